@@ -1,0 +1,160 @@
+package emulator
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+)
+
+type region struct {
+	name, displayName string
+	zones             []string
+}
+
+var (
+	threeZones = []string{"1", "2", "3"}
+	regions    = []region{
+		{"eastus", "East US", threeZones},
+		{"westeurope", "West Europe", threeZones},
+		{"westus3", "West US 3", threeZones},
+		{"chinanorth3", "China North 3", threeZones},
+		{"usgovvirginia", "USGov Virginia", threeZones},
+		{"ukwest", "UK West", nil},
+	}
+
+	groupName     = regexp.MustCompile(`^[-\pL\pN_.()]{0,89}[-\pL\pN_()]$`)
+	workspaceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{2,61}[A-Za-z0-9]$`)
+)
+
+// regionName turns "East US" into "eastus". Resource Manager takes either.
+func regionName(location string) string {
+	return strings.ToLower(strings.ReplaceAll(location, " ", ""))
+}
+
+func findRegion(location string) (region, bool) {
+	i := slices.IndexFunc(regions, func(r region) bool { return r.name == regionName(location) })
+	if i < 0 {
+		return region{}, false
+	}
+	return regions[i], true
+}
+
+func checkLocation(location, resourceType string) *refusal {
+	if location == "" {
+		return gatewayRefusal(http.StatusBadRequest, "LocationRequired", "The location property is required for this definition.")
+	}
+	if _, ok := findRegion(location); !ok {
+		return gatewayRefusal(http.StatusBadRequest, "LocationNotAvailableForResourceType", "The provided location '%s' is not available for resource type '%s'.", location, resourceType)
+	}
+	return nil
+}
+
+func (c *call) getSubscription() *reply {
+	return jsonReply(http.StatusOK, object{
+		"id": "/subscriptions/" + c.sub.ID, "subscriptionId": c.sub.ID, "tenantId": c.sub.TenantID, "displayName": "Emulated", "state": "Enabled",
+	})
+}
+
+func (c *call) listLocations() *reply {
+	var locations []object
+	for _, r := range regions {
+		location := object{
+			"id": "/subscriptions/" + c.sub.ID + "/locations/" + r.name, "name": r.name, "type": "Region",
+			"displayName": r.displayName, "metadata": object{"regionType": "Physical"},
+		}
+		var mappings []object
+		for _, zone := range r.zones {
+			mappings = append(mappings, object{"logicalZone": zone, "physicalZone": r.name + "-az" + zone})
+		}
+		if mappings != nil {
+			location["availabilityZoneMappings"] = mappings
+		}
+		locations = append(locations, location)
+	}
+	return jsonReply(http.StatusOK, object{"value": locations})
+}
+
+func (c *call) getGroup() *reply {
+	return jsonReply(http.StatusOK, c.sub.groups[strings.ToLower(c.group)])
+}
+
+func (c *call) headGroup() *reply { return emptyReply(http.StatusNoContent) }
+
+func (c *call) putGroup() *reply {
+	sent, err := parseObject(c.body)
+	if err != nil {
+		return invalidContent(err).reply()
+	}
+	if !groupName.MatchString(c.group) {
+		return gatewayRefusal(http.StatusBadRequest, "InvalidResourceGroup", "The provided resource group name '%s' is too long or has invalid characters.", c.group).reply()
+	}
+	location := text(sent, "location")
+	if refused := checkLocation(location, groupType); refused != nil {
+		return refused.reply()
+	}
+	key := strings.ToLower(c.group)
+	old := c.sub.groups[key]
+	if old != nil && text(old, "location") != regionName(location) {
+		return gatewayRefusal(http.StatusConflict, "InvalidResourceGroupLocation",
+			"Invalid resource group location '%s'. The Resource group already exists in location '%s'.", location, text(old, "location")).reply()
+	}
+	c.sub.groups[key] = merge(sent, c.sub.newGroup(c.group, location))
+	return jsonReply(putStatus(old == nil), c.sub.groups[key])
+}
+
+func (sub *Subscription) newGroup(name, location string) object {
+	return object{
+		"id": "/subscriptions/" + sub.ID + "/resourceGroups/" + name, "name": name, "type": "Microsoft.Resources/resourceGroups",
+		"location": regionName(location), "properties": object{"provisioningState": succeeded},
+	}
+}
+
+func (c *call) getWorkspace() *reply {
+	workspace := c.sub.workspaces[strings.ToLower(c.sub.resourceID(c.group, workspaceType, c.name))]
+	if workspace == nil {
+		return resourceNotFound(workspaceType, c.group, c.name).reply()
+	}
+	return jsonReply(http.StatusOK, workspace)
+}
+
+func (c *call) putWorkspace() *reply {
+	sent, err := parseObject(c.body)
+	if err != nil {
+		return invalidContent(err).reply()
+	}
+	if refused := checkLocation(text(sent, "location"), workspaceType); refused != nil {
+		return refused.reply()
+	}
+	if !workspaceName.MatchString(c.name) {
+		return gatewayRefusal(http.StatusBadRequest, "BadRequest", "The workspace name '%s' must be 4 to 63 letters, digits or hyphens, with no hyphen at either end.", c.name).reply()
+	}
+	if sku := cmp.Or(text(sent, "properties.sku.name"), "PerGB2018"); !strings.EqualFold(sku, "PerGB2018") && !strings.EqualFold(sku, "CapacityReservation") {
+		return gatewayRefusal(http.StatusBadRequest, "BadRequest", "Pricing tier '%s' doesn't match the subscription's billing model.", sku).reply()
+	}
+	id := c.sub.resourceID(c.group, workspaceType, c.name)
+	key := strings.ToLower(id)
+	workspace, exists := c.sub.workspaces[key]
+	if !exists {
+		workspace = newWorkspace(id, text(sent, "location"))
+	}
+	c.sub.workspaces[key] = merge(workspace, without(sent, "id", "name", "type", "location", "properties.provisioningState"))
+	return jsonReply(putStatus(!exists), c.sub.workspaces[key])
+}
+
+func newWorkspace(id, location string) object {
+	return object{
+		"id": id, "name": id[strings.LastIndex(id, "/")+1:], "type": workspaceType, "location": regionName(location),
+		"properties": object{"provisioningState": succeeded, "customerId": uuid.NewString(), "sku": object{"name": "PerGB2018"}, "retentionInDays": 30},
+	}
+}
+
+func putStatus(created bool) int {
+	if created {
+		return http.StatusCreated
+	}
+	return http.StatusOK
+}

@@ -1,0 +1,158 @@
+package emulator
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// Kind says what a request asks for.
+type Kind string
+
+// The kinds of request.
+const (
+	Token               Kind = "Token"
+	GetSubscription     Kind = "GetSubscription"
+	ListLocations       Kind = "ListLocations"
+	GetResourceGroup    Kind = "GetResourceGroup"
+	PutResourceGroup    Kind = "PutResourceGroup"
+	GetWorkspace        Kind = "GetWorkspace"
+	PutWorkspace        Kind = "PutWorkspace"
+	ListVersions        Kind = "ListVersions"
+	GetOperation        Kind = "GetOperation"
+	ListClusters        Kind = "ListClusters"
+	GetCluster          Kind = "GetCluster"
+	PutCluster          Kind = "PutCluster"
+	PatchTags           Kind = "PatchTags"
+	DeleteCluster       Kind = "DeleteCluster"
+	StopCluster         Kind = "StopCluster"
+	StartCluster        Kind = "StartCluster"
+	Abort               Kind = "Abort"
+	GetUpgradeProfile   Kind = "GetUpgradeProfile"
+	ListAdminCredential Kind = "ListAdminCredential"
+	ListUserCredential  Kind = "ListUserCredential"
+	ListPools           Kind = "ListPools"
+	GetPool             Kind = "GetPool"
+	PutPool             Kind = "PutPool"
+	DeletePool          Kind = "DeletePool"
+
+	// AnyWrite lets a [Fault] match every kind that changes something.
+	AnyWrite Kind = "AnyWrite"
+)
+
+func (k Kind) isWrite() bool {
+	return slices.Contains([]Kind{PutResourceGroup, PutWorkspace, PutCluster, PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool}, k)
+}
+
+const (
+	groupType     = "Microsoft.Resources/subscriptions/resourcegroups"
+	workspaceType = "Microsoft.OperationalInsights/workspaces"
+	clusterType   = "Microsoft.ContainerService/managedClusters"
+	poolType      = clusterType + "/agentPools"
+	regionType    = "Microsoft.ContainerService/locations"
+
+	subscriptionPath = "/subscriptions/{subscription}"
+	groupPath        = subscriptionPath + "/resourceGroups/{group}"
+	workspacePath    = groupPath + "/providers/" + workspaceType + "/{name}"
+	clusterPath      = groupPath + "/providers/" + clusterType + "/{cluster}"
+	poolPath         = clusterPath + "/agentPools/{pool}"
+	regionPath       = subscriptionPath + "/providers/" + regionType + "/{location}"
+)
+
+// need is how much of a request's path has to exist before its handler runs.
+type need int
+
+const (
+	needsNothing need = iota
+	needsGroup
+	needsCluster
+	needsPool
+)
+
+type route struct {
+	method, pattern string
+	kind            Kind
+	action          string // the permission it takes
+	needs           need
+	handle          func(*call) *reply
+}
+
+var routes = []route{
+	{http.MethodGet, clusterPath, GetCluster, clusterType + "/read", needsCluster, (*call).getCluster},
+	{http.MethodPut, clusterPath, PutCluster, clusterType + "/write", needsGroup, (*call).putCluster},
+	{http.MethodPatch, clusterPath, PatchTags, clusterType + "/write", needsCluster, (*call).patchTags},
+	{http.MethodDelete, clusterPath, DeleteCluster, clusterType + "/delete", needsGroup, (*call).deleteCluster},
+	{http.MethodPost, clusterPath + "/stop", StopCluster, clusterType + "/stop/action", needsCluster, (*call).stopCluster},
+	{http.MethodPost, clusterPath + "/start", StartCluster, clusterType + "/start/action", needsCluster, (*call).startCluster},
+	{http.MethodPost, clusterPath + "/abort", Abort, clusterType + "/abort/action", needsCluster, (*call).abort},
+	{http.MethodGet, clusterPath + "/upgradeProfiles/default", GetUpgradeProfile, clusterType + "/upgradeProfiles/read", needsCluster, (*call).clusterUpgradeProfile},
+	{http.MethodPost, clusterPath + "/listClusterAdminCredential", ListAdminCredential, clusterType + "/listClusterAdminCredential/action", needsCluster, (*call).adminCredential},
+	{http.MethodPost, clusterPath + "/listClusterUserCredential", ListUserCredential, clusterType + "/listClusterUserCredential/action", needsCluster, (*call).userCredential},
+	{http.MethodGet, clusterPath + "/agentPools", ListPools, poolType + "/read", needsCluster, (*call).listPools},
+	{http.MethodGet, poolPath, GetPool, poolType + "/read", needsPool, (*call).getPool},
+	{http.MethodPut, poolPath, PutPool, poolType + "/write", needsCluster, (*call).putPool},
+	{http.MethodDelete, poolPath, DeletePool, poolType + "/delete", needsCluster, (*call).deletePool},
+	{http.MethodPost, poolPath + "/abort", Abort, poolType + "/abort/action", needsPool, (*call).abort},
+	{http.MethodGet, poolPath + "/upgradeProfiles/default", GetUpgradeProfile, poolType + "/upgradeProfiles/read", needsPool, (*call).poolUpgradeProfile},
+	{http.MethodGet, regionPath + "/operations/{name}", GetOperation, regionType + "/operations/read", needsNothing, (*call).getOperation},
+	{http.MethodGet, regionPath + "/operationresults/{name}", GetOperation, regionType + "/operationresults/read", needsNothing, (*call).getOperationResult},
+	{http.MethodGet, regionPath + "/kubernetesVersions", ListVersions, regionType + "/kubernetesVersions/read", needsNothing, (*call).listVersions},
+	{http.MethodGet, subscriptionPath + "/providers/" + clusterType, ListClusters, clusterType + "/read", needsNothing, (*call).listClusters},
+	{http.MethodGet, groupPath + "/providers/" + clusterType, ListClusters, clusterType + "/read", needsGroup, (*call).listClusters},
+	{http.MethodGet, workspacePath, GetWorkspace, workspaceType + "/read", needsGroup, (*call).getWorkspace},
+	{http.MethodPut, workspacePath, PutWorkspace, workspaceType + "/write", needsGroup, (*call).putWorkspace},
+	{http.MethodGet, groupPath, GetResourceGroup, groupType + "/read", needsGroup, (*call).getGroup},
+	{http.MethodHead, groupPath, GetResourceGroup, groupType + "/read", needsGroup, (*call).headGroup},
+	{http.MethodPut, groupPath, PutResourceGroup, groupType + "/write", needsNothing, (*call).putGroup},
+	{http.MethodGet, subscriptionPath + "/locations", ListLocations, "Microsoft.Resources/subscriptions/locations/read", needsNothing, (*call).listLocations},
+	{http.MethodGet, subscriptionPath, GetSubscription, "Microsoft.Resources/subscriptions/read", needsNothing, (*call).getSubscription},
+}
+
+// target holds the names in a request's path, as the client spelled them.
+type target struct {
+	subscriptionID, group, clusterName, poolName, location string
+	name                                                   string // of a workspace or operation
+}
+
+func findRoute(method, path string) (route, target, bool) {
+	segments := strings.Split(strings.TrimSuffix(path, "/"), "/")
+	for _, r := range routes {
+		if r.method != method {
+			continue
+		}
+		if t, ok := match(r.pattern, segments); ok {
+			return r, t, true
+		}
+	}
+	return route{method: method}, target{}, false
+}
+
+// match ignores case, as Resource Manager does. The SDK relies on that.
+func match(pattern string, segments []string) (t target, ok bool) {
+	if strings.Count(pattern, "/")+1 != len(segments) {
+		return t, false
+	}
+	for _, segment := range segments {
+		var want string
+		want, pattern, _ = strings.Cut(pattern, "/")
+		switch want {
+		case "{subscription}":
+			t.subscriptionID = segment
+		case "{group}":
+			t.group = segment
+		case "{cluster}":
+			t.clusterName = segment
+		case "{pool}":
+			t.poolName = segment
+		case "{location}":
+			t.location = segment
+		case "{name}":
+			t.name = segment
+		default:
+			if !strings.EqualFold(want, segment) {
+				return t, false
+			}
+		}
+	}
+	return t, true
+}

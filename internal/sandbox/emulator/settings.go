@@ -1,0 +1,69 @@
+package emulator
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// Settings say how a subscription behaves. The zero value is a prompt Azure
+// with no limits.
+type Settings struct {
+	// OperationTime is how long an operation takes, read when it starts. At
+	// zero it has ended by the next request.
+	OperationTime time.Duration `json:"operationTime"`
+	// Throttle turns on the request limits that Azure documents.
+	Throttle bool `json:"throttle"`
+	// ClusterViewLag is how long a GET of a cluster goes on showing its pools
+	// as they were before a pool operation started or ended.
+	ClusterViewLag time.Duration `json:"clusterViewLag"`
+	// RefuseRetiredRouting refuses to enable the httpApplicationRouting add-on.
+	RefuseRetiredRouting bool `json:"refuseRetiredRouting"`
+
+	// NodeQuota limits the subscription's nodes, surge nodes included. Zero is no limit.
+	NodeQuota int `json:"nodeQuota"`
+	// QuotaFailsOperation accepts a request that exceeds NodeQuota and fails
+	// its operation. Otherwise the request is refused at once.
+	QuotaFailsOperation bool `json:"quotaFailsOperation"`
+	// UnavailableVMSizes are refused for new pools.
+	UnavailableVMSizes []string `json:"unavailableVMSizes"`
+	// PolicyTags are forced onto every cluster write, as by a Modify policy.
+	PolicyTags map[string]string `json:"policyTags"`
+	// RequiredTags are keys that no cluster write may lack, as by a Deny policy.
+	RequiredTags []string `json:"requiredTags"`
+	// Versions is the catalogue of every region. Nil means [DefaultVersions].
+	Versions []Version `json:"versions"`
+
+	// The rest cover behaviour on which the evidence about Azure is silent or
+	// divided. A client that works with each both ways depends on no guess.
+
+	// OmitETags leaves eTag out of clusters and pools.
+	OmitETags bool `json:"omitETags"`
+	// ClusterUpdatesWithPools shows a cluster as Updating during a pool operation.
+	ClusterUpdatesWithPools bool `json:"clusterUpdatesWithPools"`
+	// AsyncTags makes a tags PATCH an operation that blocks others.
+	AsyncTags bool `json:"asyncTags"`
+	// IgnoreAutoscaledCount ignores a new count for a pool that stays autoscaled.
+	IgnoreAutoscaledCount bool `json:"ignoreAutoscaledCount"`
+	// RefusePoolEditsInCluster refuses a cluster PUT that changes more of a pool than its version.
+	RefusePoolEditsInCluster bool `json:"refusePoolEditsInCluster"`
+	// VersionSwitchesAtEnd shows the old current version until an upgrade has succeeded.
+	VersionSwitchesAtEnd bool `json:"versionSwitchesAtEnd"`
+	// RefusePoolVersionJumps lets a pool's own upgrade move one minor version at most.
+	RefusePoolVersionJumps bool `json:"refusePoolVersionJumps"`
+	// ForgetOperations answers 404 for an operation once its end has been
+	// read, or is a minute old.
+	ForgetOperations bool `json:"forgetOperations"`
+}
+
+// clone keeps a caller's maps and lists apart from those that requests read.
+func (s Settings) clone() Settings {
+	s.UnavailableVMSizes = slices.Clone(s.UnavailableVMSizes)
+	s.PolicyTags = maps.Clone(s.PolicyTags)
+	s.RequiredTags = slices.Clone(s.RequiredTags)
+	s.Versions = slices.Clone(s.Versions)
+	for i, v := range s.Versions {
+		s.Versions[i].Patches, s.Versions[i].Plans = slices.Clone(v.Patches), slices.Clone(v.Plans)
+	}
+	return s
+}
