@@ -1,0 +1,227 @@
+version: "2"
+
+run:
+  timeout: 15m
+
+linters:
+  default: none
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errcheck
+    - errorlint
+    - forbidigo
+    - gocritic
+    - govet
+    - importas
+    - ineffassign
+    - misspell # No locale, so British and American spellings both pass.
+    - modernize
+    - noctx
+    - nolintlint
+    - revive
+    - staticcheck
+    - unconvert
+    - unparam
+    - unused
+    - usestdlibvars
+    - usetesting
+
+  settings:
+    errcheck:
+      exclude-functions:
+        # Nothing can be done about a terminal that takes no more text.
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^time\.Sleep$
+          msg: Wait for a condition, or on a timer beside a context.
+        - pattern: DefaultAzureCredential
+          msg: Choose the identity explicitly. This one probes metadata addresses.
+
+    govet:
+      enable: [nilness, unusedwrite]
+
+    importas:
+      no-unaliased: true
+      alias:
+        # We have packages named worker and testsuite too.
+        - {pkg: go.temporal.io/sdk/worker, alias: sdkworker}
+        - {pkg: go.temporal.io/sdk/testsuite, alias: sdktestsuite}
+        - {pkg: k8s.io/api/core/v1, alias: corev1}
+        - {pkg: k8s.io/apimachinery/pkg/api/errors, alias: apierrors}
+        - {pkg: k8s.io/apimachinery/pkg/apis/meta/v1, alias: metav1}
+
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+    # Which of our packages each folder may import, tests aside. The longest
+    # matching prefix decides. cmd, internal/cli and testsuite may import any.
+    # internal/text, metrics, policy and configs are leaves, open to everybody.
+    depguard:
+      rules:
+        api:
+          list-mode: lax
+          files:
+            - "${base-path}/api/**"
+            - "!$test"
+          deny: &ours
+            - pkg: github.com/aksflow/aksflow/
+              desc: the layout in .golangci.yml does not let this folder import it
+          allow:
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/text
+        leaves:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/configs/**"
+            - "${base-path}/internal/metrics/**"
+            - "${base-path}/internal/policy/**"
+            - "${base-path}/internal/text/**"
+            - "!$test"
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/text
+        plan:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/plan/**"
+            - "!$test"
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/text
+        azure:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/azure/**"
+            - "!$test"
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/text
+        rancher:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/rancher/**"
+            - "!$test"
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/text
+        activities:
+          list-mode: lax
+          files:
+            - "${base-path}/activities/**"
+            - "!$test"
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/azure
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/rancher
+            - github.com/aksflow/aksflow/internal/text
+        workflows:
+          list-mode: lax
+          files:
+            - "${base-path}/workflows/**"
+            - "!$test"
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/activities
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/text
+        worker:
+          list-mode: lax
+          files:
+            - "${base-path}/worker/**"
+            - "!$test"
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/activities
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/text
+            - github.com/aksflow/aksflow/workflows
+        starter:
+          list-mode: lax
+          files:
+            - "${base-path}/starter/**"
+            - "!$test"
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/rancher
+            - github.com/aksflow/aksflow/internal/text
+            - github.com/aksflow/aksflow/workflows
+        sandbox:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/sandbox/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/aksflow/aksflow/internal/azure
+              desc: the sandbox must not share the code that it judges
+            - pkg: github.com/aksflow/aksflow/internal/plan
+              desc: the sandbox must not share the code that it judges
+            - pkg: github.com/aksflow/aksflow/internal/rancher
+              desc: the sandbox must not share the code that it judges
+        azure-sdk:
+          list-mode: lax
+          files:
+            - "!${base-path}/internal/azure/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/Azure/
+              desc: only internal/azure uses the Azure SDK
+
+  exclusions:
+    rules:
+      # A deferred Close follows a read. Code that writes checks its Close.
+      - linters: [errcheck]
+        source: ^\s*defer .*\.Close\(\)
+
+formatters:
+  enable: [gofumpt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/aksflow/aksflow]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
