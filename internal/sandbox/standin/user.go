@@ -1,0 +1,92 @@
+package standin
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// CreateCluster creates a management cluster, as a user of the dashboard would.
+// The spec is any value whose JSON is an aksConfig. As in Rancher, only a name
+// of the form "c-" and five letters or digits gets a provisioning cluster.
+func (r *Rancher) CreateCluster(ctx context.Context, name string, spec any) error {
+	clusters := r.management.Load()
+	if clusters == nil {
+		return fmt.Errorf("management cluster %s: %w", name, ErrNotInstalled)
+	}
+	var aksConfig Spec
+	if err := convert(spec, &aksConfig); err != nil {
+		return fmt.Errorf("the spec of cluster %s: %w", name, err)
+	}
+	_, err := clusters.client.Create(ctx, encode(&managementCluster{
+		TypeMeta:   clusters.typeMeta(),
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec:       managementSpec{DisplayName: aksConfig.ClusterName, FleetWorkspaceName: WorkspaceNamespace, AKSConfig: &aksConfig},
+	}), metav1.CreateOptions{})
+	return err
+}
+
+// Edit changes a management cluster's spec.aksConfig in one write, as a user
+// would. T is Spec or any other type for the same JSON. After a conflict, change
+// is called again with the newer spec.
+func Edit[T any](ctx context.Context, r *Rancher, name string, change func(spec *T)) error {
+	return retryConflicts(ctx, func() error {
+		clusters, cluster, err := r.getManagement(ctx, name)
+		if err != nil {
+			return err
+		}
+		current, _, err := unstructured.NestedFieldNoCopy(cluster.Object, "spec", "aksConfig")
+		if err != nil {
+			return err
+		}
+		var draft T
+		if err := convert(current, &draft); err != nil {
+			return fmt.Errorf("the spec of cluster %s: %w", name, err)
+		}
+		change(&draft)
+		var edited Spec
+		if err := convert(&draft, &edited); err != nil {
+			return fmt.Errorf("the edited spec of cluster %s: %w", name, err)
+		}
+		if err := unstructured.SetNestedMap(cluster.Object, encode(&edited).Object, "spec", "aksConfig"); err != nil {
+			return err
+		}
+		_, err = clusters.client.Update(ctx, cluster, metav1.UpdateOptions{})
+		return err
+	})
+}
+
+// DeleteCluster deletes a management cluster. Its provisioning cluster and its
+// config are deleted soon after, and the config's Secrets once the config is gone.
+func (r *Rancher) DeleteCluster(ctx context.Context, name string) error {
+	clusters, cluster, err := r.getManagement(ctx, name)
+	if err != nil {
+		return err
+	}
+	return clusters.delete(ctx, cluster)
+}
+
+// getManagement reads past the cache.
+func (r *Rancher) getManagement(ctx context.Context, name string) (*clusterKind, *unstructured.Unstructured, error) {
+	clusters := r.management.Load()
+	if clusters == nil {
+		return nil, nil, fmt.Errorf("management cluster %s: %w", name, ErrNotInstalled)
+	}
+	cluster, err := clusters.client.Get(ctx, name, metav1.GetOptions{})
+	return clusters, cluster, err
+}
+
+// convert copies a value by way of JSON, and refuses to lose a key.
+func convert(from, to any) error {
+	data, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(to)
+}
