@@ -62,81 +62,68 @@ linters:
       require-explanation: true
       require-specific: true
 
-    # Which of our packages each folder may import, tests aside. The longest
-    # matching prefix decides. cmd, internal/cli and testsuite may import any.
-    # internal/text, metrics, policy and configs are leaves, open to everybody.
+    # Which of our packages each folder may import, tests aside. cmd,
+    # internal/cli and testsuite may import any.
     depguard:
       rules:
         api:
           list-mode: lax
-          files:
-            - "${base-path}/api/**"
-            - "!$test"
+          files: ["${base-path}/api/**", "${base-path}/internal/text/**", "!$test"]
           deny: &ours
             - pkg: github.com/aksflow/aksflow/
               desc: the layout in .golangci.yml does not let this folder import it
-          allow:
-            - github.com/aksflow/aksflow/internal/configs
-            - github.com/aksflow/aksflow/internal/metrics
-            - github.com/aksflow/aksflow/internal/policy
-            - github.com/aksflow/aksflow/internal/text
         leaves:
           list-mode: lax
-          files:
-            - "${base-path}/internal/configs/**"
-            - "${base-path}/internal/metrics/**"
-            - "${base-path}/internal/policy/**"
-            - "${base-path}/internal/text/**"
-            - "!$test"
+          files: ["${base-path}/internal/metrics/**", "${base-path}/internal/policy/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
-            - github.com/aksflow/aksflow/internal/configs
-            - github.com/aksflow/aksflow/internal/metrics
-            - github.com/aksflow/aksflow/internal/policy
-            - github.com/aksflow/aksflow/internal/text
         plan:
           list-mode: lax
-          files:
-            - "${base-path}/internal/plan/**"
-            - "!$test"
+          files: ["${base-path}/internal/plan/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
-            - github.com/aksflow/aksflow/internal/configs
-            - github.com/aksflow/aksflow/internal/metrics
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/text
         azure:
           list-mode: lax
-          files:
-            - "${base-path}/internal/azure/**"
-            - "!$test"
+          files: ["${base-path}/internal/azure/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
-            - github.com/aksflow/aksflow/internal/configs
             - github.com/aksflow/aksflow/internal/metrics
             - github.com/aksflow/aksflow/internal/plan
-            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/text
+        configs:
+          list-mode: lax
+          files: ["${base-path}/internal/configs/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/text
         rancher:
           list-mode: lax
-          files:
-            - "${base-path}/internal/rancher/**"
-            - "!$test"
+          files: ["${base-path}/internal/rancher/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
-            - github.com/aksflow/aksflow/internal/configs
-            - github.com/aksflow/aksflow/internal/metrics
-            - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/text
+        survey:
+          list-mode: lax
+          files: ["${base-path}/internal/survey/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/azure
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/rancher
         activities:
           list-mode: lax
-          files:
-            - "${base-path}/activities/**"
-            - "!$test"
+          files: ["${base-path}/activities/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
@@ -146,46 +133,35 @@ linters:
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
+            - github.com/aksflow/aksflow/internal/survey
             - github.com/aksflow/aksflow/internal/text
         workflows:
           list-mode: lax
-          files:
-            - "${base-path}/workflows/**"
-            - "!$test"
+          files: ["${base-path}/workflows/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/activities
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/configs
-            - github.com/aksflow/aksflow/internal/metrics
             - github.com/aksflow/aksflow/internal/plan
-            - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/text
         worker:
           list-mode: lax
-          files:
-            - "${base-path}/worker/**"
-            - "!$test"
+          files: ["${base-path}/worker/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/activities
-            - github.com/aksflow/aksflow/internal/configs
-            - github.com/aksflow/aksflow/internal/metrics
-            - github.com/aksflow/aksflow/internal/policy
-            - github.com/aksflow/aksflow/internal/text
+            - github.com/aksflow/aksflow/internal/survey
             - github.com/aksflow/aksflow/workflows
         starter:
           list-mode: lax
-          files:
-            - "${base-path}/starter/**"
-            - "!$test"
+          files: ["${base-path}/starter/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/configs
             - github.com/aksflow/aksflow/internal/metrics
             - github.com/aksflow/aksflow/internal/plan
-            - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
             - github.com/aksflow/aksflow/internal/text
             - github.com/aksflow/aksflow/workflows

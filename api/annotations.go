@@ -1,0 +1,38 @@
+package api
+
+// Finalizer is the one that aks-operator uses, so that either program can
+// finish a deletion that the other saw begin.
+const Finalizer = "wrangler.cattle.io/aks-controller-remove"
+
+// AnnotationPrefix starts the name of every annotation that aksflow reads.
+const AnnotationPrefix = "aksflow.io/"
+
+// AnnotationRecord holds the [Record]. Only aksflow writes it.
+const AnnotationRecord = AnnotationPrefix + "record"
+
+// Controls: annotations that act on one update.
+const (
+	// AnnotationRetry starts a run whenever its value changes.
+	AnnotationRetry = AnnotationPrefix + "retry"
+	// AnnotationPaused holds every step while it is "true".
+	AnnotationPaused = AnnotationPrefix + "paused"
+	// AnnotationApprove names the hash of the held steps that may start. With
+	// the suffix ":now" they do not wait for the maintenance window.
+	AnnotationApprove = AnnotationPrefix + "approve"
+)
+
+// Policies: annotations that override a process-wide default for one cluster.
+const (
+	// AnnotationRouting is "add-on", "app-routing" or "off".
+	AnnotationRouting = AnnotationPrefix + "routing"
+	// AnnotationRotation is "refuse" or "allow".
+	AnnotationRotation = AnnotationPrefix + "rotation"
+	// AnnotationPoolUpgrades is "serial" or "parallel".
+	AnnotationPoolUpgrades = AnnotationPrefix + "pool-upgrades"
+	// AnnotationApproval is "none" or "required".
+	AnnotationApproval = AnnotationPrefix + "approval"
+	// AnnotationWindow is "always" or "<cron> for <length> in <time zone>".
+	AnnotationWindow = AnnotationPrefix + "window"
+	// AnnotationDeletion is "delete", "protect" or "orphan".
+	AnnotationDeletion = AnnotationPrefix + "deletion"
+)

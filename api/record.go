@@ -1,0 +1,154 @@
+package api
+
+import "time"
+
+// RecordVersion is the newest format of the record that this release reads,
+// and the one that it writes.
+const RecordVersion = 1
+
+// Record is everything that aksflow must remember about a cluster. It lives in
+// an annotation because Rancher's stock CRD prunes unknown status fields, and
+// names neither UID nor generation so that it survives a restore from backup.
+type Record struct {
+	Version int `json:"version"`
+	// Config is the namespace/name that the record was written for. A copy of the
+	// config under another name must not inherit the right to delete the cluster.
+	Config string `json:"config"`
+
+	// Cluster is the ARM resource ID, once the cluster was found or asked for.
+	Cluster string `json:"cluster,omitempty"`
+	// Created says that the cluster is ours to delete.
+	Created bool `json:"created,omitempty"`
+	// CreateSent is when a create was sent that Azure is not yet known to have accepted.
+	CreateSent time.Time `json:"createSent,omitzero"`
+	// Origin is the spec that created the cluster, until one settles.
+	Origin *Spec `json:"origin,omitempty"`
+	// Settled is the last spec that Azure met. It tells what an edit changed.
+	Settled *Spec `json:"settled,omitempty"`
+	// Serial counts settled specs, so that no approval fits a later plan.
+	Serial int `json:"serial,omitempty"`
+	// Retried is the value of the retry annotation when a spec last settled.
+	Retried string `json:"retried,omitempty"`
+
+	// Owned is what a spec has listed, and so what dropping it may remove.
+	Owned Names `json:"owned,omitzero"`
+	// Shown is what Rancher showed when an unmanaged field was given a value.
+	Shown *Names `json:"shown,omitempty"`
+	// Pending lists what was written and is not yet known to have succeeded.
+	Pending []Pending `json:"pending,omitempty"`
+	// Rotations lists the pools that this update replaces.
+	Rotations []Rotation `json:"rotations,omitempty"`
+	// Approval is what a person has allowed for this update.
+	Approval Approval `json:"approval,omitzero"`
+
+	// Attempt is the last run.
+	Attempt Attempt `json:"attempt,omitzero"`
+	// Report is what the last plan saw and left alone.
+	Report Report `json:"report,omitzero"`
+}
+
+// Names lists things by exact name.
+type Names struct {
+	Pools    map[string]PoolNames `json:"pools,omitempty"`
+	Tags     []string             `json:"tags,omitempty"`
+	IPRanges []string             `json:"ipRanges,omitempty"`
+}
+
+// PoolNames lists a pool's label keys, and its taints as key:Effect.
+type PoolNames struct {
+	Labels []string `json:"labels,omitempty"`
+	Taints []string `json:"taints,omitempty"`
+}
+
+// Risk is the worst that a step does to running workloads.
+type Risk string
+
+// The risks. Approvals and maintenance windows hold all but harmless steps.
+const (
+	RiskHarmless Risk = "harmless"
+	RiskRolls    Risk = "rolls nodes"
+	RiskDeletes  Risk = "deletes"
+)
+
+// Pending is a write whose end has not been seen.
+type Pending struct {
+	// Pool is empty for the cluster itself.
+	Pool string `json:"pool,omitempty"`
+	// Risk is that of the write, and so of sending it again.
+	Risk Risk `json:"risk"`
+}
+
+// Rotation ties a pool to the temporary pool that stands in for it.
+type Rotation struct {
+	Pool      string `json:"pool"`
+	Temporary string `json:"temporary"`
+}
+
+// Approval keeps an accepted approval valid while its steps finish and drop out of the plan.
+type Approval struct {
+	// Value is the approve annotation that was accepted.
+	Value string `json:"value,omitempty"`
+	// Steps are the goals of the steps that it covers.
+	Steps []string `json:"steps,omitempty"`
+}
+
+// Outcome is how a run ended.
+type Outcome string
+
+// The outcomes.
+const (
+	// OutcomeRunning is a run that has not ended, or was lost.
+	OutcomeRunning Outcome = "running"
+	// OutcomeSettled means that Azure meets the spec.
+	OutcomeSettled Outcome = "settled"
+	// OutcomeSuperseded is a run that made way for a newer one.
+	OutcomeSuperseded Outcome = "superseded"
+	// OutcomeWaiting means that steps are held by a pause, an approval or a window.
+	OutcomeWaiting Outcome = "waiting"
+	// OutcomeBlocked is a failure that may pass; it is tried again with back-off.
+	OutcomeBlocked Outcome = "blocked"
+	// OutcomeRefused is a failure that waits for an edit or a retry.
+	OutcomeRefused Outcome = "refused"
+	// OutcomeStopped is a run that a person cancelled or terminated.
+	OutcomeStopped Outcome = "stopped"
+)
+
+// Failed reports whether the outcome comes with a failure message.
+func (o Outcome) Failed() bool {
+	return o == OutcomeBlocked || o == OutcomeRefused || o == OutcomeStopped
+}
+
+// Attempt is the state of the last run.
+type Attempt struct {
+	// Fingerprint identifies the spec, controls and deletion that the run worked on.
+	Fingerprint string  `json:"fingerprint,omitempty"`
+	Outcome     Outcome `json:"outcome,omitempty"`
+	// ID is the Temporal run that planned. RunID differs from it after a reset.
+	ID    string `json:"id,omitempty"`
+	RunID string `json:"runId,omitempty"`
+	// Steps are digests of the planned steps. No other step may write to Azure,
+	// whatever Temporal delivers.
+	Steps []string `json:"steps,omitempty"`
+	// WindowEnd is when steps that are not harmless may no longer start.
+	WindowEnd time.Time `json:"windowEnd,omitzero"`
+
+	// Message is the current step or wait, and Since when it or Failure was set.
+	Message string    `json:"message,omitempty"`
+	Failure string    `json:"failure,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+
+	// NotBefore is when a blocked or waiting attempt is due again; zero for never.
+	NotBefore time.Time `json:"notBefore,omitzero"`
+	// Blocks counts blocked runs in a row, for the back-off.
+	Blocks int `json:"blocks,omitempty"`
+	// SecretVersion is the resourceVersion of the credential that the run began with.
+	SecretVersion string `json:"secretVersion,omitempty"`
+}
+
+// Report is what differs from the spec without being aksflow's to change.
+type Report struct {
+	ForeignPools []string `json:"foreignPools,omitempty"`
+	ForeignTags  []string `json:"foreignTags,omitempty"`
+	// Drift has one sentence for each difference or fault that is left as it is.
+	Drift []string `json:"drift,omitempty"`
+}

@@ -1,0 +1,11 @@
+// Package deploy holds the files that install aksflow.
+package deploy
+
+import _ "embed"
+
+//go:generate sh -c "controller-gen crd paths=../api output:crd:stdout | go run ./gencrd > crd.yaml"
+
+// CRD is the AKSClusterConfig definition, a superset of Rancher's.
+//
+//go:embed crd.yaml
+var CRD []byte
