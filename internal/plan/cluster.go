@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// State is a resource's provisioning state. Azure adds new names for work in
+// progress at will, so only the final ones are listed.
+type State string
+
+// The states that the planner tells apart.
+const (
+	Succeeded State = "Succeeded"
+	Failed    State = "Failed"
+	Canceled  State = "Canceled"
+	Deleting  State = "Deleting"
+)
+
+// Busy reports whether an operation is running.
+func (s State) Busy() bool { return s != Succeeded && !s.Broken() }
+
+// Broken reports whether the last operation ended without success.
+func (s State) Broken() bool { return s == Failed || s == Canceled }
+
+// Cluster is a cluster as observed in Azure.
+type Cluster struct {
+	// Spec holds the observed values in the terms of a spec, but for the pools.
+	// Its version is the one that runs, never an alias.
+	api.Spec
+	Pools []Pool
+
+	State   State
+	Stopped bool
+	RBAC    *bool
+	// AppRouting is the successor of the HTTP application routing add-on.
+	AppRouting bool
+	// AutoUpgrade says that an upgrade channel is set, under which Azure does not
+	// upgrade the control plane alone.
+	AutoUpgrade     bool
+	LongTermSupport bool
+	NoLocalAccounts bool
+}
+
+// Pool is a node pool as observed in Azure.
+type Pool struct {
+	api.NodePool
+
+	State       State
+	Spot        bool
+	PodSubnetID string
+}
+
+// Pool returns the pool of that name, or nil.
+func (c *Cluster) Pool(name string) *Pool {
+	i := slices.IndexFunc(c.Pools, func(p Pool) bool { return p.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return &c.Pools[i]
+}
+
+// Region is what Azure offers where the cluster is.
+type Region struct {
+	// NoZones is true only if Azure said so.
+	NoZones bool
+	// Releases is nil if the credential may not list them.
+	Releases []Release
+}
+
+// Release is one Kubernetes version on offer.
+type Release struct {
+	Version  string
+	Preview  bool
+	Standard bool
+	LongTerm bool
+	Upgrades []string
+}
+
+// ID names a cluster in Azure.
+type ID struct {
+	Subscription, Group, Name string
+}
+
+const clusterType = "/providers/Microsoft.ContainerService/managedClusters/"
+
+// String returns the ARM resource ID.
+func (id ID) String() string {
+	return "/subscriptions/" + id.Subscription + "/resourceGroups/" + id.Group + clusterType + id.Name
+}
+
+// ParseID is the inverse of [ID.String].
+func ParseID(s string) (id ID, ok bool) {
+	parts := strings.Split(s, "/")
+	if len(parts) != 9 {
+		return ID{}, false
+	}
+	id = ID{Subscription: parts[2], Group: parts[4], Name: parts[8]}
+	return id, strings.EqualFold(id.String(), s)
+}

@@ -1,0 +1,122 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// Hold is the steps that may not start yet, and why.
+type Hold struct {
+	Steps []Step `json:"steps"`
+	// Hash names the steps in an approval.
+	Hash   string `json:"hash,omitempty"`
+	Paused bool   `json:"paused,omitempty"`
+	// Unapproved says that the steps wait for a person.
+	Unapproved bool `json:"unapproved,omitempty"`
+	// Opens is the start of the next maintenance window, if they wait for it.
+	Opens time.Time `json:"opens,omitzero"`
+	// OpensText is Opens in the window's own zone.
+	OpensText string `json:"opensText,omitempty"`
+}
+
+// Message says what the named config waits for, and how to end the wait.
+func (h *Hold) Message(name string) string {
+	var actions []string
+	for _, step := range h.Steps {
+		actions = append(actions, step.Action)
+	}
+	var why string
+	switch {
+	case h.Paused:
+		why = "it is paused; run aksflow resume " + name
+	case h.Unapproved:
+		why = "this needs approval; run aksflow approve " + name
+	default:
+		why = "the maintenance window opens " + h.OpensText
+	}
+	return fmt.Sprintf("%s: %s", Waiting(name, actions...), why)
+}
+
+// Waiting starts every progress message.
+func Waiting(name string, actions ...string) string {
+	return fmt.Sprintf("Waiting for cluster [%s] to %s", name, text.List(actions, 5))
+}
+
+// hold is the one filter between the finished plan and Azure: it takes out what
+// a pause, an approval or a window does not allow yet.
+func (p *planner) hold() Plan {
+	all := slices.Concat(p.stages...)
+	if p.Policy.Paused && len(all) > 0 {
+		return Plan{Hold: &Hold{Steps: all, Paused: true}}
+	}
+	disruptive := keep(all, func(s Step) bool { return s.Risk != api.RiskHarmless })
+	if len(disruptive) == 0 {
+		return Plan{Stages: p.stages}
+	}
+
+	hold, approved := p.approve(disruptive)
+	// Editing an import before Rancher has read it saves the form's defaults,
+	// among them the newest Kubernetes version. Nobody asked for those.
+	firstImport := p.spec.Imported && p.Record.Settled == nil
+	fresh := slices.ContainsFunc(disruptive, func(s Step) bool { return !s.resumed })
+	hold.Unapproved = (p.Policy.NeedsApproval || firstImport) && fresh && !approved
+
+	var plan Plan
+	if p.Policy.Window != nil && (!approved || !strings.HasSuffix(p.Policy.Approve, policy.NowSuffix)) {
+		if start, end := p.Policy.Window.Next(p.Now); start.After(p.Now) {
+			hold.Opens, hold.OpensText = start, start.Format("Mon 2 Jan 2006 15:04 MST")
+		} else {
+			plan.WindowEnd = end
+		}
+	}
+	if !hold.Unapproved && hold.Opens.IsZero() {
+		plan.Stages = p.stages
+		return plan
+	}
+
+	for _, stage := range p.stages {
+		var free []Step
+		for _, step := range stage {
+			if step.Risk != api.RiskHarmless || step.dependent {
+				hold.Steps = append(hold.Steps, step)
+			} else {
+				free = append(free, step)
+			}
+		}
+		if free != nil {
+			plan.Stages = append(plan.Stages, free)
+		}
+	}
+	plan.Hold = hold
+	return plan
+}
+
+// approve reports whether the approve annotation covers the steps: either it
+// names their hash, or it named a plan of which they are what is left.
+func (p *planner) approve(disruptive []Step) (*Hold, bool) {
+	var goals []string
+	for _, step := range disruptive {
+		goals = append(goals, step.goal())
+	}
+	hold := &Hold{Hash: digest(struct {
+		Cluster string
+		Serial  int
+		Goals   []string
+	}{strings.ToLower(p.ID.String()), p.Record.Serial, goals})}
+
+	given := strings.TrimSuffix(p.Policy.Approve, policy.NowSuffix)
+	earlier := p.Record.Approval
+	covered := given != "" && given == earlier.Value && !slices.ContainsFunc(disruptive, func(s Step) bool {
+		return !s.resumed && !slices.Contains(earlier.Steps, s.goal())
+	})
+	if !covered && given == hold.Hash {
+		p.record.Approval = api.Approval{Value: given, Steps: goals}
+	}
+	return hold, covered || given == hold.Hash
+}

@@ -1,0 +1,117 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// Listed returns the names that a spec lists.
+func Listed(spec api.Spec) api.Names {
+	spec = Normalize(spec)
+	names := api.Names{Tags: keys(spec.Tags), IPRanges: spec.AuthorizedIPRanges, Pools: map[string]api.PoolNames{}}
+	for _, pool := range spec.NodePools {
+		names.Pools[pool.Name] = api.PoolNames{Labels: keys(pool.NodeLabels), Taints: taintKeys(pool.NodeTaints)}
+	}
+	return names
+}
+
+// TakesOverField reports whether the spec gives a value to a list that had
+// settled as unmanaged. Rancher's form then saves "all that Azure has, less what
+// the user removed", so what it showed counts as listed.
+func TakesOverField(record *api.Record, spec api.Spec) bool {
+	was := record.Settled
+	return was != nil && (was.NodePools == nil && spec.NodePools != nil ||
+		was.Tags == nil && spec.Tags != nil ||
+		was.AuthorizedIPRanges == nil && spec.AuthorizedIPRanges != nil)
+}
+
+// ownedNames returns what the spec may remove by not listing it.
+func ownedNames(record *api.Record, spec api.Spec) api.Names {
+	owned := record.Owned
+	if was, shown := record.Settled, record.Shown; was != nil && shown != nil {
+		if was.Tags == nil {
+			owned.Tags = union(owned.Tags, shown.Tags)
+		}
+		if was.AuthorizedIPRanges == nil {
+			owned.IPRanges = union(owned.IPRanges, shown.IPRanges)
+		}
+		if was.NodePools == nil {
+			owned.Pools = map[string]api.PoolNames{}
+			maps.Copy(owned.Pools, shown.Pools)
+			maps.Copy(owned.Pools, record.Owned.Pools)
+		}
+	}
+	if spec.Tags == nil {
+		owned.Tags = nil
+	}
+	if spec.AuthorizedIPRanges == nil {
+		owned.IPRanges = nil
+	}
+	if spec.NodePools == nil {
+		owned.Pools = nil
+	}
+	return owned
+}
+
+// claim brings the record up to date with a valid plan. It owns what the spec
+// lists, and what was dropped for as long as Azure still has it.
+func (p *planner) claim(plan *Plan) {
+	live := p.Observed
+	if live == nil {
+		live = &Cluster{}
+	}
+	names := Listed(p.spec)
+	names.Tags = union(names.Tags, keep(p.owned.Tags, func(key string) bool {
+		return containsFold(keys(live.Tags), key) && !containsFold(names.Tags, key)
+	}))
+	names.IPRanges = union(names.IPRanges, common(p.owned.IPRanges, live.AuthorizedIPRanges))
+
+	for _, want := range p.spec.NodePools {
+		had, owned := p.owned.Pools[want.Name]
+		if !owned && live.Pool(want.Name) != nil && !plan.Empty() {
+			// Somebody else's pool becomes ours only when the edit that lists it
+			// settles. Otherwise undoing an edit that Azure refused would delete it.
+			delete(names.Pools, want.Name)
+			continue
+		}
+		if pool := p.source(want.Name); pool != nil {
+			now := names.Pools[want.Name]
+			now.Labels = union(now.Labels, common(had.Labels, keys(pool.NodeLabels)))
+			if want.NodeTaints != nil {
+				now.Taints = union(now.Taints, common(had.Taints, taintKeys(pool.NodeTaints)))
+			}
+			names.Pools[want.Name] = now
+		}
+	}
+	for name, had := range p.owned.Pools {
+		if p.listed(name) == nil && p.source(name) != nil {
+			names.Pools[name] = had
+		}
+	}
+	p.record.Owned = names
+
+	p.record.Pending = keep(p.Record.Pending, func(w api.Pending) bool {
+		if w.Pool == "" {
+			return p.Observed != nil && live.State != Succeeded
+		}
+		pool := live.Pool(w.Pool)
+		return pool != nil && pool.State != Succeeded
+	})
+	p.claimRotations(plan)
+	p.record.Report = plan.Report
+}
+
+func common(a, b []string) []string {
+	return keep(a, func(s string) bool { return slices.Contains(b, s) })
+}
+
+// Settle notes in the record that Azure meets the spec, and forgets what only
+// the update needed.
+func Settle(record *api.Record, spec api.Spec, retry string) {
+	record.Settled, record.Retried = &spec, retry
+	record.Serial++
+	record.Origin, record.Shown, record.Pending, record.Rotations = nil, nil, nil, nil
+	record.Approval = api.Approval{}
+}

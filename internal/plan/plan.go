@@ -1,0 +1,181 @@
+// Package plan turns a spec, its record and the observed cluster into ordered
+// steps. It is pure: it does no I/O, reads no clock and depends on no map order.
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/policy"
+)
+
+// Input is all that a plan depends on.
+type Input struct {
+	// Name is the config's name.
+	Name   string
+	Spec   api.Spec
+	Record api.Record
+	Policy policy.Policy
+	// ID is the cluster that the spec and its credential name.
+	ID ID
+	// Observed is nil if Azure has no such cluster.
+	Observed *Cluster
+	Region   Region
+	// NeedsEndpoint says that Rancher still lacks the Secret with the cluster's address.
+	NeedsEndpoint bool
+	Now           time.Time
+}
+
+// Plan is what to do, in order.
+type Plan struct {
+	// Stages may start now. The steps of one stage run side by side.
+	Stages [][]Step `json:"stages,omitempty"`
+	// Hold is what may not start yet, or nil.
+	Hold *Hold `json:"hold,omitempty"`
+	// WindowEnd is when steps that are not harmless may no longer start; zero for never.
+	WindowEnd time.Time  `json:"windowEnd,omitzero"`
+	Report    api.Report `json:"report,omitzero"`
+}
+
+// Steps returns the steps that may start now, in order.
+func (p *Plan) Steps() []Step { return slices.Concat(p.Stages...) }
+
+// Empty reports whether Azure meets the spec.
+func (p *Plan) Empty() bool { return len(p.Stages) == 0 && p.Hold == nil }
+
+// Make plans the creation, import or update of a cluster. It also returns the
+// record to store before the first step runs. Its error is a [Failure] that
+// names every problem of the edit.
+func Make(in Input) (Plan, api.Record, error) {
+	p := newPlanner(in)
+	if err := p.bind(); err != nil {
+		return Plan{}, in.Record, err
+	}
+	if p.Observed == nil {
+		p.planCreation()
+	} else {
+		p.planUpdate()
+	}
+	if len(p.problems) > 0 {
+		return Plan{}, in.Record, Refused("%s", strings.Join(p.problems, "; "))
+	}
+	if p.NeedsEndpoint {
+		p.add(Step{Kind: SaveEndpoint, Action: "save its endpoint and CA certificate", Risk: api.RiskHarmless})
+	}
+	if p.Observed != nil && p.Observed.Stopped && len(p.stages) > 0 {
+		return Plan{}, in.Record, Blocked("cluster %s is stopped, and Azure takes no changes until it runs. Start it with az aks start", p.label)
+	}
+	plan := p.hold()
+	plan.Report = p.report
+	p.claim(&plan)
+	return plan, p.record, nil
+}
+
+// planner holds one plan while it is being made.
+type planner struct {
+	Input
+	// spec is the normalised spec, and base the one that the edit started from.
+	spec, base api.Spec
+	// label names the cluster in the form that aks-operator's errors have.
+	label string
+	// owned is what dropping from the spec removes.
+	owned api.Names
+	// temporaries are the names that this plan gives to temporary pools.
+	temporaries []string
+
+	stages   [][]Step
+	problems []string
+	report   api.Report
+	record   api.Record
+}
+
+func newPlanner(in Input) *planner {
+	p := &planner{Input: in, spec: Normalize(in.Spec), label: Label(in.Name, in.Spec), record: in.Record}
+	p.base = p.spec // An import has no earlier spec, so it edits nothing.
+	if base := Baseline(&in.Record); base != nil {
+		p.base = Normalize(*base)
+	}
+	p.owned = ownedNames(&in.Record, p.spec)
+	return p
+}
+
+// Baseline returns the spec that the current edit started from, or nil.
+func Baseline(record *api.Record) *api.Spec {
+	if record.Settled != nil {
+		return record.Settled
+	}
+	return record.Origin
+}
+
+// Label names a cluster in errors. Tests and alerts match on this form.
+func Label(name string, spec api.Spec) string {
+	return fmt.Sprintf("[%s (id: %s)]", spec.ClusterName, name)
+}
+
+func (p *planner) planUpdate() {
+	p.problems = append(p.problems, checkForm(p.spec, p.label)...)
+	if len(p.problems) > 0 {
+		return // What follows relies on unique names and versions that parse.
+	}
+	p.checkFixedFields()
+	p.planTags()
+	p.planRouting()
+	p.planMonitoring()
+	p.planIPRanges()
+	p.planClusterRepair()
+	controlPlane := p.planControlPlane()
+	p.planPools(controlPlane)
+	if p.Observed.NoLocalAccounts && p.spec.Imported {
+		p.drift("local accounts are disabled, so Rancher cannot fetch an admin kubeconfig: register its agent by hand")
+	}
+}
+
+// add appends a stage, unless it has no steps.
+func (p *planner) add(steps ...Step) {
+	if len(steps) > 0 {
+		p.stages = append(p.stages, steps)
+	}
+}
+
+func (p *planner) refuse(format string, args ...any) {
+	if problem := fmt.Sprintf(format, args...); !slices.Contains(p.problems, problem) {
+		p.problems = append(p.problems, problem)
+	}
+}
+
+func (p *planner) drift(format string, args ...any) {
+	p.report.Drift = append(p.report.Drift, fmt.Sprintf(format, args...))
+}
+
+// retrying reports whether a person asked for a retry since the last settled spec.
+func (p *planner) retrying() bool {
+	return p.Policy.Retry != "" && p.Policy.Retry != p.Record.Retried
+}
+
+// pending returns the unfinished write to a pool, or to the cluster for "".
+func (p *planner) pending(pool string) (api.Pending, bool) {
+	i := slices.IndexFunc(p.Record.Pending, func(w api.Pending) bool { return w.Pool == pool })
+	if i < 0 {
+		return api.Pending{}, false
+	}
+	return p.Record.Pending[i], true
+}
+
+// repair says whether a resource must be awaited or sent again although its
+// values may match, and at what risk. Azure shows the target values from the
+// start of an operation, and keeps showing them if it fails.
+func (p *planner) repair(pool string, state State) (risk api.Risk, needed bool) {
+	write, pending := p.pending(pool)
+	switch {
+	case pending && state.Broken():
+		return write.Risk, true
+	case pending && state.Busy():
+		return api.RiskHarmless, true
+	case state.Broken() && p.retrying():
+		return api.RiskRolls, true // It may resume an upgrade that somebody else began.
+	}
+	return api.RiskHarmless, false
+}

@@ -1,0 +1,104 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// Kind is a kind of step, and the name of the activity that runs it. Steps are
+// stored in workflow histories: names stay, and fields are only added.
+type Kind string
+
+// The kinds of step.
+const (
+	CreateCluster       Kind = "CreateCluster"
+	UpdateTags          Kind = "UpdateTags"
+	UpdateRouting       Kind = "UpdateRouting"
+	UpdateMonitoring    Kind = "UpdateMonitoring"
+	UpdateIPRanges      Kind = "UpdateIPRanges"
+	UpgradeControlPlane Kind = "UpgradeControlPlane"
+	ReconcileCluster    Kind = "ReconcileCluster"
+	AddPool             Kind = "AddPool"
+	UpdatePool          Kind = "UpdatePool"
+	UpgradePool         Kind = "UpgradePool"
+	DeletePool          Kind = "DeletePool"
+	SaveEndpoint        Kind = "SaveEndpoint"
+	RemoveCluster       Kind = "RemoveCluster"
+)
+
+// Kinds lists every kind of step.
+var Kinds = []Kind{
+	CreateCluster, UpdateTags, UpdateRouting, UpdateMonitoring, UpdateIPRanges, UpgradeControlPlane,
+	ReconcileCluster, AddPool, UpdatePool, UpgradePool, DeletePool, SaveEndpoint, RemoveCluster,
+}
+
+// Step is one change to one resource.
+type Step struct {
+	Kind Kind `json:"kind"`
+	// Action completes "Waiting for cluster [x] to".
+	Action string   `json:"action"`
+	Risk   api.Risk `json:"risk"`
+	// Changes is for people; the edits below are what is applied.
+	Changes []Change `json:"changes,omitempty"`
+
+	// Cluster is set, if at all, on steps that write the cluster.
+	Cluster ClusterEdit `json:"cluster,omitzero"`
+	// Pool is set on steps that write a pool.
+	Pool PoolEdit `json:"pool,omitzero"`
+	// Create is the spec of a new cluster, with defaults filled in.
+	Create *api.Spec `json:"create,omitempty"`
+
+	// dependent marks a harmless step that needs an earlier disruptive one.
+	dependent bool
+	// resumed marks a step that only finishes a write which was already allowed.
+	resumed bool
+}
+
+// Change is a field's old and new value. An empty value is an absent one.
+type Change struct {
+	Field string `json:"field"`
+	From  string `json:"from,omitempty"`
+	To    string `json:"to,omitempty"`
+}
+
+func (c Change) String() string {
+	switch {
+	case c.From == "":
+		return c.Field + ": " + c.To
+	case c.To == "":
+		return c.Field + ": " + c.From + " → none"
+	}
+	return c.Field + ": " + c.From + " → " + c.To
+}
+
+// Digest identifies exactly this step.
+func (s *Step) Digest() string { return digest(s) }
+
+// goal identifies what a step achieves, whatever state it starts from, so that
+// an approval outlasts the steps before it.
+func (s *Step) goal() string {
+	pool := PoolEdit{NodePool: fixedPart(s.Pool.NodePool)}
+	pool.Name, pool.OrchestratorVersion = s.Pool.Name, s.Pool.OrchestratorVersion
+	return digest(Step{Kind: s.Kind, Cluster: s.Cluster, Pool: pool})
+}
+
+func digest[T any](value T) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(fmt.Sprintf("plan: %T is plain data and must encode: %v", value, err))
+	}
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:8])
+}
+
+func poolStep(kind Kind, verb string, risk api.Risk, edit PoolEdit, changes []Change) Step {
+	return Step{Kind: kind, Action: fmt.Sprintf("%s node pool [%s]", verb, edit.Name), Risk: risk, Pool: edit, Changes: changes}
+}
+
+func deletePool(name string) Step {
+	return poolStep(DeletePool, "delete", api.RiskDeletes, PoolEdit{NodePool: api.NodePool{Name: name}}, nil)
+}

@@ -1,0 +1,229 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// maxSkew is how many minor versions Azure lets a pool lag the control plane.
+const maxSkew = 3
+
+// versions is where the control plane and each pool stand after the steps planned so far.
+type versions struct {
+	controlPlane version
+	pools        map[string]version
+}
+
+// hop is one upgrade of the control plane.
+type hop struct {
+	to version
+	// withPools is set where Azure only upgrades the cluster as a whole.
+	withPools bool
+}
+
+// planControlPlane plans each hop, and upgrades a pool on the way only when the
+// next hop would leave it too far behind. That rolls its nodes the fewest times.
+func (p *planner) planControlPlane() versions {
+	at := versions{controlPlane: versionOf(p.Observed.KubernetesVersion), pools: map[string]version{}}
+	for _, pool := range p.Observed.Pools {
+		at.pools[pool.Name] = versionOf(pool.OrchestratorVersion)
+	}
+	want := versionOf(p.spec.KubernetesVersion)
+	if !p.rises("kubernetesVersion of cluster "+p.label, at.controlPlane, want, p.base.KubernetesVersion) {
+		return at
+	}
+	hops := p.hops(at.controlPlane, want)
+	if hops == nil {
+		at.controlPlane = want // Judge the pools by what was asked for, to report only real problems.
+		return at
+	}
+	for _, h := range hops {
+		p.planHop(&at, h)
+	}
+	return at
+}
+
+// rises reports whether want is an upgrade. A lower version is refused if the
+// edit asks for it, and is drift if Azure moved on by itself.
+func (p *planner) rises(what string, live, want version, base string) bool {
+	switch {
+	case !want.valid() || !want.below(live):
+		return want.valid() && live.below(want)
+	case want.String() != base:
+		p.refuse("%s cannot be lowered from %s to %s: Azure does not downgrade", what, live, want)
+	default:
+		p.drift("%s is %s in Azure and %s in the spec", what, live, want)
+	}
+	return false
+}
+
+func (p *planner) planHop(at *versions, h hop) {
+	step := Step{
+		Kind: UpgradeControlPlane, Action: "upgrade the control plane to " + h.to.String(), Risk: api.RiskRolls,
+		Cluster: ClusterEdit{Version: h.to.String(), WithPools: h.withPools},
+		Changes: []Change{{"kubernetesVersion", at.controlPlane.String(), h.to.String()}},
+	}
+	if h.withPools {
+		step.Action = "upgrade the control plane and its node pools to " + h.to.String()
+	}
+	var catchUp []Step
+	for _, pool := range p.Observed.Pools {
+		from := at.pools[pool.Name]
+		var want version
+		if listed := p.listed(pool.Name); listed != nil {
+			want = versionOf(listed.OrchestratorVersion)
+		}
+		switch {
+		case h.withPools && !pool.Spot:
+			if want.valid() && want.below(h.to) {
+				p.refuse("Azure upgrades cluster %s only together with its node pools, because it is on an auto-upgrade channel or out of support. Raise orchestratorVersion of node pool [%s] to %s too",
+					p.label, pool.Name, p.spec.KubernetesVersion)
+			}
+			step.Changes = append(step.Changes, Change{"node pool [" + pool.Name + "]", from.String(), h.to.String()})
+			at.pools[pool.Name] = h.to
+		case from.minorsBehind(h.to) <= maxSkew:
+		case !want.valid() || want.minorsBehind(h.to) > maxSkew || at.controlPlane.minorsBehind(h.to) > maxSkew:
+			p.refuse("node pool [%s] would be more than %d minor versions behind Kubernetes %s. List it with a newer orchestratorVersion, or upgrade or delete it first",
+				pool.Name, maxSkew, p.spec.KubernetesVersion)
+		default:
+			to := at.controlPlane
+			if want.below(to) {
+				to = p.poolVersion(pool.Name, want, to)
+			}
+			catchUp = append(catchUp, upgradePool(pool.Name, from, to))
+			at.pools[pool.Name] = to
+		}
+	}
+	p.addUpgrades(catchUp)
+	p.add(step)
+	at.controlPlane = h.to
+}
+
+func upgradePool(name string, from, to version) Step {
+	edit := PoolEdit{NodePool: api.NodePool{Name: name, OrchestratorVersion: to.String()}}
+	return poolStep(UpgradePool, "upgrade", api.RiskRolls, edit, []Change{{"orchestratorVersion", from.String(), to.String()}})
+}
+
+func (p *planner) addUpgrades(steps []Step) {
+	if p.Policy.ParallelUpgrades {
+		p.add(steps...)
+		return
+	}
+	for _, step := range steps {
+		p.add(step)
+	}
+}
+
+// poolVersion returns the exact version to send for a pool. Azure would take an
+// alias as the newest patch, which may be above the control plane's.
+func (p *planner) poolVersion(pool string, want, controlPlane version) version {
+	switch {
+	case controlPlane.below(want):
+		p.refuse("%s", incompatible(pool, want, controlPlane))
+	case want.minorsBehind(controlPlane) > maxSkew:
+		p.refuse("node pool [%s] at %s would be more than %d minor versions behind the control plane at %s", pool, want, maxSkew, controlPlane)
+	case want.compare(controlPlane) == 0:
+		return controlPlane
+	default:
+		if exact, ok := p.offered(want); ok {
+			return exact
+		}
+	}
+	return want
+}
+
+func incompatible(pool string, want, controlPlane version) string {
+	return fmt.Sprintf("node pool [%s]: Node pool version %s and control plane version %s are incompatible. Raise kubernetesVersion too", pool, want, controlPlane)
+}
+
+// releases returns the versions that this cluster's support plan covers, oldest first.
+func (p *planner) releases() []Release {
+	longTerm := p.Observed != nil && p.Observed.LongTermSupport
+	usable := keep(p.Region.Releases, func(r Release) bool { return r.Standard || r.LongTerm && longTerm })
+	slices.SortFunc(usable, func(a, b Release) int { return versionOf(a.Version).compare(versionOf(b.Version)) })
+	return usable
+}
+
+// offered resolves a version to one on offer, and refuses it if there is none.
+func (p *planner) offered(want version) (version, bool) {
+	if p.Region.Releases == nil {
+		return want, true // Azure will judge.
+	}
+	var names []string
+	var found version
+	for _, r := range p.releases() {
+		v := versionOf(r.Version)
+		if v == want || v.compare(want) == 0 && (!r.Preview || !found.valid()) {
+			found = v
+		}
+		names = append(names, r.Version)
+	}
+	if !found.valid() {
+		slices.Reverse(names)
+		p.refuse("Kubernetes %s is not offered for cluster %s in region %s. Azure offers %s", want, p.label, p.spec.ResourceLocation, text.List(names, 20))
+	}
+	return found, found.valid()
+}
+
+// hops returns the shortest way to a version, or nil if there is none.
+func (p *planner) hops(from, want version) []hop {
+	target, ok := p.offered(want)
+	if !ok {
+		return nil
+	}
+	if p.Region.Releases == nil {
+		if from.minorsBehind(target) > 1 {
+			p.refuse("upgrading from %s to %s takes several hops, and the credential may not list the region's versions. Grant it Microsoft.ContainerService/locations/kubernetesVersions/read on the subscription, or raise one minor version at a time", from, target)
+			return nil
+		}
+		return []hop{{target, p.Observed.AutoUpgrade}}
+	}
+	var path []hop
+	for at := from; at.below(target); {
+		next, ok := p.nextHop(at, target)
+		if !ok {
+			p.refuse("Azure offers no upgrade from Kubernetes %s towards %s in region %s", at, target, p.spec.ResourceLocation)
+			return nil
+		}
+		next.withPools = next.withPools || p.Observed.AutoUpgrade
+		path, at = append(path, next), next.to
+	}
+	return path
+}
+
+// nextHop returns the longest single upgrade from one version towards the target.
+func (p *planner) nextHop(from, target version) (hop, bool) {
+	var listed []string
+	if i := slices.IndexFunc(p.Region.Releases, func(r Release) bool { return r.Version == from.String() }); i >= 0 {
+		listed = p.Region.Releases[i].Upgrades
+	}
+	var best, oldest version
+	for _, r := range p.releases() {
+		v := versionOf(r.Version)
+		if !from.below(v) || target.below(v) || r.Preview && v != target {
+			continue
+		}
+		if !oldest.valid() || v.minor == oldest.minor {
+			oldest = v
+		}
+		gap := from.minorsBehind(v)
+		skips := p.Observed.LongTermSupport && gap <= maxSkew
+		// A patch that is no longer offered has no list of upgrades of its own.
+		if slices.Contains(listed, r.Version) && (gap <= 1 || skips) || listed == nil && gap <= 1 {
+			best = v
+		}
+	}
+	if best.valid() {
+		return hop{to: best}, true
+	}
+	// With nothing in reach, the cluster is out of support. Azure then lets it
+	// jump to the oldest supported version, as a whole.
+	supported := slices.ContainsFunc(p.releases(), func(r Release) bool {
+		return strings.HasPrefix(r.Version, version{from.major, from.minor, anyPatch}.String()+".")
+	})
+	return hop{to: oldest, withPools: true}, oldest.valid() && !supported
+}

@@ -1,0 +1,163 @@
+package plan
+
+import (
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// Several texts here keep fragments of aks-operator's and Azure's, which
+// Rancher's acceptance tests and people's alerts match on.
+
+const needsSystemPool = "at least one NodePool with mode System is required"
+
+var (
+	clusterNamePattern = regexp.MustCompile(`^[a-zA-Z0-9]([-_a-zA-Z0-9]{0,61}[a-zA-Z0-9])?$`)
+	groupPattern       = regexp.MustCompile(`^[-_.()\pL\pN]{0,89}[-_()\pL\pN]$`)
+	dnsPrefixPattern   = regexp.MustCompile(`^[a-zA-Z0-9]([-a-zA-Z0-9]{0,52}[a-zA-Z0-9])?$`)
+)
+
+// problems collects everything that is wrong, so that one edit can fix it all.
+type problems []string
+
+func (p *problems) unless(ok bool, format string, args ...any) {
+	if !ok {
+		*p = append(*p, fmt.Sprintf(format, args...))
+	}
+}
+
+func (p *problems) require(set bool, field, label string) {
+	p.unless(set, "field [%s] must be provided for cluster %s config", field, label)
+}
+
+func (p *problems) oneOf(what, value string, choices []string) {
+	p.unless(value == "" || slices.Contains(choices, value), "invalid %s value [%s]: use one of %s", what, value, strings.Join(choices, ", "))
+}
+
+// Validate returns every problem that shows without asking Azure. A spec that is
+// not imported is judged as that of a new cluster.
+func Validate(name string, spec api.Spec) []string {
+	label, spec := Label(name, spec), Normalize(spec)
+	if spec.Imported {
+		return append(CheckReference(name, spec), checkForm(spec, label)...)
+	}
+	return append(CheckReference(name, spec), checkCreation(spec, label)...)
+}
+
+// CheckReference returns the problems that keep a spec from naming a cluster.
+func CheckReference(name string, spec api.Spec) []string {
+	var p problems
+	label := Label(name, spec)
+	p.require(spec.ResourceLocation != "", "resourceLocation", label)
+	p.require(spec.ResourceGroup != "", "resourceGroup", label)
+	p.require(spec.ClusterName != "", "clusterName", label)
+	p.require(spec.AzureCredentialSecret != "", "azureCredentialSecret", label)
+	p.unless(spec.ClusterName == "" || clusterNamePattern.MatchString(spec.ClusterName),
+		"clusterName %q must be up to 63 letters, digits, hyphens and underscores, with a letter or digit at each end", spec.ClusterName)
+	p.unless(spec.ResourceGroup == "" || groupPattern.MatchString(spec.ResourceGroup),
+		"resourceGroup %q must be up to 90 letters, digits and the signs -_.(), and not end in a full stop", spec.ResourceGroup)
+	return p
+}
+
+// checkForm holds for every spec, whatever Azure has.
+func checkForm(spec api.Spec, label string) []string {
+	var p problems
+	version := func(field, v string) {
+		p.unless(v == "" || versionOf(v).valid(), "%s %q is not a version such as 1.33 or 1.33.5", field, v)
+	}
+	version("kubernetesVersion", spec.KubernetesVersion)
+	for i, pool := range spec.NodePools {
+		p.require(pool.Name != "", "NodePool.Name", label)
+		p.unless(i == 0 || pool.Name == "" || pool.Name != spec.NodePools[i-1].Name,
+			"nodePool names must be unique within the %s cluster: it cannot have multiple nodepools with name %s", label, pool.Name)
+		version("orchestratorVersion of node pool ["+pool.Name+"]", pool.OrchestratorVersion)
+		p.oneOf("node pool ["+pool.Name+"] mode", pool.Mode, poolModes)
+	}
+	seen := map[string]string{}
+	for _, key := range keys(spec.Tags) {
+		other, twice := seen[strings.ToLower(key)]
+		p.unless(!twice, "tags %q and %q are one tag to Azure, which ignores case", other, key)
+		seen[strings.ToLower(key)] = key
+	}
+	return p
+}
+
+func checkCreation(spec api.Spec, label string) []string {
+	p := problems(checkForm(spec, label))
+	p.require(spec.KubernetesVersion != "", "kubernetesVersion", label)
+	p.require(spec.DNSPrefix != "", "dnsPrefix", label)
+	p.unless(spec.DNSPrefix == "" || dnsPrefixPattern.MatchString(spec.DNSPrefix),
+		"dnsPrefix %q must be up to 54 letters, digits and hyphens, with a letter or digit at each end", spec.DNSPrefix)
+
+	controlPlane := versionOf(spec.KubernetesVersion)
+	for _, pool := range spec.NodePools {
+		p.require(pool.Count != nil, "NodePool.Count", label)
+		p.require(pool.MaxPods != nil, "NodePool.MaxPods", label)
+		p.require(pool.OSDiskSizeGB != nil, "NodePool.OsDiskSizeGB", label)
+		p.require(pool.OSDiskType != "", "NodePool.OSDiskType", label)
+		p.require(pool.Mode != "", "NodePool.Mode", label)
+		p.require(pool.OSType != "", "NodePool.OsType", label)
+		p = append(p, checkNewPool(pool, label)...)
+		v := versionOf(pool.OrchestratorVersion)
+		p.unless(!controlPlane.valid() || !controlPlane.below(v), "%s", incompatible(pool.Name, v, controlPlane))
+	}
+	p.unless(slices.ContainsFunc(spec.NodePools, func(pool api.NodePool) bool { return pool.Mode == api.ModeSystem }), needsSystemPool)
+	p.unless(spec.UserAssignedIdentity == "" || isTrue(spec.ManagedIdentity), "userAssignedIdentity needs managedIdentity: true")
+	return slices.Concat(p, checkNetwork(spec, label), checkTags(spec.Tags), checkIPRanges(spec.AuthorizedIPRanges, isTrue(spec.PrivateCluster)))
+}
+
+func checkNetwork(spec api.Spec, label string) []string {
+	var p problems
+	p.oneOf("network plugin", spec.NetworkPlugin, networkPlugins)
+	p.oneOf("network policy", spec.NetworkPolicy, networkPolicies)
+	p.oneOf("outbound type", spec.OutboundType, outboundTypes)
+	p.oneOf("load balancer SKU", spec.LoadBalancerSKU, balancerSKUs)
+
+	cni := spec.NetworkPlugin == "azure"
+	p.unless(spec.NetworkPolicy != "azure" || cni, "azure network policy can be used only with Azure CNI network plugin")
+	p.unless(spec.OutboundType != "userDefinedRouting" || cni, "user-defined routing needs the azure network plugin and a subnet")
+	if cni || spec.VirtualNetwork != "" || spec.Subnet != "" {
+		p.require(spec.VirtualNetwork != "", "virtualNetwork", label)
+		p.require(spec.Subnet != "", "subnet", label)
+	}
+	if cni {
+		p.require(spec.DNSServiceIP != "", "dnsServiceIp", label)
+		p.require(spec.ServiceCIDR != "", "serviceCidr", label)
+	}
+
+	_, err := netip.ParsePrefix(spec.PodCIDR)
+	p.unless(spec.PodCIDR == "" || err == nil, "podCidr %q is not a range such as 10.244.0.0/16", spec.PodCIDR)
+	services, err := netip.ParsePrefix(spec.ServiceCIDR)
+	p.unless(spec.ServiceCIDR == "" || err == nil, "serviceCidr %q is not a range such as 10.0.0.0/16", spec.ServiceCIDR)
+	dns, err := netip.ParseAddr(spec.DNSServiceIP)
+	p.unless(spec.DNSServiceIP == "" || err == nil && (!services.IsValid() || services.Contains(dns)),
+		"dnsServiceIp %q is not an address inside serviceCidr", spec.DNSServiceIP)
+	return p
+}
+
+func checkTags(tags map[string]string) []string {
+	var p problems
+	p.unless(len(tags) <= 50, "the cluster would have %d tags, and Azure allows 50", len(tags))
+	for _, key := range keys(tags) {
+		p.unless(key != "" && utf8.RuneCountInString(key) <= 512 && !strings.ContainsAny(key, `<>%&\?/`),
+			`tag name %q must be 1 to 512 characters, without < > %% & \ ? /`, key)
+		p.unless(utf8.RuneCountInString(tags[key]) <= 256, "the value of tag %q is over 256 characters", key)
+	}
+	return p
+}
+
+func checkIPRanges(ranges []string, private bool) []string {
+	var p problems
+	p.unless(len(ranges) == 0 || !private, "authorizedIpRanges cannot be used with a private cluster")
+	p.unless(len(ranges) <= 200, "authorizedIpRanges has %d entries, and Azure allows 200", len(ranges))
+	for _, r := range ranges {
+		_, err := netip.ParsePrefix(r)
+		p.unless(err == nil, "authorizedIpRanges: %q is not an address or a range such as 203.0.113.0/24", r)
+	}
+	return p
+}

@@ -1,0 +1,97 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/utils/ptr"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+const (
+	maxPoolName        = 12
+	maxWindowsPoolName = 6
+	maxNodes           = 1000
+	// azurePrefix starts the labels and taints that Azure itself puts on nodes.
+	azurePrefix = "kubernetes.azure.com/"
+)
+
+var (
+	poolNamePattern = regexp.MustCompile(`^[a-z][a-z0-9]{0,11}$`)
+	surgePattern    = regexp.MustCompile(`^\d{1,4}%?$`)
+	taintPattern    = regexp.MustCompile(`^[^=:\s]+(=[^=:\s]*)?:(NoSchedule|PreferNoSchedule|NoExecute)$`)
+)
+
+func checkNewPool(pool api.NodePool, label string) []string {
+	var p problems
+	p.unless(pool.Name == "" || poolNamePattern.MatchString(pool.Name),
+		"node pool name %q must be up to %d lower-case letters and digits, starting with a letter", pool.Name, maxPoolName)
+	p.require(pool.VMSize != "", "NodePool.VMSize", label)
+	p.oneOf("node pool ["+pool.Name+"] osType", pool.OSType, osTypes)
+	p.unless(pool.OSType != "Windows", "node pool [%s]: windows node pools are not currently supported", pool.Name)
+	p.unless(isTrue(pool.EnableAutoScaling) || pool.MinCount == nil || pool.MaxCount == nil, "%s", boundsWithoutAutoscaling(pool.Name, label))
+	return slices.Concat(p, checkFixedSettings(pool), checkPoolEdit(PoolEdit{NodePool: withPoolDefaults(pool)}, &Pool{}))
+}
+
+func boundsWithoutAutoscaling(pool, label string) string {
+	return fmt.Sprintf("min and max node count must be nil for node pool [%s] for cluster %s, because autoscaling is disabled", pool, label)
+}
+
+func checkFixedSettings(pool api.NodePool) []string {
+	var p problems
+	pods, disk := ptr.Deref(pool.MaxPods, 10), ptr.Deref(pool.OSDiskSizeGB, 0)
+	p.unless(pods >= 10, "node pool [%s]: InsufficientMaxPods: maxPods is %d, and Azure needs at least 10", pool.Name, pods)
+	p.unless(pods <= 250, "node pool [%s]: maxPods is %d, and Azure allows 250", pool.Name, pods)
+	p.unless(disk >= 0 && disk <= 2048, "node pool [%s]: osDiskSizeGB is %d, and must be 0 to 2048", pool.Name, disk)
+	p.oneOf("node pool ["+pool.Name+"] osDiskType", pool.OSDiskType, diskTypes)
+	return p
+}
+
+// checkPoolEdit judges the pool as the edit would leave it.
+func checkPoolEdit(edit PoolEdit, live *Pool) []string {
+	var p problems
+	name := edit.Name
+	system := cmp.Or(edit.Mode, live.Mode) == api.ModeSystem
+	var floor int64
+	if system {
+		floor = 1
+	}
+	size := func(field string, n int64) {
+		p.unless(n >= floor && n <= maxNodes,
+			"node pool [%s]: agentPoolProfile.%s was %d. It must be greater or equal to minCount:%d and less than or equal to maxCount:%d", name, field, n, floor, maxNodes)
+	}
+	if low, high := cmp.Or(edit.MinCount, live.MinCount), cmp.Or(edit.MaxCount, live.MaxCount); !edit.Autoscales(live) {
+		size("count", ptr.Deref(cmp.Or(edit.Count, live.Count), floor))
+	} else if p.unless(low != nil && high != nil, "node pool [%s]: autoscaling needs minCount and maxCount", name); low != nil && high != nil {
+		size("minCount", *low)
+		size("maxCount", *high)
+		p.unless(*low <= *high, "node pool [%s]: minCount %d is above maxCount %d", name, *low, *high)
+	}
+	p.unless(!system || !live.Spot && live.OSType != "Windows", "node pool [%s] cannot be a System pool: Azure needs regular Linux nodes for that", name)
+	p.unless(edit.MaxSurge == "" || surgePattern.MatchString(edit.MaxSurge), "node pool [%s]: maxSurge %q is not a number or a percentage", name, edit.MaxSurge)
+
+	for _, key := range keys(edit.NodeLabels) {
+		value := edit.NodeLabels[key]
+		if old, ok := live.NodeLabels[key]; ok && old == value {
+			continue
+		}
+		faults := slices.Concat(content.IsLabelKey(key), content.IsLabelValue(value))
+		p.unless(faults == nil, "node pool [%s]: label %q=%q is not a valid Kubernetes label", name, key, value)
+		p.unless(!strings.HasPrefix(key, azurePrefix) && !strings.HasPrefix(key, "kubernetes.io/"), "node pool [%s]: label %q has a reserved prefix", name, key)
+	}
+	p.unless(len(taintKeys(edit.NodeTaints)) == len(edit.NodeTaints), "node pool [%s]: two taints have the same key and effect", name)
+	for _, taint := range edit.MergeTaints(live.NodeTaints) {
+		if slices.Contains(live.NodeTaints, taint) && (!system || live.Mode == api.ModeSystem) {
+			continue
+		}
+		p.unless(taintPattern.MatchString(taint), "node pool [%s]: taint %q is not key=value:Effect, with NoSchedule, PreferNoSchedule or NoExecute", name, taint)
+		p.unless(!system || strings.HasPrefix(taintKey(taint), "CriticalAddonsOnly:") || strings.HasSuffix(taint, ":PreferNoSchedule"),
+			"node pool [%s]: a System pool takes only the taint CriticalAddonsOnly or the effect PreferNoSchedule, not %q", name, taint)
+	}
+	return p
+}

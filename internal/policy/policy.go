@@ -1,0 +1,174 @@
+// Package policy reads the annotations that say how and when a cluster may change.
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// Routing says what httpApplicationRouting drives.
+type Routing string
+
+// The routing policies.
+const (
+	RoutingAddOn Routing = "add-on"
+	RoutingApp   Routing = "app-routing"
+	RoutingOff   Routing = "off"
+)
+
+// Deletion says what deleting a config does to the cluster that it created.
+type Deletion string
+
+// The deletion policies.
+const (
+	DeletionDelete  Deletion = "delete"
+	DeletionProtect Deletion = "protect"
+	DeletionOrphan  Deletion = "orphan"
+)
+
+// NowSuffix follows the hash in an approval that overrides the window.
+const NowSuffix = ":now"
+
+// Policy is the policies and controls in force for one cluster.
+type Policy struct {
+	Routing          Routing
+	Deletion         Deletion
+	Rotate           bool
+	ParallelUpgrades bool
+	NeedsApproval    bool
+	// Window is nil if steps may start at any time.
+	Window *Window
+
+	Paused  bool
+	Approve string
+	Retry   string
+}
+
+// Setting describes one policy, for flags and the manual.
+type Setting struct {
+	Annotation string
+	// Values lists what is accepted, the built-in default first.
+	Values []string
+	Help   string
+	set    func(*Policy, string)
+}
+
+// Settings lists every policy.
+var Settings = []Setting{
+	{
+		api.AnnotationRouting,
+		[]string{string(RoutingAddOn), string(RoutingApp), string(RoutingOff)},
+		"what httpApplicationRouting: true turns on: Azure's retired add-on or its successor; off turns the successor off",
+		func(p *Policy, v string) { p.Routing = Routing(v) },
+	},
+	{
+		api.AnnotationRotation,
+		[]string{"refuse", "allow"},
+		"whether a pool may be replaced to change its VM size, disk, zones or max pods",
+		func(p *Policy, v string) { p.Rotate = v == "allow" },
+	},
+	{
+		api.AnnotationPoolUpgrades,
+		[]string{"serial", "parallel"},
+		"whether pools are upgraded one at a time or side by side",
+		func(p *Policy, v string) { p.ParallelUpgrades = v == "parallel" },
+	},
+	{
+		api.AnnotationApproval,
+		[]string{"none", "required"},
+		"whether steps that roll nodes or delete wait for aksflow approve",
+		func(p *Policy, v string) { p.NeedsApproval = v == "required" },
+	},
+	{
+		api.AnnotationWindow,
+		[]string{always, windowForm},
+		"when steps that roll nodes or delete may start, such as " + windowExample,
+		nil, // Not a choice of words: see apply.
+	},
+	{
+		api.AnnotationDeletion,
+		[]string{string(DeletionDelete), string(DeletionProtect), string(DeletionOrphan)},
+		"whether deleting the config deletes a cluster that it created, is refused, or leaves the cluster running",
+		func(p *Policy, v string) { p.Deletion = Deletion(v) },
+	},
+}
+
+// Defaults holds process-wide values by annotation name.
+type Defaults map[string]string
+
+// Parse returns the policy that a config's annotations choose over the
+// defaults. A name or value that it does not know is an error, since a mistyped
+// safeguard would otherwise be silently off.
+func Parse(annotations map[string]string, defaults Defaults) (Policy, error) {
+	values := map[string]string{}
+	for _, s := range Settings {
+		values[s.Annotation] = s.Values[0]
+	}
+	maps.Copy(values, defaults)
+	maps.Copy(values, Controls(annotations))
+
+	var p Policy
+	var problems []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if err := p.apply(name, strings.TrimSpace(values[name])); err != nil {
+			problems = append(problems, fmt.Sprintf("annotation %s: %v", name, err))
+		}
+	}
+	if problems != nil {
+		return Policy{}, errors.New(strings.Join(problems, "; "))
+	}
+	return p, nil
+}
+
+// Controls returns the annotations that people address to aksflow.
+func Controls(annotations map[string]string) map[string]string {
+	controls := map[string]string{}
+	for name, value := range annotations {
+		if strings.HasPrefix(strings.ToLower(name), api.AnnotationPrefix) && name != api.AnnotationRecord {
+			controls[name] = value
+		}
+	}
+	return controls
+}
+
+func (p *Policy) apply(name, value string) (err error) {
+	switch name {
+	case api.AnnotationRetry:
+		p.Retry = value
+	case api.AnnotationApprove:
+		p.Approve = value
+	case api.AnnotationPaused:
+		value, err = choose(value, []string{"true", "false"})
+		p.Paused = value == "true"
+	case api.AnnotationWindow:
+		p.Window, err = parseWindow(value)
+	default:
+		i := slices.IndexFunc(Settings, func(s Setting) bool { return s.Annotation == name })
+		if i < 0 {
+			return fmt.Errorf("unknown name; the names are %s", strings.Join(names(), ", "))
+		}
+		value, err = choose(value, Settings[i].Values)
+		Settings[i].set(p, value)
+	}
+	return err
+}
+
+func choose(value string, choices []string) (string, error) {
+	if lower := strings.ToLower(value); slices.Contains(choices, lower) {
+		return lower, nil
+	}
+	return "", fmt.Errorf("%q is not one of %s", value, strings.Join(choices, ", "))
+}
+
+func names() []string {
+	all := []string{api.AnnotationRetry, api.AnnotationPaused, api.AnnotationApprove}
+	for _, s := range Settings {
+		all = append(all, s.Annotation)
+	}
+	return all
+}

@@ -1,0 +1,79 @@
+package policy
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+	_ "time/tzdata" // The image has no zone files.
+
+	"github.com/robfig/cron/v3"
+)
+
+const (
+	always        = "always"
+	windowForm    = "CRON for LENGTH in ZONE"
+	windowExample = "0 2 * * SAT for 4h in Europe/Berlin"
+
+	// clockShift is more than any daylight-saving change moves the clock.
+	clockShift = 3 * time.Hour
+)
+
+var windowPattern = regexp.MustCompile(`(?i)^((?:[^\s=]+\s+){5})for\s+(\S+)\s+in\s+(\S+)$`)
+
+// Window is a recurring time in which disruptive steps may start.
+type Window struct {
+	schedule cron.Schedule
+	length   time.Duration
+	zone     *time.Location
+}
+
+func parseWindow(value string) (*Window, error) {
+	if strings.EqualFold(value, always) {
+		return nil, nil
+	}
+	parts := windowPattern.FindStringSubmatch(value)
+	if parts == nil {
+		return nil, fmt.Errorf("%q is neither %s nor of the form %s, such as %q", value, always, windowForm, windowExample)
+	}
+	schedule, err := cron.ParseStandard("CRON_TZ=UTC " + parts[1])
+	if err != nil {
+		return nil, fmt.Errorf("schedule %q: %w", strings.TrimSpace(parts[1]), err)
+	}
+	if schedule.Next(time.Unix(0, 0)).IsZero() {
+		return nil, fmt.Errorf("schedule %q names no date", strings.TrimSpace(parts[1]))
+	}
+	length, err := time.ParseDuration(parts[2])
+	if err != nil || length < time.Minute {
+		return nil, fmt.Errorf("length %q is not a minute or more, written like 4h or 90m", parts[2])
+	}
+	zone, err := time.LoadLocation(parts[3])
+	if err != nil || zone == time.Local {
+		return nil, fmt.Errorf("%q is not a time zone such as UTC or Europe/Berlin", parts[3])
+	}
+	return &Window{schedule: schedule, length: length, zone: zone}, nil
+}
+
+// Next returns the window that is open at now, or else the next one.
+//
+// The schedule is walked on the wall clock and placed in the zone afterwards.
+// Walking it in the zone would drop a window whose start the clocks skip, and
+// open one twice when they go back.
+func (w *Window) Next(now time.Time) (start, end time.Time) {
+	wall := wallClock(now.Add(-w.length).In(w.zone)).Add(-clockShift)
+	for !end.After(now) {
+		wall = w.schedule.Next(wall)
+		start = time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), 0, 0, w.zone)
+		if early := wall.Sub(wallClock(start)); early > 0 {
+			start = start.Add(early) // A skipped start moves forward, never back.
+		}
+		end = start.Add(w.length)
+	}
+	return start, end
+}
+
+// wallClock returns what a clock in t's zone shows, as a time in UTC.
+func wallClock(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
+}

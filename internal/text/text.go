@@ -1,0 +1,65 @@
+// Package text keeps what users and Azure wrote from being run or rendered.
+package text
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Plain returns s on one line, with terminal escapes and other invisible
+// controls spelled out.
+func Plain(s string) string {
+	var b strings.Builder
+	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
+		switch {
+		case unicode.IsSpace(r):
+			b.WriteByte(' ')
+		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+var backticks = regexp.MustCompile("`+")
+
+// Markdown returns s as a code span. Backslash escapes would not do: renderers
+// find bare links after they have removed the backslashes.
+func Markdown(s string) string {
+	fence := "`"
+	for _, run := range backticks.FindAllString(s, -1) {
+		if len(run) >= len(fence) {
+			fence = run + "`"
+		}
+	}
+	return fence + " " + Plain(s) + " " + fence
+}
+
+// Shell returns s as one word of a POSIX shell command.
+func Shell(s string) string {
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// Clip cuts s to at most limit characters, and marks the cut.
+func Clip(s string, limit int) string {
+	runes := []rune(s)
+	if len(runes) <= limit {
+		return s
+	}
+	return string(runes[:limit-1]) + "…"
+}
+
+// List joins items as a sentence would, naming at most limit of them.
+func List(items []string, limit int) string {
+	if len(items) > limit {
+		return strings.Join(items[:limit], ", ") + " and " + strconv.Itoa(len(items)-limit) + " more"
+	}
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
+}
