@@ -1,0 +1,139 @@
+package azure
+
+import (
+	"context"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"golang.org/x/time/rate"
+
+	"github.com/aksflow/aksflow/internal/metrics"
+)
+
+type bucket int
+
+const (
+	reads bucket = iota
+	writes
+	operations
+	otherAKS
+	polls
+	bucketCount
+)
+
+// limits are Azure's documented token buckets for one subscription. The last is
+// ours: polls get only part of the reads, so that a new edit never queues behind
+// hundreds of clusters that are merely waiting.
+var limits = [bucketCount]struct{ perSecond, burst float64 }{
+	reads:      {25, 250},
+	writes:     {10, 200},
+	operations: {2, 200},
+	otherAKS:   {1, 60},
+	polls:      {16, 32},
+}
+
+// headroom is the part of each limit that aksflow uses. The rest absorbs
+// requests that bunch up on the way, and Rancher's own.
+const headroom = 0.9
+
+// budget holds requests back so that a subscription is not throttled.
+type budget struct {
+	subscription string
+	unlimited    bool
+	buckets      [bucketCount]*rate.Limiter
+	// resume is when Resource Manager takes requests again, in Unix nanoseconds.
+	resume atomic.Int64
+}
+
+func newBudget(subscription string, sharers int, unlimited bool) *budget {
+	b := &budget{subscription: subscription, unlimited: unlimited}
+	for i := range b.buckets {
+		b.buckets[i] = rate.NewLimiter(part(bucket(i), sharers))
+	}
+	return b
+}
+
+func part(of bucket, sharers int) (rate.Limit, int) {
+	share := headroom / float64(sharers)
+	return rate.Limit(limits[of].perSecond * share), max(int(limits[of].burst*share), 1)
+}
+
+func (b *budget) share(sharers int) {
+	for i, limiter := range b.buckets {
+		limit, burst := part(bucket(i), sharers)
+		limiter.SetLimit(limit)
+		limiter.SetBurst(burst)
+	}
+}
+
+type pollKey struct{}
+
+// asPoll marks the requests made with the returned context as able to wait.
+func asPoll(ctx context.Context) context.Context { return context.WithValue(ctx, pollKey{}, true) }
+
+var (
+	clusterPath   = regexp.MustCompile(`/managedclusters/[^/]+$`)
+	operationPath = regexp.MustCompile(`/locations/[^/]+/operation(s|results)/`)
+)
+
+// bucketsFor lists the scarcest bucket first, so that a token is not taken from
+// a quick one and then spent late.
+func bucketsFor(req *http.Request) []bucket {
+	path := strings.ToLower(req.URL.Path)
+	gateway := writes
+	if req.Method == http.MethodGet || req.Method == http.MethodHead {
+		gateway = reads
+	}
+	switch {
+	case operationPath.MatchString(path):
+		return []bucket{operations, gateway}
+	case req.Context().Value(pollKey{}) != nil:
+		return []bucket{polls, gateway}
+	case !strings.Contains(path, "/microsoft.containerservice/"), req.Method == http.MethodPut,
+		req.Method == http.MethodGet && clusterPath.MatchString(path):
+		return []bucket{gateway} // AKS limits these per resource, far above our pace.
+	}
+	return []bucket{otherAKS, gateway}
+}
+
+// Do implements [policy.Policy].
+func (b *budget) Do(req *policy.Request) (*http.Response, error) {
+	if err := b.wait(req.Raw()); err != nil {
+		return nil, err
+	}
+	resp, err := req.Next()
+	code := 0
+	if resp != nil {
+		code = resp.StatusCode
+	}
+	metrics.AzureCalls.WithLabelValues(b.subscription, req.Raw().Method, strconv.Itoa(code)).Inc()
+	if code == http.StatusTooManyRequests && readError(resp).Code == "SubscriptionRequestsThrottled" {
+		// Asking early earns a longer delay, so every cluster waits.
+		b.resume.Store(time.Now().Add(retryAfter(resp)).UnixNano())
+	}
+	return resp, err
+}
+
+func (b *budget) wait(req *http.Request) error {
+	start := time.Now()
+	defer func() { metrics.AzureBudgetWait.WithLabelValues(b.subscription).Add(time.Since(start).Seconds()) }()
+	if wait := time.Until(time.Unix(0, b.resume.Load())); wait > 0 {
+		if err := pause(req.Context(), wait); err != nil {
+			return err
+		}
+	}
+	if b.unlimited {
+		return nil
+	}
+	for _, i := range bucketsFor(req) {
+		if err := b.buckets[i].Wait(req.Context()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,185 @@
+// Package azure is the only user of the Azure SDK. It logs in, reads clusters,
+// carries out steps within Azure's request limits, and classifies what goes wrong.
+package azure
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/operationalinsights/armoperationalinsights"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
+
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// requestTimeout is generous: Azure takes some ten seconds to accept a PUT.
+const requestTimeout = time.Minute
+
+// Options configure every client of a process. The zero value talks to Azure.
+type Options struct {
+	// Endpoint replaces both Resource Manager and the login authority.
+	Endpoint string
+	// HTTP sends the requests. The default honours the proxy and CA variables.
+	HTTP *http.Client
+	// WorkloadIdentity and ManagedIdentity name the credentials, as
+	// namespace:name, that log in with the process's own identity.
+	WorkloadIdentity, ManagedIdentity []string
+	// Tick is the shortest time between two looks at a cluster, and the unit of
+	// every other wait. The default is a second.
+	Tick time.Duration
+	// Unlimited turns the request budget off, for an endpoint that has no limits.
+	Unlimited bool
+}
+
+// Clients hands out one client per credential, and one budget per subscription.
+type Clients struct {
+	options Options
+
+	mu      sync.Mutex
+	clients map[string]*Client
+	budgets map[string]*budget
+	sharers int
+}
+
+// NewClients returns an empty cache.
+func NewClients(options Options) *Clients {
+	options.HTTP = cmp.Or(options.HTTP, http.DefaultClient)
+	options.Tick = cmp.Or(options.Tick, time.Second)
+	return &Clients{options: options, clients: map[string]*Client{}, budgets: map[string]*budget{}, sharers: 1}
+}
+
+// Share makes this process keep to its part of each subscription's limits, as one of n.
+func (cs *Clients) Share(n int) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if n = max(n, 1); n != cs.sharers {
+		cs.sharers = n
+		for _, b := range cs.budgets {
+			b.share(n)
+		}
+	}
+}
+
+// For returns the client for the named credential Secret, a new one if its data changed.
+func (cs *Clients) For(ctx context.Context, name string, data map[string][]byte) (*Client, error) {
+	cred, err := cs.options.parseCredential(name, data)
+	if err != nil {
+		return nil, err
+	}
+	cs.mu.Lock()
+	client, subscription := cs.clients[name], strings.ToLower(cred.subscription)
+	if cs.budgets[subscription] == nil {
+		cs.budgets[subscription] = newBudget(subscription, cs.sharers, cs.options.Unlimited)
+	}
+	budget := cs.budgets[subscription]
+	cs.mu.Unlock()
+	if client != nil && client.credential == cred {
+		return client, nil
+	}
+
+	// Not under the lock: discovering a tenant is a network call.
+	if client, err = cs.newClient(ctx, cred, budget); err != nil {
+		return nil, err
+	}
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if raced := cs.clients[name]; raced != nil && raced.credential == cred {
+		return raced, nil
+	}
+	cs.clients[name] = client
+	return client, nil
+}
+
+// Client acts in one subscription with one credential.
+type Client struct {
+	credential
+	tick time.Duration
+
+	arm        *arm.Client
+	token      azcore.TokenCredential
+	audience   string
+	clusters   *armcontainerservice.ManagedClustersClient
+	pools      *armcontainerservice.AgentPoolsClient
+	groups     *armresources.ResourceGroupsClient
+	workspaces *armoperationalinsights.WorkspacesClient
+
+	views   views
+	regions regions
+}
+
+func (cs *Clients) newClient(ctx context.Context, cred credential, budget *budget) (*Client, error) {
+	shared := azcore.ClientOptions{
+		Cloud: cs.options.cloud(cred), Transport: cs.options.HTTP,
+		// The SDK would send a PUT again without looking whether the first arrived.
+		Retry: policy.RetryOptions{MaxRetries: -1, TryTimeout: requestTimeout},
+	}
+	token, err := cs.options.login(ctx, cred, shared)
+	if err != nil {
+		return nil, err
+	}
+	options := &arm.ClientOptions{ClientOptions: shared}
+	options.Telemetry.ApplicationID = "aksflow"
+	options.PerCallPolicies = []policy.Policy{rawBodyPolicy{}, budget}
+
+	c := &Client{credential: cred, tick: cs.options.Tick, token: token, audience: shared.Cloud.Services[cloud.ResourceManager].Audience}
+	var errs [5]error
+	c.arm, errs[0] = arm.NewClient("aksflow", "v1.0.0", token, options)
+	c.clusters, errs[1] = armcontainerservice.NewManagedClustersClient(cred.subscription, token, options)
+	c.pools, errs[2] = armcontainerservice.NewAgentPoolsClient(cred.subscription, token, options)
+	c.groups, errs[3] = armresources.NewResourceGroupsClient(cred.subscription, token, options)
+	c.workspaces, errs[4] = armoperationalinsights.NewWorkspacesClient(cred.subscription, token, options)
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, plan.Blocked("setting up the Azure clients: %v", err)
+	}
+	return c, nil
+}
+
+// Subscription returns the ID of the client's subscription.
+func (c *Client) Subscription() string { return c.subscription }
+
+// CheckLogin asks for a token.
+func (c *Client) CheckLogin(ctx context.Context) error {
+	_, err := c.token.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{c.audience + "/.default"}})
+	return c.classify(err)
+}
+
+type rawBodyKey struct{}
+
+// withRawBody makes the SDK send body in place of its own, which would lack
+// every property that its structs do not know.
+func withRawBody(ctx context.Context, body []byte) context.Context {
+	return context.WithValue(ctx, rawBodyKey{}, body)
+}
+
+type rawBodyPolicy struct{}
+
+func (rawBodyPolicy) Do(req *policy.Request) (*http.Response, error) {
+	if body, ok := req.Raw().Context().Value(rawBodyKey{}).([]byte); ok && req.Raw().Method == http.MethodPut {
+		if err := req.SetBody(streaming.NopCloser(bytes.NewReader(body)), "application/json"); err != nil {
+			return nil, err
+		}
+	}
+	return req.Next()
+}
+
+// pause waits for d, or until ctx ends.
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

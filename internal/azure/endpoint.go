@@ -1,0 +1,34 @@
+package azure
+
+import (
+	"context"
+	"net/http"
+
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// Endpoint returns the address and CA certificate of a cluster's API server.
+// The kubeconfig that holds them never leaves this function.
+func (c *Client) Endpoint(ctx context.Context, id plan.ID) (server string, ca []byte, err error) {
+	admin, err := c.clusters.ListClusterAdminCredentials(ctx, id.Group, id.Name, nil)
+	results := admin.CredentialResults
+	if err = c.classify(err); hasStatus(err, http.StatusBadRequest) {
+		// Local accounts are disabled. A user's kubeconfig names the same server.
+		user, userErr := c.clusters.ListClusterUserCredentials(ctx, id.Group, id.Name, nil)
+		results, err = user.CredentialResults, c.classify(userErr)
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	for _, result := range results.Kubeconfigs {
+		// A parse error is dropped, since it may quote the client key.
+		if config, err := clientcmd.Load(value(result).Value); err == nil {
+			for _, cluster := range config.Clusters {
+				return cluster.Server, cluster.CertificateAuthorityData, nil
+			}
+		}
+	}
+	return "", nil, plan.Blocked("Azure returned no usable kubeconfig for the cluster, so Rancher has no CA Secret yet")
+}

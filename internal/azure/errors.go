@@ -1,0 +1,203 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// Error is what Azure answered, or the lack of an answer. It keeps nothing of
+// the SDK's error, whose chain reaches requests, tokens and signed URLs.
+type Error struct {
+	// Status is that of a refused request; zero if there was no answer, or if it
+	// was the operation that failed.
+	Status                   int
+	Code, Message, RequestID string
+	RetryAfter               time.Duration
+
+	// outcome is empty if the error is transient.
+	outcome api.Outcome
+	advice  string
+}
+
+func (e *Error) Error() string {
+	s := strings.TrimSuffix(e.Message, ".")
+	if e.Code != "" {
+		s = "Azure answered " + e.Code + ": " + s
+	}
+	if e.RequestID != "" {
+		s += " (request ID " + e.RequestID + ")"
+	}
+	if e.advice != "" {
+		s += ". " + e.advice
+	}
+	return s
+}
+
+// Unwrap makes an error that is not transient a [plan.Failure].
+func (e *Error) Unwrap() error {
+	if e.outcome == "" {
+		return nil
+	}
+	return &plan.Failure{Outcome: e.outcome, Text: e.Error()}
+}
+
+// Cause says briefly why a transient error holds a step up. It leaves out what
+// differs from one try to the next, so that the message stays the same.
+func (e *Error) Cause() string {
+	switch {
+	case e.Status == http.StatusTooManyRequests:
+		return "Azure is throttling requests"
+	case e.Status == http.StatusConflict:
+		return "Azure is busy with another operation"
+	case e.Code != "":
+		return "retrying after Azure answered " + e.Code
+	}
+	return "Azure does not answer"
+}
+
+// classify is the one place that turns the SDK's errors into ours.
+func (c *credential) classify(err error) error {
+	_, ours := errors.AsType[*Error](err)
+	if err == nil || ours || plan.AsFailure(err) != nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	if login, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok && login.RawResponse != nil {
+		return c.loginError(login.RawResponse)
+	}
+	if answer, ok := errors.AsType[*azcore.ResponseError](err); ok {
+		return c.answerError(answer.RawResponse)
+	}
+	if transport, ok := errors.AsType[*url.Error](err); ok {
+		err = transport.Err
+	}
+	return &Error{Message: "no answer from Azure: " + c.quote(err.Error())}
+}
+
+// quote makes foreign text safe to store and show.
+func (c *credential) quote(s string) string {
+	if c.secret != "" {
+		s = strings.ReplaceAll(s, c.secret, "[secret]")
+	}
+	return text.Clip(text.Plain(s), 1500)
+}
+
+func (c *credential) loginError(resp *http.Response) *Error {
+	var body struct {
+		Code        string `json:"error"`
+		Description string `json:"error_description"`
+	}
+	_ = runtime.UnmarshalAsJSON(resp, &body) // A proxy's error page has only its status to tell.
+	reason, _, _ := strings.Cut(body.Description, "\r\n")
+	e := &Error{
+		Status: resp.StatusCode, Code: c.quote(cmp.Or(body.Code, resp.Status)), Message: c.quote(cmp.Or(reason, "the login failed")),
+		RequestID: c.quote(resp.Header.Get("x-ms-request-id")), RetryAfter: retryAfter(resp),
+	}
+	if !transientStatus(resp.StatusCode) {
+		e.Status = http.StatusUnauthorized // Whatever Entra sent, it is no 404 for the cluster.
+		e.outcome, e.advice = api.OutcomeBlocked, "Correct the cloud credential "+c.name
+	}
+	return e
+}
+
+type errorBody struct {
+	Code    string      `json:"code"`
+	Message string      `json:"message"`
+	Details []errorBody `json:"details"`
+}
+
+// readError reads both shapes: the gateway wraps its errors, and AKS does not.
+func readError(resp *http.Response) errorBody {
+	var body struct {
+		errorBody
+		Error *errorBody `json:"error"`
+	}
+	_ = runtime.UnmarshalAsJSON(resp, &body) // A proxy's error page has only its status to tell.
+	return *cmp.Or(body.Error, &body.errorBody)
+}
+
+// answerError classifies a refused request, or the poll that reports a failed operation.
+func (c *credential) answerError(resp *http.Response) *Error {
+	body := readError(resp)
+	for _, detail := range body.Details {
+		body.Message += " " + detail.Message
+	}
+	e := &Error{
+		Status: resp.StatusCode, Code: c.quote(body.Code), Message: c.quote(body.Message),
+		RequestID: c.quote(resp.Header.Get("x-ms-request-id")), RetryAfter: retryAfter(resp),
+	}
+	if resp.StatusCode < http.StatusBadRequest {
+		e.Status, e.Message = 0, cmp.Or(e.Message, "the operation was cancelled in Azure, or failed with no reason given")
+	} else {
+		e.Code, e.Message = cmp.Or(e.Code, strconv.Itoa(e.Status)), cmp.Or(e.Message, http.StatusText(e.Status))
+	}
+	e.outcome, e.advice = c.judge(e)
+	return e
+}
+
+// judge returns no outcome for an error that is worth trying again at once.
+func (c *credential) judge(e *Error) (api.Outcome, string) {
+	const again = "aksflow tries again by itself"
+	code, message := strings.ToLower(e.Code), strings.ToLower(e.Message)
+	switch {
+	case transientStatus(e.Status), e.Status == http.StatusPreconditionFailed,
+		code == "etagmismatch", strings.HasPrefix(code, "aksoperationpreempted"):
+		return "", ""
+	// Azure uses this one code for "busy", "stopped" and "never"; only its text tells them apart.
+	case code == "operationnotallowed" && strings.Contains(strings.ReplaceAll(message, "-", " "), "in progress"):
+		e.Status = http.StatusConflict
+		return "", ""
+	case code == "operationnotallowed" && strings.Contains(message, "stopped"):
+		return api.OutcomeBlocked, "Start the cluster; " + again
+	case strings.Contains(code, "quota"):
+		return api.OutcomeBlocked, "Raise the quota or ask for less; " + again
+	case code == "requestdisallowedbypolicy":
+		return api.OutcomeRefused, "Change the spec to satisfy the Azure Policy, or get an exemption and retry"
+	case e.Status == http.StatusUnauthorized, code == "subscriptionnotfound":
+		return api.OutcomeBlocked, "Correct the cloud credential " + c.name
+	case e.Status == http.StatusForbidden:
+		return api.OutcomeBlocked, "Grant that permission to the principal of cloud credential " + c.name + "; " + again
+	case code == "allocationfailed", code == "zonalallocationfailed", strings.HasPrefix(code, "internal"),
+		e.Status == http.StatusNotFound, e.Status == http.StatusConflict && code != "operationnotallowed":
+		return api.OutcomeBlocked, again
+	case e.Status == 0:
+		return api.OutcomeRefused, "Fix the cause, then retry"
+	}
+	return api.OutcomeRefused, "Correct the spec, or fix the cause and retry"
+}
+
+func transientStatus(status int) bool {
+	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
+}
+
+func retryAfter(resp *http.Response) time.Duration {
+	seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
+	return time.Duration(seconds) * time.Second
+}
+
+// hasStatus reports whether Azure refused a request with that status.
+func hasStatus(err error, status int) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Status == status
+}
+
+// adviseOnRouting adds the way out to a refusal of the retired routing add-on.
+func adviseOnRouting(err error) {
+	if e, ok := errors.AsType[*Error](err); ok && e.outcome == api.OutcomeRefused && strings.Contains(strings.ToLower(e.Message), "routing") {
+		e.advice = fmt.Sprintf("Azure has retired that add-on. Set the annotation %s to app-routing to get its successor", api.AnnotationRouting)
+	}
+}

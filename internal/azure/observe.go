@@ -1,0 +1,121 @@
+package azure
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// The names of the add-ons and their settings. Azure matches them without case,
+// and stores them as they were first sent. Rancher reads only these spellings.
+const (
+	routingAddOn    = "httpApplicationRouting"
+	monitoringAddOn = "omsAgent"
+	workspaceKey    = "logAnalyticsWorkspaceResourceID"
+)
+
+// observeCluster puts Azure's answer in the planner's terms. Any part of it may be missing.
+func observeCluster(mc *armcontainerservice.ManagedCluster) *plan.Cluster {
+	p := value(mc.Properties)
+	network, access, linux := value(p.NetworkProfile), value(p.APIServerAccessProfile), value(p.LinuxProfile)
+	spec := api.Spec{
+		ResourceLocation:       value(mc.Location),
+		KubernetesVersion:      cmp.Or(value(p.CurrentKubernetesVersion), value(p.KubernetesVersion)),
+		DNSPrefix:              value(p.DNSPrefix),
+		NodeResourceGroup:      value(p.NodeResourceGroup),
+		Tags:                   valueMap(mc.Tags),
+		NetworkPlugin:          string(value(network.NetworkPlugin)),
+		NetworkPolicy:          string(value(network.NetworkPolicy)),
+		OutboundType:           string(value(network.OutboundType)),
+		LoadBalancerSKU:        string(value(network.LoadBalancerSKU)),
+		DNSServiceIP:           value(network.DNSServiceIP),
+		ServiceCIDR:            value(network.ServiceCidr),
+		PodCIDR:                value(network.PodCidr),
+		LinuxAdminUsername:     value(linux.AdminUsername),
+		PrivateCluster:         access.EnablePrivateCluster,
+		PrivateDNSZone:         value(access.PrivateDNSZone),
+		AuthorizedIPRanges:     values(access.AuthorizedIPRanges),
+		HTTPApplicationRouting: value(p.AddonProfiles[spelling(p.AddonProfiles, routingAddOn)]).Enabled,
+	}
+	if keys := value(linux.SSH).PublicKeys; len(keys) > 0 {
+		spec.SSHPublicKey = value(value(keys[0]).KeyData)
+	}
+	if identity := value(mc.Identity); cmp.Or(value(identity.Type), "None") != "None" {
+		spec.ManagedIdentity = new(true)
+		spec.UserAssignedIdentity = strings.Join(slices.Sorted(maps.Keys(identity.UserAssignedIdentities)), ",")
+	}
+	monitoring := value(p.AddonProfiles[spelling(p.AddonProfiles, monitoringAddOn)])
+	spec.Monitoring = monitoring.Enabled
+	if workspace, err := arm.ParseResourceID(value(monitoring.Config[spelling(monitoring.Config, workspaceKey)])); err == nil {
+		spec.LogAnalyticsWorkspaceGroup, spec.LogAnalyticsWorkspaceName = workspace.ResourceGroupName, workspace.Name
+	}
+
+	cluster := &plan.Cluster{
+		Spec:            plan.Normalize(spec),
+		State:           plan.State(value(p.ProvisioningState)),
+		Stopped:         value(value(p.PowerState).Code) == armcontainerservice.CodeStopped,
+		RBAC:            p.EnableRBAC,
+		AppRouting:      value(value(value(p.IngressProfile).WebAppRouting).Enabled),
+		AutoUpgrade:     !strings.EqualFold(string(cmp.Or(value(value(p.AutoUpgradeProfile).UpgradeChannel), "none")), "none"),
+		LongTermSupport: value(p.SupportPlan) == armcontainerservice.KubernetesSupportPlanAKSLongTermSupport,
+		NoLocalAccounts: value(p.DisableLocalAccounts),
+	}
+	for _, profile := range p.AgentPoolProfiles {
+		pool := observePool(profile)
+		cluster.Pools = append(cluster.Pools, pool)
+		if subnet, err := arm.ParseResourceID(pool.VnetSubnetID); err == nil && cluster.Subnet == "" {
+			cluster.VirtualNetworkResourceGroup, cluster.VirtualNetwork, cluster.Subnet = subnet.ResourceGroupName, subnet.Parent.Name, subnet.Name
+		}
+	}
+	sortPools(cluster.Pools)
+	return cluster
+}
+
+func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile) plan.Pool {
+	p := value(profile)
+	return plan.Pool{
+		NodePool: plan.NormalizePool(api.NodePool{
+			Name:                value(p.Name),
+			Count:               convert[int64](p.Count),
+			MaxPods:             convert[int64](p.MaxPods),
+			VMSize:              value(p.VMSize),
+			OSDiskSizeGB:        convert[int64](p.OSDiskSizeGB),
+			OSDiskType:          string(value(p.OSDiskType)),
+			OSType:              string(value(p.OSType)),
+			Mode:                string(value(p.Mode)),
+			OrchestratorVersion: cmp.Or(value(p.CurrentOrchestratorVersion), value(p.OrchestratorVersion)),
+			AvailabilityZones:   values(p.AvailabilityZones),
+			MaxSurge:            value(value(p.UpgradeSettings).MaxSurge),
+			EnableAutoScaling:   p.EnableAutoScaling,
+			MinCount:            convert[int64](p.MinCount),
+			MaxCount:            convert[int64](p.MaxCount),
+			VnetSubnetID:        value(p.VnetSubnetID),
+			NodeLabels:          valueMap(p.NodeLabels),
+			NodeTaints:          values(p.NodeTaints),
+		}),
+		State:       plan.State(value(p.ProvisioningState)),
+		Spot:        value(p.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot,
+		PodSubnetID: value(p.PodSubnetID),
+	}
+}
+
+func sortPools(pools []plan.Pool) {
+	slices.SortFunc(pools, func(a, b plan.Pool) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// spelling returns the key as m spells it, or as given if m lacks it.
+func spelling[V any](m map[string]V, key string) string {
+	for _, known := range slices.Sorted(maps.Keys(m)) {
+		if strings.EqualFold(known, key) {
+			return known
+		}
+	}
+	return key
+}

@@ -1,0 +1,62 @@
+package azure
+
+// The SDK makes every field a pointer. These go to and from plain values.
+
+func value[T any](p *T) (zero T) {
+	if p == nil {
+		return zero
+	}
+	return *p
+}
+
+func values(items []*string) []string {
+	var plain []string
+	for _, item := range items {
+		plain = append(plain, value(item))
+	}
+	return plain
+}
+
+func valueMap(m map[string]*string) map[string]string {
+	plain := map[string]string{}
+	for key, v := range m {
+		plain[key] = value(v)
+	}
+	return plain
+}
+
+// optional returns nil for "", which the SDK then leaves out.
+func optional[T ~string](s string) *T {
+	if s == "" {
+		return nil
+	}
+	return new(T(s))
+}
+
+// pointers keeps nil, which is left out, apart from empty, which clears.
+func pointers(items []string) []*string {
+	if items == nil {
+		return nil
+	}
+	all := make([]*string, len(items))
+	for i := range items {
+		all[i] = &items[i]
+	}
+	return all
+}
+
+func pointerMap(m map[string]string) map[string]*string {
+	all := map[string]*string{}
+	for key, v := range m {
+		all[key] = &v
+	}
+	return all
+}
+
+// convert changes a number's width. The planner has checked the ranges.
+func convert[To, From int32 | int64](n *From) *To {
+	if n == nil {
+		return nil
+	}
+	return new(To(*n))
+}

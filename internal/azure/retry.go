@@ -1,0 +1,41 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// quietTicks is how long a wait or retry may last before its cause is shown.
+const quietTicks = 2
+
+// Retry calls try until it succeeds or fails for good, honouring Retry-After. It
+// tells waiting why, once that has lasted. If ctx ends first, its cause is
+// returned together with the last error.
+func (cs *Clients) Retry(ctx context.Context, waiting func(cause string), try func() error) error {
+	return retry(ctx, cs.options.Tick, waiting, try)
+}
+
+func retry(ctx context.Context, tick time.Duration, waiting func(cause string), try func() error) error {
+	start := time.Now()
+	for delay := tick / 2; ; delay = min(2*delay, 60*tick) {
+		err := try()
+		if err == nil || plan.AsFailure(err) != nil {
+			return err
+		}
+		cause, wait := text.Clip(text.Plain(err.Error()), 300), delay/2+rand.N(delay/2)
+		if e, ok := errors.AsType[*Error](err); ok {
+			cause, wait = e.Cause(), max(wait, e.RetryAfter)
+		}
+		if ctx.Err() == nil && time.Since(start)+wait > quietTicks*tick {
+			waiting(cause)
+		}
+		if ended := pause(ctx, wait); ended != nil {
+			return errors.Join(ended, err)
+		}
+	}
+}
