@@ -1,0 +1,131 @@
+package configs
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// Config is a config together with its record.
+type Config struct {
+	*api.AKSClusterConfig
+	Record api.Record
+	// Fingerprint is that of the config as it is now.
+	Fingerprint string
+}
+
+// Open reads a config's record, or seeds one if it has none. A record that
+// cannot be trusted is a refusal: acting on a guess could delete something.
+func Open(object *api.AKSClusterConfig) (*Config, error) {
+	c := &Config{AKSClusterConfig: object, Fingerprint: plan.Fingerprint(object)}
+	stored, ok := object.Annotations[api.AnnotationRecord]
+	if !ok {
+		c.Record = seed(object)
+		return c, nil
+	}
+	const startOver = "Restore it from a backup, or remove it to have the cluster taken over as its spec describes it"
+	var header struct {
+		Version int `json:"version"`
+	}
+	// The version comes first, since a newer record need not fit our types.
+	if json.Unmarshal([]byte(stored), &header) == nil && header.Version > api.RecordVersion {
+		return nil, plan.Refused("the annotation %s has format %d, and this aksflow reads up to %d. Nothing is changed until a newer aksflow runs",
+			api.AnnotationRecord, header.Version, api.RecordVersion)
+	}
+	err := json.Unmarshal([]byte(stored), &c.Record)
+	if err == nil {
+		err = check(&c.Record)
+	}
+	if err != nil {
+		return nil, plan.Refused("the annotation %s is damaged (%v), so nothing is changed. %s", api.AnnotationRecord, err, startOver)
+	}
+	if c.Record.Config != key(object) {
+		return nil, plan.Refused("the annotation %s was copied from %s, so nothing is changed. Remove it from this config", api.AnnotationRecord, c.Record.Config)
+	}
+	return c, nil
+}
+
+func check(record *api.Record) error {
+	if record.Version < 1 || record.Config == "" {
+		return fmt.Errorf("it lacks %q or %q", "version", "config")
+	}
+	if _, ok := plan.ParseID(record.Cluster); record.Cluster != "" && !ok {
+		return fmt.Errorf("%q is not a cluster's resource ID", record.Cluster)
+	}
+	return nil
+}
+
+// seed takes over a config from aks-operator, whose phase tells how far it came.
+func seed(object *api.AKSClusterConfig) api.Record {
+	record := api.Record{Version: api.RecordVersion, Config: key(object), Retried: object.Annotations[api.AnnotationRetry]}
+	switch object.Status.Phase {
+	case api.PhaseActive, api.PhaseUpdating:
+		record.Settled = object.Spec.DeepCopy()
+	case api.PhaseCreating:
+		record.Origin = object.Spec.DeepCopy()
+	default:
+		return record
+	}
+	record.Created, record.Owned = !object.Spec.Imported, plan.Listed(object.Spec)
+	if object.Status.Phase != api.PhaseActive {
+		// aks-operator may have left any of its writes running or failed.
+		risk := api.RiskRolls
+		if object.Status.Phase == api.PhaseCreating {
+			risk = api.RiskHarmless
+		}
+		record.Pending = []api.Pending{{Risk: risk}}
+		for _, pool := range object.Spec.NodePools {
+			if pool.Name != "" {
+				record.Pending = append(record.Pending, api.Pending{Pool: pool.Name, Risk: risk})
+			}
+		}
+	}
+	return record
+}
+
+func key(object *api.AKSClusterConfig) string { return object.Namespace + "/" + object.Name }
+
+// Current reports whether the last attempt was about the config as it is now.
+func (c *Config) Current() bool { return c.Record.Attempt.Fingerprint == c.Fingerprint }
+
+// Settled reports whether Azure was found to meet the config as it is now.
+func (c *Config) Settled() bool { return c.Current() && c.Record.Attempt.Outcome == api.OutcomeSettled }
+
+// Deleting reports whether the config waits for its finalizer.
+func (c *Config) Deleting() bool { return c.DeletionTimestamp != nil }
+
+// Conclude ends the last attempt. The message is the failure of an outcome that
+// has one, or else what the update waits for.
+func (c *Config) Conclude(outcome api.Outcome, message string, now time.Time) {
+	a := &c.Record.Attempt
+	was := *a
+	a.Outcome, a.Message, a.Failure = outcome, message, ""
+	if outcome.Failed() {
+		a.Message, a.Failure = "", message
+	}
+	if a.Message != was.Message || a.Failure != was.Failure {
+		a.Since = now.UTC().Truncate(time.Second)
+	}
+}
+
+// Stopped is the failure of a run that a person ended, in the given way.
+func (c *Config) Stopped(how string) string {
+	return fmt.Sprintf("the run was %s in Temporal. What Azure had accepted runs to its end. To go on, run aksflow retry %s", how, c.Name)
+}
+
+// State is the outcome of the last run, or running if another is open or about to be.
+func (c *Config) State() api.Outcome {
+	if outcome := c.Record.Attempt.Outcome; c.Current() && outcome != api.OutcomeSuperseded {
+		return outcome
+	}
+	return api.OutcomeRunning
+}
+
+// Edited reports whether the spec differs in meaning from the settled one.
+func (c *Config) Edited() bool {
+	return c.Record.Settled == nil || !reflect.DeepEqual(plan.Normalize(c.Spec), plan.Normalize(*c.Record.Settled))
+}

@@ -1,0 +1,47 @@
+package configs
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// Credential returns the Secret that a spec names as namespace:name.
+func (s *Store) Credential(ctx context.Context, name string) (*corev1.Secret, error) {
+	var key client.ObjectKey
+	key.Namespace, key.Name, _ = strings.Cut(name, ":")
+	if name == "" {
+		return nil, plan.Refused("secret name not provided in azureCredentialSecret")
+	}
+	if content.IsDNS1123Label(key.Namespace) != nil || content.IsDNS1123Subdomain(key.Name) != nil {
+		return nil, plan.Refused("azureCredentialSecret %q must name a Secret as namespace:name", name)
+	}
+	secret := &corev1.Secret{}
+	switch err := s.kube.Get(ctx, key, secret); {
+	case apierrors.IsNotFound(err):
+		return nil, plan.Blocked("couldn't find secret [%s] in namespace [%s]. Create it, or name another credential in the spec", key.Name, key.Namespace)
+	case apierrors.IsForbidden(err):
+		return nil, plan.Blocked("aksflow may not read secret [%s] in namespace [%s]. Grant its service account get on it", key.Name, key.Namespace)
+	case err != nil:
+		return nil, fmt.Errorf("reading the credential: %w", err)
+	}
+	return secret, nil
+}
+
+// CredentialVersion returns the resourceVersion of the named Secret, or "" if it cannot be had.
+func (s *Store) CredentialVersion(ctx context.Context, name string) (string, error) {
+	secret, err := s.Credential(ctx, name)
+	if plan.AsFailure(err) != nil {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	return secret.ResourceVersion, nil
+}

@@ -1,0 +1,184 @@
+// Package configs reads and writes what aksflow keeps on a config: its record,
+// finalizer, status and Events. It never writes the spec, which Rancher would
+// overwrite for ever.
+package configs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// ErrGone means that the config was deleted, or replaced by another of its name.
+var ErrGone = errors.New("the config is gone")
+
+// Ref names one config. It is all that a workflow is told, so that access to
+// Temporal cannot choose what is applied.
+type Ref struct {
+	Namespace string    `json:"namespace"`
+	Name      string    `json:"name"`
+	UID       types.UID `json:"uid"`
+}
+
+// RefTo returns the reference to a config.
+func RefTo(object *api.AKSClusterConfig) Ref {
+	return Ref{Namespace: object.Namespace, Name: object.Name, UID: object.UID}
+}
+
+// Store accesses configs on the API server, never through a cache.
+type Store struct {
+	kube client.Client
+	// pruning is set once the CRD is seen to drop our own status fields, as
+	// Rancher's does. Writing them would then be a request for nothing.
+	pruning atomic.Bool
+}
+
+// NewStore returns a store on a client that does not cache.
+func NewStore(kube client.Client) *Store { return &Store{kube: kube} }
+
+// Get returns the config with its record.
+func (s *Store) Get(ctx context.Context, ref Ref) (*Config, error) {
+	object := &api.AKSClusterConfig{}
+	err := s.kube.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, object)
+	if apierrors.IsNotFound(err) || err == nil && object.UID != ref.UID {
+		return nil, ErrGone
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the config: %w", err)
+	}
+	return Open(object)
+}
+
+// conflicts is patient, since every step of a stage writes the same record at once.
+var conflicts = wait.Backoff{Steps: 12, Duration: 5 * time.Millisecond, Factor: 1.5, Jitter: 1}
+
+// Update lets change alter the record, the finalizers and rbacEnabled, then
+// stores them and the status that follows. Each write is conditional on the
+// config that change saw, so nothing is ever said about a spec that was not checked.
+func (s *Store) Update(ctx context.Context, ref Ref, change func(*Config) error) (*Config, error) {
+	var c *Config
+	err := retry.RetryOnConflict(conflicts, func() (err error) {
+		if c, err = s.Get(ctx, ref); err != nil {
+			return err
+		}
+		return s.commit(ctx, c, change)
+	})
+	return c, err
+}
+
+// Amend is [Store.Update] for a config that the caller has just read, which saves reading it again.
+func (s *Store) Amend(ctx context.Context, c *Config, change func(*Config) error) (*Config, error) {
+	if err := s.commit(ctx, c, change); !apierrors.IsConflict(err) {
+		return c, err
+	}
+	return s.Update(ctx, RefTo(c.AKSClusterConfig), change)
+}
+
+func (s *Store) commit(ctx context.Context, c *Config, change func(*Config) error) error {
+	finalizers, rbac := slices.Clone(c.Finalizers), c.Status.RBACEnabled
+	if err := change(c); err != nil {
+		return err
+	}
+	record, err := json.Marshal(c.Record)
+	if err != nil {
+		return fmt.Errorf("encoding the record: %w", err)
+	}
+	status := c.status()
+	c.Status.RBACEnabled = rbac
+	if string(record) != c.Annotations[api.AnnotationRecord] || !slices.Equal(finalizers, c.Finalizers) {
+		patch := metadataPatch{ResourceVersion: c.ResourceVersion, Finalizers: &c.Finalizers, Annotations: map[string]string{api.AnnotationRecord: string(record)}}
+		if err := s.patch(ctx, c.AKSClusterConfig, configPatch{Metadata: patch}); err != nil {
+			return fmt.Errorf("writing the record: %w", err)
+		}
+	}
+	if c.Deleting() && !slices.Contains(c.Finalizers, api.Finalizer) {
+		return nil
+	}
+	return s.writeStatus(ctx, c.AKSClusterConfig, status)
+}
+
+// SyncStatus makes the status say what the record does.
+func (s *Store) SyncStatus(ctx context.Context, c *Config) error {
+	return s.writeStatus(ctx, c.AKSClusterConfig, c.status())
+}
+
+// LeaveActive moves a config out of the active phase, if it is still as given.
+func (s *Store) LeaveActive(ctx context.Context, c *Config) error {
+	return s.writeStatus(ctx, c.AKSClusterConfig, c.leaving())
+}
+
+// ReportUnreadable puts the error of [Open] in the status, and leaves the record as it is.
+func (s *Store) ReportUnreadable(ctx context.Context, object *api.AKSClusterConfig, failure error) error {
+	return s.writeStatus(ctx, object, unreadable(object, failure))
+}
+
+func (s *Store) writeStatus(ctx context.Context, object *api.AKSClusterConfig, status api.Status) error {
+	visible := status
+	if s.pruning.Load() && object.Status.ObservedGeneration == 0 {
+		visible = api.Status{Phase: status.Phase, FailureMessage: status.FailureMessage, RBACEnabled: status.RBACEnabled}
+	}
+	if equality.Semantic.DeepEqual(visible, object.Status) {
+		return nil
+	}
+	patch := configPatch{Metadata: metadataPatch{ResourceVersion: object.ResourceVersion}, Status: &statusPatch{status, status.Message}}
+	if err := s.patch(ctx, object, patch); err != nil {
+		return fmt.Errorf("writing the status: %w", err)
+	}
+	if status.ObservedGeneration != 0 {
+		s.pruning.Store(object.Status.ObservedGeneration == 0)
+	}
+	return nil
+}
+
+// configPatch is a JSON merge patch. Its resourceVersion makes it conditional.
+type configPatch struct {
+	Metadata metadataPatch `json:"metadata"`
+	Status   *statusPatch  `json:"status,omitempty"`
+}
+
+type metadataPatch struct {
+	ResourceVersion string            `json:"resourceVersion"`
+	Annotations     map[string]string `json:"annotations,omitempty"`
+	Finalizers      *[]string         `json:"finalizers,omitempty"`
+}
+
+type statusPatch struct {
+	api.Status
+	// Message is sent even when empty, to clear the last one.
+	Message string `json:"message"`
+}
+
+func (s *Store) patch(ctx context.Context, object *api.AKSClusterConfig, patch configPatch) error {
+	data, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	// A fresh object, because decoding over the old one would keep what was pruned.
+	stored := &api.AKSClusterConfig{}
+	stored.Namespace, stored.Name = object.Namespace, object.Name
+	if raw := client.RawPatch(types.MergePatchType, data); patch.Status != nil {
+		err = s.kube.Status().Patch(ctx, stored, raw)
+	} else {
+		err = s.kube.Patch(ctx, stored, raw)
+	}
+	if apierrors.IsNotFound(err) {
+		return ErrGone
+	}
+	if err == nil {
+		*object = *stored
+	}
+	return err
+}

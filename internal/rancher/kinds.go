@@ -1,0 +1,105 @@
+package rancher
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+// The API groups of Rancher's two kinds named Cluster.
+const (
+	ManagementGroup   = "management.cattle.io"
+	ProvisioningGroup = "provisioning.cattle.io"
+)
+
+const (
+	// Discovery changes when Rancher is installed or upgraded. A kind that is
+	// served is looked up again early if a request for it goes wrong.
+	servedLife = time.Minute
+	absentLife = 2 * time.Second
+)
+
+// Served says how the API server serves one of Rancher's kinds.
+type Served struct {
+	// Resource has no version if the kind is absent.
+	Resource schema.GroupVersionResource
+	// StatusSubresource is false up to Rancher 2.14 for management clusters.
+	StatusSubresource bool
+}
+
+// Absent reports whether no version of the group serves the kind.
+func (s Served) Absent() bool { return s.Resource.Version == "" }
+
+// kind remembers how a group's clusters are served.
+type kind struct {
+	group string
+	api   rest.Interface
+
+	mu      sync.Mutex
+	served  Served
+	expires time.Time
+	said    string
+}
+
+func (k *kind) get(ctx context.Context) (Served, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if time.Now().Before(k.expires) {
+		return k.served, nil
+	}
+	served, err := k.discover(ctx)
+	if err != nil {
+		return Served{}, fmt.Errorf("discovering clusters.%s: %w", k.group, err)
+	}
+	k.served, k.expires = served, time.Now().Add(servedLife)
+	if served.Absent() {
+		k.expires = time.Now().Add(absentLife)
+	}
+	return served, nil
+}
+
+func (k *kind) forget() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.expires = time.Time{}
+}
+
+// sayOnce logs a lasting state of the kind, unless that was the last thing said of it.
+func (k *kind) sayOnce(ctx context.Context, message string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.said != message {
+		k.said = message
+		log.FromContext(ctx).Info(message, "kind", "clusters."+k.group)
+	}
+}
+
+// discover tries every version of the group: the preferred one need not serve clusters.
+func (k *kind) discover(ctx context.Context) (Served, error) {
+	var group metav1.APIGroup
+	if err := k.api.Get().AbsPath("/apis", k.group).Do(ctx).Into(&group); err != nil {
+		return Served{}, client.IgnoreNotFound(err)
+	}
+	for _, version := range group.Versions {
+		var list metav1.APIResourceList
+		if err := k.api.Get().AbsPath("/apis", version.GroupVersion).Do(ctx).Into(&list); client.IgnoreNotFound(err) != nil {
+			return Served{}, err
+		}
+		has := func(name string) bool {
+			return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == name })
+		}
+		if has("clusters") {
+			resource := schema.GroupVersionResource{Group: k.group, Version: version.Version, Resource: "clusters"}
+			return Served{Resource: resource, StatusSubresource: has("clusters/status")}, nil
+		}
+	}
+	return Served{}, nil
+}

@@ -1,0 +1,188 @@
+// Package survey gathers what the planner needs from Kubernetes, Rancher and
+// Azure, and writes nothing. Runs, previews and the observer all plan through it.
+package survey
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/rancher"
+)
+
+// Surveyor holds a process's connections to the outside.
+type Surveyor struct {
+	Kube     client.WithWatch
+	Configs  *configs.Store
+	Rancher  *rancher.Client
+	Azure    *azure.Clients
+	Defaults policy.Defaults
+}
+
+// New returns a surveyor. It makes no request.
+func New(kubeConfig *rest.Config, options azure.Options, defaults policy.Defaults) (*Surveyor, error) {
+	kube, err := configs.NewClient(kubeConfig)
+	if err != nil {
+		return nil, err
+	}
+	r, err := rancher.New(configs.Tune(kubeConfig), kube)
+	if err != nil {
+		return nil, err
+	}
+	return &Surveyor{Kube: kube, Configs: configs.NewStore(kube), Rancher: r, Azure: azure.NewClients(options), Defaults: defaults}, nil
+}
+
+// Result is a plan and what came with it.
+type Result struct {
+	plan.Plan
+	// Record is the record to store before the first step.
+	Record api.Record
+	// Observed is nil if Azure has no such cluster, or was not asked.
+	Observed *plan.Cluster
+}
+
+// Plan returns what a run would do about the config now.
+func (s *Surveyor) Plan(ctx context.Context, c *configs.Config) (Result, error) {
+	pol, err := policy.Parse(c.Annotations, s.Defaults)
+	if err != nil {
+		return Result{}, plan.Refused("%v", err)
+	}
+	if c.Deleting() {
+		deletion, err := plan.Deletion(c.Name, c.Spec, &c.Record, pol)
+		return Result{Plan: deletion, Record: c.Record}, err
+	}
+	if err := s.check(ctx, c); err != nil {
+		return Result{}, err
+	}
+	if err := s.NoteShown(ctx, c); err != nil {
+		return Result{}, err
+	}
+	az, in, err := s.observe(ctx, c)
+	if err != nil {
+		return Result{}, err
+	}
+	in.Policy = pol
+	location := plan.Normalize(c.Spec).ResourceLocation
+	if in.Observed != nil {
+		location = in.Observed.ResourceLocation
+	}
+	result := Result{Observed: in.Observed}
+	// An edit is never refused on old news: its version may have just been released.
+	for _, maxAge := range []time.Duration{time.Hour, 30 * time.Second} {
+		if in.Region, err = az.Region(ctx, location, maxAge); err != nil {
+			return Result{}, err
+		}
+		in.Now = time.Now()
+		if result.Plan, result.Record, err = plan.Make(in); err == nil {
+			break
+		}
+	}
+	return result, err
+}
+
+// check finds what is wrong before Azure is asked anything.
+func (s *Surveyor) check(ctx context.Context, c *configs.Config) error {
+	_, bound := plan.Bound(&c.Record, "")
+	problems := plan.CheckReference(c.Name, c.Spec)
+	if !bound && problems != nil {
+		problems = plan.Validate(c.Name, c.Spec)
+	}
+	if problems != nil {
+		return plan.Refused("%s", strings.Join(problems, "; "))
+	}
+	if bound {
+		return nil
+	}
+	var list api.AKSClusterConfigList
+	if err := s.Kube.List(ctx, &list, client.InNamespace(c.Namespace)); err != nil {
+		return fmt.Errorf("listing configs: %w", err)
+	}
+	for i := range list.Items {
+		if other := &list.Items[i]; other.Name != c.Name && strings.EqualFold(other.Spec.ClusterName, c.Spec.ClusterName) && precedes(other, c) {
+			return plan.Blocked("cannot create cluster %s because an AKSClusterConfig exists with the same name (%s)", plan.Label(c.Name, c.Spec), other.Name)
+		}
+	}
+	return nil
+}
+
+// precedes settles which of two configs gets a name: one that has the cluster, or else the older.
+func precedes(other *api.AKSClusterConfig, c *configs.Config) bool {
+	if other.Status.Phase != api.PhaseNew || c.UID == "" {
+		return true
+	}
+	if other.CreationTimestamp.Equal(&c.CreationTimestamp) {
+		return other.Name < c.Name
+	}
+	return other.CreationTimestamp.Before(&c.CreationTimestamp)
+}
+
+// NoteShown puts in c's record what Rancher shows now, if the spec has just
+// taken over a field. A later reading might hold things that the user never saw.
+func (s *Surveyor) NoteShown(ctx context.Context, c *configs.Config) error {
+	if !plan.TakesOverField(&c.Record, c.Spec) {
+		c.Record.Shown = nil
+		return nil
+	}
+	if c.Record.Shown != nil {
+		return nil
+	}
+	shown, err := s.Rancher.Shown(ctx, c.AKSClusterConfig)
+	if err != nil {
+		return fmt.Errorf("reading what Rancher showed: %w", err)
+	}
+	c.Record.Shown = &api.Names{}
+	if shown != nil {
+		*c.Record.Shown = plan.Listed(*shown)
+	}
+	return nil
+}
+
+// Connect returns a client with the config's credential, and the cluster that
+// the config manages: the record's if it has one, whatever the spec now says.
+func (s *Surveyor) Connect(ctx context.Context, c *configs.Config) (*azure.Client, plan.ID, error) {
+	secret, err := s.Configs.Credential(ctx, c.Spec.AzureCredentialSecret)
+	if err != nil {
+		return nil, plan.ID{}, err
+	}
+	az, err := s.Azure.For(ctx, c.Spec.AzureCredentialSecret, secret.Data)
+	if err != nil {
+		return nil, plan.ID{}, err
+	}
+	id, bound := plan.Bound(&c.Record, az.Subscription())
+	if !bound {
+		id = plan.ID{Group: c.Spec.ResourceGroup, Name: c.Spec.ClusterName}
+	}
+	id.Subscription = az.Subscription()
+	return az, id, plan.CheckBinding(&c.Record, id)
+}
+
+func (s *Surveyor) observe(ctx context.Context, c *configs.Config) (*azure.Client, plan.Input, error) {
+	in := plan.Input{Name: c.Name, Spec: c.Spec, Record: c.Record}
+	az, id, err := s.Connect(ctx, c)
+	if err != nil {
+		return nil, in, err
+	}
+	in.ID = plan.ID{Subscription: id.Subscription, Group: c.Spec.ResourceGroup, Name: c.Spec.ClusterName}
+
+	var doubtful []string
+	for _, write := range c.Record.Pending {
+		if write.Pool != "" {
+			doubtful = append(doubtful, write.Pool)
+		}
+	}
+	if in.Observed, err = az.Observe(ctx, id, doubtful...); err != nil || c.Status.Phase == api.PhaseActive {
+		return az, in, err
+	}
+	hasEndpoint, err := s.Rancher.HasEndpoint(ctx, c.AKSClusterConfig)
+	in.NeedsEndpoint = !hasEndpoint
+	return az, in, err
+}
