@@ -1,0 +1,95 @@
+package activities
+
+import (
+	"context"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// planTimeout is how long planning outwaits transient errors before the run is blocked.
+const planTimeout = 10 * time.Minute
+
+// PlanInput asks for a run's first plan or, with a fingerprint, for a later one.
+type PlanInput struct {
+	Ticket
+	// Deletion is what the workflow was started for. It must agree with the config.
+	Deletion bool `json:"deletion,omitempty"`
+}
+
+// PlanOutput is the plan, and the fingerprint of the config that it is for.
+type PlanOutput struct {
+	plan.Plan
+	Fingerprint string `json:"fingerprint"`
+}
+
+func (a *activities) plan(ctx context.Context, in PlanInput) (out PlanOutput, err error) {
+	err = supervise(ctx, "planning", planTimeout, func(ctx context.Context) error {
+		return a.Azure.Retry(ctx, newCauses(ctx, 0).Waiting, func() (err error) {
+			out, err = a.planOnce(ctx, in)
+			return orGone(err)
+		})
+	})
+	return out, err
+}
+
+func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, error) {
+	c, err := a.update(ctx, in.Ticket, func(c *configs.Config) error {
+		if in.Fingerprint != "" {
+			return in.holdCurrent(ctx, c)
+		}
+		return a.begin(ctx, in, c)
+	})
+	if err != nil {
+		return PlanOutput{}, err
+	}
+	result, err := a.Surveyor.Plan(ctx, c)
+	if err != nil {
+		return PlanOutput{}, err
+	}
+
+	// Everything that the steps may do is in the record before the first of them runs.
+	_, err = a.Configs.Amend(ctx, c, func(c *configs.Config) error {
+		if err := in.holdCurrent(ctx, c); err != nil {
+			return err
+		}
+		attempt := c.Record.Attempt
+		attempt.Steps, attempt.WindowEnd = nil, result.WindowEnd
+		for _, step := range result.Steps() {
+			attempt.Steps, attempt.Failure = append(attempt.Steps, step.Digest()), ""
+		}
+		c.Record = result.Record
+		c.Record.Attempt = attempt
+		if result.Observed != nil && result.Observed.RBAC != nil {
+			c.Status.RBACEnabled = result.Observed.RBAC
+		}
+		return nil
+	})
+	return PlanOutput{Plan: result.Plan, Fingerprint: c.Fingerprint}, err
+}
+
+// begin opens a new attempt. What the last one shows stays up until this one knows better.
+func (a *activities) begin(ctx context.Context, in PlanInput, c *configs.Config) error {
+	if c.Deleting() != in.Deletion || c.Deleting() && !controllerutil.ContainsFinalizer(c, api.Finalizer) {
+		return plan.Superseded("this is not the kind of run that the config needs")
+	}
+	// Read before it is used, so that a fix made during the run is seen as a change.
+	secret, err := a.Configs.CredentialVersion(ctx, c.Spec.AzureCredentialSecret)
+	if err != nil {
+		return err
+	}
+	last := c.Record.Attempt
+	if !c.Current() {
+		last.Blocks = 0
+	}
+	c.Record.Attempt = api.Attempt{
+		Fingerprint: c.Fingerprint, Outcome: api.OutcomeRunning, ID: in.Attempt, RunID: runID(ctx), SecretVersion: secret,
+		Message: last.Message, Failure: last.Failure, Since: last.Since, Blocks: last.Blocks,
+	}
+	controllerutil.AddFinalizer(c, api.Finalizer)
+	return a.NoteShown(ctx, c)
+}

@@ -1,0 +1,121 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// SignalCause is how a running activity tells its workflow why it is held up.
+const SignalCause = "cause"
+
+// Cause is the payload of [SignalCause].
+type Cause struct {
+	// Step is the step's number, or zero for planning.
+	Step int `json:"step"`
+	// Text is empty once the activity moves again.
+	Text string `json:"text"`
+}
+
+const (
+	heartbeatInterval = 2 * time.Second
+	// maxCauses keeps a flapping Azure from growing the history without end.
+	maxCauses = 10
+)
+
+var (
+	errDeadline = errors.New("deadline")
+	errStopping = errors.New("the worker is shutting down; another carries on")
+)
+
+// supervise runs long work: it heartbeats, ends the work at its deadline or when
+// the worker stops, and turns what comes back into an error for Temporal.
+func supervise(ctx context.Context, what string, limit time.Duration, work func(context.Context) error) error {
+	// From when it was first scheduled, so that a new worker does not start the clock again.
+	ctx, cancel := context.WithDeadlineCause(ctx, activity.GetInfo(ctx).ScheduledTime.Add(limit), errDeadline)
+	defer cancel()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() {
+		ticker := time.NewTicker(heartbeatInterval)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ticker.C:
+				activity.RecordHeartbeat(ctx)
+			case <-activity.GetWorkerStopChannel(ctx):
+				stop(errStopping)
+				return
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+
+	err := work(ctx)
+	if err != nil && plan.AsFailure(err) == nil && errors.Is(context.Cause(ctx), errDeadline) {
+		last := strings.TrimPrefix(err.Error(), errDeadline.Error())
+		err = plan.Blocked("%s has not finished after %s. aksflow looks again by itself. %s", what, limit, strings.TrimSpace(last))
+	}
+	return forTemporal(err)
+}
+
+// forTemporal comes last, because wrapping a non-retryable error makes it
+// retryable. It drops the cause chain, which Temporal would store whole.
+func forTemporal(err error) error {
+	if err == nil {
+		return nil
+	}
+	if failure := plan.AsFailure(err); failure != nil {
+		return temporal.NewNonRetryableApplicationError(strings.TrimSpace(text.Plain(failure.Text)), string(failure.Outcome), nil)
+	}
+	return temporal.NewApplicationError(text.Plain(err.Error()), "transient")
+}
+
+// orGone ends the run of a config that no longer exists.
+func orGone(err error) error {
+	if errors.Is(err, configs.ErrGone) {
+		return plan.Superseded(err.Error())
+	}
+	return err
+}
+
+// causes reports to the workflow why an activity waits.
+type causes struct {
+	signal func(Cause) error
+	step   int
+	shown  string
+	sent   int
+}
+
+func newCauses(ctx context.Context, step int) *causes {
+	info := activity.GetInfo(ctx)
+	c := &causes{step: step, signal: func(cause Cause) error {
+		ctx, cancel := context.WithTimeout(ctx, heartbeatInterval)
+		defer cancel()
+		return activity.GetClient(ctx).SignalWorkflow(ctx, info.WorkflowExecution.ID, info.WorkflowExecution.RunID, SignalCause, cause)
+	}}
+	if info.Attempt > 1 {
+		c.shown = "whatever the last attempt left"
+	}
+	return c
+}
+
+// Waiting reports a cause when it changes. One that is lost is sent again with the next look.
+func (c *causes) Waiting(cause string) {
+	if cause == c.shown || cause != "" && c.sent >= maxCauses {
+		return
+	}
+	if c.signal(Cause{Step: c.step, Text: cause}) == nil {
+		c.shown = cause
+		c.sent++
+	}
+}

@@ -1,0 +1,55 @@
+package activities
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// mirrorTimeout keeps a slow Rancher webhook from holding up a run.
+const mirrorTimeout = 5 * time.Second
+
+// SyncInput is the message to publish.
+type SyncInput struct {
+	Ticket
+	Message string `json:"message"`
+}
+
+// sync puts the current step on the config, on Rancher's clusters and in an Event.
+func (a *activities) sync(ctx context.Context, in SyncInput) error {
+	var news bool
+	c, err := a.update(ctx, in.Ticket, func(c *configs.Config) error {
+		if err := in.hold(ctx, c); err != nil {
+			return err
+		}
+		news = news || c.Record.Attempt.Message != in.Message
+		c.Conclude(api.OutcomeRunning, in.Message, time.Now())
+		return nil
+	})
+	if plan.AsFailure(orGone(err)) != nil {
+		return nil // The config is no longer this run's to speak for.
+	} else if err != nil {
+		return forTemporal(err)
+	}
+	a.mirror(ctx, c)
+	if news {
+		log.FromContext(ctx).Info(in.Message, "namespace", c.Namespace, "config", c.Name)
+		a.Configs.Event(ctx, c, corev1.EventTypeNormal, "Progressing", in.Message)
+	}
+	return nil
+}
+
+// mirror never fails a run. The starter puts right what it could not write.
+func (a *activities) mirror(ctx context.Context, c *configs.Config) {
+	ctx, cancel := context.WithTimeout(ctx, mirrorTimeout)
+	defer cancel()
+	if err := a.Rancher.Mirror(ctx, c.AKSClusterConfig, c.Record.Attempt.Message); err != nil {
+		log.FromContext(ctx).Error(err, "Could not show progress in Rancher", "namespace", c.Namespace, "config", c.Name)
+	}
+}

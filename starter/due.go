@@ -1,0 +1,69 @@
+package starter
+
+import (
+	"context"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/event"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// trigger returns why a run is due, given that none is open, or "" if none is.
+func (w watcher) trigger(ctx context.Context, c *configs.Config) (string, error) {
+	attempt := &c.Record.Attempt
+	switch {
+	case !c.Current():
+		return whatChanged(c), nil
+	case attempt.Outcome == api.OutcomeRunning:
+		return "the last run was lost", nil
+	case attempt.Outcome == api.OutcomeSuperseded:
+		return "the last run was superseded", nil
+	case attempt.Outcome == api.OutcomeSettled && (c.Status.Phase != api.PhaseActive || c.Deleting()):
+		return "the status was lost", nil
+	case attempt.Outcome != api.OutcomeBlocked && attempt.Outcome != api.OutcomeWaiting:
+		return "", nil
+	case attempt.NotBefore.IsZero() || time.Now().Before(attempt.NotBefore):
+	case attempt.Outcome == api.OutcomeWaiting:
+		return "the maintenance window opened", nil
+	default:
+		return "another try after a failure", nil
+	}
+	version, err := w.store.CredentialVersion(ctx, c.Spec.AzureCredentialSecret)
+	if err != nil || version == attempt.SecretVersion {
+		return "", err
+	}
+	return "the credential changed", nil
+}
+
+func whatChanged(c *configs.Config) string {
+	switch first, base := c.Record.Attempt.Fingerprint == "", plan.Baseline(&c.Record); {
+	case c.Deleting():
+		return "the config was deleted"
+	case first && base == nil:
+		return "the config is new"
+	case first && !c.Edited():
+		return "taking over"
+	case c.Annotations[api.AnnotationRetry] != c.Record.Retried && c.Record.Attempt.Outcome.Failed():
+		return "a retry or a corrected edit"
+	case c.Record.Attempt.Outcome == api.OutcomeSettled && !c.Edited():
+		return "an annotation changed"
+	}
+	return "the config was edited"
+}
+
+// isNews filters out a run's own progress, which would cost a call to Temporal for each step.
+func isNews(e event.UpdateEvent) bool {
+	open := func(object any) *configs.Config {
+		if config, ok := object.(*api.AKSClusterConfig); ok {
+			if c, err := configs.Open(config); err == nil && c.Record.Attempt.Outcome == api.OutcomeRunning {
+				return c
+			}
+		}
+		return nil
+	}
+	before, after := open(e.ObjectOld), open(e.ObjectNew)
+	return before == nil || after == nil || before.Fingerprint != after.Fingerprint || before.Record.Attempt.RunID != after.Record.Attempt.RunID
+}

@@ -1,0 +1,63 @@
+package starter
+
+import (
+	"context"
+	"errors"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/converter"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/workflows"
+)
+
+// memoFor holds the [subject] that a run was started for.
+const memoFor = "startedFor"
+
+// subject identifies a config in one state.
+func subject(c *configs.Config) string { return string(c.UID) + "/" + c.Fingerprint }
+
+// run is the newest run of a config. The zero value is none.
+type run struct {
+	id, kind, subject string
+	status            enums.WorkflowExecutionStatus
+}
+
+// lastRun asks about the workflow itself, since lists of workflows lag.
+func (k *runKeeper) lastRun(ctx context.Context, c *configs.Config) (run, error) {
+	resp, err := k.temporal.DescribeWorkflowExecution(ctx, workflows.ID(c.Namespace, c.Name), "")
+	if isNotFound(err) {
+		return run{}, nil
+	} else if err != nil {
+		return run{}, err
+	}
+	info := resp.GetWorkflowExecutionInfo()
+	last := run{id: info.GetExecution().GetRunId(), kind: info.GetType().GetName(), status: info.GetStatus()}
+	// A run that somebody started by hand has no memo, and so no subject.
+	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[memoFor], &last.subject)
+	return last, nil
+}
+
+// stoppedBy returns how a person ended the run, if it was at work on the config
+// as it is now and the record does not say so yet.
+func (r run) stoppedBy(c *configs.Config) string {
+	attempt := &c.Record.Attempt
+	unrecorded := r.subject == subject(c)
+	if attempt.RunID == r.id {
+		unrecorded = c.Current() && attempt.Outcome == api.OutcomeRunning
+	}
+	switch {
+	case unrecorded && r.status == enums.WORKFLOW_EXECUTION_STATUS_TERMINATED:
+		return "terminated"
+	case unrecorded && r.status == enums.WORKFLOW_EXECUTION_STATUS_CANCELED:
+		return "cancelled"
+	}
+	return ""
+}
+
+func isNotFound(err error) bool {
+	_, ok := errors.AsType[*serviceerror.NotFound](err)
+	return ok
+}

@@ -1,0 +1,167 @@
+package starter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/text"
+	"github.com/aksflow/aksflow/workflows"
+)
+
+const (
+	// callTimeout bounds one look at a config, since the Temporal client retries until told to stop.
+	callTimeout = 10 * time.Second
+	// closing is about how long a run stays open after it has recorded its outcome.
+	closing = 100 * time.Millisecond
+)
+
+// runKeeper starts the run that is due, and between runs keeps the status and
+// Rancher's conditions true to the record.
+type runKeeper struct {
+	watcher
+	temporal client.Client
+	recheck  time.Duration
+}
+
+func (k *runKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	after, err := k.reconcile(ctx, req)
+	return settle(reconcile.Result{RequeueAfter: after}, err)
+}
+
+// reconcile returns how soon to look again; zero for only when something changes.
+func (k *runKeeper) reconcile(ctx context.Context, req reconcile.Request) (time.Duration, error) {
+	object, err := k.load(ctx, req.NamespacedName)
+	if err != nil {
+		return 0, err
+	}
+	c, err := configs.Open(object)
+	if err != nil {
+		return 0, k.rancher.Mirror(ctx, object, "") // The phase keeper reports why.
+	}
+	trigger, err := k.trigger(ctx, c)
+	if err != nil {
+		return 0, err
+	} else if trigger == "" {
+		return k.rest(ctx, c)
+	}
+
+	last, err := k.lastRun(ctx, c)
+	if err != nil {
+		return 0, fmt.Errorf("no run can start, because Temporal does not answer; check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE: %w", err)
+	}
+	if last.status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+		return k.attend(ctx, c, last)
+	}
+	// The cache may not show yet how that run ended.
+	if c, err = k.store.Get(ctx, configs.RefTo(object)); plan.AsFailure(err) != nil {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	if trigger, err = k.trigger(ctx, c); trigger == "" || err != nil {
+		return k.recheck, err
+	}
+	if how := last.stoppedBy(c); how != "" {
+		return 0, k.recordStop(ctx, c, last, how)
+	}
+	return k.recheck, k.start(ctx, c, trigger)
+}
+
+// rest looks after a config for which no run is open or due.
+func (k *runKeeper) rest(ctx context.Context, c *configs.Config) (time.Duration, error) {
+	attempt := c.Record.Attempt
+	if err := k.store.SyncStatus(ctx, c); err != nil {
+		return 0, err
+	}
+	if err := k.rancher.Mirror(ctx, c.AKSClusterConfig, attempt.Message); err != nil {
+		return 0, err
+	}
+	var after time.Duration
+	if attempt.Outcome == api.OutcomeWaiting {
+		after = k.recheck // Saving Rancher's form may drop our condition.
+	}
+	if !attempt.NotBefore.IsZero() {
+		if due := max(time.Until(attempt.NotBefore), time.Millisecond); after == 0 || due < after {
+			after = due
+		}
+	}
+	return after, nil
+}
+
+// attend looks after a config whose run is open.
+func (k *runKeeper) attend(ctx context.Context, c *configs.Config, open run) (time.Duration, error) {
+	attempt := c.Record.Attempt
+	switch {
+	case c.Deleting() && open.kind == workflows.TypeUpdate:
+		err := k.temporal.CancelWorkflow(ctx, workflows.ID(c.Namespace, c.Name), open.id)
+		if isNotFound(err) {
+			return closing, nil
+		}
+		return standBy / 4, err
+	case attempt.RunID != open.id:
+		return k.recheck, nil // It has not begun, and will write the record when it does.
+	case attempt.Outcome != api.OutcomeRunning:
+		return closing, nil
+	case attempt.Message == "":
+		return k.recheck, nil
+	}
+	if err := k.rancher.Restore(ctx, c.AKSClusterConfig, attempt.Message); err != nil {
+		log.FromContext(ctx).Error(err, "Could not show progress in Rancher")
+	}
+	return k.recheck, nil
+}
+
+func (k *runKeeper) start(ctx context.Context, c *configs.Config, trigger string) error {
+	kind := workflows.TypeUpdate
+	if c.Deleting() {
+		kind = workflows.TypeDelete
+	}
+	started, err := k.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID: workflows.ID(c.Namespace, c.Name), TaskQueue: workflows.TaskQueue,
+		WorkflowExecutionErrorWhenAlreadyStarted: true,
+
+		StaticSummary: fmt.Sprintf("Cluster %s: %s", text.Markdown(text.Clip(c.Spec.ClusterName, 63)), trigger),
+		StaticDetails: fmt.Sprintf("Config %s, resource group %s. To try again after a failure, reset this run or run %s.",
+			text.Markdown(c.Namespace+"/"+c.Name), text.Markdown(text.Clip(c.Spec.ResourceGroup, 90)), text.Markdown("aksflow retry "+c.Name)),
+		Memo: map[string]any{workflows.MemoTrigger: trigger, memoFor: subject(c)},
+	}, kind, configs.RefTo(c.AKSClusterConfig))
+	if _, raced := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); raced {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("starting a run: %w", err)
+	}
+	log.FromContext(ctx).Info("Run started", "trigger", trigger, "runId", started.GetRunID())
+	return nil
+}
+
+// recordStop speaks for a run that was ended before it could: terminating runs no workflow code.
+func (k *runKeeper) recordStop(ctx context.Context, c *configs.Config, last run, how string) error {
+	c, err := k.store.Amend(ctx, c, func(c *configs.Config) error {
+		if last.stoppedBy(c) != "" {
+			attempt := &c.Record.Attempt
+			if attempt.RunID != last.id { // It never began, so the record is an earlier run's.
+				*attempt = api.Attempt{Fingerprint: c.Fingerprint, ID: last.id, RunID: last.id}
+			}
+			c.Conclude(api.OutcomeStopped, c.Stopped(how), time.Now())
+		}
+		return nil
+	})
+	if err == nil {
+		k.store.Event(ctx, c, corev1.EventTypeWarning, "Failed", c.Stopped(how))
+	}
+	return err
+}

@@ -1,0 +1,137 @@
+// Package starter watches configs and starts a run whenever one is due. It is
+// level-triggered, sends no signals and makes no Azure call.
+package starter
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	kubeclient "sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/rancher"
+)
+
+const (
+	// defaultGrace leaves most of Rancher's 10 seconds for a slow API server.
+	defaultGrace   = 3 * time.Second
+	defaultRecheck = 20 * time.Second
+	// standBy is how often a starter looks again for what it must wait for.
+	standBy = 2 * time.Second
+
+	byCredential = "credential"
+)
+
+// Options configure a starter.
+type Options struct {
+	Kubernetes *rest.Config
+	Temporal   client.Client
+	// Namespace limits the watch; empty for all.
+	Namespace string
+	// LeaseNamespace turns leader election on, with a lease in that namespace.
+	LeaseNamespace string
+	// Grace is how long an edit may take to settle before it is moved out of the
+	// active phase. The default is 3 s.
+	Grace time.Duration
+	// Recheck is how often an open run is looked at. The default is 20 s.
+	Recheck time.Duration
+}
+
+// Run watches until ctx ends. While the API server or the CRD is missing, it says so and waits.
+func Run(ctx context.Context, o Options) error {
+	kube, err := configs.NewClient(o.Kubernetes)
+	if err != nil {
+		return err
+	}
+	if configs.Await(ctx, kube, o.Namespace) != nil {
+		return nil // Shut down while waiting.
+	}
+	mgr, err := newManager(ctx, o)
+	if err != nil {
+		return fmt.Errorf("setting up the watch: %w", err)
+	}
+	r, err := rancher.New(configs.Tune(o.Kubernetes), kube)
+	if err != nil {
+		return err
+	}
+	shared := watcher{cache: mgr.GetCache(), store: configs.NewStore(kube), rancher: r}
+
+	// Two controllers, so that the 10-second rule never queues behind a call to Temporal.
+	err = builder.ControllerManagedBy(mgr).Named("phase").For(&api.AKSClusterConfig{}).WithOptions(controllerOptions(32)).
+		Complete(&phaseKeeper{watcher: shared, grace: cmp.Or(o.Grace, defaultGrace), edits: map[kubeclient.ObjectKey]edit{}})
+	if err != nil {
+		return err
+	}
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byCredential, credentialOf); err != nil {
+		return err
+	}
+	err = builder.ControllerManagedBy(mgr).Named("runs").WithOptions(controllerOptions(8)).
+		For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: isNews})).
+		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(shared.usersOf)).
+		Complete(&runKeeper{watcher: shared, temporal: o.Temporal, recheck: cmp.Or(o.Recheck, defaultRecheck)})
+	if err != nil {
+		return err
+	}
+	if err := mgr.Add(manager.RunnableFunc(shared.countClusters)); err != nil {
+		return err
+	}
+	log.FromContext(ctx).Info("Starter started", "namespace", cmp.Or(o.Namespace, "all"))
+	return mgr.Start(ctx)
+}
+
+func newManager(ctx context.Context, o Options) (manager.Manager, error) {
+	caching := cache.Options{DefaultTransform: slim}
+	if o.Namespace != "" {
+		caching.DefaultNamespaces = map[string]cache.Config{o.Namespace: {}}
+	}
+	return manager.New(configs.Tune(o.Kubernetes), manager.Options{
+		Scheme: configs.Scheme(), Cache: caching, Logger: log.FromContext(ctx),
+		BaseContext: func() context.Context { return context.WithoutCancel(ctx) },
+		Metrics:     server.Options{BindAddress: "0"},
+		Controller:  config.Controller{SkipNameValidation: new(true)},
+
+		LeaderElection: o.LeaseNamespace != "", LeaderElectionNamespace: o.LeaseNamespace, LeaderElectionID: "aksflow-starter",
+		LeaderElectionReleaseOnCancel: true,
+		// Short, because an edit that no starter sees for 10 s may be lost.
+		LeaseDuration: new(7 * time.Second), RenewDeadline: new(5 * time.Second), RetryPeriod: new(time.Second),
+	})
+}
+
+func controllerOptions(workers int) controller.Options {
+	return controller.Options{
+		MaxConcurrentReconciles: workers,
+		// The default backs off to many minutes, and would be slow to notice that an outage is over.
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond, 5*time.Second),
+	}
+}
+
+// slim drops what the cache has no use for. Of a Secret that is all but its
+// name: kubectl apply keeps a copy of the data in an annotation.
+func slim(object any) (any, error) {
+	switch o := object.(type) {
+	case *metav1.PartialObjectMetadata:
+		o.ObjectMeta = metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name, ResourceVersion: o.ResourceVersion}
+	case *api.AKSClusterConfig:
+		o.ManagedFields = nil
+		delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
+	}
+	return object, nil
+}

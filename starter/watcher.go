@@ -1,0 +1,72 @@
+package starter
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/rancher"
+)
+
+// watcher is what both controllers work with.
+type watcher struct {
+	cache   client.Reader
+	store   *configs.Store
+	rancher *rancher.Client
+}
+
+// load returns the cached config, or ErrGone if nothing is left to do for it.
+func (w watcher) load(ctx context.Context, key client.ObjectKey) (*api.AKSClusterConfig, error) {
+	object := &api.AKSClusterConfig{}
+	err := w.cache.Get(ctx, key, object)
+	if apierrors.IsNotFound(err) || object.DeletionTimestamp != nil && !slices.Contains(object.Finalizers, api.Finalizer) {
+		return nil, configs.ErrGone
+	} else if err != nil {
+		return nil, err
+	}
+	return object, w.rancher.CheckOldOperator(ctx)
+}
+
+// settle turns the errors that are part of normal work into results.
+func settle(result reconcile.Result, err error) (reconcile.Result, error) {
+	switch {
+	case errors.Is(err, configs.ErrGone):
+		return reconcile.Result{}, nil
+	case errors.Is(err, rancher.ErrOldOperator), apierrors.IsConflict(err):
+		// A conflict brings a new event too, but not one that every controller heeds.
+		return reconcile.Result{RequeueAfter: standBy}, nil
+	case err != nil:
+		return reconcile.Result{}, err
+	}
+	return result, nil
+}
+
+func credentialOf(object client.Object) []string {
+	config, ok := object.(*api.AKSClusterConfig)
+	if !ok {
+		return nil
+	}
+	return []string{config.Spec.AzureCredentialSecret}
+}
+
+// usersOf returns the unsettled configs that name a Secret as their credential.
+func (w watcher) usersOf(ctx context.Context, secret client.Object) []reconcile.Request {
+	var list api.AKSClusterConfigList
+	if err := w.cache.List(ctx, &list, client.MatchingFields{byCredential: secret.GetNamespace() + ":" + secret.GetName()}); err != nil {
+		log.FromContext(ctx).Error(err, "Could not find the users of a Secret")
+	}
+	var requests []reconcile.Request
+	for i := range list.Items {
+		if config := &list.Items[i]; config.Status.Phase != api.PhaseActive {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(config)})
+		}
+	}
+	return requests
+}

@@ -1,0 +1,144 @@
+package workflows
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aksflow/aksflow/activities"
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// Progress is the answer to the progress query, and a run's result.
+type Progress struct {
+	// Message is the current step or, at the end, the failure or the wait.
+	Message string `json:"message"`
+	// Outcome is empty while the run is open.
+	Outcome api.Outcome    `json:"outcome,omitempty"`
+	Steps   []StepProgress `json:"steps"`
+	// Hold is the steps that may not start yet, or nil.
+	Hold   *plan.Hold `json:"hold,omitempty"`
+	Report api.Report `json:"report,omitzero"`
+}
+
+// StepState is how far a step has come.
+type StepState string
+
+// The states of a step.
+const (
+	StepPending StepState = "pending"
+	StepRunning StepState = "running"
+	StepDone    StepState = "done"
+	StepFailed  StepState = "failed"
+	// StepAbandoned is a step that a newer edit or a cancellation cut short.
+	StepAbandoned StepState = "abandoned"
+)
+
+// StepProgress is one step of a run.
+type StepProgress struct {
+	Kind    plan.Kind     `json:"kind"`
+	Action  string        `json:"action"`
+	Risk    api.Risk      `json:"risk"`
+	Changes []plan.Change `json:"changes,omitempty"`
+
+	State StepState `json:"state"`
+	// Cause is why the step is held up, failed or was abandoned.
+	Cause   string    `json:"cause,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+	Ended   time.Time `json:"ended,omitzero"`
+}
+
+func (s *StepProgress) fail(ending activities.Ending) {
+	s.State, s.Cause = StepAbandoned, ending.Message
+	if ending.Outcome == api.OutcomeBlocked || ending.Outcome == api.OutcomeRefused {
+		s.State = StepFailed
+	}
+}
+
+// add appends pending steps, and returns the index of the first.
+func (p *Progress) add(steps []plan.Step) int {
+	first := len(p.Steps)
+	for _, step := range steps {
+		p.Steps = append(p.Steps, StepProgress{Kind: step.Kind, Action: step.Action, Risk: step.Risk, Changes: step.Changes, State: StepPending})
+	}
+	return first
+}
+
+// running returns the message for the steps that are running, or "".
+func (p *Progress) running(name string) string {
+	var actions []string
+	var first, last int
+	var cause string
+	for i, step := range p.Steps {
+		if step.State == StepRunning {
+			actions, first, last, cause = append(actions, step.Action), cmp.Or(first, i+1), i+1, cmp.Or(cause, step.Cause)
+		}
+	}
+	if actions == nil {
+		return ""
+	}
+	position := fmt.Sprintf("step %d", first)
+	if last > first {
+		position = fmt.Sprintf("steps %d-%d", first, last)
+	}
+	message := fmt.Sprintf("%s (%s of %d)", plan.Waiting(name, actions...), position, len(p.Steps))
+	if cause != "" {
+		message += ": " + text.Plain(cause)
+	}
+	return message
+}
+
+// Mark returns the sign that stands before a step in a checklist.
+func (s StepState) Mark() string {
+	switch s {
+	case StepRunning:
+		return "▶"
+	case StepDone:
+		return "✓"
+	case StepFailed:
+		return "✗"
+	case StepAbandoned:
+		return "–"
+	}
+	return "○"
+}
+
+// checklist renders the run as Markdown for the web UI. All that a user or Azure
+// wrote goes in code spans.
+func (p *Progress) checklist() string {
+	var b strings.Builder
+	if p.Outcome != "" {
+		fmt.Fprintf(&b, "**%s**\n\n", capitalize(string(p.Outcome)))
+	}
+	if p.Message != "" {
+		fmt.Fprintf(&b, "%s\n\n", text.Markdown(p.Message))
+	}
+	item := func(number int, mark, action, note string, changes []plan.Change) {
+		fmt.Fprintf(&b, "%d. %s **%s** (%s)", number, mark, capitalize(action), note)
+		for _, change := range changes {
+			fmt.Fprintf(&b, " %s", text.Markdown(change.String()))
+		}
+		b.WriteString("\n")
+	}
+	for i, step := range p.Steps {
+		item(i+1, step.State.Mark(), step.Action, fmt.Sprintf("%s, %s", step.State, step.Risk), step.Changes)
+	}
+	if p.Hold != nil {
+		for i, step := range p.Hold.Steps {
+			item(len(p.Steps)+i+1, StepPending.Mark(), step.Action, fmt.Sprintf("held, %s", step.Risk), step.Changes)
+		}
+	}
+	for _, pool := range p.Report.ForeignPools {
+		fmt.Fprintf(&b, "\nForeign pool, left alone: %s\n", text.Markdown(pool))
+	}
+	for _, drift := range p.Report.Drift {
+		fmt.Fprintf(&b, "\nDrift: %s\n", text.Markdown(drift))
+	}
+	return b.String()
+}
+
+// capitalize is for our own phrases, which begin with an ASCII letter.
+func capitalize(s string) string { return strings.ToUpper(s[:min(len(s), 1)]) + s[min(len(s), 1):] }

@@ -1,0 +1,73 @@
+package workflows
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/aksflow/aksflow/activities"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// mirrorPatience is how long one message is tried before the next gets its turn.
+const mirrorPatience = time.Minute
+
+func (r *run) answerQueries(ctx workflow.Context) error {
+	err := workflow.SetQueryHandlerWithOptions(ctx, QueryMessage, func() (string, error) { return r.progress.Message, nil },
+		workflow.QueryHandlerOptions{Description: "The current step, as Rancher shows it."})
+	if err != nil {
+		return err
+	}
+	return workflow.SetQueryHandlerWithOptions(ctx, QueryProgress, func() (Progress, error) { return r.progress, nil },
+		workflow.QueryHandlerOptions{Description: "Every step with its state and times."})
+}
+
+// publish is the one place that says what is going on: to the queries, to the
+// web UI and, by way of the mirror, to Kubernetes and Rancher.
+func (r *run) publish(ctx workflow.Context) {
+	switch running := r.progress.running(r.ticket.Name); {
+	case r.progress.Outcome != "":
+	case running != "":
+		r.progress.Message = running
+	case r.planning != "":
+		r.progress.Message = plan.Waiting(r.ticket.Name, "plan its update") + ": " + r.planning
+	}
+	workflow.SetCurrentDetails(ctx, r.progress.checklist())
+}
+
+// startMirror sends each new message to the sync activity, one at a time and
+// beside the steps, so that Rancher can neither delay nor fail an update. The
+// returned function waits for the message in flight, so that none lands late.
+func (r *run) startMirror(ctx workflow.Context) (stop func()) {
+	var sent string
+	var stopping, syncing bool
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		for workflow.Await(ctx, func() bool { return stopping || r.progress.Message != sent }) == nil && !stopping {
+			sent, syncing = r.progress.Message, true
+			in := activities.SyncInput{Ticket: r.ticket, Message: sent}
+			if err := workflow.ExecuteActivity(shortActivity(ctx, "Show the current step", mirrorPatience), activities.Sync, in).Get(ctx, nil); err != nil {
+				workflow.GetLogger(ctx).Warn("Could not publish progress", "error", err)
+			}
+			syncing = false
+		}
+	})
+	return func() {
+		stopping = true
+		_ = workflow.Await(ctx, func() bool { return !syncing }) // Fails only if ctx is cancelled, and it cannot be.
+	}
+}
+
+// listenForCauses adds to the message why a step is held up. Nothing else depends on the signal.
+func (r *run) listenForCauses(ctx workflow.Context) {
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		for signals := workflow.GetSignalChannel(ctx, activities.SignalCause); ; r.publish(ctx) {
+			var cause activities.Cause
+			signals.Receive(ctx, &cause)
+			if steps := r.progress.Steps; cause.Step == 0 {
+				r.planning = cause.Text
+			} else if cause.Step > 0 && cause.Step <= len(steps) && steps[cause.Step-1].State == StepRunning {
+				steps[cause.Step-1].Cause = cause.Text
+			}
+		}
+	})
+}

@@ -1,0 +1,193 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/aksflow/aksflow/activities"
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// maxSends is how often a run sends a step that Azure accepts without effect.
+const maxSends = 2
+
+// run is the state of one workflow execution.
+type run struct {
+	ticket   activities.Ticket
+	deletion bool
+	progress Progress
+	// planning is why the plan activity is held up, if it is.
+	planning string
+	// rounds counts the plans in which each action has appeared.
+	rounds map[string]int
+	// notBefore is when held steps may start.
+	notBefore time.Time
+}
+
+func (r *run) execute(ctx workflow.Context) (Progress, error) {
+	if err := r.answerQueries(ctx); err != nil {
+		return r.progress, err
+	}
+	// A cancelled run must still leave the config and Rancher telling the truth.
+	lasting, _ := workflow.NewDisconnectedContext(ctx)
+	r.listenForCauses(lasting)
+	stopMirror := r.startMirror(lasting)
+
+	ending := r.converge(ctx)
+	stopMirror()
+	return r.finish(lasting, ending)
+}
+
+// converge plans and applies until a plan has nothing that may start.
+func (r *run) converge(ctx workflow.Context) activities.Ending {
+	for {
+		p, err := r.plan(ctx)
+		switch {
+		case err != nil:
+			return endingOf(err)
+		case p.Empty():
+			return activities.Ending{Outcome: api.OutcomeSettled}
+		case len(p.Stages) == 0:
+			r.notBefore = p.Hold.Opens
+			return activities.Ending{Outcome: api.OutcomeWaiting, Message: p.Hold.Message(r.ticket.Name)}
+		}
+		if stuck := r.ineffective(p.Steps()); stuck != "" {
+			return activities.Ending{Outcome: api.OutcomeRefused, Message: stuck}
+		}
+		next := r.progress.add(p.Steps())
+		for _, stage := range p.Stages {
+			if ending, failed := r.runStage(ctx, stage, next); failed {
+				return ending
+			}
+			next += len(stage)
+		}
+		if r.deletion {
+			return activities.Ending{Outcome: api.OutcomeSettled} // Its step saw the cluster gone.
+		}
+	}
+}
+
+func (r *run) plan(ctx workflow.Context) (plan.Plan, error) {
+	summary := "Compare the spec with Azure"
+	if r.ticket.Fingerprint != "" {
+		summary = "Check that nothing is left to do"
+	}
+	var out activities.PlanOutput
+	in := activities.PlanInput{Ticket: r.ticket, Deletion: r.deletion}
+	err := workflow.ExecuteActivity(longActivity(ctx, summary), activities.Plan, in).Get(ctx, &out)
+	r.planning = ""
+	if err == nil {
+		r.ticket.Fingerprint, r.progress.Hold, r.progress.Report = out.Fingerprint, out.Hold, out.Report
+	}
+	return out.Plan, err
+}
+
+// ineffective describes the first step that keeps coming back, or returns "".
+func (r *run) ineffective(steps []plan.Step) string {
+	for _, step := range steps {
+		if r.rounds[step.Action] >= maxSends {
+			var fields []string
+			for _, change := range step.Changes {
+				fields = append(fields, change.String())
+			}
+			return text.Plain(fmt.Sprintf("could not %s: Azure accepted the change twice and did not make it (%s). An Azure Policy or another tool may be overriding it",
+				step.Action, text.List(fields, 10)))
+		}
+	}
+	counted := map[string]bool{}
+	for _, step := range steps {
+		if !counted[step.Action] {
+			counted[step.Action] = true
+			r.rounds[step.Action]++
+		}
+	}
+	return ""
+}
+
+// runStage runs steps side by side and awaits them all, also after one has
+// failed: Azure would carry on with them anyway.
+func (r *run) runStage(ctx workflow.Context, stage []plan.Step, first int) (ending activities.Ending, failed bool) {
+	var endings []activities.Ending
+	selector := workflow.NewSelector(ctx)
+	for i, step := range stage {
+		state := &r.progress.Steps[first+i]
+		state.State, state.Started = StepRunning, workflow.Now(ctx)
+		in := activities.StepInput{Ticket: r.ticket, Number: first + i + 1, Step: step}
+		future := workflow.ExecuteActivity(longActivity(ctx, capitalize(step.Action)), string(step.Kind), in)
+		selector.AddFuture(future, func(f workflow.Future) {
+			state.State, state.Cause, state.Ended = StepDone, "", workflow.Now(ctx)
+			if err := f.Get(ctx, nil); err != nil {
+				e := endingOf(err)
+				state.fail(e)
+				e.Message = fmt.Sprintf("could not %s: %s", step.Action, e.Message)
+				endings = append(endings, e)
+			}
+		})
+	}
+	for range stage {
+		r.publish(ctx)
+		selector.Select(ctx)
+	}
+	return gravest(endings), len(endings) > 0
+}
+
+func (r *run) finish(ctx workflow.Context, ending activities.Ending) (Progress, error) {
+	in := activities.FinishInput{
+		Ticket: r.ticket, Ending: ending, NotBefore: r.notBefore,
+		Started: workflow.GetInfo(ctx).WorkflowStartTime, Steps: len(r.progress.Steps),
+	}
+	// No time limit: until this succeeds, the config claims that a run is open.
+	options := shortActivity(ctx, "Record the outcome: "+string(ending.Outcome), 0)
+	if err := workflow.ExecuteActivity(options, activities.Finish, in).Get(ctx, &ending); err != nil {
+		return r.progress, err
+	}
+	r.progress.Outcome, r.progress.Message = ending.Outcome, ending.Message
+	r.publish(ctx)
+	switch ending.Outcome {
+	case api.OutcomeBlocked, api.OutcomeRefused:
+		return r.progress, temporal.NewNonRetryableApplicationError(ending.Message, string(ending.Outcome), nil, r.progress)
+	case api.OutcomeStopped:
+		return r.progress, temporal.NewCanceledError(r.progress)
+	}
+	return r.progress, nil
+}
+
+// endingOf reads the outcome that an activity put in its error's type.
+func endingOf(err error) activities.Ending {
+	if temporal.IsCanceledError(err) {
+		return activities.Ending{Outcome: api.OutcomeStopped, Message: "the run was cancelled"}
+	}
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		switch outcome := api.Outcome(failure.Type()); outcome {
+		case api.OutcomeBlocked, api.OutcomeRefused, api.OutcomeSuperseded:
+			return activities.Ending{Outcome: outcome, Message: failure.Message()}
+		}
+	}
+	return activities.Ending{Outcome: api.OutcomeBlocked, Message: "aksflow met an internal error, and tries again by itself: " + text.Plain(err.Error())}
+}
+
+// gravest merges a stage's endings. The one that asks most of a person wins,
+// and every failure is named.
+func gravest(endings []activities.Ending) activities.Ending {
+	var failures []string
+	for _, e := range endings {
+		if e.Outcome.Failed() {
+			failures = append(failures, e.Message)
+		}
+	}
+	for _, outcome := range []api.Outcome{api.OutcomeStopped, api.OutcomeRefused, api.OutcomeBlocked} {
+		for _, e := range endings {
+			if e.Outcome == outcome {
+				return activities.Ending{Outcome: outcome, Message: strings.Join(failures, "; ")}
+			}
+		}
+	}
+	return activities.Ending{Outcome: api.OutcomeSuperseded}
+}
