@@ -88,7 +88,8 @@ func (a *activities) begin(ctx context.Context, in PlanInput, c *configs.Config)
 	}
 	c.Record.Attempt = api.Attempt{
 		Fingerprint: c.Fingerprint, Outcome: api.OutcomeRunning, ID: in.Attempt, RunID: runID(ctx), SecretVersion: secret,
-		Message: last.Message, Failure: last.Failure, Since: last.Since, Blocks: last.Blocks,
+		Defaults: a.Defaults,
+		Message:  last.Message, Failure: last.Failure, Since: last.Since, Blocks: last.Blocks,
 	}
 	controllerutil.AddFinalizer(c, api.Finalizer)
 	return a.NoteShown(ctx, c)

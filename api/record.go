@@ -129,6 +129,9 @@ type Attempt struct {
 	// Steps are digests of the planned steps. No other step may write to Azure,
 	// whatever Temporal delivers.
 	Steps []string `json:"steps,omitempty"`
+	// Defaults are the worker's process-wide policies, so that a preview made
+	// elsewhere plans as a run would.
+	Defaults map[string]string `json:"defaults,omitempty"`
 	// WindowEnd is when steps that are not harmless may no longer start.
 	WindowEnd time.Time `json:"windowEnd,omitzero"`
 

@@ -21,10 +21,11 @@ import (
 
 // Surveyor holds a process's connections to the outside.
 type Surveyor struct {
-	Kube     client.WithWatch
-	Configs  *configs.Store
-	Rancher  *rancher.Client
-	Azure    *azure.Clients
+	Kube    client.WithWatch
+	Configs *configs.Store
+	Rancher *rancher.Client
+	Azure   *azure.Clients
+	// Defaults is nil in a process that only previews, which uses the last run's.
 	Defaults policy.Defaults
 }
 
@@ -52,7 +53,11 @@ type Result struct {
 
 // Plan returns what a run would do about the config now.
 func (s *Surveyor) Plan(ctx context.Context, c *configs.Config) (Result, error) {
-	pol, err := policy.Parse(c.Annotations, s.Defaults)
+	defaults := s.Defaults
+	if defaults == nil {
+		defaults = c.Record.Attempt.Defaults
+	}
+	pol, err := policy.Parse(c.Annotations, defaults)
 	if err != nil {
 		return Result{}, plan.Refused("%v", err)
 	}

@@ -1,0 +1,98 @@
+// Package cli holds aksflow's commands, one to a file.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// The groups of the help page.
+const (
+	groupClusters  = "clusters"
+	groupProcesses = "processes"
+	groupTrial     = "trial"
+)
+
+// Main runs a command line and returns its exit code.
+func Main(ctx context.Context, args []string) int {
+	root := NewRoot()
+	root.SetArgs(withLongFlags(args))
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "Error:", text.Plain(err.Error()))
+	return 1
+}
+
+// NewRoot returns the aksflow command with all its subcommands.
+func NewRoot() *cobra.Command {
+	g := &globals{}
+	root := &cobra.Command{
+		Use:           "aksflow",
+		Short:         "Create, update and delete Azure AKS clusters, one Temporal workflow per update",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := flagsFromEnvironment(cmd.Flags()); err != nil {
+				return err
+			}
+			cmd.SetContext(g.startLogging(cmd.Context(), cmd.ErrOrStderr(), cmd.GroupID == groupProcesses))
+			return nil
+		},
+	}
+	g.addFlags(root.PersistentFlags())
+	root.AddGroup(
+		&cobra.Group{ID: groupClusters, Title: "Look after clusters:"},
+		&cobra.Group{ID: groupProcesses, Title: "Run the operator:"},
+		&cobra.Group{ID: groupTrial, Title: "Try it without Azure:"},
+	)
+	root.AddCommand(newRun(g), newStarter(g), newWorker(g), newDemo(g), newSandbox(g))
+	return root
+}
+
+// withLongFlags accepts aks-operator's flags, which have one dash.
+func withLongFlags(args []string) []string {
+	long := make([]string, len(args))
+	for i, arg := range args {
+		if name, _, _ := strings.Cut(arg, "="); name == "-kubeconfig" || name == "-debug" {
+			arg = "-" + arg
+		}
+		long[i] = arg
+	}
+	return long
+}
+
+// fromEnvironment marks a flag that a variable can set too.
+const fromEnvironment = "environment"
+
+// allowEnvironment lets AKSFLOW_SOME_FLAG stand in for --some-flag, for every
+// flag in the set. It is for settings, never for flags that choose what to act on.
+func allowEnvironment(flags *pflag.FlagSet) *pflag.FlagSet {
+	flags.VisitAll(func(f *pflag.Flag) {
+		f.Annotations = map[string][]string{fromEnvironment: {"AKSFLOW_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))}}
+	})
+	return flags
+}
+
+func flagsFromEnvironment(flags *pflag.FlagSet) error {
+	var errs []error
+	flags.VisitAll(func(f *pflag.Flag) {
+		for _, name := range f.Annotations[fromEnvironment] {
+			if value := os.Getenv(name); value != "" && !f.Changed {
+				if err := flags.Set(f.Name, value); err != nil {
+					errs = append(errs, fmt.Errorf("%s: %w", name, err))
+				}
+			}
+		}
+	})
+	return errors.Join(errs...)
+}

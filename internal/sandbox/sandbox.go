@@ -1,0 +1,144 @@
+// Package sandbox puts together a world for aksflow to run in: real Temporal and
+// Kubernetes servers, the Azure emulator and the Rancher stand-in. Tests, the
+// demo and the benchmark share it. Everything binds to loopback.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/internal/sandbox/servers"
+	"github.com/aksflow/aksflow/internal/sandbox/standin"
+)
+
+// Options choose what a sandbox has.
+type Options struct {
+	// CRD is the AKSClusterConfig definition to install; nil for none.
+	CRD []byte
+	// Rancher configures the stand-in; nil for a cluster without Rancher.
+	Rancher  *standin.Options
+	Temporal servers.TemporalOptions
+	// Progress is told about installations. Nil is silent.
+	Progress io.Writer
+}
+
+// Sandbox is the running servers.
+type Sandbox struct {
+	Temporal   *servers.Temporal
+	Kubernetes *servers.Kubernetes
+	Azure      *emulator.Server
+	// Rancher is nil if none was asked for.
+	Rancher *standin.Rancher
+
+	core kubernetes.Interface
+	// caFile holds the emulator's certificate, beside the kubeconfig so that it goes with it.
+	caFile string
+}
+
+// Start starts every server. The context bounds only the start.
+func Start(ctx context.Context, o Options) (_ *Sandbox, err error) {
+	s := &Sandbox{}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.Stop())
+		}
+	}()
+	if s.Azure, err = emulator.Start(); err != nil {
+		return nil, fmt.Errorf("starting the Azure emulator: %w", err)
+	}
+	group, starting := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		o.Temporal.Progress = o.Progress
+		s.Temporal, err = servers.StartTemporal(starting, o.Temporal)
+		return err
+	})
+	group.Go(func() error { return s.startKubernetes(starting, o) })
+	return s, group.Wait()
+}
+
+func (s *Sandbox) startKubernetes(ctx context.Context, o Options) (err error) {
+	if s.Kubernetes, err = servers.StartKubernetes(ctx, o.Progress); err != nil {
+		return err
+	}
+	if s.core, err = kubernetes.NewForConfig(s.Kubernetes.Config); err != nil {
+		return err
+	}
+	s.caFile = filepath.Join(filepath.Dir(s.Kubernetes.Kubeconfig), "azure-ca.pem")
+	if err := os.WriteFile(s.caFile, s.Azure.CertPEM(), 0o600); err != nil {
+		return err
+	}
+	if o.CRD != nil {
+		if err := servers.InstallCRDs(ctx, s.Kubernetes.Config, o.CRD); err != nil {
+			return err
+		}
+	}
+	if o.Rancher == nil {
+		// The same namespace with or without Rancher, so that a spec fits both.
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: standin.ConfigNamespace}}
+		_, err = s.core.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
+		return err
+	}
+	rancher := *o.Rancher
+	rancher.Azure = s.Azure.ClusterJSON
+	s.Rancher, err = standin.Start(ctx, s.Kubernetes.Config, rancher)
+	return err
+}
+
+// Stop ends every server and removes its files.
+func (s *Sandbox) Stop() error {
+	var errs []error
+	if s.Rancher != nil {
+		s.Rancher.Stop()
+	}
+	if s.Kubernetes != nil {
+		errs = append(errs, s.Kubernetes.Stop())
+	}
+	if s.Temporal != nil {
+		errs = append(errs, s.Temporal.Stop())
+	}
+	if s.Azure != nil {
+		s.Azure.Close()
+	}
+	return errors.Join(errs...)
+}
+
+// Environ returns the variables that point aksflow and kubectl at the sandbox.
+func (s *Sandbox) Environ() []string {
+	return []string{
+		"KUBECONFIG=" + s.Kubernetes.Kubeconfig,
+		"TEMPORAL_ADDRESS=" + s.Temporal.Address,
+		"TEMPORAL_NAMESPACE=default",
+		"AKSFLOW_TEMPORAL_UI=" + s.Temporal.UIURL,
+		"AKSFLOW_AZURE_ENDPOINT=" + s.Azure.URL(),
+		"AKSFLOW_AZURE_CA_FILE=" + s.caFile,
+	}
+}
+
+// Credential returns the Secret that Rancher would hold for a subscription.
+func Credential(name string, sub *emulator.Subscription) *corev1.Secret {
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: standin.ConfigNamespace, Name: name},
+		Data: map[string][]byte{
+			"azurecredentialConfig-subscriptionId": []byte(sub.ID),
+			"azurecredentialConfig-tenantId":       []byte(sub.TenantID),
+			"azurecredentialConfig-clientId":       []byte(sub.ClientID),
+			"azurecredentialConfig-clientSecret":   []byte(sub.ClientSecret),
+		},
+	}
+}
+
+// AddCredential stores that Secret, and returns the name by which a spec refers to it.
+func (s *Sandbox) AddCredential(ctx context.Context, name string, sub *emulator.Subscription) (string, error) {
+	_, err := s.core.CoreV1().Secrets(standin.ConfigNamespace).Create(ctx, Credential(name, sub), metav1.CreateOptions{})
+	return standin.ConfigNamespace + ":" + name, err
+}
