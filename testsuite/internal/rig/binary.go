@@ -1,0 +1,109 @@
+package rig
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+var build = sync.OnceValues(func() (string, error) {
+	folder, err := os.MkdirTemp("", "aksflow-binary-")
+	if err != nil {
+		return "", err
+	}
+	onExit(func() { _ = os.RemoveAll(folder) })
+	path := filepath.Join(folder, "aksflow")
+	// Without debug information, which takes most of the time to link.
+	out, err := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-w", "-o", path, "github.com/aksflow/aksflow/cmd/aksflow").CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("building aksflow: %w\n%s", err, out)
+	}
+	return path, nil
+})
+
+// Command returns a command for the real binary. It has the given variables, and
+// none of the user's that could point it at a real cluster.
+func Command(t testing.TB, environ []string, args ...string) *exec.Cmd {
+	t.Helper()
+	NeedServers(t)
+	path, err := build()
+	Must(t, err)
+	cmd := exec.CommandContext(t.Context(), path, args...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return slices.ContainsFunc([]string{"KUBERNETES_", "TEMPORAL_", "AKSFLOW_", "AZURE_"}, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+	})
+	cmd.Env = slices.Concat(cmd.Env, []string{"KUBECONFIG=" + os.DevNull, "TEMPORAL_CONFIG_FILE=" + os.DevNull, "TEMPORAL_ADDRESS=127.0.0.1:1"}, environ)
+	return cmd
+}
+
+// Process is a running aksflow. It is killed when the test ends.
+type Process struct {
+	Cmd *exec.Cmd
+
+	t      testing.TB
+	exited chan struct{}
+	mu     sync.Mutex
+	output bytes.Buffer
+}
+
+// Spawn starts the real binary, usually with [sandbox.Sandbox.Environ].
+func Spawn(t testing.TB, environ []string, args ...string) *Process {
+	t.Helper()
+	p := &Process{Cmd: Command(t, environ, args...), t: t, exited: make(chan struct{})}
+	p.Cmd.Stdout, p.Cmd.Stderr = p, p
+	Must(t, p.Cmd.Start())
+	go func() {
+		defer close(p.exited)
+		_ = p.Cmd.Wait() // Stop reports the exit code.
+	}()
+	t.Cleanup(func() {
+		<-p.exited
+		if output := p.Output(); t.Failed() {
+			t.Logf("aksflow %s ended with:\n%s", strings.Join(args, " "), output[max(len(output)-6000, 0):])
+		}
+	})
+	return p
+}
+
+// Write collects the process's output.
+func (p *Process) Write(data []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.Write(data)
+}
+
+// Output returns what the process has printed so far, on both streams.
+func (p *Process) Output() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.String()
+}
+
+// WaitOutput waits until the process has printed the fragment.
+func (p *Process) WaitOutput(fragment string) {
+	p.t.Helper()
+	Eventually(p.t, func() error {
+		return Unless(strings.Contains(p.Output(), fragment), "aksflow has not printed %q", fragment)
+	})
+}
+
+// Stop sends a signal, waits for the end and returns the exit code.
+func (p *Process) Stop(signal syscall.Signal) int {
+	p.t.Helper()
+	Must(p.t, p.Cmd.Process.Signal(signal))
+	return p.Wait()
+}
+
+// Wait waits for the end and returns the exit code.
+func (p *Process) Wait() int {
+	<-p.exited
+	return p.Cmd.ProcessState.ExitCode()
+}

@@ -1,0 +1,177 @@
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/deploy"
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/sandbox"
+	"github.com/aksflow/aksflow/internal/sandbox/standin"
+	"github.com/aksflow/aksflow/internal/survey"
+	"github.com/aksflow/aksflow/starter"
+	"github.com/aksflow/aksflow/worker"
+)
+
+// Env is a sandbox, and a record of what happens to the configs in it.
+type Env struct {
+	*sandbox.Sandbox
+	// Kube is an administrator's client.
+	Kube client.WithWatch
+
+	watch *configWatch
+}
+
+// Profile is a kind of installation.
+type Profile string
+
+// The profiles of the shared sandboxes.
+const (
+	// Rancher215 has our CRD.
+	Rancher215 Profile = "Rancher 2.15"
+	// Rancher214 has Rancher's stock CRD, which prunes our status fields.
+	Rancher214 Profile = "Rancher 2.14"
+	// Plain has our CRD and no Rancher.
+	Plain Profile = "no Rancher"
+)
+
+// Options returns the sandbox of a profile, to use as it is or to change.
+func (p Profile) Options() sandbox.Options {
+	o := sandbox.Options{CRD: deploy.CRD, Rancher: &standin.Options{Relook: 500 * time.Millisecond}, Progress: os.Stderr}
+	switch p {
+	case Rancher214:
+		o.CRD, o.Rancher.Form = standin.ConfigCRD(), standin.Rancher214
+	case Plain:
+		o.Rancher = nil
+	}
+	return o
+}
+
+var shared = map[Profile]func() (*Env, error){Rancher215: share(Rancher215), Rancher214: share(Rancher214), Plain: share(Plain)}
+
+func share(p Profile) func() (*Env, error) {
+	return sync.OnceValues(func() (*Env, error) {
+		e, stop, err := start(p.Options())
+		if err != nil {
+			return nil, err
+		}
+		stopOperator := e.operate(Operator{})
+		onExit(func() {
+			if err := errors.Join(stopOperator(), stop()); err != nil {
+				fmt.Fprintf(os.Stderr, "stopping the %s sandbox: %v\n", p, err)
+			}
+		})
+		return e, nil
+	})
+}
+
+// Shared marks the test as parallel, and returns the package's one sandbox of a
+// profile, with the operator running. Clusters in it do not see each other.
+func Shared(t *testing.T, p Profile) *Env {
+	t.Helper()
+	NeedServers(t)
+	t.Parallel()
+	e, err := shared[p]()
+	Must(t, err)
+	return e
+}
+
+// EachRancher runs a test against both forms of Rancher.
+func EachRancher(t *testing.T, test func(*testing.T, *Env)) {
+	t.Helper()
+	t.Parallel()
+	for _, p := range []Profile{Rancher214, Rancher215} {
+		t.Run(string(p), func(t *testing.T) { test(t, Shared(t, p)) })
+	}
+}
+
+// starting keeps several sandboxes from starting at once, which would starve the running tests.
+var starting sync.Mutex
+
+// Private returns a sandbox of the test's own, with no operator in it. It takes
+// seconds to start, so it is for tests that change what clusters share.
+func Private(t testing.TB, o sandbox.Options) *Env {
+	t.Helper()
+	NeedServers(t)
+	e, stop, err := start(o)
+	Must(t, err)
+	t.Cleanup(func() { Must(t, stop()) })
+	return e
+}
+
+func start(o sandbox.Options) (*Env, func() error, error) {
+	starting.Lock()
+	defer starting.Unlock()
+	ctx, cancel := context.WithCancel(context.Background())
+	box, err := sandbox.Start(ctx, o)
+	if err != nil {
+		cancel()
+		return nil, nil, err
+	}
+	stop := func() error {
+		cancel()
+		return box.Stop()
+	}
+	kube, err := configs.NewClient(box.Kubernetes.Config)
+	if err != nil {
+		return nil, nil, errors.Join(err, stop())
+	}
+	return &Env{Sandbox: box, Kube: kube, watch: watchConfigs(ctx, kube)}, stop, nil
+}
+
+// Operator configures an operator that runs inside the test's process.
+type Operator struct {
+	NoStarter, NoWorker bool
+	Defaults            policy.Defaults
+	StepTimeout         time.Duration
+	// RealGrace keeps the starter's 3 s. Otherwise it is as long as Rancher's
+	// watch allows, so that a loaded machine does not make a quiet save flicker.
+	RealGrace bool
+}
+
+// Operate runs an operator until the returned function is called or the test ends.
+func (e *Env) Operate(t testing.TB, o Operator) (stop func()) {
+	stopOperator := e.operate(o)
+	stop = sync.OnceFunc(func() { Must(t, stopOperator()) })
+	t.Cleanup(stop)
+	return stop
+}
+
+func (e *Env) operate(o Operator) (stop func() error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var group sync.WaitGroup
+	var starterErr, workerErr error
+	if !o.NoStarter {
+		options := starter.Options{Kubernetes: e.Kubernetes.Config, Temporal: e.Temporal.Client, Grace: 8 * time.Second, Recheck: 2 * time.Second}
+		if o.RealGrace {
+			options.Grace = 0
+		}
+		group.Go(func() { starterErr = starter.Run(ctx, options) })
+	}
+	if !o.NoWorker {
+		if o.Defaults == nil {
+			o.Defaults = policy.Defaults{}
+		}
+		quick := azure.Options{Endpoint: e.Azure.URL(), HTTP: e.Azure.Client(), Tick: 150 * time.Millisecond, Unlimited: true}
+		var surveyor *survey.Surveyor
+		if surveyor, workerErr = survey.New(e.Kubernetes.Config, quick, o.Defaults); workerErr == nil {
+			group.Go(func() {
+				worker.Run(ctx, worker.Options{Temporal: e.Temporal.Client, Surveyor: surveyor, StepTimeout: o.StepTimeout})
+			})
+		}
+	}
+	return func() error {
+		cancel()
+		group.Wait()
+		return errors.Join(starterErr, workerErr)
+	}
+}

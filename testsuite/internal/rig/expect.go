@@ -1,0 +1,179 @@
+package rig
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/sandbox"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/workflows"
+)
+
+// WaitOutcome waits until a run has ended so for the config as it now is, with
+// the newest edit in it, and with a status that says so.
+func (c *Cluster) WaitOutcome(outcome api.Outcome) *configs.Config {
+	c.t.Helper()
+	var config *configs.Config
+	Eventually(c.t, func() (err error) {
+		object := c.Config()
+		if object == nil {
+			return fmt.Errorf("the config %s does not exist", c.Name)
+		}
+		if config, err = configs.Open(object); err != nil {
+			return err
+		}
+		attempt, status := config.Record.Attempt, config.Status
+		if config.State() != outcome || (outcome == api.OutcomeSettled) != (status.Phase == api.PhaseActive) || status.FailureMessage != attempt.Failure {
+			return fmt.Errorf("%s is %s in phase %q, not %s: %s%s", c.Name, config.State(), status.Phase, outcome, attempt.Message, attempt.Failure)
+		}
+		return c.checkDelivered(object)
+	})
+	return config
+}
+
+// checkDelivered fails while Rancher or the watch still holds back an edit.
+func (c *Cluster) checkDelivered(seen *api.AKSClusterConfig) error {
+	want := c.Spec
+	if c.Env.Rancher != nil && seen.DeletionTimestamp == nil {
+		view, err := c.Env.Rancher.Management(c.t.Context(), c.Name)
+		if err != nil {
+			return err
+		}
+		want = api.Spec{}
+		data, err := json.Marshal(view.Spec)
+		if err = errors.Join(err, json.Unmarshal(data, &want)); err != nil {
+			return err
+		}
+	} else if c.Env.Rancher != nil {
+		return nil
+	}
+	return Unless(reflect.DeepEqual(seen.Spec, want), "the edit has not reached the config %s", c.Name)
+}
+
+// WaitSettled waits for the active phase, and checks that Azure then meets the
+// spec that the test last asked for, with nothing still running.
+func (c *Cluster) WaitSettled() *configs.Config {
+	c.t.Helper()
+	config := c.WaitOutcome(api.OutcomeSettled)
+	if unmet := sandbox.Unmet(c.Spec, c.Sub); len(unmet) > 0 {
+		c.t.Fatalf("%s is active, but %s", c.Name, strings.Join(unmet, "; "))
+	}
+	if c.Azure().Busy {
+		c.t.Fatalf("%s is active while an operation is running", c.Name)
+	}
+	return config
+}
+
+// WaitFailure waits for a failed run, checks that its text has every fragment, and returns the text.
+func (c *Cluster) WaitFailure(outcome api.Outcome, fragments ...string) string {
+	c.t.Helper()
+	failure := c.WaitOutcome(outcome).Status.FailureMessage
+	for _, fragment := range fragments {
+		if !strings.Contains(failure, fragment) {
+			c.t.Fatalf("the failure lacks %q: %s", fragment, failure)
+		}
+	}
+	return failure
+}
+
+// WaitMessage waits until the config's current step or wait has the fragment, and returns all of it.
+func (c *Cluster) WaitMessage(fragment string) (message string) {
+	c.t.Helper()
+	Eventually(c.t, func() error {
+		object := c.Config()
+		if object == nil {
+			return fmt.Errorf("the config %s does not exist", c.Name)
+		}
+		config, err := configs.Open(object)
+		if err != nil {
+			return err
+		}
+		message = config.Record.Attempt.Message
+		return Unless(strings.Contains(message, fragment), "the message lacks %q: %q (failure %q)", fragment, message, config.Record.Attempt.Failure)
+	})
+	return message
+}
+
+// WaitHit waits until a fault has befallen a request.
+func (c *Cluster) WaitHit(fault *emulator.Injection) {
+	c.t.Helper()
+	Eventually(c.t, func() error {
+		return Unless(fault.Hits() > 0, "no request met the fault; the writes are %q", c.Writes())
+	})
+}
+
+// WaitApplied waits until Rancher has taken the spec as applied, after which its refresher may overwrite it.
+func (c *Cluster) WaitApplied() {
+	c.t.Helper()
+	Eventually(c.t, func() error {
+		view, err := c.Env.Rancher.Management(c.t.Context(), c.Name)
+		return errors.Join(err, Unless(reflect.DeepEqual(view.Spec, view.AppliedSpec) && view.State == "active", "Rancher shows %+v", view.Dashboard))
+	})
+}
+
+// WaitGone waits until the config is.
+func (c *Cluster) WaitGone() {
+	c.t.Helper()
+	Eventually(c.t, func() error {
+		if config := c.Config(); config != nil {
+			return fmt.Errorf("the config still exists: %+v", config.Status)
+		}
+		return nil
+	})
+}
+
+// ExpectWrites checks the writes since Forget. Each argument is a stage: writes
+// joined by " + ", in alphabetical order, may have come in any order.
+func (c *Cluster) ExpectWrites(stages ...string) {
+	c.t.Helper()
+	got := c.Writes()
+	var want []string
+	for _, stage := range stages {
+		first := len(want)
+		want = append(want, strings.Split(stage, " + ")...)
+		if len(want) <= len(got) {
+			slices.Sort(got[first:len(want)])
+		}
+	}
+	if !slices.Equal(got, want) {
+		c.t.Errorf("the writes are %q, want %q", got, want)
+	}
+}
+
+// ExpectPhases checks the phases since Forget.
+func (c *Cluster) ExpectPhases(want ...api.Phase) {
+	c.t.Helper()
+	if got := c.Phases(); !slices.Equal(got, want) {
+		c.t.Errorf("the phases were %q, want %q", got, want)
+	}
+}
+
+// ExpectPools checks which pools Azure has.
+func (c *Cluster) ExpectPools(want ...string) {
+	c.t.Helper()
+	var got []string
+	for _, pool := range c.Azure().Pools {
+		got = append(got, pool.Name)
+	}
+	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		c.t.Errorf("Azure has the pools %q, want %q", got, want)
+	}
+}
+
+// WorkflowID returns the ID of the cluster's runs.
+func (c *Cluster) WorkflowID() string { return workflows.ID(Namespace, c.Name) }
+
+// Query asks the newest run, and decodes its answer into result.
+func (c *Cluster) Query(query string, result any) error {
+	answer, err := c.Env.Temporal.Client.QueryWorkflow(c.t.Context(), c.WorkflowID(), "", query)
+	if err != nil {
+		return err
+	}
+	return answer.Get(result)
+}

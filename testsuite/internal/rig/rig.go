@@ -1,0 +1,98 @@
+// Package rig is what the end-to-end tests stand on: sandboxes with the operator
+// running in them, and clusters to edit and wait for.
+package rig
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+// patience bounds every wait. It only turns a hang into a failure, so it is far
+// above what a loaded machine needs.
+const patience = 2 * time.Minute
+
+var (
+	verbose = flag.Bool("operator-log", false, "print the log of the in-process operator")
+
+	atExitMu sync.Mutex
+	atExit   []func()
+)
+
+// Main is the TestMain of a package that uses the rig.
+func Main(m *testing.M) {
+	// The tests mostly wait, so far more than one per core can run. The command line may override it.
+	if err := flag.Set("test.parallel", "12"); err != nil {
+		panic(err)
+	}
+	flag.Parse()
+	logger := logr.Discard()
+	if *verbose {
+		logger = logr.FromSlogHandler(slog.NewTextHandler(os.Stderr, nil))
+	}
+	log.SetLogger(logger)
+	klog.SetLogger(logr.Discard())
+	m.Run()
+	for i := len(atExit) - 1; i >= 0; i-- {
+		atExit[i]()
+	}
+}
+
+func onExit(f func()) {
+	atExitMu.Lock()
+	defer atExitMu.Unlock()
+	atExit = append(atExit, f)
+}
+
+// NeedServers skips the test under -short.
+func NeedServers(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("needs Temporal and Kubernetes servers")
+	}
+}
+
+// Eventually waits until check returns nil, and otherwise fails with its last error.
+func Eventually(t testing.TB, check func() error) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	for {
+		start := time.Now()
+		err := check()
+		if err == nil {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			t.Fatalf("gave up waiting: %v", err)
+		// A check that asks a server is repeated less often, the busier that is.
+		case <-time.After(25*time.Millisecond + min(20*time.Since(start), time.Second)):
+		}
+	}
+}
+
+// Must fails the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Unless returns an error if a condition does not hold, for use with [Eventually].
+func Unless(ok bool, format string, args ...any) error {
+	if ok {
+		return nil
+	}
+	return fmt.Errorf(format, args...)
+}
