@@ -5,15 +5,21 @@ export PATH := $(CURDIR)/bin:$(PATH)
 
 TOOLS := bin/controller-gen bin/golangci-lint bin/workflowcheck
 
+# A tag, or else the commit. Outside a clone, pass VERSION.
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+STAMP = -X github.com/aksflow/aksflow/internal/cli.version=$(VERSION)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+SEED ?= $(strip $(shell od -An -N4 -tu4 /dev/urandom))
+
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help build demo test lint generate
+.PHONY: help build demo test test-browser soak bench lint generate dist
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/aksflow
-	go build -o bin/aksflow ./cmd/aksflow
+	go build -ldflags '$(STAMP)' -o bin/aksflow ./cmd/aksflow
 
 demo: build ## Update a cluster in the local sandbox, step by step
 	bin/aksflow demo
@@ -21,13 +27,33 @@ demo: build ## Update a cluster in the local sandbox, step by step
 test: ## Run every test, against real Temporal and Kubernetes servers
 	go test -timeout 20m ./...
 
+test-browser: ## Test Temporal's web UI in Chromium, which must be installed
+	go test -tags browser ./testsuite/browser
+
+soak: ## Inject random faults for 10 minutes; SEED=n repeats a run
+	go test ./testsuite/faults -run TestSoak -v -timeout 30m -soak.duration 10m -soak.seed $(SEED)
+
+bench: ## Measure a fleet in the sandbox
+	go test ./testsuite/bench -run TestBenchmark -v -timeout 60m -bench.run
+
 lint: bin/golangci-lint bin/workflowcheck ## Check style, imports and workflow determinism
-	bin/golangci-lint run
-	go vet ./...
+	bin/golangci-lint run --build-tags browser
+	go vet -tags browser ./...
 	bin/workflowcheck ./workflows/...
 
 generate: bin/controller-gen ## Regenerate what is derived from the code
 	go generate ./...
+
+dist: ## Build archives and their checksums in dist/, for each of PLATFORMS
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=aksflow-$(VERSION)-$$os-$$arch; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w $(STAMP)' -o dist/$$name/aksflow ./cmd/aksflow; \
+		cp LICENSE README.md deploy/crd.yaml dist/$$name; \
+		tar -czf dist/$$name.tar.gz -C dist $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 *.tar.gz > checksums.txt
 
 bin/controller-gen: PACKAGE := sigs.k8s.io/controller-tools/cmd/controller-gen
 bin/golangci-lint: PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
