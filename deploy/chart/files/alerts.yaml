@@ -1,0 +1,43 @@
+# A Prometheus rule file. The chart's PrometheusRule holds the same rules.
+groups:
+  - name: aksflow
+    rules:
+      # Until a run begins, the time is that of the last run, or 0. So this also
+      # fires for an edit that no worker has taken up within 10 minutes.
+      - alert: AksflowUpdateStuck
+        expr: time() - max by (config_namespace, config) (aksflow_cluster_unsettled_since_seconds{state="running"}) > 3600
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: The update of {{ $labels.config_namespace }}/{{ $labels.config }} is not moving
+          description: One step has lasted over an hour, or no run has begun. Check the config's message, the workers and Temporal.
+
+      # The range bridges the short runs with which a blocked update is retried.
+      - alert: AksflowUpdateFailed
+        expr: count by (config_namespace, config) (last_over_time(aksflow_cluster_unsettled_since_seconds{state=~"blocked|refused|stopped"}[3m]))
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The update of {{ $labels.config_namespace }}/{{ $labels.config }} has failed
+          description: The config's status.failureMessage says why, and what to do.
+
+      # Prometheus 3 stores the bucket's bound as 10.0.
+      - alert: AksflowTenSecondRuleMissed
+        expr: sum(increase(aksflow_leave_active_seconds_count[30m])) - sum(increase(aksflow_leave_active_seconds_bucket{le=~"10|10.0"}[30m])) > 0.5
+        labels:
+          severity: critical
+        annotations:
+          summary: An edited cluster stayed active for over 10 seconds
+          description: Rancher may have overwritten the edit. Check recent edits, and how fast the API server answers.
+
+      # Only the leading starter counts clusters.
+      - alert: AksflowNoStarter
+        expr: absent(aksflow_clusters)
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: No aksflow starter is leading
+          description: No update starts, and Rancher may overwrite edits. Check the starter's pods and log.

@@ -1,0 +1,439 @@
+# Generated from api/ by make generate. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    helm.sh/resource-policy: keep
+  name: aksclusterconfigs.aks.cattle.io
+spec:
+  group: aks.cattle.io
+  names:
+    kind: AKSClusterConfig
+    listKind: AKSClusterConfigList
+    plural: aksclusterconfigs
+    shortNames:
+    - akscc
+    singular: aksclusterconfig
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.clusterName
+      name: Cluster
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.message
+      name: Step
+      type: string
+    - jsonPath: .status.failureMessage
+      name: Failure
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          AKSClusterConfig describes one Azure Kubernetes Service cluster that aksflow
+          creates or imports, and then keeps equal to the spec.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: |-
+              The cluster as it should be. A field that is set is made true; one that is
+              null, absent or "" is left as Azure has it.
+            properties:
+              authBaseUrl:
+                description: 'Ignored: the credential''s environment chooses the login
+                  endpoint.'
+                nullable: true
+                type: string
+              authorizedIpRanges:
+                description: |-
+                  The addresses and ranges that may reach the API server. A list replaces
+                  Azure's. An empty list removes only ranges that were listed before.
+                items:
+                  nullable: true
+                  type: string
+                nullable: true
+                type: array
+              azureCredentialSecret:
+                description: The Secret that holds the Azure credential, as namespace:name.
+                  Required.
+                nullable: true
+                type: string
+              baseUrl:
+                description: 'Ignored: the credential''s environment chooses the Azure
+                  endpoint.'
+                nullable: true
+                type: string
+              clusterName:
+                description: The cluster's name in Azure. Required. Fixed.
+                nullable: true
+                type: string
+              dnsPrefix:
+                description: The first label of the API server's host name. Required
+                  to create. Fixed.
+                nullable: true
+                type: string
+              dnsServiceIp:
+                description: |-
+                  The address of the cluster's DNS service, inside serviceCidr. Required to
+                  create with the azure plugin. Fixed.
+                nullable: true
+                type: string
+              dockerBridgeCidr:
+                description: 'Ignored: AKS has no Docker bridge.'
+                nullable: true
+                type: string
+              httpApplicationRouting:
+                description: |-
+                  Turn ingress routing on or off. The annotation aksflow.io/routing chooses
+                  between the retired add-on of this name and its successor.
+                nullable: true
+                type: boolean
+              imported:
+                description: Manage a cluster that already exists. It is never created
+                  or deleted.
+                type: boolean
+              kubernetesVersion:
+                description: |-
+                  The control plane's version, such as "1.33.5", or "1.33" for any patch of
+                  it. It may be raised by several minor versions at once, and never lowered.
+                  Required to create.
+                nullable: true
+                type: string
+              linuxAdminUsername:
+                description: The administrator account on the nodes. Used only with
+                  sshPublicKey. Fixed.
+                nullable: true
+                type: string
+              loadBalancerSku:
+                description: standard (if unset) or basic. Fixed.
+                nullable: true
+                type: string
+              logAnalyticsWorkspaceGroup:
+                description: The resource group of the monitoring workspace; resourceGroup
+                  if unset.
+                nullable: true
+                type: string
+              logAnalyticsWorkspaceName:
+                description: |-
+                  The Log Analytics workspace for monitoring; <resourceGroup>-<region> if
+                  unset. It is created if missing and never deleted.
+                nullable: true
+                type: string
+              managedIdentity:
+                description: New clusters always get a managed identity, so false
+                  has no effect. Fixed.
+                nullable: true
+                type: boolean
+              monitoring:
+                description: Turn Container Insights on or off.
+                nullable: true
+                type: boolean
+              networkPlugin:
+                description: kubenet (if unset) or azure. Fixed.
+                nullable: true
+                type: string
+              networkPolicy:
+                description: calico, or azure with the azure plugin. Fixed.
+                nullable: true
+                type: string
+              nodePools:
+                description: |-
+                  The node pools. A pool that is dropped from here is drained and deleted;
+                  pools that were never listed are kept. Creating needs one in System mode.
+                items:
+                  description: NodePool is a group of identical nodes.
+                  nullable: true
+                  properties:
+                    availabilityZones:
+                      description: The zones to spread the nodes over, such as "1".
+                        Changing them needs a rotation.
+                      items:
+                        nullable: true
+                        type: string
+                      nullable: true
+                      type: array
+                    count:
+                      description: |-
+                        The number of nodes: 0 to 1000, at least 1 in a System pool. With
+                        autoscaling it is only the size at creation.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    enableAutoScaling:
+                      description: Let the cluster autoscaler size the pool between
+                        minCount and maxCount.
+                      nullable: true
+                      type: boolean
+                    maxCount:
+                      description: The most nodes, with autoscaling.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    maxPods:
+                      description: The most pods on one node, 10 to 250. Changing
+                        it needs a rotation.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    maxSurge:
+                      description: 'How many extra nodes an upgrade may add: a number
+                        or a percentage.'
+                      nullable: true
+                      type: string
+                    minCount:
+                      description: The fewest nodes, with autoscaling.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    mode:
+                      description: System or User. A cluster always needs one System
+                        pool.
+                      nullable: true
+                      type: string
+                    name:
+                      description: |-
+                        Up to 12 lower-case letters and digits, starting with a letter. A new name
+                        is a new pool.
+                      nullable: true
+                      type: string
+                    nodeLabels:
+                      additionalProperties:
+                        nullable: true
+                        type: string
+                      description: |-
+                        Kubernetes labels on the nodes. A label that is dropped from here is
+                        removed, also when the whole field is; labels that were never listed are kept.
+                      nullable: true
+                      type: object
+                    nodeTaints:
+                      description: |-
+                        Taints on the nodes, as key=value:Effect. A taint that is dropped from here
+                        is removed; taints that were never listed are kept.
+                      items:
+                        nullable: true
+                        type: string
+                      nullable: true
+                      type: array
+                    orchestratorVersion:
+                      description: |-
+                        The nodes' Kubernetes version: never above the control plane's, and at most
+                        three minor versions below it. If unset, a new pool gets the control plane's.
+                      nullable: true
+                      type: string
+                    osDiskSizeGB:
+                      description: The size of each node's OS disk; 0 lets Azure choose.
+                        Changing it needs a rotation.
+                      format: int64
+                      nullable: true
+                      type: integer
+                    osDiskType:
+                      description: Managed or Ephemeral. Changing it needs a rotation.
+                      nullable: true
+                      type: string
+                    osType:
+                      description: Linux. Windows pools can be managed once they exist,
+                        but not added. Fixed.
+                      nullable: true
+                      type: string
+                    vmSize:
+                      description: The VM size, such as Standard_DS2_v2. Changing
+                        it needs a rotation.
+                      nullable: true
+                      type: string
+                    vnetSubnetID:
+                      description: The resource ID of the pool's subnet; the cluster's
+                        subnet if unset. Fixed.
+                      nullable: true
+                      type: string
+                  type: object
+                nullable: true
+                type: array
+              nodeResourceGroup:
+                description: The resource group for the nodes; MC_<group>_<name>_<region>
+                  if unset. Fixed.
+                nullable: true
+                type: string
+              outboundType:
+                description: |-
+                  loadBalancer (if unset), userDefinedRouting, managedNATGateway or
+                  userAssignedNATGateway. Fixed.
+                nullable: true
+                type: string
+              podCidr:
+                description: The range for pod addresses, with kubenet. Fixed.
+                nullable: true
+                type: string
+              privateCluster:
+                description: Give the API server a private address only. Fixed.
+                nullable: true
+                type: boolean
+              privateDnsZone:
+                description: system, none or the resource ID of a private DNS zone,
+                  for a private cluster. Fixed.
+                nullable: true
+                type: string
+              resourceGroup:
+                description: The resource group. It is created if missing and never
+                  deleted. Required. Fixed.
+                nullable: true
+                type: string
+              resourceLocation:
+                description: The Azure region, such as eastus. Required. Fixed.
+                nullable: true
+                type: string
+              serviceCidr:
+                description: The range for Service addresses. Required to create with
+                  the azure plugin. Fixed.
+                nullable: true
+                type: string
+              sshPublicKey:
+                description: The administrator's SSH public key. Fixed.
+                nullable: true
+                type: string
+              subnet:
+                description: The subnet of virtualNetwork for the nodes. Required
+                  with it. Fixed.
+                nullable: true
+                type: string
+              tags:
+                additionalProperties:
+                  nullable: true
+                  type: string
+                description: |-
+                  Azure tags on the cluster. A tag that is dropped from here is removed;
+                  tags that were never listed are kept.
+                nullable: true
+                type: object
+              userAssignedIdentity:
+                description: |-
+                  The resource ID of an identity for the cluster to use in place of one that
+                  Azure assigns. Needs managedIdentity: true. Fixed.
+                nullable: true
+                type: string
+              virtualNetwork:
+                description: |-
+                  An existing virtual network for the nodes. Required to create with the
+                  azure plugin. Fixed.
+                nullable: true
+                type: string
+              virtualNetworkResourceGroup:
+                description: The resource group of virtualNetwork; resourceGroup if
+                  unset. Fixed.
+                nullable: true
+                type: string
+            type: object
+          status:
+            description: What aksflow is doing about the spec.
+            properties:
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              failureMessage:
+                description: Why the last run failed and what to do about it. Empty
+                  if it did not.
+                nullable: true
+                type: string
+              message:
+                description: The current step, or what the update is waiting for.
+                type: string
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                type: integer
+              phase:
+                description: |-
+                  Empty until Azure accepts a new cluster, then creating or importing. After
+                  that, active while Azure meets the spec and updating while it does not.
+                nullable: true
+                type: string
+              rbacEnabled:
+                description: Whether the cluster has Kubernetes RBAC turned on.
+                nullable: true
+                type: boolean
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,104 @@
+{{- range $component := list "starter" "worker" }}
+{{- $this := list $ $component }}
+{{- $values := get $.Values $component }}
+{{- $files := include "aksflow.files" $this | trim }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "aksflow.metadata" $this | nindent 2 }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "aksflow.metadata" $this | nindent 2 }}
+spec:
+  replicas: {{ $values.replicas }}
+  selector:
+    matchLabels:
+      {{- include "aksflow.selector" $this | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "aksflow.selector" $this | nindent 8 }}
+    spec:
+      serviceAccountName: {{ include "aksflow.name" $ }}-{{ $component }}
+      {{- include "aksflow.pod" (list $ 1007) | nindent 6 }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "aksflow.selector" $this | nindent 14 }}
+      containers:
+        - name: {{ $component }}
+          image: {{ include "aksflow.image" (list $ $.Values.image) }}
+          imagePullPolicy: {{ $.Values.image.pullPolicy }}
+          args:
+            - {{ $component }}
+            - --listen=:8080
+            {{- if $.Values.debug }}
+            - --debug
+            {{- end }}
+            {{- if eq $component "starter" }}
+            - --leader-elect={{ $.Release.Namespace }}
+            {{- with $.Values.watchNamespace }}
+            - --namespace={{ . }}
+            {{- end }}
+            {{- else }}
+            - --step-timeout={{ $values.stepTimeout }}
+            {{- range $name, $value := $.Values.policies }}
+            - {{ printf "--default-%s=%s" $name $value | quote }}
+            {{- end }}
+            {{- range $.Values.azure.workloadIdentity }}
+            - --workload-identity={{ . }}
+            {{- end }}
+            {{- range $.Values.azure.managedIdentity }}
+            - --managed-identity={{ . }}
+            {{- end }}
+            {{- end }}
+          env:
+            {{- include "aksflow.temporalEnv" $ | nindent 12 }}
+            {{- with include "aksflow.proxyEnv" $ }}
+            {{- nindent 12 . }}
+            {{- end }}
+            {{- if $.Values.additionalTrustedCAs }}
+            # Go reads this folder as well as the image's bundle of public CAs.
+            - {name: SSL_CERT_DIR, value: /etc/aksflow/ssl}
+            {{- end }}
+            {{- if and (eq $component "worker") $.Values.azure.workloadIdentity }}
+            - {name: AZURE_FEDERATED_TOKEN_FILE, value: /etc/aksflow/azure/token}
+            {{- end }}
+          ports:
+            - {name: metrics, containerPort: 8080}
+          readinessProbe:
+            httpGet: {path: /healthz, port: metrics}
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+          resources:
+            {{- toYaml $values.resources | nindent 12 }}
+          securityContext:
+            {{- include "aksflow.containerSecurity" $ | nindent 12 }}
+          {{- if $files }}
+          volumeMounts:
+            - {name: files, mountPath: /etc/aksflow, readOnly: true}
+      volumes:
+        - name: files
+          projected:
+            defaultMode: 288 # 0440
+            sources:
+              {{- nindent 14 $files }}
+          {{- end }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "aksflow.metadata" $this | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      {{- include "aksflow.selector" $this | nindent 6 }}
+{{- end }}

@@ -1,0 +1,73 @@
+{{- /* Binds the ClusterRole "role" to "accounts", in "namespace" or else everywhere. */}}
+{{- define "aksflow.binding" -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ if not .namespace }}Cluster{{ end }}RoleBinding
+metadata:
+  {{- with .namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+  {{- include "aksflow.clusterMetadata" (list .root .role) | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ include "aksflow.name" .root }}-{{ .role }}}
+subjects:
+  {{- range .accounts }}
+  - {kind: ServiceAccount, namespace: {{ quote $.root.Release.Namespace }}, name: {{ include "aksflow.name" $.root }}-{{ . }}}
+  {{- end }}
+{{- end }}
+
+{{- $both := list "starter" "worker" }}
+{{- range $component := $both }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "aksflow.clusterMetadata" (list $ $component) | nindent 2 }}
+rules:
+  {{- if eq $component "starter" }}
+  - {apiGroups: [aks.cattle.io], resources: [aksclusterconfigs], verbs: [get, list, watch, patch]}
+  # To retry a blocked update as soon as its credential changes.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
+  {{- else }}
+  - {apiGroups: [aks.cattle.io], resources: [aksclusterconfigs], verbs: [get, list, patch]}
+  # To read credentials, and to give Rancher a new cluster's address and CA.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, create]}
+  {{- end }}
+  - {apiGroups: [aks.cattle.io], resources: [aksclusterconfigs/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+---
+{{ include "aksflow.binding" (dict "root" $ "role" $component "accounts" (list $component) "namespace" $.Values.watchNamespace) }}
+{{- end }}
+---
+# To show progress in Rancher.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "aksflow.clusterMetadata" (list . "progress") | nindent 2 }}
+rules:
+  - {apiGroups: [management.cattle.io], resources: [clusters], verbs: [get{{ if .Values.rbac.updateManagementClusters }}, update{{ end }}]}
+  - {apiGroups: [provisioning.cattle.io], resources: [clusters], verbs: [get, list]}
+  - {apiGroups: [management.cattle.io, provisioning.cattle.io], resources: [clusters/status], verbs: [update]}
+---
+{{ include "aksflow.binding" (dict "root" . "role" "progress" "accounts" $both) }}
+---
+# To stand by while aks-operator has pods in cattle-system.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "aksflow.clusterMetadata" (list . "takeover") | nindent 2 }}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
+---
+{{- /* A namespace that does not exist yet can only be covered from outside. */}}
+{{- $exists := or (eq .Release.Namespace "cattle-system") (lookup "v1" "Namespace" "" "cattle-system") }}
+{{ include "aksflow.binding" (dict "root" . "role" "takeover" "accounts" $both "namespace" (ternary "" "cattle-system" (not $exists))) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "aksflow.clusterMetadata" (list . "election") | nindent 2 }}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [aksflow-starter], verbs: [get, update]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+---
+{{ include "aksflow.binding" (dict "root" . "role" "election" "accounts" (list "starter") "namespace" .Release.Namespace) }}

@@ -1,0 +1,105 @@
+# No image is published. Build the Dockerfile, push it, and name it here.
+image:
+  repository: aksflow
+  # The chart's appVersion if empty.
+  tag: ""
+  pullPolicy: IfNotPresent
+
+# Manage only the configs in this namespace, and read Secrets nowhere else.
+# Rancher keeps both in cattle-global-data. Empty means all namespaces.
+watchNamespace: ""
+debug: false
+
+starter:
+  # One leads. The others take over within Rancher's 10 seconds.
+  replicas: 2
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+
+worker:
+  replicas: 2
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+  # How long one step may take before its run fails and says so.
+  stepTimeout: 2h
+
+# Defaults for every cluster. The annotation aksflow.io/<name> overrides one.
+policies:
+  routing: add-on
+  rotation: refuse
+  pool-upgrades: serial
+  approval: none
+  window: always
+  deletion: delete
+
+# Credentials, as namespace:name, that log in without a client secret.
+azure:
+  # With a token of the workers' service account, which Entra must trust.
+  workloadIdentity: []
+  # With the managed identity of the workers' nodes.
+  managedIdentity: []
+
+temporal:
+  # host:port of an existing Temporal or of Temporal Cloud. If it is empty, the
+  # chart runs the server under "embedded".
+  address: ""
+  namespace: default
+  # Reach that address through httpsProxy.
+  viaProxy: false
+  # A Secret with the key apiKey. It turns TLS on.
+  apiKeySecret: ""
+  tls:
+    enabled: false
+    # A Secret with the key ca.crt, for a server with a private CA.
+    caSecret: ""
+    # A Secret with the keys tls.crt and tls.key, for mutual TLS.
+    clientCertSecret: ""
+    # The name in the server's certificate, if it is not the address's.
+    serverName: ""
+
+  embedded:
+    image:
+      repository: temporalio/temporal
+      tag: 1.7.3
+    # How long finished runs can be looked at.
+    retention: 720h
+    persistence:
+      # Without a volume, a new pod starts with no history. Updates still go on.
+      enabled: true
+      size: 5Gi
+      # The cluster's default if empty.
+      storageClass: ""
+    # The server has no login, so this lets only aksflow's pods reach it.
+    networkPolicy: true
+    resources:
+      requests: {cpu: 100m, memory: 256Mi}
+
+crd:
+  # Install the CRD unless something else has. The chart never deletes it.
+  install: true
+
+rbac:
+  # Rancher 2.14 and older take a progress message only as an update of the
+  # whole management cluster. Turn this off on 2.15 and later.
+  updateManagementClusters: true
+
+# For the Prometheus Operator. The labels are for its selectors.
+monitoring:
+  podMonitor: false
+  prometheusRule: false
+  labels: {}
+
+# The rest has the names and meanings of the rancher-aks-operator chart.
+global:
+  cattle:
+    systemDefaultRegistry: ""
+    imagePullSecrets: []
+httpProxy: ""
+httpsProxy: ""
+# The API server and Temporal are added to it.
+noProxy: ""
+# Also trust ca-additional.pem in the release namespace's Secret tls-ca-additional.
+additionalTrustedCAs: false
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
