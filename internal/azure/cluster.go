@@ -8,6 +8,8 @@ import (
 	"net/http"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
@@ -54,6 +56,9 @@ func (c *Client) updateCluster(id plan.ID, edit *plan.ClusterEdit) *write {
 		met: clusterMet(edit),
 		send: func(ctx context.Context, v *view) (operation, error) {
 			body, err := clusterBody(id, edit, v)
+			if err == nil && edit.WithPools && rises(edit, v) {
+				body, err = c.withUpgradedPools(ctx, id, body, edit.Version)
+			}
 			if err != nil {
 				return nil, err
 			}
@@ -76,16 +81,15 @@ func clusterBody(id plan.ID, edit *plan.ClusterEdit, v *view) ([]byte, error) {
 			AuthorizedIPRanges: pointers(edit.MergeIPRanges(v.cluster.AuthorizedIPRanges)),
 		}
 	}
-	// A version that Azure has already passed is not sent: it would be a downgrade.
-	rises := len((&plan.ClusterEdit{Version: edit.Version}).Changes(v.cluster)) > 0
-	if rises {
+	if rises(edit, v) {
 		patch.KubernetesVersion = &edit.Version
 	}
-	body, err := patched(v.raw.body, armcontainerservice.ManagedCluster{Properties: patch})
-	if err != nil || !rises || !edit.WithPools {
-		return body, err
-	}
-	return withUpgradedPools(body, v, edit.Version)
+	return patched(v.raw.body, armcontainerservice.ManagedCluster{Properties: patch})
+}
+
+// rises is false for a version that Azure has already passed: sending it would be a downgrade.
+func rises(edit *plan.ClusterEdit, v *view) bool {
+	return len((&plan.ClusterEdit{Version: edit.Version}).Changes(v.cluster)) > 0
 }
 
 // addOnProperties returns the edit's routing and monitoring settings, under the
@@ -120,32 +124,40 @@ func addOnProperties(id plan.ID, edit *plan.ClusterEdit, live map[string]*armcon
 
 // withUpgradedPools lists every pool in a cluster's body, at the new version
 // unless it is a Spot pool, which Azure will not upgrade in the same call.
-func withUpgradedPools(body []byte, v *view, version string) ([]byte, error) {
-	var pools poolList
-	if err := json.Unmarshal(v.raw.body, &pools); err != nil {
-		return nil, plan.Blocked("reading the cluster's pools: %v", err)
+// The pools are read by themselves: a lagging view of one would undo a change to it.
+func (c *Client) withUpgradedPools(ctx context.Context, id plan.ID, body []byte, version string) ([]byte, error) {
+	var patch struct {
+		Properties struct {
+			Profiles []json.RawMessage `json:"agentPoolProfiles"`
+		} `json:"properties"`
 	}
-	for i, raw := range pools.Properties.Profiles {
-		profile := value(v.model.Properties.AgentPoolProfiles[i])
-		if value(profile.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot {
-			continue
+	for pager := c.pools.NewListPager(id.Group, id.Name, nil); pager.More(); {
+		var resp *http.Response
+		page, err := pager.NextPage(policy.WithCaptureResponse(ctx, &resp))
+		var raw struct {
+			Value []struct{ Properties json.RawMessage }
 		}
-		var err error
-		pools.Properties.Profiles[i], err = patched(raw, armcontainerservice.ManagedClusterAgentPoolProfile{OrchestratorVersion: &version})
+		if err == nil {
+			err = runtime.UnmarshalAsJSON(resp, &raw)
+		}
 		if err != nil {
 			return nil, err
 		}
+		for i, pool := range page.Value {
+			change := armcontainerservice.ManagedClusterAgentPoolProfile{Name: value(pool).Name}
+			if value(value(value(pool).Properties).ScaleSetPriority) != armcontainerservice.ScaleSetPrioritySpot {
+				change.OrchestratorVersion = &version
+			}
+			profile, err := patched(raw.Value[i].Properties, change)
+			if err != nil {
+				return nil, err
+			}
+			patch.Properties.Profiles = append(patch.Properties.Profiles, profile)
+		}
 	}
-	patch, err := json.Marshal(pools)
+	data, err := json.Marshal(patch)
 	if err != nil {
 		return nil, plan.Blocked("building the request: %v", err)
 	}
-	return patched(body, json.RawMessage(patch))
-}
-
-// poolList is the pools of a cluster's document, unparsed.
-type poolList struct {
-	Properties struct {
-		Profiles []json.RawMessage `json:"agentPoolProfiles"`
-	} `json:"properties"`
+	return patched(body, json.RawMessage(data))
 }

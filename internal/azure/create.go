@@ -60,8 +60,7 @@ func (c *Client) Create(ctx context.Context, id plan.ID, step *plan.Step, sent b
 	if taken {
 		return ErrNameTaken
 	}
-	adviseOnRouting(err)
-	return err
+	return adviseOnRouting(err, &step.Cluster)
 }
 
 // rejects reports whether err proves that no create of ours was accepted. After

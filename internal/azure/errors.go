@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -73,8 +74,11 @@ func (e *Error) Cause() string {
 // classify is the one place that turns the SDK's errors into ours.
 func (c *credential) classify(err error) error {
 	_, ours := errors.AsType[*Error](err)
-	if err == nil || ours || plan.AsFailure(err) != nil || errors.Is(err, context.Canceled) {
+	if err == nil || ours || plan.AsFailure(err) != nil {
 		return err
+	}
+	if errors.Is(err, context.Canceled) {
+		return context.Canceled // Without the SDK's wrapping, which names a signed URL.
 	}
 	if login, ok := errors.AsType[*azidentity.AuthenticationFailedError](err); ok && login.RawResponse != nil {
 		return c.loginError(login.RawResponse)
@@ -163,7 +167,7 @@ func (c *credential) judge(e *Error) (api.Outcome, string) {
 		return "", ""
 	case code == "operationnotallowed" && strings.Contains(message, "stopped"):
 		return api.OutcomeBlocked, "Start the cluster; " + again
-	case strings.Contains(code, "quota"):
+	case strings.Contains(code, "quota"), code == "operationnotallowed" && strings.Contains(message, "quota"):
 		return api.OutcomeBlocked, "Raise the quota or ask for less; " + again
 	case code == "requestdisallowedbypolicy":
 		return api.OutcomeRefused, "Change the spec to satisfy the Azure Policy, or get an exemption and retry"
@@ -196,8 +200,12 @@ func hasStatus(err error, status int) bool {
 }
 
 // adviseOnRouting adds the way out to a refusal of the retired routing add-on.
-func adviseOnRouting(err error) {
-	if e, ok := errors.AsType[*Error](err); ok && e.outcome == api.OutcomeRefused && strings.Contains(strings.ToLower(e.Message), "routing") {
+func adviseOnRouting(err error, edit *plan.ClusterEdit) error {
+	e, ok := errors.AsType[*Error](err)
+	if ok && e.outcome == api.OutcomeRefused && value(edit.AddOnRouting) && routingMention.MatchString(e.Message) {
 		e.advice = fmt.Sprintf("Azure has retired that add-on. Set the annotation %s to app-routing to get its successor", api.AnnotationRouting)
 	}
+	return err
 }
+
+var routingMention = regexp.MustCompile(`(?i)application.?routing`)

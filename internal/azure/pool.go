@@ -100,7 +100,7 @@ func poolPatch(edit *plan.PoolEdit, live *plan.Pool) *armcontainerservice.Manage
 		p.MinCount, p.MaxCount = convert[int32](edit.MinCount), convert[int32](edit.MaxCount)
 		// The count is the autoscaler's. It moves only as far as new bounds demand.
 		low, high := value(cmp.Or(edit.MinCount, live.MinCount)), value(cmp.Or(edit.MaxCount, live.MaxCount))
-		if low != value(live.MinCount) || high != value(live.MaxCount) {
+		if live.Count == nil || low != value(live.MinCount) || high != value(live.MaxCount) {
 			p.Count = new(int32(min(max(value(cmp.Or(live.Count, edit.Count)), low), high)))
 		}
 	}

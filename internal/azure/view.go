@@ -76,10 +76,11 @@ func (c *Client) read(ctx context.Context, id plan.ID) (*view, error) {
 	return v, nil
 }
 
-// isAbsent is true only for a 404 about the resource or its group.
+// isAbsent is true only for Azure's own 404 about the resource or its group. A
+// proxy's has no code but its status.
 func isAbsent(err error) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && e.Status == http.StatusNotFound && e.Code != "SubscriptionNotFound"
+	return ok && e.Status == http.StatusNotFound && e.Code != "SubscriptionNotFound" && e.Code != "404"
 }
 
 // refresh returns v with the named pools as they are now.

@@ -43,11 +43,15 @@ func Unbind(record *api.Record) {
 
 // bind decides whether the observed cluster, or its absence, is ours to act on.
 func (p *planner) bind() error {
+	unconfirmed := !p.Record.CreateSent.IsZero()
+	if unconfirmed && p.Observed == nil && !p.spec.Imported && p.Now.Sub(p.Record.CreateSent) > CreateDoubt {
+		Unbind(&p.record)
+		return nil
+	}
 	if err := CheckBinding(&p.Record, p.ID); err != nil {
 		return err
 	}
 	_, bound := Bound(&p.Record, p.ID.Subscription)
-	unconfirmed := !p.Record.CreateSent.IsZero()
 	switch {
 	case p.Observed != nil && !bound && !p.spec.Imported:
 		return NameTaken(p.label)
@@ -55,8 +59,6 @@ func (p *planner) bind() error {
 		p.record.Cluster, p.record.CreateSent = p.ID.String(), time.Time{}
 	case p.spec.Imported || bound && !unconfirmed:
 		return Blocked("cluster %s does not exist in Azure (%s), and aksflow will not create it. Check the names and the credential, or delete the config", p.label, p.ID)
-	case unconfirmed && p.Now.Sub(p.Record.CreateSent) > CreateDoubt:
-		Unbind(&p.record)
 	}
 	return nil
 }

@@ -83,10 +83,10 @@ func (p *planner) hold() Plan {
 	for _, stage := range p.stages {
 		var free []Step
 		for _, step := range stage {
-			if step.Risk != api.RiskHarmless || step.dependent {
-				hold.Steps = append(hold.Steps, step)
-			} else {
+			if step.free() {
 				free = append(free, step)
+			} else {
+				hold.Steps = append(hold.Steps, step)
 			}
 		}
 		if free != nil {
@@ -97,12 +97,29 @@ func (p *planner) hold() Plan {
 	return plan
 }
 
+// free reports whether the step may go ahead while disruptive ones are held.
+func (s *Step) free() bool { return s.Risk == api.RiskHarmless && !s.dependent }
+
+// goal identifies what a step achieves, whatever state it starts from, so that
+// an approval outlasts the steps before it.
+func (p *planner) goal(s Step) string {
+	pool := PoolEdit{NodePool: fixedPart(s.Pool.NodePool)}
+	pool.Name, pool.OrchestratorVersion = s.Pool.Name, s.Pool.OrchestratorVersion
+	if want := p.listed(p.standsInFor(pool.Name)); s.Kind == UpgradePool && want != nil {
+		pool.OrchestratorVersion = want.OrchestratorVersion // Its stops on the way depend on where it starts.
+	}
+	if s.replaced {
+		pool.CopyOf = pool.Name // Leave to replace a pool is no leave to drop it.
+	}
+	return digest(Step{Kind: s.Kind, Cluster: s.Cluster, Pool: pool})
+}
+
 // approve reports whether the approve annotation covers the steps: either it
 // names their hash, or it named a plan of which they are what is left.
 func (p *planner) approve(disruptive []Step) (*Hold, bool) {
 	var goals []string
 	for _, step := range disruptive {
-		goals = append(goals, step.goal())
+		goals = append(goals, p.goal(step))
 	}
 	hold := &Hold{Hash: digest(struct {
 		Cluster string
@@ -113,7 +130,7 @@ func (p *planner) approve(disruptive []Step) (*Hold, bool) {
 	given := strings.TrimSuffix(p.Policy.Approve, policy.NowSuffix)
 	earlier := p.Record.Approval
 	covered := given != "" && given == earlier.Value && !slices.ContainsFunc(disruptive, func(s Step) bool {
-		return !s.resumed && !slices.Contains(earlier.Steps, s.goal())
+		return !s.resumed && !slices.Contains(earlier.Steps, p.goal(s))
 	})
 	if !covered && given == hold.Hash {
 		p.record.Approval = api.Approval{Value: given, Steps: goals}

@@ -70,20 +70,19 @@ func (p *planner) claim(plan *Plan) {
 
 	for _, want := range p.spec.NodePools {
 		had, owned := p.owned.Pools[want.Name]
-		if !owned && live.Pool(want.Name) != nil && !plan.Empty() {
+		if !owned && p.source(want.Name) != nil && !plan.Empty() {
 			// Somebody else's pool becomes ours only when the edit that lists it
 			// settles. Otherwise undoing an edit that Azure refused would delete it.
 			delete(names.Pools, want.Name)
 			continue
 		}
-		if pool := p.source(want.Name); pool != nil {
-			now := names.Pools[want.Name]
-			now.Labels = union(now.Labels, common(had.Labels, keys(pool.NodeLabels)))
-			if want.NodeTaints != nil {
-				now.Taints = union(now.Taints, common(had.Taints, taintKeys(pool.NodeTaints)))
-			}
-			names.Pools[want.Name] = now
+		labels, taints := p.liveNames(want.Name)
+		now := names.Pools[want.Name]
+		now.Labels = union(now.Labels, common(had.Labels, labels))
+		if want.NodeTaints != nil {
+			now.Taints = union(now.Taints, common(had.Taints, taints))
 		}
+		names.Pools[want.Name] = now
 	}
 	for name, had := range p.owned.Pools {
 		if p.listed(name) == nil && p.source(name) != nil {
@@ -101,6 +100,19 @@ func (p *planner) claim(plan *Plan) {
 	})
 	p.claimRotations(plan)
 	p.record.Report = plan.Report
+}
+
+// liveNames returns the keys of the labels and taints on a pool and its stand-in.
+func (p *planner) liveNames(name string) (labels, taints []string) {
+	if p.Observed == nil {
+		return nil, nil
+	}
+	for _, pool := range []*Pool{p.Observed.Pool(name), p.temporary(name)} {
+		if pool != nil {
+			labels, taints = union(labels, keys(pool.NodeLabels)), union(taints, taintKeys(pool.NodeTaints))
+		}
+	}
+	return labels, taints
 }
 
 func common(a, b []string) []string {

@@ -93,6 +93,10 @@ type planner struct {
 }
 
 func newPlanner(in Input) *planner {
+	if _, bound := Bound(&in.Record, ""); !bound {
+		// What a rejected creation claimed says nothing about any cluster that exists.
+		in.Record.Owned, in.Record.Pending = api.Names{}, nil
+	}
 	p := &planner{Input: in, spec: Normalize(in.Spec), label: Label(in.Name, in.Spec), record: in.Record}
 	p.base = p.spec // An import has no earlier spec, so it edits nothing.
 	if base := Baseline(&in.Record); base != nil {
@@ -148,34 +152,4 @@ func (p *planner) refuse(format string, args ...any) {
 
 func (p *planner) drift(format string, args ...any) {
 	p.report.Drift = append(p.report.Drift, fmt.Sprintf(format, args...))
-}
-
-// retrying reports whether a person asked for a retry since the last settled spec.
-func (p *planner) retrying() bool {
-	return p.Policy.Retry != "" && p.Policy.Retry != p.Record.Retried
-}
-
-// pending returns the unfinished write to a pool, or to the cluster for "".
-func (p *planner) pending(pool string) (api.Pending, bool) {
-	i := slices.IndexFunc(p.Record.Pending, func(w api.Pending) bool { return w.Pool == pool })
-	if i < 0 {
-		return api.Pending{}, false
-	}
-	return p.Record.Pending[i], true
-}
-
-// repair says whether a resource must be awaited or sent again although its
-// values may match, and at what risk. Azure shows the target values from the
-// start of an operation, and keeps showing them if it fails.
-func (p *planner) repair(pool string, state State) (risk api.Risk, needed bool) {
-	write, pending := p.pending(pool)
-	switch {
-	case pending && state.Broken():
-		return write.Risk, true
-	case pending && state.Busy():
-		return api.RiskHarmless, true
-	case state.Broken() && p.retrying():
-		return api.RiskRolls, true // It may resume an upgrade that somebody else began.
-	}
-	return api.RiskHarmless, false
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"k8s.io/utils/ptr"
 
@@ -37,10 +36,8 @@ func (p *planner) planPools(at versions) {
 		p.refuseLastSystemPool(s.shrink)
 	}
 
-	// Demoting is harmless only once the new System pools are there.
-	blocked := slices.ContainsFunc(s.grow, func(step Step) bool { return step.dependent || step.Risk != api.RiskHarmless })
 	for i := range s.shrink {
-		s.shrink[i].dependent = s.shrink[i].dependent || blocked
+		s.shrink[i].dependent = !p.keepsSystemPool(&s)
 	}
 	p.add(s.clear...)
 	p.add(s.grow...)
@@ -50,6 +47,17 @@ func (p *planner) planPools(at versions) {
 		p.add(step)
 	}
 	p.add(s.shrink...)
+}
+
+// keepsSystemPool reports whether a System pool stays even if every disruptive
+// step is held. Only then is demoting another one harmless.
+func (p *planner) keepsSystemPool(s *poolStages) bool {
+	stays := func(name string) bool {
+		pool := p.source(name)
+		return pool != nil && pool.Mode == api.ModeSystem && p.sound(pool)
+	}
+	arrives := func(step Step) bool { return step.Pool.Mode == api.ModeSystem && step.free() }
+	return slices.ContainsFunc(s.system, stays) || slices.ContainsFunc(s.grow, arrives)
 }
 
 // listed returns the spec's pool of that name, or nil.
@@ -69,8 +77,8 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 		p.planAddition(s, want, at, false)
 		return
 	}
-	if p.failedToAppear(source) && len(fixedChanges(want, source.NodePool)) > 0 {
-		s.clear = append(s.clear, deletePool(want.Name))
+	if p.failedToAppear(source) && (p.condemned(source) || len(fixedChanges(want, source.NodePool)) > 0) {
+		s.clear = append(s.clear, makeWay(want.Name))
 		p.planAddition(s, want, at, true)
 		return
 	}
@@ -85,36 +93,13 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 	if v := versionOf(want.OrchestratorVersion); p.rises("orchestratorVersion of node pool ["+want.Name+"]", versionOf(source.OrchestratorVersion), v, base.OrchestratorVersion) && from.below(v) {
 		to = p.poolVersion(want.Name, v, at.controlPlane)
 	}
-	demoted := source.Mode == api.ModeSystem && want.Mode == api.ModeUser
-
-	r := rotation{edit: edit, source: source, fixed: p.rotatedFields(want, *base, source), version: to, demoted: demoted}
-	replaced := p.planRotation(s, r, at)
-	if replaced && !demoted && (source.Name != want.Name || source.State != Succeeded) {
-		return // The new pool is created with the edit in it.
+	if p.planRotation(s, rotation{edit: edit, source: source, fixed: p.fixedSettings(want, *base, source), version: to}, at) {
+		return
 	}
-
-	step, needed := p.updateStep(edit, source)
-	switch {
-	case !needed:
-	case demoted:
-		step.dependent = replaced
-		s.shrink = append(s.shrink, step)
-	case source.Mode != api.ModeSystem && want.Mode == api.ModeSystem:
-		s.grow = append(s.grow, step)
-	default:
-		s.change = append(s.change, step)
-	}
-	if from.below(to) && !replaced {
+	p.planChange(s, edit, source)
+	if from.below(to) {
 		s.upgrade = append(s.upgrade, upgradePool(want.Name, from, to))
 	}
-}
-
-// failedToAppear reports whether a pool is one that this update added and Azure could not build.
-func (p *planner) failedToAppear(pool *Pool) bool {
-	_, pending := p.pending(pool.Name)
-	_, owned := p.owned.Pools[pool.Name]
-	return pending && owned && pool.State.Broken() && p.base.NodePools != nil &&
-		findPool(p.base.NodePools, pool.Name) == nil && p.temporary(pool.Name) == nil
 }
 
 func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, afterDeletion bool) {
@@ -133,7 +118,7 @@ func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, af
 	edit.OrchestratorVersion = to.String()
 
 	step := poolStep(AddPool, "add", api.RiskHarmless, edit, edit.Changes(&Pool{}))
-	step.dependent = afterDeletion || versionOf(p.Observed.KubernetesVersion).below(to)
+	step.dependent = afterDeletion || at.together || versionOf(p.Observed.KubernetesVersion).below(to)
 	s.grow = append(s.grow, step)
 	if edit.Mode == api.ModeSystem {
 		s.system = append(s.system, want.Name)
@@ -156,88 +141,6 @@ func (p *planner) checkZones(pool api.NodePool) {
 	if p.Region.NoZones && len(pool.AvailabilityZones) > 0 {
 		p.refuse("availability zones are not supported in region %s: remove them from node pool [%s]", p.spec.ResourceLocation, pool.Name)
 	}
-}
-
-// checkPoolIdentity covers the fields that not even a rotation changes.
-func (p *planner) checkPoolIdentity(want, base api.NodePool, live *Pool) {
-	changes := func(from api.NodePool) (d diff) {
-		d.word("osType", from.OSType, want.OSType)
-		d.word("vnetSubnetID", from.VnetSubnetID, want.VnetSubnetID)
-		return d
-	}
-	for _, c := range changes(live.NodePool) {
-		if hasField(changes(base), c.Field) {
-			p.refuse("field [%s] of node pool [%s] in cluster %s cannot be changed: add a pool under a new name instead", c.Field, want.Name, p.label)
-		} else {
-			p.poolDrift(want.Name, c)
-		}
-	}
-}
-
-func (p *planner) poolDrift(pool string, c Change) {
-	p.drift("%s of node pool [%s] is %q in Azure and %q in the spec", c.Field, pool, c.From, c.To)
-}
-
-// poolEdit returns what can be changed in place.
-func (p *planner) poolEdit(want, base api.NodePool, live *Pool) PoolEdit {
-	owned := p.owned.Pools[want.Name]
-	edit := PoolEdit{NodePool: api.NodePool{
-		Name: want.Name, Mode: want.Mode, MaxSurge: want.MaxSurge, EnableAutoScaling: want.EnableAutoScaling,
-		NodeLabels: want.NodeLabels, NodeTaints: want.NodeTaints,
-	}}
-	edit.DropLabels = dropped(owned.Labels, keys(want.NodeLabels), keys(live.NodeLabels))
-	if want.NodeTaints != nil {
-		edit.DropTaints = dropped(owned.Taints, taintKeys(want.NodeTaints), taintKeys(live.NodeTaints))
-	}
-	if live.Spot {
-		edit.MaxSurge = "" // Rancher's form fills it in, and Spot pools take none.
-	}
-
-	if edit.Autoscales(live) {
-		edit.MinCount, edit.MaxCount = want.MinCount, want.MaxCount
-		if want.EnableAutoScaling == nil && base.Count != nil && !ptr.Equal(want.Count, base.Count) {
-			p.drift("count of node pool [%s] has no effect while it autoscales; set enableAutoScaling: false", want.Name)
-		}
-	} else {
-		edit.Count = want.Count
-		sameBounds := ptr.Equal(want.MinCount, base.MinCount) && ptr.Equal(want.MaxCount, base.MaxCount)
-		if want.MinCount != nil && want.MaxCount != nil && (!sameBounds || isTrue(base.EnableAutoScaling)) {
-			p.refuse("%s", boundsWithoutAutoscaling(want.Name, p.label))
-		}
-	}
-	if len(edit.Changes(live)) > 0 {
-		p.problems = append(p.problems, checkPoolEdit(edit, live)...)
-	}
-	return edit
-}
-
-// dropped returns the owned names that Azure has and the spec no longer lists.
-// Azure's own are never removed, though Rancher's refresher lists them too.
-func dropped(owned, listed, live []string) []string {
-	var names []string
-	for _, name := range common(owned, live) {
-		if !slices.Contains(listed, name) && !strings.HasPrefix(name, azurePrefix) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func (p *planner) updateStep(edit PoolEdit, live *Pool) (Step, bool) {
-	changes := edit.Changes(live)
-	risk, repair := p.repair(live.Name, live.State)
-	if risk == api.RiskDeletes {
-		risk = api.RiskHarmless // The deletion was undone: this keeps the pool.
-	}
-	switch {
-	case repair:
-		changes = append(changes, Change{"provisioningState", string(live.State), string(Succeeded)})
-	case live.State.Broken():
-		p.drift("node pool [%s] is %s after an operation that aksflow did not start; a retry sends it again", live.Name, live.State)
-	}
-	step := poolStep(UpdatePool, "update", risk, edit, changes)
-	_, step.resumed = p.pending(live.Name)
-	return step, len(changes) > 0
 }
 
 // planUnlisted deletes the pools that a spec listed and dropped, and reports the rest.

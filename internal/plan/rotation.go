@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
 )
@@ -19,10 +22,9 @@ type rotation struct {
 	edit PoolEdit
 	// source is the pool, or its stand-in while it is gone.
 	source *Pool
-	// fixed holds the settings that only a new pool can have; nil if none is to change.
-	fixed   *api.NodePool
+	// fixed holds the settings that only a new pool can be given.
+	fixed   api.NodePool
 	version version
-	demoted bool
 }
 
 // temporary returns the pool that stands in for the named one, or nil.
@@ -62,59 +64,32 @@ func (p *planner) rotating(name string) bool {
 	return slices.ContainsFunc(p.Record.Rotations, func(r api.Rotation) bool { return r.Pool == name })
 }
 
-// rotatedFields returns the fixed settings to give a pool, or nil if it keeps its own.
-func (p *planner) rotatedFields(want, base api.NodePool, live *Pool) *api.NodePool {
-	edited := fixedChanges(want, base)
-	var asked []Change
-	for _, c := range fixedChanges(want, live.NodePool) {
-		// Rancher's form saves [] for a pool whose zones it does not know.
-		unset := c.Field == "availabilityZones" && c.To == "" && len(base.AvailabilityZones) == 0
-		switch {
-		case p.rotating(want.Name) || hasField(edited, c.Field) && !unset:
-			asked = append(asked, c)
-		case !unset:
+// fixedSettings returns the settings that a pool is to end with. They differ from
+// live's only if the edit asks for that; the new pool then gets all of the spec's.
+func (p *planner) fixedSettings(want, base api.NodePool, live *Pool) api.NodePool {
+	if len(want.AvailabilityZones)+len(base.AvailabilityZones) == 0 {
+		want.AvailabilityZones = nil // Rancher's form saves [] for a pool whose zones it does not know.
+	}
+	kept := fixedPart(live.NodePool)
+	kept.Name, kept.AvailabilityZones = want.Name, append([]string{}, live.AvailabilityZones...)
+
+	changes, edited := fixedChanges(want, live.NodePool), fixedChanges(want, base)
+	asked := keep(changes, func(c Change) bool { return p.rotating(want.Name) || hasField(edited, c.Field) })
+	if len(asked) == 0 {
+		for _, c := range changes {
 			p.poolDrift(want.Name, c)
 		}
-	}
-	if asked == nil {
-		return nil
+		return kept
 	}
 	if !p.Policy.Rotate && p.temporary(want.Name) == nil {
 		for _, c := range asked {
-			field := c.Field
-			if field == "availabilityZones" {
-				field = "availability zones"
-			}
 			p.refuse("changing %s for node pool [%s] in cluster %s is not permitted, since Azure cannot do it in place (%s). To have the pool replaced, set the annotation %s to allow",
-				field, want.Name, p.label, c, api.AnnotationRotation)
+				strings.Replace(c.Field, "availabilityZones", "availability zones", 1), want.Name, p.label, c, api.AnnotationRotation)
 		}
 	}
-	fixed := onlyFields(want, asked)
-	fixed.Name = want.Name
-	p.problems = append(p.problems, checkFixedSettings(fixed)...)
-	p.checkZones(fixed)
-	return &fixed
-}
-
-// onlyFields returns the fixed settings of pool that the changes name, so that
-// a rotation does not undo drift in the others.
-func onlyFields(pool api.NodePool, changes []Change) api.NodePool {
-	var only api.NodePool
-	for _, c := range changes {
-		switch c.Field {
-		case "vmSize":
-			only.VMSize = pool.VMSize
-		case "osDiskSizeGB":
-			only.OSDiskSizeGB = pool.OSDiskSizeGB
-		case "osDiskType":
-			only.OSDiskType = pool.OSDiskType
-		case "maxPods":
-			only.MaxPods = pool.MaxPods
-		case "availabilityZones":
-			only.AvailabilityZones = pool.AvailabilityZones
-		}
-	}
-	return only
+	p.problems = append(p.problems, checkFixedSettings(want)...)
+	p.checkZones(want)
+	return overlayFixed(kept, want)
 }
 
 // planRotation plans what is left of a pool's rotation, and reports whether the
@@ -123,52 +98,70 @@ func (p *planner) planRotation(s *poolStages, r rotation, at versions) bool {
 	name := r.edit.Name
 	temporary := p.temporary(name)
 	gone := r.source.Name != name
-	write, _ := p.pending(name)
-	// Once Azure has begun to delete a pool, it takes no other request for it.
-	doomed := temporary != nil && write.Risk == api.RiskDeletes && r.source.State.Broken()
-	if r.fixed == nil && !gone && !doomed {
+	if !gone && r.fits(r.source) && (temporary == nil || !p.condemned(r.source)) {
 		if temporary != nil {
 			s.rotate = append(s.rotate, deletePool(temporary.Name))
 		}
 		return false
 	}
-
-	temporaryName := p.temporaryName(r.source, name)
-	if !gone {
-		fits := temporary != nil && (r.fixed == nil || len(fixedChanges(*r.fixed, temporary.NodePool)) == 0)
-		holdsTheLoad := temporary != nil && temporary.State == Succeeded && (fits || r.source.State != Succeeded)
-		if temporary != nil && !fits && !holdsTheLoad {
-			s.rotate = append(s.rotate, deletePool(temporaryName))
-		}
-		if !holdsTheLoad {
-			add := p.copyStep(r, temporaryName, r.source, api.RiskRolls)
-			add.Action = fmt.Sprintf("add node pool [%s] to stand in for [%s]", temporaryName, name)
-			s.rotate = append(s.rotate, add)
-		}
-		s.rotate = append(s.rotate, deletePool(name))
-	}
+	p.checkStillOffered(name, r.version, at.controlPlane)
 
 	standIn := *r.source
-	standIn.Name = temporaryName
-	if temporary != nil {
-		// The copy must undo whatever an earlier edit gave the stand-in.
-		standIn = *temporary
-		if r.fixed = new(fixedPart(r.source.NodePool)); p.listed(name) != nil {
-			r.fixed = new(overlayFixed(*r.fixed, *p.listed(name)))
-		}
+	standIn.Name = p.temporaryName(r.source, name)
+	if p.sound(r.source) {
+		p.keepUp(s, r, r.source)
 	}
-	again := p.copyStep(r, name, &standIn, api.RiskHarmless)
+	if !gone {
+		p.planHandOver(s, r, standIn.Name)
+	}
+	again := r.copyStep(name, &standIn, api.RiskHarmless)
 	again.dependent = !gone || versionOf(p.Observed.KubernetesVersion).below(at.controlPlane)
-	s.rotate = append(s.rotate, again, deletePool(temporaryName))
+	s.rotate = append(s.rotate, again, deletePool(standIn.Name))
 	return true
 }
+
+// planHandOver moves a pool's load to a stand-in, and deletes the pool.
+func (p *planner) planHandOver(s *poolStages, r rotation, standIn string) {
+	name := r.edit.Name
+	temporary := p.temporary(name)
+	// A stand-in with an earlier edit's settings will do if nothing else has nodes.
+	if temporary != nil && p.sound(temporary) && (r.fits(temporary) || !p.sound(r.source)) {
+		p.keepUp(s, r, temporary)
+	} else {
+		if temporary != nil && (!r.fits(temporary) || p.condemned(temporary) || versionOf(temporary.OrchestratorVersion) != r.version) {
+			s.rotate = append(s.rotate, deletePool(standIn))
+		}
+		add := r.copyStep(standIn, r.source, api.RiskRolls)
+		add.Action = fmt.Sprintf("add node pool [%s] to stand in for [%s]", standIn, name)
+		s.rotate = append(s.rotate, add)
+	}
+	s.rotate = append(s.rotate, makeWay(name))
+}
+
+// keepUp makes the harmless changes on a pool that is going to be deleted: it
+// carries the load until then, and the rotation may be held for days.
+func (p *planner) keepUp(s *poolStages, r rotation, pool *Pool) {
+	if !r.edit.demotes(pool) { // That comes last, when only the new pool is left.
+		p.planChange(s, r.edit, pool)
+	}
+}
+
+// checkStillOffered refuses to replace a pool at a version that Azure no longer gives to new ones.
+func (p *planner) checkStillOffered(pool string, v, controlPlane version) {
+	offered := slices.ContainsFunc(p.releases(), func(r Release) bool { return versionOf(r.Version).compare(v) == 0 })
+	if !offered && v != controlPlane && p.Region.Releases != nil {
+		p.refuse("node pool [%s] cannot be replaced at Kubernetes %s, which Azure does not offer. Set its orchestratorVersion to %s", pool, v, controlPlane)
+	}
+}
+
+func (r *rotation) fits(pool *Pool) bool { return len(fixedChanges(r.fixed, pool.NodePool)) == 0 }
 
 // overlayFixed returns base with each fixed setting that over has.
 func overlayFixed(base, over api.NodePool) api.NodePool {
 	if over.VMSize != "" {
 		base.VMSize = over.VMSize
 	}
-	if over.OSDiskSizeGB != nil {
+	if ptr.Deref(over.OSDiskSizeGB, 0) != 0 {
 		base.OSDiskSizeGB = over.OSDiskSizeGB
 	}
 	if over.OSDiskType != "" {
@@ -184,12 +177,9 @@ func overlayFixed(base, over api.NodePool) api.NodePool {
 }
 
 // copyStep adds a pool as a copy of another, with the edit laid over it.
-func (p *planner) copyStep(r rotation, name string, of *Pool, risk api.Risk) Step {
+func (r *rotation) copyStep(name string, of *Pool, risk api.Risk) Step {
 	edit := r.edit
-	if r.demoted {
-		edit = PoolEdit{} // It stays a System pool until the last stage.
-	}
-	edit.NodePool = overlayFixed(edit.NodePool, *r.fixed)
+	edit.NodePool = overlayFixed(edit.NodePool, r.fixed)
 	edit.Name, edit.CopyOf, edit.OrchestratorVersion = name, of.Name, r.version.String()
 	return poolStep(AddPool, "add", risk, edit, edit.Changes(of))
 }

@@ -11,13 +11,17 @@ import (
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
-// editCluster adds a harmless stage if the edit changes anything.
+// editCluster adds a stage if the edit changes anything.
 func (p *planner) editCluster(kind Kind, action string, edit ClusterEdit) bool {
-	changes := edit.Changes(p.Observed)
-	if len(changes) > 0 {
-		p.add(Step{Kind: kind, Action: action, Risk: api.RiskHarmless, Cluster: edit, Changes: changes})
+	step := Step{Kind: kind, Action: action, Risk: api.RiskHarmless, Cluster: edit, Changes: edit.Changes(p.Observed)}
+	if len(step.Changes) == 0 {
+		return false
 	}
-	return len(changes) > 0
+	if kind != UpdateTags { // Tags have a call of their own, which resumes nothing.
+		step = p.inheritRisk(step, p.Observed.State)
+	}
+	p.add(step)
+	return true
 }
 
 func (p *planner) planTags() {
@@ -114,25 +118,6 @@ func (p *planner) planIPRanges() {
 	}
 	if p.editCluster(UpdateIPRanges, "update authorized IP ranges", edit) {
 		p.problems = append(p.problems, checkIPRanges(edit.IPRanges, isTrue(p.Observed.PrivateCluster))...)
-	}
-}
-
-// planClusterRepair comes after the settings, since a corrected one may be the
-// cure, and before any upgrade, which must start from a finished one.
-func (p *planner) planClusterRepair() {
-	state := p.Observed.State
-	risk, needed := p.repair("", state)
-	_, pending := p.pending("")
-	switch {
-	case needed && state.Busy():
-		p.stages = slices.Insert(p.stages, 0, []Step{{Kind: ReconcileCluster, Action: "finish its running operation", Risk: risk}})
-	case needed:
-		p.add(Step{
-			Kind: ReconcileCluster, Action: "repeat its failed operation", Risk: risk, resumed: pending,
-			Changes: []Change{{"provisioningState", string(state), string(Succeeded)}},
-		})
-	case state.Broken():
-		p.drift("the cluster is %s after an operation that aksflow did not start; a retry sends it again", state)
 	}
 }
 

@@ -52,10 +52,16 @@ type Step struct {
 	// Create is the spec of a new cluster, with defaults filled in.
 	Create *api.Spec `json:"create,omitempty"`
 
+	// Awaits marks a step that was planned while a disruptive write was running.
+	// If that write fails, sending it again is for the next plan to allow.
+	Awaits bool `json:"awaits,omitempty"`
+
 	// dependent marks a harmless step that needs an earlier disruptive one.
 	dependent bool
 	// resumed marks a step that only finishes a write which was already allowed.
 	resumed bool
+	// replaced marks the deletion of a pool that a later step adds again.
+	replaced bool
 }
 
 // Change is a field's old and new value. An empty value is an absent one.
@@ -78,14 +84,6 @@ func (c Change) String() string {
 // Digest identifies exactly this step.
 func (s *Step) Digest() string { return digest(s) }
 
-// goal identifies what a step achieves, whatever state it starts from, so that
-// an approval outlasts the steps before it.
-func (s *Step) goal() string {
-	pool := PoolEdit{NodePool: fixedPart(s.Pool.NodePool)}
-	pool.Name, pool.OrchestratorVersion = s.Pool.Name, s.Pool.OrchestratorVersion
-	return digest(Step{Kind: s.Kind, Cluster: s.Cluster, Pool: pool})
-}
-
 func digest[T any](value T) string {
 	data, err := json.Marshal(value)
 	if err != nil {
@@ -101,4 +99,11 @@ func poolStep(kind Kind, verb string, risk api.Risk, edit PoolEdit, changes []Ch
 
 func deletePool(name string) Step {
 	return poolStep(DeletePool, "delete", api.RiskDeletes, PoolEdit{NodePool: api.NodePool{Name: name}}, nil)
+}
+
+// makeWay deletes a pool so that it can be added again.
+func makeWay(name string) Step {
+	step := deletePool(name)
+	step.replaced = true
+	return step
 }

@@ -16,6 +16,8 @@ const maxSkew = 3
 type versions struct {
 	controlPlane version
 	pools        map[string]version
+	// together says that a hop takes the pools along.
+	together bool
 }
 
 // hop is one upgrade of the control plane.
@@ -74,14 +76,14 @@ func (p *planner) planHop(at *versions, h hop) {
 	for _, pool := range p.Observed.Pools {
 		from := at.pools[pool.Name]
 		var want version
-		if listed := p.listed(pool.Name); listed != nil {
+		if listed := p.listed(p.standsInFor(pool.Name)); listed != nil {
 			want = versionOf(listed.OrchestratorVersion)
 		}
 		switch {
 		case h.withPools && !pool.Spot:
 			if want.valid() && want.below(h.to) {
 				p.refuse("Azure upgrades cluster %s only together with its node pools, because it is on an auto-upgrade channel or out of support. Raise orchestratorVersion of node pool [%s] to %s too",
-					p.label, pool.Name, p.spec.KubernetesVersion)
+					p.label, p.standsInFor(pool.Name), p.spec.KubernetesVersion)
 			}
 			step.Changes = append(step.Changes, Change{"node pool [" + pool.Name + "]", from.String(), h.to.String()})
 			at.pools[pool.Name] = h.to
@@ -100,7 +102,7 @@ func (p *planner) planHop(at *versions, h hop) {
 	}
 	p.addUpgrades(catchUp)
 	p.add(step)
-	at.controlPlane = h.to
+	at.controlPlane, at.together = h.to, at.together || h.withPools
 }
 
 func upgradePool(name string, from, to version) Step {
@@ -126,7 +128,7 @@ func (p *planner) poolVersion(pool string, want, controlPlane version) version {
 		p.refuse("%s", incompatible(pool, want, controlPlane))
 	case want.minorsBehind(controlPlane) > maxSkew:
 		p.refuse("node pool [%s] at %s would be more than %d minor versions behind the control plane at %s", pool, want, maxSkew, controlPlane)
-	case want.compare(controlPlane) == 0:
+	case want == controlPlane, want.patch == anyPatch && want.compare(controlPlane) == 0:
 		return controlPlane
 	default:
 		if exact, ok := p.offered(want); ok {

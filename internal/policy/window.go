@@ -54,22 +54,33 @@ func parseWindow(value string) (*Window, error) {
 	return &Window{schedule: schedule, length: length, zone: zone}, nil
 }
 
-// Next returns the window that is open at now, or else the next one.
+// Next returns the window that is open at now, or else the next one. Of windows
+// that overlap, it returns the one that stays open longest.
 //
 // The schedule is walked on the wall clock and placed in the zone afterwards.
 // Walking it in the zone would drop a window whose start the clocks skip, and
 // open one twice when they go back.
 func (w *Window) Next(now time.Time) (start, end time.Time) {
 	wall := wallClock(now.Add(-w.length).In(w.zone)).Add(-clockShift)
-	for !end.After(now) {
+	for {
 		wall = w.schedule.Next(wall)
-		start = time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), 0, 0, w.zone)
-		if early := wall.Sub(wallClock(start)); early > 0 {
-			start = start.Add(early) // A skipped start moves forward, never back.
+		next := w.place(wall)
+		if next.After(now) && end.After(now) {
+			return start, end
 		}
-		end = start.Add(w.length)
+		start, end = next, next.Add(w.length)
 	}
-	return start, end
+}
+
+// place returns when the zone's clocks first show wall, or would have if they skip it.
+func (w *Window) place(wall time.Time) time.Time {
+	t := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), 0, 0, w.zone)
+	// Where the clocks change, time.Date may choose either offset.
+	before := t.Add(-clockShift)
+	if first := before.Add(wall.Sub(wallClock(before))); wallClock(first).Equal(wall) || !wallClock(t).Equal(wall) {
+		return first
+	}
+	return t
 }
 
 // wallClock returns what a clock in t's zone shows, as a time in UTC.

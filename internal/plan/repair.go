@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// Azure shows the target values from the start of an operation, and keeps
+// showing them if it fails. So matching values prove nothing, and any write to a
+// failed resource resumes what failed. Below, the pool "" is the cluster itself.
+
+// pending returns the unfinished write to a resource.
+func (p *planner) pending(pool string) (api.Pending, bool) {
+	i := slices.IndexFunc(p.Record.Pending, func(w api.Pending) bool { return w.Pool == pool })
+	if i < 0 {
+		return api.Pending{}, false
+	}
+	return p.Record.Pending[i], true
+}
+
+// needsRepair says whether a resource must be awaited or sent again although its values may match.
+func (p *planner) needsRepair(pool string, state State) bool {
+	_, pending := p.pending(pool)
+	retrying := p.Policy.Retry != "" && p.Policy.Retry != p.Record.Retried
+	return pending && state != Succeeded || retrying && state.Broken()
+}
+
+// inheritRisk gives a harmless write the risk of what it would resume.
+func (p *planner) inheritRisk(step Step, state State) Step {
+	write, pending := p.pending(step.Pool.Name)
+	switch {
+	case state.Broken() && !pending:
+		step.Risk = api.RiskRolls // It may be an upgrade that somebody else began.
+	case write.Risk != api.RiskRolls:
+	case state.Broken():
+		step.Risk, step.resumed = write.Risk, true
+	default:
+		step.Awaits = state.Busy()
+	}
+	return step
+}
+
+func repairOf(state State) Change {
+	return Change{"provisioningState", string(state), string(Succeeded)}
+}
+
+// planClusterRepair comes after the settings, since a corrected one may be the
+// cure, and before any upgrade, which must start from a finished one.
+func (p *planner) planClusterRepair() {
+	state := p.Observed.State
+	step := p.inheritRisk(Step{Kind: ReconcileCluster, Risk: api.RiskHarmless}, state)
+	switch needed := p.needsRepair("", state); {
+	case needed && state.Busy():
+		step.Action = "finish its running operation"
+		p.stages = slices.Insert(p.stages, 0, []Step{step})
+	case needed:
+		step.Action, step.Changes = "repeat its failed operation", []Change{repairOf(state)}
+		p.add(step)
+	case state.Broken():
+		p.drift("the cluster is %s after an operation that aksflow did not start; a retry sends it again", state)
+	}
+}
+
+// sound reports whether a pool has its nodes. One that is only busy along with
+// the cluster, or with somebody else's change, has.
+func (p *planner) sound(pool *Pool) bool {
+	_, pending := p.pending(pool.Name)
+	return pool.State == Succeeded || pool.State.Busy() && pool.State != Deleting && !pending
+}
+
+// condemned reports whether a pool's deletion has begun. Azure then takes no
+// other request for it, even if the deletion failed.
+func (p *planner) condemned(pool *Pool) bool {
+	write, _ := p.pending(pool.Name)
+	return pool.State == Deleting || pool.State.Broken() && write.Risk == api.RiskDeletes
+}
+
+// failedToAppear reports whether a pool is one that this update added and Azure could not build.
+func (p *planner) failedToAppear(pool *Pool) bool {
+	write, pending := p.pending(pool.Name)
+	_, owned := p.owned.Pools[pool.Name]
+	return pending && owned && pool.State.Broken() && write.Risk != api.RiskRolls && p.base.NodePools != nil &&
+		findPool(p.base.NodePools, pool.Name) == nil && !p.rotating(pool.Name)
+}
