@@ -33,7 +33,7 @@ type edit struct {
 }
 
 func (k *phaseKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	result, err := k.reconcile(ctx, req.NamespacedName)
+	result, err := k.reconcile(k.about(ctx, req.NamespacedName), req.NamespacedName)
 	if errors.Is(err, configs.ErrGone) {
 		k.forget(req.NamespacedName)
 	}

@@ -36,7 +36,7 @@ type runKeeper struct {
 }
 
 func (k *runKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(k.about(ctx, req.NamespacedName), callTimeout)
 	defer cancel()
 	after, err := k.reconcile(ctx, req)
 	return settle(reconcile.Result{RequeueAfter: after}, err)

@@ -72,7 +72,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	shared := watcher{cache: mgr.GetCache(), store: configs.NewStore(kube), rancher: r}
+	shared := watcher{cache: mgr.GetCache(), store: configs.NewStore(kube), rancher: r, log: log.FromContext(ctx)}
 
 	// Two controllers, so that the 10-second rule never queues behind a call to Temporal.
 	err = builder.ControllerManagedBy(mgr).Named("phase").For(&api.AKSClusterConfig{}).WithOptions(controllerOptions(32)).
@@ -103,7 +103,7 @@ func newManager(ctx context.Context, o Options) (manager.Manager, error) {
 		caching.DefaultNamespaces = map[string]cache.Config{o.Namespace: {}}
 	}
 	return manager.New(configs.Tune(o.Kubernetes), manager.Options{
-		Scheme: configs.Scheme(), Cache: caching, Logger: log.FromContext(ctx),
+		Scheme: configs.Scheme(), Cache: caching,
 		BaseContext: func() context.Context { return context.WithoutCancel(ctx) },
 		Metrics:     server.Options{BindAddress: "0"},
 		Controller:  config.Controller{SkipNameValidation: new(true)},

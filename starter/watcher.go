@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -20,6 +21,12 @@ type watcher struct {
 	cache   client.Reader
 	store   *configs.Store
 	rancher *rancher.Client
+	log     logr.Logger
+}
+
+// about returns a context whose log names a config as the worker's does.
+func (w watcher) about(ctx context.Context, key client.ObjectKey) context.Context {
+	return log.IntoContext(ctx, w.log.WithValues("namespace", key.Namespace, "config", key.Name))
 }
 
 // load returns the cached config, or ErrGone if nothing is left to do for it.

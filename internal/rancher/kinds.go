@@ -46,7 +46,6 @@ type kind struct {
 	mu      sync.Mutex
 	served  Served
 	expires time.Time
-	said    string
 }
 
 func (k *kind) get(ctx context.Context) (Served, error) {
@@ -72,12 +71,12 @@ func (k *kind) forget() {
 	k.expires = time.Time{}
 }
 
-// sayOnce logs a lasting state of the kind, unless that was the last thing said of it.
+// said is shared by a process's clients, so that its starter and its worker do not both speak.
+var said sync.Map
+
+// sayOnce logs a lasting state of the kind.
 func (k *kind) sayOnce(ctx context.Context, message string) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.said != message {
-		k.said = message
+	if _, already := said.LoadOrStore(k.group+message, true); !already {
 		log.FromContext(ctx).Info(message, "kind", "clusters."+k.group)
 	}
 }

@@ -25,6 +25,16 @@ func (c *Client) Shown(ctx context.Context, config *api.AKSClusterConfig) (*api.
 	return specAt(cluster.Unstructured, "status", "aksStatus", "upstreamSpec")
 }
 
+// Saved returns the spec in Rancher's cluster, which Rancher copies to the
+// config a moment after each edit, or nil if Rancher does not own the config.
+func (c *Client) Saved(ctx context.Context, config *api.AKSClusterConfig) (*api.Spec, error) {
+	cluster, err := c.managementCluster(ctx, config)
+	if cluster == nil {
+		return nil, err
+	}
+	return specAt(cluster.Unstructured, "spec", "aksConfig")
+}
+
 func specAt(cluster *unstructured.Unstructured, path ...string) (*api.Spec, error) {
 	fields, _, _ := unstructured.NestedMap(cluster.Object, path...)
 	if fields == nil {

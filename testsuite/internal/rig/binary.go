@@ -67,7 +67,7 @@ func Spawn(t testing.TB, environ []string, args ...string) *Process {
 	t.Cleanup(func() {
 		<-p.exited
 		if output := p.Output(); t.Failed() {
-			t.Logf("aksflow %s ended with:\n%s", strings.Join(args, " "), output[max(len(output)-6000, 0):])
+			t.Logf("aksflow %s ended with:\n%s", strings.Join(args, " "), output[max(len(output)-3000, 0):])
 		}
 	})
 	return p

@@ -55,7 +55,7 @@ func (e *Env) NewCluster(t testing.TB, settings emulator.Settings) *Cluster {
 }
 
 // ActiveCluster returns the example, changed by prepare, once aksflow has
-// created it. Its writes and phases so far are forgotten.
+// created it and Rancher shows it as active. Its writes and phases so far are forgotten.
 func (e *Env) ActiveCluster(t testing.TB, prepare ...func(*Cluster)) *Cluster {
 	t.Helper()
 	c := e.NewCluster(t, emulator.Settings{})
@@ -64,6 +64,9 @@ func (e *Env) ActiveCluster(t testing.TB, prepare ...func(*Cluster)) *Cluster {
 	}
 	c.Create()
 	c.WaitSettled()
+	if e.Rancher != nil {
+		c.WaitApplied()
+	}
 	c.Forget()
 	return c
 }

@@ -1,0 +1,174 @@
+package testsuite
+
+import (
+	"testing"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/sandbox"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
+)
+
+const refreshInterval = 400 * time.Millisecond
+
+// compoundEdits are the edits of which aks-operator lost half.
+var compoundEdits = []struct {
+	name    string
+	routing string
+	edit    func(*api.Spec)
+	writes  []string
+	pools   []string
+}{
+	{"the routing add-on and a deletion", "add-on", routeAndDelete, []string{"PutCluster", "DeletePool np2"}, []string{"np1"}},
+	{"application routing and a deletion", "app-routing", routeAndDelete, []string{"PutCluster", "DeletePool np2"}, []string{"np1"}},
+	{"an upgrade and a new pool", "", func(spec *api.Spec) {
+		spec.KubernetesVersion, spec.NodePools = "1.30.0", append(spec.NodePools, sandbox.Pool("np3", 1))
+		rig.Pool(spec, "np3").OrchestratorVersion = "1.30.0"
+	}, []string{"PutCluster", "PutPool np3"}, []string{"np1", "np2", "np3"}},
+	{"three new pools", "", func(spec *api.Spec) {
+		spec.NodePools = append(spec.NodePools, sandbox.Pool("np3", 1), sandbox.Pool("np4", 2), sandbox.Pool("np5", 3))
+	}, []string{"PutPool np3 + PutPool np4 + PutPool np5"}, []string{"np1", "np2", "np3", "np4", "np5"}},
+	{"one pool for another", "", func(spec *api.Spec) {
+		rig.DropPool(spec, "np2")
+		spec.NodePools = append(spec.NodePools, sandbox.Pool("np3", 1))
+	}, []string{"PutPool np3", "DeletePool np2"}, []string{"np1", "np3"}},
+}
+
+func routeAndDelete(spec *api.Spec) {
+	spec.HTTPApplicationRouting = new(true)
+	rig.DropPool(spec, "np2")
+}
+
+func TestEveryPartOfAnEditLandsWhileTheRefresherRuns(t *testing.T) {
+	t.Parallel()
+	for _, tc := range compoundEdits {
+		t.Run(tc.name, func(t *testing.T) {
+			rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
+				c := e.ActiveCluster(t)
+				c.Annotate(api.AnnotationRouting, tc.routing)
+				c.WaitSettled()
+				// Longer than the refresher's interval, so that it sees every half-way state.
+				c.Sub.Configure(func(s *emulator.Settings) { s.OperationTime = 3 * refreshInterval })
+				c.Edit(tc.edit)
+				defer e.Rancher.RefreshEvery(c.Name, refreshInterval)()
+
+				waitThroughRefresh(t, c)
+				c.ExpectWrites(tc.writes...)
+				c.ExpectPools(tc.pools...)
+				c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
+			})
+		})
+	}
+}
+
+func TestEveryPartOfAnEditMadeDuringCreationLandsBeforeTheFirstActive(t *testing.T) {
+	t.Parallel()
+	for _, tc := range compoundEdits {
+		t.Run(tc.name, func(t *testing.T) {
+			rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
+				c := e.NewCluster(t, emulator.Settings{OperationTime: 3 * refreshInterval})
+				creation := c.Hold(emulator.PutCluster, "")
+				c.Create()
+				defer e.Rancher.RefreshEvery(c.Name, refreshInterval)()
+				rig.Eventually(t, func() error { return rig.Unless(c.Config().Status.Phase == api.PhaseCreating, "not creating yet") })
+				c.Forget()
+				c.Annotate(api.AnnotationRouting, tc.routing)
+				editAndDeliver(t, c, tc.edit)
+				creation.Remove()
+
+				waitThroughRefresh(t, c)
+				c.ExpectWrites(tc.writes...)
+				c.ExpectPools(tc.pools...)
+				c.ExpectPhases(api.PhaseCreating, api.PhaseActive)
+			})
+		})
+	}
+}
+
+func TestASecondEditMidRunLandsWithNoActiveInBetween(t *testing.T) {
+	rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
+		c := e.ActiveCluster(t)
+		upgrade := c.Hold(emulator.PutCluster, "")
+		c.Edit(func(spec *api.Spec) {
+			spec.KubernetesVersion, spec.NodePools = "1.30.0", append(spec.NodePools, sandbox.Pool("np3", 1))
+		})
+		defer e.Rancher.RefreshEvery(c.Name, refreshInterval)()
+		c.WaitHit(upgrade)
+		editAndDeliver(t, c, func(spec *api.Spec) {
+			scale("np3", 4)(spec)
+			rig.DropPool(spec, "np2")
+		})
+		upgrade.Remove()
+
+		waitThroughRefresh(t, c)
+		c.ExpectWrites("PutCluster", "PutPool np3", "DeletePool np2")
+		c.ExpectPools("np1", "np3")
+		c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
+	})
+}
+
+func TestAnEditUndoneMidRunIsTakenBackInAzure(t *testing.T) {
+	rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
+		c, add, stopRefresher := editHalfWay(t, e)
+		// From the undo on, Rancher sees no unapplied edit, and its refresher would
+		// copy the half-made pool into the spec. The next test has that case.
+		stopRefresher()
+		editAndDeliver(t, c, undo)
+		add.Remove()
+
+		c.WaitSettled()
+		c.ExpectWrites("PutPool np3", "DeletePool np3")
+		c.ExpectPools("np1", "np2")
+		c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
+	})
+}
+
+func TestAnUndoThatTheRefresherOverwritesStillEndsEqualToTheLastSpec(t *testing.T) {
+	rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
+		c, add, stopRefresher := editHalfWay(t, e)
+		defer stopRefresher()
+		c.Edit(undo)
+		rig.Eventually(t, func() error {
+			c.Spec = c.Config().Spec
+			return rig.Unless(len(c.Spec.NodePools) == 3, "the refresher has not listed the new pool beside the old ones")
+		})
+		add.Remove()
+
+		waitThroughRefresh(t, c)
+		c.ExpectWrites("PutPool np3")
+		c.ExpectPools("np1", "np2", "np3")
+		c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
+	})
+}
+
+// editHalfWay replaces np2 with np3, and stops while np3 is being added.
+func editHalfWay(t *testing.T, e *rig.Env) (c *rig.Cluster, add *emulator.Injection, stopRefresher func()) {
+	t.Helper()
+	c = e.ActiveCluster(t)
+	add = c.Hold(emulator.PutPool, "np3")
+	c.Edit(func(spec *api.Spec) { spec.NodePools[1] = sandbox.Pool("np3", 1) })
+	stopRefresher = e.Rancher.RefreshEvery(c.Name, refreshInterval)
+	c.WaitHit(add)
+	return c, add, stopRefresher
+}
+
+func undo(spec *api.Spec) { spec.NodePools[1] = sandbox.Pool("np2", 2) }
+
+func editAndDeliver(t *testing.T, c *rig.Cluster, edit func(*api.Spec)) {
+	t.Helper()
+	generation := c.Config().Generation
+	c.Edit(edit)
+	rig.Eventually(t, func() error {
+		return rig.Unless(c.Config().Generation > generation, "the edit did not reach the config")
+	})
+}
+
+// waitThroughRefresh waits for the edit to settle, and then for whatever the refresher makes of the result.
+func waitThroughRefresh(t *testing.T, c *rig.Cluster) {
+	t.Helper()
+	c.WaitSettled()
+	c.WaitApplied()
+	rig.Must(t, c.Env.Rancher.Refresh(t.Context(), c.Name))
+	c.WaitSettled()
+}

@@ -1,0 +1,201 @@
+package testsuite
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/history/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/sandbox"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/internal/sandbox/standin"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
+	"github.com/aksflow/aksflow/workflows"
+)
+
+// What operators do to a run by annotation, or in Temporal's web UI.
+
+var drainFails = emulator.Fault{Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "UpgradeFailed", Message: "The drain failed."}
+
+// refusedCluster has an edit of two steps, of which the second has failed.
+func refusedCluster(t *testing.T, e *rig.Env) (c *rig.Cluster, runID string) {
+	t.Helper()
+	c = e.ActiveCluster(t)
+	c.Sub.Inject(drainFails)
+	c.Edit(func(spec *api.Spec) {
+		spec.Tags["team"] = "web"
+		scale("np2", 3)(spec)
+	})
+	c.WaitFailure(api.OutcomeRefused, "could not update node pool [np2]", "UpgradeFailed", "The drain failed", "request ID", "then retry", "kubectl patch")
+	return c, c.WaitOutcome(api.OutcomeRefused).Record.Attempt.RunID
+}
+
+// closedHistory waits for a run to end.
+func closedHistory(t *testing.T, c *rig.Cluster, runID string) *history.History {
+	t.Helper()
+	all := &history.History{}
+	for events := c.Env.Temporal.Client.GetWorkflowHistory(t.Context(), c.WorkflowID(), runID, true, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+		event, err := events.Next()
+		rig.Must(t, err)
+		all.Events = append(all.Events, event)
+	}
+	return all
+}
+
+// resetPoints returns the events to which the web UI offers to reset a run.
+func resetPoints(t *testing.T, c *rig.Cluster, runID string) (points []int64) {
+	t.Helper()
+	for _, event := range closedHistory(t, c, runID).GetEvents() {
+		if event.GetEventType() == enums.EVENT_TYPE_WORKFLOW_TASK_COMPLETED {
+			points = append(points, event.GetEventId())
+		}
+	}
+	return points
+}
+
+// reset resets a run and waits for the run that this makes.
+func reset(t *testing.T, c *rig.Cluster, runID string, point int64) {
+	t.Helper()
+	resp, err := c.Env.Temporal.Client.ResetWorkflowExecution(t.Context(), &workflowservice.ResetWorkflowExecutionRequest{
+		Namespace: "default", WorkflowExecution: &common.WorkflowExecution{WorkflowId: c.WorkflowID(), RunId: runID},
+		WorkflowTaskFinishEventId: point, RequestId: uuid.NewString(), Reason: "test",
+	})
+	rig.Must(t, err)
+	closedHistory(t, c, resp.GetRunId())
+}
+
+func TestARefusalShowsInRancherAndARetryDoesOnlyWhatIsLeft(t *testing.T) {
+	rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
+		c, _ := refusedCluster(t, e)
+		rig.Eventually(t, func() error {
+			view, err := e.Rancher.Management(t.Context(), c.Name)
+			return errors.Join(err, rig.Unless(view.Error && view.Message == c.Config().Status.FailureMessage, "Rancher shows %+v", view.Dashboard))
+		})
+		c.Annotate(api.AnnotationRetry, "1")
+		c.WaitSettled()
+		c.ExpectWrites("PatchTags", "PutPool np2", "PutPool np2")
+		c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
+		waitDashboards(t, c, active)
+	})
+}
+
+func TestResettingAFailedRunFinishesTheUpdate(t *testing.T) {
+	t.Parallel()
+	for name, pick := range map[string]func([]int64) int64{
+		"to its start":           func(points []int64) int64 { return points[0] },
+		"to just after its plan": func(points []int64) int64 { return points[1] },
+		"to after the failure":   func(points []int64) int64 { return points[len(points)-2] },
+	} {
+		t.Run(name, func(t *testing.T) {
+			c, runID := refusedCluster(t, rig.Shared(t, rig.Plain))
+			reset(t, c, runID, pick(resetPoints(t, c, runID)))
+			c.WaitSettled()
+			c.ExpectWrites("PatchTags", "PutPool np2", "PutPool np2")
+		})
+	}
+}
+
+func TestResettingAnOldRunAfterANewerEditWritesNothing(t *testing.T) {
+	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
+	c.Edit(func(spec *api.Spec) {
+		scale("np1", 2)(spec)
+		rig.DropPool(spec, "np2")
+	})
+	old := c.WaitSettled().Record.Attempt.RunID
+	c.Edit(func(spec *api.Spec) { spec.NodePools = sandbox.Example("", "").NodePools })
+	c.WaitSettled()
+	c.Forget()
+
+	for _, point := range resetPoints(t, c, old) {
+		reset(t, c, old, point)
+	}
+	c.WaitSettled()
+	c.ExpectWrites()
+	c.ExpectPhases(api.PhaseActive)
+}
+
+func TestAStoppedRunLeavesTheTruthAndWaitsForARetry(t *testing.T) {
+	t.Parallel()
+	for how, stop := range map[string]func(*testing.T, *rig.Cluster) error{
+		"cancelled": func(t *testing.T, c *rig.Cluster) error {
+			return c.Env.Temporal.Client.CancelWorkflow(t.Context(), c.WorkflowID(), "")
+		},
+		"terminated": func(t *testing.T, c *rig.Cluster) error {
+			return c.Env.Temporal.Client.TerminateWorkflow(t.Context(), c.WorkflowID(), "", "test")
+		},
+	} {
+		t.Run(how, func(t *testing.T) {
+			rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
+				c := e.ActiveCluster(t)
+				add := c.Hold(emulator.PutPool, "np3")
+				c.Edit(func(spec *api.Spec) { spec.NodePools[1] = sandbox.Pool("np3", 1) })
+				c.WaitHit(add)
+				rig.Must(t, stop(t, c))
+
+				failure := c.WaitFailure(api.OutcomeStopped, how, "aksflow retry "+c.Name)
+				waitManagement(t, c, standin.Dashboard{State: "updating", Message: failure, Error: true})
+				add.Remove()
+				c.ExpectWrites("PutPool np3")
+
+				c.Annotate(api.AnnotationRetry, "1")
+				c.WaitSettled()
+				c.ExpectWrites("PutPool np3", "DeletePool np2")
+			})
+		})
+	}
+}
+
+func TestStartingTheDeletionWorkflowByHandDeletesNothing(t *testing.T) {
+	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
+	closedHistory(t, c, c.WaitSettled().Record.Attempt.RunID)
+	run, err := c.Env.Temporal.Client.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{ID: c.WorkflowID(), TaskQueue: workflows.TaskQueue},
+		workflows.TypeDelete, configs.RefTo(c.Config()))
+	rig.Must(t, err)
+	var result workflows.Progress
+	if rig.Must(t, run.Get(t.Context(), &result)); result.Outcome != api.OutcomeSuperseded {
+		t.Errorf("the run ended as %+v", result)
+	}
+	c.ExpectWrites()
+	c.ExpectPhases(api.PhaseActive)
+}
+
+func TestAChangeThatAzureIgnoresIsSentTwiceAndThenNamed(t *testing.T) {
+	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
+	c.Sub.Configure(func(s *emulator.Settings) { s.PolicyTags = map[string]string{"owner": "platform"} })
+	c.Edit(func(spec *api.Spec) { spec.Tags["owner"] = "web" })
+	c.WaitFailure(api.OutcomeRefused, "twice", `tags[owner]: "platform" → "web"`)
+	c.ExpectWrites("PatchTags", "PatchTags")
+}
+
+func TestALongOperationAddsNothingToTheHistory(t *testing.T) {
+	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
+	hold := c.Hold(emulator.PutPool, "np2")
+	c.Edit(scale("np2", 3))
+	c.WaitHit(hold)
+	polls := len(c.Sub.Journal()) + 25
+	rig.Eventually(t, func() error { return rig.Unless(len(c.Sub.Journal()) > polls, "too few polls yet") })
+	hold.Remove()
+
+	var activities []string
+	events := closedHistory(t, c, c.WaitSettled().Record.Attempt.RunID).GetEvents()
+	for _, event := range events {
+		if scheduled := event.GetActivityTaskScheduledEventAttributes(); scheduled != nil {
+			activities = append(activities, scheduled.GetActivityType().GetName())
+			if strings.Trim(string(event.GetUserMetadata().GetSummary().GetData()), `"`) == "" {
+				t.Errorf("the activity %s has no summary", scheduled.GetActivityType().GetName())
+			}
+		}
+	}
+	if want := []string{"Plan", "UpdatePool", "Sync", "Plan", "Finish"}; !slices.Equal(activities, want) || len(events) > 60 {
+		t.Errorf("%d events with the activities %q, want at most 60 with %q", len(events), activities, want)
+	}
+}

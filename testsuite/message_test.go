@@ -1,0 +1,159 @@
+package testsuite
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/sandbox"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/internal/sandbox/standin"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
+	"github.com/aksflow/aksflow/workflows"
+)
+
+func TestEachStepShowsInTheQueryOnBothRancherClustersAndInAnEvent(t *testing.T) {
+	rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
+		c := e.ActiveCluster(t)
+		add, update := c.Hold(emulator.PutPool, "np3"), c.Hold(emulator.PutPool, "np2")
+		c.Edit(func(spec *api.Spec) {
+			scale("np2", 3)(spec)
+			spec.NodePools = append(spec.NodePools, sandbox.Pool("np3", 1))
+		})
+
+		var messages []string
+		for _, step := range []struct {
+			hold *emulator.Injection
+			text string
+		}{{add, "add node pool [np3] (step 1 of 2)"}, {update, "update node pool [np2] (step 2 of 2)"}} {
+			want := fmt.Sprintf("Waiting for cluster [%s] to %s", c.Name, step.text)
+			waitDashboards(t, c, updating(want))
+			var queried string
+			if rig.Must(t, c.Query(workflows.QueryMessage, &queried)); queried != want {
+				t.Errorf("the query answers %q, want %q", queried, want)
+			}
+			messages = append(messages, want)
+			step.hold.Remove()
+		}
+
+		c.WaitSettled()
+		waitDashboards(t, c, active)
+		view, err := e.Rancher.Management(t.Context(), c.Name)
+		if ours := view.Conditions.Get("Updating"); err != nil || ours.Status != "True" || ours.Message != "" {
+			t.Errorf("our condition ends as %+v (%v), want True with no message", ours, err)
+		}
+		var events corev1.EventList
+		rig.Must(t, e.Kube.List(t.Context(), &events, client.MatchingFields{"involvedObject.name": c.Name}))
+		for _, message := range messages {
+			if !slices.ContainsFunc(events.Items, func(event corev1.Event) bool { return event.Message == message }) {
+				t.Errorf("no Event says %q", message)
+			}
+		}
+	})
+}
+
+func TestMirroringLeavesRanchersConditionsAloneAndDoesNotLoop(t *testing.T) {
+	rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
+		c := e.ActiveCluster(t)
+		before, err := e.Rancher.Management(t.Context(), c.Name)
+		rig.Must(t, err)
+		hold := c.Hold(emulator.PutPool, "np2")
+		c.Edit(scale("np2", 3))
+		waitDashboards(t, c, updating(c.WaitMessage("update node pool [np2]")))
+
+		// A loop would write between any two looks, so the versions would never last.
+		versions := func() [2]string {
+			management, err := e.Rancher.Management(t.Context(), c.Name)
+			rig.Must(t, err)
+			provisioning, err := e.Rancher.Provisioning(t.Context(), c.Name)
+			rig.Must(t, err)
+			return [2]string{management.ResourceVersion, provisioning.ResourceVersion}
+		}
+		last, since := versions(), len(c.Sub.Journal())
+		rig.Eventually(t, func() error {
+			if now := versions(); now != last {
+				last, since = now, len(c.Sub.Journal())
+			}
+			return rig.Unless(len(c.Sub.Journal()) > since+20, "Rancher's clusters have not been left alone for 20 polls of Azure")
+		})
+
+		during, err := e.Rancher.Management(t.Context(), c.Name)
+		rig.Must(t, err)
+		theirs := func(all standin.Conditions) standin.Conditions {
+			return slices.DeleteFunc(slices.Clone(all), func(c standin.Condition) bool { return strings.HasPrefix(c.Type, "Updat") || c.Type == "NodesCreated" })
+		}
+		if diff := cmp.Diff(theirs(before.Conditions), theirs(during.Conditions)); diff != "" {
+			t.Errorf("Rancher's own conditions changed:\n%s", diff)
+		}
+		if updated := during.Conditions.Get("Updated"); during.Conditions[0].Type != "Updating" || updated.Status != "Unknown" || updated.Message != "" {
+			t.Errorf("want ours first and Rancher's Updated as it sets it, got %+v", during.Conditions)
+		}
+		hold.Remove()
+		c.WaitSettled()
+	})
+}
+
+func TestAMessageThatSomethingElseDropsComesBack(t *testing.T) {
+	e := rig.Shared(t, rig.Rancher214)
+	c := e.ActiveCluster(t)
+	hold := c.Hold(emulator.PutPool, "np2")
+	c.Edit(scale("np2", 3))
+	want := updating(c.WaitMessage("update node pool [np2]"))
+	waitManagement(t, c, want)
+
+	cluster := &unstructured.Unstructured{}
+	cluster.SetAPIVersion("management.cattle.io/v3")
+	cluster.SetKind("Cluster")
+	cluster.SetName(c.Name)
+	rig.Must(t, e.Kube.Patch(t.Context(), cluster, client.RawPatch(types.JSONPatchType,
+		[]byte(`[{"op":"test","path":"/status/conditions/0/type","value":"Updating"},{"op":"remove","path":"/status/conditions/0"}]`))))
+	waitManagement(t, c, want)
+	hold.Remove()
+	c.WaitSettled()
+}
+
+func TestTheProgressQueryAndOurOwnStatusFollowARun(t *testing.T) {
+	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
+	hold := c.Hold(emulator.PutPool, "")
+	c.Edit(func(spec *api.Spec) {
+		spec.Tags["team"] = "web"
+		spec.NodePools = []api.NodePool{spec.NodePools[0], sandbox.Pool("np3", 1), sandbox.Pool("np4", 1)}
+	})
+	want := fmt.Sprintf("Waiting for cluster [%s] to add node pool [np3] and add node pool [np4] (steps 2-3 of 4)", c.Name)
+	rig.Eventually(t, func() error {
+		return rig.Unless(c.Config().Status.Message == want, "the status is %+v", c.Config().Status)
+	})
+	if conditions := c.Config().Status.Conditions; !meta.IsStatusConditionTrue(conditions, api.ConditionReconciling) || !meta.IsStatusConditionFalse(conditions, api.ConditionReady) {
+		t.Errorf("want Reconciling and not Ready, got %+v", conditions)
+	}
+
+	var progress workflows.Progress
+	rig.Must(t, c.Query(workflows.QueryProgress, &progress))
+	var got []string
+	for _, step := range progress.Steps {
+		got = append(got, fmt.Sprintf("%s: %s, started %t, ended %t", step.Action, step.State, !step.Started.IsZero(), !step.Ended.IsZero()))
+	}
+	if diff := cmp.Diff([]string{
+		"update tags: done, started true, ended true",
+		"add node pool [np3]: running, started true, ended false",
+		"add node pool [np4]: running, started true, ended false",
+		"delete node pool [np2]: pending, started false, ended false",
+	}, got); diff != "" {
+		t.Error(diff)
+	}
+
+	hold.Remove()
+	config := c.WaitSettled()
+	if status := config.Status; status.Message != "" || status.ObservedGeneration != config.Generation || !meta.IsStatusConditionTrue(status.Conditions, api.ConditionReady) {
+		t.Errorf("want Ready for generation %d with no message, got %+v", config.Generation, status)
+	}
+}

@@ -1,0 +1,167 @@
+package testsuite
+
+import (
+	"bytes"
+	"flag"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"go.temporal.io/api/history/v1"
+	"go.temporal.io/api/temporalproto"
+	temporallog "go.temporal.io/sdk/log"
+	sdkworker "go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/aksflow/aksflow/activities"
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/sandbox"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
+	"github.com/aksflow/aksflow/workflows"
+)
+
+// Users' Temporal databases hold runs of every release, so the histories here
+// are only ever added to. After a change to the workflow, add a folder.
+var record = flag.String("record", "", "also save the histories of new runs in this new folder of testdata/histories")
+
+var quiet = temporallog.NewStructuredLogger(slog.New(slog.DiscardHandler))
+
+// runs makes one run of each kind, and returns its ID.
+var runs = map[string]func(*testing.T, *rig.Cluster) string{
+	"created": func(_ *testing.T, c *rig.Cluster) string { return c.WaitSettled().Record.Attempt.RunID },
+	"settled": func(_ *testing.T, c *rig.Cluster) string {
+		c.Edit(func(spec *api.Spec) {
+			spec.KubernetesVersion = "1.30.0"
+			spec.NodePools = []api.NodePool{spec.NodePools[0], sandbox.Pool("np3", 1), sandbox.Pool("np4", 1)}
+		})
+		return c.WaitSettled().Record.Attempt.RunID
+	},
+	"delayed": func(_ *testing.T, c *rig.Cluster) string {
+		throttle := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool, Status: 429, RetryAfter: time.Second})
+		c.Edit(scale("np2", 3))
+		c.WaitMessage("Azure is throttling requests")
+		throttle.Remove()
+		return c.WaitSettled().Record.Attempt.RunID
+	},
+	"superseded": func(t *testing.T, c *rig.Cluster) string {
+		id, hold := heldRun(t, c)
+		c.Edit(scale("np2", 4))
+		hold.Remove()
+		return id
+	},
+	"waiting": func(_ *testing.T, c *rig.Cluster) string {
+		c.Annotate(api.AnnotationApproval, "required")
+		c.Edit(func(spec *api.Spec) { spec.NodePools[1] = sandbox.Pool("np3", 1) })
+		return c.WaitOutcome(api.OutcomeWaiting).Record.Attempt.RunID
+	},
+	"blocked": func(_ *testing.T, c *rig.Cluster) string {
+		c.Edit(func(spec *api.Spec) { spec.AzureCredentialSecret += "-missing" })
+		return c.WaitOutcome(api.OutcomeBlocked).Record.Attempt.RunID
+	},
+	"refused": func(_ *testing.T, c *rig.Cluster) string {
+		c.Sub.Inject(drainFails)
+		c.Edit(scale("np2", 3))
+		return c.WaitOutcome(api.OutcomeRefused).Record.Attempt.RunID
+	},
+	"cancelled": func(t *testing.T, c *rig.Cluster) string {
+		id, _ := heldRun(t, c)
+		rig.Must(t, c.Env.Temporal.Client.CancelWorkflow(t.Context(), c.WorkflowID(), id))
+		return id
+	},
+	"deleted": func(t *testing.T, c *rig.Cluster) string {
+		hold := c.Hold(emulator.DeleteCluster, "")
+		defer hold.Remove()
+		c.Delete()
+		c.WaitMessage("be deleted")
+		return openRun(t, c)
+	},
+}
+
+func heldRun(t *testing.T, c *rig.Cluster) (id string, hold *emulator.Injection) {
+	t.Helper()
+	hold = c.Hold(emulator.PutPool, "np2")
+	c.Edit(scale("np2", 3))
+	c.WaitMessage("update node pool [np2]")
+	c.WaitHit(hold)
+	return openRun(t, c), hold
+}
+
+func openRun(t *testing.T, c *rig.Cluster) string {
+	t.Helper()
+	config, err := configs.Open(c.Config())
+	rig.Must(t, err)
+	return config.Record.Attempt.RunID
+}
+
+func replayer() sdkworker.WorkflowReplayer {
+	r := sdkworker.NewWorkflowReplayer()
+	workflows.Register(r)
+	return r
+}
+
+func TestNewRunsOfEveryKindReplay(t *testing.T) {
+	t.Parallel()
+	for name, run := range runs {
+		t.Run(name, func(t *testing.T) {
+			c := rig.Shared(t, rig.Plain).ActiveCluster(t)
+			events := closedHistory(t, c, run(t, c))
+			if *record != "" {
+				save(t, filepath.Join("testdata", "histories", *record, name+".json"), events)
+			}
+			rig.Must(t, replayer().ReplayWorkflowHistory(quiet, events))
+		})
+	}
+}
+
+func save(t *testing.T, path string, events *history.History) {
+	t.Helper()
+	data, err := temporalproto.CustomJSONMarshalOptions{}.Marshal(events)
+	rig.Must(t, err)
+	host, err := os.Hostname()
+	rig.Must(t, err)
+	for _, form := range []string{"@%s", `"%s:`} {
+		data = bytes.ReplaceAll(data, []byte(strings.Replace(form, "%s", host, 1)), []byte(strings.Replace(form, "%s", "host", 1)))
+	}
+	rig.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	rig.Must(t, err)
+	_, err = file.Write(append(data, '\n'))
+	rig.Must(t, err)
+	rig.Must(t, file.Close())
+}
+
+func TestRecordedHistoriesReplay(t *testing.T) {
+	t.Parallel()
+	files, err := filepath.Glob("testdata/histories/*/*.json")
+	if err != nil || len(files) < len(runs) {
+		t.Fatalf("found only %q (%v)", files, err)
+	}
+	for _, file := range files {
+		if err := replayer().ReplayWorkflowHistoryFromJSONFile(quiet, file); err != nil {
+			t.Errorf("%s: %v", file, err)
+		}
+	}
+}
+
+func TestReplayCatchesAReorderedWorkflow(t *testing.T) {
+	t.Parallel()
+	r := sdkworker.NewWorkflowReplayer()
+	r.RegisterWorkflowWithOptions(func(ctx workflow.Context, ref configs.Ref) (workflows.Progress, error) {
+		// Publishing before planning, where the recorded run planned first.
+		options := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: time.Minute})
+		if err := workflow.ExecuteActivity(options, activities.Sync).Get(ctx, nil); err != nil {
+			return workflows.Progress{}, err
+		}
+		return workflows.UpdateCluster(ctx, ref)
+	}, workflow.RegisterOptions{Name: workflows.TypeUpdate})
+
+	err := r.ReplayWorkflowHistoryFromJSONFile(quiet, "testdata/histories/1/settled.json")
+	if err == nil || !strings.Contains(err.Error(), "nondeterministic") {
+		t.Errorf("replay returned %v, want a report of nondeterminism", err)
+	}
+}

@@ -1,0 +1,128 @@
+package testsuite
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/internal/sandbox/standin"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
+)
+
+// inherited returns a cluster as aks-operator leaves it in a phase: in Azure, with
+// the finalizer and the CA Secret, and with no record.
+func inherited(t *testing.T, e *rig.Env, phase api.Phase) *rig.Cluster {
+	t.Helper()
+	c := e.NewCluster(t, emulator.Settings{})
+	const pool = `{"name":%q,"mode":%q,"count":%d,"vmSize":"Standard_DS2_v2","maxPods":110,"availabilityZones":["1","2","3"],"upgradeSettings":{"maxSurge":"1"}}`
+	rig.Must(t, c.Sub.SeedCluster(c.Spec.ResourceGroup, c.Spec.ClusterName, fmt.Sprintf(
+		`{"tags":{"Account Type":"group"},"properties":{"kubernetesVersion":"1.29.0","dnsPrefix":%q,"networkProfile":{"networkPlugin":"kubenet"},"agentPoolProfiles":[%s,%s]}}`,
+		c.Spec.DNSPrefix, fmt.Sprintf(pool, "np1", "System", 1), fmt.Sprintf(pool, "np2", "User", 2))))
+	c.Create()
+
+	meta := metav1.ObjectMeta{Namespace: rig.Namespace, Name: c.Name}
+	if phase != api.PhaseCreating {
+		rig.Must(t, e.Kube.Create(t.Context(), &corev1.Secret{ObjectMeta: meta, StringData: map[string]string{"endpoint": "https://shop.example", "ca": "Y2E="}}))
+	}
+	config := &api.AKSClusterConfig{ObjectMeta: meta}
+	rig.Must(t, e.Kube.Patch(t.Context(), config, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"finalizers":[%q]}}`, api.Finalizer))))
+	rig.Must(t, e.Kube.Status().Patch(t.Context(), config, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"phase":%q}}`, phase))))
+	rig.Eventually(t, func() error { return rig.Unless(c.Config().Status.Phase == phase, "the watch is behind") })
+	c.Forget()
+	return c
+}
+
+// The steps are those of the manual: observe, stop the old operator, take over.
+func TestMovingFromTheOldOperator(t *testing.T) {
+	t.Parallel()
+	e := rig.Private(t, rig.Rancher214.Options())
+	settled, edited, doomed := inherited(t, e, api.PhaseActive), inherited(t, e, api.PhaseActive), inherited(t, e, api.PhaseActive)
+	creating := inherited(t, e, api.PhaseCreating)
+	all := []*rig.Cluster{settled, edited, doomed, creating}
+	edited.WaitApplied()
+	oldOperator := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: standin.SystemNamespace, Name: "aks-config-operator-1", Labels: map[string]string{"ke.cattle.io/operator": "aks"}},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "aks-operator", Image: "aks-operator"}}},
+	}
+	rig.Must(t, e.Kube.Create(t.Context(), oldOperator))
+
+	observer := rig.Spawn(t, slices.Concat(e.Environ(), []string{"TEMPORAL_ADDRESS=127.0.0.1:1"}), "run", "--observe")
+	rig.Eventually(t, func() error {
+		return rig.Unless(strings.Count(observer.Output(), "Would change nothing") >= 3, "the observer has not reported every active cluster")
+	})
+	edited.Edit(scale("np2", 3))
+	observer.WaitOutput("Would update node pool [np2]")
+	if code := observer.Stop(syscall.SIGINT); code != 0 {
+		t.Errorf("the observer's exit code is %d", code)
+	}
+
+	aksflow := rig.Spawn(t, e.Environ(), "run", "-debug")
+	aksflow.WaitOutput("aks-config-operator has running pods")
+	aksflow.WaitOutput("Worker started")
+	edited.WaitApplied() // Rancher's whole 10 s, in which a starter at work would have written.
+	for _, c := range all {
+		if c.ExpectWrites(); len(c.Config().Annotations) > 0 || len(c.Phases()) > 1 {
+			t.Errorf("%s was written beside the old operator: %+v", c.Name, c.Config())
+		}
+	}
+
+	rig.Must(t, e.Kube.Delete(t.Context(), oldOperator, client.GracePeriodSeconds(0)))
+	for _, c := range all {
+		if finalizers := c.WaitSettled().Finalizers; !slices.Equal(finalizers, []string{api.Finalizer}) {
+			t.Errorf("%s has the finalizers %q, which the old operator could not clear", c.Name, finalizers)
+		}
+	}
+	settled.ExpectWrites()
+	settled.ExpectPhases(api.PhaseActive)
+	edited.ExpectWrites("PutPool np2")
+	creating.ExpectWrites()
+	creating.ExpectPhases(api.PhaseCreating, api.PhaseActive)
+	creating.WaitApplied()
+
+	// What the old operator created and listed is now ours to remove.
+	settled.Edit(func(spec *api.Spec) { rig.DropPool(spec, "np2") })
+	doomed.Delete()
+	settled.WaitSettled()
+	settled.ExpectWrites("DeletePool np2")
+	doomed.WaitGone()
+	doomed.ExpectWrites("DeleteCluster")
+}
+
+func TestAnEditLeavesActiveInTimeWithNoWorkerAndIsLostWithNoStarter(t *testing.T) {
+	t.Parallel()
+	e := rig.Private(t, rig.Rancher215.Options())
+	stop := e.Operate(t, rig.Operator{})
+	lost, kept := e.ActiveCluster(t), e.ActiveCluster(t)
+	stop()
+	count := func(c *rig.Cluster) int32 {
+		rig.Must(t, e.Rancher.Refresh(t.Context(), c.Name))
+		view, err := e.Rancher.Management(t.Context(), c.Name)
+		rig.Must(t, err)
+		return *view.Spec.Pool("np2").Count
+	}
+
+	lost.Edit(scale("np2", 3))
+	lost.WaitApplied()
+	if got := count(lost); got != 2 {
+		t.Fatalf("the count is %d: the refresher should erase an edit that stayed active, or no other test proves anything", got)
+	}
+
+	e.Operate(t, rig.Operator{NoWorker: true, RealGrace: true})
+	kept.Edit(scale("np2", 3))
+	waitManagement(t, kept, standin.Dashboard{State: "updating", Transitioning: true})
+	if got := count(kept); got != 3 {
+		t.Fatalf("the count is %d: the edit was erased", got)
+	}
+	e.Operate(t, rig.Operator{NoStarter: true})
+	kept.WaitSettled()
+	kept.ExpectWrites("PutPool np2")
+}
