@@ -1,0 +1,111 @@
+package specfile
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// block is the key of the spec in a Rancher management cluster.
+const block = "aksConfig"
+
+var (
+	// hostedBlocks are the keys of Rancher's hosted providers, which differ by a letter or two.
+	hostedBlocks = []string{block, "eksConfig", "gkeConfig", "aliConfig"}
+	objectKeys   = []string{"apiVersion", "kind", "metadata", "spec", "status"}
+	metadataKeys = keysOf(reflect.TypeFor[metav1.ObjectMeta]())
+	specKeys     = keysOf(reflect.TypeFor[api.Spec]())
+)
+
+// document finds the specs in a document or an item of a list. Objects of other
+// kinds, such as the Secret beside a config, are passed over.
+func (f *reader) document(node *yaml.Node) {
+	if node = resolve(node); node.Kind == yaml.SequenceNode {
+		for _, item := range node.Content {
+			f.document(item)
+		}
+		return
+	}
+	m := f.mapping(node, "a document")
+	kind := m.text("kind")
+	ours := strings.HasPrefix(m.text("apiVersion"), api.GroupVersion.Group+"/")
+	switch {
+	case m == nil:
+	case m.get("items") != nil:
+		f.document(m.get("items"))
+	case kind == api.Kind:
+		f.object(node, m, true)
+	case kind == "Cluster" && !ours, kind == "" && m.get("spec") != nil:
+		f.object(node, m, kind == "")
+	case kind == "" && m.get(block) != nil:
+		f.add(node, nil, f.block(m))
+	case kind == "" && slices.ContainsFunc(m, func(p pair) bool { return slices.Contains(specKeys, p.key.Value) }):
+		f.add(node, nil, node) // The inside of the block.
+	case kind == "":
+		f.checkKeys(m, append([]string{block, "items"}, objectKeys...), "the document")
+	case strings.HasSuffix(kind, "List"):
+	case ours, nearest(kind, []string{api.Kind}) != "":
+		f.problem(m.get("kind"), "unknown kind %q; did you mean %q?", short(kind), api.Kind)
+	}
+}
+
+// object reads a management cluster, or what may be a config.
+func (f *reader) object(node *yaml.Node, m mapping, mayBeConfig bool) {
+	f.checkKeys(m, objectKeys, "the object")
+	metadata, spec := f.mapping(m.get("metadata"), "metadata"), m.get("spec")
+	f.checkKeys(metadata, metadataKeys, "metadata")
+	if version := m.get("apiVersion"); m.text("kind") == api.Kind && version != nil && version.Value != api.GroupVersion.String() {
+		f.problem(version, "the apiVersion of an %s is %s, not %q", api.Kind, api.GroupVersion, short(version.Value))
+	}
+	if m.text("kind") != api.Kind {
+		inside := f.mapping(spec, "spec")
+		if !isNull(inside.get(block)) {
+			// Annotations count only on the config, and Rancher copies none to it.
+			f.add(node, slices.DeleteFunc(metadata, func(p pair) bool { return p.key.Value != "name" }), f.block(inside))
+			return
+		}
+		if !mayBeConfig {
+			f.checkMisspeltBlock(inside)
+			return
+		}
+	}
+	if isNull(spec) {
+		f.problem(node, "the config has no spec")
+		return
+	}
+	f.add(node, metadata, spec)
+}
+
+// checkMisspeltBlock tells a slip from a Rancher cluster that is not on AKS.
+func (f *reader) checkMisspeltBlock(clusterSpec mapping) {
+	for _, p := range clusterSpec {
+		if key := p.key.Value; !slices.Contains(hostedBlocks, key) && nearest(key, hostedBlocks) == block {
+			f.problem(p.key, "unknown key %q in spec; did you mean %q?", key, block)
+		}
+	}
+}
+
+// block returns the aksConfig among a Rancher cluster's other settings.
+func (f *reader) block(m mapping) *yaml.Node {
+	for _, p := range m {
+		if slices.Contains(specKeys, p.key.Value) {
+			f.problem(p.key, "%s is beside %s: indent it to put it inside", p.key.Value, block)
+		}
+	}
+	return m.get(block)
+}
+
+func (f *reader) add(at *yaml.Node, metadata mapping, spec *yaml.Node) {
+	entry := Entry{Place: fmt.Sprintf("%s:%d", f.file, at.Line)}
+	f.decode(metadata.get("name"), reflect.ValueOf(&entry.Name).Elem(), "metadata.name")
+	f.decode(metadata.get("namespace"), reflect.ValueOf(&entry.Namespace).Elem(), "metadata.namespace")
+	f.decode(metadata.get("annotations"), reflect.ValueOf(&entry.Annotations).Elem(), "metadata.annotations")
+	f.decode(spec, reflect.ValueOf(&entry.Spec).Elem(), "spec")
+	f.entries = append(f.entries, entry)
+}
