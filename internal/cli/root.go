@@ -10,8 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"github.com/aksflow/aksflow/internal/text"
 )
 
 // The groups of the help page.
@@ -29,8 +27,7 @@ func Main(ctx context.Context, args []string) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, "Error:", text.Plain(err.Error()))
-	return 1
+	return reportError(ctx, os.Stderr, err)
 }
 
 // NewRoot returns the aksflow command with all its subcommands.
@@ -54,6 +51,10 @@ func NewRoot() *cobra.Command {
 		&cobra.Group{ID: groupClusters, Title: "Look after clusters:"},
 		&cobra.Group{ID: groupProcesses, Title: "Run the operator:"},
 		&cobra.Group{ID: groupTrial, Title: "Try it without Azure:"},
+	)
+	root.AddCommand(
+		newStatus(g), newWait(g), newPlan(g), newValidate(), newRetry(g), newPause(g), newResume(g),
+		newApprove(g), newHistory(g), newAdopt(g), newDoctor(g), newVersion(),
 	)
 	root.AddCommand(newRun(g), newStarter(g), newWorker(g), newDemo(g), newSandbox(g))
 	return root

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+)
+
+type approveCommand struct {
+	selection
+	yes, now bool
+	hash     string
+}
+
+func newApprove(g *globals) *cobra.Command {
+	c := &approveCommand{selection: selection{globals: g}}
+	cmd := c.command(&cobra.Command{
+		Use: "approve CLUSTER", Args: takes("CLUSTER"),
+		Short: "Show the steps that wait for approval, and let them start",
+		Long: `Shows the held steps, asks, and approves them. The approval names the hash of
+those steps: it holds across retries, and lapses if the steps change.`,
+		Example: `  aksflow approve shop-eu
+
+  # Without waiting for the maintenance window
+  aksflow approve shop-eu --now
+
+  # In a pipeline: only the steps that aksflow plan showed to the reviewer
+  aksflow approve shop-eu --hash 5f2c9a81d07be364`,
+		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0]) },
+	})
+	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "approve whatever is held, without asking")
+	cmd.Flags().StringVar(&c.hash, "hash", "", "approve without asking, but only steps with this hash")
+	cmd.Flags().BoolVar(&c.now, "now", false, "also override the maintenance window")
+	return cmd
+}
+
+func (c *approveCommand) run(cmd *cobra.Command, name string) error {
+	if cmd.Flags().Changed("hash") && c.hash == "" {
+		return errors.New("--hash is empty") // Or an unset variable beside --yes would approve anything.
+	}
+	ctx, p := cmd.Context(), newPrinter(cmd.OutOrStdout())
+	config, err := c.find(ctx, name)
+	if err != nil {
+		return err
+	}
+	held, err := c.held(ctx, config)
+	if err != nil {
+		return err
+	}
+	if held == nil {
+		if given := strings.TrimSuffix(config.Annotations[api.AnnotationApprove], policy.NowSuffix); c.hash != "" && c.hash != given {
+			return fmt.Errorf("%s holds no steps, so none with the hash %s", titleOf(config), c.hash)
+		}
+		p.line("%s has no steps that wait for approval.", titleOf(config))
+		return nil
+	}
+
+	p.line("%s holds %s, with the hash %s:", painted{titleOf(config), bold}, count(len(held.Steps), "step"), held.Hash)
+	p.checklist(plannedSteps(held.Steps, stepHeld), false)
+	if c.hash != "" && c.hash != held.Hash {
+		return fmt.Errorf("nothing was approved: these are not the steps with the hash %s", c.hash)
+	}
+	if !held.Unapproved && !c.now {
+		p.line("They wait only for the maintenance window, which opens %s. Add --now to override it.", held.OpensText)
+		return nil
+	}
+	if err := c.confirm(cmd); err != nil {
+		return err
+	}
+	return c.approve(ctx, p, config, held)
+}
+
+// held plans afresh, and as if there were no pause, which would hide what needs approval.
+func (c *approveCommand) held(ctx context.Context, object *api.AKSClusterConfig) (*plan.Hold, error) {
+	config, err := configs.Open(object.DeepCopy())
+	if err != nil {
+		return nil, err
+	}
+	delete(config.Annotations, api.AnnotationPaused)
+	planned, err := c.plan(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("planning %s: %w", titleOf(object), err)
+	}
+	return planned.Hold, nil
+}
+
+func (c *approveCommand) confirm(cmd *cobra.Command) error {
+	if c.yes || c.hash != "" {
+		return nil
+	}
+	keyboard, ok := cmd.InOrStdin().(*os.File)
+	if !ok || !isTerminal(keyboard) {
+		return errors.New("nothing was approved, since there is no terminal to ask on: pass --hash or --yes")
+	}
+	fmt.Fprint(cmd.ErrOrStderr(), "Approve? [y/N] ")
+	answer, err := interruptible(cmd.Context(), func() (string, error) { return bufio.NewReader(keyboard).ReadString('\n') })
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+		return errors.New("nothing was approved")
+	}
+	return nil
+}
+
+func (c *approveCommand) approve(ctx context.Context, p *printer, config *api.AKSClusterConfig, held *plan.Hold) error {
+	value := held.Hash
+	if c.now {
+		value += policy.NowSuffix
+	}
+	if err := c.annotate(ctx, config, api.AnnotationApprove, &value); err != nil {
+		return err
+	}
+	if c.now || held.Opens.IsZero() {
+		p.line("Approved.")
+	} else {
+		p.line("Approved. The steps start when the maintenance window opens, %s.", held.OpensText)
+	}
+	p.remindOfPause(config)
+	return nil
+}

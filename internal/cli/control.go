@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// control is a command that sets an annotation on one cluster or on many.
+type control struct {
+	selection
+	all bool
+}
+
+// command makes cmd call act with the chosen configs.
+func (c *control) command(cmd *cobra.Command, act func(context.Context, *printer, []*api.AKSClusterConfig) error) *cobra.Command {
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		chosen, err := c.choose(cmd.Context(), args)
+		if err != nil {
+			return err
+		} else if len(chosen) == 0 {
+			c.sayNone(cmd)
+		}
+		return act(cmd.Context(), newPrinter(cmd.OutOrStdout()), chosen)
+	}
+	c.addSelectorFlag(cmd)
+	c.addFailedFlag(cmd)
+	cmd.Flags().BoolVar(&c.all, "all", false, "every cluster")
+	return c.selection.command(cmd)
+}
+
+func (c *control) choose(ctx context.Context, args []string) ([]*api.AKSClusterConfig, error) {
+	switch {
+	case len(args) == 1 && c.all:
+		return nil, errors.New("name a cluster or pass --all, not both")
+	case len(args) == 1:
+		config, err := c.find(ctx, args[0])
+		return []*api.AKSClusterConfig{config}, err
+	case c.selector == "" && !c.failed && !c.all:
+		return nil, errors.New("name a cluster, or choose several with --selector, --failed or --all")
+	}
+	return c.list(ctx)
+}
+
+// annotate sets an annotation, or removes it if value is nil, and refreshes the
+// config. The UID keeps it off another config that has since taken the name.
+func (s *selection) annotate(ctx context.Context, config *api.AKSClusterConfig, name string, value *string) error {
+	var patch struct {
+		Metadata struct {
+			UID         types.UID          `json:"uid"`
+			Annotations map[string]*string `json:"annotations"`
+		} `json:"metadata"`
+	}
+	patch.Metadata.UID, patch.Metadata.Annotations = config.UID, map[string]*string{name: value}
+	data, err := json.Marshal(patch)
+	if err == nil {
+		err = s.Kube.Patch(ctx, config, client.RawPatch(types.MergePatchType, data))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", titleOf(config), err)
+	}
+	return nil
+}

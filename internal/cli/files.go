@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/internal/specfile"
+)
+
+// files is the values of -f.
+type files []string
+
+func (f *files) addFlag(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP((*[]string)(f), "filename", "f", nil, "YAML or JSON `file` with specs, or - for the standard input; may be repeated")
+	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // It fails only for a flag that does not exist.
+}
+
+// read returns the specs of all files, or the problems of all.
+func (f *files) read(cmd *cobra.Command) ([]specfile.Entry, error) {
+	var all []specfile.Entry
+	var errs []error
+	for _, name := range *f {
+		entries, err := interruptible(cmd.Context(), func() ([]specfile.Entry, error) {
+			if name == "-" {
+				return specfile.Read("stdin", cmd.InOrStdin())
+			}
+			file, err := os.Open(name)
+			if err != nil {
+				return nil, err
+			}
+			defer file.Close()
+			return specfile.Read(name, file)
+		})
+		all, errs = append(all, entries...), append(errs, err)
+	}
+	return all, errors.Join(errs...)
+}

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/workflows"
+)
+
+const followInterval = 500 * time.Millisecond
+
+// follower looks at one cluster, once or until its update ends.
+type follower struct {
+	*selection
+	config *api.AKSClusterConfig
+	// withSteps asks Temporal too, and temporal is nil until it has answered.
+	withSteps bool
+	temporal  *runReader
+}
+
+func (f *follower) close() {
+	if f.temporal != nil {
+		f.temporal.Close()
+	}
+}
+
+// follow shows each status to see, up to one that is settled or failed, which it
+// returns. It outlasts an outage of Kubernetes, as an update does.
+func (f *follower) follow(ctx context.Context, see func(*clusterStatus) error) (*clusterStatus, error) {
+	last := new(statusOf(f.config))
+	err := wait.PollUntilContextCancel(ctx, followInterval, true, func(ctx context.Context) (bool, error) {
+		now, err := f.lookAgain(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return false, ctx.Err()
+		case errors.Is(err, configs.ErrGone), isDenied(err):
+			return false, err
+		case err != nil:
+			last.Note = "This may be out of date: " + configs.Explain(err).Error()
+			return false, see(last)
+		}
+		last = now
+		return last.ended(), see(last)
+	})
+	return last, err
+}
+
+func isDenied(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) }
+
+func (f *follower) lookAgain(ctx context.Context) (*clusterStatus, error) {
+	object := &api.AKSClusterConfig{}
+	err := f.Kube.Get(ctx, client.ObjectKeyFromObject(f.config), object)
+	if apierrors.IsNotFound(err) || err == nil && object.UID != f.config.UID {
+		return nil, configs.ErrGone
+	} else if err != nil {
+		return nil, err
+	}
+	return f.look(ctx, object)
+}
+
+func (f *follower) look(ctx context.Context, object *api.AKSClusterConfig) (*clusterStatus, error) {
+	s := new(statusOf(object))
+	c, err := configs.Open(object)
+	if err != nil {
+		return s, nil // It is the status's failure.
+	}
+	if s.ended() {
+		if err := f.checkStale(ctx, c, s); err != nil {
+			return s, err
+		}
+	}
+	if f.withSteps && s.State != stateQueued && c.Record.Attempt.RunID != "" {
+		f.addRun(ctx, c, s)
+	}
+	return s, nil
+}
+
+// checkStale queues a cluster whose outcome a change already made will replace.
+// What the user may not read is not waited for.
+func (f *follower) checkStale(ctx context.Context, c *configs.Config, s *clusterStatus) error {
+	saved, err := f.Rancher.Saved(ctx, c.AKSClusterConfig)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return err
+	}
+	// Semantic equality, since Rancher's copy may drop an empty list.
+	if saved != nil && !c.Deleting() && !equality.Semantic.DeepEqual(plan.Normalize(*saved), plan.Normalize(c.Spec)) {
+		s.queue(plan.Waiting(c.Name, "get its edit from Rancher"))
+		return nil
+	}
+	if s.State != api.OutcomeBlocked {
+		return nil
+	}
+	version, err := f.Configs.CredentialVersion(ctx, c.Spec.AzureCredentialSecret)
+	if version != "" && version != c.Record.Attempt.SecretVersion {
+		s.queue(plan.Waiting(c.Name, "try its changed credential"))
+	}
+	return err
+}
+
+func (f *follower) addRun(ctx context.Context, c *configs.Config, s *clusterStatus) {
+	var err error
+	if f.temporal == nil {
+		f.temporal, err = f.dialTemporal(ctx)
+	}
+	if err == nil {
+		s.Run, err = f.temporal.read(ctx, workflows.ID(c.Namespace, c.Name), c.Record.Attempt.RunID)
+	}
+	switch {
+	case isForgotten(err):
+		s.Note = "Temporal no longer has the last run, so its steps are not shown."
+	case err != nil:
+		s.Note = "Temporal does not answer, so this is from the config alone, without the steps. Run aksflow doctor."
+	default:
+		s.Note = s.Run.Note
+	}
+}
+
+// conclude turns the end of follow into a command's last line and exit code.
+func (f *follower) conclude(p *printer, last *clusterStatus, err error) error {
+	switch {
+	case errors.Is(err, configs.ErrGone) && f.config.DeletionTimestamp != nil:
+		p.line("%s is gone.", last.title())
+		return nil
+	case errors.Is(err, configs.ErrGone):
+		return &exit{exitFailed, "the config of " + last.title() + " was deleted meanwhile"}
+	case err != nil:
+		return configs.Explain(err)
+	case last.State.Failed():
+		return &exit{code: exitFailed}
+	}
+	return nil
+}
+
+// journal prints a cluster's progress as plain lines, each once.
+type journal struct {
+	*printer
+	last, note string
+}
+
+func (j *journal) see(s *clusterStatus) error {
+	if s.Note != j.note && s.Note != "" {
+		j.line("%s", s.Note)
+	}
+	j.note = s.Note
+	news := s.Message
+	if s.ended() {
+		news = s.title() + " is " + string(s.State) + "."
+		if s.Failure != "" {
+			news = s.title() + " is " + string(s.State) + ": " + s.Failure
+		}
+	}
+	if news = cmp.Or(news, j.last); news != j.last {
+		j.line("%s", news)
+	}
+	j.last = news
+	return nil
+}

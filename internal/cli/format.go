@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+)
+
+// format is the value of -o. What it prints is a released format: fields are only ever added.
+type format string
+
+const (
+	forPeople format = ""
+	asJSON    format = "json"
+	asYAML    format = "yaml"
+)
+
+func (f *format) addFlag(cmd *cobra.Command) {
+	cmd.Flags().VarP(f, "output", "o", "print for a program: json or yaml")
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{string(asJSON), string(asYAML)}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (f *format) String() string { return string(*f) }
+func (f *format) Type() string   { return "format" }
+
+func (f *format) Set(value string) error {
+	if *f = format(value); *f != asJSON && *f != asYAML {
+		return errors.New("use json or yaml")
+	}
+	return nil
+}
+
+// itemList is the output of a command about several things.
+type itemList[T any] struct {
+	Items []T `json:"items"`
+}
+
+// listOf never has null for its items, which jq could not iterate over.
+func listOf[T any](items []T) itemList[T] { return itemList[T]{Items: append([]T{}, items...)} }
+
+// unescaped matches the controls that encoding/json leaves for a terminal to act on.
+var unescaped = regexp.MustCompile(`[\x{7f}-\x{9f}\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
+func encode[T any](w io.Writer, f format, value T) error {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	data := unescaped.ReplaceAllFunc(b.Bytes(), func(r []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(r)[0]) })
+	if err == nil && f == asYAML {
+		data, err = yaml.JSONToYAML(data)
+	}
+	if err == nil {
+		_, err = w.Write(data)
+	}
+	return err
+}
+
+// encodeNext prints one of a stream of values.
+func encodeNext[T any](w io.Writer, f format, value T) error {
+	if f == asYAML {
+		fmt.Fprintln(w, "---")
+	}
+	return encode(w, f, value)
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// color is the parameter of a terminal's escape sequence for graphics.
+type color string
+
+const (
+	uncolored color = ""
+	bold      color = "1"
+	faint     color = "2"
+	red       color = "31"
+	green     color = "32"
+	yellow    color = "33"
+	cyan      color = "36"
+)
+
+// painted is text that has a colour where colours are shown.
+type painted struct {
+	text  string
+	color color
+}
+
+func unpainted(s string) painted { return painted{text: s} }
+
+// printer writes what people read. It makes every value plain text, so the only
+// escape sequences that reach a terminal are its own.
+type printer struct {
+	out io.Writer
+	// terminal is nil unless the output goes to one that can move its cursor.
+	terminal *os.File
+	colored  bool
+}
+
+func newPrinter(out io.Writer) *printer {
+	p := &printer{out: out}
+	if isTerminal(out) && os.Getenv("TERM") != "dumb" {
+		p.terminal, p.colored = out.(*os.File), os.Getenv("NO_COLOR") == ""
+	}
+	return p
+}
+
+// size returns the terminal's size as it is now, or a customary one if it does not tell.
+func (p *printer) size() (columns, rows int) {
+	if columns, rows, err := term.GetSize(int(p.terminal.Fd())); err == nil && columns > 0 && rows > 0 {
+		return columns, rows
+	}
+	return 80, 24
+}
+
+// line prints one line. Every verb of the format is %s.
+func (p *printer) line(format string, values ...any) {
+	safe := make([]any, len(values))
+	for i, value := range values {
+		cell, ok := value.(painted)
+		if !ok {
+			cell.text = fmt.Sprint(value)
+		}
+		safe[i] = p.paint(text.Plain(cell.text), cell.color)
+	}
+	fmt.Fprintln(p.out, fmt.Sprintf(format, safe...))
+}
+
+func (p *printer) paint(s string, c color) string {
+	if !p.colored || c == uncolored {
+		return s
+	}
+	return "\x1b[" + string(c) + "m" + s + "\x1b[0m"
+}
+
+// The bounds of a table's last column. A failure can run to thousands of characters.
+const (
+	minLastColumn = 40
+	maxLastColumn = 200
+)
+
+// table prints rows in columns, and cuts the last column to fit.
+func (p *printer) table(rows [][]painted) {
+	const gap = 2
+	widths := make([]int, len(rows[0])-1)
+	for _, row := range rows {
+		for i := range widths {
+			widths[i] = max(widths[i], utf8.RuneCountInString(text.Plain(row[i].text))+gap)
+		}
+	}
+	room := maxLastColumn
+	if p.terminal != nil {
+		room, _ = p.size()
+		for _, width := range widths {
+			room -= width
+		}
+	}
+	for _, row := range rows {
+		var b strings.Builder
+		for i, width := range widths {
+			cell := text.Plain(row[i].text)
+			b.WriteString(p.paint(cell, row[i].color) + strings.Repeat(" ", width-utf8.RuneCountInString(cell)))
+		}
+		last := row[len(widths)]
+		b.WriteString(p.paint(text.Clip(text.Plain(last.text), max(room, minLastColumn)), last.color))
+		fmt.Fprintln(p.out, strings.TrimRight(b.String(), " "))
+	}
+}
+
+// count returns "1 step" or "2 steps".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+)
+
+func newRetry(g *globals) *cobra.Command {
+	c := &control{selection: selection{globals: g}}
+	return c.command(&cobra.Command{
+		Use:   "retry [CLUSTER]",
+		Short: "Start a new run, which plans again and does what is left",
+		Long: `Starts a new run. It compares the spec with Azure again, so finished steps drop
+out, and it sends again what Azure shows as failed.`,
+		Example: `  aksflow retry shop-eu && aksflow wait shop-eu
+
+  # After a quota was raised
+  aksflow retry --failed -l region=eastus`,
+	}, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
+		var errs []error
+		for _, config := range chosen {
+			errs = append(errs, c.retry(ctx, p, config))
+		}
+		return errors.Join(errs...)
+	})
+}
+
+func (c *control) retry(ctx context.Context, p *printer, config *api.AKSClusterConfig) error {
+	if _, err := configs.Open(config); err != nil {
+		return fmt.Errorf("%s: %w", titleOf(config), err) // No run would start.
+	}
+	if err := c.annotate(ctx, config, api.AnnotationRetry, new(time.Now().UTC().Format(time.RFC3339Nano))); err != nil {
+		return err
+	}
+	p.line("%s will be tried again.", titleOf(config))
+	p.remindOfPause(config)
+	return nil
+}

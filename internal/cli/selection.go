@@ -1,0 +1,208 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/survey"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+var errNoSuchCluster = errors.New("no config or Azure cluster is named")
+
+// selection is the flags that choose clusters, and the connections to reach them.
+type selection struct {
+	*globals
+	// Surveyor is nil until connect.
+	*survey.Surveyor
+
+	allNamespaces bool
+	selector      string
+	failed        bool
+}
+
+// command makes cmd one that takes clusters by name.
+func (s *selection) command(cmd *cobra.Command) *cobra.Command {
+	cmd.GroupID, cmd.ValidArgsFunction = groupClusters, s.completeCluster
+	cmd.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "look in all namespaces, even if --namespace is given")
+	return cmd
+}
+
+func (s *selection) addSelectorFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&s.selector, "selector", "l", "", "only configs whose labels match, such as `env=prod`")
+}
+
+func (s *selection) addFailedFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&s.failed, "failed", false, "only clusters whose last run failed")
+}
+
+// takes checks that a command got exactly the named arguments.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != len(names) {
+			return fmt.Errorf("%s takes %s, and got %s", cmd.CommandPath(), strings.Join(names, " and "), count(len(args), "argument"))
+		}
+		return nil
+	}
+}
+
+func (s *selection) connect() (err error) {
+	if s.Surveyor == nil {
+		s.Surveyor, err = s.surveyor(nil)
+	}
+	return err
+}
+
+// scope is the namespace to look in, or "" for all.
+func (s *selection) scope() string {
+	if s.allNamespaces {
+		return ""
+	}
+	return s.namespace
+}
+
+// list returns the configs that the flags choose, in order, with one request.
+func (s *selection) list(ctx context.Context) ([]*api.AKSClusterConfig, error) {
+	return s.listIn(ctx, s.scope())
+}
+
+func (s *selection) listIn(ctx context.Context, namespace string) ([]*api.AKSClusterConfig, error) {
+	selector, err := labels.Parse(s.selector)
+	if err != nil {
+		return nil, fmt.Errorf("--selector: %w", err)
+	}
+	if err := s.connect(); err != nil {
+		return nil, err
+	}
+	var all api.AKSClusterConfigList
+	if err := s.Kube.List(ctx, &all, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+		return nil, configs.Explain(err)
+	}
+	var chosen []*api.AKSClusterConfig
+	for i := range all.Items {
+		if object := &all.Items[i]; !s.failed || statusOf(object).Failure != "" {
+			chosen = append(chosen, object)
+		}
+	}
+	slices.SortFunc(chosen, func(a, b *api.AKSClusterConfig) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return chosen, nil
+}
+
+// find returns the one config that has the name, or whose cluster has it in
+// Azure. The form namespace/name means only a config, so it is never ambiguous.
+func (s *selection) find(ctx context.Context, name string) (*api.AKSClusterConfig, error) {
+	if s.selector != "" || s.failed {
+		return nil, errors.New("name a cluster or choose by --selector and --failed, not both")
+	}
+	namespace, _, qualified := strings.Cut(name, "/")
+	if !qualified {
+		namespace = s.scope()
+	}
+	all, err := s.listIn(ctx, namespace)
+	if err != nil {
+		return nil, err
+	}
+	found, err := only(all, name, func(c *api.AKSClusterConfig) bool {
+		if qualified {
+			return client.ObjectKeyFromObject(c).String() == name
+		}
+		return name != "" && (c.Name == name || strings.EqualFold(c.Spec.ClusterName, name))
+	})
+	if found == nil && err == nil {
+		return nil, fmt.Errorf("%w %q%s; aksflow status lists them", errNoSuchCluster, name, inNamespace(namespace))
+	}
+	return found, err
+}
+
+// only returns the config that matches, or nil if none does.
+func only(all []*api.AKSClusterConfig, name string, matches func(*api.AKSClusterConfig) bool) (*api.AKSClusterConfig, error) {
+	var found *api.AKSClusterConfig
+	var names []string
+	for _, c := range all {
+		if matches(c) {
+			found = c
+			names = append(names, fmt.Sprintf("%s/%s (%s in resource group %s)", c.Namespace, c.Name, c.Spec.ClusterName, c.Spec.ResourceGroup))
+		}
+	}
+	if len(names) > 1 {
+		return nil, fmt.Errorf("%q is ambiguous: it matches %s. Name the config as namespace/name", name, text.List(names, 20))
+	}
+	return found, nil
+}
+
+func inNamespace(namespace string) string {
+	if namespace == "" {
+		return ""
+	}
+	return " in namespace " + namespace
+}
+
+// sayNone explains an empty result, away from the output that a script reads.
+func (s *selection) sayNone(cmd *cobra.Command) {
+	what := "clusters"
+	if s.failed {
+		what = "failed clusters"
+	}
+	newPrinter(cmd.ErrOrStderr()).line("No %s found%s.", what, inNamespace(s.scope()))
+}
+
+// completeCluster offers both names of each cluster for the first argument.
+func (s *selection) completeCluster(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), answerTimeout)
+	defer cancel()
+	all, _ := s.list(ctx) // A shell has no place to show an error.
+	var names []cobra.Completion
+	for _, c := range all {
+		for _, pair := range [][2]string{{c.Name, c.Spec.ClusterName}, {c.Spec.ClusterName, c.Name}} {
+			if pair[0] != "" && strings.HasPrefix(pair[0], typed) {
+				names = append(names, cobra.CompletionWithDesc(text.Plain(pair[0]), text.Plain(pair[1])))
+			}
+		}
+	}
+	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
+}
+
+// answerTimeout is how long a person is kept waiting for something that a command can do without.
+const answerTimeout = 5 * time.Second
+
+// title names a cluster for people: in Azure, and by its config.
+func title(azureName, config string) string {
+	if azureName == "" || config == "" || azureName == config {
+		return cmp.Or(azureName, config, "(no name)")
+	}
+	return azureName + " (" + config + ")"
+}
+
+func titleOf(c *api.AKSClusterConfig) string { return title(c.Spec.ClusterName, c.Name) }
+
+// inParallel maps items to results, a few at a time.
+func inParallel[In, Out any](items []In, do func(In) Out) []Out {
+	results := make([]Out, len(items))
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i, item := range items {
+		group.Go(func() error {
+			results[i] = do(item)
+			return nil
+		})
+	}
+	_ = group.Wait() // Nothing above returns an error.
+	return results
+}

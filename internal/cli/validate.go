@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/specfile"
+)
+
+// verdict is what validate prints about a spec.
+type verdict struct {
+	Namespace string   `json:"namespace,omitempty"`
+	Name      string   `json:"name,omitempty"`
+	Valid     bool     `json:"valid"`
+	Problems  []string `json:"problems,omitempty"`
+	Spec      api.Spec `json:"spec"`
+}
+
+func newValidate() *cobra.Command {
+	var input files
+	var output format
+	cmd := &cobra.Command{
+		Use: "validate -f FILE", GroupID: groupClusters, Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Short: "Check the specs in a file, without any server",
+		Long: `Checks each spec and its aksflow.io annotations, and exits 1 if there is a
+problem. A spec that is not imported is judged as that of a new cluster. What
+depends on Azure, such as the versions on offer, is left to aksflow plan.
+
+A file is YAML or JSON. It may hold configs, a list from kubectl get, Rancher
+management clusters or a bare aksConfig block.`,
+		Example: `  aksflow validate -f shop-eu.yaml
+
+  # Every spec as aksflow understands it
+  kubectl get akscc -A -o yaml | aksflow validate -f - -o json`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			entries, err := input.read(cmd)
+			if err != nil {
+				return err
+			}
+			p := newPrinter(cmd.OutOrStdout())
+			verdicts := make([]verdict, len(entries))
+			for i, entry := range entries {
+				if verdicts[i] = judge(entry); output == forPeople {
+					p.verdict(entry.Place, verdicts[i])
+				}
+			}
+			if output != forPeople {
+				err = encode(p.out, output, listOf(verdicts))
+			}
+			if err == nil && countFunc(verdicts, func(v verdict) bool { return !v.Valid }) > 0 {
+				return &exit{code: exitError}
+			}
+			return err
+		},
+	}
+	input.addFlag(cmd)
+	output.addFlag(cmd)
+	_ = cmd.MarkFlagRequired("filename") // It fails only for a flag that does not exist.
+	return cmd
+}
+
+func judge(entry specfile.Entry) verdict {
+	problems := plan.Validate(cmp.Or(entry.Name, entry.Spec.ClusterName), entry.Spec)
+	if _, err := policy.Parse(entry.Annotations, nil); err != nil {
+		problems = append(problems, err.Error())
+	}
+	return verdict{Namespace: entry.Namespace, Name: entry.Name, Valid: len(problems) == 0, Problems: problems, Spec: plan.Normalize(entry.Spec)}
+}
+
+func (p *printer) verdict(place string, v verdict) {
+	if v.Valid {
+		p.line("%s: %s is %s.", place, title(v.Spec.ClusterName, v.Name), painted{"valid", green})
+		return
+	}
+	p.line("%s: %s has %s:", place, title(v.Spec.ClusterName, v.Name), painted{count(len(v.Problems), "problem"), red})
+	for _, problem := range v.Problems {
+		p.line("  - %s", problem)
+	}
+}
