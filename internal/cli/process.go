@@ -87,6 +87,11 @@ func (p *process) runWith(ctx context.Context, options client.Options) error {
 	if err != nil {
 		return err
 	}
+	if p.listen != "" {
+		if options.MetricsHandler, err = temporalMetrics(); err != nil {
+			return err
+		}
+	}
 	// Lazy, because the starter must keep the 10-second rule while Temporal is down.
 	temporal, err := client.NewLazyClient(options)
 	if err != nil {

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -9,14 +10,18 @@ import (
 )
 
 var (
-	clusters = factory.NewGaugeVec(prometheus.GaugeOpts{
-		Name: "aksflow_clusters", Help: "Clusters by the outcome of their last run.",
-	}, []string{"state"})
+	clusters = prometheus.NewDesc("aksflow_clusters",
+		"Clusters by the outcome of their last run.", []string{"state"}, nil)
 	// Only for unsettled clusters, so that a quiet fleet of any size has few series.
-	unsettled = factory.NewGaugeVec(prometheus.GaugeOpts{
-		Name: "aksflow_cluster_unsettled_since_seconds", Help: "Unix time at which an unsettled cluster's current step, wait or failure began.",
-	}, []string{"config_namespace", "config", "state"})
+	unsettled = prometheus.NewDesc("aksflow_cluster_unsettled_since_seconds",
+		"Unix time at which an unsettled cluster's last step, wait or failure began, or 0 if it has had none.",
+		[]string{"config_namespace", "config", "state"}, nil)
+
+	// fleet is replaced whole: a series that one scrape missed would restart an alert's clock.
+	fleet atomic.Pointer[[]Cluster]
 )
+
+func init() { Registry.MustRegister(prometheus.CollectorFunc(collectFleet)) }
 
 // Cluster is the state of one config.
 type Cluster struct {
@@ -26,19 +31,25 @@ type Cluster struct {
 	Since time.Time
 }
 
-// SetFleet replaces the gauges of the fleet.
-func SetFleet(fleet []Cluster) {
+// SetFleet replaces the gauges of the fleet. A process that never calls it has
+// none, which is how an alert can tell that no starter leads.
+func SetFleet(all []Cluster) { fleet.Store(&all) }
+
+func collectFleet(out chan<- prometheus.Metric) {
+	all := fleet.Load()
+	if all == nil {
+		return
+	}
 	counts := map[api.Outcome]float64{
 		api.OutcomeSettled: 0, api.OutcomeRunning: 0, api.OutcomeWaiting: 0, api.OutcomeBlocked: 0, api.OutcomeRefused: 0, api.OutcomeStopped: 0,
 	}
-	unsettled.Reset()
-	for _, c := range fleet {
+	for _, c := range *all {
 		counts[c.State]++
-		if c.State != api.OutcomeSettled && !c.Since.IsZero() {
-			unsettled.WithLabelValues(c.Namespace, c.Name, string(c.State)).Set(float64(c.Since.Unix()))
+		if c.State != api.OutcomeSettled {
+			out <- prometheus.MustNewConstMetric(unsettled, prometheus.GaugeValue, float64(max(c.Since.Unix(), 0)), c.Namespace, c.Name, string(c.State))
 		}
 	}
 	for state, n := range counts {
-		clusters.WithLabelValues(string(state)).Set(n)
+		out <- prometheus.MustNewConstMetric(clusters, prometheus.GaugeValue, n, string(state))
 	}
 }
