@@ -1,0 +1,82 @@
+package shipping
+
+import (
+	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
+)
+
+var (
+	listening  = regexp.MustCompile(`"listen":"([^"]+)"`)
+	metricName = regexp.MustCompile(`\b(?:aksflow|temporal|rest_client|workqueue|controller_runtime)_[a-z_]+[a-z]\b`)
+	ourFamily  = regexp.MustCompile(`# TYPE (aksflow_\w+)`)
+	alertName  = regexp.MustCompile(`alert: (\w+)`)
+)
+
+// fetch gets a page from the address that a process says it listens on.
+func fetch(t *testing.T, process *rig.Process, path string) string {
+	t.Helper()
+	process.WaitOutput(`"listen":`)
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+listening.FindStringSubmatch(process.Output())[1]+path, http.NoBody)
+	rig.Must(t, err)
+	resp, err := http.DefaultClient.Do(req)
+	rig.Must(t, err)
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	rig.Must(t, err)
+	rig.Must(t, rig.Unless(resp.StatusCode == http.StatusOK, "%s answers %s: %s", path, resp.Status, body))
+	return string(body)
+}
+
+// expectDocumentedMetrics compares the manual and the alerts with processes that are in the middle of an update.
+func expectDocumentedMetrics(t *testing.T, starter, worker *rig.Process) {
+	t.Helper()
+	manual := read(t, root+"docs/metrics.md")
+	named := metricName.FindAllString(manual+read(t, chart+"/files/alerts.yaml"), -1)
+	var live string
+	rig.Eventually(t, func() error {
+		live = fetch(t, starter, "/metrics") + fetch(t, worker, "/metrics")
+		missing := slices.DeleteFunc(slices.Clone(named), func(name string) bool {
+			return strings.Contains(live, "# TYPE "+name+" ") || strings.Contains(live, "\n"+name+" ") || strings.Contains(live, "\n"+name+"{")
+		})
+		return rig.Unless(len(missing) == 0, "/metrics lacks %q", missing)
+	})
+	for _, family := range ourFamily.FindAllStringSubmatch(live, -1) {
+		if !slices.Contains(named, family[1]) {
+			t.Errorf("%s is not documented", family[1])
+		}
+	}
+	// The labels that the alerts select by.
+	expectContains(t, live, `aksflow_leave_active_seconds_bucket{le="10"}`, `config_namespace="`+rig.Namespace+`",state="running"}`)
+	if strings.Contains(fetch(t, worker, "/metrics"), "aksflow_clusters") {
+		t.Error("a worker counts clusters, which would hide that no starter leads")
+	}
+}
+
+func TestEveryAlertIsInThePrometheusRuleAndTheManual(t *testing.T) {
+	t.Parallel()
+	var rule struct {
+		Spec struct {
+			Groups []struct {
+				Rules []struct {
+					Alert string `json:"alert"`
+				} `json:"rules"`
+			} `json:"groups"`
+		} `json:"spec"`
+	}
+	if !render(t, "--set=monitoring.prometheusRule=true").decode("PrometheusRule", "aksflow-alerts", &rule) {
+		t.Fatal("there is no PrometheusRule")
+	}
+	rules := rule.Spec.Groups[0].Rules
+	if want := alertName.FindAllString(read(t, chart+"/files/alerts.yaml"), -1); len(rules) != len(want) {
+		t.Errorf("the rules are %q, want %q", rules, want)
+	}
+	for _, r := range rules {
+		expectContains(t, read(t, root+"docs/metrics.md"), "`"+r.Alert+"`")
+	}
+}

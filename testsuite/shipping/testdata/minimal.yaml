@@ -1,0 +1,7 @@
+watchNamespace: default
+crd: {install: false}
+rbac: {updateManagementClusters: false}
+temporal:
+  embedded:
+    networkPolicy: false
+    persistence: {enabled: false}
