@@ -43,6 +43,7 @@ lint: bin/golangci-lint bin/workflowcheck ## Check style, imports and workflow d
 
 generate: bin/controller-gen ## Regenerate what is derived from the code
 	go generate ./...
+	cp deploy/crd.yaml deploy/chart/files/crd.yaml
 
 dist: ## Build archives and their checksums in dist/, for each of PLATFORMS
 	rm -rf dist
