@@ -1,0 +1,48 @@
+package plan_test
+
+import (
+	"testing"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+)
+
+func TestDeletingAConfigDeletesOnlyAClusterThatItCreated(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		name        string
+		given       func(*scene)
+		steps, held []string
+		failure     *plan.Failure
+	}{
+		{name: "it was created", given: func(*scene) {}, steps: []string{"be deleted"}},
+		{name: "it was never created", given: (*scene).fresh},
+		{name: "it was created and is now marked imported", given: func(s *scene) { s.Spec.Imported = true }},
+		{name: "it was imported and is now marked created", given: func(s *scene) { s.Record.Created = false }},
+		{name: "it is let go", given: func(s *scene) { s.Policy.Deletion = policy.DeletionOrphan }},
+		{name: "it is paused", given: func(s *scene) { s.Policy.Paused = true }, held: []string{"be deleted"}},
+		{
+			name: "it is protected", given: func(s *scene) { s.Policy.Deletion = policy.DeletionProtect },
+			failure: &plan.Failure{
+				Outcome: api.OutcomeRefused,
+				Text:    "cluster " + label + " is protected from deletion. Set the annotation aksflow.io/deletion to delete to delete it, or to orphan to leave it running",
+			},
+		},
+		{name: "an import has nothing to protect", given: func(s *scene) { s.Spec.Imported, s.Policy.Deletion = true, policy.DeletionProtect }},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			s := newScene()
+			c.given(s)
+			p, err := plan.Deletion(s.Name, s.Spec, &s.Record, s.Policy)
+			var held []string
+			if p.Hold != nil {
+				held = describe(p.Hold.Steps)
+			}
+			equal(t, "the failure", plan.AsFailure(err), c.failure)
+			equal(t, "the steps", describe(p.Steps()), c.steps)
+			equal(t, "the held steps", held, c.held)
+		})
+	}
+}

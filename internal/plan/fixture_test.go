@@ -1,0 +1,255 @@
+package plan_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+)
+
+const (
+	label = "[aks (id: c-1)]"
+	small = "Standard_DS2_v2"
+	large = "Standard_D8s_v5"
+)
+
+// scene builds a planner's input. It starts as a settled cluster at 1.32.7 with
+// the System pool sys and the User pool work, on a Wednesday at noon.
+type scene struct{ plan.Input }
+
+func newScene() *scene {
+	s := &scene{plan.Input{
+		Name: "c-1", ID: plan.ID{Subscription: "sub", Group: "rg", Name: "aks"},
+		Now: time.Date(2026, time.June, 3, 12, 0, 0, 0, time.UTC), Policy: must(policy.Parse(nil, nil)),
+		Region: plan.Region{Releases: releases("1.30.6", "1.30.14", "1.31.13", "1.32.7", "1.32.9", "1.33.2", "1.33.5", "1.34.2")},
+		Spec: api.Spec{
+			ResourceLocation: "eastus", ResourceGroup: "rg", ClusterName: "aks", AzureCredentialSecret: "ns:cc",
+			KubernetesVersion: "1.32.7", DNSPrefix: "aks", NetworkPlugin: "kubenet", Tags: map[string]string{"team": "a"},
+			NodePools: []api.NodePool{pool("sys", api.ModeSystem), pool("work", api.ModeUser)},
+		},
+	}}
+	s.Record.Cluster, s.Record.Created = s.ID.String(), true
+	s.settle()
+	return s
+}
+
+func pool(name, mode string) api.NodePool {
+	return api.NodePool{
+		Name: name, Mode: mode, Count: n(2), VMSize: small, MaxPods: n(110), OSDiskSizeGB: n(128), OSDiskType: "Managed",
+		OSType: "Linux", OrchestratorVersion: "1.32.7",
+	}
+}
+
+func n(i int64) *int64 { return &i }
+
+// releases lists, as Azure does, also the upgrades that only long-term support allows.
+func releases(versions ...string) []plan.Release {
+	var all []plan.Release
+	for i, v := range versions {
+		all = append(all, plan.Release{Version: v, Standard: true, LongTerm: true, Upgrades: versions[i+1:]})
+	}
+	return all
+}
+
+// settle makes Azure and the record agree with the spec, so that what follows is an edit.
+func (s *scene) settle() {
+	spec := plan.Normalize(s.Spec)
+	s.Observed = &plan.Cluster{Spec: spec, State: plan.Succeeded}
+	s.Observed.NodePools, s.Observed.ManagedIdentity = nil, new(true)
+	for _, p := range spec.NodePools {
+		s.inAzure(p)
+	}
+	s.Record.Settled, s.Record.Owned = s.Spec.DeepCopy(), plan.Listed(s.Spec)
+}
+
+// settleSpec is settle for a spec that leaves Azure as it is.
+func (s *scene) settleSpec() {
+	s.Record.Settled, s.Record.Owned = s.Spec.DeepCopy(), plan.Listed(s.Spec)
+}
+
+// claim stores the record as a run does before its first step.
+func (s *scene) claim() plan.Plan {
+	p, record, err := plan.Make(s.Input)
+	s.Record = must(record, err)
+	return p
+}
+
+func (s *scene) undo() { s.Spec = *s.Record.Settled.DeepCopy() }
+
+func (s *scene) want(name string) *api.NodePool {
+	return &s.Spec.NodePools[slices.IndexFunc(s.Spec.NodePools, func(p api.NodePool) bool { return p.Name == name })]
+}
+
+func (s *scene) live(name string) *plan.Pool { return s.Observed.Pool(name) }
+
+func (s *scene) add(name, mode string) *api.NodePool {
+	s.Spec.NodePools = append(s.Spec.NodePools, pool(name, mode))
+	return s.want(name)
+}
+
+func (s *scene) drop(name string) {
+	s.Spec.NodePools = slices.DeleteFunc(s.Spec.NodePools, func(p api.NodePool) bool { return p.Name == name })
+}
+
+func (s *scene) inAzure(p api.NodePool) *plan.Pool {
+	s.vanish(p.Name)
+	s.Observed.Pools = append(s.Observed.Pools, plan.Pool{NodePool: *p.DeepCopy(), State: plan.Succeeded})
+	slices.SortFunc(s.Observed.Pools, func(a, b plan.Pool) int { return strings.Compare(a.Name, b.Name) })
+	return s.live(p.Name)
+}
+
+func (s *scene) vanish(name string) {
+	s.Observed.Pools = slices.DeleteFunc(s.Observed.Pools, func(p plan.Pool) bool { return p.Name == name })
+}
+
+// versions sets the control plane's version and every pool's.
+func (s *scene) versions(v string) {
+	s.Spec.KubernetesVersion = v
+	for i := range s.Spec.NodePools {
+		s.Spec.NodePools[i].OrchestratorVersion = v
+	}
+}
+
+// at settles the cluster at a version.
+func (s *scene) at(v string) {
+	s.versions(v)
+	s.settle()
+}
+
+// sent leaves a write to a pool, or to the cluster for "", unfinished.
+func (s *scene) sent(pool string, risk api.Risk, state plan.State) {
+	s.Record.Pending = append(s.Record.Pending, api.Pending{Pool: pool, Risk: risk})
+	if pool == "" {
+		s.Observed.State = state
+	} else {
+		s.live(pool).State = state
+	}
+}
+
+// fresh makes the config a new one, of a cluster that Azure lacks.
+func (s *scene) fresh() { s.Record, s.Observed = api.Record{}, nil }
+
+// importing makes the config a new one, of the cluster that Azure has.
+func (s *scene) importing() { s.Record, s.Spec.Imported = api.Record{}, true }
+
+func (s *scene) window(value string) {
+	s.Policy.Window = must(policy.Parse(map[string]string{api.AnnotationWindow: value}, nil)).Window
+}
+
+// story is a scene and all that the planner must make of it.
+type story struct {
+	name  string
+	given func(*scene)
+	// stages has one entry for each stage, with its steps joined by " + ".
+	stages []string
+	held   []string
+	// problems are those of a refusal, and blocked is the text of a failure that may pass.
+	problems []string
+	blocked  string
+	report   api.Report
+	then     func(*testing.T, plan.Plan, api.Record)
+}
+
+func tell(t *testing.T, stories []story) {
+	t.Helper()
+	t.Parallel()
+	for _, story := range stories {
+		t.Run(story.name, func(t *testing.T) {
+			t.Parallel()
+			s := newScene()
+			story.given(s)
+			before := string(must(json.Marshal(s.Input)))
+			p, record, err := plan.Make(s.Input)
+			equal(t, "the input", string(must(json.Marshal(s.Input))), before)
+
+			var failure *plan.Failure
+			if story.problems != nil {
+				failure = &plan.Failure{Outcome: api.OutcomeRefused, Text: strings.Join(story.problems, "; ")}
+			} else if story.blocked != "" {
+				failure = &plan.Failure{Outcome: api.OutcomeBlocked, Text: story.blocked}
+			}
+			equal(t, "the failure", plan.AsFailure(err), failure)
+			if err != nil {
+				equal(t, "the record after a failure", record, s.Record)
+			}
+			var stages, held []string
+			for _, stage := range p.Stages {
+				stages = append(stages, strings.Join(describe(stage), " + "))
+			}
+			if p.Hold != nil {
+				held = describe(p.Hold.Steps)
+			}
+			equal(t, "the stages", stages, story.stages)
+			equal(t, "the held steps", held, story.held)
+			equal(t, "the report", p.Report, story.report)
+			if story.then != nil {
+				story.then(t, p, record)
+			}
+		})
+	}
+}
+
+// describe shortens "update node pool [work]" to "update work", and adds what changes.
+func describe(steps []plan.Step) []string {
+	var all []string
+	for _, step := range steps {
+		text := step.Action
+		if step.Pool.Name != "" {
+			text = strings.NewReplacer("node pool ", "", "[", "", "]", "").Replace(text)
+		}
+		switch step.Kind {
+		case plan.AddPool:
+			if step.Pool.CopyOf == "" {
+				text += " at " + step.Pool.OrchestratorVersion
+			} else {
+				text += " as " + step.Pool.VMSize
+			}
+		case plan.UpgradePool:
+			text += " to " + step.Pool.OrchestratorVersion
+		case plan.CreateCluster, plan.UpgradeControlPlane:
+		default:
+			for _, change := range step.Changes {
+				text += fmt.Sprintf(" (%s)", change)
+			}
+		}
+		all = append(all, text)
+	}
+	return all
+}
+
+func drift(sentences ...string) api.Report { return api.Report{Drift: sentences} }
+
+func owns(want api.Names) func(*testing.T, plan.Plan, api.Record) {
+	return func(t *testing.T, _ plan.Plan, record api.Record) { equal(t, "the owned names", record.Owned, want) }
+}
+
+func pools(names ...string) map[string]api.PoolNames {
+	all := map[string]api.PoolNames{}
+	for _, name := range names {
+		all[name] = api.PoolNames{}
+	}
+	return all
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}

@@ -1,0 +1,106 @@
+package plan_test
+
+import (
+	"testing"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+func TestMatchingValuesProveNothing(t *testing.T) {
+	tell(t, []story{
+		{
+			name: "a running write is awaited first",
+			given: func(s *scene) {
+				s.sent("", api.RiskRolls, "Upgrading")
+				s.Spec.Tags["team"] = "b"
+			},
+			stages: []string{"finish its running operation", `update tags (tags[team]: "a" → "b")`},
+			then: func(t *testing.T, p plan.Plan, _ api.Record) {
+				equal(t, "whether it only waits", p.Steps()[0].Awaits, true)
+			},
+		},
+		{
+			name: "a failed write is sent again before the next hop",
+			given: func(s *scene) {
+				s.sent("", api.RiskRolls, plan.Failed)
+				s.Spec.KubernetesVersion = "1.33.5"
+			},
+			stages: []string{"repeat its failed operation (provisioningState: Failed → Succeeded)", "upgrade the control plane to 1.33.5"},
+		},
+		{
+			name:   "a pool's cancelled write is sent again",
+			given:  func(s *scene) { s.sent("work", api.RiskRolls, plan.Canceled) },
+			stages: []string{"update work (provisioningState: Canceled → Succeeded)"},
+			then: func(t *testing.T, _ plan.Plan, record api.Record) {
+				equal(t, "the pending writes", record.Pending, []api.Pending{{Pool: "work", Risk: api.RiskRolls}})
+			},
+		},
+		{
+			name: "a write that succeeded, or whose pool is gone, is forgotten",
+			given: func(s *scene) {
+				s.sent("", api.RiskRolls, plan.Succeeded)
+				s.sent("work", api.RiskDeletes, plan.Deleting)
+				s.drop("work")
+				s.vanish("work")
+			},
+			then: func(t *testing.T, _ plan.Plan, record api.Record) {
+				equal(t, "the pending writes", record.Pending, nil)
+			},
+		},
+		{
+			name: "somebody else's failure is reported",
+			given: func(s *scene) {
+				s.Observed.State, s.live("work").State = plan.Failed, plan.Failed
+				s.Policy.Retry, s.Record.Retried = "1", "1"
+			},
+			report: drift("the cluster is Failed after an operation that aksflow did not start; a retry sends it again", "node pool [work] is Failed after an operation that aksflow did not start; a retry sends it again"),
+		},
+		{
+			name: "and sent again on a retry",
+			given: func(s *scene) {
+				s.Observed.State, s.live("work").State = plan.Failed, plan.Failed
+				s.Policy.Retry, s.Record.Retried = "2", "1"
+			},
+			stages: []string{
+				"repeat its failed operation (provisioningState: Failed → Succeeded)",
+				"update work (provisioningState: Failed → Succeeded)",
+			},
+		},
+		{
+			name: "a new pool that failed is sent again",
+			given: func(s *scene) {
+				s.add("x", api.ModeUser)
+				s.claim()
+				s.inAzure(*s.want("x"))
+				s.sent("x", api.RiskHarmless, plan.Failed)
+			},
+			stages: []string{"update x (provisioningState: Failed → Succeeded)"},
+		},
+		{
+			name: "or built anew if its size is corrected",
+			given: func(s *scene) {
+				s.add("x", api.ModeUser)
+				s.claim()
+				s.inAzure(*s.want("x")).VMSize = large
+				s.sent("x", api.RiskHarmless, plan.Failed)
+			},
+			stages: []string{"delete x", "add x at 1.32.7"},
+		},
+		{
+			name: "a new pool that had nodes before its upgrade failed is not just deleted",
+			given: func(s *scene) {
+				s.add("x", api.ModeUser)
+				s.claim()
+				s.inAzure(*s.want("x")).VMSize, s.Policy.Rotate = large, true
+				s.sent("x", api.RiskRolls, plan.Failed)
+			},
+			stages: []string{"add xtmp to stand in for x as Standard_DS2_v2", "delete x", "add x as Standard_DS2_v2", "delete xtmp"},
+		},
+		{
+			name:   "a pool that is listed again while it is being deleted comes back",
+			given:  func(s *scene) { s.sent("work", api.RiskDeletes, plan.Deleting) },
+			stages: []string{"add work at 1.32.7"},
+		},
+	})
+}

@@ -1,0 +1,195 @@
+package plan_test
+
+import (
+	"testing"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+func missing(field string) string {
+	return "field [" + field + "] must be provided for cluster " + label + " config"
+}
+
+func TestEveryProblemOfANewClusterIsNamed(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		name     string
+		given    func(*scene)
+		problems []string
+	}{
+		{"a good spec has none", func(s *scene) { s.Spec.NetworkPolicy = "calico" }, []string{}},
+		{"an import needs only its name", func(s *scene) {
+			s.Spec.Imported, s.Spec.NodePools, s.Spec.DNSPrefix, s.Spec.KubernetesVersion = true, nil, "", ""
+		}, []string{}},
+		{"the reference is missing", func(s *scene) {
+			s.Spec.ResourceLocation, s.Spec.ResourceGroup, s.Spec.AzureCredentialSecret = "", "", ""
+		}, []string{
+			missing("resourceLocation"),
+			missing("resourceGroup"),
+			missing("azureCredentialSecret"),
+		}},
+		{"the name is missing", func(s *scene) { s.Spec.ClusterName = "" }, []string{"field [clusterName] must be provided for cluster [ (id: c-1)] config"}},
+		{"the names would leave their place in a URL", func(s *scene) { s.Spec.ClusterName, s.Spec.ResourceGroup = "a/b", ".." }, []string{
+			`clusterName "a/b" must be up to 63 letters, digits, hyphens and underscores, with a letter or digit at each end`,
+			`resourceGroup ".." must be up to 90 letters, digits and the signs -_.(), and not end in a full stop`,
+		}},
+		{"version and prefix are missing", func(s *scene) { s.Spec.KubernetesVersion, s.Spec.DNSPrefix = "", "" }, []string{
+			missing("kubernetesVersion"),
+			missing("dnsPrefix"),
+		}},
+		{"version and prefix are malformed", func(s *scene) { s.Spec.KubernetesVersion, s.Spec.DNSPrefix = "latest", "a_b" }, []string{
+			`kubernetesVersion "latest" is not a version such as 1.33 or 1.33.5`,
+			`dnsPrefix "a_b" must be up to 54 letters, digits and hyphens, with a letter or digit at each end`,
+		}},
+		{"a pool is empty", func(s *scene) { *s.want("work") = api.NodePool{} }, []string{
+			missing("NodePool.Name"),
+			missing("NodePool.Count"),
+			missing("NodePool.MaxPods"),
+			missing("NodePool.OsDiskSizeGB"),
+			missing("NodePool.OSDiskType"),
+			missing("NodePool.Mode"),
+			missing("NodePool.OsType"),
+			missing("NodePool.VMSize"),
+		}},
+		{"two pools share a name", func(s *scene) { s.want("work").Name = "sys" }, []string{"nodePool names must be unique within the " + label + " cluster: it cannot have multiple nodepools with name sys"}},
+		{"a pool name is too long", func(s *scene) { s.want("work").Name = "thirteenchars" }, []string{`node pool name "thirteenchars" must be up to 12 lower-case letters and digits, starting with a letter`}},
+		{"a pool runs Windows", func(s *scene) { s.want("work").OSType = "windows" }, []string{"node pool [work]: windows node pools are not currently supported"}},
+		{"there are no pools", func(s *scene) { s.Spec.NodePools = nil }, []string{"at least one NodePool with mode System is required"}},
+		{"the System pool has no nodes", func(s *scene) { s.want("sys").Count = n(0) }, []string{"node pool [sys]: agentPoolProfile.count was 0. It must be greater or equal to minCount:1 and less than or equal to maxCount:1000"}},
+		{"a count would not fit 32 bits", func(s *scene) { s.want("work").Count = n(1<<32 + 1) }, []string{"node pool [work]: agentPoolProfile.count was 4294967297. It must be greater or equal to minCount:0 and less than or equal to maxCount:1000"}},
+		{"there is room for too few pods", func(s *scene) { s.want("work").MaxPods = n(9) }, []string{"node pool [work]: InsufficientMaxPods: maxPods is 9, and Azure needs at least 10"}},
+		{"pods and disk are too large", func(s *scene) { s.want("work").MaxPods, s.want("work").OSDiskSizeGB = n(251), n(4096) }, []string{
+			"node pool [work]: maxPods is 251, and Azure allows 250",
+			"node pool [work]: osDiskSizeGB is 4096, and must be 0 to 2048",
+		}},
+		{"a pool is newer than the control plane", func(s *scene) { s.want("work").OrchestratorVersion = "1.33.5" }, []string{"node pool [work]: Node pool version 1.33.5 and control plane version 1.32.7 are incompatible. Raise kubernetesVersion too"}},
+		{"a pool has bounds and no autoscaling", func(s *scene) { s.want("work").MinCount, s.want("work").MaxCount = n(1), n(2) }, []string{"min and max node count must be nil for node pool [work] for cluster " + label + ", because autoscaling is disabled"}},
+		{"a pool has autoscaling and no bounds", func(s *scene) { s.want("work").EnableAutoScaling = new(true) }, []string{"node pool [work]: autoscaling needs minCount and maxCount"}},
+		{"the network values are unknown", func(s *scene) { s.Spec.NetworkPlugin, s.Spec.NetworkPolicy, s.Spec.OutboundType = "a", "b", "c" }, []string{
+			"invalid network plugin value [a]: use one of kubenet, azure",
+			"invalid network policy value [b]: use one of azure, calico, none",
+			"invalid outbound type value [c]: use one of loadBalancer, userDefinedRouting, managedNATGateway, userAssignedNATGateway",
+		}},
+		{"kubenet has what needs the azure plugin", func(s *scene) { s.Spec.NetworkPolicy, s.Spec.OutboundType = "azure", "UserDefinedRouting" }, []string{
+			"azure network policy can be used only with Azure CNI network plugin",
+			"user-defined routing needs the azure network plugin and a subnet",
+		}},
+		{"the azure plugin lacks its network", func(s *scene) { s.Spec.NetworkPlugin = "azure" }, []string{
+			missing("virtualNetwork"),
+			missing("subnet"),
+			missing("dnsServiceIp"),
+			missing("serviceCidr"),
+		}},
+		{"the DNS address is outside the range", func(s *scene) { s.Spec.ServiceCIDR, s.Spec.DNSServiceIP = "10.0.0.0/16", "10.1.0.10" }, []string{`dnsServiceIp "10.1.0.10" is not an address inside serviceCidr`}},
+		{"a private cluster has ranges", func(s *scene) { s.Spec.PrivateCluster, s.Spec.AuthorizedIPRanges = new(true), []string{"192.0.2.1"} }, []string{"authorizedIpRanges cannot be used with a private cluster"}},
+		{"an identity is given and not turned on", func(s *scene) { s.Spec.UserAssignedIdentity = "/id" }, []string{"userAssignedIdentity needs managedIdentity: true"}},
+		{"two tags differ only in case", func(s *scene) { s.Spec.Tags["Team"] = "b" }, []string{`tags "Team" and "team" are one tag to Azure, which ignores case`}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			s := newScene()
+			c.given(s)
+			equal(t, "the problems", plan.Validate(s.Name, s.Spec), c.problems)
+		})
+	}
+}
+
+func TestAnEditIsRefusedWholeBeforeAnyStep(t *testing.T) {
+	tell(t, []story{
+		{
+			name: "every problem is named, and the good part does not start",
+			given: func(s *scene) {
+				s.Spec.Tags["good"], s.Spec.Tags["a/b"], s.Spec.AuthorizedIPRanges = "1", "2", []string{"office"}
+				s.want("sys").Count, s.want("work").OrchestratorVersion = n(0), "1.33.5"
+			},
+			problems: []string{
+				`tag name "a/b" must be 1 to 512 characters, without < > % & \ ? /`,
+				`authorizedIpRanges: "office" is not an address or a range such as 203.0.113.0/24`,
+				"node pool [sys]: agentPoolProfile.count was 0. It must be greater or equal to minCount:1 and less than or equal to maxCount:1000",
+				"node pool [work]: Node pool version 1.33.5 and control plane version 1.32.7 are incompatible. Raise kubernetesVersion too",
+			},
+		},
+		{
+			name:     "the only System pool is dropped",
+			given:    func(s *scene) { s.drop("sys") },
+			problems: []string{"cannot remove node pool [sys] with mode System from cluster " + label + ": no other System pool would be left"},
+		},
+		{
+			name:     "the only System pool is demoted",
+			given:    func(s *scene) { s.want("sys").Mode = api.ModeUser },
+			problems: []string{"cannot change node pool [sys] to mode User: at least one NodePool with mode System is required"},
+		},
+		{
+			name: "a foreign System pool is enough",
+			given: func(s *scene) {
+				s.drop("sys")
+				s.inAzure(pool("theirs", api.ModeSystem))
+			},
+			stages: []string{"delete sys"},
+			report: api.Report{ForeignPools: []string{"theirs"}},
+		},
+		{
+			name:     "a Spot pool is promoted",
+			given:    func(s *scene) { s.live("work").Spot, s.want("work").Mode = true, api.ModeSystem },
+			problems: []string{"node pool [work] cannot be a System pool: Azure needs regular Linux nodes for that"},
+		},
+		{
+			name: "a pool with a foreign taint is promoted",
+			given: func(s *scene) {
+				s.live("work").NodeTaints, s.want("work").Mode = []string{"gpu=1:NoSchedule"}, api.ModeSystem
+			},
+			problems: []string{`node pool [work]: a System pool takes only the taint CriticalAddonsOnly or the effect PreferNoSchedule, not "gpu=1:NoSchedule"`},
+		},
+		{
+			name: "surge, labels and taints are malformed",
+			given: func(s *scene) {
+				s.want("work").MaxSurge, s.want("work").NodeTaints = "lots", []string{"k=v"}
+				s.want("work").NodeLabels = map[string]string{"a b": "", "kubernetes.io/os": "x"}
+			},
+			problems: []string{
+				`node pool [work]: maxSurge "lots" is not a number or a percentage`,
+				`node pool [work]: label "a b"="" is not a valid Kubernetes label`,
+				`node pool [work]: label "kubernetes.io/os" has a reserved prefix`,
+				`node pool [work]: taint "k=v" is not key=value:Effect, with NoSchedule, PreferNoSchedule or NoExecute`,
+			},
+		},
+		{
+			name: "autoscaling is turned off and its bounds are left",
+			given: func(s *scene) {
+				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), n(1), n(5)
+				s.settle()
+				s.want("work").EnableAutoScaling = new(false)
+			},
+			problems: []string{"min and max node count must be nil for node pool [work] for cluster " + label + ", because autoscaling is disabled"},
+		},
+		{
+			name: "the bounds are the wrong way round",
+			given: func(s *scene) {
+				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), n(6), n(5)
+			},
+			problems: []string{"node pool [work]: minCount 6 is above maxCount 5"},
+		},
+		{
+			name:     "a new pool has zones where there are none",
+			given:    func(s *scene) { s.Region.NoZones, s.add("x", api.ModeUser).AvailabilityZones = true, []string{"1"} },
+			problems: []string{"availability zones are not supported in region eastus: remove them from node pool [x]"},
+		},
+		{
+			name:  "a fixed field is edited",
+			given: func(s *scene) { s.Spec.NetworkPlugin, s.want("work").OSType = "azure", "Windows" },
+			problems: []string{
+				`field [networkPlugin] of cluster ` + label + ` cannot be changed after creation: Azure has "kubenet", and the edit asks for "azure"`,
+				"field [osType] of node pool [work] in cluster " + label + " cannot be changed: add a pool under a new name instead",
+			},
+		},
+		{
+			name: "a fixed field that the edit did not touch is drift",
+			given: func(s *scene) {
+				s.Observed.NetworkPlugin, s.live("work").VMSize, s.want("work").Count = "azure", large, n(3)
+			},
+			stages: []string{"update work (count: 2 → 3)"},
+			report: drift(`networkPlugin is "azure" in Azure and "kubenet" in the spec`, `vmSize of node pool [work] is "Standard_D8s_v5" in Azure and "Standard_DS2_v2" in the spec`),
+		},
+	})
+}
