@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -47,15 +48,31 @@ func (v *view) pool(name string) *plan.Pool {
 
 // Observe reads a cluster, or returns nil if there is none. The cluster's own
 // view of its pools may lag, so those named are each read by themselves.
+//
+// If work on one of them has ended and the view does not show that yet, it waits
+// for the view, up to a minute. The plan takes that pool off the pending list,
+// after which the next one would believe the view.
 func (c *Client) Observe(ctx context.Context, id plan.ID, pools ...string) (*plan.Cluster, error) {
-	v, err := c.read(ctx, id)
-	if err == nil {
-		v, err = c.refresh(ctx, id, v, pools...)
+	for wait := c.tick; ; wait *= 2 {
+		v, err := c.read(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		fresh, err := c.refresh(ctx, id, v, pools...)
+		if err != nil {
+			return nil, err
+		}
+		lags := func(name string) bool {
+			pool := fresh.pool(name)
+			return (pool == nil || pool.State == plan.Succeeded) && !reflect.DeepEqual(pool, v.pool(name))
+		}
+		if wait > 32*c.tick || !slices.ContainsFunc(pools, lags) {
+			return fresh.cluster, nil
+		}
+		if err := pause(ctx, wait); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return v.cluster, nil
 }
 
 func (c *Client) read(ctx context.Context, id plan.ID) (*view, error) {
