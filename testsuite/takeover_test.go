@@ -23,10 +23,7 @@ import (
 func inherited(t *testing.T, e *rig.Env, phase api.Phase) *rig.Cluster {
 	t.Helper()
 	c := e.NewCluster(t, emulator.Settings{})
-	const pool = `{"name":%q,"mode":%q,"count":%d,"vmSize":"Standard_DS2_v2","maxPods":110,"availabilityZones":["1","2","3"],"upgradeSettings":{"maxSurge":"1"}}`
-	rig.Must(t, c.Sub.SeedCluster(c.Spec.ResourceGroup, c.Spec.ClusterName, fmt.Sprintf(
-		`{"tags":{"Account Type":"group"},"properties":{"kubernetesVersion":"1.29.0","dnsPrefix":%q,"networkProfile":{"networkPlugin":"kubenet"},"agentPoolProfiles":[%s,%s]}}`,
-		c.Spec.DNSPrefix, fmt.Sprintf(pool, "np1", "System", 1), fmt.Sprintf(pool, "np2", "User", 2))))
+	rig.Must(t, rig.SeedExample(c.Sub, c.Spec))
 	c.Create()
 
 	meta := metav1.ObjectMeta{Namespace: rig.Namespace, Name: c.Name}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 	sdkworker "go.temporal.io/sdk/worker"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -24,12 +23,7 @@ import (
 // size. Passing it does no harm: the next run waits for the same operation.
 const DefaultStepTimeout = 2 * time.Hour
 
-const (
-	reconnectDelay = 2 * time.Second
-	censusInterval = 5 * time.Second
-	// pollerLife is longer than a long poll, so a live worker has been seen within it.
-	pollerLife = 90 * time.Second
-)
+const reconnectDelay = 2 * time.Second
 
 // Options configure a worker.
 type Options struct {
@@ -56,7 +50,8 @@ func runOnce(ctx context.Context, o Options) error {
 	host, _ := os.Hostname() // Only a label for people; the random part makes it unique.
 	identity := fmt.Sprintf("aksflow@%s@%s", host, strings.Split(uuid.NewString(), "-")[0])
 	// Also shows that Temporal is there, which Start would find out without heeding ctx.
-	if err := shareBudget(ctx, o, identity); err != nil {
+	peers := &census{Options: o, self: identity}
+	if err := peers.count(ctx); err != nil {
 		return err
 	}
 	fatal := make(chan error, 1)
@@ -87,37 +82,18 @@ func runOnce(ctx context.Context, o Options) error {
 	defer w.Stop()
 	log.FromContext(ctx).Info("Worker started", "taskQueue", workflows.TaskQueue)
 
-	census := time.NewTicker(censusInterval)
-	defer census.Stop()
+	ticker := time.NewTicker(censusInterval)
+	defer ticker.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case err := <-fatal:
 			return err
-		case <-census.C:
-			if err := shareBudget(ctx, o, identity); err != nil && ctx.Err() == nil {
+		case <-ticker.C:
+			if err := peers.count(ctx); err != nil && ctx.Err() == nil {
 				log.FromContext(ctx).Error(err, "Temporal does not answer; updates go on when it does")
 			}
 		}
 	}
-}
-
-// shareBudget counts the workers on the task queue, so that together they stay
-// within each subscription's limits with nothing to configure.
-func shareBudget(ctx context.Context, o Options, self string) error {
-	ctx, cancel := context.WithTimeout(ctx, censusInterval)
-	defer cancel()
-	queue, err := o.Temporal.DescribeTaskQueue(ctx, workflows.TaskQueue, enums.TASK_QUEUE_TYPE_ACTIVITY)
-	if err != nil {
-		return err
-	}
-	workers := 1
-	for _, poller := range queue.GetPollers() {
-		if poller.GetIdentity() != self && time.Since(poller.GetLastAccessTime().AsTime()) < pollerLife {
-			workers++
-		}
-	}
-	o.Surveyor.Azure.Share(workers)
-	return nil
 }

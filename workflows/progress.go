@@ -117,11 +117,10 @@ func (p *Progress) checklist() string {
 		fmt.Fprintf(&b, "%s\n\n", text.Markdown(p.Message))
 	}
 	item := func(number int, mark, action, note string, changes []plan.Change) {
-		fmt.Fprintf(&b, "%d. %s **%s** (%s)", number, mark, capitalize(action), note)
+		fmt.Fprintf(&b, "%d. %s **%s** (%s)\n", number, mark, capitalize(action), note)
 		for _, change := range changes {
-			fmt.Fprintf(&b, " %s", text.Markdown(change.String()))
+			fmt.Fprintf(&b, "     - %s\n", text.Markdown(change.String()))
 		}
-		b.WriteString("\n")
 	}
 	for i, step := range p.Steps {
 		item(i+1, step.State.Mark(), step.Action, fmt.Sprintf("%s, %s", step.State, step.Risk), step.Changes)

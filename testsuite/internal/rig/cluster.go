@@ -212,6 +212,14 @@ func (c *Cluster) AddForeignPool(name string) {
 	Must(c.t, err)
 }
 
+// SeedExample makes the example exist in Azure under the spec's names, as if another tool had created it.
+func SeedExample(sub *emulator.Subscription, spec api.Spec) error {
+	const pool = `{"name":%q,"mode":%q,"count":%d,"vmSize":"Standard_DS2_v2","maxPods":110,"availabilityZones":["1","2","3"],"upgradeSettings":{"maxSurge":"1"}}`
+	return sub.SeedCluster(spec.ResourceGroup, spec.ClusterName, fmt.Sprintf(
+		`{"tags":{"Account Type":"group"},"properties":{"kubernetesVersion":"1.29.0","dnsPrefix":%q,"networkProfile":{"networkPlugin":"kubenet"},"agentPoolProfiles":[%s,%s]}}`,
+		spec.DNSPrefix, fmt.Sprintf(pool, "np1", "System", 1), fmt.Sprintf(pool, "np2", "User", 2)))
+}
+
 // Pool returns the spec's pool of that name, to change. It panics if there is none.
 func Pool(spec *api.Spec, name string) *api.NodePool {
 	return &spec.NodePools[slices.IndexFunc(spec.NodePools, func(p api.NodePool) bool { return p.Name == name })]

@@ -1,0 +1,95 @@
+package configs
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+func object(phase api.Phase, record string) *api.AKSClusterConfig {
+	config := &api.AKSClusterConfig{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "cattle-global-data", Name: "c-7k2mq", Generation: 7},
+		Spec:       api.Spec{ClusterName: "shop-eu", NodePools: []api.NodePool{{Name: "np1"}}},
+		Status:     api.Status{Phase: phase},
+	}
+	if record != "" {
+		config.Annotations = map[string]string{api.AnnotationRecord: record}
+	}
+	return config
+}
+
+// The samples are what released versions stored, so they are never changed.
+func TestEveryReleasedRecordOpensWhole(t *testing.T) {
+	t.Parallel()
+	samples, err := filepath.Glob("testdata/record-v*.json")
+	if err != nil || len(samples) < api.RecordVersion {
+		t.Fatalf("want a sample of each format, found %q (%v)", samples, err)
+	}
+	for _, sample := range samples {
+		stored, err := os.ReadFile(sample)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c, err := Open(object(api.PhaseUpdating, string(stored)))
+		if err != nil {
+			t.Fatalf("%s: %v", sample, err)
+		}
+		if again, err := json.Marshal(c.Record); err != nil || !jsonpatch.Equal(stored, again) {
+			t.Errorf("%s is written back as %s (%v)", sample, again, err)
+		}
+	}
+}
+
+func TestARecordThatCannotBeTrustedIsRefusedWithItsFault(t *testing.T) {
+	t.Parallel()
+	for record, want := range map[string]string{
+		`{"version":1,"config":"cattle-global-data/c-7k2`: "is damaged (unexpected end of JSON input)",
+		`{}`:   `is damaged (it lacks "version" or "config")`,
+		`null`: "is damaged",
+		`{"version":1,"config":"cattle-global-data/c-7k2mq","cluster":"shop-eu"}`: `"shop-eu" is not a cluster's resource ID`,
+		`{"version":2,"owned":"another shape"}`:                                   "has format 2, and this aksflow reads up to 1",
+		`{"version":1,"config":"cattle-global-data/c-other","created":true}`:      "was copied from cattle-global-data/c-other",
+	} {
+		_, err := Open(object(api.PhaseActive, record))
+		if failure := plan.AsFailure(err); failure == nil || failure.Outcome != api.OutcomeRefused || !strings.Contains(failure.Text, want) {
+			t.Errorf("%s: got %v, want a refusal with %q", record, err, want)
+		}
+	}
+}
+
+func TestATakeoverClaimsOnlyWhatThePhaseProves(t *testing.T) {
+	t.Parallel()
+	type claim struct{ Created, Settled, OwnsPool, Pending bool }
+	for _, tc := range []struct {
+		phase    api.Phase
+		imported bool
+		want     claim
+	}{
+		{api.PhaseNew, false, claim{}},
+		{api.PhaseImporting, true, claim{}},
+		{api.PhaseCreating, false, claim{Created: true, OwnsPool: true, Pending: true}},
+		{api.PhaseUpdating, false, claim{Created: true, Settled: true, OwnsPool: true, Pending: true}},
+		{api.PhaseActive, false, claim{Created: true, Settled: true, OwnsPool: true}},
+		{api.PhaseActive, true, claim{Settled: true, OwnsPool: true}},
+	} {
+		config := object(tc.phase, "")
+		config.Spec.Imported = tc.imported
+		c, err := Open(config)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, ownsPool := c.Record.Owned.Pools["np1"]
+		if diff := cmp.Diff(tc.want, claim{c.Record.Created, c.Record.Settled != nil, ownsPool, c.Record.Pending != nil}); diff != "" {
+			t.Errorf("phase %q, imported %t:\n%s", tc.phase, tc.imported, diff)
+		}
+	}
+}

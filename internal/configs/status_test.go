@@ -1,0 +1,47 @@
+package configs
+
+import (
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+func TestTheStatusFollowsTheRecord(t *testing.T) {
+	t.Parallel()
+	settled := &api.Spec{}
+	working := api.Attempt{Outcome: api.OutcomeRunning, Steps: []string{"1"}}
+	for name, tc := range map[string]struct {
+		from      api.Phase
+		record    api.Record
+		edited    bool
+		want      api.Phase
+		condition string
+	}{
+		"a run that has not planned yet stays active": {api.PhaseActive, api.Record{Settled: settled, Attempt: api.Attempt{Outcome: api.OutcomeRunning}}, false, api.PhaseActive, ""},
+		"a run with steps is updating":                {api.PhaseActive, api.Record{Settled: settled, Attempt: working}, false, api.PhaseUpdating, api.ConditionReconciling},
+		"a wait is not active":                        {api.PhaseActive, api.Record{Settled: settled, Attempt: api.Attempt{Outcome: api.OutcomeWaiting}}, false, api.PhaseUpdating, api.ConditionReconciling},
+		"a refusal is not active":                     {api.PhaseActive, api.Record{Settled: settled, Attempt: api.Attempt{Outcome: api.OutcomeRefused}}, false, api.PhaseUpdating, api.ConditionStalled},
+		"a settled spec is active":                    {api.PhaseUpdating, api.Record{Settled: settled, Attempt: api.Attempt{Outcome: api.OutcomeSettled}}, false, api.PhaseActive, api.ConditionReady},
+		"an older settled spec is not":                {api.PhaseUpdating, api.Record{Settled: settled, Attempt: api.Attempt{Outcome: api.OutcomeSettled}}, true, api.PhaseUpdating, api.ConditionReconciling},
+		"an unanswered create has no phase yet":       {api.PhaseNew, api.Record{Created: true, CreateSent: time.Unix(1, 0), Attempt: working}, false, api.PhaseNew, api.ConditionReconciling},
+		"an accepted create is creating":              {api.PhaseNew, api.Record{Created: true, Attempt: working}, false, api.PhaseCreating, api.ConditionReconciling},
+	} {
+		c := &Config{AKSClusterConfig: object(tc.from, ""), Record: tc.record}
+		if tc.edited {
+			c.Fingerprint = "newer"
+		}
+		status := c.status()
+		var holds string
+		for _, condition := range status.Conditions {
+			if condition.Status == metav1.ConditionTrue {
+				holds += condition.Type
+			}
+		}
+		if status.Phase != tc.want || holds != tc.condition {
+			t.Errorf("%s: got phase %q and condition %q, want %q and %q", name, status.Phase, holds, tc.want, tc.condition)
+		}
+	}
+}

@@ -1,0 +1,48 @@
+package workflows
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/aksflow/aksflow/activities"
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+func TestTheMessageNamesTheRunningStepsUpToASaneLength(t *testing.T) {
+	t.Parallel()
+	var p Progress
+	for i := range 8 {
+		p.Steps = append(p.Steps, StepProgress{Action: fmt.Sprintf("add %d", i+1), State: StepRunning})
+	}
+	p.Steps[0].State, p.Steps[3].Cause = StepDone, "Azure is busy\x1b[2J"
+	want := `Waiting for cluster [c] to add 2, add 3, add 4, add 5, add 6 and 2 more (steps 2-8 of 8): Azure is busy\x1b[2J`
+	if got := p.running("c"); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestTheChecklistKeepsForeignTextInCodeSpans(t *testing.T) {
+	t.Parallel()
+	p := Progress{
+		Outcome: api.OutcomeRefused, Message: "<b>no</b>\n# never",
+		Steps: []StepProgress{{Action: "update tags", State: StepFailed, Risk: api.RiskHarmless, Changes: []plan.Change{{Field: "tags[a]", To: "`[x](y)`"}}}},
+		Hold:  &plan.Hold{Steps: []plan.Step{{Action: "delete node pool [np2]", Risk: api.RiskDeletes}}},
+	}
+	want := "**Refused**\n\n` <b>no</b> # never `\n\n" +
+		"1. ✗ **Update tags** (failed, harmless)\n     - `` tags[a]: `[x](y)` ``\n" +
+		"2. ○ **Delete node pool [np2]** (held, deletes)\n"
+	if got := p.checklist(); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestAStageEndsWithItsGravestOutcomeAndEveryFailure(t *testing.T) {
+	t.Parallel()
+	got := gravest([]activities.Ending{
+		{Outcome: api.OutcomeSuperseded, Message: "edited"}, {Outcome: api.OutcomeBlocked, Message: "quota"}, {Outcome: api.OutcomeRefused, Message: "size"},
+	})
+	if want := (activities.Ending{Outcome: api.OutcomeRefused, Message: "quota; size"}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
