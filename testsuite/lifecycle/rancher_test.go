@@ -1,0 +1,110 @@
+package lifecycle_test
+
+import (
+	"encoding/json"
+	"reflect"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/sandbox/standin"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
+)
+
+// What a user does and sees in Rancher.
+
+func (c *cluster) management() standin.ManagementView {
+	c.t.Helper()
+	view, err := c.Env.Rancher.Management(c.t.Context(), c.Name)
+	rig.Must(c.t, err)
+	return view
+}
+
+func (c *cluster) fromRancher(spec *standin.Spec) (converted api.Spec) {
+	c.t.Helper()
+	rig.Must(c.t, json.Unmarshal(c.encode(spec), &converted))
+	return converted
+}
+
+// save edits as Rancher's form does, which fills an unmanaged pool list with what it last read from Azure.
+func (c *cluster) save(change func(*api.Spec)) {
+	c.t.Helper()
+	c.saveOver(&c.Spec, change)
+}
+
+// saveOver is save for a form that was opened on an earlier spec.
+func (c *cluster) saveOver(earlier *api.Spec, change func(*api.Spec)) {
+	c.t.Helper()
+	form := earlier.DeepCopy()
+	if form.NodePools == nil {
+		form.NodePools = c.fromRancher(c.management().UpstreamSpec).NodePools
+	}
+	change(form)
+	c.restore(form)
+}
+
+// waitDelivered waits until the last edit is on the config, whatever runs meanwhile.
+func (c *cluster) waitDelivered() {
+	c.t.Helper()
+	want := c.fromRancher(c.management().Spec)
+	rig.Eventually(c.t, func() error {
+		return rig.Unless(reflect.DeepEqual(c.Config().Spec, want), "the edit has not reached the config")
+	})
+}
+
+// waitDashboard waits until the dashboard shows exactly that.
+func (c *cluster) waitDashboard(want standin.Dashboard) {
+	c.t.Helper()
+	rig.Eventually(c.t, func() error {
+		got := c.management().Dashboard
+		return rig.Unless(got == want, "the dashboard shows %+v, want %+v", got, want)
+	})
+}
+
+// waitError waits for a failure with every fragment, and until the dashboard
+// shows that text, and no other, in red.
+func (c *cluster) waitError(outcome api.Outcome, fragments ...string) (shown standin.Dashboard) {
+	c.t.Helper()
+	rig.Eventually(c.t, func() error {
+		// Read anew, since each try of a blocked update has its own request ID.
+		failure := c.WaitFailure(outcome, fragments...)
+		shown = c.management().Dashboard
+		return rig.Unless(shown.Error && shown.Message == failure, "the dashboard shows %+v, want the error %q", shown, failure)
+	})
+	return shown
+}
+
+// refresh runs the refresher on a settled cluster, and waits until aksflow has
+// taken what it wrote into the spec.
+func (c *cluster) refresh() {
+	c.t.Helper()
+	c.WaitApplied()
+	rig.Must(c.t, c.Env.Rancher.Refresh(c.t.Context(), c.Name))
+	c.Spec = c.fromRancher(c.management().Spec)
+	c.WaitSettled()
+}
+
+// keepRefreshing runs the refresher from now until the test ends or stop is called.
+func (c *cluster) keepRefreshing() (stop func()) {
+	stop = c.Env.Rancher.RefreshEvery(c.Name, time.Second)
+	c.t.Cleanup(stop)
+	return stop
+}
+
+// expectEditOutlastsRefresher runs the refresher several times over an edit that is held.
+func (c *cluster) expectEditOutlastsRefresher() {
+	c.t.Helper()
+	before := c.management().Spec
+	for range 3 {
+		rig.Must(c.t, c.Env.Rancher.Refresh(c.t.Context(), c.Name))
+		c.WaitOutcome(api.OutcomeWaiting)
+	}
+	if after := c.management().Spec; !reflect.DeepEqual(after, before) {
+		c.t.Fatalf("the refresher turned the spec %s into %s", c.encode(before), c.encode(after))
+	}
+}
+
+// waitUpdating waits until the dashboard shows an update with that message.
+func (c *cluster) waitUpdating(message string) {
+	c.t.Helper()
+	c.waitDashboard(standin.Dashboard{State: "updating", Transitioning: true, Message: message})
+}
