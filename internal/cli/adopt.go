@@ -91,7 +91,7 @@ func (c *adoptCommand) run(ctx context.Context, p *printer, name, pool string) e
 		p.line("%s now lists node pool [%s]:", titleOf(object), pool.Name)
 		edit := plan.PoolEdit{NodePool: pool}
 		for _, setting := range edit.Changes(&plan.Pool{}) {
-			p.line("  %s", setting)
+			p.line("  %s: %s", setting.Field, setting.To)
 		}
 	}
 	return nil

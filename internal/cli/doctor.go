@@ -41,7 +41,8 @@ func problem(check, detail, fix string) finding {
 type doctor struct {
 	selection
 	format format
-	as     string
+	// as and process say whose permissions to check, and for which command.
+	as, process string
 }
 
 func newDoctor(g *globals) *cobra.Command {
@@ -58,17 +59,21 @@ managed identity passes only where the operator runs.`,
 		Example: `  aksflow doctor
 
   # Check the operator's permissions, not your own
-  aksflow doctor --as system:serviceaccount:aksflow:aksflow`,
+  aksflow doctor --as system:serviceaccount:cattle-system:aksflow-worker --process worker`,
 		RunE: d.run,
 	})
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	d.addSelectorFlag(cmd)
 	d.format.addFlag(cmd)
 	cmd.Flags().StringVar(&d.as, "as", "", "check the permissions of this `user`, such as system:serviceaccount:NAMESPACE:NAME")
+	cmd.Flags().StringVar(&d.process, "process", processRun, "check the permissions that this `command` needs: run, starter or worker")
 	return cmd
 }
 
 func (d *doctor) run(cmd *cobra.Command, _ []string) error {
+	if !slices.Contains([]string{processRun, processStarter, processWorker}, d.process) {
+		return fmt.Errorf("--process %q is not run, starter or worker", d.process)
+	}
 	ctx, p := cmd.Context(), newPrinter(cmd.OutOrStdout())
 	checks := []func(context.Context) []finding{d.checkKubernetes, d.checkTemporal}
 	findings := slices.Concat(inParallel(checks, func(check func(context.Context) []finding) []finding { return check(ctx) })...)

@@ -15,6 +15,13 @@ import (
 	"github.com/aksflow/aksflow/internal/rancher"
 )
 
+// The commands that run the operator. The chart gives the last two an account each.
+const (
+	processRun     = "run"
+	processStarter = "starter"
+	processWorker  = "worker"
+)
+
 // rule is some verbs on one resource, in one namespace or in all.
 type rule struct {
 	verbs                                   []string
@@ -26,12 +33,19 @@ func (r rule) String() string {
 	return strings.Join(r.verbs, ",") + " " + strings.TrimSuffix(name+"/"+r.subresource, "/") + inNamespace(r.namespace)
 }
 
-// neededRules lists what the operator does in Kubernetes, leader election aside.
+// neededRules lists what the process does in Kubernetes, leader election aside.
 func (d *doctor) neededRules(management, provisioning rancher.Served) []rule {
+	onConfigs, onSecrets := []string{"get", "list", "patch"}, []string{"get"}
+	if d.process != processWorker {
+		onConfigs, onSecrets = append(onConfigs, "watch"), append(onSecrets, "list", "watch")
+	}
+	if d.process != processStarter {
+		onSecrets = append(onSecrets, "create")
+	}
 	rules := []rule{
-		{verbs: []string{"get", "list", "watch", "patch"}, group: api.GroupVersion.Group, resource: "aksclusterconfigs", namespace: d.scope()},
+		{verbs: onConfigs, group: api.GroupVersion.Group, resource: "aksclusterconfigs", namespace: d.scope()},
 		{verbs: []string{"patch"}, group: api.GroupVersion.Group, resource: "aksclusterconfigs", subresource: "status", namespace: d.scope()},
-		{verbs: []string{"get", "list", "watch", "create"}, resource: "secrets", namespace: d.scope()},
+		{verbs: onSecrets, resource: "secrets", namespace: d.scope()},
 		{verbs: []string{"create"}, resource: "events", namespace: d.scope()},
 		{verbs: []string{"list"}, resource: "pods", namespace: "cattle-system"},
 	}
@@ -59,7 +73,7 @@ func (d *doctor) checkPermissions(ctx context.Context, config *rest.Config, rule
 	case err != nil:
 		return problem(check, fmt.Sprintf("those of %s cannot be checked: %v", who, err), "Log in again or, for --as, use a user who may impersonate")
 	case missing == nil:
-		return passed(check, "%s may do all that the operator does", who)
+		return passed(check, "%s may do all that aksflow %s does", who, d.process)
 	case d.as == "":
 		return problem(check, who+" may not: "+strings.Join(missing, "; "), "Grant these to run the operator as this user, or check its service account with --as")
 	}

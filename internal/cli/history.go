@@ -140,7 +140,9 @@ func (p *printer) run(run *runReport) {
 	if len(run.Steps) == 0 && run.Note == "" && !run.Ended.IsZero() {
 		p.line("  Nothing was changed.")
 	}
-	for _, line := range []string{run.Message, run.Note} {
+	// An old failure's undo command would also undo every edit since.
+	message, _, _ := strings.Cut(run.Message, " To undo the edit:")
+	for _, line := range []string{message, run.Note} {
 		if line != "" {
 			p.line("  %s", line)
 		}

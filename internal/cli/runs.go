@@ -61,11 +61,11 @@ type runReport struct {
 func (r *runReader) read(ctx context.Context, workflowID, runID string) (*runReport, error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	described, err := r.DescribeWorkflowExecution(ctx, workflowID, runID)
+	described, err := r.DescribeWorkflow(ctx, workflowID, runID)
 	if err != nil {
 		return nil, err
 	}
-	info := described.GetWorkflowExecutionInfo()
+	info := described.RawResponse.GetWorkflowExecutionInfo()
 	report := &runReport{
 		ID: runID, Outcome: api.OutcomeRunning, Started: info.GetStartTime().AsTime(),
 		URL: fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s/history", r.webUI, url.PathEscape(r.namespace), url.PathEscape(workflowID), url.PathEscape(runID)),

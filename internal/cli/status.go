@@ -93,21 +93,33 @@ func (s *statusCommand) watchCluster(ctx context.Context, f *follower, p *printe
 	case p.terminal == nil:
 		return f.follow(ctx, (&journal{printer: p}).see)
 	}
-	live := &screen{printer: p}
-	return f.follow(ctx, func(status *clusterStatus) error {
-		if status.ended() {
-			live.erase()
-			p.cluster(status)
-			return nil
-		}
-		var steps []step
-		if status.Run != nil {
-			steps = status.Run.Steps
-		}
-		done := countFunc(steps, func(s step) bool { return s.State == workflows.StepDone })
-		live.draw(func(p *printer) { p.cluster(status) }, done, len(steps), "step")
+	return f.follow(ctx, (&livePage{screen: screen{printer: p}}).see)
+}
+
+// livePage redraws a cluster's page on a terminal.
+type livePage struct {
+	screen
+	link string
+}
+
+func (l *livePage) see(status *clusterStatus) error {
+	if status.ended() {
+		l.erase()
+		l.cluster(status)
 		return nil
-	})
+	}
+	page, run := *status, runReport{}
+	if status.Run != nil {
+		// The link stays above the page, whose edge would cut it.
+		if run = *status.Run; run.URL != l.link {
+			l.erase()
+			l.line("%s", painted{run.URL, faint})
+		}
+		l.link, run.URL, page.Run = run.URL, "", &run
+	}
+	done := countFunc(run.Steps, func(s step) bool { return s.State == workflows.StepDone })
+	l.draw(func(p *printer) { p.cluster(&page) }, done, len(run.Steps), "step")
+	return nil
 }
 
 func (s *statusCommand) readFleet(ctx context.Context) ([]clusterStatus, error) {

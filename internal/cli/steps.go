@@ -85,12 +85,12 @@ func (s *step) title() string {
 }
 
 func (s *step) note() string {
-	switch {
-	case s.State == workflows.StepPending:
+	switch s.State {
+	case workflows.StepPending:
 		return ""
-	case s.State == workflows.StepRunning:
+	case workflows.StepRunning:
 		return ", running for " + elapsed(s.Started, time.Time{})
-	case s.State == workflows.StepDone:
+	case workflows.StepDone:
 		return ", done in " + elapsed(s.Started, s.Ended)
 	}
 	return ", " + string(s.State)

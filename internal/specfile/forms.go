@@ -79,6 +79,9 @@ func (f *reader) object(node *yaml.Node, m mapping, mayBeConfig bool) {
 		f.problem(node, "the config has no spec")
 		return
 	}
+	if m.text("kind") == api.Kind && metadata.text("name") == "" && metadata.text("generateName") == "" {
+		f.problem(node, "the config has no metadata.name")
+	}
 	f.add(node, metadata, spec)
 }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -49,7 +50,7 @@ func Read(file string, r io.Reader) ([]Entry, error) {
 	}
 	documents, err := parse(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not valid YAML or JSON: %s", file, strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, fmt.Errorf("%s is not valid YAML or JSON: %s%s", file, strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(data))
 	}
 
 	f := &reader{file: file, sizes: map[*yaml.Node]int{}}
@@ -84,6 +85,26 @@ func parse(data []byte) (documents []*yaml.Node, err error) {
 		}
 		documents = append(documents, document.Content...)
 	}
+}
+
+// pastingSlips are what a copy from a chat or a web page brings along.
+var pastingSlips = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile("(?m)^ *```"), "has a Markdown fence: remove it"},
+	{regexp.MustCompile(`(?m)(^ *|:)\x{a0}`), "has a no-break space: replace it with a plain one"},
+	{regexp.MustCompile(`(?m)^ *\t+\w`), "is indented with a tab: use spaces"},
+}
+
+// likelyCause adds to the parser's error, which names neither a character nor always its line.
+func likelyCause(data []byte) string {
+	for _, slip := range pastingSlips {
+		if at := slip.pattern.FindIndex(data); at != nil {
+			return fmt.Sprintf(". Line %d %s", 1+bytes.Count(data[:at[0]], []byte("\n")), slip.advice)
+		}
+	}
+	return ""
 }
 
 // isJSON reports whether data is JSON values, one after another.
