@@ -30,6 +30,8 @@ type progress struct {
 	conditionType string
 	// message is empty when nothing is going on.
 	message string
+	// failed says that the config has a failure, which Rancher shows by itself.
+	failed bool
 	// restore leaves alone a message that is already showing.
 	restore bool
 }
@@ -51,7 +53,7 @@ func (c *Client) mirror(ctx context.Context, config *api.AKSClusterConfig, messa
 	if owner == nil {
 		return nil
 	}
-	p := progress{conditionType: provisioning, message: message, restore: restore}
+	p := progress{conditionType: provisioning, message: message, failed: config.Status.FailureMessage != "", restore: restore}
 	if config.Status.Phase == api.PhaseUpdating || config.Status.Phase == api.PhaseActive {
 		p.conditionType = updating
 	}
@@ -132,16 +134,29 @@ func (p progress) apply(cluster *unstructured.Unstructured) (conditions []any, c
 		value, _ := condition[name].(string)
 		return value
 	}
-	shown := -1
+	// Rancher does not watch configs. A failure that no edit of its own caused, such
+	// as a mistyped annotation, goes unseen until a write to its cluster wakes it.
+	reason := "Done"
+	if p.failed {
+		reason = "Failed"
+	}
+	shown, present := -1, false
 	for i := range conditions {
-		switch name := field(i, "type"); {
+		name := field(i, "type")
+		switch {
+		case name != updating && name != provisioning:
+			continue
 		case name == p.conditionType && p.message != "":
 			shown = i
-		case (name == updating || name == provisioning) && (field(i, "status") != "True" || field(i, "message") != ""):
+		case field(i, "status") != "True" || field(i, "message") != "" || field(i, "reason") != reason:
 			// True, not removed: up to 2.14 Rancher copies conditions to the
 			// provisioning cluster and never deletes one there.
-			conditions[i], changed = condition(name, "True", "Done", ""), true
+			conditions[i], changed = condition(name, "True", reason, ""), true
 		}
+		present = true
+	}
+	if p.failed && p.message == "" && !present {
+		return append(conditions, condition(p.conditionType, "True", reason, "")), true
 	}
 	if p.message == "" || shown == 0 && field(0, "status") == "Unknown" && (p.restore || field(0, "message") == p.message) {
 		return conditions, changed
