@@ -8,6 +8,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
+	"golang.org/x/time/rate"
 
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
@@ -27,8 +28,9 @@ type Cause struct {
 
 const (
 	heartbeatInterval = 2 * time.Second
-	// maxCauses keeps a flapping Azure from growing the history without end.
-	maxCauses = 10
+	// After the first few, new causes are rationed, so that a flapping Azure does not flood the history.
+	firstCauses   = 5
+	causeInterval = time.Minute
 )
 
 var (
@@ -93,12 +95,12 @@ type causes struct {
 	signal func(Cause) error
 	step   int
 	shown  string
-	sent   int
+	ration *rate.Limiter
 }
 
 func newCauses(ctx context.Context, step int) *causes {
 	info := activity.GetInfo(ctx)
-	c := &causes{step: step, signal: func(cause Cause) error {
+	c := &causes{step: step, ration: rate.NewLimiter(rate.Every(causeInterval), firstCauses), signal: func(cause Cause) error {
 		ctx, cancel := context.WithTimeout(ctx, heartbeatInterval)
 		defer cancel()
 		return activity.GetClient(ctx).SignalWorkflow(ctx, info.WorkflowExecution.ID, info.WorkflowExecution.RunID, SignalCause, cause)
@@ -111,11 +113,10 @@ func newCauses(ctx context.Context, step int) *causes {
 
 // Waiting reports a cause when it changes. One that is lost is sent again with the next look.
 func (c *causes) Waiting(cause string) {
-	if cause == c.shown || cause != "" && c.sent >= maxCauses {
+	if cause == c.shown || cause != "" && !c.ration.Allow() {
 		return
 	}
 	if c.signal(Cause{Step: c.step, Text: cause}) == nil {
 		c.shown = cause
-		c.sent++
 	}
 }
