@@ -54,14 +54,19 @@ func runOnce(ctx context.Context, o Options) error {
 	if err := peers.count(ctx); err != nil {
 		return err
 	}
+	tuner, err := newTuner(o.Surveyor.Gate.Wait)
+	if err != nil {
+		return err
+	}
 	fatal := make(chan error, 1)
 	w := sdkworker.New(o.Temporal, workflows.TaskQueue, sdkworker.Options{
 		Identity:                  identity,
 		BackgroundActivityContext: context.WithoutCancel(ctx),
-		// A waiting step costs a goroutine. None may keep a sync or a plan from starting.
-		MaxConcurrentActivityExecutionSize: 50_000,
-		MaxConcurrentActivityTaskPollers:   4,
-		MaxConcurrentWorkflowTaskPollers:   4,
+		Tuner:                     tuner,
+		// An eager activity would skip the task queue, and so the pacing.
+		DisableEagerActivities:           true,
+		MaxConcurrentActivityTaskPollers: 4,
+		MaxConcurrentWorkflowTaskPollers: 4,
 		// Half the heartbeat timeout, so that one slow heartbeat is not a lost worker.
 		MaxHeartbeatThrottleInterval: 5 * time.Second,
 		// These two bound how long work waits for a worker that has gone.

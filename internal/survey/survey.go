@@ -22,6 +22,7 @@ import (
 // Surveyor holds a process's connections to the outside.
 type Surveyor struct {
 	Kube    client.WithWatch
+	Gate    configs.Gate
 	Configs *configs.Store
 	Rancher *rancher.Client
 	Azure   *azure.Clients
@@ -31,7 +32,10 @@ type Surveyor struct {
 
 // New returns a surveyor. It makes no request.
 func New(kubeConfig *rest.Config, options azure.Options, defaults policy.Defaults) (*Surveyor, error) {
-	kube, err := configs.NewClient(kubeConfig)
+	// Rancher's clusters are not behind the gate: a slow webhook must not hold up updates.
+	gate, gated := configs.NewGate(), rest.CopyConfig(kubeConfig)
+	gated.Wrap(gate.Wrap)
+	kube, err := configs.NewClient(gated)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +43,7 @@ func New(kubeConfig *rest.Config, options azure.Options, defaults policy.Default
 	if err != nil {
 		return nil, err
 	}
-	return &Surveyor{Kube: kube, Configs: configs.NewStore(kube), Rancher: r, Azure: azure.NewClients(options), Defaults: defaults}, nil
+	return &Surveyor{Kube: kube, Gate: gate, Configs: configs.NewStore(kube), Rancher: r, Azure: azure.NewClients(options), Defaults: defaults}, nil
 }
 
 // Result is a plan and what came with it.
