@@ -55,9 +55,19 @@ type Clients struct {
 
 // NewClients returns an empty cache.
 func NewClients(options Options) *Clients {
-	options.HTTP = cmp.Or(options.HTTP, http.DefaultClient)
+	if options.HTTP == nil {
+		options.HTTP = &http.Client{Transport: NewTransport()}
+	}
 	options.Tick = cmp.Or(options.Tick, time.Second)
 	return &Clients{options: options, clients: map[string]*Client{}, budgets: map[string]*budget{}, sharers: 1}
+}
+
+// NewTransport returns Go's default transport, with pings. Every cluster shares
+// one HTTP/2 connection, which would be used for minutes after a NAT forgot it.
+func NewTransport() *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: 5 * time.Second}
+	return transport
 }
 
 // Share makes this process keep to its part of each subscription's limits, as one of n.

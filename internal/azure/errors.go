@@ -92,23 +92,28 @@ func (c *credential) classify(err error) error {
 	return &Error{Message: "no answer from Azure: " + c.quote(err.Error())}
 }
 
+// accessToken matches by shape: a failed operation may echo an earlier token than its poll's.
+var accessToken = regexp.MustCompile(`eyJ[\w-]+(\.[\w-]+)+`)
+
 // quote makes foreign text safe to store and show.
 func (c *credential) quote(s string) string {
 	if c.secret != "" {
 		s = strings.ReplaceAll(s, c.secret, "[secret]")
 	}
-	return text.Clip(text.Plain(s), 1500)
+	return text.Clip(text.Plain(accessToken.ReplaceAllString(s, "[token]")), 1500)
 }
 
 func (c *credential) loginError(resp *http.Response) *Error {
 	var body struct {
 		Code        string `json:"error"`
 		Description string `json:"error_description"`
+		// Message is how a managed identity's endpoint gives its reason.
+		Message string `json:"message"`
 	}
 	_ = runtime.UnmarshalAsJSON(resp, &body) // A proxy's error page has only its status to tell.
 	reason, _, _ := strings.Cut(body.Description, "\r\n")
 	e := &Error{
-		Status: resp.StatusCode, Code: c.quote(cmp.Or(body.Code, resp.Status)), Message: c.quote(cmp.Or(reason, "the login failed")),
+		Status: resp.StatusCode, Code: c.quote(cmp.Or(body.Code, resp.Status)), Message: c.quote(cmp.Or(reason, body.Message, "the login failed")),
 		RequestID: c.quote(resp.Header.Get("x-ms-request-id")), RetryAfter: retryAfter(resp),
 	}
 	if !transientStatus(resp.StatusCode) {

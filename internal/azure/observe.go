@@ -27,7 +27,7 @@ func observeCluster(mc *armcontainerservice.ManagedCluster) *plan.Cluster {
 	network, access, linux := value(p.NetworkProfile), value(p.APIServerAccessProfile), value(p.LinuxProfile)
 	spec := api.Spec{
 		ResourceLocation:       value(mc.Location),
-		KubernetesVersion:      cmp.Or(value(p.CurrentKubernetesVersion), value(p.KubernetesVersion)),
+		KubernetesVersion:      versionOf(p.CurrentKubernetesVersion, p.KubernetesVersion, p.ProvisioningState),
 		DNSPrefix:              value(p.DNSPrefix),
 		NodeResourceGroup:      value(p.NodeResourceGroup),
 		Tags:                   valueMap(mc.Tags),
@@ -90,7 +90,7 @@ func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile) pl
 			OSDiskType:          string(value(p.OSDiskType)),
 			OSType:              string(value(p.OSType)),
 			Mode:                string(value(p.Mode)),
-			OrchestratorVersion: cmp.Or(value(p.CurrentOrchestratorVersion), value(p.OrchestratorVersion)),
+			OrchestratorVersion: versionOf(p.CurrentOrchestratorVersion, p.OrchestratorVersion, p.ProvisioningState),
 			AvailabilityZones:   values(p.AvailabilityZones),
 			MaxSurge:            value(value(p.UpgradeSettings).MaxSurge),
 			EnableAutoScaling:   p.EnableAutoScaling,
@@ -104,6 +104,15 @@ func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile) pl
 		Spot:        value(p.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot,
 		PodSubnetID: value(p.PodSubnetID),
 	}
+}
+
+// versionOf returns the version that runs or, during an unfinished upgrade, the one
+// that it ends at, since every later step starts from there. Azure may show either as current.
+func versionOf(current, asked, state *string) string {
+	if plan.State(value(state)) == plan.Succeeded || strings.HasPrefix(value(current)+".", value(asked)+".") {
+		return cmp.Or(value(current), value(asked))
+	}
+	return cmp.Or(value(asked), value(current))
 }
 
 func sortPools(pools []plan.Pool) {

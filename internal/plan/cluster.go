@@ -28,7 +28,7 @@ func (s State) Broken() bool { return s == Failed || s == Canceled }
 // Cluster is a cluster as observed in Azure.
 type Cluster struct {
 	// Spec holds the observed values in the terms of a spec, but for the pools.
-	// Its version is the one that runs, never an alias.
+	// Its version is the one that runs, or the target of an unfinished upgrade.
 	api.Spec
 	Pools []Pool
 

@@ -1,0 +1,58 @@
+package text_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+func each(t *testing.T, f func(string) string, cases map[string]string) {
+	t.Helper()
+	t.Parallel()
+	for in, want := range cases {
+		if got := f(in); got != want {
+			t.Errorf("%q became %q, want %q", in, got, want)
+		}
+	}
+}
+
+func TestPlainLeavesNothingThatATerminalActsOn(t *testing.T) {
+	each(t, text.Plain, map[string]string{
+		"größe → 大 *b*":           "größe → 大 *b*",
+		"a\r\nb\nc\rd\te\u2028f":  "a b c d e f",
+		"\x1b[2J\x1b]0;title\x07": `\x1b[2J\x1b]0;title\a`,
+		"\u009b31m\x00\x7f":       `\u009b31m\x00\x7f`,
+		"gpj.\u202eexe":           `gpj.\u202eexe`,
+		"\x9b":                    "\ufffd",
+	})
+}
+
+func TestMarkdownCannotBeLeftFromInside(t *testing.T) {
+	each(t, text.Markdown, map[string]string{
+		"[x](https://example.com) <b>": "` [x](https://example.com) <b> `",
+		"`a` ``` b":                    "```` `a` ``` b ````",
+		"a\n\n# b":                     "` a  # b `",
+	})
+}
+
+func TestAShellReadsAQuotedWordBackAsItWas(t *testing.T) {
+	t.Parallel()
+	for _, word := range []string{"", "a b", `it's "so"`, "$HOME `echo x` $(echo y); *", "a\\\nb"} {
+		out, err := exec.CommandContext(t.Context(), "sh", "-c", "printf '<%s>' "+text.Shell(word)).Output()
+		if want := "<" + word + ">"; err != nil || string(out) != want {
+			t.Errorf("the shell printed %q (%v), want %q", out, err, want)
+		}
+	}
+}
+
+func TestClipCountsCharactersAndMarksTheCut(t *testing.T) {
+	each(t, func(s string) string { return text.Clip(s, 3) }, map[string]string{"": "", "äöü": "äöü", "äöüß": "äö…"})
+}
+
+func TestAListReadsAsASentence(t *testing.T) {
+	each(t, func(s string) string { return text.List(strings.Fields(s), 3) }, map[string]string{
+		"": "", "a": "a", "a b": "a and b", "a b c": "a, b and c", "a b c d e": "a, b, c and 2 more",
+	})
+}
