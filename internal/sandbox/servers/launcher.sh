@@ -5,6 +5,9 @@
 # Being a writer for a moment keeps the open from blocking if the parent is gone.
 exec 3<>"${0%/*}/lifeline" 4<"${0%/*}/lifeline" 3>&-
 
+# These servers share a few cores with their client, and memory is cheaper.
+export GOGC="${GOGC:-300}"
+
 # Ctrl-C is for the parent, which may still need its servers to shut down.
 # Go programs undo the trap, so they also get their own session where possible.
 trap '' INT HUP

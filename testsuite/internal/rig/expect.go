@@ -21,20 +21,28 @@ func (c *Cluster) WaitOutcome(outcome api.Outcome) *configs.Config {
 	c.t.Helper()
 	var config *configs.Config
 	Eventually(c.t, func() (err error) {
-		object := c.Config()
-		if object == nil {
-			return fmt.Errorf("the config %s does not exist", c.Name)
-		}
-		if config, err = configs.Open(object); err != nil {
+		if config, err = c.reopen(config); err != nil {
 			return err
 		}
 		attempt, status := config.Record.Attempt, config.Status
 		if config.State() != outcome || (outcome == api.OutcomeSettled) != (status.Phase == api.PhaseActive) || status.FailureMessage != attempt.Failure {
 			return fmt.Errorf("%s is %s in phase %q, not %s: %s%s", c.Name, config.State(), status.Phase, outcome, attempt.Message, attempt.Failure)
 		}
-		return c.checkDelivered(object)
+		return c.checkDelivered(config.AKSClusterConfig)
 	})
 	return config
+}
+
+// reopen returns the config with its record, which is last unless the config has changed.
+func (c *Cluster) reopen(last *configs.Config) (*configs.Config, error) {
+	switch object := c.Config(); {
+	case object == nil:
+		return nil, fmt.Errorf("the config %s does not exist", c.Name)
+	case last != nil && last.AKSClusterConfig == object:
+		return last, nil
+	default:
+		return configs.Open(object)
+	}
 }
 
 // checkDelivered fails while Rancher or the watch still holds back an edit.
@@ -85,13 +93,9 @@ func (c *Cluster) WaitFailure(outcome api.Outcome, fragments ...string) string {
 // WaitMessage waits until the config's current step or wait has the fragment, and returns all of it.
 func (c *Cluster) WaitMessage(fragment string) (message string) {
 	c.t.Helper()
-	Eventually(c.t, func() error {
-		object := c.Config()
-		if object == nil {
-			return fmt.Errorf("the config %s does not exist", c.Name)
-		}
-		config, err := configs.Open(object)
-		if err != nil {
+	var config *configs.Config
+	Eventually(c.t, func() (err error) {
+		if config, err = c.reopen(config); err != nil {
 			return err
 		}
 		message = config.Record.Attempt.Message

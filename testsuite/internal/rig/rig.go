@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"sync"
 	"testing"
 	"time"
@@ -35,6 +36,7 @@ func Main(m *testing.M) {
 		panic(err)
 	}
 	flag.Parse()
+	debug.SetGCPercent(400) // Cores are what the suite is short of.
 	logger := logr.Discard()
 	if *verbose {
 		logger = logr.FromSlogHandler(slog.NewTextHandler(os.Stderr, nil))
