@@ -33,10 +33,7 @@ func (c *creation) Intend(ctx context.Context) error {
 		record := &config.Record
 		record.Cluster, record.Created, record.CreateSent = c.id.String(), true, time.Now().UTC()
 		record.Origin = config.Spec.DeepCopy()
-		markPending(record, "", api.RiskHarmless)
-		for _, pool := range config.Spec.NodePools {
-			markPending(record, pool.Name, api.RiskHarmless)
-		}
+		plan.Intend(record, &c.in.Step)
 	})
 }
 

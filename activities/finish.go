@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -139,7 +140,9 @@ func withWayOut(c *configs.Config, outcome api.Outcome, message string) string {
 // started from, or nil if there is none worth printing.
 func undoPatch(c *configs.Config) []byte {
 	base := plan.Baseline(&c.Record)
-	if base == nil {
+	// Azure never takes back a pool's deletion. Only a rotation has a copy to rebuild it from.
+	deleting := slices.ContainsFunc(c.Record.Pending, func(w api.Pending) bool { return w.Risk == api.RiskDeletes })
+	if base == nil || deleting && len(c.Record.Rotations) == 0 {
 		return nil
 	}
 	now, nowErr := json.Marshal(c.Spec)

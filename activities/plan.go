@@ -92,5 +92,7 @@ func (a *activities) begin(ctx context.Context, in PlanInput, c *configs.Config)
 		Message:  last.Message, Failure: last.Failure, Since: last.Since, Blocks: last.Blocks,
 	}
 	controllerutil.AddFinalizer(c, api.Finalizer)
-	return a.NoteShown(ctx, c)
+	// Planning asks again, and then has an attempt on which to report an error.
+	_ = c.NoteShown(ctx, a.Rancher.Shown)
+	return nil
 }

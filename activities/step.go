@@ -66,7 +66,7 @@ func (s *stepRun) run(ctx context.Context) error {
 	}
 	// The next plan would find this out too, but with one of Azure's scarcest calls.
 	return s.retry(ctx, func() error {
-		return s.amend(ctx, func(record *api.Record) { record.Pending = withoutPending(record.Pending, s.in.Step.Pool.Name) })
+		return s.amend(ctx, func(record *api.Record) { plan.Verified(record, s.in.Step.Pool.Name) })
 	})
 }
 
@@ -110,18 +110,7 @@ func (s *stepRun) Allow(ctx context.Context) error { return s.guard(ctx, func(*c
 
 // Intend implements [azure.Supervisor].
 func (s *stepRun) Intend(ctx context.Context) error {
-	return s.guard(ctx, func(c *configs.Config) { markPending(&c.Record, s.in.Step.Pool.Name, s.in.Step.Risk) })
-}
-
-func markPending(record *api.Record, pool string, risk api.Risk) {
-	write := api.Pending{Pool: pool, Risk: risk}
-	if !slices.Contains(record.Pending, write) {
-		record.Pending = append(withoutPending(record.Pending, pool), write)
-	}
-}
-
-func withoutPending(pending []api.Pending, pool string) []api.Pending {
-	return slices.DeleteFunc(pending, func(write api.Pending) bool { return write.Pool == pool })
+	return s.guard(ctx, func(c *configs.Config) { plan.Intend(&c.Record, &s.in.Step) })
 }
 
 func (s *stepRun) measure(ctx context.Context, err error) {

@@ -28,12 +28,15 @@ func (a *activities) sync(ctx context.Context, in SyncInput) error {
 		if err := in.hold(ctx, c); err != nil {
 			return err
 		}
+		if c.Status.Phase == api.PhaseActive && c.Undecided() && !c.Edited() && !c.Deleting() {
+			return plan.Superseded("slow planning alone must not move an unedited cluster out of active")
+		}
 		news = news || c.Record.Attempt.Message != in.Message
 		c.Conclude(api.OutcomeRunning, in.Message, time.Now())
 		return nil
 	})
 	if plan.AsFailure(orGone(err)) != nil {
-		return nil // The config is no longer this run's to speak for.
+		return nil // The config is not this run's to speak for.
 	} else if err != nil {
 		return forTemporal(err)
 	}

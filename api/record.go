@@ -76,6 +76,8 @@ type Pending struct {
 	Pool string `json:"pool,omitempty"`
 	// Risk is that of the write, and so of sending it again.
 	Risk Risk `json:"risk"`
+	// New marks a pool that has never come up, and so has no workloads to lose.
+	New bool `json:"new,omitempty"`
 }
 
 // Rotation ties a pool to the temporary pool that stands in for it.

@@ -32,7 +32,8 @@ func (w watcher) trigger(ctx context.Context, c *configs.Config) (string, error)
 		return "another try after a failure", nil
 	}
 	version, err := w.store.CredentialVersion(ctx, c.Spec.AzureCredentialSecret)
-	if err != nil || version == attempt.SecretVersion {
+	// If only one of starter and worker may read it, their versions would differ for ever.
+	if err != nil || version == attempt.SecretVersion || version == "" || attempt.SecretVersion == "" {
 		return "", err
 	}
 	return "the credential changed", nil

@@ -7,11 +7,13 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/metrics"
+	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // phaseKeeper enforces the 10-second rule. Rancher takes an edit as applied if
@@ -55,6 +57,10 @@ func (k *phaseKeeper) reconcile(ctx context.Context, key client.ObjectKey) (reco
 		return reconcile.Result{}, err
 	}
 
+	if err := k.noteShown(ctx, c); err != nil {
+		log.FromContext(ctx).Error(err, "Could not note what Rancher showed; the run will try")
+	}
+
 	if object.Status.Phase != api.PhaseActive || !edited(c) {
 		if e, ok := k.forget(key); ok && object.Status.Phase != api.PhaseActive {
 			metrics.LeaveActive.Observe(time.Since(e.seen).Seconds())
@@ -68,6 +74,17 @@ func (k *phaseKeeper) reconcile(ctx context.Context, key client.ObjectKey) (reco
 		return reconcile.Result{}, k.store.SyncStatus(ctx, c) // A worker died between record and status.
 	}
 	return reconcile.Result{}, k.store.LeaveActive(ctx, c)
+}
+
+// noteShown does not wait for a worker, which may be a long time coming.
+func (k *phaseKeeper) noteShown(ctx context.Context, c *configs.Config) error {
+	if plan.TakesOverField(&c.Record, c.Spec) == (c.Record.Shown != nil) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, k.grace)
+	defer cancel()
+	_, err := k.store.Amend(ctx, c, func(c *configs.Config) error { return c.NoteShown(ctx, k.rancher.Shown) })
+	return err
 }
 
 // edited reports whether active may be untrue. A takeover or a new annotation

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/uuid"
 	"go.temporal.io/api/common/v1"
@@ -198,4 +199,23 @@ func TestALongOperationAddsNothingToTheHistory(t *testing.T) {
 	if want := []string{"Plan", "UpdatePool", "Sync", "Plan", "Finish"}; !slices.Equal(activities, want) || len(events) > 60 {
 		t.Errorf("%d events with the activities %q, want at most 60 with %q", len(events), activities, want)
 	}
+}
+
+func TestAMistypedAnnotationStopsADeletionButNotLettingGo(t *testing.T) {
+	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
+	c.Annotate("aksflow.io/protect", "true")
+	c.Delete()
+	rig.Eventually(t, func() error { return rig.Unless(c.Config().DeletionTimestamp != nil, "the watch is behind") })
+	c.WaitFailure(api.OutcomeRefused, "aksflow.io/protect: unknown name")
+	c.Annotate(api.AnnotationDeletion, "orphan")
+	c.WaitGone()
+	c.ExpectWrites()
+}
+
+func TestThrottledPlanningDoesNotMoveAnUneditedClusterOutOfActive(t *testing.T) {
+	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
+	c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.GetCluster, Status: 429, RetryAfter: 3 * time.Second, Times: 1})
+	c.Annotate(api.AnnotationRotation, "allow")
+	c.WaitSettled()
+	c.ExpectPhases(api.PhaseActive)
 }

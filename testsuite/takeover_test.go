@@ -98,7 +98,10 @@ func TestAnEditLeavesActiveInTimeWithNoWorkerAndIsLostWithNoStarter(t *testing.T
 	t.Parallel()
 	e := rig.Private(t, rig.Rancher215.Options())
 	stop := e.Operate(t, rig.Operator{})
-	lost, kept := e.ActiveCluster(t), e.ActiveCluster(t)
+	lost, kept, unmanaged := e.ActiveCluster(t), e.ActiveCluster(t), e.ActiveCluster(t)
+	pools := unmanaged.Spec.NodePools
+	unmanaged.Edit(func(spec *api.Spec) { spec.NodePools = nil })
+	unmanaged.WaitSettled()
 	stop()
 	count := func(c *rig.Cluster) int32 {
 		rig.Must(t, e.Rancher.Refresh(t.Context(), c.Name))
@@ -119,7 +122,17 @@ func TestAnEditLeavesActiveInTimeWithNoWorkerAndIsLostWithNoStarter(t *testing.T
 	if got := count(kept); got != 3 {
 		t.Fatalf("the count is %d: the edit was erased", got)
 	}
+
+	// A pool that appears while the edit waits for a worker was never shown to the user.
+	unmanaged.WaitApplied()
+	unmanaged.Edit(func(spec *api.Spec) { spec.NodePools = pools[:1] })
+	waitManagement(t, unmanaged, standin.Dashboard{State: "updating", Transitioning: true})
+	unmanaged.AddForeignPool("gpu")
+	rig.Must(t, e.Rancher.Refresh(t.Context(), unmanaged.Name))
+
 	e.Operate(t, rig.Operator{NoStarter: true})
+	unmanaged.WaitSettled()
+	unmanaged.ExpectPools("np1", "gpu")
 	kept.WaitSettled()
 	kept.ExpectWrites("PutPool np2")
 }

@@ -33,6 +33,8 @@ type write struct {
 
 	// lifecycle marks the cluster's creation or deletion, which expects it absent at one end.
 	lifecycle bool
+	// removes marks a deletion.
+	removes bool
 	// preempts marks a write that Azure takes while the cluster is busy.
 	preempts bool
 	// cosmetic marks a write that neither cures nor minds a failed state.

@@ -12,7 +12,7 @@ import (
 func (c *Client) Delete(ctx context.Context, id plan.ID, doubtEnds time.Time, s Supervisor) error {
 	var seen bool
 	w := &write{
-		lifecycle: true, preempts: true,
+		lifecycle: true, removes: true, preempts: true,
 		notice: func(_ context.Context, v *view) error {
 			seen = seen || v.cluster != nil
 			return nil

@@ -169,8 +169,8 @@ func (c *Client) poolUpgrades(ctx context.Context, id plan.ID, pool string) ([]s
 // deletePool leaves it to Azure to drain the pool, within its disruption budgets.
 func (c *Client) deletePool(id plan.ID, name string) *write {
 	return &write{
-		pool: name,
-		met:  func(v *view) bool { return v.cluster != nil && v.pool(name) == nil },
+		pool: name, removes: true,
+		met: func(v *view) bool { return v.cluster != nil && v.pool(name) == nil },
 		send: func(ctx context.Context, v *view) (operation, error) {
 			return c.pools.BeginDelete(ctx, id.Group, id.Name, name,
 				&armcontainerservice.AgentPoolsClientBeginDeleteOptions{IfMatch: v.rawPools[name].eTag})

@@ -103,13 +103,14 @@ func (o *oracle) truth() facts {
 }
 
 // wanted returns the names that a spec lists, and those together with its settings.
-func wanted(spec api.Spec) (listed, all facts) {
+func (o *oracle) wanted(spec api.Spec) (listed, all facts) {
 	listed, all = facts{}, facts{}
 	listed.putNames("tag/", spec.Tags, nil)
 	listed.putNames("range/", nil, spec.AuthorizedIPRanges)
 	putSet(all, "routing", spec.HTTPApplicationRouting)
 	putSet(all, "monitoring", spec.Monitoring)
-	if on(spec.Monitoring) && spec.LogAnalyticsWorkspaceName != "" {
+	monitored := on(spec.Monitoring) || spec.Monitoring == nil && o.azure.cluster().Addon("omsagent").Enabled
+	if monitored && spec.LogAnalyticsWorkspaceName != "" {
 		all["workspace"] = spec.LogAnalyticsWorkspaceName
 	}
 	for _, p := range spec.NodePools {
@@ -168,7 +169,7 @@ func (o *oracle) claim() {
 			o.owned.drop(prefix)
 		}
 	}
-	listed, _ := wanted(o.goal)
+	listed, _ := o.wanted(o.goal)
 	for _, p := range o.goal.NodePools {
 		at := "pool/" + p.Name + "/"
 		if p.NodeTaints == nil {
@@ -184,7 +185,7 @@ func (o *oracle) claim() {
 
 // touch stops guarding what the spec may lawfully change.
 func (o *oracle) touch() {
-	_, all := wanted(o.goal)
+	_, all := o.wanted(o.goal)
 	for path := range o.owned {
 		if _, listed := all[path]; !listed && strings.HasSuffix(path, "/") {
 			o.untouched.drop(path)
@@ -268,7 +269,7 @@ func (o *oracle) checkHeld(before emulator.Cluster, writes []emulator.Entry, pau
 		return
 	}
 	truth := o.truth()
-	_, all := wanted(o.goal)
+	_, all := o.wanted(o.goal)
 	for path, want := range all {
 		parts := strings.Split(path, "/")
 		if parts[0] == "pool" {
@@ -286,7 +287,7 @@ func (o *oracle) checkHeld(before emulator.Cluster, writes []emulator.Entry, pau
 
 func (o *oracle) checkSettled() {
 	t, c, truth := o.azure.t, o.azure.cluster(), o.truth()
-	listed, all := wanted(o.goal)
+	listed, all := o.wanted(o.goal)
 	for why, facts := range map[string]facts{"the spec says": all, "it was": o.untouched} {
 		for path, want := range facts {
 			if got, ok := truth[path]; !ok || got != want {

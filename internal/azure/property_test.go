@@ -226,7 +226,7 @@ func (l *life) carryOut(ctx context.Context, step *plan.Step) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	s.forget(step.Pool.Name)
+	plan.Verified(&s.record, step.Pool.Name)
 	return nil
 }
 
@@ -255,19 +255,11 @@ func (c *clerk) Intend(context.Context) error {
 		c.fault = c.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: kind, Pool: c.step.Pool.Name, Times: 1})
 		c.stuck = c.step.Kind == plan.DeletePool && !slices.Contains(names(c.spec), c.step.Pool.Name)
 	}
-	c.forget(c.step.Pool.Name)
-	c.record.Pending = append(c.record.Pending, api.Pending{Pool: c.step.Pool.Name, Risk: c.step.Risk})
+	plan.Intend(&c.record, c.step)
 	if c.step.Kind == plan.CreateCluster {
 		c.record.Cluster, c.record.Created, c.record.CreateSent, c.record.Origin = c.id.String(), true, time.Now(), c.spec.DeepCopy()
-		for _, pool := range c.spec.NodePools {
-			c.record.Pending = append(c.record.Pending, api.Pending{Pool: pool.Name, Risk: api.RiskHarmless})
-		}
 	}
 	return nil
-}
-
-func (c *clerk) forget(pool string) {
-	c.record.Pending = slices.DeleteFunc(c.record.Pending, func(w api.Pending) bool { return w.Pool == pool })
 }
 
 func (c *clerk) Accepted(context.Context) error {

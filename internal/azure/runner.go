@@ -100,6 +100,9 @@ func (r *runner) advance(ctx context.Context, polling bool) (done bool, err erro
 		return r.complete(v), nil
 	case r.ended && r.state(fresh).Broken() && !r.cosmetic:
 		return false, plan.Refused("the operation ended as %s, and Azure no longer has its reason. Look in the cluster's activity log, then retry", r.state(fresh))
+	case r.ended && (r.removes || r.pool != "" && fresh.pool(r.pool) == nil):
+		// What follows would rest on a resource that is still there, or is not.
+		return false, plan.Blocked("Azure reported the operation as ended, but does not show its result. aksflow looks again by itself")
 	case r.ended:
 		return true, nil // Azure ignored part of it. The next plan names the field.
 	case r.awaits && r.state(fresh).Broken():

@@ -15,12 +15,11 @@ import (
 
 // Credential returns the Secret that a spec names as namespace:name.
 func (s *Store) Credential(ctx context.Context, name string) (*corev1.Secret, error) {
-	var key client.ObjectKey
-	key.Namespace, key.Name, _ = strings.Cut(name, ":")
+	key, ok := secretKey(name)
 	if name == "" {
 		return nil, plan.Refused("secret name not provided in azureCredentialSecret")
 	}
-	if content.IsDNS1123Label(key.Namespace) != nil || content.IsDNS1123Subdomain(key.Name) != nil {
+	if !ok {
 		return nil, plan.Refused("azureCredentialSecret %q must name a Secret as namespace:name", name)
 	}
 	secret := &corev1.Secret{}
@@ -35,13 +34,29 @@ func (s *Store) Credential(ctx context.Context, name string) (*corev1.Secret, er
 	return secret, nil
 }
 
-// CredentialVersion returns the resourceVersion of the named Secret, or "" if it cannot be had.
+// noSecret is the version of a credential that does not exist.
+const noSecret = "none"
+
+// CredentialVersion returns the resourceVersion of the named Secret, or
+// a word for its absence, or "" if this process cannot tell.
 func (s *Store) CredentialVersion(ctx context.Context, name string) (string, error) {
-	secret, err := s.Credential(ctx, name)
-	if plan.AsFailure(err) != nil {
+	key, ok := secretKey(name)
+	if !ok {
 		return "", nil
-	} else if err != nil {
-		return "", err
+	}
+	secret := &corev1.Secret{}
+	switch err := s.kube.Get(ctx, key, secret); {
+	case apierrors.IsNotFound(err):
+		return noSecret, nil
+	case apierrors.IsForbidden(err):
+		return "", nil
+	case err != nil:
+		return "", fmt.Errorf("reading the credential: %w", err)
 	}
 	return secret.ResourceVersion, nil
+}
+
+func secretKey(name string) (key client.ObjectKey, ok bool) {
+	key.Namespace, key.Name, _ = strings.Cut(name, ":")
+	return key, content.IsDNS1123Label(key.Namespace) == nil && content.IsDNS1123Subdomain(key.Name) == nil
 }

@@ -19,8 +19,8 @@ func (c *Config) Undecided() bool {
 	return !c.Current() || open && a.Steps == nil && a.Message == ""
 }
 
-// BusyPhase is the phase while Azure does not meet the spec.
-func (c *Config) BusyPhase() api.Phase {
+// busyPhase is the phase while Azure does not meet the spec.
+func (c *Config) busyPhase() api.Phase {
 	switch record := &c.Record; {
 	case record.Settled != nil:
 		return api.PhaseUpdating
@@ -40,7 +40,7 @@ func (c *Config) status() api.Status {
 	case c.Settled():
 		status.Phase = api.PhaseActive
 	case !c.Undecided():
-		status.Phase = c.BusyPhase()
+		status.Phase = c.busyPhase()
 	case status.Phase == api.PhaseActive:
 		return status
 	}
@@ -52,7 +52,7 @@ func (c *Config) status() api.Status {
 // leaving returns the status of an edit that no run has judged in time.
 func (c *Config) leaving() api.Status {
 	status := *c.Status.DeepCopy()
-	status.Phase = c.BusyPhase()
+	status.Phase = c.busyPhase()
 	describe(&status, c.Generation, api.OutcomeRunning, plan.Waiting(c.Name, "plan its update"), "")
 	return status
 }

@@ -96,6 +96,10 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 	if p.planRotation(s, rotation{edit: edit, source: source, fixed: p.fixedSettings(want, *base, source), version: to}, at) {
 		return
 	}
+	if p.condemned(source) {
+		p.refuse("node pool [%s] cannot be kept: its deletion began and failed, and Azure takes no other request for it. "+
+			"Drop it from the spec again, and list it once it is gone or under another name", want.Name)
+	}
 	p.planChange(s, edit, source)
 	if from.below(to) {
 		s.upgrade = append(s.upgrade, upgradePool(want.Name, from, to))

@@ -84,8 +84,25 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 				s.claim()
 				s.inAzure(*s.want("x")).VMSize = large
 				s.sent("x", api.RiskHarmless, plan.Failed)
+				s.Record.Pending[0].New = true
 			},
 			stages: []string{"delete x", "add x at 1.32.7"},
+		},
+		{
+			name: "a new pool that had nodes before it failed to grow is not just deleted",
+			given: func(s *scene) {
+				s.add("x", api.ModeUser)
+				s.claim()
+				s.inAzure(*s.want("x")).VMSize, s.Policy.Rotate = large, true
+				s.sent("x", api.RiskHarmless, plan.Failed)
+			},
+			stages: []string{"add xtmp to stand in for x as Standard_DS2_v2", "delete x", "add x as Standard_DS2_v2", "delete xtmp"},
+		},
+		{
+			name:  "a pool whose deletion failed cannot be listed again",
+			given: func(s *scene) { s.sent("work", api.RiskDeletes, plan.Failed) },
+			problems: []string{"node pool [work] cannot be kept: its deletion began and failed, and Azure takes no other request for it. " +
+				"Drop it from the spec again, and list it once it is gone or under another name"},
 		},
 		{
 			name: "a new pool that had nodes before its upgrade failed is not just deleted",

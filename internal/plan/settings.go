@@ -74,10 +74,14 @@ func (p *planner) planRouting() {
 
 // monitoringEdit keeps the workspace in use unless the spec names another.
 func (p *planner) monitoringEdit(live *Cluster) ClusterEdit {
-	if !isTrue(p.spec.Monitoring) {
-		return ClusterEdit{Monitoring: p.spec.Monitoring}
+	on := p.spec.Monitoring
+	if on == nil && isTrue(live.Monitoring) && p.spec.LogAnalyticsWorkspaceGroup+p.spec.LogAnalyticsWorkspaceName != "" {
+		on = live.Monitoring // The workspace is managed although the add-on is not.
 	}
-	return ClusterEdit{Monitoring: p.spec.Monitoring, Workspace: Workspace{
+	if !isTrue(on) {
+		return ClusterEdit{Monitoring: on}
+	}
+	return ClusterEdit{Monitoring: on, Workspace: Workspace{
 		Group:    cmp.Or(p.spec.LogAnalyticsWorkspaceGroup, live.LogAnalyticsWorkspaceGroup, p.spec.ResourceGroup),
 		Name:     cmp.Or(p.spec.LogAnalyticsWorkspaceName, live.LogAnalyticsWorkspaceName, workspaceName(p.spec)),
 		Location: cmp.Or(live.ResourceLocation, p.spec.ResourceLocation),

@@ -73,3 +73,14 @@ func TestMonitoringKeepsItsWorkspace(t *testing.T) {
 		},
 	})
 }
+
+func TestAWorkspaceIsManagedEvenWhereMonitoringIsNot(t *testing.T) {
+	tell(t, []story{{
+		name: "naming another moves the add-on that is on",
+		given: func(s *scene) {
+			s.Observed.Monitoring, s.Observed.LogAnalyticsWorkspaceGroup, s.Observed.LogAnalyticsWorkspaceName = new(true), "logs", "old"
+			s.Spec.Monitoring, s.Spec.LogAnalyticsWorkspaceName = nil, "new"
+		},
+		stages: []string{"update monitoring (logAnalyticsWorkspaceName: old → new)"},
+	}})
+}

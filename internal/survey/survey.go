@@ -61,18 +61,17 @@ func (s *Surveyor) Plan(ctx context.Context, c *configs.Config) (Result, error) 
 	if defaults == nil {
 		defaults = c.Record.Attempt.Defaults
 	}
+	if c.Deleting() {
+		return planDeletion(c, defaults)
+	}
 	pol, err := policy.Parse(c.Annotations, defaults)
 	if err != nil {
 		return Result{}, plan.Refused("%v", err)
 	}
-	if c.Deleting() {
-		deletion, err := plan.Deletion(c.Name, c.Spec, &c.Record, pol)
-		return Result{Plan: deletion, Record: c.Record}, err
-	}
 	if err := s.check(ctx, c); err != nil {
 		return Result{}, err
 	}
-	if err := s.NoteShown(ctx, c); err != nil {
+	if err := c.NoteShown(ctx, s.Rancher.Shown); err != nil {
 		return Result{}, err
 	}
 	az, in, err := s.observe(ctx, c)
@@ -96,6 +95,19 @@ func (s *Surveyor) Plan(ctx context.Context, c *configs.Config) (Result, error) 
 		}
 	}
 	return result, err
+}
+
+// planDeletion lets a mistyped annotation stop only a deletion that would write to Azure.
+func planDeletion(c *configs.Config, defaults policy.Defaults) (Result, error) {
+	pol, mistyped := policy.Parse(c.Annotations, defaults)
+	if mistyped != nil {
+		pol.Deletion = policy.Deletion(strings.ToLower(c.Annotations[api.AnnotationDeletion]))
+	}
+	deletion, err := plan.Deletion(c.Name, c.Spec, &c.Record, pol)
+	if mistyped != nil && err == nil && !deletion.Empty() {
+		return Result{}, plan.Refused("%v", mistyped)
+	}
+	return Result{Plan: deletion, Record: c.Record}, err
 }
 
 // check finds what is wrong before Azure is asked anything.
@@ -132,27 +144,6 @@ func precedes(other *api.AKSClusterConfig, c *configs.Config) bool {
 		return other.Name < c.Name
 	}
 	return other.CreationTimestamp.Before(&c.CreationTimestamp)
-}
-
-// NoteShown puts in c's record what Rancher shows now, if the spec has just
-// taken over a field. A later reading might hold things that the user never saw.
-func (s *Surveyor) NoteShown(ctx context.Context, c *configs.Config) error {
-	if !plan.TakesOverField(&c.Record, c.Spec) {
-		c.Record.Shown = nil
-		return nil
-	}
-	if c.Record.Shown != nil {
-		return nil
-	}
-	shown, err := s.Rancher.Shown(ctx, c.AKSClusterConfig)
-	if err != nil {
-		return fmt.Errorf("reading what Rancher showed: %w", err)
-	}
-	c.Record.Shown = &api.Names{}
-	if shown != nil {
-		*c.Record.Shown = plan.Listed(*shown)
-	}
-	return nil
 }
 
 // Connect returns a client with the config's credential, and the cluster that

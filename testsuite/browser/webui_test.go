@@ -56,7 +56,9 @@ func TestAnOperatorReadsQueriesAndResetsARun(t *testing.T) {
 func TestMarkupInATagShowsAsText(t *testing.T) {
 	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
 	p := openBrowser(t)
-	c.Edit(func(spec *api.Spec) { spec.Tags["note"] = "`` **bold** [link](http://127.0.0.1:1/planted) <img src=/planted>" })
+	c.Edit(func(spec *api.Spec) {
+		spec.Tags["note"] = "`` **bold** [link](http://127.0.0.1:1/planted) <img src=/planted>"
+	})
 	c.WaitSettled()
 	p.open(runURL(t, c)+"/user-metadata", c.Spec.Tags["note"])
 	p.until(roots + `.every(d => !d.querySelector('a[href*=planted], img[src*=planted]'))`)
