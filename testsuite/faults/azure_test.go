@@ -95,7 +95,11 @@ func TestAPreemptedOperationIsSentAgain(t *testing.T) {
 		expectNoFailure(t, c)
 		c.Sub.Inject(emulator.Fault{Effect: emulator.PreemptOperation, Kind: w.kind, Pool: w.pool, Times: 1})
 		preempted := strings.TrimSpace(string(w.kind) + " " + w.pool)
-		w.writes = slices.Insert(slices.Clone(w.writes), slices.Index(w.writes, preempted), preempted)
+		again := preempted
+		if w.kind == emulator.PatchTags {
+			again = string(emulator.PutCluster) // Only a whole write takes a cluster out of Canceled.
+		}
+		w.writes = slices.Insert(slices.Clone(w.writes), slices.Index(w.writes, preempted)+1, again)
 		w.ask(t, c)
 		w.expectDone(t, c)
 		if c.Exists() {

@@ -70,6 +70,7 @@ func newOwner(t *testing.T, env *rig.Env, random *rand.Rand) *owner {
 	o.Create()
 	o.WaitSettled()
 	o.WaitApplied()
+	<-o.verdicts // The creation's, which has just been checked.
 	o.faults = beUnreliable(o.Sub, random.Uint64())
 	return o
 }
@@ -81,20 +82,23 @@ func claimsSettled(config *api.AKSClusterConfig) bool {
 
 // meddle acts at random until ctx ends, and meanwhile judges each claim to have settled.
 func (o *owner) meddle(ctx context.Context) {
-	// Some edits come in bursts, and some have time to settle.
-	pause := func() <-chan time.Time {
-		return upTo(o.random, pick(o.random, time.Second, 3*time.Second, 12*time.Second))
-	}
-	for next := pause(); !o.t.Failed(); o.expectForeignKept() {
+	// Some deeds come in bursts. Others wait for the cluster to settle, which on
+	// a slow machine it otherwise never would.
+	var patient bool
+	for next := time.After(0); !o.t.Failed(); o.expectForeignKept() {
 		select {
 		case <-ctx.Done():
 			return
 		case config := <-o.verdicts:
 			o.judge(config)
 		case <-next:
+			if patient && !claimsSettled(o.Config()) {
+				next = time.After(time.Second)
+				continue
+			}
 			deed := pick(o.random, o.edit, o.edit, o.edit, o.changeOutside, o.refresh, o.upsetAzure)()
 			o.deeds = append(o.deeds, time.Now().Format(time.TimeOnly)+" "+deed)
-			next = pause()
+			next, patient = upTo(o.random, pick(o.random, time.Second, 5*time.Second)), o.random.IntN(5) == 0
 		}
 	}
 	o.t.FailNow()
