@@ -136,12 +136,12 @@ func TestEveryFieldOfTheSpecReachesAzureAtCreation(t *testing.T) {
 }
 
 func TestEachKindOfNetworkComesUp(t *testing.T) {
-	t.Parallel()
 	policy := func(name string) func(*api.Spec) { return func(s *api.Spec) { s.NetworkPolicy = name } }
-	for name, network := range map[string]struct {
+	type network struct {
 		change func(*api.Spec)
 		want   string
-	}{
+	}
+	eachVariant(t, map[string]network{
 		"kubenet with calico": {
 			func(s *api.Spec) {
 				s.NetworkPolicy, s.PodCIDR, s.LoadBalancerSKU, s.OutboundType = "calico", "10.99.0.0/16", "Basic", "LoadBalancer"
@@ -151,15 +151,11 @@ func TestEachKindOfNetworkComesUp(t *testing.T) {
 		"azure with calico":    {together(onOwnSubnet, policy("calico")), `{"networkPlugin":"azure", "networkPolicy":"calico"}`},
 		"azure with no policy": {onOwnSubnet, `{"networkPlugin":"azure", "networkPolicy":"none"}`},
 		"azure with azure":     {together(onOwnSubnet, policy("azure")), `{"networkPlugin":"azure", "networkPolicy":"azure"}`},
-	} {
-		t.Run(name, func(t *testing.T) {
-			eachAzure(t, func(_ *testing.T, c *cluster) {
-				network.change(&c.Spec)
-				c.start()
-				c.expectInAzure("", `{"properties":{"networkProfile":`+network.want+`}}`)
-			})
-		})
-	}
+	}, func(_ *testing.T, c *cluster, n network) {
+		n.change(&c.Spec)
+		c.start()
+		c.expectInAzure("", `{"properties":{"networkProfile":`+n.want+`}}`)
+	})
 }
 
 func TestSixPoolsKeepTheirZones(t *testing.T) {

@@ -4,6 +4,8 @@ package lifecycle_test
 
 import (
 	"flag"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -37,44 +39,67 @@ var switches = []struct {
 // scenario is given a cluster of which only the credential exists yet.
 type scenario func(*testing.T, *cluster)
 
-// eachAzure runs a scenario with every switch off and with every switch on. To
-// cover more for the same time, the runs alternate between the forms of Rancher.
+// azure is a way for the emulator to behave, and the Rancher that goes with it.
+type azure struct {
+	name     string
+	settings emulator.Settings
+	profile  rig.Profile
+}
+
+// azures returns every switch off and every switch on or, on request, each one
+// alone. To cover more in the same time, they alternate between the forms of Rancher.
+func azures() []azure {
+	forms := []rig.Profile{rig.Rancher215, rig.Rancher214}
+	none := emulator.Settings{OperationTime: operationTime}
+	all := none
+	var singles []azure
+	for i, s := range switches {
+		one := none
+		s.set(&one)
+		s.set(&all)
+		singles = append(singles, azure{s.name, one, forms[i%len(forms)]})
+	}
+	if *singleSwitches {
+		return singles
+	}
+	return []azure{{"switches off", none, forms[0]}, {"switches on", all, forms[1]}}
+}
+
+func (a azure) run(t *testing.T, prefix string, play scenario) {
+	t.Helper()
+	t.Run(prefix+a.name, func(t *testing.T) { play(t, newCluster(t, rig.Shared(t, a.profile), a.settings)) })
+}
+
+// eachAzure runs a scenario with the switches in both positions.
 func eachAzure(t *testing.T, play scenario) {
 	t.Helper()
 	t.Parallel()
-	forms := []rig.Profile{rig.Rancher215, rig.Rancher214}
-	run := func(name string, form int, settings emulator.Settings) {
-		t.Run(name, func(t *testing.T) {
-			play(t, newCluster(t, rig.Shared(t, forms[form%len(forms)]), settings))
-		})
-	}
-	none := emulator.Settings{OperationTime: operationTime}
-	all := none
-	for i, s := range switches {
-		s.set(&all)
-		if *singleSwitches {
-			one := none
-			s.set(&one)
-			run(s.name, i, one)
-		}
-	}
-	if !*singleSwitches {
-		run("switches off", 0, none)
-		run("switches on", 1, all)
+	for _, a := range azures() {
+		a.run(t, "", play)
 	}
 }
 
-// eachOrigin is eachAzure for a cluster that aksflow creates and for one that it
-// imports. The scenario calls start, which does the one or the other.
-func eachOrigin(t *testing.T, play scenario) {
+// eachVariant is eachAzure for a scenario with several variants. They take turns
+// at the two positions, which halves the time; -switches runs every pairing.
+func eachVariant[V any](t *testing.T, variants map[string]V, play func(*testing.T, *cluster, V)) {
 	t.Helper()
 	t.Parallel()
-	t.Run("provisioned", func(t *testing.T) { eachAzure(t, play) })
-	t.Run("imported", func(t *testing.T) {
-		eachAzure(t, func(t *testing.T, c *cluster) {
-			c.imported = true
-			play(t, c)
-		})
+	for i, name := range slices.Sorted(maps.Keys(variants)) {
+		for position, a := range azures() {
+			if *singleSwitches || position == i%2 {
+				a.run(t, name+", ", func(t *testing.T, c *cluster) { play(t, c, variants[name]) })
+			}
+		}
+	}
+}
+
+// eachOrigin runs a scenario on a cluster that aksflow creates and on one that
+// it imports. The scenario calls start, which does the one or the other.
+func eachOrigin(t *testing.T, play scenario) {
+	t.Helper()
+	eachVariant(t, map[string]bool{"provisioned": false, "imported": true}, func(t *testing.T, c *cluster, imported bool) {
+		c.imported = imported
+		play(t, c)
 	})
 }
 

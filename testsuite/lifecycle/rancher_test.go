@@ -83,11 +83,9 @@ func (c *cluster) refresh() {
 	c.WaitSettled()
 }
 
-// keepRefreshing runs the refresher from now until the test ends or stop is called.
-func (c *cluster) keepRefreshing() (stop func()) {
-	stop = c.Env.Rancher.RefreshEvery(c.Name, time.Second)
-	c.t.Cleanup(stop)
-	return stop
+// keepRefreshing runs the refresher from now until the test ends.
+func (c *cluster) keepRefreshing() {
+	c.t.Cleanup(c.Env.Rancher.RefreshEvery(c.Name, time.Second))
 }
 
 // expectEditOutlastsRefresher runs the refresher several times over an edit that is held.

@@ -134,8 +134,8 @@ func TestAMistypedPolicyIsRefusedByName(t *testing.T) {
 	c := oneAzure(t, rig.Rancher215)
 	c.start()
 	for _, typo := range []struct{ name, value, fragment string }{
-		{api.AnnotationPrefix + "aproval", "required", "unknown name"},
-		{api.AnnotationApproval, "requried", `"requried" is not one of none, required`},
+		{api.AnnotationPrefix + "approvals", "required", "unknown name"},
+		{api.AnnotationApproval, "require", `"require" is not one of none, required`},
 		{api.AnnotationWindow, "0 2 * * SAT for 4h in Europe/Berln", `"Europe/Berln" is not a time zone`},
 		{api.AnnotationPaused, "yes", `"yes" is not one of true, false`},
 	} {
@@ -146,7 +146,7 @@ func TestAMistypedPolicyIsRefusedByName(t *testing.T) {
 		})
 	}
 	c.then(t, "and holds back what it was meant to guard", func(*testing.T) {
-		c.Annotate(api.AnnotationApproval, "requried")
+		c.Annotate(api.AnnotationApproval, "require")
 		c.save(dropPool("np2"))
 		c.waitError(api.OutcomeRefused, api.AnnotationApproval)
 		c.ExpectWrites()

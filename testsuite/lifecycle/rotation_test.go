@@ -41,15 +41,10 @@ func (c *cluster) waitRotated(pool string, writes ...string) {
 
 func eachPool(t *testing.T, play func(t *testing.T, c *cluster, pool string)) {
 	t.Helper()
-	t.Parallel()
-	for name, pool := range map[string]string{"the only System pool": "np1", "a User pool": "np2"} {
-		t.Run(name, func(t *testing.T) {
-			eachAzure(t, func(t *testing.T, c *cluster) {
-				c.startRotatable(pool)
-				play(t, c, pool)
-			})
-		})
-	}
+	eachVariant(t, map[string]string{"the only System pool": "np1", "a User pool": "np2"}, func(t *testing.T, c *cluster, pool string) {
+		c.startRotatable(pool)
+		play(t, c, pool)
+	})
 }
 
 func TestARotationDeletesNothingUntilTheReplacementIsHealthy(t *testing.T) {
@@ -106,30 +101,26 @@ func TestARotationResumesAtTheDrainThatFailed(t *testing.T) {
 }
 
 func TestARotationThatIsUndoneOrChangedHalfWayLeavesNoTemporaryPool(t *testing.T) {
-	t.Parallel()
 	once := rotationOf("np2")
-	for name, r := range map[string]struct {
+	type interruption struct {
 		kind       emulator.Kind
 		pool, size string
 		writes     []string
-	}{
+	}
+	eachVariant(t, map[string]interruption{
 		"undone while the stand-in is added":   {emulator.PutPool, "np2tmp", firstSize, []string{"PutPool np2tmp", "DeletePool np2tmp"}},
 		"changed while the stand-in is added":  {emulator.PutPool, "np2tmp", thirdSize, slices.Concat([]string{"PutPool np2tmp", "DeletePool np2tmp"}, once)},
 		"undone while the pool is deleted":     {emulator.DeletePool, "np2", firstSize, once},
 		"changed while the pool is deleted":    {emulator.DeletePool, "np2", thirdSize, once},
 		"undone while the pool is added again": {emulator.PutPool, "np2", firstSize, slices.Concat(once, once)},
-	} {
-		t.Run(name, func(t *testing.T) {
-			eachAzure(t, func(_ *testing.T, c *cluster) {
-				c.startRotatable("np2")
-				step := c.Hold(r.kind, r.pool)
-				c.save(resize("np2", secondSize))
-				c.WaitHit(step)
-				c.save(resize("np2", r.size))
-				c.waitDelivered()
-				step.Remove()
-				c.waitRotated("np2", r.writes...)
-			})
-		})
-	}
+	}, func(_ *testing.T, c *cluster, i interruption) {
+		c.startRotatable("np2")
+		step := c.Hold(i.kind, i.pool)
+		c.save(resize("np2", secondSize))
+		c.WaitHit(step)
+		c.save(resize("np2", i.size))
+		c.waitDelivered()
+		step.Remove()
+		c.waitRotated("np2", i.writes...)
+	})
 }
