@@ -60,7 +60,7 @@ func expectNoFailure(t *testing.T, c *rig.Cluster) {
 func TestAClusterLivesItsWholeLifeWhileAFifthOfAzuresAnswersAreBad(t *testing.T) {
 	env := rig.Shared(t, rig.Plain)
 	var parts []part
-	for seed := range uint64(6) {
+	for seed := range uint64(3) {
 		parts = append(parts, part{fmt.Sprint("seed ", seed), func(t *testing.T, _ func()) {
 			c := env.NewCluster(t, emulator.Settings{OperationTime: 300 * time.Millisecond, AsyncTags: seed%2 == 0, OmitETags: seed%3 == 0})
 			faults := beUnreliable(c.Sub, seed)

@@ -122,7 +122,7 @@ func TestRunsOutliveTheStarterAndItsSuccessorFindsWhatWasAskedMeanwhile(t *testi
 }
 
 func TestTheSameRunsGoOnAfterTemporalRestarts(t *testing.T) {
-	s := newSite(t, rig.Rancher215)
+	s := newDurableSite(t, rig.Rancher215)
 	starter, worker := s.starter(), s.worker()
 	parts := caught(s.Env, func(t *testing.T, c *rig.Cluster, hold *emulator.Injection, meet func()) {
 		before := lastAttempt(t, c).RunID

@@ -65,8 +65,9 @@ func TestARecordThatCannotBeTrustedStopsItsClusterAloneAndRemovesNothing(t *test
 			waitStopped(t, c, test.says, func(config *api.AKSClusterConfig) bool { return config.DeletionTimestamp != nil })
 
 			// This also gives the operator every chance to do harm.
-			longEdit.ask(t, neighbour)
-			longEdit.expectDone(t, neighbour)
+			neighbour.Edit(dropPool)
+			neighbour.WaitSettled()
+			neighbour.ExpectWrites("DeletePool np2")
 			c.ExpectWrites()
 			if got := storedRecord(c); got != spoilt {
 				t.Errorf("the record was rewritten as %s", got)

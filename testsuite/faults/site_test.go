@@ -35,13 +35,24 @@ type site struct {
 
 	t       *testing.T
 	environ []string
-	// database is Temporal's file.
+	// database is Temporal's file, if it has one.
 	database string
 }
 
 func newSite(t *testing.T, profile rig.Profile) *site {
 	t.Helper()
-	s := &site{t: t, database: newDatabase(t)}
+	return startSite(t, profile, "")
+}
+
+// newDurableSite is newSite with a Temporal that can be restarted, and is slower.
+func newDurableSite(t *testing.T, profile rig.Profile) *site {
+	t.Helper()
+	return startSite(t, profile, newDatabase(t))
+}
+
+func startSite(t *testing.T, profile rig.Profile, database string) *site {
+	t.Helper()
+	s := &site{t: t, database: database}
 	options := profile.Options()
 	options.Temporal.DatabaseFile = s.database
 	if options.Rancher != nil {

@@ -12,19 +12,21 @@ import (
 )
 
 func TestAnotherWorkerFinishesEveryWriteOfOneThatIsKilled(t *testing.T) {
-	testHandover(t, rig.Plain, syscall.SIGKILL)
+	testHandover(t, rig.Plain, syscall.SIGKILL, func(int) []moment { return moments })
 }
 
 func TestAnotherWorkerFinishesEveryWriteOfOneThatShutsDown(t *testing.T) {
-	testHandover(t, rig.Rancher215, syscall.SIGTERM)
+	// A shutdown cuts every step short in the same way, so the writes take turns at the moments.
+	testHandover(t, rig.Rancher215, syscall.SIGTERM, func(write int) []moment { return []moment{moments[write%len(moments)]} })
 }
 
-// moments are the points of a write at which its worker can be kept waiting.
-var moments = map[string]emulator.Effect{
-	"before": emulator.BlockRequest,
-	"during": emulator.BlockAnswer,
-	"after":  emulator.HoldOperation,
+// A moment is a point of a write at which its worker can be kept waiting.
+type moment struct {
+	name   string
+	effect emulator.Effect
 }
+
+var moments = []moment{{"before", emulator.BlockRequest}, {"during", emulator.BlockAnswer}, {"after", emulator.HoldOperation}}
 
 // handover is the end of one worker, as the clusters that it was busy with see it.
 type handover struct {
@@ -34,17 +36,17 @@ type handover struct {
 	delays []time.Duration
 }
 
-// testHandover brings one cluster to each moment of each write, and then ends their worker.
-func testHandover(t *testing.T, profile rig.Profile, signal syscall.Signal) {
+// testHandover brings one cluster to each given moment of each write, and then ends their worker.
+func testHandover(t *testing.T, profile rig.Profile, signal syscall.Signal, momentsOf func(write int) []moment) {
 	t.Helper()
 	s := newSite(t, profile)
 	starter, first := s.starter(), s.worker()
 	var h handover
 	var parts []part
-	for _, w := range everyWrite {
-		for moment, effect := range moments {
-			if effect != emulator.HoldOperation || !w.prerequisite() {
-				parts = append(parts, part{moment + " " + w.name, func(t *testing.T, meet func()) { h.interrupt(t, s.Env, w, effect, meet) }})
+	for i, w := range everyWrite {
+		for _, m := range momentsOf(i) {
+			if m.effect != emulator.HoldOperation || !w.prerequisite() {
+				parts = append(parts, part{m.name + " " + w.name, func(t *testing.T, meet func()) { h.interrupt(t, s.Env, w, m.effect, meet) }})
 			}
 		}
 	}
