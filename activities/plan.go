@@ -47,7 +47,7 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 	if err != nil {
 		return PlanOutput{}, err
 	}
-	result, err := a.Surveyor.Plan(ctx, c)
+	result, err := a.Plan(ctx, c)
 	if err != nil {
 		return PlanOutput{}, err
 	}

@@ -36,6 +36,8 @@ type Record struct {
 	Shown *Names `json:"shown,omitempty"`
 	// Pending lists what was written and is not yet known to have succeeded.
 	Pending []Pending `json:"pending,omitempty"`
+	// Added lists the pools that this update has asked for. The settled spec does not describe them.
+	Added []string `json:"added,omitempty"`
 	// Rotations lists the pools that this update replaces.
 	Rotations []Rotation `json:"rotations,omitempty"`
 	// Approval is what a person has allowed for this update.

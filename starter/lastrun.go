@@ -27,13 +27,13 @@ type run struct {
 
 // lastRun asks about the workflow itself, since lists of workflows lag.
 func (k *runKeeper) lastRun(ctx context.Context, c *configs.Config) (run, error) {
-	resp, err := k.temporal.DescribeWorkflowExecution(ctx, workflows.ID(c.Namespace, c.Name), "")
+	resp, err := k.temporal.DescribeWorkflow(ctx, workflows.ID(c.Namespace, c.Name), "")
 	if isNotFound(err) {
 		return run{}, nil
 	} else if err != nil {
 		return run{}, err
 	}
-	info := resp.GetWorkflowExecutionInfo()
+	info := resp.RawResponse.GetWorkflowExecutionInfo()
 	last := run{id: info.GetExecution().GetRunId(), kind: info.GetType().GetName(), status: info.GetStatus()}
 	// A run that somebody started by hand has no memo, and so no subject.
 	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[memoFor], &last.subject)

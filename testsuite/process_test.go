@@ -82,7 +82,7 @@ func TestTheSandboxTakesAnEditAFaultAndARetryAndLeavesNothingBehind(t *testing.T
 	exports := blocks[slices.IndexFunc(blocks, func(b string) bool { return strings.Contains(b, "export") })]
 	shell := func(script string) string {
 		cmd := exec.CommandContext(t.Context(), "sh", "-ec", exports+script)
-		cmd.Env = append(rig.Command(t, nil).Env, "HOME="+t.TempDir(), "NO_PROXY=127.0.0.1")
+		cmd.Env = rig.Command(t, []string{"HOME=" + t.TempDir(), "NO_PROXY=127.0.0.1"}).Env
 		out, err := cmd.CombinedOutput()
 		if err != nil {
 			t.Fatalf("%s\n%v: %s", script, err, out)

@@ -18,6 +18,10 @@ var retryPolicy = &temporal.RetryPolicy{
 // lostWorker is how long a killed worker's activity waits before another takes it.
 const lostWorker = 10 * time.Second
 
+// newWork is below the default priority. Under a backlog, runs that have begun
+// then finish before more begin, which keeps down the number of steps that heartbeat.
+var newWork = temporal.Priority{PriorityKey: 4}
+
 // longActivity is for one that heartbeats, and keeps its own deadline.
 func longActivity(ctx workflow.Context, summary string) workflow.Context {
 	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{

@@ -75,13 +75,13 @@ func (r *run) converge(ctx workflow.Context) activities.Ending {
 }
 
 func (r *run) plan(ctx workflow.Context) (plan.Plan, error) {
-	summary := "Compare the spec with Azure"
-	if r.ticket.Fingerprint != "" {
-		summary = "Check that nothing is left to do"
+	options := longActivity(ctx, "Check that nothing is left to do")
+	if r.ticket.Fingerprint == "" {
+		options = workflow.WithPriority(longActivity(ctx, "Compare the spec with Azure"), newWork)
 	}
 	var out activities.PlanOutput
 	in := activities.PlanInput{Ticket: r.ticket, Deletion: r.deletion}
-	err := workflow.ExecuteActivity(longActivity(ctx, summary), activities.Plan, in).Get(ctx, &out)
+	err := workflow.ExecuteActivity(options, activities.Plan, in).Get(ctx, &out)
 	r.planning = ""
 	if err == nil {
 		r.ticket.Fingerprint, r.progress.Hold, r.progress.Report = out.Fingerprint, out.Hold, out.Report

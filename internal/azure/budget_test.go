@@ -75,7 +75,7 @@ func TestParallelStepsRunSideBySideOnSharedReadings(t *testing.T) {
 		c.applied(addition("alone"))
 		alone, start := len(c.requests(emulator.GetCluster)), time.Now()
 
-		steps := []plan.Step{addition("a"), addition("b"), addition("c"), addition("d"), deletion("work")}
+		steps := []plan.Step{addition("a"), addition("b"), addition("c"), addition("d"), deleteWork}
 		succeeds(t, together(steps, func(step plan.Step) error { return c.client.Apply(t.Context(), c.id, &step, &witness{}) }))
 		if shared := len(c.requests(emulator.GetCluster)) - alone; shared > alone*3/2 {
 			t.Errorf("five steps read the cluster %d times, and one alone %d times", shared, alone)

@@ -11,9 +11,7 @@ import (
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
-func deletion(pool string) plan.Step {
-	return plan.Step{Kind: plan.DeletePool, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: pool}}}
-}
+var deleteWork = plan.Step{Kind: plan.DeletePool, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: "work"}}}
 
 func addition(pool string) plan.Step {
 	step := scale(pool, 1)
@@ -24,7 +22,7 @@ func addition(pool string) plan.Step {
 func TestAWriteWhoseAnswerIsLostIsAwaitedAndNotRepeated(t *testing.T) {
 	t.Parallel()
 	for write, step := range map[string]plan.Step{
-		"PutPool work": scale("work", 5), "PutPool new": addition("new"), "DeletePool work": deletion("work"),
+		"PutPool work": scale("work", 5), "PutPool new": addition("new"), "DeletePool work": deleteWork,
 		"PutCluster": upgradeTo("1.33.5"), "PatchTags": tag("k", "v"),
 	} {
 		t.Run(write, func(t *testing.T) {
@@ -93,7 +91,7 @@ func TestAForgottenOperationIsJudgedByItsResource(t *testing.T) {
 func TestAStepEndsOnlyOnceTheNextPlanWouldSeeIt(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
 		c.Configure(func(s *emulator.Settings) { s.ClusterViewLag = 5 * time.Minute })
-		c.applied(deletion("work"))
+		c.applied(deleteWork)
 		equal(t, must(c.client.Observe(t.Context(), c.id)).Pool("work"), nil)
 		equal(t, c.writes(), []string{"DeletePool work"})
 	})
@@ -166,7 +164,7 @@ func TestAWriteThatAzureOverridesIsLeftForTheNextPlan(t *testing.T) {
 func TestNothingIsWrittenWithoutTheSupervisorsLeave(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
 		monitoring := plan.ClusterEdit{Monitoring: new(true), Workspace: plan.Workspace{Group: "ops", Name: "logs", Location: "eastus"}}
-		for _, step := range []plan.Step{scale("work", 5), deletion("work"), tag("k", "v"), {Kind: plan.UpdateMonitoring, Cluster: monitoring}} {
+		for _, step := range []plan.Step{scale("work", 5), deleteWork, tag("k", "v"), {Kind: plan.UpdateMonitoring, Cluster: monitoring}} {
 			fails(t, c.client.Apply(t.Context(), c.id, &step, &witness{veto: plan.Superseded("edited")}), api.OutcomeSuperseded, "edited")
 		}
 		equal(t, c.writes(), nil)

@@ -21,7 +21,7 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 			given: func(s *scene) {
 				s.Policy.NeedsApproval = true
 				s.drop("work")
-				s.want("sys").Count, s.Spec.KubernetesVersion = n(3), "1.33.5"
+				s.want("sys").Count, s.Spec.KubernetesVersion = new(int64(3)), "1.33.5"
 				s.add("old", api.ModeUser)
 			},
 			stages: []string{"add old at 1.32.7", "update sys (count: 2 → 3)"},
@@ -61,7 +61,7 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 		{
 			name: "a pool that waits to be rotated is scaled meanwhile",
 			given: func(s *scene) {
-				s.Policy.NeedsApproval, s.want("work").Count = true, n(5)
+				s.Policy.NeedsApproval, s.want("work").Count = true, new(int64(5))
 				s.rotate(0)
 			},
 			stages: []string{"update work (count: 2 → 5)"},
@@ -73,7 +73,7 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 		{
 			name: "a change that may resume somebody else's failed upgrade waits",
 			given: func(s *scene) {
-				s.Policy.NeedsApproval, s.live("work").State, s.want("work").Count = true, plan.Failed, n(3)
+				s.Policy.NeedsApproval, s.live("work").State, s.want("work").Count = true, plan.Failed, new(int64(3))
 			},
 			held: []string{"update work (count: 2 → 3)"},
 		},
@@ -91,7 +91,7 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 				s.Policy.NeedsApproval = true
 				s.drop("work")
 				s.approve(policy.NowSuffix)
-				s.Policy.Paused, s.want("sys").Count = true, n(3)
+				s.Policy.Paused, s.want("sys").Count = true, new(int64(3))
 			},
 			held: []string{"update sys (count: 2 → 3)", "delete work"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
@@ -123,7 +123,7 @@ func TestAnApprovalCoversItsOwnPlanAndNoOther(t *testing.T) {
 				s.Policy.NeedsApproval = true
 				s.drop("work")
 				s.approve("")
-				s.want("sys").Count = n(3)
+				s.want("sys").Count = new(int64(3))
 			},
 			stages: []string{"update sys (count: 2 → 3)", "delete work"},
 		},

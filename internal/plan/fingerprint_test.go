@@ -29,11 +29,11 @@ func TestTheFingerprintChangesOnlyWithWhatCallsForARun(t *testing.T) {
 		{"a restore from backup", func(c *config) { c.UID, c.Generation, c.Status.Phase = "new", 7, api.PhaseActive }, false},
 		{"the record", annotate(api.AnnotationRecord), false},
 		{"somebody else's annotation", annotate("example.com/note"), false},
-		{"a count", func(c *config) { c.Spec.NodePools[0].Count = n(3) }, true},
+		{"a count", func(c *config) { c.Spec.NodePools[0].Count = new(int64(3)) }, true},
 		{"the credential", func(c *config) { c.Spec.AzureCredentialSecret = "ns:other" }, true},
 		{"empty for null ranges", func(c *config) { c.Spec.AuthorizedIPRanges = []string{} }, true},
 		{"a retry", annotate(api.AnnotationRetry), true},
-		{"a mistyped policy", annotate("aksflow.io/aproval"), true},
+		{"a mistyped policy", annotate("aksflow.io/approvals"), true},
 		{"a deletion", func(c *config) { c.DeletionTimestamp = &metav1.Time{} }, true},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -44,12 +44,10 @@ func newScene() *scene {
 
 func pool(name, mode string) api.NodePool {
 	return api.NodePool{
-		Name: name, Mode: mode, Count: n(2), VMSize: small, MaxPods: n(110), OSDiskSizeGB: n(128), OSDiskType: "Managed",
+		Name: name, Mode: mode, Count: new(int64(2)), VMSize: small, MaxPods: new(int64(110)), OSDiskSizeGB: new(int64(128)), OSDiskType: "Managed",
 		OSType: "Linux", OrchestratorVersion: "1.32.7",
 	}
 }
-
-func n(i int64) *int64 { return &i }
 
 // releases lists, as Azure does, also the upgrades that only long-term support allows.
 func releases(versions ...string) []plan.Release {

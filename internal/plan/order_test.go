@@ -18,7 +18,7 @@ func TestStepsComeInASafeOrder(t *testing.T) {
 				s.add("x", api.ModeUser)
 				s.add("y", api.ModeUser)
 				s.versions("1.33.5")
-				s.want("sys").Count, s.NeedsEndpoint = n(3), true
+				s.want("sys").Count, s.NeedsEndpoint = new(int64(3)), true
 			},
 			stages: []string{
 				`update tags (tags[team]: "a" → "b")`,
@@ -49,14 +49,14 @@ func TestStepsComeInASafeOrder(t *testing.T) {
 		{
 			name: "two pools change side by side",
 			given: func(s *scene) {
-				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), n(1), n(5)
+				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), new(int64(1)), new(int64(5))
 				s.want("sys").MaxSurge = "33%"
 			},
 			stages: []string{"update sys (maxSurge: 33%) + update work (enableAutoScaling: false → true) (minCount: 1) (maxCount: 5)"},
 		},
 		{
 			name:   "a User pool goes to no nodes",
-			given:  func(s *scene) { s.want("work").Count = n(0) },
+			given:  func(s *scene) { s.want("work").Count = new(int64(0)) },
 			stages: []string{"update work (count: 2 → 0)"},
 		},
 		{
@@ -72,7 +72,7 @@ func TestStepsComeInASafeOrder(t *testing.T) {
 		},
 		{
 			name:    "a stopped cluster takes no step",
-			given:   func(s *scene) { s.Observed.Stopped, s.want("work").Count = true, n(3) },
+			given:   func(s *scene) { s.Observed.Stopped, s.want("work").Count = true, new(int64(3)) },
 			blocked: "cluster " + label + " is stopped, and Azure takes no changes until it runs. Start it with az aks start",
 		},
 	})

@@ -125,5 +125,5 @@ func Settle(record *api.Record, spec api.Spec, retry string) {
 	record.Settled, record.Retried = &spec, retry
 	record.Serial++
 	record.Origin, record.Shown, record.Pending, record.Rotations = nil, nil, nil, nil
-	record.Approval = api.Approval{}
+	record.Added, record.Approval = nil, api.Approval{}
 }

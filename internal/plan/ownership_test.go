@@ -111,7 +111,7 @@ func TestOnlyWhatASpecListedIsRemoved(t *testing.T) {
 			name: "a foreign pool survives being listed by an edit that never settles",
 			given: func(s *scene) {
 				s.inAzure(pool("gpu", api.ModeUser))
-				s.add("gpu", api.ModeUser).Count = n(9)
+				s.add("gpu", api.ModeUser).Count = new(int64(9))
 				s.claim()
 				s.undo()
 			},

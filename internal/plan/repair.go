@@ -13,6 +13,9 @@ import (
 // Intend notes in the record that a step is about to write.
 func Intend(record *api.Record, step *Step) {
 	markPending(record, api.Pending{Pool: step.Pool.Name, Risk: step.Risk, New: step.Kind == AddPool})
+	if step.Kind == AddPool && step.Pool.CopyOf == "" {
+		record.Added = union(record.Added, []string{step.Pool.Name})
+	}
 	if step.Create != nil {
 		// Not New: a cluster's first pools cannot simply be deleted and added again.
 		for _, pool := range step.Create.NodePools {

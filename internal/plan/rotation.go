@@ -74,7 +74,9 @@ func (p *planner) fixedSettings(want, base api.NodePool, live *Pool) api.NodePoo
 	kept.Name, kept.AvailabilityZones = want.Name, append([]string{}, live.AvailabilityZones...)
 
 	changes, edited := fixedChanges(want, live.NodePool), fixedChanges(want, base)
-	asked := keep(changes, func(c Change) bool { return p.rotating(want.Name) || hasField(edited, c.Field) })
+	// A pool that this update built differs by an earlier edit, never by drift.
+	ours := p.rotating(want.Name) || slices.Contains(p.Record.Added, want.Name)
+	asked := keep(changes, func(c Change) bool { return ours || hasField(edited, c.Field) })
 	if len(asked) == 0 {
 		for _, c := range changes {
 			p.poolDrift(want.Name, c)

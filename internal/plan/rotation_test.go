@@ -57,7 +57,7 @@ func TestARotationReplacesAPoolByWayOfAStandIn(t *testing.T) {
 			given: func(s *scene) {
 				s.want("sys").Name, s.want("work").Name = "productiona", "productionb"
 				s.settle()
-				s.Policy.Rotate, s.want("productiona").MaxPods, s.want("productionb").MaxPods = true, n(50), n(50)
+				s.Policy.Rotate, s.want("productiona").MaxPods, s.want("productionb").MaxPods = true, new(int64(50)), new(int64(50))
 			},
 			stages: []string{
 				"add productiotmp to stand in for productiona as Standard_DS2_v2",
@@ -95,23 +95,25 @@ func TestARotationReplacesAPoolByWayOfAStandIn(t *testing.T) {
 			},
 		},
 		{
-			name:   "drift in another fixed setting does not cause a second rotation",
-			given:  func(s *scene) { s.live("work").MaxPods, s.Policy.Rotate, s.want("work").VMSize = n(30), true, large },
+			name: "drift in another fixed setting does not cause a second rotation",
+			given: func(s *scene) {
+				s.live("work").MaxPods, s.Policy.Rotate, s.want("work").VMSize = new(int64(30)), true, large
+			},
 			stages: []string{addStandIn, "delete work", addAgain, "delete worktmp"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
-				equal(t, "its maxPods", p.Steps()[0].Pool.MaxPods, n(110))
+				equal(t, "its maxPods", p.Steps()[0].Pool.MaxPods, new(int64(110)))
 			},
 		},
 		{
 			name: "the form's empty zones and a disk of 0 keep what the pool has",
 			given: func(s *scene) {
 				s.rotate(2)
-				s.live("worktmp").AvailabilityZones, s.want("work").AvailabilityZones, s.want("work").OSDiskSizeGB = []string{"1"}, []string{}, n(0)
+				s.live("worktmp").AvailabilityZones, s.want("work").AvailabilityZones, s.want("work").OSDiskSizeGB = []string{"1"}, []string{}, new(int64(0))
 			},
 			stages: []string{addAgain, "delete worktmp"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
 				equal(t, "its zones", p.Steps()[0].Pool.AvailabilityZones, []string{"1"})
-				equal(t, "its disk", p.Steps()[0].Pool.OSDiskSizeGB, n(128))
+				equal(t, "its disk", p.Steps()[0].Pool.OSDiskSizeGB, new(int64(128)))
 			},
 		},
 		{
@@ -274,7 +276,7 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			name: "the stand-in grows with the pool",
 			given: func(s *scene) {
 				s.rotate(1)
-				s.want("work").Count = n(5)
+				s.want("work").Count = new(int64(5))
 			},
 			stages: []string{"update work (count: 2 → 5) + update worktmp (count: 2 → 5)", "delete work", addAgain, "delete worktmp"},
 		},

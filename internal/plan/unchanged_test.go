@@ -52,9 +52,9 @@ func TestASaveThatMeansTheSamePlansNothing(t *testing.T) {
 		{
 			name: "the autoscaler has moved the count",
 			given: func(s *scene) {
-				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), n(1), n(5)
+				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), new(int64(1)), new(int64(5))
 				s.settle()
-				s.live("work").Count = n(4)
+				s.live("work").Count = new(int64(4))
 			},
 		},
 		{
@@ -62,7 +62,7 @@ func TestASaveThatMeansTheSamePlansNothing(t *testing.T) {
 			given: func(s *scene) {
 				s.Spec.ManagedIdentity, s.Spec.PrivateCluster, s.Spec.Monitoring, s.Spec.HTTPApplicationRouting = new(false), new(false), new(false), new(false)
 				s.Spec.LinuxAdminUsername, s.Spec.DockerBridgeCIDR, s.Spec.NetworkPolicy = "azureuser", "172.17.0.1/16", "none"
-				s.want("work").OrchestratorVersion, s.want("work").EnableAutoScaling, s.want("work").OSDiskSizeGB = "", new(false), n(0)
+				s.want("work").OrchestratorVersion, s.want("work").EnableAutoScaling, s.want("work").OSDiskSizeGB = "", new(false), new(int64(0))
 			},
 		},
 		{
@@ -79,7 +79,7 @@ func TestASaveThatMeansTheSamePlansNothing(t *testing.T) {
 			name: "the refresher copies in what was changed in Azure",
 			given: func(s *scene) {
 				s.inAzure(*s.add("gpu", api.ModeUser))
-				s.live("work").Count, s.want("work").Count = n(7), n(7)
+				s.live("work").Count, s.want("work").Count = new(int64(7)), new(int64(7))
 				s.Observed.Tags["policy"], s.Spec.Tags["policy"] = "x", "x"
 			},
 		},

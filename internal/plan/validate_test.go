@@ -56,15 +56,17 @@ func TestEveryProblemOfANewClusterIsNamed(t *testing.T) {
 		{"a pool name is too long", func(s *scene) { s.want("work").Name = "thirteenchars" }, []string{`node pool name "thirteenchars" must be up to 12 lower-case letters and digits, starting with a letter`}},
 		{"a pool runs Windows", func(s *scene) { s.want("work").OSType = "windows" }, []string{"node pool [work]: windows node pools are not currently supported"}},
 		{"there are no pools", func(s *scene) { s.Spec.NodePools = nil }, []string{"at least one NodePool with mode System is required"}},
-		{"the System pool has no nodes", func(s *scene) { s.want("sys").Count = n(0) }, []string{"node pool [sys]: agentPoolProfile.count was 0. It must be greater or equal to minCount:1 and less than or equal to maxCount:1000"}},
-		{"a count would not fit 32 bits", func(s *scene) { s.want("work").Count = n(1<<32 + 1) }, []string{"node pool [work]: agentPoolProfile.count was 4294967297. It must be greater or equal to minCount:0 and less than or equal to maxCount:1000"}},
-		{"there is room for too few pods", func(s *scene) { s.want("work").MaxPods = n(9) }, []string{"node pool [work]: InsufficientMaxPods: maxPods is 9, and Azure needs at least 10"}},
-		{"pods and disk are too large", func(s *scene) { s.want("work").MaxPods, s.want("work").OSDiskSizeGB = n(251), n(4096) }, []string{
+		{"the System pool has no nodes", func(s *scene) { s.want("sys").Count = new(int64(0)) }, []string{"node pool [sys]: agentPoolProfile.count was 0. It must be greater or equal to minCount:1 and less than or equal to maxCount:1000"}},
+		{"a count would not fit 32 bits", func(s *scene) { s.want("work").Count = new(int64(1<<32 + 1)) }, []string{"node pool [work]: agentPoolProfile.count was 4294967297. It must be greater or equal to minCount:0 and less than or equal to maxCount:1000"}},
+		{"there is room for too few pods", func(s *scene) { s.want("work").MaxPods = new(int64(9)) }, []string{"node pool [work]: InsufficientMaxPods: maxPods is 9, and Azure needs at least 10"}},
+		{"pods and disk are too large", func(s *scene) {
+			s.want("work").MaxPods, s.want("work").OSDiskSizeGB = new(int64(251)), new(int64(4096))
+		}, []string{
 			"node pool [work]: maxPods is 251, and Azure allows 250",
 			"node pool [work]: osDiskSizeGB is 4096, and must be 0 to 2048",
 		}},
 		{"a pool is newer than the control plane", func(s *scene) { s.want("work").OrchestratorVersion = "1.33.5" }, []string{"node pool [work]: Node pool version 1.33.5 and control plane version 1.32.7 are incompatible. Raise kubernetesVersion too"}},
-		{"a pool has bounds and no autoscaling", func(s *scene) { s.want("work").MinCount, s.want("work").MaxCount = n(1), n(2) }, []string{"min and max node count must be nil for node pool [work] for cluster " + label + ", because autoscaling is disabled"}},
+		{"a pool has bounds and no autoscaling", func(s *scene) { s.want("work").MinCount, s.want("work").MaxCount = new(int64(1)), new(int64(2)) }, []string{"min and max node count must be nil for node pool [work] for cluster " + label + ", because autoscaling is disabled"}},
 		{"a pool has autoscaling and no bounds", func(s *scene) { s.want("work").EnableAutoScaling = new(true) }, []string{"node pool [work]: autoscaling needs minCount and maxCount"}},
 		{"the network values are unknown", func(s *scene) { s.Spec.NetworkPlugin, s.Spec.NetworkPolicy, s.Spec.OutboundType = "a", "b", "c" }, []string{
 			"invalid network plugin value [a]: use one of kubenet, azure",
@@ -101,7 +103,7 @@ func TestAnEditIsRefusedWholeBeforeAnyStep(t *testing.T) {
 			name: "every problem is named, and the good part does not start",
 			given: func(s *scene) {
 				s.Spec.Tags["good"], s.Spec.Tags["a/b"], s.Spec.AuthorizedIPRanges = "1", "2", []string{"office"}
-				s.want("sys").Count, s.want("work").OrchestratorVersion = n(0), "1.33.5"
+				s.want("sys").Count, s.want("work").OrchestratorVersion = new(int64(0)), "1.33.5"
 			},
 			problems: []string{
 				`tag name "a/b" must be 1 to 512 characters, without < > % & \ ? /`,
@@ -157,7 +159,7 @@ func TestAnEditIsRefusedWholeBeforeAnyStep(t *testing.T) {
 		{
 			name: "autoscaling is turned off and its bounds are left",
 			given: func(s *scene) {
-				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), n(1), n(5)
+				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), new(int64(1)), new(int64(5))
 				s.settle()
 				s.want("work").EnableAutoScaling = new(false)
 			},
@@ -166,7 +168,7 @@ func TestAnEditIsRefusedWholeBeforeAnyStep(t *testing.T) {
 		{
 			name: "the bounds are the wrong way round",
 			given: func(s *scene) {
-				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), n(6), n(5)
+				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), new(int64(6)), new(int64(5))
 			},
 			problems: []string{"node pool [work]: minCount 6 is above maxCount 5"},
 		},
@@ -186,7 +188,7 @@ func TestAnEditIsRefusedWholeBeforeAnyStep(t *testing.T) {
 		{
 			name: "a fixed field that the edit did not touch is drift",
 			given: func(s *scene) {
-				s.Observed.NetworkPlugin, s.live("work").VMSize, s.want("work").Count = "azure", large, n(3)
+				s.Observed.NetworkPlugin, s.live("work").VMSize, s.want("work").Count = "azure", large, new(int64(3))
 			},
 			stages: []string{"update work (count: 2 → 3)"},
 			report: drift(`networkPlugin is "azure" in Azure and "kubenet" in the spec`, `vmSize of node pool [work] is "Standard_D8s_v5" in Azure and "Standard_DS2_v2" in the spec`),

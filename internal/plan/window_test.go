@@ -18,7 +18,7 @@ func TestDisruptiveStepsWaitForTheWindow(t *testing.T) {
 			given: func(s *scene) {
 				s.window(saturday)
 				s.drop("work")
-				s.want("sys").Count = n(9)
+				s.want("sys").Count = new(int64(9))
 			},
 			stages: []string{"update sys (count: 2 → 9)"},
 			held:   []string{"delete work"},

@@ -51,7 +51,7 @@ func TestAnnotationsChooseOverTheDefaults(t *testing.T) {
 func TestAMistypedPolicyIsRefusedByName(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ name, value, want string }{
-		{"aksflow.io/aproval", "required", "unknown name; the names are aksflow.io/retry,"},
+		{"aksflow.io/approvals", "required", "unknown name; the names are aksflow.io/retry,"},
 		{"AKSflow.io/approval", "required", "unknown name"},
 		{api.AnnotationApproval, "yes", `"yes" is not one of none, required`},
 		{api.AnnotationPaused, "", `"" is not one of true, false`},

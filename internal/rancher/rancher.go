@@ -92,12 +92,13 @@ func (c *Client) get(ctx context.Context, k *kind, key client.ObjectKey) (*objec
 	}
 	resource := c.dynamic.Resource(served.Resource).Namespace(key.Namespace)
 	found, err := resource.Get(ctx, key.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) {
+	switch {
+	case apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
 		k.forget() // A 404 with no Status in it: this version is no longer served.
 		return nil, errStale
-	} else if apierrors.IsNotFound(err) {
+	case apierrors.IsNotFound(err):
 		return nil, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	return &object{Unstructured: found, served: served, client: resource}, nil

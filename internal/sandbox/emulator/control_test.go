@@ -12,7 +12,7 @@ import (
 func (a *azure) control(method, path, body string, status int) string {
 	a.t.Helper()
 	recorder := httptest.NewRecorder()
-	a.Control().ServeHTTP(recorder, httptest.NewRequest(method, path, strings.NewReader(body)))
+	a.Control().ServeHTTP(recorder, httptest.NewRequestWithContext(a.t.Context(), method, path, strings.NewReader(body)))
 	if recorder.Code != status {
 		a.t.Errorf("%s %s %s: want %d, got %d %s", method, path, body, status, recorder.Code, recorder.Body)
 	}

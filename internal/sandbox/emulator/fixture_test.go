@@ -206,7 +206,7 @@ func (a *azure) send(method, path, body string, headers ...string) answer {
 }
 
 func do(request *http.Request) answer {
-	response := must(server.Client().Do(request))
+	response := must(server.Client().Do(request)) //nolint:bodyclose // The next line does; the linter cannot see through must.
 	defer response.Body.Close()
 	return answer{response, string(must(io.ReadAll(response.Body)))}
 }

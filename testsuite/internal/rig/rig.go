@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -44,8 +45,8 @@ func Main(m *testing.M) {
 	log.SetLogger(logger)
 	klog.SetLogger(logr.Discard())
 	m.Run()
-	for i := len(atExit) - 1; i >= 0; i-- {
-		atExit[i]()
+	for _, f := range slices.Backward(atExit) {
+		f()
 	}
 }
 
