@@ -25,7 +25,7 @@ demo: build ## Update a cluster in the local sandbox, step by step
 	bin/aksflow demo
 
 test: ## Run every test, against real Temporal and Kubernetes servers
-	go test -timeout 20m ./...
+	go test -timeout 40m ./...
 
 test-browser: ## Test Temporal's web UI in Chromium, which must be installed
 	go test -tags browser ./testsuite/browser

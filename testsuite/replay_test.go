@@ -161,7 +161,7 @@ func TestReplayCatchesAReorderedWorkflow(t *testing.T) {
 	}, workflow.RegisterOptions{Name: workflows.TypeUpdate})
 
 	err := r.ReplayWorkflowHistoryFromJSONFile(quiet, "testdata/histories/1/settled.json")
-	if err == nil || !strings.Contains(err.Error(), "nondeterministic") {
-		t.Errorf("replay returned %v, want a report of nondeterminism", err)
+	if err == nil || !strings.Contains(err.Error(), "TMPRL1100") {
+		t.Errorf("replay returned %v, want the SDK's code for nondeterminism", err)
 	}
 }

@@ -27,7 +27,7 @@ var (
 	workers = flag.Int("bench.workers", 0, "run the fleets with a starter and this many workers, in place of one aksflow run")
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { rig.Main(m, 1) }
 
 func TestBenchmark(t *testing.T) {
 	if !*enabled {

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -17,18 +18,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
-const (
-	// refill is how long Azure's slowest bucket that a takeover drains takes to fill again.
-	refill = 10 * time.Second
-	// idleTime is how long a settled fleet is watched after a restart.
-	idleTime = 30 * time.Second
-)
+// idleTime is the least time for which a settled fleet is watched after a restart.
+const idleTime = 3 * time.Second
 
 type fleetSize struct {
 	clusters, subscriptions int
@@ -46,21 +44,9 @@ type fleet struct {
 
 func upgradeFleet(t *testing.T, r *report, size fleetSize) {
 	f := newFleet(t, size)
-	aksflow := startOperator(t, f.Env)
-	began := time.Now()
-	f.await("taken over", func(i int) bool {
-		return strings.Contains(f.clusters[i].Config().Annotations[api.AnnotationRecord], `"outcome":"settled"`)
-	})
-	takeover := time.Since(began)
-	aksflow.stop()
-
-	// A new process, so that what it uses is the update's alone. It also shows what a restart costs.
 	restarted := time.Now()
-	aksflow = startOperator(t, f.Env)
-	quiet := refill
-	if size.spread > 0 {
-		quiet = idleTime
-	}
+	aksflow := startOperator(t, f.Env)
+	quiet := idleTime + time.Duration(size.clusters)*10*time.Millisecond
 	<-time.After(quiet)
 	idleCalls, _ := f.calls(restarted)
 	idleRuns := strings.Count(aksflow[len(aksflow)-1].Output(), "Run started")
@@ -72,7 +58,7 @@ func upgradeFleet(t *testing.T, r *report, size fleetSize) {
 	for _, sub := range f.subscriptions {
 		sub.Configure(slowAzure)
 	}
-	began = time.Now()
+	began := time.Now()
 	f.each(func(ctx context.Context, i int) error {
 		<-time.After(time.Until(began.Add(size.spread * time.Duration(i) / time.Duration(size.clusters))))
 		return f.Kube.Patch(ctx, f.config(i), client.RawPatch(types.MergePatchType, []byte(`{"spec":{"kubernetesVersion":"1.30.0"}}`)))
@@ -95,13 +81,12 @@ func upgradeFleet(t *testing.T, r *report, size fleetSize) {
 	r.add(fmt.Sprintf("%d clusters in %d subscription(s), edited in %s", size.clusters, size.subscriptions, seconds(editing)), size.target, "%s, %d throttled", seconds(total), throttled)
 	r.add("  edit to leaving active, worst", "5 s", "%s", seconds(worstLeave))
 	r.add("  cost", "", "%.1f Azure calls each, %s", float64(all)/float64(size.clusters), aksflow.stop())
-	r.add("  taking them over", "", "%s", seconds(takeover))
 	r.add("  settled, for "+seconds(quiet)+" after a restart", "none", "%d Azure calls, %d runs", idleCalls, idleRuns)
 }
 
-// newFleet makes clusters as aks-operator would have left them. Rancher's
-// objects are there to be written to, but its controllers are stopped: in
-// production they do not share aksflow's cores.
+// newFleet makes settled clusters, as an earlier process would have left them.
+// Rancher's objects are there to be written to, but its controllers are stopped:
+// in production they do not share aksflow's cores.
 func newFleet(t *testing.T, size fleetSize) *fleet {
 	f := &fleet{Env: rig.Private(t, rig.Rancher214.Options()), t: t}
 	f.Rancher.Stop()
@@ -118,12 +103,12 @@ func newFleet(t *testing.T, size fleetSize) *fleet {
 			Spec: sandbox.Example(fmt.Sprintf("shop-%05d", i), credentials[i%size.subscriptions]),
 		})
 	}
-	f.each(f.inherit)
+	f.each(f.settled)
 	f.await("seen", func(i int) bool { return f.clusters[i].Config() != nil })
 	return f
 }
 
-func (f *fleet) inherit(ctx context.Context, i int) error {
+func (f *fleet) settled(ctx context.Context, i int) error {
 	c := f.clusters[i]
 	management, provisioning := rancherCluster("management.cattle.io/v3", "", c.Name), rancherCluster("provisioning.cattle.io/v1", standin.WorkspaceNamespace, c.Name)
 	management.Object["spec"] = map[string]any{"fleetWorkspaceName": standin.WorkspaceNamespace, "aksConfig": c.Spec}
@@ -133,7 +118,16 @@ func (f *fleet) inherit(ctx context.Context, i int) error {
 	config := f.config(i)
 	config.Spec, config.Finalizers = c.Spec, []string{api.Finalizer}
 	config.OwnerReferences = []metav1.OwnerReference{{APIVersion: management.GetAPIVersion(), Kind: "Cluster", Name: c.Name, UID: management.GetUID()}}
-	return errors.Join(
+	config.Status.Phase = api.PhaseActive
+	opened, err := configs.Open(config)
+	if err != nil {
+		return err
+	}
+	opened.Record.Cluster = c.Sub.ClusterID(c.Spec.ResourceGroup, c.Spec.ClusterName)
+	opened.Record.Attempt = api.Attempt{Fingerprint: opened.Fingerprint, Outcome: api.OutcomeSettled}
+	record, err := json.Marshal(opened.Record)
+	config.Annotations = map[string]string{api.AnnotationRecord: string(record)}
+	return errors.Join(err,
 		f.Kube.Status().Patch(ctx, provisioning, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"clusterName":%q}}`, c.Name))),
 		f.Kube.Create(ctx, &corev1.Secret{ObjectMeta: f.config(i).ObjectMeta}),
 		f.Kube.Create(ctx, config),

@@ -19,7 +19,7 @@ import (
 
 var screenshots = flag.String("screenshots", "", "save pictures of the pages in this folder")
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { rig.Main(m, 1) }
 
 // page is one tab of a browser that can reach loopback and nothing else.
 type page struct {

@@ -9,7 +9,7 @@ import (
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { rig.Main(m, 4) }
 
 // A part is one cluster's share of a test. It calls meet to wait for the others.
 type part struct {

@@ -34,7 +34,7 @@ var variants = map[string][]string{
 	"minimal":    {"--values=testdata/minimal.yaml"},
 }
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) { rig.Main(m, 10) }
 
 // tool runs an external program with none of the user's settings.
 type tool struct {

@@ -46,7 +46,7 @@ const (
 
 // Options returns the sandbox of a profile, to use as it is or to change.
 func (p Profile) Options() sandbox.Options {
-	o := sandbox.Options{CRD: deploy.CRD, Rancher: &standin.Options{Relook: 500 * time.Millisecond}, Progress: os.Stderr}
+	o := sandbox.Options{CRD: deploy.CRD, Rancher: &standin.Options{Relook: time.Second}, Progress: os.Stderr}
 	switch p {
 	case Rancher214:
 		o.CRD, o.Rancher.Form = standin.ConfigCRD(), standin.Rancher214
@@ -151,7 +151,7 @@ func (e *Env) operate(o Operator) (stop func() error) {
 	var group sync.WaitGroup
 	var starterErr, workerErr error
 	if !o.NoStarter {
-		options := starter.Options{Kubernetes: e.Kubernetes.Config, Temporal: e.Temporal.Client, Grace: 8 * time.Second, Recheck: 2 * time.Second}
+		options := starter.Options{Kubernetes: e.Kubernetes.Config, Temporal: e.Temporal.Client, Grace: 8 * time.Second, Recheck: 5 * time.Second}
 		if o.RealGrace {
 			options.Grace = 0
 		}
@@ -161,7 +161,7 @@ func (e *Env) operate(o Operator) (stop func() error) {
 		if o.Defaults == nil {
 			o.Defaults = policy.Defaults{}
 		}
-		quick := azure.Options{Endpoint: e.Azure.URL(), HTTP: e.Azure.Client(), Tick: 150 * time.Millisecond, Unlimited: true}
+		quick := azure.Options{Endpoint: e.Azure.URL(), HTTP: e.Azure.Client(), Tick: 250 * time.Millisecond, Unlimited: true}
 		var surveyor *survey.Surveyor
 		if surveyor, workerErr = survey.New(e.Kubernetes.Config, quick, o.Defaults); workerErr == nil {
 			group.Go(func() {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -21,7 +22,7 @@ import (
 
 // patience bounds every wait. It only turns a hang into a failure, so it is far
 // above what a loaded machine needs.
-const patience = 2 * time.Minute
+const patience = 5 * time.Minute
 
 var (
 	verbose = flag.Bool("operator-log", false, "print the log of the in-process operator")
@@ -30,10 +31,11 @@ var (
 	atExit   []func()
 )
 
-// Main is the TestMain of a package that uses the rig.
-func Main(m *testing.M) {
-	// The tests mostly wait, so far more than one per core can run. The command line may override it.
-	if err := flag.Set("test.parallel", "12"); err != nil {
+// Main is the TestMain of a package that uses the rig. Its tests mostly wait, so
+// more than one per core can run; too many, and their polling starves their work.
+// The command line may override parallel.
+func Main(m *testing.M, parallel int) {
+	if err := flag.Set("test.parallel", strconv.Itoa(parallel)); err != nil {
 		panic(err)
 	}
 	flag.Parse()
