@@ -109,17 +109,17 @@ func (s StepState) Mark() string {
 // checklist renders the run as Markdown for the web UI. All that a user or Azure
 // wrote goes in code spans.
 func (p *Progress) checklist() string {
-	var b strings.Builder
+	var parts []string
 	if p.Outcome != "" {
-		fmt.Fprintf(&b, "**%s**\n\n", capitalize(string(p.Outcome)))
+		parts = append(parts, fmt.Sprintf("**%s**\n\n", capitalize(string(p.Outcome))))
 	}
 	if p.Message != "" {
-		fmt.Fprintf(&b, "%s\n\n", text.Markdown(p.Message))
+		parts = append(parts, fmt.Sprintf("%s\n\n", text.Markdown(p.Message)))
 	}
 	item := func(number int, mark, action, note string, changes []plan.Change) {
-		fmt.Fprintf(&b, "%d. %s **%s** (%s)\n", number, mark, capitalize(action), note)
+		parts = append(parts, fmt.Sprintf("%d. %s **%s** (%s)\n", number, mark, capitalize(action), note))
 		for _, change := range changes {
-			fmt.Fprintf(&b, "     - %s\n", text.Markdown(change.String()))
+			parts = append(parts, fmt.Sprintf("     - %s\n", text.Markdown(change.String())))
 		}
 	}
 	for i, step := range p.Steps {
@@ -131,12 +131,12 @@ func (p *Progress) checklist() string {
 		}
 	}
 	for _, pool := range p.Report.ForeignPools {
-		fmt.Fprintf(&b, "\nForeign pool, left alone: %s\n", text.Markdown(pool))
+		parts = append(parts, fmt.Sprintf("\nForeign pool, left alone: %s\n", text.Markdown(pool)))
 	}
 	for _, drift := range p.Report.Drift {
-		fmt.Fprintf(&b, "\nDrift: %s\n", text.Markdown(drift))
+		parts = append(parts, fmt.Sprintf("\nDrift: %s\n", text.Markdown(drift)))
 	}
-	return b.String()
+	return strings.Join(parts, "")
 }
 
 // capitalize is for our own phrases, which begin with an ASCII letter.
