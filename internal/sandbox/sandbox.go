@@ -6,7 +6,6 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -54,16 +53,19 @@ func Start(ctx context.Context, o Options) (_ *Sandbox, err error) {
 		}
 	}()
 	if s.Azure, err = emulator.Start(); err != nil {
-		return nil, fmt.Errorf("starting the Azure emulator: %w", err)
+		return nil, err
 	}
+	o.Temporal.Progress = o.Progress
 	group, starting := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		o.Temporal.Progress = o.Progress
 		s.Temporal, err = servers.StartTemporal(starting, o.Temporal)
 		return err
 	})
 	group.Go(func() error { return s.startKubernetes(starting, o) })
-	return s, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 func (s *Sandbox) startKubernetes(ctx context.Context, o Options) (err error) {
