@@ -8,7 +8,7 @@ import (
 
 // Cluster is a copy of a cluster's true state, which never lags.
 type Cluster struct {
-	ID, Name, Location string
+	ID, Name string
 	// State is the provisioningState.
 	State   string
 	Stopped bool
@@ -24,13 +24,9 @@ type Cluster struct {
 	Addons             map[string]Addon
 	WebAppRouting      bool
 	AuthorizedIPRanges []string
-	Private            bool
 	IdentityType       string
 	NodeResourceGroup  string
-	DNSPrefix, FQDN    string
-	NetworkPlugin      string
-	NetworkPolicy      string
-	OutboundType       string
+	FQDN               string
 	// CA is the PEM certificate in its kubeconfig, once that has been asked for.
 	CA []byte
 	// Pools are in the order of their creation.
@@ -104,21 +100,16 @@ func (s *Server) ClusterJSON(subscriptionID, group, name string) ([]byte, bool) 
 func (cl *cluster) view() Cluster {
 	properties := &cl.spec.Properties
 	view := Cluster{
-		ID: cl.id, Name: cl.name, Location: cl.spec.Location,
+		ID: cl.id, Name: cl.name,
 		State: cl.shownState(), Stopped: cl.stopped, Busy: len(cl.operations) > 0,
 		Version: properties.KubernetesVersion, CurrentVersion: cl.running.String(),
 		Tags:               maps.Clone(cl.spec.Tags),
 		Addons:             maps.Clone(properties.AddonProfiles),
 		WebAppRouting:      properties.IngressProfile.WebAppRouting.Enabled,
 		AuthorizedIPRanges: slices.Clone(properties.APIServerAccessProfile.AuthorizedIPRanges),
-		Private:            properties.APIServerAccessProfile.EnablePrivateCluster,
 		IdentityType:       cl.spec.Identity.Type,
 		NodeResourceGroup:  properties.NodeResourceGroup,
-		DNSPrefix:          properties.DNSPrefix,
 		FQDN:               properties.FQDN,
-		NetworkPlugin:      properties.NetworkProfile.NetworkPlugin,
-		NetworkPolicy:      properties.NetworkProfile.NetworkPolicy,
-		OutboundType:       properties.NetworkProfile.OutboundType,
 	}
 	for name, addon := range view.Addons {
 		view.Addons[name] = Addon{Enabled: addon.Enabled, Config: maps.Clone(addon.Config)}

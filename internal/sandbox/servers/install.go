@@ -50,7 +50,7 @@ func condaInstall(ctx context.Context, micromamba, condaPackage, prefix string) 
 func downloadTemporal(ctx context.Context, dir, _ string) (string, error) {
 	_, err := sdktestsuite.StartDevServer(ctx, sdktestsuite.DevServerOptions{
 		CachedDownload: sdktestsuite.CachedDownload{DestDir: dir},
-		ClientOptions:  &client.Options{HostPort: "not an address", Logger: temporalLogger(nil)},
+		ClientOptions:  &client.Options{HostPort: "not an address", Logger: silent},
 	})
 	// The SDK leaves the program in dir, under a name of its choosing, or nothing.
 	if files, _ := os.ReadDir(dir); len(files) == 1 {

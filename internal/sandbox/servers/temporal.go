@@ -23,6 +23,9 @@ import (
 
 const loopback = "127.0.0.1"
 
+// silent replaces the SDK's default logger, which writes to standard output.
+var silent = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+
 // rateLimits are the server's limits that a fleet in one namespace on one
 // history shard would meet before it runs out of CPU.
 var rateLimits = []string{
@@ -46,13 +49,9 @@ type TemporalOptions struct {
 	DatabaseFile string
 	// Port and UIPort are the gRPC and web UI ports. Zero picks a free one.
 	Port, UIPort int
-	// Namespaces are created beside "default".
-	Namespaces []string
-	// Retention is how long all of those keep closed workflows: an hour or more.
-	// Zero leaves it alone; a new namespace has 24 hours.
+	// Retention is how long the namespace "default" keeps closed workflows: an
+	// hour or more. Zero leaves it alone; a new database has 24 hours.
 	Retention time.Duration
-	// Logger serves the client, and workers made from it. Nil is silent.
-	Logger *slog.Logger
 	// Progress is told about installations. Nil is silent.
 	Progress io.Writer
 }
@@ -83,7 +82,7 @@ func StartTemporal(ctx context.Context, opts TemporalOptions) (*Temporal, error)
 	if err != nil {
 		return nil, errors.Join(keeper.explain(fmt.Errorf("start Temporal: %w", err)), keeper.stop())
 	}
-	if err := t.setRetention(ctx, opts); err != nil {
+	if err := t.setRetention(ctx, opts.Retention); err != nil {
 		return nil, errors.Join(err, t.Stop())
 	}
 	return t, nil
@@ -108,12 +107,12 @@ func startTemporal(ctx context.Context, keeper *keeper, opts TemporalOptions) (*
 	defer cancel()
 	server, err := sdktestsuite.StartDevServer(ctx, sdktestsuite.DevServerOptions{
 		ExistingPath:  launcher,
-		ClientOptions: &client.Options{HostPort: grpc.String(), Logger: temporalLogger(opts.Logger)},
+		ClientOptions: &client.Options{HostPort: grpc.String(), Logger: silent},
 		DBFilename:    opts.DatabaseFile,
 		EnableUI:      true,
 		UIPort:        strconv.Itoa(ui.Port),
 		LogLevel:      "error",
-		ExtraArgs:     opts.args(),
+		ExtraArgs:     dynamicConfig(),
 		Stdout:        keeper.log,
 		Stderr:        keeper.log,
 	})
@@ -144,38 +143,29 @@ func (t *Temporal) Stop() error {
 	return t.stop()
 }
 
-func (o TemporalOptions) args() []string {
+// dynamicConfig returns the arguments that fit the server to a whole fleet.
+func dynamicConfig() []string {
+	const flag = "--dynamic-config-value"
 	var args []string
-	for _, namespace := range o.Namespaces {
-		args = append(args, "--namespace", namespace)
-	}
 	for _, limit := range rateLimits {
-		args = append(args, "--dynamic-config-value", limit+"=1000000")
+		args = append(args, flag, limit+"=1000000")
 	}
 	// One partition spares tasks a hop, and a lone worker never polls the wrong one.
-	return append(args,
-		"--dynamic-config-value", "matching.numTaskqueueReadPartitions=1",
-		"--dynamic-config-value", "matching.numTaskqueueWritePartitions=1")
+	return append(args, flag, "matching.numTaskqueueReadPartitions=1", flag, "matching.numTaskqueueWritePartitions=1")
 }
 
-func (t *Temporal) setRetention(ctx context.Context, opts TemporalOptions) error {
-	if opts.Retention == 0 {
+func (t *Temporal) setRetention(ctx context.Context, retention time.Duration) error {
+	if retention == 0 {
 		return nil
 	}
-	for _, namespace := range append([]string{client.DefaultNamespace}, opts.Namespaces...) {
-		_, err := t.Client.WorkflowService().UpdateNamespace(ctx, &workflowservice.UpdateNamespaceRequest{
-			Namespace: namespace,
-			Config:    &namespacepb.NamespaceConfig{WorkflowExecutionRetentionTtl: durationpb.New(opts.Retention)},
-		})
-		if err != nil {
-			return fmt.Errorf("set the retention of Temporal namespace %q to %s: %w", namespace, opts.Retention, err)
-		}
+	_, err := t.Client.WorkflowService().UpdateNamespace(ctx, &workflowservice.UpdateNamespaceRequest{
+		Namespace: client.DefaultNamespace,
+		Config:    &namespacepb.NamespaceConfig{WorkflowExecutionRetentionTtl: durationpb.New(retention)},
+	})
+	if err != nil {
+		return fmt.Errorf("set Temporal's retention to %s: %w", retention, err)
 	}
 	return nil
-}
-
-func temporalLogger(logger *slog.Logger) log.Logger {
-	return log.NewStructuredLogger(cmp.Or(logger, slog.New(slog.DiscardHandler)))
 }
 
 // reserve checks that a loopback port is free, or picks one if port is zero.

@@ -25,7 +25,7 @@ func TestTemporalKeepsItsDatabaseAcrossARestart(t *testing.T) {
 		return server
 	}
 	file := filepath.Join(t.TempDir(), "temporal.db")
-	first := start(TemporalOptions{DatabaseFile: file, Namespaces: []string{"extra"}, Retention: 72 * time.Hour, Progress: t.Output()})
+	first := start(TemporalOptions{DatabaseFile: file, Retention: 72 * time.Hour, Progress: t.Output()})
 	run, err := first.Client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{TaskQueue: "idle"}, "Anything")
 	must(t, err)
 	must(t, first.Stop())
@@ -36,12 +36,10 @@ func TestTemporalKeepsItsDatabaseAcrossARestart(t *testing.T) {
 	}
 	_, err = second.Client.DescribeWorkflow(ctx, run.GetID(), run.GetRunID())
 	must(t, err)
-	for _, name := range []string{"default", "extra"} {
-		namespace, err := second.Client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: name})
-		must(t, err)
-		if got := namespace.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration(); got != 72*time.Hour {
-			t.Errorf("retention of %s = %s, want 72h", name, got)
-		}
+	namespace, err := second.Client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: client.DefaultNamespace})
+	must(t, err)
+	if got := namespace.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration(); got != 72*time.Hour {
+		t.Errorf("retention = %s, want 72h", got)
 	}
 
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, second.UIURL+"/api/v1/namespaces/default/workflows/"+run.GetID(), http.NoBody)

@@ -53,10 +53,8 @@ type Options struct {
 	// Azure returns the body of an ARM GET of a cluster, or false if there is none.
 	Azure func(subscriptionID, group, name string) ([]byte, bool)
 
-	// Management and Provisioning shape the two Cluster kinds.
-	Management, Provisioning Kind
-	// NoManagement and NoProvisioning leave a kind out, until InstallManagement
-	// or InstallProvisioning.
+	// NoManagement and NoProvisioning leave a Cluster kind out, until
+	// InstallManagement or InstallProvisioning.
 	NoManagement, NoProvisioning bool
 
 	// WatchWindow is how long Rancher waits for an edited config to leave "active"
@@ -139,12 +137,12 @@ func (r *Rancher) start(ctx context.Context) (err error) {
 	secrets.onChange(r.secretCollector.check, nil)
 
 	if !r.opts.NoProvisioning {
-		if err := r.InstallProvisioning(ctx, r.opts.Provisioning); err != nil {
+		if err := r.InstallProvisioning(ctx, Kind{}); err != nil {
 			return err
 		}
 	}
 	if !r.opts.NoManagement {
-		if err := r.InstallManagement(ctx, r.opts.Management); err != nil {
+		if err := r.InstallManagement(ctx, Kind{}); err != nil {
 			return err
 		}
 	}
