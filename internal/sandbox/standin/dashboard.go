@@ -55,9 +55,9 @@ func (r *Rancher) Management(ctx context.Context, name string) (ManagementView, 
 // WatchManagement calls seen with a management cluster as it is now and after
 // every write, in order, until stop is called. The cluster need not exist yet.
 func (r *Rancher) WatchManagement(name string, seen func(ManagementView)) (stop func(), err error) {
-	clusters := r.management.Load()
-	if clusters == nil {
-		return nil, fmt.Errorf("management cluster %s: %w", name, ErrNotInstalled)
+	clusters, err := r.managementKind(name)
+	if err != nil {
+		return nil, err
 	}
 	return clusters.onChange(func(stored *unstructured.Unstructured) {
 		if stored.GetName() != name {
@@ -77,7 +77,7 @@ func (r *Rancher) WatchManagement(name string, seen func(ManagementView)) (stop 
 func (r *Rancher) Provisioning(ctx context.Context, name string) (View, error) {
 	clusters := r.provisioning.Load()
 	if clusters == nil {
-		return View{}, fmt.Errorf("provisioning cluster %s: %w", name, ErrNotInstalled)
+		return View{}, fmt.Errorf("provisioning cluster %s: %w", name, errNotInstalled)
 	}
 	namespace := WorkspaceNamespace
 	for _, cluster := range clusters.indexed(byName, name) {

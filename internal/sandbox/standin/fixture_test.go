@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/aksflow/aksflow/internal/sandbox/servers"
 )
@@ -106,16 +105,12 @@ func (c cluster) touch() {
 	must(c.t, err)
 }
 
-func (c cluster) configs() dynamic.ResourceInterface {
-	return c.dynamic.Resource(configResource).Namespace(ConfigNamespace)
-}
-
 // awaitConfig returns the config once it asks for that version.
 func (c cluster) awaitConfig(version string) (config *unstructured.Unstructured) {
 	c.t.Helper()
 	eventually(c.t, "the config's version", version, func() (got string) {
 		var err error
-		if config, err = c.configs().Get(c.t.Context(), c.name, metav1.GetOptions{}); err == nil {
+		if config, err = c.configClient().Get(c.t.Context(), c.name, metav1.GetOptions{}); err == nil {
 			got, _, _ = unstructured.NestedString(config.Object, "spec", "kubernetesVersion")
 		}
 		return got
@@ -125,7 +120,7 @@ func (c cluster) awaitConfig(version string) (config *unstructured.Unstructured)
 
 func (c cluster) patchConfig(patch string, subresource ...string) *unstructured.Unstructured {
 	c.t.Helper()
-	config, err := c.configs().Patch(c.t.Context(), c.name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...)
+	config, err := c.configClient().Patch(c.t.Context(), c.name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...)
 	must(c.t, err)
 	return config
 }

@@ -27,7 +27,7 @@ func TestOddKindsThatArriveLateStillWork(t *testing.T) {
 		NoManagement: true, NoProvisioning: true,
 		RefreshInterval: 50 * time.Millisecond, WatchWindow: 100 * time.Millisecond,
 	})
-	equal(t, "the management kind is absent", true, errors.Is(w.CreateCluster(ctx, "c-early", Spec{}), ErrNotInstalled))
+	equal(t, "the management kind is absent", true, errors.Is(w.CreateCluster(ctx, "c-early", Spec{}), errNotInstalled))
 
 	must(t, w.InstallManagement(ctx, Kind{Unpreferred: true, NoFields: true, StatusSubresource: new(false)}))
 	c := w.newCluster(t, false)
@@ -36,7 +36,7 @@ func TestOddKindsThatArriveLateStillWork(t *testing.T) {
 	c.finishCreating()
 
 	_, err := w.Provisioning(ctx, c.name)
-	equal(t, "the provisioning kind is absent", true, errors.Is(err, ErrNotInstalled))
+	equal(t, "the provisioning kind is absent", true, errors.Is(err, errNotInstalled))
 	must(t, w.InstallProvisioning(ctx, Kind{Version: "v1beta1", Unpreferred: true, NoFields: true, StatusSubresource: new(false)}))
 	eventually(t, "the provisioning cluster's Created", "True", func() metav1.ConditionStatus { return c.provisioningView().Conditions.Get("Created").Status })
 

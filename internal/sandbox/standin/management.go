@@ -75,7 +75,7 @@ func (r *Rancher) follow(ctx context.Context, cluster *managementCluster) error 
 		return nil
 	}
 
-	configs := r.dynamic.Resource(configResource).Namespace(ConfigNamespace)
+	configs := r.configClient()
 	config, err := configs.Get(ctx, cluster.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		conditions.set(conditionWaiting, metav1.ConditionUnknown, "Waiting for API to be available")
@@ -115,7 +115,7 @@ func newConfig(cluster *managementCluster) *unstructured.Unstructured {
 // pushSpec writes the config and watches it. If it is still active when the
 // window closes, the edit is taken as applied, which lets the refresher at it.
 func (r *Rancher) pushSpec(ctx context.Context, cluster *managementCluster, config *unstructured.Unstructured) error {
-	config, err := r.dynamic.Resource(configResource).Namespace(ConfigNamespace).Update(ctx, config, metav1.UpdateOptions{})
+	config, err := r.configClient().Update(ctx, config, metav1.UpdateOptions{})
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (r *Rancher) awaitLeavingActive(ctx context.Context, config *unstructured.U
 	if status, err := statusOf(config); status.Phase != phaseActive {
 		return err
 	}
-	events, err := r.dynamic.Resource(configResource).Namespace(ConfigNamespace).Watch(ctx, metav1.ListOptions{
+	events, err := r.configClient().Watch(ctx, metav1.ListOptions{
 		FieldSelector:   fields.OneTermEqualSelector(metav1.ObjectNameField, config.GetName()).String(),
 		ResourceVersion: config.GetResourceVersion(),
 	})

@@ -38,8 +38,8 @@ const (
 	SystemNamespace = "cattle-system"
 )
 
-// ErrNotInstalled is returned for an object whose kind is absent.
-var ErrNotInstalled = errors.New("the kind is not installed")
+// errNotInstalled is returned for an object whose kind is absent.
+var errNotInstalled = errors.New("the kind is not installed")
 
 var (
 	configResource = schema.GroupVersionResource{Group: "aks.cattle.io", Version: "v1", Resource: "aksclusterconfigs"}
@@ -229,6 +229,20 @@ func (r *Rancher) noticeConfigCRD(ctx context.Context) bool {
 		r.managementQueue.Add(name)
 	}
 	return true
+}
+
+// configClient reads and writes past the cache, as Rancher does.
+func (r *Rancher) configClient() dynamic.ResourceInterface {
+	return r.dynamic.Resource(configResource).Namespace(ConfigNamespace)
+}
+
+// managementKind returns the kind in which the named management cluster would be.
+func (r *Rancher) managementKind(name string) (*clusterKind, error) {
+	clusters := r.management.Load()
+	if clusters == nil {
+		return nil, fmt.Errorf("management cluster %s: %w", name, errNotInstalled)
+	}
+	return clusters, nil
 }
 
 func (r *Rancher) managementStore() *store {

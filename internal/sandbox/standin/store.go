@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
@@ -51,10 +50,10 @@ func (r *Rancher) startStore(ctx context.Context, resource schema.GroupVersionRe
 		},
 	})
 	r.running.Go(func() { informer.RunWithContext(r.ctx) })
-	err := wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) {
-		return informer.HasSynced(), nil
-	})
-	return &store{kind: schema.GroupKind{Group: resource.Group, Kind: kind}, client: client, informer: informer}, err
+	if !cache.WaitFor(ctx, "", informer.HasSyncedChecker()) {
+		return nil, ctx.Err()
+	}
+	return &store{kind: schema.GroupKind{Group: resource.Group, Kind: kind}, client: client, informer: informer}, nil
 }
 
 // onChange calls changed for every object now and on each write, and deleted

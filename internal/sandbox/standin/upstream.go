@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 const credentialKeyPrefix = "azurecredentialConfig-"
@@ -126,7 +127,7 @@ func upstreamSpec(body []byte, spec *Spec, environment string) (*Spec, error) {
 	// Rancher knows only this spelling, and overlooks the portal's "omsagent".
 	monitoring := properties.AddonProfiles["omsAgent"]
 	upstream.Monitoring = monitoring.Enabled
-	if isTrue(monitoring.Enabled) && monitoring.Config != nil {
+	if ptr.Deref(monitoring.Enabled, false) && monitoring.Config != nil {
 		parts := workspaceID.FindStringSubmatch(monitoring.Config["logAnalyticsWorkspaceResourceID"])
 		if parts == nil {
 			return nil, errors.New("OMS Agent configuration workspace was not found")
@@ -143,7 +144,7 @@ func (p armPool) upstream(spec *Spec) NodePool {
 		pool.MinCount, pool.MaxCount = nil, nil
 	}
 	// A count that moves by itself would rewrite the spec at every refresh.
-	if pool.Name != nil && (p.ProvisioningState != "Succeeded" || isTrue(pool.EnableAutoScaling)) {
+	if pool.Name != nil && (p.ProvisioningState != "Succeeded" || ptr.Deref(pool.EnableAutoScaling, false)) {
 		if listed := spec.Pool(*pool.Name); listed != nil {
 			pool.Count = listed.Count
 		}
@@ -161,8 +162,4 @@ func endpoints(environment string) (base, auth *string) {
 	default:
 		return new("https://management.azure.com/"), new("https://login.microsoftonline.com/")
 	}
-}
-
-func isTrue(b *bool) bool {
-	return b != nil && *b
 }

@@ -14,15 +14,15 @@ import (
 // The spec is any value whose JSON is an aksConfig. As in Rancher, only a name
 // of the form "c-" and five letters or digits gets a provisioning cluster.
 func (r *Rancher) CreateCluster(ctx context.Context, name string, spec any) error {
-	clusters := r.management.Load()
-	if clusters == nil {
-		return fmt.Errorf("management cluster %s: %w", name, ErrNotInstalled)
+	clusters, err := r.managementKind(name)
+	if err != nil {
+		return err
 	}
 	var aksConfig Spec
 	if err := convert(spec, &aksConfig); err != nil {
 		return fmt.Errorf("the spec of cluster %s: %w", name, err)
 	}
-	_, err := clusters.client.Create(ctx, encode(&managementCluster{
+	_, err = clusters.client.Create(ctx, encode(&managementCluster{
 		TypeMeta:   clusters.typeMeta(),
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec:       managementSpec{DisplayName: aksConfig.ClusterName, FleetWorkspaceName: WorkspaceNamespace, AKSConfig: &aksConfig},
@@ -72,9 +72,9 @@ func (r *Rancher) DeleteCluster(ctx context.Context, name string) error {
 
 // getManagement reads past the cache.
 func (r *Rancher) getManagement(ctx context.Context, name string) (*clusterKind, *unstructured.Unstructured, error) {
-	clusters := r.management.Load()
-	if clusters == nil {
-		return nil, nil, fmt.Errorf("management cluster %s: %w", name, ErrNotInstalled)
+	clusters, err := r.managementKind(name)
+	if err != nil {
+		return nil, nil, err
 	}
 	cluster, err := clusters.client.Get(ctx, name, metav1.GetOptions{})
 	return clusters, cluster, err
