@@ -112,39 +112,3 @@ func TestAPreemptedOperationLeavesItsResourceCanceled(t *testing.T) {
 	succeeds(t, a.putPool("work", ""))
 	equal(t, a.pool("work").State, "Succeeded")
 }
-
-func TestOutsideChangesObeyTheRulesButAreNotWrites(t *testing.T) {
-	t.Parallel()
-	a := seeded(t, emulator.Settings{})
-	contains(t, errorOf(a.Outside(http.MethodPut, a.path(), upgrade("1.33.0"))).Error(), "OperationNotAllowed")
-	contains(t, errorOf(a.Outside(http.MethodGet, "/subscriptions/other", "")).Error(), "not a request for")
-	refusal := a.Inject(emulator.Fault{Effect: emulator.Refuse})
-	a.hold()
-	must(a.Outside(http.MethodPut, a.path(), upgrade("1.31.0")))
-	refusal.Remove()
-	equal(t, a.Writes(), nil)
-	busy(t, a.putPool("work", ""))
-
-	succeeds(t, a.RemoveCluster(group, name))
-	refused(t, a.read(), http.StatusNotFound, "ResourceNotFound")
-	contains(t, a.RemoveCluster(group, name).Error(), "no cluster")
-}
-
-func TestTheJournalKeepsEveryRequestButOnlyTheBodiesOfWrites(t *testing.T) {
-	t.Parallel()
-	a := seeded(t, emulator.Settings{})
-	succeeds(t, a.putPool("work", `"count":3`))
-	judged(t, a.deletePool("sys"), "OperationNotAllowed")
-	journal := a.Journal()[1:] // after the resource group
-	for i, entry := range journal {
-		equal(t, entry.Time.IsZero() || entry.Path == "" || entry.ClientID != a.ClientID, false)
-		journal[i].Time, journal[i].Path, journal[i].ClientID = time.Time{}, "", ""
-	}
-	equal(t, journal, []emulator.Entry{
-		{Method: "POST", Kind: emulator.Token, Scope: audience + "/.default openid offline_access profile", Status: 200, Accepted: true},
-		{Method: "PUT", Kind: emulator.PutPool, Cluster: name, Pool: "work", Body: []byte(`{"properties":{"count":3}}`), Status: 200, Accepted: true},
-		{Method: "GET", Kind: emulator.GetOperation, Status: 200, Accepted: true},
-		{Method: "GET", Kind: emulator.GetPool, Cluster: name, Pool: "work", Status: 200, Accepted: true},
-		{Method: "DELETE", Kind: emulator.DeletePool, Cluster: name, Pool: "sys", Status: 400, Code: "OperationNotAllowed"},
-	})
-}

@@ -22,6 +22,13 @@ func jsonReply(status int, body object) *reply {
 	return &reply{status: status, header: http.Header{"Content-Type": {"application/json; charset=utf-8"}}, body: encode(body)}
 }
 
+func putStatus(created bool) int {
+	if created {
+		return http.StatusCreated
+	}
+	return http.StatusOK
+}
+
 // refusal is an error as Azure words it. Rules return nil to let a request pass.
 type refusal struct {
 	status                 int

@@ -4,78 +4,20 @@ import (
 	"cmp"
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/google/uuid"
 )
 
-type region struct {
-	name, displayName string
-	zones             []string
-}
-
 var (
-	threeZones = []string{"1", "2", "3"}
-	regions    = []region{
-		{"eastus", "East US", threeZones},
-		{"westeurope", "West Europe", threeZones},
-		{"westus3", "West US 3", threeZones},
-		{"chinanorth3", "China North 3", threeZones},
-		{"usgovvirginia", "USGov Virginia", threeZones},
-		{"ukwest", "UK West", nil},
-	}
-
 	groupName     = regexp.MustCompile(`^[-\pL\pN_.()]{0,89}[-\pL\pN_()]$`)
 	workspaceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{2,61}[A-Za-z0-9]$`)
 )
-
-// regionName turns "East US" into "eastus". Resource Manager takes either.
-func regionName(location string) string {
-	return strings.ToLower(strings.ReplaceAll(location, " ", ""))
-}
-
-func findRegion(location string) (region, bool) {
-	i := slices.IndexFunc(regions, func(r region) bool { return r.name == regionName(location) })
-	if i < 0 {
-		return region{}, false
-	}
-	return regions[i], true
-}
-
-func checkLocation(location, resourceType string) *refusal {
-	if location == "" {
-		return gatewayRefusal(http.StatusBadRequest, "LocationRequired", "The location property is required for this definition.")
-	}
-	if _, ok := findRegion(location); !ok {
-		return gatewayRefusal(http.StatusBadRequest, "LocationNotAvailableForResourceType", "The provided location '%s' is not available for resource type '%s'.", location, resourceType)
-	}
-	return nil
-}
 
 func (c *call) getSubscription() *reply {
 	return jsonReply(http.StatusOK, object{
 		"id": "/subscriptions/" + c.sub.ID, "subscriptionId": c.sub.ID, "tenantId": c.sub.TenantID, "displayName": "Emulated", "state": "Enabled",
 	})
-}
-
-func (c *call) listLocations() *reply {
-	var locations []object
-	for _, r := range regions {
-		location := object{
-			"id": "/subscriptions/" + c.sub.ID + "/locations/" + r.name, "name": r.name, "type": "Region",
-			"displayName": r.displayName, "metadata": object{"regionType": "Physical"},
-		}
-		var mappings []object
-		for _, zone := range r.zones {
-			mappings = append(mappings, object{"logicalZone": zone, "physicalZone": r.name + "-az" + zone})
-		}
-		if mappings != nil {
-			location["availabilityZoneMappings"] = mappings
-		}
-		locations = append(locations, location)
-	}
-	return jsonReply(http.StatusOK, object{"value": locations})
 }
 
 func (c *call) getGroup() *reply {
@@ -150,11 +92,4 @@ func newWorkspace(id, location string) object {
 		"id": id, "name": id[strings.LastIndex(id, "/")+1:], "type": workspaceType, "location": regionName(location),
 		"properties": object{"provisioningState": succeeded, "customerId": uuid.NewString(), "sku": object{"name": "PerGB2018"}, "retentionInDays": 30},
 	}
-}
-
-func putStatus(created bool) int {
-	if created {
-		return http.StatusCreated
-	}
-	return http.StatusOK
 }

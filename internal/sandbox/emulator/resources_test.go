@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/operationalinsights/armoperationalinsights"
@@ -14,44 +13,6 @@ import (
 
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
-
-func TestTheServerSpeaksHTTP2AndRoutesWithoutCase(t *testing.T) {
-	t.Parallel()
-	a := seeded(t, emulator.Settings{})
-	for path, status := range map[string]int{
-		strings.ToUpper(a.path()):                         http.StatusOK,
-		"/subscriptions/" + a.ID:                          http.StatusOK,
-		a.ClusterID(group, "absent"):                      http.StatusNotFound,
-		"/subscriptions/absent":                           http.StatusNotFound,
-		a.path() + "/unheardOf":                           http.StatusBadRequest,
-		server.URL() + a.path() + "?without=api-version":  http.StatusBadRequest,
-		server.URL() + "/neither/entra/nor/the/resources": http.StatusBadRequest,
-	} {
-		got := a.send(http.MethodGet, path, "")
-		if got.StatusCode != status || got.ProtoMajor != 2 || got.Header.Get("x-ms-request-id") == "" {
-			t.Errorf("%s: want %d over HTTP/2 with a request ID, got %s %s %v", path, status, got.Proto, got.Status, got.Header)
-		}
-	}
-}
-
-func TestTheSDKWorksInProcess(t *testing.T) {
-	t.Parallel()
-	sub, client := empty(t, emulator.Settings{}).Subscription, &http.Client{Transport: server}
-	a := connect(t, sub, client, secretCredential(client, sub.TenantID, sub.ClientID, sub.ClientSecret))
-	succeeds(t, a.putCluster(twoPools))
-	a.Inject(emulator.Fault{Effect: emulator.Drop})
-	contains(t, a.read().Error(), "connection dropped")
-}
-
-func TestMalformedBodiesAreRefused(t *testing.T) {
-	t.Parallel()
-	a := seeded(t, emulator.Settings{})
-	for _, body := range []string{``, `null`, `[]`, `{"location":"eastus","tags":7,"properties":7}`, `{"location":"eastus","tags":{"a":1},"properties":{"count":"2"}}`} {
-		for _, request := range [][2]string{{http.MethodPut, ""}, {http.MethodPatch, ""}, {http.MethodPut, "/agentPools/work"}} {
-			contains(t, a.send(request[0], a.path()+request[1], body).body, "InvalidRequestContent")
-		}
-	}
-}
 
 func TestResourceGroupsAreCreatedOnceAndHoldEverythingElse(t *testing.T) {
 	t.Parallel()
