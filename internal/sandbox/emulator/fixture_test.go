@@ -2,13 +2,14 @@ package emulator_test
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
-	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +24,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
@@ -199,8 +201,8 @@ func (a *azure) send(method, path, body string, headers ...string) answer {
 	}
 	request := must(http.NewRequestWithContext(a.t.Context(), method, url, strings.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+must(token(a.t, a.credential)))
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
+	for pair := range slices.Chunk(headers, 2) {
+		request.Header.Set(pair[0], pair[1])
 	}
 	return do(request)
 }
@@ -270,9 +272,9 @@ func equal[T any](t *testing.T, got, want T) {
 
 func eventually(t *testing.T, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !condition(); runtime.Gosched() {
-		if time.Now().After(deadline) {
-			t.Fatal("the condition never came true")
-		}
+	err := wait.PollUntilContextTimeout(t.Context(), time.Millisecond, time.Minute, true,
+		func(context.Context) (bool, error) { return condition(), nil })
+	if err != nil {
+		t.Fatal("the condition never came true")
 	}
 }
