@@ -14,6 +14,12 @@ func (s *scene) approve(suffix string) {
 	s.claim()
 }
 
+func (s *scene) dropWorkWithApproval() {
+	s.Policy.NeedsApproval = true
+	s.drop("work")
+	s.approve("")
+}
+
 func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 	tell(t, []story{
 		{
@@ -109,20 +115,14 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 func TestAnApprovalCoversItsOwnPlanAndNoOther(t *testing.T) {
 	tell(t, []story{
 		{
-			name: "it starts the steps",
-			given: func(s *scene) {
-				s.Policy.NeedsApproval = true
-				s.drop("work")
-				s.approve("")
-			},
+			name:   "it starts the steps",
+			given:  (*scene).dropWorkWithApproval,
 			stages: []string{"delete work"},
 		},
 		{
 			name: "a harmless edit does not void it",
 			given: func(s *scene) {
-				s.Policy.NeedsApproval = true
-				s.drop("work")
-				s.approve("")
+				s.dropWorkWithApproval()
 				s.want("sys").Count = new(int64(3))
 			},
 			stages: []string{"update sys (count: 2 → 3)", "delete work"},
@@ -166,9 +166,7 @@ func TestAnApprovalCoversItsOwnPlanAndNoOther(t *testing.T) {
 		{
 			name: "it lapses when a step is added",
 			given: func(s *scene) {
-				s.Policy.NeedsApproval = true
-				s.drop("work")
-				s.approve("")
+				s.dropWorkWithApproval()
 				s.Spec.KubernetesVersion = "1.33.5"
 			},
 			held: []string{"upgrade the control plane to 1.33.5", "delete work"},
@@ -185,9 +183,7 @@ func TestAnApprovalCoversItsOwnPlanAndNoOther(t *testing.T) {
 		{
 			name: "it lapses when it is withdrawn",
 			given: func(s *scene) {
-				s.Policy.NeedsApproval = true
-				s.drop("work")
-				s.approve("")
+				s.dropWorkWithApproval()
 				s.Policy.Approve = ""
 			},
 			held: []string{"delete work"},
@@ -205,9 +201,7 @@ func TestAnApprovalCoversItsOwnPlanAndNoOther(t *testing.T) {
 		{
 			name: "it cannot authorise the same steps in a later plan",
 			given: func(s *scene) {
-				s.Policy.NeedsApproval = true
-				s.drop("work")
-				s.approve("")
+				s.dropWorkWithApproval()
 				plan.Settle(&s.Record, *s.Record.Settled, "")
 			},
 			held: []string{"delete work"},

@@ -117,7 +117,7 @@ func TestAConfigStaysWithItsCluster(t *testing.T) {
 		{
 			name:    "a cluster that has gone is not created again",
 			given:   func(s *scene) { s.Observed = nil },
-			blocked: "cluster " + label + " does not exist in Azure (/subscriptions/sub/resourceGroups/rg/providers/Microsoft.ContainerService/managedClusters/aks), and aksflow will not create it. Check the names and the credential, or delete the config",
+			blocked: notInAzure,
 		},
 		{
 			name:     "its name is edited",

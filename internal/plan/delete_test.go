@@ -36,13 +36,9 @@ func TestDeletingAConfigDeletesOnlyAClusterThatItCreated(t *testing.T) {
 			s := newScene()
 			c.given(s)
 			p, err := plan.Deletion(s.Name, s.Spec, &s.Record, s.Policy)
-			var held []string
-			if p.Hold != nil {
-				held = describe(p.Hold.Steps)
-			}
 			equal(t, "the failure", plan.AsFailure(err), c.failure)
 			equal(t, "the steps", describe(p.Steps()), c.steps)
-			equal(t, "the held steps", held, c.held)
+			equal(t, "the held steps", held(p), c.held)
 		})
 	}
 }

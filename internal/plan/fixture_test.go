@@ -20,6 +20,8 @@ const (
 	label = "[aks (id: c-1)]"
 	small = "Standard_DS2_v2"
 	large = "Standard_D8s_v5"
+
+	notInAzure = "cluster " + label + " does not exist in Azure (/subscriptions/sub/resourceGroups/rg/providers/Microsoft.ContainerService/managedClusters/aks), and aksflow will not create it. Check the names and the credential, or delete the config"
 )
 
 // scene builds a planner's input. It starts as a settled cluster at 1.32.7 with
@@ -66,7 +68,7 @@ func (s *scene) settle() {
 	for _, p := range spec.NodePools {
 		s.inAzure(p)
 	}
-	s.Record.Settled, s.Record.Owned = s.Spec.DeepCopy(), plan.Listed(s.Spec)
+	s.settleSpec()
 }
 
 // settleSpec is settle for a spec that leaves Azure as it is.
@@ -103,6 +105,13 @@ func (s *scene) inAzure(p api.NodePool) *plan.Pool {
 	s.Observed.Pools = append(s.Observed.Pools, plan.Pool{NodePool: *p.DeepCopy(), State: plan.Succeeded})
 	slices.SortFunc(s.Observed.Pools, func(a, b plan.Pool) int { return strings.Compare(a.Name, b.Name) })
 	return s.live(p.Name)
+}
+
+// buildX adds the User pool x by an edit that has reached Azure and not yet settled.
+func (s *scene) buildX() *plan.Pool {
+	s.add("x", api.ModeUser)
+	s.claim()
+	return s.inAzure(*s.want("x"))
 }
 
 func (s *scene) vanish(name string) {
@@ -179,15 +188,12 @@ func tell(t *testing.T, stories []story) {
 			if err != nil {
 				equal(t, "the record after a failure", record, s.Record)
 			}
-			var stages, held []string
+			var stages []string
 			for _, stage := range p.Stages {
 				stages = append(stages, strings.Join(describe(stage), " + "))
 			}
-			if p.Hold != nil {
-				held = describe(p.Hold.Steps)
-			}
 			equal(t, "the stages", stages, story.stages)
-			equal(t, "the held steps", held, story.held)
+			equal(t, "the held steps", held(p), story.held)
 			equal(t, "the report", p.Report, story.report)
 			if story.then != nil {
 				story.then(t, p, record)
@@ -222,6 +228,13 @@ func describe(steps []plan.Step) []string {
 		all = append(all, text)
 	}
 	return all
+}
+
+func held(p plan.Plan) []string {
+	if p.Hold == nil {
+		return nil
+	}
+	return describe(p.Hold.Steps)
 }
 
 func drift(sentences ...string) api.Report { return api.Report{Drift: sentences} }

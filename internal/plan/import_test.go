@@ -66,7 +66,7 @@ func TestAnImportChangesOnlyWhatItsSpecSets(t *testing.T) {
 				s.importing()
 				s.Observed = nil
 			},
-			blocked: "cluster " + label + " does not exist in Azure (/subscriptions/sub/resourceGroups/rg/providers/Microsoft.ContainerService/managedClusters/aks), and aksflow will not create it. Check the names and the credential, or delete the config",
+			blocked: notInAzure,
 		},
 	})
 }

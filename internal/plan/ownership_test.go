@@ -100,9 +100,7 @@ func TestOnlyWhatASpecListedIsRemoved(t *testing.T) {
 		{
 			name: "so undoing the edit half-way deletes it",
 			given: func(s *scene) {
-				s.add("x", api.ModeUser)
-				s.claim()
-				s.inAzure(*s.want("x"))
+				s.buildX()
 				s.undo()
 			},
 			stages: []string{"delete x"},

@@ -70,9 +70,7 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 		{
 			name: "a new pool that failed is sent again",
 			given: func(s *scene) {
-				s.add("x", api.ModeUser)
-				s.claim()
-				s.inAzure(*s.want("x"))
+				s.buildX()
 				s.sent("x", api.RiskHarmless, plan.Failed)
 			},
 			stages: []string{"update x (provisioningState: Failed → Succeeded)"},
@@ -80,9 +78,7 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 		{
 			name: "or built anew if its size is corrected",
 			given: func(s *scene) {
-				s.add("x", api.ModeUser)
-				s.claim()
-				s.inAzure(*s.want("x")).VMSize = large
+				s.buildX().VMSize = large
 				s.sent("x", api.RiskHarmless, plan.Failed)
 				s.Record.Pending[0].New = true
 			},
@@ -91,10 +87,16 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 		{
 			name: "a new pool that had nodes before it failed to grow is not just deleted",
 			given: func(s *scene) {
-				s.add("x", api.ModeUser)
-				s.claim()
-				s.inAzure(*s.want("x")).VMSize, s.Policy.Rotate = large, true
+				s.buildX().VMSize, s.Policy.Rotate = large, true
 				s.sent("x", api.RiskHarmless, plan.Failed)
+			},
+			stages: []string{"add xtmp to stand in for x as Standard_DS2_v2", "delete x", "add x as Standard_DS2_v2", "delete xtmp"},
+		},
+		{
+			name: "a new pool that had nodes before its upgrade failed is not just deleted",
+			given: func(s *scene) {
+				s.buildX().VMSize, s.Policy.Rotate = large, true
+				s.sent("x", api.RiskRolls, plan.Failed)
 			},
 			stages: []string{"add xtmp to stand in for x as Standard_DS2_v2", "delete x", "add x as Standard_DS2_v2", "delete xtmp"},
 		},
@@ -103,16 +105,6 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 			given: func(s *scene) { s.sent("work", api.RiskDeletes, plan.Failed) },
 			problems: []string{"node pool [work] cannot be kept: its deletion began and failed, and Azure takes no other request for it. " +
 				"Drop it from the spec again, and list it once it is gone or under another name"},
-		},
-		{
-			name: "a new pool that had nodes before its upgrade failed is not just deleted",
-			given: func(s *scene) {
-				s.add("x", api.ModeUser)
-				s.claim()
-				s.inAzure(*s.want("x")).VMSize, s.Policy.Rotate = large, true
-				s.sent("x", api.RiskRolls, plan.Failed)
-			},
-			stages: []string{"add xtmp to stand in for x as Standard_DS2_v2", "delete x", "add x as Standard_DS2_v2", "delete xtmp"},
 		},
 		{
 			name:   "a pool that is listed again while it is being deleted comes back",

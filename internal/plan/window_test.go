@@ -53,9 +53,7 @@ func TestDisruptiveStepsWaitForTheWindow(t *testing.T) {
 			name: "an approval does not open it",
 			given: func(s *scene) {
 				s.window(saturday)
-				s.Policy.NeedsApproval = true
-				s.drop("work")
-				s.approve("")
+				s.dropWorkWithApproval()
 			},
 			held: []string{"delete work"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {

@@ -62,6 +62,15 @@ func utf16(t *testing.T, order unicode.Endianness, s string) string {
 	return encoded
 }
 
+func read(t *testing.T, file string) []specfile.Entry {
+	t.Helper()
+	entries, err := specfile.Read("f", strings.NewReader(file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return entries
+}
+
 func TestEveryFormGivesTheSameSpec(t *testing.T) {
 	t.Parallel()
 	const other = "apiVersion: management.cattle.io/v3\nkind: Cluster\nmetadata: {name: c-2}\nspec: {eksConfig: {region: x}, aksConfig: null}\n"
@@ -88,10 +97,7 @@ func TestEveryFormGivesTheSameSpec(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			entries, err := specfile.Read("f", strings.NewReader(test.file))
-			if err != nil {
-				t.Fatal(err)
-			}
+			entries := read(t, test.file)
 			var names []string
 			for _, entry := range entries {
 				names = append(names, entry.Namespace+"/"+entry.Name)
@@ -108,10 +114,7 @@ func TestEveryFormGivesTheSameSpec(t *testing.T) {
 
 func TestAPoolMayMergeAnotherAndOverrideIt(t *testing.T) {
 	t.Parallel()
-	entries, err := specfile.Read("f", strings.NewReader("nodePools:\n- &first {name: a, vmSize: big, mode: System}\n- {name: b, <<: [*first], mode: User}\n"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	entries := read(t, "nodePools:\n- &first {name: a, vmSize: big, mode: System}\n- {name: b, <<: [*first], mode: User}\n")
 	want := []api.NodePool{{Name: "a", VMSize: "big", Mode: "System"}, {Name: "b", VMSize: "big", Mode: "User"}}
 	if diff := cmp.Diff(want, entries[0].Spec.NodePools); diff != "" {
 		t.Errorf("the pools (-want +got):\n%s", diff)
@@ -121,10 +124,7 @@ func TestAPoolMayMergeAnotherAndOverrideIt(t *testing.T) {
 func TestOnlyAConfigsOwnAnnotationsAreRead(t *testing.T) {
 	t.Parallel()
 	annotated := strings.ReplaceAll(config+"---\n"+management, "{name: c-1", "{annotations: {aksflow.io/paused: true}, name: c-1")
-	entries, err := specfile.Read("f", strings.NewReader(annotated))
-	if err != nil {
-		t.Fatal(err)
-	}
+	entries := read(t, annotated)
 	if got := entries[0].Annotations[api.AnnotationPaused]; got != "true" || entries[1].Annotations != nil {
 		t.Errorf("the annotations are %v and %v, want the config's alone", entries[0].Annotations, entries[1].Annotations)
 	}
