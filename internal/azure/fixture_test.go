@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -47,9 +46,8 @@ func TestMain(m *testing.M) {
 	}
 	check(flag.Set("rapid.nofailfile", "true"))
 	server = must(emulator.Start())
-	code := m.Run()
-	server.Close()
-	os.Exit(code)
+	defer server.Close()
+	m.Run()
 }
 
 // tester is what testing.T and rapid.T have in common.
@@ -175,6 +173,22 @@ func (c *cloud) applied(step plan.Step) *witness {
 
 func scale(pool string, count int64) plan.Step {
 	return plan.Step{Kind: plan.UpdatePool, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: pool, Count: &count}}}
+}
+
+var deleteWork = plan.Step{Kind: plan.DeletePool, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: "work"}}}
+
+func addition(pool string) plan.Step {
+	step := scale(pool, 1)
+	step.Kind, step.Pool.Mode = plan.AddPool, api.ModeUser
+	return step
+}
+
+func upgradeTo(version string) plan.Step {
+	return plan.Step{Kind: plan.UpgradeControlPlane, Cluster: plan.ClusterEdit{Version: version}}
+}
+
+func tag(key, value string) plan.Step {
+	return plan.Step{Kind: plan.UpdateTags, Cluster: plan.ClusterEdit{Tags: map[string]string{key: value}}}
 }
 
 // witness is a supervisor that notes what it is told.

@@ -2,13 +2,15 @@ package azure_test
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"pgregory.net/rapid"
 
 	"github.com/aksflow/aksflow/api"
@@ -229,7 +231,10 @@ func (l *life) meddle() {
 		case "pool":
 			pool := pick(t, "their pool", theirPools...)
 			if _, exists := c.Pool(pool); !exists {
-				priority := map[bool]string{true: "Spot", false: "Regular"}[pool == "spot"]
+				priority := "Regular"
+				if pool == "spot" {
+					priority = "Spot"
+				}
 				l.outside(http.MethodPut, "/agentPools/"+pool, fmt.Sprintf(`{"properties":{"mode":"User","scaleSetPriority":%q,"tags":{"by":"them"}}}`, priority))
 			}
 		case "tag":
@@ -264,17 +269,16 @@ func (l *life) meddle() {
 	l.untouched = l.truth()
 }
 
+// withEntry returns the JSON of a map with one more key.
 func withEntry(m map[string]string, key string) string {
-	pairs := []string{strconv.Quote(key) + `:"x"`}
-	for k, v := range m {
-		pairs = append(pairs, fmt.Sprintf("%q:%q", k, v))
-	}
-	slices.Sort(pairs)
-	return "{" + strings.Join(slices.Compact(pairs), ",") + "}"
+	all := map[string]string{key: "x"}
+	maps.Copy(all, m)
+	return string(must(json.Marshal(all)))
 }
 
+// withItem returns the JSON of a set with one more item.
 func withItem(items []string, item string) string {
-	return `["` + strings.Join(slices.Compact(slices.Sorted(slices.Values(append(items, item)))), `","`) + `"]`
+	return string(must(json.Marshal(sets.List(sets.New(items...).Insert(item)))))
 }
 
 func (l *life) onChannel() bool {
@@ -289,8 +293,6 @@ func names(spec api.Spec) []string {
 	}
 	return all
 }
-
-func on(flag *bool) bool { return flag != nil && *flag }
 
 // parts returns -1 as the patch of an alias.
 func parts(version string) (minor, patch int) {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
@@ -109,7 +111,7 @@ func (o *oracle) wanted(spec api.Spec) (listed, all facts) {
 	listed.putNames("range/", nil, spec.AuthorizedIPRanges)
 	putSet(all, "routing", spec.HTTPApplicationRouting)
 	putSet(all, "monitoring", spec.Monitoring)
-	monitored := on(spec.Monitoring) || spec.Monitoring == nil && o.azure.cluster().Addon("omsagent").Enabled
+	monitored := ptr.Deref(spec.Monitoring, o.azure.cluster().Addon("omsagent").Enabled)
 	if monitored && spec.LogAnalyticsWorkspaceName != "" {
 		all["workspace"] = spec.LogAnalyticsWorkspaceName
 	}
@@ -124,7 +126,7 @@ func (o *oracle) wanted(spec api.Spec) (listed, all facts) {
 		putSet(all, at+"auto", p.EnableAutoScaling)
 		putSet(all, at+"min", p.MinCount)
 		putSet(all, at+"max", p.MaxCount)
-		if !on(p.EnableAutoScaling) {
+		if !ptr.Deref(p.EnableAutoScaling, false) {
 			putSet(all, at+"count", p.Count)
 		}
 		if p.MaxSurge != "" {
@@ -203,8 +205,9 @@ func (o *oracle) touch() {
 	}
 	for _, p := range o.goal.NodePools {
 		live, _ := carrier(o.start, p.Name)
-		if !on(p.EnableAutoScaling) {
-			o.untouched.drop("pool/" + p.Name + "/m")
+		if !ptr.Deref(p.EnableAutoScaling, false) {
+			delete(o.untouched, "pool/"+p.Name+"/min")
+			delete(o.untouched, "pool/"+p.Name+"/max")
 		} else if int64(live.Count) < *p.MinCount || int64(live.Count) > *p.MaxCount {
 			delete(o.untouched, "pool/"+p.Name+"/count")
 		}

@@ -11,14 +11,6 @@ import (
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
-var deleteWork = plan.Step{Kind: plan.DeletePool, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: "work"}}}
-
-func addition(pool string) plan.Step {
-	step := scale(pool, 1)
-	step.Kind, step.Pool.Mode = plan.AddPool, api.ModeUser
-	return step
-}
-
 func TestAWriteWhoseAnswerIsLostIsAwaitedAndNotRepeated(t *testing.T) {
 	t.Parallel()
 	for write, step := range map[string]plan.Step{

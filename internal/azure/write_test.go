@@ -113,14 +113,6 @@ func changesOnlyWhatIsNamed(t *testing.T, cluster, pool string) {
 	}
 }
 
-func upgradeTo(version string) plan.Step {
-	return plan.Step{Kind: plan.UpgradeControlPlane, Cluster: plan.ClusterEdit{Version: version}}
-}
-
-func tag(key, value string) plan.Step {
-	return plan.Step{Kind: plan.UpdateTags, Cluster: plan.ClusterEdit{Tags: map[string]string{key: value}}}
-}
-
 func TestATagWriteCarriesTheForeignTagsAndNothingElse(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
 		c.applied(tag("empty", ""))
