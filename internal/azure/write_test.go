@@ -3,10 +3,12 @@ package azure_test
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,7 +23,7 @@ const (
 	samples = "../../../shared/azure-samples"
 
 	// The SDK knows none of these properties.
-	futureCluster = `{"future":{"list":[{"a":1}],"big":9007199254740993,"text":"<&>"},"tags":{"theirs":"x"},
+	futureCluster = `{"future":{"list":[{"a":1}],"text":"<&>"},"tags":{"theirs":"x"},
 		"properties":{"futureProfile":{"on":false},"networkProfile":{"futureMode":"x"},"apiServerAccessProfile":{"futureFlag":true}}}`
 	futurePool = `{"name":"work","futureProfile":{"n":0},"upgradeSettings":{"futureSoak":5},"nodeLabels":{"label1":"value1"},
 		"orchestratorVersion":"1.32.7","currentOrchestratorVersion":"1.32.7"}`
@@ -111,6 +113,27 @@ func changesOnlyWhatIsNamed(t *testing.T, cluster, pool string) {
 			})
 		})
 	}
+}
+
+// The emulator keeps numbers as floats, so the odd one is put in on the way back.
+func TestAWriteKeepsANumberThatAFloatCannotHold(t *testing.T) {
+	const even, odd = "9007199254740992", "9007199254740993"
+	inCloud(t, func(t *testing.T, c *cloud) {
+		check(c.SeedCluster(group, name, merged(twoPools, `{"properties":{"future":`+even+`}}`)))
+		c.intercept = func(r *http.Request) (*http.Response, error) {
+			resp, err := server.RoundTrip(r)
+			if err != nil {
+				return nil, err
+			}
+			body := strings.ReplaceAll(string(must(io.ReadAll(resp.Body))), even, odd)
+			resp.Body = io.NopCloser(strings.NewReader(body))
+			return resp, nil
+		}
+		c.applied(upgradeTo("1.33.5"))
+		var sent struct{ Properties struct{ Future json.Number } }
+		check(json.Unmarshal(c.Writes()[0].Body, &sent))
+		equal(t, sent.Properties.Future, odd)
+	})
 }
 
 func TestATagWriteCarriesTheForeignTagsAndNothingElse(t *testing.T) {
