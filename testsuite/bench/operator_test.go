@@ -1,0 +1,60 @@
+package bench
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
+)
+
+// operator is aksflow's processes.
+type operator []*rig.Process
+
+// startOperator starts a starter and some workers or, given none, one aksflow run.
+func startOperator(t *testing.T, e *rig.Env, workers int) operator {
+	t.Helper()
+	if workers == 0 {
+		return operator{spawn(t, e, "run", "Worker started", "Starter started")}
+	}
+	var o operator
+	for range workers {
+		o = append(o, spawn(t, e, "worker", "Worker started"))
+	}
+	return append(o, spawn(t, e, "starter", "Starter started"))
+}
+
+func spawn(t *testing.T, e *rig.Env, command string, ready ...string) *rig.Process {
+	t.Helper()
+	p := rig.Spawn(t, e.Environ(), command)
+	for _, line := range ready {
+		p.WaitOutput(line)
+	}
+	return p
+}
+
+func (o operator) runsStarted() (n int) {
+	for _, p := range o {
+		n += strings.Count(p.Output(), "Run started")
+	}
+	return n
+}
+
+// stop ends the processes and describes what they used between them.
+func (o operator) stop() string {
+	var cpu time.Duration
+	var peak int64
+	for _, p := range o {
+		p.Stop(syscall.SIGTERM)
+		state := p.Cmd.ProcessState
+		cpu += state.UserTime() + state.SystemTime()
+		peak += state.SysUsage().(*syscall.Rusage).Maxrss
+	}
+	if runtime.GOOS != "darwin" { // Which alone counts in bytes.
+		peak <<= 10
+	}
+	return fmt.Sprintf("%s of CPU, %d MiB", seconds(cpu), peak>>20)
+}
