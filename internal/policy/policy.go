@@ -103,7 +103,8 @@ type Defaults map[string]string
 
 // Parse returns the policy that a config's annotations choose over the
 // defaults. A name or value that it does not know is an error, since a mistyped
-// safeguard would otherwise be silently off.
+// safeguard would otherwise be silently off. The policy then has only what
+// could be read, and nothing may be written to Azure under it.
 func Parse(annotations map[string]string, defaults Defaults) (Policy, error) {
 	values := map[string]string{}
 	for _, s := range Settings {
@@ -120,7 +121,7 @@ func Parse(annotations map[string]string, defaults Defaults) (Policy, error) {
 		}
 	}
 	if problems != nil {
-		return Policy{}, errors.New(strings.Join(problems, "; "))
+		return p, errors.New(strings.Join(problems, "; "))
 	}
 	return p, nil
 }

@@ -101,7 +101,7 @@ func (s *Surveyor) Plan(ctx context.Context, c *configs.Config) (Result, error) 
 func planDeletion(c *configs.Config, defaults policy.Defaults) (Result, error) {
 	pol, mistyped := policy.Parse(c.Annotations, defaults)
 	if mistyped != nil {
-		pol.Deletion = policy.Deletion(strings.ToLower(c.Annotations[api.AnnotationDeletion]))
+		pol, _ = policy.Parse(c.Annotations, nil) // The mistake may have been meant to override a default.
 	}
 	deletion, err := plan.Deletion(c.Name, c.Spec, &c.Record, pol)
 	if mistyped != nil && err == nil && !deletion.Empty() {
