@@ -68,7 +68,7 @@ linters:
       rules:
         api:
           list-mode: lax
-          files: ["${base-path}/api/**", "${base-path}/internal/text/**", "!$test"]
+          files: ["${base-path}/api/**", "${base-path}/internal/pollers/**", "${base-path}/internal/text/**", "!$test"]
           deny: &ours
             - pkg: github.com/aksflow/aksflow/
               desc: the layout in .golangci.yml does not let this folder import it
@@ -151,6 +151,7 @@ linters:
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/activities
+            - github.com/aksflow/aksflow/internal/pollers
             - github.com/aksflow/aksflow/internal/survey
             - github.com/aksflow/aksflow/workflows
         starter:

@@ -131,7 +131,7 @@ func withWayOut(c *configs.Config, outcome api.Outcome, message string) string {
 			message, c.Namespace, c.Name, api.AnnotationDeletion, policy.DeletionOrphan)
 	}
 	if patch := undoPatch(c); outcome == api.OutcomeRefused && !c.Deleting() && patch != nil {
-		return message + ". To undo the edit: " + text.Plain(rancher.PatchCommand(c.AKSClusterConfig, patch))
+		return message + "." + plan.UndoLead + text.Plain(rancher.PatchCommand(c.AKSClusterConfig, patch))
 	}
 	return message
 }

@@ -74,7 +74,7 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 
 // begin opens a new attempt. What the last one shows stays up until this one knows better.
 func (a *activities) begin(ctx context.Context, in PlanInput, c *configs.Config) error {
-	if c.Deleting() != in.Deletion || c.Deleting() && !controllerutil.ContainsFinalizer(c, api.Finalizer) {
+	if c.Deleting() != in.Deletion || configs.Released(c.AKSClusterConfig) {
 		return plan.Superseded("this is not the kind of run that the config needs")
 	}
 	// Read before it is used, so that a fix made during the run is seen as a change.

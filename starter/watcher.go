@@ -3,7 +3,6 @@ package starter
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -33,7 +32,7 @@ func (w watcher) about(ctx context.Context, key client.ObjectKey) context.Contex
 func (w watcher) load(ctx context.Context, key client.ObjectKey) (*api.AKSClusterConfig, error) {
 	object := &api.AKSClusterConfig{}
 	err := w.cache.Get(ctx, key, object)
-	if apierrors.IsNotFound(err) || object.DeletionTimestamp != nil && !slices.Contains(object.Finalizers, api.Finalizer) {
+	if apierrors.IsNotFound(err) || configs.Released(object) {
 		return nil, configs.ErrGone
 	} else if err != nil {
 		return nil, err

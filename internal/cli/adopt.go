@@ -144,13 +144,6 @@ func (c *adoptCommand) checkNoWrite(ctx context.Context, config *configs.Config,
 	if err != nil || planned.Empty() {
 		return err
 	}
-	steps := planned.Steps()
-	if planned.Hold != nil {
-		steps = append(steps, planned.Hold.Steps...)
-	}
-	var actions []string
-	for _, step := range steps {
-		actions = append(actions, step.Action)
-	}
+	actions := plan.Actions(slices.Concat(planned.Steps(), planned.Held()))
 	return fmt.Errorf("the run that follows would also %s. See aksflow plan %s, and adopt the pool once that shows no changes", text.List(actions, 5), config.Name)
 }

@@ -2,30 +2,16 @@ package cli
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
 )
 
 // stateQueued is the state of a config that no run has taken up as it now is.
 const stateQueued api.Outcome = "queued"
-
-// clusterName is how every command's output names a cluster.
-type clusterName struct {
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name,omitempty"`
-	// ClusterName is the name in Azure.
-	ClusterName string `json:"clusterName"`
-}
-
-func nameOf(c *api.AKSClusterConfig) clusterName {
-	return clusterName{Namespace: c.Namespace, Name: c.Name, ClusterName: c.Spec.ClusterName}
-}
-
-func (n clusterName) title() string { return title(n.ClusterName, n.Name) }
 
 // clusterStatus is what status prints about a cluster.
 type clusterStatus struct {
@@ -88,7 +74,8 @@ func (s *clusterStatus) queue(message string) {
 func (s *clusterStatus) ended() bool { return s.State == api.OutcomeSettled || s.State.Failed() }
 
 func isPaused(c *api.AKSClusterConfig) bool {
-	return strings.EqualFold(strings.TrimSpace(c.Annotations[api.AnnotationPaused]), "true")
+	pol, _ := policy.Parse(c.Annotations, nil) // A mistake is the run's to report.
+	return pol.Paused
 }
 
 func paintOutcome(outcome api.Outcome) painted {
@@ -112,75 +99,4 @@ func (s *clusterStatus) phase() string {
 		return "deleting"
 	}
 	return cmp.Or(string(s.Phase), "new")
-}
-
-// cluster prints one cluster's page.
-func (p *printer) cluster(s *clusterStatus) {
-	p.line("Cluster:        %s", painted{s.ClusterName, bold})
-	p.line("Config:         %s/%s", s.Namespace, s.Name)
-	p.line("Phase:          %s", s.phase())
-	if s.Since.IsZero() {
-		p.line("State:          %s", s.state())
-	} else {
-		p.line("State:          %s for %s", s.state(), elapsed(s.Since, time.Time{}))
-	}
-	field := func(label, value string) {
-		if value != "" {
-			p.line("%s%s %s", label+":", strings.Repeat(" ", len("Foreign pools ")-len(label)), value)
-		}
-	}
-	field("Message", s.Message)
-	field("Failure", s.Failure)
-	if s.NextTry.After(time.Now()) {
-		field("Next try", "in "+elapsed(time.Now(), s.NextTry))
-	}
-	for _, drift := range s.Drift {
-		field("Drift", drift)
-	}
-	field("Foreign pools", strings.Join(s.ForeignPools, ", "))
-	field("Foreign tags", strings.Join(s.ForeignTags, ", "))
-	if s.Run != nil {
-		field("Trigger", s.Run.Trigger)
-		field("Web UI", s.Run.URL)
-		if len(s.Run.Steps) > 0 {
-			p.line("")
-			p.checklist(s.Run.Steps, true)
-		}
-	}
-	if s.Note != "" {
-		p.line("\n%s", painted{s.Note, yellow})
-	}
-}
-
-// fleet prints a row for each cluster.
-func (p *printer) fleet(fleet []clusterStatus, namespaces, header bool) {
-	var rows [][]painted
-	if header {
-		var row []painted
-		for name := range strings.FieldsSeq("NAMESPACE NAME CLUSTER PHASE STATE FOR DRIFT FOREIGN-POOLS MESSAGE") {
-			row = append(row, painted{name, bold})
-		}
-		rows = append(rows, row)
-	}
-	for _, s := range fleet {
-		since, drift := "-", "-"
-		if !s.Since.IsZero() {
-			since = elapsed(s.Since, time.Time{})
-		}
-		if len(s.Drift) > 0 {
-			drift = "yes"
-		}
-		rows = append(rows, []painted{
-			unpainted(s.Namespace), unpainted(s.Name), unpainted(cmp.Or(s.ClusterName, "-")), unpainted(s.phase()), s.state(), unpainted(since),
-			unpainted(drift), unpainted(cmp.Or(strings.Join(s.ForeignPools, ","), "-")),
-			// The row has named the cluster already.
-			unpainted(cmp.Or(strings.TrimPrefix(s.Message, plan.Waiting(s.Name)), s.Failure)),
-		})
-	}
-	if !namespaces {
-		for i := range rows {
-			rows[i] = rows[i][1:]
-		}
-	}
-	p.table(rows)
 }

@@ -69,3 +69,9 @@ func (s *selection) annotate(ctx context.Context, config *api.AKSClusterConfig, 
 	}
 	return nil
 }
+
+func (p *printer) remindOfPause(config *api.AKSClusterConfig) {
+	if isPaused(config) {
+		p.line("  It is paused, so no step starts until you run aksflow resume %s", config.Name)
+	}
+}

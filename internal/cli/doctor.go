@@ -4,13 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
-	"go.temporal.io/api/enums/v1"
-
-	"github.com/aksflow/aksflow/internal/text"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 // health is how a check came out. Only a problem makes doctor fail.
@@ -51,8 +46,8 @@ func newDoctor(g *globals) *cobra.Command {
 		Use: "doctor", Args: cobra.NoArgs,
 		Short: "Check all that aksflow depends on, and say how to fix it",
 		Long: `Checks Kubernetes, permissions, the CRD, Rancher's kinds, the old operator, each
-config's record, each credential, Temporal and its workers. It changes nothing, and
-exits 1 if it finds a problem.
+config's record, each credential, Temporal, its workers and the starter. It changes
+nothing, and exits 1 if it finds a problem.
 
 Credentials are tried from this machine, so one that stands for a workload or
 managed identity passes only where the operator runs.`,
@@ -77,6 +72,7 @@ func (d *doctor) run(cmd *cobra.Command, _ []string) error {
 	ctx, p := cmd.Context(), newPrinter(cmd.OutOrStdout())
 	checks := []func(context.Context) []finding{d.checkKubernetes, d.checkTemporal}
 	findings := slices.Concat(inParallel(checks, func(check func(context.Context) []finding) []finding { return check(ctx) })...)
+	findings = append(findings, d.checkStarter(ctx)...)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -99,36 +95,4 @@ func (p *printer) findings(findings []finding) {
 			p.line("  Fix: %s", f.Fix)
 		}
 	}
-}
-
-// pollerLife is a long poll's minute and a margin. Temporal goes on listing a
-// worker for five minutes after it has gone.
-const pollerLife = 80 * time.Second
-
-func (d *doctor) checkTemporal(ctx context.Context) []finding {
-	const check = "Temporal"
-	temporal, err := d.dialTemporal(ctx)
-	if err != nil {
-		return []finding{problem(check, err.Error(), "Start Temporal, or set TEMPORAL_ADDRESS and the other TEMPORAL_* variables as the operator has them")}
-	}
-	defer temporal.Close()
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
-	defer cancel()
-	queue, err := temporal.DescribeTaskQueue(ctx, workflows.TaskQueue, enums.TASK_QUEUE_TYPE_WORKFLOW)
-	if err != nil {
-		return []finding{problem(check, fmt.Sprintf("namespace %s at %s: %v", temporal.namespace, temporal.address, err),
-			"Set TEMPORAL_NAMESPACE to one that you may use, or run temporal operator namespace create --namespace "+text.Shell(temporal.namespace))}
-	}
-	workers := 0
-	for _, poller := range queue.GetPollers() {
-		if time.Since(poller.GetLastAccessTime().AsTime()) < pollerLife {
-			workers++
-		}
-	}
-	polling := passed("Worker", "%s polling the task queue %s", count(workers, "worker"), workflows.TaskQueue)
-	if workers == 0 {
-		polling = problem("Worker", "no worker polls the task queue "+workflows.TaskQueue+", so no run makes progress",
-			"Start aksflow run or aksflow worker with these Temporal settings; if one is running, read its log")
-	}
-	return []finding{passed(check, "namespace %s at %s", temporal.namespace, temporal.address), polling}
 }

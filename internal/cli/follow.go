@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -9,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -58,11 +56,8 @@ func (f *follower) follow(ctx context.Context, see func(*clusterStatus) error) (
 func isDenied(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) }
 
 func (f *follower) lookAgain(ctx context.Context) (*clusterStatus, error) {
-	object := &api.AKSClusterConfig{}
-	err := f.Kube.Get(ctx, client.ObjectKeyFromObject(f.config), object)
-	if apierrors.IsNotFound(err) || err == nil && object.UID != f.config.UID {
-		return nil, configs.ErrGone
-	} else if err != nil {
+	object, err := f.Configs.Object(ctx, configs.RefTo(f.config))
+	if err != nil {
 		return nil, err
 	}
 	return f.look(ctx, object)
@@ -138,30 +133,5 @@ func (f *follower) conclude(p *printer, last *clusterStatus, err error) error {
 	case last.State.Failed():
 		return &exit{code: exitFailed}
 	}
-	return nil
-}
-
-// journal prints a cluster's progress as plain lines, each once.
-type journal struct {
-	*printer
-	last, note string
-}
-
-func (j *journal) see(s *clusterStatus) error {
-	if s.Note != j.note && s.Note != "" {
-		j.line("%s", s.Note)
-	}
-	j.note = s.Note
-	news := s.Message
-	if s.ended() {
-		news = s.title() + " is " + string(s.State) + "."
-		if s.Failure != "" {
-			news = s.title() + " is " + string(s.State) + ": " + s.Failure
-		}
-	}
-	if news = cmp.Or(news, j.last); news != j.last {
-		j.line("%s", news)
-	}
-	j.last = news
 	return nil
 }

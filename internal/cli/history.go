@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,10 +13,9 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/workflows"
 )
-
-const listTimeout = 30 * time.Second
 
 type historyCommand struct {
 	selection
@@ -128,12 +128,9 @@ func (r *runReader) runIDs(ctx context.Context, workflowID string, limit int) (i
 }
 
 func (p *printer) run(run *runReport) {
-	took, trigger := "after", run.Trigger
+	took, trigger := "after", cmp.Or(run.Trigger, "started by hand")
 	if run.Ended.IsZero() {
 		took = "for"
-	}
-	if trigger == "" {
-		trigger = "started by hand"
 	}
 	p.line("%s  %s %s %s: %s", painted{run.Started.Local().Format(time.DateTime + " MST"), bold}, paintOutcome(run.Outcome), took, elapsed(run.Started, run.Ended), trigger)
 	p.checklist(run.Steps, true)
@@ -141,7 +138,7 @@ func (p *printer) run(run *runReport) {
 		p.line("  Nothing was changed.")
 	}
 	// An old failure's undo command would also undo every edit since.
-	message, _, _ := strings.Cut(run.Message, " To undo the edit:")
+	message, _, _ := strings.Cut(run.Message, plan.UndoLead)
 	for _, line := range []string{message, run.Note} {
 		if line != "" {
 			p.line("  %s", line)

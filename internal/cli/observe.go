@@ -3,9 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,18 +35,11 @@ type observed struct {
 }
 
 func (p *process) observe(ctx context.Context) error {
-	defaults, err := p.defaults()
+	surveyor, err := p.connect()
 	if err != nil {
 		return err
 	}
-	surveyor, err := p.surveyor(defaults)
-	if err != nil {
-		return err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	if p.listen != "" {
-		group.Go(func() error { return serveMetrics(ctx, p.listen) })
-	}
+	group, ctx := p.newGroup(ctx)
 	if configs.Await(ctx, surveyor.Kube, p.namespace) == nil {
 		log.FromContext(ctx).Info("Observing: nothing is written to Azure or Kubernetes")
 		o := &observer{surveyor: surveyor, namespace: p.namespace}
@@ -91,11 +84,7 @@ func (o *observer) report(ctx context.Context, object *api.AKSClusterConfig, las
 		return last
 	}
 
-	steps := result.Steps()
-	if result.Hold != nil {
-		steps = append(steps, result.Hold.Steps...)
-	}
-	for i, step := range steps {
+	for i, step := range slices.Concat(result.Steps(), result.Held()) {
 		logger.Info("Would "+step.Action, "step", i+1, "risk", step.Risk, "changes", step.Changes, "held", i >= len(result.Steps()))
 	}
 	if result.Empty() {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,9 +12,6 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
 )
-
-// azureTimeout bounds what a command asks Azure about one cluster or credential.
-const azureTimeout = time.Minute
 
 func newPause(g *globals) *cobra.Command {
 	c := &control{selection: selection{globals: g}}
@@ -81,17 +77,6 @@ func (c *control) stillRunning(ctx context.Context, object *api.AKSClusterConfig
 		return []string{"Nothing is running in Azure."}
 	}
 	return lines
-}
-
-// readCluster returns the config's cluster as Azure has it, or nil. The named pools are read afresh.
-func (s *selection) readCluster(ctx context.Context, config *configs.Config, pools ...string) (*plan.Cluster, error) {
-	ctx, cancel := context.WithTimeout(ctx, azureTimeout)
-	defer cancel()
-	az, id, err := s.Connect(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	return az.Observe(ctx, id, pools...)
 }
 
 func resourceName(pool string) string {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/survey"
 	"github.com/aksflow/aksflow/starter"
 	"github.com/aksflow/aksflow/worker"
 )
@@ -57,9 +59,30 @@ func (p *process) defaults() (policy.Defaults, error) {
 		}
 	}
 	if _, err := policy.Parse(nil, defaults); err != nil {
-		return nil, fmt.Errorf("%s", strings.ReplaceAll(err.Error(), "annotation "+api.AnnotationPrefix, "--default-"))
+		return nil, errors.New(strings.ReplaceAll(err.Error(), "annotation "+api.AnnotationPrefix, "--default-"))
 	}
 	return defaults, nil
+}
+
+// connect checks the flags, and returns the connections to Kubernetes and Azure. It makes no request.
+func (p *process) connect() (*survey.Surveyor, error) {
+	defaults, err := p.defaults()
+	if err != nil {
+		return nil, err
+	}
+	if p.withWorker && p.stepTimeout <= 0 {
+		return nil, fmt.Errorf("--step-timeout %s is not above zero", p.stepTimeout)
+	}
+	return p.surveyor(defaults)
+}
+
+// newGroup returns a group for the process's parts, in which --listen is served already.
+func (p *process) newGroup(ctx context.Context) (*errgroup.Group, context.Context) {
+	group, ctx := errgroup.WithContext(ctx)
+	if p.listen != "" {
+		group.Go(func() error { return serveMetrics(ctx, p.listen) })
+	}
+	return group, ctx
 }
 
 // run connects to Temporal as the environment says, and operates until ctx ends.
@@ -72,18 +95,11 @@ func (p *process) run(ctx context.Context) error {
 }
 
 func (p *process) runWith(ctx context.Context, options client.Options) error {
-	defaults, err := p.defaults()
+	surveyor, err := p.connect()
 	if err != nil {
 		return err
-	}
-	if p.withWorker && p.stepTimeout <= 0 {
-		return fmt.Errorf("--step-timeout %s is not above zero", p.stepTimeout)
 	}
 	kubernetes, err := p.kubeConfig()
-	if err != nil {
-		return err
-	}
-	surveyor, err := p.surveyor(defaults)
 	if err != nil {
 		return err
 	}
@@ -99,10 +115,7 @@ func (p *process) runWith(ctx context.Context, options client.Options) error {
 	}
 	defer temporal.Close()
 
-	group, ctx := errgroup.WithContext(ctx)
-	if p.listen != "" {
-		group.Go(func() error { return serveMetrics(ctx, p.listen) })
-	}
+	group, ctx := p.newGroup(ctx)
 	if p.withStarter {
 		group.Go(func() error {
 			return starter.Run(ctx, starter.Options{Kubernetes: kubernetes, Temporal: temporal, Namespace: p.namespace, LeaseNamespace: p.leaseNamespace})

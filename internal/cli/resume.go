@@ -30,9 +30,3 @@ func newResume(g *globals) *cobra.Command {
 		return errors.Join(errs...)
 	})
 }
-
-func (p *printer) remindOfPause(config *api.AKSClusterConfig) {
-	if isPaused(config) {
-		p.line("  It is paused, so no step starts until you run aksflow resume %s", config.Name)
-	}
-}

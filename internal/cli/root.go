@@ -3,13 +3,11 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 )
 
 // The groups of the help page.
@@ -72,28 +70,12 @@ func withLongFlags(args []string) []string {
 	return long
 }
 
-// fromEnvironment marks a flag that a variable can set too.
-const fromEnvironment = "environment"
-
-// allowEnvironment lets AKSFLOW_SOME_FLAG stand in for --some-flag, for every
-// flag in the set. It is for settings, never for flags that choose what to act on.
-func allowEnvironment(flags *pflag.FlagSet) *pflag.FlagSet {
-	flags.VisitAll(func(f *pflag.Flag) {
-		f.Annotations = map[string][]string{fromEnvironment: {"AKSFLOW_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))}}
-	})
-	return flags
-}
-
-func flagsFromEnvironment(flags *pflag.FlagSet) error {
-	var errs []error
-	flags.VisitAll(func(f *pflag.Flag) {
-		for _, name := range f.Annotations[fromEnvironment] {
-			if value := os.Getenv(name); value != "" && !f.Changed {
-				if err := flags.Set(f.Name, value); err != nil {
-					errs = append(errs, fmt.Errorf("%s: %w", name, err))
-				}
-			}
+// takes checks that a command got exactly the named arguments.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != len(names) {
+			return fmt.Errorf("%s takes %s, and got %s", cmd.CommandPath(), strings.Join(names, " and "), count(len(args), "argument"))
 		}
-	})
-	return errors.Join(errs...)
+		return nil
+	}
 }

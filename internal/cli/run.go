@@ -1,28 +1,8 @@
 package cli
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"time"
-
 	"github.com/spf13/cobra"
-	"go.temporal.io/sdk/client"
-	temporallog "go.temporal.io/sdk/log"
-	"sigs.k8s.io/controller-runtime/pkg/log"
-
-	"github.com/aksflow/aksflow/internal/sandbox/servers"
 )
-
-// The ports that Temporal's tools, and so aksflow's commands, use by default.
-const (
-	temporalPort   = 7233
-	temporalUIPort = 8233
-)
-
-const localRetention = 30 * 24 * time.Hour
 
 func newRun(g *globals) *cobra.Command {
 	p := &process{globals: g, withStarter: true, withWorker: true}
@@ -53,23 +33,4 @@ func newRun(g *globals) *cobra.Command {
 	cmd.Flags().StringVar(&local, "local-temporal", "", "run Temporal and its web UI on loopback, with its database in this `folder`")
 	cmd.MarkFlagsMutuallyExclusive("observe", "local-temporal")
 	return cmd
-}
-
-func (p *process) runWithLocalTemporal(ctx context.Context, folder string) (err error) {
-	if _, err := p.kubeConfig(); err != nil {
-		return err // Before anything is installed or created.
-	}
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return fmt.Errorf("--local-temporal: %w", err)
-	}
-	server, err := servers.StartTemporal(ctx, servers.TemporalOptions{
-		DatabaseFile: filepath.Join(folder, "temporal.db"), Port: temporalPort, UIPort: temporalUIPort,
-		Retention: localRetention, Progress: os.Stderr,
-	})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, server.Stop()) }()
-	log.FromContext(ctx).Info("Temporal started", "address", server.Address, "webUI", server.UIURL)
-	return p.runWith(ctx, client.Options{HostPort: server.Address, Logger: temporallog.NewStructuredLogger(p.libraryLog)})
 }

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -46,16 +44,6 @@ func (s *selection) addSelectorFlag(cmd *cobra.Command) {
 
 func (s *selection) addFailedFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&s.failed, "failed", false, "only clusters whose last run failed")
-}
-
-// takes checks that a command got exactly the named arguments.
-func takes(names ...string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != len(names) {
-			return fmt.Errorf("%s takes %s, and got %s", cmd.CommandPath(), strings.Join(names, " and "), count(len(args), "argument"))
-		}
-		return nil
-	}
 }
 
 func (s *selection) connect() (err error) {
@@ -144,13 +132,6 @@ func only(all []*api.AKSClusterConfig, name string, matches func(*api.AKSCluster
 	return found, nil
 }
 
-func inNamespace(namespace string) string {
-	if namespace == "" {
-		return ""
-	}
-	return " in namespace " + namespace
-}
-
 // sayNone explains an empty result, away from the output that a script reads.
 func (s *selection) sayNone(cmd *cobra.Command) {
 	what := "clusters"
@@ -177,32 +158,4 @@ func (s *selection) completeCluster(cmd *cobra.Command, args []string, typed str
 		}
 	}
 	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
-}
-
-// answerTimeout is how long a person is kept waiting for something that a command can do without.
-const answerTimeout = 5 * time.Second
-
-// title names a cluster for people: in Azure, and by its config.
-func title(azureName, config string) string {
-	if azureName == "" || config == "" || azureName == config {
-		return cmp.Or(azureName, config, "(no name)")
-	}
-	return azureName + " (" + config + ")"
-}
-
-func titleOf(c *api.AKSClusterConfig) string { return title(c.Spec.ClusterName, c.Name) }
-
-// inParallel maps items to results, a few at a time.
-func inParallel[In, Out any](items []In, do func(In) Out) []Out {
-	results := make([]Out, len(items))
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, item := range items {
-		group.Go(func() error {
-			results[i] = do(item)
-			return nil
-		})
-	}
-	_ = group.Wait() // Nothing above returns an error.
-	return results
 }

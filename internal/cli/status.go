@@ -1,21 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"reflect"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/workflows"
 )
-
-// fleetInterval is longer than followInterval, since each look lists every config.
-const fleetInterval = 2 * time.Second
 
 type statusCommand struct {
 	selection
@@ -122,107 +116,40 @@ func (l *livePage) see(status *clusterStatus) error {
 	return nil
 }
 
-func (s *statusCommand) readFleet(ctx context.Context) ([]clusterStatus, error) {
-	all, err := s.list(ctx)
-	fleet := make([]clusterStatus, len(all))
-	for i, object := range all {
-		fleet[i] = statusOf(object)
+// cluster prints one cluster's page.
+func (p *printer) cluster(s *clusterStatus) {
+	p.line("Cluster:        %s", painted{s.ClusterName, bold})
+	p.line("Config:         %s/%s", s.Namespace, s.Name)
+	p.line("Phase:          %s", s.phase())
+	if s.Since.IsZero() {
+		p.line("State:          %s", s.state())
+	} else {
+		p.line("State:          %s for %s", s.state(), elapsed(s.Since, time.Time{}))
 	}
-	return fleet, err
-}
-
-// showsNamespaces spares the column where Rancher keeps every config in one namespace.
-func (s *statusCommand) showsNamespaces(fleet []clusterStatus) bool {
-	return s.allNamespaces || slices.ContainsFunc(fleet, func(c clusterStatus) bool { return c.Namespace != fleet[0].Namespace })
-}
-
-func (s *statusCommand) showFleet(cmd *cobra.Command) error {
-	p := newPrinter(cmd.OutOrStdout())
-	fleet, err := s.readFleet(cmd.Context())
-	switch {
-	case err != nil:
-		return err
-	case s.watch:
-		return s.watchFleet(cmd, p)
-	case s.format != forPeople:
-		return encode(p.out, s.format, listOf(fleet))
-	case len(fleet) == 0:
-		s.sayNone(cmd)
-	default:
-		p.fleet(fleet, s.showsNamespaces(fleet), true)
-	}
-	return nil
-}
-
-func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {
-	live := &screen{printer: p}
-	shown := map[clusterName]clusterStatus{}
-	var outage bool
-	return wait.PollUntilContextCancel(cmd.Context(), fleetInterval, true, func(ctx context.Context) (bool, error) {
-		fleet, err := s.readFleet(ctx)
-		if ctx.Err() != nil || isDenied(err) {
-			return false, cmp.Or(ctx.Err(), err)
-		}
-		if err != nil && !outage {
-			live.erase()
-			newPrinter(cmd.ErrOrStderr()).line("Still trying: %s", err)
-		}
-		if outage = err != nil; outage {
-			return false, nil
-		}
-		if p.terminal != nil && s.format == forPeople {
-			s.drawFleet(live, fleet)
-			return false, nil
-		}
-		return false, s.printChanges(p, fleet, shown)
-	})
-}
-
-// drawFleet puts first what needs a look, since a fleet does not fit on a screen.
-func (s *statusCommand) drawFleet(live *screen, fleet []clusterStatus) {
-	const failed, busy, settled = 0, 1, 2
-	urgency := func(c clusterStatus) int {
-		switch {
-		case c.State.Failed():
-			return failed
-		case c.State == api.OutcomeSettled:
-			return settled
-		}
-		return busy
-	}
-	slices.SortStableFunc(fleet, func(a, b clusterStatus) int { return urgency(a) - urgency(b) })
-	done := countFunc(fleet, func(c clusterStatus) bool { return urgency(c) == settled })
-	live.draw(func(p *printer) { p.fleet(fleet, s.showsNamespaces(fleet), true) }, done, len(fleet), "cluster")
-}
-
-// printChanges prints the clusters that differ from what was last shown, as kubectl get --watch does.
-func (s *statusCommand) printChanges(p *printer, fleet []clusterStatus, shown map[clusterName]clusterStatus) error {
-	first := len(shown) == 0
-	var changed []clusterStatus
-	for _, c := range fleet {
-		if !reflect.DeepEqual(c, shown[c.clusterName]) {
-			changed, shown[c.clusterName] = append(changed, c), c
+	field := func(label, value string) {
+		if value != "" {
+			p.line("%s%s %s", label+":", strings.Repeat(" ", len("Foreign pools ")-len(label)), value)
 		}
 	}
-	if s.format == forPeople {
-		if changed != nil {
-			p.fleet(changed, s.showsNamespaces(fleet), first)
-		}
-		return nil
+	field("Message", s.Message)
+	field("Failure", s.Failure)
+	if s.NextTry.After(time.Now()) {
+		field("Next try", "in "+elapsed(time.Now(), s.NextTry))
 	}
-	for _, c := range changed {
-		if err := encodeNext(p.out, s.format, c); err != nil {
-			return err
-		}
+	for _, drift := range s.Drift {
+		field("Drift", drift)
 	}
-	return nil
-}
-
-func countFunc[T any](items []T, counts func(T) bool) (n int) {
-	for _, item := range items {
-		if counts(item) {
-			n++
+	field("Foreign pools", strings.Join(s.ForeignPools, ", "))
+	field("Foreign tags", strings.Join(s.ForeignTags, ", "))
+	if s.Run != nil {
+		field("Trigger", s.Run.Trigger)
+		field("Web UI", s.Run.URL)
+		if len(s.Run.Steps) > 0 {
+			p.line("")
+			p.checklist(s.Run.Steps, true)
 		}
 	}
-	return n
+	if s.Note != "" {
+		p.line("\n%s", painted{s.Note, yellow})
+	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +52,7 @@ management clusters or a bare aksConfig block.`,
 			if output != forPeople {
 				err = encode(p.out, output, listOf(verdicts))
 			}
-			if err == nil && countFunc(verdicts, func(v verdict) bool { return !v.Valid }) > 0 {
+			if err == nil && slices.ContainsFunc(verdicts, func(v verdict) bool { return !v.Valid }) {
 				return &exit{code: exitError}
 			}
 			return err

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
@@ -97,6 +98,11 @@ func (c *Config) Settled() bool { return c.Current() && c.Record.Attempt.Outcome
 
 // Deleting reports whether the config waits for its finalizer.
 func (c *Config) Deleting() bool { return c.DeletionTimestamp != nil }
+
+// Released reports whether a deleted config is no longer aksflow's to hold, though another finalizer may.
+func Released(object *api.AKSClusterConfig) bool {
+	return object.DeletionTimestamp != nil && !slices.Contains(object.Finalizers, api.Finalizer)
+}
 
 // Conclude ends the last attempt. The message is the failure of an outcome that
 // has one, or else what the update waits for.

@@ -51,6 +51,15 @@ func NewStore(kube client.Client) *Store { return &Store{kube: kube} }
 
 // Get returns the config with its record.
 func (s *Store) Get(ctx context.Context, ref Ref) (*Config, error) {
+	object, err := s.Object(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return Open(object)
+}
+
+// Object returns the config as it is stored, whatever state its record is in.
+func (s *Store) Object(ctx context.Context, ref Ref) (*api.AKSClusterConfig, error) {
 	object := &api.AKSClusterConfig{}
 	err := s.kube.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, object)
 	if apierrors.IsNotFound(err) || err == nil && object.UID != ref.UID {
@@ -59,7 +68,7 @@ func (s *Store) Get(ctx context.Context, ref Ref) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the config: %w", err)
 	}
-	return Open(object)
+	return object, nil
 }
 
 // conflicts is patient, since every step of a stage writes the same record at once.
@@ -104,7 +113,7 @@ func (s *Store) commit(ctx context.Context, c *Config, change func(*Config) erro
 			return fmt.Errorf("writing the record: %w", err)
 		}
 	}
-	if c.Deleting() && !slices.Contains(c.Finalizers, api.Finalizer) {
+	if Released(c.AKSClusterConfig) {
 		return nil
 	}
 	return s.writeStatus(ctx, c.AKSClusterConfig, status)

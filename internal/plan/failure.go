@@ -7,6 +7,9 @@ import (
 	"github.com/aksflow/aksflow/api"
 )
 
+// UndoLead comes between a refusal and the command that takes its edit back.
+const UndoLead = " To undo the edit: "
+
 // Failure is an error that ends a run. Any other error is transient. It has no
 // cause chain, so that nothing but its text reaches a history or a status.
 type Failure struct {

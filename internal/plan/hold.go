@@ -27,10 +27,6 @@ type Hold struct {
 
 // Message says what the named config waits for, and how to end the wait.
 func (h *Hold) Message(name string) string {
-	var actions []string
-	for _, step := range h.Steps {
-		actions = append(actions, step.Action)
-	}
 	var why string
 	switch {
 	case h.Paused:
@@ -40,7 +36,7 @@ func (h *Hold) Message(name string) string {
 	default:
 		why = "the maintenance window opens " + h.OpensText
 	}
-	return fmt.Sprintf("%s: %s", Waiting(name, actions...), why)
+	return fmt.Sprintf("%s: %s", Waiting(name, Actions(h.Steps)...), why)
 }
 
 // Waiting starts every progress message.

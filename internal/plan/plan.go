@@ -43,6 +43,14 @@ type Plan struct {
 // Steps returns the steps that may start now, in order.
 func (p *Plan) Steps() []Step { return slices.Concat(p.Stages...) }
 
+// Held returns the steps that may not start yet, in order.
+func (p *Plan) Held() []Step {
+	if p.Hold == nil {
+		return nil
+	}
+	return p.Hold.Steps
+}
+
 // Empty reports whether Azure meets the spec.
 func (p *Plan) Empty() bool { return len(p.Stages) == 0 && p.Hold == nil }
 

@@ -81,6 +81,15 @@ func (c Change) String() string {
 	return c.Field + ": " + c.From + " → " + c.To
 }
 
+// Actions returns the action of each step.
+func Actions(steps []Step) []string {
+	actions := make([]string, len(steps))
+	for i, step := range steps {
+		actions[i] = step.Action
+	}
+	return actions
+}
+
 // Digest identifies exactly this step.
 func (s *Step) Digest() string { return digest(s) }
 

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/deploy"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
@@ -25,10 +26,11 @@ func TestDoctorGivesTheFixForEachProblem(t *testing.T) {
 	e := rig.Private(t, options)
 	sh := shellIn(t, e)
 	rig.Must(t, e.Kube.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "cattle-system"}}))
-	rig.Must(t, e.Kube.Create(t.Context(), &corev1.Pod{
+	old := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "cattle-system", Name: "aks-config-operator-1", Labels: map[string]string{"ke.cattle.io/operator": "aks"}},
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "aks-operator", Image: "aks-operator"}}},
-	}))
+	}
+	rig.Must(t, e.Kube.Create(t.Context(), old))
 	sh.run(exitError, "doctor", "--as", "system:serviceaccount:cattle-system:aksflow-worker", "--process", "worker").golden("doctor-problems")
 	sh.with("TEMPORAL_NAMESPACE=absent").run(exitError, "doctor").has("✗ Temporal", "absent")
 	sh.run(exitError, "status").has("CRD is not installed")
@@ -52,6 +54,18 @@ func TestDoctorGivesTheFixForEachProblem(t *testing.T) {
 			t.Errorf("the finding is %+v, want a problem with %q and a fix", f, cause)
 		}
 	}
+	if f := findings["Starter"]; f.Status != "problem" || !strings.Contains(f.Detail, expired.Name) {
+		t.Errorf("the finding is %+v, want that no run was started for %s", f, expired.Name)
+	}
+
+	// A run that no worker takes up is not the starter's fault.
+	rig.Must(t, e.Kube.Delete(t.Context(), old, client.GracePeriodSeconds(0)))
+	e.Operate(t, rig.Operator{NoWorker: true})
+	rig.Eventually(t, func() error {
+		_, err := e.Temporal.Client.DescribeWorkflow(t.Context(), expired.WorkflowID(), "")
+		return err
+	})
+	sh.run(exitError, "doctor").has("✓ Starter: a run was started", "✗ Worker")
 }
 
 func TestDoctorReportsBothServersWhenNeitherAnswers(t *testing.T) {

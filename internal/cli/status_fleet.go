@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// fleetInterval is longer than followInterval, since each look lists every config.
+const fleetInterval = 2 * time.Second
+
+func (s *statusCommand) showFleet(cmd *cobra.Command) error {
+	p := newPrinter(cmd.OutOrStdout())
+	fleet, err := s.readFleet(cmd.Context())
+	switch {
+	case err != nil:
+		return err
+	case s.watch:
+		return s.watchFleet(cmd, p)
+	case s.format != forPeople:
+		return encode(p.out, s.format, listOf(fleet))
+	case len(fleet) == 0:
+		s.sayNone(cmd)
+	default:
+		p.fleet(fleet, s.showsNamespaces(fleet), true)
+	}
+	return nil
+}
+
+func (s *statusCommand) readFleet(ctx context.Context) ([]clusterStatus, error) {
+	all, err := s.list(ctx)
+	fleet := make([]clusterStatus, len(all))
+	for i, object := range all {
+		fleet[i] = statusOf(object)
+	}
+	return fleet, err
+}
+
+// showsNamespaces spares the column where Rancher keeps every config in one namespace.
+func (s *statusCommand) showsNamespaces(fleet []clusterStatus) bool {
+	return s.allNamespaces || slices.ContainsFunc(fleet, func(c clusterStatus) bool { return c.Namespace != fleet[0].Namespace })
+}
+
+func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {
+	live := &screen{printer: p}
+	shown := map[clusterName]clusterStatus{}
+	var outage bool
+	return wait.PollUntilContextCancel(cmd.Context(), fleetInterval, true, func(ctx context.Context) (bool, error) {
+		fleet, err := s.readFleet(ctx)
+		if ctx.Err() != nil || isDenied(err) {
+			return false, cmp.Or(ctx.Err(), err)
+		}
+		if err != nil && !outage {
+			live.erase()
+			newPrinter(cmd.ErrOrStderr()).line("Still trying: %s", err)
+		}
+		if outage = err != nil; outage {
+			return false, nil
+		}
+		if p.terminal != nil && s.format == forPeople {
+			s.drawFleet(live, fleet)
+			return false, nil
+		}
+		return false, s.printChanges(p, fleet, shown)
+	})
+}
+
+// drawFleet puts first what needs a look, since a fleet does not fit on a screen.
+func (s *statusCommand) drawFleet(live *screen, fleet []clusterStatus) {
+	const failed, busy, settled = 0, 1, 2
+	urgency := func(c clusterStatus) int {
+		switch {
+		case c.State.Failed():
+			return failed
+		case c.State == api.OutcomeSettled:
+			return settled
+		}
+		return busy
+	}
+	slices.SortStableFunc(fleet, func(a, b clusterStatus) int { return urgency(a) - urgency(b) })
+	done := countFunc(fleet, func(c clusterStatus) bool { return urgency(c) == settled })
+	live.draw(func(p *printer) { p.fleet(fleet, s.showsNamespaces(fleet), true) }, done, len(fleet), "cluster")
+}
+
+// printChanges prints the clusters that differ from what was last shown, as kubectl get --watch does.
+func (s *statusCommand) printChanges(p *printer, fleet []clusterStatus, shown map[clusterName]clusterStatus) error {
+	first := len(shown) == 0
+	var changed []clusterStatus
+	for _, c := range fleet {
+		if !reflect.DeepEqual(c, shown[c.clusterName]) {
+			changed, shown[c.clusterName] = append(changed, c), c
+		}
+	}
+	if s.format == forPeople {
+		if changed != nil {
+			p.fleet(changed, s.showsNamespaces(fleet), first)
+		}
+		return nil
+	}
+	for _, c := range changed {
+		if err := encodeNext(p.out, s.format, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fleet prints a row for each cluster.
+func (p *printer) fleet(fleet []clusterStatus, namespaces, header bool) {
+	var rows [][]painted
+	if header {
+		var row []painted
+		for name := range strings.FieldsSeq("NAMESPACE NAME CLUSTER PHASE STATE FOR DRIFT FOREIGN-POOLS MESSAGE") {
+			row = append(row, painted{name, bold})
+		}
+		rows = append(rows, row)
+	}
+	for _, s := range fleet {
+		since, drift := "-", "-"
+		if !s.Since.IsZero() {
+			since = elapsed(s.Since, time.Time{})
+		}
+		if len(s.Drift) > 0 {
+			drift = "yes"
+		}
+		rows = append(rows, []painted{
+			unpainted(s.Namespace), unpainted(s.Name), unpainted(cmp.Or(s.ClusterName, "-")), unpainted(s.phase()), s.state(), unpainted(since),
+			unpainted(drift), unpainted(cmp.Or(strings.Join(s.ForeignPools, ","), "-")),
+			// The row has named the cluster already.
+			unpainted(cmp.Or(strings.TrimPrefix(s.Message, plan.Waiting(s.Name)), s.Failure)),
+		})
+	}
+	if !namespaces {
+		for i := range rows {
+			rows[i] = rows[i][1:]
+		}
+	}
+	p.table(rows)
+}
