@@ -71,10 +71,11 @@ func TestEveryPartOfAnEditMadeDuringCreationLandsBeforeTheFirstActive(t *testing
 				creation := c.Hold(emulator.PutCluster, "")
 				c.Create()
 				defer e.Rancher.RefreshEvery(c.Name, refreshInterval)()
-				rig.Eventually(t, func() error { return rig.Unless(c.Config().Status.Phase == api.PhaseCreating, "not creating yet") })
+				c.WaitPhase(api.PhaseCreating)
 				c.Forget()
 				c.Annotate(api.AnnotationRouting, tc.routing)
-				editAndDeliver(t, c, tc.edit)
+				c.Edit(tc.edit)
+				c.WaitDelivered()
 				creation.Remove()
 
 				waitThroughRefresh(t, c)
@@ -95,10 +96,11 @@ func TestASecondEditMidRunLandsWithNoActiveInBetween(t *testing.T) {
 		})
 		defer e.Rancher.RefreshEvery(c.Name, refreshInterval)()
 		c.WaitHit(upgrade)
-		editAndDeliver(t, c, func(spec *api.Spec) {
+		c.Edit(func(spec *api.Spec) {
 			scale("np3", 4)(spec)
 			rig.DropPool(spec, "np2")
 		})
+		c.WaitDelivered()
 		upgrade.Remove()
 
 		waitThroughRefresh(t, c)
@@ -114,7 +116,8 @@ func TestAnEditUndoneMidRunIsTakenBackInAzure(t *testing.T) {
 		// From the undo on, Rancher sees no unapplied edit, and its refresher would
 		// copy the half-made pool into the spec. The next test has that case.
 		stopRefresher()
-		editAndDeliver(t, c, undo)
+		c.Edit(undo)
+		c.WaitDelivered()
 		add.Remove()
 
 		c.WaitSettled()
@@ -154,15 +157,6 @@ func editHalfWay(t *testing.T, e *rig.Env) (c *rig.Cluster, add *emulator.Inject
 }
 
 func undo(spec *api.Spec) { spec.NodePools[1] = sandbox.Pool("np2", 2) }
-
-func editAndDeliver(t *testing.T, c *rig.Cluster, edit func(*api.Spec)) {
-	t.Helper()
-	generation := c.Config().Generation
-	c.Edit(edit)
-	rig.Eventually(t, func() error {
-		return rig.Unless(c.Config().Generation > generation, "the edit did not reach the config")
-	})
-}
 
 // waitThroughRefresh waits for the edit to settle, and then for whatever the refresher makes of the result.
 func waitThroughRefresh(t *testing.T, c *rig.Cluster) {

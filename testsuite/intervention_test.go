@@ -1,7 +1,6 @@
 package testsuite
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -37,7 +36,7 @@ func refusedCluster(t *testing.T, e *rig.Env) (c *rig.Cluster, runID string) {
 		scale("np2", 3)(spec)
 	})
 	c.WaitFailure(api.OutcomeRefused, "could not update node pool [np2]", "UpgradeFailed", "The drain failed", "request ID", "then retry", "kubectl patch")
-	return c, c.WaitOutcome(api.OutcomeRefused).Record.Attempt.RunID
+	return c, c.Attempt().RunID
 }
 
 // closedHistory waits for a run to end.
@@ -78,14 +77,14 @@ func TestARefusalShowsInRancherAndARetryDoesOnlyWhatIsLeft(t *testing.T) {
 	rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
 		c, _ := refusedCluster(t, e)
 		rig.Eventually(t, func() error {
-			view, err := e.Rancher.Management(t.Context(), c.Name)
-			return errors.Join(err, rig.Unless(view.Error && view.Message == c.Config().Status.FailureMessage, "Rancher shows %+v", view.Dashboard))
+			shown := c.Management().Dashboard
+			return rig.Unless(shown.Error && shown.Message == c.Config().Status.FailureMessage, "Rancher shows %+v", shown)
 		})
 		c.Annotate(api.AnnotationRetry, "1")
 		c.WaitSettled()
 		c.ExpectWrites("PatchTags", "PutPool np2", "PutPool np2")
 		c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
-		waitDashboards(t, c, active)
+		c.WaitBothClusters(rig.Active())
 	})
 }
 
@@ -143,7 +142,7 @@ func TestAStoppedRunLeavesTheTruthAndWaitsForARetry(t *testing.T) {
 				rig.Must(t, stop(t, c))
 
 				failure := c.WaitFailure(api.OutcomeStopped, how, "aksflow retry "+c.Name)
-				waitManagement(t, c, standin.Dashboard{State: "updating", Message: failure, Error: true})
+				c.WaitDashboard(standin.Dashboard{State: "updating", Message: failure, Error: true})
 				add.Remove()
 				c.ExpectWrites("PutPool np3")
 

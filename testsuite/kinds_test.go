@@ -33,22 +33,20 @@ func TestProgressIsMirroredHoweverAndWheneverRanchersKindsAreServed(t *testing.T
 				Namespace: rig.Namespace, Name: orphan.Name,
 				OwnerReferences: []metav1.OwnerReference{{APIVersion: "management.cattle.io/v3", Kind: "Cluster", Name: orphan.Name, UID: "gone"}},
 			}}))
-			rig.Eventually(t, func() error {
-				return rig.Unless(orphan.Config() != nil && orphan.Config().Status.Phase == api.PhaseActive, "not active without Rancher's kinds")
-			})
+			orphan.WaitPhase(api.PhaseActive)
 
 			rig.Must(t, e.Rancher.InstallManagement(t.Context(), kinds.management))
 			c := e.ActiveCluster(t)
 			first := c.Hold(emulator.PutPool, "np2")
 			c.Edit(scale("np2", 3))
-			want := updating(c.WaitMessage("update node pool [np2]"))
-			waitManagement(t, c, want)
+			want := rig.Updating(c.WaitMessage("update node pool [np2]"))
+			c.WaitDashboard(want)
 
 			rig.Must(t, e.Rancher.InstallProvisioning(t.Context(), kinds.provisioning))
-			waitDashboards(t, c, want)
+			c.WaitBothClusters(want)
 			first.Remove()
 			c.WaitSettled()
-			waitDashboards(t, c, active)
+			c.WaitBothClusters(rig.Active())
 
 			if code := aksflow.Stop(syscall.SIGTERM); code != 0 {
 				t.Errorf("exit code %d", code)

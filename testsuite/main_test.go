@@ -1,11 +1,11 @@
 package testsuite
 
 import (
-	"errors"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/sandbox/standin"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -15,26 +15,11 @@ func scale(pool string, count int64) func(*api.Spec) {
 	return func(spec *api.Spec) { rig.Pool(spec, pool).Count = &count }
 }
 
-// waitDashboards waits until both of Rancher's clusters summarise to want.
-func waitDashboards(t *testing.T, c *rig.Cluster, want standin.Dashboard) {
-	t.Helper()
-	waitManagement(t, c, want)
-	rig.Eventually(t, func() error {
-		view, err := c.Env.Rancher.Provisioning(t.Context(), c.Name)
-		return errors.Join(err, rig.Unless(view.Dashboard == want, "the provisioning cluster shows %+v, want %+v", view.Dashboard, want))
-	})
+// managementCluster names one of Rancher's, for a write that goes past the stand-in.
+func managementCluster(name string) *unstructured.Unstructured {
+	cluster := &unstructured.Unstructured{}
+	cluster.SetAPIVersion("management.cattle.io/v3")
+	cluster.SetKind("Cluster")
+	cluster.SetName(name)
+	return cluster
 }
-
-func waitManagement(t *testing.T, c *rig.Cluster, want standin.Dashboard) {
-	t.Helper()
-	rig.Eventually(t, func() error {
-		view, err := c.Env.Rancher.Management(t.Context(), c.Name)
-		return errors.Join(err, rig.Unless(view.Dashboard == want, "the management cluster shows %+v, want %+v", view.Dashboard, want))
-	})
-}
-
-func updating(message string) standin.Dashboard {
-	return standin.Dashboard{State: "updating", Message: message, Transitioning: true}
-}
-
-var active = standin.Dashboard{State: "active"}

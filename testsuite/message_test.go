@@ -9,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -36,7 +35,7 @@ func TestEachStepShowsInTheQueryOnBothRancherClustersAndInAnEvent(t *testing.T) 
 			text string
 		}{{add, "add node pool [np3] (step 1 of 2)"}, {update, "update node pool [np2] (step 2 of 2)"}} {
 			want := fmt.Sprintf("Waiting for cluster [%s] to %s", c.Name, step.text)
-			waitDashboards(t, c, updating(want))
+			c.WaitBothClusters(rig.Updating(want))
 			var queried string
 			if rig.Must(t, c.Query(workflows.QueryMessage, &queried)); queried != want {
 				t.Errorf("the query answers %q, want %q", queried, want)
@@ -46,10 +45,9 @@ func TestEachStepShowsInTheQueryOnBothRancherClustersAndInAnEvent(t *testing.T) 
 		}
 
 		c.WaitSettled()
-		waitDashboards(t, c, active)
-		view, err := e.Rancher.Management(t.Context(), c.Name)
-		if ours := view.Conditions.Get("Updating"); err != nil || ours.Status != "True" || ours.Message != "" {
-			t.Errorf("our condition ends as %+v (%v), want True with no message", ours, err)
+		c.WaitBothClusters(rig.Active())
+		if ours := c.Management().Conditions.Get("Updating"); ours.Status != "True" || ours.Message != "" {
+			t.Errorf("our condition ends as %+v, want True with no message", ours)
 		}
 		var events corev1.EventList
 		rig.Must(t, e.Kube.List(t.Context(), &events, client.MatchingFields{"involvedObject.name": c.Name}))
@@ -64,19 +62,16 @@ func TestEachStepShowsInTheQueryOnBothRancherClustersAndInAnEvent(t *testing.T) 
 func TestMirroringLeavesRanchersConditionsAloneAndDoesNotLoop(t *testing.T) {
 	rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
 		c := e.ActiveCluster(t)
-		before, err := e.Rancher.Management(t.Context(), c.Name)
-		rig.Must(t, err)
+		before := c.Management()
 		hold := c.Hold(emulator.PutPool, "np2")
 		c.Edit(scale("np2", 3))
-		waitDashboards(t, c, updating(c.WaitMessage("update node pool [np2]")))
+		c.WaitBothClusters(rig.Updating(c.WaitMessage("update node pool [np2]")))
 
 		// A loop would write between any two looks, so the versions would never last.
 		versions := func() [2]string {
-			management, err := e.Rancher.Management(t.Context(), c.Name)
-			rig.Must(t, err)
 			provisioning, err := e.Rancher.Provisioning(t.Context(), c.Name)
 			rig.Must(t, err)
-			return [2]string{management.ResourceVersion, provisioning.ResourceVersion}
+			return [2]string{c.Management().ResourceVersion, provisioning.ResourceVersion}
 		}
 		last, since := versions(), len(c.Sub.Journal())
 		rig.Eventually(t, func() error {
@@ -86,8 +81,7 @@ func TestMirroringLeavesRanchersConditionsAloneAndDoesNotLoop(t *testing.T) {
 			return rig.Unless(len(c.Sub.Journal()) > since+20, "Rancher's clusters have not been left alone for 20 polls of Azure")
 		})
 
-		during, err := e.Rancher.Management(t.Context(), c.Name)
-		rig.Must(t, err)
+		during := c.Management()
 		theirs := func(all standin.Conditions) standin.Conditions {
 			return slices.DeleteFunc(slices.Clone(all), func(c standin.Condition) bool { return strings.HasPrefix(c.Type, "Updat") || c.Type == "NodesCreated" })
 		}
@@ -107,16 +101,12 @@ func TestAMessageThatSomethingElseDropsComesBack(t *testing.T) {
 	c := e.ActiveCluster(t)
 	hold := c.Hold(emulator.PutPool, "np2")
 	c.Edit(scale("np2", 3))
-	want := updating(c.WaitMessage("update node pool [np2]"))
-	waitManagement(t, c, want)
+	want := rig.Updating(c.WaitMessage("update node pool [np2]"))
+	c.WaitDashboard(want)
 
-	cluster := &unstructured.Unstructured{}
-	cluster.SetAPIVersion("management.cattle.io/v3")
-	cluster.SetKind("Cluster")
-	cluster.SetName(c.Name)
-	rig.Must(t, e.Kube.Patch(t.Context(), cluster, client.RawPatch(types.JSONPatchType,
+	rig.Must(t, e.Kube.Patch(t.Context(), managementCluster(c.Name), client.RawPatch(types.JSONPatchType,
 		[]byte(`[{"op":"test","path":"/status/conditions/0/type","value":"Updating"},{"op":"remove","path":"/status/conditions/0"}]`))))
-	waitManagement(t, c, want)
+	c.WaitDashboard(want)
 	hold.Remove()
 	c.WaitSettled()
 }

@@ -53,21 +53,14 @@ func TestRanchersClustersAreFoundByTheirLinksAndNotByName(t *testing.T) {
 func TestAConfigThatRancherDoesNotOwnLeavesItsNamesakeAlone(t *testing.T) {
 	e := rig.Shared(t, rig.Rancher215)
 	c := e.NewCluster(t, emulator.Settings{})
-	namesake := &unstructured.Unstructured{}
-	namesake.SetAPIVersion("management.cattle.io/v3")
-	namesake.SetKind("Cluster")
-	namesake.SetName(c.Name)
-	rig.Must(t, e.Kube.Create(t.Context(), namesake))
+	rig.Must(t, e.Kube.Create(t.Context(), managementCluster(c.Name)))
 
 	config := &api.AKSClusterConfig{Spec: c.Spec}
 	config.Namespace, config.Name = rig.Namespace, c.Name
 	rig.Must(t, e.Kube.Create(t.Context(), config))
-	rig.Eventually(t, func() error {
-		return rig.Unless(c.Config() != nil && c.Config().Status.Phase == api.PhaseActive, "not active yet")
-	})
-	view, err := e.Rancher.Management(t.Context(), c.Name)
-	if err != nil || view.Conditions.Get("NodesCreated").Type != "" {
-		t.Errorf("the namesake has the conditions %+v (%v)", view.Conditions, err)
+	c.WaitPhase(api.PhaseActive)
+	if conditions := c.Management().Conditions; conditions.Get("NodesCreated").Type != "" {
+		t.Errorf("the namesake has the conditions %+v", conditions)
 	}
 }
 

@@ -48,8 +48,8 @@ var runs = map[string]func(*testing.T, *rig.Cluster) string{
 		throttle.Remove()
 		return c.WaitSettled().Record.Attempt.RunID
 	},
-	"superseded": func(t *testing.T, c *rig.Cluster) string {
-		id, hold := heldRun(t, c)
+	"superseded": func(_ *testing.T, c *rig.Cluster) string {
+		id, hold := heldRun(c)
 		c.Edit(scale("np2", 4))
 		hold.Remove()
 		return id
@@ -69,33 +69,25 @@ var runs = map[string]func(*testing.T, *rig.Cluster) string{
 		return c.WaitOutcome(api.OutcomeRefused).Record.Attempt.RunID
 	},
 	"cancelled": func(t *testing.T, c *rig.Cluster) string {
-		id, _ := heldRun(t, c)
+		id, _ := heldRun(c)
 		rig.Must(t, c.Env.Temporal.Client.CancelWorkflow(t.Context(), c.WorkflowID(), id))
 		return id
 	},
-	"deleted": func(t *testing.T, c *rig.Cluster) string {
+	"deleted": func(_ *testing.T, c *rig.Cluster) string {
 		hold := c.Hold(emulator.DeleteCluster, "")
 		defer hold.Remove()
 		c.Delete()
 		c.WaitMessage("be deleted")
-		return openRun(t, c)
+		return c.Attempt().RunID
 	},
 }
 
-func heldRun(t *testing.T, c *rig.Cluster) (id string, hold *emulator.Injection) {
-	t.Helper()
+func heldRun(c *rig.Cluster) (id string, hold *emulator.Injection) {
 	hold = c.Hold(emulator.PutPool, "np2")
 	c.Edit(scale("np2", 3))
 	c.WaitMessage("update node pool [np2]")
 	c.WaitHit(hold)
-	return openRun(t, c), hold
-}
-
-func openRun(t *testing.T, c *rig.Cluster) string {
-	t.Helper()
-	config, err := configs.Open(c.Config())
-	rig.Must(t, err)
-	return config.Record.Attempt.RunID
+	return c.Attempt().RunID, hold
 }
 
 func replayer() sdkworker.WorkflowReplayer {

@@ -33,7 +33,7 @@ func inherited(t *testing.T, e *rig.Env, phase api.Phase) *rig.Cluster {
 	config := &api.AKSClusterConfig{ObjectMeta: meta}
 	rig.Must(t, e.Kube.Patch(t.Context(), config, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"finalizers":[%q]}}`, api.Finalizer))))
 	rig.Must(t, e.Kube.Status().Patch(t.Context(), config, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"phase":%q}}`, phase))))
-	rig.Eventually(t, func() error { return rig.Unless(c.Config().Status.Phase == phase, "the watch is behind") })
+	c.WaitPhase(phase)
 	c.Forget()
 	return c
 }
@@ -105,9 +105,7 @@ func TestAnEditLeavesActiveInTimeWithNoWorkerAndIsLostWithNoStarter(t *testing.T
 	stop()
 	count := func(c *rig.Cluster) int32 {
 		rig.Must(t, e.Rancher.Refresh(t.Context(), c.Name))
-		view, err := e.Rancher.Management(t.Context(), c.Name)
-		rig.Must(t, err)
-		return *view.Spec.Pool("np2").Count
+		return *c.Management().Spec.Pool("np2").Count
 	}
 
 	lost.Edit(scale("np2", 3))
@@ -118,7 +116,7 @@ func TestAnEditLeavesActiveInTimeWithNoWorkerAndIsLostWithNoStarter(t *testing.T
 
 	e.Operate(t, rig.Operator{NoWorker: true, RealGrace: true})
 	kept.Edit(scale("np2", 3))
-	waitManagement(t, kept, standin.Dashboard{State: "updating", Transitioning: true})
+	kept.WaitDashboard(rig.Updating(""))
 	if got := count(kept); got != 3 {
 		t.Fatalf("the count is %d: the edit was erased", got)
 	}
@@ -126,7 +124,7 @@ func TestAnEditLeavesActiveInTimeWithNoWorkerAndIsLostWithNoStarter(t *testing.T
 	// A pool that appears while the edit waits for a worker was never shown to the user.
 	unmanaged.WaitApplied()
 	unmanaged.Edit(func(spec *api.Spec) { spec.NodePools = pools[:1] })
-	waitManagement(t, unmanaged, standin.Dashboard{State: "updating", Transitioning: true})
+	unmanaged.WaitDashboard(rig.Updating(""))
 	unmanaged.AddForeignPool("gpu")
 	rig.Must(t, e.Rancher.Refresh(t.Context(), unmanaged.Name))
 

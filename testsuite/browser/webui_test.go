@@ -7,13 +7,16 @@ import (
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
-const markup = `**bold** [link](http://127.0.0.1:1/planted) <img src="/planted">`
+const (
+	markup = `**bold** [link](http://127.0.0.1:1/planted) <img src="/planted">`
+	// nothingPlanted is true while no link or image has come of the markup.
+	nothingPlanted = roots + `.every(d => !d.querySelector('a[href*=planted], img[src*=planted]'))`
+)
 
 func TestAnOperatorReadsQueriesAndResetsARun(t *testing.T) {
 	c := rig.Shared(t, rig.Plain).ActiveCluster(t, func(c *rig.Cluster) {
@@ -27,7 +30,7 @@ func TestAnOperatorReadsQueriesAndResetsARun(t *testing.T) {
 		spec.NodePools[1] = sandbox.Pool("np3", 3)
 	})
 	message := c.WaitMessage("add node pool [np3]")
-	run := runURL(t, c)
+	run := runURL(c)
 
 	p.open(run+"/user-metadata", "shop-eu", "the config was edited", message, "✓ Update tags", "▶ Add node pool [np3]", "○ Delete node pool [np2]")
 	p.photograph("checklist")
@@ -42,7 +45,7 @@ func TestAnOperatorReadsQueriesAndResetsARun(t *testing.T) {
 	hold.Remove()
 	c.WaitFailure(api.OutcomeRefused, markup)
 	p.open(run+"/user-metadata", "✗ Delete node pool [np2]", markup)
-	p.until(roots + `.every(d => !d.querySelector('a[href*=planted], img[src*=planted]'))`)
+	p.until(nothingPlanted)
 	p.photograph("failed")
 	p.open(run+"/history", "could not delete node pool [np2]")
 
@@ -60,13 +63,10 @@ func TestMarkupInATagShowsAsText(t *testing.T) {
 		spec.Tags["note"] = "`` **bold** [link](http://127.0.0.1:1/planted) <img src=/planted>"
 	})
 	c.WaitSettled()
-	p.open(runURL(t, c)+"/user-metadata", c.Spec.Tags["note"])
-	p.until(roots + `.every(d => !d.querySelector('a[href*=planted], img[src*=planted]'))`)
+	p.open(runURL(c)+"/user-metadata", c.Spec.Tags["note"])
+	p.until(nothingPlanted)
 }
 
-func runURL(t *testing.T, c *rig.Cluster) string {
-	t.Helper()
-	config, err := configs.Open(c.Config())
-	rig.Must(t, err)
-	return fmt.Sprintf("%s/namespaces/default/workflows/%s/%s", c.Env.Temporal.UIURL, c.WorkflowID(), config.Record.Attempt.RunID)
+func runURL(c *rig.Cluster) string {
+	return fmt.Sprintf("%s/namespaces/default/workflows/%s/%s", c.Env.Temporal.UIURL, c.WorkflowID(), c.Attempt().RunID)
 }

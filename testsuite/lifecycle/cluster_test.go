@@ -200,21 +200,12 @@ func (c *cluster) expectTries(want ...string) {
 // expectDrift checks that the last plan reported a difference and left it alone.
 func (c *cluster) expectDrift(fragment string) {
 	c.t.Helper()
-	expectText(c.t, strings.Join(c.WaitOutcome(api.OutcomeSettled).Record.Report.Drift, "; "), fragment)
+	rig.ExpectText(c.t, strings.Join(c.WaitOutcome(api.OutcomeSettled).Record.Report.Drift, "; "), fragment)
 }
 
 // failOnce makes the operation of the next such write end in Azure's error.
 func (c *cluster) failOnce(kind emulator.Kind, pool, code, message string) {
 	c.Sub.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: kind, Pool: pool, Times: 1, Code: code, Message: message})
-}
-
-func expectText(t testing.TB, text string, fragments ...string) {
-	t.Helper()
-	for _, fragment := range fragments {
-		if !strings.Contains(text, fragment) {
-			t.Errorf("%q lacks %q", text, fragment)
-		}
-	}
 }
 
 func expectEqual[T comparable](t testing.TB, what string, got, want T) {

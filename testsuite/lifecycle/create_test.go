@@ -25,7 +25,7 @@ func TestACreationShowsAsProvisioningUntilRancherHasTheEndpoint(t *testing.T) {
 
 		c.WaitHit(request)
 		c.waitProvisioning(api.PhaseNew, "be created (step 1 of 2)")
-		expectText(t, fmt.Sprint(c.Config().Finalizers), api.Finalizer)
+		rig.ExpectText(t, fmt.Sprint(c.Config().Finalizers), api.Finalizer)
 		request.Remove()
 		c.waitProvisioning(api.PhaseCreating, "be created (step 1 of 2)")
 		operation.Remove()
@@ -33,7 +33,7 @@ func TestACreationShowsAsProvisioningUntilRancherHasTheEndpoint(t *testing.T) {
 		kubeconfig.Remove()
 
 		c.WaitSettled()
-		c.waitDashboard(standin.Dashboard{State: "active"})
+		c.WaitDashboard(rig.Active())
 		c.ExpectPhases(api.PhaseNew, api.PhaseCreating, api.PhaseActive)
 		c.ExpectWrites("PutResourceGroup", "PutCluster")
 		c.expectEndpoint()
@@ -43,17 +43,14 @@ func TestACreationShowsAsProvisioningUntilRancherHasTheEndpoint(t *testing.T) {
 		expectEqual(t, "monitoring", c.Azure().Addon("omsagent").Enabled, false)
 		expectEqual(t, "the identity", c.Azure().IdentityType, "SystemAssigned")
 		expectEqual(t, "the node resource group", c.Azure().NodeResourceGroup, fmt.Sprintf("MC_%s_%[1]s_eastus", c.Spec.ClusterName))
-		expectEqual(t, "rbacEnabled in Rancher", string(c.encode(c.management().RBACEnabled)), "true")
+		expectEqual(t, "rbacEnabled in Rancher", string(c.encode(c.Management().RBACEnabled)), "true")
 	})
 }
 
 func (c *cluster) waitProvisioning(phase api.Phase, step string) {
 	c.t.Helper()
-	c.waitDashboard(standin.Dashboard{State: "provisioning", Transitioning: true, Message: "Waiting for cluster [" + c.Name + "] to " + step})
-	rig.Eventually(c.t, func() error {
-		got := c.Config().Status.Phase
-		return rig.Unless(got == phase, "the phase is %q, want %q", got, phase)
-	})
+	c.WaitDashboard(standin.Dashboard{State: "provisioning", Transitioning: true, Message: "Waiting for cluster [" + c.Name + "] to " + step})
+	c.WaitPhase(phase)
 }
 
 // expectEndpoint checks the CA Secret, and what Rancher has made of it.
@@ -67,10 +64,10 @@ func (c *cluster) expectEndpoint() {
 	expectEqual(c.t, "the number of keys in the Secret", len(secret.Data), 2)
 
 	c.WaitApplied()
-	view, azure := c.management(), c.Azure()
+	view, azure := c.Management(), c.Azure()
 	expectEqual(c.t, "the endpoint in Rancher", view.APIEndpoint, "https://"+azure.FQDN+":443")
 	expectEqual(c.t, "the certificate in Rancher", view.CACert, base64.StdEncoding.EncodeToString(azure.CA))
-	expectText(c.t, string(azure.CA), "BEGIN CERTIFICATE")
+	rig.ExpectText(c.t, string(azure.CA), "BEGIN CERTIFICATE")
 }
 
 func onOwnSubnet(s *api.Spec) {
@@ -130,7 +127,7 @@ func TestEveryFieldOfTheSpecReachesAzureAtCreation(t *testing.T) {
 			c.refresh()
 			c.ExpectWrites()
 			c.ExpectPhases(api.PhaseActive)
-			expectEqual(t, "monitoring in Rancher", string(c.encode(c.management().UpstreamSpec.Monitoring)), "true")
+			expectEqual(t, "monitoring in Rancher", string(c.encode(c.Management().UpstreamSpec.Monitoring)), "true")
 		})
 	})
 }

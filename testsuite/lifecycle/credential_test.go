@@ -94,7 +94,7 @@ func TestACredentialsEnvironmentChoosesTheCloud(t *testing.T) {
 			c.Spec.ResourceLocation = cloud.region
 			c.start()
 			journal := c.Sub.Journal()
-			expectText(t, journal[slices.IndexFunc(journal, func(e emulator.Entry) bool { return e.Scope != "" })].Scope, cloud.audience)
+			rig.ExpectText(t, journal[slices.IndexFunc(journal, func(e emulator.Entry) bool { return e.Scope != "" })].Scope, cloud.audience)
 		})
 	}
 }

@@ -22,7 +22,7 @@ func (c *cluster) waitDeleted() {
 // orphan lets go of a cluster whose deletion is stuck.
 func (c *cluster) orphan() {
 	c.t.Helper()
-	expectText(c.t, fmt.Sprint(c.Config().Finalizers), api.Finalizer)
+	rig.ExpectText(c.t, fmt.Sprint(c.Config().Finalizers), api.Finalizer)
 	c.Annotate(api.AnnotationDeletion, "orphan")
 	c.WaitGone()
 	c.ExpectPools("np1", "np2")

@@ -7,7 +7,6 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
-	"github.com/aksflow/aksflow/internal/sandbox/standin"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -21,7 +20,7 @@ func TestAnImportByNameAloneShowsAsProvisioningAndWritesNothing(t *testing.T) {
 		kubeconfig.Remove()
 
 		c.WaitSettled()
-		c.waitDashboard(standin.Dashboard{State: "active"})
+		c.WaitDashboard(rig.Active())
 		c.ExpectPhases(api.PhaseNew, api.PhaseImporting, api.PhaseActive)
 		c.ExpectWrites()
 		c.expectEndpoint()
@@ -46,7 +45,7 @@ func TestAnImportWithSettingsButNoPoolsWritesNothing(t *testing.T) {
 func TestAClusterWithoutRBACRegisters(t *testing.T) {
 	c := oneAzure(t, rig.Rancher214)
 	c.startImported(`{"properties":{"enableRBAC":false}}`)
-	expectEqual(t, "rbacEnabled in Rancher", string(c.encode(c.management().RBACEnabled)), "false")
+	expectEqual(t, "rbacEnabled in Rancher", string(c.encode(c.Management().RBACEnabled)), "false")
 }
 
 func TestAnImportedClusterOutlivesItsRemovalAndCanBeImportedAgain(t *testing.T) {

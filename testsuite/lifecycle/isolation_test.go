@@ -64,7 +64,7 @@ func TestOddConfigsAreRefusedAndHarmNoOtherCluster(t *testing.T) {
 						config := c.Config()
 						return rig.Unless(config != nil && config.Status.FailureMessage != "", "the config is not refused")
 					})
-					expectText(t, c.Config().Status.FailureMessage, o.fragments...)
+					rig.ExpectText(t, c.Config().Status.FailureMessage, o.fragments...)
 					c.ExpectWrites()
 				})
 			}

@@ -12,13 +12,6 @@ import (
 
 // What a user does and sees in Rancher.
 
-func (c *cluster) management() standin.ManagementView {
-	c.t.Helper()
-	view, err := c.Env.Rancher.Management(c.t.Context(), c.Name)
-	rig.Must(c.t, err)
-	return view
-}
-
 func (c *cluster) fromRancher(spec *standin.Spec) (converted api.Spec) {
 	c.t.Helper()
 	rig.Must(c.t, json.Unmarshal(c.encode(spec), &converted))
@@ -36,28 +29,10 @@ func (c *cluster) saveOver(earlier *api.Spec, change func(*api.Spec)) {
 	c.t.Helper()
 	form := earlier.DeepCopy()
 	if form.NodePools == nil {
-		form.NodePools = c.fromRancher(c.management().UpstreamSpec).NodePools
+		form.NodePools = c.fromRancher(c.Management().UpstreamSpec).NodePools
 	}
 	change(form)
 	c.restore(form)
-}
-
-// waitDelivered waits until the last edit is on the config, whatever runs meanwhile.
-func (c *cluster) waitDelivered() {
-	c.t.Helper()
-	want := c.fromRancher(c.management().Spec)
-	rig.Eventually(c.t, func() error {
-		return rig.Unless(reflect.DeepEqual(c.Config().Spec, want), "the edit has not reached the config")
-	})
-}
-
-// waitDashboard waits until the dashboard shows exactly that.
-func (c *cluster) waitDashboard(want standin.Dashboard) {
-	c.t.Helper()
-	rig.Eventually(c.t, func() error {
-		got := c.management().Dashboard
-		return rig.Unless(got == want, "the dashboard shows %+v, want %+v", got, want)
-	})
 }
 
 // waitError waits for a failure with every fragment, and until the dashboard
@@ -67,7 +42,7 @@ func (c *cluster) waitError(outcome api.Outcome, fragments ...string) (shown sta
 	rig.Eventually(c.t, func() error {
 		// Read anew, since each try of a blocked update has its own request ID.
 		failure := c.WaitFailure(outcome, fragments...)
-		shown = c.management().Dashboard
+		shown = c.Management().Dashboard
 		return rig.Unless(shown.Error && shown.Message == failure, "the dashboard shows %+v, want the error %q", shown, failure)
 	})
 	return shown
@@ -79,7 +54,7 @@ func (c *cluster) refresh() {
 	c.t.Helper()
 	c.WaitApplied()
 	rig.Must(c.t, c.Env.Rancher.Refresh(c.t.Context(), c.Name))
-	c.Spec = c.fromRancher(c.management().Spec)
+	c.Spec = c.fromRancher(c.Management().Spec)
 	c.WaitSettled()
 }
 
@@ -91,12 +66,12 @@ func (c *cluster) keepRefreshing() {
 // expectEditOutlastsRefresher runs the refresher several times over an edit that is held.
 func (c *cluster) expectEditOutlastsRefresher() {
 	c.t.Helper()
-	before := c.management().Spec
+	before := c.Management().Spec
 	for range 3 {
 		rig.Must(c.t, c.Env.Rancher.Refresh(c.t.Context(), c.Name))
 		c.WaitOutcome(api.OutcomeWaiting)
 	}
-	if after := c.management().Spec; !reflect.DeepEqual(after, before) {
+	if after := c.Management().Spec; !reflect.DeepEqual(after, before) {
 		c.t.Fatalf("the refresher turned the spec %s into %s", c.encode(before), c.encode(after))
 	}
 }
@@ -104,5 +79,5 @@ func (c *cluster) expectEditOutlastsRefresher() {
 // waitUpdating waits until the dashboard shows an update with that message.
 func (c *cluster) waitUpdating(message string) {
 	c.t.Helper()
-	c.waitDashboard(standin.Dashboard{State: "updating", Transitioning: true, Message: message})
+	c.WaitDashboard(rig.Updating(message))
 }

@@ -119,7 +119,7 @@ func TestARotationThatIsUndoneOrChangedHalfWayLeavesNoTemporaryPool(t *testing.T
 		c.save(resize("np2", secondSize))
 		c.WaitHit(step)
 		c.save(resize("np2", i.size))
-		c.waitDelivered()
+		c.WaitDelivered()
 		step.Remove()
 		c.waitRotated("np2", i.writes...)
 	})

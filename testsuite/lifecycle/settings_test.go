@@ -72,7 +72,7 @@ func TestMonitoringIsTurnedOnAndOff(t *testing.T) {
 		c.start()
 		workspace := fmt.Sprintf("%s/providers/Microsoft.OperationalInsights/workspaces/%[1]s-eastus", c.Spec.ResourceGroup)
 		c.apply(func(s *api.Spec) { s.Monitoring = new(true) }, "PutWorkspace", "PutCluster")
-		expectText(c.t, c.Azure().Addon("omsagent").Config["logAnalyticsWorkspaceResourceID"], workspace)
+		rig.ExpectText(c.t, c.Azure().Addon("omsagent").Config["logAnalyticsWorkspaceResourceID"], workspace)
 		c.apply(func(s *api.Spec) { s.Monitoring = new(false) }, "PutCluster")
 		c.expectInAzure("", `{"properties":{"addonProfiles":{"omsAgent":{"enabled":false}}}}`)
 		c.expectResource(workspace)

@@ -104,7 +104,7 @@ func TestAnUpgradeAskedForWhileAPoolIsBeingAddedFollowsIt(t *testing.T) {
 		c.save(addPool("np3"))
 		c.WaitHit(adding)
 		c.save(controlPlaneAt("1.30.6"))
-		c.waitDelivered()
+		c.WaitDelivered()
 		adding.Remove()
 		c.WaitSettled()
 		c.ExpectWrites("PutPool np3", "PutCluster")

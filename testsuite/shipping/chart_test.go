@@ -54,7 +54,7 @@ func TestABadValueIsRefusedByName(t *testing.T) {
 				t.Fatal("the value was accepted")
 			}
 			_, said, _ := strings.Cut(err.Error(), "\n") // After the command line.
-			expectContains(t, said, want)
+			rig.ExpectText(t, said, want)
 		})
 	}
 }

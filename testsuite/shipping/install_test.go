@@ -33,10 +33,10 @@ func TestTheChartIsValidAndKeepsItsOwnCRDOnAClusterWithoutRancher(t *testing.T) 
 		explanation, err = kubectl.try("", "explain", "akscc.spec.nodePools")
 		return err
 	})
-	expectContains(t, explanation, "The node pools.", "vmSize\t<string>\n    The VM size")
+	rig.ExpectText(t, explanation, "The node pools.", "vmSize\t<string>\n    The VM size")
 
 	helm.run("upgrade", "aksflow", chart, "--namespace=aksflow")
-	expectContains(t, helm.run("get", "manifest", "aksflow", "--namespace=aksflow"), "kind: CustomResourceDefinition")
+	rig.ExpectText(t, helm.run("get", "manifest", "aksflow", "--namespace=aksflow"), "kind: CustomResourceDefinition")
 	helm.run("uninstall", "aksflow", "--namespace=aksflow")
 	if deleted := kubectl.run("get", crdName, "--output=jsonpath={.metadata.deletionTimestamp}"); deleted != "" {
 		t.Errorf("the CRD was deleted at %s", deleted)

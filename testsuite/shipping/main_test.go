@@ -148,12 +148,3 @@ func read(t *testing.T, file string) string {
 	rig.Must(t, err)
 	return string(data)
 }
-
-func expectContains(t *testing.T, text string, fragments ...string) {
-	t.Helper()
-	for _, fragment := range fragments {
-		if !strings.Contains(text, fragment) {
-			t.Errorf("%q is missing from:\n%s", fragment, text)
-		}
-	}
-}

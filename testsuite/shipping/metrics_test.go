@@ -52,7 +52,7 @@ func expectDocumentedMetrics(t *testing.T, starter, worker *rig.Process) {
 		}
 	}
 	// The labels that the alerts select by.
-	expectContains(t, live, `aksflow_leave_active_seconds_bucket{le="10"}`, `config_namespace="`+rig.Namespace+`",state="running"}`)
+	rig.ExpectText(t, live, `aksflow_leave_active_seconds_bucket{le="10"}`, `config_namespace="`+rig.Namespace+`",state="running"}`)
 	if strings.Contains(fetch(t, worker, "/metrics"), "aksflow_clusters") {
 		t.Error("a worker counts clusters, which would hide that no starter leads")
 	}
@@ -77,6 +77,6 @@ func TestEveryAlertIsInThePrometheusRuleAndTheManual(t *testing.T) {
 		t.Errorf("the rules are %q, want %q", rules, want)
 	}
 	for _, r := range rules {
-		expectContains(t, read(t, root+"docs/metrics.md"), "`"+r.Alert+"`")
+		rig.ExpectText(t, read(t, root+"docs/metrics.md"), "`"+r.Alert+"`")
 	}
 }

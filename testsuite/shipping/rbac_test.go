@@ -38,7 +38,7 @@ func TestTheChartRunsClustersWithItsFewestPermissions(t *testing.T) {
 	s.install("--set=watchNamespace="+rig.Namespace, "--set=rbac.updateManagementClusters=false")
 	s.createUpdateAndDelete(func(c *rig.Cluster, message string) {
 		table := strings.Join(strings.Fields(s.kubectl.run("get", "akscc", "--namespace="+rig.Namespace)), " ")
-		expectContains(t, table, strings.Join([]string{"NAME CLUSTER PHASE STEP AGE", c.Name, c.Spec.ClusterName, "updating", message}, " "))
+		rig.ExpectText(t, table, strings.Join([]string{"NAME CLUSTER PHASE STEP AGE", c.Name, c.Spec.ClusterName, "updating", message}, " "))
 		expectDocumentedMetrics(t, s.starter, s.worker)
 	})
 	expectAllowed(t, s.kubectl, s.namespace, map[string]bool{
@@ -106,23 +106,13 @@ func (s *site) createUpdateAndDelete(midway func(c *rig.Cluster, message string)
 	t := s.t
 	t.Helper()
 	c := s.env.ActiveCluster(t)
-	c.WaitApplied()
 	hold := c.Hold(emulator.PutPool, "np2")
 	c.Edit(func(spec *api.Spec) {
 		spec.Tags["team"] = "shop"
 		rig.Pool(spec, "np2").Count = new(int64(3))
 	})
 	message := c.WaitMessage("update node pool [np2]")
-	rig.Eventually(t, func() error {
-		view, err := s.env.Rancher.Management(t.Context(), c.Name)
-		rig.Must(t, err)
-		return rig.Unless(view.Message == message, "the dashboard shows %q, want %q", view.Message, message)
-	})
-	rig.Eventually(t, func() error {
-		view, err := s.env.Rancher.Provisioning(t.Context(), c.Name)
-		rig.Must(t, err)
-		return rig.Unless(view.Conditions.Get("Updating").Message == message, "the provisioning cluster has %+v", view.Conditions)
-	})
+	c.WaitBothClusters(rig.Updating(message))
 	midway(c, message)
 	hold.Remove()
 	c.WaitSettled()
@@ -136,7 +126,7 @@ func (s *site) createUpdateAndDelete(midway func(c *rig.Cluster, message string)
 	forbidden := regexp.MustCompile(`rest_client_requests_total\{code="403".*`)
 	for _, process := range []*rig.Process{s.starter, s.worker} {
 		text := fetch(t, process, "/metrics")
-		expectContains(t, text, `rest_client_requests_total{code="200"`)
+		rig.ExpectText(t, text, `rest_client_requests_total{code="200"`)
 		if refused := forbidden.FindAllString(text, -1); refused != nil {
 			t.Errorf("the %s was forbidden requests: %q", process.Cmd.Args[1], refused)
 		}

@@ -29,7 +29,7 @@ func TestTheEmbeddedTemporalStartsAndItsProbeRaisesRetention(t *testing.T) {
 		return err
 	})
 	temporal.run(append(probe, address)...) // As after a restart, when it has nothing to change.
-	expectContains(t, temporal.run("operator", "namespace", "describe", "--namespace=fleet", address), "720h0m0s")
+	rig.ExpectText(t, temporal.run("operator", "namespace", "describe", "--namespace=fleet", address), "720h0m0s")
 }
 
 func freePort(t *testing.T) string {

@@ -1,0 +1,42 @@
+package rig
+
+import (
+	"errors"
+
+	"github.com/aksflow/aksflow/internal/sandbox/standin"
+)
+
+// Active is how the dashboard shows a cluster at rest.
+func Active() standin.Dashboard { return standin.Dashboard{State: "active"} }
+
+// Updating is how the dashboard shows an update that is going well.
+func Updating(message string) standin.Dashboard {
+	return standin.Dashboard{State: "updating", Message: message, Transitioning: true}
+}
+
+// Management reads Rancher's management cluster from the API server.
+func (c *Cluster) Management() standin.ManagementView {
+	c.t.Helper()
+	view, err := c.Env.Rancher.Management(c.t.Context(), c.Name)
+	Must(c.t, err)
+	return view
+}
+
+// WaitDashboard waits until the management cluster, which the dashboard reads, summarises to want.
+func (c *Cluster) WaitDashboard(want standin.Dashboard) {
+	c.t.Helper()
+	Eventually(c.t, func() error {
+		got := c.Management().Dashboard
+		return Unless(got == want, "the management cluster shows %+v, want %+v", got, want)
+	})
+}
+
+// WaitBothClusters is [Cluster.WaitDashboard] for the provisioning cluster too, which need not exist yet.
+func (c *Cluster) WaitBothClusters(want standin.Dashboard) {
+	c.t.Helper()
+	c.WaitDashboard(want)
+	Eventually(c.t, func() error {
+		view, err := c.Env.Rancher.Provisioning(c.t.Context(), c.Name)
+		return errors.Join(err, Unless(view.Dashboard == want, "the provisioning cluster shows %+v, want %+v", view.Dashboard, want))
+	})
+}
