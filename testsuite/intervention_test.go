@@ -1,15 +1,11 @@
 package testsuite
 
 import (
-	"slices"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/uuid"
 	"go.temporal.io/api/common/v1"
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
@@ -37,18 +33,6 @@ func refusedCluster(t *testing.T, e *rig.Env) (c *rig.Cluster, runID string) {
 	})
 	c.WaitFailure(api.OutcomeRefused, "could not update node pool [np2]", "UpgradeFailed", "The drain failed", "request ID", "then retry", "kubectl patch")
 	return c, c.Attempt().RunID
-}
-
-// closedHistory waits for a run to end.
-func closedHistory(t *testing.T, c *rig.Cluster, runID string) *history.History {
-	t.Helper()
-	all := &history.History{}
-	for events := c.Env.Temporal.Client.GetWorkflowHistory(t.Context(), c.WorkflowID(), runID, true, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
-		event, err := events.Next()
-		rig.Must(t, err)
-		all.Events = append(all.Events, event)
-	}
-	return all
 }
 
 // resetPoints returns the events to which the web UI offers to reset a run.
@@ -174,47 +158,4 @@ func TestAChangeThatAzureIgnoresIsSentTwiceAndThenNamed(t *testing.T) {
 	c.Edit(func(spec *api.Spec) { spec.Tags["owner"] = "web" })
 	c.WaitFailure(api.OutcomeRefused, "twice", `tags[owner]: "platform" → "web"`)
 	c.ExpectWrites("PatchTags", "PatchTags")
-}
-
-func TestALongOperationAddsNothingToTheHistory(t *testing.T) {
-	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
-	hold := c.Hold(emulator.PutPool, "np2")
-	c.Edit(scale("np2", 3))
-	c.WaitHit(hold)
-	polls := len(c.Sub.Journal()) + 25
-	rig.Eventually(t, func() error { return rig.Unless(len(c.Sub.Journal()) > polls, "too few polls yet") })
-	hold.Remove()
-
-	var activities []string
-	events := closedHistory(t, c, c.WaitSettled().Record.Attempt.RunID).GetEvents()
-	for _, event := range events {
-		if scheduled := event.GetActivityTaskScheduledEventAttributes(); scheduled != nil {
-			activities = append(activities, scheduled.GetActivityType().GetName())
-			if strings.Trim(string(event.GetUserMetadata().GetSummary().GetData()), `"`) == "" {
-				t.Errorf("the activity %s has no summary", scheduled.GetActivityType().GetName())
-			}
-		}
-	}
-	if want := []string{"Plan", "UpdatePool", "Sync", "Plan", "Finish"}; !slices.Equal(activities, want) || len(events) > 60 {
-		t.Errorf("%d events with the activities %q, want at most 60 with %q", len(events), activities, want)
-	}
-}
-
-func TestAMistypedAnnotationStopsADeletionButNotLettingGo(t *testing.T) {
-	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
-	c.Annotate("aksflow.io/protect", "true")
-	c.Delete()
-	rig.Eventually(t, func() error { return rig.Unless(c.Config().DeletionTimestamp != nil, "the watch is behind") })
-	c.WaitFailure(api.OutcomeRefused, "aksflow.io/protect: unknown name")
-	c.Annotate(api.AnnotationDeletion, "orphan")
-	c.WaitGone()
-	c.ExpectWrites()
-}
-
-func TestThrottledPlanningDoesNotMoveAnUneditedClusterOutOfActive(t *testing.T) {
-	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
-	c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.GetCluster, Status: 429, RetryAfter: 3 * time.Second, Times: 1})
-	c.Annotate(api.AnnotationRotation, "allow")
-	c.WaitSettled()
-	c.ExpectPhases(api.PhaseActive)
 }

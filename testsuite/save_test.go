@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
@@ -50,6 +52,14 @@ func TestWhatTheRefresherWritesBackIsNoChange(t *testing.T) {
 			t.Errorf("the refresher should have listed the third pool, but the spec has %+v", pools)
 		}
 	})
+}
+
+func TestThrottledPlanningDoesNotMoveAnUneditedClusterOutOfActive(t *testing.T) {
+	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
+	c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.GetCluster, Status: 429, RetryAfter: 3 * time.Second, Times: 1})
+	c.Annotate(api.AnnotationRotation, "allow")
+	c.WaitSettled()
+	c.ExpectPhases(api.PhaseActive)
 }
 
 // expectQuiet waits out Rancher's whole watch of a new spec.

@@ -39,7 +39,7 @@ func inherited(t *testing.T, e *rig.Env, phase api.Phase) *rig.Cluster {
 }
 
 // The steps are those of the manual: observe, stop the old operator, take over.
-func TestMovingFromTheOldOperator(t *testing.T) {
+func TestTheOldOperatorsClustersAreLeftAloneUntilItStopsAndThenTakenOver(t *testing.T) {
 	t.Parallel()
 	e := rig.Private(t, rig.Rancher214.Options())
 	settled, edited, doomed := inherited(t, e, api.PhaseActive), inherited(t, e, api.PhaseActive), inherited(t, e, api.PhaseActive)
@@ -65,7 +65,7 @@ func TestMovingFromTheOldOperator(t *testing.T) {
 	aksflow := rig.Spawn(t, e.Environ(), "run", "-debug")
 	aksflow.WaitOutput("aks-config-operator has running pods")
 	aksflow.WaitOutput("Worker started")
-	edited.WaitApplied() // Rancher's whole 10 s, in which a starter at work would have written.
+	edited.WaitApplied() // The rest of Rancher's 10 s, in which a starter at work would have written.
 	for _, c := range all {
 		if c.ExpectWrites(); len(c.Config().Annotations) > 0 || len(c.Phases()) > 1 {
 			t.Errorf("%s was written beside the old operator: %+v", c.Name, c.Config())
@@ -92,45 +92,4 @@ func TestMovingFromTheOldOperator(t *testing.T) {
 	settled.ExpectWrites("DeletePool np2")
 	doomed.WaitGone()
 	doomed.ExpectWrites("DeleteCluster")
-}
-
-func TestAnEditLeavesActiveInTimeWithNoWorkerAndIsLostWithNoStarter(t *testing.T) {
-	t.Parallel()
-	e := rig.Private(t, rig.Rancher215.Options())
-	stop := e.Operate(t, rig.Operator{})
-	lost, kept, unmanaged := e.ActiveCluster(t), e.ActiveCluster(t), e.ActiveCluster(t)
-	pools := unmanaged.Spec.NodePools
-	unmanaged.Edit(func(spec *api.Spec) { spec.NodePools = nil })
-	unmanaged.WaitSettled()
-	stop()
-	count := func(c *rig.Cluster) int32 {
-		rig.Must(t, e.Rancher.Refresh(t.Context(), c.Name))
-		return *c.Management().Spec.Pool("np2").Count
-	}
-
-	lost.Edit(scale("np2", 3))
-	lost.WaitApplied()
-	if got := count(lost); got != 2 {
-		t.Fatalf("the count is %d: the refresher should erase an edit that stayed active, or no other test proves anything", got)
-	}
-
-	e.Operate(t, rig.Operator{NoWorker: true, RealGrace: true})
-	kept.Edit(scale("np2", 3))
-	kept.WaitDashboard(rig.Updating(""))
-	if got := count(kept); got != 3 {
-		t.Fatalf("the count is %d: the edit was erased", got)
-	}
-
-	// A pool that appears while the edit waits for a worker was never shown to the user.
-	unmanaged.WaitApplied()
-	unmanaged.Edit(func(spec *api.Spec) { spec.NodePools = pools[:1] })
-	unmanaged.WaitDashboard(rig.Updating(""))
-	unmanaged.AddForeignPool("gpu")
-	rig.Must(t, e.Rancher.Refresh(t.Context(), unmanaged.Name))
-
-	e.Operate(t, rig.Operator{NoStarter: true})
-	unmanaged.WaitSettled()
-	unmanaged.ExpectPools("np1", "gpu")
-	kept.WaitSettled()
-	kept.ExpectWrites("PutPool np2")
 }

@@ -203,14 +203,3 @@ func TestAPrivateClusterComesUpAndCanBeUpdated(t *testing.T) {
 		c.expectInAzure("", private)
 	})
 }
-
-func TestSomebodyElsesClusterIsNeitherOverwrittenNorDeleted(t *testing.T) {
-	c := oneAzure(t, rig.Rancher215)
-	c.seed(c.Spec.ClusterName, `{}`)
-	c.Create()
-	c.waitError(api.OutcomeBlocked, "already exists in AKS", "import")
-	c.Delete()
-	c.WaitGone()
-	c.ExpectWrites()
-	expectEqual(t, "the cluster's existence", c.Exists(), true)
-}

@@ -174,3 +174,15 @@ func TestAnOrphanedClusterOutlivesItsConfig(t *testing.T) {
 	c.ExpectWrites()
 	c.ExpectPools("np1", "np2")
 }
+
+func TestAMistypedAnnotationStopsADeletionButNotLettingGo(t *testing.T) {
+	c := oneAzure(t, rig.Plain)
+	c.start()
+	c.Annotate("aksflow.io/protect", "true")
+	c.Delete()
+	rig.Eventually(t, func() error { return rig.Unless(c.Config().DeletionTimestamp != nil, "the watch is behind") })
+	c.WaitFailure(api.OutcomeRefused, "aksflow.io/protect: unknown name")
+	c.Annotate(api.AnnotationDeletion, "orphan")
+	c.WaitGone()
+	c.ExpectWrites()
+}

@@ -81,3 +81,14 @@ func TestAConfigRestoredFromABackupStillOwnsWhatItDid(t *testing.T) {
 	c.Delete()
 	c.waitDeleted()
 }
+
+func TestSomebodyElsesClusterIsNeitherOverwrittenNorDeleted(t *testing.T) {
+	c := oneAzure(t, rig.Rancher215)
+	c.seed(c.Spec.ClusterName, `{}`)
+	c.Create()
+	c.waitError(api.OutcomeBlocked, "already exists in AKS", "import")
+	c.Delete()
+	c.WaitGone()
+	c.ExpectWrites()
+	expectEqual(t, "the cluster's existence", c.Exists(), true)
+}

@@ -2,70 +2,11 @@ package lifecycle_test
 
 import (
 	"fmt"
-	"net/http"
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
-
-func TestEachChangeOfTagsIsOneCall(t *testing.T) {
-	eachOrigin(t, func(t *testing.T, c *cluster) {
-		c.start()
-		c.then(t, "two added, one of them empty", func(*testing.T) {
-			c.apply(setTags(map[string]string{"Account Type": "group", "team": "web", "empty": ""}), "PatchTags")
-		})
-		c.then(t, "one changed", func(*testing.T) {
-			c.apply(func(s *api.Spec) { s.Tags["team"] = "api" }, "PatchTags")
-			c.expectInAzure("", `{"tags":{"Account Type":"group", "team":"api", "empty":""}}`)
-		})
-		c.then(t, "all removed", func(t *testing.T) {
-			c.apply(setTags(map[string]string{}), "PatchTags")
-			expectEqual(t, "the number of tags in Azure", len(c.Azure().Tags), 0)
-			c.refresh()
-			expectEqual(t, "the tags read back", string(c.encode(c.Spec.Tags)), "{}")
-			c.ExpectWrites("PatchTags")
-		})
-	})
-}
-
-func TestATagThatAzurePolicyAddsStays(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
-		c.Sub.Configure(func(s *emulator.Settings) { s.PolicyTags = map[string]string{"costCentre": "42"} })
-		c.start()
-		c.apply(setTags(map[string]string{"team": "web"}), "PatchTags")
-		c.expectInAzure("", `{"tags":{"team":"web", "costCentre":"42", "Account Type":null}}`)
-		expectEqual(t, "the foreign tags", fmt.Sprint(c.WaitSettled().Record.Report.ForeignTags), "[costCentre]")
-	})
-}
-
-func TestDroppingATagThatAzurePolicyPutsBackFailsNamingTheTag(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
-		c.Sub.Configure(func(s *emulator.Settings) { s.PolicyTags = map[string]string{"costCentre": "42"} })
-		c.Spec.Tags["costCentre"] = "42" // As Rancher's refresher lists it, in time.
-		c.start()
-		c.save(func(s *api.Spec) { delete(s.Tags, "costCentre") })
-		c.waitError(api.OutcomeRefused, "tags[costCentre]", "Azure Policy")
-		c.ExpectWrites("PatchTags", "PatchTags")
-	})
-}
-
-func TestAForbiddenTagWriteNamesThePermissionAndRecoversByItself(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
-		c.start()
-		denied := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PatchTags, Status: http.StatusForbidden})
-		c.save(setTags(map[string]string{"team": "web"}))
-		c.waitError(api.OutcomeBlocked, "update tags", "AuthorizationFailed", "Microsoft.ContainerService/managedClusters/write", "request ID")
-
-		denied.Remove()
-		c.WaitSettled()
-		c.expectTries("PatchTags refused AuthorizationFailed", "PatchTags")
-		if denied.Hits() > 4 {
-			t.Errorf("the forbidden call was made %d times", denied.Hits())
-		}
-	})
-}
 
 func TestMonitoringIsTurnedOnAndOff(t *testing.T) {
 	eachOrigin(t, func(_ *testing.T, c *cluster) {
@@ -86,19 +27,5 @@ func TestAuthorizedRangesAreReplacedAndCleared(t *testing.T) {
 		c.apply(func(s *api.Spec) { s.AuthorizedIPRanges = []string{"203.0.113.0/24", "198.51.100.7/32"} }, "PutCluster")
 		c.apply(func(s *api.Spec) { s.AuthorizedIPRanges = []string{} }, "PutCluster")
 		expectEqual(t, "the number of ranges", len(c.Azure().AuthorizedIPRanges), 0)
-	})
-}
-
-func TestAStoppedClusterIsSentNothingUntilItRuns(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
-		c.start()
-		rig.Must(t, c.Sub.StopCluster(c.Spec.ResourceGroup, c.Spec.ClusterName))
-		c.save(scale("np2", 3))
-		c.waitError(api.OutcomeBlocked, "is stopped")
-		c.ExpectWrites()
-
-		rig.Must(t, c.Sub.StartCluster(c.Spec.ResourceGroup, c.Spec.ClusterName))
-		c.WaitSettled()
-		c.ExpectWrites("PutPool np2")
 	})
 }

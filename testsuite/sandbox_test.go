@@ -1,0 +1,95 @@
+package testsuite
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
+)
+
+func TestTheDemoEndsEqualToItsSpec(t *testing.T) {
+	t.Parallel()
+	scratch := t.TempDir()
+	demo := rig.Spawn(t, []string{"TMPDIR=" + scratch}, "demo")
+	if code := demo.Wait(); code != 0 || !strings.Contains(demo.Output(), "That equals the spec") {
+		t.Fatalf("exit code %d", code)
+	}
+	if !regexp.MustCompile(`Rancher +updating +Waiting for cluster \[c-7k2mq\] to `).MatchString(demo.Output()) {
+		t.Error("the demo shows no step as Rancher would")
+	}
+	expectEmpty(t, scratch)
+}
+
+// The test does what the sandbox's own text tells a person to do.
+func TestTheSandboxTakesAnEditAFaultAndARetryAndLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
+	scratch := t.TempDir()
+	box := rig.Spawn(t, []string{"TMPDIR=" + scratch}, "sandbox", "--operation-time", "0s")
+	box.WaitOutput("Ctrl-C stops everything")
+	blocks := regexp.MustCompile(`(?m)(^  .*\n)+`).FindAllString(box.Output(), -1)
+	exports := blocks[slices.IndexFunc(blocks, func(b string) bool { return strings.Contains(b, "export") })]
+	shell := func(script string) string {
+		cmd := exec.CommandContext(t.Context(), "sh", "-ec", exports+script)
+		cmd.Env = rig.Command(t, []string{"HOME=" + t.TempDir(), "NO_PROXY=127.0.0.1"}).Env
+		out, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s\n%v: %s", script, err, out)
+		}
+		return string(out)
+	}
+	waitFor := func(field, want string) {
+		rig.Eventually(t, func() error {
+			got := shell(fmt.Sprintf("kubectl get akscc -A -o jsonpath='{.items[0]%s}'", field))
+			return rig.Unless(strings.Contains(got, want), "%s is %q", field, got)
+		})
+	}
+
+	commands := regexp.MustCompile(`(?m)^  (curl|kubectl|aksflow retry) .*\n(    .*\n)*`).FindAllString(box.Output(), -1)
+	if len(commands) != 5 {
+		t.Fatalf("the sandbox suggests %q", commands)
+	}
+	shell(commands[0])
+	waitFor(".metadata.annotations", `\"serial\":2`)
+	shell(commands[1] + commands[2])
+	waitFor(".status.failureMessage", "A pod disruption budget blocked the drain")
+	shell(commands[3])
+	waitFor(".status.phase", "active")
+	if out := shell(commands[4]); !strings.Contains(out, `"1m0s"`) {
+		t.Errorf("setting the operation time answered %s", out)
+	}
+
+	ui := regexp.MustCompile(`web UI: (\S+)`).FindStringSubmatch(box.Output())[1]
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, ui, http.NoBody)
+	rig.Must(t, err)
+	resp, err := http.DefaultClient.Do(req)
+	rig.Must(t, err)
+	if rig.Must(t, resp.Body.Close()); resp.StatusCode != http.StatusOK {
+		t.Errorf("the web UI answers %s", resp.Status)
+	}
+
+	if code := box.Stop(syscall.SIGINT); code != 0 {
+		t.Errorf("exit code %d", code)
+	}
+	expectEmpty(t, scratch)
+	address, err := url.Parse(ui)
+	rig.Must(t, err)
+	if conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address.Host); err == nil {
+		t.Error("Temporal is still listening", conn.Close())
+	}
+}
+
+func expectEmpty(t *testing.T, folder string) {
+	t.Helper()
+	if left, err := os.ReadDir(folder); err != nil || len(left) > 0 {
+		t.Errorf("left behind: %v (%v)", left, err)
+	}
+}

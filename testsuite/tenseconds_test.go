@@ -1,0 +1,51 @@
+package testsuite
+
+import (
+	"testing"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
+)
+
+// Rancher takes an edit as applied if the phase is still active 10 seconds later,
+// and its refresher then overwrites the spec from Azure.
+func TestAnEditLeavesActiveInTimeWithNoWorkerAndIsLostWithNoStarter(t *testing.T) {
+	t.Parallel()
+	e := rig.Private(t, rig.Rancher215.Options())
+	stop := e.Operate(t, rig.Operator{})
+	lost, kept, unmanaged := e.ActiveCluster(t), e.ActiveCluster(t), e.ActiveCluster(t)
+	pools := unmanaged.Spec.NodePools
+	unmanaged.Edit(func(spec *api.Spec) { spec.NodePools = nil })
+	unmanaged.WaitSettled()
+	stop()
+	count := func(c *rig.Cluster) int32 {
+		rig.Must(t, e.Rancher.Refresh(t.Context(), c.Name))
+		return *c.Management().Spec.Pool("np2").Count
+	}
+
+	lost.Edit(scale("np2", 3))
+	lost.WaitApplied()
+	if got := count(lost); got != 2 {
+		t.Fatalf("the count is %d: the refresher should erase an edit that stayed active, or no other test proves anything", got)
+	}
+
+	e.Operate(t, rig.Operator{NoWorker: true, RealGrace: true})
+	kept.Edit(scale("np2", 3))
+	kept.WaitDashboard(rig.Updating(""))
+	if got := count(kept); got != 3 {
+		t.Fatalf("the count is %d: the edit was erased", got)
+	}
+
+	// A pool that appears while the edit waits for a worker was never shown to the user.
+	unmanaged.WaitApplied()
+	unmanaged.Edit(func(spec *api.Spec) { spec.NodePools = pools[:1] })
+	unmanaged.WaitDashboard(rig.Updating(""))
+	unmanaged.AddForeignPool("gpu")
+	rig.Must(t, e.Rancher.Refresh(t.Context(), unmanaged.Name))
+
+	e.Operate(t, rig.Operator{NoStarter: true})
+	unmanaged.WaitSettled()
+	unmanaged.ExpectPools("np1", "gpu")
+	kept.WaitSettled()
+	kept.ExpectWrites("PutPool np2")
+}
