@@ -51,9 +51,9 @@ func TestEveryPartOfAnEditLandsWhileTheRefresherRuns(t *testing.T) {
 				// Longer than the refresher's interval, so that it sees every half-way state.
 				c.Sub.Configure(func(s *emulator.Settings) { s.OperationTime = 3 * refreshInterval })
 				c.Edit(tc.edit)
-				defer e.Rancher.RefreshEvery(c.Name, refreshInterval)()
+				stopRefresher := startRefresher(t, c)
 
-				waitThroughRefresh(t, c)
+				waitThroughRefresh(t, c, stopRefresher)
 				c.ExpectWrites(tc.writes...)
 				c.ExpectPools(tc.pools...)
 				c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
@@ -64,25 +64,25 @@ func TestEveryPartOfAnEditLandsWhileTheRefresherRuns(t *testing.T) {
 
 func TestEveryPartOfAnEditMadeDuringCreationLandsBeforeTheFirstActive(t *testing.T) {
 	t.Parallel()
-	for _, tc := range compoundEdits {
+	// The forms take turns, since the test above has every edit under both.
+	forms := []rig.Profile{rig.Rancher214, rig.Rancher215}
+	for i, tc := range compoundEdits {
 		t.Run(tc.name, func(t *testing.T) {
-			rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
-				c := e.NewCluster(t, emulator.Settings{OperationTime: 3 * refreshInterval})
-				creation := c.Hold(emulator.PutCluster, "")
-				c.Create()
-				defer e.Rancher.RefreshEvery(c.Name, refreshInterval)()
-				c.WaitPhase(api.PhaseCreating)
-				c.Forget()
-				c.Annotate(api.AnnotationRouting, tc.routing)
-				c.Edit(tc.edit)
-				c.WaitDelivered()
-				creation.Remove()
+			c := rig.Shared(t, forms[i%len(forms)]).NewCluster(t, emulator.Settings{OperationTime: 3 * refreshInterval})
+			creation := c.Hold(emulator.PutCluster, "")
+			c.Create()
+			stopRefresher := startRefresher(t, c)
+			c.WaitPhase(api.PhaseCreating)
+			c.Forget()
+			c.Annotate(api.AnnotationRouting, tc.routing)
+			c.Edit(tc.edit)
+			c.WaitDelivered()
+			creation.Remove()
 
-				waitThroughRefresh(t, c)
-				c.ExpectWrites(tc.writes...)
-				c.ExpectPools(tc.pools...)
-				c.ExpectPhases(api.PhaseCreating, api.PhaseActive)
-			})
+			waitThroughRefresh(t, c, stopRefresher)
+			c.ExpectWrites(tc.writes...)
+			c.ExpectPools(tc.pools...)
+			c.ExpectPhases(api.PhaseCreating, api.PhaseActive)
 		})
 	}
 }
@@ -94,7 +94,7 @@ func TestASecondEditMidRunLandsWithNoActiveInBetween(t *testing.T) {
 		c.Edit(func(spec *api.Spec) {
 			spec.KubernetesVersion, spec.NodePools = "1.30.0", append(spec.NodePools, sandbox.Pool("np3", 1))
 		})
-		defer e.Rancher.RefreshEvery(c.Name, refreshInterval)()
+		stopRefresher := startRefresher(t, c)
 		c.WaitHit(upgrade)
 		c.Edit(func(spec *api.Spec) {
 			scale("np3", 4)(spec)
@@ -103,7 +103,7 @@ func TestASecondEditMidRunLandsWithNoActiveInBetween(t *testing.T) {
 		c.WaitDelivered()
 		upgrade.Remove()
 
-		waitThroughRefresh(t, c)
+		waitThroughRefresh(t, c, stopRefresher)
 		c.ExpectWrites("PutCluster", "PutPool np3", "DeletePool np2")
 		c.ExpectPools("np1", "np3")
 		c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
@@ -130,7 +130,6 @@ func TestAnEditUndoneMidRunIsTakenBackInAzure(t *testing.T) {
 func TestAnUndoThatTheRefresherOverwritesStillEndsEqualToTheLastSpec(t *testing.T) {
 	rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
 		c, add, stopRefresher := editHalfWay(t, e)
-		defer stopRefresher()
 		c.Edit(undo)
 		rig.Eventually(t, func() error {
 			c.Spec = c.Config().Spec
@@ -138,7 +137,7 @@ func TestAnUndoThatTheRefresherOverwritesStillEndsEqualToTheLastSpec(t *testing.
 		})
 		add.Remove()
 
-		waitThroughRefresh(t, c)
+		waitThroughRefresh(t, c, stopRefresher)
 		c.ExpectWrites("PutPool np3")
 		c.ExpectPools("np1", "np2", "np3")
 		c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
@@ -151,17 +150,27 @@ func editHalfWay(t *testing.T, e *rig.Env) (c *rig.Cluster, add *emulator.Inject
 	c = e.ActiveCluster(t)
 	add = c.Hold(emulator.PutPool, "np3")
 	c.Edit(func(spec *api.Spec) { spec.NodePools[1] = sandbox.Pool("np3", 1) })
-	stopRefresher = e.Rancher.RefreshEvery(c.Name, refreshInterval)
+	stopRefresher = startRefresher(t, c)
 	c.WaitHit(add)
 	return c, add, stopRefresher
 }
 
 func undo(spec *api.Spec) { spec.NodePools[1] = sandbox.Pool("np2", 2) }
 
-// waitThroughRefresh waits for the edit to settle, and then for whatever the refresher makes of the result.
-func waitThroughRefresh(t *testing.T, c *rig.Cluster) {
+// startRefresher runs Rancher's refresher until it is stopped or the test ends.
+func startRefresher(t *testing.T, c *rig.Cluster) (stop func()) {
+	stop = c.Env.Rancher.RefreshEvery(c.Name, refreshInterval)
+	t.Cleanup(stop)
+	return stop
+}
+
+// waitThroughRefresh waits for the edit to settle, and then for whatever the refresher
+// makes of the result. That refresh is made by hand: one that came before Rancher was
+// seen to be done would cost the test a whole 10-second watch of the new spec.
+func waitThroughRefresh(t *testing.T, c *rig.Cluster, stopRefresher func()) {
 	t.Helper()
 	c.WaitSettled()
+	stopRefresher()
 	c.WaitApplied()
 	rig.Must(t, c.Env.Rancher.Refresh(t.Context(), c.Name))
 	c.WaitSettled()

@@ -151,11 +151,3 @@ func TestStartingTheDeletionWorkflowByHandDeletesNothing(t *testing.T) {
 	c.ExpectWrites()
 	c.ExpectPhases(api.PhaseActive)
 }
-
-func TestAChangeThatAzureIgnoresIsSentTwiceAndThenNamed(t *testing.T) {
-	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
-	c.Sub.Configure(func(s *emulator.Settings) { s.PolicyTags = map[string]string{"owner": "platform"} })
-	c.Edit(func(spec *api.Spec) { spec.Tags["owner"] = "web" })
-	c.WaitFailure(api.OutcomeRefused, "twice", `tags[owner]: "platform" → "web"`)
-	c.ExpectWrites("PatchTags", "PatchTags")
-}

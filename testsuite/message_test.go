@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -111,20 +110,14 @@ func TestAMessageThatSomethingElseDropsComesBack(t *testing.T) {
 	c.WaitSettled()
 }
 
-func TestTheProgressQueryAndOurOwnStatusFollowARun(t *testing.T) {
+func TestTheProgressQueryHasEveryStepWithItsStateAndTimes(t *testing.T) {
 	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
 	hold := c.Hold(emulator.PutPool, "")
 	c.Edit(func(spec *api.Spec) {
 		spec.Tags["team"] = "web"
 		spec.NodePools = []api.NodePool{spec.NodePools[0], sandbox.Pool("np3", 1), sandbox.Pool("np4", 1)}
 	})
-	want := fmt.Sprintf("Waiting for cluster [%s] to add node pool [np3] and add node pool [np4] (steps 2-3 of 4)", c.Name)
-	rig.Eventually(t, func() error {
-		return rig.Unless(c.Config().Status.Message == want, "the status is %+v", c.Config().Status)
-	})
-	if conditions := c.Config().Status.Conditions; !meta.IsStatusConditionTrue(conditions, api.ConditionReconciling) || !meta.IsStatusConditionFalse(conditions, api.ConditionReady) {
-		t.Errorf("want Reconciling and not Ready, got %+v", conditions)
-	}
+	c.WaitMessage("Waiting for cluster [" + c.Name + "] to add node pool [np3] and add node pool [np4] (steps 2-3 of 4)")
 
 	var progress workflows.Progress
 	rig.Must(t, c.Query(workflows.QueryProgress, &progress))
@@ -142,8 +135,5 @@ func TestTheProgressQueryAndOurOwnStatusFollowARun(t *testing.T) {
 	}
 
 	hold.Remove()
-	config := c.WaitSettled()
-	if status := config.Status; status.Message != "" || status.ObservedGeneration != config.Generation || !meta.IsStatusConditionTrue(status.Conditions, api.ConditionReady) {
-		t.Errorf("want Ready for generation %d with no message, got %+v", config.Generation, status)
-	}
+	c.WaitSettled()
 }

@@ -37,9 +37,11 @@ func TestTheSandboxTakesAnEditAFaultAndARetryAndLeavesNothingBehind(t *testing.T
 	box.WaitOutput("Ctrl-C stops everything")
 	blocks := regexp.MustCompile(`(?m)(^  .*\n)+`).FindAllString(box.Output(), -1)
 	exports := blocks[slices.IndexFunc(blocks, func(b string) bool { return strings.Contains(b, "export") })]
+	// One home for all commands, so that kubectl keeps what it has discovered.
+	environ := rig.Command(t, []string{"HOME=" + t.TempDir(), "NO_PROXY=127.0.0.1"}).Env
 	shell := func(script string) string {
 		cmd := exec.CommandContext(t.Context(), "sh", "-ec", exports+script)
-		cmd.Env = rig.Command(t, []string{"HOME=" + t.TempDir(), "NO_PROXY=127.0.0.1"}).Env
+		cmd.Env = environ
 		out, err := cmd.CombinedOutput()
 		if err != nil {
 			t.Fatalf("%s\n%v: %s", script, err, out)
@@ -57,13 +59,14 @@ func TestTheSandboxTakesAnEditAFaultAndARetryAndLeavesNothingBehind(t *testing.T
 	if len(commands) != 5 {
 		t.Fatalf("the sandbox suggests %q", commands)
 	}
-	shell(commands[0])
+	edit, injectFault, failingEdit, retry, slowDown := commands[0], commands[1], commands[2], commands[3], commands[4]
+	shell(edit)
 	waitFor(".metadata.annotations", `\"serial\":2`)
-	shell(commands[1] + commands[2])
+	shell(injectFault + failingEdit)
 	waitFor(".status.failureMessage", "A pod disruption budget blocked the drain")
-	shell(commands[3])
+	shell(retry)
 	waitFor(".status.phase", "active")
-	if out := shell(commands[4]); !strings.Contains(out, `"1m0s"`) {
+	if out := shell(slowDown); !strings.Contains(out, `"1m0s"`) {
 		t.Errorf("setting the operation time answered %s", out)
 	}
 

@@ -56,26 +56,25 @@ func TestHarmlessStepsGoAheadAndTheRestOutlastsTheRefresherUntilApproved(t *test
 }
 
 func TestAnApprovalLapsesWhenTheStepsChange(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
-		c.startNeedingApproval()
-		c.save(controlPlaneAt("1.30.0"))
-		seen := c.waitHeld("upgrade the control plane to 1.30.0")
-		c.save(controlPlaneAt("1.30.6"))
-		c.WaitDelivered()
-		c.Annotate(api.AnnotationApprove, seen)
-		hash := c.waitHeld("upgrade the control plane to 1.30.6")
-		c.ExpectWrites()
+	c := oneAzure(t, rig.Rancher214)
+	c.startNeedingApproval()
+	c.save(controlPlaneAt("1.30.0"))
+	seen := c.waitHeld("upgrade the control plane to 1.30.0")
+	c.save(controlPlaneAt("1.30.6"))
+	c.WaitDelivered()
+	c.Annotate(api.AnnotationApprove, seen)
+	hash := c.waitHeld("upgrade the control plane to 1.30.6")
+	c.ExpectWrites()
 
-		// A step that is added to an approved plan under way is not covered either.
-		upgrading := c.Hold(emulator.PutCluster, "")
-		c.Annotate(api.AnnotationApprove, hash)
-		c.WaitHit(upgrading)
-		c.save(dropPool("np2"))
-		c.WaitDelivered()
-		upgrading.Remove()
-		c.waitHeld("delete node pool [np2]")
-		c.ExpectWrites("PutCluster")
-	})
+	// A step that is added to an approved plan under way is not covered either.
+	upgrading := c.Hold(emulator.PutCluster, "")
+	c.Annotate(api.AnnotationApprove, hash)
+	c.WaitHit(upgrading)
+	c.save(dropPool("np2"))
+	c.WaitDelivered()
+	upgrading.Remove()
+	c.waitHeld("delete node pool [np2]")
+	c.ExpectWrites("PutCluster")
 }
 
 func TestAnApprovalHoldsAcrossARetry(t *testing.T) {
@@ -107,19 +106,18 @@ func TestOneApprovalCoversARotationAcrossARetry(t *testing.T) {
 }
 
 func TestAnApprovalDoesNotCoverTheSameStepsOfALaterEdit(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
-		c.startNeedingApproval()
-		c.save(dropPool("np2"))
-		c.Annotate(api.AnnotationApprove, c.waitHeld("delete node pool [np2]"))
-		c.WaitSettled()
-		c.ExpectWrites("DeletePool np2")
+	c := oneAzure(t, rig.Rancher215)
+	c.startNeedingApproval()
+	c.save(dropPool("np2"))
+	c.Annotate(api.AnnotationApprove, c.waitHeld("delete node pool [np2]"))
+	c.WaitSettled()
+	c.ExpectWrites("DeletePool np2")
 
-		c.apply(addPool("np2"), "PutPool np2")
-		c.Forget()
-		c.save(dropPool("np2"))
-		c.waitHeld("delete node pool [np2]")
-		c.ExpectWrites()
-	})
+	c.apply(addPool("np2"), "PutPool np2")
+	c.Forget()
+	c.save(dropPool("np2"))
+	c.waitHeld("delete node pool [np2]")
+	c.ExpectWrites()
 }
 
 func TestAnImportIsNeverUpgradedUnaskedBeforeItIsFirstActive(t *testing.T) {

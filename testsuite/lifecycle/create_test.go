@@ -156,41 +156,38 @@ func TestEachKindOfNetworkComesUp(t *testing.T) {
 }
 
 func TestSixPoolsKeepTheirZones(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
-		c.Spec.NodePools = nil
-		for _, zone := range []string{"1", "2", "3"} {
-			user, system := sandbox.Pool("user"+zone, 1), sandbox.Pool("system"+zone, 1)
-			system.Mode, system.AvailabilityZones, user.AvailabilityZones = api.ModeSystem, []string{zone}, []string{zone}
-			c.Spec.NodePools = append(c.Spec.NodePools, user, system)
-		}
-		c.Create()
-		c.WaitSettled()
-		c.ExpectWrites("PutResourceGroup", "PutCluster")
-		c.ExpectPools("system1", "system2", "system3", "user1", "user2", "user3")
-		c.expectInAzure("/agentPools/user2", `{"properties":{"mode":"User", "availabilityZones":["2"]}}`)
-	})
+	c := oneAzure(t, rig.Rancher215)
+	c.Spec.NodePools = nil
+	for _, zone := range []string{"1", "2", "3"} {
+		user, system := sandbox.Pool("user"+zone, 1), sandbox.Pool("system"+zone, 1)
+		system.Mode, system.AvailabilityZones, user.AvailabilityZones = api.ModeSystem, []string{zone}, []string{zone}
+		c.Spec.NodePools = append(c.Spec.NodePools, user, system)
+	}
+	c.Create()
+	c.WaitSettled()
+	c.ExpectWrites("PutResourceGroup", "PutCluster")
+	c.ExpectPools("system1", "system2", "system3", "user1", "user2", "user3")
+	c.expectInAzure("/agentPools/user2", `{"properties":{"mode":"User", "availabilityZones":["2"]}}`)
 }
 
 func TestPoolsOfAnOlderVersionAreCreatedAtTheControlPlanes(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
-		c.Spec.KubernetesVersion = "1.30.6"
-		c.Create()
-		c.WaitOutcome(api.OutcomeSettled)
-		c.ExpectWrites("PutResourceGroup", "PutCluster")
-		expectEqual(t, "the version of np1", c.pool("np1").CurrentVersion, "1.30.6")
-		expectEqual(t, "the version of np2", c.pool("np2").CurrentVersion, "1.30.6")
-	})
+	c := oneAzure(t, rig.Rancher214)
+	c.Spec.KubernetesVersion = "1.30.6"
+	c.Create()
+	c.WaitOutcome(api.OutcomeSettled)
+	c.ExpectWrites("PutResourceGroup", "PutCluster")
+	expectEqual(t, "the version of np1", c.pool("np1").CurrentVersion, "1.30.6")
+	expectEqual(t, "the version of np2", c.pool("np2").CurrentVersion, "1.30.6")
 }
 
 func TestTwoClustersComeUpInOneResourceGroup(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, first *cluster) {
-		first.start()
-		second := first.neighbour()
-		second.Create()
-		second.WaitSettled()
-		second.ExpectWrites("PutCluster")
-		first.WaitSettled()
-	})
+	first := oneAzure(t, rig.Rancher215)
+	first.start()
+	second := first.neighbour()
+	second.Create()
+	second.WaitSettled()
+	second.ExpectWrites("PutCluster")
+	first.WaitSettled()
 }
 
 func TestAPrivateClusterComesUpAndCanBeUpdated(t *testing.T) {

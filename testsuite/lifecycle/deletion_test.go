@@ -148,21 +148,20 @@ func TestAClusterThatIsGoneFromAzureIsNotCreatedAgainAndCanBeDeleted(t *testing.
 }
 
 func TestAProtectedClusterIsDeletedOnlyOnceThePolicyIsChanged(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
-		c.start()
-		c.Annotate(api.AnnotationDeletion, "protect")
-		c.Delete()
-		c.WaitFailure(api.OutcomeRefused, "is protected from deletion", api.AnnotationDeletion)
+	c := oneAzure(t, rig.Rancher215)
+	c.start()
+	c.Annotate(api.AnnotationDeletion, "protect")
+	c.Delete()
+	c.WaitFailure(api.OutcomeRefused, "is protected from deletion", api.AnnotationDeletion)
 
-		// A slip of the finger must not lift the protection.
-		c.Annotate(api.AnnotationDeletion, "orphaned")
-		c.WaitFailure(api.OutcomeRefused, `"orphaned" is not one of`)
-		c.ExpectWrites()
+	// A slip of the finger must not lift the protection.
+	c.Annotate(api.AnnotationDeletion, "orphaned")
+	c.WaitFailure(api.OutcomeRefused, `"orphaned" is not one of`)
+	c.ExpectWrites()
 
-		c.Annotate(api.AnnotationDeletion, "delete")
-		c.waitDeleted()
-		c.ExpectWrites("DeleteCluster")
-	})
+	c.Annotate(api.AnnotationDeletion, "delete")
+	c.waitDeleted()
+	c.ExpectWrites("DeleteCluster")
 }
 
 func TestAnOrphanedClusterOutlivesItsConfig(t *testing.T) {

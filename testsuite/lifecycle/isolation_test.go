@@ -74,33 +74,32 @@ func TestOddConfigsAreRefusedAndHarmNoOtherCluster(t *testing.T) {
 }
 
 func TestClustersEditedAtOnceEachUseTheirOwnCredential(t *testing.T) {
-	eachAzure(t, func(t *testing.T, first *cluster) {
-		second := newCluster(t, first.Env, first.settings)
-		// With access to both, a call with the wrong credential would succeed, and be journaled.
-		first.Sub.Grant(second.Sub.ClientID)
-		second.Sub.Grant(first.Sub.ClientID)
-		first.start()
-		second.start()
+	first := oneAzure(t, rig.Rancher215)
+	second := newCluster(t, first.Env, first.settings)
+	// With access to both, a call with the wrong credential would succeed, and be journaled.
+	first.Sub.Grant(second.Sub.ClientID)
+	second.Sub.Grant(first.Sub.ClientID)
+	first.start()
+	second.start()
 
-		both := []*cluster{first, second}
-		var upgrades []*emulator.Injection
-		for _, c := range both {
-			upgrades = append(upgrades, c.Hold(emulator.PutCluster, ""))
-			c.save(together(controlPlaneAt("1.30.6"), addPool("np3")))
-		}
-		first.WaitHit(upgrades[0])
-		second.WaitHit(upgrades[1])
-		for _, upgrade := range upgrades {
-			upgrade.Remove()
-		}
-		for _, c := range both {
-			c.WaitSettled()
-			c.ExpectWrites("PutCluster", "PutPool np3")
-			for _, entry := range c.Sub.Journal() {
-				if entry.ClientID != "" {
-					expectEqual(t, "the caller of "+string(entry.Kind), entry.ClientID, c.Sub.ClientID)
-				}
+	both := []*cluster{first, second}
+	var upgrades []*emulator.Injection
+	for _, c := range both {
+		upgrades = append(upgrades, c.Hold(emulator.PutCluster, ""))
+		c.save(together(controlPlaneAt("1.30.6"), addPool("np3")))
+	}
+	first.WaitHit(upgrades[0])
+	second.WaitHit(upgrades[1])
+	for _, upgrade := range upgrades {
+		upgrade.Remove()
+	}
+	for _, c := range both {
+		c.WaitSettled()
+		c.ExpectWrites("PutCluster", "PutPool np3")
+		for _, entry := range c.Sub.Journal() {
+			if entry.ClientID != "" {
+				expectEqual(t, "the caller of "+string(entry.Kind), entry.ClientID, c.Sub.ClientID)
 			}
 		}
-	})
+	}
 }

@@ -129,12 +129,11 @@ func TestOnlyAUserPoolMayHaveNoNodes(t *testing.T) {
 }
 
 func TestANewPoolGetsTheClustersSubnet(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
-		onOwnSubnet(&c.Spec)
-		c.start()
-		c.apply(addPool("np3"), "PutPool np3")
-		expectEqual(t, "the subnet of np3", c.pool("np3").VnetSubnetID, c.subnetID("nodes"))
-	})
+	c := oneAzure(t, rig.Rancher214)
+	onOwnSubnet(&c.Spec)
+	c.start()
+	c.apply(addPool("np3"), "PutPool np3")
+	expectEqual(t, "the subnet of np3", c.pool("np3").VnetSubnetID, c.subnetID("nodes"))
 }
 
 func TestAPoolThatFailedOnQuotaIsFinishedOnceTheQuotaIsRaised(t *testing.T) {

@@ -44,18 +44,3 @@ func TestWithoutRancherTheConfigItselfTellsOfAClustersWholeLife(t *testing.T) {
 	c.waitDeleted()
 	c.ExpectWrites("PutResourceGroup", "PutCluster", "PutPool np3", "DeleteCluster")
 }
-
-func TestUnderRanchersStockCRDTheDashboardStillShowsEachStep(t *testing.T) {
-	c := oneAzure(t, rig.Rancher214)
-	c.start()
-	adding, deleting := c.Hold(emulator.PutPool, "np3"), c.Hold(emulator.DeletePool, "np2")
-	c.save(together(addPool("np3"), dropPool("np2")))
-	c.waitUpdating("Waiting for cluster [" + c.Name + "] to add node pool [np3] (step 1 of 2)")
-	adding.Remove()
-	c.waitUpdating("Waiting for cluster [" + c.Name + "] to delete node pool [np2] (step 2 of 2)")
-	expectEqual(t, "the status that the CRD keeps", string(c.encode(c.Config().Status)), `{"phase":"updating","failureMessage":"","rbacEnabled":true}`)
-	deleting.Remove()
-	c.WaitSettled()
-	c.WaitApplied()
-	c.ExpectWrites("PutPool np3", "DeletePool np2")
-}

@@ -39,13 +39,20 @@ func TestATagThatAzurePolicyAddsStays(t *testing.T) {
 	})
 }
 
-func TestDroppingATagThatAzurePolicyPutsBackFailsNamingTheTag(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
-		c.Sub.Configure(func(s *emulator.Settings) { s.PolicyTags = map[string]string{"costCentre": "42"} })
-		c.Spec.Tags["costCentre"] = "42" // As Rancher's refresher lists it, in time.
+func TestAnEditThatAzurePolicyOverridesIsSentTwiceAndThenNamed(t *testing.T) {
+	type edit struct {
+		change func(*api.Spec)
+		named  string
+	}
+	eachVariant(t, map[string]edit{
+		"a changed tag": {func(s *api.Spec) { s.Tags["owner"] = "web" }, `tags[owner]: "platform" → "web"`},
+		"a dropped tag": {func(s *api.Spec) { delete(s.Tags, "owner") }, "tags[owner]"},
+	}, func(_ *testing.T, c *cluster, e edit) {
+		c.Sub.Configure(func(s *emulator.Settings) { s.PolicyTags = map[string]string{"owner": "platform"} })
+		c.Spec.Tags["owner"] = "platform" // As Rancher's refresher lists it, in time.
 		c.start()
-		c.save(func(s *api.Spec) { delete(s.Tags, "costCentre") })
-		c.waitError(api.OutcomeRefused, "tags[costCentre]", "Azure Policy")
+		c.save(e.change)
+		c.waitError(api.OutcomeRefused, "twice", e.named, "Azure Policy")
 		c.ExpectWrites("PatchTags", "PatchTags")
 	})
 }

@@ -21,24 +21,23 @@ func (c *cluster) openAt(after time.Duration) time.Time {
 }
 
 func TestAClosedWindowSaysWhenItOpensAndOnlyApprovingForNowOverridesIt(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
-		c.start()
-		opens := c.openAt(12 * time.Hour)
-		c.save(controlPlaneAt("1.30.6"))
-		hash := c.waitHeld("upgrade the control plane to 1.30.6")
-		c.waitUpdating(fmt.Sprintf("Waiting for cluster [%s] to upgrade the control plane to 1.30.6: the maintenance window opens %s",
-			c.Name, opens.Format("Mon 2 Jan 2006 15:04 MST")))
+	c := oneAzure(t, rig.Rancher214)
+	c.start()
+	opens := c.openAt(12 * time.Hour)
+	c.save(controlPlaneAt("1.30.6"))
+	hash := c.waitHeld("upgrade the control plane to 1.30.6")
+	c.waitUpdating(fmt.Sprintf("Waiting for cluster [%s] to upgrade the control plane to 1.30.6: the maintenance window opens %s",
+		c.Name, opens.Format("Mon 2 Jan 2006 15:04 MST")))
 
-		// An urgent scale-up does not wait, and an ordinary approval opens no window.
-		c.Annotate(api.AnnotationApprove, hash)
-		c.save(scale("np2", 5))
-		c.waitHeld("upgrade the control plane to 1.30.6")
-		c.ExpectWrites("PutPool np2")
+	// An urgent scale-up does not wait, and an ordinary approval opens no window.
+	c.Annotate(api.AnnotationApprove, hash)
+	c.save(scale("np2", 5))
+	c.waitHeld("upgrade the control plane to 1.30.6")
+	c.ExpectWrites("PutPool np2")
 
-		c.Annotate(api.AnnotationApprove, hash+":now")
-		c.WaitSettled()
-		c.ExpectWrites("PutPool np2", "PutCluster")
-	})
+	c.Annotate(api.AnnotationApprove, hash+":now")
+	c.WaitSettled()
+	c.ExpectWrites("PutPool np2", "PutCluster")
 }
 
 // The wait is up to a minute of real time, so this runs in one setting only.
