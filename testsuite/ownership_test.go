@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
@@ -77,13 +78,18 @@ func provisioningCluster(t *testing.T, e *rig.Env, name, management string) *uns
 	return cluster
 }
 
+// firstMessage reads a provisioning cluster anew, and returns the message of the condition in front.
 func firstMessage(t *testing.T, e *rig.Env, cluster *unstructured.Unstructured) string {
 	t.Helper()
 	rig.Must(t, e.Kube.Get(t.Context(), client.ObjectKeyFromObject(cluster), cluster))
-	conditions, _, _ := unstructured.NestedSlice(cluster.Object, "status", "conditions")
-	if len(conditions) == 0 {
+	var typed struct {
+		Status struct {
+			Conditions standin.Conditions `json:"conditions"`
+		} `json:"status"`
+	}
+	rig.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(cluster.Object, &typed))
+	if len(typed.Status.Conditions) == 0 {
 		return ""
 	}
-	message, _ := conditions[0].(map[string]any)["message"].(string)
-	return message
+	return typed.Status.Conditions[0].Message
 }

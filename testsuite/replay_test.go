@@ -1,7 +1,6 @@
 package testsuite
 
 import (
-	"bytes"
 	"flag"
 	"log/slog"
 	"os"
@@ -31,7 +30,7 @@ var record = flag.String("record", "", "also save the histories of new runs in t
 
 var quiet = temporallog.NewStructuredLogger(slog.New(slog.DiscardHandler))
 
-// runs makes one run of each kind, and returns its ID.
+// runs has, for each kind of run, a way to make one that returns its ID.
 var runs = map[string]func(*testing.T, *rig.Cluster) string{
 	"created": func(_ *testing.T, c *rig.Cluster) string { return c.WaitSettled().Record.Attempt.RunID },
 	"settled": func(_ *testing.T, c *rig.Cluster) string {
@@ -103,26 +102,25 @@ func TestNewRunsOfEveryKindReplay(t *testing.T) {
 			c := rig.Shared(t, rig.Plain).ActiveCluster(t)
 			events := closedHistory(t, c, run(t, c))
 			if *record != "" {
-				save(t, filepath.Join("testdata", "histories", *record, name+".json"), events)
+				saveHistory(t, filepath.Join("testdata", "histories", *record, name+".json"), events)
 			}
 			rig.Must(t, replayer().ReplayWorkflowHistory(quiet, events))
 		})
 	}
 }
 
-func save(t *testing.T, path string, events *history.History) {
+// saveHistory leaves out the name of the machine, and never overwrites a file.
+func saveHistory(t *testing.T, path string, events *history.History) {
 	t.Helper()
 	data, err := temporalproto.CustomJSONMarshalOptions{}.Marshal(events)
 	rig.Must(t, err)
 	host, err := os.Hostname()
 	rig.Must(t, err)
-	for _, form := range []string{"@%s", `"%s:`} {
-		data = bytes.ReplaceAll(data, []byte(strings.Replace(form, "%s", host, 1)), []byte(strings.Replace(form, "%s", "host", 1)))
-	}
+	text := strings.NewReplacer("@"+host, "@host", `"`+host+":", `"host:`).Replace(string(data))
 	rig.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	rig.Must(t, err)
-	_, err = file.Write(append(data, '\n'))
+	_, err = file.WriteString(text + "\n")
 	rig.Must(t, err)
 	rig.Must(t, file.Close())
 }

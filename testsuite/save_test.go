@@ -56,8 +56,9 @@ func TestWhatTheRefresherWritesBackIsNoChange(t *testing.T) {
 
 func TestThrottledPlanningDoesNotMoveAnUneditedClusterOutOfActive(t *testing.T) {
 	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
-	c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.GetCluster, Status: 429, RetryAfter: 3 * time.Second, Times: 1})
+	throttle := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.GetCluster, Status: 429, RetryAfter: 3 * time.Second, Times: 1})
 	c.Annotate(api.AnnotationRotation, "allow")
+	c.WaitHit(throttle)
 	c.WaitSettled()
 	c.ExpectPhases(api.PhaseActive)
 }

@@ -40,12 +40,12 @@ func openBrowser(t *testing.T) *page {
 	ctx, stopBrowser := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	p := &page{t: t, ctx: ctx}
+	t.Cleanup(stopBrowser)
+	t.Cleanup(closeTab)
 	t.Cleanup(func() {
 		if t.Failed() {
 			p.photograph("failure")
 		}
-		closeTab()
-		stopBrowser()
 	})
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatalf("starting Chromium, which must be on PATH: %v", err)

@@ -203,6 +203,9 @@ func (c *cluster) expectDrift(fragment string) {
 	rig.ExpectText(c.t, strings.Join(c.WaitOutcome(api.OutcomeSettled).Record.Report.Drift, "; "), fragment)
 }
 
+// drainFailure is Azure's message for a drain that a disruption budget stops.
+const drainFailure = "Cannot evict pod as it would violate the pod's disruption budget"
+
 // failOnce makes the operation of the next such write end in Azure's error.
 func (c *cluster) failOnce(kind emulator.Kind, pool, code, message string) {
 	c.Sub.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: kind, Pool: pool, Times: 1, Code: code, Message: message})

@@ -93,11 +93,14 @@ func eachVariant[V any](t *testing.T, variants map[string]V, play func(*testing.
 	}
 }
 
+// origins names the values of cluster.imported.
+var origins = map[string]bool{"provisioned": false, "imported": true}
+
 // eachOrigin runs a scenario on a cluster that aksflow creates and on one that
 // it imports. The scenario calls start, which does the one or the other.
 func eachOrigin(t *testing.T, play scenario) {
 	t.Helper()
-	eachVariant(t, map[string]bool{"provisioned": false, "imported": true}, func(t *testing.T, c *cluster, imported bool) {
+	eachVariant(t, origins, func(t *testing.T, c *cluster, imported bool) {
 		c.imported = imported
 		play(t, c)
 	})

@@ -77,7 +77,7 @@ func TestAnInvalidEditIsRefusedWholeBeforeAnyWrite(t *testing.T) {
 		{"a version that Azure lacks", controlPlaneAt("1.31.99"), []string{"1.31.99 is not offered"}},
 		{"another network", func(s *api.Spec) { s.ServiceCIDR = "10.9.0.0/16" }, []string{"field [serviceCidr]", "cannot be changed"}},
 	}
-	for name, imported := range map[string]bool{"provisioned": false, "imported": true} {
+	for name, imported := range origins {
 		t.Run(name, func(t *testing.T) {
 			c := oneAzure(t, rig.Rancher215)
 			c.imported = imported

@@ -78,20 +78,19 @@ func TestARotationDeletesNothingUntilTheReplacementIsHealthy(t *testing.T) {
 }
 
 func TestARotationResumesAtTheDrainThatFailed(t *testing.T) {
-	const budget = "Cannot evict pod as it would violate the pod's disruption budget"
 	eachPool(t, func(_ *testing.T, c *cluster, pool string) {
-		c.failOnce(emulator.DeletePool, pool, "PodDrainFailure", budget)
-		c.failOnce(emulator.DeletePool, pool+"tmp", "PodDrainFailure", budget)
+		c.failOnce(emulator.DeletePool, pool, "PodDrainFailure", drainFailure)
+		c.failOnce(emulator.DeletePool, pool+"tmp", "PodDrainFailure", drainFailure)
 		c.save(editPool(pool, func(p *api.NodePool) {
 			p.VMSize, p.OSDiskSizeGB, p.OSDiskType, p.MaxPods, p.AvailabilityZones = secondSize, new(int64(64)), "Ephemeral", new(int64(50)), []string{"2"}
 		}))
 		writes := rotationOf(pool)
-		c.waitError(api.OutcomeRefused, "delete node pool ["+pool+"]", budget)
+		c.waitError(api.OutcomeRefused, "delete node pool ["+pool+"]", drainFailure)
 		c.ExpectWrites(writes[:2]...)
 
 		c.Forget()
 		c.retry()
-		c.waitError(api.OutcomeRefused, "delete node pool ["+pool+"tmp]", budget)
+		c.waitError(api.OutcomeRefused, "delete node pool ["+pool+"tmp]", drainFailure)
 		c.ExpectWrites(writes[1:]...)
 
 		c.Forget()

@@ -126,13 +126,12 @@ func TestAMinorVersionIsMetByAnyOfItsPatches(t *testing.T) {
 }
 
 func TestAFailedUpgradeIsSentAgainAlthoughAzureShowsItsVersion(t *testing.T) {
-	const budget = "Cannot evict pod as it would violate the pod's disruption budget"
 	eachAzure(t, func(t *testing.T, c *cluster) {
 		c.start()
 		failPool := func(t *testing.T, version string) {
-			c.failOnce(emulator.PutPool, "np2", "UpgradeFailed", budget)
+			c.failOnce(emulator.PutPool, "np2", "UpgradeFailed", drainFailure)
 			c.save(everythingAt(version))
-			c.waitError(api.OutcomeRefused, "upgrade node pool [np2]", "UpgradeFailed", budget)
+			c.waitError(api.OutcomeRefused, "upgrade node pool [np2]", "UpgradeFailed", drainFailure)
 			c.expectInAzure("/agentPools/np2", `{"properties":{"orchestratorVersion":"`+version+`", "provisioningState":"Failed"}}`)
 			expectEqual(t, "the phase", c.Config().Status.Phase, api.PhaseUpdating)
 			c.Forget()
@@ -148,9 +147,9 @@ func TestAFailedUpgradeIsSentAgainAlthoughAzureShowsItsVersion(t *testing.T) {
 			c.apply(scale("np1", 2), "PutPool np1 + PutPool np2")
 		})
 		c.then(t, "for the control plane too", func(t *testing.T) {
-			c.failOnce(emulator.PutCluster, "", "UpgradeFailed", budget)
+			c.failOnce(emulator.PutCluster, "", "UpgradeFailed", drainFailure)
 			c.save(controlPlaneAt("1.32.7"))
-			c.waitError(api.OutcomeRefused, "upgrade the control plane", budget)
+			c.waitError(api.OutcomeRefused, "upgrade the control plane", drainFailure)
 			c.retry()
 			c.WaitSettled()
 			c.ExpectWrites("PutCluster", "PutCluster")

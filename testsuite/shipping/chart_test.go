@@ -31,7 +31,9 @@ func TestEachVariantPassesHelmLintAndGivesOnlyKnownFlags(t *testing.T) {
 				cmd, flags, err := cli.NewRoot().Find(m.pod(component).Spec.Containers[0].Args)
 				rig.Must(t, err)
 				rig.Must(t, cmd.ParseFlags(flags))
-				rig.Must(t, rig.Unless(cmd.Name() == component, "the %s runs aksflow %s", component, cmd.Name()))
+				if cmd.Name() != component {
+					t.Errorf("the %s runs aksflow %s", component, cmd.Name())
+				}
 			}
 		})
 	}

@@ -1,4 +1,4 @@
 // Package shipping tests what users install: the chart, the CRD and the compose
-// file. No image runs here, so pods are stood in for by processes that have the
-// rendered arguments, variables and service accounts.
+// file. It needs no container engine: pods are stood in for by processes that
+// have the rendered arguments, variables and service accounts.
 package shipping

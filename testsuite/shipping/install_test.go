@@ -27,7 +27,7 @@ func TestTheChartIsValidAndKeepsItsOwnCRDOnAClusterWithoutRancher(t *testing.T) 
 	}
 
 	helm.run("install", "aksflow", chart, "--namespace=aksflow")
-	expectAllowed(t, kubectl, "aksflow", map[string]bool{"worker list pods --namespace=cattle-system": true})
+	expectAllowed(t, kubectl, "aksflow", map[string]string{"worker list pods --namespace=cattle-system": "yes"})
 	var explanation string
 	rig.Eventually(t, func() (err error) {
 		explanation, err = kubectl.try("", "explain", "akscc.spec.nodePools")

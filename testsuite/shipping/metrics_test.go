@@ -29,7 +29,9 @@ func fetch(t *testing.T, process *rig.Process, path string) string {
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
 	rig.Must(t, err)
-	rig.Must(t, rig.Unless(resp.StatusCode == http.StatusOK, "%s answers %s: %s", path, resp.Status, body))
+	if resp.StatusCode != http.StatusOK {
+		t.Fatalf("%s answers %s: %s", path, resp.Status, body)
+	}
 	return string(body)
 }
 

@@ -38,27 +38,29 @@ func TestTheChartRunsClustersWithItsFewestPermissions(t *testing.T) {
 		rig.ExpectText(t, table, strings.Join([]string{"NAME CLUSTER PHASE STEP AGE", c.Name, c.Spec.ClusterName, "updating", message}, " "))
 		expectDocumentedMetrics(t, s.starter, s.worker)
 	})
-	expectAllowed(t, s.kubectl, s.namespace, map[string]bool{
-		"worker get secrets --namespace=" + rig.Namespace:          true,
-		"worker list secrets --namespace=" + rig.Namespace:         false,
-		"starter create secrets --namespace=" + rig.Namespace:      false,
-		"worker delete akscc --namespace=" + rig.Namespace:         false,
-		"starter get secrets --namespace=cattle-system":            false,
-		"starter list pods --namespace=kube-system":                false,
-		"worker update clusters.management.cattle.io":              false,
-		"starter update leases/another --namespace=aksflow":        false,
-		"worker update leases/aksflow-starter --namespace=aksflow": false,
+	expectAllowed(t, s.kubectl, s.namespace, map[string]string{
+		"worker get secrets --namespace=" + rig.Namespace:          "yes",
+		"worker list secrets --namespace=" + rig.Namespace:         "no",
+		"starter create secrets --namespace=" + rig.Namespace:      "no",
+		"worker delete akscc --namespace=" + rig.Namespace:         "no",
+		"starter get secrets --namespace=cattle-system":            "no",
+		"starter list pods --namespace=kube-system":                "no",
+		"worker update clusters.management.cattle.io":              "no",
+		"starter update leases/another --namespace=aksflow":        "no",
+		"worker update leases/aksflow-starter --namespace=aksflow": "no",
 	})
 }
 
 // expectAllowed asks the API server questions that begin with a component's name.
-func expectAllowed(t *testing.T, kubectl tool, namespace string, answers map[string]bool) {
+// It waits for each answer, since the authorizer learns of new roles through a cache.
+func expectAllowed(t *testing.T, kubectl tool, namespace string, answers map[string]string) {
 	t.Helper()
 	for question, want := range answers {
 		words := strings.Fields(question)
-		answer, err := kubectl.try("", slices.Concat([]string{"auth", "can-i", "--as=system:serviceaccount:" + namespace + ":aksflow-" + words[0]}, words[1:])...)
-		if !strings.HasPrefix(answer, map[bool]string{true: "yes", false: "no"}[want]) {
-			t.Errorf("may the %s? %s %v", question, answer, err)
-		}
+		args := slices.Concat([]string{"auth", "can-i", "--as=system:serviceaccount:" + namespace + ":aksflow-" + words[0]}, words[1:])
+		rig.Eventually(t, func() error {
+			answer, err := kubectl.try("", args...) // A no is also a failure.
+			return rig.Unless(strings.HasPrefix(answer, want), "may the %s? want %s, got %s %v", question, want, answer, err)
+		})
 	}
 }
