@@ -1,5 +1,6 @@
 # No image is published. Build the Dockerfile, push it, and name it here.
 image:
+  # global.cattle.systemDefaultRegistry, if set, is put in front of it.
   repository: aksflow
   # The chart's appVersion if empty.
   tag: ""
@@ -25,6 +26,7 @@ worker:
 
 # Defaults for every cluster. The annotation aksflow.io/<name> overrides one.
 policies:
+  # Put "off" in quotes, or YAML reads it as false.
   routing: add-on
   rotation: refuse
   pool-upgrades: serial
@@ -63,6 +65,8 @@ temporal:
       tag: 1.7.3
     # How long finished runs can be looked at.
     retention: 720h
+    # Kubernetes refuses to change these in place. Before such an upgrade, delete
+    # the StatefulSet and, for another size or class, its claim with the history.
     persistence:
       # Without a volume, a new pod starts with no history. Updates still go on.
       enabled: true

@@ -8,8 +8,10 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
@@ -45,6 +47,7 @@ func TestABadValueIsRefusedByName(t *testing.T) {
 		"policies.deletoin=protect":         "deletoin",
 		"policies.approval=yes":             "approval",
 		"policies.window=Saturdays":         "window",
+		"worker.stepTimeout=0h0m":           "stepTimeout",
 		"azure.workloadIdentity={cc-1}":     "workloadIdentity",
 		"temporal.address=https://temporal": "address",
 		"temporal.apiKeySecret=key":         "set temporal.address too",
@@ -102,6 +105,26 @@ func TestEveryPodIsReadOnlyProbedAndFollowsRanchersValues(t *testing.T) {
 		} {
 			if !ok {
 				t.Errorf("the %s lacks %s", component, what)
+			}
+		}
+	}
+}
+
+func TestCrashingPodsNeitherReplaceWorkingOnesNorHoldUpADrain(t *testing.T) {
+	t.Parallel()
+	for version, want := range map[string]bool{"v1.26.15+rke2r1": false, "v1.27.16-eks-1": true} {
+		m := render(t, "--kube-version="+version)
+		for _, name := range []string{"aksflow-starter", "aksflow-worker"} {
+			var deployment appsv1.Deployment
+			var budget policyv1.PodDisruptionBudget
+			if !m.decode("Deployment", name, &deployment) || !m.decode("PodDisruptionBudget", name, &budget) {
+				t.Fatalf("%s lacks its Deployment or its PodDisruptionBudget", name)
+			}
+			if deployment.Spec.MinReadySeconds == 0 {
+				t.Errorf("a pod of %s counts as available at its first probe", name)
+			}
+			if got := budget.Spec.UnhealthyPodEvictionPolicy != nil; got != want {
+				t.Errorf("on Kubernetes %s, %s has a policy for unhealthy pods: %t, want %t", version, name, got, want)
 			}
 		}
 	}

@@ -14,6 +14,9 @@ metadata:
   {{- include "aksflow.metadata" $this | nindent 2 }}
 spec:
   replicas: {{ $values.replicas }}
+  # The probe answers before the process has connected to anything. One that then
+  # exits must stop the rollout, not replace a pod that works.
+  minReadySeconds: 10
   selector:
     matchLabels:
       {{- include "aksflow.selector" $this | nindent 6 }}
@@ -98,6 +101,10 @@ metadata:
   {{- include "aksflow.metadata" $this | nindent 2 }}
 spec:
   maxUnavailable: 1
+  {{- if semverCompare ">=1.27-0" $.Capabilities.KubeVersion.Version }}
+  # Pods that keep crashing must not hold up a node's drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  {{- end }}
   selector:
     matchLabels:
       {{- include "aksflow.selector" $this | nindent 6 }}
