@@ -99,7 +99,7 @@ func (r *runner) advance(ctx context.Context, polling bool) (done bool, err erro
 		// Wait for the view to agree, or the next plan would ask for this step again.
 		return r.complete(v), nil
 	case r.ended && r.state(fresh).Broken() && !r.cosmetic:
-		return false, plan.Refused("the operation ended as %s, and Azure no longer has its reason. Look in the cluster's activity log, then retry", r.state(fresh))
+		return false, unexplained(r.state(fresh))
 	case r.ended && (r.removes || r.pool != "" && fresh.pool(r.pool) == nil):
 		// What follows would rest on a resource that is still there, or is not.
 		return false, plan.Blocked("Azure reported the operation as ended, but does not show its result. aksflow looks again by itself")
@@ -111,6 +111,15 @@ func (r *runner) advance(ctx context.Context, polling bool) (done bool, err erro
 		return false, nil
 	}
 	return false, r.start(ctx, fresh)
+}
+
+// unexplained is the failure of an operation that Azure has forgotten, or that the credential may not read.
+func unexplained(state plan.State) error {
+	if state == plan.Canceled {
+		// Most likely it was preempted, which needs nobody's help. But a person's abort looks the same, so it is not resent unannounced.
+		return plan.Blocked("the operation was cancelled in Azure, which does not tell why. aksflow sends it again by itself; aksflow pause prevents that")
+	}
+	return plan.Refused("the operation ended as %s, and Azure no longer has its reason. Look in the cluster's activity log, then retry", state)
 }
 
 // follow waits for the accepted write. Polling the operation is scarce, so that

@@ -70,6 +70,26 @@ func TestAFailedOperationIsSentOnceHoweverLittleAzureTells(t *testing.T) {
 	}
 }
 
+func TestAnOperationCancelledForNoKnownReasonIsLeftForTheNextRun(t *testing.T) {
+	t.Parallel()
+	for write, step := range map[string]plan.Step{
+		"PutPool work": scale("work", 5), "PutPool new": addition("new"), "DeletePool work": deleteWork, "PutCluster": upgradeTo("1.33.5"),
+	} {
+		t.Run(write, func(t *testing.T) {
+			onCluster(t, func(t *testing.T, c *cloud) {
+				c.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.GetOperation, Status: http.StatusNotFound})
+				c.Inject(emulator.Fault{Effect: emulator.PreemptOperation, Kind: emulator.AnyWrite, Times: 1})
+				_, err := c.apply(step)
+				fails(t, err, api.OutcomeBlocked, "was cancelled in Azure", "aksflow pause")
+				equal(t, c.writes(), []string{write})
+
+				c.applied(step)
+				equal(t, c.writes(), []string{write, write})
+			})
+		})
+	}
+}
+
 func TestAForgottenOperationIsJudgedByItsResource(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
 		c.Configure(func(s *emulator.Settings) { s.ClusterViewLag = 20 * time.Second })
