@@ -30,9 +30,11 @@ func (p *process) runWithLocalTemporal(ctx context.Context, folder string) (err 
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return fmt.Errorf("--local-temporal: %w", err)
 	}
-	server, err := servers.StartTemporal(ctx, servers.TemporalOptions{
+	server, err := servers.StartLastingTemporal(ctx, servers.TemporalOptions{
 		DatabaseFile: filepath.Join(folder, "temporal.db"), Port: temporalPort, UIPort: temporalUIPort,
 		Retention: localRetention, Progress: os.Stderr,
+	}, func(err error) {
+		log.FromContext(ctx).Error(err, "Starting Temporal again; updates go on when it answers")
 	})
 	if err != nil {
 		return err

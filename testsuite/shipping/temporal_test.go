@@ -1,13 +1,13 @@
 package shipping
 
 import (
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"testing"
 
+	"github.com/aksflow/aksflow/internal/sandbox/servers"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -34,8 +34,7 @@ func TestTheEmbeddedTemporalStartsAndItsProbeRaisesRetention(t *testing.T) {
 
 func freePort(t *testing.T) string {
 	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	address, err := servers.Reserve(t.Context(), 0)
 	rig.Must(t, err)
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	return strconv.Itoa(address.Port)
 }

@@ -68,7 +68,9 @@ type Temporal struct {
 	// Client is connected to the namespace "default". Stop closes it.
 	Client client.Client
 
-	stop func() error
+	uiPort int
+	keeper *keeper
+	stop   func() error
 }
 
 // StartTemporal starts Temporal's development server and waits until it answers.
@@ -94,16 +96,16 @@ func startTemporal(ctx context.Context, keeper *keeper, opts TemporalOptions) (*
 		return nil, err
 	}
 	// Left to itself, the SDK would take whatever answers on a busy port for its server.
-	grpc, err := reserve(ctx, opts.Port)
+	grpc, err := Reserve(ctx, opts.Port)
 	if err != nil {
 		return nil, err
 	}
-	ui, err := reserve(ctx, opts.UIPort)
+	ui, err := Reserve(ctx, opts.UIPort)
 	if err != nil {
 		return nil, err
 	}
 
-	ctx, cancel := keeper.whileRunning(ctx, "temporal")
+	ctx, cancel := keeper.whileRunning(ctx, "temporal", pollInterval)
 	defer cancel()
 	server, err := sdktestsuite.StartDevServer(ctx, sdktestsuite.DevServerOptions{
 		ExistingPath:  launcher,
@@ -124,6 +126,8 @@ func startTemporal(ctx context.Context, keeper *keeper, opts TemporalOptions) (*
 		Port:    grpc.Port,
 		UIURL:   "http://" + ui.String(),
 		Client:  server.Client(),
+		uiPort:  ui.Port,
+		keeper:  keeper,
 		stop: sync.OnceValue(func() error {
 			server.Client().Close()
 			cleanupErr := keeper.stop()
@@ -168,10 +172,10 @@ func (t *Temporal) setRetention(ctx context.Context, retention time.Duration) er
 	return nil
 }
 
-// reserve checks that a loopback port is free, or picks one if port is zero.
+// Reserve checks that a loopback port is free, or picks one if port is zero.
 // It leaves a closed connection behind, whose TIME_WAIT state keeps the kernel
 // from offering the port to anyone else while the server starts.
-func reserve(ctx context.Context, port int) (*net.TCPAddr, error) {
+func Reserve(ctx context.Context, port int) (*net.TCPAddr, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(loopback, strconv.Itoa(port)))
 	if err != nil {
 		return nil, err
