@@ -10,8 +10,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
@@ -76,14 +74,6 @@ func hanging(kind string, view standin.View) error {
 		}
 	}
 	return rig.Unless(view.State == "active", "the %s cluster shows %+v", kind, view.Dashboard)
-}
-
-// lastAttempt returns what the config's record says about its last run.
-func lastAttempt(t *testing.T, c *rig.Cluster) api.Attempt {
-	t.Helper()
-	config, err := configs.Open(c.Config())
-	rig.Must(t, err)
-	return config.Record.Attempt
 }
 
 // expectHealthy checks that no operation has left the cluster or a pool failed or cancelled.

@@ -57,10 +57,7 @@ func askedMeanwhile(env *rig.Env, name string, j job, meanwhile ...func(*testing
 // leavesActive is the 10-second rule, which must hold without Temporal.
 func leavesActive(t *testing.T, c *rig.Cluster) {
 	t.Helper()
-	rig.Eventually(t, func() error {
-		phase := c.Config().Status.Phase
-		return rig.Unless(phase == api.PhaseUpdating, "the edited config is in phase %q", phase)
-	})
+	c.WaitPhase(api.PhaseUpdating)
 }
 
 // outage runs the parts beside a settled cluster, which must notice nothing.
@@ -104,12 +101,10 @@ func TestRunsOutliveTheStarterAndItsSuccessorFindsWhatWasAskedMeanwhile(t *testi
 				s.NodePools = append(s.NodePools, kept)
 				scalePool(s)
 			})
-			rig.Eventually(t, func() error {
-				return rig.Unless(lists(&c.Config().Spec, "np2"), "the edit has not reached the config")
-			})
+			c.WaitDelivered()
 			hold.Remove()
 			rig.Eventually(t, func() error {
-				outcome := lastAttempt(t, c).Outcome
+				outcome := c.Attempt().Outcome
 				return rig.Unless(outcome == api.OutcomeSuperseded, "the first run is %s", outcome)
 			})
 			meet()
@@ -125,7 +120,7 @@ func TestTheSameRunsGoOnAfterTemporalRestarts(t *testing.T) {
 	s := newDurableSite(t, rig.Rancher215)
 	starter, worker := s.starter(), s.worker()
 	parts := caught(s.Env, func(t *testing.T, c *rig.Cluster, hold *emulator.Injection, meet func()) {
-		before := lastAttempt(t, c).RunID
+		before := c.Attempt().RunID
 		meet()
 		hold.Remove() // The step ends while nobody can be told.
 		meet()
@@ -150,11 +145,11 @@ func TestNewRunsPickUpTheWorkAfterTemporalLosesItsDatabase(t *testing.T) {
 	s := newSite(t, rig.Rancher214)
 	starter, worker := s.starter(), s.worker()
 	parts := caught(s.Env, func(t *testing.T, c *rig.Cluster, hold *emulator.Injection, meet func()) {
-		lost := lastAttempt(t, c).RunID
+		lost := c.Attempt().RunID
 		meet()
 		meet()
 		rig.Eventually(t, func() error {
-			attempt := lastAttempt(t, c)
+			attempt := c.Attempt()
 			return rig.Unless(attempt.RunID != lost && attempt.Steps != nil, "no new run has planned: %+v", attempt)
 		})
 		waitLook(t, c, time.Now())
@@ -222,8 +217,7 @@ func TestWorkWaitsWhileAzureIsUnreachableAndSaysSo(t *testing.T) {
 			asked.ask(t, c)
 			message := c.WaitMessage("to plan its update: " + cause)
 			rig.Eventually(t, func() error {
-				view, err := s.Rancher.Management(t.Context(), c.Name)
-				rig.Must(t, err)
+				view := c.Management()
 				return rig.Unless(strings.Contains(view.Message, message), "Rancher shows %+v, want %q", view.Dashboard, message)
 			})
 			silence.Remove()

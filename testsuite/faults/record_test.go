@@ -57,8 +57,7 @@ func TestARecordThatCannotBeTrustedStopsItsClusterAloneAndRemovesNothing(t *test
 			c.Edit(dropPool)
 			waitStopped(t, c, test.says, lacksNp2)
 			rig.Eventually(t, func() error {
-				view, err := env.Rancher.Management(t.Context(), c.Name)
-				rig.Must(t, err)
+				view := c.Management()
 				return rig.Unless(view.Error && strings.Contains(view.Message, test.says), "Rancher shows %+v", view.Dashboard)
 			})
 			c.Delete()

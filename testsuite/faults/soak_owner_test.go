@@ -11,13 +11,14 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/sandbox"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
@@ -36,6 +37,8 @@ type owner struct {
 	// verdicts has the newest config that claims to meet its spec.
 	verdicts chan *api.AKSClusterConfig
 	judged   int
+	// refusal is the failure of a refused run. Every edit is valid and every fault passes, so none may be.
+	refusal atomic.Pointer[string]
 	// foreign lists what has been made outside, as [holdings] does.
 	foreign []string
 	faults  []*emulator.Injection
@@ -61,6 +64,9 @@ func newOwner(t *testing.T, env *rig.Env, random *rand.Rand) *owner {
 			}
 			o.verdicts <- config
 		}
+		if opened, err := configs.Open(config); err == nil && opened.State() == api.OutcomeRefused {
+			o.refusal.Store(&opened.Record.Attempt.Failure)
+		}
 	})
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -75,17 +81,12 @@ func newOwner(t *testing.T, env *rig.Env, random *rand.Rand) *owner {
 	return o
 }
 
-// claimsSettled leaves out the grace period, in which the phase is still about the spec before.
-func claimsSettled(config *api.AKSClusterConfig) bool {
-	return config.Status.Phase == api.PhaseActive && config.Status.ObservedGeneration == config.Generation
-}
-
 // meddle acts at random until ctx ends, and meanwhile judges each claim to have settled.
 func (o *owner) meddle(ctx context.Context) {
 	// Some deeds come in bursts. Others wait for the cluster to settle, which on
 	// a slow machine it otherwise never would.
 	var patient bool
-	for next := time.After(0); !o.t.Failed(); o.expectForeignKept() {
+	for next := time.After(0); !o.t.Failed(); o.expectNoHarm() {
 		select {
 		case <-ctx.Done():
 			return
@@ -163,11 +164,8 @@ func (o *owner) changeOutside() string {
 // edit as applied. That is the known limit, in which it overwrites the edit: the
 // edit was an undo, or no starter saw it for 10 seconds.
 func (o *owner) refresh() string {
-	view, err := o.Env.Rancher.Management(o.t.Context(), o.Name)
-	rig.Must(o.t, err)
-	var spec api.Spec
-	data, err := json.Marshal(view.Spec)
-	rig.Must(o.t, errors.Join(err, json.Unmarshal(data, &spec)))
+	view := o.Management()
+	spec := rig.SpecOf(o.t, view.Spec)
 	config := o.liveConfig()
 	settled := claimsSettled(config) && reflect.DeepEqual(config.Spec, spec)
 	shielded := config.Status.Phase != api.PhaseActive && !reflect.DeepEqual(view.Spec, view.AppliedSpec)
@@ -195,80 +193,4 @@ func (o *owner) liveConfig() *api.AKSClusterConfig {
 	config := &api.AKSClusterConfig{}
 	rig.Must(o.t, o.Env.Kube.Get(o.t.Context(), client.ObjectKey{Namespace: rig.Namespace, Name: o.Name}, config))
 	return config
-}
-
-// judge compares Azure with a config that claimed to have settled. The verdict
-// counts only if the spec is still the same afterwards: a later one may have
-// changed Azure already.
-func (o *owner) judge(config *api.AKSClusterConfig) {
-	differences := o.differences(config.Spec)
-	if o.liveConfig().Generation != config.Generation {
-		return
-	}
-	if o.judged++; differences != nil {
-		o.t.Errorf("%s generation %d is active, but %s", time.Now().Format(time.TimeOnly), config.Generation, strings.Join(differences, "; "))
-	}
-}
-
-// differences lists what Azure lacks of a spec, and what it has beyond it that is not foreign.
-func (o *owner) differences(spec api.Spec) []string {
-	differences, cluster := sandbox.Unmet(spec, o.Sub), o.Azure()
-	var listed emulator.Cluster
-	listed.Tags, listed.AuthorizedIPRanges = spec.Tags, spec.AuthorizedIPRanges
-	for _, pool := range spec.NodePools {
-		listed.Pools = append(listed.Pools, emulator.Pool{Name: pool.Name, NodeLabels: pool.NodeLabels})
-	}
-	wanted := slices.Concat(holdings(listed), o.foreign)
-	for _, thing := range holdings(cluster) {
-		if !slices.Contains(wanted, thing) {
-			differences = append(differences, "Azure still has "+thing)
-		}
-	}
-	return differences
-}
-
-// holdings lists the things of a cluster that can be removed.
-func holdings(cluster emulator.Cluster) []string {
-	var things []string
-	for key := range cluster.Tags {
-		things = append(things, "tag "+key)
-	}
-	for _, addresses := range cluster.AuthorizedIPRanges {
-		things = append(things, "range "+addresses)
-	}
-	for _, pool := range cluster.Pools {
-		things = append(things, "pool "+pool.Name)
-		for key := range pool.NodeLabels {
-			things = append(things, "label "+key+" of "+pool.Name)
-		}
-	}
-	return things
-}
-
-func (o *owner) expectForeignKept() {
-	held := holdings(o.Azure())
-	for _, thing := range o.foreign {
-		if !slices.Contains(held, thing) {
-			o.t.Errorf("the foreign %s was removed", thing)
-		}
-	}
-}
-
-// expectAllMet lets Azure behave, and checks the end state against both the
-// config's spec and the user's last edit, which the refresher must not have cost anything.
-func (o *owner) expectAllMet() {
-	for _, fault := range o.faults {
-		fault.Remove()
-	}
-	// One that was started outside does not keep the config from settling.
-	rig.Eventually(o.t, func() error { return rig.Unless(!o.Azure().Busy, "an operation is still running") })
-	waitAtRest(o.t, o.Cluster)
-	for _, spec := range []api.Spec{o.Config().Spec, o.Spec} {
-		if differences := o.differences(spec); differences != nil {
-			o.t.Errorf("in the end %s", strings.Join(differences, "; "))
-		}
-	}
-	o.expectForeignKept()
-	expectHealthy(o.t, o.Azure())
-	o.t.Logf("%d deeds, %d writes, %d claims to have settled judged", len(o.deeds), len(o.Writes()), o.judged)
 }

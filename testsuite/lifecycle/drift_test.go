@@ -19,7 +19,7 @@ const (
 // readings returns where Rancher shows what Azure has. An import's spec stays empty.
 func (c *cluster) readings() []api.Spec {
 	c.t.Helper()
-	upstream := c.fromRancher(c.Management().UpstreamSpec)
+	upstream := rig.SpecOf(c.t, c.Management().UpstreamSpec)
 	if c.imported {
 		return []api.Spec{upstream}
 	}

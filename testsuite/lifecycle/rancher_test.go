@@ -1,7 +1,6 @@
 package lifecycle_test
 
 import (
-	"encoding/json"
 	"reflect"
 	"time"
 
@@ -11,12 +10,6 @@ import (
 )
 
 // What a user does and sees in Rancher.
-
-func (c *cluster) fromRancher(spec *standin.Spec) (converted api.Spec) {
-	c.t.Helper()
-	rig.Must(c.t, json.Unmarshal(c.encode(spec), &converted))
-	return converted
-}
 
 // save edits as Rancher's form does, which fills an unmanaged pool list with what it last read from Azure.
 func (c *cluster) save(change func(*api.Spec)) {
@@ -29,7 +22,7 @@ func (c *cluster) saveOver(earlier *api.Spec, change func(*api.Spec)) {
 	c.t.Helper()
 	form := earlier.DeepCopy()
 	if form.NodePools == nil {
-		form.NodePools = c.fromRancher(c.Management().UpstreamSpec).NodePools
+		form.NodePools = rig.SpecOf(c.t, c.Management().UpstreamSpec).NodePools
 	}
 	change(form)
 	c.restore(form)
@@ -54,7 +47,7 @@ func (c *cluster) refresh() {
 	c.t.Helper()
 	c.WaitApplied()
 	rig.Must(c.t, c.Env.Rancher.Refresh(c.t.Context(), c.Name))
-	c.Spec = c.fromRancher(c.Management().Spec)
+	c.Spec = rig.SpecOf(c.t, c.Management().Spec)
 	c.WaitSettled()
 }
 

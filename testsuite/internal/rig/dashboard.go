@@ -1,8 +1,11 @@
 package rig
 
 import (
+	"encoding/json"
 	"errors"
+	"testing"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
 )
 
@@ -39,4 +42,12 @@ func (c *Cluster) WaitBothClusters(want standin.Dashboard) {
 		view, err := c.Env.Rancher.Provisioning(c.t.Context(), c.Name)
 		return errors.Join(err, Unless(view.Dashboard == want, "the provisioning cluster shows %+v, want %+v", view.Dashboard, want))
 	})
+}
+
+// SpecOf returns what the config gets of a spec in Rancher, which has a type of its own.
+func SpecOf(t testing.TB, spec *standin.Spec) (converted api.Spec) {
+	t.Helper()
+	data, err := json.Marshal(spec)
+	Must(t, errors.Join(err, json.Unmarshal(data, &converted)))
+	return converted
 }

@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -53,11 +52,7 @@ func (c *Cluster) checkDelivered(seen *api.AKSClusterConfig) error {
 		if err != nil {
 			return err
 		}
-		want = api.Spec{}
-		data, err := json.Marshal(view.Spec)
-		if err = errors.Join(err, json.Unmarshal(data, &want)); err != nil {
-			return err
-		}
+		want = SpecOf(c.t, view.Spec)
 	} else if c.Env.Rancher != nil {
 		return nil
 	}
