@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -46,8 +46,10 @@ type budget struct {
 	subscription string
 	unlimited    bool
 	buckets      [bucketCount]*rate.Limiter
-	// resume is when Resource Manager takes requests again, in Unix nanoseconds.
-	resume atomic.Int64
+
+	mu sync.Mutex
+	// resume is when Resource Manager takes requests again; zero unless it has throttled one.
+	resume time.Time
 }
 
 func newBudget(subscription string, sharers int, unlimited bool) *budget {
@@ -114,7 +116,7 @@ func (b *budget) Do(req *policy.Request) (*http.Response, error) {
 	metrics.AzureCalls.WithLabelValues(b.subscription, req.Raw().Method, strconv.Itoa(code)).Inc()
 	if code == http.StatusTooManyRequests && readError(resp).Code == "SubscriptionRequestsThrottled" {
 		// Asking early earns a longer delay, so every cluster waits.
-		b.resume.Store(time.Now().Add(retryAfter(resp)).UnixNano())
+		b.throttle(retryAfter(resp))
 	}
 	return resp, err
 }
@@ -122,18 +124,39 @@ func (b *budget) Do(req *policy.Request) (*http.Response, error) {
 func (b *budget) wait(req *http.Request) error {
 	start := time.Now()
 	defer func() { metrics.AzureBudgetWait.WithLabelValues(b.subscription).Add(time.Since(start).Seconds()) }()
-	if wait := time.Until(time.Unix(0, b.resume.Load())); wait > 0 {
-		if err := pause(req.Context(), wait); err != nil {
-			return err
-		}
-	}
-	if b.unlimited {
-		return nil
+	if err := b.checkThrottled(); err != nil || b.unlimited {
+		return err
 	}
 	for _, i := range bucketsFor(req) {
 		if err := b.buckets[i].Wait(req.Context()); err != nil {
 			return err
 		}
 	}
+	return b.checkThrottled() // A request that was ahead in the queue may have been.
+}
+
+func (b *budget) throttle(d time.Duration) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.resume = time.Now().Add(d)
+}
+
+// checkThrottled answers as Azure would while the subscription takes no request.
+// The caller does the waiting, so that it says why and checks a write again.
+func (b *budget) checkThrottled() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.resume.IsZero() {
+		return nil
+	}
+	if left := time.Until(b.resume); left > 0 {
+		return &Error{Status: http.StatusTooManyRequests, Message: "Azure is throttling the subscription's requests", RetryAfter: left}
+	}
+	// Azure's buckets are all but empty now. If ours were not, all that have
+	// waited would go at once and be throttled again.
+	for _, gateway := range []*rate.Limiter{b.buckets[reads], b.buckets[writes]} {
+		gateway.AllowN(b.resume, max(int(gateway.TokensAt(b.resume)), 0))
+	}
+	b.resume = time.Time{}
 	return nil
 }

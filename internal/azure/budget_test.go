@@ -60,12 +60,33 @@ func TestAThrottledSubscriptionWaitsAsAWholeAndHoldsUpNoOther(t *testing.T) {
 		other := server.AddSubscription(emulator.Settings{})
 		c.Inject(emulator.Fault{Effect: emulator.Refuse, Times: 1, Status: http.StatusTooManyRequests, Code: "SubscriptionRequestsThrottled", RetryAfter: 10 * time.Minute})
 		fails(t, c.login(credential), "", "SubscriptionRequestsThrottled")
+		fails(t, c.login("ns:neighbour"), "", "throttling the subscription")
 
 		start := time.Now()
 		must(must(c.clients.For(t.Context(), "ns:elsewhere", secretOf(other))).Observe(t.Context(), c.id))
 		equal(t, time.Since(start).Round(time.Minute), 0)
-		succeeds(t, c.login("ns:neighbour"))
-		equal(t, time.Since(start).Round(time.Minute), 10*time.Minute)
+
+		// A step that has met no 429 of its own must still say why it waits.
+		equal(t, c.applied(tag("k", "v")).causes[0], "Azure is throttling requests")
+		equal(t, c.requests(emulator.GetCluster)[1].Time.Sub(start).Round(time.Minute), 10*time.Minute)
+	})
+}
+
+func TestAFleetDoesNotRushAtAThrottledSubscriptionWhenItsWaitEnds(t *testing.T) {
+	onCluster(t, func(t *testing.T, c *cloud) {
+		throttling := c.Inject(emulator.Fault{Effect: emulator.Refuse, Status: http.StatusTooManyRequests, Code: "SubscriptionRequestsThrottled", RetryAfter: 10 * time.Second})
+		time.AfterFunc(55*time.Second, throttling.Remove)
+		fails(t, c.login(credential), "", "SubscriptionRequestsThrottled")
+
+		succeeds(t, together(make([]struct{}, 200), func(struct{}) error {
+			return c.clients.Retry(t.Context(), func(string) {}, func() error {
+				_, err := c.client.Observe(t.Context(), c.id)
+				return err
+			})
+		}))
+		if hits := throttling.Hits(); hits > 20 {
+			t.Errorf("%d requests were throttled, want about one every 10 s", hits)
+		}
 	})
 }
 
