@@ -1,12 +1,8 @@
 package bench
 
 import (
-	"fmt"
-	"runtime"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
@@ -41,20 +37,4 @@ func (o operator) runsStarted() (n int) {
 		n += strings.Count(p.Output(), "Run started")
 	}
 	return n
-}
-
-// stop ends the processes and describes what they used between them.
-func (o operator) stop() string {
-	var cpu time.Duration
-	var peak int64
-	for _, p := range o {
-		p.Stop(syscall.SIGTERM)
-		state := p.Cmd.ProcessState
-		cpu += state.UserTime() + state.SystemTime()
-		peak += state.SysUsage().(*syscall.Rusage).Maxrss
-	}
-	if runtime.GOOS != "darwin" { // Which alone counts in bytes.
-		peak <<= 10
-	}
-	return fmt.Sprintf("%s of CPU, %d MiB", seconds(cpu), peak>>20)
 }

@@ -18,7 +18,7 @@ type goal struct {
 
 var (
 	leavingActive = goal{work: "  edit to leaving active, worst", target: "5 s"}
-	cost          = goal{work: "  cost"}
+	azureCalls    = goal{work: "  Azure calls per cluster"}
 )
 
 type row struct {

@@ -20,7 +20,7 @@ func oneEdit(t *testing.T, r *report) {
 	aksflow := startOperator(t, e, 0)
 	c := e.ActiveCluster(t, func(c *rig.Cluster) { c.Spec.NodePools = append(c.Spec.NodePools, sandbox.Pool("np3", 1)) })
 	c.Sub.Configure(slowAzure)
-	clock := watch(c)
+	clock, usage := watch(c), startMeter(t, aksflow)
 	c.Edit(func(spec *api.Spec) {
 		spec.HTTPApplicationRouting, spec.KubernetesVersion = new(true), "1.30.0"
 		spec.NodePools = []api.NodePool{spec.NodePools[0], sandbox.Pool("np4", 1), sandbox.Pool("np5", 1), sandbox.Pool("np6", 1)}
@@ -30,7 +30,8 @@ func oneEdit(t *testing.T, r *report) {
 	all, _ := calls([]*rig.Cluster{c}, edited)
 	r.add(goal{work: "One edit: routing, upgrade, add 3 pools, delete 2", floor: "80 s", predecessor: "181 s", target: "86 s"}, "%s", seconds(settled.Sub(edited)))
 	r.add(leavingActive, "%s", seconds(left.Sub(edited)))
-	r.add(cost, "%d Azure calls, %s", all, aksflow.stop())
+	r.add(azureCalls, "%d", all)
+	usage.report(r)
 }
 
 func latency(t *testing.T, r *report) {

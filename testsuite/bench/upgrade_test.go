@@ -38,12 +38,14 @@ func (u upgrade) measure(t *testing.T, r *report) {
 	idleCalls, _ := calls(all, restarted)
 	idleRuns := aksflow.runsStarted()
 
+	usage := startMeter(t, aksflow)
 	w := f.raiseVersions(clusters, u.spread)
 	took, worstLeave := w.awaitSettled()
 	requests, throttled := calls(all, w.began)
 	r.add(u.goal, "%s, %d throttled; edited in %s", seconds(took), throttled, seconds(w.editing))
 	r.add(leavingActive, "%s", seconds(worstLeave))
-	r.add(cost, "%.1f Azure calls each, %s", float64(requests)/float64(u.clusters), aksflow.stop())
+	r.add(azureCalls, "%.1f", float64(requests)/float64(u.clusters))
+	usage.report(r)
 	r.add(goal{work: "  all settled, for " + seconds(quiet) + " after a restart", floor: "0", target: "no call, no run"}, "%d Azure calls, %d runs", idleCalls, idleRuns)
 }
 
