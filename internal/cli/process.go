@@ -108,6 +108,8 @@ func (p *process) runWith(ctx context.Context, options client.Options) error {
 			return err
 		}
 	}
+	// The messages are small, and gzip would cost both ends more than it saves.
+	options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
 	// Lazy, because the starter must keep the 10-second rule while Temporal is down.
 	temporal, err := client.NewLazyClient(options)
 	if err != nil {

@@ -108,15 +108,18 @@ func startTemporal(ctx context.Context, keeper *keeper, opts TemporalOptions) (*
 	ctx, cancel := keeper.whileRunning(ctx, "temporal", pollInterval)
 	defer cancel()
 	server, err := sdktestsuite.StartDevServer(ctx, sdktestsuite.DevServerOptions{
-		ExistingPath:  launcher,
-		ClientOptions: &client.Options{HostPort: grpc.String(), Logger: silent},
-		DBFilename:    opts.DatabaseFile,
-		EnableUI:      true,
-		UIPort:        strconv.Itoa(ui.Port),
-		LogLevel:      "error",
-		ExtraArgs:     dynamicConfig(),
-		Stdout:        keeper.log,
-		Stderr:        keeper.log,
+		ExistingPath: launcher,
+		ClientOptions: &client.Options{
+			HostPort: grpc.String(), Logger: silent,
+			ConnectionOptions: client.ConnectionOptions{GrpcCompression: &client.GrpcCompressionNone{}},
+		},
+		DBFilename: opts.DatabaseFile,
+		EnableUI:   true,
+		UIPort:     strconv.Itoa(ui.Port),
+		LogLevel:   "error",
+		ExtraArgs:  dynamicConfig(),
+		Stdout:     keeper.log,
+		Stderr:     keeper.log,
 	})
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
