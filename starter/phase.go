@@ -7,19 +7,19 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/metrics"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // phaseKeeper enforces the 10-second rule. Rancher takes an edit as applied if
 // the phase is still active 10 s later, and then overwrites the spec from Azure.
 // So an edit that has not settled within the grace period is moved out of active
-// here, on a path that waits for neither Temporal nor Azure.
+// here, on a path that waits for neither Temporal nor Azure, nor for the lease:
+// that of a killed leader lasts too long. Each write is conditional, so it does
+// no harm that every starter tries.
 type phaseKeeper struct {
 	watcher
 	grace time.Duration
@@ -47,24 +47,15 @@ func (k *phaseKeeper) reconcile(ctx context.Context, key client.ObjectKey) (reco
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	c, err := configs.Open(object)
-	if err != nil {
-		return reconcile.Result{}, k.store.ReportUnreadable(ctx, object, err)
-	}
-	if _, recorded := object.Annotations[api.AnnotationRecord]; !recorded && object.Status.Phase != api.PhaseNew {
-		// Taking over: note the spec at once, so that an edit from now on is seen as one.
-		_, err := k.store.Amend(ctx, c, func(*configs.Config) error { return nil })
-		return reconcile.Result{}, err
-	}
-
-	if err := k.noteShown(ctx, c); err != nil {
-		log.FromContext(ctx).Error(err, "Could not note what Rancher showed; the run will try")
-	}
-
-	if object.Status.Phase != api.PhaseActive || !edited(c) {
-		if e, ok := k.forget(key); ok && object.Status.Phase != api.PhaseActive {
+	if object.Status.Phase != api.PhaseActive {
+		if e, ok := k.forget(key); ok {
 			metrics.LeaveActive.Observe(time.Since(e.seen).Seconds())
 		}
+		return reconcile.Result{}, nil
+	}
+	c, err := configs.Open(object)
+	if err != nil || !edited(c) { // The record keeper reports a record that cannot be read.
+		k.forget(key)
 		return reconcile.Result{}, nil
 	}
 	if left := k.grace - time.Since(k.firstSeen(key, c.Record.Serial)); left > 0 {
@@ -74,17 +65,6 @@ func (k *phaseKeeper) reconcile(ctx context.Context, key client.ObjectKey) (reco
 		return reconcile.Result{}, k.store.SyncStatus(ctx, c) // A worker died between record and status.
 	}
 	return reconcile.Result{}, k.store.LeaveActive(ctx, c)
-}
-
-// noteShown does not wait for a worker, which may be a long time coming.
-func (k *phaseKeeper) noteShown(ctx context.Context, c *configs.Config) error {
-	if plan.TakesOverField(&c.Record, c.Spec) == (c.Record.Shown != nil) {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, k.grace)
-	defer cancel()
-	_, err := k.store.Amend(ctx, c, func(c *configs.Config) error { return c.NoteShown(ctx, k.rancher.Shown) })
-	return err
 }
 
 // edited reports whether active may be untrue. A takeover or a new annotation

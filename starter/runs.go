@@ -50,7 +50,7 @@ func (k *runKeeper) reconcile(ctx context.Context, req reconcile.Request) (time.
 	}
 	c, err := configs.Open(object)
 	if err != nil {
-		return 0, k.rancher.Mirror(ctx, object, "") // The phase keeper reports why.
+		return 0, k.rancher.Mirror(ctx, object, "") // The record keeper reports why.
 	}
 	trigger, err := k.trigger(ctx, c)
 	if err != nil {

@@ -5,6 +5,7 @@ package starter
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -74,20 +75,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	shared := watcher{cache: mgr.GetCache(), store: configs.NewStore(kube), rancher: r, log: log.FromContext(ctx)}
 
-	// Two controllers, so that the 10-second rule never queues behind a call to Temporal.
-	err = builder.ControllerManagedBy(mgr).Named("phase").For(&api.AKSClusterConfig{}).WithOptions(controllerOptions(32)).
-		Complete(&phaseKeeper{watcher: shared, grace: cmp.Or(o.Grace, defaultGrace), edits: map[kubeclient.ObjectKey]edit{}})
-	if err != nil {
-		return err
-	}
-	if err := mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byCredential, credentialOf); err != nil {
-		return err
-	}
-	err = builder.ControllerManagedBy(mgr).Named("runs").WithOptions(controllerOptions(8)).
-		For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: isNews})).
-		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(shared.usersOf)).
-		Complete(&runKeeper{watcher: shared, temporal: o.Temporal, recheck: cmp.Or(o.Recheck, defaultRecheck)})
-	if err != nil {
+	if err := shared.addControllers(ctx, mgr, o); err != nil {
 		return err
 	}
 	if err := mgr.Add(manager.RunnableFunc(shared.countClusters)); err != nil {
@@ -95,6 +83,23 @@ func Run(ctx context.Context, o Options) error {
 	}
 	log.FromContext(ctx).Info("Starter started", "namespace", cmp.Or(o.Namespace, "all"))
 	return mgr.Start(ctx)
+}
+
+// addControllers keeps them apart, so that the 10-second rule never queues behind a call to Temporal or Rancher.
+func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Options) error {
+	everyStarter := controllerOptions(32)
+	everyStarter.NeedLeaderElection = new(false)
+	return errors.Join(
+		builder.ControllerManagedBy(mgr).Named("phase").WithOptions(everyStarter).For(&api.AKSClusterConfig{}).
+			Complete(&phaseKeeper{watcher: w, grace: cmp.Or(o.Grace, defaultGrace), edits: map[kubeclient.ObjectKey]edit{}}),
+		builder.ControllerManagedBy(mgr).Named("records").WithOptions(controllerOptions(16)).For(&api.AKSClusterConfig{}).
+			Complete(recordKeeper{w}),
+		mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byCredential, credentialOf),
+		builder.ControllerManagedBy(mgr).Named("runs").WithOptions(controllerOptions(8)).
+			For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: isNews})).
+			WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.usersOf)).
+			Complete(&runKeeper{watcher: w, temporal: o.Temporal, recheck: cmp.Or(o.Recheck, defaultRecheck)}),
+	)
 }
 
 func newManager(ctx context.Context, o Options) (manager.Manager, error) {
@@ -110,7 +115,7 @@ func newManager(ctx context.Context, o Options) (manager.Manager, error) {
 
 		LeaderElection: o.LeaseNamespace != "", LeaderElectionNamespace: o.LeaseNamespace, LeaderElectionID: "aksflow-starter",
 		LeaderElectionReleaseOnCancel: true,
-		// Short, because an edit that no starter sees for 10 s may be lost.
+		// Short, because no run starts meanwhile.
 		LeaseDuration: new(7 * time.Second), RenewDeadline: new(5 * time.Second), RetryPeriod: new(time.Second),
 	})
 }

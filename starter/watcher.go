@@ -15,7 +15,7 @@ import (
 	"github.com/aksflow/aksflow/internal/rancher"
 )
 
-// watcher is what both controllers work with.
+// watcher is what all controllers work with.
 type watcher struct {
 	cache   client.Reader
 	store   *configs.Store

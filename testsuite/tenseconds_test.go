@@ -1,7 +1,11 @@
 package testsuite
 
 import (
+	"strings"
 	"testing"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
@@ -48,4 +52,30 @@ func TestAnEditLeavesActiveInTimeWithNoWorkerAndIsLostWithNoStarter(t *testing.T
 	unmanaged.ExpectPools("np1", "gpu")
 	kept.WaitSettled()
 	kept.ExpectWrites("PutPool np2")
+}
+
+// A leader that is killed keeps its lease for most of Rancher's 10 seconds.
+func TestAStarterThatDoesNotLeadStartsNoRunButMovesAnEditOutOfActive(t *testing.T) {
+	t.Parallel()
+	e := rig.Private(t, rig.Plain.Options())
+	e.Operate(t, rig.Operator{NoStarter: true})
+	stop := e.Operate(t, rig.Operator{NoWorker: true})
+	c := e.ActiveCluster(t)
+	stop()
+	lease := &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: rig.Namespace, Name: "aksflow-starter"},
+		Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("a killed leader"), LeaseDurationSeconds: new(int32(3600))},
+	}
+	rig.Must(t, e.Kube.Create(t.Context(), lease))
+	standby := rig.Spawn(t, e.Environ(), "starter", "--leader-elect", rig.Namespace)
+
+	c.Edit(scale("np2", 3))
+	c.WaitPhase(api.PhaseUpdating)
+	if strings.Contains(standby.Output(), "Run started") {
+		t.Error("a run was started without the lease")
+	}
+
+	rig.Must(t, e.Kube.Delete(t.Context(), lease))
+	c.WaitSettled()
+	c.ExpectWrites("PutPool np2")
 }

@@ -36,7 +36,7 @@ func (p *process) command(cmd *cobra.Command) *cobra.Command {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.StringVar(&p.listen, "listen", "", "`address` on which to serve /metrics and /healthz, such as :8080; by default none")
 	if p.withStarter {
-		flags.StringVar(&p.leaseNamespace, "leader-elect", "", "elect one active starter, with a lease in this `namespace`")
+		flags.StringVar(&p.leaseNamespace, "leader-elect", "", "elect the one starter that starts runs, with a lease in this `namespace`")
 	}
 	if p.withWorker {
 		flags.DurationVar(&p.stepTimeout, "step-timeout", worker.DefaultStepTimeout, "how long one step may take before its run fails and says so")

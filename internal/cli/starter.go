@@ -7,7 +7,7 @@ func newStarter(g *globals) *cobra.Command {
 	return p.command(&cobra.Command{
 		Use:   "starter",
 		Short: "Watch configs and start a run for each edit",
-		Example: `  # One of several, of which one is active
+		Example: `  # One of several, of which one leads
   aksflow starter --leader-elect aksflow --listen :8080`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return p.run(cmd.Context()) },
 	})

@@ -1,0 +1,55 @@
+package starter
+
+import (
+	"context"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// shownTimeout keeps a slow Rancher from holding up other configs.
+const shownTimeout = 3 * time.Second
+
+// recordKeeper notes in the record what is only true now. It does not wait for a
+// worker, which may be a long time coming.
+type recordKeeper struct{ watcher }
+
+func (k recordKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	return settle(reconcile.Result{}, k.reconcile(k.about(ctx, req.NamespacedName), req.NamespacedName))
+}
+
+func (k recordKeeper) reconcile(ctx context.Context, key client.ObjectKey) error {
+	object, err := k.load(ctx, key)
+	if err != nil {
+		return err
+	}
+	c, err := configs.Open(object)
+	if err != nil {
+		return k.store.ReportUnreadable(ctx, object, err)
+	}
+	if _, recorded := object.Annotations[api.AnnotationRecord]; !recorded && object.Status.Phase != api.PhaseNew {
+		// Taking over: note the spec at once, so that an edit from now on is seen as one.
+		_, err := k.store.Amend(ctx, c, func(*configs.Config) error { return nil })
+		return err
+	}
+	if err := k.noteShown(ctx, c); err != nil {
+		log.FromContext(ctx).Error(err, "Could not note what Rancher showed; the run will try")
+	}
+	return nil
+}
+
+func (k recordKeeper) noteShown(ctx context.Context, c *configs.Config) error {
+	if plan.TakesOverField(&c.Record, c.Spec) == (c.Record.Shown != nil) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, shownTimeout)
+	defer cancel()
+	_, err := k.store.Amend(ctx, c, func(c *configs.Config) error { return c.NoteShown(ctx, k.rancher.Shown) })
+	return err
+}
