@@ -12,7 +12,7 @@ watchNamespace: ""
 debug: false
 
 starter:
-  # One leads. The others take over within Rancher's 10 seconds.
+  # One leads and starts the runs. Each keeps Rancher from overwriting an edit.
   replicas: 2
   resources:
     requests: {cpu: 50m, memory: 128Mi}
