@@ -183,7 +183,8 @@ func (o *owner) upsetAzure() string {
 		emulator.Fault{Effect: emulator.Drop, Times: 3},
 		emulator.Fault{Effect: emulator.LoseAnswer, Kind: emulator.AnyWrite, Times: 2},
 		emulator.Fault{Effect: emulator.PreemptOperation, Kind: emulator.PutCluster, Times: 1},
-		emulator.Fault{Effect: emulator.PreemptOperation, Pool: pick(o.random, userPools...), Times: 1},
+		// Not a deletion: if an edit listed that pool again, it would rightly be refused.
+		emulator.Fault{Effect: emulator.PreemptOperation, Kind: emulator.PutPool, Pool: pick(o.random, userPools...), Times: 1},
 	)
 	o.faults = append(o.faults, o.Sub.Inject(fault))
 	return fmt.Sprintf("fault: %s %s%s", fault.Effect, fault.Kind, fault.Pool)
