@@ -163,6 +163,7 @@ linters:
             - github.com/aksflow/aksflow/internal/configs
             - github.com/aksflow/aksflow/internal/metrics
             - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
             - github.com/aksflow/aksflow/internal/text
             - github.com/aksflow/aksflow/workflows

@@ -86,11 +86,10 @@ func (a *activities) begin(ctx context.Context, in PlanInput, c *configs.Config)
 	if !c.Current() {
 		last.Blocks = 0
 	}
-	c.Record.Attempt = api.Attempt{
-		Fingerprint: c.Fingerprint, Outcome: api.OutcomeRunning, ID: in.Attempt, RunID: runID(ctx), SecretVersion: secret,
-		Defaults: a.Defaults,
-		Message:  last.Message, Failure: last.Failure, Since: last.Since, Blocks: last.Blocks,
-	}
+	next := c.NewAttempt(in.Attempt, runID(ctx))
+	next.SecretVersion, next.Defaults = secret, a.Defaults
+	next.Message, next.Failure, next.Since, next.Blocks = last.Message, last.Failure, last.Since, last.Blocks
+	c.Record.Attempt = next
 	controllerutil.AddFinalizer(c, api.Finalizer)
 	// Planning asks again, and then has an attempt on which to report an error.
 	_ = c.NoteShown(ctx, a.Rancher.Shown)

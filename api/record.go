@@ -127,6 +127,9 @@ type Attempt struct {
 	// Fingerprint identifies the spec, controls and deletion that the run worked on.
 	Fingerprint string  `json:"fingerprint,omitempty"`
 	Outcome     Outcome `json:"outcome,omitempty"`
+	// SpecDigest and ControlDigests are parts of the fingerprint. They only tell people what the next run is for.
+	SpecDigest     string            `json:"specDigest,omitempty"`
+	ControlDigests map[string]string `json:"controlDigests,omitempty"`
 	// ID is the Temporal run that planned. RunID differs from it after a reset.
 	ID    string `json:"id,omitempty"`
 	RunID string `json:"runId,omitempty"`

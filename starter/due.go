@@ -8,7 +8,6 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // trigger returns why a run is due, given that none is open, or "" if none is.
@@ -37,22 +36,6 @@ func (w watcher) trigger(ctx context.Context, c *configs.Config) (string, error)
 		return "", err
 	}
 	return "the credential changed", nil
-}
-
-func whatChanged(c *configs.Config) string {
-	switch first, base := c.Record.Attempt.Fingerprint == "", plan.Baseline(&c.Record); {
-	case c.Deleting():
-		return "the config was deleted"
-	case first && base == nil:
-		return "the config is new"
-	case first && !c.Edited():
-		return "taking over"
-	case c.Annotations[api.AnnotationRetry] != c.Record.Retried && c.Record.Attempt.Outcome.Failed():
-		return "a retry or a corrected edit"
-	case c.Record.Attempt.Outcome == api.OutcomeSettled && !c.Edited():
-		return "an annotation changed"
-	}
-	return "the config was edited"
 }
 
 // isNews filters out a run's own progress, which would cost a call to Temporal for each step.

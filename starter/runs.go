@@ -154,7 +154,7 @@ func (k *runKeeper) recordStop(ctx context.Context, c *configs.Config, last run,
 		if last.stoppedBy(c) != "" {
 			attempt := &c.Record.Attempt
 			if attempt.RunID != last.id { // It never began, so the record is an earlier run's.
-				*attempt = api.Attempt{Fingerprint: c.Fingerprint, ID: last.id, RunID: last.id}
+				*attempt = c.NewAttempt(last.id, last.id)
 			}
 			c.Conclude(api.OutcomeStopped, c.Stopped(how), time.Now())
 		}

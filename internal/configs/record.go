@@ -104,6 +104,12 @@ func Released(object *api.AKSClusterConfig) bool {
 	return object.DeletionTimestamp != nil && !slices.Contains(object.Finalizers, api.Finalizer)
 }
 
+// NewAttempt returns an attempt on the config as it is now.
+func (c *Config) NewAttempt(id, runID string) api.Attempt {
+	spec, controls := plan.Digests(c.AKSClusterConfig)
+	return api.Attempt{Fingerprint: c.Fingerprint, SpecDigest: spec, ControlDigests: controls, Outcome: api.OutcomeRunning, ID: id, RunID: runID}
+}
+
 // Conclude ends the last attempt. The message is the failure of an outcome that
 // has one, or else what the update waits for.
 func (c *Config) Conclude(outcome api.Outcome, message string, now time.Time) {

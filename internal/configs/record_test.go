@@ -2,8 +2,10 @@ package configs
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +33,7 @@ func object(phase api.Phase, record string) *api.AKSClusterConfig {
 func TestEveryReleasedRecordOpensWhole(t *testing.T) {
 	t.Parallel()
 	samples, err := filepath.Glob("testdata/record-v*.json")
-	if err != nil || len(samples) < api.RecordVersion {
+	if err != nil || !slices.Contains(samples, fmt.Sprintf("testdata/record-v%d.json", api.RecordVersion)) {
 		t.Fatalf("want a sample of each format, found %q (%v)", samples, err)
 	}
 	for _, sample := range samples {

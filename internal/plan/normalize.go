@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/policy"
 )
 
 // The values of each enumeration, as Azure spells them.
@@ -56,15 +55,6 @@ func NormalizePool(p api.NodePool) api.NodePool {
 		p.NodeLabels = nil // Rancher drops an empty map, so the two must mean the same.
 	}
 	return p
-}
-
-// Fingerprint identifies everything about a config that calls for a run when it changes.
-func Fingerprint(config *api.AKSClusterConfig) string {
-	return digest(struct {
-		Spec     api.Spec
-		Controls map[string]string
-		Deleting bool
-	}{Normalize(config.Spec), policy.Controls(config.Annotations), config.DeletionTimestamp != nil})
 }
 
 func spell(value string, spellings []string) string {

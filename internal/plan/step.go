@@ -1,9 +1,6 @@
 package plan
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
 
 	"github.com/aksflow/aksflow/api"
@@ -92,15 +89,6 @@ func Actions(steps []Step) []string {
 
 // Digest identifies exactly this step.
 func (s *Step) Digest() string { return digest(s) }
-
-func digest[T any](value T) string {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(fmt.Sprintf("plan: %T is plain data and must encode: %v", value, err))
-	}
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:8])
-}
 
 func poolStep(kind Kind, verb string, risk api.Risk, edit PoolEdit, changes []Change) Step {
 	return Step{Kind: kind, Action: fmt.Sprintf("%s node pool [%s]", verb, edit.Name), Risk: risk, Pool: edit, Changes: changes}

@@ -1,0 +1,65 @@
+package starter
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// whatChanged says how a config differs from the one that its last run worked on.
+// It quotes nothing of the user's, since the web UI reads it as Markdown.
+func whatChanged(c *configs.Config) string {
+	last := &c.Record.Attempt
+	spec, controls := plan.Digests(c.AKSClusterConfig)
+	switch first := last.Fingerprint == ""; {
+	case c.Deleting():
+		return "the config was deleted"
+	case first && plan.Baseline(&c.Record) == nil:
+		return "the config is new"
+	case first && !c.Edited():
+		return "taking over"
+	case last.SpecDigest == spec:
+		return controlChanges(c, last.ControlDigests, controls)
+	case last.SpecDigest == "" && last.Outcome == api.OutcomeSettled && !c.Edited():
+		return "an annotation changed" // The attempt is from a release that kept no digests.
+	}
+	return "the config was edited"
+}
+
+func controlChanges(c *configs.Config, before, now map[string]string) string {
+	pol, _ := policy.Parse(c.Annotations, nil) // A mistake is the run's to report.
+	var changes []string
+	for _, digests := range []map[string]string{before, now} {
+		for name := range digests {
+			if before[name] != now[name] {
+				changes = append(changes, controlChange(name, pol))
+			}
+		}
+	}
+	slices.Sort(changes)
+	return cmp.Or(text.List(slices.Compact(changes), len(changes)), "the config changed")
+}
+
+func controlChange(name string, now policy.Policy) string {
+	switch {
+	case name == api.AnnotationRetry:
+		return "a retry"
+	case name == api.AnnotationPaused && now.Paused:
+		return "a pause"
+	case name == api.AnnotationPaused:
+		return "the end of a pause"
+	case name != api.AnnotationApprove:
+		return "a changed policy"
+	case now.Approve == "":
+		return "a withdrawn approval"
+	case strings.HasSuffix(now.Approve, policy.NowSuffix):
+		return "an approval that overrides the window"
+	}
+	return "an approval"
+}
