@@ -124,7 +124,7 @@ func (f *follower) addRun(ctx context.Context, c *configs.Config, s *clusterStat
 func (f *follower) conclude(p *printer, last *clusterStatus, err error) error {
 	switch {
 	case errors.Is(err, configs.ErrGone) && f.config.DeletionTimestamp != nil:
-		p.line("%s is gone.", last.title())
+		p.line("The config of %s is gone.", last.title()) // Its cluster may have been left running.
 		return nil
 	case errors.Is(err, configs.ErrGone):
 		return &exit{exitFailed, "the config of " + last.title() + " was deleted meanwhile"}

@@ -76,12 +76,15 @@ func (h *historyCommand) workflowID(ctx context.Context, name string) (string, e
 	if err == nil {
 		return workflows.ID(config.Namespace, config.Name), nil
 	}
+	if !errors.Is(err, errNoSuchCluster) {
+		return "", err
+	}
 	// Runs outlive their config. Only valid names go on, since the ID becomes part of a query.
 	namespace, name, _ := strings.Cut(name, "/")
-	if errors.Is(err, errNoSuchCluster) && content.IsDNS1123Label(namespace) == nil && content.IsDNS1123Subdomain(name) == nil {
-		return workflows.ID(namespace, name), nil
+	if content.IsDNS1123Label(namespace) != nil || content.IsDNS1123Subdomain(name) != nil {
+		return "", fmt.Errorf("%w. Name a deleted config as namespace/name", err)
 	}
-	return "", err
+	return workflows.ID(namespace, name), nil
 }
 
 // newest returns up to limit runs of a workflow, the newest first.

@@ -34,6 +34,7 @@ func NewRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "aksflow",
 		Short:         "Create, update and delete Azure AKS clusters, one Temporal workflow per update",
+		Version:       readBuildInfo().Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {

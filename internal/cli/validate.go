@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -10,6 +11,7 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/specfile"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 // verdict is what validate prints about a spec.
@@ -25,7 +27,7 @@ func newValidate() *cobra.Command {
 	var input files
 	var output format
 	cmd := &cobra.Command{
-		Use: "validate -f FILE", GroupID: groupClusters, Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
+		Use: "validate -f FILE", GroupID: groupClusters, Args: onlyFileFlags, ValidArgsFunction: cobra.NoFileCompletions,
 		Short: "Check the specs in a file, without any server",
 		Long: `Checks each spec and its aksflow.io annotations, and exits 1 if there is a
 problem. A spec that is not imported is judged as that of a new cluster. What
@@ -81,4 +83,11 @@ func (p *printer) verdict(place string, v verdict) {
 	for _, problem := range v.Problems {
 		p.line("  - %s", problem)
 	}
+}
+
+func onlyFileFlags(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("give each file with -f, as in -f %s", text.Shell(args[0]))
+	}
+	return nil
 }

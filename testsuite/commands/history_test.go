@@ -46,5 +46,6 @@ func TestHistoryOutlivesTheConfig(t *testing.T) {
 	c := e.ActiveCluster(t)
 	c.Delete()
 	c.WaitGone()
+	shellIn(t, e).run(exitError, "history", c.Spec.ClusterName).has("Name a deleted config as namespace/name")
 	awaitHistory(shellIn(t, e), rig.Namespace+"/"+c.Name, "✓ 1. delete the cluster")
 }

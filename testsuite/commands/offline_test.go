@@ -31,6 +31,7 @@ func TestVersionNamesTheBuild(t *testing.T) {
 		t.Errorf("the build is %+v", build)
 	}
 	sh.run(0, "version").has("aksflow " + build.Version + " (go")
+	sh.run(0, "--version").has(build.Version)
 }
 
 func TestAWrongCommandLineIsRefusedBeforeAnythingIsDone(t *testing.T) {
@@ -49,6 +50,7 @@ func TestAWrongCommandLineIsRefusedBeforeAnythingIsDone(t *testing.T) {
 		"approve shop --yes --hash=": "--hash is empty",
 		"history shop --limit 0":     "not above zero",
 		"doctor --process both":      "not run, starter or worker",
+		"validate shop.yaml":         "as in -f 'shop.yaml'",
 		"validate":                   `"filename" not set`,
 	} {
 		shell{t: t}.run(exitError, strings.Fields(line)...).has(want)
