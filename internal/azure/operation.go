@@ -23,8 +23,8 @@ func (f *operationFailure) Error() string { return f.cause.Error() }
 // which would spend another request on a resource that the view already shows.
 func (c *Client) poll(ctx context.Context, op operation) (running bool, err error) {
 	resp, err := op.Poll(ctx)
-	if err = c.classify(err); hasStatus(err, http.StatusNotFound) || hasStatus(err, http.StatusForbidden) {
-		return false, nil // Forgotten, or not ours to read: the resource's own state must tell.
+	if err = c.classify(err); hasStatus(err, http.StatusNotFound) {
+		return false, nil // Forgotten: the resource's own state must tell.
 	} else if err != nil {
 		return false, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -26,6 +27,8 @@ type runner struct {
 	// operation is the accepted write until its end is confirmed, and then ended is set.
 	operation operation
 	ended     bool
+	// unreadable says that the credential may not read the operation, so its resource must tell how it ended.
+	unreadable bool
 	// hurry skips one pause, to look at what an operation has left.
 	hurry bool
 }
@@ -99,7 +102,7 @@ func (r *runner) advance(ctx context.Context, polling bool) (done bool, err erro
 		// Wait for the view to agree, or the next plan would ask for this step again.
 		return r.complete(v), nil
 	case r.ended && r.state(fresh).Broken() && !r.cosmetic:
-		return false, unexplained(r.state(fresh))
+		return false, r.unexplained(r.state(fresh))
 	case r.ended && (r.removes || r.pool != "" && fresh.pool(r.pool) == nil):
 		// What follows would rest on a resource that is still there, or is not.
 		return false, plan.Blocked("Azure reported the operation as ended, but does not show its result. aksflow looks again by itself")
@@ -113,10 +116,12 @@ func (r *runner) advance(ctx context.Context, polling bool) (done bool, err erro
 	return false, r.start(ctx, fresh)
 }
 
-// unexplained is the failure of an operation that Azure has forgotten, or that the credential may not read.
-func unexplained(state plan.State) error {
-	if state == plan.Canceled {
-		// Most likely it was preempted, which needs nobody's help. But a person's abort looks the same, so it is not resent unannounced.
+// unexplained is the failure of an operation that gives no reason.
+func (r *runner) unexplained(state plan.State) error {
+	switch {
+	case r.unreadable: // It may be a person's abort, which must not be undone.
+		return plan.Refused("the operation ended as %s, and the credential may not read its reason. Look in the cluster's activity log, then retry", state)
+	case state == plan.Canceled: // Azure would remember an abort of a moment ago, so it was preempted.
 		return plan.Blocked("the operation was cancelled in Azure, which does not tell why. aksflow sends it again by itself; aksflow pause prevents that")
 	}
 	return plan.Refused("the operation ended as %s, and Azure no longer has its reason. Look in the cluster's activity log, then retry", state)
@@ -134,7 +139,7 @@ func (r *runner) follow(ctx context.Context) (done bool, err error) {
 		r.operation, r.seen = nil, time.Now() // If it was preempted, the write is due again.
 		return false, failed.cause
 	}
-	if running || err != nil {
+	if r.unreadable = hasStatus(err, http.StatusForbidden); running || err != nil && !r.unreadable {
 		return false, err
 	}
 	r.operation, r.ended, r.hurry, r.seen = nil, true, true, time.Now()

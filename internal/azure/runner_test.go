@@ -90,6 +90,16 @@ func TestAnOperationCancelledForNoKnownReasonIsLeftForTheNextRun(t *testing.T) {
 	}
 }
 
+func TestACancelledOperationThatMayNotBeReadWaitsForAPerson(t *testing.T) {
+	onCluster(t, func(t *testing.T, c *cloud) {
+		c.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.GetOperation, Status: http.StatusForbidden})
+		c.Inject(emulator.Fault{Effect: emulator.PreemptOperation, Kind: emulator.PutCluster})
+		_, err := c.apply(upgradeTo("1.33.5"))
+		fails(t, err, api.OutcomeRefused, "ended as Canceled", "may not read its reason")
+		equal(t, c.writes(), []string{"PutCluster"})
+	})
+}
+
 func TestAForgottenOperationIsJudgedByItsResource(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
 		c.Configure(func(s *emulator.Settings) { s.ClusterViewLag = 20 * time.Second })
