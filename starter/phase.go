@@ -17,9 +17,7 @@ import (
 // phaseKeeper enforces the 10-second rule. Rancher takes an edit as applied if
 // the phase is still active 10 s later, and then overwrites the spec from Azure.
 // So an edit that has not settled within the grace period is moved out of active
-// here, on a path that waits for neither Temporal nor Azure, nor for the lease:
-// that of a killed leader lasts too long. Each write is conditional, so it does
-// no harm that every starter tries.
+// here, on a path that waits for neither Temporal nor Azure, nor for the lease.
 type phaseKeeper struct {
 	watcher
 	grace time.Duration

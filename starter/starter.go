@@ -87,12 +87,14 @@ func Run(ctx context.Context, o Options) error {
 
 // addControllers keeps them apart, so that the 10-second rule never queues behind a call to Temporal or Rancher.
 func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Options) error {
+	// A killed leader's lease outlasts most of Rancher's 10 seconds. These two only
+	// make conditional writes, so it does no harm that every starter tries.
 	everyStarter := controllerOptions(32)
 	everyStarter.NeedLeaderElection = new(false)
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).Named("phase").WithOptions(everyStarter).For(&api.AKSClusterConfig{}).
 			Complete(&phaseKeeper{watcher: w, grace: cmp.Or(o.Grace, defaultGrace), edits: map[kubeclient.ObjectKey]edit{}}),
-		builder.ControllerManagedBy(mgr).Named("records").WithOptions(controllerOptions(16)).For(&api.AKSClusterConfig{}).
+		builder.ControllerManagedBy(mgr).Named("records").WithOptions(everyStarter).For(&api.AKSClusterConfig{}).
 			Complete(recordKeeper{w}),
 		mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byCredential, credentialOf),
 		builder.ControllerManagedBy(mgr).Named("runs").WithOptions(controllerOptions(8)).
