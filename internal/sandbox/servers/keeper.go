@@ -12,7 +12,6 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
 )
@@ -109,11 +108,11 @@ func (k *keeper) find(ctx context.Context, name string, progress io.Writer) (str
 	return k.launcher(name, program)
 }
 
-// whileRunning returns a context that is cancelled once the named program is seen to have ended.
-func (k *keeper) whileRunning(ctx context.Context, name string, interval time.Duration) (context.Context, context.CancelFunc) {
+// whileRunning returns a context that is cancelled once the named program has ended.
+func (k *keeper) whileRunning(ctx context.Context, name string) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
-		_ = wait.PollUntilContextCancel(ctx, interval, false, func(context.Context) (bool, error) {
+		_ = wait.PollUntilContextCancel(ctx, pollInterval, false, func(context.Context) (bool, error) {
 			_, err := os.Stat(k.path(name + ".ended"))
 			return err == nil, nil
 		})

@@ -3,12 +3,19 @@ package servers
 import (
 	"context"
 	"errors"
+	"net"
 	"sync"
+	"syscall"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// restartDelay keeps a server that cannot run, say on a full disk, from taking a core.
-const restartDelay = 2 * time.Second
+// The delay doubles for a server that cannot run, say on a full disk.
+const (
+	firstRestartDelay = time.Second
+	lastRestartDelay  = 5 * time.Minute
+)
 
 // LastingTemporal is a server that is started again whenever it dies.
 type LastingTemporal struct {
@@ -36,28 +43,31 @@ func StartLastingTemporal(ctx context.Context, opts TemporalOptions, report func
 }
 
 func keepAlive(ctx context.Context, server *Temporal, opts TemporalOptions, report func(error)) error {
-	for {
-		err := server.awaitDeath(ctx)
-		if ctx.Err() != nil {
-			return server.Stop()
-		}
-		for err = errors.Join(err, server.Stop()); err != nil; server, err = StartTemporal(ctx, opts) {
+	for server.awaitDeath(ctx) {
+		err := errors.Join(server.keeper.explain(errors.New("temporal exited")), server.Stop())
+		for delay := firstRestartDelay; err != nil; delay = min(2*delay, lastRestartDelay) {
 			if ctx.Err() == nil {
 				report(err)
 			}
 			select {
 			case <-ctx.Done():
 				return nil
-			case <-time.After(restartDelay):
+			case <-time.After(delay):
+				server, err = StartTemporal(ctx, opts)
 			}
 		}
 	}
+	return server.Stop()
 }
 
-// awaitDeath returns the server's last words, unless ctx ends first.
-func (t *Temporal) awaitDeath(ctx context.Context) error {
-	ctx, cancel := t.keeper.whileRunning(ctx, "temporal", time.Second)
-	defer cancel()
-	<-ctx.Done()
-	return t.keeper.explain(context.Cause(ctx))
+// awaitDeath returns false if ctx ends first. It goes by the port: the launcher
+// may be killed too, and a server that is only slow would fail a health check.
+func (t *Temporal) awaitDeath(ctx context.Context) bool {
+	return wait.PollUntilContextCancel(ctx, time.Second, false, func(ctx context.Context) (bool, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", t.Address)
+		if err == nil {
+			_ = conn.Close() // Nothing was sent.
+		}
+		return errors.Is(err, syscall.ECONNREFUSED), nil
+	}) == nil
 }

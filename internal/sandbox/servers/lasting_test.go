@@ -25,16 +25,18 @@ func TestALastingTemporalComesBackWithItsRunsAfterItIsKilled(t *testing.T) {
 	run, err := temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{TaskQueue: "idle"}, "Anything")
 	must(t, err)
 
-	// The launcher, a shell, has the same arguments.
+	// The launcher has the same name and arguments, so a person would kill both.
 	serving := func() (pids []int) {
 		for pid, p := range processes(t) {
-			if n, _ := strconv.Atoi(pid); strings.Contains(p.command, file) && !strings.HasPrefix(p.command, "/bin/sh") {
+			if n, _ := strconv.Atoi(pid); strings.Contains(p.command, file) {
 				pids = append(pids, n)
 			}
 		}
 		return pids
 	}
-	must(t, syscall.Kill(serving()[0], syscall.SIGKILL))
+	for _, pid := range serving() {
+		_ = syscall.Kill(pid, syscall.SIGKILL) // The launcher may have ended with the server.
+	}
 	eventually(t, "the death is reported", func() bool { return len(reports) > 0 })
 	wantError(t, <-reports, "temporal exited")
 	eventually(t, "the run is there again", func() bool {

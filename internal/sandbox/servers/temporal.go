@@ -105,7 +105,7 @@ func startTemporal(ctx context.Context, keeper *keeper, opts TemporalOptions) (*
 		return nil, err
 	}
 
-	ctx, cancel := keeper.whileRunning(ctx, "temporal", pollInterval)
+	ctx, cancel := keeper.whileRunning(ctx, "temporal")
 	defer cancel()
 	server, err := sdktestsuite.StartDevServer(ctx, sdktestsuite.DevServerOptions{
 		ExistingPath: launcher,
