@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"net/http"
 	"time"
 
 	"github.com/aksflow/aksflow/internal/plan"
@@ -18,6 +19,18 @@ const quietTicks = 2
 // returned together with the last error.
 func (cs *Clients) Retry(ctx context.Context, waiting func(cause string), try func() error) error {
 	return retry(ctx, cs.options.Tick, waiting, try)
+}
+
+// OutwaitThrottling is [Clients.Retry] for a caller that should hear of every
+// other error at once. If ctx ends first, it returns the last one.
+func (cs *Clients) OutwaitThrottling(ctx context.Context, try func() error) error {
+	for {
+		err := try()
+		e, ok := errors.AsType[*Error](err)
+		if !ok || e.Status != http.StatusTooManyRequests || pause(ctx, max(e.RetryAfter, cs.options.Tick)) != nil {
+			return err
+		}
+	}
 }
 
 func retry(ctx context.Context, tick time.Duration, waiting func(cause string), try func() error) error {

@@ -141,7 +141,7 @@ func (d *doctor) tryCredential(ctx context.Context, name string, user *api.AKSCl
 		return "", err
 	}
 	if err = az.CheckLogin(ctx); err == nil && plan.CheckReference(user.Name, user.Spec) == nil {
-		_, err = az.Observe(ctx, plan.ID{Subscription: az.Subscription(), Group: user.Spec.ResourceGroup, Name: user.Spec.ClusterName})
+		_, err = d.observe(ctx, az, plan.ID{Subscription: az.Subscription(), Group: user.Spec.ResourceGroup, Name: user.Spec.ClusterName})
 	}
 	return az.Subscription(), err
 }

@@ -19,7 +19,7 @@ import (
 func (d *doctor) checkStarter(ctx context.Context) []finding {
 	const check = "Starter"
 	all, err := d.list(ctx)
-	if err != nil {
+	if err != nil || d.Rancher.CheckOldOperator(ctx) != nil {
 		return nil
 	}
 	i := slices.IndexFunc(all, isQueued)

@@ -74,7 +74,7 @@ func (o *observer) report(ctx context.Context, object *api.AKSClusterConfig, las
 	c, err := configs.Open(object)
 	if err == nil {
 		c.Record = *cmp.Or(last.record, &c.Record)
-		result, err = o.surveyor.Plan(ctx, c)
+		result, err = planPatiently(ctx, o.surveyor, c)
 	}
 	if failure := plan.AsFailure(err); failure != nil {
 		logger.Info("Would fail", "outcome", failure.Outcome, "reason", failure.Text)

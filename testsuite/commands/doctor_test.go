@@ -54,12 +54,13 @@ func TestDoctorGivesTheFixForEachProblem(t *testing.T) {
 			t.Errorf("the finding is %+v, want a problem with %q and a fix", f, cause)
 		}
 	}
-	if f := findings["Starter"]; f.Status != "problem" || !strings.Contains(f.Detail, expired.Name) {
-		t.Errorf("the finding is %+v, want that no run was started for %s", f, expired.Name)
+	if f, found := findings["Starter"]; found {
+		t.Errorf("a starter stands by for the old operator, yet the finding is %+v", f)
 	}
+	rig.Must(t, e.Kube.Delete(t.Context(), old, client.GracePeriodSeconds(0)))
+	sh.run(exitError, "doctor").has("✗ Starter: " + expired.Spec.ClusterName)
 
 	// A run that no worker takes up is not the starter's fault.
-	rig.Must(t, e.Kube.Delete(t.Context(), old, client.GracePeriodSeconds(0)))
 	e.Operate(t, rig.Operator{NoWorker: true})
 	rig.Eventually(t, func() error {
 		_, err := e.Temporal.Client.DescribeWorkflow(t.Context(), expired.WorkflowID(), "")

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
@@ -57,6 +58,7 @@ func TestPlanFindsWhatChangedInAzure(t *testing.T) {
 	selector := label(t, same, changed)
 	rig.Must(t, changed.Sub.SetNodeCount(changed.Spec.ResourceGroup, changed.Spec.ClusterName, "np2", 7))
 
+	same.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Times: 1, Status: 429, Code: "SubscriptionRequestsThrottled", RetryAfter: time.Second})
 	sh.run(0, "plan", same.Spec.ClusterName, "--exit-code").has("no changes")
 	sh.run(exitChanges, "plan", "--all", "-l", selector, "--exit-code").golden("plan-all")
 	changed.ExpectWrites()
