@@ -14,7 +14,7 @@ import (
 
 const operationTime = 20 * time.Second
 
-var enabled = flag.Bool("bench.run", false, "run the benchmark, which takes about 25 minutes")
+var enabled = flag.Bool("bench.run", false, "run the benchmark, which takes about 20 minutes")
 
 func TestMain(m *testing.M) { rig.Main(m, 1) }
 
@@ -41,7 +41,7 @@ func TestBenchmark(t *testing.T) {
 			clusters: 200, subscriptions: 1,
 		}.measure},
 		{"workers", upgrade{
-			goal:     goal{work: "The same with a starter and 3 workers", floor: "20 s and the read limit", target: "no 429"},
+			goal:     goal{work: "The same with a starter and 3 workers", floor: "20 s and the read limit", target: "70 s, no 429"},
 			clusters: 200, subscriptions: 1, workers: 3,
 		}.measure},
 		{"thousands", upgrade{
