@@ -116,7 +116,8 @@ func cutShort(progress *workflows.Progress) {
 	progress.Message = "the run was terminated or reset"
 	for i, s := range progress.Steps {
 		if s.State == workflows.StepRunning {
-			progress.Steps[i].State = workflows.StepAbandoned
+			// What it was waiting for is not why it ended.
+			progress.Steps[i].State, progress.Steps[i].Cause = workflows.StepAbandoned, ""
 		}
 	}
 }

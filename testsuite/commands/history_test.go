@@ -31,7 +31,7 @@ func TestHistoryListsEachKindOfEnding(t *testing.T) {
 	c.WaitFailure(api.OutcomeStopped, "cancelled")
 
 	c.Annotate(api.AnnotationRetry, "2")
-	c.WaitMessage("update node pool [np2]")
+	c.WaitMessage("update node pool [np2] (step 1 of 1): the pool is still Scaling")
 	rig.Must(t, e.Temporal.Client.TerminateWorkflow(t.Context(), c.WorkflowID(), "", "by a test"))
 	c.WaitFailure(api.OutcomeStopped, "terminated")
 	awaitHistory(sh, c.Name, "terminated")
