@@ -33,12 +33,12 @@ test-browser: ## Test Temporal's web UI in Chromium, which must be installed
 soak: ## Inject random faults for 10 minutes; SEED=n repeats a run
 	go test ./testsuite/faults -run TestSoak -v -timeout 30m -soak.duration 10m -soak.seed $(SEED)
 
-bench: ## Measure a fleet in the sandbox
-	go test ./testsuite/bench -run TestBenchmark -v -timeout 60m -bench.run
+bench: ## Measure fleets in the sandbox, in about 20 minutes
+	go test -tags bench ./testsuite/bench -v -timeout 60m
 
 lint: bin/golangci-lint bin/workflowcheck ## Check style, imports and workflow determinism
-	bin/golangci-lint run --build-tags browser
-	go vet -tags browser ./...
+	bin/golangci-lint run --build-tags bench,browser
+	go vet -tags bench,browser ./...
 	bin/workflowcheck ./workflows/...
 
 generate: bin/controller-gen ## Regenerate what is derived from the code

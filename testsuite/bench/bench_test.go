@@ -1,10 +1,8 @@
-// Package bench measures aksflow as real processes, against an emulator that
-// throttles as Azure documents and takes 20 s for every operation. It prints a
-// table and asserts no speed.
+//go:build bench
+
 package bench
 
 import (
-	"flag"
 	"testing"
 	"time"
 
@@ -14,14 +12,9 @@ import (
 
 const operationTime = 20 * time.Second
 
-var enabled = flag.Bool("bench.run", false, "run the benchmark, which takes about 20 minutes")
-
 func TestMain(m *testing.M) { rig.Main(m, 1) }
 
 func TestBenchmark(t *testing.T) {
-	if !*enabled {
-		t.Skip("run it with make bench")
-	}
 	r := &report{}
 	defer r.print()
 	for _, b := range []struct {
