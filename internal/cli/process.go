@@ -64,14 +64,11 @@ func (p *process) defaults() (policy.Defaults, error) {
 	return defaults, nil
 }
 
-// connect checks the flags, and returns the connections to Kubernetes and Azure. It makes no request.
+// connect checks the default policies, and returns the connections to Kubernetes and Azure. It makes no request.
 func (p *process) connect() (*survey.Surveyor, error) {
 	defaults, err := p.defaults()
 	if err != nil {
 		return nil, err
-	}
-	if p.withWorker && p.stepTimeout <= 0 {
-		return nil, fmt.Errorf("--step-timeout %s is not above zero", p.stepTimeout)
 	}
 	return p.surveyor(defaults)
 }
@@ -95,6 +92,9 @@ func (p *process) run(ctx context.Context) error {
 }
 
 func (p *process) runWith(ctx context.Context, options client.Options) error {
+	if p.withWorker && p.stepTimeout <= 0 {
+		return fmt.Errorf("--step-timeout %s is not above zero", p.stepTimeout)
+	}
 	surveyor, err := p.connect()
 	if err != nil {
 		return err
