@@ -74,7 +74,8 @@ func (s *clusterStatus) queue(message string) {
 func (s *clusterStatus) ended() bool { return s.State == api.OutcomeSettled || s.State.Failed() }
 
 func isPaused(c *api.AKSClusterConfig) bool {
-	pol, _ := policy.Parse(c.Annotations, nil) // A mistake is the run's to report.
+	// Only this one, since a window would load a time zone for every row of a fleet. A mistake is the run's to report.
+	pol, _ := policy.Parse(map[string]string{api.AnnotationPaused: c.Annotations[api.AnnotationPaused]}, nil)
 	return pol.Paused
 }
 
