@@ -81,12 +81,12 @@ func TestStatusShowsOneClustersStepsAsPlainText(t *testing.T) {
 	sh.run(0, "status", rig.Namespace+"/"+c.Name).golden("status-refused")
 	tty := sh.onTerminal("status", c.Name)
 	tty.expectExit(0)
-	if shown := tty.output(); !strings.Contains(shown, "\x1b[31mrefused") || strings.Contains(shown, "\x1b[31mred") || strings.ContainsAny(shown, "\a\u009b") {
+	if shown := tty.Output(); !strings.Contains(shown, "\x1b[31mrefused") || strings.Contains(shown, "\x1b[31mred") || strings.ContainsAny(shown, "\a\u009b") {
 		t.Errorf("a terminal must get aksflow's colours and no others: %q", shown)
 	}
 	tty = sh.with("NO_COLOR=1").onTerminal("status", c.Name)
-	if tty.expectExit(0); strings.Contains(tty.output(), "\x1b") {
-		t.Errorf("there is colour despite NO_COLOR: %q", tty.output())
+	if tty.expectExit(0); strings.Contains(tty.Output(), "\x1b") {
+		t.Errorf("there is colour despite NO_COLOR: %q", tty.Output())
 	}
 }
 
@@ -112,8 +112,8 @@ func TestWatchFollowsAnUpdateToItsEnd(t *testing.T) {
 
 	expectExit(t, piped, 0).golden("status-watch")
 	expectExit(t, stream, 0).has(`"state": "settled"`)
-	if tty.expectExit(0); !regexp.MustCompile(`\x1b\[\d+A\x1b\[J`).MatchString(tty.output()) {
-		t.Errorf("the page was not redrawn: %q", tty.output())
+	if tty.expectExit(0); !regexp.MustCompile(`\x1b\[\d+A\x1b\[J`).MatchString(tty.Output()) {
+		t.Errorf("the page was not redrawn: %q", tty.Output())
 	}
 	fleet.WaitOutput("settled")
 	liveFleet.await("1 of 1 cluster")

@@ -5,7 +5,6 @@ import (
 	"io"
 	"os/exec"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/creack/pty"
@@ -15,13 +14,11 @@ import (
 
 // terminal is aksflow running on a pseudo-terminal.
 type terminal struct {
+	rig.Transcript
 	t     *testing.T
 	cmd   *exec.Cmd
 	keys  io.Writer
 	ended chan struct{}
-
-	mu     sync.Mutex
-	screen strings.Builder
 }
 
 func (s shell) onTerminal(args ...string) *terminal {
@@ -39,22 +36,10 @@ func (s shell) onTerminal(args ...string) *terminal {
 	return tty
 }
 
-func (tty *terminal) Write(data []byte) (int, error) {
-	tty.mu.Lock()
-	defer tty.mu.Unlock()
-	return tty.screen.Write(data)
-}
-
-func (tty *terminal) output() string {
-	tty.mu.Lock()
-	defer tty.mu.Unlock()
-	return tty.screen.String()
-}
-
 func (tty *terminal) await(fragment string) {
 	tty.t.Helper()
 	rig.Eventually(tty.t, func() error {
-		output := tty.output()
+		output := tty.Output()
 		return rig.Unless(strings.Contains(output, fragment), "the terminal lacks %q: %q", fragment, output[max(len(output)-2000, 0):])
 	})
 }
@@ -68,6 +53,6 @@ func (tty *terminal) press(keys string) {
 func (tty *terminal) expectExit(code int) {
 	tty.t.Helper()
 	if <-tty.ended; tty.cmd.ProcessState.ExitCode() != code {
-		tty.t.Fatalf("aksflow ended with %v, want exit code %d: %q", tty.cmd.ProcessState, code, tty.output())
+		tty.t.Fatalf("aksflow ended with %v, want exit code %d: %q", tty.cmd.ProcessState, code, tty.Output())
 	}
 }

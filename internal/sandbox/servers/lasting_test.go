@@ -1,7 +1,6 @@
 package servers
 
 import (
-	"log/slog"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"testing"
 
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/log"
 )
 
 func TestALastingTemporalComesBackWithItsRunsAfterItIsKilled(t *testing.T) {
@@ -19,7 +17,7 @@ func TestALastingTemporalComesBackWithItsRunsAfterItIsKilled(t *testing.T) {
 	server, err := StartLastingTemporal(ctx, TemporalOptions{DatabaseFile: file}, func(err error) { reports <- err })
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Stop()) })
-	temporal, err := client.DialContext(ctx, client.Options{HostPort: server.Address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+	temporal, err := client.DialContext(ctx, client.Options{HostPort: server.Address, Logger: silent})
 	must(t, err)
 	defer temporal.Close()
 	run, err := temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{TaskQueue: "idle"}, "Anything")

@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -47,11 +46,11 @@ func Command(t testing.TB, environ []string, args ...string) *exec.Cmd {
 // Process is a running aksflow. It is killed when the test ends.
 type Process struct {
 	Cmd *exec.Cmd
+	// Transcript has both streams.
+	Transcript
 
 	t      testing.TB
 	exited chan struct{}
-	mu     sync.Mutex
-	output bytes.Buffer
 }
 
 // Spawn starts the real binary, usually with [sandbox.Sandbox.Environ].
@@ -71,20 +70,6 @@ func Spawn(t testing.TB, environ []string, args ...string) *Process {
 		}
 	})
 	return p
-}
-
-// Write collects the process's output.
-func (p *Process) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.Write(data)
-}
-
-// Output returns what the process has printed so far, on both streams.
-func (p *Process) Output() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.output.String()
 }
 
 // WaitOutput waits until the process has printed the fragment.
