@@ -39,6 +39,8 @@ func (f *reader) document(node *yaml.Node) {
 	case m == nil:
 	case m.get("items") != nil:
 		f.document(m.get("items"))
+	case jsonSize(node) > maxObjectSize:
+		f.problem(node, "%v", tooLargeError{})
 	case kind == api.Kind:
 		f.object(node, m, true)
 	case kind == "Cluster" && !ours, kind == "" && m.get("spec") != nil:

@@ -3,7 +3,9 @@ package specfile
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -16,27 +18,79 @@ type jsonParser struct {
 	data []byte
 	// offset is a place in data, and line and column are the same place.
 	offset, line, column int
+	visit                func(*yaml.Node)
 }
 
-func parseJSON(data []byte) (documents []*yaml.Node, err error) {
-	p := &jsonParser{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1, column: 1}
+// isJSON reports whether data is JSON values, one after another.
+func isJSON(data []byte) bool {
+	if json.Valid(data) { // The decoder would copy a list, twice.
+		return true
+	}
+	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
+		if err := decoder.Decode(new(json.RawMessage)); err != nil {
+			return errors.Is(err, io.EOF)
+		}
+	}
+}
+
+// parseJSON visits each value, and the items of a list apart from the list.
+func parseJSON(data []byte, visit func(*yaml.Node)) error {
+	p := &jsonParser{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1, column: 1, visit: visit}
 	p.UseNumber()
-	return p.values()
+	return p.documents()
 }
 
-// values reads to the end of the enclosing array, object or file.
-func (p *jsonParser) values() (nodes []*yaml.Node, err error) {
+// jsonObject is the document or item that is being read.
+type jsonObject struct {
+	start position
+	size  int
+}
+
+// documents visits the values up to the end of the enclosing array or file.
+func (p *jsonParser) documents() error {
 	for p.More() {
-		node, err := p.value()
+		p.advance()
+		node, err := p.value(&jsonObject{start: position{p.line, p.column}}, true)
+		if err != nil {
+			return err
+		}
+		p.visit(node)
+	}
+	return nil
+}
+
+// value reads the next value of an object. Where a list may stand, the items of
+// an array are visited and not kept.
+func (p *jsonParser) value(object *jsonObject, mayBeList bool) (*yaml.Node, error) {
+	node, err := p.node()
+	if err != nil {
+		return nil, err
+	}
+	if object.size += jsonSize(node); object.size > maxObjectSize {
+		return nil, tooLargeError(object.start)
+	}
+	switch {
+	case node.Kind == yaml.ScalarNode:
+		return node, nil
+	case node.Kind == yaml.SequenceNode && mayBeList:
+		if err := p.documents(); err != nil {
+			return nil, err
+		}
+	}
+	for atItems := false; p.More(); {
+		child, err := p.value(object, mayBeList && atItems)
 		if err != nil {
 			return nil, err
 		}
-		nodes = append(nodes, node)
+		atItems = len(node.Content)%2 == 0 && child.Value == "items"
+		node.Content = append(node.Content, child)
 	}
-	return nodes, nil
+	_, err = p.Token()
+	return node, err
 }
 
-func (p *jsonParser) value() (*yaml.Node, error) {
+// node reads a scalar, or the opening of an array or object.
+func (p *jsonParser) node() (*yaml.Node, error) {
 	p.advance()
 	node := &yaml.Node{Kind: yaml.ScalarNode, Line: p.line, Column: p.column}
 	token, err := p.Token()
@@ -44,9 +98,6 @@ func (p *jsonParser) value() (*yaml.Node, error) {
 	case json.Delim:
 		if node.Kind = yaml.SequenceNode; token == '{' {
 			node.Kind = yaml.MappingNode
-		}
-		if node.Content, err = p.values(); err == nil {
-			_, err = p.Token()
 		}
 	case string:
 		node.Value, node.Style = token, yaml.DoubleQuotedStyle

@@ -21,7 +21,7 @@ func (f *reader) inspect(node *yaml.Node) int {
 		return 0
 	}
 	if node.Kind == yaml.AliasNode {
-		size, ended := f.sizes[node.Alias]
+		size, ended := f.sizes[positionOf(node.Alias)]
 		if f.aliased += size; !ended {
 			f.problem(node, "the alias *%s is inside its own anchor", node.Value)
 		} else if f.aliased > maxAliased {
@@ -34,7 +34,7 @@ func (f *reader) inspect(node *yaml.Node) int {
 		size += f.inspect(child)
 	}
 	if node.Anchor != "" {
-		f.sizes[node] = size
+		f.sizes[positionOf(node)] = size
 	}
 	if node.Kind == yaml.MappingNode {
 		first := map[string]*yaml.Node{}

@@ -4,7 +4,6 @@ package specfile
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -48,43 +47,45 @@ func Read(file string, r io.Reader) ([]Entry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not UTF-8, nor UTF-16 with a byte-order mark: save it as UTF-8", file)
 	}
-	documents, err := parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not valid YAML or JSON: %s%s", file, strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(data))
+	if isJSON(data) {
+		return collect(file, data, parseJSON)
 	}
-
-	f := &reader{file: file, sizes: map[*yaml.Node]int{}}
-	for _, document := range documents {
-		f.inspect(document)
+	entries, err := collect(file, data, parseYAMLParts)
+	if errors.Is(err, errBadCut) {
+		return collect(file, data, parseYAML)
 	}
-	if f.problems == nil { // What follows relies on aliases that end.
-		for _, document := range documents {
-			f.document(document)
-		}
-	}
-	switch {
-	case f.problems != nil:
-		return nil, errors.Join(f.problems...)
-	case f.entries == nil:
-		return nil, fmt.Errorf("%s holds no %s, Rancher cluster with an aksConfig, or aksConfig block", file, api.Kind)
-	}
-	return f.entries, nil
+	return entries, err
 }
 
-// parse returns nodes, which keep each scalar's place and its text as written.
-func parse(data []byte) (documents []*yaml.Node, err error) {
-	if isJSON(data) {
-		return parseJSON(data)
-	}
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			return nil, err
+// parser hands over nodes, which keep each scalar's place and its text as written.
+type parser func(data []byte, visit func(*yaml.Node)) error
+
+// collect takes the entries from each node as it is parsed, and keeps no node.
+func collect(file string, data []byte, parse parser) ([]Entry, error) {
+	// A problem of structure hides those of content, wherever in the file it is.
+	structure, content := &reader{file: file, sizes: map[position]int{}}, &reader{file: file}
+	err := parse(data, func(node *yaml.Node) {
+		structure.inspect(node)
+		if structure.problems == nil { // What follows relies on aliases that end.
+			content.document(node)
 		}
-		documents = append(documents, document.Content...)
+	})
+	if large, ok := errors.AsType[tooLargeError](err); ok {
+		return nil, fmt.Errorf("%s:%d:%d: %w", file, large.line, large.column, err)
 	}
+	switch {
+	case errors.Is(err, errBadCut):
+		return nil, err
+	case err != nil:
+		return nil, fmt.Errorf("%s is not valid YAML or JSON: %s%s", file, strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(data))
+	case structure.problems != nil:
+		return nil, errors.Join(structure.problems...)
+	case content.problems != nil:
+		return nil, errors.Join(content.problems...)
+	case content.entries == nil:
+		return nil, fmt.Errorf("%s holds no %s, Rancher cluster with an aksConfig, or aksConfig block", file, api.Kind)
+	}
+	return content.entries, nil
 }
 
 // pastingSlips are what a copy from a chat or a web page brings along.
@@ -107,15 +108,6 @@ func likelyCause(data []byte) string {
 	return ""
 }
 
-// isJSON reports whether data is JSON values, one after another.
-func isJSON(data []byte) bool {
-	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
-		if err := decoder.Decode(new(json.RawMessage)); err != nil {
-			return errors.Is(err, io.EOF)
-		}
-	}
-}
-
 // reader collects the entries and problems of one file.
 type reader struct {
 	file     string
@@ -123,7 +115,7 @@ type reader struct {
 	problems []error
 
 	// sizes holds the expanded size of each anchor, and aliased sums those of all aliases.
-	sizes   map[*yaml.Node]int
+	sizes   map[position]int
 	aliased int
 }
 

@@ -121,6 +121,16 @@ func TestAPoolMayMergeAnotherAndOverrideIt(t *testing.T) {
 	}
 }
 
+func TestItemsAndDocumentsMayShareAnAnchor(t *testing.T) {
+	t.Parallel()
+	entries := read(t, "items:\n- &first {clusterName: a}\n- <<: *first\nkind: List\n---\n<<: *first\n")
+	shared := api.Spec{ClusterName: "a"}
+	want := []specfile.Entry{{Place: "f:2", Spec: shared}, {Place: "f:3", Spec: shared}, {Place: "f:6", Spec: shared}}
+	if diff := cmp.Diff(want, entries); diff != "" {
+		t.Errorf("the entries (-want +got):\n%s", diff)
+	}
+}
+
 func TestOnlyAConfigsOwnAnnotationsAreRead(t *testing.T) {
 	t.Parallel()
 	annotated := strings.ReplaceAll(config+"---\n"+management, "{name: c-1", "{annotations: {aksflow.io/paused: true}, name: c-1")

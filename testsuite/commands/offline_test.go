@@ -23,6 +23,24 @@ func TestValidateNeedsNoServer(t *testing.T) {
 	}
 }
 
+func TestValidateRefusesAnObjectThatKubernetesWouldNotTake(t *testing.T) {
+	t.Parallel()
+	sh := shell{t: t}
+	list := "items:\n- clusterName: a\n- clusterName: " + strings.Repeat("b", 3<<20) + "\n"
+	sh.piping(list).run(exitError, "validate", "-f", "-").has("stdin:3:3: the object is over 3 MiB")
+}
+
+func TestValidatePrintsOneListForSeveralSpecs(t *testing.T) {
+	t.Parallel()
+	sh := shell{t: t}
+	const specs = "clusterName: a\n---\nclusterName: b\n"
+	sh.piping(specs).run(exitError, "validate", "-f", "-", "-o", "yaml").has("  valid: false\n- problems:\n")
+	printed := sh.piping(specs).run(exitError, "validate", "-f", "-", "-o", "json")
+	if items := decode[struct{ Items []struct{ Spec api.Spec } }](printed).Items; len(items) != 2 {
+		t.Errorf("the items are %+v, want two", items)
+	}
+}
+
 func TestVersionNamesTheBuild(t *testing.T) {
 	t.Parallel()
 	sh := shell{t: t}
