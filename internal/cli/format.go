@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
@@ -61,6 +62,32 @@ func encode[T any](w io.Writer, f format, value T) error {
 	if err == nil {
 		_, err = w.Write(data)
 	}
+	return err
+}
+
+// encodeList prints what encode prints for a list, one item at a time, because
+// encoding takes many times the memory of its result.
+func encodeList[T any](w io.Writer, f format, items []T) error {
+	if len(items) == 0 {
+		return encode(w, f, listOf(items))
+	}
+	opening, separator, closing := "{\n  \"items\": [\n", ",\n", "\n  ]\n}\n"
+	if f == asYAML {
+		opening, separator, closing = "items:\n", "", ""
+	}
+	before := opening
+	for _, item := range items {
+		// In a list of its own, an item is indented and folded as in the whole list.
+		var one strings.Builder
+		if err := encode(&one, f, listOf([]T{item})); err != nil {
+			return err
+		}
+		if _, err := io.WriteString(w, before+strings.TrimSuffix(strings.TrimPrefix(one.String(), opening), closing)); err != nil {
+			return err
+		}
+		before = separator
+	}
+	_, err := io.WriteString(w, closing)
 	return err
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"slices"
@@ -45,14 +46,19 @@ management clusters or a bare aksConfig block.`,
 				return err
 			}
 			p := newPrinter(cmd.OutOrStdout())
+			// One spec can have many thousands of problems, and a write for each is slow.
+			out := bufio.NewWriter(p.out)
+			p.out = out
 			verdicts := make([]verdict, len(entries))
 			for i, entry := range entries {
 				if verdicts[i] = judge(entry); output == forPeople {
 					p.verdict(entry.Place, verdicts[i])
 				}
 			}
-			if output != forPeople {
-				err = encode(p.out, output, listOf(verdicts))
+			if output == forPeople {
+				_ = out.Flush() // Nothing can be done about a terminal that takes no more text.
+			} else {
+				err = cmp.Or(encodeList(out, output, verdicts), out.Flush())
 			}
 			if err == nil && slices.ContainsFunc(verdicts, func(v verdict) bool { return !v.Valid }) {
 				return &exit{code: exitError}
