@@ -103,6 +103,7 @@ func conclude(c *configs.Config, in FinishInput, now time.Time) {
 		plan.Settle(&c.Record, c.Spec, strings.TrimSpace(c.Annotations[api.AnnotationRetry]))
 		if c.Deleting() {
 			controllerutil.RemoveFinalizer(c, api.Finalizer)
+			message = text.Plain(strings.Join(c.Record.Report.Notes, "; ")) // The run's history outlasts the config.
 		}
 	case api.OutcomeSuperseded:
 		if message = ""; c.Status.Phase != api.PhaseActive {
@@ -158,7 +159,7 @@ func undoPatch(c *configs.Config) []byte {
 func (a *activities) announce(ctx context.Context, c *configs.Config, ending Ending, steps int) {
 	log.FromContext(ctx).Info("Run ended", "namespace", c.Namespace, "config", c.Name, "outcome", ending.Outcome, "steps", steps, "detail", ending.Message)
 	report := c.Record.Report
-	notes := report.Drift
+	notes := slices.Concat(report.Notes, report.Drift)
 	if len(report.ForeignPools) > 0 {
 		notes = append(notes, "foreign node pools are left alone: "+text.List(report.ForeignPools, 10))
 	}
@@ -167,6 +168,8 @@ func (a *activities) announce(ctx context.Context, c *configs.Config, ending End
 		a.Configs.Event(ctx, c, corev1.EventTypeWarning, "Failed", ending.Message)
 	case ending.Outcome == api.OutcomeWaiting:
 		a.Configs.Event(ctx, c, corev1.EventTypeNormal, "Waiting", ending.Message)
+	case ending.Outcome == api.OutcomeSettled && c.Deleting() && ending.Message != "":
+		a.Configs.Event(ctx, c, corev1.EventTypeWarning, "LeftInAzure", ending.Message)
 	case ending.Outcome == api.OutcomeSettled && !c.Deleting() && steps+len(notes) > 0:
 		summary := append([]string{fmt.Sprintf("Cluster [%s] meets its spec", c.Name)}, notes...)
 		a.Configs.Event(ctx, c, corev1.EventTypeNormal, "Settled", text.Plain(strings.Join(summary, "; ")))

@@ -1,7 +1,10 @@
 package activities
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"reflect"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -9,10 +12,14 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/survey"
 )
 
 // planTimeout is how long planning outwaits transient errors before the run is blocked.
 const planTimeout = 10 * time.Minute
+
+// errRecordChanged is transient: the plan is made again, on the fresher record.
+var errRecordChanged = errors.New("the record changed while the plan was being made")
 
 // PlanInput asks for a run's first plan or, with a fingerprint, for a later one.
 type PlanInput struct {
@@ -47,29 +54,43 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 	if err != nil {
 		return PlanOutput{}, err
 	}
-	result, err := a.Plan(ctx, c)
-	if err != nil {
-		return PlanOutput{}, err
+	basis := c.Record
+	result, failure := a.Plan(ctx, c)
+	if failure != nil && result.Observed == nil {
+		return PlanOutput{}, failure
 	}
 
 	// Everything that the steps may do is in the record before the first of them runs.
-	_, err = a.Configs.Amend(ctx, c, func(c *configs.Config) error {
-		if err := in.holdCurrent(ctx, c); err != nil {
+	_, err = a.Configs.Amend(ctx, c, func(fresh *configs.Config) error {
+		if err := in.holdCurrent(ctx, fresh); err != nil {
 			return err
 		}
-		attempt := c.Record.Attempt
-		attempt.Steps, attempt.WindowEnd = nil, result.WindowEnd
-		for _, step := range result.Steps() {
-			attempt.Steps, attempt.Failure = append(attempt.Steps, step.Digest()), ""
+		if basis.Attempt = fresh.Record.Attempt; fresh != c && !reflect.DeepEqual(basis, fresh.Record) {
+			return errRecordChanged
 		}
-		c.Record = result.Record
-		c.Record.Attempt = attempt
-		if result.Observed != nil && result.Observed.RBAC != nil {
-			c.Status.RBACEnabled = result.Observed.RBAC
+		if failure != nil { // What was learnt about the cluster holds all the same.
+			result.Record.Attempt = fresh.Record.Attempt
+			fresh.Record = result.Record
+			return nil
 		}
-		return nil
+		return adopt(fresh, &result)
 	})
-	return PlanOutput{Plan: result.Plan, Fingerprint: c.Fingerprint}, err
+	return PlanOutput{Plan: result.Plan, Fingerprint: c.Fingerprint}, cmp.Or(err, failure)
+}
+
+// adopt makes the plan's record the config's.
+func adopt(c *configs.Config, result *survey.Result) error {
+	attempt := c.Record.Attempt
+	attempt.Steps, attempt.WindowEnd = nil, result.WindowEnd
+	for _, step := range result.Steps() {
+		attempt.Steps, attempt.Failure = append(attempt.Steps, step.Digest()), ""
+	}
+	c.Record = result.Record
+	c.Record.Attempt = attempt
+	if result.Observed != nil && result.Observed.RBAC != nil {
+		c.Status.RBACEnabled = result.Observed.RBAC
+	}
+	return c.CheckRoom()
 }
 
 // begin opens a new attempt. What the last one shows stays up until this one knows better.

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -61,7 +62,9 @@ func (s *stepRun) run(ctx context.Context) error {
 	case plan.RemoveCluster:
 		return s.remove(ctx)
 	}
-	if err := s.azure.Apply(ctx, s.id, &s.in.Step, s); err != nil || s.in.Step.Pool.Name == "" {
+	if err := s.azure.Apply(ctx, s.id, &s.in.Step, s); errors.Is(err, azure.ErrNotOurs) {
+		return plan.Superseded(err.Error()) // The next plan says what to do about it.
+	} else if err != nil || s.in.Step.Pool.Name == "" {
 		return err
 	}
 	// The next plan would find this out too, but with one of Azure's scarcest calls.
@@ -76,19 +79,27 @@ func (s *stepRun) retry(ctx context.Context, try func() error) error {
 
 // amend notes a fact in the record, which stays true after a newer edit.
 func (s *stepRun) amend(ctx context.Context, change func(*api.Record)) error {
-	_, err := s.update(ctx, s.in.Ticket, func(c *configs.Config) error {
+	return s.change(ctx, func(c *configs.Config) error {
 		err := s.in.hold(ctx, c)
 		if err == nil {
 			change(&c.Record)
 		}
 		return err
 	})
+}
+
+// change updates the config, and the step's copy of it.
+func (s *stepRun) change(ctx context.Context, change func(*configs.Config) error) error {
+	c, err := s.update(ctx, s.in.Ticket, change)
+	if err == nil {
+		s.config = c
+	}
 	return orGone(err)
 }
 
-// guard comes before every write to Azure. It lets change note the intent.
+// guard is the last thing before every write to Azure. It lets change note the intent.
 func (s *stepRun) guard(ctx context.Context, change func(*configs.Config)) error {
-	_, err := s.update(ctx, s.in.Ticket, func(c *configs.Config) error {
+	return s.change(ctx, func(c *configs.Config) error {
 		if err := s.in.holdCurrent(ctx, c); err != nil {
 			return err
 		}
@@ -102,8 +113,10 @@ func (s *stepRun) guard(ctx context.Context, change func(*configs.Config)) error
 		change(c)
 		return nil
 	})
-	return orGone(err)
 }
+
+// Owns implements [azure.Supervisor].
+func (s *stepRun) Owns(cluster *plan.Cluster) bool { return plan.Recognizes(&s.config.Record, cluster) }
 
 // Allow implements [azure.Supervisor].
 func (s *stepRun) Allow(ctx context.Context) error { return s.guard(ctx, func(*configs.Config) {}) }

@@ -19,6 +19,9 @@ const (
 	// AnnotationApprove names the hash of the held steps that may start. With
 	// the suffix ":now" they do not wait for the maintenance window.
 	AnnotationApprove = AnnotationPrefix + "approve"
+	// AnnotationAcceptCluster names the resourceUID of a cluster that has replaced
+	// the config's own in Azure. The config then manages it, and never deletes it.
+	AnnotationAcceptCluster = AnnotationPrefix + "accept-cluster"
 )
 
 // Policies: annotations that override a process-wide default for one cluster.

@@ -2,8 +2,8 @@ package api
 
 import "time"
 
-// RecordVersion is the newest format of the record that this release reads,
-// and the one that it writes.
+// RecordVersion is the format of [Record]. A large record is stored compressed,
+// as {"version": 2, "gzip": "<base64>"}, which releases that cannot unpack it refuse.
 const RecordVersion = 1
 
 // Record is everything that aksflow must remember about a cluster. It lives in
@@ -17,10 +17,14 @@ type Record struct {
 
 	// Cluster is the ARM resource ID, once the cluster was found or asked for.
 	Cluster string `json:"cluster,omitempty"`
+	// ClusterUID is Azure's resourceUID, which tells the cluster from a later one of the same name.
+	ClusterUID string `json:"clusterUid,omitempty"`
 	// Created says that the cluster is ours to delete.
 	Created bool `json:"created,omitempty"`
 	// CreateSent is when a create was sent that Azure is not yet known to have accepted.
 	CreateSent time.Time `json:"createSent,omitzero"`
+	// CreateMark is the tag value by which the cluster of that create is recognised.
+	CreateMark string `json:"createMark,omitempty"`
 	// Origin is the spec that created the cluster, until one settles.
 	Origin *Spec `json:"origin,omitempty"`
 	// Settled is the last spec that Azure met. It tells what an edit changed.
@@ -38,10 +42,26 @@ type Record struct {
 	Pending []Pending `json:"pending,omitempty"`
 	// Added lists the pools that this update has asked for. The settled spec does not describe them.
 	Added []string `json:"added,omitempty"`
+	// Written lists the pools that this update has written to. Where one differs
+	// from the spec, that may be the update's own doing and is not taken for drift.
+	Written []string `json:"written,omitempty"`
+	// ConnectLogs says that this update has turned monitoring on or moved it, and so must make the logs arrive.
+	ConnectLogs bool `json:"connectLogs,omitempty"`
+	// Rebuilt says that the record was removed or replaced by an older copy since a spec last settled.
+	Rebuilt bool `json:"rebuilt,omitempty"`
 	// Rotations lists the pools that this update replaces.
 	Rotations []Rotation `json:"rotations,omitempty"`
 	// Approval is what a person has allowed for this update.
 	Approval Approval `json:"approval,omitzero"`
+
+	// Rancher copies Azure's values over the spec. These three keep what is lost by that.
+
+	// StoppedAtZero lists the pools whose count is 0 in the spec because they were stopped.
+	StoppedAtZero []string `json:"stoppedAtZero,omitempty"`
+	// Subnet is the name of the subnet that the spec last gave for new pools.
+	Subnet string `json:"subnet,omitempty"`
+	// Workspace is the resource ID of the monitoring workspace, if that is in another subscription.
+	Workspace string `json:"workspace,omitempty"`
 
 	// Attempt is the last run.
 	Attempt Attempt `json:"attempt,omitzero"`
@@ -161,4 +181,6 @@ type Report struct {
 	ForeignTags  []string `json:"foreignTags,omitempty"`
 	// Drift has one sentence for each difference or fault that is left as it is.
 	Drift []string `json:"drift,omitempty"`
+	// Notes has one sentence for each thing that a person must do and aksflow cannot.
+	Notes []string `json:"notes,omitempty"`
 }

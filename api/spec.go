@@ -26,11 +26,12 @@ type Spec struct {
 
 	// The control plane's version, such as "1.33.5", or "1.33" for any patch of
 	// it. It may be raised by several minor versions at once, and never lowered.
-	// Required to create.
+	// If unset, a new cluster gets Azure's default.
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 	// The first label of the API server's host name. Required to create. Fixed.
 	DNSPrefix string `json:"dnsPrefix,omitempty"`
-	// The resource group for the nodes; MC_<group>_<name>_<region> if unset. Fixed.
+	// The resource group for the nodes; MC_<group>_<name>_<region> if unset, cut to
+	// 80 characters that end in a hash. It must not exist yet. Fixed.
 	NodeResourceGroup string `json:"nodeResourceGroup,omitempty"`
 	// Azure tags on the cluster. A tag that is dropped from here is removed;
 	// tags that were never listed are kept.
@@ -39,28 +40,26 @@ type Spec struct {
 	// pools that were never listed are kept. Creating needs one in System mode.
 	NodePools []NodePool `json:"nodePools,omitzero"`
 
-	// kubenet (if unset) or azure. Fixed.
+	// kubenet (if unset), azure or none. Fixed.
 	NetworkPlugin string `json:"networkPlugin,omitempty"`
-	// calico, or azure with the azure plugin. Fixed.
+	// none, calico or cilium, or azure with the azure plugin. Fixed.
 	NetworkPolicy string `json:"networkPolicy,omitempty"`
-	// loadBalancer (if unset), userDefinedRouting, managedNATGateway or
-	// userAssignedNATGateway. Fixed.
+	// loadBalancer (if unset), userDefinedRouting, managedNATGateway,
+	// userAssignedNATGateway or none. User-defined routing needs a subnet. Fixed.
 	OutboundType string `json:"outboundType,omitempty"`
-	// standard (if unset) or basic. Fixed.
+	// standard (if unset), or basic on a cluster that has it already. Fixed.
 	LoadBalancerSKU string `json:"loadBalancerSku,omitempty"`
-	// The address of the cluster's DNS service, inside serviceCidr. Required to
-	// create with the azure plugin. Fixed.
+	// The address of the cluster's DNS service, inside serviceCidr. Fixed.
 	DNSServiceIP string `json:"dnsServiceIp,omitempty"`
-	// The range for Service addresses. Required to create with the azure plugin. Fixed.
+	// The range for Service addresses. Fixed.
 	ServiceCIDR string `json:"serviceCidr,omitempty"`
 	// The range for pod addresses, with kubenet. Fixed.
 	PodCIDR string `json:"podCidr,omitempty"`
 	// Ignored: AKS has no Docker bridge.
 	DockerBridgeCIDR string `json:"dockerBridgeCidr,omitempty"`
-	// An existing virtual network for the nodes. Required to create with the
-	// azure plugin. Fixed.
+	// An existing virtual network for the nodes. If unset, Azure makes one. Fixed.
 	VirtualNetwork string `json:"virtualNetwork,omitempty"`
-	// The subnet of virtualNetwork for the nodes. Required with it. Fixed.
+	// The subnet of virtualNetwork for pools that name none of their own. Required with it. Fixed.
 	Subnet string `json:"subnet,omitempty"`
 	// The resource group of virtualNetwork; resourceGroup if unset. Fixed.
 	VirtualNetworkResourceGroup string `json:"virtualNetworkResourceGroup,omitempty"`
@@ -73,14 +72,15 @@ type Spec struct {
 	PrivateCluster *bool `json:"privateCluster,omitempty"`
 	// system, none or the resource ID of a private DNS zone, for a private cluster. Fixed.
 	PrivateDNSZone string `json:"privateDnsZone,omitempty"`
-	// The addresses and ranges that may reach the API server. A list replaces
-	// Azure's. An empty list removes only ranges that were listed before.
+	// The addresses, ranges and service tags that may reach the API server. A list
+	// replaces Azure's. An empty list removes only ranges that were listed before.
 	AuthorizedIPRanges []string `json:"authorizedIpRanges,omitzero"`
 
 	// Turn ingress routing on or off. The annotation aksflow.io/routing chooses
 	// between the retired add-on of this name and its successor.
 	HTTPApplicationRouting *bool `json:"httpApplicationRouting,omitempty"`
-	// Turn Container Insights on or off.
+	// Turn Container Insights on or off. Turning it on needs a managed identity,
+	// and makes the data collection rule that sends the logs.
 	Monitoring *bool `json:"monitoring,omitempty"`
 	// The resource group of the monitoring workspace; resourceGroup if unset.
 	LogAnalyticsWorkspaceGroup string `json:"logAnalyticsWorkspaceGroup,omitempty"`
@@ -91,7 +91,7 @@ type Spec struct {
 	// New clusters always get a managed identity, so false has no effect. Fixed.
 	ManagedIdentity *bool `json:"managedIdentity,omitempty"`
 	// The resource ID of an identity for the cluster to use in place of one that
-	// Azure assigns. Needs managedIdentity: true. Fixed.
+	// Azure assigns. Fixed.
 	UserAssignedIdentity string `json:"userAssignedIdentity,omitempty"`
 }
 
@@ -107,15 +107,15 @@ type NodePool struct {
 	Count *int64 `json:"count,omitempty"`
 	// The most pods on one node, 10 to 250. Changing it needs a rotation.
 	MaxPods *int64 `json:"maxPods,omitempty"`
-	// The VM size, such as Standard_DS2_v2. Changing it needs a rotation.
+	// The VM size, such as Standard_DS2_v2. Required for a new pool. Changing it needs a rotation.
 	VMSize string `json:"vmSize,omitempty"`
 	// The size of each node's OS disk; 0 lets Azure choose. Changing it needs a rotation.
 	OSDiskSizeGB *int64 `json:"osDiskSizeGB,omitempty"`
 	// Managed or Ephemeral. Changing it needs a rotation.
 	OSDiskType string `json:"osDiskType,omitempty"`
-	// Linux. Windows pools can be managed once they exist, but not added. Fixed.
+	// Linux (if unset), or Windows in a cluster that was set up for it in Azure. Fixed.
 	OSType string `json:"osType,omitempty"`
-	// System or User. A cluster always needs one System pool.
+	// System, User (if unset) or Gateway. A cluster always needs one System pool.
 	Mode string `json:"mode,omitempty"`
 	// The nodes' Kubernetes version: never above the control plane's, and at most
 	// three minor versions below it. If unset, a new pool gets the control plane's.

@@ -20,6 +20,8 @@ func whatChanged(c *configs.Config) string {
 	switch first := last.Fingerprint == ""; {
 	case c.Deleting():
 		return "the config was deleted"
+	case last.Fingerprint == configs.Restored:
+		return "the record was restored"
 	case first && plan.Baseline(&c.Record) == nil:
 		return "the config is new"
 	case first && !c.Edited():

@@ -3,6 +3,7 @@ package starter
 import (
 	"context"
 	"errors"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
@@ -13,8 +14,16 @@ import (
 	"github.com/aksflow/aksflow/workflows"
 )
 
-// memoFor holds the [subject] that a run was started for.
-const memoFor = "startedFor"
+const (
+	// memoFor holds the [subject] that a run was started for.
+	memoFor = "startedFor"
+	// memoRepeats counts the runs in a row before it that were started for that subject and did not end the need for one.
+	memoRepeats = "repeats"
+
+	// freeRepeats may come at once: a run can rightly make way for another.
+	freeRepeats = 3
+	maxRest     = 2 * time.Minute
+)
 
 // subject identifies a config in one state.
 func subject(c *configs.Config) string { return string(c.UID) + "/" + c.Fingerprint }
@@ -23,6 +32,8 @@ func subject(c *configs.Config) string { return string(c.UID) + "/" + c.Fingerpr
 type run struct {
 	id, kind, subject string
 	status            enums.WorkflowExecutionStatus
+	repeats           int
+	started           time.Time
 }
 
 // lastRun asks about the workflow itself, since lists of workflows lag.
@@ -34,10 +45,25 @@ func (k *runKeeper) lastRun(ctx context.Context, c *configs.Config) (run, error)
 		return run{}, err
 	}
 	info := resp.RawResponse.GetWorkflowExecutionInfo()
-	last := run{id: info.GetExecution().GetRunId(), kind: info.GetType().GetName(), status: info.GetStatus()}
+	last := run{id: info.GetExecution().GetRunId(), kind: info.GetType().GetName(), status: info.GetStatus(), started: info.GetStartTime().AsTime()}
 	// A run that somebody started by hand has no memo, and so no subject.
 	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[memoFor], &last.subject)
+	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[memoRepeats], &last.repeats)
 	return last, nil
+}
+
+// next returns the repeats of the run after r, and how long that must still wait.
+// Without it, a starter and a worker of two releases that disagree on a config's
+// fingerprint would start runs as fast as those end.
+func (r run) next(c *configs.Config, due configs.Due, now time.Time) (repeats int, wait time.Duration) {
+	timed := due == configs.DueBackOff || due == configs.DueWindow || due == configs.DueCredential
+	if timed || r.subject != subject(c) || now.Sub(r.started) > 2*maxRest {
+		return 0, 0
+	}
+	if repeats = r.repeats + 1; repeats <= freeRepeats {
+		return repeats, 0
+	}
+	return repeats, r.started.Add(min(time.Second<<min(repeats-freeRepeats, 10), maxRest)).Sub(now)
 }
 
 // stoppedBy returns how a person ended the run, if it was at work on the config

@@ -35,8 +35,10 @@ func (k recordKeeper) reconcile(ctx context.Context, key client.ObjectKey) error
 	}
 	if _, recorded := object.Annotations[api.AnnotationRecord]; !recorded && object.Status.Phase != api.PhaseNew {
 		// Taking over: note the spec at once, so that an edit from now on is seen as one.
-		_, err := k.store.Amend(ctx, c, func(*configs.Config) error { return nil })
-		return err
+		if err := k.store.Seed(ctx, c); plan.AsFailure(err) == nil {
+			return err
+		}
+		return nil // It is too large, which is reported in place of a run.
 	}
 	if err := k.noteShown(ctx, c); err != nil {
 		log.FromContext(ctx).Error(err, "Could not note what Rancher showed; the run will try")

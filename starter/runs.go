@@ -52,10 +52,10 @@ func (k *runKeeper) reconcile(ctx context.Context, req reconcile.Request) (time.
 	if err != nil {
 		return 0, k.rancher.Mirror(ctx, object, "") // The record keeper reports why.
 	}
-	trigger, err := k.trigger(ctx, c)
+	due, err := k.store.Due(ctx, c)
 	if err != nil {
 		return 0, err
-	} else if trigger == "" {
+	} else if due == configs.NotDue {
 		return k.rest(ctx, c)
 	}
 
@@ -72,13 +72,28 @@ func (k *runKeeper) reconcile(ctx context.Context, req reconcile.Request) (time.
 	} else if err != nil {
 		return 0, err
 	}
-	if trigger, err = k.trigger(ctx, c); trigger == "" || err != nil {
+	if due, err = k.store.Due(ctx, c); due == configs.NotDue || err != nil {
 		return k.recheck, err
+	}
+	if k.records.lost(c.AKSClusterConfig) != "" {
+		return closing, nil // The next look puts it back.
+	}
+	// A run could not even record this refusal.
+	if failure := c.CheckRoom(); failure != nil {
+		if err := k.store.ReportUnreadable(ctx, c.AKSClusterConfig, failure); err != nil {
+			return 0, err
+		}
+		return k.recheck, k.rancher.Mirror(ctx, c.AKSClusterConfig, "")
 	}
 	if how := last.stoppedBy(c); how != "" {
 		return 0, k.recordStop(ctx, c, last, how)
 	}
-	return k.recheck, k.start(ctx, c, trigger)
+	repeats, wait := last.next(c, due, time.Now())
+	if wait > 0 {
+		log.FromContext(ctx).Info("Runs keep ending without a result, so the next one waits. Do all starters and workers run the same release?", "wait", wait.Round(time.Second).String())
+		return wait, nil
+	}
+	return k.recheck, k.start(ctx, c, trigger(c, due), repeats)
 }
 
 // rest looks after a config for which no run is open or due.
@@ -125,7 +140,7 @@ func (k *runKeeper) attend(ctx context.Context, c *configs.Config, open run) (ti
 	return k.recheck, nil
 }
 
-func (k *runKeeper) start(ctx context.Context, c *configs.Config, trigger string) error {
+func (k *runKeeper) start(ctx context.Context, c *configs.Config, trigger string, repeats int) error {
 	kind := workflows.TypeUpdate
 	if c.Deleting() {
 		kind = workflows.TypeDelete
@@ -137,7 +152,7 @@ func (k *runKeeper) start(ctx context.Context, c *configs.Config, trigger string
 		StaticSummary: fmt.Sprintf("Cluster %s: %s", text.Markdown(text.Clip(c.Spec.ClusterName, 63)), trigger),
 		StaticDetails: fmt.Sprintf("Config %s, resource group %s. To try again after a failure, reset this run or run %s.",
 			text.Markdown(c.Namespace+"/"+c.Name), text.Markdown(text.Clip(c.Spec.ResourceGroup, 90)), text.Markdown("aksflow retry "+c.Name)),
-		Memo: map[string]any{workflows.MemoTrigger: trigger, memoFor: subject(c)},
+		Memo: map[string]any{workflows.MemoTrigger: trigger, memoFor: subject(c), memoRepeats: repeats},
 	}, kind, configs.RefTo(c.AKSClusterConfig))
 	if _, raced := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); raced {
 		return nil

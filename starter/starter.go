@@ -65,7 +65,8 @@ func Run(ctx context.Context, o Options) error {
 	if configs.Await(ctx, kube, o.Namespace) != nil {
 		return nil // Shut down while waiting.
 	}
-	mgr, err := newManager(ctx, o)
+	records := &recordMemory{records: map[kubeclient.ObjectKey]remembered{}}
+	mgr, err := newManager(ctx, o, records)
 	if err != nil {
 		return fmt.Errorf("setting up the watch: %w", err)
 	}
@@ -73,7 +74,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	shared := watcher{cache: mgr.GetCache(), store: configs.NewStore(kube), rancher: r, log: log.FromContext(ctx)}
+	shared := watcher{cache: mgr.GetCache(), store: configs.NewStore(kube), rancher: r, records: records, log: log.FromContext(ctx)}
 
 	if err := shared.addControllers(ctx, mgr, o); err != nil {
 		return err
@@ -104,8 +105,15 @@ func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Opti
 	)
 }
 
-func newManager(ctx context.Context, o Options) (manager.Manager, error) {
-	caching := cache.Options{DefaultTransform: slim}
+func newManager(ctx context.Context, o Options, records *recordMemory) (manager.Manager, error) {
+	// Only a transform sees every version of a config, in order, and before any controller does.
+	caching := cache.Options{DefaultTransform: func(object any) (any, error) {
+		slim(object)
+		if config, ok := object.(*api.AKSClusterConfig); ok {
+			records.note(config)
+		}
+		return object, nil
+	}}
 	if o.Namespace != "" {
 		caching.DefaultNamespaces = map[string]cache.Config{o.Namespace: {}}
 	}
@@ -132,13 +140,12 @@ func controllerOptions(workers int) controller.Options {
 
 // slim drops what the cache has no use for. Of a Secret that is all but its
 // name: kubectl apply keeps a copy of the data in an annotation.
-func slim(object any) (any, error) {
+func slim(object any) {
 	switch o := object.(type) {
 	case *metav1.PartialObjectMetadata:
 		o.ObjectMeta = metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name, ResourceVersion: o.ResourceVersion}
 	case *api.AKSClusterConfig:
-		o.ManagedFields = nil
+		configs.TrimManagedFields(o)
 		delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
 	}
-	return object, nil
 }

@@ -20,6 +20,7 @@ type watcher struct {
 	cache   client.Reader
 	store   *configs.Store
 	rancher *rancher.Client
+	records *recordMemory
 	log     logr.Logger
 }
 
@@ -33,11 +34,21 @@ func (w watcher) load(ctx context.Context, key client.ObjectKey) (*api.AKSCluste
 	object := &api.AKSClusterConfig{}
 	err := w.cache.Get(ctx, key, object)
 	if apierrors.IsNotFound(err) || configs.Released(object) {
+		w.records.forget(key)
 		return nil, configs.ErrGone
 	} else if err != nil {
 		return nil, err
 	}
-	return object, w.rancher.CheckOldOperator(ctx)
+	if err := w.rancher.CheckOldOperator(ctx); err != nil {
+		return nil, err
+	}
+	if record := w.records.lost(object); record != "" {
+		if err := w.store.PutBack(ctx, object, record); err != nil {
+			return nil, err
+		}
+		log.FromContext(ctx).Info("An edit removed or replaced the record, so the last one was put back")
+	}
+	return object, nil
 }
 
 // settle turns the errors that are part of normal work into results.

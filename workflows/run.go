@@ -68,8 +68,8 @@ func (r *run) converge(ctx workflow.Context) activities.Ending {
 			}
 			next += len(stage)
 		}
-		if r.deletion {
-			return activities.Ending{Outcome: api.OutcomeSettled} // Its step saw the cluster gone.
+		if r.deletion && p.Hold == nil {
+			return activities.Ending{Outcome: api.OutcomeSettled} // Its steps saw the cluster or the temporary pools gone.
 		}
 	}
 }

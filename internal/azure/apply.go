@@ -2,13 +2,19 @@ package azure
 
 import (
 	"context"
+	"errors"
 
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
+// ErrNotOurs means that somebody else's cluster has the name.
+var ErrNotOurs = errors.New("another cluster has the name")
+
 // Supervisor is asked before each write and told of each wait.
 type Supervisor interface {
-	// Allow returns an error if the step may no longer write.
+	// Owns reports whether the cluster that has the name is the one to work on.
+	Owns(*plan.Cluster) bool
+	// Allow returns an error if the step may no longer write. It is asked as each request leaves.
 	Allow(ctx context.Context) error
 	// Intend is Allow for the step's own resource, which it notes as pending.
 	Intend(ctx context.Context) error
@@ -65,5 +71,8 @@ func (c *Client) Apply(ctx context.Context, id plan.ID, step *plan.Step, s Super
 		return plan.Blocked("this worker does not know the step %s", step.Kind)
 	}
 	w.awaits = step.Awaits
-	return adviseOnRouting(c.run(ctx, id, w, s), &step.Cluster)
+	if err := c.run(ctx, id, w, s); err != nil {
+		return advise(err, step)
+	}
+	return c.connectLogs(ctx, id, &step.Cluster, s)
 }

@@ -2,6 +2,7 @@ package azure
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -50,6 +51,7 @@ type budget struct {
 	mu sync.Mutex
 	// resume is when Resource Manager takes requests again; zero unless it has throttled one.
 	resume time.Time
+	used   time.Time
 }
 
 func newBudget(subscription string, sharers int, unlimited bool) *budget {
@@ -96,7 +98,7 @@ func bucketsFor(req *http.Request) []bucket {
 		return []bucket{operations, gateway}
 	case req.Context().Value(pollKey{}) != nil:
 		return []bucket{polls, gateway}
-	case !strings.Contains(path, "/microsoft.containerservice/"), req.Method == http.MethodPut,
+	case !strings.Contains(path, "/microsoft.containerservice/"), strings.Contains(path, "/providers/microsoft.insights/"), req.Method == http.MethodPut,
 		req.Method == http.MethodGet && clusterPath.MatchString(path):
 		return []bucket{gateway} // AKS limits these per resource, far above our pace.
 	}
@@ -105,10 +107,14 @@ func bucketsFor(req *http.Request) []bucket {
 
 // Do implements [policy.Policy].
 func (b *budget) Do(req *policy.Request) (*http.Response, error) {
+	b.use()
 	if err := b.wait(req.Raw()); err != nil {
 		return nil, err
 	}
 	resp, err := req.Next()
+	if _, unsent := errors.AsType[*heldBack](err); unsent {
+		return nil, err
+	}
 	code := 0
 	if resp != nil {
 		code = resp.StatusCode
@@ -133,6 +139,18 @@ func (b *budget) wait(req *http.Request) error {
 		}
 	}
 	return b.checkThrottled() // A request that was ahead in the queue may have been.
+}
+
+func (b *budget) use() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.used = time.Now()
+}
+
+func (b *budget) idle() time.Duration {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return time.Since(b.used)
 }
 
 func (b *budget) throttle(d time.Duration) {

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -17,15 +18,16 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/operationalinsights/armoperationalinsights"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // requestTimeout is generous: Azure takes some ten seconds to accept a PUT.
 const requestTimeout = time.Minute
+
+// idleLife is how long an unused client is kept. Its token lasts about as long.
+const idleLife = time.Hour
 
 // Options configure every client of a process. The zero value talks to Azure.
 type Options struct {
@@ -51,6 +53,7 @@ type Clients struct {
 	clients map[string]*Client
 	budgets map[string]*budget
 	sharers int
+	swept   time.Time
 }
 
 // NewClients returns an empty cache.
@@ -89,11 +92,16 @@ func (cs *Clients) For(ctx context.Context, name string, data map[string][]byte)
 		return nil, err
 	}
 	cs.mu.Lock()
+	cs.evictIdle()
 	client, subscription := cs.clients[name], strings.ToLower(cred.subscription)
 	if cs.budgets[subscription] == nil {
 		cs.budgets[subscription] = newBudget(subscription, cs.sharers, cs.options.Unlimited)
 	}
 	budget := cs.budgets[subscription]
+	budget.use()
+	if client != nil {
+		client.handedOut = time.Now()
+	}
 	cs.mu.Unlock()
 	if client != nil && client.credential == cred {
 		return client, nil
@@ -108,22 +116,34 @@ func (cs *Clients) For(ctx context.Context, name string, data map[string][]byte)
 	if raced := cs.clients[name]; raced != nil && raced.credential == cred {
 		return raced, nil
 	}
-	cs.clients[name] = client
+	cs.clients[name], client.handedOut = client, time.Now()
 	return client, nil
+}
+
+// evictIdle forgets the clients of credentials that were deleted or renamed, with
+// their secrets. A step that still holds one keeps it, and keeps its budget in use.
+func (cs *Clients) evictIdle() {
+	if time.Since(cs.swept) < idleLife/10 {
+		return
+	}
+	cs.swept = time.Now()
+	maps.DeleteFunc(cs.clients, func(_ string, c *Client) bool { return time.Since(c.handedOut) > idleLife })
+	// Twice as long, so that no budget goes before the clients that share it.
+	maps.DeleteFunc(cs.budgets, func(_ string, b *budget) bool { return b.idle() > 2*idleLife })
 }
 
 // Client acts in one subscription with one credential.
 type Client struct {
 	credential
 	tick time.Duration
+	// handedOut is guarded by the lock of [Clients].
+	handedOut time.Time
 
-	arm        *arm.Client
-	token      azcore.TokenCredential
-	audience   string
-	clusters   *armcontainerservice.ManagedClustersClient
-	pools      *armcontainerservice.AgentPoolsClient
-	groups     *armresources.ResourceGroupsClient
-	workspaces *armoperationalinsights.WorkspacesClient
+	arm      *arm.Client
+	token    azcore.TokenCredential
+	audience string
+	clusters *armcontainerservice.ManagedClustersClient
+	pools    *armcontainerservice.AgentPoolsClient
 
 	views   views
 	regions regions
@@ -142,14 +162,13 @@ func (cs *Clients) newClient(ctx context.Context, cred credential, budget *budge
 	options := &arm.ClientOptions{ClientOptions: shared}
 	options.Telemetry.ApplicationID = "aksflow"
 	options.PerCallPolicies = []policy.Policy{rawBodyPolicy{}, budget}
+	options.PerRetryPolicies = []policy.Policy{guardPolicy{}}
 
 	c := &Client{credential: cred, tick: cs.options.Tick, token: token, audience: shared.Cloud.Services[cloud.ResourceManager].Audience}
-	var errs [5]error
+	var errs [3]error
 	c.arm, errs[0] = arm.NewClient("aksflow", "v1.0.0", token, options)
 	c.clusters, errs[1] = armcontainerservice.NewManagedClustersClient(cred.subscription, token, options)
 	c.pools, errs[2] = armcontainerservice.NewAgentPoolsClient(cred.subscription, token, options)
-	c.groups, errs[3] = armresources.NewResourceGroupsClient(cred.subscription, token, options)
-	c.workspaces, errs[4] = armoperationalinsights.NewWorkspacesClient(cred.subscription, token, options)
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, plan.Blocked("setting up the Azure clients: %v", err)
 	}

@@ -4,27 +4,28 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
-// patched lays patch over a document as a JSON merge patch. Going through the
-// SDK's structs instead would lose every property that they do not know.
-func patched(body []byte, patch json.Marshaler) ([]byte, error) {
-	data, err := patch.MarshalJSON()
-	if err == nil {
-		body, err = jsonpatch.MergePatch(body, data)
-	}
-	if err != nil {
-		return nil, plan.Blocked("building the request: %v", err)
+// patched lays JSON merge patches over a document. Going through the SDK's
+// structs instead would lose every property that they do not know.
+func patched(body []byte, patches ...json.Marshaler) ([]byte, error) {
+	for _, patch := range patches {
+		data, err := patch.MarshalJSON()
+		if err == nil {
+			body, err = jsonpatch.MergePatch(body, data)
+		}
+		if err != nil {
+			return nil, plan.Blocked("building the request: %v", err)
+		}
 	}
 	return body, nil
 }
@@ -67,7 +68,10 @@ func (c *Client) updateCluster(id plan.ID, edit *plan.ClusterEdit) *write {
 		},
 	}
 	if value(edit.Monitoring) {
-		w.prepare = func(ctx context.Context, _ *view) error { return c.ensureWorkspace(ctx, edit.Workspace) }
+		w.prepare = func(ctx context.Context, _ *view) error {
+			_, err := c.ensureWorkspace(ctx, edit.Workspace)
+			return err
+		}
 	}
 	return w
 }
@@ -108,9 +112,11 @@ func addOnProperties(id plan.ID, edit *plan.ClusterEdit, live map[string]*armcon
 
 	monitoring, config := spelling(live, monitoringAddOn), azcore.NullValue[map[string]*string]()
 	if value(edit.Monitoring) {
-		workspace := fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.OperationalInsights/workspaces/%s",
-			id.Subscription, edit.Workspace.Group, edit.Workspace.Name)
-		config = map[string]*string{spelling(value(live[monitoring]).Config, workspaceKey): &workspace}
+		had := value(live[monitoring]).Config
+		config = map[string]*string{spelling(had, workspaceKey): new(edit.Workspace.ID(id.Subscription))}
+		if edit.ConnectLogs {
+			config[spelling(had, identityKey)] = new("true")
+		}
 	}
 	set(monitoring, edit.Monitoring, config)
 
@@ -144,7 +150,7 @@ func (c *Client) withUpgradedPools(ctx context.Context, id plan.ID, body []byte,
 			return nil, err
 		}
 		for i, pool := range page.Value {
-			change := armcontainerservice.ManagedClusterAgentPoolProfile{Name: value(pool).Name}
+			change := armcontainerservice.ManagedClusterAgentPoolProfile{Name: value(pool).Name, NodeImageVersion: noNodeImage()}
 			if value(value(value(pool).Properties).ScaleSetPriority) != armcontainerservice.ScaleSetPrioritySpot {
 				change.OrchestratorVersion = &version
 			}

@@ -7,26 +7,41 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
-// ErrNameTaken means that somebody else's cluster has the name.
-var ErrNameTaken = errors.New("a cluster of that name exists")
+// createMarkTag marks a new cluster as ours, for the case that its create gets no
+// answer. It goes on the first pool, since Rancher copies a cluster's own tags into its spec.
+const createMarkTag = "aksflow-created-by"
 
 // Creator supervises a creation, and remembers whose the cluster is.
 type Creator interface {
 	Supervisor
+	// Mark is the value by which a cluster of this creation is recognised.
+	Mark() string
 	// Accepted notes that the cluster exists, and Rejected that it was never begun.
-	Accepted(ctx context.Context) error
-	Rejected(ctx context.Context) error
+	Accepted(context.Context, *plan.Cluster) error
+	Rejected(context.Context) error
 }
 
-// Create makes a cluster and waits for it. Sent says that an earlier try may
-// have reached Azure, so that a cluster of this name is ours.
-func (c *Client) Create(ctx context.Context, id plan.ID, step *plan.Step, sent bool, s Creator) error {
-	var taken bool
+// creation adds to a creator what only this try knows.
+type creation struct {
+	Creator
+	// sent says that a create may have reached Azure.
+	sent bool
+	// answered says that Azure has accepted one, and the creator does not know yet.
+	answered bool
+}
+
+// Owns implements [Supervisor].
+func (c *creation) Owns(cluster *plan.Cluster) bool { return c.answered || c.Creator.Owns(cluster) }
+
+// Create makes a cluster and waits for it. Sent says that an earlier try may have
+// reached Azure. If somebody else's cluster has the name, it returns [ErrNotOurs].
+func (c *Client) Create(ctx context.Context, id plan.ID, step *plan.Step, sent bool, creator Creator) error {
+	s := &creation{Creator: creator, sent: sent}
 	err := c.run(ctx, id, &write{
 		lifecycle: true,
 		// A creation that failed unseen is left for the next plan to repair.
@@ -35,32 +50,30 @@ func (c *Client) Create(ctx context.Context, id plan.ID, step *plan.Step, sent b
 			if v.cluster == nil {
 				return nil
 			}
-			if taken = !sent; taken {
-				return plan.Blocked("%v", ErrNameTaken)
-			}
-			return s.Accepted(ctx)
+			err := s.Accepted(ctx, v.cluster)
+			s.answered = s.answered && err != nil
+			return err
 		},
 		met: func(v *view) bool { return v.cluster != nil },
 		prepare: func(ctx context.Context, _ *view) error {
 			if err := c.ensureGroup(ctx, id.Group, step.Create.ResourceLocation); err != nil || !value(step.Cluster.Monitoring) {
 				return err
 			}
-			return c.ensureWorkspace(ctx, step.Cluster.Workspace)
+			_, err := c.ensureWorkspace(ctx, step.Cluster.Workspace)
+			return err
 		},
 		send: func(ctx context.Context, _ *view) (operation, error) {
-			op, err := c.sendCreate(ctx, id, step)
-			if !rejects(err, sent) {
-				sent = true
+			op, err := c.sendCreate(ctx, id, step, s.Mark())
+			if s.sent, s.answered = !rejects(err, s.sent), err == nil; s.sent {
 				return op, err
 			}
-			sent = false
 			return nil, cmp.Or(retry(ctx, c.tick, s.Waiting, func() error { return s.Rejected(ctx) }), err)
 		},
 	}, s)
-	if taken {
-		return ErrNameTaken
+	if err != nil {
+		return advise(err, step)
 	}
-	return adviseOnRouting(err, &step.Cluster)
+	return c.connectLogs(ctx, id, &step.Cluster, s)
 }
 
 // rejects reports whether err proves that no create of ours was accepted. After
@@ -73,8 +86,8 @@ func rejects(err error, sent bool) bool {
 	return !sent || e.Status == http.StatusBadRequest
 }
 
-func (c *Client) sendCreate(ctx context.Context, id plan.ID, step *plan.Step) (operation, error) {
-	cluster, err := newCluster(id, step)
+func (c *Client) sendCreate(ctx context.Context, id plan.ID, step *plan.Step, mark string) (operation, error) {
+	cluster, err := newCluster(id, step, mark)
 	if err != nil {
 		return nil, plan.Blocked("building the request: %v", err)
 	}
@@ -85,10 +98,10 @@ func (c *Client) sendCreate(ctx context.Context, id plan.ID, step *plan.Step) (o
 
 // newCluster never sends the credential's own secret: the cluster gets a
 // managed identity, which does not expire.
-func newCluster(id plan.ID, step *plan.Step) (armcontainerservice.ManagedCluster, error) {
+func newCluster(id plan.ID, step *plan.Step, mark string) (armcontainerservice.ManagedCluster, error) {
 	spec := step.Create
 	p := addOnProperties(id, &step.Cluster, nil)
-	p.KubernetesVersion, p.DNSPrefix, p.NodeResourceGroup = &spec.KubernetesVersion, &spec.DNSPrefix, &spec.NodeResourceGroup
+	p.KubernetesVersion, p.DNSPrefix, p.NodeResourceGroup = optional[string](spec.KubernetesVersion), &spec.DNSPrefix, &spec.NodeResourceGroup
 	p.EnableRBAC = new(true)
 	p.NetworkProfile = &armcontainerservice.NetworkProfile{
 		NetworkPlugin:   optional[armcontainerservice.NetworkPlugin](spec.NetworkPlugin),
@@ -123,6 +136,7 @@ func newCluster(id plan.ID, step *plan.Step) (armcontainerservice.ManagedCluster
 		}
 		p.AgentPoolProfiles = append(p.AgentPoolProfiles, profile)
 	}
+	p.AgentPoolProfiles[0].Tags = map[string]*string{createMarkTag: &mark}
 
 	identity := &armcontainerservice.ManagedClusterIdentity{Type: new(armcontainerservice.ResourceIdentityTypeSystemAssigned)}
 	if spec.UserAssignedIdentity != "" {

@@ -4,11 +4,14 @@ import (
 	"context"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
+
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // Delete removes a cluster with its pools, and leaves its resource group and
 // workspace. Until doubtEnds, an unanswered create may still make it appear.
+// If the cluster is somebody else's, it returns [ErrNotOurs].
 func (c *Client) Delete(ctx context.Context, id plan.ID, doubtEnds time.Time, s Supervisor) error {
 	var seen bool
 	w := &write{
@@ -18,8 +21,8 @@ func (c *Client) Delete(ctx context.Context, id plan.ID, doubtEnds time.Time, s 
 			return nil
 		},
 		met: func(v *view) bool { return v.cluster == nil },
-		send: func(ctx context.Context, _ *view) (operation, error) {
-			return c.clusters.BeginDelete(ctx, id.Group, id.Name, nil)
+		send: func(ctx context.Context, v *view) (operation, error) {
+			return c.clusters.BeginDelete(ctx, id.Group, id.Name, &armcontainerservice.ManagedClustersClientBeginDeleteOptions{IfMatch: v.raw.eTag})
 		},
 	}
 	for {

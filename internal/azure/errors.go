@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -73,6 +73,9 @@ func (e *Error) Cause() string {
 
 // classify is the one place that turns the SDK's errors into ours.
 func (c *credential) classify(err error) error {
+	if held, ok := errors.AsType[*heldBack](err); ok {
+		return held.reason
+	}
 	_, ours := errors.AsType[*Error](err)
 	if err == nil || ours || plan.AsFailure(err) != nil {
 		return err
@@ -170,8 +173,8 @@ func (c *credential) judge(e *Error) (api.Outcome, string) {
 	case code == "operationnotallowed" && strings.Contains(strings.ReplaceAll(message, "-", " "), "in progress"):
 		e.Status = http.StatusConflict
 		return "", ""
-	case code == "operationnotallowed" && strings.Contains(message, "stopped"):
-		return api.OutcomeBlocked, "Start the cluster; " + again
+	case code == "operationnotallowed" && strings.Contains(message, "running power state"):
+		return api.OutcomeBlocked, "Start the cluster or the node pool; " + again
 	case strings.Contains(code, "quota"), code == "operationnotallowed" && strings.Contains(message, "quota"):
 		return api.OutcomeBlocked, "Raise the quota or ask for less; " + again
 	case code == "requestdisallowedbypolicy":
@@ -180,13 +183,34 @@ func (c *credential) judge(e *Error) (api.Outcome, string) {
 		return api.OutcomeBlocked, "Correct the cloud credential " + c.name
 	case e.Status == http.StatusForbidden:
 		return api.OutcomeBlocked, "Grant that permission to the principal of cloud credential " + c.name + "; " + again
-	case code == "allocationfailed", code == "zonalallocationfailed", strings.HasPrefix(code, "internal"),
+	case e.passes(), code == "allocationfailed", code == "zonalallocationfailed", strings.HasPrefix(code, "internal"),
 		e.Status == http.StatusNotFound, e.Status == http.StatusConflict && code != "operationnotallowed":
 		return api.OutcomeBlocked, again
 	case e.Status == 0:
 		return api.OutcomeRefused, "Fix the cause, then retry"
 	}
 	return api.OutcomeRefused, "Correct the spec, or fix the cause and retry"
+}
+
+// passingCodes are those of failures that come from a race inside Azure, and are
+// gone when the same request is sent again. Most are the network provider's.
+var passingCodes = []string{
+	"SetVNetOwnershipFailed", "VirtualNetworkNotInSucceededState", "ReferencedResourceNotProvisioned",
+	"AnotherOperationInProgress", "CanceledAndSupersededDueToAnotherOperation", "OperationPreempted",
+	"RetryableError", "RetryableErrorDueToAnotherOperation",
+	"Throttled", "TooManyRequests", "SubscriptionRequestsThrottled", "ServiceUnavailable", "GatewayTimeout",
+}
+
+// passes reports whether sending the request again is known to help.
+func (e *Error) passes() bool {
+	return hasCode(e, passingCodes...) ||
+		hasCode(e, "ReconcileVMSSAgentPoolFailed") && strings.Contains(e.Message, "due to an internal error")
+}
+
+// hasCode reports whether Azure answered with one of the codes.
+func hasCode(err error, codes ...string) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && slices.ContainsFunc(codes, func(code string) bool { return strings.EqualFold(code, e.Code) })
 }
 
 func transientStatus(status int) bool {
@@ -203,14 +227,3 @@ func hasStatus(err error, status int) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Status == status
 }
-
-// adviseOnRouting adds the way out to a refusal of the retired routing add-on.
-func adviseOnRouting(err error, edit *plan.ClusterEdit) error {
-	e, ok := errors.AsType[*Error](err)
-	if ok && e.outcome == api.OutcomeRefused && value(edit.AddOnRouting) && routingMention.MatchString(e.Message) {
-		e.advice = fmt.Sprintf("Azure has retired that add-on. Set the annotation %s to app-routing to get its successor", api.AnnotationRouting)
-	}
-	return err
-}
-
-var routingMention = regexp.MustCompile(`(?i)application.?routing`)

@@ -35,7 +35,7 @@ func TestEachOfAzuresErrorsIsRetriedBlockedOrRefused(t *testing.T) {
 		{409, "OperationNotAllowed", "There's an in progress operation", retried, "Azure is busy with another operation"},
 		{400, "OperationNotAllowed", "Another operation is in-progress", retried, "Azure is busy with another operation"},
 		{0, "AKSOperationPreemptedByDelete", "Preempted", retried, ""},
-		{400, "OperationNotAllowed", "The cluster is stopped", blocked, "Start the cluster"},
+		{400, "OperationNotAllowed", "Operations are not allowed when the managed cluster is not in the Running power state", blocked, "Start the cluster"},
 		{400, "ErrCode_InsufficientVCPUQuota", "No cores", blocked, "Raise the quota"},
 		{409, "OperationNotAllowed", "It exceeds the approved cores quota", blocked, "Raise the quota"},
 		{0, "QuotaExceeded", "No cores", blocked, "Raise the quota"},
@@ -82,7 +82,7 @@ func TestOnlyAzuresOwn404MeansThatAClusterDoesNotExist(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
 		equal(t, must(c.client.Observe(t.Context(), plan.ID{Group: group, Name: "other"})), nil)
 		equal(t, must(c.client.Observe(t.Context(), plan.ID{Group: "other", Name: name})), nil)
-		for _, fault := range []emulator.Fault{{Status: 403}, {Status: 404, Code: "SubscriptionNotFound"}} {
+		for _, fault := range []emulator.Fault{{Status: 403}, {Status: 404, Code: "SubscriptionNotFound"}, {Status: 404, Code: "InvalidResourceType"}, {Status: 404, Code: "NoRegisteredProviderFound"}} {
 			fault.Effect, fault.Times = emulator.Refuse, 1
 			c.Inject(fault)
 			_, err := c.client.Observe(t.Context(), c.id)
@@ -160,4 +160,25 @@ func TestNoErrorHoldsASecretOrLeadsToARequest(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAFailureThatIsKnownToPassIsSentAgainAndThenOnlyBlocks(t *testing.T) {
+	t.Parallel()
+	for _, code := range []string{"SetVNetOwnershipFailed", "AnotherOperationInProgress", "RetryableError", "ReferencedResourceNotProvisioned"} {
+		t.Run(code, func(t *testing.T) {
+			onCluster(t, func(t *testing.T, c *cloud) {
+				c.Inject(emulator.Fault{Effect: emulator.FailOperation, Pool: "b", Times: 1, Code: code})
+				succeeds(t, together([]string{"a", "b"}, func(pool string) error {
+					_, err := c.apply(addition(pool))
+					return err
+				}))
+				equal(t, []string{c.pool("a").State, c.pool("b").State}, []string{"Succeeded", "Succeeded"})
+
+				lasting := c.Inject(emulator.Fault{Effect: emulator.FailOperation, Code: code})
+				_, err := c.apply(addition("c"))
+				fails(t, err, api.OutcomeBlocked, code, "tries again by itself")
+				equal(t, lasting.Hits(), 4)
+			})
+		})
+	}
 }

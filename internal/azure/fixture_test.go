@@ -194,15 +194,37 @@ func tag(key, value string) plan.Step {
 // witness is a supervisor that notes what it is told.
 type witness struct {
 	// veto is its answer to every request to write.
-	veto   error
-	events []string
-	causes []string
+	veto error
+	mu   sync.Mutex
+	// disowns says that only a cluster with its mark is its own.
+	disowns bool
+	events  []string
+	causes  []string
 }
 
-func (w *witness) Allow(context.Context) error    { return w.veto }
-func (w *witness) Intend(context.Context) error   { return errors.Join(w.veto, w.note("intend")) }
-func (w *witness) Accepted(context.Context) error { return w.note("accepted") }
-func (w *witness) Rejected(context.Context) error { return w.note("rejected") }
+func (w *witness) forbid(reason error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.veto = reason
+}
+
+func (w *witness) Allow(context.Context) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.veto
+}
+
+func (w *witness) Intend(ctx context.Context) error {
+	return errors.Join(w.Allow(ctx), w.note("intend"))
+}
+func (w *witness) Mark() string { return "mark" }
+
+func (w *witness) Owns(cluster *plan.Cluster) bool {
+	return !w.disowns || cluster.CreateMark == w.Mark()
+}
+
+func (w *witness) Accepted(context.Context, *plan.Cluster) error { return w.note("accepted") }
+func (w *witness) Rejected(context.Context) error                { return w.note("rejected") }
 
 func (w *witness) note(event string) error {
 	if event != "accepted" || !slices.Contains(w.events, event) {

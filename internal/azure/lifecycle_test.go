@@ -23,7 +23,7 @@ func newSpec() api.Spec {
 func (c *cloud) create(spec api.Spec, sent bool) (*witness, error) {
 	p, _, err := plan.Make(plan.Input{Name: name, Spec: spec, ID: c.id, Policy: must(policy.Parse(nil, nil))})
 	succeeds(c.t, err)
-	w := &witness{}
+	w := &witness{disowns: true}
 	return w, c.client.Create(c.t.Context(), c.id, &p.Steps()[0], sent, w)
 }
 
@@ -41,7 +41,7 @@ func TestANewClusterReadsBackAsItsSpec(t *testing.T) {
 		spec.ManagedIdentity, spec.UserAssignedIdentity = new(true), "/subscriptions/s/resourceGroups/g/providers/Microsoft.ManagedIdentity/userAssignedIdentities/i"
 		_, err := c.create(spec, false)
 		succeeds(t, err)
-		equal(t, c.writes(), []string{"PutResourceGroup", "PutWorkspace", "PutCluster"})
+		equal(t, c.writes(), []string{"PutResourceGroup", "PutWorkspace", "PutCluster", "PutRule", "PutAssociation"})
 		equal(t, strings.Contains(string(c.Writes()[2].Body), c.ClientSecret), false)
 
 		observed := must(c.client.Observe(t.Context(), c.id))
@@ -86,16 +86,21 @@ func TestTheClaimToANewClusterLastsExactlyAsLongAsItMayBeOurs(t *testing.T) {
 	}
 }
 
-func TestAClusterThatIsThereIsOursOnlyIfWeHadAskedForIt(t *testing.T) {
-	onCluster(t, func(t *testing.T, c *cloud) {
-		w, err := c.create(newSpec(), false)
-		equal(t, errors.Is(err, azure.ErrNameTaken), true)
-		equal(t, w.events, nil)
+func TestAClusterThatIsThereIsOursOnlyIfOurCreateMadeIt(t *testing.T) {
+	inCloud(t, func(t *testing.T, c *cloud) {
+		check(c.SeedCluster(group, name, twoPools))
+		for _, sent := range []bool{false, true} {
+			w, err := c.create(newSpec(), sent)
+			equal(t, errors.Is(err, azure.ErrNotOurs), true)
+			equal(t, w.events, nil)
+		}
+		check(c.RemoveCluster(group, name))
+		must(c.create(newSpec(), false))
 
-		w, err = c.create(newSpec(), true)
+		w, err := c.create(newSpec(), true)
 		succeeds(t, err)
 		equal(t, w.events, []string{"accepted"})
-		equal(t, c.writes(), nil)
+		equal(t, c.writes(), []string{"PutCluster"})
 	})
 }
 
@@ -108,7 +113,7 @@ func TestANameTakenAtTheLastMomentIsNeitherOverwrittenNorClaimed(t *testing.T) {
 			return server.RoundTrip(r)
 		}
 		w, err := c.create(newSpec(), false)
-		equal(t, errors.Is(err, azure.ErrNameTaken), true)
+		equal(t, errors.Is(err, azure.ErrNotOurs), true)
 		equal(t, w.events, []string{"intend", "rejected"})
 		equal(t, c.writes(), []string{"PutResourceGroup", "PutCluster (412)"})
 	})
@@ -148,4 +153,27 @@ func TestTheEndpointIsFoundWithAndWithoutLocalAccounts(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestTwoLongNamesInOneGroupGetNodeResourceGroupsOfTheirOwn(t *testing.T) {
+	inCloud(t, func(t *testing.T, c *cloud) {
+		spec := newSpec()
+		spec.ResourceGroup = strings.Repeat("g", 70)
+		for _, spec.ClusterName = range []string{"payments-blue", "payments-green"} {
+			c.id.Group, c.id.Name = spec.ResourceGroup, spec.ClusterName
+			succeeds(t, manage(c, spec).run())
+		}
+	})
+}
+
+func TestAClusterIsCreatedFromAllThatAzureNeeds(t *testing.T) {
+	inCloud(t, func(t *testing.T, c *cloud) {
+		spec := newSpec()
+		spec.KubernetesVersion, spec.NodePools = "", []api.NodePool{{Name: "sys", Mode: api.ModeSystem, VMSize: "Standard_DS2_v2"}}
+		spec.OutboundType, spec.VirtualNetwork, spec.Subnet, spec.AuthorizedIPRanges = "userDefinedRouting", "net", "nodes", []string{"AzureCloud"}
+		m := manage(c, spec)
+		m.settles("PutResourceGroup", "PutCluster")
+		m.drifts()
+		equal(t, strings.Contains(m.record.Report.Notes[0], "Network Contributor"), true)
+	})
 }

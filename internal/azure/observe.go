@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
@@ -19,6 +19,7 @@ const (
 	routingAddOn    = "httpApplicationRouting"
 	monitoringAddOn = "omsAgent"
 	workspaceKey    = "logAnalyticsWorkspaceResourceID"
+	identityKey     = "useAADAuth"
 )
 
 // observeCluster puts Azure's answer in the planner's terms. Any part of it may be missing.
@@ -53,12 +54,15 @@ func observeCluster(mc *armcontainerservice.ManagedCluster) *plan.Cluster {
 	}
 	monitoring := value(p.AddonProfiles[spelling(p.AddonProfiles, monitoringAddOn)])
 	spec.Monitoring = monitoring.Enabled
+	var workspaceSubscription string
 	if workspace, err := arm.ParseResourceID(value(monitoring.Config[spelling(monitoring.Config, workspaceKey)])); err == nil {
 		spec.LogAnalyticsWorkspaceGroup, spec.LogAnalyticsWorkspaceName = workspace.ResourceGroupName, workspace.Name
+		workspaceSubscription = workspace.SubscriptionID
 	}
 
 	cluster := &plan.Cluster{
 		Spec:            plan.Normalize(spec),
+		UID:             value(p.ResourceUID),
 		State:           plan.State(value(p.ProvisioningState)),
 		Stopped:         value(value(p.PowerState).Code) == armcontainerservice.CodeStopped,
 		RBAC:            p.EnableRBAC,
@@ -66,10 +70,15 @@ func observeCluster(mc *armcontainerservice.ManagedCluster) *plan.Cluster {
 		AutoUpgrade:     !strings.EqualFold(string(cmp.Or(value(value(p.AutoUpgradeProfile).UpgradeChannel), "none")), "none"),
 		LongTermSupport: value(p.SupportPlan) == armcontainerservice.KubernetesSupportPlanAKSLongTermSupport,
 		NoLocalAccounts: value(p.DisableLocalAccounts),
+
+		WorkspaceSubscription: workspaceSubscription,
+		MonitorsWithIdentity:  strings.EqualFold(value(monitoring.Config[spelling(monitoring.Config, identityKey)]), "true"),
 	}
 	for _, profile := range p.AgentPoolProfiles {
 		pool := observePool(profile)
+		pool.Stopped = pool.Stopped || cluster.Stopped
 		cluster.Pools = append(cluster.Pools, pool)
+		cluster.CreateMark = cmp.Or(cluster.CreateMark, value(value(profile).Tags[createMarkTag]))
 		if subnet, err := arm.ParseResourceID(pool.VnetSubnetID); err == nil && cluster.Subnet == "" {
 			cluster.VirtualNetworkResourceGroup, cluster.VirtualNetwork, cluster.Subnet = subnet.ResourceGroupName, subnet.Parent.Name, subnet.Name
 		}
@@ -100,9 +109,11 @@ func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile) pl
 			NodeLabels:          valueMap(p.NodeLabels),
 			NodeTaints:          values(p.NodeTaints),
 		}),
-		State:       plan.State(value(p.ProvisioningState)),
-		Spot:        value(p.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot,
-		PodSubnetID: value(p.PodSubnetID),
+		State:         plan.State(value(p.ProvisioningState)),
+		Spot:          value(p.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot,
+		PodSubnetID:   value(p.PodSubnetID),
+		Stopped:       value(value(p.PowerState).Code) == armcontainerservice.CodeStopped,
+		ScaleProfiles: value(p.Type) == armcontainerservice.AgentPoolTypeVirtualMachines,
 	}
 }
 

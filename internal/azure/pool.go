@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
@@ -30,11 +30,20 @@ func (c *Client) updatePool(id plan.ID, edit *plan.PoolEdit) *write {
 			if live == nil {
 				return nil, plan.Superseded("node pool [" + edit.Name + "] is gone")
 			}
+			if rest := withoutVersion(edit); live.Stopped && !v.cluster.Stopped && len(rest.Changes(live)) > 0 {
+				return nil, plan.Superseded("node pool [" + edit.Name + "] has been stopped")
+			}
 			doc := v.rawPools[edit.Name]
 			return c.putPool(ctx, id, edit.Name, doc.body, poolPatch(edit, live),
 				&armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfMatch: doc.eTag})
 		},
 	}
+}
+
+func withoutVersion(edit *plan.PoolEdit) plan.PoolEdit {
+	rest := *edit
+	rest.OrchestratorVersion = ""
+	return rest
 }
 
 // addPool creates a pool from nothing or as a copy. If it is there but failed,
@@ -51,8 +60,8 @@ func (c *Client) addPool(id plan.ID, edit *plan.PoolEdit) *write {
 		}
 		body, from := []byte("{}"), &plan.Pool{}
 		if edit.CopyOf != "" {
-			if from = v.pool(edit.CopyOf); from == nil {
-				return nil, plan.Superseded("node pool [" + edit.CopyOf + "] is gone")
+			if from = v.pool(edit.CopyOf); from == nil || from.Stopped {
+				return nil, plan.Superseded("node pool [" + edit.CopyOf + "] is gone or stopped")
 			}
 			var err error
 			if body, err = patched(v.rawPools[edit.CopyOf].body, json.RawMessage(withoutIdentity)); err != nil {
@@ -67,7 +76,10 @@ func (c *Client) addPool(id plan.ID, edit *plan.PoolEdit) *write {
 
 // withoutIdentity is a merge patch that takes from a pool what a copy must not have.
 const withoutIdentity = `{"id":null, "name":null, "properties":{"eTag":null, "provisioningState":null,
-	"powerState":null, "status":null, "currentOrchestratorVersion":null, "nodeImageVersion":null}}`
+	"powerState":null, "status":null, "currentOrchestratorVersion":null, "virtualMachineNodesStatus":null}}`
+
+// noNodeImage keeps a pool's image out of a write. Azure takes one that is sent as a request to roll back to it.
+func noNodeImage() *string { return azcore.NullValue[*string]() }
 
 func (c *Client) putPool(ctx context.Context, id plan.ID, name string, body []byte,
 	patch *armcontainerservice.ManagedClusterAgentPoolProfileProperties, options *armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions,
@@ -83,6 +95,7 @@ func (c *Client) putPool(ctx context.Context, id plan.ID, name string, body []by
 func poolPatch(edit *plan.PoolEdit, live *plan.Pool) *armcontainerservice.ManagedClusterAgentPoolProfileProperties {
 	p := &armcontainerservice.ManagedClusterAgentPoolProfileProperties{
 		Mode: optional[armcontainerservice.AgentPoolMode](edit.Mode), EnableAutoScaling: edit.EnableAutoScaling,
+		NodeImageVersion: noNodeImage(),
 	}
 	version := plan.PoolEdit{NodePool: api.NodePool{OrchestratorVersion: edit.OrchestratorVersion}}
 	if len(version.Changes(live)) > 0 { // One that Azure has passed would be a downgrade.
@@ -127,6 +140,9 @@ func newPoolPatch(edit *plan.PoolEdit, from *plan.Pool) *armcontainerservice.Man
 	p.OSDiskType, p.OSType = optional[armcontainerservice.OSDiskType](edit.OSDiskType), optional[armcontainerservice.OSType](edit.OSType)
 	p.VnetSubnetID, p.PodSubnetID = optional[string](edit.VnetSubnetID), optional[string](edit.PodSubnetID)
 	p.AvailabilityZones = pointers(edit.AvailabilityZones)
+	if edit.Spot {
+		p.ScaleSetPriority = new(armcontainerservice.ScaleSetPrioritySpot)
+	}
 	if edit.CopyOf == "" {
 		p.Type = new(armcontainerservice.AgentPoolTypeVirtualMachineScaleSets)
 	}
@@ -145,9 +161,10 @@ func (c *Client) upgradePool(ctx context.Context, id plan.ID, step *plan.Step, s
 				offered, err = c.poolUpgrades(ctx, id, stride.Name)
 				return err
 			})
-			if err != nil {
+			if err != nil && plan.AsFailure(err) == nil {
 				return err
 			}
+			// If Azure will not say what it offers, it gets to judge the whole way.
 			stride.OrchestratorVersion = plan.NextVersion(offered, at, target)
 		}
 		if err := c.run(ctx, id, c.updatePool(id, &stride), s); err != nil {

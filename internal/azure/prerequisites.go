@@ -2,9 +2,7 @@ package azure
 
 import (
 	"context"
-
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/operationalinsights/armoperationalinsights"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
+	"fmt"
 
 	"github.com/aksflow/aksflow/internal/plan"
 )
@@ -12,28 +10,56 @@ import (
 // These create only what a 404 says is missing: a PUT would overwrite the tags
 // and settings of one that exists.
 
-func (c *Client) ensureGroup(ctx context.Context, name, location string) error {
-	_, err := c.groups.Get(ctx, name, nil)
-	if isAbsent(c.classify(err)) {
-		_, err = c.groups.CreateOrUpdate(ctx, name, armresources.ResourceGroup{Location: &location}, nil)
-	}
-	return c.classify(err)
+const (
+	groupsAPI     = "2021-04-01"
+	workspacesAPI = "2021-06-01"
+)
+
+// nearestWorkspaceRegion is where the az command puts the workspace of a
+// region that may have no Log Analytics.
+var nearestWorkspaceRegion = map[string]string{
+	"australiacentral2": "australiacentral", "canadaeast": "canadacentral", "francesouth": "francecentral",
+	"germanynorth": "germanywestcentral", "japanwest": "japaneast", "koreasouth": "koreacentral",
+	"norwaywest": "norwayeast", "southafricawest": "southafricanorth", "westcentralus": "eastus",
+	"southindia": "centralindia", "westindia": "centralindia",
+	"chinaeast": "chinaeast2", "chinanorth": "chinaeast2", "chinanorth2": "chinaeast2",
 }
 
-func (c *Client) ensureWorkspace(ctx context.Context, w plan.Workspace) error {
+// located is what aksflow reads of a resource group or a workspace.
+type located struct {
+	Location   string `json:"location"`
+	Properties struct {
+		ProvisioningState string `json:"provisioningState"`
+	} `json:"properties"`
+}
+
+func (c *Client) ensureGroup(ctx context.Context, name, location string) error {
+	group := resource{"/subscriptions/" + c.subscription + "/resourceGroups/" + name, groupsAPI}
+	_, err := get[located](ctx, c, group)
+	if isAbsent(err) {
+		return c.put(ctx, group, fmt.Appendf(nil, `{"location":%q}`, location))
+	}
+	return err
+}
+
+// ensureWorkspace returns the workspace's region.
+func (c *Client) ensureWorkspace(ctx context.Context, w plan.Workspace) (string, error) {
 	for {
-		got, err := c.workspaces.Get(ctx, w.Group, w.Name, nil)
-		switch state := value(value(got.Properties).ProvisioningState); {
-		case isAbsent(c.classify(err)):
+		got, err := get[located](ctx, c, resource{w.ID(c.subscription), workspacesAPI})
+		switch state := got.Properties.ProvisioningState; {
+		case isAbsent(err) && w.Subscription != "":
+			return "", plan.Blocked("the monitoring workspace %s does not exist, and aksflow creates none in another subscription. "+
+				"Create it, or name a resource group of the cluster's subscription in logAnalyticsWorkspaceGroup", c.quote(w.ID("")))
+		case isAbsent(err):
 			err = c.createWorkspace(ctx, w)
-		case err == nil && state != armoperationalinsights.WorkspaceEntityStatusCreating && state != armoperationalinsights.WorkspaceEntityStatusProvisioningAccount:
-			return nil
+		case err == nil && state != "Creating" && state != "ProvisioningAccount":
+			return got.Location, nil
 		}
 		if err != nil {
-			return c.classify(err)
+			return "", err
 		}
 		if err := pause(ctx, c.tick); err != nil {
-			return err
+			return "", err
 		}
 	}
 }
@@ -42,11 +68,13 @@ func (c *Client) createWorkspace(ctx context.Context, w plan.Workspace) error {
 	if err := c.ensureGroup(ctx, w.Group, w.Location); err != nil {
 		return err
 	}
-	_, err := c.workspaces.BeginCreateOrUpdate(ctx, w.Group, w.Name, armoperationalinsights.Workspace{
-		Location: &w.Location,
-		Properties: &armoperationalinsights.WorkspaceProperties{
-			SKU: &armoperationalinsights.WorkspaceSKU{Name: new(armoperationalinsights.WorkspaceSKUNameEnumPerGB2018)},
-		},
-	}, nil)
+	create := func(location string) error {
+		return c.put(ctx, resource{w.ID(c.subscription), workspacesAPI}, fmt.Appendf(nil, `{"location":%q,"properties":{"sku":{"name":"PerGB2018"}}}`, location))
+	}
+	// The cluster's own region comes first, so that its logs leave it only where they must.
+	err := create(w.Location)
+	if nearest, ok := nearestWorkspaceRegion[w.Location]; ok && hasCode(err, "LocationNotAvailableForResourceType") {
+		return create(nearest)
+	}
 	return err
 }

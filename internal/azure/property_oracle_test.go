@@ -71,7 +71,7 @@ func (o *oracle) truth() facts {
 	f.putNames("range/", nil, c.AuthorizedIPRanges)
 	f.put("routing", c.Addon("httpApplicationRouting").Enabled)
 	f.put("monitoring", c.Addon("omsagent").Enabled)
-	for _, id := range c.Addon("omsagent").Config {
+	for _, id := range c.LogsGoTo {
 		f.put("workspace", id[strings.LastIndex(id, "/")+1:])
 	}
 	for _, p := range c.Pools {

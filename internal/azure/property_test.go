@@ -192,7 +192,8 @@ func (l *life) plan() plan.Plan {
 	p, record, err := plan.Make(plan.Input{
 		Name: name, Spec: l.spec, Record: l.record, Policy: must(policy.Parse(l.annotations, nil)), ID: l.id, Now: time.Now(),
 		Observed: must(l.client.Observe(l.t.Context(), l.id, doubtful...)),
-		Region:   must(l.client.Region(l.t.Context(), "eastus", time.Hour)),
+		Region:   l.client.Region(l.t.Context(), "eastus", time.Hour),
+		Logs:     l.logs(),
 	})
 	succeeds(l.t, err)
 	l.record = api.Record{}
@@ -209,6 +210,11 @@ func (l *life) plan() plan.Plan {
 	var sent plan.Plan
 	check(json.Unmarshal(must(json.Marshal(p)), &sent))
 	return sent
+}
+
+func (l *life) logs() *plan.Logs {
+	logs, _ := l.client.Logs(l.t.Context(), l.id) // There are none before the cluster exists.
+	return logs
 }
 
 func (l *life) carryOut(ctx context.Context, step *plan.Step) error {
@@ -257,13 +263,21 @@ func (c *clerk) Intend(context.Context) error {
 	}
 	plan.Intend(&c.record, c.step)
 	if c.step.Kind == plan.CreateCluster {
-		c.record.Cluster, c.record.Created, c.record.CreateSent, c.record.Origin = c.id.String(), true, time.Now(), c.spec.DeepCopy()
+		plan.IntendCreate(&c.record, c.id, c.spec, c.Mark(), time.Now())
 	}
 	return nil
 }
 
-func (c *clerk) Accepted(context.Context) error {
-	c.record.CreateSent = time.Time{}
+func (c *clerk) Owns(cluster *plan.Cluster) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return plan.Recognizes(&c.record, cluster)
+}
+
+func (c *clerk) Mark() string { return "mark" }
+
+func (c *clerk) Accepted(_ context.Context, cluster *plan.Cluster) error {
+	plan.Confirm(&c.record, cluster)
 	return nil
 }
 

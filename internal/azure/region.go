@@ -4,19 +4,21 @@ import (
 	"context"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
-const subscriptionsAPI = "2022-12-01"
+const (
+	subscriptionsAPI = "2022-12-01"
+	// failedRegionTicks is how long a failed lookup is not repeated: less than a blocked run's first back-off.
+	failedRegionTicks = 5
+)
 
 type regions struct {
 	// mu is held while fetching, so that a burst of plans asks once.
@@ -27,61 +29,55 @@ type regions struct {
 type cachedRegion struct {
 	plan.Region
 	fetched time.Time
+	failed  bool
 }
 
 // Region returns what Azure offers in a region, from a cache that keeps a fleet's
-// plans off a limit of one call a second. A credential that is scoped to a
-// resource group may not ask; what it cannot learn is left for Azure to judge.
-func (c *Client) Region(ctx context.Context, location string, maxAge time.Duration) (plan.Region, error) {
+// plans off a limit of one call a second. It is only advice: what cannot be learnt,
+// as by a credential that is scoped to a resource group, is left for Azure to judge.
+func (c *Client) Region(ctx context.Context, location string, maxAge time.Duration) plan.Region {
 	c.regions.mu.Lock()
 	defer c.regions.mu.Unlock()
-	if cached := c.regions.cached[location]; time.Since(cached.fetched) < maxAge {
-		return cached.Region, nil
+	cached := c.regions.cached[location]
+	if cached.failed {
+		maxAge = min(maxAge, failedRegionTicks*c.tick)
 	}
-	var region plan.Region
+	if time.Since(cached.fetched) < maxAge {
+		return cached.Region
+	}
+	region, zonesErr := c.zones(ctx, location)
 	var err error
-	if region.NoZones, err = c.lacksZones(ctx, location); err != nil && !hasStatus(err, http.StatusForbidden) {
-		return region, err
-	}
-	if region.Releases, err = c.releases(ctx, location); err != nil && !hasStatus(err, http.StatusForbidden) {
-		return region, err
+	region.Releases, err = c.releases(ctx, location)
+	failed := func(err error) bool { return err != nil && !hasStatus(err, http.StatusForbidden) }
+	if failed(err) {
+		region.ReleasesError = err.Error()
 	}
 	if c.regions.cached == nil {
 		c.regions.cached = map[string]cachedRegion{}
 	}
-	c.regions.cached[location] = cachedRegion{region, time.Now()}
-	return region, nil
+	if ctx.Err() == nil {
+		c.regions.cached[location] = cachedRegion{region, time.Now(), failed(err) || failed(zonesErr)}
+	}
+	return region
 }
 
-func (c *Client) lacksZones(ctx context.Context, location string) (bool, error) {
-	req, err := runtime.NewRequest(ctx, http.MethodGet,
-		runtime.JoinPaths(c.arm.Endpoint(), "subscriptions", url.PathEscape(c.subscription), "locations")+"?api-version="+subscriptionsAPI)
-	if err != nil {
-		return false, err
+// zones returns whether the region exists and has availability zones.
+func (c *Client) zones(ctx context.Context, location string) (plan.Region, error) {
+	type entry struct {
+		Name  string     `json:"name"`
+		Zones []struct{} `json:"availabilityZoneMappings"`
 	}
-	resp, err := c.arm.Pipeline().Do(req)
-	if err != nil {
-		return false, c.classify(err)
+	list, err := get[struct{ Value []entry }](ctx, c, resource{"/subscriptions/" + c.subscription + "/locations", subscriptionsAPI})
+	if err != nil || len(list.Value) == 0 {
+		return plan.Region{}, err
 	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return false, c.answerError(resp)
+	i := slices.IndexFunc(list.Value, func(e entry) bool { return strings.EqualFold(e.Name, location) })
+	if i < 0 {
+		return plan.Region{Absent: true}, nil
 	}
-	var list struct {
-		Value []struct {
-			Name  string     `json:"name"`
-			Zones []struct{} `json:"availabilityZoneMappings"`
-		} `json:"value"`
-	}
-	if err := runtime.UnmarshalAsJSON(resp, &list); err != nil {
-		return false, c.classify(err)
-	}
-	for _, region := range list.Value {
-		if strings.EqualFold(region.Name, location) {
-			return len(region.Zones) == 0, nil
-		}
-	}
-	return false, plan.Refused("subscription %s has no region %q: az account list-locations lists them", c.subscription, location)
+	// A cloud that shows zones for no region says nothing about this one.
+	shown := slices.ContainsFunc(list.Value, func(e entry) bool { return len(e.Zones) > 0 })
+	return plan.Region{NoZones: shown && len(list.Value[i].Zones) == 0}, nil
 }
 
 func (c *Client) releases(ctx context.Context, location string) ([]plan.Release, error) {

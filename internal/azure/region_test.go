@@ -19,23 +19,57 @@ func TestARegionIsAskedAboutOnceUntilTheAnswerIsTooOld(t *testing.T) {
 			}
 		})
 		for range 3 {
-			equal(t, must(c.client.Region(t.Context(), "ukwest", time.Hour)), plan.Region{NoZones: true, Releases: []plan.Release{
+			equal(t, c.client.Region(t.Context(), "ukwest", time.Hour), plan.Region{NoZones: true, Releases: []plan.Release{
 				{Version: "1.32.9", LongTerm: true, Upgrades: []string{"1.33.0"}}, {Version: "1.33.0", Standard: true, Preview: true},
 			}})
 			pass(40 * time.Minute)
 		}
 		equal(t, len(c.requests(emulator.ListVersions)), 2)
-		equal(t, must(c.client.Region(t.Context(), "eastus", time.Hour)).NoZones, false)
+		equal(t, c.client.Region(t.Context(), "eastus", time.Hour).NoZones, false)
 
-		_, err := c.client.Region(t.Context(), "atlantis", time.Hour)
-		fails(t, err, api.OutcomeRefused, `has no region "atlantis"`)
+		spec := newSpec()
+		spec.ResourceLocation = "atlantis"
+		fails(t, manage(c, spec).run(), api.OutcomeRefused, `has no region "atlantis"`)
 	})
 }
 
 func TestWhatACredentialMayNotAskAboutARegionIsLeftForAzureToJudge(t *testing.T) {
 	inCloud(t, func(t *testing.T, c *cloud) {
 		c.Inject(emulator.Fault{Effect: emulator.Refuse, Status: http.StatusForbidden})
-		region := must(c.client.Region(t.Context(), "ukwest", time.Hour))
+		region := c.client.Region(t.Context(), "ukwest", time.Hour)
 		equal(t, []bool{region.NoZones, region.Releases != nil}, []bool{false, false})
+	})
+}
+
+func TestAFailedLookupStopsOnlyAnUpgradeOfSeveralHops(t *testing.T) {
+	for _, status := range []int{http.StatusInternalServerError, http.StatusTooManyRequests, http.StatusNotFound} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			withImport(t, "{}", func(t *testing.T, m *managed) {
+				versions := m.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.ListVersions, Status: status})
+				m.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.ListLocations, Status: status})
+				m.want("work").Count = new(int64(3))
+				m.settles("PutPool work")
+				equal(t, versions.Hits(), 0)
+
+				m.spec.KubernetesVersion = "1.32.9"
+				m.spec.NodePools = append(m.spec.NodePools, api.NodePool{Name: "zonal", VMSize: "Standard_DS2_v2", AvailabilityZones: []string{"1"}})
+				m.settles("PutCluster", "PutPool zonal")
+
+				m.spec.KubernetesVersion, m.want("work").OrchestratorVersion, m.want("work").Count = "1.34", "1.34", new(int64(4))
+				fails(t, m.run(), api.OutcomeBlocked, "the region's versions could not be listed")
+				m.wrote("PutPool work")
+				versions.Remove()
+				pass(10 * time.Second)
+				m.settles("PutCluster", "PutCluster", "PutPool work")
+			})
+		})
+	}
+}
+
+func TestACloudThatShowsNoZonesAnywhereMayStillHaveThem(t *testing.T) {
+	withImport(t, "{}", func(_ *testing.T, m *managed) {
+		m.Configure(func(s *emulator.Settings) { s.OmitZoneMappings = true })
+		m.spec.NodePools = append(m.spec.NodePools, api.NodePool{Name: "zonal", VMSize: "Standard_DS2_v2", AvailabilityZones: []string{"1"}})
+		m.settles("PutPool zonal")
 	})
 }

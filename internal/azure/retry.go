@@ -37,7 +37,7 @@ func retry(ctx context.Context, tick time.Duration, waiting func(cause string), 
 	start := time.Now()
 	for delay := tick / 2; ; delay = min(2*delay, 60*tick) {
 		err := try()
-		if err == nil || plan.AsFailure(err) != nil {
+		if err == nil || plan.AsFailure(err) != nil || errors.Is(err, ErrNotOurs) {
 			return err
 		}
 		cause, wait := text.Clip(text.Plain(err.Error()), 300), delay/2+rand.N(delay/2)

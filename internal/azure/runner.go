@@ -31,7 +31,16 @@ type runner struct {
 	unreadable bool
 	// hurry skips one pause, to look at what an operation has left.
 	hurry bool
+	// resends counts the passing failures after which the write was sent again.
+	resends int
 }
+
+const (
+	// maxResends bounds those. The run is then blocked, and says why.
+	maxResends = 3
+	// staleTicks is how old a reading may be when its write leaves.
+	staleTicks = 30
+)
 
 func (c *Client) run(ctx context.Context, id plan.ID, w *write, s Supervisor) error {
 	watch, release := c.views.watch(id)
@@ -46,11 +55,27 @@ func (c *Client) run(ctx context.Context, id plan.ID, w *write, s Supervisor) er
 		r.hurry = false
 		err := retry(ctx, c.tick, s.Waiting, func() (err error) {
 			done, err = r.advance(ctx, polling)
-			return err
+			return r.excuse(err)
 		})
 		if err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// excuse makes a passing failure transient, the first few times.
+func (r *runner) excuse(err error) error {
+	if e, ok := errors.AsType[*Error](err); ok && e.outcome != "" && e.passes() && r.resends < maxResends {
+		r.resends++
+		e.outcome = ""
+	}
+	return err
+}
+
+func (r *runner) checkOwner(v *view) error {
+	if v.cluster != nil && !r.supervisor.Owns(v.cluster) {
+		return ErrNotOurs
 	}
 	return nil
 }
@@ -73,6 +98,9 @@ func (r *runner) advance(ctx context.Context, polling bool) (done bool, err erro
 		return false, err
 	}
 	r.view, r.seen = v, v.answered
+	if err := r.checkOwner(v); err != nil {
+		return false, err
+	}
 	if r.notice != nil {
 		if err := r.notice(ctx, v); err != nil {
 			return false, err
@@ -148,10 +176,7 @@ func (r *runner) follow(ctx context.Context) (done bool, err error) {
 
 func (r *runner) start(ctx context.Context, v *view) error {
 	if r.prepare != nil {
-		if err := r.supervisor.Allow(ctx); err != nil {
-			return err
-		}
-		if err := r.prepare(ctx, v); err != nil {
+		if err := r.prepare(guarded(ctx, r.supervisor.Allow), v); err != nil {
 			return err
 		}
 	}
@@ -159,10 +184,12 @@ func (r *runner) start(ctx context.Context, v *view) error {
 	if r.cosmetic && r.state(v).Broken() {
 		intend = r.supervisor.Allow // Somebody else's failure must not become ours to repair.
 	}
-	if err := intend(ctx); err != nil {
-		return err
-	}
-	op, err := r.send(ctx, v)
+	op, err := r.send(guarded(ctx, func(ctx context.Context) error {
+		if err := r.checkOwnerAgain(ctx, v); err != nil {
+			return err
+		}
+		return intend(ctx)
+	}), v)
 	r.began, r.seen = time.Now(), time.Now()
 	if err != nil {
 		return r.client.classify(err)
@@ -173,6 +200,19 @@ func (r *runner) start(ctx context.Context, v *view) error {
 		r.operation = op
 	}
 	return nil
+}
+
+// checkOwnerAgain covers a long wait for the budget, in which the cluster may have
+// been replaced. If-Match does not: a new pool has no eTag, and Azure may send none.
+func (r *runner) checkOwnerAgain(ctx context.Context, v *view) error {
+	if time.Since(v.answered) < staleTicks*r.client.tick {
+		return nil
+	}
+	now, err := r.client.read(ctx, r.id)
+	if err != nil {
+		return err
+	}
+	return r.checkOwner(now)
 }
 
 // state is that of the resource being written. An absent one is at rest.

@@ -3,7 +3,6 @@ package azure
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -14,7 +13,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/internal/plan"
 )
@@ -93,11 +92,10 @@ func (c *Client) read(ctx context.Context, id plan.ID) (*view, error) {
 	return v, nil
 }
 
-// isAbsent is true only for Azure's own 404 about the resource or its group. A
-// proxy's has no code but its status.
+// isAbsent is true only for the codes that are known to mean "gone". Other 404s
+// are about the subscription, the provider or the API version, or are a proxy's.
 func isAbsent(err error) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && e.Status == http.StatusNotFound && e.Code != "SubscriptionNotFound" && e.Code != "404"
+	return hasStatus(err, http.StatusNotFound) && hasCode(err, "ResourceNotFound", "ResourceGroupNotFound", "NotFound")
 }
 
 // refresh returns v with the named pools as they are now.

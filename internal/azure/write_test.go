@@ -101,7 +101,7 @@ func changesOnlyWhatIsNamed(t *testing.T, cluster, pool string) {
 				check(az.SeedClusterVerbatim(group, name, cluster))
 				path, patch := az.ClusterID(group, name), `{"properties":{`+c.properties+`}}`
 				if c.step.Pool.Name != "" {
-					path += "/agentPools/work"
+					path, patch = path+"/agentPools/work", `{"properties":{"nodeImageVersion":null,`+c.properties+`}}`
 				} else {
 					patch = `{"properties":{"agentPoolProfiles":null,` + c.properties + `}}`
 				}

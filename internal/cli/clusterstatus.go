@@ -30,6 +30,7 @@ type clusterStatus struct {
 	Drift        []string `json:"drift,omitempty"`
 	ForeignPools []string `json:"foreignPools,omitempty"`
 	ForeignTags  []string `json:"foreignTags,omitempty"`
+	Notes        []string `json:"notes,omitempty"`
 
 	// Run is set for one cluster, unless Note says why not.
 	Run  *runReport `json:"run,omitempty"`
@@ -44,8 +45,14 @@ func statusOf(object *api.AKSClusterConfig) clusterStatus {
 		s.State, s.Failure = api.OutcomeRefused, err.Error()
 		return s
 	}
-	attempt, report := c.Record.Attempt, c.Record.Report
-	s.Drift, s.ForeignPools, s.ForeignTags = report.Drift, report.ForeignPools, report.ForeignTags
+	attempt, report := c.LastAttempt(), c.Record.Report
+	s.Drift, s.ForeignPools, s.ForeignTags, s.Notes = report.Drift, report.ForeignPools, report.ForeignTags, report.Notes
+	if !c.Current() {
+		if err := c.CheckRoom(); err != nil { // No run will start.
+			s.State, s.Failure = api.OutcomeRefused, err.Error()
+			return s
+		}
+	}
 	switch {
 	case attempt.Fingerprint == "":
 		s.queue(plan.Waiting(c.Name, "be taken up by aksflow"))

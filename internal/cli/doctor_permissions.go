@@ -35,9 +35,9 @@ func (r rule) String() string {
 
 // neededRules lists what the process does in Kubernetes, leader election aside.
 func (d *doctor) neededRules(management, provisioning rancher.Served) []rule {
-	onConfigs, onSecrets := []string{"get", "list", "patch"}, []string{"get"}
+	onConfigs, onSecrets := []string{"get", "list", "patch", "watch"}, []string{"get"}
 	if d.process != processWorker {
-		onConfigs, onSecrets = append(onConfigs, "watch"), append(onSecrets, "list", "watch")
+		onSecrets = append(onSecrets, "list", "watch")
 	}
 	if d.process != processStarter {
 		onSecrets = append(onSecrets, "create")

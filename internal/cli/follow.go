@@ -95,8 +95,8 @@ func (f *follower) checkStale(ctx context.Context, c *configs.Config, s *cluster
 	if s.State != api.OutcomeBlocked {
 		return nil
 	}
-	version, err := f.Configs.CredentialVersion(ctx, c.Spec.AzureCredentialSecret)
-	if version != "" && version != c.Record.Attempt.SecretVersion {
+	due, err := f.Configs.Due(ctx, c)
+	if due == configs.DueCredential {
 		s.queue(plan.Waiting(c.Name, "try its changed credential"))
 	}
 	return err

@@ -23,6 +23,7 @@ type preview struct {
 	Drift        []string `json:"drift,omitempty"`
 	ForeignPools []string `json:"foreignPools,omitempty"`
 	ForeignTags  []string `json:"foreignTags,omitempty"`
+	Notes        []string `json:"notes,omitempty"`
 
 	// Failure is why a run would fail, and Error why it is not known what a run would do.
 	Failure string `json:"failure,omitempty"`
@@ -65,7 +66,7 @@ func (c *planCommand) preview(ctx context.Context, s subject) preview {
 		v.Steps = append(v.Steps, plannedSteps(h.Steps, stepHeld)...)
 		v.Hold = &hold{Paused: h.Paused, NeedsApproval: h.Unapproved, Hash: h.Hash, WindowOpens: h.Opens, windowText: h.OpensText}
 	}
-	v.Drift, v.ForeignPools, v.ForeignTags = planned.Report.Drift, planned.Report.ForeignPools, planned.Report.ForeignTags
+	v.Drift, v.ForeignPools, v.ForeignTags, v.Notes = planned.Report.Drift, planned.Report.ForeignPools, planned.Report.ForeignTags, planned.Report.Notes
 	return v
 }
 
@@ -98,6 +99,9 @@ func (p *printer) preview(v *preview) {
 	}
 	for _, drift := range v.Drift {
 		p.line("  Drift, left alone: %s", drift)
+	}
+	for _, note := range v.Notes {
+		p.line("  Note: %s", note)
 	}
 	if len(v.ForeignPools) > 0 {
 		p.line("  Foreign pools, left alone: %s", strings.Join(v.ForeignPools, ", "))

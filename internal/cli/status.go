@@ -139,6 +139,9 @@ func (p *printer) cluster(s *clusterStatus) {
 	for _, drift := range s.Drift {
 		field("Drift", drift)
 	}
+	for _, note := range s.Notes {
+		field("Note", note)
+	}
 	field("Foreign pools", strings.Join(s.ForeignPools, ", "))
 	field("Foreign tags", strings.Join(s.ForeignTags, ", "))
 	if s.Run != nil {

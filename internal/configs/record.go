@@ -1,7 +1,7 @@
 package configs
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -17,35 +17,39 @@ type Config struct {
 	Record api.Record
 	// Fingerprint is that of the config as it is now.
 	Fingerprint string
+
+	stored stored
+	// seeding has the record stored although nothing in it has changed.
+	seeding bool
 }
+
+// Restored is the fingerprint of an attempt that came with a record which somebody
+// else wrote. It matches no config, so the spec is compared with Azure again.
+const Restored = "restored"
 
 // Open reads a config's record, or seeds one if it has none. A record that
 // cannot be trusted is a refusal: acting on a guess could delete something.
 func Open(object *api.AKSClusterConfig) (*Config, error) {
 	c := &Config{AKSClusterConfig: object, Fingerprint: plan.Fingerprint(object)}
-	stored, ok := object.Annotations[api.AnnotationRecord]
+	annotation, ok := object.Annotations[api.AnnotationRecord]
 	if !ok {
 		c.Record = seed(object)
 		return c, nil
 	}
 	const startOver = "Restore it from a backup, or remove it to have the cluster taken over as its spec describes it"
-	var header struct {
-		Version int `json:"version"`
-	}
-	// The version comes first, since a newer record need not fit our types.
-	if json.Unmarshal([]byte(stored), &header) == nil && header.Version > api.RecordVersion {
-		return nil, plan.Refused("the annotation %s has format %d, and this aksflow reads up to %d. Nothing is changed until a newer aksflow runs",
-			api.AnnotationRecord, header.Version, api.RecordVersion)
-	}
-	err := json.Unmarshal([]byte(stored), &c.Record)
-	if err == nil {
+	var err error
+	if c.Record, c.stored, err = decode([]byte(annotation)); err == nil {
 		err = check(&c.Record)
 	}
-	if err != nil {
+	switch {
+	case plan.AsFailure(err) != nil:
+		return nil, err
+	case err != nil:
 		return nil, plan.Refused("the annotation %s is damaged (%v), so nothing is changed. %s", api.AnnotationRecord, err, startOver)
-	}
-	if c.Record.Config != key(object) {
+	case c.Record.Config != key(object):
 		return nil, plan.Refused("the annotation %s was copied from %s, so nothing is changed. Remove it from this config", api.AnnotationRecord, c.Record.Config)
+	case recordReplaced(object):
+		c.Record.Attempt.Fingerprint, c.Record.Rebuilt = Restored, true
 	}
 	return c, nil
 }
@@ -72,6 +76,7 @@ func seed(object *api.AKSClusterConfig) api.Record {
 		return record
 	}
 	record.Created, record.Owned = !object.Spec.Imported, plan.Listed(object.Spec)
+	record.Rebuilt = slices.ContainsFunc(object.ManagedFields, isOurs)
 	if object.Status.Phase != api.PhaseActive {
 		// aks-operator may have left any of its writes running or failed.
 		risk := api.RiskRolls
@@ -82,6 +87,7 @@ func seed(object *api.AKSClusterConfig) api.Record {
 		for _, pool := range object.Spec.NodePools {
 			if pool.Name != "" {
 				record.Pending = append(record.Pending, api.Pending{Pool: pool.Name, Risk: risk})
+				record.Written = append(record.Written, pool.Name)
 			}
 		}
 	}
@@ -131,10 +137,24 @@ func (c *Config) Stopped(how string) string {
 
 // State is the outcome of the last run, or running if another is open or about to be.
 func (c *Config) State() api.Outcome {
-	if outcome := c.Record.Attempt.Outcome; c.Current() && outcome != api.OutcomeSuperseded {
+	if outcome := c.LastAttempt().Outcome; c.Current() && outcome != api.OutcomeSuperseded {
 		return outcome
 	}
 	return api.OutcomeRunning
+}
+
+// LastAttempt returns the record's attempt as people are told of it. An outcome
+// of a newer release waits for that release or for a person, as a refusal does:
+// it may mean that nothing is to be sent again.
+func (c *Config) LastAttempt() api.Attempt {
+	a := c.Record.Attempt
+	known := []api.Outcome{"", api.OutcomeRunning, api.OutcomeSettled, api.OutcomeSuperseded, api.OutcomeWaiting}
+	if !a.Outcome.Failed() && !slices.Contains(known, a.Outcome) {
+		a.Failure = fmt.Sprintf("a newer aksflow ended the last run as %q (%s), which this one does not know. Run the newer aksflow, or aksflow retry %s",
+			a.Outcome, cmp.Or(a.Failure, a.Message, "with no message"), c.Name)
+		a.Outcome, a.Message, a.NotBefore = api.OutcomeRefused, "", time.Time{}
+	}
+	return a
 }
 
 // Edited reports whether the spec differs in meaning from the settled one.

@@ -57,6 +57,7 @@ func TestARecordThatCannotBeTrustedIsRefusedWithItsFault(t *testing.T) {
 		`{"version":1,"config":"cattle-global-data/c-7k2`: "is damaged (unexpected end of JSON input)",
 		`{}`:   `is damaged (it lacks "version" or "config")`,
 		`null`: "is damaged",
+		`{"version":2,"gzip":"bm90IGd6aXAgYXQgYWxs"}`:                             "is damaged (gzip: invalid header)",
 		`{"version":1,"config":"cattle-global-data/c-7k2mq","cluster":"shop-eu"}`: `"shop-eu" is not a cluster's resource ID`,
 		`{"version":2,"owned":"another shape"}`:                                   "has format 2, and this aksflow reads up to 1",
 		`{"version":1,"config":"cattle-global-data/c-other","created":true}`:      "was copied from cattle-global-data/c-other",
@@ -93,5 +94,26 @@ func TestATakeoverClaimsOnlyWhatThePhaseProves(t *testing.T) {
 		if diff := cmp.Diff(tc.want, claim{c.Record.Created, c.Record.Settled != nil, ownsPool, c.Record.Pending != nil}); diff != "" {
 			t.Errorf("phase %q, imported %t:\n%s", tc.phase, tc.imported, diff)
 		}
+	}
+}
+
+func TestALargeRecordIsCompressedAndKeepsWhatANewerReleaseAdded(t *testing.T) {
+	t.Parallel()
+	c, err := Open(object(api.PhaseActive, `{"version":1,"config":"cattle-global-data/c-7k2mq","future":[1]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.Record.Report.Drift = slices.Repeat([]string{"a sentence"}, packAbove/10)
+	packed, err := c.encodeWithin(c.Record, 0)
+	if err != nil || len(packed) > packAbove/10 || !strings.HasPrefix(packed, `{"version":2,`) {
+		t.Fatalf("the record is stored as %.80s (%v)", packed, err)
+	}
+	if c, err = Open(object(api.PhaseActive, packed)); err != nil || len(c.Record.Report.Drift) != packAbove/10 {
+		t.Fatalf("it does not open whole: %v", err)
+	}
+	c.Record.Report.Drift = nil
+	small, err := c.encodeWithin(c.Record, 0)
+	if want := `{"version":1,"config":"cattle-global-data/c-7k2mq","future":[1]}`; err != nil || !jsonpatch.Equal([]byte(small), []byte(want)) {
+		t.Errorf("once small, it is stored as %s (%v)", small, err)
 	}
 }

@@ -24,7 +24,7 @@ func (c *Config) busyPhase() api.Phase {
 	switch record := &c.Record; {
 	case record.Settled != nil:
 		return api.PhaseUpdating
-	case c.Spec.Imported && record.Cluster != "":
+	case (c.Spec.Imported || !record.Created) && record.Cluster != "":
 		return api.PhaseImporting
 	case record.Created && record.CreateSent.IsZero():
 		return api.PhaseCreating // Rancher reads the cluster from Azure as soon as it sees this.
@@ -44,7 +44,7 @@ func (c *Config) status() api.Status {
 	case status.Phase == api.PhaseActive:
 		return status
 	}
-	a := &c.Record.Attempt
+	a := c.LastAttempt()
 	describe(&status, c.Generation, a.Outcome, a.Message, a.Failure)
 	return status
 }

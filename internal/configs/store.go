@@ -4,11 +4,13 @@
 package configs
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,8 +20,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // ErrGone means that the config was deleted, or replaced by another of its name.
@@ -40,14 +44,19 @@ func RefTo(object *api.AKSClusterConfig) Ref {
 
 // Store accesses configs on the API server, never through a cache.
 type Store struct {
-	kube client.Client
+	kube  client.WithWatch
+	turns turns
+	// names holds a *names for each namespace.
+	names sync.Map
 	// pruning is set once the CRD is seen to drop our own status fields, as
 	// Rancher's does. Writing them would then be a request for nothing.
 	pruning atomic.Bool
 }
 
 // NewStore returns a store on a client that does not cache.
-func NewStore(kube client.Client) *Store { return &Store{kube: kube} }
+func NewStore(kube client.WithWatch) *Store {
+	return &Store{kube: kube, turns: turns{taken: map[Ref]chan struct{}{}}}
+}
 
 // Get returns the config with its record.
 func (s *Store) Get(ctx context.Context, ref Ref) (*Config, error) {
@@ -71,52 +80,107 @@ func (s *Store) Object(ctx context.Context, ref Ref) (*api.AKSClusterConfig, err
 	return object, nil
 }
 
-// conflicts is patient, since every step of a stage writes the same record at once.
-var conflicts = wait.Backoff{Steps: 12, Duration: 5 * time.Millisecond, Factor: 1.5, Jitter: 1}
+// conflicts is patient, since the workers that share a stage all write the same
+// record. Its first wait outlasts another's write of a large config.
+var conflicts = wait.Backoff{Steps: 10, Duration: 40 * time.Millisecond, Factor: 1.5, Jitter: 2}
+
+// errBusy stands for the API server's conflict, whose text tells a user nothing.
+var errBusy = errors.New("something else keeps changing the config")
 
 // Update lets change alter the record, the finalizers and rbacEnabled, then
 // stores them and the status that follows. Each write is conditional on the
 // config that change saw, so nothing is ever said about a spec that was not checked.
 func (s *Store) Update(ctx context.Context, ref Ref, change func(*Config) error) (*Config, error) {
+	end, err := s.turns.take(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
 	var c *Config
-	err := retry.RetryOnConflict(conflicts, func() (err error) {
+	err = retry.RetryOnConflict(conflicts, func() (err error) {
 		if c, err = s.Get(ctx, ref); err != nil {
 			return err
 		}
 		return s.commit(ctx, c, change)
 	})
+	if apierrors.IsConflict(err) {
+		return nil, errBusy
+	}
 	return c, err
 }
 
 // Amend is [Store.Update] for a config that the caller has just read, which saves reading it again.
 func (s *Store) Amend(ctx context.Context, c *Config, change func(*Config) error) (*Config, error) {
-	if err := s.commit(ctx, c, change); !apierrors.IsConflict(err) {
+	// A cached config lacks annotations, so its record may turn out too large for the real one.
+	if err := s.commit(ctx, c, change); !apierrors.IsConflict(err) && !apierrors.IsInvalid(err) {
 		return c, err
 	}
 	return s.Update(ctx, RefTo(c.AKSClusterConfig), change)
 }
 
+// Seed stores the record of a config that has none.
+func (s *Store) Seed(ctx context.Context, c *Config) error {
+	_, err := s.Amend(ctx, c, func(c *Config) error {
+		c.seeding = true
+		return nil
+	})
+	return err
+}
+
+// PutBack gives a config the record annotation and the finalizer that it has lost, if it is still as given.
+func (s *Store) PutBack(ctx context.Context, object *api.AKSClusterConfig, record string) error {
+	if object.DeletionTimestamp == nil {
+		controllerutil.AddFinalizer(object, api.Finalizer)
+	}
+	patch := metadataPatch{ResourceVersion: object.ResourceVersion, Finalizers: &object.Finalizers, Annotations: map[string]*string{api.AnnotationRecord: &record}}
+	return s.patch(ctx, object, configPatch{Metadata: patch})
+}
+
 func (s *Store) commit(ctx context.Context, c *Config, change func(*Config) error) error {
 	finalizers, rbac := slices.Clone(c.Finalizers), c.Status.RBACEnabled
+	before, beforeErr := json.Marshal(c.Record)
 	if err := change(c); err != nil {
 		return err
 	}
-	record, err := json.Marshal(c.Record)
-	if err != nil {
+	after, afterErr := json.Marshal(c.Record)
+	if err := errors.Join(beforeErr, afterErr); err != nil {
 		return fmt.Errorf("encoding the record: %w", err)
 	}
 	status := c.status()
 	c.Status.RBACEnabled = rbac
-	if string(record) != c.Annotations[api.AnnotationRecord] || !slices.Equal(finalizers, c.Finalizers) {
-		patch := metadataPatch{ResourceVersion: c.ResourceVersion, Finalizers: &c.Finalizers, Annotations: map[string]string{api.AnnotationRecord: string(record)}}
-		if err := s.patch(ctx, c.AKSClusterConfig, configPatch{Metadata: patch}); err != nil {
-			return fmt.Errorf("writing the record: %w", err)
+	// A run that changes nothing must not make a seeded or restored record look like aksflow's own.
+	if c.seeding || !bytes.Equal(before, after) || !slices.Equal(finalizers, c.Finalizers) {
+		if err := s.writeRecord(ctx, c); err != nil {
+			return err
 		}
 	}
 	if Released(c.AKSClusterConfig) {
 		return nil
 	}
 	return s.writeStatus(ctx, c.AKSClusterConfig, status)
+}
+
+func (s *Store) writeRecord(ctx context.Context, c *Config) error {
+	annotations := map[string]*string{}
+	record, err := c.encodeWithin(c.Record, 0)
+	for plan.AsFailure(err) != nil && c.Deleting() {
+		removed, ok := c.makeRoom()
+		if !ok {
+			break
+		} else if removed != "" {
+			annotations[removed] = nil
+		}
+		record, err = c.encodeWithin(c.Record, 0)
+	}
+	if err != nil {
+		return err
+	}
+	annotations[api.AnnotationRecord] = &record
+	patch := metadataPatch{ResourceVersion: c.ResourceVersion, Finalizers: &c.Finalizers, Annotations: annotations}
+	if err := s.patch(ctx, c.AKSClusterConfig, configPatch{Metadata: patch}); err != nil {
+		return fmt.Errorf("writing the record: %w", err)
+	}
+	return nil
 }
 
 // SyncStatus makes the status say what the record does.
@@ -129,7 +193,7 @@ func (s *Store) LeaveActive(ctx context.Context, c *Config) error {
 	return s.writeStatus(ctx, c.AKSClusterConfig, c.leaving())
 }
 
-// ReportUnreadable puts the error of [Open] in the status, and leaves the record as it is.
+// ReportUnreadable puts the refusal of [Open] or [Config.CheckRoom] in the status, and leaves the record as it is.
 func (s *Store) ReportUnreadable(ctx context.Context, object *api.AKSClusterConfig, failure error) error {
 	return s.writeStatus(ctx, object, unreadable(object, failure))
 }
@@ -159,9 +223,9 @@ type configPatch struct {
 }
 
 type metadataPatch struct {
-	ResourceVersion string            `json:"resourceVersion"`
-	Annotations     map[string]string `json:"annotations,omitempty"`
-	Finalizers      *[]string         `json:"finalizers,omitempty"`
+	ResourceVersion string             `json:"resourceVersion"`
+	Annotations     map[string]*string `json:"annotations,omitempty"`
+	Finalizers      *[]string          `json:"finalizers,omitempty"`
 }
 
 type statusPatch struct {
@@ -179,9 +243,9 @@ func (s *Store) patch(ctx context.Context, object *api.AKSClusterConfig, patch c
 	stored := &api.AKSClusterConfig{}
 	stored.Namespace, stored.Name = object.Namespace, object.Name
 	if raw := client.RawPatch(types.MergePatchType, data); patch.Status != nil {
-		err = s.kube.Status().Patch(ctx, stored, raw)
+		err = s.kube.Status().Patch(ctx, stored, raw, client.FieldOwner(fieldManager))
 	} else {
-		err = s.kube.Patch(ctx, stored, raw)
+		err = s.kube.Patch(ctx, stored, raw, client.FieldOwner(fieldManager))
 	}
 	if apierrors.IsNotFound(err) {
 		return ErrGone

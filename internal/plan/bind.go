@@ -1,11 +1,12 @@
 package plan
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 // CreateDoubt is how long after an unanswered create a 404 proves nothing.
@@ -38,7 +39,66 @@ func CheckBinding(record *api.Record, id ID) error {
 
 // Unbind forgets a cluster that was asked for and never came to be.
 func Unbind(record *api.Record) {
-	record.Cluster, record.Created, record.CreateSent, record.Origin = "", false, time.Time{}, nil
+	record.Cluster, record.Created, record.Origin = "", false, nil
+	record.ClusterUID, record.CreateSent, record.CreateMark = "", time.Time{}, ""
+}
+
+// IntendCreate claims a cluster before its create is sent, so that no crash leaks one.
+func IntendCreate(record *api.Record, id ID, spec api.Spec, mark string, now time.Time) {
+	record.Cluster, record.Created, record.Origin = id.String(), true, spec.DeepCopy()
+	record.ClusterUID, record.CreateSent, record.CreateMark = "", now.UTC(), mark
+}
+
+// Confirm notes that the record's cluster exists, and which one it is.
+func Confirm(record *api.Record, cluster *Cluster) {
+	record.ClusterUID, record.CreateSent, record.CreateMark = cmp.Or(cluster.UID, record.ClusterUID), time.Time{}, ""
+}
+
+// Recognizes reports whether the cluster that has the record's name is the record's own.
+func Recognizes(record *api.Record, cluster *Cluster) bool {
+	switch {
+	case record.ClusterUID != "" && cluster.UID != "":
+		return record.ClusterUID == cluster.UID
+	case record.CreateSent.IsZero():
+		return true // The record has yet to learn the UID.
+	case record.CreateMark != "":
+		return record.CreateMark == cluster.CreateMark
+	}
+	return cluster.CreateMark == "" && resembles(record, cluster) // The create is from a release that set no mark.
+}
+
+// MayDelete is [Recognizes] for a deletion, which gets no later chance to learn the UID.
+func MayDelete(record *api.Record, cluster *Cluster) bool {
+	return Recognizes(record, cluster) && (record.ClusterUID != "" || resembles(record, cluster))
+}
+
+// resembles compares a setting that Azure never changes.
+func resembles(record *api.Record, cluster *Cluster) bool {
+	base := Baseline(record)
+	return base == nil || base.DNSPrefix == "" || strings.EqualFold(base.DNSPrefix, cluster.DNSPrefix)
+}
+
+// identify drops from the record what is not about the observed cluster.
+func (in *Input) identify() {
+	record := &in.Record
+	switch {
+	case in.Observed == nil || Recognizes(record, in.Observed):
+	case !record.CreateSent.IsZero(): // Somebody else got the name first.
+		if CheckBinding(record, in.ID) != nil {
+			in.Observed = nil // The spec names another cluster by now.
+		}
+		Unbind(record)
+	case in.Policy.AcceptCluster == in.Observed.UID:
+		// Nothing in it was ever listed or made by us. The settled spec stays, so that accepting is no edit.
+		*record = api.Record{
+			Version: record.Version, Config: record.Config, Cluster: record.Cluster, Attempt: record.Attempt,
+			Settled: record.Settled, Origin: record.Origin, Serial: record.Serial + 1, Retried: in.Policy.Retry,
+		}
+	}
+	if _, bound := Bound(record, ""); !bound {
+		// What a rejected creation claimed says nothing about any cluster that exists.
+		record.Owned, record.Pending, record.ConnectLogs, record.Subnet = api.Names{}, nil, false, ""
+	}
 }
 
 // bind decides whether the observed cluster, or its absence, is ours to act on.
@@ -55,8 +115,13 @@ func (p *planner) bind() error {
 	switch {
 	case p.Observed != nil && !bound && !p.spec.Imported:
 		return NameTaken(p.label)
+	case p.Observed != nil && !Recognizes(&p.Record, p.Observed):
+		return Blocked("cluster %s was deleted in Azure, and another cluster has its name now. aksflow does not change or delete that one. "+
+			"Delete the config, or have it manage the new cluster: kubectl annotate --overwrite akscc -n %s %s %s=%s",
+			p.label, p.Namespace, p.Name, api.AnnotationAcceptCluster, text.Shell(p.Observed.UID))
 	case p.Observed != nil:
-		p.record.Cluster, p.record.CreateSent = p.ID.String(), time.Time{}
+		p.record.Cluster = p.ID.String()
+		Confirm(&p.record, p.Observed)
 	case p.spec.Imported || bound && !unconfirmed:
 		return Blocked("cluster %s does not exist in Azure (%s), and aksflow will not create it. Check the names and the credential, or delete the config", p.label, p.ID)
 	}
@@ -66,21 +131,4 @@ func (p *planner) bind() error {
 // NameTaken is the failure to create a cluster whose name somebody else has.
 func NameTaken(label string) error {
 	return Blocked("cluster %s already exists in AKS. Choose another name, or set imported: true to import the existing one", label)
-}
-
-// Deletion plans what deleting a config does in Azure. It needs no credential
-// unless there is a cluster to delete.
-func Deletion(name string, spec api.Spec, record *api.Record, pol policy.Policy) (Plan, error) {
-	if !record.Created || spec.Imported || pol.Deletion == policy.DeletionOrphan {
-		return Plan{}, nil
-	}
-	if pol.Deletion == policy.DeletionProtect {
-		return Plan{}, Refused("cluster %s is protected from deletion. Set the annotation %s to %s to delete it, or to %s to leave it running",
-			Label(name, spec), api.AnnotationDeletion, policy.DeletionDelete, policy.DeletionOrphan)
-	}
-	steps := []Step{{Kind: RemoveCluster, Action: "be deleted", Risk: api.RiskDeletes}}
-	if pol.Paused {
-		return Plan{Hold: &Hold{Steps: steps, Paused: true}}, nil
-	}
-	return Plan{Stages: [][]Step{steps}}, nil
 }

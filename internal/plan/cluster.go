@@ -32,9 +32,16 @@ type Cluster struct {
 	api.Spec
 	Pools []Pool
 
+	// UID is Azure's resourceUID, and CreateMark what a create of ours left on its first pool.
+	UID, CreateMark string
+
 	State   State
 	Stopped bool
 	RBAC    *bool
+	// WorkspaceSubscription is that of the monitoring workspace.
+	WorkspaceSubscription string
+	// MonitorsWithIdentity is false in the retired mode, which uses the workspace's key.
+	MonitorsWithIdentity bool
 	// AppRouting is the successor of the HTTP application routing add-on.
 	AppRouting bool
 	// AutoUpgrade says that an upgrade channel is set, under which Azure does not
@@ -51,6 +58,10 @@ type Pool struct {
 	State       State
 	Spot        bool
 	PodSubnetID string
+	// Stopped pools read a count of 0, and start with the count that they had.
+	Stopped bool
+	// ScaleProfiles marks the type VirtualMachines, which has no single count or VM size.
+	ScaleProfiles bool
 }
 
 // Pool returns the pool of that name, or nil.
@@ -64,10 +75,18 @@ func (c *Cluster) Pool(name string) *Pool {
 
 // Region is what Azure offers where the cluster is.
 type Region struct {
-	// NoZones is true only if Azure said so.
-	NoZones bool
-	// Releases is nil if the credential may not list them.
+	// Absent and NoZones are true only if Azure said so.
+	Absent, NoZones bool
+	// Releases is nil if they could not be listed.
 	Releases []Release
+	// ReleasesError says why not, unless the credential may not list them.
+	ReleasesError string
+}
+
+// Logs is where a cluster's data collection rules send its container logs.
+type Logs struct {
+	// Workspaces holds resource IDs.
+	Workspaces []string
 }
 
 // Release is one Kubernetes version on offer.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/aksflow/aksflow/api"
 )
@@ -17,16 +18,21 @@ func (p *planner) planCreation() {
 	if len(p.problems) > 0 {
 		return
 	}
-	p.offered(versionOf(p.spec.KubernetesVersion))
+	if p.region().Absent {
+		p.refuse("subscription %s has no region %q: az account list-locations lists them", p.ID.Subscription, p.spec.ResourceLocation)
+		return
+	}
+	if v := versionOf(p.spec.KubernetesVersion); v.valid() {
+		p.offered(v)
+	}
 
 	spec := *p.spec.DeepCopy()
 	spec.NetworkPlugin = cmp.Or(spec.NetworkPlugin, networkPlugins[0])
 	spec.OutboundType = cmp.Or(spec.OutboundType, outboundTypes[0])
 	spec.LoadBalancerSKU = cmp.Or(spec.LoadBalancerSKU, balancerSKUs[0])
-	group := []rune(fmt.Sprintf("MC_%s_%s_%s", spec.ResourceGroup, spec.ClusterName, spec.ResourceLocation))
-	spec.NodeResourceGroup = cmp.Or(spec.NodeResourceGroup, string(group[:min(len(group), maxNodeResourceGroup)]))
+	spec.NodeResourceGroup = cmp.Or(spec.NodeResourceGroup, nodeResourceGroup(spec))
 
-	changes := []Change{{Field: "resourceLocation", To: spec.ResourceLocation}, {Field: "kubernetesVersion", To: spec.KubernetesVersion}}
+	changes := []Change{{Field: "resourceLocation", To: spec.ResourceLocation}, {Field: "kubernetesVersion", To: cmp.Or(spec.KubernetesVersion, "Azure's default")}}
 	for i, pool := range spec.NodePools {
 		p.checkZones(pool)
 		pool = withPoolDefaults(pool)
@@ -35,19 +41,26 @@ func (p *planner) planCreation() {
 		spec.NodePools[i] = pool
 		changes = append(changes, Change{Field: "node pool [" + pool.Name + "]", To: strconv.FormatInt(*pool.Count, 10) + " × " + pool.VMSize})
 	}
-	// Azure takes the first pool for the primary one. "System" sorts before "User".
-	slices.SortStableFunc(spec.NodePools, func(a, b api.NodePool) int { return cmp.Compare(a.Mode, b.Mode) })
+	// Azure takes the first pool for the primary one.
+	system := func(pool api.NodePool) bool { return pool.Mode == api.ModeSystem }
+	spec.NodePools = append(keep(spec.NodePools, system), slices.DeleteFunc(spec.NodePools, system)...)
 
 	edit := p.monitoringEdit(&Cluster{})
+	edit.ConnectLogs = isTrue(edit.Monitoring)
 	routing := p.routingEdit()
 	edit.AddOnRouting, edit.AppRouting = routing.AddOnRouting, routing.AppRouting
 	p.add(Step{Kind: CreateCluster, Action: "be created", Risk: api.RiskHarmless, Create: &spec, Cluster: edit, Changes: changes})
+	p.record.Subnet = p.spec.Subnet
+	p.noteSubnetRights()
 }
 
-func (p *planner) subnetID() string {
-	if p.spec.VirtualNetwork == "" || p.spec.Subnet == "" {
-		return ""
+// nodeResourceGroup returns the name that Azure would choose. One that is too long
+// ends in a hash, since what is cut off may be all that tells two clusters apart.
+func nodeResourceGroup(spec api.Spec) string {
+	name := fmt.Sprintf("MC_%s_%s_%s", spec.ResourceGroup, spec.ClusterName, spec.ResourceLocation)
+	if letters := []rune(name); len(letters) > maxNodeResourceGroup {
+		suffix := "_" + digest(strings.ToLower(name))[:8]
+		return string(letters[:maxNodeResourceGroup-len(suffix)]) + suffix
 	}
-	return fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/virtualNetworks/%s/subnets/%s",
-		p.ID.Subscription, cmp.Or(p.spec.VirtualNetworkResourceGroup, p.spec.ResourceGroup), p.spec.VirtualNetwork, p.spec.Subnet)
+	return name
 }

@@ -19,6 +19,10 @@ func TestANewClusterIsCreatedInOneStep(t *testing.T) {
 				s.add("app", api.ModeUser).OrchestratorVersion = "1.31.13"
 			},
 			stages: []string{"be created", "save its endpoint and CA certificate"},
+			report: api.Report{Notes: []string{
+				"the cluster's identity needs the role Network Contributor on your subnet, and aksflow does not grant it. Without it, internal load balancers and routes fail",
+				"if the subnet has a route table already, kubenet needs a userAssignedIdentity that may write to that table",
+			}},
 			then: func(t *testing.T, p plan.Plan, record api.Record) {
 				spec := p.Steps()[0].Create
 				equal(t, "the defaults", []string{spec.NetworkPlugin, spec.OutboundType, spec.LoadBalancerSKU, spec.NodeResourceGroup},
@@ -32,14 +36,14 @@ func TestANewClusterIsCreatedInOneStep(t *testing.T) {
 			},
 		},
 		{
-			name: "a long node resource group is cut",
+			name: "a long node resource group is cut, and ends in a hash",
 			given: func(s *scene) {
 				s.fresh()
 				s.Spec.ResourceGroup = strings.Repeat("é", 90)
 			},
 			stages: []string{"be created"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
-				equal(t, "its name", p.Steps()[0].Create.NodeResourceGroup, "MC_"+strings.Repeat("é", 77))
+				equal(t, "its name", p.Steps()[0].Create.NodeResourceGroup, "MC_"+strings.Repeat("é", 68)+"_4eac4c39")
 			},
 		},
 		{

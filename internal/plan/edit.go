@@ -25,6 +25,8 @@ type ClusterEdit struct {
 
 	Monitoring *bool     `json:"monitoring,omitempty"`
 	Workspace  Workspace `json:"workspace,omitzero"`
+	// ConnectLogs has monitoring use the cluster's identity and a data collection rule, without which no logs arrive.
+	ConnectLogs bool `json:"connectLogs,omitempty"`
 
 	// IPRanges replaces the list, and DropIPRanges takes from it.
 	IPRanges     []string `json:"ipRanges,omitempty"`
@@ -33,14 +35,6 @@ type ClusterEdit struct {
 	Version string `json:"version,omitempty"`
 	// WithPools upgrades every pool but Spot ones in the same call.
 	WithPools bool `json:"withPools,omitempty"`
-}
-
-// Workspace is a Log Analytics workspace in the cluster's subscription.
-type Workspace struct {
-	Group string `json:"group"`
-	Name  string `json:"name"`
-	// Location is where to create it if it is missing.
-	Location string `json:"location"`
 }
 
 // Changes lists what the edit would still change in live.
@@ -52,6 +46,9 @@ func (e *ClusterEdit) Changes(live *Cluster) []Change {
 	d.flag("monitoring", live.Monitoring, e.Monitoring)
 	d.word("logAnalyticsWorkspaceGroup", live.LogAnalyticsWorkspaceGroup, e.Workspace.Group)
 	d.word("logAnalyticsWorkspaceName", live.LogAnalyticsWorkspaceName, e.Workspace.Name)
+	if e.ConnectLogs && isTrue(live.Monitoring) {
+		d.flag("useAADAuth", &live.MonitorsWithIdentity, &e.ConnectLogs)
+	}
 	d.set("authorizedIpRanges", live.AuthorizedIPRanges, e.MergeIPRanges(live.AuthorizedIPRanges))
 	d.version("kubernetesVersion", live.KubernetesVersion, e.Version)
 	return d
@@ -95,6 +92,8 @@ type PoolEdit struct {
 	// CopyOf is the pool from which a new one takes every setting not given here.
 	CopyOf      string `json:"copyOf,omitempty"`
 	PodSubnetID string `json:"podSubnetID,omitempty"`
+	// Spot makes a new pool a Spot pool.
+	Spot bool `json:"spot,omitempty"`
 }
 
 // Changes lists what the edit would still change in live.

@@ -76,21 +76,20 @@ func (p *planner) hold() Plan {
 		return plan
 	}
 
-	for _, stage := range p.stages {
-		var free []Step
-		for _, step := range stage {
-			if step.free() {
-				free = append(free, step)
-			} else {
-				hold.Steps = append(hold.Steps, step)
-			}
-		}
-		if free != nil {
-			plan.Stages = append(plan.Stages, free)
-		}
-	}
+	plan.Stages, hold.Steps = splitFree(p.stages)
 	plan.Hold = hold
 	return plan
+}
+
+// splitFree returns the stages with only their free steps, and the other steps.
+func splitFree(stages [][]Step) (free [][]Step, others []Step) {
+	for _, stage := range stages {
+		if steps := keep(stage, func(s Step) bool { return s.free() }); len(steps) > 0 {
+			free = append(free, steps)
+		}
+		others = append(others, keep(stage, func(s Step) bool { return !s.free() })...)
+	}
+	return free, others
 }
 
 // free reports whether the step may go ahead while disruptive ones are held.

@@ -9,13 +9,13 @@ import (
 	"github.com/aksflow/aksflow/api"
 )
 
-// The values of each enumeration, as Azure spells them.
+// The values of each enumeration, as the API version in use spells them.
 var (
-	networkPlugins  = []string{"kubenet", "azure"}
-	networkPolicies = []string{"azure", "calico", "none"}
-	outboundTypes   = []string{"loadBalancer", "userDefinedRouting", "managedNATGateway", "userAssignedNATGateway"}
+	networkPlugins  = []string{"kubenet", "azure", "none"}
+	networkPolicies = []string{"azure", "calico", "cilium", "none"}
+	outboundTypes   = []string{"loadBalancer", "userDefinedRouting", "managedNATGateway", "userAssignedNATGateway", "none"}
 	balancerSKUs    = []string{"standard", "basic"}
-	poolModes       = []string{api.ModeSystem, api.ModeUser}
+	poolModes       = []string{api.ModeSystem, api.ModeUser, "Gateway"}
 	diskTypes       = []string{"Managed", "Ephemeral"}
 	osTypes         = []string{"Linux", "Windows"}
 )

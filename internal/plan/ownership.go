@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 // Listed returns the names that a spec lists.
@@ -119,11 +120,27 @@ func common(a, b []string) []string {
 	return keep(a, func(s string) bool { return slices.Contains(b, s) })
 }
 
+// reportRebuiltRecord says why an edit that came with the loss of the record may have removed nothing.
+func (p *planner) reportRebuiltRecord() {
+	var kept []string
+	for _, pool := range p.report.ForeignPools {
+		kept = append(kept, "node pool ["+pool+"]")
+	}
+	for _, tag := range p.report.ForeignTags {
+		kept = append(kept, "tag ["+tag+"]")
+	}
+	if p.Record.Rebuilt && kept != nil {
+		p.drift("the annotation %s was removed or replaced, so aksflow does not know whether an earlier spec listed %s, and has not removed them. "+
+			"To remove one, list it in the spec, wait until the cluster is active, and drop it again", api.AnnotationRecord, text.List(kept, 10))
+	}
+}
+
 // Settle notes in the record that Azure meets the spec, and forgets what only
 // the update needed.
 func Settle(record *api.Record, spec api.Spec, retry string) {
 	record.Settled, record.Retried = &spec, retry
 	record.Serial++
 	record.Origin, record.Shown, record.Pending, record.Rotations = nil, nil, nil, nil
-	record.Added, record.Approval = nil, api.Approval{}
+	record.Added, record.Written, record.Approval = nil, nil, api.Approval{}
+	record.ConnectLogs, record.Rebuilt = false, false
 }

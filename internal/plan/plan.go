@@ -14,16 +14,18 @@ import (
 
 // Input is all that a plan depends on.
 type Input struct {
-	// Name is the config's name.
-	Name   string
-	Spec   api.Spec
-	Record api.Record
-	Policy policy.Policy
+	// Namespace and Name are the config's.
+	Namespace, Name string
+	Spec            api.Spec
+	Record          api.Record
+	Policy          policy.Policy
 	// ID is the cluster that the spec and its credential name.
 	ID ID
 	// Observed is nil if Azure has no such cluster.
 	Observed *Cluster
-	Region   Region
+	// Region and Logs cost further requests, so they are read only if [Needs] asks. Logs is nil if unknown.
+	Region Region
+	Logs   *Logs
 	// NeedsEndpoint says that Rancher still lacks the Secret with the cluster's address.
 	NeedsEndpoint bool
 	Now           time.Time
@@ -56,11 +58,30 @@ func (p *Plan) Empty() bool { return len(p.Stages) == 0 && p.Hold == nil }
 
 // Make plans the creation, import or update of a cluster. It also returns the
 // record to store before the first step runs. Its error is a [Failure] that
-// names every problem of the edit.
+// names every problem of the edit; the record then has only what was learnt
+// about the cluster, and no claim of the edit's.
 func Make(in Input) (Plan, api.Record, error) {
 	p := newPlanner(in)
+	plan, err := p.make()
+	if err != nil {
+		return Plan{}, p.Record, err
+	}
+	return plan, p.record, nil
+}
+
+// Need says which optional parts of an [Input] a plan depends on.
+type Need struct{ Region, Logs bool }
+
+// Needs returns what is worth reading from Azure before planning.
+func Needs(in Input) Need {
+	p := newPlanner(in)
+	_, _ = p.make() // A failure may be for lack of what is needed.
+	return p.need
+}
+
+func (p *planner) make() (Plan, error) {
 	if err := p.bind(); err != nil {
-		return Plan{}, in.Record, err
+		return Plan{}, err
 	}
 	if p.Observed == nil {
 		p.planCreation()
@@ -68,18 +89,25 @@ func Make(in Input) (Plan, api.Record, error) {
 		p.planUpdate()
 	}
 	if len(p.problems) > 0 {
-		return Plan{}, in.Record, Refused("%s", strings.Join(p.problems, "; "))
+		return Plan{}, Refused("%s", strings.Join(p.problems, "; "))
 	}
 	if p.NeedsEndpoint {
 		p.add(Step{Kind: SaveEndpoint, Action: "save its endpoint and CA certificate", Risk: api.RiskHarmless})
 	}
-	if p.Observed != nil && p.Observed.Stopped && len(p.stages) > 0 {
-		return Plan{}, in.Record, Blocked("cluster %s is stopped, and Azure takes no changes until it runs. Start it with az aks start", p.label)
+	if p.Observed != nil && p.Observed.Stopped && len(p.stages)+len(p.obstacles) > 0 {
+		return Plan{}, Blocked("cluster %s is stopped, and Azure takes no changes until it runs. Start it with az aks start", p.label)
+	}
+	if p.onlyHarmless {
+		p.stages, _ = splitFree(p.stages)
 	}
 	plan := p.hold()
+	if plan.Empty() && len(p.obstacles) > 0 {
+		return Plan{}, Blocked("%s", strings.Join(p.obstacles, "; "))
+	}
+	p.report.Drift = append(p.report.Drift, p.obstacles...)
 	plan.Report = p.report
 	p.claim(&plan)
-	return plan, p.record, nil
+	return plan, nil
 }
 
 // planner holds one plan while it is being made.
@@ -96,15 +124,19 @@ type planner struct {
 
 	stages   [][]Step
 	problems []string
-	report   api.Report
-	record   api.Record
+	// obstacles keep part of the edit from being planned for now. The rest goes
+	// ahead, and then the run is blocked.
+	obstacles []string
+	// onlyHarmless says that no step which rolls or removes nodes is safe without that part.
+	onlyHarmless bool
+	need         Need
+	report       api.Report
+	record       api.Record
 }
 
 func newPlanner(in Input) *planner {
-	if _, bound := Bound(&in.Record, ""); !bound {
-		// What a rejected creation claimed says nothing about any cluster that exists.
-		in.Record.Owned, in.Record.Pending = api.Names{}, nil
-	}
+	in.identify()
+	in.learn()
 	p := &planner{Input: in, spec: Normalize(in.Spec), label: Label(in.Name, in.Spec), record: in.Record}
 	p.base = p.spec // An import has no earlier spec, so it edits nothing.
 	if base := Baseline(&in.Record); base != nil {
@@ -128,18 +160,21 @@ func Label(name string, spec api.Spec) string {
 }
 
 func (p *planner) planUpdate() {
-	p.problems = append(p.problems, checkForm(p.spec, p.label)...)
+	p.problems = append(p.problems, checkForm(p.spec, p.label, p.givenValues())...)
 	if len(p.problems) > 0 {
 		return // What follows relies on unique names and versions that parse.
 	}
 	p.checkFixedFields()
-	p.planTags()
-	p.planRouting()
-	p.planMonitoring()
-	p.planIPRanges()
+	p.planSettings()
 	p.planClusterRepair()
 	controlPlane := p.planControlPlane()
 	p.planPools(controlPlane)
+	p.reportLogs()
+	p.reportRebuiltRecord()
+	p.noteSubnetRights()
+	if p.Observed.Stopped {
+		p.drift("the cluster is stopped")
+	}
 	if p.Observed.NoLocalAccounts && p.spec.Imported {
 		p.drift("local accounts are disabled, so Rancher cannot fetch an admin kubeconfig: register its agent by hand")
 	}
@@ -157,6 +192,18 @@ func (p *planner) refuse(format string, args ...any) {
 		p.problems = append(p.problems, problem)
 	}
 }
+
+func (p *planner) obstruct(format string, args ...any) {
+	p.obstacles = append(p.obstacles, fmt.Sprintf(format, args...))
+}
+
+func (p *planner) region() *Region {
+	p.need.Region = true
+	return &p.Region
+}
+
+// retrying reports whether a person has asked for a retry since a spec last settled.
+func (p *planner) retrying() bool { return p.Policy.Retry != "" && p.Policy.Retry != p.Record.Retried }
 
 func (p *planner) drift(format string, args ...any) {
 	p.report.Drift = append(p.report.Drift, fmt.Sprintf(format, args...))

@@ -72,13 +72,14 @@ func (p *planner) poolEdit(want, base api.NodePool, live *Pool) PoolEdit {
 
 	if edit.Autoscales(live) {
 		edit.MinCount, edit.MaxCount = want.MinCount, want.MaxCount
-		if want.EnableAutoScaling == nil && base.Count != nil && !ptr.Equal(want.Count, base.Count) {
+		if want.EnableAutoScaling == nil && want.Count != nil && base.Count != nil && !ptr.Equal(want.Count, base.Count) {
 			p.drift("count of node pool [%s] has no effect while it autoscales; set enableAutoScaling: false", want.Name)
 		}
 	} else {
 		edit.Count = want.Count
 		sameBounds := ptr.Equal(want.MinCount, base.MinCount) && ptr.Equal(want.MaxCount, base.MaxCount)
-		if want.MinCount != nil && want.MaxCount != nil && (!sameBounds || isTrue(base.EnableAutoScaling)) {
+		turnedOff := isTrue(base.EnableAutoScaling) && want.EnableAutoScaling != nil
+		if want.MinCount != nil && want.MaxCount != nil && (!sameBounds || turnedOff) {
 			p.refuse("%s", boundsWithoutAutoscaling(want.Name, p.label))
 		}
 	}

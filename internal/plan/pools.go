@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/aksflow/aksflow/api"
 )
 
@@ -74,7 +72,7 @@ func findPool(pools []api.NodePool, name string) *api.NodePool {
 func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 	source := p.source(want.Name)
 	if source == nil || source.State == Deleting {
-		p.planAddition(s, want, at, false)
+		p.planAbsent(s, want, at)
 		return
 	}
 	if p.failedToAppear(source) && (p.condemned(source) || len(fixedChanges(want, source.NodePool)) > 0) {
@@ -87,13 +85,18 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 	}
 
 	base := cmp.Or(findPool(p.base.NodePools, want.Name), &api.NodePool{})
+	want = p.attainable(want, *base, source)
 	p.checkPoolIdentity(want, *base, source)
 	edit := p.poolEdit(want, *base, source)
-	from, to := at.pools[source.Name], at.pools[source.Name]
-	if v := versionOf(want.OrchestratorVersion); p.rises("orchestratorVersion of node pool ["+want.Name+"]", versionOf(source.OrchestratorVersion), v, base.OrchestratorVersion) && from.below(v) {
-		to = p.poolVersion(want.Name, v, at.controlPlane)
-	}
-	if p.planRotation(s, rotation{edit: edit, source: source, fixed: p.fixedSettings(want, *base, source), version: to}, at) {
+	from, to := at.pools[source.Name], p.targetVersion(want, *base, source, at)
+	r := rotation{edit: edit, source: source, fixed: p.fixedSettings(want, *base, source), version: to}
+	if stopped := p.stoppedPool(want.Name); stopped != nil {
+		p.leaveStopped(want, r, stopped)
+		if stopped != source || source.Name != want.Name {
+			return
+		}
+		edit = PoolEdit{NodePool: api.NodePool{Name: want.Name}}
+	} else if p.planRotation(s, r, at) {
 		return
 	}
 	if p.condemned(source) {
@@ -106,45 +109,18 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 	}
 }
 
-func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, afterDeletion bool) {
-	p.problems = append(p.problems, checkNewPool(want, p.label)...)
-	p.checkZones(want)
-	edit := PoolEdit{NodePool: withPoolDefaults(want)}
-	if i := slices.IndexFunc(p.Observed.Pools, func(pool Pool) bool { return pool.Mode == api.ModeSystem }); i >= 0 {
-		// Azure wants every pool of a cluster in the same virtual network.
-		edit.VnetSubnetID = cmp.Or(edit.VnetSubnetID, p.Observed.Pools[i].VnetSubnetID)
-		edit.PodSubnetID = p.Observed.Pools[i].PodSubnetID
+// targetVersion returns the version that a pool is to end at.
+func (p *planner) targetVersion(want, base api.NodePool, live *Pool, at versions) version {
+	from, to := at.pools[live.Name], versionOf(want.OrchestratorVersion)
+	switch {
+	case !p.rises("orchestratorVersion of node pool ["+want.Name+"]", versionOf(live.OrchestratorVersion), to, base.OrchestratorVersion) || !from.below(to):
+		return from
+	case p.Record.Settled != nil && want.OrchestratorVersion == base.OrchestratorVersion && !p.written(want.Name) && !p.retrying():
+		// Somebody rolled it back, and an edit of something else must not roll its nodes.
+		p.drift("orchestratorVersion of node pool [%s] is %s in Azure and %s in the spec; a retry upgrades it", want.Name, from, to)
+		return from
 	}
-	to := at.controlPlane
-	if v := versionOf(want.OrchestratorVersion); v.valid() {
-		to = p.poolVersion(want.Name, v, at.controlPlane)
-	}
-	edit.OrchestratorVersion = to.String()
-
-	step := poolStep(AddPool, "add", api.RiskHarmless, edit, edit.Changes(&Pool{}))
-	step.dependent = afterDeletion || at.together || versionOf(p.Observed.KubernetesVersion).below(to)
-	s.grow = append(s.grow, step)
-	if edit.Mode == api.ModeSystem {
-		s.system = append(s.system, want.Name)
-	}
-}
-
-func withPoolDefaults(pool api.NodePool) api.NodePool {
-	pool.Mode, pool.OSType = cmp.Or(pool.Mode, api.ModeUser), cmp.Or(pool.OSType, "Linux")
-	count := ptr.Deref(pool.Count, 1)
-	if isTrue(pool.EnableAutoScaling) {
-		count = min(max(count, ptr.Deref(pool.MinCount, count)), ptr.Deref(pool.MaxCount, count))
-	} else {
-		pool.MinCount, pool.MaxCount = nil, nil
-	}
-	pool.Count = &count
-	return pool
-}
-
-func (p *planner) checkZones(pool api.NodePool) {
-	if p.Region.NoZones && len(pool.AvailabilityZones) > 0 {
-		p.refuse("availability zones are not supported in region %s: remove them from node pool [%s]", p.spec.ResourceLocation, pool.Name)
-	}
+	return p.poolVersion(want.Name, to, at.controlPlane)
 }
 
 // planUnlisted deletes the pools that a spec listed and dropped, and reports the rest.

@@ -13,6 +13,10 @@ import (
 // Intend notes in the record that a step is about to write.
 func Intend(record *api.Record, step *Step) {
 	markPending(record, api.Pending{Pool: step.Pool.Name, Risk: step.Risk, New: step.Kind == AddPool})
+	record.ConnectLogs = record.ConnectLogs || isTrue(step.Cluster.Monitoring)
+	if step.Pool.Name != "" {
+		record.Written = union(record.Written, []string{step.Pool.Name})
+	}
 	if step.Kind == AddPool && step.Pool.CopyOf == "" {
 		record.Added = union(record.Added, []string{step.Pool.Name})
 	}
@@ -50,8 +54,7 @@ func (p *planner) pending(pool string) (api.Pending, bool) {
 // needsRepair says whether a resource must be awaited or sent again although its values may match.
 func (p *planner) needsRepair(pool string, state State) bool {
 	_, pending := p.pending(pool)
-	retrying := p.Policy.Retry != "" && p.Policy.Retry != p.Record.Retried
-	return pending && state != Succeeded || retrying && state.Broken()
+	return pending && state != Succeeded || p.retrying() && state.Broken()
 }
 
 // inheritRisk gives a harmless write the risk of what it would resume.

@@ -89,7 +89,7 @@ func (p *planner) fixedSettings(want, base api.NodePool, live *Pool) api.NodePoo
 				strings.Replace(c.Field, "availabilityZones", "availability zones", 1), want.Name, p.label, c, api.AnnotationRotation)
 		}
 	}
-	p.problems = append(p.problems, checkFixedSettings(want)...)
+	p.problems = append(p.problems, checkFixedSettings(want, live.NodePool)...)
 	p.checkZones(want)
 	return overlayFixed(kept, want)
 }
@@ -150,8 +150,8 @@ func (p *planner) keepUp(s *poolStages, r rotation, pool *Pool) {
 
 // checkStillOffered refuses to replace a pool at a version that Azure no longer gives to new ones.
 func (p *planner) checkStillOffered(pool string, v, controlPlane version) {
-	offered := slices.ContainsFunc(p.releases(), func(r Release) bool { return versionOf(r.Version).compare(v) == 0 })
-	if !offered && v != controlPlane && p.Region.Releases != nil {
+	offered := func(r Release) bool { return versionOf(r.Version).compare(v) == 0 }
+	if v != controlPlane && p.region().Releases != nil && !slices.ContainsFunc(p.releases(), offered) {
 		p.refuse("node pool [%s] cannot be replaced at Kubernetes %s, which Azure does not offer. Set its orchestratorVersion to %s", pool, v, controlPlane)
 	}
 }
@@ -192,7 +192,7 @@ func (p *planner) temporaryName(pool *Pool, name string) string {
 		return temporary.Name
 	}
 	limit := maxPoolName
-	if pool.OSType == "Windows" {
+	if pool.OSType == windows {
 		limit = maxWindowsPoolName
 	}
 	for n := 0; ; n++ {

@@ -2,8 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,9 +9,22 @@ import (
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
-// editCluster adds a stage if the edit changes anything.
-func (p *planner) editCluster(kind Kind, action string, edit ClusterEdit) bool {
-	step := Step{Kind: kind, Action: action, Risk: api.RiskHarmless, Cluster: edit, Changes: edit.Changes(p.Observed)}
+// planSettings plans the cluster's own settings. While monitoring is on and its
+// workspace is gone, Azure refuses every other write, so monitoring that is on
+// is turned off or moved first.
+func (p *planner) planSettings() {
+	order := []func(){p.planTags, p.planRouting, p.planMonitoring, p.planIPRanges}
+	if isTrue(p.Observed.Monitoring) {
+		order = []func(){p.planMonitoring, p.planTags, p.planRouting, p.planIPRanges}
+	}
+	for _, planOne := range order {
+		planOne()
+	}
+}
+
+// editCluster adds a stage if the edit changes anything, or if there are other changes to make.
+func (p *planner) editCluster(kind Kind, action string, edit ClusterEdit, others ...Change) bool {
+	step := Step{Kind: kind, Action: action, Risk: api.RiskHarmless, Cluster: edit, Changes: append(edit.Changes(p.Observed), others...)}
 	if len(step.Changes) == 0 {
 		return false
 	}
@@ -28,8 +39,13 @@ func (p *planner) planTags() {
 	if p.spec.Tags == nil {
 		return
 	}
-	edit := ClusterEdit{Tags: p.spec.Tags}
-	listed := keys(p.spec.Tags)
+	edit := ClusterEdit{Tags: map[string]string{}}
+	var listed []string
+	for _, key := range keys(p.spec.Tags) {
+		if !containsFold(listed, key) { // Of keys that differ only in case, Azure takes the first.
+			listed, edit.Tags[key] = append(listed, key), p.spec.Tags[key]
+		}
+	}
 	for _, key := range keys(p.Observed.Tags) {
 		switch {
 		case containsFold(listed, key):
@@ -40,7 +56,7 @@ func (p *planner) planTags() {
 		}
 	}
 	if p.editCluster(UpdateTags, "update tags", edit) {
-		p.problems = append(p.problems, checkTags(edit.MergeTags(p.Observed.Tags))...)
+		p.problems = append(p.problems, checkTags(edit.MergeTags(p.Observed.Tags), p.Observed.Tags)...)
 	}
 }
 
@@ -68,44 +84,12 @@ func (p *planner) routingEdit() ClusterEdit {
 func (p *planner) planRouting() {
 	edit := p.routingEdit()
 	if p.editCluster(UpdateRouting, "update routing", edit) && isTrue(edit.AppRouting) && !isTrue(p.Observed.ManagedIdentity) {
-		p.refuse("application routing needs a managed identity, and cluster %s has a service principal. Move it with az aks update --enable-managed-identity", p.label)
+		p.refuse("%s", p.needsIdentity("application routing"))
 	}
 }
 
-// monitoringEdit keeps the workspace in use unless the spec names another.
-func (p *planner) monitoringEdit(live *Cluster) ClusterEdit {
-	on := p.spec.Monitoring
-	if on == nil && isTrue(live.Monitoring) && p.spec.LogAnalyticsWorkspaceGroup+p.spec.LogAnalyticsWorkspaceName != "" {
-		on = live.Monitoring // The workspace is managed although the add-on is not.
-	}
-	if !isTrue(on) {
-		return ClusterEdit{Monitoring: on}
-	}
-	return ClusterEdit{Monitoring: on, Workspace: Workspace{
-		Group:    cmp.Or(p.spec.LogAnalyticsWorkspaceGroup, live.LogAnalyticsWorkspaceGroup, p.spec.ResourceGroup),
-		Name:     cmp.Or(p.spec.LogAnalyticsWorkspaceName, live.LogAnalyticsWorkspaceName, workspaceName(p.spec)),
-		Location: cmp.Or(live.ResourceLocation, p.spec.ResourceLocation),
-	}}
-}
-
-func (p *planner) planMonitoring() {
-	p.editCluster(UpdateMonitoring, "update monitoring", p.monitoringEdit(p.Observed))
-}
-
-// workspaceName fits the resource group's name to the rules for a workspace:
-// at most 63 letters, digits and inner hyphens.
-func workspaceName(spec api.Spec) string {
-	name := strings.TrimLeft(strings.Map(func(r rune) rune {
-		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
-			return r
-		}
-		return '-'
-	}, spec.ResourceGroup+"-"+spec.ResourceLocation), "-")
-	if len(name) <= 63 {
-		return name
-	}
-	sum := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%s-%x", name[:46], sum[:8])
+func (p *planner) needsIdentity(what string) string {
+	return what + " needs a managed identity, and cluster " + p.label + " has a service principal. Move it with az aks update --enable-managed-identity"
 }
 
 func (p *planner) planIPRanges() {
@@ -121,14 +105,18 @@ func (p *planner) planIPRanges() {
 		}
 	}
 	if p.editCluster(UpdateIPRanges, "update authorized IP ranges", edit) {
-		p.problems = append(p.problems, checkIPRanges(edit.IPRanges, isTrue(p.Observed.PrivateCluster))...)
+		p.problems = append(p.problems, checkIPRanges(edit.IPRanges, p.Observed.AuthorizedIPRanges, isTrue(p.Observed.PrivateCluster))...)
 	}
 }
 
 // checkFixedFields refuses an edit to what was settled at creation.
 func (p *planner) checkFixedFields() {
 	edited := fixedFieldChanges(p.spec, p.base)
-	for _, c := range fixedFieldChanges(p.spec, p.Observed.Spec) {
+	live := p.Observed.Spec
+	if p.subnetMet() {
+		live.Subnet, p.record.Subnet = p.spec.Subnet, p.spec.Subnet
+	}
+	for _, c := range fixedFieldChanges(p.spec, live) {
 		if hasField(edited, c.Field) {
 			p.refuse("field [%s] of cluster %s cannot be changed after creation: Azure has %q, and the edit asks for %q", c.Field, p.label, c.From, c.To)
 		} else if c.From != "" {

@@ -46,7 +46,7 @@ func TestMonitoringKeepsItsWorkspace(t *testing.T) {
 			name: "the spec names none",
 			given: func(s *scene) {
 				s.Spec.Monitoring, s.Observed.Monitoring = new(true), new(true)
-				s.Observed.LogAnalyticsWorkspaceGroup, s.Observed.LogAnalyticsWorkspaceName = "ops", "logs"
+				s.Observed.LogAnalyticsWorkspaceGroup, s.Observed.LogAnalyticsWorkspaceName, s.Observed.MonitorsWithIdentity = "ops", "logs", true
 			},
 		},
 		{
@@ -56,7 +56,7 @@ func TestMonitoringKeepsItsWorkspace(t *testing.T) {
 				s.settle()
 				s.Spec.LogAnalyticsWorkspaceName = "audit"
 			},
-			stages: []string{"update monitoring (logAnalyticsWorkspaceName: logs → audit)"},
+			stages: []string{"update monitoring (logAnalyticsWorkspaceName: logs → audit) (useAADAuth: false → true)"},
 		},
 		{
 			name: "a default name is fitted to the rules for a workspace",
@@ -79,8 +79,8 @@ func TestAWorkspaceIsManagedEvenWhereMonitoringIsNot(t *testing.T) {
 		name: "naming another moves the add-on that is on",
 		given: func(s *scene) {
 			s.Observed.Monitoring, s.Observed.LogAnalyticsWorkspaceGroup, s.Observed.LogAnalyticsWorkspaceName = new(true), "logs", "old"
-			s.Spec.Monitoring, s.Spec.LogAnalyticsWorkspaceName = nil, "new"
+			s.Spec.Monitoring, s.Spec.LogAnalyticsWorkspaceName = nil, "next"
 		},
-		stages: []string{"update monitoring (logAnalyticsWorkspaceName: old → new)"},
+		stages: []string{"update monitoring (logAnalyticsWorkspaceName: old → next) (useAADAuth: false → true)"},
 	}})
 }

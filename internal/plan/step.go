@@ -53,6 +53,9 @@ type Step struct {
 	// If that write fails, sending it again is for the next plan to allow.
 	Awaits bool `json:"awaits,omitempty"`
 
+	// Unsupported marks an upgrade of the control plane alone, from a version that is out of support.
+	Unsupported bool `json:"unsupported,omitempty"`
+
 	// dependent marks a harmless step that needs an earlier disruptive one.
 	dependent bool
 	// resumed marks a step that only finishes a write which was already allowed.

@@ -84,8 +84,9 @@ func TestASaveThatMeansTheSamePlansNothing(t *testing.T) {
 			},
 		},
 		{
-			name:  "the cluster is stopped",
-			given: func(s *scene) { s.Observed.Stopped = true },
+			name:   "the cluster is stopped",
+			given:  func(s *scene) { s.Observed.Stopped = true },
+			report: drift("the cluster is stopped"),
 		},
 		{
 			name:  "somebody else is upgrading it",

@@ -25,6 +25,8 @@ type hop struct {
 	to version
 	// withPools is set where Azure only upgrades the cluster as a whole.
 	withPools bool
+	// unsupported says that it starts from a version that is out of support.
+	unsupported bool
 }
 
 // planControlPlane plans each hop, and upgrades a pool on the way only when the
@@ -64,10 +66,13 @@ func (p *planner) rises(what string, live, want version, base string) bool {
 }
 
 func (p *planner) planHop(at *versions, h hop) {
+	// Microsoft asks for a full upgrade from an unsupported version, and does not say that it refuses less.
+	h.withPools = h.withPools || h.unsupported && p.everyPoolRisesTo(h.to)
 	step := Step{
 		Kind: UpgradeControlPlane, Action: "upgrade the control plane to " + h.to.String(), Risk: api.RiskRolls,
-		Cluster: ClusterEdit{Version: h.to.String(), WithPools: h.withPools},
-		Changes: []Change{{"kubernetesVersion", at.controlPlane.String(), h.to.String()}},
+		Cluster:     ClusterEdit{Version: h.to.String(), WithPools: h.withPools},
+		Changes:     []Change{{"kubernetesVersion", at.controlPlane.String(), h.to.String()}},
+		Unsupported: h.unsupported && !h.withPools,
 	}
 	if h.withPools {
 		step.Action = "upgrade the control plane and its node pools to " + h.to.String()
@@ -103,6 +108,14 @@ func (p *planner) planHop(at *versions, h hop) {
 	p.addUpgrades(catchUp)
 	p.add(step)
 	at.controlPlane, at.together = h.to, at.together || h.withPools
+}
+
+// everyPoolRisesTo reports whether the spec takes all pools to that version anyway.
+func (p *planner) everyPoolRisesTo(v version) bool {
+	return !slices.ContainsFunc(p.Observed.Pools, func(pool Pool) bool {
+		want := p.listed(pool.Name)
+		return pool.Spot || want == nil || versionOf(want.OrchestratorVersion).below(v)
+	})
 }
 
 func upgradePool(name string, from, to version) Step {
@@ -145,14 +158,14 @@ func incompatible(pool string, want, controlPlane version) string {
 // releases returns the versions that this cluster's support plan covers, oldest first.
 func (p *planner) releases() []Release {
 	longTerm := p.Observed != nil && p.Observed.LongTermSupport
-	usable := keep(p.Region.Releases, func(r Release) bool { return r.Standard || r.LongTerm && longTerm })
+	usable := keep(p.region().Releases, func(r Release) bool { return r.Standard || r.LongTerm && longTerm })
 	slices.SortFunc(usable, func(a, b Release) int { return versionOf(a.Version).compare(versionOf(b.Version)) })
 	return usable
 }
 
 // offered resolves a version to one on offer, and refuses it if there is none.
 func (p *planner) offered(want version) (version, bool) {
-	if p.Region.Releases == nil {
+	if p.region().Releases == nil {
 		return want, true // Azure will judge.
 	}
 	var names []string
@@ -177,12 +190,17 @@ func (p *planner) hops(from, want version) []hop {
 	if !ok {
 		return nil
 	}
-	if p.Region.Releases == nil {
-		if from.minorsBehind(target) > 1 {
+	if p.region().Releases == nil {
+		switch {
+		case from.minorsBehind(target) <= 1:
+			return []hop{{to: target, withPools: p.Observed.AutoUpgrade}}
+		case p.Region.ReleasesError != "":
+			p.obstruct("upgrading from %s to %s takes several hops, and the region's versions could not be listed: %s", from, target, p.Region.ReleasesError)
+			p.onlyHarmless = true
+		default:
 			p.refuse("upgrading from %s to %s takes several hops, and the credential may not list the region's versions. Grant it Microsoft.ContainerService/locations/kubernetesVersions/read on the subscription, or raise one minor version at a time", from, target)
-			return nil
 		}
-		return []hop{{target, p.Observed.AutoUpgrade}}
+		return nil
 	}
 	var path []hop
 	for at := from; at.below(target); {
@@ -200,8 +218,8 @@ func (p *planner) hops(from, want version) []hop {
 // nextHop returns the longest single upgrade from one version towards the target.
 func (p *planner) nextHop(from, target version) (hop, bool) {
 	var listed []string
-	if i := slices.IndexFunc(p.Region.Releases, func(r Release) bool { return r.Version == from.String() }); i >= 0 {
-		listed = p.Region.Releases[i].Upgrades
+	if i := slices.IndexFunc(p.region().Releases, func(r Release) bool { return r.Version == from.String() }); i >= 0 {
+		listed = p.region().Releases[i].Upgrades
 	}
 	var best, oldest version
 	for _, r := range p.releases() {
@@ -219,13 +237,13 @@ func (p *planner) nextHop(from, target version) (hop, bool) {
 			best = v
 		}
 	}
-	if best.valid() {
-		return hop{to: best}, true
-	}
-	// With nothing in reach, the cluster is out of support. Azure then lets it
-	// jump to the oldest supported version, as a whole.
 	supported := slices.ContainsFunc(p.releases(), func(r Release) bool {
 		return strings.HasPrefix(r.Version, version{from.major, from.minor, anyPatch}.String()+".")
 	})
+	if best.valid() {
+		return hop{to: best, unsupported: !supported}, true
+	}
+	// With nothing in reach, Azure lets a cluster that is out of support jump to
+	// the oldest supported version, as a whole.
 	return hop{to: oldest, withPools: true}, oldest.valid() && !supported
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"regexp"
@@ -11,15 +12,22 @@ import (
 	"github.com/aksflow/aksflow/api"
 )
 
+// These checks refuse only what Azure certainly refuses, and only values that
+// are new: what Azure has already, or an earlier spec settled with, passes.
+//
 // Several texts here keep fragments of aks-operator's and Azure's, which
 // Rancher's acceptance tests and people's alerts match on.
 
-const needsSystemPool = "at least one NodePool with mode System is required"
+const (
+	needsSystemPool = "at least one NodePool with mode System is required"
+	groupRule       = "must be up to 90 letters, digits and the signs -_.(), and not end in a full stop"
+)
 
 var (
 	clusterNamePattern = regexp.MustCompile(`^[a-zA-Z0-9]([-_a-zA-Z0-9]{0,61}[a-zA-Z0-9])?$`)
-	groupPattern       = regexp.MustCompile(`^[-_.()\pL\pN]{0,89}[-_()\pL\pN]$`)
+	groupPattern       = regexp.MustCompile(`^[-_.()\pL\pM\pN]{0,89}[-_()\pL\pM\pN]$`)
 	dnsPrefixPattern   = regexp.MustCompile(`^[a-zA-Z0-9]([-a-zA-Z0-9]{0,52}[a-zA-Z0-9])?$`)
+	serviceTagPattern  = regexp.MustCompile(`^[A-Z]\w*(\.\w+)*$`)
 )
 
 // problems collects everything that is wrong, so that one edit can fix it all.
@@ -44,7 +52,7 @@ func (p *problems) oneOf(what, value string, choices []string) {
 func Validate(name string, spec api.Spec) []string {
 	label, spec := Label(name, spec), Normalize(spec)
 	if spec.Imported {
-		return append(CheckReference(name, spec), checkForm(spec, label)...)
+		return append(CheckReference(name, spec), checkForm(spec, label, nil)...)
 	}
 	return append(CheckReference(name, spec), checkCreation(spec, label)...)
 }
@@ -59,16 +67,30 @@ func CheckReference(name string, spec api.Spec) []string {
 	p.require(spec.AzureCredentialSecret != "", "azureCredentialSecret", label)
 	p.unless(spec.ClusterName == "" || clusterNamePattern.MatchString(spec.ClusterName),
 		"clusterName %q must be up to 63 letters, digits, hyphens and underscores, with a letter or digit at each end", spec.ClusterName)
-	p.unless(spec.ResourceGroup == "" || groupPattern.MatchString(spec.ResourceGroup),
-		"resourceGroup %q must be up to 90 letters, digits and the signs -_.(), and not end in a full stop", spec.ResourceGroup)
+	p.unless(spec.ResourceGroup == "" || groupPattern.MatchString(spec.ResourceGroup), "resourceGroup %q %s", spec.ResourceGroup, groupRule)
 	return p
 }
 
-// checkForm holds for every spec, whatever Azure has.
-func checkForm(spec api.Spec, label string) []string {
+// givenValues returns the versions, modes and tag names that the edit did not bring in.
+func (p *planner) givenValues() []string {
+	values := []string{p.Observed.KubernetesVersion}
+	for _, pool := range p.Observed.Pools {
+		values = append(values, pool.OrchestratorVersion, pool.Mode)
+	}
+	if p.Record.Settled != nil {
+		values = append(append(values, p.base.KubernetesVersion), keys(p.base.Tags)...)
+		for _, pool := range p.base.NodePools {
+			values = append(values, pool.OrchestratorVersion, pool.Mode)
+		}
+	}
+	return values
+}
+
+// checkForm holds for every spec, but lets the given values pass.
+func checkForm(spec api.Spec, label string, given []string) []string {
 	var p problems
 	version := func(field, v string) {
-		p.unless(v == "" || versionOf(v).valid(), "%s %q is not a version such as 1.33 or 1.33.5", field, v)
+		p.unless(v == "" || versionOf(v).valid() || slices.Contains(given, v), "%s %q is not a version such as 1.33 or 1.33.5", field, v)
 	}
 	version("kubernetesVersion", spec.KubernetesVersion)
 	for i, pool := range spec.NodePools {
@@ -76,39 +98,37 @@ func checkForm(spec api.Spec, label string) []string {
 		p.unless(i == 0 || pool.Name == "" || pool.Name != spec.NodePools[i-1].Name,
 			"nodePool names must be unique within the %s cluster: it cannot have multiple nodepools with name %s", label, pool.Name)
 		version("orchestratorVersion of node pool ["+pool.Name+"]", pool.OrchestratorVersion)
-		p.oneOf("node pool ["+pool.Name+"] mode", pool.Mode, poolModes)
+		if !slices.Contains(given, pool.Mode) {
+			p.oneOf("node pool ["+pool.Name+"] mode", pool.Mode, poolModes)
+		}
 	}
 	seen := map[string]string{}
 	for _, key := range keys(spec.Tags) {
 		other, twice := seen[strings.ToLower(key)]
-		p.unless(!twice, "tags %q and %q are one tag to Azure, which ignores case", other, key)
+		p.unless(!twice || slices.Contains(given, key) && slices.Contains(given, other), "tags %q and %q are one tag to Azure, which ignores case", other, key)
 		seen[strings.ToLower(key)] = key
 	}
 	return p
 }
 
 func checkCreation(spec api.Spec, label string) []string {
-	p := problems(checkForm(spec, label))
-	p.require(spec.KubernetesVersion != "", "kubernetesVersion", label)
+	p := problems(checkForm(spec, label, nil))
 	p.require(spec.DNSPrefix != "", "dnsPrefix", label)
 	p.unless(spec.DNSPrefix == "" || dnsPrefixPattern.MatchString(spec.DNSPrefix),
 		"dnsPrefix %q must be up to 54 letters, digits and hyphens, with a letter or digit at each end", spec.DNSPrefix)
 
 	controlPlane := versionOf(spec.KubernetesVersion)
 	for _, pool := range spec.NodePools {
-		p.require(pool.Count != nil, "NodePool.Count", label)
-		p.require(pool.MaxPods != nil, "NodePool.MaxPods", label)
-		p.require(pool.OSDiskSizeGB != nil, "NodePool.OsDiskSizeGB", label)
-		p.require(pool.OSDiskType != "", "NodePool.OSDiskType", label)
-		p.require(pool.Mode != "", "NodePool.Mode", label)
-		p.require(pool.OSType != "", "NodePool.OsType", label)
 		p = append(p, checkNewPool(pool, label)...)
+		p.unless(pool.OSType != windows, "node pool [%s]: windows node pools are not currently supported in a new cluster, since Azure needs a Windows administrator for them", pool.Name)
 		v := versionOf(pool.OrchestratorVersion)
 		p.unless(!controlPlane.valid() || !controlPlane.below(v), "%s", incompatible(pool.Name, v, controlPlane))
 	}
 	p.unless(slices.ContainsFunc(spec.NodePools, func(pool api.NodePool) bool { return pool.Mode == api.ModeSystem }), needsSystemPool)
-	p.unless(spec.UserAssignedIdentity == "" || isTrue(spec.ManagedIdentity), "userAssignedIdentity needs managedIdentity: true")
-	return slices.Concat(p, checkNetwork(spec, label), checkTags(spec.Tags), checkIPRanges(spec.AuthorizedIPRanges, isTrue(spec.PrivateCluster)))
+	if isTrue(spec.Monitoring) {
+		p = append(p, checkWorkspace(spec, api.Spec{})...)
+	}
+	return slices.Concat(p, checkNetwork(spec, label), checkTags(spec.Tags, nil), checkIPRanges(spec.AuthorizedIPRanges, nil, isTrue(spec.PrivateCluster)))
 }
 
 func checkNetwork(spec api.Spec, label string) []string {
@@ -118,20 +138,18 @@ func checkNetwork(spec api.Spec, label string) []string {
 	p.oneOf("outbound type", spec.OutboundType, outboundTypes)
 	p.oneOf("load balancer SKU", spec.LoadBalancerSKU, balancerSKUs)
 
-	cni := spec.NetworkPlugin == "azure"
-	p.unless(spec.NetworkPolicy != "azure" || cni, "azure network policy can be used only with Azure CNI network plugin")
-	p.unless(spec.OutboundType != "userDefinedRouting" || cni, "user-defined routing needs the azure network plugin and a subnet")
-	if cni || spec.VirtualNetwork != "" || spec.Subnet != "" {
+	p.unless(spec.LoadBalancerSKU != "basic", "Azure no longer creates clusters with the basic load balancer: set loadBalancerSku to standard")
+	p.unless(spec.NetworkPolicy != "azure" || spec.NetworkPlugin == "azure", "azure network policy can be used only with Azure CNI network plugin")
+	placed := spec.Subnet != "" || !slices.ContainsFunc(spec.NodePools, func(pool api.NodePool) bool { return pool.VnetSubnetID == "" })
+	p.unless(spec.OutboundType != "userDefinedRouting" || placed, "user-defined routing needs an existing subnet: set virtualNetwork and subnet")
+	if spec.VirtualNetwork != "" || spec.Subnet != "" {
 		p.require(spec.VirtualNetwork != "", "virtualNetwork", label)
 		p.require(spec.Subnet != "", "subnet", label)
 	}
-	if cni {
-		p.require(spec.DNSServiceIP != "", "dnsServiceIp", label)
-		p.require(spec.ServiceCIDR != "", "serviceCidr", label)
-	}
 
 	_, err := netip.ParsePrefix(spec.PodCIDR)
-	p.unless(spec.PodCIDR == "" || err == nil, "podCidr %q is not a range such as 10.244.0.0/16", spec.PodCIDR)
+	kubenet := cmp.Or(spec.NetworkPlugin, networkPlugins[0]) == networkPlugins[0] // No other plugin is sent the range.
+	p.unless(spec.PodCIDR == "" || err == nil || !kubenet, "podCidr %q is not a range such as 10.244.0.0/16", spec.PodCIDR)
 	services, err := netip.ParsePrefix(spec.ServiceCIDR)
 	p.unless(spec.ServiceCIDR == "" || err == nil, "serviceCidr %q is not a range such as 10.0.0.0/16", spec.ServiceCIDR)
 	dns, err := netip.ParseAddr(spec.DNSServiceIP)
@@ -140,24 +158,26 @@ func checkNetwork(spec api.Spec, label string) []string {
 	return p
 }
 
-func checkTags(tags map[string]string) []string {
+func checkTags(tags, live map[string]string) []string {
 	var p problems
-	p.unless(len(tags) <= 50, "the cluster would have %d tags, and Azure allows 50", len(tags))
+	p.unless(len(tags) <= max(50, len(live)), "the cluster would have %d tags, and Azure allows 50", len(tags))
 	for _, key := range keys(tags) {
-		p.unless(key != "" && utf8.RuneCountInString(key) <= 512 && !strings.ContainsAny(key, `<>%&\?/`),
+		old, known := live[key]
+		p.unless(known || key != "" && utf8.RuneCountInString(key) <= 512 && !strings.ContainsAny(key, `<>%&\?/`),
 			`tag name %q must be 1 to 512 characters, without < > %% & \ ? /`, key)
-		p.unless(utf8.RuneCountInString(tags[key]) <= 256, "the value of tag %q is over 256 characters", key)
+		p.unless(old == tags[key] || utf8.RuneCountInString(tags[key]) <= 256, "the value of tag %q is over 256 characters", key)
 	}
 	return p
 }
 
-func checkIPRanges(ranges []string, private bool) []string {
+func checkIPRanges(ranges, live []string, private bool) []string {
 	var p problems
-	p.unless(len(ranges) == 0 || !private, "authorizedIpRanges cannot be used with a private cluster")
-	p.unless(len(ranges) <= 200, "authorizedIpRanges has %d entries, and Azure allows 200", len(ranges))
+	p.unless(len(ranges) == 0 || len(live) > 0 || !private, "authorizedIpRanges cannot be used with a private cluster")
+	p.unless(len(ranges) <= 200 || len(live) > 200, "authorizedIpRanges has %d entries, and Azure allows 200", len(ranges))
 	for _, r := range ranges {
 		_, err := netip.ParsePrefix(r)
-		p.unless(err == nil, "authorizedIpRanges: %q is not an address or a range such as 203.0.113.0/24", r)
+		p.unless(err == nil || serviceTagPattern.MatchString(r) || slices.Contains(live, r),
+			"authorizedIpRanges: %q is not an address or a range such as 203.0.113.0/24, nor a service tag such as AzureCloud", r)
 	}
 	return p
 }

@@ -17,6 +17,7 @@ const (
 	maxPoolName        = 12
 	maxWindowsPoolName = 6
 	maxNodes           = 1000
+	windows            = "Windows"
 	// azurePrefix starts the labels and taints that Azure itself puts on nodes.
 	azurePrefix = "kubernetes.azure.com/"
 )
@@ -33,17 +34,26 @@ func checkNewPool(pool api.NodePool, label string) []string {
 		"node pool name %q must be up to %d lower-case letters and digits, starting with a letter", pool.Name, maxPoolName)
 	p.require(pool.VMSize != "", "NodePool.VMSize", label)
 	p.oneOf("node pool ["+pool.Name+"] osType", pool.OSType, osTypes)
-	p.unless(pool.OSType != "Windows", "node pool [%s]: windows node pools are not currently supported", pool.Name)
+	p.unless(pool.OSType != windows || len(pool.Name) <= maxWindowsPoolName, "the name of Windows node pool [%s] must be up to %d characters", pool.Name, maxWindowsPoolName)
 	p.unless(isTrue(pool.EnableAutoScaling) || pool.MinCount == nil || pool.MaxCount == nil, "%s", boundsWithoutAutoscaling(pool.Name, label))
-	return slices.Concat(p, checkFixedSettings(pool), checkPoolEdit(PoolEdit{NodePool: withPoolDefaults(pool)}, &Pool{}))
+	return slices.Concat(p, checkFixedSettings(pool, api.NodePool{}), checkPoolEdit(PoolEdit{NodePool: withPoolDefaults(pool)}, &Pool{}))
 }
 
 func boundsWithoutAutoscaling(pool, label string) string {
 	return fmt.Sprintf("min and max node count must be nil for node pool [%s] for cluster %s, because autoscaling is disabled", pool, label)
 }
 
-func checkFixedSettings(pool api.NodePool) []string {
+func checkFixedSettings(pool, live api.NodePool) []string {
 	var p problems
+	if ptr.Equal(pool.MaxPods, live.MaxPods) {
+		pool.MaxPods = nil
+	}
+	if ptr.Equal(pool.OSDiskSizeGB, live.OSDiskSizeGB) {
+		pool.OSDiskSizeGB = nil
+	}
+	if pool.OSDiskType == live.OSDiskType {
+		pool.OSDiskType = ""
+	}
 	pods, disk := ptr.Deref(pool.MaxPods, 10), ptr.Deref(pool.OSDiskSizeGB, 0)
 	p.unless(pods >= 10, "node pool [%s]: InsufficientMaxPods: maxPods is %d, and Azure needs at least 10", pool.Name, pods)
 	p.unless(pods <= 250, "node pool [%s]: maxPods is %d, and Azure allows 250", pool.Name, pods)
@@ -52,28 +62,19 @@ func checkFixedSettings(pool api.NodePool) []string {
 	return p
 }
 
-// checkPoolEdit judges the pool as the edit would leave it.
+// checkPoolEdit judges what the edit changes in the pool. A promotion to System mode has all of it judged.
 func checkPoolEdit(edit PoolEdit, live *Pool) []string {
 	var p problems
 	name := edit.Name
 	system := cmp.Or(edit.Mode, live.Mode) == api.ModeSystem
-	var floor int64
-	if system {
-		floor = 1
+	promoted := system && live.Mode != api.ModeSystem
+	changes := edit.Changes(live)
+	resized := slices.ContainsFunc([]string{"count", "enableAutoScaling", "minCount", "maxCount"}, func(field string) bool { return hasField(changes, field) })
+	if resized || promoted {
+		p = checkPoolSize(edit, live, system)
 	}
-	size := func(field string, n int64) {
-		p.unless(n >= floor && n <= maxNodes,
-			"node pool [%s]: agentPoolProfile.%s was %d. It must be greater or equal to minCount:%d and less than or equal to maxCount:%d", name, field, n, floor, maxNodes)
-	}
-	if low, high := cmp.Or(edit.MinCount, live.MinCount), cmp.Or(edit.MaxCount, live.MaxCount); !edit.Autoscales(live) {
-		size("count", ptr.Deref(cmp.Or(edit.Count, live.Count), floor))
-	} else if p.unless(low != nil && high != nil, "node pool [%s]: autoscaling needs minCount and maxCount", name); low != nil && high != nil {
-		size("minCount", *low)
-		size("maxCount", *high)
-		p.unless(*low <= *high, "node pool [%s]: minCount %d is above maxCount %d", name, *low, *high)
-	}
-	p.unless(!system || !live.Spot && live.OSType != "Windows", "node pool [%s] cannot be a System pool: Azure needs regular Linux nodes for that", name)
-	p.unless(edit.MaxSurge == "" || surgePattern.MatchString(edit.MaxSurge), "node pool [%s]: maxSurge %q is not a number or a percentage", name, edit.MaxSurge)
+	p.unless(!promoted || !live.Spot && live.OSType != windows, "node pool [%s] cannot be a System pool: Azure needs regular Linux nodes for that", name)
+	p.unless(!hasField(changes, "maxSurge") || surgePattern.MatchString(edit.MaxSurge), "node pool [%s]: maxSurge %q is not a number or a percentage", name, edit.MaxSurge)
 
 	for _, key := range keys(edit.NodeLabels) {
 		value := edit.NodeLabels[key]
@@ -84,14 +85,34 @@ func checkPoolEdit(edit PoolEdit, live *Pool) []string {
 		p.unless(faults == nil, "node pool [%s]: label %q=%q is not a valid Kubernetes label", name, key, value)
 		p.unless(!strings.HasPrefix(key, azurePrefix) && !strings.HasPrefix(key, "kubernetes.io/"), "node pool [%s]: label %q has a reserved prefix", name, key)
 	}
-	p.unless(len(taintKeys(edit.NodeTaints)) == len(edit.NodeTaints), "node pool [%s]: two taints have the same key and effect", name)
+	p.unless(!hasField(changes, "nodeTaints") || len(taintKeys(edit.NodeTaints)) == len(edit.NodeTaints), "node pool [%s]: two taints have the same key and effect", name)
 	for _, taint := range edit.MergeTaints(live.NodeTaints) {
-		if slices.Contains(live.NodeTaints, taint) && (!system || live.Mode == api.ModeSystem) {
-			continue
-		}
-		p.unless(taintPattern.MatchString(taint), "node pool [%s]: taint %q is not key=value:Effect, with NoSchedule, PreferNoSchedule or NoExecute", name, taint)
-		p.unless(!system || strings.HasPrefix(taintKey(taint), "CriticalAddonsOnly:") || strings.HasSuffix(taint, ":PreferNoSchedule"),
+		known := slices.Contains(live.NodeTaints, taint)
+		p.unless(known || taintPattern.MatchString(taint), "node pool [%s]: taint %q is not key=value:Effect, with NoSchedule, PreferNoSchedule or NoExecute", name, taint)
+		p.unless(!system || known && !promoted || strings.HasPrefix(taintKey(taint), "CriticalAddonsOnly:") || strings.HasSuffix(taint, ":PreferNoSchedule"),
 			"node pool [%s]: a System pool takes only the taint CriticalAddonsOnly or the effect PreferNoSchedule, not %q", name, taint)
+	}
+	return p
+}
+
+func checkPoolSize(edit PoolEdit, live *Pool, system bool) []string {
+	var p problems
+	var floor int64
+	if system {
+		floor = 1
+	}
+	size := func(field string, n int64) {
+		p.unless(n >= floor && n <= maxNodes,
+			"node pool [%s]: agentPoolProfile.%s was %d. It must be greater or equal to minCount:%d and less than or equal to maxCount:%d", edit.Name, field, n, floor, maxNodes)
+	}
+	if low, high := cmp.Or(edit.MinCount, live.MinCount), cmp.Or(edit.MaxCount, live.MaxCount); !edit.Autoscales(live) {
+		if edit.Count != nil || !live.Stopped {
+			size("count", ptr.Deref(cmp.Or(edit.Count, live.Count), floor))
+		}
+	} else if p.unless(low != nil && high != nil, "node pool [%s]: autoscaling needs minCount and maxCount", edit.Name); low != nil && high != nil {
+		size("minCount", *low)
+		size("maxCount", *high)
+		p.unless(*low <= *high, "node pool [%s]: minCount %d is above maxCount %d", edit.Name, *low, *high)
 	}
 	return p
 }

@@ -47,6 +47,8 @@ type Policy struct {
 	Paused  bool
 	Approve string
 	Retry   string
+	// AcceptCluster is the resourceUID of a replacement that a person has accepted.
+	AcceptCluster string
 }
 
 // Setting describes one policy, for flags and the manual.
@@ -143,6 +145,8 @@ func (p *Policy) apply(name, value string) (err error) {
 		p.Retry = value
 	case api.AnnotationApprove:
 		p.Approve = value
+	case api.AnnotationAcceptCluster:
+		p.AcceptCluster = value
 	case api.AnnotationPaused:
 		value, err = choose(value, []string{"true", "false"})
 		p.Paused = value == "true"
@@ -167,7 +171,7 @@ func choose(value string, choices []string) (string, error) {
 }
 
 func names() []string {
-	all := []string{api.AnnotationRetry, api.AnnotationPaused, api.AnnotationApprove}
+	all := []string{api.AnnotationRetry, api.AnnotationPaused, api.AnnotationApprove, api.AnnotationAcceptCluster}
 	for _, s := range Settings {
 		all = append(all, s.Annotation)
 	}

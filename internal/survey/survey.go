@@ -4,7 +4,6 @@ package survey
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -55,14 +54,15 @@ type Result struct {
 	Observed *plan.Cluster
 }
 
-// Plan returns what a run would do about the config now.
+// Plan returns what a run would do about the config now. If the planner fails
+// after Azure was read, the result has the observed cluster and what was learnt of it.
 func (s *Surveyor) Plan(ctx context.Context, c *configs.Config) (Result, error) {
 	defaults := s.Defaults
 	if defaults == nil {
 		defaults = c.Record.Attempt.Defaults
 	}
 	if c.Deleting() {
-		return planDeletion(c, defaults)
+		return s.planDeletion(ctx, c, defaults)
 	}
 	pol, err := policy.Parse(c.Annotations, defaults)
 	if err != nil {
@@ -74,23 +74,37 @@ func (s *Surveyor) Plan(ctx context.Context, c *configs.Config) (Result, error) 
 	if err := c.NoteShown(ctx, s.Rancher.Shown); err != nil {
 		return Result{}, err
 	}
-	az, in, err := s.observe(ctx, c)
+	az, in, err := s.observe(ctx, c, pol)
 	if err != nil {
 		return Result{}, err
 	}
-	in.Policy = pol
-	location := plan.Normalize(c.Spec).ResourceLocation
+	return Make(ctx, az, in)
+}
+
+// Make reads from Azure what else the plan needs, and makes it.
+func Make(ctx context.Context, az *azure.Client, in plan.Input) (_ Result, err error) {
+	need := plan.Needs(in)
+	if need.Logs {
+		// Unless this update has to make the logs arrive, the rules are only news.
+		if in.Logs, err = az.Logs(ctx, in.ID); err != nil && in.Record.ConnectLogs {
+			return Result{}, err
+		}
+	}
+	location := plan.Normalize(in.Spec).ResourceLocation
 	if in.Observed != nil {
 		location = in.Observed.ResourceLocation
 	}
 	result := Result{Observed: in.Observed}
 	// An edit is never refused on old news: its version may have just been released.
 	for _, maxAge := range []time.Duration{time.Hour, 30 * time.Second} {
-		if in.Region, err = az.Region(ctx, location, maxAge); err != nil {
-			return Result{}, err
+		if need.Region {
+			in.Region = az.Region(ctx, location, maxAge)
+		}
+		if ctx.Err() != nil {
+			return Result{}, context.Cause(ctx)
 		}
 		in.Now = time.Now()
-		if result.Plan, result.Record, err = plan.Make(in); err == nil {
+		if result.Plan, result.Record, err = plan.Make(in); err == nil || !need.Region {
 			break
 		}
 	}
@@ -98,16 +112,26 @@ func (s *Surveyor) Plan(ctx context.Context, c *configs.Config) (Result, error) 
 }
 
 // planDeletion lets a mistyped annotation stop only a deletion that would write to Azure.
-func planDeletion(c *configs.Config, defaults policy.Defaults) (Result, error) {
+func (s *Surveyor) planDeletion(ctx context.Context, c *configs.Config, defaults policy.Defaults) (Result, error) {
 	pol, mistyped := policy.Parse(c.Annotations, defaults)
 	if mistyped != nil {
 		pol, _ = policy.Parse(c.Annotations, nil) // The mistake may have been meant to override a default.
 	}
-	deletion, err := plan.Deletion(c.Name, c.Spec, &c.Record, pol)
-	if mistyped != nil && err == nil && !deletion.Empty() {
+	result := Result{Record: c.Record}
+	var err error
+	if plan.LeavesRotation(c.Spec, &c.Record, pol) {
+		var in plan.Input
+		if _, in, err = s.observe(ctx, c, pol); err == nil {
+			result.Plan, result.Record, err = plan.EndRotations(in)
+		}
+	} else {
+		result.Plan, err = plan.Deletion(c.Name, c.Spec, &c.Record, pol)
+	}
+	if mistyped != nil && err == nil && !result.Empty() {
 		return Result{}, plan.Refused("%v", mistyped)
 	}
-	return Result{Plan: deletion, Record: c.Record}, err
+	result.Record.Report = result.Report
+	return result, err
 }
 
 // check finds what is wrong before Azure is asked anything.
@@ -123,27 +147,11 @@ func (s *Surveyor) check(ctx context.Context, c *configs.Config) error {
 	if bound {
 		return nil
 	}
-	var list api.AKSClusterConfigList
-	if err := s.Kube.List(ctx, &list, client.InNamespace(c.Namespace)); err != nil {
-		return fmt.Errorf("listing configs: %w", err)
+	other, err := s.Configs.Namesake(ctx, c.AKSClusterConfig)
+	if other != "" {
+		return plan.Blocked("cannot create cluster %s because an AKSClusterConfig exists with the same name (%s)", plan.Label(c.Name, c.Spec), other)
 	}
-	for i := range list.Items {
-		if other := &list.Items[i]; other.Name != c.Name && strings.EqualFold(other.Spec.ClusterName, c.Spec.ClusterName) && precedes(other, c) {
-			return plan.Blocked("cannot create cluster %s because an AKSClusterConfig exists with the same name (%s)", plan.Label(c.Name, c.Spec), other.Name)
-		}
-	}
-	return nil
-}
-
-// precedes settles which of two configs gets a name: one that has the cluster, or else the older.
-func precedes(other *api.AKSClusterConfig, c *configs.Config) bool {
-	if other.Status.Phase != api.PhaseNew || c.UID == "" {
-		return true
-	}
-	if other.CreationTimestamp.Equal(&c.CreationTimestamp) {
-		return other.Name < c.Name
-	}
-	return other.CreationTimestamp.Before(&c.CreationTimestamp)
+	return err
 }
 
 // Connect returns a client with the config's credential, and the cluster that
@@ -165,13 +173,16 @@ func (s *Surveyor) Connect(ctx context.Context, c *configs.Config) (*azure.Clien
 	return az, id, plan.CheckBinding(&c.Record, id)
 }
 
-func (s *Surveyor) observe(ctx context.Context, c *configs.Config) (*azure.Client, plan.Input, error) {
-	in := plan.Input{Name: c.Name, Spec: c.Spec, Record: c.Record}
+func (s *Surveyor) observe(ctx context.Context, c *configs.Config, pol policy.Policy) (*azure.Client, plan.Input, error) {
+	in := plan.Input{Namespace: c.Namespace, Name: c.Name, Spec: c.Spec, Record: c.Record, Policy: pol, Now: time.Now()}
 	az, id, err := s.Connect(ctx, c)
 	if err != nil {
 		return nil, in, err
 	}
 	in.ID = plan.ID{Subscription: id.Subscription, Group: c.Spec.ResourceGroup, Name: c.Spec.ClusterName}
+	if c.Deleting() {
+		in.ID = id // Whatever the spec says by now.
+	}
 
 	var doubtful []string
 	for _, write := range c.Record.Pending {

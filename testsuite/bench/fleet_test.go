@@ -88,7 +88,7 @@ func (f *fleet) createSettled(ctx context.Context, c *rig.Cluster) error {
 	return errors.Join(err,
 		f.Kube.Status().Patch(ctx, provisioning, mergePatch(`{"status":{"clusterName":%q}}`, c.Name)),
 		f.Kube.Create(ctx, &corev1.Secret{ObjectMeta: configOf(c).ObjectMeta}),
-		f.Kube.Create(ctx, config),
+		f.Kube.Create(ctx, config, client.FieldOwner("aksflow")), // A record of anybody else's would be planned again.
 		f.Kube.Status().Patch(ctx, config, mergePatch(`{"status":{"phase":%q}}`, api.PhaseActive)),
 	)
 }

@@ -60,6 +60,10 @@ func TestWaitDoesNotTakeAnOldOutcomeForTheNewOne(t *testing.T) {
 	rig.Must(t, e.Kube.Create(t.Context(), secret))
 	expectStillWaiting(blocked, "to try its changed credential")
 
+	// A worker that may not read the Secret notes no version, and no change of it starts a run.
+	blocked.Tamper(`{"attempt":{"secretVersion":null}}`)
+	sh.run(exitFailed, "wait", blocked.Name, "--timeout", "1m").has("couldn't find secret")
+
 	// A closed run needs no worker to be read.
 	sh.run(0, "status", failed.Name).has("✗ 1. update node pool [np2]")
 	sh.run(0, "retry", failed.Name)

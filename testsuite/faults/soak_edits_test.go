@@ -40,13 +40,7 @@ func randomEdit(random *rand.Rand) (string, func(*api.Spec)) {
 		edit{fmt.Sprint("raise the version by ", n), func(s *api.Spec) {
 			s.KubernetesVersion = versions[min(slices.Index(versions, s.KubernetesVersion)+n, len(versions)-1)]
 		}},
-		edit{"add " + user + " " + size, func(s *api.Spec) {
-			if !lists(s, user) {
-				pool := sandbox.Pool(user, int64(n))
-				pool.OrchestratorVersion, pool.VMSize = s.KubernetesVersion, size
-				s.NodePools = append(s.NodePools, pool)
-			}
-		}},
+		edit{"add " + user + " " + size, addUserPool(user, n, size)},
 		edit{"drop " + user, func(s *api.Spec) { rig.DropPool(s, user) }},
 		edit{fmt.Sprint("scale ", user, " ", n), onPool(user, func(_ *api.Spec, p *api.NodePool) { p.Count = new(int64(n)) })},
 		edit{"resize " + user + " " + size, onPool(user, func(_ *api.Spec, p *api.NodePool) { p.VMSize = size })},
@@ -54,6 +48,17 @@ func randomEdit(random *rand.Rand) (string, func(*api.Spec)) {
 		edit{fmt.Sprint("label ", either, " ", key, " ", on, n), onPool(either, func(_ *api.Spec, p *api.NodePool) { p.NodeLabels = toggled(p.NodeLabels, key, n, on) })},
 	)
 	return chosen.name, chosen.change
+}
+
+// addUserPool lists a pool unless the spec has it.
+func addUserPool(name string, count int, size string) func(*api.Spec) {
+	return func(s *api.Spec) {
+		if !lists(s, name) {
+			pool := sandbox.Pool(name, int64(count))
+			pool.OrchestratorVersion, pool.VMSize = s.KubernetesVersion, size
+			s.NodePools = append(s.NodePools, pool)
+		}
+	}
 }
 
 func lists(spec *api.Spec, pool string) bool {

@@ -44,6 +44,8 @@ type owner struct {
 	faults  []*emulator.Injection
 	// deeds is printed if the cluster fails.
 	deeds []string
+	// sideEdits counts the edits that only start a run.
+	sideEdits int
 }
 
 func newOwner(t *testing.T, env *rig.Env, random *rand.Rand) *owner {
@@ -53,6 +55,7 @@ func newOwner(t *testing.T, env *rig.Env, random *rand.Rand) *owner {
 	o.Cluster = env.NewCluster(t, emulator.Settings{
 		OperationTime: pick(random, 0, time.Second, 2*time.Second), ClusterViewLag: pick(random, 0, 0, time.Second),
 		AsyncTags: toss(), ClusterUpdatesWithPools: toss(), VersionSwitchesAtEnd: toss(), ForgetOperations: toss(),
+		RefuseEchoedNodeImage: toss(), RefuseStoppedPoolEdits: toss(),
 	})
 	system := rig.Pool(&o.Spec, "np1")
 	system.EnableAutoScaling, system.MinCount, system.MaxCount = new(true), new(int64(1)), new(int64(5))
@@ -97,8 +100,11 @@ func (o *owner) meddle(ctx context.Context) {
 				next = time.After(time.Second)
 				continue
 			}
-			deed := pick(o.random, o.edit, o.edit, o.edit, o.changeOutside, o.refresh, o.upsetAzure)()
-			o.deeds = append(o.deeds, time.Now().Format(time.TimeOnly)+" "+deed)
+			deed := pick(o.random, o.edit, o.edit, o.edit, o.changeOutside, o.refresh, o.upsetAzure)
+			if patient && o.random.IntN(3) == 0 {
+				deed = o.episode
+			}
+			o.deeds = append(o.deeds, time.Now().Format(time.TimeOnly)+" "+deed())
 			next, patient = upTo(o.random, pick(o.random, time.Second, 5*time.Second)), o.random.IntN(5) == 0
 		}
 	}

@@ -33,6 +33,7 @@ var switches = []struct {
 	{"version switches at end", func(s *emulator.Settings) { s.VersionSwitchesAtEnd = true }},
 	{"no pool version jumps", func(s *emulator.Settings) { s.RefusePoolVersionJumps = true }},
 	{"operations forgotten", func(s *emulator.Settings) { s.ForgetOperations = true }},
+	{"no echoed node image", func(s *emulator.Settings) { s.RefuseEchoedNodeImage = true }},
 	{"lagging view", func(s *emulator.Settings) { s.ClusterViewLag = 2 * operationTime }},
 }
 

@@ -70,8 +70,8 @@ spec:
                 type: string
               authorizedIpRanges:
                 description: |-
-                  The addresses and ranges that may reach the API server. A list replaces
-                  Azure's. An empty list removes only ranges that were listed before.
+                  The addresses, ranges and service tags that may reach the API server. A list
+                  replaces Azure's. An empty list removes only ranges that were listed before.
                 items:
                   nullable: true
                   type: string
@@ -97,9 +97,8 @@ spec:
                 nullable: true
                 type: string
               dnsServiceIp:
-                description: |-
-                  The address of the cluster's DNS service, inside serviceCidr. Required to
-                  create with the azure plugin. Fixed.
+                description: The address of the cluster's DNS service, inside serviceCidr.
+                  Fixed.
                 nullable: true
                 type: string
               dockerBridgeCidr:
@@ -120,7 +119,7 @@ spec:
                 description: |-
                   The control plane's version, such as "1.33.5", or "1.33" for any patch of
                   it. It may be raised by several minor versions at once, and never lowered.
-                  Required to create.
+                  If unset, a new cluster gets Azure's default.
                 nullable: true
                 type: string
               linuxAdminUsername:
@@ -129,7 +128,8 @@ spec:
                 nullable: true
                 type: string
               loadBalancerSku:
-                description: standard (if unset) or basic. Fixed.
+                description: standard (if unset), or basic on a cluster that has it
+                  already. Fixed.
                 nullable: true
                 type: string
               logAnalyticsWorkspaceGroup:
@@ -149,15 +149,18 @@ spec:
                 nullable: true
                 type: boolean
               monitoring:
-                description: Turn Container Insights on or off.
+                description: |-
+                  Turn Container Insights on or off. Turning it on needs a managed identity,
+                  and makes the data collection rule that sends the logs.
                 nullable: true
                 type: boolean
               networkPlugin:
-                description: kubenet (if unset) or azure. Fixed.
+                description: kubenet (if unset), azure or none. Fixed.
                 nullable: true
                 type: string
               networkPolicy:
-                description: calico, or azure with the azure plugin. Fixed.
+                description: none, calico or cilium, or azure with the azure plugin.
+                  Fixed.
                 nullable: true
                 type: string
               nodePools:
@@ -210,8 +213,8 @@ spec:
                       nullable: true
                       type: integer
                     mode:
-                      description: System or User. A cluster always needs one System
-                        pool.
+                      description: System, User (if unset) or Gateway. A cluster always
+                        needs one System pool.
                       nullable: true
                       type: string
                     name:
@@ -255,13 +258,13 @@ spec:
                       nullable: true
                       type: string
                     osType:
-                      description: Linux. Windows pools can be managed once they exist,
-                        but not added. Fixed.
+                      description: Linux (if unset), or Windows in a cluster that
+                        was set up for it in Azure. Fixed.
                       nullable: true
                       type: string
                     vmSize:
-                      description: The VM size, such as Standard_DS2_v2. Changing
-                        it needs a rotation.
+                      description: The VM size, such as Standard_DS2_v2. Required
+                        for a new pool. Changing it needs a rotation.
                       nullable: true
                       type: string
                     vnetSubnetID:
@@ -273,14 +276,15 @@ spec:
                 nullable: true
                 type: array
               nodeResourceGroup:
-                description: The resource group for the nodes; MC_<group>_<name>_<region>
-                  if unset. Fixed.
+                description: |-
+                  The resource group for the nodes; MC_<group>_<name>_<region> if unset, cut to
+                  80 characters that end in a hash. It must not exist yet. Fixed.
                 nullable: true
                 type: string
               outboundType:
                 description: |-
-                  loadBalancer (if unset), userDefinedRouting, managedNATGateway or
-                  userAssignedNATGateway. Fixed.
+                  loadBalancer (if unset), userDefinedRouting, managedNATGateway,
+                  userAssignedNATGateway or none. User-defined routing needs a subnet. Fixed.
                 nullable: true
                 type: string
               podCidr:
@@ -306,8 +310,7 @@ spec:
                 nullable: true
                 type: string
               serviceCidr:
-                description: The range for Service addresses. Required to create with
-                  the azure plugin. Fixed.
+                description: The range for Service addresses. Fixed.
                 nullable: true
                 type: string
               sshPublicKey:
@@ -315,8 +318,8 @@ spec:
                 nullable: true
                 type: string
               subnet:
-                description: The subnet of virtualNetwork for the nodes. Required
-                  with it. Fixed.
+                description: The subnet of virtualNetwork for pools that name none
+                  of their own. Required with it. Fixed.
                 nullable: true
                 type: string
               tags:
@@ -331,13 +334,12 @@ spec:
               userAssignedIdentity:
                 description: |-
                   The resource ID of an identity for the cluster to use in place of one that
-                  Azure assigns. Needs managedIdentity: true. Fixed.
+                  Azure assigns. Fixed.
                 nullable: true
                 type: string
               virtualNetwork:
-                description: |-
-                  An existing virtual network for the nodes. Required to create with the
-                  azure plugin. Fixed.
+                description: An existing virtual network for the nodes. If unset,
+                  Azure makes one. Fixed.
                 nullable: true
                 type: string
               virtualNetworkResourceGroup:

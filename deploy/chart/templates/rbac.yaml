@@ -22,12 +22,11 @@ kind: ClusterRole
 metadata:
   {{- include "aksflow.clusterMetadata" (list $ $component) | nindent 2 }}
 rules:
-  {{- if eq $component "starter" }}
   - {apiGroups: [aks.cattle.io], resources: [aksclusterconfigs], verbs: [get, list, watch, patch]}
+  {{- if eq $component "starter" }}
   # To retry a blocked update as soon as its credential changes.
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
   {{- else }}
-  - {apiGroups: [aks.cattle.io], resources: [aksclusterconfigs], verbs: [get, list, patch]}
   # To read credentials, and to give Rancher a new cluster's address and CA.
   - {apiGroups: [""], resources: [secrets], verbs: [get, create]}
   {{- end }}

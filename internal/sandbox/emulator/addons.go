@@ -59,10 +59,14 @@ func (s *clusterSpec) workspaceID() (string, bool) {
 	return id, monitoring.Enabled
 }
 
+func (s *clusterSpec) monitorsWithIdentity() bool {
+	_, useAADAuth := findFold(s.addon(monitoringAddon).Config, "useAADAuth")
+	return strings.EqualFold(useAADAuth, "true")
+}
+
 func (c *call) checkAddons(next *clusterSpec) *refusal {
 	enablesRouting := next.addon(routingAddon).Enabled && (c.cluster == nil || !c.cluster.spec.addon(routingAddon).Enabled)
 	appRouting := next.Properties.IngressProfile.WebAppRouting
-	_, useAADAuth := findFold(next.addon(monitoringAddon).Config, "useAADAuth")
 	switch {
 	case enablesRouting && c.sub.settings.RefuseRetiredRouting:
 		return badRequest("BadRequest", "Client Error: The HTTPApplicationRouting add-on can no longer be enabled on new clusters. "+
@@ -71,16 +75,16 @@ func (c *call) checkAddons(next *clusterSpec) *refusal {
 		return badRequest("BadRequest", "The Application Routing add-on needs a cluster with a managed identity.")
 	case len(appRouting.DNSZoneResourceIDs) > maxDNSZones:
 		return invalidParameter("The Application Routing add-on takes at most %d DNS zones.", maxDNSZones)
-	case strings.EqualFold(useAADAuth, "true") && !next.hasManagedIdentity():
+	case next.monitorsWithIdentity() && !next.hasManagedIdentity():
 		return badRequest("BadRequest", "Monitoring with useAADAuth needs a cluster with a managed identity.")
 	}
 	return c.sub.checkWorkspace(next)
 }
 
 // checkWorkspace stands for AKS reading the workspace's keys, which it does
-// whenever it makes nodes for a monitored cluster.
+// at every write of a monitored cluster, and whenever it makes nodes for one.
 func (sub *Subscription) checkWorkspace(spec *clusterSpec) *refusal {
-	if id, monitored := spec.workspaceID(); monitored && sub.workspaces[strings.ToLower(id)] == nil {
+	if id, monitored := spec.workspaceID(); monitored && sub.server.resources.get(id) == nil {
 		return badRequest("GetLogAnalyticsWorkspaceError", "Unable to get log analytics workspace info. The workspace '%s' was not found.", id)
 	}
 	return nil

@@ -45,7 +45,10 @@ func (sub *Subscription) addCluster(group, name string, config clusterConfig) *c
 	return cl
 }
 
-func (cl *cluster) remove() { delete(cl.sub.clusters, strings.ToLower(cl.id)) }
+func (cl *cluster) remove() {
+	delete(cl.sub.clusters, strings.ToLower(cl.id))
+	cl.sub.server.resources.removeUnder(cl.id)
+}
 
 func (cl *cluster) findPool(name string) *pool {
 	for _, p := range cl.pools {
@@ -84,7 +87,7 @@ func (cl *cluster) checkWritable(inTheWay func(*operation) bool) *refusal {
 		return refused
 	}
 	if cl.stopped {
-		return badRequest("OperationNotAllowed", "Operations are not allowed on the stopped managed cluster %s. Start it first.", cl.name)
+		return badRequest("OperationNotAllowed", "Operations are not allowed when the managed cluster is not in the Running power state.")
 	}
 	return nil
 }
@@ -166,7 +169,7 @@ func (cl *cluster) render(poolProfiles []object) object {
 }
 
 func (c *call) getCluster() *reply {
-	return jsonReply(http.StatusOK, c.cluster.render(c.cluster.laggingPoolProfiles(c.now)))
+	return jsonReply(http.StatusOK, c.renderCluster(c.cluster, c.cluster.laggingPoolProfiles(c.now)))
 }
 
 func (c *call) listClusters() *reply {
@@ -175,7 +178,7 @@ func (c *call) listClusters() *reply {
 		cl := c.sub.clusters[key]
 		cl.settle(c.now)
 		if c.sub.clusters[key] != nil && (c.group == "" || strings.EqualFold(c.group, cl.group)) {
-			clusters = append(clusters, cl.render(cl.laggingPoolProfiles(c.now)))
+			clusters = append(clusters, c.renderCluster(cl, cl.laggingPoolProfiles(c.now)))
 		}
 	}
 	return jsonReply(http.StatusOK, object{"value": clusters})

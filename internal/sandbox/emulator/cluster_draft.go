@@ -26,7 +26,7 @@ type clusterSpec struct {
 		ServicePrincipalProfile struct{ ClientID string }
 		WindowsProfile          *struct{}
 		AutoUpgradeProfile      struct{ UpgradeChannel string }
-		NetworkProfile          struct{ NetworkPlugin, NetworkPluginMode, NetworkPolicy, OutboundType string }
+		NetworkProfile          struct{ NetworkPlugin, NetworkPluginMode, NetworkPolicy, OutboundType, LoadBalancerSKU string }
 		APIServerAccessProfile  struct {
 			AuthorizedIPRanges   []string
 			EnablePrivateCluster bool

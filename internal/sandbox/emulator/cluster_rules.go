@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -16,6 +17,7 @@ const (
 var (
 	clusterName = regexp.MustCompile(`^[A-Za-z0-9]([-_A-Za-z0-9]{0,61}[A-Za-z0-9])?$`)
 	dnsPrefix   = regexp.MustCompile(`^[A-Za-z0-9]([-A-Za-z0-9]{0,52}[A-Za-z0-9])?$`)
+	serviceTag  = regexp.MustCompile(`^AzureCloud(\.\w+)?$`) // Azure has many more.
 
 	fixedClusterPaths = []string{
 		"location", "properties.dnsPrefix", "properties.enableRBAC", "properties.nodeResourceGroup",
@@ -30,7 +32,7 @@ func changeNotAllowed(property string) *refusal {
 // checkCluster judges what a PUT would make of a cluster, new or not.
 func (c *call) checkCluster(next clusterDraft) *refusal {
 	spec := &next.spec
-	if refused := cmp.Or(c.sub.checkTags(spec.Tags), checkIPRanges(spec), c.checkAddons(spec)); refused != nil {
+	if refused := cmp.Or(c.checkLinked(next), c.sub.checkTags(spec.Tags), checkIPRanges(spec), c.checkAddons(spec)); refused != nil {
 		return refused
 	}
 	if spec.Properties.SupportPlan == LongTermSupport && !strings.EqualFold(spec.SKU.Tier, "Premium") {
@@ -50,8 +52,14 @@ func (c *call) checkNewCluster(next clusterDraft) *refusal {
 		return invalidParameter("The cluster name '%s' must be 1 to 63 letters, digits, hyphens or underscores, and start and end with a letter or digit.", c.clusterName)
 	case !dnsPrefix.MatchString(cmp.Or(properties.DNSPrefix, properties.FQDNSubdomain)):
 		return invalidParameter("The value of parameter dnsPrefix is invalid: '%s' must be 1 to 54 letters, digits or hyphens, and start and end with a letter or digit.", properties.DNSPrefix)
-	case len(properties.NodeResourceGroup) > maxNodeResourceGroup:
+	case utf8.RuneCountInString(properties.NodeResourceGroup) > maxNodeResourceGroup:
 		return invalidParameter("The length of the node resource group name '%s' is over the maximum of %d.", properties.NodeResourceGroup, maxNodeResourceGroup)
+	case c.sub.hasGroup(properties.NodeResourceGroup):
+		return invalidParameter("The node resource group '%s' exists already. AKS creates it.", properties.NodeResourceGroup)
+	case strings.EqualFold(network.LoadBalancerSKU, "basic"):
+		return invalidParameter("A cluster can no longer be created with the basic load balancer.")
+	case strings.EqualFold(network.OutboundType, "userDefinedRouting") && slices.ContainsFunc(next.pools, func(d poolDraft) bool { return d.spec.VnetSubnetID == "" }):
+		return invalidParameter("The outbound type userDefinedRouting needs a vnetSubnetID on every agent pool.")
 	case !next.spec.hasManagedIdentity() && (properties.ServicePrincipalProfile.ClientID == "" || next.secret == ""):
 		return invalidParameter("Required parameter servicePrincipalProfile is missing (null). Give it with its secret, or give an identity.")
 	case strings.EqualFold(network.NetworkPolicy, "azure") && strings.EqualFold(network.NetworkPlugin, "kubenet"):
@@ -62,12 +70,22 @@ func (c *call) checkNewCluster(next clusterDraft) *refusal {
 	return nil
 }
 
+// hasGroup counts the clusters' node resource groups too.
+func (sub *Subscription) hasGroup(name string) bool {
+	for _, cl := range sub.clusters {
+		if strings.EqualFold(cl.spec.Properties.NodeResourceGroup, name) {
+			return true
+		}
+	}
+	return sub.groups[strings.ToLower(name)] != nil
+}
+
 func (c *call) checkFirstPools(next clusterDraft) *refusal {
 	if len(next.pools) == 0 {
 		return invalidParameter("Required parameter agentPoolProfiles is missing (null).")
 	}
 	for _, draft := range next.pools {
-		if refused := cmp.Or(c.sub.checkPool(&next.spec, nil, draft), checkSkew(draft.version, next.version)); refused != nil {
+		if refused := cmp.Or(c.checkPool(&next.spec, nil, draft), checkSkew(draft.version, next.version)); refused != nil {
 			return refused
 		}
 		if draft.version != next.version {
@@ -94,7 +112,7 @@ func (c *call) checkClusterChange(next clusterDraft) *refusal {
 func (c *call) checkListedPools(next clusterDraft) *refusal {
 	for _, draft := range next.pools {
 		old := c.cluster.findPool(draft.name)
-		if refused := c.sub.checkPool(&next.spec, old, draft); refused != nil {
+		if refused := c.checkPool(&next.spec, old, draft); refused != nil {
 			return refused
 		}
 		if c.sub.settings.RefusePoolEditsInCluster && old.editedBy(draft) {
@@ -116,8 +134,8 @@ func checkIPRanges(spec *clusterSpec) *refusal {
 	for _, ipRange := range access.AuthorizedIPRanges {
 		_, notPrefix := netip.ParsePrefix(ipRange)
 		_, notAddress := netip.ParseAddr(ipRange)
-		if notPrefix != nil && notAddress != nil {
-			return invalidParameter("'%s' in authorizedIPRanges is neither an IP address nor a CIDR range.", ipRange)
+		if notPrefix != nil && notAddress != nil && !serviceTag.MatchString(ipRange) {
+			return invalidParameter("'%s' in authorizedIPRanges is not an IP address, a CIDR range or a service tag.", ipRange)
 		}
 	}
 	return nil

@@ -190,7 +190,7 @@ func TestAStoppedClusterAllowsOnlyStartAndDelete(t *testing.T) {
 	got := a.get().Properties
 	equal(t, []string{*got.ProvisioningState, string(*got.PowerState.Code)}, []string{"Succeeded", "Stopped"})
 	for _, err := range []error{a.putCluster(properties("")), a.patchTags(`{}`), a.putPool("work", ""), a.deletePool("work")} {
-		judged(t, err, "OperationNotAllowed", "stopped")
+		judged(t, err, "OperationNotAllowed", "not in the Running power state")
 	}
 	succeeds(t, finish(a.clusters.BeginStart(t.Context(), group, name, nil))(t))
 	succeeds(t, a.patchTags(`{}`))

@@ -40,7 +40,7 @@ func (c *call) putCluster() *reply {
 		profiles[i] = echoed(profile)
 	}
 	// Rendered before the operation starts, since the answer carries the old eTags.
-	answer := jsonReply(putStatus(isNew), cl.render(profiles))
+	answer := jsonReply(putStatus(isNew), c.renderCluster(cl, profiles))
 	op := c.start(cl, nil, finish)
 	op.fail(overQuota)
 	return c.announce(op, answer)

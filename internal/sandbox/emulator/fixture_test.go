@@ -20,7 +20,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	azruntime "github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
-	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v6"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -197,7 +197,7 @@ type answer struct {
 func (a *azure) send(method, path, body string, headers ...string) answer {
 	url := path
 	if strings.HasPrefix(path, "/") {
-		url = server.URL() + path + "?api-version=2025-02-01"
+		url = server.URL() + path + "?api-version=2026-04-01"
 	}
 	request := must(http.NewRequestWithContext(a.t.Context(), method, url, strings.NewReader(body)))
 	request.Header.Set("Authorization", "Bearer "+must(token(a.t, a.credential)))

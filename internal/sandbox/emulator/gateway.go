@@ -15,10 +15,13 @@ type call struct {
 	target
 	sub                *Subscription
 	path, origin       string
+	apiVersion         string
+	skipToken          string // where the next page of a list starts
 	header             http.Header
 	body               []byte
 	clientID, objectID string
 	scope              string // of a token request
+	role               role   // of the caller
 	outside            bool
 
 	// Set under the subscription's lock, just before the handler runs.
@@ -33,6 +36,7 @@ func (s *Server) serveResourceManager(r *http.Request, subscriptionID string, bo
 		return gatewayRefusal(http.StatusNotFound, "SubscriptionNotFound", "The subscription '%s' could not be found.", subscriptionID).reply(), nil
 	}
 	c := &call{sub: sub, path: r.URL.Path, origin: origin(r), header: r.Header, body: body}
+	c.apiVersion, c.skipToken = r.URL.Query().Get("api-version"), r.URL.Query().Get("skipToken")
 	var known bool
 	c.route, c.target, known = findRoute(r.Method, r.URL.Path)
 	refused := c.authorize()
@@ -40,7 +44,7 @@ func (s *Server) serveResourceManager(r *http.Request, subscriptionID string, bo
 	case refused != nil:
 	case !known:
 		refused = noRoute(r.Method, r.URL.Path).reply()
-	case r.URL.Query().Get("api-version") == "":
+	case c.apiVersion == "":
 		refused = gatewayRefusal(http.StatusBadRequest, "MissingApiVersionParameter", "The api-version query parameter (?api-version=) is required for all requests.").reply()
 	default:
 		return c.serve(r.Context(), c.actWithinLimits)
@@ -63,8 +67,8 @@ func (c *call) authorize() *reply {
 	case time.Now().After(t.expires):
 		return c.challenge("ExpiredAuthenticationToken", "The access token has expired.")
 	}
-	c.clientID, c.objectID = t.principal.clientID, t.principal.objectID
-	if !t.principal.reaches[c.sub] {
+	c.clientID, c.objectID, c.role = t.principal.clientID, t.principal.objectID, t.principal.role
+	if !t.principal.reaches[c.sub] || !c.role.allows(c.action) {
 		return c.forbidden().reply()
 	}
 	return nil

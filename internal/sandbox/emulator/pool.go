@@ -2,8 +2,10 @@ package emulator
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 
 	"github.com/google/uuid"
 )
@@ -60,6 +62,9 @@ func (cl *cluster) poolProperties(p *pool) object {
 	if cl.stopped {
 		properties["powerState"] = cl.powerState()
 	}
+	if p.spec.isStopped() && !p.spec.hasScaleProfiles() || cl.stopped && cl.sub.settings.StoppedClusterShowsNoNodes {
+		properties["count"] = 0
+	}
 	if !cl.sub.settings.OmitETags {
 		properties["eTag"] = p.eTag
 	}
@@ -71,20 +76,34 @@ func echoed(properties object) object {
 	return merge(object{"tags": object{}, "nodeLabels": object{}}, properties)
 }
 
-func (cl *cluster) renderPool(p *pool, properties object) object {
-	return object{"id": cl.id + "/agentPools/" + p.name, "name": p.name, "type": poolType, "properties": properties}
+func (c *call) renderPool(p *pool, properties object) object {
+	return object{"id": c.cluster.id + "/agentPools/" + p.name, "name": p.name, "type": poolType, "properties": poolAdditions.knownTo(c.apiVersion, properties)}
 }
 
 func (c *call) getPool() *reply {
-	return jsonReply(http.StatusOK, c.cluster.renderPool(c.pool, c.cluster.poolProperties(c.pool)))
+	return jsonReply(http.StatusOK, c.renderPool(c.pool, c.cluster.poolProperties(c.pool)))
 }
 
+// poolsPerPage is small so that clients meet a second page. Azure does not document its own.
+const poolsPerPage = 2
+
+// listPools gives every page with pools a nextLink, as Azure does, so the last page is empty.
+// An outside request gets all pools at once.
 func (c *call) listPools() *reply {
-	pools := []object{}
-	for _, p := range c.cluster.pools {
-		pools = append(pools, c.cluster.renderPool(p, c.cluster.poolProperties(p)))
+	start, _ := strconv.Atoi(c.skipToken) // The first page has none.
+	page := c.cluster.pools[min(max(start, 0), len(c.cluster.pools)):]
+	if !c.outside {
+		page = page[:min(len(page), poolsPerPage)]
 	}
-	return jsonReply(http.StatusOK, object{"value": pools})
+	pools := []object{}
+	for _, p := range page {
+		pools = append(pools, c.renderPool(p, c.cluster.poolProperties(p)))
+	}
+	list := object{"value": pools}
+	if len(page) > 0 && !c.outside {
+		list["nextLink"] = fmt.Sprintf("%s%s?api-version=%s&skipToken=%d", c.origin, c.path, c.apiVersion, start+len(page))
+	}
+	return jsonReply(http.StatusOK, list)
 }
 
 func (c *call) putPool() *reply {
@@ -105,7 +124,7 @@ func (c *call) putPool() *reply {
 	}
 	drafts := []poolDraft{draft}
 	overQuota, refusedQuota := c.checkQuota(drafts)
-	refused = cmp.Or(c.sub.checkPool(&cl.spec, old, draft), c.checkPoolVersion(old, draft.version), checkPoolSet(cl.pools, drafts), refusedQuota)
+	refused = cmp.Or(c.checkPool(&cl.spec, old, draft), c.checkPoolVersion(old, draft.version), checkPoolSet(cl.pools, drafts), refusedQuota)
 	if refused == nil && draft.newNodes(old) > 0 {
 		refused = c.sub.checkWorkspace(&cl.spec)
 	}
@@ -117,7 +136,7 @@ func (c *call) putPool() *reply {
 	p := cl.applyPool(draft)
 	p.state = p.busyState()
 	// Rendered before the operation starts, since the answer carries the old eTag.
-	answer := jsonReply(putStatus(old == nil), cl.renderPool(p, echoed(cl.poolProperties(p))))
+	answer := jsonReply(putStatus(old == nil), c.renderPool(p, echoed(cl.poolProperties(p))))
 	op := c.start(cl, p, func(outcome string) {
 		p.finish(outcome)
 		p.failedAlone = outcome != succeeded

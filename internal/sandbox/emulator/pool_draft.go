@@ -21,7 +21,8 @@ type poolSpec struct {
 	EnableAutoScaling                bool
 	VMSize, OSDiskType, OSType, Mode string
 	OrchestratorVersion              string
-	VnetSubnetID                     string
+	VnetSubnetID, Type               string
+	NodeImageVersion                 string
 	ScaleSetPriority                 string
 	SpotMaxPrice                     *float64
 	AvailabilityZones, NodeTaints    []string
@@ -35,6 +36,11 @@ type poolSpec struct {
 
 func (s *poolSpec) isSpot() bool { return strings.EqualFold(s.ScaleSetPriority, "Spot") }
 
+func (s *poolSpec) isStopped() bool { return strings.EqualFold(s.PowerState.Code, "Stopped") }
+
+// hasScaleProfiles is true of the type of pool whose sizes and counts are in its virtualMachinesProfile.
+func (s *poolSpec) hasScaleProfiles() bool { return s.Type == "VirtualMachines" }
+
 func (s *poolSpec) isWindows() bool { return strings.EqualFold(s.OSType, "Windows") }
 
 // poolConfig is what writes have made of a pool.
@@ -47,7 +53,7 @@ type poolConfig struct {
 // poolDraft is a pool as a PUT would leave it.
 type poolDraft struct {
 	poolConfig
-	name                     string
+	name, image              string
 	namesVersion, namesCount bool // whether the request gave them
 }
 
@@ -60,7 +66,7 @@ func (sub *Subscription) draftPool(cl *clusterConfig, old *pool, name string, se
 	if err != nil {
 		return poolDraft{}, invalidContent(err)
 	}
-	next := poolDraft{name: name, namesVersion: asked.OrchestratorVersion != "", namesCount: sent["count"] != nil}
+	next := poolDraft{name: name, image: asked.NodeImageVersion, namesVersion: asked.OrchestratorVersion != "", namesCount: sent["count"] != nil}
 	sent = withoutEmpty(without(without(sent, poolOwnPaths...), "nodeImageVersion"), "orchestratorVersion", "upgradeSettings.maxSurge")
 	if asked.OSDiskSizeGB == 0 {
 		sent = without(sent, "osDiskSizeGB")
@@ -75,10 +81,16 @@ func (sub *Subscription) draftPool(cl *clusterConfig, old *pool, name string, se
 		} else if old.spec.EnableAutoScaling && sub.settings.IgnoreAutoscaledCount {
 			sent = without(sent, "count")
 		}
+		if old.spec.isStopped() || asked.isStopped() {
+			sent = without(sent, "count") // It reads 0, and starts with what it had.
+		}
 	}
 	next.properties = withoutEmpty(withSpotRules(merge(next.properties, sent)), "tags", "nodeLabels", "nodeTaints", "availabilityZones")
 	if next.spec, err = decode[poolSpec](next.properties); err != nil {
 		return next, invalidContent(err)
+	}
+	if next.spec.hasScaleProfiles() {
+		next.properties, next.spec.VMSize = with(with(next.properties, "count", nil), "vmSize", ""), ""
 	}
 	var ok bool
 	if next.version, ok = sub.catalogue().resolve(next.spec.OrchestratorVersion, next.version, cl.version); !ok {
@@ -95,7 +107,7 @@ func poolDefaults(cl *clusterConfig, asked *poolSpec) object {
 		"enableNodePublicIP": false, "enableEncryptionAtHost": false, "enableUltraSSD": false, "enableFIPS": false,
 		"osType": "Linux", "osSKU": "Ubuntu", "nodeImageVersion": nodeImage,
 		"upgradeSettings": object{"maxSurge": "10%", "maxUnavailable": "0"},
-		"securityProfile": object{"enableVTPM": false, "enableSecureBoot": false},
+		"securityProfile": object{"enableVTPM": false, "enableSecureBoot": false, "sshAccess": "LocalUser"},
 	}
 	switch network := cl.spec.Properties.NetworkProfile; {
 	case strings.EqualFold(network.NetworkPlugin, "kubenet"):

@@ -31,19 +31,21 @@ var (
 )
 
 // checkPool judges a pool's settings, but not its version. Old is nil for a new pool.
-func (sub *Subscription) checkPool(cl *clusterSpec, old *pool, next poolDraft) *refusal {
+func (c *call) checkPool(cl *clusterSpec, old *pool, next poolDraft) *refusal {
 	var refused *refusal
 	var oldLabels map[string]string
 	if old == nil {
-		refused = cmp.Or(checkNewPool(cl, next), sub.checkPlacement(cl.Location, &next.spec))
+		refused = cmp.Or(checkNewPool(cl, next), c.sub.checkPlacement(cl.Location, &next.spec))
 	} else {
 		oldLabels = old.spec.NodeLabels
 		if path := firstChange(old.properties, next.properties, fixedPoolPaths...); path != "" {
 			refused = changeNotAllowed("agentPoolProfile." + path)
+		} else if old.spec.isStopped() && next.spec.isStopped() && c.sub.settings.RefuseStoppedPoolEdits && old.editedBy(next) {
+			refused = badRequest("OperationNotAllowed", "Agent pool %s cannot be updated when it is not in the Running power state.", old.name)
 		}
 	}
 	spec := &next.spec
-	return cmp.Or(refused, checkMode(spec), checkCounts(spec), checkUpgradeSettings(spec), checkSpot(spec),
+	return cmp.Or(refused, c.checkNodeImage(old, next), checkMode(spec), checkCounts(spec), checkUpgradeSettings(spec), checkSpot(spec),
 		checkTaints(spec), checkLabels(oldLabels, spec), checkTagLimits(spec.Tags))
 }
 
@@ -83,14 +85,14 @@ func (sub *Subscription) checkPlacement(location string, spec *poolSpec) *refusa
 
 func checkMode(spec *poolSpec) *refusal {
 	switch {
-	case spec.Mode == userMode:
+	case spec.Mode == userMode, spec.Mode == "Gateway":
 	case spec.Mode != systemMode:
-		return invalidParameter("The value of parameter agentPoolProfile.mode is invalid: '%s' is neither System nor User.", spec.Mode)
+		return invalidParameter("The value of parameter agentPoolProfile.mode is invalid: '%s' is not System, User or Gateway.", spec.Mode)
 	case spec.isWindows():
 		return invalidParameter("A system pool must run Linux.")
 	case spec.isSpot():
 		return invalidParameter("A Spot pool cannot be a system pool.")
-	case strings.EqualFold(spec.PowerState.Code, "Stopped"):
+	case spec.isStopped():
 		return badRequest("OperationNotAllowed", "A system pool cannot be stopped.")
 	case strings.HasPrefix(strings.ToLower(spec.VMSize), "standard_b"):
 		return invalidParameter("A system pool cannot use the B-series size %s.", spec.VMSize)
@@ -100,6 +102,9 @@ func checkMode(spec *poolSpec) *refusal {
 
 // checkCounts lets the count of an autoscaled pool lie outside its limits, as Azure does.
 func checkCounts(spec *poolSpec) *refusal {
+	if spec.hasScaleProfiles() {
+		return nil
+	}
 	least := 0
 	if spec.Mode == systemMode {
 		least = 1

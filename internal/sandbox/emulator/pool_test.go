@@ -81,7 +81,11 @@ func TestAClusterHoldsAHundredPools(t *testing.T) {
 	for i := range 98 {
 		must(a.Outside(http.MethodPut, fmt.Sprintf("%s/agentPools/p%d", a.path(), i), properties(`"mode":"User"`)))
 	}
-	equal(t, len(must(a.pools.NewListPager(group, name, nil).NextPage(t.Context())).Value), 100)
+	var pools, last int
+	for pager := a.pools.NewListPager(group, name, nil); pager.More(); pools += last {
+		last = len(must(pager.NextPage(t.Context())).Value)
+	}
+	equal(t, []int{pools, last}, []int{100, 0})
 	judged(t, a.putPool("more", `"mode":"User"`), "MaxAgentPoolCountReached")
 }
 

@@ -14,6 +14,7 @@ type principal struct {
 	clientID, objectID string
 	home               *Subscription
 	reaches            map[*Subscription]bool
+	role               role
 	secret, assertion  string
 	secretExpired      bool
 }

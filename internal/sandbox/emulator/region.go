@@ -11,6 +11,9 @@ type region struct {
 	zones             []string
 }
 
+// withoutLogAnalytics is the region that has AKS and no workspaces.
+const withoutLogAnalytics = "westindia"
+
 var (
 	threeZones = []string{"1", "2", "3"}
 	regions    = []region{
@@ -20,6 +23,8 @@ var (
 		{"chinanorth3", "China North 3", threeZones},
 		{"usgovvirginia", "USGov Virginia", threeZones},
 		{"ukwest", "UK West", nil},
+		{"centralindia", "Central India", threeZones},
+		{withoutLogAnalytics, "West India", nil},
 	}
 )
 
@@ -40,7 +45,7 @@ func checkLocation(location, resourceType string) *refusal {
 	if location == "" {
 		return gatewayRefusal(http.StatusBadRequest, "LocationRequired", "The location property is required for this definition.")
 	}
-	if _, ok := findRegion(location); !ok {
+	if r, ok := findRegion(location); !ok || r.name == withoutLogAnalytics && resourceType == workspaceType {
 		return gatewayRefusal(http.StatusBadRequest, "LocationNotAvailableForResourceType", "The provided location '%s' is not available for resource type '%s'.", location, resourceType)
 	}
 	return nil
@@ -57,7 +62,7 @@ func (c *call) listLocations() *reply {
 		for _, zone := range r.zones {
 			mappings = append(mappings, object{"logicalZone": zone, "physicalZone": r.name + "-az" + zone})
 		}
-		if mappings != nil {
+		if mappings != nil && !c.sub.settings.OmitZoneMappings {
 			location["availabilityZoneMappings"] = mappings
 		}
 		locations = append(locations, location)

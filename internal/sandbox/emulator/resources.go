@@ -56,7 +56,7 @@ func (sub *Subscription) newGroup(name, location string) object {
 }
 
 func (c *call) getWorkspace() *reply {
-	workspace := c.sub.workspaces[strings.ToLower(c.sub.resourceID(c.group, workspaceType, c.name))]
+	workspace := c.sub.server.resources.get(c.sub.resourceID(c.group, workspaceType, c.name))
 	if workspace == nil {
 		return resourceNotFound(workspaceType, c.group, c.name).reply()
 	}
@@ -78,13 +78,14 @@ func (c *call) putWorkspace() *reply {
 		return gatewayRefusal(http.StatusBadRequest, "BadRequest", "Pricing tier '%s' doesn't match the subscription's billing model.", sku).reply()
 	}
 	id := c.sub.resourceID(c.group, workspaceType, c.name)
-	key := strings.ToLower(id)
-	workspace, exists := c.sub.workspaces[key]
+	workspace := c.sub.server.resources.get(id)
+	exists := workspace != nil
 	if !exists {
 		workspace = newWorkspace(id, text(sent, "location"))
 	}
-	c.sub.workspaces[key] = merge(workspace, without(sent, "id", "name", "type", "location", "properties.provisioningState"))
-	return jsonReply(putStatus(!exists), c.sub.workspaces[key])
+	workspace = merge(workspace, without(sent, "id", "name", "type", "location", "properties.provisioningState"))
+	c.sub.server.resources.put(id, workspace)
+	return jsonReply(putStatus(!exists), workspace)
 }
 
 func newWorkspace(id, location string) object {

@@ -80,7 +80,7 @@ func TestLocationsSayWhichRegionsHaveZones(t *testing.T) {
 			zones[location.Name] += mapping.LogicalZone
 		}
 	}
-	equal(t, zones, map[string]string{"eastus": "123", "westeurope": "123", "westus3": "123", "chinanorth3": "123", "usgovvirginia": "123", "ukwest": ""})
+	equal(t, zones, map[string]string{"eastus": "123", "westeurope": "123", "westus3": "123", "chinanorth3": "123", "usgovvirginia": "123", "ukwest": "", "centralindia": "123", "westindia": ""})
 }
 
 func TestTheAdminKubeconfigHasTheClustersCAAndAWorkingKey(t *testing.T) {

@@ -18,6 +18,10 @@ const (
 	PutResourceGroup    Kind = "PutResourceGroup"
 	GetWorkspace        Kind = "GetWorkspace"
 	PutWorkspace        Kind = "PutWorkspace"
+	GetRule             Kind = "GetRule"
+	PutRule             Kind = "PutRule"
+	ListAssociations    Kind = "ListAssociations"
+	PutAssociation      Kind = "PutAssociation"
 	ListVersions        Kind = "ListVersions"
 	GetOperation        Kind = "GetOperation"
 	ListClusters        Kind = "ListClusters"
@@ -41,20 +45,24 @@ const (
 )
 
 func (k Kind) isWrite() bool {
-	return slices.Contains([]Kind{PutResourceGroup, PutWorkspace, PutCluster, PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool}, k)
+	return slices.Contains([]Kind{PutResourceGroup, PutWorkspace, PutRule, PutAssociation, PutCluster, PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool}, k)
 }
 
 const (
-	groupType     = "Microsoft.Resources/subscriptions/resourcegroups"
-	workspaceType = "Microsoft.OperationalInsights/workspaces"
-	clusterType   = "Microsoft.ContainerService/managedClusters"
-	poolType      = clusterType + "/agentPools"
-	regionType    = "Microsoft.ContainerService/locations"
+	groupType       = "Microsoft.Resources/subscriptions/resourcegroups"
+	workspaceType   = "Microsoft.OperationalInsights/workspaces"
+	ruleType        = "Microsoft.Insights/dataCollectionRules"
+	associationType = "Microsoft.Insights/dataCollectionRuleAssociations"
+	clusterType     = "Microsoft.ContainerService/managedClusters"
+	poolType        = clusterType + "/agentPools"
+	regionType      = "Microsoft.ContainerService/locations"
 
 	subscriptionPath = "/subscriptions/{subscription}"
 	groupPath        = subscriptionPath + "/resourceGroups/{group}"
 	workspacePath    = groupPath + "/providers/" + workspaceType + "/{name}"
 	clusterPath      = groupPath + "/providers/" + clusterType + "/{cluster}"
+	rulePath         = groupPath + "/providers/" + ruleType + "/{name}"
+	associationsPath = clusterPath + "/providers/" + associationType
 	poolPath         = clusterPath + "/agentPools/{pool}"
 	regionPath       = subscriptionPath + "/providers/" + regionType + "/{location}"
 )
@@ -101,6 +109,10 @@ var routes = []route{
 	{http.MethodGet, groupPath + "/providers/" + clusterType, ListClusters, clusterType + "/read", needsGroup, (*call).listClusters},
 	{http.MethodGet, workspacePath, GetWorkspace, workspaceType + "/read", needsGroup, (*call).getWorkspace},
 	{http.MethodPut, workspacePath, PutWorkspace, workspaceType + "/write", needsGroup, (*call).putWorkspace},
+	{http.MethodGet, rulePath, GetRule, ruleType + "/read", needsGroup, (*call).getRule},
+	{http.MethodPut, rulePath, PutRule, ruleType + "/write", needsGroup, (*call).putRule},
+	{http.MethodGet, associationsPath, ListAssociations, associationType + "/read", needsCluster, (*call).listAssociations},
+	{http.MethodPut, associationsPath + "/{name}", PutAssociation, associationType + "/write", needsCluster, (*call).putAssociation},
 	{http.MethodGet, groupPath, GetResourceGroup, groupType + "/read", needsGroup, (*call).getGroup},
 	{http.MethodHead, groupPath, GetResourceGroup, groupType + "/read", needsGroup, (*call).headGroup},
 	{http.MethodPut, groupPath, PutResourceGroup, groupType + "/write", needsNothing, (*call).putGroup},
@@ -111,7 +123,7 @@ var routes = []route{
 // target holds the names in a request's path, as the client spelled them.
 type target struct {
 	subscriptionID, group, clusterName, poolName, location string
-	name                                                   string // of a workspace or operation
+	name                                                   string // of any other resource
 }
 
 func findRoute(method, path string) (route, target, bool) {

@@ -98,8 +98,8 @@ func (sub *Subscription) seed(group, name, body string, add func(object) (*clust
 	if key := strings.ToLower(group); sub.groups[key] == nil {
 		sub.groups[key] = sub.newGroup(group, cl.spec.Location)
 	}
-	if id, monitored := cl.spec.workspaceID(); monitored && sub.workspaces[strings.ToLower(id)] == nil {
-		sub.workspaces[strings.ToLower(id)] = newWorkspace(id, cl.spec.Location)
+	if id, monitored := cl.spec.workspaceID(); monitored && sub.server.resources.get(id) == nil {
+		sub.server.resources.put(id, newWorkspace(id, cl.spec.Location))
 	}
 	return nil
 }

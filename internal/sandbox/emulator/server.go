@@ -39,6 +39,7 @@ type Server struct {
 	transport *http.Transport
 	closed    chan struct{}
 	closeOnce sync.Once
+	resources store
 
 	mu            sync.RWMutex
 	subscriptions map[string]*Subscription // by subscription ID
@@ -65,6 +66,7 @@ func Start() (*Server, error) {
 		certPEM:       pair.certPEM,
 		transport:     &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true},
 		closed:        make(chan struct{}),
+		resources:     store{resources: map[string]object{}},
 		subscriptions: map[string]*Subscription{},
 		tenants:       map[string]*Subscription{},
 		principals:    map[string]*principal{},
@@ -102,7 +104,12 @@ func (s *Server) Close() {
 // RoundTrip answers a request in process, whatever host it names. It makes the
 // server an [http.RoundTripper] that opens no socket.
 func (s *Server) RoundTrip(r *http.Request) (*http.Response, error) {
-	answer, err := s.answer(r)
+	// The wire would hide how the client spelled its headers.
+	received := r.Clone(r.Context())
+	for name, values := range r.Header {
+		received.Header[http.CanonicalHeaderKey(name)] = values
+	}
+	answer, err := s.answer(received)
 	if err != nil {
 		return nil, err
 	}

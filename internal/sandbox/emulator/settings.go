@@ -54,6 +54,19 @@ type Settings struct {
 	// ForgetOperations answers 404 for an operation once its end has been
 	// read, or is a minute old.
 	ForgetOperations bool `json:"forgetOperations"`
+	// RefuseEchoedNodeImage refuses a pool's own nodeImageVersion where that is writable.
+	RefuseEchoedNodeImage bool `json:"refuseEchoedNodeImage"`
+	// RefuseStoppedPoolEdits refuses a write to a stopped pool that neither starts nor upgrades it.
+	RefuseStoppedPoolEdits bool `json:"refuseStoppedPoolEdits"`
+	// StoppedClusterShowsNoNodes gives every pool of a stopped cluster a count of 0.
+	StoppedClusterShowsNoNodes bool `json:"stoppedClusterShowsNoNodes"`
+	// OmitZoneMappings lists every region without its availability zones.
+	OmitZoneMappings bool `json:"omitZoneMappings"`
+	// RefuseFullUpgradeBesideSpot refuses to upgrade pools with the control plane while a Spot pool exists.
+	RefuseFullUpgradeBesideSpot bool `json:"refuseFullUpgradeBesideSpot"`
+	// RefuseUnsupportedControlPlaneAlone refuses to upgrade only the control plane
+	// from a version that is out of support, even by one minor version.
+	RefuseUnsupportedControlPlaneAlone bool `json:"refuseUnsupportedControlPlaneAlone"`
 }
 
 // clone keeps a caller's maps and lists apart from those that requests read.

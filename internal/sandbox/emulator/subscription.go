@@ -22,7 +22,6 @@ type Subscription struct {
 	mu         sync.Mutex
 	settings   Settings
 	groups     map[string]object   // by lower-case name
-	workspaces map[string]object   // by lower-case resource ID
 	clusters   map[string]*cluster // by lower-case resource ID
 	operations map[string]*operation
 	buckets    map[bucketKey]*rate.Limiter
@@ -40,7 +39,6 @@ func (s *Server) AddSubscription(settings Settings) *Subscription {
 		server:     s,
 		settings:   settings.clone(),
 		groups:     map[string]object{},
-		workspaces: map[string]object{},
 		clusters:   map[string]*cluster{},
 		operations: map[string]*operation{},
 		buckets:    map[bucketKey]*rate.Limiter{},

@@ -78,17 +78,17 @@ func (c *call) patchTags() *reply {
 	if c.sub.settings.AsyncTags {
 		showsOnCluster = anyOperation
 	}
-	if refused := cmp.Or(c.sub.checkTags(spec.Tags), c.checkPreconditions(cl.eTag), cl.checkWritable(showsOnCluster)); refused != nil {
+	if refused := cmp.Or(c.sub.checkTags(spec.Tags), c.checkPreconditions(cl.eTag), cl.checkWritable(showsOnCluster), c.sub.checkWorkspace(&spec)); refused != nil {
 		return refused.reply()
 	}
 	cl.doc, cl.spec = doc, spec
 	if !c.sub.settings.AsyncTags {
 		cl.renewETags(nil)
-		return jsonReply(http.StatusOK, cl.render(cl.poolProfiles()))
+		return jsonReply(http.StatusOK, c.renderCluster(cl, cl.poolProfiles()))
 	}
 	before := cl.state
 	cl.state = updating
-	answer := jsonReply(http.StatusOK, cl.render(cl.poolProfiles()))
+	answer := jsonReply(http.StatusOK, c.renderCluster(cl, cl.poolProfiles()))
 	return c.announce(c.start(cl, nil, func(outcome string) {
 		if cl.state = outcome; outcome == succeeded {
 			cl.state = before

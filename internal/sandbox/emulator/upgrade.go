@@ -22,6 +22,10 @@ func notAllPoolVersions(reason string) *refusal {
 		"Using managed cluster api, all Agent pools' OrchestratorVersion must be all specified or all unspecified. If all specified, they must stay unchanged or be the same as the control plane's. %s", reason)
 }
 
+func spotInFullUpgrade(pool string) *refusal {
+	return badRequest("SpotPoolUpgradeNotAllowedDuringClusterUpgradeAll", "Spot agent pool %s cannot be upgraded together with the control plane. Upgrade the control plane first.", pool)
+}
+
 func checkSkew(pool, controlPlane release) *refusal {
 	if pool.compare(controlPlane) > 0 || controlPlane.minor-pool.minor > maxSkew {
 		return badRequest("NodePoolMcVersionIncompatible",
@@ -53,7 +57,7 @@ func (c *call) checkClusterUpgrade(next clusterDraft) *refusal {
 		case draft.version != to:
 			return notAllPoolVersions("Agent pool " + draft.name + " is neither.")
 		case draft.spec.isSpot() && to != from:
-			return badRequest("SpotPoolUpgradeNotAllowedDuringClusterUpgradeAll", "Spot agent pool %s cannot be upgraded together with the control plane. Upgrade the control plane first.", draft.name)
+			return spotInFullUpgrade(draft.name)
 		}
 	}
 	if withVersion != 0 && withVersion != len(next.pools) {
@@ -65,10 +69,13 @@ func (c *call) checkClusterUpgrade(next clusterDraft) *refusal {
 	channel := next.spec.Properties.AutoUpgradeProfile.UpgradeChannel
 	for _, p := range left {
 		switch {
+		case p.spec.isSpot() && c.sub.settings.RefuseFullUpgradeBesideSpot && len(left) < len(cl.pools):
+			return spotInFullUpgrade(p.name)
 		case p.spec.isSpot():
 		case channel != "" && !strings.EqualFold(channel, "none"):
 			return notAllPoolVersions("The control plane of a cluster on an auto-upgrade channel cannot be upgraded alone.")
-		case to.minor > from.minor+1 && cl.spec.Properties.SupportPlan != LongTermSupport:
+		case to.minor > from.minor+1 && cl.spec.Properties.SupportPlan != LongTermSupport,
+			c.sub.settings.RefuseUnsupportedControlPlaneAlone && !c.sub.catalogue().usable(cl.spec.Properties.SupportPlan).hasMinor(from.minor):
 			return badRequest("OperationNotAllowed", "An upgrade from unsupported version %s to %s must include every agent pool.", from, to)
 		}
 		if refused := checkSkew(p.version, to); refused != nil {

@@ -9,6 +9,8 @@ import (
 // Cluster is a copy of a cluster's true state, which never lags.
 type Cluster struct {
 	ID, Name string
+	// UID tells apart the clusters that have had one name.
+	UID string
 	// State is the provisioningState.
 	State   string
 	Stopped bool
@@ -27,6 +29,8 @@ type Cluster struct {
 	IdentityType       string
 	NodeResourceGroup  string
 	FQDN               string
+	// LogsGoTo has the lower-case ID of each workspace that gets its logs.
+	LogsGoTo []string
 	// CA is the PEM certificate in its kubeconfig, once that has been asked for.
 	CA []byte
 	// Pools are in the order of their creation.
@@ -51,6 +55,8 @@ type Pool struct {
 	NodeLabels, Tags   map[string]string
 	NodeTaints         []string
 	Spot               bool
+	// Stopped is the pool's own power state. Count is then what it starts with.
+	Stopped bool
 	// NodeRolls counts the upgrades that have replaced its nodes.
 	NodeRolls int
 }
@@ -100,7 +106,7 @@ func (s *Server) ClusterJSON(subscriptionID, group, name string) ([]byte, bool) 
 func (cl *cluster) view() Cluster {
 	properties := &cl.spec.Properties
 	view := Cluster{
-		ID: cl.id, Name: cl.name,
+		ID: cl.id, Name: cl.name, UID: text(cl.doc, "properties.resourceUID"), LogsGoTo: cl.logsGoTo(),
 		State: cl.shownState(), Stopped: cl.stopped, Busy: len(cl.operations) > 0,
 		Version: properties.KubernetesVersion, CurrentVersion: cl.running.String(),
 		Tags:               maps.Clone(cl.spec.Tags),
@@ -138,6 +144,7 @@ func (p *pool) view() Pool {
 		Tags:              maps.Clone(spec.Tags),
 		NodeTaints:        slices.Clone(spec.NodeTaints),
 		Spot:              spec.isSpot(),
+		Stopped:           spec.isStopped(),
 	}
 	if spec.MinCount != nil && spec.MaxCount != nil {
 		view.MinCount, view.MaxCount = *spec.MinCount, *spec.MaxCount

@@ -13,6 +13,8 @@ import (
 	"testing"
 )
 
+const mainPackage = "github.com/aksflow/aksflow/cmd/aksflow"
+
 var build = sync.OnceValues(func() (string, error) {
 	folder, err := os.MkdirTemp("", "aksflow-binary-")
 	if err != nil {
@@ -20,13 +22,35 @@ var build = sync.OnceValues(func() (string, error) {
 	}
 	onExit(func() { _ = os.RemoveAll(folder) })
 	path := filepath.Join(folder, "aksflow")
+	if err := touchSources(); err != nil {
+		return "", err
+	}
 	// Without debug information, which takes most of the time to link.
-	out, err := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-w", "-o", path, "github.com/aksflow/aksflow/cmd/aksflow").CombinedOutput()
+	out, err := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-w", "-o", path, mainPackage).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("building aksflow: %w\n%s", err, out)
 	}
 	return path, nil
 })
+
+// touchSources looks at every source of the binary. go test reuses a pass until a
+// file changes that the test itself has looked at, and it does not see the compiler's.
+func touchSources() error {
+	const files = `{{if and .Module .Module.Main}}{{$dir := .Dir}}{{$dir}}
+{{range .GoFiles}}{{$dir}}/{{.}}
+{{end}}{{range .EmbedFiles}}{{$dir}}/{{.}}
+{{end}}{{.Module.GoMod}}{{end}}`
+	out, err := exec.CommandContext(context.Background(), "go", "list", "-deps", "-f", files, mainPackage).Output()
+	if err != nil {
+		return fmt.Errorf("listing aksflow's sources: %w", err)
+	}
+	for path := range strings.Lines(string(out)) {
+		if _, err := os.Stat(strings.TrimSpace(path)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // Command returns a command for the real binary. It has the given variables, and
 // none of the user's that could point it at a real cluster.

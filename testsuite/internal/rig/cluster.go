@@ -122,11 +122,7 @@ func (c *Cluster) Annotate(name, value string) {
 	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, name, encoded))
 	config := &api.AKSClusterConfig{ObjectMeta: c.meta()}
 	Must(c.t, c.Env.Kube.Patch(c.t.Context(), config, patch))
-	Eventually(c.t, func() error {
-		// The test's own etcd counts its versions up.
-		seen := c.Config()
-		return Unless(seen == nil || fmt.Sprintf("%020s", seen.ResourceVersion) >= fmt.Sprintf("%020s", config.ResourceVersion), "the watch is behind")
-	})
+	c.waitSeen(config)
 }
 
 // Delete deletes the cluster in Rancher, or else its config.

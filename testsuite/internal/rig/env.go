@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/deploy"
@@ -121,7 +123,10 @@ func start(o sandbox.Options) (*Env, func() error, error) {
 		cancel()
 		return box.Stop()
 	}
-	kube, err := configs.NewClient(box.Kubernetes.Config)
+	// Under a name of its own, by which the API server tells its writes from aksflow's.
+	user := configs.Tune(box.Kubernetes.Config)
+	user.UserAgent = "kubectl"
+	kube, err := client.NewWithWatch(user, client.Options{Scheme: configs.Scheme()})
 	if err != nil {
 		return nil, nil, errors.Join(err, stop())
 	}
@@ -136,6 +141,8 @@ type Operator struct {
 	// RealGrace keeps the starter's 3 s. Otherwise it is as long as Rancher's
 	// watch allows, so that a loaded machine does not make a quiet save flicker.
 	RealGrace bool
+	// Wrap, if set, stands between the worker and Kubernetes.
+	Wrap transport.WrapperFunc
 }
 
 // Operate runs an operator until the returned function is called or the test ends.
@@ -163,7 +170,9 @@ func (e *Env) operate(o Operator) (stop func() error) {
 		}
 		quick := azure.Options{Endpoint: e.Azure.URL(), HTTP: e.Azure.Client(), Tick: 250 * time.Millisecond, Unlimited: true}
 		var surveyor *survey.Surveyor
-		if surveyor, workerErr = survey.New(e.Kubernetes.Config, quick, o.Defaults); workerErr == nil {
+		kubernetes := rest.CopyConfig(e.Kubernetes.Config)
+		kubernetes.Wrap(o.Wrap)
+		if surveyor, workerErr = survey.New(kubernetes, quick, o.Defaults); workerErr == nil {
 			group.Go(func() {
 				worker.Run(ctx, worker.Options{Temporal: e.Temporal.Client, Surveyor: surveyor, StepTimeout: o.StepTimeout})
 			})

@@ -1,0 +1,62 @@
+package configs
+
+import (
+	"bytes"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// A saved copy of a config brings its own record along, which says that all is
+// settled. Only the API server's managedFields tell that aksflow did not write it.
+
+// fieldManager is the name under which every release writes.
+const fieldManager = "aksflow"
+
+var recordField = []byte(`"f:` + api.AnnotationRecord + `"`)
+
+func ownsRecord(entry metav1.ManagedFieldsEntry) bool {
+	return bytes.Contains(entry.FieldsV1.GetRawBytes(), recordField)
+}
+
+func isOurs(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == fieldManager }
+
+// recordReplaced reports whether somebody else was the last to change the record.
+func recordReplaced(object *api.AKSClusterConfig) bool {
+	return slices.ContainsFunc(object.ManagedFields, ownsRecord) &&
+		!slices.ContainsFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return isOurs(entry) && ownsRecord(entry) })
+}
+
+// HasOwnRecord reports whether the config has a record, and aksflow wrote it.
+func HasOwnRecord(object *api.AKSClusterConfig) bool {
+	_, has := object.Annotations[api.AnnotationRecord]
+	return has && !recordReplaced(object)
+}
+
+// LacksRecord reports whether the config has no record, or somebody has given it
+// one from before the given one. A record that cannot be read is not for aksflow to replace.
+func LacksRecord(object *api.AKSClusterConfig, latest string) bool {
+	annotation, has := object.Annotations[api.AnnotationRecord]
+	if !has || !recordReplaced(object) {
+		return !has
+	}
+	given, _, givenErr := decode([]byte(annotation))
+	own, _, ownErr := decode([]byte(latest))
+	return givenErr == nil && ownErr == nil && given.Config == own.Config &&
+		(given.Serial < own.Serial || given.Serial == own.Serial && given.Attempt.ID != own.Attempt.ID)
+}
+
+// TrimManagedFields keeps only what [Open] reads of them, for a cache.
+func TrimManagedFields(object *api.AKSClusterConfig) {
+	var kept []metav1.ManagedFieldsEntry
+	for _, entry := range object.ManagedFields {
+		if ownsRecord(entry) {
+			kept = append(kept, metav1.ManagedFieldsEntry{Manager: entry.Manager, FieldsV1: metav1.NewFieldsV1(string(recordField))})
+		} else if isOurs(entry) {
+			kept = append(kept, metav1.ManagedFieldsEntry{Manager: entry.Manager})
+		}
+	}
+	object.ManagedFields = kept
+}

@@ -1,0 +1,54 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/policy"
+)
+
+// Deletion plans what deleting a config does to its cluster. It needs no credential.
+func Deletion(name string, spec api.Spec, record *api.Record, pol policy.Policy) (Plan, error) {
+	if !deletes(spec, record, pol) {
+		var plan Plan
+		for _, r := range record.Rotations {
+			plan.Report.Notes = append(plan.Report.Notes, fmt.Sprintf(
+				"the rotation of node pool [%s] was not finished: the temporary node pool [%s] may be left in Azure, and [%[1]s] may be missing", r.Pool, r.Temporary))
+		}
+		return plan, nil
+	}
+	if pol.Deletion == policy.DeletionProtect {
+		return Plan{}, Refused("cluster %s is protected from deletion. Set the annotation %s to %s to delete it, or to %s to leave it running",
+			Label(name, spec), api.AnnotationDeletion, policy.DeletionDelete, policy.DeletionOrphan)
+	}
+	steps := []Step{{Kind: RemoveCluster, Action: "be deleted", Risk: api.RiskDeletes}}
+	if pol.Paused {
+		return Plan{Hold: &Hold{Steps: steps, Paused: true}}, nil
+	}
+	return Plan{Stages: [][]Step{steps}}, nil
+}
+
+func deletes(spec api.Spec, record *api.Record, pol policy.Policy) bool {
+	return record.Created && !spec.Imported && pol.Deletion != policy.DeletionOrphan
+}
+
+// LeavesRotation reports whether deleting the config would leave its cluster
+// running in the middle of a rotation. Only orphan lets go of such a cluster.
+func LeavesRotation(spec api.Spec, record *api.Record, pol policy.Policy) bool {
+	return len(record.Rotations) > 0 && !deletes(spec, record, pol) && pol.Deletion != policy.DeletionOrphan
+}
+
+// EndRotations plans the shortest way to a cluster in which every pool has its
+// own name again and no temporary pool is left. It changes nothing else.
+func EndRotations(in Input) (Plan, api.Record, error) {
+	if in.Observed == nil || !Recognizes(&in.Record, in.Observed) {
+		return Plan{}, in.Record, nil
+	}
+	in.Spec = api.Spec{Imported: in.Spec.Imported, ResourceLocation: in.Spec.ResourceLocation, ResourceGroup: in.ID.Group, ClusterName: in.ID.Name}
+	in.NeedsEndpoint, in.Policy.Retry, in.Policy.Routing = false, "", policy.RoutingAddOn
+	in.Record.ConnectLogs = false
+	in.Record.Pending = keep(in.Record.Pending, func(w api.Pending) bool { return w.Pool != "" })
+	plan, record, err := Make(in)
+	plan.Report = api.Report{} // Drift is no news to a config that is going away.
+	return plan, record, err
+}

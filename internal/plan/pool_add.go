@@ -1,0 +1,125 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// spotLabel is what Azure puts on the nodes of a Spot pool.
+const spotLabel = azurePrefix + "scalesetpriority"
+
+// planAbsent adds a listed pool that Azure lacks. One that somebody deleted there
+// is added only on request: it would come back without every setting that the
+// spec has no field for.
+func (p *planner) planAbsent(s *poolStages, want api.NodePool, at versions) {
+	if p.asksFor(want) {
+		p.planAddition(s, want, at, false)
+		return
+	}
+	missing := "node pool [" + want.Name + "] is in the spec, but was deleted in Azure"
+	if !p.retrying() {
+		p.drift("%s. A retry or an edit to that pool adds it again, with only the settings that the spec has", missing)
+		return
+	}
+	// A retry may be meant for something else, which this pool must not get refused.
+	before, stages := p.problems, *s
+	p.problems = nil
+	if p.planAddition(s, want, at, false); len(p.problems) > 0 {
+		*s = stages
+		p.drift("%s, and cannot be added as the spec has it: %s", missing, strings.Join(p.problems, "; "))
+	}
+	p.problems = before
+}
+
+// asksFor reports whether this update is about the pool: its edit changes the pool, or it has written to it.
+func (p *planner) asksFor(want api.NodePool) bool {
+	base := findPool(p.base.NodePools, want.Name)
+	if p.Record.Settled == nil || base == nil || p.written(want.Name) {
+		return true
+	}
+	edit := PoolEdit{NodePool: want, DropLabels: keys(base.NodeLabels)}
+	if want.NodeTaints != nil {
+		edit.DropTaints = taintKeys(base.NodeTaints)
+	}
+	return len(edit.Changes(&Pool{NodePool: *base})) > 0
+}
+
+// written reports whether this update may have changed the pool in Azure.
+func (p *planner) written(pool string) bool {
+	_, pending := p.pending(pool)
+	return pending || p.rotating(pool) || slices.Contains(p.Record.Written, pool) || slices.Contains(p.Record.Added, pool)
+}
+
+func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, afterDeletion bool) {
+	base := cmp.Or(findPool(p.base.NodePools, want.Name), &api.NodePool{})
+	spot := p.Record.Settled != nil && base.NodeLabels[spotLabel] == "spot" && want.NodeLabels[spotLabel] == "spot"
+	if want = p.withoutAzureNames(want, *base, &Pool{}); spot {
+		want.MaxSurge = ""
+	}
+	p.problems = append(p.problems, checkNewPool(want, p.label)...)
+	if want.OSType == windows && p.Observed.NetworkPlugin == "kubenet" {
+		p.refuse("node pool [%s]: windows node pools are not currently supported with kubenet, since Azure needs the azure network plugin for them", want.Name)
+	}
+	p.checkZones(want)
+	edit := PoolEdit{NodePool: withPoolDefaults(want), Spot: spot}
+	p.place(&edit)
+	to := at.controlPlane
+	if v := versionOf(want.OrchestratorVersion); v.valid() {
+		to = p.poolVersion(want.Name, v, at.controlPlane)
+	}
+	edit.OrchestratorVersion = to.String()
+
+	step := poolStep(AddPool, "add", api.RiskHarmless, edit, edit.Changes(&Pool{}))
+	if spot {
+		step.Changes = append(step.Changes, Change{Field: "scaleSetPriority", To: "Spot"})
+	}
+	step.dependent = afterDeletion || at.together || versionOf(p.Observed.KubernetesVersion).below(to)
+	s.grow = append(s.grow, step)
+	if edit.Mode == api.ModeSystem {
+		s.system = append(s.system, want.Name)
+	}
+}
+
+// withoutAzureNames leaves out the labels and taints of Azure's own that Rancher
+// copied into an earlier spec, and that the pool does not have. Nobody may set them.
+func (p *planner) withoutAzureNames(want, base api.NodePool, live *Pool) api.NodePool {
+	if p.Record.Settled == nil {
+		return want
+	}
+	want = *want.DeepCopy()
+	maps.DeleteFunc(want.NodeLabels, func(key, value string) bool {
+		return strings.HasPrefix(key, azurePrefix) && base.NodeLabels[key] == value && live.NodeLabels[key] != value
+	})
+	want.NodeTaints = slices.DeleteFunc(want.NodeTaints, func(taint string) bool {
+		return strings.HasPrefix(taint, azurePrefix) && slices.Contains(base.NodeTaints, taint) && !slices.Contains(live.NodeTaints, taint)
+	})
+	return want
+}
+
+func withPoolDefaults(pool api.NodePool) api.NodePool {
+	pool.Mode, pool.OSType = cmp.Or(pool.Mode, api.ModeUser), cmp.Or(pool.OSType, "Linux")
+	count := ptr.Deref(pool.Count, 1)
+	if isTrue(pool.EnableAutoScaling) {
+		count = min(max(count, ptr.Deref(pool.MinCount, count)), ptr.Deref(pool.MaxCount, count))
+	} else {
+		pool.MinCount, pool.MaxCount = nil, nil
+	}
+	pool.Count = &count
+	return pool
+}
+
+func (p *planner) checkZones(pool api.NodePool) {
+	zonal := func(pool Pool) bool { return len(pool.AvailabilityZones) > 0 }
+	if len(pool.AvailabilityZones) == 0 || p.Observed != nil && slices.ContainsFunc(p.Observed.Pools, zonal) {
+		return
+	}
+	if p.region().NoZones {
+		p.refuse("availability zones are not supported in region %s: remove them from node pool [%s]", p.spec.ResourceLocation, pool.Name)
+	}
+}
