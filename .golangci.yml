@@ -102,6 +102,8 @@ linters:
           allow:
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/rancher
             - github.com/aksflow/aksflow/internal/text
         rancher:
           list-mode: lax

@@ -100,7 +100,7 @@ func conclude(c *configs.Config, in FinishInput, now time.Time) {
 	switch outcome {
 	case api.OutcomeSettled:
 		attempt.Steps, attempt.Blocks = nil, 0
-		plan.Settle(&c.Record, c.Spec, strings.TrimSpace(c.Annotations[api.AnnotationRetry]))
+		plan.Settle(&c.Record, c.Spec, c.Policy().Retry)
 		if c.Deleting() {
 			controllerutil.RemoveFinalizer(c, api.Finalizer)
 			message = text.Plain(strings.Join(c.Record.Report.Notes, "; ")) // The run's history outlasts the config.

@@ -46,6 +46,9 @@ func (a *activities) plan(ctx context.Context, in PlanInput) (out PlanOutput, er
 
 func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, error) {
 	c, err := a.update(ctx, in.Ticket, func(c *configs.Config) error {
+		if err := a.Inherit(ctx, c); err != nil {
+			return err
+		}
 		if in.Fingerprint != "" {
 			return in.holdCurrent(ctx, c)
 		}

@@ -100,6 +100,9 @@ func (s *stepRun) change(ctx context.Context, change func(*configs.Config) error
 // guard is the last thing before every write to Azure. It lets change note the intent.
 func (s *stepRun) guard(ctx context.Context, change func(*configs.Config)) error {
 	return s.change(ctx, func(c *configs.Config) error {
+		if err := s.Inherit(ctx, c); err != nil {
+			return err
+		}
 		if err := s.in.holdCurrent(ctx, c); err != nil {
 			return err
 		}

@@ -38,4 +38,7 @@ const (
 	AnnotationWindow = AnnotationPrefix + "window"
 	// AnnotationDeletion is "delete", "protect" or "orphan".
 	AnnotationDeletion = AnnotationPrefix + "deletion"
+	// AnnotationTrustRancher is "policies", "approvals" or "none". It says which of
+	// the annotations on Rancher's cluster count, and is itself ignored there.
+	AnnotationTrustRancher = AnnotationPrefix + "trust-rancher"
 )

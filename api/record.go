@@ -31,7 +31,7 @@ type Record struct {
 	Settled *Spec `json:"settled,omitempty"`
 	// Serial counts settled specs, so that no approval fits a later plan.
 	Serial int `json:"serial,omitempty"`
-	// Retried is the value of the retry annotation when a spec last settled.
+	// Retried is the value of the retry annotations when a spec last settled.
 	Retried string `json:"retried,omitempty"`
 
 	// Owned is what a spec has listed, and so what dropping it may remove.
@@ -62,6 +62,10 @@ type Record struct {
 	Subnet string `json:"subnet,omitempty"`
 	// Workspace is the resource ID of the monitoring workspace, if that is in another subscription.
 	Workspace string `json:"workspace,omitempty"`
+
+	// Inherited holds the aksflow.io annotations last seen on Rancher's cluster,
+	// which Rancher deletes before the config.
+	Inherited map[string]string `json:"inherited,omitempty"`
 
 	// Attempt is the last run.
 	Attempt Attempt `json:"attempt,omitzero"`

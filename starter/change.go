@@ -16,7 +16,7 @@ import (
 // It quotes nothing of the user's, since the web UI reads it as Markdown.
 func whatChanged(c *configs.Config) string {
 	last := &c.Record.Attempt
-	spec, controls := plan.Digests(c.AKSClusterConfig)
+	spec, controls := plan.Digests(c.AKSClusterConfig, c.Record.Inherited)
 	switch first := last.Fingerprint == ""; {
 	case c.Deleting():
 		return "the config was deleted"
@@ -35,12 +35,12 @@ func whatChanged(c *configs.Config) string {
 }
 
 func controlChanges(c *configs.Config, before, now map[string]string) string {
-	pol, _ := policy.Parse(c.Annotations, nil) // A mistake is the run's to report.
+	pol := c.Policy()
 	var changes []string
 	for _, digests := range []map[string]string{before, now} {
 		for name := range digests {
 			if before[name] != now[name] {
-				changes = append(changes, controlChange(name, pol))
+				changes = append(changes, controlChange(strings.TrimPrefix(name, plan.InheritedPrefix), pol))
 			}
 		}
 	}
@@ -58,9 +58,9 @@ func controlChange(name string, now policy.Policy) string {
 		return "the end of a pause"
 	case name != api.AnnotationApprove:
 		return "a changed policy"
-	case now.Approve == "":
+	case strings.Join(now.Approvals, "") == "":
 		return "a withdrawn approval"
-	case strings.HasSuffix(now.Approve, policy.NowSuffix):
+	case slices.ContainsFunc(now.Approvals, func(a string) bool { return strings.HasSuffix(a, policy.NowSuffix) }):
 		return "an approval that overrides the window"
 	}
 	return "an approval"

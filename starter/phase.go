@@ -6,12 +6,16 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/metrics"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/rancher"
 )
 
 // phaseKeeper enforces the 10-second rule. Rancher takes an edit as applied if
@@ -21,21 +25,14 @@ import (
 type phaseKeeper struct {
 	watcher
 	grace time.Duration
-
-	mu    sync.Mutex
-	edits map[client.ObjectKey]edit
-}
-
-// edit is when an active config was first seen to differ from its settled spec.
-type edit struct {
-	seen   time.Time
-	serial int
+	// atStart holds the generation that each config had when this starter began.
+	atStart sync.Map
 }
 
 func (k *phaseKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	result, err := k.reconcile(k.about(ctx, req.NamespacedName), req.NamespacedName)
 	if errors.Is(err, configs.ErrGone) {
-		k.forget(req.NamespacedName)
+		k.edits.forget(req.NamespacedName)
 	}
 	return settle(result, err)
 }
@@ -46,46 +43,52 @@ func (k *phaseKeeper) reconcile(ctx context.Context, key client.ObjectKey) (reco
 		return reconcile.Result{}, err
 	}
 	if object.Status.Phase != api.PhaseActive {
-		if e, ok := k.forget(key); ok {
+		if e, ok := k.edits.forget(key); ok {
 			metrics.LeaveActive.Observe(time.Since(e.seen).Seconds())
 		}
 		return reconcile.Result{}, nil
 	}
 	c, err := configs.Open(object)
 	if err != nil || !edited(c) { // The record keeper reports a record that cannot be read.
-		k.forget(key)
+		k.edits.forget(key)
 		return reconcile.Result{}, nil
 	}
-	if left := k.grace - time.Since(k.firstSeen(key, c.Record.Serial)); left > 0 {
-		return reconcile.Result{RequeueAfter: left}, nil
+	seen, late := k.edits.see(key, c.Record.Serial), k.takenAsApplied(c)
+	// The grace is for a save that changes nothing. In a burst, no run would find that out in time.
+	if left := k.grace - time.Since(seen); left > 0 && !late && !k.edits.pressing() {
+		return reconcile.Result{RequeueAfter: min(left, time.Second)}, nil
 	}
 	if !c.Undecided() {
 		return reconcile.Result{}, k.store.SyncStatus(ctx, c) // A worker died between record and status.
 	}
-	return reconcile.Result{}, k.store.LeaveActive(ctx, c)
+	if err := k.store.LeaveActive(ctx, c); err != nil {
+		return reconcile.Result{}, err
+	}
+	if late || rancher.Owner(object) != nil && time.Since(seen) > rancherWindow {
+		metrics.MissedDeadlines.Inc()
+		k.store.Event(ctx, c, corev1.EventTypeWarning, "DeadlineMissed",
+			"The cluster stayed active for over 10 s after an edit, so Rancher's refresher may have overwritten the edit. Check the spec")
+	}
+	return reconcile.Result{}, nil
+}
+
+// noteStart is a predicate that lets every event pass.
+func (k *phaseKeeper) noteStart(e event.CreateEvent) bool {
+	if e.IsInInitialList {
+		k.atStart.Store(e.Object.GetUID(), e.Object.GetGeneration())
+	}
+	return true
+}
+
+// takenAsApplied reports whether the edit is from before this starter began, and Rancher has given up waiting for it.
+func (k *phaseKeeper) takenAsApplied(c *configs.Config) bool {
+	generation, _ := k.atStart.Load(c.UID)
+	owner, _ := k.owners.of(c.AKSClusterConfig)
+	return generation == c.Generation && c.Edited() && owner.applied == plan.SpecDigest(c.Spec)
 }
 
 // edited reports whether active may be untrue. A takeover or a new annotation
 // alone is no edit: Rancher is not timing those, and a fleet of them would flicker.
 func edited(c *configs.Config) bool {
 	return !c.Settled() && (c.Edited() || c.Deleting() || !c.Undecided())
-}
-
-// firstSeen starts the clock anew only when a spec has settled since, so that a
-// stream of edits cannot keep a cluster active.
-func (k *phaseKeeper) firstSeen(key client.ObjectKey, serial int) time.Time {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if e, ok := k.edits[key]; !ok || e.serial != serial {
-		k.edits[key] = edit{seen: time.Now(), serial: serial}
-	}
-	return k.edits[key].seen
-}
-
-func (k *phaseKeeper) forget(key client.ObjectKey) (edit, bool) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	e, ok := k.edits[key]
-	delete(k.edits, key)
-	return e, ok
 }

@@ -38,6 +38,9 @@ type runKeeper struct {
 func (k *runKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	ctx, cancel := context.WithTimeout(k.about(ctx, req.NamespacedName), callTimeout)
 	defer cancel()
+	if k.edits.pressing() {
+		return reconcile.Result{RequeueAfter: yield}, nil
+	}
 	after, err := k.reconcile(ctx, req)
 	return settle(reconcile.Result{RequeueAfter: after}, err)
 }
@@ -87,6 +90,10 @@ func (k *runKeeper) reconcile(ctx context.Context, req reconcile.Request) (time.
 	}
 	if how := last.stoppedBy(c); how != "" {
 		return 0, k.recordStop(ctx, c, last, how)
+	}
+	// Rancher's cluster may be gone by the time that a worker looks.
+	if c, err = k.inherit(ctx, c); err != nil {
+		return 0, err
 	}
 	repeats, wait := last.next(c, due, time.Now())
 	if wait > 0 {

@@ -25,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -74,7 +75,10 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	shared := watcher{cache: mgr.GetCache(), store: configs.NewStore(kube), rancher: r, records: records, log: log.FromContext(ctx)}
+	shared := watcher{
+		cache: mgr.GetCache(), store: configs.NewStore(kube), rancher: r, records: records, log: log.FromContext(ctx),
+		owners: &owners{}, edits: &edits{pending: map[kubeclient.ObjectKey]edit{}},
+	}
 
 	if err := shared.addControllers(ctx, mgr, o); err != nil {
 		return err
@@ -88,15 +92,20 @@ func Run(ctx context.Context, o Options) error {
 
 // addControllers keeps them apart, so that the 10-second rule never queues behind a call to Temporal or Rancher.
 func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Options) error {
-	// A killed leader's lease outlasts most of Rancher's 10 seconds. These two only
+	// A killed leader's lease outlasts most of Rancher's 10 seconds. These three only
 	// make conditional writes, so it does no harm that every starter tries.
 	everyStarter := controllerOptions(32)
 	everyStarter.NeedLeaderElection = new(false)
+	phases := &phaseKeeper{watcher: w, grace: cmp.Or(o.Grace, defaultGrace)}
 	return errors.Join(
-		builder.ControllerManagedBy(mgr).Named("phase").WithOptions(everyStarter).For(&api.AKSClusterConfig{}).
-			Complete(&phaseKeeper{watcher: w, grace: cmp.Or(o.Grace, defaultGrace), edits: map[kubeclient.ObjectKey]edit{}}),
+		builder.ControllerManagedBy(mgr).Named("phase").WithOptions(everyStarter).
+			For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{CreateFunc: phases.noteStart})).Complete(phases),
 		builder.ControllerManagedBy(mgr).Named("records").WithOptions(everyStarter).For(&api.AKSClusterConfig{}).
 			Complete(recordKeeper{w}),
+		mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byOwner, ownerOf),
+		builder.ControllerManagedBy(mgr).Named("owners").WithOptions(everyStarter).
+			Watches(&api.AKSClusterConfig{}, ownedConfigs).WatchesRawSource(source.Func(w.watchOwners)).
+			Complete(ownerKeeper{w}),
 		mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byCredential, credentialOf),
 		builder.ControllerManagedBy(mgr).Named("runs").WithOptions(controllerOptions(8)).
 			For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: isNews})).

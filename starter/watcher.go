@@ -21,6 +21,8 @@ type watcher struct {
 	store   *configs.Store
 	rancher *rancher.Client
 	records *recordMemory
+	owners  *owners
+	edits   *edits
 	log     logr.Logger
 }
 
@@ -35,6 +37,7 @@ func (w watcher) load(ctx context.Context, key client.ObjectKey) (*api.AKSCluste
 	err := w.cache.Get(ctx, key, object)
 	if apierrors.IsNotFound(err) || configs.Released(object) {
 		w.records.forget(key)
+		w.owners.byName.Delete(key.Name) // Rancher gives a config its cluster's name.
 		return nil, configs.ErrGone
 	} else if err != nil {
 		return nil, err
@@ -56,9 +59,11 @@ func settle(result reconcile.Result, err error) (reconcile.Result, error) {
 	switch {
 	case errors.Is(err, configs.ErrGone):
 		return reconcile.Result{}, nil
-	case errors.Is(err, rancher.ErrOldOperator), apierrors.IsConflict(err):
-		// A conflict brings a new event too, but not one that every controller heeds.
+	case errors.Is(err, rancher.ErrOldOperator):
 		return reconcile.Result{RequeueAfter: standBy}, nil
+	case apierrors.IsConflict(err):
+		// A conflict brings a new event too, but not one that every controller heeds.
+		return reconcile.Result{RequeueAfter: yield}, nil
 	case err != nil:
 		return reconcile.Result{}, err
 	}

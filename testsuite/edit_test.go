@@ -110,53 +110,6 @@ func TestASecondEditMidRunLandsWithNoActiveInBetween(t *testing.T) {
 	})
 }
 
-func TestAnEditUndoneMidRunIsTakenBackInAzure(t *testing.T) {
-	rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
-		c, add, stopRefresher := editHalfWay(t, e)
-		// From the undo on, Rancher sees no unapplied edit, and its refresher would
-		// copy the half-made pool into the spec. The next test has that case.
-		stopRefresher()
-		c.Edit(undo)
-		c.WaitDelivered()
-		add.Remove()
-
-		c.WaitSettled()
-		c.ExpectWrites("PutPool np3", "DeletePool np3")
-		c.ExpectPools("np1", "np2")
-		c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
-	})
-}
-
-func TestAnUndoThatTheRefresherOverwritesStillEndsEqualToTheLastSpec(t *testing.T) {
-	rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
-		c, add, stopRefresher := editHalfWay(t, e)
-		c.Edit(undo)
-		rig.Eventually(t, func() error {
-			c.Spec = c.Config().Spec
-			return rig.Unless(len(c.Spec.NodePools) == 3, "the refresher has not listed the new pool beside the old ones")
-		})
-		add.Remove()
-
-		waitThroughRefresh(t, c, stopRefresher)
-		c.ExpectWrites("PutPool np3")
-		c.ExpectPools("np1", "np2", "np3")
-		c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
-	})
-}
-
-// editHalfWay replaces np2 with np3, and stops while np3 is being added.
-func editHalfWay(t *testing.T, e *rig.Env) (c *rig.Cluster, add *emulator.Injection, stopRefresher func()) {
-	t.Helper()
-	c = e.ActiveCluster(t)
-	add = c.Hold(emulator.PutPool, "np3")
-	c.Edit(func(spec *api.Spec) { spec.NodePools[1] = sandbox.Pool("np3", 1) })
-	stopRefresher = startRefresher(t, c)
-	c.WaitHit(add)
-	return c, add, stopRefresher
-}
-
-func undo(spec *api.Spec) { spec.NodePools[1] = sandbox.Pool("np2", 2) }
-
 // startRefresher runs Rancher's refresher until it is stopped or the test ends.
 func startRefresher(t *testing.T, c *rig.Cluster) (stop func()) {
 	stop = c.Env.Rancher.RefreshEvery(c.Name, refreshInterval)

@@ -38,7 +38,7 @@ func inherited(t *testing.T, e *rig.Env, phase api.Phase) *rig.Cluster {
 	return c
 }
 
-// The steps are those of the manual: observe, stop the old operator, take over.
+// The steps are those of the manual: observe, make the old operator idle, take over.
 func TestTheOldOperatorsClustersAreLeftAloneUntilItStopsAndThenTakenOver(t *testing.T) {
 	t.Parallel()
 	e := rig.Private(t, rig.Rancher214.Options())
@@ -72,7 +72,18 @@ func TestTheOldOperatorsClustersAreLeftAloneUntilItStopsAndThenTakenOver(t *test
 		}
 	}
 
-	rig.Must(t, e.Kube.Delete(t.Context(), oldOperator, client.GracePeriodSeconds(0)))
+	expectDoctor := func(fragments ...string) {
+		t.Helper()
+		report, _ := rig.Command(t, e.Environ(), "doctor").Output() // A problem is an exit code too.
+		rig.ExpectText(t, string(report), fragments...)
+	}
+	setImage := func(image string) {
+		oldOperator.Spec.Containers[0].Image = image
+		rig.Must(t, e.Kube.Update(t.Context(), oldOperator))
+	}
+	expectDoctor("✗ Old operator", "aksOperator.image.repository=rancher/mirrored-pause")
+	setImage("mirror.example:5000/rancher/mirrored-pause:3.6")
+	expectDoctor("✓ Old operator: aks-operator has an idle image")
 	for _, c := range all {
 		if finalizers := c.WaitSettled().Finalizers; !slices.Equal(finalizers, []string{api.Finalizer}) {
 			t.Errorf("%s has the finalizers %q, which the old operator could not clear", c.Name, finalizers)
@@ -92,4 +103,12 @@ func TestTheOldOperatorsClustersAreLeftAloneUntilItStopsAndThenTakenOver(t *test
 	settled.ExpectWrites("DeletePool np2")
 	doomed.WaitGone()
 	doomed.ExpectWrites("DeleteCluster")
+
+	// A Rancher upgrade may bring the real one back.
+	before := strings.Count(aksflow.Output(), "Standing by")
+	setImage("rancher/aks-operator:v1.13.0")
+	rig.Eventually(t, func() error {
+		edited.Annotate(api.AnnotationRetry, edited.Config().ResourceVersion)
+		return rig.Unless(strings.Count(aksflow.Output(), "Standing by") > before, "aksflow does not stand by again")
+	})
 }

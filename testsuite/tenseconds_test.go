@@ -17,7 +17,7 @@ func TestAnEditLeavesActiveInTimeWithNoWorkerAndIsLostWithNoStarter(t *testing.T
 	t.Parallel()
 	e := rig.Private(t, rig.Rancher215.Options())
 	stop := e.Operate(t, rig.Operator{})
-	lost, kept, unmanaged := e.ActiveCluster(t), e.ActiveCluster(t), e.ActiveCluster(t)
+	lost, saved, kept, unmanaged := e.ActiveCluster(t), e.ActiveCluster(t), e.ActiveCluster(t), e.ActiveCluster(t)
 	pools := unmanaged.Spec.NodePools
 	unmanaged.Edit(func(spec *api.Spec) { spec.NodePools = nil })
 	unmanaged.WaitSettled()
@@ -28,12 +28,23 @@ func TestAnEditLeavesActiveInTimeWithNoWorkerAndIsLostWithNoStarter(t *testing.T
 	}
 
 	lost.Edit(scale("np2", 3))
+	saved.Edit(scale("np2", 3))
 	lost.WaitApplied()
+	saved.WaitApplied()
 	if got := count(lost); got != 2 {
 		t.Fatalf("the count is %d: the refresher should erase an edit that stayed active, or no other test proves anything", got)
 	}
 
 	e.Operate(t, rig.Operator{NoWorker: true, RealGrace: true})
+	// Only the outage itself is open to the refresher.
+	rig.ExpectText(t, saved.WaitEvent("DeadlineMissed"), "may have overwritten the edit")
+	rig.Eventually(t, func() error {
+		return rig.Unless(saved.Management().AppliedSpec == nil, "Rancher still takes the edit as applied")
+	})
+	if got := count(saved); got != 3 {
+		t.Fatalf("the count is %d: the edit was erased after a starter had returned", got)
+	}
+
 	kept.Edit(scale("np2", 3))
 	kept.WaitDashboard(rig.Updating(""))
 	if got := count(kept); got != 3 {

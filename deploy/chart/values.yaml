@@ -33,6 +33,7 @@ policies:
   approval: none
   window: always
   deletion: delete
+  trust-rancher: policies
 
 # Credentials, as namespace:name, that log in without a client secret.
 azure:
@@ -86,6 +87,11 @@ rbac:
   # Rancher 2.14 and older take a progress message only as an update of the
   # whole management cluster. Turn this off on 2.15 and later.
   updateManagementClusters: true
+
+admissionPolicies:
+  # Keep Rancher from reverting an edit that is made while no starter runs. It needs
+  # Kubernetes 1.30. Turn it on only once aks-operator is idle.
+  protectEdits: false
 
 # For the Prometheus Operator. The labels are for its selectors.
 monitoring:

@@ -18,7 +18,7 @@ func advise(err error, step *plan.Step) error {
 	switch {
 	case !ok || e.outcome != api.OutcomeRefused:
 	case value(step.Cluster.AddOnRouting) && routingMention.MatchString(e.Message):
-		e.advice = fmt.Sprintf("Azure has retired that add-on. Set the annotation %s to app-routing to get its successor", api.AnnotationRouting)
+		e.advice = fmt.Sprintf("Azure has retired that add-on. To get its successor, set the annotation %s to app-routing on the cluster in Rancher or on the config", api.AnnotationRouting)
 	case hasCode(e, "SpotPoolUpgradeNotAllowedDuringClusterUpgradeAll"):
 		e.advice = "Azure upgrades this cluster only as a whole, and not while it has a Spot pool. Turn off its auto-upgrade channel or delete the Spot pool, then retry"
 	case step.Unsupported && e.Status == http.StatusBadRequest:

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -84,11 +84,11 @@ func (c *approveCommand) run(cmd *cobra.Command, name string) error {
 
 // held plans afresh, and as if there were no pause, which would hide what needs approval.
 func (c *approveCommand) held(ctx context.Context, object *api.AKSClusterConfig) (*plan.Hold, error) {
-	config, err := configs.Open(object.DeepCopy())
+	config, err := c.Open(ctx, object)
 	if err != nil {
 		return nil, err
 	}
-	delete(config.Annotations, api.AnnotationPaused)
+	metav1.SetMetaDataAnnotation(&config.ObjectMeta, api.AnnotationPaused, "false")
 	planned, err := c.plan(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("planning %s: %w", titleOf(object), err)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"maps"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
@@ -32,6 +33,8 @@ type clusterStatus struct {
 	ForeignTags  []string `json:"foreignTags,omitempty"`
 	Notes        []string `json:"notes,omitempty"`
 
+	// Policies is set for one cluster.
+	Policies []policy.Choice `json:"policies,omitempty"`
 	// Run is set for one cluster, unless Note says why not.
 	Run  *runReport `json:"run,omitempty"`
 	Note string     `json:"note,omitempty"`
@@ -39,12 +42,13 @@ type clusterStatus struct {
 
 // statusOf needs nothing but the config. A record that cannot be read is that cluster's failure.
 func statusOf(object *api.AKSClusterConfig) clusterStatus {
-	s := clusterStatus{clusterName: nameOf(object), Phase: object.Status.Phase, Paused: isPaused(object), Deleting: object.DeletionTimestamp != nil}
+	s := clusterStatus{clusterName: nameOf(object), Phase: object.Status.Phase, Paused: paused(&configs.Config{AKSClusterConfig: object}), Deleting: object.DeletionTimestamp != nil}
 	c, err := configs.Open(object)
 	if err != nil {
 		s.State, s.Failure = api.OutcomeRefused, err.Error()
 		return s
 	}
+	s.Paused = paused(c)
 	attempt, report := c.LastAttempt(), c.Record.Report
 	s.Drift, s.ForeignPools, s.ForeignTags, s.Notes = report.Drift, report.ForeignPools, report.ForeignTags, report.Notes
 	if !c.Current() {
@@ -80,9 +84,15 @@ func (s *clusterStatus) queue(message string) {
 // ended reports whether there is nothing more to wait for.
 func (s *clusterStatus) ended() bool { return s.State == api.OutcomeSettled || s.State.Failed() }
 
-func isPaused(c *api.AKSClusterConfig) bool {
-	// Only this one, since a window would load a time zone for every row of a fleet. A mistake is the run's to report.
-	pol, _ := policy.Parse(map[string]string{api.AnnotationPaused: c.Annotations[api.AnnotationPaused]}, nil)
+func paused(c *configs.Config) bool {
+	// Without the others, since a window would load a time zone for every row of a fleet.
+	only := func(annotations map[string]string) map[string]string {
+		kept := policy.Controls(annotations)
+		maps.DeleteFunc(kept, func(name, _ string) bool { return name != api.AnnotationPaused && name != api.AnnotationTrustRancher })
+		return kept
+	}
+	sources := c.PolicySources(nil)
+	pol, _ := policy.Sources{Defaults: only(sources.Defaults), Rancher: only(sources.Rancher), Config: only(sources.Config)}.Policy() // A mistake is the run's to report.
 	return pol.Paused
 }
 

@@ -71,7 +71,7 @@ func (s *selection) annotate(ctx context.Context, config *api.AKSClusterConfig, 
 }
 
 func (p *printer) remindOfPause(config *api.AKSClusterConfig) {
-	if isPaused(config) {
+	if statusOf(config).Paused {
 		p.line("  It is paused, so no step starts until you run aksflow resume %s", config.Name)
 	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,7 +40,7 @@ func (d *doctor) checkKubernetes(ctx context.Context) []finding {
 	findings := []finding{
 		passed("Kubernetes", "%s at %s", version, config.Host),
 		d.checkPermissions(ctx, config, d.neededRules(management, provisioning)),
-		crdFinding, managementFinding, provisioningFinding, d.checkOldOperator(ctx),
+		crdFinding, managementFinding, provisioningFinding, d.checkOldOperator(ctx, management),
 	}
 	return append(findings, d.checkConfigs(ctx, all)...)
 }
@@ -86,16 +85,29 @@ func (d *doctor) checkKind(ctx context.Context, group string) (rancher.Served, f
 	return served, passed(check, "served as %s, without a status subresource", served.Resource.Version)
 }
 
-func (d *doctor) checkOldOperator(ctx context.Context) finding {
+func (d *doctor) checkOldOperator(ctx context.Context, management rancher.Served) finding {
 	const check = "Old operator"
-	switch err := d.Rancher.CheckOldOperator(ctx); {
-	case errors.Is(err, rancher.ErrOldOperator):
-		detail, fix, _ := strings.Cut(err.Error(), ". ")
-		return problem(check, detail, fix)
+	state, err := d.Rancher.OldOperator(ctx)
+	switch {
 	case err != nil:
 		return problem(check, err.Error(), seePermissions)
+	case state == rancher.OldOperatorRunning:
+		detail, _, _ := strings.Cut(rancher.ErrOldOperator.Error(), ". ")
+		return problem(check, detail, "Give it an idle image: "+rancher.IdleCommand)
+	case d.Rancher.SkipsCharts(ctx):
+		return finding{
+			Check: check, Status: notable, Detail: "aks-operator is not at work, but Rancher's setting " + rancher.SkipChartsSetting + " also stops the upgrades of the EKS and GKE operators",
+			Fix: "Turn the setting off, then run doctor again: kubectl patch settings." + rancher.ManagementGroup + " " + rancher.SkipChartsSetting + ` --type merge -p '{"value":"false"}'`,
+		}
+	case state == rancher.OldOperatorIdle:
+		return passed(check, "aks-operator has an idle image, so aksflow is at work")
+	case management.Absent():
+		return passed(check, "aks-operator has no running pods")
 	}
-	return passed(check, "aks-operator has no running pods")
+	return finding{
+		Check: check, Status: notable, Detail: "aks-operator has no running pods, but Rancher installs it at the next change to an AKS cluster, and aksflow then stands by",
+		Fix: "Once it is installed, give it an idle image: " + rancher.IdleCommand,
+	}
 }
 
 // checkConfigs finds the records that cannot be read, and tries each credential once.

@@ -60,7 +60,11 @@ func (d *doctor) neededRules(management, provisioning rancher.Served) []rule {
 		}
 		rules = append(rules, read, write)
 	}
-	mirror(management, "get")
+	if d.process == processWorker {
+		mirror(management, "get")
+	} else {
+		mirror(management, "get", "list", "watch")
+	}
 	mirror(provisioning, "get", "list")
 	return rules
 }

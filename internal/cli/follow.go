@@ -69,6 +69,16 @@ func (f *follower) look(ctx context.Context, object *api.AKSClusterConfig) (*clu
 	if err != nil {
 		return s, nil // It is the status's failure.
 	}
+	current := c.Current()
+	if err := f.Inherit(ctx, c); err != nil {
+		return s, err
+	}
+	if current && !c.Current() && s.State != api.OutcomeRunning {
+		s.queue(plan.Waiting(c.Name, "get its annotations from Rancher"))
+	}
+	if s.Paused = paused(c); f.withSteps {
+		s.Policies = c.Policy().InForce
+	}
 	if s.ended() {
 		if err := f.checkStale(ctx, c, s); err != nil {
 			return s, err

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"sync"
 
 	"github.com/spf13/pflag"
 	"go.temporal.io/sdk/client"
@@ -24,6 +25,9 @@ import (
 
 // globals are the flags that say where Kubernetes, Temporal and Azure are.
 type globals struct {
+	// warnOfLabels keeps a watch from saying the same at every look.
+	warnOfLabels sync.Once
+
 	kubeconfig, context, namespace string
 	temporalUI                     string
 	azure                          azure.Options

@@ -58,7 +58,7 @@ func (o *observer) look(ctx context.Context) {
 	for i := range list.Items {
 		object := &list.Items[i]
 		last := o.seen[object.UID]
-		if last.fingerprint != plan.Fingerprint(object) || last.phase != object.Status.Phase {
+		if last.fingerprint != plan.Fingerprint(object, nil) || last.phase != object.Status.Phase {
 			last = o.report(ctx, object, last)
 		}
 		seen[object.UID] = last
@@ -69,11 +69,14 @@ func (o *observer) look(ctx context.Context) {
 // report logs one config's plan. After a transient error it returns last, to be asked again.
 func (o *observer) report(ctx context.Context, object *api.AKSClusterConfig, last observed) observed {
 	logger := log.FromContext(ctx).WithValues("namespace", object.Namespace, "config", object.Name, "cluster", object.Spec.ClusterName)
-	now := observed{fingerprint: plan.Fingerprint(object), phase: object.Status.Phase, record: last.record}
+	now := observed{fingerprint: plan.Fingerprint(object, nil), phase: object.Status.Phase, record: last.record}
 	var result survey.Result
 	c, err := configs.Open(object)
 	if err == nil {
 		c.Record = *cmp.Or(last.record, &c.Record)
+		err = o.surveyor.Inherit(ctx, c)
+	}
+	if err == nil {
 		result, err = planPatiently(ctx, o.surveyor, c)
 	}
 	if failure := plan.AsFailure(err); failure != nil {

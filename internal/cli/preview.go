@@ -44,10 +44,13 @@ type hold struct {
 func (c *planCommand) preview(ctx context.Context, s subject) preview {
 	v := preview{clusterName: nameOf(s.config), New: s.config.UID == "", Steps: []step{}}
 	// The record is opened first, so that one seeded from the live spec shows what the file drops.
-	config, err := configs.Open(s.config.DeepCopy())
+	config, err := c.Open(ctx, s.config)
 	var planned plan.Plan
 	if err == nil {
 		if s.entry != nil {
+			inherited := policy.Controls(config.Record.Inherited)
+			maps.Copy(inherited, s.entry.RancherAnnotations)
+			config.Inherit(inherited)
 			annotations := policy.Controls(config.Annotations)
 			maps.Copy(annotations, policy.Controls(s.entry.Annotations))
 			config.Spec, config.Annotations, v.ClusterName = s.entry.Spec, annotations, s.entry.Spec.ClusterName

@@ -5,15 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/survey"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -39,7 +42,7 @@ func (s *selection) command(cmd *cobra.Command) *cobra.Command {
 }
 
 func (s *selection) addSelectorFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&s.selector, "selector", "l", "", "only configs whose labels match, such as `env=prod`")
+	cmd.Flags().StringVarP(&s.selector, "selector", "l", "", "only clusters whose labels match, on the config or in Rancher, such as `env=prod`")
 }
 
 func (s *selection) addFailedFlag(cmd *cobra.Command) {
@@ -61,7 +64,7 @@ func (s *selection) scope() string {
 	return s.namespace
 }
 
-// list returns the configs that the flags choose, in order, with one request.
+// list returns the configs that the flags choose, in order.
 func (s *selection) list(ctx context.Context) ([]*api.AKSClusterConfig, error) {
 	return s.listIn(ctx, s.scope())
 }
@@ -75,12 +78,16 @@ func (s *selection) listIn(ctx context.Context, namespace string) ([]*api.AKSClu
 		return nil, err
 	}
 	var all api.AKSClusterConfigList
-	if err := s.Kube.List(ctx, &all, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+	if err := s.Kube.List(ctx, &all, client.InNamespace(namespace)); err != nil {
 		return nil, configs.Explain(err)
+	}
+	labelsOf, err := s.labelReader(ctx, all.Items)
+	if err != nil {
+		return nil, err
 	}
 	var chosen []*api.AKSClusterConfig
 	for i := range all.Items {
-		if object := &all.Items[i]; !s.failed || statusOf(object).Failure != "" {
+		if object := &all.Items[i]; selector.Matches(labelsOf(object)) && (!s.failed || statusOf(object).Failure != "") {
 			chosen = append(chosen, object)
 		}
 	}
@@ -88,6 +95,27 @@ func (s *selection) listIn(ctx context.Context, namespace string) ([]*api.AKSClu
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	return chosen, nil
+}
+
+// labelReader returns the labels that a selector sees: those of a config, over those of its cluster in Rancher.
+func (s *selection) labelReader(ctx context.Context, all []api.AKSClusterConfig) (func(*api.AKSClusterConfig) labels.Set, error) {
+	var inRancher map[string]map[string]string
+	if s.selector != "" && slices.ContainsFunc(all, func(c api.AKSClusterConfig) bool { return rancher.Owner(&c) != nil }) {
+		var err error
+		if inRancher, err = s.Rancher.Labels(ctx); apierrors.IsForbidden(err) {
+			s.warnOfLabels.Do(func() {
+				newPrinter(os.Stderr).line("You may not list Rancher's clusters, so the selector sees only the labels of the configs.")
+			})
+		} else if err != nil {
+			return nil, fmt.Errorf("reading the labels of Rancher's clusters: %w", err)
+		}
+	}
+	return func(c *api.AKSClusterConfig) labels.Set {
+		if owner := rancher.Owner(c); owner != nil {
+			return labels.Merge(inRancher[owner.Name], c.Labels)
+		}
+		return c.Labels
+	}, nil
 }
 
 // find returns the one config that has the name, or whose cluster has it in

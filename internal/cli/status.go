@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -144,6 +146,7 @@ func (p *printer) cluster(s *clusterStatus) {
 	}
 	field("Foreign pools", strings.Join(s.ForeignPools, ", "))
 	field("Foreign tags", strings.Join(s.ForeignTags, ", "))
+	p.policies(s.Policies)
 	if s.Run != nil {
 		field("Trigger", s.Run.Trigger)
 		field("Web UI", s.Run.URL)
@@ -154,5 +157,22 @@ func (p *printer) cluster(s *clusterStatus) {
 	}
 	if s.Note != "" {
 		p.line("\n%s", painted{s.Note, yellow})
+	}
+}
+
+// policies prints a line for each source, with the policies that come from it.
+func (p *printer) policies(inForce []policy.Choice) {
+	label := "Policies:"
+	for _, source := range []policy.Source{policy.FromConfig, policy.FromRancher, policy.FromFlag, policy.FromBuiltIn} {
+		var settings []string
+		for _, c := range inForce {
+			if c.Source == source {
+				settings = append(settings, strings.TrimPrefix(c.Annotation, api.AnnotationPrefix)+"="+c.Value)
+			}
+		}
+		if settings != nil {
+			p.line("%-15s %s (%s)", label, strings.Join(settings, ", "), source)
+			label = ""
+		}
 	}
 }

@@ -21,6 +21,7 @@ type verdict struct {
 	Name      string   `json:"name,omitempty"`
 	Valid     bool     `json:"valid"`
 	Problems  []string `json:"problems,omitempty"`
+	Notes     []string `json:"notes,omitempty"`
 	Spec      api.Spec `json:"spec"`
 }
 
@@ -74,13 +75,19 @@ management clusters or a bare aksConfig block.`,
 
 func judge(entry specfile.Entry) verdict {
 	problems := plan.Validate(cmp.Or(entry.Name, entry.Spec.ClusterName), entry.Spec)
-	if _, err := policy.Parse(entry.Annotations, nil); err != nil {
+	pol, err := policy.Sources{Config: entry.Annotations, Rancher: entry.RancherAnnotations}.Policy()
+	if err != nil {
 		problems = append(problems, err.Error())
 	}
-	return verdict{Namespace: entry.Namespace, Name: entry.Name, Valid: len(problems) == 0, Problems: problems, Spec: plan.Normalize(entry.Spec)}
+	return verdict{Namespace: entry.Namespace, Name: entry.Name, Valid: len(problems) == 0, Problems: problems, Notes: pol.Ignored, Spec: plan.Normalize(entry.Spec)}
 }
 
 func (p *printer) verdict(place string, v verdict) {
+	defer func() {
+		for _, note := range v.Notes {
+			p.line("  Note: by default, %s", note)
+		}
+	}()
 	if v.Valid {
 		p.line("%s: %s is %s.", place, title(v.Spec.ClusterName, v.Name), painted{"valid", green})
 		return

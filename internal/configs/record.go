@@ -30,10 +30,10 @@ const Restored = "restored"
 // Open reads a config's record, or seeds one if it has none. A record that
 // cannot be trusted is a refusal: acting on a guess could delete something.
 func Open(object *api.AKSClusterConfig) (*Config, error) {
-	c := &Config{AKSClusterConfig: object, Fingerprint: plan.Fingerprint(object)}
+	c := &Config{AKSClusterConfig: object}
 	annotation, ok := object.Annotations[api.AnnotationRecord]
 	if !ok {
-		c.Record = seed(object)
+		c.Record, c.Fingerprint = seed(object), plan.Fingerprint(object, nil)
 		return c, nil
 	}
 	const startOver = "Restore it from a backup, or remove it to have the cluster taken over as its spec describes it"
@@ -51,6 +51,7 @@ func Open(object *api.AKSClusterConfig) (*Config, error) {
 	case recordReplaced(object):
 		c.Record.Attempt.Fingerprint, c.Record.Rebuilt = Restored, true
 	}
+	c.Fingerprint = plan.Fingerprint(object, c.Record.Inherited)
 	return c, nil
 }
 
@@ -112,7 +113,7 @@ func Released(object *api.AKSClusterConfig) bool {
 
 // NewAttempt returns an attempt on the config as it is now.
 func (c *Config) NewAttempt(id, runID string) api.Attempt {
-	spec, controls := plan.Digests(c.AKSClusterConfig)
+	spec, controls := plan.Digests(c.AKSClusterConfig, c.Record.Inherited)
 	return api.Attempt{Fingerprint: c.Fingerprint, SpecDigest: spec, ControlDigests: controls, Outcome: api.OutcomeRunning, ID: id, RunID: runID}
 }
 

@@ -45,7 +45,7 @@ func (c *Config) status() api.Status {
 		return status
 	}
 	a := c.LastAttempt()
-	describe(&status, c.Generation, a.Outcome, a.Message, a.Failure)
+	describe(&status, c.Generation, a.Outcome, a.Message, c.StatusFailure())
 	return status
 }
 

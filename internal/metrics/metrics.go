@@ -36,3 +36,8 @@ var LeaveActive = factory.NewHistogram(prometheus.HistogramOpts{
 	Name: "aksflow_leave_active_seconds", Help: "Time from seeing an edit to the config leaving the active phase.",
 	Buckets: []float64{0.25, 1, 3, 4, 5, 7, 10, 30},
 })
+
+// MissedDeadlines also counts what [LeaveActive] cannot time: an edit made while no starter ran.
+var MissedDeadlines = factory.NewCounter(prometheus.CounterOpts{
+	Name: "aksflow_missed_deadlines_total", Help: "Edits that stayed active for longer than Rancher waits.",
+})

@@ -10,7 +10,7 @@ import (
 
 // approve does what aksflow approve would, and lets a run record it.
 func (s *scene) approve(suffix string) {
-	s.Policy.Approve = s.claim().Hold.Hash + suffix
+	s.Policy.Approvals = []string{s.claim().Hold.Hash + suffix}
 	s.claim()
 }
 
@@ -184,7 +184,7 @@ func TestAnApprovalCoversItsOwnPlanAndNoOther(t *testing.T) {
 			name: "it lapses when it is withdrawn",
 			given: func(s *scene) {
 				s.dropWorkWithApproval()
-				s.Policy.Approve = ""
+				s.Policy.Approvals = nil
 			},
 			held: []string{"delete work"},
 		},
@@ -211,7 +211,7 @@ func TestAnApprovalCoversItsOwnPlanAndNoOther(t *testing.T) {
 			given: func(s *scene) {
 				s.Policy.NeedsApproval = true
 				s.drop("work")
-				s.Policy.Approve = s.claim().Hold.Hash
+				s.Policy.Approvals = []string{s.claim().Hold.Hash}
 				s.ID.Subscription = "other"
 				s.Record.Cluster = s.ID.String()
 			},

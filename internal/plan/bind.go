@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/text"
 )
 
 // CreateDoubt is how long after an unanswered create a 404 proves nothing.
@@ -91,7 +90,7 @@ func (in *Input) identify() {
 	case in.Policy.AcceptCluster == in.Observed.UID:
 		// Nothing in it was ever listed or made by us. The settled spec stays, so that accepting is no edit.
 		*record = api.Record{
-			Version: record.Version, Config: record.Config, Cluster: record.Cluster, Attempt: record.Attempt,
+			Version: record.Version, Config: record.Config, Cluster: record.Cluster, Attempt: record.Attempt, Inherited: record.Inherited,
 			Settled: record.Settled, Origin: record.Origin, Serial: record.Serial + 1, Retried: in.Policy.Retry,
 		}
 	}
@@ -117,8 +116,7 @@ func (p *planner) bind() error {
 		return NameTaken(p.label)
 	case p.Observed != nil && !Recognizes(&p.Record, p.Observed):
 		return Blocked("cluster %s was deleted in Azure, and another cluster has its name now. aksflow does not change or delete that one. "+
-			"Delete the config, or have it manage the new cluster: kubectl annotate --overwrite akscc -n %s %s %s=%s",
-			p.label, p.Namespace, p.Name, api.AnnotationAcceptCluster, text.Shell(p.Observed.UID))
+			"To manage it all the same, %s", p.label, p.Policy.HowToSet(api.AnnotationAcceptCluster, p.Observed.UID))
 	case p.Observed != nil:
 		p.record.Cluster = p.ID.String()
 		Confirm(&p.record, p.Observed)

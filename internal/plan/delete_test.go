@@ -26,7 +26,7 @@ func TestDeletingAConfigDeletesOnlyAClusterThatItCreated(t *testing.T) {
 			name: "it is protected", given: func(s *scene) { s.Policy.Deletion = policy.DeletionProtect },
 			failure: &plan.Failure{
 				Outcome: api.OutcomeRefused,
-				Text:    "cluster " + label + " is protected from deletion. Set the annotation aksflow.io/deletion to delete to delete it, or to orphan to leave it running",
+				Text:    "cluster " + label + " is protected from deletion. On the config, set the annotation aksflow.io/deletion to delete to delete it, or to orphan to leave it running",
 			},
 		},
 		{name: "an import has nothing to protect", given: func(s *scene) { s.Spec.Imported, s.Policy.Deletion = true, policy.DeletionProtect }},

@@ -18,7 +18,7 @@ func Deletion(name string, spec api.Spec, record *api.Record, pol policy.Policy)
 		return plan, nil
 	}
 	if pol.Deletion == policy.DeletionProtect {
-		return Plan{}, Refused("cluster %s is protected from deletion. Set the annotation %s to %s to delete it, or to %s to leave it running",
+		return Plan{}, Refused("cluster %s is protected from deletion. On the config, set the annotation %s to %s to delete it, or to %s to leave it running",
 			Label(name, spec), api.AnnotationDeletion, policy.DeletionDelete, policy.DeletionOrphan)
 	}
 	steps := []Step{{Kind: RemoveCluster, Action: "be deleted", Risk: api.RiskDeletes}}

@@ -39,9 +39,9 @@ func TestTheFingerprintChangesOnlyWithWhatCallsForARun(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			config := &config{Spec: newScene().Spec}
-			before := plan.Fingerprint(config)
+			before := plan.Fingerprint(config, nil)
 			c.change(config)
-			equal(t, "whether it differs", plan.Fingerprint(config) != before, c.differs)
+			equal(t, "whether it differs", plan.Fingerprint(config, nil) != before, c.differs)
 		})
 	}
 }

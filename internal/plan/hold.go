@@ -56,15 +56,15 @@ func (p *planner) hold() Plan {
 		return Plan{Stages: p.stages}
 	}
 
-	hold, approved := p.approve(disruptive)
+	hold, approval := p.approve(disruptive)
 	// Editing an import before Rancher has read it saves the form's defaults,
 	// among them the newest Kubernetes version. Nobody asked for those.
 	firstImport := p.spec.Imported && p.Record.Settled == nil
 	fresh := slices.ContainsFunc(disruptive, func(s Step) bool { return !s.resumed })
-	hold.Unapproved = (p.Policy.NeedsApproval || firstImport) && fresh && !approved
+	hold.Unapproved = (p.Policy.NeedsApproval || firstImport) && fresh && approval == ""
 
 	var plan Plan
-	if p.Policy.Window != nil && (!approved || !strings.HasSuffix(p.Policy.Approve, policy.NowSuffix)) {
+	if p.Policy.Window != nil && !strings.HasSuffix(approval, policy.NowSuffix) {
 		if start, end := p.Policy.Window.Next(p.Now); start.After(p.Now) {
 			hold.Opens, hold.OpensText = start, start.Format("Mon 2 Jan 2006 15:04 MST")
 		} else {
@@ -109,9 +109,9 @@ func (p *planner) goal(s Step) string {
 	return digest(Step{Kind: s.Kind, Cluster: s.Cluster, Pool: pool})
 }
 
-// approve reports whether the approve annotation covers the steps: either it
+// approve returns the approve annotation that covers the steps, or "". Either it
 // names their hash, or it named a plan of which they are what is left.
-func (p *planner) approve(disruptive []Step) (*Hold, bool) {
+func (p *planner) approve(disruptive []Step) (_ *Hold, approval string) {
 	var goals []string
 	for _, step := range disruptive {
 		goals = append(goals, p.goal(step))
@@ -122,13 +122,20 @@ func (p *planner) approve(disruptive []Step) (*Hold, bool) {
 		Goals   []string
 	}{strings.ToLower(p.ID.String()), p.Record.Serial, goals})}
 
-	given := strings.TrimSuffix(p.Policy.Approve, policy.NowSuffix)
 	earlier := p.Record.Approval
-	covered := given != "" && given == earlier.Value && !slices.ContainsFunc(disruptive, func(s Step) bool {
+	remainder := earlier.Value != "" && !slices.ContainsFunc(disruptive, func(s Step) bool {
 		return !s.resumed && !slices.Contains(earlier.Steps, p.goal(s))
 	})
-	if !covered && given == hold.Hash {
-		p.record.Approval = api.Approval{Value: given, Steps: goals}
+	for _, annotation := range p.Policy.Approvals {
+		given := strings.TrimSuffix(annotation, policy.NowSuffix)
+		if covered := remainder && given == earlier.Value; !covered && given != hold.Hash {
+			continue
+		} else if !covered {
+			p.record.Approval = api.Approval{Value: given, Steps: goals}
+		}
+		if approval = annotation; approval != given {
+			break // It overrides the window too, so no other gives more.
+		}
 	}
-	return hold, covered || given == hold.Hash
+	return hold, approval
 }

@@ -14,11 +14,11 @@ import (
 
 // Input is all that a plan depends on.
 type Input struct {
-	// Namespace and Name are the config's.
-	Namespace, Name string
-	Spec            api.Spec
-	Record          api.Record
-	Policy          policy.Policy
+	// Name is the config's name.
+	Name   string
+	Spec   api.Spec
+	Record api.Record
+	Policy policy.Policy
 	// ID is the cluster that the spec and its credential name.
 	ID ID
 	// Observed is nil if Azure has no such cluster.
@@ -105,6 +105,7 @@ func (p *planner) make() (Plan, error) {
 		return Plan{}, Blocked("%s", strings.Join(p.obstacles, "; "))
 	}
 	p.report.Drift = append(p.report.Drift, p.obstacles...)
+	p.report.Notes = append(p.report.Notes, p.Policy.Ignored...)
 	plan.Report = p.report
 	p.claim(&plan)
 	return plan, nil
@@ -203,7 +204,7 @@ func (p *planner) region() *Region {
 }
 
 // retrying reports whether a person has asked for a retry since a spec last settled.
-func (p *planner) retrying() bool { return p.Policy.Retry != "" && p.Policy.Retry != p.Record.Retried }
+func (p *planner) retrying() bool { return p.Policy.Retries(p.Record.Retried) }
 
 func (p *planner) drift(format string, args ...any) {
 	p.report.Drift = append(p.report.Drift, fmt.Sprintf(format, args...))

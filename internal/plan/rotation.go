@@ -85,8 +85,8 @@ func (p *planner) fixedSettings(want, base api.NodePool, live *Pool) api.NodePoo
 	}
 	if !p.Policy.Rotate && p.temporary(want.Name) == nil {
 		for _, c := range asked {
-			p.refuse("changing %s for node pool [%s] in cluster %s is not permitted, since Azure cannot do it in place (%s). To have the pool replaced, set the annotation %s to allow",
-				strings.Replace(c.Field, "availabilityZones", "availability zones", 1), want.Name, p.label, c, api.AnnotationRotation)
+			p.refuse("changing %s for node pool [%s] in cluster %s is not permitted, since Azure cannot do it in place (%s). To have the pool replaced, %s",
+				strings.Replace(c.Field, "availabilityZones", "availability zones", 1), want.Name, p.label, c, p.Policy.HowToSet(api.AnnotationRotation, "allow"))
 		}
 	}
 	p.problems = append(p.problems, checkFixedSettings(want, live.NodePool)...)

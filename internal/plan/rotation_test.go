@@ -33,7 +33,7 @@ func TestARotationReplacesAPoolByWayOfAStandIn(t *testing.T) {
 		{
 			name:     "without the policy the refusal names it",
 			given:    func(s *scene) { s.want("work").AvailabilityZones = []string{"1"} },
-			problems: []string{"changing availability zones for node pool [work] in cluster " + label + " is not permitted, since Azure cannot do it in place (availabilityZones: 1). To have the pool replaced, set the annotation aksflow.io/rotation to allow"},
+			problems: []string{"changing availability zones for node pool [work] in cluster " + label + " is not permitted, since Azure cannot do it in place (availabilityZones: 1). To have the pool replaced, set the annotation aksflow.io/rotation to allow on the config"},
 		},
 		{
 			name:   "the stand-in's name is recorded first",

@@ -77,7 +77,7 @@ func TestDisruptiveStepsWaitForTheWindow(t *testing.T) {
 			given: func(s *scene) {
 				s.window(saturday)
 				s.drop("work")
-				s.Policy.Approve = "0123456789abcdef" + policy.NowSuffix
+				s.Policy.Approvals = []string{"0123456789abcdef" + policy.NowSuffix}
 			},
 			held: []string{"delete work"},
 		},

@@ -2,9 +2,7 @@
 package policy
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -31,6 +29,16 @@ const (
 	DeletionOrphan  Deletion = "orphan"
 )
 
+// Trust says which of the annotations on Rancher's cluster count.
+type Trust string
+
+// The levels of trust.
+const (
+	TrustPolicies  Trust = "policies"
+	TrustApprovals Trust = "approvals"
+	TrustNone      Trust = "none"
+)
+
 // NowSuffix follows the hash in an approval that overrides the window.
 const NowSuffix = ":now"
 
@@ -44,11 +52,22 @@ type Policy struct {
 	// Window is nil if steps may start at any time.
 	Window *Window
 
-	Paused  bool
-	Approve string
-	Retry   string
+	Trust Trust
+
+	Paused bool
+	// Approvals holds the approve annotations that count, the config's first.
+	Approvals []string
+	// Retry holds the retry annotations: see [Policy.Retries].
+	Retry string
 	// AcceptCluster is the resourceUID of a replacement that a person has accepted.
 	AcceptCluster string
+
+	// InForce says where each policy comes from, and a pause if there is one.
+	InForce []Choice
+	// Ignored has a sentence for each annotation on Rancher's cluster that does not count.
+	Ignored []string
+	// followsRancher says that the config has a cluster in Rancher whose annotations count.
+	followsRancher bool
 }
 
 // Setting describes one policy, for flags and the manual.
@@ -98,35 +117,16 @@ var Settings = []Setting{
 		"whether deleting the config deletes a cluster that it created, is refused, or leaves the cluster running",
 		func(p *Policy, v string) { p.Deletion = Deletion(v) },
 	},
+	{
+		api.AnnotationTrustRancher,
+		[]string{string(TrustPolicies), string(TrustApprovals), string(TrustNone)},
+		"which annotations on Rancher's cluster count: all but approvals, approvals too, or none",
+		func(p *Policy, v string) { p.Trust = Trust(v) },
+	},
 }
 
 // Defaults holds process-wide values by annotation name.
 type Defaults map[string]string
-
-// Parse returns the policy that a config's annotations choose over the
-// defaults. A name or value that it does not know is an error, since a mistyped
-// safeguard would otherwise be silently off. The policy then has only what
-// could be read, and nothing may be written to Azure under it.
-func Parse(annotations map[string]string, defaults Defaults) (Policy, error) {
-	values := map[string]string{}
-	for _, s := range Settings {
-		values[s.Annotation] = s.Values[0]
-	}
-	maps.Copy(values, defaults)
-	maps.Copy(values, Controls(annotations))
-
-	var p Policy
-	var problems []string
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if err := p.apply(name, strings.TrimSpace(values[name])); err != nil {
-			problems = append(problems, fmt.Sprintf("annotation %s: %v", name, err))
-		}
-	}
-	if problems != nil {
-		return p, errors.New(strings.Join(problems, "; "))
-	}
-	return p, nil
-}
 
 // Controls returns the annotations that people address to aksflow.
 func Controls(annotations map[string]string) map[string]string {
@@ -144,7 +144,7 @@ func (p *Policy) apply(name, value string) (err error) {
 	case api.AnnotationRetry:
 		p.Retry = value
 	case api.AnnotationApprove:
-		p.Approve = value
+		p.Approvals = append(p.Approvals, value)
 	case api.AnnotationAcceptCluster:
 		p.AcceptCluster = value
 	case api.AnnotationPaused:

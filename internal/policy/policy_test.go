@@ -4,6 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -29,7 +32,7 @@ func TestAnnotationsChooseOverTheDefaults(t *testing.T) {
 			},
 			want: policy.Policy{
 				Routing: policy.RoutingApp, Rotate: true, ParallelUpgrades: true, NeedsApproval: true,
-				Deletion: policy.DeletionOrphan, Paused: true, Approve: "abc:now", Retry: "Again",
+				Deletion: policy.DeletionOrphan, Paused: true, Approvals: []string{"abc:now"}, Retry: "Again",
 			},
 		},
 		{
@@ -41,8 +44,13 @@ func TestAnnotationsChooseOverTheDefaults(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			if got, err := policy.Parse(c.annotations, c.defaults); err != nil || got != c.want {
-				t.Errorf("got %+v (%v), want %+v", got, err, c.want)
+			got, err := policy.Parse(c.annotations, c.defaults)
+			if err != nil {
+				t.Fatal(err)
+			}
+			sources := cmp.Options{cmpopts.IgnoreFields(got, "InForce", "Trust"), cmpopts.IgnoreUnexported(got)}
+			if diff := cmp.Diff(c.want, got, sources); diff != "" {
+				t.Errorf("the policy (-want +got):\n%s", diff)
 			}
 		})
 	}

@@ -26,6 +26,8 @@ type Window struct {
 	schedule cron.Schedule
 	length   time.Duration
 	zone     *time.Location
+	// outer, if set, is a window that must be open too.
+	outer *Window
 }
 
 func parseWindow(value string) (*Window, error) {
@@ -54,13 +56,54 @@ func parseWindow(value string) (*Window, error) {
 	return &Window{schedule: schedule, length: length, zone: zone}, nil
 }
 
+// maxMisses bounds the search for a time at which two windows are both open.
+const maxMisses = 2000
+
+// within returns the window that is open when both are, or nil if they never are.
+func (w Window) within(outer *Window) *Window {
+	w.outer = outer
+	if _, _, ok := w.overlap(time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)); !ok {
+		return nil
+	}
+	return &w
+}
+
 // Next returns the window that is open at now, or else the next one. Of windows
 // that overlap, it returns the one that stays open longest.
+func (w *Window) Next(now time.Time) (start, end time.Time) {
+	if w.outer == nil {
+		return w.nextAlone(now)
+	}
+	if start, end, ok := w.overlap(now); ok {
+		return start, end
+	}
+	return w.outer.Next(now)
+}
+
+func (w *Window) overlap(from time.Time) (start, end time.Time, ok bool) {
+	for range maxMisses {
+		start, end = w.nextAlone(from)
+		outerStart, outerEnd := w.outer.Next(from)
+		if outerStart.After(start) {
+			start = outerStart.In(w.zone)
+		}
+		if outerEnd.Before(end) {
+			end = outerEnd
+		}
+		if start.Before(end) {
+			return start, end, true
+		}
+		from = start // One of the two has closed by then.
+	}
+	return start, end, false
+}
+
+// nextAlone leaves the outer window aside.
 //
 // The schedule is walked on the wall clock and placed in the zone afterwards.
 // Walking it in the zone would drop a window whose start the clocks skip, and
 // open one twice when they go back.
-func (w *Window) Next(now time.Time) (start, end time.Time) {
+func (w *Window) nextAlone(now time.Time) (start, end time.Time) {
 	wall := wallClock(now.Add(-w.length).In(w.zone)).Add(-clockShift)
 	for {
 		wall = w.schedule.Next(wall)

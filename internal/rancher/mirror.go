@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/aksflow/aksflow/api"
@@ -21,6 +22,9 @@ const (
 	updating     = "Updating"
 	provisioning = "NodesCreated"
 )
+
+// conflicts outlasts a pass of Rancher's controller, which writes once for each field.
+var conflicts = wait.Backoff{Steps: 8, Duration: 10 * time.Millisecond, Factor: 1.5, Jitter: 1}
 
 // errStale means that discovery was out of date, and has been forgotten.
 var errStale = errors.New("the kind is no longer served as it was")
@@ -34,6 +38,8 @@ type progress struct {
 	failed bool
 	// restore leaves alone a message that is already showing.
 	restore bool
+	// shield also clears the applied spec.
+	shield bool
 }
 
 // Mirror shows a message on the config's management and provisioning clusters,
@@ -57,6 +63,7 @@ func (c *Client) mirror(ctx context.Context, config *api.AKSClusterConfig, messa
 	if config.Status.Phase == api.PhaseUpdating || config.Status.Phase == api.PhaseActive {
 		p.conditionType = updating
 	}
+	p.shield = config.Status.Phase == api.PhaseUpdating
 	var workspace string
 	managementErr := c.show(ctx, c.management, p, func() (*object, error) {
 		found, err := c.managementCluster(ctx, config)
@@ -74,7 +81,7 @@ func (c *Client) mirror(ctx context.Context, config *api.AKSClusterConfig, messa
 func (c *Client) show(ctx context.Context, k *kind, p progress, find func() (*object, error)) error {
 	var lost int
 	again := func(err error) bool { return apierrors.IsConflict(err) || errors.Is(err, errStale) }
-	err := retry.OnError(retry.DefaultRetry, again, func() error {
+	err := retry.OnError(conflicts, again, func() error {
 		found, err := find()
 		if found == nil {
 			return err
@@ -103,7 +110,7 @@ func (c *Client) show(ctx context.Context, k *kind, p progress, find func() (*ob
 // write stores the progress if it differs, and reports whether the object now has it.
 func (o *object) write(ctx context.Context, p progress) (held bool, err error) {
 	conditions, changed := p.apply(o.Unstructured)
-	if !changed {
+	if cleared := p.shield && clearApplied(o.Unstructured); !changed && !cleared {
 		return true, nil
 	}
 	if o.Object["status"] == nil {
@@ -112,12 +119,7 @@ func (o *object) write(ctx context.Context, p progress) (held bool, err error) {
 	if err := unstructured.SetNestedSlice(o.Object, conditions, "status", "conditions"); err != nil {
 		return false, err
 	}
-	var stored *unstructured.Unstructured
-	if o.served.StatusSubresource {
-		stored, err = o.client.UpdateStatus(ctx, o.Unstructured, metav1.UpdateOptions{})
-	} else {
-		stored, err = o.client.Update(ctx, o.Unstructured, metav1.UpdateOptions{})
-	}
+	stored, err := o.updateStatus(ctx, metav1.UpdateOptions{})
 	if err != nil {
 		return false, err
 	}

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,6 +30,7 @@ const indexLife = 10 * time.Second
 type Client struct {
 	kube                     client.Client
 	dynamic                  dynamic.Interface
+	metadata                 metadata.Interface
 	management, provisioning *kind
 	predecessor              predecessor
 
@@ -48,8 +50,12 @@ func New(config *rest.Config, kube client.Client) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("setting up Kubernetes discovery: %w", err)
 	}
+	meta, err := metadata.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("setting up the Kubernetes client: %w", err)
+	}
 	return &Client{
-		kube: kube, dynamic: dyn,
+		kube: kube, dynamic: dyn, metadata: meta,
 		management:   &kind{group: ManagementGroup, api: disco.RESTClient()},
 		provisioning: &kind{group: ProvisioningGroup, api: disco.RESTClient()},
 	}, nil
@@ -78,6 +84,14 @@ type object struct {
 	*unstructured.Unstructured
 	served Served
 	client dynamic.ResourceInterface
+}
+
+// updateStatus writes the status wherever the kind keeps it.
+func (o *object) updateStatus(ctx context.Context, options metav1.UpdateOptions) (*unstructured.Unstructured, error) {
+	if o.served.StatusSubresource {
+		return o.client.UpdateStatus(ctx, o.Unstructured, options)
+	}
+	return o.client.Update(ctx, o.Unstructured, options)
 }
 
 // get returns nil if the object or its kind is absent.

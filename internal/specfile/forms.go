@@ -68,8 +68,10 @@ func (f *reader) object(node *yaml.Node, m mapping, mayBeConfig bool) {
 	if m.text("kind") != api.Kind {
 		inside := f.mapping(spec, "spec")
 		if !isNull(inside.get(block)) {
-			// Annotations count only on the config, and Rancher copies none to it.
+			// The config gets the cluster's name, and nothing else of its metadata.
+			annotations := metadata.get("annotations")
 			f.add(node, slices.DeleteFunc(metadata, func(p pair) bool { return p.key.Value != "name" }), f.block(inside))
+			f.decode(annotations, reflect.ValueOf(&f.entries[len(f.entries)-1].RancherAnnotations).Elem(), "metadata.annotations")
 			return
 		}
 		if !mayBeConfig {

@@ -29,7 +29,9 @@ type Entry struct {
 	// Name and Namespace are the config's, if the file gives them.
 	Name, Namespace string
 	Annotations     map[string]string
-	Spec            api.Spec
+	// RancherAnnotations are those of a Rancher management cluster.
+	RancherAnnotations map[string]string
+	Spec               api.Spec
 	// Place is where the entry starts, as file:line.
 	Place string
 }

@@ -54,17 +54,33 @@ type Result struct {
 	Observed *plan.Cluster
 }
 
+// Inherit gives the config the annotations that its cluster in Rancher has now. A
+// policy that was saved together with an edit must govern that edit, so the copy
+// in the record counts only once that cluster is gone.
+func (s *Surveyor) Inherit(ctx context.Context, c *configs.Config) error {
+	annotations, found, err := s.Rancher.Annotations(ctx, c.AKSClusterConfig)
+	if found {
+		c.Inherit(annotations)
+	}
+	return err
+}
+
+// Open returns a copy of a config as a run would see it.
+func (s *Surveyor) Open(ctx context.Context, object *api.AKSClusterConfig) (*configs.Config, error) {
+	c, err := configs.Open(object.DeepCopy())
+	if err != nil {
+		return nil, err
+	}
+	return c, s.Inherit(ctx, c)
+}
+
 // Plan returns what a run would do about the config now. If the planner fails
 // after Azure was read, the result has the observed cluster and what was learnt of it.
 func (s *Surveyor) Plan(ctx context.Context, c *configs.Config) (Result, error) {
-	defaults := s.Defaults
-	if defaults == nil {
-		defaults = c.Record.Attempt.Defaults
-	}
 	if c.Deleting() {
-		return s.planDeletion(ctx, c, defaults)
+		return s.planDeletion(ctx, c)
 	}
-	pol, err := policy.Parse(c.Annotations, defaults)
+	pol, err := c.PolicySources(s.Defaults).Policy()
 	if err != nil {
 		return Result{}, plan.Refused("%v", err)
 	}
@@ -112,10 +128,14 @@ func Make(ctx context.Context, az *azure.Client, in plan.Input) (_ Result, err e
 }
 
 // planDeletion lets a mistyped annotation stop only a deletion that would write to Azure.
-func (s *Surveyor) planDeletion(ctx context.Context, c *configs.Config, defaults policy.Defaults) (Result, error) {
-	pol, mistyped := policy.Parse(c.Annotations, defaults)
-	if mistyped != nil {
-		pol, _ = policy.Parse(c.Annotations, nil) // The mistake may have been meant to override a default.
+func (s *Surveyor) planDeletion(ctx context.Context, c *configs.Config) (Result, error) {
+	sources := c.PolicySources(s.Defaults)
+	pol, mistyped := sources.Policy()
+	if mistyped != nil && pol.Source(api.AnnotationDeletion) == policy.FromConfig {
+		// Rancher's cluster is gone by now, so a mistake on it can only be overruled.
+		_, mistyped = policy.Parse(sources.Config, sources.Defaults)
+	} else if mistyped != nil {
+		pol.Deletion = policy.DeletionDelete // The mistake may have been meant to override what is in force.
 	}
 	result := Result{Record: c.Record}
 	var err error
@@ -174,7 +194,7 @@ func (s *Surveyor) Connect(ctx context.Context, c *configs.Config) (*azure.Clien
 }
 
 func (s *Surveyor) observe(ctx context.Context, c *configs.Config, pol policy.Policy) (*azure.Client, plan.Input, error) {
-	in := plan.Input{Namespace: c.Namespace, Name: c.Name, Spec: c.Spec, Record: c.Record, Policy: pol, Now: time.Now()}
+	in := plan.Input{Name: c.Name, Spec: c.Spec, Record: c.Record, Policy: pol, Now: time.Now()}
 	az, id, err := s.Connect(ctx, c)
 	if err != nil {
 		return nil, in, err

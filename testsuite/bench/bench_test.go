@@ -33,6 +33,10 @@ func TestBenchmark(t *testing.T) {
 			goal:     goal{work: "200 clusters at once, one subscription", floor: "20 s and the read limit", target: "70 s, no 429"},
 			clusters: 200, subscriptions: 1,
 		}.measure},
+		{"burst", upgrade{
+			goal:     goal{work: "The same, with all edits sent in one instant", floor: "20 s and the read limit", target: "70 s, no 429"},
+			clusters: 200, subscriptions: 1, instant: true,
+		}.measure},
 		{"workers", upgrade{
 			goal:     goal{work: "The same with a starter and 3 workers", floor: "20 s and the read limit", target: "70 s, no 429"},
 			clusters: 200, subscriptions: 1, workers: 3,
@@ -45,6 +49,7 @@ func TestBenchmark(t *testing.T) {
 			goal:     goal{work: "200 clusters at once, of 10,000"},
 			clusters: 200, subscriptions: 1, bystanders: 9800,
 		}.measure},
+		{"admission", admission},
 	} {
 		t.Run(b.name, func(t *testing.T) { b.measure(t, r) })
 	}

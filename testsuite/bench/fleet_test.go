@@ -34,10 +34,12 @@ type fleet struct {
 	*rig.Env
 	t    *testing.T
 	size int
+	// width is how many requests the benchmark has in flight.
+	width int
 }
 
 func newFleet(t *testing.T) *fleet {
-	f := &fleet{Env: rig.Private(t, rig.Rancher214.Options()), t: t}
+	f := &fleet{Env: rig.Private(t, rig.Rancher214.Options()), t: t, width: 20}
 	f.Rancher.Stop()
 	return f
 }
@@ -70,6 +72,7 @@ func (f *fleet) add(size, subscriptions int) []*rig.Cluster {
 func (f *fleet) createSettled(ctx context.Context, c *rig.Cluster) error {
 	management, provisioning := rancherCluster("management.cattle.io/v3", "", c.Name), rancherCluster("provisioning.cattle.io/v1", standin.WorkspaceNamespace, c.Name)
 	management.Object["spec"] = map[string]any{"fleetWorkspaceName": standin.WorkspaceNamespace, "aksConfig": c.Spec}
+	management.Object["status"] = map[string]any{"appliedSpec": map[string]any{"aksConfig": c.Spec}}
 	if err := errors.Join(rig.SeedExample(c.Sub, c.Spec), f.Kube.Create(ctx, management), f.Kube.Create(ctx, provisioning)); err != nil {
 		return err
 	}
@@ -113,7 +116,7 @@ func mergePatch(format string, args ...any) client.Patch {
 // each calls do with the numbers below n, a few at a time.
 func (f *fleet) each(n int, do func(context.Context, int) error) {
 	group, ctx := errgroup.WithContext(f.t.Context())
-	group.SetLimit(20)
+	group.SetLimit(f.width)
 	for i := range n {
 		group.Go(func() error { return do(ctx, i) })
 	}

@@ -23,6 +23,8 @@ type upgrade struct {
 	clusters, subscriptions int
 	// spread is the time over which the edits are made.
 	spread time.Duration
+	// instant sends every edit at the same moment.
+	instant bool
 	// bystanders are further clusters, which stay as they are.
 	bystanders int
 	// workers is zero for one aksflow run.
@@ -40,6 +42,9 @@ func (u upgrade) measure(t *testing.T, r *report) {
 	idleCalls, _ := calls(all, restarted)
 	idleRuns := aksflow.runsStarted()
 
+	if u.instant {
+		f.width = u.clusters
+	}
 	usage := startMeter(t, aksflow)
 	w := f.raiseVersions(clusters, u.spread)
 	took, worstLeave := w.awaitSettled()

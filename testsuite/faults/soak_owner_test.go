@@ -100,7 +100,7 @@ func (o *owner) meddle(ctx context.Context) {
 				next = time.After(time.Second)
 				continue
 			}
-			deed := pick(o.random, o.edit, o.edit, o.edit, o.changeOutside, o.refresh, o.upsetAzure)
+			deed := pick(o.random, o.edit, o.edit, o.edit, o.undo, o.changeOutside, o.refresh, o.upsetAzure)
 			if patient && o.random.IntN(3) == 0 {
 				deed = o.episode
 			}
@@ -166,22 +166,49 @@ func (o *owner) changeOutside() string {
 	return "outside: " + made
 }
 
-// refresh runs Rancher's refresher, unless Rancher may have taken an unfinished
-// edit as applied. That is the known limit, in which it overwrites the edit: the
-// edit was an undo, or no starter saw it for 10 seconds.
+// refresh runs Rancher's refresher, unless the spec is an edit that is still active.
+// That is the known limit, in which it is overwritten: no starter saw it for 10 seconds.
 func (o *owner) refresh() string {
 	view := o.Management()
-	spec := rig.SpecOf(o.t, view.Spec)
 	config := o.liveConfig()
-	settled := claimsSettled(config) && reflect.DeepEqual(config.Spec, spec)
-	shielded := config.Status.Phase != api.PhaseActive && !reflect.DeepEqual(view.Spec, view.AppliedSpec)
-	if !settled && !shielded {
+	settled := claimsSettled(config) && reflect.DeepEqual(config.Spec, rig.SpecOf(o.t, view.Spec))
+	if !settled && view.AppliedSpec != nil && config.Status.Phase == api.PhaseActive {
 		return "no refresh"
 	}
+	// A starter that has just returned needs a moment to put that right.
+	rig.Eventually(o.t, func() error {
+		return rig.Unless(o.Config().Status.Phase == api.PhaseActive || o.Management().AppliedSpec == nil, "the refresher is not kept off an open update")
+	})
 	if err := o.Env.Rancher.Refresh(o.t.Context(), o.Name); !errors.Is(err, standin.ErrNoUpstreamSpec) {
 		rig.Must(o.t, err)
 	}
 	return "refresh"
+}
+
+// undo goes back to the settled spec and has the refresher fire, unless that would lower a version.
+func (o *owner) undo() string {
+	config, err := configs.Open(o.liveConfig())
+	rig.Must(o.t, err)
+	versions := func(spec *api.Spec) string {
+		all := spec.KubernetesVersion
+		for _, pool := range config.Record.Settled.NodePools {
+			if lists(spec, pool.Name) {
+				pool = *rig.Pool(spec, pool.Name)
+			}
+			all += " " + pool.OrchestratorVersion
+		}
+		return all
+	}
+	var undone bool
+	o.Edit(func(spec *api.Spec) {
+		if undone = versions(spec) == versions(config.Record.Settled); undone {
+			*spec = *config.Record.Settled.DeepCopy()
+		}
+	})
+	if !undone {
+		return "no undo"
+	}
+	return "undo, " + o.refresh()
 }
 
 func (o *owner) upsetAzure() string {

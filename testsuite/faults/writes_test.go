@@ -84,7 +84,7 @@ var (
 		writes: []string{"PutResourceGroup", "PutCluster"}, pools: bothPools,
 	}
 	deletion   = job{ask: func(_ *testing.T, c *rig.Cluster) { c.Delete() }, writes: []string{"DeleteCluster"}}
-	monitoring = editing(func(s *api.Spec) { s.Monitoring = new(true) }, "PutWorkspace", "PutCluster")
+	monitoring = editing(func(s *api.Spec) { s.Monitoring = new(true) }, "PutWorkspace", "PutCluster", "PutRule", "PutAssociation")
 
 	// longEdit has one step in each of four stages.
 	longEdit = editing(func(s *api.Spec) {

@@ -102,7 +102,7 @@ func TestEveryFieldOfTheSpecReachesAzureAtCreation(t *testing.T) {
 		c.Create()
 		c.WaitSettled()
 
-		c.ExpectWrites("PutResourceGroup", "PutResourceGroup", "PutWorkspace", "PutCluster")
+		c.ExpectWrites("PutResourceGroup", "PutResourceGroup", "PutWorkspace", "PutCluster", "PutRule", "PutAssociation")
 		c.expectInAzure("", fmt.Sprintf(`{
 			"location": "westeurope", "tags": {"team": "web", "empty": ""},
 			"identity": {"type": "UserAssigned", "userAssignedIdentities": {%q: {}}},
@@ -141,9 +141,9 @@ func TestEachKindOfNetworkComesUp(t *testing.T) {
 	eachVariant(t, map[string]network{
 		"kubenet with calico": {
 			func(s *api.Spec) {
-				s.NetworkPolicy, s.PodCIDR, s.LoadBalancerSKU, s.OutboundType = "calico", "10.99.0.0/16", "Basic", "LoadBalancer"
+				s.NetworkPolicy, s.PodCIDR, s.LoadBalancerSKU, s.OutboundType = "calico", "10.99.0.0/16", "Standard", "LoadBalancer"
 			},
-			`{"networkPlugin":"kubenet", "networkPolicy":"calico", "podCidr":"10.99.0.0/16", "loadBalancerSku":"basic", "outboundType":"loadBalancer"}`,
+			`{"networkPlugin":"kubenet", "networkPolicy":"calico", "podCidr":"10.99.0.0/16", "loadBalancerSku":"standard", "outboundType":"loadBalancer"}`,
 		},
 		"azure with calico":    {together(onOwnSubnet, policy("calico")), `{"networkPlugin":"azure", "networkPolicy":"calico"}`},
 		"azure with no policy": {onOwnSubnet, `{"networkPlugin":"azure", "networkPolicy":"none"}`},

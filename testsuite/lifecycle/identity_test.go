@@ -46,7 +46,7 @@ func TestAClusterThatHasTakenTheNameOfOursIsWrittenToOnlyOnceItIsAccepted(t *tes
 	c.replace()
 	c.Edit(addPool("np3"))
 	c.retry()
-	c.WaitFailure(api.OutcomeBlocked, "another cluster has its name now", api.AnnotationAcceptCluster+"=", c.Azure().UID)
+	c.WaitFailure(api.OutcomeBlocked, "another cluster has its name now", api.AnnotationAcceptCluster+" to "+c.Azure().UID+" on the config")
 	c.Annotate(api.AnnotationAcceptCluster, "true")
 	c.WaitFailure(api.OutcomeBlocked, "another cluster has its name now")
 	c.ExpectWrites()

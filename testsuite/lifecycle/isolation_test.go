@@ -45,8 +45,8 @@ func TestOddConfigsAreRefusedAndHarmNoOtherCluster(t *testing.T) {
 		{nullPool, `"nodePools":[null]`, []string{"field [NodePool.Name] must be provided"}},
 		{
 			"unknown words",
-			`"nodePools":[{"name":"np1", "mode":"Gateway", "osType":"Plan9", "osDiskType":"Tape"}], "networkPolicy":"cilium2"`,
-			[]string{"[Gateway]", "[Plan9]", "[Tape]", "invalid network policy value [cilium2]"},
+			`"nodePools":[{"name":"np1", "mode":"Spare", "osType":"Plan9", "osDiskType":"Tape"}], "networkPolicy":"cilium2"`,
+			[]string{"[Spare]", "[Plan9]", "[Tape]", "invalid network policy value [cilium2]"},
 		},
 	}
 	for _, profile := range []rig.Profile{rig.Rancher214, rig.Rancher215} {

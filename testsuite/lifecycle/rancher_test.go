@@ -2,6 +2,7 @@ package lifecycle_test
 
 import (
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
@@ -34,8 +35,11 @@ func (c *cluster) waitError(outcome api.Outcome, fragments ...string) (shown sta
 	c.t.Helper()
 	rig.Eventually(c.t, func() error {
 		// Read anew, since each try of a blocked update has its own request ID.
-		failure := c.WaitFailure(outcome, fragments...)
+		failure := c.WaitOutcome(outcome).Status.FailureMessage
+		rig.ExpectText(c.t, failure, fragments...)
 		shown = c.Management().Dashboard
+		// From 2.15, Rancher puts this before the failure of a cluster that has never been active.
+		shown.Message = strings.TrimPrefix(shown.Message, "Waiting for API to be available:")
 		return rig.Unless(shown.Error && shown.Message == failure, "the dashboard shows %+v, want the error %q", shown, failure)
 	})
 	return shown

@@ -12,7 +12,7 @@ func TestMonitoringIsTurnedOnAndOff(t *testing.T) {
 	eachOrigin(t, func(_ *testing.T, c *cluster) {
 		c.start()
 		workspace := fmt.Sprintf("%s/providers/Microsoft.OperationalInsights/workspaces/%[1]s-eastus", c.Spec.ResourceGroup)
-		c.apply(func(s *api.Spec) { s.Monitoring = new(true) }, "PutWorkspace", "PutCluster")
+		c.apply(func(s *api.Spec) { s.Monitoring = new(true) }, "PutWorkspace", "PutCluster", "PutRule", "PutAssociation")
 		rig.ExpectText(c.t, c.Azure().Addon("omsagent").Config["logAnalyticsWorkspaceResourceID"], workspace)
 		c.apply(func(s *api.Spec) { s.Monitoring = new(false) }, "PutCluster")
 		c.expectInAzure("", `{"properties":{"addonProfiles":{"omsAgent":{"enabled":false}}}}`)

@@ -32,18 +32,20 @@ func newSite(t *testing.T, profile rig.Profile, namespace string) *site {
 func (s *site) install(args ...string) {
 	s.t.Helper()
 	s.helm.run(append([]string{"install", "aksflow", chart, "--namespace=" + s.namespace, "--create-namespace", "--set=temporal.address=" + s.env.Temporal.Address}, args...)...)
+	s.starter, s.worker = s.spawn("starter"), s.spawn("worker")
+}
+
+func (s *site) spawn(component string) *rig.Process {
+	s.t.Helper()
 	m := manifest{s.t, s.helm.run("get", "manifest", "aksflow", "--namespace="+s.namespace)}
 	azure := slices.DeleteFunc(s.env.Environ(), func(variable string) bool { return !strings.HasPrefix(variable, "AKSFLOW_AZURE_") })
-	spawn := func(component string) *rig.Process {
-		pod := m.pod(component)
-		kubeconfig, err := s.env.Kubernetes.ServiceAccountKubeconfig(s.t.Context(), s.namespace, pod.Spec.ServiceAccountName)
-		rig.Must(s.t, err)
-		container := pod.Spec.Containers[0]
-		process := rig.Spawn(s.t, slices.Concat(azure, environment(pod).Environ(), []string{"KUBECONFIG=" + kubeconfig}), append(container.Args, "--listen=127.0.0.1:0")...)
-		fetch(s.t, process, container.LivenessProbe.HTTPGet.Path)
-		return process
-	}
-	s.starter, s.worker = spawn("starter"), spawn("worker")
+	pod := m.pod(component)
+	kubeconfig, err := s.env.Kubernetes.ServiceAccountKubeconfig(s.t.Context(), s.namespace, pod.Spec.ServiceAccountName)
+	rig.Must(s.t, err)
+	container := pod.Spec.Containers[0]
+	process := rig.Spawn(s.t, slices.Concat(azure, environment(pod).Environ(), []string{"KUBECONFIG=" + kubeconfig}), append(container.Args, "--listen=127.0.0.1:0")...)
+	fetch(s.t, process, container.LivenessProbe.HTTPGet.Path)
+	return process
 }
 
 // createUpdateAndDelete takes a cluster through its life, and calls midway while a step is showing in Rancher.

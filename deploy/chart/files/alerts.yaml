@@ -23,14 +23,17 @@ groups:
           summary: The update of {{ $labels.config_namespace }}/{{ $labels.config }} has failed
           description: The config's status.failureMessage says why, and what to do.
 
-      # Prometheus 3 stores the bucket's bound as 10.0.
+      # Prometheus 3 stores the bucket's bound as 10.0. A starter that has just
+      # returned counts its misses before its first scrape, where increase sees none.
       - alert: AksflowTenSecondRuleMissed
-        expr: sum(increase(aksflow_leave_active_seconds_count[30m])) - sum(increase(aksflow_leave_active_seconds_bucket{le=~"10|10.0"}[30m])) > 0.5
+        expr: |-
+          sum(increase(aksflow_leave_active_seconds_count[30m])) - sum(increase(aksflow_leave_active_seconds_bucket{le=~"10|10.0"}[30m])) > 0.5
+          or sum(aksflow_missed_deadlines_total unless aksflow_missed_deadlines_total == aksflow_missed_deadlines_total offset 30m) > 0
         labels:
           severity: critical
         annotations:
           summary: An edited cluster stayed active for over 10 seconds
-          description: Rancher may have overwritten the edit. Check recent edits, and how fast the API server answers.
+          description: Rancher may have overwritten the edit. Look for Events with the reason DeadlineMissed, and check how fast the API server answers.
 
       # Only the leading starter counts clusters.
       - alert: AksflowNoStarter

@@ -36,19 +36,19 @@ rules:
 {{ include "aksflow.binding" (dict "root" $ "role" $component "accounts" (list $component) "namespace" $.Values.watchNamespace) }}
 {{- end }}
 ---
-# To show progress in Rancher.
+# To follow the annotations of Rancher's clusters, show progress on them, and keep the refresher off an edit.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   {{- include "aksflow.clusterMetadata" (list . "progress") | nindent 2 }}
 rules:
-  - {apiGroups: [management.cattle.io], resources: [clusters], verbs: [get{{ if .Values.rbac.updateManagementClusters }}, update{{ end }}]}
+  - {apiGroups: [management.cattle.io], resources: [clusters], verbs: [get, list, watch{{ if .Values.rbac.updateManagementClusters }}, update{{ end }}]}
   - {apiGroups: [provisioning.cattle.io], resources: [clusters], verbs: [get, list]}
   - {apiGroups: [management.cattle.io, provisioning.cattle.io], resources: [clusters/status], verbs: [update]}
 ---
 {{ include "aksflow.binding" (dict "root" . "role" "progress" "accounts" $both) }}
 ---
-# To stand by while aks-operator has pods in cattle-system.
+# To stand by while aks-operator runs in cattle-system.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

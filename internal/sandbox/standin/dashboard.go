@@ -37,6 +37,7 @@ type ManagementView struct {
 	// Spec is spec.aksConfig, AppliedSpec the last one that Rancher took as
 	// applied, and UpstreamSpec its last reading of Azure. Each may be nil.
 	Spec, AppliedSpec, UpstreamSpec *Spec
+	Annotations                     map[string]string
 	// APIEndpoint and CACert come from the CA Secret.
 	APIEndpoint, CACert string
 	// RBACEnabled comes from the config's status.
@@ -100,6 +101,7 @@ func viewManagement(stored *unstructured.Unstructured) (ManagementView, error) {
 		Spec:         cluster.Spec.AKSConfig,
 		AppliedSpec:  cluster.Status.AppliedSpec.AKSConfig,
 		UpstreamSpec: cluster.Status.AKSStatus.UpstreamSpec,
+		Annotations:  cluster.Annotations,
 		APIEndpoint:  cluster.Status.APIEndpoint,
 		CACert:       cluster.Status.CACert,
 		RBACEnabled:  cluster.Status.AKSStatus.RBACEnabled,

@@ -1,10 +1,12 @@
 package standin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,6 +22,8 @@ const (
 	phaseUpdating = "updating"
 	phaseActive   = "active"
 )
+
+const managementFinalizer = "wrangler.cattle.io/mgmt-cluster-remove"
 
 // configStatus is all that Rancher reads of a config's status.
 type configStatus struct {
@@ -40,45 +44,85 @@ func statusOf(config *unstructured.Unstructured) (configStatus, error) {
 func (r *Rancher) syncManagement(ctx context.Context, name string) error {
 	clusters := r.management.Load()
 	stored := clusters.cached(name)
-	if stored == nil || stored.GetDeletionTimestamp() != nil {
+	if stored == nil {
 		return nil
 	}
-	before, err := decode[managementCluster](stored)
-	if err != nil || before.Spec.AKSConfig == nil {
+	cluster, err := decode[managementCluster](stored)
+	if err != nil || cluster.Spec.AKSConfig == nil {
 		return err
 	}
-	cluster, _ := decode[managementCluster](stored)
-
-	// What a pass learnt before it failed is still written. The write carries the
-	// resourceVersion that was read, so it is lost if the cluster has changed since.
-	passErr := r.follow(ctx, cluster)
-	if !same(&before.Status, &cluster.Status) {
-		_, err = clusters.updateStatus(ctx, encode(cluster))
+	if deleted := cluster.DeletionTimestamp != nil; deleted == slices.Contains(cluster.Finalizers, managementFinalizer) {
+		cluster.Finalizers = slices.DeleteFunc(cluster.Finalizers, func(f string) bool { return f == managementFinalizer })
+		if !deleted {
+			cluster.Finalizers = append(cluster.Finalizers, managementFinalizer)
+		}
+		_, err := clusters.client.Update(ctx, encode(cluster), metav1.UpdateOptions{})
+		return err
+	} else if deleted {
+		return nil
 	}
-	return errors.Join(passErr, err)
+	p := &pass{Rancher: r, clusters: clusters, cluster: cluster}
+	return errors.Join(p.follow(ctx), p.err)
+}
+
+// pass writes the status once for each field, as Rancher does. Each write carries
+// the resourceVersion of the last, and after one has failed no other is made.
+type pass struct {
+	*Rancher
+	clusters *clusterKind
+	cluster  *managementCluster
+	err      error
+}
+
+// write changes the status, and reports whether the pass may go on.
+func (p *pass) write(ctx context.Context, change func(*managementStatus)) bool {
+	if p.err != nil {
+		return false
+	}
+	before := encode(&p.cluster.Status)
+	if change(&p.cluster.Status); !reflect.DeepEqual(before, encode(&p.cluster.Status)) {
+		var written *unstructured.Unstructured
+		if written, p.err = p.clusters.updateStatus(ctx, encode(p.cluster)); p.err == nil {
+			p.cluster.ResourceVersion = written.GetResourceVersion()
+		}
+	}
+	return p.err == nil
+}
+
+func (p *pass) set(ctx context.Context, conditionType string, status metav1.ConditionStatus, message string) bool {
+	return p.write(ctx, func(s *managementStatus) { s.Conditions.set(conditionType, status, message) })
+}
+
+func (p *pass) takeAsApplied(ctx context.Context) {
+	p.write(ctx, func(s *managementStatus) { s.AppliedSpec.AKSConfig = p.cluster.Spec.AKSConfig })
 }
 
 // follow brings the config in line with the cluster's spec, and the cluster's
 // status in line with the config.
-func (r *Rancher) follow(ctx context.Context, cluster *managementCluster) error {
-	conditions := &cluster.Status.Conditions
+func (p *pass) follow(ctx context.Context) error {
+	cluster := p.cluster
 	if cluster.Status.Driver == "" {
-		// Rancher's API gives a new cluster these, in this order.
-		cluster.Status.Driver = "AKS"
-		conditions.set(conditionPending, metav1.ConditionTrue, "")
-		conditions.set(conditionProvisioned, metav1.ConditionUnknown, "")
-		conditions.set(conditionWaiting, metav1.ConditionUnknown, "")
+		p.write(ctx, func(s *managementStatus) {
+			if s.Driver = "AKS"; p.opts.Form == Rancher214 {
+				// Up to 2.14, Rancher's API gives a new cluster these, in this order.
+				s.Conditions.set(conditionPending, metav1.ConditionTrue, "")
+				s.Conditions.set(conditionProvisioned, metav1.ConditionUnknown, "")
+				s.Conditions.set(conditionWaiting, metav1.ConditionUnknown, "")
+			}
+		})
 		return nil
 	}
-	if r.configs.Load() == nil {
-		conditions.set(conditionProvisioned, metav1.ConditionUnknown, "Waiting on aks crd to be initialized")
+	if p.configs.Load() == nil {
+		p.set(ctx, conditionProvisioned, metav1.ConditionUnknown, "Waiting on aks crd to be initialized")
 		return nil
 	}
 
-	configs := r.configClient()
+	configs := p.configClient()
 	config, err := configs.Get(ctx, cluster.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		conditions.set(conditionWaiting, metav1.ConditionUnknown, "Waiting for API to be available")
+		if !p.set(ctx, conditionWaiting, metav1.ConditionUnknown, "Waiting for API to be available") {
+			return nil
+		}
 		config, err = configs.Create(ctx, newConfig(cluster), metav1.CreateOptions{})
 	}
 	if err != nil {
@@ -88,7 +132,7 @@ func (r *Rancher) follow(ctx context.Context, cluster *managementCluster) error 
 	// Any difference counts, also a default that a CRD added or a null that it pruned.
 	if spec := encode(cluster.Spec.AKSConfig).Object; !reflect.DeepEqual(spec, config.Object["spec"]) {
 		config.Object["spec"] = spec
-		return r.pushSpec(ctx, cluster, config)
+		return p.pushSpec(ctx, config)
 	}
 
 	status, err := statusOf(config)
@@ -96,10 +140,10 @@ func (r *Rancher) follow(ctx context.Context, cluster *managementCluster) error 
 		return err
 	}
 	if status.Phase == phaseActive {
-		return r.followActive(ctx, cluster, status)
+		return p.followActive(ctx, status)
 	}
-	r.managementQueue.AddAfter(cluster.Name, r.opts.Relook)
-	return r.followUnsettled(ctx, cluster, status)
+	p.managementQueue.AddAfter(cluster.Name, p.opts.Relook)
+	return p.followUnsettled(ctx, status)
 }
 
 func newConfig(cluster *managementCluster) *unstructured.Unstructured {
@@ -114,19 +158,19 @@ func newConfig(cluster *managementCluster) *unstructured.Unstructured {
 
 // pushSpec writes the config and watches it. If it is still active when the
 // window closes, the edit is taken as applied, which lets the refresher at it.
-func (r *Rancher) pushSpec(ctx context.Context, cluster *managementCluster, config *unstructured.Unstructured) error {
-	config, err := r.configClient().Update(ctx, config, metav1.UpdateOptions{})
+func (p *pass) pushSpec(ctx context.Context, config *unstructured.Unstructured) error {
+	config, err := p.configClient().Update(ctx, config, metav1.UpdateOptions{})
 	if err != nil {
 		return err
 	}
-	window, cancel := context.WithTimeout(ctx, r.opts.WatchWindow)
+	window, cancel := context.WithTimeout(ctx, p.opts.WatchWindow)
 	defer cancel()
-	switch err := r.awaitLeavingActive(window, config); {
+	switch err := p.awaitLeavingActive(window, config); {
 	case err == nil:
-		cluster.Status.Conditions.set(conditionUpdated, metav1.ConditionUnknown, "")
-		r.managementQueue.AddAfter(cluster.Name, r.opts.Relook)
+		p.managementQueue.AddAfter(p.cluster.Name, p.opts.Relook)
+		p.set(ctx, conditionUpdated, metav1.ConditionUnknown, "")
 	case errors.Is(window.Err(), context.DeadlineExceeded):
-		cluster.Status.AppliedSpec.AKSConfig = cluster.Spec.AKSConfig
+		p.takeAsApplied(ctx)
 	default:
 		return err
 	}
@@ -156,69 +200,72 @@ func (r *Rancher) awaitLeavingActive(ctx context.Context, config *unstructured.U
 	return errors.New("the watch of the config ended")
 }
 
-func (r *Rancher) followUnsettled(ctx context.Context, cluster *managementCluster, status configStatus) error {
-	conditions := &cluster.Status.Conditions
+func (p *pass) followUnsettled(ctx context.Context, status configStatus) error {
 	inProgress := conditionProvisioned
 	switch {
 	case status.Phase == phaseUpdating:
-		conditions.set(conditionProvisioned, metav1.ConditionTrue, "")
+		p.set(ctx, conditionProvisioned, metav1.ConditionTrue, "")
 		inProgress = conditionUpdated
 	case status.Phase == phaseCreating:
-		if err := r.ensureUpstreamSpec(ctx, cluster); err != nil {
+		if err := p.ensureUpstreamSpec(ctx); err != nil {
 			return err
 		}
-	case cluster.Spec.AKSConfig.Imported:
-		conditions.set(conditionPending, metav1.ConditionUnknown, "")
+	case p.cluster.Spec.AKSConfig.Imported:
+		p.set(ctx, conditionPending, metav1.ConditionUnknown, "")
 	}
 	if status.FailureMessage == "" {
-		conditions.set(inProgress, metav1.ConditionUnknown, "")
+		p.set(ctx, inProgress, metav1.ConditionUnknown, "")
 	} else {
-		conditions.set(inProgress, metav1.ConditionFalse, status.FailureMessage)
+		p.set(ctx, inProgress, metav1.ConditionFalse, status.FailureMessage)
 	}
 	return nil
 }
 
 // followActive ignores the failure message, as Rancher does.
-func (r *Rancher) followActive(ctx context.Context, cluster *managementCluster, status configStatus) error {
-	if err := r.ensureUpstreamSpec(ctx, cluster); err != nil {
+func (p *pass) followActive(ctx context.Context, status configStatus) error {
+	if err := p.ensureUpstreamSpec(ctx); err != nil {
 		return err
 	}
-	conditions := &cluster.Status.Conditions
-	if cluster.Spec.AKSConfig.Imported {
-		conditions.set(conditionPending, metav1.ConditionTrue, "")
+	if p.cluster.Spec.AKSConfig.Imported {
+		p.set(ctx, conditionPending, metav1.ConditionTrue, "")
 	}
-	conditions.set(conditionProvisioned, metav1.ConditionTrue, "")
-	if cluster.Status.AKSStatus.RBACEnabled == nil {
-		cluster.Status.AKSStatus.RBACEnabled = status.RBACEnabled
-	}
-	if err := r.ensureEndpoint(ctx, cluster); err != nil {
+	p.set(ctx, conditionProvisioned, metav1.ConditionTrue, "")
+	p.write(ctx, func(s *managementStatus) {
+		s.AKSStatus.RBACEnabled = cmp.Or(s.AKSStatus.RBACEnabled, status.RBACEnabled)
+	})
+	if err := p.ensureEndpoint(ctx); err != nil {
 		return err
 	}
-	cluster.Status.AppliedSpec.AKSConfig = cluster.Spec.AKSConfig
-	conditions.set(conditionUpdated, metav1.ConditionTrue, "")
+	p.takeAsApplied(ctx)
+	p.set(ctx, conditionUpdated, metav1.ConditionTrue, "")
 
 	// These are the health syncer's, once it reaches the cluster.
-	conditions.set(conditionWaiting, metav1.ConditionTrue, "")
-	conditions.set(conditionReady, metav1.ConditionTrue, "")
+	p.write(ctx, func(s *managementStatus) {
+		s.Conditions.set(conditionWaiting, metav1.ConditionTrue, "")
+		s.Conditions.set(conditionReady, metav1.ConditionTrue, "")
+	})
 	return nil
 }
 
-func (r *Rancher) ensureUpstreamSpec(ctx context.Context, cluster *managementCluster) (err error) {
-	if cluster.Status.AKSStatus.UpstreamSpec == nil {
-		cluster.Status.AKSStatus.UpstreamSpec, err = r.readUpstream(ctx, cluster.Spec.AKSConfig)
+func (p *pass) ensureUpstreamSpec(ctx context.Context) error {
+	if p.cluster.Status.AKSStatus.UpstreamSpec != nil {
+		return nil
 	}
+	upstream, err := p.readUpstream(ctx, p.cluster.Spec.AKSConfig)
+	p.write(ctx, func(s *managementStatus) { s.AKSStatus.UpstreamSpec = upstream })
 	return err
 }
 
-func (r *Rancher) ensureEndpoint(ctx context.Context, cluster *managementCluster) error {
-	if cluster.Status.APIEndpoint != "" {
+func (p *pass) ensureEndpoint(ctx context.Context) error {
+	if p.cluster.Status.APIEndpoint != "" {
 		return nil
 	}
-	secret, err := r.core.Secrets(ConfigNamespace).Get(ctx, cluster.Name, metav1.GetOptions{})
+	secret, err := p.core.Secrets(ConfigNamespace).Get(ctx, p.cluster.Name, metav1.GetOptions{})
 	if err != nil {
 		return fmt.Errorf("read the CA Secret: %w", err)
 	}
-	cluster.Status.APIEndpoint = "https://" + strings.TrimPrefix(string(secret.Data["endpoint"]), "https://")
-	cluster.Status.CACert = string(secret.Data["ca"])
+	p.write(ctx, func(s *managementStatus) {
+		s.APIEndpoint, s.CACert = "https://"+strings.TrimPrefix(string(secret.Data["endpoint"]), "https://"), string(secret.Data["ca"])
+	})
 	return nil
 }

@@ -2,6 +2,7 @@ package standin
 
 import (
 	"context"
+	"maps"
 	"regexp"
 	"strings"
 
@@ -44,14 +45,20 @@ func (r *Rancher) syncProvisioning(ctx context.Context, name string) error {
 			}
 		}
 	}
+	wanted := newProvisioningCluster(clusters.typeMeta(), owner)
 	switch {
+	case current != nil && (!maps.Equal(current.GetLabels(), wanted.Labels) || !maps.Equal(current.GetAnnotations(), wanted.Annotations)):
+		current = current.DeepCopy()
+		current.SetLabels(wanted.Labels)
+		current.SetAnnotations(wanted.Annotations)
+		_, err := clusters.client.Namespace(current.GetNamespace()).Update(ctx, current, metav1.UpdateOptions{})
+		return err
 	case current != nil:
 		return r.syncProvisioningStatus(ctx, owner, current)
 	case owner.Spec.FleetWorkspaceName == "":
 		return nil
 	default:
-		_, err := clusters.client.Namespace(owner.Spec.FleetWorkspaceName).
-			Create(ctx, encode(newProvisioningCluster(clusters.typeMeta(), owner)), metav1.CreateOptions{})
+		_, err := clusters.client.Namespace(owner.Spec.FleetWorkspaceName).Create(ctx, encode(wanted), metav1.CreateOptions{})
 		return err
 	}
 }

@@ -32,25 +32,18 @@ func (r *Rancher) Refresh(ctx context.Context, name string) error {
 	return nil
 }
 
-// RefreshEvery refreshes one cluster at that interval, beside any
-// Options.RefreshInterval. The cluster need not exist yet. No refresh is under
-// way once stop has returned.
+// RefreshEvery refreshes one cluster at that interval, whenever it was last refreshed.
+// The cluster need not exist yet. No refresh is under way once stop has returned.
 func (r *Rancher) RefreshEvery(name string, interval time.Duration) (stop func()) {
-	return r.refreshEvery(interval, func() []string { return []string{name} })
-}
-
-func (r *Rancher) refreshEvery(interval time.Duration, names func() []string) (stop func()) {
 	// Stopping lets a refresh finish: a cancelled write could still land later.
 	ticking, cancel := context.WithCancel(r.ctx)
 	done := make(chan struct{})
 	r.running.Go(func() {
 		defer close(done)
 		wait.UntilWithContext(ticking, func(context.Context) {
-			for _, name := range names() {
-				err := r.Refresh(r.ctx, name)
-				if err != nil && !errors.Is(err, ErrNoUpstreamSpec) && !apierrors.IsNotFound(err) {
-					r.report(r.ctx, "refresher", name, err)
-				}
+			err := r.Refresh(r.ctx, name)
+			if err != nil && !errors.Is(err, ErrNoUpstreamSpec) && !apierrors.IsNotFound(err) {
+				r.report(r.ctx, "refresher", name, err)
 			}
 		}, interval)
 	})
@@ -60,8 +53,26 @@ func (r *Rancher) refreshEvery(interval time.Duration, names func() []string) (s
 	}
 }
 
-// refresh reads the cluster, then Azure, and writes under the resourceVersion
-// that it read. It never looks at the config's phase or at any condition.
+// refreshIfDue runs at each event on a cluster. Only the annotation with the time of the last refresh holds it back.
+func (r *Rancher) refreshIfDue(ctx context.Context, name string) error {
+	stored := r.management.Load().cached(name)
+	if stored == nil || r.opts.RefreshInterval == 0 {
+		return nil
+	}
+	last, _ := strconv.ParseInt(stored.GetAnnotations()[lastRefreshAnnotation], 10, 64) // A new cluster has none.
+	if left := time.Until(time.Unix(last, 0).Add(r.opts.RefreshInterval)); left > 0 {
+		r.refresherQueue.AddAfter(name, left)
+		return nil
+	}
+	r.refresherQueue.AddAfter(name, r.opts.RefreshInterval)
+	if err := r.refresh(ctx, name); !errors.Is(err, ErrNoUpstreamSpec) {
+		return err
+	}
+	return nil
+}
+
+// refresh reads the cluster, then Azure, and writes the spec, the status and
+// its own annotation in turn, starting from the resourceVersion that it read. It never looks at the config's phase or at any condition.
 func (r *Rancher) refresh(ctx context.Context, name string) error {
 	clusters, stored, err := r.getManagement(ctx, name)
 	if err != nil {
@@ -75,30 +86,34 @@ func (r *Rancher) refresh(ctx context.Context, name string) error {
 		return ErrNoUpstreamSpec
 	}
 
-	conditions := &cluster.Status.Conditions
 	upstream, azureErr := r.readUpstream(ctx, cluster.Spec.AKSConfig)
-	if azureErr != nil {
-		conditions.set(conditionUpdated, metav1.ConditionFalse, syncErrorPrefix+": syncing failed] "+azureErr.Error())
-	} else {
-		if strings.HasPrefix(conditions.Get(conditionUpdated).Message, syncErrorPrefix) {
-			conditions.set(conditionUpdated, metav1.ConditionTrue, "")
-		}
-		cluster.Status.AKSStatus.UpstreamSpec = upstream
-		if same(cluster.Spec.AKSConfig, cluster.Status.AppliedSpec.AKSConfig) {
-			if cluster.Spec.AKSConfig, err = overwrite(cluster.Spec.AKSConfig, upstream); err != nil {
-				return err
-			}
-		}
-	}
-	metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, lastRefreshAnnotation, strconv.FormatInt(time.Now().Unix(), 10))
-
-	if clusters.statusSubresource {
-		written, err := clusters.updateStatus(ctx, encode(cluster))
-		if err != nil {
+	if azureErr == nil && same(cluster.Spec.AKSConfig, cluster.Status.AppliedSpec.AKSConfig) {
+		if cluster.Spec.AKSConfig, err = overwrite(cluster.Spec.AKSConfig, upstream); err != nil {
 			return err
 		}
-		cluster.ResourceVersion = written.GetResourceVersion()
+		if !same(cluster.Spec.AKSConfig, cluster.Status.AppliedSpec.AKSConfig) {
+			written, err := clusters.client.Update(ctx, encode(cluster), metav1.UpdateOptions{})
+			if err != nil {
+				return err
+			}
+			cluster.ResourceVersion = written.GetResourceVersion()
+		}
 	}
+
+	p := &pass{Rancher: r, clusters: clusters, cluster: cluster}
+	if !p.write(ctx, func(s *managementStatus) {
+		if azureErr != nil {
+			s.Conditions.set(conditionUpdated, metav1.ConditionFalse, syncErrorPrefix+": syncing failed] "+azureErr.Error())
+			return
+		}
+		if s.AKSStatus.UpstreamSpec = upstream; strings.HasPrefix(s.Conditions.Get(conditionUpdated).Message, syncErrorPrefix) {
+			s.Conditions.set(conditionUpdated, metav1.ConditionTrue, "")
+		}
+	}) {
+		return p.err
+	}
+
+	metav1.SetMetaDataAnnotation(&cluster.ObjectMeta, lastRefreshAnnotation, strconv.FormatInt(time.Now().Unix(), 10))
 	if _, err := clusters.client.Update(ctx, encode(cluster), metav1.UpdateOptions{}); err != nil {
 		return err
 	}

@@ -63,7 +63,7 @@ type Options struct {
 	// Relook is how often Rancher looks at a config that is not "active".
 	// Zero means 5 seconds.
 	Relook time.Duration
-	// RefreshInterval is how often the refresher visits every cluster. Zero means
+	// RefreshInterval is how long after a cluster's last refresh the next is due. Zero means
 	// never: it then runs only through Refresh and RefreshEvery.
 	RefreshInterval time.Duration
 
@@ -82,9 +82,9 @@ type Rancher struct {
 	management, provisioning atomic.Pointer[clusterKind]
 	configs                  atomic.Pointer[store]
 
-	// Both are keyed by the management cluster's name.
-	managementQueue, provisioningQueue *queue
-	configCollector, secretCollector   *collector
+	// These are keyed by the management cluster's name.
+	managementQueue, provisioningQueue, refresherQueue *queue
+	configCollector, secretCollector                   *collector
 
 	ctx     context.Context // ends at Stop
 	cancel  context.CancelFunc
@@ -128,6 +128,7 @@ func (r *Rancher) start(ctx context.Context) (err error) {
 
 	r.managementQueue = r.startQueue("management cluster", r.syncManagement)
 	r.provisioningQueue = r.startQueue("provisioning cluster", r.syncProvisioning)
+	r.refresherQueue = r.startQueue("refresher", r.refreshIfDue)
 	r.configCollector = r.startCollector(r.configs.Load, r.managementStore)
 	secrets, err := r.startStore(ctx, corev1.SchemeGroupVersion.WithResource("secrets"), "Secret")
 	if err != nil {
@@ -153,9 +154,6 @@ func (r *Rancher) start(ctx context.Context) (err error) {
 			})
 		})
 	}
-	if r.opts.RefreshInterval > 0 {
-		r.refreshEvery(r.opts.RefreshInterval, r.clusterNames)
-	}
 	return nil
 }
 
@@ -173,6 +171,7 @@ func (r *Rancher) InstallManagement(ctx context.Context, kind Kind) error {
 	}
 	clusters.onChange(func(cluster *unstructured.Unstructured) {
 		r.managementQueue.Add(cluster.GetName())
+		r.refresherQueue.Add(cluster.GetName())
 		r.provisioningQueue.Add(cluster.GetName())
 	}, func(cluster *unstructured.Unstructured) {
 		r.provisioningQueue.Add(cluster.GetName())

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // CreateCluster creates a management cluster, as a user of the dashboard would.
@@ -34,6 +35,14 @@ func (r *Rancher) CreateCluster(ctx context.Context, name string, spec any) erro
 // would. T is Spec or any other type for the same JSON. After a conflict, change
 // is called again with the newer spec.
 func Edit[T any](ctx context.Context, r *Rancher, name string, change func(spec *T)) error {
+	return Save(ctx, r, name, Metadata{}, change)
+}
+
+// Metadata holds labels and annotations to set. An empty value removes one.
+type Metadata struct{ Labels, Annotations map[string]string }
+
+// Save is [Edit] for a form in which labels and annotations were changed too.
+func Save[T any](ctx context.Context, r *Rancher, name string, metadata Metadata, change func(spec *T)) error {
 	return retryConflicts(ctx, func() error {
 		clusters, cluster, err := r.getManagement(ctx, name)
 		if err != nil {
@@ -55,9 +64,21 @@ func Edit[T any](ctx context.Context, r *Rancher, name string, change func(spec 
 		if err := unstructured.SetNestedMap(cluster.Object, encode(&edited).Object, "spec", "aksConfig"); err != nil {
 			return err
 		}
+		cluster.SetLabels(overlay(cluster.GetLabels(), metadata.Labels))
+		cluster.SetAnnotations(overlay(cluster.GetAnnotations(), metadata.Annotations))
 		_, err = clusters.client.Update(ctx, cluster, metav1.UpdateOptions{})
 		return err
 	})
+}
+
+func overlay(base, changes map[string]string) map[string]string {
+	merged := labels.Merge(base, changes)
+	for key, value := range changes {
+		if value == "" {
+			delete(merged, key)
+		}
+	}
+	return merged
 }
 
 // DeleteCluster deletes a management cluster. Its provisioning cluster and its

@@ -51,3 +51,14 @@ func SpecOf(t testing.TB, spec *standin.Spec) (converted api.Spec) {
 	Must(t, errors.Join(err, json.Unmarshal(data, &converted)))
 	return converted
 }
+
+// SaveInRancher changes the annotations of Rancher's cluster and its spec in one write. An empty value removes one.
+func (c *Cluster) SaveInRancher(annotations map[string]string, changes ...func(*api.Spec)) {
+	c.t.Helper()
+	Must(c.t, standin.Save(c.t.Context(), c.Env.Rancher, c.Name, standin.Metadata{Annotations: annotations}, func(spec *api.Spec) {
+		for _, change := range changes {
+			change(spec)
+		}
+		c.Spec = *spec.DeepCopy()
+	}))
+}

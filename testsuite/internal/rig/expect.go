@@ -3,12 +3,14 @@ package rig
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/workflows"
@@ -24,7 +26,7 @@ func (c *Cluster) WaitOutcome(outcome api.Outcome) *configs.Config {
 			return err
 		}
 		attempt, status := config.Record.Attempt, config.Status
-		if config.State() != outcome || (outcome == api.OutcomeSettled) != (status.Phase == api.PhaseActive) || status.FailureMessage != attempt.Failure {
+		if config.State() != outcome || (outcome == api.OutcomeSettled) != (status.Phase == api.PhaseActive) || status.FailureMessage != config.StatusFailure() {
 			return fmt.Errorf("%s is %s in phase %q, not %s: %s%s", c.Name, config.State(), status.Phase, outcome, attempt.Message, attempt.Failure)
 		}
 		return c.checkDelivered(config.AKSClusterConfig)
@@ -52,6 +54,9 @@ func (c *Cluster) checkDelivered(seen *api.AKSClusterConfig) error {
 		if err != nil {
 			return err
 		}
+		if opened, err := configs.Open(seen); err == nil && !maps.Equal(opened.Record.Inherited, policy.Controls(view.Annotations)) {
+			return fmt.Errorf("the annotations in Rancher have not reached the config %s", c.Name)
+		}
 		want = SpecOf(c.t, view.Spec)
 	} else if c.Env.Rancher != nil {
 		return nil
@@ -76,7 +81,7 @@ func (c *Cluster) WaitSettled() *configs.Config {
 // WaitFailure waits for a failed run, checks that its text has every fragment, and returns the text.
 func (c *Cluster) WaitFailure(outcome api.Outcome, fragments ...string) string {
 	c.t.Helper()
-	failure := c.WaitOutcome(outcome).Status.FailureMessage
+	failure := c.WaitOutcome(outcome).Record.Attempt.Failure
 	for _, fragment := range fragments {
 		if !strings.Contains(failure, fragment) {
 			c.t.Fatalf("the failure lacks %q: %s", fragment, failure)

@@ -1,0 +1,35 @@
+package configs
+
+import (
+	"maps"
+
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/rancher"
+)
+
+// Inherit takes over the annotations of the config's cluster in Rancher. If they
+// have changed, the config is no longer the one that the last run worked on.
+func (c *Config) Inherit(annotations map[string]string) {
+	if controls := policy.Controls(annotations); !maps.Equal(controls, c.Record.Inherited) {
+		c.Record.Inherited, c.Fingerprint = controls, plan.Fingerprint(c.AKSClusterConfig, controls)
+	}
+}
+
+// PolicySources returns all that has a say in the config's policy. Nil defaults stand for the last run's.
+func (c *Config) PolicySources(defaults policy.Defaults) policy.Sources {
+	s := policy.Sources{Defaults: defaults, Rancher: c.Record.Inherited, Config: c.Annotations}
+	if defaults == nil {
+		s.Defaults = c.Record.Attempt.Defaults
+	}
+	if s.Rancher == nil && rancher.Owner(c.AKSClusterConfig) != nil {
+		s.Rancher = map[string]string{}
+	}
+	return s
+}
+
+// Policy returns what can be read of the policy under the last run's defaults. A mistake in it is for a run to report.
+func (c *Config) Policy() policy.Policy {
+	pol, _ := c.PolicySources(nil).Policy()
+	return pol
+}

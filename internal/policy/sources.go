@@ -1,0 +1,161 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// Source is where a policy's value comes from. Each wins over those before it.
+type Source string
+
+// The sources.
+const (
+	FromBuiltIn Source = "built-in default"
+	FromFlag    Source = "worker's default"
+	FromRancher Source = "Rancher's cluster"
+	FromConfig  Source = "config"
+)
+
+// Choice is the value in force for one annotation.
+type Choice struct {
+	Annotation string `json:"annotation"`
+	Value      string `json:"value"`
+	Source     Source `json:"source"`
+}
+
+// Sources holds all that has a say in a cluster's policy.
+type Sources struct {
+	Defaults Defaults
+	// Rancher holds the annotations of Rancher's cluster, and is nil if the config has none.
+	Rancher map[string]string
+	Config  map[string]string
+}
+
+// rancherRetry parts the config's retry annotation from that of Rancher's cluster.
+const rancherRetry = "\nRancher: "
+
+// Parse is [Sources.Policy] for a config that Rancher does not own.
+func Parse(annotations map[string]string, defaults Defaults) (Policy, error) {
+	return Sources{Defaults: defaults, Config: annotations}.Policy()
+}
+
+// Policy returns the policy in force. A name or value that it does not know is an
+// error, since a mistyped safeguard would otherwise be silently off. The policy
+// then has only what could be read, and nothing may be written to Azure under it.
+func (s Sources) Policy() (Policy, error) {
+	choices := map[string]Choice{}
+	for _, setting := range Settings {
+		choices[setting.Annotation] = Choice{setting.Annotation, setting.Values[0], FromBuiltIn}
+	}
+	for name, value := range s.Defaults {
+		choices[name] = Choice{name, value, FromFlag}
+	}
+	for name, value := range Controls(s.Config) {
+		choices[name] = Choice{name, strings.TrimSpace(value), FromConfig}
+	}
+
+	var p Policy
+	var problems []string
+	for _, name := range slices.Sorted(maps.Keys(choices)) {
+		if err := p.apply(name, strings.TrimSpace(choices[name].Value)); err != nil {
+			problems = append(problems, fmt.Sprintf("annotation %s: %v", name, err))
+		}
+	}
+	p.followsRancher = s.Rancher != nil && p.Trust != TrustNone
+	inherited := Controls(s.Rancher)
+	for _, name := range slices.Sorted(maps.Keys(inherited)) {
+		value := strings.TrimSpace(inherited[name])
+		switch whyNot, err := p.inherit(name, value, choices[name]); {
+		case err != nil:
+			problems = append(problems, fmt.Sprintf("annotation %s on the cluster in Rancher: %v", name, err))
+		case whyNot != "":
+			p.Ignored = append(p.Ignored, fmt.Sprintf("the annotation %s=%s on the cluster in Rancher is ignored: %s", name, value, whyNot))
+		case choices[name].Source != FromConfig:
+			choices[name] = Choice{name, value, FromRancher}
+		}
+	}
+
+	for _, setting := range Settings {
+		p.InForce = append(p.InForce, choices[setting.Annotation])
+	}
+	if p.Paused {
+		p.InForce = append(p.InForce, choices[api.AnnotationPaused])
+	}
+	if problems != nil {
+		return p, errors.New(strings.Join(problems, "; "))
+	}
+	return p, nil
+}
+
+// inherit applies an annotation of Rancher's cluster, or says why not. Whoever owns
+// that cluster may tighten a safeguard, and may neither loosen one nor approve.
+func (p *Policy) inherit(name, value string, current Choice) (whyNot string, err error) {
+	switch {
+	case p.Trust == TrustNone:
+		return api.AnnotationTrustRancher + " is none", nil
+	case name == api.AnnotationTrustRancher:
+		return "only the config or the worker's default can say that", nil
+	case name == api.AnnotationApprove && p.Trust != TrustApprovals:
+		return "an approval counts there only if " + api.AnnotationTrustRancher + " is approvals", nil
+	case name == api.AnnotationApprove:
+		return "", p.apply(name, value)
+	case name == api.AnnotationRetry:
+		p.Retry += rancherRetry + value
+		return "", nil
+	case current.Source == FromConfig && strings.EqualFold(current.Value, value):
+		return "", nil
+	case current.Source == FromConfig:
+		return "the config has its own value, " + current.Value, nil
+	}
+
+	next := *p
+	if err := next.apply(name, value); err != nil {
+		return "", err
+	}
+	if name == api.AnnotationWindow && p.Window != nil && next.Window != nil {
+		if next.Window = next.Window.within(p.Window); next.Window == nil {
+			return "it is never open together with the worker's default window, " + current.Value, nil
+		}
+	}
+	if next.loosens(p) {
+		return "it would loosen the worker's default, " + current.Value, nil
+	}
+	*p = next
+	return "", nil
+}
+
+func (p *Policy) loosens(other *Policy) bool {
+	tighter := []Deletion{DeletionDelete, DeletionOrphan, DeletionProtect}
+	return other.NeedsApproval && !p.NeedsApproval || other.Window != nil && p.Window == nil ||
+		slices.Index(tighter, p.Deletion) < slices.Index(tighter, other.Deletion)
+}
+
+// Retries reports whether a retry annotation has a value that it lacked when
+// [Policy.Retry] was as given. Removing one asks for nothing.
+func (p *Policy) Retries(last string) bool {
+	own, inherited, _ := strings.Cut(p.Retry, rancherRetry)
+	lastOwn, lastInherited, _ := strings.Cut(last, rancherRetry)
+	return own != "" && own != lastOwn || inherited != "" && inherited != lastInherited
+}
+
+// Source returns where the policy or the pause of that name comes from, or "".
+func (p *Policy) Source(annotation string) Source {
+	if i := slices.IndexFunc(p.InForce, func(c Choice) bool { return c.Annotation == annotation }); i >= 0 {
+		return p.InForce[i].Source
+	}
+	return ""
+}
+
+// HowToSet tells a person how to give an annotation a value, on the object where that takes effect.
+func (p *Policy) HowToSet(annotation, value string) string {
+	place := "the config"
+	if p.followsRancher && p.Source(annotation) != FromConfig {
+		place = "the cluster in Rancher, under Labels & Annotations"
+	}
+	return fmt.Sprintf("set the annotation %s to %s on %s", annotation, value, place)
+}

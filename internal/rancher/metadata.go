@@ -1,0 +1,59 @@
+package rancher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// Annotations returns those of the config's management cluster as they are now. It
+// reports false if there is no such cluster, or if the caller may not read it.
+func (c *Client) Annotations(ctx context.Context, config *api.AKSClusterConfig) (map[string]string, bool, error) {
+	cluster, err := c.managementCluster(ctx, config)
+	if errors.Is(err, errStale) {
+		cluster, err = c.managementCluster(ctx, config)
+	}
+	switch {
+	case apierrors.IsForbidden(err):
+		c.management.sayOnce(ctx, "aksflow may not read Rancher's kind, so annotations on it do not count; aksflow doctor names the permissions")
+		return nil, false, nil
+	case err != nil:
+		return nil, false, fmt.Errorf("reading the cluster in Rancher: %w", err)
+	case cluster == nil:
+		return nil, false, nil
+	}
+	return cluster.GetAnnotations(), true, nil
+}
+
+// RemoveAnnotation takes an annotation off the config's management cluster, and reports whether there is such a cluster.
+func (c *Client) RemoveAnnotation(ctx context.Context, config *api.AKSClusterConfig, name string) (bool, error) {
+	cluster, err := c.managementCluster(ctx, config)
+	if cluster == nil {
+		return false, err
+	}
+	_, err = cluster.client.Patch(ctx, cluster.GetName(), types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}}}`, name), metav1.PatchOptions{})
+	return true, err
+}
+
+// Labels returns the labels of every management cluster, by its name.
+func (c *Client) Labels(ctx context.Context) (map[string]map[string]string, error) {
+	served, err := c.management.get(ctx)
+	if err != nil || served.Absent() {
+		return nil, err
+	}
+	list, err := c.metadata.Resource(served.Resource).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	labels := map[string]map[string]string{}
+	for i := range list.Items {
+		labels[list.Items[i].Name] = list.Items[i].Labels
+	}
+	return labels, nil
+}

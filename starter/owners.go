@@ -1,0 +1,148 @@
+package starter
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/rancher"
+)
+
+const (
+	byOwner = "owner"
+	// shieldDelay leaves it to a worker to clear the applied spec, in the write of its message.
+	shieldDelay = 2 * time.Second
+)
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+// owner is what was last seen of a config's cluster in Rancher.
+type owner struct {
+	controls map[string]string
+	// applied is the digest of the spec that Rancher takes as applied, or "".
+	applied string
+	// exposed says that the refresher may overwrite the spec.
+	exposed bool
+}
+
+// owners holds an owner for each name. It keeps one after Rancher has deleted it, so
+// that protection which was set a moment before still reaches the record.
+type owners struct{ byName sync.Map }
+
+func (o *owners) of(config *api.AKSClusterConfig) (owner, bool) {
+	if ref := rancher.Owner(config); ref != nil {
+		if last, ok := o.byName.Load(ref.Name); ok {
+			return last.(owner), true
+		}
+	}
+	return owner{}, false
+}
+
+// see reports whether anything that matters has changed.
+func (o *owners) see(cluster rancher.Cluster) bool {
+	now := owner{controls: policy.Controls(cluster.Annotations), exposed: cluster.Exposed}
+	if cluster.Applied != nil {
+		now.applied = plan.SpecDigest(*cluster.Applied)
+	}
+	stored, _ := o.byName.Swap(cluster.Name, now)
+	last, known := stored.(owner)
+	return !known || last.applied != now.applied || last.exposed != now.exposed || !maps.Equal(last.controls, now.controls)
+}
+
+func ownerOf(object client.Object) []string {
+	if config, ok := object.(*api.AKSClusterConfig); ok && rancher.Owner(config) != nil {
+		return []string{rancher.Owner(config).Name}
+	}
+	return nil
+}
+
+// watchOwners is the source that has a config looked at when its cluster in Rancher changes.
+func (w watcher) watchOwners(ctx context.Context, q queue) error {
+	go w.rancher.Watch(log.IntoContext(ctx, w.log), func(cluster rancher.Cluster) {
+		var list api.AKSClusterConfigList
+		// A list fails only before the cache has started, and then every config is yet to be looked at.
+		if w.owners.see(cluster) && w.cache.List(ctx, &list, client.MatchingFields{byOwner: cluster.Name}, client.UnsafeDisableDeepCopy) == nil {
+			for i := range list.Items {
+				q.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
+			}
+		}
+	})
+	return nil
+}
+
+// ownedConfigs has the configs that Rancher owns looked at when they change.
+var ownedConfigs = handler.Funcs{
+	CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { enqueueOwned(e.Object, q, 0) },
+	UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { enqueueOwned(e.ObjectNew, q, shieldDelay) },
+}
+
+func enqueueOwned(object client.Object, q queue, delay time.Duration) {
+	if ownerOf(object) != nil {
+		q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(object)}, delay)
+	}
+}
+
+// ownerKeeper passes between a config and its cluster in Rancher what cannot wait
+// for a worker: the annotations one way, and the state of the update the other.
+type ownerKeeper struct{ watcher }
+
+func (k ownerKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	ctx, cancel := context.WithTimeout(k.about(ctx, req.NamespacedName), callTimeout)
+	defer cancel()
+	if k.edits.pressing() {
+		return reconcile.Result{RequeueAfter: yield}, nil
+	}
+	return settle(reconcile.Result{}, k.reconcile(ctx, req.NamespacedName))
+}
+
+func (k ownerKeeper) reconcile(ctx context.Context, key client.ObjectKey) error {
+	object, err := k.load(ctx, key)
+	if err != nil {
+		return err
+	}
+	owner, _ := k.owners.of(object)
+	if object.Status.Phase == api.PhaseUpdating && owner.applied != "" {
+		if err := k.rancher.Shield(ctx, object); err != nil {
+			return err
+		}
+	}
+	c, err := configs.Open(object)
+	if err != nil {
+		return nil // The record keeper reports why.
+	}
+	if c, err = k.inherit(ctx, c); plan.AsFailure(err) != nil {
+		return nil // The record is too large, which is reported in place of a run.
+	} else if err != nil || owner.applied == "" || owner.exposed || !c.Settled() || c.Status.Phase != api.PhaseActive {
+		return err
+	}
+	return k.rancher.Acknowledge(ctx, c.AKSClusterConfig, func(spec api.Spec) bool { return plan.SpecDigest(spec) == plan.SpecDigest(c.Spec) })
+}
+
+// inherit brings the record's copy of the annotations up to date, which makes a run due.
+func (w watcher) inherit(ctx context.Context, c *configs.Config) (*configs.Config, error) {
+	owner, seen := w.owners.of(c.AKSClusterConfig)
+	if !seen || maps.Equal(owner.controls, c.Record.Inherited) {
+		return c, nil
+	}
+	return w.store.Amend(ctx, c, func(c *configs.Config) error {
+		// A worker may have read later ones than the watch has.
+		annotations, found, err := w.rancher.Annotations(ctx, c.AKSClusterConfig)
+		if !found {
+			annotations = owner.controls
+		}
+		c.Inherit(annotations)
+		return err
+	})
+}
