@@ -126,6 +126,7 @@ func TestAStoppedRunLeavesTheTruthAndWaitsForARetry(t *testing.T) {
 				rig.Must(t, stop(t, c))
 
 				failure := c.WaitFailure(api.OutcomeStopped, how, "aksflow retry "+c.Name)
+				failure += ". To retry from the form, set the annotation aksflow.io/retry to a new value on the cluster in Rancher, under Labels & Annotations"
 				c.WaitDashboard(standin.Dashboard{State: "updating", Message: failure, Error: true})
 				add.Remove()
 				c.ExpectWrites("PutPool np3")

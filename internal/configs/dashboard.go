@@ -28,7 +28,7 @@ func (c *Config) StatusFailure() string {
 	short := shorten(strings.TrimSuffix(failure, "."))
 	var hints []string
 	if pol := c.Policy(); a.Outcome != api.OutcomeBlocked && strings.Contains(failure, "retry") {
-		hints = append(hints, "To retry, "+pol.HowToSet(api.AnnotationRetry, "a new value"))
+		hints = append(hints, "To retry from the form, "+pol.HowToSet(api.AnnotationRetry, "a new value"))
 	}
 	switch {
 	case undoable:

@@ -62,7 +62,8 @@ func TestAForbiddenTagWriteNamesThePermissionAndRecoversByItself(t *testing.T) {
 		c.start()
 		denied := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PatchTags, Status: http.StatusForbidden})
 		c.save(setTags(map[string]string{"team": "web"}))
-		c.waitError(api.OutcomeBlocked, "update tags", "AuthorizationFailed", "Microsoft.ContainerService/managedClusters/write", "request ID")
+		c.waitError(api.OutcomeBlocked, "update tags", "AuthorizationFailed", "Microsoft.ContainerService/managedClusters/write", "Grant that permission")
+		c.WaitFailure(api.OutcomeBlocked, "request ID") // The dashboard has no room for it.
 
 		denied.Remove()
 		c.WaitSettled()
