@@ -62,19 +62,23 @@ linters:
       require-explanation: true
       require-specific: true
 
-    # Which of our packages each folder may import, tests aside. cmd,
-    # internal/cli and testsuite may import any.
+    # Which of our packages each folder may import, tests aside. cmd, docs and testsuite may import any.
     depguard:
       rules:
         api:
           list-mode: lax
-          files: ["${base-path}/api/**", "${base-path}/internal/pollers/**", "${base-path}/internal/text/**", "!$test"]
+          files:
+            - "${base-path}/api/**"
+            - "${base-path}/internal/devserver/**"
+            - "${base-path}/internal/pollers/**"
+            - "${base-path}/internal/text/**"
+            - "!$test"
           deny: &ours
             - pkg: github.com/aksflow/aksflow/
               desc: the layout in .golangci.yml does not let this folder import it
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/metrics/**", "${base-path}/internal/policy/**", "!$test"]
+          files: ["${base-path}/internal/metrics/**", "${base-path}/internal/policy/**", "${base-path}/internal/record/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
@@ -85,6 +89,7 @@ linters:
           allow:
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/record
             - github.com/aksflow/aksflow/internal/text
         azure:
           list-mode: lax
@@ -95,6 +100,13 @@ linters:
             - github.com/aksflow/aksflow/internal/metrics
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/text
+        rancher:
+          list-mode: lax
+          files: ["${base-path}/internal/rancher/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/text
         configs:
           list-mode: lax
           files: ["${base-path}/internal/configs/**", "!$test"]
@@ -104,17 +116,21 @@ linters:
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
+            - github.com/aksflow/aksflow/internal/record
             - github.com/aksflow/aksflow/internal/text
-        rancher:
+        steps:
           list-mode: lax
-          files: ["${base-path}/internal/rancher/**", "!$test"]
+          files: ["${base-path}/internal/steps/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
-            - github.com/aksflow/aksflow/internal/text
-        survey:
+            - github.com/aksflow/aksflow/internal/azure
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/record
+        inputs:
           list-mode: lax
-          files: ["${base-path}/internal/survey/**", "!$test"]
+          files: ["${base-path}/internal/inputs/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
@@ -129,13 +145,14 @@ linters:
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
-            - github.com/aksflow/aksflow/internal/azure
             - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/inputs
             - github.com/aksflow/aksflow/internal/metrics
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
-            - github.com/aksflow/aksflow/internal/survey
+            - github.com/aksflow/aksflow/internal/record
+            - github.com/aksflow/aksflow/internal/steps
             - github.com/aksflow/aksflow/internal/text
         workflows:
           list-mode: lax
@@ -153,8 +170,8 @@ linters:
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/activities
+            - github.com/aksflow/aksflow/internal/inputs
             - github.com/aksflow/aksflow/internal/pollers
-            - github.com/aksflow/aksflow/internal/survey
             - github.com/aksflow/aksflow/workflows
         starter:
           list-mode: lax
@@ -167,7 +184,70 @@ linters:
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
+            - github.com/aksflow/aksflow/internal/record
             - github.com/aksflow/aksflow/internal/text
+            - github.com/aksflow/aksflow/workflows
+        operator:
+          list-mode: lax
+          files: ["${base-path}/internal/operator/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/devserver
+            - github.com/aksflow/aksflow/internal/inputs
+            - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/record
+            - github.com/aksflow/aksflow/starter
+            - github.com/aksflow/aksflow/worker
+        fleet:
+          list-mode: lax
+          files: ["${base-path}/internal/fleet/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/azure
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/inputs
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/rancher
+            - github.com/aksflow/aksflow/internal/record
+            - github.com/aksflow/aksflow/internal/specfile
+            - github.com/aksflow/aksflow/internal/text
+            - github.com/aksflow/aksflow/workflows
+        doctor:
+          list-mode: lax
+          files: ["${base-path}/internal/doctor/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/fleet
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/pollers
+            - github.com/aksflow/aksflow/internal/rancher
+            - github.com/aksflow/aksflow/internal/text
+            - github.com/aksflow/aksflow/workflows
+        cli:
+          list-mode: lax
+          files: ["${base-path}/internal/cli/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/azure
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/demo
+            - github.com/aksflow/aksflow/internal/doctor
+            - github.com/aksflow/aksflow/internal/fleet
+            - github.com/aksflow/aksflow/internal/inputs
+            - github.com/aksflow/aksflow/internal/operator
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/specfile
+            - github.com/aksflow/aksflow/internal/text
+            - github.com/aksflow/aksflow/worker
             - github.com/aksflow/aksflow/workflows
         sandbox:
           list-mode: lax
@@ -180,6 +260,10 @@ linters:
             - pkg: github.com/aksflow/aksflow/internal/plan
               desc: the sandbox must not share the code that it judges
             - pkg: github.com/aksflow/aksflow/internal/rancher
+              desc: the sandbox must not share the code that it judges
+            - pkg: github.com/aksflow/aksflow/internal/record
+              desc: the sandbox must not share the code that it judges
+            - pkg: github.com/aksflow/aksflow/internal/steps
               desc: the sandbox must not share the code that it judges
         azure-sdk:
           list-mode: lax

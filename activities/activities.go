@@ -12,10 +12,10 @@ import (
 	"go.temporal.io/sdk/activity"
 	sdkworker "go.temporal.io/sdk/worker"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/survey"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // The names of the activities that are not steps. A step's is its kind.
@@ -35,14 +35,14 @@ type Ticket struct {
 }
 
 type activities struct {
-	*survey.Surveyor
+	*inputs.Reader
 	stepTimeout time.Duration
 }
 
 // Register adds every activity to a worker. A step that takes longer than
 // stepTimeout fails its run, to be awaited again by the next.
-func Register(registry sdkworker.ActivityRegistry, surveyor *survey.Surveyor, stepTimeout time.Duration) {
-	a := &activities{Surveyor: surveyor, stepTimeout: stepTimeout}
+func Register(registry sdkworker.ActivityRegistry, reader *inputs.Reader, stepTimeout time.Duration) {
+	a := &activities{Reader: reader, stepTimeout: stepTimeout}
 	registry.RegisterActivityWithOptions(a.plan, activity.RegisterOptions{Name: Plan})
 	registry.RegisterActivityWithOptions(a.sync, activity.RegisterOptions{Name: Sync})
 	registry.RegisterActivityWithOptions(a.finish, activity.RegisterOptions{Name: Finish})
@@ -59,25 +59,17 @@ func (a *activities) update(ctx context.Context, t Ticket, change func(*configs.
 	return a.Configs.Update(ctx, t.Ref, change)
 }
 
-// hold fails unless the record's attempt is the ticket's and still open. A run
-// that was reset in the web UI reopens it, provided that nothing has changed since.
-func (t Ticket) hold(ctx context.Context, c *configs.Config) error {
-	a, run := &c.Record.Attempt, runID(ctx)
-	switch {
-	case a.ID != t.Attempt:
-		return plan.Superseded("a later run has planned since")
-	case a.RunID == run && a.Outcome == api.OutcomeRunning:
-		return nil
-	case a.RunID == run || a.Outcome == api.OutcomeSettled || !c.Current():
-		return plan.Superseded("this attempt has ended")
+// checkOpen fails unless the record's attempt is the ticket's and still open.
+func (t Ticket) checkOpen(ctx context.Context, c *configs.Config) error {
+	if err := record.Continue(&c.Record, t.Attempt, runID(ctx), c.Fingerprint); err != nil {
+		return plan.Superseded(err.Error())
 	}
-	a.RunID, a.Outcome, a.Failure, a.NotBefore = run, api.OutcomeRunning, "", time.Time{}
 	return nil
 }
 
-// holdCurrent is hold for work that a newer edit, a pause or a deletion makes wrong.
-func (t Ticket) holdCurrent(ctx context.Context, c *configs.Config) error {
-	if err := t.hold(ctx, c); err != nil {
+// checkCurrent is checkOpen for work that a newer edit, a pause or a deletion makes wrong.
+func (t Ticket) checkCurrent(ctx context.Context, c *configs.Config) error {
+	if err := t.checkOpen(ctx, c); err != nil {
 		return err
 	}
 	if !c.Current() {

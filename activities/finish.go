@@ -21,13 +21,11 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
 const (
-	firstBackOff = 10 * time.Second
-	lastBackOff  = 30 * time.Minute
-
 	// A failure is stored in the record and three times in the status, and a
 	// condition's message may not pass 32 KiB.
 	maxFailure = 4000
@@ -60,12 +58,11 @@ func (a *activities) finish(ctx context.Context, in FinishInput) (Ending, error)
 		ours = attempt.ID == in.Attempt && (attempt.Outcome == api.OutcomeRunning || attempt.RunID == runID(ctx))
 		switch {
 		case ours && attempt.Outcome == api.OutcomeRunning:
-			attempt.RunID = runID(ctx)
-			conclude(c, in, time.Now())
+			conclude(c, in, runID(ctx))
 		case !ours && attempt.Outcome.Failed() && (attempt.ID == in.Attempt || attempt.Fingerprint == in.Fingerprint):
 			// This run was reset to a point from which it could do nothing. Whoever
 			// did that wants the failed update retried, so the starter is asked to.
-			attempt.Outcome = api.OutcomeSuperseded
+			record.Requeue(&c.Record)
 		}
 		return nil
 	})
@@ -91,16 +88,14 @@ func (a *activities) finish(ctx context.Context, in FinishInput) (Ending, error)
 	return ending, nil
 }
 
-func conclude(c *configs.Config, in FinishInput, now time.Time) {
-	attempt := &c.Record.Attempt
+func conclude(c *configs.Config, in FinishInput, runID string) {
 	outcome, message := in.Outcome, text.Clip(in.Message, maxFailure)
 	if !c.Current() {
 		outcome = api.OutcomeSuperseded
 	}
 	switch outcome {
 	case api.OutcomeSettled:
-		attempt.Steps, attempt.Blocks = nil, 0
-		plan.Settle(&c.Record, c.Spec, c.Policy().Retry)
+		record.Settle(&c.Record, c.Spec, plan.Listed(c.Spec), c.Policy().Retry)
 		if c.Deleting() {
 			controllerutil.RemoveFinalizer(c, api.Finalizer)
 			message = text.Plain(strings.Join(c.Record.Report.Notes, "; ")) // The run's history outlasts the config.
@@ -109,18 +104,12 @@ func conclude(c *configs.Config, in FinishInput, now time.Time) {
 		if message = ""; c.Status.Phase != api.PhaseActive {
 			message = plan.Waiting(c.Name, "plan its update")
 		}
-	case api.OutcomeWaiting:
-		attempt.NotBefore = in.NotBefore
-	case api.OutcomeBlocked:
-		attempt.NotBefore = now.Add(min(firstBackOff<<min(attempt.Blocks, 10), lastBackOff)).UTC()
-		attempt.Blocks++
+	case api.OutcomeBlocked, api.OutcomeRefused:
+		message = withWayOut(c, outcome, message)
 	case api.OutcomeStopped:
 		message = c.Stopped("cancelled")
 	}
-	if outcome == api.OutcomeBlocked || outcome == api.OutcomeRefused {
-		message = withWayOut(c, outcome, message)
-	}
-	c.Conclude(outcome, message, now)
+	record.End(&c.Record, record.Ending{RunID: runID, Outcome: outcome, Message: message, NotBefore: in.NotBefore}, time.Now())
 }
 
 // withWayOut adds how to give up: on a deletion, or on an edit, which Rancher's
@@ -140,7 +129,7 @@ func withWayOut(c *configs.Config, outcome api.Outcome, message string) string {
 // undoPatch returns the merge patch from the spec back to the one that the edit
 // started from, or nil if there is none worth printing.
 func undoPatch(c *configs.Config) []byte {
-	base := plan.Baseline(&c.Record)
+	base := record.Baseline(&c.Record)
 	// Azure never takes back a pool's deletion. Only a rotation has a copy to rebuild it from.
 	deleting := slices.ContainsFunc(c.Record.Pending, func(w api.Pending) bool { return w.Risk == api.RiskDeletes })
 	if base == nil || deleting && len(c.Record.Rotations) == 0 {

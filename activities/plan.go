@@ -11,8 +11,9 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/survey"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // planTimeout is how long planning outwaits transient errors before the run is blocked.
@@ -50,7 +51,7 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 			return err
 		}
 		if in.Fingerprint != "" {
-			return in.holdCurrent(ctx, c)
+			return in.checkCurrent(ctx, c)
 		}
 		return a.begin(ctx, in, c)
 	})
@@ -65,15 +66,14 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 
 	// Everything that the steps may do is in the record before the first of them runs.
 	_, err = a.Configs.Amend(ctx, c, func(fresh *configs.Config) error {
-		if err := in.holdCurrent(ctx, fresh); err != nil {
+		if err := in.checkCurrent(ctx, fresh); err != nil {
 			return err
 		}
 		if basis.Attempt = fresh.Record.Attempt; fresh != c && !reflect.DeepEqual(basis, fresh.Record) {
 			return errRecordChanged
 		}
 		if failure != nil { // What was learnt about the cluster holds all the same.
-			result.Record.Attempt = fresh.Record.Attempt
-			fresh.Record = result.Record
+			record.Learn(&fresh.Record, result.Record)
 			return nil
 		}
 		return adopt(fresh, &result)
@@ -82,21 +82,20 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 }
 
 // adopt makes the plan's record the config's.
-func adopt(c *configs.Config, result *survey.Result) error {
-	attempt := c.Record.Attempt
-	attempt.Steps, attempt.WindowEnd = nil, result.WindowEnd
+func adopt(c *configs.Config, result *inputs.Result) error {
+	var digests []string
 	for _, step := range result.Steps() {
-		attempt.Steps, attempt.Failure = append(attempt.Steps, step.Digest()), ""
+		digests = append(digests, step.Digest())
 	}
-	c.Record = result.Record
-	c.Record.Attempt = attempt
+	record.Learn(&c.Record, result.Record)
+	record.Permit(&c.Record, digests, result.WindowEnd)
 	if result.Observed != nil && result.Observed.RBAC != nil {
 		c.Status.RBACEnabled = result.Observed.RBAC
 	}
 	return c.CheckRoom()
 }
 
-// begin opens a new attempt. What the last one shows stays up until this one knows better.
+// begin opens a new attempt.
 func (a *activities) begin(ctx context.Context, in PlanInput, c *configs.Config) error {
 	if c.Deleting() != in.Deletion || configs.Released(c.AKSClusterConfig) {
 		return plan.Superseded("this is not the kind of run that the config needs")
@@ -106,14 +105,9 @@ func (a *activities) begin(ctx context.Context, in PlanInput, c *configs.Config)
 	if err != nil {
 		return err
 	}
-	last := c.Record.Attempt
-	if !c.Current() {
-		last.Blocks = 0
-	}
 	next := c.NewAttempt(in.Attempt, runID(ctx))
 	next.SecretVersion, next.Defaults = secret, a.Defaults
-	next.Message, next.Failure, next.Since, next.Blocks = last.Message, last.Failure, last.Since, last.Blocks
-	c.Record.Attempt = next
+	record.Begin(&c.Record, next)
 	controllerutil.AddFinalizer(c, api.Finalizer)
 	// Planning asks again, and then has an attempt on which to report an error.
 	_ = c.NoteShown(ctx, a.Rancher.Shown)

@@ -2,17 +2,16 @@ package activities
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/metrics"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/steps"
 )
 
 // StepInput asks for one step of a plan.
@@ -23,15 +22,12 @@ type StepInput struct {
 	Step   plan.Step `json:"step"`
 }
 
-// stepRun is one step under way. It supervises the Azure client's writes.
+// stepRun is one step under way. It is the [steps.Supervisor], and so the guard before every write to Azure.
 type stepRun struct {
 	*activities
 	*causes
-	in StepInput
-
+	in     StepInput
 	config *configs.Config
-	azure  *azure.Client
-	id     plan.ID
 }
 
 func (a *activities) step(ctx context.Context, in StepInput) error {
@@ -44,66 +40,41 @@ func (a *activities) step(ctx context.Context, in StepInput) error {
 }
 
 func (s *stepRun) run(ctx context.Context) error {
-	err := s.retry(ctx, func() (err error) {
+	job := steps.Job{Step: &s.in.Step, Supervisor: s}
+	err := s.Azure.Retry(ctx, s.Waiting, func() error {
 		// A newer edit is no reason to stop yet: an earlier try may have left an operation to await.
-		if s.config, err = s.update(ctx, s.in.Ticket, func(c *configs.Config) error { return s.in.hold(ctx, c) }); err == nil {
-			s.azure, s.id, err = s.Connect(ctx, s.config)
+		err := s.Amend(ctx, func(*api.Record) {})
+		if err == nil {
+			job.Azure, job.ID, err = s.Connect(ctx, s.config)
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	switch s.in.Step.Kind {
-	case plan.CreateCluster:
-		return s.create(ctx)
-	case plan.SaveEndpoint:
-		return s.saveEndpoint(ctx)
-	case plan.RemoveCluster:
-		return s.remove(ctx)
-	}
-	if err := s.azure.Apply(ctx, s.id, &s.in.Step, s); errors.Is(err, azure.ErrNotOurs) {
-		return plan.Superseded(err.Error()) // The next plan says what to do about it.
-	} else if err != nil || s.in.Step.Pool.Name == "" {
-		return err
-	}
-	// The next plan would find this out too, but with one of Azure's scarcest calls.
-	return s.retry(ctx, func() error {
-		return s.amend(ctx, func(record *api.Record) { plan.Verified(record, s.in.Step.Pool.Name) })
-	})
+	return job.Run(ctx)
 }
 
-func (s *stepRun) retry(ctx context.Context, try func() error) error {
-	return s.Azure.Retry(ctx, s.Waiting, func() error { return orGone(try()) })
-}
+func (s *stepRun) Config() *configs.Config { return s.config }
 
-// amend notes a fact in the record, which stays true after a newer edit.
-func (s *stepRun) amend(ctx context.Context, change func(*api.Record)) error {
+func (s *stepRun) Amend(ctx context.Context, note func(*api.Record)) error {
 	return s.change(ctx, func(c *configs.Config) error {
-		err := s.in.hold(ctx, c)
+		err := s.in.checkOpen(ctx, c)
 		if err == nil {
-			change(&c.Record)
+			note(&c.Record)
 		}
 		return err
 	})
 }
 
-// change updates the config, and the step's copy of it.
-func (s *stepRun) change(ctx context.Context, change func(*configs.Config) error) error {
-	c, err := s.update(ctx, s.in.Ticket, change)
-	if err == nil {
-		s.config = c
-	}
-	return orGone(err)
-}
+func (s *stepRun) Allow(ctx context.Context) error { return s.Intend(ctx, func(*configs.Config) {}) }
 
-// guard is the last thing before every write to Azure. It lets change note the intent.
-func (s *stepRun) guard(ctx context.Context, change func(*configs.Config)) error {
+func (s *stepRun) Intend(ctx context.Context, note func(*configs.Config)) error {
 	return s.change(ctx, func(c *configs.Config) error {
 		if err := s.Inherit(ctx, c); err != nil {
 			return err
 		}
-		if err := s.in.holdCurrent(ctx, c); err != nil {
+		if err := s.in.checkCurrent(ctx, c); err != nil {
 			return err
 		}
 		attempt := &c.Record.Attempt
@@ -113,20 +84,22 @@ func (s *stepRun) guard(ctx context.Context, change func(*configs.Config)) error
 		if s.in.Step.Risk != api.RiskHarmless && !attempt.WindowEnd.IsZero() && time.Now().After(attempt.WindowEnd) {
 			return plan.Superseded("the maintenance window has closed")
 		}
-		change(c)
+		note(c)
 		return nil
 	})
 }
 
-// Owns implements [azure.Supervisor].
-func (s *stepRun) Owns(cluster *plan.Cluster) bool { return plan.Recognizes(&s.config.Record, cluster) }
+func (s *stepRun) SaveEndpoint(ctx context.Context, server string, ca []byte) error {
+	return s.Rancher.SaveEndpoint(ctx, s.config.AKSClusterConfig, server, ca)
+}
 
-// Allow implements [azure.Supervisor].
-func (s *stepRun) Allow(ctx context.Context) error { return s.guard(ctx, func(*configs.Config) {}) }
-
-// Intend implements [azure.Supervisor].
-func (s *stepRun) Intend(ctx context.Context) error {
-	return s.guard(ctx, func(c *configs.Config) { plan.Intend(&c.Record, &s.in.Step) })
+// change updates the config, and the step's copy of it.
+func (s *stepRun) change(ctx context.Context, change func(*configs.Config) error) error {
+	c, err := s.update(ctx, s.in.Ticket, change)
+	if err == nil {
+		s.config = c
+	}
+	return orGone(err)
 }
 
 func (s *stepRun) measure(ctx context.Context, err error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // mirrorTimeout keeps a slow Rancher webhook from holding up a run.
@@ -25,14 +26,14 @@ type SyncInput struct {
 func (a *activities) sync(ctx context.Context, in SyncInput) error {
 	var news bool
 	c, err := a.update(ctx, in.Ticket, func(c *configs.Config) error {
-		if err := in.hold(ctx, c); err != nil {
+		if err := in.checkOpen(ctx, c); err != nil {
 			return err
 		}
 		if c.Status.Phase == api.PhaseActive && c.Undecided() && !c.Edited() && !c.Deleting() {
 			return plan.Superseded("slow planning alone must not move an unedited cluster out of active")
 		}
 		news = news || c.Record.Attempt.Message != in.Message
-		c.Conclude(api.OutcomeRunning, in.Message, time.Now())
+		record.Progress(&c.Record, in.Message, time.Now())
 		return nil
 	})
 	if plan.AsFailure(orGone(err)) != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -20,9 +21,9 @@ func whatChanged(c *configs.Config) string {
 	switch first := last.Fingerprint == ""; {
 	case c.Deleting():
 		return "the config was deleted"
-	case last.Fingerprint == configs.Restored:
+	case last.Fingerprint == record.Restored:
 		return "the record was restored"
-	case first && plan.Baseline(&c.Record) == nil:
+	case first && record.Baseline(&c.Record) == nil:
 		return "the config is new"
 	case first && !c.Edited():
 		return "taking over"

@@ -5,20 +5,21 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
-var triggers = map[configs.Due]string{
-	configs.DueLost:       "the last run was lost",
-	configs.DueSuperseded: "the last run was superseded",
-	configs.DueStatusLost: "the status was lost",
-	configs.DueWindow:     "the maintenance window opened",
-	configs.DueBackOff:    "another try after a failure",
-	configs.DueCredential: "the credential changed",
+var triggers = map[record.Due]string{
+	record.DueLost:       "the last run was lost",
+	record.DueSuperseded: "the last run was superseded",
+	record.DueStatusLost: "the status was lost",
+	record.DueWindow:     "the maintenance window opened",
+	record.DueBackOff:    "another try after a failure",
+	record.DueCredential: "the credential changed",
 }
 
 // trigger says for people why a run is due.
-func trigger(c *configs.Config, due configs.Due) string {
-	if due == configs.DueChanged {
+func trigger(c *configs.Config, due record.Due) string {
+	if due == record.DueChanged {
 		return whatChanged(c)
 	}
 	return triggers[due]

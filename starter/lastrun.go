@@ -11,6 +11,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -37,7 +38,7 @@ type run struct {
 }
 
 // lastRun asks about the workflow itself, since lists of workflows lag.
-func (k *runKeeper) lastRun(ctx context.Context, c *configs.Config) (run, error) {
+func (k *runReconciler) lastRun(ctx context.Context, c *configs.Config) (run, error) {
 	resp, err := k.temporal.DescribeWorkflow(ctx, workflows.ID(c.Namespace, c.Name), "")
 	if isNotFound(err) {
 		return run{}, nil
@@ -55,8 +56,8 @@ func (k *runKeeper) lastRun(ctx context.Context, c *configs.Config) (run, error)
 // next returns the repeats of the run after r, and how long that must still wait.
 // Without it, a starter and a worker of two releases that disagree on a config's
 // fingerprint would start runs as fast as those end.
-func (r run) next(c *configs.Config, due configs.Due, now time.Time) (repeats int, wait time.Duration) {
-	timed := due == configs.DueBackOff || due == configs.DueWindow || due == configs.DueCredential
+func (r run) next(c *configs.Config, due record.Due, now time.Time) (repeats int, wait time.Duration) {
+	timed := due == record.DueBackOff || due == record.DueWindow || due == record.DueCredential
 	if timed || r.subject != subject(c) || now.Sub(r.started) > 2*maxRest {
 		return 0, 0
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 func TestRunsThatNeverEndTheNeedForOneAreSpacedOut(t *testing.T) {
@@ -16,7 +17,7 @@ func TestRunsThatNeverEndTheNeedForOneAreSpacedOut(t *testing.T) {
 	var runs int
 	now := start
 	for ; now.Sub(start) < time.Hour; now = now.Add(100 * time.Millisecond) {
-		if repeats, wait := last.next(c, configs.DueChanged, now); wait <= 0 {
+		if repeats, wait := last.next(c, record.DueChanged, now); wait <= 0 {
 			last = run{subject: subject(c), repeats: repeats, started: now}
 			runs++
 		}
@@ -25,11 +26,11 @@ func TestRunsThatNeverEndTheNeedForOneAreSpacedOut(t *testing.T) {
 		t.Errorf("%d runs started in an hour, want about one in two minutes", runs)
 	}
 
-	if _, wait := last.next(c, configs.DueCredential, last.started); wait > 0 {
+	if _, wait := last.next(c, record.DueCredential, last.started); wait > 0 {
 		t.Errorf("a corrected credential waits %s", wait)
 	}
 	c.Fingerprint = "after an edit"
-	if _, wait := last.next(c, configs.DueChanged, last.started); wait > 0 {
+	if _, wait := last.next(c, record.DueChanged, last.started); wait > 0 {
 		t.Errorf("an edit waits %s", wait)
 	}
 }

@@ -94,11 +94,11 @@ func enqueueOwned(object client.Object, q queue, delay time.Duration) {
 	}
 }
 
-// ownerKeeper passes between a config and its cluster in Rancher what cannot wait
+// ownerReconciler passes between a config and its cluster in Rancher what cannot wait
 // for a worker: the annotations one way, and the state of the update the other.
-type ownerKeeper struct{ watcher }
+type ownerReconciler struct{ watcher }
 
-func (k ownerKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (k ownerReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	ctx, cancel := context.WithTimeout(k.about(ctx, req.NamespacedName), callTimeout)
 	defer cancel()
 	if k.edits.pressing() {
@@ -107,7 +107,7 @@ func (k ownerKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	return settle(reconcile.Result{}, k.reconcile(ctx, req.NamespacedName))
 }
 
-func (k ownerKeeper) reconcile(ctx context.Context, key client.ObjectKey) error {
+func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) error {
 	object, err := k.load(ctx, key)
 	if err != nil {
 		return err
@@ -120,7 +120,7 @@ func (k ownerKeeper) reconcile(ctx context.Context, key client.ObjectKey) error 
 	}
 	c, err := configs.Open(object)
 	if err != nil {
-		return nil // The record keeper reports why.
+		return nil // The record reconciler reports why.
 	}
 	if c, err = k.inherit(ctx, c); plan.AsFailure(err) != nil {
 		return nil // The record is too large, which is reported in place of a run.

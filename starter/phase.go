@@ -18,18 +18,18 @@ import (
 	"github.com/aksflow/aksflow/internal/rancher"
 )
 
-// phaseKeeper enforces the 10-second rule. Rancher takes an edit as applied if
+// phaseReconciler enforces the 10-second rule. Rancher takes an edit as applied if
 // the phase is still active 10 s later, and then overwrites the spec from Azure.
 // So an edit that has not settled within the grace period is moved out of active
 // here, on a path that waits for neither Temporal nor Azure, nor for the lease.
-type phaseKeeper struct {
+type phaseReconciler struct {
 	watcher
 	grace time.Duration
 	// atStart holds the generation that each config had when this starter began.
 	atStart sync.Map
 }
 
-func (k *phaseKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (k *phaseReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	result, err := k.reconcile(k.about(ctx, req.NamespacedName), req.NamespacedName)
 	if errors.Is(err, configs.ErrGone) {
 		k.edits.forget(req.NamespacedName)
@@ -37,7 +37,7 @@ func (k *phaseKeeper) Reconcile(ctx context.Context, req reconcile.Request) (rec
 	return settle(result, err)
 }
 
-func (k *phaseKeeper) reconcile(ctx context.Context, key client.ObjectKey) (reconcile.Result, error) {
+func (k *phaseReconciler) reconcile(ctx context.Context, key client.ObjectKey) (reconcile.Result, error) {
 	object, err := k.load(ctx, key)
 	if err != nil {
 		return reconcile.Result{}, err
@@ -49,7 +49,7 @@ func (k *phaseKeeper) reconcile(ctx context.Context, key client.ObjectKey) (reco
 		return reconcile.Result{}, nil
 	}
 	c, err := configs.Open(object)
-	if err != nil || !edited(c) { // The record keeper reports a record that cannot be read.
+	if err != nil || !edited(c) { // The record reconciler reports a record that cannot be read.
 		k.edits.forget(key)
 		return reconcile.Result{}, nil
 	}
@@ -73,7 +73,7 @@ func (k *phaseKeeper) reconcile(ctx context.Context, key client.ObjectKey) (reco
 }
 
 // noteStart is a predicate that lets every event pass.
-func (k *phaseKeeper) noteStart(e event.CreateEvent) bool {
+func (k *phaseReconciler) noteStart(e event.CreateEvent) bool {
 	if e.IsInInitialList {
 		k.atStart.Store(e.Object.GetUID(), e.Object.GetGeneration())
 	}
@@ -81,7 +81,7 @@ func (k *phaseKeeper) noteStart(e event.CreateEvent) bool {
 }
 
 // takenAsApplied reports whether the edit is from before this starter began, and Rancher has given up waiting for it.
-func (k *phaseKeeper) takenAsApplied(c *configs.Config) bool {
+func (k *phaseReconciler) takenAsApplied(c *configs.Config) bool {
 	generation, _ := k.atStart.Load(c.UID)
 	owner, _ := k.owners.of(c.AKSClusterConfig)
 	return generation == c.Generation && c.Edited() && owner.applied == plan.SpecDigest(c.Spec)

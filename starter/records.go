@@ -16,15 +16,15 @@ import (
 // shownTimeout keeps a slow Rancher from holding up other configs.
 const shownTimeout = 3 * time.Second
 
-// recordKeeper notes in the record what is only true now. It does not wait for a
+// recordReconciler notes in the record what is only true now. It does not wait for a
 // worker, which may be a long time coming.
-type recordKeeper struct{ watcher }
+type recordReconciler struct{ watcher }
 
-func (k recordKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (k recordReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	return settle(reconcile.Result{}, k.reconcile(k.about(ctx, req.NamespacedName), req.NamespacedName))
 }
 
-func (k recordKeeper) reconcile(ctx context.Context, key client.ObjectKey) error {
+func (k recordReconciler) reconcile(ctx context.Context, key client.ObjectKey) error {
 	object, err := k.load(ctx, key)
 	if err != nil {
 		return err
@@ -46,7 +46,7 @@ func (k recordKeeper) reconcile(ctx context.Context, key client.ObjectKey) error
 	return nil
 }
 
-func (k recordKeeper) noteShown(ctx context.Context, c *configs.Config) error {
+func (k recordReconciler) noteShown(ctx context.Context, c *configs.Config) error {
 	if plan.TakesOverField(&c.Record, c.Spec) == (c.Record.Shown != nil) {
 		return nil
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
 	"github.com/aksflow/aksflow/workflows"
 )
@@ -27,15 +28,15 @@ const (
 	closing = 100 * time.Millisecond
 )
 
-// runKeeper starts the run that is due, and between runs keeps the status and
+// runReconciler starts the run that is due, and between runs keeps the status and
 // Rancher's conditions true to the record.
-type runKeeper struct {
+type runReconciler struct {
 	watcher
 	temporal client.Client
 	recheck  time.Duration
 }
 
-func (k *runKeeper) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (k *runReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	ctx, cancel := context.WithTimeout(k.about(ctx, req.NamespacedName), callTimeout)
 	defer cancel()
 	if k.edits.pressing() {
@@ -46,19 +47,19 @@ func (k *runKeeper) Reconcile(ctx context.Context, req reconcile.Request) (recon
 }
 
 // reconcile returns how soon to look again; zero for only when something changes.
-func (k *runKeeper) reconcile(ctx context.Context, req reconcile.Request) (time.Duration, error) {
+func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (time.Duration, error) {
 	object, err := k.load(ctx, req.NamespacedName)
 	if err != nil {
 		return 0, err
 	}
 	c, err := configs.Open(object)
 	if err != nil {
-		return 0, k.rancher.Mirror(ctx, object, "") // The record keeper reports why.
+		return 0, k.rancher.Mirror(ctx, object, "") // The record reconciler reports why.
 	}
 	due, err := k.store.Due(ctx, c)
 	if err != nil {
 		return 0, err
-	} else if due == configs.NotDue {
+	} else if due == record.NotDue {
 		return k.rest(ctx, c)
 	}
 
@@ -75,7 +76,7 @@ func (k *runKeeper) reconcile(ctx context.Context, req reconcile.Request) (time.
 	} else if err != nil {
 		return 0, err
 	}
-	if due, err = k.store.Due(ctx, c); due == configs.NotDue || err != nil {
+	if due, err = k.store.Due(ctx, c); due == record.NotDue || err != nil {
 		return k.recheck, err
 	}
 	if k.records.lost(c.AKSClusterConfig) != "" {
@@ -104,7 +105,7 @@ func (k *runKeeper) reconcile(ctx context.Context, req reconcile.Request) (time.
 }
 
 // rest looks after a config for which no run is open or due.
-func (k *runKeeper) rest(ctx context.Context, c *configs.Config) (time.Duration, error) {
+func (k *runReconciler) rest(ctx context.Context, c *configs.Config) (time.Duration, error) {
 	attempt := c.Record.Attempt
 	if err := k.store.SyncStatus(ctx, c); err != nil {
 		return 0, err
@@ -125,7 +126,7 @@ func (k *runKeeper) rest(ctx context.Context, c *configs.Config) (time.Duration,
 }
 
 // attend looks after a config whose run is open.
-func (k *runKeeper) attend(ctx context.Context, c *configs.Config, open run) (time.Duration, error) {
+func (k *runReconciler) attend(ctx context.Context, c *configs.Config, open run) (time.Duration, error) {
 	attempt := c.Record.Attempt
 	switch {
 	case c.Deleting() && open.kind == workflows.TypeUpdate:
@@ -147,7 +148,7 @@ func (k *runKeeper) attend(ctx context.Context, c *configs.Config, open run) (ti
 	return k.recheck, nil
 }
 
-func (k *runKeeper) start(ctx context.Context, c *configs.Config, trigger string, repeats int) error {
+func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger string, repeats int) error {
 	kind := workflows.TypeUpdate
 	if c.Deleting() {
 		kind = workflows.TypeDelete
@@ -171,14 +172,10 @@ func (k *runKeeper) start(ctx context.Context, c *configs.Config, trigger string
 }
 
 // recordStop speaks for a run that was ended before it could: terminating runs no workflow code.
-func (k *runKeeper) recordStop(ctx context.Context, c *configs.Config, last run, how string) error {
+func (k *runReconciler) recordStop(ctx context.Context, c *configs.Config, last run, how string) error {
 	c, err := k.store.Amend(ctx, c, func(c *configs.Config) error {
 		if last.stoppedBy(c) != "" {
-			attempt := &c.Record.Attempt
-			if attempt.RunID != last.id { // It never began, so the record is an earlier run's.
-				*attempt = c.NewAttempt(last.id, last.id)
-			}
-			c.Conclude(api.OutcomeStopped, c.Stopped(how), time.Now())
+			record.Stop(&c.Record, c.NewAttempt(last.id, last.id), c.Stopped(how), time.Now())
 		}
 		return nil
 	})

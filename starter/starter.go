@@ -96,21 +96,21 @@ func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Opti
 	// make conditional writes, so it does no harm that every starter tries.
 	everyStarter := controllerOptions(32)
 	everyStarter.NeedLeaderElection = new(false)
-	phases := &phaseKeeper{watcher: w, grace: cmp.Or(o.Grace, defaultGrace)}
+	phases := &phaseReconciler{watcher: w, grace: cmp.Or(o.Grace, defaultGrace)}
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).Named("phase").WithOptions(everyStarter).
 			For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{CreateFunc: phases.noteStart})).Complete(phases),
 		builder.ControllerManagedBy(mgr).Named("records").WithOptions(everyStarter).For(&api.AKSClusterConfig{}).
-			Complete(recordKeeper{w}),
+			Complete(recordReconciler{w}),
 		mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byOwner, ownerOf),
 		builder.ControllerManagedBy(mgr).Named("owners").WithOptions(everyStarter).
 			Watches(&api.AKSClusterConfig{}, ownedConfigs).WatchesRawSource(source.Func(w.watchOwners)).
-			Complete(ownerKeeper{w}),
+			Complete(ownerReconciler{w}),
 		mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byCredential, credentialOf),
 		builder.ControllerManagedBy(mgr).Named("runs").WithOptions(controllerOptions(8)).
 			For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: isNews})).
 			WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.usersOf)).
-			Complete(&runKeeper{watcher: w, temporal: o.Temporal, recheck: cmp.Or(o.Recheck, defaultRecheck)}),
+			Complete(&runReconciler{watcher: w, temporal: o.Temporal, recheck: cmp.Or(o.Recheck, defaultRecheck)}),
 	)
 }
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/aksflow/aksflow/deploy"
-	"github.com/aksflow/aksflow/internal/sandbox/servers"
+	"github.com/aksflow/aksflow/internal/devserver"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -35,8 +35,8 @@ func TestAProcessWaitsForALateCRDAndALateTemporal(t *testing.T) {
 	aksflow.WaitOutput("CRD is not installed")
 	aksflow.WaitOutput("Check TEMPORAL_ADDRESS")
 
-	rig.Must(t, servers.InstallCRDs(t.Context(), e.Kubernetes.Config, deploy.CRD))
-	temporal, err := servers.StartTemporal(t.Context(), servers.TemporalOptions{Port: e.Temporal.Port})
+	rig.Must(t, devserver.InstallCRDs(t.Context(), e.Kubernetes.Config, deploy.CRD))
+	temporal, err := devserver.StartTemporal(t.Context(), devserver.TemporalOptions{Port: e.Temporal.Port})
 	rig.Must(t, err)
 	t.Cleanup(func() { rig.Must(t, temporal.Stop()) })
 	e.ActiveCluster(t)

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/aksflow/aksflow/activities"
-	"github.com/aksflow/aksflow/internal/survey"
+	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -28,7 +28,7 @@ const reconnectDelay = 2 * time.Second
 // Options configure a worker.
 type Options struct {
 	Temporal client.Client
-	Surveyor *survey.Surveyor
+	Inputs   *inputs.Reader
 	// StepTimeout is [DefaultStepTimeout] if zero.
 	StepTimeout time.Duration
 }
@@ -50,11 +50,11 @@ func runOnce(ctx context.Context, o Options) error {
 	host, _ := os.Hostname() // Only a label for people; the random part makes it unique.
 	identity := fmt.Sprintf("aksflow@%s@%s", host, strings.Split(uuid.NewString(), "-")[0])
 	// Also shows that Temporal is there, which Start would find out without heeding ctx.
-	peers := &census{Options: o, self: identity}
+	peers := &peerCounter{Options: o, self: identity}
 	if err := peers.count(ctx); err != nil {
 		return err
 	}
-	tuner, err := newTuner(o.Surveyor.Gate.Wait)
+	tuner, err := newTuner(o.Inputs.Limiter.Wait)
 	if err != nil {
 		return err
 	}
@@ -80,14 +80,14 @@ func runOnce(ctx context.Context, o Options) error {
 		},
 	})
 	workflows.Register(w)
-	activities.Register(w, o.Surveyor, cmp.Or(o.StepTimeout, DefaultStepTimeout))
+	activities.Register(w, o.Inputs, cmp.Or(o.StepTimeout, DefaultStepTimeout))
 	if err := w.Start(); err != nil {
 		return err
 	}
 	defer w.Stop()
 	log.FromContext(ctx).Info("Worker started", "taskQueue", workflows.TaskQueue)
 
-	ticker := time.NewTicker(censusInterval)
+	ticker := time.NewTicker(peerCountInterval)
 	defer ticker.Stop()
 	for {
 		select {

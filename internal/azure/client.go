@@ -1,5 +1,5 @@
-// Package azure is the only user of the Azure SDK. It logs in, reads clusters,
-// carries out steps within Azure's request limits, and classifies what goes wrong.
+// Package azure is the only user of the Azure SDK. It logs in, reads and writes
+// within Azure's request limits, and classifies what goes wrong.
 package azure
 
 import (
@@ -145,7 +145,7 @@ type Client struct {
 	clusters *armcontainerservice.ManagedClustersClient
 	pools    *armcontainerservice.AgentPoolsClient
 
-	views   views
+	watches watches
 	regions regions
 }
 
@@ -165,6 +165,7 @@ func (cs *Clients) newClient(ctx context.Context, cred credential, budget *budge
 	options.PerRetryPolicies = []policy.Policy{guardPolicy{}}
 
 	c := &Client{credential: cred, tick: cs.options.Tick, token: token, audience: shared.Cloud.Services[cloud.ResourceManager].Audience}
+	c.watches.byID = map[plan.ID]*Watch{}
 	var errs [3]error
 	c.arm, errs[0] = arm.NewClient("aksflow", "v1.0.0", token, options)
 	c.clusters, errs[1] = armcontainerservice.NewManagedClustersClient(cred.subscription, token, options)
@@ -177,6 +178,9 @@ func (cs *Clients) newClient(ctx context.Context, cred credential, budget *budge
 
 // Subscription returns the ID of the client's subscription.
 func (c *Client) Subscription() string { return c.subscription }
+
+// Tick returns the shortest time between two looks at a cluster, which is the unit of every other wait.
+func (c *Client) Tick() time.Duration { return c.tick }
 
 // CheckLogin asks for a token.
 func (c *Client) CheckLogin(ctx context.Context) error {
@@ -203,8 +207,8 @@ func (rawBodyPolicy) Do(req *policy.Request) (*http.Response, error) {
 	return req.Next()
 }
 
-// pause waits for d, or until ctx ends.
-func pause(ctx context.Context, d time.Duration) error {
+// Pause waits for d, or until ctx ends.
+func Pause(ctx context.Context, d time.Duration) error {
 	select {
 	case <-time.After(d):
 		return nil

@@ -30,70 +30,47 @@ func patched(body []byte, patches ...json.Marshaler) ([]byte, error) {
 	return body, nil
 }
 
-func clusterMet(edit *plan.ClusterEdit) func(*view) bool {
-	return func(v *view) bool { return v.cluster != nil && len(edit.Changes(v.cluster)) == 0 }
+// SetTags replaces all of a cluster's tags. It returns no operation if there is none to wait for.
+func (c *Client) SetTags(ctx context.Context, id plan.ID, v *View, tags map[string]string) (Operation, error) {
+	op, err := c.clusters.BeginUpdateTags(ctx, id.Group, id.Name, armcontainerservice.TagsObject{Tags: pointerMap(tags)},
+		&armcontainerservice.ManagedClustersClientBeginUpdateTagsOptions{IfMatch: v.raw.eTag})
+	if answer, ok := errors.AsType[*azcore.ResponseError](err); ok && answer.StatusCode == http.StatusOK {
+		return nil, nil // The SDK takes a cluster that had already failed for a failure of this call.
+	}
+	return c.begun(op, err)
 }
 
-func (c *Client) updateTags(id plan.ID, edit *plan.ClusterEdit) *write {
-	return &write{
-		met: clusterMet(edit), cosmetic: true,
-		send: func(ctx context.Context, v *view) (operation, error) {
-			// The call replaces the whole set, so it carries the foreign tags too.
-			tags := armcontainerservice.TagsObject{Tags: pointerMap(edit.MergeTags(v.cluster.Tags))}
-			op, err := c.clusters.BeginUpdateTags(ctx, id.Group, id.Name, tags,
-				&armcontainerservice.ManagedClustersClientBeginUpdateTagsOptions{IfMatch: v.raw.eTag})
-			if answer, ok := errors.AsType[*azcore.ResponseError](err); ok && answer.StatusCode == http.StatusOK {
-				return nil, nil // The SDK takes a cluster that had already failed for a failure of this call.
-			}
-			return op, err
-		},
-	}
+// DeleteCluster deletes a cluster with its pools, and leaves its resource group and workspace.
+func (c *Client) DeleteCluster(ctx context.Context, id plan.ID, v *View) (Operation, error) {
+	return c.begun(c.clusters.BeginDelete(ctx, id.Group, id.Name, &armcontainerservice.ManagedClustersClientBeginDeleteOptions{IfMatch: v.raw.eTag}))
 }
 
-// updateCluster sends the live cluster with one change. With an empty edit that
-// resumes a failed operation.
-func (c *Client) updateCluster(id plan.ID, edit *plan.ClusterEdit) *write {
-	w := &write{
-		met: clusterMet(edit),
-		send: func(ctx context.Context, v *view) (operation, error) {
-			body, err := clusterBody(id, edit, v)
-			if err == nil && edit.WithPools && rises(edit, v) {
-				body, err = c.withUpgradedPools(ctx, id, body, edit.Version)
-			}
-			if err != nil {
-				return nil, err
-			}
-			return c.clusters.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name, armcontainerservice.ManagedCluster{},
-				&armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfMatch: v.raw.eTag})
-		},
+// UpdateCluster sends a cluster as it was read, with the edit laid over it. With an empty edit, that resumes a failed operation.
+func (c *Client) UpdateCluster(ctx context.Context, id plan.ID, v *View, edit *plan.ClusterEdit) (Operation, error) {
+	body, err := clusterBody(id, edit, v)
+	if err == nil && edit.WithPools && plan.Rises(v.Cluster.KubernetesVersion, edit.Version) {
+		body, err = c.withUpgradedPools(ctx, id, body, edit.Version)
 	}
-	if value(edit.Monitoring) {
-		w.prepare = func(ctx context.Context, _ *view) error {
-			_, err := c.ensureWorkspace(ctx, edit.Workspace)
-			return err
-		}
+	if err != nil {
+		return nil, c.classify(err)
 	}
-	return w
+	return c.begun(c.clusters.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name, armcontainerservice.ManagedCluster{},
+		&armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfMatch: v.raw.eTag}))
 }
 
-func clusterBody(id plan.ID, edit *plan.ClusterEdit, v *view) ([]byte, error) {
+func clusterBody(id plan.ID, edit *plan.ClusterEdit, v *View) ([]byte, error) {
 	patch := addOnProperties(id, edit, value(v.model.Properties).AddonProfiles)
 	// The cluster's eTag does not cover its pools, so listing them could undo a change to one.
 	patch.AgentPoolProfiles = azcore.NullValue[[]*armcontainerservice.ManagedClusterAgentPoolProfile]()
 	if len(edit.IPRanges)+len(edit.DropIPRanges) > 0 {
 		patch.APIServerAccessProfile = &armcontainerservice.ManagedClusterAPIServerAccessProfile{
-			AuthorizedIPRanges: pointers(edit.MergeIPRanges(v.cluster.AuthorizedIPRanges)),
+			AuthorizedIPRanges: pointers(edit.MergeIPRanges(v.Cluster.AuthorizedIPRanges)),
 		}
 	}
-	if rises(edit, v) {
+	if plan.Rises(v.Cluster.KubernetesVersion, edit.Version) { // Sending one that Azure has passed would be a downgrade.
 		patch.KubernetesVersion = &edit.Version
 	}
 	return patched(v.raw.body, armcontainerservice.ManagedCluster{Properties: patch})
-}
-
-// rises is false for a version that Azure has already passed: sending it would be a downgrade.
-func rises(edit *plan.ClusterEdit, v *view) bool {
-	return len((&plan.ClusterEdit{Version: edit.Version}).Changes(v.cluster)) > 0
 }
 
 // addOnProperties returns the edit's routing and monitoring settings, under the
@@ -150,11 +127,11 @@ func (c *Client) withUpgradedPools(ctx context.Context, id plan.ID, body []byte,
 			return nil, err
 		}
 		for i, pool := range page.Value {
-			change := armcontainerservice.ManagedClusterAgentPoolProfile{Name: value(pool).Name, NodeImageVersion: noNodeImage()}
+			change := armcontainerservice.ManagedClusterAgentPoolProfile{Name: value(pool).Name}
 			if value(value(value(pool).Properties).ScaleSetPriority) != armcontainerservice.ScaleSetPrioritySpot {
 				change.OrchestratorVersion = &version
 			}
-			profile, err := patched(raw.Value[i].Properties, change)
+			profile, err := patched(raw.Value[i].Properties, json.RawMessage(withoutNodeImage), change)
 			if err != nil {
 				return nil, err
 			}

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"net/http"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -16,91 +15,20 @@ import (
 // answer. It goes on the first pool, since Rancher copies a cluster's own tags into its spec.
 const createMarkTag = "aksflow-created-by"
 
-// Creator supervises a creation, and remembers whose the cluster is.
-type Creator interface {
-	Supervisor
-	// Mark is the value by which a cluster of this creation is recognised.
-	Mark() string
-	// Accepted notes that the cluster exists, and Rejected that it was never begun.
-	Accepted(context.Context, *plan.Cluster) error
-	Rejected(context.Context) error
-}
-
-// creation adds to a creator what only this try knows.
-type creation struct {
-	Creator
-	// sent says that a create may have reached Azure.
-	sent bool
-	// answered says that Azure has accepted one, and the creator does not know yet.
-	answered bool
-}
-
-// Owns implements [Supervisor].
-func (c *creation) Owns(cluster *plan.Cluster) bool { return c.answered || c.Creator.Owns(cluster) }
-
-// Create makes a cluster and waits for it. Sent says that an earlier try may have
-// reached Azure. If somebody else's cluster has the name, it returns [ErrNotOurs].
-func (c *Client) Create(ctx context.Context, id plan.ID, step *plan.Step, sent bool, creator Creator) error {
-	s := &creation{Creator: creator, sent: sent}
-	err := c.run(ctx, id, &write{
-		lifecycle: true,
-		// A creation that failed unseen is left for the next plan to repair.
-		cosmetic: true,
-		notice: func(ctx context.Context, v *view) error {
-			if v.cluster == nil {
-				return nil
-			}
-			err := s.Accepted(ctx, v.cluster)
-			s.answered = s.answered && err != nil
-			return err
-		},
-		met: func(v *view) bool { return v.cluster != nil },
-		prepare: func(ctx context.Context, _ *view) error {
-			if err := c.ensureGroup(ctx, id.Group, step.Create.ResourceLocation); err != nil || !value(step.Cluster.Monitoring) {
-				return err
-			}
-			_, err := c.ensureWorkspace(ctx, step.Cluster.Workspace)
-			return err
-		},
-		send: func(ctx context.Context, _ *view) (operation, error) {
-			op, err := c.sendCreate(ctx, id, step, s.Mark())
-			if s.sent, s.answered = !rejects(err, s.sent), err == nil; s.sent {
-				return op, err
-			}
-			return nil, cmp.Or(retry(ctx, c.tick, s.Waiting, func() error { return s.Rejected(ctx) }), err)
-		},
-	}, s)
-	if err != nil {
-		return advise(err, step)
-	}
-	return c.connectLogs(ctx, id, &step.Cluster, s)
-}
-
-// rejects reports whether err proves that no create of ours was accepted. After
-// an unanswered try, "exists" or "busy" may be about that very try.
-func rejects(err error, sent bool) bool {
-	e, ok := errors.AsType[*Error](err)
-	if !ok || e.Status < http.StatusBadRequest || e.Status == http.StatusRequestTimeout || e.Status >= http.StatusInternalServerError {
-		return false
-	}
-	return !sent || e.Status == http.StatusBadRequest
-}
-
-func (c *Client) sendCreate(ctx context.Context, id plan.ID, step *plan.Step, mark string) (operation, error) {
-	cluster, err := newCluster(id, step, mark)
+// CreateCluster asks for a new cluster, which will carry the mark. Azure refuses if the name is taken.
+func (c *Client) CreateCluster(ctx context.Context, id plan.ID, spec *api.Spec, addOns *plan.ClusterEdit, mark string) (Operation, error) {
+	cluster, err := newCluster(id, spec, addOns, mark)
 	if err != nil {
 		return nil, plan.Blocked("building the request: %v", err)
 	}
-	op, err := c.clusters.BeginCreateOrUpdate(ctx, id.Group, id.Name, cluster,
-		&armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})
-	return op, c.classify(err)
+	return c.begun(c.clusters.BeginCreateOrUpdate(ctx, id.Group, id.Name, cluster,
+		&armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")}))
 }
 
 // newCluster never sends the credential's own secret: the cluster gets a
 // managed identity, which does not expire.
-func newCluster(id plan.ID, step *plan.Step, mark string) (armcontainerservice.ManagedCluster, error) {
-	spec := step.Create
-	p := addOnProperties(id, &step.Cluster, nil)
+func newCluster(id plan.ID, spec *api.Spec, addOns *plan.ClusterEdit, mark string) (armcontainerservice.ManagedCluster, error) {
+	p := addOnProperties(id, addOns, nil)
 	p.KubernetesVersion, p.DNSPrefix, p.NodeResourceGroup = optional[string](spec.KubernetesVersion), &spec.DNSPrefix, &spec.NodeResourceGroup
 	p.EnableRBAC = new(true)
 	p.NetworkProfile = &armcontainerservice.NetworkProfile{
@@ -128,10 +56,13 @@ func newCluster(id plan.ID, step *plan.Step, mark string) (armcontainerservice.M
 		p.APIServerAccessProfile = &armcontainerservice.ManagedClusterAPIServerAccessProfile{AuthorizedIPRanges: pointers(spec.AuthorizedIPRanges)}
 	}
 	for _, pool := range spec.NodePools {
-		// The SDK has two types for a pool's properties, alike in JSON.
-		body, err := patched([]byte("{}"), newPoolPatch(&plan.PoolEdit{NodePool: pool}, &plan.Pool{}))
+		// A pool's properties are what the cluster lists as its profile.
+		body, err := patchedPool([]byte("{}"), (&plan.PoolEdit{NodePool: pool}).NewPoolPatch(&plan.Pool{}))
 		profile := &armcontainerservice.ManagedClusterAgentPoolProfile{Name: &pool.Name}
-		if err = cmp.Or(err, json.Unmarshal(body, profile)); err != nil {
+		into := struct {
+			Properties *armcontainerservice.ManagedClusterAgentPoolProfile
+		}{profile}
+		if err = cmp.Or(err, json.Unmarshal(body, &into)); err != nil {
 			return armcontainerservice.ManagedCluster{}, err
 		}
 		p.AgentPoolProfiles = append(p.AgentPoolProfiles, profile)

@@ -9,19 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
-
-// login reads the cluster with the subscription's Secret, changed by pairs of key and value.
-func (c *cloud) login(secret string, changes ...string) error {
-	client, err := c.clients.For(c.t.Context(), secret, secretOf(c.Subscription, changes...))
-	if err == nil {
-		_, err = client.Observe(c.t.Context(), c.id)
-	}
-	return err
-}
 
 func TestABadCredentialBlocksAndSaysWhatIsWrong(t *testing.T) {
 	t.Parallel()
@@ -39,8 +30,8 @@ func TestABadCredentialBlocksAndSaysWhatIsWrong(t *testing.T) {
 		"Azure names no tenant":                                                             {"subscriptionId", unknown, "tenantId", ""},
 	} {
 		t.Run(fragment, func(t *testing.T) {
-			inCloud(t, func(t *testing.T, c *cloud) {
-				fails(t, c.login(credential, changes...), api.OutcomeBlocked, fragment, credential)
+			onCluster(t, func(t *testing.T, c *cloud) {
+				blocks(t, c.login(credential, changes...), fragment, credential)
 			})
 		})
 	}
@@ -58,17 +49,21 @@ func TestATenantIsDiscoveredOnce(t *testing.T) {
 func TestAnOutageOfEntraIsNotTheCredentialsFault(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
 		c.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.Token, Status: http.StatusServiceUnavailable, Times: 1})
-		fails(t, c.client.CheckLogin(t.Context()), "")
-		succeeds(t, c.client.CheckLogin(t.Context()))
+		client, err := c.client(credential)
+		succeeds(t, err)
+		if err := client.CheckLogin(t.Context()); err == nil || plan.AsFailure(err) != nil {
+			t.Errorf("got %v, want an error that is tried again", err)
+		}
+		succeeds(t, client.CheckLogin(t.Context()))
 	})
 }
 
 func TestAChangedSecretTakesEffectAtOnce(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
 		c.ExpireSecret(c.ClientID)
-		fails(t, c.login(credential), api.OutcomeBlocked, "AADSTS7000222")
+		blocks(t, c.login(credential), "AADSTS7000222")
 		succeeds(t, c.login(credential, "clientSecret", c.RotateSecret(c.ClientID)))
-		fails(t, c.login(credential, "clientSecret", "mistyped"), api.OutcomeBlocked, "AADSTS7000215")
+		blocks(t, c.login(credential, "clientSecret", "mistyped"), "AADSTS7000215")
 	})
 }
 
@@ -93,54 +88,43 @@ func TestTheEnvironmentChoosesHostsAndScope(t *testing.T) {
 	} {
 		t.Run(environment, func(t *testing.T) {
 			onCluster(t, func(t *testing.T, c *cloud) {
-				hosts := c.noteHosts()
 				succeeds(t, c.login(credential, "environment", environment, "tenantId", ""))
 				audience, _, _ := strings.Cut(c.requests(emulator.Token)[0].Scope, "/.default")
-				equal(t, append(slices.Sorted(maps.Keys(hosts)), audience), want)
+				equal(t, append(slices.Sorted(maps.Keys(c.hosts)), audience), want)
 			})
 		})
 	}
 }
 
-func (c *cloud) noteHosts() map[string]bool {
-	hosts := map[string]bool{}
-	c.intercept = func(r *http.Request) (*http.Response, error) {
-		hosts["https://"+r.URL.Host] = true
-		return server.RoundTrip(r)
-	}
-	return hosts
-}
-
 func TestAnEndpointReplacesEveryHost(t *testing.T) {
 	t.Parallel()
-	c := newCloud(t, emulator.Settings{}, azure.Options{Endpoint: server.URL()})
-	hosts := c.noteHosts()
+	c := newCloud(t, azure.Options{Endpoint: server.URL()})
 	succeeds(t, c.login(credential, "environment", "AzureChinaCloud", "tenantId", ""))
-	equal(t, hosts, map[string]bool{server.URL(): true})
+	equal(t, c.hosts, map[string]bool{server.URL(): true})
 }
 
 func TestAWorkloadIdentityIsLentOnlyToListedCredentials(t *testing.T) {
 	token := filepath.Join(t.TempDir(), "token")
-	check(os.WriteFile(token, []byte("assertion"), 0o600))
+	succeeds(t, os.WriteFile(token, []byte("assertion"), 0o600))
 	t.Setenv("AZURE_FEDERATED_TOKEN_FILE", token)
-	c := newCloud(t, emulator.Settings{}, azure.Options{Endpoint: server.URL(), WorkloadIdentity: []string{"ns:listed", "ns:untrusted"}})
+	c := newCloud(t, azure.Options{Endpoint: server.URL(), WorkloadIdentity: []string{"ns:listed", "ns:untrusted"}})
 	id := c.AddWorkloadIdentity("assertion")
 
 	succeeds(t, c.login("ns:listed", "clientId", id, "clientSecret", ""))
 	equal(t, c.requests(emulator.GetCluster)[0].ClientID, id)
-	fails(t, c.login("other:listed", "clientId", id, "clientSecret", ""), api.OutcomeBlocked, "clientSecret] must be provided")
-	fails(t, c.login("ns:untrusted", "clientId", c.AddWorkloadIdentity("another")), api.OutcomeBlocked, "AADSTS700213")
+	blocks(t, c.login("other:listed", "clientId", id, "clientSecret", ""), "clientSecret] must be provided")
+	blocks(t, c.login("ns:untrusted", "clientId", c.AddWorkloadIdentity("another")), "AADSTS700213")
 }
 
 func TestAManagedIdentityIsLentOnlyToListedCredentials(t *testing.T) {
-	c := newCloud(t, emulator.Settings{}, azure.Options{Endpoint: server.URL(), ManagedIdentity: []string{"ns:listed"}})
-	identity, hosts := c.AddManagedIdentity(), c.noteHosts()
+	c := newCloud(t, azure.Options{Endpoint: server.URL(), ManagedIdentity: []string{"ns:listed"}})
+	identity := c.AddManagedIdentity()
 	t.Setenv("IDENTITY_ENDPOINT", identity.Endpoint)
 	t.Setenv("IDENTITY_HEADER", identity.Header)
 
 	succeeds(t, c.login("ns:listed", "clientId", identity.ClientID, "clientSecret", "", "tenantId", ""))
 	equal(t, c.requests(emulator.GetCluster)[0].ClientID, identity.ClientID)
-	fails(t, c.login("other:listed", "clientId", identity.ClientID, "clientSecret", ""), api.OutcomeBlocked, "clientSecret] must be provided")
-	fails(t, c.login("ns:listed", "clientId", "somebody-else"), api.OutcomeBlocked, "Unable to load the proper Managed Identity")
-	equal(t, hosts, map[string]bool{server.URL(): true})
+	blocks(t, c.login("other:listed", "clientId", identity.ClientID, "clientSecret", ""), "clientSecret] must be provided")
+	blocks(t, c.login("ns:listed", "clientId", "somebody-else"), "Unable to load the proper Managed Identity")
+	equal(t, c.hosts, map[string]bool{server.URL(): true})
 }

@@ -14,7 +14,7 @@ import (
 func (c *Client) Endpoint(ctx context.Context, id plan.ID) (server string, ca []byte, err error) {
 	admin, err := c.clusters.ListClusterAdminCredentials(ctx, id.Group, id.Name, nil)
 	results := admin.CredentialResults
-	if err = c.classify(err); hasStatus(err, http.StatusBadRequest) {
+	if err = c.classify(err); HasStatus(err, http.StatusBadRequest) {
 		// Local accounts are disabled. A user's kubeconfig names the same server.
 		user, userErr := c.clusters.ListClusterUserCredentials(ctx, id.Group, id.Name, nil)
 		results, err = user.CredentialResults, c.classify(userErr)

@@ -71,6 +71,21 @@ func (e *Error) Cause() string {
 	return "Azure does not answer"
 }
 
+// Refused reports whether sending the same request again would not help.
+func (e *Error) Refused() bool { return e.outcome == api.OutcomeRefused }
+
+// Advise replaces what the error tells a person to do.
+func (e *Error) Advise(advice string) { e.advice = advice }
+
+// Excuse makes a failure transient if it is known to come from a race inside Azure, and reports whether it did.
+func (e *Error) Excuse() bool {
+	if e.outcome == "" || !e.passes() {
+		return false
+	}
+	e.outcome = ""
+	return true
+}
+
 // classify is the one place that turns the SDK's errors into ours.
 func (c *credential) classify(err error) error {
 	if held, ok := errors.AsType[*heldBack](err); ok {
@@ -92,14 +107,14 @@ func (c *credential) classify(err error) error {
 	if transport, ok := errors.AsType[*url.Error](err); ok {
 		err = transport.Err
 	}
-	return &Error{Message: "no answer from Azure: " + c.quote(err.Error())}
+	return &Error{Message: "no answer from Azure: " + c.Quote(err.Error())}
 }
 
 // accessToken matches by shape: a failed operation may echo an earlier token than its poll's.
 var accessToken = regexp.MustCompile(`eyJ[\w-]+(\.[\w-]+)+`)
 
-// quote makes foreign text safe to store and show.
-func (c *credential) quote(s string) string {
+// Quote makes foreign text safe to store and show.
+func (c *credential) Quote(s string) string {
 	if c.secret != "" {
 		s = strings.ReplaceAll(s, c.secret, "[secret]")
 	}
@@ -116,8 +131,8 @@ func (c *credential) loginError(resp *http.Response) *Error {
 	_ = runtime.UnmarshalAsJSON(resp, &body) // A proxy's error page has only its status to tell.
 	reason, _, _ := strings.Cut(body.Description, "\r\n")
 	e := &Error{
-		Status: resp.StatusCode, Code: c.quote(cmp.Or(body.Code, resp.Status)), Message: c.quote(cmp.Or(reason, body.Message, "the login failed")),
-		RequestID: c.quote(resp.Header.Get("x-ms-request-id")), RetryAfter: retryAfter(resp),
+		Status: resp.StatusCode, Code: c.Quote(cmp.Or(body.Code, resp.Status)), Message: c.Quote(cmp.Or(reason, body.Message, "the login failed")),
+		RequestID: c.Quote(resp.Header.Get("x-ms-request-id")), RetryAfter: retryAfter(resp),
 	}
 	if !transientStatus(resp.StatusCode) {
 		e.Status = http.StatusUnauthorized // Whatever Entra sent, it is no 404 for the cluster.
@@ -149,8 +164,8 @@ func (c *credential) answerError(resp *http.Response) *Error {
 		body.Message += " " + detail.Message
 	}
 	e := &Error{
-		Status: resp.StatusCode, Code: c.quote(body.Code), Message: c.quote(body.Message),
-		RequestID: c.quote(resp.Header.Get("x-ms-request-id")), RetryAfter: retryAfter(resp),
+		Status: resp.StatusCode, Code: c.Quote(body.Code), Message: c.Quote(body.Message),
+		RequestID: c.Quote(resp.Header.Get("x-ms-request-id")), RetryAfter: retryAfter(resp),
 	}
 	if resp.StatusCode < http.StatusBadRequest {
 		e.Status, e.Message = 0, cmp.Or(e.Message, "the operation was cancelled in Azure, or failed with no reason given")
@@ -203,12 +218,12 @@ var passingCodes = []string{
 
 // passes reports whether sending the request again is known to help.
 func (e *Error) passes() bool {
-	return hasCode(e, passingCodes...) ||
-		hasCode(e, "ReconcileVMSSAgentPoolFailed") && strings.Contains(e.Message, "due to an internal error")
+	return HasCode(e, passingCodes...) ||
+		HasCode(e, "ReconcileVMSSAgentPoolFailed") && strings.Contains(e.Message, "due to an internal error")
 }
 
-// hasCode reports whether Azure answered with one of the codes.
-func hasCode(err error, codes ...string) bool {
+// HasCode reports whether Azure answered with one of the codes.
+func HasCode(err error, codes ...string) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && slices.ContainsFunc(codes, func(code string) bool { return strings.EqualFold(code, e.Code) })
 }
@@ -222,8 +237,8 @@ func retryAfter(resp *http.Response) time.Duration {
 	return time.Duration(seconds) * time.Second
 }
 
-// hasStatus reports whether Azure refused a request with that status.
-func hasStatus(err error, status int) bool {
+// HasStatus reports whether Azure refused a request with that status.
+func HasStatus(err error, status int) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Status == status
 }

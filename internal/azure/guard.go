@@ -11,10 +11,10 @@ import (
 
 type guardKey struct{}
 
-// guarded returns a context whose writes leave only if check allows it. A request
+// Guarded returns a context whose writes leave only if check allows it. A request
 // may wait minutes for the budget or a token, and the SDK may send it again, so
 // check is called from the very end of the pipeline.
-func guarded(ctx context.Context, check func(context.Context) error) context.Context {
+func Guarded(ctx context.Context, check func(context.Context) error) context.Context {
 	// With ctx, since the request's own context carries its body and a shorter deadline.
 	return context.WithValue(ctx, guardKey{}, func() error { return check(ctx) })
 }

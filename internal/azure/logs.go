@@ -103,17 +103,9 @@ func logDestinations(body []byte) []logDestination {
 	return rule.Properties.Destinations.LogAnalytics
 }
 
-// connectLogs has the cluster's logs sent to the edit's workspace, if the edit asks for that.
-func (c *Client) connectLogs(ctx context.Context, id plan.ID, edit *plan.ClusterEdit, s Supervisor) error {
-	if !edit.ConnectLogs {
-		return nil
-	}
-	return retry(ctx, c.tick, s.Waiting, func() error { return c.aimRule(guarded(ctx, s.Allow), id, edit.Workspace) })
-}
-
-// aimRule writes only the rule that bears the cluster's name. The one in use may
-// serve other clusters too, so it is copied, which keeps its filters.
-func (c *Client) aimRule(ctx context.Context, id plan.ID, w plan.Workspace) error {
+// ConnectLogs has the cluster's logs sent to the workspace. It writes only the rule that bears the
+// cluster's name. The one in use may serve other clusters too, so it is copied, which keeps its filters.
+func (c *Client) ConnectLogs(ctx context.Context, id plan.ID, w plan.Workspace) error {
 	workspace := w.ID(c.subscription)
 	rules, err := c.logRules(ctx, id)
 	if err != nil {
@@ -124,7 +116,7 @@ func (c *Client) aimRule(ctx context.Context, id plan.ID, w plan.Workspace) erro
 			return nil
 		}
 	}
-	location, err := c.ensureWorkspace(ctx, w) // A rule must be in its workspace's region.
+	location, err := c.EnsureWorkspace(ctx, w) // A rule must be in its workspace's region.
 	if err != nil {
 		return err
 	}

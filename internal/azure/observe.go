@@ -2,6 +2,8 @@ package azure
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -23,7 +25,7 @@ const (
 )
 
 // observeCluster puts Azure's answer in the planner's terms. Any part of it may be missing.
-func observeCluster(mc *armcontainerservice.ManagedCluster) *plan.Cluster {
+func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawMessage) (*plan.Cluster, error) {
 	p := value(mc.Properties)
 	network, access, linux := value(p.NetworkProfile), value(p.APIServerAccessProfile), value(p.LinuxProfile)
 	spec := api.Spec{
@@ -74,8 +76,11 @@ func observeCluster(mc *armcontainerservice.ManagedCluster) *plan.Cluster {
 		WorkspaceSubscription: workspaceSubscription,
 		MonitorsWithIdentity:  strings.EqualFold(value(monitoring.Config[spelling(monitoring.Config, identityKey)]), "true"),
 	}
-	for _, profile := range p.AgentPoolProfiles {
-		pool := observePool(profile)
+	for i, profile := range p.AgentPoolProfiles {
+		pool, err := observePool(profile, rawPools[i])
+		if err != nil {
+			return nil, err
+		}
 		pool.Stopped = pool.Stopped || cluster.Stopped
 		cluster.Pools = append(cluster.Pools, pool)
 		cluster.CreateMark = cmp.Or(cluster.CreateMark, value(value(profile).Tags[createMarkTag]))
@@ -84,37 +89,25 @@ func observeCluster(mc *armcontainerservice.ManagedCluster) *plan.Cluster {
 		}
 	}
 	sortPools(cluster.Pools)
-	return cluster
+	return cluster, nil
 }
 
-func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile) plan.Pool {
+// observePool takes the same properties twice: as the SDK knows them, and as Azure sent them.
+func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile, raw json.RawMessage) (plan.Pool, error) {
 	p := value(profile)
+	settings, err := plan.ReadPool(raw)
+	if err != nil {
+		return plan.Pool{}, fmt.Errorf("reading node pool %s: %w", value(p.Name), err)
+	}
+	settings.Name, settings.OrchestratorVersion = value(p.Name), versionOf(p.CurrentOrchestratorVersion, p.OrchestratorVersion, p.ProvisioningState)
 	return plan.Pool{
-		NodePool: plan.NormalizePool(api.NodePool{
-			Name:                value(p.Name),
-			Count:               convert[int64](p.Count),
-			MaxPods:             convert[int64](p.MaxPods),
-			VMSize:              value(p.VMSize),
-			OSDiskSizeGB:        convert[int64](p.OSDiskSizeGB),
-			OSDiskType:          string(value(p.OSDiskType)),
-			OSType:              string(value(p.OSType)),
-			Mode:                string(value(p.Mode)),
-			OrchestratorVersion: versionOf(p.CurrentOrchestratorVersion, p.OrchestratorVersion, p.ProvisioningState),
-			AvailabilityZones:   values(p.AvailabilityZones),
-			MaxSurge:            value(value(p.UpgradeSettings).MaxSurge),
-			EnableAutoScaling:   p.EnableAutoScaling,
-			MinCount:            convert[int64](p.MinCount),
-			MaxCount:            convert[int64](p.MaxCount),
-			VnetSubnetID:        value(p.VnetSubnetID),
-			NodeLabels:          valueMap(p.NodeLabels),
-			NodeTaints:          values(p.NodeTaints),
-		}),
+		NodePool:      plan.NormalizePool(settings),
 		State:         plan.State(value(p.ProvisioningState)),
 		Spot:          value(p.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot,
 		PodSubnetID:   value(p.PodSubnetID),
 		Stopped:       value(value(p.PowerState).Code) == armcontainerservice.CodeStopped,
 		ScaleProfiles: value(p.Type) == armcontainerservice.AgentPoolTypeVirtualMachines,
-	}
+	}, nil
 }
 
 // versionOf returns the version that runs or, during an unfinished upgrade, the one

@@ -8,22 +8,29 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 )
 
-// operation is the part of the SDK's poller that does not depend on the resource.
-type operation interface {
+// Operation is a write that Azure has accepted. It is the part of the SDK's poller that does not depend on the resource.
+type Operation interface {
 	Poll(ctx context.Context) (*http.Response, error)
 	Done() bool
 }
 
-// operationFailure tells an operation that failed from a poll that did.
-type operationFailure struct{ cause *Error }
+// OperationFailure tells an operation that failed from a poll that did.
+type OperationFailure struct{ Cause *Error }
 
-func (f *operationFailure) Error() string { return f.cause.Error() }
+func (f *OperationFailure) Error() string { return f.Cause.Error() }
 
-// poll asks once how an operation stands. It never calls the poller's Result,
+func (c *Client) begun(op Operation, err error) (Operation, error) {
+	if err != nil {
+		return nil, c.classify(err)
+	}
+	return op, nil
+}
+
+// Poll asks once how an operation stands. It never calls the poller's Result,
 // which would spend another request on a resource that the view already shows.
-func (c *Client) poll(ctx context.Context, op operation) (running bool, err error) {
+func (c *Client) Poll(ctx context.Context, op Operation) (running bool, err error) {
 	resp, err := op.Poll(ctx)
-	if err = c.classify(err); hasStatus(err, http.StatusNotFound) {
+	if err = c.classify(err); HasStatus(err, http.StatusNotFound) {
 		return false, nil // Forgotten: the resource's own state must tell.
 	} else if err != nil {
 		return false, err
@@ -39,7 +46,7 @@ func (c *Client) poll(ctx context.Context, op operation) (running bool, err erro
 		return false, c.classify(err)
 	}
 	if status := strings.ToLower(body.Status); status == "failed" || strings.HasPrefix(status, "cancel") {
-		return false, &operationFailure{c.answerError(resp)}
+		return false, &OperationFailure{c.answerError(resp)}
 	}
 	return false, nil
 }

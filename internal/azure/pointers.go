@@ -52,11 +52,3 @@ func pointerMap(m map[string]string) map[string]*string {
 	}
 	return all
 }
-
-// convert changes a number's width. The planner has checked the ranges.
-func convert[To, From int32 | int64](n *From) *To {
-	if n == nil {
-		return nil
-	}
-	return new(To(*n))
-}

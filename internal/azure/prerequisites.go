@@ -33,7 +33,8 @@ type located struct {
 	} `json:"properties"`
 }
 
-func (c *Client) ensureGroup(ctx context.Context, name, location string) error {
+// EnsureGroup creates a resource group if it is missing.
+func (c *Client) EnsureGroup(ctx context.Context, name, location string) error {
 	group := resource{"/subscriptions/" + c.subscription + "/resourceGroups/" + name, groupsAPI}
 	_, err := get[located](ctx, c, group)
 	if isAbsent(err) {
@@ -42,14 +43,14 @@ func (c *Client) ensureGroup(ctx context.Context, name, location string) error {
 	return err
 }
 
-// ensureWorkspace returns the workspace's region.
-func (c *Client) ensureWorkspace(ctx context.Context, w plan.Workspace) (string, error) {
+// EnsureWorkspace creates a workspace if it is missing, and returns its region.
+func (c *Client) EnsureWorkspace(ctx context.Context, w plan.Workspace) (string, error) {
 	for {
 		got, err := get[located](ctx, c, resource{w.ID(c.subscription), workspacesAPI})
 		switch state := got.Properties.ProvisioningState; {
 		case isAbsent(err) && w.Subscription != "":
 			return "", plan.Blocked("the monitoring workspace %s does not exist, and aksflow creates none in another subscription. "+
-				"Create it, or name a resource group of the cluster's subscription in logAnalyticsWorkspaceGroup", c.quote(w.ID("")))
+				"Create it, or name a resource group of the cluster's subscription in logAnalyticsWorkspaceGroup", c.Quote(w.ID("")))
 		case isAbsent(err):
 			err = c.createWorkspace(ctx, w)
 		case err == nil && state != "Creating" && state != "ProvisioningAccount":
@@ -58,14 +59,14 @@ func (c *Client) ensureWorkspace(ctx context.Context, w plan.Workspace) (string,
 		if err != nil {
 			return "", err
 		}
-		if err := pause(ctx, c.tick); err != nil {
+		if err := Pause(ctx, c.tick); err != nil {
 			return "", err
 		}
 	}
 }
 
 func (c *Client) createWorkspace(ctx context.Context, w plan.Workspace) error {
-	if err := c.ensureGroup(ctx, w.Group, w.Location); err != nil {
+	if err := c.EnsureGroup(ctx, w.Group, w.Location); err != nil {
 		return err
 	}
 	create := func(location string) error {
@@ -73,7 +74,7 @@ func (c *Client) createWorkspace(ctx context.Context, w plan.Workspace) error {
 	}
 	// The cluster's own region comes first, so that its logs leave it only where they must.
 	err := create(w.Location)
-	if nearest, ok := nearestWorkspaceRegion[w.Location]; ok && hasCode(err, "LocationNotAvailableForResourceType") {
+	if nearest, ok := nearestWorkspaceRegion[w.Location]; ok && HasCode(err, "LocationNotAvailableForResourceType") {
 		return create(nearest)
 	}
 	return err

@@ -48,7 +48,7 @@ func (c *Client) Region(ctx context.Context, location string, maxAge time.Durati
 	region, zonesErr := c.zones(ctx, location)
 	var err error
 	region.Releases, err = c.releases(ctx, location)
-	failed := func(err error) bool { return err != nil && !hasStatus(err, http.StatusForbidden) }
+	failed := func(err error) bool { return err != nil && !HasStatus(err, http.StatusForbidden) }
 	if failed(err) {
 		region.ReleasesError = err.Error()
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// quietTicks is how long a wait or retry may last before its cause is shown.
-const quietTicks = 2
+// QuietTicks is how long a wait or retry may last before its cause is shown.
+const QuietTicks = 2
 
 // Retry calls try until it succeeds or fails for good, honouring Retry-After. It
 // tells waiting why, once that has lasted. If ctx ends first, its cause is
@@ -21,13 +21,18 @@ func (cs *Clients) Retry(ctx context.Context, waiting func(cause string), try fu
 	return retry(ctx, cs.options.Tick, waiting, try)
 }
 
+// Retry is [Clients.Retry].
+func (c *Client) Retry(ctx context.Context, waiting func(cause string), try func() error) error {
+	return retry(ctx, c.tick, waiting, try)
+}
+
 // OutwaitThrottling is [Clients.Retry] for a caller that should hear of every
 // other error at once. If ctx ends first, it returns the last one.
 func (cs *Clients) OutwaitThrottling(ctx context.Context, try func() error) error {
 	for {
 		err := try()
 		e, ok := errors.AsType[*Error](err)
-		if !ok || e.Status != http.StatusTooManyRequests || pause(ctx, max(e.RetryAfter, cs.options.Tick)) != nil {
+		if !ok || e.Status != http.StatusTooManyRequests || Pause(ctx, max(e.RetryAfter, cs.options.Tick)) != nil {
 			return err
 		}
 	}
@@ -37,17 +42,17 @@ func retry(ctx context.Context, tick time.Duration, waiting func(cause string), 
 	start := time.Now()
 	for delay := tick / 2; ; delay = min(2*delay, 60*tick) {
 		err := try()
-		if err == nil || plan.AsFailure(err) != nil || errors.Is(err, ErrNotOurs) {
+		if err == nil || plan.AsFailure(err) != nil {
 			return err
 		}
 		cause, wait := text.Clip(text.Plain(err.Error()), 300), delay/2+rand.N(delay/2)
 		if e, ok := errors.AsType[*Error](err); ok {
 			cause, wait = e.Cause(), max(wait, e.RetryAfter)
 		}
-		if ctx.Err() == nil && time.Since(start)+wait > quietTicks*tick {
+		if ctx.Err() == nil && time.Since(start)+wait > QuietTicks*tick {
 			waiting(cause)
 		}
-		if ended := pause(ctx, wait); ended != nil {
+		if ended := Pause(ctx, wait); ended != nil {
 			return errors.Join(ended, err)
 		}
 	}

@@ -11,11 +11,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 type approveCommand struct {
@@ -55,20 +56,20 @@ func (c *approveCommand) run(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	held, err := c.held(ctx, config)
+	held, err := c.Held(ctx, config)
 	if err != nil {
 		return err
 	}
 	if held == nil {
 		if given := strings.TrimSuffix(config.Annotations[api.AnnotationApprove], policy.NowSuffix); c.hash != "" && c.hash != given {
-			return fmt.Errorf("%s holds no steps, so none with the hash %s", titleOf(config), c.hash)
+			return fmt.Errorf("%s holds no steps, so none with the hash %s", fleet.TitleOf(config), c.hash)
 		}
-		p.line("%s has no steps that wait for approval.", titleOf(config))
+		p.line("%s has no steps that wait for approval.", fleet.TitleOf(config))
 		return nil
 	}
 
-	p.line("%s holds %s, with the hash %s:", painted{titleOf(config), bold}, count(len(held.Steps), "step"), held.Hash)
-	p.checklist(plannedSteps(held.Steps, stepHeld), false)
+	p.line("%s holds %s, with the hash %s:", painted{fleet.TitleOf(config), bold}, text.Count(len(held.Steps), "step"), held.Hash)
+	p.checklist(fleet.PlannedSteps(held.Steps, fleet.StepHeld), false)
 	if c.hash != "" && c.hash != held.Hash {
 		return fmt.Errorf("nothing was approved: these are not the steps with the hash %s", c.hash)
 	}
@@ -80,20 +81,6 @@ func (c *approveCommand) run(cmd *cobra.Command, name string) error {
 		return err
 	}
 	return c.approve(ctx, p, config, held)
-}
-
-// held plans afresh, and as if there were no pause, which would hide what needs approval.
-func (c *approveCommand) held(ctx context.Context, object *api.AKSClusterConfig) (*plan.Hold, error) {
-	config, err := c.Open(ctx, object)
-	if err != nil {
-		return nil, err
-	}
-	metav1.SetMetaDataAnnotation(&config.ObjectMeta, api.AnnotationPaused, "false")
-	planned, err := c.plan(ctx, config)
-	if err != nil {
-		return nil, fmt.Errorf("planning %s: %w", titleOf(object), err)
-	}
-	return planned.Hold, nil
 }
 
 func (c *approveCommand) confirm(cmd *cobra.Command) error {
@@ -116,11 +103,7 @@ func (c *approveCommand) confirm(cmd *cobra.Command) error {
 }
 
 func (c *approveCommand) approve(ctx context.Context, p *printer, config *api.AKSClusterConfig, held *plan.Hold) error {
-	value := held.Hash
-	if c.now {
-		value += policy.NowSuffix
-	}
-	if err := c.annotate(ctx, config, api.AnnotationApprove, &value); err != nil {
+	if err := c.Approve(ctx, config, held.Hash, c.now); err != nil {
 		return err
 	}
 	if c.now || held.Opens.IsZero() {

@@ -2,15 +2,12 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
 )
 
 // control is a command that sets an annotation on one cluster or on many.
@@ -50,28 +47,8 @@ func (c *control) choose(ctx context.Context, args []string) ([]*api.AKSClusterC
 	return c.list(ctx)
 }
 
-// annotate sets an annotation, or removes it if value is nil, and refreshes the
-// config. The UID keeps it off another config that has since taken the name.
-func (s *selection) annotate(ctx context.Context, config *api.AKSClusterConfig, name string, value *string) error {
-	var patch struct {
-		Metadata struct {
-			UID         types.UID          `json:"uid"`
-			Annotations map[string]*string `json:"annotations"`
-		} `json:"metadata"`
-	}
-	patch.Metadata.UID, patch.Metadata.Annotations = config.UID, map[string]*string{name: value}
-	data, err := json.Marshal(patch)
-	if err == nil {
-		err = s.Kube.Patch(ctx, config, client.RawPatch(types.MergePatchType, data))
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", titleOf(config), err)
-	}
-	return nil
-}
-
 func (p *printer) remindOfPause(config *api.AKSClusterConfig) {
-	if statusOf(config).Paused {
+	if fleet.StatusOf(config).Paused {
 		p.line("  It is paused, so no step starts until you run aksflow resume %s", config.Name)
 	}
 }

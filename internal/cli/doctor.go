@@ -1,39 +1,13 @@
 package cli
 
 import (
-	"context"
-	"fmt"
-	"slices"
-
 	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/internal/doctor"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
-// health is how a check came out. Only a problem makes doctor fail.
-type health string
-
-const (
-	healthy health = "ok"
-	notable health = "note"
-	broken  health = "problem"
-)
-
-// finding is the result of one check.
-type finding struct {
-	Check  string `json:"check"`
-	Status health `json:"status"`
-	Detail string `json:"detail"`
-	Fix    string `json:"fix,omitempty"`
-}
-
-func passed(check, format string, args ...any) finding {
-	return finding{Check: check, Status: healthy, Detail: fmt.Sprintf(format, args...)}
-}
-
-func problem(check, detail, fix string) finding {
-	return finding{Check: check, Status: broken, Detail: detail, Fix: fix}
-}
-
-type doctor struct {
+type doctorCommand struct {
 	selection
 	format format
 	// as and process say whose permissions to check, and for which command.
@@ -41,7 +15,7 @@ type doctor struct {
 }
 
 func newDoctor(g *globals) *cobra.Command {
-	d := &doctor{selection: selection{globals: g}}
+	d := &doctorCommand{selection: selection{globals: g}}
 	cmd := d.command(&cobra.Command{
 		Use: "doctor", Args: cobra.NoArgs,
 		Short: "Check all that aksflow depends on, and say how to fix it",
@@ -61,34 +35,31 @@ managed identity passes only where the operator runs.`,
 	d.addSelectorFlag(cmd)
 	d.format.addFlag(cmd)
 	cmd.Flags().StringVar(&d.as, "as", "", "check the permissions of this `user`, such as system:serviceaccount:NAMESPACE:NAME")
-	cmd.Flags().StringVar(&d.process, "process", processRun, "check the permissions that this `command` needs: run, starter or worker")
+	cmd.Flags().StringVar(&d.process, "process", "run", "check the permissions that this `command` needs: run, starter or worker")
 	return cmd
 }
 
-func (d *doctor) run(cmd *cobra.Command, _ []string) error {
-	if !slices.Contains([]string{processRun, processStarter, processWorker}, d.process) {
-		return fmt.Errorf("--process %q is not run, starter or worker", d.process)
+func (d *doctorCommand) run(cmd *cobra.Command, _ []string) error {
+	findings, err := doctor.Check(cmd.Context(), doctor.Options{
+		KubeConfig: d.kubeConfig, Connect: d.fleet, Temporal: d.temporal(), Selection: d.chosen(), As: d.as, Process: d.process,
+	})
+	if err != nil {
+		return err
 	}
-	ctx, p := cmd.Context(), newPrinter(cmd.OutOrStdout())
-	checks := []func(context.Context) []finding{d.checkKubernetes, d.checkTemporal}
-	findings := slices.Concat(inParallel(checks, func(check func(context.Context) []finding) []finding { return check(ctx) })...)
-	findings = append(findings, d.checkStarter(ctx)...)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
+	p := newPrinter(cmd.OutOrStdout())
 	if d.format == forPeople {
 		p.findings(findings)
 	} else if err := encode(p.out, d.format, listOf(findings)); err != nil {
 		return err
 	}
-	if n := countFunc(findings, func(f finding) bool { return f.Status == broken }); n > 0 {
-		return &exit{exitError, "found " + count(n, "problem")}
+	if n := countFunc(findings, func(f doctor.Finding) bool { return f.Status == doctor.Broken }); n > 0 {
+		return &exit{exitError, "found " + text.Count(n, "problem")}
 	}
 	return nil
 }
 
-func (p *printer) findings(findings []finding) {
-	marks := map[health]painted{healthy: {"✓", green}, notable: {"!", yellow}, broken: {"✗", red}}
+func (p *printer) findings(findings []doctor.Finding) {
+	marks := map[doctor.Health]painted{doctor.Healthy: {"✓", green}, doctor.Notable: {"!", yellow}, doctor.Broken: {"✗", red}}
 	for _, f := range findings {
 		p.line("%s %s: %s", marks[f.Status], painted{f.Check, bold}, f.Detail)
 		if f.Fix != "" {

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"sync"
 
 	"github.com/spf13/pflag"
 	"go.temporal.io/sdk/client"
@@ -19,15 +18,13 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/policy"
-	"github.com/aksflow/aksflow/internal/survey"
 )
 
 // globals are the flags that say where Kubernetes, Temporal and Azure are.
 type globals struct {
-	// warnOfLabels keeps a watch from saying the same at every look.
-	warnOfLabels sync.Once
-
 	kubeconfig, context, namespace string
 	temporalUI                     string
 	azure                          azure.Options
@@ -65,9 +62,9 @@ func (g *globals) kubeConfig() (*rest.Config, error) {
 	return config, nil
 }
 
-// surveyor connects to Kubernetes and Azure. With nil defaults it plans with
+// reader connects to Kubernetes and Azure. With nil defaults it plans with
 // those of each cluster's last run.
-func (g *globals) surveyor(defaults policy.Defaults) (*survey.Surveyor, error) {
+func (g *globals) reader(defaults policy.Defaults) (*inputs.Reader, error) {
 	config, err := g.kubeConfig()
 	if err != nil {
 		return nil, err
@@ -81,7 +78,20 @@ func (g *globals) surveyor(defaults policy.Defaults) (*survey.Surveyor, error) {
 			return nil, fmt.Errorf("--azure-ca-file: %w", err)
 		}
 	}
-	return survey.New(config, options, defaults)
+	return inputs.New(config, options, defaults)
+}
+
+// fleet connects as the person who runs the command. It makes no request.
+func (g *globals) fleet() (*fleet.Fleet, error) {
+	reader, err := g.reader(nil)
+	if err != nil {
+		return nil, err
+	}
+	return &fleet.Fleet{Reader: reader, Temporal: g.temporal(), Warn: func(warning string) { newPrinter(os.Stderr).line("%s", warning) }}, nil
+}
+
+func (g *globals) temporal() fleet.Temporal {
+	return fleet.Temporal{Options: g.temporalOptions, WebUI: g.temporalUI}
 }
 
 func clientTrusting(file string) (*http.Client, error) {

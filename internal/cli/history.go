@@ -2,19 +2,14 @@ package cli
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.temporal.io/api/workflowservice/v1"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 type historyCommand struct {
@@ -44,16 +39,19 @@ func (h *historyCommand) run(cmd *cobra.Command, name string) error {
 		return fmt.Errorf("--limit %d is not above zero", h.limit)
 	}
 	ctx, p := cmd.Context(), newPrinter(cmd.OutOrStdout())
-	id, err := h.workflowID(ctx, name)
+	if err := h.connect(); err != nil {
+		return err
+	}
+	id, err := h.WorkflowID(ctx, h.scope(), name)
 	if err != nil {
 		return err
 	}
-	temporal, err := h.dialTemporal(ctx)
+	temporal, err := h.Temporal.Dial(ctx)
 	if err != nil {
 		return err
 	}
 	defer temporal.Close()
-	runs, err := temporal.newest(ctx, id, h.limit)
+	runs, err := temporal.Newest(ctx, id, h.limit)
 	switch {
 	case err != nil:
 		return fmt.Errorf("reading the runs from Temporal: %w", err)
@@ -71,66 +69,7 @@ func (h *historyCommand) run(cmd *cobra.Command, name string) error {
 	return nil
 }
 
-func (h *historyCommand) workflowID(ctx context.Context, name string) (string, error) {
-	config, err := h.find(ctx, name)
-	if err == nil {
-		return workflows.ID(config.Namespace, config.Name), nil
-	}
-	if !errors.Is(err, errNoSuchCluster) {
-		return "", err
-	}
-	// Runs outlive their config. Only valid names go on, since the ID becomes part of a query.
-	namespace, name, _ := strings.Cut(name, "/")
-	if content.IsDNS1123Label(namespace) != nil || content.IsDNS1123Subdomain(name) != nil {
-		return "", fmt.Errorf("%w. Name a deleted config as namespace/name", err)
-	}
-	return workflows.ID(namespace, name), nil
-}
-
-// newest returns up to limit runs of a workflow, the newest first.
-func (r *runReader) newest(ctx context.Context, workflowID string, limit int) ([]*runReport, error) {
-	ids, err := r.runIDs(ctx, workflowID, limit)
-	if err != nil {
-		return nil, err
-	}
-	type result struct {
-		run *runReport
-		err error
-	}
-	var runs []*runReport
-	for _, result := range inParallel(ids, func(id string) (out result) {
-		out.run, out.err = r.read(ctx, workflowID, id)
-		return out
-	}) {
-		if result.err == nil {
-			runs = append(runs, result.run)
-		} else if !isForgotten(result.err) { // It expired after it was listed.
-			return nil, result.err
-		}
-	}
-	slices.SortStableFunc(runs, func(a, b *runReport) int { return b.Started.Compare(a.Started) })
-	return runs, nil
-}
-
-func (r *runReader) runIDs(ctx context.Context, workflowID string, limit int) (ids []string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
-	defer cancel()
-	request := &workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowId = '" + workflowID + "'", PageSize: int32(min(limit, 100))}
-	for {
-		page, err := r.ListWorkflow(ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		for _, info := range page.GetExecutions() {
-			ids = append(ids, info.GetExecution().GetRunId())
-		}
-		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 || len(ids) >= limit {
-			return ids[:min(len(ids), limit)], nil
-		}
-	}
-}
-
-func (p *printer) run(run *runReport) {
+func (p *printer) run(run *fleet.Run) {
 	took, trigger := "after", cmp.Or(run.Trigger, "started by hand")
 	if run.Ended.IsZero() {
 		took = "for"

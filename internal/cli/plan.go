@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/specfile"
+	"github.com/aksflow/aksflow/internal/fleet"
 )
 
 type planCommand struct {
@@ -47,19 +43,13 @@ The exit code is 3 if a run would fail, and 1 if a plan could not be made.`,
 	return cmd
 }
 
-// subject is a config to plan, and the entry of a file that replaces its spec, if any.
-type subject struct {
-	config *api.AKSClusterConfig
-	entry  *specfile.Entry
-}
-
 func (c *planCommand) run(cmd *cobra.Command, args []string) error {
 	ctx, p := cmd.Context(), newPrinter(cmd.OutOrStdout())
 	subjects, err := c.subjects(cmd, args)
 	if err != nil {
 		return err
 	}
-	previews := inParallel(subjects, func(s subject) preview { return c.preview(ctx, s) })
+	previews := fleet.InParallel(subjects, func(s fleet.Subject) fleet.Preview { return c.Preview(ctx, s) })
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -75,71 +65,39 @@ func (c *planCommand) run(cmd *cobra.Command, args []string) error {
 	switch {
 	case err != nil:
 		return err
-	case slices.ContainsFunc(previews, func(v preview) bool { return v.Error != "" }):
+	case slices.ContainsFunc(previews, func(v fleet.Preview) bool { return v.Error != "" }):
 		return &exit{code: exitError}
-	case slices.ContainsFunc(previews, func(v preview) bool { return v.Failure != "" }):
+	case slices.ContainsFunc(previews, func(v fleet.Preview) bool { return v.Failure != "" }):
 		return &exit{code: exitFailed}
-	case c.exitCode && slices.ContainsFunc(previews, func(v preview) bool { return len(v.Steps) > 0 }):
+	case c.exitCode && slices.ContainsFunc(previews, func(v fleet.Preview) bool { return len(v.Steps) > 0 }):
 		return &exit{code: exitChanges}
 	}
 	return nil
 }
 
-func (c *planCommand) subjects(cmd *cobra.Command, args []string) ([]subject, error) {
+func (c *planCommand) subjects(cmd *cobra.Command, args []string) ([]fleet.Subject, error) {
 	ways := []bool{len(args) == 1, len(c.files) > 0, c.all || c.selector != ""}
 	if countFunc(ways, func(used bool) bool { return used }) != 1 {
 		return nil, errors.New("say what to plan in one way: a cluster's name, --filename, or --selector or --all")
 	}
 	if len(args) == 1 {
 		config, err := c.find(cmd.Context(), args[0])
-		return []subject{{config: config}}, err
+		return []fleet.Subject{{Config: config}}, err
 	}
 	if len(c.files) > 0 {
-		return c.subjectsOfFiles(cmd)
+		entries, err := c.files.read(cmd)
+		if err == nil {
+			err = c.connect()
+		}
+		if err != nil {
+			return nil, err
+		}
+		return c.SubjectsOf(cmd.Context(), c.scope(), entries)
 	}
 	all, err := c.list(cmd.Context())
-	subjects := make([]subject, len(all))
+	subjects := make([]fleet.Subject, len(all))
 	for i, config := range all {
-		subjects[i].config = config
+		subjects[i].Config = config
 	}
 	return subjects, err
-}
-
-func (c *planCommand) subjectsOfFiles(cmd *cobra.Command) ([]subject, error) {
-	entries, err := c.files.read(cmd)
-	if err != nil {
-		return nil, err
-	}
-	live, err := c.list(cmd.Context())
-	if err != nil {
-		return nil, err
-	}
-	subjects := make([]subject, len(entries))
-	for i, entry := range entries {
-		if c.scope() != "" && entry.Namespace != "" && entry.Namespace != c.scope() {
-			return nil, fmt.Errorf("%s: the config is in namespace %s, but --namespace is %s", entry.Place, entry.Namespace, c.scope())
-		}
-		config, err := only(live, cmp.Or(entry.Name, entry.Spec.ClusterName), func(config *api.AKSClusterConfig) bool { return describes(&entry, config) })
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", entry.Place, err)
-		}
-		if config == nil {
-			credentials, _, _ := strings.Cut(entry.Spec.AzureCredentialSecret, ":")
-			config = &api.AKSClusterConfig{}
-			config.Namespace, config.Name = cmp.Or(entry.Namespace, c.scope(), credentials), cmp.Or(entry.Name, entry.Spec.ClusterName)
-		}
-		subjects[i] = subject{config: config, entry: &entry}
-	}
-	return subjects, nil
-}
-
-// describes reports whether an entry of a file is about a live config.
-func describes(entry *specfile.Entry, config *api.AKSClusterConfig) bool {
-	if entry.Namespace != "" && entry.Namespace != config.Namespace {
-		return false
-	}
-	if entry.Name != "" {
-		return entry.Name == config.Name
-	}
-	return strings.EqualFold(entry.Spec.ClusterName, config.Spec.ClusterName) && strings.EqualFold(entry.Spec.ResourceGroup, config.Spec.ResourceGroup)
 }

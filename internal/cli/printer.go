@@ -111,11 +111,3 @@ func (p *printer) table(rows [][]painted) {
 		fmt.Fprintln(p.out, strings.TrimRight(b.String(), " "))
 	}
 }
-
-// count returns "1 step" or "2 steps".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

@@ -9,13 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"go.temporal.io/sdk/client"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/operator"
 	"github.com/aksflow/aksflow/internal/policy"
-	"github.com/aksflow/aksflow/internal/survey"
-	"github.com/aksflow/aksflow/starter"
 	"github.com/aksflow/aksflow/worker"
 )
 
@@ -64,70 +61,33 @@ func (p *process) defaults() (policy.Defaults, error) {
 	return defaults, nil
 }
 
-// connect checks the default policies, and returns the connections to Kubernetes and Azure. It makes no request.
-func (p *process) connect() (*survey.Surveyor, error) {
+// operate checks the flags, and hands them to one of the operator's ways to run.
+func (p *process) operate(ctx context.Context, run func(context.Context, operator.Options) error) error {
+	if p.withWorker && p.stepTimeout <= 0 {
+		return fmt.Errorf("--step-timeout %s is not above zero", p.stepTimeout)
+	}
 	defaults, err := p.defaults()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return p.surveyor(defaults)
-}
-
-// newGroup returns a group for the process's parts, in which --listen is served already.
-func (p *process) newGroup(ctx context.Context) (*errgroup.Group, context.Context) {
-	group, ctx := errgroup.WithContext(ctx)
-	if p.listen != "" {
-		group.Go(func() error { return serveMetrics(ctx, p.listen) })
+	o := operator.Options{
+		Starter: p.withStarter, Worker: p.withWorker, LibraryLog: p.libraryLog,
+		Namespace: p.namespace, Listen: p.listen, LeaseNamespace: p.leaseNamespace, StepTimeout: p.stepTimeout,
 	}
-	return group, ctx
+	if o.Inputs, err = p.reader(defaults); err != nil {
+		return err
+	}
+	if o.Kubernetes, err = p.kubeConfig(); err != nil {
+		return err
+	}
+	return run(ctx, o)
 }
 
 // run connects to Temporal as the environment says, and operates until ctx ends.
 func (p *process) run(ctx context.Context) error {
-	options, err := p.temporalOptions()
+	temporal, err := p.temporalOptions()
 	if err != nil {
 		return err
 	}
-	return p.runWith(ctx, options)
-}
-
-func (p *process) runWith(ctx context.Context, options client.Options) error {
-	if p.withWorker && p.stepTimeout <= 0 {
-		return fmt.Errorf("--step-timeout %s is not above zero", p.stepTimeout)
-	}
-	surveyor, err := p.connect()
-	if err != nil {
-		return err
-	}
-	kubernetes, err := p.kubeConfig()
-	if err != nil {
-		return err
-	}
-	if p.listen != "" {
-		if options.MetricsHandler, err = temporalMetrics(); err != nil {
-			return err
-		}
-	}
-	// The messages are small, and gzip would cost both ends more than it saves.
-	options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
-	// Lazy, because the starter must keep the 10-second rule while Temporal is down.
-	temporal, err := client.NewLazyClient(options)
-	if err != nil {
-		return fmt.Errorf("setting up the Temporal client: %w", err)
-	}
-	defer temporal.Close()
-
-	group, ctx := p.newGroup(ctx)
-	if p.withStarter {
-		group.Go(func() error {
-			return starter.Run(ctx, starter.Options{Kubernetes: kubernetes, Temporal: temporal, Namespace: p.namespace, LeaseNamespace: p.leaseNamespace})
-		})
-	}
-	if p.withWorker {
-		group.Go(func() error {
-			worker.Run(ctx, worker.Options{Temporal: temporal, Surveyor: surveyor, StepTimeout: p.stepTimeout})
-			return nil
-		})
-	}
-	return group.Wait()
+	return p.operate(ctx, func(ctx context.Context, o operator.Options) error { return operator.Run(ctx, o, temporal) })
 }

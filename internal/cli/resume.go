@@ -3,12 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/fleet"
 )
 
 func newResume(g *globals) *cobra.Command {
@@ -27,33 +26,12 @@ func newResume(g *globals) *cobra.Command {
 	})
 }
 
-func (c *control) resume(ctx context.Context, p *printer, object *api.AKSClusterConfig) error {
-	_, own := object.Annotations[api.AnnotationPaused]
-	config, err := c.Open(ctx, object)
-	if err != nil && plan.AsFailure(err) == nil {
-		return fmt.Errorf("%s: %w", titleOf(object), err)
+func (c *control) resume(ctx context.Context, p *printer, config *api.AKSClusterConfig) error {
+	wasPaused, err := c.Resume(ctx, config)
+	if err == nil && wasPaused {
+		p.line("%s is resumed.", fleet.TitleOf(config))
+	} else if err == nil {
+		p.line("%s was not paused.", fleet.TitleOf(config))
 	}
-	var inRancher bool
-	if err == nil {
-		delete(config.Annotations, api.AnnotationPaused)
-		inRancher = paused(config)
-	}
-	if !own && !inRancher {
-		p.line("%s was not paused.", titleOf(object))
-		return nil
-	}
-	var value *string
-	if inRancher {
-		found, err := c.Rancher.RemoveAnnotation(ctx, object, api.AnnotationPaused)
-		if err != nil {
-			return fmt.Errorf("%s is paused by the annotation %s on its cluster in Rancher, which could not be removed: %w", titleOf(object), api.AnnotationPaused, err)
-		} else if !found {
-			value = new("false") // That cluster is gone, so its pause can only be overruled.
-		}
-	}
-	if err := c.annotate(ctx, object, api.AnnotationPaused, value); err != nil {
-		return err
-	}
-	p.line("%s is resumed.", titleOf(object))
-	return nil
+	return err
 }

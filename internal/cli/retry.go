@@ -3,13 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/fleet"
 )
 
 func newRetry(g *globals) *cobra.Command {
@@ -33,13 +31,10 @@ out, and it sends again what Azure shows as failed.`,
 }
 
 func (c *control) retry(ctx context.Context, p *printer, config *api.AKSClusterConfig) error {
-	if _, err := configs.Open(config); err != nil {
-		return fmt.Errorf("%s: %w", titleOf(config), err) // No run would start.
-	}
-	if err := c.annotate(ctx, config, api.AnnotationRetry, new(time.Now().UTC().Format(time.RFC3339Nano))); err != nil {
+	if err := c.Retry(ctx, config); err != nil {
 		return err
 	}
-	p.line("%s will be tried again.", titleOf(config))
+	p.line("%s will be tried again.", fleet.TitleOf(config))
 	p.remindOfPause(config)
 	return nil
 }

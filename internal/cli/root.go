@@ -8,13 +8,15 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 // The groups of the help page.
 const (
 	groupClusters  = "clusters"
 	groupProcesses = "processes"
-	groupTrial     = "trial"
+	groupSandbox   = "trial"
 )
 
 // Main runs a command line and returns its exit code.
@@ -49,7 +51,7 @@ func NewRoot() *cobra.Command {
 	root.AddGroup(
 		&cobra.Group{ID: groupClusters, Title: "Look after clusters:"},
 		&cobra.Group{ID: groupProcesses, Title: "Run the operator:"},
-		&cobra.Group{ID: groupTrial, Title: "Try it without Azure:"},
+		&cobra.Group{ID: groupSandbox, Title: "Try it without Azure:"},
 	)
 	root.AddCommand(
 		newStatus(g), newWait(g), newPlan(g), newValidate(), newRetry(g), newPause(g), newResume(g),
@@ -75,7 +77,7 @@ func withLongFlags(args []string) []string {
 func takes(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) != len(names) {
-			return fmt.Errorf("%s takes %s, and got %s", cmd.CommandPath(), strings.Join(names, " and "), count(len(args), "argument"))
+			return fmt.Errorf("%s takes %s, and got %s", cmd.CommandPath(), strings.Join(names, " and "), text.Count(len(args), "argument"))
 		}
 		return nil
 	}

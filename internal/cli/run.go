@@ -1,7 +1,11 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/internal/operator"
 )
 
 func newRun(g *globals) *cobra.Command {
@@ -22,9 +26,11 @@ func newRun(g *globals) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch {
 			case observing:
-				return p.observe(cmd.Context())
+				return p.operate(cmd.Context(), operator.Observe)
 			case local != "":
-				return p.runWithLocalTemporal(cmd.Context(), local)
+				return p.operate(cmd.Context(), func(ctx context.Context, o operator.Options) error {
+					return operator.RunWithLocalTemporal(ctx, o, local)
+				})
 			}
 			return p.run(cmd.Context())
 		},

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 // screen draws each frame over the last on a terminal.
@@ -30,7 +32,7 @@ func (s *screen) draw(frame func(*printer), done, total int, noun string) {
 		const width = 30
 		filled := width * done / total
 		bar := s.paint(strings.Repeat("█", filled), green) + s.paint(strings.Repeat("░", width-filled), faint)
-		lines = append(lines, "\n", fmt.Sprintf("%s %d of %s\n", bar, done, count(total, noun)))
+		lines = append(lines, "\n", fmt.Sprintf("%s %d of %s\n", bar, done, text.Count(total, noun)))
 	}
 	fmt.Fprint(s.out, s.rewind()+noWrap+strings.Join(lines, "")+wrap)
 	s.drawn = len(lines)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/workflows"
 )
@@ -58,13 +60,13 @@ func (s *statusCommand) showCluster(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	f := &follower{selection: &s.selection, config: config, withSteps: true}
-	defer f.close()
+	f := s.Follower(config, true)
+	defer f.Close()
 	if s.watch {
 		last, err := s.watchCluster(ctx, f, p)
-		return f.conclude(newPrinter(cmd.ErrOrStderr()), last, err)
+		return conclude(newPrinter(cmd.ErrOrStderr()), config, last, err)
 	}
-	status, err := f.look(ctx, config)
+	status, err := f.Look(ctx, config)
 	if err != nil {
 		status.Note = "This may be out of date: " + err.Error()
 	}
@@ -75,11 +77,11 @@ func (s *statusCommand) showCluster(cmd *cobra.Command, name string) error {
 	return nil
 }
 
-func (s *statusCommand) watchCluster(ctx context.Context, f *follower, p *printer) (*clusterStatus, error) {
+func (s *statusCommand) watchCluster(ctx context.Context, f *fleet.Follower, p *printer) (*fleet.Status, error) {
 	switch {
 	case s.format != forPeople:
-		var shown clusterStatus
-		return f.follow(ctx, func(status *clusterStatus) error {
+		var shown fleet.Status
+		return f.Follow(ctx, func(status *fleet.Status) error {
 			if reflect.DeepEqual(*status, shown) {
 				return nil
 			}
@@ -87,9 +89,9 @@ func (s *statusCommand) watchCluster(ctx context.Context, f *follower, p *printe
 			return encodeNext(p.out, s.format, status)
 		})
 	case p.terminal == nil:
-		return f.follow(ctx, (&journal{printer: p}).see)
+		return f.Follow(ctx, (&progressLines{printer: p}).see)
 	}
-	return f.follow(ctx, (&livePage{screen: screen{printer: p}}).see)
+	return f.Follow(ctx, (&livePage{screen: screen{printer: p}}).see)
 }
 
 // livePage redraws a cluster's page on a terminal.
@@ -98,13 +100,13 @@ type livePage struct {
 	link string
 }
 
-func (l *livePage) see(status *clusterStatus) error {
-	if status.ended() {
+func (l *livePage) see(status *fleet.Status) error {
+	if status.Ended() {
 		l.erase()
 		l.cluster(status)
 		return nil
 	}
-	page, run := *status, runReport{}
+	page, run := *status, fleet.Run{}
 	if status.Run != nil {
 		// The link stays above the page, whose edge would cut it.
 		if run = *status.Run; run.URL != l.link {
@@ -113,20 +115,20 @@ func (l *livePage) see(status *clusterStatus) error {
 		}
 		l.link, run.URL, page.Run = run.URL, "", &run
 	}
-	done := countFunc(run.Steps, func(s step) bool { return s.State == workflows.StepDone })
+	done := countFunc(run.Steps, func(s fleet.Step) bool { return s.State == workflows.StepDone })
 	l.draw(func(p *printer) { p.cluster(&page) }, done, len(run.Steps), "step")
 	return nil
 }
 
 // cluster prints one cluster's page.
-func (p *printer) cluster(s *clusterStatus) {
+func (p *printer) cluster(s *fleet.Status) {
 	p.line("Cluster:        %s", painted{s.ClusterName, bold})
 	p.line("Config:         %s/%s", s.Namespace, s.Name)
-	p.line("Phase:          %s", s.phase())
+	p.line("Phase:          %s", phaseOf(s))
 	if s.Since.IsZero() {
-		p.line("State:          %s", s.state())
+		p.line("State:          %s", paintState(s))
 	} else {
-		p.line("State:          %s for %s", s.state(), elapsed(s.Since, time.Time{}))
+		p.line("State:          %s for %s", paintState(s), elapsed(s.Since, time.Time{}))
 	}
 	field := func(label, value string) {
 		if value != "" {
@@ -175,4 +177,27 @@ func (p *printer) policies(inForce []policy.Choice) {
 			label = ""
 		}
 	}
+}
+
+func paintOutcome(outcome api.Outcome) painted {
+	colors := map[api.Outcome]color{api.OutcomeSettled: green, api.OutcomeRunning: cyan, api.OutcomeWaiting: yellow, fleet.Queued: yellow}
+	if outcome.Failed() {
+		return painted{string(outcome), red}
+	}
+	return painted{string(outcome), colors[outcome]}
+}
+
+func paintState(s *fleet.Status) painted {
+	state := paintOutcome(s.State)
+	if s.Paused {
+		state.text += ",paused"
+	}
+	return state
+}
+
+func phaseOf(s *fleet.Status) string {
+	if s.Deleting {
+		return "deleting"
+	}
+	return cmp.Or(string(s.Phase), "new")
 }

@@ -12,51 +12,52 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
-// fleetInterval is longer than followInterval, since each look lists every config.
+// fleetInterval is longer than fleet.FollowInterval, since each look lists every config.
 const fleetInterval = 2 * time.Second
 
 func (s *statusCommand) showFleet(cmd *cobra.Command) error {
 	p := newPrinter(cmd.OutOrStdout())
-	fleet, err := s.readFleet(cmd.Context())
+	all, err := s.readFleet(cmd.Context())
 	switch {
 	case err != nil:
 		return err
 	case s.watch:
 		return s.watchFleet(cmd, p)
 	case s.format != forPeople:
-		return encode(p.out, s.format, listOf(fleet))
-	case len(fleet) == 0:
+		return encode(p.out, s.format, listOf(all))
+	case len(all) == 0:
 		s.sayNone(cmd)
 	default:
-		p.fleet(fleet, s.showsNamespaces(fleet), true)
+		p.fleet(all, s.showsNamespaces(all), true)
 	}
 	return nil
 }
 
-func (s *statusCommand) readFleet(ctx context.Context) ([]clusterStatus, error) {
-	all, err := s.list(ctx)
-	fleet := make([]clusterStatus, len(all))
-	for i, object := range all {
-		fleet[i] = statusOf(object)
+func (s *statusCommand) readFleet(ctx context.Context) ([]fleet.Status, error) {
+	chosen, err := s.list(ctx)
+	all := make([]fleet.Status, len(chosen))
+	for i, object := range chosen {
+		all[i] = fleet.StatusOf(object)
 	}
-	return fleet, err
+	return all, err
 }
 
 // showsNamespaces spares the column where Rancher keeps every config in one namespace.
-func (s *statusCommand) showsNamespaces(fleet []clusterStatus) bool {
-	return s.allNamespaces || slices.ContainsFunc(fleet, func(c clusterStatus) bool { return c.Namespace != fleet[0].Namespace })
+func (s *statusCommand) showsNamespaces(all []fleet.Status) bool {
+	return s.allNamespaces || slices.ContainsFunc(all, func(c fleet.Status) bool { return c.Namespace != all[0].Namespace })
 }
 
 func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {
 	live := &screen{printer: p}
-	shown := map[clusterName]clusterStatus{}
+	shown := map[fleet.Names]fleet.Status{}
 	var outage bool
 	return wait.PollUntilContextCancel(cmd.Context(), fleetInterval, true, func(ctx context.Context) (bool, error) {
-		fleet, err := s.readFleet(ctx)
-		if ctx.Err() != nil || isDenied(err) {
+		all, err := s.readFleet(ctx)
+		if ctx.Err() != nil || fleet.IsDenied(err) {
 			return false, cmp.Or(ctx.Err(), err)
 		}
 		if err != nil && !outage {
@@ -67,17 +68,17 @@ func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {
 			return false, nil
 		}
 		if p.terminal != nil && s.format == forPeople {
-			s.drawFleet(live, fleet)
+			s.drawFleet(live, all)
 			return false, nil
 		}
-		return false, s.printChanges(p, fleet, shown)
+		return false, s.printChanges(p, all, shown)
 	})
 }
 
 // drawFleet puts first what needs a look, since a fleet does not fit on a screen.
-func (s *statusCommand) drawFleet(live *screen, fleet []clusterStatus) {
+func (s *statusCommand) drawFleet(live *screen, all []fleet.Status) {
 	const failed, busy, settled = 0, 1, 2
-	urgency := func(c clusterStatus) int {
+	urgency := func(c fleet.Status) int {
 		switch {
 		case c.State.Failed():
 			return failed
@@ -86,23 +87,23 @@ func (s *statusCommand) drawFleet(live *screen, fleet []clusterStatus) {
 		}
 		return busy
 	}
-	slices.SortStableFunc(fleet, func(a, b clusterStatus) int { return urgency(a) - urgency(b) })
-	done := countFunc(fleet, func(c clusterStatus) bool { return urgency(c) == settled })
-	live.draw(func(p *printer) { p.fleet(fleet, s.showsNamespaces(fleet), true) }, done, len(fleet), "cluster")
+	slices.SortStableFunc(all, func(a, b fleet.Status) int { return urgency(a) - urgency(b) })
+	done := countFunc(all, func(c fleet.Status) bool { return urgency(c) == settled })
+	live.draw(func(p *printer) { p.fleet(all, s.showsNamespaces(all), true) }, done, len(all), "cluster")
 }
 
 // printChanges prints the clusters that differ from what was last shown, as kubectl get --watch does.
-func (s *statusCommand) printChanges(p *printer, fleet []clusterStatus, shown map[clusterName]clusterStatus) error {
+func (s *statusCommand) printChanges(p *printer, all []fleet.Status, shown map[fleet.Names]fleet.Status) error {
 	first := len(shown) == 0
-	var changed []clusterStatus
-	for _, c := range fleet {
-		if !reflect.DeepEqual(c, shown[c.clusterName]) {
-			changed, shown[c.clusterName] = append(changed, c), c
+	var changed []fleet.Status
+	for _, c := range all {
+		if !reflect.DeepEqual(c, shown[c.Names]) {
+			changed, shown[c.Names] = append(changed, c), c
 		}
 	}
 	if s.format == forPeople {
 		if changed != nil {
-			p.fleet(changed, s.showsNamespaces(fleet), first)
+			p.fleet(changed, s.showsNamespaces(all), first)
 		}
 		return nil
 	}
@@ -115,7 +116,7 @@ func (s *statusCommand) printChanges(p *printer, fleet []clusterStatus, shown ma
 }
 
 // fleet prints a row for each cluster.
-func (p *printer) fleet(fleet []clusterStatus, namespaces, header bool) {
+func (p *printer) fleet(all []fleet.Status, namespaces, header bool) {
 	var rows [][]painted
 	if header {
 		var row []painted
@@ -124,7 +125,7 @@ func (p *printer) fleet(fleet []clusterStatus, namespaces, header bool) {
 		}
 		rows = append(rows, row)
 	}
-	for _, s := range fleet {
+	for _, s := range all {
 		since, drift := "-", "-"
 		if !s.Since.IsZero() {
 			since = elapsed(s.Since, time.Time{})
@@ -133,7 +134,7 @@ func (p *printer) fleet(fleet []clusterStatus, namespaces, header bool) {
 			drift = "yes"
 		}
 		rows = append(rows, []painted{
-			unpainted(s.Namespace), unpainted(s.Name), unpainted(cmp.Or(s.ClusterName, "-")), unpainted(s.phase()), s.state(), unpainted(since),
+			unpainted(s.Namespace), unpainted(s.Name), unpainted(cmp.Or(s.ClusterName, "-")), unpainted(phaseOf(&s)), paintState(&s), unpainted(since),
 			unpainted(drift), unpainted(cmp.Or(strings.Join(s.ForeignPools, ","), "-")),
 			// The row has named the cluster already.
 			unpainted(cmp.Or(strings.TrimPrefix(s.Message, plan.Waiting(s.Name)), s.Failure)),

@@ -8,53 +8,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/workflows"
 )
 
-// stepHeld is the state of a step that a pause, an approval or a window keeps back.
-const stepHeld workflows.StepState = "held"
-
-// step is one step of a plan or a run, as every command prints it.
-type step struct {
-	Kind    plan.Kind           `json:"kind"`
-	Action  string              `json:"action"`
-	Risk    api.Risk            `json:"risk"`
-	Changes []plan.Change       `json:"changes,omitempty"`
-	State   workflows.StepState `json:"state"`
-	Cause   string              `json:"cause,omitempty"`
-	Started time.Time           `json:"started,omitzero"`
-	Ended   time.Time           `json:"ended,omitzero"`
-}
-
-func plannedSteps(planned []plan.Step, state workflows.StepState) []step {
-	steps := make([]step, len(planned))
-	for i, s := range planned {
-		steps[i] = step{Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: state}
-	}
-	return steps
-}
-
-func stepsOfRun(progress *workflows.Progress) []step {
-	steps := []step{}
-	for _, s := range progress.Steps {
-		steps = append(steps, step{
-			Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: s.State, Cause: s.Cause, Started: s.Started, Ended: s.Ended,
-		})
-	}
-	if progress.Hold != nil {
-		steps = append(steps, plannedSteps(progress.Hold.Steps, stepHeld)...)
-	}
-	return steps
-}
-
 var (
 	riskColors = map[api.Risk]color{api.RiskHarmless: faint, api.RiskRolls: yellow, api.RiskDeletes: red}
-	stepColors = map[workflows.StepState]color{workflows.StepRunning: cyan, workflows.StepDone: green, workflows.StepFailed: red, stepHeld: yellow}
+	stepColors = map[workflows.StepState]color{workflows.StepRunning: cyan, workflows.StepDone: green, workflows.StepFailed: red, fleet.StepHeld: yellow}
 )
 
 // checklist prints steps with their old and new values. Marks are for steps that belong to a run.
-func (p *printer) checklist(steps []step, marks bool) {
+func (p *printer) checklist(steps []fleet.Step, marks bool) {
 	digits := len(fmt.Sprint(len(steps)))
 	for i, s := range steps {
 		lead := painted{fmt.Sprintf("%*d.", digits, i+1), stepColors[s.State]}
@@ -62,7 +26,7 @@ func (p *printer) checklist(steps []step, marks bool) {
 		if marks {
 			lead.text, indent = s.State.Mark()+" "+lead.text, indent+"  "
 		}
-		p.line("  %s %s (%s%s)", lead, s.title(), painted{string(s.Risk), riskColors[s.Risk]}, s.note())
+		p.line("  %s %s (%s%s)", lead, s.Title(), painted{string(s.Risk), riskColors[s.Risk]}, stepNote(&s))
 		for _, change := range s.Changes {
 			p.line("  %s   %s", indent, change)
 		}
@@ -73,18 +37,7 @@ func (p *printer) checklist(steps []step, marks bool) {
 	}
 }
 
-// title turns the end of "Waiting for cluster [x] to" into a phrase that stands alone.
-func (s *step) title() string {
-	switch s.Kind {
-	case plan.CreateCluster:
-		return "create the cluster"
-	case plan.RemoveCluster:
-		return "delete the cluster"
-	}
-	return s.Action
-}
-
-func (s *step) note() string {
+func stepNote(s *fleet.Step) string {
 	switch s.State {
 	case workflows.StepPending:
 		return ""

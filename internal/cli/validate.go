@@ -8,22 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/policy"
-	"github.com/aksflow/aksflow/internal/specfile"
+	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/text"
 )
-
-// verdict is what validate prints about a spec.
-type verdict struct {
-	Namespace string   `json:"namespace,omitempty"`
-	Name      string   `json:"name,omitempty"`
-	Valid     bool     `json:"valid"`
-	Problems  []string `json:"problems,omitempty"`
-	Notes     []string `json:"notes,omitempty"`
-	Spec      api.Spec `json:"spec"`
-}
 
 func newValidate() *cobra.Command {
 	var input files
@@ -50,9 +37,9 @@ management clusters or a bare aksConfig block.`,
 			// One spec can have many thousands of problems, and a write for each is slow.
 			out := bufio.NewWriter(p.out)
 			p.out = out
-			verdicts := make([]verdict, len(entries))
+			verdicts := make([]fleet.Verdict, len(entries))
 			for i, entry := range entries {
-				if verdicts[i] = judge(entry); output == forPeople {
+				if verdicts[i] = fleet.Validate(entry); output == forPeople {
 					p.verdict(entry.Place, verdicts[i])
 				}
 			}
@@ -61,7 +48,7 @@ management clusters or a bare aksConfig block.`,
 			} else {
 				err = cmp.Or(encodeList(out, output, verdicts), out.Flush())
 			}
-			if err == nil && slices.ContainsFunc(verdicts, func(v verdict) bool { return !v.Valid }) {
+			if err == nil && slices.ContainsFunc(verdicts, func(v fleet.Verdict) bool { return !v.Valid }) {
 				return &exit{code: exitError}
 			}
 			return err
@@ -73,26 +60,17 @@ management clusters or a bare aksConfig block.`,
 	return cmd
 }
 
-func judge(entry specfile.Entry) verdict {
-	problems := plan.Validate(cmp.Or(entry.Name, entry.Spec.ClusterName), entry.Spec)
-	pol, err := policy.Sources{Config: entry.Annotations, Rancher: entry.RancherAnnotations}.Policy()
-	if err != nil {
-		problems = append(problems, err.Error())
-	}
-	return verdict{Namespace: entry.Namespace, Name: entry.Name, Valid: len(problems) == 0, Problems: problems, Notes: pol.Ignored, Spec: plan.Normalize(entry.Spec)}
-}
-
-func (p *printer) verdict(place string, v verdict) {
+func (p *printer) verdict(place string, v fleet.Verdict) {
 	defer func() {
 		for _, note := range v.Notes {
 			p.line("  Note: by default, %s", note)
 		}
 	}()
 	if v.Valid {
-		p.line("%s: %s is %s.", place, title(v.Spec.ClusterName, v.Name), painted{"valid", green})
+		p.line("%s: %s is %s.", place, fleet.Title(v.Spec.ClusterName, v.Name), painted{"valid", green})
 		return
 	}
-	p.line("%s: %s has %s:", place, title(v.Spec.ClusterName, v.Name), painted{count(len(v.Problems), "problem"), red})
+	p.line("%s: %s has %s:", place, fleet.Title(v.Spec.ClusterName, v.Name), painted{text.Count(len(v.Problems), "problem"), red})
 	for _, problem := range v.Problems {
 		p.line("  - %s", problem)
 	}

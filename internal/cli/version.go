@@ -11,7 +11,8 @@ import (
 // version is set by a release's build, with -ldflags -X.
 var version string
 
-type buildInfo struct {
+// BuildInfo is what version prints.
+type BuildInfo struct {
 	Version   string `json:"version"`
 	Commit    string `json:"commit,omitempty"`
 	GoVersion string `json:"goVersion"`
@@ -37,8 +38,8 @@ func newVersion() *cobra.Command {
 	return cmd
 }
 
-func readBuildInfo() buildInfo {
-	info := buildInfo{Version: version, GoVersion: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+func readBuildInfo() BuildInfo {
+	info := BuildInfo{Version: version, GoVersion: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		info.Version = cmp.Or(info.Version, build.Main.Version)
 		for _, setting := range build.Settings {

@@ -8,6 +8,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/fleet"
 )
 
 func newWait(g *globals) *cobra.Command {
@@ -36,14 +40,29 @@ the update failed, and 4 if the time ran out.`,
 				ctx, cancel = context.WithTimeout(ctx, timeout)
 				defer cancel()
 			}
-			f := &follower{selection: s, config: config}
-			last, err := f.follow(ctx, (&journal{printer: p}).see)
+			last, err := s.Follower(config, false).Follow(ctx, (&progressLines{printer: p}).see)
 			if errors.Is(err, context.DeadlineExceeded) {
-				return &exit{exitTimedOut, fmt.Sprintf("timed out after %s: %s", timeout, cmp.Or(last.Note, last.Message, last.title()+" has not been seen to settle"))}
+				return &exit{exitTimedOut, fmt.Sprintf("timed out after %s: %s", timeout, cmp.Or(last.Note, last.Message, last.Title()+" has not been seen to settle"))}
 			}
-			return f.conclude(p, last, err)
+			return conclude(p, config, last, err)
 		},
 	})
 	cmd.Flags().DurationVar(&timeout, "timeout", 0, "how long to wait, such as 90m; by default without end")
 	return cmd
+}
+
+// conclude turns the end of following a cluster into a command's last line and exit code.
+func conclude(p *printer, config *api.AKSClusterConfig, last *fleet.Status, err error) error {
+	switch {
+	case errors.Is(err, configs.ErrGone) && config.DeletionTimestamp != nil:
+		p.line("The config of %s is gone.", last.Title()) // Its cluster may have been left running.
+		return nil
+	case errors.Is(err, configs.ErrGone):
+		return &exit{exitFailed, "the config of " + last.Title() + " was deleted meanwhile"}
+	case err != nil:
+		return configs.Explain(err)
+	case last.State.Failed():
+		return &exit{code: exitFailed}
+	}
+	return nil
 }

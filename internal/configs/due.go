@@ -4,49 +4,18 @@ import (
 	"context"
 	"time"
 
-	"github.com/aksflow/aksflow/api"
-)
-
-// Due is why a config needs a run.
-type Due int
-
-// The reasons for a run.
-const (
-	NotDue Due = iota
-	// DueChanged is a change to the spec, the annotations or the record, or a deletion.
-	DueChanged
-	DueLost
-	DueSuperseded
-	DueStatusLost
-	DueWindow
-	DueBackOff
-	DueCredential
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Due says why the config needs a run, given that none is open.
-func (s *Store) Due(ctx context.Context, c *Config) (Due, error) {
-	attempt := &c.Record.Attempt
-	switch {
-	case !c.Current():
-		return DueChanged, nil
-	case attempt.Outcome == api.OutcomeRunning:
-		return DueLost, nil
-	case attempt.Outcome == api.OutcomeSuperseded:
-		return DueSuperseded, nil
-	case attempt.Outcome == api.OutcomeSettled && (c.Status.Phase != api.PhaseActive || c.Deleting()):
-		return DueStatusLost, nil
-	case attempt.Outcome != api.OutcomeBlocked && attempt.Outcome != api.OutcomeWaiting:
-		return NotDue, nil
+func (s *Store) Due(ctx context.Context, c *Config) (record.Due, error) {
+	now := record.Present{Fingerprint: c.Fingerprint, Phase: c.Status.Phase, Deleting: c.Deleting(), Time: time.Now()}
+	var err error
+	if c.Current() && record.Waits(&c.Record) {
+		now.SecretVersion, err = s.CredentialVersion(ctx, c.Spec.AzureCredentialSecret)
 	}
-	version, err := s.CredentialVersion(ctx, c.Spec.AzureCredentialSecret)
-	switch {
-	// If only one of two processes may read it, their versions would differ for ever.
-	case version != attempt.SecretVersion && version != "" && attempt.SecretVersion != "":
-		return DueCredential, nil
-	case attempt.NotBefore.IsZero() || time.Now().Before(attempt.NotBefore):
-		return NotDue, err
-	case attempt.Outcome == api.OutcomeWaiting:
-		return DueWindow, nil
+	if due := record.WhyDue(&c.Record, now); due != record.NotDue {
+		return due, nil // Whatever the Secret holds.
 	}
-	return DueBackOff, nil
+	return record.NotDue, err
 }

@@ -6,13 +6,15 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Inherit takes over the annotations of the config's cluster in Rancher. If they
 // have changed, the config is no longer the one that the last run worked on.
 func (c *Config) Inherit(annotations map[string]string) {
 	if controls := policy.Controls(annotations); !maps.Equal(controls, c.Record.Inherited) {
-		c.Record.Inherited, c.Fingerprint = controls, plan.Fingerprint(c.AKSClusterConfig, controls)
+		record.Inherit(&c.Record, controls)
+		c.Fingerprint = plan.Fingerprint(c.AKSClusterConfig, controls)
 	}
 }
 

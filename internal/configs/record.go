@@ -9,6 +9,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Config is a config together with its record.
@@ -23,17 +24,13 @@ type Config struct {
 	seeding bool
 }
 
-// Restored is the fingerprint of an attempt that came with a record which somebody
-// else wrote. It matches no config, so the spec is compared with Azure again.
-const Restored = "restored"
-
 // Open reads a config's record, or seeds one if it has none. A record that
 // cannot be trusted is a refusal: acting on a guess could delete something.
 func Open(object *api.AKSClusterConfig) (*Config, error) {
 	c := &Config{AKSClusterConfig: object}
 	annotation, ok := object.Annotations[api.AnnotationRecord]
 	if !ok {
-		c.Record, c.Fingerprint = seed(object), plan.Fingerprint(object, nil)
+		c.Record, c.Fingerprint = record.TakeOver(object, plan.Listed(object.Spec), slices.ContainsFunc(object.ManagedFields, isOurs)), plan.Fingerprint(object, nil)
 		return c, nil
 	}
 	const startOver = "Restore it from a backup, or remove it to have the cluster taken over as its spec describes it"
@@ -49,7 +46,7 @@ func Open(object *api.AKSClusterConfig) (*Config, error) {
 	case c.Record.Config != key(object):
 		return nil, plan.Refused("the annotation %s was copied from %s, so nothing is changed. Remove it from this config", api.AnnotationRecord, c.Record.Config)
 	case recordReplaced(object):
-		c.Record.Attempt.Fingerprint, c.Record.Rebuilt = Restored, true
+		record.Distrust(&c.Record)
 	}
 	c.Fingerprint = plan.Fingerprint(object, c.Record.Inherited)
 	return c, nil
@@ -63,36 +60,6 @@ func check(record *api.Record) error {
 		return fmt.Errorf("%q is not a cluster's resource ID", record.Cluster)
 	}
 	return nil
-}
-
-// seed takes over a config from aks-operator, whose phase tells how far it came.
-func seed(object *api.AKSClusterConfig) api.Record {
-	record := api.Record{Version: api.RecordVersion, Config: key(object), Retried: object.Annotations[api.AnnotationRetry]}
-	switch object.Status.Phase {
-	case api.PhaseActive, api.PhaseUpdating:
-		record.Settled = object.Spec.DeepCopy()
-	case api.PhaseCreating:
-		record.Origin = object.Spec.DeepCopy()
-	default:
-		return record
-	}
-	record.Created, record.Owned = !object.Spec.Imported, plan.Listed(object.Spec)
-	record.Rebuilt = slices.ContainsFunc(object.ManagedFields, isOurs)
-	if object.Status.Phase != api.PhaseActive {
-		// aks-operator may have left any of its writes running or failed.
-		risk := api.RiskRolls
-		if object.Status.Phase == api.PhaseCreating {
-			risk = api.RiskHarmless
-		}
-		record.Pending = []api.Pending{{Risk: risk}}
-		for _, pool := range object.Spec.NodePools {
-			if pool.Name != "" {
-				record.Pending = append(record.Pending, api.Pending{Pool: pool.Name, Risk: risk})
-				record.Written = append(record.Written, pool.Name)
-			}
-		}
-	}
-	return record
 }
 
 func key(object *api.AKSClusterConfig) string { return object.Namespace + "/" + object.Name }
@@ -115,20 +82,6 @@ func Released(object *api.AKSClusterConfig) bool {
 func (c *Config) NewAttempt(id, runID string) api.Attempt {
 	spec, controls := plan.Digests(c.AKSClusterConfig, c.Record.Inherited)
 	return api.Attempt{Fingerprint: c.Fingerprint, SpecDigest: spec, ControlDigests: controls, Outcome: api.OutcomeRunning, ID: id, RunID: runID}
-}
-
-// Conclude ends the last attempt. The message is the failure of an outcome that
-// has one, or else what the update waits for.
-func (c *Config) Conclude(outcome api.Outcome, message string, now time.Time) {
-	a := &c.Record.Attempt
-	was := *a
-	a.Outcome, a.Message, a.Failure = outcome, message, ""
-	if outcome.Failed() {
-		a.Message, a.Failure = "", message
-	}
-	if a.Message != was.Message || a.Failure != was.Failure {
-		a.Since = now.UTC().Truncate(time.Second)
-	}
 }
 
 // Stopped is the failure of a run that a person ended, in the given way.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // reserve is the room that a run needs, compressed, beyond what its plan stores:
@@ -30,8 +31,8 @@ func (c *Config) room() int {
 }
 
 // encodeWithin returns a refusal unless the record leaves that much room to spare.
-func (c *Config) encodeWithin(record api.Record, spare int) (string, error) {
-	data, err := json.Marshal(record)
+func (c *Config) encodeWithin(r api.Record, spare int) (string, error) {
+	data, err := json.Marshal(r)
 	var encoded string
 	if err == nil {
 		encoded, err = c.stored.encode(data, c.room()-spare)
@@ -55,7 +56,7 @@ func (c *Config) CheckRoom() error {
 		return nil
 	}
 	settled := c.Record
-	plan.Settle(&settled, c.Spec, "")
+	record.Settle(&settled, c.Spec, api.Names{}, "")
 	settled.Owned = plan.Listed(c.Spec)
 	_, now := c.encodeWithin(c.Record, reserve)
 	_, then := c.encodeWithin(settled, reserve)
@@ -66,10 +67,7 @@ func (c *Config) CheckRoom() error {
 // what a deletion does not need. After that, it removes the largest annotation
 // that is not addressed to aksflow, and returns its name.
 func (c *Config) makeRoom() (removed string, ok bool) {
-	if base := plan.Baseline(&c.Record); base != nil && (base.NodePools != nil || base.Tags != nil) {
-		short := base.DeepCopy()
-		short.NodePools, short.Tags = nil, nil
-		c.Record.Settled, c.Record.Origin, c.Record.Owned, c.Record.Shown = short, nil, api.Names{}, nil
+	if record.ShrinkForDeletion(&c.Record) {
 		return "", true
 	}
 	others := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Annotations)), func(name string) bool { return strings.HasPrefix(name, api.AnnotationPrefix) })

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // NoteShown puts in the record what Rancher shows now, if the spec has just
@@ -15,7 +16,7 @@ import (
 // hold pools that the user never saw, and they would be deleted.
 func (c *Config) NoteShown(ctx context.Context, read func(context.Context, *api.AKSClusterConfig) (*api.Spec, error)) error {
 	if !plan.TakesOverField(&c.Record, c.Spec) {
-		c.Record.Shown = nil
+		record.NoteShown(&c.Record, nil)
 		return nil
 	}
 	if c.Record.Shown != nil {
@@ -27,9 +28,10 @@ func (c *Config) NoteShown(ctx context.Context, read func(context.Context, *api.
 	} else if err != nil {
 		return fmt.Errorf("reading what Rancher showed: %w", err)
 	}
-	c.Record.Shown = &api.Names{}
+	var names api.Names
 	if shown != nil {
-		*c.Record.Shown = plan.Listed(*shown)
+		names = plan.Listed(*shown)
 	}
+	record.NoteShown(&c.Record, &names)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // approve does what aksflow approve would, and lets a run record it.
@@ -202,7 +203,7 @@ func TestAnApprovalCoversItsOwnPlanAndNoOther(t *testing.T) {
 			name: "it cannot authorise the same steps in a later plan",
 			given: func(s *scene) {
 				s.dropWorkWithApproval()
-				plan.Settle(&s.Record, *s.Record.Settled, "")
+				record.Settle(&s.Record, *s.Record.Settled, plan.Listed(*s.Record.Settled), "")
 			},
 			held: []string{"delete work"},
 		},

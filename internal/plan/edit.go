@@ -1,9 +1,9 @@
 package plan
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -98,20 +98,29 @@ type PoolEdit struct {
 
 // Changes lists what the edit would still change in live.
 func (e *PoolEdit) Changes(live *Pool) []Change {
-	d := diff(fixedChanges(e.NodePool, live.NodePool))
-	d.word("mode", live.Mode, e.Mode)
-	d.flag("enableAutoScaling", live.EnableAutoScaling, e.EnableAutoScaling)
-	if e.Autoscales(live) {
-		d.number("minCount", live.MinCount, e.MinCount)
-		d.number("maxCount", live.MaxCount, e.MaxCount)
-	} else {
-		d.number("count", live.Count, e.Count)
+	return poolFields.changed(inPlace, byRolling, byUpgrade, byRotation).changes(e, live)
+}
+
+// Patch returns what the edit changes in a pool that exists.
+func (e *PoolEdit) Patch(live *Pool) Patch {
+	return poolFields.changed(inPlace, byRolling, byUpgrade).patch(e, live)
+}
+
+// NewPoolPatch returns what makes the new pool out of the one that it copies, or out of an empty one.
+func (e *PoolEdit) NewPoolPatch(original *Pool) Patch {
+	from := *original
+	from.OrchestratorVersion = "" // A new pool may have any version.
+	patch := poolFields.patch(e, &from)
+	if e.PodSubnetID != "" {
+		patch = append(patch, patchAt("podSubnetID", encodeIf(true, e.PodSubnetID)))
 	}
-	d.word("maxSurge", live.MaxSurge, e.MaxSurge)
-	d.entries("nodeLabels", live.NodeLabels, e.MergeLabels(live.NodeLabels))
-	d.set("nodeTaints", live.NodeTaints, e.MergeTaints(live.NodeTaints))
-	d.version("orchestratorVersion", live.OrchestratorVersion, e.OrchestratorVersion)
-	return d
+	if e.Spot {
+		patch = append(patch, json.RawMessage(`{"scaleSetPriority":"Spot"}`))
+	}
+	if e.CopyOf == "" {
+		patch = append(patch, json.RawMessage(`{"type":"VirtualMachineScaleSets"}`))
+	}
+	return patch
 }
 
 // Autoscales reports whether live autoscales once the edit is applied.
@@ -119,8 +128,8 @@ func (e *PoolEdit) Autoscales(live *Pool) bool {
 	return ptr.Deref(e.EnableAutoScaling, isTrue(live.EnableAutoScaling))
 }
 
-// MergeLabels returns live with the edit applied.
-func (e *PoolEdit) MergeLabels(live map[string]string) map[string]string {
+// mergeLabels returns live with the edit applied.
+func (e *PoolEdit) mergeLabels(live map[string]string) map[string]string {
 	merged := map[string]string{}
 	maps.Copy(merged, live)
 	maps.DeleteFunc(merged, func(key, _ string) bool { return slices.Contains(e.DropLabels, key) })
@@ -128,84 +137,16 @@ func (e *PoolEdit) MergeLabels(live map[string]string) map[string]string {
 	return merged
 }
 
-// MergeTaints returns live with the edit applied.
-func (e *PoolEdit) MergeTaints(live []string) []string {
+// mergeTaints returns live with the edit applied.
+func (e *PoolEdit) mergeTaints(live []string) []string {
 	replaced := slices.Concat(e.DropTaints, taintKeys(e.NodeTaints))
 	kept := keep(live, func(t string) bool { return !slices.Contains(replaced, taintKey(t)) })
 	return append(kept, e.NodeTaints...)
 }
 
 // fixedPart returns the settings that only replacing a pool can change.
-func fixedPart(p api.NodePool) api.NodePool {
-	return api.NodePool{
-		VMSize: p.VMSize, OSDiskSizeGB: p.OSDiskSizeGB, OSDiskType: p.OSDiskType,
-		MaxPods: p.MaxPods, AvailabilityZones: p.AvailabilityZones,
-	}
-}
+func fixedPart(p api.NodePool) api.NodePool { return poolFields.changed(byRotation).pick(p) }
 
 func fixedChanges(want, live api.NodePool) []Change {
-	var d diff
-	d.word("vmSize", live.VMSize, want.VMSize)
-	if ptr.Deref(want.OSDiskSizeGB, 0) != 0 { // 0 lets Azure choose.
-		d.number("osDiskSizeGB", live.OSDiskSizeGB, want.OSDiskSizeGB)
-	}
-	d.word("osDiskType", live.OSDiskType, want.OSDiskType)
-	d.number("maxPods", live.MaxPods, want.MaxPods)
-	if want.AvailabilityZones != nil {
-		d.set("availabilityZones", live.AvailabilityZones, want.AvailabilityZones)
-	}
-	return d
-}
-
-// diff collects differences in meaning. A wanted value that is unset is none.
-type diff []Change
-
-func (d *diff) word(field, live, want string) {
-	if want != "" && !strings.EqualFold(live, want) {
-		*d = append(*d, Change{field, live, want})
-	}
-}
-
-func (d *diff) flag(field string, live, want *bool) {
-	if want != nil {
-		d.word(field, strconv.FormatBool(isTrue(live)), strconv.FormatBool(*want))
-	}
-}
-
-func (d *diff) number(field string, live, want *int64) {
-	show := func(n *int64) string {
-		if n == nil {
-			return ""
-		}
-		return strconv.FormatInt(*n, 10)
-	}
-	d.word(field, show(live), show(want))
-}
-
-// version counts only a rise, so that a step never undoes an upgrade that
-// somebody else made while it waited.
-func (d *diff) version(field, live, want string) {
-	if want != "" && versionOf(live).below(versionOf(want)) {
-		*d = append(*d, Change{field, live, want})
-	}
-}
-
-func (d *diff) set(field string, live, want []string) {
-	if live, want := sortedSet(live), sortedSet(want); !slices.Equal(live, want) {
-		*d = append(*d, Change{field, strings.Join(live, ", "), strings.Join(want, ", ")})
-	}
-}
-
-func (d *diff) entries(field string, live, want map[string]string) {
-	show := func(m map[string]string, key string) string {
-		if value, ok := m[key]; ok {
-			return strconv.Quote(value)
-		}
-		return ""
-	}
-	for _, key := range union(keys(live), keys(want)) {
-		if from, to := show(live, key), show(want, key); from != to {
-			*d = append(*d, Change{field + "[" + key + "]", from, to})
-		}
-	}
+	return poolFields.changed(byRotation).differences(want, live)
 }

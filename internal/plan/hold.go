@@ -98,9 +98,9 @@ func (s *Step) free() bool { return s.Risk == api.RiskHarmless && !s.dependent }
 // goal identifies what a step achieves, whatever state it starts from, so that
 // an approval outlasts the steps before it.
 func (p *planner) goal(s Step) string {
-	pool := PoolEdit{NodePool: fixedPart(s.Pool.NodePool)}
+	pool := PoolEdit{NodePool: poolFields.changed(byRolling, byRotation).pick(s.Pool.NodePool)}
 	pool.Name, pool.OrchestratorVersion = s.Pool.Name, s.Pool.OrchestratorVersion
-	if want := p.listed(p.standsInFor(pool.Name)); s.Kind == UpgradePool && want != nil {
+	if want := p.listed(p.replacedBy(pool.Name)); s.Kind == UpgradePool && want != nil {
 		pool.OrchestratorVersion = want.OrchestratorVersion // Its stops on the way depend on where it starts.
 	}
 	if s.replaced {

@@ -29,7 +29,7 @@ func TestAnImportChangesOnlyWhatItsSpecSets(t *testing.T) {
 				s.drop("work")
 			},
 			report: api.Report{ForeignPools: []string{"work"}},
-			then:   owns(api.Names{Tags: []string{"team"}, Pools: pools("sys")}),
+			then:   owns(api.Names{Tags: []string{"team"}, Pools: pools()}), // The pool follows when the import settles.
 		},
 		{
 			name: "what cannot be changed is drift",

@@ -5,16 +5,18 @@ import (
 	"strings"
 
 	"k8s.io/utils/ptr"
+
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // learn notes in the record what Azure shows now and may not show later. It
 // holds whether or not the edit turns out to be valid.
 func (in *Input) learn() {
-	record, live := &in.Record, in.Observed
-	if _, bound := Bound(record, ""); live == nil || bound && !Recognizes(record, live) {
+	r, live := &in.Record, in.Observed
+	if _, bound := Bound(r, ""); live == nil || bound && !Recognizes(r, live) {
 		return
 	} else if bound {
-		Confirm(record, live)
+		record.Confirm(r, live.UID)
 	}
 
 	var zeros []string
@@ -23,16 +25,16 @@ func (in *Input) learn() {
 		if pool == nil || ptr.Deref(want.Count, 1) != 0 {
 			continue
 		}
-		if empty := ptr.Deref(pool.Count, 0) == 0; empty && pool.Stopped || !empty && slices.Contains(record.StoppedAtZero, want.Name) {
+		if empty := ptr.Deref(pool.Count, 0) == 0; empty && pool.Stopped || !empty && slices.Contains(r.StoppedAtZero, want.Name) {
 			zeros = append(zeros, want.Name)
 		}
 	}
-	record.StoppedAtZero = sortedSet(zeros)
+	r.StoppedAtZero = sortedSet(zeros)
 
 	if live.WorkspaceSubscription != "" {
-		record.Workspace = ""
+		r.Workspace = ""
 		if !strings.EqualFold(live.WorkspaceSubscription, in.ID.Subscription) {
-			record.Workspace = live.workspace().ID("")
+			r.Workspace = live.workspace().ID("")
 		}
 	}
 }

@@ -71,7 +71,7 @@ func (p *planner) claim(plan *Plan) {
 
 	for _, want := range p.spec.NodePools {
 		had, owned := p.owned.Pools[want.Name]
-		if !owned && p.source(want.Name) != nil && !plan.Empty() {
+		if !owned && p.source(want.Name) != nil {
 			// Somebody else's pool becomes ours only when the edit that lists it
 			// settles. Otherwise undoing an edit that Azure refused would delete it.
 			delete(names.Pools, want.Name)
@@ -103,7 +103,7 @@ func (p *planner) claim(plan *Plan) {
 	p.record.Report = plan.Report
 }
 
-// liveNames returns the keys of the labels and taints on a pool and its stand-in.
+// liveNames returns the keys of the labels and taints on a pool and its temporary pool.
 func (p *planner) liveNames(name string) (labels, taints []string) {
 	if p.Observed == nil {
 		return nil, nil
@@ -133,14 +133,4 @@ func (p *planner) reportRebuiltRecord() {
 		p.drift("the annotation %s was removed or replaced, so aksflow does not know whether an earlier spec listed %s, and has not removed them. "+
 			"To remove one, list it in the spec, wait until the cluster is active, and drop it again", api.AnnotationRecord, text.List(kept, 10))
 	}
-}
-
-// Settle notes in the record that Azure meets the spec, and forgets what only
-// the update needed.
-func Settle(record *api.Record, spec api.Spec, retry string) {
-	record.Settled, record.Retried = &spec, retry
-	record.Serial++
-	record.Origin, record.Shown, record.Pending, record.Rotations = nil, nil, nil, nil
-	record.Added, record.Written, record.Approval = nil, nil, api.Approval{}
-	record.ConnectLogs, record.Rebuilt = false, false
 }

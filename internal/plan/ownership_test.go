@@ -5,6 +5,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 func TestOnlyWhatASpecListedIsRemoved(t *testing.T) {
@@ -116,15 +117,29 @@ func TestOnlyWhatASpecListedIsRemoved(t *testing.T) {
 			report: api.Report{ForeignPools: []string{"gpu"}},
 		},
 		{
-			name:  "it becomes ours when the edit settles",
-			given: func(s *scene) { s.inAzure(*s.add("gpu", api.ModeUser)) },
-			then:  owns(api.Names{Tags: []string{"team"}, Pools: pools("gpu", "sys", "work")}),
+			name: "it does so too if that edit needed no step, and was overtaken before its run ended",
+			given: func(s *scene) {
+				s.inAzure(*s.add("gpu", api.ModeUser))
+				s.claim()
+				s.undo()
+			},
+			report: api.Report{ForeignPools: []string{"gpu"}},
+		},
+		{
+			name: "it becomes ours when the edit settles",
+			given: func(s *scene) {
+				s.inAzure(*s.add("gpu", api.ModeUser))
+				s.claim()
+				record.Settle(&s.Record, *s.Spec.DeepCopy(), plan.Listed(s.Spec), "")
+				s.drop("gpu")
+			},
+			stages: []string{"delete gpu"},
 		},
 		{
 			name: "what a rejected creation claimed gives no right to an import",
 			given: func(s *scene) {
 				s.Observed.Tags = map[string]string{"team": "theirs"}
-				plan.Unbind(&s.Record)
+				record.Unbind(&s.Record)
 				s.Record.Settled, s.Spec.Imported, s.Spec.Tags = nil, true, map[string]string{}
 				s.drop("work")
 			},
@@ -176,15 +191,4 @@ func TestOnlyAValueForASettledNullTakesOverAField(t *testing.T) {
 	equal(t, "a first spec", plan.TakesOverField(&api.Record{}, s.Spec), false)
 	s.Spec.AuthorizedIPRanges = []string{}
 	equal(t, "null to empty", plan.TakesOverField(&s.Record, s.Spec), true)
-}
-
-func TestSettlingForgetsWhatOnlyTheUpdateNeeded(t *testing.T) {
-	t.Parallel()
-	spec, owned := api.Spec{ClusterName: "aks"}, api.Names{Tags: []string{"team"}}
-	record := api.Record{
-		Serial: 4, Created: true, Owned: owned, Origin: &spec, Shown: &owned,
-		Pending: []api.Pending{{}}, Rotations: []api.Rotation{{}}, Approval: api.Approval{Value: "x"},
-	}
-	plan.Settle(&record, spec, "again")
-	equal(t, "the record", record, api.Record{Serial: 5, Created: true, Owned: owned, Settled: &spec, Retried: "again"})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Input is all that a plan depends on.
@@ -140,19 +141,11 @@ func newPlanner(in Input) *planner {
 	in.learn()
 	p := &planner{Input: in, spec: Normalize(in.Spec), label: Label(in.Name, in.Spec), record: in.Record}
 	p.base = p.spec // An import has no earlier spec, so it edits nothing.
-	if base := Baseline(&in.Record); base != nil {
+	if base := record.Baseline(&in.Record); base != nil {
 		p.base = Normalize(*base)
 	}
 	p.owned = ownedNames(&in.Record, p.spec)
 	return p
-}
-
-// Baseline returns the spec that the current edit started from, or nil.
-func Baseline(record *api.Record) *api.Spec {
-	if record.Settled != nil {
-		return record.Settled
-	}
-	return record.Origin
 }
 
 // Label names a cluster in errors. Tests and alerts match on this form.

@@ -60,7 +60,7 @@ func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, af
 	base := cmp.Or(findPool(p.base.NodePools, want.Name), &api.NodePool{})
 	spot := p.Record.Settled != nil && base.NodeLabels[spotLabel] == "spot" && want.NodeLabels[spotLabel] == "spot"
 	if want = p.withoutAzureNames(want, *base, &Pool{}); spot {
-		want.MaxSurge = ""
+		poolFields.clearForSpot(&want)
 	}
 	p.problems = append(p.problems, checkNewPool(want, p.label)...)
 	if want.OSType == windows && p.Observed.NetworkPlugin == "kubenet" {

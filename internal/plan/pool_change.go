@@ -9,7 +9,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 )
 
-// planChange brings a pool, or the stand-in that the edit was meant for, up to the edit in place.
+// planChange brings a pool, or the temporary pool that the edit was meant for, up to the edit in place.
 func (p *planner) planChange(s *poolStages, edit PoolEdit, live *Pool) {
 	edit.Name = live.Name
 	changes := edit.Changes(live)
@@ -18,7 +18,7 @@ func (p *planner) planChange(s *poolStages, edit PoolEdit, live *Pool) {
 	} else if live.State.Broken() && len(changes) == 0 {
 		p.drift("node pool [%s] is %s after an operation that aksflow did not start; a retry sends it again", live.Name, live.State)
 	}
-	step := p.inheritRisk(poolStep(UpdatePool, "update", api.RiskHarmless, edit, changes), live.State)
+	step := p.inheritRisk(poolStep(UpdatePool, "update", poolFields.risk(&edit, live), edit, changes), live.State)
 	switch {
 	case len(changes) == 0:
 	case edit.demotes(live):
@@ -36,13 +36,9 @@ func (e *PoolEdit) demotes(live *Pool) bool {
 
 // checkPoolIdentity covers the fields that not even a rotation changes.
 func (p *planner) checkPoolIdentity(want, base api.NodePool, live *Pool) {
-	changes := func(from api.NodePool) (d diff) {
-		d.word("osType", from.OSType, want.OSType)
-		d.word("vnetSubnetID", from.VnetSubnetID, want.VnetSubnetID)
-		return d
-	}
-	for _, c := range changes(live.NodePool) {
-		if hasField(changes(base), c.Field) {
+	fields := poolFields.changed(never)
+	for _, c := range fields.differences(want, live.NodePool) {
+		if hasField(fields.differences(want, base), c.Field) {
 			p.refuse("field [%s] of node pool [%s] in cluster %s cannot be changed: add a pool under a new name instead", c.Field, want.Name, p.label)
 		} else {
 			p.poolDrift(want.Name, c)
@@ -57,26 +53,24 @@ func (p *planner) poolDrift(pool string, c Change) {
 // poolEdit returns what can be changed in place.
 func (p *planner) poolEdit(want, base api.NodePool, live *Pool) PoolEdit {
 	owned := p.owned.Pools[want.Name]
-	edit := PoolEdit{NodePool: api.NodePool{
-		Name: want.Name, Mode: want.Mode, MaxSurge: want.MaxSurge, EnableAutoScaling: want.EnableAutoScaling,
-		NodeLabels: want.NodeLabels, NodeTaints: want.NodeTaints,
-	}}
+	edit := PoolEdit{NodePool: poolFields.changed(inPlace, byRolling).pick(want)}
+	edit.Name = want.Name
 	labels, taints := p.liveNames(want.Name)
 	edit.DropLabels = dropped(owned.Labels, keys(want.NodeLabels), labels)
 	if want.NodeTaints != nil {
 		edit.DropTaints = dropped(owned.Taints, taintKeys(want.NodeTaints), taints)
 	}
 	if live.Spot {
-		edit.MaxSurge = "" // Rancher's form fills it in, and Spot pools take none.
+		poolFields.clearForSpot(&edit.NodePool)
 	}
 
 	if edit.Autoscales(live) {
-		edit.MinCount, edit.MaxCount = want.MinCount, want.MaxCount
+		edit.Count = nil
 		if want.EnableAutoScaling == nil && want.Count != nil && base.Count != nil && !ptr.Equal(want.Count, base.Count) {
 			p.drift("count of node pool [%s] has no effect while it autoscales; set enableAutoScaling: false", want.Name)
 		}
 	} else {
-		edit.Count = want.Count
+		edit.MinCount, edit.MaxCount = nil, nil
 		sameBounds := ptr.Equal(want.MinCount, base.MinCount) && ptr.Equal(want.MaxCount, base.MaxCount)
 		turnedOff := isTrue(base.EnableAutoScaling) && want.EnableAutoScaling != nil
 		if want.MinCount != nil && want.MaxCount != nil && (!sameBounds || turnedOff) {

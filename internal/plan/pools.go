@@ -126,7 +126,7 @@ func (p *planner) targetVersion(want, base api.NodePool, live *Pool, at versions
 // planUnlisted deletes the pools that a spec listed and dropped, and reports the rest.
 func (p *planner) planUnlisted(s *poolStages) {
 	for _, pool := range p.Observed.Pools {
-		owner := p.standsInFor(pool.Name)
+		owner := p.replacedBy(pool.Name)
 		_, owned := p.owned.Pools[owner]
 		switch {
 		case p.listed(owner) != nil:

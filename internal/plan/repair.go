@@ -10,38 +10,6 @@ import (
 // showing them if it fails. So matching values prove nothing, and any write to a
 // failed resource resumes what failed. Below, the pool "" is the cluster itself.
 
-// Intend notes in the record that a step is about to write.
-func Intend(record *api.Record, step *Step) {
-	markPending(record, api.Pending{Pool: step.Pool.Name, Risk: step.Risk, New: step.Kind == AddPool})
-	record.ConnectLogs = record.ConnectLogs || isTrue(step.Cluster.Monitoring)
-	if step.Pool.Name != "" {
-		record.Written = union(record.Written, []string{step.Pool.Name})
-	}
-	if step.Kind == AddPool && step.Pool.CopyOf == "" {
-		record.Added = union(record.Added, []string{step.Pool.Name})
-	}
-	if step.Create != nil {
-		// Not New: a cluster's first pools cannot simply be deleted and added again.
-		for _, pool := range step.Create.NodePools {
-			markPending(record, api.Pending{Pool: pool.Name, Risk: step.Risk})
-		}
-	}
-}
-
-func markPending(record *api.Record, write api.Pending) {
-	if i := slices.IndexFunc(record.Pending, func(w api.Pending) bool { return w.Pool == write.Pool }); i >= 0 {
-		write.New = write.New || record.Pending[i].New
-		record.Pending[i] = write
-	} else {
-		record.Pending = append(record.Pending, write)
-	}
-}
-
-// Verified notes in the record that the write to a pool has succeeded.
-func Verified(record *api.Record, pool string) {
-	record.Pending = slices.DeleteFunc(record.Pending, func(w api.Pending) bool { return w.Pool == pool })
-}
-
 // pending returns the unfinished write to a resource.
 func (p *planner) pending(pool string) (api.Pending, bool) {
 	i := slices.IndexFunc(p.Record.Pending, func(w api.Pending) bool { return w.Pool == pool })

@@ -20,7 +20,7 @@ import (
 type rotation struct {
 	// edit holds the changes that could be made in place.
 	edit PoolEdit
-	// source is the pool, or its stand-in while it is gone.
+	// source is the pool, or its temporary pool while it is gone.
 	source *Pool
 	// fixed holds the settings that only a new pool can be given.
 	fixed   api.NodePool
@@ -38,8 +38,8 @@ func (p *planner) temporary(name string) *Pool {
 	return nil
 }
 
-// standsInFor returns the pool for which name is the temporary one, or else name.
-func (p *planner) standsInFor(name string) string {
+// replacedBy returns the pool for which name is the temporary one, or else name.
+func (p *planner) replacedBy(name string) string {
 	for _, r := range p.Record.Rotations {
 		if r.Temporary == name && p.temporary(r.Pool) != nil {
 			return r.Pool
@@ -122,11 +122,11 @@ func (p *planner) planRotation(s *poolStages, r rotation, at versions) bool {
 	return true
 }
 
-// planHandOver moves a pool's load to a stand-in, and deletes the pool.
+// planHandOver moves a pool's load to a temporary pool, and deletes the pool.
 func (p *planner) planHandOver(s *poolStages, r rotation, standIn string) {
 	name := r.edit.Name
 	temporary := p.temporary(name)
-	// A stand-in with an earlier edit's settings will do if nothing else has nodes.
+	// A temporary pool with an earlier edit's settings will do if nothing else has nodes.
 	if temporary != nil && p.sound(temporary) && (r.fits(temporary) || !p.sound(r.source)) {
 		p.keepUp(s, r, temporary)
 	} else {

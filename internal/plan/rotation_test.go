@@ -36,7 +36,7 @@ func TestARotationReplacesAPoolByWayOfAStandIn(t *testing.T) {
 			problems: []string{"changing availability zones for node pool [work] in cluster " + label + " is not permitted, since Azure cannot do it in place (availabilityZones: 1). To have the pool replaced, set the annotation aksflow.io/rotation to allow on the config"},
 		},
 		{
-			name:   "the stand-in's name is recorded first",
+			name:   "the temporary pool's name is recorded first",
 			given:  func(s *scene) { s.Policy.Rotate, s.want("work").VMSize = true, large },
 			stages: []string{addStandIn, "delete work", addAgain, "delete worktmp"},
 			then: func(t *testing.T, _ plan.Plan, record api.Record) {
@@ -53,7 +53,7 @@ func TestARotationReplacesAPoolByWayOfAStandIn(t *testing.T) {
 			report: api.Report{ForeignPools: []string{"worktmp"}},
 		},
 		{
-			name: "long names that start alike get stand-ins of their own",
+			name: "long names that start alike get temporary pools of their own",
 			given: func(s *scene) {
 				s.want("sys").Name, s.want("work").Name = "productiona", "productionb"
 				s.settle()
@@ -131,7 +131,7 @@ func TestARotationReplacesAPoolByWayOfAStandIn(t *testing.T) {
 func TestARotationResumesWhereItStopped(t *testing.T) {
 	tell(t, []story{
 		{
-			name: "the stand-in is being built",
+			name: "the temporary pool is being built",
 			given: func(s *scene) {
 				s.rotate(1)
 				s.sent("worktmp", api.RiskRolls, "Creating")
@@ -139,7 +139,7 @@ func TestARotationResumesWhereItStopped(t *testing.T) {
 			stages: []string{addStandIn, "delete work", addAgain, "delete worktmp"},
 		},
 		{
-			name: "the stand-in failed",
+			name: "the temporary pool failed",
 			given: func(s *scene) {
 				s.rotate(1)
 				s.sent("worktmp", api.RiskRolls, plan.Failed)
@@ -147,7 +147,7 @@ func TestARotationResumesWhereItStopped(t *testing.T) {
 			stages: []string{addStandIn, "delete work", addAgain, "delete worktmp"},
 		},
 		{
-			name:   "the stand-in is ready",
+			name:   "the temporary pool is ready",
 			given:  func(s *scene) { s.rotate(1) },
 			stages: []string{"delete work", addAgain, "delete worktmp"},
 		},
@@ -198,7 +198,7 @@ func TestARotationResumesWhereItStopped(t *testing.T) {
 func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 	tell(t, []story{
 		{
-			name: "undone with the stand-in ready",
+			name: "undone with the temporary pool ready",
 			given: func(s *scene) {
 				s.rotate(1)
 				s.undo()
@@ -215,7 +215,7 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			stages: []string{"delete work", "add work as Standard_DS2_v2", "delete worktmp"},
 		},
 		{
-			name: "undone after a failed drain, with the stand-in failed too",
+			name: "undone after a failed drain, with the temporary pool failed too",
 			given: func(s *scene) {
 				s.rotate(1)
 				s.sent("work", api.RiskDeletes, plan.Failed)
@@ -247,7 +247,7 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			stages: []string{"add worktmp to stand in for work as Standard_DS2_v2", "delete work", "add work as Standard_DS2_v2", "delete worktmp"},
 		},
 		{
-			name: "a stand-in of the wrong size is replaced",
+			name: "a temporary pool of the wrong size is replaced",
 			given: func(s *scene) {
 				s.rotate(1)
 				s.live("worktmp").VMSize = "Standard_E4s_v5"
@@ -265,7 +265,7 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			stages: []string{"delete work", "add work as Standard_DS2_v2", "delete worktmp"},
 		},
 		{
-			name: "a stand-in whose deletion failed is not used again",
+			name: "a temporary pool whose deletion failed is not used again",
 			given: func(s *scene) {
 				s.rotate(1)
 				s.sent("worktmp", api.RiskDeletes, plan.Failed)
@@ -273,7 +273,7 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			stages: []string{"delete worktmp", addStandIn, "delete work", addAgain, "delete worktmp"},
 		},
 		{
-			name: "the stand-in grows with the pool",
+			name: "the temporary pool grows with the pool",
 			given: func(s *scene) {
 				s.rotate(1)
 				s.want("work").Count = new(int64(5))
@@ -281,7 +281,7 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			stages: []string{"update work (count: 2 → 5) + update worktmp (count: 2 → 5)", "delete work", addAgain, "delete worktmp"},
 		},
 		{
-			name: "the stand-in is promoted with the pool",
+			name: "the temporary pool is promoted with the pool",
 			given: func(s *scene) {
 				s.rotate(1)
 				s.want("work").Mode, s.want("sys").Mode = api.ModeSystem, api.ModeUser
@@ -295,7 +295,7 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			},
 		},
 		{
-			name: "a dropped label does not come back by way of the stand-in",
+			name: "a dropped label does not come back by way of the temporary pool",
 			given: func(s *scene) {
 				s.want("work").NodeLabels = map[string]string{"k": "v"}
 				s.settle()
@@ -306,7 +306,7 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			stages: []string{`update worktmp (nodeLabels[k]: "v" → none)`, "delete work", addAgain, "delete worktmp"},
 		},
 		{
-			name: "the stand-in is kept within skew",
+			name: "the temporary pool is kept within skew",
 			given: func(s *scene) {
 				s.at("1.30.6")
 				s.rotate(2)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Kind is a kind of step, and the name of the activity that runs it. Steps are
@@ -88,6 +89,20 @@ func Actions(steps []Step) []string {
 		actions[i] = step.Action
 	}
 	return actions
+}
+
+// Write returns what the record must note before the step's request is sent.
+func (s *Step) Write() record.Write {
+	w := record.Write{
+		Pending:     api.Pending{Pool: s.Pool.Name, Risk: s.Risk, New: s.Kind == AddPool},
+		FromScratch: s.Kind == AddPool && s.Pool.CopyOf == "", EnablesMonitoring: isTrue(s.Cluster.Monitoring),
+	}
+	if s.Create != nil {
+		for _, pool := range s.Create.NodePools {
+			w.FirstPools = append(w.FirstPools, pool.Name)
+		}
+	}
+	return w
 }
 
 // Digest identifies exactly this step.

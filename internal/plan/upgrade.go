@@ -81,14 +81,14 @@ func (p *planner) planHop(at *versions, h hop) {
 	for _, pool := range p.Observed.Pools {
 		from := at.pools[pool.Name]
 		var want version
-		if listed := p.listed(p.standsInFor(pool.Name)); listed != nil {
+		if listed := p.listed(p.replacedBy(pool.Name)); listed != nil {
 			want = versionOf(listed.OrchestratorVersion)
 		}
 		switch {
 		case h.withPools && !pool.Spot:
 			if want.valid() && want.below(h.to) {
 				p.refuse("Azure upgrades cluster %s only together with its node pools, because it is on an auto-upgrade channel or out of support. Raise orchestratorVersion of node pool [%s] to %s too",
-					p.label, p.standsInFor(pool.Name), p.spec.KubernetesVersion)
+					p.label, p.replacedBy(pool.Name), p.spec.KubernetesVersion)
 			}
 			step.Changes = append(step.Changes, Change{"node pool [" + pool.Name + "]", from.String(), h.to.String()})
 			at.pools[pool.Name] = h.to

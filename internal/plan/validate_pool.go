@@ -86,7 +86,7 @@ func checkPoolEdit(edit PoolEdit, live *Pool) []string {
 		p.unless(!strings.HasPrefix(key, azurePrefix) && !strings.HasPrefix(key, "kubernetes.io/"), "node pool [%s]: label %q has a reserved prefix", name, key)
 	}
 	p.unless(!hasField(changes, "nodeTaints") || len(taintKeys(edit.NodeTaints)) == len(edit.NodeTaints), "node pool [%s]: two taints have the same key and effect", name)
-	for _, taint := range edit.MergeTaints(live.NodeTaints) {
+	for _, taint := range edit.mergeTaints(live.NodeTaints) {
 		known := slices.Contains(live.NodeTaints, taint)
 		p.unless(known || taintPattern.MatchString(taint), "node pool [%s]: taint %q is not key=value:Effect, with NoSchedule, PreferNoSchedule or NoExecute", name, taint)
 		p.unless(!system || known && !promoted || strings.HasPrefix(taintKey(taint), "CriticalAddonsOnly:") || strings.HasSuffix(taint, ":PreferNoSchedule"),

@@ -70,3 +70,6 @@ func NextVersion(offered []string, from, target string) string {
 	}
 	return best.String()
 }
+
+// Rises reports whether a version is wanted, and is above the live one.
+func Rises(live, want string) bool { return want != "" && versionOf(live).below(versionOf(want)) }

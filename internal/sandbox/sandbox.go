@@ -15,8 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/aksflow/aksflow/internal/devserver"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
-	"github.com/aksflow/aksflow/internal/sandbox/servers"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
 )
 
@@ -26,15 +26,15 @@ type Options struct {
 	CRD []byte
 	// Rancher configures the stand-in; nil for a cluster without Rancher.
 	Rancher  *standin.Options
-	Temporal servers.TemporalOptions
+	Temporal devserver.TemporalOptions
 	// Progress is told about installations. Nil is silent.
 	Progress io.Writer
 }
 
 // Sandbox is the running servers.
 type Sandbox struct {
-	Temporal   *servers.Temporal
-	Kubernetes *servers.Kubernetes
+	Temporal   *devserver.Temporal
+	Kubernetes *devserver.Kubernetes
 	Azure      *emulator.Server
 	// Rancher is nil if none was asked for.
 	Rancher *standin.Rancher
@@ -58,7 +58,7 @@ func Start(ctx context.Context, o Options) (_ *Sandbox, err error) {
 	o.Temporal.Progress = o.Progress
 	group, starting := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		s.Temporal, err = servers.StartTemporal(starting, o.Temporal)
+		s.Temporal, err = devserver.StartTemporal(starting, o.Temporal)
 		return err
 	})
 	group.Go(func() error { return s.startKubernetes(starting, o) })
@@ -69,7 +69,7 @@ func Start(ctx context.Context, o Options) (_ *Sandbox, err error) {
 }
 
 func (s *Sandbox) startKubernetes(ctx context.Context, o Options) (err error) {
-	if s.Kubernetes, err = servers.StartKubernetes(ctx, o.Progress); err != nil {
+	if s.Kubernetes, err = devserver.StartKubernetes(ctx, o.Progress); err != nil {
 		return err
 	}
 	if s.core, err = kubernetes.NewForConfig(s.Kubernetes.Config); err != nil {
@@ -80,7 +80,7 @@ func (s *Sandbox) startKubernetes(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	if o.CRD != nil {
-		if err := servers.InstallCRDs(ctx, s.Kubernetes.Config, o.CRD); err != nil {
+		if err := devserver.InstallCRDs(ctx, s.Kubernetes.Config, o.CRD); err != nil {
 			return err
 		}
 	}

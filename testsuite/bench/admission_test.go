@@ -13,7 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/aksflow/aksflow/internal/sandbox/servers"
+	"github.com/aksflow/aksflow/internal/devserver"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -67,7 +67,7 @@ func admission(t *testing.T, r *report) {
 		waitDenying(verb == "create")
 	}
 
-	helm, err := servers.Find(t.Context(), "helm", os.Stderr)
+	helm, err := devserver.Find(t.Context(), "helm", os.Stderr)
 	rig.Must(t, err)
 	charts, err := exec.CommandContext(t.Context(), helm, "template", "../../deploy/chart", "--set=admissionPolicies.protectEdits=true", "--show-only=templates/admission.yaml").Output()
 	rig.Must(t, err)

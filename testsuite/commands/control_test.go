@@ -35,7 +35,7 @@ func TestPauseSaysWhatStillRunsAndResumeGoesOn(t *testing.T) {
 
 	sh.run(0, "pause", "-l", selector).golden("pause")
 	sh.with("AKSFLOW_AZURE_ENDPOINT=https://127.0.0.1:1").run(0, "pause", busy.Name).
-		has("Azure could not be asked", "A write to node pool [np1] was let through before the pause")
+		has("Azure could not be asked", "aksflow sent a change to node pool [np1] before the pause")
 	hold.Remove()
 	busy.WaitOutcome(api.OutcomeWaiting)
 	busy.ExpectWrites("PutPool np1")

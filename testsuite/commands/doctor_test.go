@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/deploy"
+	"github.com/aksflow/aksflow/internal/devserver"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
-	"github.com/aksflow/aksflow/internal/sandbox/servers"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -35,7 +35,7 @@ func TestDoctorGivesTheFixForEachProblem(t *testing.T) {
 	sh.with("TEMPORAL_NAMESPACE=absent").run(exitError, "doctor").has("✗ Temporal", "absent")
 	sh.run(exitError, "status").has("CRD is not installed")
 
-	rig.Must(t, servers.InstallCRDs(t.Context(), e.Kubernetes.Config, deploy.CRD))
+	rig.Must(t, devserver.InstallCRDs(t.Context(), e.Kubernetes.Config, deploy.CRD))
 	expired, powerless, missing := e.NewCluster(t, emulator.Settings{}), e.NewCluster(t, emulator.Settings{}), e.NewCluster(t, emulator.Settings{})
 	expired.Sub.ExpireSecret(expired.Sub.ClientID)
 	powerless.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.GetCluster, Status: 403})

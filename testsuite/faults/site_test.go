@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/aksflow/aksflow/internal/devserver"
 	"github.com/aksflow/aksflow/internal/sandbox"
-	"github.com/aksflow/aksflow/internal/sandbox/servers"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -117,7 +117,7 @@ func (s *site) killTemporal() {
 // restartTemporal starts a server on the database of the one that was killed.
 func (s *site) restartTemporal() {
 	s.t.Helper()
-	server, err := servers.StartTemporal(s.t.Context(), servers.TemporalOptions{DatabaseFile: s.database})
+	server, err := devserver.StartTemporal(s.t.Context(), devserver.TemporalOptions{DatabaseFile: s.database})
 	rig.Must(s.t, err)
 	// Registered after the database's folder, so that it runs before that is removed.
 	s.t.Cleanup(func() { rig.Must(s.t, server.Stop()) })

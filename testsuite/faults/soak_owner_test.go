@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
@@ -202,13 +203,33 @@ func (o *owner) undo() string {
 	var undone bool
 	o.Edit(func(spec *api.Spec) {
 		if undone = versions(spec) == versions(config.Record.Settled); undone {
-			*spec = *config.Record.Settled.DeepCopy()
+			*spec = withForeign(*config.Record.Settled.DeepCopy(), spec)
 		}
 	})
 	if !undone {
 		return "no undo"
 	}
 	return "undo, " + o.refresh()
+}
+
+// withForeign adds to a spec what the refresher has since listed in a later one. To drop that would ask for its removal.
+func withForeign(spec api.Spec, later *api.Spec) api.Spec {
+	keep := func(entries *map[string]string, later map[string]string) {
+		for key, value := range later {
+			if strings.HasPrefix(key, foreignPrefix) {
+				*entries = labels.Merge(*entries, map[string]string{key: value})
+			}
+		}
+	}
+	keep(&spec.Tags, later.Tags)
+	for _, pool := range later.NodePools {
+		if lists(&spec, pool.Name) {
+			keep(&rig.Pool(&spec, pool.Name).NodeLabels, pool.NodeLabels)
+		} else if strings.HasPrefix(pool.Name, foreignPrefix) {
+			spec.NodePools = append(spec.NodePools, pool)
+		}
+	}
+	return spec
 }
 
 func (o *owner) upsetAzure() string {

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/aksflow/aksflow/internal/sandbox/servers"
+	"github.com/aksflow/aksflow/internal/devserver"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -13,7 +13,7 @@ const crdName = "crd/aksclusterconfigs.aks.cattle.io"
 func TestTheChartIsValidAndKeepsItsOwnCRDOnAClusterWithoutRancher(t *testing.T) {
 	t.Parallel()
 	rig.NeedServers(t)
-	cluster, err := servers.StartKubernetes(t.Context(), os.Stderr)
+	cluster, err := devserver.StartKubernetes(t.Context(), os.Stderr)
 	rig.Must(t, err)
 	t.Cleanup(func() { rig.Must(t, cluster.Stop()) })
 	helm, kubectl := newTool(t, "helm", cluster.Kubeconfig), newTool(t, "kubectl", cluster.Kubeconfig)

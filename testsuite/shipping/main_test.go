@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aksflow/aksflow/internal/sandbox/servers"
+	"github.com/aksflow/aksflow/internal/devserver"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -38,7 +38,7 @@ type tool struct {
 func newTool(t *testing.T, name, kubeconfig string) tool {
 	t.Helper()
 	rig.NeedServers(t)
-	path, err := servers.Find(t.Context(), name, os.Stderr)
+	path, err := devserver.Find(t.Context(), name, os.Stderr)
 	rig.Must(t, err)
 	return tool{t, path, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "KUBECONFIG=" + kubeconfig}}
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/aksflow/aksflow/internal/sandbox/servers"
+	"github.com/aksflow/aksflow/internal/devserver"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -34,7 +34,7 @@ func TestTheEmbeddedTemporalStartsAndItsProbeRaisesRetention(t *testing.T) {
 
 func freePort(t *testing.T) string {
 	t.Helper()
-	address, err := servers.Reserve(t.Context(), 0)
+	address, err := devserver.Reserve(t.Context(), 0)
 	rig.Must(t, err)
 	return strconv.Itoa(address.Port)
 }

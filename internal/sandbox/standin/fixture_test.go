@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/aksflow/aksflow/internal/sandbox/servers"
+	"github.com/aksflow/aksflow/internal/devserver"
 )
 
 const subscription = "sub-1"
@@ -25,7 +25,7 @@ const subscription = "sub-1"
 type world struct {
 	*Rancher
 
-	kube     *servers.Kubernetes
+	kube     *devserver.Kubernetes
 	versions sync.Map // by cluster name
 	count    atomic.Int32
 }
@@ -35,7 +35,7 @@ func newWorld(t *testing.T, opts Options) *world {
 	if testing.Short() {
 		t.Skip("needs a real API server")
 	}
-	kube, err := servers.StartKubernetes(t.Context(), t.Output())
+	kube, err := devserver.StartKubernetes(t.Context(), t.Output())
 	must(t, err)
 	t.Cleanup(func() { must(t, kube.Stop()) })
 	w := &world{kube: kube}

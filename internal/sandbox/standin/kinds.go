@@ -12,14 +12,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
-	"github.com/aksflow/aksflow/internal/sandbox/servers"
+	"github.com/aksflow/aksflow/internal/devserver"
 )
 
 //go:embed config-crd.yaml
 var configCRD string
 
 // ConfigCRD returns Rancher's stock AKSClusterConfig CRD as YAML, for
-// servers.InstallCRDs. The stand-in never installs it unasked.
+// devserver.InstallCRDs. The stand-in never installs it unasked.
 func ConfigCRD() []byte {
 	return []byte(configCRD)
 }
@@ -154,5 +154,5 @@ func (d definition) installCRD(ctx context.Context, config *rest.Config, kind st
 	if err != nil {
 		return err
 	}
-	return servers.InstallCRDs(ctx, config, manifest)
+	return devserver.InstallCRDs(ctx, config, manifest)
 }

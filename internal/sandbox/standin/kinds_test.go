@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 
-	"github.com/aksflow/aksflow/internal/sandbox/servers"
+	"github.com/aksflow/aksflow/internal/devserver"
 )
 
 func (w *world) serves(t *testing.T, groupVersion, resource string) bool {
@@ -32,7 +32,7 @@ func TestOddKindsThatArriveLateStillWork(t *testing.T) {
 	must(t, w.InstallManagement(ctx, Kind{Unpreferred: true, NoFields: true, StatusSubresource: new(false)}))
 	c := w.newCluster(t, false)
 	c.awaitDashboard(Dashboard{State: "provisioning", Message: "Waiting on aks crd to be initialized", Transitioning: true})
-	must(t, servers.InstallCRDs(ctx, w.config, ConfigCRD()))
+	must(t, devserver.InstallCRDs(ctx, w.config, ConfigCRD()))
 	c.finishCreating()
 
 	_, err := w.Provisioning(ctx, c.name)

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/aksflow/aksflow/internal/sandbox/servers"
+	"github.com/aksflow/aksflow/internal/devserver"
 )
 
 var (
@@ -28,7 +28,7 @@ func TestRancher(t *testing.T) {
 			t.Parallel()
 			// A window that never closes, so that a slow machine cannot miss it.
 			w := newWorld(t, Options{Form: form, WatchWindow: time.Hour})
-			must(t, servers.InstallCRDs(t.Context(), w.kube.Config, ConfigCRD()))
+			must(t, devserver.InstallCRDs(t.Context(), w.kube.Config, ConfigCRD()))
 			run := func(cases map[string]func(*testing.T, *world)) {
 				for name, test := range cases {
 					t.Run(name, func(t *testing.T) { test(t, w) })

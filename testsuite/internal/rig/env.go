@@ -16,10 +16,10 @@ import (
 	"github.com/aksflow/aksflow/deploy"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
-	"github.com/aksflow/aksflow/internal/survey"
 	"github.com/aksflow/aksflow/starter"
 	"github.com/aksflow/aksflow/worker"
 )
@@ -169,12 +169,12 @@ func (e *Env) operate(o Operator) (stop func() error) {
 			o.Defaults = policy.Defaults{}
 		}
 		quick := azure.Options{Endpoint: e.Azure.URL(), HTTP: e.Azure.Client(), Tick: 250 * time.Millisecond, Unlimited: true}
-		var surveyor *survey.Surveyor
+		var reader *inputs.Reader
 		kubernetes := rest.CopyConfig(e.Kubernetes.Config)
 		kubernetes.Wrap(o.Wrap)
-		if surveyor, workerErr = survey.New(kubernetes, quick, o.Defaults); workerErr == nil {
+		if reader, workerErr = inputs.New(kubernetes, quick, o.Defaults); workerErr == nil {
 			group.Go(func() {
-				worker.Run(ctx, worker.Options{Temporal: e.Temporal.Client, Surveyor: surveyor, StepTimeout: o.StepTimeout})
+				worker.Run(ctx, worker.Options{Temporal: e.Temporal.Client, Inputs: reader, StepTimeout: o.StepTimeout})
 			})
 		}
 	}

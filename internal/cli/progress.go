@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/aksflow/aksflow/internal/fleet"
+)
+
+// progressLines prints a cluster's progress as plain lines, each once.
+type progressLines struct {
+	*printer
+	last, note string
+}
+
+func (l *progressLines) see(s *fleet.Status) error {
+	if s.Note != l.note && s.Note != "" {
+		l.line("%s", s.Note)
+	}
+	l.note = s.Note
+	news := s.Message
+	if s.Ended() {
+		news = s.Title() + " is " + string(s.State) + "."
+		if s.Failure != "" {
+			news = s.Title() + " is " + string(s.State) + ": " + s.Failure
+		}
+	}
+	if news = cmp.Or(news, l.last); news != l.last {
+		l.line("%s", news)
+	}
+	l.last = news
+	return nil
+}

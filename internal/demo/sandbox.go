@@ -1,0 +1,77 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/aksflow/aksflow/internal/operator"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/internal/sandbox/standin"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// Sandbox creates a cluster, prints how to edit it, and runs until ctx ends.
+func Sandbox(ctx context.Context, out io.Writer, libraryLog *slog.Logger, operationTime time.Duration) error {
+	rancher := standin.Options{Relook: time.Second, RefreshInterval: 5 * time.Minute}
+	return withSession(ctx, out, libraryLog, emulator.Settings{}, rancher, func(ctx context.Context, s *session) error {
+		return s.serve(ctx, out, operationTime)
+	})
+}
+
+func (s *session) serve(ctx context.Context, out io.Writer, operationTime time.Duration) error {
+	if err := s.Rancher.CreateCluster(ctx, configName, s.spec); err != nil {
+		return err
+	}
+	if err := s.await(ctx, func(standin.ManagementView) {}); err != nil {
+		return err
+	}
+	s.subscription.Configure(func(s *emulator.Settings) { s.OperationTime = operationTime })
+
+	control, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "\nThe sandbox is up, with the cluster %s (%s).\nTemporal's web UI: %s\n\nIn another terminal:\n\n", clusterName, configName, s.Temporal.UIURL)
+	for _, variable := range append(s.Environ(), "EMULATOR=http://"+control.Addr().String()) {
+		name, value, _ := strings.Cut(variable, "=")
+		fmt.Fprintf(out, "  export %s=%s\n", name, text.Shell(value))
+	}
+	fmt.Fprintf(out, "  export PATH=%s:\"$PATH\"\n", text.Shell(filepath.Dir(self)+":"+filepath.Dir(s.Kubernetes.Kubectl)))
+	fmt.Fprintf(out, sandboxGuide, configName, clusterName)
+	return operator.Serve(ctx, control, s.subscription.Control())
+}
+
+const sandboxGuide = `
+Edit the cluster as Rancher's form would, and watch:
+
+  kubectl patch clusters.management.cattle.io %[1]s --type json -p '[
+    {"op":"replace","path":"/spec/aksConfig/kubernetesVersion","value":"1.31"},
+    {"op":"replace","path":"/spec/aksConfig/nodePools/1/count","value":5}]'
+  aksflow status %[2]s --watch
+
+Make the next write to a pool fail, edit again, and retry:
+
+  curl "$EMULATOR/faults" -d '{"effect":"FailOperation","kind":"PutPool","times":1,
+    "code":"UpgradeFailed","message":"A pod disruption budget blocked the drain."}'
+  kubectl patch clusters.management.cattle.io %[1]s --type json -p '[
+    {"op":"replace","path":"/spec/aksConfig/nodePools/1/orchestratorVersion","value":"1.31"}]'
+  aksflow status %[2]s --watch
+  aksflow retry %[2]s
+
+Change how long Azure takes:
+
+  curl "$EMULATOR/settings" -d '{"operationTime":"1m"}'
+
+Ctrl-C stops everything.
+`

@@ -1,0 +1,87 @@
+// Package demo runs the operator in a local sandbox: by a script, or for a person to try.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"reflect"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/deploy"
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/inputs"
+	"github.com/aksflow/aksflow/internal/operator"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/sandbox"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/internal/sandbox/standin"
+)
+
+// The cluster of the demo and the sandbox: its name in Rancher, and in Azure.
+const (
+	configName  = "c-7k2mq"
+	clusterName = "shop-eu"
+)
+
+// session is a sandbox with the operator running in it, and one cluster's spec.
+type session struct {
+	*sandbox.Sandbox
+	subscription *emulator.Subscription
+	spec         api.Spec
+}
+
+// withSession runs use in a new sandbox, and leaves nothing behind.
+func withSession(ctx context.Context, out io.Writer, libraryLog *slog.Logger, settings emulator.Settings, rancher standin.Options, use func(context.Context, *session) error) (err error) {
+	fmt.Fprintln(out, "Starting Temporal, kube-apiserver and etcd, with an Azure emulator and a Rancher stand-in…")
+	box, err := sandbox.Start(ctx, sandbox.Options{CRD: deploy.CRD, Rancher: &rancher, Progress: out})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, box.Stop()) }()
+
+	settings.RefuseRetiredRouting = true // As Azure does.
+	s := &session{Sandbox: box, subscription: box.Azure.AddSubscription(settings)}
+	credential, err := box.AddCredential(ctx, "cc-demo1", s.subscription)
+	if err != nil {
+		return err
+	}
+	s.spec = sandbox.Example(clusterName, credential)
+
+	// Settings of its own, so that no flag or variable can point it at a real cluster.
+	options := operator.Options{Starter: true, Worker: true, Kubernetes: box.Kubernetes.Config, LibraryLog: libraryLog}
+	emulated := azure.Options{Endpoint: box.Azure.URL(), HTTP: box.Azure.Client()}
+	if options.Inputs, err = inputs.New(options.Kubernetes, emulated, policy.Defaults{api.AnnotationRouting: string(policy.RoutingApp)}); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	stopped := make(chan error, 1)
+	go func() {
+		defer cancel()
+		stopped <- operator.Run(ctx, options, client.Options{HostPort: box.Temporal.Address})
+	}()
+	err = use(ctx, s)
+	cancel()
+	return errors.Join(<-stopped, err)
+}
+
+// await shows each state of the cluster in Rancher to see, until Rancher has
+// taken the current spec as applied. A failure ends the wait.
+func (s *session) await(ctx context.Context, see func(standin.ManagementView)) error {
+	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 5*time.Minute, true, func(ctx context.Context) (bool, error) {
+		view, err := s.Rancher.Management(ctx, configName)
+		if err != nil {
+			return false, err
+		}
+		if see(view); view.Error {
+			return false, fmt.Errorf("the cluster failed: %s", view.Message)
+		}
+		return view.State == "active" && reflect.DeepEqual(view.Spec, view.AppliedSpec), nil
+	})
+}

@@ -1,0 +1,167 @@
+// Package devserver runs real servers on this machine: Temporal with its web UI, for
+// --local-temporal and the sandbox, and kube-apiserver with etcd. They listen on loopback only and end with the
+// process that started them, however it ends. Linux and macOS are supported.
+package devserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// pollInterval paces every wait for something that gives no signal.
+const pollInterval = 25 * time.Millisecond
+
+// source says where a program comes from when the machine lacks it.
+type source struct {
+	condaPackage string
+	// download fetches the program into dir and returns its path.
+	// It is nil for a program that only conda-forge supplies.
+	download func(ctx context.Context, dir, name string) (string, error)
+}
+
+var sources = map[string]source{
+	"temporal":       {"temporalio-cli", downloadTemporal},
+	"kube-apiserver": {"kubernetes-server", downloadKubernetes},
+	"kubectl":        {"kubernetes-client", downloadKubernetes},
+	"etcd":           {"etcd", downloadKubernetes},
+	"helm":           {condaPackage: "kubernetes-helm"},
+	"docker-compose": {condaPackage: "docker-compose"},
+}
+
+// Find returns the path of temporal, kube-apiserver, etcd, kubectl, helm or
+// docker-compose. It looks in KUBEBUILDER_ASSETS, on PATH and in the user's
+// cache folder. Failing that it installs the program in the cache folder, with
+// micromamba if there is one and else by the Temporal SDK's or envtest's own
+// download, and says so on progress, which may be nil.
+//
+// Any number of processes may call it at once.
+func Find(ctx context.Context, name string, progress io.Writer) (string, error) {
+	if _, known := sources[name]; !known {
+		return "", fmt.Errorf("the sandbox knows no program named %q", name)
+	}
+	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
+		if path, err := exec.LookPath(filepath.Join(assets, name)); err == nil {
+			return filepath.Abs(path)
+		}
+	}
+	if path, err := exec.LookPath(name); err == nil {
+		return path, nil
+	}
+
+	userCache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("find a folder to install %s in: %w", name, err)
+	}
+	if progress == nil {
+		progress = io.Discard
+	}
+	c := cache{dir: filepath.Join(userCache, "aksflow"), progress: progress}
+	path, err := c.get(ctx, name)
+	if err != nil {
+		return "", fmt.Errorf("%s is not on PATH and could not be installed: %w", name, err)
+	}
+	return path, nil
+}
+
+// cache is the folder of installed programs. A program counts as installed once
+// bin/ links to it, so an interrupted installation is never mistaken for one.
+type cache struct {
+	dir      string
+	progress io.Writer
+}
+
+func (c cache) get(ctx context.Context, name string) (string, error) {
+	link := filepath.Join(c.dir, "bin", name)
+	if isProgram(link) {
+		return link, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(link), 0o750); err != nil {
+		return "", err
+	}
+	lock, err := c.lock(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if isProgram(link) {
+		return link, nil
+	}
+
+	// The link may dangle, and would come alive halfway through the installation.
+	if err := os.RemoveAll(link); err != nil {
+		return "", err
+	}
+	path, err := c.install(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	return link, os.Symlink(path, link)
+}
+
+// lock waits until no other process is installing. Closing the file unlocks it,
+// and so does the death of its holder.
+func (c cache) lock(ctx context.Context) (*os.File, error) {
+	file, err := os.Create(filepath.Join(c.dir, "install.lock"))
+	if err != nil {
+		return nil, err
+	}
+	announced := false
+	err = wait.PollUntilContextCancel(ctx, pollInterval, true, func(context.Context) (bool, error) {
+		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
+			return true, err
+		}
+		if !announced {
+			fmt.Fprintf(c.progress, "Waiting for another installation in %s\n", c.dir)
+			announced = true
+		}
+		return false, nil
+	})
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+func (c cache) install(ctx context.Context, name string) (string, error) {
+	src := sources[name]
+
+	micromamba, condaErr := exec.LookPath("micromamba")
+	if condaErr == nil {
+		prefix := filepath.Join(c.dir, "conda", src.condaPackage)
+		fmt.Fprintf(c.progress, "Installing %s from conda-forge into %s\n", name, prefix)
+		path := filepath.Join(prefix, "bin", name)
+		if condaErr = condaInstall(ctx, micromamba, src.condaPackage, prefix); condaErr == nil {
+			return exec.LookPath(path)
+		}
+	}
+	// conda-forge does not build every package for every platform.
+	if src.download == nil || ctx.Err() != nil {
+		return "", condaErr
+	}
+
+	dir := filepath.Join(c.dir, "downloads", name)
+	fmt.Fprintf(c.progress, "Downloading %s into %s\n", name, dir)
+	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o750)); err != nil {
+		return "", err
+	}
+	path, err := src.download(ctx, dir, name)
+	if err != nil {
+		return "", errors.Join(err, condaErr)
+	}
+	return path, nil
+}
+
+func isProgram(path string) bool {
+	_, err := exec.LookPath(path)
+	return err == nil
+}

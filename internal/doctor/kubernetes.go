@@ -1,0 +1,160 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+const seePermissions = "Run doctor as a user who has the permissions named above"
+
+// checkKubernetes makes every check that needs the API server.
+func (d *doctor) checkKubernetes(ctx context.Context) []Finding {
+	config, err := d.KubeConfig()
+	var version string
+	if err == nil {
+		version, err = serverVersion(config)
+	}
+	if err == nil {
+		d.fleet, err = d.Connect()
+	}
+	if err != nil {
+		return []Finding{problem("Kubernetes", err.Error(), "Check --kubeconfig and --context; kubectl version must work with the same. The checks that need Kubernetes were left out")}
+	}
+
+	management, managementFinding := d.checkKind(ctx, rancher.ManagementGroup)
+	provisioning, provisioningFinding := d.checkKind(ctx, rancher.ProvisioningGroup)
+	all, crdFinding := d.checkCRD(ctx)
+	findings := []Finding{
+		passed("Kubernetes", "%s at %s", version, config.Host),
+		d.checkPermissions(ctx, config, d.neededRules(management, provisioning)),
+		crdFinding, managementFinding, provisioningFinding, d.checkOldOperator(ctx, management),
+	}
+	return append(findings, d.checkConfigs(ctx, all)...)
+}
+
+func serverVersion(config *rest.Config) (string, error) {
+	config = configs.Tune(config)
+	config.Timeout = fleet.ListTimeout
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return "", err
+	}
+	version, err := server.ServerVersion()
+	if err != nil {
+		return "", err
+	}
+	return version.GitVersion, nil
+}
+
+func (d *doctor) checkCRD(ctx context.Context) ([]*api.AKSClusterConfig, Finding) {
+	const check = "CRD"
+	if _, err := d.fleet.Kube.RESTMapper().RESTMapping(api.GroupVersion.WithKind(api.Kind).GroupKind(), api.GroupVersion.Version); meta.IsNoMatchError(err) {
+		return nil, problem(check, api.Kind+" is not installed", "Install Rancher's, or run kubectl apply -f deploy/crd.yaml")
+	}
+	all, err := d.fleet.List(ctx, d.Selection)
+	if err != nil {
+		return nil, problem(check, "configs cannot be listed: "+err.Error(), "Check --namespace and --selector, and the permissions named above")
+	}
+	return all, passed(check, "%s is served as %s, with %s", api.Kind, api.GroupVersion, text.Count(len(all), "config"))
+}
+
+func (d *doctor) checkKind(ctx context.Context, group string) (rancher.Served, Finding) {
+	check := "clusters." + group
+	served, err := d.fleet.Rancher.Served(ctx, group)
+	switch {
+	case err != nil:
+		return served, problem(check, err.Error(), "Find what is unavailable with kubectl api-resources --api-group "+group)
+	case served.Absent():
+		return served, Finding{Check: check, Status: Notable, Detail: "not installed, so progress is not shown on it", Fix: "None without Rancher; with it, use the kubeconfig of Rancher's local cluster"}
+	case served.StatusSubresource:
+		return served, passed(check, "served as %s, with a status subresource", served.Resource.Version)
+	}
+	return served, passed(check, "served as %s, without a status subresource", served.Resource.Version)
+}
+
+func (d *doctor) checkOldOperator(ctx context.Context, management rancher.Served) Finding {
+	const check = "Old operator"
+	state, err := d.fleet.Rancher.OldOperator(ctx)
+	switch {
+	case err != nil:
+		return problem(check, err.Error(), seePermissions)
+	case state == rancher.OldOperatorRunning:
+		detail, _, _ := strings.Cut(rancher.ErrOldOperator.Error(), ". ")
+		return problem(check, detail, "Give it an idle image: "+rancher.IdleCommand)
+	case d.fleet.Rancher.SkipsCharts(ctx):
+		return Finding{
+			Check: check, Status: Notable, Detail: "aks-operator is not at work, but Rancher's setting " + rancher.SkipChartsSetting + " also stops the upgrades of the EKS and GKE operators",
+			Fix: "Turn the setting off, then run doctor again: kubectl patch settings." + rancher.ManagementGroup + " " + rancher.SkipChartsSetting + ` --type merge -p '{"value":"false"}'`,
+		}
+	case state == rancher.OldOperatorIdle:
+		return passed(check, "aks-operator has an idle image, so aksflow is at work")
+	case management.Absent():
+		return passed(check, "aks-operator has no running pods")
+	}
+	return Finding{
+		Check: check, Status: Notable, Detail: "aks-operator has no running pods, but Rancher installs it at the next change to an AKS cluster, and aksflow then stands by",
+		Fix: "Once it is installed, give it an idle image: " + rancher.IdleCommand,
+	}
+}
+
+// checkConfigs finds the records that cannot be read, and tries each credential once.
+func (d *doctor) checkConfigs(ctx context.Context, all []*api.AKSClusterConfig) (findings []Finding) {
+	users := map[string][]*api.AKSClusterConfig{}
+	for _, object := range all {
+		users[object.Spec.AzureCredentialSecret] = append(users[object.Spec.AzureCredentialSecret], object)
+		if _, err := configs.Open(object); err != nil {
+			findings = append(findings, problem("Record of "+fleet.TitleOf(object), err.Error(),
+				fmt.Sprintf("To remove it: kubectl annotate akscc -n %s %s %s-", object.Namespace, object.Name, api.AnnotationRecord)))
+		}
+	}
+	return append(findings, fleet.InParallel(slices.Sorted(maps.Keys(users)), func(name string) Finding { return d.checkCredential(ctx, name, users[name]) })...)
+}
+
+func (d *doctor) checkCredential(ctx context.Context, name string, users []*api.AKSClusterConfig) Finding {
+	check := strings.TrimSpace("Credential " + name)
+	ctx, cancel := context.WithTimeout(ctx, fleet.AzureTimeout)
+	defer cancel()
+	subscription, err := d.tryCredential(ctx, name, users[0])
+	if err == nil {
+		return passed(check, "logs in to subscription %s, for %s", subscription, text.Count(len(users), "cluster"))
+	}
+	var titles []string
+	for _, user := range users {
+		titles = append(titles, fleet.TitleOf(user))
+	}
+	fix := "Check that this machine reaches Azure, with HTTPS_PROXY and SSL_CERT_FILE if it needs them"
+	if plan.AsFailure(err) != nil {
+		fix = "Correct the Secret or its role in Azure. Blocked runs start again by themselves"
+	}
+	return problem(check, fmt.Sprintf("%s (used by %s)", strings.TrimSuffix(err.Error(), "."), text.List(titles, 3)), fix)
+}
+
+// tryCredential logs in, and reads one cluster, since a token says nothing of roles.
+func (d *doctor) tryCredential(ctx context.Context, name string, user *api.AKSClusterConfig) (subscription string, err error) {
+	secret, err := d.fleet.Configs.Credential(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	az, err := d.fleet.Azure.For(ctx, name, secret.Data)
+	if err != nil {
+		return "", err
+	}
+	if err = az.CheckLogin(ctx); err == nil && plan.CheckReference(user.Name, user.Spec) == nil {
+		_, err = d.fleet.Observe(ctx, az, plan.ID{Subscription: az.Subscription(), Group: user.Spec.ResourceGroup, Name: user.Spec.ClusterName})
+	}
+	return az.Subscription(), err
+}

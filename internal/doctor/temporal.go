@@ -1,0 +1,33 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/pollers"
+	"github.com/aksflow/aksflow/internal/text"
+	"github.com/aksflow/aksflow/workflows"
+)
+
+func (d *doctor) checkTemporal(ctx context.Context) []Finding {
+	const check = "Temporal"
+	temporal, err := d.Temporal.Dial(ctx)
+	if err != nil {
+		return []Finding{problem(check, err.Error(), "Start Temporal, or set TEMPORAL_ADDRESS and the other TEMPORAL_* variables as the operator has them")}
+	}
+	defer temporal.Close()
+	ctx, cancel := context.WithTimeout(ctx, fleet.ListTimeout)
+	defer cancel()
+	workers, err := pollers.Live(ctx, temporal.Client, workflows.TaskQueue)
+	if err != nil {
+		return []Finding{problem(check, fmt.Sprintf("namespace %s at %s: %v", temporal.Namespace, temporal.Address, err),
+			"Set TEMPORAL_NAMESPACE to one that you may use, or run temporal operator namespace create --namespace "+text.Shell(temporal.Namespace))}
+	}
+	polling := passed("Worker", "%s polling the task queue %s", text.Count(len(workers), "worker"), workflows.TaskQueue)
+	if len(workers) == 0 {
+		polling = problem("Worker", "no worker polls the task queue "+workflows.TaskQueue+", so no run makes progress",
+			"Start aksflow run or aksflow worker with these Temporal settings; if one is running, read its log")
+	}
+	return []Finding{passed(check, "namespace %s at %s", temporal.Namespace, temporal.Address), polling}
+}

@@ -1,0 +1,37 @@
+package fleet
+
+import (
+	"context"
+
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// plan returns what a run would do about a config now.
+func (f *Fleet) plan(ctx context.Context, config *configs.Config) (plan.Plan, error) {
+	ctx, cancel := context.WithTimeout(ctx, AzureTimeout)
+	defer cancel()
+	result, err := f.PlanPatiently(ctx, config)
+	return result.Plan, err
+}
+
+// Observe reads a cluster, and waits while Azure is throttling. It returns nil if there is none.
+func (f *Fleet) Observe(ctx context.Context, az *azure.Client, id plan.ID) (cluster *plan.Cluster, err error) {
+	err = f.Azure.OutwaitThrottling(ctx, func() error {
+		cluster, err = az.Observe(ctx, id)
+		return err
+	})
+	return cluster, err
+}
+
+// readCluster returns the config's cluster as Azure has it, or nil.
+func (f *Fleet) readCluster(ctx context.Context, config *configs.Config) (*plan.Cluster, error) {
+	ctx, cancel := context.WithTimeout(ctx, AzureTimeout)
+	defer cancel()
+	az, id, err := f.Connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	return f.Observe(ctx, az, id)
+}

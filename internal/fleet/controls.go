@@ -1,0 +1,67 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+)
+
+// Retry makes a run due.
+func (f *Fleet) Retry(ctx context.Context, config *api.AKSClusterConfig) error {
+	if _, err := configs.Open(config); err != nil {
+		return fmt.Errorf("%s: %w", TitleOf(config), err) // No run would start.
+	}
+	return f.annotate(ctx, config, api.AnnotationRetry, new(time.Now().UTC().Format(time.RFC3339Nano)))
+}
+
+// Held returns the steps that are held, or nil. It plans afresh, and as if there were no pause, which would hide what needs approval.
+func (f *Fleet) Held(ctx context.Context, object *api.AKSClusterConfig) (*plan.Hold, error) {
+	config, err := f.Open(ctx, object)
+	if err != nil {
+		return nil, err
+	}
+	metav1.SetMetaDataAnnotation(&config.ObjectMeta, api.AnnotationPaused, "false")
+	planned, err := f.plan(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("planning %s: %w", TitleOf(object), err)
+	}
+	return planned.Hold, nil
+}
+
+// Approve lets the held steps with that hash start. With now, they do not wait for the maintenance window.
+func (f *Fleet) Approve(ctx context.Context, config *api.AKSClusterConfig, hash string, now bool) error {
+	if now {
+		hash += policy.NowSuffix
+	}
+	return f.annotate(ctx, config, api.AnnotationApprove, &hash)
+}
+
+// annotate sets an annotation, or removes it if value is nil, and refreshes the
+// config. The UID keeps it off another config that has since taken the name.
+func (f *Fleet) annotate(ctx context.Context, config *api.AKSClusterConfig, name string, value *string) error {
+	var patch struct {
+		Metadata struct {
+			UID         types.UID          `json:"uid"`
+			Annotations map[string]*string `json:"annotations"`
+		} `json:"metadata"`
+	}
+	patch.Metadata.UID, patch.Metadata.Annotations = config.UID, map[string]*string{name: value}
+	data, err := json.Marshal(patch)
+	if err == nil {
+		err = f.Kube.Patch(ctx, config, client.RawPatch(types.MergePatchType, data))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", TitleOf(config), err)
+	}
+	return nil
+}

@@ -1,0 +1,47 @@
+// Package fleet holds what people see of clusters and may do to them: choosing them,
+// their status and runs, previews, and controls such as pause and approve. It prints nothing.
+package fleet
+
+import (
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/aksflow/aksflow/internal/inputs"
+)
+
+const (
+	// AnswerTimeout is how long a person is kept waiting for something that they can do without.
+	AnswerTimeout = 5 * time.Second
+	// ListTimeout bounds a question to Kubernetes or Temporal that must be answered.
+	ListTimeout = 30 * time.Second
+	// AzureTimeout bounds what Azure is asked about one cluster or credential.
+	AzureTimeout = time.Minute
+)
+
+// Fleet is the clusters that one person can reach.
+type Fleet struct {
+	*inputs.Reader
+	Temporal Temporal
+	// Warn tells the person of something that does not stop their request.
+	Warn func(string)
+
+	// warnOfLabels keeps a watch from saying the same at every look.
+	warnOfLabels sync.Once
+}
+
+// InParallel maps items to results, a few at a time.
+func InParallel[In, Out any](items []In, do func(In) Out) []Out {
+	results := make([]Out, len(items))
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i, item := range items {
+		group.Go(func() error {
+			results[i] = do(item)
+			return nil
+		})
+	}
+	_ = group.Wait() // Nothing above returns an error.
+	return results
+}

@@ -1,0 +1,141 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/workflows"
+)
+
+// FollowInterval is the time between two looks at a cluster.
+const FollowInterval = 500 * time.Millisecond
+
+// Follower looks at one cluster, once or until its update ends.
+type Follower struct {
+	*Fleet
+	config    *api.AKSClusterConfig
+	withSteps bool
+	// temporal is nil until it has answered.
+	temporal *Runs
+}
+
+// Follower returns one for the config. With withSteps it asks Temporal too. The caller must close it.
+func (f *Fleet) Follower(config *api.AKSClusterConfig, withSteps bool) *Follower {
+	return &Follower{Fleet: f, config: config, withSteps: withSteps}
+}
+
+// Close ends the connection to Temporal.
+func (f *Follower) Close() {
+	if f.temporal != nil {
+		f.temporal.Close()
+	}
+}
+
+// Follow shows each status to see, up to one that is settled or failed, which it
+// returns. It outlasts an outage of Kubernetes, as an update does.
+func (f *Follower) Follow(ctx context.Context, see func(*Status) error) (*Status, error) {
+	last := new(StatusOf(f.config))
+	err := wait.PollUntilContextCancel(ctx, FollowInterval, true, func(ctx context.Context) (bool, error) {
+		now, err := f.lookAgain(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return false, ctx.Err()
+		case errors.Is(err, configs.ErrGone), IsDenied(err):
+			return false, err
+		case err != nil:
+			last.Note = "This may be out of date: " + configs.Explain(err).Error()
+			return false, see(last)
+		}
+		last = now
+		return last.Ended(), see(last)
+	})
+	return last, err
+}
+
+// IsDenied reports whether Kubernetes has turned the person away, which waiting does not cure.
+func IsDenied(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) }
+
+func (f *Follower) lookAgain(ctx context.Context) (*Status, error) {
+	object, err := f.Configs.Object(ctx, configs.RefTo(f.config))
+	if err != nil {
+		return nil, err
+	}
+	return f.Look(ctx, object)
+}
+
+// Look returns the status of the config. With an error, that may be out of date.
+func (f *Follower) Look(ctx context.Context, object *api.AKSClusterConfig) (*Status, error) {
+	s := new(StatusOf(object))
+	c, err := configs.Open(object)
+	if err != nil {
+		return s, nil // It is the status's failure.
+	}
+	current := c.Current()
+	if err := f.Inherit(ctx, c); err != nil {
+		return s, err
+	}
+	if current && !c.Current() && s.State != api.OutcomeRunning {
+		s.queue(plan.Waiting(c.Name, "get its annotations from Rancher"))
+	}
+	if s.Paused = paused(c); f.withSteps {
+		s.Policies = c.Policy().InForce
+	}
+	if s.Ended() {
+		if err := f.checkStale(ctx, c, s); err != nil {
+			return s, err
+		}
+	}
+	if f.withSteps && s.State != Queued && c.Record.Attempt.RunID != "" {
+		f.addRun(ctx, c, s)
+	}
+	return s, nil
+}
+
+// checkStale queues a cluster whose outcome a change already made will replace.
+// What the user may not read is not waited for.
+func (f *Follower) checkStale(ctx context.Context, c *configs.Config, s *Status) error {
+	saved, err := f.Rancher.Saved(ctx, c.AKSClusterConfig)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return err
+	}
+	// Semantic equality, since Rancher's copy may drop an empty list.
+	if saved != nil && !c.Deleting() && !equality.Semantic.DeepEqual(plan.Normalize(*saved), plan.Normalize(c.Spec)) {
+		s.queue(plan.Waiting(c.Name, "get its edit from Rancher"))
+		return nil
+	}
+	if s.State != api.OutcomeBlocked {
+		return nil
+	}
+	due, err := f.Configs.Due(ctx, c)
+	if due == record.DueCredential {
+		s.queue(plan.Waiting(c.Name, "try its changed credential"))
+	}
+	return err
+}
+
+func (f *Follower) addRun(ctx context.Context, c *configs.Config, s *Status) {
+	var err error
+	if f.temporal == nil {
+		f.temporal, err = f.Temporal.Dial(ctx)
+	}
+	if err == nil {
+		s.Run, err = f.temporal.read(ctx, workflows.ID(c.Namespace, c.Name), c.Record.Attempt.RunID)
+	}
+	switch {
+	case isForgotten(err):
+		s.Note = "Temporal no longer has the last run, so its steps are not shown."
+	case err != nil:
+		s.Note = "Temporal does not answer, so this is from the config alone, without the steps. Run aksflow doctor."
+	default:
+		s.Note = s.Run.Note
+	}
+}

@@ -1,0 +1,82 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// Pause keeps every further step from starting.
+func (f *Fleet) Pause(ctx context.Context, config *api.AKSClusterConfig) error {
+	return f.annotate(ctx, config, api.AnnotationPaused, new("true"))
+}
+
+// Resume ends a pause, on the config or on its cluster in Rancher, and reports whether there was one.
+func (f *Fleet) Resume(ctx context.Context, object *api.AKSClusterConfig) (wasPaused bool, err error) {
+	_, own := object.Annotations[api.AnnotationPaused]
+	config, err := f.Open(ctx, object)
+	if err != nil && plan.AsFailure(err) == nil {
+		return false, fmt.Errorf("%s: %w", TitleOf(object), err)
+	}
+	var inRancher bool
+	if err == nil {
+		delete(config.Annotations, api.AnnotationPaused)
+		inRancher = paused(config)
+	}
+	if !own && !inRancher {
+		return false, nil
+	}
+	var value *string
+	if inRancher {
+		found, err := f.Rancher.RemoveAnnotation(ctx, object, api.AnnotationPaused)
+		if err != nil {
+			return true, fmt.Errorf("%s is paused by the annotation %s on its cluster in Rancher, which could not be removed: %w", TitleOf(object), api.AnnotationPaused, err)
+		} else if !found {
+			value = new("false") // That cluster is gone, so its pause can only be overruled.
+		}
+	}
+	return true, f.annotate(ctx, object, api.AnnotationPaused, value)
+}
+
+// StillRunning describes what Azure is doing to a cluster that was just paused.
+// A run notes each write before it sends it, so the record has all that can still come.
+func (f *Fleet) StillRunning(ctx context.Context, object *api.AKSClusterConfig) (lines []string) {
+	config, err := configs.Open(object)
+	if err != nil {
+		return []string{"Azure was not asked what is running: " + err.Error()}
+	}
+	var busy []string
+	note := func(pool string, state plan.State) {
+		if state.Busy() {
+			busy, lines = append(busy, pool), append(lines, fmt.Sprintf("Still running in Azure: %s is %s.", resourceName(pool), state))
+		}
+	}
+	if live, err := f.readCluster(ctx, config); err != nil {
+		lines = append(lines, "Azure could not be asked what is running: "+err.Error())
+	} else if live != nil {
+		note("", live.State)
+		for _, pool := range live.Pools {
+			note(pool.Name, pool.State)
+		}
+	}
+	for _, write := range config.Record.Pending {
+		if config.Record.Attempt.Outcome == api.OutcomeRunning && !slices.Contains(busy, write.Pool) {
+			lines = append(lines, fmt.Sprintf("aksflow sent a change to %s before the pause. Azure may still be making it, and a pause cannot stop that.", resourceName(write.Pool)))
+		}
+	}
+	if lines == nil {
+		return []string{"Nothing is running in Azure."}
+	}
+	return lines
+}
+
+func resourceName(pool string) string {
+	if pool == "" {
+		return "the cluster"
+	}
+	return "node pool [" + pool + "]"
+}

@@ -1,0 +1,122 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/specfile"
+	"github.com/aksflow/aksflow/workflows"
+)
+
+// Preview is what a run would do about a cluster.
+type Preview struct {
+	Names
+	// New says that a file's spec matches no live config.
+	New   bool   `json:"new,omitempty"`
+	Steps []Step `json:"steps"`
+	Hold  *Hold  `json:"hold,omitempty"`
+
+	Drift        []string `json:"drift,omitempty"`
+	ForeignPools []string `json:"foreignPools,omitempty"`
+	ForeignTags  []string `json:"foreignTags,omitempty"`
+	Notes        []string `json:"notes,omitempty"`
+
+	// Failure is why a run would fail, and Error why it is not known what a run would do.
+	Failure string `json:"failure,omitempty"`
+	Error   string `json:"error,omitempty"`
+}
+
+// Hold is why the held steps may not start.
+type Hold struct {
+	Paused        bool `json:"paused,omitempty"`
+	NeedsApproval bool `json:"needsApproval,omitempty"`
+	// Hash is for approve --hash.
+	Hash        string    `json:"hash,omitempty"`
+	WindowOpens time.Time `json:"windowOpens,omitzero"`
+
+	// WindowText is WindowOpens in the window's own time zone.
+	WindowText string `json:"-"`
+}
+
+// Subject is a config to plan, and the entry of a file that replaces its spec, if any.
+type Subject struct {
+	Config *api.AKSClusterConfig
+	Entry  *specfile.Entry
+}
+
+// Preview plans a subject, and writes nothing.
+func (f *Fleet) Preview(ctx context.Context, s Subject) Preview {
+	v := Preview{Names: NamesOf(s.Config), New: s.Config.UID == "", Steps: []Step{}}
+	// The record is opened first, so that one seeded from the live spec shows what the file drops.
+	config, err := f.Open(ctx, s.Config)
+	var planned plan.Plan
+	if err == nil {
+		if s.Entry != nil {
+			inherited := policy.Controls(config.Record.Inherited)
+			maps.Copy(inherited, s.Entry.RancherAnnotations)
+			config.Inherit(inherited)
+			annotations := policy.Controls(config.Annotations)
+			maps.Copy(annotations, policy.Controls(s.Entry.Annotations))
+			config.Spec, config.Annotations, v.ClusterName = s.Entry.Spec, annotations, s.Entry.Spec.ClusterName
+		}
+		planned, err = f.plan(ctx, config)
+	}
+	if failure := plan.AsFailure(err); failure != nil {
+		v.Failure = failure.Text
+		return v
+	} else if err != nil {
+		v.Error = configs.Explain(err).Error()
+		return v
+	}
+	v.Steps = PlannedSteps(planned.Steps(), workflows.StepPending)
+	if h := planned.Hold; h != nil {
+		v.Steps = append(v.Steps, PlannedSteps(h.Steps, StepHeld)...)
+		v.Hold = &Hold{Paused: h.Paused, NeedsApproval: h.Unapproved, Hash: h.Hash, WindowOpens: h.Opens, WindowText: h.OpensText}
+	}
+	v.Drift, v.ForeignPools, v.ForeignTags, v.Notes = planned.Report.Drift, planned.Report.ForeignPools, planned.Report.ForeignTags, planned.Report.Notes
+	return v
+}
+
+// SubjectsOf pairs each entry of a file with its live config, or with an empty one if it has none.
+func (f *Fleet) SubjectsOf(ctx context.Context, scope string, entries []specfile.Entry) ([]Subject, error) {
+	live, err := f.List(ctx, Selection{Namespace: scope})
+	if err != nil {
+		return nil, err
+	}
+	subjects := make([]Subject, len(entries))
+	for i, entry := range entries {
+		if scope != "" && entry.Namespace != "" && entry.Namespace != scope {
+			return nil, fmt.Errorf("%s: the config is in namespace %s, but --namespace is %s", entry.Place, entry.Namespace, scope)
+		}
+		config, err := only(live, cmp.Or(entry.Name, entry.Spec.ClusterName), func(config *api.AKSClusterConfig) bool { return describes(&entry, config) })
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", entry.Place, err)
+		}
+		if config == nil {
+			credentials, _, _ := strings.Cut(entry.Spec.AzureCredentialSecret, ":")
+			config = &api.AKSClusterConfig{}
+			config.Namespace, config.Name = cmp.Or(entry.Namespace, scope, credentials), cmp.Or(entry.Name, entry.Spec.ClusterName)
+		}
+		subjects[i] = Subject{Config: config, Entry: &entry}
+	}
+	return subjects, nil
+}
+
+// describes reports whether an entry of a file is about a live config.
+func describes(entry *specfile.Entry, config *api.AKSClusterConfig) bool {
+	if entry.Namespace != "" && entry.Namespace != config.Namespace {
+		return false
+	}
+	if entry.Name != "" {
+		return entry.Name == config.Name
+	}
+	return strings.EqualFold(entry.Spec.ClusterName, config.Spec.ClusterName) && strings.EqualFold(entry.Spec.ResourceGroup, config.Spec.ResourceGroup)
+}

@@ -1,0 +1,136 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/text"
+	"github.com/aksflow/aksflow/workflows"
+)
+
+// ErrNoSuchCluster means that a name matches nothing.
+var ErrNoSuchCluster = errors.New("no config or Azure cluster is named")
+
+// Selection chooses configs. The zero value chooses all.
+type Selection struct {
+	Namespace string
+	// Labels is a label selector, such as env=prod.
+	Labels string
+	// Failed chooses only those whose last run failed.
+	Failed bool
+}
+
+// List returns the chosen configs, in order.
+func (f *Fleet) List(ctx context.Context, which Selection) ([]*api.AKSClusterConfig, error) {
+	selector, err := labels.Parse(which.Labels)
+	if err != nil {
+		return nil, fmt.Errorf("--selector: %w", err)
+	}
+	var all api.AKSClusterConfigList
+	if err := f.Kube.List(ctx, &all, client.InNamespace(which.Namespace)); err != nil {
+		return nil, configs.Explain(err)
+	}
+	labelsOf, err := f.labelReader(ctx, which, all.Items)
+	if err != nil {
+		return nil, err
+	}
+	var chosen []*api.AKSClusterConfig
+	for i := range all.Items {
+		if object := &all.Items[i]; selector.Matches(labelsOf(object)) && (!which.Failed || StatusOf(object).Failure != "") {
+			chosen = append(chosen, object)
+		}
+	}
+	slices.SortFunc(chosen, func(a, b *api.AKSClusterConfig) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return chosen, nil
+}
+
+// labelReader returns the labels that a selector sees: those of a config, over those of its cluster in Rancher.
+func (f *Fleet) labelReader(ctx context.Context, which Selection, all []api.AKSClusterConfig) (func(*api.AKSClusterConfig) labels.Set, error) {
+	var inRancher map[string]map[string]string
+	if which.Labels != "" && slices.ContainsFunc(all, func(c api.AKSClusterConfig) bool { return rancher.Owner(&c) != nil }) {
+		var err error
+		if inRancher, err = f.Rancher.Labels(ctx); apierrors.IsForbidden(err) {
+			f.warnOfLabels.Do(func() {
+				f.Warn("You may not list Rancher's clusters, so the selector sees only the labels of the configs.")
+			})
+		} else if err != nil {
+			return nil, fmt.Errorf("reading the labels of Rancher's clusters: %w", err)
+		}
+	}
+	return func(c *api.AKSClusterConfig) labels.Set {
+		if owner := rancher.Owner(c); owner != nil {
+			return labels.Merge(inRancher[owner.Name], c.Labels)
+		}
+		return c.Labels
+	}, nil
+}
+
+// Find returns the one config that has the name, or whose cluster has it in
+// Azure. The form namespace/name means only a config, so it is never ambiguous.
+func (f *Fleet) Find(ctx context.Context, scope, name string) (*api.AKSClusterConfig, error) {
+	namespace, _, qualified := strings.Cut(name, "/")
+	if !qualified {
+		namespace = scope
+	}
+	all, err := f.List(ctx, Selection{Namespace: namespace})
+	if err != nil {
+		return nil, err
+	}
+	found, err := only(all, name, func(c *api.AKSClusterConfig) bool {
+		if qualified {
+			return client.ObjectKeyFromObject(c).String() == name
+		}
+		return name != "" && (c.Name == name || strings.EqualFold(c.Spec.ClusterName, name))
+	})
+	if found == nil && err == nil {
+		return nil, fmt.Errorf("%w %q%s; aksflow status lists them", ErrNoSuchCluster, name, InNamespace(namespace))
+	}
+	return found, err
+}
+
+// only returns the config that matches, or nil if none does.
+func only(all []*api.AKSClusterConfig, name string, matches func(*api.AKSClusterConfig) bool) (*api.AKSClusterConfig, error) {
+	var found *api.AKSClusterConfig
+	var names []string
+	for _, c := range all {
+		if matches(c) {
+			found = c
+			names = append(names, fmt.Sprintf("%s/%s (%s in resource group %s)", c.Namespace, c.Name, c.Spec.ClusterName, c.Spec.ResourceGroup))
+		}
+	}
+	if len(names) > 1 {
+		return nil, fmt.Errorf("%q is ambiguous: it matches %s. Name the config as namespace/name", name, text.List(names, 20))
+	}
+	return found, nil
+}
+
+// WorkflowID returns the ID of a cluster's runs. A deleted config is named as namespace/name.
+func (f *Fleet) WorkflowID(ctx context.Context, scope, name string) (string, error) {
+	config, err := f.Find(ctx, scope, name)
+	if err == nil {
+		return workflows.ID(config.Namespace, config.Name), nil
+	}
+	if !errors.Is(err, ErrNoSuchCluster) {
+		return "", err
+	}
+	// Runs outlive their config. Only valid names go on, since the ID becomes part of a query.
+	namespace, name, _ := strings.Cut(name, "/")
+	if content.IsDNS1123Label(namespace) != nil || content.IsDNS1123Subdomain(name) != nil {
+		return "", fmt.Errorf("%w. Name a deleted config as namespace/name", err)
+	}
+	return workflows.ID(namespace, name), nil
+}

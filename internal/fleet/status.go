@@ -1,0 +1,96 @@
+package fleet
+
+import (
+	"maps"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+)
+
+// Queued is the state of a config that no run has taken up as it now is.
+const Queued api.Outcome = "queued"
+
+// Status is what people are told of a cluster.
+type Status struct {
+	Names
+	Phase api.Phase `json:"phase"`
+	// State is queued, or the outcome of the last run.
+	State    api.Outcome `json:"state"`
+	Paused   bool        `json:"paused,omitempty"`
+	Deleting bool        `json:"deleting,omitempty"`
+	Message  string      `json:"message,omitempty"`
+	Failure  string      `json:"failure,omitempty"`
+	// Since is when the message or the failure was set.
+	Since   time.Time `json:"since,omitzero"`
+	NextTry time.Time `json:"nextTry,omitzero"`
+
+	Drift        []string `json:"drift,omitempty"`
+	ForeignPools []string `json:"foreignPools,omitempty"`
+	ForeignTags  []string `json:"foreignTags,omitempty"`
+	Notes        []string `json:"notes,omitempty"`
+
+	// Policies is set for one cluster.
+	Policies []policy.Choice `json:"policies,omitempty"`
+	// Run is set for one cluster, unless Note says why not.
+	Run  *Run   `json:"run,omitempty"`
+	Note string `json:"note,omitempty"`
+}
+
+// StatusOf needs nothing but the config. A record that cannot be read is that cluster's failure.
+func StatusOf(object *api.AKSClusterConfig) Status {
+	s := Status{Names: NamesOf(object), Phase: object.Status.Phase, Paused: paused(&configs.Config{AKSClusterConfig: object}), Deleting: object.DeletionTimestamp != nil}
+	c, err := configs.Open(object)
+	if err != nil {
+		s.State, s.Failure = api.OutcomeRefused, err.Error()
+		return s
+	}
+	s.Paused = paused(c)
+	attempt, report := c.LastAttempt(), c.Record.Report
+	s.Drift, s.ForeignPools, s.ForeignTags, s.Notes = report.Drift, report.ForeignPools, report.ForeignTags, report.Notes
+	if !c.Current() {
+		if err := c.CheckRoom(); err != nil { // No run will start.
+			s.State, s.Failure = api.OutcomeRefused, err.Error()
+			return s
+		}
+	}
+	switch {
+	case attempt.Fingerprint == "":
+		s.queue(plan.Waiting(c.Name, "be taken up by aksflow"))
+		s.Failure = object.Status.FailureMessage // aks-operator's.
+	case c.Settled() && c.Status.Phase == api.PhaseActive:
+		s.State = api.OutcomeSettled
+	case c.Settled():
+		s.State = api.OutcomeRunning // The status is written a moment after the record.
+	case c.Current():
+		s.State, s.Message, s.Failure, s.Since, s.NextTry = c.State(), attempt.Message, attempt.Failure, attempt.Since, attempt.NotBefore
+	case attempt.Outcome == api.OutcomeRunning:
+		// The edit waits for the open run, which waits for Azure.
+		s.State, s.Message, s.Since = api.OutcomeRunning, attempt.Message, attempt.Since
+	default:
+		s.queue(plan.Waiting(c.Name, "plan its update"))
+	}
+	return s
+}
+
+// queue replaces what the last run said, which is about to be out of date.
+func (s *Status) queue(message string) {
+	s.State, s.Message, s.Failure, s.Since, s.NextTry = Queued, message, "", time.Time{}, time.Time{}
+}
+
+// Ended reports whether there is nothing more to wait for.
+func (s *Status) Ended() bool { return s.State == api.OutcomeSettled || s.State.Failed() }
+
+func paused(c *configs.Config) bool {
+	// Without the others, since a window would load a time zone for every row of a fleet.
+	only := func(annotations map[string]string) map[string]string {
+		kept := policy.Controls(annotations)
+		maps.DeleteFunc(kept, func(name, _ string) bool { return name != api.AnnotationPaused && name != api.AnnotationTrustRancher })
+		return kept
+	}
+	sources := c.PolicySources(nil)
+	pol, _ := policy.Sources{Defaults: only(sources.Defaults), Rancher: only(sources.Rancher), Config: only(sources.Config)}.Policy() // A mistake is the run's to report.
+	return pol.Paused
+}

@@ -1,0 +1,57 @@
+package fleet
+
+import (
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/workflows"
+)
+
+// StepHeld is the state of a step that a pause, an approval or a window keeps back.
+const StepHeld workflows.StepState = "held"
+
+// Step is one step of a plan or a run, as every command prints it.
+type Step struct {
+	Kind    plan.Kind           `json:"kind"`
+	Action  string              `json:"action"`
+	Risk    api.Risk            `json:"risk"`
+	Changes []plan.Change       `json:"changes,omitempty"`
+	State   workflows.StepState `json:"state"`
+	Cause   string              `json:"cause,omitempty"`
+	Started time.Time           `json:"started,omitzero"`
+	Ended   time.Time           `json:"ended,omitzero"`
+}
+
+// PlannedSteps returns the steps of a plan, all in one state.
+func PlannedSteps(planned []plan.Step, state workflows.StepState) []Step {
+	steps := make([]Step, len(planned))
+	for i, s := range planned {
+		steps[i] = Step{Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: state}
+	}
+	return steps
+}
+
+func stepsOfRun(progress *workflows.Progress) []Step {
+	steps := []Step{}
+	for _, s := range progress.Steps {
+		steps = append(steps, Step{
+			Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: s.State, Cause: s.Cause, Started: s.Started, Ended: s.Ended,
+		})
+	}
+	if progress.Hold != nil {
+		steps = append(steps, PlannedSteps(progress.Hold.Steps, StepHeld)...)
+	}
+	return steps
+}
+
+// Title turns the end of "Waiting for cluster [x] to" into a phrase that stands alone.
+func (s *Step) Title() string {
+	switch s.Kind {
+	case plan.CreateCluster:
+		return "create the cluster"
+	case plan.RemoveCluster:
+		return "delete the cluster"
+	}
+	return s.Action
+}

@@ -1,0 +1,30 @@
+package fleet
+
+import (
+	"cmp"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/specfile"
+)
+
+// Verdict is what can be said of a spec without any server.
+type Verdict struct {
+	Namespace string   `json:"namespace,omitempty"`
+	Name      string   `json:"name,omitempty"`
+	Valid     bool     `json:"valid"`
+	Problems  []string `json:"problems,omitempty"`
+	Notes     []string `json:"notes,omitempty"`
+	Spec      api.Spec `json:"spec"`
+}
+
+// Validate judges an entry of a file.
+func Validate(entry specfile.Entry) Verdict {
+	problems := plan.Validate(cmp.Or(entry.Name, entry.Spec.ClusterName), entry.Spec)
+	pol, err := policy.Sources{Config: entry.Annotations, Rancher: entry.RancherAnnotations}.Policy()
+	if err != nil {
+		problems = append(problems, err.Error())
+	}
+	return Verdict{Namespace: entry.Namespace, Name: entry.Name, Valid: len(problems) == 0, Problems: problems, Notes: pol.Ignored, Spec: plan.Normalize(entry.Spec)}
+}

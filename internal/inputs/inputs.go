@@ -1,0 +1,229 @@
+// Package inputs gathers what the planner needs from Kubernetes, Rancher and
+// Azure, and writes nothing. Runs, previews and the observer all plan through it.
+package inputs
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/rancher"
+)
+
+// Reader holds a process's connections to the outside.
+type Reader struct {
+	Kube    client.WithWatch
+	Limiter configs.Limiter
+	Configs *configs.Store
+	Rancher *rancher.Client
+	Azure   *azure.Clients
+	// Defaults is nil in a process that only previews, which uses the last run's.
+	Defaults policy.Defaults
+}
+
+// New returns a reader. It makes no request.
+func New(kubeConfig *rest.Config, options azure.Options, defaults policy.Defaults) (*Reader, error) {
+	// Rancher's clusters are not behind the limiter: a slow webhook must not hold up updates.
+	limiter, limited := configs.NewLimiter(), rest.CopyConfig(kubeConfig)
+	limited.Wrap(limiter.Wrap)
+	kube, err := configs.NewClient(limited)
+	if err != nil {
+		return nil, err
+	}
+	owners, err := rancher.New(configs.Tune(kubeConfig), kube)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{Kube: kube, Limiter: limiter, Configs: configs.NewStore(kube), Rancher: owners, Azure: azure.NewClients(options), Defaults: defaults}, nil
+}
+
+// Result is a plan and what came with it.
+type Result struct {
+	plan.Plan
+	// Record is the record to store before the first step.
+	Record api.Record
+	// Observed is nil if Azure has no such cluster, or was not asked.
+	Observed *plan.Cluster
+}
+
+// Inherit gives the config the annotations that its cluster in Rancher has now. A
+// policy that was saved together with an edit must govern that edit, so the copy
+// in the record counts only once that cluster is gone.
+func (r *Reader) Inherit(ctx context.Context, c *configs.Config) error {
+	annotations, found, err := r.Rancher.Annotations(ctx, c.AKSClusterConfig)
+	if found {
+		c.Inherit(annotations)
+	}
+	return err
+}
+
+// Open returns a copy of a config as a run would see it.
+func (r *Reader) Open(ctx context.Context, object *api.AKSClusterConfig) (*configs.Config, error) {
+	c, err := configs.Open(object.DeepCopy())
+	if err != nil {
+		return nil, err
+	}
+	return c, r.Inherit(ctx, c)
+}
+
+// Plan returns what a run would do about the config now. If the planner fails
+// after Azure was read, the result has the observed cluster and what was learnt of it.
+func (r *Reader) Plan(ctx context.Context, c *configs.Config) (Result, error) {
+	if c.Deleting() {
+		return r.planDeletion(ctx, c)
+	}
+	pol, err := c.PolicySources(r.Defaults).Policy()
+	if err != nil {
+		return Result{}, plan.Refused("%v", err)
+	}
+	if err := r.check(ctx, c); err != nil {
+		return Result{}, err
+	}
+	if err := c.NoteShown(ctx, r.Rancher.Shown); err != nil {
+		return Result{}, err
+	}
+	az, in, err := r.observe(ctx, c, pol)
+	if err != nil {
+		return Result{}, err
+	}
+	return Make(ctx, az, in)
+}
+
+// PlanPatiently is [Reader.Plan] for a caller that does not try again. It keeps one
+// throttled request from failing the plans of a whole subscription.
+func (r *Reader) PlanPatiently(ctx context.Context, c *configs.Config) (result Result, err error) {
+	err = r.Azure.OutwaitThrottling(ctx, func() error {
+		result, err = r.Plan(ctx, c)
+		return err
+	})
+	return result, err
+}
+
+// Make reads from Azure what else the plan needs, and makes it.
+func Make(ctx context.Context, az *azure.Client, in plan.Input) (_ Result, err error) {
+	need := plan.Needs(in)
+	if need.Logs {
+		// Unless this update has to make the logs arrive, the rules are only news.
+		if in.Logs, err = az.Logs(ctx, in.ID); err != nil && in.Record.ConnectLogs {
+			return Result{}, err
+		}
+	}
+	location := plan.Normalize(in.Spec).ResourceLocation
+	if in.Observed != nil {
+		location = in.Observed.ResourceLocation
+	}
+	result := Result{Observed: in.Observed}
+	// An edit is never refused on old news: its version may have just been released.
+	for _, maxAge := range []time.Duration{time.Hour, 30 * time.Second} {
+		if need.Region {
+			in.Region = az.Region(ctx, location, maxAge)
+		}
+		if ctx.Err() != nil {
+			return Result{}, context.Cause(ctx)
+		}
+		in.Now = time.Now()
+		if result.Plan, result.Record, err = plan.Make(in); err == nil || !need.Region {
+			break
+		}
+	}
+	return result, err
+}
+
+// planDeletion lets a mistyped annotation stop only a deletion that would write to Azure.
+func (r *Reader) planDeletion(ctx context.Context, c *configs.Config) (Result, error) {
+	sources := c.PolicySources(r.Defaults)
+	pol, mistyped := sources.Policy()
+	if mistyped != nil && pol.Source(api.AnnotationDeletion) == policy.FromConfig {
+		// Rancher's cluster is gone by now, so a mistake on it can only be overruled.
+		_, mistyped = policy.Parse(sources.Config, sources.Defaults)
+	} else if mistyped != nil {
+		pol.Deletion = policy.DeletionDelete // The mistake may have been meant to override what is in force.
+	}
+	result := Result{Record: c.Record}
+	var err error
+	if plan.LeavesRotation(c.Spec, &c.Record, pol) {
+		var in plan.Input
+		if _, in, err = r.observe(ctx, c, pol); err == nil {
+			result.Plan, result.Record, err = plan.EndRotations(in)
+		}
+	} else {
+		result.Plan, err = plan.Deletion(c.Name, c.Spec, &c.Record, pol)
+	}
+	if mistyped != nil && err == nil && !result.Empty() {
+		return Result{}, plan.Refused("%v", mistyped)
+	}
+	result.Record.Report = result.Report
+	return result, err
+}
+
+// check finds what is wrong before Azure is asked anything.
+func (r *Reader) check(ctx context.Context, c *configs.Config) error {
+	_, bound := plan.Bound(&c.Record, "")
+	problems := plan.CheckReference(c.Name, c.Spec)
+	if !bound && problems != nil {
+		problems = plan.Validate(c.Name, c.Spec)
+	}
+	if problems != nil {
+		return plan.Refused("%s", strings.Join(problems, "; "))
+	}
+	if bound {
+		return nil
+	}
+	other, err := r.Configs.Namesake(ctx, c.AKSClusterConfig)
+	if other != "" {
+		return plan.Blocked("cannot create cluster %s because an AKSClusterConfig exists with the same name (%s)", plan.Label(c.Name, c.Spec), other)
+	}
+	return err
+}
+
+// Connect returns a client with the config's credential, and the cluster that
+// the config manages: the record's if it has one, whatever the spec now says.
+func (r *Reader) Connect(ctx context.Context, c *configs.Config) (*azure.Client, plan.ID, error) {
+	secret, err := r.Configs.Credential(ctx, c.Spec.AzureCredentialSecret)
+	if err != nil {
+		return nil, plan.ID{}, err
+	}
+	az, err := r.Azure.For(ctx, c.Spec.AzureCredentialSecret, secret.Data)
+	if err != nil {
+		return nil, plan.ID{}, err
+	}
+	id, bound := plan.Bound(&c.Record, az.Subscription())
+	if !bound {
+		id = plan.ID{Group: c.Spec.ResourceGroup, Name: c.Spec.ClusterName}
+	}
+	id.Subscription = az.Subscription()
+	return az, id, plan.CheckBinding(&c.Record, id)
+}
+
+func (r *Reader) observe(ctx context.Context, c *configs.Config, pol policy.Policy) (*azure.Client, plan.Input, error) {
+	in := plan.Input{Name: c.Name, Spec: c.Spec, Record: c.Record, Policy: pol, Now: time.Now()}
+	az, id, err := r.Connect(ctx, c)
+	if err != nil {
+		return nil, in, err
+	}
+	in.ID = plan.ID{Subscription: id.Subscription, Group: c.Spec.ResourceGroup, Name: c.Spec.ClusterName}
+	if c.Deleting() {
+		in.ID = id // Whatever the spec says by now.
+	}
+
+	var doubtful []string
+	for _, write := range c.Record.Pending {
+		if write.Pool != "" {
+			doubtful = append(doubtful, write.Pool)
+		}
+	}
+	if in.Observed, err = az.Observe(ctx, id, doubtful...); err != nil || c.Status.Phase == api.PhaseActive {
+		return az, in, err
+	}
+	hasEndpoint, err := r.Rancher.HasEndpoint(ctx, c.AKSClusterConfig)
+	in.NeedsEndpoint = !hasEndpoint
+	return az, in, err
+}

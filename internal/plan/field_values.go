@@ -1,0 +1,185 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// fieldValue is the type of a pool's field. Most fields are a word, a flag, a number or a set.
+type fieldValue interface {
+	copy(to, from *api.NodePool)
+	read(to *api.NodePool, value json.RawMessage) error
+	// compare adds the change that the edit would make, if any.
+	compare(d *diff, name string, edit *PoolEdit, live *Pool)
+	// send returns the value to send to Azure, or nil to leave Azure's alone.
+	send(edit *PoolEdit, live *Pool) json.RawMessage
+}
+
+// field finds one field in a pool.
+type field[T any] func(*api.NodePool) *T
+
+func (f field[T]) copy(to, from *api.NodePool) { *f(to) = *f(from) }
+
+func (f field[T]) read(to *api.NodePool, value json.RawMessage) error {
+	return json.Unmarshal(value, f(to))
+}
+
+func (f field[T]) in(pool *api.NodePool) T { return *f(pool) }
+
+// encodeIf returns the value as JSON, or nil if it is not to be sent.
+func encodeIf[T string | *bool | *int64 | []string | map[string]*string](send bool, value T) json.RawMessage {
+	if !send {
+		return nil
+	}
+	data, _ := json.Marshal(value) // None of these types can fail.
+	return data
+}
+
+// word is text whose case does not matter.
+type word struct{ field[string] }
+
+func (w word) compare(d *diff, name string, edit *PoolEdit, live *Pool) {
+	d.word(name, w.in(&live.NodePool), w.in(&edit.NodePool))
+}
+
+func (w word) send(edit *PoolEdit, _ *Pool) json.RawMessage {
+	want := w.in(&edit.NodePool)
+	return encodeIf(want != "", want)
+}
+
+type flag struct{ field[*bool] }
+
+func (f flag) compare(d *diff, name string, edit *PoolEdit, live *Pool) {
+	d.flag(name, f.in(&live.NodePool), f.in(&edit.NodePool))
+}
+
+func (f flag) send(edit *PoolEdit, _ *Pool) json.RawMessage {
+	want := f.in(&edit.NodePool)
+	return encodeIf(want != nil, want)
+}
+
+type number struct{ field[*int64] }
+
+func (n number) compare(d *diff, name string, edit *PoolEdit, live *Pool) {
+	d.number(name, n.in(&live.NodePool), n.in(&edit.NodePool))
+}
+
+func (n number) send(edit *PoolEdit, _ *Pool) json.RawMessage {
+	want := n.in(&edit.NodePool)
+	return encodeIf(want != nil, want)
+}
+
+// set is a list whose order does not matter.
+type set struct{ field[[]string] }
+
+// read takes an empty list for none, since Azure shows either.
+func (s set) read(to *api.NodePool, value json.RawMessage) error {
+	err := s.field.read(to, value)
+	if len(s.in(to)) == 0 {
+		*s.field(to) = nil
+	}
+	return err
+}
+
+func (s set) compare(d *diff, name string, edit *PoolEdit, live *Pool) {
+	if want := s.in(&edit.NodePool); want != nil {
+		d.set(name, s.in(&live.NodePool), want)
+	}
+}
+
+func (s set) send(edit *PoolEdit, _ *Pool) json.RawMessage {
+	want := s.in(&edit.NodePool)
+	return encodeIf(want != nil, want)
+}
+
+// diskSize is a number for which 0 lets Azure choose.
+type diskSize struct{ number }
+
+func (s diskSize) compare(d *diff, name string, edit *PoolEdit, live *Pool) {
+	if ptr.Deref(s.in(&edit.NodePool), 0) != 0 {
+		s.number.compare(d, name, edit, live)
+	}
+}
+
+// bound is a limit for the autoscaler. Azure refuses one on a pool that does not autoscale.
+type bound struct{ number }
+
+func (b bound) compare(d *diff, name string, edit *PoolEdit, live *Pool) {
+	if edit.Autoscales(live) {
+		b.number.compare(d, name, edit, live)
+	}
+}
+
+func (b bound) send(edit *PoolEdit, live *Pool) json.RawMessage {
+	if !edit.Autoscales(live) {
+		return json.RawMessage("null")
+	}
+	return b.number.send(edit, live)
+}
+
+// nodeCount belongs to the autoscaler while that is on. It then moves only as far as new bounds demand.
+type nodeCount struct{ number }
+
+func (c nodeCount) compare(d *diff, name string, edit *PoolEdit, live *Pool) {
+	if !edit.Autoscales(live) {
+		c.number.compare(d, name, edit, live)
+	}
+}
+
+func (c nodeCount) send(edit *PoolEdit, live *Pool) json.RawMessage {
+	if !edit.Autoscales(live) {
+		return c.number.send(edit, live)
+	}
+	first := func(n ...*int64) int64 { return ptr.Deref(cmp.Or(n...), 0) }
+	low, high := first(edit.MinCount, live.MinCount), first(edit.MaxCount, live.MaxCount)
+	moves := live.Count == nil || low != first(live.MinCount) || high != first(live.MaxCount)
+	return encodeIf(moves && cmp.Or(edit.MinCount, edit.MaxCount) != nil, new(min(max(first(live.Count, edit.Count), low), high)))
+}
+
+// nodeLabels are merged into those that the pool has.
+type nodeLabels struct{ field[map[string]string] }
+
+func (nodeLabels) compare(d *diff, name string, edit *PoolEdit, live *Pool) {
+	d.entries(name, live.NodeLabels, edit.mergeLabels(live.NodeLabels))
+}
+
+func (nodeLabels) send(edit *PoolEdit, live *Pool) json.RawMessage {
+	merged, patch := edit.mergeLabels(live.NodeLabels), map[string]*string{}
+	for key := range live.NodeLabels {
+		patch[key] = nil // In a merge patch, null removes.
+	}
+	for key, value := range merged {
+		patch[key] = &value
+	}
+	return encodeIf(!maps.Equal(merged, live.NodeLabels), patch)
+}
+
+// nodeTaints are merged into those that the pool has.
+type nodeTaints struct{ set }
+
+func (nodeTaints) compare(d *diff, name string, edit *PoolEdit, live *Pool) {
+	d.set(name, live.NodeTaints, edit.mergeTaints(live.NodeTaints))
+}
+
+func (nodeTaints) send(edit *PoolEdit, live *Pool) json.RawMessage {
+	merged := edit.mergeTaints(live.NodeTaints)
+	return encodeIf(!slices.Equal(slices.Sorted(slices.Values(merged)), live.NodeTaints), merged)
+}
+
+// poolVersion only rises. Sending one that Azure has passed would be a downgrade.
+type poolVersion struct{ word }
+
+func (v poolVersion) compare(d *diff, name string, edit *PoolEdit, live *Pool) {
+	d.version(name, v.in(&live.NodePool), v.in(&edit.NodePool))
+}
+
+func (v poolVersion) send(edit *PoolEdit, live *Pool) json.RawMessage {
+	want := v.in(&edit.NodePool)
+	return encodeIf(Rises(v.in(&live.NodePool), want), want)
+}

@@ -1,0 +1,63 @@
+package record
+
+import (
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// Due is why a config needs a run.
+type Due int
+
+// The reasons for a run.
+const (
+	NotDue Due = iota
+	// DueChanged is a change to the spec, the annotations or the record, or a deletion.
+	DueChanged
+	DueLost
+	DueSuperseded
+	DueStatusLost
+	DueWindow
+	DueBackOff
+	DueCredential
+)
+
+// Present is what is true of a config now.
+type Present struct {
+	Fingerprint string
+	Phase       api.Phase
+	Deleting    bool
+	// SecretVersion is that of the credential, or "" if it is not known. It matters only while the update [Waits].
+	SecretVersion string
+	Time          time.Time
+}
+
+// Waits reports whether time or a corrected credential can make a run due.
+func Waits(r *api.Record) bool {
+	return r.Attempt.Outcome == api.OutcomeBlocked || r.Attempt.Outcome == api.OutcomeWaiting
+}
+
+// WhyDue says why the config needs a run, given that none is open.
+func WhyDue(r *api.Record, now Present) Due {
+	a := &r.Attempt
+	switch {
+	case a.Fingerprint != now.Fingerprint:
+		return DueChanged
+	case a.Outcome == api.OutcomeRunning:
+		return DueLost
+	case a.Outcome == api.OutcomeSuperseded:
+		return DueSuperseded
+	case a.Outcome == api.OutcomeSettled && (now.Phase != api.PhaseActive || now.Deleting):
+		return DueStatusLost
+	case !Waits(r):
+		return NotDue
+	// If only one of two processes may read the Secret, their versions would differ for ever.
+	case now.SecretVersion != a.SecretVersion && now.SecretVersion != "" && a.SecretVersion != "":
+		return DueCredential
+	case a.NotBefore.IsZero() || now.Time.Before(a.NotBefore):
+		return NotDue
+	case a.Outcome == api.OutcomeWaiting:
+		return DueWindow
+	}
+	return DueBackOff
+}

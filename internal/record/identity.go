@@ -1,0 +1,44 @@
+// Package record holds every way in which a config's record changes, and says when
+// a run is due. Its functions do no I/O and read no clock.
+package record
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// Baseline returns the spec that the current edit started from, or nil.
+func Baseline(r *api.Record) *api.Spec { return cmp.Or(r.Settled, r.Origin) }
+
+// IntendCreate claims a cluster before its create is sent, so that no crash leaks one.
+func IntendCreate(r *api.Record, resourceID string, spec api.Spec, mark string, now time.Time) {
+	r.Cluster, r.Created, r.Origin = resourceID, true, spec.DeepCopy()
+	r.ClusterUID, r.CreateSent, r.CreateMark = "", now.UTC(), mark
+}
+
+// Confirm notes that the record's cluster exists, and which resourceUID it has.
+func Confirm(r *api.Record, uid string) {
+	r.ClusterUID, r.CreateSent, r.CreateMark = cmp.Or(uid, r.ClusterUID), time.Time{}, ""
+}
+
+// Unbind forgets a cluster that was asked for and never created.
+func Unbind(r *api.Record) {
+	r.Cluster, r.Created, r.Origin = "", false, nil
+	r.ClusterUID, r.CreateSent, r.CreateMark = "", time.Time{}, ""
+}
+
+// DropClaims forgets what a rejected creation listed, which says nothing about any cluster that exists.
+func DropClaims(r *api.Record) {
+	r.Owned, r.Pending, r.ConnectLogs, r.Subnet = api.Names{}, nil, false, ""
+}
+
+// AcceptReplacement starts over with the cluster that has replaced the record's own.
+// aksflow made nothing in it, so it owns nothing. The settled spec stays, so that accepting is no edit.
+func AcceptReplacement(r *api.Record, retry string) {
+	*r = api.Record{
+		Version: r.Version, Config: r.Config, Cluster: r.Cluster, Attempt: r.Attempt, Inherited: r.Inherited,
+		Settled: r.Settled, Origin: r.Origin, Serial: r.Serial + 1, Retried: retry,
+	}
+}

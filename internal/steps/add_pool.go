@@ -1,0 +1,32 @@
+package steps
+
+import (
+	"context"
+
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+func addPool(ctx context.Context, j *Job) error {
+	return j.verified(ctx, j.write(ctx, poolAddition{poolUpdate{j, &j.Step.Pool}}))
+}
+
+// poolAddition creates a pool, from nothing or as a copy. If it is there but has failed, it is sent again.
+type poolAddition struct{ poolUpdate }
+
+func (a poolAddition) target() target {
+	return target{verb: put, pool: a.edit.Name, copyOf: a.edit.CopyOf}
+}
+
+func (a poolAddition) send(ctx context.Context, v *azure.View) (azure.Operation, error) {
+	if v.Pool(a.edit.Name) != nil {
+		return a.poolUpdate.send(ctx, v)
+	}
+	original := &plan.Pool{}
+	if a.edit.CopyOf != "" {
+		if original = v.Pool(a.edit.CopyOf); original == nil || original.Stopped {
+			return nil, plan.Superseded("node pool [" + a.edit.CopyOf + "] is gone or stopped")
+		}
+	}
+	return a.Azure.CreatePool(ctx, a.ID, v, a.edit.Name, a.edit.CopyOf, a.edit.NewPoolPatch(original))
+}

@@ -1,0 +1,110 @@
+package steps_test
+
+import (
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+)
+
+// throttled has the clients read a pool 100 times each, and counts Azure's 429s.
+func (c *cloud) throttled(clients ...*azure.Client) int {
+	c.Configure(func(s *emulator.Settings) { s.Throttle = true })
+	for _, client := range clients {
+		succeeds(c.t, client.CheckLogin(c.t.Context()))
+	}
+	_ = together(clients, func(client *azure.Client) error { // The journal tells what failed.
+		for range 100 {
+			if _, err := client.Observe(c.t.Context(), c.id, "work"); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return len(slices.DeleteFunc(c.Journal(), func(e emulator.Entry) bool { return e.Status != http.StatusTooManyRequests }))
+}
+
+func (c *cloud) anotherProcess() (*azure.Clients, *azure.Client) {
+	clients := azure.NewClients(azure.Options{HTTP: &http.Client{Transport: c}})
+	return clients, must(clients.For(c.t.Context(), credential, secretOf(c.Subscription)))
+}
+
+func TestTwoCredentialsShareTheirSubscriptionsBudget(t *testing.T) {
+	onCluster(t, func(t *testing.T, c *cloud) {
+		equal(t, c.throttled(c.client, must(c.clients.For(t.Context(), "ns:other", secretOf(c.Subscription)))), 0)
+	})
+}
+
+func TestProcessesThatKnowOfEachOtherStayWithinTheLimit(t *testing.T) {
+	onCluster(t, func(t *testing.T, c *cloud) {
+		clients, other := c.anotherProcess()
+		c.clients.Share(2)
+		clients.Share(2)
+		equal(t, c.throttled(c.client, other), 0)
+	})
+}
+
+func TestProcessesThatDoNotAreThrottled(t *testing.T) {
+	onCluster(t, func(t *testing.T, c *cloud) {
+		_, other := c.anotherProcess()
+		equal(t, c.throttled(c.client, other) > 0, true)
+	})
+}
+
+func TestAThrottledSubscriptionWaitsAsAWholeAndHoldsUpNoOther(t *testing.T) {
+	onCluster(t, func(t *testing.T, c *cloud) {
+		other := server.AddSubscription(emulator.Settings{})
+		c.Inject(emulator.Fault{Effect: emulator.Refuse, Times: 1, Status: http.StatusTooManyRequests, Code: "SubscriptionRequestsThrottled", RetryAfter: 10 * time.Minute})
+		_, err := c.client.Observe(t.Context(), c.id)
+		fails(t, err, "", "SubscriptionRequestsThrottled")
+		_, err = must(c.clients.For(t.Context(), "ns:neighbour", secretOf(c.Subscription))).Observe(t.Context(), c.id)
+		fails(t, err, "", "throttling the subscription")
+
+		start := time.Now()
+		must(must(c.clients.For(t.Context(), "ns:elsewhere", secretOf(other))).Observe(t.Context(), c.id))
+		equal(t, time.Since(start).Round(time.Minute), 0)
+
+		// A step that has met no 429 of its own must still say why it waits.
+		equal(t, c.applied(tag("k", "v")).causes[0], "Azure is throttling requests")
+		equal(t, c.requests(emulator.GetCluster)[1].Time.Sub(start).Round(time.Minute), 10*time.Minute)
+	})
+}
+
+func TestAFleetDoesNotRushAtAThrottledSubscriptionWhenItsWaitEnds(t *testing.T) {
+	onCluster(t, func(t *testing.T, c *cloud) {
+		throttling := c.Inject(emulator.Fault{Effect: emulator.Refuse, Status: http.StatusTooManyRequests, Code: "SubscriptionRequestsThrottled", RetryAfter: 10 * time.Second})
+		time.AfterFunc(55*time.Second, throttling.Remove)
+		_, err := c.client.Observe(t.Context(), c.id)
+		fails(t, err, "", "SubscriptionRequestsThrottled")
+
+		succeeds(t, together(make([]struct{}, 200), func(struct{}) error {
+			return c.clients.Retry(t.Context(), func(string) {}, func() error {
+				_, err := c.client.Observe(t.Context(), c.id)
+				return err
+			})
+		}))
+		if hits := throttling.Hits(); hits > 20 {
+			t.Errorf("%d requests were throttled, want about one every 10 s", hits)
+		}
+	})
+}
+
+func TestParallelStepsRunSideBySideOnSharedReadings(t *testing.T) {
+	onCluster(t, func(t *testing.T, c *cloud) {
+		c.Configure(func(s *emulator.Settings) { s.ClusterUpdatesWithPools = true })
+		c.applied(addition("alone"))
+		alone, start := len(c.requests(emulator.GetCluster)), time.Now()
+
+		steps := []plan.Step{addition("a"), addition("b"), addition("c"), addition("d"), deleteWork}
+		succeeds(t, together(steps, func(step plan.Step) error { return c.carryOut(t.Context(), &step, &witness{}) }))
+		if shared := len(c.requests(emulator.GetCluster)) - alone; shared > alone*3/2 {
+			t.Errorf("five steps read the cluster %d times, and one alone %d times", shared, alone)
+		}
+		equal(t, time.Since(start).Round(time.Minute), time.Minute)
+		equal(t, len(c.requests(emulator.GetOperation)), 6)
+	})
+}

@@ -1,0 +1,20 @@
+package steps
+
+import (
+	"context"
+)
+
+// saveEndpoint gives Rancher the cluster's address. The certificate goes straight
+// from Azure to the Secret, and so stays out of the workflow's history.
+func saveEndpoint(ctx context.Context, j *Job) error {
+	return j.retry(ctx, func() error {
+		if err := j.Allow(ctx); err != nil {
+			return err
+		}
+		server, ca, err := j.Azure.Endpoint(ctx, j.ID)
+		if err != nil {
+			return err
+		}
+		return j.SaveEndpoint(ctx, server, ca)
+	})
+}

@@ -1,0 +1,49 @@
+package steps
+
+import (
+	"context"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
+)
+
+func updatePool(ctx context.Context, j *Job) error {
+	return j.verified(ctx, j.write(ctx, poolUpdate{j, &j.Step.Pool}))
+}
+
+// poolUpdate sends the whole pool with the edit laid over it.
+type poolUpdate struct {
+	*Job
+	edit *plan.PoolEdit
+}
+
+func (u poolUpdate) target() target { return target{verb: put, pool: u.edit.Name} }
+
+func (u poolUpdate) met(v *azure.View) bool {
+	pool := v.Pool(u.edit.Name)
+	return pool != nil && len(u.edit.Changes(pool)) == 0
+}
+
+func (u poolUpdate) send(ctx context.Context, v *azure.View) (azure.Operation, error) {
+	live := v.Pool(u.edit.Name)
+	if live == nil {
+		return nil, plan.Superseded("node pool [" + u.edit.Name + "] is gone")
+	}
+	butVersion := *u.edit // Azure upgrades a stopped pool, and changes nothing else in one.
+	butVersion.OrchestratorVersion = ""
+	if live.Stopped && !v.Cluster.Stopped && len(butVersion.Changes(live)) > 0 {
+		return nil, plan.Superseded("node pool [" + u.edit.Name + "] has been stopped")
+	}
+	return u.Azure.UpdatePool(ctx, u.ID, v, u.edit.Name, u.edit.Patch(live))
+}
+
+// verified takes the step's pool off the pending writes, unless the write has failed.
+// The next plan would do that too, but with one of Azure's scarcest calls.
+func (j *Job) verified(ctx context.Context, failure error) error {
+	if failure != nil {
+		return failure
+	}
+	return j.amend(ctx, func(r *api.Record) { record.Verified(r, j.Step.Pool.Name) })
+}

@@ -1,0 +1,51 @@
+package steps
+
+import (
+	"context"
+	"time"
+
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// upgradePool goes to the highest version that Azure offers for the pool, until it is at the target.
+// Azure does not document whether a pool may skip minor versions, so it is asked.
+func upgradePool(ctx context.Context, j *Job) error {
+	target, hop := j.Step.Pool.OrchestratorVersion, j.Step.Pool
+	at, err := j.poolVersion(ctx)
+	for done := false; err == nil && !done; at, done = hop.OrchestratorVersion, hop.OrchestratorVersion == target {
+		if hop.OrchestratorVersion, err = j.nextVersion(ctx, at, target); err == nil {
+			err = j.write(ctx, poolUpdate{j, &hop})
+		}
+	}
+	return j.verified(ctx, err)
+}
+
+// poolVersion returns "" for a pool that is gone, which the write then reports.
+func (j *Job) poolVersion(ctx context.Context) (version string, err error) {
+	watch, began := j.Azure.Watch(j.ID), time.Now()
+	defer watch.Close()
+	err = j.retry(ctx, func() error {
+		v, err := watch.Since(ctx, began, false)
+		if err == nil && v.Pool(j.Step.Pool.Name) != nil {
+			version = v.Pool(j.Step.Pool.Name).OrchestratorVersion
+		}
+		return err
+	})
+	return version, err
+}
+
+func (j *Job) nextVersion(ctx context.Context, at, target string) (string, error) {
+	if at == "" || !plan.SkipsMinor(at, target) {
+		return target, nil
+	}
+	var offered []string
+	err := j.retry(ctx, func() (err error) {
+		offered, err = j.Azure.PoolUpgrades(ctx, j.ID, j.Step.Pool.Name)
+		return err
+	})
+	if err != nil && plan.AsFailure(err) == nil {
+		return "", err
+	}
+	// If Azure will not say what it offers, it gets to judge the whole way.
+	return plan.NextVersion(offered, at, target), nil
+}

@@ -1,0 +1,266 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// writer drives one write to its end.
+type writer struct {
+	write
+	target
+	job   *Job
+	watch *azure.Watch
+
+	// view is the last reading; the next must be asked for after seen.
+	view *azure.View
+	seen time.Time
+	// began is when the current wait did. The longer it lasts, the rarer the polls.
+	began time.Time
+	// operation is the accepted write until its end is confirmed, and then ended is set.
+	operation azure.Operation
+	ended     bool
+	// unreadable says that the credential may not read the operation, so its resource must tell how it ended.
+	unreadable bool
+	// hurry skips one pause, to look at what an operation has left.
+	hurry bool
+	// resends counts the passing failures after which the write was sent again.
+	resends int
+}
+
+const (
+	// maxResends bounds those. The run is then blocked, and says why.
+	maxResends = 3
+	// staleTicks is how old a reading may be when its write leaves.
+	staleTicks = 30
+)
+
+// write makes the request if Azure does not meet it yet, and waits for its end.
+func (j *Job) write(ctx context.Context, request write) error {
+	w := &writer{write: request, target: request.target(), job: j, watch: j.Azure.Watch(j.ID), seen: time.Now(), began: time.Now()}
+	defer w.watch.Close()
+	for done, polling := false, false; !done; polling = true {
+		if polling && !w.hurry {
+			if err := w.pause(ctx); err != nil {
+				return err
+			}
+		}
+		w.hurry = false
+		err := j.retry(ctx, func() (err error) {
+			done, err = w.advance(ctx, polling)
+			return w.excuse(err)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// excuse makes a passing failure transient, the first few times.
+func (w *writer) excuse(err error) error {
+	if e, ok := errors.AsType[*azure.Error](err); ok && w.resends < maxResends && e.Excuse() {
+		w.resends++
+	}
+	return err
+}
+
+func (w *writer) checkOwner(ctx context.Context, v *azure.View) error {
+	if v.Cluster == nil {
+		return nil
+	}
+	return w.recognize(ctx, v.Cluster)
+}
+
+// pause waits about 5% of the time waited so far. It counts from the last
+// reading, which brings the steps that share it into line.
+func (w *writer) pause(ctx context.Context) error {
+	interval := min(max(time.Since(w.began)/20, w.job.Azure.Tick()), 15*w.job.Azure.Tick())
+	return azure.Pause(ctx, time.Until(w.seen.Add(interval)))
+}
+
+// advance takes one look at Azure and does what that calls for.
+func (w *writer) advance(ctx context.Context, polling bool) (done bool, err error) {
+	v, err := w.watch.Since(ctx, w.seen, polling)
+	if err != nil {
+		return false, err
+	}
+	w.view, w.seen = v, v.Answered
+	if err := w.checkOwner(ctx, v); err != nil {
+		return false, err
+	}
+	if w.operation != nil {
+		return w.follow(ctx)
+	}
+	if v.Cluster == nil && w.needsCluster() {
+		return false, plan.Blocked("the cluster no longer exists in Azure (%s), and aksflow will not create it again", w.job.ID)
+	}
+	if w.busy(v) {
+		return false, nil
+	}
+
+	// The cluster's view of its pools may lag, so what is written rests on the pool itself.
+	fresh := v
+	if w.pool != "" {
+		pools := []string{w.pool}
+		if w.copyOf != "" {
+			pools = []string{w.copyOf, w.pool}
+		}
+		if fresh, err = w.job.Azure.ReadPools(ctx, w.job.ID, v, pools...); err != nil {
+			return false, err
+		}
+	}
+	switch {
+	case w.busy(fresh):
+		return false, nil
+	case w.complete(fresh):
+		// Wait for the view to agree, or the next plan would ask for this step again.
+		return w.complete(v), nil
+	case w.ended && w.state(fresh).Broken() && !w.ignoresFailure():
+		return false, w.unexplained(w.state(fresh))
+	case w.ended && (w.verb == remove || w.pool != "" && fresh.Pool(w.pool) == nil):
+		// What follows would rest on a resource that is still there, or is not.
+		return false, plan.Blocked("Azure reported the operation as ended, but does not show its result. aksflow looks again by itself")
+	case w.ended:
+		return true, nil // Azure ignored part of it. The next plan names the field.
+	case w.job.Step.Awaits && w.state(fresh).Broken():
+		return false, plan.Superseded("the operation that the step waited for has failed")
+	case w.blocked(fresh):
+		return false, nil
+	}
+	return false, w.start(ctx, fresh)
+}
+
+// unexplained is the failure of an operation that gives no reason.
+func (w *writer) unexplained(state plan.State) error {
+	switch {
+	case w.unreadable: // It may be a person's abort, which must not be undone.
+		return plan.Refused("the operation ended as %s, and the credential may not read its reason. Look in the cluster's activity log, then retry", state)
+	case state == plan.Canceled: // Azure would remember an abort of a moment ago, so it was preempted.
+		return plan.Blocked("the operation was cancelled in Azure, which does not tell why. aksflow sends it again by itself; aksflow pause prevents that")
+	}
+	return plan.Refused("the operation ended as %s, and Azure no longer has its reason. Look in the cluster's activity log, then retry", state)
+}
+
+// follow waits for the accepted write. Polling the operation is scarce, so that
+// is done only once the cluster's view shows no work.
+func (w *writer) follow(ctx context.Context) (done bool, err error) {
+	w.job.Waiting("")
+	if w.state(w.view).Busy() {
+		return false, nil
+	}
+	running, err := w.job.Azure.Poll(ctx, w.operation)
+	if failed, ok := errors.AsType[*azure.OperationFailure](err); ok {
+		w.operation, w.seen = nil, time.Now() // If it was preempted, the write is due again.
+		return false, failed.Cause
+	}
+	if w.unreadable = azure.HasStatus(err, http.StatusForbidden); running || err != nil && !w.unreadable {
+		return false, err
+	}
+	w.operation, w.ended, w.hurry, w.seen = nil, true, true, time.Now()
+	return w.complete(w.view), nil
+}
+
+func (w *writer) start(ctx context.Context, v *azure.View) error {
+	if err := w.prepare(azure.Guarded(ctx, w.job.Allow)); err != nil {
+		return err
+	}
+	intend := func(ctx context.Context) error { return w.job.Intend(ctx, w.noteIntent) }
+	if w.ignoresFailure() && w.state(v).Broken() {
+		intend = w.job.Allow // Somebody else's failure must not become ours to repair.
+	}
+	op, err := w.send(azure.Guarded(ctx, func(ctx context.Context) error {
+		if err := w.checkOwnerAgain(ctx, v); err != nil {
+			return err
+		}
+		return intend(ctx)
+	}), v)
+	w.began, w.seen = time.Now(), time.Now()
+	if err != nil {
+		return err
+	}
+	if op == nil || op.Done() {
+		w.ended, w.hurry = true, true
+	} else {
+		w.operation = op
+	}
+	return nil
+}
+
+// checkOwnerAgain covers a long wait for the budget, in which the cluster may have
+// been replaced. If-Match does not: a new pool has no eTag, and Azure may send none.
+func (w *writer) checkOwnerAgain(ctx context.Context, v *azure.View) error {
+	if time.Since(v.Answered) < staleTicks*w.job.Azure.Tick() {
+		return nil
+	}
+	now, err := w.job.Azure.Read(ctx, w.job.ID)
+	if err != nil {
+		return err
+	}
+	return w.checkOwner(ctx, now)
+}
+
+// state is that of the resource being written. An absent one is at rest.
+func (w *writer) state(v *azure.View) plan.State {
+	switch pool := v.Pool(w.pool); {
+	case pool != nil:
+		return pool.State
+	case w.pool == "" && v.Cluster != nil:
+		return v.Cluster.State
+	}
+	return plan.Succeeded
+}
+
+func (w *writer) complete(v *azure.View) bool {
+	return w.met(v) && (w.state(v) == plan.Succeeded || w.ignoresFailure())
+}
+
+// busy reports whether the resource itself is still in an earlier operation.
+func (w *writer) busy(v *azure.View) bool {
+	state := w.state(v)
+	if !state.Busy() || w.deletesCluster() && state != plan.Deleting {
+		return false
+	}
+	if w.pool == "" || v.Cluster.State.Busy() {
+		w.waitFor("the cluster", v.Cluster.State)
+	} else {
+		w.waitFor("the pool", state)
+	}
+	return true
+}
+
+// blocked reports whether work on something else would make Azure refuse the write.
+func (w *writer) blocked(v *azure.View) bool {
+	if v.Cluster == nil || w.deletesCluster() {
+		return false
+	}
+	pools := v.Cluster.Pools
+	busy := slices.IndexFunc(pools, func(p plan.Pool) bool { return p.State.Busy() })
+	if w.pool == "" {
+		if busy >= 0 {
+			w.waitFor("node pool ["+pools[busy].Name+"]", pools[busy].State)
+		}
+		return busy >= 0
+	}
+	// A cluster may read Updating just because another pool is, which is no
+	// obstacle. An operation on the cluster itself makes every pool busy.
+	idle := slices.ContainsFunc(pools, func(p plan.Pool) bool { return !p.State.Busy() })
+	if !v.Cluster.State.Busy() || v.Cluster.State == "Updating" && busy >= 0 && idle {
+		return false
+	}
+	w.waitFor("the cluster", v.Cluster.State)
+	return true
+}
+
+func (w *writer) waitFor(what string, state plan.State) {
+	if time.Since(w.began) > azure.QuietTicks*w.job.Azure.Tick() {
+		w.job.Waiting(fmt.Sprintf("%s is still %s in Azure", what, w.job.Azure.Quote(string(state))))
+	}
+}
