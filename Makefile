@@ -3,17 +3,19 @@
 
 export PATH := $(CURDIR)/bin:$(PATH)
 
-TOOLS := bin/controller-gen bin/golangci-lint bin/workflowcheck
+TOOLS := bin/apidiff bin/controller-gen bin/golangci-lint bin/workflowcheck
 
 # A tag, or else the commit. Outside a clone, pass VERSION.
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STAMP = -X github.com/aksflow/aksflow/internal/cli.version=$(VERSION)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+# The release whose Go API must still hold.
+RELEASE ?= bffde4e
 SEED ?= $(strip $(shell od -An -N4 -tu4 /dev/urandom))
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help build demo test test-browser soak bench lint generate dist
+.PHONY: help build demo test test-race test-browser soak bench lint compatible generate dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,6 +28,9 @@ demo: build ## Update a cluster in the local sandbox, step by step
 
 test: ## Run every test, against real Temporal and Kubernetes servers
 	go test -timeout 40m ./...
+
+test-race: ## Run the tests that need no server, under the race detector
+	go test -race -short ./...
 
 test-browser: ## Test Temporal's web UI in Chromium, which must be installed
 	go test -tags browser ./testsuite/browser
@@ -40,6 +45,9 @@ lint: bin/golangci-lint bin/workflowcheck ## Check style, imports and workflow d
 	bin/golangci-lint run --build-tags bench,browser
 	go vet -tags bench,browser ./...
 	bin/workflowcheck ./workflows/...
+
+compatible: bin/apidiff ## Compare the exported Go API with that of RELEASE
+	testsuite/released/check.sh $(RELEASE)
 
 generate: bin/controller-gen ## Regenerate what is derived from the code
 	go generate ./...
@@ -56,6 +64,7 @@ dist: ## Build archives and their checksums in dist/, for each of PLATFORMS
 	done
 	cd dist && shasum -a 256 *.tar.gz > checksums.txt
 
+bin/apidiff: PACKAGE := golang.org/x/exp/cmd/apidiff
 bin/controller-gen: PACKAGE := sigs.k8s.io/controller-tools/cmd/controller-gen
 bin/golangci-lint: PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 bin/workflowcheck: PACKAGE := go.temporal.io/sdk/contrib/tools/workflowcheck
