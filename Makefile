@@ -3,7 +3,7 @@
 
 export PATH := $(CURDIR)/bin:$(PATH)
 
-TOOLS := bin/apidiff bin/controller-gen bin/golangci-lint bin/workflowcheck
+TOOLS := bin/controller-gen bin/golangci-lint bin/workflowcheck
 
 # A tag, or else the commit. Outside a clone, pass VERSION.
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
@@ -64,11 +64,14 @@ dist: ## Build archives and their checksums in dist/, for each of PLATFORMS
 	done
 	cd dist && shasum -a 256 *.tar.gz > checksums.txt
 
-bin/apidiff: PACKAGE := golang.org/x/exp/cmd/apidiff
 bin/controller-gen: PACKAGE := sigs.k8s.io/controller-tools/cmd/controller-gen
 bin/golangci-lint: PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 bin/workflowcheck: PACKAGE := go.temporal.io/sdk/contrib/tools/workflowcheck
 
 $(TOOLS): tools/go.mod tools/go.sum
 	go -C tools build -o ../$@ $(PACKAGE)
+	@touch $@
+
+bin/apidiff: tools/apidiff/go.mod tools/apidiff/go.sum
+	go -C tools/apidiff build -o ../../$@ golang.org/x/exp/cmd/apidiff
 	@touch $@

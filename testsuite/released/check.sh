@@ -19,7 +19,7 @@ if [[ ! -s $exported ]]; then
 	tree=$(mktemp -d)
 	trap 'rm -rf "$tree"' EXIT
 	git archive "$release" | tar -x -C "$tree"
-	(cd "$tree" && apidiff -m -w "$tree/api.export" "$(go list -m)" 2>/dev/null)
+	(cd "$tree" && apidiff -m -w "$tree/api.export" "$(go list -m)")
 	mv "$tree/api.export" "$exported"
 fi
 
