@@ -69,7 +69,7 @@ func TestWithoutTrustNothingInRancherCountsNotEvenAMistake(t *testing.T) {
 	t.Parallel()
 	p, err := policy.Sources{
 		Config:  map[string]string{api.AnnotationTrustRancher: "none"},
-		Rancher: map[string]string{api.AnnotationPaused: "true", api.AnnotationRetry: "1", "aksflow.io/aproval": "required"},
+		Rancher: map[string]string{api.AnnotationPaused: "true", api.AnnotationRetry: "1", "aksflow.io/approvals": "required"},
 	}.Policy()
 	if err != nil || p.Paused || p.Retries("") || len(p.Ignored) != 3 {
 		t.Errorf("got %+v (%v)", p, err)

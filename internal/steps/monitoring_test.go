@@ -24,9 +24,9 @@ func monitored(workspace string, withIdentity bool) string {
 	return fmt.Sprintf(`{"properties":{"addonProfiles":{"omsagent":{"enabled":true,"config":{"logAnalyticsWorkspaceResourceID":%q,"useAADAuth":"%t"}}}}}`, workspace, withIdentity)
 }
 
-func (m *managed) logsGoTo(group, name string) {
+func (m *managed) logsGoTo(workspace string) {
 	m.t.Helper()
-	equal(m.t, m.cluster().LogsGoTo, []string{workspaceID(m.ID, group, name)})
+	equal(m.t, m.cluster().LogsGoTo, []string{workspaceID(m.ID, group, workspace)})
 }
 
 func (m *managed) monitor(on bool, writes ...string) {
@@ -38,16 +38,16 @@ func (m *managed) monitor(on bool, writes ...string) {
 func TestLogsArriveWhereverMonitoringIsPointed(t *testing.T) {
 	withImport(t, "{}", func(_ *testing.T, m *managed) {
 		m.monitor(true, "PutWorkspace", "PutCluster", "PutRule", "PutAssociation")
-		m.logsGoTo(group, "rg-eastus")
+		m.logsGoTo("rg-eastus")
 		m.drifts()
 
 		m.monitor(false, "PutCluster")
 		m.monitor(true, "PutCluster")
-		m.logsGoTo(group, "rg-eastus")
+		m.logsGoTo("rg-eastus")
 
 		m.spec.LogAnalyticsWorkspaceName = "audit"
 		m.monitor(true, "PutWorkspace", "PutCluster", "PutRule", "PutAssociation")
-		m.logsGoTo(group, "audit")
+		m.logsGoTo("audit")
 	})
 }
 
@@ -58,7 +58,7 @@ func TestAnUpdateThatFailedBeforeTheRuleMakesItNextTime(t *testing.T) {
 		fails(t, m.run(), api.OutcomeBlocked, "dataCollectionRuleAssociations/write")
 		m.wrote("PutWorkspace", "PutCluster", "PutRule", "PutAssociation (403)")
 		m.settles("PutRule", "PutAssociation")
-		m.logsGoTo(group, "rg-eastus")
+		m.logsGoTo("rg-eastus")
 	})
 }
 
@@ -66,7 +66,7 @@ func TestMonitoringThatSendsNoLogsIsReportedAndItsWayOutWorks(t *testing.T) {
 	t.Parallel()
 	for drift, withIdentity := range map[string]bool{"retired mode": false, "no data collection rule": true} {
 		t.Run(drift, func(t *testing.T) {
-			withImport(t, monitored(workspaceID("theirs", "ops", "logs"), withIdentity), func(t *testing.T, m *managed) {
+			withImport(t, monitored(workspaceID("theirs", "ops", "logs"), withIdentity), func(_ *testing.T, m *managed) {
 				m.spec.LogAnalyticsWorkspaceGroup, m.spec.LogAnalyticsWorkspaceName = "ops", "logs"
 				m.monitor(true)
 				m.drifts(drift)
@@ -76,7 +76,7 @@ func TestMonitoringThatSendsNoLogsIsReportedAndItsWayOutWorks(t *testing.T) {
 				m.spec.LogAnalyticsWorkspaceGroup = group
 				m.monitor(false, "PutCluster")
 				m.monitor(true, "PutWorkspace", "PutCluster", "PutRule", "PutAssociation")
-				m.logsGoTo(group, "logs")
+				m.logsGoTo("logs")
 				m.drifts()
 			})
 		})
@@ -98,7 +98,7 @@ func TestARuleThatOtherClustersMayShareIsCopiedAndNotChanged(t *testing.T) {
 
 		m.spec.LogAnalyticsWorkspaceName = "audit"
 		m.monitor(true, "PutWorkspace", "PutCluster", "PutRule", "PutAssociation")
-		m.logsGoTo(group, "audit")
+		m.logsGoTo("audit")
 		equal(t, strings.Contains(string(m.requests(emulator.PutRule)[0].Body), "source | take 1"), true)
 		equal(t, must(m.Outside(http.MethodGet, shared, "")), rule)
 	})
@@ -144,7 +144,7 @@ func TestARegionWithoutLogAnalyticsGetsItsWorkspaceNearby(t *testing.T) {
 		m := manage(c, newSpec())
 		m.spec.ResourceLocation = "westindia"
 		m.monitor(true, "PutResourceGroup", "PutWorkspace (400)", "PutWorkspace", "PutCluster", "PutRule", "PutAssociation")
-		m.logsGoTo(group, "rg-westindia")
+		m.logsGoTo("rg-westindia")
 	})
 }
 

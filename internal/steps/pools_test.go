@@ -18,9 +18,9 @@ func withWork(properties string) string {
 	return `{"properties":{"agentPoolProfiles":[{"name":"sys","mode":"System","count":1},{"name":"work","mode":"User","count":2,` + properties + `}]}}`
 }
 
-func (m *managed) power(pool, code string) {
+func (m *managed) powerWork(code string) {
 	m.t.Helper()
-	m.inPortal(http.MethodPut, "/agentPools/"+pool, `{"properties":{"powerState":{"code":"`+code+`"}}}`)
+	m.inPortal(http.MethodPut, "/agentPools/work", `{"properties":{"powerState":{"code":"`+code+`"}}}`)
 }
 
 // bothWays runs a test with a switch of the emulator off and on.
@@ -73,7 +73,7 @@ func TestAMissingPoolThatCannotBeAddedDoesNotStopARetry(t *testing.T) {
 func TestAStoppedPoolTakesOnlyAnUpgradeUntilItRuns(t *testing.T) {
 	bothWays(t, "{}", func(s *emulator.Settings, on bool) { s.RefuseStoppedPoolEdits = on }, func(t *testing.T, m *managed, _ bool) {
 		m.annotations[api.AnnotationRotation] = "allow"
-		m.power("work", "Stopped")
+		m.powerWork("Stopped")
 		m.spec.Tags["team"] = "b"
 		m.settles("PatchTags")
 		m.drifts("node pool [work] is stopped")
@@ -96,7 +96,7 @@ func TestAStoppedPoolTakesOnlyAnUpgradeUntilItRuns(t *testing.T) {
 		fails(t, m.run(), api.OutcomeBlocked, "node pool [work] is stopped")
 		m.wrote("PatchTags")
 
-		m.power("work", "Running")
+		m.powerWork("Running")
 		m.settles("PutPool worktmp", "DeletePool work", "PutPool work", "DeletePool worktmp")
 		equal(t, m.pool("work").Count, 2)
 	})
@@ -104,7 +104,7 @@ func TestAStoppedPoolTakesOnlyAnUpgradeUntilItRuns(t *testing.T) {
 
 func TestTheSystemPoolStaysWhileItsSuccessorIsStopped(t *testing.T) {
 	withImport(t, "{}", func(t *testing.T, m *managed) {
-		m.power("work", "Stopped")
+		m.powerWork("Stopped")
 		m.want("work").Mode = api.ModeSystem
 		m.spec.NodePools = m.spec.NodePools[1:]
 		fails(t, m.run(), api.OutcomeBlocked, "node pool [work] is stopped")
@@ -114,7 +114,7 @@ func TestTheSystemPoolStaysWhileItsSuccessorIsStopped(t *testing.T) {
 
 func TestAPoolThatIsStoppedAfterThePlanIsNeitherScaledNorCopied(t *testing.T) {
 	withImport(t, "{}", func(t *testing.T, m *managed) {
-		m.power("work", "Stopped")
+		m.powerWork("Stopped")
 		twin := addition("twin")
 		twin.Pool.CopyOf = "work"
 		for _, step := range []plan.Step{scale("work", 5), twin} {
@@ -127,12 +127,12 @@ func TestAPoolThatIsStoppedAfterThePlanIsNeitherScaledNorCopied(t *testing.T) {
 
 func TestAZeroThatWasCopiedFromAStoppedPoolIsNeverApplied(t *testing.T) {
 	withImport(t, "{}", func(t *testing.T, m *managed) {
-		m.power("work", "Stopped")
+		m.powerWork("Stopped")
 		m.refresh()
 		equal(t, *m.want("work").Count, 0)
 		m.settles()
 
-		m.power("work", "Running")
+		m.powerWork("Running")
 		m.want("work").NodeLabels = map[string]string{"a": "b"}
 		m.retry()
 		m.settles("PutPool work")

@@ -99,11 +99,9 @@ func changesOnlyWhatIsNamed(t *testing.T, cluster, pool string) {
 		t.Run(c.name, func(t *testing.T) {
 			inCloud(t, func(t *testing.T, az *cloud) {
 				check(az.SeedClusterVerbatim(group, name, cluster))
-				path, patch := az.ClusterID(group, name), `{"properties":{`+c.properties+`}}`
+				path, patch := az.ClusterID(group, name), `{"properties":{"agentPoolProfiles":null,`+c.properties+`}}`
 				if c.step.Pool.Name != "" {
 					path, patch = path+"/agentPools/work", `{"properties":{"nodeImageVersion":null,`+c.properties+`}}`
-				} else {
-					patch = `{"properties":{"agentPoolProfiles":null,` + c.properties + `}}`
 				}
 				live := string(must(az.Outside(http.MethodGet, path, "")))
 				az.applied(c.step)

@@ -45,7 +45,7 @@ func TestTheCommandsSeeTheLabelsAndAnnotationsOfRanchersCluster(t *testing.T) {
 		return sh.piping(fmt.Sprintf(managementCluster, c.Name, annotation, spec))
 	}
 	with("aksflow.io/approval: required").run(0, "plan", "-f", "-").has("Held steps wait for aksflow approve")
-	with("aksflow.io/aproval: required").run(exitFailed, "plan", "-f", "-").has("aksflow.io/aproval on the cluster in Rancher")
-	with("aksflow.io/aproval: required").run(exitError, "validate", "-f", "-").has("aksflow.io/aproval on the cluster in Rancher")
+	with("aksflow.io/approvals: required").run(exitFailed, "plan", "-f", "-").has("aksflow.io/approvals on the cluster in Rancher")
+	with("aksflow.io/approvals: required").run(exitError, "validate", "-f", "-").has("aksflow.io/approvals on the cluster in Rancher")
 	with("aksflow.io/approve: abc").run(0, "validate", "-f", "-").has("is valid", "aksflow.io/approve=abc on the cluster in Rancher is ignored")
 }

@@ -56,12 +56,12 @@ func TestAnOwnerPausesRetriesAndIsToldWhatWorksFromTheForm(t *testing.T) {
 	c := oneAzure(t, rig.Rancher215)
 	c.start()
 	c.then(t, "a misspelt name stops the edit", func(*testing.T) {
-		c.SaveInRancher(map[string]string{"aksflow.io/aproval": "required"}, scale("np2", 3))
-		c.waitError(api.OutcomeRefused, "annotation aksflow.io/aproval on the cluster in Rancher: unknown name")
+		c.SaveInRancher(map[string]string{"aksflow.io/approvals": "required"}, scale("np2", 3))
+		c.waitError(api.OutcomeRefused, "annotation aksflow.io/approvals on the cluster in Rancher: unknown name")
 		c.ExpectWrites()
 	})
 	c.then(t, "a pause holds it", func(*testing.T) {
-		c.SaveInRancher(map[string]string{"aksflow.io/aproval": "", api.AnnotationPaused: "true"})
+		c.SaveInRancher(map[string]string{"aksflow.io/approvals": "", api.AnnotationPaused: "true"})
 		c.WaitOutcome(api.OutcomeWaiting)
 		c.ExpectWrites()
 	})

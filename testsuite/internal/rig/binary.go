@@ -80,7 +80,13 @@ type Process struct {
 // Spawn starts the real binary, usually with [sandbox.Sandbox.Environ].
 func Spawn(t testing.TB, environ []string, args ...string) *Process {
 	t.Helper()
-	p := &Process{Cmd: Command(t, environ, args...), t: t, exited: make(chan struct{})}
+	return Start(t, Command(t, environ, args...))
+}
+
+// Start is [Spawn] for a [Command] that the test has changed.
+func Start(t testing.TB, cmd *exec.Cmd) *Process {
+	t.Helper()
+	p := &Process{Cmd: cmd, t: t, exited: make(chan struct{})}
 	p.Cmd.Stdout, p.Cmd.Stderr = p, p
 	Must(t, p.Cmd.Start())
 	go func() {
@@ -90,7 +96,7 @@ func Spawn(t testing.TB, environ []string, args ...string) *Process {
 	t.Cleanup(func() {
 		<-p.exited
 		if output := p.Output(); t.Failed() {
-			t.Logf("aksflow %s ended with:\n%s", strings.Join(args, " "), output[max(len(output)-3000, 0):])
+			t.Logf("aksflow %s ended with:\n%s", strings.Join(cmd.Args[1:], " "), output[max(len(output)-3000, 0):])
 		}
 	})
 	return p
