@@ -2,6 +2,7 @@ package standin
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -58,6 +59,19 @@ func TestRancher(t *testing.T) {
 	}
 }
 
+// beforeActive returns what this form shows where 2.14 shows the given dashboard. 2.15 gives
+// a new cluster no conditions, so Waiting becomes its first, and decides the state unless another has failed.
+func (w *world) beforeActive(shown Dashboard) Dashboard {
+	const waiting = "Waiting for API to be available"
+	switch {
+	case w.opts.Form == Rancher214:
+		return shown
+	case shown.Error:
+		return Dashboard{State: shown.State, Message: waiting + ":" + shown.Message, Error: true, Transitioning: true}
+	}
+	return Dashboard{State: "waiting", Message: waiting, Transitioning: true}
+}
+
 func testCreation(t *testing.T, w *world) {
 	c := w.newCluster(t, false)
 	var sawFailure atomic.Bool
@@ -69,14 +83,15 @@ func testCreation(t *testing.T, w *world) {
 	_, stored, err := c.getManagement(t.Context(), c.name)
 	must(t, err)
 	equal(t, "the owner", metav1.OwnerReference{APIVersion: "management.cattle.io/v3", Kind: "Cluster", Name: c.name, UID: stored.GetUID()}, owner)
-	c.awaitDashboard(provisioning)
+	c.awaitDashboard(w.beforeActive(provisioning))
 	equal(t, "a refresh is too early", true, errors.Is(c.Refresh(t.Context(), c.name), ErrNoUpstreamSpec))
 
 	c.setPhase("", "no quota")
-	c.awaitDashboard(Dashboard{State: "provisioning", Message: "no quota", Error: true})
+	c.awaitDashboard(w.beforeActive(Dashboard{State: "provisioning", Message: "no quota", Error: true}))
 	c.versions.Store(c.name, "1.30.0")
 	c.setPhase("creating", "")
-	c.awaitDashboard(provisioning)
+	c.awaitDashboard(w.beforeActive(provisioning))
+	eventually(t, "there is an upstream spec", true, func() bool { return c.view().UpstreamSpec != nil })
 	equal(t, "the upstream version", "1.30.0", *c.view().UpstreamSpec.KubernetesVersion)
 
 	// Without the CA Secret, Rancher gets no further than this.
@@ -95,7 +110,7 @@ func testCreation(t *testing.T, w *world) {
 
 func testImport(t *testing.T, w *world) {
 	c := w.newCluster(t, true)
-	c.awaitDashboard(Dashboard{State: "pending", Transitioning: true})
+	c.awaitDashboard(w.beforeActive(Dashboard{State: "pending", Transitioning: true}))
 	c.finishCreating()
 }
 
@@ -182,7 +197,7 @@ func testForeignCondition(t *testing.T, w *world) {
 
 	c.patchStatus(`[{"op": "add", "path": "/status/conditions/-", "value": ` + step + `}]`)
 	equal(t, "the dashboard with the condition last", updating, c.view().Dashboard)
-	c.patchStatus(`[{"op": "move", "from": "/status/conditions/5", "path": "/status/conditions/0"}]`)
+	c.patchStatus(fmt.Sprintf(`[{"op": "move", "from": "/status/conditions/%d", "path": "/status/conditions/0"}]`, len(c.view().Conditions)-1))
 	equal(t, "the dashboard with the condition first", withStep, c.view().Dashboard)
 
 	c.setPhase("active", "")
