@@ -32,11 +32,20 @@ type Selection struct {
 	Failed bool
 }
 
-// List returns the chosen configs, in order.
-func (f *Fleet) List(ctx context.Context, which Selection) ([]*api.AKSClusterConfig, error) {
-	selector, err := labels.Parse(which.Labels)
+// Selector parses Labels.
+func (s Selection) Selector() (labels.Selector, error) {
+	selector, err := labels.Parse(s.Labels)
 	if err != nil {
 		return nil, fmt.Errorf("--selector: %w", err)
+	}
+	return selector, nil
+}
+
+// List returns the chosen configs, in order.
+func (f *Fleet) List(ctx context.Context, which Selection) ([]*api.AKSClusterConfig, error) {
+	selector, err := which.Selector()
+	if err != nil {
+		return nil, err
 	}
 	var all api.AKSClusterConfigList
 	if err := f.Kube.List(ctx, &all, client.InNamespace(which.Namespace)); err != nil {
