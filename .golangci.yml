@@ -78,10 +78,25 @@ linters:
               desc: the layout in .golangci.yml does not let this folder import it
         leaves:
           list-mode: lax
-          files: ["${base-path}/internal/metrics/**", "${base-path}/internal/policy/**", "${base-path}/internal/record/**", "!$test"]
+          files: ["${base-path}/internal/metrics/**", "${base-path}/internal/policy/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
+        record:
+          list-mode: lax
+          files: ["${base-path}/internal/record/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/text
+        search:
+          list-mode: lax
+          files: ["${base-path}/internal/search/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/internal/text
+            - github.com/aksflow/aksflow/workflows
         plan:
           list-mode: lax
           files: ["${base-path}/internal/plan/**", "!$test"]
@@ -139,6 +154,7 @@ linters:
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
+            - github.com/aksflow/aksflow/internal/record
         activities:
           list-mode: lax
           files: ["${base-path}/activities/**", "!$test"]
@@ -185,6 +201,7 @@ linters:
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
             - github.com/aksflow/aksflow/internal/record
+            - github.com/aksflow/aksflow/internal/search
             - github.com/aksflow/aksflow/internal/text
             - github.com/aksflow/aksflow/workflows
         operator:
@@ -228,6 +245,7 @@ linters:
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/pollers
             - github.com/aksflow/aksflow/internal/rancher
+            - github.com/aksflow/aksflow/internal/search
             - github.com/aksflow/aksflow/internal/text
             - github.com/aksflow/aksflow/workflows
         cli:

@@ -3,14 +3,13 @@ package activities
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	"go.temporal.io/sdk/activity"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -20,16 +19,8 @@ import (
 	"github.com/aksflow/aksflow/internal/metrics"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
-	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
-)
-
-const (
-	// A failure is stored in the record and three times in the status, and a
-	// condition's message may not pass 32 KiB.
-	maxFailure = 4000
-	maxUndo    = 12000
 )
 
 // Ending is how a run ended, and what it leaves on display.
@@ -47,22 +38,46 @@ type FinishInput struct {
 	Started   time.Time `json:"started"`
 	// Steps counts those that ran.
 	Steps int `json:"steps,omitempty"`
+	// Halted says that the ending is an earlier failure or an abort, which the plan has found still in the way.
+	Halted bool `json:"halted,omitempty"`
+}
+
+// FinishOutput is the ending that the config has recorded.
+type FinishOutput struct {
+	Ending
+	// RunID is the run that asked. A run that finds another's here was reset to after its end.
+	RunID string `json:"runId,omitempty"`
 }
 
 // finish is the one exit of every run: it writes the outcome to the record, the
 // status and Rancher's clusters.
-func (a *activities) finish(ctx context.Context, in FinishInput) (Ending, error) {
-	var ours bool
+func (a *activities) finish(ctx context.Context, in FinishInput) (out FinishOutput, err error) {
+	err = keepAlive(ctx, func(ctx context.Context) error {
+		out.Ending, err = a.end(ctx, in)
+		return err
+	})
+	out.RunID = runID(ctx)
+	return out, forTemporal(err)
+}
+
+func (a *activities) end(ctx context.Context, in FinishInput) (Ending, error) {
+	replayed, err := failedBeforeReset(ctx, in)
+	if err != nil {
+		return Ending{}, err
+	}
+	undo := a.undo(ctx, in)
+	var ours, requeued bool
 	c, err := a.update(ctx, in.Ticket, func(c *configs.Config) error {
 		attempt := &c.Record.Attempt
 		ours = attempt.ID == in.Attempt && (attempt.Outcome == api.OutcomeRunning || attempt.RunID == runID(ctx))
-		switch {
-		case ours && attempt.Outcome == api.OutcomeRunning:
-			conclude(c, in, runID(ctx))
-		case !ours && attempt.Outcome.Failed() && (attempt.ID == in.Attempt || attempt.Fingerprint == in.Fingerprint):
-			// This run was reset to a point from which it could do nothing. Whoever
-			// did that wants the failed update retried, so the starter is asked to.
+		open := ours && attempt.Outcome == api.OutcomeRunning
+		// A run that was reset to a point from which it could do nothing hands over to the starter,
+		// since whoever did that wants the failed update retried.
+		requeued = open && replayed || !ours && attempt.Outcome.Failed() && (attempt.ID == in.Attempt || attempt.Fingerprint == in.Fingerprint)
+		if requeued {
 			record.Requeue(&c.Record)
+		} else if open {
+			conclude(c, in, runID(ctx), undo)
 		}
 		return nil
 	})
@@ -73,7 +88,9 @@ func (a *activities) finish(ctx context.Context, in FinishInput) (Ending, error)
 	case failure != nil: // The record is unreadable, which the starter reports.
 		return Ending{Outcome: failure.Outcome, Message: failure.Text}, nil
 	case err != nil:
-		return Ending{}, forTemporal(err)
+		return Ending{}, err
+	case requeued:
+		return Ending{Outcome: api.OutcomeSuperseded, Message: "a new run tries again"}, nil
 	case !ours && in.Outcome == api.OutcomeStopped:
 		return in.Ending, nil // Cancelled before it began, which the starter records.
 	case !ours:
@@ -88,60 +105,67 @@ func (a *activities) finish(ctx context.Context, in FinishInput) (Ending, error)
 	return ending, nil
 }
 
-func conclude(c *configs.Config, in FinishInput, runID string) {
-	outcome, message := in.Outcome, text.Clip(in.Message, maxFailure)
+// undo returns the command that takes back the cause of a failure, which Rancher's form cannot always do, or "".
+func (a *activities) undo(ctx context.Context, in FinishInput) string {
+	if in.Outcome != api.OutcomeRefused && !in.Halted {
+		return ""
+	}
+	// The failure matters more than the command, which needs Azure.
+	ctx, cancel := context.WithTimeout(ctx, time.Until(activity.GetInfo(ctx).Deadline)/3)
+	defer cancel()
+	c, err := a.Configs.Get(ctx, in.Ref)
+	if err != nil || !c.Current() {
+		return ""
+	}
+	return text.Plain(a.Undo(ctx, c))
+}
+
+func conclude(c *configs.Config, in FinishInput, runID, undo string) {
+	outcome, message := in.Outcome, text.Clip(in.Message, configs.MaxFailure)
 	if !c.Current() {
 		outcome = api.OutcomeSuperseded
 	}
-	switch outcome {
-	case api.OutcomeSettled:
+	switch {
+	case outcome == api.OutcomeSettled:
 		record.Settle(&c.Record, c.Spec, plan.Listed(c.Spec), c.Policy().Retry)
 		if c.Deleting() {
 			controllerutil.RemoveFinalizer(c, api.Finalizer)
 			message = text.Plain(strings.Join(c.Record.Report.Notes, "; ")) // The run's history outlasts the config.
 		}
-	case api.OutcomeSuperseded:
+	case outcome == api.OutcomeSuperseded:
 		if message = ""; c.Status.Phase != api.PhaseActive {
 			message = plan.Waiting(c.Name, "plan its update")
 		}
-	case api.OutcomeBlocked, api.OutcomeRefused:
-		message = withWayOut(c, outcome, message)
-	case api.OutcomeStopped:
+	case outcome == api.OutcomeStopped && !in.Halted:
 		message = c.Stopped("cancelled")
+	case outcome.Failed():
+		message = withWayOut(c, withStanding(c, message), undo)
 	}
 	record.End(&c.Record, record.Ending{RunID: runID, Outcome: outcome, Message: message, NotBefore: in.NotBefore}, time.Now())
 }
 
-// withWayOut adds how to give up: on a deletion, or on an edit, which Rancher's
-// form cannot always take back.
-func withWayOut(c *configs.Config, outcome api.Outcome, message string) string {
+// withStanding keeps a new failure from hiding an earlier one that is not cured.
+func withStanding(c *configs.Config, message string) string {
 	message = strings.TrimSuffix(message, ".")
-	if c.Deleting() && !strings.Contains(message, api.AnnotationDeletion) {
-		return fmt.Sprintf("%s. To let go of the cluster without deleting it: kubectl annotate --overwrite akscc -n %s %s %s=%s",
-			message, c.Namespace, c.Name, api.AnnotationDeletion, policy.DeletionOrphan)
+	for _, write := range c.Record.Pending {
+		// By its start, since both texts may have been cut.
+		if start := strings.TrimRight(text.Clip(write.Failure, 60), "…."); write.Fate == api.FateFailed && !c.Deleting() && !strings.Contains(message, start) {
+			message += ". An earlier failure still stands: " + strings.TrimSuffix(write.Failure, ".")
+		}
 	}
-	if patch := undoPatch(c); outcome == api.OutcomeRefused && !c.Deleting() && patch != nil {
-		return message + "." + plan.UndoLead + text.Plain(rancher.PatchCommand(c.AKSClusterConfig, patch))
-	}
-	return message
+	return text.Clip(message, configs.MaxFailure)
 }
 
-// undoPatch returns the merge patch from the spec back to the one that the edit
-// started from, or nil if there is none worth printing.
-func undoPatch(c *configs.Config) []byte {
-	base := record.Baseline(&c.Record)
-	// Azure never takes back a pool's deletion. Only a rotation has a copy to rebuild it from.
-	deleting := slices.ContainsFunc(c.Record.Pending, func(w api.Pending) bool { return w.Risk == api.RiskDeletes })
-	if base == nil || deleting && len(c.Record.Rotations) == 0 {
-		return nil
+// withWayOut adds how to give up, on a deletion or on an edit.
+func withWayOut(c *configs.Config, message, undo string) string {
+	switch {
+	case c.Deleting() && !strings.Contains(message, api.AnnotationDeletion):
+		return fmt.Sprintf("%s. To let go of the cluster without deleting it: kubectl annotate --overwrite akscc -n %s %s %s=%s",
+			message, c.Namespace, c.Name, api.AnnotationDeletion, policy.DeletionOrphan)
+	case undo != "":
+		return message + "." + plan.UndoLead + undo
 	}
-	now, nowErr := json.Marshal(c.Spec)
-	before, beforeErr := json.Marshal(base)
-	patch, err := jsonpatch.CreateMergePatch(now, before)
-	if errors.Join(nowErr, beforeErr, err) != nil || string(patch) == "{}" || len(patch) > maxUndo {
-		return nil
-	}
-	return patch
+	return message
 }
 
 // announce logs the ending, and records an Event unless nothing happened.

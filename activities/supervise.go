@@ -38,12 +38,21 @@ var (
 	errStopping = errors.New("the worker is shutting down; another carries on")
 )
 
-// supervise runs long work: it heartbeats, ends the work at its deadline or when
-// the worker stops, and turns what comes back into an error for Temporal.
+// supervise runs long work until its deadline, and turns what comes back into an error for Temporal.
 func supervise(ctx context.Context, what string, limit time.Duration, work func(context.Context) error) error {
 	// From when it was first scheduled, so that a new worker does not start the clock again.
 	ctx, cancel := context.WithDeadlineCause(ctx, activity.GetInfo(ctx).ScheduledTime.Add(limit), errDeadline)
 	defer cancel()
+	err := keepAlive(ctx, work)
+	if err != nil && plan.AsFailure(err) == nil && errors.Is(context.Cause(ctx), errDeadline) {
+		last := strings.TrimPrefix(err.Error(), errDeadline.Error())
+		err = plan.Blocked("%s has not finished after %s. aksflow looks again by itself. %s", what, limit, strings.TrimSpace(last))
+	}
+	return forTemporal(err)
+}
+
+// keepAlive heartbeats during the work, and ends it when the worker stops.
+func keepAlive(ctx context.Context, work func(context.Context) error) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {
@@ -61,13 +70,7 @@ func supervise(ctx context.Context, what string, limit time.Duration, work func(
 			}
 		}
 	}()
-
-	err := work(ctx)
-	if err != nil && plan.AsFailure(err) == nil && errors.Is(context.Cause(ctx), errDeadline) {
-		last := strings.TrimPrefix(err.Error(), errDeadline.Error())
-		err = plan.Blocked("%s has not finished after %s. aksflow looks again by itself. %s", what, limit, strings.TrimSpace(last))
-	}
-	return forTemporal(err)
+	return work(ctx)
 }
 
 // forTemporal comes last, because wrapping a non-retryable error makes it

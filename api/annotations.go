@@ -16,6 +16,13 @@ const (
 	AnnotationRetry = AnnotationPrefix + "retry"
 	// AnnotationPaused holds every step while it is "true".
 	AnnotationPaused = AnnotationPrefix + "paused"
+	// AnnotationPauseReason says why the cluster is paused.
+	AnnotationPauseReason = AnnotationPrefix + "pause-reason"
+	// AnnotationAbort has Azure abort the operations that aksflow started, whenever its value changes.
+	AnnotationAbort = AnnotationPrefix + "abort"
+	// AnnotationRollback lists POOL=VERSION, separated by commas. Each entry lets the spec
+	// lower that pool to that version once. Text after an @ makes an entry a new one.
+	AnnotationRollback = AnnotationPrefix + "rollback"
 	// AnnotationApprove names the hash of the held steps that may start. With
 	// the suffix ":now" they do not wait for the maintenance window.
 	AnnotationApprove = AnnotationPrefix + "approve"
@@ -34,8 +41,10 @@ const (
 	AnnotationPoolUpgrades = AnnotationPrefix + "pool-upgrades"
 	// AnnotationApproval is "none" or "required".
 	AnnotationApproval = AnnotationPrefix + "approval"
-	// AnnotationWindow is "always" or "<cron> for <length> in <time zone>".
+	// AnnotationWindow is "always", "<days> <from>-<to> <time zone>" or "<cron> for <length> in <time zone>".
 	AnnotationWindow = AnnotationPrefix + "window"
+	// AnnotationSafeguards is "standard" or "strict", under which approvals and windows also hold [RiskDisrupts].
+	AnnotationSafeguards = AnnotationPrefix + "safeguards"
 	// AnnotationDeletion is "delete", "protect" or "orphan".
 	AnnotationDeletion = AnnotationPrefix + "deletion"
 	// AnnotationTrustRancher is "policies", "approvals" or "none". It says which of

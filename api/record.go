@@ -33,6 +33,12 @@ type Record struct {
 	Serial int `json:"serial,omitempty"`
 	// Retried is the value of the retry annotations when a spec last settled.
 	Retried string `json:"retried,omitempty"`
+	// Heeded holds the last retry and abort that a plan acted on. If it is nil, those are Retried and none.
+	Heeded *Requests `json:"heeded,omitempty"`
+	// RolledBack lists the entries of the rollback annotation that have been used.
+	RolledBack []string `json:"rolledBack,omitempty"`
+	// Policies holds the policy annotations as a plan last accepted them, to undo a mistake in one. It is nil until then.
+	Policies map[string]string `json:"policies,omitzero"`
 
 	// Owned is what a spec has listed, and so what dropping it may remove.
 	Owned Names `json:"owned,omitzero"`
@@ -40,6 +46,8 @@ type Record struct {
 	Shown *Names `json:"shown,omitempty"`
 	// Pending lists what was written and is not yet known to have succeeded.
 	Pending []Pending `json:"pending,omitempty"`
+	// Halted says why no step that rolls nodes or deletes may start before a retry.
+	Halted Halt `json:"halted,omitempty"`
 	// Added lists the pools that this update has asked for. The settled spec does not describe them.
 	Added []string `json:"added,omitempty"`
 	// Written lists the pools that this update has written to. Where one differs
@@ -71,6 +79,34 @@ type Record struct {
 	Attempt Attempt `json:"attempt,omitzero"`
 	// Report is what the last plan saw and left alone.
 	Report Report `json:"report,omitzero"`
+	// Seen is the cluster as the last plan found it in Azure.
+	Seen Seen `json:"seen,omitzero"`
+}
+
+// Requests holds the annotations that ask for something each time their value changes.
+type Requests struct {
+	Retry string `json:"retry,omitempty"`
+	Abort string `json:"abort,omitempty"`
+}
+
+// Halt is what a person did to stop an update.
+type Halt string
+
+// The ways to halt an update.
+const (
+	HaltAborted    Halt = "aborted"
+	HaltRolledBack Halt = "rolled back"
+)
+
+// Seen is what people want to know of a cluster without asking Azure.
+type Seen struct {
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+	// NodeVersions lists the versions that nodes run, the oldest first.
+	NodeVersions []string `json:"nodeVersions,omitempty"`
+	Stopped      bool     `json:"stopped,omitempty"`
+	// Failed says that the cluster's own last operation did not succeed, and FailedPools names such pools.
+	Failed      bool     `json:"failed,omitempty"`
+	FailedPools []string `json:"failedPools,omitempty"`
 }
 
 // Names lists things by exact name.
@@ -89,14 +125,17 @@ type PoolNames struct {
 // Risk is the worst that a step does to running workloads.
 type Risk string
 
-// The risks. Approvals and maintenance windows hold all but harmless steps.
+// The risks. Approvals and maintenance windows hold steps that roll nodes or
+// delete and, under strict safeguards, those that disrupt.
 const (
 	RiskHarmless Risk = "harmless"
+	// RiskDisrupts evicts pods or exposes the cluster, and replaces no node.
+	RiskDisrupts Risk = "disrupts"
 	RiskRolls    Risk = "rolls nodes"
 	RiskDeletes  Risk = "deletes"
 )
 
-// Pending is a write whose end has not been seen.
+// Pending is a write that has not been seen to succeed.
 type Pending struct {
 	// Pool is empty for the cluster itself.
 	Pool string `json:"pool,omitempty"`
@@ -104,7 +143,37 @@ type Pending struct {
 	Risk Risk `json:"risk"`
 	// New marks a pool that has never come up, and so has no workloads to lose.
 	New bool `json:"new,omitempty"`
+
+	// Step is the kind of step that wrote, and Version what it upgrades to.
+	Step    string `json:"step,omitempty"`
+	Version string `json:"version,omitempty"`
+	// Edit is a digest of what the spec said about the resource then. A change to that is an edit of the resource.
+	Edit string `json:"edit,omitempty"`
+	// Operation is Azure's ID for the write, once it is known to have been accepted.
+	Operation string `json:"operation,omitempty"`
+	// Rejected says that Azure turned the request away, so whatever runs on the resource is somebody else's.
+	Rejected bool `json:"rejected,omitempty"`
+
+	// Fate is empty while the write is thought to be running.
+	Fate Fate `json:"fate,omitempty"`
+	// Failure says why the write failed, and Fields what it was to change.
+	Failure string   `json:"failure,omitempty"`
+	Fields  []string `json:"fields,omitempty"`
 }
+
+// Fate is what has become of a write.
+type Fate string
+
+// The fates.
+const (
+	// FateFailed waits for a retry or an edit of the resource, unless the write is harmless.
+	FateFailed Fate = "failed"
+	// FateAgain may be sent again.
+	FateAgain Fate = "again"
+	// FateAborting is to be aborted in Azure, and FateAborted has been.
+	FateAborting Fate = "aborting"
+	FateAborted  Fate = "aborted"
+)
 
 // Rotation ties a pool to the temporary pool that stands in for it.
 type Rotation struct {
@@ -137,7 +206,7 @@ const (
 	OutcomeBlocked Outcome = "blocked"
 	// OutcomeRefused is a failure that waits for an edit or a retry.
 	OutcomeRefused Outcome = "refused"
-	// OutcomeStopped is a run that a person cancelled or terminated.
+	// OutcomeStopped is a run that a person cancelled or terminated, or an update that was aborted.
 	OutcomeStopped Outcome = "stopped"
 )
 

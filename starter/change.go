@@ -32,6 +32,10 @@ func whatChanged(c *configs.Config) string {
 	case last.SpecDigest == "" && last.Outcome == api.OutcomeSettled && !c.Edited():
 		return "an annotation changed" // The attempt is from a release that kept no digests.
 	}
+	if rollback := plan.InheritedPrefix + api.AnnotationRollback; controls[rollback] != last.ControlDigests[rollback] ||
+		controls[api.AnnotationRollback] != last.ControlDigests[api.AnnotationRollback] {
+		return "a rollback"
+	}
 	return "the config was edited"
 }
 
@@ -53,6 +57,12 @@ func controlChange(name string, now policy.Policy) string {
 	switch {
 	case name == api.AnnotationRetry:
 		return "a retry"
+	case name == api.AnnotationAbort:
+		return "an abort"
+	case name == api.AnnotationRollback:
+		return "a rollback"
+	case name == api.AnnotationPauseReason:
+		return controlChange(api.AnnotationPaused, now)
 	case name == api.AnnotationPaused && now.Paused:
 		return "a pause"
 	case name == api.AnnotationPaused:

@@ -25,7 +25,7 @@ func (w watcher) countClusters(ctx context.Context) error {
 		for i := range list.Items {
 			cluster := metrics.Cluster{Namespace: list.Items[i].Namespace, Name: list.Items[i].Name, State: api.OutcomeRefused}
 			if c, err := configs.Open(&list.Items[i]); err == nil {
-				cluster.State, cluster.Since = c.State(), c.Record.Attempt.Since
+				cluster.State, cluster.Since = c.Trouble(), c.Record.Attempt.Since
 			}
 			fleet = append(fleet, cluster)
 		}

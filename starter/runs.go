@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -34,6 +35,8 @@ type runReconciler struct {
 	watcher
 	temporal client.Client
 	recheck  time.Duration
+
+	attributes *attributes
 }
 
 func (k *runReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -129,7 +132,8 @@ func (k *runReconciler) rest(ctx context.Context, c *configs.Config) (time.Durat
 func (k *runReconciler) attend(ctx context.Context, c *configs.Config, open run) (time.Duration, error) {
 	attempt := c.Record.Attempt
 	switch {
-	case c.Deleting() && open.kind == workflows.TypeUpdate:
+	// The run would wait for its operation to end before it saw either.
+	case open.kind == workflows.TypeUpdate && (c.Deleting() || attempt.RunID == open.id && attempt.Outcome == api.OutcomeRunning && c.AbortsAnew()):
 		err := k.temporal.CancelWorkflow(ctx, workflows.ID(c.Namespace, c.Name), open.id)
 		if isNotFound(err) {
 			return closing, nil
@@ -153,15 +157,22 @@ func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger st
 	if c.Deleting() {
 		kind = workflows.TypeDelete
 	}
-	started, err := k.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+	options := client.StartWorkflowOptions{
 		ID: workflows.ID(c.Namespace, c.Name), TaskQueue: workflows.TaskQueue,
 		WorkflowExecutionErrorWhenAlreadyStarted: true,
 
 		StaticSummary: fmt.Sprintf("Cluster %s: %s", text.Markdown(text.Clip(c.Spec.ClusterName, 63)), trigger),
-		StaticDetails: fmt.Sprintf("Config %s, resource group %s. To try again after a failure, reset this run or run %s.",
-			text.Markdown(c.Namespace+"/"+c.Name), text.Markdown(text.Clip(c.Spec.ResourceGroup, 90)), text.Markdown("aksflow retry "+c.Name)),
-		Memo: map[string]any{workflows.MemoTrigger: trigger, memoFor: subject(c), memoRepeats: repeats},
-	}, kind, configs.RefTo(c.AKSClusterConfig))
+		StaticDetails: fmt.Sprintf("Config %s, resource group %s. The cluster's present state is in %s.",
+			text.Markdown(c.Namespace+"/"+c.Name), text.Markdown(text.Clip(c.Spec.ResourceGroup, 90)), text.Markdown("aksflow status "+c.Name)),
+		Memo:                  map[string]any{workflows.MemoTrigger: trigger, memoFor: subject(c), memoRepeats: repeats},
+		TypedSearchAttributes: k.attributes.of(ctx, c.Spec.ClusterName, trigger),
+	}
+	started, err := k.temporal.ExecuteWorkflow(ctx, options, kind, configs.RefTo(c.AKSClusterConfig))
+	if _, invalid := errors.AsType[*serviceerror.InvalidArgument](err); invalid && options.TypedSearchAttributes.Size() > 0 {
+		k.attributes.refused()
+		options.TypedSearchAttributes = temporal.SearchAttributes{}
+		started, err = k.temporal.ExecuteWorkflow(ctx, options, kind, configs.RefTo(c.AKSClusterConfig))
+	}
 	if _, raced := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); raced {
 		return nil
 	} else if err != nil {

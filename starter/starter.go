@@ -46,6 +46,8 @@ const (
 type Options struct {
 	Kubernetes *rest.Config
 	Temporal   client.Client
+	// TemporalNamespace is that of the client, in which search attributes are added. The default is "default".
+	TemporalNamespace string
 	// Namespace limits the watch; empty for all.
 	Namespace string
 	// LeaseNamespace turns leader election on, with a lease in that namespace.
@@ -110,7 +112,10 @@ func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Opti
 		builder.ControllerManagedBy(mgr).Named("runs").WithOptions(controllerOptions(8)).
 			For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: isNews})).
 			WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.usersOf)).
-			Complete(&runReconciler{watcher: w, temporal: o.Temporal, recheck: cmp.Or(o.Recheck, defaultRecheck)}),
+			Complete(&runReconciler{
+				watcher: w, temporal: o.Temporal, recheck: cmp.Or(o.Recheck, defaultRecheck),
+				attributes: &attributes{temporal: o.Temporal, namespace: cmp.Or(o.TemporalNamespace, client.DefaultNamespace)},
+			}),
 	)
 }
 

@@ -1,6 +1,9 @@
 package testsuite
 
 import (
+	"errors"
+	"fmt"
+	"net/http"
 	"testing"
 
 	"github.com/google/uuid"
@@ -72,20 +75,54 @@ func TestARefusalShowsInRancherAndARetryDoesOnlyWhatIsLeft(t *testing.T) {
 	})
 }
 
-func TestResettingAFailedRunFinishesTheUpdate(t *testing.T) {
+// endedRuns leave a scaling undone, and return the ID of the run that ended on it.
+var endedRuns = map[string]func(*testing.T, *rig.Cluster, int64) string{
+	"failed": func(_ *testing.T, c *rig.Cluster, count int64) string {
+		c.Sub.Inject(drainFails)
+		c.Edit(scale("np2", count))
+		return c.WaitOutcome(api.OutcomeRefused).Record.Attempt.RunID
+	},
+	"cancelled": func(t *testing.T, c *rig.Cluster, count int64) string {
+		request := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool, Status: http.StatusServiceUnavailable})
+		defer request.Remove()
+		c.Edit(scale("np2", count))
+		c.WaitHit(request)
+		rig.Must(t, c.Env.Temporal.Client.CancelWorkflow(t.Context(), c.WorkflowID(), ""))
+		return c.WaitOutcome(api.OutcomeStopped).Record.Attempt.RunID
+	},
+}
+
+func TestEveryResetThatTheWebUIOffersRetries(t *testing.T) {
 	t.Parallel()
-	for name, pick := range map[string]func([]int64) int64{
-		"to its start":           func(points []int64) int64 { return points[0] },
-		"to just after its plan": func(points []int64) int64 { return points[1] },
-		"to after the failure":   func(points []int64) int64 { return points[len(points)-2] },
-	} {
+	for name, end := range endedRuns {
 		t.Run(name, func(t *testing.T) {
-			c, runID := refusedCluster(t, rig.Shared(t, rig.Plain))
-			reset(t, c, runID, pick(resetPoints(t, c, runID)))
-			c.WaitSettled()
-			c.ExpectWrites("PatchTags", "PutPool np2", "PutPool np2")
+			c := rig.Shared(t, rig.Plain).ActiveCluster(t)
+			// Each reset uses up its run, and the runs differ a little in their events.
+			for i, last := 0, false; !last; i++ {
+				runID := end(t, c, int64(3+i))
+				points := resetPoints(t, c, runID)
+				last = i >= len(points)-1
+				t.Logf("resetting to the event %d of %v", points[min(i, len(points)-1)], points)
+				reset(t, c, runID, points[min(i, len(points)-1)])
+				c.WaitSettled()
+			}
 		})
 	}
+}
+
+func TestRunsAreListedByClusterTriggerAndOutcome(t *testing.T) {
+	e := rig.Shared(t, rig.Plain)
+	c := e.ActiveCluster(t)
+	c.Annotate(api.AnnotationApproval, "required")
+	c.WaitSettled()
+	c.Edit(func(spec *api.Spec) { rig.DropPool(spec, "np2") })
+	want := c.WaitOutcome(api.OutcomeWaiting).Record.Attempt.RunID
+	query := fmt.Sprintf("%s = '%s' AND %s = 'the config was edited' AND %s = 'waiting'", workflows.SearchCluster, c.Spec.ClusterName, workflows.SearchTrigger, workflows.SearchOutcome)
+	rig.Eventually(t, func() error {
+		list, err := e.Temporal.Client.ListWorkflow(t.Context(), &workflowservice.ListWorkflowExecutionsRequest{Query: query})
+		runs := list.GetExecutions()
+		return errors.Join(err, rig.Unless(len(runs) == 1 && runs[0].GetExecution().GetRunId() == want, "the list has %v", runs))
+	})
 }
 
 func TestResettingAnOldRunAfterANewerEditWritesNothing(t *testing.T) {

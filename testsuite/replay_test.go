@@ -72,6 +72,11 @@ var runs = map[string]func(*testing.T, *rig.Cluster) string{
 		rig.Must(t, c.Env.Temporal.Client.CancelWorkflow(t.Context(), c.WorkflowID(), id))
 		return id
 	},
+	"aborted": func(_ *testing.T, c *rig.Cluster) string {
+		heldRun(c)
+		c.Annotate(api.AnnotationAbort, "1")
+		return c.WaitOutcome(api.OutcomeStopped).Record.Attempt.RunID
+	},
 	"deleted": func(_ *testing.T, c *rig.Cluster) string {
 		hold := c.Hold(emulator.DeleteCluster, "")
 		defer hold.Remove()

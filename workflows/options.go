@@ -29,7 +29,14 @@ func longActivity(ctx workflow.Context, summary string) workflow.Context {
 	})
 }
 
-// shortActivity is for one that only talks to Kubernetes. A patience of zero has no end.
+// lastActivity is tried without end: until it succeeds, the config claims that a run is open.
+func lastActivity(ctx workflow.Context, summary string) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary: summary, StartToCloseTimeout: time.Minute, HeartbeatTimeout: lostWorker, RetryPolicy: retryPolicy,
+	})
+}
+
+// shortActivity is for one that only talks to Kubernetes.
 func shortActivity(ctx workflow.Context, summary string, patience time.Duration) workflow.Context {
 	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary: summary, StartToCloseTimeout: lostWorker, ScheduleToCloseTimeout: patience, RetryPolicy: retryPolicy,

@@ -22,6 +22,8 @@ type Progress struct {
 	// Hold is the steps that may not start yet, or nil.
 	Hold   *plan.Hold `json:"hold,omitempty"`
 	Report api.Report `json:"report,omitzero"`
+	// Note says how old the answer of an open or a terminated run is.
+	Note string `json:"note,omitempty"`
 }
 
 // StepState is how far a step has come.
@@ -108,13 +110,14 @@ func (s StepState) Mark() string {
 
 // checklist renders the run as Markdown for the web UI. All that a user or Azure
 // wrote goes in code spans.
-func (p *Progress) checklist() string {
+func (p *Progress) checklist(name string) string {
 	var parts []string
 	if p.Outcome != "" {
 		parts = append(parts, fmt.Sprintf("**%s**\n\n", capitalize(string(p.Outcome))))
 	}
-	if p.Message != "" {
-		parts = append(parts, fmt.Sprintf("%s\n\n", text.Markdown(p.Message)))
+	message, undo, undoable := strings.Cut(p.Message, plan.UndoLead)
+	if message != "" {
+		parts = append(parts, fmt.Sprintf("%s\n\n", text.Markdown(message)))
 	}
 	item := func(number int, mark, action, note string, changes []plan.Change) {
 		parts = append(parts, fmt.Sprintf("%d. %s **%s** (%s)\n", number, mark, capitalize(action), note))
@@ -135,6 +138,15 @@ func (p *Progress) checklist() string {
 	}
 	for _, drift := range p.Report.Drift {
 		parts = append(parts, fmt.Sprintf("\nDrift: %s\n", text.Markdown(drift)))
+	}
+	if undoable {
+		parts = append(parts, fmt.Sprintf("\nTo undo the edit:\n\n%s\n", text.MarkdownCommand(undo)))
+	}
+	if p.Outcome.Failed() {
+		parts = append(parts, fmt.Sprintf("\nTo try again, run %s. Resetting this run does the same, but it ends any newer run of the cluster.\n", text.Markdown("aksflow retry "+name)))
+	}
+	if p.Note != "" {
+		parts = append(parts, fmt.Sprintf("\n%s.\n", p.Note))
 	}
 	return strings.Join(parts, "")
 }

@@ -32,7 +32,7 @@ func TestTheChecklistKeepsForeignTextInCodeSpans(t *testing.T) {
 	want := "**Refused**\n\n` <b>no</b> # never `\n\n" +
 		"1. ✗ **Update tags** (failed, harmless)\n     - `` tags[a]: `[x](y)` ``\n" +
 		"2. ○ **Delete node pool [np2]** (held, deletes)\n"
-	if got := p.checklist(); got != want {
+	if got := p.checklist("c-1"); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }

@@ -1,6 +1,8 @@
 package workflows
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -13,12 +15,12 @@ import (
 const mirrorPatience = time.Minute
 
 func (r *run) answerQueries(ctx workflow.Context) error {
-	err := workflow.SetQueryHandlerWithOptions(ctx, QueryMessage, func() (string, error) { return r.progress.Message, nil },
-		workflow.QueryHandlerOptions{Description: "The current step, as Rancher shows it."})
+	err := workflow.SetQueryHandlerWithOptions(ctx, QueryMessage, func() (string, error) { return r.told().Message, nil },
+		workflow.QueryHandlerOptions{Description: "The current step, as Rancher shows it. A terminated run still gives its last one."})
 	if err != nil {
 		return err
 	}
-	return workflow.SetQueryHandlerWithOptions(ctx, QueryProgress, func() (Progress, error) { return r.progress, nil },
+	return workflow.SetQueryHandlerWithOptions(ctx, QueryProgress, func() (Progress, error) { return r.told(), nil },
 		workflow.QueryHandlerOptions{Description: "Every step with its state and times."})
 }
 
@@ -32,7 +34,21 @@ func (r *run) publish(ctx workflow.Context) {
 	case r.planning != "":
 		r.progress.Message = plan.Waiting(r.ticket.Name, "plan its update") + ": " + r.planning
 	}
-	workflow.SetCurrentDetails(ctx, r.progress.checklist())
+	r.published = workflow.Now(ctx).UTC()
+	told := r.told()
+	workflow.SetCurrentDetails(ctx, told.checklist(r.ticket.Name))
+}
+
+// told returns the progress as people are told of it. Terminating a run runs none of
+// its code, so all that an open one can do is to say how old its news is.
+func (r *run) told() Progress {
+	told := r.progress
+	if told.Outcome == "" {
+		told.Message = cmp.Or(told.Message, plan.Waiting(r.ticket.Name, "plan its update"))
+		told.Note = fmt.Sprintf("This is as of %s. If the run has been terminated, it stays so, whatever Azure has done since. The present state is in aksflow status %s",
+			r.published.Format("2 Jan 15:04:05 UTC"), r.ticket.Name)
+	}
+	return told
 }
 
 // startMirror sends each new message to the sync activity, one at a time and

@@ -29,6 +29,10 @@ type run struct {
 	rounds map[string]int
 	// notBefore is when held steps may start.
 	notBefore time.Time
+	// published is when the progress last changed.
+	published time.Time
+	// halted says that the run ends on an earlier failure or an abort.
+	halted bool
 }
 
 func (r *run) execute(ctx workflow.Context) (Progress, error) {
@@ -39,6 +43,7 @@ func (r *run) execute(ctx workflow.Context) (Progress, error) {
 	lasting, _ := workflow.NewDisconnectedContext(ctx)
 	r.listenForCauses(lasting)
 	stopMirror := r.startMirror(lasting)
+	r.publish(ctx)
 
 	ending := r.converge(ctx)
 	stopMirror()
@@ -54,8 +59,13 @@ func (r *run) converge(ctx workflow.Context) activities.Ending {
 			return endingOf(err)
 		case p.Empty():
 			return activities.Ending{Outcome: api.OutcomeSettled}
+		case len(p.Stages) == 0 && p.Hold.Failure != "":
+			r.halted = true
+			return activities.Ending{Outcome: p.Hold.Outcome, Message: p.Hold.Failure}
 		case len(p.Stages) == 0:
-			r.notBefore = p.Hold.Opens
+			if !p.Hold.Unapproved { // Until then the window changes nothing.
+				r.notBefore = p.Hold.Opens
+			}
 			return activities.Ending{Outcome: api.OutcomeWaiting, Message: p.Hold.Message(r.ticket.Name)}
 		}
 		if stuck := r.ineffective(p.Steps()); stuck != "" {
@@ -141,15 +151,19 @@ func (r *run) runStage(ctx workflow.Context, stage []plan.Step, first int) (endi
 func (r *run) finish(ctx workflow.Context, ending activities.Ending) (Progress, error) {
 	in := activities.FinishInput{
 		Ticket: r.ticket, Ending: ending, NotBefore: r.notBefore,
-		Started: workflow.GetInfo(ctx).WorkflowStartTime, Steps: len(r.progress.Steps),
+		Started: workflow.GetInfo(ctx).WorkflowStartTime, Steps: len(r.progress.Steps), Halted: r.halted,
 	}
-	// No time limit: until this succeeds, the config claims that a run is open.
-	options := shortActivity(ctx, "Record the outcome: "+string(ending.Outcome), 0)
-	if err := workflow.ExecuteActivity(options, activities.Finish, in).Get(ctx, &ending); err != nil {
-		return r.progress, err
+	// After a reset to the very end, the answer is the old run's, and this one has yet to ask.
+	for again := true; again; {
+		var out activities.FinishOutput
+		if err := workflow.ExecuteActivity(lastActivity(ctx, "Record the outcome: "+string(in.Outcome)), activities.Finish, in).Get(ctx, &out); err != nil {
+			return r.progress, err
+		}
+		ending, again = out.Ending, out.RunID != "" && out.RunID != workflow.GetInfo(ctx).WorkflowExecution.RunID
 	}
 	r.progress.Outcome, r.progress.Message = ending.Outcome, ending.Message
 	r.publish(ctx)
+	listOutcome(ctx, ending.Outcome)
 	switch ending.Outcome {
 	case api.OutcomeBlocked, api.OutcomeRefused:
 		return r.progress, temporal.NewNonRetryableApplicationError(ending.Message, string(ending.Outcome), nil, r.progress)

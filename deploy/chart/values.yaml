@@ -32,6 +32,7 @@ policies:
   pool-upgrades: serial
   approval: none
   window: always
+  safeguards: standard
   deletion: delete
   trust-rancher: policies
 

@@ -31,22 +31,24 @@ func patched(body []byte, patches ...json.Marshaler) ([]byte, error) {
 }
 
 // SetTags replaces all of a cluster's tags. It returns no operation if there is none to wait for.
-func (c *Client) SetTags(ctx context.Context, id plan.ID, v *View, tags map[string]string) (Operation, error) {
+func (c *Client) SetTags(ctx context.Context, id plan.ID, v *View, tags map[string]string) (*Operation, error) {
+	ctx, caught := c.catch(ctx)
 	op, err := c.clusters.BeginUpdateTags(ctx, id.Group, id.Name, armcontainerservice.TagsObject{Tags: pointerMap(tags)},
 		&armcontainerservice.ManagedClustersClientBeginUpdateTagsOptions{IfMatch: v.raw.eTag})
 	if answer, ok := errors.AsType[*azcore.ResponseError](err); ok && answer.StatusCode == http.StatusOK {
 		return nil, nil // The SDK takes a cluster that had already failed for a failure of this call.
 	}
-	return c.begun(op, err)
+	return caught.operation(op, err)
 }
 
 // DeleteCluster deletes a cluster with its pools, and leaves its resource group and workspace.
-func (c *Client) DeleteCluster(ctx context.Context, id plan.ID, v *View) (Operation, error) {
-	return c.begun(c.clusters.BeginDelete(ctx, id.Group, id.Name, &armcontainerservice.ManagedClustersClientBeginDeleteOptions{IfMatch: v.raw.eTag}))
+func (c *Client) DeleteCluster(ctx context.Context, id plan.ID, v *View) (*Operation, error) {
+	ctx, answer := c.catch(ctx)
+	return answer.operation(c.clusters.BeginDelete(ctx, id.Group, id.Name, &armcontainerservice.ManagedClustersClientBeginDeleteOptions{IfMatch: v.raw.eTag}))
 }
 
 // UpdateCluster sends a cluster as it was read, with the edit laid over it. With an empty edit, that resumes a failed operation.
-func (c *Client) UpdateCluster(ctx context.Context, id plan.ID, v *View, edit *plan.ClusterEdit) (Operation, error) {
+func (c *Client) UpdateCluster(ctx context.Context, id plan.ID, v *View, edit *plan.ClusterEdit) (*Operation, error) {
 	body, err := clusterBody(id, edit, v)
 	if err == nil && edit.WithPools && plan.Rises(v.Cluster.KubernetesVersion, edit.Version) {
 		body, err = c.withUpgradedPools(ctx, id, body, edit.Version)
@@ -54,7 +56,8 @@ func (c *Client) UpdateCluster(ctx context.Context, id plan.ID, v *View, edit *p
 	if err != nil {
 		return nil, c.classify(err)
 	}
-	return c.begun(c.clusters.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name, armcontainerservice.ManagedCluster{},
+	ctx, answer := c.catch(ctx)
+	return answer.operation(c.clusters.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name, armcontainerservice.ManagedCluster{},
 		&armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfMatch: v.raw.eTag}))
 }
 

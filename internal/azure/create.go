@@ -16,12 +16,13 @@ import (
 const createMarkTag = "aksflow-created-by"
 
 // CreateCluster asks for a new cluster, which will carry the mark. Azure refuses if the name is taken.
-func (c *Client) CreateCluster(ctx context.Context, id plan.ID, spec *api.Spec, addOns *plan.ClusterEdit, mark string) (Operation, error) {
+func (c *Client) CreateCluster(ctx context.Context, id plan.ID, spec *api.Spec, addOns *plan.ClusterEdit, mark string) (*Operation, error) {
 	cluster, err := newCluster(id, spec, addOns, mark)
 	if err != nil {
 		return nil, plan.Blocked("building the request: %v", err)
 	}
-	return c.begun(c.clusters.BeginCreateOrUpdate(ctx, id.Group, id.Name, cluster,
+	ctx, answer := c.catch(ctx)
+	return answer.operation(c.clusters.BeginCreateOrUpdate(ctx, id.Group, id.Name, cluster,
 		&armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")}))
 }
 

@@ -63,13 +63,16 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 	}
 
 	cluster := &plan.Cluster{
-		Spec:            plan.Normalize(spec),
-		UID:             value(p.ResourceUID),
-		State:           plan.State(value(p.ProvisioningState)),
-		Stopped:         value(value(p.PowerState).Code) == armcontainerservice.CodeStopped,
-		RBAC:            p.EnableRBAC,
-		AppRouting:      value(value(value(p.IngressProfile).WebAppRouting).Enabled),
-		AutoUpgrade:     !strings.EqualFold(string(cmp.Or(value(value(p.AutoUpgradeProfile).UpgradeChannel), "none")), "none"),
+		Spec:        plan.Normalize(spec),
+		UID:         value(p.ResourceUID),
+		State:       plan.State(value(p.ProvisioningState)),
+		Stopped:     value(value(p.PowerState).Code) == armcontainerservice.CodeStopped,
+		RBAC:        p.EnableRBAC,
+		AppRouting:  value(value(value(p.IngressProfile).WebAppRouting).Enabled),
+		AutoUpgrade: !strings.EqualFold(string(cmp.Or(value(value(p.AutoUpgradeProfile).UpgradeChannel), "none")), "none"),
+		NodeOSUpgrade: slices.Contains([]armcontainerservice.NodeOSUpgradeChannel{
+			armcontainerservice.NodeOSUpgradeChannelNodeImage, armcontainerservice.NodeOSUpgradeChannelSecurityPatch,
+		}, value(value(p.AutoUpgradeProfile).NodeOSUpgradeChannel)),
 		LongTermSupport: value(p.SupportPlan) == armcontainerservice.KubernetesSupportPlanAKSLongTermSupport,
 		NoLocalAccounts: value(p.DisableLocalAccounts),
 
@@ -103,6 +106,7 @@ func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile, ra
 	return plan.Pool{
 		NodePool:      plan.NormalizePool(settings),
 		State:         plan.State(value(p.ProvisioningState)),
+		Running:       value(p.CurrentOrchestratorVersion),
 		Spot:          value(p.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot,
 		PodSubnetID:   value(p.PodSubnetID),
 		Stopped:       value(value(p.PowerState).Code) == armcontainerservice.CodeStopped,

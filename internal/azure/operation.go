@@ -2,14 +2,28 @@ package azure
 
 import (
 	"context"
+	"errors"
 	"net/http"
+	"net/url"
+	"path"
 	"strings"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
 )
 
-// Operation is a write that Azure has accepted. It is the part of the SDK's poller that does not depend on the resource.
-type Operation interface {
+// Operation is a write that Azure has accepted.
+type Operation struct {
+	poller
+	// ID is "" if Azure gave none.
+	ID string
+}
+
+// poller is the part of the SDK's poller that does not depend on the resource.
+type poller interface {
 	Poll(ctx context.Context) (*http.Response, error)
 	Done() bool
 }
@@ -19,16 +33,54 @@ type OperationFailure struct{ Cause *Error }
 
 func (f *OperationFailure) Error() string { return f.Cause.Error() }
 
-func (c *Client) begun(op Operation, err error) (Operation, error) {
+// answer catches Azure's answer to a write, which the SDK's poller does not show.
+type answer struct {
+	client *Client
+	resp   *http.Response
+}
+
+func (c *Client) catch(ctx context.Context) (context.Context, *answer) {
+	a := &answer{client: c}
+	return policy.WithCaptureResponse(ctx, &a.resp), a
+}
+
+// operation keeps only the ID of the operation's URL, since the rest is signed.
+func (a *answer) operation(started poller, err error) (*Operation, error) {
 	if err != nil {
-		return nil, c.classify(err)
+		return nil, a.client.classify(err)
+	}
+	op := &Operation{poller: started}
+	if status, err := url.Parse(a.resp.Header.Get("Azure-AsyncOperation")); err == nil && status.Path != "" {
+		op.ID = path.Base(status.Path)
 	}
 	return op, nil
 }
 
+// operationsAPI is the version that Azure puts in the URLs of its operations.
+const operationsAPI = "2016-03-30"
+
+// ErrUnreadable means that Azure does not let the credential read an operation.
+var ErrUnreadable = errors.New("the operation cannot be read")
+
+// Running asks about an operation that an earlier process started. One that has failed gives an [OperationFailure].
+func (c *Client) Running(ctx context.Context, location, id string) (bool, error) {
+	status := resource{"/subscriptions/" + c.subscription + "/providers/Microsoft.ContainerService/locations/" + location + "/operations/" + id, operationsAPI}
+	var resp *http.Response
+	_, err := c.request(policy.WithCaptureResponse(ctx, &resp), http.MethodGet, status, nil)
+	switch {
+	case HasStatus(err, http.StatusNotFound):
+		return false, nil // Azure forgets only operations that have ended.
+	case plan.AsFailure(err) != nil:
+		return false, ErrUnreadable
+	case err != nil:
+		return false, err
+	}
+	return c.judgeStatus(resp)
+}
+
 // Poll asks once how an operation stands. It never calls the poller's Result,
 // which would spend another request on a resource that the view already shows.
-func (c *Client) Poll(ctx context.Context, op Operation) (running bool, err error) {
+func (c *Client) Poll(ctx context.Context, op *Operation) (running bool, err error) {
 	resp, err := op.Poll(ctx)
 	if err = c.classify(err); HasStatus(err, http.StatusNotFound) {
 		return false, nil // Forgotten: the resource's own state must tell.
@@ -39,14 +91,58 @@ func (c *Client) Poll(ctx context.Context, op Operation) (running bool, err erro
 	if !op.Done() {
 		return true, nil
 	}
+	_, err = c.judgeStatus(resp)
+	return false, err
+}
+
+// judgeStatus goes by the status alone: an operation that runs or has succeeded may carry an error too.
+func (c *Client) judgeStatus(resp *http.Response) (running bool, _ error) {
 	var body struct {
 		Status string `json:"status"`
 	}
 	if err := runtime.UnmarshalAsJSON(resp, &body); err != nil {
 		return false, c.classify(err)
 	}
-	if status := strings.ToLower(body.Status); status == "failed" || strings.HasPrefix(status, "cancel") {
+	switch strings.ToLower(body.Status) {
+	case "failed", "canceled", "cancelled":
 		return false, &OperationFailure{c.answerError(resp)}
+	case "succeeded":
+		return false, nil
 	}
-	return false, nil
+	return true, nil
+}
+
+// Abort asks Azure to cancel whichever operation runs on a pool, or on the cluster for "".
+func (c *Client) Abort(ctx context.Context, id plan.ID, pool string) (err error) {
+	if pool == "" {
+		_, err = c.clusters.BeginAbortLatestOperation(ctx, id.Group, id.Name, nil)
+	} else {
+		_, err = c.pools.BeginAbortLatestOperation(ctx, id.Group, id.Name, pool, nil)
+	}
+	return c.classify(err)
+}
+
+// Started reports whether the operation that runs on a resource is the one that the write
+// started. Where that cannot be known, its error is a refusal that says how to abort by hand.
+func (c *Client) Started(ctx context.Context, write api.Pending, live *plan.Cluster) (bool, error) {
+	if write.Rejected {
+		return false, nil
+	}
+	if write.Operation != "" {
+		running, err := c.Running(ctx, live.ResourceLocation, write.Operation)
+		if _, failed := errors.AsType[*OperationFailure](err); failed {
+			return false, nil
+		} else if !errors.Is(err, ErrUnreadable) {
+			return running, err
+		}
+	}
+	if plan.LooksLike(write, live) {
+		return true, nil
+	}
+	command := "az aks operation-abort"
+	if write.Pool != "" {
+		command = "az aks nodepool operation-abort"
+	}
+	return false, plan.Refused("%s is %s, and aksflow cannot tell that this operation is its own, so it leaves it running. To abort it all the same, use %s",
+		plan.ResourceName(write.Pool), c.Quote(string(live.StateOf(write.Pool))), command)
 }

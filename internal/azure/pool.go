@@ -19,13 +19,13 @@ const (
 )
 
 // UpdatePool sends a pool as [Client.ReadPools] has read it, with the patch laid over it.
-func (c *Client) UpdatePool(ctx context.Context, id plan.ID, v *View, name string, patch plan.Patch) (Operation, error) {
+func (c *Client) UpdatePool(ctx context.Context, id plan.ID, v *View, name string, patch plan.Patch) (*Operation, error) {
 	pool := v.rawPools[name]
 	return c.putPool(ctx, id, name, pool.body, patch, &armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfMatch: pool.eTag})
 }
 
 // CreatePool makes a pool from the patch. If copyOf names a pool that was read, the patch is laid over that one's settings.
-func (c *Client) CreatePool(ctx context.Context, id plan.ID, v *View, name, copyOf string, patch plan.Patch) (_ Operation, err error) {
+func (c *Client) CreatePool(ctx context.Context, id plan.ID, v *View, name, copyOf string, patch plan.Patch) (_ *Operation, err error) {
 	body := []byte("{}")
 	if copyOf != "" {
 		if body, err = patched(v.rawPools[copyOf].body, json.RawMessage(withoutIdentity)); err != nil {
@@ -37,12 +37,13 @@ func (c *Client) CreatePool(ctx context.Context, id plan.ID, v *View, name, copy
 
 func (c *Client) putPool(ctx context.Context, id plan.ID, name string, body []byte, patch plan.Patch,
 	options *armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions,
-) (Operation, error) {
+) (*Operation, error) {
 	body, err := patchedPool(body, patch)
 	if err != nil {
 		return nil, err
 	}
-	return c.begun(c.pools.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name, name, armcontainerservice.AgentPool{}, options))
+	ctx, answer := c.catch(ctx)
+	return answer.operation(c.pools.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name, name, armcontainerservice.AgentPool{}, options))
 }
 
 func patchedPool(body []byte, patch plan.Patch) ([]byte, error) {
@@ -54,8 +55,9 @@ func patchedPool(body []byte, patch plan.Patch) ([]byte, error) {
 }
 
 // DeletePool deletes a pool that was read. Azure drains it first, within its disruption budgets.
-func (c *Client) DeletePool(ctx context.Context, id plan.ID, v *View, name string) (Operation, error) {
-	return c.begun(c.pools.BeginDelete(ctx, id.Group, id.Name, name, &armcontainerservice.AgentPoolsClientBeginDeleteOptions{IfMatch: v.rawPools[name].eTag}))
+func (c *Client) DeletePool(ctx context.Context, id plan.ID, v *View, name string) (*Operation, error) {
+	ctx, answer := c.catch(ctx)
+	return answer.operation(c.pools.BeginDelete(ctx, id.Group, id.Name, name, &armcontainerservice.AgentPoolsClientBeginDeleteOptions{IfMatch: v.rawPools[name].eTag}))
 }
 
 // PoolUpgrades returns the versions that Azure offers for a pool's next upgrade.
@@ -66,4 +68,15 @@ func (c *Client) PoolUpgrades(ctx context.Context, id plan.ID, pool string) ([]s
 		offered = append(offered, value(value(upgrade).KubernetesVersion))
 	}
 	return offered, c.classify(err)
+}
+
+// EarlierVersions returns the versions to which Azure may take a pool back.
+func (c *Client) EarlierVersions(ctx context.Context, id plan.ID, pool string) ([]plan.EarlierVersion, error) {
+	profile, err := c.pools.GetUpgradeProfile(ctx, id.Group, id.Name, pool, nil)
+	var earlier []plan.EarlierVersion
+	for _, entry := range value(profile.Properties).RecentlyUsedVersions {
+		used := value(entry)
+		earlier = append(earlier, plan.EarlierVersion{Version: value(used.OrchestratorVersion), NodeImage: value(used.NodeImageVersion), Until: value(used.Timestamp)})
+	}
+	return earlier, c.classify(err)
 }

@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -73,33 +69,23 @@ func (c *approveCommand) run(cmd *cobra.Command, name string) error {
 	if c.hash != "" && c.hash != held.Hash {
 		return fmt.Errorf("nothing was approved: these are not the steps with the hash %s", c.hash)
 	}
+	if !held.Opens.IsZero() {
+		p.window("  Maintenance window: ", held.Window)
+	}
+	if !held.Unapproved && held.Opens.IsZero() {
+		p.line("They need no approval. They wait for aksflow retry %s", config.Name)
+		return nil
+	}
 	if !held.Unapproved && !c.now {
 		p.line("They wait only for the maintenance window, which opens %s. Add --now to override it.", held.OpensText)
 		return nil
 	}
-	if err := c.confirm(cmd); err != nil {
-		return err
+	if !c.yes && c.hash == "" {
+		if err := confirm(cmd, "Approve?", "nothing was approved", "--hash or --yes"); err != nil {
+			return err
+		}
 	}
-	return c.approve(ctx, p, config, held)
-}
-
-func (c *approveCommand) confirm(cmd *cobra.Command) error {
-	if c.yes || c.hash != "" {
-		return nil
-	}
-	keyboard, ok := cmd.InOrStdin().(*os.File)
-	if !ok || !isTerminal(keyboard) {
-		return errors.New("nothing was approved, since there is no terminal to ask on: pass --hash or --yes")
-	}
-	fmt.Fprint(cmd.ErrOrStderr(), "Approve? [y/N] ")
-	answer, err := interruptible(cmd.Context(), func() (string, error) { return bufio.NewReader(keyboard).ReadString('\n') })
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return errors.New("nothing was approved")
-	}
-	return nil
+	return c.approve(ctx, p, config, held.Hold)
 }
 
 func (c *approveCommand) approve(ctx context.Context, p *printer, config *api.AKSClusterConfig, held *plan.Hold) error {
@@ -110,6 +96,9 @@ func (c *approveCommand) approve(ctx context.Context, p *printer, config *api.AK
 		p.line("Approved.")
 	} else {
 		p.line("Approved. The steps start when the maintenance window opens, %s.", held.OpensText)
+	}
+	if held.Halted {
+		p.line("  After a failure or an abort they also wait for aksflow retry %s", config.Name)
 	}
 	p.remindOfPause(config)
 	return nil

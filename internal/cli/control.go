@@ -34,6 +34,9 @@ func (c *control) command(cmd *cobra.Command, act func(context.Context, *printer
 	return c.selection.command(cmd)
 }
 
+// several reports whether the clusters are chosen by flags, not by name.
+func (c *control) several() bool { return c.all || c.failed || c.selector != "" }
+
 func (c *control) choose(ctx context.Context, args []string) ([]*api.AKSClusterConfig, error) {
 	switch {
 	case len(args) == 1 && c.all:
@@ -41,7 +44,7 @@ func (c *control) choose(ctx context.Context, args []string) ([]*api.AKSClusterC
 	case len(args) == 1:
 		config, err := c.find(ctx, args[0])
 		return []*api.AKSClusterConfig{config}, err
-	case c.selector == "" && !c.failed && !c.all:
+	case !c.several():
 		return nil, errors.New("name a cluster, or choose several with --selector, --failed or --all")
 	}
 	return c.list(ctx)

@@ -3,6 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -10,31 +13,54 @@ import (
 	"github.com/aksflow/aksflow/internal/fleet"
 )
 
+// maxReason is in characters. A reason is shown in tables and in Rancher's banner.
+const maxReason = 200
+
+type pauseCommand struct {
+	control
+	reason string
+}
+
 func newPause(g *globals) *cobra.Command {
-	c := &control{selection: selection{globals: g}}
-	return c.command(&cobra.Command{
+	c := &pauseCommand{control: control{selection: selection{globals: g}}}
+	cmd := c.command(&cobra.Command{
 		Use:   "pause [CLUSTER]",
 		Short: "Start no further step, and say what Azure is still doing",
 		Long: `Keeps every further step from starting, until aksflow resume. An operation that
-Azure has accepted runs to its end; those are listed.`,
-		Example: `  aksflow pause shop-eu
+Azure has accepted runs to its end; those are listed, and aksflow abort ends them.
+
+When you pause several clusters, one that is paused already keeps its own reason.`,
+		Example: `  aksflow pause shop-eu --reason 'load test until Friday'
 
   # During an incident
-  aksflow pause --all`,
+  aksflow pause --all --reason INC-4711`,
+		PreRunE: func(*cobra.Command, []string) error {
+			if c.reason = strings.TrimSpace(c.reason); utf8.RuneCountInString(c.reason) > maxReason {
+				return fmt.Errorf("--reason is over %d characters", maxReason)
+			}
+			return nil
+		},
 	}, c.pause)
+	cmd.Flags().StringVar(&c.reason, "reason", "", "why, for whoever sees the pause")
+	return cmd
 }
 
-func (c *control) pause(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
+func (c *pauseCommand) pause(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
 	// Every cluster is paused before Azure, which may be slow, is asked about any.
 	var paused []*api.AKSClusterConfig
-	errs := fleet.InParallel(chosen, func(config *api.AKSClusterConfig) error { return c.Pause(ctx, config) })
+	errs := fleet.InParallel(chosen, func(config *api.AKSClusterConfig) error {
+		if c.several() && fleet.StatusOf(config).Paused {
+			return c.Pause(ctx, config, "")
+		}
+		return c.Pause(ctx, config, c.reason)
+	})
 	for i, config := range chosen {
 		if errs[i] == nil {
 			paused = append(paused, config)
 		}
 	}
 	for i, lines := range fleet.InParallel(paused, func(config *api.AKSClusterConfig) []string { return c.StillRunning(ctx, config) }) {
-		p.line("%s is paused.", fleet.TitleOf(paused[i]))
+		p.line("%s is paused%s.", fleet.TitleOf(paused[i]), inBrackets(fleet.StatusOf(paused[i]).PauseReason))
 		for _, line := range lines {
 			p.line("  %s", line)
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -11,9 +12,9 @@ import (
 
 type planCommand struct {
 	selection
-	format        format
-	files         files
-	all, exitCode bool
+	format                    format
+	files                     files
+	all, exitCode, countDrift bool
 }
 
 func newPlan(g *globals) *cobra.Command {
@@ -22,24 +23,29 @@ func newPlan(g *globals) *cobra.Command {
 		Use: "plan {CLUSTER | -f FILE | -l SELECTOR | --all}", Args: cobra.MaximumNArgs(1),
 		Short: "Show the steps that a run would take now, and change nothing",
 		Long: `Compares a spec with Azure, using the planner that runs use, and prints the steps
-in order. Each is marked harmless, rolls nodes or deletes. Nothing is written.
+in order. Each is marked harmless, disrupts, rolls nodes or deletes. Nothing is written.
 
 A spec in a file is planned as an edit of the live config that has its name or,
 if it has none, its Azure name and resource group. Without one it is planned as new.
 
-The exit code is 3 if a run would fail, and 1 if a plan could not be made.`,
+The exit code is 3 if a run would fail, and 1 if a plan could not be made. Drift is
+what differs in Azure and no step would change, such as a stopped cluster.`,
 		Example: `  # Before applying an edit
   aksflow plan -f shop-eu.yaml
 
-  # Has anything drifted? 0 if not, 2 if so
-  aksflow plan --all --exit-code`,
+  # Would a run change anything? 0 if not, 2 if so
+  aksflow plan --all --exit-code
+
+  # The same, and 2 for drift as well
+  aksflow plan --all --count-drift`,
 		RunE: c.run,
 	})
 	c.addSelectorFlag(cmd)
 	c.files.addFlag(cmd)
 	c.format.addFlag(cmd)
 	cmd.Flags().BoolVar(&c.all, "all", false, "plan every cluster")
-	cmd.Flags().BoolVar(&c.exitCode, "exit-code", false, "exit 2 if there are steps")
+	cmd.Flags().BoolVar(&c.exitCode, "exit-code", false, "exit 2 if there are steps; drift does not count")
+	cmd.Flags().BoolVar(&c.countDrift, "count-drift", false, "exit 2 if there are steps or drift")
 	return cmd
 }
 
@@ -62,15 +68,24 @@ func (c *planCommand) run(cmd *cobra.Command, args []string) error {
 			p.preview(&previews[i])
 		}
 	}
-	switch {
-	case err != nil:
+	if err := cmp.Or(err, exitFor(previews)); err != nil {
 		return err
+	}
+	if slices.ContainsFunc(previews, func(v fleet.Preview) bool {
+		return (c.exitCode || c.countDrift) && len(v.Steps) > 0 || c.countDrift && len(v.Drift) > 0
+	}) {
+		return &exit{code: exitChanges}
+	}
+	return nil
+}
+
+// exitFor returns the exit of a command that has printed these plans, or nil if all could be carried out.
+func exitFor(previews []fleet.Preview) error {
+	switch {
 	case slices.ContainsFunc(previews, func(v fleet.Preview) bool { return v.Error != "" }):
 		return &exit{code: exitError}
 	case slices.ContainsFunc(previews, func(v fleet.Preview) bool { return v.Failure != "" }):
 		return &exit{code: exitFailed}
-	case c.exitCode && slices.ContainsFunc(previews, func(v fleet.Preview) bool { return len(v.Steps) > 0 }):
-		return &exit{code: exitChanges}
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -17,33 +18,69 @@ func (p *printer) preview(v *fleet.Preview) {
 		p.line("%s: %s: %s", name, painted{"could not be planned", red}, v.Error)
 	case v.Failure != "":
 		p.line("%s: %s: %s", name, painted{"a run would fail", red}, v.Failure)
+	case len(v.Steps) == 0 && v.Unhealthy != "":
+		p.line("%s: no steps, but %s", name, painted{v.Unhealthy, yellow})
 	case len(v.Steps) == 0:
 		p.line("%s: no changes", name)
 	default:
 		p.line("%s: %s", name, text.Count(len(v.Steps), "step"))
 		p.checklist(v.Steps, false)
 	}
-	if h := v.Hold; h != nil {
-		if h.Paused {
-			p.line("  Held steps wait for aksflow resume %s", v.Name)
-		}
-		if h.NeedsApproval {
-			p.line("  Held steps wait for aksflow approve %s (hash %s)", v.Name, h.Hash)
-		}
-		if h.WindowText != "" {
-			p.line("  Held steps wait for the maintenance window, which opens %s", h.WindowText)
-		}
+	if v.Hold != nil {
+		p.hold(v)
 	}
 	for _, drift := range v.Drift {
 		p.line("  Drift, left alone: %s", drift)
 	}
-	for _, note := range v.Notes {
-		p.line("  Note: %s", note)
-	}
+	p.notes(v.Notes)
 	if len(v.ForeignPools) > 0 {
 		p.line("  Foreign pools, left alone: %s", strings.Join(v.ForeignPools, ", "))
 	}
 	if len(v.ForeignTags) > 0 {
 		p.line("  Foreign tags, left alone: %s", strings.Join(v.ForeignTags, ", "))
 	}
+}
+
+func (p *printer) hold(v *fleet.Preview) {
+	h := v.Hold
+	if h.Failure != "" {
+		p.line("  %s: %s", painted{"Still in the way", red}, h.Failure)
+	} else if h.NeedsRetry {
+		p.line("  Held steps wait for aksflow retry %s", v.Name)
+	}
+	if h.Paused {
+		p.line("  Held steps wait for aksflow resume %s%s", v.Name, inBrackets(h.PauseReason))
+	}
+	if h.NeedsApproval {
+		p.line("  Held steps wait for aksflow approve %s (hash %s)", v.Name, h.Hash)
+	}
+	if h.WindowText != "" {
+		p.line("  Held steps wait for the maintenance window, which opens %s", h.WindowText)
+		p.window("  Maintenance window: ", v.Window)
+	}
+}
+
+func (p *printer) notes(notes []string) {
+	for _, note := range notes {
+		p.line("  Note: %s", note)
+	}
+}
+
+// window prints a line for each of the next openings, the first after the label.
+func (p *printer) window(label string, w *fleet.Window) {
+	if w == nil {
+		return
+	}
+	for _, opening := range w.Openings {
+		p.line("%s%s until %s", label, opening.Start.Format(policy.TimeLayout), opening.End.In(opening.Start.Location()).Format("Mon 15:04"))
+		label = strings.Repeat(" ", len(label))
+	}
+}
+
+// inBrackets returns the end of a sentence that gives a reason, or "".
+func inBrackets(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return " (" + reason + ")"
 }

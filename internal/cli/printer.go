@@ -80,19 +80,25 @@ func (p *printer) paint(s string, c color) string {
 
 // The bounds of a table's last column. A failure can run to thousands of characters.
 const (
-	minLastColumn = 40
+	minLastColumn = 10
 	maxLastColumn = 200
 )
 
-// table prints rows in columns, and cuts the last column to fit.
-func (p *printer) table(rows [][]painted) {
+// columnWidths returns what each column takes, with the gap after it.
+func columnWidths(rows [][]painted) []int {
 	const gap = 2
-	widths := make([]int, len(rows[0])-1)
+	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i := range widths {
 			widths[i] = max(widths[i], utf8.RuneCountInString(text.Plain(row[i].text))+gap)
 		}
 	}
+	return widths
+}
+
+// table prints rows in columns, and cuts the last column to fit.
+func (p *printer) table(rows [][]painted) {
+	widths := columnWidths(rows)[:len(rows[0])-1]
 	room := maxLastColumn
 	if p.terminal != nil {
 		room, _ = p.size()

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -10,28 +12,72 @@ import (
 	"github.com/aksflow/aksflow/internal/fleet"
 )
 
+type resumeCommand struct {
+	control
+	reason string
+	yes    bool
+}
+
 func newResume(g *globals) *cobra.Command {
-	c := &control{selection: selection{globals: g}}
-	return c.command(&cobra.Command{
+	c := &resumeCommand{control: control{selection: selection{globals: g}}}
+	cmd := &cobra.Command{
 		Use:   "resume [CLUSTER]",
 		Short: "Let a paused cluster's steps start again",
+		Long: `Ends a pause. If the chosen clusters are paused for different reasons, it lists
+them and asks, since some may be somebody else's.`,
 		Example: `  aksflow resume shop-eu
-  aksflow resume -l env=prod`,
-	}, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
+
+  # After an incident, leaving older pauses in place
+  aksflow resume --all --reason INC-4711`,
+	}
+	cmd.Flags().StringVar(&c.reason, "reason", "", "end only the pauses that have this reason")
+	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "end pauses with different reasons without asking")
+	return c.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
+		if err := c.confirmMixed(cmd, p, chosen); err != nil {
+			return err
+		}
 		var errs []error
 		for _, config := range chosen {
-			errs = append(errs, c.resume(ctx, p, config))
+			if s := fleet.StatusOf(config); cmd.Flags().Changed("reason") && s.Paused && s.PauseReason != strings.TrimSpace(c.reason) {
+				p.line("%s stays paused (%s).", s.Title(), cmp.Or(s.PauseReason, noReason))
+			} else {
+				errs = append(errs, c.resume(ctx, p, config))
+			}
 		}
 		return errors.Join(errs...)
 	})
 }
 
-func (c *control) resume(ctx context.Context, p *printer, config *api.AKSClusterConfig) error {
+const noReason = "no reason was given"
+
+func (c *resumeCommand) confirmMixed(cmd *cobra.Command, p *printer, chosen []*api.AKSClusterConfig) error {
+	var paused []fleet.Status
+	reasons := map[string]bool{}
+	for _, config := range chosen {
+		if s := fleet.StatusOf(config); s.Paused {
+			paused, reasons[s.PauseReason] = append(paused, s), true
+		}
+	}
+	if len(reasons) < 2 || c.yes || cmd.Flags().Changed("reason") {
+		return nil
+	}
+	for _, s := range paused {
+		p.line("%s is paused (%s).", s.Title(), cmp.Or(s.PauseReason, noReason))
+	}
+	return confirm(cmd, "The reasons differ. Resume them all?", "nothing was resumed", "--reason or --yes")
+}
+
+func (c *resumeCommand) resume(ctx context.Context, p *printer, config *api.AKSClusterConfig) error {
+	reason := fleet.StatusOf(config).PauseReason
 	wasPaused, err := c.Resume(ctx, config)
-	if err == nil && wasPaused {
-		p.line("%s is resumed.", fleet.TitleOf(config))
-	} else if err == nil {
+	switch {
+	case err != nil:
+	case !wasPaused:
 		p.line("%s was not paused.", fleet.TitleOf(config))
+	case reason != "":
+		p.line("%s is resumed. It was paused for: %s", fleet.TitleOf(config), reason)
+	default:
+		p.line("%s is resumed.", fleet.TitleOf(config))
 	}
 	return err
 }

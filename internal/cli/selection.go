@@ -36,7 +36,7 @@ func (s *selection) addSelectorFlag(cmd *cobra.Command) {
 }
 
 func (s *selection) addFailedFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&s.failed, "failed", false, "only clusters whose last run failed")
+	cmd.Flags().BoolVar(&s.failed, "failed", false, "only clusters with a failure that is not cured")
 }
 
 func (s *selection) connect() (err error) {

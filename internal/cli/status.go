@@ -28,7 +28,8 @@ func newStatus(g *globals) *cobra.Command {
 		Short: "Show every cluster as a table, or one cluster's steps",
 		Long: `Shows every cluster as a table, or one cluster with the steps of its last run.
 CLUSTER is the name of a config or of its cluster in Azure. Only the steps need
-Temporal; the rest is in Kubernetes.
+Temporal; the rest is in Kubernetes. Versions, power and failed pools are as the
+last run saw them. For what Azure has now, use aksflow plan.
 
 Watching one cluster ends when it has settled (exit code 0) or failed (3).`,
 		Example: `  # Find what is stuck, and see why
@@ -135,6 +136,12 @@ func (p *printer) cluster(s *fleet.Status) {
 			p.line("%s%s %s", label+":", strings.Repeat(" ", len("Foreign pools ")-len(label)), value)
 		}
 	}
+	field("Paused for", s.PauseReason)
+	field("In Azure", s.Unhealthy)
+	if s.KubernetesVersion != "" {
+		field("Version", s.KubernetesVersion+", with nodes at "+strings.Join(s.NodeVersions, ", "))
+		field("Power", string(s.Power))
+	}
 	field("Message", s.Message)
 	field("Failure", s.Failure)
 	if s.NextTry.After(time.Now()) {
@@ -149,6 +156,7 @@ func (p *printer) cluster(s *fleet.Status) {
 	field("Foreign pools", strings.Join(s.ForeignPools, ", "))
 	field("Foreign tags", strings.Join(s.ForeignTags, ", "))
 	p.policies(s.Policies)
+	p.window("Window:         ", s.Window)
 	if s.Run != nil {
 		field("Trigger", s.Run.Trigger)
 		field("Web UI", s.Run.URL)

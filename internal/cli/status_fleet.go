@@ -5,7 +5,6 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // fleetInterval is longer than fleet.FollowInterval, since each look lists every config.
@@ -80,7 +78,7 @@ func (s *statusCommand) drawFleet(live *screen, all []fleet.Status) {
 	const failed, busy, settled = 0, 1, 2
 	urgency := func(c fleet.Status) int {
 		switch {
-		case c.State.Failed():
+		case c.State.Failed() || c.Failure != "":
 			return failed
 		case c.State == api.OutcomeSettled:
 			return settled
@@ -113,37 +111,4 @@ func (s *statusCommand) printChanges(p *printer, all []fleet.Status, shown map[f
 		}
 	}
 	return nil
-}
-
-// fleet prints a row for each cluster.
-func (p *printer) fleet(all []fleet.Status, namespaces, header bool) {
-	var rows [][]painted
-	if header {
-		var row []painted
-		for name := range strings.FieldsSeq("NAMESPACE NAME CLUSTER PHASE STATE FOR DRIFT FOREIGN-POOLS MESSAGE") {
-			row = append(row, painted{name, bold})
-		}
-		rows = append(rows, row)
-	}
-	for _, s := range all {
-		since, drift := "-", "-"
-		if !s.Since.IsZero() {
-			since = elapsed(s.Since, time.Time{})
-		}
-		if len(s.Drift) > 0 {
-			drift = "yes"
-		}
-		rows = append(rows, []painted{
-			unpainted(s.Namespace), unpainted(s.Name), unpainted(cmp.Or(s.ClusterName, "-")), unpainted(phaseOf(&s)), paintState(&s), unpainted(since),
-			unpainted(drift), unpainted(cmp.Or(strings.Join(s.ForeignPools, ","), "-")),
-			// The row has named the cluster already.
-			unpainted(cmp.Or(strings.TrimPrefix(s.Message, plan.Waiting(s.Name)), s.Failure)),
-		})
-	}
-	if !namespaces {
-		for i := range rows {
-			rows[i] = rows[i][1:]
-		}
-	}
-	p.table(rows)
 }

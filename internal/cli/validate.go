@@ -65,6 +65,9 @@ func (p *printer) verdict(place string, v fleet.Verdict) {
 		for _, note := range v.Notes {
 			p.line("  Note: by default, %s", note)
 		}
+		if p.window("  Maintenance window: ", v.Window); v.Window != nil && v.Window.Warning != "" {
+			p.line("  %s: %s", painted{"Warning", yellow}, v.Window.Warning)
+		}
 	}()
 	if v.Valid {
 		p.line("%s: %s is %s.", place, fleet.Title(v.Spec.ClusterName, v.Name), painted{"valid", green})

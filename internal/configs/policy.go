@@ -3,6 +3,7 @@ package configs
 import (
 	"maps"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
@@ -34,4 +35,24 @@ func (c *Config) PolicySources(defaults policy.Defaults) policy.Sources {
 func (c *Config) Policy() policy.Policy {
 	pol, _ := c.PolicySources(nil).Policy()
 	return pol
+}
+
+// PolicyAnnotations returns the annotations that say how the cluster may change, those of Rancher's cluster with [plan.InheritedPrefix].
+func (c *Config) PolicyAnnotations() map[string]string {
+	all := map[string]string{}
+	for prefix, annotations := range map[string]map[string]string{"": policy.Controls(c.Annotations), plan.InheritedPrefix: c.Record.Inherited} {
+		for name, value := range annotations {
+			if !policy.IsRequest(name) {
+				all[prefix+name] = value
+			}
+		}
+	}
+	return all
+}
+
+// AbortsAnew reports whether an abort has been asked for since the last run began.
+func (c *Config) AbortsAnew() bool {
+	_, now := plan.Digests(c.AKSClusterConfig, c.Record.Inherited)
+	changed := func(name string) bool { return now[name] != "" && now[name] != c.Record.Attempt.ControlDigests[name] }
+	return (changed(api.AnnotationAbort) || changed(plan.InheritedPrefix+api.AnnotationAbort)) && record.Aborts(&c.Record, c.Policy().Abort)
 }

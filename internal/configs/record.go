@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 // Config is a config together with its record.
@@ -108,7 +110,41 @@ func (c *Config) LastAttempt() api.Attempt {
 			a.Outcome, cmp.Or(a.Failure, a.Message, "with no message"), c.Name)
 		a.Outcome, a.Message, a.NotBefore = api.OutcomeRefused, "", time.Time{}
 	}
+	if !a.Outcome.Failed() {
+		standing, _ := c.StandingFailure()
+		a.Failure = cmp.Or(standing, a.Failure)
+	}
 	return a
+}
+
+// StandingFailure returns the failures that other work or a wait has not cured, and the gravest outcome among them.
+func (c *Config) StandingFailure() (string, api.Outcome) {
+	var failures []string
+	var outcome api.Outcome
+	for _, w := range c.Record.Pending {
+		switch {
+		case c.Deleting():
+		case w.Fate == api.FateFailed:
+			failures, outcome = append(failures, w.Failure), api.OutcomeRefused
+		case w.Fate == api.FateAborted:
+			failures, outcome = append(failures, "the update was aborted; "+plan.HalfDone(w)), cmp.Or(outcome, api.OutcomeStopped)
+		case w.Failure != "" && c.Record.Attempt.Outcome == api.OutcomeWaiting: // It will be sent again, and is not being sent now.
+			failures, outcome = append(failures, w.Failure), cmp.Or(outcome, api.OutcomeBlocked)
+		}
+	}
+	return text.Clip(strings.Join(failures, "; "), MaxFailure), outcome
+}
+
+// MaxFailure is the most characters of a failure. It is stored in the record and
+// three times in the status, and a condition's message may not pass 32 KiB.
+const MaxFailure = 4000
+
+// Trouble is [Config.State], unless a failure stands while something else runs or waits.
+func (c *Config) Trouble() api.Outcome {
+	if _, standing := c.StandingFailure(); standing != "" && !c.State().Failed() {
+		return standing
+	}
+	return c.State()
 }
 
 // Edited reports whether the spec differs in meaning from the settled one.

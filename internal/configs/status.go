@@ -45,6 +45,9 @@ func (c *Config) status() api.Status {
 		return status
 	}
 	a := c.LastAttempt()
+	if _, standing := c.StandingFailure(); !a.Outcome.Failed() {
+		a.Outcome = cmp.Or(standing, a.Outcome)
+	}
 	describe(&status, c.Generation, a.Outcome, a.Message, c.StatusFailure())
 	return status
 }
@@ -92,6 +95,9 @@ func describe(status *api.Status, generation int64, outcome api.Outcome, message
 		}
 		if c.is || c.name == api.ConditionReady {
 			condition.Message = cmp.Or(message, failure)
+		}
+		if c.is && c.name == api.ConditionStalled {
+			condition.Message = failure
 		}
 		meta.SetStatusCondition(&status.Conditions, condition)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/pollers"
+	"github.com/aksflow/aksflow/internal/search"
 	"github.com/aksflow/aksflow/internal/text"
 	"github.com/aksflow/aksflow/workflows"
 )
@@ -29,5 +30,20 @@ func (d *doctor) checkTemporal(ctx context.Context) []Finding {
 		polling = problem("Worker", "no worker polls the task queue "+workflows.TaskQueue+", so no run makes progress",
 			"Start aksflow run or aksflow worker with these Temporal settings; if one is running, read its log")
 	}
-	return []Finding{passed(check, "namespace %s at %s", temporal.Namespace, temporal.Address), polling}
+	return []Finding{passed(check, "namespace %s at %s", temporal.Namespace, temporal.Address), polling, checkAttributes(ctx, temporal)}
+}
+
+func checkAttributes(ctx context.Context, temporal *fleet.Runs) Finding {
+	const check = "Search attributes"
+	missing, err := search.Missing(ctx, temporal.Client)
+	switch {
+	case err != nil:
+		return Finding{Check: check, Status: Notable, Detail: "Temporal does not say which it has: " + err.Error()}
+	case missing != nil:
+		return Finding{
+			Check: check, Status: Notable, Detail: "Temporal lacks " + text.List(missing, len(missing)) + ", so its web UI cannot list runs by cluster or outcome",
+			Fix: "The starter adds them with its next run, if it may. Otherwise have an administrator run " + search.Command(temporal.Namespace, missing),
+		}
+	}
+	return passed(check, "%s", text.List(search.Names, len(search.Names)))
 }

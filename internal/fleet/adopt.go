@@ -26,13 +26,19 @@ func (f *Fleet) Adopt(ctx context.Context, object *api.AKSClusterConfig, pool st
 		if err != nil {
 			return err
 		}
-		return f.Rancher.SetPools(ctx, config.AKSClusterConfig, func(spec *api.Spec) ([]api.NodePool, error) {
-			if adopted, err = f.choosePools(ctx, config, spec, pool); err != nil {
-				return nil, err
-			}
-			pools := slices.Concat(spec.NodePools, adopted)
-			return pools, f.checkNoWrite(ctx, config, spec, pools)
-		})
+		owned, err := f.Rancher.Owned(ctx, config.AKSClusterConfig)
+		if err != nil {
+			return err
+		}
+		if adopted, err = f.choosePools(ctx, config, &owned.Spec, pool); err != nil {
+			return err
+		}
+		edited := owned.Spec
+		edited.NodePools = slices.Concat(edited.NodePools, adopted)
+		if err := f.checkNoWrite(ctx, config, edited); err != nil {
+			return err
+		}
+		return f.Rancher.Save(ctx, owned, edited, nil)
 	})
 	return adopted, err
 }
@@ -75,11 +81,10 @@ func (f *Fleet) choosePools(ctx context.Context, config *configs.Config, spec *a
 
 // checkNoWrite plans the edit before it is made. Any edit starts a run, and that
 // would also undo what somebody else has changed in Azure.
-func (f *Fleet) checkNoWrite(ctx context.Context, config *configs.Config, spec *api.Spec, pools []api.NodePool) error {
+func (f *Fleet) checkNoWrite(ctx context.Context, config *configs.Config, spec api.Spec) error {
 	edited := *config
 	edited.AKSClusterConfig = config.DeepCopy()
-	edited.Spec = *spec.DeepCopy()
-	edited.Spec.NodePools = pools
+	edited.Spec = spec
 	planned, err := f.plan(ctx, &edited)
 	if err != nil || planned.Empty() {
 		return err

@@ -5,15 +5,15 @@ import (
 
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // plan returns what a run would do about a config now.
-func (f *Fleet) plan(ctx context.Context, config *configs.Config) (plan.Plan, error) {
+func (f *Fleet) plan(ctx context.Context, config *configs.Config) (inputs.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, AzureTimeout)
 	defer cancel()
-	result, err := f.PlanPatiently(ctx, config)
-	return result.Plan, err
+	return f.PlanPatiently(ctx, config)
 }
 
 // Observe reads a cluster, and waits while Azure is throttling. It returns nil if there is none.

@@ -21,11 +21,20 @@ func (f *Fleet) Retry(ctx context.Context, config *api.AKSClusterConfig) error {
 	if _, err := configs.Open(config); err != nil {
 		return fmt.Errorf("%s: %w", TitleOf(config), err) // No run would start.
 	}
-	return f.annotate(ctx, config, api.AnnotationRetry, new(time.Now().UTC().Format(time.RFC3339Nano)))
+	return f.annotate(ctx, config, api.AnnotationRetry, new(newRequest()))
+}
+
+// newRequest returns a value that no annotation has had.
+func newRequest() string { return time.Now().UTC().Format(time.RFC3339Nano) }
+
+// Held is the steps that may not start yet, and the window that is in force, if any.
+type Held struct {
+	*plan.Hold
+	Window *Window
 }
 
 // Held returns the steps that are held, or nil. It plans afresh, and as if there were no pause, which would hide what needs approval.
-func (f *Fleet) Held(ctx context.Context, object *api.AKSClusterConfig) (*plan.Hold, error) {
+func (f *Fleet) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held, error) {
 	config, err := f.Open(ctx, object)
 	if err != nil {
 		return nil, err
@@ -35,7 +44,10 @@ func (f *Fleet) Held(ctx context.Context, object *api.AKSClusterConfig) (*plan.H
 	if err != nil {
 		return nil, fmt.Errorf("planning %s: %w", TitleOf(object), err)
 	}
-	return planned.Hold, nil
+	if planned.Hold == nil {
+		return nil, nil
+	}
+	return &Held{planned.Hold, windowOf(config.Policy())}, nil
 }
 
 // Approve lets the held steps with that hash start. With now, they do not wait for the maintenance window.
@@ -46,16 +58,20 @@ func (f *Fleet) Approve(ctx context.Context, config *api.AKSClusterConfig, hash 
 	return f.annotate(ctx, config, api.AnnotationApprove, &hash)
 }
 
-// annotate sets an annotation, or removes it if value is nil, and refreshes the
-// config. The UID keeps it off another config that has since taken the name.
 func (f *Fleet) annotate(ctx context.Context, config *api.AKSClusterConfig, name string, value *string) error {
+	return f.annotateAll(ctx, config, map[string]*string{name: value})
+}
+
+// annotateAll sets annotations, or removes those whose value is nil, and refreshes the
+// config. The UID keeps them off another config that has since taken the name.
+func (f *Fleet) annotateAll(ctx context.Context, config *api.AKSClusterConfig, annotations map[string]*string) error {
 	var patch struct {
 		Metadata struct {
 			UID         types.UID          `json:"uid"`
 			Annotations map[string]*string `json:"annotations"`
 		} `json:"metadata"`
 	}
-	patch.Metadata.UID, patch.Metadata.Annotations = config.UID, map[string]*string{name: value}
+	patch.Metadata.UID, patch.Metadata.Annotations = config.UID, annotations
 	data, err := json.Marshal(patch)
 	if err == nil {
 		err = f.Kube.Patch(ctx, config, client.RawPatch(types.MergePatchType, data))

@@ -86,8 +86,9 @@ func (f *Follower) Look(ctx context.Context, object *api.AKSClusterConfig) (*Sta
 	if current && !c.Current() && s.State != api.OutcomeRunning {
 		s.queue(plan.Waiting(c.Name, "get its annotations from Rancher"))
 	}
-	if s.Paused = paused(c); f.withSteps {
-		s.Policies = c.Policy().InForce
+	if s.Paused, s.PauseReason = paused(c); f.withSteps {
+		pol := c.Policy()
+		s.Policies, s.Window = pol.InForce, windowOf(pol)
 	}
 	if s.Ended() {
 		if err := f.checkStale(ctx, c, s); err != nil {

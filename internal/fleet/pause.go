@@ -10,9 +10,15 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
-// Pause keeps every further step from starting.
-func (f *Fleet) Pause(ctx context.Context, config *api.AKSClusterConfig) error {
-	return f.annotate(ctx, config, api.AnnotationPaused, new("true"))
+// Pause keeps every further step from starting. Without a reason, that of an earlier pause stays.
+func (f *Fleet) Pause(ctx context.Context, config *api.AKSClusterConfig, reason string) error {
+	annotations := map[string]*string{api.AnnotationPaused: new("true")}
+	if reason != "" {
+		annotations[api.AnnotationPauseReason] = &reason
+	} else if !StatusOf(config).Paused {
+		annotations[api.AnnotationPauseReason] = nil // It is left from a pause that has ended.
+	}
+	return f.annotateAll(ctx, config, annotations)
 }
 
 // Resume ends a pause, on the config or on its cluster in Rancher, and reports whether there was one.
@@ -25,7 +31,7 @@ func (f *Fleet) Resume(ctx context.Context, object *api.AKSClusterConfig) (wasPa
 	var inRancher bool
 	if err == nil {
 		delete(config.Annotations, api.AnnotationPaused)
-		inRancher = paused(config)
+		inRancher, _ = paused(config)
 	}
 	if !own && !inRancher {
 		return false, nil
@@ -39,7 +45,7 @@ func (f *Fleet) Resume(ctx context.Context, object *api.AKSClusterConfig) (wasPa
 			value = new("false") // That cluster is gone, so its pause can only be overruled.
 		}
 	}
-	return true, f.annotate(ctx, object, api.AnnotationPaused, value)
+	return true, f.annotateAll(ctx, object, map[string]*string{api.AnnotationPaused: value, api.AnnotationPauseReason: nil})
 }
 
 // StillRunning describes what Azure is doing to a cluster that was just paused.
@@ -52,7 +58,7 @@ func (f *Fleet) StillRunning(ctx context.Context, object *api.AKSClusterConfig) 
 	var busy []string
 	note := func(pool string, state plan.State) {
 		if state.Busy() {
-			busy, lines = append(busy, pool), append(lines, fmt.Sprintf("Still running in Azure: %s is %s.", resourceName(pool), state))
+			busy, lines = append(busy, pool), append(lines, fmt.Sprintf("Still running in Azure: %s is %s.", plan.ResourceName(pool), state))
 		}
 	}
 	if live, err := f.readCluster(ctx, config); err != nil {
@@ -65,18 +71,11 @@ func (f *Fleet) StillRunning(ctx context.Context, object *api.AKSClusterConfig) 
 	}
 	for _, write := range config.Record.Pending {
 		if config.Record.Attempt.Outcome == api.OutcomeRunning && !slices.Contains(busy, write.Pool) {
-			lines = append(lines, fmt.Sprintf("aksflow sent a change to %s before the pause. Azure may still be making it, and a pause cannot stop that.", resourceName(write.Pool)))
+			lines = append(lines, fmt.Sprintf("aksflow sent a change to %s before the pause. Azure may still be making it, and a pause cannot stop that.", plan.ResourceName(write.Pool)))
 		}
 	}
 	if lines == nil {
 		return []string{"Nothing is running in Azure."}
 	}
 	return lines
-}
-
-func resourceName(pool string) string {
-	if pool == "" {
-		return "the cluster"
-	}
-	return "node pool [" + pool + "]"
 }

@@ -20,9 +20,11 @@ import (
 type Preview struct {
 	Names
 	// New says that a file's spec matches no live config.
-	New   bool   `json:"new,omitempty"`
-	Steps []Step `json:"steps"`
-	Hold  *Hold  `json:"hold,omitempty"`
+	New    bool    `json:"new,omitempty"`
+	Steps  []Step  `json:"steps"`
+	Hold   *Hold   `json:"hold,omitempty"`
+	Window *Window `json:"window,omitempty"`
+	Seen
 
 	Drift        []string `json:"drift,omitempty"`
 	ForeignPools []string `json:"foreignPools,omitempty"`
@@ -36,8 +38,12 @@ type Preview struct {
 
 // Hold is why the held steps may not start.
 type Hold struct {
-	Paused        bool `json:"paused,omitempty"`
-	NeedsApproval bool `json:"needsApproval,omitempty"`
+	Paused        bool   `json:"paused,omitempty"`
+	PauseReason   string `json:"pauseReason,omitempty"`
+	NeedsApproval bool   `json:"needsApproval,omitempty"`
+	// NeedsRetry says that an earlier failure, an abort or a rollback holds steps. Failure is what still stands.
+	NeedsRetry bool   `json:"needsRetry,omitempty"`
+	Failure    string `json:"failure,omitempty"`
 	// Hash is for approve --hash.
 	Hash        string    `json:"hash,omitempty"`
 	WindowOpens time.Time `json:"windowOpens,omitzero"`
@@ -57,32 +63,50 @@ func (f *Fleet) Preview(ctx context.Context, s Subject) Preview {
 	v := Preview{Names: NamesOf(s.Config), New: s.Config.UID == "", Steps: []Step{}}
 	// The record is opened first, so that one seeded from the live spec shows what the file drops.
 	config, err := f.Open(ctx, s.Config)
-	var planned plan.Plan
-	if err == nil {
-		if s.Entry != nil {
-			inherited := policy.Controls(config.Record.Inherited)
-			maps.Copy(inherited, s.Entry.RancherAnnotations)
-			config.Inherit(inherited)
-			annotations := policy.Controls(config.Annotations)
-			maps.Copy(annotations, policy.Controls(s.Entry.Annotations))
-			config.Spec, config.Annotations, v.ClusterName = s.Entry.Spec, annotations, s.Entry.Spec.ClusterName
-		}
-		planned, err = f.plan(ctx, config)
-	}
-	if failure := plan.AsFailure(err); failure != nil {
-		v.Failure = failure.Text
-		return v
-	} else if err != nil {
-		v.Error = configs.Explain(err).Error()
+	if err != nil {
+		v.fail(err)
 		return v
 	}
-	v.Steps = PlannedSteps(planned.Steps(), workflows.StepPending)
+	if s.Entry != nil {
+		inherited := policy.Controls(config.Record.Inherited)
+		maps.Copy(inherited, s.Entry.RancherAnnotations)
+		config.Inherit(inherited)
+		annotations := policy.Controls(config.Annotations)
+		maps.Copy(annotations, policy.Controls(s.Entry.Annotations))
+		config.Spec, config.Annotations, v.ClusterName = s.Entry.Spec, annotations, s.Entry.Spec.ClusterName
+	}
+	f.fill(ctx, &v, config)
+	return v
+}
+
+// fill plans a config.
+func (f *Fleet) fill(ctx context.Context, v *Preview, config *configs.Config) {
+	planned, err := f.plan(ctx, config)
+	if planned.Observed != nil {
+		v.Seen = seenOf(planned.Observed.Seen())
+	}
+	if err != nil {
+		v.fail(err)
+		return
+	}
+	v.Steps, v.Window = PlannedSteps(planned.Steps(), workflows.StepPending), windowOf(config.Policy())
 	if h := planned.Hold; h != nil {
 		v.Steps = append(v.Steps, PlannedSteps(h.Steps, StepHeld)...)
-		v.Hold = &Hold{Paused: h.Paused, NeedsApproval: h.Unapproved, Hash: h.Hash, WindowOpens: h.Opens, WindowText: h.OpensText}
+		v.Hold = &Hold{
+			Paused: h.Paused, PauseReason: h.PauseReason, NeedsApproval: h.Unapproved, NeedsRetry: h.Halted, Failure: h.Failure,
+			Hash: h.Hash, WindowOpens: h.Opens, WindowText: h.OpensText,
+		}
 	}
-	v.Drift, v.ForeignPools, v.ForeignTags, v.Notes = planned.Report.Drift, planned.Report.ForeignPools, planned.Report.ForeignTags, planned.Report.Notes
-	return v
+	report := planned.Report
+	v.Drift, v.ForeignPools, v.ForeignTags, v.Notes = report.Drift, report.ForeignPools, report.ForeignTags, append(v.Notes, report.Notes...)
+}
+
+func (v *Preview) fail(err error) {
+	if failure := plan.AsFailure(err); failure != nil {
+		v.Failure = failure.Text
+	} else {
+		v.Error = configs.Explain(err).Error()
+	}
 }
 
 // SubjectsOf pairs each entry of a file with its live config, or with an empty one if it has none.

@@ -28,7 +28,7 @@ type Selection struct {
 	Namespace string
 	// Labels is a label selector, such as env=prod.
 	Labels string
-	// Failed chooses only those whose last run failed.
+	// Failed chooses only those with a failure that is not cured, whatever else runs or waits.
 	Failed bool
 }
 

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
@@ -18,22 +19,26 @@ type Status struct {
 	Names
 	Phase api.Phase `json:"phase"`
 	// State is queued, or the outcome of the last run.
-	State    api.Outcome `json:"state"`
-	Paused   bool        `json:"paused,omitempty"`
-	Deleting bool        `json:"deleting,omitempty"`
-	Message  string      `json:"message,omitempty"`
-	Failure  string      `json:"failure,omitempty"`
+	State       api.Outcome `json:"state"`
+	Paused      bool        `json:"paused,omitempty"`
+	PauseReason string      `json:"pauseReason,omitempty"`
+	Deleting    bool        `json:"deleting,omitempty"`
+	Message     string      `json:"message,omitempty"`
+	Failure     string      `json:"failure,omitempty"`
 	// Since is when the message or the failure was set.
 	Since   time.Time `json:"since,omitzero"`
 	NextTry time.Time `json:"nextTry,omitzero"`
+	// Seen is as of the last run.
+	Seen
 
 	Drift        []string `json:"drift,omitempty"`
 	ForeignPools []string `json:"foreignPools,omitempty"`
 	ForeignTags  []string `json:"foreignTags,omitempty"`
 	Notes        []string `json:"notes,omitempty"`
 
-	// Policies is set for one cluster.
+	// Policies and Window are set for one cluster.
 	Policies []policy.Choice `json:"policies,omitempty"`
+	Window   *Window         `json:"window,omitempty"`
 	// Run is set for one cluster, unless Note says why not.
 	Run  *Run   `json:"run,omitempty"`
 	Note string `json:"note,omitempty"`
@@ -41,13 +46,15 @@ type Status struct {
 
 // StatusOf needs nothing but the config. A record that cannot be read is that cluster's failure.
 func StatusOf(object *api.AKSClusterConfig) Status {
-	s := Status{Names: NamesOf(object), Phase: object.Status.Phase, Paused: paused(&configs.Config{AKSClusterConfig: object}), Deleting: object.DeletionTimestamp != nil}
+	s := Status{Names: NamesOf(object), Phase: object.Status.Phase, Deleting: object.DeletionTimestamp != nil}
 	c, err := configs.Open(object)
 	if err != nil {
+		s.Paused, s.PauseReason = paused(&configs.Config{AKSClusterConfig: object})
 		s.State, s.Failure = api.OutcomeRefused, err.Error()
 		return s
 	}
-	s.Paused = paused(c)
+	s.Paused, s.PauseReason = paused(c)
+	s.Seen = seenOf(c.Record.Seen)
 	attempt, report := c.LastAttempt(), c.Record.Report
 	s.Drift, s.ForeignPools, s.ForeignTags, s.Notes = report.Drift, report.ForeignPools, report.ForeignTags, report.Notes
 	if !c.Current() {
@@ -72,6 +79,9 @@ func StatusOf(object *api.AKSClusterConfig) Status {
 	default:
 		s.queue(plan.Waiting(c.Name, "plan its update"))
 	}
+	if standing, _ := c.StandingFailure(); s.Failure == "" {
+		s.Failure = standing
+	}
 	return s
 }
 
@@ -83,14 +93,35 @@ func (s *Status) queue(message string) {
 // Ended reports whether there is nothing more to wait for.
 func (s *Status) Ended() bool { return s.State == api.OutcomeSettled || s.State.Failed() }
 
-func paused(c *configs.Config) bool {
+func paused(c *configs.Config) (_ bool, reason string) {
 	// Without the others, since a window would load a time zone for every row of a fleet.
 	only := func(annotations map[string]string) map[string]string {
 		kept := policy.Controls(annotations)
-		maps.DeleteFunc(kept, func(name, _ string) bool { return name != api.AnnotationPaused && name != api.AnnotationTrustRancher })
+		maps.DeleteFunc(kept, func(name, _ string) bool {
+			return name != api.AnnotationPaused && name != api.AnnotationPauseReason && name != api.AnnotationTrustRancher
+		})
 		return kept
 	}
 	sources := c.PolicySources(nil)
 	pol, _ := policy.Sources{Defaults: only(sources.Defaults), Rancher: only(sources.Rancher), Config: only(sources.Config)}.Policy() // A mistake is the run's to report.
-	return pol.Paused
+	if !pol.Paused {
+		return false, ""
+	}
+	return true, pol.PauseReason
+}
+
+// Reason is the message or the failure for a narrow place. What a person must know comes first.
+func (s *Status) Reason() string {
+	doing, why, waits := strings.Cut(strings.TrimPrefix(s.Message, plan.Waiting(s.Name)), ": ")
+	switch {
+	case s.Failure != "":
+		return s.Failure
+	case waits:
+		return why + " (to " + doing + ")"
+	case doing != "":
+		return doing
+	case s.PauseReason != "" && s.Unhealthy == "":
+		return "paused: " + s.PauseReason
+	}
+	return s.Unhealthy
 }

@@ -21,13 +21,16 @@ type Step struct {
 	Cause   string              `json:"cause,omitempty"`
 	Started time.Time           `json:"started,omitzero"`
 	Ended   time.Time           `json:"ended,omitzero"`
+
+	// pool is that of a planned step.
+	pool string
 }
 
 // PlannedSteps returns the steps of a plan, all in one state.
 func PlannedSteps(planned []plan.Step, state workflows.StepState) []Step {
 	steps := make([]Step, len(planned))
 	for i, s := range planned {
-		steps[i] = Step{Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: state}
+		steps[i] = Step{Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: state, pool: s.Pool.Name}
 	}
 	return steps
 }

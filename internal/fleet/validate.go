@@ -16,6 +16,7 @@ type Verdict struct {
 	Valid     bool     `json:"valid"`
 	Problems  []string `json:"problems,omitempty"`
 	Notes     []string `json:"notes,omitempty"`
+	Window    *Window  `json:"window,omitempty"`
 	Spec      api.Spec `json:"spec"`
 }
 
@@ -26,5 +27,5 @@ func Validate(entry specfile.Entry) Verdict {
 	if err != nil {
 		problems = append(problems, err.Error())
 	}
-	return Verdict{Namespace: entry.Namespace, Name: entry.Name, Valid: len(problems) == 0, Problems: problems, Notes: pol.Ignored, Spec: plan.Normalize(entry.Spec)}
+	return Verdict{Namespace: entry.Namespace, Name: entry.Name, Valid: len(problems) == 0, Problems: problems, Notes: pol.Ignored, Window: windowOf(pol), Spec: plan.Normalize(entry.Spec)}
 }

@@ -4,6 +4,7 @@ package inputs
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Reader holds a process's connections to the outside.
@@ -80,9 +82,9 @@ func (r *Reader) Plan(ctx context.Context, c *configs.Config) (Result, error) {
 	if c.Deleting() {
 		return r.planDeletion(ctx, c)
 	}
-	pol, err := c.PolicySources(r.Defaults).Policy()
-	if err != nil {
-		return Result{}, plan.Refused("%v", err)
+	pol, mistake := c.PolicySources(r.Defaults).Policy()
+	if mistake != nil && !record.Aborts(&c.Record, pol.Abort) {
+		return Result{}, plan.Refused("%v", mistake)
 	}
 	if err := r.check(ctx, c); err != nil {
 		return Result{}, err
@@ -93,6 +95,11 @@ func (r *Reader) Plan(ctx context.Context, c *configs.Config) (Result, error) {
 	az, in, err := r.observe(ctx, c, pol)
 	if err != nil {
 		return Result{}, err
+	}
+	if mistake != nil {
+		in.Mistake = mistake.Error()
+	} else {
+		record.AcceptPolicies(&in.Record, c.PolicyAnnotations())
 	}
 	return Make(ctx, az, in)
 }
@@ -116,6 +123,9 @@ func Make(ctx context.Context, az *azure.Client, in plan.Input) (_ Result, err e
 			return Result{}, err
 		}
 	}
+	if in.Earlier, err = earlierVersions(ctx, az, in.ID, need.Earlier); err != nil {
+		return Result{}, err
+	}
 	location := plan.Normalize(in.Spec).ResourceLocation
 	if in.Observed != nil {
 		location = in.Observed.ResourceLocation
@@ -134,7 +144,20 @@ func Make(ctx context.Context, az *azure.Client, in plan.Input) (_ Result, err e
 			break
 		}
 	}
+	if in.Observed != nil && plan.Recognizes(&result.Record, in.Observed) {
+		record.See(&result.Record, in.Observed.Seen())
+	}
 	return result, err
+}
+
+func earlierVersions(ctx context.Context, az *azure.Client, id plan.ID, pools []string) (_ map[string][]plan.EarlierVersion, err error) {
+	earlier := map[string][]plan.EarlierVersion{}
+	for _, pool := range pools {
+		if earlier[pool], err = az.EarlierVersions(ctx, id, pool); err != nil {
+			return nil, err
+		}
+	}
+	return earlier, nil
 }
 
 // planDeletion lets a mistyped annotation stop only a deletion that would write to Azure.
@@ -220,10 +243,34 @@ func (r *Reader) observe(ctx context.Context, c *configs.Config, pol policy.Poli
 			doubtful = append(doubtful, write.Pool)
 		}
 	}
-	if in.Observed, err = az.Observe(ctx, id, doubtful...); err != nil || c.Status.Phase == api.PhaseActive {
+	if in.Observed, err = az.Observe(ctx, id, doubtful...); err != nil {
+		return az, in, err
+	}
+	if err := explainFailures(ctx, az, &in); err != nil || c.Status.Phase == api.PhaseActive {
 		return az, in, err
 	}
 	hasEndpoint, err := r.Rancher.HasEndpoint(ctx, c.AKSClusterConfig)
 	in.NeedsEndpoint = !hasEndpoint
 	return az, in, err
+}
+
+// explainFailures asks Azure why an operation failed that no step saw end.
+func explainFailures(ctx context.Context, az *azure.Client, in *plan.Input) error {
+	for _, write := range in.Record.Pending {
+		if write.Fate != "" || write.Operation == "" || !in.Observed.StateOf(write.Pool).Broken() {
+			continue
+		}
+		_, err := az.Running(ctx, in.Observed.ResourceLocation, write.Operation)
+		failed, known := errors.AsType[*azure.OperationFailure](err)
+		switch {
+		case known && plan.AsFailure(failed.Cause) == nil: // It was preempted.
+			record.Release(&in.Record, write.Pool)
+		case known:
+			write.Failure = "the operation on " + plan.ResourceName(write.Pool) + " failed: " + failed.Error()
+			record.Fail(&in.Record, write, plan.AsFailure(failed.Cause).Outcome)
+		case err != nil && !errors.Is(err, azure.ErrUnreadable):
+			return err
+		}
+	}
+	return nil
 }

@@ -56,7 +56,9 @@ func Run(ctx context.Context, o Options, options client.Options) (err error) {
 	group, ctx := o.newGroup(ctx)
 	if o.Starter {
 		group.Go(func() error {
-			return starter.Run(ctx, starter.Options{Kubernetes: o.Kubernetes, Temporal: temporal, Namespace: o.Namespace, LeaseNamespace: o.LeaseNamespace})
+			return starter.Run(ctx, starter.Options{
+				Kubernetes: o.Kubernetes, Temporal: temporal, TemporalNamespace: options.Namespace, Namespace: o.Namespace, LeaseNamespace: o.LeaseNamespace,
+			})
 		})
 	}
 	if o.Worker {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,10 @@ const (
 	Succeeded State = "Succeeded"
 	Failed    State = "Failed"
 	Canceled  State = "Canceled"
+	Canceling State = "Canceling"
+	Creating  State = "Creating"
+	Updating  State = "Updating"
+	Upgrading State = "Upgrading"
 	Deleting  State = "Deleting"
 )
 
@@ -46,7 +51,9 @@ type Cluster struct {
 	AppRouting bool
 	// AutoUpgrade says that an upgrade channel is set, under which Azure does not
 	// upgrade the control plane alone.
-	AutoUpgrade     bool
+	AutoUpgrade bool
+	// NodeOSUpgrade says that Azure updates the node images by itself.
+	NodeOSUpgrade   bool
 	LongTermSupport bool
 	NoLocalAccounts bool
 }
@@ -55,7 +62,9 @@ type Cluster struct {
 type Pool struct {
 	api.NodePool
 
-	State       State
+	State State
+	// Running is the version that Azure gives as current. In an unfinished upgrade that may be the old one or the new.
+	Running     string
 	Spot        bool
 	PodSubnetID string
 	// Stopped pools read a count of 0, and start with the count that they had.
@@ -71,6 +80,48 @@ func (c *Cluster) Pool(name string) *Pool {
 		return nil
 	}
 	return &c.Pools[i]
+}
+
+// PoolNames returns the name of every pool.
+func (c *Cluster) PoolNames() (names []string) {
+	for _, pool := range c.Pools {
+		names = append(names, pool.Name)
+	}
+	return names
+}
+
+// StateOf returns the state of a pool, or of the cluster for "". What does not exist is at rest.
+func (c *Cluster) StateOf(pool string) State {
+	switch {
+	case c == nil:
+	case pool == "":
+		return c.State
+	case c.Pool(pool) != nil:
+		return c.Pool(pool).State
+	}
+	return Succeeded
+}
+
+// Seen returns what is kept of the cluster for people.
+func (c *Cluster) Seen() api.Seen {
+	seen := api.Seen{KubernetesVersion: c.KubernetesVersion, Stopped: c.Stopped, Failed: c.State.Broken()}
+	for _, pool := range c.Pools {
+		seen.NodeVersions = append(seen.NodeVersions, cmp.Or(pool.Running, pool.OrchestratorVersion))
+		if pool.State.Broken() {
+			seen.FailedPools = append(seen.FailedPools, pool.Name)
+		}
+	}
+	slices.SortFunc(seen.NodeVersions, func(a, b string) int { return versionOf(a).compare(versionOf(b)) })
+	seen.NodeVersions = slices.Compact(seen.NodeVersions)
+	return seen
+}
+
+// ResourceName names a pool, or the cluster for "".
+func ResourceName(pool string) string {
+	if pool == "" {
+		return "the cluster"
+	}
+	return "node pool [" + pool + "]"
 }
 
 // Region is what Azure offers where the cluster is.

@@ -5,15 +5,16 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Deletion plans what deleting a config does to its cluster. It needs no credential.
-func Deletion(name string, spec api.Spec, record *api.Record, pol policy.Policy) (Plan, error) {
-	if !deletes(spec, record, pol) {
+func Deletion(name string, spec api.Spec, r *api.Record, pol policy.Policy) (Plan, error) {
+	if !deletes(spec, r, pol) {
 		var plan Plan
-		for _, r := range record.Rotations {
+		for _, rotation := range r.Rotations {
 			plan.Report.Notes = append(plan.Report.Notes, fmt.Sprintf(
-				"the rotation of node pool [%s] was not finished: the temporary node pool [%s] may be left in Azure, and [%[1]s] may be missing", r.Pool, r.Temporary))
+				"the rotation of node pool [%s] was not finished: the temporary node pool [%s] may be left in Azure, and [%[1]s] may be missing", rotation.Pool, rotation.Temporary))
 		}
 		return plan, nil
 	}
@@ -28,14 +29,14 @@ func Deletion(name string, spec api.Spec, record *api.Record, pol policy.Policy)
 	return Plan{Stages: [][]Step{steps}}, nil
 }
 
-func deletes(spec api.Spec, record *api.Record, pol policy.Policy) bool {
-	return record.Created && !spec.Imported && pol.Deletion != policy.DeletionOrphan
+func deletes(spec api.Spec, r *api.Record, pol policy.Policy) bool {
+	return r.Created && !spec.Imported && pol.Deletion != policy.DeletionOrphan
 }
 
 // LeavesRotation reports whether deleting the config would leave its cluster
 // running in the middle of a rotation. Only orphan lets go of such a cluster.
-func LeavesRotation(spec api.Spec, record *api.Record, pol policy.Policy) bool {
-	return len(record.Rotations) > 0 && !deletes(spec, record, pol) && pol.Deletion != policy.DeletionOrphan
+func LeavesRotation(spec api.Spec, r *api.Record, pol policy.Policy) bool {
+	return len(r.Rotations) > 0 && !deletes(spec, r, pol) && pol.Deletion != policy.DeletionOrphan
 }
 
 // EndRotations plans the shortest way to a cluster in which every pool has its
@@ -45,10 +46,12 @@ func EndRotations(in Input) (Plan, api.Record, error) {
 		return Plan{}, in.Record, nil
 	}
 	in.Spec = api.Spec{Imported: in.Spec.Imported, ResourceLocation: in.Spec.ResourceLocation, ResourceGroup: in.ID.Group, ClusterName: in.ID.Name}
-	in.NeedsEndpoint, in.Policy.Retry, in.Policy.Routing = false, "", policy.RoutingAddOn
-	in.Record.ConnectLogs = false
+	in.NeedsEndpoint, in.Policy.Routing = false, policy.RoutingAddOn
+	record.Heed(&in.Record, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort})
+	in.Record.Retried = in.Policy.Retry // A retry is for the rotation, and repairs nothing else.
+	in.Record.ConnectLogs, in.Policy.Rollbacks = false, nil
 	in.Record.Pending = keep(in.Record.Pending, func(w api.Pending) bool { return w.Pool != "" })
-	plan, record, err := Make(in)
+	plan, planned, err := Make(in)
 	plan.Report = api.Report{} // Drift is no news to a config that is going away.
-	return plan, record, err
+	return plan, planned, err
 }

@@ -92,6 +92,8 @@ type PoolEdit struct {
 	// CopyOf is the pool from which a new one takes every setting not given here.
 	CopyOf      string `json:"copyOf,omitempty"`
 	PodSubnetID string `json:"podSubnetID,omitempty"`
+	// NodeImage is the image that a rollback goes back to.
+	NodeImage string `json:"nodeImage,omitempty"`
 	// Spot makes a new pool a Spot pool.
 	Spot bool `json:"spot,omitempty"`
 }
@@ -104,6 +106,15 @@ func (e *PoolEdit) Changes(live *Pool) []Change {
 // Patch returns what the edit changes in a pool that exists.
 func (e *PoolEdit) Patch(live *Pool) Patch {
 	return poolFields.changed(inPlace, byRolling, byUpgrade).patch(e, live)
+}
+
+// RollbackPatch returns what takes a pool back to the edit's version and image.
+func (e *PoolEdit) RollbackPatch() Patch {
+	patch := Patch{patchAt("orchestratorVersion", encodeIf(true, e.OrchestratorVersion))}
+	if e.NodeImage != "" {
+		patch = append(patch, patchAt("nodeImageVersion", encodeIf(true, e.NodeImage)))
+	}
+	return patch
 }
 
 // NewPoolPatch returns what makes the new pool out of the one that it copies, or out of an empty one.

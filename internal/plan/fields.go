@@ -25,11 +25,11 @@ var poolFields = fieldTable{
 	{name: "mode", path: "mode", change: inPlace, value: word{func(p *api.NodePool) *string { return &p.Mode }}},
 	{name: "enableAutoScaling", path: "enableAutoScaling", change: inPlace, value: flag{func(p *api.NodePool) **bool { return &p.EnableAutoScaling }}},
 	{name: "minCount", path: "minCount", change: inPlace, value: bound{number{func(p *api.NodePool) **int64 { return &p.MinCount }}}},
-	{name: "maxCount", path: "maxCount", change: inPlace, value: bound{number{func(p *api.NodePool) **int64 { return &p.MaxCount }}}},
-	{name: "count", path: "count", change: inPlace, value: nodeCount{number{func(p *api.NodePool) **int64 { return &p.Count }}}},
+	{name: "maxCount", path: "maxCount", change: inPlace, disrupts: empties, value: bound{number{func(p *api.NodePool) **int64 { return &p.MaxCount }}}},
+	{name: "count", path: "count", change: inPlace, disrupts: empties, value: nodeCount{number{func(p *api.NodePool) **int64 { return &p.Count }}}},
 	{name: "maxSurge", path: "upgradeSettings.maxSurge", change: inPlace, notOnSpot: true, value: word{func(p *api.NodePool) *string { return &p.MaxSurge }}},
 	{name: "nodeLabels", path: "nodeLabels", change: inPlace, value: nodeLabels{func(p *api.NodePool) *map[string]string { return &p.NodeLabels }}},
-	{name: "nodeTaints", path: "nodeTaints", change: inPlace, value: nodeTaints{set{func(p *api.NodePool) *[]string { return &p.NodeTaints }}}},
+	{name: "nodeTaints", path: "nodeTaints", change: inPlace, disrupts: evicts, value: nodeTaints{set{func(p *api.NodePool) *[]string { return &p.NodeTaints }}}},
 
 	{name: "orchestratorVersion", path: "orchestratorVersion", change: byUpgrade, value: poolVersion{word{func(p *api.NodePool) *string { return &p.OrchestratorVersion }}}},
 }
@@ -41,7 +41,9 @@ type poolField struct {
 	change     mutability
 	// notOnSpot says that Azure refuses the field on a Spot pool. Rancher's form fills it in all the same.
 	notOnSpot bool
-	value     fieldValue
+	// disrupts, if set, says whether a change in place evicts pods.
+	disrupts func(edit *PoolEdit, live *Pool) bool
+	value    fieldValue
 }
 
 // mutability says how a field of an existing pool is changed.
@@ -102,6 +104,11 @@ func (t fieldTable) differences(want, live api.NodePool) []Change {
 func (t fieldTable) risk(edit *PoolEdit, live *Pool) api.Risk {
 	if len(t.changed(byRolling).changes(edit, live)) > 0 {
 		return api.RiskRolls
+	}
+	for _, f := range t {
+		if f.disrupts != nil && len(fieldTable{f}.changes(edit, live)) > 0 && f.disrupts(edit, live) {
+			return api.RiskDisrupts
+		}
 	}
 	return api.RiskHarmless
 }

@@ -23,12 +23,22 @@ type Hold struct {
 	Opens time.Time `json:"opens,omitzero"`
 	// OpensText is Opens in the window's own zone.
 	OpensText string `json:"opensText,omitempty"`
+	// PauseReason is what the person who paused gave.
+	PauseReason string `json:"pauseReason,omitempty"`
+
+	// Halted says that some of the steps wait for a retry.
+	Halted bool `json:"halted,omitempty"`
+	// Failure is an earlier failure or an abort that is still in the way. The run then ends with Outcome, and does not wait.
+	Failure string      `json:"failure,omitempty"`
+	Outcome api.Outcome `json:"outcome,omitempty"`
 }
 
 // Message says what the named config waits for, and how to end the wait.
 func (h *Hold) Message(name string) string {
 	var why string
 	switch {
+	case h.Paused && h.PauseReason != "":
+		why = fmt.Sprintf("it is paused (%s); run aksflow resume %s", text.Clip(text.Plain(h.PauseReason), 200), name)
 	case h.Paused:
 		why = "it is paused; run aksflow resume " + name
 	case h.Unapproved:
@@ -45,55 +55,59 @@ func Waiting(name string, actions ...string) string {
 }
 
 // hold is the one filter between the finished plan and Azure: it takes out what
-// a pause, an approval or a window does not allow yet.
+// an earlier failure, a pause, an approval or a window does not allow yet.
 func (p *planner) hold() Plan {
-	all := slices.Concat(p.stages...)
-	if p.Policy.Paused && len(all) > 0 {
-		return Plan{Hold: &Hold{Steps: all, Paused: true}}
+	var plan Plan
+	hold := &Hold{}
+	if p.Policy.Paused {
+		hold.Paused, hold.PauseReason = true, p.Policy.PauseReason
+	} else if disruptive := keep(slices.Concat(p.stages...), func(s Step) bool { return p.Policy.Holds(s.Risk) }); len(disruptive) > 0 {
+		hold, plan.WindowEnd = p.safeguards(disruptive)
 	}
-	disruptive := keep(all, func(s Step) bool { return s.Risk != api.RiskHarmless })
-	if len(disruptive) == 0 {
-		return Plan{Stages: p.stages}
+	waits := hold.Unapproved || !hold.Opens.IsZero()
+	plan.Stages, hold.Steps = split(p.stages, func(s Step) bool { return !hold.Paused && !p.halts(s) && (!waits || p.free(s)) })
+	if len(hold.Steps) == 0 {
+		return plan
 	}
+	plan.Hold, hold.Halted = hold, slices.ContainsFunc(hold.Steps, p.halts)
+	// A rollback that waits for the window must be woken by it.
+	if !slices.ContainsFunc(hold.Steps, func(s Step) bool { return s.rollsBack }) {
+		p.explainHalt(hold)
+	}
+	return plan
+}
 
+// safeguards says whether the steps wait for an approval or a window, and when an open window closes.
+func (p *planner) safeguards(disruptive []Step) (_ *Hold, windowEnd time.Time) {
 	hold, approval := p.approve(disruptive)
 	// Editing an import before Rancher has read it saves the form's defaults,
 	// among them the newest Kubernetes version. Nobody asked for those.
 	firstImport := p.spec.Imported && p.Record.Settled == nil
-	fresh := slices.ContainsFunc(disruptive, func(s Step) bool { return !s.resumed })
-	hold.Unapproved = (p.Policy.NeedsApproval || firstImport) && fresh && approval == ""
-
-	var plan Plan
-	if p.Policy.Window != nil && !strings.HasSuffix(approval, policy.NowSuffix) {
-		if start, end := p.Policy.Window.Next(p.Now); start.After(p.Now) {
-			hold.Opens, hold.OpensText = start, start.Format("Mon 2 Jan 2006 15:04 MST")
-		} else {
-			plan.WindowEnd = end
-		}
+	hold.Unapproved = (p.Policy.NeedsApproval || firstImport) && approval == ""
+	if p.Policy.Window == nil || strings.HasSuffix(approval, policy.NowSuffix) {
+		return hold, time.Time{}
 	}
-	if !hold.Unapproved && hold.Opens.IsZero() {
-		plan.Stages = p.stages
-		return plan
+	start, end := p.Policy.Window.Next(p.Now)
+	if start.After(p.Now) {
+		hold.Opens, hold.OpensText = start, start.Format(policy.TimeLayout)
+		return hold, time.Time{}
 	}
-
-	plan.Stages, hold.Steps = splitFree(p.stages)
-	plan.Hold = hold
-	return plan
+	return hold, end
 }
 
-// splitFree returns the stages with only their free steps, and the other steps.
-func splitFree(stages [][]Step) (free [][]Step, others []Step) {
+// split returns the stages with only the steps that may go, and the other steps.
+func split(stages [][]Step, goes func(Step) bool) (going [][]Step, others []Step) {
 	for _, stage := range stages {
-		if steps := keep(stage, func(s Step) bool { return s.free() }); len(steps) > 0 {
-			free = append(free, steps)
+		if steps := keep(stage, goes); len(steps) > 0 {
+			going = append(going, steps)
 		}
-		others = append(others, keep(stage, func(s Step) bool { return !s.free() })...)
+		others = append(others, keep(stage, func(s Step) bool { return !goes(s) })...)
 	}
-	return free, others
+	return going, others
 }
 
 // free reports whether the step may go ahead while disruptive ones are held.
-func (s *Step) free() bool { return s.Risk == api.RiskHarmless && !s.dependent }
+func (p *planner) free(s Step) bool { return !p.Policy.Holds(s.Risk) && !s.dependent }
 
 // goal identifies what a step achieves, whatever state it starts from, so that
 // an approval outlasts the steps before it.
@@ -102,6 +116,9 @@ func (p *planner) goal(s Step) string {
 	pool.Name, pool.OrchestratorVersion = s.Pool.Name, s.Pool.OrchestratorVersion
 	if want := p.listed(p.replacedBy(pool.Name)); s.Kind == UpgradePool && want != nil {
 		pool.OrchestratorVersion = want.OrchestratorVersion // Its stops on the way depend on where it starts.
+	}
+	if s.Risk == api.RiskDisrupts {
+		pool.Count, pool.MaxCount, pool.NodeTaints = s.Pool.Count, s.Pool.MaxCount, s.Pool.NodeTaints
 	}
 	if s.replaced {
 		pool.CopyOf = pool.Name // Leave to replace a pool is no leave to drop it.

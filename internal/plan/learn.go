@@ -19,6 +19,8 @@ func (in *Input) learn() {
 		record.Confirm(r, live.UID)
 	}
 
+	in.useUpRollbacks()
+
 	var zeros []string
 	for _, want := range in.Spec.NodePools {
 		pool := live.Pool(want.Name)

@@ -92,13 +92,6 @@ func (p *planner) claim(plan *Plan) {
 	}
 	p.record.Owned = names
 
-	p.record.Pending = keep(p.Record.Pending, func(w api.Pending) bool {
-		if w.Pool == "" {
-			return p.Observed != nil && live.State != Succeeded
-		}
-		pool := live.Pool(w.Pool)
-		return pool != nil && pool.State != Succeeded
-	})
 	p.claimRotations(plan)
 	p.record.Report = plan.Report
 }

@@ -24,9 +24,13 @@ type Input struct {
 	ID ID
 	// Observed is nil if Azure has no such cluster.
 	Observed *Cluster
-	// Region and Logs cost further requests, so they are read only if [Needs] asks. Logs is nil if unknown.
+	// Region, Logs and Earlier cost further requests, so they are read only if [Needs] asks. Logs is nil if unknown.
 	Region Region
 	Logs   *Logs
+	// Earlier holds the versions that Azure remembers of each pool.
+	Earlier map[string][]EarlierVersion
+	// Mistake is what is wrong with the annotations. It refuses everything but an abort.
+	Mistake string
 	// NeedsEndpoint says that Rancher still lacks the Secret with the cluster's address.
 	NeedsEndpoint bool
 	Now           time.Time
@@ -71,7 +75,11 @@ func Make(in Input) (Plan, api.Record, error) {
 }
 
 // Need says which optional parts of an [Input] a plan depends on.
-type Need struct{ Region, Logs bool }
+type Need struct {
+	Region, Logs bool
+	// Earlier names the pools that are to be rolled back.
+	Earlier []string
+}
 
 // Needs returns what is worth reading from Azure before planning.
 func Needs(in Input) Need {
@@ -84,9 +92,15 @@ func (p *planner) make() (Plan, error) {
 	if err := p.bind(); err != nil {
 		return Plan{}, err
 	}
-	if p.Observed == nil {
+	if aborts := p.aborts(); aborts != nil {
+		return Plan{Stages: [][]Step{aborts}, Report: p.Record.Report}, nil
+	}
+	switch {
+	case p.Mistake != "":
+		p.refuse("%s", p.Mistake)
+	case p.Observed == nil:
 		p.planCreation()
-	} else {
+	default:
 		p.planUpdate()
 	}
 	if len(p.problems) > 0 {
@@ -99,14 +113,18 @@ func (p *planner) make() (Plan, error) {
 		return Plan{}, Blocked("cluster %s is stopped, and Azure takes no changes until it runs. Start it with az aks start", p.label)
 	}
 	if p.onlyHarmless {
-		p.stages, _ = splitFree(p.stages)
+		p.stages, _ = split(p.stages, p.free)
 	}
+	p.forgetFinishedWrites()
 	plan := p.hold()
 	if plan.Empty() && len(p.obstacles) > 0 {
 		return Plan{}, Blocked("%s", strings.Join(p.obstacles, "; "))
 	}
 	p.report.Drift = append(p.report.Drift, p.obstacles...)
 	p.report.Notes = append(p.report.Notes, p.Policy.Ignored...)
+	if window := p.Policy.Window; window != nil && window.Warning != "" {
+		p.report.Notes = append(p.report.Notes, window.Warning)
+	}
 	plan.Report = p.report
 	p.claim(&plan)
 	return plan, nil
@@ -139,6 +157,7 @@ type planner struct {
 func newPlanner(in Input) *planner {
 	in.identify()
 	in.learn()
+	in.learnFates()
 	p := &planner{Input: in, spec: Normalize(in.Spec), label: Label(in.Name, in.Spec), record: in.Record}
 	p.base = p.spec // An import has no earlier spec, so it edits nothing.
 	if base := record.Baseline(&in.Record); base != nil {
@@ -197,7 +216,7 @@ func (p *planner) region() *Region {
 }
 
 // retrying reports whether a person has asked for a retry since a spec last settled.
-func (p *planner) retrying() bool { return p.Policy.Retries(p.Record.Retried) }
+func (p *planner) retrying() bool { return policy.Renewed(p.Policy.Retry, p.Record.Retried) }
 
 func (p *planner) drift(format string, args ...any) {
 	p.report.Drift = append(p.report.Drift, fmt.Sprintf(format, args...))

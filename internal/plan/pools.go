@@ -10,6 +10,7 @@ import (
 // poolStages sorts the pools' steps so that capacity and a System pool come
 // before anything that takes them away.
 type poolStages struct {
+	back    []Step   // rollbacks, one stage each
 	clear   []Step   // failed additions, to make way for corrected ones
 	grow    []Step   // additions and promotions
 	change  []Step   // other changes in place
@@ -37,6 +38,10 @@ func (p *planner) planPools(at versions) {
 	for i := range s.shrink {
 		s.shrink[i].dependent = !p.keepsSystemPool(&s)
 	}
+	s.followRollbacks()
+	for _, step := range s.back {
+		p.add(step)
+	}
 	p.add(s.clear...)
 	p.add(s.grow...)
 	p.add(s.change...)
@@ -54,7 +59,7 @@ func (p *planner) keepsSystemPool(s *poolStages) bool {
 		pool := p.source(name)
 		return pool != nil && pool.Mode == api.ModeSystem && p.sound(pool)
 	}
-	arrives := func(step Step) bool { return step.Pool.Mode == api.ModeSystem && step.free() }
+	arrives := func(step Step) bool { return step.Pool.Mode == api.ModeSystem && p.free(step) }
 	return slices.ContainsFunc(s.system, stays) || slices.ContainsFunc(s.grow, arrives)
 }
 
@@ -84,6 +89,7 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 		s.system = append(s.system, want.Name)
 	}
 
+	source = p.planRollback(s, want, source, at)
 	base := cmp.Or(findPool(p.base.NodePools, want.Name), &api.NodePool{})
 	want = p.attainable(want, *base, source)
 	p.checkPoolIdentity(want, *base, source)
@@ -92,7 +98,7 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 	r := rotation{edit: edit, source: source, fixed: p.fixedSettings(want, *base, source), version: to}
 	if stopped := p.stoppedPool(want.Name); stopped != nil {
 		p.leaveStopped(want, r, stopped)
-		if stopped != source || source.Name != want.Name {
+		if stopped.Name != source.Name || source.Name != want.Name {
 			return
 		}
 		edit = PoolEdit{NodePool: api.NodePool{Name: want.Name}}
@@ -113,7 +119,7 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 func (p *planner) targetVersion(want, base api.NodePool, live *Pool, at versions) version {
 	from, to := at.pools[live.Name], versionOf(want.OrchestratorVersion)
 	switch {
-	case !p.rises("orchestratorVersion of node pool ["+want.Name+"]", versionOf(live.OrchestratorVersion), to, base.OrchestratorVersion) || !from.below(to):
+	case !p.rises("orchestratorVersion of node pool ["+want.Name+"]", live.Name, versionOf(live.OrchestratorVersion), to, base.OrchestratorVersion) || !from.below(to):
 		return from
 	case p.Record.Settled != nil && want.OrchestratorVersion == base.OrchestratorVersion && !p.written(want.Name) && !p.retrying():
 		// Somebody rolled it back, and an edit of something else must not roll its nodes.
@@ -136,6 +142,9 @@ func (p *planner) planUnlisted(s *poolStages) {
 		default:
 			if p.spec.NodePools != nil {
 				p.report.ForeignPools = append(p.report.ForeignPools, pool.Name)
+			}
+			if pool.State.Broken() {
+				p.drift("node pool [%s], which the spec does not list, is %s", pool.Name, pool.State)
 			}
 			if pool.Mode == api.ModeSystem && pool.State != Deleting {
 				s.system = append(s.system, pool.Name)

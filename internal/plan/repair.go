@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Azure shows the target values from the start of an operation, and keeps
@@ -11,13 +12,7 @@ import (
 // failed resource resumes what failed. Below, the pool "" is the cluster itself.
 
 // pending returns the unfinished write to a resource.
-func (p *planner) pending(pool string) (api.Pending, bool) {
-	i := slices.IndexFunc(p.Record.Pending, func(w api.Pending) bool { return w.Pool == pool })
-	if i < 0 {
-		return api.Pending{}, false
-	}
-	return p.Record.Pending[i], true
-}
+func (p *planner) pending(pool string) (api.Pending, bool) { return record.PendingOn(&p.Record, pool) }
 
 // needsRepair says whether a resource must be awaited or sent again although its values may match.
 func (p *planner) needsRepair(pool string, state State) bool {
@@ -31,6 +26,8 @@ func (p *planner) inheritRisk(step Step, state State) Step {
 	switch {
 	case state.Broken() && !pending:
 		step.Risk = api.RiskRolls // It may be an upgrade that somebody else began.
+	case write.Risk == api.RiskDisrupts && state.Broken() && step.Risk == api.RiskHarmless:
+		step.Risk, step.resumed = write.Risk, true
 	case write.Risk != api.RiskRolls:
 	case state.Broken():
 		step.Risk, step.resumed = write.Risk, true
@@ -40,8 +37,22 @@ func (p *planner) inheritRisk(step Step, state State) Step {
 	return step
 }
 
-func repairOf(state State) Change {
-	return Change{"provisioningState", string(state), string(Succeeded)}
+// repairOf says what sending a resource again will do.
+func (p *planner) repairOf(pool string, state State) Change {
+	write, pending := p.pending(pool)
+	repair := Change{Field: "the last operation is " + string(state), To: "send it again"}
+	switch {
+	case state.Busy():
+		repair.To = "wait for its end"
+	case !pending:
+		repair.To = "send it again, which may drain nodes"
+	case write.Risk != api.RiskRolls || write.New:
+	case pool == "":
+		repair.To = "upgrade again"
+	default:
+		repair.To = "drain and upgrade again"
+	}
+	return repair
 }
 
 // planClusterRepair comes after the settings, since a corrected one may be the
@@ -54,7 +65,7 @@ func (p *planner) planClusterRepair() {
 		step.Action = "finish its running operation"
 		p.stages = slices.Insert(p.stages, 0, []Step{step})
 	case needed:
-		step.Action, step.Changes = "repeat its failed operation", []Change{repairOf(state)}
+		step.Action, step.Changes = "repeat its failed operation", []Change{p.repairOf("", state)}
 		p.add(step)
 	case state.Broken():
 		p.drift("the cluster is %s after an operation that aksflow did not start; a retry sends it again", state)

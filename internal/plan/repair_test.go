@@ -21,19 +21,22 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 			},
 		},
 		{
-			name: "a failed write is sent again before the next hop",
+			name: "a retry sends a failed write again before the next hop",
 			given: func(s *scene) {
 				s.sent("", api.RiskRolls, plan.Failed)
-				s.Spec.KubernetesVersion = "1.33.5"
+				s.Spec.KubernetesVersion, s.Policy.Retry = "1.33.5", "1"
 			},
-			stages: []string{"repeat its failed operation (provisioningState: Failed → Succeeded)", "upgrade the control plane to 1.33.5"},
+			stages: []string{"repeat its failed operation (the last operation is Failed: upgrade again)", "upgrade the control plane to 1.33.5"},
 		},
 		{
-			name:   "a pool's cancelled write is sent again",
-			given:  func(s *scene) { s.sent("work", api.RiskRolls, plan.Canceled) },
-			stages: []string{"update work (provisioningState: Canceled → Succeeded)"},
+			name: "a retry sends a pool's cancelled write again",
+			given: func(s *scene) {
+				s.sent("work", api.RiskRolls, plan.Canceled)
+				s.Policy.Retry = "1"
+			},
+			stages: []string{"update work (the last operation is Canceled: drain and upgrade again)"},
 			then: func(t *testing.T, _ plan.Plan, record api.Record) {
-				equal(t, "the pending writes", record.Pending, []api.Pending{{Pool: "work", Risk: api.RiskRolls}})
+				equal(t, "the pending writes", record.Pending, []api.Pending{{Pool: "work", Risk: api.RiskRolls, Fate: api.FateAgain}})
 			},
 		},
 		{
@@ -63,8 +66,8 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 				s.Policy.Retry, s.Record.Retried = "2", "1"
 			},
 			stages: []string{
-				"repeat its failed operation (provisioningState: Failed → Succeeded)",
-				"update work (provisioningState: Failed → Succeeded)",
+				"repeat its failed operation (the last operation is Failed: send it again, which may drain nodes)",
+				"update work (the last operation is Failed: send it again, which may drain nodes)",
 			},
 		},
 		{
@@ -73,7 +76,7 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 				s.buildX()
 				s.sent("x", api.RiskHarmless, plan.Failed)
 			},
-			stages: []string{"update x (provisioningState: Failed → Succeeded)"},
+			stages: []string{"update x (the last operation is Failed: send it again)"},
 		},
 		{
 			name: "or built anew if its size is corrected",

@@ -28,6 +28,9 @@ func (p *planner) editCluster(kind Kind, action string, edit ClusterEdit, others
 	if len(step.Changes) == 0 {
 		return false
 	}
+	if edit.opens(p.Observed) {
+		step.Risk = api.RiskDisrupts
+	}
 	if kind != UpdateTags { // Tags have a call of their own, which resumes nothing.
 		step = p.inheritRisk(step, p.Observed.State)
 	}

@@ -23,6 +23,8 @@ const (
 	AddPool             Kind = "AddPool"
 	UpdatePool          Kind = "UpdatePool"
 	UpgradePool         Kind = "UpgradePool"
+	RollBackPool        Kind = "RollBackPool"
+	AbortOperation      Kind = "AbortOperation"
 	DeletePool          Kind = "DeletePool"
 	SaveEndpoint        Kind = "SaveEndpoint"
 	RemoveCluster       Kind = "RemoveCluster"
@@ -31,7 +33,7 @@ const (
 // Kinds lists every kind of step.
 var Kinds = []Kind{
 	CreateCluster, UpdateTags, UpdateRouting, UpdateMonitoring, UpdateIPRanges, UpgradeControlPlane,
-	ReconcileCluster, AddPool, UpdatePool, UpgradePool, DeletePool, SaveEndpoint, RemoveCluster,
+	ReconcileCluster, AddPool, UpdatePool, UpgradePool, RollBackPool, AbortOperation, DeletePool, SaveEndpoint, RemoveCluster,
 }
 
 // Step is one change to one resource.
@@ -61,6 +63,8 @@ type Step struct {
 	dependent bool
 	// resumed marks a step that only finishes a write which was already allowed.
 	resumed bool
+	// rollsBack marks a rollback and what follows it on that pool. Those are the way out of a failure, which does not hold them.
+	rollsBack bool
 	// replaced marks the deletion of a pool that a later step adds again.
 	replaced bool
 }
@@ -92,10 +96,16 @@ func Actions(steps []Step) []string {
 }
 
 // Write returns what the record must note before the step's request is sent.
-func (s *Step) Write() record.Write {
+func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
 	w := record.Write{
-		Pending:     api.Pending{Pool: s.Pool.Name, Risk: s.Risk, New: s.Kind == AddPool},
-		FromScratch: s.Kind == AddPool && s.Pool.CopyOf == "", EnablesMonitoring: isTrue(s.Cluster.Monitoring),
+		Pending: api.Pending{
+			Pool: s.Pool.Name, Risk: s.Risk, New: s.Kind == AddPool,
+			Step: string(s.Kind), Version: s.Cluster.Version, Edit: editDigest(Normalize(spec), r, s.Pool.Name),
+		},
+		FromScratch: s.Kind == AddPool && s.Pool.CopyOf == "", EnablesMonitoring: isTrue(s.Cluster.Monitoring), Beside: s.Kind == UpdateTags,
+	}
+	if s.Kind == UpgradePool || s.Kind == RollBackPool {
+		w.Version = s.Pool.OrchestratorVersion
 	}
 	if s.Create != nil {
 		for _, pool := range s.Create.NodePools {

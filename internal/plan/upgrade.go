@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/text"
@@ -37,7 +36,7 @@ func (p *planner) planControlPlane() versions {
 		at.pools[pool.Name] = versionOf(pool.OrchestratorVersion)
 	}
 	want := versionOf(p.spec.KubernetesVersion)
-	if !p.rises("kubernetesVersion of cluster "+p.label, at.controlPlane, want, p.base.KubernetesVersion) {
+	if !p.rises("kubernetesVersion of cluster "+p.label, "", at.controlPlane, want, p.base.KubernetesVersion) {
 		return at
 	}
 	hops := p.hops(at.controlPlane, want)
@@ -51,14 +50,17 @@ func (p *planner) planControlPlane() versions {
 	return at
 }
 
-// rises reports whether want is an upgrade. A lower version is refused if the
-// edit asks for it, and is drift if Azure moved on by itself.
-func (p *planner) rises(what string, live, want version, base string) bool {
+// rises reports whether want is an upgrade of a pool, or of the cluster for "". A lower version is
+// refused if the edit asks for it, and is drift if Azure moved on by itself. Taking back
+// an upgrade that has failed is refused too: it would undo nothing, and drain again.
+func (p *planner) rises(what, pool string, live, want version, base string) bool {
+	write, _ := p.pending(pool)
+	halfDone := write.Risk == api.RiskRolls && !write.New && p.Observed.StateOf(pool).Broken()
 	switch {
 	case !want.valid() || !want.below(live):
 		return want.valid() && live.below(want)
-	case want.String() != base:
-		p.refuse("%s cannot be lowered from %s to %s: Azure does not downgrade", what, live, want)
+	case want.String() != base, halfDone && write.Version != "":
+		p.refuseLowering(what, pool, live, want)
 	default:
 		p.drift("%s is %s in Azure and %s in the spec", what, live, want)
 	}
@@ -163,6 +165,11 @@ func (p *planner) releases() []Release {
 	return usable
 }
 
+// supports reports whether Azure offers any patch of that minor version.
+func (p *planner) supports(v version) bool {
+	return slices.ContainsFunc(p.releases(), func(r Release) bool { return versionOf(r.Version).compare(version{v.major, v.minor, anyPatch}) == 0 })
+}
+
 // offered resolves a version to one on offer, and refuses it if there is none.
 func (p *planner) offered(want version) (version, bool) {
 	if p.region().Releases == nil {
@@ -237,9 +244,7 @@ func (p *planner) nextHop(from, target version) (hop, bool) {
 			best = v
 		}
 	}
-	supported := slices.ContainsFunc(p.releases(), func(r Release) bool {
-		return strings.HasPrefix(r.Version, version{from.major, from.minor, anyPatch}.String()+".")
-	})
+	supported := p.supports(from)
 	if best.valid() {
 		return hop{to: best, unsupported: !supported}, true
 	}

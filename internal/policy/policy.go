@@ -49,16 +49,20 @@ type Policy struct {
 	Rotate           bool
 	ParallelUpgrades bool
 	NeedsApproval    bool
+	Strict           bool
 	// Window is nil if steps may start at any time.
 	Window *Window
 
 	Trust Trust
 
-	Paused bool
+	Paused      bool
+	PauseReason string
 	// Approvals holds the approve annotations that count, the config's first.
 	Approvals []string
-	// Retry holds the retry annotations: see [Policy.Retries].
-	Retry string
+	// Retry and Abort hold those annotations of the config and of Rancher's cluster: see [Renewed].
+	Retry, Abort string
+	// Rollbacks holds the entries of the rollback annotations.
+	Rollbacks []Rollback
 	// AcceptCluster is the resourceUID of a replacement that a person has accepted.
 	AcceptCluster string
 
@@ -68,6 +72,11 @@ type Policy struct {
 	Ignored []string
 	// followsRancher says that the config has a cluster in Rancher whose annotations count.
 	followsRancher bool
+}
+
+// Holds reports whether approvals, windows and earlier failures keep back a step of that risk.
+func (p *Policy) Holds(risk api.Risk) bool {
+	return risk != api.RiskHarmless && (risk != api.RiskDisrupts || p.Strict)
 }
 
 // Setting describes one policy, for flags and the manual.
@@ -107,9 +116,15 @@ var Settings = []Setting{
 	},
 	{
 		api.AnnotationWindow,
-		[]string{always, windowForm},
-		"when steps that roll nodes or delete may start, such as " + windowExample,
+		[]string{always, daysForm, cronForm},
+		"when steps that roll nodes or delete may start, such as " + daysExample,
 		nil, // Not a choice of words: see apply.
+	},
+	{
+		api.AnnotationSafeguards,
+		[]string{"standard", "strict"},
+		"whether approvals and windows also hold steps that disrupt, such as scaling a pool to 0",
+		func(p *Policy, v string) { p.Strict = v == "strict" },
 	},
 	{
 		api.AnnotationDeletion,
@@ -143,6 +158,14 @@ func (p *Policy) apply(name, value string) (err error) {
 	switch name {
 	case api.AnnotationRetry:
 		p.Retry = value
+	case api.AnnotationAbort:
+		p.Abort = value
+	case api.AnnotationRollback:
+		var entries []Rollback
+		entries, err = parseRollbacks(value)
+		p.Rollbacks = append(p.Rollbacks, entries...)
+	case api.AnnotationPauseReason:
+		p.PauseReason = value
 	case api.AnnotationApprove:
 		p.Approvals = append(p.Approvals, value)
 	case api.AnnotationAcceptCluster:
@@ -171,9 +194,29 @@ func choose(value string, choices []string) (string, error) {
 }
 
 func names() []string {
-	all := []string{api.AnnotationRetry, api.AnnotationPaused, api.AnnotationApprove, api.AnnotationAcceptCluster}
+	all := []string{
+		api.AnnotationRetry, api.AnnotationPaused, api.AnnotationPauseReason, api.AnnotationApprove,
+		api.AnnotationAbort, api.AnnotationRollback, api.AnnotationAcceptCluster,
+	}
 	for _, s := range Settings {
 		all = append(all, s.Annotation)
 	}
 	return all
+}
+
+// IsRequest reports whether an annotation asks for something once, and so has no earlier value worth going back to.
+func IsRequest(name string) bool {
+	return slices.Contains([]string{api.AnnotationRetry, api.AnnotationAbort, api.AnnotationApprove, api.AnnotationPauseReason}, name)
+}
+
+// Mistakes returns the names of the annotations that cannot be read.
+func Mistakes(annotations map[string]string) []string {
+	var wrong []string
+	for name, value := range Controls(annotations) {
+		if new(Policy).apply(name, strings.TrimSpace(value)) != nil {
+			wrong = append(wrong, name)
+		}
+	}
+	slices.Sort(wrong)
+	return wrong
 }

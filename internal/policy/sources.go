@@ -36,8 +36,8 @@ type Sources struct {
 	Config  map[string]string
 }
 
-// rancherRetry parts the config's retry annotation from that of Rancher's cluster.
-const rancherRetry = "\nRancher: "
+// inRancher parts a request on the config from the same request on Rancher's cluster.
+const inRancher = "\nRancher: "
 
 // Parse is [Sources.Policy] for a config that Rancher does not own.
 func Parse(annotations map[string]string, defaults Defaults) (Policy, error) {
@@ -102,10 +102,13 @@ func (p *Policy) inherit(name, value string, current Choice) (whyNot string, err
 		return "only the config or the worker's default can say that", nil
 	case name == api.AnnotationApprove && p.Trust != TrustApprovals:
 		return "an approval counts there only if " + api.AnnotationTrustRancher + " is approvals", nil
-	case name == api.AnnotationApprove:
+	case name == api.AnnotationApprove, name == api.AnnotationRollback:
 		return "", p.apply(name, value)
 	case name == api.AnnotationRetry:
-		p.Retry += rancherRetry + value
+		p.Retry += inRancher + value
+		return "", nil
+	case name == api.AnnotationAbort:
+		p.Abort += inRancher + value
 		return "", nil
 	case current.Source == FromConfig && strings.EqualFold(current.Value, value):
 		return "", nil
@@ -131,15 +134,15 @@ func (p *Policy) inherit(name, value string, current Choice) (whyNot string, err
 
 func (p *Policy) loosens(other *Policy) bool {
 	tighter := []Deletion{DeletionDelete, DeletionOrphan, DeletionProtect}
-	return other.NeedsApproval && !p.NeedsApproval || other.Window != nil && p.Window == nil ||
+	return other.NeedsApproval && !p.NeedsApproval || other.Strict && !p.Strict || other.Window != nil && p.Window == nil ||
 		slices.Index(tighter, p.Deletion) < slices.Index(tighter, other.Deletion)
 }
 
-// Retries reports whether a retry annotation has a value that it lacked when
-// [Policy.Retry] was as given. Removing one asks for nothing.
-func (p *Policy) Retries(last string) bool {
-	own, inherited, _ := strings.Cut(p.Retry, rancherRetry)
-	lastOwn, lastInherited, _ := strings.Cut(last, rancherRetry)
+// Renewed reports whether a request, such as [Policy.Retry], has a value that it
+// lacked last time, on the config or in Rancher. Removing one asks for nothing.
+func Renewed(now, last string) bool {
+	own, inherited, _ := strings.Cut(now, inRancher)
+	lastOwn, lastInherited, _ := strings.Cut(last, inRancher)
 	return own != "" && own != lastOwn || inherited != "" && inherited != lastInherited
 }
 

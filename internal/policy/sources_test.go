@@ -71,7 +71,7 @@ func TestWithoutTrustNothingInRancherCountsNotEvenAMistake(t *testing.T) {
 		Config:  map[string]string{api.AnnotationTrustRancher: "none"},
 		Rancher: map[string]string{api.AnnotationPaused: "true", api.AnnotationRetry: "1", "aksflow.io/approvals": "required"},
 	}.Policy()
-	if err != nil || p.Paused || p.Retries("") || len(p.Ignored) != 3 {
+	if err != nil || p.Paused || policy.Renewed(p.Retry, "") || len(p.Ignored) != 3 {
 		t.Errorf("got %+v (%v)", p, err)
 	}
 }
@@ -84,7 +84,7 @@ func TestANewValueOnEitherObjectIsARetryAndRemovingOneIsNot(t *testing.T) {
 	}
 	last := retry("a", "b").Retry
 	for values, want := range map[[2]string]bool{{"a", "b"}: false, {"c", "b"}: true, {"a", "c"}: true, {"a", ""}: false, {"", "b"}: false} {
-		if got := retry(values[0], values[1]).Retries(last); got != want {
+		if got := policy.Renewed(retry(values[0], values[1]).Retry, last); got != want {
 			t.Errorf("after a and b, %q is a retry: %t", values, got)
 		}
 	}

@@ -1,59 +1,45 @@
 package policy
 
 import (
-	"fmt"
-	"regexp"
-	"strings"
 	"time"
-	_ "time/tzdata" // The image has no zone files.
 
 	"github.com/robfig/cron/v3"
 )
 
-const (
-	always        = "always"
-	windowForm    = "CRON for LENGTH in ZONE"
-	windowExample = "0 2 * * SAT for 4h in Europe/Berlin"
-
-	// clockShift is more than any daylight-saving change moves the clock.
-	clockShift = 3 * time.Hour
-)
-
-var windowPattern = regexp.MustCompile(`(?i)^((?:[^\s=]+\s+){5})for\s+(\S+)\s+in\s+(\S+)$`)
+// clockShift is more than any daylight-saving change moves the clock.
+const clockShift = 3 * time.Hour
 
 // Window is a recurring time in which disruptive steps may start.
 type Window struct {
 	schedule cron.Schedule
 	length   time.Duration
-	zone     *time.Location
+	// byClock says that the window ends at a time of day, however long that takes when the clocks change.
+	byClock bool
+	zone    *time.Location
 	// outer, if set, is a window that must be open too.
 	outer *Window
+
+	// Warning says why the window may not mean what its author thinks, or is empty.
+	Warning string
 }
 
-func parseWindow(value string) (*Window, error) {
-	if strings.EqualFold(value, always) {
-		return nil, nil
+// Opening is one time at which a window is open.
+type Opening struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+// TimeLayout is how people are told of a time in a window's own zone.
+const TimeLayout = "Mon 2 Jan 2006 15:04 MST"
+
+// Openings returns the next n, beginning with one that is open now.
+func (w *Window) Openings(now time.Time, n int) []Opening {
+	openings := make([]Opening, n)
+	for i := range openings {
+		start, end := w.Next(now)
+		openings[i], now = Opening{start, end}, end
 	}
-	parts := windowPattern.FindStringSubmatch(value)
-	if parts == nil {
-		return nil, fmt.Errorf("%q is neither %s nor of the form %s, such as %q", value, always, windowForm, windowExample)
-	}
-	schedule, err := cron.ParseStandard("CRON_TZ=UTC " + parts[1])
-	if err != nil {
-		return nil, fmt.Errorf("schedule %q: %w", strings.TrimSpace(parts[1]), err)
-	}
-	if schedule.Next(time.Unix(0, 0)).IsZero() {
-		return nil, fmt.Errorf("schedule %q names no date", strings.TrimSpace(parts[1]))
-	}
-	length, err := time.ParseDuration(parts[2])
-	if err != nil || length < time.Minute {
-		return nil, fmt.Errorf("length %q is not a minute or more, written like 4h or 90m", parts[2])
-	}
-	zone, err := time.LoadLocation(parts[3])
-	if err != nil || zone == time.Local {
-		return nil, fmt.Errorf("%q is not a time zone such as UTC or Europe/Berlin", parts[3])
-	}
-	return &Window{schedule: schedule, length: length, zone: zone}, nil
+	return openings
 }
 
 // maxMisses bounds the search for a time at which two windows are both open.
@@ -111,7 +97,9 @@ func (w *Window) nextAlone(now time.Time) (start, end time.Time) {
 		if next.After(now) && end.After(now) {
 			return start, end
 		}
-		start, end = next, next.Add(w.length)
+		if start, end = next, next.Add(w.length); w.byClock {
+			end = w.place(wall.Add(w.length))
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -56,5 +57,37 @@ func TestAWindowFollowsTheWallClockOfItsZone(t *testing.T) {
 				t.Errorf("it is open from %s to %s, want %s to %s", start.Format(layout), end.Format(layout), c.start, c.end)
 			}
 		})
+	}
+}
+
+func TestAWindowCanBeWrittenAsPeopleSayIt(t *testing.T) {
+	t.Parallel()
+	wednesday := time.Date(2026, time.June, 10, 12, 0, 0, 0, time.UTC)
+	for window, want := range map[string]string{
+		"Sat 22:00-04:00 Europe/Berlin":                   "Sat Jun 13 22:00 for 6h0m0s, Sat Jun 20 22:00 for 6h0m0s",
+		"first Saturday 22:00-04:00 Europe/Berlin":        "Sat Jul 4 22:00 for 6h0m0s, Sat Aug 1 22:00 for 6h0m0s",
+		"the last Friday of the month 9:30 for 2h in UTC": "Fri Jun 26 09:30 for 2h0m0s, Fri Jul 31 09:30 for 2h0m0s",
+		"0 22 * * SAT#1 for 6h in UTC":                    "Sat Jul 4 22:00 for 6h0m0s, Sat Aug 1 22:00 for 6h0m0s",
+		"weekdays from 7 to 20 in UTC":                    "Wed Jun 10 07:00 for 13h0m0s, Thu Jun 11 07:00 for 13h0m0s",
+		"Fri-Mon 00:00-24:00 UTC":                         "Fri Jun 12 00:00 for 24h0m0s, Sat Jun 13 00:00 for 24h0m0s",
+		"Sat 25:00-04:00 UTC":                             `"25:00" is not a time of day`,
+		"Sut 22:00-04:00 UTC":                             `"Sut" is not a day`,
+		"Sat 22:00-04:00":                                 "DAYS FROM-TO ZONE",
+		"0 22 * * SAT#9 for 1h in UTC":                    "# takes a week from 1 to 4",
+		"0 22 1-7 1 SAT for 1h in UTC":                    "opens on day 1-7 of the month and also on every SAT",
+	} {
+		var got []string
+		if p, err := policy.Parse(annotations{api.AnnotationWindow: window}, nil); err != nil {
+			got = []string{err.Error()}
+		} else if p.Window.Warning != "" {
+			got = []string{p.Window.Warning}
+		} else {
+			for _, opening := range p.Window.Openings(wednesday, 2) {
+				got = append(got, opening.Start.Format("Mon Jan 2 15:04 for ")+opening.End.Sub(opening.Start).String())
+			}
+		}
+		if all := strings.Join(got, ", "); !strings.Contains(all, want) || strings.Contains(all, "strconv") {
+			t.Errorf("%q gives %s, want %s", window, all, want)
+		}
 	}
 }

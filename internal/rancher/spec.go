@@ -1,10 +1,15 @@
 package rancher
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -57,44 +62,73 @@ func PatchCommand(config *api.AKSClusterConfig, patch []byte) string {
 	return fmt.Sprintf("kubectl patch akscc -n %s %s --type merge -p %s", config.Namespace, config.Name, text.Shell(`{"spec":`+string(patch)+`}`))
 }
 
-// SetPools replaces the pool list where the spec is owned with what edit makes
-// of it. It fails with a conflict if the spec changes meanwhile.
-func (c *Client) SetPools(ctx context.Context, config *api.AKSClusterConfig, edit func(*api.Spec) ([]api.NodePool, error)) error {
-	type pools struct {
-		NodePools []api.NodePool `json:"nodePools,omitempty"`
-		AKSConfig *pools         `json:"aksConfig,omitempty"`
+// AnnotateCommand returns the kubectl command that sets annotations on the config or on its cluster in Rancher. Nil removes one.
+func AnnotateCommand(config *api.AKSClusterConfig, inRancher bool, values map[string]*string) string {
+	command := fmt.Sprintf("kubectl annotate --overwrite akscc -n %s %s", config.Namespace, config.Name)
+	if owner := Owner(config); inRancher && owner != nil {
+		command = fmt.Sprintf("kubectl annotate --overwrite clusters.%s %s", ManagementGroup, text.Shell(owner.Name))
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if values[name] == nil {
+			command += " " + text.Shell(name+"-")
+		} else {
+			command += " " + text.Shell(name+"="+*values[name])
+		}
+	}
+	return command
+}
+
+// Owned is a spec where it is owned: in Rancher's cluster, or else in the config.
+type Owned struct {
+	Spec api.Spec
+
+	config  *api.AKSClusterConfig
+	cluster *object
+}
+
+// Owned reads the spec that an edit must be made to.
+func (c *Client) Owned(ctx context.Context, config *api.AKSClusterConfig) (*Owned, error) {
+	cluster, err := c.managementCluster(ctx, config)
+	if cluster == nil {
+		return &Owned{Spec: *config.Spec.DeepCopy(), config: config}, err
+	}
+	spec, err := specAt(cluster.Unstructured, "spec", "aksConfig")
+	if spec == nil {
+		return nil, cmp.Or(err, fmt.Errorf("the management cluster %s has no aksConfig", cluster.GetName()))
+	}
+	return &Owned{Spec: *spec, config: config, cluster: cluster}, nil
+}
+
+// InRancher reports whether the spec is that of Rancher's cluster.
+func (o *Owned) InRancher() bool { return o.cluster != nil }
+
+// Save makes one write of the edited spec and of annotations on the same object, where nil removes one.
+// It fails with a conflict if that object has changed since it was read.
+func (c *Client) Save(ctx context.Context, o *Owned, edited api.Spec, annotations map[string]*string) error {
+	before, beforeErr := json.Marshal(o.Spec)
+	after, afterErr := json.Marshal(edited)
+	change, err := jsonpatch.CreateMergePatch(before, after)
+	if err := errors.Join(beforeErr, afterErr, err); err != nil {
+		return err
 	}
 	var patch struct {
 		Metadata struct {
-			ResourceVersion string `json:"resourceVersion"`
+			ResourceVersion string             `json:"resourceVersion"`
+			Annotations     map[string]*string `json:"annotations,omitempty"`
 		} `json:"metadata"`
-		Spec pools `json:"spec"`
+		Spec json.RawMessage `json:"spec"`
 	}
-	cluster, err := c.managementCluster(ctx, config)
-	if err != nil {
-		return err
-	}
-	spec, target := &config.Spec, &patch.Spec
-	patch.Metadata.ResourceVersion = config.ResourceVersion
-	if cluster != nil {
-		if spec, err = specAt(cluster.Unstructured, "spec", "aksConfig"); err != nil {
-			return err
-		} else if spec == nil {
-			return fmt.Errorf("the management cluster %s has no aksConfig", cluster.GetName())
-		}
-		target = &pools{}
-		patch.Metadata.ResourceVersion, patch.Spec.AKSConfig = cluster.GetResourceVersion(), target
-	}
-	if target.NodePools, err = edit(spec); err != nil {
-		return err
+	patch.Metadata.ResourceVersion, patch.Metadata.Annotations, patch.Spec = o.config.ResourceVersion, annotations, change
+	if o.cluster != nil {
+		patch.Metadata.ResourceVersion, patch.Spec = o.cluster.GetResourceVersion(), fmt.Appendf(nil, `{"aksConfig":%s}`, change)
 	}
 	data, err := json.Marshal(patch)
 	if err != nil {
 		return err
 	}
-	if cluster == nil {
-		return c.kube.Patch(ctx, config, client.RawPatch(types.MergePatchType, data))
+	if o.cluster == nil {
+		return c.kube.Patch(ctx, o.config.DeepCopy(), client.RawPatch(types.MergePatchType, data))
 	}
-	_, err = cluster.client.Patch(ctx, cluster.GetName(), types.MergePatchType, data, metav1.PatchOptions{})
+	_, err = o.cluster.client.Patch(ctx, o.cluster.GetName(), types.MergePatchType, data, metav1.PatchOptions{})
 	return err
 }

@@ -26,11 +26,14 @@ func Begin(r *api.Record, next api.Attempt) {
 	if next.Fingerprint == last.Fingerprint {
 		next.Blocks = last.Blocks
 	}
+	if next.ID != next.RunID { // It was reset in the web UI.
+		Retry(r)
+	}
 	r.Attempt = next
 }
 
 // Continue fails unless the record's attempt has that ID and is still open. A run that
-// was reset in the web UI opens it again, provided that the config still has that fingerprint.
+// was reset in the web UI opens it again, as a retry, provided that the config still has that fingerprint.
 func Continue(r *api.Record, attemptID, runID, fingerprint string) error {
 	a := &r.Attempt
 	switch {
@@ -42,6 +45,7 @@ func Continue(r *api.Record, attemptID, runID, fingerprint string) error {
 		return ErrEnded
 	}
 	a.RunID, a.Outcome, a.Failure, a.NotBefore = runID, api.OutcomeRunning, "", time.Time{}
+	Retry(r)
 	return nil
 }
 
@@ -98,8 +102,11 @@ func Stop(r *api.Record, attempt api.Attempt, failure string, now time.Time) {
 	show(&r.Attempt, api.OutcomeStopped, failure, now)
 }
 
-// Requeue makes a run due after an attempt that has failed.
-func Requeue(r *api.Record) { r.Attempt.Outcome = api.OutcomeSuperseded }
+// Requeue is a retry that makes a run due, after an attempt that has failed.
+func Requeue(r *api.Record) {
+	r.Attempt.Outcome = api.OutcomeSuperseded
+	Retry(r)
+}
 
 func show(a *api.Attempt, outcome api.Outcome, message string, now time.Time) {
 	was := *a
@@ -124,5 +131,5 @@ func Settle(r *api.Record, spec api.Spec, listed api.Names, retry string) {
 	r.Serial++
 	r.Origin, r.Shown, r.Pending, r.Rotations = nil, nil, nil, nil
 	r.Added, r.Written, r.Approval = nil, nil, api.Approval{}
-	r.ConnectLogs, r.Rebuilt = false, false
+	r.ConnectLogs, r.Rebuilt, r.Halted = false, false, ""
 }

@@ -11,6 +11,9 @@ const Restored = "restored"
 // Lost says that aksflow had written a record before.
 func TakeOver(config *api.AKSClusterConfig, listed api.Names, lost bool) api.Record {
 	r := api.Record{Version: api.RecordVersion, Config: config.Namespace + "/" + config.Name, Retried: config.Annotations[api.AnnotationRetry]}
+	if abort := config.Annotations[api.AnnotationAbort]; abort != "" { // It was not meant for anything that this record knows.
+		r.Heeded = &api.Requests{Retry: r.Retried, Abort: abort}
+	}
 	risk := api.RiskRolls
 	switch config.Status.Phase {
 	case api.PhaseActive, api.PhaseUpdating:
@@ -30,6 +33,9 @@ func TakeOver(config *api.AKSClusterConfig, listed api.Names, lost bool) api.Rec
 				r.Written = append(r.Written, pool.Name)
 			}
 		}
+	}
+	if !lost {
+		Retry(&r) // aks-operator would have sent a failed write again.
 	}
 	return r
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
@@ -13,13 +14,17 @@ type Write struct {
 	FromScratch bool
 	// EnablesMonitoring says that the logs will need a data collection rule.
 	EnablesMonitoring bool
+	// Beside says that the write resumes nothing, so an earlier one to the same resource stays as it is.
+	Beside bool
 	// FirstPools names the pools that are created with the cluster.
 	FirstPools []string
 }
 
 // Intend notes that a write is about to be sent. It stays pending until it is seen to have succeeded.
 func Intend(r *api.Record, w Write) {
-	markPending(r, w.Pending)
+	if _, earlier := PendingOn(r, w.Pool); !earlier || !w.Beside {
+		markPending(r, w.Pending)
+	}
 	r.ConnectLogs = r.ConnectLogs || w.EnablesMonitoring
 	if w.Pool != "" {
 		r.Written = withName(r.Written, w.Pool)
@@ -29,17 +34,53 @@ func Intend(r *api.Record, w Write) {
 	}
 	for _, pool := range w.FirstPools {
 		// Not New: a cluster's first pools cannot simply be deleted and added again.
-		markPending(r, api.Pending{Pool: pool, Risk: w.Risk})
+		markPending(r, api.Pending{Pool: pool, Risk: w.Risk, Step: w.Step})
 	}
 }
 
-func markPending(r *api.Record, write api.Pending) {
-	if i := slices.IndexFunc(r.Pending, func(w api.Pending) bool { return w.Pool == write.Pool }); i >= 0 {
-		write.New = write.New || r.Pending[i].New
-		r.Pending[i] = write
-	} else {
-		r.Pending = append(r.Pending, write)
+// PendingOn returns the unfinished write to a pool, or to the cluster for "".
+func PendingOn(r *api.Record, pool string) (api.Pending, bool) {
+	i := slices.IndexFunc(r.Pending, func(w api.Pending) bool { return w.Pool == pool })
+	if i < 0 {
+		return api.Pending{}, false
 	}
+	return r.Pending[i], true
+}
+
+func markPending(r *api.Record, write api.Pending) {
+	if _, earlier := PendingOn(r, write.Pool); !earlier {
+		r.Pending = append(slices.Clip(r.Pending), write)
+		return
+	}
+	change(r, write.Pool, func(w *api.Pending) {
+		write.New = write.New || w.New
+		write.Version = cmp.Or(write.Version, w.Version) // A repair finishes that upgrade.
+		*w = write
+	})
+}
+
+// change alters the unfinished write to a resource, in a list of its own: the planner's copy of a record shares the old one.
+func change(r *api.Record, pool string, alter func(*api.Pending)) {
+	r.Pending = slices.Clone(r.Pending)
+	for i := range r.Pending {
+		if r.Pending[i].Pool == pool {
+			alter(&r.Pending[i])
+		}
+	}
+}
+
+// Accepted notes that Azure is carrying out the write. The operation's ID is "" if it is not known.
+func Accepted(r *api.Record, pool, operation string) {
+	change(r, pool, func(w *api.Pending) {
+		if w.Operation, w.Rejected = cmp.Or(operation, w.Operation), false; w.Fate == api.FateAgain {
+			w.Fate, w.Failure, w.Fields = "", "", nil
+		}
+	})
+}
+
+// Rejected notes that Azure has turned the request away.
+func Rejected(r *api.Record, pool string) {
+	change(r, pool, func(w *api.Pending) { w.Rejected = true })
 }
 
 func withName(names []string, name string) []string {
@@ -48,7 +89,7 @@ func withName(names []string, name string) []string {
 
 // Verified notes that the write to a pool has succeeded.
 func Verified(r *api.Record, pool string) {
-	r.Pending = slices.DeleteFunc(r.Pending, func(w api.Pending) bool { return w.Pool == pool })
+	r.Pending = slices.DeleteFunc(slices.Clone(r.Pending), func(w api.Pending) bool { return w.Pool == pool })
 }
 
 // LeaveInAzure notes why a deletion did not delete the cluster.

@@ -18,7 +18,7 @@ func (a poolAddition) target() target {
 	return target{verb: put, pool: a.edit.Name, copyOf: a.edit.CopyOf}
 }
 
-func (a poolAddition) send(ctx context.Context, v *azure.View) (azure.Operation, error) {
+func (a poolAddition) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {
 	if v.Pool(a.edit.Name) != nil {
 		return a.poolUpdate.send(ctx, v)
 	}

@@ -18,6 +18,6 @@ func (d poolDeletion) met(v *azure.View) bool {
 	return v.Cluster != nil && v.Pool(d.Step.Pool.Name) == nil
 }
 
-func (d poolDeletion) send(ctx context.Context, v *azure.View) (azure.Operation, error) {
+func (d poolDeletion) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {
 	return d.Azure.DeletePool(ctx, d.ID, v, d.Step.Pool.Name)
 }

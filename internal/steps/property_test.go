@@ -23,7 +23,7 @@ import (
 
 // The default run has a fixed seed. To explore:
 //
-//	go test ./internal/azure -run AnyValidEdit -rapid.checks 10000
+//	go test ./internal/steps -run AnyValidEdit -rapid.checks 10000
 func TestAnyValidEditLandsAndHarmsNothingElse(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
@@ -171,6 +171,9 @@ func (l *life) run() (*plan.Hold, error) {
 			l.settled = true
 			l.checkSettled()
 			return nil, nil
+		case len(p.Stages) == 0 && p.Hold.Halted:
+			record.Retry(&l.record) // A failed drain waits for a person.
+			rounds = -1
 		case len(p.Stages) == 0:
 			return p.Hold, nil
 		case rounds > 1 || rounds > 0 && l.atRest:

@@ -49,6 +49,6 @@ func (r *clusterRemoval) recognize(_ context.Context, cluster *plan.Cluster) err
 	return nil
 }
 
-func (r *clusterRemoval) send(ctx context.Context, v *azure.View) (azure.Operation, error) {
+func (r *clusterRemoval) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {
 	return r.Azure.DeleteCluster(ctx, r.ID, v)
 }

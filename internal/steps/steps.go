@@ -5,11 +5,13 @@ package steps
 
 import (
 	"context"
+	"slices"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // registry has the function for each of [plan.Kinds].
@@ -24,6 +26,8 @@ var registry = map[plan.Kind]func(context.Context, *Job) error{
 	plan.AddPool:             addPool,
 	plan.UpdatePool:          updatePool,
 	plan.UpgradePool:         upgradePool,
+	plan.RollBackPool:        rollBackPool,
+	plan.AbortOperation:      abortOperation,
 	plan.DeletePool:          deletePool,
 	plan.SaveEndpoint:        saveEndpoint,
 	plan.RemoveCluster:       removeCluster,
@@ -59,7 +63,26 @@ func (j *Job) Run(ctx context.Context) error {
 	if !known {
 		return plan.Blocked("this worker does not know the step %s", j.Step.Kind)
 	}
-	return carryOut(ctx, j)
+	err := carryOut(ctx, j)
+	if failure := plan.AsFailure(err); failure != nil && failure.Outcome.Failed() {
+		_ = j.noteFailure(ctx, failure) // If this is lost, the next plan asks Azure how the operation ended.
+	}
+	return err
+}
+
+// noteFailure keeps the failure with its resource, where it outlasts the run.
+func (j *Job) noteFailure(ctx context.Context, failure *plan.Failure) error {
+	if slices.Contains([]plan.Kind{plan.AbortOperation, plan.SaveEndpoint, plan.RemoveCluster}, j.Step.Kind) || j.Config().Record.Cluster == "" && j.Step.Create != nil {
+		return nil
+	}
+	write := j.Step.Write(j.Config().Spec, &j.Config().Record)
+	return j.amend(ctx, func(r *api.Record) {
+		if earlier, _ := record.PendingOn(r, write.Pool); write.Beside && earlier.Step != "" && earlier.Step != write.Step {
+			return // The failure of an upgrade matters more than that of a tag.
+		}
+		write.Failure, write.Fields = "could not "+j.Step.Action+": "+failure.Text, j.Step.Fields()
+		record.Fail(r, write.Pending, failure.Outcome)
+	})
 }
 
 func (j *Job) retry(ctx context.Context, try func() error) error {

@@ -26,7 +26,7 @@ func (u clusterUpdate) met(v *azure.View) bool {
 	return v.Cluster != nil && len(u.Step.Cluster.Changes(v.Cluster)) == 0
 }
 
-func (u clusterUpdate) send(ctx context.Context, v *azure.View) (azure.Operation, error) {
+func (u clusterUpdate) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {
 	return u.Azure.UpdateCluster(ctx, u.ID, v, &u.Step.Cluster)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -21,12 +22,19 @@ type poolUpdate struct {
 
 func (u poolUpdate) target() target { return target{verb: put, pool: u.edit.Name} }
 
+// noteIntent has the version of this request, which may be only a stop on the way to the step's.
+func (u poolUpdate) noteIntent(c *configs.Config) {
+	step := *u.Step
+	step.Pool = *u.edit
+	record.Intend(&c.Record, step.Write(c.Spec, &c.Record))
+}
+
 func (u poolUpdate) met(v *azure.View) bool {
 	pool := v.Pool(u.edit.Name)
 	return pool != nil && len(u.edit.Changes(pool)) == 0
 }
 
-func (u poolUpdate) send(ctx context.Context, v *azure.View) (azure.Operation, error) {
+func (u poolUpdate) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {
 	live := v.Pool(u.edit.Name)
 	if live == nil {
 		return nil, plan.Superseded("node pool [" + u.edit.Name + "] is gone")

@@ -18,7 +18,7 @@ type write interface {
 	// met reports whether Azure has the values that the write is for.
 	met(*azure.View) bool
 	// send returns no operation if the write is already complete.
-	send(context.Context, *azure.View) (azure.Operation, error)
+	send(context.Context, *azure.View) (*azure.Operation, error)
 
 	// A write that embeds [Job] has the usual form of the rest.
 
@@ -70,4 +70,6 @@ func (j *Job) recognize(_ context.Context, cluster *plan.Cluster) error {
 
 func (*Job) prepare(context.Context) error { return nil }
 
-func (j *Job) noteIntent(c *configs.Config) { record.Intend(&c.Record, j.Step.Write()) }
+func (j *Job) noteIntent(c *configs.Config) {
+	record.Intend(&c.Record, j.Step.Write(c.Spec, &c.Record))
+}

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // writer drives one write to its end.
@@ -25,7 +27,7 @@ type writer struct {
 	// began is when the current wait did. The longer it lasts, the rarer the polls.
 	began time.Time
 	// operation is the accepted write until its end is confirmed, and then ended is set.
-	operation azure.Operation
+	operation *azure.Operation
 	ended     bool
 	// unreadable says that the credential may not read the operation, so its resource must tell how it ended.
 	unreadable bool
@@ -33,6 +35,8 @@ type writer struct {
 	hurry bool
 	// resends counts the passing failures after which the write was sent again.
 	resends int
+	// repeats says that the writer's own operation has failed in a way that passes.
+	repeats bool
 }
 
 const (
@@ -103,7 +107,7 @@ func (w *writer) advance(ctx context.Context, polling bool) (done bool, err erro
 		return false, plan.Blocked("the cluster no longer exists in Azure (%s), and aksflow will not create it again", w.job.ID)
 	}
 	if w.busy(v) {
-		return false, nil
+		return false, w.noteArrival(ctx, v)
 	}
 
 	// The cluster's view of its pools may lag, so what is written rests on the pool itself.
@@ -119,7 +123,7 @@ func (w *writer) advance(ctx context.Context, polling bool) (done bool, err erro
 	}
 	switch {
 	case w.busy(fresh):
-		return false, nil
+		return false, w.noteArrival(ctx, fresh)
 	case w.complete(fresh):
 		// Wait for the view to agree, or the next plan would ask for this step again.
 		return w.complete(v), nil
@@ -130,7 +134,7 @@ func (w *writer) advance(ctx context.Context, polling bool) (done bool, err erro
 		return false, plan.Blocked("Azure reported the operation as ended, but does not show its result. aksflow looks again by itself")
 	case w.ended:
 		return true, nil // Azure ignored part of it. The next plan names the field.
-	case w.job.Step.Awaits && w.state(fresh).Broken():
+	case w.state(fresh).Broken() && w.failedUnseen():
 		return false, plan.Superseded("the operation that the step waited for has failed")
 	case w.blocked(fresh):
 		return false, nil
@@ -158,7 +162,7 @@ func (w *writer) follow(ctx context.Context) (done bool, err error) {
 	}
 	running, err := w.job.Azure.Poll(ctx, w.operation)
 	if failed, ok := errors.AsType[*azure.OperationFailure](err); ok {
-		w.operation, w.seen = nil, time.Now() // If it was preempted, the write is due again.
+		w.operation, w.seen, w.repeats = nil, time.Now(), true // If it was preempted, the write is due again.
 		return false, failed.Cause
 	}
 	if w.unreadable = azure.HasStatus(err, http.StatusForbidden); running || err != nil && !w.unreadable {
@@ -172,8 +176,15 @@ func (w *writer) start(ctx context.Context, v *azure.View) error {
 	if err := w.prepare(azure.Guarded(ctx, w.job.Allow)); err != nil {
 		return err
 	}
-	intend := func(ctx context.Context) error { return w.job.Intend(ctx, w.noteIntent) }
-	if w.ignoresFailure() && w.state(v).Broken() {
+	broken := w.state(v).Broken()
+	intend := func(ctx context.Context) error {
+		return w.job.Intend(ctx, func(c *configs.Config) {
+			if w.noteIntent(c); broken {
+				record.Release(&c.Record, w.pool) // Until the request is known to have arrived.
+			}
+		})
+	}
+	if w.ignoresFailure() && broken {
 		intend = w.job.Allow // Somebody else's failure must not become ours to repair.
 	}
 	op, err := w.send(azure.Guarded(ctx, func(ctx context.Context) error {
@@ -184,14 +195,14 @@ func (w *writer) start(ctx context.Context, v *azure.View) error {
 	}), v)
 	w.began, w.seen = time.Now(), time.Now()
 	if err != nil {
-		return err
+		return w.noteRejection(ctx, err)
 	}
 	if op == nil || op.Done() {
 		w.ended, w.hurry = true, true
-	} else {
-		w.operation = op
+		return nil
 	}
-	return nil
+	w.operation, w.repeats = op, false
+	return w.noteAcceptance(ctx, op.ID)
 }
 
 // checkOwnerAgain covers a long wait for the budget, in which the cluster may have
@@ -208,15 +219,7 @@ func (w *writer) checkOwnerAgain(ctx context.Context, v *azure.View) error {
 }
 
 // state is that of the resource being written. An absent one is at rest.
-func (w *writer) state(v *azure.View) plan.State {
-	switch pool := v.Pool(w.pool); {
-	case pool != nil:
-		return pool.State
-	case w.pool == "" && v.Cluster != nil:
-		return v.Cluster.State
-	}
-	return plan.Succeeded
-}
+func (w *writer) state(v *azure.View) plan.State { return v.Cluster.StateOf(w.pool) }
 
 func (w *writer) complete(v *azure.View) bool {
 	return w.met(v) && (w.state(v) == plan.Succeeded || w.ignoresFailure())
@@ -252,7 +255,7 @@ func (w *writer) blocked(v *azure.View) bool {
 	// A cluster may read Updating just because another pool is, which is no
 	// obstacle. An operation on the cluster itself makes every pool busy.
 	idle := slices.ContainsFunc(pools, func(p plan.Pool) bool { return !p.State.Busy() })
-	if !v.Cluster.State.Busy() || v.Cluster.State == "Updating" && busy >= 0 && idle {
+	if !v.Cluster.State.Busy() || v.Cluster.State == plan.Updating && busy >= 0 && idle {
 		return false
 	}
 	w.waitFor("the cluster", v.Cluster.State)

@@ -31,13 +31,36 @@ var backticks = regexp.MustCompile("`+")
 // Markdown returns s as a code span. Backslash escapes would not do: renderers
 // find bare links after they have removed the backslashes.
 func Markdown(s string) string {
-	fence := "`"
+	fence := fenceFor(s, "`")
+	return fence + " " + Plain(s) + " " + fence
+}
+
+func fenceFor(s, fence string) string {
 	for _, run := range backticks.FindAllString(s, -1) {
 		if len(run) >= len(fence) {
 			fence = run + "`"
 		}
 	}
-	return fence + " " + Plain(s) + " " + fence
+	return fence
+}
+
+// MarkdownCommand returns a command whose quoting is [Shell]'s as a code block. It is broken
+// into short lines that a shell joins again, since a browser does not wrap a long word.
+func MarkdownCommand(command string) string {
+	const width = 72
+	var b strings.Builder
+	var quoted, escaped bool
+	var column int
+	for _, r := range Plain(command) {
+		if column++; column > width && !escaped {
+			b.WriteString(map[bool]string{false: "\\\n", true: "'\\\n'"}[quoted])
+			column = 1
+		}
+		b.WriteRune(r)
+		quoted, escaped = quoted != (r == '\'' && !escaped), r == '\\' && !quoted && !escaped
+	}
+	fence := fenceFor(command, "```")
+	return fence + "\n" + b.String() + "\n" + fence
 }
 
 // Shell returns s as one word of a POSIX shell command.

@@ -2,6 +2,7 @@ package text_test
 
 import (
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,4 +56,19 @@ func TestAListReadsAsASentence(t *testing.T) {
 	each(t, func(s string) string { return text.List(strings.Fields(s), 3) }, map[string]string{
 		"": "", "a": "a", "a b": "a and b", "a b c": "a, b and c", "a b c d e": "a, b, c and 2 more",
 	})
+}
+
+func TestACommandInMarkdownWrapsAndStillPastes(t *testing.T) {
+	t.Parallel()
+	for length := range 80 {
+		want := strings.Repeat("x", length) + strings.Repeat(`{"owner":"Bob's \"shop\" $HOME"}`, 6)
+		block := strings.Split(text.MarkdownCommand("printf %s "+text.Shell(want)), "\n")
+		if longest := len(slices.MaxFunc(block, func(a, b string) int { return len(a) - len(b) })); longest > 80 {
+			t.Fatalf("a line has %d characters", longest)
+		}
+		got, err := exec.CommandContext(t.Context(), "sh", "-c", strings.Join(block[1:len(block)-1], "\n")).Output()
+		if err != nil || string(got) != want {
+			t.Fatalf("the shell made %q of %q (%v)", got, block, err)
+		}
+	}
 }

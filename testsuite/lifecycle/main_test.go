@@ -34,6 +34,8 @@ var switches = []struct {
 	{"no pool version jumps", func(s *emulator.Settings) { s.RefusePoolVersionJumps = true }},
 	{"operations forgotten", func(s *emulator.Settings) { s.ForgetOperations = true }},
 	{"no echoed node image", func(s *emulator.Settings) { s.RefuseEchoedNodeImage = true }},
+	{"stray errors in polls", func(s *emulator.Settings) { s.StrayPollError = true }},
+	{"idle abort accepted", func(s *emulator.Settings) { s.AcceptIdleAbort = true }},
 	{"lagging view", func(s *emulator.Settings) { s.ClusterViewLag = 2 * operationTime }},
 }
 

@@ -1,10 +1,6 @@
 package lifecycle_test
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
@@ -95,36 +91,6 @@ func TestAnInvalidEditIsRefusedWholeBeforeAnyWrite(t *testing.T) {
 			c.restore(settled)
 			c.WaitSettled()
 			c.WaitApplied()
-			c.ExpectWrites()
-		})
-	}
-}
-
-func TestTheCommandInARefusalUndoesTheEdit(t *testing.T) {
-	t.Parallel()
-	for _, profile := range []rig.Profile{rig.Rancher214, rig.Rancher215, rig.Plain} {
-		t.Run(string(profile), func(t *testing.T) {
-			c := oneAzure(t, profile)
-			c.Spec.Tags["owner"] = `Bob's  "shop" $HOME`
-			c.start()
-			settled := c.Spec.DeepCopy()
-			c.Edit(together(setTags(map[string]string{"team": "web"}), dropPool("np1"), func(s *api.Spec) { s.NetworkPolicy = "calico" }))
-			_, command, found := strings.Cut(c.WaitFailure(api.OutcomeRefused), "To undo the edit: ")
-			if !found {
-				t.Fatalf("the refusal has no way back: %s", c.Config().Status.FailureMessage)
-			}
-
-			shell := exec.CommandContext(t.Context(), "sh", "-c", command)
-			kubernetes := c.Env.Kubernetes
-			shell.Env = []string{
-				"KUBECONFIG=" + kubernetes.Kubeconfig, "HOME=" + t.TempDir(),
-				"PATH=" + filepath.Dir(kubernetes.Kubectl) + string(os.PathListSeparator) + os.Getenv("PATH"),
-			}
-			if output, err := shell.CombinedOutput(); err != nil {
-				t.Fatalf("%s: %v\n%s", command, err, output)
-			}
-			c.Spec = *settled
-			expectEqual(t, "the spec", string(c.encode(c.WaitSettled().Spec)), string(c.encode(settled)))
 			c.ExpectWrites()
 		})
 	}

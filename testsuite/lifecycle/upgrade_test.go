@@ -142,9 +142,12 @@ func TestAFailedUpgradeIsSentAgainAlthoughAzureShowsItsVersion(t *testing.T) {
 			c.WaitSettled()
 			c.ExpectWrites("PutPool np2")
 		})
-		c.then(t, "with the next edit", func(t *testing.T) {
+		c.then(t, "with an edit of that pool, and no other", func(t *testing.T) {
 			failPool(t, "1.31.8")
-			c.apply(scale("np1", 2), "PutPool np1 + PutPool np2")
+			c.save(scale("np1", 2))
+			c.waitError(api.OutcomeRefused, drainFailure)
+			c.ExpectWrites("PutPool np1")
+			c.apply(scale("np2", 3), "PutPool np2")
 		})
 		c.then(t, "for the control plane too", func(t *testing.T) {
 			c.failOnce(emulator.PutCluster, "", "UpgradeFailed", drainFailure)

@@ -41,12 +41,3 @@ func (c *call) renderCluster(cl *cluster, poolProfiles []object) object {
 	}
 	return clusterAdditions.knownTo(c.apiVersion, cl.render(known))
 }
-
-// checkNodeImage refuses a rollback, since no pool here has an earlier image to go back to.
-func (c *call) checkNodeImage(old *pool, draft poolDraft) *refusal {
-	echo := old != nil && draft.image == text(old.properties, "nodeImageVersion")
-	if c.apiVersion < rollbackAPIVersion || draft.image == "" || echo && !c.sub.settings.RefuseEchoedNodeImage {
-		return nil
-	}
-	return invalidParameter("The nodeImageVersion '%s' of agent pool %s is not one of its recentlyUsedVersions.", draft.image, draft.name)
-}

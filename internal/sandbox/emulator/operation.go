@@ -155,6 +155,9 @@ func (c *call) getOperation() *reply {
 		return refused.reply()
 	}
 	status := object{"name": op.id, "status": "InProgress", "startTime": op.started.UTC()}
+	if c.sub.settings.StrayPollError && (op.apply != nil || op.outcome == succeeded) {
+		status["error"] = (&refusal{code: "NotLatestOperation", message: "Cannot proceed with the operation. Either the operation has been preempted by another one, or the information needed by the operation failed to be saved."}).detail()
+	}
 	switch {
 	case op.apply == nil:
 		op.reported = true
@@ -185,8 +188,13 @@ func (c *call) getOperationResult() *reply {
 func (c *call) abort() *reply {
 	cl := c.cluster
 	running := cl.operationOn(c.pool)
-	if running == nil {
+	switch deletes := cl.state == deleting || c.pool != nil && c.pool.state == deleting; {
+	case running == nil && c.sub.settings.AcceptIdleAbort:
+		return emptyReply(http.StatusNoContent)
+	case running == nil:
 		return refuse(http.StatusConflict, "OperationNotAllowed", "There is no running operation to abort.").reply()
+	case deletes && c.sub.settings.RefuseAbortOfDelete:
+		return refuse(http.StatusConflict, "OperationNotAllowed", "A delete operation cannot be aborted.").reply()
 	}
 	own := c.start(cl, c.pool, func(string) {})
 	running.outcome, running.failure, running.due, running.hold = canceled, nil, own.due, own.hold

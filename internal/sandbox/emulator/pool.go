@@ -18,6 +18,8 @@ type pool struct {
 	running           release // trails version until an upgrade succeeds
 	nodes             int     // trails the count until an operation succeeds
 	rolls             int
+	mixed             bool // an upgrade or a rollback has replaced only some of its nodes
+	earlier           *usedVersion
 	failedAlone       bool // its own operation, not the cluster's, last went wrong
 	condemned         bool // its deletion has begun, whether or not that is still running
 }
@@ -29,6 +31,7 @@ func (cl *cluster) applyPool(draft poolDraft) *pool {
 		p = &pool{name: draft.name, eTag: uuid.NewString(), running: draft.version}
 		cl.pools = append(cl.pools, p)
 	}
+	p.remember(draft.version)
 	p.poolConfig = draft.poolConfig
 	return p
 }
@@ -38,7 +41,7 @@ func (p *pool) busyState() string {
 	switch {
 	case !p.created:
 		return creating
-	case p.version != p.running:
+	case p.version != p.running || p.mixed:
 		return upgrading
 	case p.spec.Count != p.nodes:
 		return scaling
@@ -47,11 +50,15 @@ func (p *pool) busyState() string {
 }
 
 func (p *pool) finish(outcome string) {
-	if p.state = outcome; outcome != succeeded {
+	rolled := p.busyState() == upgrading
+	if p.state, p.mixed = outcome, rolled && outcome != succeeded; outcome != succeeded {
 		return
 	}
-	if p.created && p.running != p.version {
+	if rolled {
 		p.rolls++
+	}
+	if p.earlier != nil && p.earlier.version == p.version {
+		p.earlier = nil // It has gone back, and can do so only once.
 	}
 	p.created, p.running, p.nodes = true, p.version, p.spec.Count
 }

@@ -67,6 +67,14 @@ type Settings struct {
 	// RefuseUnsupportedControlPlaneAlone refuses to upgrade only the control plane
 	// from a version that is out of support, even by one minor version.
 	RefuseUnsupportedControlPlaneAlone bool `json:"refuseUnsupportedControlPlaneAlone"`
+	// RollbackNeedsFinishedUpgrade offers a pool's earlier version only once its upgrade has succeeded.
+	RollbackNeedsFinishedUpgrade bool `json:"rollbackNeedsFinishedUpgrade"`
+	// AcceptIdleAbort answers 204, not 409, to an abort when nothing runs.
+	AcceptIdleAbort bool `json:"acceptIdleAbort"`
+	// RefuseAbortOfDelete lets a deletion run to its end.
+	RefuseAbortOfDelete bool `json:"refuseAbortOfDelete"`
+	// StrayPollError puts an error in the status of operations that run or have succeeded.
+	StrayPollError bool `json:"strayPollError"`
 }
 
 // clone keeps a caller's maps and lists apart from those that requests read.

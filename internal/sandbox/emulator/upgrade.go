@@ -107,7 +107,7 @@ func (c *call) checkPoolVersion(old *pool, to release) *refusal {
 		return nil
 	}
 	if old != nil && to.compare(old.version) < 0 {
-		return badRequest("AgentPoolUpgradeVersionNotAllowed", "Agent pool %s cannot be downgraded from version %s to %s.", old.name, old.version, to)
+		return c.checkRollback(old, to)
 	}
 	if refused := checkSkew(to, cl.version); refused != nil {
 		return refused
@@ -136,12 +136,16 @@ func (c *call) poolUpgradeProfile() *reply {
 	p := c.pool
 	var targets catalogue
 	for _, o := range c.sub.catalogue() {
-		if o.release != p.version && c.checkPoolVersion(p, o.release) == nil {
+		if o.release.compare(p.version) > 0 && c.checkPoolVersion(p, o.release) == nil {
 			targets = append(targets, o)
 		}
 	}
+	properties := with(targets.profile(p.version, p.spec.OSType), "latestNodeImageVersion", nodeImage)
+	if earlier := c.recentlyUsed(p); earlier != nil {
+		properties["recentlyUsedVersions"] = []object{{"orchestratorVersion": earlier.version.String(), "nodeImageVersion": earlier.image, "timestamp": earlier.until.UTC()}}
+	}
 	return jsonReply(http.StatusOK, object{
 		"id": c.cluster.id + "/agentPools/" + p.name + "/upgradeProfiles/default", "name": "default", "type": poolType + "/upgradeProfiles",
-		"properties": with(targets.profile(p.version, p.spec.OSType), "latestNodeImageVersion", nodeImage),
+		"properties": properties,
 	})
 }

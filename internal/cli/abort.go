@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
+)
+
+func newAbort(g *globals) *cobra.Command {
+	c := newChange(g)
+	return c.command(&cobra.Command{
+		Use:   "abort [CLUSTER]",
+		Short: "Have Azure abort what aksflow started, and drain nothing more",
+		Long: `Has Azure abort the operations that aksflow started. An operation that somebody
+else started goes on. An abort undoes nothing, so it shows what will be half done.
+
+Afterwards scaling, tags and IP ranges still go through. Nothing rolls nodes or
+deletes until aksflow retry, except for a pool that you roll back.`,
+		Example: `  # An upgrade is stuck on a drain
+  aksflow abort shop-eu
+
+  aksflow abort -l env=prod --dry-run`,
+	}, "is being aborted", func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
+		return c.ProposeAbort(ctx, config)
+	})
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// change is a command that shows what it would do to each cluster, asks, and does it.
+type change struct {
+	control
+	format      format
+	yes, dryRun bool
+}
+
+func newChange(g *globals) *change {
+	return &change{control: control{selection: selection{globals: g}}}
+}
+
+// command makes cmd propose its change for the chosen configs. Done follows the name of each that was changed.
+func (c *change) command(cmd *cobra.Command, done string, propose func(context.Context, *api.AKSClusterConfig) *fleet.Proposal) *cobra.Command {
+	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "go ahead without asking")
+	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "only show what would happen")
+	c.format.addFlag(cmd)
+	return c.control.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
+		proposals := fleet.InParallel(chosen, func(config *api.AKSClusterConfig) *fleet.Proposal { return propose(ctx, config) })
+		if err := errors.Join(ctx.Err(), c.show(p, proposals)); err != nil {
+			return err
+		}
+		if c.format != forPeople {
+			p = newPrinter(cmd.ErrOrStderr())
+		}
+		if err := c.apply(cmd, p, done, proposals); err != nil {
+			return err
+		}
+		var previews []fleet.Preview
+		for _, proposal := range proposals {
+			if !proposal.Ready() {
+				previews = append(previews, proposal.Preview)
+			}
+		}
+		return exitFor(previews)
+	})
+}
+
+func (c *change) show(p *printer, proposals []*fleet.Proposal) error {
+	if c.format != forPeople {
+		return encode(p.out, c.format, listOf(proposals))
+	}
+	for _, proposal := range proposals {
+		name := painted{proposal.Title(), bold}
+		switch {
+		case proposal.Needless != "":
+			p.line("%s: %s", name, proposal.Needless)
+			p.notes(proposal.Notes)
+		case proposal.Failure != "" && !proposal.Ready():
+			p.line("%s: %s: %s", name, painted{"nothing is changed", red}, proposal.Failure)
+		default:
+			p.preview(&proposal.Preview)
+		}
+	}
+	return nil
+}
+
+func (c *change) apply(cmd *cobra.Command, p *printer, done string, proposals []*fleet.Proposal) error {
+	ready := slices.DeleteFunc(slices.Clone(proposals), func(proposal *fleet.Proposal) bool { return !proposal.Ready() })
+	if c.dryRun || len(ready) == 0 {
+		return nil
+	}
+	if !c.yes {
+		if err := confirm(cmd, "Go ahead with "+text.Count(len(ready), "cluster")+"?", "nothing was changed", "--yes or --dry-run"); err != nil {
+			return err
+		}
+	}
+	errs := fleet.InParallel(ready, func(proposal *fleet.Proposal) error { return c.Apply(cmd.Context(), proposal) })
+	for i, proposal := range ready {
+		if errs[i] == nil {
+			p.line("%s %s. Follow it with aksflow status %s --watch", proposal.Title(), done, proposal.Name)
+		}
+	}
+	return errors.Join(errs...)
+}

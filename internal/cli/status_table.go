@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// statusCells has what each column of the fleet's table shows.
+var statusCells = map[string]func(*fleet.Status) painted{
+	"NAMESPACE": func(s *fleet.Status) painted { return unpainted(s.Namespace) },
+	"NAME":      func(s *fleet.Status) painted { return unpainted(s.Name) },
+	"CLUSTER":   func(s *fleet.Status) painted { return orDash(s.ClusterName) },
+	"PHASE":     func(s *fleet.Status) painted { return unpainted(phaseOf(s)) },
+	"STATE":     paintState,
+	"VERSION":   func(s *fleet.Status) painted { return orDash(s.KubernetesVersion) },
+	"NODES":     func(s *fleet.Status) painted { return orDash(s.Nodes()) },
+	"POWER":     func(s *fleet.Status) painted { return orDash(string(s.Power)) },
+	"FOR": func(s *fleet.Status) painted {
+		if s.Since.IsZero() {
+			return orDash("")
+		}
+		return unpainted(elapsed(s.Since, time.Time{}))
+	},
+	"DRIFT": func(s *fleet.Status) painted {
+		if len(s.Drift) == 0 {
+			return orDash("")
+		}
+		return unpainted("yes")
+	},
+	"FOREIGN-POOLS": func(s *fleet.Status) painted { return orDash(strings.Join(s.ForeignPools, ",")) },
+	"MESSAGE": func(s *fleet.Status) painted { // The row has named the cluster already.
+		return unpainted(cmp.Or(s.Failure, strings.TrimPrefix(s.Message, plan.Waiting(s.Name)), s.Reason()))
+	},
+	"REASON": func(s *fleet.Status) painted { return unpainted(s.Reason()) },
+}
+
+const (
+	// pipedColumns are released, since scripts cut them by position.
+	pipedColumns    = "NAMESPACE NAME CLUSTER PHASE STATE FOR DRIFT FOREIGN-POOLS MESSAGE"
+	terminalColumns = "NAMESPACE NAME CLUSTER PHASE STATE FOR VERSION NODES POWER DRIFT FOREIGN-POOLS REASON"
+	// spareColumns make way for the reason on a narrow terminal, in this order.
+	spareColumns = "FOREIGN-POOLS POWER PHASE DRIFT NODES VERSION FOR NAME NAMESPACE"
+	// reasonRoom is how much of a reason is worth more than a spare column.
+	reasonRoom = 60
+)
+
+func orDash(s string) painted { return unpainted(cmp.Or(s, "-")) }
+
+// fleet prints a row for each cluster.
+func (p *printer) fleet(all []fleet.Status, namespaces, header bool) {
+	columns := strings.Fields(pipedColumns)
+	if p.terminal != nil {
+		columns = strings.Fields(terminalColumns)
+	}
+	if !namespaces {
+		columns = columns[1:]
+	}
+	if p.terminal != nil {
+		width, _ := p.size()
+		columns = fitColumns(all, columns, width)
+	}
+	p.table(statusRows(all, columns, header))
+}
+
+// fitColumns drops spare columns until the reasons have room.
+func fitColumns(all []fleet.Status, columns []string, width int) []string {
+	widths := columnWidths(statusRows(all, columns, true))
+	last := len(widths) - 1
+	need := min(widths[last], reasonRoom)
+	for _, w := range widths[:last] {
+		need += w
+	}
+	kept := slices.Clone(columns)
+	for spare := range strings.FieldsSeq(spareColumns) {
+		if i := slices.Index(columns, spare); i >= 0 && need > width {
+			kept, need = slices.DeleteFunc(kept, func(name string) bool { return name == spare }), need-widths[i]
+		}
+	}
+	return kept
+}
+
+func statusRows(all []fleet.Status, columns []string, header bool) [][]painted {
+	rows := make([][]painted, len(all)+1)
+	for _, name := range columns {
+		rows[0] = append(rows[0], painted{name, bold})
+		for i := range all {
+			rows[i+1] = append(rows[i+1], statusCells[name](&all[i]))
+		}
+	}
+	if !header {
+		return rows[1:]
+	}
+	return rows
+}

@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+func TestTheTableMakesRoomForTheReason(t *testing.T) {
+	t.Parallel()
+	all := []fleet.Status{{
+		Names: fleet.Names{Name: "c-7k2mq", ClusterName: "shop-eu-production"}, Phase: api.PhaseUpdating, State: api.OutcomeWaiting, Since: time.Now(),
+		Message: plan.Waiting("c-7k2mq", "upgrade the control plane to 1.33.5", "upgrade node pool [np1]") + ": this needs approval; run aksflow approve c-7k2mq",
+		Seen:    fleet.Seen{KubernetesVersion: "1.32.7", NodeVersions: []string{"1.31.8", "1.32.7"}, Power: fleet.Running},
+	}}
+	for width, want := range map[int]string{
+		80:  "CLUSTER STATE REASON",
+		100: "NAME CLUSTER STATE REASON",
+		140: "NAME CLUSTER STATE FOR VERSION NODES DRIFT REASON",
+		200: "NAME CLUSTER PHASE STATE FOR VERSION NODES POWER DRIFT FOREIGN-POOLS REASON",
+	} {
+		if got := strings.Join(fitColumns(all, strings.Fields(terminalColumns)[1:], width), " "); got != want {
+			t.Errorf("%d columns hold %s, want %s", width, got, want)
+		}
+	}
+	if got := all[0].Reason(); !strings.HasPrefix(got, "this needs approval; run aksflow approve c-7k2mq (to upgrade the control plane") {
+		t.Errorf("the reason is %q", got)
+	}
+}

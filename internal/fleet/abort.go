@@ -1,0 +1,71 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
+)
+
+// ProposeAbort asks that Azure abort what aksflow has started, and that nothing else drain until a retry.
+func (f *Fleet) ProposeAbort(ctx context.Context, object *api.AKSClusterConfig) *Proposal {
+	var spared []string
+	p := f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
+		if p.config.Deleting() {
+			return plan.Refused("the deletion of a cluster cannot be aborted. Until Azure has begun it, aksflow pause holds it")
+		}
+		if spared = f.judgeAbort(ctx, p); p.config.Settled() {
+			p.Needless = "aksflow is not updating it, so there is nothing to abort"
+		}
+		p.annotations[api.AnnotationAbort], p.urgent = newRequest(), true
+		return nil
+	})
+	p.Steps = slices.DeleteFunc(p.Steps, func(s Step) bool { return s.Kind == plan.AbortOperation && slices.Contains(spared, s.pool) })
+	if p.Ready() {
+		p.Hold, p.Notes = nil, append(p.Notes, "an abort undoes nothing. Afterwards nothing rolls nodes or deletes until you run aksflow retry "+p.Name)
+	}
+	return p
+}
+
+// judgeAbort notes what an abort leaves half done, and returns the resources that are busy with somebody else's operation.
+func (f *Fleet) judgeAbort(ctx context.Context, p *Proposal) (spared []string) {
+	az, id, err := f.Connect(ctx, p.config)
+	var live *plan.Cluster
+	if err == nil {
+		live, err = f.Observe(ctx, az, id)
+	}
+	if live == nil {
+		for _, write := range p.config.Record.Pending {
+			if err != nil && write.Fate == "" {
+				p.Notes = append(p.Notes, "if its operation still runs, "+plan.HalfDone(write))
+			}
+		}
+		return nil
+	}
+	poolIsBusy := slices.ContainsFunc(live.Pools, func(pool plan.Pool) bool { return pool.State.Busy() })
+	for _, pool := range append([]string{""}, live.PoolNames()...) {
+		write, ours := record.PendingOn(&p.config.Record, pool)
+		state := live.StateOf(pool)
+		if !state.Busy() {
+			continue
+		}
+		var doubt error
+		if ours {
+			ours, doubt = az.Started(ctx, write, live)
+		}
+		switch along := pool == "" && state == plan.Updating && poolIsBusy || pool != "" && live.State.Busy() && live.State != plan.Updating; {
+		case doubt != nil:
+			p.Notes = append(p.Notes, doubt.Error())
+		case ours:
+			p.Notes = append(p.Notes, plan.HalfDone(write))
+			continue
+		case !along:
+			p.Notes = append(p.Notes, fmt.Sprintf("%s is %s in an operation that aksflow did not start, which goes on", plan.ResourceName(pool), state))
+		}
+		spared = append(spared, pool)
+	}
+	return spared
+}

@@ -1,0 +1,79 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+)
+
+// ProposeRollback lowers each pool's version in the spec to the one that Azure offers as its way back.
+func (f *Fleet) ProposeRollback(ctx context.Context, object *api.AKSClusterConfig, pools []string) *Proposal {
+	return f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
+		if err := f.editSpec(ctx, p); err != nil {
+			return err
+		}
+		in, err := f.ForRollback(ctx, p.config, slices.Clone(pools)...)
+		if err != nil {
+			return err
+		} else if in.Observed == nil {
+			return plan.Refused("the cluster does not exist in Azure")
+		}
+		entries := slices.DeleteFunc(slices.Clone(in.Policy.Rollbacks), func(r policy.Rollback) bool {
+			return slices.Contains(pools, r.Pool) || slices.Contains(in.Record.RolledBack, r.String())
+		})
+		var problems []string
+		for _, pool := range pools {
+			entry, err := p.lower(in, pool)
+			if err != nil {
+				problems = append(problems, err.Error())
+			} else if entry != nil {
+				entries = append(entries, *entry)
+			}
+		}
+		if problems != nil {
+			return plan.Refused("%s", strings.Join(problems, "; "))
+		}
+		if len(entries) > 0 {
+			p.annotations[api.AnnotationRollback] = policy.JoinRollbacks(entries)
+		}
+		p.Notes = append(p.Notes, fmt.Sprintf("the control plane stays at %s, since Azure cannot take it back", in.Observed.KubernetesVersion))
+		return nil
+	})
+}
+
+// lower edits one pool of the spec. It returns the entry for the rollback annotation, or nil if the pool's upgrade had not begun.
+func (p *Proposal) lower(in plan.Input, pool string) (*policy.Rollback, error) {
+	live := in.Observed.Pool(pool)
+	i := slices.IndexFunc(p.after.NodePools, func(listed api.NodePool) bool { return listed.Name == pool })
+	switch {
+	case live == nil:
+		return nil, fmt.Errorf("the cluster has no node pool [%s] in Azure; it has %s", pool, strings.Join(in.Observed.PoolNames(), ", "))
+	case i < 0:
+		return nil, fmt.Errorf("the spec does not list node pool [%s]. Run aksflow adopt %s %[1]s first", pool, p.Name)
+	case live.State.Busy():
+		return nil, fmt.Errorf("node pool [%s] is %s in Azure. Wait for that to end, or run aksflow abort %s first", pool, live.State, p.Name)
+	}
+	want := &p.after.NodePools[i]
+	if live.State == plan.Succeeded && plan.Rises(live.OrchestratorVersion, want.OrchestratorVersion) {
+		want.OrchestratorVersion = live.OrchestratorVersion
+		p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] still runs %s, so only the spec goes back", pool, cmp.Or(live.Running, live.OrchestratorVersion)))
+		return nil, nil
+	}
+	earlier, err := plan.RollbackTarget(in, pool)
+	if err != nil {
+		return nil, err
+	}
+	want.OrchestratorVersion = earlier.Version
+	entry := &policy.Rollback{Pool: pool, Version: earlier.Version}
+	for n := 2; slices.Contains(in.Record.RolledBack, entry.String()); n++ {
+		entry.Mark = strconv.Itoa(n)
+	}
+	return entry, nil
+}

@@ -1,0 +1,122 @@
+package inputs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/record"
+)
+
+// maxUndo keeps a failure with its command below the 32 KiB of a condition's message.
+const maxUndo = 12000
+
+// Undo returns a command that takes back the cause of a config's failure and nothing
+// else. It returns "" unless it has found that the command works.
+func (r *Reader) Undo(ctx context.Context, c *configs.Config) string {
+	if _, mistake := c.PolicySources(r.Defaults).Policy(); mistake != nil {
+		return undoAnnotations(c)
+	}
+	base := record.Baseline(&c.Record)
+	if base == nil || c.Deleting() {
+		return ""
+	}
+	reachable := *c
+	if reachable.AKSClusterConfig = c.DeepCopy(); plan.CheckReference(c.Name, c.Spec) != nil {
+		reachable.Spec.AzureCredentialSecret = base.AzureCredentialSecret
+	}
+	in, err := r.ForRollback(ctx, &reachable, failedUpgrades(&c.Record)...)
+	if err != nil || in.Observed == nil {
+		return ""
+	}
+	in.Spec = c.Spec
+	if spec, ok := plan.Undo(in); ok {
+		return patchCommand(c, spec)
+	}
+	return rollbackCommands(c, in)
+}
+
+// ForRollback returns the planner's input with all that judging a rollback of those pools takes.
+func (r *Reader) ForRollback(ctx context.Context, c *configs.Config, pools ...string) (plan.Input, error) {
+	pol, err := c.PolicySources(r.Defaults).Policy()
+	if err != nil {
+		return plan.Input{}, plan.Refused("%v", err)
+	}
+	az, in, err := r.observe(ctx, c, pol)
+	if err != nil || in.Observed == nil {
+		return in, err
+	}
+	id, _ := plan.Bound(&c.Record, in.ID.Subscription)
+	in.Region = az.Region(ctx, in.Observed.ResourceLocation, time.Hour)
+	in.Earlier, err = earlierVersions(ctx, az, id, slices.DeleteFunc(pools, func(pool string) bool { return in.Observed.Pool(pool) == nil }))
+	return in, err
+}
+
+func failedUpgrades(r *api.Record) (pools []string) {
+	for _, write := range r.Pending {
+		if write.Pool != "" && write.Version != "" && !write.Rejected && (write.Fate == api.FateFailed || write.Fate == api.FateAborted) {
+			pools = append(pools, write.Pool)
+		}
+	}
+	return pools
+}
+
+func rollbackCommands(c *configs.Config, in plan.Input) string {
+	var flags string
+	for _, pool := range failedUpgrades(&c.Record) {
+		if _, err := plan.RollbackTarget(in, pool); err != nil {
+			return ""
+		}
+		flags += " --pool " + pool
+	}
+	if _, _, err := plan.Make(in); flags == "" || err != nil { // Something else is refused too.
+		return ""
+	}
+	return fmt.Sprintf("aksflow rollback %s/%s%s", c.Namespace, c.Name, flags)
+}
+
+func patchCommand(c *configs.Config, undone api.Spec) string {
+	now, nowErr := json.Marshal(c.Spec)
+	before, beforeErr := json.Marshal(undone)
+	patch, err := jsonpatch.CreateMergePatch(now, before)
+	if errors.Join(nowErr, beforeErr, err) != nil || len(patch) > maxUndo {
+		return ""
+	}
+	return rancher.PatchCommand(c.AKSClusterConfig, patch)
+}
+
+// undoAnnotations gives each mistyped annotation its last good value. Removing a
+// mistyped window would let an upgrade start at once.
+func undoAnnotations(c *configs.Config) string {
+	if c.Record.Policies == nil {
+		return ""
+	}
+	earlier := func(prefix string, annotations map[string]string) map[string]*string {
+		values := map[string]*string{}
+		for _, name := range policy.Mistakes(annotations) {
+			if values[name] = nil; c.Record.Policies[prefix+name] != "" {
+				values[name] = new(c.Record.Policies[prefix+name])
+			}
+		}
+		return values
+	}
+	var commands []string
+	if own := earlier("", c.Annotations); len(own) > 0 {
+		commands = append(commands, rancher.AnnotateCommand(c.AKSClusterConfig, false, own))
+	}
+	if inherited := earlier(plan.InheritedPrefix, c.Record.Inherited); len(inherited) > 0 && !c.Deleting() {
+		commands = append(commands, rancher.AnnotateCommand(c.AKSClusterConfig, true, inherited))
+	}
+	return strings.Join(commands, " && ")
+}

@@ -1,0 +1,66 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// aborts returns a step for each operation of aksflow's that is to be aborted. No
+// other step goes with them, and no pause, approval or window holds them.
+func (p *planner) aborts() (steps []Step) {
+	for _, w := range p.Record.Pending {
+		if w.Fate == api.FateAborting && !p.coveredByAnother(w) {
+			steps = append(steps, Step{
+				Kind: AbortOperation, Action: "abort the operation on " + ResourceName(w.Pool), Risk: api.RiskHarmless,
+				Pool: PoolEdit{NodePool: api.NodePool{Name: w.Pool}},
+			})
+		}
+	}
+	return steps
+}
+
+// coveredByAnother reports whether a resource is busy only because another one is.
+func (p *planner) coveredByAnother(w api.Pending) bool {
+	if w.Pool != "" {
+		return w.Step == string(CreateCluster) && p.Observed.State.Busy()
+	}
+	return p.Observed.State == Updating && slices.ContainsFunc(p.Record.Pending, func(other api.Pending) bool {
+		return other.Pool != "" && other.Fate == api.FateAborting && other.Step != string(CreateCluster)
+	})
+}
+
+// LooksLike reports whether the running operation is the kind that the write starts, with the same
+// target. It is the proof of ownership where Azure does not let the operation itself be read.
+func LooksLike(w api.Pending, live *Cluster) bool {
+	state, version := live.StateOf(w.Pool), live.KubernetesVersion
+	if pool := live.Pool(w.Pool); pool != nil {
+		version = pool.OrchestratorVersion
+	}
+	switch {
+	case w.Rejected:
+		return false
+	case w.Step == string(DeletePool):
+		return state == Deleting
+	case w.New || w.Step == string(CreateCluster):
+		return state == Creating
+	}
+	return state == Upgrading && w.Version != "" && versionOf(w.Version).compare(versionOf(version)) == 0
+}
+
+// HalfDone says what an aborted write leaves behind.
+func HalfDone(w api.Pending) string {
+	name := ResourceName(w.Pool)
+	switch {
+	case w.Step == string(DeletePool):
+		return name + " is half deleted: some nodes are drained or gone, and Azure takes no other request for it than to finish the deletion"
+	case w.New || w.Step == string(CreateCluster):
+		return name + " is half created, and may lack nodes"
+	case w.Version != "" && w.Pool == "":
+		return fmt.Sprintf("the cluster is part of the way to Kubernetes %s, and a control plane cannot go back", w.Version)
+	case w.Version != "":
+		return fmt.Sprintf("%s is part of the way to Kubernetes %s: some nodes may run it and others not, and extra or cordoned nodes may be left", name, w.Version)
+	}
+	return name + " is half changed: Azure shows the new values, and may not have applied them all"
+}

@@ -1,0 +1,32 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+)
+
+// empties reports whether the edit leaves no node in a pool that has some.
+func empties(edit *PoolEdit, live *Pool) bool {
+	limit := edit.Count
+	if edit.Autoscales(live) {
+		limit = edit.MaxCount
+	}
+	return ptr.Deref(limit, 1) == 0 && ptr.Deref(live.Count, 0) > 0
+}
+
+// evicts reports whether the edit adds a taint that drives running pods off the nodes.
+func evicts(edit *PoolEdit, live *Pool) bool {
+	return slices.ContainsFunc(edit.NodeTaints, func(taint string) bool {
+		return strings.HasSuffix(taint, ":NoExecute") && !slices.Contains(live.NodeTaints, taint)
+	})
+}
+
+// opens reports whether the edit lets everybody reach an API server that only some could.
+func (e *ClusterEdit) opens(live *Cluster) bool {
+	open := func(ranges []string) bool {
+		return len(ranges) == 0 || slices.ContainsFunc(ranges, func(r string) bool { return strings.HasSuffix(r, "/0") })
+	}
+	return open(e.MergeIPRanges(live.AuthorizedIPRanges)) && !open(live.AuthorizedIPRanges)
+}

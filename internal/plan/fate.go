@@ -1,0 +1,110 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/record"
+)
+
+// Sending a failed upgrade or deletion again drains nodes again, so only a person
+// may ask for that: by a retry, or by an edit of that same resource.
+
+// editDigest identifies what a normalised spec says about a pool, or about the cluster for "".
+func editDigest(spec api.Spec, r *api.Record, pool string) string {
+	if i := slices.IndexFunc(r.Rotations, func(rotation api.Rotation) bool { return rotation.Temporary == pool }); i >= 0 {
+		pool = r.Rotations[i].Pool
+	}
+	if pool != "" {
+		return digest(findPool(spec.NodePools, pool))
+	}
+	// Tags have a call of their own. The pools' versions may be part of the cluster's upgrade.
+	versions := map[string]bool{}
+	for _, pool := range spec.NodePools {
+		versions[pool.OrchestratorVersion] = true
+	}
+	delete(versions, "")
+	delete(versions, spec.KubernetesVersion)
+	spec.Tags, spec.NodePools = nil, nil
+	return digest(struct {
+		Spec   api.Spec
+		Behind bool
+	}{spec, len(versions) > 0})
+}
+
+// learnFates brings the unfinished writes up to date with Azure, the spec, and any retry or abort.
+func (in *Input) learnFates() {
+	r, spec := &in.Record, Normalize(in.Spec)
+	record.Heed(r, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort})
+	for _, w := range r.Pending {
+		state := in.Observed.StateOf(w.Pool)
+		edited := w.Edit != "" && w.Edit != editDigest(spec, r, w.Pool)
+		switch {
+		case w.Fate == api.FateAborting && state.Busy():
+		case w.Fate == api.FateAborting:
+			record.Aborted(r, w.Pool)
+		case w.Fate == api.FateAborted && in.Policy.Holds(w.Risk):
+		case state.Busy() && w.Fate == api.FateAgain && w.Failure == "" && state != Canceling && !w.Rejected:
+			record.Accepted(r, w.Pool, "") // A retry while it runs is no leave to repeat a failure that is yet to come.
+		case state.Busy():
+		case edited:
+			record.Release(r, w.Pool)
+		case w.Fate == "" && state.Broken() && in.Policy.Holds(w.Risk):
+			w.Failure = fmt.Sprintf("the operation that aksflow started on %s ended as %s, and Azure does not tell why. Look in the cluster's activity log, then retry",
+				ResourceName(w.Pool), state)
+			record.Fail(r, w, api.OutcomeRefused)
+		}
+	}
+}
+
+// forgetFinishedWrites keeps a write while its resource is not healthy, or while its failed step is still to be done.
+func (p *planner) forgetFinishedWrites() {
+	steps := slices.Concat(p.stages...)
+	p.record.Pending = keep(p.record.Pending, func(w api.Pending) bool {
+		again := func(s Step) bool { return s.Pool.Name == w.Pool && string(s.Kind) == w.Step }
+		return p.Observed.StateOf(w.Pool) != Succeeded ||
+			w.Failure != "" && slices.ContainsFunc(steps, again) && w.Edit == editDigest(p.spec, &p.record, w.Pool)
+	})
+}
+
+// stuck reports whether a write waits for a person.
+func (p *planner) stuck(w api.Pending) bool {
+	return w.Fate == api.FateAborted && p.Observed.StateOf(w.Pool).Broken() || w.Fate == api.FateFailed && p.Policy.Holds(w.Risk)
+}
+
+// halts reports whether an earlier failure, an abort or a rollback keeps the step back.
+// What failed on one pool is likely to fail on the next, so nothing else drains either.
+func (p *planner) halts(s Step) bool {
+	if s.rollsBack {
+		return false
+	}
+	if w, ok := record.PendingOn(&p.record, s.Pool.Name); ok && p.stuck(w) && s.Kind != UpdateTags {
+		return true
+	}
+	return !p.free(s) && (p.record.Halted != "" || slices.ContainsFunc(p.record.Pending, p.stuck))
+}
+
+// explainHalt gives the hold the failures that stand in its way, if there are any.
+func (p *planner) explainHalt(hold *Hold) {
+	var reasons []string
+	outcome := api.OutcomeRefused
+	for _, w := range p.record.Pending {
+		if w.Fate == api.FateFailed || p.stuck(w) {
+			reasons = append(reasons, strings.TrimSuffix(cmp.Or(w.Failure, HalfDone(w)), "."))
+		}
+	}
+	switch {
+	case p.record.Halted != "" && hold.Halted:
+		outcome = api.OutcomeStopped
+		reasons = slices.Insert(reasons, 0, "the update was "+string(p.record.Halted))
+	case reasons == nil:
+		return
+	}
+	hold.Outcome, hold.Failure = outcome, strings.Join(reasons, "; ")
+	if hold.Halted {
+		hold.Failure += ". Nothing rolls nodes or deletes until you run aksflow retry " + p.Name
+	}
+}

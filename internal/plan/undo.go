@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/record"
+)
+
+// maxUndoParts bounds the search, which plans several times for each part of an edit.
+const maxUndoParts = 300
+
+// Undo returns the spec without what has got it refused, and with all else as it is. It
+// reports false unless the planner accepts that spec and has no failed write left to wait for.
+func Undo(in Input) (api.Spec, bool) {
+	if record.Baseline(&in.Record) == nil || in.Observed == nil {
+		return api.Spec{}, false
+	}
+	u := undoer{Input: in, parts: newPlanner(in).editedParts()}
+	if len(u.parts) > maxUndoParts {
+		return api.Spec{}, false
+	}
+	failed := keep(u.parts, func(part specPart) bool { return slices.ContainsFunc(in.Record.Pending, part.caused) })
+	undone := failed
+	for problems := u.problems(undone); len(problems) > 0; problems = u.problems(undone) {
+		cure := u.cure(undone, problems)
+		if cure == nil {
+			return api.Spec{}, false
+		}
+		undone = slices.Concat(undone, cure)
+	}
+	for i := len(undone) - 1; i >= len(failed); i-- {
+		if fewer := slices.Delete(slices.Clone(undone), i, i+1); len(u.problems(fewer)) == 0 {
+			undone = fewer
+		}
+	}
+	in.Spec = u.without(undone)
+	after, _, err := Make(u.named(in))
+	return in.Spec, len(undone) > 0 && err == nil && (after.Hold == nil || after.Hold.Failure == "")
+}
+
+type undoer struct {
+	Input
+	parts []specPart
+}
+
+// cure returns one more part, or failing that all of one resource's, without which one of the problems is gone.
+func (u *undoer) cure(undone []specPart, problems []string) []specPart {
+	rest := keep(u.parts, func(part specPart) bool { return !slices.ContainsFunc(undone, part.is) })
+	candidates := slices.Collect(slices.Chunk(rest, 1))
+	for _, part := range rest {
+		candidates = append(candidates, keep(rest, func(other specPart) bool { return other.pool == part.pool }))
+	}
+	for _, candidate := range candidates {
+		if left := u.problems(slices.Concat(undone, candidate)); len(common(problems, left)) < len(problems) {
+			return candidate
+		}
+	}
+	return nil
+}
+
+// problems returns why the spec is refused with those parts undone.
+func (u *undoer) problems(undone []specPart) []string {
+	in := u.Input
+	in.Spec = u.without(undone)
+	if problems := CheckReference(in.Name, in.Spec); problems != nil {
+		return problems
+	}
+	p := newPlanner(u.named(in))
+	if _, err := p.make(); len(p.problems) == 0 && err != nil && AsFailure(err).Outcome == api.OutcomeRefused {
+		return []string{err.Error()}
+	}
+	return p.problems
+}
+
+func (*undoer) named(in Input) Input {
+	in.ID.Group, in.ID.Name = in.Spec.ResourceGroup, in.Spec.ClusterName
+	return in
+}
+
+func (u *undoer) without(undone []specPart) api.Spec {
+	spec := *u.Spec.DeepCopy()
+	for _, part := range undone {
+		part.undo(&spec)
+	}
+	return spec
+}

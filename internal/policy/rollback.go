@@ -1,0 +1,44 @@
+package policy
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Rollback is leave to lower one pool to one version.
+type Rollback struct {
+	Pool, Version string
+	// Mark tells a second rollback to the same version from the first.
+	Mark string
+}
+
+// String returns the entry as the annotation has it.
+func (r Rollback) String() string { return strings.TrimSuffix(r.Pool+"="+r.Version+"@"+r.Mark, "@") }
+
+// JoinRollbacks returns the annotation that has these entries.
+func JoinRollbacks(entries []Rollback) string {
+	written := make([]string, len(entries))
+	for i, entry := range entries {
+		written[i] = entry.String()
+	}
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(written))), ",")
+}
+
+var rollbackPattern = regexp.MustCompile(`^([a-zA-Z0-9]+)\s*=\s*v?(\d+\.\d+(?:\.\d+)?)(?:@(\S*))?$`)
+
+func parseRollbacks(value string) ([]Rollback, error) {
+	var entries []Rollback
+	for entry := range strings.SplitSeq(value, ",") {
+		if entry = strings.TrimSpace(entry); entry == "" {
+			continue
+		}
+		parts := rollbackPattern.FindStringSubmatch(entry)
+		if parts == nil {
+			return nil, fmt.Errorf("%q is not of the form POOL=VERSION, such as work=1.32.7", entry)
+		}
+		entries = append(entries, Rollback{Pool: strings.ToLower(parts[1]), Version: parts[2], Mark: parts[3]})
+	}
+	return entries, nil
+}

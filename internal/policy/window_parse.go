@@ -1,0 +1,173 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // The image has no zone files.
+
+	"github.com/robfig/cron/v3"
+)
+
+const (
+	always      = "always"
+	daysForm    = "DAYS FROM-TO ZONE"
+	daysExample = "Sat 22:00-04:00 Europe/Berlin"
+	cronForm    = "CRON for LENGTH in ZONE"
+	cronExample = "0 2 * * SAT for 4h in Europe/Berlin"
+)
+
+var (
+	cronPattern = regexp.MustCompile(`(?i)^((?:[^\s=]+\s+){5})for\s+(\S+)\s+in\s+(\S+)$`)
+	// daysPattern takes "Sat 22:00-04:00 UTC" as well as "weekdays from 7 to 20 in UTC".
+	daysPattern = regexp.MustCompile(`(?i)^(?:on\s+|every\s+)?(?:the\s+)?([a-z1-5].*?)\s+(?:from\s+|at\s+)?(\d\d?(?::\d\d)?)(?:(?:\s*[-–]\s*|\s+to\s+)(\d\d?(?::\d\d)?)|\s+for\s+(\S+))\s+(?:in\s+)?([a-z]\S*)$`)
+	nthPattern  = regexp.MustCompile(`(?i)^(first|second|third|fourth|last|1st|2nd|3rd|4th)\s+(\w+)(?:\s+of\s+(?:the|each|every)\s+month)?$`)
+	dayDivider  = regexp.MustCompile(`(?i)\s*,\s*|\s+and\s+`)
+	rangeMark   = regexp.MustCompile(`(?i)\s*[-–]\s*|\s+to\s+`)
+)
+
+// lastWeek stands for the last of a month's weeks, whichever number that has.
+const lastWeek = -1
+
+var weeks = map[string]int{"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "last": lastWeek}
+
+func parseWindow(value string) (w *Window, err error) {
+	var length, zone string
+	if strings.EqualFold(value, always) {
+		return nil, nil
+	} else if parts := cronPattern.FindStringSubmatch(value); parts != nil && !strings.Contains(parts[1], ":") {
+		w, err = cronWindow(strings.Fields(parts[1]))
+		length, zone = parts[2], parts[3]
+	} else if parts := daysPattern.FindStringSubmatch(value); parts != nil {
+		w, err = daysWindow(parts[1], parts[2], parts[3])
+		length, zone = parts[4], parts[5]
+	} else {
+		err = fmt.Errorf("%q is not %s, %s (such as %q) or %s (such as %q)", value, always, daysForm, daysExample, cronForm, cronExample)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if length != "" {
+		if w.length, err = time.ParseDuration(length); err != nil || w.length < time.Minute {
+			return nil, fmt.Errorf("length %q is not a minute or more, written like 4h or 90m", length)
+		}
+	}
+	w.zone, err = parseZone(zone)
+	return w, err
+}
+
+func parseZone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil || zone == time.Local {
+		return nil, fmt.Errorf("%q is not a time zone such as UTC or Europe/Berlin", name)
+	}
+	return zone, nil
+}
+
+// cronWindow reads the five fields of a schedule. The last may be DAY#N, for the Nth such day of the month.
+func cronWindow(fields []string) (*Window, error) {
+	written := strings.Join(fields, " ")
+	weekday, nth, counted := strings.Cut(fields[4], "#")
+	schedule, err := cron.ParseStandard("CRON_TZ=UTC " + strings.Join(fields[:4], " ") + " " + weekday)
+	if err != nil {
+		reason, _, _ := strings.Cut(err.Error(), ": strconv.")
+		return nil, fmt.Errorf("schedule %q: %s", written, strings.Replace(reason, "failed to parse int from", "cron has no value", 1))
+	}
+	anyDay := func(field string) bool { return field == "*" || field == "?" }
+	w := &Window{schedule: schedule}
+	if counted {
+		week, err := strconv.Atoi(nth)
+		if err != nil || week < 1 || week > 4 || !anyDay(fields[2]) {
+			return nil, fmt.Errorf("schedule %q: # takes a week from 1 to 4, and * as the day of the month, as in \"0 22 * * SAT#1\"", written)
+		}
+		w.schedule = inWeek{schedule, week}
+	} else if !anyDay(fields[2]) && !anyDay(weekday) {
+		w.Warning = fmt.Sprintf("the schedule %q opens on day %s of the month and also on every %s, because cron takes either one. "+
+			"For the first Saturday of the month, write \"first Saturday 22:00-04:00 ZONE\"", written, fields[2], weekday)
+	}
+	if schedule.Next(time.Unix(0, 0)).IsZero() {
+		return nil, fmt.Errorf("schedule %q names no date", written)
+	}
+	return w, nil
+}
+
+// daysWindow opens on those days. Without an end, the caller gives it a length.
+func daysWindow(days, from, to string) (*Window, error) {
+	var week int
+	if parts := nthPattern.FindStringSubmatch(days); parts != nil {
+		week, days = weeks[strings.ToLower(parts[1])], parts[2]
+	}
+	weekdays, daysErr := parseDays(days)
+	start, startErr := timeOfDay(from)
+	end, endErr := timeOfDay(cmp.Or(to, from))
+	if err := cmp.Or(daysErr, startErr, endErr); err != nil {
+		return nil, err
+	} else if start == day || start == end && to != "" {
+		return nil, fmt.Errorf("%s-%s has no length. A whole day is 00:00-24:00", from, to)
+	}
+	w, err := cronWindow([]string{strconv.Itoa(int(start.Minutes()) % 60), strconv.Itoa(int(start.Hours())), "*", "*", weekdays})
+	if err != nil {
+		return nil, err
+	}
+	if week != 0 {
+		w.schedule = inWeek{w.schedule, week}
+	}
+	if w.length, w.byClock = end-start, to != ""; end < start {
+		w.length += day // It ends after midnight.
+	}
+	return w, nil
+}
+
+const day = 24 * time.Hour
+
+func timeOfDay(s string) (time.Duration, error) {
+	hours, minutes, _ := strings.Cut(s, ":")
+	since, err := time.ParseDuration(hours + "h" + cmp.Or(minutes, "0") + "m")
+	if err != nil || since > day || minutes > "59" {
+		return 0, fmt.Errorf("%q is not a time of day from 00:00 to 24:00", s)
+	}
+	return since, nil
+}
+
+// parseDays returns cron's list for such days as "Sat", "Mon-Fri", "Sat, Sun" or "weekdays".
+func parseDays(days string) (string, error) {
+	sets := map[string]string{"day": "Sun-Sat", "daily": "Sun-Sat", "weekday": "Mon-Fri", "weekend": "Sat-Sun"}
+	var numbers []string
+	for _, part := range dayDivider.Split(days, -1) {
+		ends := rangeMark.Split(cmp.Or(sets[strings.TrimSuffix(strings.ToLower(part), "s")], part), 2)
+		first, last := weekdayOf(ends[0]), weekdayOf(ends[len(ends)-1])
+		if first < 0 || last < 0 {
+			return "", fmt.Errorf("%q is not a day such as Sat, Mon-Fri, weekdays, daily or first Saturday", part)
+		}
+		for n := range (last-first+7)%7 + 1 {
+			numbers = append(numbers, strconv.Itoa((first+n)%7))
+		}
+	}
+	return strings.Join(numbers, ","), nil
+}
+
+// weekdayOf takes three letters or more of a day's name, and returns -1 for anything else.
+func weekdayOf(name string) int {
+	return slices.IndexFunc(strings.Fields("sundays mondays tuesdays wednesdays thursdays fridays saturdays"), func(full string) bool {
+		return len(name) >= 3 && strings.HasPrefix(full, strings.ToLower(name))
+	})
+}
+
+// inWeek keeps the times of a schedule that fall in one week of the month.
+type inWeek struct {
+	cron.Schedule
+	week int
+}
+
+func (s inWeek) Next(t time.Time) time.Time {
+	for {
+		t = s.Schedule.Next(t)
+		if (t.Day()+6)/7 == s.week || s.week == lastWeek && t.AddDate(0, 0, 7).Month() != t.Month() {
+			return t
+		}
+	}
+}

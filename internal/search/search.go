@@ -1,0 +1,53 @@
+// Package search looks after the search attributes by which Temporal's web UI lists runs.
+package search
+
+import (
+	"context"
+	"errors"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/operatorservice/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+
+	"github.com/aksflow/aksflow/internal/text"
+	"github.com/aksflow/aksflow/workflows"
+)
+
+// Names lists the attributes.
+var Names = []string{workflows.SearchCluster, workflows.SearchTrigger, workflows.SearchOutcome}
+
+// Missing returns those that the client's namespace lacks. It asks by using them,
+// which needs no more than the right to list runs.
+func Missing(ctx context.Context, temporal client.Client) ([]string, error) {
+	var missing []string
+	for _, name := range Names {
+		_, err := temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: name + " = 'none'", PageSize: 1})
+		if _, unknown := errors.AsType[*serviceerror.InvalidArgument](err); unknown {
+			missing = append(missing, name)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return missing, nil
+}
+
+// Register adds them, which takes an administrator's rights in Temporal.
+func Register(ctx context.Context, temporal client.Client, namespace string, names []string) error {
+	request := &operatorservice.AddSearchAttributesRequest{Namespace: namespace, SearchAttributes: map[string]enums.IndexedValueType{}}
+	for _, name := range names {
+		request.SearchAttributes[name] = enums.INDEXED_VALUE_TYPE_KEYWORD
+	}
+	_, err := temporal.OperatorService().AddSearchAttributes(ctx, request)
+	return err
+}
+
+// Command returns what an administrator runs in place of [Register].
+func Command(namespace string, names []string) string {
+	command := "temporal operator search-attribute create --namespace " + text.Shell(namespace)
+	for _, name := range names {
+		command += " --name " + name + " --type Keyword"
+	}
+	return command
+}

@@ -1,0 +1,85 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
+)
+
+// errEnded keeps an abort from leaving when there is nothing of aksflow's left to abort.
+var errEnded = errors.New("the operation has ended")
+
+// abortOperation has Azure cancel the operation that aksflow started on a resource, and waits until it has.
+// Azure's call names no operation, so each request is preceded by proof that the running one is aksflow's.
+func abortOperation(ctx context.Context, j *Job) error {
+	pool := j.Step.Pool.Name
+	write, _ := record.PendingOn(&j.Config().Record, pool)
+	var sent bool
+	for done := false; !done; {
+		err := j.retry(ctx, func() error {
+			state, err := j.ownOperation(ctx, write)
+			if err == nil && state != plan.Canceling && !sent {
+				err = j.sendAbort(ctx, write)
+				sent = err == nil
+			}
+			if done = errors.Is(err, errEnded); done {
+				return nil
+			}
+			return err
+		})
+		if err == nil && !done {
+			err = azure.Pause(ctx, 2*j.Azure.Tick())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return j.amend(ctx, func(r *api.Record) { record.Aborted(r, pool) })
+}
+
+// ownOperation returns the resource's state while the write's operation runs, and else errEnded.
+func (j *Job) ownOperation(ctx context.Context, write api.Pending) (plan.State, error) {
+	var pools []string
+	if write.Pool != "" {
+		pools = []string{write.Pool}
+	}
+	live, err := j.Azure.Observe(ctx, j.ID, pools...)
+	if err != nil {
+		return "", err
+	}
+	state := live.StateOf(write.Pool)
+	switch {
+	case !state.Busy() || !plan.Recognizes(&j.Config().Record, live):
+		return state, errEnded
+	case state == plan.Canceling:
+		return state, nil
+	}
+	ours, err := j.Azure.Started(ctx, write, live)
+	if err == nil && !ours {
+		err = errEnded
+	}
+	return state, err
+}
+
+func (j *Job) sendAbort(ctx context.Context, write api.Pending) error {
+	err := j.Azure.Abort(azure.Guarded(ctx, func(ctx context.Context) error {
+		if _, err := j.ownOperation(ctx, write); err != nil { // The request may have waited for the budget.
+			return err
+		}
+		return j.Allow(ctx)
+	}), j.ID, write.Pool)
+	if e, ok := errors.AsType[*azure.Error](err); ok && (e.Refused() || e.Status == http.StatusConflict) {
+		// Azure answers alike if it is too late, and if it does not abort this kind of operation.
+		if _, err := j.ownOperation(ctx, write); err != nil {
+			return err
+		}
+		e.Advise("The operation runs to its end, and nothing that rolls nodes or deletes starts after it until you retry")
+		return plan.Refused("%v", e)
+	}
+	return err
+}

@@ -1,0 +1,53 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/record"
+)
+
+// The record follows each write closely, for two reasons: an abort must hit only
+// aksflow's own operation, and a drain that failed must not be repeated by the next worker.
+
+// own returns the record's entry for the resource, and whether that is about this write.
+func (w *writer) own() (api.Pending, bool) {
+	entry, ok := record.PendingOn(&w.job.Config().Record, w.pool)
+	return entry, ok && !w.deletesCluster() && (w.verb != tag || entry.Step == string(w.job.Step.Kind))
+}
+
+func (w *writer) noteAcceptance(ctx context.Context, operation string) error {
+	if _, ok := w.own(); !ok {
+		return nil
+	}
+	return w.job.amend(ctx, func(r *api.Record) { record.Accepted(r, w.pool, operation) })
+}
+
+// noteArrival takes a busy resource for the sign that a request which got no answer has arrived.
+func (w *writer) noteArrival(ctx context.Context, v *azure.View) error {
+	if entry, _ := w.own(); entry.Fate != api.FateAgain || entry.Failure != "" || entry.Operation != "" || entry.Rejected || !w.met(v) && w.verb != remove {
+		return nil
+	}
+	return w.noteAcceptance(ctx, "")
+}
+
+// noteRejection returns the request's error.
+func (w *writer) noteRejection(ctx context.Context, err error) error {
+	e, answered := errors.AsType[*azure.Error](err)
+	if _, ok := w.own(); !ok || !answered || e.Status < http.StatusBadRequest || e.Status >= http.StatusInternalServerError {
+		return err
+	}
+	return cmp.Or(w.job.Amend(ctx, func(r *api.Record) { record.Rejected(r, w.pool) }), err)
+}
+
+// failedUnseen reports whether a broken resource is the end of a disruptive write that
+// an earlier step or worker sent. Only the next plan may decide to send that again.
+func (w *writer) failedUnseen() bool {
+	entry, ok := w.own()
+	pol := w.job.Config().Policy()
+	return w.job.Step.Awaits || ok && !w.ignoresFailure() && !w.repeats && pol.Holds(entry.Risk) && entry.Fate != api.FateAgain
+}
