@@ -31,7 +31,8 @@ func TestTheChecklistKeepsForeignTextInCodeSpans(t *testing.T) {
 	}
 	want := "**Refused**\n\n` <b>no</b> # never `\n\n" +
 		"1. ✗ **Update tags** (failed, harmless)\n     - `` tags[a]: `[x](y)` ``\n" +
-		"2. ○ **Delete node pool [np2]** (held, deletes)\n"
+		"2. ○ **Delete node pool [np2]** (held, deletes)\n" +
+		"\nTo try again, run ` aksflow retry c-1 `. Resetting this run does the same, but it ends any newer run of the cluster.\n"
 	if got := p.checklist("c-1"); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

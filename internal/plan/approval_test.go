@@ -85,14 +85,6 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 			held: []string{"update work (count: 2 → 3)"},
 		},
 		{
-			name: "finishing our own failed upgrade needs no approval",
-			given: func(s *scene) {
-				s.Policy.NeedsApproval = true
-				s.sent("work", api.RiskRolls, plan.Failed)
-			},
-			stages: []string{"update work (provisioningState: Failed → Succeeded)"},
-		},
-		{
 			name: "a pause holds everything, approved or not",
 			given: func(s *scene) {
 				s.Policy.NeedsApproval = true

@@ -35,23 +35,18 @@ func editDigest(spec api.Spec, r *api.Record, pool string) string {
 	}{spec, len(versions) > 0})
 }
 
-// learnFates brings the unfinished writes up to date with Azure, the spec, and any retry or abort.
+// learnFates brings the unfinished writes up to date with Azure, and with any retry or abort.
 func (in *Input) learnFates() {
-	r, spec := &in.Record, Normalize(in.Spec)
+	r := &in.Record
 	record.Heed(r, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort})
 	for _, w := range r.Pending {
 		state := in.Observed.StateOf(w.Pool)
-		edited := w.Edit != "" && w.Edit != editDigest(spec, r, w.Pool)
 		switch {
 		case w.Fate == api.FateAborting && state.Busy():
 		case w.Fate == api.FateAborting:
 			record.Aborted(r, w.Pool)
-		case w.Fate == api.FateAborted && in.Policy.Holds(w.Risk):
 		case state.Busy() && w.Fate == api.FateAgain && w.Failure == "" && state != Canceling && !w.Rejected:
 			record.Accepted(r, w.Pool, "") // A retry while it runs is no leave to repeat a failure that is yet to come.
-		case state.Busy():
-		case edited:
-			record.Release(r, w.Pool)
 		case w.Fate == "" && state.Broken() && in.Policy.Holds(w.Risk):
 			w.Failure = fmt.Sprintf("the operation that aksflow started on %s ended as %s, and Azure does not tell why. Look in the cluster's activity log, then retry",
 				ResourceName(w.Pool), state)
@@ -70,9 +65,24 @@ func (p *planner) forgetFinishedWrites() {
 	})
 }
 
+// edited reports whether an edit of its resource lets a write be sent again. After an abort, one that drains needs a retry.
+func (p *planner) edited(w api.Pending) bool {
+	return w.Edit != "" && w.Edit != editDigest(p.spec, &p.record, w.Pool) && (w.Fate != api.FateAborted || !p.Policy.Holds(w.Risk))
+}
+
+// releaseEdited waits until a step may start, so that an edit which is refused or held, and then undone, releases nothing.
+func (p *planner) releaseEdited(plan *Plan) {
+	for _, w := range p.record.Pending {
+		writes := func(s Step) bool { return s.Pool.Name == w.Pool && s.Kind != UpdateTags }
+		if (w.Fate == api.FateFailed || w.Fate == api.FateAborted) && p.edited(w) && slices.ContainsFunc(plan.Steps(), writes) {
+			record.Release(&p.record, w.Pool)
+		}
+	}
+}
+
 // stuck reports whether a write waits for a person.
 func (p *planner) stuck(w api.Pending) bool {
-	return w.Fate == api.FateAborted && p.Observed.StateOf(w.Pool).Broken() || w.Fate == api.FateFailed && p.Policy.Holds(w.Risk)
+	return !p.edited(w) && (w.Fate == api.FateAborted && p.Observed.StateOf(w.Pool).Broken() || w.Fate == api.FateFailed && p.Policy.Holds(w.Risk))
 }
 
 // halts reports whether an earlier failure, an abort or a rollback keeps the step back.
@@ -92,7 +102,7 @@ func (p *planner) explainHalt(hold *Hold) {
 	var reasons []string
 	outcome := api.OutcomeRefused
 	for _, w := range p.record.Pending {
-		if w.Fate == api.FateFailed || p.stuck(w) {
+		if w.Fate == api.FateFailed && !p.edited(w) || p.stuck(w) {
 			reasons = append(reasons, strings.TrimSuffix(cmp.Or(w.Failure, HalfDone(w)), "."))
 		}
 	}

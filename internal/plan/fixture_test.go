@@ -14,6 +14,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 const (
@@ -132,9 +133,11 @@ func (s *scene) at(v string) {
 	s.settle()
 }
 
-// sent leaves a write to a pool, or to the cluster for "", unfinished.
+// sent leaves a write to a pool, or to the cluster for "", unfinished. One that has failed has been retried since.
 func (s *scene) sent(pool string, risk api.Risk, state plan.State) {
-	s.Record.Pending = append(s.Record.Pending, api.Pending{Pool: pool, Risk: risk})
+	if s.Record.Pending = append(s.Record.Pending, api.Pending{Pool: pool, Risk: risk}); state.Broken() {
+		record.Release(&s.Record, pool)
+	}
 	if pool == "" {
 		s.Observed.State = state
 	} else {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -91,6 +92,15 @@ func TestOnlyAPersonHasAFailedDrainRepeated(t *testing.T) {
 			name:   "so does an edit of that pool",
 			given:  after(failed, func(s *scene) { s.want("work").MaxSurge = "50%" }),
 			stages: []string{"drain and upgrade work again (maxSurge: 50%) (the last operation is Failed: drain and upgrade again)"},
+		},
+		{
+			name: "unless that edit was held and is undone",
+			given: after(failed, func(s *scene) {
+				s.want("work").MaxSurge, s.Policy.Paused = "50%", true
+				s.claim()
+				s.want("work").MaxSurge, s.Policy.Paused = "", false
+			}),
+			held: []string{drainAgain},
 		},
 		{
 			name:  "an approval policy that came after the failure holds the retry",

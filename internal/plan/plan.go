@@ -126,6 +126,7 @@ func (p *planner) make() (Plan, error) {
 		p.report.Notes = append(p.report.Notes, window.Warning)
 	}
 	plan.Report = p.report
+	p.releaseEdited(&plan)
 	p.claim(&plan)
 	return plan, nil
 }

@@ -24,7 +24,7 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 			name: "a retry sends a failed write again before the next hop",
 			given: func(s *scene) {
 				s.sent("", api.RiskRolls, plan.Failed)
-				s.Spec.KubernetesVersion, s.Policy.Retry = "1.33.5", "1"
+				s.Spec.KubernetesVersion = "1.33.5"
 			},
 			stages: []string{"repeat its failed operation (the last operation is Failed: upgrade again)", "upgrade the control plane to 1.33.5"},
 		},
@@ -32,7 +32,6 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 			name: "a retry sends a pool's cancelled write again",
 			given: func(s *scene) {
 				s.sent("work", api.RiskRolls, plan.Canceled)
-				s.Policy.Retry = "1"
 			},
 			stages: []string{"update work (the last operation is Canceled: drain and upgrade again)"},
 			then: func(t *testing.T, _ plan.Plan, record api.Record) {

@@ -181,7 +181,7 @@ func TestARotationResumesWhereItStopped(t *testing.T) {
 				s.rotate(3)
 				s.sent("work", api.RiskHarmless, plan.Failed)
 			},
-			stages: []string{"update work (provisioningState: Failed → Succeeded)", "delete worktmp"},
+			stages: []string{"update work (the last operation is Failed: send it again)", "delete worktmp"},
 		},
 		{
 			name:   "the new pool is ready",

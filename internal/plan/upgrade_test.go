@@ -163,7 +163,8 @@ func TestAnUpgradeThatCannotLandIsRefused(t *testing.T) {
 			given: func(s *scene) { s.Spec.KubernetesVersion, s.want("work").OrchestratorVersion = "1.31.13", "1.31" },
 			problems: []string{
 				"kubernetesVersion of cluster " + label + " cannot be lowered from 1.32.7 to 1.31.13: Azure does not downgrade",
-				"orchestratorVersion of node pool [work] cannot be lowered from 1.32.7 to 1.31: Azure does not downgrade",
+				"orchestratorVersion of node pool [work] cannot be lowered from 1.32.7 to 1.31: Azure does not downgrade. " +
+					"For a pool's last version, Azure may offer a rollback: see aksflow rollback c-1 --pool work",
 			},
 		},
 		{

@@ -91,7 +91,7 @@ func TestDisruptiveStepsWaitForTheWindow(t *testing.T) {
 			stages: []string{`update tags (tags[team]: "a" → "b")`},
 			held: []string{
 				"update routing (httpApplicationRouting: false → true)",
-				"repeat its failed operation (provisioningState: Failed → Succeeded)",
+				"repeat its failed operation (the last operation is Failed: upgrade again)",
 			},
 		},
 		{

@@ -178,7 +178,7 @@ func (p *Policy) apply(name, value string) (err error) {
 	default:
 		i := slices.IndexFunc(Settings, func(s Setting) bool { return s.Annotation == name })
 		if i < 0 {
-			return fmt.Errorf("unknown name; the names are %s", strings.Join(names(), ", "))
+			return fmt.Errorf("unknown name; the names are %s", strings.Join(Names(), ", "))
 		}
 		value, err = choose(value, Settings[i].Values)
 		Settings[i].set(p, value)
@@ -193,7 +193,8 @@ func choose(value string, choices []string) (string, error) {
 	return "", fmt.Errorf("%q is not one of %s", value, strings.Join(choices, ", "))
 }
 
-func names() []string {
+// Names lists every annotation that people may set.
+func Names() []string {
 	all := []string{
 		api.AnnotationRetry, api.AnnotationPaused, api.AnnotationPauseReason, api.AnnotationApprove,
 		api.AnnotationAbort, api.AnnotationRollback, api.AnnotationAcceptCluster,

@@ -235,6 +235,7 @@ func TestAWholeUpgradeBesideASpotPoolLandsOrSaysWhatToDo(t *testing.T) {
 		}
 		fails(t, m.run(), api.OutcomeRefused, "Turn off its auto-upgrade channel")
 		m.inPortal(http.MethodPut, "", `{"location":"eastus","properties":{"autoUpgradeProfile":{"upgradeChannel":"none"}}}`)
+		m.retry()
 		m.settles("PutCluster (400)", "PutCluster", "PutPool sys", "PutPool work")
 	})
 }

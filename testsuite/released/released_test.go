@@ -23,6 +23,7 @@ import (
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/search"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -85,7 +86,7 @@ func (n names) addCommand(cmd *cobra.Command) {
 }
 
 func (n names) addAnnotations() {
-	for _, name := range []string{api.AnnotationRecord, api.AnnotationRetry, api.AnnotationPaused, api.AnnotationApprove, api.AnnotationAcceptCluster} {
+	for _, name := range append([]string{api.AnnotationRecord}, policy.Names()...) {
 		n.add("annotation", name)
 	}
 	for _, setting := range policy.Settings {
@@ -101,6 +102,9 @@ func (n names) addWorkflows() {
 	n.add("workflow", workflows.TypeDelete)
 	n.add("query", workflows.QueryMessage)
 	n.add("query", workflows.QueryProgress)
+	for _, name := range search.Names {
+		n.add("search-attribute", name)
+	}
 	for _, name := range append([]plan.Kind{activities.Plan, activities.Sync, activities.Finish}, plan.Kinds...) {
 		n.add("activity", string(name))
 	}
@@ -112,6 +116,7 @@ func (n names) addJSON() {
 		"progress": reflect.TypeFor[workflows.Progress](), "plan-activity": reflect.TypeFor[activities.PlanOutput](),
 		"step-activity": reflect.TypeFor[activities.StepInput](), "finish-activity": reflect.TypeFor[activities.FinishInput](),
 		"status": reflect.TypeFor[fleet.Status](), "plan": reflect.TypeFor[fleet.Preview](), "history": reflect.TypeFor[fleet.Run](),
+		"proposal": reflect.TypeFor[fleet.Proposal](),
 		"validate": reflect.TypeFor[fleet.Verdict](), "doctor": reflect.TypeFor[doctor.Finding](), "version": reflect.TypeFor[cli.BuildInfo](),
 	} {
 		n.addFields("json "+document+" ", of)
