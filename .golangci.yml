@@ -70,6 +70,7 @@ linters:
           files:
             - "${base-path}/api/**"
             - "${base-path}/internal/devserver/**"
+            - "${base-path}/internal/disruption/**"
             - "${base-path}/internal/pollers/**"
             - "${base-path}/internal/text/**"
             - "!$test"
@@ -151,6 +152,7 @@ linters:
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/azure
             - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/disruption
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
@@ -240,6 +242,7 @@ linters:
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/azure
             - github.com/aksflow/aksflow/internal/configs
             - github.com/aksflow/aksflow/internal/fleet
             - github.com/aksflow/aksflow/internal/plan

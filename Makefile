@@ -35,8 +35,9 @@ test-race: ## Run the tests that need no server, under the race detector
 test-browser: ## Test Temporal's web UI in Chromium, which must be installed
 	go test -tags browser ./testsuite/browser
 
-soak: ## Inject random faults for 10 minutes; SEED=n repeats a run
-	go test ./testsuite/faults -run TestSoak -v -timeout 30m -soak.duration 10m -soak.seed $(SEED)
+soak: ## Kill a worker at every moment of every write, then inject random faults for 10 minutes; SEED=n repeats a run
+	go test ./testsuite/faults -run ThatIsKilled -every-moment
+	go test ./testsuite/faults -run TestSoak -v -timeout 30m -soak.duration 10m -soak.clusters 20 -soak.seed $(SEED)
 
 bench: ## Measure fleets in the sandbox, in about 20 minutes
 	go test -tags bench ./testsuite/bench -v -timeout 60m

@@ -107,7 +107,7 @@ func (a *activities) end(ctx context.Context, in FinishInput) (Ending, error) {
 
 // undo returns the command that takes back the cause of a failure, which Rancher's form cannot always do, or "".
 func (a *activities) undo(ctx context.Context, in FinishInput) string {
-	if in.Outcome != api.OutcomeRefused && !in.Halted {
+	if in.Outcome != api.OutcomeRefused && (!in.Halted || in.Outcome != api.OutcomeStopped) {
 		return ""
 	}
 	// The failure matters more than the command, which needs Azure.

@@ -105,8 +105,8 @@ func (a *activities) begin(ctx context.Context, in PlanInput, c *configs.Config)
 	if err != nil {
 		return err
 	}
-	next := c.NewAttempt(in.Attempt, runID(ctx))
-	next.SecretVersion, next.Defaults = secret, a.Defaults
+	next := c.NewAttempt(in.Attempt, runID(ctx), a.Defaults)
+	next.SecretVersion, next.ReadsBudgets = secret, a.ReadsBudgets
 	record.Begin(&c.Record, next)
 	controllerutil.AddFinalizer(c, api.Finalizer)
 	// Planning asks again, and then has an attempt on which to report an error.

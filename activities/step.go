@@ -81,7 +81,7 @@ func (s *stepRun) Intend(ctx context.Context, note func(*configs.Config)) error 
 		if !slices.Contains(attempt.Steps, s.in.Step.Digest()) {
 			return plan.Superseded("the step is not in the config's current plan")
 		}
-		if pol := c.Policy(); !attempt.WindowEnd.IsZero() && time.Now().After(attempt.WindowEnd) && pol.Holds(s.in.Step.Risk) {
+		if pol := c.Policy(); !attempt.WindowEnd.IsZero() && time.Now().After(attempt.WindowEnd) && s.in.Step.HeldBy(&pol) {
 			return plan.Superseded("the maintenance window has closed")
 		}
 		note(c)

@@ -23,8 +23,13 @@ const (
 	// AnnotationRollback lists POOL=VERSION, separated by commas. Each entry lets the spec
 	// lower that pool to that version once. Text after an @ makes an entry a new one.
 	AnnotationRollback = AnnotationPrefix + "rollback"
+	// AnnotationNodeImage brings every pool to the latest node image, whenever its value changes.
+	AnnotationNodeImage = AnnotationPrefix + "node-image"
+	// AnnotationPower is "running", "stopped", or when to run, in the form of a window. The same
+	// after "POOL=" is for that pool. Entries are separated by semicolons. Unset is unmanaged.
+	AnnotationPower = AnnotationPrefix + "power"
 	// AnnotationApprove names the hash of the held steps that may start. With
-	// the suffix ":now" they do not wait for the maintenance window.
+	// the suffix ":now" they do not wait for the maintenance window or the end of a freeze.
 	AnnotationApprove = AnnotationPrefix + "approve"
 	// AnnotationAcceptCluster names the resourceUID of a cluster that has replaced
 	// the config's own in Azure. The config then manages it, and never deletes it.
@@ -43,6 +48,10 @@ const (
 	AnnotationApproval = AnnotationPrefix + "approval"
 	// AnnotationWindow is "always", "<days> <from>-<to> <time zone>" or "<cron> for <length> in <time zone>".
 	AnnotationWindow = AnnotationPrefix + "window"
+	// AnnotationFreeze is "none", or dates on which no window is open: "2026-12-20..2027-01-03 in Europe/Berlin".
+	AnnotationFreeze = AnnotationPrefix + "freeze"
+	// AnnotationPreflight is "on" or "off". It says whether quota, sizes, addresses, locks and permissions are checked before the first write.
+	AnnotationPreflight = AnnotationPrefix + "preflight"
 	// AnnotationSafeguards is "standard" or "strict", under which approvals and windows also hold [RiskDisrupts].
 	AnnotationSafeguards = AnnotationPrefix + "safeguards"
 	// AnnotationDeletion is "delete", "protect" or "orphan".

@@ -37,6 +37,8 @@ type Record struct {
 	Heeded *Requests `json:"heeded,omitempty"`
 	// RolledBack lists the entries of the rollback annotation that have been used.
 	RolledBack []string `json:"rolledBack,omitempty"`
+	// Imaging is the last request for the latest node images.
+	Imaging Imaging `json:"imaging,omitzero"`
 	// Policies holds the policy annotations as a plan last accepted them, to undo a mistake in one. It is nil until then.
 	Policies map[string]string `json:"policies,omitzero"`
 
@@ -53,6 +55,8 @@ type Record struct {
 	// Written lists the pools that this update has written to. Where one differs
 	// from the spec, that may be the update's own doing and is not taken for drift.
 	Written []string `json:"written,omitempty"`
+	// Started lists the pools that this update has started, with "" for all of them.
+	Started []string `json:"started,omitempty"`
 	// ConnectLogs says that this update has turned monitoring on or moved it, and so must make the logs arrive.
 	ConnectLogs bool `json:"connectLogs,omitempty"`
 	// Rebuilt says that the record was removed or replaced by an older copy since a spec last settled.
@@ -81,12 +85,23 @@ type Record struct {
 	Report Report `json:"report,omitzero"`
 	// Seen is the cluster as the last plan found it in Azure.
 	Seen Seen `json:"seen,omitzero"`
+	// Budgets names, for each pool that the last plan would drain, the disruption budgets that allowed no eviction.
+	Budgets map[string][]string `json:"budgets,omitempty"`
 }
 
 // Requests holds the annotations that ask for something each time their value changes.
 type Requests struct {
 	Retry string `json:"retry,omitempty"`
 	Abort string `json:"abort,omitempty"`
+}
+
+// Imaging is how far a request for the latest node images has come.
+type Imaging struct {
+	// Request is the value of the annotations.
+	Request string `json:"request,omitempty"`
+	// Open is true until a spec settles. Meanwhile Done lists the pools that need nothing more, whatever image is released next.
+	Open bool     `json:"open,omitempty"`
+	Done []string `json:"done,omitempty"`
 }
 
 // Halt is what a person did to stop an update.
@@ -96,6 +111,7 @@ type Halt string
 const (
 	HaltAborted    Halt = "aborted"
 	HaltRolledBack Halt = "rolled back"
+	HaltStopped    Halt = "stopped in Temporal"
 )
 
 // Seen is what people want to know of a cluster without asking Azure.
@@ -104,6 +120,7 @@ type Seen struct {
 	// NodeVersions lists the versions that nodes run, the oldest first.
 	NodeVersions []string `json:"nodeVersions,omitempty"`
 	Stopped      bool     `json:"stopped,omitempty"`
+	StoppedPools []string `json:"stoppedPools,omitempty"`
 	// Failed says that the cluster's own last operation did not succeed, and FailedPools names such pools.
 	Failed      bool     `json:"failed,omitempty"`
 	FailedPools []string `json:"failedPools,omitempty"`
@@ -200,7 +217,7 @@ const (
 	OutcomeSettled Outcome = "settled"
 	// OutcomeSuperseded is a run that made way for a newer one.
 	OutcomeSuperseded Outcome = "superseded"
-	// OutcomeWaiting means that steps are held by a pause, an approval or a window.
+	// OutcomeWaiting means that steps are held by a pause, an approval, a window, a freeze or a stop.
 	OutcomeWaiting Outcome = "waiting"
 	// OutcomeBlocked is a failure that may pass; it is tried again with back-off.
 	OutcomeBlocked Outcome = "blocked"
@@ -232,6 +249,8 @@ type Attempt struct {
 	// Defaults are the worker's process-wide policies, so that a preview made
 	// elsewhere plans as a run would.
 	Defaults map[string]string `json:"defaults,omitempty"`
+	// ReadsBudgets says that the worker may look for disruption budgets inside the cluster.
+	ReadsBudgets bool `json:"readsBudgets,omitempty"`
 	// WindowEnd is when steps that are not harmless may no longer start.
 	WindowEnd time.Time `json:"windowEnd,omitzero"`
 
@@ -242,6 +261,8 @@ type Attempt struct {
 
 	// NotBefore is when a blocked or waiting attempt is due again; zero for never.
 	NotBefore time.Time `json:"notBefore,omitzero"`
+	// PowerChange is when a schedule next starts or stops something. A run is due then, however this one ended.
+	PowerChange time.Time `json:"powerChange,omitzero"`
 	// Blocks counts blocked runs in a row, for the back-off.
 	Blocks int `json:"blocks,omitempty"`
 	// SecretVersion is the resourceVersion of the credential that the run began with.

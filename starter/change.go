@@ -59,6 +59,10 @@ func controlChange(name string, now policy.Policy) string {
 		return "a retry"
 	case name == api.AnnotationAbort:
 		return "an abort"
+	case name == api.AnnotationNodeImage:
+		return "a request for the latest node images"
+	case name == api.AnnotationPower:
+		return "a stop or a start"
 	case name == api.AnnotationRollback:
 		return "a rollback"
 	case name == api.AnnotationPauseReason:

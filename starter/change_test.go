@@ -34,7 +34,7 @@ func TestARunNamesWhatAPersonDid(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if config.Record.Attempt = config.NewAttempt("run", "run"); c.undigested {
+			if config.Record.Attempt = config.NewAttempt("run", "run", nil); c.undigested {
 				config.Record.Attempt = api.Attempt{Fingerprint: config.Fingerprint, Outcome: api.OutcomeSettled}
 			}
 			if config.Annotations = c.now; c.edit {

@@ -14,6 +14,7 @@ var triggers = map[record.Due]string{
 	record.DueStatusLost: "the status was lost",
 	record.DueWindow:     "the maintenance window opened",
 	record.DueBackOff:    "another try after a failure",
+	record.DuePower:      "the power schedule",
 	record.DueCredential: "the credential changed",
 }
 

@@ -57,7 +57,7 @@ func (k *runReconciler) lastRun(ctx context.Context, c *configs.Config) (run, er
 // Without it, a starter and a worker of two releases that disagree on a config's
 // fingerprint would start runs as fast as those end.
 func (r run) next(c *configs.Config, due record.Due, now time.Time) (repeats int, wait time.Duration) {
-	timed := due == record.DueBackOff || due == record.DueWindow || due == record.DueCredential
+	timed := due == record.DueBackOff || due == record.DueWindow || due == record.DueCredential || due == record.DuePower
 	if timed || r.subject != subject(c) || now.Sub(r.started) > 2*maxRest {
 		return 0, 0
 	}

@@ -120,8 +120,8 @@ func (k *runReconciler) rest(ctx context.Context, c *configs.Config) (time.Durat
 	if attempt.Outcome == api.OutcomeWaiting {
 		after = k.recheck // Saving Rancher's form may drop our condition.
 	}
-	if !attempt.NotBefore.IsZero() {
-		if due := max(time.Until(attempt.NotBefore), time.Millisecond); after == 0 || due < after {
+	for _, at := range []time.Time{attempt.NotBefore, attempt.PowerChange} {
+		if due := max(time.Until(at), time.Millisecond); !at.IsZero() && (after == 0 || due < after) {
 			after = due
 		}
 	}
@@ -186,7 +186,7 @@ func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger st
 func (k *runReconciler) recordStop(ctx context.Context, c *configs.Config, last run, how string) error {
 	c, err := k.store.Amend(ctx, c, func(c *configs.Config) error {
 		if last.stoppedBy(c) != "" {
-			record.Stop(&c.Record, c.NewAttempt(last.id, last.id), c.Stopped(how), time.Now())
+			record.Stop(&c.Record, c.NewAttempt(last.id, last.id, nil), c.Stopped(how), time.Now())
 		}
 		return nil
 	})

@@ -23,6 +23,8 @@ worker:
     requests: {cpu: 100m, memory: 128Mi}
   # How long one step may take before its run fails and says so.
   stepTimeout: 2h
+  # Look inside each cluster, as its administrator, for disruption budgets that would stop a drain.
+  checkDisruptionBudgets: false
 
 # Defaults for every cluster. The annotation aksflow.io/<name> overrides one.
 policies:
@@ -32,6 +34,8 @@ policies:
   pool-upgrades: serial
   approval: none
   window: always
+  freeze: none
+  preflight: "on"
   safeguards: standard
   deletion: delete
   trust-rancher: policies

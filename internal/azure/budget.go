@@ -98,7 +98,8 @@ func bucketsFor(req *http.Request) []bucket {
 		return []bucket{operations, gateway}
 	case req.Context().Value(pollKey{}) != nil:
 		return []bucket{polls, gateway}
-	case !strings.Contains(path, "/microsoft.containerservice/"), strings.Contains(path, "/providers/microsoft.insights/"), req.Method == http.MethodPut,
+	case !strings.Contains(path, "/microsoft.containerservice/"), strings.Contains(path, "/providers/microsoft.insights/"),
+		strings.Contains(path, "/providers/microsoft.authorization/"), req.Method == http.MethodPut,
 		req.Method == http.MethodGet && clusterPath.MatchString(path):
 		return []bucket{gateway} // AKS limits these per resource, far above our pace.
 	}

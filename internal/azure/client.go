@@ -45,15 +45,15 @@ type Options struct {
 	Unlimited bool
 }
 
-// Clients hands out one client per credential, and one budget per subscription.
+// Clients hands out one client per credential, and one budget and cache per subscription.
 type Clients struct {
 	options Options
 
-	mu      sync.Mutex
-	clients map[string]*Client
-	budgets map[string]*budget
-	sharers int
-	swept   time.Time
+	mu            sync.Mutex
+	clients       map[string]*Client
+	subscriptions map[string]*shared
+	sharers       int
+	swept         time.Time
 }
 
 // NewClients returns an empty cache.
@@ -62,7 +62,7 @@ func NewClients(options Options) *Clients {
 		options.HTTP = &http.Client{Transport: NewTransport()}
 	}
 	options.Tick = cmp.Or(options.Tick, time.Second)
-	return &Clients{options: options, clients: map[string]*Client{}, budgets: map[string]*budget{}, sharers: 1}
+	return &Clients{options: options, clients: map[string]*Client{}, subscriptions: map[string]*shared{}, sharers: 1}
 }
 
 // NewTransport returns Go's default transport, with pings. Every cluster shares
@@ -79,7 +79,7 @@ func (cs *Clients) Share(n int) {
 	defer cs.mu.Unlock()
 	if n = max(n, 1); n != cs.sharers {
 		cs.sharers = n
-		for _, b := range cs.budgets {
+		for _, b := range cs.subscriptions {
 			b.share(n)
 		}
 	}
@@ -94,11 +94,11 @@ func (cs *Clients) For(ctx context.Context, name string, data map[string][]byte)
 	cs.mu.Lock()
 	cs.evictIdle()
 	client, subscription := cs.clients[name], strings.ToLower(cred.subscription)
-	if cs.budgets[subscription] == nil {
-		cs.budgets[subscription] = newBudget(subscription, cs.sharers, cs.options.Unlimited)
+	if cs.subscriptions[subscription] == nil {
+		cs.subscriptions[subscription] = &shared{budget: newBudget(subscription, cs.sharers, cs.options.Unlimited)}
 	}
-	budget := cs.budgets[subscription]
-	budget.use()
+	common := cs.subscriptions[subscription]
+	common.use()
 	if client != nil {
 		client.handedOut = time.Now()
 	}
@@ -108,7 +108,7 @@ func (cs *Clients) For(ctx context.Context, name string, data map[string][]byte)
 	}
 
 	// Not under the lock: discovering a tenant is a network call.
-	if client, err = cs.newClient(ctx, cred, budget); err != nil {
+	if client, err = cs.newClient(ctx, cred, common); err != nil {
 		return nil, err
 	}
 	cs.mu.Lock()
@@ -129,7 +129,7 @@ func (cs *Clients) evictIdle() {
 	cs.swept = time.Now()
 	maps.DeleteFunc(cs.clients, func(_ string, c *Client) bool { return time.Since(c.handedOut) > idleLife })
 	// Twice as long, so that no budget goes before the clients that share it.
-	maps.DeleteFunc(cs.budgets, func(_ string, b *budget) bool { return b.idle() > 2*idleLife })
+	maps.DeleteFunc(cs.subscriptions, func(_ string, s *shared) bool { return s.idle() > 2*idleLife })
 }
 
 // Client acts in one subscription with one credential.
@@ -146,25 +146,25 @@ type Client struct {
 	pools    *armcontainerservice.AgentPoolsClient
 
 	watches watches
-	regions regions
+	shared  *shared
 }
 
-func (cs *Clients) newClient(ctx context.Context, cred credential, budget *budget) (*Client, error) {
-	shared := azcore.ClientOptions{
+func (cs *Clients) newClient(ctx context.Context, cred credential, common *shared) (*Client, error) {
+	base := azcore.ClientOptions{
 		Cloud: cs.options.cloud(cred), Transport: cs.options.HTTP,
 		// The SDK would send a PUT again without looking whether the first arrived.
 		Retry: policy.RetryOptions{MaxRetries: -1, TryTimeout: requestTimeout},
 	}
-	token, err := cs.options.login(ctx, cred, shared)
+	token, err := cs.options.login(ctx, cred, base)
 	if err != nil {
 		return nil, err
 	}
-	options := &arm.ClientOptions{ClientOptions: shared}
+	options := &arm.ClientOptions{ClientOptions: base}
 	options.Telemetry.ApplicationID = "aksflow"
-	options.PerCallPolicies = []policy.Policy{rawBodyPolicy{}, budget}
+	options.PerCallPolicies = []policy.Policy{rawBodyPolicy{}, common.budget}
 	options.PerRetryPolicies = []policy.Policy{guardPolicy{}}
 
-	c := &Client{credential: cred, tick: cs.options.Tick, token: token, audience: shared.Cloud.Services[cloud.ResourceManager].Audience}
+	c := &Client{credential: cred, tick: cs.options.Tick, token: token, shared: common, audience: base.Cloud.Services[cloud.ResourceManager].Audience}
 	c.watches.byID = map[plan.ID]*Watch{}
 	var errs [3]error
 	c.arm, errs[0] = arm.NewClient("aksflow", "v1.0.0", token, options)

@@ -47,6 +47,15 @@ func (c *Client) DeleteCluster(ctx context.Context, id plan.ID, v *View) (*Opera
 	return answer.operation(c.clusters.BeginDelete(ctx, id.Group, id.Name, &armcontainerservice.ManagedClustersClientBeginDeleteOptions{IfMatch: v.raw.eTag}))
 }
 
+// SetPower stops or starts a cluster.
+func (c *Client) SetPower(ctx context.Context, id plan.ID, stop bool) (*Operation, error) {
+	ctx, answer := c.catch(ctx)
+	if stop {
+		return answer.operation(c.clusters.BeginStop(ctx, id.Group, id.Name, nil))
+	}
+	return answer.operation(c.clusters.BeginStart(ctx, id.Group, id.Name, nil))
+}
+
 // UpdateCluster sends a cluster as it was read, with the edit laid over it. With an empty edit, that resumes a failed operation.
 func (c *Client) UpdateCluster(ctx context.Context, id plan.ID, v *View, edit *plan.ClusterEdit) (*Operation, error) {
 	body, err := clusterBody(id, edit, v)

@@ -75,6 +75,7 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 		}, value(value(p.AutoUpgradeProfile).NodeOSUpgradeChannel)),
 		LongTermSupport: value(p.SupportPlan) == armcontainerservice.KubernetesSupportPlanAKSLongTermSupport,
 		NoLocalAccounts: value(p.DisableLocalAccounts),
+		Overlay:         strings.EqualFold(string(value(network.NetworkPluginMode)), "overlay"),
 
 		WorkspaceSubscription: workspaceSubscription,
 		MonitorsWithIdentity:  strings.EqualFold(value(monitoring.Config[spelling(monitoring.Config, identityKey)]), "true"),
@@ -104,13 +105,16 @@ func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile, ra
 	}
 	settings.Name, settings.OrchestratorVersion = value(p.Name), versionOf(p.CurrentOrchestratorVersion, p.OrchestratorVersion, p.ProvisioningState)
 	return plan.Pool{
-		NodePool:      plan.NormalizePool(settings),
-		State:         plan.State(value(p.ProvisioningState)),
-		Running:       value(p.CurrentOrchestratorVersion),
-		Spot:          value(p.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot,
-		PodSubnetID:   value(p.PodSubnetID),
-		Stopped:       value(value(p.PowerState).Code) == armcontainerservice.CodeStopped,
-		ScaleProfiles: value(p.Type) == armcontainerservice.AgentPoolTypeVirtualMachines,
+		NodePool:        plan.NormalizePool(settings),
+		State:           plan.State(value(p.ProvisioningState)),
+		Running:         value(p.CurrentOrchestratorVersion),
+		Spot:            value(p.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot,
+		NodeImage:       value(p.NodeImageVersion),
+		MayDrainInPlace: strings.Trim(value(value(p.UpgradeSettings).MaxUnavailable), "0%") != "",
+		AvailabilitySet: value(p.Type) == armcontainerservice.AgentPoolTypeAvailabilitySet,
+		PodSubnetID:     value(p.PodSubnetID),
+		Stopped:         value(value(p.PowerState).Code) == armcontainerservice.CodeStopped,
+		ScaleProfiles:   value(p.Type) == armcontainerservice.AgentPoolTypeVirtualMachines,
 	}, nil
 }
 

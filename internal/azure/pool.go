@@ -3,8 +3,11 @@ package azure
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/internal/plan"
@@ -79,4 +82,20 @@ func (c *Client) EarlierVersions(ctx context.Context, id plan.ID, pool string) (
 		earlier = append(earlier, plan.EarlierVersion{Version: value(used.OrchestratorVersion), NodeImage: value(used.NodeImageVersion), Until: value(used.Timestamp)})
 	}
 	return earlier, c.classify(err)
+}
+
+// LatestImage returns the newest node image that Azure has for a pool.
+func (c *Client) LatestImage(ctx context.Context, id plan.ID, pool string) (string, error) {
+	profile, err := c.pools.GetUpgradeProfile(ctx, id.Group, id.Name, pool, nil)
+	return value(value(profile.Properties).LatestNodeImageVersion), c.classify(err)
+}
+
+// UpgradeImage brings a pool to the latest node image. It returns no operation if the pool has that already.
+func (c *Client) UpgradeImage(ctx context.Context, id plan.ID, pool string) (*Operation, error) {
+	ctx, answer := c.catch(ctx)
+	op, err := c.pools.BeginUpgradeNodeImageVersion(ctx, id.Group, id.Name, pool, nil)
+	if refusal, ok := errors.AsType[*azcore.ResponseError](err); ok && refusal.StatusCode == http.StatusNotModified {
+		return nil, nil
+	}
+	return answer.operation(op, err)
 }

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
@@ -14,49 +13,16 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
-const (
-	subscriptionsAPI = "2022-12-01"
-	// failedRegionTicks is how long a failed lookup is not repeated: less than a blocked run's first back-off.
-	failedRegionTicks = 5
-)
-
-type regions struct {
-	// mu is held while fetching, so that a burst of plans asks once.
-	mu     sync.Mutex
-	cached map[string]cachedRegion
-}
-
-type cachedRegion struct {
-	plan.Region
-	fetched time.Time
-	failed  bool
-}
+const subscriptionsAPI = "2022-12-01"
 
 // Region returns what Azure offers in a region, from a cache that keeps a fleet's
 // plans off a limit of one call a second. It is only advice: what cannot be learnt,
 // as by a credential that is scoped to a resource group, is left for Azure to judge.
 func (c *Client) Region(ctx context.Context, location string, maxAge time.Duration) plan.Region {
-	c.regions.mu.Lock()
-	defer c.regions.mu.Unlock()
-	cached := c.regions.cached[location]
-	if cached.failed {
-		maxAge = min(maxAge, failedRegionTicks*c.tick)
-	}
-	if time.Since(cached.fetched) < maxAge {
-		return cached.Region
-	}
-	region, zonesErr := c.zones(ctx, location)
-	var err error
-	region.Releases, err = c.releases(ctx, location)
-	failed := func(err error) bool { return err != nil && !HasStatus(err, http.StatusForbidden) }
-	if failed(err) {
+	region, _ := c.shared.regions.get(ctx, c, location, maxAge, func() (plan.Region, error) { return c.zones(ctx, location) })
+	releases, err := c.shared.releases.get(ctx, c, location, maxAge, func() ([]plan.Release, error) { return c.releases(ctx, location) })
+	if region.Releases = releases; err != nil && !HasStatus(err, http.StatusForbidden) {
 		region.ReleasesError = err.Error()
-	}
-	if c.regions.cached == nil {
-		c.regions.cached = map[string]cachedRegion{}
-	}
-	if ctx.Err() == nil {
-		c.regions.cached[location] = cachedRegion{region, time.Now(), failed(err) || failed(zonesErr)}
 	}
 	return region
 }

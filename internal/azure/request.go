@@ -10,7 +10,11 @@ import (
 )
 
 // resource is something outside AKS, for which a whole SDK module would be too much.
-type resource struct{ id, apiVersion string }
+type resource struct {
+	id string
+	// apiVersion may be followed by more of the query.
+	apiVersion string
+}
 
 func get[T any](ctx context.Context, c *Client, r resource) (doc T, err error) {
 	body, err := c.request(ctx, http.MethodGet, r, nil)

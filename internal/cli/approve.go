@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,96 +11,131 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
 type approveCommand struct {
-	selection
+	control
 	yes, now bool
 	hash     string
 }
 
 func newApprove(g *globals) *cobra.Command {
-	c := &approveCommand{selection: selection{globals: g}}
-	cmd := c.command(&cobra.Command{
-		Use: "approve CLUSTER", Args: takes("CLUSTER"),
+	c := &approveCommand{control: control{selection: selection{globals: g}}}
+	cmd := &cobra.Command{
+		Use:   "approve [CLUSTER]",
 		Short: "Show the steps that wait for approval, and let them start",
 		Long: `Shows the held steps, asks, and approves them. The approval names the hash of
 those steps: it holds across retries, and lapses if the steps change.`,
 		Example: `  aksflow approve shop-eu
+  aksflow approve -l env=staging
 
-  # Without waiting for the maintenance window
+  # Without waiting for the maintenance window, or the end of a freeze
   aksflow approve shop-eu --now
 
   # In a pipeline: only the steps that aksflow plan showed to the reviewer
   aksflow approve shop-eu --hash 5f2c9a81d07be364`,
-		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0]) },
-	})
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("hash") && c.hash == "" {
+				return errors.New("--hash is empty") // Or an unset variable beside --yes would approve anything.
+			} else if c.hash != "" && c.several() {
+				return errors.New("--hash names the steps of one cluster, so name that cluster")
+			}
+			return nil
+		},
+	}
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "approve whatever is held, without asking")
 	cmd.Flags().StringVar(&c.hash, "hash", "", "approve without asking, but only steps with this hash")
-	cmd.Flags().BoolVar(&c.now, "now", false, "also override the maintenance window")
-	return cmd
+	cmd.Flags().BoolVar(&c.now, "now", false, "also override the maintenance window and a freeze")
+	return c.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
+		requests := withProgress(cmd, chosen, func(config *api.AKSClusterConfig) request {
+			held, err := c.Held(ctx, config)
+			return request{config, held, err}
+		})
+		return c.decide(cmd, p, requests)
+	})
 }
 
-func (c *approveCommand) run(cmd *cobra.Command, name string) error {
-	if cmd.Flags().Changed("hash") && c.hash == "" {
-		return errors.New("--hash is empty") // Or an unset variable beside --yes would approve anything.
-	}
-	ctx, p := cmd.Context(), newPrinter(cmd.OutOrStdout())
-	config, err := c.find(ctx, name)
-	if err != nil {
-		return err
-	}
-	held, err := c.Held(ctx, config)
-	if err != nil {
-		return err
-	}
-	if held == nil {
-		if given := strings.TrimSuffix(config.Annotations[api.AnnotationApprove], policy.NowSuffix); c.hash != "" && c.hash != given {
-			return fmt.Errorf("%s holds no steps, so none with the hash %s", fleet.TitleOf(config), c.hash)
+// request is what one cluster holds, or why that is not known.
+type request struct {
+	config *api.AKSClusterConfig
+	held   *fleet.Held
+	err    error
+}
+
+func (c *approveCommand) decide(cmd *cobra.Command, p *printer, requests []request) error {
+	var open []request
+	var errs []error
+	for _, r := range requests {
+		asks, err := c.show(p, r)
+		if errs = append(errs, err); asks {
+			open = append(open, r)
 		}
-		p.line("%s has no steps that wait for approval.", fleet.TitleOf(config))
-		return nil
+	}
+	if len(open) > 0 && !c.yes && c.hash == "" {
+		if err := confirm(cmd, "Approve?", "nothing was approved", "--hash or --yes"); err != nil {
+			return errors.Join(append(errs, err)...)
+		}
+	}
+	for _, r := range open {
+		errs = append(errs, c.approve(cmd.Context(), p, r))
+	}
+	return errors.Join(errs...)
+}
+
+// show prints a cluster's held steps, and reports whether an approval would change anything for them.
+func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
+	title, held := fleet.TitleOf(r.config), r.held
+	if r.err != nil {
+		return false, r.err
+	} else if held == nil {
+		if given := strings.TrimSuffix(r.config.Annotations[api.AnnotationApprove], policy.NowSuffix); c.hash != "" && c.hash != given {
+			return false, fmt.Errorf("%s holds no steps, so none with the hash %s", title, c.hash)
+		}
+		p.line("%s has no steps that wait for approval.", title)
+		return false, nil
 	}
 
-	p.line("%s holds %s, with the hash %s:", painted{fleet.TitleOf(config), bold}, text.Count(len(held.Steps), "step"), held.Hash)
+	p.line("%s holds %s, with the hash %s:", painted{title, bold}, text.Count(len(held.Steps), "step"), cmp.Or(held.Hash, "none"))
 	p.checklist(fleet.PlannedSteps(held.Steps, fleet.StepHeld), false)
-	if c.hash != "" && c.hash != held.Hash {
-		return fmt.Errorf("nothing was approved: these are not the steps with the hash %s", c.hash)
-	}
-	if !held.Opens.IsZero() {
+	if p.notes(held.Notes); !held.Opens.IsZero() {
 		p.window("  Maintenance window: ", held.Window)
 	}
-	if !held.Unapproved && held.Opens.IsZero() {
-		p.line("They need no approval. They wait for aksflow retry %s", config.Name)
-		return nil
+	switch {
+	case c.hash != "" && c.hash != held.Hash:
+		return false, fmt.Errorf("nothing was approved: these are not the steps with the hash %s", c.hash)
+	case held.Unapproved, c.now && !held.Opens.IsZero():
+		return true, nil
+	case !held.Opens.IsZero():
+		p.line("They wait only for %s %s. Add --now to override it.", awaited(held.Frozen), held.OpensText)
+	case held.Halted:
+		p.line("They need no approval. They wait for aksflow retry %s", r.config.Name)
+	default:
+		p.line("They need no approval, but %s", cmp.Or(held.Failure, held.Stopped))
 	}
-	if !held.Unapproved && !c.now {
-		p.line("They wait only for the maintenance window, which opens %s. Add --now to override it.", held.OpensText)
-		return nil
-	}
-	if !c.yes && c.hash == "" {
-		if err := confirm(cmd, "Approve?", "nothing was approved", "--hash or --yes"); err != nil {
-			return err
-		}
-	}
-	return c.approve(ctx, p, config, held.Hold)
+	return false, nil
 }
 
-func (c *approveCommand) approve(ctx context.Context, p *printer, config *api.AKSClusterConfig, held *plan.Hold) error {
-	if err := c.Approve(ctx, config, held.Hash, c.now); err != nil {
+func (c *approveCommand) approve(ctx context.Context, p *printer, r request) error {
+	if err := c.Approve(ctx, r.config, r.held.Hash, c.now); err != nil {
 		return err
 	}
-	if c.now || held.Opens.IsZero() {
-		p.line("Approved.")
-	} else {
-		p.line("Approved. The steps start when the maintenance window opens, %s.", held.OpensText)
+	approved := "Approved."
+	if c.several() {
+		approved = fleet.TitleOf(r.config) + " is approved."
 	}
-	if held.Halted {
-		p.line("  After a failure or an abort they also wait for aksflow retry %s", config.Name)
+	switch {
+	case c.now || r.held.Opens.IsZero():
+		p.line("%s", approved)
+	case r.held.Frozen:
+		p.line("%s The steps start after the freeze, %s.", approved, r.held.OpensText)
+	default:
+		p.line("%s The steps start when the maintenance window opens, %s.", approved, r.held.OpensText)
 	}
-	p.remindOfPause(config)
+	if r.held.Halted {
+		p.line("  After a failure or an abort they also wait for aksflow retry %s", r.config.Name)
+	}
+	p.remindOfPause(r.config)
 	return nil
 }

@@ -29,7 +29,7 @@ func (c *change) command(cmd *cobra.Command, done string, propose func(context.C
 	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "only show what would happen")
 	c.format.addFlag(cmd)
 	return c.control.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
-		proposals := fleet.InParallel(chosen, func(config *api.AKSClusterConfig) *fleet.Proposal { return propose(ctx, config) })
+		proposals := withProgress(cmd, chosen, func(config *api.AKSClusterConfig) *fleet.Proposal { return propose(ctx, config) })
 		if err := errors.Join(ctx.Err(), c.show(p, proposals)); err != nil {
 			return err
 		}

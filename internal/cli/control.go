@@ -10,7 +10,7 @@ import (
 	"github.com/aksflow/aksflow/internal/fleet"
 )
 
-// control is a command that sets an annotation on one cluster or on many.
+// control is a command that acts on one cluster or on many.
 type control struct {
 	selection
 	all bool
@@ -18,7 +18,6 @@ type control struct {
 
 // command makes cmd call act with the chosen configs.
 func (c *control) command(cmd *cobra.Command, act func(context.Context, *printer, []*api.AKSClusterConfig) error) *cobra.Command {
-	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		chosen, err := c.choose(cmd.Context(), args)
 		if err != nil {
@@ -28,6 +27,12 @@ func (c *control) command(cmd *cobra.Command, act func(context.Context, *printer
 		}
 		return act(cmd.Context(), newPrinter(cmd.OutOrStdout()), chosen)
 	}
+	return c.choosing(cmd)
+}
+
+// choosing gives cmd the argument and the flags that choose clusters.
+func (c *control) choosing(cmd *cobra.Command) *cobra.Command {
+	cmd.Args = cobra.MaximumNArgs(1)
 	c.addSelectorFlag(cmd)
 	c.addFailedFlag(cmd)
 	cmd.Flags().BoolVar(&c.all, "all", false, "every cluster")
@@ -41,13 +46,10 @@ func (c *control) choose(ctx context.Context, args []string) ([]*api.AKSClusterC
 	switch {
 	case len(args) == 1 && c.all:
 		return nil, errors.New("name a cluster or pass --all, not both")
-	case len(args) == 1:
-		config, err := c.find(ctx, args[0])
-		return []*api.AKSClusterConfig{config}, err
-	case !c.several():
+	case len(args) == 0 && !c.several():
 		return nil, errors.New("name a cluster, or choose several with --selector, --failed or --all")
 	}
-	return c.list(ctx)
+	return c.named(ctx, args)
 }
 
 func (p *printer) remindOfPause(config *api.AKSClusterConfig) {

@@ -55,7 +55,7 @@ func (c *planCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	previews := fleet.InParallel(subjects, func(s fleet.Subject) fleet.Preview { return c.Preview(ctx, s) })
+	previews := withProgress(cmd, subjects, func(s fleet.Subject) fleet.Preview { return c.Preview(ctx, s) })
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()

@@ -18,6 +18,7 @@ func (p *printer) preview(v *fleet.Preview) {
 		p.line("%s: %s: %s", name, painted{"could not be planned", red}, v.Error)
 	case v.Failure != "":
 		p.line("%s: %s: %s", name, painted{"a run would fail", red}, v.Failure)
+		p.checklist(v.Steps, false)
 	case len(v.Steps) == 0 && v.Unhealthy != "":
 		p.line("%s: no steps, but %s", name, painted{v.Unhealthy, yellow})
 	case len(v.Steps) == 0:
@@ -54,10 +55,21 @@ func (p *printer) hold(v *fleet.Preview) {
 	if h.NeedsApproval {
 		p.line("  Held steps wait for aksflow approve %s (hash %s)", v.Name, h.Hash)
 	}
+	if h.Stopped != "" {
+		p.line("  Held steps wait: %s", h.Stopped)
+	}
 	if h.WindowText != "" {
-		p.line("  Held steps wait for the maintenance window, which opens %s", h.WindowText)
+		p.line("  Held steps wait for %s %s", awaited(h.Frozen), h.WindowText)
 		p.window("  Maintenance window: ", v.Window)
 	}
+}
+
+// awaited comes before the time at which held steps may start.
+func awaited(frozen bool) string {
+	if frozen {
+		return "the end of a freeze, and start"
+	}
+	return "the maintenance window, which opens"
 }
 
 func (p *printer) notes(notes []string) {

@@ -24,6 +24,7 @@ type process struct {
 	listen         string
 	leaseNamespace string
 	stepTimeout    time.Duration
+	readsBudgets   bool
 	policies       map[string]*string
 }
 
@@ -37,6 +38,7 @@ func (p *process) command(cmd *cobra.Command) *cobra.Command {
 	}
 	if p.withWorker {
 		flags.DurationVar(&p.stepTimeout, "step-timeout", worker.DefaultStepTimeout, "how long one step may take before its run fails and says so")
+		flags.BoolVar(&p.readsBudgets, "check-disruption-budgets", false, "look inside each cluster, as its administrator, for disruption budgets that would stop a drain")
 		p.policies = map[string]*string{}
 		for _, s := range policy.Settings {
 			name := "default-" + strings.TrimPrefix(s.Annotation, api.AnnotationPrefix)
@@ -77,6 +79,7 @@ func (p *process) operate(ctx context.Context, run func(context.Context, operato
 	if o.Inputs, err = p.reader(defaults); err != nil {
 		return err
 	}
+	o.Inputs.ReadsBudgets = p.readsBudgets
 	if o.Kubernetes, err = p.kubeConfig(); err != nil {
 		return err
 	}

@@ -79,6 +79,15 @@ func (s *selection) find(ctx context.Context, name string) (*api.AKSClusterConfi
 	return s.Find(ctx, s.scope(), name)
 }
 
+// named returns the config that the arguments name or, without any, those that the flags choose.
+func (s *selection) named(ctx context.Context, args []string) ([]*api.AKSClusterConfig, error) {
+	if len(args) == 0 {
+		return s.list(ctx)
+	}
+	config, err := s.find(ctx, args[0])
+	return []*api.AKSClusterConfig{config}, err
+}
+
 // sayNone explains an empty result, away from the output that a script reads.
 func (s *selection) sayNone(cmd *cobra.Command) {
 	what := "clusters"

@@ -141,6 +141,7 @@ func (p *printer) cluster(s *fleet.Status) {
 	if s.KubernetesVersion != "" {
 		field("Version", s.KubernetesVersion+", with nodes at "+strings.Join(s.NodeVersions, ", "))
 		field("Power", string(s.Power))
+		field("Stopped pools", strings.Join(s.StoppedPools, ", "))
 	}
 	field("Message", s.Message)
 	field("Failure", s.Failure)

@@ -15,37 +15,44 @@ import (
 )
 
 func newWait(g *globals) *cobra.Command {
-	s := &selection{globals: g}
+	c := &control{selection: selection{globals: g}}
 	var timeout time.Duration
-	cmd := s.command(&cobra.Command{
-		Use: "wait CLUSTER", Args: takes("CLUSTER"),
-		Short: "Wait until a cluster meets its spec, or its update fails",
+	cmd := c.command(&cobra.Command{
+		Use:   "wait [CLUSTER]",
+		Short: "Wait until clusters meet their specs, or their updates fail",
 		Long: `Waits until Azure meets the cluster's newest spec, and prints each step on the
 way. A pause, an approval or a window is waited for too. It needs no Temporal.
+Of several clusters it follows one after the other, each to its end.
 
-The exit code is 0 once the cluster has settled or its deletion has ended, 3 if
-the update failed, and 4 if the time ran out.`,
-		Example: `  kubectl apply -f shop-eu.yaml && aksflow wait shop-eu --timeout 2h`,
-		RunE: func(cmd *cobra.Command, args []string) error {
+The exit code is 0 once every cluster has settled or its deletion has ended, 3 if
+an update failed, and 4 if the time ran out.`,
+		Example: `  kubectl apply -f shop-eu.yaml && aksflow wait shop-eu --timeout 2h
+  aksflow wait -l env=dev`,
+		PreRunE: func(*cobra.Command, []string) error {
 			if timeout < 0 {
 				return fmt.Errorf("--timeout %s is below zero", timeout)
 			}
-			ctx, p := cmd.Context(), newPrinter(cmd.OutOrStdout())
-			config, err := s.find(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			if timeout > 0 {
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeout(ctx, timeout)
-				defer cancel()
-			}
-			last, err := s.Follower(config, false).Follow(ctx, (&progressLines{printer: p}).see)
+			return nil
+		},
+	}, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
+		if timeout > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, timeout)
+			defer cancel()
+		}
+		if len(chosen) == 0 {
+			return &exit{code: exitError} // Or a mistyped selector would let a script go on.
+		}
+		var errs []error
+		for _, config := range chosen {
+			last, err := c.Follower(config, false).Follow(ctx, (&progressLines{printer: p}).see)
 			if errors.Is(err, context.DeadlineExceeded) {
 				return &exit{exitTimedOut, fmt.Sprintf("timed out after %s: %s", timeout, cmp.Or(last.Note, last.Message, last.Title()+" has not been seen to settle"))}
+			} else if errs = append(errs, conclude(p, config, last, err)); errors.Is(err, context.Canceled) {
+				break
 			}
-			return conclude(p, config, last, err)
-		},
+		}
+		return errors.Join(errs...)
 	})
 	cmd.Flags().DurationVar(&timeout, "timeout", 0, "how long to wait, such as 90m; by default without end")
 	return cmd

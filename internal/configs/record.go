@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -80,10 +81,15 @@ func Released(object *api.AKSClusterConfig) bool {
 	return object.DeletionTimestamp != nil && !slices.Contains(object.Finalizers, api.Finalizer)
 }
 
-// NewAttempt returns an attempt on the config as it is now.
-func (c *Config) NewAttempt(id, runID string) api.Attempt {
+// NewAttempt returns an attempt on the config as it is now. Nil defaults stand for the last run's.
+func (c *Config) NewAttempt(id, runID string, defaults policy.Defaults) api.Attempt {
 	spec, controls := plan.Digests(c.AKSClusterConfig, c.Record.Inherited)
-	return api.Attempt{Fingerprint: c.Fingerprint, SpecDigest: spec, ControlDigests: controls, Outcome: api.OutcomeRunning, ID: id, RunID: runID}
+	sources := c.PolicySources(defaults)
+	pol, _ := sources.Policy() // A mistake is for the plan to report.
+	return api.Attempt{
+		Fingerprint: c.Fingerprint, SpecDigest: spec, ControlDigests: controls, Outcome: api.OutcomeRunning, ID: id, RunID: runID,
+		Defaults: sources.Defaults, PowerChange: pol.Power.NextChange(time.Now()),
+	}
 }
 
 // Stopped is the failure of a run that a person ended, in the given way.

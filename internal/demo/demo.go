@@ -59,7 +59,7 @@ func (d *demo) run(ctx context.Context) error {
 // follow prints each step as the workflow's query gives it, and as the dashboard does.
 func (d *demo) follow(ctx context.Context) error {
 	var shown string
-	err := d.await(ctx, func(view standin.ManagementView) {
+	err := d.await(ctx, configName, func(view standin.ManagementView) {
 		if view.Message == shown || !strings.HasPrefix(view.Message, "Waiting for cluster") {
 			return
 		}

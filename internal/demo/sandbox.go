@@ -17,22 +17,36 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
+// SandboxOptions shape the sandbox.
+type SandboxOptions struct {
+	// OperationTime is how long Azure takes, once the clusters exist.
+	OperationTime time.Duration
+	// Clusters is the size of a fleet beside the one cluster.
+	Clusters int
+}
+
 // Sandbox creates a cluster, prints how to edit it, and runs until ctx ends.
-func Sandbox(ctx context.Context, out io.Writer, libraryLog *slog.Logger, operationTime time.Duration) error {
+func Sandbox(ctx context.Context, out io.Writer, libraryLog *slog.Logger, o SandboxOptions) error {
 	rancher := standin.Options{Relook: time.Second, RefreshInterval: 5 * time.Minute}
 	return withSession(ctx, out, libraryLog, emulator.Settings{}, rancher, func(ctx context.Context, s *session) error {
-		return s.serve(ctx, out, operationTime)
+		return s.serve(ctx, out, o)
 	})
 }
 
-func (s *session) serve(ctx context.Context, out io.Writer, operationTime time.Duration) error {
+func (s *session) serve(ctx context.Context, out io.Writer, o SandboxOptions) error {
 	if err := s.Rancher.CreateCluster(ctx, configName, s.spec); err != nil {
 		return err
 	}
-	if err := s.await(ctx, func(standin.ManagementView) {}); err != nil {
+	if err := s.await(ctx, configName, func(standin.ManagementView) {}); err != nil {
 		return err
 	}
-	s.subscription.Configure(func(s *emulator.Settings) { s.OperationTime = operationTime })
+	if err := s.addFleet(ctx, out, o.Clusters); err != nil {
+		return err
+	}
+	s.subscription.Configure(func(s *emulator.Settings) {
+		// A newer image, so that there is one to upgrade to.
+		s.OperationTime, s.LatestNodeImage = o.OperationTime, "AKSUbuntu-2204gen2containerd-"+time.Now().Format("200601.02")+".0"
+	})
 
 	control, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
@@ -49,6 +63,10 @@ func (s *session) serve(ctx context.Context, out io.Writer, operationTime time.D
 	}
 	fmt.Fprintf(out, "  export PATH=%s:\"$PATH\"\n", text.Shell(filepath.Dir(self)+":"+filepath.Dir(s.Kubernetes.Kubectl)))
 	fmt.Fprintf(out, sandboxGuide, configName, clusterName)
+	if o.Clusters > 0 {
+		fmt.Fprint(out, fleetGuide)
+	}
+	fmt.Fprintln(out, "\nCtrl-C stops everything.")
 	return operator.Serve(ctx, control, s.subscription.Control())
 }
 
@@ -72,6 +90,4 @@ Make the next write to a pool fail, edit again, and retry:
 Change how long Azure takes:
 
   curl "$EMULATOR/settings" -d '{"operationTime":"1m"}'
-
-Ctrl-C stops everything.
 `

@@ -71,11 +71,11 @@ func withSession(ctx context.Context, out io.Writer, libraryLog *slog.Logger, se
 	return errors.Join(<-stopped, err)
 }
 
-// await shows each state of the cluster in Rancher to see, until Rancher has
+// await shows each state of a cluster in Rancher to see, until Rancher has
 // taken the current spec as applied. A failure ends the wait.
-func (s *session) await(ctx context.Context, see func(standin.ManagementView)) error {
+func (s *session) await(ctx context.Context, name string, see func(standin.ManagementView)) error {
 	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 5*time.Minute, true, func(ctx context.Context) (bool, error) {
-		view, err := s.Rancher.Management(ctx, configName)
+		view, err := s.Rancher.Management(ctx, name)
 		if err != nil {
 			return false, err
 		}

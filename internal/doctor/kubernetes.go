@@ -14,7 +14,6 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -122,39 +121,4 @@ func (d *doctor) checkConfigs(ctx context.Context, all []*api.AKSClusterConfig) 
 		}
 	}
 	return append(findings, fleet.InParallel(slices.Sorted(maps.Keys(users)), func(name string) Finding { return d.checkCredential(ctx, name, users[name]) })...)
-}
-
-func (d *doctor) checkCredential(ctx context.Context, name string, users []*api.AKSClusterConfig) Finding {
-	check := strings.TrimSpace("Credential " + name)
-	ctx, cancel := context.WithTimeout(ctx, fleet.AzureTimeout)
-	defer cancel()
-	subscription, err := d.tryCredential(ctx, name, users[0])
-	if err == nil {
-		return passed(check, "logs in to subscription %s, for %s", subscription, text.Count(len(users), "cluster"))
-	}
-	var titles []string
-	for _, user := range users {
-		titles = append(titles, fleet.TitleOf(user))
-	}
-	fix := "Check that this machine reaches Azure, with HTTPS_PROXY and SSL_CERT_FILE if it needs them"
-	if plan.AsFailure(err) != nil {
-		fix = "Correct the Secret or its role in Azure. Blocked runs start again by themselves"
-	}
-	return problem(check, fmt.Sprintf("%s (used by %s)", strings.TrimSuffix(err.Error(), "."), text.List(titles, 3)), fix)
-}
-
-// tryCredential logs in, and reads one cluster, since a token says nothing of roles.
-func (d *doctor) tryCredential(ctx context.Context, name string, user *api.AKSClusterConfig) (subscription string, err error) {
-	secret, err := d.fleet.Configs.Credential(ctx, name)
-	if err != nil {
-		return "", err
-	}
-	az, err := d.fleet.Azure.For(ctx, name, secret.Data)
-	if err != nil {
-		return "", err
-	}
-	if err = az.CheckLogin(ctx); err == nil && plan.CheckReference(user.Name, user.Spec) == nil {
-		_, err = d.fleet.Observe(ctx, az, plan.ID{Subscription: az.Subscription(), Group: user.Spec.ResourceGroup, Name: user.Spec.ClusterName})
-	}
-	return az.Subscription(), err
 }

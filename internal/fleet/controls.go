@@ -31,6 +31,8 @@ func newRequest() string { return time.Now().UTC().Format(time.RFC3339Nano) }
 type Held struct {
 	*plan.Hold
 	Window *Window
+	// Notes are the plan's warnings.
+	Notes []string
 }
 
 // Held returns the steps that are held, or nil. It plans afresh, and as if there were no pause, which would hide what needs approval.
@@ -47,7 +49,7 @@ func (f *Fleet) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held, 
 	if planned.Hold == nil {
 		return nil, nil
 	}
-	return &Held{planned.Hold, windowOf(config.Policy())}, nil
+	return &Held{planned.Hold, windowOf(config.Policy()), planned.Report.Notes}, nil
 }
 
 // Approve lets the held steps with that hash start. With now, they do not wait for the maintenance window.

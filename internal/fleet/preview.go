@@ -44,6 +44,9 @@ type Hold struct {
 	// NeedsRetry says that an earlier failure, an abort or a rollback holds steps. Failure is what still stands.
 	NeedsRetry bool   `json:"needsRetry,omitempty"`
 	Failure    string `json:"failure,omitempty"`
+	Frozen     bool   `json:"frozen,omitempty"`
+	// Stopped says what must run again before the held steps can start.
+	Stopped string `json:"stopped,omitempty"`
 	// Hash is for approve --hash.
 	Hash        string    `json:"hash,omitempty"`
 	WindowOpens time.Time `json:"windowOpens,omitzero"`
@@ -94,7 +97,10 @@ func (f *Fleet) fill(ctx context.Context, v *Preview, config *configs.Config) {
 		v.Steps = append(v.Steps, PlannedSteps(h.Steps, StepHeld)...)
 		v.Hold = &Hold{
 			Paused: h.Paused, PauseReason: h.PauseReason, NeedsApproval: h.Unapproved, NeedsRetry: h.Halted, Failure: h.Failure,
-			Hash: h.Hash, WindowOpens: h.Opens, WindowText: h.OpensText,
+			Frozen: h.Frozen, Stopped: h.Stopped, Hash: h.Hash, WindowOpens: h.Opens, WindowText: h.OpensText,
+		}
+		if h.Outcome == api.OutcomeBlocked { // A check has failed.
+			v.Failure, v.Hold.Failure = h.Failure, ""
 		}
 	}
 	report := planned.Report

@@ -26,6 +26,8 @@ type Proposal struct {
 	// before is the spec where it is owned, and after what it is to become.
 	before, after api.Spec
 	annotations   map[string]string
+	// onRancher says that the annotations belong on Rancher's cluster, even without an edit of the spec.
+	onRancher bool
 	// urgent says that the change is worth making even if no plan can be had.
 	urgent bool
 }
@@ -70,9 +72,15 @@ func (p *Proposal) edited() *configs.Config {
 	edited := *p.config
 	edited.AKSClusterConfig = p.config.DeepCopy()
 	edited.Spec = p.after
+	inherited := policy.Controls(edited.Record.Inherited)
 	for name, value := range p.annotations {
-		metav1.SetMetaDataAnnotation(&edited.ObjectMeta, name, value)
+		if p.onRancher {
+			inherited[name] = value
+		} else {
+			metav1.SetMetaDataAnnotation(&edited.ObjectMeta, name, value)
+		}
 	}
+	edited.Inherit(inherited)
 	return &edited
 }
 
@@ -83,13 +91,13 @@ func (f *Fleet) Apply(ctx context.Context, p *Proposal) error {
 		annotations[name] = &value
 	}
 	editsSpec := !reflect.DeepEqual(p.before, p.after)
-	if len(annotations) > 0 && (!editsSpec || !p.ridesWithSpec()) {
+	if len(annotations) > 0 && !p.onRancher && (!editsSpec || !p.ridesWithSpec()) {
 		if err := f.annotateAll(ctx, object, annotations); err != nil {
 			return err
 		}
 		annotations = nil
 	}
-	if !editsSpec {
+	if !editsSpec && !p.onRancher {
 		return nil
 	}
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
@@ -98,9 +106,12 @@ func (f *Fleet) Apply(ctx context.Context, p *Proposal) error {
 			return err
 		}
 		owned, err := f.Rancher.Owned(ctx, config)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if !reflect.DeepEqual(owned.Spec, p.before) {
+		case !editsSpec:
+			return f.Rancher.Save(ctx, owned, owned.Spec, annotations)
+		case !reflect.DeepEqual(owned.Spec, p.before):
 			return errors.New("its spec has changed since it was planned. Run the command again")
 		}
 		return f.Rancher.Save(ctx, owned, p.after, annotations)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -56,6 +57,8 @@ func (t Temporal) Dial(ctx context.Context) (*Runs, error) {
 
 // Run is one run, as status and history print it.
 type Run struct {
+	// Cluster is set in a history of several clusters.
+	Cluster *Names      `json:"cluster,omitempty"`
 	ID      string      `json:"id"`
 	Trigger string      `json:"trigger,omitempty"`
 	Outcome api.Outcome `json:"outcome"`
@@ -138,8 +141,23 @@ func isForgotten(err error) bool {
 	return ok
 }
 
-// Newest returns up to limit runs of a workflow, the newest first.
-func (r *Runs) Newest(ctx context.Context, workflowID string, limit int) ([]*Run, error) {
+// History returns up to limit runs of each workflow, the newest first. The map gives the cluster to name in each ID's runs, or nil.
+func (r *Runs) History(ctx context.Context, clusters map[string]*Names, limit int) (all []*Run, _ error) {
+	for _, id := range slices.Sorted(maps.Keys(clusters)) {
+		runs, err := r.newest(ctx, id, limit)
+		if err != nil {
+			return nil, err
+		}
+		for _, run := range runs {
+			run.Cluster = clusters[id]
+		}
+		all = append(all, runs...)
+	}
+	slices.SortStableFunc(all, func(a, b *Run) int { return b.Started.Compare(a.Started) })
+	return all, nil
+}
+
+func (r *Runs) newest(ctx context.Context, workflowID string, limit int) ([]*Run, error) {
 	ids, err := r.runIDs(ctx, workflowID, limit)
 	if err != nil {
 		return nil, err
@@ -159,7 +177,6 @@ func (r *Runs) Newest(ctx context.Context, workflowID string, limit int) ([]*Run
 			return nil, result.err
 		}
 	}
-	slices.SortStableFunc(runs, func(a, b *Run) int { return b.Started.Compare(a.Started) })
 	return runs, nil
 }
 

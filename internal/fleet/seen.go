@@ -22,12 +22,13 @@ type Seen struct {
 	// NodeVersions lists the versions that nodes run, the oldest first.
 	NodeVersions []string `json:"nodeVersions,omitempty"`
 	Power        Power    `json:"power,omitempty"`
+	StoppedPools []string `json:"stoppedPools,omitempty"`
 	// Unhealthy says that the cluster is stopped, or what in it has failed. It is empty if all is well.
 	Unhealthy string `json:"unhealthy,omitempty"`
 }
 
 func seenOf(seen api.Seen) Seen {
-	s := Seen{KubernetesVersion: seen.KubernetesVersion, NodeVersions: seen.NodeVersions}
+	s := Seen{KubernetesVersion: seen.KubernetesVersion, NodeVersions: seen.NodeVersions, StoppedPools: seen.StoppedPools}
 	var faults []string
 	if seen.Stopped {
 		s.Power, faults = Stopped, []string{"the cluster is stopped"}

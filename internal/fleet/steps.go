@@ -53,6 +53,8 @@ func (s *Step) Title() string {
 	switch s.Kind {
 	case plan.CreateCluster:
 		return "create the cluster"
+	case plan.StopCluster, plan.StartCluster:
+		return s.Action + " the cluster"
 	case plan.RemoveCluster:
 		return "delete the cluster"
 	}

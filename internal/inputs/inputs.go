@@ -29,6 +29,8 @@ type Reader struct {
 	Azure   *azure.Clients
 	// Defaults is nil in a process that only previews, which uses the last run's.
 	Defaults policy.Defaults
+	// ReadsBudgets lets a worker look for disruption budgets inside clusters. A preview does as the last run did.
+	ReadsBudgets bool
 }
 
 // New returns a reader. It makes no request.
@@ -101,7 +103,7 @@ func (r *Reader) Plan(ctx context.Context, c *configs.Config) (Result, error) {
 	} else {
 		record.AcceptPolicies(&in.Record, c.PolicyAnnotations())
 	}
-	return Make(ctx, az, in)
+	return Make(ctx, az, in, r.ReadsBudgets || r.Defaults == nil && c.Record.Attempt.ReadsBudgets)
 }
 
 // PlanPatiently is [Reader.Plan] for a caller that does not try again. It keeps one
@@ -112,52 +114,6 @@ func (r *Reader) PlanPatiently(ctx context.Context, c *configs.Config) (result R
 		return err
 	})
 	return result, err
-}
-
-// Make reads from Azure what else the plan needs, and makes it.
-func Make(ctx context.Context, az *azure.Client, in plan.Input) (_ Result, err error) {
-	need := plan.Needs(in)
-	if need.Logs {
-		// Unless this update has to make the logs arrive, the rules are only news.
-		if in.Logs, err = az.Logs(ctx, in.ID); err != nil && in.Record.ConnectLogs {
-			return Result{}, err
-		}
-	}
-	if in.Earlier, err = earlierVersions(ctx, az, in.ID, need.Earlier); err != nil {
-		return Result{}, err
-	}
-	location := plan.Normalize(in.Spec).ResourceLocation
-	if in.Observed != nil {
-		location = in.Observed.ResourceLocation
-	}
-	result := Result{Observed: in.Observed}
-	// An edit is never refused on old news: its version may have just been released.
-	for _, maxAge := range []time.Duration{time.Hour, 30 * time.Second} {
-		if need.Region {
-			in.Region = az.Region(ctx, location, maxAge)
-		}
-		if ctx.Err() != nil {
-			return Result{}, context.Cause(ctx)
-		}
-		in.Now = time.Now()
-		if result.Plan, result.Record, err = plan.Make(in); err == nil || !need.Region {
-			break
-		}
-	}
-	if in.Observed != nil && plan.Recognizes(&result.Record, in.Observed) {
-		record.See(&result.Record, in.Observed.Seen())
-	}
-	return result, err
-}
-
-func earlierVersions(ctx context.Context, az *azure.Client, id plan.ID, pools []string) (_ map[string][]plan.EarlierVersion, err error) {
-	earlier := map[string][]plan.EarlierVersion{}
-	for _, pool := range pools {
-		if earlier[pool], err = az.EarlierVersions(ctx, id, pool); err != nil {
-			return nil, err
-		}
-	}
-	return earlier, nil
 }
 
 // planDeletion lets a mistyped annotation stop only a deletion that would write to Azure.

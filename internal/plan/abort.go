@@ -45,6 +45,8 @@ func LooksLike(w api.Pending, live *Cluster) bool {
 		return state == Deleting
 	case w.New || w.Step == string(CreateCluster):
 		return state == Creating
+	case w.Step == string(UpgradeNodeImage):
+		return state == UpgradingImage
 	}
 	return state == Upgrading && w.Version != "" && versionOf(w.Version).compare(versionOf(version)) == 0
 }
@@ -57,6 +59,8 @@ func HalfDone(w api.Pending) string {
 		return name + " is half deleted: some nodes are drained or gone, and Azure takes no other request for it than to finish the deletion"
 	case w.New || w.Step == string(CreateCluster):
 		return name + " is half created, and may lack nodes"
+	case w.Step == string(UpgradeNodeImage):
+		return name + " is part of the way to the latest node image: some nodes may have it and others not, and extra or cordoned nodes may be left"
 	case w.Version != "" && w.Pool == "":
 		return fmt.Sprintf("the cluster is part of the way to Kubernetes %s, and a control plane cannot go back", w.Version)
 	case w.Version != "":

@@ -14,14 +14,17 @@ type State string
 
 // The states that the planner tells apart.
 const (
-	Succeeded State = "Succeeded"
-	Failed    State = "Failed"
-	Canceled  State = "Canceled"
-	Canceling State = "Canceling"
-	Creating  State = "Creating"
-	Updating  State = "Updating"
-	Upgrading State = "Upgrading"
-	Deleting  State = "Deleting"
+	Succeeded      State = "Succeeded"
+	Failed         State = "Failed"
+	Canceled       State = "Canceled"
+	Canceling      State = "Canceling"
+	Creating       State = "Creating"
+	Updating       State = "Updating"
+	Upgrading      State = "Upgrading"
+	UpgradingImage State = "UpgradingNodeImageVersion"
+	Stopping       State = "Stopping"
+	Starting       State = "Starting"
+	Deleting       State = "Deleting"
 )
 
 // Busy reports whether an operation is running.
@@ -56,6 +59,8 @@ type Cluster struct {
 	NodeOSUpgrade   bool
 	LongTermSupport bool
 	NoLocalAccounts bool
+	// Overlay says that pods take no addresses from the virtual network.
+	Overlay bool
 }
 
 // Pool is a node pool as observed in Azure.
@@ -64,9 +69,13 @@ type Pool struct {
 
 	State State
 	// Running is the version that Azure gives as current. In an unfinished upgrade that may be the old one or the new.
-	Running     string
-	Spot        bool
-	PodSubnetID string
+	Running   string
+	NodeImage string
+	Spot      bool
+	// MayDrainInPlace says that maxUnavailable lets an upgrade do without extra nodes.
+	MayDrainInPlace bool
+	AvailabilitySet bool
+	PodSubnetID     string
 	// Stopped pools read a count of 0, and start with the count that they had.
 	Stopped bool
 	// ScaleProfiles marks the type VirtualMachines, which has no single count or VM size.
@@ -107,6 +116,9 @@ func (c *Cluster) Seen() api.Seen {
 	seen := api.Seen{KubernetesVersion: c.KubernetesVersion, Stopped: c.Stopped, Failed: c.State.Broken()}
 	for _, pool := range c.Pools {
 		seen.NodeVersions = append(seen.NodeVersions, cmp.Or(pool.Running, pool.OrchestratorVersion))
+		if pool.Stopped && !c.Stopped {
+			seen.StoppedPools = append(seen.StoppedPools, pool.Name)
+		}
 		if pool.State.Broken() {
 			seen.FailedPools = append(seen.FailedPools, pool.Name)
 		}

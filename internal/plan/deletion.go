@@ -49,7 +49,8 @@ func EndRotations(in Input) (Plan, api.Record, error) {
 	in.NeedsEndpoint, in.Policy.Routing = false, policy.RoutingAddOn
 	record.Heed(&in.Record, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort})
 	in.Record.Retried = in.Policy.Retry // A retry is for the rotation, and repairs nothing else.
-	in.Record.ConnectLogs, in.Policy.Rollbacks = false, nil
+	in.Record.ConnectLogs, in.Policy.Rollbacks, in.Policy.Power = false, nil, nil
+	in.Policy.NodeImage, in.Policy.NoChecks = "", true
 	in.Record.Pending = keep(in.Record.Pending, func(w api.Pending) bool { return w.Pool != "" })
 	plan, planned, err := Make(in)
 	plan.Report = api.Report{} // Drift is no news to a config that is going away.

@@ -92,7 +92,7 @@ type PoolEdit struct {
 	// CopyOf is the pool from which a new one takes every setting not given here.
 	CopyOf      string `json:"copyOf,omitempty"`
 	PodSubnetID string `json:"podSubnetID,omitempty"`
-	// NodeImage is the image that a rollback goes back to.
+	// NodeImage is the image that a rollback goes back to, or the latest one.
 	NodeImage string `json:"nodeImage,omitempty"`
 	// Spot makes a new pool a Spot pool.
 	Spot bool `json:"spot,omitempty"`
@@ -115,6 +115,15 @@ func (e *PoolEdit) RollbackPatch() Patch {
 		patch = append(patch, patchAt("nodeImageVersion", encodeIf(true, e.NodeImage)))
 	}
 	return patch
+}
+
+// PowerPatch returns what stops or starts a pool.
+func PowerPatch(stop bool) Patch {
+	code := "Running"
+	if stop {
+		code = "Stopped"
+	}
+	return Patch{patchAt("powerState.code", encodeIf(true, code))}
 }
 
 // NewPoolPatch returns what makes the new pool out of the one that it copies, or out of an empty one.

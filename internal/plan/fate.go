@@ -56,8 +56,8 @@ func (in *Input) learnFates() {
 }
 
 // forgetFinishedWrites keeps a write while its resource is not healthy, or while its failed step is still to be done.
-func (p *planner) forgetFinishedWrites() {
-	steps := slices.Concat(p.stages...)
+func (p *planner) forgetFinishedWrites(power []Step) {
+	steps := append(slices.Concat(p.stages...), power...)
 	p.record.Pending = keep(p.record.Pending, func(w api.Pending) bool {
 		again := func(s Step) bool { return s.Pool.Name == w.Pool && string(s.Kind) == w.Step }
 		return p.Observed.StateOf(w.Pool) != Succeeded ||
@@ -88,13 +88,14 @@ func (p *planner) stuck(w api.Pending) bool {
 // halts reports whether an earlier failure, an abort or a rollback keeps the step back.
 // What failed on one pool is likely to fail on the next, so nothing else drains either.
 func (p *planner) halts(s Step) bool {
-	if s.rollsBack {
+	w, pending := record.PendingOn(&p.record, s.Pool.Name)
+	switch {
+	case s.rollsBack, s.Kind.SwitchesPower() && Kind(w.Step).SwitchesPower() && (s.Scheduled || w.Step != string(s.Kind)):
 		return false
-	}
-	if w, ok := record.PendingOn(&p.record, s.Pool.Name); ok && p.stuck(w) && s.Kind != UpdateTags {
+	case pending && p.stuck(w) && s.Kind != UpdateTags:
 		return true
 	}
-	return !p.free(s) && (p.record.Halted != "" || slices.ContainsFunc(p.record.Pending, p.stuck))
+	return !p.free(s) && !s.Kind.SwitchesPower() && (p.record.Halted != "" || slices.ContainsFunc(p.record.Pending, p.stuck))
 }
 
 // explainHalt gives the hold the failures that stand in its way, if there are any.

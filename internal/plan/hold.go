@@ -19,10 +19,14 @@ type Hold struct {
 	Paused bool   `json:"paused,omitempty"`
 	// Unapproved says that the steps wait for a person.
 	Unapproved bool `json:"unapproved,omitempty"`
-	// Opens is the start of the next maintenance window, if they wait for it.
+	// Opens is the start of the next maintenance window or the end of a freeze, if they wait for it.
 	Opens time.Time `json:"opens,omitzero"`
 	// OpensText is Opens in the window's own zone.
 	OpensText string `json:"opensText,omitempty"`
+	// Frozen says that a freeze is in force.
+	Frozen bool `json:"frozen,omitempty"`
+	// Stopped says what must run again before the steps can start, or is empty.
+	Stopped string `json:"stopped,omitempty"`
 	// PauseReason is what the person who paused gave.
 	PauseReason string `json:"pauseReason,omitempty"`
 
@@ -43,6 +47,10 @@ func (h *Hold) Message(name string) string {
 		why = "it is paused; run aksflow resume " + name
 	case h.Unapproved:
 		why = "this needs approval; run aksflow approve " + name
+	case h.Stopped != "":
+		why = h.Stopped
+	case h.Frozen:
+		why = "there is a freeze, so it starts " + h.OpensText
 	default:
 		why = "the maintenance window opens " + h.OpensText
 	}
@@ -54,18 +62,25 @@ func Waiting(name string, actions ...string) string {
 	return fmt.Sprintf("Waiting for cluster [%s] to %s", name, text.List(actions, 5))
 }
 
-// hold is the one filter between the finished plan and Azure: it takes out what
-// an earlier failure, a pause, an approval or a window does not allow yet.
-func (p *planner) hold() Plan {
+// hold is the one filter between the finished plan and Azure: it takes out what an earlier failure,
+// a pause, an approval, a window or a stop does not allow yet. Stops and starts come first, and alone.
+func (p *planner) hold(power []Step) Plan {
 	var plan Plan
-	hold := &Hold{}
+	hold, stages := &Hold{}, slices.Concat([][]Step{power}, p.stages)
 	if p.Policy.Paused {
 		hold.Paused, hold.PauseReason = true, p.Policy.PauseReason
-	} else if disruptive := keep(slices.Concat(p.stages...), func(s Step) bool { return p.Policy.Holds(s.Risk) }); len(disruptive) > 0 {
+	} else if disruptive := keep(slices.Concat(stages...), func(s Step) bool { return s.HeldBy(&p.Policy) }); len(disruptive) > 0 {
 		hold, plan.WindowEnd = p.safeguards(disruptive)
 	}
 	waits := hold.Unapproved || !hold.Opens.IsZero()
-	plan.Stages, hold.Steps = split(p.stages, func(s Step) bool { return !hold.Paused && !p.halts(s) && (!waits || p.free(s)) })
+	goes := func(s Step) bool { return !hold.Paused && !s.asleep && !p.halts(s) && (!waits || p.free(s)) }
+	if slices.ContainsFunc(power, goes) {
+		plan.Stages, hold.Steps = split(stages, func(s Step) bool { return s.Kind.SwitchesPower() && goes(s) })
+		hold.Stopped = "they are planned again after the stop or the start"
+	} else {
+		plan.Stages, hold.Steps = split(stages, goes)
+		p.explainSleep(hold)
+	}
 	if len(hold.Steps) == 0 {
 		return plan
 	}
@@ -84,15 +99,15 @@ func (p *planner) safeguards(disruptive []Step) (_ *Hold, windowEnd time.Time) {
 	// among them the newest Kubernetes version. Nobody asked for those.
 	firstImport := p.spec.Imported && p.Record.Settled == nil
 	hold.Unapproved = (p.Policy.NeedsApproval || firstImport) && approval == ""
-	if p.Policy.Window == nil || strings.HasSuffix(approval, policy.NowSuffix) {
+	if strings.HasSuffix(approval, policy.NowSuffix) {
 		return hold, time.Time{}
 	}
-	start, end := p.Policy.Window.Next(p.Now)
-	if start.After(p.Now) {
-		hold.Opens, hold.OpensText = start, start.Format(policy.TimeLayout)
+	open := p.Policy.Next(p.Now)
+	if open.Start.After(p.Now) {
+		hold.Opens, hold.OpensText, hold.Frozen = open.Start, open.Start.Format(policy.TimeLayout), p.Policy.Frozen(p.Now)
 		return hold, time.Time{}
 	}
-	return hold, end
+	return hold, open.End
 }
 
 // split returns the stages with only the steps that may go, and the other steps.
@@ -107,7 +122,7 @@ func split(stages [][]Step, goes func(Step) bool) (going [][]Step, others []Step
 }
 
 // free reports whether the step may go ahead while disruptive ones are held.
-func (p *planner) free(s Step) bool { return !p.Policy.Holds(s.Risk) && !s.dependent }
+func (p *planner) free(s Step) bool { return !s.HeldBy(&p.Policy) && !s.dependent }
 
 // goal identifies what a step achieves, whatever state it starts from, so that
 // an approval outlasts the steps before it.

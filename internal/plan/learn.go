@@ -20,6 +20,9 @@ func (in *Input) learn() {
 	}
 
 	in.useUpRollbacks()
+	if in.Mistake == "" {
+		record.HeedImaging(r, in.Policy.NodeImage)
+	}
 
 	var zeros []string
 	for _, want := range in.Spec.NodePools {
@@ -27,7 +30,9 @@ func (in *Input) learn() {
 		if pool == nil || ptr.Deref(want.Count, 1) != 0 {
 			continue
 		}
-		if empty := ptr.Deref(pool.Count, 0) == 0; empty && pool.Stopped || !empty && slices.Contains(r.StoppedAtZero, want.Name) {
+		// A 0 that Rancher copied just before a start reaches the config when the pool runs again.
+		wasStopped := slices.Contains(r.StoppedAtZero, want.Name) || slices.Contains(r.Started, want.Name) || slices.Contains(r.Started, "")
+		if empty := ptr.Deref(pool.Count, 0) == 0; empty && pool.Stopped || !empty && wasStopped {
 			zeros = append(zeros, want.Name)
 		}
 	}

@@ -73,7 +73,7 @@ func TestStepsComeInASafeOrder(t *testing.T) {
 		{
 			name:    "a stopped cluster takes no step",
 			given:   func(s *scene) { s.Observed.Stopped, s.want("work").Count = true, new(int64(3)) },
-			blocked: "cluster " + label + " is stopped, and Azure takes no changes until it runs. Start it with az aks start",
+			blocked: "cluster " + label + " is stopped, and Azure takes no changes until it runs. Start it with az aks start, or with aksflow start c-1",
 		},
 	})
 }

@@ -24,16 +24,24 @@ type Input struct {
 	ID ID
 	// Observed is nil if Azure has no such cluster.
 	Observed *Cluster
-	// Region, Logs and Earlier cost further requests, so they are read only if [Needs] asks. Logs is nil if unknown.
+	// The next six cost further requests, so they are read only if [Needs] asks. Logs is nil if unknown.
 	Region Region
 	Logs   *Logs
 	// Earlier holds the versions that Azure remembers of each pool.
 	Earlier map[string][]EarlierVersion
+	// LatestImages holds the latest node image for each pool.
+	LatestImages map[string]string
+	Facts        Facts
+	// Budgets names the disruption budgets that allow no eviction on each pool.
+	Budgets map[string][]string
 	// Mistake is what is wrong with the annotations. It refuses everything but an abort.
 	Mistake string
 	// NeedsEndpoint says that Rancher still lacks the Secret with the cluster's address.
 	NeedsEndpoint bool
 	Now           time.Time
+
+	// rolledBackBefore lists the entries of the rollback annotation that an earlier update has used.
+	rolledBackBefore []string
 }
 
 // Plan is what to do, in order.
@@ -79,6 +87,9 @@ type Need struct {
 	Region, Logs bool
 	// Earlier names the pools that are to be rolled back.
 	Earlier []string
+	// Images names the pools that may need the latest node image, and Drains those that steps would drain.
+	Images, Drains []string
+	Facts          FactNeed
 }
 
 // Needs returns what is worth reading from Azure before planning.
@@ -95,6 +106,7 @@ func (p *planner) make() (Plan, error) {
 	if aborts := p.aborts(); aborts != nil {
 		return Plan{Stages: [][]Step{aborts}, Report: p.Record.Report}, nil
 	}
+	power := p.planPower()
 	switch {
 	case p.Mistake != "":
 		p.refuse("%s", p.Mistake)
@@ -104,19 +116,29 @@ func (p *planner) make() (Plan, error) {
 		p.planUpdate()
 	}
 	if len(p.problems) > 0 {
+		// A refused edit must not keep a schedule from its work. The next plan reports it.
+		p.stages, p.record = nil, p.Record
+		if plan := p.hold(power); len(plan.Stages) > 0 {
+			return Plan{Stages: plan.Stages, WindowEnd: plan.WindowEnd, Report: p.Record.Report}, nil
+		}
 		return Plan{}, Refused("%s", strings.Join(p.problems, "; "))
 	}
 	if p.NeedsEndpoint {
 		p.add(Step{Kind: SaveEndpoint, Action: "save its endpoint and CA certificate", Risk: api.RiskHarmless})
 	}
 	if p.Observed != nil && p.Observed.Stopped && len(p.stages)+len(p.obstacles) > 0 {
-		return Plan{}, Blocked("cluster %s is stopped, and Azure takes no changes until it runs. Start it with az aks start", p.label)
+		if !p.sleepsOnPurpose("") {
+			return Plan{}, Blocked("cluster %s is stopped, and Azure takes no changes until it runs. Start it with az aks start, or with aksflow start %s", p.label, p.Name)
+		}
+		p.putToSleep()
 	}
 	if p.onlyHarmless {
 		p.stages, _ = split(p.stages, p.free)
 	}
-	p.forgetFinishedWrites()
-	plan := p.hold()
+	p.forgetFinishedWrites(power)
+	plan := p.hold(power)
+	p.check(&plan)
+	p.warnOfBudgets(&plan)
 	if plan.Empty() && len(p.obstacles) > 0 {
 		return Plan{}, Blocked("%s", strings.Join(p.obstacles, "; "))
 	}
@@ -156,6 +178,7 @@ type planner struct {
 }
 
 func newPlanner(in Input) *planner {
+	in.rolledBackBefore = in.Record.RolledBack
 	in.identify()
 	in.learn()
 	in.learnFates()
@@ -186,7 +209,7 @@ func (p *planner) planUpdate() {
 	p.reportLogs()
 	p.reportRebuiltRecord()
 	p.noteSubnetRights()
-	if p.Observed.Stopped {
+	if p.Observed.Stopped && !p.sleepsOnPurpose("") {
 		p.drift("the cluster is stopped")
 	}
 	if p.Observed.NoLocalAccounts && p.spec.Imported {

@@ -15,11 +15,11 @@ func (p *planner) planChange(s *poolStages, edit PoolEdit, live *Pool) {
 	changes := edit.Changes(live)
 	if p.needsRepair(live.Name, live.State) {
 		changes = append(changes, p.repairOf(live.Name, live.State))
-	} else if live.State.Broken() && len(changes) == 0 {
+	} else if live.State.Broken() && len(changes) == 0 && !p.switching(live.Name, live.State) {
 		p.drift("node pool [%s] is %s after an operation that aksflow did not start; a retry sends it again", live.Name, live.State)
 	}
 	step := p.inheritRisk(poolStep(UpdatePool, "update", poolFields.risk(&edit, live), edit, changes), live.State)
-	if write, _ := p.pending(live.Name); step.resumed && write.Version != "" {
+	if write, _ := p.pending(live.Name); step.resumed && (write.Version != "" || write.Step == string(UpgradeNodeImage)) {
 		step.Action = "drain and upgrade node pool [" + live.Name + "] again"
 	}
 	switch {

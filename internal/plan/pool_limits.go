@@ -45,13 +45,19 @@ func (p *planner) stoppedPool(name string) *Pool {
 
 // leaveStopped keeps an edit waiting until the pool runs. Of the writes to a stopped
 // pool, Azure documents only an upgrade; and a copy of one would have no nodes.
-func (p *planner) leaveStopped(want api.NodePool, r rotation, stopped *Pool) {
-	differs := len(r.edit.Changes(r.source)) > 0 || !r.fits(r.source)
-	if differs && p.asksFor(want) || p.temporary(want.Name) != nil {
-		p.obstruct("node pool [%s] is stopped, so its changes wait until it runs. Start it with az aks nodepool start", stopped.Name)
-		// Another System pool may be waiting for this one to take its place.
-		p.onlyHarmless = p.onlyHarmless || r.edit.Mode == api.ModeSystem && r.source.Mode != api.ModeSystem
-	} else if !p.Observed.Stopped {
+func (p *planner) leaveStopped(s *poolStages, want api.NodePool, r rotation, stopped *Pool) {
+	changes := slices.Concat(r.edit.Changes(r.source), fixedChanges(r.fixed, r.source.NodePool))
+	switch waits, onPurpose := len(changes) > 0 && p.asksFor(want) || p.temporary(want.Name) != nil, p.sleepsOnPurpose(stopped.Name); {
+	case waits && onPurpose:
+		// It only shows what waits. The steps that do it are planned after the start.
+		step := poolStep(UpdatePool, "update", api.RiskHarmless, PoolEdit{NodePool: api.NodePool{Name: stopped.Name}}, changes)
+		step.asleep = true
+		s.change = append(s.change, step)
+	case waits:
+		p.obstruct("node pool [%s] is stopped, so its changes wait until it runs. Start it with az aks nodepool start, or with aksflow start %s --pool %[1]s", stopped.Name, p.Name)
+	case !p.Observed.Stopped && !onPurpose:
 		p.drift("node pool [%s] is stopped", stopped.Name)
 	}
+	// Another System pool may be waiting for this one to take its place.
+	p.onlyHarmless = p.onlyHarmless || !p.Observed.Stopped && r.edit.Mode == api.ModeSystem && r.source.Mode != api.ModeSystem
 }

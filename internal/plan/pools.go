@@ -39,13 +39,14 @@ func (p *planner) planPools(at versions) {
 		s.shrink[i].dependent = !p.keepsSystemPool(&s)
 	}
 	s.followRollbacks()
+	images := p.planImages(&s, at)
 	for _, step := range s.back {
 		p.add(step)
 	}
 	p.add(s.clear...)
 	p.add(s.grow...)
 	p.add(s.change...)
-	p.addUpgrades(s.upgrade)
+	p.addUpgrades(slices.Concat(s.upgrade, images))
 	for _, step := range s.rotate {
 		p.add(step)
 	}
@@ -97,7 +98,7 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 	from, to := at.pools[source.Name], p.targetVersion(want, *base, source, at)
 	r := rotation{edit: edit, source: source, fixed: p.fixedSettings(want, *base, source), version: to}
 	if stopped := p.stoppedPool(want.Name); stopped != nil {
-		p.leaveStopped(want, r, stopped)
+		p.leaveStopped(s, want, r, stopped)
 		if stopped.Name != source.Name || source.Name != want.Name {
 			return
 		}
@@ -143,9 +144,7 @@ func (p *planner) planUnlisted(s *poolStages) {
 			if p.spec.NodePools != nil {
 				p.report.ForeignPools = append(p.report.ForeignPools, pool.Name)
 			}
-			if pool.State.Broken() {
-				p.drift("node pool [%s], which the spec does not list, is %s", pool.Name, pool.State)
-			}
+			p.planForeignRepair(s, &pool)
 			if pool.Mode == api.ModeSystem && pool.State != Deleting {
 				s.system = append(s.system, pool.Name)
 			}

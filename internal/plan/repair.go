@@ -17,6 +17,9 @@ func (p *planner) pending(pool string) (api.Pending, bool) { return record.Pendi
 // needsRepair says whether a resource must be awaited or sent again although its values may match.
 func (p *planner) needsRepair(pool string, state State) bool {
 	_, pending := p.pending(pool)
+	if _, managed := p.wish(pool); managed && p.switching(pool, state) {
+		return false // Its own step is sent again.
+	}
 	return pending && state != Succeeded || p.retrying() && state.Broken()
 }
 
@@ -67,7 +70,7 @@ func (p *planner) planClusterRepair() {
 	case needed:
 		step.Action, step.Changes = "repeat its failed operation", []Change{p.repairOf("", state)}
 		p.add(step)
-	case state.Broken():
+	case state.Broken() && !p.switching("", state):
 		p.drift("the cluster is %s after an operation that aksflow did not start; a retry sends it again", state)
 	}
 }
@@ -91,4 +94,13 @@ func (p *planner) failedToAppear(pool *Pool) bool {
 	write, _ := p.pending(pool.Name)
 	_, owned := p.owned.Pools[pool.Name]
 	return write.New && owned && pool.State.Broken() && !p.rotating(pool.Name)
+}
+
+// planForeignRepair finishes an image upgrade, which is all that aksflow sends to a pool that the spec does not list, besides stops and starts.
+func (p *planner) planForeignRepair(s *poolStages, pool *Pool) {
+	if write, _ := p.pending(pool.Name); write.Risk == api.RiskRolls && p.Record.Imaging.Open && pool.State != Succeeded {
+		p.planChange(s, PoolEdit{}, pool)
+	} else if pool.State.Broken() {
+		p.drift("node pool [%s], which the spec does not list, is %s", pool.Name, pool.State)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -24,6 +25,11 @@ const (
 	UpdatePool          Kind = "UpdatePool"
 	UpgradePool         Kind = "UpgradePool"
 	RollBackPool        Kind = "RollBackPool"
+	UpgradeNodeImage    Kind = "UpgradeNodeImage"
+	StopCluster         Kind = "StopCluster"
+	StartCluster        Kind = "StartCluster"
+	StopPool            Kind = "StopPool"
+	StartPool           Kind = "StartPool"
 	AbortOperation      Kind = "AbortOperation"
 	DeletePool          Kind = "DeletePool"
 	SaveEndpoint        Kind = "SaveEndpoint"
@@ -34,6 +40,7 @@ const (
 var Kinds = []Kind{
 	CreateCluster, UpdateTags, UpdateRouting, UpdateMonitoring, UpdateIPRanges, UpgradeControlPlane,
 	ReconcileCluster, AddPool, UpdatePool, UpgradePool, RollBackPool, AbortOperation, DeletePool, SaveEndpoint, RemoveCluster,
+	UpgradeNodeImage, StopCluster, StartCluster, StopPool, StartPool,
 }
 
 // Step is one change to one resource.
@@ -59,6 +66,11 @@ type Step struct {
 	// Unsupported marks an upgrade of the control plane alone, from a version that is out of support.
 	Unsupported bool `json:"unsupported,omitempty"`
 
+	// Scheduled marks a stop that a schedule asks for. No approval, window or freeze holds it.
+	Scheduled bool `json:"scheduled,omitempty"`
+
+	// asleep marks a step that waits until its pool or the cluster runs again.
+	asleep bool
 	// dependent marks a harmless step that needs an earlier disruptive one.
 	dependent bool
 	// resumed marks a step that only finishes a write which was already allowed.
@@ -103,6 +115,7 @@ func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
 			Step: string(s.Kind), Version: s.Cluster.Version, Edit: editDigest(Normalize(spec), r, s.Pool.Name),
 		},
 		FromScratch: s.Kind == AddPool && s.Pool.CopyOf == "", EnablesMonitoring: isTrue(s.Cluster.Monitoring), Beside: s.Kind == UpdateTags,
+		Starts: s.Kind == StartCluster || s.Kind == StartPool,
 	}
 	if s.Kind == UpgradePool || s.Kind == RollBackPool {
 		w.Version = s.Pool.OrchestratorVersion
@@ -114,6 +127,9 @@ func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
 	}
 	return w
 }
+
+// HeldBy reports whether the policy's approval, window and freeze apply to the step.
+func (s *Step) HeldBy(pol *policy.Policy) bool { return pol.Holds(s.Risk) && !s.Scheduled }
 
 // Digest identifies exactly this step.
 func (s *Step) Digest() string { return digest(s) }

@@ -53,6 +53,9 @@ func (v version) below(w version) bool { return v.compare(w) < 0 }
 // minorsBehind is how many minor versions w is ahead of v.
 func (v version) minorsBehind(w version) int { return w.minor - v.minor }
 
+// IsVersion reports whether s is a version such as 1.33 or 1.33.5.
+func IsVersion(s string) bool { return versionOf(s).valid() }
+
 // SkipsMinor reports whether going from one version to the other passes over a minor version.
 func SkipsMinor(from, to string) bool { return versionOf(from).minorsBehind(versionOf(to)) > 1 }
 

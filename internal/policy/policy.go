@@ -51,7 +51,10 @@ type Policy struct {
 	NeedsApproval    bool
 	Strict           bool
 	// Window is nil if steps may start at any time.
-	Window *Window
+	Window  *Window
+	freezes []span
+	// NoChecks turns off the checks before the first write.
+	NoChecks bool
 
 	Trust Trust
 
@@ -59,14 +62,15 @@ type Policy struct {
 	PauseReason string
 	// Approvals holds the approve annotations that count, the config's first.
 	Approvals []string
-	// Retry and Abort hold those annotations of the config and of Rancher's cluster: see [Renewed].
-	Retry, Abort string
+	// Retry, Abort and NodeImage hold those annotations of the config and of Rancher's cluster: see [Renewed].
+	Retry, Abort, NodeImage string
+	Power                   Powers
 	// Rollbacks holds the entries of the rollback annotations.
 	Rollbacks []Rollback
 	// AcceptCluster is the resourceUID of a replacement that a person has accepted.
 	AcceptCluster string
 
-	// InForce says where each policy comes from, and a pause if there is one.
+	// InForce says where each policy comes from, and a pause and the power if they are set.
 	InForce []Choice
 	// Ignored has a sentence for each annotation on Rancher's cluster that does not count.
 	Ignored []string
@@ -121,6 +125,18 @@ var Settings = []Setting{
 		nil, // Not a choice of words: see apply.
 	},
 	{
+		api.AnnotationFreeze,
+		[]string{noFreeze, freezeForm},
+		"dates on which no step that a window would hold may start, such as " + freezeExample,
+		nil,
+	},
+	{
+		api.AnnotationPreflight,
+		[]string{"on", "off"},
+		"whether quota, VM sizes, subnet addresses, locks and permissions are checked before the first write",
+		func(p *Policy, v string) { p.NoChecks = v == "off" },
+	},
+	{
 		api.AnnotationSafeguards,
 		[]string{"standard", "strict"},
 		"whether approvals and windows also hold steps that disrupt, such as scaling a pool to 0",
@@ -160,6 +176,12 @@ func (p *Policy) apply(name, value string) (err error) {
 		p.Retry = value
 	case api.AnnotationAbort:
 		p.Abort = value
+	case api.AnnotationNodeImage:
+		p.NodeImage = value
+	case api.AnnotationPower:
+		p.Power, err = parsePowers(value)
+	case api.AnnotationFreeze:
+		p.freezes, err = parseFreeze(value)
 	case api.AnnotationRollback:
 		var entries []Rollback
 		entries, err = parseRollbacks(value)
@@ -197,7 +219,7 @@ func choose(value string, choices []string) (string, error) {
 func Names() []string {
 	all := []string{
 		api.AnnotationRetry, api.AnnotationPaused, api.AnnotationPauseReason, api.AnnotationApprove,
-		api.AnnotationAbort, api.AnnotationRollback, api.AnnotationAcceptCluster,
+		api.AnnotationAbort, api.AnnotationRollback, api.AnnotationNodeImage, api.AnnotationPower, api.AnnotationAcceptCluster,
 	}
 	for _, s := range Settings {
 		all = append(all, s.Annotation)
@@ -207,7 +229,7 @@ func Names() []string {
 
 // IsRequest reports whether an annotation asks for something once, and so has no earlier value worth going back to.
 func IsRequest(name string) bool {
-	return slices.Contains([]string{api.AnnotationRetry, api.AnnotationAbort, api.AnnotationApprove, api.AnnotationPauseReason}, name)
+	return slices.Contains([]string{api.AnnotationRetry, api.AnnotationAbort, api.AnnotationNodeImage, api.AnnotationApprove, api.AnnotationPauseReason}, name)
 }
 
 // Mistakes returns the names of the annotations that cannot be read.

@@ -86,6 +86,9 @@ func (s Sources) Policy() (Policy, error) {
 	if p.Paused {
 		p.InForce = append(p.InForce, choices[api.AnnotationPaused])
 	}
+	if len(p.Power) > 0 {
+		p.InForce = append(p.InForce, choices[api.AnnotationPower])
+	}
 	if problems != nil {
 		return p, errors.New(strings.Join(problems, "; "))
 	}
@@ -110,6 +113,9 @@ func (p *Policy) inherit(name, value string, current Choice) (whyNot string, err
 	case name == api.AnnotationAbort:
 		p.Abort += inRancher + value
 		return "", nil
+	case name == api.AnnotationNodeImage:
+		p.NodeImage += inRancher + value
+		return "", nil
 	case current.Source == FromConfig && strings.EqualFold(current.Value, value):
 		return "", nil
 	case current.Source == FromConfig:
@@ -125,6 +131,9 @@ func (p *Policy) inherit(name, value string, current Choice) (whyNot string, err
 			return "it is never open together with the worker's default window, " + current.Value, nil
 		}
 	}
+	if name == api.AnnotationFreeze {
+		next.freezes = slices.Concat(p.freezes, next.freezes)
+	}
 	if next.loosens(p) {
 		return "it would loosen the worker's default, " + current.Value, nil
 	}
@@ -134,7 +143,7 @@ func (p *Policy) inherit(name, value string, current Choice) (whyNot string, err
 
 func (p *Policy) loosens(other *Policy) bool {
 	tighter := []Deletion{DeletionDelete, DeletionOrphan, DeletionProtect}
-	return other.NeedsApproval && !p.NeedsApproval || other.Strict && !p.Strict || other.Window != nil && p.Window == nil ||
+	return other.NeedsApproval && !p.NeedsApproval || other.Strict && !p.Strict || other.Window != nil && p.Window == nil || p.NoChecks && !other.NoChecks ||
 		slices.Index(tighter, p.Deletion) < slices.Index(tighter, other.Deletion)
 }
 
@@ -146,7 +155,7 @@ func Renewed(now, last string) bool {
 	return own != "" && own != lastOwn || inherited != "" && inherited != lastInherited
 }
 
-// Source returns where the policy or the pause of that name comes from, or "".
+// Source returns where the policy, the pause or the power of that name comes from, or "".
 func (p *Policy) Source(annotation string) Source {
 	if i := slices.IndexFunc(p.InForce, func(c Choice) bool { return c.Annotation == annotation }); i >= 0 {
 		return p.InForce[i].Source

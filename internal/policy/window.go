@@ -32,16 +32,6 @@ type Opening struct {
 // TimeLayout is how people are told of a time in a window's own zone.
 const TimeLayout = "Mon 2 Jan 2006 15:04 MST"
 
-// Openings returns the next n, beginning with one that is open now.
-func (w *Window) Openings(now time.Time, n int) []Opening {
-	openings := make([]Opening, n)
-	for i := range openings {
-		start, end := w.Next(now)
-		openings[i], now = Opening{start, end}, end
-	}
-	return openings
-}
-
 // maxMisses bounds the search for a time at which two windows are both open.
 const maxMisses = 2000
 
@@ -93,19 +83,19 @@ func (w *Window) nextAlone(now time.Time) (start, end time.Time) {
 	wall := wallClock(now.Add(-w.length).In(w.zone)).Add(-clockShift)
 	for {
 		wall = w.schedule.Next(wall)
-		next := w.place(wall)
+		next := place(wall, w.zone)
 		if next.After(now) && end.After(now) {
 			return start, end
 		}
 		if start, end = next, next.Add(w.length); w.byClock {
-			end = w.place(wall.Add(w.length))
+			end = place(wall.Add(w.length), w.zone)
 		}
 	}
 }
 
 // place returns when the zone's clocks first show wall, or would have if they skip it.
-func (w *Window) place(wall time.Time) time.Time {
-	t := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), 0, 0, w.zone)
+func place(wall time.Time, zone *time.Location) time.Time {
+	t := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), 0, 0, zone)
 	// Where the clocks change, time.Date may choose either offset.
 	before := t.Add(-clockShift)
 	if first := before.Add(wall.Sub(wallClock(before))); wallClock(first).Equal(wall) || !wallClock(t).Equal(wall) {

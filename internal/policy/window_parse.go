@@ -30,6 +30,8 @@ var (
 	rangeMark   = regexp.MustCompile(`(?i)\s*[-–]\s*|\s+to\s+`)
 )
 
+var errNoWindow = fmt.Errorf("is not %s, %s (such as %q) or %s (such as %q)", always, daysForm, daysExample, cronForm, cronExample)
+
 // lastWeek stands for the last of a month's weeks, whichever number that has.
 const lastWeek = -1
 
@@ -46,7 +48,7 @@ func parseWindow(value string) (w *Window, err error) {
 		w, err = daysWindow(parts[1], parts[2], parts[3])
 		length, zone = parts[4], parts[5]
 	} else {
-		err = fmt.Errorf("%q is not %s, %s (such as %q) or %s (such as %q)", value, always, daysForm, daysExample, cronForm, cronExample)
+		err = fmt.Errorf("%q %w", value, errNoWindow)
 	}
 	if err != nil {
 		return nil, err

@@ -82,7 +82,7 @@ func TestAWindowCanBeWrittenAsPeopleSayIt(t *testing.T) {
 		} else if p.Window.Warning != "" {
 			got = []string{p.Window.Warning}
 		} else {
-			for _, opening := range p.Window.Openings(wednesday, 2) {
+			for _, opening := range p.Openings(wednesday, 2) {
 				got = append(got, opening.Start.Format("Mon Jan 2 15:04 for ")+opening.End.Sub(opening.Start).String())
 			}
 		}

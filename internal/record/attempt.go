@@ -26,6 +26,9 @@ func Begin(r *api.Record, next api.Attempt) {
 	if next.Fingerprint == last.Fingerprint {
 		next.Blocks = last.Blocks
 	}
+	if next.Fingerprint == last.Fingerprint && last.Outcome == api.OutcomeStopped {
+		Halt(r, api.HaltStopped) // A schedule has started this run, and must not resume what a person has stopped.
+	}
 	if next.ID != next.RunID { // It was reset in the web UI.
 		Retry(r)
 	}
@@ -132,4 +135,5 @@ func Settle(r *api.Record, spec api.Spec, listed api.Names, retry string) {
 	r.Origin, r.Shown, r.Pending, r.Rotations = nil, nil, nil, nil
 	r.Added, r.Written, r.Approval = nil, nil, api.Approval{}
 	r.ConnectLogs, r.Rebuilt, r.Halted = false, false, ""
+	r.Started, r.Imaging = nil, api.Imaging{Request: r.Imaging.Request}
 }

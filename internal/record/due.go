@@ -20,6 +20,7 @@ const (
 	DueWindow
 	DueBackOff
 	DueCredential
+	DuePower
 )
 
 // Present is what is true of a config now.
@@ -49,6 +50,8 @@ func WhyDue(r *api.Record, now Present) Due {
 		return DueSuperseded
 	case a.Outcome == api.OutcomeSettled && (now.Phase != api.PhaseActive || now.Deleting):
 		return DueStatusLost
+	case !a.PowerChange.IsZero() && !now.Time.Before(a.PowerChange):
+		return DuePower
 	case !Waits(r):
 		return NotDue
 	// If only one of two processes may read the Secret, their versions would differ for ever.

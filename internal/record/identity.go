@@ -39,6 +39,6 @@ func DropClaims(r *api.Record) {
 func AcceptReplacement(r *api.Record, retry string) {
 	*r = api.Record{
 		Version: r.Version, Config: r.Config, Cluster: r.Cluster, Attempt: r.Attempt, Inherited: r.Inherited,
-		Settled: r.Settled, Origin: r.Origin, Serial: r.Serial + 1, Retried: retry, Heeded: r.Heeded,
+		Settled: r.Settled, Origin: r.Origin, Serial: r.Serial + 1, Retried: retry, Heeded: r.Heeded, Imaging: api.Imaging{Request: r.Imaging.Request},
 	}
 }

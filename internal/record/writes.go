@@ -16,6 +16,8 @@ type Write struct {
 	EnablesMonitoring bool
 	// Beside says that the write resumes nothing, so an earlier one to the same resource stays as it is.
 	Beside bool
+	// Starts says that it starts the pool or the cluster.
+	Starts bool
 	// FirstPools names the pools that are created with the cluster.
 	FirstPools []string
 }
@@ -28,6 +30,9 @@ func Intend(r *api.Record, w Write) {
 	r.ConnectLogs = r.ConnectLogs || w.EnablesMonitoring
 	if w.Pool != "" {
 		r.Written = withName(r.Written, w.Pool)
+	}
+	if w.Starts {
+		r.Started = withName(r.Started, w.Pool)
 	}
 	if w.FromScratch {
 		r.Added = withName(r.Added, w.Pool)

@@ -1,6 +1,7 @@
 package steps_test
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -60,17 +61,20 @@ func (m *managed) run() error {
 	m.t.Helper()
 	ctx, cancel := context.WithTimeout(m.t.Context(), 3*time.Hour)
 	defer cancel()
-	for range 3 {
+	for range 5 {
 		result, err := inputs.Make(ctx, m.client, plan.Input{
 			Name: name, Spec: m.spec, Record: m.record, Policy: must(policy.Parse(m.annotations, nil)), ID: m.id,
 			Observed: must(m.client.Observe(ctx, m.id)),
-		})
+		}, false)
 		if err != nil {
 			return err
 		}
 		if m.record = result.Record; result.Empty() {
 			record.Settle(&m.record, *m.spec.DeepCopy(), plan.Listed(m.spec), m.annotations[api.AnnotationRetry])
 			return nil
+		}
+		if hold := result.Hold; len(result.Stages) == 0 {
+			return &plan.Failure{Outcome: cmp.Or(hold.Outcome, api.OutcomeWaiting), Text: cmp.Or(hold.Failure, hold.Message(name))}
 		}
 		for _, step := range result.Steps() {
 			w := &witness{spec: m.spec, record: m.record}

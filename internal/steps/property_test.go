@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
@@ -34,6 +36,7 @@ func TestAnyValidEditLandsAndHarmsNothingElse(t *testing.T) {
 				if l.settled {
 					l.meddle()
 				}
+				l.care()
 				l.edit()
 				l.update(true)
 			}
@@ -53,6 +56,8 @@ type life struct {
 	spec        api.Spec
 	annotations map[string]string
 	settled     bool
+	// image is one that has been asked for, until a spec settles.
+	image string
 	// stuck says that a deletion has failed, after which Azure takes nothing else for that pool.
 	stuck bool
 
@@ -79,7 +84,7 @@ func newLife(t *rapid.T) *life {
 	l.oracle = newOracle(l.cloud)
 	l.intercept = func(r *http.Request) (*http.Response, error) {
 		resp, err := server.RoundTrip(r)
-		if r.Method != http.MethodGet && r.Method != http.MethodPost {
+		if r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/token") {
 			l.mu.Lock()
 			defer l.mu.Unlock()
 			l.watch()
@@ -170,12 +175,15 @@ func (l *life) run() (*plan.Hold, error) {
 			record.Settle(&l.record, *l.spec.DeepCopy(), plan.Listed(l.spec), "")
 			l.settled = true
 			l.checkSettled()
+			l.checkImages()
 			return nil, nil
 		case len(p.Stages) == 0 && p.Hold.Halted:
 			record.Retry(&l.record) // A failed drain waits for a person.
 			rounds = -1
 		case len(p.Stages) == 0:
 			return p.Hold, nil
+		case p.Stages[0][0].Kind.SwitchesPower():
+			rounds = -1 // The rest is planned afterwards.
 		case rounds > 1 || rounds > 0 && l.atRest:
 			l.t.Fatalf("planning again gave more to do")
 		}
@@ -195,15 +203,14 @@ func (l *life) plan() plan.Plan {
 			doubtful = append(doubtful, write.Pool)
 		}
 	}
-	p, record, err := plan.Make(plan.Input{
-		Name: name, Spec: l.spec, Record: l.record, Policy: must(policy.Parse(l.annotations, nil)), ID: l.id, Now: time.Now(),
+	result, err := inputs.Make(l.t.Context(), l.client, plan.Input{
+		Name: name, Spec: l.spec, Record: l.record, Policy: must(policy.Parse(l.annotations, nil)), ID: l.id,
 		Observed: must(l.client.Observe(l.t.Context(), l.id, doubtful...)),
-		Region:   l.client.Region(l.t.Context(), "eastus", time.Hour),
-		Logs:     l.logs(),
-	})
+	}, false)
 	succeeds(l.t, err)
+	p := result.Plan
 	l.record = api.Record{}
-	check(json.Unmarshal(must(json.Marshal(record)), &l.record))
+	check(json.Unmarshal(must(json.Marshal(result.Record)), &l.record))
 	for i, stage := range p.Stages {
 		for _, step := range stage {
 			l.t.Logf("  stage %d: %s (%s) %v", i+1, step.Action, step.Risk, step.Changes)
@@ -216,11 +223,6 @@ func (l *life) plan() plan.Plan {
 	var sent plan.Plan
 	check(json.Unmarshal(must(json.Marshal(p)), &sent))
 	return sent
-}
-
-func (l *life) logs() *plan.Logs {
-	logs, _ := l.client.Logs(l.t.Context(), l.id) // There are none before the cluster exists.
-	return logs
 }
 
 func (l *life) carryOut(ctx context.Context, step *plan.Step) error {

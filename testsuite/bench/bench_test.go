@@ -37,6 +37,11 @@ func TestBenchmark(t *testing.T) {
 			goal:     goal{work: "The same, with all edits sent in one instant", floor: "20 s and the read limit", target: "70 s, no 429"},
 			clusters: 200, subscriptions: 1, instant: true,
 		}.measure},
+		{"checks", upgrade{
+			goal:     goal{work: "200 clusters at once, each scaled up after the checks", floor: "20 s and the limit on pool reads"},
+			clusters: 200, subscriptions: 1, scale: true,
+		}.measure},
+		{"versions", versions},
 		{"workers", upgrade{
 			goal:     goal{work: "The same with a starter and 3 workers", floor: "20 s and the read limit", target: "70 s, no 429"},
 			clusters: 200, subscriptions: 1, workers: 3,

@@ -36,6 +36,8 @@ type fleet struct {
 	size int
 	// width is how many requests the benchmark has in flight.
 	width int
+	// scales makes its edit one more node, not a new version.
+	scales bool
 }
 
 func newFleet(t *testing.T) *fleet {

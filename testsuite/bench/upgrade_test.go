@@ -4,6 +4,8 @@ package bench
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"net/http"
 	"slices"
 	"testing"
@@ -25,6 +27,8 @@ type upgrade struct {
 	spread time.Duration
 	// instant sends every edit at the same moment.
 	instant bool
+	// scale adds a node to a pool instead.
+	scale bool
 	// bystanders are further clusters, which stay as they are.
 	bystanders int
 	// workers is zero for one aksflow run.
@@ -45,6 +49,7 @@ func (u upgrade) measure(t *testing.T, r *report) {
 	if u.instant {
 		f.width = u.clusters
 	}
+	f.scales = u.scale
 	usage := startMeter(t, aksflow)
 	w := f.raiseVersions(clusters, u.spread)
 	took, worstLeave := w.awaitSettled()
@@ -52,6 +57,7 @@ func (u upgrade) measure(t *testing.T, r *report) {
 	r.add(u.goal, "%s, %d throttled; edited in %s", seconds(took), throttled, seconds(w.editing))
 	r.add(leavingActive, "%s", seconds(worstLeave))
 	r.add(azureCalls, "%.1f", float64(requests)/float64(u.clusters))
+	reportChecks(r, clusters[0].Sub)
 	usage.report(r)
 	r.add(goal{work: "  all settled, for " + seconds(quiet) + " after a restart", floor: "0", target: "no call, no run"}, "%d Azure calls, %d runs", idleCalls, idleRuns)
 }
@@ -89,13 +95,18 @@ type wave struct {
 func (f *fleet) raiseVersions(clusters []*rig.Cluster, spread time.Duration) *wave {
 	w := &wave{fleet: f, clusters: clusters}
 	for _, c := range clusters {
-		c.Spec.KubernetesVersion = "1.30.0"
+		if f.scales {
+			rig.Pool(&c.Spec, "np2").Count = new(int64(3))
+		} else {
+			c.Spec.KubernetesVersion = "1.30.0"
+		}
 		w.clocks = append(w.clocks, watch(c))
 	}
 	w.began = time.Now()
 	f.each(len(clusters), func(ctx context.Context, i int) error {
 		<-time.After(time.Until(w.began.Add(spread * time.Duration(i) / time.Duration(len(clusters)))))
-		return f.Kube.Patch(ctx, configOf(clusters[i]), mergePatch(`{"spec":{"kubernetesVersion":%q}}`, clusters[i].Spec.KubernetesVersion))
+		spec, err := json.Marshal(clusters[i].Spec)
+		return errors.Join(err, f.Kube.Patch(ctx, configOf(clusters[i]), mergePatch(`{"spec":%s}`, spec)))
 	})
 	w.editing = time.Since(w.began)
 	return w

@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -19,7 +20,7 @@ import (
 func (o *owner) episode() string {
 	o.rest()
 	o.Spec = o.Config().Spec
-	story := pick(o.random, o.losePool, o.stopPool, o.replaceCluster, o.applyOldCopy)()
+	story := pick(o.random, o.losePool, o.stopPool, o.replaceCluster, o.applyOldCopy, o.upgradeImages, o.stopAndStart)()
 	o.rest()
 	select {
 	case <-o.verdicts:
@@ -118,4 +119,39 @@ func (o *owner) applyOldCopy() string {
 		o.t.Errorf("after an old copy was applied, %s", strings.Join(differences, "; "))
 	}
 	return fmt.Sprint("apply the copy of generation ", saved.Generation)
+}
+
+func (o *owner) upgradeImages() string {
+	image := "AKSUbuntu-2204gen2containerd-202601.07." + o.Config().ResourceVersion
+	o.Sub.Configure(func(s *emulator.Settings) { s.LatestNodeImage = image })
+	before := o.Azure()
+	o.Annotate(api.AnnotationNodeImage, image)
+	o.rest()
+	for _, pool := range o.Azure().Pools {
+		if old, _ := before.Pool(pool.Name); old.State == "Succeeded" && (pool.NodeImage != image || pool.NodeRolls != old.NodeRolls+1) {
+			o.t.Errorf("the pool %s has the image %s, after %d rolls", pool.Name, pool.NodeImage, pool.NodeRolls-old.NodeRolls)
+		}
+	}
+	return "upgrade the node images"
+}
+
+func (o *owner) stopAndStart() string {
+	name := o.userPool()
+	before, _ := o.Azure().Pool(name)
+	prefix := pick(o.random, "", name+"=")
+	o.Annotate(api.AnnotationPower, prefix+"stopped")
+	o.rest()
+	if pool, _ := o.Azure().Pool(name); !pool.Stopped && !o.Azure().Stopped {
+		o.t.Errorf("nothing is stopped by %sstopped", prefix)
+	}
+	o.WaitApplied()
+	rig.Must(o.t, o.Env.Rancher.Refresh(o.t.Context(), o.Name))
+	o.Annotate(api.AnnotationPower, prefix+"running")
+	o.rest()
+	if pool, _ := o.Azure().Pool(name); pool.Stopped || o.Azure().Stopped || pool.Count != before.Count {
+		o.t.Errorf("the pool had %d nodes, and is now %+v", before.Count, pool)
+	}
+	o.Annotate(api.AnnotationPower, "")
+	o.Edit(onPool(name, func(_ *api.Spec, p *api.NodePool) { p.Count = new(int64(before.Count)) }))
+	return "stop and start by " + prefix + "stopped"
 }

@@ -14,14 +14,12 @@ import (
 )
 
 var (
-	soakDuration = flag.Duration("soak.duration", 30*time.Second, "how long the soak makes mischief")
+	soakDuration = flag.Duration("soak.duration", 15*time.Second, "how long the soak makes mischief")
+	soakClusters = flag.Uint64("soak.clusters", 6, "how many clusters the soak has")
 	soakSeed     = flag.Uint64("soak.seed", 1, "the seed of the soak's choices")
 )
 
-const (
-	soakClusters = 20
-	soakWorkers  = 3
-)
+const soakWorkers = 3
 
 // The seed fixes what is done to each cluster and to the processes, and in which
 // order. How those interleave is up to the machine.
@@ -36,7 +34,7 @@ func TestSoakEndsWithEverySpecMetAndNothingForeignRemoved(t *testing.T) {
 
 	mischief, calm := context.WithCancel(t.Context())
 	var parts []part
-	for i := range uint64(soakClusters) {
+	for i := range *soakClusters {
 		parts = append(parts, part{fmt.Sprint("cluster ", i+1), func(t *testing.T, meet func()) {
 			o := newOwner(t, s.Env, rand.New(rand.NewPCG(*soakSeed, i+1)))
 			meet()

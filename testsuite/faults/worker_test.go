@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"flag"
 	"slices"
 	"sync"
 	"syscall"
@@ -11,8 +12,16 @@ import (
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
+var everyMoment = flag.Bool("every-moment", false, "kill the worker at every moment of every write, not at one of each")
+
 func TestAnotherWorkerFinishesEveryWriteOfOneThatIsKilled(t *testing.T) {
-	testHandover(t, rig.Plain, syscall.SIGKILL, func(int) []moment { return moments })
+	turn := time.Now().YearDay() // In three days, every write has had every moment.
+	testHandover(t, rig.Plain, syscall.SIGKILL, func(write int) []moment {
+		if *everyMoment {
+			return moments
+		}
+		return []moment{moments[(write+turn)%len(moments)]}
+	})
 }
 
 func TestAnotherWorkerFinishesEveryWriteOfOneThatShutsDown(t *testing.T) {

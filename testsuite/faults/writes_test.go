@@ -102,6 +102,15 @@ var (
 		writes: []string{"PutPool np2tmp", "DeletePool np2", "PutPool np2", "DeletePool np2tmp"}, pools: bothPools,
 	}
 
+	imageUpgrade = job{
+		ask: func(_ *testing.T, c *rig.Cluster) {
+			c.Sub.Configure(func(s *emulator.Settings) { s.LatestNodeImage = "AKSUbuntu-2204gen2containerd-202601.07.0" })
+			c.Annotate(api.AnnotationNodeImage, "1")
+		},
+		writes: []string{"UpgradeNodeImage np1", "UpgradeNodeImage np2"}, pools: bothPools,
+	}
+	stopping = job{ask: func(_ *testing.T, c *rig.Cluster) { c.Annotate(api.AnnotationPower, "stopped") }, writes: []string{"StopCluster"}, pools: bothPools}
+
 	approvedRemoval = job{
 		ask: func(t *testing.T, c *rig.Cluster) {
 			t.Helper()
@@ -147,6 +156,8 @@ var everyWrite = []write{
 	{rotation, "deleting a rotated pool", emulator.DeletePool, "np2"},
 	{rotation, "adding a rotated pool again", emulator.PutPool, "np2"},
 	{rotation, "deleting a rotation's stand-in", emulator.DeletePool, "np2tmp"},
+	{imageUpgrade, "upgrading a node image", emulator.UpgradeNodeImage, "np2"},
+	{stopping, "stopping the cluster", emulator.StopCluster, ""},
 	{approvedRemoval, "an approved step", emulator.DeletePool, "np2"},
 	{deletion, "deleting the cluster", emulator.DeleteCluster, ""},
 }

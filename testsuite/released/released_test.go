@@ -116,7 +116,7 @@ func (n names) addJSON() {
 		"progress": reflect.TypeFor[workflows.Progress](), "plan-activity": reflect.TypeFor[activities.PlanOutput](),
 		"step-activity": reflect.TypeFor[activities.StepInput](), "finish-activity": reflect.TypeFor[activities.FinishInput](),
 		"status": reflect.TypeFor[fleet.Status](), "plan": reflect.TypeFor[fleet.Preview](), "history": reflect.TypeFor[fleet.Run](),
-		"proposal": reflect.TypeFor[fleet.Proposal](),
+		"proposal": reflect.TypeFor[fleet.Proposal](), "versions": reflect.TypeFor[fleet.Versions](),
 		"validate": reflect.TypeFor[fleet.Verdict](), "doctor": reflect.TypeFor[doctor.Finding](), "version": reflect.TypeFor[cli.BuildInfo](),
 	} {
 		n.addFields("json "+document+" ", of)

@@ -51,6 +51,9 @@ spec:
             {{- end }}
             {{- else }}
             - --step-timeout={{ $values.stepTimeout }}
+            {{- if $values.checkDisruptionBudgets }}
+            - --check-disruption-budgets
+            {{- end }}
             {{- range $name, $value := $.Values.policies }}
             - {{ printf "--default-%s=%s" $name $value | quote }}
             {{- end }}

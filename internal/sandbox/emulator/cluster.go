@@ -22,6 +22,7 @@ type cluster struct {
 	operations      []*operation // those still running
 	past            []pastPools  // what a lagging view may still show, oldest first
 	credential      *credential
+	kubeconfig      string // replaces the made-up one
 }
 
 // pastPools is how a cluster's pools looked until a moment.

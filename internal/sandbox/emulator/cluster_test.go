@@ -24,7 +24,8 @@ func TestAClusterIsCreatedAndDeleted(t *testing.T) {
 	equal(t, a.pool("work"), emulator.Pool{
 		Name: "work", State: "Succeeded", Mode: "User", VMSize: "Standard_DS2_v2", OSType: "Linux", OSDiskType: "Managed",
 		Count: 2, MaxPods: 110, OSDiskSizeGB: 128, Version: "1.30.0", CurrentVersion: "1.30.0", AvailabilityZones: []string{"1", "2"},
-		MaxSurge: "10%", NodeLabels: map[string]string{"a": "b"}, NodeTaints: []string{"a=b:NoSchedule"},
+		NodeImage: "AKSUbuntu-2204gen2containerd-202511.07.0",
+		MaxSurge:  "10%", NodeLabels: map[string]string{"a": "b"}, NodeTaints: []string{"a=b:NoSchedule"},
 	})
 
 	succeeds(t, a.deleteCluster())

@@ -25,7 +25,7 @@ func (c *call) putCluster() *reply {
 	if refused != nil {
 		return refused.reply()
 	}
-	overQuota, refused := c.checkQuota(next.pools)
+	overQuota, refused := c.checkQuota(&next.clusterConfig, next.pools)
 	if refused != nil {
 		return refused.reply()
 	}

@@ -21,6 +21,8 @@ const (
 	Refuse Effect = "Refuse"
 	// Drop drops the connection, without acting.
 	Drop Effect = "Drop"
+	// Garble answers 200 with the fault's Message as the body, without acting.
+	Garble Effect = "Garble"
 	// LoseAnswer acts, then drops the connection.
 	LoseAnswer Effect = "LoseAnswer"
 	// BlockRequest acts only once the fault is removed, if the client is still there.
@@ -42,7 +44,7 @@ const (
 	HoldOperation Effect = "HoldOperation"
 )
 
-var effects = []Effect{Refuse, Drop, LoseAnswer, BlockRequest, BlockAnswer, FailOperation, PreemptOperation, HoldOperation}
+var effects = []Effect{Refuse, Drop, Garble, LoseAnswer, BlockRequest, BlockAnswer, FailOperation, PreemptOperation, HoldOperation}
 
 // Fault makes the requests that it matches go wrong.
 type Fault struct {

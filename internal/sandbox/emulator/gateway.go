@@ -17,6 +17,7 @@ type call struct {
 	path, origin       string
 	apiVersion         string
 	skipToken          string // where the next page of a list starts
+	filter             string
 	header             http.Header
 	body               []byte
 	clientID, objectID string
@@ -37,6 +38,7 @@ func (s *Server) serveResourceManager(r *http.Request, subscriptionID string, bo
 	}
 	c := &call{sub: sub, path: r.URL.Path, origin: origin(r), header: r.Header, body: body}
 	c.apiVersion, c.skipToken = r.URL.Query().Get("api-version"), r.URL.Query().Get("skipToken")
+	c.filter = r.URL.Query().Get("$filter")
 	var known bool
 	c.route, c.target, known = findRoute(r.Method, r.URL.Path)
 	refused := c.authorize()
@@ -111,10 +113,13 @@ func (c *call) actUnlessRefused(act func() *reply) (answer *reply, after *Inject
 	c.sub.mu.Lock()
 	defer c.sub.mu.Unlock()
 	c.now = time.Now()
-	switch before := c.trigger(Refuse, Drop); {
+	switch before := c.trigger(Refuse, Drop, Garble); {
 	case before == nil:
 		answer = act()
 		after = c.trigger(LoseAnswer, BlockAnswer)
+	case before.fault.Effect == Garble:
+		answer = emptyReply(http.StatusOK)
+		answer.body = []byte(before.fault.Message)
 	case before.fault.Effect == Refuse:
 		answer = c.injectedRefusal(before.fault).reply()
 	}
@@ -148,6 +153,9 @@ func (c *call) act() *reply {
 		missing := refuse(http.StatusNotFound, "NotFound", "Could not find the agentpool: %s in subscription: %s, resourceGroup: %s, clusterName: %s.", c.poolName, c.sub.ID, c.group, c.clusterName)
 		missing.subcode = "GetAgentPool_NotFound"
 		return missing.reply()
+	}
+	if locked := c.checkLocks(); locked != nil {
+		return locked.reply()
 	}
 	return c.handle(c)
 }

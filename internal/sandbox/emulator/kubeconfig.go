@@ -77,5 +77,13 @@ func (c *call) kubeconfig(role string) *reply {
 		base(cl.credential.authority.certPEM), cmp.Or(text(cl.doc, "properties.privateFQDN"), cl.spec.Properties.FQDN),
 		cl.name, role+"_"+cl.group+"_"+cl.name,
 		base(cl.credential.client.certPEM), base(cl.credential.client.keyPEM), cl.credential.token)
-	return jsonReply(http.StatusOK, object{"kubeconfigs": []object{{"name": role, "value": base([]byte(kubeconfig))}}})
+	return jsonReply(http.StatusOK, object{"kubeconfigs": []object{{"name": role, "value": base([]byte(cmp.Or(cl.kubeconfig, kubeconfig)))}}})
+}
+
+// SetKubeconfig gives a cluster the kubeconfig of a real API server, in place of one that leads nowhere.
+func (sub *Subscription) SetKubeconfig(group, name, kubeconfig string) error {
+	return sub.changeCluster(group, name, func(cl *cluster) error {
+		cl.kubeconfig = kubeconfig
+		return nil
+	})
 }

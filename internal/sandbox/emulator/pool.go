@@ -18,7 +18,8 @@ type pool struct {
 	running           release // trails version until an upgrade succeeds
 	nodes             int     // trails the count until an operation succeeds
 	rolls             int
-	mixed             bool // an upgrade or a rollback has replaced only some of its nodes
+	mixed             bool   // an upgrade or a rollback has replaced only some of its nodes
+	nextImage         string // what its nodes are being given
 	earlier           *usedVersion
 	failedAlone       bool // its own operation, not the cluster's, last went wrong
 	condemned         bool // its deletion has begun, whether or not that is still running
@@ -32,7 +33,12 @@ func (cl *cluster) applyPool(draft poolDraft) *pool {
 		cl.pools = append(cl.pools, p)
 	}
 	p.remember(draft.version)
-	p.poolConfig = draft.poolConfig
+	order := draft.version.compare(p.version)
+	if p.poolConfig = draft.poolConfig; p.created && order > 0 {
+		cl.aimAt(p, cl.sub.latestImage())
+	} else if p.created && order < 0 {
+		cl.aimAt(p, cmp.Or(draft.image, p.image()))
+	}
 	return p
 }
 
@@ -57,10 +63,19 @@ func (p *pool) finish(outcome string) {
 	if rolled {
 		p.rolls++
 	}
+	if p.nextImage != "" {
+		p.properties, p.nextImage = with(p.properties, "nodeImageVersion", p.nextImage), ""
+	}
 	if p.earlier != nil && p.earlier.version == p.version {
 		p.earlier = nil // It has gone back, and can do so only once.
 	}
 	p.created, p.running, p.nodes = true, p.version, p.spec.Count
+}
+
+// finishAlone ends an operation of the pool's own.
+func (p *pool) finishAlone(outcome string) {
+	p.finish(outcome)
+	p.failedAlone = outcome != succeeded
 }
 
 func (cl *cluster) poolProperties(p *pool) object {
@@ -69,7 +84,7 @@ func (cl *cluster) poolProperties(p *pool) object {
 	if cl.stopped {
 		properties["powerState"] = cl.powerState()
 	}
-	if p.spec.isStopped() && !p.spec.hasScaleProfiles() || cl.stopped && cl.sub.settings.StoppedClusterShowsNoNodes {
+	if p.spec.isStopped() && p.state != stopping && !p.spec.hasScaleProfiles() || cl.stopped && cl.sub.settings.StoppedClusterShowsNoNodes {
 		properties["count"] = 0
 	}
 	if !cl.sub.settings.OmitETags {
@@ -130,7 +145,7 @@ func (c *call) putPool() *reply {
 		return refused.reply()
 	}
 	drafts := []poolDraft{draft}
-	overQuota, refusedQuota := c.checkQuota(drafts)
+	overQuota, refusedQuota := c.checkQuota(&cl.clusterConfig, drafts)
 	refused = cmp.Or(c.checkPool(&cl.spec, old, draft), c.checkPoolVersion(old, draft.version), checkPoolSet(cl.pools, drafts), refusedQuota)
 	if refused == nil && draft.newNodes(old) > 0 {
 		refused = c.sub.checkWorkspace(&cl.spec)
@@ -140,14 +155,17 @@ func (c *call) putPool() *reply {
 	}
 
 	cl.rememberPools(c.now)
+	wasStopped := old != nil && old.spec.isStopped()
 	p := cl.applyPool(draft)
-	p.state = p.busyState()
+	switch p.state = p.busyState(); {
+	case p.spec.isStopped() && !wasStopped:
+		p.state = stopping
+	case wasStopped && !p.spec.isStopped():
+		p.state = starting
+	}
 	// Rendered before the operation starts, since the answer carries the old eTag.
 	answer := jsonReply(putStatus(old == nil), c.renderPool(p, echoed(cl.poolProperties(p))))
-	op := c.start(cl, p, func(outcome string) {
-		p.finish(outcome)
-		p.failedAlone = outcome != succeeded
-	})
+	op := c.start(cl, p, p.finishAlone)
 	op.fail(overQuota)
 	return c.announce(op, answer)
 }

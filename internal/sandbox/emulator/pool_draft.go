@@ -55,6 +55,7 @@ type poolDraft struct {
 	poolConfig
 	name, image              string
 	namesVersion, namesCount bool // whether the request gave them
+	reimages                 bool
 }
 
 // poolOwnPaths are what the emulator keeps outside a pool's properties.
@@ -72,7 +73,7 @@ func (sub *Subscription) draftPool(cl *clusterConfig, old *pool, name string, se
 		sent = without(sent, "osDiskSizeGB")
 	}
 	if old == nil {
-		next.properties = poolDefaults(cl, &asked)
+		next.properties = with(poolDefaults(cl, &asked), "nodeImageVersion", sub.latestImage())
 	} else {
 		next.poolConfig = old.poolConfig
 		// Autoscaling is the exception: left out, it is turned off.
@@ -105,7 +106,7 @@ func poolDefaults(cl *clusterConfig, asked *poolSpec) object {
 		"maxPods": 30, "type": "VirtualMachineScaleSets", "enableAutoScaling": false, "scaleDownMode": "Delete",
 		"powerState": object{"code": "Running"}, "orchestratorVersion": cl.spec.Properties.KubernetesVersion,
 		"enableNodePublicIP": false, "enableEncryptionAtHost": false, "enableUltraSSD": false, "enableFIPS": false,
-		"osType": "Linux", "osSKU": "Ubuntu", "nodeImageVersion": nodeImage,
+		"osType": "Linux", "osSKU": "Ubuntu",
 		"upgradeSettings": object{"maxSurge": "10%", "maxUnavailable": "0"},
 		"securityProfile": object{"enableVTPM": false, "enableSecureBoot": false, "sshAccess": "LocalUser"},
 	}

@@ -71,7 +71,7 @@ func checkNewPool(cl *clusterSpec, next poolDraft) *refusal {
 }
 
 func (sub *Subscription) checkPlacement(location string, spec *poolSpec) *refusal {
-	if slices.ContainsFunc(sub.settings.UnavailableVMSizes, func(size string) bool { return strings.EqualFold(size, spec.VMSize) }) {
+	if !sub.mayUse(spec.VMSize) || spec.VMSize != "" && sizeOf(spec.VMSize).name == "" {
 		return badRequest("VMSizeNotSupported", "Virtual Machine size: '%s' is not supported for subscription %s in location '%s'.", spec.VMSize, sub.ID, location)
 	}
 	region, _ := findRegion(location)

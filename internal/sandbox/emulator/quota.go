@@ -7,27 +7,33 @@ func (d poolDraft) newNodes(old *pool) int {
 		return d.spec.Count
 	}
 	nodes := d.spec.Count - old.nodes
-	if d.version != old.running {
+	if d.version != old.running || d.reimages {
 		surge, _ := d.spec.surge()
-		nodes += surge
+		nodes += min(surge, d.spec.Count)
 	}
 	return max(nodes, 0)
 }
 
 // checkQuota returns why the request's operation is to fail, or else why the
 // request is refused, if the drafts take more nodes than are left.
-func (c *call) checkQuota(drafts []poolDraft) (failure, refused *refusal) {
-	quota := c.sub.settings.NodeQuota
-	if quota == 0 {
-		return nil, nil
-	}
-	var wanted int
+func (c *call) checkQuota(cl *clusterConfig, drafts []poolDraft) (failure, refused *refusal) {
+	wanted, needs := 0, newUsage()
 	for _, draft := range drafts {
 		var old *pool
 		if c.cluster != nil {
 			old = c.cluster.findPool(draft.name)
 		}
 		wanted += draft.newNodes(old)
+		needs.add(cl, &draft.poolConfig, draft.newNodes(old))
+	}
+	if refused, failure := c.checkUsage(cl.spec.Location, needs); refused != nil && c.sub.settings.QuotaFailsOperation {
+		return failure, nil
+	} else if refused != nil {
+		return nil, refused
+	}
+	quota := c.sub.settings.NodeQuota
+	if quota == 0 {
+		return nil, nil
 	}
 	left := max(quota-c.nodesInUse(), 0)
 	switch {
@@ -47,12 +53,15 @@ func (c *call) nodesInUse() int {
 	var nodes int
 	for _, cl := range c.sub.clusters {
 		for _, p := range cl.pools {
-			if p.state == failed || p.state == canceled {
-				nodes += p.nodes
-			} else {
-				nodes += max(p.nodes, p.spec.Count)
-			}
+			nodes += p.nodesInUse()
 		}
 	}
 	return nodes
+}
+
+func (p *pool) nodesInUse() int {
+	if p.state == failed || p.state == canceled {
+		return p.nodes
+	}
+	return max(p.nodes, p.spec.Count)
 }

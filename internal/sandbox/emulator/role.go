@@ -53,3 +53,11 @@ func (c *call) checkLinked(next clusterDraft) *refusal {
 	}
 	return nil
 }
+
+func (c *call) listPermissions() *reply {
+	permission := object{"actions": c.role, "notActions": []string{}, "dataActions": []string{}, "notDataActions": []string{}}
+	if c.role == nil {
+		permission["actions"], permission["notActions"] = []string{"*"}, []string{"Microsoft.Authorization/*/Delete", "Microsoft.Authorization/*/Write"}
+	}
+	return jsonReply(http.StatusOK, object{"value": []object{permission}})
+}

@@ -18,7 +18,7 @@ type usedVersion struct {
 // remember keeps the pool's version as an upgrade begins. A second upgrade on top of an unfinished one changes nothing.
 func (p *pool) remember(next release) {
 	if p.created && p.version == p.running && next.compare(p.version) > 0 {
-		p.earlier = &usedVersion{p.running, text(p.properties, "nodeImageVersion"), time.Now()}
+		p.earlier = &usedVersion{p.running, p.image(), time.Now()}
 	}
 }
 
@@ -52,7 +52,7 @@ func (c *call) checkNodeImage(old *pool, draft poolDraft) *refusal {
 		return nil
 	}
 	if old != nil {
-		echo := draft.image == text(old.properties, "nodeImageVersion") && !c.sub.settings.RefuseEchoedNodeImage
+		echo := draft.image == old.image() && !c.sub.settings.RefuseEchoedNodeImage
 		if earlier := c.recentlyUsed(old); echo || earlier != nil && earlier.version == draft.version && earlier.image == draft.image {
 			return nil
 		}

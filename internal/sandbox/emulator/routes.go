@@ -39,13 +39,19 @@ const (
 	GetPool             Kind = "GetPool"
 	PutPool             Kind = "PutPool"
 	DeletePool          Kind = "DeletePool"
+	UpgradeNodeImage    Kind = "UpgradeNodeImage"
+	ListUsages          Kind = "ListUsages"
+	ListSizes           Kind = "ListSizes"
+	ListSubnetUsages    Kind = "ListSubnetUsages"
+	ListLocks           Kind = "ListLocks"
+	ListPermissions     Kind = "ListPermissions"
 
 	// AnyWrite lets a [Fault] match every kind that changes something.
 	AnyWrite Kind = "AnyWrite"
 )
 
 func (k Kind) isWrite() bool {
-	return slices.Contains([]Kind{PutResourceGroup, PutWorkspace, PutRule, PutAssociation, PutCluster, PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool}, k)
+	return slices.Contains([]Kind{PutResourceGroup, PutWorkspace, PutRule, PutAssociation, PutCluster, PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool, UpgradeNodeImage}, k)
 }
 
 const (
@@ -55,6 +61,8 @@ const (
 	associationType = "Microsoft.Insights/dataCollectionRuleAssociations"
 	clusterType     = "Microsoft.ContainerService/managedClusters"
 	poolType        = clusterType + "/agentPools"
+	lockType        = "Microsoft.Authorization/locks"
+	permissionType  = "Microsoft.Authorization/permissions"
 	regionType      = "Microsoft.ContainerService/locations"
 
 	subscriptionPath = "/subscriptions/{subscription}"
@@ -101,6 +109,14 @@ var routes = []route{
 	{http.MethodPut, poolPath, PutPool, poolType + "/write", needsCluster, (*call).putPool},
 	{http.MethodDelete, poolPath, DeletePool, poolType + "/delete", needsCluster, (*call).deletePool},
 	{http.MethodPost, poolPath + "/abort", Abort, poolType + "/abort/action", needsPool, (*call).abort},
+	{http.MethodPost, poolPath + "/upgradeNodeImageVersion", UpgradeNodeImage, poolType + "/upgradeNodeImageVersion/action", needsPool, (*call).upgradeNodeImage},
+	{http.MethodGet, subscriptionPath + "/providers/Microsoft.Compute/locations/{location}/usages", ListUsages, "Microsoft.Compute/locations/usages/read", needsNothing, (*call).listUsages},
+	{http.MethodGet, subscriptionPath + "/providers/Microsoft.Compute/skus", ListSizes, "Microsoft.Compute/skus/read", needsNothing, (*call).listSizes},
+	{http.MethodGet, groupPath + "/providers/Microsoft.Network/virtualNetworks/{name}/usages", ListSubnetUsages, "Microsoft.Network/virtualNetworks/usages/read", needsNothing, (*call).listSubnetUsages},
+	{http.MethodGet, subscriptionPath + "/providers/" + lockType, ListLocks, lockType + "/read", needsNothing, (*call).listLocks},
+	{http.MethodGet, groupPath + "/providers/" + lockType, ListLocks, lockType + "/read", needsGroup, (*call).listLocks},
+	{http.MethodGet, groupPath + "/providers/" + permissionType, ListPermissions, permissionType + "/read", needsGroup, (*call).listPermissions},
+	{http.MethodGet, clusterPath + "/providers/" + permissionType, ListPermissions, permissionType + "/read", needsCluster, (*call).listPermissions},
 	{http.MethodGet, poolPath + "/upgradeProfiles/default", GetUpgradeProfile, poolType + "/upgradeProfiles/read", needsPool, (*call).poolUpgradeProfile},
 	{http.MethodGet, regionPath + "/operations/{name}", GetOperation, regionType + "/operations/read", needsNothing, (*call).getOperation},
 	{http.MethodGet, regionPath + "/operationresults/{name}", GetOperation, regionType + "/operationresults/read", needsNothing, (*call).getOperationResult},

@@ -22,9 +22,17 @@ type Settings struct {
 
 	// NodeQuota limits the subscription's nodes, surge nodes included. Zero is no limit.
 	NodeQuota int `json:"nodeQuota"`
-	// QuotaFailsOperation accepts a request that exceeds NodeQuota and fails
+	// QuotaFailsOperation accepts a request that exceeds a quota or a subnet and fails
 	// its operation. Otherwise the request is refused at once.
 	QuotaFailsOperation bool `json:"quotaFailsOperation"`
+	// VCPUQuota has limits by the name of a usage: a VM family, cores or lowPriorityCores. Any other is 100,000.
+	VCPUQuota map[string]int `json:"vcpuQuota"`
+	// SubnetAddresses has the usable addresses of subnets, by name. Any other has 65,531.
+	SubnetAddresses map[string]int `json:"subnetAddresses"`
+	// Locks has the level of management locks, ReadOnly or CanNotDelete, by the resource ID that each is on.
+	Locks map[string]string `json:"locks"`
+	// LatestNodeImage is what new nodes get. The default is the image of November 2025.
+	LatestNodeImage string `json:"latestNodeImage"`
 	// UnavailableVMSizes are refused for new pools.
 	UnavailableVMSizes []string `json:"unavailableVMSizes"`
 	// PolicyTags are forced onto every cluster write, as by a Modify policy.
@@ -47,7 +55,7 @@ type Settings struct {
 	IgnoreAutoscaledCount bool `json:"ignoreAutoscaledCount"`
 	// RefusePoolEditsInCluster refuses a cluster PUT that changes more of a pool than its version.
 	RefusePoolEditsInCluster bool `json:"refusePoolEditsInCluster"`
-	// VersionSwitchesAtEnd shows the old current version until an upgrade has succeeded.
+	// VersionSwitchesAtEnd shows the old current version, and the old node image, until an upgrade has succeeded.
 	VersionSwitchesAtEnd bool `json:"versionSwitchesAtEnd"`
 	// RefusePoolVersionJumps lets a pool's own upgrade move one minor version at most.
 	RefusePoolVersionJumps bool `json:"refusePoolVersionJumps"`
@@ -73,6 +81,8 @@ type Settings struct {
 	AcceptIdleAbort bool `json:"acceptIdleAbort"`
 	// RefuseAbortOfDelete lets a deletion run to its end.
 	RefuseAbortOfDelete bool `json:"refuseAbortOfDelete"`
+	// AcceptNeedlessImageUpgrade answers 202, not 304, for a pool that has the latest image.
+	AcceptNeedlessImageUpgrade bool `json:"acceptNeedlessImageUpgrade"`
 	// StrayPollError puts an error in the status of operations that run or have succeeded.
 	StrayPollError bool `json:"strayPollError"`
 }
@@ -80,6 +90,7 @@ type Settings struct {
 // clone keeps a caller's maps and lists apart from those that requests read.
 func (s Settings) clone() Settings {
 	s.UnavailableVMSizes = slices.Clone(s.UnavailableVMSizes)
+	s.VCPUQuota, s.SubnetAddresses, s.Locks = maps.Clone(s.VCPUQuota), maps.Clone(s.SubnetAddresses), maps.Clone(s.Locks)
 	s.PolicyTags = maps.Clone(s.PolicyTags)
 	s.RequiredTags = slices.Clone(s.RequiredTags)
 	s.Versions = slices.Clone(s.Versions)

@@ -140,7 +140,7 @@ func (c *call) poolUpgradeProfile() *reply {
 			targets = append(targets, o)
 		}
 	}
-	properties := with(targets.profile(p.version, p.spec.OSType), "latestNodeImageVersion", nodeImage)
+	properties := with(targets.profile(p.version, p.spec.OSType), "latestNodeImageVersion", c.sub.latestImage())
 	if earlier := c.recentlyUsed(p); earlier != nil {
 		properties["recentlyUsedVersions"] = []object{{"orchestratorVersion": earlier.version.String(), "nodeImageVersion": earlier.image, "timestamp": earlier.until.UTC()}}
 	}

@@ -56,7 +56,8 @@ type Pool struct {
 	NodeTaints         []string
 	Spot               bool
 	// Stopped is the pool's own power state. Count is then what it starts with.
-	Stopped bool
+	Stopped   bool
+	NodeImage string
 	// NodeRolls counts the upgrades that have replaced its nodes.
 	NodeRolls int
 }
@@ -132,7 +133,7 @@ func (cl *cluster) view() Cluster {
 func (p *pool) view() Pool {
 	spec := &p.spec
 	view := Pool{
-		Name: p.name, State: p.state, NodeRolls: p.rolls,
+		Name: p.name, State: p.state, NodeRolls: p.rolls, NodeImage: p.image(),
 		Mode: spec.Mode, VMSize: spec.VMSize, OSType: spec.OSType, OSDiskType: spec.OSDiskType,
 		Count: spec.Count, MaxPods: spec.MaxPods, OSDiskSizeGB: spec.OSDiskSizeGB,
 		Version: spec.OrchestratorVersion, CurrentVersion: p.running.String(),

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -37,6 +38,11 @@ var (
 func Main(m *testing.M, parallel int) {
 	if err := flag.Set("test.parallel", strconv.Itoa(parallel)); err != nil {
 		panic(err)
+	}
+	if parallel > 1 && runtime.NumCPU() <= 4 {
+		if err := os.Setenv("AKSFLOW_SERVER_THREADS", "1"); err != nil {
+			panic(err)
+		}
 	}
 	flag.Parse()
 	debug.SetGCPercent(400) // Cores are what the suite is short of.

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+func newUpgrade(g *globals) *cobra.Command {
+	c := newChange(g)
+	var upgrade fleet.Upgrade
+	cmd := c.command(&cobra.Command{
+		Use:   "upgrade [CLUSTER] {--to VERSION | --node-image}",
+		Short: "Raise the Kubernetes version, or bring every pool to the latest node image",
+		Long: `With --to, raises the control plane and every listed pool in the spec, over as many
+minor versions as it takes. With --node-image, brings every pool to the latest node
+image, also those that the spec does not list. A pool that has that image, or gets
+it from a version upgrade, is not rolled for it.
+
+It shows the plan and asks. Approvals, windows and freezes hold the steps as usual.`,
+		Example: `  aksflow upgrade shop-eu --to 1.33
+
+  # The monthly round
+  aksflow upgrade -l env=dev --node-image --yes && aksflow wait -l env=dev`,
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if upgrade.To = strings.TrimPrefix(strings.TrimSpace(upgrade.To), "v"); cmd.Flags().Changed("to") && !plan.IsVersion(upgrade.To) {
+				return fmt.Errorf("--to %q is not a version such as 1.33 or 1.33.5", upgrade.To)
+			} else if upgrade == (fleet.Upgrade{}) {
+				return errors.New("say what to upgrade, with --to VERSION, --node-image or both")
+			}
+			return nil
+		},
+	}, "is to be upgraded", func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
+		return c.ProposeUpgrade(ctx, config, upgrade)
+	})
+	cmd.Flags().StringVar(&upgrade.To, "to", "", "Kubernetes `version`, such as 1.33 for its newest patch")
+	cmd.Flags().BoolVar(&upgrade.NodeImage, "node-image", false, "bring every pool to the latest node image")
+	return cmd
+}

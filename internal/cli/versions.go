@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+type versionsCommand struct {
+	selection
+	format format
+}
+
+func newVersions(g *globals) *cobra.Command {
+	c := &versionsCommand{selection: selection{globals: g}}
+	cmd := c.command(&cobra.Command{
+		Use: "versions [CLUSTER]", Args: cobra.MaximumNArgs(1),
+		Short: "Show what each cluster runs, what it can upgrade to, and what Azure is retiring",
+		Long: `Asks Azure for each cluster's control plane version, the range of its node
+versions and the age of its oldest node image. It says whether the control plane's
+version is supported, what one upgrade can reach, and what the cluster uses that
+Azure is retiring. It exits 1 if a cluster could not be read.`,
+		Example: `  aksflow versions -l env=prod
+
+  # Which clusters are out of support?
+  aksflow versions -o json | jq -r '.items[] | select(.support == "unsupported") | .clusterName'`,
+		RunE: c.run,
+	})
+	c.addSelectorFlag(cmd)
+	c.format.addFlag(cmd)
+	cmd.Flags().Bool("all", false, "every cluster, which is the default")
+	return cmd
+}
+
+func (c *versionsCommand) run(cmd *cobra.Command, args []string) error {
+	ctx, p := cmd.Context(), newPrinter(cmd.OutOrStdout())
+	chosen, err := c.named(ctx, args)
+	if err != nil {
+		return err
+	}
+	all := withProgress(cmd, chosen, func(config *api.AKSClusterConfig) fleet.Versions { return c.Versions(ctx, config) })
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case c.format != forPeople:
+		err = encode(p.out, c.format, listOf(all))
+	case len(all) == 0:
+		c.sayNone(cmd)
+	default:
+		p.versions(all)
+	}
+	if err == nil && slices.ContainsFunc(all, func(v fleet.Versions) bool { return v.Error != "" }) {
+		return &exit{code: exitError}
+	}
+	return err
+}
+
+func (p *printer) versions(all []fleet.Versions) {
+	var header []painted
+	for name := range strings.FieldsSeq("NAME CLUSTER CONTROL-PLANE NODES IMAGE-AGE SUPPORT UPGRADES") {
+		header = append(header, painted{name, bold})
+	}
+	rows, users := [][]painted{header}, map[string][]string{}
+	for _, v := range all {
+		age := "-"
+		if v.OldestImage != "" {
+			age = fmt.Sprintf("%dd", int(time.Since(v.OldestImageDate).Hours()/24))
+		}
+		support := orDash(string(v.Support))
+		if v.Support == plan.SupportEnded {
+			support.color = red
+		}
+		rows = append(rows, []painted{
+			unpainted(v.Name), orDash(v.ClusterName), orDash(v.KubernetesVersion), orDash(v.Nodes()), unpainted(age), support, orDash(strings.Join(v.Upgrades, ",")),
+		})
+		for _, r := range v.Retiring {
+			users[r.Ends+"  "+r.What] = append(users[r.Ends+"  "+r.What], v.ClusterName+inBrackets(strings.Join(r.Pools, ", ")))
+		}
+	}
+	if p.table(rows); len(users) > 0 {
+		p.line("\nAzure is retiring these, with the day on which support ends:")
+	}
+	for _, what := range slices.Sorted(maps.Keys(users)) {
+		p.line("  %s: %s", what, text.List(users[what], 10))
+	}
+	for _, v := range all {
+		if v.Error != "" {
+			p.line("%s %s: %s", v.Title(), painted{"could not be read", red}, v.Error)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+func (d *doctor) checkCredential(ctx context.Context, name string, users []*api.AKSClusterConfig) Finding {
+	check := strings.TrimSpace("Credential " + name)
+	ctx, cancel := context.WithTimeout(ctx, fleet.AzureTimeout)
+	defer cancel()
+	az, rights, err := d.tryCredential(ctx, name, users[0])
+	if err == nil {
+		return judgeRights(check, rights, users[0], fmt.Sprintf("logs in to subscription %s, for %s", az.Subscription(), text.Count(len(users), "cluster")))
+	}
+	var titles []string
+	for _, user := range users {
+		titles = append(titles, fleet.TitleOf(user))
+	}
+	fix := "Check that this machine reaches Azure, with HTTPS_PROXY and SSL_CERT_FILE if it needs them"
+	if plan.AsFailure(err) != nil {
+		fix = "Correct the Secret or its role in Azure. Blocked runs start again by themselves"
+	}
+	return problem(check, fmt.Sprintf("%s (used by %s)", strings.TrimSuffix(err.Error(), "."), text.List(titles, 3)), fix)
+}
+
+// judgeRights makes a problem of what every update needs, and a note of what only some commands do.
+func judgeRights(check string, rights plan.Rights, user *api.AKSClusterConfig, works string) Finding {
+	finding := passed(check, "%s", works)
+	lacking := rights.Lacks(plan.ActionsOf(plan.Kinds...)...)
+	if len(lacking) == 0 {
+		return finding
+	}
+	finding.Status, finding.Fix = Notable, "Add those actions to the principal's role in Azure, if you need the steps that take them"
+	finding.Detail += fmt.Sprintf(", but on %s it lacks %s", fleet.TitleOf(user), text.List(lacking, len(lacking)))
+	if len(rights.Lacks(plan.ActionsOf(plan.UpgradeControlPlane, plan.UpdatePool)...)) > 0 {
+		finding.Status, finding.Fix = Broken, "Add those actions to the principal's role in Azure"
+	}
+	return finding
+}
+
+// tryCredential logs in, and reads one cluster and its rights on that, since a token says nothing of roles.
+func (d *doctor) tryCredential(ctx context.Context, name string, user *api.AKSClusterConfig) (*azure.Client, plan.Rights, error) {
+	secret, err := d.fleet.Configs.Credential(ctx, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	az, err := d.fleet.Azure.For(ctx, name, secret.Data)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err = az.CheckLogin(ctx); err != nil || plan.CheckReference(user.Name, user.Spec) != nil {
+		return az, nil, err
+	}
+	id := plan.ID{Subscription: az.Subscription(), Group: user.Spec.ResourceGroup, Name: user.Spec.ClusterName}
+	live, err := d.fleet.Observe(ctx, az, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	rights, _ := az.Rights(ctx, id, live != nil) // Rights that cannot be read are unknown.
+	return az, rights, nil
+}

@@ -1,0 +1,125 @@
+package plan
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"k8s.io/utils/ptr"
+)
+
+// nodes are those of one pool.
+type nodes struct {
+	count int64
+	size  string
+	spot  bool
+	zones []string
+	// subnet is "" in a network that Azure manages. Each node takes that many addresses of it.
+	subnet    string
+	addresses int64
+	// surge is the pool's maxSurge, or "0" if its upgrade may do without extra nodes.
+	surge string
+}
+
+func (n nodes) times(count int64) nodes {
+	n.count = count
+	return n
+}
+
+// extra returns the fewest extra nodes with which Azure rolls the pool at that version.
+func (n nodes) extra(v version) int64 {
+	digits, percent := strings.CutSuffix(cmp.Or(n.surge, "1"), "%")
+	surge, _ := strconv.ParseInt(digits, 10, 64) // What cannot be read counts as none.
+	if percent {
+		surge = (n.count*surge + 99) / 100
+	}
+	if !v.below(version{1, 35, anyPatch}) {
+		surge = min(surge, 1) // From there on, Azure falls back to one node.
+	}
+	if n.spot {
+		return 0
+	}
+	return min(surge, n.count)
+}
+
+// footprint follows the pools through a plan.
+type footprint struct {
+	pools map[string]nodes
+	// podsInSubnet says that each node also reserves addresses for its pods.
+	podsInSubnet bool
+	versions     map[string]version
+}
+
+func (p *planner) footprint() *footprint {
+	f := &footprint{pools: map[string]nodes{}, versions: map[string]version{}, podsInSubnet: p.spec.NetworkPlugin == "azure"}
+	if p.Observed == nil {
+		return f
+	}
+	f.podsInSubnet = p.Observed.NetworkPlugin == "azure" && !p.Observed.Overlay
+	for _, pool := range p.Observed.Pools {
+		n := f.laidOver(nodes{}, PoolEdit{NodePool: pool.NodePool, Spot: pool.Spot, PodSubnetID: pool.PodSubnetID})
+		// A pool in the middle of something has an unknown part of its nodes already.
+		if pool.MayDrainInPlace || pool.State != Succeeded {
+			n.surge = "0"
+		}
+		if pool.Stopped {
+			n.count = 0
+		}
+		f.pools[pool.Name], f.versions[pool.Name] = n, versionOf(pool.OrchestratorVersion)
+	}
+	return f
+}
+
+func (f *footprint) laidOver(n nodes, edit PoolEdit) nodes {
+	n.count = max(ptr.Deref(edit.Count, n.count), ptr.Deref(edit.MinCount, 0))
+	n.size, n.subnet, n.spot = cmp.Or(edit.VMSize, n.size), cmp.Or(edit.VnetSubnetID, n.subnet), n.spot || edit.Spot
+	if n.surge != "0" {
+		n.surge = cmp.Or(edit.MaxSurge, n.surge)
+	}
+	if edit.AvailabilityZones != nil {
+		n.zones = edit.AvailabilityZones
+	}
+	if f.podsInSubnet && edit.PodSubnetID == "" && edit.MaxPods != nil && n.addresses != 1 {
+		n.addresses = 1 + *edit.MaxPods
+	}
+	n.addresses = max(n.addresses, 1)
+	return n
+}
+
+// demand is what a step does to the number of nodes. A negative count gives some back.
+type demand struct {
+	lasting, meanwhile []nodes
+	// newPools are those that the step creates.
+	newPools []nodes
+}
+
+// apply moves the footprint past a step.
+func (f *footprint) apply(s Step) (d demand) {
+	name := s.Pool.Name
+	before := f.pools[name]
+	switch s.Kind {
+	case CreateCluster:
+		for _, pool := range s.Create.NodePools {
+			d.newPools = append(d.newPools, f.laidOver(nodes{}, PoolEdit{NodePool: pool}))
+		}
+		d.lasting = d.newPools
+	case AddPool:
+		f.pools[name] = f.laidOver(f.pools[s.Pool.CopyOf], s.Pool)
+		d.newPools, d.lasting = []nodes{f.pools[name]}, []nodes{f.pools[name], before.times(-before.count)}
+	case UpdatePool:
+		f.pools[name] = f.laidOver(before, s.Pool)
+		d.lasting = []nodes{before.times(f.pools[name].count - before.count)}
+	case DeletePool:
+		delete(f.pools, name)
+		d.lasting = []nodes{before.times(-before.count)}
+	case UpgradePool, UpgradeNodeImage, RollBackPool:
+		d.meanwhile = []nodes{before.times(before.extra(cmp.Or(versionOf(s.Pool.OrchestratorVersion), f.versions[name])))}
+	case UpgradeControlPlane:
+		for _, pool := range keys(f.pools) {
+			if n := f.pools[pool]; s.Cluster.WithPools {
+				d.meanwhile = append(d.meanwhile, n.times(n.extra(versionOf(s.Cluster.Version))))
+			}
+		}
+	}
+	return d
+}

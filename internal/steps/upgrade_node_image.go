@@ -1,0 +1,38 @@
+package steps
+
+import (
+	"context"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
+)
+
+func upgradeNodeImage(ctx context.Context, j *Job) error {
+	if err := j.write(ctx, imageUpgrade{j}); err != nil {
+		return err
+	}
+	return j.amend(ctx, func(r *api.Record) {
+		record.Verified(r, j.Step.Pool.Name)
+		record.Imaged(r, j.Step.Pool.Name)
+	})
+}
+
+// imageUpgrade can name no image. Azure takes whichever is the latest when the request arrives.
+type imageUpgrade struct{ *Job }
+
+func (u imageUpgrade) target() target { return target{verb: put, pool: u.Step.Pool.Name} }
+
+func (u imageUpgrade) met(v *azure.View) bool {
+	pool := v.Pool(u.Step.Pool.Name)
+	return pool != nil && u.Step.Pool.NodeImage != "" && strings.EqualFold(pool.NodeImage, u.Step.Pool.NodeImage)
+}
+
+func (u imageUpgrade) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {
+	if pool := v.Pool(u.Step.Pool.Name); pool == nil || pool.Stopped {
+		return nil, plan.Superseded("node pool [" + u.Step.Pool.Name + "] is gone or stopped")
+	}
+	return u.Azure.UpgradeImage(ctx, u.ID, u.Step.Pool.Name)
+}
