@@ -9,7 +9,7 @@ import (
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
-func TestMain(m *testing.M) { rig.Main(m, 10) }
+func TestMain(m *testing.M) { rig.Main(m, 7) }
 
 func scale(pool string, count int64) func(*api.Spec) {
 	return func(spec *api.Spec) { rig.Pool(spec, pool).Count = &count }

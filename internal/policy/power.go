@@ -100,7 +100,7 @@ type Wish struct {
 }
 
 // maxAdjoining bounds the search for the end of a schedule's openings that follow each other without a gap.
-const maxAdjoining = 400
+const maxAdjoining = 200
 
 // At returns what is asked for at that time.
 func (p Power) At(now time.Time) Wish {

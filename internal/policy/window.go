@@ -74,15 +74,31 @@ func (w *Window) overlap(from time.Time) (start, end time.Time, ok bool) {
 	return start, end, false
 }
 
-// nextAlone leaves the outer window aside.
+// nextAlone leaves the outer window aside. The opening that began last stays open longest, so it
+// looks back only as far as it must: a long window may have begun anew in every minute.
+func (w *Window) nextAlone(now time.Time) (start, end time.Time) {
+	for back := time.Hour; back < w.length/2; back *= 2 {
+		if start, end = w.nextSince(now, back); !start.After(now) {
+			return start, end
+		}
+	}
+	return w.nextSince(now, w.length)
+}
+
+// nextSince knows of no opening that began much longer ago than back.
 //
 // The schedule is walked on the wall clock and placed in the zone afterwards.
 // Walking it in the zone would drop a window whose start the clocks skip, and
 // open one twice when they go back.
-func (w *Window) nextAlone(now time.Time) (start, end time.Time) {
-	wall := wallClock(now.Add(-w.length).In(w.zone)).Add(-clockShift)
+func (w *Window) nextSince(now time.Time, back time.Duration) (start, end time.Time) {
+	wall := wallClock(now.Add(-back).In(w.zone)).Add(-clockShift)
 	for {
-		wall = w.schedule.Next(wall)
+		if wall = w.schedule.Next(wall); wall.IsZero() { // Cron gives up after five years.
+			if !end.After(now) {
+				start, end = now.AddDate(5, 0, 0), now.AddDate(5, 0, 0).Add(w.length)
+			}
+			return start, end
+		}
 		next := place(wall, w.zone)
 		if next.After(now) && end.After(now) {
 			return start, end

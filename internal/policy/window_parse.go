@@ -168,7 +168,7 @@ type inWeek struct {
 func (s inWeek) Next(t time.Time) time.Time {
 	for {
 		t = s.Schedule.Next(t)
-		if (t.Day()+6)/7 == s.week || s.week == lastWeek && t.AddDate(0, 0, 7).Month() != t.Month() {
+		if t.IsZero() || (t.Day()+6)/7 == s.week || s.week == lastWeek && t.AddDate(0, 0, 7).Month() != t.Month() {
 			return t
 		}
 	}

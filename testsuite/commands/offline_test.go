@@ -62,7 +62,7 @@ func TestAWrongCommandLineIsRefusedBeforeAnythingIsDone(t *testing.T) {
 		"status -l a=b=c":            "--selector",
 		"status -o xml":              "use json or yaml",
 		"plan shop --all":            "in one way",
-		"wait":                       "aksflow wait takes CLUSTER, and got 0 arguments",
+		"wait":                       "name a cluster, or choose several",
 		"wait shop --timeout -1s":    "below zero",
 		"adopt shop":                 "takes CLUSTER and POOL",
 		"approve shop --yes --hash=": "--hash is empty",
