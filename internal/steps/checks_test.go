@@ -12,7 +12,7 @@ import (
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
-const subnet = "/subscriptions/s/resourceGroups/net/providers/Microsoft.Network/virtualNetworks/v/subnets/nodes"
+const subnet = "/subscriptions/{subscription}/resourceGroups/net/providers/Microsoft.Network/virtualNetworks/v/subnets/nodes"
 
 // threePools has 2 + 4 + 32 vCPUs, and 31 addresses for each of its 7 nodes.
 var threePools = strings.ReplaceAll(`{"properties":{"networkProfile":{"networkPlugin":"azure"},"agentPoolProfiles":[
@@ -32,7 +32,7 @@ func TestAnUpgradeThatAzureWouldStopHalfWayDoesNotBegin(t *testing.T) {
 	t.Parallel()
 	for failure, obstacle := range map[string]func(*emulator.Settings, *managed){
 		"needs 24 more vCPUs of standardDSv5Family in eastus; 10 are free": func(s *emulator.Settings, _ *managed) { s.VCPUQuota = map[string]int{"standardDSv5Family": 42} },
-		"needs 24 more vCPUs of cores in eastus; 23 are free":              func(s *emulator.Settings, _ *managed) { s.VCPUQuota = map[string]int{"cores": 61} },
+		"needs 24 more vCPUs of cores in eastus; 21 are free":              func(s *emulator.Settings, _ *managed) { s.VCPUQuota = map[string]int{"cores": 59} },
 		"needs 93 more addresses in subnet nodes; 34 are free":             func(s *emulator.Settings, _ *managed) { s.SubnetAddresses = map[string]int{"nodes": 251} },
 		`the lock "keep" on /subscriptions/`: func(s *emulator.Settings, m *managed) {
 			s.Locks = map[string]string{m.id.String() + "/agentPools/zbig": "ReadOnly"}
@@ -122,7 +122,7 @@ func TestASpotPoolCountsOnlyTowardsTheSpotQuota(t *testing.T) {
 
 func TestAFactThatCannotBeReadStopsNothing(t *testing.T) {
 	t.Parallel()
-	faults := []emulator.Fault{{Effect: emulator.Drop}, {Effect: emulator.BlockRequest}}
+	faults := []emulator.Fault{{Effect: emulator.Drop}}
 	for _, status := range []int{http.StatusForbidden, http.StatusTooManyRequests, http.StatusInternalServerError} {
 		faults = append(faults, emulator.Fault{Effect: emulator.Refuse, Status: status})
 	}
@@ -164,5 +164,19 @@ func TestTheChecksReadOnlyWhatTheStepsNeedAndShareIt(t *testing.T) {
 			fails(t, m.run(), api.OutcomeWaiting)
 		}
 		equal(t, reads(), []int{1, 1, 1, 1, 20})
+	})
+}
+
+func TestAFactThatNeverArrivesStopsNothing(t *testing.T) {
+	withImport(t, threePools, func(_ *testing.T, m *managed) {
+		m.intercept = func(r *http.Request) (*http.Response, error) {
+			if strings.HasSuffix(r.URL.Path, "/usages") {
+				<-r.Context().Done()
+				return nil, r.Context().Err()
+			}
+			return server.RoundTrip(r)
+		}
+		m.upgradeAll()
+		m.settles(wholeUpgrade...)
 	})
 }

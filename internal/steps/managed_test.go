@@ -34,7 +34,7 @@ func manage(c *cloud, spec api.Spec) *managed {
 func withImport(t *testing.T, patch string, test func(*testing.T, *managed)) {
 	t.Helper()
 	inCloud(t, func(t *testing.T, c *cloud) {
-		check(c.SeedCluster(group, name, merged(twoPools, patch)))
+		check(c.SeedCluster(group, name, merged(twoPools, strings.ReplaceAll(patch, "{subscription}", c.ID))))
 		m := manage(c, api.Spec{Imported: true, ResourceLocation: "eastus", ResourceGroup: group, ClusterName: name, Tags: map[string]string{"team": "a"}})
 		m.refresh()
 		m.settles()

@@ -68,6 +68,16 @@ func TestAFailedImageUpgradeWaitsForARetry(t *testing.T) {
 	})
 }
 
+func TestAPreemptedImageUpgradeIsFinished(t *testing.T) {
+	bothWays(t, twoPools, func(s *emulator.Settings, on bool) { s.VersionSwitchesAtEnd = on }, func(t *testing.T, m *managed, _ bool) {
+		m.releaseImage(newImage)
+		m.Inject(emulator.Fault{Effect: emulator.PreemptOperation, Times: 1})
+		m.annotations[api.AnnotationNodeImage] = "1"
+		succeeds(t, m.run())
+		equal(t, m.rolls(), []int{1, 1})
+	})
+}
+
 func TestEditsWaitForAStoppedClusterAndPoolsComeBackAtTheirSize(t *testing.T) {
 	bothWays(t, twoPools, func(s *emulator.Settings, on bool) { s.StoppedClusterShowsNoNodes = on }, func(t *testing.T, m *managed, _ bool) {
 		m.annotations[api.AnnotationPower] = "stopped"

@@ -31,8 +31,12 @@ func (u imageUpgrade) met(v *azure.View) bool {
 }
 
 func (u imageUpgrade) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {
-	if pool := v.Pool(u.Step.Pool.Name); pool == nil || pool.Stopped {
+	pool := v.Pool(u.Step.Pool.Name)
+	switch {
+	case pool == nil || pool.Stopped:
 		return nil, plan.Superseded("node pool [" + u.Step.Pool.Name + "] is gone or stopped")
+	case pool.State.Broken() && u.met(v): // Azure shows the image from the start, and would answer that there is nothing to do.
+		return u.Azure.UpdatePool(ctx, u.ID, v, pool.Name, nil)
 	}
-	return u.Azure.UpgradeImage(ctx, u.ID, u.Step.Pool.Name)
+	return u.Azure.UpgradeImage(ctx, u.ID, pool.Name)
 }

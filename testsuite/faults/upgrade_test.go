@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -22,8 +23,8 @@ func TestEveryWriteThatAnEarlierReleaseBeganIsFinished(t *testing.T) {
 
 	var parts []part
 	for _, w := range everyWrite {
-		if slices.Contains(w.writes, "PutRule") {
-			continue // The first release turned monitoring on with other writes.
+		if slices.Contains(w.writes, "PutRule") || w.kind == emulator.UpgradeNodeImage || w.kind == emulator.StopCluster {
+			continue // The first release turned monitoring on with other writes, and lacked those two.
 		}
 		parts = append(parts, part{w.name, func(t *testing.T, meet func()) {
 			c := w.setUp(t, s.Env)

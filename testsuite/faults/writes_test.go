@@ -104,7 +104,10 @@ var (
 
 	imageUpgrade = job{
 		ask: func(_ *testing.T, c *rig.Cluster) {
-			c.Sub.Configure(func(s *emulator.Settings) { s.LatestNodeImage = "AKSUbuntu-2204gen2containerd-202601.07.0" })
+			c.Sub.Configure(func(s *emulator.Settings) {
+				// Otherwise a preempted upgrade is finished by another kind of write.
+				s.LatestNodeImage, s.VersionSwitchesAtEnd = "AKSUbuntu-2204gen2containerd-202601.07.0", true
+			})
 			c.Annotate(api.AnnotationNodeImage, "1")
 		},
 		writes: []string{"UpgradeNodeImage np1", "UpgradeNodeImage np2"}, pools: bothPools,

@@ -51,8 +51,9 @@ func TestARotationDeletesNothingUntilTheReplacementIsHealthy(t *testing.T) {
 	eachPool(t, func(t *testing.T, c *cluster, pool string) {
 		standIn := pool + "tmp"
 		c.then(t, "a size that the region lacks", func(*testing.T) {
-			c.Sub.Configure(func(s *emulator.Settings) { s.UnavailableVMSizes = []string{"Standard_M416ms_v2"} })
 			c.save(resize(pool, "Standard_M416ms_v2"))
+			c.waitError(api.OutcomeBlocked, "has no VM size Standard_M416ms_v2")
+			c.Annotate(api.AnnotationPreflight, "off")
 			c.waitError(api.OutcomeRefused, "VMSizeNotSupported")
 			c.ExpectWrites("PutPool " + standIn + " refused VMSizeNotSupported")
 		})

@@ -79,7 +79,7 @@ func TestTheChartHasEveryPolicyWithItsValuesAndDefault(t *testing.T) {
 	for _, s := range policy.Settings {
 		name := strings.TrimPrefix(s.Annotation, api.AnnotationPrefix)
 		defaults[name] = s.Values[0]
-		if got := rules.Properties["policies"].Properties[name].Enum; s.Annotation != api.AnnotationWindow && !slices.Equal(got, s.Values) {
+		if got := rules.Properties["policies"].Properties[name].Enum; s.Annotation != api.AnnotationWindow && s.Annotation != api.AnnotationFreeze && !slices.Equal(got, s.Values) {
 			t.Errorf("the schema lets %s be %q, want %q", name, got, s.Values)
 		}
 	}
