@@ -173,9 +173,9 @@ type Pending struct {
 
 	// Fate is empty while the write is thought to be running.
 	Fate Fate `json:"fate,omitempty"`
-	// Failure says why the write failed, and Fields what it was to change.
-	Failure string   `json:"failure,omitempty"`
-	Fields  []string `json:"fields,omitempty"`
+	// Failure says why the write failed, and Fields what it was to change, with commas between.
+	Failure string `json:"failure,omitempty"`
+	Fields  string `json:"fields,omitempty"`
 }
 
 // Fate is what has become of a write.

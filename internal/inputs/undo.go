@@ -73,17 +73,17 @@ func failedUpgrades(r *api.Record) (pools []string) {
 }
 
 func rollbackCommands(c *configs.Config, in plan.Input) string {
-	var flags string
+	var flags []string
 	for _, pool := range failedUpgrades(&c.Record) {
 		if _, err := plan.RollbackTarget(in, pool); err != nil {
 			return ""
 		}
-		flags += " --pool " + pool
+		flags = append(flags, "--pool", pool)
 	}
-	if _, _, err := plan.Make(in); flags == "" || err != nil { // Something else is refused too.
+	if _, _, err := plan.Make(in); flags == nil || err != nil { // Something else is refused too.
 		return ""
 	}
-	return fmt.Sprintf("aksflow rollback %s/%s%s", c.Namespace, c.Name, flags)
+	return fmt.Sprintf("aksflow rollback %s/%s %s", c.Namespace, c.Name, strings.Join(flags, " "))
 }
 
 func patchCommand(c *configs.Config, undone api.Spec) string {

@@ -30,7 +30,7 @@ func (s *scene) upgrading() {
 func (s *scene) drainFailed() {
 	s.upgrading()
 	s.live("work").State = plan.Failed
-	record.Fail(&s.Record, api.Pending{Pool: "work", Failure: drainFailure, Fields: []string{"orchestratorVersion"}}, api.OutcomeRefused)
+	record.Fail(&s.Record, api.Pending{Pool: "work", Failure: drainFailure, Fields: "orchestratorVersion"}, api.OutcomeRefused)
 }
 
 // aborted is upgrading, once Azure has carried out an abort.

@@ -27,8 +27,9 @@ func (part specPart) caused(w api.Pending) bool {
 	if w.Fate != api.FateFailed {
 		return false
 	}
-	return w.Pool == part.pool && (part.field == "" || containsFold(w.Fields, part.field)) ||
-		w.Pool != part.pool && part.pool != "" && slices.Contains(w.Fields, rotates(part.pool)) && hasFixedField(part.field)
+	fields := strings.Split(w.Fields, ",")
+	return w.Pool == part.pool && (part.field == "" || containsFold(fields, part.field)) ||
+		w.Pool != part.pool && part.pool != "" && slices.Contains(fields, rotates(part.pool)) && hasFixedField(part.field)
 }
 
 func hasFixedField(name string) bool {
@@ -38,8 +39,8 @@ func hasFixedField(name string) bool {
 // rotates stands among a step's fields for the pool that it replaces.
 func rotates(pool string) string { return "replaces " + pool }
 
-// Fields names what the step changes, in the terms of a spec.
-func (s *Step) Fields() []string {
+// Fields names what the step changes, in the terms of a spec, for [api.Pending].
+func (s *Step) Fields() string {
 	var fields []string
 	for _, change := range s.Changes {
 		fields = append(fields, strings.Replace(change.Field, "webAppRouting", "httpApplicationRouting", 1))
@@ -47,7 +48,7 @@ func (s *Step) Fields() []string {
 	if s.Pool.CopyOf != "" {
 		fields = append(fields, rotates(s.Pool.CopyOf))
 	}
-	return fields
+	return strings.Join(fields, ",")
 }
 
 // editedParts lists the differences between the spec and the one that the edit started from. Each is undone

@@ -78,7 +78,7 @@ func change(r *api.Record, pool string, alter func(*api.Pending)) {
 func Accepted(r *api.Record, pool, operation string) {
 	change(r, pool, func(w *api.Pending) {
 		if w.Operation, w.Rejected = cmp.Or(operation, w.Operation), false; w.Fate == api.FateAgain {
-			w.Fate, w.Failure, w.Fields = "", "", nil
+			w.Fate, w.Failure, w.Fields = "", "", ""
 		}
 	})
 }

@@ -4,6 +4,7 @@ package search
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/operatorservice/v1"
@@ -45,9 +46,9 @@ func Register(ctx context.Context, temporal client.Client, namespace string, nam
 
 // Command returns what an administrator runs in place of [Register].
 func Command(namespace string, names []string) string {
-	command := "temporal operator search-attribute create --namespace " + text.Shell(namespace)
+	words := []string{"temporal operator search-attribute create --namespace", text.Shell(namespace)}
 	for _, name := range names {
-		command += " --name " + name + " --type Keyword"
+		words = append(words, "--name", name, "--type Keyword")
 	}
-	return command
+	return strings.Join(words, " ")
 }

@@ -20,10 +20,21 @@ var vmSizes = func() (all []vmSize) {
 		all = append(all, vmSize{fmt.Sprintf("Standard_DS%d_v2", i+1), "standardDSv2Family", vCPUs}, vmSize{fmt.Sprintf("Standard_D%d_v2", i+1), "standardDv2Family", vCPUs})
 	}
 	for _, series := range [][2]string{
-		{"B%ds", "standardBSFamily"}, {"B%dms", "standardBSFamily"}, {"D%d_v3", "standardDv3Family"}, {"D%ds_v3", "standardDSv3Family"},
-		{"D%ds_v4", "standardDSv4Family"}, {"D%dds_v4", "standardDDSv4Family"}, {"D%ds_v5", "standardDSv5Family"}, {"D%dds_v5", "standardDDSv5Family"},
-		{"D%das_v5", "standardDASv5Family"}, {"D%dads_v5", "standardDADSv5Family"}, {"D%ds_v6", "StandardDsv6Family"}, {"D%dds_v6", "StandardDdsv6Family"},
-		{"E%ds_v3", "standardESv3Family"}, {"E%ds_v5", "standardESv5Family"}, {"F%ds_v2", "standardFSv2Family"},
+		{"B%ds", "standardBSFamily"},
+		{"B%dms", "standardBSFamily"},
+		{"D%d_v3", "standardDv3Family"},
+		{"D%ds_v3", "standardDSv3Family"},
+		{"D%ds_v4", "standardDSv4Family"},
+		{"D%dds_v4", "standardDDSv4Family"},
+		{"D%ds_v5", "standardDSv5Family"},
+		{"D%dds_v5", "standardDDSv5Family"},
+		{"D%das_v5", "standardDASv5Family"},
+		{"D%dads_v5", "standardDADSv5Family"},
+		{"D%ds_v6", "StandardDsv6Family"},
+		{"D%dds_v6", "StandardDdsv6Family"},
+		{"E%ds_v3", "standardESv3Family"},
+		{"E%ds_v5", "standardESv5Family"},
+		{"F%ds_v2", "standardFSv2Family"},
 	} {
 		for _, vCPUs := range []int{2, 4, 8, 16, 32, 64} {
 			all = append(all, vmSize{"Standard_" + fmt.Sprintf(series[0], vCPUs), series[1], vCPUs})

@@ -136,7 +136,7 @@ func (c *call) poolUpgradeProfile() *reply {
 	p := c.pool
 	var targets catalogue
 	for _, o := range c.sub.catalogue() {
-		if o.release.compare(p.version) > 0 && c.checkPoolVersion(p, o.release) == nil {
+		if o.compare(p.version) > 0 && c.checkPoolVersion(p, o.release) == nil {
 			targets = append(targets, o)
 		}
 	}
