@@ -77,12 +77,20 @@ linters:
           deny: &ours
             - pkg: github.com/aksflow/aksflow/
               desc: the layout in .golangci.yml does not let this folder import it
-        leaves:
+        metrics:
           list-mode: lax
-          files: ["${base-path}/internal/metrics/**", "${base-path}/internal/policy/**", "!$test"]
+          files: ["${base-path}/internal/metrics/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
+        policy:
+          list-mode: lax
+          files: ["${base-path}/internal/policy/**", "${base-path}/internal/settings/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/settings
+            - github.com/aksflow/aksflow/internal/text
         record:
           list-mode: lax
           files: ["${base-path}/internal/record/**", "!$test"]
@@ -106,6 +114,7 @@ linters:
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/record
+            - github.com/aksflow/aksflow/internal/settings
             - github.com/aksflow/aksflow/internal/text
         azure:
           list-mode: lax
@@ -115,6 +124,7 @@ linters:
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/metrics
             - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/settings
             - github.com/aksflow/aksflow/internal/text
         rancher:
           list-mode: lax
@@ -233,6 +243,7 @@ linters:
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
             - github.com/aksflow/aksflow/internal/record
+            - github.com/aksflow/aksflow/internal/settings
             - github.com/aksflow/aksflow/internal/specfile
             - github.com/aksflow/aksflow/internal/text
             - github.com/aksflow/aksflow/workflows
@@ -266,6 +277,7 @@ linters:
             - github.com/aksflow/aksflow/internal/operator
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/settings
             - github.com/aksflow/aksflow/internal/specfile
             - github.com/aksflow/aksflow/internal/text
             - github.com/aksflow/aksflow/worker

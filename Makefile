@@ -11,11 +11,12 @@ STAMP = -X github.com/aksflow/aksflow/internal/cli.version=$(VERSION)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # The release whose Go API must still hold.
 RELEASE ?= bffde4e
+FUZZTIME ?= 10m
 SEED ?= $(strip $(shell od -An -N4 -tu4 /dev/urandom))
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help build demo test test-race test-browser soak bench lint compatible generate dist
+.PHONY: help build demo test test-race test-browser soak fuzz bench lint compatible generate dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -38,6 +39,11 @@ test-browser: ## Test Temporal's web UI in Chromium, which must be installed
 soak: ## Kill a worker at every moment of every write, then inject random faults for 10 minutes; SEED=n repeats a run
 	go test ./testsuite/faults -run ThatIsKilled -every-moment
 	go test ./testsuite/faults -run TestSoak -v -timeout 30m -soak.duration 10m -soak.clusters 20 -soak.seed $(SEED)
+
+fuzz: ## Fuzz each parser for FUZZTIME; make test runs only their seeds
+	go test ./internal/settings -run '^$$' -fuzz FuzzSettings -fuzztime $(FUZZTIME)
+	go test ./internal/policy -run '^$$' -fuzz FuzzAnnotations -fuzztime $(FUZZTIME)
+	go test ./internal/configs -run '^$$' -fuzz FuzzRecord -fuzztime $(FUZZTIME)
 
 bench: ## Measure fleets in the sandbox, in about 20 minutes
 	go test -tags bench ./testsuite/bench -v -timeout 60m

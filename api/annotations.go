@@ -28,6 +28,9 @@ const (
 	// AnnotationPower is "running", "stopped", or when to run, in the form of a window. The same
 	// after "POOL=" is for that pool. Entries are separated by semicolons. Unset is unmanaged.
 	AnnotationPower = AnnotationPrefix + "power"
+	// AnnotationSettings holds any property of the cluster, its pools and its maintenance
+	// configurations that the spec has no field for, as YAML or JSON under Azure's own names.
+	AnnotationSettings = AnnotationPrefix + "settings"
 	// AnnotationApprove names the hash of the held steps that may start. With
 	// the suffix ":now" they do not wait for the maintenance window or the end of a freeze.
 	AnnotationApprove = AnnotationPrefix + "approve"

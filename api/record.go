@@ -29,6 +29,10 @@ type Record struct {
 	Origin *Spec `json:"origin,omitempty"`
 	// Settled is the last spec that Azure met. It tells what an edit changed.
 	Settled *Spec `json:"settled,omitempty"`
+	// Settings is the last value of [AnnotationSettings] that Azure met.
+	Settings string `json:"settings,omitempty"`
+	// SettingsDigests identifies the settings that the last plan had for each pool, and for the cluster under "".
+	SettingsDigests map[string]string `json:"settingsDigests,omitempty"`
 	// Serial counts settled specs, so that no approval fits a later plan.
 	Serial int `json:"serial,omitempty"`
 	// Retried is the value of the retry annotations when a spec last settled.
@@ -150,6 +154,8 @@ const (
 	RiskDisrupts Risk = "disrupts"
 	RiskRolls    Risk = "rolls nodes"
 	RiskDeletes  Risk = "deletes"
+	// RiskOneWay is a setting from which Azure has no way back. It is held like a deletion.
+	RiskOneWay Risk = "cannot be undone"
 )
 
 // Pending is a write that has not been seen to succeed.

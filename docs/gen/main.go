@@ -36,11 +36,11 @@ type schema = apiextensionsv1.JSONSchemaProps
 
 // reference is what the template shows.
 type reference struct {
-	Spec, Pool, Status                                                                                 schema
-	Policies                                                                                           []policy.Setting
-	Retry, Paused, PauseReason, Abort, Rollback, NodeImage, Power, Approve, AcceptCluster, Now, Record string
-	Root                                                                                               *cobra.Command
-	Commands                                                                                           []*cobra.Command
+	Spec, Pool, Status                                                                                           schema
+	Policies                                                                                                     []policy.Setting
+	Retry, Paused, PauseReason, Abort, Rollback, NodeImage, Power, Settings, Approve, AcceptCluster, Now, Record string
+	Root                                                                                                         *cobra.Command
+	Commands                                                                                                     []*cobra.Command
 }
 
 func main() {
@@ -67,7 +67,8 @@ func render() ([]byte, error) {
 		Policies: policy.Settings,
 		Retry:    api.AnnotationRetry, Paused: api.AnnotationPaused, Approve: api.AnnotationApprove, Now: policy.NowSuffix, AcceptCluster: api.AnnotationAcceptCluster, Record: api.AnnotationRecord,
 		PauseReason: api.AnnotationPauseReason, Abort: api.AnnotationAbort, Rollback: api.AnnotationRollback, NodeImage: api.AnnotationNodeImage, Power: api.AnnotationPower,
-		Root: root, Commands: below(root),
+		Settings: api.AnnotationSettings,
+		Root:     root, Commands: below(root),
 	})
 	return text.Bytes(), err
 }

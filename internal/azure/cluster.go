@@ -13,6 +13,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // patched lays JSON merge patches over a document. Going through the SDK's
@@ -28,6 +29,13 @@ func patched(body []byte, patches ...json.Marshaler) ([]byte, error) {
 		}
 	}
 	return body, nil
+}
+
+func marshalers(patches []json.RawMessage) (all []json.Marshaler) {
+	for _, patch := range patches {
+		all = append(all, patch)
+	}
+	return all
 }
 
 // SetTags replaces all of a cluster's tags. It returns no operation if there is none to wait for.
@@ -82,7 +90,7 @@ func clusterBody(id plan.ID, edit *plan.ClusterEdit, v *View) ([]byte, error) {
 	if plan.Rises(v.Cluster.KubernetesVersion, edit.Version) { // Sending one that Azure has passed would be a downgrade.
 		patch.KubernetesVersion = &edit.Version
 	}
-	return patched(v.raw.body, armcontainerservice.ManagedCluster{Properties: patch})
+	return patched(v.raw.body, append(marshalers(edit.Settings.Patch(settings.Cluster, v.raw.body)), armcontainerservice.ManagedCluster{Properties: patch})...)
 }
 
 // addOnProperties returns the edit's routing and monitoring settings, under the

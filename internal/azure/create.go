@@ -3,12 +3,14 @@ package azure
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
+	"maps"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // createMarkTag marks a new cluster as ours, for the case that its create gets no
@@ -16,20 +18,28 @@ import (
 const createMarkTag = "aksflow-created-by"
 
 // CreateCluster asks for a new cluster, which will carry the mark. Azure refuses if the name is taken.
-func (c *Client) CreateCluster(ctx context.Context, id plan.ID, spec *api.Spec, addOns *plan.ClusterEdit, mark string) (*Operation, error) {
-	cluster, err := newCluster(id, spec, addOns, mark)
+func (c *Client) CreateCluster(ctx context.Context, id plan.ID, step *plan.Step, mark string) (*Operation, error) {
+	cluster, err := newCluster(id, step, mark)
 	if err != nil {
 		return nil, plan.Blocked("building the request: %v", err)
 	}
+	if step.Cluster.Settings.Text(plan.WindowsAdministrator) != "" {
+		// The suffix meets Windows' rules for a password, whatever the random part is.
+		cluster.Properties.WindowsProfile = &armcontainerservice.ManagedClusterWindowsProfile{AdminPassword: new(cmp.Or(c.windowsPassword, rand.Text()+"a1!"))}
+	}
+	body, err := patched([]byte("{}"), append([]json.Marshaler{cluster}, marshalers(step.Cluster.Settings.Patch(settings.Cluster, nil))...)...)
+	if err != nil {
+		return nil, err
+	}
 	ctx, answer := c.catch(ctx)
-	return answer.operation(c.clusters.BeginCreateOrUpdate(ctx, id.Group, id.Name, cluster,
+	return answer.operation(c.clusters.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name, armcontainerservice.ManagedCluster{},
 		&armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")}))
 }
 
 // newCluster never sends the credential's own secret: the cluster gets a
 // managed identity, which does not expire.
-func newCluster(id plan.ID, spec *api.Spec, addOns *plan.ClusterEdit, mark string) (armcontainerservice.ManagedCluster, error) {
-	p := addOnProperties(id, addOns, nil)
+func newCluster(id plan.ID, step *plan.Step, mark string) (armcontainerservice.ManagedCluster, error) {
+	spec, p := step.Create, addOnProperties(id, &step.Cluster, nil)
 	p.KubernetesVersion, p.DNSPrefix, p.NodeResourceGroup = optional[string](spec.KubernetesVersion), &spec.DNSPrefix, &spec.NodeResourceGroup
 	p.EnableRBAC = new(true)
 	p.NetworkProfile = &armcontainerservice.NetworkProfile{
@@ -58,7 +68,7 @@ func newCluster(id plan.ID, spec *api.Spec, addOns *plan.ClusterEdit, mark strin
 	}
 	for _, pool := range spec.NodePools {
 		// A pool's properties are what the cluster lists as its profile.
-		body, err := patchedPool([]byte("{}"), (&plan.PoolEdit{NodePool: pool}).NewPoolPatch(&plan.Pool{}))
+		body, err := patchedPool([]byte("{}"), (&plan.PoolEdit{NodePool: pool, Settings: step.FirstPools[pool.Name]}).NewPoolPatch(&plan.Pool{}))
 		profile := &armcontainerservice.ManagedClusterAgentPoolProfile{Name: &pool.Name}
 		into := struct {
 			Properties *armcontainerservice.ManagedClusterAgentPoolProfile
@@ -68,7 +78,9 @@ func newCluster(id plan.ID, spec *api.Spec, addOns *plan.ClusterEdit, mark strin
 		}
 		p.AgentPoolProfiles = append(p.AgentPoolProfiles, profile)
 	}
-	p.AgentPoolProfiles[0].Tags = map[string]*string{createMarkTag: &mark}
+	tags := map[string]*string{createMarkTag: &mark}
+	maps.Copy(tags, p.AgentPoolProfiles[0].Tags)
+	p.AgentPoolProfiles[0].Tags = tags
 
 	identity := &armcontainerservice.ManagedClusterIdentity{Type: new(armcontainerservice.ResourceIdentityTypeSystemAssigned)}
 	if spec.UserAssignedIdentity != "" {

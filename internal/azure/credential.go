@@ -16,7 +16,11 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
-const keyPrefix = "azurecredentialConfig-"
+const (
+	keyPrefix = "azurecredentialConfig-"
+	// windowsPasswordKey is for the administrator of a new cluster's Windows nodes.
+	windowsPasswordKey = "aksflow-windowsAdminPassword"
+)
 
 // clouds maps the values of a credential's environment key, in lower case.
 var clouds = map[string]cloud.Configuration{
@@ -38,6 +42,7 @@ const (
 type credential struct {
 	name                                                string
 	subscription, tenant, clientID, secret, environment string
+	windowsPassword                                     string
 	login                                               loginKind
 }
 
@@ -47,6 +52,7 @@ func (o *Options) parseCredential(name string, data map[string][]byte) (credenti
 	c := credential{
 		name: name, subscription: value("subscriptionId"), tenant: value("tenantId"),
 		clientID: value("clientId"), secret: value("clientSecret"), environment: strings.ToLower(value("environment")),
+		windowsPassword: strings.TrimSpace(string(data[windowsPasswordKey])),
 	}
 	required := []string{"subscriptionId", "clientId", "clientSecret"}
 	// The process's own identity is lent only to credentials that its operator

@@ -115,8 +115,10 @@ var accessToken = regexp.MustCompile(`eyJ[\w-]+(\.[\w-]+)+`)
 
 // Quote makes foreign text safe to store and show.
 func (c *credential) Quote(s string) string {
-	if c.secret != "" {
-		s = strings.ReplaceAll(s, c.secret, "[secret]")
+	for _, secret := range []string{c.secret, c.windowsPassword} {
+		if secret != "" {
+			s = strings.ReplaceAll(s, secret, "[secret]")
+		}
 	}
 	return text.Clip(text.Plain(accessToken.ReplaceAllString(s, "[token]")), 1500)
 }

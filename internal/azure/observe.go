@@ -106,6 +106,7 @@ func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile, ra
 	settings.Name, settings.OrchestratorVersion = value(p.Name), versionOf(p.CurrentOrchestratorVersion, p.OrchestratorVersion, p.ProvisioningState)
 	return plan.Pool{
 		NodePool:        plan.NormalizePool(settings),
+		Properties:      raw,
 		State:           plan.State(value(p.ProvisioningState)),
 		Running:         value(p.CurrentOrchestratorVersion),
 		Spot:            value(p.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot,

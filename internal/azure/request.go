@@ -42,7 +42,7 @@ func (c *Client) request(ctx context.Context, method string, r resource, body js
 		return nil, c.classify(err)
 	}
 	defer resp.Body.Close()
-	if !runtime.HasStatusCode(resp, http.StatusOK, http.StatusCreated, http.StatusAccepted) {
+	if !runtime.HasStatusCode(resp, http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent) {
 		return nil, c.answerError(resp)
 	}
 	answer, err := runtime.Payload(resp)

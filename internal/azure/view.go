@@ -62,7 +62,7 @@ func (c *Client) Observe(ctx context.Context, id plan.ID, pools ...string) (*pla
 		}
 		lags := func(name string) bool {
 			pool := fresh.Pool(name)
-			return (pool == nil || pool.State == plan.Succeeded) && !reflect.DeepEqual(pool, v.Pool(name))
+			return (pool == nil || pool.State == plan.Succeeded) && !reflect.DeepEqual(withoutProperties(pool), withoutProperties(v.Pool(name)))
 		}
 		if wait > 32*c.tick || !slices.ContainsFunc(pools, lags) {
 			return fresh.Cluster, nil
@@ -71,6 +71,13 @@ func (c *Client) Observe(ctx context.Context, id plan.ID, pools ...string) (*pla
 			return nil, err
 		}
 	}
+}
+
+// withoutProperties makes a pool that was read by itself comparable with the cluster's view of it, which Azure spells differently.
+func withoutProperties(pool *plan.Pool) plan.Pool {
+	plain := value(pool)
+	plain.Properties = nil
+	return plain
 }
 
 // Read reads a cluster, with its own list of its pools.
@@ -94,7 +101,9 @@ func (c *Client) Read(ctx context.Context, id plan.ID) (*View, error) {
 	if err := json.Unmarshal(v.raw.body, &raw); err != nil {
 		return nil, fmt.Errorf("reading the cluster: %w", err)
 	}
-	v.Cluster, err = observeCluster(&got.ManagedCluster, raw.Properties.AgentPoolProfiles)
+	if v.Cluster, err = observeCluster(&got.ManagedCluster, raw.Properties.AgentPoolProfiles); err == nil {
+		v.Cluster.Document = v.raw.body
+	}
 	return v, err
 }
 

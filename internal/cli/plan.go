@@ -23,7 +23,7 @@ func newPlan(g *globals) *cobra.Command {
 		Use: "plan {CLUSTER | -f FILE | -l SELECTOR | --all}", Args: cobra.MaximumNArgs(1),
 		Short: "Show the steps that a run would take now, and change nothing",
 		Long: `Compares a spec with Azure, using the planner that runs use, and prints the steps
-in order. Each is marked harmless, disrupts, rolls nodes or deletes. Nothing is written.
+in order. Each is marked with its risk, such as harmless or rolls nodes. Nothing is written.
 
 A spec in a file is planned as an edit of the live config that has its name or,
 if it has none, its Azure name and resource group. Without one it is planned as new.

@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	riskColors = map[api.Risk]color{api.RiskHarmless: faint, api.RiskDisrupts: yellow, api.RiskRolls: yellow, api.RiskDeletes: red}
+	riskColors = map[api.Risk]color{api.RiskHarmless: faint, api.RiskDisrupts: yellow, api.RiskRolls: yellow, api.RiskDeletes: red, api.RiskOneWay: red}
 	stepColors = map[workflows.StepState]color{workflows.StepRunning: cyan, workflows.StepDone: green, workflows.StepFailed: red, fleet.StepHeld: yellow}
 )
 

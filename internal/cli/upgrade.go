@@ -15,7 +15,7 @@ import (
 
 func newUpgrade(g *globals) *cobra.Command {
 	c := newChange(g)
-	var upgrade fleet.Upgrade
+	var edit fleet.Change
 	cmd := c.command(&cobra.Command{
 		Use:   "upgrade [CLUSTER] {--to VERSION | --node-image}",
 		Short: "Raise the Kubernetes version, or bring every pool to the latest node image",
@@ -30,17 +30,30 @@ It shows the plan and asks. Approvals, windows and freezes hold the steps as usu
   # The monthly round
   aksflow upgrade -l env=dev --node-image --yes && aksflow wait -l env=dev`,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if upgrade.To = strings.TrimPrefix(strings.TrimSpace(upgrade.To), "v"); cmd.Flags().Changed("to") && !plan.IsVersion(upgrade.To) {
-				return fmt.Errorf("--to %q is not a version such as 1.33 or 1.33.5", upgrade.To)
-			} else if upgrade == (fleet.Upgrade{}) {
-				return errors.New("say what to upgrade, with --to VERSION, --node-image or both")
+			if err := checkUpgradeFlags(cmd, "to", &edit); err != nil || edit.KubernetesVersion+edit.NodeImage != "" {
+				return err
 			}
-			return nil
+			return errors.New("say what to upgrade, with --to VERSION, --node-image or both")
 		},
 	}, "is to be upgraded", func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
-		return c.ProposeUpgrade(ctx, config, upgrade)
+		return c.ProposeChange(ctx, config, &edit)
 	})
-	cmd.Flags().StringVar(&upgrade.To, "to", "", "Kubernetes `version`, such as 1.33 for its newest patch")
-	cmd.Flags().BoolVar(&upgrade.NodeImage, "node-image", false, "bring every pool to the latest node image")
+	addUpgradeFlags(cmd, "to", &edit)
 	return cmd
+}
+
+func addUpgradeFlags(cmd *cobra.Command, version string, edit *fleet.Change) {
+	cmd.Flags().StringVar(&edit.KubernetesVersion, version, "", "Kubernetes `version`, such as 1.33 for its newest patch")
+	cmd.Flags().Bool("node-image", false, "bring every pool to the latest node image")
+}
+
+func checkUpgradeFlags(cmd *cobra.Command, version string, edit *fleet.Change) error {
+	if latest, _ := cmd.Flags().GetBool("node-image"); latest { // It fails only for a flag that does not exist.
+		edit.NodeImage = fleet.LatestImage
+	}
+	edit.KubernetesVersion = strings.TrimPrefix(strings.TrimSpace(edit.KubernetesVersion), "v")
+	if cmd.Flags().Changed(version) && !plan.IsVersion(edit.KubernetesVersion) {
+		return fmt.Errorf("--%s %q is not a version such as 1.33 or 1.33.5", version, edit.KubernetesVersion)
+	}
+	return nil
 }

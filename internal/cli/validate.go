@@ -65,6 +65,9 @@ func (p *printer) verdict(place string, v fleet.Verdict) {
 		for _, note := range v.Notes {
 			p.line("  Note: by default, %s", note)
 		}
+		for _, warning := range v.Warnings {
+			p.line("  %s: %s", painted{"Warning", yellow}, warning)
+		}
 		if p.window("  Maintenance window: ", v.Window); v.Window != nil && v.Window.Warning != "" {
 			p.line("  %s: %s", painted{"Warning", yellow}, v.Window.Warning)
 		}

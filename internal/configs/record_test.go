@@ -1,7 +1,9 @@
 package configs
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -116,4 +118,27 @@ func TestALargeRecordIsCompressedAndKeepsWhatANewerReleaseAdded(t *testing.T) {
 	if want := `{"version":1,"config":"cattle-global-data/c-7k2mq","future":[1]}`; err != nil || !jsonpatch.Equal([]byte(small), []byte(want)) {
 		t.Errorf("once small, it is stored as %s (%v)", small, err)
 	}
+}
+
+// A record that can be opened is stored again as the same record.
+func FuzzRecord(f *testing.F) {
+	sample, err := os.ReadFile("testdata/record-v1.json")
+	packed, packErr := stored{}.encode(sample, 0)
+	if err := errors.Join(err, packErr); err != nil {
+		f.Fatal(err)
+	}
+	for _, seed := range []string{string(sample), packed, `{"version":1,"config":"cattle-global-data/c-7k2mq","newer":[null]}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, annotation string) {
+		if _, err := Open(object(api.PhaseActive, annotation)); err != nil || annotation == "" {
+			return
+		}
+		_, first, err := decode([]byte(annotation))
+		written, writeErr := first.encode(first.known, 0)
+		_, second, readErr := decode([]byte(written))
+		if err := errors.Join(err, writeErr, readErr); err != nil || !bytes.Equal(first.known, second.known) {
+			t.Errorf("%s is read back as %s (%v)", first.known, second.known, err)
+		}
+	})
 }

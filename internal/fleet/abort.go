@@ -20,7 +20,7 @@ func (f *Fleet) ProposeAbort(ctx context.Context, object *api.AKSClusterConfig) 
 		if spared = f.judgeAbort(ctx, p); p.config.Settled() {
 			p.Needless = "aksflow is not updating it, so there is nothing to abort"
 		}
-		p.annotations[api.AnnotationAbort], p.urgent = newRequest(), true
+		p.onConfig[api.AnnotationAbort], p.urgent = new(newRequest()), true
 		return nil
 	})
 	p.Steps = slices.DeleteFunc(p.Steps, func(s Step) bool { return s.Kind == plan.AbortOperation && slices.Contains(spared, s.pool) })

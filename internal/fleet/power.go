@@ -37,7 +37,11 @@ func (f *Fleet) ProposeSwitch(ctx context.Context, object *api.AKSClusterConfig,
 		if unchanged = value == pol.Power.String(); unchanged {
 			value += " @" + newRequest() // Somebody has switched it in Azure, and only a new value starts a run.
 		}
-		p.annotations[api.AnnotationPower], p.onRancher = value, pol.Source(api.AnnotationPower) == policy.FromRancher
+		if pol.Source(api.AnnotationPower) == policy.FromRancher {
+			p.onRancher[api.AnnotationPower] = &value
+		} else {
+			p.onConfig[api.AnnotationPower] = &value
+		}
 		return nil
 	})
 	if p.Ready() && unchanged && !slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Kind.SwitchesPower() }) {

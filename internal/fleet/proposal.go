@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/aksflow/aksflow/api"
@@ -25,9 +24,8 @@ type Proposal struct {
 	config *configs.Config
 	// before is the spec where it is owned, and after what it is to become.
 	before, after api.Spec
-	annotations   map[string]string
-	// onRancher says that the annotations belong on Rancher's cluster, even without an edit of the spec.
-	onRancher bool
+	// onConfig and onRancher hold the annotations to set on each object. Nil removes one.
+	onConfig, onRancher map[string]*string
 	// urgent says that the change is worth making even if no plan can be had.
 	urgent bool
 }
@@ -39,7 +37,7 @@ func (p *Proposal) Ready() bool {
 
 // propose has edit fill in a proposal, and plans it. It writes nothing.
 func (f *Fleet) propose(ctx context.Context, object *api.AKSClusterConfig, edit func(context.Context, *Proposal) error) *Proposal {
-	p := &Proposal{Preview: Preview{Names: NamesOf(object), Steps: []Step{}}, annotations: map[string]string{}}
+	p := &Proposal{Preview: Preview{Names: NamesOf(object), Steps: []Step{}}, onConfig: map[string]*string{}, onRancher: map[string]*string{}}
 	ctx, cancel := context.WithTimeout(ctx, 2*AzureTimeout)
 	defer cancel()
 	var err error
@@ -67,37 +65,46 @@ func (f *Fleet) editSpec(ctx context.Context, p *Proposal) error {
 	return err
 }
 
+// annotateBesideSpec sets an annotation that must arrive in one write with the edit of the spec, where Rancher's cluster is heeded.
+func (p *Proposal) annotateBesideSpec(name string, value *string) {
+	if rancher.Owner(p.config.AKSClusterConfig) != nil && p.config.Policy().Trust != policy.TrustNone {
+		p.onRancher[name] = value
+	} else {
+		p.onConfig[name] = value
+	}
+}
+
+func (p *Proposal) editsSpec() bool { return !reflect.DeepEqual(p.before, p.after) }
+
 // edited returns the config as it will be once the change has reached it.
 func (p *Proposal) edited() *configs.Config {
+	overlay := func(annotations map[string]string, changes map[string]*string) map[string]string {
+		all := policy.Controls(annotations)
+		for name, value := range changes {
+			if delete(all, name); value != nil {
+				all[name] = *value
+			}
+		}
+		return all
+	}
 	edited := *p.config
 	edited.AKSClusterConfig = p.config.DeepCopy()
-	edited.Spec = p.after
-	inherited := policy.Controls(edited.Record.Inherited)
-	for name, value := range p.annotations {
-		if p.onRancher {
-			inherited[name] = value
-		} else {
-			metav1.SetMetaDataAnnotation(&edited.ObjectMeta, name, value)
-		}
-	}
-	edited.Inherit(inherited)
+	edited.Spec, edited.Annotations = p.after, overlay(edited.Annotations, p.onConfig)
+	edited.Inherit(overlay(edited.Record.Inherited, p.onRancher))
 	return &edited
 }
 
 // Apply makes a proposed change. It fails if somebody has edited the spec since it was planned.
 func (f *Fleet) Apply(ctx context.Context, p *Proposal) error {
-	object, annotations := p.config.DeepCopy(), map[string]*string{}
-	for name, value := range p.annotations {
-		annotations[name] = &value
-	}
-	editsSpec := !reflect.DeepEqual(p.before, p.after)
-	if len(annotations) > 0 && !p.onRancher && (!editsSpec || !p.ridesWithSpec()) {
-		if err := f.annotateAll(ctx, object, annotations); err != nil {
+	object, withSpec := p.config.DeepCopy(), p.onRancher
+	if rancher.Owner(object) == nil && p.editsSpec() {
+		withSpec = p.onConfig
+	} else if len(p.onConfig) > 0 { // First, so that a policy governs the edit.
+		if err := f.annotateAll(ctx, object, p.onConfig); err != nil {
 			return err
 		}
-		annotations = nil
 	}
-	if !editsSpec && !p.onRancher {
+	if !p.editsSpec() && len(withSpec) == 0 {
 		return nil
 	}
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
@@ -109,28 +116,15 @@ func (f *Fleet) Apply(ctx context.Context, p *Proposal) error {
 		switch {
 		case err != nil:
 			return err
-		case !editsSpec:
-			return f.Rancher.Save(ctx, owned, owned.Spec, annotations)
+		case !p.editsSpec():
+			return f.Rancher.Save(ctx, owned, owned.Spec, withSpec)
 		case !reflect.DeepEqual(owned.Spec, p.before):
 			return errors.New("its spec has changed since it was planned. Run the command again")
 		}
-		return f.Rancher.Save(ctx, owned, p.after, annotations)
+		return f.Rancher.Save(ctx, owned, p.after, withSpec)
 	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", p.Title(), err)
 	}
 	return nil
-}
-
-// ridesWithSpec reports whether the annotations count on the object that owns the spec, so that one write makes the whole change.
-func (p *Proposal) ridesWithSpec() bool {
-	if rancher.Owner(p.config.AKSClusterConfig) == nil {
-		return true
-	}
-	for name := range p.annotations {
-		if _, own := p.config.Annotations[name]; own {
-			return false
-		}
-	}
-	return p.config.Policy().Trust != policy.TrustNone
 }

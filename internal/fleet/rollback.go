@@ -41,7 +41,7 @@ func (f *Fleet) ProposeRollback(ctx context.Context, object *api.AKSClusterConfi
 			return plan.Refused("%s", strings.Join(problems, "; "))
 		}
 		if len(entries) > 0 {
-			p.annotations[api.AnnotationRollback] = policy.JoinRollbacks(entries)
+			p.annotateBesideSpec(api.AnnotationRollback, new(policy.JoinRollbacks(entries)))
 		}
 		p.Notes = append(p.Notes, fmt.Sprintf("the control plane stays at %s, since Azure cannot take it back", in.Observed.KubernetesVersion))
 		return nil

@@ -16,16 +16,20 @@ type Verdict struct {
 	Valid     bool     `json:"valid"`
 	Problems  []string `json:"problems,omitempty"`
 	Notes     []string `json:"notes,omitempty"`
+	Warnings  []string `json:"warnings,omitempty"`
 	Window    *Window  `json:"window,omitempty"`
 	Spec      api.Spec `json:"spec"`
 }
 
 // Validate judges an entry of a file.
 func Validate(entry specfile.Entry) Verdict {
-	problems := plan.Validate(cmp.Or(entry.Name, entry.Spec.ClusterName), entry.Spec)
 	pol, err := policy.Sources{Config: entry.Annotations, Rancher: entry.RancherAnnotations}.Policy()
+	problems := plan.Validate(cmp.Or(entry.Name, entry.Spec.ClusterName), entry.Spec, &pol.Settings)
 	if err != nil {
 		problems = append(problems, err.Error())
 	}
-	return Verdict{Namespace: entry.Namespace, Name: entry.Name, Valid: len(problems) == 0, Problems: problems, Notes: pol.Ignored, Window: windowOf(pol), Spec: plan.Normalize(entry.Spec)}
+	return Verdict{
+		Namespace: entry.Namespace, Name: entry.Name, Valid: len(problems) == 0, Problems: problems, Notes: pol.Ignored,
+		Warnings: pol.Settings.Cautions(), Window: windowOf(pol), Spec: plan.Normalize(entry.Spec),
+	}
 }

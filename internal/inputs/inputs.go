@@ -88,7 +88,7 @@ func (r *Reader) Plan(ctx context.Context, c *configs.Config) (Result, error) {
 	if mistake != nil && !record.Aborts(&c.Record, pol.Abort) {
 		return Result{}, plan.Refused("%v", mistake)
 	}
-	if err := r.check(ctx, c); err != nil {
+	if err := r.check(ctx, c, &pol); err != nil {
 		return Result{}, err
 	}
 	if err := c.NoteShown(ctx, r.Rancher.Shown); err != nil {
@@ -144,11 +144,11 @@ func (r *Reader) planDeletion(ctx context.Context, c *configs.Config) (Result, e
 }
 
 // check finds what is wrong before Azure is asked anything.
-func (r *Reader) check(ctx context.Context, c *configs.Config) error {
+func (r *Reader) check(ctx context.Context, c *configs.Config, pol *policy.Policy) error {
 	_, bound := plan.Bound(&c.Record, "")
 	problems := plan.CheckReference(c.Name, c.Spec)
 	if !bound && problems != nil {
-		problems = plan.Validate(c.Name, c.Spec)
+		problems = plan.Validate(c.Name, c.Spec, &pol.Settings)
 	}
 	if problems != nil {
 		return plan.Refused("%s", strings.Join(problems, "; "))

@@ -27,6 +27,11 @@ func Make(ctx context.Context, az *azure.Client, in plan.Input, budgets bool) (_
 			return Result{}, err
 		}
 	}
+	if need.Maintenance {
+		if in.Maintenance, err = az.Maintenance(ctx, in.ID); err != nil {
+			return Result{}, err
+		}
+	}
 	if in.Earlier, err = earlierVersions(ctx, az, in.ID, need.Earlier); err != nil {
 		return Result{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -13,8 +14,8 @@ func (p *planner) warnOfBudgets(plan *Plan) {
 	var drained []string
 	for _, s := range slices.Concat(plan.Steps(), plan.Held()) {
 		switch {
-		case s.Risk != api.RiskRolls && s.Risk != api.RiskDeletes, s.Kind == AddPool, s.asleep:
-		case s.Cluster.WithPools:
+		case s.Risk == api.RiskHarmless, s.Risk == api.RiskDisrupts, s.Kind == AddPool, s.asleep:
+		case s.Cluster.WithPools, s.Cluster.Settings.Text(settings.PluginMode)+s.Cluster.Settings.Text(settings.Dataplane) != "":
 			drained = union(drained, p.Observed.PoolNames())
 		case s.Pool.Name != "":
 			drained = union(drained, []string{s.Pool.Name})

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -39,6 +40,8 @@ type Cluster struct {
 	// Its version is the one that runs, or the target of an unfinished upgrade.
 	api.Spec
 	Pools []Pool
+	// Document is all of the cluster as Azure sent it, to compare settings with.
+	Document json.RawMessage
 
 	// UID is Azure's resourceUID, and CreateMark what a create of ours left on its first pool.
 	UID, CreateMark string
@@ -66,6 +69,8 @@ type Cluster struct {
 // Pool is a node pool as observed in Azure.
 type Pool struct {
 	api.NodePool
+	// Properties are all that Azure sent, to compare settings with.
+	Properties json.RawMessage
 
 	State State
 	// Running is the version that Azure gives as current. In an unfinished upgrade that may be the old one or the new.

@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 const maxNodeResourceGroup = 80
 
 // planCreation sends the whole spec in one request.
 func (p *planner) planCreation() {
+	p.spec = underProperties(p.spec, p.Policy.Settings.Cluster())
 	p.problems = append(p.problems, checkCreation(p.spec, p.label)...)
 	if len(p.problems) > 0 {
 		return
@@ -33,23 +35,33 @@ func (p *planner) planCreation() {
 	spec.NodeResourceGroup = cmp.Or(spec.NodeResourceGroup, nodeResourceGroup(spec))
 
 	changes := []Change{{Field: "resourceLocation", To: spec.ResourceLocation}, {Field: "kubernetesVersion", To: cmp.Or(spec.KubernetesVersion, "Azure's default")}}
+	edit, firstPools := p.monitoringEdit(&Cluster{}), map[string]settings.Set{}
+	edit.Settings = p.firstProperties()
+	for _, s := range edit.Settings {
+		changes = append(changes, Change{Field: s.Name(), To: s.Text()})
+		p.warn(settings.Cluster.Warning(s))
+	}
 	for i, pool := range spec.NodePools {
 		p.checkZones(pool)
+		properties, pool := p.poolProperties(pool, &Pool{})
 		pool = withPoolDefaults(pool)
 		pool.OrchestratorVersion = spec.KubernetesVersion // Azure takes no other at creation.
 		pool.VnetSubnetID = cmp.Or(pool.VnetSubnetID, p.subnetID())
 		spec.NodePools[i] = pool
 		changes = append(changes, Change{Field: "node pool [" + pool.Name + "]", To: strconv.FormatInt(*pool.Count, 10) + " × " + pool.VMSize})
+		for _, s := range properties {
+			firstPools[pool.Name], changes = properties, append(changes, Change{Field: s.Name() + " of node pool [" + pool.Name + "]", To: s.Text()})
+		}
 	}
 	// Azure takes the first pool for the primary one.
 	system := func(pool api.NodePool) bool { return pool.Mode == api.ModeSystem }
 	spec.NodePools = append(keep(spec.NodePools, system), slices.DeleteFunc(spec.NodePools, system)...)
 
-	edit := p.monitoringEdit(&Cluster{})
 	edit.ConnectLogs = isTrue(edit.Monitoring)
 	routing := p.routingEdit()
 	edit.AddOnRouting, edit.AppRouting = routing.AddOnRouting, routing.AppRouting
-	p.add(Step{Kind: CreateCluster, Action: "be created", Risk: api.RiskHarmless, Create: &spec, Cluster: edit, Changes: changes})
+	p.add(Step{Kind: CreateCluster, Action: "be created", Risk: api.RiskHarmless, Create: &spec, Cluster: edit, FirstPools: firstPools, Changes: changes})
+	p.planMaintenance()
 	p.record.Subnet = p.spec.Subnet
 	p.noteSubnetRights()
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // Deletion plans what deleting a config does to its cluster. It needs no credential.
@@ -50,7 +51,7 @@ func EndRotations(in Input) (Plan, api.Record, error) {
 	record.Heed(&in.Record, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort})
 	in.Record.Retried = in.Policy.Retry // A retry is for the rotation, and repairs nothing else.
 	in.Record.ConnectLogs, in.Policy.Rollbacks, in.Policy.Power = false, nil, nil
-	in.Policy.NodeImage, in.Policy.NoChecks = "", true
+	in.Policy.NodeImage, in.Policy.NoChecks, in.Policy.Settings = "", true, settings.Document{}
 	in.Record.Pending = keep(in.Record.Pending, func(w api.Pending) bool { return w.Pool != "" })
 	plan, planned, err := Make(in)
 	plan.Report = api.Report{} // Drift is no news to a config that is going away.

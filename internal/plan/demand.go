@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,10 +53,12 @@ type footprint struct {
 
 func (p *planner) footprint() *footprint {
 	f := &footprint{pools: map[string]nodes{}, versions: map[string]version{}, podsInSubnet: p.spec.NetworkPlugin == "azure"}
-	if p.Observed == nil {
+	if p.Observed != nil {
+		f.podsInSubnet = p.Observed.NetworkPlugin == "azure" && !p.Observed.Overlay
+	}
+	if f.podsInSubnet = f.podsInSubnet && !wantsOverlay(p.Policy.Settings.Cluster()); p.Observed == nil {
 		return f
 	}
-	f.podsInSubnet = p.Observed.NetworkPlugin == "azure" && !p.Observed.Overlay
 	for _, pool := range p.Observed.Pools {
 		n := f.laidOver(nodes{}, PoolEdit{NodePool: pool.NodePool, Spot: pool.Spot, PodSubnetID: pool.PodSubnetID})
 		// A pool in the middle of something has an unknown part of its nodes already.
@@ -72,14 +75,14 @@ func (p *planner) footprint() *footprint {
 
 func (f *footprint) laidOver(n nodes, edit PoolEdit) nodes {
 	n.count = max(ptr.Deref(edit.Count, n.count), ptr.Deref(edit.MinCount, 0))
-	n.size, n.subnet, n.spot = cmp.Or(edit.VMSize, n.size), cmp.Or(edit.VnetSubnetID, n.subnet), n.spot || edit.Spot
+	n.size, n.subnet, n.spot = cmp.Or(edit.VMSize, n.size), cmp.Or(edit.VnetSubnetID, n.subnet), edit.spot(n.spot)
 	if n.surge != "0" {
 		n.surge = cmp.Or(edit.MaxSurge, n.surge)
 	}
 	if edit.AvailabilityZones != nil {
 		n.zones = edit.AvailabilityZones
 	}
-	if f.podsInSubnet && edit.PodSubnetID == "" && edit.MaxPods != nil && n.addresses != 1 {
+	if f.podsInSubnet && edit.PodSubnetID+edit.Settings.Text("podSubnetID") == "" && edit.MaxPods != nil && n.addresses != 1 {
 		n.addresses = 1 + *edit.MaxPods
 	}
 	n.addresses = max(n.addresses, 1)
@@ -100,7 +103,7 @@ func (f *footprint) apply(s Step) (d demand) {
 	switch s.Kind {
 	case CreateCluster:
 		for _, pool := range s.Create.NodePools {
-			d.newPools = append(d.newPools, f.laidOver(nodes{}, PoolEdit{NodePool: pool}))
+			d.newPools = append(d.newPools, f.laidOver(nodes{}, PoolEdit{NodePool: pool, Settings: s.FirstPools[pool.Name]}))
 		}
 		d.lasting = d.newPools
 	case AddPool:
@@ -109,6 +112,9 @@ func (f *footprint) apply(s Step) (d demand) {
 	case UpdatePool:
 		f.pools[name] = f.laidOver(before, s.Pool)
 		d.lasting = []nodes{before.times(f.pools[name].count - before.count)}
+		if slices.ContainsFunc(s.Pool.Settings, rollingProperty) {
+			d.meanwhile = []nodes{before.times(before.extra(f.versions[name]))}
+		}
 	case DeletePool:
 		delete(f.pools, name)
 		d.lasting = []nodes{before.times(-before.count)}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // An edit says what to make true and is silent about everything else, so it can
@@ -35,6 +36,8 @@ type ClusterEdit struct {
 	Version string `json:"version,omitempty"`
 	// WithPools upgrades every pool but Spot ones in the same call.
 	WithPools bool `json:"withPools,omitempty"`
+
+	Settings settings.Set `json:"settings,omitempty"`
 }
 
 // Changes lists what the edit would still change in live.
@@ -51,7 +54,7 @@ func (e *ClusterEdit) Changes(live *Cluster) []Change {
 	}
 	d.set("authorizedIpRanges", live.AuthorizedIPRanges, e.MergeIPRanges(live.AuthorizedIPRanges))
 	d.version("kubernetesVersion", live.KubernetesVersion, e.Version)
-	return d
+	return append(d, changesOf(e.Settings.Differences(settings.Cluster, live.Document))...)
 }
 
 // MergeTags returns live with the edit applied. Azure ignores the case of tag keys.
@@ -96,16 +99,18 @@ type PoolEdit struct {
 	NodeImage string `json:"nodeImage,omitempty"`
 	// Spot makes a new pool a Spot pool.
 	Spot bool `json:"spot,omitempty"`
+
+	Settings settings.Set `json:"settings,omitempty"`
 }
 
 // Changes lists what the edit would still change in live.
 func (e *PoolEdit) Changes(live *Pool) []Change {
-	return poolFields.changed(inPlace, byRolling, byUpgrade, byRotation).changes(e, live)
+	return append(poolFields.changed(inPlace, byRolling, byUpgrade, byRotation).changes(e, live), poolChanges(e.Settings, live)...)
 }
 
 // Patch returns what the edit changes in a pool that exists.
 func (e *PoolEdit) Patch(live *Pool) Patch {
-	return poolFields.changed(inPlace, byRolling, byUpgrade).patch(e, live)
+	return append(poolFields.changed(inPlace, byRolling, byUpgrade).patch(e, live), e.Settings.Patch(settings.Pools, live.Properties)...)
 }
 
 // RollbackPatch returns what takes a pool back to the edit's version and image.
@@ -134,14 +139,20 @@ func (e *PoolEdit) NewPoolPatch(original *Pool) Patch {
 	if e.PodSubnetID != "" {
 		patch = append(patch, patchAt("podSubnetID", encodeIf(true, e.PodSubnetID)))
 	}
-	if e.Spot {
-		patch = append(patch, json.RawMessage(`{"scaleSetPriority":"Spot"}`))
-	}
 	if e.CopyOf == "" {
 		patch = append(patch, json.RawMessage(`{"type":"VirtualMachineScaleSets"}`))
 	}
-	return patch
+	switch spot := e.spot(original.Spot); {
+	case spot && !original.Spot:
+		patch = append(patch, json.RawMessage(`{"scaleSetPriority":"Spot","upgradeSettings":null}`))
+	case !spot && original.Spot:
+		patch = append(patch, json.RawMessage(`{"scaleSetEvictionPolicy":null,"spotMaxPrice":null}`))
+	}
+	return append(patch, e.Settings.Patch(settings.Pools, original.Properties)...)
 }
+
+// spot reports whether a new pool is a Spot pool, given whether the one that it copies is.
+func (e *PoolEdit) spot(original bool) bool { return e.Spot || isSpot(e.Settings, original) }
 
 // Autoscales reports whether live autoscales once the edit is applied.
 func (e *PoolEdit) Autoscales(live *Pool) bool {

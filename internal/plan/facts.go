@@ -84,6 +84,7 @@ var actions = map[Kind]string{
 	UpgradeControlPlane: "write", ReconcileCluster: "write", RemoveCluster: "delete", StopCluster: "stop/action", StartCluster: "start/action",
 	AddPool: "agentPools/write", UpdatePool: "agentPools/write", UpgradePool: "agentPools/write", RollBackPool: "agentPools/write",
 	StopPool: "agentPools/write", StartPool: "agentPools/write", DeletePool: "agentPools/delete",
+	UpdateSettings: "write", UpdateMaintenance: "maintenanceConfigurations/write",
 	UpgradeNodeImage: "agentPools/upgradeNodeImageVersion/action", AbortOperation: "agentPools/abort/action",
 }
 

@@ -13,13 +13,13 @@ import (
 // Sending a failed upgrade or deletion again drains nodes again, so only a person
 // may ask for that: by a retry, or by an edit of that same resource.
 
-// editDigest identifies what a normalised spec says about a pool, or about the cluster for "".
+// editDigest identifies what a normalised spec and the settings say about a pool, or about the cluster for "".
 func editDigest(spec api.Spec, r *api.Record, pool string) string {
 	if i := slices.IndexFunc(r.Rotations, func(rotation api.Rotation) bool { return rotation.Temporary == pool }); i >= 0 {
 		pool = r.Rotations[i].Pool
 	}
 	if pool != "" {
-		return digest(findPool(spec.NodePools, pool))
+		return digest(findPool(spec.NodePools, pool)) + r.SettingsDigests[pool]
 	}
 	// Tags have a call of their own. The pools' versions may be part of the cluster's upgrade.
 	versions := map[string]bool{}
@@ -32,7 +32,7 @@ func editDigest(spec api.Spec, r *api.Record, pool string) string {
 	return digest(struct {
 		Spec   api.Spec
 		Behind bool
-	}{spec, len(versions) > 0})
+	}{spec, len(versions) > 0}) + r.SettingsDigests[""]
 }
 
 // learnFates brings the unfinished writes up to date with Azure, and with any retry or abort.

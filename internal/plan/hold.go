@@ -8,6 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -135,6 +136,7 @@ func (p *planner) goal(s Step) string {
 	if s.Risk == api.RiskDisrupts {
 		pool.Count, pool.MaxCount, pool.NodeTaints = s.Pool.Count, s.Pool.MaxCount, s.Pool.NodeTaints
 	}
+	pool.Settings = s.Pool.Settings.Where(func(s settings.Setting) bool { return !harmlessProperty(s) })
 	if s.replaced {
 		pool.CopyOf = pool.Name // Leave to replace a pool is no leave to drop it.
 	}

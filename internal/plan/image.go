@@ -19,7 +19,9 @@ func (p *planner) planImages(s *poolStages, at versions) (steps []Step) {
 	}
 	others := slices.Concat(slices.Concat(p.stages...), s.back, s.clear, s.upgrade, s.rotate, s.shrink)
 	for _, pool := range p.Observed.Pools {
-		newNodes := func(s Step) bool { return s.Pool.Name == pool.Name && s.Kind != UpdatePool }
+		newNodes := func(s Step) bool {
+			return s.Pool.Name == pool.Name && (s.Kind != UpdatePool || s.Pool.Settings.Text("osSKU") != "")
+		}
 		_, ours := p.pending(pool.Name)
 		switch {
 		case slices.Contains(p.Record.Imaging.Done, pool.Name), p.condemned(&pool), slices.ContainsFunc(others, newNodes), at.together && !pool.Spot:

@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // Input is all that a plan depends on.
@@ -24,11 +26,13 @@ type Input struct {
 	ID ID
 	// Observed is nil if Azure has no such cluster.
 	Observed *Cluster
-	// The next six cost further requests, so they are read only if [Needs] asks. Logs is nil if unknown.
+	// The next seven cost further requests, so they are read only if [Needs] asks. Logs is nil if unknown.
 	Region Region
 	Logs   *Logs
 	// Earlier holds the versions that Azure remembers of each pool.
 	Earlier map[string][]EarlierVersion
+	// Maintenance holds the properties of the cluster's maintenance configurations.
+	Maintenance map[string]json.RawMessage
 	// LatestImages holds the latest node image for each pool.
 	LatestImages map[string]string
 	Facts        Facts
@@ -84,7 +88,7 @@ func Make(in Input) (Plan, api.Record, error) {
 
 // Need says which optional parts of an [Input] a plan depends on.
 type Need struct {
-	Region, Logs bool
+	Region, Logs, Maintenance bool
 	// Earlier names the pools that are to be rolled back.
 	Earlier []string
 	// Images names the pools that may need the latest node image, and Drains those that steps would drain.
@@ -149,7 +153,9 @@ func (p *planner) make() (Plan, error) {
 	}
 	plan.Report = p.report
 	p.releaseEdited(&plan)
-	p.claim(&plan)
+	if p.claim(&plan); plan.Empty() {
+		p.record.Settings = p.Policy.Settings.String()
+	}
 	return plan, nil
 }
 
@@ -158,6 +164,8 @@ type planner struct {
 	Input
 	// spec is the normalised spec, and base the one that the edit started from.
 	spec, base api.Spec
+	// settled is the settings annotation as Azure last met it.
+	settled settings.Document
 	// label names the cluster in the form that aks-operator's errors have.
 	label string
 	// owned is what dropping from the spec removes.
@@ -188,6 +196,8 @@ func newPlanner(in Input) *planner {
 		p.base = Normalize(*base)
 	}
 	p.owned = ownedNames(&in.Record, p.spec)
+	p.settled, _ = settings.Parse(in.Record.Settings) // If a newer release wrote it, every setting counts as edited.
+	p.noteProperties()
 	return p
 }
 
@@ -203,6 +213,8 @@ func (p *planner) planUpdate() {
 	}
 	p.checkFixedFields()
 	p.planSettings()
+	p.planProperties()
+	p.planMaintenance()
 	p.planClusterRepair()
 	controlPlane := p.planControlPlane()
 	p.planPools(controlPlane)

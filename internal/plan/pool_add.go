@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // spotLabel is what Azure puts on the nodes of a Spot pool.
@@ -40,7 +41,7 @@ func (p *planner) planAbsent(s *poolStages, want api.NodePool, at versions) {
 // asksFor reports whether this update is about the pool: its edit changes the pool, or it has written to it.
 func (p *planner) asksFor(want api.NodePool) bool {
 	base := findPool(p.base.NodePools, want.Name)
-	if p.Record.Settled == nil || base == nil || p.written(want.Name) {
+	if p.Record.Settled == nil || base == nil || p.written(want.Name) || p.editsProperties(want) {
 		return true
 	}
 	edit := PoolEdit{NodePool: want, DropLabels: keys(base.NodeLabels)}
@@ -59,15 +60,14 @@ func (p *planner) written(pool string) bool {
 func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, afterDeletion bool) {
 	base := cmp.Or(findPool(p.base.NodePools, want.Name), &api.NodePool{})
 	spot := p.Record.Settled != nil && base.NodeLabels[spotLabel] == "spot" && want.NodeLabels[spotLabel] == "spot"
-	if want = p.withoutAzureNames(want, *base, &Pool{}); spot {
-		poolFields.clearForSpot(&want)
-	}
+	properties, want := p.poolProperties(p.withoutAzureNames(want, *base, &Pool{}), &Pool{Spot: spot})
+	spot = spot && properties.Text(settings.Priority) == ""
 	p.problems = append(p.problems, checkNewPool(want, p.label)...)
 	if want.OSType == windows && p.Observed.NetworkPlugin == "kubenet" {
-		p.refuse("node pool [%s]: windows node pools are not currently supported with kubenet, since Azure needs the azure network plugin for them", want.Name)
+		p.refuse(windowsOnKubenet, want.Name)
 	}
 	p.checkZones(want)
-	edit := PoolEdit{NodePool: withPoolDefaults(want), Spot: spot}
+	edit := PoolEdit{NodePool: withPoolDefaults(want), Spot: spot, Settings: properties}
 	p.place(&edit)
 	to := at.controlPlane
 	if v := versionOf(want.OrchestratorVersion); v.valid() {

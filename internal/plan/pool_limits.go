@@ -46,7 +46,8 @@ func (p *planner) stoppedPool(name string) *Pool {
 // leaveStopped keeps an edit waiting until the pool runs. Of the writes to a stopped
 // pool, Azure documents only an upgrade; and a copy of one would have no nodes.
 func (p *planner) leaveStopped(s *poolStages, want api.NodePool, r rotation, stopped *Pool) {
-	changes := slices.Concat(r.edit.Changes(r.source), fixedChanges(r.fixed, r.source.NodePool))
+	changes := slices.Concat(r.edit.Changes(r.source), fixedChanges(r.fixed, r.source.NodePool),
+		poolChanges(slices.Concat(r.properties.Where(rollingProperty), r.fixedProperties), r.source))
 	switch waits, onPurpose := len(changes) > 0 && p.asksFor(want) || p.temporary(want.Name) != nil, p.sleepsOnPurpose(stopped.Name); {
 	case waits && onPurpose:
 		// It only shows what waits. The steps that do it are planned after the start.

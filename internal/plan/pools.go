@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // poolStages sorts the pools' steps so that capacity and a System pool come
@@ -81,7 +82,8 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 		p.planAbsent(s, want, at)
 		return
 	}
-	if p.failedToAppear(source) && (p.condemned(source) || len(fixedChanges(want, source.NodePool)) > 0) {
+	properties, want := p.poolProperties(want, source)
+	if p.failedToAppear(source) && (p.condemned(source) || len(fixedChanges(want, source.NodePool))+len(poolChanges(properties.Where(settings.Pools.Fixed), source)) > 0) {
 		s.clear = append(s.clear, makeWay(want.Name))
 		p.planAddition(s, want, at, true)
 		return
@@ -95,14 +97,16 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 	want = p.attainable(want, *base, source)
 	p.checkPoolIdentity(want, *base, source)
 	edit := p.poolEdit(want, *base, source)
+	edit.Settings = properties.Where(harmlessProperty)
 	from, to := at.pools[source.Name], p.targetVersion(want, *base, source, at)
 	r := rotation{edit: edit, source: source, fixed: p.fixedSettings(want, *base, source), version: to}
+	r.properties, r.fixedProperties = properties, p.fixedProperties(want.Name, properties, source)
 	if stopped := p.stoppedPool(want.Name); stopped != nil {
 		p.leaveStopped(s, want, r, stopped)
 		if stopped.Name != source.Name || source.Name != want.Name {
 			return
 		}
-		edit = PoolEdit{NodePool: api.NodePool{Name: want.Name}}
+		edit, properties = PoolEdit{NodePool: api.NodePool{Name: want.Name}}, nil
 	} else if p.planRotation(s, r, at) {
 		return
 	}
@@ -111,6 +115,7 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 			"Drop it from the spec again, and list it once it is gone or under another name", want.Name)
 	}
 	p.planChange(s, edit, source)
+	p.planRollingProperties(s, properties, source)
 	if from.below(to) {
 		s.upgrade = append(s.upgrade, upgradePool(want.Name, from, to))
 	}

@@ -31,7 +31,7 @@ func (p *planner) inheritRisk(step Step, state State) Step {
 		step.Risk = api.RiskRolls // It may be an upgrade that somebody else began.
 	case write.Risk == api.RiskDisrupts && state.Broken() && step.Risk == api.RiskHarmless:
 		step.Risk, step.resumed = write.Risk, true
-	case write.Risk != api.RiskRolls:
+	case write.Risk != api.RiskRolls && write.Risk != api.RiskOneWay:
 	case state.Broken():
 		step.Risk, step.resumed = write.Risk, true
 	default:
@@ -48,6 +48,8 @@ func (p *planner) repairOf(pool string, state State) Change {
 	case state.Busy():
 		repair.To = "wait for its end"
 	case !pending:
+		repair.To = "send it again, which may drain nodes"
+	case write.Step == string(UpdateSettings) && write.Risk != api.RiskHarmless:
 		repair.To = "send it again, which may drain nodes"
 	case write.Risk != api.RiskRolls || write.New:
 	case pool == "":

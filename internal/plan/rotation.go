@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // A rotation replaces a pool in four steps: add a temporary copy with the new
@@ -25,6 +26,8 @@ type rotation struct {
 	// fixed holds the settings that only a new pool can be given.
 	fixed   api.NodePool
 	version version
+	// properties are all that a new pool gets from the annotation, and fixedProperties those that a pool is replaced for.
+	properties, fixedProperties settings.Set
 }
 
 // temporary returns the pool that stands in for the named one, or nil.
@@ -83,15 +86,20 @@ func (p *planner) fixedSettings(want, base api.NodePool, live *Pool) api.NodePoo
 		}
 		return kept
 	}
-	if !p.Policy.Rotate && p.temporary(want.Name) == nil {
-		for _, c := range asked {
-			p.refuse("changing %s for node pool [%s] in cluster %s is not permitted, since Azure cannot do it in place (%s). To have the pool replaced, %s",
-				strings.Replace(c.Field, "availabilityZones", "availability zones", 1), want.Name, p.label, c, p.Policy.HowToSet(api.AnnotationRotation, "allow"))
-		}
-	}
+	p.checkMayRotate(want.Name, asked)
 	p.problems = append(p.problems, checkFixedSettings(want, live.NodePool)...)
 	p.checkZones(want)
 	return overlayFixed(kept, want)
+}
+
+// checkMayRotate refuses changes that need a rotation, unless the policy allows one or it has begun.
+func (p *planner) checkMayRotate(pool string, changes []Change) {
+	for _, c := range changes {
+		if !p.Policy.Rotate && p.temporary(pool) == nil {
+			p.refuse("changing %s for node pool [%s] in cluster %s is not permitted, since Azure cannot do it in place (%s). To have the pool replaced, %s",
+				strings.Replace(c.Field, "availabilityZones", "availability zones", 1), pool, p.label, c, p.Policy.HowToSet(api.AnnotationRotation, "allow"))
+		}
+	}
 }
 
 // planRotation plans what is left of a pool's rotation, and reports whether the
@@ -156,7 +164,9 @@ func (p *planner) checkStillOffered(pool string, v, controlPlane version) {
 	}
 }
 
-func (r *rotation) fits(pool *Pool) bool { return len(fixedChanges(r.fixed, pool.NodePool)) == 0 }
+func (r *rotation) fits(pool *Pool) bool {
+	return len(fixedChanges(r.fixed, pool.NodePool))+len(poolChanges(r.fixedProperties, pool)) == 0
+}
 
 // overlayFixed returns base with each fixed setting that over has.
 func overlayFixed(base, over api.NodePool) api.NodePool {
@@ -183,6 +193,9 @@ func (r *rotation) copyStep(name string, of *Pool, risk api.Risk) Step {
 	edit := r.edit
 	edit.NodePool = overlayFixed(edit.NodePool, r.fixed)
 	edit.Name, edit.CopyOf, edit.OrchestratorVersion = name, of.Name, r.version.String()
+	if edit.Settings = r.properties; of.Spot && !edit.spot(true) {
+		edit.DropLabels, edit.DropTaints = union(edit.DropLabels, []string{spotLabel}), union(edit.DropTaints, []string{spotTaint})
+	}
 	return poolStep(AddPool, "add", risk, edit, edit.Changes(of))
 }
 

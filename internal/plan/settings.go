@@ -115,11 +115,16 @@ func (p *planner) planIPRanges() {
 // checkFixedFields refuses an edit to what was settled at creation.
 func (p *planner) checkFixedFields() {
 	edited := fixedFieldChanges(p.spec, p.base)
-	live := p.Observed.Spec
+	// The steps that set these properties change the network.
+	properties := p.Policy.Settings.Cluster()
+	want, live := underProperties(p.spec, properties), underProperties(p.Observed.Spec, properties)
+	if wantsOverlay(properties) && !p.Observed.Overlay {
+		want.PodCIDR = ""
+	}
 	if p.subnetMet() {
 		live.Subnet, p.record.Subnet = p.spec.Subnet, p.spec.Subnet
 	}
-	for _, c := range fixedFieldChanges(p.spec, live) {
+	for _, c := range fixedFieldChanges(want, live) {
 		if hasField(edited, c.Field) {
 			p.refuse("field [%s] of cluster %s cannot be changed after creation: Azure has %q, and the edit asks for %q", c.Field, p.label, c.From, c.To)
 		} else if c.From != "" {

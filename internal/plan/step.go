@@ -6,6 +6,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // Kind is a kind of step, and the name of the activity that runs it. Steps are
@@ -25,6 +26,8 @@ const (
 	UpdatePool          Kind = "UpdatePool"
 	UpgradePool         Kind = "UpgradePool"
 	RollBackPool        Kind = "RollBackPool"
+	UpdateSettings      Kind = "UpdateSettings"
+	UpdateMaintenance   Kind = "UpdateMaintenance"
 	UpgradeNodeImage    Kind = "UpgradeNodeImage"
 	StopCluster         Kind = "StopCluster"
 	StartCluster        Kind = "StartCluster"
@@ -40,7 +43,7 @@ const (
 var Kinds = []Kind{
 	CreateCluster, UpdateTags, UpdateRouting, UpdateMonitoring, UpdateIPRanges, UpgradeControlPlane,
 	ReconcileCluster, AddPool, UpdatePool, UpgradePool, RollBackPool, AbortOperation, DeletePool, SaveEndpoint, RemoveCluster,
-	UpgradeNodeImage, StopCluster, StartCluster, StopPool, StartPool,
+	UpgradeNodeImage, StopCluster, StartCluster, StopPool, StartPool, UpdateSettings, UpdateMaintenance,
 }
 
 // Step is one change to one resource.
@@ -58,6 +61,10 @@ type Step struct {
 	Pool PoolEdit `json:"pool,omitzero"`
 	// Create is the spec of a new cluster, with defaults filled in.
 	Create *api.Spec `json:"create,omitempty"`
+	// FirstPools holds the settings of a new cluster's pools.
+	FirstPools map[string]settings.Set `json:"firstPools,omitempty"`
+	// Maintenance is set on a step that writes a maintenance configuration.
+	Maintenance MaintenanceEdit `json:"maintenance,omitzero"`
 
 	// Awaits marks a step that was planned while a disruptive write was running.
 	// If that write fails, sending it again is for the next plan to allow.

@@ -160,6 +160,9 @@ func incompatible(pool string, want, controlPlane version) string {
 // releases returns the versions that this cluster's support plan covers, oldest first.
 func (p *planner) releases() []Release {
 	longTerm := p.Observed != nil && p.Observed.LongTermSupport
+	if plan := p.Policy.Settings.Cluster().Text("supportPlan"); plan != "" {
+		longTerm = plan == "AKSLongTermSupport"
+	}
 	usable := keep(p.region().Releases, func(r Release) bool { return r.Standard || r.LongTerm && longTerm })
 	slices.SortFunc(usable, func(a, b Release) int { return versionOf(a.Version).compare(versionOf(b.Version)) })
 	return usable

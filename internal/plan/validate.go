@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // These checks refuse only what Azure certainly refuses, and only values that
@@ -19,8 +20,9 @@ import (
 // Rancher's acceptance tests and people's alerts match on.
 
 const (
-	needsSystemPool = "at least one NodePool with mode System is required"
-	groupRule       = "must be up to 90 letters, digits and the signs -_.(), and not end in a full stop"
+	needsSystemPool  = "at least one NodePool with mode System is required"
+	windowsOnKubenet = "node pool [%s]: windows node pools are not currently supported with kubenet, since Azure needs the azure network plugin for them"
+	groupRule        = "must be up to 90 letters, digits and the signs -_.(), and not end in a full stop"
 )
 
 var (
@@ -49,8 +51,8 @@ func (p *problems) oneOf(what, value string, choices []string) {
 
 // Validate returns every problem that shows without asking Azure. A spec that is
 // not imported is judged as that of a new cluster.
-func Validate(name string, spec api.Spec) []string {
-	label, spec := Label(name, spec), Normalize(spec)
+func Validate(name string, spec api.Spec, set *settings.Document) []string {
+	label, spec := Label(name, spec), underProperties(Normalize(spec), set.Cluster())
 	if spec.Imported {
 		return append(CheckReference(name, spec), checkForm(spec, label, nil)...)
 	}
@@ -120,7 +122,7 @@ func checkCreation(spec api.Spec, label string) []string {
 	controlPlane := versionOf(spec.KubernetesVersion)
 	for _, pool := range spec.NodePools {
 		p = append(p, checkNewPool(pool, label)...)
-		p.unless(pool.OSType != windows, "node pool [%s]: windows node pools are not currently supported in a new cluster, since Azure needs a Windows administrator for them", pool.Name)
+		p.unless(pool.OSType != windows || cmp.Or(spec.NetworkPlugin, kubenet) != kubenet, windowsOnKubenet, pool.Name)
 		v := versionOf(pool.OrchestratorVersion)
 		p.unless(!controlPlane.valid() || !controlPlane.below(v), "%s", incompatible(pool.Name, v, controlPlane))
 	}

@@ -45,7 +45,7 @@ func TestEveryProblemOfANewClusterIsNamed(t *testing.T) {
 		}},
 		{"two pools share a name", func(s *scene) { s.want("work").Name = "sys" }, []string{"nodePool names must be unique within the " + label + " cluster: it cannot have multiple nodepools with name sys"}},
 		{"a pool name is too long", func(s *scene) { s.want("work").Name = "thirteenchars" }, []string{`node pool name "thirteenchars" must be up to 12 lower-case letters and digits, starting with a letter`}},
-		{"a pool runs Windows", func(s *scene) { s.want("work").OSType = "windows" }, []string{"node pool [work]: windows node pools are not currently supported in a new cluster, since Azure needs a Windows administrator for them"}},
+		{"a pool runs Windows", func(s *scene) { s.want("work").OSType = "windows" }, []string{"node pool [work]: windows node pools are not currently supported with kubenet, since Azure needs the azure network plugin for them"}},
 		{"there are no pools", func(s *scene) { s.Spec.NodePools = nil }, []string{"at least one NodePool with mode System is required"}},
 		{"the System pool has no nodes", func(s *scene) { s.want("sys").Count = new(int64(0)) }, []string{"node pool [sys]: agentPoolProfile.count was 0. It must be greater or equal to minCount:1 and less than or equal to maxCount:1000"}},
 		{"a count would not fit 32 bits", func(s *scene) { s.want("work").Count = new(int64(1<<32 + 1)) }, []string{"node pool [work]: agentPoolProfile.count was 4294967297. It must be greater or equal to minCount:0 and less than or equal to maxCount:1000"}},
@@ -93,7 +93,7 @@ func TestEveryProblemOfANewClusterIsNamed(t *testing.T) {
 			t.Parallel()
 			s := newScene()
 			c.given(s)
-			equal(t, "the problems", plan.Validate(s.Name, s.Spec), c.problems)
+			equal(t, "the problems", plan.Validate(s.Name, s.Spec, &s.Policy.Settings), c.problems)
 		})
 	}
 }

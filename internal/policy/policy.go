@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // Routing says what httpApplicationRouting drives.
@@ -65,6 +66,8 @@ type Policy struct {
 	// Retry, Abort and NodeImage hold those annotations of the config and of Rancher's cluster: see [Renewed].
 	Retry, Abort, NodeImage string
 	Power                   Powers
+	// Settings is what the settings annotation sets.
+	Settings settings.Document
 	// Rollbacks holds the entries of the rollback annotations.
 	Rollbacks []Rollback
 	// AcceptCluster is the resourceUID of a replacement that a person has accepted.
@@ -178,6 +181,8 @@ func (p *Policy) apply(name, value string) (err error) {
 		p.Abort = value
 	case api.AnnotationNodeImage:
 		p.NodeImage = value
+	case api.AnnotationSettings:
+		p.Settings, err = settings.Parse(value)
 	case api.AnnotationPower:
 		p.Power, err = parsePowers(value)
 	case api.AnnotationFreeze:
@@ -219,7 +224,7 @@ func choose(value string, choices []string) (string, error) {
 func Names() []string {
 	all := []string{
 		api.AnnotationRetry, api.AnnotationPaused, api.AnnotationPauseReason, api.AnnotationApprove,
-		api.AnnotationAbort, api.AnnotationRollback, api.AnnotationNodeImage, api.AnnotationPower, api.AnnotationAcceptCluster,
+		api.AnnotationAbort, api.AnnotationRollback, api.AnnotationNodeImage, api.AnnotationPower, api.AnnotationSettings, api.AnnotationAcceptCluster,
 	}
 	for _, s := range Settings {
 		all = append(all, s.Annotation)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 type annotations = map[string]string
@@ -49,7 +50,7 @@ func TestAnnotationsChooseOverTheDefaults(t *testing.T) {
 				t.Fatal(err)
 			}
 			sources := cmp.Options{cmpopts.IgnoreFields(got, "InForce", "Trust"), cmpopts.IgnoreUnexported(got)}
-			if diff := cmp.Diff(c.want, got, sources); diff != "" {
+			if diff := cmp.Diff(c.want, got, sources, cmp.AllowUnexported(settings.Document{})); diff != "" {
 				t.Errorf("the policy (-want +got):\n%s", diff)
 			}
 		})

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 // Source is where a policy's value comes from. Each wins over those before it.
@@ -74,7 +75,7 @@ func (s Sources) Policy() (Policy, error) {
 		case err != nil:
 			problems = append(problems, fmt.Sprintf("annotation %s on the cluster in Rancher: %v", name, err))
 		case whyNot != "":
-			p.Ignored = append(p.Ignored, fmt.Sprintf("the annotation %s=%s on the cluster in Rancher is ignored: %s", name, value, whyNot))
+			p.Ignored = append(p.Ignored, fmt.Sprintf("the annotation %s=%s on the cluster in Rancher is ignored: %s", name, text.Clip(value, 80), text.Clip(whyNot, 200)))
 		case choices[name].Source != FromConfig:
 			choices[name] = Choice{name, value, FromRancher}
 		}

@@ -73,7 +73,9 @@ func (j *judge) pool(got emulator.Pool, want api.NodePool) {
 	j.word("the mode"+of, got.Mode, want.Mode)
 	j.word("the VM size"+of, got.VMSize, want.VMSize)
 	j.word("the disk type"+of, got.OSDiskType, want.OSDiskType)
-	j.word("the surge"+of, got.MaxSurge, want.MaxSurge)
+	if !got.Spot { // Azure allows those none, and Rancher's form gives every pool one.
+		j.word("the surge"+of, got.MaxSurge, want.MaxSurge)
+	}
 	j.number("the disk size"+of, got.OSDiskSizeGB, want.OSDiskSizeGB)
 	j.number("max pods"+of, got.MaxPods, want.MaxPods)
 	if want.AvailabilityZones != nil {

@@ -69,7 +69,7 @@ func (c *clusterCreation) noteIntent(config *configs.Config) {
 }
 
 func (c *clusterCreation) send(ctx context.Context, _ *azure.View) (*azure.Operation, error) {
-	op, err := c.Azure.CreateCluster(ctx, c.ID, c.Step.Create, &c.Step.Cluster, createMark(c.Config()))
+	op, err := c.Azure.CreateCluster(ctx, c.ID, c.Step, createMark(c.Config()))
 	if c.sent, c.answered = !rejects(err, c.sent), err == nil; c.sent {
 		return op, err
 	}

@@ -27,6 +27,8 @@ var registry = map[plan.Kind]func(context.Context, *Job) error{
 	plan.UpdatePool:          updatePool,
 	plan.UpgradePool:         upgradePool,
 	plan.RollBackPool:        rollBackPool,
+	plan.UpdateSettings:      updateCluster,
+	plan.UpdateMaintenance:   updateMaintenance,
 	plan.UpgradeNodeImage:    upgradeNodeImage,
 	plan.StopCluster:         switchCluster,
 	plan.StartCluster:        switchCluster,
@@ -77,7 +79,7 @@ func (j *Job) Run(ctx context.Context) error {
 
 // noteFailure keeps the failure with its resource, where it outlasts the run.
 func (j *Job) noteFailure(ctx context.Context, failure *plan.Failure) error {
-	if slices.Contains([]plan.Kind{plan.AbortOperation, plan.SaveEndpoint, plan.RemoveCluster}, j.Step.Kind) || j.Config().Record.Cluster == "" && j.Step.Create != nil {
+	if slices.Contains([]plan.Kind{plan.AbortOperation, plan.SaveEndpoint, plan.RemoveCluster, plan.UpdateMaintenance}, j.Step.Kind) || j.Config().Record.Cluster == "" && j.Step.Create != nil {
 		return nil
 	}
 	write := j.Step.Write(j.Config().Spec, &j.Config().Record)

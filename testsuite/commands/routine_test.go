@@ -24,7 +24,7 @@ func TestUpgradeRaisesAFleetAndVersionsShowsIt(t *testing.T) {
 	sh.run(exitError, "upgrade", first.Name).has("say what to upgrade")
 	sh.run(exitError, "upgrade", first.Name, "--to", "latest").has(`"latest" is not a version`)
 	sh.run(exitFailed, "upgrade", first.Name, "--to", "1.99", "--yes").has("nothing is changed", "1.99 is not offered")
-	sh.run(0, "upgrade", second.Name, "--to", "1.29", "--node-image", "--yes").has("there is nothing to upgrade")
+	sh.run(0, "upgrade", second.Name, "--to", "1.29", "--node-image", "--yes").has("there is nothing to change")
 	sh.run(0, "upgrade", "-l", selector, "--to", "1.31", "--node-image", "--yes").golden("upgrade")
 	second.Reread()
 	second.WaitOutcome(api.OutcomeWaiting)

@@ -3,6 +3,7 @@ package emulator
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -55,7 +56,8 @@ type clusterConfig struct {
 // clusterDraft is a cluster as a PUT would leave it.
 type clusterDraft struct {
 	clusterConfig
-	pools []poolDraft // those that the request lists
+	pools           []poolDraft // those that the request lists
+	windowsPassword string
 }
 
 // clusterOwnPaths are what a request cannot set, or the emulator keeps outside the document.
@@ -86,7 +88,8 @@ func (sub *Subscription) draftCluster(old *cluster, group, name string, sent obj
 		return next, refused
 	}
 	next.secret = cmp.Or(text(sent, "properties.servicePrincipalProfile.secret"), next.secret)
-	changes := without(without(sent, clusterOwnPaths...), clusterReadOnlyPaths...)
+	next.windowsPassword = text(sent, "properties.windowsProfile.adminPassword")
+	changes := without(sent, slices.Concat(clusterOwnPaths, clusterReadOnlyPaths, sub.settings.IgnoredProperties)...)
 	changes = without(changes, addonsPath, "properties.servicePrincipalProfile.secret", "properties.windowsProfile.adminPassword")
 	doc := merge(next.doc, withoutEmpty(changes, "properties.kubernetesVersion", "properties.nodeResourceGroup"))
 	doc["location"] = regionName(text(doc, "location"))

@@ -32,7 +32,7 @@ func changeNotAllowed(property string) *refusal {
 // checkCluster judges what a PUT would make of a cluster, new or not.
 func (c *call) checkCluster(next clusterDraft) *refusal {
 	spec := &next.spec
-	if refused := cmp.Or(c.checkLinked(next), c.sub.checkTags(spec.Tags), checkIPRanges(spec), c.checkAddons(spec)); refused != nil {
+	if refused := cmp.Or(c.checkLinked(next), c.sub.checkTags(spec.Tags), checkIPRanges(spec), c.checkAddons(spec), c.checkFeatures(next)); refused != nil {
 		return refused
 	}
 	if spec.Properties.SupportPlan == LongTermSupport && !strings.EqualFold(spec.SKU.Tier, "Premium") {

@@ -48,6 +48,9 @@ func (c *call) putCluster() *reply {
 
 // reconcile shows the draft as under way, and returns what ends that.
 func (cl *cluster) reconcile(next clusterDraft, isNew bool) (finish func(outcome string)) {
+	for _, p := range cl.pools {
+		p.mixed = p.mixed || cl.migratesNetwork(next)
+	}
 	cl.clusterConfig = next.clusterConfig
 	switch {
 	case isNew:

@@ -33,6 +33,7 @@ func (cl *cluster) applyPool(draft poolDraft) *pool {
 		cl.pools = append(cl.pools, p)
 	}
 	p.remember(draft.version)
+	p.mixed = p.mixed || p.created && firstChange(p.properties, draft.properties, "osSKU") != ""
 	order := draft.version.compare(p.version)
 	if p.poolConfig = draft.poolConfig; p.created && order > 0 {
 		cl.aimAt(p, cl.sub.latestImage())

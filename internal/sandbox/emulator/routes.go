@@ -40,6 +40,9 @@ const (
 	PutPool             Kind = "PutPool"
 	DeletePool          Kind = "DeletePool"
 	UpgradeNodeImage    Kind = "UpgradeNodeImage"
+	ListMaintenance     Kind = "ListMaintenance"
+	PutMaintenance      Kind = "PutMaintenance"
+	DeleteMaintenance   Kind = "DeleteMaintenance"
 	ListUsages          Kind = "ListUsages"
 	ListSizes           Kind = "ListSizes"
 	ListSubnetUsages    Kind = "ListSubnetUsages"
@@ -51,7 +54,7 @@ const (
 )
 
 func (k Kind) isWrite() bool {
-	return slices.Contains([]Kind{PutResourceGroup, PutWorkspace, PutRule, PutAssociation, PutCluster, PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool, UpgradeNodeImage}, k)
+	return slices.Contains([]Kind{PutResourceGroup, PutWorkspace, PutRule, PutAssociation, PutCluster, PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool, UpgradeNodeImage, PutMaintenance, DeleteMaintenance}, k)
 }
 
 const (
@@ -63,6 +66,7 @@ const (
 	poolType        = clusterType + "/agentPools"
 	lockType        = "Microsoft.Authorization/locks"
 	permissionType  = "Microsoft.Authorization/permissions"
+	maintenanceType = clusterType + "/maintenanceConfigurations"
 	regionType      = "Microsoft.ContainerService/locations"
 
 	subscriptionPath = "/subscriptions/{subscription}"
@@ -104,6 +108,9 @@ var routes = []route{
 	{http.MethodGet, clusterPath + "/upgradeProfiles/default", GetUpgradeProfile, clusterType + "/upgradeProfiles/read", needsCluster, (*call).clusterUpgradeProfile},
 	{http.MethodPost, clusterPath + "/listClusterAdminCredential", ListAdminCredential, clusterType + "/listClusterAdminCredential/action", needsCluster, (*call).adminCredential},
 	{http.MethodPost, clusterPath + "/listClusterUserCredential", ListUserCredential, clusterType + "/listClusterUserCredential/action", needsCluster, (*call).userCredential},
+	{http.MethodGet, clusterPath + "/maintenanceConfigurations", ListMaintenance, maintenanceType + "/read", needsCluster, (*call).listMaintenance},
+	{http.MethodPut, clusterPath + "/maintenanceConfigurations/{name}", PutMaintenance, maintenanceType + "/write", needsCluster, (*call).putMaintenance},
+	{http.MethodDelete, clusterPath + "/maintenanceConfigurations/{name}", DeleteMaintenance, maintenanceType + "/delete", needsCluster, (*call).deleteMaintenance},
 	{http.MethodGet, clusterPath + "/agentPools", ListPools, poolType + "/read", needsCluster, (*call).listPools},
 	{http.MethodGet, poolPath, GetPool, poolType + "/read", needsPool, (*call).getPool},
 	{http.MethodPut, poolPath, PutPool, poolType + "/write", needsCluster, (*call).putPool},

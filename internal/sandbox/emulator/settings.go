@@ -37,6 +37,8 @@ type Settings struct {
 	UnavailableVMSizes []string `json:"unavailableVMSizes"`
 	// PolicyTags are forced onto every cluster write, as by a Modify policy.
 	PolicyTags map[string]string `json:"policyTags"`
+	// IgnoredProperties are paths in a cluster that every write is accepted without, as by a Modify policy.
+	IgnoredProperties []string `json:"ignoredProperties"`
 	// RequiredTags are keys that no cluster write may lack, as by a Deny policy.
 	RequiredTags []string `json:"requiredTags"`
 	// Versions is the catalogue of every region. Nil means [DefaultVersions].
@@ -92,6 +94,7 @@ func (s Settings) clone() Settings {
 	s.UnavailableVMSizes = slices.Clone(s.UnavailableVMSizes)
 	s.VCPUQuota, s.SubnetAddresses, s.Locks = maps.Clone(s.VCPUQuota), maps.Clone(s.SubnetAddresses), maps.Clone(s.Locks)
 	s.PolicyTags = maps.Clone(s.PolicyTags)
+	s.IgnoredProperties = slices.Clone(s.IgnoredProperties)
 	s.RequiredTags = slices.Clone(s.RequiredTags)
 	s.Versions = slices.Clone(s.Versions)
 	for i, v := range s.Versions {

@@ -15,6 +15,11 @@ import (
 // The spec is any value whose JSON is an aksConfig. As in Rancher, only a name
 // of the form "c-" and five letters or digits gets a provisioning cluster.
 func (r *Rancher) CreateCluster(ctx context.Context, name string, spec any) error {
+	return r.CreateWith(ctx, name, Metadata{}, spec)
+}
+
+// CreateWith is CreateCluster for a form in which labels and annotations were filled in too.
+func (r *Rancher) CreateWith(ctx context.Context, name string, metadata Metadata, spec any) error {
 	clusters, err := r.managementKind(name)
 	if err != nil {
 		return err
@@ -25,7 +30,7 @@ func (r *Rancher) CreateCluster(ctx context.Context, name string, spec any) erro
 	}
 	_, err = clusters.client.Create(ctx, encode(&managementCluster{
 		TypeMeta:   clusters.typeMeta(),
-		ObjectMeta: metav1.ObjectMeta{Name: name},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: metadata.Labels, Annotations: metadata.Annotations},
 		Spec:       managementSpec{DisplayName: aksConfig.ClusterName, FleetWorkspaceName: WorkspaceNamespace, AKSConfig: &aksConfig},
 	}), metav1.CreateOptions{})
 	return err

@@ -32,6 +32,8 @@ type Cluster struct {
 	Sub          *emulator.Subscription
 	// Spec is what the test last asked for. Change it freely before Create.
 	Spec api.Spec
+	// Annotations are saved with the first spec, in Rancher only.
+	Annotations map[string]string
 
 	t testing.TB
 	// group and azureName stay what they were at creation, whatever an edit does to the spec.
@@ -76,7 +78,7 @@ func (c *Cluster) Create() {
 	c.t.Helper()
 	c.group, c.azureName = c.Spec.ResourceGroup, c.Spec.ClusterName
 	if c.Env.Rancher != nil {
-		Must(c.t, c.Env.Rancher.CreateCluster(c.t.Context(), c.Name, c.Spec))
+		Must(c.t, c.Env.Rancher.CreateWith(c.t.Context(), c.Name, standin.Metadata{Annotations: c.Annotations}, c.Spec))
 	} else {
 		Must(c.t, c.Env.Kube.Create(c.t.Context(), &api.AKSClusterConfig{ObjectMeta: c.meta(), Spec: c.Spec}))
 	}

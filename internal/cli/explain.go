@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/internal/settings"
+)
+
+func newExplain() *cobra.Command {
+	var output format
+	cmd := &cobra.Command{
+		Use: "explain [SETTING]", GroupID: groupClusters, Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeSetting,
+		Short: "List the AKS settings, with their types, values and risks",
+		Long: `Lists what the annotation aksflow.io/settings and aksflow set --setting can set, at
+or below a name. The names are Azure's own, and its REST API reference says what
+each means. It needs no server.`,
+		Example: `  aksflow explain cluster.securityProfile
+  aksflow explain 'pools.*.kubeletConfig'`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			entries, err := settings.Explain(strings.TrimSuffix(strings.Join(args, ""), "."))
+			if err != nil {
+				return err
+			} else if output != forPeople {
+				return encode(cmd.OutOrStdout(), output, listOf(entries))
+			}
+			p := newPrinter(cmd.OutOrStdout())
+			for _, entry := range entries {
+				p.setting(entry)
+			}
+			return nil
+		},
+	}
+	output.addFlag(cmd)
+	return cmd
+}
+
+func (p *printer) setting(e settings.Entry) {
+	change := painted{string(e.Risk), riskColors[e.Risk]}
+	switch {
+	case e.Refused != "":
+		change = painted{"cannot be set, since " + e.Refused, faint}
+	case e.Fixed && strings.HasPrefix(e.Name, string(settings.Pools)):
+		change = painted{"needs a rotation", yellow}
+	case e.Fixed:
+		change = painted{"only at creation", yellow}
+	}
+	p.line("%s (%s): %s", painted{e.Name, bold}, e.Type, change)
+	for _, detail := range [][2]string{{"Values", strings.Join(e.Values, ", ")}, {"Goes after", e.After}, {"Warning", e.Warning}} {
+		if detail[1] != "" {
+			p.line("  %s: %s", detail[0], detail[1])
+		}
+	}
+}
+
+func completeSetting(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return settings.Complete(typed), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+}

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/settings"
+)
+
+// setFlags are the parts of a change as the command line has them.
+type setFlags struct {
+	fleet.Change
+	tags, settings, policies []string
+
+	pool, matchSize, addPool, size string
+	count                          int64
+	spot                           bool
+}
+
+func newSet(g *globals) *cobra.Command {
+	c, s := newChange(g), &setFlags{}
+	cmd := c.command(&cobra.Command{
+		Use:   "set [CLUSTER]",
+		Short: "Change tags, IP ranges, pools, policies or any other AKS setting",
+		Long: `Edits one cluster or many, in Rancher if the spec is owned there, after showing
+one plan for all of the change. aksflow explain lists the settings.
+
+A name followed by a minus sign removes a tag or a policy, or leaves a setting to Azure.`,
+		Example: `  aksflow set -l env=prod --tag cost-center=4711 --tag old- --add-ip 192.0.2.0/24
+  aksflow set shop-eu --setting cluster.sku.tier=Standard
+  aksflow set shop-eu --pool work --vm-size Standard_D4s_v5 --policy rotation=allow
+  aksflow set shop-eu --add-pool cheap --vm-size Standard_D4s_v5 --count 3 --spot`,
+		PreRunE: func(cmd *cobra.Command, _ []string) error { return s.parse(cmd) },
+	}, "is changed", func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
+		return c.ProposeChange(ctx, config, &s.Change)
+	})
+	flags := cmd.Flags()
+	flags.StringArrayVar(&s.tags, "tag", nil, "`key=value` to set, or key- to remove; may be repeated")
+	flags.StringSliceVar(&s.IPRanges.Add, "add-ip", nil, "`range` that may reach the API server; may be repeated")
+	flags.StringSliceVar(&s.IPRanges.Remove, "remove-ip", nil, "`range` that may no longer reach the API server; may be repeated")
+	flags.StringArrayVar(&s.settings, "setting", nil, "`name=value`, such as cluster.sku.tier=Standard, or name-; may be repeated")
+	flags.StringArrayVar(&s.policies, "policy", nil, "`name=value`, such as rotation=allow, or name-; may be repeated")
+	flags.StringVar(&s.pool, "pool", "", "`name` of the node pool to change")
+	flags.StringVar(&s.matchSize, "pools-of-size", "", "change the listed pools that have this VM `size`")
+	flags.StringVar(&s.addPool, "add-pool", "", "`name` of a node pool to add")
+	flags.StringSliceVar(&s.RemovePools, "remove-pool", nil, "`name` of a node pool to delete; may be repeated")
+	flags.StringVar(&s.size, "vm-size", "", "the pool's VM `size`")
+	flags.Int64Var(&s.count, "count", 0, "the pool's number of nodes")
+	flags.BoolVar(&s.spot, "spot", false, "make it a Spot pool, or with =false a regular one")
+	addUpgradeFlags(cmd, "kubernetes", &s.Change)
+	cmd.MarkFlagsMutuallyExclusive("pool", "pools-of-size", "add-pool")
+	_ = cmd.RegisterFlagCompletionFunc("setting", completeSetting) // It fails only for a flag that does not exist.
+	return cmd
+}
+
+func (s *setFlags) parse(cmd *cobra.Command) (err error) {
+	if s.Tags, err = assignments("--tag", s.tags); err != nil {
+		return err
+	}
+	if err := cmp.Or(checkUpgradeFlags(cmd, "kubernetes", &s.Change), s.parsePolicies(), s.parsePool(cmd), s.parseSettings()); err != nil {
+		return err
+	}
+	if reflect.ValueOf(s.Change).IsZero() {
+		return errors.New("say what to change, such as --tag, --setting or --pool. aksflow set --help lists all")
+	}
+	return nil
+}
+
+// assignments reads key=value and key-, as kubectl does. It returns nil for none.
+func assignments(flag string, values []string) (all map[string]*string, _ error) {
+	for _, written := range values {
+		key, value, sets := strings.Cut(written, "=")
+		removed, removes := strings.CutSuffix(written, "-")
+		if all == nil {
+			all = map[string]*string{}
+		}
+		switch {
+		case sets && key != "":
+			all[key] = &value
+		case removes && !sets && removed != "":
+			all[removed] = nil
+		default:
+			return nil, fmt.Errorf("%s %q is neither key=value nor key-", flag, written)
+		}
+	}
+	return all, nil
+}
+
+func (s *setFlags) parsePolicies() (err error) {
+	for i, written := range s.policies {
+		s.policies[i] = strings.TrimPrefix(written, api.AnnotationPrefix)
+	}
+	if s.Policies, err = assignments("--policy", s.policies); err != nil {
+		return err
+	}
+	for short, value := range s.Policies {
+		name := api.AnnotationPrefix + short
+		if name != api.AnnotationPower && !slices.ContainsFunc(policy.Settings, func(known policy.Setting) bool { return known.Annotation == name }) {
+			return fmt.Errorf("--policy: there is no policy %q. aksflow status CLUSTER lists them", short)
+		} else if value == nil {
+			continue
+		}
+		if _, err := policy.Parse(map[string]string{name: *value}, nil); err != nil {
+			return fmt.Errorf("--policy: %w", err)
+		}
+	}
+	return nil
+}
+
+func (s *setFlags) parsePool(cmd *cobra.Command) error {
+	var count *int64
+	if cmd.Flags().Changed("count") {
+		count = &s.count
+	}
+	named, spot := s.pool+s.addPool, cmd.Flags().Changed("spot")
+	switch chosen, changed := named+s.matchSize != "", s.size != "" || count != nil || spot; {
+	case changed && !chosen, spot && named == "":
+		return errors.New("name the node pool with --pool or --add-pool")
+	case s.addPool != "" && s.size == "":
+		return errors.New("--add-pool needs --vm-size")
+	case chosen && !changed:
+		return errors.New("say what to change in the pool, with --vm-size, --count or --spot")
+	case s.addPool != "":
+		s.AddPools = []api.NodePool{{Name: s.addPool, VMSize: s.size, Count: cmp.Or(count, new(int64(1)))}}
+	case chosen:
+		var change fleet.PoolChange
+		change.Match.Name, change.Match.VMSize, change.Set.VMSize, change.Set.Count = s.pool, s.matchSize, s.size, count
+		s.Pools = []fleet.PoolChange{change}
+	}
+	if spot {
+		s.settings = append(s.settings, "pools."+named+"."+settings.Priority+"="+map[bool]string{true: "Spot", false: "Regular"}[s.spot])
+	}
+	return nil
+}
+
+func (s *setFlags) parseSettings() error {
+	var all settings.Document
+	for _, written := range s.settings {
+		var err error
+		var one settings.Document
+		if name, drops := strings.CutSuffix(written, "-"); drops && !strings.Contains(name, "=") {
+			_, err = settings.ParsePath(name)
+			s.DropSettings = append(s.DropSettings, name)
+		} else {
+			one, err = settings.ParseAssignment(written)
+		}
+		if err != nil {
+			return fmt.Errorf("--setting: %w", err)
+		}
+		all = all.With(one)
+	}
+	if all.String() != "" {
+		s.Settings = json.RawMessage(all.String())
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+package fleet
+
+import (
+	"cmp"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/settings"
+)
+
+// changePolicies sets them on the config, where any value counts, and removes them from both objects.
+func (p *Proposal) changePolicies(policies map[string]*string) {
+	for short, value := range policies {
+		name := api.AnnotationPrefix + short
+		if own, has := p.config.Annotations[name]; value == nil && has || value != nil && own != *value {
+			p.onConfig[name] = value
+		}
+		if _, inherited := p.config.Record.Inherited[name]; inherited && value == nil {
+			p.onRancher[name] = nil
+		}
+	}
+}
+
+// changeSettings edits the annotation that is in force. It is written back without its comments.
+func (p *Proposal) changeSettings(c *Change) error {
+	if len(c.Settings)+len(c.DropSettings)+len(c.RemovePools) == 0 {
+		return nil
+	}
+	pol, err := p.config.PolicySources(nil).Policy()
+	more, moreErr := settings.Parse(string(c.Settings))
+	if err := cmp.Or(err, moreErr); err != nil {
+		return plan.Refused("%v", err) // An annotation that cannot be read must not be written over.
+	}
+	doc := pol.Settings
+	for _, pool := range c.RemovePools {
+		doc = doc.Without([]string{string(settings.Pools), pool})
+	}
+	for _, name := range c.DropSettings {
+		path, err := settings.ParsePath(name)
+		if err != nil {
+			return plan.Refused("%v", err)
+		}
+		doc = doc.Without(path)
+	}
+	if doc = doc.With(more); doc.String() == pol.Settings.String() {
+		return nil
+	}
+	var value *string
+	if doc.String() != "" {
+		written, err := yaml.JSONToYAML([]byte(doc.String()))
+		if err != nil {
+			return err
+		}
+		value = new(string(written))
+	}
+	if _, own := p.config.Annotations[api.AnnotationSettings]; own {
+		p.onConfig[api.AnnotationSettings] = value
+	} else {
+		p.annotateBesideSpec(api.AnnotationSettings, value)
+	}
+	return nil
+}

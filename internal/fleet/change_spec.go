@@ -1,0 +1,107 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
+)
+
+// A list that the spec lacks is started from what Azure has. Rancher's form shows
+// all of that, so whatever a first list leaves out would be removed.
+
+func (p *Proposal) changeTags(changes map[string]*string, live *plan.Cluster) {
+	if len(changes) == 0 {
+		return
+	} else if p.after.Tags == nil {
+		p.after.Tags = labels.Merge(nil, live.Tags)
+	}
+	for _, key := range slices.Sorted(maps.Keys(changes)) {
+		same := func(other string) bool { return strings.EqualFold(other, key) }
+		listed, value := slices.ContainsFunc(slices.Collect(maps.Keys(p.after.Tags)), same), changes[key]
+		if value == nil && !listed && slices.ContainsFunc(slices.Collect(maps.Keys(live.Tags)), same) {
+			p.Notes = append(p.Notes, fmt.Sprintf("the spec does not list the tag %q, so it stays in Azure. Set it first, and then remove it", key))
+		}
+		if maps.DeleteFunc(p.after.Tags, func(other, _ string) bool { return same(other) }); value != nil {
+			p.after.Tags[key] = *value
+		}
+	}
+}
+
+func (p *Proposal) changeIPRanges(c IPRangeChange, live *plan.Cluster) {
+	normal := func(ranges []string) []string {
+		return plan.Normalize(api.Spec{AuthorizedIPRanges: ranges}).AuthorizedIPRanges
+	}
+	before := normal(p.after.AuthorizedIPRanges)
+	if len(before) == 0 {
+		before = live.AuthorizedIPRanges // A list replaces Azure's.
+	}
+	after := slices.DeleteFunc(normal(slices.Concat(before, c.Add)), func(r string) bool { return slices.Contains(normal(c.Remove), r) })
+	if slices.Equal(before, after) {
+		return
+	} else if len(before) == 0 {
+		p.Notes = append(p.Notes, "the API server is open to every address now. Afterwards only these ranges reach it, so make sure that Rancher and you are in them")
+	}
+	p.after.AuthorizedIPRanges = append([]string{}, after...)
+}
+
+func (p *Proposal) changePools(c *Change, live *plan.Cluster) error {
+	if len(c.Pools)+len(c.AddPools)+len(c.RemovePools) > 0 && p.after.NodePools == nil {
+		for _, pool := range live.Pools {
+			p.after.NodePools = append(p.after.NodePools, *pool.NodePool.DeepCopy())
+		}
+	}
+	for _, name := range c.RemovePools {
+		if !p.lists(name) && live.Pool(name) != nil {
+			return p.unlisted(name, live)
+		}
+		p.after.NodePools = slices.DeleteFunc(p.after.NodePools, func(pool api.NodePool) bool { return pool.Name == name })
+	}
+	for _, change := range c.Pools {
+		if name := change.Match.Name; name != "" && !p.lists(name) {
+			return p.unlisted(name, live)
+		}
+		for i := range p.after.NodePools {
+			change.applyTo(&p.after.NodePools[i], p)
+		}
+	}
+	for _, pool := range c.AddPools {
+		if p.lists(pool.Name) || live.Pool(pool.Name) != nil {
+			return plan.Refused("the cluster has a node pool [%s] already", pool.Name)
+		}
+		// Rancher's form needs a mode and a version.
+		pool.Mode, pool.OrchestratorVersion = cmp.Or(pool.Mode, api.ModeUser), cmp.Or(pool.OrchestratorVersion, live.KubernetesVersion)
+		p.after.NodePools = append(p.after.NodePools, pool)
+	}
+	return nil
+}
+
+func (c *PoolChange) applyTo(pool *api.NodePool, p *Proposal) {
+	if c.Match.Name != "" && c.Match.Name != pool.Name || c.Match.VMSize != "" && !strings.EqualFold(c.Match.VMSize, pool.VMSize) {
+		return
+	}
+	if c.Set.Count != nil && ptr.Deref(pool.EnableAutoScaling, false) {
+		p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] autoscales, so its count is left alone", pool.Name))
+	} else {
+		pool.Count = cmp.Or(c.Set.Count, pool.Count)
+	}
+	pool.VMSize = cmp.Or(c.Set.VMSize, pool.VMSize)
+}
+
+func (p *Proposal) lists(name string) bool {
+	return slices.ContainsFunc(p.after.NodePools, func(pool api.NodePool) bool { return pool.Name == name })
+}
+
+func (p *Proposal) unlisted(name string, live *plan.Cluster) error {
+	if live.Pool(name) != nil {
+		return plan.Refused("the spec does not list node pool [%s]. Run aksflow adopt %s %[1]s first", name, p.Name)
+	}
+	return plan.Refused("the cluster has no node pool [%s]; it has %s", name, strings.Join(live.PoolNames(), ", "))
+}

@@ -1,0 +1,31 @@
+package emulator
+
+import (
+	"net/http"
+	"time"
+)
+
+func (c *call) listMaintenance() *reply {
+	return jsonReply(http.StatusOK, object{"value": c.sub.server.resources.under(c.path)})
+}
+
+func (c *call) putMaintenance() *reply {
+	sent, err := parseObject(c.body)
+	if err != nil {
+		return invalidContent(err).reply()
+	}
+	if window := child(sent, "properties.maintenanceWindow"); window != nil {
+		if hours, _ := window["durationHours"].(float64); hours < 4 || hours > 24 || text(window, "startTime") == "" || len(child(window, "schedule")) != 1 {
+			return invalidParameter("A maintenanceWindow needs a startTime, 4 to 24 durationHours, and exactly one kind of schedule.").reply()
+		}
+		sent = with(sent, "properties.maintenanceWindow", merge(object{"utcOffset": "+00:00", "startDate": c.now.UTC().Format(time.DateOnly)}, window))
+	}
+	stored := object{"id": c.path, "name": c.name, "properties": child(sent, "properties")}
+	c.sub.server.resources.put(c.path, stored)
+	return jsonReply(http.StatusOK, stored)
+}
+
+func (c *call) deleteMaintenance() *reply {
+	c.sub.server.resources.removeUnder(c.path)
+	return emptyReply(http.StatusOK)
+}
