@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
@@ -38,7 +39,7 @@ type owner struct {
 	// verdicts has the newest config that claims to meet its spec.
 	verdicts chan *api.AKSClusterConfig
 	judged   int
-	// refusal is the failure of a refused run. Every edit is valid and every fault passes, so none may be.
+	// refusal is the failure of a refused run. Every edit is valid and every fault passes, so hardly any may be.
 	refusal atomic.Pointer[string]
 	// foreign lists what has been made outside, as [holdings] does.
 	foreign []string
@@ -69,7 +70,7 @@ func newOwner(t *testing.T, env *rig.Env, random *rand.Rand) *owner {
 			o.verdicts <- config
 		}
 		if opened, err := configs.Open(config); err == nil && opened.State() == api.OutcomeRefused {
-			o.refusal.Store(&opened.Record.Attempt.Failure)
+			o.answerRefusal(opened)
 		}
 	})
 	t.Cleanup(func() {
@@ -83,6 +84,19 @@ func newOwner(t *testing.T, env *rig.Env, random *rand.Rand) *owner {
 	<-o.verdicts // The creation's, which has just been checked.
 	o.faults = beUnreliable(o.Sub, random.Uint64())
 	return o
+}
+
+// answerRefusal retries the one refusal that is right. If Azure preempts an upgrade while no
+// run watches, and then forgets why, aksflow cannot tell that from a person's abort.
+func (o *owner) answerRefusal(c *configs.Config) {
+	if !strings.Contains(c.Record.Attempt.Failure, "ended as Canceled, and Azure does not tell why") {
+		o.refusal.Store(&c.Record.Attempt.Failure)
+		return
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, api.AnnotationRetry, c.Record.Attempt.ID)
+	if err := o.Env.Kube.Patch(o.t.Context(), c.DeepCopy(), client.RawPatch(types.MergePatchType, patch)); err != nil {
+		o.refusal.Store(new("the retry failed: " + err.Error()))
+	}
 }
 
 // meddle acts at random until ctx ends, and meanwhile judges each claim to have settled.
