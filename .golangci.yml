@@ -68,7 +68,7 @@ linters:
         api:
           list-mode: lax
           files:
-            - "${base-path}/api/**"
+            - "${base-path}/api/*.go"
             - "${base-path}/internal/devserver/**"
             - "${base-path}/internal/disruption/**"
             - "${base-path}/internal/pollers/**"
@@ -79,7 +79,7 @@ linters:
               desc: the layout in .golangci.yml does not let this folder import it
         metrics:
           list-mode: lax
-          files: ["${base-path}/internal/metrics/**", "!$test"]
+          files: ["${base-path}/internal/metrics/**", "${base-path}/api/v1alpha1/**", "!$test"]
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/api
@@ -91,6 +91,22 @@ linters:
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/settings
             - github.com/aksflow/aksflow/internal/text
+        rollout:
+          list-mode: lax
+          files: ["${base-path}/internal/rollout/*.go", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/text
+        driver:
+          list-mode: lax
+          files: ["${base-path}/internal/rollout/driver/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/fleet
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/rollout
         record:
           list-mode: lax
           files: ["${base-path}/internal/record/**", "!$test"]
@@ -180,6 +196,7 @@ linters:
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
             - github.com/aksflow/aksflow/internal/record
+            - github.com/aksflow/aksflow/internal/rollout
             - github.com/aksflow/aksflow/internal/steps
             - github.com/aksflow/aksflow/internal/text
         workflows:
@@ -191,6 +208,7 @@ linters:
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/configs
             - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/rollout
             - github.com/aksflow/aksflow/internal/text
         worker:
           list-mode: lax
@@ -198,8 +216,10 @@ linters:
           deny: *ours
           allow:
             - github.com/aksflow/aksflow/activities
+            - github.com/aksflow/aksflow/internal/fleet
             - github.com/aksflow/aksflow/internal/inputs
             - github.com/aksflow/aksflow/internal/pollers
+            - github.com/aksflow/aksflow/internal/rollout
             - github.com/aksflow/aksflow/workflows
         starter:
           list-mode: lax
@@ -213,6 +233,7 @@ linters:
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
             - github.com/aksflow/aksflow/internal/record
+            - github.com/aksflow/aksflow/internal/rollout
             - github.com/aksflow/aksflow/internal/search
             - github.com/aksflow/aksflow/internal/text
             - github.com/aksflow/aksflow/workflows
@@ -243,6 +264,7 @@ linters:
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
             - github.com/aksflow/aksflow/internal/record
+            - github.com/aksflow/aksflow/internal/rollout
             - github.com/aksflow/aksflow/internal/settings
             - github.com/aksflow/aksflow/internal/specfile
             - github.com/aksflow/aksflow/internal/text
@@ -277,6 +299,7 @@ linters:
             - github.com/aksflow/aksflow/internal/operator
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/rollout
             - github.com/aksflow/aksflow/internal/settings
             - github.com/aksflow/aksflow/internal/specfile
             - github.com/aksflow/aksflow/internal/text

@@ -41,9 +41,9 @@ soak: ## Kill a worker at every moment of every write, then inject random faults
 	go test ./testsuite/faults -run TestSoak -v -timeout 30m -soak.duration 10m -soak.clusters 20 -soak.seed $(SEED)
 
 fuzz: ## Fuzz each parser for FUZZTIME; make test runs only their seeds
-	go test ./internal/settings -run '^$$' -fuzz FuzzSettings -fuzztime $(FUZZTIME)
-	go test ./internal/policy -run '^$$' -fuzz FuzzAnnotations -fuzztime $(FUZZTIME)
-	go test ./internal/configs -run '^$$' -fuzz FuzzRecord -fuzztime $(FUZZTIME)
+	go test ./internal/settings -run '^$$' -fuzz FuzzSettings -fuzztime $(FUZZTIME) -fuzzminimizetime 1x
+	go test ./internal/policy -run '^$$' -fuzz FuzzAnnotations -fuzztime $(FUZZTIME) -fuzzminimizetime 1x
+	go test ./internal/configs -run '^$$' -fuzz FuzzRecord -fuzztime $(FUZZTIME) -fuzzminimizetime 1x
 
 bench: ## Measure fleets in the sandbox, in about 20 minutes
 	go test -tags bench ./testsuite/bench -v -timeout 60m
@@ -58,7 +58,7 @@ compatible: bin/apidiff ## Compare the exported Go API with that of RELEASE
 
 generate: bin/controller-gen ## Regenerate what is derived from the code
 	go generate ./...
-	cp deploy/crd.yaml deploy/chart/files/crd.yaml
+	cp deploy/crd.yaml deploy/rollout-crd.yaml deploy/chart/files/
 
 dist: ## Build archives and their checksums in dist/, for each of PLATFORMS
 	rm -rf dist

@@ -9,3 +9,10 @@ import _ "embed"
 //
 //go:embed crd.yaml
 var CRD []byte
+
+//go:generate sh -c "controller-gen crd paths=../api/v1alpha1 output:crd:stdout | go run ./gencrd > rollout-crd.yaml"
+
+// RolloutCRD is the Rollout definition.
+//
+//go:embed rollout-crd.yaml
+var RolloutCRD []byte

@@ -85,7 +85,10 @@ func Run(ctx context.Context, o Options) error {
 	if err := shared.addControllers(ctx, mgr, o); err != nil {
 		return err
 	}
-	if err := mgr.Add(manager.RunnableFunc(shared.countClusters)); err != nil {
+	if err := errors.Join(
+		mgr.Add(manager.RunnableFunc(shared.countClusters)),
+		mgr.Add(rollouts{kube: kube, temporal: o.Temporal, namespace: o.Namespace, recheck: cmp.Or(o.Recheck, defaultRecheck)}),
+	); err != nil {
 		return err
 	}
 	log.FromContext(ctx).Info("Starter started", "namespace", cmp.Or(o.Namespace, "all"))

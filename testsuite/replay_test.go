@@ -9,14 +9,17 @@ import (
 	"testing"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/temporalproto"
 	temporallog "go.temporal.io/sdk/log"
 	sdkworker "go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/activities"
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
@@ -112,6 +115,34 @@ func TestNewRunsOfEveryKindReplay(t *testing.T) {
 			rig.Must(t, replayer().ReplayWorkflowHistory(quiet, events))
 		})
 	}
+}
+
+func TestANewRolloutReplays(t *testing.T) {
+	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
+	c.Label("replay", "yes")
+	c.Env.StartRollout(t, "q1", v1alpha1.RolloutSpec{
+		Change: &v1alpha1.Change{KubernetesVersion: "1.30"},
+		Stages: []v1alpha1.Stage{{Name: "dev", Selector: rig.Selecting("replay", "yes"), Soak: &metav1.Duration{Duration: time.Second}}},
+	})
+	c.Env.WaitRollout(t, "q1", v1alpha1.Completed, "1 of 1")
+	temporal, id := c.Env.Temporal.Client, workflows.RolloutID(rig.Namespace, "q1")
+	var message string
+	rig.Must(t, temporal.GetWorkflow(t.Context(), id, "").Get(t.Context(), nil))
+	answer, err := temporal.QueryWorkflow(t.Context(), id, "", workflows.QueryMessage)
+	rig.Must(t, err)
+	rig.Must(t, answer.Get(&message))
+	rig.ExpectText(t, message, "Completed with 1 of 1 cluster done")
+
+	events := &history.History{}
+	for all := temporal.GetWorkflowHistory(t.Context(), id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); all.HasNext(); {
+		event, err := all.Next()
+		rig.Must(t, err)
+		events.Events = append(events.Events, event)
+	}
+	if *record != "" {
+		saveHistory(t, filepath.Join("testdata", "histories", *record, "rollout.json"), events)
+	}
+	rig.Must(t, replayer().ReplayWorkflowHistory(quiet, events))
 }
 
 // saveHistory leaves out the name of the machine, and never overwrites a file.

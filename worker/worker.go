@@ -15,7 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/aksflow/aksflow/activities"
+	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/inputs"
+	"github.com/aksflow/aksflow/internal/rollout/driver"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -31,6 +33,8 @@ type Options struct {
 	Inputs   *inputs.Reader
 	// StepTimeout is [DefaultStepTimeout] if zero.
 	StepTimeout time.Duration
+	// Prometheus is the URL that rollouts send their health queries to.
+	Prometheus string
 }
 
 // Run works until ctx ends. While Temporal cannot be reached, it says so and waits.
@@ -81,6 +85,8 @@ func runOnce(ctx context.Context, o Options) error {
 	})
 	workflows.Register(w)
 	activities.Register(w, o.Inputs, cmp.Or(o.StepTimeout, DefaultStepTimeout))
+	clusters := &fleet.Fleet{Reader: o.Inputs, Warn: func(warning string) { log.FromContext(ctx).Info(warning) }}
+	activities.RegisterRollouts(w, (&driver.Driver{Fleet: clusters, Prometheus: o.Prometheus}).Advance)
 	if err := w.Start(); err != nil {
 		return err
 	}

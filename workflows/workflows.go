@@ -32,13 +32,14 @@ const (
 // which is what keeps two updates of a cluster apart.
 func ID(namespace, name string) string { return "aks." + namespace + "." + name }
 
-// Register adds both workflows to a worker or a replayer.
+// Register adds the workflows to a worker or a replayer.
 func Register(registry interface {
 	RegisterWorkflowWithOptions(any, workflow.RegisterOptions)
 },
 ) {
 	registry.RegisterWorkflowWithOptions(UpdateCluster, workflow.RegisterOptions{Name: TypeUpdate})
 	registry.RegisterWorkflowWithOptions(DeleteCluster, workflow.RegisterOptions{Name: TypeDelete})
+	registry.RegisterWorkflowWithOptions(rollOut, workflow.RegisterOptions{Name: TypeRollOut})
 }
 
 // UpdateCluster creates, imports or updates a cluster until it meets its spec.

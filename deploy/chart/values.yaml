@@ -25,6 +25,8 @@ worker:
   stepTimeout: 2h
   # Look inside each cluster, as its administrator, for disruption budgets that would stop a drain.
   checkDisruptionBudgets: false
+  # The Prometheus that answers the health queries of rollouts, such as http://prometheus.monitoring:9090.
+  prometheus: ""
 
 # Defaults for every cluster. The annotation aksflow.io/<name> overrides one.
 policies:
@@ -85,7 +87,7 @@ temporal:
       requests: {cpu: 100m, memory: 256Mi}
 
 crd:
-  # Install the CRD unless something else has. The chart never deletes it.
+  # Install each CRD unless something else has. The chart never deletes one.
   install: true
 
 rbac:

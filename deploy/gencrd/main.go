@@ -35,6 +35,21 @@ func run(in io.Reader, out io.Writer) error {
 		return err
 	}
 	root := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties
+	if change, isRollout := root["spec"].Properties["change"]; isRollout {
+		for _, name := range []string{"tags", "policies"} { // Null removes an entry.
+			nullable(change.Properties[name].AdditionalProperties.Schema)
+		}
+	} else {
+		followRancher(root)
+	}
+	if data, err = yaml.Marshal(crd); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, "# Generated from api/ by make generate. Do not edit.\n%s", data)
+	return err
+}
+
+func followRancher(root map[string]apiextensionsv1.JSONSchemaProps) {
 	for name, field := range root["spec"].Properties {
 		if name != "imported" {
 			root["spec"].Properties[name] = *nullable(&field)
@@ -44,11 +59,6 @@ func run(in io.Reader, out io.Writer) error {
 		field := root["status"].Properties[name]
 		root["status"].Properties[name] = *nullable(&field)
 	}
-	if data, err = yaml.Marshal(crd); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(out, "# Generated from api/ by make generate. Do not edit.\n%s", data)
-	return err
 }
 
 func nullable(schema *apiextensionsv1.JSONSchemaProps) *apiextensionsv1.JSONSchemaProps {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -25,6 +26,7 @@ type process struct {
 	leaseNamespace string
 	stepTimeout    time.Duration
 	readsBudgets   bool
+	prometheus     string
 	policies       map[string]*string
 }
 
@@ -39,6 +41,7 @@ func (p *process) command(cmd *cobra.Command) *cobra.Command {
 	if p.withWorker {
 		flags.DurationVar(&p.stepTimeout, "step-timeout", worker.DefaultStepTimeout, "how long one step may take before its run fails and says so")
 		flags.BoolVar(&p.readsBudgets, "check-disruption-budgets", false, "look inside each cluster, as its administrator, for disruption budgets that would stop a drain")
+		flags.StringVar(&p.prometheus, "prometheus", "", "`URL` of the Prometheus that answers the health queries of rollouts")
 		p.policies = map[string]*string{}
 		for _, s := range policy.Settings {
 			name := "default-" + strings.TrimPrefix(s.Annotation, api.AnnotationPrefix)
@@ -68,13 +71,16 @@ func (p *process) operate(ctx context.Context, run func(context.Context, operato
 	if p.withWorker && p.stepTimeout <= 0 {
 		return fmt.Errorf("--step-timeout %s is not above zero", p.stepTimeout)
 	}
+	if address, err := url.Parse(p.prometheus); p.prometheus != "" && (err != nil || address.Host == "") {
+		return errors.New("--prometheus is not a URL such as http://prometheus:9090")
+	}
 	defaults, err := p.defaults()
 	if err != nil {
 		return err
 	}
 	o := operator.Options{
 		Starter: p.withStarter, Worker: p.withWorker, LibraryLog: p.libraryLog,
-		Namespace: p.namespace, Listen: p.listen, LeaseNamespace: p.leaseNamespace, StepTimeout: p.stepTimeout,
+		Namespace: p.namespace, Listen: p.listen, LeaseNamespace: p.leaseNamespace, StepTimeout: p.stepTimeout, Prometheus: p.prometheus,
 	}
 	if o.Inputs, err = p.reader(defaults); err != nil {
 		return err

@@ -3,24 +3,25 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // setFlags are the parts of a change as the command line has them.
 type setFlags struct {
-	fleet.Change
+	v1alpha1.Change
 	tags, settings, policies []string
 
 	pool, matchSize, addPool, size string
@@ -45,6 +46,11 @@ A name followed by a minus sign removes a tag or a policy, or leaves a setting t
 	}, "is changed", func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
 		return c.ProposeChange(ctx, config, &s.Change)
 	})
+	s.add(cmd)
+	return cmd
+}
+
+func (s *setFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&s.tags, "tag", nil, "`key=value` to set, or key- to remove; may be repeated")
 	flags.StringSliceVar(&s.IPRanges.Add, "add-ip", nil, "`range` that may reach the API server; may be repeated")
@@ -61,20 +67,20 @@ A name followed by a minus sign removes a tag or a policy, or leaves a setting t
 	addUpgradeFlags(cmd, "kubernetes", &s.Change)
 	cmd.MarkFlagsMutuallyExclusive("pool", "pools-of-size", "add-pool")
 	_ = cmd.RegisterFlagCompletionFunc("setting", completeSetting) // It fails only for a flag that does not exist.
-	return cmd
 }
 
 func (s *setFlags) parse(cmd *cobra.Command) (err error) {
 	if s.Tags, err = assignments("--tag", s.tags); err != nil {
 		return err
 	}
+	s.RemoveTags = takeRemovals(s.Tags)
 	if err := cmp.Or(checkUpgradeFlags(cmd, "kubernetes", &s.Change), s.parsePolicies(), s.parsePool(cmd), s.parseSettings()); err != nil {
 		return err
 	}
 	if reflect.ValueOf(s.Change).IsZero() {
 		return errors.New("say what to change, such as --tag, --setting or --pool. aksflow set --help lists all")
 	}
-	return nil
+	return fleet.CheckChange(&s.Change)
 }
 
 // assignments reads key=value and key-, as kubectl does. It returns nil for none.
@@ -101,21 +107,20 @@ func (s *setFlags) parsePolicies() (err error) {
 	for i, written := range s.policies {
 		s.policies[i] = strings.TrimPrefix(written, api.AnnotationPrefix)
 	}
-	if s.Policies, err = assignments("--policy", s.policies); err != nil {
-		return err
-	}
-	for short, value := range s.Policies {
-		name := api.AnnotationPrefix + short
-		if name != api.AnnotationPower && !slices.ContainsFunc(policy.Settings, func(known policy.Setting) bool { return known.Annotation == name }) {
-			return fmt.Errorf("--policy: there is no policy %q. aksflow status CLUSTER lists them", short)
-		} else if value == nil {
-			continue
+	s.Policies, err = assignments("--policy", s.policies)
+	s.RemovePolicies = takeRemovals(s.Policies)
+	return err
+}
+
+// takeRemovals moves the names without a value to a list, which survives kubectl apply as a null does not.
+func takeRemovals(values map[string]*string) (removed []string) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if values[name] == nil {
+			delete(values, name)
+			removed = append(removed, name)
 		}
-		if _, err := policy.Parse(map[string]string{name: *value}, nil); err != nil {
-			return fmt.Errorf("--policy: %w", err)
-		}
 	}
-	return nil
+	return removed
 }
 
 func (s *setFlags) parsePool(cmd *cobra.Command) error {
@@ -134,9 +139,9 @@ func (s *setFlags) parsePool(cmd *cobra.Command) error {
 	case s.addPool != "":
 		s.AddPools = []api.NodePool{{Name: s.addPool, VMSize: s.size, Count: cmp.Or(count, new(int64(1)))}}
 	case chosen:
-		var change fleet.PoolChange
+		var change v1alpha1.PoolChange
 		change.Match.Name, change.Match.VMSize, change.Set.VMSize, change.Set.Count = s.pool, s.matchSize, s.size, count
-		s.Pools = []fleet.PoolChange{change}
+		s.Pools = []v1alpha1.PoolChange{change}
 	}
 	if spot {
 		s.settings = append(s.settings, "pools."+named+"."+settings.Priority+"="+map[bool]string{true: "Spot", false: "Regular"}[s.spot])
@@ -161,7 +166,7 @@ func (s *setFlags) parseSettings() error {
 		all = all.With(one)
 	}
 	if all.String() != "" {
-		s.Settings = json.RawMessage(all.String())
+		s.Settings = &runtime.RawExtension{Raw: []byte(all.String())}
 	}
 	return nil
 }

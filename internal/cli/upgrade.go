@@ -9,13 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
 func newUpgrade(g *globals) *cobra.Command {
 	c := newChange(g)
-	var edit fleet.Change
+	var edit v1alpha1.Change
 	cmd := c.command(&cobra.Command{
 		Use:   "upgrade [CLUSTER] {--to VERSION | --node-image}",
 		Short: "Raise the Kubernetes version, or bring every pool to the latest node image",
@@ -42,14 +43,14 @@ It shows the plan and asks. Approvals, windows and freezes hold the steps as usu
 	return cmd
 }
 
-func addUpgradeFlags(cmd *cobra.Command, version string, edit *fleet.Change) {
+func addUpgradeFlags(cmd *cobra.Command, version string, edit *v1alpha1.Change) {
 	cmd.Flags().StringVar(&edit.KubernetesVersion, version, "", "Kubernetes `version`, such as 1.33 for its newest patch")
 	cmd.Flags().Bool("node-image", false, "bring every pool to the latest node image")
 }
 
-func checkUpgradeFlags(cmd *cobra.Command, version string, edit *fleet.Change) error {
+func checkUpgradeFlags(cmd *cobra.Command, version string, edit *v1alpha1.Change) error {
 	if latest, _ := cmd.Flags().GetBool("node-image"); latest { // It fails only for a flag that does not exist.
-		edit.NodeImage = fleet.LatestImage
+		edit.NodeImage = v1alpha1.LatestImage
 	}
 	edit.KubernetesVersion = strings.TrimPrefix(strings.TrimSpace(edit.KubernetesVersion), "v")
 	if cmd.Flags().Changed(version) && !plan.IsVersion(edit.KubernetesVersion) {

@@ -55,7 +55,7 @@ const fleetGuide = `
 Look after the fleet:
 
   aksflow versions
-  aksflow upgrade -l env=dev --to 1.33 --node-image
-  aksflow wait -l env=dev
+  aksflow rollout start q1 --kubernetes 1.33 --stage env=dev --soak 30s --stage env=prod
+  aksflow rollout status q1 --watch
   aksflow stop -l env=staging
 `

@@ -16,6 +16,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/deploy"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/operator"
 	"github.com/aksflow/aksflow/internal/policy"
@@ -35,12 +36,13 @@ type session struct {
 	*sandbox.Sandbox
 	subscription *emulator.Subscription
 	spec         api.Spec
+	clusters     *fleet.Fleet
 }
 
 // withSession runs use in a new sandbox, and leaves nothing behind.
 func withSession(ctx context.Context, out io.Writer, libraryLog *slog.Logger, settings emulator.Settings, rancher standin.Options, use func(context.Context, *session) error) (err error) {
 	fmt.Fprintln(out, "Starting Temporal, kube-apiserver and etcd, with an Azure emulator and a Rancher stand-in…")
-	box, err := sandbox.Start(ctx, sandbox.Options{CRD: deploy.CRD, Rancher: &rancher, Progress: out})
+	box, err := sandbox.Start(ctx, sandbox.Options{CRD: deploy.CRD, RolloutCRD: deploy.RolloutCRD, Rancher: &rancher, Progress: out})
 	if err != nil {
 		return err
 	}
@@ -60,6 +62,7 @@ func withSession(ctx context.Context, out io.Writer, libraryLog *slog.Logger, se
 	if options.Inputs, err = inputs.New(options.Kubernetes, emulated, policy.Defaults{api.AnnotationRouting: string(policy.RoutingApp)}); err != nil {
 		return err
 	}
+	s.clusters = &fleet.Fleet{Reader: options.Inputs}
 	ctx, cancel := context.WithCancel(ctx)
 	stopped := make(chan error, 1)
 	go func() {

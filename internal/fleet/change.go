@@ -3,69 +3,28 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
-// Change is an edit that can be made to any cluster, whatever its spec has now. A zero field changes nothing.
-type Change struct {
-	// KubernetesVersion raises the control plane and every listed pool. It lowers nothing.
-	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
-	// NodeImage is "latest", or empty.
-	NodeImage string `json:"nodeImage,omitempty"`
-	// Tags has null for one to remove.
-	Tags     map[string]*string `json:"tags,omitempty"`
-	IPRanges IPRangeChange      `json:"ipRanges,omitzero"`
-
-	Pools       []PoolChange   `json:"pools,omitempty"`
-	AddPools    []api.NodePool `json:"addPools,omitempty"`
-	RemovePools []string       `json:"removePools,omitempty"`
-
-	// Settings is laid over the settings annotation, from which DropSettings takes names.
-	Settings     json.RawMessage `json:"settings,omitempty"`
-	DropSettings []string        `json:"dropSettings,omitempty"`
-	// Policies is by a policy's name without the prefix, and has null for one to remove.
-	Policies map[string]*string `json:"policies,omitempty"`
-}
-
-// LatestImage is the one value of [Change.NodeImage].
-const LatestImage = "latest"
-
-// IPRangeChange adds authorized IP ranges and removes some.
-type IPRangeChange struct {
-	Add    []string `json:"add,omitempty"`
-	Remove []string `json:"remove,omitempty"`
-}
-
-// PoolChange gives new values to the listed pools that match.
-type PoolChange struct {
-	Match struct {
-		Name   string `json:"name,omitempty"`
-		VMSize string `json:"vmSize,omitempty"`
-	} `json:"match"`
-	Set struct {
-		VMSize string `json:"vmSize,omitempty"`
-		Count  *int64 `json:"count,omitempty"`
-	} `json:"set"`
-}
-
 // ProposeChange edits the spec and the annotations where they are owned.
-func (f *Fleet) ProposeChange(ctx context.Context, object *api.AKSClusterConfig, change *Change) *Proposal {
+func (f *Fleet) ProposeChange(ctx context.Context, object *api.AKSClusterConfig, change *v1alpha1.Change) *Proposal {
 	p := f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
-		if err := f.editSpec(ctx, p); err != nil {
+		if err := CheckChange(change); err != nil {
+			return plan.Refused("%v", err)
+		} else if err := f.editLive(ctx, p); err != nil {
 			return err
 		}
-		live, err := f.readCluster(ctx, p.config)
-		if err != nil {
-			return err
-		}
-		return p.change(change, cmp.Or(live, &plan.Cluster{}))
+		return p.change(change, p.live)
 	})
 	// A request for images is no change by itself.
 	lasting := slices.Concat(slices.Collect(maps.Keys(p.onConfig)), slices.Collect(maps.Keys(p.onRancher)))
@@ -76,8 +35,53 @@ func (f *Fleet) ProposeChange(ctx context.Context, object *api.AKSClusterConfig,
 	return p
 }
 
-func (p *Proposal) change(c *Change, live *plan.Cluster) error {
-	p.changeTags(c.Tags, live)
+// editLive is editSpec for an edit that depends on what Azure has.
+func (f *Fleet) editLive(ctx context.Context, p *Proposal) error {
+	if err := f.editSpec(ctx, p); err != nil {
+		return err
+	}
+	live, err := f.readCluster(ctx, p.config)
+	p.live = cmp.Or(live, &plan.Cluster{})
+	return err
+}
+
+// CheckChange finds what is wrong with a change whatever the cluster.
+func CheckChange(c *v1alpha1.Change) error {
+	for short, value := range withRemovals(c.Policies, c.RemovePolicies) {
+		name := api.AnnotationPrefix + short
+		if name != api.AnnotationPower && !slices.ContainsFunc(policy.Settings, func(known policy.Setting) bool { return known.Annotation == name }) {
+			return fmt.Errorf("there is no policy %q. aksflow status CLUSTER lists them", short)
+		} else if value == nil {
+			continue
+		}
+		if _, err := policy.Parse(map[string]string{name: *value}, nil); err != nil {
+			return err
+		}
+	}
+	for _, name := range c.DropSettings {
+		if _, err := settings.ParsePath(name); err != nil {
+			return err
+		}
+	}
+	_, err := settingsOf(c)
+	return err
+}
+
+func settingsOf(c *v1alpha1.Change) (settings.Document, error) {
+	return settings.Parse(string(cmp.Or(c.Settings, &runtime.RawExtension{}).Raw))
+}
+
+func withRemovals(values map[string]*string, removed []string) map[string]*string {
+	all := map[string]*string{}
+	for _, name := range removed {
+		all[name] = nil
+	}
+	maps.Copy(all, values)
+	return all
+}
+
+func (p *Proposal) change(c *v1alpha1.Change, live *plan.Cluster) error {
+	p.changeTags(withRemovals(c.Tags, c.RemoveTags), live)
 	p.changeIPRanges(c.IPRanges, live)
 	if err := p.changePools(c, live); err != nil {
 		return err
@@ -90,7 +94,7 @@ func (p *Proposal) change(c *Change, live *plan.Cluster) error {
 	} else if c.NodeImage != "" {
 		p.onConfig[api.AnnotationNodeImage] = new(newRequest())
 	}
-	p.changePolicies(c.Policies)
+	p.changePolicies(withRemovals(c.Policies, c.RemovePolicies))
 	return p.changeSettings(c)
 }
 

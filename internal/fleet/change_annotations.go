@@ -2,10 +2,12 @@ package fleet
 
 import (
 	"cmp"
+	"encoding/json"
 
 	"sigs.k8s.io/yaml"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/settings"
 )
@@ -24,12 +26,12 @@ func (p *Proposal) changePolicies(policies map[string]*string) {
 }
 
 // changeSettings edits the annotation that is in force. It is written back without its comments.
-func (p *Proposal) changeSettings(c *Change) error {
-	if len(c.Settings)+len(c.DropSettings)+len(c.RemovePools) == 0 {
+func (p *Proposal) changeSettings(c *v1alpha1.Change) error {
+	if c.Settings == nil && len(c.DropSettings)+len(c.RemovePools) == 0 {
 		return nil
 	}
 	pol, err := p.config.PolicySources(nil).Policy()
-	more, moreErr := settings.Parse(string(c.Settings))
+	more, moreErr := settingsOf(c)
 	if err := cmp.Or(err, moreErr); err != nil {
 		return plan.Refused("%v", err) // An annotation that cannot be read must not be written over.
 	}
@@ -47,18 +49,29 @@ func (p *Proposal) changeSettings(c *Change) error {
 	if doc = doc.With(more); doc.String() == pol.Settings.String() {
 		return nil
 	}
-	var value *string
-	if doc.String() != "" {
-		written, err := yaml.JSONToYAML([]byte(doc.String()))
-		if err != nil {
-			return err
+	pools := map[string]json.RawMessage{}
+	for _, pool := range p.live.Pools {
+		if p.lists(pool.Name) {
+			pools[pool.Name] = pool.Properties
 		}
-		value = new(string(written))
+	}
+	back, lost := pol.Settings.Restoring(more, p.live.Document, pools)
+	if p.lost = lost; back.String() != pol.Settings.String() {
+		p.earlierSettings = asYAML(back)
 	}
 	if _, own := p.config.Annotations[api.AnnotationSettings]; own {
-		p.onConfig[api.AnnotationSettings] = value
+		p.onConfig[api.AnnotationSettings] = asYAML(doc)
 	} else {
-		p.annotateBesideSpec(api.AnnotationSettings, value)
+		p.annotateBesideSpec(api.AnnotationSettings, asYAML(doc))
 	}
 	return nil
+}
+
+// asYAML returns nil for a document that sets nothing.
+func asYAML(doc settings.Document) *string {
+	if doc.String() == "" {
+		return nil
+	}
+	written, _ := yaml.JSONToYAML([]byte(doc.String())) // A document is always valid JSON.
+	return new(string(written))
 }

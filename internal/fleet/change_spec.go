@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -35,7 +36,7 @@ func (p *Proposal) changeTags(changes map[string]*string, live *plan.Cluster) {
 	}
 }
 
-func (p *Proposal) changeIPRanges(c IPRangeChange, live *plan.Cluster) {
+func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange, live *plan.Cluster) {
 	normal := func(ranges []string) []string {
 		return plan.Normalize(api.Spec{AuthorizedIPRanges: ranges}).AuthorizedIPRanges
 	}
@@ -52,10 +53,10 @@ func (p *Proposal) changeIPRanges(c IPRangeChange, live *plan.Cluster) {
 	p.after.AuthorizedIPRanges = append([]string{}, after...)
 }
 
-func (p *Proposal) changePools(c *Change, live *plan.Cluster) error {
+func (p *Proposal) changePools(c *v1alpha1.Change, live *plan.Cluster) error {
 	if len(c.Pools)+len(c.AddPools)+len(c.RemovePools) > 0 && p.after.NodePools == nil {
 		for _, pool := range live.Pools {
-			p.after.NodePools = append(p.after.NodePools, *pool.NodePool.DeepCopy())
+			p.after.NodePools = append(p.after.NodePools, *pool.DeepCopy())
 		}
 	}
 	for _, name := range c.RemovePools {
@@ -69,11 +70,15 @@ func (p *Proposal) changePools(c *Change, live *plan.Cluster) error {
 			return p.unlisted(name, live)
 		}
 		for i := range p.after.NodePools {
-			change.applyTo(&p.after.NodePools[i], p)
+			p.changePool(&p.after.NodePools[i], change)
 		}
 	}
 	for _, pool := range c.AddPools {
-		if p.lists(pool.Name) || live.Pool(pool.Name) != nil {
+		if slices.ContainsFunc(p.after.NodePools, func(has api.NodePool) bool {
+			return has.Name == pool.Name && strings.EqualFold(has.VMSize, pool.VMSize)
+		}) {
+			continue
+		} else if p.lists(pool.Name) || live.Pool(pool.Name) != nil {
 			return plan.Refused("the cluster has a node pool [%s] already", pool.Name)
 		}
 		// Rancher's form needs a mode and a version.
@@ -83,7 +88,7 @@ func (p *Proposal) changePools(c *Change, live *plan.Cluster) error {
 	return nil
 }
 
-func (c *PoolChange) applyTo(pool *api.NodePool, p *Proposal) {
+func (p *Proposal) changePool(pool *api.NodePool, c v1alpha1.PoolChange) {
 	if c.Match.Name != "" && c.Match.Name != pool.Name || c.Match.VMSize != "" && !strings.EqualFold(c.Match.VMSize, pool.VMSize) {
 		return
 	}

@@ -34,6 +34,8 @@ type Preview struct {
 	// Failure is why a run would fail, and Error why it is not known what a run would do.
 	Failure string `json:"failure,omitempty"`
 	Error   string `json:"error,omitempty"`
+
+	needs []plan.QuotaNeed
 }
 
 // Hold is why the held steps may not start.
@@ -104,6 +106,7 @@ func (f *Fleet) fill(ctx context.Context, v *Preview, config *configs.Config) {
 		}
 	}
 	report := planned.Report
+	v.needs = planned.Needs
 	v.Drift, v.ForeignPools, v.ForeignTags, v.Notes = report.Drift, report.ForeignPools, report.ForeignTags, append(v.Notes, report.Notes...)
 }
 

@@ -28,6 +28,13 @@ type Proposal struct {
 	onConfig, onRancher map[string]*string
 	// urgent says that the change is worth making even if no plan can be had.
 	urgent bool
+
+	// owned is the object with the spec, and live the cluster in Azure, if the edit has read them.
+	owned *rancher.Owned
+	live  *plan.Cluster
+	// earlierSettings is the annotation that brings Azure's values back, unless the old one does. Lost lists what it cannot.
+	earlierSettings *string
+	lost            []string
 }
 
 // Ready reports whether there is a change to make, and nothing against it.
@@ -60,7 +67,7 @@ func (f *Fleet) editSpec(ctx context.Context, p *Proposal) error {
 	}
 	owned, err := f.Rancher.Owned(ctx, p.config.AKSClusterConfig)
 	if err == nil {
-		p.before, p.after = owned.Spec, *owned.Spec.DeepCopy()
+		p.owned, p.before, p.after = owned, owned.Spec, *owned.Spec.DeepCopy()
 	}
 	return err
 }

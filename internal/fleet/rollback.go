@@ -19,33 +19,39 @@ func (f *Fleet) ProposeRollback(ctx context.Context, object *api.AKSClusterConfi
 		if err := f.editSpec(ctx, p); err != nil {
 			return err
 		}
-		in, err := f.ForRollback(ctx, p.config, slices.Clone(pools)...)
-		if err != nil {
-			return err
-		} else if in.Observed == nil {
-			return plan.Refused("the cluster does not exist in Azure")
-		}
-		entries := slices.DeleteFunc(slices.Clone(in.Policy.Rollbacks), func(r policy.Rollback) bool {
-			return slices.Contains(pools, r.Pool) || slices.Contains(in.Record.RolledBack, r.String())
-		})
-		var problems []string
-		for _, pool := range pools {
-			entry, err := p.lower(in, pool)
-			if err != nil {
-				problems = append(problems, err.Error())
-			} else if entry != nil {
-				entries = append(entries, *entry)
-			}
-		}
+		problems, err := f.rollBack(ctx, p, pools)
 		if problems != nil {
 			return plan.Refused("%s", strings.Join(problems, "; "))
+		} else if err == nil {
+			p.Notes = append(p.Notes, fmt.Sprintf("the control plane stays at %s, since Azure cannot take it back", p.live.KubernetesVersion))
 		}
-		if len(entries) > 0 {
-			p.annotateBesideSpec(api.AnnotationRollback, new(policy.JoinRollbacks(entries)))
-		}
-		p.Notes = append(p.Notes, fmt.Sprintf("the control plane stays at %s, since Azure cannot take it back", in.Observed.KubernetesVersion))
-		return nil
+		return err
 	})
+}
+
+// rollBack lowers the pools that can go back, and says why each other cannot.
+func (f *Fleet) rollBack(ctx context.Context, p *Proposal, pools []string) (problems []string, _ error) {
+	in, err := f.ForRollback(ctx, p.config, slices.Clone(pools)...)
+	if err != nil {
+		return nil, err
+	} else if p.live = in.Observed; p.live == nil {
+		return nil, plan.Refused("the cluster does not exist in Azure")
+	}
+	entries := slices.DeleteFunc(slices.Clone(in.Policy.Rollbacks), func(r policy.Rollback) bool {
+		return slices.Contains(pools, r.Pool) || slices.Contains(in.Record.RolledBack, r.String())
+	})
+	for _, pool := range pools {
+		entry, err := p.lower(in, pool)
+		if err != nil {
+			problems = append(problems, err.Error())
+		} else if entry != nil {
+			entries = append(entries, *entry)
+		}
+	}
+	if len(entries) > 0 {
+		p.annotateBesideSpec(api.AnnotationRollback, new(policy.JoinRollbacks(entries)))
+	}
+	return problems, nil
 }
 
 // lower edits one pool of the spec. It returns the entry for the rollback annotation, or nil if the pool's upgrade had not begun.

@@ -51,7 +51,7 @@ func (f *Fleet) List(ctx context.Context, which Selection) ([]*api.AKSClusterCon
 	if err := f.Kube.List(ctx, &all, client.InNamespace(which.Namespace)); err != nil {
 		return nil, configs.Explain(err)
 	}
-	labelsOf, err := f.labelReader(ctx, which, all.Items)
+	labelsOf, err := f.labelReader(ctx, which.Labels != "", all.Items)
 	if err != nil {
 		return nil, err
 	}
@@ -68,9 +68,9 @@ func (f *Fleet) List(ctx context.Context, which Selection) ([]*api.AKSClusterCon
 }
 
 // labelReader returns the labels that a selector sees: those of a config, over those of its cluster in Rancher.
-func (f *Fleet) labelReader(ctx context.Context, which Selection, all []api.AKSClusterConfig) (func(*api.AKSClusterConfig) labels.Set, error) {
+func (f *Fleet) labelReader(ctx context.Context, needed bool, all []api.AKSClusterConfig) (func(*api.AKSClusterConfig) labels.Set, error) {
 	var inRancher map[string]map[string]string
-	if which.Labels != "" && slices.ContainsFunc(all, func(c api.AKSClusterConfig) bool { return rancher.Owner(&c) != nil }) {
+	if needed && slices.ContainsFunc(all, func(c api.AKSClusterConfig) bool { return rancher.Owner(&c) != nil }) {
 		var err error
 		if inRancher, err = f.Rancher.Labels(ctx); apierrors.IsForbidden(err) {
 			f.warnOfLabels.Do(func() {

@@ -22,15 +22,16 @@ type Step struct {
 	Started time.Time           `json:"started,omitzero"`
 	Ended   time.Time           `json:"ended,omitzero"`
 
-	// pool is that of a planned step.
-	pool string
+	// pool is that of a planned step, and withPools says that it upgrades them all.
+	pool      string
+	withPools bool
 }
 
 // PlannedSteps returns the steps of a plan, all in one state.
 func PlannedSteps(planned []plan.Step, state workflows.StepState) []Step {
 	steps := make([]Step, len(planned))
 	for i, s := range planned {
-		steps[i] = Step{Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: state, pool: s.Pool.Name}
+		steps[i] = Step{Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: state, pool: s.Pool.Name, withPools: s.Cluster.WithPools}
 	}
 	return steps
 }

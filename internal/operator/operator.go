@@ -34,6 +34,8 @@ type Options struct {
 	// Listen is the address for /metrics and /healthz, or "" for none.
 	Listen      string
 	StepTimeout time.Duration
+	// Prometheus is the URL that rollouts send their health queries to.
+	Prometheus string
 }
 
 // Run operates with that Temporal until ctx ends.
@@ -63,7 +65,7 @@ func Run(ctx context.Context, o Options, options client.Options) (err error) {
 	}
 	if o.Worker {
 		group.Go(func() error {
-			worker.Run(ctx, worker.Options{Temporal: temporal, Inputs: o.Inputs, StepTimeout: o.StepTimeout})
+			worker.Run(ctx, worker.Options{Temporal: temporal, Inputs: o.Inputs, StepTimeout: o.StepTimeout, Prometheus: o.Prometheus})
 			return nil
 		})
 	}

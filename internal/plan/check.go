@@ -13,6 +13,13 @@ import (
 
 // The checks find what Azure would certainly refuse further on in a plan, before its first step has changed anything.
 
+// QuotaNeed is the most that a plan takes of one quota.
+type QuotaNeed struct {
+	// Quota names it for people, in the same words for every cluster that shares it.
+	Quota       string
+	VCPUs, Free int64
+}
+
 // check keeps back what must not start while a check fails. If all of that is held anyway, the failure is only a note.
 func (p *planner) check(plan *Plan) {
 	if p.Policy.NoChecks || slices.ContainsFunc(plan.Steps(), func(s Step) bool { return s.Kind.SwitchesPower() }) {
@@ -20,7 +27,7 @@ func (p *planner) check(plan *Plan) {
 	}
 	stages, _ := split(p.stages, func(s Step) bool { return !s.asleep })
 	failures := p.failedChecks(stages)
-	if len(failures) == 0 {
+	if plan.Needs = p.needs; len(failures) == 0 {
 		return
 	}
 	// Harmless steps go ahead, as many as pass the checks together.
@@ -64,8 +71,13 @@ func (p *planner) failedChecks(stages [][]Step) (failures []string) {
 		}
 		p.notePeaks(slices.Concat(lasting, meanwhile), quotas, addresses)
 	}
+	p.needs = nil
 	for _, name := range keys(quotas) {
-		if quota, known := p.Facts.Quotas[name]; known && quotas[name] > max(quota.Free, 0) {
+		quota, known := p.Facts.Quotas[name]
+		if known && quotas[name] > 0 {
+			p.needs = append(p.needs, QuotaNeed{Quota: fmt.Sprintf("%s in %s of subscription %s", quota.Name, p.location(), p.ID.Subscription), VCPUs: quotas[name], Free: max(quota.Free, 0)})
+		}
+		if known && quotas[name] > max(quota.Free, 0) {
 			failures = append(failures, fmt.Sprintf("the update needs %d more vCPUs of %s in %s; %d are free. Raise that quota, or ask for fewer nodes or a lower maxSurge",
 				quotas[name], quota.Name, p.location(), max(quota.Free, 0)))
 		}

@@ -57,6 +57,8 @@ type Plan struct {
 	// WindowEnd is when steps that are not harmless may no longer start; zero for never.
 	WindowEnd time.Time  `json:"windowEnd,omitzero"`
 	Report    api.Report `json:"report,omitzero"`
+	// Needs is for a preview of several clusters that share their quotas.
+	Needs []QuotaNeed `json:"-"`
 }
 
 // Steps returns the steps that may start now, in order.
@@ -164,6 +166,8 @@ type planner struct {
 	Input
 	// spec is the normalised spec, and base the one that the edit started from.
 	spec, base api.Spec
+	// needs are those of the steps that were checked last.
+	needs []QuotaNeed
 	// settled is the settings annotation as Azure last met it.
 	settled settings.Document
 	// label names the cluster in the form that aks-operator's errors have.

@@ -24,6 +24,8 @@ import (
 type Options struct {
 	// CRD is the AKSClusterConfig definition to install; nil for none.
 	CRD []byte
+	// RolloutCRD is likewise.
+	RolloutCRD []byte
 	// Rancher configures the stand-in; nil for a cluster without Rancher.
 	Rancher  *standin.Options
 	Temporal devserver.TemporalOptions
@@ -79,8 +81,8 @@ func (s *Sandbox) startKubernetes(ctx context.Context, o Options) (err error) {
 	if err := os.WriteFile(s.caFile, s.Azure.CertPEM(), 0o600); err != nil {
 		return err
 	}
-	if o.CRD != nil {
-		if err := devserver.InstallCRDs(ctx, s.Kubernetes.Config, o.CRD); err != nil {
+	for _, crd := range [][]byte{o.CRD, o.RolloutCRD} {
+		if err := devserver.InstallCRDs(ctx, s.Kubernetes.Config, crd); err != nil {
 			return err
 		}
 	}

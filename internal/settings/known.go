@@ -39,8 +39,10 @@ const (
 	oidcIssuer  = "oidcIssuerProfile.enabled"
 	entra       = "aadProfile.managed"
 	statusField = "it is Azure's report, not a setting"
+)
 
-	// The settings that the planner must know by name.
+// The settings that the planner must know by name.
+const (
 	PluginMode = "networkProfile.networkPluginMode"
 	Dataplane  = "networkProfile.networkDataplane"
 	Priority   = "scaleSetPriority"

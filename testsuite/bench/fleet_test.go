@@ -38,6 +38,8 @@ type fleet struct {
 	width int
 	// scales makes its edit one more node, not a new version.
 	scales bool
+	// standalone has configs own their specs, since nothing would pass an edit on from Rancher.
+	standalone bool
 }
 
 func newFleet(t *testing.T) *fleet {
@@ -80,7 +82,9 @@ func (f *fleet) createSettled(ctx context.Context, c *rig.Cluster) error {
 	}
 	config := configOf(c)
 	config.Spec, config.Finalizers = c.Spec, []string{api.Finalizer}
-	config.OwnerReferences = []metav1.OwnerReference{{APIVersion: management.GetAPIVersion(), Kind: "Cluster", Name: c.Name, UID: management.GetUID()}}
+	if !f.standalone {
+		config.OwnerReferences = []metav1.OwnerReference{{APIVersion: management.GetAPIVersion(), Kind: "Cluster", Name: c.Name, UID: management.GetUID()}}
+	}
 	config.Status.Phase = api.PhaseActive
 	opened, err := configs.Open(config)
 	if err != nil {

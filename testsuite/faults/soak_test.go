@@ -33,7 +33,7 @@ func TestSoakEndsWithEverySpecMetAndNothingForeignRemoved(t *testing.T) {
 	}
 
 	mischief, calm := context.WithCancel(t.Context())
-	var parts []part
+	parts := []part{{"rollouts", func(t *testing.T, meet func()) { rollOutAgainAndAgain(mischief, t, s.Env, meet) }}}
 	for i := range *soakClusters {
 		parts = append(parts, part{fmt.Sprint("cluster ", i+1), func(t *testing.T, meet func()) {
 			o := newOwner(t, s.Env, rand.New(rand.NewPCG(*soakSeed, i+1)))

@@ -44,7 +44,7 @@ cluster:
 pools:
   "*": {osSKU: AzureLinux}
 `
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, func(_ *testing.T, c *cluster) {
 		c.Annotations = map[string]string{api.AnnotationSettings: modern}
 		c.Create()
 		c.keepRefreshing()

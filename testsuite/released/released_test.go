@@ -18,11 +18,13 @@ import (
 
 	"github.com/aksflow/aksflow/activities"
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/cli"
 	"github.com/aksflow/aksflow/internal/doctor"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/search"
 	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/workflows"
@@ -87,7 +89,7 @@ func (n names) addCommand(cmd *cobra.Command) {
 }
 
 func (n names) addAnnotations() {
-	for _, name := range append([]string{api.AnnotationRecord}, policy.Names()...) {
+	for _, name := range append([]string{api.AnnotationRecord, v1alpha1.AnnotationSkip, fleet.AnnotationEdits, fleet.AnnotationMark}, policy.Names()...) {
 		n.add("annotation", name)
 	}
 	for _, setting := range policy.Settings {
@@ -101,6 +103,8 @@ func (n names) addWorkflows() {
 	n.add("task-queue", workflows.TaskQueue)
 	n.add("workflow", workflows.TypeUpdate)
 	n.add("workflow", workflows.TypeDelete)
+	n.add("workflow", workflows.TypeRollOut)
+	n.add("activity", rollout.Activity)
 	n.add("query", workflows.QueryMessage)
 	n.add("query", workflows.QueryProgress)
 	for _, name := range search.Names {
@@ -117,7 +121,7 @@ func (n names) addJSON() {
 		"progress": reflect.TypeFor[workflows.Progress](), "plan-activity": reflect.TypeFor[activities.PlanOutput](),
 		"step-activity": reflect.TypeFor[activities.StepInput](), "finish-activity": reflect.TypeFor[activities.FinishInput](),
 		"status": reflect.TypeFor[fleet.Status](), "plan": reflect.TypeFor[fleet.Preview](), "history": reflect.TypeFor[fleet.Run](),
-		"proposal": reflect.TypeFor[fleet.Proposal](), "versions": reflect.TypeFor[fleet.Versions](), "explain": reflect.TypeFor[settings.Entry](),
+		"proposal": reflect.TypeFor[fleet.Proposal](), "versions": reflect.TypeFor[fleet.Versions](), "rollout": reflect.TypeFor[v1alpha1.RolloutStatus](), "explain": reflect.TypeFor[settings.Entry](),
 		"validate": reflect.TypeFor[fleet.Verdict](), "doctor": reflect.TypeFor[doctor.Finding](), "version": reflect.TypeFor[cli.BuildInfo](),
 	} {
 		n.addFields("json "+document+" ", of)

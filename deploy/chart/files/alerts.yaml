@@ -44,3 +44,12 @@ groups:
         annotations:
           summary: No aksflow starter is leading
           description: No update starts, and Rancher may overwrite edits. Check the starter's pods and log.
+
+      - alert: AksflowRolloutHalted
+        expr: max by (rollout_namespace, rollout) (aksflow_rollout_phase{phase="Halted"})
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The rollout {{ $labels.rollout }} has halted
+          description: No further cluster starts. aksflow rollout status {{ $labels.rollout }} says why.

@@ -51,6 +51,9 @@ spec:
             {{- end }}
             {{- else }}
             - --step-timeout={{ $values.stepTimeout }}
+            {{- with $values.prometheus }}
+            - {{ printf "--prometheus=%s" . | quote }}
+            {{- end }}
             {{- if $values.checkDisruptionBudgets }}
             - --check-disruption-budgets
             {{- end }}

@@ -26,7 +26,10 @@ rules:
   {{- if eq $component "starter" }}
   # To retry a blocked update as soon as its credential changes.
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
+  - {apiGroups: [aksflow.io], resources: [rollouts], verbs: [list, watch]}
   {{- else }}
+  - {apiGroups: [aksflow.io], resources: [rollouts], verbs: [get, list]}
+  - {apiGroups: [aksflow.io], resources: [rollouts/status], verbs: [update]}
   # To read credentials, and to give Rancher a new cluster's address and CA.
   - {apiGroups: [""], resources: [secrets], verbs: [get, create]}
   {{- end }}
@@ -36,13 +39,13 @@ rules:
 {{ include "aksflow.binding" (dict "root" $ "role" $component "accounts" (list $component) "namespace" $.Values.watchNamespace) }}
 {{- end }}
 ---
-# To follow the annotations of Rancher's clusters, show progress on them, and keep the refresher off an edit.
+# To follow the annotations of Rancher's clusters, show progress on them, keep the refresher off an edit, and make the edits of rollouts.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   {{- include "aksflow.clusterMetadata" (list . "progress") | nindent 2 }}
 rules:
-  - {apiGroups: [management.cattle.io], resources: [clusters], verbs: [get, list, watch{{ if .Values.rbac.updateManagementClusters }}, update{{ end }}]}
+  - {apiGroups: [management.cattle.io], resources: [clusters], verbs: [get, list, watch{{ if .Values.rbac.updateManagementClusters }}, update, patch{{ end }}]}
   - {apiGroups: [provisioning.cattle.io], resources: [clusters], verbs: [get, list]}
   - {apiGroups: [management.cattle.io, provisioning.cattle.io], resources: [clusters/status], verbs: [update]}
 ---

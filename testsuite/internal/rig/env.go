@@ -48,7 +48,7 @@ const (
 
 // Options returns the sandbox of a profile, to use as it is or to change.
 func (p Profile) Options() sandbox.Options {
-	o := sandbox.Options{CRD: deploy.CRD, Rancher: &standin.Options{Relook: time.Second}, Progress: os.Stderr}
+	o := sandbox.Options{CRD: deploy.CRD, RolloutCRD: deploy.RolloutCRD, Rancher: &standin.Options{Relook: time.Second}, Progress: os.Stderr}
 	switch p {
 	case Rancher214:
 		o.CRD, o.Rancher.Form = standin.ConfigCRD(), standin.Rancher214

@@ -1,0 +1,67 @@
+package v1alpha1
+
+import (
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// Change is an edit that can be made to any cluster, whatever its spec has now. A field that is left out changes nothing.
+//
+// +kubebuilder:validation:MinProperties=1
+type Change struct {
+	// KubernetesVersion raises the control plane and every listed pool. It lowers nothing.
+	// +kubebuilder:validation:Pattern=`^[0-9]+\.[0-9]+(\.[0-9]+)?$`
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+	// NodeImage brings every pool to the latest image.
+	// +kubebuilder:validation:Enum=latest
+	NodeImage string `json:"nodeImage,omitempty"`
+	// Tags are set. One that is null is removed, but kubectl apply drops a null, so use removeTags there.
+	Tags       map[string]*string `json:"tags,omitempty"`
+	RemoveTags []string           `json:"removeTags,omitempty"`
+	// +optional
+	IPRanges IPRangeChange `json:"ipRanges,omitzero"`
+
+	Pools       []PoolChange   `json:"pools,omitempty"`
+	AddPools    []api.NodePool `json:"addPools,omitempty"`
+	RemovePools []string       `json:"removePools,omitempty"`
+
+	// Settings is laid over each cluster's settings annotation.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Settings *runtime.RawExtension `json:"settings,omitempty"`
+	// DropSettings takes names such as cluster.sku out of that annotation, which leaves them to Azure.
+	DropSettings []string `json:"dropSettings,omitempty"`
+	// Policies are set, by their names without aksflow.io/. One that is null is removed, like those in removePolicies.
+	Policies       map[string]*string `json:"policies,omitempty"`
+	RemovePolicies []string           `json:"removePolicies,omitempty"`
+}
+
+// LatestImage is the one value of [Change.NodeImage].
+const LatestImage = "latest"
+
+// IPRangeChange adds authorized IP ranges and removes some.
+type IPRangeChange struct {
+	Add    []string `json:"add,omitempty"`
+	Remove []string `json:"remove,omitempty"`
+}
+
+// PoolChange gives new values to the listed pools that match.
+type PoolChange struct {
+	Match PoolMatch  `json:"match"`
+	Set   PoolValues `json:"set"`
+}
+
+// PoolMatch chooses pools. An empty one chooses all that the spec lists.
+type PoolMatch struct {
+	Name   string `json:"name,omitempty"`
+	VMSize string `json:"vmSize,omitempty"`
+}
+
+// PoolValues are what a pool is to have.
+//
+// +kubebuilder:validation:MinProperties=1
+type PoolValues struct {
+	VMSize string `json:"vmSize,omitempty"`
+	// +kubebuilder:validation:Minimum=0
+	Count *int64 `json:"count,omitempty"`
+}

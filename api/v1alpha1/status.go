@@ -1,0 +1,95 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Phase says how a rollout stands.
+type Phase string
+
+// The phases. The last two are final.
+const (
+	Progressing Phase = "Progressing"
+	Waiting     Phase = "Waiting"
+	Paused      Phase = "Paused"
+	Halted      Phase = "Halted"
+	Aborted     Phase = "Aborted"
+	Completed   Phase = "Completed"
+)
+
+// Ended reports whether the phase is final.
+func (p Phase) Ended() bool { return p == Aborted || p == Completed }
+
+// RolloutStatus is all that aksflow remembers of a rollout, apart from each member's edit.
+type RolloutStatus struct {
+	Phase   Phase  `json:"phase,omitempty"`
+	Message string `json:"message,omitempty"`
+	// +optional
+	Done int `json:"done"`
+	// +optional
+	Failed int `json:"failed"`
+	// +optional
+	Skipped int `json:"skipped"`
+	// +optional
+	Total int `json:"total"`
+	// LeftOut counts the clusters that matched the rollout's selector at the start, and no stage's.
+	LeftOut int `json:"leftOut,omitempty"`
+
+	// Started is when the members were fixed.
+	Started *metav1.Time `json:"started,omitempty"`
+	// Undoes is the UID of the rollout that this one takes back.
+	Undoes types.UID     `json:"undoes,omitempty"`
+	Stages []StageStatus `json:"stages,omitempty"`
+
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// StageStatus has each member of a stage in one of its four lists, by the name of its config.
+type StageStatus struct {
+	Name    string   `json:"name"`
+	Pending []string `json:"pending,omitempty"`
+	// Members are those that are awaited, updating or failed.
+	Members []Member `json:"members,omitempty"`
+	Done    []string `json:"done,omitempty"`
+	Skipped []string `json:"skipped,omitempty"`
+
+	Began *metav1.Time `json:"began,omitempty"`
+	// HealthySince is when the soak began.
+	HealthySince *metav1.MicroTime `json:"healthySince,omitempty"`
+	// Passed is when the gates after the stage opened.
+	Passed *metav1.Time `json:"passed,omitempty"`
+}
+
+// MemberState says what a member is doing.
+type MemberState string
+
+// The states.
+const (
+	// MemberAwaited is a cluster that has not been edited, because it is busy, paused, stopped or failed.
+	MemberAwaited MemberState = "Awaited"
+	// MemberStarting has its turn, and is about to be edited.
+	MemberStarting MemberState = "Starting"
+	// MemberUpdating has been edited, and aksflow is working on it or trying again by itself.
+	MemberUpdating MemberState = "Updating"
+	// MemberHeld has been edited, and waits for its own approval, window or the like.
+	MemberHeld MemberState = "Held"
+	// MemberFailed needs a person.
+	MemberFailed MemberState = "Failed"
+)
+
+// Member is a cluster that the rollout has taken up, and is not done with.
+type Member struct {
+	Name string `json:"name"`
+	// ClusterName is the name in Azure.
+	ClusterName string      `json:"clusterName,omitempty"`
+	State       MemberState `json:"state"`
+	// Failed stays true through a retry, until the member is done.
+	Failed bool   `json:"failed,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Retry is the mark of the last retry that was heeded.
+	Retry string `json:"retry,omitempty"`
+}

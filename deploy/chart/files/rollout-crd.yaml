@@ -1,0 +1,574 @@
+# Generated from api/ by make generate. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    helm.sh/resource-policy: keep
+  name: rollouts.aksflow.io
+spec:
+  group: aksflow.io
+  names:
+    kind: Rollout
+    listKind: RolloutList
+    plural: rollouts
+    shortNames:
+    - aksro
+    singular: rollout
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.done
+      name: Done
+      type: integer
+    - jsonPath: .status.failed
+      name: Failed
+      type: integer
+    - jsonPath: .status.skipped
+      name: Skipped
+      type: integer
+    - jsonPath: .status.total
+      name: Total
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Rollout takes one change through the clusters of its namespace,
+          in stages that halt on failure.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: RolloutSpec says what is to change, where, and in which order.
+            properties:
+              change:
+                description: Change is made to every member.
+                minProperties: 1
+                properties:
+                  addPools:
+                    items:
+                      description: NodePool is a group of identical nodes.
+                      properties:
+                        availabilityZones:
+                          description: The zones to spread the nodes over, such as
+                            "1". Changing them needs a rotation.
+                          items:
+                            type: string
+                          type: array
+                        count:
+                          description: |-
+                            The number of nodes: 0 to 1000, at least 1 in a System pool. With
+                            autoscaling it is only the size at creation.
+                          format: int64
+                          type: integer
+                        enableAutoScaling:
+                          description: Let the cluster autoscaler size the pool between
+                            minCount and maxCount.
+                          type: boolean
+                        maxCount:
+                          description: The most nodes, with autoscaling.
+                          format: int64
+                          type: integer
+                        maxPods:
+                          description: The most pods on one node, 10 to 250. Changing
+                            it needs a rotation.
+                          format: int64
+                          type: integer
+                        maxSurge:
+                          description: 'How many extra nodes an upgrade may add: a
+                            number or a percentage.'
+                          type: string
+                        minCount:
+                          description: The fewest nodes, with autoscaling.
+                          format: int64
+                          type: integer
+                        mode:
+                          description: System, User (if unset) or Gateway. A cluster
+                            always needs one System pool.
+                          type: string
+                        name:
+                          description: |-
+                            Up to 12 lower-case letters and digits, starting with a letter. A new name
+                            is a new pool.
+                          type: string
+                        nodeLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            Kubernetes labels on the nodes. A label that is dropped from here is
+                            removed, also when the whole field is; labels that were never listed are kept.
+                          type: object
+                        nodeTaints:
+                          description: |-
+                            Taints on the nodes, as key=value:Effect. A taint that is dropped from here
+                            is removed; taints that were never listed are kept.
+                          items:
+                            type: string
+                          type: array
+                        orchestratorVersion:
+                          description: |-
+                            The nodes' Kubernetes version: never above the control plane's, and at most
+                            three minor versions below it. If unset, a new pool gets the control plane's.
+                          type: string
+                        osDiskSizeGB:
+                          description: The size of each node's OS disk; 0 lets Azure
+                            choose. Changing it needs a rotation.
+                          format: int64
+                          type: integer
+                        osDiskType:
+                          description: Managed or Ephemeral. Changing it needs a rotation.
+                          type: string
+                        osType:
+                          description: Linux (if unset), or Windows in a cluster that
+                            was set up for it in Azure. Fixed.
+                          type: string
+                        vmSize:
+                          description: The VM size, such as Standard_DS2_v2. Required
+                            for a new pool. Changing it needs a rotation.
+                          type: string
+                        vnetSubnetID:
+                          description: The resource ID of the pool's subnet; the cluster's
+                            subnet if unset. Fixed.
+                          type: string
+                      type: object
+                    type: array
+                  dropSettings:
+                    description: DropSettings takes names such as cluster.sku out
+                      of that annotation, which leaves them to Azure.
+                    items:
+                      type: string
+                    type: array
+                  ipRanges:
+                    description: IPRangeChange adds authorized IP ranges and removes
+                      some.
+                    properties:
+                      add:
+                        items:
+                          type: string
+                        type: array
+                      remove:
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  kubernetesVersion:
+                    description: KubernetesVersion raises the control plane and every
+                      listed pool. It lowers nothing.
+                    pattern: ^[0-9]+\.[0-9]+(\.[0-9]+)?$
+                    type: string
+                  nodeImage:
+                    description: NodeImage brings every pool to the latest image.
+                    enum:
+                    - latest
+                    type: string
+                  policies:
+                    additionalProperties:
+                      nullable: true
+                      type: string
+                    description: Policies are set, by their names without aksflow.io/.
+                      One that is null is removed, like those in removePolicies.
+                    type: object
+                  pools:
+                    items:
+                      description: PoolChange gives new values to the listed pools
+                        that match.
+                      properties:
+                        match:
+                          description: PoolMatch chooses pools. An empty one chooses
+                            all that the spec lists.
+                          properties:
+                            name:
+                              type: string
+                            vmSize:
+                              type: string
+                          type: object
+                        set:
+                          description: PoolValues are what a pool is to have.
+                          minProperties: 1
+                          properties:
+                            count:
+                              format: int64
+                              minimum: 0
+                              type: integer
+                            vmSize:
+                              type: string
+                          type: object
+                      required:
+                      - match
+                      - set
+                      type: object
+                    type: array
+                  removePolicies:
+                    items:
+                      type: string
+                    type: array
+                  removePools:
+                    items:
+                      type: string
+                    type: array
+                  removeTags:
+                    items:
+                      type: string
+                    type: array
+                  settings:
+                    description: Settings is laid over each cluster's settings annotation.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  tags:
+                    additionalProperties:
+                      nullable: true
+                      type: string
+                    description: Tags are set. One that is null is removed, but kubectl
+                      apply drops a null, so use removeTags there.
+                    type: object
+                type: object
+              selector:
+                description: Selector limits the rollout to clusters with these labels,
+                  on the config or in Rancher.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              stages:
+                description: Stages run one after another. A cluster belongs to the
+                  first that selects it.
+                items:
+                  description: Stage is a group of clusters, with the gates before
+                    and after it.
+                  properties:
+                    approval:
+                      description: Approval has the stage wait for a person before
+                        it begins.
+                      type: boolean
+                    healthQuery:
+                      description: HealthQuery is a Prometheus query that must return
+                        values, and no zero, throughout the soak.
+                      maxLength: 2000
+                      type: string
+                    maxFailures:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: MaxFailures is how many members may fail without
+                        halting the rollout, as a number or a percentage that is rounded
+                        down. The default is 0.
+                      pattern: ^(100|[1-9]?[0-9])%$
+                      x-kubernetes-int-or-string: true
+                    maxParallel:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: MaxParallel is how many members may update at once,
+                        as a number or a percentage that is rounded up. The default
+                        is 25%.
+                      pattern: ^(100|[1-9][0-9]?)%$
+                      x-kubernetes-int-or-string: true
+                    name:
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]*$
+                      type: string
+                    selector:
+                      description: Selector chooses the members. Without one, the
+                        stage has every cluster that is left.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    soak:
+                      description: Soak is how long the members must stay healthy
+                        after the last of them is done, such as 24h.
+                      pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 20
+                minItems: 1
+                type: array
+                x-kubernetes-validations:
+                - message: each stage needs a name of its own
+                  rule: self.all(a, self.exists_one(b, a.name == b.name))
+              undo:
+                description: Undo names a rollout whose edits are to be taken back.
+                  Each stage then has the members of that rollout's stage of the same
+                  name.
+                minLength: 1
+                type: string
+            required:
+            - stages
+            type: object
+            x-kubernetes-validations:
+            - message: a rollout cannot be edited. Abort it, and start another
+              rule: self == oldSelf
+            - message: give either change or undo
+              rule: has(self.change) != has(self.undo)
+          status:
+            description: RolloutStatus is all that aksflow remembers of a rollout,
+              apart from each member's edit.
+            properties:
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              done:
+                type: integer
+              failed:
+                type: integer
+              leftOut:
+                description: LeftOut counts the clusters that matched the rollout's
+                  selector at the start, and no stage's.
+                type: integer
+              message:
+                type: string
+              observedGeneration:
+                format: int64
+                type: integer
+              phase:
+                description: Phase says how a rollout stands.
+                type: string
+              skipped:
+                type: integer
+              stages:
+                items:
+                  description: StageStatus has each member of a stage in one of its
+                    four lists, by the name of its config.
+                  properties:
+                    began:
+                      format: date-time
+                      type: string
+                    done:
+                      items:
+                        type: string
+                      type: array
+                    healthySince:
+                      description: HealthySince is when the soak began.
+                      format: date-time
+                      type: string
+                    members:
+                      description: Members are those that are awaited, updating or
+                        failed.
+                      items:
+                        description: Member is a cluster that the rollout has taken
+                          up, and is not done with.
+                        properties:
+                          clusterName:
+                            description: ClusterName is the name in Azure.
+                            type: string
+                          failed:
+                            description: Failed stays true through a retry, until
+                              the member is done.
+                            type: boolean
+                          name:
+                            type: string
+                          reason:
+                            type: string
+                          retry:
+                            description: Retry is the mark of the last retry that
+                              was heeded.
+                            type: string
+                          state:
+                            description: MemberState says what a member is doing.
+                            type: string
+                        required:
+                        - name
+                        - state
+                        type: object
+                      type: array
+                    name:
+                      type: string
+                    passed:
+                      description: Passed is when the gates after the stage opened.
+                      format: date-time
+                      type: string
+                    pending:
+                      items:
+                        type: string
+                      type: array
+                    skipped:
+                      items:
+                        type: string
+                      type: array
+                  required:
+                  - name
+                  type: object
+                type: array
+              started:
+                description: Started is when the members were fixed.
+                format: date-time
+                type: string
+              total:
+                type: integer
+              undoes:
+                description: Undoes is the UID of the rollout that this one takes
+                  back.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the name may have 63 characters
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}

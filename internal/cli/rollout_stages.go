@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/aksflow/aksflow/api/v1alpha1"
+)
+
+// stageFlags reads flags in order: each belongs to the --stage before it, or to every stage if it comes before the first.
+type stageFlags struct {
+	stages   []v1alpha1.Stage
+	defaults v1alpha1.Stage
+}
+
+func (s *stageFlags) add(flags *pflag.FlagSet) {
+	flags.Func("stage", "label `selector` of the next stage, such as env=dev or canary:env=dev,team=a; \"rest:\" takes all that are left", s.addStage)
+	flags.Func("soak", "`time` for which the stage must stay healthy before the next, such as 24h", func(value string) error {
+		soak, err := time.ParseDuration(value)
+		if s.last().Soak = &(metav1.Duration{Duration: soak}); err != nil || soak < 0 || soak%time.Second != 0 {
+			return errors.New("give hours, minutes or seconds, such as 48h or 30m")
+		}
+		return nil
+	})
+	flags.Func("max-parallel", "`number` or percentage of the stage's clusters that update at once (default 25%)", func(value string) (err error) {
+		s.last().MaxParallel, err = amount(value, 1)
+		return err
+	})
+	flags.Func("max-failures", "`number` or percentage of the stage's clusters that may fail without halting the rollout", func(value string) (err error) {
+		s.last().MaxFailures, err = amount(value, 0)
+		return err
+	})
+	flags.Func("health-query", "Prometheus `query` that must return values, and no zero, throughout the stage's soak", func(value string) error {
+		s.last().HealthQuery = value
+		return nil
+	})
+	flags.BoolFunc("approval", "have the stage wait for aksflow rollout approve", func(value string) (err error) {
+		s.last().Approval, err = strconv.ParseBool(value)
+		return err
+	})
+}
+
+func (s *stageFlags) last() *v1alpha1.Stage {
+	if len(s.stages) == 0 {
+		return &s.defaults
+	}
+	return &s.stages[len(s.stages)-1]
+}
+
+func (s *stageFlags) addStage(value string) (err error) {
+	stage := s.defaults
+	name, selector, named := strings.Cut(value, ":")
+	if !named {
+		name, selector = fmt.Sprint("stage-", len(s.stages)+1), value
+	}
+	if stage.Selector, err = labelSelector(selector); err != nil {
+		return err
+	} else if stage.Selector == nil && !named { // An unset variable must not choose the whole fleet.
+		return errors.New(`it is empty. For all clusters that are left, write "rest:"`)
+	}
+	if stage.Name = name; !named && len(stage.Selector.MatchLabels) == 1 {
+		stage.Name = cmp.Or(slices.Collect(maps.Values(stage.Selector.MatchLabels))[0], name)
+	}
+	s.stages = append(s.stages, stage)
+	return nil
+}
+
+// labelSelector returns nil for an empty one. Kubernetes' own conversion does not take !=.
+func labelSelector(written string) (*metav1.LabelSelector, error) {
+	requirements, err := labels.ParseToRequirements(written)
+	if err != nil || len(requirements) == 0 {
+		return nil, err
+	}
+	var parts []string
+	for _, r := range requirements {
+		part := r.String()
+		if key, value, differs := strings.Cut(part, "!="); differs {
+			part = key + " notin (" + value + ")"
+		}
+		parts = append(parts, part)
+	}
+	return metav1.ParseToLabelSelector(strings.Join(parts, ","))
+}
+
+func amount(written string, least int) (*intstr.IntOrString, error) {
+	digits, percent := strings.CutSuffix(written, "%")
+	if n, err := strconv.Atoi(digits); err != nil || n < least || percent && n > 100 {
+		return nil, fmt.Errorf("give a number or a percentage, of at least %d", least)
+	}
+	return new(intstr.Parse(written)), nil
+}

@@ -1,0 +1,150 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/rollout"
+)
+
+// Rollouts lists those of a namespace, or of all, the oldest first.
+func (f *Fleet) Rollouts(ctx context.Context, namespace string) ([]v1alpha1.Rollout, error) {
+	var list v1alpha1.RolloutList
+	err := f.Kube.List(ctx, &list, client.InNamespace(namespace))
+	if meta.IsNoMatchError(err) {
+		return nil, errors.New("the Rollout CRD is not installed: upgrade the chart, or run kubectl apply -f deploy/rollout-crd.yaml")
+	}
+	slices.SortStableFunc(list.Items, func(a, b v1alpha1.Rollout) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	for i := range list.Items {
+		list.Items[i].ManagedFields = nil
+		list.Items[i].SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Rollout"))
+	}
+	return list.Items, configs.Explain(err)
+}
+
+// Rollout returns the one of that name.
+func (f *Fleet) Rollout(ctx context.Context, namespace, name string) (*v1alpha1.Rollout, error) {
+	all, err := f.Rollouts(ctx, namespace)
+	switch all = slices.DeleteFunc(all, func(r v1alpha1.Rollout) bool { return r.Name != name }); {
+	case err != nil:
+		return nil, err
+	case len(all) == 0:
+		return nil, plan.Refused("there is no rollout %q%s; aksflow rollout list shows them", name, InNamespace(namespace))
+	case len(all) > 1:
+		return nil, fmt.Errorf("several namespaces have a rollout %q, so pass --namespace", name)
+	}
+	return &all[0], nil
+}
+
+// Control changes the annotations of a rollout that has not ended. Decide is called again after a conflict.
+func (f *Fleet) Control(ctx context.Context, namespace, name string, decide func(*v1alpha1.Rollout, *rollout.Controls) error) error {
+	return retry.RetryOnConflict(wait.Backoff{Steps: 20, Duration: 20 * time.Millisecond, Jitter: 1}, func() error {
+		r, err := f.Rollout(ctx, namespace, name)
+		if err != nil {
+			return err
+		}
+		controls := rollout.ControlsOf(r)
+		if r.Status.Phase.Ended() || controls.Aborted {
+			return fmt.Errorf("rollout %s has ended", name)
+		} else if err := decide(r, &controls); err != nil {
+			return err
+		}
+		before := r.DeepCopy()
+		for name, value := range controls.Annotations() {
+			if delete(r.Annotations, name); value != nil {
+				metav1.SetMetaDataAnnotation(&r.ObjectMeta, name, *value)
+			}
+		}
+		return f.Kube.Patch(ctx, r, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	})
+}
+
+// AssignMembers fills in the status with the members that the rollout would have now. It returns the clusters
+// that no stage selects. A refusal says what is wrong with the rollout.
+func (f *Fleet) AssignMembers(ctx context.Context, r *v1alpha1.Rollout) (leftOut []string, err error) {
+	if r.Spec.Change == nil {
+		source, err := f.Rollout(ctx, r.Namespace, r.Spec.Undo)
+		if err != nil {
+			return nil, err
+		} else if !source.Status.Phase.Ended() && r.UID != "" { // It could still edit further members.
+			return nil, plan.Refused("rollout %s has not ended. Abort it first", source.Name)
+		}
+		r.Status.Undoes = source.UID
+		r.Status.Stages, err = rollout.AssignUndo(&r.Spec, source)
+		return nil, refusal(err)
+	}
+	if err := CheckChange(r.Spec.Change); err != nil {
+		return nil, refusal(fmt.Errorf("its change is wrong: %w", err))
+	}
+	clusters, err := f.clusters(ctx, r.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	r.Status.Stages, leftOut, err = rollout.Assign(&r.Spec, clusters)
+	r.Status.LeftOut = len(leftOut)
+	return leftOut, refusal(err)
+}
+
+func refusal(err error) error {
+	if err == nil {
+		return nil
+	}
+	return plan.Refused("%v", err)
+}
+
+func (f *Fleet) clusters(ctx context.Context, namespace string) (clusters []rollout.Cluster, _ error) {
+	var all api.AKSClusterConfigList
+	if err := f.Kube.List(ctx, &all, client.InNamespace(namespace)); err != nil {
+		return nil, configs.Explain(err)
+	}
+	labelsOf, err := f.labelReader(ctx, true, all.Items)
+	if err != nil {
+		return nil, err
+	}
+	for i := range all.Items {
+		if config := &all.Items[i]; config.DeletionTimestamp == nil {
+			clusters = append(clusters, rollout.Cluster{Name: config.Name, Labels: labelsOf(config)})
+		}
+	}
+	return clusters, nil
+}
+
+// Rival says which other open rollout has some of this one's members, or is empty.
+func (f *Fleet) Rival(ctx context.Context, r *v1alpha1.Rollout) (string, error) {
+	all, err := f.Rollouts(ctx, r.Namespace)
+	return rollout.Rival(r, r.Status.Stages, all), err
+}
+
+// Outsiders returns the clusters that match a rollout's selector now, and are not its members.
+func (f *Fleet) Outsiders(ctx context.Context, r *v1alpha1.Rollout) (names []string, _ error) {
+	selector, err := metav1.LabelSelectorAsSelector(cmp.Or(r.Spec.Selector, &metav1.LabelSelector{}))
+	if err != nil || r.Status.Started == nil || r.Spec.Change == nil {
+		return nil, nil // The status says what is wrong with a selector.
+	}
+	members := sets.New[string]()
+	for i := range r.Status.Stages {
+		members.Insert(rollout.Names(&r.Status.Stages[i])...)
+	}
+	clusters, err := f.clusters(ctx, r.Namespace)
+	for _, c := range clusters {
+		if selector.Matches(c.Labels) && !members.Has(c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names, err
+}
