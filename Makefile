@@ -65,7 +65,7 @@ dist: ## Build archives and their checksums in dist/, for each of PLATFORMS
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=aksflow-$(VERSION)-$$os-$$arch; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w $(STAMP)' -o dist/$$name/aksflow ./cmd/aksflow; \
-		cp LICENSE README.md deploy/crd.yaml dist/$$name; \
+		cp LICENSE README.md deploy/crd.yaml deploy/rollout-crd.yaml dist/$$name; \
 		tar -czf dist/$$name.tar.gz -C dist $$name; \
 		rm -r dist/$$name; \
 	done

@@ -29,6 +29,16 @@ func TestTheDemoEndsEqualToItsSpec(t *testing.T) {
 	expectEmpty(t, scratch)
 }
 
+func TestTheFleetDemoHaltsAndGoesOn(t *testing.T) {
+	t.Parallel()
+	demo := rig.Spawn(t, nil, "demo", "--fleet")
+	demo.WaitOutput("So far Azure has had writes only for dev-1.")
+	demo.WaitOutput("Stage prod has")
+	if code := demo.Wait(); code != 0 || !strings.Contains(demo.Output(), "All 6 clusters run 1.33") {
+		t.Errorf("exit code %d", code)
+	}
+}
+
 // The test does what the sandbox's own text tells a person to do.
 func TestTheSandboxTakesAnEditAFaultAndARetryAndLeavesNothingBehind(t *testing.T) {
 	t.Parallel()

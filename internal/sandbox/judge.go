@@ -91,7 +91,9 @@ func (j *judge) pool(got emulator.Pool, want api.NodePool) {
 		j.number("the count"+of, got.Count, want.Count)
 	}
 	// Azure puts these on Spot pools alone, and Rancher leaves them in the spec of one that is no longer Spot.
-	formerSpot := func(name string) bool { return !got.Spot && strings.HasPrefix(name, "kubernetes.azure.com/scalesetpriority") }
+	formerSpot := func(name string) bool {
+		return !got.Spot && strings.HasPrefix(name, "kubernetes.azure.com/scalesetpriority")
+	}
 	for key, value := range want.NodeLabels {
 		label, ok := got.NodeLabels[key]
 		j.check(ok && label == value || formerSpot(key), "label "+key+of, label, value)

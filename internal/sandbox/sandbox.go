@@ -82,6 +82,9 @@ func (s *Sandbox) startKubernetes(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	for _, crd := range [][]byte{o.CRD, o.RolloutCRD} {
+		if crd == nil {
+			continue
+		}
 		if err := devserver.InstallCRDs(ctx, s.Kubernetes.Config, crd); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
@@ -21,6 +22,14 @@ func TestTheChartRunsClustersBesideRanchersCRDChart(t *testing.T) {
 	s.helm.run("install", "rancher-aks-operator-crd", theirs, "--namespace="+standin.SystemNamespace)
 
 	s.install()
+	c := s.env.ActiveCluster(t)
+	s.kubectl.run("wait", "--for=condition=Established", "crd/rollouts.aksflow.io")
+	_, err := s.kubectl.try("apiVersion: aksflow.io/v1alpha1\nkind: Rollout\nmetadata: {name: q1}\nspec: {change: {tags: {team: shop}}, stages: [{name: all}]}",
+		"apply", "--namespace="+rig.Namespace, "--filename=-")
+	rig.Must(t, err)
+	s.kubectl.run("wait", "--for=condition=Ready", "aksro/q1", "--namespace="+rig.Namespace, "--timeout=3m")
+	rig.ExpectText(t, s.kubectl.run("get", "aksro", "--namespace="+rig.Namespace), "Completed with 1 of 1 cluster done")
+	c.ExpectWrites("PatchTags")
 	s.createUpdateAndDelete(func(*rig.Cluster, string) {})
 
 	s.helm.run("uninstall", "aksflow", "--namespace="+s.namespace)
@@ -33,6 +42,9 @@ func TestTheChartRunsClustersWithItsFewestPermissions(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, rig.Rancher215, "aksflow")
 	s.install("--set=watchNamespace="+rig.Namespace, "--set=rbac.updateManagementClusters=false")
+	s.kubectl.run("wait", "--for=condition=Established", "crd/rollouts.aksflow.io")
+	s.env.StartRollout(t, "q1", v1alpha1.RolloutSpec{Change: &v1alpha1.Change{NodeImage: v1alpha1.LatestImage}, Stages: []v1alpha1.Stage{{Name: "dev", Selector: rig.Selecting("env", "dev")}}})
+	s.env.WaitRollout(t, "q1", v1alpha1.Halted, "stage dev selects no cluster")
 	s.createUpdateAndDelete(func(c *rig.Cluster, message string) {
 		table := strings.Join(strings.Fields(s.kubectl.run("get", "akscc", "--namespace="+rig.Namespace)), " ")
 		rig.ExpectText(t, table, strings.Join([]string{"NAME CLUSTER PHASE STEP AGE", c.Name, c.Spec.ClusterName, "updating", message}, " "))

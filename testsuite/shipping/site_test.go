@@ -23,7 +23,7 @@ type site struct {
 func newSite(t *testing.T, profile rig.Profile, namespace string) *site {
 	t.Helper()
 	options := profile.Options()
-	options.CRD = nil
+	options.CRD, options.RolloutCRD = nil, nil
 	env := rig.Private(t, options)
 	return &site{t: t, env: env, namespace: namespace, helm: newTool(t, "helm", env.Kubernetes.Kubeconfig), kubectl: newTool(t, "kubectl", env.Kubernetes.Kubeconfig)}
 }
