@@ -318,6 +318,9 @@ spec:
                         down. The default is 0.
                       pattern: ^(100|[1-9]?[0-9])%$
                       x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: it must not be negative
+                        rule: type(self) == string || self >= 0
                     maxParallel:
                       anyOf:
                       - type: integer
@@ -327,6 +330,9 @@ spec:
                         is 25%.
                       pattern: ^(100|[1-9][0-9]?)%$
                       x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: it must be at least 1
+                        rule: type(self) == string || self >= 1
                     name:
                       maxLength: 63
                       pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]*$

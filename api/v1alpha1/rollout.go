@@ -84,10 +84,12 @@ type Stage struct {
 	// MaxParallel is how many members may update at once, as a number or a percentage that is rounded up. The default is 25%.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^(100|[1-9][0-9]?)%$`
+	// +kubebuilder:validation:XValidation:rule="type(self) == string || self >= 1",message="it must be at least 1"
 	MaxParallel *intstr.IntOrString `json:"maxParallel,omitempty"`
 	// MaxFailures is how many members may fail without halting the rollout, as a number or a percentage that is rounded down. The default is 0.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^(100|[1-9]?[0-9])%$`
+	// +kubebuilder:validation:XValidation:rule="type(self) == string || self >= 0",message="it must not be negative"
 	MaxFailures *intstr.IntOrString `json:"maxFailures,omitempty"`
 	// Approval has the stage wait for a person before it begins.
 	Approval bool `json:"approval,omitempty"`

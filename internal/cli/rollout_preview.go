@@ -62,7 +62,9 @@ func (p *printer) stagePreview(s *fleet.StagePreview) (refused int) {
 	for _, m := range s.Members {
 		var steps []string
 		for _, step := range m.Steps {
-			steps = append(steps, step.Title())
+			if steps = append(steps, step.Title()); step.Risk == api.RiskDisrupts || step.Risk == api.RiskOneWay {
+				m.Notes = append(m.Notes, fmt.Sprintf("the step to %s is marked %q", step.Title(), step.Risk))
+			}
 		}
 		switch {
 		case m.Needless == "" && !m.Ready():

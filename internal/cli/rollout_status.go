@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -143,7 +144,7 @@ type rolloutReport struct {
 func (r rolloutReport) print(p *printer, output format) {
 	stages, members := r.tables()
 	if output == asMarkdown {
-		fmt.Fprintf(p.out, "## Rollout %s: %s\n\n%s\n", text.Markdown(r.Name), r.Status.Phase, text.Markdown(messageOf(r.Rollout)))
+		fmt.Fprintf(p.out, "## Rollout %s: %s\n\n%s\n", inMarkdown(r.Name), r.Status.Phase, inMarkdown(messageOf(r.Rollout)))
 	} else {
 		p.line("Rollout %s: %s", painted{r.Name, bold}, painted{string(cmp.Or(r.Status.Phase, "New")), phaseColors[r.Status.Phase]})
 		p.line("%s", messageOf(r.Rollout))
@@ -194,14 +195,21 @@ func (r rolloutReport) tables() (stages, members [][]painted) {
 	return stages, members
 }
 
+// plainWords matches text in which Markdown finds nothing to act on.
+var plainWords = regexp.MustCompile(`^([A-Za-z0-9 (),-]|[0-9][/:][0-9])*$`)
+
+func inMarkdown(s string) string {
+	if plainWords.MatchString(s) {
+		return s
+	}
+	return text.Markdown(s)
+}
+
 func markdownTable(out io.Writer, rows [][]painted) {
 	for i, row := range rows {
 		var line []string
 		for _, cell := range row {
-			if i > 0 && cell.text != "" {
-				cell.text = strings.ReplaceAll(text.Markdown(cell.text), "|", `\|`)
-			}
-			line = append(line, cell.text)
+			line = append(line, strings.ReplaceAll(inMarkdown(cell.text), "|", `\|`))
 		}
 		if fmt.Fprintf(out, "| %s |\n", strings.Join(line, " | ")); i == 0 {
 			fmt.Fprintln(out, strings.Repeat("|---", len(row))+"|")
