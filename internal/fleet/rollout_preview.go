@@ -29,11 +29,11 @@ func (s *StagePreview) Rolls() (pools int) {
 		rolled := sets.New[string]()
 		for _, step := range p.Steps {
 			replacesAll := slices.ContainsFunc(step.Changes, func(c plan.Change) bool { return c.Field == settings.PluginMode || c.Field == settings.Dataplane })
-			if !p.Ready() || step.Risk == api.RiskHarmless || step.Risk == api.RiskDisrupts {
-				continue
-			} else if replacesAll || step.withPools {
+			switch {
+			case !p.Ready(), step.Risk == api.RiskHarmless, step.Risk == api.RiskDisrupts:
+			case replacesAll, step.withPools:
 				rolled.Insert(p.live.PoolNames()...)
-			} else if p.live.Pool(step.pool) != nil {
+			case p.live.Pool(step.pool) != nil:
 				rolled.Insert(step.pool)
 			}
 		}

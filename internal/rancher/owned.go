@@ -1,0 +1,53 @@
+package rancher
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Annotations returns those of Rancher's cluster, from the same read as the spec. It is nil without one.
+func (o *Owned) Annotations() map[string]string {
+	if o.cluster == nil {
+		return nil
+	}
+	return o.cluster.GetAnnotations()
+}
+
+// Unready says why Rancher does not show the cluster as Ready, or is empty.
+func (o *Owned) Unready() string {
+	if o.cluster == nil {
+		return ""
+	}
+	conditions, _, _ := unstructured.NestedSlice(o.cluster.Object, "status", "conditions")
+	for _, entry := range conditions {
+		if condition, _ := entry.(map[string]any); condition["type"] == "Ready" && condition["status"] == string(metav1.ConditionTrue) {
+			return ""
+		} else if message, _ := condition["message"].(string); condition["type"] == "Ready" && message != "" {
+			return "Rancher does not show it as Ready: " + message
+		}
+	}
+	return "Rancher does not show it as Ready"
+}
+
+// managerMarks are labels and annotations that a tool leaves on the objects that it applies.
+var managerMarks = [][2]string{
+	{"argocd.argoproj.io/tracking-id", "Argo CD"},
+	{"argocd.argoproj.io/instance", "Argo CD"},
+	{"kustomize.toolkit.fluxcd.io/name", "Flux"},
+	{"meta.helm.sh/release-name", "Helm or Fleet"},
+	{"app.kubernetes.io/managed-by", "another tool"},
+}
+
+// Manager names the tool that seems to manage the spec, or is empty.
+func (o *Owned) Manager() string {
+	var object metav1.Object = o.config
+	if o.cluster != nil {
+		object = o.cluster
+	}
+	for _, mark := range managerMarks {
+		if object.GetLabels()[mark[0]]+object.GetAnnotations()[mark[0]] != "" {
+			return mark[1]
+		}
+	}
+	return ""
+}
