@@ -67,13 +67,19 @@ func (f *Fleet) annotate(ctx context.Context, config *api.AKSClusterConfig, name
 // annotateAll sets annotations, or removes those whose value is nil, and refreshes the
 // config. The UID keeps them off another config that has since taken the name.
 func (f *Fleet) annotateAll(ctx context.Context, config *api.AKSClusterConfig, annotations map[string]*string) error {
+	return f.annotateAt(ctx, config, "", annotations)
+}
+
+// annotateAt fails with a conflict if a resourceVersion is given, and the config has another.
+func (f *Fleet) annotateAt(ctx context.Context, config *api.AKSClusterConfig, version string, annotations map[string]*string) error {
 	var patch struct {
 		Metadata struct {
 			UID         types.UID          `json:"uid"`
+			Version     string             `json:"resourceVersion,omitempty"`
 			Annotations map[string]*string `json:"annotations"`
 		} `json:"metadata"`
 	}
-	patch.Metadata.UID, patch.Metadata.Annotations = config.UID, annotations
+	patch.Metadata.UID, patch.Metadata.Version, patch.Metadata.Annotations = config.UID, version, annotations
 	data, err := json.Marshal(patch)
 	if err == nil {
 		err = f.Kube.Patch(ctx, config, client.RawPatch(types.MergePatchType, data))

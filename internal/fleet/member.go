@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -72,7 +73,19 @@ type member struct {
 	owned *rancher.Owned
 }
 
-func (f *Fleet) member(ctx context.Context, namespace, name string) (m member, err error) {
+// member reads twice if another driver's edit may have come between the two objects.
+func (f *Fleet) member(ctx context.Context, namespace, name string) (member, error) {
+	m, err := f.readMember(ctx, namespace, name)
+	if err != nil {
+		return m, err
+	}
+	if id, _, marked := strings.Cut(m.owned.Annotations()[AnnotationMark], "@"); marked && editBy(m.AKSClusterConfig, types.UID(id)) == nil {
+		return f.readMember(ctx, namespace, name)
+	}
+	return m, nil
+}
+
+func (f *Fleet) readMember(ctx context.Context, namespace, name string) (m member, err error) {
 	m.AKSClusterConfig = &api.AKSClusterConfig{}
 	if err = f.Kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, m.AKSClusterConfig); apierrors.IsNotFound(err) || m.DeletionTimestamp != nil {
 		return m, plan.Refused("its config has been deleted")
@@ -155,6 +168,9 @@ func (f *Fleet) EditMember(ctx context.Context, r *v1alpha1.Rollout, which *v1al
 	} else if err != nil || m.marked(mark) {
 		return err
 	}
+	if err := f.Rancher.CheckOldOperator(ctx); err != nil { // It would apply the edit, and heed no policy.
+		return errors.New(err.Error())
+	}
 	retry := map[string]*string{}
 	if StatusOf(m.AKSClusterConfig).Failure != "" && which.Retry != "" {
 		retry[api.AnnotationRetry] = &mark
@@ -183,6 +199,7 @@ func (f *Fleet) EditMember(ctx context.Context, r *v1alpha1.Rollout, which *v1al
 	} else {
 		p.onConfig[AnnotationMark] = &mark
 	}
+	p.configVersion = m.ResourceVersion // Or a second driver would replace the first one's record of the earlier values.
 	return f.Apply(ctx, p)
 }
 

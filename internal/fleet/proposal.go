@@ -28,6 +28,8 @@ type Proposal struct {
 	onConfig, onRancher map[string]*string
 	// urgent says that the change is worth making even if no plan can be had.
 	urgent bool
+	// configVersion, if set, is the resourceVersion that the config must still have.
+	configVersion string
 
 	// owned is the object with the spec, and live the cluster in Azure, if the edit has read them.
 	owned *rancher.Owned
@@ -107,7 +109,7 @@ func (f *Fleet) Apply(ctx context.Context, p *Proposal) error {
 	if rancher.Owner(object) == nil && p.editsSpec() {
 		withSpec = p.onConfig
 	} else if len(p.onConfig) > 0 { // First, so that a policy governs the edit.
-		if err := f.annotateAll(ctx, object, p.onConfig); err != nil {
+		if err := f.annotateAt(ctx, object, p.configVersion, p.onConfig); err != nil {
 			return err
 		}
 	}

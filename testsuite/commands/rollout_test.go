@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -88,6 +89,44 @@ func TestARolloutHaltsInDevGoesOnAfterARetryAndIsUndone(t *testing.T) {
 		}
 	}
 	s.run(0, "rollout", "list").has(s.name+"-undo", "Completed")
+}
+
+func TestAHaltedRolloutIsUndoneWithItsFailedPoolAndItsPools(t *testing.T) {
+	s := newStaged(t, rig.Rancher214, 2)
+	dev, prod := s.clusters[0], s.clusters[1]
+	dev.Sub.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: emulator.PutPool, Pool: "np1", Times: 1, Code: "UpgradeFailed"})
+	s.rollout(0, "start", "--kubernetes", "1.30", "--add-pool", "np3", "--vm-size", "Standard_DS2_v2", "--remove-pool", "np2", "--stage", "env=dev", "--stage", "env=prod", "--yes")
+	s.reaches(v1alpha1.Halted, "UpgradeFailed")
+	s.rollout(0, "undo", "--yes").has("roll back node pool [np1]")
+	s.reaches(v1alpha1.Aborted, "0 of 2 clusters done, 1 failed")
+	s.name += "-undo"
+	s.reaches(v1alpha1.Halted, "Nothing rolls nodes or deletes until")
+	s.rollout(0, "retry")
+	s.reaches(v1alpha1.Completed, "1 of 1")
+	dev.ExpectPools("np1", "np2")
+	if pool := dev.Azure().Pools[0]; pool.State != "Succeeded" || !strings.HasPrefix(pool.CurrentVersion, "1.29") {
+		t.Errorf("the pool that failed is now %+v", pool)
+	}
+	prod.ExpectWrites()
+}
+
+// The second has read the cluster before the first one's edit, and writes after it.
+func TestTwoDriversMakeOneEditAndKeepTheEarlierValues(t *testing.T) {
+	e := rig.Shared(t, rig.Rancher215)
+	c := e.ActiveCluster(t)
+	reader, err := inputs.New(e.Kubernetes.Config, azure.Options{Endpoint: e.Azure.URL(), HTTP: e.Azure.Client()}, nil)
+	rig.Must(t, err)
+	r := &v1alpha1.Rollout{ObjectMeta: c.Config().ObjectMeta, Spec: v1alpha1.RolloutSpec{Change: &v1alpha1.Change{KubernetesVersion: "1.30"}}}
+	member, allow := &v1alpha1.Member{Name: c.Name}, func() error { return nil }
+	first, slow := &fleet.Fleet{Reader: reader}, *reader
+	var overtake sync.Once
+	slow.Kube = interceptor.NewClient(reader.Kube, interceptor.Funcs{Get: func(ctx context.Context, kube client.WithWatch, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+		defer overtake.Do(func() { rig.Eventually(t, func() error { return first.EditMember(ctx, r, member, allow) }) })
+		return kube.Get(ctx, key, into)
+	}})
+	rig.Must(t, (&fleet.Fleet{Reader: &slow}).EditMember(t.Context(), r, member, allow))
+	c.Reread()
+	rig.ExpectText(t, c.Config().Annotations[fleet.AnnotationEdits], `"before":"1.29.0"`)
 }
 
 func TestAMemberThatIsChangedBackInTheSoakFailsAndIsNotFoughtOver(t *testing.T) {

@@ -163,7 +163,7 @@ func (d *Driver) edit(ctx context.Context, ref rollout.Ref, r *v1alpha1.Rollout)
 		})
 		if failure := plan.AsFailure(err); failure != nil {
 			rollout.Fail(&m, failure.Text)
-		} else if err != nil && !errors.Is(err, errNotNow) {
+		} else if err != nil && !errors.Is(err, errNotNow) && !apierrors.IsConflict(err) {
 			rollout.Note(&m, m.State, "it cannot be edited yet: "+err.Error())
 		}
 		return m
