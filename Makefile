@@ -45,7 +45,7 @@ fuzz: ## Fuzz each parser for FUZZTIME; make test runs only their seeds
 	go test ./internal/policy -run '^$$' -fuzz FuzzAnnotations -fuzztime $(FUZZTIME) -fuzzminimizetime 1x
 	go test ./internal/configs -run '^$$' -fuzz FuzzRecord -fuzztime $(FUZZTIME) -fuzzminimizetime 1x
 
-bench: ## Measure fleets in the sandbox, in about 20 minutes
+bench: ## Measure fleets in the sandbox, in over half an hour
 	go test -tags bench ./testsuite/bench -v -timeout 60m
 
 lint: bin/golangci-lint bin/workflowcheck ## Check style, imports and workflow determinism
