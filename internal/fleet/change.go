@@ -112,7 +112,7 @@ func (p *Proposal) raise(to string, live *plan.Cluster) {
 		unlisted = slices.DeleteFunc(unlisted, func(name string) bool { return name == want.Name })
 	}
 	for _, name := range unlisted {
-		if running := live.Pool(name).OrchestratorVersion; plan.Rises(running, to) && findPool(p.before.NodePools, name) == nil {
+		if running := live.Pool(name).OrchestratorVersion; plan.Rises(running, to) && plan.FindPool(p.before.NodePools, name) == nil {
 			p.Notes = append(p.Notes, fmt.Sprintf("the spec does not list node pool [%s], so its version is not raised. To list it, run aksflow adopt %s %[1]s", name, p.Name))
 		}
 	}

@@ -101,7 +101,7 @@ func (p *Proposal) changePool(pool *api.NodePool, c v1alpha1.PoolChange) {
 }
 
 func (p *Proposal) lists(name string) bool {
-	return slices.ContainsFunc(p.after.NodePools, func(pool api.NodePool) bool { return pool.Name == name })
+	return plan.FindPool(p.after.NodePools, name) != nil
 }
 
 func (p *Proposal) unlisted(name string, live *plan.Cluster) error {

@@ -108,18 +108,11 @@ func (p *Proposal) fields() (altered []field) {
 		if f.Key == api.AnnotationSettings {
 			f.Restore = p.earlierSettings
 		} else if f.Kind == poolField && f.After == nil {
-			f.Pool = cmp.Or(findPool(p.before.NodePools, f.Key), findPool(inAzure.NodePools, f.Key))
+			f.Pool = cmp.Or(plan.FindPool(p.before.NodePools, f.Key), plan.FindPool(inAzure.NodePools, f.Key))
 		}
 		altered = append(altered, f)
 	}
 	return altered
-}
-
-func findPool(pools []api.NodePool, name string) *api.NodePool {
-	if i := slices.IndexFunc(pools, func(pool api.NodePool) bool { return pool.Name == name }); i >= 0 {
-		return &pools[i]
-	}
-	return nil
 }
 
 // is reports whether the field has a value now. Rancher copies Azure's spelling into the spec, and its full versions.

@@ -57,16 +57,15 @@ func (f *Fleet) rollBack(ctx context.Context, p *Proposal, pools []string) (prob
 // lower edits one pool of the spec. It returns the entry for the rollback annotation, or nil if the pool's upgrade had not begun.
 func (p *Proposal) lower(in plan.Input, pool string) (*policy.Rollback, error) {
 	live := in.Observed.Pool(pool)
-	i := slices.IndexFunc(p.after.NodePools, func(listed api.NodePool) bool { return listed.Name == pool })
+	want := plan.FindPool(p.after.NodePools, pool)
 	switch {
 	case live == nil:
 		return nil, fmt.Errorf("the cluster has no node pool [%s] in Azure; it has %s", pool, strings.Join(in.Observed.PoolNames(), ", "))
-	case i < 0:
+	case want == nil:
 		return nil, fmt.Errorf("the spec does not list node pool [%s]. Run aksflow adopt %s %[1]s first", pool, p.Name)
 	case live.State.Busy():
 		return nil, fmt.Errorf("node pool [%s] is %s in Azure. Wait for that to end, or run aksflow abort %s first", pool, live.State, p.Name)
 	}
-	want := &p.after.NodePools[i]
 	if live.State == plan.Succeeded && plan.Rises(live.OrchestratorVersion, want.OrchestratorVersion) {
 		want.OrchestratorVersion = live.OrchestratorVersion
 		p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] still runs %s, so only the spec goes back", pool, cmp.Or(live.Running, live.OrchestratorVersion)))

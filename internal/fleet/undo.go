@@ -56,7 +56,7 @@ func (p *Proposal) restore(fields []field) error {
 	change := v1alpha1.Change{Tags: map[string]*string{}}
 	rotates := slices.ContainsFunc(fields, func(f field) bool { return f.Kind == sizeField || f.Key == api.AnnotationSettings })
 	for _, f := range fields {
-		before, pool := ptr.Deref(f.Before, ""), findPool(p.after.NodePools, f.Key)
+		before, pool := ptr.Deref(f.Before, ""), plan.FindPool(p.after.NodePools, f.Key)
 		switch {
 		case f.Kind == tagField:
 			change.Tags[f.Key] = f.Before

@@ -19,7 +19,7 @@ func editDigest(spec api.Spec, r *api.Record, pool string) string {
 		pool = r.Rotations[i].Pool
 	}
 	if pool != "" {
-		return digest(findPool(spec.NodePools, pool)) + r.SettingsDigests[pool]
+		return digest(FindPool(spec.NodePools, pool)) + r.SettingsDigests[pool]
 	}
 	// Tags have a call of their own. The pools' versions may be part of the cluster's upgrade.
 	versions := map[string]bool{}

@@ -40,7 +40,7 @@ func (p *planner) planAbsent(s *poolStages, want api.NodePool, at versions) {
 
 // asksFor reports whether this update is about the pool: its edit changes the pool, or it has written to it.
 func (p *planner) asksFor(want api.NodePool) bool {
-	base := findPool(p.base.NodePools, want.Name)
+	base := FindPool(p.base.NodePools, want.Name)
 	if p.Record.Settled == nil || base == nil || p.written(want.Name) || p.editsProperties(want) {
 		return true
 	}
@@ -58,7 +58,7 @@ func (p *planner) written(pool string) bool {
 }
 
 func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, afterDeletion bool) {
-	base := cmp.Or(findPool(p.base.NodePools, want.Name), &api.NodePool{})
+	base := cmp.Or(FindPool(p.base.NodePools, want.Name), &api.NodePool{})
 	spot := p.Record.Settled != nil && base.NodeLabels[spotLabel] == "spot" && want.NodeLabels[spotLabel] == "spot"
 	properties, want := p.poolProperties(p.withoutAzureNames(want, *base, &Pool{}), &Pool{Spot: spot})
 	spot = spot && properties.Text(settings.Priority) == ""

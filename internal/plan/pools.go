@@ -66,9 +66,10 @@ func (p *planner) keepsSystemPool(s *poolStages) bool {
 }
 
 // listed returns the spec's pool of that name, or nil.
-func (p *planner) listed(name string) *api.NodePool { return findPool(p.spec.NodePools, name) }
+func (p *planner) listed(name string) *api.NodePool { return FindPool(p.spec.NodePools, name) }
 
-func findPool(pools []api.NodePool, name string) *api.NodePool {
+// FindPool returns the pool of that name in place, or nil.
+func FindPool(pools []api.NodePool, name string) *api.NodePool {
 	i := slices.IndexFunc(pools, func(pool api.NodePool) bool { return pool.Name == name })
 	if i < 0 {
 		return nil
@@ -93,7 +94,7 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 	}
 
 	source = p.planRollback(s, want, source, at)
-	base := cmp.Or(findPool(p.base.NodePools, want.Name), &api.NodePool{})
+	base := cmp.Or(FindPool(p.base.NodePools, want.Name), &api.NodePool{})
 	want = p.attainable(want, *base, source)
 	p.checkPoolIdentity(want, *base, source)
 	edit := p.poolEdit(want, *base, source)

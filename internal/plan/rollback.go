@@ -117,7 +117,7 @@ func (s *poolStages) followRollbacks() {
 func (in *Input) useUpRollbacks() {
 	var used []string
 	for _, entry := range in.Policy.Rollbacks {
-		live, want := in.Observed.Pool(entry.Pool), findPool(in.Spec.NodePools, entry.Pool)
+		live, want := in.Observed.Pool(entry.Pool), FindPool(in.Spec.NodePools, entry.Pool)
 		at := func(v string) bool { return versionOf(v).compare(versionOf(entry.Version)) == 0 }
 		done := live != nil && want != nil && live.State == Succeeded && at(live.OrchestratorVersion) && at(want.OrchestratorVersion)
 		if done || slices.Contains(in.Record.RolledBack, entry.String()) {

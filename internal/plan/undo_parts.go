@@ -66,18 +66,18 @@ func (p *planner) editedParts() []specPart {
 		oldPools = poolsOf(p.Observed) // The form has listed them all.
 	}
 	for i, want := range p.Spec.NodePools {
-		old := findPool(oldPools, want.Name)
+		old := FindPool(oldPools, want.Name)
 		if old == nil && p.written(want.Name) && p.Observed.StateOf(want.Name) == Succeeded && p.Observed.Pool(want.Name) != nil {
 			old = &p.Observed.Pool(want.Name).NodePool // This update has added it.
 		}
-		if old == nil || findPool(p.Spec.NodePools[:i], want.Name) != nil {
+		if old == nil || FindPool(p.Spec.NodePools[:i], want.Name) != nil {
 			parts = append(parts, specPart{pool: want.Name, undo: func(s *api.Spec) { s.NodePools = withoutLast(s.NodePools, want.Name) }})
 			continue
 		}
-		parts = append(parts, fieldParts(want.Name, want, *old, p.applied(want.Name), func(s *api.Spec) *api.NodePool { return findPool(s.NodePools, want.Name) })...)
+		parts = append(parts, fieldParts(want.Name, want, *old, p.applied(want.Name), func(s *api.Spec) *api.NodePool { return FindPool(s.NodePools, want.Name) })...)
 	}
 	for _, old := range oldPools {
-		if p.Spec.NodePools != nil && findPool(p.Spec.NodePools, old.Name) == nil && p.source(old.Name) != nil {
+		if p.Spec.NodePools != nil && FindPool(p.Spec.NodePools, old.Name) == nil && p.source(old.Name) != nil {
 			parts = append(parts, specPart{pool: old.Name, undo: func(s *api.Spec) { s.NodePools = append(s.NodePools, old) }})
 		}
 	}

@@ -2,11 +2,7 @@
 package commands
 
 import (
-	"fmt"
 	"testing"
-
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
@@ -29,9 +25,8 @@ const markup = "**bold** <b>x</b> \x1b[31mred\x1b]0;title\a \u009b2J"
 // label marks clusters as one test's, and returns the selector for them.
 func label(t *testing.T, clusters ...*rig.Cluster) string {
 	t.Helper()
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{"test":%q}}}`, clusters[0].Name))
 	for _, c := range clusters {
-		rig.Must(t, c.Env.Kube.Patch(t.Context(), c.Config().DeepCopy(), patch))
+		c.Label("test", clusters[0].Name)
 	}
 	return "test=" + clusters[0].Name
 }
