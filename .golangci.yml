@@ -105,8 +105,10 @@ linters:
           allow:
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/fleet
+            - github.com/aksflow/aksflow/internal/notify
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/rollout
+            - github.com/aksflow/aksflow/internal/text
         record:
           list-mode: lax
           files: ["${base-path}/internal/record/**", "!$test"]
@@ -192,6 +194,7 @@ linters:
             - github.com/aksflow/aksflow/internal/configs
             - github.com/aksflow/aksflow/internal/inputs
             - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/notify
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
@@ -207,6 +210,7 @@ linters:
             - github.com/aksflow/aksflow/activities
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/notify
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/rollout
             - github.com/aksflow/aksflow/internal/text
@@ -218,6 +222,7 @@ linters:
             - github.com/aksflow/aksflow/activities
             - github.com/aksflow/aksflow/internal/fleet
             - github.com/aksflow/aksflow/internal/inputs
+            - github.com/aksflow/aksflow/internal/notify
             - github.com/aksflow/aksflow/internal/pollers
             - github.com/aksflow/aksflow/internal/rollout
             - github.com/aksflow/aksflow/workflows
@@ -229,6 +234,7 @@ linters:
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/configs
             - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/notify
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/policy
             - github.com/aksflow/aksflow/internal/rancher
@@ -247,6 +253,7 @@ linters:
             - github.com/aksflow/aksflow/internal/devserver
             - github.com/aksflow/aksflow/internal/inputs
             - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/notify
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/record
             - github.com/aksflow/aksflow/starter
@@ -284,6 +291,31 @@ linters:
             - github.com/aksflow/aksflow/internal/search
             - github.com/aksflow/aksflow/internal/text
             - github.com/aksflow/aksflow/workflows
+        notify:
+          list-mode: lax
+          files: ["${base-path}/internal/notify/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/metrics
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/record
+            - github.com/aksflow/aksflow/internal/specfile
+            - github.com/aksflow/aksflow/internal/text
+        web:
+          list-mode: lax
+          files: ["${base-path}/internal/web/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/fleet
+            - github.com/aksflow/aksflow/internal/operator
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/rollout
+            - github.com/aksflow/aksflow/internal/text
         cli:
           list-mode: lax
           files: ["${base-path}/internal/cli/**", "!$test"]
@@ -303,6 +335,7 @@ linters:
             - github.com/aksflow/aksflow/internal/settings
             - github.com/aksflow/aksflow/internal/specfile
             - github.com/aksflow/aksflow/internal/text
+            - github.com/aksflow/aksflow/internal/web
             - github.com/aksflow/aksflow/worker
             - github.com/aksflow/aksflow/workflows
         sandbox:

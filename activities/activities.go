@@ -14,6 +14,7 @@ import (
 
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/inputs"
+	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -37,12 +38,14 @@ type Ticket struct {
 type activities struct {
 	*inputs.Reader
 	stepTimeout time.Duration
+	sender      *notify.Sender
 }
 
 // Register adds every activity to a worker. A step that takes longer than
 // stepTimeout fails its run, to be awaited again by the next.
-func Register(registry sdkworker.ActivityRegistry, reader *inputs.Reader, stepTimeout time.Duration) {
-	a := &activities{Reader: reader, stepTimeout: stepTimeout}
+func Register(registry sdkworker.ActivityRegistry, reader *inputs.Reader, sender *notify.Sender, stepTimeout time.Duration) {
+	a := &activities{Reader: reader, sender: sender, stepTimeout: stepTimeout}
+	sender.Register(registry)
 	registry.RegisterActivityWithOptions(a.plan, activity.RegisterOptions{Name: Plan})
 	registry.RegisterActivityWithOptions(a.sync, activity.RegisterOptions{Name: Sync})
 	registry.RegisterActivityWithOptions(a.finish, activity.RegisterOptions{Name: Finish})

@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"go.temporal.io/sdk/activity"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -47,20 +44,22 @@ type FinishOutput struct {
 	Ending
 	// RunID is the run that asked. A run that finds another's here was reset to after its end.
 	RunID string `json:"runId,omitempty"`
+	// Authors is nil if an earlier try has ended the attempt.
+	Authors *api.Authors `json:"authors,omitempty"`
 }
 
 // finish is the one exit of every run: it writes the outcome to the record, the
 // status and Rancher's clusters.
 func (a *activities) finish(ctx context.Context, in FinishInput) (out FinishOutput, err error) {
 	err = keepAlive(ctx, func(ctx context.Context) error {
-		out.Ending, err = a.end(ctx, in)
+		out.Ending, err = a.end(ctx, in, &out)
 		return err
 	})
 	out.RunID = runID(ctx)
 	return out, forTemporal(err)
 }
 
-func (a *activities) end(ctx context.Context, in FinishInput) (Ending, error) {
+func (a *activities) end(ctx context.Context, in FinishInput, out *FinishOutput) (Ending, error) {
 	replayed, err := failedBeforeReset(ctx, in)
 	if err != nil {
 		return Ending{}, err
@@ -77,7 +76,11 @@ func (a *activities) end(ctx context.Context, in FinishInput) (Ending, error) {
 		if requeued {
 			record.Requeue(&c.Record)
 		} else if open {
+			out.Authors = new(c.Record.Authors)
 			conclude(c, in, runID(ctx), undo)
+		}
+		if open && configs.Released(c.AKSClusterConfig) { // A second try would find no config to tell of.
+			return a.tell(ctx, c)
 		}
 		return nil
 	})
@@ -98,6 +101,10 @@ func (a *activities) end(ctx context.Context, in FinishInput) (Ending, error) {
 	}
 
 	a.mirror(ctx, c)
+	a.forgetSignatures(ctx, c, out.Authors)
+	if err := a.tell(ctx, c); err != nil {
+		return Ending{}, err
+	}
 	attempt := c.Record.Attempt
 	ending := Ending{Outcome: attempt.Outcome, Message: cmp.Or(attempt.Failure, attempt.Message)}
 	a.announce(ctx, c, ending, in.Steps)
@@ -142,6 +149,7 @@ func conclude(c *configs.Config, in FinishInput, runID, undo string) {
 		message = withWayOut(c, withStanding(c, message), undo)
 	}
 	record.End(&c.Record, record.Ending{RunID: runID, Outcome: outcome, Message: message, NotBefore: in.NotBefore}, time.Now())
+	record.Tell(&c.Record, in.Steps > 0 || c.Deleting())
 }
 
 // withStanding keeps a new failure from hiding an earlier one that is not cured.
@@ -166,25 +174,4 @@ func withWayOut(c *configs.Config, message, undo string) string {
 		return message + "." + plan.UndoLead + undo
 	}
 	return message
-}
-
-// announce logs the ending, and records an Event unless nothing happened.
-func (a *activities) announce(ctx context.Context, c *configs.Config, ending Ending, steps int) {
-	log.FromContext(ctx).Info("Run ended", "namespace", c.Namespace, "config", c.Name, "outcome", ending.Outcome, "steps", steps, "detail", ending.Message)
-	report := c.Record.Report
-	notes := slices.Concat(report.Notes, report.Drift)
-	if len(report.ForeignPools) > 0 {
-		notes = append(notes, "foreign node pools are left alone: "+text.List(report.ForeignPools, 10))
-	}
-	switch {
-	case ending.Outcome.Failed():
-		a.Configs.Event(ctx, c, corev1.EventTypeWarning, "Failed", ending.Message)
-	case ending.Outcome == api.OutcomeWaiting:
-		a.Configs.Event(ctx, c, corev1.EventTypeNormal, "Waiting", ending.Message)
-	case ending.Outcome == api.OutcomeSettled && c.Deleting() && ending.Message != "":
-		a.Configs.Event(ctx, c, corev1.EventTypeWarning, "LeftInAzure", ending.Message)
-	case ending.Outcome == api.OutcomeSettled && !c.Deleting() && steps+len(notes) > 0:
-		summary := append([]string{fmt.Sprintf("Cluster [%s] meets its spec", c.Name)}, notes...)
-		a.Configs.Event(ctx, c, corev1.EventTypeNormal, "Settled", text.Plain(strings.Join(summary, "; ")))
-	}
 }

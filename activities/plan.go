@@ -32,7 +32,8 @@ type PlanInput struct {
 // PlanOutput is the plan, and the fingerprint of the config that it is for.
 type PlanOutput struct {
 	plan.Plan
-	Fingerprint string `json:"fingerprint"`
+	Fingerprint string      `json:"fingerprint"`
+	Authors     api.Authors `json:"authors,omitzero"`
 }
 
 func (a *activities) plan(ctx context.Context, in PlanInput) (out PlanOutput, err error) {
@@ -52,8 +53,10 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 		}
 		if in.Fingerprint != "" {
 			return in.checkCurrent(ctx, c)
+		} else if err := a.begin(ctx, in, c); err != nil || c.Deleting() {
+			return err
 		}
-		return a.begin(ctx, in, c)
+		return a.Configs.NoteEditors(ctx, c)
 	})
 	if err != nil {
 		return PlanOutput{}, err
@@ -78,7 +81,7 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 		}
 		return adopt(fresh, &result)
 	})
-	return PlanOutput{Plan: result.Plan, Fingerprint: c.Fingerprint}, cmp.Or(err, failure)
+	return PlanOutput{Plan: result.Plan, Fingerprint: c.Fingerprint, Authors: result.Record.Authors}, cmp.Or(err, failure)
 }
 
 // adopt makes the plan's record the config's.
@@ -89,6 +92,7 @@ func adopt(c *configs.Config, result *inputs.Result) error {
 	}
 	record.Learn(&c.Record, result.Record)
 	record.Permit(&c.Record, digests, result.WindowEnd)
+	record.NoteHold(&c.Record, result.Hold.ForApprover())
 	if result.Observed != nil && result.Observed.RBAC != nil {
 		c.Status.RBACEnabled = result.Observed.RBAC
 	}

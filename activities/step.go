@@ -2,10 +2,12 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -22,6 +24,12 @@ type StepInput struct {
 	Step   plan.Step `json:"step"`
 }
 
+// StepOutput is a step's result, and the details of its failure.
+type StepOutput struct {
+	// RequestIDs are Azure's, for the writes that the last worker on the step has sent.
+	RequestIDs []string `json:"requestIds,omitempty"`
+}
+
 // stepRun is one step under way. It is the [steps.Supervisor], and so the guard before every write to Azure.
 type stepRun struct {
 	*activities
@@ -30,17 +38,23 @@ type stepRun struct {
 	config *configs.Config
 }
 
-func (a *activities) step(ctx context.Context, in StepInput) error {
-	return supervise(ctx, "the step", a.stepTimeout, func(ctx context.Context) error {
+func (a *activities) step(ctx context.Context, in StepInput) (StepOutput, error) {
+	job := &steps.Job{Step: &in.Step}
+	err := supervise(ctx, "the step", a.stepTimeout, func(ctx context.Context) error {
 		s := &stepRun{activities: a, causes: newCauses(ctx, in.Number), in: in}
-		err := s.run(ctx)
+		err := s.run(ctx, job)
 		s.measure(ctx, err)
 		return err
 	})
+	out := StepOutput{RequestIDs: job.RequestIDs}
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.NonRetryable() {
+		err = temporal.NewNonRetryableApplicationError(failure.Message(), failure.Type(), nil, out)
+	}
+	return out, err
 }
 
-func (s *stepRun) run(ctx context.Context) error {
-	job := steps.Job{Step: &s.in.Step, Supervisor: s}
+func (s *stepRun) run(ctx context.Context, job *steps.Job) error {
+	job.Supervisor = s
 	err := s.Azure.Retry(ctx, s.Waiting, func() error {
 		// A newer edit is no reason to stop yet: an earlier try may have left an operation to await.
 		err := s.Amend(ctx, func(*api.Record) {})

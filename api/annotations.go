@@ -33,6 +33,7 @@ const (
 	AnnotationSettings = AnnotationPrefix + "settings"
 	// AnnotationApprove names the hash of the held steps that may start. With
 	// the suffix ":now" they do not wait for the maintenance window or the end of a freeze.
+	// Text after an @ makes the approval a new one.
 	AnnotationApprove = AnnotationPrefix + "approve"
 	// AnnotationAcceptCluster names the resourceUID of a cluster that has replaced
 	// the config's own in Azure. The config then manages it, and never deletes it.
@@ -47,7 +48,7 @@ const (
 	AnnotationRotation = AnnotationPrefix + "rotation"
 	// AnnotationPoolUpgrades is "serial" or "parallel".
 	AnnotationPoolUpgrades = AnnotationPrefix + "pool-upgrades"
-	// AnnotationApproval is "none" or "required".
+	// AnnotationApproval is "none", "required" or "other-person".
 	AnnotationApproval = AnnotationPrefix + "approval"
 	// AnnotationWindow is "always", "<days> <from>-<to> <time zone>" or "<cron> for <length> in <time zone>".
 	AnnotationWindow = AnnotationPrefix + "window"

@@ -69,6 +69,8 @@ type Status struct {
 	RBACEnabled *bool `json:"rbacEnabled,omitempty"`
 	// The current step, or what the update is waiting for.
 	Message string `json:"message,omitempty"`
+	// The steps that wait for an approval or a maintenance window, and their hash.
+	Held *Held `json:"held,omitempty"`
 	// The generation of the spec that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// Ready, Reconciling and Stalled.

@@ -69,6 +69,15 @@ type Record struct {
 	Rotations []Rotation `json:"rotations,omitempty"`
 	// Approval is what a person has allowed for this update.
 	Approval Approval `json:"approval,omitzero"`
+	// Hold is what the last plan kept back for an approval or a window.
+	Hold *Hold `json:"hold,omitempty"`
+	// Authors are those of this update, and Vouched says that the API server checked names at the last plan.
+	Authors Authors `json:"authors,omitzero"`
+	Vouched bool    `json:"vouched,omitempty"`
+	// SettledControls are the ControlDigests of the last run that settled, once another has begun.
+	SettledControls map[string]string `json:"settledControls,omitempty"`
+	// Told is what people have been told of this update.
+	Told Told `json:"told,omitzero"`
 
 	// Rancher copies Azure's values over the spec. These three keep what is lost by that.
 
@@ -210,6 +219,17 @@ type Approval struct {
 	Value string `json:"value,omitempty"`
 	// Steps are the goals of the steps that it covers.
 	Steps []string `json:"steps,omitempty"`
+	// Independent says that the approver was known to be none of the editors.
+	Independent bool `json:"independent,omitempty"`
+}
+
+// Told keeps automatic tries from repeating a notification.
+type Told struct {
+	// Failure identifies the config and the outcome of the last failure, and Hash the last steps that needed approval.
+	Failure string `json:"failure,omitempty"`
+	Hash    string `json:"hash,omitempty"`
+	// News is the kind of event with which the last run ended.
+	News string `json:"news,omitempty"`
 }
 
 // Outcome is how a run ended.

@@ -138,11 +138,10 @@ func (w watcher) inherit(ctx context.Context, c *configs.Config) (*configs.Confi
 	}
 	return w.store.Amend(ctx, c, func(c *configs.Config) error {
 		// A worker may have read later ones than the watch has.
-		annotations, found, err := w.rancher.Annotations(ctx, c.AKSClusterConfig)
-		if !found {
-			annotations = owner.controls
+		cluster, err := w.rancher.Read(ctx, c.AKSClusterConfig)
+		if c.SeeCluster(cluster); cluster == nil {
+			c.Inherit(owner.controls)
 		}
-		c.Inherit(annotations)
 		return err
 	})
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
@@ -164,7 +165,7 @@ func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger st
 		StaticSummary: fmt.Sprintf("Cluster %s: %s", text.Markdown(text.Clip(c.Spec.ClusterName, 63)), trigger),
 		StaticDetails: fmt.Sprintf("Config %s, resource group %s. The cluster's present state is in %s.",
 			text.Markdown(c.Namespace+"/"+c.Name), text.Markdown(text.Clip(c.Spec.ResourceGroup, 90)), text.Markdown("aksflow status "+c.Name)),
-		Memo:                  map[string]any{workflows.MemoTrigger: trigger, memoFor: subject(c), memoRepeats: repeats},
+		Memo:                  map[string]any{workflows.MemoTrigger: trigger, workflows.MemoCluster: text.Clip(c.Spec.ClusterName, 63), memoFor: subject(c), memoRepeats: repeats},
 		TypedSearchAttributes: k.attributes.of(ctx, c.Spec.ClusterName, trigger),
 	}
 	started, err := k.temporal.ExecuteWorkflow(ctx, options, kind, configs.RefTo(c.AKSClusterConfig))
@@ -190,8 +191,10 @@ func (k *runReconciler) recordStop(ctx context.Context, c *configs.Config, last 
 		}
 		return nil
 	})
-	if err == nil {
-		k.store.Event(ctx, c, corev1.EventTypeWarning, "Failed", c.Stopped(how))
+	if err != nil || c.Record.Attempt.RunID != last.id {
+		return err
 	}
-	return err
+	k.store.Event(ctx, c, corev1.EventTypeWarning, "Failed", c.Stopped(how))
+	c.Cluster, _ = k.rancher.Read(ctx, c.AKSClusterConfig) // Without its labels, fewer routes may want the event.
+	return notify.Start(ctx, k.temporal, workflows.TaskQueue, notify.OfRun(c))
 }

@@ -4,6 +4,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/aksflow/aksflow/activities"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/inputs"
+	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/rollout/driver"
 	"github.com/aksflow/aksflow/workflows"
 )
@@ -35,6 +37,10 @@ type Options struct {
 	StepTimeout time.Duration
 	// Prometheus is the URL that rollouts send their health queries to.
 	Prometheus string
+	// Notifications is the file with the routes, or empty for none.
+	Notifications string
+	// TemporalNamespace and TemporalUI are for the links in notifications.
+	TemporalNamespace, TemporalUI string
 }
 
 // Run works until ctx ends. While Temporal cannot be reached, it says so and waits.
@@ -84,9 +90,16 @@ func runOnce(ctx context.Context, o Options) error {
 		},
 	})
 	workflows.Register(w)
-	activities.Register(w, o.Inputs, cmp.Or(o.StepTimeout, DefaultStepTimeout))
+	runs := fleet.Temporal{WebUI: o.TemporalUI}.Through(o.Temporal, o.TemporalNamespace)
+	sender := &notify.Sender{
+		File: o.Notifications, Temporal: o.Temporal, TaskQueue: workflows.TaskQueue,
+		ReadRun: func(ctx context.Context, e notify.Event) (json.RawMessage, error) {
+			return runs.Closed(ctx, workflows.ID(e.Namespace, e.Config), e.ID)
+		},
+	}
+	activities.Register(w, o.Inputs, sender, cmp.Or(o.StepTimeout, DefaultStepTimeout))
 	clusters := &fleet.Fleet{Reader: o.Inputs, Warn: func(warning string) { log.FromContext(ctx).Info(warning) }}
-	activities.RegisterRollouts(w, (&driver.Driver{Fleet: clusters, Prometheus: o.Prometheus}).Advance)
+	activities.RegisterRollouts(w, (&driver.Driver{Fleet: clusters, Prometheus: o.Prometheus, Announce: sender.Announce}).Advance)
 	if err := w.Start(); err != nil {
 		return err
 	}

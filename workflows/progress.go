@@ -20,8 +20,9 @@ type Progress struct {
 	Outcome api.Outcome    `json:"outcome,omitempty"`
 	Steps   []StepProgress `json:"steps"`
 	// Hold is the steps that may not start yet, or nil.
-	Hold   *plan.Hold `json:"hold,omitempty"`
-	Report api.Report `json:"report,omitzero"`
+	Hold    *plan.Hold  `json:"hold,omitempty"`
+	Report  api.Report  `json:"report,omitzero"`
+	Authors api.Authors `json:"authors,omitzero"`
 	// Note says how old the answer of an open or a terminated run is.
 	Note string `json:"note,omitempty"`
 }
@@ -51,6 +52,8 @@ type StepProgress struct {
 	Cause   string    `json:"cause,omitempty"`
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`
+	// RequestIDs are Azure's, for the step's writes.
+	RequestIDs []string `json:"requestIds,omitempty"`
 }
 
 func (s *StepProgress) fail(ending activities.Ending) {

@@ -95,6 +95,7 @@ func (r *run) plan(ctx workflow.Context) (plan.Plan, error) {
 	r.planning = ""
 	if err == nil {
 		r.ticket.Fingerprint, r.progress.Hold, r.progress.Report = out.Fingerprint, out.Hold, out.Report
+		r.progress.Authors = out.Authors
 	}
 	return out.Plan, err
 }
@@ -133,7 +134,12 @@ func (r *run) runStage(ctx workflow.Context, stage []plan.Step, first int) (endi
 		future := workflow.ExecuteActivity(longActivity(ctx, capitalize(step.Action)), string(step.Kind), in)
 		selector.AddFuture(future, func(f workflow.Future) {
 			state.State, state.Cause, state.Ended = StepDone, "", workflow.Now(ctx)
-			if err := f.Get(ctx, nil); err != nil {
+			var out activities.StepOutput
+			err := f.Get(ctx, &out)
+			if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+				_ = failure.Details(&out) // An earlier release gave none.
+			}
+			if state.RequestIDs = out.RequestIDs; err != nil {
 				e := endingOf(err)
 				state.fail(e)
 				e.Message = fmt.Sprintf("could not %s: %s", step.Action, e.Message)
@@ -158,6 +164,9 @@ func (r *run) finish(ctx workflow.Context, ending activities.Ending) (Progress, 
 		var out activities.FinishOutput
 		if err := workflow.ExecuteActivity(lastActivity(ctx, "Record the outcome: "+string(in.Outcome)), activities.Finish, in).Get(ctx, &out); err != nil {
 			return r.progress, err
+		}
+		if out.Authors != nil {
+			r.progress.Authors = *out.Authors
 		}
 		ending, again = out.Ending, out.RunID != "" && out.RunID != workflow.GetInfo(ctx).WorkflowExecution.RunID
 	}

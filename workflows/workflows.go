@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/activities"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/notify"
 )
 
 // Names that other programs rely on.
@@ -26,6 +27,8 @@ const (
 
 	// MemoTrigger is the memo field that says why a run was started.
 	MemoTrigger = "trigger"
+	// MemoCluster is the memo field with the cluster's name in Azure, which outlasts the config.
+	MemoCluster = "cluster"
 )
 
 // ID returns the workflow ID of a config. Temporal allows one open run per ID,
@@ -40,6 +43,8 @@ func Register(registry interface {
 	registry.RegisterWorkflowWithOptions(UpdateCluster, workflow.RegisterOptions{Name: TypeUpdate})
 	registry.RegisterWorkflowWithOptions(DeleteCluster, workflow.RegisterOptions{Name: TypeDelete})
 	registry.RegisterWorkflowWithOptions(rollOut, workflow.RegisterOptions{Name: TypeRollOut})
+	registry.RegisterWorkflowWithOptions(notifyRoutes, workflow.RegisterOptions{Name: notify.TypeNotify})
+	registry.RegisterWorkflowWithOptions(notifyChat, workflow.RegisterOptions{Name: notify.TypeChat})
 }
 
 // UpdateCluster creates, imports or updates a cluster until it meets its spec.

@@ -99,6 +99,22 @@ admissionPolicies:
   # Keep Rancher from reverting an edit that is made while no starter runs. It needs
   # Kubernetes 1.30. Turn it on only once aks-operator is idle.
   protectEdits: false
+  # Only aksflow and recordWriters may write the record. Each of the next two turns this on too.
+  protectRecord: false
+  # Approving needs the verb approve, and loosening a safeguard the verb loosen.
+  restrictApprovals: false
+  # The name beside an edit or an approval is the caller's own. The policy approval: other-person needs this.
+  verifyNames: false
+  # A config may name only a credential that its author may read, or one in its own namespace.
+  restrictCredentials: false
+  # Further users who may write the record and any name, such as the one that restores backups.
+  recordWriters: []
+  # Rancher's controllers, which copy a spec and are not its author.
+  rancherUsers: ["system:serviceaccount:cattle-system:rancher"]
+
+notifications:
+  # A Secret whose key routes.yaml has the routes to Slack, Microsoft Teams and webhooks.
+  secret: ""
 
 # For the Prometheus Operator. The labels are for its selectors.
 monitoring:

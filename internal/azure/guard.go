@@ -19,6 +19,13 @@ func Guarded(ctx context.Context, check func(context.Context) error) context.Con
 	return context.WithValue(ctx, guardKey{}, func() error { return check(ctx) })
 }
 
+type requestsKey struct{}
+
+// NotingRequests returns a context that passes note the ID which Azure gives each guarded request.
+func NotingRequests(ctx context.Context, note func(id string)) context.Context {
+	return context.WithValue(ctx, requestsKey{}, note)
+}
+
 // heldBack is the error of a request that its guard did not let go.
 type heldBack struct{ reason error }
 
@@ -30,12 +37,16 @@ func (guardPolicy) Do(req *policy.Request) (*http.Response, error) {
 	check, ok := req.Raw().Context().Value(guardKey{}).(func() error)
 	switch method := req.Raw().Method; {
 	case method == http.MethodGet, method == http.MethodPost && !ok: // Listing a kubeconfig is a POST.
+		return req.Next()
 	case !ok:
 		return nil, &heldBack{plan.Blocked("aksflow met an internal error: a %s request has no guard", method)}
-	default:
-		if err := check(); err != nil {
-			return nil, &heldBack{err}
-		}
 	}
-	return req.Next()
+	if err := check(); err != nil {
+		return nil, &heldBack{err}
+	}
+	resp, err := req.Next()
+	if note, ok := req.Raw().Context().Value(requestsKey{}).(func(string)); ok && err == nil {
+		note(resp.Header.Get("x-ms-request-id"))
+	}
+	return resp, err
 }

@@ -19,6 +19,7 @@ type approveCommand struct {
 	control
 	yes, now bool
 	hash     string
+	reason   reason
 }
 
 func newApprove(g *globals) *cobra.Command {
@@ -27,8 +28,9 @@ func newApprove(g *globals) *cobra.Command {
 		Use:   "approve [CLUSTER]",
 		Short: "Show the steps that wait for approval, and let them start",
 		Long: `Shows the held steps, asks, and approves them. The approval names the hash of
-those steps: it holds across retries, and lapses if the steps change.`,
-		Example: `  aksflow approve shop-eu
+those steps: it holds across retries, and lapses if the steps change.
+It needs neither the Azure credential nor Temporal once a run has found the steps.`,
+		Example: `  aksflow approve shop-eu --reason CHG-1234
   aksflow approve -l env=staging
 
   # Without waiting for the maintenance window, or the end of a freeze
@@ -48,11 +50,9 @@ those steps: it holds across retries, and lapses if the steps change.`,
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "approve whatever is held, without asking")
 	cmd.Flags().StringVar(&c.hash, "hash", "", "approve without asking, but only steps with this hash")
 	cmd.Flags().BoolVar(&c.now, "now", false, "also override the maintenance window and a freeze")
+	cmd.Flags().Var(&c.reason, "reason", "why, such as the number of a change ticket; it is kept in the history")
 	return c.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
-		requests := withProgress(cmd, chosen, func(config *api.AKSClusterConfig) request {
-			held, err := c.Held(ctx, config)
-			return request{config, held, err}
-		})
+		requests := withProgress(cmd, chosen, func(config *api.AKSClusterConfig) request { return c.request(ctx, config) })
 		return c.decide(cmd, p, requests)
 	})
 }
@@ -62,6 +62,16 @@ type request struct {
 	config *api.AKSClusterConfig
 	held   *fleet.Held
 	err    error
+	// refusal is why this person cannot approve it.
+	refusal error
+}
+
+func (c *approveCommand) request(ctx context.Context, config *api.AKSClusterConfig) request {
+	r := request{config: config}
+	if r.held, r.err = c.Held(ctx, config); r.held != nil && (r.held.NeedsApproval || c.now) {
+		r.refusal = c.CheckApprover(ctx, config, r.held.Hold)
+	}
+	return r
 }
 
 func (c *approveCommand) decide(cmd *cobra.Command, p *printer, requests []request) error {
@@ -90,7 +100,7 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 	if r.err != nil {
 		return false, r.err
 	} else if held == nil {
-		if given := strings.TrimSuffix(r.config.Annotations[api.AnnotationApprove], policy.NowSuffix); c.hash != "" && c.hash != given {
+		if given := strings.TrimSuffix(policy.ApprovalOf(r.config.Annotations[api.AnnotationApprove]), policy.NowSuffix); c.hash != "" && c.hash != given {
 			return false, fmt.Errorf("%s holds no steps, so none with the hash %s", title, c.hash)
 		}
 		p.line("%s has no steps that wait for approval.", title)
@@ -98,27 +108,30 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 	}
 
 	p.line("%s holds %s, with the hash %s:", painted{title, bold}, text.Count(len(held.Steps), "step"), cmp.Or(held.Hash, "none"))
-	p.checklist(fleet.PlannedSteps(held.Steps, fleet.StepHeld), false)
-	if p.notes(held.Notes); !held.Opens.IsZero() {
+	p.checklist(fleet.HeldSteps(&held.Held), false)
+	if editors := fleet.Editors(fleet.StatusOf(r.config).Authors); editors != "" {
+		p.line("  Edited by %s.", editors)
+	}
+	if p.notes(held.Notes); held.Opens != "" {
 		p.window("  Maintenance window: ", held.Window)
 	}
 	switch {
 	case c.hash != "" && c.hash != held.Hash:
 		return false, fmt.Errorf("nothing was approved: these are not the steps with the hash %s", c.hash)
-	case held.Unapproved, c.now && !held.Opens.IsZero():
-		return true, nil
-	case !held.Opens.IsZero():
-		p.line("They wait only for %s %s. Add --now to override it.", awaited(held.Frozen), held.OpensText)
-	case held.Halted:
+	case held.NeedsApproval, c.now && held.Opens != "":
+		return r.refusal == nil, r.refusal
+	case held.Opens != "":
+		p.line("They wait only for %s %s. Add --now to override it.", awaited(held.Frozen), held.Opens)
+	case held.NeedsRetry:
 		p.line("They need no approval. They wait for aksflow retry %s", r.config.Name)
 	default:
-		p.line("They need no approval, but %s", cmp.Or(held.Failure, held.Stopped))
+		p.line("They need no approval, but %s", held.Obstacle)
 	}
 	return false, nil
 }
 
 func (c *approveCommand) approve(ctx context.Context, p *printer, r request) error {
-	if err := c.Approve(ctx, r.config, r.held.Hash, c.now); err != nil {
+	if err := c.Approve(ctx, r.config, fleet.Approval{Hash: r.held.Hash, Now: c.now, Reason: string(c.reason)}); err != nil {
 		return err
 	}
 	approved := "Approved."
@@ -126,14 +139,14 @@ func (c *approveCommand) approve(ctx context.Context, p *printer, r request) err
 		approved = fleet.TitleOf(r.config) + " is approved."
 	}
 	switch {
-	case c.now || r.held.Opens.IsZero():
+	case c.now || r.held.Opens == "":
 		p.line("%s", approved)
 	case r.held.Frozen:
-		p.line("%s The steps start after the freeze, %s.", approved, r.held.OpensText)
+		p.line("%s The steps start after the freeze, %s.", approved, r.held.Opens)
 	default:
-		p.line("%s The steps start when the maintenance window opens, %s.", approved, r.held.OpensText)
+		p.line("%s The steps start when the maintenance window opens, %s.", approved, r.held.Opens)
 	}
-	if r.held.Halted {
+	if r.held.NeedsRetry {
 		p.line("  After a failure or an abort they also wait for aksflow retry %s", r.config.Name)
 	}
 	p.remindOfPause(r.config)

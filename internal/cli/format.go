@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,18 +23,34 @@ const (
 	asYAML    format = "yaml"
 )
 
-func (f *format) addFlag(cmd *cobra.Command) {
-	cmd.Flags().VarP(f, "output", "o", "print for a program: json or yaml")
-	// It fails only for a flag that does not exist.
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{string(asJSON), string(asYAML)}, cobra.ShellCompDirectiveNoFileComp))
+// formatFlag sets a format to one of the choices.
+type formatFlag struct {
+	value   *format
+	choices []string
 }
 
-func (f *format) String() string { return string(*f) }
-func (f *format) Type() string   { return "format" }
+// addFlag offers JSON, YAML and the further formats.
+func (f *format) addFlag(cmd *cobra.Command, further ...format) {
+	flag := formatFlag{f, []string{string(asJSON), string(asYAML)}}
+	for _, other := range further {
+		flag.choices = append(flag.choices, string(other))
+	}
+	cmd.Flags().VarP(flag, "output", "o", "print for a program: "+flag.list())
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(flag.choices, cobra.ShellCompDirectiveNoFileComp))
+}
 
-func (f *format) Set(value string) error {
-	if *f = format(value); *f != asJSON && *f != asYAML {
-		return errors.New("use json or yaml")
+func (f formatFlag) String() string { return string(*f.value) }
+func (f formatFlag) Type() string   { return "format" }
+
+func (f formatFlag) list() string {
+	last := len(f.choices) - 1
+	return strings.Join(f.choices[:last], ", ") + " or " + f.choices[last]
+}
+
+func (f formatFlag) Set(value string) error {
+	if *f.value = format(value); !slices.Contains(f.choices, value) {
+		return errors.New("use " + f.list())
 	}
 	return nil
 }

@@ -3,90 +3,135 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/prometheus/common/model"
 	"github.com/spf13/cobra"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 type historyCommand struct {
 	control
 	format format
-	limit  int
+	period fleet.Period
 }
 
 func newHistory(g *globals) *cobra.Command {
 	h := &historyCommand{control: control{selection: selection{globals: g}}}
 	cmd := h.choosing(&cobra.Command{
 		Use:   "history [CLUSTER]",
-		Short: "List a cluster's runs, with what each changed",
-		Long: `Lists a cluster's runs, newest first, for as long as Temporal keeps them. Name a
-config that has been deleted as namespace/name.`,
+		Short: "List a cluster's runs, with what each changed and who stood behind it",
+		Long: `Lists a cluster's runs, newest first, for as long as Temporal keeps them. A deleted
+cluster is found by its name too, and --all includes those. As CSV, there is a row
+for each field that a step changed.`,
 		Example: `  aksflow history shop-eu
-  aksflow history cattle-global-data/c-7k2mq --limit 50 -o json
-  aksflow history -l env=prod --limit 1`,
+  aksflow history -l env=prod --limit 1
+
+  # For an audit
+  aksflow history --all --since 90d -o csv`,
 		RunE: h.run,
 	})
-	h.format.addFlag(cmd)
-	cmd.Flags().IntVar(&h.limit, "limit", 10, "the most runs to list for each cluster")
+	h.format.addFlag(cmd, asCSV)
+	cmd.Flags().IntVar(&h.period.Limit, "limit", 10, "the most runs to list for each cluster; with --since, all by default")
+	cmd.Flags().Func("since", "only runs that began within this `period`, such as 90d or 12h, or from a date such as 2027-01-31", func(value string) (err error) {
+		h.period.Since, err = parseSince(value, time.Now())
+		return err
+	})
 	return cmd
 }
 
-// subjects returns the cluster behind each workflow ID to list. It is nil for one that was asked for by name.
-func (h *historyCommand) subjects(ctx context.Context, args []string) (map[string]*fleet.Names, error) {
-	if len(args) == 1 && !h.several() { // Its config may be gone.
-		if err := h.connect(); err != nil {
-			return nil, err
-		}
-		id, err := h.WorkflowID(ctx, h.scope(), args[0])
-		return map[string]*fleet.Names{id: nil}, err
-	}
-	chosen, err := h.choose(ctx, args)
+func parseSince(value string, now time.Time) (time.Time, error) {
+	since, err := time.Parse(time.RFC3339, value)
 	if err != nil {
-		return nil, err
+		since, err = time.ParseInLocation(time.DateOnly, value, time.Local)
 	}
-	subjects := map[string]*fleet.Names{}
-	for _, config := range chosen {
-		subjects[workflows.ID(config.Namespace, config.Name)] = new(fleet.NamesOf(config))
+	if length, lengthErr := model.ParseDuration(strings.ToLower(value)); lengthErr == nil {
+		since, err = now.Add(-time.Duration(length)), nil
 	}
-	return subjects, nil
+	if err != nil || !since.Before(now) {
+		return time.Time{}, errors.New("give a period such as 90d or 12h, or a past date such as 2027-01-31")
+	}
+	return since, nil
 }
 
 func (h *historyCommand) run(cmd *cobra.Command, args []string) error {
-	if h.limit < 1 {
-		return fmt.Errorf("--limit %d is not above zero", h.limit)
+	if h.period.Limit < 1 {
+		return fmt.Errorf("--limit %d is not above zero", h.period.Limit)
+	} else if !h.period.Since.IsZero() && !cmd.Flags().Changed("limit") {
+		h.period.Limit = 0
 	}
-	ctx, p := cmd.Context(), newPrinter(cmd.OutOrStdout())
-	subjects, err := h.subjects(ctx, args)
-	if err != nil {
-		return err
-	}
-	temporal, err := h.Temporal.Dial(ctx)
-	if err != nil {
-		return err
-	}
-	defer temporal.Close()
-	runs, err := temporal.History(ctx, subjects, h.limit)
+	p := newPrinter(cmd.OutOrStdout())
+	runs, err := h.read(cmd.Context(), newPrinter(cmd.ErrOrStderr()), args)
 	switch {
 	case err != nil:
-		return fmt.Errorf("reading the runs from Temporal: %w", err)
+		return err
+	case h.format == asCSV:
+		return writeCSV(p.out, runs)
 	case h.format != forPeople:
-		return encode(p.out, h.format, listOf(runs))
+		return encodeList(p.out, h.format, runs)
 	case len(runs) == 0:
 		newPrinter(cmd.ErrOrStderr()).line("Temporal has no runs of %s.", cmp.Or(strings.Join(args, ""), "those clusters"))
 	}
+	titled := h.several() || slices.ContainsFunc(runs, func(run *fleet.Run) bool { return *run.Cluster != *runs[0].Cluster })
 	for i, run := range runs {
 		if i > 0 {
 			p.line("")
 		}
+		if titled {
+			p.line("%s", painted{run.Cluster.Title(), bold})
+		}
 		p.run(run)
 	}
 	return nil
+}
+
+func (h *historyCommand) read(ctx context.Context, warnings *printer, args []string) ([]*fleet.Run, error) {
+	byName := len(args) == 1 && !h.several() // Its config may be gone.
+	var chosen []*api.AKSClusterConfig
+	var err error
+	if byName {
+		err = h.connect()
+	} else {
+		chosen, err = h.choose(ctx, args)
+	}
+	if err != nil {
+		return nil, err
+	}
+	temporal, err := h.Temporal.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer temporal.Close()
+	h.warnOfRetention(ctx, warnings, temporal)
+	if byName {
+		return h.HistoryOf(ctx, temporal, h.scope(), args[0], h.period)
+	} else if h.selector == "" && !h.failed {
+		return temporal.Search(ctx, func(n fleet.Names) bool { return h.scope() == "" || n.Namespace == h.scope() }, h.period)
+	}
+	var names []fleet.Names
+	for _, config := range chosen {
+		names = append(names, fleet.NamesOf(config))
+	}
+	return temporal.History(ctx, names, h.period)
+}
+
+func (h *historyCommand) warnOfRetention(ctx context.Context, p *printer, temporal *fleet.Runs) {
+	if h.period.Since.IsZero() {
+		return
+	}
+	if kept, err := temporal.Retention(ctx); err != nil {
+		p.line("Warning: Temporal does not say how long it keeps runs, so older ones may be missing: %s", err)
+	} else if time.Since(h.period.Since) > kept+time.Minute {
+		p.line("Warning: Temporal keeps runs for %s, so those that ended before %s are missing. A notification route with all events keeps a lasting trail.",
+			model.Duration(kept), time.Now().Add(-kept).Format(time.DateTime+" MST"))
+	}
 }
 
 func (p *printer) run(run *fleet.Run) {
@@ -94,10 +139,10 @@ func (p *printer) run(run *fleet.Run) {
 	if run.Ended.IsZero() {
 		took = "for"
 	}
-	if run.Cluster != nil {
-		p.line("%s", painted{run.Cluster.Title(), bold})
-	}
 	p.line("%s  %s %s %s: %s", painted{run.Started.Local().Format(time.DateTime + " MST"), bold}, paintOutcome(run.Outcome), took, elapsed(run.Started, run.Ended), trigger)
+	if credits := fleet.Credits(run.Authors); credits != "" {
+		p.line("  %s", credits)
+	}
 	p.checklist(run.Steps, true)
 	if len(run.Steps) == 0 && run.Note == "" && !run.Ended.IsZero() {
 		p.line("  Nothing was changed.")

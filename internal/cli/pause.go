@@ -3,9 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -13,12 +10,9 @@ import (
 	"github.com/aksflow/aksflow/internal/fleet"
 )
 
-// maxReason is in characters. A reason is shown in tables and in Rancher's banner.
-const maxReason = 200
-
 type pauseCommand struct {
 	control
-	reason string
+	reason reason
 }
 
 func newPause(g *globals) *cobra.Command {
@@ -34,14 +28,8 @@ When you pause several clusters, one that is paused already keeps its own reason
 
   # During an incident
   aksflow pause --all --reason INC-4711`,
-		PreRunE: func(*cobra.Command, []string) error {
-			if c.reason = strings.TrimSpace(c.reason); utf8.RuneCountInString(c.reason) > maxReason {
-				return fmt.Errorf("--reason is over %d characters", maxReason)
-			}
-			return nil
-		},
 	}, c.pause)
-	cmd.Flags().StringVar(&c.reason, "reason", "", "why, for whoever sees the pause")
+	cmd.Flags().Var(&c.reason, "reason", "why, for whoever sees the pause")
 	return cmd
 }
 
@@ -52,7 +40,7 @@ func (c *pauseCommand) pause(ctx context.Context, p *printer, chosen []*api.AKSC
 		if c.several() && fleet.StatusOf(config).Paused {
 			return c.Pause(ctx, config, "")
 		}
-		return c.Pause(ctx, config, c.reason)
+		return c.Pause(ctx, config, string(c.reason))
 	})
 	for i, config := range chosen {
 		if errs[i] == nil {

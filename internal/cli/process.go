@@ -27,6 +27,7 @@ type process struct {
 	stepTimeout    time.Duration
 	readsBudgets   bool
 	prometheus     string
+	notifications  string
 	policies       map[string]*string
 }
 
@@ -42,6 +43,7 @@ func (p *process) command(cmd *cobra.Command) *cobra.Command {
 		flags.DurationVar(&p.stepTimeout, "step-timeout", worker.DefaultStepTimeout, "how long one step may take before its run fails and says so")
 		flags.BoolVar(&p.readsBudgets, "check-disruption-budgets", false, "look inside each cluster, as its administrator, for disruption budgets that would stop a drain")
 		flags.StringVar(&p.prometheus, "prometheus", "", "`URL` of the Prometheus that answers the health queries of rollouts")
+		flags.StringVar(&p.notifications, "notifications", "", "YAML `file` with the routes to Slack, Microsoft Teams and webhooks")
 		p.policies = map[string]*string{}
 		for _, s := range policy.Settings {
 			name := "default-" + strings.TrimPrefix(s.Annotation, api.AnnotationPrefix)
@@ -81,6 +83,7 @@ func (p *process) operate(ctx context.Context, run func(context.Context, operato
 	o := operator.Options{
 		Starter: p.withStarter, Worker: p.withWorker, LibraryLog: p.libraryLog,
 		Namespace: p.namespace, Listen: p.listen, LeaseNamespace: p.leaseNamespace, StepTimeout: p.stepTimeout, Prometheus: p.prometheus,
+		Notifications: p.notifications, TemporalUI: p.temporalUI,
 	}
 	if o.Inputs, err = p.reader(defaults); err != nil {
 		return err

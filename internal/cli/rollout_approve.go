@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,10 +29,12 @@ approves them with your own rights, as aksflow approve does.`,
 	}
 	cmd.Flags().BoolVar(&steps, "steps", false, "also approve the held steps of the stage's members")
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "with --steps, approve whatever is held without asking")
+	cmd.Flags().Var(&c.reason, "reason", "why, such as the number of a change ticket")
 	return g.rolloutCommand(cmd, func(ctx context.Context, f *fleet.Fleet, p *printer, args []string) error {
 		var stage int
 		err := f.Control(ctx, g.namespace, args[0], func(r *v1alpha1.Rollout, controls *rollout.Controls) (err error) {
-			if stage, err = stageToApprove(r, controls, strings.Join(args[1:], ""), steps); err == nil {
+			if stage, err = controls.StageToApprove(r, strings.Join(args[1:], ""), steps); err == nil {
+				controls.Reason = string(c.reason)
 				controls.Approved, args = append(controls.Approved, r.Spec.Stages[stage].Name), []string{r.Name, r.Spec.Stages[stage].Name}
 			}
 			return err
@@ -48,21 +48,6 @@ approves them with your own rights, as aksflow approve does.`,
 		c.Fleet, c.all = f, true
 		return c.approveMembers(cmd, p, args[0], stage)
 	})
-}
-
-func stageToApprove(r *v1alpha1.Rollout, c *rollout.Controls, name string, orCurrent bool) (int, error) {
-	i := slices.IndexFunc(r.Spec.Stages, func(s v1alpha1.Stage) bool {
-		return s.Name == name || name == "" && s.Approval && !slices.Contains(c.Approved, s.Name)
-	})
-	switch {
-	case i >= 0:
-		return i, nil
-	case name != "":
-		return 0, fmt.Errorf("rollout %s has no stage %q", r.Name, name)
-	case orCurrent:
-		return max(rollout.Current(r), 0), nil
-	}
-	return 0, fmt.Errorf("no stage of rollout %s waits for approval", r.Name)
 }
 
 // approveMembers follows a stage until no member is left to hold steps.
@@ -85,8 +70,7 @@ func (c *approveCommand) approveMembers(cmd *cobra.Command, p *printer, name str
 			if err != nil {
 				return false, err
 			}
-			held, err := c.Held(ctx, config)
-			if err := c.decide(cmd, p, []request{{config, held, err}}); err != nil {
+			if err := c.decide(cmd, p, []request{c.request(ctx, config)}); err != nil {
 				return false, err
 			}
 		}

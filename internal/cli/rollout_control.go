@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,15 +28,15 @@ func rolloutControls(g *globals) (commands []*cobra.Command) {
 		func(_ *v1alpha1.Rollout, c *rollout.Controls, _ []string) error { c.Paused = true; return nil },
 	}, {
 		"resume ROLLOUT", "Let a paused rollout go on", "resume q1", "is no longer paused.",
-		func(_ *v1alpha1.Rollout, c *rollout.Controls, _ []string) error {
-			c.Paused = false
-			return refusedBy(c.Mistake)
-		},
+		func(_ *v1alpha1.Rollout, c *rollout.Controls, _ []string) error { return c.Resume() },
 	}, {
 		"abort ROLLOUT", "End a rollout for good, and undo nothing", "abort q1", "is aborted. Clusters that it has edited go on; aksflow abort CLUSTER stops one.",
 		func(_ *v1alpha1.Rollout, c *rollout.Controls, _ []string) error { c.Aborted = true; return nil },
 	}, {
-		"retry ROLLOUT [CLUSTER...]", "Try the failed members again, or the named ones", "retry q1 shop-eu", "tries again.", retryMembers,
+		"retry ROLLOUT [CLUSTER...]", "Try the failed members again, or the named ones", "retry q1 shop-eu", "tries again.",
+		func(r *v1alpha1.Rollout, c *rollout.Controls, members []string) error {
+			return c.Retry(r, members, time.Now())
+		},
 	}, {
 		"skip ROLLOUT CLUSTER...", "Go on without the named members", "skip q1 shop-eu", "goes on without them. An edit that it has made stays.",
 		func(_ *v1alpha1.Rollout, c *rollout.Controls, members []string) error {
@@ -48,13 +47,6 @@ func rolloutControls(g *globals) (commands []*cobra.Command) {
 		commands = append(commands, control.command(g))
 	}
 	return commands
-}
-
-func refusedBy(mistake string) error {
-	if mistake == "" {
-		return nil
-	}
-	return errors.New("the rollout cannot go on, because " + mistake)
 }
 
 func (control rolloutControl) command(g *globals) *cobra.Command {
@@ -99,29 +91,4 @@ func findMembers(ctx context.Context, f *fleet.Fleet, r *v1alpha1.Rollout, names
 		members = append(members, name)
 	}
 	return members, nil
-}
-
-func retryMembers(r *v1alpha1.Rollout, c *rollout.Controls, names []string) error {
-	var stuck, failed []string
-	if i := rollout.Current(r); i >= 0 {
-		for _, m := range r.Status.Stages[i].Members {
-			if m.Failed {
-				failed = append(failed, m.Name)
-			} else if m.State == v1alpha1.MemberAwaited {
-				stuck = append(stuck, m.Name)
-			}
-		}
-	}
-	if len(names) == 0 {
-		if names = failed; len(names) == 0 {
-			return fmt.Errorf("no member of the current stage of rollout %s has failed", r.Name)
-		}
-	}
-	for _, name := range names {
-		if !slices.Contains(failed, name) && !slices.Contains(stuck, name) {
-			return fmt.Errorf("%s has neither failed nor is it awaited, so there is nothing to try again", name)
-		}
-		c.Retries[name] = time.Now().UTC().Format(time.RFC3339Nano)
-	}
-	return nil
 }

@@ -182,7 +182,7 @@ func (l *launch) run(cmd *cobra.Command, f *fleet.Fleet, r *v1alpha1.Rollout) er
 	}
 	if _, err := f.Rollouts(ctx, r.Namespace); err != nil {
 		return err
-	} else if err := f.Kube.Create(ctx, r.DeepCopy(), client.DryRunAll); err != nil {
+	} else if err := f.StartRollout(ctx, r, client.DryRunAll); err != nil {
 		return err
 	}
 	refused, err := previewRollout(cmd, f, p, r.DeepCopy())
@@ -203,7 +203,7 @@ func (l *launch) run(cmd *cobra.Command, f *fleet.Fleet, r *v1alpha1.Rollout) er
 		err = l.first()
 	}
 	if err == nil {
-		err = f.Kube.Create(ctx, r)
+		err = f.StartRollout(ctx, r)
 	}
 	if err == nil {
 		p.line("Rollout %s has been created. Follow it with aksflow rollout status %s --watch", r.Name, r.Name)

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -49,7 +48,7 @@ func newRolloutList(g *globals) *cobra.Command {
 		for i := range all {
 			r := &all[i]
 			row := cells(uncolored, r.Name, r.Namespace, string(r.Status.Phase), fmt.Sprintf("%d/%d", r.Status.Done, r.Status.Total),
-				duration.HumanDuration(time.Since(r.CreationTimestamp.Time)), messageOf(r))
+				duration.HumanDuration(time.Since(r.CreationTimestamp.Time)), rollout.Message(r))
 			row[2].color, rows = phaseColors[r.Status.Phase], append(rows, row)
 		}
 		p.table(rows)
@@ -64,10 +63,6 @@ func cells(c color, texts ...string) (row []painted) {
 	return row
 }
 
-func messageOf(r *v1alpha1.Rollout) string {
-	return cmp.Or(r.Status.Message, "No worker has taken it up yet. If that lasts, run aksflow doctor")
-}
-
 func newRolloutStatus(g *globals) *cobra.Command {
 	var output format
 	var watch bool
@@ -80,12 +75,7 @@ if the rollout has completed with no failed member.`,
   aksflow rollout status q1 -o markdown`,
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "follow it until it ends or halts")
-	cmd.Flags().FuncP("output", "o", "print in another `format`: json, yaml or markdown", func(value string) error {
-		if output = format(value); output != asMarkdown && output.Set(value) != nil {
-			return errors.New("use json, yaml or markdown")
-		}
-		return nil
-	})
+	output.addFlag(cmd, asMarkdown)
 	return g.rolloutCommand(cmd, func(ctx context.Context, f *fleet.Fleet, p *printer, args []string) error {
 		r, err := f.Rollout(ctx, g.namespace, args[0])
 		if err == nil && watch {
@@ -120,7 +110,7 @@ func followRollout(ctx context.Context, f *fleet.Fleet, p *printer, r *v1alpha1.
 			r.Status.Message = "What follows may be out of date, since Kubernetes does not answer"
 		}
 		r.Annotations, r.Status = now.Annotations, now.Status
-		switch news := messageOf(r); {
+		switch news := rollout.Message(r); {
 		case r.Status.Phase.Ended(), rollout.NeedsPerson(r):
 			return true, nil
 		case output != forPeople:
@@ -144,10 +134,10 @@ type rolloutReport struct {
 func (r rolloutReport) print(p *printer, output format) {
 	stages, members := r.tables()
 	if output == asMarkdown {
-		fmt.Fprintf(p.out, "## Rollout %s: %s\n\n%s\n", inMarkdown(r.Name), r.Status.Phase, inMarkdown(messageOf(r.Rollout)))
+		fmt.Fprintf(p.out, "## Rollout %s: %s\n\n%s\n", inMarkdown(r.Name), r.Status.Phase, inMarkdown(rollout.Message(r.Rollout)))
 	} else {
 		p.line("Rollout %s: %s", painted{r.Name, bold}, painted{string(cmp.Or(r.Status.Phase, "New")), phaseColors[r.Status.Phase]})
-		p.line("%s", messageOf(r.Rollout))
+		p.line("%s", rollout.Message(r.Rollout))
 	}
 	for _, rows := range [][][]painted{stages, members} {
 		if len(rows) == 1 {
@@ -182,10 +172,7 @@ func (r rolloutReport) tables() (stages, members [][]painted) {
 		}
 		stages = append(stages, cells(uncolored, s.Name, fmt.Sprintf("%d/%d", len(s.Done), rollout.Size(s)), strconv.Itoa(len(rollout.Failures(s))), strconv.Itoa(len(s.Skipped)), state))
 		for _, m := range s.Members {
-			row := cells(uncolored, rollout.Title(&m), s.Name, strings.ToLower(string(m.State)), m.Reason)
-			if m.Failed && m.State != v1alpha1.MemberFailed {
-				row[2].text = "retrying"
-			}
+			row := cells(uncolored, rollout.Title(&m), s.Name, rollout.StateOf(&m), m.Reason)
 			row[2].color, members = map[bool]color{true: red}[m.Failed], append(members, row)
 		}
 		for _, name := range s.Skipped {

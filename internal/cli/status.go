@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"reflect"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/text"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -125,7 +125,7 @@ func (l *livePage) see(status *fleet.Status) error {
 func (p *printer) cluster(s *fleet.Status) {
 	p.line("Cluster:        %s", painted{s.ClusterName, bold})
 	p.line("Config:         %s/%s", s.Namespace, s.Name)
-	p.line("Phase:          %s", phaseOf(s))
+	p.line("Phase:          %s", s.PhaseName())
 	if s.Since.IsZero() {
 		p.line("State:          %s", paintState(s))
 	} else {
@@ -145,6 +145,10 @@ func (p *printer) cluster(s *fleet.Status) {
 	}
 	field("Message", s.Message)
 	field("Failure", s.Failure)
+	field("Authors", fleet.Credits(s.Authors))
+	if s.Held != nil {
+		field("Held steps", text.Count(len(s.Held.Steps), "step")+", with the hash "+s.Held.Hash)
+	}
 	if s.NextTry.After(time.Now()) {
 		field("Next try", "in "+elapsed(time.Now(), s.NextTry))
 	}
@@ -165,6 +169,10 @@ func (p *printer) cluster(s *fleet.Status) {
 			p.line("")
 			p.checklist(s.Run.Steps, true)
 		}
+	}
+	if s.Held != nil && (s.Run == nil || s.Run.Steps == nil) {
+		p.line("")
+		p.checklist(fleet.HeldSteps(&s.Held.Held), true)
 	}
 	if s.Note != "" {
 		p.line("\n%s", painted{s.Note, yellow})
@@ -202,11 +210,4 @@ func paintState(s *fleet.Status) painted {
 		state.text += ",paused"
 	}
 	return state
-}
-
-func phaseOf(s *fleet.Status) string {
-	if s.Deleting {
-		return "deleting"
-	}
-	return cmp.Or(string(s.Phase), "new")
 }

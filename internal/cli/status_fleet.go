@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
 )
 
@@ -75,18 +74,8 @@ func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {
 
 // drawFleet puts first what needs a look, since a fleet does not fit on a screen.
 func (s *statusCommand) drawFleet(live *screen, all []fleet.Status) {
-	const failed, busy, settled = 0, 1, 2
-	urgency := func(c fleet.Status) int {
-		switch {
-		case c.State.Failed() || c.Failure != "":
-			return failed
-		case c.State == api.OutcomeSettled:
-			return settled
-		}
-		return busy
-	}
-	slices.SortStableFunc(all, func(a, b fleet.Status) int { return urgency(a) - urgency(b) })
-	done := countFunc(all, func(c fleet.Status) bool { return urgency(c) == settled })
+	slices.SortStableFunc(all, func(a, b fleet.Status) int { return a.Urgency() - b.Urgency() })
+	done := countFunc(all, func(c fleet.Status) bool { return c.Group() == fleet.GroupSettled })
 	live.draw(func(p *printer) { p.fleet(all, s.showsNamespaces(all), true) }, done, len(all), "cluster")
 }
 

@@ -15,7 +15,7 @@ var statusCells = map[string]func(*fleet.Status) painted{
 	"NAMESPACE": func(s *fleet.Status) painted { return unpainted(s.Namespace) },
 	"NAME":      func(s *fleet.Status) painted { return unpainted(s.Name) },
 	"CLUSTER":   func(s *fleet.Status) painted { return orDash(s.ClusterName) },
-	"PHASE":     func(s *fleet.Status) painted { return unpainted(phaseOf(s)) },
+	"PHASE":     func(s *fleet.Status) painted { return unpainted(s.PhaseName()) },
 	"STATE":     paintState,
 	"VERSION":   func(s *fleet.Status) painted { return orDash(s.KubernetesVersion) },
 	"NODES":     func(s *fleet.Status) painted { return orDash(s.Nodes()) },

@@ -19,6 +19,14 @@ func (c *Config) Inherit(annotations map[string]string) {
 	}
 }
 
+// SeeCluster is [Config.Inherit] from a reading of that cluster. Nil, or a spec that the config owns, changes nothing.
+func (c *Config) SeeCluster(cluster *rancher.Owned) {
+	if cluster.InRancher() {
+		c.Cluster = cluster
+		c.Inherit(cluster.Annotations())
+	}
+}
+
 // PolicySources returns all that has a say in the config's policy. Nil defaults stand for the last run's.
 func (c *Config) PolicySources(defaults policy.Defaults) policy.Sources {
 	s := policy.Sources{Defaults: defaults, Rancher: c.Record.Inherited, Config: c.Annotations}

@@ -11,6 +11,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -21,6 +22,8 @@ type Config struct {
 	Record api.Record
 	// Fingerprint is that of the config as it is now.
 	Fingerprint string
+	// Cluster is the config's cluster in Rancher, once it has been read.
+	Cluster *rancher.Owned
 
 	stored stored
 	// seeding has the record stored although nothing in it has changed.
@@ -72,6 +75,14 @@ func (c *Config) Current() bool { return c.Record.Attempt.Fingerprint == c.Finge
 
 // Settled reports whether Azure was found to meet the config as it is now.
 func (c *Config) Settled() bool { return c.Current() && c.Record.Attempt.Outcome == api.OutcomeSettled }
+
+// Hold returns what waits for an approval or a window, if the last plan was about the config as it is now.
+func (c *Config) Hold() *api.Hold {
+	if !c.Current() {
+		return nil
+	}
+	return c.Record.Hold
+}
 
 // Deleting reports whether the config waits for its finalizer.
 func (c *Config) Deleting() bool { return c.DeletionTimestamp != nil }

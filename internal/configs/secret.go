@@ -27,7 +27,7 @@ func (s *Store) Credential(ctx context.Context, name string) (*corev1.Secret, er
 	case apierrors.IsNotFound(err):
 		return nil, plan.Blocked("couldn't find secret [%s] in namespace [%s]. Create it, or name another credential in the spec", key.Name, key.Namespace)
 	case apierrors.IsForbidden(err):
-		return nil, plan.Blocked("aksflow may not read secret [%s] in namespace [%s]. Grant its service account get on it", key.Name, key.Namespace)
+		return nil, fmt.Errorf("this needs the cluster's Azure credential: %w", err)
 	case err != nil:
 		return nil, fmt.Errorf("reading the credential: %w", err)
 	}

@@ -36,6 +36,9 @@ func (c *Config) busyPhase() api.Phase {
 // so that a save which changes nothing never leaves active.
 func (c *Config) status() api.Status {
 	status := *c.Status.DeepCopy()
+	if status.Held = nil; c.Hold() != nil {
+		status.Held = &c.Hold().Held
+	}
 	switch {
 	case c.Settled():
 		status.Phase = api.PhaseActive

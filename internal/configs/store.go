@@ -51,6 +51,7 @@ type Store struct {
 	// pruning is set once the CRD is seen to drop our own status fields, as
 	// Rancher's does. Writing them would then be a request for nothing.
 	pruning atomic.Bool
+	probe   atomic.Pointer[probe]
 }
 
 // NewStore returns a store on a client that does not cache.
@@ -162,6 +163,9 @@ func (s *Store) commit(ctx context.Context, c *Config, change func(*Config) erro
 
 func (s *Store) writeRecord(ctx context.Context, c *Config) error {
 	annotations := map[string]*string{}
+	if c.Settled() {
+		annotations = SpentSignatures(c.Annotations)
+	}
 	record, err := c.encodeWithin(c.Record, 0)
 	for plan.AsFailure(err) != nil && c.Deleting() {
 		removed, ok := c.makeRoom()
@@ -206,7 +210,7 @@ func (s *Store) writeStatus(ctx context.Context, object *api.AKSClusterConfig, s
 	if equality.Semantic.DeepEqual(visible, object.Status) {
 		return nil
 	}
-	patch := configPatch{Metadata: metadataPatch{ResourceVersion: object.ResourceVersion}, Status: &statusPatch{status, status.Message}}
+	patch := configPatch{Metadata: metadataPatch{ResourceVersion: object.ResourceVersion}, Status: &statusPatch{status, status.Message, status.Held}}
 	if err := s.patch(ctx, object, patch); err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
@@ -230,8 +234,9 @@ type metadataPatch struct {
 
 type statusPatch struct {
 	api.Status
-	// Message is sent even when empty, to clear the last one.
-	Message string `json:"message"`
+	// These are sent even when empty, to clear the last ones.
+	Message string    `json:"message"`
+	Held    *api.Held `json:"held"`
 }
 
 func (s *Store) patch(ctx context.Context, object *api.AKSClusterConfig, patch configPatch) error {

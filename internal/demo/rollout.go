@@ -47,7 +47,7 @@ func (d *demo) rollOut(ctx context.Context) error {
 	})
 	before := len(d.subscription.Writes())
 	fmt.Fprint(d.out, "\nRolling Kubernetes 1.33 through dev, staging and prod. The first pool's upgrade will fail.\n\n")
-	if err := d.clusters.Kube.Create(ctx, r); err != nil {
+	if err := d.clusters.StartRollout(ctx, r); err != nil {
 		return err
 	} else if err := d.followRollout(ctx, r); err != nil {
 		return err

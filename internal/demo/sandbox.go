@@ -11,10 +11,18 @@ import (
 	"strings"
 	"time"
 
+	"go.temporal.io/sdk/client"
+	temporallog "go.temporal.io/sdk/log"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/operator"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
 	"github.com/aksflow/aksflow/internal/text"
+	"github.com/aksflow/aksflow/internal/web"
 )
 
 // SandboxOptions shape the sandbox.
@@ -56,7 +64,12 @@ func (s *session) serve(ctx context.Context, out io.Writer, o SandboxOptions) er
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "\nThe sandbox is up, with the cluster %s (%s).\nTemporal's web UI: %s\n\nIn another terminal:\n\n", clusterName, configName, s.Temporal.UIURL)
+	page, err := s.page(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "\nThe sandbox is up, with the cluster %s (%s).\nThe fleet's page: %s\nTemporal's web UI: %s\n\nIn another terminal:\n\n",
+		clusterName, configName, page.URL, s.Temporal.UIURL)
 	for _, variable := range append(s.Environ(), "EMULATOR=http://"+control.Addr().String()) {
 		name, value, _ := strings.Cut(variable, "=")
 		fmt.Fprintf(out, "  export %s=%s\n", name, text.Shell(value))
@@ -67,7 +80,22 @@ func (s *session) serve(ctx context.Context, out io.Writer, o SandboxOptions) er
 		fmt.Fprint(out, fleetGuide)
 	}
 	fmt.Fprintln(out, "\nCtrl-C stops everything.")
-	return operator.Serve(ctx, control, s.subscription.Control())
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return page.Serve(ctx) })
+	group.Go(func() error { return operator.Serve(ctx, control, s.subscription.Control()) })
+	return group.Wait()
+}
+
+// page connects as aksflow ui would, and so shares neither the operator's limits nor its defaults.
+func (s *session) page(ctx context.Context) (*web.Page, error) {
+	reader, err := inputs.New(s.Kubernetes.Config, azure.Options{Endpoint: s.Azure.URL(), HTTP: s.Azure.Client()}, nil)
+	if err != nil {
+		return nil, err
+	}
+	temporal := fleet.Temporal{WebUI: s.Temporal.UIURL, Options: func() (client.Options, error) {
+		return client.Options{HostPort: s.Temporal.Address, Logger: temporallog.NewStructuredLogger(slog.New(slog.DiscardHandler))}, nil
+	}}
+	return web.Listen(ctx, &fleet.Fleet{Reader: reader, Temporal: temporal, Warn: func(string) {}}, web.Options{})
 }
 
 const sandboxGuide = `

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -41,20 +42,20 @@ type Kubernetes struct {
 
 // StartKubernetes starts an empty API server and waits until it answers. The
 // context bounds only the start. Installations are announced on progress, which
-// may be nil.
-func StartKubernetes(ctx context.Context, progress io.Writer) (*Kubernetes, error) {
+// may be nil. Each flag, as name=value, is passed on to the API server.
+func StartKubernetes(ctx context.Context, progress io.Writer, flags ...string) (*Kubernetes, error) {
 	keeper, err := startKeeper()
 	if err != nil {
 		return nil, err
 	}
 	k := &Kubernetes{keeper: keeper, Kubeconfig: keeper.path("kubeconfig")}
-	if err := k.start(ctx, progress); err != nil {
+	if err := k.start(ctx, progress, flags); err != nil {
 		return nil, errors.Join(keeper.explain(fmt.Errorf("start Kubernetes: %w", err)), keeper.stop())
 	}
 	return k, nil
 }
 
-func (k *Kubernetes) start(ctx context.Context, progress io.Writer) error {
+func (k *Kubernetes) start(ctx context.Context, progress io.Writer, flags []string) error {
 	etcd, err := k.etcd(ctx, progress)
 	if err != nil {
 		return err
@@ -62,6 +63,10 @@ func (k *Kubernetes) start(ctx context.Context, progress io.Writer) error {
 	apiServer, err := k.apiServer(ctx, progress)
 	if err != nil {
 		return err
+	}
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		apiServer.Configure().Set(name, value)
 	}
 	if k.Kubectl, err = Find(ctx, "kubectl", progress); err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/rancher"
@@ -37,10 +38,11 @@ func (d *doctor) checkKubernetes(ctx context.Context) []Finding {
 	management, managementFinding := d.checkKind(ctx, rancher.ManagementGroup)
 	provisioning, provisioningFinding := d.checkKind(ctx, rancher.ProvisioningGroup)
 	all, crdFinding := d.checkCRD(ctx)
+	rollouts, rolloutFinding := d.checkRolloutCRD()
 	findings := []Finding{
 		passed("Kubernetes", "%s at %s", version, config.Host),
-		d.checkPermissions(ctx, config, d.neededRules(management, provisioning)),
-		crdFinding, managementFinding, provisioningFinding, d.checkOldOperator(ctx, management),
+		d.checkPermissions(ctx, config, d.neededRules(management, provisioning, rollouts)),
+		crdFinding, rolloutFinding, managementFinding, provisioningFinding, d.checkOldOperator(ctx, management),
 	}
 	return append(findings, d.checkConfigs(ctx, all)...)
 }
@@ -69,6 +71,14 @@ func (d *doctor) checkCRD(ctx context.Context) ([]*api.AKSClusterConfig, Finding
 		return nil, problem(check, "configs cannot be listed: "+err.Error(), "Check --namespace and --selector, and the permissions named above")
 	}
 	return all, passed(check, "%s is served as %s, with %s", api.Kind, api.GroupVersion, text.Count(len(all), "config"))
+}
+
+func (d *doctor) checkRolloutCRD() (installed bool, _ Finding) {
+	const check = "Rollouts"
+	if _, err := d.fleet.Kube.RESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind("Rollout").GroupKind(), v1alpha1.GroupVersion.Version); err != nil {
+		return false, Finding{Check: check, Status: Notable, Detail: "their CRD is not installed; all else works", Fix: "Upgrade the chart, or run kubectl apply -f deploy/rollout-crd.yaml"}
+	}
+	return true, passed(check, "Rollout is served as %s", v1alpha1.GroupVersion)
 }
 
 func (d *doctor) checkKind(ctx context.Context, group string) (rancher.Served, Finding) {

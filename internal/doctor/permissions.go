@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/rancher"
@@ -35,7 +36,7 @@ func (r rule) String() string {
 }
 
 // neededRules lists what the process does in Kubernetes, leader election aside.
-func (d *doctor) neededRules(management, provisioning rancher.Served) []rule {
+func (d *doctor) neededRules(management, provisioning rancher.Served, rollouts bool) []rule {
 	onConfigs, onSecrets := []string{"get", "list", "patch", "watch"}, []string{"get"}
 	if d.Process != processWorker {
 		onSecrets = append(onSecrets, "list", "watch")
@@ -49,6 +50,15 @@ func (d *doctor) neededRules(management, provisioning rancher.Served) []rule {
 		{verbs: onSecrets, resource: "secrets", namespace: d.Selection.Namespace},
 		{verbs: []string{"create"}, resource: "events", namespace: d.Selection.Namespace},
 		{verbs: []string{"list"}, resource: "pods", namespace: "cattle-system"},
+	}
+	onRollouts := func(subresource string, verbs ...string) rule {
+		return rule{verbs: verbs, group: v1alpha1.GroupVersion.Group, resource: "rollouts", subresource: subresource, namespace: d.Selection.Namespace}
+	}
+	if rollouts && d.Process != processWorker {
+		rules = append(rules, onRollouts("", "list", "watch"))
+	}
+	if rollouts && d.Process != processStarter {
+		rules = append(rules, onRollouts("", "get", "list"), onRollouts("status", "update"))
 	}
 	mirror := func(kind rancher.Served, reads ...string) {
 		if kind.Absent() {

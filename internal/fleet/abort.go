@@ -30,6 +30,11 @@ func (f *Fleet) ProposeAbort(ctx context.Context, object *api.AKSClusterConfig) 
 	return p
 }
 
+// Abort makes that request without waiting for a plan.
+func (f *Fleet) Abort(ctx context.Context, object *api.AKSClusterConfig) error {
+	return f.annotate(ctx, object, api.AnnotationAbort, new(newRequest()))
+}
+
 // judgeAbort notes what an abort leaves half done, and returns the resources that are busy with somebody else's operation.
 func (f *Fleet) judgeAbort(ctx context.Context, p *Proposal) (spared []string) {
 	az, id, err := f.Connect(ctx, p.config)

@@ -38,7 +38,7 @@ func (f *Fleet) Adopt(ctx context.Context, object *api.AKSClusterConfig, pool st
 		if err := f.checkNoWrite(ctx, config, edited); err != nil {
 			return err
 		}
-		return f.Rancher.Save(ctx, owned, edited, nil)
+		return f.save(ctx, config, owned, edited, "", nil)
 	})
 	return adopted, err
 }

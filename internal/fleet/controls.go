@@ -6,14 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/policy"
 )
 
 // Retry makes a run due.
@@ -24,41 +21,20 @@ func (f *Fleet) Retry(ctx context.Context, config *api.AKSClusterConfig) error {
 	return f.annotate(ctx, config, api.AnnotationRetry, new(newRequest()))
 }
 
+// PreviewRetry plans what would follow a retry.
+func (f *Fleet) PreviewRetry(ctx context.Context, config *api.AKSClusterConfig) Preview {
+	return f.previewWith(ctx, config, api.AnnotationRetry, newRequest())
+}
+
+func (f *Fleet) previewWith(ctx context.Context, config *api.AKSClusterConfig, name, value string) Preview {
+	return f.propose(ctx, config, func(_ context.Context, p *Proposal) error {
+		p.onConfig[name] = &value
+		return nil
+	}).Preview
+}
+
 // newRequest returns a value that no annotation has had.
 func newRequest() string { return time.Now().UTC().Format(time.RFC3339Nano) }
-
-// Held is the steps that may not start yet, and the window that is in force, if any.
-type Held struct {
-	*plan.Hold
-	Window *Window
-	// Notes are the plan's warnings.
-	Notes []string
-}
-
-// Held returns the steps that are held, or nil. It plans afresh, and as if there were no pause, which would hide what needs approval.
-func (f *Fleet) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held, error) {
-	config, err := f.Open(ctx, object)
-	if err != nil {
-		return nil, err
-	}
-	metav1.SetMetaDataAnnotation(&config.ObjectMeta, api.AnnotationPaused, "false")
-	planned, err := f.plan(ctx, config)
-	if err != nil {
-		return nil, fmt.Errorf("planning %s: %w", TitleOf(object), err)
-	}
-	if planned.Hold == nil {
-		return nil, nil
-	}
-	return &Held{planned.Hold, windowOf(config.Policy()), planned.Report.Notes}, nil
-}
-
-// Approve lets the held steps with that hash start. With now, they do not wait for the maintenance window.
-func (f *Fleet) Approve(ctx context.Context, config *api.AKSClusterConfig, hash string, now bool) error {
-	if now {
-		hash += policy.NowSuffix
-	}
-	return f.annotate(ctx, config, api.AnnotationApprove, &hash)
-}
 
 func (f *Fleet) annotate(ctx context.Context, config *api.AKSClusterConfig, name string, value *string) error {
 	return f.annotateAll(ctx, config, map[string]*string{name: value})
@@ -71,7 +47,7 @@ func (f *Fleet) annotateAll(ctx context.Context, config *api.AKSClusterConfig, a
 }
 
 // annotateAt fails with a conflict if a resourceVersion is given, and the config has another.
-func (f *Fleet) annotateAt(ctx context.Context, config *api.AKSClusterConfig, version string, annotations map[string]*string) error {
+func (f *Fleet) annotateAt(ctx context.Context, config *api.AKSClusterConfig, version string, annotations map[string]*string, options ...client.PatchOption) error {
 	var patch struct {
 		Metadata struct {
 			UID         types.UID          `json:"uid"`
@@ -82,7 +58,7 @@ func (f *Fleet) annotateAt(ctx context.Context, config *api.AKSClusterConfig, ve
 	patch.Metadata.UID, patch.Metadata.Version, patch.Metadata.Annotations = config.UID, version, annotations
 	data, err := json.Marshal(patch)
 	if err == nil {
-		err = f.Kube.Patch(ctx, config, client.RawPatch(types.MergePatchType, data))
+		err = f.Kube.Patch(ctx, config, client.RawPatch(types.MergePatchType, data), options...)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", TitleOf(config), err)

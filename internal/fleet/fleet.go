@@ -4,6 +4,7 @@ package fleet
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -29,6 +30,7 @@ type Fleet struct {
 
 	// warnOfLabels keeps a watch from saying the same at every look.
 	warnOfLabels sync.Once
+	caller       atomic.Pointer[string]
 }
 
 // InParallel maps items to results, a few at a time.

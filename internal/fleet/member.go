@@ -19,6 +19,7 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/rollout"
 )
 
@@ -115,10 +116,8 @@ func (f *Fleet) See(ctx context.Context, r *v1alpha1.Rollout, name, retry string
 	} else if err != nil {
 		return rollout.Sight{Reason: err.Error()}
 	}
-	if m.owned.InRancher() {
-		c.Inherit(m.owned.Annotations())
-	}
-	status := StatusOf(m.AKSClusterConfig)
+	status := statusOf(c)
+	c.SeeCluster(m.owned)
 	seen := rollout.Sight{
 		ClusterName: m.Spec.ClusterName, Reason: status.Reason(), Unready: cmp.Or(status.Unhealthy, m.owned.Unready()), Heeded: m.marked(markOf(r, retry)),
 		Overwritten: "the config no longer has the annotation " + AnnotationEdits + ", so it may have been replaced by an older copy",
@@ -194,13 +193,19 @@ func (f *Fleet) EditMember(ctx context.Context, r *v1alpha1.Rollout, which *v1al
 	if err := cmp.Or(p.remember(r, earlier), allow()); err != nil {
 		return err
 	}
+	last := p.onConfig
 	if maps.Copy(p.onConfig, retry); p.owned.InRancher() && (p.editsSpec() || len(p.onRancher) > 0) {
-		p.onRancher[AnnotationMark] = &mark
-	} else {
-		p.onConfig[AnnotationMark] = &mark
+		last = p.onRancher
 	}
+	if last[AnnotationMark] = &mark; p.Needless == "" {
+		last[api.AnnotationRollout] = &r.Name
+	}
+	p.author, _, _ = strings.Cut(cmp.Or(r.Annotations[api.AnnotationEditedBy], record.UnknownEditor), "\n")
 	p.configVersion = m.ResourceVersion // Or a second driver would replace the first one's record of the earlier values.
-	return f.Apply(ctx, p)
+	if err = f.Apply(ctx, p); apierrors.IsForbidden(err) {
+		return plan.Refused("Kubernetes refuses the edit: %v", err)
+	}
+	return err
 }
 
 // remember adds the edit to what is written on the config. An earlier try may have made a part of it, and knows the values before that.

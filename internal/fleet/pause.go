@@ -21,6 +21,11 @@ func (f *Fleet) Pause(ctx context.Context, config *api.AKSClusterConfig, reason 
 	return f.annotateAll(ctx, config, annotations)
 }
 
+// PreviewResume plans what would follow the end of a pause.
+func (f *Fleet) PreviewResume(ctx context.Context, config *api.AKSClusterConfig) Preview {
+	return f.previewWith(ctx, config, api.AnnotationPaused, "false")
+}
+
 // Resume ends a pause, on the config or on its cluster in Rancher, and reports whether there was one.
 func (f *Fleet) Resume(ctx context.Context, object *api.AKSClusterConfig) (wasPaused bool, err error) {
 	_, own := object.Annotations[api.AnnotationPaused]

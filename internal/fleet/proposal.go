@@ -2,11 +2,7 @@ package fleet
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"reflect"
-
-	"k8s.io/client-go/util/retry"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -30,6 +26,8 @@ type Proposal struct {
 	urgent bool
 	// configVersion, if set, is the resourceVersion that the config must still have.
 	configVersion string
+	// author is whom the edit is made for, if that is not the caller.
+	author string
 
 	// owned is the object with the spec, and live the cluster in Azure, if the edit has read them.
 	owned *rancher.Owned
@@ -101,39 +99,4 @@ func (p *Proposal) edited() *configs.Config {
 	edited.Spec, edited.Annotations = p.after, overlay(edited.Annotations, p.onConfig)
 	edited.Inherit(overlay(edited.Record.Inherited, p.onRancher))
 	return &edited
-}
-
-// Apply makes a proposed change. It fails if somebody has edited the spec since it was planned.
-func (f *Fleet) Apply(ctx context.Context, p *Proposal) error {
-	object, withSpec := p.config.DeepCopy(), p.onRancher
-	if rancher.Owner(object) == nil && p.editsSpec() {
-		withSpec = p.onConfig
-	} else if len(p.onConfig) > 0 { // First, so that a policy governs the edit.
-		if err := f.annotateAt(ctx, object, p.configVersion, p.onConfig); err != nil {
-			return err
-		}
-	}
-	if !p.editsSpec() && len(withSpec) == 0 {
-		return nil
-	}
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		config, err := f.Configs.Object(ctx, configs.RefTo(object))
-		if err != nil {
-			return err
-		}
-		owned, err := f.Rancher.Owned(ctx, config)
-		switch {
-		case err != nil:
-			return err
-		case !p.editsSpec():
-			return f.Rancher.Save(ctx, owned, owned.Spec, withSpec)
-		case !reflect.DeepEqual(owned.Spec, p.before):
-			return errors.New("its spec has changed since it was planned. Run the command again")
-		}
-		return f.Rancher.Save(ctx, owned, p.after, withSpec)
-	})
-	if err != nil {
-		return fmt.Errorf("%s: %w", p.Title(), err)
-	}
-	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
@@ -26,15 +28,19 @@ import (
 func (f *Fleet) Rollouts(ctx context.Context, namespace string) ([]v1alpha1.Rollout, error) {
 	var list v1alpha1.RolloutList
 	err := f.Kube.List(ctx, &list, client.InNamespace(namespace))
-	if meta.IsNoMatchError(err) {
-		return nil, errors.New("the Rollout CRD is not installed: upgrade the chart, or run kubectl apply -f deploy/rollout-crd.yaml")
-	}
 	slices.SortStableFunc(list.Items, func(a, b v1alpha1.Rollout) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	for i := range list.Items {
 		list.Items[i].ManagedFields = nil
 		list.Items[i].SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Rollout"))
 	}
-	return list.Items, configs.Explain(err)
+	return list.Items, explainRollouts(err)
+}
+
+func explainRollouts(err error) error {
+	if meta.IsNoMatchError(err) {
+		return errors.New("the Rollout CRD is not installed: upgrade the chart, or run kubectl apply -f deploy/rollout-crd.yaml")
+	}
+	return configs.Explain(err)
 }
 
 // Rollout returns the one of that name.
@@ -51,8 +57,17 @@ func (f *Fleet) Rollout(ctx context.Context, namespace, name string) (*v1alpha1.
 	return &all[0], nil
 }
 
+// StartRollout creates a rollout in the person's name. Its edits are then theirs.
+func (f *Fleet) StartRollout(ctx context.Context, r *v1alpha1.Rollout, options ...client.CreateOption) error {
+	r = r.DeepCopy()
+	if delete(r.Annotations, api.AnnotationEditedBy); f.Caller(ctx) != "" {
+		metav1.SetMetaDataAnnotation(&r.ObjectMeta, api.AnnotationEditedBy, f.Caller(ctx))
+	}
+	return f.Kube.Create(ctx, r, options...)
+}
+
 // Control changes the annotations of a rollout that has not ended. Decide is called again after a conflict.
-func (f *Fleet) Control(ctx context.Context, namespace, name string, decide func(*v1alpha1.Rollout, *rollout.Controls) error) error {
+func (f *Fleet) Control(ctx context.Context, namespace, name string, decide func(*v1alpha1.Rollout, *rollout.Controls) error, options ...client.PatchOption) error {
 	return retry.RetryOnConflict(wait.Backoff{Steps: 20, Duration: 20 * time.Millisecond, Jitter: 1}, func() error {
 		r, err := f.Rollout(ctx, namespace, name)
 		if err != nil {
@@ -64,13 +79,19 @@ func (f *Fleet) Control(ctx context.Context, namespace, name string, decide func
 		} else if err := decide(r, &controls); err != nil {
 			return err
 		}
-		before := r.DeepCopy()
-		for name, value := range controls.Annotations() {
+		before, was := r.DeepCopy(), rollout.ControlsOf(r)
+		changes := controls.Annotations()
+		// An approval that is only written another way would still need the right to approve.
+		maps.DeleteFunc(changes, func(name string, value *string) bool { return ptr.Equal(value, was.Annotations()[name]) })
+		if changes[v1alpha1.AnnotationApprove] != nil {
+			changes[api.AnnotationApprovedBy], changes[api.AnnotationReason] = f.signature(ctx), orNil(controls.Reason)
+		}
+		for name, value := range changes {
 			if delete(r.Annotations, name); value != nil {
 				metav1.SetMetaDataAnnotation(&r.ObjectMeta, name, *value)
 			}
 		}
-		return f.Kube.Patch(ctx, r, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+		return f.Kube.Patch(ctx, r, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}), options...)
 	})
 }
 

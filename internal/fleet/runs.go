@@ -3,22 +3,21 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -37,16 +36,19 @@ type Temporal struct {
 	WebUI string
 }
 
+// Through reads runs through a client that the caller has.
+func (t Temporal) Through(c client.Client, namespace string) *Runs {
+	return &Runs{Client: c, Namespace: cmp.Or(namespace, client.DefaultNamespace), webUI: strings.TrimSuffix(t.WebUI, "/")}
+}
+
 // Dial gives up at once if nothing listens, where a lazy client would keep trying.
 func (t Temporal) Dial(ctx context.Context) (*Runs, error) {
 	options, err := t.Options()
 	if err != nil {
 		return nil, err
 	}
-	r := &Runs{
-		Address: cmp.Or(options.HostPort, client.DefaultHostPort), Namespace: cmp.Or(options.Namespace, client.DefaultNamespace),
-		webUI: strings.TrimSuffix(t.WebUI, "/"),
-	}
+	r := t.Through(nil, options.Namespace)
+	r.Address = cmp.Or(options.HostPort, client.DefaultHostPort)
 	ctx, cancel := context.WithTimeout(ctx, AnswerTimeout)
 	defer cancel()
 	if r.Client, err = client.DialContext(ctx, options); err != nil {
@@ -57,7 +59,7 @@ func (t Temporal) Dial(ctx context.Context) (*Runs, error) {
 
 // Run is one run, as status and history print it.
 type Run struct {
-	// Cluster is set in a history of several clusters.
+	// Cluster is set in a history.
 	Cluster *Names      `json:"cluster,omitempty"`
 	ID      string      `json:"id"`
 	Trigger string      `json:"trigger,omitempty"`
@@ -66,6 +68,7 @@ type Run struct {
 	Message string    `json:"message,omitempty"`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
+	api.Authors
 	// Steps is null if they cannot be had, and Note then says why.
 	Steps []Step `json:"steps"`
 	Note  string `json:"note,omitempty"`
@@ -103,7 +106,38 @@ func (r *Runs) read(ctx context.Context, workflowID, runID string) (*Run, error)
 		}
 	}
 	report.Outcome, report.Message, report.Steps = cmp.Or(progress.Outcome, report.Outcome), progress.Message, stepsOfRun(&progress)
+	report.Authors = progress.Authors
 	return report, nil
+}
+
+// Last returns the run that a config's record names, which Temporal's lists may not have yet. It is nil if there is none.
+func (r *Runs) Last(ctx context.Context, object *api.AKSClusterConfig) (*Run, error) {
+	c, err := configs.Open(object)
+	if err != nil || c.Record.Attempt.RunID == "" {
+		return nil, nil // The status says what is wrong with a record.
+	}
+	run, err := r.read(ctx, workflows.ID(c.Namespace, c.Name), c.Record.Attempt.RunID)
+	if isForgotten(err) {
+		return nil, nil
+	}
+	return run, err
+}
+
+// Closed returns a run's JSON once it has ended, or nil if Temporal has forgotten it.
+func (r *Runs) Closed(ctx context.Context, workflowID, runID string) (json.RawMessage, error) {
+	ending, cancel := context.WithTimeout(ctx, AnswerTimeout)
+	defer cancel()
+	_ = r.result(ending, workflowID, runID, &workflows.Progress{}) // This only waits.
+	switch run, err := r.read(ctx, workflowID, runID); {
+	case isForgotten(err):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case run.Ended.IsZero():
+		return nil, errors.New("the run has not ended yet")
+	default:
+		return json.Marshal(run)
+	}
 }
 
 // result reads what a closed run returned, or put in its error, and reports whether there was any.
@@ -139,61 +173,4 @@ func cutShort(progress *workflows.Progress) {
 func isForgotten(err error) bool {
 	_, ok := errors.AsType[*serviceerror.NotFound](err)
 	return ok
-}
-
-// History returns up to limit runs of each workflow, the newest first. The map gives the cluster to name in each ID's runs, or nil.
-func (r *Runs) History(ctx context.Context, clusters map[string]*Names, limit int) (all []*Run, _ error) {
-	for _, id := range slices.Sorted(maps.Keys(clusters)) {
-		runs, err := r.newest(ctx, id, limit)
-		if err != nil {
-			return nil, err
-		}
-		for _, run := range runs {
-			run.Cluster = clusters[id]
-		}
-		all = append(all, runs...)
-	}
-	slices.SortStableFunc(all, func(a, b *Run) int { return b.Started.Compare(a.Started) })
-	return all, nil
-}
-
-func (r *Runs) newest(ctx context.Context, workflowID string, limit int) ([]*Run, error) {
-	ids, err := r.runIDs(ctx, workflowID, limit)
-	if err != nil {
-		return nil, err
-	}
-	type result struct {
-		run *Run
-		err error
-	}
-	var runs []*Run
-	for _, result := range InParallel(ids, func(id string) (out result) {
-		out.run, out.err = r.read(ctx, workflowID, id)
-		return out
-	}) {
-		if result.err == nil {
-			runs = append(runs, result.run)
-		} else if !isForgotten(result.err) { // It expired after it was listed.
-			return nil, result.err
-		}
-	}
-	return runs, nil
-}
-
-func (r *Runs) runIDs(ctx context.Context, workflowID string, limit int) (ids []string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, ListTimeout)
-	defer cancel()
-	request := &workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowId = '" + workflowID + "'", PageSize: int32(min(limit, 100))}
-	for {
-		page, err := r.ListWorkflow(ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		for _, info := range page.GetExecutions() {
-			ids = append(ids, info.GetExecution().GetRunId())
-		}
-		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 || len(ids) >= limit {
-			return ids[:min(len(ids), limit)], nil
-		}
-	}
 }

@@ -23,12 +23,13 @@ type Seen struct {
 	NodeVersions []string `json:"nodeVersions,omitempty"`
 	Power        Power    `json:"power,omitempty"`
 	StoppedPools []string `json:"stoppedPools,omitempty"`
+	FailedPools  []string `json:"failedPools,omitempty"`
 	// Unhealthy says that the cluster is stopped, or what in it has failed. It is empty if all is well.
 	Unhealthy string `json:"unhealthy,omitempty"`
 }
 
 func seenOf(seen api.Seen) Seen {
-	s := Seen{KubernetesVersion: seen.KubernetesVersion, NodeVersions: seen.NodeVersions, StoppedPools: seen.StoppedPools}
+	s := Seen{KubernetesVersion: seen.KubernetesVersion, NodeVersions: seen.NodeVersions, StoppedPools: seen.StoppedPools, FailedPools: seen.FailedPools}
 	var faults []string
 	if seen.Stopped {
 		s.Power, faults = Stopped, []string{"the cluster is stopped"}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,7 +16,6 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/text"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 // ErrNoSuchCluster means that a name matches nothing.
@@ -125,21 +123,4 @@ func only(all []*api.AKSClusterConfig, name string, matches func(*api.AKSCluster
 		return nil, fmt.Errorf("%q is ambiguous: it matches %s. Name the config as namespace/name", name, text.List(names, 20))
 	}
 	return found, nil
-}
-
-// WorkflowID returns the ID of a cluster's runs. A deleted config is named as namespace/name.
-func (f *Fleet) WorkflowID(ctx context.Context, scope, name string) (string, error) {
-	config, err := f.Find(ctx, scope, name)
-	if err == nil {
-		return workflows.ID(config.Namespace, config.Name), nil
-	}
-	if !errors.Is(err, ErrNoSuchCluster) {
-		return "", err
-	}
-	// Runs outlive their config. Only valid names go on, since the ID becomes part of a query.
-	namespace, name, _ := strings.Cut(name, "/")
-	if content.IsDNS1123Label(namespace) != nil || content.IsDNS1123Subdomain(name) != nil {
-		return "", fmt.Errorf("%w. Name a deleted config as namespace/name", err)
-	}
-	return workflows.ID(namespace, name), nil
 }

@@ -28,6 +28,10 @@ type Status struct {
 	// Since is when the message or the failure was set.
 	Since   time.Time `json:"since,omitzero"`
 	NextTry time.Time `json:"nextTry,omitzero"`
+	// Held is what waits for an approval or a window.
+	Held *api.Hold `json:"held,omitempty"`
+	// Authors are those of an update that has not settled.
+	api.Authors
 	// Seen is as of the last run.
 	Seen
 
@@ -46,15 +50,25 @@ type Status struct {
 
 // StatusOf needs nothing but the config. A record that cannot be read is that cluster's failure.
 func StatusOf(object *api.AKSClusterConfig) Status {
-	s := Status{Names: NamesOf(object), Phase: object.Status.Phase, Deleting: object.DeletionTimestamp != nil}
 	c, err := configs.Open(object)
-	if err != nil {
-		s.Paused, s.PauseReason = paused(&configs.Config{AKSClusterConfig: object})
-		s.State, s.Failure = api.OutcomeRefused, err.Error()
-		return s
+	if err == nil {
+		return statusOf(c)
 	}
+	s := firstStatus(&configs.Config{AKSClusterConfig: object})
+	s.State, s.Failure = api.OutcomeRefused, err.Error()
+	return s
+}
+
+// firstStatus has what does not depend on the last run.
+func firstStatus(c *configs.Config) Status {
+	s := Status{Names: NamesOf(c.AKSClusterConfig), Phase: c.Status.Phase, Deleting: c.Deleting()}
 	s.Paused, s.PauseReason = paused(c)
-	s.Seen = seenOf(c.Record.Seen)
+	return s
+}
+
+func statusOf(c *configs.Config) Status {
+	s := firstStatus(c)
+	s.Seen, s.Held, s.Authors = seenOf(c.Record.Seen), c.Hold(), c.Record.Authors
 	attempt, report := c.LastAttempt(), c.Record.Report
 	s.Drift, s.ForeignPools, s.ForeignTags, s.Notes = report.Drift, report.ForeignPools, report.ForeignTags, report.Notes
 	if !c.Current() {
@@ -66,7 +80,7 @@ func StatusOf(object *api.AKSClusterConfig) Status {
 	switch {
 	case attempt.Fingerprint == "":
 		s.queue(plan.Waiting(c.Name, "be taken up by aksflow"))
-		s.Failure = object.Status.FailureMessage // aks-operator's.
+		s.Failure = c.Status.FailureMessage // aks-operator's.
 	case c.Settled() && c.Status.Phase == api.PhaseActive:
 		s.State = api.OutcomeSettled
 	case c.Settled():
@@ -87,7 +101,7 @@ func StatusOf(object *api.AKSClusterConfig) Status {
 
 // queue replaces what the last run said, which is about to be out of date.
 func (s *Status) queue(message string) {
-	s.State, s.Message, s.Failure, s.Since, s.NextTry = Queued, message, "", time.Time{}, time.Time{}
+	s.State, s.Message, s.Failure, s.Since, s.NextTry, s.Held = Queued, message, "", time.Time{}, time.Time{}, nil
 }
 
 // Ended reports whether there is nothing more to wait for.
@@ -103,6 +117,9 @@ func paused(c *configs.Config) (_ bool, reason string) {
 		return kept
 	}
 	sources := c.PolicySources(nil)
+	if sources.Config[api.AnnotationPaused]+sources.Rancher[api.AnnotationPaused] == "" {
+		return false, ""
+	}
 	pol, _ := policy.Sources{Defaults: only(sources.Defaults), Rancher: only(sources.Rancher), Config: only(sources.Config)}.Policy() // A mistake is the run's to report.
 	if !pol.Paused {
 		return false, ""

@@ -21,6 +21,8 @@ type Step struct {
 	Cause   string              `json:"cause,omitempty"`
 	Started time.Time           `json:"started,omitzero"`
 	Ended   time.Time           `json:"ended,omitzero"`
+	// RequestIDs are Azure's, for the writes of a step that has run.
+	RequestIDs []string `json:"requestIds,omitempty"`
 
 	// pool is that of a planned step, and withPools says that it upgrades them all.
 	pool      string
@@ -36,11 +38,24 @@ func PlannedSteps(planned []plan.Step, state workflows.StepState) []Step {
 	return steps
 }
 
+// HeldSteps returns the steps that a record has.
+func HeldSteps(held *api.Held) (steps []Step) {
+	for _, s := range held.Steps {
+		step := Step{Kind: plan.Kind(s.Kind), Action: s.Action, Risk: s.Risk, State: StepHeld}
+		for _, change := range s.Changes {
+			step.Changes = append(step.Changes, plan.Change(change))
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}
+
 func stepsOfRun(progress *workflows.Progress) []Step {
 	steps := []Step{}
 	for _, s := range progress.Steps {
 		steps = append(steps, Step{
 			Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: s.State, Cause: s.Cause, Started: s.Started, Ended: s.Ended,
+			RequestIDs: s.RequestIDs,
 		})
 	}
 	if progress.Hold != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -62,10 +63,8 @@ type Result struct {
 // policy that was saved together with an edit must govern that edit, so the copy
 // in the record counts only once that cluster is gone.
 func (r *Reader) Inherit(ctx context.Context, c *configs.Config) error {
-	annotations, found, err := r.Rancher.Annotations(ctx, c.AKSClusterConfig)
-	if found {
-		c.Inherit(annotations)
-	}
+	cluster, err := r.Rancher.Read(ctx, c.AKSClusterConfig)
+	c.SeeCluster(cluster)
 	return err
 }
 
@@ -167,7 +166,10 @@ func (r *Reader) check(ctx context.Context, c *configs.Config, pol *policy.Polic
 // the config manages: the record's if it has one, whatever the spec now says.
 func (r *Reader) Connect(ctx context.Context, c *configs.Config) (*azure.Client, plan.ID, error) {
 	secret, err := r.Configs.Credential(ctx, c.Spec.AzureCredentialSecret)
-	if err != nil {
+	if apierrors.IsForbidden(err) && r.Defaults != nil {
+		namespace, name, _ := strings.Cut(c.Spec.AzureCredentialSecret, ":")
+		return nil, plan.ID{}, plan.Blocked("aksflow may not read secret [%s] in namespace [%s]. Grant its service account get on it", name, namespace)
+	} else if err != nil {
 		return nil, plan.ID{}, err
 	}
 	az, err := r.Azure.For(ctx, c.Spec.AzureCredentialSecret, secret.Data)
@@ -183,7 +185,7 @@ func (r *Reader) Connect(ctx context.Context, c *configs.Config) (*azure.Client,
 }
 
 func (r *Reader) observe(ctx context.Context, c *configs.Config, pol policy.Policy) (*azure.Client, plan.Input, error) {
-	in := plan.Input{Name: c.Name, Spec: c.Spec, Record: c.Record, Policy: pol, Now: time.Now()}
+	in := plan.Input{Name: c.Name, Spec: c.Spec, Record: c.Record, Policy: pol, Signatures: c.Approvers(), Now: time.Now()}
 	az, id, err := r.Connect(ctx, c)
 	if err != nil {
 		return nil, in, err

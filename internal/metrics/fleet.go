@@ -15,7 +15,7 @@ var (
 	// Only for unsettled clusters, so that a quiet fleet of any size has few series.
 	unsettled = prometheus.NewDesc("aksflow_cluster_unsettled_since_seconds",
 		"Unix time at which an unsettled cluster's last step, wait or failure began, or 0 if it has had none.",
-		[]string{"config_namespace", "config", "state"}, nil)
+		[]string{"config_namespace", "config", "cluster_name", "state"}, nil)
 
 	// fleet is replaced whole: a series that one scrape missed would restart an alert's clock.
 	fleet atomic.Pointer[[]Cluster]
@@ -26,7 +26,9 @@ func init() { Registry.MustRegister(prometheus.CollectorFunc(collectFleet)) }
 // Cluster is the state of one config.
 type Cluster struct {
 	Namespace, Name string
-	State           api.Outcome
+	// ClusterName is the name in Azure.
+	ClusterName string
+	State       api.Outcome
 	// Since is zero if the state has no known beginning.
 	Since time.Time
 }
@@ -46,7 +48,7 @@ func collectFleet(out chan<- prometheus.Metric) {
 	for _, c := range *all {
 		counts[c.State]++
 		if c.State != api.OutcomeSettled {
-			out <- prometheus.MustNewConstMetric(unsettled, prometheus.GaugeValue, float64(max(c.Since.Unix(), 0)), c.Namespace, c.Name, string(c.State))
+			out <- prometheus.MustNewConstMetric(unsettled, prometheus.GaugeValue, float64(max(c.Since.Unix(), 0)), c.Namespace, c.Name, c.ClusterName, string(c.State))
 		}
 	}
 	for state, n := range counts {

@@ -17,8 +17,8 @@ func TestTheFleetsGaugesShowOnlyTheLastCount(t *testing.T) {
 	metrics.SetFleet([]metrics.Cluster{{Namespace: "ns", Name: "gone", State: api.OutcomeRefused, Since: time.Unix(50, 0)}})
 	metrics.SetFleet([]metrics.Cluster{
 		{Namespace: "ns", Name: "quiet", State: api.OutcomeSettled, Since: time.Unix(60, 0)},
-		{Namespace: "ns", Name: "busy", State: api.OutcomeRunning, Since: time.Unix(70, 0)},
-		{Namespace: "ns", Name: "new", State: api.OutcomeRunning},
+		{Namespace: "ns", Name: "c-1", ClusterName: "busy", State: api.OutcomeRunning, Since: time.Unix(70, 0)},
+		{Namespace: "ns", Name: "c-2", ClusterName: "new", State: api.OutcomeRunning},
 	})
 
 	families, err := metrics.Registry.Gather()

@@ -29,6 +29,9 @@ var (
 	AzureBudgetWait = factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "aksflow_azure_budget_wait_seconds_total", Help: "Time that requests were held back to stay within Azure's limits.",
 	}, []string{"subscription"})
+	Notifications = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "aksflow_notifications_total", Help: "Requests to the receivers of notifications. One that failed is sent again.",
+	}, []string{"route", "result"})
 )
 
 // LeaveActive is the starter's measure of the 10-second rule.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/aksflow/aksflow/internal/inputs"
+	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/starter"
 	"github.com/aksflow/aksflow/worker"
 )
@@ -36,10 +37,17 @@ type Options struct {
 	StepTimeout time.Duration
 	// Prometheus is the URL that rollouts send their health queries to.
 	Prometheus string
+	// Notifications is the file with their routes, and TemporalUI the address for their links.
+	Notifications, TemporalUI string
 }
 
 // Run operates with that Temporal until ctx ends.
 func Run(ctx context.Context, o Options, options client.Options) (err error) {
+	if o.Notifications != "" {
+		if err := notify.CheckFile(o.Notifications); err != nil {
+			return fmt.Errorf("--notifications: %w", err)
+		}
+	}
 	options.Logger = temporallog.NewStructuredLogger(o.LibraryLog)
 	if o.Listen != "" {
 		if options.MetricsHandler, err = temporalMetrics(); err != nil {
@@ -65,7 +73,10 @@ func Run(ctx context.Context, o Options, options client.Options) (err error) {
 	}
 	if o.Worker {
 		group.Go(func() error {
-			worker.Run(ctx, worker.Options{Temporal: temporal, Inputs: o.Inputs, StepTimeout: o.StepTimeout, Prometheus: o.Prometheus})
+			worker.Run(ctx, worker.Options{
+				Temporal: temporal, Inputs: o.Inputs, StepTimeout: o.StepTimeout, Prometheus: o.Prometheus,
+				Notifications: o.Notifications, TemporalNamespace: options.Namespace, TemporalUI: o.TemporalUI,
+			})
 			return nil
 		})
 	}

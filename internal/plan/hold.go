@@ -8,7 +8,6 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
-	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -20,6 +19,9 @@ type Hold struct {
 	Paused bool   `json:"paused,omitempty"`
 	// Unapproved says that the steps wait for a person.
 	Unapproved bool `json:"unapproved,omitempty"`
+	// NotBy names the editors, if that must be another person. Unapprovable says why nobody can be that.
+	NotBy        []string `json:"notBy,omitempty"`
+	Unapprovable string   `json:"unapprovable,omitempty"`
 	// Opens is the start of the next maintenance window or the end of a freeze, if they wait for it.
 	Opens time.Time `json:"opens,omitzero"`
 	// OpensText is Opens in the window's own zone.
@@ -46,6 +48,10 @@ func (h *Hold) Message(name string) string {
 		why = fmt.Sprintf("it is paused (%s); run aksflow resume %s", text.Clip(text.Plain(h.PauseReason), 200), name)
 	case h.Paused:
 		why = "it is paused; run aksflow resume " + name
+	case h.Unapprovable != "":
+		why = h.Unapprovable
+	case len(h.NotBy) > 0:
+		why = fmt.Sprintf("this needs approval by somebody other than %s; run aksflow approve %s", text.Plain(text.List(h.NotBy, 3)), name)
 	case h.Unapproved:
 		why = "this needs approval; run aksflow approve " + name
 	case h.Stopped != "":
@@ -124,52 +130,3 @@ func split(stages [][]Step, goes func(Step) bool) (going [][]Step, others []Step
 
 // free reports whether the step may go ahead while disruptive ones are held.
 func (p *planner) free(s Step) bool { return !s.HeldBy(&p.Policy) && !s.dependent }
-
-// goal identifies what a step achieves, whatever state it starts from, so that
-// an approval outlasts the steps before it.
-func (p *planner) goal(s Step) string {
-	pool := PoolEdit{NodePool: poolFields.changed(byRolling, byRotation).pick(s.Pool.NodePool)}
-	pool.Name, pool.OrchestratorVersion = s.Pool.Name, s.Pool.OrchestratorVersion
-	if want := p.listed(p.replacedBy(pool.Name)); s.Kind == UpgradePool && want != nil {
-		pool.OrchestratorVersion = want.OrchestratorVersion // Its stops on the way depend on where it starts.
-	}
-	if s.Risk == api.RiskDisrupts {
-		pool.Count, pool.MaxCount, pool.NodeTaints = s.Pool.Count, s.Pool.MaxCount, s.Pool.NodeTaints
-	}
-	pool.Settings = s.Pool.Settings.Where(func(s settings.Setting) bool { return !harmlessProperty(s) })
-	if s.replaced {
-		pool.CopyOf = pool.Name // Leave to replace a pool is no leave to drop it.
-	}
-	return digest(Step{Kind: s.Kind, Cluster: s.Cluster, Pool: pool})
-}
-
-// approve returns the approve annotation that covers the steps, or "". Either it
-// names their hash, or it named a plan of which they are what is left.
-func (p *planner) approve(disruptive []Step) (_ *Hold, approval string) {
-	var goals []string
-	for _, step := range disruptive {
-		goals = append(goals, p.goal(step))
-	}
-	hold := &Hold{Hash: digest(struct {
-		Cluster string
-		Serial  int
-		Goals   []string
-	}{strings.ToLower(p.ID.String()), p.Record.Serial, goals})}
-
-	earlier := p.Record.Approval
-	remainder := earlier.Value != "" && !slices.ContainsFunc(disruptive, func(s Step) bool {
-		return !s.resumed && !slices.Contains(earlier.Steps, p.goal(s))
-	})
-	for _, annotation := range p.Policy.Approvals {
-		given := strings.TrimSuffix(annotation, policy.NowSuffix)
-		if covered := remainder && given == earlier.Value; !covered && given != hold.Hash {
-			continue
-		} else if !covered {
-			p.record.Approval = api.Approval{Value: given, Steps: goals}
-		}
-		if approval = annotation; approval != given {
-			break // It overrides the window too, so no other gives more.
-		}
-	}
-	return hold, approval
-}

@@ -22,6 +22,8 @@ type Input struct {
 	Spec   api.Spec
 	Record api.Record
 	Policy policy.Policy
+	// Signatures has an entry for each of the policy's approvals.
+	Signatures map[string]Signature
 	// ID is the cluster that the spec and its credential name.
 	ID ID
 	// Observed is nil if Azure has no such cluster.

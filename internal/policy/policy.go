@@ -43,6 +43,20 @@ const (
 // NowSuffix follows the hash in an approval that overrides the window.
 const NowSuffix = ":now"
 
+const otherPerson = "other-person"
+
+// ApprovalOf returns an approve annotation without the mark that only makes it a new one.
+func ApprovalOf(annotation string) string {
+	approval, _, _ := strings.Cut(annotation, "@")
+	return strings.TrimSpace(approval)
+}
+
+// Edits lists the annotations that, like the spec, choose what is done in Azure. Whoever changes
+// one is an editor of the update. The chart's admission policies have the same list.
+var Edits = []string{
+	api.AnnotationSettings, api.AnnotationRollback, api.AnnotationNodeImage, api.AnnotationPower, api.AnnotationRotation, api.AnnotationRouting,
+}
+
 // Policy is the policies and controls in force for one cluster.
 type Policy struct {
 	Routing          Routing
@@ -50,7 +64,9 @@ type Policy struct {
 	Rotate           bool
 	ParallelUpgrades bool
 	NeedsApproval    bool
-	Strict           bool
+	// OtherPerson says that no editor may give that approval.
+	OtherPerson bool
+	Strict      bool
 	// Window is nil if steps may start at any time.
 	Window  *Window
 	freezes []span
@@ -117,9 +133,9 @@ var Settings = []Setting{
 	},
 	{
 		api.AnnotationApproval,
-		[]string{"none", "required"},
-		"whether steps that roll nodes or delete wait for aksflow approve",
-		func(p *Policy, v string) { p.NeedsApproval = v == "required" },
+		[]string{"none", "required", otherPerson},
+		"whether steps that roll nodes or delete wait for aksflow approve, and whether an editor may approve",
+		func(p *Policy, v string) { p.NeedsApproval, p.OtherPerson = v != "none", v == otherPerson },
 	},
 	{
 		api.AnnotationWindow,
@@ -194,7 +210,7 @@ func (p *Policy) apply(name, value string) (err error) {
 	case api.AnnotationPauseReason:
 		p.PauseReason = value
 	case api.AnnotationApprove:
-		p.Approvals = append(p.Approvals, value)
+		p.Approvals = append(p.Approvals, ApprovalOf(value))
 	case api.AnnotationAcceptCluster:
 		p.AcceptCluster = value
 	case api.AnnotationPaused:

@@ -83,7 +83,7 @@ func TestAMistypedPolicyIsRefusedByName(t *testing.T) {
 func TestEveryMistakeIsNamedAtOnce(t *testing.T) {
 	t.Parallel()
 	_, err := policy.Parse(annotations{api.AnnotationRotation: "x"}, policy.Defaults{api.AnnotationApproval: "y"})
-	const want = `annotation aksflow.io/approval: "y" is not one of none, required; annotation aksflow.io/rotation: "x" is not one of refuse, allow`
+	const want = `annotation aksflow.io/approval: "y" is not one of none, required, other-person; annotation aksflow.io/rotation: "x" is not one of refuse, allow`
 	if err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}

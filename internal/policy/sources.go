@@ -76,7 +76,7 @@ func (s Sources) Policy() (Policy, error) {
 			problems = append(problems, fmt.Sprintf("annotation %s on the cluster in Rancher: %v", name, err))
 		case whyNot != "":
 			p.Ignored = append(p.Ignored, fmt.Sprintf("the annotation %s=%s on the cluster in Rancher is ignored: %s", name, text.Clip(value, 80), text.Clip(whyNot, 200)))
-		case choices[name].Source != FromConfig:
+		case choices[name].Source != FromConfig, name == api.AnnotationApproval && !strings.EqualFold(value, choices[name].Value):
 			choices[name] = Choice{name, value, FromRancher}
 		}
 	}
@@ -117,6 +117,9 @@ func (p *Policy) inherit(name, value string, current Choice) (whyNot string, err
 	case name == api.AnnotationNodeImage:
 		p.NodeImage += inRancher + value
 		return "", nil
+	case name == api.AnnotationApproval && p.NeedsApproval && strings.EqualFold(value, otherPerson):
+		// Anybody may set required on the config, so that must not be a way around this.
+		return "", p.apply(name, value)
 	case current.Source == FromConfig && strings.EqualFold(current.Value, value):
 		return "", nil
 	case current.Source == FromConfig:
@@ -144,7 +147,8 @@ func (p *Policy) inherit(name, value string, current Choice) (whyNot string, err
 
 func (p *Policy) loosens(other *Policy) bool {
 	tighter := []Deletion{DeletionDelete, DeletionOrphan, DeletionProtect}
-	return other.NeedsApproval && !p.NeedsApproval || other.Strict && !p.Strict || other.Window != nil && p.Window == nil || p.NoChecks && !other.NoChecks ||
+	return other.NeedsApproval && !p.NeedsApproval || other.OtherPerson && !p.OtherPerson || other.Strict && !p.Strict ||
+		other.Window != nil && p.Window == nil || p.NoChecks && !other.NoChecks ||
 		slices.Index(tighter, p.Deletion) < slices.Index(tighter, other.Deletion)
 }
 

@@ -1,6 +1,7 @@
 package rancher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,9 +13,9 @@ import (
 	"github.com/aksflow/aksflow/api"
 )
 
-// Annotations returns those of the config's management cluster as they are now. It
-// reports false if there is no such cluster, or if the caller may not read it.
-func (c *Client) Annotations(ctx context.Context, config *api.AKSClusterConfig) (map[string]string, bool, error) {
+// Read returns the config's management cluster as it is now. It returns nil if there
+// is no such cluster, or if the caller may not read it.
+func (c *Client) Read(ctx context.Context, config *api.AKSClusterConfig) (*Owned, error) {
 	cluster, err := c.managementCluster(ctx, config)
 	if errors.Is(err, errStale) {
 		cluster, err = c.managementCluster(ctx, config)
@@ -22,13 +23,14 @@ func (c *Client) Annotations(ctx context.Context, config *api.AKSClusterConfig) 
 	switch {
 	case apierrors.IsForbidden(err):
 		c.management.sayOnce(ctx, "aksflow may not read Rancher's kind, so annotations on it do not count; aksflow doctor names the permissions")
-		return nil, false, nil
+		return nil, nil
 	case err != nil:
-		return nil, false, fmt.Errorf("reading the cluster in Rancher: %w", err)
+		return nil, fmt.Errorf("reading the cluster in Rancher: %w", err)
 	case cluster == nil:
-		return nil, false, nil
+		return nil, nil
 	}
-	return cluster.GetAnnotations(), true, nil
+	spec, _ := specAt(cluster.Unstructured, specPath...) // Its policies count even if it has no spec that can be read.
+	return &Owned{Spec: *cmp.Or(spec, &api.Spec{}), config: config, cluster: cluster}, nil
 }
 
 // RemoveAnnotation takes an annotation off the config's management cluster, and reports whether there is such a cluster.

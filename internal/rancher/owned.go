@@ -7,10 +7,18 @@ import (
 
 // Annotations returns those of Rancher's cluster, from the same read as the spec. It is nil without one.
 func (o *Owned) Annotations() map[string]string {
-	if o.cluster == nil {
+	if !o.InRancher() {
 		return nil
 	}
 	return o.cluster.GetAnnotations()
+}
+
+// Labels is likewise.
+func (o *Owned) Labels() map[string]string {
+	if !o.InRancher() {
+		return nil
+	}
+	return o.cluster.GetLabels()
 }
 
 // Unready says why Rancher does not show the cluster as Ready, or is empty.

@@ -100,7 +100,7 @@ func (c *Client) Owned(ctx context.Context, config *api.AKSClusterConfig) (*Owne
 }
 
 // InRancher reports whether the spec is that of Rancher's cluster.
-func (o *Owned) InRancher() bool { return o.cluster != nil }
+func (o *Owned) InRancher() bool { return o != nil && o.cluster != nil }
 
 // Save makes one write of the edited spec and of annotations on the same object, where nil removes one.
 // It fails with a conflict if that object has changed since it was read.

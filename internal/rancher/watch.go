@@ -16,8 +16,8 @@ import (
 
 // Cluster is what a watch tells of a management cluster on AKS.
 type Cluster struct {
-	Name        string
-	Annotations map[string]string
+	Name                string
+	Labels, Annotations map[string]string
 	// Applied is the spec that Rancher takes as applied, or nil.
 	Applied *api.Spec
 	// Exposed says that Applied is the saved spec, which lets the refresher overwrite that.
@@ -62,7 +62,7 @@ func clusterOf(object *unstructured.Unstructured) (Cluster, bool) {
 	saved := valueAt(object, specPath)
 	applied, _ := specAt(object, appliedPath...) // One that does not decode is nothing that aksflow applied.
 	return Cluster{
-		Name: object.GetName(), Annotations: object.GetAnnotations(),
+		Name: object.GetName(), Labels: object.GetLabels(), Annotations: object.GetAnnotations(),
 		Applied: applied, Exposed: reflect.DeepEqual(saved, valueAt(object, appliedPath)),
 	}, saved != nil
 }

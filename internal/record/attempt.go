@@ -22,6 +22,7 @@ var (
 // Begin opens an attempt. The last one's message stays on display until the new one has its own.
 func Begin(r *api.Record, next api.Attempt) {
 	last := r.Attempt
+	r.SettledControls, r.Hold = SettledControls(r), nil
 	next.Outcome, next.Message, next.Failure, next.Since = api.OutcomeRunning, last.Message, last.Failure, last.Since
 	if next.Fingerprint == last.Fingerprint {
 		next.Blocks = last.Blocks
@@ -100,9 +101,10 @@ func End(r *api.Record, e Ending, now time.Time) {
 // Stop ends the attempt of a run that was terminated, or cancelled before it began.
 func Stop(r *api.Record, attempt api.Attempt, failure string, now time.Time) {
 	if r.Attempt.RunID != attempt.RunID { // It never began, so the record has an earlier run's.
-		r.Attempt = attempt
+		r.SettledControls, r.Hold, r.Attempt = SettledControls(r), nil, attempt
 	}
 	show(&r.Attempt, api.OutcomeStopped, failure, now)
+	Tell(r, false)
 }
 
 // Requeue is a retry that makes a run due, after an attempt that has failed.
@@ -134,6 +136,7 @@ func Settle(r *api.Record, spec api.Spec, listed api.Names, retry string) {
 	r.Serial++
 	r.Origin, r.Shown, r.Pending, r.Rotations = nil, nil, nil, nil
 	r.Added, r.Written, r.Approval = nil, nil, api.Approval{}
+	r.Hold, r.Authors, r.Vouched, r.SettledControls = nil, api.Authors{}, false, nil
 	r.ConnectLogs, r.Rebuilt, r.Halted = false, false, ""
 	r.Started, r.Imaging = nil, api.Imaging{Request: r.Imaging.Request}
 }

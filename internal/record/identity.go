@@ -40,5 +40,6 @@ func AcceptReplacement(r *api.Record, retry string) {
 	*r = api.Record{
 		Version: r.Version, Config: r.Config, Cluster: r.Cluster, Attempt: r.Attempt, Inherited: r.Inherited,
 		Settled: r.Settled, Origin: r.Origin, Serial: r.Serial + 1, Retried: retry, Heeded: r.Heeded, Imaging: api.Imaging{Request: r.Imaging.Request},
+		Authors: r.Authors, Vouched: r.Vouched, SettledControls: r.SettledControls, Told: r.Told,
 	}
 }

@@ -18,6 +18,8 @@ import (
 type Controls struct {
 	Paused, Aborted   bool
 	Approved, Skipped []string
+	// Reason is for an approval that is being added.
+	Reason string
 	// Retries has the mark of each member's last retry.
 	Retries map[string]string
 	// Mistake says what could not be read. It pauses the rollout, since it may have been meant to.

@@ -1,7 +1,9 @@
 package rollout
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -37,4 +39,17 @@ func Report(r *v1alpha1.Rollout, phase v1alpha1.Phase, message string, now time.
 			Reason: string(phase), Message: s.Message, ObservedGeneration: r.Generation, LastTransitionTime: metav1.Time{Time: now},
 		})
 	}
+}
+
+// Message is the status's, or says that there is none yet.
+func Message(r *v1alpha1.Rollout) string {
+	return cmp.Or(r.Status.Message, "No worker has taken it up yet. If that lasts, run aksflow doctor")
+}
+
+// StateOf is a member's state as people are told of it.
+func StateOf(m *v1alpha1.Member) string {
+	if m.Failed && m.State != v1alpha1.MemberFailed {
+		return "retrying"
+	}
+	return strings.ToLower(string(m.State))
 }

@@ -29,6 +29,8 @@ type Options struct {
 	// Rancher configures the stand-in; nil for a cluster without Rancher.
 	Rancher  *standin.Options
 	Temporal devserver.TemporalOptions
+	// APIServerFlags are further ones, as name=value.
+	APIServerFlags []string
 	// Progress is told about installations. Nil is silent.
 	Progress io.Writer
 }
@@ -71,7 +73,7 @@ func Start(ctx context.Context, o Options) (_ *Sandbox, err error) {
 }
 
 func (s *Sandbox) startKubernetes(ctx context.Context, o Options) (err error) {
-	if s.Kubernetes, err = devserver.StartKubernetes(ctx, o.Progress); err != nil {
+	if s.Kubernetes, err = devserver.StartKubernetes(ctx, o.Progress, o.APIServerFlags...); err != nil {
 		return err
 	}
 	if s.core, err = kubernetes.NewForConfig(s.Kubernetes.Config); err != nil {

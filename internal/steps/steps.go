@@ -62,7 +62,12 @@ type Job struct {
 	ID    plan.ID
 	Azure *azure.Client
 	Supervisor
+	// RequestIDs are Azure's, for the last writes that [Job.Run] has sent.
+	RequestIDs []string
 }
+
+// maxRequestIDs bounds those of a write that Azure throttles for long.
+const maxRequestIDs = 10
 
 // Run carries out the step.
 func (j *Job) Run(ctx context.Context) error {
@@ -70,7 +75,11 @@ func (j *Job) Run(ctx context.Context) error {
 	if !known {
 		return plan.Blocked("this worker does not know the step %s", j.Step.Kind)
 	}
-	err := carryOut(ctx, j)
+	err := carryOut(azure.NotingRequests(ctx, func(id string) {
+		if id != "" {
+			j.RequestIDs = append(j.RequestIDs[max(len(j.RequestIDs)+1-maxRequestIDs, 0):], j.Azure.Quote(id))
+		}
+	}), j)
 	if failure := plan.AsFailure(err); failure != nil && failure.Outcome.Failed() {
 		_ = j.noteFailure(ctx, failure) // If this is lost, the next plan asks Azure how the operation ended.
 	}

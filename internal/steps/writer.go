@@ -44,6 +44,8 @@ const (
 	maxResends = 3
 	// staleTicks is how old a reading may be when its write leaves.
 	staleTicks = 30
+	// longestPause is in ticks too. It is how late the end of a long operation may be seen.
+	longestPause = 29
 )
 
 // write makes the request if Azure does not meet it yet, and waits for its end.
@@ -83,10 +85,11 @@ func (w *writer) checkOwner(ctx context.Context, v *azure.View) error {
 	return w.recognize(ctx, v.Cluster)
 }
 
-// pause waits about 5% of the time waited so far. It counts from the last
-// reading, which brings the steps that share it into line.
+// pause waits a tenth of the time waited so far, but two ticks once the first looks have found no quick
+// end. It counts from the last reading, which brings the steps that share it into line.
 func (w *writer) pause(ctx context.Context) error {
-	interval := min(max(time.Since(w.began)/20, w.job.Azure.Tick()), 15*w.job.Azure.Tick())
+	waited, tick := time.Since(w.began), w.job.Azure.Tick()
+	interval := min(max(waited/10, min(waited, 2*tick), tick), longestPause*tick)
 	return azure.Pause(ctx, time.Until(w.seen.Add(interval)))
 }
 

@@ -211,7 +211,7 @@ func TestAnOperationThatNeverEndsIsPolledRarelyUntilTheDeadline(t *testing.T) {
 		defer cancel()
 		fails(t, c.carryOut(ctx, new(scale("work", 5)), &witness{}), "", context.DeadlineExceeded.Error())
 		reads := c.requests(emulator.GetCluster)
-		equal(t, reads[len(reads)-1].Time.Sub(reads[len(reads)-2].Time).Round(time.Second), 15*time.Second)
+		equal(t, reads[len(reads)-1].Time.Sub(reads[len(reads)-2].Time).Round(time.Second), 29*time.Second)
 		equal(t, c.requests(emulator.GetOperation), nil)
 	})
 }
@@ -227,4 +227,22 @@ func TestAnUnfinishedUpgradeIsObservedAtItsTarget(t *testing.T) {
 		observed := must(c.client.Observe(t.Context(), c.id))
 		equal(t, []string{observed.KubernetesVersion, observed.Pool("work").OrchestratorVersion}, []string{"1.33.5", "1.33.5"})
 	})
+}
+
+func TestAHalfHourUpgradeTakesFewCallsAndItsEndIsSeenSoon(t *testing.T) {
+	t.Parallel()
+	for late := range 6 { // Wherever the end falls between two looks.
+		length := 30*time.Minute - time.Duration(late)*5*time.Second
+		t.Run(length.String(), func(t *testing.T) {
+			onCluster(t, func(t *testing.T, c *cloud) {
+				c.Configure(func(s *emulator.Settings) { s.OperationTime = length })
+				began, before := time.Now(), len(c.Journal())
+				c.applied(upgradeTo("1.33.5"))
+				calls, delay := len(c.Journal())-before, time.Since(began)-length
+				if t.Logf("%d calls, seen after %s", calls, delay); calls > 97 || delay > 30*time.Second { // Its run's plans take three more.
+					t.Errorf("an operation of %s took %d calls, and its end was seen after %s", length, calls, delay)
+				}
+			})
+		})
+	}
 }

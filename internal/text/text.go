@@ -63,6 +63,12 @@ func MarkdownCommand(command string) string {
 	return fence + "\n" + b.String() + "\n" + fence
 }
 
+// formula matches where a spreadsheet would take what follows for one. In many countries it also ends a cell at a semicolon.
+var formula = regexp.MustCompile(`(^|;)([ "]*[-=+@＝＋－＠])`)
+
+// Cell returns s for a CSV file, with an apostrophe before anything that would start a formula.
+func Cell(s string) string { return formula.ReplaceAllString(Plain(s), "$1'$2") }
+
 // Shell returns s as one word of a POSIX shell command.
 func Shell(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"

@@ -41,7 +41,7 @@ func (b rollOut) measure(t *testing.T, r *report) {
 		left = left[size:]
 		spec.Stages = append(spec.Stages, v1alpha1.Stage{Name: name, Selector: rig.Selecting("stage", name), MaxParallel: new(intstr.FromInt(b.parallel))})
 	}
-	startOperator(t, f.Env, 0)
+	usage := startMeter(t, f.Env, startOperator(t, f.Env, 0))
 	began := time.Now()
 	f.StartRollout(t, "q1", spec)
 	rig.Must(t, wait.PollUntilContextTimeout(t.Context(), 500*time.Millisecond, 30*time.Minute, false, func(context.Context) (bool, error) {
@@ -52,4 +52,5 @@ func (b rollOut) measure(t *testing.T, r *report) {
 	requests, throttled := calls(clusters, began)
 	b.floor = seconds(floor)
 	r.add(b.goal, "%s, %.0f%% over; %.1f calls per cluster, %d throttled", seconds(took), 100*(took-floor).Seconds()/floor.Seconds(), float64(requests)/float64(total), throttled)
+	usage.report(r, total)
 }

@@ -22,7 +22,7 @@ func oneEdit(t *testing.T, r *report) {
 	aksflow := startOperator(t, e, 0)
 	c := e.ActiveCluster(t, func(c *rig.Cluster) { c.Spec.NodePools = append(c.Spec.NodePools, sandbox.Pool("np3", 1)) })
 	c.Sub.Configure(slowAzure)
-	clock, usage := watch(c), startMeter(t, aksflow)
+	clock, usage := watch(c), startMeter(t, c.Env, aksflow)
 	c.Edit(func(spec *api.Spec) {
 		spec.HTTPApplicationRouting, spec.KubernetesVersion = new(true), "1.30.0"
 		spec.NodePools = []api.NodePool{spec.NodePools[0], sandbox.Pool("np4", 1), sandbox.Pool("np5", 1), sandbox.Pool("np6", 1)}
@@ -33,7 +33,7 @@ func oneEdit(t *testing.T, r *report) {
 	r.add(goal{work: "One edit: routing, upgrade, add 3 pools, delete 2", floor: "80 s", predecessor: "181 s", target: "86 s"}, "%s", seconds(settled.Sub(edited)))
 	r.add(leavingActive, "%s", seconds(left.Sub(edited)))
 	r.add(azureCalls, "%d", all)
-	usage.report(r)
+	usage.report(r, 1)
 }
 
 func latency(t *testing.T, r *report) {

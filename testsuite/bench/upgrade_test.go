@@ -50,7 +50,7 @@ func (u upgrade) measure(t *testing.T, r *report) {
 		f.width = u.clusters
 	}
 	f.scales = u.scale
-	usage := startMeter(t, aksflow)
+	usage := startMeter(t, f.Env, aksflow)
 	w := f.raiseVersions(clusters, u.spread)
 	took, worstLeave := w.awaitSettled()
 	requests, throttled := calls(all, w.began)
@@ -58,7 +58,7 @@ func (u upgrade) measure(t *testing.T, r *report) {
 	r.add(leavingActive, "%s", seconds(worstLeave))
 	r.add(azureCalls, "%.1f", float64(requests)/float64(u.clusters))
 	reportChecks(r, clusters[0].Sub)
-	usage.report(r)
+	usage.report(r, u.clusters)
 	r.add(goal{work: "  all settled, for " + seconds(quiet) + " after a restart", floor: "0", target: "no call, no run"}, "%d Azure calls, %d runs", idleCalls, idleRuns)
 }
 

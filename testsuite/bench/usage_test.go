@@ -3,6 +3,12 @@
 package bench
 
 import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,12 +20,30 @@ import (
 // meter tells what the processes have used since it was started. It reads /proc,
 // because the peak memory that wait reports is at least that of the parent.
 type meter struct {
-	t       *testing.T
-	aksflow operator
-	before  map[string]time.Duration
+	t        *testing.T
+	aksflow  operator
+	before   map[string]time.Duration
+	env      *rig.Env
+	requests map[string]float64
 }
 
-func startMeter(t *testing.T, aksflow operator) meter { return meter{t, aksflow, cpuByProgram()} }
+func startMeter(t *testing.T, env *rig.Env, aksflow operator) meter {
+	requests := apiRequests(t, env)
+	return meter{t, aksflow, cpuByProgram(), env, requests}
+}
+
+var requestCount = regexp.MustCompile(`(?m)^apiserver_request_total\{code="(\d+)".*resource="(aksclusterconfigs|clusters|secrets|events|rollouts)".*verb="(\w+)".*\} (\S+)$`)
+
+// apiRequests returns how often the API server has been asked each thing about aksflow's objects.
+func apiRequests(t *testing.T, env *rig.Env) map[string]float64 {
+	counts := map[string]float64{}
+	for _, m := range requestCount.FindAllStringSubmatch(env.Paste(t, "kubectl get --raw /metrics"), -1) {
+		n, err := strconv.ParseFloat(m[4], 64)
+		rig.Must(t, err)
+		counts[m[3]+" "+m[2]+strings.Replace(" "+m[1], " 200", "", 1)] += n
+	}
+	return counts
+}
 
 // cpuByProgram covers the whole machine, on which nothing else should run.
 func cpuByProgram() map[string]time.Duration {
@@ -33,7 +57,7 @@ func cpuByProgram() map[string]time.Duration {
 	return used
 }
 
-func (m meter) report(r *report) {
+func (m meter) report(r *report, updates int) {
 	now := cpuByProgram()
 	if len(now) == 0 {
 		return
@@ -49,4 +73,13 @@ func (m meter) report(r *report) {
 	}
 	r.add(goal{work: "  aksflow's peak memory"}, "%d MiB", peak>>20)
 	r.add(goal{work: "  CPU"}, "aksflow %s, Temporal %s, Kubernetes %s", seconds(cpu("aksflow")), seconds(cpu("temporal")), seconds(cpu("kube-apiserver")+cpu("etcd")))
+	r.add(goal{work: "  CPU for each update"}, "%d ms", (cpu("aksflow")+cpu("temporal")+cpu("kube-apiserver")+cpu("etcd")).Milliseconds()/int64(updates))
+	requests := apiRequests(m.t, m.env)
+	var each []string
+	for _, kind := range slices.Sorted(maps.Keys(requests)) {
+		if n := (requests[kind] - m.requests[kind]) / float64(updates); n >= 0.1 {
+			each = append(each, fmt.Sprintf("%.1f %s", n, kind))
+		}
+	}
+	r.add(goal{work: "  requests to Kubernetes for each"}, "%s", strings.Join(each, ", "))
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/aksflow/aksflow/internal/cli"
 	"github.com/aksflow/aksflow/internal/doctor"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rollout"
@@ -89,7 +90,8 @@ func (n names) addCommand(cmd *cobra.Command) {
 }
 
 func (n names) addAnnotations() {
-	for _, name := range append([]string{api.AnnotationRecord, v1alpha1.AnnotationSkip, fleet.AnnotationEdits, fleet.AnnotationMark}, policy.Names()...) {
+	for _, name := range append(policy.Names(), api.AnnotationRecord, v1alpha1.AnnotationSkip, fleet.AnnotationEdits, fleet.AnnotationMark,
+		api.AnnotationEditedBy, api.AnnotationApprovedBy, api.AnnotationReason, api.AnnotationRollout) {
 		n.add("annotation", name)
 	}
 	for _, setting := range policy.Settings {
@@ -104,7 +106,11 @@ func (n names) addWorkflows() {
 	n.add("workflow", workflows.TypeUpdate)
 	n.add("workflow", workflows.TypeDelete)
 	n.add("workflow", workflows.TypeRollOut)
-	n.add("activity", rollout.Activity)
+	n.add("workflow", notify.TypeNotify)
+	n.add("workflow", notify.TypeChat)
+	for _, name := range []string{rollout.Activity, notify.ChooseRoutes, notify.Deliver, notify.PostToChat} {
+		n.add("activity", name)
+	}
 	n.add("query", workflows.QueryMessage)
 	n.add("query", workflows.QueryProgress)
 	for _, name := range search.Names {
@@ -122,6 +128,7 @@ func (n names) addJSON() {
 		"step-activity": reflect.TypeFor[activities.StepInput](), "finish-activity": reflect.TypeFor[activities.FinishInput](),
 		"status": reflect.TypeFor[fleet.Status](), "plan": reflect.TypeFor[fleet.Preview](), "history": reflect.TypeFor[fleet.Run](),
 		"proposal": reflect.TypeFor[fleet.Proposal](), "versions": reflect.TypeFor[fleet.Versions](), "rollout": reflect.TypeFor[v1alpha1.RolloutStatus](), "explain": reflect.TypeFor[settings.Entry](),
+		"event": reflect.TypeFor[notify.Event](), "digest": reflect.TypeFor[notify.Digest](),
 		"validate": reflect.TypeFor[fleet.Verdict](), "doctor": reflect.TypeFor[doctor.Finding](), "version": reflect.TypeFor[cli.BuildInfo](),
 	} {
 		n.addFields("json "+document+" ", of)

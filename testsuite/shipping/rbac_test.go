@@ -21,7 +21,8 @@ func TestTheChartRunsClustersBesideRanchersCRDChart(t *testing.T) {
 	rig.Must(t, os.WriteFile(filepath.Join(theirs, "templates", "crd.yaml"), standin.ConfigCRD(), 0o600))
 	s.helm.run("install", "rancher-aks-operator-crd", theirs, "--namespace="+standin.SystemNamespace)
 
-	s.install()
+	receiver := s.routeNotifications()
+	s.install("--set=notifications.secret=routes")
 	c := s.env.ActiveCluster(t)
 	s.kubectl.run("wait", "--for=condition=Established", "crd/rollouts.aksflow.io")
 	_, err := s.kubectl.try("apiVersion: aksflow.io/v1alpha1\nkind: Rollout\nmetadata: {name: q1}\nspec: {change: {tags: {team: shop}}, stages: [{name: all}]}",
@@ -30,6 +31,7 @@ func TestTheChartRunsClustersBesideRanchersCRDChart(t *testing.T) {
 	s.kubectl.run("wait", "--for=condition=Ready", "aksro/q1", "--namespace="+rig.Namespace, "--timeout=3m")
 	rig.ExpectText(t, s.kubectl.run("get", "aksro", "--namespace="+rig.Namespace), "Completed with 1 of 1 cluster done")
 	c.ExpectWrites("PatchTags")
+	s.expectNotifications(receiver)
 	s.createUpdateAndDelete(func(*rig.Cluster, string) {})
 
 	s.helm.run("uninstall", "aksflow", "--namespace="+s.namespace)
@@ -41,7 +43,8 @@ func TestTheChartRunsClustersBesideRanchersCRDChart(t *testing.T) {
 func TestTheChartRunsClustersWithItsFewestPermissions(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, rig.Rancher215, "aksflow")
-	s.install("--set=watchNamespace="+rig.Namespace, "--set=rbac.updateManagementClusters=false")
+	s.routeNotifications()
+	s.install("--set=notifications.secret=routes", "--set=watchNamespace="+rig.Namespace, "--set=rbac.updateManagementClusters=false")
 	s.kubectl.run("wait", "--for=condition=Established", "crd/rollouts.aksflow.io")
 	s.env.StartRollout(t, "q1", v1alpha1.RolloutSpec{Change: &v1alpha1.Change{NodeImage: v1alpha1.LatestImage}, Stages: []v1alpha1.Stage{{Name: "dev", Selector: rig.Selecting("env", "dev")}}})
 	s.env.WaitRollout(t, "q1", v1alpha1.Halted, "stage dev selects no cluster")

@@ -13,19 +13,21 @@ import (
 
 // site is a sandbox that begins with Rancher, and with neither a CRD nor aksflow.
 type site struct {
-	t               *testing.T
-	env             *rig.Env
-	namespace       string
+	t         *testing.T
+	env       *rig.Env
+	namespace string
+	// files stands for the pods' volume.
+	files           string
 	helm, kubectl   tool
 	starter, worker *rig.Process
 }
 
-func newSite(t *testing.T, profile rig.Profile, namespace string) *site {
+func newSite(t *testing.T, profile rig.Profile, namespace string, apiServerFlags ...string) *site {
 	t.Helper()
 	options := profile.Options()
-	options.CRD, options.RolloutCRD = nil, nil
+	options.CRD, options.RolloutCRD, options.APIServerFlags = nil, nil, apiServerFlags
 	env := rig.Private(t, options)
-	return &site{t: t, env: env, namespace: namespace, helm: newTool(t, "helm", env.Kubernetes.Kubeconfig), kubectl: newTool(t, "kubectl", env.Kubernetes.Kubeconfig)}
+	return &site{t: t, env: env, namespace: namespace, files: t.TempDir(), helm: newTool(t, "helm", env.Kubernetes.Kubeconfig), kubectl: newTool(t, "kubectl", env.Kubernetes.Kubeconfig)}
 }
 
 // install installs the chart, and runs one starter and one worker as their pods would.
@@ -43,6 +45,9 @@ func (s *site) spawn(component string) *rig.Process {
 	kubeconfig, err := s.env.Kubernetes.ServiceAccountKubeconfig(s.t.Context(), s.namespace, pod.Spec.ServiceAccountName)
 	rig.Must(s.t, err)
 	container := pod.Spec.Containers[0]
+	for i := range container.Args {
+		container.Args[i] = strings.Replace(container.Args[i], "/etc/aksflow", s.files, 1)
+	}
 	process := rig.Spawn(s.t, slices.Concat(azure, environment(pod).Environ(), []string{"KUBECONFIG=" + kubeconfig}), append(container.Args, "--listen=127.0.0.1:0")...)
 	fetch(s.t, process, container.LivenessProbe.HTTPGet.Path)
 	return process

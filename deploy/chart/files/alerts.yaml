@@ -5,23 +5,23 @@ groups:
       # Until a run begins, the time is that of the last run, or 0. So this also
       # fires for an edit that no worker has taken up within 10 minutes.
       - alert: AksflowUpdateStuck
-        expr: time() - max by (config_namespace, config) (aksflow_cluster_unsettled_since_seconds{state="running"}) > 3600
+        expr: time() - max by (config_namespace, config, cluster_name) (aksflow_cluster_unsettled_since_seconds{state="running"}) > 3600
         for: 10m
         labels:
           severity: warning
         annotations:
-          summary: The update of {{ $labels.config_namespace }}/{{ $labels.config }} is not moving
+          summary: The update of {{ $labels.cluster_name }} ({{ $labels.config_namespace }}/{{ $labels.config }}) is not moving
           description: One step has lasted over an hour, or no run has begun. Check the config's message, the workers and Temporal.
 
       # The range bridges the short runs with which a blocked update is retried.
       - alert: AksflowUpdateFailed
-        expr: count by (config_namespace, config) (last_over_time(aksflow_cluster_unsettled_since_seconds{state=~"blocked|refused|stopped"}[3m]))
+        expr: count by (config_namespace, config, cluster_name) (last_over_time(aksflow_cluster_unsettled_since_seconds{state=~"blocked|refused|stopped"}[3m]))
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: The update of {{ $labels.config_namespace }}/{{ $labels.config }} has failed
-          description: The config's status.failureMessage says why, and what to do.
+          summary: The update of {{ $labels.cluster_name }} ({{ $labels.config_namespace }}/{{ $labels.config }}) has failed
+          description: aksflow status {{ $labels.config }} says why, and what to do.
 
       # Prometheus 3 stores the bucket's bound as 10.0. A starter that has just
       # returned counts its misses before its first scrape, where increase sees none.

@@ -416,6 +416,48 @@ spec:
                   if it did not.
                 nullable: true
                 type: string
+              held:
+                description: The steps that wait for an approval or a maintenance
+                  window, and their hash.
+                properties:
+                  hash:
+                    description: The value for the annotation aksflow.io/approve that
+                      lets these steps start.
+                    type: string
+                  steps:
+                    description: The steps, in order.
+                    items:
+                      description: HeldStep is one step, as people are shown it.
+                      properties:
+                        action:
+                          description: What it does, in words.
+                          type: string
+                        changes:
+                          description: The old and new values. Long ones are cut.
+                          items:
+                            description: Change is a field's old and new value. An
+                              empty value is an absent one.
+                            properties:
+                              field:
+                                description: The field's name.
+                                type: string
+                              from:
+                                description: What Azure has.
+                                type: string
+                              to:
+                                description: What the step writes.
+                                type: string
+                            type: object
+                          type: array
+                        kind:
+                          description: The kind of step, such as UpgradePool.
+                          type: string
+                        risk:
+                          description: The worst that it does to running workloads.
+                          type: string
+                      type: object
+                    type: array
+                type: object
               message:
                 description: The current step, or what the update is waiting for.
                 type: string

@@ -66,6 +66,11 @@
     name: {{ quote . }}
     items: [{key: tls.crt, path: temporal/tls.crt}, {key: tls.key, path: temporal/tls.key}]
 {{- end }}
+{{- if and (eq (last .) "worker") $values.notifications.secret }}
+- secret:
+    name: {{ quote $values.notifications.secret }}
+    items: [{key: routes.yaml, path: notifications/routes.yaml}]
+{{- end }}
 {{- /* Projected here, so that Azure's admission webhook is not needed. */}}
 {{- if and (eq (last .) "worker") $values.azure.workloadIdentity }}
 - serviceAccountToken: {audience: "api://AzureADTokenExchange", expirationSeconds: 3600, path: azure/token}

@@ -54,6 +54,9 @@ spec:
             {{- with $values.prometheus }}
             - {{ printf "--prometheus=%s" . | quote }}
             {{- end }}
+            {{- if $.Values.notifications.secret }}
+            - --notifications=/etc/aksflow/notifications/routes.yaml
+            {{- end }}
             {{- if $values.checkDisruptionBudgets }}
             - --check-disruption-budgets
             {{- end }}

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/rollout"
 )
@@ -34,6 +36,11 @@ type Driver struct {
 	Fleet *fleet.Fleet
 	// Prometheus is the URL that health queries go to, or empty.
 	Prometheus string
+	// Announce has people told of an event.
+	Announce func(context.Context, notify.Event) error
+
+	// told holds the IDs of the events that this driver has announced.
+	told sync.Map
 }
 
 // Advance drives a rollout until there is something to tell other than what is known.
@@ -44,7 +51,7 @@ func (d *Driver) Advance(ctx context.Context, ref rollout.Ref, known rollout.New
 		if thorough {
 			sawDone = now
 		}
-		news, err := d.step(ctx, ref, thorough)
+		news, looking, err := d.step(ctx, ref, thorough)
 		if err != nil && !apierrors.IsConflict(err) {
 			return known, err
 		} else if err == nil && news != known {
@@ -54,15 +61,17 @@ func (d *Driver) Advance(ctx context.Context, ref rollout.Ref, known rollout.New
 		case <-ctx.Done():
 			return known, context.Cause(ctx)
 		// A large stage must not keep Kubernetes busy for all of its soak.
-		case <-time.After(max(min(time.Since(began)/40, maxPause), minPause, 2*time.Since(now))):
+		case <-time.After(max(min(time.Since(began)/40, maxPause), minPause, 2*looking)):
 		}
 	}
 }
 
-func (d *Driver) step(ctx context.Context, ref rollout.Ref, thorough bool) (rollout.News, error) {
+// step also returns how long it took to look at the members.
+func (d *Driver) step(ctx context.Context, ref rollout.Ref, thorough bool) (_ rollout.News, looking time.Duration, _ error) {
+	began := time.Now()
 	r, err := d.get(ctx, ref)
 	if err != nil || r == nil {
-		return rollout.News{Phase: v1alpha1.Aborted, Message: "The rollout was deleted. What it had edited stays"}, err
+		return rollout.News{Phase: v1alpha1.Aborted, Message: "The rollout was deleted. What it had edited stays"}, 0, err
 	}
 	stored := r.Status.DeepCopy()
 	switch {
@@ -74,13 +83,17 @@ func (d *Driver) step(ctx context.Context, ref rollout.Ref, thorough bool) (roll
 	default:
 		rollout.Next(r, d.look(ctx, r, thorough))
 	}
+	looking = time.Since(began)
 	if err = cmp.Or(err, ctx.Err()); err == nil {
 		err = d.store(ctx, r, stored)
 	}
 	if err == nil && r.Status.Started != nil && !r.Status.Phase.Ended() {
 		err = d.edit(ctx, ref, r)
 	}
-	return rollout.News{Phase: r.Status.Phase, Message: r.Status.Message}, err
+	if err == nil {
+		err = d.announce(ctx, r)
+	}
+	return rollout.News{Phase: r.Status.Phase, Message: r.Status.Message}, looking, err
 }
 
 // get returns nil for a rollout that is deleted.

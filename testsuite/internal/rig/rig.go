@@ -21,12 +21,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// patience bounds every wait. It only turns a hang into a failure, so it is far
-// above what a loaded machine needs.
-const patience = 5 * time.Minute
-
 var (
-	verbose = flag.Bool("operator-log", false, "print the log of the in-process operator")
+	// patience only turns a hang into a failure, so it is far above what a loaded machine needs.
+	patience = flag.Duration("patience", 5*time.Minute, "how long a test waits for anything")
+	verbose  = flag.Bool("operator-log", false, "print the log of the in-process operator")
 
 	atExitMu sync.Mutex
 	atExit   []func()
@@ -75,7 +73,7 @@ func NeedServers(t testing.TB) {
 // Eventually waits until check returns nil, and otherwise fails with its last error.
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), *patience)
 	defer cancel()
 	for {
 		start := time.Now()

@@ -1,0 +1,50 @@
+package api
+
+// Held is the steps that wait for an approval or a maintenance window.
+//
+// +kubebuilder:object:generate=true
+type Held struct {
+	// The value for the annotation aksflow.io/approve that lets these steps start.
+	Hash string `json:"hash"`
+	// The steps, in order.
+	Steps []HeldStep `json:"steps"`
+}
+
+// HeldStep is one step, as people are shown it.
+//
+// +kubebuilder:object:generate=true
+type HeldStep struct {
+	// The kind of step, such as UpgradePool.
+	Kind string `json:"kind"`
+	// What it does, in words.
+	Action string `json:"action"`
+	// The worst that it does to running workloads.
+	Risk Risk `json:"risk"`
+	// The old and new values. Long ones are cut.
+	Changes []Change `json:"changes,omitempty"`
+}
+
+// Change is a field's old and new value. An empty value is an absent one.
+type Change struct {
+	// The field's name.
+	Field string `json:"field"`
+	// What Azure has.
+	From string `json:"from,omitempty"`
+	// What the step writes.
+	To string `json:"to,omitempty"`
+}
+
+// Hold is all that an approver must know, so that approving needs neither Azure nor Temporal.
+type Hold struct {
+	Held
+	NeedsApproval bool `json:"needsApproval,omitempty"`
+	// NotBy names the editors, if the approval must be another person's.
+	NotBy []string `json:"notBy,omitempty"`
+	// Unapprovable says why nobody can approve, and what to do about it.
+	Unapprovable string `json:"unapprovable,omitempty"`
+	// Opens says when the window opens or the freeze ends, if the steps wait for that.
+	Opens  string `json:"opens,omitempty"`
+	Frozen bool   `json:"frozen,omitempty"`
+	// NeedsRetry says that a failure or an abort holds them too.
+	NeedsRetry bool `json:"needsRetry,omitempty"`
+}

@@ -1,0 +1,60 @@
+package fleet
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+)
+
+// Group sorts clusters by what they ask of a person.
+type Group string
+
+// The groups.
+const (
+	GroupFailed   Group = "failed"
+	GroupApproval Group = "needs approval"
+	GroupWaiting  Group = "waiting"
+	GroupRunning  Group = "running"
+	GroupSettled  Group = "settled"
+)
+
+// Groups has the most urgent first.
+var Groups = []Group{GroupFailed, GroupApproval, GroupWaiting, GroupRunning, GroupSettled}
+
+// Group returns the cluster's. A failure that is not cured comes before whatever else runs or waits.
+func (s *Status) Group() Group {
+	switch {
+	case s.State.Failed() || s.Failure != "":
+		return GroupFailed
+	case s.Held != nil && s.Held.NeedsApproval:
+		return GroupApproval
+	case s.State == api.OutcomeWaiting:
+		return GroupWaiting
+	case s.State == api.OutcomeSettled:
+		return GroupSettled
+	}
+	return GroupRunning
+}
+
+// Urgency is lowest for the clusters that most need a look.
+func (s *Status) Urgency() int { return slices.Index(Groups, s.Group()) }
+
+// PhaseName is the phase as people are told of it.
+func (s *Status) PhaseName() string {
+	if s.Deleting {
+		return "deleting"
+	}
+	return cmp.Or(string(s.Phase), "new")
+}
+
+// DetailsOf is [StatusOf] with the policies, as the last run had them.
+func DetailsOf(object *api.AKSClusterConfig) Status {
+	s := StatusOf(object)
+	if c, err := configs.Open(object); err == nil {
+		pol := c.Policy()
+		s.Policies, s.Window = pol.InForce, windowOf(pol)
+	}
+	return s
+}

@@ -1,0 +1,145 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	workflowpb "go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/converter"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/aksflow/aksflow/workflows"
+)
+
+// Period says which of a cluster's runs to list.
+type Period struct {
+	// Since is the earliest start, or zero for any.
+	Since time.Time
+	// Limit is the most runs of each cluster, or zero for all.
+	Limit int
+}
+
+// listing is a run as Temporal's list has it.
+type listing struct {
+	Names
+	runID string
+}
+
+// History returns the runs of the given clusters, the newest first.
+func (r *Runs) History(ctx context.Context, clusters []Names, period Period) ([]*Run, error) {
+	var all []listing
+	for _, names := range clusters {
+		runs, err := r.list(ctx, "WorkflowId = '"+workflows.ID(names.Namespace, names.Name)+"'", period.Since, period.Limit)
+		if err != nil {
+			return nil, err
+		}
+		for _, run := range runs {
+			run.ClusterName = cmp.Or(run.ClusterName, names.ClusterName)
+			all = append(all, run)
+		}
+	}
+	return r.readAll(ctx, all)
+}
+
+// Search is [Runs.History] for the clusters that match, whether or not they still have a config.
+func (r *Runs) Search(ctx context.Context, matches func(Names) bool, period Period) ([]*Run, error) {
+	all, err := r.list(ctx, fmt.Sprintf("WorkflowType IN ('%s', '%s')", workflows.TypeUpdate, workflows.TypeDelete), period.Since, 0)
+	if err != nil {
+		return nil, err
+	}
+	counts := map[Names]int{}
+	return r.readAll(ctx, slices.DeleteFunc(all, func(run listing) bool {
+		config := Names{Namespace: run.Namespace, Name: run.Name}
+		counts[config]++
+		return !matches(run.Names) || period.Limit > 0 && counts[config] > period.Limit
+	}))
+}
+
+// Retention returns how long Temporal keeps a run after its end.
+func (r *Runs) Retention(ctx context.Context) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, AnswerTimeout)
+	defer cancel()
+	described, err := r.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: r.Namespace})
+	return described.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration(), err
+}
+
+// list returns the newest first.
+func (r *Runs) list(ctx context.Context, query string, since time.Time, limit int) (runs []listing, _ error) {
+	if !since.IsZero() {
+		query += " AND StartTime >= '" + since.UTC().Format(time.RFC3339) + "'"
+	}
+	const largestPage = 1000
+	request := &workflowservice.ListWorkflowExecutionsRequest{Query: query, PageSize: int32(min(cmp.Or(limit, largestPage), largestPage))}
+	for {
+		asking, cancel := context.WithTimeout(ctx, ListTimeout)
+		page, err := r.ListWorkflow(asking, request)
+		if cancel(); err != nil {
+			return nil, err
+		}
+		for _, info := range page.GetExecutions() {
+			runs = append(runs, listingOf(info))
+		}
+		if limit > 0 && len(runs) >= limit {
+			return runs[:limit], nil
+		} else if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
+			return runs, nil
+		}
+	}
+}
+
+func listingOf(info *workflowpb.WorkflowExecutionInfo) listing {
+	run := listing{runID: info.GetExecution().GetRunId()}
+	// A namespace has no dot in its name.
+	_, config, _ := strings.Cut(info.GetExecution().GetWorkflowId(), ".")
+	run.Namespace, run.Name, _ = strings.Cut(config, ".")
+	// Earlier releases kept the name only as a search attribute, and a run that was started by hand has neither.
+	name := cmp.Or(info.GetMemo().GetFields()[workflows.MemoCluster], info.GetSearchAttributes().GetIndexedFields()[workflows.SearchCluster])
+	_ = converter.GetDefaultDataConverter().FromPayload(name, &run.ClusterName)
+	return run
+}
+
+func (r *Runs) readAll(ctx context.Context, listed []listing) (runs []*Run, _ error) {
+	type result struct {
+		run *Run
+		err error
+	}
+	for i, result := range InParallel(listed, func(l listing) (out result) {
+		out.run, out.err = r.read(ctx, workflows.ID(l.Namespace, l.Name), l.runID)
+		return out
+	}) {
+		if result.err == nil {
+			result.run.Cluster, runs = &listed[i].Names, append(runs, result.run)
+		} else if !isForgotten(result.err) { // It expired after it was listed.
+			return nil, result.err
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b *Run) int { return b.Started.Compare(a.Started) })
+	return runs, nil
+}
+
+// HistoryOf returns the runs of the cluster that has the name, or had it before it was deleted.
+func (f *Fleet) HistoryOf(ctx context.Context, runs *Runs, scope, name string, period Period) ([]*Run, error) {
+	config, err := f.Find(ctx, scope, name)
+	if err == nil {
+		return runs.History(ctx, []Names{NamesOf(config)}, period)
+	} else if !errors.Is(err, ErrNoSuchCluster) {
+		return nil, err
+	}
+	// Only valid names go on, since the ID becomes part of a query.
+	if namespace, config, _ := strings.Cut(name, "/"); content.IsDNS1123Label(namespace) == nil && content.IsDNS1123Subdomain(config) == nil {
+		return runs.History(ctx, []Names{{Namespace: namespace, Name: config}}, period)
+	}
+	found, searchErr := runs.Search(ctx, func(n Names) bool {
+		return (scope == "" || n.Namespace == scope) && name != "" && (n.Name == name || strings.EqualFold(n.ClusterName, name))
+	}, period)
+	if len(found) == 0 && searchErr == nil {
+		return nil, fmt.Errorf("%w. Temporal has no runs of a deleted one of that name either", err)
+	}
+	return found, searchErr
+}

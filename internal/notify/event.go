@@ -1,0 +1,123 @@
+// Package notify tells people and programs of runs and rollouts, by Slack, Microsoft Teams or CloudEvents.
+//
+// Each event is a Temporal workflow of its own, so a receiver can hold up nothing else. Histories have only a
+// route's name. Its address is read from the file as each request leaves.
+package notify
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// The names of the workflows, their signal and their activities. Like the types here, they are stored in histories.
+const (
+	// TypeNotify takes one event to each route that wants it.
+	TypeNotify = "Notify"
+	// TypeChat gathers one chat route's events into few messages.
+	TypeChat    = "NotifyChat"
+	SignalEvent = "event"
+
+	ChooseRoutes = "ChooseRoutes"
+	Deliver      = "DeliverEvent"
+	PostToChat   = "PostToChat"
+)
+
+// Patience is how long a receiver is tried.
+const Patience = 7 * 24 * time.Hour
+
+// Kind is what an event is about.
+type Kind = record.News
+
+// Rollout is a stage that begins, passes or needs approval, or a rollout that halts or ends.
+const Rollout Kind = "rollout"
+
+// kinds has the most urgent first.
+var kinds = []Kind{record.Failed, record.NeedsApproval, Rollout, record.Recovered, record.Finished, record.Routine}
+
+// maxMessage keeps an event small. The whole failure is in the run.
+const maxMessage = 1000
+
+// Event is one thing that has happened.
+type Event struct {
+	// ID is the same each time that the event is sent.
+	ID   string    `json:"id"`
+	Kind Kind      `json:"kind"`
+	Time time.Time `json:"time"`
+
+	Namespace string `json:"namespace"`
+	// Config and Cluster, the name in Azure, are set for a run, whose ID is the event's.
+	Config  string `json:"config,omitempty"`
+	Cluster string `json:"cluster,omitempty"`
+	// Rollout, Phase and Stage are set for a rollout.
+	Rollout string `json:"rollout,omitempty"`
+	Phase   string `json:"phase,omitempty"`
+	Stage   string `json:"stage,omitempty"`
+	// Approver and ApprovalReason are those of a stage that begins.
+	Approver       string `json:"approver,omitempty"`
+	ApprovalReason string `json:"approvalReason,omitempty"`
+
+	Labels map[string]string `json:"labels,omitempty"`
+	// Message is the reason, and Next the command to run.
+	Message string `json:"message"`
+	Next    string `json:"next"`
+}
+
+// OfRun returns the event for the run that the record has just ended.
+func OfRun(c *configs.Config) Event {
+	a := &c.Record.Attempt
+	// An undo command must not outlive its failure in a chat, since it would also undo every later edit.
+	message, _, _ := strings.Cut(cmp.Or(a.Failure, a.Message), plan.UndoLead)
+	e := Event{
+		ID: a.RunID, Kind: Kind(c.Record.Told.News), Time: time.Now().UTC(),
+		Namespace: c.Namespace, Config: c.Name, Cluster: text.Clip(c.Spec.ClusterName, 63), Labels: labels.Merge(c.Cluster.Labels(), c.Labels),
+		Message: text.Clip(message, maxMessage), Next: "aksflow status " + c.Namespace + "/" + c.Name,
+	}
+	switch {
+	case e.Kind == record.NeedsApproval:
+		e.Next = "aksflow approve " + c.Namespace + "/" + c.Name
+	case a.Outcome == api.OutcomeSettled && c.Deleting():
+		e.Message, e.Next = cmp.Or(e.Message, "The cluster has been deleted"), "aksflow history "+c.Namespace+"/"+c.Name
+	case a.Outcome == api.OutcomeSettled:
+		e.Message, e.Next = "The cluster meets its spec", "aksflow history "+c.Namespace+"/"+c.Name
+	}
+	return e
+}
+
+// Start has the event sent, unless Temporal remembers that it has been.
+func Start(ctx context.Context, temporal client.Client, taskQueue string, e Event) error {
+	_, err := temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID: "notify." + e.ID, TaskQueue: taskQueue, WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+		StaticSummary: text.Markdown(e.title()),
+	}, TypeNotify, e)
+	return err
+}
+
+func (e *Event) subject() string {
+	switch {
+	case e.Kind == Rollout:
+		return "Rollout " + e.Rollout
+	case e.Cluster == "" || e.Cluster == e.Config:
+		return e.Config
+	}
+	return e.Cluster + " (" + e.Config + ")"
+}
+
+var predicates = map[Kind]string{
+	record.Failed: "failed", record.NeedsApproval: "waiting for approval", record.Recovered: "recovered", record.Finished: "finished", record.Routine: "run ended",
+}
+
+func (e *Event) title() string {
+	return text.Plain(e.subject() + ": " + cmp.Or(predicates[e.Kind], strings.ToLower(e.Phase)))
+}

@@ -1,0 +1,37 @@
+package record
+
+import "github.com/aksflow/aksflow/api"
+
+// News is what the end of a run means to people. The values are the kinds of event in a notification.
+type News string
+
+// The kinds of news.
+const (
+	Failed        News = "failed"
+	Recovered     News = "recovered"
+	NeedsApproval News = "needs-approval"
+	Finished      News = "finished"
+	// Routine is any other end, such as that of an automatic try which failed as before.
+	Routine News = "run"
+)
+
+// Tell notes what is new about the attempt that has just ended. Worked says that it ran a step.
+func Tell(r *api.Record, worked bool) {
+	a, told, news := &r.Attempt, &r.Told, Routine
+	// The text is no part of it, since each try's has a new request ID.
+	failure := a.Fingerprint + " " + string(a.Outcome)
+	switch {
+	case a.Outcome == api.OutcomeSettled:
+		if told.Failure != "" {
+			news = Recovered
+		} else if worked {
+			news = Finished
+		}
+		*told = api.Told{}
+	case a.Outcome.Failed() && told.Failure != failure:
+		news, told.Failure = Failed, failure
+	case a.Outcome == api.OutcomeWaiting && r.Hold != nil && r.Hold.NeedsApproval && told.Hash != r.Hold.Hash:
+		news, told.Hash = NeedsApproval, r.Hold.Hash
+	}
+	told.News = string(news)
+}

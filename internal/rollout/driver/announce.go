@@ -1,0 +1,49 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/notify"
+	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// staleNews is within the shortest time for which Temporal remembers that an event was sent.
+const staleNews = 24 * time.Hour
+
+// announce tells of what the stored status shows. Another driver's events have the same IDs.
+func (d *Driver) announce(ctx context.Context, r *v1alpha1.Rollout) error {
+	for _, m := range rollout.Milestones(r, time.Now()) {
+		if _, told := d.told.Load(m.ID); told || time.Since(m.Time) > staleNews {
+			continue
+		}
+		e := notify.Event{
+			ID: m.ID, Kind: notify.Rollout, Time: m.Time.UTC(), Namespace: r.Namespace, Rollout: r.Name, Phase: string(m.Phase),
+			Labels: labels.Merge(selected(r.Spec.Selector), r.Labels), Message: m.Message, Next: "aksflow rollout " + m.Command + " " + r.Name + " -n " + r.Namespace,
+		}
+		if m.Stage != nil {
+			e.Stage, e.Labels = m.Stage.Name, labels.Merge(selected(m.Stage.Selector), e.Labels)
+		}
+		if m.Approved {
+			e.Approver, e.ApprovalReason = text.Clip(r.Annotations[api.AnnotationApprovedBy], fleet.MaxReason), text.Clip(r.Annotations[api.AnnotationReason], fleet.MaxReason)
+		}
+		if err := d.Announce(ctx, e); err != nil {
+			return err
+		}
+		d.told.Store(m.ID, true)
+	}
+	return nil
+}
+
+// selected returns the labels that a selector asks for, so that a route for env=prod hears of that stage.
+func selected(selector *metav1.LabelSelector) map[string]string {
+	return cmp.Or(selector, &metav1.LabelSelector{}).MatchLabels
+}

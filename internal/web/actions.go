@@ -1,0 +1,108 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
+)
+
+const (
+	readOnly = "this page was started with --read-only"
+	// rightsLife spares Kubernetes a question each time that a page is drawn. Acting asks it anyway.
+	rightsLife = 30 * time.Second
+	// rightsTimeout keeps a page coming while Kubernetes does not answer.
+	rightsTimeout = 2 * time.Second
+)
+
+// button leads to an action's confirmation.
+type button struct {
+	Label, Path string
+	Primary     bool
+	// Refusal is why it is disabled, or is empty.
+	Refusal string
+}
+
+// confirmation is the page that says what will follow an action.
+type confirmation struct {
+	Question, Effect, Button string
+	// Back is the page that the action began on.
+	Back    string
+	Refusal string
+	// UID keeps the action off a later object of the same name.
+	UID types.UID
+
+	// Held is what an approval is for, Preview what a run would then do, and Members the clusters of a rollout that are concerned.
+	Held    *fleet.Held
+	Authors api.Authors
+	Preview *fleet.Preview
+	Members []string
+	// AsksWhy adds a field for the reason.
+	AsksWhy bool
+}
+
+func (c *confirmation) view(section string) view {
+	return view{template: "confirm", Title: c.Question, Section: section, Content: c}
+}
+
+// submitted checks a confirmed form, and returns the reason that it gives.
+func (s *site) submitted(r *http.Request, uid types.UID) (reason string, _ error) {
+	switch reason = strings.TrimSpace(r.PostFormValue("reason")); {
+	case s.ReadOnly:
+		return "", errors.New(readOnly)
+	case r.PostFormValue("uid") != string(uid):
+		return "", errors.New("another object has taken this name since the page was shown")
+	case utf8.RuneCountInString(reason) > fleet.MaxReason:
+		return "", fmt.Errorf("the reason is over %d characters", fleet.MaxReason)
+	}
+	return reason, nil
+}
+
+// rights remembers for a short time what Kubernetes has said that the person may do.
+type rights struct{ answers sync.Map }
+
+type permission struct {
+	refusal string
+	asked   time.Time
+}
+
+// refusal returns why the person may not do what check asks about, or "".
+func (s *site) refusal(ctx context.Context, question string, check func(context.Context) error) string {
+	if s.ReadOnly {
+		return readOnly
+	} else if last, ok := s.rights.answers.Load(question); ok && time.Since(last.(permission).asked) < rightsLife {
+		return last.(permission).refusal
+	}
+	ctx, cancel := context.WithTimeout(ctx, rightsTimeout)
+	defer cancel()
+	err := check(ctx)
+	if _, unanswered := errors.AsType[*url.Error](err); unanswered || ctx.Err() != nil {
+		return "" // The person may try, and is then told what happened.
+	}
+	answer := permission{asked: time.Now()}
+	if err != nil {
+		answer.refusal = err.Error()
+	}
+	s.rights.answers.Store(question, answer)
+	return answer.refusal
+}
+
+func (s *site) mayNotPatch(ctx context.Context, group, resource string, object client.Object) string {
+	return s.refusal(ctx, string(object.GetUID()), func(ctx context.Context) error {
+		if s.fleet.MayPatch(ctx, group, resource, client.ObjectKeyFromObject(object)) {
+			return nil
+		}
+		return fmt.Errorf("your Kubernetes user may not patch %s in namespace %s", resource, object.GetNamespace())
+	})
+}

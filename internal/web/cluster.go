@@ -1,0 +1,133 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
+)
+
+const (
+	pastRuns = 10
+	// azurePatience is how long a person looks at an empty page, if this machine has no route to Azure.
+	azurePatience = 15 * time.Second
+)
+
+type clusterPage struct {
+	fleet.Status
+	Spec    api.Spec
+	Labels  labels.Set
+	Pools   []poolRow
+	Buttons []button
+}
+
+type poolRow struct {
+	api.NodePool
+	// Nodes is the count, or the autoscaler's range.
+	Nodes           string
+	Stopped, Failed bool
+}
+
+func (s *site) cluster(r *http.Request) (*fleet.Entry, error) {
+	if e := s.live.Cluster(keyOf(r)); e != nil {
+		return e, nil
+	}
+	return nil, notFound("There is no config " + keyOf(r).String() + ". If it has been deleted, aksflow history still has its runs.")
+}
+
+func (s *site) showCluster(r *http.Request) (view, error) {
+	e, err := s.cluster(r)
+	if err != nil {
+		return view{}, err
+	}
+	p := &clusterPage{Status: fleet.DetailsOf(e.Config), Spec: e.Config.Spec, Labels: e.Labels, Buttons: s.clusterButtons(r.Context(), e)}
+	for _, pool := range p.Spec.NodePools {
+		row := poolRow{NodePool: pool, Stopped: slices.Contains(p.StoppedPools, pool.Name), Failed: slices.Contains(p.FailedPools, pool.Name)}
+		if ptr.Deref(pool.EnableAutoScaling, false) {
+			row.Nodes = fmt.Sprintf("%d to %d", ptr.Deref(pool.MinCount, 0), ptr.Deref(pool.MaxCount, 0))
+		} else if pool.Count != nil {
+			row.Nodes = fmt.Sprint(*pool.Count)
+		}
+		p.Pools = append(p.Pools, row)
+	}
+	return view{template: "cluster", Title: e.Title(), Section: "clusters", Content: p, Live: true, Scope: keyOf(r)}, nil
+}
+
+type runsPage struct {
+	fleet.Names
+	Last     *fleet.Run
+	Timeline []span
+	Past     []*fleet.Run
+	// Trouble says why Temporal has told nothing.
+	Trouble string
+}
+
+// span is a step on the run's time line. Start and Width are percentages.
+type span struct {
+	*fleet.Step
+	Start, Width float64
+}
+
+// showRuns is a page of its own, which the cluster's takes in later, so that Temporal cannot hold that up.
+func (s *site) showRuns(r *http.Request) (view, error) {
+	e, err := s.cluster(r)
+	if err != nil {
+		return view{}, err
+	}
+	p := &runsPage{Names: e.Names}
+	if err := p.read(r.Context(), s.fleet.Temporal, e); err != nil {
+		p.Trouble = err.Error()
+	}
+	return view{template: "runs", Title: "Runs of " + e.Title(), Section: "clusters", Content: p}, nil
+}
+
+func (p *runsPage) read(ctx context.Context, temporal fleet.Temporal, e *fleet.Entry) error {
+	runs, err := temporal.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer runs.Close()
+	if p.Last, err = runs.Last(ctx, e.Config); err != nil {
+		return err
+	}
+	if p.Past, err = runs.History(ctx, []fleet.Names{e.Names}, fleet.Period{Limit: pastRuns}); p.Last != nil {
+		p.Timeline, p.Past = timeline(p.Last, time.Now()), slices.DeleteFunc(p.Past, func(run *fleet.Run) bool { return run.ID == p.Last.ID })
+	}
+	return err
+}
+
+func timeline(run *fleet.Run, now time.Time) (spans []span) {
+	const thinnest = 1.0
+	end := cmp.Or(run.Ended, now)
+	at := func(t time.Time) float64 {
+		return min(max(100*t.Sub(run.Started).Seconds()/max(end.Sub(run.Started).Seconds(), 0.001), 0), 100)
+	}
+	for i := range run.Steps {
+		s := span{Step: &run.Steps[i]}
+		if !s.Started.IsZero() {
+			s.Start = min(at(s.Started), 100-thinnest)
+			s.Width = max(at(cmp.Or(s.Ended, end))-s.Start, thinnest)
+		}
+		spans = append(spans, s)
+	}
+	return spans
+}
+
+// showPlan asks Azure, and so is never loaded again by itself.
+func (s *site) showPlan(r *http.Request) (view, error) {
+	e, err := s.cluster(r)
+	if err != nil {
+		return view{}, err
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), azurePatience)
+	defer cancel()
+	return view{template: "plan", Title: "Plan for " + e.Title(), Section: "clusters", Content: new(s.fleet.Preview(ctx, fleet.Subject{Config: e.Config}))}, nil
+}

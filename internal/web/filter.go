@@ -1,0 +1,84 @@
+package web
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/aksflow/aksflow/internal/fleet"
+)
+
+// filter chooses clusters. All of it is in the address, so that a view can be kept or sent.
+type filter struct {
+	Search, Labels, State, Version, Region string
+	// By is the label that names a cluster's environment.
+	By   string
+	Page int
+
+	query    url.Values
+	selector labels.Selector
+	// Mistake says what is wrong with Labels, which then choose nothing.
+	Mistake string
+}
+
+func filterOf(query url.Values) filter {
+	value := func(name string) string { return strings.TrimSpace(query.Get(name)) }
+	f := filter{
+		Search: value("q"), Labels: value("label"), State: value("state"), Version: value("version"), Region: value("region"),
+		By: cmp.Or(value("by"), "env"), query: query,
+	}
+	f.Page, _ = strconv.Atoi(value("page")) // Anything else is the first.
+	var err error
+	if f.selector, err = labels.Parse(f.Labels); err != nil {
+		f.selector, f.Mistake = labels.Nothing(), "The labels are not a selector such as env=prod: "+err.Error()
+	}
+	return f
+}
+
+// With returns the query of the same view with other values, given in pairs. An empty one is removed.
+func (f filter) With(pairs ...string) string {
+	query := maps.Clone(f.query)
+	query.Del("page")
+	for pair := range slices.Chunk(pairs, 2) {
+		query.Set(pair[0], pair[1])
+	}
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	return "?" + query.Encode()
+}
+
+// matches leaves the state aside, which the counts by state need.
+func (f *filter) matches(e *fleet.Entry) bool {
+	if f.Version != "" && !strings.HasPrefix(versionOf(e)+".", f.Version+".") || f.Region != "" && regionOf(e) != f.Region || !f.selector.Matches(e.Labels) {
+		return false
+	} else if f.Search == "" {
+		return true
+	}
+	known := strings.ToLower(strings.Join([]string{e.ClusterName, e.Name, e.Config.Spec.ResourceGroup, e.Reason()}, " "))
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(f.Search)), func(word string) bool { return !strings.Contains(known, word) })
+}
+
+func (f *filter) matchesState(e *fleet.Entry) bool {
+	return slices.Contains([]string{"", string(e.Group()), string(e.State)}, f.State) || f.State == "paused" && e.Paused
+}
+
+const unknown = "unknown"
+
+// versionOf is the control plane's as the last run saw it, or else the spec's.
+func versionOf(e *fleet.Entry) string {
+	return cmp.Or(e.KubernetesVersion, e.Config.Spec.KubernetesVersion, unknown)
+}
+
+func minorOf(e *fleet.Entry) string {
+	parts := strings.SplitN(versionOf(e), ".", 3)
+	return strings.Join(parts[:min(len(parts), 2)], ".")
+}
+
+// regionOf takes "East US" for eastus, as Azure does.
+func regionOf(e *fleet.Entry) string {
+	return cmp.Or(strings.ToLower(strings.ReplaceAll(e.Config.Spec.ResourceLocation, " ", "")), unknown)
+}

@@ -1,0 +1,130 @@
+package web
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/fleet"
+)
+
+const (
+	pageSize = 100
+	// maxEnvironments bounds the picture, for a label that has a value for each cluster.
+	maxEnvironments = 12
+	// versionColors is how many the style sheet has.
+	versionColors = 6
+)
+
+type fleetPage struct {
+	Filter            filter
+	Total, Matching   int
+	Tiles             []tile
+	Environments      []environment
+	Versions, Regions []string
+	// Rollouts are those that have not ended.
+	Rollouts []*v1alpha1.Rollout
+	Rows     []row
+	// First and Last count the rows from one. Previous and Next are pages, or "".
+	First, Last    int
+	Previous, Next string
+}
+
+type tile struct {
+	Group fleet.Group
+	Count int
+}
+
+type row struct {
+	*fleet.Entry
+	Environment, Version, Region string
+}
+
+// environment is one bar of the picture.
+type environment struct {
+	Name, Selector string
+	Shares         []share
+}
+
+// share is the clusters at one minor version. Start and Width are percentages.
+type share struct {
+	Version      string
+	Count, Color int
+	Start, Width float64
+}
+
+func (s *site) showFleet(r *http.Request) (view, error) {
+	all := s.live.Clusters()
+	p := &fleetPage{Filter: filterOf(r.URL.Query()), Total: len(all)}
+	p.Rollouts = slices.DeleteFunc(s.live.Rollouts(), func(r *v1alpha1.Rollout) bool { return r.Status.Phase.Ended() })
+	p.offerChoices(all)
+
+	all = slices.DeleteFunc(all, func(e *fleet.Entry) bool { return !p.Filter.matches(e) })
+	for _, group := range fleet.Groups {
+		p.Tiles = append(p.Tiles, tile{Group: group})
+	}
+	for _, e := range all {
+		p.Tiles[e.Urgency()].Count++
+	}
+	all = slices.DeleteFunc(all, func(e *fleet.Entry) bool { return !p.Filter.matchesState(e) })
+	p.drawVersions(all)
+	p.fillRows(all)
+	return view{template: "fleet", Title: "Clusters", Section: "clusters", Content: p, Live: true}, nil
+}
+
+// offerChoices keeps what the address names, even if no cluster has it.
+func (p *fleetPage) offerChoices(all []*fleet.Entry) {
+	versions, regions := sets.New(p.Filter.Version), sets.New(p.Filter.Region)
+	for _, e := range all {
+		versions.Insert(minorOf(e))
+		regions.Insert(regionOf(e))
+	}
+	p.Regions = sets.List(regions.Delete(""))
+	// Longer is later, as 1.100 is than 1.99.
+	p.Versions = slices.SortedFunc(maps.Keys(versions.Delete("")), func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+}
+
+func (p *fleetPage) drawVersions(clusters []*fleet.Entry) {
+	counts, totals := map[[2]string]int{}, map[string]int{}
+	for _, e := range clusters {
+		counts[[2]string{e.Labels[p.Filter.By], minorOf(e)}]++
+		totals[e.Labels[p.Filter.By]]++
+	}
+	names := slices.SortedFunc(maps.Keys(totals), func(a, b string) int { return cmp.Or(totals[b]-totals[a], cmp.Compare(a, b)) })
+	for _, name := range slices.Sorted(slices.Values(names[:min(len(names), maxEnvironments)])) {
+		bar, start := environment{Name: name, Selector: p.Filter.By + "=" + name}, 0.0
+		if name == "" {
+			bar.Name, bar.Selector = "no "+p.Filter.By, "!"+p.Filter.By
+		}
+		for i, version := range p.Versions {
+			if n := counts[[2]string{name, version}]; n > 0 {
+				width := 100 * float64(n) / float64(totals[name])
+				bar.Shares, start = append(bar.Shares, share{version, n, i % versionColors, start, width}), start+width
+			}
+		}
+		p.Environments = append(p.Environments, bar)
+	}
+}
+
+func (p *fleetPage) fillRows(clusters []*fleet.Entry) {
+	slices.SortFunc(clusters, func(a, b *fleet.Entry) int {
+		return cmp.Or(a.Urgency()-b.Urgency(), cmp.Compare(a.ClusterName, b.ClusterName), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	pages := (len(clusters) + pageSize - 1) / pageSize
+	page := max(min(p.Filter.Page, pages), 1)
+	p.Matching, p.First, p.Last = len(clusters), (page-1)*pageSize+1, min(page*pageSize, len(clusters))
+	for _, e := range clusters[p.First-1 : p.Last] {
+		p.Rows = append(p.Rows, row{e, e.Labels[p.Filter.By], versionOf(e), regionOf(e)})
+	}
+	if page > 1 {
+		p.Previous = strconv.Itoa(page - 1)
+	}
+	if page < pages {
+		p.Next = strconv.Itoa(page + 1)
+	}
+}

@@ -1,0 +1,144 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/rollout"
+)
+
+// maxCells bounds what is drawn of one stage.
+const maxCells = 2000
+
+type rolloutPage struct {
+	*v1alpha1.Rollout
+	// Change is the rollout's, as YAML.
+	Change  string
+	Stages  []stageCard
+	Buttons []button
+	// Members are those that are awaited, updating or failed.
+	Members []memberRow
+}
+
+type stageCard struct {
+	Name, State          string
+	Done, Size, Parallel int
+	Cells                []cell
+	Hidden               int
+	// Before and After are the gates on each side of it.
+	Before, After []gate
+}
+
+// cell is one member.
+type cell struct{ Name, Title, State string }
+
+type gate struct{ Name, State, Detail string }
+
+type memberRow struct {
+	cell
+	Stage, Reason string
+	Buttons       []button
+}
+
+func (s *site) showRollouts(*http.Request) (view, error) {
+	return view{template: "rollouts", Title: "Rollouts", Section: "rollouts", Content: s.live.Rollouts(), Live: true}, nil
+}
+
+func (s *site) rollout(r *http.Request) (*v1alpha1.Rollout, error) {
+	if found := s.live.Rollout(keyOf(r)); found != nil {
+		return found, nil
+	}
+	return nil, notFound("There is no rollout " + keyOf(r).String() + ".")
+}
+
+func (s *site) showRollout(req *http.Request) (view, error) {
+	r, err := s.rollout(req)
+	if err != nil {
+		return view{}, err
+	}
+	p := &rolloutPage{Rollout: r, Buttons: s.rolloutButtons(req.Context(), r)}
+	if r.Spec.Change != nil {
+		change, _ := yaml.Marshal(r.Spec.Change) // It has just been decoded.
+		p.Change = string(change)
+	}
+	for i := range r.Status.Stages {
+		p.Stages = append(p.Stages, s.stageCard(r, i))
+		for _, m := range r.Status.Stages[i].Members {
+			p.Members = append(p.Members, memberRow{
+				cell{m.Name, rollout.Title(&m), rollout.StateOf(&m)}, r.Status.Stages[i].Name, m.Reason, s.memberButtons(req.Context(), r, i, &m),
+			})
+		}
+	}
+	slices.SortStableFunc(p.Members, func(a, b memberRow) int { return cmp.Compare(min(len(b.Reason), 1), min(len(a.Reason), 1)) })
+	return view{template: "rollout", Title: "Rollout " + r.Name, Section: "rollouts", Content: p, Live: true}, nil
+}
+
+func (s *site) titleOf(r *v1alpha1.Rollout, member string) string {
+	if e := s.live.Cluster(client.ObjectKey{Namespace: r.Namespace, Name: member}); e != nil {
+		return e.Title()
+	}
+	return member
+}
+
+func (s *site) stageCard(r *v1alpha1.Rollout, i int) stageCard {
+	spec, stage := &r.Spec.Stages[i], &r.Status.Stages[i]
+	card := stageCard{Name: stage.Name, State: "not begun", Done: len(stage.Done), Size: rollout.Size(stage)}
+	card.Parallel = rollout.MaxParallel(spec, card.Size)
+	if stage.Passed != nil {
+		card.State = "passed"
+	} else if stage.Began != nil {
+		card.State = string(r.Status.Phase)
+	}
+	// Those that need a look come first, so that they are never among the hidden.
+	for _, m := range stage.Members {
+		card.Cells = append(card.Cells, cell{m.Name, rollout.Title(&m), rollout.StateOf(&m)})
+	}
+	add := func(state string, names []string) {
+		for _, name := range names[:min(len(names), maxCells-len(card.Cells))] {
+			card.Cells = append(card.Cells, cell{name, s.titleOf(r, name), state})
+		}
+	}
+	add("skipped", stage.Skipped)
+	add("done", stage.Done)
+	add("pending", stage.Pending)
+	card.Hidden = card.Size - len(card.Cells)
+	slices.SortFunc(card.Cells, func(a, b cell) int { return cmp.Compare(a.Name, b.Name) }) // A cell keeps its place as its state changes.
+	card.Before, card.After = gatesOf(r, spec, stage)
+	return card
+}
+
+func gatesOf(r *v1alpha1.Rollout, spec *v1alpha1.Stage, stage *v1alpha1.StageStatus) (before, after []gate) {
+	if approved := stage.Began != nil || slices.Contains(rollout.ControlsOf(r).Approved, spec.Name); spec.Approval && approved {
+		before = append(before, gate{"Approval", "passed", "given"})
+	} else if spec.Approval {
+		before = append(before, gate{"Approval", string(fleet.GroupApproval), "not given yet"})
+	}
+	state, detail := "pending", ""
+	if stage.Passed != nil {
+		state, detail = "passed", "passed"
+	} else if stage.HealthySince != nil && !r.Status.Phase.Ended() {
+		state, detail = "waiting", "healthy so far"
+	}
+	if spec.HealthQuery != "" {
+		after = append(after, gate{"Health query " + spec.HealthQuery, state, detail})
+	}
+	if spec.Soak == nil {
+		return before, after
+	}
+	if state == "waiting" {
+		if end := stage.HealthySince.Add(spec.Soak.Duration); time.Until(end) > 0 {
+			detail = between(time.Now(), end) + " left"
+		} else {
+			state, detail = "passed", "passed"
+		}
+	}
+	return before, append(after, gate{"Soak of " + duration.HumanDuration(spec.Soak.Duration), state, detail})
+}
