@@ -358,6 +358,7 @@ linters:
           list-mode: lax
           files:
             - "!${base-path}/internal/azure/**"
+            - "!${base-path}/testsuite/azuretrial/**"
             - "!$test"
           deny:
             - pkg: github.com/Azure/

@@ -9,6 +9,10 @@ TOOLS := bin/controller-gen bin/golangci-lint bin/workflowcheck
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 STAMP = -X github.com/aksflow/aksflow/internal/cli.version=$(VERSION)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+ARCH ?= amd64,arm64
+# Where make image pushes the image, if anywhere.
+REPOSITORY ?=
+TAGS := bench,browser,cluster,image
 # The release whose Go API must still hold.
 RELEASE ?= bffde4e
 FUZZTIME ?= 10m
@@ -16,7 +20,7 @@ SEED ?= $(strip $(shell od -An -N4 -tu4 /dev/urandom))
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help build demo test test-race test-browser soak fuzz bench lint compatible generate dist
+.PHONY: help build demo test test-race test-browser test-image test-cluster test-azure soak fuzz bench lint compatible generate dist image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,8 +37,18 @@ test: ## Run every test, against real Temporal and Kubernetes servers
 test-race: ## Run the tests that need no server, under the race detector
 	go test -race -short ./...
 
-test-browser: ## Test Temporal's web UI in Chromium, which must be installed
-	go test -tags browser ./testsuite/browser
+test-browser: ## Test the fleet's page and Temporal's web UI in Chromium, which must be installed
+	go test -tags browser -timeout 20m ./testsuite/browser
+
+test-image: ## Build the image, push and pull it on loopback, and run the chart's commands in it
+	go test -tags image -timeout 30m ./testsuite/shipping -run TheImage -v
+
+test-cluster: bin/temporal-server bin/temporal-sql-tool ## Test against Temporal's real server on PostgreSQL, with mutual TLS
+	go test -tags cluster -timeout 20m ./testsuite/cluster
+
+test-azure: ## Try aksflow on real Azure, which costs money. It asks first
+	go build -o bin/azuretrial ./testsuite/azuretrial
+	bin/azuretrial $(ARGS)
 
 soak: ## Kill a worker at every moment of every write, then inject random faults for 10 minutes; SEED=n repeats a run
 	go test ./testsuite/faults -run ThatIsKilled -every-moment
@@ -45,12 +59,12 @@ fuzz: ## Fuzz each parser for FUZZTIME; make test runs only their seeds
 	go test ./internal/policy -run '^$$' -fuzz FuzzAnnotations -fuzztime $(FUZZTIME) -fuzzminimizetime 1x
 	go test ./internal/configs -run '^$$' -fuzz FuzzRecord -fuzztime $(FUZZTIME) -fuzzminimizetime 1x
 
-bench: ## Measure fleets in the sandbox, in over half an hour
-	go test -tags bench ./testsuite/bench -v -timeout 60m
+bench: ## Measure fleets in the sandbox, in about an hour
+	go test -tags bench ./testsuite/bench -v -timeout 3h
 
 lint: bin/golangci-lint bin/workflowcheck ## Check style, imports and workflow determinism
-	bin/golangci-lint run --build-tags bench,browser
-	go vet -tags bench,browser ./...
+	bin/golangci-lint run --build-tags $(TAGS)
+	go vet -tags $(TAGS) ./...
 	bin/workflowcheck ./workflows/...
 
 compatible: bin/apidiff ## Compare the exported Go API with that of RELEASE
@@ -71,6 +85,9 @@ dist: ## Build archives and their checksums in dist/, for each of PLATFORMS
 	done
 	cd dist && shasum -a 256 *.tar.gz > checksums.txt
 
+image: ## Build dist/aksflow-image.tar without Docker, and push it to REPOSITORY if that is set
+	go run ./deploy/genimage -version '$(VERSION)' -arch '$(ARCH)' -push '$(REPOSITORY)'
+
 bin/controller-gen: PACKAGE := sigs.k8s.io/controller-tools/cmd/controller-gen
 bin/golangci-lint: PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 bin/workflowcheck: PACKAGE := go.temporal.io/sdk/contrib/tools/workflowcheck
@@ -81,4 +98,11 @@ $(TOOLS): tools/go.mod tools/go.sum
 
 bin/apidiff: tools/apidiff/go.mod tools/apidiff/go.sum
 	go -C tools/apidiff build -o ../../$@ golang.org/x/exp/cmd/apidiff
+	@touch $@
+
+bin/temporal-server: PACKAGE := go.temporal.io/server/cmd/server
+bin/temporal-sql-tool: PACKAGE := go.temporal.io/server/cmd/tools/sql
+
+bin/temporal-server bin/temporal-sql-tool: tools/temporal/go.mod tools/temporal/go.sum
+	go -C tools/temporal build -o ../../$@ $(PACKAGE)
 	@touch $@

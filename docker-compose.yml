@@ -1,12 +1,15 @@
 # aksflow with Temporal on PostgreSQL. It acts on the cluster in your kubeconfig.
 #
-#   RUN_AS=$(id -u) docker compose up --build
+#   make image VERSION=local ARCH=$(go env GOARCH) && docker load -i dist/aksflow-image.tar
+#   RUN_AS=$(id -u) docker compose up
 #
 # Temporal has no login, so its ports are published on loopback only.
 name: aksflow
 
 x-aksflow: &aksflow
-  build: .
+  image: aksflow:local
+  # No registry has it, and another image of that name must not get the kubeconfig.
+  pull_policy: never
   # The owner of the kubeconfig, who alone can read it.
   user: ${RUN_AS:-1000}
   environment:

@@ -2,6 +2,7 @@ package testsuite
 
 import (
 	"flag"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -133,14 +134,33 @@ func TestANewRolloutReplays(t *testing.T) {
 	rig.Must(t, answer.Get(&message))
 	rig.ExpectText(t, message, "Completed with 1 of 1 cluster done")
 
+	replayLatest(t, c.Env, id, "rollout")
+}
+
+func TestNewNotificationsReplay(t *testing.T) {
+	t.Parallel()
+	e, receiver, file := rig.Private(t, rig.Plain.Options()), rig.NewReceiver(t), filepath.Join(t.TempDir(), "routes.yaml")
+	rig.Must(t, os.WriteFile(file, fmt.Appendf(nil, `routes: [{name: ops, type: teams, url: "%[1]s/ops"}, {name: audit, type: webhook, url: "%[1]s/audit"}]`, receiver.URL), 0o600))
+	rig.Spawn(t, e.Environ(), "run", "--notifications", file)
+	c := e.ActiveCluster(t)
+	receiver.Wait("/ops", "AdaptiveCard", c.Spec.ClusterName+" ("+c.Name+"): finished")
+	for name, id := range map[string]string{"notify": "notify." + c.Attempt().RunID, "chat": "notify.chat.ops"} {
+		rig.Must(t, e.Temporal.Client.GetWorkflow(t.Context(), id, "").Get(t.Context(), nil))
+		replayLatest(t, e, id, name)
+	}
+}
+
+// replayLatest replays the last run of a workflow that has ended.
+func replayLatest(t *testing.T, e *rig.Env, id, name string) {
+	t.Helper()
 	events := &history.History{}
-	for all := temporal.GetWorkflowHistory(t.Context(), id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); all.HasNext(); {
+	for all := e.Temporal.Client.GetWorkflowHistory(t.Context(), id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); all.HasNext(); {
 		event, err := all.Next()
 		rig.Must(t, err)
 		events.Events = append(events.Events, event)
 	}
 	if *record != "" {
-		saveHistory(t, filepath.Join("testdata", "histories", *record, "rollout.json"), events)
+		saveHistory(t, filepath.Join("testdata", "histories", *record, name+".json"), events)
 	}
 	rig.Must(t, replayer().ReplayWorkflowHistory(quiet, events))
 }

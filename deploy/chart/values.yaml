@@ -1,4 +1,4 @@
-# No image is published. Build the Dockerfile, push it, and name it here.
+# No image is published. Build and push one with make image, and name it here.
 image:
   # global.cattle.systemDefaultRegistry, if set, is put in front of it.
   repository: aksflow

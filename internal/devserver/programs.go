@@ -33,11 +33,12 @@ var sources = map[string]source{
 	"kube-apiserver": {"kubernetes-server", downloadKubernetes},
 	"kubectl":        {"kubernetes-client", downloadKubernetes},
 	"etcd":           {"etcd", downloadKubernetes},
+	"initdb":         {condaPackage: "postgresql"},
 	"helm":           {condaPackage: "kubernetes-helm"},
 	"docker-compose": {condaPackage: "docker-compose"},
 }
 
-// Find returns the path of temporal, kube-apiserver, etcd, kubectl, helm or
+// Find returns the path of temporal, kube-apiserver, etcd, kubectl, initdb, helm or
 // docker-compose. It looks in KUBEBUILDER_ASSETS, on PATH and in the user's
 // cache folder. Failing that it installs the program in the cache folder, with
 // micromamba if there is one and else by the Temporal SDK's or envtest's own

@@ -60,7 +60,7 @@ func (d *Digest) count(e *Event) {
 type paragraph struct{ title, body, next string }
 
 // maxChatText is in characters. Escaping may make each of them six bytes.
-const maxChatText = 400
+const maxChatText = 340
 
 func (d *Digest) paragraphs() (all []paragraph) {
 	for _, e := range d.Described {

@@ -23,23 +23,34 @@ func stageAt(r *v1alpha1.Rollout, i int) stage {
 	return stage{&r.Status.Stages[i], &r.Spec.Stages[i], r, ControlsOf(r)}
 }
 
-// Wanted returns the members to look at for [Next]. Those that are done are among them if thorough, or if the stage could pass.
+// Wanted returns the members to look at first for [Next]. Those that are done are among them if thorough, or if the stage could pass.
 func Wanted(r *v1alpha1.Rollout, thorough bool) (names []string, query string) {
 	s := stageAt(r, Current(r))
 	if s.Began == nil {
 		return nil, ""
 	}
-	// Twice the limit, since members may end in the same look, and others may turn out to be busy.
-	names = append(taken(s.StageStatus), s.Pending[:min(len(s.Pending), 2*s.maxParallel(), maxTaken)]...)
-	if s.halted() || s.controls.Paused {
-		names = taken(s.StageStatus)
-	}
+	names = taken(s.StageStatus)
 	if s.finished() {
 		return append(names, s.Done...), s.spec.HealthQuery
 	} else if thorough {
 		names = append(names, s.Done...)
 	}
 	return names, ""
+}
+
+// Candidates returns the members to look at next: those that could get a turn which is free, or about to be.
+func Candidates(r *v1alpha1.Rollout, look Look) []string {
+	s := stageAt(r, Current(r))
+	if s.Began == nil || s.halted() || s.controls.Paused {
+		return nil
+	}
+	turns := s.maxParallel()
+	for _, m := range s.Members {
+		if done := advance(&m, look.Members[m.Name]); !done && m.State != v1alpha1.MemberAwaited && m.State != v1alpha1.MemberFailed {
+			turns--
+		}
+	}
+	return s.Pending[:min(len(s.Pending), 2*max(turns, 0), maxTaken)] // Some may turn out to be busy.
 }
 
 // Next advances the status of a rollout that has started. Members that it leaves starting are to be edited once the status is stored.

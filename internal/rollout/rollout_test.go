@@ -64,6 +64,9 @@ func (w *world) expect(edited string, phase v1alpha1.Phase, message string) {
 		for _, name := range names {
 			look.Members[name] = w.clusters[name]
 		}
+		for _, name := range rollout.Candidates(w.Rollout, look) {
+			look.Members[name] = w.clusters[name]
+		}
 		rollout.Next(w.Rollout, look)
 		for _, stage := range w.Status.Stages {
 			for _, m := range stage.Members {

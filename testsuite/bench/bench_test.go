@@ -55,6 +55,7 @@ func TestBenchmark(t *testing.T) {
 			clusters: 200, subscriptions: 1, bystanders: 9800,
 		}.measure},
 		{"admission", admission},
+		{"looking", looking},
 		{"rollout", rollOut{goal{work: "A rollout of 200 in three stages, 20 at a time", target: "15% over"}, []int{20, 60, 120}, 20, 1}.measure},
 		{"rollout-thousands", rollOut{goal{work: "A rollout of 2,000 in 10 subscriptions, 500 at a time"}, []int{500, 500, 1000}, 500, 10}.measure},
 	} {

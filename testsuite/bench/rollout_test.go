@@ -44,7 +44,7 @@ func (b rollOut) measure(t *testing.T, r *report) {
 	usage := startMeter(t, f.Env, startOperator(t, f.Env, 0))
 	began := time.Now()
 	f.StartRollout(t, "q1", spec)
-	rig.Must(t, wait.PollUntilContextTimeout(t.Context(), 500*time.Millisecond, 30*time.Minute, false, func(context.Context) (bool, error) {
+	rig.Must(t, wait.PollUntilContextTimeout(t.Context(), time.Duration(max(total/2, 500))*time.Millisecond, time.Hour, false, func(context.Context) (bool, error) {
 		status := f.Rollout(t, "q1").Status
 		return status.Phase.Ended(), rig.Unless(status.Phase != v1alpha1.Halted, "%s", status.Message)
 	}))

@@ -37,6 +37,7 @@ func fleetOf(t *testing.T, e *rig.Env, environments ...string) (all []*rig.Clust
 		c.Spec.ResourceGroup = c.Spec.ClusterName
 		if env == "dev" {
 			c.Spec.ResourceLocation, c.Spec.KubernetesVersion = "westeurope", "1.30.0"
+			c.Spec.NodePools[0].OrchestratorVersion, c.Spec.NodePools[1].OrchestratorVersion = "1.30.0", "1.30.0"
 		}
 		c.Create()
 		rig.Must(t, standin.Save(t.Context(), e.Rancher, c.Name, standin.Metadata{Labels: map[string]string{"env": env}}, func(*api.Spec) {}))
@@ -99,13 +100,14 @@ func TestAnOperatorLooksAfterAFleetOnThePage(t *testing.T) {
 }
 
 func filterTheFleet(p *page, url string) {
-	p.press("/")
+	// Chromium's own key event would also type the slash, whatever the page does with it.
+	p.until(`(document.body.dispatchEvent(new KeyboardEvent('keydown', {key: '/', bubbles: true})), true)`)
 	p.press("DEV-2")
 	p.await("1 cluster, out of 8")
 	p.until(`location.search == '?q=DEV-2' && document.activeElement.name == 'q'`)
 	for query, want := range map[string]string{
 		"label=env%3Dprod": "4 clusters, out", "state=failed": "1 cluster, out", "region=westeurope": "2 clusters, out",
-		"version=1.29&label=env%3Dstaging": "1 cluster, out", "q=nothing": "No cluster matches", "label=%3D%3D": "not a selector", "by=team": "no team",
+		"version=1.30": "2 clusters, out", "q=nothing": "No cluster matches", "label=%3D%3D": "not a selector", "by=team": "no team",
 	} {
 		p.open(url+"?"+query, want)
 	}

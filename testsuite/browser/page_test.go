@@ -14,6 +14,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/aksflow/aksflow/testsuite/internal/chromium"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -29,27 +30,12 @@ type page struct {
 
 func openBrowser(t *testing.T) *page {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.WindowSize(1400, 1100), chromedp.WSURLReadTimeout(2*time.Minute),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-gpu", true),
-		chromedp.Flag("force-prefers-reduced-motion", true))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox) // Chromium does not start as root with it.
-	}
-	ctx, stopBrowser := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	p := &page{t: t, ctx: ctx}
-	t.Cleanup(stopBrowser)
-	t.Cleanup(closeTab)
+	p := &page{t: t, ctx: chromium.Open(t)}
 	t.Cleanup(func() {
 		if t.Failed() {
 			p.photograph("failure")
 		}
 	})
-	if err := chromedp.Do(ctx); err != nil {
-		t.Fatalf("starting Chromium, which must be on PATH: %v", err)
-	}
 	return p
 }
 

@@ -1,6 +1,8 @@
 package commands
 
 import (
+	"encoding/csv"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -41,11 +43,32 @@ func TestHistoryListsEachKindOfEnding(t *testing.T) {
 	sh.withoutTemporal().run(exitError, "history", c.Name).has("no answer from Temporal at 127.0.0.1:1")
 }
 
-func TestHistoryOutlivesTheConfig(t *testing.T) {
+func TestHistoryOutlivesTheConfigAndIsFitForAnAudit(t *testing.T) {
 	e := rig.Shared(t, rig.Plain)
-	c := e.ActiveCluster(t)
+	sh, c := shellIn(t, e), e.ActiveCluster(t)
+	c.Annotate(api.AnnotationApproval, "required")
+	sh.run(0, "set", c.Name, "--tag", "note=a;=cmd()", "--kubernetes", "1.30.0", "--yes")
+	c.Reread()
+	c.WaitOutcome(api.OutcomeWaiting)
+	sh.run(0, "approve", c.Name, "--yes", "--reason", "=HYPERLINK(1)")
+	c.WaitSettled()
 	c.Delete()
 	c.WaitGone()
-	shellIn(t, e).run(exitError, "history", c.Spec.ClusterName).has("Name a deleted config as namespace/name")
-	awaitHistory(shellIn(t, e), rig.Namespace+"/"+c.Name, "✓ 1. delete the cluster")
+	awaitHistory(sh, rig.Namespace+"/"+c.Name, "✓ 1. delete the cluster")
+	sh.run(0, "history", strings.ToUpper(c.Spec.ClusterName)).has("delete the cluster", "Edited by admin (unverified). Approved by admin (unverified)")
+	sh.run(exitError, "history", "never-there").has("no runs of a deleted one")
+	sh.run(exitError, "history", "--all", "--since", "90").has("such as 90d")
+
+	report := sh.run(0, "history", "--all", "--since", "90d", "-o", "csv")
+	rig.ExpectText(t, report.stderr, "Temporal keeps runs for 1d")
+	rows, err := csv.NewReader(strings.NewReader(report.stdout)).ReadAll()
+	rig.Must(t, err)
+	var ours string
+	for _, row := range rows {
+		if row[4] == c.Spec.ClusterName {
+			ours += regexp.MustCompile(`[0-9a-f-]{36}`).ReplaceAllString(strings.Join(row[7:], "|"), "ID") + "\n"
+		}
+	}
+	rig.ExpectText(t, ours, `update tags|done|ID|tags[note]||"a;'=cmd()"`,
+		"settled||admin (unverified)|admin (unverified)|'=HYPERLINK(1)||upgrade the control plane to 1.30.0|done|ID|kubernetesVersion|1.29.0|1.30.0")
 }

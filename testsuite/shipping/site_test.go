@@ -1,6 +1,7 @@
 package shipping
 
 import (
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ type site struct {
 	files           string
 	helm, kubectl   tool
 	starter, worker *rig.Process
+	// contain, if set, returns a command that runs the same inside a container.
+	contain func(cmd *exec.Cmd, kubeconfig string) *exec.Cmd
 }
 
 func newSite(t *testing.T, profile rig.Profile, namespace string, apiServerFlags ...string) *site {
@@ -48,7 +51,11 @@ func (s *site) spawn(component string) *rig.Process {
 	for i := range container.Args {
 		container.Args[i] = strings.Replace(container.Args[i], "/etc/aksflow", s.files, 1)
 	}
-	process := rig.Spawn(s.t, slices.Concat(azure, environment(pod).Environ(), []string{"KUBECONFIG=" + kubeconfig}), append(container.Args, "--listen=127.0.0.1:0")...)
+	cmd := rig.Command(s.t, slices.Concat(azure, environment(pod).Environ(), []string{"KUBECONFIG=" + kubeconfig}), append(container.Args, "--listen=127.0.0.1:0")...)
+	if s.contain != nil {
+		cmd = s.contain(cmd, kubeconfig)
+	}
+	process := rig.Start(s.t, cmd)
 	fetch(s.t, process, container.LivenessProbe.HTTPGet.Path)
 	return process
 }

@@ -27,8 +27,9 @@ import (
 const (
 	// The pause between looks grows from the one to the other while nothing happens.
 	minPause, maxPause = 200 * time.Millisecond, 5 * time.Second
-	// doneInterval is how often the members that are done are looked at while others update.
-	doneInterval = 15 * time.Second
+	// doneInterval is how often the members that are done are looked at while others update. Where
+	// there are so many that this takes long, it gets only one part in doneShare of the time.
+	doneInterval, doneShare = 15 * time.Second, 20
 )
 
 // Driver holds what all of a worker's rollouts share.
@@ -39,30 +40,39 @@ type Driver struct {
 	// Announce has people told of an event.
 	Announce func(context.Context, notify.Event) error
 
-	// told holds the IDs of the events that this driver has announced.
-	told sync.Map
+	// told holds the IDs of the events that this driver has announced, and paces a [pace] for each rollout.
+	told, paces sync.Map
 }
+
+// pace is when a rollout may next be looked at, and when its members that are done. It outlasts one call of [Driver.Advance].
+type pace struct{ look, done time.Time }
 
 // Advance drives a rollout until there is something to tell other than what is known.
 func (d *Driver) Advance(ctx context.Context, ref rollout.Ref, known rollout.News) (rollout.News, error) {
-	for began, sawDone := time.Now(), time.Now(); ; {
-		now := time.Now()
-		thorough := now.Sub(sawDone) > doneInterval || now.Sub(began) < minPause && known.Phase != v1alpha1.Progressing
-		if thorough {
-			sawDone = now
-		}
-		news, looking, err := d.step(ctx, ref, thorough)
-		if err != nil && !apierrors.IsConflict(err) {
-			return known, err
-		} else if err == nil && news != known {
-			return news, nil
-		}
+	stored, _ := d.paces.LoadAndDelete(ref)
+	next, _ := stored.(pace)
+	for began, first := time.Now(), true; ; first = false {
 		select {
 		case <-ctx.Done():
 			return known, context.Cause(ctx)
-		// A large stage must not keep Kubernetes busy for all of its soak.
-		case <-time.After(max(min(time.Since(began)/40, maxPause), minPause, 2*looking)):
+		case <-time.After(time.Until(next.look)):
 		}
+		thorough := time.Now().After(next.done) || first && known.Phase != v1alpha1.Progressing
+		news, looking, err := d.step(ctx, ref, thorough)
+		// A large stage must not keep Kubernetes busy.
+		if next.look = time.Now().Add(2 * looking); thorough {
+			next.done = time.Now().Add(max(doneInterval, doneShare*looking))
+		}
+		switch {
+		case err != nil && !apierrors.IsConflict(err):
+			return known, err
+		case err == nil && news.Phase.Ended():
+			return news, nil
+		case err == nil && news != known:
+			d.paces.Store(ref, next)
+			return news, nil
+		}
+		next.look = time.Now().Add(max(min(time.Since(began)/40, maxPause), minPause, 2*looking))
 	}
 }
 
@@ -146,9 +156,13 @@ func (d *Driver) look(ctx context.Context, r *v1alpha1.Rollout, thorough bool) r
 	for _, m := range r.Status.Stages[rollout.Current(r)].Members {
 		retries[m.Name] = m.Retry
 	}
-	for i, seen := range fleet.InParallel(names, func(name string) rollout.Sight { return d.Fleet.See(ctx, r, name, retries[name]) }) {
-		look.Members[names[i]] = seen
+	see := func(names []string) {
+		for i, seen := range fleet.InParallel(names, func(name string) rollout.Sight { return d.Fleet.See(ctx, r, name, retries[name]) }) {
+			look.Members[names[i]] = seen
+		}
 	}
+	see(names)
+	see(rollout.Candidates(r, look))
 	if look.Queried = query != ""; look.Queried {
 		if err := Healthy(ctx, d.Prometheus, query); err != nil {
 			look.Unhealthy = err.Error()

@@ -48,6 +48,20 @@ func (c *call) putGroup() *reply {
 	return jsonReply(putStatus(old == nil), c.sub.groups[key])
 }
 
+// deleteGroup gives the answer of a deletion that has ended at once. Azure may also answer 202, and take its time.
+func (c *call) deleteGroup() *reply {
+	id := strings.ToLower(text(c.sub.groups[strings.ToLower(c.group)], "id"))
+	for key, cl := range c.sub.clusters {
+		if strings.HasPrefix(key, id+"/") {
+			cl.preemptAll(c.now)
+			cl.remove()
+		}
+	}
+	c.sub.server.resources.removeUnder(id)
+	delete(c.sub.groups, strings.ToLower(c.group))
+	return emptyReply(http.StatusOK)
+}
+
 func (sub *Subscription) newGroup(name, location string) object {
 	return object{
 		"id": "/subscriptions/" + sub.ID + "/resourceGroups/" + name, "name": name, "type": "Microsoft.Resources/resourceGroups",

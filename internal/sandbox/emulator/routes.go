@@ -16,6 +16,7 @@ const (
 	ListLocations       Kind = "ListLocations"
 	GetResourceGroup    Kind = "GetResourceGroup"
 	PutResourceGroup    Kind = "PutResourceGroup"
+	DeleteResourceGroup Kind = "DeleteResourceGroup"
 	GetWorkspace        Kind = "GetWorkspace"
 	PutWorkspace        Kind = "PutWorkspace"
 	GetRule             Kind = "GetRule"
@@ -54,7 +55,7 @@ const (
 )
 
 func (k Kind) isWrite() bool {
-	return slices.Contains([]Kind{PutResourceGroup, PutWorkspace, PutRule, PutAssociation, PutCluster, PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool, UpgradeNodeImage, PutMaintenance, DeleteMaintenance}, k)
+	return slices.Contains([]Kind{PutResourceGroup, DeleteResourceGroup, PutWorkspace, PutRule, PutAssociation, PutCluster, PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool, UpgradeNodeImage, PutMaintenance, DeleteMaintenance}, k)
 }
 
 const (
@@ -139,6 +140,7 @@ var routes = []route{
 	{http.MethodGet, groupPath, GetResourceGroup, groupType + "/read", needsGroup, (*call).getGroup},
 	{http.MethodHead, groupPath, GetResourceGroup, groupType + "/read", needsGroup, (*call).headGroup},
 	{http.MethodPut, groupPath, PutResourceGroup, groupType + "/write", needsNothing, (*call).putGroup},
+	{http.MethodDelete, groupPath, DeleteResourceGroup, groupType + "/delete", needsGroup, (*call).deleteGroup},
 	{http.MethodGet, subscriptionPath + "/locations", ListLocations, "Microsoft.Resources/subscriptions/locations/read", needsNothing, (*call).listLocations},
 	{http.MethodGet, subscriptionPath, GetSubscription, "Microsoft.Resources/subscriptions/read", needsNothing, (*call).getSubscription},
 }

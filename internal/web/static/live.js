@@ -18,7 +18,9 @@ function swap(part, fresh) {
   const name = (stop) => stop.id || stop.getAttribute("href") || stop.parentElement.id;
   const place = stops().indexOf(document.activeElement);
   const focused = place >= 0 && name(document.activeElement);
+  const chosen = part.value;
   part.replaceChildren(...fresh.childNodes);
+  if (part.matches("select")) part.value = chosen;
   if (place >= 0) (stops().find((stop) => focused && name(stop) === focused) ?? stops()[place])?.focus({ preventScroll: true });
 }
 
