@@ -80,13 +80,15 @@ func TestTheSandboxTakesAnEditAFaultAndARetryAndLeavesNothingBehind(t *testing.T
 		t.Errorf("setting the operation time answered %s", out)
 	}
 
-	ui := regexp.MustCompile(`web UI: (\S+)`).FindStringSubmatch(box.Output())[1]
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, ui, http.NoBody)
-	rig.Must(t, err)
-	resp, err := http.DefaultClient.Do(req)
-	rig.Must(t, err)
-	if rig.Must(t, resp.Body.Close()); resp.StatusCode != http.StatusOK {
-		t.Errorf("the web UI answers %s", resp.Status)
+	for _, label := range []string{"web UI", "page"} {
+		ui := regexp.MustCompile(label + `: (\S+)`).FindStringSubmatch(box.Output())[1]
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, ui, http.NoBody)
+		rig.Must(t, err)
+		resp, err := http.DefaultClient.Do(req)
+		rig.Must(t, err)
+		if rig.Must(t, resp.Body.Close()); resp.StatusCode != http.StatusOK {
+			t.Errorf("the %s answers %s", label, resp.Status)
+		}
 	}
 
 	if code := box.Stop(syscall.SIGINT); code != 0 {

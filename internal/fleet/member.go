@@ -118,8 +118,9 @@ func (f *Fleet) See(ctx context.Context, r *v1alpha1.Rollout, name, retry string
 	}
 	status := statusOf(c)
 	c.SeeCluster(m.owned)
+	reason, _, _ := strings.Cut(status.Reason(), plan.UndoLead) // The rollout has no room for a whole command.
 	seen := rollout.Sight{
-		ClusterName: m.Spec.ClusterName, Reason: status.Reason(), Unready: cmp.Or(status.Unhealthy, m.owned.Unready()), Heeded: m.marked(markOf(r, retry)),
+		ClusterName: m.Spec.ClusterName, Reason: reason, Unready: cmp.Or(status.Unhealthy, m.owned.Unready()), Heeded: m.marked(markOf(r, retry)),
 		Overwritten: "the config no longer has the annotation " + AnnotationEdits + ", so it may have been replaced by an older copy",
 	}
 	if e := editBy(m.AKSClusterConfig, r.UID); e != nil {

@@ -166,8 +166,8 @@ func rollOut(p *page, url string, e *rig.Env, first, second, last *rig.Cluster) 
 	for _, c := range []*rig.Cluster{first, second} {
 		c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PatchTags, Times: 1, Status: 400, Code: "BadRequest", Message: "The tag is not allowed."})
 	}
-	last.Label("canary", "yes")
-	e.Paste(t, "aksflow rollout start q1 --tag cost-center=4711 --stage env=dev --max-parallel 2 --stage canary=yes --approval --soak 24h --stage env=prod --yes")
+	last.Label("ring", "canary")
+	e.Paste(t, "aksflow rollout start q1 --tag cost-center=4711 --stage env=dev --max-parallel 2 --stage ring=canary --approval --soak 24h --stage env=prod --yes")
 	p.open(url, "Open rollouts")
 	p.follow("q1", "2 clusters failed in stage dev", "The tag is not allowed")
 	p.look("rollout-halted")

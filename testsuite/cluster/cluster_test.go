@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -94,7 +95,9 @@ func expectPriorities(t *testing.T, temporal client.Client) {
 		})
 		return errors.Join(err, rig.Unless(described.GetStats().GetApproximateBacklogCount() == 4, "the backlog is %v", described.GetStats()))
 	})
-	task, err := temporal.WorkflowService().PollWorkflowTaskQueue(t.Context(), &workflowservice.PollWorkflowTaskQueueRequest{Namespace: client.DefaultNamespace, TaskQueue: queue})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // Temporal refuses a poll without one.
+	defer cancel()
+	task, err := temporal.WorkflowService().PollWorkflowTaskQueue(ctx, &workflowservice.PollWorkflowTaskQueueRequest{Namespace: client.DefaultNamespace, TaskQueue: queue})
 	if first := task.GetWorkflowExecution().GetWorkflowId(); err != nil || first != "queued-3" {
 		t.Errorf("the first task is that of %q (%v), want the one of the higher priority", first, err)
 	}
