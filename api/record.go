@@ -228,6 +228,8 @@ type Told struct {
 	// Failure identifies the config and the outcome of the last failure, and Hash the last steps that needed approval.
 	Failure string `json:"failure,omitempty"`
 	Hash    string `json:"hash,omitempty"`
+	// Worked says that a run of this update has run a step.
+	Worked bool `json:"worked,omitempty"`
 	// News is the kind of event with which the last run ended.
 	News string `json:"news,omitempty"`
 }

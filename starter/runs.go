@@ -186,15 +186,17 @@ func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger st
 // recordStop speaks for a run that was ended before it could: terminating runs no workflow code.
 func (k *runReconciler) recordStop(ctx context.Context, c *configs.Config, last run, how string) error {
 	c, err := k.store.Amend(ctx, c, func(c *configs.Config) error {
-		if last.stoppedBy(c) != "" {
-			record.Stop(&c.Record, c.NewAttempt(last.id, last.id, nil), c.Stopped(how), time.Now())
+		if last.stoppedBy(c) == "" {
+			return nil
 		}
-		return nil
+		record.Stop(&c.Record, c.NewAttempt(last.id, last.id, nil), c.Stopped(how), time.Now())
+		// Nothing comes back here once the record is written, so the event goes first. Temporal drops a repeat.
+		told := *c
+		told.Cluster, _ = k.rancher.Read(ctx, c.AKSClusterConfig) // Without its labels, fewer routes may want the event.
+		return notify.Start(ctx, k.temporal, workflows.TaskQueue, notify.OfRun(&told))
 	})
-	if err != nil || c.Record.Attempt.RunID != last.id {
-		return err
+	if err == nil && c.Record.Attempt.RunID == last.id {
+		k.store.Event(ctx, c, corev1.EventTypeWarning, "Failed", c.Stopped(how))
 	}
-	k.store.Event(ctx, c, corev1.EventTypeWarning, "Failed", c.Stopped(how))
-	c.Cluster, _ = k.rancher.Read(ctx, c.AKSClusterConfig) // Without its labels, fewer routes may want the event.
-	return notify.Start(ctx, k.temporal, workflows.TaskQueue, notify.OfRun(c))
+	return err
 }

@@ -57,11 +57,19 @@ type StageStatus struct {
 	Done    []string `json:"done,omitempty"`
 	Skipped []string `json:"skipped,omitempty"`
 
-	Began *metav1.Time `json:"began,omitempty"`
+	// Approval keeps who approved the stage, since the annotations name only the last approver of any stage.
+	Approval *StageApproval `json:"approval,omitempty"`
+	Began    *metav1.Time   `json:"began,omitempty"`
 	// HealthySince is when the soak began.
 	HealthySince *metav1.MicroTime `json:"healthySince,omitempty"`
 	// Passed is when the gates after the stage opened.
 	Passed *metav1.Time `json:"passed,omitempty"`
+}
+
+// StageApproval is the name and the reason that stood beside a stage's approval.
+type StageApproval struct {
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
 }
 
 // MemberState says what a member is doing.

@@ -92,7 +92,8 @@ crd:
 
 rbac:
   # Rancher 2.14 and older take a progress message only as an update of the
-  # whole management cluster. Turn this off on 2.15 and later.
+  # whole management cluster. Turn this off on 2.15 and later, unless you use
+  # approval=other-person: aksflow also needs it to clear the editors' names there.
   updateManagementClusters: true
 
 admissionPolicies:

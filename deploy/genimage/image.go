@@ -51,6 +51,8 @@ func (p *program) build(ctx context.Context) error {
 func (p *program) image() (v1.Image, error) {
 	content, err := tarOf(map[string][]byte{
 		"usr/local/bin/aksflow": p.binary, "etc/ssl/certs/ca-certificates.crt": authorities(), "LICENSE": p.licence, "sbom.cdx.json": p.materials,
+		// A library of the sandbox makes this folder when the program starts, and panics if it cannot.
+		"tmp/kubebuilder-envtest/": nil,
 	})
 	if err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ func (p *planner) goal(s Step) string {
 	if want := p.listed(p.replacedBy(pool.Name)); s.Kind == UpgradePool && want != nil {
 		pool.OrchestratorVersion = want.OrchestratorVersion // Its stops on the way depend on where it starts.
 	}
-	if s.Risk == api.RiskDisrupts {
+	if s.Risk == api.RiskDisrupts || s.disrupts {
 		pool.Count, pool.MaxCount, pool.NodeTaints = s.Pool.Count, s.Pool.MaxCount, s.Pool.NodeTaints
 	}
 	pool.Settings = s.Pool.Settings.Where(func(s settings.Setting) bool { return !harmlessProperty(s) })
@@ -63,7 +63,7 @@ func (p *planner) approve(disruptive []Step) (_ *Hold, approval string) {
 			break // It overrides the window too, so no other gives more.
 		}
 	}
-	if approval == "" && p.Policy.OtherPerson {
+	if p.Policy.OtherPerson { // Even if it is approved: a second approval, to waive the window, would replace the first.
 		p.explainOtherPerson(hold)
 	}
 	return hold, approval

@@ -106,6 +106,13 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 }
 
 func TestAnApprovalCoversItsOwnPlanAndNoOther(t *testing.T) {
+	failedAfterApproval := func(s *scene) {
+		s.Policy.NeedsApproval, s.Policy.Strict = true, true
+		s.Spec.KubernetesVersion, s.Observed.KubernetesVersion, s.want("work").OrchestratorVersion = "1.33.5", "1.33.5", "1.33.5"
+		s.approve("")
+		s.drainFailed()
+		record.Release(&s.Record, "work")
+	}
 	tell(t, []story{
 		{
 			name:   "it starts the steps",
@@ -155,6 +162,19 @@ func TestAnApprovalCoversItsOwnPlanAndNoOther(t *testing.T) {
 				s.rotate(1)
 			},
 			stages: []string{"delete work", addAgain, "delete worktmp"},
+		},
+		{
+			name:   "it holds for a failed step that is sent again",
+			given:  failedAfterApproval,
+			stages: []string{drainAgain},
+		},
+		{
+			name: "but not for a disruptive edit that would go with that",
+			given: func(s *scene) {
+				failedAfterApproval(s)
+				s.want("work").Count = new(int64(0))
+			},
+			held: []string{"drain and upgrade work again (count: 2 → 0) (the last operation is Failed: drain and upgrade again)"},
 		},
 		{
 			name: "it lapses when a step is added",

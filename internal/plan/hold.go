@@ -48,9 +48,9 @@ func (h *Hold) Message(name string) string {
 		why = fmt.Sprintf("it is paused (%s); run aksflow resume %s", text.Clip(text.Plain(h.PauseReason), 200), name)
 	case h.Paused:
 		why = "it is paused; run aksflow resume " + name
-	case h.Unapprovable != "":
+	case h.Unapproved && h.Unapprovable != "":
 		why = h.Unapprovable
-	case len(h.NotBy) > 0:
+	case h.Unapproved && len(h.NotBy) > 0:
 		why = fmt.Sprintf("this needs approval by somebody other than %s; run aksflow approve %s", text.Plain(text.List(h.NotBy, 3)), name)
 	case h.Unapproved:
 		why = "this needs approval; run aksflow approve " + name

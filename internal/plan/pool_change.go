@@ -19,7 +19,7 @@ func (p *planner) planChange(s *poolStages, edit PoolEdit, live *Pool) {
 		p.drift("node pool [%s] is %s after an operation that aksflow did not start; a retry sends it again", live.Name, live.State)
 	}
 	step := p.inheritRisk(poolStep(UpdatePool, "update", poolFields.risk(&edit, live), edit, changes), live.State)
-	if write, _ := p.pending(live.Name); step.resumed && (write.Version != "" || write.Step == string(UpgradeNodeImage)) {
+	if write, _ := p.pending(live.Name); live.State.Broken() && (write.Version != "" || write.Step == string(UpgradeNodeImage)) {
 		step.Action = "drain and upgrade node pool [" + live.Name + "] again"
 	}
 	switch {

@@ -23,17 +23,20 @@ func (p *planner) needsRepair(pool string, state State) bool {
 	return pending && state != Succeeded || p.retrying() && state.Broken()
 }
 
-// inheritRisk gives a harmless write the risk of what it would resume.
+// inheritRisk gives a write the risk of what it would resume.
 func (p *planner) inheritRisk(step Step, state State) Step {
 	write, pending := p.pending(step.Pool.Name)
+	held := step.HeldBy(&p.Policy)
+	step.disrupts = held && step.Risk == api.RiskDisrupts
 	switch {
+	case step.Risk == api.RiskOneWay && state.Broken(): // No risk is greater.
 	case state.Broken() && !pending:
 		step.Risk = api.RiskRolls // It may be an upgrade that somebody else began.
 	case write.Risk == api.RiskDisrupts && state.Broken() && step.Risk == api.RiskHarmless:
 		step.Risk, step.resumed = write.Risk, true
 	case write.Risk != api.RiskRolls && write.Risk != api.RiskOneWay:
 	case state.Broken():
-		step.Risk, step.resumed = write.Risk, true
+		step.Risk, step.resumed = write.Risk, !held
 	default:
 		step.Awaits = state.Busy()
 	}

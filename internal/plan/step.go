@@ -82,6 +82,8 @@ type Step struct {
 	dependent bool
 	// resumed marks a step that only finishes a write which was already allowed.
 	resumed bool
+	// disrupts marks a step that is held for a disruption of its own, even if it has inherited a greater risk.
+	disrupts bool
 	// rollsBack marks a rollback and what follows it on that pool. Those are the way out of a failure, which does not hold them.
 	rollsBack bool
 	// replaced marks the deletion of a pool that a later step adds again.

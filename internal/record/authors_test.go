@@ -44,15 +44,18 @@ func TestPeopleAreToldOfEachThingOnce(t *testing.T) {
 		{"1", api.OutcomeBlocked, "", record.Routine},
 		{"1", api.OutcomeRefused, "", record.Failed},
 		{"retried", api.OutcomeRefused, "", record.Failed},
+		{"retried", api.OutcomeWaiting, "", record.Routine},
+		{"retried", api.OutcomeRefused, "", record.Failed},
 		{"2", api.OutcomeWaiting, "a", record.NeedsApproval},
 		{"tagged", api.OutcomeWaiting, "a", record.Routine},
 		{"3", api.OutcomeWaiting, "b", record.NeedsApproval},
 		{"approved", api.OutcomeSettled, "", record.Recovered},
 		{"4", api.OutcomeSuperseded, "", record.Routine},
 		{"5", api.OutcomeSettled, "", record.Finished},
+		{"6", api.OutcomeSettled, "", record.Routine},
 	} {
 		r.Attempt, r.Hold = api.Attempt{Fingerprint: run.config, Outcome: run.outcome}, &api.Hold{Held: api.Held{Hash: run.hash}, NeedsApproval: run.hash != ""}
-		if record.Tell(&r, true); r.Told.News != string(run.want) {
+		if record.Tell(&r, run.outcome != api.OutcomeSettled); r.Told.News != string(run.want) {
 			t.Errorf("run %d is %s, want %s", i+1, r.Told.News, run.want)
 		}
 	}

@@ -20,11 +20,12 @@ func Tell(r *api.Record, worked bool) {
 	a, told, news := &r.Attempt, &r.Told, Routine
 	// The text is no part of it, since each try's has a new request ID.
 	failure := a.Fingerprint + " " + string(a.Outcome)
+	told.Worked = told.Worked || worked
 	switch {
 	case a.Outcome == api.OutcomeSettled:
 		if told.Failure != "" {
 			news = Recovered
-		} else if worked {
+		} else if told.Worked {
 			news = Finished
 		}
 		*told = api.Told{}
@@ -32,6 +33,9 @@ func Tell(r *api.Record, worked bool) {
 		news, told.Failure = Failed, failure
 	case a.Outcome == api.OutcomeWaiting && r.Hold != nil && r.Hold.NeedsApproval && told.Hash != r.Hold.Hash:
 		news, told.Hash = NeedsApproval, r.Hold.Hash
+	}
+	if a.Outcome == api.OutcomeWaiting && a.Failure == "" && told.Failure != "" {
+		told.Failure = failure // That failure is over, so the same one would be news again.
 	}
 	told.News = string(news)
 }

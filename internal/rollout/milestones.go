@@ -24,8 +24,8 @@ type Milestone struct {
 	Message string
 	// Command is the one of aksflow rollout that comes next.
 	Command string
-	// Approved says that a stage has begun which needed approval.
-	Approved bool
+	// Approval is set if a stage has begun which needed one.
+	Approval *v1alpha1.StageApproval
 }
 
 // Milestones returns those that the status shows, in order.
@@ -38,7 +38,7 @@ func Milestones(r *v1alpha1.Rollout, now time.Time) (all []Milestone) {
 		s := stageAt(r, i)
 		if s.Began != nil {
 			message := fmt.Sprintf("Stage %s has begun, with %s", s.Name, text.Count(Size(s.StageStatus), "cluster"))
-			add("began."+s.Name, Milestone{Time: s.Began.Time, Phase: v1alpha1.Progressing, Stage: s.spec, Message: message, Approved: s.spec.Approval})
+			add("began."+s.Name, Milestone{Time: s.Began.Time, Phase: v1alpha1.Progressing, Stage: s.spec, Message: message, Approval: s.Approval})
 		} else if r.Status.Message == s.needsApproval() {
 			add("approval."+s.Name, Milestone{Time: now, Phase: v1alpha1.Waiting, Stage: s.spec, Message: "Stage " + s.Name + " needs approval", Command: "approve"})
 		}

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -58,6 +59,7 @@ func Next(r *v1alpha1.Rollout, look Look) {
 	i := Current(r)
 	for j := i; j < len(r.Status.Stages); j++ {
 		stageAt(r, j).skip()
+		stageAt(r, j).noteApproval()
 	}
 	s := stageAt(r, i)
 	if s.Began == nil && s.approved() && !s.controls.Paused {
@@ -74,6 +76,15 @@ func Next(r *v1alpha1.Rollout, look Look) {
 
 func (s stage) approved() bool {
 	return !s.spec.Approval || slices.Contains(s.controls.Approved, s.Name)
+}
+
+// maxSignature is in characters, for the name and for the reason.
+const maxSignature = 200
+
+func (s stage) noteApproval() {
+	if given := s.rollout.Annotations; s.spec.Approval && s.approved() && s.Approval == nil {
+		s.Approval = &v1alpha1.StageApproval{By: text.Clip(given[api.AnnotationApprovedBy], maxSignature), Reason: text.Clip(given[api.AnnotationReason], maxSignature)}
+	}
 }
 
 func (s stage) maxParallel() int { return MaxParallel(s.spec, Size(s.StageStatus)) }

@@ -3,6 +3,7 @@ package rollout_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/rollout"
 )
@@ -114,6 +116,25 @@ func TestStagesPassTheirGatesInOrder(t *testing.T) {
 	w.expect("dev1 dev2 prod1 prod2 prod4", v1alpha1.Progressing, "2 of 4")
 	w.become(rollout.Settled, "prod4")
 	w.expect("dev1 dev2 prod1 prod2 prod4", v1alpha1.Completed, "Completed with 5 of 6 clusters done, 0 failed and 1 skipped")
+}
+
+func TestAStageKeepsItsOwnApprover(t *testing.T) {
+	w := newWorld(t, func(dev, prod *v1alpha1.Stage) { dev.Approval, prod.Approval = true, true })
+	w.Annotations[v1alpha1.AnnotationApprove], w.Annotations[api.AnnotationApprovedBy] = "prod", "board"
+	w.expect("", v1alpha1.Waiting, "Stage dev needs approval")
+	w.Annotations[v1alpha1.AnnotationApprove], w.Annotations[api.AnnotationApprovedBy] = "dev,prod", "team"
+	w.finishDev()
+	w.wait(time.Hour)
+	w.expect("dev1 dev2 prod1 prod2", v1alpha1.Progressing, "0 of 4")
+	var approvers []string
+	for _, m := range rollout.Milestones(w.Rollout, w.now) {
+		if m.Approval != nil {
+			approvers = append(approvers, m.Stage.Name+" by "+m.Approval.By)
+		}
+	}
+	if want := []string{"dev by team", "prod by board"}; !slices.Equal(approvers, want) {
+		t.Errorf("the approvals are %q, want %q", approvers, want)
+	}
 }
 
 func TestAFailureHaltsUntilItsRetryHasSucceeded(t *testing.T) {

@@ -42,6 +42,8 @@ type confirmation struct {
 	Refusal string
 	// UID keeps the action off a later object of the same name.
 	UID types.UID
+	// Shown identifies what the page was worked out from, for an action that must not go ahead once that has changed.
+	Shown string
 
 	// Held is what an approval is for, Preview what a run would then do, and Members the clusters of a rollout that are concerned.
 	Held    *fleet.Held
@@ -57,12 +59,14 @@ func (c *confirmation) view(section string) view {
 }
 
 // submitted checks a confirmed form, and returns the reason that it gives.
-func (s *site) submitted(r *http.Request, uid types.UID) (reason string, _ error) {
+func (s *site) submitted(r *http.Request, uid types.UID, shown string) (reason string, _ error) {
 	switch reason = strings.TrimSpace(r.PostFormValue("reason")); {
 	case s.ReadOnly:
 		return "", errors.New(readOnly)
 	case r.PostFormValue("uid") != string(uid):
 		return "", errors.New("another object has taken this name since the page was shown")
+	case r.PostFormValue("shown") != shown:
+		return "", errors.New("what would follow has changed since the page was shown. Look at it again")
 	case utf8.RuneCountInString(reason) > fleet.MaxReason:
 		return "", fmt.Errorf("the reason is over %d characters", fleet.MaxReason)
 	}

@@ -11,12 +11,15 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // clusterAction is one thing that a person can do to a cluster.
 type clusterAction struct {
 	name, label, effect string
 	offered             func(*fleet.Status) bool
+	// starts says that it lets steps start which no hash names, so the config must be as it was when they were shown.
+	starts bool
 	// explain adds what will follow for this cluster.
 	explain func(context.Context, *fleet.Fleet, *api.AKSClusterConfig, *confirmation) error
 	do      func(*http.Request, *fleet.Fleet, *api.AKSClusterConfig, string) error
@@ -35,6 +38,7 @@ var clusterActions = []clusterAction{{
 	do: approveShown,
 }, {
 	name: "retry", label: "Retry", effect: "A new run compares the spec with Azure, and sends again what has failed. Approvals and windows still apply.",
+	starts: true,
 	offered: func(s *fleet.Status) bool {
 		return s.Group() == fleet.GroupFailed || s.Held != nil && s.Held.NeedsRetry
 	},
@@ -57,6 +61,7 @@ var clusterActions = []clusterAction{{
 	},
 }, {
 	name: "resume", label: "Resume", effect: "The steps that the pause has held may start. Approvals and windows still apply.",
+	starts:  true,
 	offered: func(s *fleet.Status) bool { return s.Paused },
 	explain: func(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig, c *confirmation) error {
 		c.Preview = new(f.PreviewResume(ctx, config))
@@ -135,8 +140,12 @@ func (s *site) actOnCluster(r *http.Request) (view, error) {
 	if !a.offered(&status) {
 		return view{}, fmt.Errorf("%s has changed since the page was shown, and there is nothing to %s now", e.Title(), a.name)
 	}
+	var shown string
+	if a.starts {
+		shown = plan.Fingerprint(config, nil)
+	}
 	if r.Method == http.MethodPost {
-		reason, err := s.submitted(r, config.UID)
+		reason, err := s.submitted(r, config.UID, shown)
 		if err == nil {
 			err = a.do(r, s.fleet, config, reason)
 		}
@@ -145,7 +154,7 @@ func (s *site) actOnCluster(r *http.Request) (view, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), azurePatience)
 	defer cancel()
 	c := &confirmation{
-		Question: a.label + " " + e.Title() + "?", Effect: a.effect, Button: a.label, Back: back, UID: config.UID,
+		Question: a.label + " " + e.Title() + "?", Effect: a.effect, Button: a.label, Back: back, UID: config.UID, Shown: shown,
 		Refusal: s.clusterRefusal(ctx, config, status.Held, a.name),
 	}
 	return c.view("clusters"), a.explain(ctx, s.fleet, config, c)

@@ -3,7 +3,9 @@ package web
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -122,6 +124,14 @@ func concerned(r *v1alpha1.Rollout, action, target string) (names []string) {
 	return append(names, strings.Fields(target)...)
 }
 
+// retried keeps a retry off members that have failed since the page was shown.
+func retried(r *v1alpha1.Rollout, action, target string) string {
+	if action != "retry" {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(concerned(r, action, target), " "))))
+}
+
 func (s *site) actOnRollout(req *http.Request) (view, error) {
 	r, err := s.rollout(req)
 	name, target := req.PathValue("action"), req.URL.Query().Get("target")
@@ -132,7 +142,7 @@ func (s *site) actOnRollout(req *http.Request) (view, error) {
 	back := s.rolloutPath(r.Namespace, r.Name)
 	if req.Method == http.MethodPost {
 		return view{redirect: back}, s.fleet.Control(req.Context(), r.Namespace, r.Name, func(r *v1alpha1.Rollout, c *rollout.Controls) (err error) {
-			if c.Reason, err = s.submitted(req, r.UID); err != nil {
+			if c.Reason, err = s.submitted(req, r.UID, retried(r, name, target)); err != nil {
 				return err
 			}
 			return a.decide(r, c, target)
@@ -142,7 +152,7 @@ func (s *site) actOnRollout(req *http.Request) (view, error) {
 		return view{}, err
 	}
 	c := &confirmation{
-		Question: a.label + " rollout " + r.Name + "?", Effect: a.effect, Button: a.label, Back: back, UID: r.UID,
+		Question: a.label + " rollout " + r.Name + "?", Effect: a.effect, Button: a.label, Back: back, UID: r.UID, Shown: retried(r, name, target),
 		Refusal: s.rolloutRefusal(req.Context(), r, name, target), AsksWhy: name == approve,
 	}
 	if name == approve {

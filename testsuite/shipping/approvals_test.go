@@ -65,7 +65,7 @@ func (s *site) expectNoWayToApprove(editor person, c *rig.Cluster, hash string) 
 		editor.run(on(c, api.AnnotationApproval+"=other-person", api.AnnotationSafeguards+"=strict", api.AnnotationDeletion+"=protect", "--dry-run=server")...)
 	}
 	editor.isRefused("the verb loosen", inRancher(c, api.AnnotationApproval+"-")...)
-	for _, loose := range []string{"trust-rancher=none", "window=always", "freeze=none", "safeguards=standard", "preflight=off", "deletion=delete"} {
+	for _, loose := range []string{"trust-rancher=none", "window=always", "freeze=none", "safeguards=standard", "preflight=off", "deletion=delete", "deletion=orphan"} {
 		editor.isRefused("the verb loosen", onConfig(c, api.AnnotationPrefix+loose)...)
 	}
 	for _, forged := range []string{api.AnnotationRecord + "-", api.AnnotationRecord + `={"version":1}`, fleet.AnnotationEdits + "=[]"} {

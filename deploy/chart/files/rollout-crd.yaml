@@ -498,6 +498,15 @@ spec:
                   description: StageStatus has each member of a stage in one of its
                     four lists, by the name of its config.
                   properties:
+                    approval:
+                      description: Approval keeps who approved the stage, since the
+                        annotations name only the last approver of any stage.
+                      properties:
+                        by:
+                          type: string
+                        reason:
+                          type: string
+                      type: object
                     began:
                       format: date-time
                       type: string

@@ -15,7 +15,7 @@ variables:
       map(name, {'name': name,
         'now': string(variables.now[?('aksflow.io/' + name)].orValue('')).trim().lowerAscii(),
         'was': string(variables.was[?('aksflow.io/' + name)].orValue('')).trim().lowerAscii()})
-  # All but the changes that are certain to tighten. A config's own window would replace that of its cluster in Rancher.
+  # All but the changes that are certain to tighten. A config's own window or deletion policy would replace that of its cluster in Rancher.
   - name: loosened
     expression: >-
       variables.safeguards.filter(s, !(
@@ -24,7 +24,7 @@ variables:
         s.name == 'approval' && s.now == 'required' && s.was != 'other-person' ||
         {{- end }}
         {{- if ne $defaults.deletion "protect" }}
-        s.name == 'deletion' && s.now == 'orphan' && s.was != 'protect' ||
+        s.name == 'deletion' && s.now == 'orphan' && s.was != 'protect' && !has(object.metadata.ownerReferences) ||
         {{- end }}
         {{- if eq $defaults.window "always" }}
         s.name == 'window' && s.was == '' && !has(object.metadata.ownerReferences) ||

@@ -8,12 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/rollout"
-	"github.com/aksflow/aksflow/internal/text"
 )
 
 // staleNews is within the shortest time for which Temporal remembers that an event was sent.
@@ -32,8 +29,8 @@ func (d *Driver) announce(ctx context.Context, r *v1alpha1.Rollout) error {
 		if m.Stage != nil {
 			e.Stage, e.Labels = m.Stage.Name, labels.Merge(selected(m.Stage.Selector), e.Labels)
 		}
-		if m.Approved {
-			e.Approver, e.ApprovalReason = text.Clip(r.Annotations[api.AnnotationApprovedBy], fleet.MaxReason), text.Clip(r.Annotations[api.AnnotationReason], fleet.MaxReason)
+		if m.Approval != nil {
+			e.Approver, e.ApprovalReason = m.Approval.By, m.Approval.Reason
 		}
 		if err := d.Announce(ctx, e); err != nil {
 			return err
