@@ -80,9 +80,11 @@ func TestTheSandboxTakesAnEditAFaultAndARetryAndLeavesNothingBehind(t *testing.T
 		t.Errorf("setting the operation time answered %s", out)
 	}
 
+	addressOf := func(label string) string {
+		return regexp.MustCompile(label + `: (\S+)`).FindStringSubmatch(box.Output())[1]
+	}
 	for _, label := range []string{"web UI", "page"} {
-		ui := regexp.MustCompile(label + `: (\S+)`).FindStringSubmatch(box.Output())[1]
-		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, ui, http.NoBody)
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, addressOf(label), http.NoBody)
 		rig.Must(t, err)
 		resp, err := http.DefaultClient.Do(req)
 		rig.Must(t, err)
@@ -95,7 +97,7 @@ func TestTheSandboxTakesAnEditAFaultAndARetryAndLeavesNothingBehind(t *testing.T
 		t.Errorf("exit code %d", code)
 	}
 	expectEmpty(t, scratch)
-	address, err := url.Parse(ui)
+	address, err := url.Parse(addressOf("web UI"))
 	rig.Must(t, err)
 	if conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address.Host); err == nil {
 		t.Error("Temporal is still listening", conn.Close())

@@ -71,10 +71,12 @@ func (d *Digest) paragraphs() (all []paragraph) {
 		if t.Count > len(t.Names) {
 			p.body += " and others"
 		}
-		if t.Kind == record.Failed {
+		switch t.Kind {
+		case record.Failed:
 			p.next += " --failed"
-		} else if t.Kind == Rollout {
+		case Rollout:
 			p.next = "aksflow rollout list"
+		default:
 		}
 		all = append(all, p)
 	}

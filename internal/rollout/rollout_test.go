@@ -98,12 +98,12 @@ func (w *world) finishDev() {
 	w.expect("dev1 dev2", v1alpha1.Waiting, "must stay healthy until 2027-01-04 10:00:00 UTC")
 }
 
-func (w *world) wait(d time.Duration) { w.now = w.now.Add(d) }
+func (w *world) waitAnHour() { w.now = w.now.Add(time.Hour) }
 
 func TestStagesPassTheirGatesInOrder(t *testing.T) {
 	w := newWorld(t, func(_, prod *v1alpha1.Stage) { prod.Approval = true })
 	w.finishDev()
-	w.wait(time.Hour)
+	w.waitAnHour()
 	w.expect("dev1 dev2", v1alpha1.Waiting, "Stage prod needs approval")
 	w.Annotations[v1alpha1.AnnotationApprove] = "prod"
 	w.expect("dev1 dev2 prod1 prod2", v1alpha1.Progressing, "0 of 4")
@@ -124,7 +124,7 @@ func TestAStageKeepsItsOwnApprover(t *testing.T) {
 	w.expect("", v1alpha1.Waiting, "Stage dev needs approval")
 	w.Annotations[v1alpha1.AnnotationApprove], w.Annotations[api.AnnotationApprovedBy] = "dev,prod", "team"
 	w.finishDev()
-	w.wait(time.Hour)
+	w.waitAnHour()
 	w.expect("dev1 dev2 prod1 prod2", v1alpha1.Progressing, "0 of 4")
 	var approvers []string
 	for _, m := range rollout.Milestones(w.Rollout, w.now) {
@@ -159,7 +159,7 @@ func TestAFailureInOrAfterTheSoakHaltsAndTheSoakBeginsAnew(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, func(_, prod *v1alpha1.Stage) { prod.Approval = true })
 			w.finishDev()
-			w.wait(time.Hour)
+			w.waitAnHour()
 			w.expect("dev1 dev2", v1alpha1.Waiting, "needs approval")
 			seen.Edited = true
 			w.clusters["dev1"], w.Annotations[v1alpha1.AnnotationApprove] = seen, "prod"
@@ -173,7 +173,7 @@ func TestAFailureInOrAfterTheSoakHaltsAndTheSoakBeginsAnew(t *testing.T) {
 func TestNoAnswerOpensNoGate(t *testing.T) {
 	w := newWorld(t, func(dev, _ *v1alpha1.Stage) { dev.HealthQuery = "up" })
 	w.finishDev()
-	w.wait(time.Hour)
+	w.waitAnHour()
 	w.become(rollout.Unknown, "dev2")
 	w.expect("dev1 dev2", v1alpha1.Waiting, "dev2 cannot be read")
 	w.become(rollout.Settled, "dev2")

@@ -96,7 +96,7 @@ func asPod(t *testing.T, image v1.Image, cmd *exec.Cmd, kubeconfig string) *exec
 	rig.Must(t, errors.Join(err, os.MkdirAll(account, 0o755), os.WriteFile(account+"token", []byte(access.BearerToken), 0o644),
 		os.WriteFile(account+"ca.crt", access.CAData, 0o644), os.WriteFile(account+"namespace", []byte("aksflow"), 0o644)))
 
-	environ := append(config.Config.Env, "KUBERNETES_SERVICE_HOST="+server.Hostname(), "KUBERNETES_SERVICE_PORT="+server.Port())
+	environ := slices.Concat(config.Config.Env, []string{"KUBERNETES_SERVICE_HOST=" + server.Hostname(), "KUBERNETES_SERVICE_PORT=" + server.Port()})
 	for _, variable := range cmd.Env {
 		if name, value, _ := strings.Cut(variable, "="); name == "AKSFLOW_AZURE_CA_FILE" {
 			rig.Must(t, os.WriteFile(files+"/emulator.pem", []byte(read(t, value)), 0o644))
