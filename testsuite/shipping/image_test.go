@@ -93,7 +93,7 @@ func asPod(t *testing.T, image v1.Image, cmd *exec.Cmd, kubeconfig string) *exec
 	server, err := url.Parse(access.Host)
 	files := unpack(t, image)
 	account := files + "/var/run/secrets/kubernetes.io/serviceaccount/"
-	rig.Must(t, errors.Join(err, os.MkdirAll(account, 0o755), os.WriteFile(account+"token", []byte(access.BearerToken), 0o644),
+	rig.Must(t, errors.Join(err, os.Mkdir(files+"/proc", 0o755), os.MkdirAll(account, 0o755), os.WriteFile(account+"token", []byte(access.BearerToken), 0o644),
 		os.WriteFile(account+"ca.crt", access.CAData, 0o644), os.WriteFile(account+"namespace", []byte("aksflow"), 0o644)))
 
 	environ := slices.Concat(config.Config.Env, []string{"KUBERNETES_SERVICE_HOST=" + server.Hostname(), "KUBERNETES_SERVICE_PORT=" + server.Port()})
@@ -108,7 +108,7 @@ func asPod(t *testing.T, image v1.Image, cmd *exec.Cmd, kubeconfig string) *exec
 	uid, gid, _ := strings.Cut(config.Config.User, ":")
 	rig.ExpectText(t, render(t).text, "runAsUser: "+uid)
 	pod := exec.CommandContext(t.Context(), "bwrap", slices.Concat(
-		[]string{"--unshare-user", "--uid", uid, "--gid", gid, "--cap-drop", "ALL", "--die-with-parent", "--ro-bind", files, "/"}, config.Config.Entrypoint, cmd.Args[1:])...)
+		[]string{"--unshare-user", "--uid", uid, "--gid", gid, "--cap-drop", "ALL", "--die-with-parent", "--ro-bind", files, "/", "--proc", "/proc"}, config.Config.Entrypoint, cmd.Args[1:])...)
 	pod.Env = environ
 	return pod
 }

@@ -31,6 +31,8 @@ func TestRancher(t *testing.T) {
 			w := newWorld(t, Options{Form: form, WatchWindow: time.Hour})
 			must(t, devserver.InstallCRDs(t.Context(), w.kube.Config, ConfigCRD()))
 			run := func(cases map[string]func(*testing.T, *world)) {
+				// A cluster that is made any sooner gets its conditions in another order, and so another dashboard.
+				eventually(t, "the stand-in has seen the CRD", true, func() bool { return w.configs.Load() != nil })
 				for name, test := range cases {
 					t.Run(name, func(t *testing.T) { test(t, w) })
 				}
