@@ -145,7 +145,7 @@ func (r logRule) aimedAt(workspace, location string) ([]byte, error) {
 
 // ruleName is the az command's, but ends in a hash where that would cut it short.
 func ruleName(location, cluster string) string {
-	name := "MSCI-" + strings.ToLower(strings.ReplaceAll(location, " ", "")) + "-" + cluster
+	name := "MSCI-" + plan.NormalizeRegion(location) + "-" + cluster
 	if len(name) > maxRuleName {
 		sum := sha256.Sum256([]byte(strings.ToLower(name)))
 		return fmt.Sprintf("%s-%x", name[:maxRuleName-9], sum[:4])

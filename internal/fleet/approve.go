@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,8 +16,17 @@ import (
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
-// MaxReason is in characters. A reason is shown in tables and in Rancher's banner.
-const MaxReason = 200
+// maxReason is in characters. A reason is shown in tables and in Rancher's banner.
+const maxReason = 200
+
+// ReadReason returns the reason that a person has typed into the named field.
+func ReadReason(field, typed string) (string, error) {
+	reason := strings.TrimSpace(typed)
+	if utf8.RuneCountInString(reason) > maxReason {
+		return "", fmt.Errorf("%s is over %d characters", field, maxReason)
+	}
+	return reason, nil
+}
 
 // Held is the steps that may not start yet, and the window that is in force, if any.
 type Held struct {

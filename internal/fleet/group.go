@@ -51,10 +51,11 @@ func (s *Status) PhaseName() string {
 
 // DetailsOf is [StatusOf] with the policies, as the last run had them.
 func DetailsOf(object *api.AKSClusterConfig) Status {
-	s := StatusOf(object)
-	if c, err := configs.Open(object); err == nil {
-		pol := c.Policy()
-		s.Policies, s.Window = pol.InForce, windowOf(pol)
+	c, err := configs.Open(object)
+	if err != nil {
+		return StatusOf(object)
 	}
+	s, pol := statusOf(c), c.Policy()
+	s.Policies, s.Window = pol.InForce, windowOf(pol)
 	return s
 }

@@ -74,15 +74,15 @@ func (f *Fleet) Control(ctx context.Context, namespace, name string, decide func
 			return err
 		}
 		controls := rollout.ControlsOf(r)
+		was := controls.Annotations()
 		if r.Status.Phase.Ended() || controls.Aborted {
 			return fmt.Errorf("rollout %s has ended", name)
 		} else if err := decide(r, &controls); err != nil {
 			return err
 		}
-		before, was := r.DeepCopy(), rollout.ControlsOf(r)
-		changes := controls.Annotations()
+		before, changes := r.DeepCopy(), controls.Annotations()
 		// An approval that is only written another way would still need the right to approve.
-		maps.DeleteFunc(changes, func(name string, value *string) bool { return ptr.Equal(value, was.Annotations()[name]) })
+		maps.DeleteFunc(changes, func(name string, value *string) bool { return ptr.Equal(value, was[name]) })
 		if changes[v1alpha1.AnnotationApprove] != nil {
 			changes[api.AnnotationApprovedBy], changes[api.AnnotationReason] = f.signature(ctx), orNil(controls.Reason)
 		}

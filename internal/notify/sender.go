@@ -20,7 +20,7 @@ type Sender struct {
 	// ReadRun returns a run as the history has it, or nil if Temporal has forgotten it. It fails while the run is open.
 	ReadRun func(context.Context, Event) (json.RawMessage, error)
 
-	// turns holds a channel for each route, which bounds its open requests.
+	// turns holds a semaphore for each route, which bounds its open requests.
 	turns sync.Map
 }
 

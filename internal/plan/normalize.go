@@ -25,7 +25,7 @@ var (
 func Normalize(spec api.Spec) api.Spec {
 	s := *spec.DeepCopy()
 	s.BaseURL, s.AuthBaseURL, s.DockerBridgeCIDR = "", "", ""
-	s.ResourceLocation = strings.ToLower(strings.ReplaceAll(s.ResourceLocation, " ", ""))
+	s.ResourceLocation = NormalizeRegion(s.ResourceLocation)
 	s.KubernetesVersion = normalVersion(s.KubernetesVersion)
 	s.NetworkPlugin = spell(s.NetworkPlugin, networkPlugins)
 	s.NetworkPolicy = spell(s.NetworkPolicy, networkPolicies)
@@ -103,4 +103,9 @@ func taintKeys(taints []string) []string {
 		all = append(all, taintKey(t))
 	}
 	return sortedSet(all)
+}
+
+// NormalizeRegion takes "East US" for eastus, as Azure does.
+func NormalizeRegion(location string) string {
+	return strings.ToLower(strings.ReplaceAll(location, " ", ""))
 }

@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
-	"sync"
 	"time"
-	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -60,22 +57,18 @@ func (c *confirmation) view(section string) view {
 
 // submitted checks a confirmed form, and returns the reason that it gives.
 func (s *site) submitted(r *http.Request, uid types.UID, shown string) (reason string, _ error) {
-	switch reason = strings.TrimSpace(r.PostFormValue("reason")); {
+	switch {
 	case s.ReadOnly:
 		return "", errors.New(readOnly)
 	case r.PostFormValue("uid") != string(uid):
 		return "", errors.New("another object has taken this name since the page was shown")
 	case r.PostFormValue("shown") != shown:
 		return "", errors.New("what would follow has changed since the page was shown. Look at it again")
-	case utf8.RuneCountInString(reason) > fleet.MaxReason:
-		return "", fmt.Errorf("the reason is over %d characters", fleet.MaxReason)
 	}
-	return reason, nil
+	return fleet.ReadReason("the reason", r.PostFormValue("reason"))
 }
 
-// rights remembers for a short time what Kubernetes has said that the person may do.
-type rights struct{ answers sync.Map }
-
+// permission is what Kubernetes has said of one thing that the person may want to do.
 type permission struct {
 	refusal string
 	asked   time.Time
@@ -85,7 +78,7 @@ type permission struct {
 func (s *site) refusal(ctx context.Context, question string, check func(context.Context) error) string {
 	if s.ReadOnly {
 		return readOnly
-	} else if last, ok := s.rights.answers.Load(question); ok && time.Since(last.(permission).asked) < rightsLife {
+	} else if last, ok := s.rights.Load(question); ok && time.Since(last.(permission).asked) < rightsLife {
 		return last.(permission).refusal
 	}
 	ctx, cancel := context.WithTimeout(ctx, rightsTimeout)
@@ -98,7 +91,7 @@ func (s *site) refusal(ctx context.Context, question string, check func(context.
 	if err != nil {
 		answer.refusal = err.Error()
 	}
-	s.rights.answers.Store(question, answer)
+	s.rights.Store(question, answer)
 	return answer.refusal
 }
 

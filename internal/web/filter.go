@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // filter chooses clusters. All of it is in the address, so that a view can be kept or sent.
@@ -78,7 +79,6 @@ func minorOf(e *fleet.Entry) string {
 	return strings.Join(parts[:min(len(parts), 2)], ".")
 }
 
-// regionOf takes "East US" for eastus, as Azure does.
 func regionOf(e *fleet.Entry) string {
-	return cmp.Or(strings.ToLower(strings.ReplaceAll(e.Config.Spec.ResourceLocation, " ", "")), unknown)
+	return cmp.Or(plan.NormalizeRegion(e.Config.Spec.ResourceLocation), unknown)
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -42,7 +43,8 @@ type site struct {
 	// root is the path that every other starts with. It is the secret.
 	root      string
 	templates map[string]*template.Template
-	rights    rights
+	// rights holds a [permission] for each question that has been asked.
+	rights sync.Map
 }
 
 // Listen opens the port.
