@@ -123,8 +123,9 @@ services:
 
 configs:
   temporal:
-    # The server does not start without this file. One partition spares tasks a hop.
+    # The server does not start without this file. One partition spares tasks a hop, and an eager activity skips the queue.
     content: |
+      system.enableActivityEagerExecution: [{value: true}]
       matching.numTaskqueueReadPartitions: [{value: 1}]
       matching.numTaskqueueWritePartitions: [{value: 1}]
 

@@ -48,24 +48,25 @@ type FinishOutput struct {
 	Authors *api.Authors `json:"authors,omitempty"`
 }
 
-// finish is the one exit of every run: it writes the outcome to the record, the
-// status and Rancher's clusters.
+// finish writes a run's outcome to the record, the status and Rancher's clusters. It
+// ends every run but one whose last plan has done that: see [PlanInput.Settle].
 func (a *activities) finish(ctx context.Context, in FinishInput) (out FinishOutput, err error) {
-	err = keepAlive(ctx, func(ctx context.Context) error {
-		out.Ending, err = a.end(ctx, in, &out)
+	err = keepAlive(ctx, func(ctx context.Context) (err error) {
+		out, err = a.end(ctx, in)
 		return err
 	})
 	out.RunID = runID(ctx)
 	return out, forTemporal(err)
 }
 
-func (a *activities) end(ctx context.Context, in FinishInput, out *FinishOutput) (Ending, error) {
+func (a *activities) end(ctx context.Context, in FinishInput) (FinishOutput, error) {
 	replayed, err := failedBeforeReset(ctx, in)
 	if err != nil {
-		return Ending{}, err
+		return FinishOutput{}, err
 	}
 	undo := a.undo(ctx, in)
 	var ours, requeued bool
+	var authors *api.Authors
 	c, err := a.update(ctx, in.Ticket, func(c *configs.Config) error {
 		attempt := &c.Record.Attempt
 		ours = attempt.ID == in.Attempt && (attempt.Outcome == api.OutcomeRunning || attempt.RunID == runID(ctx))
@@ -76,7 +77,7 @@ func (a *activities) end(ctx context.Context, in FinishInput, out *FinishOutput)
 		if requeued {
 			record.Requeue(&c.Record)
 		} else if open {
-			out.Authors = new(c.Record.Authors)
+			authors = new(c.Record.Authors)
 			conclude(c, in, runID(ctx), undo)
 		}
 		if open && configs.Released(c.AKSClusterConfig) { // A second try would find no config to tell of.
@@ -84,32 +85,41 @@ func (a *activities) end(ctx context.Context, in FinishInput, out *FinishOutput)
 		}
 		return nil
 	})
+	superseded := func(why string) (FinishOutput, error) {
+		return FinishOutput{Ending: Ending{Outcome: api.OutcomeSuperseded, Message: why}, Authors: authors}, nil
+	}
 	failure := plan.AsFailure(err)
 	switch {
 	case errors.Is(err, configs.ErrGone):
-		return Ending{Outcome: api.OutcomeSuperseded, Message: err.Error()}, nil
+		return superseded(err.Error())
 	case failure != nil: // The record is unreadable, which the starter reports.
-		return Ending{Outcome: failure.Outcome, Message: failure.Text}, nil
+		return FinishOutput{Ending: Ending{Outcome: failure.Outcome, Message: failure.Text}}, nil
 	case err != nil:
-		return Ending{}, err
+		return FinishOutput{}, err
 	case requeued:
-		return Ending{Outcome: api.OutcomeSuperseded, Message: "a new run tries again"}, nil
+		return superseded("a new run tries again")
 	case !ours && in.Outcome == api.OutcomeStopped:
-		return in.Ending, nil // Cancelled before it began, which the starter records.
+		return FinishOutput{Ending: in.Ending}, nil // Cancelled before it began, which the starter records.
 	case !ours:
-		return Ending{Outcome: api.OutcomeSuperseded, Message: "this run no longer speaks for the config"}, nil
+		return superseded("this run no longer speaks for the config")
 	}
+	return a.publishEnd(ctx, c, in, authors)
+}
 
+// publishEnd tells Rancher, people and Prometheus how the config's attempt has ended.
+func (a *activities) publishEnd(ctx context.Context, c *configs.Config, in FinishInput, authors *api.Authors) (FinishOutput, error) {
 	a.mirror(ctx, c)
-	a.forgetSignatures(ctx, c, out.Authors)
-	if err := a.tell(ctx, c); err != nil {
-		return Ending{}, err
+	a.forgetSignatures(ctx, c, authors)
+	if !configs.Released(c.AKSClusterConfig) { // That was told before the config could go.
+		if err := a.tell(ctx, c); err != nil {
+			return FinishOutput{}, err
+		}
 	}
 	attempt := c.Record.Attempt
 	ending := Ending{Outcome: attempt.Outcome, Message: cmp.Or(attempt.Failure, attempt.Message)}
 	a.announce(ctx, c, ending, in.Steps)
 	metrics.Runs.WithLabelValues(string(ending.Outcome)).Observe(time.Since(in.Started).Seconds())
-	return ending, nil
+	return FinishOutput{Ending: ending, RunID: runID(ctx), Authors: authors}, nil
 }
 
 // undo returns the command that takes back the cause of a failure, which Rancher's form cannot always do, or "".

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"time"
 
+	"go.temporal.io/sdk/activity"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/aksflow/aksflow/api"
@@ -27,6 +28,9 @@ type PlanInput struct {
 	Ticket
 	// Deletion is what the workflow was started for. It must agree with the config.
 	Deletion bool `json:"deletion,omitempty"`
+	// Settle, if set, lets a plan that finds nothing left to do end the run in this way.
+	// That saves an activity and a write of the record.
+	Settle *FinishInput `json:"settle,omitempty"`
 }
 
 // PlanOutput is the plan, and the fingerprint of the config that it is for.
@@ -34,12 +38,19 @@ type PlanOutput struct {
 	plan.Plan
 	Fingerprint string      `json:"fingerprint"`
 	Authors     api.Authors `json:"authors,omitzero"`
+	// Settled is set if the plan has ended the run.
+	Settled *FinishOutput `json:"settled,omitempty"`
 }
 
 func (a *activities) plan(ctx context.Context, in PlanInput) (out PlanOutput, err error) {
+	// Only a first try may end the run. A later one has signalled why it is late, and that message could land after the end.
+	if activity.GetInfo(ctx).Attempt > 1 {
+		in.Settle = nil
+	}
 	err = supervise(ctx, "planning", planTimeout, func(ctx context.Context) error {
 		return a.Azure.Retry(ctx, newCauses(ctx, 0).Waiting, func() (err error) {
 			out, err = a.planOnce(ctx, in)
+			in.Settle = nil
 			return orGone(err)
 		})
 	})
@@ -67,8 +78,9 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 		return PlanOutput{}, failure
 	}
 
+	settles := in.Settle != nil && failure == nil && result.Empty()
 	// Everything that the steps may do is in the record before the first of them runs.
-	_, err = a.Configs.Amend(ctx, c, func(fresh *configs.Config) error {
+	stored, err := a.Configs.Amend(ctx, c, func(fresh *configs.Config) error {
 		if err := in.checkCurrent(ctx, fresh); err != nil {
 			return err
 		}
@@ -79,9 +91,23 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 			record.Learn(&fresh.Record, result.Record)
 			return nil
 		}
-		return adopt(fresh, &result)
+		err := adopt(fresh, &result)
+		switch {
+		case settles:
+			conclude(fresh, *in.Settle, runID(ctx), "")
+		case in.Fingerprint == "" && len(result.Stages) > 0: // Sync then finds its first message stored.
+			record.Progress(&fresh.Record, result.FirstMessage(c.Name), time.Now())
+		}
+		return err
 	})
-	return PlanOutput{Plan: result.Plan, Fingerprint: c.Fingerprint, Authors: result.Record.Authors}, cmp.Or(err, failure)
+	out := PlanOutput{Plan: result.Plan, Fingerprint: c.Fingerprint, Authors: result.Record.Authors}
+	if err == nil && settles {
+		// If this fails, the workflow runs Finish, which tries until it succeeds.
+		if settled, err := a.publishEnd(ctx, stored, *in.Settle, &out.Authors); err == nil {
+			out.Settled = &settled
+		}
+	}
+	return out, cmp.Or(err, failure)
 }
 
 // adopt makes the plan's record the config's.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"go.temporal.io/sdk/activity"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -24,7 +25,8 @@ type SyncInput struct {
 
 // sync puts the current step on the config, on Rancher's clusters and in an Event.
 func (a *activities) sync(ctx context.Context, in SyncInput) error {
-	var news bool
+	// The workflow sends each message once. The plan may have stored it, but has not announced it.
+	news := activity.GetInfo(ctx).Attempt == 1
 	c, err := a.update(ctx, in.Ticket, func(c *configs.Config) error {
 		if err := in.checkOpen(ctx, c); err != nil {
 			return err

@@ -1,7 +1,12 @@
 package starter
 
 import (
+	"context"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -26,16 +31,24 @@ func trigger(c *configs.Config, due record.Due) string {
 	return triggers[due]
 }
 
-// isNews filters out a run's own progress, which would cost a call to Temporal for each step.
-func isNews(e event.UpdateEvent) bool {
-	open := func(object any) *configs.Config {
-		if config, ok := object.(*api.AKSClusterConfig); ok {
-			if c, err := configs.Open(config); err == nil && c.Record.Attempt.Outcome == api.OutcomeRunning {
-				return c
-			}
-		}
-		return nil
+// afterUpdate has a changed config looked at as soon as that can matter. Each look at an
+// open run costs a call to Temporal, and a look at a run that is closing races its writes.
+func (k *runReconciler) afterUpdate(_ context.Context, e event.UpdateEvent, q queue) {
+	if config, ok := e.ObjectNew.(*api.AKSClusterConfig); ok {
+		q.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(config)}, patience(config, k.recheck))
 	}
-	before, after := open(e.ObjectOld), open(e.ObjectNew)
-	return before == nil || after == nil || before.Fingerprint != after.Fingerprint || before.Record.Attempt.RunID != after.Record.Attempt.RunID
+}
+
+// patience returns how long a look at a config that has just changed can wait.
+func patience(config *api.AKSClusterConfig, recheck time.Duration) time.Duration {
+	c, err := configs.Open(config)
+	switch {
+	case err != nil || !c.Current():
+		return 0
+	case c.Record.Attempt.Outcome == api.OutcomeRunning:
+		return recheck
+	case c.Settled():
+		return workerFirst
+	}
+	return 0
 }

@@ -20,11 +20,7 @@ import (
 	"github.com/aksflow/aksflow/internal/rancher"
 )
 
-const (
-	byOwner = "owner"
-	// shieldDelay leaves it to a worker to clear the applied spec, in the write of its message.
-	shieldDelay = 2 * time.Second
-)
+const byOwner = "owner"
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
@@ -85,7 +81,7 @@ func (w watcher) watchOwners(ctx context.Context, q queue) error {
 // ownedConfigs has the configs that Rancher owns looked at when they change.
 var ownedConfigs = handler.Funcs{
 	CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { enqueueOwned(e.Object, q, 0) },
-	UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { enqueueOwned(e.ObjectNew, q, shieldDelay) },
+	UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) { enqueueOwned(e.ObjectNew, q, workerFirst) },
 }
 
 func enqueueOwned(object client.Object, q queue, delay time.Duration) {

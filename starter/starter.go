@@ -19,6 +19,7 @@ import (
 	kubeclient "sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -38,6 +39,8 @@ const (
 	defaultRecheck = 20 * time.Second
 	// standBy is how often a starter looks again for what it must wait for.
 	standBy = 2 * time.Second
+	// workerFirst is how long a starter leaves it to a worker to write the status and Rancher's clusters.
+	workerFirst = 2 * time.Second
 
 	byCredential = "credential"
 )
@@ -102,6 +105,10 @@ func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Opti
 	everyStarter := controllerOptions(32)
 	everyStarter.NeedLeaderElection = new(false)
 	phases := &phaseReconciler{watcher: w, grace: cmp.Or(o.Grace, defaultGrace)}
+	runs := &runReconciler{
+		watcher: w, temporal: o.Temporal, recheck: cmp.Or(o.Recheck, defaultRecheck),
+		attributes: &attributes{temporal: o.Temporal, namespace: cmp.Or(o.TemporalNamespace, client.DefaultNamespace)},
+	}
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).Named("phase").WithOptions(everyStarter).
 			For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{CreateFunc: phases.noteStart})).Complete(phases),
@@ -113,12 +120,10 @@ func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Opti
 			Complete(ownerReconciler{w}),
 		mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byCredential, credentialOf),
 		builder.ControllerManagedBy(mgr).Named("runs").WithOptions(controllerOptions(8)).
-			For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: isNews})).
+			For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }})).
+			Watches(&api.AKSClusterConfig{}, handler.Funcs{UpdateFunc: runs.afterUpdate}).
 			WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.usersOf)).
-			Complete(&runReconciler{
-				watcher: w, temporal: o.Temporal, recheck: cmp.Or(o.Recheck, defaultRecheck),
-				attributes: &attributes{temporal: o.Temporal, namespace: cmp.Or(o.TemporalNamespace, client.DefaultNamespace)},
-			}),
+			Complete(runs),
 	)
 }
 

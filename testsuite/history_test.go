@@ -31,6 +31,7 @@ func TestALongOperationAddsNothingToTheHistory(t *testing.T) {
 	c.WaitHit(hold)
 	polls := len(c.Sub.Journal()) + 25
 	rig.Eventually(t, func() error { return rig.Unless(len(c.Sub.Journal()) > polls, "too few polls yet") })
+	waitSynced(t, c)
 	hold.Remove()
 
 	var activities []string
@@ -43,7 +44,7 @@ func TestALongOperationAddsNothingToTheHistory(t *testing.T) {
 			}
 		}
 	}
-	if want := []string{"Plan", "UpdatePool", "Sync", "Plan", "Finish"}; !slices.Equal(activities, want) || len(events) > 60 {
+	if want := []string{"Plan", "UpdatePool", "Sync", "Plan"}; !slices.Equal(activities, want) || len(events) > 60 {
 		t.Errorf("%d events with the activities %q, want at most 60 with %q", len(events), activities, want)
 	}
 }

@@ -1,6 +1,7 @@
 package testsuite
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -43,6 +44,12 @@ var runs = map[string]func(*testing.T, *rig.Cluster) string{
 			spec.NodePools = []api.NodePool{spec.NodePools[0], sandbox.Pool("np3", 1), sandbox.Pool("np4", 1)}
 		})
 		return c.WaitSettled().Record.Attempt.RunID
+	},
+	"settled-by-its-plan": func(t *testing.T, c *rig.Cluster) string {
+		id, hold := heldRun(c)
+		waitSynced(t, c)
+		hold.Remove()
+		return id
 	},
 	"delayed": func(_ *testing.T, c *rig.Cluster) string {
 		throttle := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool, Status: 429, RetryAfter: time.Second})
@@ -98,6 +105,15 @@ func heldRun(c *rig.Cluster) (id string, hold *emulator.Injection) {
 	return c.Attempt().RunID, hold
 }
 
+// waitSynced waits until a run's only open activity is its step.
+func waitSynced(t *testing.T, c *rig.Cluster) {
+	t.Helper()
+	rig.Eventually(t, func() error {
+		run, err := c.Env.Temporal.Client.DescribeWorkflowExecution(t.Context(), c.WorkflowID(), "")
+		return errors.Join(err, rig.Unless(len(run.GetPendingActivities()) == 1, "the open activities are %v", run.GetPendingActivities()))
+	})
+}
+
 func replayer() sdkworker.WorkflowReplayer {
 	r := sdkworker.NewWorkflowReplayer()
 	workflows.Register(r)
@@ -108,7 +124,11 @@ func TestNewRunsOfEveryKindReplay(t *testing.T) {
 	t.Parallel()
 	for name, run := range runs {
 		t.Run(name, func(t *testing.T) {
-			c := rig.Shared(t, rig.Plain).ActiveCluster(t)
+			c := rig.Shared(t, rig.Plain).ActiveCluster(t, func(c *rig.Cluster) {
+				if name == "created" {
+					rig.Created(c)
+				}
+			})
 			events := closedHistory(t, c, run(t, c))
 			if *record != "" {
 				saveHistory(t, filepath.Join("testdata", "histories", *record, name+".json"), events)
@@ -142,7 +162,7 @@ func TestNewNotificationsReplay(t *testing.T) {
 	e, receiver, file := rig.Private(t, rig.Plain.Options()), rig.NewReceiver(t), filepath.Join(t.TempDir(), "routes.yaml")
 	rig.Must(t, os.WriteFile(file, fmt.Appendf(nil, `routes: [{name: ops, type: teams, url: "%[1]s/ops"}, {name: audit, type: webhook, url: "%[1]s/audit"}]`, receiver.URL), 0o600))
 	rig.Spawn(t, e.Environ(), "run", "--notifications", file)
-	c := e.ActiveCluster(t)
+	c := e.ActiveCluster(t, rig.Created)
 	receiver.Wait("/ops", "AdaptiveCard", c.Spec.ClusterName+" ("+c.Name+"): finished")
 	for name, id := range map[string]string{"notify": "notify." + c.Attempt().RunID, "chat": "notify.chat.ops"} {
 		rig.Must(t, e.Temporal.Client.GetWorkflow(t.Context(), id, "").Get(t.Context(), nil))

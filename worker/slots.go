@@ -12,22 +12,36 @@ const (
 	otherSlots    = 1000
 )
 
+// room says whether Kubernetes can take more work.
+type room interface {
+	Wait(context.Context) error
+	Free() bool
+}
+
 // pacedSlots takes an activity from Temporal only when there is room to work on
 // it. Until then it waits in the task queue, where none of its timeouts runs and
 // another worker can have it.
 type pacedSlots struct {
 	sdkworker.SlotSupplier
-	room func(context.Context) error
+	room
 }
 
 func (p pacedSlots) ReserveSlot(ctx context.Context, info sdkworker.SlotReservationInfo) (*sdkworker.SlotPermit, error) {
-	if err := p.room(ctx); err != nil {
+	if err := p.Wait(ctx); err != nil {
 		return nil, err
 	}
 	return p.SlotSupplier.ReserveSlot(ctx, info)
 }
 
-func newTuner(room func(context.Context) error) (sdkworker.WorkerTuner, error) {
+// TryReserveSlot is asked for an eager activity, which skips the task queue.
+func (p pacedSlots) TryReserveSlot(info sdkworker.SlotReservationInfo) *sdkworker.SlotPermit {
+	if !p.Free() {
+		return nil
+	}
+	return p.SlotSupplier.TryReserveSlot(info)
+}
+
+func newTuner(room room) (sdkworker.WorkerTuner, error) {
 	fixed, err := sdkworker.NewFixedSizeTuner(sdkworker.FixedSizeTunerOptions{
 		NumActivitySlots: activitySlots, NumWorkflowSlots: otherSlots, NumLocalActivitySlots: otherSlots, NumNexusSlots: otherSlots,
 	})

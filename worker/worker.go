@@ -64,17 +64,15 @@ func runOnce(ctx context.Context, o Options) error {
 	if err := peers.count(ctx); err != nil {
 		return err
 	}
-	tuner, err := newTuner(o.Inputs.Limiter.Wait)
+	tuner, err := newTuner(o.Inputs.Limiter)
 	if err != nil {
 		return err
 	}
 	fatal := make(chan error, 1)
 	w := sdkworker.New(o.Temporal, workflows.TaskQueue, sdkworker.Options{
-		Identity:                  identity,
-		BackgroundActivityContext: context.WithoutCancel(ctx),
-		Tuner:                     tuner,
-		// An eager activity would skip the task queue, and so the pacing.
-		DisableEagerActivities:           true,
+		Identity:                         identity,
+		BackgroundActivityContext:        context.WithoutCancel(ctx),
+		Tuner:                            tuner,
 		MaxConcurrentActivityTaskPollers: 4,
 		MaxConcurrentWorkflowTaskPollers: 4,
 		// Half the heartbeat timeout, so that one slow heartbeat is not a lost worker.

@@ -18,9 +18,13 @@ var retryPolicy = &temporal.RetryPolicy{
 // lostWorker is how long a killed worker's activity waits before another takes it.
 const lostWorker = 10 * time.Second
 
-// newWork is below the default priority. Under a backlog, runs that have begun
-// then finish before more begin, which keeps down the number of steps that heartbeat.
-var newWork = temporal.Priority{PriorityKey: 4}
+// asNewWork queues an activity below the default priority. Under a backlog, runs that have
+// begun then finish before more begin, which keeps down the number of steps that heartbeat.
+func asNewWork(ctx workflow.Context) workflow.Context {
+	options := workflow.GetActivityOptions(ctx)
+	options.Priority, options.DisableEagerExecution = temporal.Priority{PriorityKey: 4}, true
+	return workflow.WithActivityOptions(ctx, options)
+}
 
 // longActivity is for one that heartbeats, and keeps its own deadline.
 func longActivity(ctx workflow.Context, summary string) workflow.Context {

@@ -85,11 +85,7 @@ func (p *Progress) running(name string) string {
 	if actions == nil {
 		return ""
 	}
-	position := fmt.Sprintf("step %d", first)
-	if last > first {
-		position = fmt.Sprintf("steps %d-%d", first, last)
-	}
-	message := fmt.Sprintf("%s (%s of %d)", plan.Waiting(name, actions...), position, len(p.Steps))
+	message := plan.AtSteps(name, actions, first, last, len(p.Steps))
 	if cause != "" {
 		message += ": " + text.Plain(cause)
 	}

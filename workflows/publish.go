@@ -51,27 +51,36 @@ func (r *run) told() Progress {
 	return told
 }
 
+// mirror is the state of the messages on their way to Kubernetes and Rancher.
+type mirror struct {
+	sent              string
+	syncing, stopping bool
+}
+
 // startMirror sends each new message to the sync activity, one at a time and
-// beside the steps, so that Rancher can neither delay nor fail an update. The
-// returned function waits for the message in flight, so that none lands late.
-func (r *run) startMirror(ctx workflow.Context) (stop func()) {
-	var sent string
-	var stopping, syncing bool
+// beside the steps, so that Rancher can neither delay nor fail an update.
+func (r *run) startMirror(ctx workflow.Context) {
+	m := &r.mirror
 	workflow.Go(ctx, func(ctx workflow.Context) {
-		for workflow.Await(ctx, func() bool { return stopping || r.progress.Message != sent }) == nil && !stopping {
-			sent, syncing = r.progress.Message, true
-			in := activities.SyncInput{Ticket: r.ticket, Message: sent}
+		for workflow.Await(ctx, func() bool { return m.stopping || r.progress.Message != m.sent }) == nil && !m.stopping {
+			m.sent, m.syncing = r.progress.Message, true
+			in := activities.SyncInput{Ticket: r.ticket, Message: m.sent}
 			if err := workflow.ExecuteActivity(shortActivity(ctx, "Show the current step", mirrorPatience), activities.Sync, in).Get(ctx, nil); err != nil {
 				workflow.GetLogger(ctx).Warn("Could not publish progress", "error", err)
 			}
-			syncing = false
+			m.syncing = false
 		}
 	})
-	return func() {
-		stopping = true
-		_ = workflow.Await(ctx, func() bool { return !syncing }) // Fails only if ctx is cancelled, and it cannot be.
-	}
 }
+
+// stopMirror waits for the message in flight, so that none lands after the run's end.
+func (r *run) stopMirror(ctx workflow.Context) {
+	r.mirror.stopping = true
+	_ = workflow.Await(ctx, func() bool { return !r.mirror.syncing }) // Fails only if ctx is cancelled, and it cannot be.
+}
+
+// mirrored reports whether no message is on its way.
+func (r *run) mirrored() bool { return !r.mirror.syncing && r.progress.Message == r.mirror.sent }
 
 // listenForCauses adds to the message why a step is held up. Nothing else depends on the signal.
 func (r *run) listenForCauses(ctx workflow.Context) {

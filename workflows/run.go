@@ -23,6 +23,7 @@ type run struct {
 	ticket   activities.Ticket
 	deletion bool
 	progress Progress
+	mirror   mirror
 	// planning is why the plan activity is held up, if it is.
 	planning string
 	// rounds counts the plans in which each action has appeared.
@@ -33,6 +34,8 @@ type run struct {
 	published time.Time
 	// halted says that the run ends on an earlier failure or an abort.
 	halted bool
+	// ended is the ending that the config has recorded, or nil.
+	ended *activities.FinishOutput
 }
 
 func (r *run) execute(ctx workflow.Context) (Progress, error) {
@@ -42,11 +45,11 @@ func (r *run) execute(ctx workflow.Context) (Progress, error) {
 	// A cancelled run must still leave the config and Rancher telling the truth.
 	lasting, _ := workflow.NewDisconnectedContext(ctx)
 	r.listenForCauses(lasting)
-	stopMirror := r.startMirror(lasting)
+	r.startMirror(lasting)
 	r.publish(ctx)
 
 	ending := r.converge(ctx)
-	stopMirror()
+	r.stopMirror(lasting)
 	return r.finish(lasting, ending)
 }
 
@@ -86,16 +89,18 @@ func (r *run) converge(ctx workflow.Context) activities.Ending {
 
 func (r *run) plan(ctx workflow.Context) (plan.Plan, error) {
 	options := longActivity(ctx, "Check that nothing is left to do")
+	in := activities.PlanInput{Ticket: r.ticket, Deletion: r.deletion}
 	if r.ticket.Fingerprint == "" {
-		options = workflow.WithPriority(longActivity(ctx, "Compare the spec with Azure"), newWork)
+		options = asNewWork(longActivity(ctx, "Compare the spec with Azure"))
+	} else if !r.deletion && r.mirrored() {
+		in.Settle = new(r.finishInput(ctx, activities.Ending{Outcome: api.OutcomeSettled}))
 	}
 	var out activities.PlanOutput
-	in := activities.PlanInput{Ticket: r.ticket, Deletion: r.deletion}
 	err := workflow.ExecuteActivity(options, activities.Plan, in).Get(ctx, &out)
 	r.planning = ""
 	if err == nil {
 		r.ticket.Fingerprint, r.progress.Hold, r.progress.Report = out.Fingerprint, out.Hold, out.Report
-		r.progress.Authors = out.Authors
+		r.progress.Authors, r.ended = out.Authors, out.Settled
 	}
 	return out.Plan, err
 }
@@ -154,22 +159,26 @@ func (r *run) runStage(ctx workflow.Context, stage []plan.Step, first int) (endi
 	return gravest(endings), len(endings) > 0
 }
 
-func (r *run) finish(ctx workflow.Context, ending activities.Ending) (Progress, error) {
-	in := activities.FinishInput{
+func (r *run) finishInput(ctx workflow.Context, ending activities.Ending) activities.FinishInput {
+	return activities.FinishInput{
 		Ticket: r.ticket, Ending: ending, NotBefore: r.notBefore,
 		Started: workflow.GetInfo(ctx).WorkflowStartTime, Steps: len(r.progress.Steps), Halted: r.halted,
 	}
+}
+
+func (r *run) finish(ctx workflow.Context, ending activities.Ending) (Progress, error) {
+	in := r.finishInput(ctx, ending)
 	// After a reset to the very end, the answer is the old run's, and this one has yet to ask.
-	for again := true; again; {
-		var out activities.FinishOutput
-		if err := workflow.ExecuteActivity(lastActivity(ctx, "Record the outcome: "+string(in.Outcome)), activities.Finish, in).Get(ctx, &out); err != nil {
+	for r.ended == nil || r.ended.RunID != "" && r.ended.RunID != workflow.GetInfo(ctx).WorkflowExecution.RunID {
+		r.ended = &activities.FinishOutput{}
+		if err := workflow.ExecuteActivity(lastActivity(ctx, "Record the outcome: "+string(in.Outcome)), activities.Finish, in).Get(ctx, r.ended); err != nil {
 			return r.progress, err
 		}
-		if out.Authors != nil {
-			r.progress.Authors = *out.Authors
+		if r.ended.Authors != nil {
+			r.progress.Authors = *r.ended.Authors
 		}
-		ending, again = out.Ending, out.RunID != "" && out.RunID != workflow.GetInfo(ctx).WorkflowExecution.RunID
 	}
+	ending = r.ended.Ending
 	r.progress.Outcome, r.progress.Message = ending.Outcome, ending.Message
 	r.publish(ctx)
 	listOutcome(ctx, ending.Outcome)

@@ -6,7 +6,9 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/mock"
 	"go.temporal.io/sdk/activity"
 	temporallog "go.temporal.io/sdk/log"
 	sdktestsuite "go.temporal.io/sdk/testsuite"
@@ -17,45 +19,110 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
-// These faults cannot be had from the real activities, so they are scripted.
-func runWith(t *testing.T, step, sync func() error) activities.Ending {
+// script stands in for the activities, whose faults and timing cannot be had from the real ones.
+type script struct {
+	step, sync func() error
+	// settles has a plan end the run if it may.
+	settles bool
+	// stepTime and syncTime pass on the workflow's clock.
+	stepTime, syncTime time.Duration
+
+	// messages are those of Sync, and finishes the endings that Finish was given.
+	messages []string
+	finishes []activities.Ending
+}
+
+var twoStages = plan.Plan{Stages: [][]plan.Step{
+	{{Kind: plan.UpdateTags, Action: "update tags"}, {Kind: plan.UpdateTags, Action: "do more"}}, {{Kind: plan.UpdateTags, Action: "do the rest"}},
+}}
+
+func (s *script) run(t *testing.T, first plan.Plan) (outcome api.Outcome) {
 	t.Helper()
 	var suite sdktestsuite.WorkflowTestSuite
 	suite.SetLogger(temporallog.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestWorkflowEnvironment()
-	var ending activities.Ending
+	call := func(f func() error) error {
+		if f == nil {
+			return nil
+		}
+		return f()
+	}
+	step := func(context.Context, activities.StepInput) error { return call(s.step) }
+	sync := func(_ context.Context, in activities.SyncInput) error {
+		s.messages = append(s.messages, in.Message)
+		return call(s.sync)
+	}
 	for name, fake := range map[string]any{
 		activities.Plan: func(_ context.Context, in activities.PlanInput) (out activities.PlanOutput, _ error) {
 			if out.Fingerprint = "1"; in.Fingerprint == "" {
-				out.Stages = [][]plan.Step{{{Kind: plan.UpdateTags, Action: "update tags"}}}
+				out.Plan = first
+			} else if s.settles && in.Settle != nil {
+				out.Settled = &activities.FinishOutput{Ending: in.Settle.Ending}
 			}
 			return out, nil
 		},
-		string(plan.UpdateTags): func(context.Context, activities.StepInput) error { return step() },
-		activities.Sync:         func(context.Context, activities.SyncInput) error { return sync() },
+		string(plan.UpdateTags): step,
+		activities.Sync:         sync,
 		activities.Finish: func(_ context.Context, in activities.FinishInput) (activities.Ending, error) {
-			ending = in.Ending
-			return ending, nil
+			s.finishes = append(s.finishes, in.Ending)
+			return in.Ending, nil
 		},
 	} {
 		env.RegisterActivityWithOptions(fake, activity.RegisterOptions{Name: name})
 	}
+	if s.stepTime > 0 {
+		env.OnActivity(string(plan.UpdateTags), mock.Anything, mock.Anything).After(s.stepTime).Return(step)
+		env.OnActivity(activities.Sync, mock.Anything, mock.Anything).After(s.syncTime).Return(sync)
+	}
 	env.ExecuteWorkflow(UpdateCluster, configs.Ref{Name: "c"})
-	return ending
+	var result Progress
+	_ = env.GetWorkflowResult(&result) // A failed run has none.
+	return result.Outcome
 }
+
+var oneStep = plan.Plan{Stages: twoStages.Stages[1:]}
 
 func TestAPanicFailsOnlyItsRunAndSaysSo(t *testing.T) {
 	t.Parallel()
 	var tries int
-	ending := runWith(t, func() error { tries++; panic("odd cluster") }, func() error { return nil })
-	if ending.Outcome != api.OutcomeBlocked || !strings.Contains(ending.Message, "internal error") || !strings.Contains(ending.Message, "odd cluster") || tries != 1 {
+	s := script{step: func() error { tries++; panic("odd cluster") }}
+	s.run(t, oneStep)
+	if ending := s.finishes[0]; ending.Outcome != api.OutcomeBlocked || !strings.Contains(ending.Message, "internal error") || !strings.Contains(ending.Message, "odd cluster") || tries != 1 {
 		t.Errorf("after %d tries the run ended as %+v", tries, ending)
 	}
 }
 
 func TestAMirrorThatAlwaysFailsDoesNotFailTheUpdate(t *testing.T) {
 	t.Parallel()
-	if ending := runWith(t, func() error { return nil }, func() error { return errors.New("webhook down") }); ending.Outcome != api.OutcomeSettled {
-		t.Errorf("the run ended as %+v", ending)
+	s := script{sync: func() error { return errors.New("webhook down") }}
+	if outcome := s.run(t, oneStep); outcome != api.OutcomeSettled {
+		t.Errorf("the run ended as %q", outcome)
+	}
+}
+
+func TestThePlanKnowsTheFirstMessageOfItsRun(t *testing.T) {
+	t.Parallel()
+	s := script{stepTime: time.Minute, syncTime: time.Second}
+	if s.run(t, twoStages); s.messages[0] != twoStages.FirstMessage("c") {
+		t.Errorf("the run began with %q, and the plan stored %q", s.messages[0], twoStages.FirstMessage("c"))
+	}
+}
+
+func TestTheLastPlanEndsTheRunUnlessAMessageCouldLandAfterThat(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		script
+		finishes int
+	}{
+		"the message has landed":      {script{settles: true, stepTime: time.Minute, syncTime: time.Second}, 0},
+		"the message is on its way":   {script{settles: true, stepTime: time.Second, syncTime: 5 * time.Second}, 1},
+		"the plan is an old worker's": {script{stepTime: time.Minute, syncTime: time.Second}, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if outcome := test.run(t, oneStep); outcome != api.OutcomeSettled || len(test.script.finishes) != test.finishes {
+				t.Errorf("the run ended as %q, with Finish given %+v", outcome, test.script.finishes)
+			}
+		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/aksflow/aksflow/internal/metrics"
@@ -28,8 +29,8 @@ const (
 )
 
 // limits are Azure's documented token buckets for one subscription. The last is
-// ours: polls get only part of the reads, so that a new edit never queues behind
-// hundreds of clusters that are merely waiting.
+// ours: polls get only part of the reads, which leaves room for Rancher's
+// own while hundreds of clusters are merely waiting.
 var limits = [bucketCount]struct{ perSecond, burst float64 }{
 	reads:      {25, 250},
 	writes:     {10, 200},
@@ -42,11 +43,16 @@ var limits = [bucketCount]struct{ perSecond, burst float64 }{
 // requests that bunch up on the way, and Rancher's own.
 const headroom = 0.9
 
+// savedReads is the part of the stored reads that is kept for the updates that begin or end next.
+const savedReads = 0.8
+
 // budget holds requests back so that a subscription is not throttled.
 type budget struct {
 	subscription string
 	unlimited    bool
 	buckets      [bucketCount]*rate.Limiter
+	// pollTurn keeps the polls that wait for a spare read in order.
+	pollTurn *semaphore.Weighted
 
 	mu sync.Mutex
 	// resume is when Resource Manager takes requests again; zero unless it has throttled one.
@@ -55,7 +61,7 @@ type budget struct {
 }
 
 func newBudget(subscription string, sharers int, unlimited bool) *budget {
-	b := &budget{subscription: subscription, unlimited: unlimited}
+	b := &budget{subscription: subscription, unlimited: unlimited, pollTurn: semaphore.NewWeighted(1)}
 	for i := range b.buckets {
 		b.buckets[i] = rate.NewLimiter(part(bucket(i), sharers))
 	}
@@ -97,7 +103,7 @@ func bucketsFor(req *http.Request) []bucket {
 	case operationPath.MatchString(path):
 		return []bucket{operations, gateway}
 	case req.Context().Value(pollKey{}) != nil:
-		return []bucket{polls, gateway}
+		return []bucket{polls}
 	case !strings.Contains(path, "/microsoft.containerservice/"), strings.Contains(path, "/providers/microsoft.insights/"),
 		strings.Contains(path, "/providers/microsoft.authorization/"), req.Method == http.MethodPut,
 		req.Method == http.MethodGet && clusterPath.MatchString(path):
@@ -135,11 +141,37 @@ func (b *budget) wait(req *http.Request) error {
 		return err
 	}
 	for _, i := range bucketsFor(req) {
-		if err := b.buckets[i].Wait(req.Context()); err != nil {
+		err := b.buckets[i].Wait(req.Context())
+		if i == polls && err == nil {
+			err = b.takeSpareRead(req.Context())
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return b.checkThrottled() // A request that was ahead in the queue may have been.
+}
+
+// takeSpareRead waits for a read that no other request needs. Those start and end
+// updates, while most polls only learn that an operation is still running.
+func (b *budget) takeSpareRead(ctx context.Context) error {
+	if err := b.pollTurn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer b.pollTurn.Release(1)
+	for limiter := b.buckets[reads]; b.savesReads() || !limiter.Allow(); {
+		if err := Pause(ctx, time.Duration(float64(time.Second)/float64(limiter.Limit()))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// savesReads reports whether polls must leave the stored reads alone. They may spend them while operations are
+// ending, which shows in the bucket of the requests that confirm an end.
+func (b *budget) savesReads() bool {
+	filled := func(i bucket) float64 { return b.buckets[i].Tokens() / float64(b.buckets[i].Burst()) }
+	return filled(reads) < savedReads && filled(operations) == 1
 }
 
 func (b *budget) use() {

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -145,6 +146,9 @@ type Client struct {
 	clusters *armcontainerservice.ManagedClustersClient
 	pools    *armcontainerservice.AgentPoolsClient
 
+	// lastOperation is a [time.Duration]: see [Client.LastOperation].
+	lastOperation atomic.Int64
+
 	watches watches
 	shared  *shared
 }
@@ -181,6 +185,12 @@ func (c *Client) Subscription() string { return c.subscription }
 
 // Tick returns the shortest time between two looks at a cluster, which is the unit of every other wait.
 func (c *Client) Tick() time.Duration { return c.tick }
+
+// LastOperation returns for how long the client's last operation was seen to run. It is a guess at the next one's time.
+func (c *Client) LastOperation() time.Duration { return time.Duration(c.lastOperation.Load()) }
+
+// NoteOperation sets [Client.LastOperation].
+func (c *Client) NoteOperation(ran time.Duration) { c.lastOperation.Store(int64(ran)) }
 
 // CheckLogin asks for a token.
 func (c *Client) CheckLogin(ctx context.Context) error {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
@@ -29,55 +30,76 @@ type envelope struct {
 	Gzip    []byte `json:"gzip,omitempty"`
 }
 
-// stored is a record as it was read.
+// stored is a record as it was read. The zero value is none.
 type stored struct {
-	// known is the JSON of the fields that this release has.
-	known []byte
-	// whole is set only if a newer release has added others.
 	whole []byte
+	// known returns the JSON of the fields that this release has. Only a write needs it.
+	known func() ([]byte, error)
+}
+
+func newStored(whole []byte) stored {
+	return stored{whole: whole, known: sync.OnceValues(func() ([]byte, error) {
+		var record api.Record
+		if err := json.Unmarshal(whole, &record); err != nil {
+			return nil, err
+		}
+		return json.Marshal(record)
+	})}
 }
 
 // decode returns a refusal for a newer format, and any other error for damage.
-func decode(data []byte) (record api.Record, s stored, err error) {
+func decode(data []byte) (api.Record, stored, error) {
+	// Nearly every record is of this format, and each event of a config has it decoded.
+	var usual api.Record
+	if json.Unmarshal(data, &usual) == nil && usual.Version == api.RecordVersion {
+		return usual, newStored(data), nil
+	}
 	var header envelope
+	var err error
 	if json.Unmarshal(data, &header) == nil && header.Version == packedVersion && header.Gzip != nil {
 		if data, err = unpack(header.Gzip); err != nil {
-			return record, s, err
+			return api.Record{}, stored{}, err
 		}
 		err = json.Unmarshal(data, &header)
 	}
 	// The version comes first, since a newer record need not fit our types.
 	if err == nil && header.Version > api.RecordVersion {
-		return record, s, plan.Refused("the annotation %s has format %d, and this aksflow reads up to %d. Nothing is changed until a newer aksflow runs",
+		return api.Record{}, stored{}, plan.Refused("the annotation %s has format %d, and this aksflow reads up to %d. Nothing is changed until a newer aksflow runs",
 			api.AnnotationRecord, header.Version, api.RecordVersion)
 	}
-	if err := json.Unmarshal(data, &record); err != nil {
-		return record, s, err
-	}
-	if s.known, err = json.Marshal(record); !bytes.Equal(s.known, data) {
-		s.whole = data
-	}
-	return record, s, err
+	var record api.Record
+	err = json.Unmarshal(data, &record)
+	return record, newStored(data), err
 }
 
-// encode returns the annotation for a record's JSON, with the fields that only a
-// newer release knows. It is compressed if it is large, or larger than room.
+// withUnknown adds to a record's JSON the fields that only a newer release knows.
+func (s stored) withUnknown(data []byte) ([]byte, error) {
+	if s.whole == nil {
+		return data, nil
+	}
+	known, err := s.known()
+	if err != nil || bytes.Equal(known, s.whole) {
+		return data, err
+	}
+	changes, err := jsonpatch.CreateMergePatch(known, data)
+	if err != nil {
+		return nil, err
+	}
+	return jsonpatch.MergePatch(s.whole, changes)
+}
+
+// encode returns the annotation for a record's JSON. It is compressed if it is large, or larger than room.
 func (s stored) encode(data []byte, room int) (string, error) {
-	if s.whole != nil {
-		changes, err := jsonpatch.CreateMergePatch(s.known, data)
-		if err == nil {
-			data, err = jsonpatch.MergePatch(s.whole, changes)
-		}
-		if err != nil {
-			return "", err
-		}
+	data, err := s.withUnknown(data)
+	if err != nil {
+		return "", err
 	}
 	if len(data) <= min(packAbove, room) {
 		return string(data), nil
 	}
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
-	_, err := writer.Write(data)
+	_, err = writer.Write(data)
 	if err := errors.Join(err, writer.Close()); err != nil {
 		return "", err
 	}

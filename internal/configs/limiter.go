@@ -30,6 +30,15 @@ func (l Limiter) Wait(ctx context.Context) error {
 	return err
 }
 
+// Free reports whether a request would not have to wait now.
+func (l Limiter) Free() bool {
+	free := l.slots.TryAcquire(1)
+	if free {
+		l.slots.Release(1)
+	}
+	return free
+}
+
 type limited struct {
 	Limiter
 	next http.RoundTripper

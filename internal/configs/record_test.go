@@ -134,11 +134,13 @@ func FuzzRecord(f *testing.F) {
 		if _, err := Open(object(api.PhaseActive, annotation)); err != nil || annotation == "" {
 			return
 		}
-		_, first, err := decode([]byte(annotation))
-		written, writeErr := first.encode(first.known, 0)
-		_, second, readErr := decode([]byte(written))
-		if err := errors.Join(err, writeErr, readErr); err != nil || !bytes.Equal(first.known, second.known) {
-			t.Errorf("%s is read back as %s (%v)", first.known, second.known, err)
+		record, first, err := decode([]byte(annotation))
+		before, knownErr := json.Marshal(record)
+		written, writeErr := first.encode(before, 0)
+		again, _, readErr := decode([]byte(written))
+		after, againErr := json.Marshal(again)
+		if err := errors.Join(err, knownErr, writeErr, readErr, againErr); err != nil || !bytes.Equal(before, after) {
+			t.Errorf("%s is read back as %s (%v)", before, after, err)
 		}
 	})
 }

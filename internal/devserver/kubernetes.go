@@ -112,9 +112,9 @@ func (k *Kubernetes) etcd(ctx context.Context, progress io.Writer) (*envtest.Etc
 	etcd.Configure().
 		// envtest sets this only if --help lists it, which etcd 3.4's does not.
 		Set("unsafe-no-fsync", "true").
-		// A lone member still waits out one election.
-		Set("heartbeat-interval", "10").
-		Set("election-timeout", "100")
+		// A lone member still waits out one election, and each heartbeat wakes it.
+		Set("heartbeat-interval", "60").
+		Set("election-timeout", "300")
 	return etcd, nil
 }
 

@@ -157,6 +157,8 @@ func dynamicConfig() []string {
 	for _, limit := range rateLimits {
 		args = append(args, flag, limit+"=1000000")
 	}
+	// A worker with room then starts its workflow's next activity without the task queue.
+	args = append(args, flag, "system.enableActivityEagerExecution=true")
 	// One partition spares tasks a hop, and a lone worker never polls the wrong one.
 	return append(args, flag, "matching.numTaskqueueReadPartitions=1", flag, "matching.numTaskqueueWritePartitions=1")
 }

@@ -74,12 +74,11 @@ func (f *Follower) lookAgain(ctx context.Context) (*Status, error) {
 
 // Look returns the status of the config. With an error, that may be out of date.
 func (f *Follower) Look(ctx context.Context, object *api.AKSClusterConfig) (*Status, error) {
-	s := new(StatusOf(object))
 	c, err := configs.Open(object)
 	if err != nil {
-		return s, nil // It is the status's failure.
+		return new(unreadable(object, err)), nil
 	}
-	current := c.Current()
+	s, current := new(statusOf(c)), c.Current()
 	if err := f.Inherit(ctx, c); err != nil {
 		return s, err
 	}
@@ -87,8 +86,7 @@ func (f *Follower) Look(ctx context.Context, object *api.AKSClusterConfig) (*Sta
 		s.queue(plan.Waiting(c.Name, "get its annotations from Rancher"))
 	}
 	if s.Paused, s.PauseReason = paused(c); f.withSteps {
-		pol := c.Policy()
-		s.Policies, s.Window = pol.InForce, windowOf(pol)
+		s.addPolicies(c)
 	}
 	if s.Ended() {
 		if err := f.checkStale(ctx, c, s); err != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/configs"
 )
 
 // Group sorts clusters by what they ask of a person.
@@ -47,15 +46,4 @@ func (s *Status) PhaseName() string {
 		return "deleting"
 	}
 	return cmp.Or(string(s.Phase), "new")
-}
-
-// DetailsOf is [StatusOf] with the policies, as the last run had them.
-func DetailsOf(object *api.AKSClusterConfig) Status {
-	c, err := configs.Open(object)
-	if err != nil {
-		return StatusOf(object)
-	}
-	s, pol := statusOf(c), c.Policy()
-	s.Policies, s.Window = pol.InForce, windowOf(pol)
-	return s
 }

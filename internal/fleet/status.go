@@ -51,9 +51,29 @@ type Status struct {
 // StatusOf needs nothing but the config. A record that cannot be read is that cluster's failure.
 func StatusOf(object *api.AKSClusterConfig) Status {
 	c, err := configs.Open(object)
-	if err == nil {
-		return statusOf(c)
+	if err != nil {
+		return unreadable(object, err)
 	}
+	return statusOf(c)
+}
+
+// DetailsOf is [StatusOf] with the policies, as the last run had them.
+func DetailsOf(object *api.AKSClusterConfig) Status {
+	c, err := configs.Open(object)
+	if err != nil {
+		return unreadable(object, err)
+	}
+	s := statusOf(c)
+	s.addPolicies(c)
+	return s
+}
+
+func (s *Status) addPolicies(c *configs.Config) {
+	pol := c.Policy()
+	s.Policies, s.Window = pol.InForce, windowOf(pol)
+}
+
+func unreadable(object *api.AKSClusterConfig, err error) Status {
 	s := firstStatus(&configs.Config{AKSClusterConfig: object})
 	s.State, s.Failure = api.OutcomeRefused, err.Error()
 	return s

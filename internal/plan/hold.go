@@ -69,6 +69,24 @@ func Waiting(name string, actions ...string) string {
 	return fmt.Sprintf("Waiting for cluster [%s] to %s", name, text.List(actions, 5))
 }
 
+// AtSteps is the message while steps run. First and last count from one.
+func AtSteps(name string, actions []string, first, last, total int) string {
+	position := fmt.Sprintf("step %d", first)
+	if last > first {
+		position = fmt.Sprintf("steps %d-%d", first, last)
+	}
+	return fmt.Sprintf("%s (%s of %d)", Waiting(name, actions...), position, total)
+}
+
+// FirstMessage is that of a run which begins with this plan. The plan must have a stage.
+func (p *Plan) FirstMessage(name string) string {
+	var actions []string
+	for _, step := range p.Stages[0] {
+		actions = append(actions, step.Action)
+	}
+	return AtSteps(name, actions, 1, len(actions), len(p.Steps()))
+}
+
 // hold is the one filter between the finished plan and Azure: it takes out what an earlier failure,
 // a pause, an approval, a window or a stop does not allow yet. Stops and starts come first, and alone.
 func (p *planner) hold(power []Step) Plan {

@@ -12,7 +12,8 @@ var versionPattern = regexp.MustCompile(`^(\d{1,3})\.(\d{1,3})(?:\.(\d{1,4}))?$`
 // anyPatch is the patch of an alias such as 1.33.
 const anyPatch = -1
 
-// version is a Kubernetes version. The zero value is none.
+// version is a Kubernetes version as AKS writes it. The zero value is none. Kubernetes' own
+// package does not fit: it takes the alias 1.33 for 1.33.0, and accepts spellings that AKS refuses.
 type version struct{ major, minor, patch int }
 
 // versionOf returns the zero version for anything that is not one.
@@ -76,3 +77,15 @@ func NextVersion(offered []string, from, target string) string {
 
 // Rises reports whether a version is wanted, and is above the live one.
 func Rises(live, want string) bool { return want != "" && versionOf(live).below(versionOf(want)) }
+
+// OrderVersions sorts versions from old to new, and anything else after them.
+func OrderVersions(a, b string) int {
+	v, w := versionOf(a), versionOf(b)
+	switch {
+	case v.valid() == w.valid():
+		return cmp.Or(v.compare(w), cmp.Compare(a, b))
+	case v.valid():
+		return -1
+	}
+	return 1
+}

@@ -31,11 +31,15 @@ func (c *Client) SaveEndpoint(ctx context.Context, config *api.AKSClusterConfig,
 			Namespace: config.Namespace, Name: config.Name,
 			OwnerReferences: []metav1.OwnerReference{{APIVersion: api.GroupVersion.String(), Kind: api.Kind, Name: config.Name, UID: config.UID}},
 		},
-		// Rancher expects the certificate as base64 text, so it ends up encoded twice.
-		Data: map[string][]byte{"endpoint": []byte(server), "ca": base64.StdEncoding.AppendEncode(nil, ca)},
+		Data: EndpointData(server, ca),
 	})
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("creating the CA Secret: %w", err)
 	}
 	return nil
+}
+
+// EndpointData returns that Secret's data. Rancher expects the certificate as base64 text, so it ends up encoded twice.
+func EndpointData(server string, ca []byte) map[string][]byte {
+	return map[string][]byte{"endpoint": []byte(server), "ca": base64.StdEncoding.AppendEncode(nil, ca)}
 }

@@ -88,6 +88,7 @@ type object struct {
 
 // updateStatus writes the status wherever the kind keeps it.
 func (o *object) updateStatus(ctx context.Context, options metav1.UpdateOptions) (*unstructured.Unstructured, error) {
+	o.SetManagedFields(nil) // The API server then keeps its own, and need not decode them.
 	if o.served.StatusSubresource {
 		return o.client.UpdateStatus(ctx, o.Unstructured, options)
 	}

@@ -3,6 +3,7 @@ package steps_test
 import (
 	"net/http"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -106,5 +107,50 @@ func TestParallelStepsRunSideBySideOnSharedReadings(t *testing.T) {
 		}
 		equal(t, time.Since(start).Round(time.Minute), time.Minute)
 		equal(t, len(c.requests(emulator.GetOperation)), 6)
+	})
+}
+
+func TestPollsWaitWhileOtherReadsDo(t *testing.T) {
+	onCluster(t, func(t *testing.T, c *cloud) {
+		watch := c.client.Watch(c.id)
+		defer watch.Close()
+		var polled, lastRead time.Time
+		var polling sync.WaitGroup
+		polling.Go(func() {
+			pass(time.Second)
+			polled = must(watch.Since(t.Context(), time.Now(), true)).Answered
+		})
+		// Each asks again at once, so that a poll which merely queued would be served long before the last.
+		succeeds(t, together(make([]struct{}, 50), func(struct{}) (err error) {
+			for i := 0; i < 8 && err == nil; i++ {
+				_, err = c.client.Read(t.Context(), c.id)
+			}
+			return err
+		}))
+		lastRead = time.Now()
+		if polling.Wait(); polled.Before(lastRead) {
+			t.Errorf("a poll was answered %s before the last of the other reads", lastRead.Sub(polled))
+		}
+	})
+}
+
+func TestEarlyLooksAreLeftOutOnlyWhileOperationsAreSlow(t *testing.T) {
+	onCluster(t, func(t *testing.T, c *cloud) {
+		add := func(pool string, takes time.Duration) (looks int, late time.Duration) {
+			c.Configure(func(s *emulator.Settings) { s.OperationTime = takes })
+			before, start := len(c.requests(emulator.GetCluster)), time.Now()
+			c.applied(addition(pool))
+			return len(c.requests(emulator.GetCluster)) - before, time.Since(start) - takes
+		}
+		first, _ := add("a", 10*time.Minute)
+		if second, _ := add("b", 10*time.Minute); second > first-10 {
+			t.Errorf("the second slow operation took %d looks, and the first %d", second, first)
+		}
+		if _, late := add("c", time.Second); late > 30*time.Second {
+			t.Errorf("a quick operation after a slow one was seen to end %s late", late)
+		}
+		if _, late := add("d", time.Second); late > 2*time.Second {
+			t.Errorf("a quick operation after a quick one was seen to end %s late", late)
+		}
 	})
 }

@@ -29,6 +29,8 @@ type writer struct {
 	// operation is the accepted write until its end is confirmed, and then ended is set.
 	operation *azure.Operation
 	ended     bool
+	// ran is for how long the operation has been seen to run.
+	ran time.Duration
 	// unreadable says that the credential may not read the operation, so its resource must tell how it ended.
 	unreadable bool
 	// hurry skips one pause, to look at what an operation has left.
@@ -89,8 +91,11 @@ func (w *writer) checkOwner(ctx context.Context, v *azure.View) error {
 // end. It counts from the last reading, which brings the steps that share it into line.
 func (w *writer) pause(ctx context.Context) error {
 	waited, tick := time.Since(w.began), w.job.Azure.Tick()
-	interval := min(max(waited/10, min(waited, 2*tick), tick), longestPause*tick)
-	return azure.Pause(ctx, time.Until(w.seen.Add(interval)))
+	interval := max(waited/10, min(waited, 2*tick), tick)
+	if w.operation != nil && w.ran == 0 { // Where operations are slow, the early looks would find nothing.
+		interval = max(interval, w.job.Azure.LastOperation()*2/3)
+	}
+	return azure.Pause(ctx, time.Until(w.seen.Add(min(interval, longestPause*tick))))
 }
 
 // advance takes one look at Azure and does what that calls for.
@@ -161,6 +166,7 @@ func (w *writer) unexplained(state plan.State) error {
 func (w *writer) follow(ctx context.Context) (done bool, err error) {
 	w.job.Waiting("")
 	if w.state(w.view).Busy() {
+		w.ran = time.Since(w.began)
 		return false, nil
 	}
 	running, err := w.job.Azure.Poll(ctx, w.operation)
@@ -169,8 +175,10 @@ func (w *writer) follow(ctx context.Context) (done bool, err error) {
 		return false, failed.Cause
 	}
 	if w.unreadable = azure.HasStatus(err, http.StatusForbidden); running || err != nil && !w.unreadable {
+		w.ran = time.Since(w.began)
 		return false, err
 	}
+	w.job.Azure.NoteOperation(w.ran)
 	w.operation, w.ended, w.hurry, w.seen = nil, true, true, time.Now()
 	return w.complete(w.view), nil
 }
@@ -204,7 +212,7 @@ func (w *writer) start(ctx context.Context, v *azure.View) error {
 		w.ended, w.hurry = true, true
 		return nil
 	}
-	w.operation, w.repeats = op, false
+	w.operation, w.ran, w.repeats = op, 0, false
 	return w.noteAcceptance(ctx, op.ID)
 }
 

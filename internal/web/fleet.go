@@ -11,6 +11,7 @@ import (
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/plan"
 )
 
 const (
@@ -86,7 +87,7 @@ func (p *fleetPage) offerChoices(all []*fleet.Entry) {
 	}
 	p.Regions = sets.List(regions.Delete(""))
 	// Longer is later, as 1.100 is than 1.99.
-	p.Versions = slices.SortedFunc(maps.Keys(versions.Delete("")), func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+	p.Versions = slices.SortedFunc(maps.Keys(versions.Delete("")), plan.OrderVersions)
 }
 
 func (p *fleetPage) drawVersions(clusters []*fleet.Entry) {

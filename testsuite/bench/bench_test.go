@@ -30,7 +30,7 @@ func TestBenchmark(t *testing.T) {
 		}.measure},
 		{"neighbour", throttledNeighbour},
 		{"hundreds", upgrade{
-			goal:     goal{work: "200 clusters at once, one subscription", floor: "20 s and the read limit", target: "70 s, no 429"},
+			goal:     goal{work: "200 clusters at once, one subscription", floor: "20 s and the read limit", target: "45 s, no 429"},
 			clusters: 200, subscriptions: 1,
 		}.measure},
 		{"burst", upgrade{
@@ -47,7 +47,7 @@ func TestBenchmark(t *testing.T) {
 			clusters: 200, subscriptions: 1, workers: 3,
 		}.measure},
 		{"thousands", upgrade{
-			goal:     goal{work: "2,000 clusters in 10 subscriptions", target: "10 times 200's; under 400 MiB"},
+			goal:     goal{work: "2,000 clusters in 10 subscriptions", target: "180 s, under 400 MiB"},
 			clusters: 2000, subscriptions: 10, spread: time.Minute,
 		}.measure},
 		{"bystanders", upgrade{
@@ -55,9 +55,8 @@ func TestBenchmark(t *testing.T) {
 			clusters: 200, subscriptions: 1, bystanders: 9800,
 		}.measure},
 		{"admission", admission},
-		{"looking", looking},
 		{"rollout", rollOut{goal{work: "A rollout of 200 in three stages, 20 at a time", target: "15% over"}, []int{20, 60, 120}, 20, 1}.measure},
-		{"rollout-thousands", rollOut{goal{work: "A rollout of 2,000 in 10 subscriptions, 500 at a time"}, []int{500, 500, 1000}, 500, 10}.measure},
+		{"ten-thousand", tenThousand},
 	} {
 		t.Run(b.name, func(t *testing.T) { b.measure(t, r) })
 	}

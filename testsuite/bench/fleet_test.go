@@ -40,6 +40,8 @@ type fleet struct {
 	scales bool
 	// standalone has configs own their specs, since nothing would pass an edit on from Rancher.
 	standalone bool
+	// labels, if set, gives those of the config with that index.
+	labels func(int) map[string]string
 }
 
 func newFleet(t *testing.T) *fleet {
@@ -62,7 +64,7 @@ func (f *fleet) add(size, subscriptions int) []*rig.Cluster {
 		}
 	}
 	f.size += size
-	f.each(size, func(ctx context.Context, i int) error { return f.createSettled(ctx, clusters[i]) })
+	f.each(size, func(ctx context.Context, i int) error { return f.createSettled(ctx, i, clusters[i]) })
 	f.await(clusters, "seen", func(i int) bool {
 		config := clusters[i].Config()
 		return config != nil && config.Status.Phase == api.PhaseActive
@@ -73,17 +75,21 @@ func (f *fleet) add(size, subscriptions int) []*rig.Cluster {
 	return clusters
 }
 
-func (f *fleet) createSettled(ctx context.Context, c *rig.Cluster) error {
-	management, provisioning := rancherCluster("management.cattle.io/v3", "", c.Name), rancherCluster("provisioning.cattle.io/v1", standin.WorkspaceNamespace, c.Name)
-	management.Object["spec"] = map[string]any{"fleetWorkspaceName": standin.WorkspaceNamespace, "aksConfig": c.Spec}
-	management.Object["status"] = map[string]any{"appliedSpec": map[string]any{"aksConfig": c.Spec}}
-	if err := errors.Join(rig.SeedExample(c.Sub, c.Spec), f.Kube.Create(ctx, management), f.Kube.Create(ctx, provisioning)); err != nil {
+func (f *fleet) createSettled(ctx context.Context, index int, c *rig.Cluster) error {
+	if err := rig.SeedExample(c.Sub, c.Spec); err != nil {
 		return err
 	}
 	config := configOf(c)
 	config.Spec, config.Finalizers = c.Spec, []string{api.Finalizer}
+	if f.labels != nil {
+		config.Labels = f.labels(index)
+	}
 	if !f.standalone {
-		config.OwnerReferences = []metav1.OwnerReference{{APIVersion: management.GetAPIVersion(), Kind: "Cluster", Name: c.Name, UID: management.GetUID()}}
+		owner, err := f.createInRancher(ctx, c)
+		if err != nil {
+			return err
+		}
+		config.OwnerReferences = []metav1.OwnerReference{owner}
 	}
 	config.Status.Phase = api.PhaseActive
 	opened, err := configs.Open(config)
@@ -95,11 +101,21 @@ func (f *fleet) createSettled(ctx context.Context, c *rig.Cluster) error {
 	record, err := json.Marshal(opened.Record)
 	config.Annotations = map[string]string{api.AnnotationRecord: string(record)}
 	return errors.Join(err,
-		f.Kube.Status().Patch(ctx, provisioning, mergePatch(`{"status":{"clusterName":%q}}`, c.Name)),
 		f.Kube.Create(ctx, &corev1.Secret{ObjectMeta: configOf(c).ObjectMeta}),
 		f.Kube.Create(ctx, config, client.FieldOwner("aksflow")), // A record of anybody else's would be planned again.
 		f.Kube.Status().Patch(ctx, config, mergePatch(`{"status":{"phase":%q}}`, api.PhaseActive)),
 	)
+}
+
+func (f *fleet) createInRancher(ctx context.Context, c *rig.Cluster) (metav1.OwnerReference, error) {
+	management, provisioning := rancherCluster("management.cattle.io/v3", "", c.Name), rancherCluster("provisioning.cattle.io/v1", standin.WorkspaceNamespace, c.Name)
+	management.Object["spec"] = map[string]any{"fleetWorkspaceName": standin.WorkspaceNamespace, "aksConfig": c.Spec}
+	management.Object["status"] = map[string]any{"appliedSpec": map[string]any{"aksConfig": c.Spec}}
+	err := errors.Join(
+		f.Kube.Create(ctx, management), f.Kube.Create(ctx, provisioning),
+		f.Kube.Status().Patch(ctx, provisioning, mergePatch(`{"status":{"clusterName":%q}}`, c.Name)),
+	)
+	return metav1.OwnerReference{APIVersion: management.GetAPIVersion(), Kind: "Cluster", Name: c.Name, UID: management.GetUID()}, err
 }
 
 func rancherCluster(apiVersion, namespace, name string) *unstructured.Unstructured {

@@ -4,7 +4,6 @@ package bench
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -12,24 +11,31 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/testsuite/internal/chromium"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
-// looking times what people wait for when they look at a fleet.
-func looking(t *testing.T, r *report) {
+// tenThousand looks at the largest fleet that a rollout takes, and then rolls a change through it.
+func tenThousand(t *testing.T, r *report) {
+	b := rollOut{goal{work: "A rollout of 10,000 in 50 subscriptions, 500 at a time", target: "20 minutes, 600 MiB"}, []int{500, 1500, 8000}, 500, 50}
 	f := newFleet(t)
-	f.standalone = true
-	clusters := f.add(rollout.MaxMembers, 50)
+	clusters := b.add(f)
+	looking(t, f, clusters, r)
+	b.measureOn(f, clusters, r)
+}
+
+// looking times what people wait for when they look at a fleet.
+func looking(t *testing.T, f *fleet, clusters []*rig.Cluster, r *report) {
+	t.Helper()
 	began := time.Now()
 	rig.Must(t, rig.Command(t, f.Environ(), "status").Run())
 	r.add(goal{work: fmt.Sprintf("aksflow status on %d clusters", len(clusters)), target: "3 s"}, "%s", seconds(time.Since(began)))
+	began = time.Now()
+	f.Paste(t, "kubectl get --raw /apis/"+api.GroupVersion.String()+"/aksclusterconfigs >/dev/null")
+	r.add(goal{work: "  the API server's list alone"}, "%s", seconds(time.Since(began)))
 
 	t.Run("page", func(t *testing.T) {
 		tab := chromium.Open(t)
@@ -63,19 +69,4 @@ func looking(t *testing.T, r *report) {
 		r.add(goal{work: "  a change shows, worst of 10", target: "1 s"}, "%s", seconds(change))
 		r.add(goal{work: "  Azure calls", target: "0"}, "%d", requests)
 	})
-
-	// Its first members show that Kubernetes and Temporal take a rollout of that size.
-	startOperator(t, f.Env, 0)
-	began = time.Now()
-	f.StartRollout(t, "q1", v1alpha1.RolloutSpec{
-		Change: &v1alpha1.Change{Tags: map[string]*string{"team": new("shop")}}, Stages: []v1alpha1.Stage{{Name: "all", MaxParallel: new(intstr.FromInt(20))}},
-	})
-	var started *v1alpha1.Rollout
-	rig.Eventually(t, func() error {
-		started = f.Rollout(t, "q1")
-		return rig.Unless(started.Status.Done >= 40, "%s", started.Status.Message)
-	})
-	object, err := json.Marshal(started)
-	rig.Must(t, err)
-	r.add(goal{work: fmt.Sprintf("A rollout of %d has its first 40 done", started.Status.Total), target: "under 1.5 MiB"}, "%s, %d KiB", seconds(time.Since(began)), len(object)>>10)
 }

@@ -20,7 +20,7 @@ import (
 func oneEdit(t *testing.T, r *report) {
 	e := rig.Private(t, rig.Rancher215.Options())
 	aksflow := startOperator(t, e, 0)
-	c := e.ActiveCluster(t, func(c *rig.Cluster) { c.Spec.NodePools = append(c.Spec.NodePools, sandbox.Pool("np3", 1)) })
+	c := e.ActiveCluster(t, rig.Created, func(c *rig.Cluster) { c.Spec.NodePools = append(c.Spec.NodePools, sandbox.Pool("np3", 1)) })
 	c.Sub.Configure(slowAzure)
 	clock, usage := watch(c), startMeter(t, c.Env, aksflow)
 	c.Edit(func(spec *api.Spec) {
@@ -39,7 +39,7 @@ func oneEdit(t *testing.T, r *report) {
 func latency(t *testing.T, r *report) {
 	e := rig.Private(t, rig.Rancher215.Options())
 	startOperator(t, e, 0)
-	c := e.ActiveCluster(t)
+	c := e.ActiveCluster(t, rig.Created)
 	clock := watch(c)
 	shown := make(chan time.Time, 1)
 	var last string
@@ -69,7 +69,7 @@ func latency(t *testing.T, r *report) {
 		toWrite = append(toWrite, writes[len(writes)-1].Time.Sub(edited))
 		toMessage = append(toMessage, (<-shown).Sub(progress.Steps[0].Started))
 	}
-	r.add(goal{work: "Edit to first Azure write, median of 15", predecessor: "0.06 s", target: "0.25 s"}, "%s", seconds(median(toWrite)))
+	r.add(goal{work: "Edit to first Azure write, median of 15", predecessor: "0.06 s", target: "0.10 s"}, "%s", seconds(median(toWrite)))
 	r.add(goal{work: "A step's start to its message in Rancher, worst of 15", predecessor: "never", target: "0.5 s"}, "%s", seconds(slices.Max(toMessage)))
 
 	var events int

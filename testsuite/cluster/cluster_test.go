@@ -46,7 +46,7 @@ func TestAnUpdateAndARolloutOutlastACrashOfEachServer(t *testing.T) {
 	rig.ExpectText(t, string(refusal), "no answer from Temporal")
 	expectPriorities(t, temporal)
 
-	dev, prod := e.ActiveCluster(t), e.ActiveCluster(t)
+	dev, prod := e.ActiveCluster(t, rig.Created), e.ActiveCluster(t)
 	hold := dev.Hold(emulator.PutPool, "np2")
 	dev.Edit(func(spec *api.Spec) { rig.Pool(spec, "np2").Count = new(int64(3)) })
 	dev.WaitHit(hold)

@@ -31,8 +31,7 @@ func (j job) setUp(t *testing.T, env *rig.Env) *rig.Cluster {
 	if j.fresh {
 		return c
 	}
-	c.Create()
-	c.WaitSettled()
+	c.Start()
 	if j.prepare != nil {
 		c.Edit(j.prepare)
 		c.WaitSettled()

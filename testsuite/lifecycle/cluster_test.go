@@ -62,9 +62,7 @@ func (c *cluster) start() {
 		c.startImported(`{}`)
 		return
 	}
-	c.Create()
-	c.waitRegistered()
-	c.Forget()
+	c.Start()
 }
 
 // startImported seeds the cluster and imports it by its name alone.

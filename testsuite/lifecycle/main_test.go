@@ -15,7 +15,10 @@ import (
 
 var singleSwitches = flag.Bool("switches", false, "run the scenarios that depend on the emulator's switches with each one alone, not with none and all")
 
-func TestMain(m *testing.M) { rig.Main(m, 6) }
+func TestMain(m *testing.M) {
+	rig.ManagementOnly = true
+	rig.Main(m, 6)
+}
 
 // operationTime outlasts a poll, or no switch about running operations would show.
 const operationTime = 200 * time.Millisecond

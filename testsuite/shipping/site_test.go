@@ -64,7 +64,7 @@ func (s *site) spawn(component string) *rig.Process {
 func (s *site) createUpdateAndDelete(midway func(c *rig.Cluster, message string)) {
 	t := s.t
 	t.Helper()
-	c := s.env.ActiveCluster(t)
+	c := s.env.ActiveCluster(t, rig.Created)
 	hold := c.Hold(emulator.PutPool, "np2")
 	c.Edit(func(spec *api.Spec) {
 		spec.Tags["team"] = "shop"

@@ -41,7 +41,8 @@ spec:
             # The web UI has no login, so only kubectl port-forward reaches it.
             - --ui-ip=127.0.0.1
             - --log-format=json
-            # One partition spares tasks a hop.
+            # An eager activity skips the task queue, and one partition spares the others a hop.
+            - --dynamic-config-value=system.enableActivityEagerExecution=true
             - --dynamic-config-value=matching.numTaskqueueReadPartitions=1
             - --dynamic-config-value=matching.numTaskqueueWritePartitions=1
           ports:

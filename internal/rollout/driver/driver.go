@@ -176,13 +176,14 @@ var errNotNow = errors.New("the rollout has been paused or has ended")
 // edit edits the members that have their turn, and stores what came of it.
 func (d *Driver) edit(ctx context.Context, ref rollout.Ref, r *v1alpha1.Rollout) error {
 	stored, members := r.Status.DeepCopy(), r.Status.Stages[rollout.Current(r)].Members
+	latest := &sharedRead{read: func() (*v1alpha1.Rollout, error) { return d.get(ctx, ref) }}
 	copy(members, fleet.InParallel(members, func(m v1alpha1.Member) v1alpha1.Member {
 		if !rollout.MayEdit(r, &m) {
 			return m
 		}
 		// Planning may take a while, so this is asked again just before the write.
 		err := d.Fleet.EditMember(ctx, r, &m, func() error {
-			now, err := d.get(ctx, ref)
+			now, err := latest.get()
 			if err == nil && (now == nil || !rollout.MayEdit(now, &m)) {
 				return errNotNow
 			}

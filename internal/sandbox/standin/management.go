@@ -52,10 +52,7 @@ func (r *Rancher) syncManagement(ctx context.Context, name string) error {
 		return err
 	}
 	if deleted := cluster.DeletionTimestamp != nil; deleted == slices.Contains(cluster.Finalizers, managementFinalizer) {
-		cluster.Finalizers = slices.DeleteFunc(cluster.Finalizers, func(f string) bool { return f == managementFinalizer })
-		if !deleted {
-			cluster.Finalizers = append(cluster.Finalizers, managementFinalizer)
-		}
+		cluster.setFinalizer(!deleted)
 		_, err := clusters.client.Update(ctx, encode(cluster), metav1.UpdateOptions{})
 		return err
 	} else if deleted {
@@ -65,6 +62,15 @@ func (r *Rancher) syncManagement(ctx context.Context, name string) error {
 	return errors.Join(p.follow(ctx), p.err)
 }
 
+func (c *managementCluster) setFinalizer(present bool) {
+	c.Finalizers = slices.DeleteFunc(c.Finalizers, func(f string) bool { return f == managementFinalizer })
+	if present {
+		c.Finalizers = append(c.Finalizers, managementFinalizer)
+	}
+	// This turns off the tracking of fields, which nothing reads here and which makes each write slower.
+	c.ManagedFields = []metav1.ManagedFieldsEntry{{}}
+}
+
 // pass writes the status once for each field, as Rancher does. Each write carries
 // the resourceVersion of the last, and after one has failed no other is made.
 type pass struct {
@@ -72,6 +78,8 @@ type pass struct {
 	clusters *clusterKind
 	cluster  *managementCluster
 	err      error
+	// deferred leaves it to the caller to store the status.
+	deferred bool
 }
 
 // write changes the status, and reports whether the pass may go on.
@@ -80,7 +88,7 @@ func (p *pass) write(ctx context.Context, change func(*managementStatus)) bool {
 		return false
 	}
 	before := encode(&p.cluster.Status)
-	if change(&p.cluster.Status); !reflect.DeepEqual(before, encode(&p.cluster.Status)) {
+	if change(&p.cluster.Status); !p.deferred && !reflect.DeepEqual(before, encode(&p.cluster.Status)) {
 		var written *unstructured.Unstructured
 		if written, p.err = p.clusters.updateStatus(ctx, encode(p.cluster)); p.err == nil {
 			p.cluster.ResourceVersion = written.GetResourceVersion()
@@ -102,14 +110,7 @@ func (p *pass) takeAsApplied(ctx context.Context) {
 func (p *pass) follow(ctx context.Context) error {
 	cluster := p.cluster
 	if cluster.Status.Driver == "" {
-		p.write(ctx, func(s *managementStatus) {
-			if s.Driver = "AKS"; p.opts.Form == Rancher214 {
-				// Up to 2.14, Rancher's API gives a new cluster these, in this order.
-				s.Conditions.set(conditionPending, metav1.ConditionTrue, "")
-				s.Conditions.set(conditionProvisioned, metav1.ConditionUnknown, "")
-				s.Conditions.set(conditionWaiting, metav1.ConditionUnknown, "")
-			}
-		})
+		p.claim(ctx)
 		return nil
 	}
 	if p.configs.Load() == nil {
@@ -144,6 +145,17 @@ func (p *pass) follow(ctx context.Context) error {
 	}
 	p.managementQueue.AddAfter(cluster.Name, p.opts.Relook)
 	return p.followUnsettled(ctx, status)
+}
+
+func (p *pass) claim(ctx context.Context) {
+	p.write(ctx, func(s *managementStatus) {
+		if s.Driver = "AKS"; p.opts.Form == Rancher214 {
+			// Up to 2.14, Rancher's API gives a new cluster these, in this order.
+			s.Conditions.set(conditionPending, metav1.ConditionTrue, "")
+			s.Conditions.set(conditionProvisioned, metav1.ConditionUnknown, "")
+			s.Conditions.set(conditionWaiting, metav1.ConditionUnknown, "")
+		}
+	})
 }
 
 func newConfig(cluster *managementCluster) *unstructured.Unstructured {

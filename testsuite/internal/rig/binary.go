@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,18 +16,27 @@ import (
 
 const mainPackage = "github.com/aksflow/aksflow/cmd/aksflow"
 
+// build gives all packages one binary, which go build links again only after a change.
 var build = sync.OnceValues(func() (string, error) {
-	folder, err := os.MkdirTemp("", "aksflow-binary-")
+	root, err := exec.CommandContext(context.Background(), "go", "list", "-m", "-f", "{{.Dir}}").Output()
+	if err != nil {
+		return "", fmt.Errorf("finding the module: %w", err)
+	}
+	folder := filepath.Join(strings.TrimSpace(string(root)), "bin", "test")
+	if err := errors.Join(os.MkdirAll(folder, 0o750), touchSources()); err != nil {
+		return "", err
+	}
+	lock, err := os.Open(folder)
 	if err != nil {
 		return "", err
 	}
-	onExit(func() { _ = os.RemoveAll(folder) })
-	path := filepath.Join(folder, "aksflow")
-	if err := touchSources(); err != nil {
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return "", err
 	}
-	// Without debug information, which takes most of the time to link.
-	out, err := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-w", "-o", path, mainPackage).CombinedOutput()
+	// Debug information takes most of the time to link, and a commit's stamp would have it linked after every commit.
+	path := filepath.Join(folder, "aksflow")
+	out, err := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-w", "-buildvcs=false", "-o", path, mainPackage).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("building aksflow: %w\n%s", err, out)
 	}

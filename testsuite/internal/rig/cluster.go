@@ -40,6 +40,8 @@ type Cluster struct {
 	group, azureName string
 	// seen is how many writes were in the journal at the last Forget.
 	seen int
+	// created keeps Start from taking its short cut.
+	created bool
 }
 
 var serial atomic.Int64
@@ -56,21 +58,33 @@ func (e *Env) NewCluster(t testing.TB, settings emulator.Settings) *Cluster {
 	return c
 }
 
-// ActiveCluster returns the example, changed by prepare, once aksflow has
-// created it and Rancher shows it as active. Its writes and phases so far are forgotten.
+// ActiveCluster returns the example, changed by prepare, after [Cluster.Start].
 func (e *Env) ActiveCluster(t testing.TB, prepare ...func(*Cluster)) *Cluster {
 	t.Helper()
 	c := e.NewCluster(t, emulator.Settings{})
 	for _, p := range prepare {
 		p(c)
 	}
-	c.Create()
-	c.WaitSettled()
-	if e.Rancher != nil {
+	c.Start()
+	return c
+}
+
+// Created prepares an active cluster for a test that needs the operator to have created it.
+func Created(c *Cluster) { c.created = true }
+
+// Start makes c.Spec an active cluster, also in Rancher, and forgets what that took.
+func (c *Cluster) Start() {
+	c.t.Helper()
+	if c.created || c.Spec.Imported || c.Annotations != nil {
+		c.Create()
+		c.WaitSettled()
+	} else {
+		c.seed()
+	}
+	if c.Env.Rancher != nil {
 		c.WaitApplied()
 	}
 	c.Forget()
-	return c
 }
 
 // Create submits c.Spec, and waits only for the config to exist.

@@ -58,11 +58,19 @@ func (p Profile) Options() sandbox.Options {
 	return o
 }
 
+// ManagementOnly leaves Rancher's provisioning clusters out of the shared sandboxes. It is for the
+// TestMain of a package that never looks at them, where they would take a tenth of the time.
+var ManagementOnly bool
+
 var shared = map[Profile]func() (*Env, error){Rancher215: share(Rancher215), Rancher214: share(Rancher214), Plain: share(Plain)}
 
 func share(p Profile) func() (*Env, error) {
 	return sync.OnceValues(func() (*Env, error) {
-		e, stop, err := start(p.Options())
+		options := p.Options()
+		if options.Rancher != nil {
+			options.Rancher.NoProvisioning = ManagementOnly
+		}
+		e, stop, err := start(options)
 		if err != nil {
 			return nil, err
 		}

@@ -1,0 +1,62 @@
+package standin
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// AddRegistered adds a cluster as it is once Rancher has registered it, in a few writes where
+// that takes a dozen. Activate must create the config that it is given, and return once that is active.
+func (r *Rancher) AddRegistered(ctx context.Context, name string, spec any, activate func(config *unstructured.Unstructured) error) error {
+	clusters, err := r.managementKind(name)
+	if err != nil {
+		return err
+	}
+	var aksConfig Spec
+	if err := convert(spec, &aksConfig); err != nil {
+		return fmt.Errorf("the spec of cluster %s: %w", name, err)
+	}
+	// Without an aksConfig, the controllers leave it alone.
+	cluster := &managementCluster{
+		TypeMeta: clusters.typeMeta(), ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: managementSpec{DisplayName: aksConfig.ClusterName, FleetWorkspaceName: WorkspaceNamespace},
+	}
+	stored, err := clusters.client.Create(ctx, encode(cluster), metav1.CreateOptions{})
+	if err != nil {
+		return err
+	}
+	cluster.UID, cluster.Spec.AKSConfig = stored.GetUID(), &aksConfig
+	if err := activate(newConfig(cluster)); err != nil {
+		return err
+	}
+	return retryConflicts(ctx, func() error { return r.register(ctx, name, &aksConfig) })
+}
+
+func (r *Rancher) register(ctx context.Context, name string, spec *Spec) error {
+	clusters, stored, err := r.getManagement(ctx, name)
+	if err != nil {
+		return err
+	}
+	cluster, err := decode[managementCluster](stored)
+	if err != nil {
+		return err
+	}
+	cluster.Spec.AKSConfig = spec
+	cluster.setFinalizer(true)
+	p := &pass{Rancher: r, clusters: clusters, cluster: cluster, deferred: true}
+	p.claim(ctx)
+	if err := p.follow(ctx); err != nil {
+		return err
+	}
+	if clusters.statusSubresource { // First, since the spec wakes the controllers.
+		if stored, err = clusters.updateStatus(ctx, encode(cluster)); err != nil {
+			return err
+		}
+		cluster.ResourceVersion = stored.GetResourceVersion()
+	}
+	_, err = clusters.client.Update(ctx, encode(cluster), metav1.UpdateOptions{})
+	return err
+}
