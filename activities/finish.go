@@ -110,7 +110,7 @@ func (a *activities) end(ctx context.Context, in FinishInput) (FinishOutput, err
 func (a *activities) publishEnd(ctx context.Context, c *configs.Config, in FinishInput, authors *api.Authors) (FinishOutput, error) {
 	a.mirror(ctx, c)
 	a.forgetSignatures(ctx, c, authors)
-	if !configs.Released(c.AKSClusterConfig) { // That was told before the config could go.
+	if !configs.Released(c.AKSClusterConfig) { // For a deletion, end has told before it removed the finalizer.
 		if err := a.tell(ctx, c); err != nil {
 			return FinishOutput{}, err
 		}

@@ -43,14 +43,15 @@ type PlanOutput struct {
 }
 
 func (a *activities) plan(ctx context.Context, in PlanInput) (out PlanOutput, err error) {
-	// Only a first try may end the run. A later one has signalled why it is late, and that message could land after the end.
-	if activity.GetInfo(ctx).Attempt > 1 {
-		in.Settle = nil
-	}
+	again := activity.GetInfo(ctx).Attempt > 1
 	err = supervise(ctx, "planning", planTimeout, func(ctx context.Context) error {
 		return a.Azure.Retry(ctx, newCauses(ctx, 0).Waiting, func() (err error) {
+			// A later try may have signalled why it is late, and that message could land after the run's end.
+			if again {
+				in.Settle = nil
+			}
+			again = true
 			out, err = a.planOnce(ctx, in)
-			in.Settle = nil
 			return orGone(err)
 		})
 	})
@@ -78,7 +79,7 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 		return PlanOutput{}, failure
 	}
 
-	settles := in.Settle != nil && failure == nil && result.Empty()
+	settles := in.Settle != nil && failure == nil && result.Empty() && a.Rancher.CheckOldOperator(ctx) == nil
 	// Everything that the steps may do is in the record before the first of them runs.
 	stored, err := a.Configs.Amend(ctx, c, func(fresh *configs.Config) error {
 		if err := in.checkCurrent(ctx, fresh); err != nil {
@@ -95,7 +96,7 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 		switch {
 		case settles:
 			conclude(fresh, *in.Settle, runID(ctx), "")
-		case in.Fingerprint == "" && len(result.Stages) > 0: // Sync then finds its first message stored.
+		case in.Fingerprint == "" && len(result.Stages) > 0: // This saves the first Sync a write.
 			record.Progress(&fresh.Record, result.FirstMessage(c.Name), time.Now())
 		}
 		return err
@@ -129,6 +130,9 @@ func adopt(c *configs.Config, result *inputs.Result) error {
 func (a *activities) begin(ctx context.Context, in PlanInput, c *configs.Config) error {
 	if c.Deleting() != in.Deletion || configs.Released(c.AKSClusterConfig) {
 		return plan.Superseded("this is not the kind of run that the config needs")
+	}
+	if last := c.Record.Attempt; last.RunID == runID(ctx) && last.Outcome == api.OutcomeSettled {
+		return plan.Superseded(record.ErrEnded.Error()) // An earlier try has ended it, and Finish says so.
 	}
 	// Read before it is used, so that a fix made during the run is seen as a change.
 	secret, err := a.Configs.CredentialVersion(ctx, c.Spec.AzureCredentialSecret)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"go.temporal.io/sdk/activity"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -25,8 +24,6 @@ type SyncInput struct {
 
 // sync puts the current step on the config, on Rancher's clusters and in an Event.
 func (a *activities) sync(ctx context.Context, in SyncInput) error {
-	// The workflow sends each message once. The plan may have stored it, but has not announced it.
-	news := activity.GetInfo(ctx).Attempt == 1
 	c, err := a.update(ctx, in.Ticket, func(c *configs.Config) error {
 		if err := in.checkOpen(ctx, c); err != nil {
 			return err
@@ -34,7 +31,6 @@ func (a *activities) sync(ctx context.Context, in SyncInput) error {
 		if c.Status.Phase == api.PhaseActive && c.Undecided() && !c.Edited() && !c.Deleting() {
 			return plan.Superseded("slow planning alone must not move an unedited cluster out of active")
 		}
-		news = news || c.Record.Attempt.Message != in.Message
 		record.Progress(&c.Record, in.Message, time.Now())
 		return nil
 	})
@@ -44,10 +40,8 @@ func (a *activities) sync(ctx context.Context, in SyncInput) error {
 		return forTemporal(err)
 	}
 	a.mirror(ctx, c)
-	if news {
-		log.FromContext(ctx).Info(in.Message, "namespace", c.Namespace, "config", c.Name)
-		a.Configs.Event(ctx, c, corev1.EventTypeNormal, "Progressing", in.Message)
-	}
+	log.FromContext(ctx).Info(in.Message, "namespace", c.Namespace, "config", c.Name)
+	a.Configs.Event(ctx, c, corev1.EventTypeNormal, "Progressing", in.Message)
 	return nil
 }
 

@@ -120,6 +120,7 @@ func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Opti
 			Complete(ownerReconciler{w}),
 		mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byCredential, credentialOf),
 		builder.ControllerManagedBy(mgr).Named("runs").WithOptions(controllerOptions(8)).
+			// Updates go through afterUpdate.
 			For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }})).
 			Watches(&api.AKSClusterConfig{}, handler.Funcs{UpdateFunc: runs.afterUpdate}).
 			WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.usersOf)).

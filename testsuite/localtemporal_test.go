@@ -21,7 +21,7 @@ func TestLocalTemporalRunsAnUpdateAndKeepsItsHistoryOverARestart(t *testing.T) {
 	e, folder := rig.Private(t, rig.Plain.Options()), filepath.Join(t.TempDir(), "new")
 	first := rig.Spawn(t, e.Environ(), "run", "--local-temporal", folder)
 	first.WaitOutput("Worker started")
-	c := e.ActiveCluster(t)
+	c := e.ActiveCluster(t, rig.Created)
 	if code := rig.Spawn(t, e.Environ(), "run", "--local-temporal", t.TempDir()).Wait(); code != 1 {
 		t.Errorf("a second process on the same ports ended with %d", code)
 	}

@@ -19,7 +19,8 @@ const (
 // sending is for an activity that is tried until its receiver is back. Updates go first.
 func sending(ctx workflow.Context, summary string) workflow.Context {
 	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary: summary, StartToCloseTimeout: notify.RequestTimeout + 15*time.Second, ScheduleToCloseTimeout: notify.Patience, Priority: temporal.Priority{PriorityKey: 5},
+		Summary: summary, StartToCloseTimeout: notify.RequestTimeout + 15*time.Second, ScheduleToCloseTimeout: notify.Patience,
+		Priority: temporal.Priority{PriorityKey: 5}, DisableEagerExecution: true,
 		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, BackoffCoefficient: 1.5, MaximumInterval: 2 * time.Minute},
 	})
 }

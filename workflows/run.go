@@ -92,7 +92,8 @@ func (r *run) plan(ctx workflow.Context) (plan.Plan, error) {
 	in := activities.PlanInput{Ticket: r.ticket, Deletion: r.deletion}
 	if r.ticket.Fingerprint == "" {
 		options = asNewWork(longActivity(ctx, "Compare the spec with Azure"))
-	} else if !r.deletion && r.mirrored() {
+	}
+	if !r.deletion && r.mirrored() {
 		in.Settle = new(r.finishInput(ctx, activities.Ending{Outcome: api.OutcomeSettled}))
 	}
 	var out activities.PlanOutput
@@ -100,7 +101,11 @@ func (r *run) plan(ctx workflow.Context) (plan.Plan, error) {
 	r.planning = ""
 	if err == nil {
 		r.ticket.Fingerprint, r.progress.Hold, r.progress.Report = out.Fingerprint, out.Hold, out.Report
-		r.progress.Authors, r.ended = out.Authors, out.Settled
+		r.progress.Authors = out.Authors
+	}
+	// During an upgrade, a worker of an earlier release may have got this answer, and run Finish all the same.
+	if out.Settled != nil && workflow.GetVersion(ctx, "plan-ends-run", workflow.DefaultVersion, 1) == 1 {
+		r.ended = out.Settled
 	}
 	return out.Plan, err
 }
@@ -168,7 +173,7 @@ func (r *run) finishInput(ctx workflow.Context, ending activities.Ending) activi
 
 func (r *run) finish(ctx workflow.Context, ending activities.Ending) (Progress, error) {
 	in := r.finishInput(ctx, ending)
-	// After a reset to the very end, the answer is the old run's, and this one has yet to ask.
+	// The last plan may have ended the run. After a reset to the very end, though, the answer is the old run's, and this one has yet to ask.
 	for r.ended == nil || r.ended.RunID != "" && r.ended.RunID != workflow.GetInfo(ctx).WorkflowExecution.RunID {
 		r.ended = &activities.FinishOutput{}
 		if err := workflow.ExecuteActivity(lastActivity(ctx, "Record the outcome: "+string(in.Outcome)), activities.Finish, in).Get(ctx, r.ended); err != nil {
@@ -178,7 +183,9 @@ func (r *run) finish(ctx workflow.Context, ending activities.Ending) (Progress, 
 			r.progress.Authors = *r.ended.Authors
 		}
 	}
-	ending = r.ended.Ending
+	if ending = r.ended.Ending; ending.Outcome == api.OutcomeSettled {
+		r.progress.Hold = nil // The answer of the plan that found so may have been lost.
+	}
 	r.progress.Outcome, r.progress.Message = ending.Outcome, ending.Message
 	r.publish(ctx)
 	listOutcome(ctx, ending.Outcome)

@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	temporallog "go.temporal.io/sdk/log"
 	sdktestsuite "go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/aksflow/aksflow/activities"
 	"github.com/aksflow/aksflow/api"
@@ -24,6 +25,8 @@ type script struct {
 	step, sync func() error
 	// settles has a plan end the run if it may.
 	settles bool
+	// unversioned has the run go as if a worker of an earlier release had taken its decisions.
+	unversioned bool
 	// stepTime and syncTime pass on the workflow's clock.
 	stepTime, syncTime time.Duration
 
@@ -74,6 +77,9 @@ func (s *script) run(t *testing.T, first plan.Plan) (outcome api.Outcome) {
 		env.OnActivity(string(plan.UpdateTags), mock.Anything, mock.Anything).After(s.stepTime).Return(step)
 		env.OnActivity(activities.Sync, mock.Anything, mock.Anything).After(s.syncTime).Return(sync)
 	}
+	if s.unversioned {
+		env.OnGetVersion(mock.Anything, workflow.DefaultVersion, 1).Return(workflow.DefaultVersion)
+	}
 	env.ExecuteWorkflow(UpdateCluster, configs.Ref{Name: "c"})
 	var result Progress
 	_ = env.GetWorkflowResult(&result) // A failed run has none.
@@ -114,9 +120,10 @@ func TestTheLastPlanEndsTheRunUnlessAMessageCouldLandAfterThat(t *testing.T) {
 		script
 		finishes int
 	}{
-		"the message has landed":      {script{settles: true, stepTime: time.Minute, syncTime: time.Second}, 0},
-		"the message is on its way":   {script{settles: true, stepTime: time.Second, syncTime: 5 * time.Second}, 1},
-		"the plan is an old worker's": {script{stepTime: time.Minute, syncTime: time.Second}, 1},
+		"the message has landed":       {script{settles: true, stepTime: time.Minute, syncTime: time.Second}, 0},
+		"the message is on its way":    {script{settles: true, stepTime: time.Second, syncTime: 5 * time.Second}, 1},
+		"an old worker got the answer": {script{settles: true, unversioned: true, stepTime: time.Minute, syncTime: time.Second}, 1},
+		"the plan is an old worker's":  {script{stepTime: time.Minute, syncTime: time.Second}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -43,8 +43,11 @@ var limits = [bucketCount]struct{ perSecond, burst float64 }{
 // requests that bunch up on the way, and Rancher's own.
 const headroom = 0.9
 
-// savedReads is the part of the stored reads that is kept for the updates that begin or end next.
-const savedReads = 0.8
+const (
+	// Polls wait while the reads bucket is less full than savedReads, but each for no longer than pollPatience.
+	savedReads   = 0.8
+	pollPatience = time.Second
+)
 
 // budget holds requests back so that a subscription is not throttled.
 type budget struct {
@@ -103,7 +106,7 @@ func bucketsFor(req *http.Request) []bucket {
 	case operationPath.MatchString(path):
 		return []bucket{operations, gateway}
 	case req.Context().Value(pollKey{}) != nil:
-		return []bucket{polls}
+		return []bucket{polls} // takeSpareRead takes its read too.
 	case !strings.Contains(path, "/microsoft.containerservice/"), strings.Contains(path, "/providers/microsoft.insights/"),
 		strings.Contains(path, "/providers/microsoft.authorization/"), req.Method == http.MethodPut,
 		req.Method == http.MethodGet && clusterPath.MatchString(path):
@@ -141,25 +144,33 @@ func (b *budget) wait(req *http.Request) error {
 		return err
 	}
 	for _, i := range bucketsFor(req) {
-		err := b.buckets[i].Wait(req.Context())
-		if i == polls && err == nil {
-			err = b.takeSpareRead(req.Context())
+		take := b.buckets[i].Wait
+		if i == polls {
+			take = b.takeSpareRead
 		}
-		if err != nil {
+		if err := take(req.Context()); err != nil {
 			return err
 		}
 	}
 	return b.checkThrottled() // A request that was ahead in the queue may have been.
 }
 
-// takeSpareRead waits for a read that no other request needs. Those start and end
-// updates, while most polls only learn that an operation is still running.
+// takeSpareRead gives a poll a read that no other request needs, since most polls only learn
+// that an operation is still running. After pollPatience it queues like any other, so polls never stop.
 func (b *budget) takeSpareRead(ctx context.Context) error {
 	if err := b.pollTurn.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer b.pollTurn.Release(1)
-	for limiter := b.buckets[reads]; b.savesReads() || !limiter.Allow(); {
+	// A poll's own token is taken during its turn, so that polls which have queued do not all leave at once.
+	if err := b.buckets[polls].Wait(ctx); err != nil {
+		return err
+	}
+	limiter := b.buckets[reads]
+	for began := time.Now(); b.savesReads() || !limiter.Allow(); {
+		if time.Since(began) >= pollPatience {
+			return limiter.Wait(ctx)
+		}
 		if err := Pause(ctx, time.Duration(float64(time.Second)/float64(limiter.Limit()))); err != nil {
 			return err
 		}
@@ -167,8 +178,8 @@ func (b *budget) takeSpareRead(ctx context.Context) error {
 	return nil
 }
 
-// savesReads reports whether polls must leave the stored reads alone. They may spend them while operations are
-// ending, which shows in the bucket of the requests that confirm an end.
+// savesReads reports whether polls must leave the stored reads alone. They may spend them while
+// operations are ending. Each end is confirmed by a request, so the operations bucket is then not full.
 func (b *budget) savesReads() bool {
 	filled := func(i bucket) float64 { return b.buckets[i].Tokens() / float64(b.buckets[i].Burst()) }
 	return filled(reads) < savedReads && filled(operations) == 1

@@ -87,7 +87,7 @@ func OfRun(c *configs.Config) Event {
 	switch {
 	case e.Kind == record.NeedsApproval:
 		e.Next = "aksflow approve " + c.Namespace + "/" + c.Name
-	case a.Outcome == api.OutcomeSettled && c.Deleting():
+	case a.Outcome == api.OutcomeSettled && configs.Released(c.AKSClusterConfig):
 		e.Message, e.Next = cmp.Or(e.Message, "The cluster has been deleted"), "aksflow history "+c.Namespace+"/"+c.Name
 	case a.Outcome == api.OutcomeSettled:
 		e.Message, e.Next = "The cluster meets its spec", "aksflow history "+c.Namespace+"/"+c.Name

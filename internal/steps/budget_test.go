@@ -1,9 +1,11 @@
 package steps_test
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -110,26 +112,30 @@ func TestParallelStepsRunSideBySideOnSharedReadings(t *testing.T) {
 	})
 }
 
-func TestPollsWaitWhileOtherReadsDo(t *testing.T) {
+func TestPollsGiveWayToOtherReadsAndDoNotStop(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
-		watch := c.client.Watch(c.id)
-		defer watch.Close()
-		var polled, lastRead time.Time
+		const polls = 40
+		var answered atomic.Int64
 		var polling sync.WaitGroup
-		polling.Go(func() {
-			pass(time.Second)
-			polled = must(watch.Since(t.Context(), time.Now(), true)).Answered
-		})
-		// Each asks again at once, so that a poll which merely queued would be served long before the last.
-		succeeds(t, together(make([]struct{}, 50), func(struct{}) (err error) {
-			for i := 0; i < 8 && err == nil; i++ {
+		defer polling.Wait()
+		for i := range polls {
+			polling.Go(func() {
+				pass(time.Second)
+				watch := c.client.Watch(plan.ID{Subscription: c.id.Subscription, Group: c.id.Group, Name: fmt.Sprint("other-", i)})
+				defer watch.Close()
+				must(watch.Since(t.Context(), time.Now(), true))
+				answered.Add(1)
+			})
+		}
+		// These keep the queue for reads full for some 10 s.
+		succeeds(t, together(make([]struct{}, 10), func(struct{}) (err error) {
+			for i := 0; i < 45 && err == nil; i++ {
 				_, err = c.client.Read(t.Context(), c.id)
 			}
 			return err
 		}))
-		lastRead = time.Now()
-		if polling.Wait(); polled.Before(lastRead) {
-			t.Errorf("a poll was answered %s before the last of the other reads", lastRead.Sub(polled))
+		if n := answered.Load(); n == 0 || n > polls/4 {
+			t.Errorf("%d of %d polls were answered meanwhile, want a few", n, polls)
 		}
 	})
 }

@@ -92,7 +92,8 @@ func (w *writer) checkOwner(ctx context.Context, v *azure.View) error {
 func (w *writer) pause(ctx context.Context) error {
 	waited, tick := time.Since(w.began), w.job.Azure.Tick()
 	interval := max(waited/10, min(waited, 2*tick), tick)
-	if w.operation != nil && w.ran == 0 { // Where operations are slow, the early looks would find nothing.
+	// The first look at an operation comes when one as slow as the last would be well advanced.
+	if firstLook := w.operation != nil && w.ran == 0; firstLook && w.verb != tag {
 		interval = max(interval, w.job.Azure.LastOperation()*2/3)
 	}
 	return azure.Pause(ctx, time.Until(w.seen.Add(min(interval, longestPause*tick))))
@@ -178,7 +179,9 @@ func (w *writer) follow(ctx context.Context) (done bool, err error) {
 		w.ran = time.Since(w.began)
 		return false, err
 	}
-	w.job.Azure.NoteOperation(w.ran)
+	if w.verb != tag { // Tags are quick, however slow the rest is.
+		w.job.Azure.NoteOperation(w.ran)
+	}
 	w.operation, w.ended, w.hurry, w.seen = nil, true, true, time.Now()
 	return w.complete(w.view), nil
 }
@@ -213,6 +216,7 @@ func (w *writer) start(ctx context.Context, v *azure.View) error {
 		return nil
 	}
 	w.operation, w.ran, w.repeats = op, 0, false
+	w.job.Waiting("")
 	return w.noteAcceptance(ctx, op.ID)
 }
 

@@ -86,7 +86,6 @@ func (p *fleetPage) offerChoices(all []*fleet.Entry) {
 		regions.Insert(regionOf(e))
 	}
 	p.Regions = sets.List(regions.Delete(""))
-	// Longer is later, as 1.100 is than 1.99.
 	p.Versions = slices.SortedFunc(maps.Keys(versions.Delete("")), plan.OrderVersions)
 }
 

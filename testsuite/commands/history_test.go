@@ -22,7 +22,7 @@ func awaitHistory(sh shell, name, fragment string) {
 
 func TestHistoryListsEachKindOfEnding(t *testing.T) {
 	e := rig.Shared(t, rig.Plain)
-	sh, c := shellIn(t, e), e.ActiveCluster(t)
+	sh, c := shellIn(t, e), e.ActiveCluster(t, rig.Created)
 	failScaling(c, markup)
 
 	hold := c.Hold(emulator.PutPool, "np2")
@@ -45,7 +45,7 @@ func TestHistoryListsEachKindOfEnding(t *testing.T) {
 
 func TestHistoryOutlivesTheConfigAndIsFitForAnAudit(t *testing.T) {
 	e := rig.Shared(t, rig.Plain)
-	sh, c := shellIn(t, e), e.ActiveCluster(t)
+	sh, c := shellIn(t, e), e.ActiveCluster(t, rig.Created)
 	c.Annotate(api.AnnotationApproval, "required")
 	sh.run(0, "set", c.Name, "--tag", "note=a;=cmd()", "--kubernetes", "1.30.0", "--yes")
 	c.Reread()

@@ -65,6 +65,13 @@ func (c *cluster) start() {
 	c.Start()
 }
 
+// create is start for a scenario that needs the operator itself to create the cluster.
+func (c *cluster) create() {
+	c.t.Helper()
+	rig.Created(c.Cluster)
+	c.start()
+}
+
 // startImported seeds the cluster and imports it by its name alone.
 func (c *cluster) startImported(patch string) {
 	c.t.Helper()

@@ -194,7 +194,7 @@ func TestAPrivateClusterComesUpAndCanBeUpdated(t *testing.T) {
 	eachAzure(t, func(_ *testing.T, c *cluster) {
 		const private = `{"properties":{"apiServerAccessProfile":{"enablePrivateCluster":true, "privateDNSZone":"none"}}}`
 		c.Spec.PrivateCluster, c.Spec.PrivateDNSZone = new(true), "none"
-		c.start()
+		c.create()
 		c.expectInAzure("", private)
 		c.apply(together(controlPlaneAt("1.30.0"), addPool("np3"), autoscale("np2", 2, 5)), "PutCluster", "PutPool np3", "PutPool np2")
 		c.expectInAzure("", private)

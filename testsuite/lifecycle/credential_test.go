@@ -76,7 +76,7 @@ func TestAClusterMovesToANewCredential(t *testing.T) {
 func TestTheTenantIsDiscoveredWhenTheCredentialHasNone(t *testing.T) {
 	c := oneAzure(t, rig.Rancher215)
 	c.rewriteCredential(map[string]string{"tenantId": ""})
-	c.start()
+	c.create()
 	expectEqual(t, "the anonymous request for the tenant", slices.ContainsFunc(c.Sub.Journal(), func(e emulator.Entry) bool {
 		return e.Kind == emulator.GetSubscription && e.ClientID == ""
 	}), true)
@@ -92,7 +92,7 @@ func TestACredentialsEnvironmentChoosesTheCloud(t *testing.T) {
 			c := oneAzure(t, rig.Rancher215)
 			c.rewriteCredential(map[string]string{"environment": environment})
 			c.Spec.ResourceLocation = cloud.region
-			c.start()
+			c.create()
 			journal := c.Sub.Journal()
 			rig.ExpectText(t, journal[slices.IndexFunc(journal, func(e emulator.Entry) bool { return e.Scope != "" })].Scope, cloud.audience)
 		})

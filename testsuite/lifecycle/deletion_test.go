@@ -30,7 +30,7 @@ func (c *cluster) orphan() {
 
 func TestADeletionIsOneCallAndSparesTheResourceGroup(t *testing.T) {
 	eachAzure(t, func(_ *testing.T, c *cluster) {
-		c.start()
+		c.create()
 		deleting := c.Hold(emulator.DeleteCluster, "")
 		c.Delete()
 		c.WaitHit(deleting)

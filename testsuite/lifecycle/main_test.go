@@ -17,7 +17,7 @@ var singleSwitches = flag.Bool("switches", false, "run the scenarios that depend
 
 func TestMain(m *testing.M) {
 	rig.ManagementOnly = true
-	rig.Main(m, 6)
+	rig.Main(m, 8)
 }
 
 // operationTime outlasts a poll, or no switch about running operations would show.

@@ -145,7 +145,7 @@ func TestAServerWithMutatingPoliciesAddsTheCallersName(t *testing.T) {
 	s := newSite(t, rig.Rancher214, "aksflow", "feature-gates=MutatingAdmissionPolicy=true", "runtime-config=api/beta=true")
 	s.guarded("--set=policies.approval=other-person")
 	editor, approver := s.hire("editor", "aksflow-operator", "aksflow-approver", "owner"), s.hire("approver", "aksflow-approver")
-	c := s.env.ActiveCluster(t)
+	c := s.env.ActiveCluster(t, rig.Created)
 	editor.awaitPolicies(c)
 	const names = `--output=jsonpath={.metadata.annotations.audit\.aksflow\.io/edited-by}`
 	for _, edit := range policy.Edits {

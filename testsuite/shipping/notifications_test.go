@@ -34,7 +34,7 @@ func (s *site) routeNotifications() *rig.Receiver {
 
 // expectNotifications takes a cluster through each kind of event, at first with the receiver down.
 func (s *site) expectNotifications(receiver *rig.Receiver) {
-	t, c := s.t, s.env.ActiveCluster(s.t)
+	t, c := s.t, s.env.ActiveCluster(s.t, rig.Created)
 	const prod, audit = secretPath + "/prod", secretPath + "/audit"
 	receiver.Wait(audit, `"io.aksflow.finished"`, c.Spec.ClusterName)
 	c.Label("env", "prod")
