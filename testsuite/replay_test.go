@@ -1,7 +1,6 @@
 package testsuite
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -109,8 +108,12 @@ func heldRun(c *rig.Cluster) (id string, hold *emulator.Injection) {
 func waitSynced(t *testing.T, c *rig.Cluster) {
 	t.Helper()
 	rig.Eventually(t, func() error {
-		run, err := c.Env.Temporal.Client.DescribeWorkflowExecution(t.Context(), c.WorkflowID(), "")
-		return errors.Join(err, rig.Unless(len(run.GetPendingActivities()) == 1, "the open activities are %v", run.GetPendingActivities()))
+		run, err := c.Env.Temporal.Client.DescribeWorkflow(t.Context(), c.WorkflowID(), "")
+		if err != nil {
+			return err
+		}
+		open := run.RawResponse.GetPendingActivities()
+		return rig.Unless(len(open) == 1, "the open activities are %v", open)
 	})
 }
 

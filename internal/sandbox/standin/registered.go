@@ -10,7 +10,7 @@ import (
 
 // AddRegistered adds a cluster as it is once Rancher has registered it, in a few writes where
 // that takes a dozen. Activate must create the config that it is given, and return once that is active.
-func (r *Rancher) AddRegistered(ctx context.Context, name string, spec any, activate func(config *unstructured.Unstructured) error) error {
+func (r *Rancher) AddRegistered(ctx context.Context, name string, spec any, activate func(config *unstructured.Unstructured)) error {
 	clusters, err := r.managementKind(name)
 	if err != nil {
 		return err
@@ -29,9 +29,7 @@ func (r *Rancher) AddRegistered(ctx context.Context, name string, spec any, acti
 		return err
 	}
 	cluster.UID, cluster.Spec.AKSConfig = stored.GetUID(), &aksConfig
-	if err := activate(newConfig(cluster)); err != nil {
-		return err
-	}
+	activate(newConfig(cluster))
 	return retryConflicts(ctx, func() error { return r.register(ctx, name, &aksConfig) })
 }
 

@@ -32,7 +32,7 @@ func (c *Cluster) seed() {
 	made := c.createInAzure()
 	stored, err := json.Marshal(made.config.Record)
 	Must(c.t, err)
-	activate := func(config client.Object) error {
+	activate := func(config client.Object) {
 		ctx, secret := c.t.Context(), &corev1.Secret{ObjectMeta: c.meta(), Data: made.endpoint}
 		config.SetNamespace(Namespace)
 		config.SetAnnotations(map[string]string{api.AnnotationRecord: string(stored)})
@@ -42,12 +42,11 @@ func (c *Cluster) seed() {
 		secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: api.GroupVersion.String(), Kind: api.Kind, Name: c.Name, UID: config.GetUID()}}
 		Must(c.t, c.Env.Kube.Update(ctx, secret))
 		c.WaitPhase(api.PhaseActive)
-		return nil
 	}
 	if c.Env.Rancher == nil {
-		Must(c.t, activate(&api.AKSClusterConfig{ObjectMeta: c.meta(), Spec: c.Spec}))
+		activate(&api.AKSClusterConfig{ObjectMeta: c.meta(), Spec: c.Spec})
 	} else {
-		Must(c.t, c.Env.Rancher.AddRegistered(c.t.Context(), c.Name, c.Spec, func(config *unstructured.Unstructured) error { return activate(config) }))
+		Must(c.t, c.Env.Rancher.AddRegistered(c.t.Context(), c.Name, c.Spec, func(config *unstructured.Unstructured) { activate(config) }))
 	}
 	c.WaitSettled()
 }
