@@ -59,7 +59,7 @@ fuzz: ## Fuzz each parser for FUZZTIME; make test runs only their seeds
 	go test ./internal/policy -run '^$$' -fuzz FuzzAnnotations -fuzztime $(FUZZTIME) -fuzzminimizetime 1x
 	go test ./internal/configs -run '^$$' -fuzz FuzzRecord -fuzztime $(FUZZTIME) -fuzzminimizetime 1x
 
-bench: ## Measure fleets in the sandbox, in about an hour
+bench: ## Measure fleets in the sandbox, in about 80 minutes
 	go test -tags bench ./testsuite/bench -v -timeout 3h
 
 lint: bin/golangci-lint bin/workflowcheck ## Check style, imports and workflow determinism

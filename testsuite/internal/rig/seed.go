@@ -23,7 +23,7 @@ import (
 	"github.com/aksflow/aksflow/internal/steps"
 )
 
-// seed makes c.Spec an active cluster that aksflow has created, at a third of the cost of
+// seed makes c.Spec an active cluster that aksflow has created, with fewer requests than
 // [Cluster.Create]. The planner and the steps run in this process, and the operator only
 // finds that nothing is left to do, as it does when it has lost a run after its last step.
 func (c *Cluster) seed() {
