@@ -2,7 +2,6 @@ package standin
 
 import (
 	"context"
-	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -11,26 +10,19 @@ import (
 // AddRegistered adds a cluster as it is once Rancher has registered it, in a few writes where
 // that takes a dozen. Activate must create the config that it is given, and return once that is active.
 func (r *Rancher) AddRegistered(ctx context.Context, name string, spec any, activate func(config *unstructured.Unstructured)) error {
-	clusters, err := r.managementKind(name)
+	clusters, cluster, err := r.newManagement(name, spec)
 	if err != nil {
 		return err
 	}
-	var aksConfig Spec
-	if err := convert(spec, &aksConfig); err != nil {
-		return fmt.Errorf("the spec of cluster %s: %w", name, err)
-	}
-	// Without an aksConfig, the controllers leave it alone.
-	cluster := &managementCluster{
-		TypeMeta: clusters.typeMeta(), ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec: managementSpec{DisplayName: aksConfig.ClusterName, FleetWorkspaceName: WorkspaceNamespace},
-	}
+	aksConfig := cluster.Spec.AKSConfig
+	cluster.Spec.AKSConfig = nil // Without it, the controllers leave the cluster alone.
 	stored, err := clusters.client.Create(ctx, encode(cluster), metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
-	cluster.UID, cluster.Spec.AKSConfig = stored.GetUID(), &aksConfig
+	cluster.UID, cluster.Spec.AKSConfig = stored.GetUID(), aksConfig
 	activate(newConfig(cluster))
-	return retryConflicts(ctx, func() error { return r.register(ctx, name, &aksConfig) })
+	return retryConflicts(ctx, func() error { return r.register(ctx, name, aksConfig) })
 }
 
 func (r *Rancher) register(ctx context.Context, name string, spec *Spec) error {

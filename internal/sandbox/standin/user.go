@@ -20,20 +20,29 @@ func (r *Rancher) CreateCluster(ctx context.Context, name string, spec any) erro
 
 // CreateWith is CreateCluster for a form in which labels and annotations were filled in too.
 func (r *Rancher) CreateWith(ctx context.Context, name string, metadata Metadata, spec any) error {
-	clusters, err := r.managementKind(name)
+	clusters, cluster, err := r.newManagement(name, spec)
 	if err != nil {
 		return err
 	}
+	cluster.Labels, cluster.Annotations = metadata.Labels, metadata.Annotations
+	_, err = clusters.client.Create(ctx, encode(cluster), metav1.CreateOptions{})
+	return err
+}
+
+// newManagement returns a management cluster that is not stored yet, and its kind.
+func (r *Rancher) newManagement(name string, spec any) (*clusterKind, *managementCluster, error) {
+	clusters, err := r.managementKind(name)
+	if err != nil {
+		return nil, nil, err
+	}
 	var aksConfig Spec
 	if err := convert(spec, &aksConfig); err != nil {
-		return fmt.Errorf("the spec of cluster %s: %w", name, err)
+		return nil, nil, fmt.Errorf("the spec of cluster %s: %w", name, err)
 	}
-	_, err = clusters.client.Create(ctx, encode(&managementCluster{
-		TypeMeta:   clusters.typeMeta(),
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: metadata.Labels, Annotations: metadata.Annotations},
-		Spec:       managementSpec{DisplayName: aksConfig.ClusterName, FleetWorkspaceName: WorkspaceNamespace, AKSConfig: &aksConfig},
-	}), metav1.CreateOptions{})
-	return err
+	return clusters, &managementCluster{
+		TypeMeta: clusters.typeMeta(), ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: managementSpec{DisplayName: aksConfig.ClusterName, FleetWorkspaceName: WorkspaceNamespace, AKSConfig: &aksConfig},
+	}, nil
 }
 
 // Edit changes a management cluster's spec.aksConfig in one write, as a user
