@@ -162,6 +162,17 @@ linters:
             - github.com/aksflow/aksflow/internal/rancher
             - github.com/aksflow/aksflow/internal/record
             - github.com/aksflow/aksflow/internal/text
+        course:
+          list-mode: lax
+          files: ["${base-path}/internal/course/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/aksflow/aksflow/api
+            - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/plan
+            - github.com/aksflow/aksflow/internal/policy
+            - github.com/aksflow/aksflow/internal/record
+            - github.com/aksflow/aksflow/internal/text
         steps:
           list-mode: lax
           files: ["${base-path}/internal/steps/**", "!$test"]
@@ -192,6 +203,7 @@ linters:
           allow:
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/course
             - github.com/aksflow/aksflow/internal/inputs
             - github.com/aksflow/aksflow/internal/metrics
             - github.com/aksflow/aksflow/internal/notify
@@ -210,6 +222,7 @@ linters:
             - github.com/aksflow/aksflow/activities
             - github.com/aksflow/aksflow/api
             - github.com/aksflow/aksflow/internal/configs
+            - github.com/aksflow/aksflow/internal/course
             - github.com/aksflow/aksflow/internal/notify
             - github.com/aksflow/aksflow/internal/plan
             - github.com/aksflow/aksflow/internal/rollout

@@ -13,6 +13,7 @@ import (
 	sdkworker "go.temporal.io/sdk/worker"
 
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/course"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/plan"
@@ -75,10 +76,7 @@ func (t Ticket) checkCurrent(ctx context.Context, c *configs.Config) error {
 	if err := t.checkOpen(ctx, c); err != nil {
 		return err
 	}
-	if !c.Current() {
-		return plan.Superseded("the config has changed")
-	}
-	return nil
+	return course.CheckCurrent(c)
 }
 
 func runID(ctx context.Context) string { return activity.GetInfo(ctx).WorkflowExecution.RunID }

@@ -4,27 +4,21 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"go.temporal.io/sdk/activity"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/course"
 	"github.com/aksflow/aksflow/internal/metrics"
 	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
 // Ending is how a run ended, and what it leaves on display.
-type Ending struct {
-	Outcome api.Outcome `json:"outcome"`
-	Message string      `json:"message,omitempty"`
-}
+type Ending = course.Ending
 
 // FinishInput is the end that the workflow reached. The config has the last word.
 type FinishInput struct {
@@ -78,7 +72,7 @@ func (a *activities) end(ctx context.Context, in FinishInput) (FinishOutput, err
 			record.Requeue(&c.Record)
 		} else if open {
 			authors = new(c.Record.Authors)
-			conclude(c, in, runID(ctx), undo)
+			conclude(ctx, c, in, undo)
 		}
 		if open && configs.Released(c.AKSClusterConfig) { // A second try would find no config to tell of.
 			return a.tell(ctx, c)
@@ -119,7 +113,7 @@ func (a *activities) publishEnd(ctx context.Context, c *configs.Config, in Finis
 	ending := Ending{Outcome: attempt.Outcome, Message: cmp.Or(attempt.Failure, attempt.Message)}
 	a.announce(ctx, c, ending, in.Steps)
 	metrics.Runs.WithLabelValues(string(ending.Outcome)).Observe(time.Since(in.Started).Seconds())
-	return FinishOutput{Ending: ending, RunID: runID(ctx), Authors: authors}, nil
+	return FinishOutput{Ending: ending, Authors: authors}, nil
 }
 
 // undo returns the command that takes back the cause of a failure, which Rancher's form cannot always do, or "".
@@ -136,52 +130,7 @@ func (a *activities) undo(ctx context.Context, in FinishInput) string {
 	}
 	return text.Plain(a.Undo(ctx, c))
 }
-
-func conclude(c *configs.Config, in FinishInput, runID, undo string) {
-	outcome, message := in.Outcome, text.Clip(in.Message, configs.MaxFailure)
-	if !c.Current() {
-		outcome = api.OutcomeSuperseded
-	}
-	switch {
-	case outcome == api.OutcomeSettled:
-		record.Settle(&c.Record, c.Spec, plan.Listed(c.Spec), c.Policy().Retry)
-		if c.Deleting() {
-			controllerutil.RemoveFinalizer(c, api.Finalizer)
-			message = text.Plain(strings.Join(c.Record.Report.Notes, "; ")) // The run's history outlasts the config.
-		}
-	case outcome == api.OutcomeSuperseded:
-		if message = ""; c.Status.Phase != api.PhaseActive {
-			message = plan.Waiting(c.Name, "plan its update")
-		}
-	case outcome == api.OutcomeStopped && !in.Halted:
-		message = c.Stopped("cancelled")
-	case outcome.Failed():
-		message = withWayOut(c, withStanding(c, message), undo)
-	}
-	record.End(&c.Record, record.Ending{RunID: runID, Outcome: outcome, Message: message, NotBefore: in.NotBefore}, time.Now())
-	record.Tell(&c.Record, in.Steps > 0 || c.Deleting())
-}
-
-// withStanding keeps a new failure from hiding an earlier one that is not cured.
-func withStanding(c *configs.Config, message string) string {
-	message = strings.TrimSuffix(message, ".")
-	for _, write := range c.Record.Pending {
-		// By its start, since both texts may have been cut.
-		if start := strings.TrimRight(text.Clip(write.Failure, 60), "…."); write.Fate == api.FateFailed && !c.Deleting() && !strings.Contains(message, start) {
-			message += ". An earlier failure still stands: " + strings.TrimSuffix(write.Failure, ".")
-		}
-	}
-	return text.Clip(message, configs.MaxFailure)
-}
-
-// withWayOut adds how to give up, on a deletion or on an edit.
-func withWayOut(c *configs.Config, message, undo string) string {
-	switch {
-	case c.Deleting() && !strings.Contains(message, api.AnnotationDeletion):
-		return fmt.Sprintf("%s. To let go of the cluster without deleting it: kubectl annotate --overwrite akscc -n %s %s %s=%s",
-			message, c.Namespace, c.Name, api.AnnotationDeletion, policy.DeletionOrphan)
-	case undo != "":
-		return message + "." + plan.UndoLead + undo
-	}
-	return message
+func conclude(ctx context.Context, c *configs.Config, in FinishInput, undo string) {
+	end := course.End{Ending: in.Ending, NotBefore: in.NotBefore, Halted: in.Halted}
+	course.Conclude(c, course.Conclusion{End: end, RunID: runID(ctx), Worked: in.Steps > 0, Undo: undo}, time.Now())
 }

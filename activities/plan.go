@@ -12,7 +12,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/inputs"
+	"github.com/aksflow/aksflow/internal/course"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -92,10 +92,13 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 			record.Learn(&fresh.Record, result.Record)
 			return nil
 		}
-		err := adopt(fresh, &result)
+		if result.Observed != nil && result.Observed.RBAC != nil {
+			fresh.Status.RBACEnabled = result.Observed.RBAC
+		}
+		err := course.Adopt(fresh, &result.Plan, result.Record)
 		switch {
 		case settles:
-			conclude(fresh, *in.Settle, runID(ctx), "")
+			conclude(ctx, fresh, *in.Settle, "")
 		case in.Fingerprint == "" && len(result.Stages) > 0: // This saves the first Sync a write.
 			record.Progress(&fresh.Record, result.FirstMessage(c.Name), time.Now())
 		}
@@ -105,25 +108,11 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 	if err == nil && settles {
 		// If this fails, the workflow runs Finish, which tries until it succeeds.
 		if settled, err := a.publishEnd(ctx, stored, *in.Settle, &out.Authors); err == nil {
+			settled.RunID = runID(ctx)
 			out.Settled = &settled
 		}
 	}
 	return out, cmp.Or(err, failure)
-}
-
-// adopt makes the plan's record the config's.
-func adopt(c *configs.Config, result *inputs.Result) error {
-	var digests []string
-	for _, step := range result.Steps() {
-		digests = append(digests, step.Digest())
-	}
-	record.Learn(&c.Record, result.Record)
-	record.Permit(&c.Record, digests, result.WindowEnd)
-	record.NoteHold(&c.Record, result.Hold.ForApprover())
-	if result.Observed != nil && result.Observed.RBAC != nil {
-		c.Status.RBACEnabled = result.Observed.RBAC
-	}
-	return c.CheckRoom()
 }
 
 // begin opens a new attempt.

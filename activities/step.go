@@ -3,7 +3,6 @@ package activities
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/course"
 	"github.com/aksflow/aksflow/internal/metrics"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/steps"
@@ -88,15 +88,11 @@ func (s *stepRun) Intend(ctx context.Context, note func(*configs.Config)) error 
 		if err := s.Inherit(ctx, c); err != nil {
 			return err
 		}
-		if err := s.in.checkCurrent(ctx, c); err != nil {
+		if err := s.in.checkOpen(ctx, c); err != nil {
 			return err
 		}
-		attempt := &c.Record.Attempt
-		if !slices.Contains(attempt.Steps, s.in.Step.Digest()) {
-			return plan.Superseded("the step is not in the config's current plan")
-		}
-		if pol := c.Policy(); !attempt.WindowEnd.IsZero() && time.Now().After(attempt.WindowEnd) && s.in.Step.HeldBy(&pol) {
-			return plan.Superseded("the maintenance window has closed")
+		if err := course.CheckStep(c, &s.in.Step, time.Now()); err != nil {
+			return err
 		}
 		note(c)
 		return nil

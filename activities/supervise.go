@@ -11,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/course"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -80,7 +81,8 @@ func forTemporal(err error) error {
 		return nil
 	}
 	if failure := plan.AsFailure(err); failure != nil {
-		return temporal.NewNonRetryableApplicationError(strings.TrimSpace(text.Plain(failure.Text)), string(failure.Outcome), nil)
+		ending := course.OfFailure(failure)
+		return temporal.NewNonRetryableApplicationError(ending.Message, string(ending.Outcome), nil)
 	}
 	return temporal.NewApplicationError(text.Plain(err.Error()), "transient")
 }

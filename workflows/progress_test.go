@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/aksflow/aksflow/activities"
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
 )
@@ -35,15 +34,5 @@ func TestTheChecklistKeepsForeignTextInCodeSpans(t *testing.T) {
 		"\nTo try again, run ` aksflow retry c-1 `. Resetting this run does the same, but it ends any newer run of the cluster.\n"
 	if got := p.checklist("c-1"); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
-	}
-}
-
-func TestAStageEndsWithItsGravestOutcomeAndEveryFailure(t *testing.T) {
-	t.Parallel()
-	got := gravest([]activities.Ending{
-		{Outcome: api.OutcomeSuperseded, Message: "edited"}, {Outcome: api.OutcomeBlocked, Message: "quota"}, {Outcome: api.OutcomeRefused, Message: "size"},
-	})
-	if want := (activities.Ending{Outcome: api.OutcomeRefused, Message: "quota; size"}); got != want {
-		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

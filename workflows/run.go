@@ -2,8 +2,6 @@ package workflows
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -11,12 +9,10 @@ import (
 
 	"github.com/aksflow/aksflow/activities"
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/course"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/text"
 )
-
-// maxSends is how often a run sends a step that Azure accepts without effect.
-const maxSends = 2
 
 // run is the state of one workflow execution.
 type run struct {
@@ -26,14 +22,9 @@ type run struct {
 	mirror   mirror
 	// planning is why the plan activity is held up, if it is.
 	planning string
-	// rounds counts the plans in which each action has appeared.
-	rounds map[string]int
-	// notBefore is when held steps may start.
-	notBefore time.Time
+	rounds   course.Rounds
 	// published is when the progress last changed.
 	published time.Time
-	// halted says that the run ends on an earlier failure or an abort.
-	halted bool
 	// ended is the ending that the config has recorded, or nil.
 	ended *activities.FinishOutput
 }
@@ -48,41 +39,30 @@ func (r *run) execute(ctx workflow.Context) (Progress, error) {
 	r.startMirror(lasting)
 	r.publish(ctx)
 
-	ending := r.converge(ctx)
+	end := r.converge(ctx)
 	r.stopMirror(lasting)
-	return r.finish(lasting, ending)
+	return r.finish(lasting, end)
 }
 
 // converge plans and applies until a plan has nothing that may start.
-func (r *run) converge(ctx workflow.Context) activities.Ending {
+func (r *run) converge(ctx workflow.Context) course.End {
 	for {
 		p, err := r.plan(ctx)
-		switch {
-		case err != nil:
-			return endingOf(err)
-		case p.Empty():
-			return activities.Ending{Outcome: api.OutcomeSettled}
-		case len(p.Stages) == 0 && p.Hold.Failure != "":
-			r.halted = true
-			return activities.Ending{Outcome: p.Hold.Outcome, Message: p.Hold.Failure}
-		case len(p.Stages) == 0:
-			if !p.Hold.Unapproved { // Until then the window changes nothing.
-				r.notBefore = p.Hold.Opens
-			}
-			return activities.Ending{Outcome: api.OutcomeWaiting, Message: p.Hold.Message(r.ticket.Name)}
+		if err != nil {
+			return course.End{Ending: endingOf(err)}
 		}
-		if stuck := r.ineffective(p.Steps()); stuck != "" {
-			return activities.Ending{Outcome: api.OutcomeRefused, Message: stuck}
+		if end, ends := r.rounds.EndAt(&p, r.ticket.Name); ends {
+			return end
 		}
 		next := r.progress.add(p.Steps())
 		for _, stage := range p.Stages {
 			if ending, failed := r.runStage(ctx, stage, next); failed {
-				return ending
+				return course.End{Ending: ending}
 			}
 			next += len(stage)
 		}
 		if r.deletion && p.Hold == nil {
-			return activities.Ending{Outcome: api.OutcomeSettled} // Its steps saw the cluster or the temporary pools gone.
+			return course.Settled() // Its steps saw the cluster or the temporary pools gone.
 		}
 	}
 }
@@ -94,7 +74,7 @@ func (r *run) plan(ctx workflow.Context) (plan.Plan, error) {
 		options = asNewWork(longActivity(ctx, "Compare the spec with Azure"))
 	}
 	if !r.deletion && r.mirrored() {
-		in.Settle = new(r.finishInput(ctx, activities.Ending{Outcome: api.OutcomeSettled}))
+		in.Settle = new(r.finishInput(ctx, course.Settled()))
 	}
 	var out activities.PlanOutput
 	err := workflow.ExecuteActivity(options, activities.Plan, in).Get(ctx, &out)
@@ -108,28 +88,6 @@ func (r *run) plan(ctx workflow.Context) (plan.Plan, error) {
 		r.ended = out.Settled
 	}
 	return out.Plan, err
-}
-
-// ineffective describes the first step that keeps coming back, or returns "".
-func (r *run) ineffective(steps []plan.Step) string {
-	for _, step := range steps {
-		if r.rounds[step.Action] >= maxSends {
-			var fields []string
-			for _, change := range step.Changes {
-				fields = append(fields, change.String())
-			}
-			return text.Plain(fmt.Sprintf("could not %s: Azure accepted the change twice and did not make it (%s). An Azure Policy or another tool may be overriding it",
-				step.Action, text.List(fields, 10)))
-		}
-	}
-	counted := map[string]bool{}
-	for _, step := range steps {
-		if !counted[step.Action] {
-			counted[step.Action] = true
-			r.rounds[step.Action]++
-		}
-	}
-	return ""
 }
 
 // runStage runs steps side by side and awaits them all, also after one has
@@ -152,8 +110,7 @@ func (r *run) runStage(ctx workflow.Context, stage []plan.Step, first int) (endi
 			if state.RequestIDs = out.RequestIDs; err != nil {
 				e := endingOf(err)
 				state.fail(e)
-				e.Message = fmt.Sprintf("could not %s: %s", step.Action, e.Message)
-				endings = append(endings, e)
+				endings = append(endings, course.InStep(&step, e))
 			}
 		})
 	}
@@ -161,18 +118,18 @@ func (r *run) runStage(ctx workflow.Context, stage []plan.Step, first int) (endi
 		r.publish(ctx)
 		selector.Select(ctx)
 	}
-	return gravest(endings), len(endings) > 0
+	return course.Gravest(endings), len(endings) > 0
 }
 
-func (r *run) finishInput(ctx workflow.Context, ending activities.Ending) activities.FinishInput {
+func (r *run) finishInput(ctx workflow.Context, end course.End) activities.FinishInput {
 	return activities.FinishInput{
-		Ticket: r.ticket, Ending: ending, NotBefore: r.notBefore,
-		Started: workflow.GetInfo(ctx).WorkflowStartTime, Steps: len(r.progress.Steps), Halted: r.halted,
+		Ticket: r.ticket, Ending: end.Ending, NotBefore: end.NotBefore,
+		Started: workflow.GetInfo(ctx).WorkflowStartTime, Steps: len(r.progress.Steps), Halted: end.Halted,
 	}
 }
 
-func (r *run) finish(ctx workflow.Context, ending activities.Ending) (Progress, error) {
-	in := r.finishInput(ctx, ending)
+func (r *run) finish(ctx workflow.Context, end course.End) (Progress, error) {
+	in := r.finishInput(ctx, end)
 	// The last plan may have ended the run. After a reset to the very end, though, the answer is the old run's, and this one has yet to ask.
 	for r.ended == nil || r.ended.RunID != "" && r.ended.RunID != workflow.GetInfo(ctx).WorkflowExecution.RunID {
 		r.ended = &activities.FinishOutput{}
@@ -183,7 +140,8 @@ func (r *run) finish(ctx workflow.Context, ending activities.Ending) (Progress, 
 			r.progress.Authors = *r.ended.Authors
 		}
 	}
-	if ending = r.ended.Ending; ending.Outcome == api.OutcomeSettled {
+	ending := r.ended.Ending
+	if ending.Outcome == api.OutcomeSettled {
 		r.progress.Hold = nil // The answer of the plan that found so may have been lost.
 	}
 	r.progress.Outcome, r.progress.Message = ending.Outcome, ending.Message
@@ -210,23 +168,4 @@ func endingOf(err error) activities.Ending {
 		}
 	}
 	return activities.Ending{Outcome: api.OutcomeBlocked, Message: "aksflow met an internal error, and tries again by itself: " + text.Plain(err.Error())}
-}
-
-// gravest merges a stage's endings. The one that asks most of a person wins,
-// and every failure is named.
-func gravest(endings []activities.Ending) activities.Ending {
-	var failures []string
-	for _, e := range endings {
-		if e.Outcome.Failed() {
-			failures = append(failures, e.Message)
-		}
-	}
-	for _, outcome := range []api.Outcome{api.OutcomeStopped, api.OutcomeRefused, api.OutcomeBlocked} {
-		for _, e := range endings {
-			if e.Outcome == outcome {
-				return activities.Ending{Outcome: outcome, Message: strings.Join(failures, "; ")}
-			}
-		}
-	}
-	return activities.Ending{Outcome: api.OutcomeSuperseded}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/activities"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/course"
 	"github.com/aksflow/aksflow/internal/notify"
 )
 
@@ -64,6 +65,6 @@ func newRun(ctx workflow.Context, ref configs.Ref, deletion bool) *run {
 		// The original run ID is the one that a reset keeps.
 		ticket:   activities.Ticket{Ref: ref, Attempt: workflow.GetInfo(ctx).OriginalRunID},
 		deletion: deletion,
-		rounds:   map[string]int{},
+		rounds:   course.Rounds{},
 	}
 }

@@ -32,9 +32,9 @@ func (c *Config) busyPhase() api.Phase {
 	return api.PhaseNew
 }
 
-// status returns what the record says. While that is undecided the phase stays,
+// DerivedStatus returns what the record says. While that is undecided the phase stays,
 // so that a save which changes nothing never leaves active.
-func (c *Config) status() api.Status {
+func (c *Config) DerivedStatus() api.Status {
 	status := *c.Status.DeepCopy()
 	if status.Held = nil; c.Hold() != nil {
 		status.Held = &c.Hold().Held

@@ -33,7 +33,7 @@ func TestTheStatusFollowsTheRecord(t *testing.T) {
 		if tc.edited {
 			c.Fingerprint = "newer"
 		}
-		status := c.status()
+		status := c.DerivedStatus()
 		var holds string
 		for _, condition := range status.Conditions {
 			if condition.Status == metav1.ConditionTrue {

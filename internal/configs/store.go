@@ -147,7 +147,7 @@ func (s *Store) commit(ctx context.Context, c *Config, change func(*Config) erro
 	if err := errors.Join(beforeErr, afterErr); err != nil {
 		return fmt.Errorf("encoding the record: %w", err)
 	}
-	status := c.status()
+	status := c.DerivedStatus()
 	c.Status.RBACEnabled = rbac
 	// A run that changes nothing must not make a seeded or restored record look like aksflow's own.
 	if c.seeding || !bytes.Equal(before, after) || !slices.Equal(finalizers, c.Finalizers) {
@@ -189,7 +189,7 @@ func (s *Store) writeRecord(ctx context.Context, c *Config) error {
 
 // SyncStatus makes the status say what the record does.
 func (s *Store) SyncStatus(ctx context.Context, c *Config) error {
-	return s.writeStatus(ctx, c.AKSClusterConfig, c.status())
+	return s.writeStatus(ctx, c.AKSClusterConfig, c.DerivedStatus())
 }
 
 // LeaveActive moves a config out of the active phase, if it is still as given.

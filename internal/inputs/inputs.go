@@ -4,34 +4,24 @@ package inputs
 
 import (
 	"context"
-	"errors"
-	"strings"
-	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
-	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Reader holds a process's connections to the outside.
 type Reader struct {
+	Planner
 	Kube    client.WithWatch
 	Limiter configs.Limiter
 	Configs *configs.Store
 	Rancher *rancher.Client
-	Azure   *azure.Clients
-	// Defaults is nil in a process that only previews, which uses the last run's.
-	Defaults policy.Defaults
-	// ReadsBudgets lets a worker look for disruption budgets inside clusters. A preview does as the last run did.
-	ReadsBudgets bool
 }
 
 // New returns a reader. It makes no request.
@@ -47,16 +37,15 @@ func New(kubeConfig *rest.Config, options azure.Options, defaults policy.Default
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{Kube: kube, Limiter: limiter, Configs: configs.NewStore(kube), Rancher: owners, Azure: azure.NewClients(options), Defaults: defaults}, nil
+	store := configs.NewStore(kube)
+	planner := Planner{Lookup: inKubernetes{store, owners}, Azure: azure.NewClients(options), Defaults: defaults}
+	return &Reader{Planner: planner, Kube: kube, Limiter: limiter, Configs: store, Rancher: owners}, nil
 }
 
-// Result is a plan and what came with it.
-type Result struct {
-	plan.Plan
-	// Record is the record to store before the first step.
-	Record api.Record
-	// Observed is nil if Azure has no such cluster, or was not asked.
-	Observed *plan.Cluster
+// inKubernetes is the [Lookup] of a process.
+type inKubernetes struct {
+	*configs.Store
+	*rancher.Client
 }
 
 // Inherit gives the config the annotations that its cluster in Rancher has now. A
@@ -75,160 +64,4 @@ func (r *Reader) Open(ctx context.Context, object *api.AKSClusterConfig) (*confi
 		return nil, err
 	}
 	return c, r.Inherit(ctx, c)
-}
-
-// Plan returns what a run would do about the config now. If the planner fails
-// after Azure was read, the result has the observed cluster and what was learnt of it.
-func (r *Reader) Plan(ctx context.Context, c *configs.Config) (Result, error) {
-	if c.Deleting() {
-		return r.planDeletion(ctx, c)
-	}
-	pol, mistake := c.PolicySources(r.Defaults).Policy()
-	if mistake != nil && !record.Aborts(&c.Record, pol.Abort) {
-		return Result{}, plan.Refused("%v", mistake)
-	}
-	if err := r.check(ctx, c, &pol); err != nil {
-		return Result{}, err
-	}
-	if err := c.NoteShown(ctx, r.Rancher.Shown); err != nil {
-		return Result{}, err
-	}
-	az, in, err := r.observe(ctx, c, pol)
-	if err != nil {
-		return Result{}, err
-	}
-	if mistake != nil {
-		in.Mistake = mistake.Error()
-	} else {
-		record.AcceptPolicies(&in.Record, c.PolicyAnnotations())
-	}
-	return Make(ctx, az, in, r.ReadsBudgets || r.Defaults == nil && c.Record.Attempt.ReadsBudgets)
-}
-
-// PlanPatiently is [Reader.Plan] for a caller that does not try again. It keeps one
-// throttled request from failing the plans of a whole subscription.
-func (r *Reader) PlanPatiently(ctx context.Context, c *configs.Config) (result Result, err error) {
-	err = r.Azure.OutwaitThrottling(ctx, func() error {
-		result, err = r.Plan(ctx, c)
-		return err
-	})
-	return result, err
-}
-
-// planDeletion lets a mistyped annotation stop only a deletion that would write to Azure.
-func (r *Reader) planDeletion(ctx context.Context, c *configs.Config) (Result, error) {
-	sources := c.PolicySources(r.Defaults)
-	pol, mistyped := sources.Policy()
-	if mistyped != nil && pol.Source(api.AnnotationDeletion) == policy.FromConfig {
-		// Rancher's cluster is gone by now, so a mistake on it can only be overruled.
-		_, mistyped = policy.Parse(sources.Config, sources.Defaults)
-	} else if mistyped != nil {
-		pol.Deletion = policy.DeletionDelete // The mistake may have been meant to override what is in force.
-	}
-	result := Result{Record: c.Record}
-	var err error
-	if plan.LeavesRotation(c.Spec, &c.Record, pol) {
-		var in plan.Input
-		if _, in, err = r.observe(ctx, c, pol); err == nil {
-			result.Plan, result.Record, err = plan.EndRotations(in)
-		}
-	} else {
-		result.Plan, err = plan.Deletion(c.Name, c.Spec, &c.Record, pol)
-	}
-	if mistyped != nil && err == nil && !result.Empty() {
-		return Result{}, plan.Refused("%v", mistyped)
-	}
-	result.Record.Report = result.Report
-	return result, err
-}
-
-// check finds what is wrong before Azure is asked anything.
-func (r *Reader) check(ctx context.Context, c *configs.Config, pol *policy.Policy) error {
-	_, bound := plan.Bound(&c.Record, "")
-	problems := plan.CheckReference(c.Name, c.Spec)
-	if !bound && problems != nil {
-		problems = plan.Validate(c.Name, c.Spec, &pol.Settings)
-	}
-	if problems != nil {
-		return plan.Refused("%s", strings.Join(problems, "; "))
-	}
-	if bound {
-		return nil
-	}
-	other, err := r.Configs.Namesake(ctx, c.AKSClusterConfig)
-	if other != "" {
-		return plan.Blocked("cannot create cluster %s because an AKSClusterConfig exists with the same name (%s)", plan.Label(c.Name, c.Spec), other)
-	}
-	return err
-}
-
-// Connect returns a client with the config's credential, and the cluster that
-// the config manages: the record's if it has one, whatever the spec now says.
-func (r *Reader) Connect(ctx context.Context, c *configs.Config) (*azure.Client, plan.ID, error) {
-	secret, err := r.Configs.Credential(ctx, c.Spec.AzureCredentialSecret)
-	if apierrors.IsForbidden(err) && r.Defaults != nil {
-		namespace, name, _ := strings.Cut(c.Spec.AzureCredentialSecret, ":")
-		return nil, plan.ID{}, plan.Blocked("aksflow may not read secret [%s] in namespace [%s]. Grant its service account get on it", name, namespace)
-	} else if err != nil {
-		return nil, plan.ID{}, err
-	}
-	az, err := r.Azure.For(ctx, c.Spec.AzureCredentialSecret, secret.Data)
-	if err != nil {
-		return nil, plan.ID{}, err
-	}
-	id, bound := plan.Bound(&c.Record, az.Subscription())
-	if !bound {
-		id = plan.ID{Group: c.Spec.ResourceGroup, Name: c.Spec.ClusterName}
-	}
-	id.Subscription = az.Subscription()
-	return az, id, plan.CheckBinding(&c.Record, id)
-}
-
-func (r *Reader) observe(ctx context.Context, c *configs.Config, pol policy.Policy) (*azure.Client, plan.Input, error) {
-	in := plan.Input{Name: c.Name, Spec: c.Spec, Record: c.Record, Policy: pol, Signatures: c.Approvers(), Now: time.Now()}
-	az, id, err := r.Connect(ctx, c)
-	if err != nil {
-		return nil, in, err
-	}
-	in.ID = plan.ID{Subscription: id.Subscription, Group: c.Spec.ResourceGroup, Name: c.Spec.ClusterName}
-	if c.Deleting() {
-		in.ID = id // Whatever the spec says by now.
-	}
-
-	var doubtful []string
-	for _, write := range c.Record.Pending {
-		if write.Pool != "" {
-			doubtful = append(doubtful, write.Pool)
-		}
-	}
-	if in.Observed, err = az.Observe(ctx, id, doubtful...); err != nil {
-		return az, in, err
-	}
-	if err := explainFailures(ctx, az, &in); err != nil || c.Status.Phase == api.PhaseActive {
-		return az, in, err
-	}
-	hasEndpoint, err := r.Rancher.HasEndpoint(ctx, c.AKSClusterConfig)
-	in.NeedsEndpoint = !hasEndpoint
-	return az, in, err
-}
-
-// explainFailures asks Azure why an operation failed that no step saw end.
-func explainFailures(ctx context.Context, az *azure.Client, in *plan.Input) error {
-	for _, write := range in.Record.Pending {
-		if write.Fate != "" || write.Operation == "" || !in.Observed.StateOf(write.Pool).Broken() {
-			continue
-		}
-		_, err := az.Running(ctx, in.Observed.ResourceLocation, write.Operation)
-		failed, known := errors.AsType[*azure.OperationFailure](err)
-		switch {
-		case known && plan.AsFailure(failed.Cause) == nil: // It was preempted.
-			record.Release(&in.Record, write.Pool)
-		case known:
-			write.Failure = "the operation on " + plan.ResourceName(write.Pool) + " failed: " + failed.Error()
-			record.Fail(&in.Record, write, plan.AsFailure(failed.Cause).Outcome)
-		case err != nil && !errors.Is(err, azure.ErrUnreadable):
-			return err
-		}
-	}
-	return nil
 }

@@ -24,8 +24,8 @@ const maxUndo = 12000
 
 // Undo returns a command that takes back the cause of a config's failure and nothing
 // else. It returns "" unless it has found that the command works.
-func (r *Reader) Undo(ctx context.Context, c *configs.Config) string {
-	if _, mistake := c.PolicySources(r.Defaults).Policy(); mistake != nil {
+func (p *Planner) Undo(ctx context.Context, c *configs.Config) string {
+	if _, mistake := c.PolicySources(p.Defaults).Policy(); mistake != nil {
 		return undoAnnotations(c)
 	}
 	base := record.Baseline(&c.Record)
@@ -36,7 +36,7 @@ func (r *Reader) Undo(ctx context.Context, c *configs.Config) string {
 	if reachable.AKSClusterConfig = c.DeepCopy(); plan.CheckReference(c.Name, c.Spec) != nil {
 		reachable.Spec.AzureCredentialSecret = base.AzureCredentialSecret
 	}
-	in, err := r.ForRollback(ctx, &reachable, failedUpgrades(&c.Record)...)
+	in, err := p.ForRollback(ctx, &reachable, failedUpgrades(&c.Record)...)
 	if err != nil || in.Observed == nil {
 		return ""
 	}
@@ -48,12 +48,12 @@ func (r *Reader) Undo(ctx context.Context, c *configs.Config) string {
 }
 
 // ForRollback returns the planner's input with all that judging a rollback of those pools takes.
-func (r *Reader) ForRollback(ctx context.Context, c *configs.Config, pools ...string) (plan.Input, error) {
-	pol, err := c.PolicySources(r.Defaults).Policy()
+func (p *Planner) ForRollback(ctx context.Context, c *configs.Config, pools ...string) (plan.Input, error) {
+	pol, err := c.PolicySources(p.Defaults).Policy()
 	if err != nil {
 		return plan.Input{}, plan.Refused("%v", err)
 	}
-	az, in, err := r.observe(ctx, c, pol)
+	az, in, err := p.observe(ctx, c, pol)
 	if err != nil || in.Observed == nil {
 		return in, err
 	}

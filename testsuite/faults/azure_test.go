@@ -30,15 +30,15 @@ func beUnreliable(sub *emulator.Subscription, seed uint64) []*emulator.Injection
 	return faults
 }
 
-// eachWrite runs a test for every kind of write, side by side on the shared operator.
+// eachWrite runs a test for every kind of write.
 func eachWrite(t *testing.T, writes []write, test func(*testing.T, write, *rig.Cluster)) {
 	t.Helper()
-	env := rig.Shared(t, rig.Plain)
-	var parts []part
+	t.Parallel()
 	for _, w := range writes {
-		parts = append(parts, part{w.name, func(t *testing.T, _ func()) { test(t, w, w.setUp(t, env)) }})
+		t.Run(w.name, func(t *testing.T) {
+			rig.InProcess(t, rig.Plain, func(t *testing.T, e *rig.Env) { test(t, w, w.setUp(t, e)) })
+		})
 	}
-	sideBySide(t, parts)
 }
 
 // expectNoFailure fails the test, when it ends, if the config has shown a failure from now on.
@@ -66,7 +66,7 @@ func TestAClusterLivesItsWholeLifeWhileAFifthOfAzuresAnswersAreBad(t *testing.T)
 			faults := beUnreliable(c.Sub, seed)
 			expectNoFailure(t, c)
 			for _, j := range []job{creation, monitoring, rotation, longEdit, deletion} {
-				j.ask(t, c)
+				j.ask(c)
 				j.expectDone(t, c)
 				c.Forget()
 			}
@@ -84,7 +84,7 @@ func TestAnAcceptedWriteWhoseAnswerIsLostIsNotSentAgain(t *testing.T) {
 		// For a while the cluster's view of its pools denies that the write arrived.
 		c.Sub.Configure(func(s *emulator.Settings) { s.OperationTime, s.ClusterViewLag = 500*time.Millisecond, time.Second })
 		lost := c.Sub.Inject(emulator.Fault{Effect: emulator.LoseAnswer, Kind: w.kind, Pool: w.pool})
-		w.ask(t, c)
+		w.ask(c)
 		c.WaitHit(lost)
 		w.expectDone(t, c)
 	})
@@ -100,7 +100,7 @@ func TestAPreemptedOperationIsSentAgain(t *testing.T) {
 			again = string(emulator.PutCluster) // Only a whole write takes a cluster out of Canceled.
 		}
 		w.writes = slices.Insert(slices.Clone(w.writes), slices.Index(w.writes, preempted)+1, again)
-		w.ask(t, c)
+		w.ask(c)
 		w.expectDone(t, c)
 		if c.Exists() {
 			expectHealthy(t, c.Azure())
@@ -154,7 +154,7 @@ func TestAnOperationThatDoesNotEndFailsItsRunAndIsAwaitedByTheNext(t *testing.T)
 		parts = append(parts, part{w.name, func(t *testing.T, meet func()) {
 			c := w.setUp(t, env)
 			hold := w.hold(c)
-			w.ask(t, c)
+			w.ask(c)
 			c.WaitHit(hold)
 			meet()
 			c.WaitFailure(api.OutcomeBlocked, "could not ", "the step has not finished after 3s", "looks again by itself")

@@ -30,7 +30,7 @@ func caught(env *rig.Env, through func(t *testing.T, c *rig.Cluster, hold *emula
 		parts = append(parts, part{w.name + " goes on", func(t *testing.T, meet func()) {
 			c := w.setUp(t, env)
 			hold := w.hold(c)
-			w.ask(t, c)
+			w.ask(c)
 			c.WaitHit(hold)
 			waitLook(t, c, time.Now())
 			through(t, c, hold, meet)
@@ -45,7 +45,7 @@ func askedMeanwhile(env *rig.Env, name string, j job, meanwhile ...func(*testing
 	return part{name + " made meanwhile is carried out", func(t *testing.T, meet func()) {
 		c := j.setUp(t, env)
 		meet()
-		j.ask(t, c)
+		j.ask(c)
 		for _, check := range meanwhile {
 			check(t, c)
 		}
@@ -93,7 +93,7 @@ func TestRunsOutliveTheStarterAndItsSuccessorFindsWhatWasAskedMeanwhile(t *testi
 			c := longEdit.setUp(t, s.Env)
 			hold := c.Hold(emulator.PutCluster, "")
 			kept := *rig.Pool(&c.Spec, "np2")
-			longEdit.ask(t, c)
+			longEdit.ask(c)
 			c.WaitHit(hold)
 			meet()
 			c.Edit(func(s *api.Spec) {
@@ -174,7 +174,7 @@ func TestWorkWaitsWhileKubernetesIsUnreachable(t *testing.T) {
 		part{"no step starts unchecked, and the query says why", func(t *testing.T, meet func()) {
 			c := longEdit.setUp(t, s.Env)
 			hold := c.Hold(emulator.PutCluster, "")
-			longEdit.ask(t, c)
+			longEdit.ask(c)
 			c.WaitHit(hold)
 			meet()
 			hold.Remove()
@@ -214,7 +214,7 @@ func TestWorkWaitsWhileAzureIsUnreachableAndSaysSo(t *testing.T) {
 		parts = append(parts, part{name, func(t *testing.T, _ func()) {
 			c := asked.setUp(t, s.Env)
 			silence := c.Sub.Inject(emulator.Fault{Effect: emulator.Drop, Kind: asked.silent})
-			asked.ask(t, c)
+			asked.ask(c)
 			message := c.WaitMessage("to plan its update: " + cause)
 			rig.Eventually(t, func() error {
 				view := c.Management()

@@ -83,7 +83,7 @@ func TestARecordDamagedDuringARunStopsItBeforeTheNextWrite(t *testing.T) {
 	env := rig.Shared(t, rig.Rancher215)
 	c := longEdit.setUp(t, env)
 	hold := c.Hold(emulator.PutCluster, "")
-	longEdit.ask(t, c)
+	longEdit.ask(c)
 	c.WaitHit(hold)
 	sound := storedRecord(c)
 	c.Annotate(api.AnnotationRecord, sound[:len(sound)/2])

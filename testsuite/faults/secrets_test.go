@@ -46,7 +46,7 @@ func TestNoSecretIsStoredOrLogged(t *testing.T) {
 	}
 	watched("a cluster's whole life", func(t *testing.T, c *rig.Cluster) {
 		for _, j := range []job{creation, longEdit, deletion} {
-			j.ask(t, c)
+			j.ask(c)
 			j.expectDone(t, c)
 			c.Forget()
 		}

@@ -11,7 +11,7 @@ import (
 // The soak meets these only by luck: the second edit returns to the settled
 // spec, so only the record can tell the pool's size from somebody else's drift.
 func TestAPoolThatAnUnfinishedUpdateMadeInAnotherSizeIsNotTakenForDrift(t *testing.T) {
-	env := rig.Shared(t, rig.Plain)
+	t.Parallel()
 	resize := func(pool, size string) func(*api.Spec) {
 		return func(s *api.Spec) { rig.Pool(s, pool).VMSize = size }
 	}
@@ -25,19 +25,12 @@ func TestAPoolThatAnUnfinishedUpdateMadeInAnotherSizeIsNotTakenForDrift(t *testi
 		hold.Remove()
 	}
 	const small, large = "Standard_DS2_v2", "Standard_D4s_v3"
-	sideBySide(t, []part{
-		{"a new pool", func(t *testing.T, _ func()) {
-			c := env.ActiveCluster(t)
-			interrupt(c, emulator.PutPool, "np3", addPool, resize("np3", large))
-			c.WaitSettled()
-		}},
-		{"a rotation undone in its last step", func(t *testing.T, _ func()) {
-			c := env.ActiveCluster(t)
+	for name, play := range map[string]func(*rig.Cluster){
+		"a new pool": func(c *rig.Cluster) { interrupt(c, emulator.PutPool, "np3", addPool, resize("np3", large)) },
+		"a rotation undone in its last step": func(c *rig.Cluster) {
 			interrupt(c, emulator.DeletePool, "np2tmp", resize("np2", large), resize("np2", small))
-			c.WaitSettled()
-		}},
-		{"a pool that was deleted and added again", func(t *testing.T, _ func()) {
-			c := env.ActiveCluster(t)
+		},
+		"a pool that was deleted and added again": func(c *rig.Cluster) {
 			again := *rig.Pool(&c.Spec, "np2")
 			again.VMSize = large
 			adding := c.Hold(emulator.PutPool, "np2")
@@ -45,7 +38,14 @@ func TestAPoolThatAnUnfinishedUpdateMadeInAnotherSizeIsNotTakenForDrift(t *testi
 			c.WaitHit(adding)
 			c.Edit(resize("np2", small))
 			adding.Remove()
-			c.WaitSettled()
-		}},
-	})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rig.InProcess(t, rig.Plain, func(t *testing.T, e *rig.Env) {
+				c := e.ActiveCluster(t)
+				play(c)
+				c.WaitSettled()
+			})
+		})
+	}
 }

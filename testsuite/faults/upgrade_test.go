@@ -29,7 +29,7 @@ func TestEveryWriteThatAnEarlierReleaseBeganIsFinished(t *testing.T) {
 		parts = append(parts, part{w.name, func(t *testing.T, meet func()) {
 			c := w.setUp(t, s.Env)
 			held := w.hold(c)
-			w.ask(t, c)
+			w.ask(c)
 			c.WaitHit(held)
 			meet()
 			held.Remove()

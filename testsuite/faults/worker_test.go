@@ -90,7 +90,7 @@ func (h *handover) interrupt(t *testing.T, env *rig.Env, w write, effect emulato
 	if effect != emulator.HoldOperation {
 		fault = c.Sub.Inject(emulator.Fault{Effect: effect, Kind: w.kind, Pool: w.pool})
 	}
-	w.ask(t, c)
+	w.ask(c)
 	c.WaitHit(fault)
 	if effect == emulator.HoldOperation {
 		waitLook(t, c, time.Now()) // The worker has its answer.

@@ -7,7 +7,6 @@ import (
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 // A job is something that a user asks of one cluster.
@@ -16,7 +15,7 @@ type job struct {
 	fresh bool
 	// prepare, if set, is an edit that has to settle first.
 	prepare func(*api.Spec)
-	ask     func(*testing.T, *rig.Cluster)
+	ask     func(*rig.Cluster)
 	// writes are what Azure must accept for it, each once and in this order.
 	writes []string
 	// pools are what Azure has in the end; none if the cluster is gone.
@@ -56,7 +55,7 @@ var bothPools = []string{"np1", "np2"}
 
 // editing returns the job of an edit that leaves the example with its two pools.
 func editing(change func(*api.Spec), writes ...string) job {
-	return job{ask: func(_ *testing.T, c *rig.Cluster) { c.Edit(change) }, writes: writes, pools: bothPools}
+	return job{ask: func(c *rig.Cluster) { c.Edit(change) }, writes: writes, pools: bothPools}
 }
 
 func (j job) leaving(pools ...string) job {
@@ -79,10 +78,10 @@ func restrictAccess(s *api.Spec) { s.AuthorizedIPRanges = []string{"203.0.113.0/
 
 var (
 	creation = job{
-		fresh: true, ask: func(_ *testing.T, c *rig.Cluster) { c.Create() },
+		fresh: true, ask: func(c *rig.Cluster) { c.Create() },
 		writes: []string{"PutResourceGroup", "PutCluster"}, pools: bothPools,
 	}
-	deletion   = job{ask: func(_ *testing.T, c *rig.Cluster) { c.Delete() }, writes: []string{"DeleteCluster"}}
+	deletion   = job{ask: func(c *rig.Cluster) { c.Delete() }, writes: []string{"DeleteCluster"}}
 	monitoring = editing(func(s *api.Spec) { s.Monitoring = new(true) }, "PutWorkspace", "PutCluster", "PutRule", "PutAssociation")
 
 	// longEdit has one step in each of four stages.
@@ -94,7 +93,7 @@ var (
 	}, "PatchTags", "PutCluster", "PutPool np3", "DeletePool np2").leaving("np1", "np3")
 
 	rotation = job{
-		ask: func(_ *testing.T, c *rig.Cluster) {
+		ask: func(c *rig.Cluster) {
 			c.Annotate(api.AnnotationRotation, "allow")
 			c.Edit(func(s *api.Spec) { rig.Pool(s, "np2").VMSize = "Standard_D4s_v3" })
 		},
@@ -102,7 +101,7 @@ var (
 	}
 
 	imageUpgrade = job{
-		ask: func(_ *testing.T, c *rig.Cluster) {
+		ask: func(c *rig.Cluster) {
 			c.Sub.Configure(func(s *emulator.Settings) {
 				// Otherwise a preempted upgrade is finished by another kind of write.
 				s.LatestNodeImage, s.VersionSwitchesAtEnd = "AKSUbuntu-2204gen2containerd-202601.07.0", true
@@ -111,22 +110,13 @@ var (
 		},
 		writes: []string{"UpgradeNodeImage np1", "UpgradeNodeImage np2"}, pools: bothPools,
 	}
-	stopping = job{ask: func(_ *testing.T, c *rig.Cluster) { c.Annotate(api.AnnotationPower, "stopped") }, writes: []string{"StopCluster"}, pools: bothPools}
+	stopping = job{ask: func(c *rig.Cluster) { c.Annotate(api.AnnotationPower, "stopped") }, writes: []string{"StopCluster"}, pools: bothPools}
 
 	approvedRemoval = job{
-		ask: func(t *testing.T, c *rig.Cluster) {
-			t.Helper()
+		ask: func(c *rig.Cluster) {
 			c.Annotate(api.AnnotationApproval, "required")
 			c.Edit(dropPool)
-			c.WaitOutcome(api.OutcomeWaiting)
-			var progress workflows.Progress
-			rig.Eventually(t, func() error {
-				if err := c.Query(workflows.QueryProgress, &progress); err != nil {
-					return err
-				}
-				return rig.Unless(progress.Hold != nil, "no step is held: %+v", progress)
-			})
-			c.Annotate(api.AnnotationApprove, progress.Hold.Hash)
+			c.Annotate(api.AnnotationApprove, c.WaitHeld().Hash)
 		},
 		writes: []string{"DeletePool np2"}, pools: []string{"np1"},
 	}

@@ -7,28 +7,20 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 // waitHeld waits until exactly these steps are held, and returns the hash that approves them.
 func (c *cluster) waitHeld(actions ...string) (hash string) {
 	c.t.Helper()
-	c.WaitOutcome(api.OutcomeWaiting)
-	var progress workflows.Progress
-	rig.Eventually(c.t, func() error {
-		if err := c.Query(workflows.QueryProgress, &progress); err != nil {
-			return err
-		}
-		return rig.Unless(progress.Outcome == api.OutcomeWaiting, "the run is not waiting: %+v", progress)
-	})
+	hold := c.WaitHeld()
 	var held []string
-	for _, step := range progress.Hold.Steps {
+	for _, step := range hold.Steps {
 		held = append(held, step.Action)
 	}
 	if !slices.Equal(held, actions) {
 		c.t.Fatalf("the held steps are %q, want %q", held, actions)
 	}
-	return progress.Hold.Hash
+	return hold.Hash
 }
 
 func (c *cluster) startNeedingApproval() {
@@ -38,7 +30,7 @@ func (c *cluster) startNeedingApproval() {
 }
 
 func TestHarmlessStepsGoAheadAndTheRestOutlastsTheRefresherUntilApproved(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.OnServers, func(_ *testing.T, c *cluster) {
 		c.startNeedingApproval()
 		newer := editPool("np3", func(p *api.NodePool) { p.OrchestratorVersion = "1.30.6" })
 		c.save(together(controlPlaneAt("1.30.6"), addPool("np3"), newer, dropPool("np2"), scale("np1", 3), setTags(map[string]string{"team": "web"})))
@@ -56,29 +48,30 @@ func TestHarmlessStepsGoAheadAndTheRestOutlastsTheRefresherUntilApproved(t *test
 }
 
 func TestAnApprovalLapsesWhenTheStepsChange(t *testing.T) {
-	c := oneAzure(t, rig.Rancher214)
-	c.startNeedingApproval()
-	c.save(controlPlaneAt("1.30.0"))
-	seen := c.waitHeld("upgrade the control plane to 1.30.0")
-	c.save(controlPlaneAt("1.30.6"))
-	c.WaitDelivered()
-	c.Annotate(api.AnnotationApprove, seen)
-	hash := c.waitHeld("upgrade the control plane to 1.30.6")
-	c.ExpectWrites()
+	oneAzure(t, rig.InProcess, rig.Rancher214, func(_ *testing.T, c *cluster) {
+		c.startNeedingApproval()
+		c.save(controlPlaneAt("1.30.0"))
+		seen := c.waitHeld("upgrade the control plane to 1.30.0")
+		c.save(controlPlaneAt("1.30.6"))
+		c.WaitDelivered()
+		c.Annotate(api.AnnotationApprove, seen)
+		hash := c.waitHeld("upgrade the control plane to 1.30.6")
+		c.ExpectWrites()
 
-	// A step that is added to an approved plan under way is not covered either.
-	upgrading := c.Hold(emulator.PutCluster, "")
-	c.Annotate(api.AnnotationApprove, hash)
-	c.WaitHit(upgrading)
-	c.save(dropPool("np2"))
-	c.WaitDelivered()
-	upgrading.Remove()
-	c.waitHeld("delete node pool [np2]")
-	c.ExpectWrites("PutCluster")
+		// A step that is added to an approved plan under way is not covered either.
+		upgrading := c.Hold(emulator.PutCluster, "")
+		c.Annotate(api.AnnotationApprove, hash)
+		c.WaitHit(upgrading)
+		c.save(dropPool("np2"))
+		c.WaitDelivered()
+		upgrading.Remove()
+		c.waitHeld("delete node pool [np2]")
+		c.ExpectWrites("PutCluster")
+	})
 }
 
 func TestAnApprovalHoldsAcrossARetry(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		c.startNeedingApproval()
 		c.failOnce(emulator.PutPool, "np1", "UpgradeFailed", "A node could not be drained.")
 		c.save(everythingAt("1.30.6"))
@@ -91,7 +84,7 @@ func TestAnApprovalHoldsAcrossARetry(t *testing.T) {
 }
 
 func TestOneApprovalCoversARotationAcrossARetry(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		c.startRotatable("np2")
 		c.Annotate(api.AnnotationApproval, "required")
 		c.failOnce(emulator.DeletePool, "np2", "PodDrainFailure", "A node could not be drained.")
@@ -106,22 +99,23 @@ func TestOneApprovalCoversARotationAcrossARetry(t *testing.T) {
 }
 
 func TestAnApprovalDoesNotCoverTheSameStepsOfALaterEdit(t *testing.T) {
-	c := oneAzure(t, rig.Rancher215)
-	c.startNeedingApproval()
-	c.save(dropPool("np2"))
-	c.Annotate(api.AnnotationApprove, c.waitHeld("delete node pool [np2]"))
-	c.WaitSettled()
-	c.ExpectWrites("DeletePool np2")
+	oneAzure(t, rig.InProcess, rig.Rancher215, func(_ *testing.T, c *cluster) {
+		c.startNeedingApproval()
+		c.save(dropPool("np2"))
+		c.Annotate(api.AnnotationApprove, c.waitHeld("delete node pool [np2]"))
+		c.WaitSettled()
+		c.ExpectWrites("DeletePool np2")
 
-	c.apply(addPool("np2"), "PutPool np2")
-	c.Forget()
-	c.save(dropPool("np2"))
-	c.waitHeld("delete node pool [np2]")
-	c.ExpectWrites()
+		c.apply(addPool("np2"), "PutPool np2")
+		c.Forget()
+		c.save(dropPool("np2"))
+		c.waitHeld("delete node pool [np2]")
+		c.ExpectWrites()
+	})
 }
 
 func TestAnImportIsNeverUpgradedUnaskedBeforeItIsFirstActive(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.OnServers, func(_ *testing.T, c *cluster) {
 		c.seed(c.Spec.ClusterName, `{}`)
 		c.Spec = reference(c.Spec)
 		c.Spec.KubernetesVersion = "1.30.6" // As Rancher's form saves an import that it has yet to read.

@@ -1,6 +1,7 @@
 package lifecycle_test
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -19,39 +20,33 @@ import (
 type cluster struct {
 	*rig.Cluster
 
-	t        *currentTest
+	t        *testing.T
 	settings emulator.Settings
 	imported bool
 }
 
-// currentTest lets one cluster report to each of its subtests in turn.
-type currentTest struct{ testing.TB }
-
-func newCluster(t testing.TB, env *rig.Env, settings emulator.Settings) *cluster {
+func newCluster(t *testing.T, env *rig.Env, settings emulator.Settings) *cluster {
 	t.Helper()
-	current := &currentTest{t}
-	return &cluster{Cluster: env.NewCluster(current, settings), t: current, settings: settings}
+	return &cluster{Cluster: env.NewCluster(t, settings), t: t, settings: settings}
 }
 
 // neighbour returns another cluster with the same subscription, credential and resource group.
 func (c *cluster) neighbour() *cluster {
-	other := newCluster(c.t.TB, c.Env, c.settings)
+	other := newCluster(c.t, c.Env, c.settings)
 	other.Sub, other.Secret = c.Sub, c.Secret
 	other.Spec.AzureCredentialSecret, other.Spec.ResourceGroup = c.Spec.AzureCredentialSecret, c.Spec.ResourceGroup
 	other.Forget()
 	return other
 }
 
-// then runs a subtest that builds on those before it, with its own writes and phases.
-func (c *cluster) then(t *testing.T, name string, step func(*testing.T)) {
-	t.Helper()
+// then plays a part that builds on those before it, with its own writes and phases.
+// It is no subtest, since synctest allows none.
+func (c *cluster) then(name string, part func()) {
+	c.t.Helper()
+	c.t.Log(name)
 	c.Forget()
-	passed := t.Run(name, func(t *testing.T) {
-		c.t.TB = t
-		step(t)
-	})
-	if c.t.TB = t; !passed {
-		t.FailNow()
+	if part(); c.t.Failed() {
+		c.t.FailNow()
 	}
 }
 
@@ -87,9 +82,7 @@ func (c *cluster) startImported(patch string) {
 func (c *cluster) waitRegistered() {
 	c.t.Helper()
 	c.WaitSettled()
-	if c.Env.Rancher != nil {
-		c.WaitApplied()
-	}
+	c.WaitApplied()
 }
 
 // reference returns the least that imports a spec's cluster.
@@ -140,7 +133,7 @@ func (c *cluster) restore(earlier *api.Spec) {
 // retry asks for another run.
 func (c *cluster) retry() {
 	c.t.Helper()
-	c.Annotate(api.AnnotationRetry, c.Config().ResourceVersion)
+	c.Annotate(api.AnnotationRetry, rand.Text())
 }
 
 // inPortal changes the cluster, or what is under it, behind aksflow's back, and

@@ -17,7 +17,7 @@ import (
 )
 
 func TestACreationShowsAsProvisioningUntilRancherHasTheEndpoint(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.OnServers, func(t *testing.T, c *cluster) {
 		request := c.Sub.Inject(emulator.Fault{Effect: emulator.BlockRequest, Kind: emulator.PutCluster})
 		operation := c.Hold(emulator.PutCluster, "")
 		kubeconfig := c.Sub.Inject(emulator.Fault{Effect: emulator.BlockRequest, Kind: emulator.ListAdminCredential})
@@ -80,7 +80,7 @@ func (c *cluster) subnetID(name string) string {
 }
 
 func TestEveryFieldOfTheSpecReachesAzureAtCreation(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		group := "/subscriptions/" + c.Sub.ID + "/resourceGroups/"
 		identity := group + "iam/providers/Microsoft.ManagedIdentity/userAssignedIdentities/shop"
 		s := &c.Spec
@@ -123,11 +123,11 @@ func TestEveryFieldOfTheSpecReachesAzureAtCreation(t *testing.T) {
 			"nodeLabels": {"tier": "web"}, "nodeTaints": ["tier=web:NoSchedule"], "vnetSubnetID": %q}}`, c.subnetID("web")))
 		expectEqual(t, "the subnet of np1", c.pool("np1").VnetSubnetID, c.subnetID("nodes"))
 
-		c.then(t, "and Rancher reads them back as no change", func(t *testing.T) {
-			c.refresh()
+		c.then("and Rancher reads them back as no change", func() {
+			c.Refresh()
 			c.ExpectWrites()
 			c.ExpectPhases(api.PhaseActive)
-			expectEqual(t, "monitoring in Rancher", string(c.encode(c.Management().UpstreamSpec.Monitoring)), "true")
+			expectEqual(t, "monitoring in Rancher", string(c.encode(c.Upstream().Monitoring)), "true")
 		})
 	})
 }
@@ -138,7 +138,7 @@ func TestEachKindOfNetworkComesUp(t *testing.T) {
 		change func(*api.Spec)
 		want   string
 	}
-	eachVariant(t, map[string]network{
+	eachVariant(t, rig.InProcess, map[string]network{
 		"kubenet with calico": {
 			func(s *api.Spec) {
 				s.NetworkPolicy, s.PodCIDR, s.LoadBalancerSKU, s.OutboundType = "calico", "10.99.0.0/16", "Standard", "LoadBalancer"
@@ -156,42 +156,45 @@ func TestEachKindOfNetworkComesUp(t *testing.T) {
 }
 
 func TestSixPoolsKeepTheirZones(t *testing.T) {
-	c := oneAzure(t, rig.Rancher215)
-	c.Spec.NodePools = nil
-	for _, zone := range []string{"1", "2", "3"} {
-		user, system := sandbox.Pool("user"+zone, 1), sandbox.Pool("system"+zone, 1)
-		system.Mode, system.AvailabilityZones, user.AvailabilityZones = api.ModeSystem, []string{zone}, []string{zone}
-		c.Spec.NodePools = append(c.Spec.NodePools, user, system)
-	}
-	c.Create()
-	c.WaitSettled()
-	c.ExpectWrites("PutResourceGroup", "PutCluster")
-	c.ExpectPools("system1", "system2", "system3", "user1", "user2", "user3")
-	c.expectInAzure("/agentPools/user2", `{"properties":{"mode":"User", "availabilityZones":["2"]}}`)
+	oneAzure(t, rig.InProcess, rig.Rancher215, func(_ *testing.T, c *cluster) {
+		c.Spec.NodePools = nil
+		for _, zone := range []string{"1", "2", "3"} {
+			user, system := sandbox.Pool("user"+zone, 1), sandbox.Pool("system"+zone, 1)
+			system.Mode, system.AvailabilityZones, user.AvailabilityZones = api.ModeSystem, []string{zone}, []string{zone}
+			c.Spec.NodePools = append(c.Spec.NodePools, user, system)
+		}
+		c.Create()
+		c.WaitSettled()
+		c.ExpectWrites("PutResourceGroup", "PutCluster")
+		c.ExpectPools("system1", "system2", "system3", "user1", "user2", "user3")
+		c.expectInAzure("/agentPools/user2", `{"properties":{"mode":"User", "availabilityZones":["2"]}}`)
+	})
 }
 
 func TestPoolsOfAnOlderVersionAreCreatedAtTheControlPlanes(t *testing.T) {
-	c := oneAzure(t, rig.Rancher214)
-	c.Spec.KubernetesVersion = "1.30.6"
-	c.Create()
-	c.WaitOutcome(api.OutcomeSettled)
-	c.ExpectWrites("PutResourceGroup", "PutCluster")
-	expectEqual(t, "the version of np1", c.pool("np1").CurrentVersion, "1.30.6")
-	expectEqual(t, "the version of np2", c.pool("np2").CurrentVersion, "1.30.6")
+	oneAzure(t, rig.InProcess, rig.Rancher214, func(t *testing.T, c *cluster) {
+		c.Spec.KubernetesVersion = "1.30.6"
+		c.Create()
+		c.WaitOutcome(api.OutcomeSettled)
+		c.ExpectWrites("PutResourceGroup", "PutCluster")
+		expectEqual(t, "the version of np1", c.pool("np1").CurrentVersion, "1.30.6")
+		expectEqual(t, "the version of np2", c.pool("np2").CurrentVersion, "1.30.6")
+	})
 }
 
 func TestTwoClustersComeUpInOneResourceGroup(t *testing.T) {
-	first := oneAzure(t, rig.Rancher215)
-	first.start()
-	second := first.neighbour()
-	second.Create()
-	second.WaitSettled()
-	second.ExpectWrites("PutCluster")
-	first.WaitSettled()
+	oneAzure(t, rig.InProcess, rig.Rancher215, func(_ *testing.T, first *cluster) {
+		first.start()
+		second := first.neighbour()
+		second.Create()
+		second.WaitSettled()
+		second.ExpectWrites("PutCluster")
+		first.WaitSettled()
+	})
 }
 
 func TestAPrivateClusterComesUpAndCanBeUpdated(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		const private = `{"properties":{"apiServerAccessProfile":{"enablePrivateCluster":true, "privateDNSZone":"none"}}}`
 		c.Spec.PrivateCluster, c.Spec.PrivateDNSZone = new(true), "none"
 		c.create()

@@ -52,9 +52,9 @@ func (c *cluster) lastWriter() string {
 }
 
 func TestAClusterMovesToANewCredential(t *testing.T) {
-	eachOrigin(t, func(t *testing.T, c *cluster) {
+	eachOrigin(t, rig.OnServers, func(t *testing.T, c *cluster) {
 		c.start()
-		c.then(t, "when its own is deleted, and finishes the pending edit", func(t *testing.T) {
+		c.then("when its own is deleted, and finishes the pending edit", func() {
 			c.deleteCredential()
 			c.save(scale("np2", 3))
 			c.waitError(api.OutcomeBlocked, "couldn't find secret ["+c.Secret+"] in namespace ["+rig.Namespace+"]")
@@ -64,7 +64,7 @@ func TestAClusterMovesToANewCredential(t *testing.T) {
 			c.apply(use, "PutPool np2")
 			expectEqual(t, "the writer", c.lastWriter(), principal)
 		})
-		c.then(t, "by choice, and then adds a pool with it", func(t *testing.T) {
+		c.then("by choice, and then adds a pool with it", func() {
 			principal, use := c.anotherCredential("third")
 			c.apply(use)
 			c.apply(addPool("np3"), "PutPool np3")
@@ -74,12 +74,13 @@ func TestAClusterMovesToANewCredential(t *testing.T) {
 }
 
 func TestTheTenantIsDiscoveredWhenTheCredentialHasNone(t *testing.T) {
-	c := oneAzure(t, rig.Rancher215)
-	c.rewriteCredential(map[string]string{"tenantId": ""})
-	c.create()
-	expectEqual(t, "the anonymous request for the tenant", slices.ContainsFunc(c.Sub.Journal(), func(e emulator.Entry) bool {
-		return e.Kind == emulator.GetSubscription && e.ClientID == ""
-	}), true)
+	oneAzure(t, rig.OnServers, rig.Rancher215, func(t *testing.T, c *cluster) {
+		c.rewriteCredential(map[string]string{"tenantId": ""})
+		c.create()
+		expectEqual(t, "the anonymous request for the tenant", slices.ContainsFunc(c.Sub.Journal(), func(e emulator.Entry) bool {
+			return e.Kind == emulator.GetSubscription && e.ClientID == ""
+		}), true)
+	})
 }
 
 func TestACredentialsEnvironmentChoosesTheCloud(t *testing.T) {
@@ -89,44 +90,47 @@ func TestACredentialsEnvironmentChoosesTheCloud(t *testing.T) {
 		"AzureUSGovernmentCloud": {"usgovvirginia", "management.core.usgovcloudapi.net"},
 	} {
 		t.Run(environment, func(t *testing.T) {
-			c := oneAzure(t, rig.Rancher215)
-			c.rewriteCredential(map[string]string{"environment": environment})
-			c.Spec.ResourceLocation = cloud.region
-			c.create()
-			journal := c.Sub.Journal()
-			rig.ExpectText(t, journal[slices.IndexFunc(journal, func(e emulator.Entry) bool { return e.Scope != "" })].Scope, cloud.audience)
+			oneAzure(t, rig.OnServers, rig.Rancher215, func(t *testing.T, c *cluster) {
+				c.rewriteCredential(map[string]string{"environment": environment})
+				c.Spec.ResourceLocation = cloud.region
+				c.create()
+				journal := c.Sub.Journal()
+				rig.ExpectText(t, journal[slices.IndexFunc(journal, func(e emulator.Entry) bool { return e.Scope != "" })].Scope, cloud.audience)
+			})
 		})
 	}
 }
 
 func TestACreationGoesAheadOnceItsSecretIsFixed(t *testing.T) {
-	c := oneAzure(t, rig.Rancher214)
-	c.deleteCredential()
-	c.Create()
-	c.waitError(api.OutcomeBlocked, "couldn't find secret")
+	oneAzure(t, rig.OnServers, rig.Rancher214, func(t *testing.T, c *cluster) {
+		c.deleteCredential()
+		c.Create()
+		c.waitError(api.OutcomeBlocked, "couldn't find secret")
 
-	rig.Must(t, c.Env.Kube.Create(t.Context(), c.credential(map[string]string{"clientId": ""})))
-	c.waitBlockedOn("field [azurecredentialConfig-clientId] must be provided in cloud credential")
-	c.rewriteCredential(map[string]string{"clientSecret": "mistyped"})
-	c.waitBlockedOn("AADSTS7000215")
-	c.ExpectWrites()
+		rig.Must(t, c.Env.Kube.Create(t.Context(), c.credential(map[string]string{"clientId": ""})))
+		c.waitBlockedOn("field [azurecredentialConfig-clientId] must be provided in cloud credential")
+		c.rewriteCredential(map[string]string{"clientSecret": "mistyped"})
+		c.waitBlockedOn("AADSTS7000215")
+		c.ExpectWrites()
 
-	c.rewriteCredential(nil)
-	c.WaitSettled()
-	c.ExpectWrites("PutResourceGroup", "PutCluster")
+		c.rewriteCredential(nil)
+		c.WaitSettled()
+		c.ExpectWrites("PutResourceGroup", "PutCluster")
+	})
 }
 
 func TestARotatedSecretIsUsedByTheNextUpdate(t *testing.T) {
-	c := oneAzure(t, rig.Rancher215)
-	c.start()
-	c.Sub.ExpireSecret(c.Sub.ClientID)
-	c.rewriteCredential(map[string]string{"clientSecret": c.Sub.RotateSecret(c.Sub.ClientID)})
-	before := len(c.Sub.Journal())
-	c.apply(scale("np2", 3), "PutPool np2")
+	oneAzure(t, rig.OnServers, rig.Rancher215, func(t *testing.T, c *cluster) {
+		c.start()
+		c.Sub.ExpireSecret(c.Sub.ClientID)
+		c.rewriteCredential(map[string]string{"clientSecret": c.Sub.RotateSecret(c.Sub.ClientID)})
+		before := len(c.Sub.Journal())
+		c.apply(scale("np2", 3), "PutPool np2")
 
-	// The old token would still do, so only a new login shows that the Secret was read.
-	loggedIn := slices.ContainsFunc(c.Sub.Journal()[before:], func(e emulator.Entry) bool { return e.Kind == emulator.Token && e.Accepted })
-	expectEqual(t, "a login with the new secret", loggedIn, true)
+		// The old token would still do, so only a new login shows that the Secret was read.
+		loggedIn := slices.ContainsFunc(c.Sub.Journal()[before:], func(e emulator.Entry) bool { return e.Kind == emulator.Token && e.Accepted })
+		expectEqual(t, "a login with the new secret", loggedIn, true)
+	})
 }
 
 // waitBlockedOn is for a block that takes the place of another with no change to the config.

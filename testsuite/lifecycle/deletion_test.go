@@ -29,7 +29,7 @@ func (c *cluster) orphan() {
 }
 
 func TestADeletionIsOneCallAndSparesTheResourceGroup(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.OnServers, func(_ *testing.T, c *cluster) {
 		c.create()
 		deleting := c.Hold(emulator.DeleteCluster, "")
 		c.Delete()
@@ -43,7 +43,7 @@ func TestADeletionIsOneCallAndSparesTheResourceGroup(t *testing.T) {
 }
 
 func TestAClusterDeletedDuringItsCreationIsRemovedFromAzure(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.OnServers, func(_ *testing.T, c *cluster) {
 		creating := c.Hold(emulator.PutCluster, "")
 		c.Create()
 		c.WaitHit(creating)
@@ -54,7 +54,7 @@ func TestAClusterDeletedDuringItsCreationIsRemovedFromAzure(t *testing.T) {
 }
 
 func TestAClusterCreatedAgainDuringItsDeletionWaitsAndThenComesUpByItself(t *testing.T) {
-	eachAzure(t, func(t *testing.T, old *cluster) {
+	eachAzure(t, rig.OnServers, func(t *testing.T, old *cluster) {
 		old.start()
 		deleting := old.Hold(emulator.DeleteCluster, "")
 		old.Delete()
@@ -74,13 +74,14 @@ func TestAClusterCreatedAgainDuringItsDeletionWaitsAndThenComesUpByItself(t *tes
 }
 
 func TestAForbiddenDeletionKeepsTheConfigUntilTheClusterIsLetGo(t *testing.T) {
-	c := oneAzure(t, rig.Rancher214)
-	c.start()
-	c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.DeleteCluster, Status: http.StatusForbidden})
-	c.Delete()
-	c.WaitFailure(api.OutcomeBlocked, "AuthorizationFailed", "managedClusters/delete", letGo)
-	c.orphan()
-	c.expectTries("DeleteCluster refused AuthorizationFailed")
+	oneAzure(t, rig.InProcess, rig.Rancher214, func(_ *testing.T, c *cluster) {
+		c.start()
+		c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.DeleteCluster, Status: http.StatusForbidden})
+		c.Delete()
+		c.WaitFailure(api.OutcomeBlocked, "AuthorizationFailed", "managedClusters/delete", letGo)
+		c.orphan()
+		c.expectTries("DeleteCluster refused AuthorizationFailed")
+	})
 }
 
 func TestAThrottledDeletionSaysSo(t *testing.T) {
@@ -93,38 +94,41 @@ func TestAThrottledDeletionSaysSo(t *testing.T) {
 		return throttling
 	}
 	t.Run("and finishes when that ends", func(t *testing.T) {
-		eachAzure(t, func(_ *testing.T, c *cluster) {
+		eachAzure(t, rig.OnServers, func(_ *testing.T, c *cluster) {
 			throttle(c).Remove()
 			c.waitDeleted()
 		})
 	})
 	t.Run("and the cluster can be let go meanwhile", func(t *testing.T) {
-		c := oneAzure(t, rig.Rancher215)
-		throttle(c)
-		c.orphan()
+		oneAzure(t, rig.OnServers, rig.Rancher215, func(_ *testing.T, c *cluster) {
+			throttle(c)
+			c.orphan()
+		})
 	})
 }
 
 func TestADeletionWithoutItsCredentialKeepsTheConfig(t *testing.T) {
 	t.Parallel()
-	stuck := func(t *testing.T) *cluster {
-		c := oneAzure(t, rig.Rancher215)
+	getStuck := func(c *cluster) {
 		c.start()
 		c.deleteCredential()
 		c.Delete()
 		c.WaitFailure(api.OutcomeBlocked, "couldn't find secret", letGo)
-		return c
 	}
 	t.Run("until the credential is back", func(t *testing.T) {
-		c := stuck(t)
-		rig.Must(t, c.Env.Kube.Create(t.Context(), c.credential(nil)))
-		c.waitDeleted()
-		c.ExpectWrites("DeleteCluster")
+		oneAzure(t, rig.OnServers, rig.Rancher215, func(t *testing.T, c *cluster) {
+			getStuck(c)
+			rig.Must(t, c.Env.Kube.Create(t.Context(), c.credential(nil)))
+			c.waitDeleted()
+			c.ExpectWrites("DeleteCluster")
+		})
 	})
 	t.Run("until the cluster is let go", func(t *testing.T) {
-		c := stuck(t)
-		c.orphan()
-		c.ExpectWrites()
+		oneAzure(t, rig.OnServers, rig.Rancher215, func(_ *testing.T, c *cluster) {
+			getStuck(c)
+			c.orphan()
+			c.ExpectWrites()
+		})
 	})
 }
 
@@ -135,53 +139,57 @@ func TestAClusterThatIsGoneFromAzureIsNotCreatedAgainAndCanBeDeleted(t *testing.
 		"with its resource group": func(c *cluster) error { return c.Sub.RemoveResourceGroup(c.Spec.ResourceGroup) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			c := oneAzure(t, rig.Rancher215)
-			c.start()
-			rig.Must(t, remove(c))
-			c.save(scale("np2", 3))
-			c.waitError(api.OutcomeBlocked, "does not exist in Azure")
-			c.Delete()
-			c.waitDeleted()
-			c.ExpectWrites()
+			oneAzure(t, rig.InProcess, rig.Rancher215, func(t *testing.T, c *cluster) {
+				c.start()
+				rig.Must(t, remove(c))
+				c.save(scale("np2", 3))
+				c.waitError(api.OutcomeBlocked, "does not exist in Azure")
+				c.Delete()
+				c.waitDeleted()
+				c.ExpectWrites()
+			})
 		})
 	}
 }
 
 func TestAProtectedClusterIsDeletedOnlyOnceThePolicyIsChanged(t *testing.T) {
-	c := oneAzure(t, rig.Rancher215)
-	c.start()
-	c.Annotate(api.AnnotationDeletion, "protect")
-	c.Delete()
-	c.WaitFailure(api.OutcomeRefused, "is protected from deletion", api.AnnotationDeletion)
+	oneAzure(t, rig.InProcess, rig.Rancher215, func(_ *testing.T, c *cluster) {
+		c.start()
+		c.Annotate(api.AnnotationDeletion, "protect")
+		c.Delete()
+		c.WaitFailure(api.OutcomeRefused, "is protected from deletion", api.AnnotationDeletion)
 
-	// A slip of the finger must not lift the protection.
-	c.Annotate(api.AnnotationDeletion, "orphaned")
-	c.WaitFailure(api.OutcomeRefused, `"orphaned" is not one of`)
-	c.ExpectWrites()
+		// A slip of the finger must not lift the protection.
+		c.Annotate(api.AnnotationDeletion, "orphaned")
+		c.WaitFailure(api.OutcomeRefused, `"orphaned" is not one of`)
+		c.ExpectWrites()
 
-	c.Annotate(api.AnnotationDeletion, "delete")
-	c.waitDeleted()
-	c.ExpectWrites("DeleteCluster")
+		c.Annotate(api.AnnotationDeletion, "delete")
+		c.waitDeleted()
+		c.ExpectWrites("DeleteCluster")
+	})
 }
 
 func TestAnOrphanedClusterOutlivesItsConfig(t *testing.T) {
-	c := oneAzure(t, rig.Rancher214)
-	c.start()
-	c.Annotate(api.AnnotationDeletion, "orphan")
-	c.Delete()
-	c.WaitGone()
-	c.ExpectWrites()
-	c.ExpectPools("np1", "np2")
+	oneAzure(t, rig.InProcess, rig.Rancher214, func(_ *testing.T, c *cluster) {
+		c.start()
+		c.Annotate(api.AnnotationDeletion, "orphan")
+		c.Delete()
+		c.WaitGone()
+		c.ExpectWrites()
+		c.ExpectPools("np1", "np2")
+	})
 }
 
 func TestAMistypedAnnotationStopsADeletionButNotLettingGo(t *testing.T) {
-	c := oneAzure(t, rig.Plain)
-	c.start()
-	c.Annotate("aksflow.io/protect", "true")
-	c.Delete()
-	rig.Eventually(t, func() error { return rig.Unless(c.Config().DeletionTimestamp != nil, "the watch is behind") })
-	c.WaitFailure(api.OutcomeRefused, "aksflow.io/protect: unknown name")
-	c.Annotate(api.AnnotationDeletion, "orphan")
-	c.WaitGone()
-	c.ExpectWrites()
+	oneAzure(t, rig.InProcess, rig.Plain, func(t *testing.T, c *cluster) {
+		c.start()
+		c.Annotate("aksflow.io/protect", "true")
+		c.Delete()
+		rig.Eventually(t, func() error { return rig.Unless(c.Config().DeletionTimestamp != nil, "the watch is behind") })
+		c.WaitFailure(api.OutcomeRefused, "aksflow.io/protect: unknown name")
+		c.Annotate(api.AnnotationDeletion, "orphan")
+		c.WaitGone()
+		c.ExpectWrites()
+	})
 }

@@ -19,7 +19,7 @@ const (
 // readings returns where Rancher shows what Azure has. An import's spec stays empty.
 func (c *cluster) readings() []api.Spec {
 	c.t.Helper()
-	upstream := rig.SpecOf(c.t, c.Management().UpstreamSpec)
+	upstream := c.Upstream()
 	if c.imported {
 		return []api.Spec{upstream}
 	}
@@ -27,10 +27,10 @@ func (c *cluster) readings() []api.Spec {
 }
 
 func TestAPoolAddedInAzureAndOneAddedInRancherBothExist(t *testing.T) {
-	eachOrigin(t, func(t *testing.T, c *cluster) {
+	eachOrigin(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
 		c.inPortal(http.MethodPut, "/agentPools/portal", portalPool)
-		c.refresh()
+		c.Refresh()
 		for _, spec := range c.readings() {
 			expectEqual(t, "the number of pools in Rancher", len(spec.NodePools), 3)
 		}
@@ -41,10 +41,10 @@ func TestAPoolAddedInAzureAndOneAddedInRancherBothExist(t *testing.T) {
 }
 
 func TestPoolsKeepTheirVersionWhenAzureUpgradesTheControlPlane(t *testing.T) {
-	eachOrigin(t, func(t *testing.T, c *cluster) {
+	eachOrigin(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
 		c.inPortal(http.MethodPut, "", controlPlaneUpgrade)
-		c.refresh()
+		c.Refresh()
 		for _, spec := range c.readings() {
 			expectEqual(t, "the control plane's version in Rancher", spec.KubernetesVersion, "1.30.6")
 			expectEqual(t, "the version of np2 in Rancher", rig.Pool(&spec, "np2").OrchestratorVersion, "1.29.0")
@@ -55,12 +55,12 @@ func TestPoolsKeepTheirVersionWhenAzureUpgradesTheControlPlane(t *testing.T) {
 }
 
 func TestChangesMadeInAzureShowInRancherAndAreNotReverted(t *testing.T) {
-	eachOrigin(t, func(t *testing.T, c *cluster) {
+	eachOrigin(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
 		c.inPortal(http.MethodPut, "", fullUpgrade)
 		c.inPortal(http.MethodPut, "/agentPools/portal", portalPool)
 		c.inPortal(http.MethodPatch, "", `{"tags":{"Account Type":"group", "owner":"ops"}}`)
-		c.refresh()
+		c.Refresh()
 		for _, spec := range c.readings() {
 			expectEqual(t, "the control plane's version", spec.KubernetesVersion, "1.30.6")
 			expectEqual(t, "the version of np2", rig.Pool(&spec, "np2").OrchestratorVersion, "1.30.6")
@@ -71,7 +71,7 @@ func TestChangesMadeInAzureShowInRancherAndAreNotReverted(t *testing.T) {
 		c.inPortal(http.MethodPut, "/agentPools/portal", `{"properties":{"count":5}}`)
 		c.inPortal(http.MethodDelete, "/agentPools/np2", "")
 		c.inPortal(http.MethodPatch, "", `{"tags":{}}`)
-		c.refresh()
+		c.Refresh()
 		for _, spec := range c.readings() {
 			expectEqual(t, "the new pool's count", *rig.Pool(&spec, "portal").Count, 5)
 			expectEqual(t, "the number of pools", len(spec.NodePools), 2)

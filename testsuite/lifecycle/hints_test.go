@@ -28,7 +28,7 @@ func (c *cluster) followHint(flags string) {
 func TestAHintUndoesTheCauseOfARefusalAndNothingElse(t *testing.T) {
 	t.Parallel()
 	for _, profile := range []rig.Profile{rig.Rancher214, rig.Plain} {
-		t.Run(string(profile), func(t *testing.T) { followEveryHint(t, oneAzure(t, profile)) })
+		t.Run(string(profile), func(t *testing.T) { oneAzure(t, rig.OnServers, profile, followEveryHint) })
 	}
 }
 
@@ -41,14 +41,14 @@ func followEveryHint(t *testing.T, c *cluster) {
 	c.Spec.Tags["owner"] = `Bob's  "shop" $HOME`
 	c.start()
 
-	c.then(t, "an invalid part of an edit", func(*testing.T) {
+	c.then("an invalid part of an edit", func() {
 		c.Edit(together(setTags(map[string]string{"team": "web"}), dropPool("np1"), func(s *api.Spec) { s.NetworkPolicy = "calico" }))
 		c.followHint("")
 		c.WaitSettled()
 		c.ExpectWrites("PatchTags")
 		c.ExpectPools("np1", "np2")
 	})
-	c.then(t, "a change that Azure failed", func(t *testing.T) {
+	c.then("a change that Azure failed", func() {
 		c.failOnce(emulator.PutPool, "np2", "ScaleFailed", "No capacity.")
 		c.Edit(together(setTags(map[string]string{"team": "shop"}), scale("np2", 9)))
 		c.followHint("")
@@ -56,7 +56,7 @@ func followEveryHint(t *testing.T, c *cluster) {
 		c.ExpectWrites("PutPool np2")
 		expectEqual(t, "the count", c.pool("np2").Count, 2)
 	})
-	c.then(t, "a mistyped window, with an upgrade waiting", func(t *testing.T) {
+	c.then("a mistyped window, with an upgrade waiting", func() {
 		annotate(api.AnnotationWindow, closedWindow())
 		c.Edit(together(everythingAt("1.30.6"), func(s *api.Spec) { s.Tags["note"], s.AuthorizedIPRanges = "x", []string{"192.0.2.0/24"} }))
 		c.WaitOutcome(api.OutcomeWaiting)
@@ -66,7 +66,7 @@ func followEveryHint(t *testing.T, c *cluster) {
 		c.ExpectWrites()
 		expectEqual(t, "the IP ranges in the spec", len(c.Spec.AuthorizedIPRanges), 1)
 	})
-	c.then(t, "a half-done upgrade", func(t *testing.T) {
+	c.then("a half-done upgrade", func() {
 		c.failOnce(emulator.PutPool, "np2", "UpgradeFailed", drainFailure)
 		annotate(api.AnnotationWindow, "always")
 		c.followHint(" --yes")
@@ -82,11 +82,13 @@ func closedWindow() string {
 }
 
 func TestNoHintIsGivenWhereAzureOffersNoWayBack(t *testing.T) {
-	c := newCluster(t, rig.Shared(t, rig.Plain), emulator.Settings{RollbackNeedsFinishedUpgrade: true})
-	c.start()
-	c.failOnce(emulator.PutPool, "np2", "UpgradeFailed", drainFailure)
-	c.Edit(everythingAt("1.30.6"))
-	if failure := c.WaitFailure(api.OutcomeRefused, drainFailure); strings.Contains(failure, plan.UndoLead) {
-		t.Errorf("the failure offers a way back: %s", failure)
-	}
+	oneAzure(t, rig.InProcess, rig.Plain, func(t *testing.T, c *cluster) {
+		c.Sub.Configure(func(s *emulator.Settings) { s.RollbackNeedsFinishedUpgrade = true })
+		c.start()
+		c.failOnce(emulator.PutPool, "np2", "UpgradeFailed", drainFailure)
+		c.Edit(everythingAt("1.30.6"))
+		if failure := c.WaitFailure(api.OutcomeRefused, drainFailure); strings.Contains(failure, plan.UndoLead) {
+			t.Errorf("the failure offers a way back: %s", failure)
+		}
+	})
 }

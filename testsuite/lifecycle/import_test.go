@@ -11,7 +11,7 @@ import (
 )
 
 func TestAnImportByNameAloneShowsAsProvisioningAndWritesNothing(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.OnServers, func(_ *testing.T, c *cluster) {
 		c.seed(c.Spec.ClusterName, `{}`)
 		c.Spec = reference(c.Spec)
 		kubeconfig := c.Sub.Inject(emulator.Fault{Effect: emulator.BlockRequest, Kind: emulator.ListAdminCredential})
@@ -31,39 +31,42 @@ func TestAnImportWithSettingsButNoPoolsWritesNothing(t *testing.T) {
 	t.Parallel()
 	for name, pools := range map[string][]api.NodePool{"null": nil, "empty": {}} {
 		t.Run(name, func(t *testing.T) {
-			c := oneAzure(t, rig.Rancher215)
-			c.seed(c.Spec.ClusterName, `{}`)
-			c.Spec.Imported, c.Spec.NodePools = true, pools
-			c.Create()
-			c.WaitSettled()
-			c.ExpectWrites()
-			c.ExpectPools("np1", "np2")
+			oneAzure(t, rig.InProcess, rig.Rancher215, func(_ *testing.T, c *cluster) {
+				c.seed(c.Spec.ClusterName, `{}`)
+				c.Spec.Imported, c.Spec.NodePools = true, pools
+				c.Create()
+				c.WaitSettled()
+				c.ExpectWrites()
+				c.ExpectPools("np1", "np2")
+			})
 		})
 	}
 }
 
 func TestAClusterWithoutRBACRegisters(t *testing.T) {
-	c := oneAzure(t, rig.Rancher214)
-	c.startImported(`{"properties":{"enableRBAC":false}}`)
-	expectEqual(t, "rbacEnabled in Rancher", string(c.encode(c.Management().RBACEnabled)), "false")
+	oneAzure(t, rig.OnServers, rig.Rancher214, func(t *testing.T, c *cluster) {
+		c.startImported(`{"properties":{"enableRBAC":false}}`)
+		expectEqual(t, "rbacEnabled in Rancher", string(c.encode(c.Management().RBACEnabled)), "false")
+	})
 }
 
 func TestAnImportedClusterOutlivesItsRemovalAndCanBeImportedAgain(t *testing.T) {
-	c := oneAzure(t, rig.Rancher215)
-	c.startImported(`{}`)
-	c.Delete()
-	c.WaitGone()
+	oneAzure(t, rig.OnServers, rig.Rancher215, func(_ *testing.T, c *cluster) {
+		c.startImported(`{}`)
+		c.Delete()
+		c.WaitGone()
 
-	again := c.neighbour()
-	again.Spec = c.Spec
-	again.Create()
-	again.WaitSettled()
-	again.expectEndpoint()
-	c.ExpectWrites()
+		again := c.neighbour()
+		again.Spec = c.Spec
+		again.Create()
+		again.WaitSettled()
+		again.expectEndpoint()
+		c.ExpectWrites()
+	})
 }
 
 func TestUpgradesKeepAnImportedPoolsKubeletAndOSSettings(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		const tuning = `"kubeletConfig":{"cpuManagerPolicy":"static"}, "linuxOSConfig":{"sysctls":{"netCoreSomaxconn":163849}}`
 		c.startImported(`{"properties":{"agentPoolProfiles":[{"name":"tuned", "mode":"System", ` + tuning + `}]}}`)
 		c.apply(controlPlaneAt("1.30.0"), "PutCluster")
@@ -73,7 +76,7 @@ func TestUpgradesKeepAnImportedPoolsKubeletAndOSSettings(t *testing.T) {
 }
 
 func TestAnImportedClusterWithUserDefinedRoutingGetsAPoolAndNothingElse(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		for i := range c.Spec.NodePools {
 			c.Spec.NodePools[i].VnetSubnetID = c.subnetID("nodes")
 		}
@@ -86,7 +89,7 @@ func TestAnImportedClusterWithUserDefinedRoutingGetsAPoolAndNothingElse(t *testi
 }
 
 func TestAnImportedPrivateClusterWithNoDNSPrefixCanBeUpdated(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		private := fmt.Sprintf(`{"properties":{"dnsPrefix":null, "fqdnSubdomain":"shop",
 			"apiServerAccessProfile":{"enablePrivateCluster":true, "privateDNSZone":%q}}}`,
 			"/subscriptions/"+c.Sub.ID+"/resourceGroups/network/providers/Microsoft.Network/privateDnsZones/privatelink.eastus.azmk8s.io")
@@ -97,7 +100,7 @@ func TestAnImportedPrivateClusterWithNoDNSPrefixCanBeUpdated(t *testing.T) {
 }
 
 func TestAClusterWithoutLocalAccountsExplainsAMissingCASecretAndCanBeUpdated(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.OnServers, func(_ *testing.T, c *cluster) {
 		const entraOnly = `{"properties":{"disableLocalAccounts":true, "aadProfile":{"managed":true}}}`
 		c.seed(c.Spec.ClusterName, entraOnly)
 		c.Spec = reference(c.Spec)

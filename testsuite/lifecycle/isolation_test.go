@@ -51,55 +51,57 @@ func TestOddConfigsAreRefusedAndHarmNoOtherCluster(t *testing.T) {
 	}
 	for _, profile := range []rig.Profile{rig.Rancher214, rig.Rancher215} {
 		t.Run(string(profile), func(t *testing.T) {
-			sound := oneAzure(t, profile)
-			sound.start()
-			for _, o := range odd {
-				if o.name == nullPool && profile == rig.Rancher214 {
-					continue // The stock CRD does not let one be stored.
-				}
-				t.Run(o.name, func(t *testing.T) {
-					c := newCluster(t, sound.Env, emulator.Settings{})
-					c.createRaw(o.fields)
-					rig.Eventually(t, func() error {
-						config := c.Config()
-						return rig.Unless(config != nil && config.Status.FailureMessage != "", "the config is not refused")
+			oneAzure(t, rig.OnServers, profile, func(t *testing.T, sound *cluster) {
+				sound.start()
+				for _, o := range odd {
+					if o.name == nullPool && profile == rig.Rancher214 {
+						continue // The stock CRD does not let one be stored.
+					}
+					t.Run(o.name, func(t *testing.T) {
+						c := newCluster(t, sound.Env, emulator.Settings{})
+						c.createRaw(o.fields)
+						rig.Eventually(t, func() error {
+							config := c.Config()
+							return rig.Unless(config != nil && config.Status.FailureMessage != "", "the config is not refused")
+						})
+						rig.ExpectText(t, c.Config().Status.FailureMessage, o.fragments...)
+						c.ExpectWrites()
 					})
-					rig.ExpectText(t, c.Config().Status.FailureMessage, o.fragments...)
-					c.ExpectWrites()
-				})
-			}
-			sound.apply(scale("np2", 3), "PutPool np2")
+				}
+				sound.apply(scale("np2", 3), "PutPool np2")
+			})
 		})
 	}
 }
 
 func TestClustersEditedAtOnceEachUseTheirOwnCredential(t *testing.T) {
-	first := oneAzure(t, rig.Rancher215)
-	second := newCluster(t, first.Env, first.settings)
-	// With access to both, a call with the wrong credential would succeed, and be journaled.
-	first.Sub.Grant(second.Sub.ClientID)
-	second.Sub.Grant(first.Sub.ClientID)
-	first.start()
-	second.start()
+	oneAzure(t, rig.OnServers, rig.Rancher215, func(t *testing.T, first *cluster) {
+		second := newCluster(t, first.Env, first.settings)
+		// With access to both, a call with the wrong credential would succeed, and be journaled.
+		first.Sub.Grant(second.Sub.ClientID)
+		second.Sub.Grant(first.Sub.ClientID)
+		first.start()
+		second.start()
 
-	both := []*cluster{first, second}
-	var upgrades []*emulator.Injection
-	for _, c := range both {
-		upgrades = append(upgrades, c.Hold(emulator.PutCluster, ""))
-		c.save(together(controlPlaneAt("1.30.6"), addPool("np3")))
-	}
-	first.WaitHit(upgrades[0])
-	second.WaitHit(upgrades[1])
-	for _, upgrade := range upgrades {
-		upgrade.Remove()
-	}
-	for _, c := range both {
-		c.WaitSettled()
-		c.ExpectWrites("PutCluster", "PutPool np3")
-		for _, entry := range c.Sub.Journal() {
-			if entry.ClientID != "" {
-				expectEqual(t, "the caller of "+string(entry.Kind), entry.ClientID, c.Sub.ClientID)
+		both := []*cluster{first, second}
+		var upgrades []*emulator.Injection
+		for _, c := range both {
+			upgrades = append(upgrades, c.Hold(emulator.PutCluster, ""))
+			c.save(together(controlPlaneAt("1.30.6"), addPool("np3")))
+		}
+		first.WaitHit(upgrades[0])
+		second.WaitHit(upgrades[1])
+		for _, upgrade := range upgrades {
+			upgrade.Remove()
+		}
+		for _, c := range both {
+			c.WaitSettled()
+			c.ExpectWrites("PutCluster", "PutPool np3")
+			for _, entry := range c.Sub.Journal() {
+				if entry.ClientID != "" {
+					expectEqual(t, "the caller of "+string(entry.Kind), entry.ClientID, c.Sub.ClientID)
+				}
 			}
 		}
-	}
+	})
 }

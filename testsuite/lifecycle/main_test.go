@@ -1,5 +1,5 @@
-// Package lifecycle_test follows clusters from creation or import to deletion,
-// through the real operator, as a user of Rancher would see them.
+// Package lifecycle_test follows clusters from creation or import to deletion, as a user of
+// Rancher would see them. Each scenario says whether it needs the operator on real servers.
 package lifecycle_test
 
 import (
@@ -71,29 +71,31 @@ func azures() []azure {
 	return []azure{{"switches off", none, forms[0]}, {"switches on", all, forms[1]}}
 }
 
-func (a azure) run(t *testing.T, prefix string, play scenario) {
+func (a azure) run(t *testing.T, place rig.Place, play scenario) {
 	t.Helper()
-	t.Run(prefix+a.name, func(t *testing.T) { play(t, newCluster(t, rig.Shared(t, a.profile), a.settings)) })
+	place(t, a.profile, func(t *testing.T, e *rig.Env) { play(t, newCluster(t, e, a.settings)) })
 }
 
 // eachAzure runs a scenario with the switches in both positions.
-func eachAzure(t *testing.T, play scenario) {
+func eachAzure(t *testing.T, place rig.Place, play scenario) {
 	t.Helper()
 	t.Parallel()
 	for _, a := range azures() {
-		a.run(t, "", play)
+		t.Run(a.name, func(t *testing.T) { a.run(t, place, play) })
 	}
 }
 
 // eachVariant is eachAzure for a scenario with several variants. They take turns
 // at the two positions, which halves the time; -switches runs every pairing.
-func eachVariant[V any](t *testing.T, variants map[string]V, play func(*testing.T, *cluster, V)) {
+func eachVariant[V any](t *testing.T, place rig.Place, variants map[string]V, play func(*testing.T, *cluster, V)) {
 	t.Helper()
 	t.Parallel()
 	for i, name := range slices.Sorted(maps.Keys(variants)) {
 		for position, a := range azures() {
 			if *singleSwitches || position == i%2 {
-				a.run(t, name+", ", func(t *testing.T, c *cluster) { play(t, c, variants[name]) })
+				t.Run(name+", "+a.name, func(t *testing.T) {
+					a.run(t, place, func(t *testing.T, c *cluster) { play(t, c, variants[name]) })
+				})
 			}
 		}
 	}
@@ -104,19 +106,19 @@ var origins = map[string]bool{"provisioned": false, "imported": true}
 
 // eachOrigin runs a scenario on a cluster that aksflow creates and on one that
 // it imports. The scenario calls start, which does the one or the other.
-func eachOrigin(t *testing.T, play scenario) {
+func eachOrigin(t *testing.T, place rig.Place, play scenario) {
 	t.Helper()
-	eachVariant(t, origins, func(t *testing.T, c *cluster, imported bool) {
+	eachVariant(t, place, origins, func(t *testing.T, c *cluster, imported bool) {
 		c.imported = imported
 		play(t, c)
 	})
 }
 
-// oneAzure returns the cluster for a scenario on which the switches have no bearing.
-func oneAzure(t *testing.T, profile rig.Profile) *cluster {
+// oneAzure runs a scenario on which the switches have no bearing.
+func oneAzure(t *testing.T, place rig.Place, profile rig.Profile, play scenario) {
 	t.Helper()
 	if *singleSwitches {
 		t.Skip("does not depend on the switches")
 	}
-	return newCluster(t, rig.Shared(t, profile), emulator.Settings{})
+	azure{profile: profile}.run(t, place, play)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func TestAForeignPoolOutlivesARefusedEditThatListedIt(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
 		c.inPortal(http.MethodPut, "/agentPools/gpu", portalPool)
 		settled := c.Spec.DeepCopy()
@@ -25,12 +25,12 @@ func TestAForeignPoolOutlivesARefusedEditThatListedIt(t *testing.T) {
 			c.ExpectWrites(writes...)
 			c.expectInAzure("/agentPools/gpu", portalPool)
 		}
-		c.then(t, "refused by aksflow", func(t *testing.T) {
+		c.then("refused by aksflow", func() {
 			c.save(addPool("gpu"))
 			c.waitError(api.OutcomeRefused, "node pool [gpu]")
 			undo(t)
 		})
-		c.then(t, "refused by Azure", func(t *testing.T) {
+		c.then("refused by Azure", func() {
 			c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool, Status: http.StatusBadRequest, Code: "InvalidParameter"})
 			c.save(func(s *api.Spec) { s.NodePools = append(s.NodePools, api.NodePool{Name: "gpu", Count: new(int64(2))}) })
 			c.waitError(api.OutcomeRefused, "node pool [gpu]", "InvalidParameter")
@@ -40,7 +40,7 @@ func TestAForeignPoolOutlivesARefusedEditThatListedIt(t *testing.T) {
 }
 
 func TestDeletingAConfigThatWasRenamedSparesTheClusterOfTheNewName(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
 		other := c.Spec.ClusterName + "-other"
 		c.seed(other, `{}`)
@@ -56,39 +56,41 @@ func TestDeletingAConfigThatWasRenamedSparesTheClusterOfTheNewName(t *testing.T)
 }
 
 func TestAConfigRestoredFromABackupStillOwnsWhatItDid(t *testing.T) {
-	c := oneAzure(t, rig.Plain)
-	c.start()
-	c.AddForeignPool("gpu")
-	backup := c.Config().DeepCopy()
+	oneAzure(t, rig.OnServers, rig.Plain, func(t *testing.T, c *cluster) {
+		c.start()
+		c.AddForeignPool("gpu")
+		backup := c.Config().DeepCopy()
 
-	// The config is lost with its Kubernetes cluster, which runs no finalizer.
-	lost := backup.DeepCopy()
-	rig.Must(t, c.Env.Kube.Patch(t.Context(), lost, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
-	c.Delete()
-	c.WaitGone()
+		// The config is lost with its Kubernetes cluster, which runs no finalizer.
+		lost := backup.DeepCopy()
+		rig.Must(t, c.Env.Kube.Patch(t.Context(), lost, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
+		c.Delete()
+		c.WaitGone()
 
-	rig.Must(t, c.Env.Kube.Create(t.Context(), &api.AKSClusterConfig{
-		ObjectMeta: metav1.ObjectMeta{Namespace: backup.Namespace, Name: backup.Name, Annotations: backup.Annotations, Finalizers: backup.Finalizers},
-		Spec:       backup.Spec,
-	}))
-	if c.WaitSettled().UID == backup.UID {
-		t.Fatal("the config was not created anew")
-	}
-	c.ExpectWrites()
+		rig.Must(t, c.Env.Kube.Create(t.Context(), &api.AKSClusterConfig{
+			ObjectMeta: metav1.ObjectMeta{Namespace: backup.Namespace, Name: backup.Name, Annotations: backup.Annotations, Finalizers: backup.Finalizers},
+			Spec:       backup.Spec,
+		}))
+		if c.WaitSettled().UID == backup.UID {
+			t.Fatal("the config was not created anew")
+		}
+		c.ExpectWrites()
 
-	c.apply(dropPool("np2"), "DeletePool np2")
-	c.ExpectPools("np1", "gpu")
-	c.Delete()
-	c.waitDeleted()
+		c.apply(dropPool("np2"), "DeletePool np2")
+		c.ExpectPools("np1", "gpu")
+		c.Delete()
+		c.waitDeleted()
+	})
 }
 
 func TestSomebodyElsesClusterIsNeitherOverwrittenNorDeleted(t *testing.T) {
-	c := oneAzure(t, rig.Rancher215)
-	c.seed(c.Spec.ClusterName, `{}`)
-	c.Create()
-	c.waitError(api.OutcomeBlocked, "already exists in AKS", "import")
-	c.Delete()
-	c.WaitGone()
-	c.ExpectWrites()
-	expectEqual(t, "the cluster's existence", c.Exists(), true)
+	oneAzure(t, rig.InProcess, rig.Rancher215, func(t *testing.T, c *cluster) {
+		c.seed(c.Spec.ClusterName, `{}`)
+		c.Create()
+		c.waitError(api.OutcomeBlocked, "already exists in AKS", "import")
+		c.Delete()
+		c.WaitGone()
+		c.ExpectWrites()
+		expectEqual(t, "the cluster's existence", c.Exists(), true)
+	})
 }

@@ -5,12 +5,13 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
 func TestAPauseHoldsEveryStepUntilTheClusterIsResumed(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.OnServers, func(t *testing.T, c *cluster) {
 		c.start()
-		c.then(t, "of a later edit, harmless ones too", func(*testing.T) {
+		c.then("of a later edit, harmless ones too", func() {
 			c.Annotate(api.AnnotationPaused, "true")
 			c.WaitSettled()
 			c.save(scale("np2", 3))
@@ -23,7 +24,7 @@ func TestAPauseHoldsEveryStepUntilTheClusterIsResumed(t *testing.T) {
 			c.WaitSettled()
 			c.ExpectWrites("PutPool np2")
 		})
-		c.then(t, "of an update under way, after the one that Azure has begun", func(t *testing.T) {
+		c.then("of an update under way, after the one that Azure has begun", func() {
 			upgrading := c.Hold(emulator.PutCluster, "")
 			c.save(everythingAt("1.30.6"))
 			c.WaitHit(upgrading)
@@ -38,7 +39,7 @@ func TestAPauseHoldsEveryStepUntilTheClusterIsResumed(t *testing.T) {
 			c.ExpectWrites("PutCluster", "PutPool np1", "PutPool np2")
 			c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
 		})
-		c.then(t, "of a deletion", func(*testing.T) {
+		c.then("of a deletion", func() {
 			c.Annotate(api.AnnotationPaused, "true")
 			c.Delete()
 			c.waitHeld("be deleted")

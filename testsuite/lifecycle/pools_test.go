@@ -9,32 +9,32 @@ import (
 )
 
 func TestPoolsAreAddedDeletedAndScaled(t *testing.T) {
-	eachOrigin(t, func(t *testing.T, c *cluster) {
+	eachOrigin(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		c.start()
-		c.then(t, "add", func(*testing.T) {
+		c.then("add", func() {
 			c.apply(addPool("np3"), "PutPool np3")
 			c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
 		})
-		c.then(t, "delete", func(*testing.T) {
+		c.then("delete", func() {
 			c.apply(dropPool("np3"), "DeletePool np3")
 			c.ExpectPools("np1", "np2")
 		})
-		c.then(t, "scale up", func(*testing.T) { c.apply(scale("np2", 4), "PutPool np2") })
-		c.then(t, "scale down", func(*testing.T) { c.apply(scale("np2", 1), "PutPool np2") })
+		c.then("scale up", func() { c.apply(scale("np2", 4), "PutPool np2") })
+		c.then("scale down", func() { c.apply(scale("np2", 1), "PutPool np2") })
 	})
 }
 
 func TestAutoscalingIsTurnedOnChangedAndTurnedOff(t *testing.T) {
-	eachOrigin(t, func(t *testing.T, c *cluster) {
+	eachOrigin(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
-		c.then(t, "on", func(t *testing.T) {
+		c.then("on", func() {
 			c.apply(together(autoscale("np1", 2, 5), autoscale("np2", 2, 5)), "PutPool np1 + PutPool np2")
 			expectEqual(t, "the count of np1", c.pool("np1").Count, 2)
 		})
-		c.then(t, "the System pool's count and limits", func(*testing.T) {
+		c.then("the System pool's count and limits", func() {
 			c.apply(together(scale("np1", 3), autoscale("np1", 3, 6)), "PutPool np1")
 		})
-		c.then(t, "off", func(*testing.T) {
+		c.then("off", func() {
 			c.apply(editPool("np1", func(p *api.NodePool) {
 				p.EnableAutoScaling, p.MinCount, p.MaxCount, p.Count = new(false), nil, nil, new(int64(4))
 			}), "PutPool np1")
@@ -44,7 +44,7 @@ func TestAutoscalingIsTurnedOnChangedAndTurnedOff(t *testing.T) {
 }
 
 func TestOnePoolIsDeletedAndAnotherAddedInOneEdit(t *testing.T) {
-	eachOrigin(t, func(_ *testing.T, c *cluster) {
+	eachOrigin(t, rig.OnServers, func(_ *testing.T, c *cluster) {
 		c.start()
 		inZoneThree := editPool("np3", func(p *api.NodePool) { p.AvailabilityZones = []string{"3"} })
 		c.apply(together(dropPool("np2"), addPool("np3"), inZoneThree), "PutPool np3", "DeletePool np2")
@@ -53,12 +53,12 @@ func TestOnePoolIsDeletedAndAnotherAddedInOneEdit(t *testing.T) {
 }
 
 func TestThereIsASystemPoolAtEveryMoment(t *testing.T) {
-	eachOrigin(t, func(t *testing.T, c *cluster) {
+	eachOrigin(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		c.start()
-		c.then(t, "when two pools swap modes", func(*testing.T) {
+		c.then("when two pools swap modes", func() {
 			c.apply(together(setMode("np1", api.ModeUser), setMode("np2", api.ModeSystem)), "PutPool np2", "PutPool np1")
 		})
-		c.then(t, "when the only one is replaced", func(*testing.T) {
+		c.then("when the only one is replaced", func() {
 			c.apply(together(dropPool("np2"), addPool("np3"), setMode("np3", api.ModeSystem)), "PutPool np3", "DeletePool np2")
 			c.ExpectPools("np1", "np3")
 		})
@@ -66,7 +66,7 @@ func TestThereIsASystemPoolAtEveryMoment(t *testing.T) {
 }
 
 func TestAClusterInARegionWithoutZonesNeverGetsAny(t *testing.T) {
-	eachOrigin(t, func(_ *testing.T, c *cluster) {
+	eachOrigin(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		c.Spec.ResourceLocation = "ukwest"
 		for i := range c.Spec.NodePools {
 			c.Spec.NodePools[i].AvailabilityZones = nil
@@ -80,7 +80,7 @@ func TestAClusterInARegionWithoutZonesNeverGetsAny(t *testing.T) {
 }
 
 func TestTheCountOfAnAutoscaledPoolIsTheAutoscalers(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		together(scale("np2", 1), autoscale("np2", 1, 5))(&c.Spec)
 		c.start()
 		// Surge nodes take a pool past its maximum.
@@ -100,14 +100,14 @@ func TestTheCountOfAnAutoscaledPoolIsTheAutoscalers(t *testing.T) {
 }
 
 func TestTheLastLabelAndTaintAreRemoved(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		pool := rig.Pool(&c.Spec, "np2")
 		pool.NodeLabels, pool.NodeTaints = map[string]string{"tier": "web"}, []string{"tier=web:NoSchedule"}
 		c.start()
 		c.apply(editPool("np2", func(p *api.NodePool) { p.NodeLabels, p.NodeTaints = map[string]string{}, []string{} }), "PutPool np2")
 		c.expectInAzure("/agentPools/np2", `{"properties":{"nodeLabels":null, "nodeTaints":null}}`)
 
-		c.refresh()
+		c.Refresh()
 		readBack := rig.Pool(&c.Spec, "np2")
 		expectEqual(t, "the number of labels and taints read back", len(readBack.NodeLabels)+len(readBack.NodeTaints), 0)
 		c.ExpectWrites("PutPool np2")
@@ -115,7 +115,7 @@ func TestTheLastLabelAndTaintAreRemoved(t *testing.T) {
 }
 
 func TestOnlyAUserPoolMayHaveNoNodes(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		c.start()
 		c.apply(scale("np2", 0), "PutPool np2")
 		c.apply(autoscale("np2", 0, 3), "PutPool np2")
@@ -129,15 +129,16 @@ func TestOnlyAUserPoolMayHaveNoNodes(t *testing.T) {
 }
 
 func TestANewPoolGetsTheClustersSubnet(t *testing.T) {
-	c := oneAzure(t, rig.Rancher214)
-	onOwnSubnet(&c.Spec)
-	c.start()
-	c.apply(addPool("np3"), "PutPool np3")
-	expectEqual(t, "the subnet of np3", c.pool("np3").VnetSubnetID, c.subnetID("nodes"))
+	oneAzure(t, rig.InProcess, rig.Rancher214, func(t *testing.T, c *cluster) {
+		onOwnSubnet(&c.Spec)
+		c.start()
+		c.apply(addPool("np3"), "PutPool np3")
+		expectEqual(t, "the subnet of np3", c.pool("np3").VnetSubnetID, c.subnetID("nodes"))
+	})
 }
 
 func TestAPoolThatFailedOnQuotaIsFinishedOnceTheQuotaIsRaised(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
 		c.Sub.Configure(func(s *emulator.Settings) { s.NodeQuota, s.QuotaFailsOperation = 3, true })
 		c.save(addPool("np3"))

@@ -25,8 +25,8 @@ func (c *cluster) set(annotation string, changes ...func(*api.Spec)) {
 func (c *cluster) settle(writes ...string) {
 	c.t.Helper()
 	c.WaitSettled()
-	c.refresh()
-	c.refresh()
+	c.Refresh()
+	c.Refresh()
 	c.ExpectWrites(writes...)
 }
 
@@ -44,7 +44,7 @@ cluster:
 pools:
   "*": {osSKU: AzureLinux}
 `
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.OnServers, func(_ *testing.T, c *cluster) {
 		c.Annotations = map[string]string{api.AnnotationSettings: modern}
 		c.Create()
 		c.keepRefreshing()
@@ -56,12 +56,12 @@ pools:
 }
 
 func TestSpotAndWindowsPoolsAreAddedAndAPoolMovesToSpotAndBack(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.OnServers, func(t *testing.T, c *cluster) {
 		const overlay = "cluster: {networkProfile: {networkPluginMode: overlay}, windowsProfile: {adminUsername: boss}}\n"
 		c.Annotations = map[string]string{api.AnnotationSettings: overlay, api.AnnotationRotation: "allow"}
 		c.start()
 		c.keepRefreshing()
-		c.then(t, "added", func(*testing.T) {
+		c.then("added", func() {
 			cheap, win := sandbox.Pool("cheap", 2), sandbox.Pool("win", 1)
 			cheap.MaxSurge, win.OSType = "1", "Windows"
 			c.set(overlay+"pools: {cheap: {scaleSetPriority: Spot, spotMaxPrice: 0.07}, win: {osSKU: Windows2022}}", addPools(cheap, win))
@@ -70,7 +70,7 @@ func TestSpotAndWindowsPoolsAreAddedAndAPoolMovesToSpotAndBack(t *testing.T) {
 			c.expectInAzure("/agentPools/win", `{"properties":{"osType":"Windows","osSKU":"Windows2022"}}`)
 		})
 		for _, priority := range []string{"Spot", "Regular"} {
-			c.then(t, "to "+priority, func(t *testing.T) {
+			c.then("to "+priority, func() {
 				c.set(overlay + "pools: {np2: {scaleSetPriority: " + priority + "}}")
 				c.settle("PutPool np2tmp", "DeletePool np2", "PutPool np2", "DeletePool np2tmp")
 				pool := string(c.read("/agentPools/np2"))
@@ -82,7 +82,7 @@ func TestSpotAndWindowsPoolsAreAddedAndAPoolMovesToSpotAndBack(t *testing.T) {
 }
 
 func TestKubenetMovesToOverlayAndCiliumOnceApproved(t *testing.T) {
-	eachOrigin(t, func(t *testing.T, c *cluster) {
+	eachOrigin(t, rig.OnServers, func(t *testing.T, c *cluster) {
 		c.start()
 		c.keepRefreshing()
 		c.Annotate(api.AnnotationApproval, "required")
@@ -91,7 +91,7 @@ func TestKubenetMovesToOverlayAndCiliumOnceApproved(t *testing.T) {
 		c.ExpectWrites("PutCluster")
 		c.expectInAzure("", `{"sku":{"tier":"Premium"},"properties":{"supportPlan":"AKSLongTermSupport","networkProfile":{"networkPlugin":"kubenet"}}}`)
 
-		c.Annotate(api.AnnotationApprove, c.hash())
+		c.Annotate(api.AnnotationApprove, c.WaitHeld().Hash)
 		c.settle("PutCluster", "PutCluster", "PutCluster")
 		c.expectInAzure("", `{"properties":{"networkProfile":{"networkPlugin":"azure","networkPluginMode":"overlay","networkDataplane":"cilium"}}}`)
 		expectEqual(t, "the drift", strings.Join(c.WaitSettled().Record.Report.Drift, "; "), "")
@@ -99,32 +99,33 @@ func TestKubenetMovesToOverlayAndCiliumOnceApproved(t *testing.T) {
 }
 
 func TestSettingsThatAzureHasOrIgnoresOrThatAreWrong(t *testing.T) {
-	c := oneAzure(t, rig.Rancher215)
-	c.start()
-	c.then(t, "equal ones are no update", func(*testing.T) {
-		c.set(`{"cluster":{"SKU":{"tier":"free"},"enableRBAC":true,"disableLocalAccounts":false},"pools":{"*":{"osSKU":"ubuntu","scaleSetPriority":"Regular"}}}`)
-		c.settle()
-		c.ExpectPhases(api.PhaseActive)
-	})
-	c.then(t, "a misspelt one stops the whole edit", func(*testing.T) {
-		c.set(`cluster: {sku: {teir: Standard}}`, scale("np2", 3))
-		c.waitError(api.OutcomeRefused, `cluster.sku: unknown name "teir"; the nearest is "tier"`)
-		c.ExpectWrites()
-	})
-	c.then(t, "a maintenance configuration is written, changed and removed", func(*testing.T) {
-		const window = `maintenance: {default: {maintenanceWindow: {startTime: "01:00", durationHours: 4, schedule: %s}}}`
-		c.set(fmt.Sprintf(window, `{daily: {intervalDays: 1}}`))
-		c.settle("PutMaintenance", "PutPool np2")
-		c.Forget()
-		c.set(fmt.Sprintf(window, `{weekly: {intervalWeeks: 1, dayOfWeek: sunday}}`))
-		c.settle("PutMaintenance")
-		c.set(`maintenance: {default: null}`)
-		c.settle("PutMaintenance", "DeleteMaintenance")
-	})
-	c.then(t, "an ignored one fails by name", func(*testing.T) {
-		c.Sub.Configure(func(s *emulator.Settings) { s.IgnoredProperties = []string{"properties.azureMonitorProfile"} })
-		c.set(`cluster: {azureMonitorProfile: {metrics: {enabled: true}}}`)
-		c.waitError(api.OutcomeRefused, "azureMonitorProfile.metrics.enabled")
-		c.ExpectWrites("PutCluster", "PutCluster")
+	oneAzure(t, rig.OnServers, rig.Rancher215, func(_ *testing.T, c *cluster) {
+		c.start()
+		c.then("equal ones are no update", func() {
+			c.set(`{"cluster":{"SKU":{"tier":"free"},"enableRBAC":true,"disableLocalAccounts":false},"pools":{"*":{"osSKU":"ubuntu","scaleSetPriority":"Regular"}}}`)
+			c.settle()
+			c.ExpectPhases(api.PhaseActive)
+		})
+		c.then("a misspelt one stops the whole edit", func() {
+			c.set(`cluster: {sku: {teir: Standard}}`, scale("np2", 3))
+			c.waitError(api.OutcomeRefused, `cluster.sku: unknown name "teir"; the nearest is "tier"`)
+			c.ExpectWrites()
+		})
+		c.then("a maintenance configuration is written, changed and removed", func() {
+			const window = `maintenance: {default: {maintenanceWindow: {startTime: "01:00", durationHours: 4, schedule: %s}}}`
+			c.set(fmt.Sprintf(window, `{daily: {intervalDays: 1}}`))
+			c.settle("PutMaintenance", "PutPool np2")
+			c.Forget()
+			c.set(fmt.Sprintf(window, `{weekly: {intervalWeeks: 1, dayOfWeek: sunday}}`))
+			c.settle("PutMaintenance")
+			c.set(`maintenance: {default: null}`)
+			c.settle("PutMaintenance", "DeleteMaintenance")
+		})
+		c.then("an ignored one fails by name", func() {
+			c.Sub.Configure(func(s *emulator.Settings) { s.IgnoredProperties = []string{"properties.azureMonitorProfile"} })
+			c.set(`cluster: {azureMonitorProfile: {metrics: {enabled: true}}}`)
+			c.waitError(api.OutcomeRefused, "azureMonitorProfile.metrics.enabled")
+			c.ExpectWrites("PutCluster", "PutCluster")
+		})
 	})
 }

@@ -23,13 +23,13 @@ func (c *cluster) saveOver(earlier *api.Spec, change func(*api.Spec)) {
 	c.t.Helper()
 	form := earlier.DeepCopy()
 	if form.NodePools == nil {
-		form.NodePools = rig.SpecOf(c.t, c.Management().UpstreamSpec).NodePools
+		form.NodePools = c.Upstream().NodePools
 	}
 	change(form)
 	c.restore(form)
 }
 
-// waitError waits for a failure with every fragment, and until the dashboard
+// waitError waits for a failure with every fragment, and until the dashboard, if there is one,
 // shows that text, and no other, in red.
 func (c *cluster) waitError(outcome api.Outcome, fragments ...string) (shown standin.Dashboard) {
 	c.t.Helper()
@@ -37,22 +37,15 @@ func (c *cluster) waitError(outcome api.Outcome, fragments ...string) (shown sta
 		// Read anew, since each try of a blocked update has its own request ID.
 		failure := c.WaitOutcome(outcome).Status.FailureMessage
 		rig.ExpectText(c.t, failure, fragments...)
+		if c.Env.Rancher == nil {
+			return nil
+		}
 		shown = c.Management().Dashboard
 		// From 2.15, Rancher puts this before the failure of a cluster that has never been active.
 		shown.Message = strings.TrimPrefix(shown.Message, "Waiting for API to be available:")
 		return rig.Unless(shown.Error && shown.Message == failure, "the dashboard shows %+v, want the error %q", shown, failure)
 	})
 	return shown
-}
-
-// refresh runs the refresher on a settled cluster, and waits until aksflow has
-// taken what it wrote into the spec.
-func (c *cluster) refresh() {
-	c.t.Helper()
-	c.WaitApplied()
-	rig.Must(c.t, c.Env.Rancher.Refresh(c.t.Context(), c.Name))
-	c.Spec = rig.SpecOf(c.t, c.Management().Spec)
-	c.WaitSettled()
 }
 
 // keepRefreshing runs the refresher from now until the test ends.

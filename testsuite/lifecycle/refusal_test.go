@@ -16,39 +16,40 @@ type refusal struct {
 
 func TestAnInvalidClusterIsRefusedBeforeAnyWriteAndCreatedOnceCorrected(t *testing.T) {
 	const noSystemPool = "at least one NodePool with mode System is required"
-	c := oneAzure(t, rig.Rancher214)
-	valid := c.Spec.DeepCopy()
-	c.Spec.NodePools = nil
-	c.Create()
-	shown := c.waitError(api.OutcomeRefused)
-	expectEqual(t, "the message for null pools", shown.Message, noSystemPool)
-	expectEqual(t, "the state", shown.State, "provisioning")
+	oneAzure(t, rig.OnServers, rig.Rancher214, func(t *testing.T, c *cluster) {
+		valid := c.Spec.DeepCopy()
+		c.Spec.NodePools = nil
+		c.Create()
+		shown := c.waitError(api.OutcomeRefused)
+		expectEqual(t, "the message for null pools", shown.Message, noSystemPool)
+		expectEqual(t, "the state", shown.State, "provisioning")
 
-	fewPods := editPool("np1", func(p *api.NodePool) { p.MaxPods = new(int64(9)) })
-	for _, r := range []refusal{
-		{"no nodes", scale("np1", 0), []string{"agentPoolProfile.count was 0"}},
-		{"too few pods", fewPods, []string{"InsufficientMaxPods"}},
-		{"zones in a region without any", func(s *api.Spec) { s.ResourceLocation = "ukwest" }, []string{"availability zone"}},
-		{
-			"several problems at once",
-			together(fewPods, addPool("np2"), func(s *api.Spec) { s.DNSPrefix, s.NetworkPolicy = "", "azure" }),
-			[]string{
-				"InsufficientMaxPods", "nodePool names must be unique", "field [dnsPrefix] must be provided",
-				"azure network policy can be used only with Azure CNI network plugin",
+		fewPods := editPool("np1", func(p *api.NodePool) { p.MaxPods = new(int64(9)) })
+		for _, r := range []refusal{
+			{"no nodes", scale("np1", 0), []string{"agentPoolProfile.count was 0"}},
+			{"too few pods", fewPods, []string{"InsufficientMaxPods"}},
+			{"zones in a region without any", func(s *api.Spec) { s.ResourceLocation = "ukwest" }, []string{"availability zone"}},
+			{
+				"several problems at once",
+				together(fewPods, addPool("np2"), func(s *api.Spec) { s.DNSPrefix, s.NetworkPolicy = "", "azure" }),
+				[]string{
+					"InsufficientMaxPods", "nodePool names must be unique", "field [dnsPrefix] must be provided",
+					"azure network policy can be used only with Azure CNI network plugin",
+				},
 			},
-		},
-	} {
-		c.then(t, r.name, func(*testing.T) {
-			c.saveOver(valid, r.change)
-			c.waitError(api.OutcomeRefused, r.fragments...)
-			c.ExpectPhases(api.PhaseNew)
-		})
-	}
-	expectEqual(t, "the number of writes", len(c.Sub.Writes()), 0)
+		} {
+			c.then(r.name, func() {
+				c.saveOver(valid, r.change)
+				c.waitError(api.OutcomeRefused, r.fragments...)
+				c.ExpectPhases(api.PhaseNew)
+			})
+		}
+		expectEqual(t, "the number of writes", len(c.Sub.Writes()), 0)
 
-	c.restore(valid)
-	c.WaitSettled()
-	c.ExpectWrites("PutResourceGroup", "PutCluster")
+		c.restore(valid)
+		c.WaitSettled()
+		c.ExpectWrites("PutResourceGroup", "PutCluster")
+	})
 }
 
 func TestAnInvalidEditIsRefusedWholeBeforeAnyWrite(t *testing.T) {
@@ -75,49 +76,51 @@ func TestAnInvalidEditIsRefusedWholeBeforeAnyWrite(t *testing.T) {
 	}
 	for name, imported := range origins {
 		t.Run(name, func(t *testing.T) {
-			c := oneAzure(t, rig.Rancher215)
-			c.imported = imported
-			everythingAt("1.30.6")(&c.Spec)
-			c.start()
-			settled := c.Spec.DeepCopy()
-			for _, r := range refusals {
-				c.then(t, r.name, func(*testing.T) {
-					// The tags would be written first, were the edit not judged as a whole.
-					c.saveOver(settled, together(setTags(map[string]string{"team": "web"}), r.change))
-					c.waitError(api.OutcomeRefused, r.fragments...)
-					c.ExpectWrites()
-				})
-			}
-			c.restore(settled)
-			c.WaitSettled()
-			c.WaitApplied()
-			c.ExpectWrites()
+			oneAzure(t, rig.InProcess, rig.Rancher215, func(_ *testing.T, c *cluster) {
+				c.imported = imported
+				everythingAt("1.30.6")(&c.Spec)
+				c.start()
+				settled := c.Spec.DeepCopy()
+				for _, r := range refusals {
+					c.then(r.name, func() {
+						// The tags would be written first, were the edit not judged as a whole.
+						c.saveOver(settled, together(setTags(map[string]string{"team": "web"}), r.change))
+						c.waitError(api.OutcomeRefused, r.fragments...)
+						c.ExpectWrites()
+					})
+				}
+				c.restore(settled)
+				c.WaitSettled()
+				c.WaitApplied()
+				c.ExpectWrites()
+			})
 		})
 	}
 }
 
 func TestAMistypedPolicyIsRefusedByName(t *testing.T) {
-	c := oneAzure(t, rig.Rancher215)
-	c.start()
-	for _, typo := range []struct{ name, value, fragment string }{
-		{api.AnnotationPrefix + "approvals", "required", "unknown name"},
-		{api.AnnotationApproval, "require", `"require" is not one of none, required`},
-		{api.AnnotationWindow, "0 2 * * SAT for 4h in Europe/Berln", `"Europe/Berln" is not a time zone`},
-		{api.AnnotationPaused, "yes", `"yes" is not one of true, false`},
-	} {
-		c.then(t, typo.fragment, func(*testing.T) {
-			c.Annotate(typo.name, typo.value)
-			c.waitError(api.OutcomeRefused, typo.name, typo.fragment)
-			c.Annotate(typo.name, "")
+	oneAzure(t, rig.InProcess, rig.Rancher215, func(_ *testing.T, c *cluster) {
+		c.start()
+		for _, typo := range []struct{ name, value, fragment string }{
+			{api.AnnotationPrefix + "approvals", "required", "unknown name"},
+			{api.AnnotationApproval, "require", `"require" is not one of none, required`},
+			{api.AnnotationWindow, "0 2 * * SAT for 4h in Europe/Berln", `"Europe/Berln" is not a time zone`},
+			{api.AnnotationPaused, "yes", `"yes" is not one of true, false`},
+		} {
+			c.then(typo.fragment, func() {
+				c.Annotate(typo.name, typo.value)
+				c.waitError(api.OutcomeRefused, typo.name, typo.fragment)
+				c.Annotate(typo.name, "")
+			})
+		}
+		c.then("and holds back what it was meant to guard", func() {
+			c.Annotate(api.AnnotationApproval, "require")
+			c.save(dropPool("np2"))
+			c.waitError(api.OutcomeRefused, api.AnnotationApproval)
+			c.ExpectWrites()
+			c.Annotate(api.AnnotationApproval, "none")
+			c.WaitSettled()
+			c.ExpectWrites("DeletePool np2")
 		})
-	}
-	c.then(t, "and holds back what it was meant to guard", func(*testing.T) {
-		c.Annotate(api.AnnotationApproval, "require")
-		c.save(dropPool("np2"))
-		c.waitError(api.OutcomeRefused, api.AnnotationApproval)
-		c.ExpectWrites()
-		c.Annotate(api.AnnotationApproval, "none")
-		c.WaitSettled()
-		c.ExpectWrites("DeletePool np2")
 	})
 }

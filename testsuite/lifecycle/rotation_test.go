@@ -7,6 +7,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
 const (
@@ -41,7 +42,7 @@ func (c *cluster) waitRotated(pool string, writes ...string) {
 
 func eachPool(t *testing.T, play func(t *testing.T, c *cluster, pool string)) {
 	t.Helper()
-	eachVariant(t, map[string]string{"the only System pool": "np1", "a User pool": "np2"}, func(t *testing.T, c *cluster, pool string) {
+	eachVariant(t, rig.InProcess, map[string]string{"the only System pool": "np1", "a User pool": "np2"}, func(t *testing.T, c *cluster, pool string) {
 		c.startRotatable(pool)
 		play(t, c, pool)
 	})
@@ -50,21 +51,21 @@ func eachPool(t *testing.T, play func(t *testing.T, c *cluster, pool string)) {
 func TestARotationDeletesNothingUntilTheReplacementIsHealthy(t *testing.T) {
 	eachPool(t, func(t *testing.T, c *cluster, pool string) {
 		standIn := pool + "tmp"
-		c.then(t, "a size that the region lacks", func(*testing.T) {
+		c.then("a size that the region lacks", func() {
 			c.save(resize(pool, "Standard_M416ms_v2"))
 			c.waitError(api.OutcomeBlocked, "has no VM size Standard_M416ms_v2")
 			c.Annotate(api.AnnotationPreflight, "off")
 			c.waitError(api.OutcomeRefused, "VMSizeNotSupported")
 			c.ExpectWrites("PutPool " + standIn + " refused VMSizeNotSupported")
 		})
-		c.then(t, "a size whose nodes do not come up", func(t *testing.T) {
+		c.then("a size whose nodes do not come up", func() {
 			c.failOnce(emulator.PutPool, standIn, "SkuNotAvailable", "The requested size is currently not available in this location.")
 			c.save(resize(pool, thirdSize))
 			c.waitError(api.OutcomeRefused, "SkuNotAvailable")
 			c.ExpectWrites("PutPool " + standIn)
 			expectEqual(t, "the pool's size", c.pool(pool).VMSize, firstSize)
 		})
-		c.then(t, "a size that works", func(t *testing.T) {
+		c.then("a size that works", func() {
 			deleting := c.Hold(emulator.DeletePool, pool)
 			c.save(resize(pool, secondSize))
 			c.WaitHit(deleting)
@@ -107,7 +108,7 @@ func TestARotationThatIsUndoneOrChangedHalfWayLeavesNoTemporaryPool(t *testing.T
 		pool, size string
 		writes     []string
 	}
-	eachVariant(t, map[string]interruption{
+	eachVariant(t, rig.InProcess, map[string]interruption{
 		"undone while the stand-in is added":   {emulator.PutPool, "np2tmp", firstSize, []string{"PutPool np2tmp", "DeletePool np2tmp"}},
 		"changed while the stand-in is added":  {emulator.PutPool, "np2tmp", thirdSize, slices.Concat([]string{"PutPool np2tmp", "DeletePool np2tmp"}, once)},
 		"undone while the pool is deleted":     {emulator.DeletePool, "np2", firstSize, once},

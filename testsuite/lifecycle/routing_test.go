@@ -15,7 +15,7 @@ func routing(on bool) func(*api.Spec) {
 func retireRouting(s *emulator.Settings) { s.RefuseRetiredRouting = true }
 
 func TestTheRetiredAddOnsRefusalNamesItsSuccessorWhichOnlyItsPolicyTurnsOff(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.OnServers, func(t *testing.T, c *cluster) {
 		// Azure goes on listing an add-on that was once on, so the refresher will write false.
 		routing(true)(&c.Spec)
 		c.start()
@@ -23,13 +23,13 @@ func TestTheRetiredAddOnsRefusalNamesItsSuccessorWhichOnlyItsPolicyTurnsOff(t *t
 		c.WaitApplied()
 		c.Sub.Configure(retireRouting)
 
-		c.then(t, "refused", func(*testing.T) {
+		c.then("refused", func() {
 			c.save(routing(true))
 			c.waitError(api.OutcomeRefused, "can no longer be enabled", api.AnnotationRouting+" to app-routing")
 			c.ExpectWrites("PutCluster refused BadRequest")
 		})
 		c.keepRefreshing()
-		c.then(t, "app-routing", func(t *testing.T) {
+		c.then("app-routing", func() {
 			c.Annotate(api.AnnotationRouting, "app-routing")
 			rig.Eventually(t, func() error {
 				return rig.Unless(!*c.Config().Spec.HTTPApplicationRouting, "the refresher has not written false")
@@ -39,7 +39,7 @@ func TestTheRetiredAddOnsRefusalNamesItsSuccessorWhichOnlyItsPolicyTurnsOff(t *t
 			c.ExpectWrites("PutCluster")
 			expectEqual(t, "application routing", c.Azure().WebAppRouting, true)
 		})
-		c.then(t, "off", func(t *testing.T) {
+		c.then("off", func() {
 			c.Annotate(api.AnnotationRouting, "off")
 			c.WaitSettled()
 			c.ExpectWrites("PutCluster")
@@ -49,7 +49,7 @@ func TestTheRetiredAddOnsRefusalNamesItsSuccessorWhichOnlyItsPolicyTurnsOff(t *t
 }
 
 func TestACreationRefusedForTheRetiredAddOnGoesAheadWithItsSuccessor(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.Sub.Configure(retireRouting)
 		routing(true)(&c.Spec)
 		c.Create()
@@ -57,7 +57,7 @@ func TestACreationRefusedForTheRetiredAddOnGoesAheadWithItsSuccessor(t *testing.
 
 		c.Annotate(api.AnnotationRouting, "app-routing")
 		c.WaitSettled()
-		c.refresh()
+		c.Refresh()
 		c.ExpectWrites("PutResourceGroup", "PutCluster refused BadRequest", "PutCluster")
 		expectEqual(t, "application routing", c.Azure().WebAppRouting, true)
 	})

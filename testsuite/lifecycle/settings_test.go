@@ -9,7 +9,7 @@ import (
 )
 
 func TestMonitoringIsTurnedOnAndOff(t *testing.T) {
-	eachOrigin(t, func(_ *testing.T, c *cluster) {
+	eachOrigin(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		c.start()
 		workspace := fmt.Sprintf("%s/providers/Microsoft.OperationalInsights/workspaces/%[1]s-eastus", c.Spec.ResourceGroup)
 		c.apply(func(s *api.Spec) { s.Monitoring = new(true) }, "PutWorkspace", "PutCluster", "PutRule", "PutAssociation")
@@ -21,7 +21,7 @@ func TestMonitoringIsTurnedOnAndOff(t *testing.T) {
 }
 
 func TestAuthorizedRangesAreReplacedAndCleared(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.Spec.AuthorizedIPRanges = []string{"192.0.2.0/24"}
 		c.start()
 		c.apply(func(s *api.Spec) { s.AuthorizedIPRanges = []string{"203.0.113.0/24", "198.51.100.7/32"} }, "PutCluster")

@@ -19,28 +19,29 @@ func (c *cluster) expectCondition(name string) {
 }
 
 func TestWithoutRancherTheConfigItselfTellsOfAClustersWholeLife(t *testing.T) {
-	c := oneAzure(t, rig.Plain)
-	c.Create()
-	c.WaitSettled()
-	c.expectCondition(api.ConditionReady)
+	oneAzure(t, rig.OnServers, rig.Plain, func(t *testing.T, c *cluster) {
+		c.Create()
+		c.WaitSettled()
+		c.expectCondition(api.ConditionReady)
 
-	adding := c.Hold(emulator.PutPool, "np3")
-	c.save(addPool("np3"))
-	rig.Eventually(t, func() error {
-		got, want := c.Config().Status.Message, "Waiting for cluster ["+c.Name+"] to add node pool [np3] (step 1 of 1)"
-		return rig.Unless(got == want, "the status says %q, want %q", got, want)
+		adding := c.Hold(emulator.PutPool, "np3")
+		c.save(addPool("np3"))
+		rig.Eventually(t, func() error {
+			got, want := c.Config().Status.Message, "Waiting for cluster ["+c.Name+"] to add node pool [np3] (step 1 of 1)"
+			return rig.Unless(got == want, "the status says %q, want %q", got, want)
+		})
+		c.expectCondition(api.ConditionReconciling)
+		adding.Remove()
+		settled := c.WaitSettled()
+		expectEqual(t, "the message", settled.Status.Message, "")
+		expectEqual(t, "the observed generation", settled.Status.ObservedGeneration, settled.Generation)
+
+		c.save(dropPool("np1"))
+		c.WaitFailure(api.OutcomeRefused, "with mode System")
+		c.expectCondition(api.ConditionStalled)
+
+		c.Delete()
+		c.waitDeleted()
+		c.ExpectWrites("PutResourceGroup", "PutCluster", "PutPool np3", "DeleteCluster")
 	})
-	c.expectCondition(api.ConditionReconciling)
-	adding.Remove()
-	settled := c.WaitSettled()
-	expectEqual(t, "the message", settled.Status.Message, "")
-	expectEqual(t, "the observed generation", settled.Status.ObservedGeneration, settled.Generation)
-
-	c.save(dropPool("np1"))
-	c.WaitFailure(api.OutcomeRefused, "with mode System")
-	c.expectCondition(api.ConditionStalled)
-
-	c.Delete()
-	c.waitDeleted()
-	c.ExpectWrites("PutResourceGroup", "PutCluster", "PutPool np3", "DeleteCluster")
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func TestAStoppedClusterIsSentNothingUntilItRuns(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
 		rig.Must(t, c.Sub.StopCluster(c.Spec.ResourceGroup, c.Spec.ClusterName))
 		c.save(scale("np2", 3))

@@ -7,22 +7,23 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
 func TestEachChangeOfTagsIsOneCall(t *testing.T) {
-	eachOrigin(t, func(t *testing.T, c *cluster) {
+	eachOrigin(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
-		c.then(t, "two added, one of them empty", func(*testing.T) {
+		c.then("two added, one of them empty", func() {
 			c.apply(setTags(map[string]string{"Account Type": "group", "team": "web", "empty": ""}), "PatchTags")
 		})
-		c.then(t, "one changed", func(*testing.T) {
+		c.then("one changed", func() {
 			c.apply(func(s *api.Spec) { s.Tags["team"] = "api" }, "PatchTags")
 			c.expectInAzure("", `{"tags":{"Account Type":"group", "team":"api", "empty":""}}`)
 		})
-		c.then(t, "all removed", func(t *testing.T) {
+		c.then("all removed", func() {
 			c.apply(setTags(map[string]string{}), "PatchTags")
 			expectEqual(t, "the number of tags in Azure", len(c.Azure().Tags), 0)
-			c.refresh()
+			c.Refresh()
 			expectEqual(t, "the tags read back", string(c.encode(c.Spec.Tags)), "{}")
 			c.ExpectWrites("PatchTags")
 		})
@@ -30,7 +31,7 @@ func TestEachChangeOfTagsIsOneCall(t *testing.T) {
 }
 
 func TestATagThatAzurePolicyAddsStays(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.Sub.Configure(func(s *emulator.Settings) { s.PolicyTags = map[string]string{"costCentre": "42"} })
 		c.start()
 		c.apply(setTags(map[string]string{"team": "web"}), "PatchTags")
@@ -44,7 +45,7 @@ func TestAnEditThatAzurePolicyOverridesIsSentTwiceAndThenNamed(t *testing.T) {
 		change func(*api.Spec)
 		named  string
 	}
-	eachVariant(t, map[string]edit{
+	eachVariant(t, rig.InProcess, map[string]edit{
 		"a changed tag": {func(s *api.Spec) { s.Tags["owner"] = "web" }, `tags[owner]: "platform" → "web"`},
 		"a dropped tag": {func(s *api.Spec) { delete(s.Tags, "owner") }, "tags[owner]"},
 	}, func(_ *testing.T, c *cluster, e edit) {
@@ -58,7 +59,7 @@ func TestAnEditThatAzurePolicyOverridesIsSentTwiceAndThenNamed(t *testing.T) {
 }
 
 func TestAForbiddenTagWriteNamesThePermissionAndRecoversByItself(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
 		denied := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PatchTags, Status: http.StatusForbidden})
 		c.save(setTags(map[string]string{"team": "web"}))

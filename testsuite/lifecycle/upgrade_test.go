@@ -35,7 +35,7 @@ func (c *cluster) expectVersionsSent(pool string, want ...string) {
 }
 
 func TestTheControlPlaneAndThenThePoolsAreUpgraded(t *testing.T) {
-	eachOrigin(t, func(t *testing.T, c *cluster) {
+	eachOrigin(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
 		c.apply(controlPlaneAt("1.30.6"), "PutCluster")
 		expectEqual(t, "the node rolls of np1", c.pool("np1").NodeRolls, 0)
@@ -44,12 +44,12 @@ func TestTheControlPlaneAndThenThePoolsAreUpgraded(t *testing.T) {
 }
 
 func TestTheControlPlaneGoesFirst(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
-		c.then(t, "before all pools", func(*testing.T) {
+		c.then("before all pools", func() {
 			c.apply(everythingAt("1.30.6"), "PutCluster", "PutPool np1", "PutPool np2")
 		})
-		c.then(t, "before a new pool at its version", func(t *testing.T) {
+		c.then("before a new pool at its version", func() {
 			newer := editPool("np3", func(p *api.NodePool) { p.OrchestratorVersion = "1.31.8" })
 			c.apply(together(controlPlaneAt("1.31.8"), addPool("np3"), newer), "PutCluster", "PutPool np3")
 			expectEqual(t, "the node rolls of np3", c.pool("np3").NodeRolls, 0)
@@ -73,7 +73,7 @@ func TestTheControlPlaneGoesFirst(t *testing.T) {
 }
 
 func TestPoolsAreUpgradedSideBySideUnderThatPolicy(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		c.start()
 		c.Annotate(api.AnnotationPoolUpgrades, "parallel")
 		first, second := c.Hold(emulator.PutPool, "np1"), c.Hold(emulator.PutPool, "np2")
@@ -88,7 +88,7 @@ func TestPoolsAreUpgradedSideBySideUnderThatPolicy(t *testing.T) {
 }
 
 func TestVersionAutoscalingAndCountChangeTogetherOnTwoPools(t *testing.T) {
-	eachAzure(t, func(_ *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		autoscale("np2", 1, 3)(&c.Spec)
 		c.start()
 		fixed := editPool("np2", func(p *api.NodePool) { p.EnableAutoScaling, p.MinCount, p.MaxCount = new(false), nil, nil })
@@ -98,7 +98,7 @@ func TestVersionAutoscalingAndCountChangeTogetherOnTwoPools(t *testing.T) {
 }
 
 func TestAnUpgradeAskedForWhileAPoolIsBeingAddedFollowsIt(t *testing.T) {
-	eachOrigin(t, func(_ *testing.T, c *cluster) {
+	eachOrigin(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		c.start()
 		adding := c.Hold(emulator.PutPool, "np3")
 		c.save(addPool("np3"))
@@ -116,17 +116,18 @@ func TestAMinorVersionIsMetByAnyOfItsPatches(t *testing.T) {
 	t.Parallel()
 	for _, running := range []string{"1.33.2", "1.33.5"} {
 		t.Run(running, func(t *testing.T) {
-			c := oneAzure(t, rig.Rancher215)
-			everythingAt(running)(&c.Spec)
-			c.start()
-			c.apply(everythingAt("1.33"))
-			c.ExpectPhases(api.PhaseActive)
+			oneAzure(t, rig.InProcess, rig.Rancher215, func(_ *testing.T, c *cluster) {
+				everythingAt(running)(&c.Spec)
+				c.start()
+				c.apply(everythingAt("1.33"))
+				c.ExpectPhases(api.PhaseActive)
+			})
 		})
 	}
 }
 
 func TestAFailedUpgradeIsSentAgainAlthoughAzureShowsItsVersion(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
 		failPool := func(t *testing.T, version string) {
 			c.failOnce(emulator.PutPool, "np2", "UpgradeFailed", drainFailure)
@@ -136,20 +137,20 @@ func TestAFailedUpgradeIsSentAgainAlthoughAzureShowsItsVersion(t *testing.T) {
 			expectEqual(t, "the phase", c.Config().Status.Phase, api.PhaseUpdating)
 			c.Forget()
 		}
-		c.then(t, "on a retry", func(t *testing.T) {
+		c.then("on a retry", func() {
 			failPool(t, "1.30.6")
 			c.retry()
 			c.WaitSettled()
 			c.ExpectWrites("PutPool np2")
 		})
-		c.then(t, "with an edit of that pool, and no other", func(t *testing.T) {
+		c.then("with an edit of that pool, and no other", func() {
 			failPool(t, "1.31.8")
 			c.save(scale("np1", 2))
 			c.waitError(api.OutcomeRefused, drainFailure)
 			c.ExpectWrites("PutPool np1")
 			c.apply(scale("np2", 3), "PutPool np2")
 		})
-		c.then(t, "for the control plane too", func(t *testing.T) {
+		c.then("for the control plane too", func() {
 			c.failOnce(emulator.PutCluster, "", "UpgradeFailed", drainFailure)
 			c.save(controlPlaneAt("1.32.7"))
 			c.waitError(api.OutcomeRefused, "upgrade the control plane", drainFailure)
@@ -162,7 +163,7 @@ func TestAFailedUpgradeIsSentAgainAlthoughAzureShowsItsVersion(t *testing.T) {
 }
 
 func TestFourMinorVersionsLandFromOneEditWithTheFewestNodeRolls(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		everythingAt("1.30.6")(&c.Spec)
 		c.start()
 		c.save(everythingAt("1.34.2"))
@@ -186,24 +187,25 @@ func TestFourMinorVersionsLandFromOneEditWithTheFewestNodeRolls(t *testing.T) {
 }
 
 func TestAnUpgradeThatWouldLeaveAForeignPoolTooFarBehindIsRefused(t *testing.T) {
-	c := oneAzure(t, rig.Rancher215)
-	c.start()
-	c.AddForeignPool("gpu")
-	c.save(everythingAt("1.33.5"))
-	c.waitError(api.OutcomeRefused, "node pool [gpu] would be more than 3 minor versions behind")
-	c.ExpectWrites()
+	oneAzure(t, rig.InProcess, rig.Rancher215, func(_ *testing.T, c *cluster) {
+		c.start()
+		c.AddForeignPool("gpu")
+		c.save(everythingAt("1.33.5"))
+		c.waitError(api.OutcomeRefused, "node pool [gpu] would be more than 3 minor versions behind")
+		c.ExpectWrites()
+	})
 }
 
 func TestAClusterOnAnUpgradeChannelMovesWithItsPoolsAndItsSpotPoolAfterwards(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.startImported(`{"properties":{"autoUpgradeProfile":{"upgradeChannel":"patch"}, "agentPoolProfiles":[
 			{"name":"np1", "mode":"System"}, {"name":"spot", "mode":"User", "scaleSetPriority":"Spot"}]}}`)
-		c.then(t, "the control plane alone is refused", func(*testing.T) {
+		c.then("the control plane alone is refused", func() {
 			c.save(controlPlaneAt("1.30.6"))
 			c.waitError(api.OutcomeRefused, "auto-upgrade channel", "node pool [np1]")
 			c.ExpectWrites()
 		})
-		c.then(t, "everything together lands", func(t *testing.T) {
+		c.then("everything together lands", func() {
 			c.apply(everythingAt("1.30.6"), "PutCluster", "PutPool spot")
 			expectEqual(t, "the node rolls of np1", c.pool("np1").NodeRolls, 1)
 			expectEqual(t, "the node rolls of spot", c.pool("spot").NodeRolls, 1)
@@ -214,7 +216,7 @@ func TestAClusterOnAnUpgradeChannelMovesWithItsPoolsAndItsSpotPoolAfterwards(t *
 }
 
 func TestAPoolWaitsForAnUpgradeThatWasStartedInAzure(t *testing.T) {
-	eachAzure(t, func(t *testing.T, c *cluster) {
+	eachAzure(t, rig.OnServers, func(t *testing.T, c *cluster) {
 		c.start()
 		upgrading := c.Hold(emulator.PutCluster, "")
 		_, err := c.Sub.Outside(http.MethodPut, c.Azure().ID, controlPlaneUpgrade)

@@ -35,8 +35,8 @@ var errDropped = errors.New("emulator: connection dropped")
 type Server struct {
 	url       string
 	certPEM   []byte
-	server    *http.Server
-	transport *http.Transport
+	server    http.Server
+	client    http.Client
 	closed    chan struct{}
 	closeOnce sync.Once
 	resources store
@@ -47,6 +47,22 @@ type Server struct {
 	principals    map[string]*principal    // by client ID
 	identities    map[string]*principal    // by identity header
 	tokens        map[string]token
+}
+
+// New returns a server with no socket, which only its own [Server.Client] reaches.
+func New() *Server {
+	s := &Server{
+		url:           "https://127.0.0.1",
+		closed:        make(chan struct{}),
+		resources:     store{resources: map[string]object{}},
+		subscriptions: map[string]*Subscription{},
+		tenants:       map[string]*Subscription{},
+		principals:    map[string]*principal{},
+		identities:    map[string]*principal{},
+		tokens:        map[string]token{},
+	}
+	s.client.Transport = s
+	return s
 }
 
 // Start serves on a free loopback port, with a certificate of its own.
@@ -61,24 +77,13 @@ func Start() (*Server, error) {
 	}
 	roots := x509.NewCertPool()
 	roots.AddCert(pair.cert)
-	s := &Server{
-		url:           "https://" + listener.Addr().String(),
-		certPEM:       pair.certPEM,
-		transport:     &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true},
-		closed:        make(chan struct{}),
-		resources:     store{resources: map[string]object{}},
-		subscriptions: map[string]*Subscription{},
-		tenants:       map[string]*Subscription{},
-		principals:    map[string]*principal{},
-		identities:    map[string]*principal{},
-		tokens:        map[string]token{},
-	}
-	s.server = &http.Server{
-		Handler:   http.HandlerFunc(s.serveHTTP),
-		TLSConfig: &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{pair.cert.Raw}, PrivateKey: pair.key}}},
-		// Clients are killed on purpose, and each would be logged.
-		ErrorLog: log.New(io.Discard, "", 0),
-	}
+	s := New()
+	s.url, s.certPEM = "https://"+listener.Addr().String(), pair.certPEM
+	s.client.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true}
+	s.server.Handler = http.HandlerFunc(s.serveHTTP)
+	s.server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{pair.cert.Raw}, PrivateKey: pair.key}}}
+	// Clients are killed on purpose, and each would be logged.
+	s.server.ErrorLog = log.New(io.Discard, "", 0)
 	go func() { _ = s.server.ServeTLS(listener, "", "") }() // Returns only on Close.
 	return s, nil
 }
@@ -89,15 +94,15 @@ func (s *Server) URL() string { return s.url }
 // CertPEM is the certificate that a client has to trust.
 func (s *Server) CertPEM() []byte { return bytes.Clone(s.certPEM) }
 
-// Client returns an HTTP/2 client that trusts the server.
-func (s *Server) Client() *http.Client { return &http.Client{Transport: s.transport} }
+// Client returns a client that reaches the server and trusts it.
+func (s *Server) Client() *http.Client { return new(s.client) }
 
 // Close stops the server and drops the requests that faults are blocking.
 func (s *Server) Close() {
 	s.closeOnce.Do(func() {
 		close(s.closed)
 		_ = s.server.Close() // It could only report a listener that is closed already.
-		s.transport.CloseIdleConnections()
+		s.client.CloseIdleConnections()
 	})
 }
 

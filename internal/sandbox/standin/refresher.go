@@ -120,6 +120,20 @@ func (r *Rancher) refresh(ctx context.Context, name string) error {
 	return azureErr
 }
 
+// Refreshed is the refresher for a cluster in the public cloud that is not in Kubernetes. Given an
+// applied spec and Azure's document, it returns the upstream spec and what becomes of the applied one.
+func Refreshed(applied any, azure []byte) (upstream, refreshed *Spec, err error) {
+	var spec Spec
+	if err := convert(applied, &spec); err != nil {
+		return nil, nil, err
+	}
+	if upstream, err = upstreamSpec(azure, &spec, ""); err != nil {
+		return nil, nil, err
+	}
+	refreshed, err = overwrite(&spec, upstream)
+	return upstream, refreshed, err
+}
+
 // overwrite replaces each top-level key that is set in spec with upstream's
 // value, whole, and also with a null. A key that upstream omits is kept.
 func overwrite(spec, upstream *Spec) (*Spec, error) {

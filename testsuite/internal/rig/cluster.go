@@ -42,6 +42,8 @@ type Cluster struct {
 	seen int
 	// created keeps Start from taking its short cut.
 	created bool
+	// solo has the config of a cluster that runs in process.
+	solo *solo
 }
 
 var serial atomic.Int64
@@ -51,9 +53,10 @@ func (e *Env) NewCluster(t testing.TB, settings emulator.Settings) *Cluster {
 	t.Helper()
 	n := serial.Add(1)
 	c := &Cluster{Env: e, Name: fmt.Sprintf("c-%05d", n), Secret: fmt.Sprintf("cc-%05d", n), Sub: e.Azure.AddSubscription(settings), t: t}
-	credential, err := e.AddCredential(t.Context(), c.Secret, c.Sub)
-	Must(t, err)
-	c.Spec = sandbox.Example(fmt.Sprintf("shop-%05d", n), credential)
+	if !e.inProcess {
+		Must(t, e.Kube.Create(t.Context(), sandbox.Credential(c.Secret, c.Sub)))
+	}
+	c.Spec = sandbox.Example(fmt.Sprintf("shop-%05d", n), Namespace+":"+c.Secret)
 	c.group, c.azureName = c.Spec.ResourceGroup, c.Spec.ClusterName
 	return c
 }
@@ -75,15 +78,13 @@ func Created(c *Cluster) { c.created = true }
 // Start makes c.Spec an active cluster, also in Rancher, and forgets what that took.
 func (c *Cluster) Start() {
 	c.t.Helper()
-	if c.created || c.Spec.Imported || c.Annotations != nil {
+	if c.created || c.Env.inProcess || c.Spec.Imported || c.Annotations != nil {
 		c.Create()
 		c.WaitSettled()
 	} else {
 		c.seed()
 	}
-	if c.Env.Rancher != nil {
-		c.WaitApplied()
-	}
+	c.WaitApplied()
 	c.Forget()
 }
 
@@ -91,9 +92,13 @@ func (c *Cluster) Start() {
 func (c *Cluster) Create() {
 	c.t.Helper()
 	c.group, c.azureName = c.Spec.ResourceGroup, c.Spec.ClusterName
-	if c.Env.Rancher != nil {
+	switch {
+	case c.Env.inProcess:
+		c.solo = newSolo(c, c.Env.azureOptions(), c.Env.watch.note)
+		c.solo.follow(c.t)
+	case c.Env.Rancher != nil:
 		Must(c.t, c.Env.Rancher.CreateWith(c.t.Context(), c.Name, standin.Metadata{Annotations: c.Annotations}, c.Spec))
-	} else {
+	default:
 		Must(c.t, c.Env.Kube.Create(c.t.Context(), &api.AKSClusterConfig{ObjectMeta: c.meta(), Spec: c.Spec}))
 	}
 	Eventually(c.t, func() error { return Unless(c.Config() != nil, "the config %s does not exist", c.Name) })
@@ -109,6 +114,10 @@ func (c *Cluster) Edit(change func(*api.Spec)) {
 	keep := func(spec *api.Spec) {
 		change(spec)
 		c.Spec = *spec.DeepCopy()
+	}
+	if c.solo != nil {
+		c.solo.edit(func(config *api.AKSClusterConfig) { keep(&config.Spec) })
+		return
 	}
 	if c.Env.Rancher != nil {
 		Must(c.t, standin.Edit(c.t.Context(), c.Env.Rancher, c.Name, keep))
@@ -129,6 +138,14 @@ func (c *Cluster) Edit(change func(*api.Spec)) {
 // and returns once the waits below can see that.
 func (c *Cluster) Annotate(name, value string) {
 	c.t.Helper()
+	if c.solo != nil {
+		c.solo.edit(func(config *api.AKSClusterConfig) {
+			if metav1.SetMetaDataAnnotation(&config.ObjectMeta, name, value); value == "" {
+				delete(config.Annotations, name)
+			}
+		})
+		return
+	}
 	encoded := []byte("null")
 	if value != "" {
 		var err error
@@ -144,9 +161,12 @@ func (c *Cluster) Annotate(name, value string) {
 // Delete deletes the cluster in Rancher, or else its config.
 func (c *Cluster) Delete() {
 	c.t.Helper()
-	if c.Env.Rancher != nil {
+	switch {
+	case c.solo != nil:
+		c.solo.edit(func(config *api.AKSClusterConfig) { config.DeletionTimestamp = new(metav1.Now()) })
+	case c.Env.Rancher != nil:
 		Must(c.t, c.Env.Rancher.DeleteCluster(c.t.Context(), c.Name))
-	} else {
+	default:
 		Must(c.t, c.Env.Kube.Delete(c.t.Context(), &api.AKSClusterConfig{ObjectMeta: c.meta()}))
 	}
 }

@@ -31,6 +31,8 @@ type Env struct {
 	Kube client.WithWatch
 
 	watch *configWatch
+	// inProcess says that there is no server: see [InProcess].
+	inProcess bool
 }
 
 // Profile is a kind of installation.
@@ -59,7 +61,7 @@ func (p Profile) Options() sandbox.Options {
 }
 
 // ManagementOnly leaves Rancher's provisioning clusters out of the shared sandboxes. It is for the
-// TestMain of a package that never looks at them, where they would take a tenth of the time.
+// TestMain of a package that never looks at them, which saves the writes that keep them.
 var ManagementOnly bool
 
 var shared = map[Profile]func() (*Env, error){Rancher215: share(Rancher215), Rancher214: share(Rancher214), Plain: share(Plain)}
@@ -89,6 +91,11 @@ func share(p Profile) func() (*Env, error) {
 func Shared(t *testing.T, p Profile) *Env {
 	t.Helper()
 	NeedServers(t)
+	return enter(t, p)
+}
+
+func enter(t *testing.T, p Profile) *Env {
+	t.Helper()
 	t.Parallel()
 	e, err := shared[p]()
 	Must(t, err)
@@ -176,11 +183,10 @@ func (e *Env) operate(o Operator) (stop func() error) {
 		if o.Defaults == nil {
 			o.Defaults = policy.Defaults{}
 		}
-		quick := azure.Options{Endpoint: e.Azure.URL(), HTTP: e.Azure.Client(), Tick: 250 * time.Millisecond, Unlimited: true}
 		var reader *inputs.Reader
 		kubernetes := rest.CopyConfig(e.Kubernetes.Config)
 		kubernetes.Wrap(o.Wrap)
-		if reader, workerErr = inputs.New(kubernetes, quick, o.Defaults); workerErr == nil {
+		if reader, workerErr = inputs.New(kubernetes, e.azureOptions(), o.Defaults); workerErr == nil {
 			group.Go(func() {
 				worker.Run(ctx, worker.Options{Temporal: e.Temporal.Client, Inputs: reader, StepTimeout: o.StepTimeout})
 			})
@@ -191,4 +197,11 @@ func (e *Env) operate(o Operator) (stop func() error) {
 		group.Wait()
 		return errors.Join(starterErr, workerErr)
 	}
+}
+
+// tick stands for the Azure client's second.
+const tick = 250 * time.Millisecond
+
+func (e *Env) azureOptions() azure.Options {
+	return azure.Options{Endpoint: e.Azure.URL(), HTTP: e.Azure.Client(), Tick: tick, Unlimited: true}
 }

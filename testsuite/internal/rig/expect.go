@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
@@ -113,8 +114,12 @@ func (c *Cluster) WaitHit(fault *emulator.Injection) {
 }
 
 // WaitApplied waits until Rancher has taken the spec as applied, after which its refresher may overwrite it.
+// Without Rancher there is nothing to wait for.
 func (c *Cluster) WaitApplied() {
 	c.t.Helper()
+	if c.Env.Rancher == nil {
+		return
+	}
 	Eventually(c.t, func() error {
 		view, err := c.Env.Rancher.Management(c.t.Context(), c.Name)
 		return errors.Join(err, Unless(reflect.DeepEqual(view.Spec, view.AppliedSpec) && view.State == "active", "Rancher shows %+v", view.Dashboard))
@@ -180,4 +185,20 @@ func (c *Cluster) Query(query string, result any) error {
 		return err
 	}
 	return answer.Get(result)
+}
+
+// WaitHeld waits until a run has ended with steps that wait, and returns those.
+func (c *Cluster) WaitHeld() *plan.Hold {
+	c.t.Helper()
+	c.WaitOutcome(api.OutcomeWaiting)
+	if c.solo != nil {
+		return c.solo.hold.Load()
+	}
+	var progress workflows.Progress
+	Eventually(c.t, func() error {
+		progress = workflows.Progress{}
+		err := c.Query(workflows.QueryProgress, &progress)
+		return errors.Join(err, Unless(progress.Outcome == api.OutcomeWaiting, "the run is not waiting: %+v", progress))
+	})
+	return progress.Hold
 }

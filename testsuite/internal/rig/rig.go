@@ -62,11 +62,14 @@ func onExit(f func()) {
 	atExit = append(atExit, f)
 }
 
-// NeedServers skips the test under -short.
+// NeedServers skips the test under -short, and under -on-servers, which is for the other tests.
 func NeedServers(t testing.TB) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("needs Temporal and Kubernetes servers")
+	}
+	if *onServers {
+		t.Skip("runs on servers without -on-servers")
 	}
 }
 

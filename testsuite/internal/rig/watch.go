@@ -23,11 +23,15 @@ type configWatch struct {
 	observers map[string][]func(*api.AKSClusterConfig)
 }
 
-func watchConfigs(ctx context.Context, kube client.WithWatch) *configWatch {
-	w := &configWatch{
+func newConfigWatch() *configWatch {
+	return &configWatch{
 		latest: map[string]*api.AKSClusterConfig{}, phases: map[string][]api.Phase{},
 		observers: map[string][]func(*api.AKSClusterConfig){},
 	}
+}
+
+func watchConfigs(ctx context.Context, kube client.WithWatch) *configWatch {
+	w := newConfigWatch()
 	var version string
 	// It starts over until the CRD is there, and whenever the server ends the watch.
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {

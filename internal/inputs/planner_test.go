@@ -35,7 +35,7 @@ func TestAMistypedAnnotationLetsGoOfAClusterOnlyIfAnotherAnnotationSaysSo(t *tes
 			if err != nil {
 				t.Fatal(err)
 			}
-			s := &inputs.Reader{Defaults: policy.Defaults{api.AnnotationDeletion: c.byDefault}}
+			s := &inputs.Planner{Defaults: policy.Defaults{api.AnnotationDeletion: c.byDefault}}
 			result, err := s.Plan(t.Context(), config)
 			if refused := err != nil && strings.Contains(err.Error(), mistyped); refused != c.refused || !result.Empty() {
 				t.Errorf("got the plan %+v and the error %v, want no step and refused=%t", result.Plan, err, c.refused)

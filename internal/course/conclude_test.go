@@ -1,7 +1,8 @@
-package activities
+package course
 
 import (
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -35,33 +36,33 @@ func TestTheConfigHasTheLastWordOnHowARunEnds(t *testing.T) {
 	for name, test := range map[string]struct {
 		deleted  bool
 		given    func(*configs.Config)
-		in       FinishInput
+		in       End
 		undo     string
 		outcome  api.Outcome
 		shown    string
 		released bool
 	}{
-		"it settles": {in: FinishInput{Ending: settled}, outcome: api.OutcomeSettled},
+		"it settles": {in: End{Ending: settled}, outcome: api.OutcomeSettled},
 		"an edit came meanwhile": {
-			given: func(c *configs.Config) { c.Fingerprint = "newer" }, in: FinishInput{Ending: settled},
+			given: func(c *configs.Config) { c.Fingerprint = "newer" }, in: End{Ending: settled},
 			outcome: api.OutcomeSuperseded, shown: "Waiting for cluster [c-1] to plan its update",
 		},
 		"a failure gets its undo": {
-			in: FinishInput{Ending: refused}, undo: "kubectl patch", outcome: api.OutcomeRefused, shown: drain + plan.UndoLead + "kubectl patch",
+			in: End{Ending: refused}, undo: "kubectl patch", outcome: api.OutcomeRefused, shown: drain + plan.UndoLead + "kubectl patch",
 		},
 		"a new failure keeps an earlier one in sight": {
-			given: failedBefore, in: FinishInput{Ending: Ending{Outcome: api.OutcomeBlocked, Message: "no quota"}},
+			given: failedBefore, in: End{Ending: Ending{Outcome: api.OutcomeBlocked, Message: "no quota"}},
 			outcome: api.OutcomeBlocked, shown: "no quota. An earlier failure still stands: could not upgrade node pool [work]",
 		},
 		"the same failure is said once": {
-			given: failedBefore, in: FinishInput{Ending: refused}, outcome: api.OutcomeRefused, shown: "could not upgrade node pool [work]",
+			given: failedBefore, in: End{Ending: refused}, outcome: api.OutcomeRefused, shown: "could not upgrade node pool [work]",
 		},
 		"an abort is not called a cancellation": {
-			in: FinishInput{Ending: Ending{Outcome: api.OutcomeStopped, Message: "aborted"}, Halted: true}, outcome: api.OutcomeStopped, shown: "aborted",
+			in: End{Ending: Ending{Outcome: api.OutcomeStopped, Message: "aborted"}, Halted: true}, outcome: api.OutcomeStopped, shown: "aborted",
 		},
-		"a deletion lets go of the config": {deleted: true, in: FinishInput{Ending: settled}, outcome: api.OutcomeSettled, released: true},
+		"a deletion lets go of the config": {deleted: true, in: End{Ending: settled}, outcome: api.OutcomeSettled, released: true},
 		"a failed deletion keeps it, and says how to give up": {
-			deleted: true, in: FinishInput{Ending: Ending{Outcome: api.OutcomeBlocked, Message: "locked"}}, outcome: api.OutcomeBlocked,
+			deleted: true, in: End{Ending: Ending{Outcome: api.OutcomeBlocked, Message: "locked"}}, outcome: api.OutcomeBlocked,
 			shown: "locked. To let go of the cluster without deleting it: kubectl annotate --overwrite akscc -n ns c-1 aksflow.io/deletion=orphan",
 		},
 	} {
@@ -71,7 +72,7 @@ func TestTheConfigHasTheLastWordOnHowARunEnds(t *testing.T) {
 			if test.given != nil {
 				test.given(c)
 			}
-			conclude(c, test.in, "run", test.undo)
+			Conclude(c, Conclusion{End: test.in, RunID: "run", Undo: test.undo}, time.Now())
 			attempt := c.Record.Attempt
 			if shown := attempt.Failure + attempt.Message; attempt.Outcome != test.outcome || shown != test.shown {
 				t.Errorf("it ends %s with %q, want %s with %q", attempt.Outcome, shown, test.outcome, test.shown)

@@ -1,0 +1,46 @@
+package course
+
+import (
+	"slices"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
+)
+
+// Adopt takes over what a plan has learnt, and permits its steps and no others.
+func Adopt(c *configs.Config, p *plan.Plan, learnt api.Record) error {
+	var digests []string
+	for _, step := range p.Steps() {
+		digests = append(digests, step.Digest())
+	}
+	record.Learn(&c.Record, learnt)
+	record.Permit(&c.Record, digests, p.WindowEnd)
+	record.NoteHold(&c.Record, p.Hold.ForApprover())
+	return c.CheckRoom()
+}
+
+// CheckCurrent fails once a newer edit, a pause or a deletion has made the open run's work wrong.
+func CheckCurrent(c *configs.Config) error {
+	if !c.Current() {
+		return plan.Superseded("the config has changed")
+	}
+	return nil
+}
+
+// CheckStep fails unless the open run may let a step write to Azure now.
+func CheckStep(c *configs.Config, step *plan.Step, now time.Time) error {
+	if err := CheckCurrent(c); err != nil {
+		return err
+	}
+	attempt := &c.Record.Attempt
+	if !slices.Contains(attempt.Steps, step.Digest()) {
+		return plan.Superseded("the step is not in the config's current plan")
+	}
+	if pol := c.Policy(); !attempt.WindowEnd.IsZero() && now.After(attempt.WindowEnd) && step.HeldBy(&pol) {
+		return plan.Superseded("the maintenance window has closed")
+	}
+	return nil
+}
