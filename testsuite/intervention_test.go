@@ -53,7 +53,7 @@ func resetPoints(t *testing.T, c *rig.Cluster, runID string) (points []int64) {
 func reset(t *testing.T, c *rig.Cluster, runID string, point int64) {
 	t.Helper()
 	resp, err := c.Env.Temporal.Client.ResetWorkflowExecution(t.Context(), &workflowservice.ResetWorkflowExecutionRequest{
-		Namespace: "default", WorkflowExecution: &common.WorkflowExecution{WorkflowId: c.WorkflowID(), RunId: runID},
+		Namespace: c.Env.Temporal.Namespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: c.WorkflowID(), RunId: runID},
 		WorkflowTaskFinishEventId: point, RequestId: uuid.NewString(), Reason: "test",
 	})
 	rig.Must(t, err)

@@ -29,7 +29,7 @@ func TestAProcessWaitsForALateCRDAndALateTemporal(t *testing.T) {
 	t.Parallel()
 	options := rig.Plain.Options()
 	options.CRD = nil
-	e := rig.Private(t, options)
+	e := rig.Isolated(t, options)
 	rig.Must(t, e.Temporal.Stop())
 	aksflow := rig.Spawn(t, e.Environ(), "run")
 	aksflow.WaitOutput("CRD is not installed")

@@ -7,8 +7,6 @@ exec 3<>"${0%/*}/lifeline" 4<"${0%/*}/lifeline" 3>&-
 
 # These servers share a few cores with their client, and memory is cheaper.
 export GOGC="${GOGC:-300}"
-# Where several sandboxes run at once, a thread for each core costs more than it gains.
-[ -z "$AKSFLOW_SERVER_THREADS" ] || export GOMAXPROCS="$AKSFLOW_SERVER_THREADS"
 
 # Ctrl-C is for the parent, which may still need its servers to shut down.
 # Go programs undo the trap, so they also get their own session where possible.

@@ -65,7 +65,9 @@ type Temporal struct {
 	// UIURL is the web UI's base URL, without a final slash. The UI connects to
 	// the server a second or two after the start.
 	UIURL string
-	// Client is connected to the namespace "default". Stop closes it.
+	// Namespace is "default", unless [Temporal.AddNamespace] has made another.
+	Namespace string
+	// Client is connected to Namespace. Stop closes it.
 	Client client.Client
 
 	uiPort int
@@ -125,12 +127,13 @@ func startTemporal(ctx context.Context, keeper *keeper, opts TemporalOptions) (*
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return &Temporal{
-		Address: grpc.String(),
-		Port:    grpc.Port,
-		UIURL:   "http://" + ui.String(),
-		Client:  server.Client(),
-		uiPort:  ui.Port,
-		keeper:  keeper,
+		Address:   grpc.String(),
+		Port:      grpc.Port,
+		UIURL:     "http://" + ui.String(),
+		Namespace: client.DefaultNamespace,
+		Client:    server.Client(),
+		uiPort:    ui.Port,
+		keeper:    keeper,
 		stop: sync.OnceValue(func() error {
 			server.Client().Close()
 			cleanupErr := keeper.stop()
@@ -148,6 +151,27 @@ func startTemporal(ctx context.Context, keeper *keeper, opts TemporalOptions) (*
 // write that was acknowledged. Stop may be called more than once.
 func (t *Temporal) Stop() error {
 	return t.stop()
+}
+
+// AddNamespace returns the same server with a new namespace, which costs far less than
+// another server. Its Stop closes only its client.
+func (t *Temporal) AddNamespace(ctx context.Context, name string) (*Temporal, error) {
+	_, err := t.Client.WorkflowService().RegisterNamespace(ctx, &workflowservice.RegisterNamespaceRequest{
+		Namespace: name, WorkflowExecutionRetentionPeriod: durationpb.New(24 * time.Hour),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("add the Temporal namespace %s: %w", name, err)
+	}
+	within := &Temporal{Address: t.Address, UIURL: t.UIURL, Namespace: name}
+	within.Client, err = client.NewClientFromExistingWithContext(ctx, t.Client, client.Options{Namespace: name, Logger: silent})
+	if err != nil {
+		return nil, err
+	}
+	within.stop = func() error {
+		within.Client.Close()
+		return nil
+	}
+	return within, nil
 }
 
 // dynamicConfig returns the arguments that fit the server to a whole fleet.

@@ -5,6 +5,7 @@ package sandbox
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"os"
@@ -29,6 +30,8 @@ type Options struct {
 	// Rancher configures the stand-in; nil for a cluster without Rancher.
 	Rancher  *standin.Options
 	Temporal devserver.TemporalOptions
+	// SharedTemporal, if set, gives the sandbox a new namespace in place of a server of its own.
+	SharedTemporal *devserver.Temporal
 	// APIServerFlags are further ones, as name=value.
 	APIServerFlags []string
 	// Progress is told about installations. Nil is silent.
@@ -62,7 +65,11 @@ func Start(ctx context.Context, o Options) (_ *Sandbox, err error) {
 	o.Temporal.Progress = o.Progress
 	group, starting := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		s.Temporal, err = devserver.StartTemporal(starting, o.Temporal)
+		if o.SharedTemporal != nil {
+			s.Temporal, err = o.SharedTemporal.AddNamespace(starting, "sandbox-"+rand.Text())
+		} else {
+			s.Temporal, err = devserver.StartTemporal(starting, o.Temporal)
+		}
 		return err
 	})
 	group.Go(func() error { return s.startKubernetes(starting, o) })
@@ -126,7 +133,7 @@ func (s *Sandbox) Environ() []string {
 	return []string{
 		"KUBECONFIG=" + s.Kubernetes.Kubeconfig,
 		"TEMPORAL_ADDRESS=" + s.Temporal.Address,
-		"TEMPORAL_NAMESPACE=default",
+		"TEMPORAL_NAMESPACE=" + s.Temporal.Namespace,
 		"AKSFLOW_TEMPORAL_UI=" + s.Temporal.UIURL,
 		"AKSFLOW_AZURE_ENDPOINT=" + s.Azure.URL(),
 		"AKSFLOW_AZURE_CA_FILE=" + s.caFile,

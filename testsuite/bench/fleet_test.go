@@ -45,7 +45,7 @@ type fleet struct {
 }
 
 func newFleet(t *testing.T) *fleet {
-	f := &fleet{Env: rig.Private(t, rig.Rancher214.Options()), t: t, width: 20}
+	f := &fleet{Env: rig.Isolated(t, rig.Rancher214.Options()), t: t, width: 20}
 	f.Rancher.Stop()
 	return f
 }

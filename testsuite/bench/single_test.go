@@ -18,7 +18,7 @@ import (
 )
 
 func oneEdit(t *testing.T, r *report) {
-	e := rig.Private(t, rig.Rancher215.Options())
+	e := rig.Isolated(t, rig.Rancher215.Options())
 	aksflow := startOperator(t, e, 0)
 	c := e.ActiveCluster(t, rig.Created, func(c *rig.Cluster) { c.Spec.NodePools = append(c.Spec.NodePools, sandbox.Pool("np3", 1)) })
 	c.Sub.Configure(slowAzure)
@@ -37,7 +37,7 @@ func oneEdit(t *testing.T, r *report) {
 }
 
 func latency(t *testing.T, r *report) {
-	e := rig.Private(t, rig.Rancher215.Options())
+	e := rig.Isolated(t, rig.Rancher215.Options())
 	startOperator(t, e, 0)
 	c := e.ActiveCluster(t, rig.Created)
 	clock := watch(c)

@@ -68,5 +68,5 @@ func TestMarkupInATagShowsAsText(t *testing.T) {
 }
 
 func runURL(c *rig.Cluster) string {
-	return fmt.Sprintf("%s/namespaces/default/workflows/%s/%s", c.Env.Temporal.UIURL, c.WorkflowID(), c.Attempt().RunID)
+	return fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s", c.Env.Temporal.UIURL, c.Env.Temporal.Namespace, c.WorkflowID(), c.Attempt().RunID)
 }

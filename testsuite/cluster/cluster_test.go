@@ -27,7 +27,7 @@ import (
 func TestMain(m *testing.M) { rig.Main(m, 1) }
 
 func TestAnUpdateAndARolloutOutlastACrashOfEachServer(t *testing.T) {
-	e := rig.Private(t, rig.Rancher215.Options())
+	e := rig.Isolated(t, rig.Rancher215.Options())
 	postgres, port := startPostgres(t)
 	server, secured, temporal := startTemporal(t, port)
 	rig.Eventually(t, func() error {

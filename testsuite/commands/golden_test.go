@@ -20,6 +20,7 @@ var varying = []struct {
 }{
 	{regexp.MustCompile(`\b(c|cc|shop)-\d{5}\b`), "$1-NNNNN"},
 	{regexp.MustCompile(`\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`), "UUID"},
+	{regexp.MustCompile(`\bsandbox-[A-Z2-7]{26}\b`), "NAMESPACE"},
 	{regexp.MustCompile(`\b[0-9a-f]{16}\b`), "HASH"},
 	{regexp.MustCompile(`127\.0\.0\.1:\d+`), "HOST"},
 	{regexp.MustCompile(`\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?`), "TIME"},

@@ -146,7 +146,8 @@ func TestAWaitThatLastsShowsItsCauseUntilItIsOver(t *testing.T) {
 }
 
 func TestAnOperationThatDoesNotEndFailsItsRunAndIsAwaitedByTheNext(t *testing.T) {
-	env := private(t, rig.Plain.Options())
+	waitForRoom(t)
+	env := rig.Private(t, rig.Plain.Options())
 	// Only the operator that is meant to run out of time is short of it.
 	operator := env.Operate(t, rig.Operator{})
 	var parts []part

@@ -117,7 +117,7 @@ func TestRunsOutliveTheStarterAndItsSuccessorFindsWhatWasAskedMeanwhile(t *testi
 }
 
 func TestTheSameRunsGoOnAfterTemporalRestarts(t *testing.T) {
-	s := newDurableSite(t, rig.Rancher215)
+	s := newFragileSite(t, rig.Rancher215, newDatabase(t))
 	starter, worker := s.starter(), s.worker()
 	parts := caught(s.Env, func(t *testing.T, c *rig.Cluster, hold *emulator.Injection, meet func()) {
 		before := c.Attempt().RunID
@@ -142,7 +142,7 @@ func TestTheSameRunsGoOnAfterTemporalRestarts(t *testing.T) {
 }
 
 func TestNewRunsPickUpTheWorkAfterTemporalLosesItsDatabase(t *testing.T) {
-	s := newSite(t, rig.Rancher214)
+	s := newFragileSite(t, rig.Rancher214, "")
 	starter, worker := s.starter(), s.worker()
 	parts := caught(s.Env, func(t *testing.T, c *rig.Cluster, hold *emulator.Injection, meet func()) {
 		lost := c.Attempt().RunID

@@ -14,17 +14,16 @@ import (
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
-// sandboxes limits how many private ones are alive, since each is three servers.
+// sandboxes limits how many private ones are alive, since each has servers of its own.
 var sandboxes = make(chan struct{}, 3)
 
-// private marks the test as parallel, and returns a sandbox once there is room for it.
-func private(t *testing.T, options sandbox.Options) *rig.Env {
+// waitForRoom marks the test as parallel, and returns once it may start a sandbox.
+func waitForRoom(t *testing.T) {
 	t.Helper()
 	rig.NeedServers(t)
 	t.Parallel()
 	sandboxes <- struct{}{}
 	t.Cleanup(func() { <-sandboxes })
-	return rig.Private(t, options)
 }
 
 // site is a private sandbox for real processes. They reach Kubernetes and
@@ -41,25 +40,34 @@ type site struct {
 
 func newSite(t *testing.T, profile rig.Profile) *site {
 	t.Helper()
-	return startSite(t, profile, "")
+	waitForRoom(t)
+	return connect(t, rig.Private(t, busy(profile)))
 }
 
-// newDurableSite is newSite with a Temporal that can be restarted, and is slower.
-func newDurableSite(t *testing.T, profile rig.Profile) *site {
+// newFragileSite is newSite with a Temporal that the test may kill. With a database, that can also be restarted, and is slower.
+func newFragileSite(t *testing.T, profile rig.Profile, database string) *site {
 	t.Helper()
-	return startSite(t, profile, newDatabase(t))
+	waitForRoom(t)
+	options := busy(profile)
+	options.Temporal.DatabaseFile = database
+	s := connect(t, rig.Isolated(t, options))
+	s.database = database
+	return s
 }
 
-func startSite(t *testing.T, profile rig.Profile, database string) *site {
-	t.Helper()
-	s := &site{t: t, database: database}
+// busy returns a profile's sandbox for dozens of clusters that are busy at once.
+func busy(profile rig.Profile) sandbox.Options {
 	options := profile.Options()
-	options.Temporal.DatabaseFile = s.database
 	if options.Rancher != nil {
-		options.Rancher.Relook = 2 * time.Second // Dozens of clusters are busy at once.
+		options.Rancher.Relook = 2 * time.Second
 	}
-	s.Env = private(t, options)
+	return options
+}
 
+// connect puts the relays in front of a sandbox.
+func connect(t *testing.T, env *rig.Env) *site {
+	t.Helper()
+	s := &site{Env: env, t: t}
 	kubeconfig, err := clientcmd.LoadFromFile(s.Kubernetes.Kubeconfig)
 	rig.Must(t, err)
 	cluster := kubeconfig.Clusters[kubeconfig.Contexts[kubeconfig.CurrentContext].Cluster]

@@ -24,7 +24,7 @@ const soakWorkers = 3
 // The seed fixes what is done to each cluster and to the processes, and in which
 // order. How those interleave is up to the machine.
 func TestSoakEndsWithEverySpecMetAndNothingForeignRemoved(t *testing.T) {
-	s := newDurableSite(t, rig.Rancher215)
+	s := newFragileSite(t, rig.Rancher215, newDatabase(t))
 	// Not through t.Log, which would keep it back until the end, or for good.
 	fmt.Printf("soak: -soak.seed %d -soak.duration %s\n", *soakSeed, *soakDuration)
 	v := &vandal{site: s, random: rand.New(rand.NewPCG(*soakSeed, 0)), runningStarter: s.starter()}

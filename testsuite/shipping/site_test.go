@@ -36,7 +36,8 @@ func newSite(t *testing.T, profile rig.Profile, namespace string, apiServerFlags
 // install installs the chart, and runs one starter and one worker as their pods would.
 func (s *site) install(args ...string) {
 	s.t.Helper()
-	s.helm.run(append([]string{"install", "aksflow", chart, "--namespace=" + s.namespace, "--create-namespace", "--set=temporal.address=" + s.env.Temporal.Address}, args...)...)
+	temporal := "--set=temporal.address=" + s.env.Temporal.Address + ",temporal.namespace=" + s.env.Temporal.Namespace
+	s.helm.run(append([]string{"install", "aksflow", chart, "--namespace=" + s.namespace, "--create-namespace", temporal}, args...)...)
 	s.starter, s.worker = s.spawn("starter"), s.spawn("worker")
 }
 

@@ -36,8 +36,9 @@ var build = sync.OnceValues(func() (string, error) {
 	}
 	// Debug information takes most of the time to link, and a commit's stamp would have it linked after every commit.
 	path := filepath.Join(folder, "aksflow")
-	out, err := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-w", "-buildvcs=false", "-o", path, mainPackage).CombinedOutput()
-	if err != nil {
+	compile := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-w", "-buildvcs=false", "-o", path, mainPackage)
+	compile.Env = append(os.Environ(), "GOMAXPROCS=") // Every test waits for this, so it gets every core.
+	if out, err := compile.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building aksflow: %w\n%s", err, out)
 	}
 	return path, nil

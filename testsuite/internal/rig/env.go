@@ -16,6 +16,7 @@ import (
 	"github.com/aksflow/aksflow/deploy"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/devserver"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/sandbox"
@@ -64,12 +65,25 @@ func (p Profile) Options() sandbox.Options {
 // TestMain of a package that never looks at them, which saves the writes that keep them.
 var ManagementOnly bool
 
+// sharedTemporal is the package's one server, in which each sandbox has a namespace.
+var sharedTemporal = sync.OnceValues(func() (*devserver.Temporal, error) {
+	server, err := devserver.StartTemporal(context.Background(), devserver.TemporalOptions{Progress: os.Stderr})
+	if err == nil {
+		onExit("Temporal", server.Stop)
+	}
+	return server, err
+})
+
 var shared = map[Profile]func() (*Env, error){Rancher215: share(Rancher215), Rancher214: share(Rancher214), Plain: share(Plain)}
 
 func share(p Profile) func() (*Env, error) {
 	return sync.OnceValues(func() (*Env, error) {
+		temporal, err := sharedTemporal()
+		if err != nil {
+			return nil, err
+		}
 		options := p.Options()
-		if options.Rancher != nil {
+		if options.SharedTemporal = temporal; options.Rancher != nil {
 			options.Rancher.NoProvisioning = ManagementOnly
 		}
 		e, stop, err := start(options)
@@ -77,11 +91,7 @@ func share(p Profile) func() (*Env, error) {
 			return nil, err
 		}
 		stopOperator := e.operate(Operator{})
-		onExit(func() {
-			if err := errors.Join(stopOperator(), stop()); err != nil {
-				fmt.Fprintf(os.Stderr, "stopping the %s sandbox: %v\n", p, err)
-			}
-		})
+		onExit(fmt.Sprintf("the %s sandbox", p), func() error { return errors.Join(stopOperator(), stop()) })
 		return e, nil
 	})
 }
@@ -117,6 +127,16 @@ var starting sync.Mutex
 // Private returns a sandbox of the test's own, with no operator in it. It takes
 // seconds to start, so it is for tests that change what clusters share.
 func Private(t testing.TB, o sandbox.Options) *Env {
+	t.Helper()
+	NeedServers(t)
+	var err error
+	o.SharedTemporal, err = sharedTemporal()
+	Must(t, err)
+	return Isolated(t, o)
+}
+
+// Isolated is [Private] with a Temporal server of its own too, which the test may stop or measure.
+func Isolated(t testing.TB, o sandbox.Options) *Env {
 	t.Helper()
 	NeedServers(t)
 	e, stop, err := start(o)
@@ -173,7 +193,10 @@ func (e *Env) operate(o Operator) (stop func() error) {
 	var group sync.WaitGroup
 	var starterErr, workerErr error
 	if !o.NoStarter {
-		options := starter.Options{Kubernetes: e.Kubernetes.Config, Temporal: e.Temporal.Client, Grace: 8 * time.Second, Recheck: 5 * time.Second}
+		options := starter.Options{
+			Kubernetes: e.Kubernetes.Config, Temporal: e.Temporal.Client, TemporalNamespace: e.Temporal.Namespace,
+			Grace: 8 * time.Second, Recheck: 5 * time.Second,
+		}
 		if o.RealGrace {
 			options.Grace = 0
 		}
@@ -188,7 +211,7 @@ func (e *Env) operate(o Operator) (stop func() error) {
 		kubernetes.Wrap(o.Wrap)
 		if reader, workerErr = inputs.New(kubernetes, e.azureOptions(), o.Defaults); workerErr == nil {
 			group.Go(func() {
-				worker.Run(ctx, worker.Options{Temporal: e.Temporal.Client, Inputs: reader, StepTimeout: o.StepTimeout})
+				worker.Run(ctx, worker.Options{Temporal: e.Temporal.Client, TemporalNamespace: e.Temporal.Namespace, Inputs: reader, StepTimeout: o.StepTimeout})
 			})
 		}
 	}

@@ -4,6 +4,7 @@ package rig
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -37,8 +38,9 @@ func Main(m *testing.M, parallel int) {
 	if err := flag.Set("test.parallel", strconv.Itoa(parallel)); err != nil {
 		panic(err)
 	}
+	// Where many programs share a few cores, a thread for each core costs more than it gains, and memory is cheaper.
 	if parallel > 1 && runtime.NumCPU() <= 4 {
-		if err := os.Setenv("AKSFLOW_SERVER_THREADS", "1"); err != nil {
+		if err := errors.Join(os.Setenv("GOMAXPROCS", "1"), os.Setenv("GOGC", "400")); err != nil {
 			panic(err)
 		}
 	}
@@ -56,10 +58,15 @@ func Main(m *testing.M, parallel int) {
 	}
 }
 
-func onExit(f func()) {
+// onExit has something stopped once the package's tests have ended.
+func onExit(what string, stop func() error) {
 	atExitMu.Lock()
 	defer atExitMu.Unlock()
-	atExit = append(atExit, f)
+	atExit = append(atExit, func() {
+		if err := stop(); err != nil {
+			fmt.Fprintf(os.Stderr, "stopping %s: %v\n", what, err)
+		}
+	})
 }
 
 // NeedServers skips the test under -short, and under -on-servers, which is for the other tests.
