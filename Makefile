@@ -31,7 +31,7 @@ build: ## Build bin/aksflow
 demo: build ## Update a cluster in the local sandbox, step by step
 	bin/aksflow demo
 
-test: ## Run every test, against real Temporal and Kubernetes servers
+test: ## Run every test; THOROUGH=1 runs every scenario on real servers, in every setting
 	go test -timeout 40m ./...
 
 test-race: ## Run the tests that need no server, under the race detector

@@ -130,6 +130,7 @@ func (a *activities) undo(ctx context.Context, in FinishInput) string {
 	}
 	return text.Plain(a.Undo(ctx, c))
 }
+
 func conclude(ctx context.Context, c *configs.Config, in FinishInput, undo string) {
 	end := course.End{Ending: in.Ending, NotBefore: in.NotBefore, Halted: in.Halted}
 	course.Conclude(c, course.Conclusion{End: end, RunID: runID(ctx), Worked: in.Steps > 0, Undo: undo}, time.Now())

@@ -42,9 +42,9 @@ func routeAndDelete(spec *api.Spec) {
 
 func TestEveryPartOfAnEditLandsWhileTheRefresherRuns(t *testing.T) {
 	t.Parallel()
-	for _, tc := range compoundEdits {
+	for i, tc := range compoundEdits {
 		t.Run(tc.name, func(t *testing.T) {
-			rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
+			rig.RancherInTurn(t, i, func(t *testing.T, e *rig.Env) {
 				c := e.ActiveCluster(t)
 				c.Annotate(api.AnnotationRouting, tc.routing)
 				c.WaitSettled()
@@ -64,8 +64,8 @@ func TestEveryPartOfAnEditLandsWhileTheRefresherRuns(t *testing.T) {
 
 func TestEveryPartOfAnEditMadeDuringCreationLandsBeforeTheFirstActive(t *testing.T) {
 	t.Parallel()
-	// The forms take turns, since the test above has every edit under both.
-	forms := []rig.Profile{rig.Rancher214, rig.Rancher215}
+	// Each edit gets the form that is only a repeat in the test above.
+	forms := []rig.Profile{rig.Rancher215, rig.Rancher214}
 	for i, tc := range compoundEdits {
 		t.Run(tc.name, func(t *testing.T) {
 			c := rig.Shared(t, forms[i%len(forms)]).NewCluster(t, emulator.Settings{OperationTime: 3 * refreshInterval})

@@ -1,6 +1,7 @@
 package testsuite
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +15,7 @@ import (
 
 func TestASaveThatChangesNothingWritesNothingAndStaysActive(t *testing.T) {
 	t.Parallel()
-	for name, save := range map[string]func(*standin.Spec){
+	saves := map[string]func(*standin.Spec){
 		"empty strings for null": func(spec *standin.Spec) {
 			spec.NetworkPolicy, spec.Subnet, spec.PrivateDNSZone, spec.LogAnalyticsWorkspaceName = new(""), new(""), new(""), new("")
 			spec.Pool("np2").OrchestratorVersion = new("")
@@ -29,12 +30,13 @@ func TestASaveThatChangesNothingWritesNothingAndStaysActive(t *testing.T) {
 			spec.OutboundType, spec.LoadBalancerSKU = new("LoadBalancer"), new("standard")
 			spec.Pool("np1").Mode, spec.Pool("np1").VMSize = "system", strings.ToLower(spec.Pool("np1").VMSize)
 		},
-	} {
+	}
+	for i, name := range slices.Sorted(maps.Keys(saves)) {
 		t.Run(name, func(t *testing.T) {
-			rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
+			rig.RancherInTurn(t, i, func(t *testing.T, e *rig.Env) {
 				c := e.ActiveCluster(t)
 				generation := c.Config().Generation
-				rig.Must(t, standin.Edit(t.Context(), e.Rancher, c.Name, save))
+				rig.Must(t, standin.Edit(t.Context(), e.Rancher, c.Name, saves[name]))
 				expectQuiet(t, c, generation)
 			})
 		})

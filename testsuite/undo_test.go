@@ -15,7 +15,7 @@ import (
 func TestAnUndoEndsAtTheOldSpecWhileTheRefresherRuns(t *testing.T) {
 	t.Parallel()
 	addPool := func(spec *api.Spec) { spec.NodePools = append(spec.NodePools, sandbox.Pool("np3", 9)) }
-	for _, tc := range []struct {
+	for i, tc := range []struct {
 		name string
 		edit func(*api.Spec)
 		// fault stops the edit half-way, and next holds the first write of its undoing.
@@ -47,7 +47,7 @@ func TestAnUndoEndsAtTheOldSpecWhileTheRefresherRuns(t *testing.T) {
 		},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
+			rig.RancherInTurn(t, i, func(t *testing.T, e *rig.Env) {
 				c := e.ActiveCluster(t)
 				before, fault := c.Spec.DeepCopy(), c.Sub.Inject(tc.fault)
 				c.SaveInRancher(map[string]string{api.AnnotationRotation: "allow"}, tc.edit)

@@ -72,7 +72,7 @@ func (d *demo) rollOut(ctx context.Context) error {
 }
 
 func (d *demo) followRollout(ctx context.Context, r *v1alpha1.Rollout) error {
-	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 5*time.Minute, true, func(ctx context.Context) (bool, error) {
+	return wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, 5*time.Minute, true, func(ctx context.Context) (bool, error) {
 		now, err := d.clusters.Rollout(ctx, r.Namespace, r.Name)
 		if err != nil {
 			return false, err

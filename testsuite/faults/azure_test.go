@@ -36,7 +36,7 @@ func eachWrite(t *testing.T, writes []write, test func(*testing.T, write, *rig.C
 	t.Parallel()
 	for _, w := range writes {
 		t.Run(w.name, func(t *testing.T) {
-			rig.InProcess(t, rig.Plain, func(t *testing.T, e *rig.Env) { test(t, w, w.setUp(t, e)) })
+			rig.InProcess.Run(t, rig.Plain, func(t *testing.T, e *rig.Env) { test(t, w, w.setUp(t, e)) })
 		})
 	}
 }

@@ -41,7 +41,7 @@ func TestAPoolThatAnUnfinishedUpdateMadeInAnotherSizeIsNotTakenForDrift(t *testi
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			rig.InProcess(t, rig.Plain, func(t *testing.T, e *rig.Env) {
+			rig.InProcess.Run(t, rig.Plain, func(t *testing.T, e *rig.Env) {
 				c := e.ActiveCluster(t)
 				play(c)
 				c.WaitSettled()

@@ -14,19 +14,32 @@ import (
 
 var everyMoment = flag.Bool("every-moment", false, "kill the worker at every moment of every write, not at one of each")
 
+// day turns the samples. In six days, every write has been killed at every moment.
+var day = time.Now().YearDay()
+
+// killedToday splits the writes between the two tests below. A thorough run gives each test all of them.
+func killedToday(write int) bool { return (write+day)%2 == 0 }
+
 func TestAnotherWorkerFinishesEveryWriteOfOneThatIsKilled(t *testing.T) {
-	turn := time.Now().YearDay() // In three days, every write has had every moment.
 	testHandover(t, rig.Plain, syscall.SIGKILL, func(write int) []moment {
-		if *everyMoment {
+		switch {
+		case *everyMoment:
 			return moments
+		case killedToday(write) || rig.Thorough():
+			return []moment{moments[(write+day)%len(moments)]}
 		}
-		return []moment{moments[(write+turn)%len(moments)]}
+		return nil
 	})
 }
 
 func TestAnotherWorkerFinishesEveryWriteOfOneThatShutsDown(t *testing.T) {
-	// A shutdown cuts every step short in the same way, so the writes take turns at the moments.
-	testHandover(t, rig.Rancher215, syscall.SIGTERM, func(write int) []moment { return []moment{moments[write%len(moments)]} })
+	testHandover(t, rig.Rancher215, syscall.SIGTERM, func(write int) []moment {
+		if killedToday(write) && !rig.Thorough() {
+			return nil
+		}
+		// A shutdown cuts every step short in the same way, so the writes take turns at the moments.
+		return []moment{moments[write%len(moments)]}
+	})
 }
 
 // A moment is a point of a write at which its worker can be kept waiting.

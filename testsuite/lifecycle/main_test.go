@@ -73,26 +73,33 @@ func azures() []azure {
 
 func (a azure) run(t *testing.T, place rig.Place, play scenario) {
 	t.Helper()
-	place(t, a.profile, func(t *testing.T, e *rig.Env) { play(t, newCluster(t, e, a.settings)) })
+	place.Run(t, a.profile, func(t *testing.T, e *rig.Env) { play(t, newCluster(t, e, a.settings)) })
 }
 
-// eachAzure runs a scenario with the switches in both positions.
+// eachAzure runs a scenario with the switches in both positions. On servers, one of the two is a repeat.
 func eachAzure(t *testing.T, place rig.Place, play scenario) {
 	t.Helper()
 	t.Parallel()
-	for _, a := range azures() {
-		t.Run(a.name, func(t *testing.T) { a.run(t, place, play) })
+	turn := len(t.Name()) % 2 // Any rule will do that gives each position some scenarios.
+	for position, a := range azures() {
+		t.Run(a.name, func(t *testing.T) {
+			if place == rig.OnServers && position != turn && !*singleSwitches {
+				rig.SkipRepeat(t)
+			}
+			a.run(t, place, play)
+		})
 	}
 }
 
-// eachVariant is eachAzure for a scenario with several variants. They take turns
-// at the two positions, which halves the time; -switches runs every pairing.
+// eachVariant is eachAzure for a scenario with several variants. On servers they take
+// turns at the two positions, which halves the time; -switches runs every pairing.
 func eachVariant[V any](t *testing.T, place rig.Place, variants map[string]V, play func(*testing.T, *cluster, V)) {
 	t.Helper()
 	t.Parallel()
+	inTurn := (place == rig.OnServers || rig.Thorough()) && !*singleSwitches
 	for i, name := range slices.Sorted(maps.Keys(variants)) {
 		for position, a := range azures() {
-			if *singleSwitches || position == i%2 {
+			if !inTurn || position == i%2 {
 				t.Run(name+", "+a.name, func(t *testing.T) {
 					a.run(t, place, func(t *testing.T, c *cluster) { play(t, c, variants[name]) })
 				})

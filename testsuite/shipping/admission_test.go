@@ -17,6 +17,9 @@ func TestWithTheAdmissionPolicyAnEditMadeWhileNoStarterRunsLands(t *testing.T) {
 	t.Parallel()
 	for _, profile := range []rig.Profile{rig.Rancher214, rig.Rancher215} {
 		t.Run(string(profile), func(t *testing.T) {
+			if profile == rig.Rancher214 {
+				rig.SkipRepeat(t)
+			}
 			t.Parallel()
 			s := newSite(t, profile, "aksflow")
 			s.install("--set=admissionPolicies.protectEdits=true")

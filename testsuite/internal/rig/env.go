@@ -101,24 +101,10 @@ func share(p Profile) func() (*Env, error) {
 func Shared(t *testing.T, p Profile) *Env {
 	t.Helper()
 	NeedServers(t)
-	return enter(t, p)
-}
-
-func enter(t *testing.T, p Profile) *Env {
-	t.Helper()
 	t.Parallel()
 	e, err := shared[p]()
 	Must(t, err)
 	return e
-}
-
-// EachRancher runs a test against both forms of Rancher.
-func EachRancher(t *testing.T, test func(*testing.T, *Env)) {
-	t.Helper()
-	t.Parallel()
-	for _, p := range []Profile{Rancher214, Rancher215} {
-		t.Run(string(p), func(t *testing.T) { test(t, Shared(t, p)) })
-	}
 }
 
 // starting keeps several sandboxes from starting at once, which would starve the running tests.

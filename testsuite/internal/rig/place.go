@@ -1,7 +1,7 @@
 package rig
 
 import (
-	"flag"
+	"os"
 	"testing"
 	"testing/synctest"
 
@@ -9,27 +9,62 @@ import (
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
-var onServers = flag.Bool("on-servers", false, "run only the tests that need no server, and run them on servers")
+// Thorough reports whether THOROUGH is set, as it is in CI. Every scenario then runs on servers, in every setting.
+func Thorough() bool { return os.Getenv("THOROUGH") != "" && !testing.Short() }
 
-// A Place marks a test as parallel, and runs it with an operator.
-type Place func(t *testing.T, p Profile, test func(*testing.T, *Env))
-
-// OnServers is the place for a test of what only the servers can show. It has the [Shared] sandbox.
-func OnServers(t *testing.T, p Profile, test func(*testing.T, *Env)) {
+// SkipRepeat skips a test that only repeats another in a second setting, unless the run is [Thorough].
+func SkipRepeat(t *testing.T) {
 	t.Helper()
-	test(t, Shared(t, p))
+	if !Thorough() {
+		t.Skip("repeats a scenario in a second setting, which THOROUGH=1 asks for")
+	}
 }
 
-// InProcess is the place for a test of the rules. Its Env has only the Azure emulator, and
-// its clock is synctest's. Under -on-servers the test gets the profile's sandbox instead.
-func InProcess(t *testing.T, p Profile, test func(*testing.T, *Env)) {
+// A Place is where a test gets its operator.
+type Place int
+
+const (
+	// InProcess is for a test of the rules. Its Env has only the Azure emulator, and its clock is synctest's.
+	InProcess Place = iota
+	// OnServers is for a test of what only the servers can show. It has the [Shared] sandbox.
+	OnServers
+)
+
+// Run marks a test as parallel, and runs it. The profile counts only on servers.
+func (p Place) Run(t *testing.T, profile Profile, test func(*testing.T, *Env)) {
 	t.Helper()
-	if *onServers {
-		test(t, enter(t, p))
+	if p == OnServers || Thorough() {
+		test(t, Shared(t, profile))
 		return
 	}
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		test(t, &Env{Sandbox: &sandbox.Sandbox{Azure: emulator.New()}, watch: newConfigWatch(), inProcess: true})
 	})
+}
+
+var forms = []Profile{Rancher214, Rancher215}
+
+// EachRancher runs a test against both forms of Rancher.
+func EachRancher(t *testing.T, test func(*testing.T, *Env)) {
+	t.Helper()
+	t.Parallel()
+	for _, p := range forms {
+		t.Run(string(p), func(t *testing.T) { OnServers.Run(t, p, test) })
+	}
+}
+
+// RancherInTurn is [EachRancher] for the nth variant of a scenario. The variants take
+// turns at the forms of Rancher, and the other form is a repeat.
+func RancherInTurn(t *testing.T, n int, test func(*testing.T, *Env)) {
+	t.Helper()
+	t.Parallel()
+	for i, p := range forms {
+		t.Run(string(p), func(t *testing.T) {
+			if i != n%len(forms) {
+				SkipRepeat(t)
+			}
+			OnServers.Run(t, p, test)
+		})
+	}
 }

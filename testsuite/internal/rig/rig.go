@@ -69,14 +69,11 @@ func onExit(what string, stop func() error) {
 	})
 }
 
-// NeedServers skips the test under -short, and under -on-servers, which is for the other tests.
+// NeedServers skips the test under -short.
 func NeedServers(t testing.TB) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("needs Temporal and Kubernetes servers")
-	}
-	if *onServers {
-		t.Skip("runs on servers without -on-servers")
 	}
 }
 
