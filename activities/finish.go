@@ -18,7 +18,10 @@ import (
 )
 
 // Ending is how a run ended, and what it leaves on display.
-type Ending = course.Ending
+type Ending struct {
+	Outcome api.Outcome `json:"outcome"`
+	Message string      `json:"message,omitempty"`
+}
 
 // FinishInput is the end that the workflow reached. The config has the last word.
 type FinishInput struct {
@@ -132,6 +135,6 @@ func (a *activities) undo(ctx context.Context, in FinishInput) string {
 }
 
 func conclude(ctx context.Context, c *configs.Config, in FinishInput, undo string) {
-	end := course.End{Ending: in.Ending, NotBefore: in.NotBefore, Halted: in.Halted}
+	end := course.End{Ending: course.Ending(in.Ending), NotBefore: in.NotBefore, Halted: in.Halted}
 	course.Conclude(c, course.Conclusion{End: end, RunID: runID(ctx), Worked: in.Steps > 0, Undo: undo}, time.Now())
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aksflow/aksflow/activities"
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/course"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -56,7 +56,7 @@ type StepProgress struct {
 	RequestIDs []string `json:"requestIds,omitempty"`
 }
 
-func (s *StepProgress) fail(ending activities.Ending) {
+func (s *StepProgress) fail(ending course.Ending) {
 	s.State, s.Cause = StepAbandoned, ending.Message
 	if ending.Outcome == api.OutcomeBlocked || ending.Outcome == api.OutcomeRefused {
 		s.State = StepFailed

@@ -92,8 +92,8 @@ func (r *run) plan(ctx workflow.Context) (plan.Plan, error) {
 
 // runStage runs steps side by side and awaits them all, also after one has
 // failed: Azure would carry on with them anyway.
-func (r *run) runStage(ctx workflow.Context, stage []plan.Step, first int) (ending activities.Ending, failed bool) {
-	var endings []activities.Ending
+func (r *run) runStage(ctx workflow.Context, stage []plan.Step, first int) (ending course.Ending, failed bool) {
+	var endings []course.Ending
 	selector := workflow.NewSelector(ctx)
 	for i, step := range stage {
 		state := &r.progress.Steps[first+i]
@@ -123,7 +123,7 @@ func (r *run) runStage(ctx workflow.Context, stage []plan.Step, first int) (endi
 
 func (r *run) finishInput(ctx workflow.Context, end course.End) activities.FinishInput {
 	return activities.FinishInput{
-		Ticket: r.ticket, Ending: end.Ending, NotBefore: end.NotBefore,
+		Ticket: r.ticket, Ending: activities.Ending(end.Ending), NotBefore: end.NotBefore,
 		Started: workflow.GetInfo(ctx).WorkflowStartTime, Steps: len(r.progress.Steps), Halted: end.Halted,
 	}
 }
@@ -157,15 +157,15 @@ func (r *run) finish(ctx workflow.Context, end course.End) (Progress, error) {
 }
 
 // endingOf reads the outcome that an activity put in its error's type.
-func endingOf(err error) activities.Ending {
+func endingOf(err error) course.Ending {
 	if temporal.IsCanceledError(err) {
-		return activities.Ending{Outcome: api.OutcomeStopped, Message: "the run was cancelled"}
+		return course.Ending{Outcome: api.OutcomeStopped, Message: "the run was cancelled"}
 	}
 	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
 		switch outcome := api.Outcome(failure.Type()); outcome {
 		case api.OutcomeBlocked, api.OutcomeRefused, api.OutcomeSuperseded:
-			return activities.Ending{Outcome: outcome, Message: failure.Message()}
+			return course.Ending{Outcome: outcome, Message: failure.Message()}
 		}
 	}
-	return activities.Ending{Outcome: api.OutcomeBlocked, Message: "aksflow met an internal error, and tries again by itself: " + text.Plain(err.Error())}
+	return course.Ending{Outcome: api.OutcomeBlocked, Message: "aksflow met an internal error, and tries again by itself: " + text.Plain(err.Error())}
 }

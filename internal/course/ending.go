@@ -12,10 +12,10 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// Ending is how a run ended, and what it leaves on display.
+// Ending is an outcome with its message. The type of this name in package activities is its released form.
 type Ending struct {
-	Outcome api.Outcome `json:"outcome"`
-	Message string      `json:"message,omitempty"`
+	Outcome api.Outcome
+	Message string
 }
 
 // End is an ending, and what the record needs to know besides.
