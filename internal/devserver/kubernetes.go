@@ -25,13 +25,6 @@ const (
 	tokenLifetime = 24 * time.Hour
 )
 
-// servedAPIs leaves out groups such as batch and autoscaling. Nothing here would act on their
-// objects, and without them the API server starts in three quarters of the time.
-const servedAPIs = "api/all=false,v1=true,admissionregistration.k8s.io/v1=true,apiextensions.k8s.io/v1=true,apiregistration.k8s.io/v1=true," +
-	"apps/v1=true,authentication.k8s.io/v1=true,authorization.k8s.io/v1=true,coordination.k8s.io/v1=true,discovery.k8s.io/v1=true," +
-	"flowcontrol.apiserver.k8s.io/v1=true,networking.k8s.io/v1=true,node.k8s.io/v1=true,policy/v1=true," +
-	"rbac.authorization.k8s.io/v1=true,scheduling.k8s.io/v1=true,storage.k8s.io/v1=true"
-
 // Kubernetes is a running kube-apiserver with its etcd. RBAC is on. There are no
 // controllers: no pod runs, nothing is garbage-collected, no namespace finishes
 // terminating.
@@ -138,7 +131,6 @@ func (k *Kubernetes) apiServer(ctx context.Context, progress io.Writer) (*envtes
 		// The default address is that of the default route, and there may be none.
 		Set("advertise-address", loopback).
 		Set("endpoint-reconciler-type", "none").
-		Set("runtime-config", servedAPIs).
 		Set("enable-priority-and-fairness", "false").
 		Set("max-requests-inflight", "0").
 		Set("max-mutating-requests-inflight", "0")

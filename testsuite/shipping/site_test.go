@@ -28,7 +28,7 @@ type site struct {
 func newSite(t *testing.T, profile rig.Profile, namespace string, apiServerFlags ...string) *site {
 	t.Helper()
 	options := profile.Options()
-	options.CRD, options.RolloutCRD, options.APIServerFlags = nil, nil, apiServerFlags
+	options.CRD, options.RolloutCRD, options.APIServerFlags = nil, nil, append(options.APIServerFlags, apiServerFlags...)
 	env := rig.Private(t, options)
 	return &site{t: t, env: env, namespace: namespace, files: t.TempDir(), helm: newTool(t, "helm", env.Kubernetes.Kubeconfig), kubectl: newTool(t, "kubectl", env.Kubernetes.Kubeconfig)}
 }

@@ -49,9 +49,19 @@ const (
 	Plain Profile = "no Rancher"
 )
 
+// servedAPIs leaves out groups that no test uses, such as batch and autoscaling.
+// Without them the API server starts in about three quarters of the time.
+const servedAPIs = "runtime-config=api/all=false,v1=true,admissionregistration.k8s.io/v1=true,apiextensions.k8s.io/v1=true,apiregistration.k8s.io/v1=true," +
+	"apps/v1=true,authentication.k8s.io/v1=true,authorization.k8s.io/v1=true,coordination.k8s.io/v1=true,discovery.k8s.io/v1=true," +
+	"flowcontrol.apiserver.k8s.io/v1=true,networking.k8s.io/v1=true,node.k8s.io/v1=true,policy/v1=true," +
+	"rbac.authorization.k8s.io/v1=true,scheduling.k8s.io/v1=true,storage.k8s.io/v1=true"
+
 // Options returns the sandbox of a profile, to use as it is or to change.
 func (p Profile) Options() sandbox.Options {
-	o := sandbox.Options{CRD: deploy.CRD, RolloutCRD: deploy.RolloutCRD, Rancher: &standin.Options{Relook: time.Second}, Progress: os.Stderr}
+	o := sandbox.Options{
+		CRD: deploy.CRD, RolloutCRD: deploy.RolloutCRD, Rancher: &standin.Options{Relook: time.Second},
+		APIServerFlags: []string{servedAPIs}, Progress: os.Stderr,
+	}
 	switch p {
 	case Rancher214:
 		o.CRD, o.Rancher.Form = standin.ConfigCRD(), standin.Rancher214
