@@ -54,7 +54,8 @@ func (e *Env) NewCluster(t testing.TB, settings emulator.Settings) *Cluster {
 	n := serial.Add(1)
 	c := &Cluster{Env: e, Name: fmt.Sprintf("c-%05d", n), Secret: fmt.Sprintf("cc-%05d", n), Sub: e.Azure.AddSubscription(settings), t: t}
 	if !e.inProcess {
-		Must(t, e.Kube.Create(t.Context(), sandbox.Credential(c.Secret, c.Sub)))
+		_, err := e.AddCredential(t.Context(), c.Secret, c.Sub)
+		Must(t, err)
 	}
 	c.Spec = sandbox.Example(fmt.Sprintf("shop-%05d", n), Namespace+":"+c.Secret)
 	c.group, c.azureName = c.Spec.ResourceGroup, c.Spec.ClusterName

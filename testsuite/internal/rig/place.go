@@ -48,20 +48,22 @@ var forms = []Profile{Rancher214, Rancher215}
 // EachRancher runs a test against both forms of Rancher.
 func EachRancher(t *testing.T, test func(*testing.T, *Env)) {
 	t.Helper()
-	t.Parallel()
-	for _, p := range forms {
-		t.Run(string(p), func(t *testing.T) { OnServers.Run(t, p, test) })
-	}
+	eachForm(t, "", test)
 }
 
 // RancherInTurn is [EachRancher] for the nth variant of a scenario. The variants take
 // turns at the forms of Rancher, and the other form is a repeat.
 func RancherInTurn(t *testing.T, n int, test func(*testing.T, *Env)) {
 	t.Helper()
+	eachForm(t, forms[(n+1)%len(forms)], test)
+}
+
+func eachForm(t *testing.T, repeat Profile, test func(*testing.T, *Env)) {
+	t.Helper()
 	t.Parallel()
-	for i, p := range forms {
+	for _, p := range forms {
 		t.Run(string(p), func(t *testing.T) {
-			if i != n%len(forms) {
+			if p == repeat {
 				SkipRepeat(t)
 			}
 			OnServers.Run(t, p, test)

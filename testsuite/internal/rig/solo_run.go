@@ -68,14 +68,18 @@ func (s *solo) converge(ctx context.Context) (in course.Conclusion, err error) {
 		controllerutil.AddFinalizer(c, api.Finalizer)
 		return nil
 	})
-	for rounds := (course.Rounds{}); err == nil; {
-		var p plan.Plan
-		if p, err = s.plan(ctx); err != nil {
-			break
+	if err != nil {
+		return in, err
+	}
+	rounds := course.Rounds{}
+	for {
+		p, err := s.plan(ctx)
+		if err != nil {
+			return in, err
 		}
-		var ends bool
-		if in.End, ends = rounds.EndAt(&p, s.cluster.Name); ends {
-			break
+		if end, ends := rounds.EndAt(&p, s.cluster.Name); ends {
+			in.End = end
+			return in, nil
 		}
 		in.Worked = true
 		for _, stage := range p.Stages {
@@ -84,12 +88,11 @@ func (s *solo) converge(ctx context.Context) (in course.Conclusion, err error) {
 				return in, err
 			}
 		}
-		if c := s.Config(); c.Deleting() && p.Hold == nil {
+		if s.Config().Deleting() && p.Hold == nil {
 			in.End = course.Settled()
-			break
+			return in, nil
 		}
 	}
-	return in, err
 }
 
 func (s *solo) plan(ctx context.Context) (plan.Plan, error) {
