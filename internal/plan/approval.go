@@ -29,7 +29,7 @@ func (p *planner) goal(s Step) string {
 	if s.replaced {
 		pool.CopyOf = pool.Name // Leave to replace a pool is no leave to drop it.
 	}
-	return digest(Step{Kind: s.Kind, Cluster: s.Cluster, Pool: pool})
+	return digest(goalInput(s.Kind, s.Cluster, pool))
 }
 
 // approve returns the approve annotation that covers the steps, or "". Either it
@@ -39,11 +39,11 @@ func (p *planner) approve(disruptive []Step) (_ *Hold, approval string) {
 	for _, step := range disruptive {
 		goals = append(goals, p.goal(step))
 	}
-	hold := &Hold{Hash: digest(struct {
-		Cluster string
-		Serial  int
-		Goals   []string
-	}{strings.ToLower(p.ID.String()), p.Record.Serial, goals})}
+	var in hashInput
+	put(&in, "Cluster", strings.ToLower(p.ID.String()))
+	put(&in, "Serial", p.Record.Serial)
+	put(&in, "Goals", goals)
+	hold := &Hold{Hash: digest(in)}
 
 	earlier := p.Record.Approval
 	remainder := earlier.Value != "" && !slices.ContainsFunc(disruptive, func(s Step) bool {

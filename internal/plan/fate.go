@@ -18,8 +18,12 @@ func editDigest(spec api.Spec, r *api.Record, pool string) string {
 	if i := slices.IndexFunc(r.Rotations, func(rotation api.Rotation) bool { return rotation.Temporary == pool }); i >= 0 {
 		pool = r.Rotations[i].Pool
 	}
+	var in hashInput
 	if pool != "" {
-		return digest(FindPool(spec.NodePools, pool)) + r.SettingsDigests[pool]
+		if listed := FindPool(spec.NodePools, pool); listed != nil {
+			in = poolInput(*listed)
+		}
+		return digest(in) + r.SettingsDigests[pool]
 	}
 	// Tags have a call of their own. The pools' versions may be part of the cluster's upgrade.
 	versions := map[string]bool{}
@@ -29,10 +33,9 @@ func editDigest(spec api.Spec, r *api.Record, pool string) string {
 	delete(versions, "")
 	delete(versions, spec.KubernetesVersion)
 	spec.Tags, spec.NodePools = nil, nil
-	return digest(struct {
-		Spec   api.Spec
-		Behind bool
-	}{spec, len(versions) > 0}) + r.SettingsDigests[""]
+	put(&in, "Spec", specInput(spec))
+	put(&in, "Behind", len(versions) > 0)
+	return digest(in) + r.SettingsDigests[""]
 }
 
 // learnFates brings the unfinished writes up to date with Azure, and with any retry or abort.

@@ -1,11 +1,6 @@
 package plan
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"fmt"
-
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -13,11 +8,11 @@ import (
 // Fingerprint identifies everything about a config that calls for a run when it changes.
 // Inherited holds the annotations of its cluster in Rancher.
 func Fingerprint(config *api.AKSClusterConfig, inherited map[string]string) string {
-	return digest(struct {
-		Spec     api.Spec
-		Controls map[string]string
-		Deleting bool
-	}{Normalize(config.Spec), controlsOf(config, inherited), config.DeletionTimestamp != nil})
+	var in hashInput
+	put(&in, "Spec", specInput(Normalize(config.Spec)))
+	put(&in, "Controls", controlsOf(config, inherited))
+	put(&in, "Deleting", config.DeletionTimestamp != nil)
+	return digest(in)
 }
 
 // Digests identifies the spec, and each control by itself.
@@ -30,7 +25,7 @@ func Digests(config *api.AKSClusterConfig, inherited map[string]string) (spec st
 }
 
 // SpecDigest is the same for all specs that mean the same.
-func SpecDigest(spec api.Spec) string { return digest(Normalize(spec)) }
+func SpecDigest(spec api.Spec) string { return digest(specInput(Normalize(spec))) }
 
 // InheritedPrefix comes before the name of a control that is on Rancher's cluster.
 const InheritedPrefix = "rancher:"
@@ -41,13 +36,4 @@ func controlsOf(config *api.AKSClusterConfig, inherited map[string]string) map[s
 		controls[InheritedPrefix+name] = value
 	}
 	return controls
-}
-
-func digest[T any](value T) string {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(fmt.Sprintf("plan: %T is plain data and must encode: %v", value, err))
-	}
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:8])
 }

@@ -169,7 +169,7 @@ func (p *planner) noteProperties() {
 	p.record.SettingsDigests = nil
 	note := func(pool string, set settings.Set) {
 		if len(set) > 0 {
-			p.record.SettingsDigests = labels.Merge(p.record.SettingsDigests, map[string]string{pool: digest(set)})
+			p.record.SettingsDigests = labels.Merge(p.record.SettingsDigests, map[string]string{pool: digest(settingsInput(set))})
 		}
 	}
 	note("", doc.Cluster())

@@ -140,9 +140,6 @@ func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
 // HeldBy reports whether the policy's approval, window and freeze apply to the step.
 func (s *Step) HeldBy(pol *policy.Policy) bool { return pol.Holds(s.Risk) && !s.Scheduled }
 
-// Digest identifies exactly this step.
-func (s *Step) Digest() string { return digest(s) }
-
 func poolStep(kind Kind, verb string, risk api.Risk, edit PoolEdit, changes []Change) Step {
 	return Step{Kind: kind, Action: fmt.Sprintf("%s node pool [%s]", verb, edit.Name), Risk: risk, Pool: edit, Changes: changes}
 }
