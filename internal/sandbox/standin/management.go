@@ -67,8 +67,6 @@ func (c *managementCluster) setFinalizer(present bool) {
 	if present {
 		c.Finalizers = append(c.Finalizers, managementFinalizer)
 	}
-	// This turns off the tracking of fields, which nothing reads here and which makes each write slower.
-	c.ManagedFields = []metav1.ManagedFieldsEntry{{}}
 }
 
 // pass writes the status once for each field, as Rancher does. Each write carries

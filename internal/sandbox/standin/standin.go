@@ -38,6 +38,16 @@ const (
 	SystemNamespace = "cattle-system"
 )
 
+// The field managers under which the API server notes a write.
+const (
+	// ManagerRancher is that of Rancher's controllers, and of its editor for YAML.
+	ManagerRancher = "rancher"
+	// ManagerForm is that of Rancher's API, through which the form and Terraform save.
+	ManagerForm = "Go-http-client"
+
+	managerOldOperator = "aks-operator"
+)
+
 // errNotInstalled is returned for an object whose kind is absent.
 var errNotInstalled = errors.New("the kind is not installed")
 
@@ -103,7 +113,7 @@ func Start(ctx context.Context, config *rest.Config, opts Options) (*Rancher, er
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 
 	r := &Rancher{opts: opts, config: rest.CopyConfig(config)}
-	r.config.QPS = -1
+	r.config.QPS, r.config.UserAgent = -1, ManagerRancher
 	r.ctx, r.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	if err := r.start(ctx); err != nil {
 		r.Stop()

@@ -2,6 +2,7 @@ package standin
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -25,7 +26,7 @@ func (r *Rancher) CreateWith(ctx context.Context, name string, metadata Metadata
 		return err
 	}
 	cluster.Labels, cluster.Annotations = metadata.Labels, metadata.Annotations
-	_, err = clusters.client.Create(ctx, encode(cluster), metav1.CreateOptions{})
+	_, err = clusters.client.Create(ctx, encode(cluster), metav1.CreateOptions{FieldManager: cmp.Or(metadata.Manager, ManagerForm)})
 	return err
 }
 
@@ -53,7 +54,11 @@ func Edit[T any](ctx context.Context, r *Rancher, name string, change func(spec 
 }
 
 // Metadata holds labels and annotations to set. An empty value removes one.
-type Metadata struct{ Labels, Annotations map[string]string }
+type Metadata struct {
+	Labels, Annotations map[string]string
+	// Manager is the tool that saves, such as kubectl. The default is [ManagerForm].
+	Manager string
+}
 
 // Save is [Edit] for a form in which labels and annotations were changed too.
 func Save[T any](ctx context.Context, r *Rancher, name string, metadata Metadata, change func(spec *T)) error {
@@ -80,7 +85,7 @@ func Save[T any](ctx context.Context, r *Rancher, name string, metadata Metadata
 		}
 		cluster.SetLabels(overlay(cluster.GetLabels(), metadata.Labels))
 		cluster.SetAnnotations(overlay(cluster.GetAnnotations(), metadata.Annotations))
-		_, err = clusters.client.Update(ctx, cluster, metav1.UpdateOptions{})
+		_, err = clusters.client.Update(ctx, cluster, metav1.UpdateOptions{FieldManager: cmp.Or(metadata.Manager, ManagerForm)})
 		return err
 	})
 }
