@@ -34,6 +34,8 @@ type FinishInput struct {
 	Steps int `json:"steps,omitempty"`
 	// Halted says that the ending is an earlier failure or an abort, which the plan has found still in the way.
 	Halted bool `json:"halted,omitempty"`
+	// Deletion is what the workflow was started for.
+	Deletion bool `json:"deletion,omitempty"`
 }
 
 // FinishOutput is the ending that the config has recorded.
@@ -136,5 +138,5 @@ func (a *activities) undo(ctx context.Context, in FinishInput) string {
 
 func conclude(ctx context.Context, c *configs.Config, in FinishInput, undo string) {
 	end := course.End{Ending: course.Ending(in.Ending), NotBefore: in.NotBefore, Halted: in.Halted}
-	course.Conclude(c, course.Conclusion{End: end, RunID: runID(ctx), Worked: in.Steps > 0, Undo: undo}, time.Now())
+	course.Conclude(c, course.Conclusion{End: end, RunID: runID(ctx), Worked: in.Steps > 0, Deletion: in.Deletion, Undo: undo}, time.Now())
 }

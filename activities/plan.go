@@ -65,7 +65,7 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 		}
 		if in.Fingerprint != "" {
 			return in.checkCurrent(ctx, c)
-		} else if err := a.begin(ctx, in, c); err != nil || c.Deleting() {
+		} else if err := a.begin(ctx, in, c); err != nil {
 			return err
 		}
 		return a.Configs.NoteEditors(ctx, c)
@@ -133,6 +133,6 @@ func (a *activities) begin(ctx context.Context, in PlanInput, c *configs.Config)
 	record.Begin(&c.Record, next)
 	controllerutil.AddFinalizer(c, api.Finalizer)
 	// Planning asks again, and then has an attempt on which to report an error.
-	_ = c.NoteShown(ctx, a.Rancher.Shown)
+	_ = c.NoteShown(ctx, a.Rancher.Provenance)
 	return nil
 }

@@ -49,7 +49,7 @@ func (a *activities) sync(ctx context.Context, in SyncInput) error {
 func (a *activities) mirror(ctx context.Context, c *configs.Config) {
 	ctx, cancel := context.WithTimeout(ctx, mirrorTimeout)
 	defer cancel()
-	if err := a.Rancher.Mirror(ctx, c.AKSClusterConfig, c.Record.Attempt.Message); err != nil {
+	if err := a.Rancher.Mirror(ctx, c.AKSClusterConfig, c.Banner()); err != nil {
 		log.FromContext(ctx).Error(err, "Could not show progress in Rancher", "namespace", c.Namespace, "config", c.Name)
 	}
 }

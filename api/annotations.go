@@ -24,6 +24,7 @@ const (
 	// lower that pool to that version once. Text after an @ makes an entry a new one.
 	AnnotationRollback = AnnotationPrefix + "rollback"
 	// AnnotationNodeImage brings every pool to the latest node image, whenever its value changes.
+	// A value that begins with pools=A,B and a space is for those pools alone.
 	AnnotationNodeImage = AnnotationPrefix + "node-image"
 	// AnnotationPower is "running", "stopped", or when to run, in the form of a window. The same
 	// after "POOL=" is for that pool. Entries are separated by semicolons. Unset is unmanaged.
@@ -35,8 +36,10 @@ const (
 	// the suffix ":now" they do not wait for the maintenance window or the end of a freeze.
 	// Text after an @ makes the approval a new one.
 	AnnotationApprove = AnnotationPrefix + "approve"
-	// AnnotationAcceptCluster names the resourceUID of a cluster that has replaced
-	// the config's own in Azure. The config then manages it, and never deletes it.
+	// AnnotationRequest holds a JSON list of [Request]. Commands and rollouts write it.
+	AnnotationRequest = AnnotationPrefix + "request"
+	// AnnotationAcceptCluster names the resourceUID of a cluster in Azure that has the config's
+	// name and is not its own. The config then manages it, and never deletes it.
 	AnnotationAcceptCluster = AnnotationPrefix + "accept-cluster"
 )
 

@@ -3,7 +3,7 @@ package api
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // AKSClusterConfig describes one Azure Kubernetes Service cluster that aksflow
-// creates or imports, and then keeps equal to the spec.
+// creates or imports, and to which it applies each edit of the spec.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -18,8 +18,8 @@ type AKSClusterConfig struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
 
-	// The cluster as it should be. A field that is set is made true; one that is
-	// null, absent or "" is left as Azure has it.
+	// The cluster as it should be. An edit of a field is applied to Azure. A field
+	// that is null, absent or "" is left as Azure has it.
 	Spec Spec `json:"spec"`
 	// What aksflow is doing about the spec.
 	Status Status `json:"status,omitzero"`
@@ -61,7 +61,7 @@ const (
 // +kubebuilder:object:generate=true
 type Status struct {
 	// Empty until Azure accepts a new cluster, then creating or importing. After
-	// that, active while Azure meets the spec and updating while it does not.
+	// that, updating while an edit has yet to reach Azure, and otherwise active.
 	Phase Phase `json:"phase"`
 	// Why the last run failed and what to do about it. Empty if it did not.
 	FailureMessage string `json:"failureMessage"`

@@ -38,6 +38,8 @@ type Change struct {
 type Hold struct {
 	Held
 	NeedsApproval bool `json:"needsApproval,omitempty"`
+	// Why has a sentence for each reason, other than the policy, that a person must approve.
+	Why []string `json:"why,omitempty"`
 	// NotBy names the editors, if the approval must be another person's.
 	NotBy []string `json:"notBy,omitempty"`
 	// Unapprovable says why nobody can approve, and what to do about it.

@@ -25,12 +25,30 @@ type Record struct {
 	CreateSent time.Time `json:"createSent,omitzero"`
 	// CreateMark is the tag value by which the cluster of that create is recognised.
 	CreateMark string `json:"createMark,omitempty"`
+	// CreatorUnknown says that Created is only a guess, since an earlier record was lost.
+	CreatorUnknown bool `json:"creatorUnknown,omitempty"`
+	// Protected says that an annotation has protected the cluster, and none has lifted that since.
+	Protected bool `json:"protected,omitempty"`
+	// First says that no other config had the cluster when this one was last compared with them.
+	First bool `json:"first,omitempty"`
 	// Origin is the spec that created the cluster, until one settles.
 	Origin *Spec `json:"origin,omitempty"`
 	// Settled is the last spec that Azure met. It tells what an edit changed.
 	Settled *Spec `json:"settled,omitempty"`
 	// Settings is the last value of [AnnotationSettings] that Azure met.
 	Settings string `json:"settings,omitempty"`
+	// Routing is the routing policy at that time. It is empty for the built-in one.
+	Routing string `json:"routing,omitempty"`
+	// Fields is nil until an update has been planned.
+	Fields *Fields `json:"fields,omitempty"`
+	// Drift holds the values that Rancher's copies have replaced.
+	Drift []Drift `json:"drift,omitempty"`
+	// LastWrite is a time by which aksflow's last write had ended. Rancher's earlier readings of Azure may be out of date.
+	LastWrite time.Time `json:"lastWrite,omitzero"`
+	// Answered lists the IDs of the last requests that have been acted on.
+	Answered []string `json:"answered,omitempty"`
+	// AnsweredUnknown says that the requests which the next plan finds may be old ones.
+	AnsweredUnknown bool `json:"answeredUnknown,omitempty"`
 	// SettingsDigests identifies the settings that the last plan had for each pool, and for the cluster under "".
 	SettingsDigests map[string]string `json:"settingsDigests,omitempty"`
 	// Serial counts settled specs, so that no approval fits a later plan.
@@ -39,6 +57,8 @@ type Record struct {
 	Retried string `json:"retried,omitempty"`
 	// Heeded holds the last retry and abort that a plan acted on. If it is nil, those are Retried and none.
 	Heeded *Requests `json:"heeded,omitempty"`
+	// Repairs lists the pools, with "" for the cluster, that somebody else had broken, deleted or rolled back when a retry came.
+	Repairs []string `json:"repairs,omitempty"`
 	// RolledBack lists the entries of the rollback annotation that have been used.
 	RolledBack []string `json:"rolledBack,omitempty"`
 	// Imaging is the last request for the latest node images.
@@ -48,6 +68,12 @@ type Record struct {
 
 	// Owned is what a spec has listed, and so what dropping it may remove.
 	Owned Names `json:"owned,omitzero"`
+	// Ours is the part of that which goes without an approval. If it is nil, that is all of it.
+	Ours *Holdings `json:"ours,omitempty"`
+	// Imported is what an imported cluster had from the start. It becomes ours once a person lists it.
+	Imported *Holdings `json:"imported,omitempty"`
+	// Confirmed lists the pools that are not ours, and that a person has knowingly dropped in this update.
+	Confirmed []string `json:"confirmed,omitempty"`
 	// Shown is what Rancher showed when an unmanaged field was given a value.
 	Shown *Names `json:"shown,omitempty"`
 	// Pending lists what was written and is not yet known to have succeeded.
@@ -56,8 +82,7 @@ type Record struct {
 	Halted Halt `json:"halted,omitempty"`
 	// Added lists the pools that this update has asked for. The settled spec does not describe them.
 	Added []string `json:"added,omitempty"`
-	// Written lists the pools that this update has written to. Where one differs
-	// from the spec, that may be the update's own doing and is not taken for drift.
+	// Written lists the pools that this update has written to.
 	Written []string `json:"written,omitempty"`
 	// Started lists the pools that this update has started, with "" for all of them.
 	Started []string `json:"started,omitempty"`
@@ -65,6 +90,8 @@ type Record struct {
 	ConnectLogs bool `json:"connectLogs,omitempty"`
 	// Rebuilt says that the record was removed or replaced by an older copy since a spec last settled.
 	Rebuilt bool `json:"rebuilt,omitempty"`
+	// Lost says that it was removed, so that nobody knows which differences are edits. Steps wait for an approval.
+	Lost bool `json:"lost,omitempty"`
 	// Rotations lists the pools that this update replaces.
 	Rotations []Rotation `json:"rotations,omitempty"`
 	// Approval is what a person has allowed for this update.
@@ -115,6 +142,8 @@ type Imaging struct {
 	// Open is true until a spec settles. Meanwhile Done lists the pools that need nothing more, whatever image is released next.
 	Open bool     `json:"open,omitempty"`
 	Done []string `json:"done,omitempty"`
+	// Only names the pools that the request is for. It is empty for all.
+	Only []string `json:"only,omitempty"`
 }
 
 // Halt is what a person did to stop an update.
@@ -146,6 +175,12 @@ type Names struct {
 	IPRanges []string             `json:"ipRanges,omitempty"`
 }
 
+// Holdings lists the things whose loss does the most harm.
+type Holdings struct {
+	Pools    []string `json:"pools,omitempty"`
+	IPRanges []string `json:"ipRanges,omitempty"`
+}
+
 // PoolNames lists a pool's label keys, and its taints as key:Effect.
 type PoolNames struct {
 	Labels []string `json:"labels,omitempty"`
@@ -159,7 +194,7 @@ type Risk string
 // delete and, under strict safeguards, those that disrupt.
 const (
 	RiskHarmless Risk = "harmless"
-	// RiskDisrupts evicts pods or exposes the cluster, and replaces no node.
+	// RiskDisrupts evicts pods, removes nodes or exposes the cluster, and replaces no node.
 	RiskDisrupts Risk = "disrupts"
 	RiskRolls    Risk = "rolls nodes"
 	RiskDeletes  Risk = "deletes"
@@ -191,6 +226,14 @@ type Pending struct {
 	// Failure says why the write failed, and Fields what it was to change, with commas between.
 	Failure string `json:"failure,omitempty"`
 	Fields  string `json:"fields,omitempty"`
+	// Retry is the value of the retry annotations when the failure was noted. Only a later retry is about it.
+	Retry string `json:"retry,omitempty"`
+
+	// Sends counts the requests that Azure has accepted, and Granted those of them before a person last asked for the write.
+	Sends   int `json:"sends,omitempty"`
+	Granted int `json:"granted,omitempty"`
+	// Opened lists the fields that are open only for this write, until Azure accepts it.
+	Opened []Field `json:"opened,omitempty"`
 }
 
 // Fate is what has become of a write.
@@ -211,6 +254,14 @@ const (
 type Rotation struct {
 	Pool      string `json:"pool"`
 	Temporary string `json:"temporary"`
+	// Autoscaling is what to turn on again, once it has been turned off to add nodes.
+	Autoscaling *Bounds `json:"autoscaling,omitempty"`
+}
+
+// Bounds are the limits of a pool that autoscales.
+type Bounds struct {
+	Min int64 `json:"min"`
+	Max int64 `json:"max"`
 }
 
 // Approval keeps an accepted approval valid while its steps finish and drop out of the plan.
@@ -221,6 +272,8 @@ type Approval struct {
 	Steps []string `json:"steps,omitempty"`
 	// Independent says that the approver was known to be none of the editors.
 	Independent bool `json:"independent,omitempty"`
+	// Parallel says whether pools were to be upgraded side by side. Earlier releases did not note that.
+	Parallel *bool `json:"parallel,omitempty"`
 }
 
 // Told keeps automatic tries from repeating a notification.
@@ -228,6 +281,8 @@ type Told struct {
 	// Failure identifies the config and the outcome of the last failure, and Hash the last steps that needed approval.
 	Failure string `json:"failure,omitempty"`
 	Hash    string `json:"hash,omitempty"`
+	// DeletionHeld says that they know that the deletion waits.
+	DeletionHeld bool `json:"deletionHeld,omitempty"`
 	// Worked says that a run of this update has run a step.
 	Worked bool `json:"worked,omitempty"`
 	// News is the kind of event with which the last run ended.
@@ -274,8 +329,7 @@ type Attempt struct {
 	// Steps are digests of the planned steps. No other step may write to Azure,
 	// whatever Temporal delivers.
 	Steps []string `json:"steps,omitempty"`
-	// Defaults are the worker's process-wide policies, so that a preview made
-	// elsewhere plans as a run would.
+	// Defaults are the default policies that the run planned under.
 	Defaults map[string]string `json:"defaults,omitempty"`
 	// ReadsBudgets says that the worker may look for disruption budgets inside the cluster.
 	ReadsBudgets bool `json:"readsBudgets,omitempty"`

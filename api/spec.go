@@ -72,8 +72,8 @@ type Spec struct {
 	PrivateCluster *bool `json:"privateCluster,omitempty"`
 	// system, none or the resource ID of a private DNS zone, for a private cluster. Fixed.
 	PrivateDNSZone string `json:"privateDnsZone,omitempty"`
-	// The addresses, ranges and service tags that may reach the API server. A list
-	// replaces Azure's. An empty list removes only ranges that were listed before.
+	// The addresses, ranges and service tags that may reach the API server. An edit
+	// of the list replaces Azure's. An empty list opens the API server to everyone.
 	AuthorizedIPRanges []string `json:"authorizedIpRanges,omitzero"`
 
 	// Turn ingress routing on or off. The annotation aksflow.io/routing chooses

@@ -39,7 +39,7 @@ spec:
       openAPIV3Schema:
         description: |-
           AKSClusterConfig describes one Azure Kubernetes Service cluster that aksflow
-          creates or imports, and then keeps equal to the spec.
+          creates or imports, and to which it applies each edit of the spec.
         properties:
           apiVersion:
             description: |-
@@ -60,8 +60,8 @@ spec:
             type: object
           spec:
             description: |-
-              The cluster as it should be. A field that is set is made true; one that is
-              null, absent or "" is left as Azure has it.
+              The cluster as it should be. An edit of a field is applied to Azure. A field
+              that is null, absent or "" is left as Azure has it.
             properties:
               authBaseUrl:
                 description: 'Ignored: the credential''s environment chooses the login
@@ -70,8 +70,8 @@ spec:
                 type: string
               authorizedIpRanges:
                 description: |-
-                  The addresses, ranges and service tags that may reach the API server. A list
-                  replaces Azure's. An empty list removes only ranges that were listed before.
+                  The addresses, ranges and service tags that may reach the API server. An edit
+                  of the list replaces Azure's. An empty list opens the API server to everyone.
                 items:
                   nullable: true
                   type: string
@@ -468,7 +468,7 @@ spec:
               phase:
                 description: |-
                   Empty until Azure accepts a new cluster, then creating or importing. After
-                  that, active while Azure meets the spec and updating while it does not.
+                  that, updating while an edit has yet to reach Azure, and otherwise active.
                 nullable: true
                 type: string
               rbacEnabled:

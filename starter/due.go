@@ -21,6 +21,7 @@ var triggers = map[record.Due]string{
 	record.DueBackOff:    "another try after a failure",
 	record.DuePower:      "the power schedule",
 	record.DueCredential: "the credential changed",
+	record.DueDefaults:   "the default policies changed",
 }
 
 // trigger says for people why a run is due.

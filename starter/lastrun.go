@@ -34,7 +34,7 @@ type run struct {
 	id, kind, subject string
 	status            enums.WorkflowExecutionStatus
 	repeats           int
-	started           time.Time
+	started, closed   time.Time
 }
 
 // lastRun asks about the workflow itself, since lists of workflows lag.
@@ -47,6 +47,7 @@ func (k *runReconciler) lastRun(ctx context.Context, c *configs.Config) (run, er
 	}
 	info := resp.RawResponse.GetWorkflowExecutionInfo()
 	last := run{id: info.GetExecution().GetRunId(), kind: info.GetType().GetName(), status: info.GetStatus(), started: info.GetStartTime().AsTime()}
+	last.closed = info.GetCloseTime().AsTime()
 	// A run that somebody started by hand has no memo, and so no subject.
 	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[memoFor], &last.subject)
 	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[memoRepeats], &last.repeats)
@@ -57,7 +58,7 @@ func (k *runReconciler) lastRun(ctx context.Context, c *configs.Config) (run, er
 // Without it, a starter and a worker of two releases that disagree on a config's
 // fingerprint would start runs as fast as those end.
 func (r run) next(c *configs.Config, due record.Due, now time.Time) (repeats int, wait time.Duration) {
-	timed := due == record.DueBackOff || due == record.DueWindow || due == record.DueCredential || due == record.DuePower
+	timed := due == record.DueBackOff || due == record.DueWindow || due == record.DueCredential || due == record.DuePower || due == record.DueDefaults
 	if timed || r.subject != subject(c) || now.Sub(r.started) > 2*maxRest {
 		return 0, 0
 	}
@@ -67,13 +68,14 @@ func (r run) next(c *configs.Config, due record.Due, now time.Time) (repeats int
 	return repeats, r.started.Add(min(time.Second<<min(repeats-freeRepeats, 10), maxRest)).Sub(now)
 }
 
-// stoppedBy returns how a person ended the run, if it was at work on the config
-// as it is now and the record does not say so yet.
+// stoppedBy returns how a person ended the run, if the record does not say so yet. An edit that came
+// during the run changes nothing about that. A deletion, an abort or a later retry does.
 func (r run) stoppedBy(c *configs.Config) string {
 	attempt := &c.Record.Attempt
 	unrecorded := r.subject == subject(c)
 	if attempt.RunID == r.id {
-		unrecorded = c.Current() && attempt.Outcome == api.OutcomeRunning
+		overruled := c.Deleting() != (r.kind == workflows.TypeDelete) || c.AbortsAnew() || c.RetriedSince(r.closed)
+		unrecorded = attempt.Outcome == api.OutcomeRunning && (c.Current() || !overruled)
 	}
 	switch {
 	case unrecorded && r.status == enums.WORKFLOW_EXECUTION_STATUS_TERMINATED:

@@ -74,7 +74,9 @@ func (w watcher) watchOwners(ctx context.Context, q queue) error {
 				q.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
 			}
 		}
-	})
+	}, sync.OnceFunc(func() {
+		w.log.Info("aksflow may not watch Rancher's kind, so an annotation on it counts only from the next run; aksflow doctor names the permissions")
+	}))
 	return nil
 }
 
@@ -109,7 +111,8 @@ func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) er
 		return err
 	}
 	owner, _ := k.owners.of(object)
-	if object.Status.Phase == api.PhaseUpdating && owner.applied != "" {
+	// A takeover needs the applied spec, so that stays until there is a record.
+	if _, recorded := object.Annotations[api.AnnotationRecord]; recorded && object.Status.Phase == api.PhaseUpdating && owner.applied != "" {
 		if err := k.rancher.Shield(ctx, object); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/rancher"
 )
 
 // shownTimeout keeps a slow Rancher from holding up other configs.
@@ -33,25 +34,41 @@ func (k recordReconciler) reconcile(ctx context.Context, key client.ObjectKey) e
 	if err != nil {
 		return k.store.ReportUnreadable(ctx, object, err)
 	}
-	if _, recorded := object.Annotations[api.AnnotationRecord]; !recorded && object.Status.Phase != api.PhaseNew {
+	_, recorded := object.Annotations[api.AnnotationRecord]
+	if !recorded && object.Status.Phase != api.PhaseNew || c.Unsaved() {
 		// Taking over: note the spec at once, so that an edit from now on is seen as one.
-		if err := k.store.Seed(ctx, c); plan.AsFailure(err) == nil {
+		if err := k.store.Seed(ctx, c, k.seeCluster); plan.AsFailure(err) == nil {
 			return err
 		}
 		return nil // It is too large, which is reported in place of a run.
 	}
-	if err := k.noteShown(ctx, c); err != nil {
-		log.FromContext(ctx).Error(err, "Could not note what Rancher showed; the run will try")
+	if err := k.noteProvenance(ctx, c); err != nil {
+		log.FromContext(ctx).Error(err, "Could not note where the spec came from; the run will try")
 	}
 	return nil
 }
 
-func (k recordReconciler) noteShown(ctx context.Context, c *configs.Config) error {
-	if plan.TakesOverField(&c.Record, c.Spec) == (c.Record.Shown != nil) {
+func (k recordReconciler) seeCluster(ctx context.Context, c *configs.Config) error {
+	cluster, err := k.rancher.Read(ctx, c.AKSClusterConfig)
+	c.SeeCluster(cluster)
+	return err
+}
+
+// noteProvenance notes what Rancher showed and what it has copied, once for each new spec.
+func (k recordReconciler) noteProvenance(ctx context.Context, c *configs.Config) error {
+	unplanned := rancher.Owner(c.AKSClusterConfig) != nil && c.Record.Settled != nil && !c.Deleting() && c.SpecChanged()
+	if !unplanned && plan.TakesOverField(&c.Record, c.Spec) == (c.Record.Shown != nil) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, shownTimeout)
 	defer cancel()
-	_, err := k.store.Amend(ctx, c, func(c *configs.Config) error { return c.NoteShown(ctx, k.rancher.Shown) })
+	_, err := k.store.Amend(ctx, c, func(c *configs.Config) error {
+		cluster, err := k.rancher.Read(ctx, c.AKSClusterConfig)
+		if err != nil {
+			return err
+		}
+		plan.NoteCopies(&c.Record, c.Spec, cluster.Provenance())
+		return c.NoteShown(ctx, k.rancher.Provenance)
+	})
 	return err
 }

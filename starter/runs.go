@@ -93,8 +93,8 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 		}
 		return k.recheck, k.rancher.Mirror(ctx, c.AKSClusterConfig, "")
 	}
-	if how := last.stoppedBy(c); how != "" {
-		return 0, k.recordStop(ctx, c, last, how)
+	if last.stoppedBy(c) != "" {
+		return closing, k.recordStop(ctx, c, last)
 	}
 	// Rancher's cluster may be gone by the time that a worker looks.
 	if c, err = k.inherit(ctx, c); err != nil {
@@ -114,7 +114,7 @@ func (k *runReconciler) rest(ctx context.Context, c *configs.Config) (time.Durat
 	if err := k.store.SyncStatus(ctx, c); err != nil {
 		return 0, err
 	}
-	if err := k.rancher.Mirror(ctx, c.AKSClusterConfig, attempt.Message); err != nil {
+	if err := k.rancher.Mirror(ctx, c.AKSClusterConfig, c.Banner()); err != nil {
 		return 0, err
 	}
 	var after time.Duration
@@ -184,18 +184,26 @@ func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger st
 }
 
 // recordStop speaks for a run that was ended before it could: terminating runs no workflow code.
-func (k *runReconciler) recordStop(ctx context.Context, c *configs.Config, last run, how string) error {
+func (k *runReconciler) recordStop(ctx context.Context, c *configs.Config, last run) error {
+	var how string
 	c, err := k.store.Amend(ctx, c, func(c *configs.Config) error {
-		if last.stoppedBy(c) == "" {
+		cluster, err := k.rancher.Read(ctx, c.AKSClusterConfig)
+		if err != nil {
+			return err
+		}
+		c.SeeCluster(cluster)
+		if how = last.stoppedBy(c); how == "" {
+			// The retry is in Rancher, where the next look would not see it.
+			if a := c.Record.Attempt; a.RunID == last.id && a.Outcome == api.OutcomeRunning {
+				record.End(&c.Record, record.Ending{RunID: last.id, Outcome: api.OutcomeSuperseded}, time.Now())
+			}
 			return nil
 		}
-		record.Stop(&c.Record, c.NewAttempt(last.id, last.id, nil), c.Stopped(how), time.Now())
+		record.Stop(&c.Record, c.NewAttempt(last.id, last.id, nil), c.Policy().Retry, c.Stopped(how), time.Now())
 		// Nothing comes back here once the record is written, so the event goes first. Temporal drops a repeat.
-		told := *c
-		told.Cluster, _ = k.rancher.Read(ctx, c.AKSClusterConfig) // Without its labels, fewer routes may want the event.
-		return notify.Start(ctx, k.temporal, workflows.TaskQueue, notify.OfRun(&told))
+		return notify.Start(ctx, k.temporal, workflows.TaskQueue, notify.OfRun(c))
 	})
-	if err == nil && c.Record.Attempt.RunID == last.id {
+	if err == nil && how != "" {
 		k.store.Event(ctx, c, corev1.EventTypeWarning, "Failed", c.Stopped(how))
 	}
 	return err

@@ -85,7 +85,7 @@ func Run(ctx context.Context, o Options) error {
 		owners: &owners{}, edits: &edits{pending: map[kubeclient.ObjectKey]edit{}},
 	}
 
-	if err := shared.addControllers(ctx, mgr, o); err != nil {
+	if err := shared.addControllers(ctx, mgr, kube, o); err != nil {
 		return err
 	}
 	if err := errors.Join(
@@ -99,7 +99,7 @@ func Run(ctx context.Context, o Options) error {
 }
 
 // addControllers keeps them apart, so that the 10-second rule never queues behind a call to Temporal or Rancher.
-func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Options) error {
+func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, kube kubeclient.WithWatch, o Options) error {
 	// A killed leader's lease outlasts most of Rancher's 10 seconds. These three only
 	// make conditional writes, so it does no harm that every starter tries.
 	everyStarter := controllerOptions(32)
@@ -119,10 +119,12 @@ func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Opti
 			Watches(&api.AKSClusterConfig{}, ownedConfigs).WatchesRawSource(source.Func(w.watchOwners)).
 			Complete(ownerReconciler{w}),
 		mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byCredential, credentialOf),
+		mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byCluster, clusterOf),
 		builder.ControllerManagedBy(mgr).Named("runs").WithOptions(controllerOptions(8)).
 			// Updates go through afterUpdate.
 			For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }})).
-			Watches(&api.AKSClusterConfig{}, handler.Funcs{UpdateFunc: runs.afterUpdate}).
+			Watches(&api.AKSClusterConfig{}, handler.Funcs{UpdateFunc: runs.afterUpdate, DeleteFunc: w.afterDelete}).
+			WatchesRawSource(w.watchDefaults(kube, o.Namespace)).
 			WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.usersOf)).
 			Complete(runs),
 	)

@@ -69,26 +69,3 @@ func settle(result reconcile.Result, err error) (reconcile.Result, error) {
 	}
 	return result, nil
 }
-
-func credentialOf(object client.Object) []string {
-	config, ok := object.(*api.AKSClusterConfig)
-	if !ok {
-		return nil
-	}
-	return []string{config.Spec.AzureCredentialSecret}
-}
-
-// usersOf returns the unsettled configs that name a Secret as their credential.
-func (w watcher) usersOf(ctx context.Context, secret client.Object) []reconcile.Request {
-	var list api.AKSClusterConfigList
-	if err := w.cache.List(ctx, &list, client.MatchingFields{byCredential: secret.GetNamespace() + ":" + secret.GetName()}); err != nil {
-		log.FromContext(ctx).Error(err, "Could not find the users of a Secret")
-	}
-	var requests []reconcile.Request
-	for i := range list.Items {
-		if config := &list.Items[i]; config.Status.Phase != api.PhaseActive {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(config)})
-		}
-	}
-	return requests
-}

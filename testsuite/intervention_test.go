@@ -144,16 +144,19 @@ func TestResettingAnOldRunAfterANewerEditWritesNothing(t *testing.T) {
 	c.ExpectPhases(api.PhaseActive)
 }
 
+// stops are the ways to end a run in Temporal.
+var stops = map[string]func(*testing.T, *rig.Cluster) error{
+	"cancelled": func(t *testing.T, c *rig.Cluster) error {
+		return c.Env.Temporal.Client.CancelWorkflow(t.Context(), c.WorkflowID(), "")
+	},
+	"terminated": func(t *testing.T, c *rig.Cluster) error {
+		return c.Env.Temporal.Client.TerminateWorkflow(t.Context(), c.WorkflowID(), "", "test")
+	},
+}
+
 func TestAStoppedRunLeavesTheTruthAndWaitsForARetry(t *testing.T) {
 	t.Parallel()
-	for how, stop := range map[string]func(*testing.T, *rig.Cluster) error{
-		"cancelled": func(t *testing.T, c *rig.Cluster) error {
-			return c.Env.Temporal.Client.CancelWorkflow(t.Context(), c.WorkflowID(), "")
-		},
-		"terminated": func(t *testing.T, c *rig.Cluster) error {
-			return c.Env.Temporal.Client.TerminateWorkflow(t.Context(), c.WorkflowID(), "", "test")
-		},
-	} {
+	for how, stop := range stops {
 		t.Run(how, func(t *testing.T) {
 			rig.EachRancher(t, func(t *testing.T, e *rig.Env) {
 				c := e.ActiveCluster(t)
@@ -188,4 +191,30 @@ func TestStartingTheDeletionWorkflowByHandDeletesNothing(t *testing.T) {
 	}
 	c.ExpectWrites()
 	c.ExpectPhases(api.PhaseActive)
+}
+
+func TestAStoppedRunStaysStoppedThoughAnEditCameDuringIt(t *testing.T) {
+	t.Parallel()
+	for how, stop := range stops {
+		t.Run(how, func(t *testing.T) {
+			c := rig.Shared(t, rig.Plain).ActiveCluster(t)
+			upgrading := c.Hold(emulator.PutCluster, "")
+			c.Edit(func(spec *api.Spec) {
+				spec.KubernetesVersion, rig.Pool(spec, "np2").OrchestratorVersion = "1.30.6", "1.30.6"
+			})
+			c.WaitHit(upgrading)
+			c.Edit(func(spec *api.Spec) { spec.Tags["team"] = "shop" })
+			c.WaitDelivered()
+			runID := c.Attempt().RunID
+
+			rig.Must(t, stop(t, c))
+			closedHistory(t, c, runID)
+			upgrading.Remove()
+			c.WaitEnd(api.OutcomeStopped)
+			c.ExpectWrites("PutCluster")
+
+			c.Annotate(api.AnnotationRetry, "1")
+			c.WaitSettled()
+		})
+	}
 }

@@ -149,9 +149,9 @@ func TestLargeClustersAndManyImports(t *testing.T) {
 		})
 		env.Operate(t, rig.Operator{})
 		for c, kept := range map[*rig.Cluster]string{copied: "node pool [pool2]", replaced: "node pool [np2]"} {
-			rig.ExpectText(t, strings.Join(c.WaitSettled().Record.Report.Drift, "; "), "was removed or replaced", kept)
+			rig.ExpectText(t, strings.Join(c.WaitEnd(api.OutcomeSettled).Record.Report.Drift, "; "), "was removed or replaced", kept)
 		}
-		copied.ExpectWrites("PutPool np2")
+		copied.ExpectWrites()
 		replaced.ExpectWrites()
 	})
 }

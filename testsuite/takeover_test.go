@@ -85,13 +85,13 @@ func TestTheOldOperatorsClustersAreLeftAloneUntilItStopsAndThenTakenOver(t *test
 	setImage("mirror.example:5000/rancher/mirrored-pause:3.6")
 	expectDoctor("✓ Old operator: aks-operator has an idle image")
 	for _, c := range all {
-		if finalizers := c.WaitSettled().Finalizers; !slices.Equal(finalizers, []string{api.Finalizer}) {
+		if finalizers := c.WaitEnd(api.OutcomeSettled).Finalizers; !slices.Equal(finalizers, []string{api.Finalizer}) {
 			t.Errorf("%s has the finalizers %q, which the old operator could not clear", c.Name, finalizers)
 		}
 	}
 	settled.ExpectWrites()
 	settled.ExpectPhases(api.PhaseActive)
-	edited.ExpectWrites("PutPool np2")
+	edited.ExpectWrites() // Rancher had taken the edit as applied, so it is drift.
 	creating.ExpectWrites()
 	creating.ExpectPhases(api.PhaseCreating, api.PhaseActive)
 	creating.WaitApplied()
@@ -111,4 +111,24 @@ func TestTheOldOperatorsClustersAreLeftAloneUntilItStopsAndThenTakenOver(t *test
 		edited.Annotate(api.AnnotationRetry, edited.Config().ResourceVersion)
 		return rig.Unless(strings.Count(aksflow.Output(), "Standing by") > before, "aksflow does not stand by again")
 	})
+}
+
+func TestATakeoverAppliesOnlyAnEditThatWasUnderWay(t *testing.T) {
+	t.Parallel()
+	e := rig.Private(t, rig.Rancher215.Options())
+	ahead, midway := inherited(t, e, api.PhaseActive), inherited(t, e, api.PhaseActive)
+	midway.WaitApplied()
+	ahead.Edit(func(spec *api.Spec) { spec.KubernetesVersion = "1.30.6" })
+	ahead.WaitDelivered()
+	midway.ScaleInPortal("np1", 4)
+	rig.Must(t, e.Kube.Status().Patch(t.Context(), midway.Config().DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"updating"}}`))))
+	midway.Edit(scale("np2", 3))
+	midway.WaitDelivered()
+
+	e.Operate(t, rig.Operator{})
+	rig.ExpectText(t, fmt.Sprint(ahead.WaitEnd(api.OutcomeSettled).Record.Report.Drift), "kubernetesVersion")
+	ahead.ExpectWrites()
+	midway.WaitEnd(api.OutcomeSettled)
+	midway.ExpectWrites("PutPool np2")
+	midway.ExpectCount("np1", 4)
 }

@@ -33,6 +33,8 @@ const reconnectDelay = 2 * time.Second
 type Options struct {
 	Temporal client.Client
 	Inputs   *inputs.Reader
+	// Namespace is the only one with configs, or "" for all.
+	Namespace string
 	// StepTimeout is [DefaultStepTimeout] if zero.
 	StepTimeout time.Duration
 	// Prometheus is the URL that rollouts send their health queries to.
@@ -45,6 +47,9 @@ type Options struct {
 
 // Run works until ctx ends. While Temporal cannot be reached, it says so and waits.
 func Run(ctx context.Context, o Options) {
+	if err := o.Inputs.Publish(ctx, o.Namespace); err != nil && ctx.Err() == nil {
+		log.FromContext(ctx).Error(err, "Could not publish the default policies; the next run in each namespace does")
+	}
 	for ctx.Err() == nil {
 		if err := runOnce(ctx, o); err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "Waiting for Temporal. Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE, or use aksflow run --local-temporal DIR")
@@ -96,7 +101,7 @@ func runOnce(ctx context.Context, o Options) error {
 		},
 	}
 	activities.Register(w, o.Inputs, sender, cmp.Or(o.StepTimeout, DefaultStepTimeout))
-	clusters := &fleet.Fleet{Reader: o.Inputs, Warn: func(warning string) { log.FromContext(ctx).Info(warning) }}
+	clusters := &fleet.Fleet{Reader: o.Inputs}
 	activities.RegisterRollouts(w, (&driver.Driver{Fleet: clusters, Prometheus: o.Prometheus, Announce: sender.Announce}).Advance)
 	if err := w.Start(); err != nil {
 		return err

@@ -124,7 +124,7 @@ func (r *run) runStage(ctx workflow.Context, stage []plan.Step, first int) (endi
 func (r *run) finishInput(ctx workflow.Context, end course.End) activities.FinishInput {
 	return activities.FinishInput{
 		Ticket: r.ticket, Ending: activities.Ending(end.Ending), NotBefore: end.NotBefore,
-		Started: workflow.GetInfo(ctx).WorkflowStartTime, Steps: len(r.progress.Steps), Halted: end.Halted,
+		Started: workflow.GetInfo(ctx).WorkflowStartTime, Steps: len(r.progress.Steps), Halted: end.Halted, Deletion: r.deletion,
 	}
 }
 

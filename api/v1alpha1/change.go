@@ -64,4 +64,7 @@ type PoolValues struct {
 	VMSize string `json:"vmSize,omitempty"`
 	// +kubebuilder:validation:Minimum=0
 	Count *int64 `json:"count,omitempty"`
+	// NodeImage brings these pools to the latest image.
+	// +kubebuilder:validation:Enum=latest
+	NodeImage string `json:"nodeImage,omitempty"`
 }

@@ -9,6 +9,8 @@ image:
 # Manage only the configs in this namespace, and read Secrets nowhere else.
 # Rancher keeps both in cattle-global-data. Empty means all namespaces.
 watchNamespace: ""
+# A config may use only a credential of its own namespace, or of one that is named here.
+credentialNamespaces: []
 debug: false
 
 starter:
@@ -97,14 +99,15 @@ rbac:
   updateManagementClusters: true
 
 admissionPolicies:
-  # Keep Rancher from reverting an edit that is made while no starter runs. It needs
-  # Kubernetes 1.30. Turn it on only once aks-operator is idle.
-  protectEdits: false
+  # Keep Rancher from reverting an edit that is made while no starter runs. It is left out
+  # before Kubernetes 1.30, and does nothing to a cluster that aksflow has not taken over.
+  protectEdits: true
   # Only aksflow and recordWriters may write the record. Each of the next two turns this on too.
   protectRecord: false
   # Approving needs the verb approve, and loosening a safeguard the verb loosen.
   restrictApprovals: false
-  # The name beside an edit or an approval is the caller's own. The policy approval: other-person needs this.
+  # The name beside an edit or an approval is the caller's own. The default approval: other-person turns on
+  # this and restrictApprovals.
   verifyNames: false
   # A config may name only a credential that its author may read, or one in its own namespace.
   restrictCredentials: false

@@ -21,7 +21,8 @@ func newAdopt(g *globals) *cobra.Command {
 		Short: "List a foreign node pool in the spec, as it is in Azure",
 		Long: `Adds a node pool that was made outside aksflow to the spec, with its live settings.
 Where Rancher owns the spec, its cluster object is edited. From then on, dropping
-the pool from the spec deletes it.
+the pool from the spec deletes it without an approval. That goes for a pool which
+Rancher has copied into the spec too.
 
 It refuses if any write to Azure would follow. Where Rancher's spec lists no pools
 yet, it lists them all, since a pool that the first list leaves out is deleted.`,
@@ -64,7 +65,9 @@ func (c *adoptCommand) run(ctx context.Context, p *printer, name, pool string) e
 	} else if err != nil {
 		return fmt.Errorf("node pool [%s] of %s was not adopted: %w", pool, fleet.TitleOf(object), err)
 	}
-	if len(adopted) > 1 {
+	if len(adopted) == 0 {
+		p.line("%s now owns node pool [%s], so dropping it from the spec deletes it.", fleet.TitleOf(object), pool)
+	} else if len(adopted) > 1 {
 		p.line("The spec listed no pools, so it gets them all: one that it left out would be deleted.")
 	}
 	for _, pool := range adopted {

@@ -109,6 +109,7 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 
 	p.line("%s holds %s, with the hash %s:", painted{title, bold}, text.Count(len(held.Steps), "step"), cmp.Or(held.Hash, "none"))
 	p.checklist(fleet.HeldSteps(&held.Held), false)
+	p.reasons(held.Why)
 	if editors := fleet.Editors(fleet.StatusOf(r.config).Authors); editors != "" {
 		p.line("  Edited by %s.", editors)
 	}

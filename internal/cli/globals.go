@@ -30,6 +30,7 @@ type globals struct {
 	azure                          azure.Options
 	azureCAFile                    string
 	debug                          bool
+	credentialNamespaces           []string
 
 	// libraryLog takes what Temporal's SDK has to say.
 	libraryLog *slog.Logger
@@ -47,6 +48,7 @@ func (g *globals) addFlags(flags *pflag.FlagSet) {
 	settings.StringVar(&g.azureCAFile, "azure-ca-file", "", "PEM file with the only CAs to trust for Azure")
 	settings.StringSliceVar(&g.azure.WorkloadIdentity, "workload-identity", nil, "credentials, as `namespace:name`, that log in with this pod's workload identity")
 	settings.StringSliceVar(&g.azure.ManagedIdentity, "managed-identity", nil, "credentials, as `namespace:name`, that log in with this machine's managed identity")
+	settings.StringSliceVar(&g.credentialNamespaces, "credential-namespaces", nil, "`namespaces` whose credentials the configs of other namespaces may use; by default none")
 	flags.AddFlagSet(allowEnvironment(settings))
 }
 
@@ -63,7 +65,7 @@ func (g *globals) kubeConfig() (*rest.Config, error) {
 }
 
 // reader connects to Kubernetes and Azure. With nil defaults it plans with
-// those of each cluster's last run.
+// the published ones.
 func (g *globals) reader(defaults policy.Defaults) (*inputs.Reader, error) {
 	config, err := g.kubeConfig()
 	if err != nil {
@@ -78,7 +80,12 @@ func (g *globals) reader(defaults policy.Defaults) (*inputs.Reader, error) {
 			return nil, fmt.Errorf("--azure-ca-file: %w", err)
 		}
 	}
-	return inputs.New(config, options, defaults)
+	reader, err := inputs.New(config, options, defaults)
+	if err != nil {
+		return nil, err
+	}
+	reader.CredentialNamespaces = g.credentialNamespaces
+	return reader, nil
 }
 
 // fleet connects as the person who runs the command. It makes no request.
@@ -87,7 +94,7 @@ func (g *globals) fleet() (*fleet.Fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &fleet.Fleet{Reader: reader, Temporal: g.temporal(), Warn: func(warning string) { newPrinter(os.Stderr).line("%s", warning) }}, nil
+	return &fleet.Fleet{Reader: reader, Temporal: g.temporal()}, nil
 }
 
 func (g *globals) temporal() fleet.Temporal {

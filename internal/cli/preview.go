@@ -54,6 +54,7 @@ func (p *printer) hold(v *fleet.Preview) {
 	}
 	if h.NeedsApproval {
 		p.line("  Held steps wait for aksflow approve %s (hash %s)", v.Name, h.Hash)
+		p.reasons(h.Why)
 	}
 	if h.Stopped != "" {
 		p.line("  Held steps wait: %s", h.Stopped)
@@ -61,6 +62,13 @@ func (p *printer) hold(v *fleet.Preview) {
 	if h.WindowText != "" {
 		p.line("  Held steps wait for %s %s", awaited(h.Frozen), h.WindowText)
 		p.window("  Maintenance window: ", v.Window)
+	}
+}
+
+// reasons says why steps wait for a person whatever the policy.
+func (p *printer) reasons(reasons []string) {
+	for _, why := range reasons {
+		p.line("  They wait because %s.", why)
 	}
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -11,23 +10,35 @@ import (
 )
 
 func newRetry(g *globals) *cobra.Command {
-	c := &control{selection: selection{globals: g}}
-	return c.command(&cobra.Command{
+	c := newChange(g)
+	cmd := c.command(&cobra.Command{
 		Use:   "retry [CLUSTER]",
 		Short: "Start a new run, which plans again and does what is left",
 		Long: `Starts a new run. It compares the spec with Azure again, so finished steps drop
-out, and it sends again what Azure shows as failed.`,
+out, and it sends again what Azure shows as failed.
+
+That can drain nodes and end an abort. So with --selector, --failed or --all it
+first shows what would follow in each cluster, and asks.`,
 		Example: `  aksflow retry shop-eu && aksflow wait shop-eu
 
   # After a quota was raised
   aksflow retry --failed -l region=eastus`,
-	}, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
-		var errs []error
-		for _, config := range chosen {
-			errs = append(errs, c.retry(ctx, p, config))
-		}
-		return errors.Join(errs...)
+	}, "will be tried again", func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
+		return c.ProposeRetry(ctx, config)
 	})
+	showAndAsk := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if c.several() || c.dryRun || c.format != forPeople {
+			c.yes = c.yes || !c.several()
+			return showAndAsk(cmd, args)
+		}
+		chosen, err := c.choose(cmd.Context(), args)
+		if err != nil {
+			return err
+		}
+		return c.retry(cmd.Context(), newPrinter(cmd.OutOrStdout()), chosen[0])
+	}
+	return cmd
 }
 
 func (c *control) retry(ctx context.Context, p *printer, config *api.AKSClusterConfig) error {

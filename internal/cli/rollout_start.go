@@ -27,6 +27,8 @@ import (
 type launch struct {
 	format      format
 	yes, dryRun bool
+	// fromFile says that the rollout was not typed, so confirming it approves no deletion.
+	fromFile bool
 	// first runs once the person has agreed.
 	first func() error
 }
@@ -52,7 +54,7 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
   aksflow rollout start tier --setting cluster.sku.tier=Standard --stage env=dev --stage rest: --dry-run -o yaml
   aksflow rollout start -f q1.yaml`,
 		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
-			if file != "" {
+			if l.fromFile = file != ""; l.fromFile {
 				return readRollout(cmd, file, args, r)
 			} else if len(args) == 0 || len(stages.stages) == 0 {
 				return errors.New("give the rollout a name and at least one --stage, or give -f FILE")
@@ -116,6 +118,7 @@ func readRollout(cmd *cobra.Command, name string, args []string, r *v1alpha1.Rol
 	if r.Status.Phase != "" {
 		r.Status, r.Annotations = v1alpha1.RolloutStatus{}, nil
 	}
+	delete(r.Annotations, fleet.AnnotationConfirmed)
 	return nil
 }
 
@@ -185,7 +188,7 @@ func (l *launch) run(cmd *cobra.Command, f *fleet.Fleet, r *v1alpha1.Rollout) er
 	} else if err := f.StartRollout(ctx, r, client.DryRunAll); err != nil {
 		return err
 	}
-	refused, err := previewRollout(cmd, f, p, r.DeepCopy())
+	refused, err := previewRollout(cmd, f, p, l.toStart(r))
 	if err == nil && l.format != forPeople {
 		err = encode(cmd.OutOrStdout(), l.format, r)
 	}
@@ -203,10 +206,17 @@ func (l *launch) run(cmd *cobra.Command, f *fleet.Fleet, r *v1alpha1.Rollout) er
 		err = l.first()
 	}
 	if err == nil {
-		err = f.StartRollout(ctx, r)
+		err = f.StartRollout(ctx, l.toStart(r))
 	}
 	if err == nil {
 		p.line("Rollout %s has been created. Follow it with aksflow rollout status %s --watch", r.Name, r.Name)
 	}
 	return err
+}
+
+func (l *launch) toStart(r *v1alpha1.Rollout) *v1alpha1.Rollout {
+	if l.fromFile || r.Spec.Change == nil || len(r.Spec.Change.RemovePools) == 0 {
+		return r.DeepCopy()
+	}
+	return fleet.Attended(r)
 }

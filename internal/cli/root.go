@@ -56,7 +56,7 @@ func NewRoot() *cobra.Command {
 	root.AddCommand(
 		newStatus(g), newWait(g), newPlan(g), newValidate(), newRetry(g), newPause(g), newResume(g),
 		newApprove(g), newAbort(g), newRollback(g), newUpgrade(g), newStop(g), newStart(g), newVersions(g), newSet(g), newExplain(), newRollout(g),
-		newHistory(g), newUI(g), newAdopt(g), newDoctor(g), newVersion(),
+		newHistory(g), newUI(g), newDrift(g), newAdopt(g), newDoctor(g), newVersion(),
 	)
 	root.AddCommand(newRun(g), newStarter(g), newWorker(g), newDemo(g), newSandbox(g))
 	return root

@@ -44,7 +44,7 @@ A name followed by a minus sign removes a tag or a policy, or leaves a setting t
   aksflow set shop-eu --add-pool cheap --vm-size Standard_D4s_v5 --count 3 --spot`,
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return s.parse(cmd) },
 	}, "is changed", func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
-		return c.ProposeChange(ctx, config, &s.Change)
+		return c.ProposeChange(ctx, config, &s.Change, true)
 	})
 	s.add(cmd)
 	return cmd
@@ -65,6 +65,7 @@ func (s *setFlags) add(cmd *cobra.Command) {
 	flags.Int64Var(&s.count, "count", 0, "the pool's number of nodes")
 	flags.BoolVar(&s.spot, "spot", false, "make it a Spot pool, or with =false a regular one")
 	addUpgradeFlags(cmd, "kubernetes", &s.Change)
+	flags.Lookup("node-image").Usage = "bring the chosen pools, or else all, to the latest node image"
 	cmd.MarkFlagsMutuallyExclusive("pool", "pools-of-size", "add-pool")
 	_ = cmd.RegisterFlagCompletionFunc("setting", completeSetting) // It fails only for a flag that does not exist.
 }
@@ -129,18 +130,22 @@ func (s *setFlags) parsePool(cmd *cobra.Command) error {
 		count = &s.count
 	}
 	named, spot := s.pool+s.addPool, cmd.Flags().Changed("spot")
-	switch chosen, changed := named+s.matchSize != "", s.size != "" || count != nil || spot; {
+	chosen := named+s.matchSize != ""
+	switch changed := s.size != "" || count != nil || spot || chosen && s.NodeImage != ""; {
 	case changed && !chosen, spot && named == "":
 		return errors.New("name the node pool with --pool or --add-pool")
 	case s.addPool != "" && s.size == "":
 		return errors.New("--add-pool needs --vm-size")
+	case s.addPool != "" && s.NodeImage != "":
+		return errors.New("a new pool gets the latest node image anyway. For the other pools, run aksflow upgrade --node-image")
 	case chosen && !changed:
-		return errors.New("say what to change in the pool, with --vm-size, --count or --spot")
+		return errors.New("say what to change in the pool, with --vm-size, --count, --spot or --node-image")
 	case s.addPool != "":
 		s.AddPools = []api.NodePool{{Name: s.addPool, VMSize: s.size, Count: cmp.Or(count, new(int64(1)))}}
 	case chosen:
 		var change v1alpha1.PoolChange
 		change.Match.Name, change.Match.VMSize, change.Set.VMSize, change.Set.Count = s.pool, s.matchSize, s.size, count
+		change.Set.NodeImage, s.NodeImage = s.NodeImage, ""
 		s.Pools = []v1alpha1.PoolChange{change}
 	}
 	if spot {

@@ -37,7 +37,7 @@ It shows the plan and asks. Approvals, windows and freezes hold the steps as usu
 			return errors.New("say what to upgrade, with --to VERSION, --node-image or both")
 		},
 	}, "is to be upgraded", func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
-		return c.ProposeChange(ctx, config, &edit)
+		return c.ProposeChange(ctx, config, &edit, true)
 	})
 	addUpgradeFlags(cmd, "to", &edit)
 	return cmd

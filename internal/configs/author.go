@@ -3,10 +3,12 @@ package configs
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // A saved copy of a config brings its own record along, which says that all is
@@ -22,6 +24,25 @@ func ownsRecord(entry metav1.ManagedFieldsEntry) bool {
 }
 
 func isOurs(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == fieldManager }
+
+// pastOf looks for aksflow's traces on a config that has no record. A restore keeps the status, and drops the managedFields.
+func pastOf(object *api.AKSClusterConfig) record.Past {
+	switch {
+	case slices.ContainsFunc(object.ManagedFields, isOurs):
+		return record.PastLost
+	case len(object.Status.Conditions) > 0 || object.Status.ObservedGeneration != 0:
+		return record.PastRestored
+	}
+	return record.PastNone
+}
+
+// RetriedSince reports whether somebody has written a new retry in that second or later.
+func (c *Config) RetriedSince(t time.Time) bool {
+	field := []byte(`"f:` + api.AnnotationRetry + `"`)
+	return c.renewed(api.AnnotationRetry) && slices.ContainsFunc(slices.Concat(c.ManagedFields, c.Cluster.ManagedFields()), func(entry metav1.ManagedFieldsEntry) bool {
+		return bytes.Contains(entry.FieldsV1.GetRawBytes(), field) && entry.Time != nil && !entry.Time.Time.Before(t.Truncate(time.Second))
+	})
+}
 
 // recordReplaced reports whether somebody else was the last to change the record.
 func recordReplaced(object *api.AKSClusterConfig) bool {

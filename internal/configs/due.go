@@ -14,6 +14,12 @@ func (s *Store) Due(ctx context.Context, c *Config) (record.Due, error) {
 	if c.Current() && record.Waits(&c.Record) {
 		now.SecretVersion, err = s.CredentialVersion(ctx, c.Spec.AzureCredentialSecret)
 	}
+	if err == nil && c.Current() && record.Stalled(&c.Record) {
+		var published *Published
+		if published, err = s.Published(ctx, c.Namespace); published != nil {
+			now.Defaults = published.Policies
+		}
+	}
 	if due := record.WhyDue(&c.Record, now); due != record.NotDue {
 		return due, nil // Whatever the Secret holds.
 	}

@@ -1,27 +1,30 @@
 package configs
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // namesLife is how long one list is kept up to date. New configs come in bursts,
 // and between them no worker should follow every write of a fleet.
 const namesLife = time.Minute
 
-// names knows the Azure name of each config of a namespace. The API server cannot
+// names knows the Azure name of each config of a namespace, or of all. The API server cannot
 // select by it, and a list for each new config would make an import quadratic.
 type names struct {
 	mu sync.Mutex
@@ -31,27 +34,60 @@ type names struct {
 	changed chan struct{}
 }
 
-// claim is what decides which of two configs gets a name.
+// claim is the cluster that a config names.
 type claim struct {
-	config, cluster string
-	created         time.Time
-	hasCluster      bool
+	config  Ref
+	cluster string
 }
 
-func claimOf(object *api.AKSClusterConfig) claim {
-	return claim{object.Name, object.Spec.ClusterName, object.CreationTimestamp.Time, object.Status.Phase != api.PhaseNew}
+func claimOf(object *api.AKSClusterConfig) claim { return claim{RefTo(object), ClusterKey(object)} }
+
+// ClusterKey returns the resource group and the name of the cluster that a config manages or asks for.
+func ClusterKey(object *api.AKSClusterConfig) string {
+	id := plan.ID{Group: object.Spec.ResourceGroup, Name: object.Spec.ClusterName}
+	// A spec that names another cluster than its record does is refused, so only such a config's record is worth opening.
+	if object.Status.FailureMessage != "" {
+		if c, err := Open(object); err == nil && c.Record.Cluster != "" {
+			id, _ = plan.Bound(&c.Record, "")
+		}
+	}
+	return strings.ToLower(id.Group + "/" + id.Name)
 }
 
-// precedes is true of a config that has its cluster, or else of the older.
-func (c claim) precedes(other claim) bool {
-	return c.hasCluster || other.created.IsZero() || c.created.Before(other.created) || c.created.Equal(other.created) && c.config < other.config
+// Namesakes returns the other configs with the same [ClusterKey], of all namespaces
+// or, if the caller may not list those, of the config's own. The config need not be stored.
+func (s *Store) Namesakes(ctx context.Context, object *api.AKSClusterConfig) (others []*Config, _ error) {
+	refs, err := s.claimants(ctx, metav1.NamespaceAll, object)
+	if apierrors.IsForbidden(err) {
+		refs, err = s.claimants(ctx, object.Namespace, object)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, ref := range refs {
+		switch other, err := s.Get(ctx, ref); {
+		case errors.Is(err, ErrGone), plan.AsFailure(err) != nil: // With a damaged record it changes nothing.
+		case err != nil:
+			return nil, err
+		case !Released(other.AKSClusterConfig):
+			others = append(others, other)
+		}
+	}
+	slices.SortFunc(others, ByClaim)
+	return others, nil
 }
 
-// Namesake returns the name of another config of the namespace that has first
-// claim to the same cluster name, or "". The config need not be stored.
-func (s *Store) Namesake(ctx context.Context, object *api.AKSClusterConfig) (string, error) {
-	entry, _ := s.names.LoadOrStore(object.Namespace, &names{})
-	n := entry.(*names)
+// ByClaim orders the configs of one cluster, so that the first is the one to manage it.
+func ByClaim(a, b *Config) int {
+	rank := func(c *Config) int {
+		return slices.Index([]bool{c.Record.First, c.Record.Cluster != "" || c.Record.Settled != nil, !c.CreationTimestamp.IsZero(), true}, true)
+	}
+	return cmp.Or(rank(a)-rank(b), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(key(a.AKSClusterConfig), key(b.AKSClusterConfig)))
+}
+
+func (s *Store) claimants(ctx context.Context, namespace string, object *api.AKSClusterConfig) ([]Ref, error) {
+	entry, _ := s.names.LoadOrStore(namespace, &names{})
+	n, own := entry.(*names), claimOf(object)
 	for {
 		n.mu.Lock()
 		claims, changed := n.claims, n.changed
@@ -59,33 +95,29 @@ func (s *Store) Namesake(ctx context.Context, object *api.AKSClusterConfig) (str
 		_, current := claims[object.UID]
 		var err error
 		if claims == nil {
-			claims, err = n.list(ctx, s.kube, object.Namespace)
+			claims, err = n.list(ctx, s.kube, namespace)
 			current = true
 		}
-		rival := firstRival(claims, claimOf(object))
+		refs := othersOf(claims, own)
 		n.mu.Unlock()
 		if current || object.UID == "" {
-			return rival, err
+			return refs, err
 		}
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return "", context.Cause(ctx)
+			return nil, context.Cause(ctx)
 		}
 	}
 }
 
-func firstRival(claims map[types.UID]claim, own claim) string {
-	var rivals []string
-	for other := range maps.Values(claims) {
-		if other.config != own.config && strings.EqualFold(other.cluster, own.cluster) && other.precedes(own) {
-			rivals = append(rivals, other.config)
+func othersOf(claims map[types.UID]claim, own claim) (refs []Ref) {
+	for _, other := range claims {
+		if other.cluster == own.cluster && (other.config.Namespace != own.config.Namespace || other.config.Name != own.config.Name) {
+			refs = append(refs, other.config)
 		}
 	}
-	if rivals == nil {
-		return ""
-	}
-	return slices.Min(rivals)
+	return refs
 }
 
 // list returns the claims, and keeps them if the caller may watch configs too.

@@ -17,20 +17,29 @@ func (c *Config) Inherit(annotations map[string]string) {
 		record.Inherit(&c.Record, controls)
 		c.Fingerprint = plan.Fingerprint(c.AKSClusterConfig, controls)
 	}
+	c.noteProtection()
 }
 
 // SeeCluster is [Config.Inherit] from a reading of that cluster. Nil, or a spec that the config owns, changes nothing.
 func (c *Config) SeeCluster(cluster *rancher.Owned) {
-	if cluster.InRancher() {
-		c.Cluster = cluster
-		c.Inherit(cluster.Annotations())
+	if !cluster.InRancher() {
+		return
 	}
+	c.Cluster, c.Provenance = cluster, cluster.Provenance()
+	c.Inherit(cluster.Annotations())
+	if applied := c.Provenance.Applied; c.midway && applied != nil {
+		record.ResumeUpdate(&c.Record, *applied, plan.Listed(*applied))
+	}
+	c.midway = false
 }
 
-// PolicySources returns all that has a say in the config's policy. Nil defaults stand for the last run's.
+// PolicySources returns all that has a say in the config's policy. The given defaults
+// count only if none are published, and nil ones stand for the last run's.
 func (c *Config) PolicySources(defaults policy.Defaults) policy.Sources {
 	s := policy.Sources{Defaults: defaults, Rancher: c.Record.Inherited, Config: c.Annotations}
-	if defaults == nil {
+	if c.Published != nil {
+		s.Defaults = c.Published.Policies
+	} else if defaults == nil {
 		s.Defaults = c.Record.Attempt.Defaults
 	}
 	if s.Rancher == nil && rancher.Owner(c.AKSClusterConfig) != nil {
@@ -39,7 +48,7 @@ func (c *Config) PolicySources(defaults policy.Defaults) policy.Sources {
 	return s
 }
 
-// Policy returns what can be read of the policy under the last run's defaults. A mistake in it is for a run to report.
+// Policy returns what can be read of the policy under the published defaults, or else the last run's. A mistake in it is for a run to report.
 func (c *Config) Policy() policy.Policy {
 	pol, _ := c.PolicySources(nil).Policy()
 	return pol
@@ -60,7 +69,12 @@ func (c *Config) PolicyAnnotations() map[string]string {
 
 // AbortsAnew reports whether an abort has been asked for since the last run began.
 func (c *Config) AbortsAnew() bool {
+	return c.renewed(api.AnnotationAbort) && record.Aborts(&c.Record, c.Policy().Abort)
+}
+
+// renewed reports whether an annotation has got a new value since the last run began.
+func (c *Config) renewed(annotation string) bool {
 	_, now := plan.Digests(c.AKSClusterConfig, c.Record.Inherited)
 	changed := func(name string) bool { return now[name] != "" && now[name] != c.Record.Attempt.ControlDigests[name] }
-	return (changed(api.AnnotationAbort) || changed(plan.InheritedPrefix+api.AnnotationAbort)) && record.Aborts(&c.Record, c.Policy().Abort)
+	return changed(annotation) || changed(plan.InheritedPrefix+annotation)
 }

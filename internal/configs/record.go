@@ -24,10 +24,15 @@ type Config struct {
 	Fingerprint string
 	// Cluster is the config's cluster in Rancher, once it has been read.
 	Cluster *rancher.Owned
+	// Provenance is what that cluster tells of the spec, and Published what the workers have. Each is nil until it has been read.
+	Provenance *api.Provenance
+	Published  *Published
 
 	stored stored
-	// seeding has the record stored although nothing in it has changed.
+	// seeding has the record stored although nothing in it has changed since it was opened.
 	seeding bool
+	// midway says that the record is new, and that aks-operator was in the middle of an update.
+	midway bool
 }
 
 // Open reads a config's record, or seeds one if it has none. A record that
@@ -36,7 +41,10 @@ func Open(object *api.AKSClusterConfig) (*Config, error) {
 	c := &Config{AKSClusterConfig: object}
 	annotation, ok := object.Annotations[api.AnnotationRecord]
 	if !ok {
-		c.Record, c.Fingerprint = record.TakeOver(object, plan.Listed(object.Spec), slices.ContainsFunc(object.ManagedFields, isOurs)), plan.Fingerprint(object, nil)
+		past := pastOf(object)
+		c.Record, c.Fingerprint = record.TakeOver(object, plan.Listed(object.Spec), past), plan.Fingerprint(object, nil)
+		c.midway = past == record.PastNone && object.Status.Phase == api.PhaseUpdating
+		c.noteProtection()
 		return c, nil
 	}
 	const startOver = "Restore it from a backup, or remove it to have the cluster taken over as its spec describes it"
@@ -55,8 +63,12 @@ func Open(object *api.AKSClusterConfig) (*Config, error) {
 		record.Distrust(&c.Record)
 	}
 	c.Fingerprint = plan.Fingerprint(object, c.Record.Inherited)
+	c.seeding = c.noteProtection()
 	return c, nil
 }
+
+// Unsaved reports whether opening the record has added something that must not wait for a run.
+func (c *Config) Unsaved() bool { return c.seeding }
 
 func check(record *api.Record) error {
 	if record.Version < 1 || record.Config == "" {
@@ -163,6 +175,22 @@ func (c *Config) Trouble() api.Outcome {
 	}
 	return c.State()
 }
+
+// Clone returns a copy to try an edit on.
+func (c *Config) Clone() *Config {
+	clone := *c
+	clone.AKSClusterConfig = c.DeepCopy()
+	return &clone
+}
+
+// Edit replaces the spec in memory, for a preview. What Rancher's cluster tells is about the spec so far, and all of the difference is a person's.
+func (c *Config) Edit(spec api.Spec) {
+	plan.NoteCopies(&c.Record, c.Spec, c.Provenance)
+	c.Spec, c.Provenance = spec, nil
+}
+
+// SpecChanged reports whether the spec is another than the last run's.
+func (c *Config) SpecChanged() bool { return plan.SpecDigest(c.Spec) != c.Record.Attempt.SpecDigest }
 
 // Edited reports whether the spec differs in meaning from the settled one.
 func (c *Config) Edited() bool {

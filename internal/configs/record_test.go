@@ -47,7 +47,7 @@ func TestEveryReleasedRecordOpensWhole(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", sample, err)
 		}
-		if again, err := json.Marshal(c.Record); err != nil || !jsonpatch.Equal(stored, again) {
+		if again, err := json.Marshal(c.Record); err != nil || !jsonpatch.Equal(c.stored.whole, again) {
 			t.Errorf("%s is written back as %s (%v)", sample, again, err)
 		}
 	}

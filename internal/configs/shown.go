@@ -14,7 +14,7 @@ import (
 // NoteShown puts in the record what Rancher shows now, if the spec has just
 // taken over a field. Whoever first sees the edit calls it: a later reading might
 // hold pools that the user never saw, and they would be deleted.
-func (c *Config) NoteShown(ctx context.Context, read func(context.Context, *api.AKSClusterConfig) (*api.Spec, error)) error {
+func (c *Config) NoteShown(ctx context.Context, read func(context.Context, *api.AKSClusterConfig) (*api.Provenance, error)) error {
 	if !plan.TakesOverField(&c.Record, c.Spec) {
 		record.NoteShown(&c.Record, nil)
 		return nil
@@ -22,16 +22,12 @@ func (c *Config) NoteShown(ctx context.Context, read func(context.Context, *api.
 	if c.Record.Shown != nil {
 		return nil
 	}
-	shown, err := read(ctx, c.AKSClusterConfig)
+	from, err := read(ctx, c.AKSClusterConfig)
 	if apierrors.IsForbidden(err) {
 		return plan.Blocked("aksflow must read Rancher's management cluster to tell what this edit removed: %v", err)
 	} else if err != nil {
 		return fmt.Errorf("reading what Rancher showed: %w", err)
 	}
-	var names api.Names
-	if shown != nil {
-		names = plan.Listed(*shown)
-	}
-	record.NoteShown(&c.Record, &names)
+	plan.NoteShown(&c.Record, c.Spec, from)
 	return nil
 }

@@ -119,11 +119,11 @@ func (s *Store) Amend(ctx context.Context, c *Config, change func(*Config) error
 	return s.Update(ctx, RefTo(c.AKSClusterConfig), change)
 }
 
-// Seed stores the record of a config that has none.
-func (s *Store) Seed(ctx context.Context, c *Config) error {
+// Seed stores the record as it was opened, with what learn adds to it.
+func (s *Store) Seed(ctx context.Context, c *Config, learn func(context.Context, *Config) error) error {
 	_, err := s.Amend(ctx, c, func(c *Config) error {
 		c.seeding = true
-		return nil
+		return learn(ctx, c)
 	})
 	return err
 }

@@ -21,19 +21,29 @@ type Conclusion struct {
 	RunID string
 	// Worked says that a step has run.
 	Worked bool
+	// Deletion says that the run was started for one.
+	Deletion bool
 	// Undo is the command that takes back the cause of a failure, if there is one.
 	Undo string
 }
 
-// Conclude ends the open run. The config has the last word: a newer edit supersedes whatever end the run has reached.
+// Conclude ends the open run. The config has the last word: a newer edit supersedes whatever end the run has reached,
+// unless a person has cancelled it. The starter cancels a run too, for a deletion or an abort.
 func Conclude(c *configs.Config, in Conclusion, now time.Time) {
 	outcome, message := in.Outcome, text.Clip(in.Message, configs.MaxFailure)
-	if !c.Current() {
+	pol := c.Policy()
+	switch {
+	case outcome == api.OutcomeStopped && !in.Halted && c.Deleting() == in.Deletion && !c.AbortsAnew():
+		record.CoverEdits(&c.Record, c.NewAttempt("", "", nil), pol.Retry)
+	case !c.Current():
 		outcome = api.OutcomeSuperseded
+		if in.Worked {
+			record.HeedRetry(&c.Record, api.Requests{Retry: pol.Retry, Abort: pol.Abort})
+		}
 	}
 	switch {
 	case outcome == api.OutcomeSettled:
-		record.Settle(&c.Record, c.Spec, plan.Listed(c.Spec), c.Policy().Retry)
+		record.Settle(&c.Record, c.Spec, plan.Listed(c.Spec), pol.Retry)
 		if c.Deleting() {
 			controllerutil.RemoveFinalizer(c, api.Finalizer)
 			message = text.Plain(strings.Join(c.Record.Report.Notes, "; ")) // The run's history outlasts the config.
@@ -49,6 +59,9 @@ func Conclude(c *configs.Config, in Conclusion, now time.Time) {
 	}
 	record.End(&c.Record, record.Ending{RunID: in.RunID, Outcome: outcome, Message: message, NotBefore: in.NotBefore}, now)
 	record.Tell(&c.Record, in.Worked || c.Deleting())
+	if c.Deleting() {
+		record.TellOfDeletion(&c.Record)
+	}
 }
 
 // withStanding keeps a new failure from hiding an earlier one that is not cured.

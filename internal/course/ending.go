@@ -45,7 +45,7 @@ func (r Rounds) EndAt(p *plan.Plan, name string) (end End, ends bool) {
 		return End{Ending: Ending{Outcome: p.Hold.Outcome, Message: p.Hold.Failure}, Halted: true}, true
 	case len(p.Stages) == 0:
 		end.Ending = Ending{Outcome: api.OutcomeWaiting, Message: p.Hold.Message(name)}
-		if !p.Hold.Unapproved { // Until then the window changes nothing.
+		if !p.Hold.Unapproved || p.Hold.OthersWait { // Until then the window changes nothing.
 			end.NotBefore = p.Hold.Opens
 		}
 		return end, true

@@ -1,6 +1,7 @@
 package course
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -22,10 +23,13 @@ func Adopt(c *configs.Config, p *plan.Plan, learnt api.Record) error {
 	return c.CheckRoom()
 }
 
-// CheckCurrent fails once a newer edit, a pause or a deletion has made the open run's work wrong.
+// CheckCurrent fails once a newer edit, a pause, a deletion or a new default has made the open run's work wrong.
 func CheckCurrent(c *configs.Config) error {
 	if !c.Current() {
 		return plan.Superseded("the config has changed")
+	}
+	if c.Published != nil && !maps.Equal(c.Published.Policies, c.Record.Attempt.Defaults) {
+		return plan.Superseded("the default policies have changed")
 	}
 	return nil
 }

@@ -95,7 +95,7 @@ func (s *session) page(ctx context.Context) (*web.Page, error) {
 	temporal := fleet.Temporal{WebUI: s.Temporal.UIURL, Options: func() (client.Options, error) {
 		return client.Options{HostPort: s.Temporal.Address, Logger: temporallog.NewStructuredLogger(slog.New(slog.DiscardHandler))}, nil
 	}}
-	return web.Listen(ctx, &fleet.Fleet{Reader: reader, Temporal: temporal, Warn: func(string) {}}, web.Options{})
+	return web.Listen(ctx, &fleet.Fleet{Reader: reader, Temporal: temporal}, web.Options{})
 }
 
 const sandboxGuide = `

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/text"
@@ -16,7 +17,7 @@ func (d *doctor) checkCredential(ctx context.Context, name string, users []*api.
 	check := strings.TrimSpace("Credential " + name)
 	ctx, cancel := context.WithTimeout(ctx, fleet.AzureTimeout)
 	defer cancel()
-	az, rights, err := d.tryCredential(ctx, name, users[0])
+	az, rights, err := d.tryCredential(ctx, users[0])
 	if err == nil {
 		return judgeRights(check, rights, users[0], fmt.Sprintf("logs in to subscription %s, for %s", az.Subscription(), text.Count(len(users), "cluster")))
 	}
@@ -47,12 +48,13 @@ func judgeRights(check string, rights plan.Rights, user *api.AKSClusterConfig, w
 }
 
 // tryCredential logs in, and reads one cluster and its rights on that, since a token says nothing of roles.
-func (d *doctor) tryCredential(ctx context.Context, name string, user *api.AKSClusterConfig) (*azure.Client, plan.Rights, error) {
-	secret, err := d.fleet.Configs.Credential(ctx, name)
+func (d *doctor) tryCredential(ctx context.Context, user *api.AKSClusterConfig) (*azure.Client, plan.Rights, error) {
+	published, err := d.fleet.Configs.Published(ctx, user.Namespace)
 	if err != nil {
 		return nil, nil, err
 	}
-	az, err := d.fleet.Azure.For(ctx, name, secret.Data)
+	// Without the record, which is checked by itself.
+	az, _, err := d.fleet.Connect(ctx, &configs.Config{AKSClusterConfig: user, Published: published})
 	if err != nil {
 		return nil, nil, err
 	}

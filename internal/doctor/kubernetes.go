@@ -7,9 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
@@ -44,7 +47,26 @@ func (d *doctor) checkKubernetes(ctx context.Context) []Finding {
 		d.checkPermissions(ctx, config, d.neededRules(management, provisioning, rollouts)),
 		crdFinding, rolloutFinding, managementFinding, provisioningFinding, d.checkOldOperator(ctx, management),
 	}
+	if !management.Absent() {
+		findings = append(findings, d.checkAdmissionPolicy(ctx))
+	}
 	return append(findings, d.checkConfigs(ctx, all)...)
+}
+
+// checkAdmissionPolicy looks for the binding, without which the chart's policy has no effect.
+func (d *doctor) checkAdmissionPolicy(ctx context.Context) Finding {
+	const check, missing = "Admission policy", "it is missing, so Rancher can erase an edit that is made while no starter runs"
+	bindings := &metav1.PartialObjectMetadataList{}
+	bindings.SetGroupVersionKind(admissionregistrationv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBindingList"))
+	switch err := d.fleet.Kube.List(ctx, bindings, client.MatchingLabels{"app.kubernetes.io/name": "aksflow", "app.kubernetes.io/component": "protect-edits"}); {
+	case meta.IsNoMatchError(err):
+		return Finding{Check: check, Status: Notable, Detail: missing, Fix: "Upgrade Kubernetes to 1.30 or later, and then the chart"}
+	case err != nil:
+		return Finding{Check: check, Status: Notable, Detail: "it cannot be checked: " + err.Error(), Fix: "Run doctor as a user who may list validatingadmissionpolicybindings"}
+	case len(bindings.Items) == 0:
+		return Finding{Check: check, Status: Notable, Detail: missing, Fix: "Install the chart, and leave admissionPolicies.protectEdits on"}
+	}
+	return passed(check, "%s keeps an edit safe while no starter runs", bindings.Items[0].Name)
 }
 
 func serverVersion(config *rest.Config) (string, error) {

@@ -28,11 +28,13 @@ const (
 type rule struct {
 	verbs                                   []string
 	group, resource, subresource, namespace string
+	// name is that of the only object, or "".
+	name string
 }
 
 func (r rule) String() string {
 	name := strings.TrimSuffix(r.resource+"."+r.group, ".")
-	return strings.Join(r.verbs, ",") + " " + strings.TrimSuffix(name+"/"+r.subresource, "/") + fleet.InNamespace(r.namespace)
+	return strings.Join(r.verbs, ",") + " " + strings.TrimSuffix(name+"/"+r.subresource, "/") + strings.TrimSuffix(" "+r.name, " ") + fleet.InNamespace(r.namespace)
 }
 
 // neededRules lists what the process does in Kubernetes, leader election aside.
@@ -50,6 +52,18 @@ func (d *doctor) neededRules(management, provisioning rancher.Served, rollouts b
 		{verbs: onSecrets, resource: "secrets", namespace: d.Selection.Namespace},
 		{verbs: []string{"create"}, resource: "events", namespace: d.Selection.Namespace},
 		{verbs: []string{"list"}, resource: "pods", namespace: "cattle-system"},
+	}
+	onDefaults := func(verbs ...string) rule {
+		return rule{verbs: verbs, resource: "configmaps", name: configs.PublishedName, namespace: d.Selection.Namespace}
+	}
+	if d.Process != processWorker {
+		rules = append(rules, onDefaults("get", "watch"))
+	}
+	if d.Process != processStarter {
+		rules = append(rules, onDefaults("get", "update"),
+			rule{verbs: []string{"create"}, resource: "configmaps", namespace: d.Selection.Namespace},
+			rule{verbs: []string{"get"}, resource: "namespaces", name: d.Selection.Namespace},
+			rule{verbs: []string{"get"}, group: "apiextensions.k8s.io", resource: "customresourcedefinitions", name: configs.CRDName})
 	}
 	onRollouts := func(subresource string, verbs ...string) rule {
 		return rule{verbs: verbs, group: v1alpha1.GroupVersion.Group, resource: "rollouts", subresource: subresource, namespace: d.Selection.Namespace}
@@ -118,7 +132,7 @@ func deniedVerbs(ctx context.Context, kube client.Client, r rule) (denied []stri
 	for _, verb := range r.verbs {
 		review := &authorizationv1.SelfSubjectAccessReview{}
 		review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
-			Verb: verb, Group: r.group, Resource: r.resource, Subresource: r.subresource, Namespace: r.namespace,
+			Verb: verb, Group: r.group, Resource: r.resource, Subresource: r.subresource, Namespace: r.namespace, Name: r.name,
 		}
 		if err := kube.Create(ctx, review); err != nil {
 			return nil, err

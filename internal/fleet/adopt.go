@@ -1,13 +1,12 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"k8s.io/client-go/util/retry"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -19,38 +18,39 @@ import (
 // ErrListed means that there is nothing to adopt.
 var ErrListed = errors.New("the spec lists the pool already")
 
-// Adopt lists a foreign pool in the spec, as it is in Azure, and returns every pool that it added.
+// Adopt makes a foreign pool ours. It lists it in the spec as it is in Azure, unless Rancher has done so, and returns every pool that it added.
 func (f *Fleet) Adopt(ctx context.Context, object *api.AKSClusterConfig, pool string) (adopted []api.NodePool, err error) {
-	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		config, err := f.Configs.Get(ctx, configs.RefTo(object))
-		if err != nil {
+	p := f.propose(ctx, object, func(ctx context.Context, p *Proposal) (err error) {
+		if err := f.editSpec(ctx, p); err != nil {
 			return err
 		}
-		owned, err := f.Rancher.Owned(ctx, config.AKSClusterConfig)
-		if err != nil {
-			return err
+		plan.Adopt(&p.request, pool)
+		if !p.lists(pool) {
+			adopted, err = f.choosePools(ctx, p.config, &p.after, pool)
+			p.after.NodePools = append(p.after.NodePools, adopted...)
+		} else if !slices.Contains(p.config.Record.Report.ForeignPools, pool) && (plan.IsOurs(&p.config.Record, pool) || p.config.Current()) {
+			p.Needless = ErrListed.Error()
 		}
-		if adopted, err = f.choosePools(ctx, config, &owned.Spec, pool); err != nil {
-			return err
-		}
-		edited := owned.Spec
-		edited.NodePools = slices.Concat(edited.NodePools, adopted)
-		if err := f.checkNoWrite(ctx, config, edited); err != nil {
-			return err
-		}
-		return f.save(ctx, config, owned, edited, "", nil)
+		return err
 	})
-	return adopted, err
+	switch {
+	case p.Needless != "":
+		return nil, ErrListed
+	case !p.Ready():
+		return nil, errors.New(cmp.Or(p.Failure, p.Error))
+	case len(p.Steps) > 0:
+		var actions []string
+		for _, step := range p.Steps {
+			actions = append(actions, step.Action)
+		}
+		return nil, fmt.Errorf("the run that follows would also %s. See aksflow plan %s, and adopt the pool once that shows no changes", text.List(actions, 5), p.Name)
+	}
+	return adopted, f.Apply(ctx, p)
 }
 
 // choosePools returns the pools to add to the spec, with their live settings.
 func (f *Fleet) choosePools(ctx context.Context, config *configs.Config, spec *api.Spec, name string) ([]api.NodePool, error) {
-	if slices.ContainsFunc(spec.NodePools, func(p api.NodePool) bool { return p.Name == name }) {
-		return nil, ErrListed
-	}
-	if config.Deleting() {
-		return nil, errors.New("the cluster is being deleted")
-	}
+
 	if slices.ContainsFunc(config.Record.Rotations, func(r api.Rotation) bool { return r.Temporary == name }) {
 		return nil, errors.New("it is aksflow's own temporary pool, for a rotation")
 	}
@@ -77,18 +77,4 @@ func (f *Fleet) choosePools(ctx context.Context, config *configs.Config, spec *a
 		return nil, fmt.Errorf("the cluster has no such pool in Azure; it has %s", strings.Join(names, ", "))
 	}
 	return pools, nil
-}
-
-// checkNoWrite plans the edit before it is made. Any edit starts a run, and that
-// would also undo what somebody else has changed in Azure.
-func (f *Fleet) checkNoWrite(ctx context.Context, config *configs.Config, spec api.Spec) error {
-	edited := *config
-	edited.AKSClusterConfig = config.DeepCopy()
-	edited.Spec = spec
-	planned, err := f.plan(ctx, &edited)
-	if err != nil || planned.Empty() {
-		return err
-	}
-	actions := plan.Actions(slices.Concat(planned.Steps(), planned.Held()))
-	return fmt.Errorf("the run that follows would also %s. See aksflow plan %s, and adopt the pool once that shows no changes", text.List(actions, 5), config.Name)
 }

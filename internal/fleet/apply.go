@@ -17,6 +17,9 @@ import (
 
 // Apply makes a proposed change. It fails if somebody has edited the spec since it was planned.
 func (f *Fleet) Apply(ctx context.Context, p *Proposal) error {
+	if p.failures != nil {
+		return f.applyRetry(ctx, p)
+	}
 	withSpec := p.onRancher
 	if rancher.Owner(p.config.AKSClusterConfig) == nil && p.editsSpec() {
 		withSpec = p.onConfig

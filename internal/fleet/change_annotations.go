@@ -3,12 +3,14 @@ package fleet
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	"sigs.k8s.io/yaml"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -16,10 +18,14 @@ import (
 func (p *Proposal) changePolicies(policies map[string]*string) {
 	for short, value := range policies {
 		name := api.AnnotationPrefix + short
-		if own, has := p.config.Annotations[name]; value == nil && has || value != nil && own != *value {
+		own, has := p.config.Annotations[name]
+		if name == api.AnnotationFreeze && value != nil && !strings.EqualFold(strings.TrimSpace(*value), policy.NoFreeze) {
+			value = new(policy.AddFreeze(own, *value))
+		}
+		if value == nil && has || value != nil && own != *value {
 			p.onConfig[name] = value
 		}
-		if _, inherited := p.config.Record.Inherited[name]; inherited && value == nil {
+		if _, inherited := p.config.Record.Inherited[name]; inherited && value == nil && !p.config.Deleting() {
 			p.onRancher[name] = nil
 		}
 	}
@@ -46,6 +52,7 @@ func (p *Proposal) changeSettings(c *v1alpha1.Change) error {
 		}
 		doc = doc.Without(path)
 	}
+	p.named = append(p.named, plan.SettingFields(&more, p.after.NodePools)...)
 	if doc = doc.With(more); doc.String() == pol.Settings.String() {
 		return nil
 	}
@@ -59,12 +66,16 @@ func (p *Proposal) changeSettings(c *v1alpha1.Change) error {
 	if p.lost = lost; back.String() != pol.Settings.String() {
 		p.earlierSettings = asYAML(back)
 	}
+	p.setSettings(doc)
+	return nil
+}
+
+func (p *Proposal) setSettings(doc settings.Document) {
 	if _, own := p.config.Annotations[api.AnnotationSettings]; own {
 		p.onConfig[api.AnnotationSettings] = asYAML(doc)
 	} else {
 		p.annotateBesideSpec(api.AnnotationSettings, asYAML(doc))
 	}
-	return nil
 }
 
 // asYAML returns nil for a document that sets nothing.

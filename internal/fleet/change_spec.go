@@ -8,11 +8,14 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // A list that the spec lacks is started from what Azure has. Rancher's form shows
@@ -26,12 +29,11 @@ func (p *Proposal) changeTags(changes map[string]*string, live *plan.Cluster) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(changes)) {
 		same := func(other string) bool { return strings.EqualFold(other, key) }
-		listed, value := slices.ContainsFunc(slices.Collect(maps.Keys(p.after.Tags)), same), changes[key]
-		if value == nil && !listed && slices.ContainsFunc(slices.Collect(maps.Keys(live.Tags)), same) {
-			p.Notes = append(p.Notes, fmt.Sprintf("the spec does not list the tag %q, so it stays in Azure. Set it first, and then remove it", key))
-		}
-		if maps.DeleteFunc(p.after.Tags, func(other, _ string) bool { return same(other) }); value != nil {
-			p.after.Tags[key] = *value
+		maps.DeleteFunc(p.after.Tags, func(other, _ string) bool { return same(other) })
+		if value := changes[key]; value != nil {
+			p.after.Tags[key], p.named = *value, append(p.named, plan.TagField(key))
+		} else if !slices.ContainsFunc(p.config.Record.Owned.Tags, same) && slices.ContainsFunc(slices.Collect(maps.Keys(live.Tags)), same) {
+			plan.Ask(&p.request, plan.TagField(key), p.after, &settings.Document{}) // No spec has listed it, so no edit can drop it.
 		}
 	}
 }
@@ -40,9 +42,14 @@ func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange, live *plan.Cluster) 
 	normal := func(ranges []string) []string {
 		return plan.Normalize(api.Spec{AuthorizedIPRanges: ranges}).AuthorizedIPRanges
 	}
-	before := normal(p.after.AuthorizedIPRanges)
-	if len(before) == 0 {
-		before = live.AuthorizedIPRanges // A list replaces Azure's.
+	if len(c.Add)+len(c.Remove) == 0 {
+		return
+	}
+	// A list replaces Azure's, so it starts from that one, with any edit that is still on its way.
+	listed, settled := sets.New(normal(p.after.AuthorizedIPRanges)...), sets.New(normal(cmp.Or(record.Baseline(&p.config.Record), &api.Spec{}).AuthorizedIPRanges)...)
+	before := live.AuthorizedIPRanges
+	if len(listed) > 0 {
+		before = sets.List(sets.New(before...).Union(listed.Difference(settled)).Difference(settled.Difference(listed)))
 	}
 	after := slices.DeleteFunc(normal(slices.Concat(before, c.Add)), func(r string) bool { return slices.Contains(normal(c.Remove), r) })
 	if slices.Equal(before, after) {
@@ -50,7 +57,7 @@ func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange, live *plan.Cluster) 
 	} else if len(before) == 0 {
 		p.Notes = append(p.Notes, "the API server is open to every address now. Afterwards only these ranges reach it, so make sure that Rancher and you are in them")
 	}
-	p.after.AuthorizedIPRanges = append([]string{}, after...)
+	p.after.AuthorizedIPRanges, p.named = append([]string{}, after...), append(p.named, plan.IPRangesField)
 }
 
 func (p *Proposal) changePools(c *v1alpha1.Change, live *plan.Cluster) error {
@@ -77,6 +84,7 @@ func (p *Proposal) changePools(c *v1alpha1.Change, live *plan.Cluster) error {
 		if slices.ContainsFunc(p.after.NodePools, func(has api.NodePool) bool {
 			return has.Name == pool.Name && strings.EqualFold(has.VMSize, pool.VMSize)
 		}) {
+			p.named = append(p.named, plan.PoolField(pool.Name))
 			continue
 		} else if p.lists(pool.Name) || live.Pool(pool.Name) != nil {
 			return plan.Refused("the cluster has a node pool [%s] already", pool.Name)
@@ -88,16 +96,22 @@ func (p *Proposal) changePools(c *v1alpha1.Change, live *plan.Cluster) error {
 	return nil
 }
 
+func matches(m v1alpha1.PoolMatch, pool *api.NodePool) bool {
+	return (m.Name == "" || m.Name == pool.Name) && (m.VMSize == "" || strings.EqualFold(m.VMSize, pool.VMSize))
+}
+
 func (p *Proposal) changePool(pool *api.NodePool, c v1alpha1.PoolChange) {
-	if c.Match.Name != "" && c.Match.Name != pool.Name || c.Match.VMSize != "" && !strings.EqualFold(c.Match.VMSize, pool.VMSize) {
+	if !matches(c.Match, pool) {
 		return
 	}
 	if c.Set.Count != nil && ptr.Deref(pool.EnableAutoScaling, false) {
 		p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] autoscales, so its count is left alone", pool.Name))
-	} else {
-		pool.Count = cmp.Or(c.Set.Count, pool.Count)
+	} else if c.Set.Count != nil {
+		pool.Count, p.named = c.Set.Count, append(p.named, plan.PoolField(pool.Name, plan.CountName))
 	}
-	pool.VMSize = cmp.Or(c.Set.VMSize, pool.VMSize)
+	if c.Set.VMSize != "" {
+		pool.VMSize, p.named = c.Set.VMSize, append(p.named, plan.PoolField(pool.Name, plan.SizeName))
+	}
 }
 
 func (p *Proposal) lists(name string) bool {

@@ -4,13 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Retry makes a run due.
@@ -19,6 +22,37 @@ func (f *Fleet) Retry(ctx context.Context, config *api.AKSClusterConfig) error {
 		return fmt.Errorf("%s: %w", TitleOf(config), err) // No run would start.
 	}
 	return f.annotate(ctx, config, api.AnnotationRetry, new(newRequest()))
+}
+
+// ProposeRetry is [Fleet.Retry] for a person who is first shown what it would do. It is then about the failures of that moment.
+func (f *Fleet) ProposeRetry(ctx context.Context, config *api.AKSClusterConfig) *Proposal {
+	return f.propose(ctx, config, func(_ context.Context, p *Proposal) error {
+		p.onConfig[api.AnnotationRetry], p.failures, p.urgent = new(newRequest()), new(failuresOf(&p.config.Record)), true
+		return nil
+	})
+}
+
+// failuresOf identifies what a retry would release.
+func failuresOf(r *api.Record) string {
+	parts := []string{string(r.Halted)}
+	for _, w := range r.Pending {
+		if w.Fate == api.FateFailed || w.Fate == api.FateAborted || w.Fate != "" && record.Exhausted(w) {
+			parts = append(parts, w.Pool, w.Operation, w.Failure)
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+func (f *Fleet) applyRetry(ctx context.Context, p *Proposal) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		now, err := f.Configs.Get(ctx, configs.RefTo(p.config.AKSClusterConfig))
+		if err != nil {
+			return fmt.Errorf("%s: %w", p.Title(), err)
+		} else if failuresOf(&now.Record) != *p.failures {
+			return fmt.Errorf("%s: its failure has changed since it was shown, so it was not retried. Run the command again", p.Title())
+		}
+		return f.annotateAt(ctx, now.AKSClusterConfig, now.ResourceVersion, p.onConfig)
+	})
 }
 
 // PreviewRetry plans what would follow a retry.

@@ -92,6 +92,11 @@ func (p *Proposal) fields() (altered []field) {
 	if len(p.before.AuthorizedIPRanges) == 0 && p.after.AuthorizedIPRanges != nil { // A first list replaces Azure's.
 		maps.Copy(before, valuesOf(api.Spec{AuthorizedIPRanges: inAzure.AuthorizedIPRanges}, nil, nil))
 	}
+	for id, f := range live {
+		if _, asked := p.request.Apply[plan.TagField(f.Key)]; asked && f.Kind == tagField {
+			before[id] = f
+		}
+	}
 	for _, pool := range inAzure.NodePools {
 		if f := (field{Kind: poolField, Key: pool.Name}); p.before.NodePools == nil && p.after.NodePools != nil {
 			before[f.id()] = live[f.id()]

@@ -3,7 +3,6 @@
 package fleet
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,12 +24,8 @@ const (
 type Fleet struct {
 	*inputs.Reader
 	Temporal Temporal
-	// Warn tells the person of something that does not stop their request.
-	Warn func(string)
 
-	// warnOfLabels keeps a watch from saying the same at every look.
-	warnOfLabels sync.Once
-	caller       atomic.Pointer[string]
+	caller atomic.Pointer[string]
 }
 
 // InParallel maps items to results, a few at a time.

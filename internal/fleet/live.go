@@ -86,6 +86,7 @@ func (l *Live) put(key client.ObjectKey, e Entry) {
 }
 
 func (l *Live) seeRancher(cluster rancher.Cluster) {
+	l.note(sourceRancher, nil)
 	l.change(func() bool {
 		if maps.Equal(l.inRancher[cluster.Name], cluster.Labels) {
 			return false
@@ -149,6 +150,8 @@ type Freshness struct {
 	Since time.Time
 	// NoRollouts says why the rollouts cannot be followed.
 	NoRollouts string
+	// NoLabels says why the labels of Rancher's clusters are missing.
+	NoLabels string
 }
 
 // Freshness returns it as it is now.
@@ -156,5 +159,9 @@ func (l *Live) Freshness() Freshness {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	stale := cmp.Or(l.troubles[sourceServer], l.troubles[sourceConfigs])
-	return Freshness{Revision: l.revision, Changed: l.changed, Filled: l.filled, Stale: stale.why, Since: stale.since, NoRollouts: l.troubles[sourceRollouts].why}
+	fresh := Freshness{Revision: l.revision, Changed: l.changed, Filled: l.filled, Stale: stale.why, Since: stale.since, NoRollouts: l.troubles[sourceRollouts].why}
+	if len(l.owned) > 0 {
+		fresh.NoLabels = l.troubles[sourceRancher].why
+	}
+	return fresh
 }

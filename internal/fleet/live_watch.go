@@ -24,6 +24,7 @@ const (
 	sourceServer source = iota
 	sourceConfigs
 	sourceRollouts
+	sourceRancher
 )
 
 type trouble struct {
@@ -47,7 +48,7 @@ func (l *Live) follow(ctx context.Context, f *Fleet, namespace string) {
 	rollouts := informer(f.Kube, namespace, &v1alpha1.RolloutList{}, l.seeRollout, func(err error) { l.note(sourceRollouts, explainRollouts(err)) })
 	go clusters.RunWithContext(ctx)
 	go rollouts.RunWithContext(ctx)
-	go f.Rancher.Watch(ctx, l.seeRancher)
+	go f.Rancher.Watch(ctx, l.seeRancher, func() { l.note(sourceRancher, errNoLabels) })
 	go func() {
 		if cache.WaitForCacheSync(ctx.Done(), clusters.HasSynced) {
 			l.change(func() bool { l.filled = true; return true })

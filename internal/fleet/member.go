@@ -8,8 +8,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,6 +31,9 @@ const (
 	AnnotationEdits = "rollout.aksflow.io/edits"
 	// AnnotationMark is written together with the last part of an edit, and so shows that it was made.
 	AnnotationMark = "rollout.aksflow.io/mark"
+
+	// AnnotationConfirmed is on a Rollout, and has the time at which a person confirmed its preview.
+	AnnotationConfirmed = "rollout.aksflow.io/confirmed"
 
 	// Older edits are dropped beyond either of these, since all annotations share 256 KiB.
 	maxEdits, maxEditBytes = 5, 32 << 10
@@ -75,21 +80,23 @@ type member struct {
 }
 
 // member reads twice if another driver's edit may have come between the two objects.
-func (f *Fleet) member(ctx context.Context, namespace, name string) (member, error) {
-	m, err := f.readMember(ctx, namespace, name)
+func (f *Fleet) member(ctx context.Context, r *v1alpha1.Rollout, name string) (member, error) {
+	m, err := f.readMember(ctx, r, name)
 	if err != nil {
 		return m, err
 	}
 	if id, _, marked := strings.Cut(m.owned.Annotations()[AnnotationMark], "@"); marked && editBy(m.AKSClusterConfig, types.UID(id)) == nil {
-		return f.readMember(ctx, namespace, name)
+		return f.readMember(ctx, r, name)
 	}
 	return m, nil
 }
 
-func (f *Fleet) readMember(ctx context.Context, namespace, name string) (m member, err error) {
+func (f *Fleet) readMember(ctx context.Context, r *v1alpha1.Rollout, name string) (m member, err error) {
 	m.AKSClusterConfig = &api.AKSClusterConfig{}
-	if err = f.Kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, m.AKSClusterConfig); apierrors.IsNotFound(err) || m.DeletionTimestamp != nil {
+	if err = f.Kube.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: name}, m.AKSClusterConfig); apierrors.IsNotFound(err) || m.DeletionTimestamp != nil {
 		return m, plan.Refused("its config has been deleted")
+	} else if err == nil && !rollout.HasMember(r, m) {
+		return m, plan.Refused("its config has been deleted, and another config has taken its name")
 	} else if err == nil {
 		m.owned, err = f.Rancher.Owned(ctx, m.AKSClusterConfig)
 	}
@@ -106,7 +113,7 @@ func (m member) marked(mark string) bool {
 
 // See looks at a member of a rollout. It asks Azure nothing.
 func (f *Fleet) See(ctx context.Context, r *v1alpha1.Rollout, name, retry string) rollout.Sight {
-	m, err := f.member(ctx, r.Namespace, name)
+	m, err := f.member(ctx, r, name)
 	var c *configs.Config
 	if err == nil {
 		c, err = configs.Open(m.AKSClusterConfig)
@@ -154,14 +161,30 @@ func (f *Fleet) See(ctx context.Context, r *v1alpha1.Rollout, name, retry string
 // ProposeFor plans a rollout's edit of one cluster.
 func (f *Fleet) ProposeFor(ctx context.Context, r *v1alpha1.Rollout, config *api.AKSClusterConfig) *Proposal {
 	if r.Spec.Change != nil {
-		return f.ProposeChange(ctx, config, r.Spec.Change)
+		return f.ProposeChange(ctx, config, r.Spec.Change, attended(r))
 	}
 	return f.proposeUndo(ctx, config, editBy(config, r.Status.Undoes))
 }
 
+// Attended returns the rollout as one whose preview a person has just confirmed.
+func Attended(r *v1alpha1.Rollout) *v1alpha1.Rollout {
+	r = r.DeepCopy()
+	metav1.SetMetaDataAnnotation(&r.ObjectMeta, AnnotationConfirmed, time.Now().UTC().Format(time.RFC3339))
+	return r
+}
+
+// clockSkew is how far a person's clock may be from the API server's.
+const clockSkew = 5 * time.Minute
+
+// attended compares the time with the creation, so that a saved copy brings no confirmation along.
+func attended(r *v1alpha1.Rollout) bool {
+	at, err := time.Parse(time.RFC3339, r.Annotations[AnnotationConfirmed])
+	return err == nil && (r.CreationTimestamp.IsZero() || r.CreationTimestamp.Sub(at).Abs() < clockSkew)
+}
+
 // EditMember makes the rollout's edit, unless it has been made. A refusal means that it cannot be made. Allow is asked last.
 func (f *Fleet) EditMember(ctx context.Context, r *v1alpha1.Rollout, which *v1alpha1.Member, allow func() error) error {
-	m, err := f.member(ctx, r.Namespace, which.Name)
+	m, err := f.member(ctx, r, which.Name)
 	mark := markOf(r, which.Retry)
 	if plan.AsFailure(err) != nil && r.Spec.Undo != "" {
 		return plan.Refused("%v, so there is nothing to undo. Skip it", err)

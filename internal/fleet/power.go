@@ -26,18 +26,17 @@ type Switch struct {
 func (f *Fleet) ProposeSwitch(ctx context.Context, object *api.AKSClusterConfig, s Switch) *Proposal {
 	var unchanged bool
 	p := f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
-		if p.config.Deleting() {
-			return plan.Refused("the cluster is being deleted")
-		}
+
 		if err := f.checkPools(ctx, p, s); err != nil {
 			return err
 		}
 		pol := p.config.Policy()
+		p.urgent = p.config.Deleting() // A refused deletion is no reason against it.
 		value := p.switched(pol.Power, s).String()
 		if unchanged = value == pol.Power.String(); unchanged {
 			value += " @" + newRequest() // Somebody has switched it in Azure, and only a new value starts a run.
 		}
-		if pol.Source(api.AnnotationPower) == policy.FromRancher {
+		if pol.Source(api.AnnotationPower) == policy.FromRancher && !p.config.Deleting() {
 			p.onRancher[api.AnnotationPower] = &value
 		} else {
 			p.onConfig[api.AnnotationPower] = &value

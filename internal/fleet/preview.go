@@ -35,7 +35,8 @@ type Preview struct {
 	Failure string `json:"failure,omitempty"`
 	Error   string `json:"error,omitempty"`
 
-	needs []plan.QuotaNeed
+	needs    []plan.QuotaNeed
+	findings []plan.Finding
 }
 
 // Hold is why the held steps may not start.
@@ -43,6 +44,8 @@ type Hold struct {
 	Paused        bool   `json:"paused,omitempty"`
 	PauseReason   string `json:"pauseReason,omitempty"`
 	NeedsApproval bool   `json:"needsApproval,omitempty"`
+	// Why has each reason for that other than the policy.
+	Why []string `json:"why,omitempty"`
 	// NeedsRetry says that an earlier failure, an abort or a rollback holds steps. Failure is what still stands.
 	NeedsRetry bool   `json:"needsRetry,omitempty"`
 	Failure    string `json:"failure,omitempty"`
@@ -73,12 +76,15 @@ func (f *Fleet) Preview(ctx context.Context, s Subject) Preview {
 		return v
 	}
 	if s.Entry != nil {
+		live := config.Clone()
 		inherited := policy.Controls(config.Record.Inherited)
 		maps.Copy(inherited, s.Entry.RancherAnnotations)
 		config.Inherit(inherited)
 		annotations := policy.Controls(config.Annotations)
 		maps.Copy(annotations, policy.Controls(s.Entry.Annotations))
-		config.Spec, config.Annotations, v.ClusterName = s.Entry.Spec, annotations, s.Entry.Spec.ClusterName
+		config.Edit(s.Entry.Spec)
+		config.Annotations, v.ClusterName = annotations, s.Entry.Spec.ClusterName
+		v.noteLoosening(live, config)
 	}
 	f.fill(ctx, &v, config)
 	return v
@@ -87,7 +93,7 @@ func (f *Fleet) Preview(ctx context.Context, s Subject) Preview {
 // fill plans a config.
 func (f *Fleet) fill(ctx context.Context, v *Preview, config *configs.Config) {
 	planned, err := f.plan(ctx, config)
-	if planned.Observed != nil {
+	if v.findings = planned.Findings; planned.Observed != nil {
 		v.Seen = seenOf(planned.Observed.Seen())
 	}
 	if err != nil {
@@ -98,7 +104,7 @@ func (f *Fleet) fill(ctx context.Context, v *Preview, config *configs.Config) {
 	if h := planned.Hold; h != nil {
 		v.Steps = append(v.Steps, PlannedSteps(h.Steps, StepHeld)...)
 		v.Hold = &Hold{
-			Paused: h.Paused, PauseReason: h.PauseReason, NeedsApproval: h.Unapproved, NeedsRetry: h.Halted, Failure: h.Failure,
+			Paused: h.Paused, PauseReason: h.PauseReason, NeedsApproval: h.Unapproved, Why: h.Why, NeedsRetry: h.Halted, Failure: h.Failure,
 			Frozen: h.Frozen, Stopped: h.Stopped, Hash: h.Hash, WindowOpens: h.Opens, WindowText: h.OpensText,
 		}
 		if h.Outcome == api.OutcomeBlocked { // A check has failed.
@@ -108,6 +114,11 @@ func (f *Fleet) fill(ctx context.Context, v *Preview, config *configs.Config) {
 	report := planned.Report
 	v.needs = planned.Needs
 	v.Drift, v.ForeignPools, v.ForeignTags, v.Notes = report.Drift, report.ForeignPools, report.ForeignTags, append(v.Notes, report.Notes...)
+}
+
+func (v *Preview) noteLoosening(before, after *configs.Config) {
+	was, is := before.Policy(), after.Policy()
+	v.Notes = append(v.Notes, is.Loosens(&was, time.Now())...)
 }
 
 func (v *Preview) fail(err error) {

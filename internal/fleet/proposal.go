@@ -2,7 +2,9 @@ package fleet
 
 import (
 	"context"
+	"encoding/json"
 	"reflect"
+	"slices"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -22,6 +24,12 @@ type Proposal struct {
 	before, after api.Spec
 	// onConfig and onRancher hold the annotations to set on each object. Nil removes one.
 	onConfig, onRancher map[string]*string
+	// request is what is asked for by name, beside the edit.
+	request api.Request
+	// named lists the fields that the change names, and drifted those of them that an earlier plan found to be drift.
+	named, drifted []api.Field
+	// failures, if set, identifies those that a retry was shown for.
+	failures *string
 	// urgent says that the change is worth making even if no plan can be had.
 	urgent bool
 	// configVersion, if set, is the resourceVersion that the config must still have.
@@ -55,7 +63,12 @@ func (f *Fleet) propose(ctx context.Context, object *api.AKSClusterConfig, edit 
 	if err != nil {
 		p.fail(err)
 	} else if p.Needless == "" {
-		f.fill(ctx, &p.Preview, p.edited())
+		if !p.request.Empty() {
+			p.annotateBesideSpec(api.AnnotationRequest, withRequest(p.config, p.request))
+		}
+		edited := p.edited()
+		p.noteLoosening(p.config, edited)
+		f.fill(ctx, &p.Preview, edited)
 	}
 	return p
 }
@@ -74,11 +87,23 @@ func (f *Fleet) editSpec(ctx context.Context, p *Proposal) error {
 
 // annotateBesideSpec sets an annotation that must arrive in one write with the edit of the spec, where Rancher's cluster is heeded.
 func (p *Proposal) annotateBesideSpec(name string, value *string) {
-	if rancher.Owner(p.config.AKSClusterConfig) != nil && p.config.Policy().Trust != policy.TrustNone {
+	if heedsRancher(p.config) {
 		p.onRancher[name] = value
 	} else {
 		p.onConfig[name] = value
 	}
+}
+
+func heedsRancher(c *configs.Config) bool {
+	return rancher.Owner(c.AKSClusterConfig) != nil && c.Policy().Trust != policy.TrustNone
+}
+
+// withRequest returns the request annotation with one more entry, and without those that a run has answered.
+func withRequest(c *configs.Config, request api.Request) *string {
+	open := slices.DeleteFunc(c.Policy().Requests, func(r api.Request) bool { return slices.Contains(c.Record.Answered, r.ID) })
+	request.ID = newRequest()
+	data, _ := json.Marshal(append(open, request)) // Plain data cannot fail.
+	return new(string(data))
 }
 
 func (p *Proposal) editsSpec() bool { return !reflect.DeepEqual(p.before, p.after) }
@@ -94,9 +119,11 @@ func (p *Proposal) edited() *configs.Config {
 		}
 		return all
 	}
-	edited := *p.config
-	edited.AKSClusterConfig = p.config.DeepCopy()
-	edited.Spec, edited.Annotations = p.after, overlay(edited.Annotations, p.onConfig)
+	edited := p.config.Clone()
+	if edited.Spec = p.before; p.editsSpec() {
+		edited.Edit(p.after)
+	}
+	edited.Annotations = overlay(edited.Annotations, p.onConfig)
 	edited.Inherit(overlay(edited.Record.Inherited, p.onRancher))
-	return &edited
+	return edited
 }

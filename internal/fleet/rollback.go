@@ -23,6 +23,7 @@ func (f *Fleet) ProposeRollback(ctx context.Context, object *api.AKSClusterConfi
 		if problems != nil {
 			return plan.Refused("%s", strings.Join(problems, "; "))
 		} else if err == nil {
+			p.endUpgrade()
 			p.Notes = append(p.Notes, fmt.Sprintf("the control plane stays at %s, since Azure cannot take it back", p.live.KubernetesVersion))
 		}
 		return err
@@ -81,4 +82,19 @@ func (p *Proposal) lower(in plan.Input, pool string) (*policy.Rollback, error) {
 		entry.Mark = strconv.Itoa(n)
 	}
 	return entry, nil
+}
+
+// endUpgrade takes the versions that Azure has yet to get out of the spec, so that going back raises none.
+// A failed pool's stays, since an edit of that pool would drain it again.
+func (p *Proposal) endUpgrade() {
+	if plan.Rises(p.live.KubernetesVersion, p.after.KubernetesVersion) {
+		p.after.KubernetesVersion = p.live.KubernetesVersion
+	}
+	for i := range p.after.NodePools {
+		want := &p.after.NodePools[i]
+		if live := p.live.Pool(want.Name); live != nil && !live.State.Broken() && plan.Rises(live.OrchestratorVersion, want.OrchestratorVersion) {
+			want.OrchestratorVersion = live.OrchestratorVersion
+			p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] stays at %s, and the rest of its upgrade is called off", want.Name, live.OrchestratorVersion))
+		}
+	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
@@ -112,12 +111,13 @@ func (f *Fleet) AssignMembers(ctx context.Context, r *v1alpha1.Rollout) (leftOut
 	if err := CheckChange(r.Spec.Change); err != nil {
 		return nil, refusal(fmt.Errorf("its change is wrong: %w", err))
 	}
-	clusters, err := f.clusters(ctx, r.Namespace)
+	selects := r.Spec.Selector != nil || slices.ContainsFunc(r.Spec.Stages, func(s v1alpha1.Stage) bool { return s.Selector != nil })
+	clusters, err := f.clusters(ctx, r.Namespace, selects)
 	if err != nil {
 		return nil, err
 	}
 	r.Status.Stages, leftOut, err = rollout.Assign(&r.Spec, clusters)
-	r.Status.LeftOut = len(leftOut)
+	r.Status.LeftOut, r.Status.MemberUIDs = len(leftOut), rollout.UIDsOf(r.Status.Stages, clusters)
 	return leftOut, refusal(err)
 }
 
@@ -128,18 +128,18 @@ func refusal(err error) error {
 	return plan.Refused("%v", err)
 }
 
-func (f *Fleet) clusters(ctx context.Context, namespace string) (clusters []rollout.Cluster, _ error) {
+func (f *Fleet) clusters(ctx context.Context, namespace string, withLabels bool) (clusters []rollout.Cluster, _ error) {
 	var all api.AKSClusterConfigList
 	if err := f.Kube.List(ctx, &all, client.InNamespace(namespace)); err != nil {
 		return nil, configs.Explain(err)
 	}
-	labelsOf, err := f.labelReader(ctx, true, all.Items)
+	labelsOf, err := f.labelReader(ctx, withLabels, all.Items)
 	if err != nil {
 		return nil, err
 	}
 	for i := range all.Items {
 		if config := &all.Items[i]; config.DeletionTimestamp == nil {
-			clusters = append(clusters, rollout.Cluster{Name: config.Name, Labels: labelsOf(config)})
+			clusters = append(clusters, rollout.Cluster{Name: config.Name, UID: config.UID, Labels: labelsOf(config)})
 		}
 	}
 	return clusters, nil
@@ -157,11 +157,11 @@ func (f *Fleet) Outsiders(ctx context.Context, r *v1alpha1.Rollout) (names []str
 	if err != nil || r.Status.Started == nil || r.Spec.Change == nil {
 		return nil, nil // The status says what is wrong with a selector.
 	}
-	members := sets.New[string]()
-	for i := range r.Status.Stages {
-		members.Insert(rollout.Names(&r.Status.Stages[i])...)
+	members := rollout.Members(r.Status.Stages)
+	clusters, err := f.clusters(ctx, r.Namespace, r.Spec.Selector != nil)
+	if errors.Is(err, errNoLabels) {
+		return nil, nil // They are only a hint beside the status.
 	}
-	clusters, err := f.clusters(ctx, r.Namespace)
 	for _, c := range clusters {
 		if selector.Matches(c.Labels) && !members.Has(c.Name) {
 			names = append(names, c.Name)

@@ -14,12 +14,16 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
 // ErrNoSuchCluster means that a name matches nothing.
 var ErrNoSuchCluster = errors.New("no config or Azure cluster is named")
+
+// errNoLabels keeps a selector such as env!=prod from choosing every cluster.
+var errNoLabels = plan.Refused("this account may not list Rancher's clusters, so a selector cannot see their labels. Name the clusters, or ask for the right to list clusters.%s", rancher.ManagementGroup)
 
 // Selection chooses configs. The zero value chooses all.
 type Selection struct {
@@ -71,9 +75,7 @@ func (f *Fleet) labelReader(ctx context.Context, needed bool, all []api.AKSClust
 	if needed && slices.ContainsFunc(all, func(c api.AKSClusterConfig) bool { return rancher.Owner(&c) != nil }) {
 		var err error
 		if inRancher, err = f.Rancher.Labels(ctx); apierrors.IsForbidden(err) {
-			f.warnOfLabels.Do(func() {
-				f.Warn("You may not list Rancher's clusters, so the selector sees only the labels of the configs.")
-			})
+			return nil, errNoLabels
 		} else if err != nil {
 			return nil, fmt.Errorf("reading the labels of Rancher's clusters: %w", err)
 		}

@@ -41,7 +41,10 @@ func (f *Fleet) proposeUndo(ctx context.Context, object *api.AKSClusterConfig, e
 		if err := cmp.Or(p.restore(ours), f.lowerPools(ctx, p, ours)); err != nil {
 			return err
 		}
-		if !p.editsSpec() && len(p.onConfig)+len(p.onRancher) == 0 {
+		if slices.ContainsFunc(ours, func(f field) bool { return f.Kind == versionField || f.Kind == poolVersionField }) {
+			p.endUpgrade()
+		}
+		if !p.editsSpec() && len(p.onConfig)+len(p.onRancher) == 0 && p.request.Empty() {
 			p.Needless = "there is nothing that can go back"
 		}
 		return nil

@@ -1,5 +1,5 @@
 // Package inputs gathers what the planner needs from Kubernetes, Rancher and
-// Azure, and writes nothing. Runs, previews and the observer all plan through it.
+// Azure, and writes nothing but a worker's defaults. Runs, previews and the observer all plan through it.
 package inputs
 
 import (
@@ -11,6 +11,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
 )
@@ -22,6 +23,8 @@ type Reader struct {
 	Limiter configs.Limiter
 	Configs *configs.Store
 	Rancher *rancher.Client
+	// own is what this process publishes, or nil. It is set before any run begins.
+	own *configs.Published
 }
 
 // New returns a reader. It makes no request.
@@ -48,10 +51,22 @@ type inKubernetes struct {
 	*rancher.Client
 }
 
-// Inherit gives the config the annotations that its cluster in Rancher has now. A
+func (k inKubernetes) Departure(ctx context.Context, object *api.AKSClusterConfig) (plan.Departure, error) {
+	around, err := k.Store.Departure(ctx, object)
+	if err != nil {
+		return around, err
+	}
+	inRancher, err := k.Client.Departure(ctx, object)
+	return around.And(inRancher), err
+}
+
+// Inherit gives the config the defaults, and the annotations that its cluster in Rancher has now. A
 // policy that was saved together with an edit must govern that edit, so the copy
 // in the record counts only once that cluster is gone.
 func (r *Reader) Inherit(ctx context.Context, c *configs.Config) error {
+	if err := r.ReadDefaults(ctx, c); err != nil {
+		return err
+	}
 	cluster, err := r.Rancher.Read(ctx, c.AKSClusterConfig)
 	c.SeeCluster(cluster)
 	return err

@@ -3,6 +3,7 @@ package inputs
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,10 +22,12 @@ import (
 type Lookup interface {
 	// Credential returns the Secret that a spec names.
 	Credential(ctx context.Context, name string) (*corev1.Secret, error)
-	// Namesake returns the name of another config that has first claim to the same cluster name, or "".
-	Namesake(context.Context, *api.AKSClusterConfig) (string, error)
-	// Shown returns what Rancher last read from Azure, or nil.
-	Shown(context.Context, *api.AKSClusterConfig) (*api.Spec, error)
+	// Namesakes returns the other configs that name the same resource group and cluster, in the order of their claims.
+	Namesakes(context.Context, *api.AKSClusterConfig) ([]*configs.Config, error)
+	// Provenance returns what Rancher's cluster tells of the spec, or nil.
+	Provenance(context.Context, *api.AKSClusterConfig) (*api.Provenance, error)
+	// Departure returns what the namespace, the CRD and Rancher's cluster say of the config's deletion.
+	Departure(context.Context, *api.AKSClusterConfig) (plan.Departure, error)
 	// HasEndpoint reports whether the Secret with the cluster's address exists.
 	HasEndpoint(context.Context, *api.AKSClusterConfig) (bool, error)
 }
@@ -33,8 +36,10 @@ type Lookup interface {
 type Planner struct {
 	Lookup Lookup
 	Azure  *azure.Clients
-	// Defaults is nil in a process that only previews, which uses the last run's.
+	// Defaults is nil in a process that only previews, which uses the published ones.
 	Defaults policy.Defaults
+	// CredentialNamespaces names those whose Secrets the configs of any namespace may use.
+	CredentialNamespaces []string
 	// ReadsBudgets lets a worker look for disruption budgets inside clusters. A preview does as the last run did.
 	ReadsBudgets bool
 }
@@ -58,10 +63,13 @@ func (p *Planner) Plan(ctx context.Context, c *configs.Config) (Result, error) {
 	if mistake != nil && !record.Aborts(&c.Record, pol.Abort) {
 		return Result{}, plan.Refused("%v", mistake)
 	}
-	if err := p.check(ctx, c, &pol); err != nil {
+	if err := check(c, &pol); err != nil {
 		return Result{}, err
 	}
-	if err := c.NoteShown(ctx, p.Lookup.Shown); err != nil {
+	if err := p.checkFirst(ctx, c); err != nil {
+		return Result{}, err
+	}
+	if err := c.NoteShown(ctx, p.Lookup.Provenance); err != nil {
 		return Result{}, err
 	}
 	az, in, err := p.observe(ctx, c, pol)
@@ -73,7 +81,11 @@ func (p *Planner) Plan(ctx context.Context, c *configs.Config) (Result, error) {
 	} else {
 		record.AcceptPolicies(&in.Record, c.PolicyAnnotations())
 	}
-	return Make(ctx, az, in, p.ReadsBudgets || p.Defaults == nil && c.Record.Attempt.ReadsBudgets)
+	result, err := Make(ctx, az, in, p.ReadsBudgets || p.Defaults == nil && c.Record.Attempt.ReadsBudgets)
+	if err == nil || result.Record.Cluster != "" {
+		record.ComeFirst(&result.Record)
+	}
+	return result, err
 }
 
 // PlanPatiently is [Planner.Plan] for a caller that does not try again. It keeps one
@@ -86,35 +98,8 @@ func (p *Planner) PlanPatiently(ctx context.Context, c *configs.Config) (result 
 	return result, err
 }
 
-// planDeletion lets a mistyped annotation stop only a deletion that would write to Azure.
-func (p *Planner) planDeletion(ctx context.Context, c *configs.Config) (Result, error) {
-	sources := c.PolicySources(p.Defaults)
-	pol, mistyped := sources.Policy()
-	if mistyped != nil && pol.Source(api.AnnotationDeletion) == policy.FromConfig {
-		// Rancher's cluster is gone by now, so a mistake on it can only be overruled.
-		_, mistyped = policy.Parse(sources.Config, sources.Defaults)
-	} else if mistyped != nil {
-		pol.Deletion = policy.DeletionDelete // The mistake may have been meant to override what is in force.
-	}
-	result := Result{Record: c.Record}
-	var err error
-	if plan.LeavesRotation(c.Spec, &c.Record, pol) {
-		var in plan.Input
-		if _, in, err = p.observe(ctx, c, pol); err == nil {
-			result.Plan, result.Record, err = plan.EndRotations(in)
-		}
-	} else {
-		result.Plan, err = plan.Deletion(c.Name, c.Spec, &c.Record, pol)
-	}
-	if mistyped != nil && err == nil && !result.Empty() {
-		return Result{}, plan.Refused("%v", mistyped)
-	}
-	result.Record.Report = result.Report
-	return result, err
-}
-
 // check finds what is wrong before Azure is asked anything.
-func (p *Planner) check(ctx context.Context, c *configs.Config, pol *policy.Policy) error {
+func check(c *configs.Config, pol *policy.Policy) error {
 	_, bound := plan.Bound(&c.Record, "")
 	problems := plan.CheckReference(c.Name, c.Spec)
 	if !bound && problems != nil {
@@ -123,19 +108,29 @@ func (p *Planner) check(ctx context.Context, c *configs.Config, pol *policy.Poli
 	if problems != nil {
 		return plan.Refused("%s", strings.Join(problems, "; "))
 	}
-	if bound {
+	return nil
+}
+
+// checkCredentialNamespace keeps whoever may create a config in one namespace from acting with the Secrets of another.
+func (p *Planner) checkCredentialNamespace(c *configs.Config) error {
+	allowed := p.CredentialNamespaces
+	if p.Defaults == nil && c.Published != nil {
+		allowed = slices.Concat(allowed, c.Published.CredentialNamespaces)
+	}
+	namespace, _, named := strings.Cut(c.Spec.AzureCredentialSecret, ":")
+	if !named || namespace == c.Namespace || slices.Contains(allowed, namespace) {
 		return nil
 	}
-	other, err := p.Lookup.Namesake(ctx, c.AKSClusterConfig)
-	if other != "" {
-		return plan.Blocked("cannot create cluster %s because an AKSClusterConfig exists with the same name (%s)", plan.Label(c.Name, c.Spec), other)
-	}
-	return err
+	return plan.Blocked("a config in namespace [%s] may not use a credential of namespace [%s]. Name a Secret of its own namespace, or add that one to the worker's --credential-namespaces",
+		c.Namespace, namespace)
 }
 
 // Connect returns a client with the config's credential, and the cluster that
 // the config manages: the record's if it has one, whatever the spec now says.
 func (p *Planner) Connect(ctx context.Context, c *configs.Config) (*azure.Client, plan.ID, error) {
+	if err := p.checkCredentialNamespace(c); err != nil {
+		return nil, plan.ID{}, err
+	}
 	secret, err := p.Lookup.Credential(ctx, c.Spec.AzureCredentialSecret)
 	if apierrors.IsForbidden(err) && p.Defaults != nil {
 		namespace, name, _ := strings.Cut(c.Spec.AzureCredentialSecret, ":")
@@ -155,8 +150,13 @@ func (p *Planner) Connect(ctx context.Context, c *configs.Config) (*azure.Client
 	return az, id, plan.CheckBinding(&c.Record, id)
 }
 
+// inputOf returns the part of the planner's input that needs no reading.
+func inputOf(c *configs.Config, pol policy.Policy) plan.Input {
+	return plan.Input{Name: c.Name, Spec: c.Spec, Record: c.Record, Policy: pol, Signatures: c.Approvers(), Provenance: c.Provenance, Now: time.Now()}
+}
+
 func (p *Planner) observe(ctx context.Context, c *configs.Config, pol policy.Policy) (*azure.Client, plan.Input, error) {
-	in := plan.Input{Name: c.Name, Spec: c.Spec, Record: c.Record, Policy: pol, Signatures: c.Approvers(), Now: time.Now()}
+	in := inputOf(c, pol)
 	az, id, err := p.Connect(ctx, c)
 	if err != nil {
 		return nil, in, err
@@ -196,6 +196,7 @@ func explainFailures(ctx context.Context, az *azure.Client, in *plan.Input) erro
 			record.Release(&in.Record, write.Pool)
 		case known:
 			write.Failure = "the operation on " + plan.ResourceName(write.Pool) + " failed: " + failed.Error()
+			write.Retry = in.Policy.Retry // Nobody had been told of the failure, so no retry so far is about it.
 			record.Fail(&in.Record, write, plan.AsFailure(failed.Cause).Outcome)
 		case err != nil && !errors.Is(err, azure.ErrUnreadable):
 			return err

@@ -1,6 +1,7 @@
 package inputs_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/inputs"
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
@@ -35,11 +37,22 @@ func TestAMistypedAnnotationLetsGoOfAClusterOnlyIfAnotherAnnotationSaysSo(t *tes
 			if err != nil {
 				t.Fatal(err)
 			}
-			s := &inputs.Planner{Defaults: policy.Defaults{api.AnnotationDeletion: c.byDefault}}
+			s := &inputs.Planner{Lookup: alone{}, Defaults: policy.Defaults{api.AnnotationDeletion: c.byDefault}}
 			result, err := s.Plan(t.Context(), config)
 			if refused := err != nil && strings.Contains(err.Error(), mistyped); refused != c.refused || !result.Empty() {
 				t.Errorf("got the plan %+v and the error %v, want no step and refused=%t", result.Plan, err, c.refused)
 			}
 		})
 	}
+}
+
+// alone is the [inputs.Lookup] of a config that has nothing around it.
+type alone struct{ inputs.Lookup }
+
+func (alone) Departure(context.Context, *api.AKSClusterConfig) (plan.Departure, error) {
+	return plan.Departure{}, nil
+}
+
+func (alone) Namesakes(context.Context, *api.AKSClusterConfig) ([]*configs.Config, error) {
+	return nil, nil
 }

@@ -17,6 +17,10 @@ var (
 		"Unix time at which an unsettled cluster's last step, wait or failure began, or 0 if it has had none.",
 		[]string{"config_namespace", "config", "cluster_name", "state"}, nil)
 
+	deletionHeld = prometheus.NewDesc("aksflow_cluster_deletion_held",
+		"1 for each cluster whose config was deleted, and that still runs in Azure because its deletion waits.",
+		[]string{"config_namespace", "config", "cluster_name"}, nil)
+
 	// fleet is replaced whole: a series that one scrape missed would restart an alert's clock.
 	fleet atomic.Pointer[[]Cluster]
 )
@@ -31,6 +35,8 @@ type Cluster struct {
 	State       api.Outcome
 	// Since is zero if the state has no known beginning.
 	Since time.Time
+	// DeletionHeld says that its deletion waits for an approval, a window, a freeze or a pause.
+	DeletionHeld bool
 }
 
 // SetFleet replaces the gauges of the fleet. A process that never calls it has
@@ -47,6 +53,9 @@ func collectFleet(out chan<- prometheus.Metric) {
 	}
 	for _, c := range *all {
 		counts[c.State]++
+		if c.DeletionHeld {
+			out <- prometheus.MustNewConstMetric(deletionHeld, prometheus.GaugeValue, 1, c.Namespace, c.Name, c.ClusterName)
+		}
 		if c.State != api.OutcomeSettled {
 			out <- prometheus.MustNewConstMetric(unsettled, prometheus.GaugeValue, float64(max(c.Since.Unix(), 0)), c.Namespace, c.Name, c.ClusterName, string(c.State))
 		}

@@ -44,7 +44,7 @@ type Kind = record.News
 const Rollout Kind = "rollout"
 
 // kinds has the most urgent first.
-var kinds = []Kind{record.Failed, record.NeedsApproval, Rollout, record.Recovered, record.Finished, record.Routine}
+var kinds = []Kind{record.Failed, record.NeedsApproval, record.DeletionHeld, Rollout, record.Recovered, record.Finished, record.Routine}
 
 // maxMessage keeps an event small. The whole failure is in the run.
 const maxMessage = 1000
@@ -116,6 +116,7 @@ func (e *Event) subject() string {
 
 var predicates = map[Kind]string{
 	record.Failed: "failed", record.NeedsApproval: "waiting for approval", record.Recovered: "recovered", record.Finished: "finished", record.Routine: "run ended",
+	record.DeletionHeld: "waiting to be deleted",
 }
 
 func (e *Event) title() string {

@@ -86,7 +86,7 @@ func receive(t *testing.T, kind string, handle http.HandlerFunc) *Sender {
 func flood(t *testing.T, kind string) []byte {
 	t.Helper()
 	d := Digest{Route: "r"}
-	for i := range 1200 {
+	for i := range 200 * len(kinds) {
 		d.Add(Event{Kind: kinds[len(kinds)-1-i/200], Config: "c-1", Cluster: strings.Repeat("<", 63), Message: hostile + strings.Repeat("<", 900), Next: "aksflow status c-1"})
 	}
 	bodies := make(chan []byte, 1)
@@ -103,7 +103,7 @@ func flood(t *testing.T, kind string) []byte {
 func TestSlackGetsPlainTextWithinItsLimits(t *testing.T) {
 	t.Parallel()
 	var m slackMessage
-	if err := json.Unmarshal(flood(t, slack), &m); err != nil || len(m.Blocks) != 11 || strings.ContainsAny(m.Text, "<>") {
+	if err := json.Unmarshal(flood(t, slack), &m); err != nil || len(m.Blocks) != 12 || strings.ContainsAny(m.Text, "<>") {
 		t.Fatalf("got %+v (%v)", m, err)
 	}
 	for i, block := range m.Blocks {
@@ -111,7 +111,7 @@ func TestSlackGetsPlainTextWithinItsLimits(t *testing.T) {
 			t.Errorf("block %d is %+v", i, block)
 		}
 	}
-	if first, last := m.Blocks[0].Text.Text, m.Blocks[10].Text.Text; !strings.Contains(first, "(c-1): failed\n&lt;!channel&gt;") || !strings.HasPrefix(last, "195 more: failed") {
+	if first, last := m.Blocks[0].Text.Text, m.Blocks[11].Text.Text; !strings.Contains(first, "(c-1): failed\n&lt;!channel&gt;") || !strings.HasPrefix(last, "195 more: failed") {
 		t.Errorf("failures do not come first, or are not all counted: %s\n%s", first, last)
 	}
 }

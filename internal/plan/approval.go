@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
@@ -29,29 +31,29 @@ func (p *planner) goal(s Step) string {
 	if s.replaced {
 		pool.CopyOf = pool.Name // Leave to replace a pool is no leave to drop it.
 	}
-	return digest(goalInput(s.Kind, s.Cluster, pool))
+	in := goalInput(s.Kind, s.Cluster, pool)
+	putIfSet(&in, "resends", s.resends)
+	return digest(in)
 }
 
-// approve returns the approve annotation that covers the steps, or "". Either it
-// names their hash, or it named a plan of which they are what is left.
-func (p *planner) approve(disruptive []Step) (_ *Hold, approval string) {
+// approve returns the approve annotation that covers the required steps, or "". Either it has the hash of the named
+// steps, or it was given for a plan of which they are what is left. It lifts the window only if it covers every guarded step.
+func (p *planner) approve(named, required, guarded []Step) (_ *Hold, approval string) {
 	var goals []string
-	for _, step := range disruptive {
+	for _, step := range named {
 		goals = append(goals, p.goal(step))
 	}
 	var in hashInput
 	put(&in, "Cluster", strings.ToLower(p.ID.String()))
 	put(&in, "Serial", p.Record.Serial)
 	put(&in, "Goals", goals)
+	putIfSet(&in, "parallel", p.Policy.ParallelUpgrades)
 	hold := &Hold{Hash: digest(in)}
 
 	earlier := p.Record.Approval
-	remainder := earlier.Value != "" && !slices.ContainsFunc(disruptive, func(s Step) bool {
-		return !s.resumed && !slices.Contains(earlier.Steps, p.goal(s))
-	})
 	for _, annotation := range p.Policy.Approvals {
-		given := api.Approval{Value: strings.TrimSuffix(annotation, policy.NowSuffix), Steps: goals}
-		if remainder && given.Value == earlier.Value {
+		given := api.Approval{Value: strings.TrimSuffix(annotation, policy.NowSuffix), Steps: goals, Parallel: new(p.Policy.ParallelUpgrades)}
+		if given.Value == earlier.Value && p.covers(earlier, required) {
 			given = earlier
 		} else if given.Value != hold.Hash {
 			continue
@@ -59,14 +61,35 @@ func (p *planner) approve(disruptive []Step) (_ *Hold, approval string) {
 		if !p.accept(given, p.Signatures[annotation]) {
 			continue
 		}
-		if approval = annotation; approval != given.Value {
+		if approval = given.Value; annotation != given.Value && p.covers(given, guarded) {
+			approval = annotation
 			break // It overrides the window too, so no other gives more.
 		}
+	}
+	if approval != "" {
+		p.grantResends(required)
 	}
 	if p.Policy.OtherPerson { // Even if it is approved: a second approval, to waive the window, would replace the first.
 		p.explainOtherPerson(hold)
 	}
 	return hold, approval
+}
+
+// covers reports whether an approval was given for the steps, and for how they are run.
+func (p *planner) covers(approval api.Approval, steps []Step) bool {
+	uncovered := func(s Step) bool {
+		return (!s.resumed || s.resends != "") && !slices.Contains(approval.Steps, p.goal(s))
+	}
+	parallel := p.Policy.ParallelUpgrades
+	return approval.Value != "" && ptr.Deref(approval.Parallel, parallel) == parallel && !slices.ContainsFunc(steps, uncovered)
+}
+
+func (p *planner) grantResends(approved []Step) {
+	for _, step := range approved {
+		if step.resends != "" {
+			record.Grant(&p.record, step.Pool.Name)
+		}
+	}
 }
 
 // accept records an approval, unless it must be another person's and is not known to be.
@@ -107,7 +130,7 @@ const maxHeldChanges, maxHeldValue = 30, 200
 func (h *Hold) Summary() *api.Hold {
 	summary := &api.Hold{
 		Held:          api.Held{Hash: h.Hash},
-		NeedsApproval: h.Unapproved, NotBy: h.NotBy, Unapprovable: h.Unapprovable, Opens: h.OpensText, Frozen: h.Frozen, NeedsRetry: h.Halted,
+		NeedsApproval: h.Unapproved, Why: h.Why, NotBy: h.NotBy, Unapprovable: h.Unapprovable, Opens: h.OpensText, Frozen: h.Frozen, NeedsRetry: h.Halted,
 	}
 	for _, s := range h.Steps {
 		step := api.HeldStep{Kind: string(s.Kind), Action: s.Action, Risk: s.Risk}

@@ -82,7 +82,8 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 			given: func(s *scene) {
 				s.Policy.NeedsApproval, s.live("work").State, s.want("work").Count = true, plan.Failed, new(int64(3))
 			},
-			held: []string{"update work (count: 2 → 3)"},
+			held:   []string{"update work (count: 2 → 3)"},
+			report: drift("node pool [work] is Failed after an operation that aksflow did not start; a retry or an edit of the pool sends it again"),
 		},
 		{
 			name: "a pause holds everything, approved or not",

@@ -63,15 +63,21 @@ func resembles(r *api.Record, cluster *Cluster) bool {
 // identify drops from the record what is not about the observed cluster.
 func (in *Input) identify() {
 	r := &in.Record
+	_, bound := Bound(r, "")
 	switch {
-	case in.Observed == nil || Recognizes(r, in.Observed):
+	case in.Observed == nil:
+	case !bound && !in.Spec.Imported && in.Observed.UID != "" && in.Policy.AcceptCluster == in.Observed.UID:
+		// The spec is taken as it is, since it may be that of an earlier config of this very cluster.
+		r.Origin, r.Settings, r.Routing = in.Spec.DeepCopy(), in.Policy.Settings.String(), string(in.Policy.Routing)
+		record.Accept(r, in.ID.String(), in.Policy.Retry)
+	case Recognizes(r, in.Observed):
 	case !r.CreateSent.IsZero(): // Somebody else got the name first.
 		if CheckBinding(r, in.ID) != nil {
 			in.Observed = nil // The spec names another cluster by now.
 		}
 		record.Unbind(r)
 	case in.Policy.AcceptCluster == in.Observed.UID:
-		record.AcceptReplacement(r, in.Policy.Retry)
+		record.Accept(r, "", in.Policy.Retry)
 	}
 	if _, bound := Bound(r, ""); !bound {
 		record.DropClaims(r)
@@ -90,8 +96,10 @@ func (p *planner) bind() error {
 	}
 	_, bound := Bound(&p.Record, p.ID.Subscription)
 	switch {
-	case p.Observed != nil && !bound && !p.spec.Imported:
+	case p.Observed != nil && !bound && !p.spec.Imported && p.Observed.UID == "":
 		return NameTaken(p.label)
+	case p.Observed != nil && !bound && !p.spec.Imported:
+		return Blocked("%v. To manage it with this config all the same, %s", NameTaken(p.label), p.Policy.HowToSet(api.AnnotationAcceptCluster, p.Observed.UID))
 	case p.Observed != nil && !Recognizes(&p.Record, p.Observed):
 		return Blocked("cluster %s was deleted in Azure, and another cluster has its name now. aksflow does not change or delete that one. "+
 			"To manage it all the same, %s", p.label, p.Policy.HowToSet(api.AnnotationAcceptCluster, p.Observed.UID))

@@ -30,10 +30,11 @@ func (p *planner) check(plan *Plan) {
 	if plan.Needs = p.needs; len(failures) == 0 {
 		return
 	}
-	// Harmless steps go ahead, as many as pass the checks together.
+	// Harmless steps go ahead, as many as pass the checks together. So does scaling down, which may be the cure.
 	var passing [][]Step
 	going, kept := split(plan.Stages, func(s Step) bool {
-		passes := s.Risk == api.RiskHarmless && !s.dependent && len(p.failedChecks(append(slices.Clip(passing), []Step{s}))) == 0
+		mild := s.Risk == api.RiskHarmless || s.Risk == api.RiskDisrupts && s.Kind == UpdatePool
+		passes := mild && !s.dependent && len(p.failedChecks(append(slices.Clip(passing), []Step{s}))) == 0
 		if passes {
 			passing = append(passing, []Step{s})
 		}

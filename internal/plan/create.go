@@ -43,7 +43,7 @@ func (p *planner) planCreation() {
 	}
 	for i, pool := range spec.NodePools {
 		p.checkZones(pool)
-		properties, pool := p.poolProperties(pool, &Pool{})
+		properties, pool := p.fitTogether(p.poolProperties(pool, &Pool{}), pool, &Pool{})
 		pool = withPoolDefaults(pool)
 		pool.OrchestratorVersion = spec.KubernetesVersion // Azure takes no other at creation.
 		pool.VnetSubnetID = cmp.Or(pool.VnetSubnetID, p.subnetID())

@@ -1,43 +1,88 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
-// Deletion plans what deleting a config does to its cluster. It needs no credential.
-func Deletion(name string, spec api.Spec, r *api.Record, pol policy.Policy) (Plan, error) {
-	if !deletes(spec, r, pol) {
+// Departure is what the objects around a deleted config say of its deletion.
+type Departure struct {
+	// Spared says why nobody can have meant to delete the cluster, or is empty.
+	Spared string
+	// Doubts has each reason for which a person must say whether they did.
+	Doubts []string
+}
+
+// Doubt returns a departure with one doubt.
+func Doubt(why string) Departure { return Departure{Doubts: []string{why}} }
+
+// And returns what two objects say together.
+func (d Departure) And(other Departure) Departure {
+	return Departure{Spared: cmp.Or(d.Spared, other.Spared), Doubts: slices.Concat(d.Doubts, other.Doubts)}
+}
+
+// Deletion plans what deleting a config does to its cluster. It needs no credential, and of the input nothing from Azure.
+func Deletion(in Input, departure Departure) (Plan, api.Record, error) {
+	in.deleting = true
+	p := &planner{Input: in, spec: in.Spec, record: in.Record}
+	r, pol := &in.Record, in.Policy
+	if deletes := Deletes(in.Spec, r, pol); !deletes || departure.Spared != "" {
 		var plan Plan
+		if deletes {
+			plan.Report.Notes = []string{fmt.Sprintf("cluster %s is left running in Azure, because %s", Label(in.Name, in.Spec), departure.Spared)}
+		}
 		for _, rotation := range r.Rotations {
 			plan.Report.Notes = append(plan.Report.Notes, fmt.Sprintf(
 				"the rotation of node pool [%s] was not finished: the temporary node pool [%s] may be left in Azure, and [%[1]s] may be missing", rotation.Pool, rotation.Temporary))
 		}
-		return plan, nil
+		return plan, p.record, nil
 	}
 	if pol.Deletion == policy.DeletionProtect {
-		return Plan{}, Refused("cluster %s is protected from deletion. On the config, set the annotation %s to %s to delete it, or to %s to leave it running",
-			Label(name, spec), api.AnnotationDeletion, policy.DeletionDelete, policy.DeletionOrphan)
+		return Plan{}, p.record, Refused("cluster %s is protected from deletion. On the config, set the annotation %s to %s to delete it, or to %s to leave it running",
+			Label(in.Name, in.Spec), api.AnnotationDeletion, policy.DeletionDelete, policy.DeletionOrphan)
 	}
-	steps := []Step{{Kind: RemoveCluster, Action: "be deleted", Risk: api.RiskDeletes}}
-	if pol.Paused {
-		return Plan{Hold: &Hold{Steps: steps, Paused: true}}, nil
+
+	doubts := departure.Doubts
+	if r.Protected {
+		doubts = append(doubts, fmt.Sprintf("the cluster was protected, and %s was removed without being set to %s", api.AnnotationDeletion, policy.DeletionDelete))
 	}
-	return Plan{Stages: [][]Step{steps}}, nil
+	if r.CreatorUnknown {
+		doubts = append(doubts, "an earlier record was lost, so aksflow does not know whether it created the cluster")
+	}
+	p.ID, _ = Bound(r, "")
+	p.record.Pending, p.record.Halted = nil, "" // No failure of an update stands in a deletion's way.
+	p.add(Step{Kind: RemoveCluster, Action: "be deleted", Risk: api.RiskDeletes, needsPerson: text.List(doubts, len(doubts))})
+	plan := p.hold(nil)
+	p.record.Pending, p.record.Halted = r.Pending, r.Halted
+	return plan, p.record, nil
 }
 
-func deletes(spec api.Spec, r *api.Record, pol policy.Policy) bool {
+// PowerAlone plans only the stops and starts that are due, for a cluster whose deletion is held or refused.
+func PowerAlone(in Input) (Plan, api.Record) {
+	if w, _ := record.PendingOn(&in.Record, ""); in.Observed == nil || !Recognizes(&in.Record, in.Observed) || w.Step == string(RemoveCluster) && in.Observed.State != Succeeded {
+		return Plan{}, in.Record
+	}
+	in.deleting = true
+	p := newPlanner(in)
+	return p.hold(p.planPower()), p.record
+}
+
+// Deletes reports whether the cluster is one that deleting its config is about.
+func Deletes(spec api.Spec, r *api.Record, pol policy.Policy) bool {
 	return r.Created && !spec.Imported && pol.Deletion != policy.DeletionOrphan
 }
 
 // LeavesRotation reports whether deleting the config would leave its cluster
 // running in the middle of a rotation. Only orphan lets go of such a cluster.
 func LeavesRotation(spec api.Spec, r *api.Record, pol policy.Policy) bool {
-	return len(r.Rotations) > 0 && !deletes(spec, r, pol) && pol.Deletion != policy.DeletionOrphan
+	return len(r.Rotations) > 0 && !Deletes(spec, r, pol) && pol.Deletion != policy.DeletionOrphan
 }
 
 // EndRotations plans the shortest way to a cluster in which every pool has its
@@ -48,8 +93,8 @@ func EndRotations(in Input) (Plan, api.Record, error) {
 	}
 	in.Spec = api.Spec{Imported: in.Spec.Imported, ResourceLocation: in.Spec.ResourceLocation, ResourceGroup: in.ID.Group, ClusterName: in.ID.Name}
 	in.NeedsEndpoint, in.Policy.Routing = false, policy.RoutingAddOn
-	record.Heed(&in.Record, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort})
-	in.Record.Retried = in.Policy.Retry // A retry is for the rotation, and repairs nothing else.
+	record.Heed(&in.Record, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort}, nil) // A retry is for the rotation.
+	in.Record.Repairs, in.Policy.Requests, in.Provenance, in.deleting = nil, nil, nil, true
 	in.Record.ConnectLogs, in.Policy.Rollbacks, in.Policy.Power = false, nil, nil
 	in.Policy.NodeImage, in.Policy.NoChecks, in.Policy.Settings = "", true, settings.Document{}
 	in.Record.Pending = keep(in.Record.Pending, func(w api.Pending) bool { return w.Pool != "" })

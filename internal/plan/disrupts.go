@@ -7,13 +7,13 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// empties reports whether the edit leaves no node in a pool that has some.
-func empties(edit *PoolEdit, live *Pool) bool {
+// removesNodes reports whether the edit leaves a pool with fewer nodes than it has.
+func removesNodes(edit *PoolEdit, live *Pool) bool {
 	limit := edit.Count
 	if edit.Autoscales(live) {
 		limit = edit.MaxCount
 	}
-	return ptr.Deref(limit, 1) == 0 && ptr.Deref(live.Count, 0) > 0
+	return limit != nil && *limit < ptr.Deref(live.Count, 0)
 }
 
 // evicts reports whether the edit adds a taint that drives running pods off the nodes.

@@ -113,9 +113,10 @@ func (e *PoolEdit) Patch(live *Pool) Patch {
 	return append(poolFields.changed(inPlace, byRolling, byUpgrade).patch(e, live), e.Settings.Patch(settings.Pools, live.Properties)...)
 }
 
-// RollbackPatch returns what takes a pool back to the edit's version and image.
-func (e *PoolEdit) RollbackPatch() Patch {
-	patch := Patch{patchAt("orchestratorVersion", encodeIf(true, e.OrchestratorVersion))}
+// RollbackPatch returns what takes a pool back to the edit's version and image, with the edit's settings for the drain.
+func (e *PoolEdit) RollbackPatch(live *Pool) Patch {
+	governing, _ := e.governing()
+	patch := append(governing.Patch(live), patchAt("orchestratorVersion", encodeIf(true, e.OrchestratorVersion)))
 	if e.NodeImage != "" {
 		patch = append(patch, patchAt("nodeImageVersion", encodeIf(true, e.NodeImage)))
 	}

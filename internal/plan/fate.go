@@ -41,7 +41,7 @@ func editDigest(spec api.Spec, r *api.Record, pool string) string {
 // learnFates brings the unfinished writes up to date with Azure, and with any retry or abort.
 func (in *Input) learnFates() {
 	r := &in.Record
-	record.Heed(r, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort})
+	record.Heed(r, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort}, in.repairable())
 	for _, w := range r.Pending {
 		state := in.Observed.StateOf(w.Pool)
 		switch {
@@ -49,10 +49,11 @@ func (in *Input) learnFates() {
 		case w.Fate == api.FateAborting:
 			record.Aborted(r, w.Pool)
 		case state.Busy() && w.Fate == api.FateAgain && w.Failure == "" && state != Canceling && !w.Rejected:
-			record.Accepted(r, w.Pool, "") // A retry while it runs is no leave to repeat a failure that is yet to come.
+			record.Accepted(r, w.Pool, "") // It runs, and a failure that is yet to come needs a retry of its own.
 		case w.Fate == "" && state.Broken() && in.Policy.Holds(w.Risk):
 			w.Failure = fmt.Sprintf("the operation that aksflow started on %s ended as %s, and Azure does not tell why. Look in the cluster's activity log, then retry",
 				ResourceName(w.Pool), state)
+			w.Retry = in.Policy.Retry
 			record.Fail(r, w, api.OutcomeRefused)
 		}
 	}
@@ -69,16 +70,21 @@ func (p *planner) forgetFinishedWrites(power []Step) {
 }
 
 // edited reports whether an edit of its resource lets a write be sent again. After an abort, one that drains needs a retry.
+// An edit that only gives the spec the values that Azure shows asks for nothing.
 func (p *planner) edited(w api.Pending) bool {
-	return w.Edit != "" && w.Edit != editDigest(p.spec, &p.record, w.Pool) && (w.Fate != api.FateAborted || !p.Policy.Holds(w.Risk))
+	differs := func(field api.Field) bool { return !p.meets(field, p.values[field]) && !pathOf(field).isTag() }
+	changed := w.Edit != "" && w.Edit != editDigest(p.spec, &p.record, w.Pool)
+	asks := slices.ContainsFunc(p.editsOf(p.replacedBy(w.Pool)), differs) || p.Observed.StateOf(w.Pool) == Succeeded || p.rotating(p.replacedBy(w.Pool))
+	return changed && asks && (w.Fate != api.FateAborted || !p.Policy.Holds(w.Risk))
 }
 
 // releaseEdited waits until a step may start, so that an edit which is refused or held, and then undone, releases nothing.
 func (p *planner) releaseEdited(plan *Plan) {
 	for _, w := range p.record.Pending {
 		writes := func(s Step) bool { return s.Pool.Name == w.Pool && s.Kind != UpdateTags }
-		if (w.Fate == api.FateFailed || w.Fate == api.FateAborted) && p.edited(w) && slices.ContainsFunc(plan.Steps(), writes) {
-			record.Release(&p.record, w.Pool)
+		waits := w.Fate == api.FateFailed || w.Fate == api.FateAborted || w.Fate == api.FateAgain && record.Exhausted(w)
+		if waits && p.edited(w) && slices.ContainsFunc(plan.Steps(), writes) {
+			record.Grant(&p.record, w.Pool)
 		}
 	}
 }

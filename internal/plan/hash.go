@@ -219,5 +219,6 @@ func (s *Step) Digest() string {
 	putIfSet(&in, "maintenanceSettings", settingsInput(s.Maintenance.Settings))
 	putIfSet(&in, "awaits", s.Awaits)
 	putIfSet(&in, "scheduled", s.Scheduled)
+	putIfSet(&in, "exposes", s.Exposes)
 	return digest(in)
 }

@@ -19,6 +19,11 @@ type Hold struct {
 	Paused bool   `json:"paused,omitempty"`
 	// Unapproved says that the steps wait for a person.
 	Unapproved bool `json:"unapproved,omitempty"`
+	// Why has each reason for that other than the policy. HowInRancher says how to approve without a command, where that counts.
+	Why          []string `json:"why,omitempty"`
+	HowInRancher string   `json:"howInRancher,omitempty"`
+	// OthersWait says that some of the steps need no approval, and start when the window opens.
+	OthersWait bool `json:"othersWait,omitempty"`
 	// NotBy names the editors, if that must be another person. Unapprovable says why nobody can be that.
 	NotBy        []string `json:"notBy,omitempty"`
 	Unapprovable string   `json:"unapprovable,omitempty"`
@@ -61,6 +66,12 @@ func (h *Hold) Message(name string) string {
 	default:
 		why = "the maintenance window opens " + h.OpensText
 	}
+	if h.Unapproved && !h.Paused && len(h.Why) > 0 {
+		why += ". It waits because " + text.Plain(text.List(h.Why, 3))
+		if h.HowInRancher != "" {
+			why += ". To approve without the command, " + h.HowInRancher
+		}
+	}
 	return fmt.Sprintf("%s: %s", Waiting(name, Actions(h.Steps)...), why)
 }
 
@@ -92,13 +103,17 @@ func (p *Plan) FirstMessage(name string) string {
 func (p *planner) hold(power []Step) Plan {
 	var plan Plan
 	hold, stages := &Hold{}, slices.Concat([][]Step{power}, p.stages)
+	p.markForPerson(stages)
+	guarded := keep(slices.Concat(stages...), func(s Step) bool { return s.HeldBy(&p.Policy) || s.needsPerson != "" })
 	if p.Policy.Paused {
 		hold.Paused, hold.PauseReason = true, p.Policy.PauseReason
-	} else if disruptive := keep(slices.Concat(stages...), func(s Step) bool { return s.HeldBy(&p.Policy) }); len(disruptive) > 0 {
-		hold, plan.WindowEnd = p.safeguards(disruptive)
+	} else if len(guarded) > 0 {
+		hold, plan.WindowEnd = p.safeguards(guarded)
 	}
-	waits := hold.Unapproved || !hold.Opens.IsZero()
-	goes := func(s Step) bool { return !hold.Paused && !s.asleep && !p.halts(s) && (!waits || p.free(s)) }
+	waits := hold.Unapproved && p.Policy.NeedsApproval || !hold.Opens.IsZero()
+	goes := func(s Step) bool {
+		return !hold.Paused && !s.asleep && !p.halts(s) && (!waits || p.free(s)) && (!hold.Unapproved || !s.waitsForPerson())
+	}
 	if slices.ContainsFunc(power, goes) {
 		plan.Stages, hold.Steps = split(stages, func(s Step) bool { return s.Kind.SwitchesPower() && goes(s) })
 		hold.Stopped = "they are planned again after the stop or the start"
@@ -118,21 +133,34 @@ func (p *planner) hold(power []Step) Plan {
 }
 
 // safeguards says whether the steps wait for an approval or a window, and when an open window closes.
-func (p *planner) safeguards(disruptive []Step) (_ *Hold, windowEnd time.Time) {
-	hold, approval := p.approve(disruptive)
-	// Editing an import before Rancher has read it saves the form's defaults,
-	// among them the newest Kubernetes version. Nobody asked for those.
-	firstImport := p.spec.Imported && p.Record.Settled == nil
-	hold.Unapproved = (p.Policy.NeedsApproval || firstImport) && approval == ""
-	if strings.HasSuffix(approval, policy.NowSuffix) {
-		return hold, time.Time{}
+func (p *planner) safeguards(guarded []Step) (_ *Hold, windowEnd time.Time) {
+	required := guarded
+	if !p.Policy.NeedsApproval {
+		required = keep(guarded, func(s Step) bool { return s.waitsForPerson() })
 	}
 	open := p.Policy.Next(p.Now)
-	if open.Start.After(p.Now) {
-		hold.Opens, hold.OpensText, hold.Frozen = open.Start, open.Start.Format(policy.TimeLayout), p.Policy.Frozen(p.Now)
-		return hold, time.Time{}
+	closed := open.Start.After(p.Now) && slices.ContainsFunc(guarded, func(s Step) bool { return s.HeldBy(&p.Policy) })
+	// The hash names the steps that an approval would let start, which are those that its author is shown.
+	named := required
+	if closed || len(required) == 0 {
+		named = guarded
 	}
-	return hold, open.End
+	hold, approval := p.approve(named, required, guarded)
+	if hold.Unapproved = len(required) > 0 && approval == ""; hold.Unapproved {
+		hold.Why, hold.OthersWait = reasonsForPerson(required), len(required) < len(guarded)
+		if hold.Why != nil && p.Policy.TakesApprovalsInRancher() && !p.deleting {
+			hold.HowInRancher = policy.HowToSetInRancher(api.AnnotationApprove, hold.Hash)
+		}
+	}
+
+	switch {
+	case strings.HasSuffix(approval, policy.NowSuffix):
+	case closed:
+		hold.Opens, hold.OpensText, hold.Frozen = open.Start, open.Start.Format(policy.TimeLayout), p.Policy.Frozen(p.Now)
+	default:
+		windowEnd = open.End
+	}
+	return hold, windowEnd
 }
 
 // split returns the stages with only the steps that may go, and the other steps.

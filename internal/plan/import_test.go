@@ -18,7 +18,9 @@ func TestAnImportChangesOnlyWhatItsSpecSets(t *testing.T) {
 			},
 			stages: []string{"save its endpoint and CA certificate"},
 			then: func(t *testing.T, _ plan.Plan, record api.Record) {
-				equal(t, "the record", record, api.Record{Cluster: newScene().ID.String()})
+				equal(t, "the cluster", record.Cluster, newScene().ID.String())
+				equal(t, "what it may remove", record.Owned, api.Names{})
+				equal(t, "the pools that are ours", record.Ours.Pools, nil)
 				equal(t, "the claim to delete it", record.Created, false)
 			},
 		},
@@ -37,7 +39,7 @@ func TestAnImportChangesOnlyWhatItsSpecSets(t *testing.T) {
 				s.importing()
 				s.Spec.KubernetesVersion, s.Spec.DNSPrefix = "1.31.13", "x"
 			},
-			report: drift(`dnsPrefix is "aks" in Azure and "x" in the spec`, "kubernetesVersion of cluster "+label+" is 1.32.7 in Azure and 1.31.13 in the spec"),
+			report: drift(`dnsPrefix is "aks" in Azure and "x" in the spec`, `kubernetesVersion is "1.32.7" in Azure and "1.31.13" in the spec`),
 		},
 		{
 			name: "an upgrade before it first settles always needs approval",

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/aksflow/aksflow/api"
 )
 
@@ -34,16 +36,23 @@ func (c *Cluster) workspace() Workspace {
 
 // monitoringEdit keeps the workspace in use unless the spec names another.
 func (p *planner) monitoringEdit(live *Cluster) ClusterEdit {
-	on := p.spec.Monitoring
-	if on == nil && isTrue(live.Monitoring) && (p.spec.LogAnalyticsWorkspaceGroup+p.spec.LogAnalyticsWorkspaceName != "" || p.Record.ConnectLogs) {
-		on = live.Monitoring // The workspace is managed although the add-on is not.
+	var on *bool
+	var group, name string
+	if p.asks(monitoringField) {
+		on = p.spec.Monitoring
+	}
+	if (p.asks(workspaceGroupField) || p.asks(workspaceNameField)) && ptr.Deref(p.spec.Monitoring, true) {
+		group, name = p.spec.LogAnalyticsWorkspaceGroup, p.spec.LogAnalyticsWorkspaceName
+	}
+	if on == nil && isTrue(live.Monitoring) && (group+name != "" || p.Record.ConnectLogs) {
+		on = live.Monitoring // The edit is about the workspace alone.
 	}
 	if !isTrue(on) {
 		return ClusterEdit{Monitoring: on}
 	}
 	w := Workspace{
-		Group:    cmp.Or(p.spec.LogAnalyticsWorkspaceGroup, live.LogAnalyticsWorkspaceGroup, p.spec.ResourceGroup),
-		Name:     cmp.Or(p.spec.LogAnalyticsWorkspaceName, live.LogAnalyticsWorkspaceName, workspaceName(p.spec)),
+		Group:    cmp.Or(group, live.LogAnalyticsWorkspaceGroup, p.spec.ResourceGroup),
+		Name:     cmp.Or(name, live.LogAnalyticsWorkspaceName, workspaceName(p.spec)),
 		Location: cmp.Or(live.ResourceLocation, p.spec.ResourceLocation),
 	}
 	// A spec cannot name a subscription, so the resource group last seen in another one stays there.

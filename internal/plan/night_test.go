@@ -207,11 +207,7 @@ func TestStrictSafeguardsHoldWhatDisrupts(t *testing.T) {
 	for step, edit := range map[string]func(*scene){
 		"update work (count: 2 → 0)":                func(s *scene) { s.want("work").Count = new(int64(0)) },
 		"update work (nodeTaints: gpu=1:NoExecute)": func(s *scene) { s.want("work").NodeTaints = []string{"gpu=1:NoExecute"} },
-		"update authorized IP ranges (authorizedIpRanges: 192.0.2.0/24 → none)": func(s *scene) {
-			s.Spec.AuthorizedIPRanges = []string{"192.0.2.0/24"}
-			s.settle()
-			s.Spec.AuthorizedIPRanges = []string{}
-		},
+		"update work (count: 2 → 1)":                func(s *scene) { s.want("work").Count = new(int64(1)) },
 	} {
 		stories = append(stories, story{
 			name: step + " goes ahead by default", given: after(edit, func(s *scene) { s.Policy.NeedsApproval = true }), stages: []string{step},
@@ -223,12 +219,12 @@ func TestStrictSafeguardsHoldWhatDisrupts(t *testing.T) {
 		})
 	}
 	tell(t, append(stories, story{
-		name: "one node fewer and a NoSchedule taint are harmless",
+		name: "one node more and a NoSchedule taint are harmless",
 		given: func(s *scene) {
 			s.Policy.NeedsApproval, s.Policy.Strict = true, true
-			s.want("work").Count, s.want("work").NodeTaints = new(int64(1)), []string{"gpu=1:NoSchedule"}
+			s.want("work").Count, s.want("work").NodeTaints = new(int64(3)), []string{"gpu=1:NoSchedule"}
 		},
-		stages: []string{"update work (count: 2 → 1) (nodeTaints: gpu=1:NoSchedule)"},
+		stages: []string{"update work (count: 2 → 3) (nodeTaints: gpu=1:NoSchedule)"},
 	}))
 }
 

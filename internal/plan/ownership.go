@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -26,6 +27,35 @@ func TakesOverField(record *api.Record, spec api.Spec) bool {
 	return was != nil && (was.NodePools == nil && spec.NodePools != nil ||
 		was.Tags == nil && spec.Tags != nil ||
 		was.AuthorizedIPRanges == nil && spec.AuthorizedIPRanges != nil)
+}
+
+// NoteShown keeps what Rancher showed when a list first got a value. Only its form saves all that it showed, less what a person removed.
+// So only there does leaving out a tag remove it, and leaving out an import's pool confirm its deletion.
+func NoteShown(r *api.Record, spec api.Spec, from *api.Provenance) {
+	var shown api.Names
+	if from != nil && from.Upstream != nil {
+		shown = Listed(*from.Upstream)
+		if !slices.Contains(from.FromForm, TagsField) {
+			shown.Tags = nil
+		}
+		if slices.Contains(from.FromForm, PoolsField) && spec.Imported && r.Settled.NodePools == nil {
+			record.ConfirmDeletion(r, keep(keys(shown.Pools), func(pool string) bool { return FindPool(spec.NodePools, pool) == nil })...)
+		}
+	}
+	record.NoteShown(r, &shown)
+}
+
+// shownAndDropped returns the entries that a first list leaves out, of those that Rancher showed.
+func (p *planner) shownAndDropped() []api.Field {
+	was, shown := p.Record.Settled, p.Record.Shown
+	if was == nil || shown == nil {
+		return nil
+	}
+	return keep(entriesOf(*shown), func(field api.Field) bool {
+		_, handled := p.Record.Fields.Handled[field]
+		first := was.NodePools == nil && pathOf(field).pool != "" || was.Tags == nil && pathOf(field).isTag()
+		return first && !handled && p.values[field] == ""
+	})
 }
 
 // ownedNames returns what the spec may remove by not listing it.
@@ -93,6 +123,8 @@ func (p *planner) claim(plan *Plan) {
 	p.record.Owned = names
 
 	p.claimRotations(plan)
+	p.claimHoldings(plan)
+	plan.Report.ForeignPools = union(plan.Report.ForeignPools, p.foreignAmongListed())
 	p.record.Report = plan.Report
 }
 
@@ -124,6 +156,6 @@ func (p *planner) reportRebuiltRecord() {
 	}
 	if p.Record.Rebuilt && kept != nil {
 		p.drift("the annotation %s was removed or replaced, so aksflow does not know whether an earlier spec listed %s, and has not removed them. "+
-			"To remove one, list it in the spec, wait until the cluster is active, and drop it again", api.AnnotationRecord, text.List(kept, 10))
+			"To remove a pool, adopt it and drop it again. To remove a tag, use aksflow set", api.AnnotationRecord, text.List(kept, 10))
 	}
 }

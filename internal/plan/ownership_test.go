@@ -79,16 +79,16 @@ func TestOnlyWhatASpecListedIsRemoved(t *testing.T) {
 				s.Observed.AuthorizedIPRanges, s.Spec.AuthorizedIPRanges = []string{"192.0.2.0/24"}, []string{"203.0.113.0/24"}
 			},
 			stages: []string{"update authorized IP ranges (authorizedIpRanges: 192.0.2.0/24 → 203.0.113.0/24)"},
+			report: api.Report{Notes: []string{"the new list of IP ranges removes 192.0.2.0/24, which aksflow did not add"}},
 		},
 		{
-			name: "an empty list takes back only our ranges",
+			name: "an empty list waits for a person if it takes away a range that is not ours",
 			given: func(s *scene) {
 				s.Spec.AuthorizedIPRanges = []string{"203.0.113.0/24"}
 				s.settle()
 				s.Observed.AuthorizedIPRanges, s.Spec.AuthorizedIPRanges = []string{"192.0.2.0/24", "203.0.113.0/24"}, []string{}
 			},
-			stages: []string{"update authorized IP ranges (authorizedIpRanges: 192.0.2.0/24, 203.0.113.0/24 → 192.0.2.0/24)"},
-			report: drift("authorizedIpRanges is empty, but Azure keeps 192.0.2.0/24, which no spec has listed"),
+			held: []string{"update authorized IP ranges (authorizedIpRanges: 192.0.2.0/24, 203.0.113.0/24 → none)"},
 		},
 		{
 			name:   "a new pool is claimed before it is added",
@@ -126,14 +126,14 @@ func TestOnlyWhatASpecListedIsRemoved(t *testing.T) {
 			report: api.Report{ForeignPools: []string{"gpu"}},
 		},
 		{
-			name: "it becomes ours when the edit settles",
+			name: "once that edit has settled, dropping it waits for a person",
 			given: func(s *scene) {
 				s.inAzure(*s.add("gpu", api.ModeUser))
 				s.claim()
 				record.Settle(&s.Record, *s.Spec.DeepCopy(), plan.Listed(s.Spec), "")
 				s.drop("gpu")
 			},
-			stages: []string{"delete gpu"},
+			held: []string{"delete gpu"},
 		},
 		{
 			name: "what a rejected creation claimed gives no right to an import",
@@ -154,16 +154,18 @@ func takeOver(s *scene, shown *api.Names) {
 	listed := s.Spec.NodePools
 	s.Spec.NodePools, s.Spec.Tags = nil, nil
 	s.settleSpec()
+	s.Record.Imported = &api.Holdings{Pools: []string{"sys", "work"}}
 	s.Spec.NodePools, s.Spec.Tags, s.Record.Shown = listed, map[string]string{}, shown
 }
 
 func TestAFieldThatHadSettledAsNullOwnsWhatRancherShowed(t *testing.T) {
 	tell(t, []story{
 		{
-			name: "what was shown and left out goes, and what came later stays",
+			name: "what was shown and left out in the form goes, and what came later stays",
 			given: func(s *scene) {
 				s.inAzure(pool("gpu", api.ModeUser))
 				takeOver(s, &api.Names{Tags: []string{"team"}, Pools: pools("sys", "work")})
+				record.ConfirmDeletion(&s.Record, "work")
 			},
 			stages: []string{`update tags (tags[team]: "a" → none)`, "delete work"},
 			report: api.Report{ForeignPools: []string{"gpu"}},

@@ -12,7 +12,6 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
-	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // Input is all that a plan depends on.
@@ -24,6 +23,8 @@ type Input struct {
 	Policy policy.Policy
 	// Signatures has an entry for each of the policy's approvals.
 	Signatures map[string]Signature
+	// Provenance is nil if the spec is not Rancher's. Every change is then a person's.
+	Provenance *api.Provenance
 	// ID is the cluster that the spec and its credential name.
 	ID ID
 	// Observed is nil if Azure has no such cluster.
@@ -48,6 +49,8 @@ type Input struct {
 
 	// rolledBackBefore lists the entries of the rollback annotation that an earlier update has used.
 	rolledBackBefore []string
+	// deleting says that the config is being deleted, by when its cluster in Rancher is gone.
+	deleting bool
 }
 
 // Plan is what to do, in order.
@@ -61,6 +64,8 @@ type Plan struct {
 	Report    api.Report `json:"report,omitzero"`
 	// Needs is for a preview of several clusters that share their quotas.
 	Needs []QuotaNeed `json:"-"`
+	// Findings is the drift, field by field. It is known even if the edit is refused.
+	Findings []Finding `json:"-"`
 }
 
 // Steps returns the steps that may start now, in order.
@@ -74,7 +79,7 @@ func (p *Plan) Held() []Step {
 	return p.Hold.Steps
 }
 
-// Empty reports whether Azure meets the spec.
+// Empty reports whether every edit has landed.
 func (p *Plan) Empty() bool { return len(p.Stages) == 0 && p.Hold == nil }
 
 // Make plans the creation, import or update of a cluster. It also returns the
@@ -84,8 +89,8 @@ func (p *Plan) Empty() bool { return len(p.Stages) == 0 && p.Hold == nil }
 func Make(in Input) (Plan, api.Record, error) {
 	p := newPlanner(in)
 	plan, err := p.make()
-	if err != nil {
-		return Plan{}, p.Record, err
+	if plan.Findings = p.found; err != nil {
+		return plan, p.Record, err
 	}
 	return plan, p.record, nil
 }
@@ -114,6 +119,7 @@ func (p *planner) make() (Plan, error) {
 	if aborts := p.aborts(); aborts != nil {
 		return Plan{Stages: [][]Step{aborts}, Report: p.Record.Report}, nil
 	}
+	p.found = p.findings()
 	power := p.planPower()
 	switch {
 	case p.Mistake != "":
@@ -143,6 +149,7 @@ func (p *planner) make() (Plan, error) {
 	if p.onlyHarmless {
 		p.stages, _ = split(p.stages, p.free)
 	}
+	p.noteFields()
 	p.forgetFinishedWrites(power)
 	plan := p.hold(power)
 	p.check(&plan)
@@ -150,6 +157,7 @@ func (p *planner) make() (Plan, error) {
 	if plan.Empty() && len(p.obstacles) > 0 {
 		return Plan{}, Blocked("%s", strings.Join(p.obstacles, "; "))
 	}
+	p.reportDrift(p.found)
 	p.report.Drift = append(p.report.Drift, p.obstacles...)
 	p.report.Notes = append(p.report.Notes, p.Policy.Ignored...)
 	if window := p.Policy.Window; window != nil && window.Warning != "" {
@@ -158,26 +166,34 @@ func (p *planner) make() (Plan, error) {
 	plan.Report = p.report
 	p.releaseEdited(&plan)
 	if p.claim(&plan); plan.Empty() {
-		p.record.Settings = p.Policy.Settings.String()
+		p.handleAll()
 	}
 	return plan, nil
+}
+
+// handleAll notes that nothing is left of the update, not even an edit that has no effect.
+func (p *planner) handleAll() {
+	r := &p.record
+	r.Settings, r.Routing = p.Policy.Settings.String(), string(p.Policy.Routing)
+	record.ForgetDrift(r, func(d api.Drift) bool { return p.asks(d.Field) })
 }
 
 // planner holds one plan while it is being made.
 type planner struct {
 	Input
-	// spec is the normalised spec, and base the one that the edit started from.
+	classification
+	// spec is the normalised spec, and base the one that the update started from.
 	spec, base api.Spec
+	found      []Finding
 	// needs are those of the steps that were checked last.
 	needs []QuotaNeed
-	// settled is the settings annotation as Azure last met it.
-	settled settings.Document
+
 	// label names the cluster in the form that aks-operator's errors have.
 	label string
 	// owned is what dropping from the spec removes.
 	owned api.Names
-	// temporaries are the names that this plan gives to temporary pools.
-	temporaries []string
+	// standIns holds the name that this plan gives to each pool's temporary one.
+	standIns map[string]string
 
 	stages   [][]Step
 	problems []string
@@ -196,13 +212,15 @@ func newPlanner(in Input) *planner {
 	in.identify()
 	in.learn()
 	in.learnFates()
-	p := &planner{Input: in, spec: Normalize(in.Spec), label: Label(in.Name, in.Spec), record: in.Record}
-	p.base = p.spec // An import has no earlier spec, so it edits nothing.
+	p := &planner{Input: in, spec: Normalize(in.Spec), label: Label(in.Name, in.Spec), standIns: map[string]string{}}
+	p.base = p.spec // An import has no earlier spec.
 	if base := record.Baseline(&in.Record); base != nil {
 		p.base = Normalize(*base)
 	}
 	p.owned = ownedNames(&in.Record, p.spec)
-	p.settled, _ = settings.Parse(in.Record.Settings) // If a newer release wrote it, every setting counts as edited.
+	p.classify()
+	p.forgetResumedAutoscaling()
+	p.record = p.Record
 	p.noteProperties()
 	return p
 }
@@ -224,6 +242,7 @@ func (p *planner) planUpdate() {
 	p.planClusterRepair()
 	controlPlane := p.planControlPlane()
 	p.planPools(controlPlane)
+	p.governFirst()
 	p.reportLogs()
 	p.reportRebuiltRecord()
 	p.noteSubnetRights()
@@ -256,9 +275,6 @@ func (p *planner) region() *Region {
 	p.need.Region = true
 	return &p.Region
 }
-
-// retrying reports whether a person has asked for a retry since a spec last settled.
-func (p *planner) retrying() bool { return policy.Renewed(p.Policy.Retry, p.Record.Retried) }
 
 func (p *planner) drift(format string, args ...any) {
 	p.report.Drift = append(p.report.Drift, fmt.Sprintf(format, args...))

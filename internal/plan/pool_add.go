@@ -23,9 +23,7 @@ func (p *planner) planAbsent(s *poolStages, want api.NodePool, at versions) {
 		p.planAddition(s, want, at, false)
 		return
 	}
-	missing := "node pool [" + want.Name + "] is in the spec, but was deleted in Azure"
-	if !p.retrying() {
-		p.drift("%s. A retry or an edit to that pool adds it again, with only the settings that the spec has", missing)
+	if !p.repairs(want.Name) {
 		return
 	}
 	// A retry may be meant for something else, which this pool must not get refused.
@@ -33,22 +31,17 @@ func (p *planner) planAbsent(s *poolStages, want api.NodePool, at versions) {
 	p.problems = nil
 	if p.planAddition(s, want, at, false); len(p.problems) > 0 {
 		*s = stages
-		p.drift("%s, and cannot be added as the spec has it: %s", missing, strings.Join(p.problems, "; "))
+		p.drift("node pool [%s] cannot be added again as the spec has it: %s", want.Name, strings.Join(p.problems, "; "))
+	} else {
+		p.found = keep(p.found, func(f Finding) bool { return f.Field != PoolField(want.Name) })
 	}
 	p.problems = before
 }
 
-// asksFor reports whether this update is about the pool: its edit changes the pool, or it has written to it.
+// asksFor reports whether this update is about the pool: it has an edit of it, or an unfinished write to it.
 func (p *planner) asksFor(want api.NodePool) bool {
-	base := FindPool(p.base.NodePools, want.Name)
-	if p.Record.Settled == nil || base == nil || p.written(want.Name) || p.editsProperties(want) {
-		return true
-	}
-	edit := PoolEdit{NodePool: want, DropLabels: keys(base.NodeLabels)}
-	if want.NodeTaints != nil {
-		edit.DropTaints = taintKeys(base.NodeTaints)
-	}
-	return len(edit.Changes(&Pool{NodePool: *base})) > 0
+	_, pending := p.pending(want.Name)
+	return len(p.editsOf(want.Name)) > 0 || pending || p.temporary(want.Name) != nil
 }
 
 // written reports whether this update may have changed the pool in Azure.
@@ -60,7 +53,7 @@ func (p *planner) written(pool string) bool {
 func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, afterDeletion bool) {
 	base := cmp.Or(FindPool(p.base.NodePools, want.Name), &api.NodePool{})
 	spot := p.Record.Settled != nil && base.NodeLabels[spotLabel] == "spot" && want.NodeLabels[spotLabel] == "spot"
-	properties, want := p.poolProperties(p.withoutAzureNames(want, *base, &Pool{}), &Pool{Spot: spot})
+	properties, want := p.fitTogether(p.poolProperties(want, &Pool{}), p.withoutAzureNames(want, *base, &Pool{}), &Pool{Spot: spot})
 	spot = spot && properties.Text(settings.Priority) == ""
 	p.problems = append(p.problems, checkNewPool(want, p.label)...)
 	if want.OSType == windows && p.Observed.NetworkPlugin == "kubenet" {

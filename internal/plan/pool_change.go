@@ -1,8 +1,7 @@
 package plan
 
 import (
-	"slices"
-	"strings"
+	"cmp"
 
 	"k8s.io/utils/ptr"
 
@@ -15,8 +14,8 @@ func (p *planner) planChange(s *poolStages, edit PoolEdit, live *Pool) {
 	changes := edit.Changes(live)
 	if p.needsRepair(live.Name, live.State) {
 		changes = append(changes, p.repairOf(live.Name, live.State))
-	} else if live.State.Broken() && len(changes) == 0 && !p.switching(live.Name, live.State) {
-		p.drift("node pool [%s] is %s after an operation that aksflow did not start; a retry sends it again", live.Name, live.State)
+	} else if live.State.Broken() && !p.switching(live.Name, live.State) {
+		p.drift("node pool [%s] is %s after an operation that aksflow did not start; a retry or an edit of the pool sends it again", live.Name, live.State)
 	}
 	step := p.inheritRisk(poolStep(UpdatePool, "update", poolFields.risk(&edit, live), edit, changes), live.State)
 	if write, _ := p.pending(live.Name); live.State.Broken() && (write.Version != "" || write.Step == string(UpgradeNodeImage)) {
@@ -24,7 +23,8 @@ func (p *planner) planChange(s *poolStages, edit PoolEdit, live *Pool) {
 	}
 	switch {
 	case len(changes) == 0:
-	case edit.demotes(live):
+	// A failed pool must have its nodes before the one that stands in for it goes.
+	case edit.demotes(live) && (!live.State.Broken() || p.temporary(live.Name) == nil):
 		s.shrink = append(s.shrink, step)
 	case edit.Mode == api.ModeSystem && live.Mode != api.ModeSystem:
 		s.grow = append(s.grow, step)
@@ -38,47 +38,26 @@ func (e *PoolEdit) demotes(live *Pool) bool {
 }
 
 // checkPoolIdentity covers the fields that not even a rotation changes.
-func (p *planner) checkPoolIdentity(want, base api.NodePool, live *Pool) {
-	fields := poolFields.changed(never)
-	for _, c := range fields.differences(want, live.NodePool) {
-		if hasField(fields.differences(want, base), c.Field) {
-			p.refuse("field [%s] of node pool [%s] in cluster %s cannot be changed: add a pool under a new name instead", c.Field, want.Name, p.label)
-		} else {
-			p.poolDrift(want.Name, c)
-		}
+func (p *planner) checkPoolIdentity(want api.NodePool, live *Pool) {
+	for _, c := range poolFields.changed(never).differences(want, live.NodePool) {
+		p.refuse("field [%s] of node pool [%s] in cluster %s cannot be changed: add a pool under a new name instead", c.Field, want.Name, p.label)
 	}
 }
 
-func (p *planner) poolDrift(pool string, c Change) {
-	p.drift("%s of node pool [%s] is %q in Azure and %q in the spec", c.Field, pool, c.From, c.To)
-}
-
-// poolEdit returns what can be changed in place.
-func (p *planner) poolEdit(want, base api.NodePool, live *Pool) PoolEdit {
-	owned := p.owned.Pools[want.Name]
+// poolEdit returns what can be changed in place, of the fields that are asked for.
+func (p *planner) poolEdit(want api.NodePool, live *Pool) PoolEdit {
 	edit := PoolEdit{NodePool: poolFields.changed(inPlace, byRolling).pick(want)}
 	edit.Name = want.Name
 	labels, taints := p.liveNames(want.Name)
-	edit.DropLabels = dropped(owned.Labels, keys(want.NodeLabels), labels)
-	if want.NodeTaints != nil {
-		edit.DropTaints = dropped(owned.Taints, taintKeys(want.NodeTaints), taints)
-	}
+	edit.DropLabels, edit.DropTaints = p.drops(want.Name, labelsName, labels), p.drops(want.Name, taintsName, taints)
 	if live.Spot {
 		poolFields.clearForSpot(&edit.NodePool)
 	}
-
+	p.checkSizing(&edit, live)
 	if edit.Autoscales(live) {
 		edit.Count = nil
-		if want.EnableAutoScaling == nil && want.Count != nil && base.Count != nil && !ptr.Equal(want.Count, base.Count) {
-			p.drift("count of node pool [%s] has no effect while it autoscales; set enableAutoScaling: false", want.Name)
-		}
 	} else {
 		edit.MinCount, edit.MaxCount = nil, nil
-		sameBounds := ptr.Equal(want.MinCount, base.MinCount) && ptr.Equal(want.MaxCount, base.MaxCount)
-		turnedOff := isTrue(base.EnableAutoScaling) && want.EnableAutoScaling != nil
-		if want.MinCount != nil && want.MaxCount != nil && (!sameBounds || turnedOff) {
-			p.refuse("%s", boundsWithoutAutoscaling(want.Name, p.label))
-		}
 	}
 	if len(edit.Changes(live)) > 0 {
 		p.problems = append(p.problems, checkPoolEdit(edit, live)...)
@@ -86,14 +65,18 @@ func (p *planner) poolEdit(want, base api.NodePool, live *Pool) PoolEdit {
 	return edit
 }
 
-// dropped returns the owned names that Azure has and the spec no longer lists.
-// Azure's own are never removed, though Rancher's refresher lists them too.
-func dropped(owned, listed, live []string) []string {
-	var names []string
-	for _, name := range common(owned, live) {
-		if !slices.Contains(listed, name) && !strings.HasPrefix(name, azurePrefix) {
-			names = append(names, name)
-		}
+// checkSizing speaks of a count for a pool that autoscales, and of bounds for one that does not.
+func (p *planner) checkSizing(edit *PoolEdit, live *Pool) {
+	listed, base := cmp.Or(p.listed(edit.Name), &api.NodePool{}), cmp.Or(FindPool(p.base.NodePools, edit.Name), &api.NodePool{})
+	bounded := cmp.Or(edit.MinCount, edit.MaxCount) != nil
+	switch autoscales := edit.Autoscales(live); {
+	case autoscales && !isTrue(listed.EnableAutoScaling) && edit.Count != nil && base.Count != nil && !ptr.Equal(edit.Count, base.Count):
+		p.drift("count of node pool [%s] has no effect while it autoscales; set enableAutoScaling: false, or fix its drift", edit.Name)
+	case autoscales || !bounded:
+	case isTrue(listed.EnableAutoScaling):
+		p.drift("minCount and maxCount of node pool [%s] have no effect while autoscaling is off in Azure; run aksflow drift fix %s", edit.Name, p.Name)
+	case listed.MinCount == nil || listed.MaxCount == nil:
+	case !ptr.Equal(listed.MinCount, base.MinCount), !ptr.Equal(listed.MaxCount, base.MaxCount), isTrue(base.EnableAutoScaling) && listed.EnableAutoScaling != nil:
+		p.refuse("%s", boundsWithoutAutoscaling(edit.Name, p.label))
 	}
-	return names
 }

@@ -21,10 +21,14 @@ func isSpot(set settings.Set, otherwise bool) bool {
 	return priority == "Spot" || priority == "" && otherwise
 }
 
-// poolProperties returns those of a listed pool, and its spec without what does not go with them. Rancher's
+// poolProperties returns all those of a listed pool.
+func (p *planner) poolProperties(want api.NodePool, live *Pool) settings.Set {
+	return p.Policy.Settings.Pool(want.Name, cmp.Or(want.OSType, live.OSType) == windows)
+}
+
+// fitTogether returns the properties and the spec of a pool, each without what does not go with the pool's priority. Rancher's
 // form gives every pool a maxSurge, and its refresher copies Azure's label and taint from a Spot pool.
-func (p *planner) poolProperties(want api.NodePool, live *Pool) (settings.Set, api.NodePool) {
-	set := p.Policy.Settings.Pool(want.Name, cmp.Or(want.OSType, live.OSType) == windows)
+func (p *planner) fitTogether(set settings.Set, want api.NodePool, live *Pool) (settings.Set, api.NodePool) {
 	if isSpot(set, live.Spot) {
 		if !live.Spot {
 			p.warn(settings.Pools.Warning(settings.Of(settings.Priority, "Spot")))
@@ -33,17 +37,23 @@ func (p *planner) poolProperties(want api.NodePool, live *Pool) (settings.Set, a
 			p.refuse("node pool [%s] cannot be a Spot pool, since it is a System pool", want.Name)
 		}
 		poolFields.clearForSpot(&want)
-		return set.Where(func(s settings.Setting) bool { return s.Name() != "upgradeSettings.maxUnavailable" }), want
+		return fitting(set, true), want
 	}
 	if set.Text(settings.Priority) != "" {
 		want = *want.DeepCopy()
 		delete(want.NodeLabels, spotLabel)
 		want.NodeTaints = slices.DeleteFunc(want.NodeTaints, func(taint string) bool { return taintKey(taint) == spotTaint })
 	}
-	// Azure drops these from any other pool, which would be replaced for them again and again.
-	return set.Where(func(s settings.Setting) bool {
-		return s.Name() != "spotMaxPrice" && s.Name() != "scaleSetEvictionPolicy"
-	}), want
+	return fitting(set, false), want
+}
+
+// fitting leaves out what Azure drops from such a pool, which would be replaced for it again and again.
+func fitting(set settings.Set, spot bool) settings.Set {
+	unfit := []string{"spotMaxPrice", "scaleSetEvictionPolicy"}
+	if spot {
+		unfit = []string{"upgradeSettings.maxUnavailable"}
+	}
+	return set.Where(func(s settings.Setting) bool { return !slices.Contains(unfit, s.Name()) })
 }
 
 func harmlessProperty(s settings.Setting) bool {
@@ -54,24 +64,10 @@ func rollingProperty(s settings.Setting) bool {
 	return !harmlessProperty(s) && !settings.Pools.Fixed(s)
 }
 
-// editsProperties reports whether the pool's properties have changed since Azure last met them.
-func (p *planner) editsProperties(want api.NodePool) bool {
-	before := p.settled.Pool(want.Name, want.OSType == windows)
-	return slices.ContainsFunc(p.Policy.Settings.Pool(want.Name, want.OSType == windows), func(s settings.Setting) bool { return !before.Has(s) })
-}
-
-// fixedProperties returns those that a pool must be replaced to have. One that differs without an edit is drift.
+// fixedProperties returns those that a pool must be replaced to have.
 func (p *planner) fixedProperties(name string, set settings.Set, live *Pool) settings.Set {
-	fixed, before := set.Where(settings.Pools.Fixed), p.settled.Pool(name, live.OSType == windows)
-	ours := p.rotating(name) || slices.Contains(p.Record.Added, name)
-	asked := fixed.Where(func(s settings.Setting) bool { return ours || !before.Has(s) })
-	if len(poolChanges(asked, live)) == 0 {
-		for _, c := range poolChanges(fixed, live) {
-			p.drift("the setting %s of node pool [%s] is %q in Azure and %q in the annotation", c.Field, name, c.From, c.To)
-		}
-		return asked
-	}
-	p.checkMayRotate(name, poolChanges(asked, live))
+	fixed := set.Where(settings.Pools.Fixed)
+	p.checkMayRotate(name, poolChanges(fixed, live))
 	return fixed
 }
 

@@ -77,33 +77,34 @@ func FindPool(pools []api.NodePool, name string) *api.NodePool {
 	return &pools[i]
 }
 
-func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
-	source := p.source(want.Name)
+func (p *planner) planPool(s *poolStages, listed api.NodePool, at versions) {
+	source := p.source(listed.Name)
 	if source == nil || source.State == Deleting {
-		p.planAbsent(s, want, at)
+		p.planAbsent(s, listed, at)
 		return
 	}
-	properties, want := p.poolProperties(want, source)
+	asked := p.askedSettings(settings.Pools, listed.Name, p.poolProperties(listed, source))
+	properties, want := p.fitTogether(asked, p.withAutoscalingResumed(p.askedOf(listed)), source)
 	if p.failedToAppear(source) && (p.condemned(source) || len(fixedChanges(want, source.NodePool))+len(poolChanges(properties.Where(settings.Pools.Fixed), source)) > 0) {
 		s.clear = append(s.clear, makeWay(want.Name))
-		p.planAddition(s, want, at, true)
+		p.planAddition(s, listed, at, true)
 		return
 	}
 	if cmp.Or(want.Mode, source.Mode) == api.ModeSystem {
 		s.system = append(s.system, want.Name)
 	}
-
 	source = p.planRollback(s, want, source, at)
+
 	base := cmp.Or(FindPool(p.base.NodePools, want.Name), &api.NodePool{})
 	want = p.attainable(want, *base, source)
-	p.checkPoolIdentity(want, *base, source)
-	edit := p.poolEdit(want, *base, source)
+	p.checkPoolIdentity(want, source)
+	edit := p.poolEdit(want, source)
 	edit.Settings = properties.Where(harmlessProperty)
 	from, to := at.pools[source.Name], p.targetVersion(want, *base, source, at)
 	r := rotation{edit: edit, source: source, fixed: p.fixedSettings(want, *base, source), version: to}
 	r.properties, r.fixedProperties = properties, p.fixedProperties(want.Name, properties, source)
 	if stopped := p.stoppedPool(want.Name); stopped != nil {
-		p.leaveStopped(s, want, r, stopped)
+		p.leaveStopped(s, r, stopped, at)
 		if stopped.Name != source.Name || source.Name != want.Name {
 			return
 		}
@@ -125,12 +126,7 @@ func (p *planner) planPool(s *poolStages, want api.NodePool, at versions) {
 // targetVersion returns the version that a pool is to end at.
 func (p *planner) targetVersion(want, base api.NodePool, live *Pool, at versions) version {
 	from, to := at.pools[live.Name], versionOf(want.OrchestratorVersion)
-	switch {
-	case !p.rises("orchestratorVersion of node pool ["+want.Name+"]", live.Name, versionOf(live.OrchestratorVersion), to, base.OrchestratorVersion) || !from.below(to):
-		return from
-	case p.Record.Settled != nil && want.OrchestratorVersion == base.OrchestratorVersion && !p.written(want.Name) && !p.retrying():
-		// Somebody rolled it back, and an edit of something else must not roll its nodes.
-		p.drift("orchestratorVersion of node pool [%s] is %s in Azure and %s in the spec; a retry upgrades it", want.Name, from, to)
+	if !p.rises("orchestratorVersion of node pool ["+want.Name+"]", live.Name, versionOf(live.OrchestratorVersion), to, base.OrchestratorVersion) || !from.below(to) {
 		return from
 	}
 	return p.poolVersion(want.Name, to, at.controlPlane)
@@ -143,8 +139,8 @@ func (p *planner) planUnlisted(s *poolStages) {
 		_, owned := p.owned.Pools[owner]
 		switch {
 		case p.listed(owner) != nil:
-		case owned:
-			s.shrink = append(s.shrink, deletePool(pool.Name))
+		case owned && p.asks(PoolField(owner)):
+			s.shrink = append(s.shrink, p.dropPool(pool.Name))
 		case p.temporary(owner) != nil:
 		default:
 			if p.spec.NodePools != nil {

@@ -37,7 +37,7 @@ var mildestFirst = []api.Risk{api.RiskHarmless, api.RiskDisrupts, api.RiskRolls,
 
 // planProperties plans the cluster's properties in as few steps as their order and their risks allow.
 func (p *planner) planProperties() {
-	wanted := p.Policy.Settings.Cluster()
+	wanted := p.askedOfCluster()
 	differences := keep(wanted.Differences(settings.Cluster, p.Observed.Document), func(d settings.Difference) bool { return p.mayChange(wanted, d) })
 	groups := map[propertyGroup]settings.Set{}
 	for _, d := range differences {
@@ -87,7 +87,7 @@ func groupOf(d settings.Difference, all []settings.Difference) propertyGroup {
 	return group
 }
 
-// mayChange refuses, or reports as drift, what Azure certainly would not change.
+// mayChange refuses what Azure certainly would not change.
 func (p *planner) mayChange(wanted settings.Set, d settings.Difference) bool {
 	var whyNot string
 	switch known := settings.Cluster.Know(d.Path); {
@@ -102,11 +102,7 @@ func (p *planner) mayChange(wanted settings.Set, d settings.Difference) bool {
 	default:
 		return true
 	}
-	if p.settled.Cluster().Has(d.Setting) {
-		p.drift("the setting %s is %q in Azure and %q in the annotation, and %s", d.Name(), d.From, d.Text(), whyNot)
-	} else {
-		p.refuse("the setting cluster.%s cannot be changed from %q to %q: %s", d.Name(), d.From, d.Text(), whyNot)
-	}
+	p.refuse("the setting cluster.%s cannot be changed from %q to %q: %s", d.Name(), d.From, d.Text(), whyNot)
 	return false
 }
 

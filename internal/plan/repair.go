@@ -20,7 +20,7 @@ func (p *planner) needsRepair(pool string, state State) bool {
 	if _, managed := p.wish(pool); managed && p.switching(pool, state) {
 		return false // Its own step is sent again.
 	}
-	return pending && state != Succeeded || p.retrying() && state.Broken()
+	return pending && state != Succeeded || p.repairs(pool) && state.Broken()
 }
 
 // inheritRisk gives a write the risk of what it would resume.

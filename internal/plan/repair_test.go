@@ -56,7 +56,7 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 				s.Observed.State, s.live("work").State = plan.Failed, plan.Failed
 				s.Policy.Retry, s.Record.Retried = "1", "1"
 			},
-			report: drift("the cluster is Failed after an operation that aksflow did not start; a retry sends it again", "node pool [work] is Failed after an operation that aksflow did not start; a retry sends it again"),
+			report: drift("the cluster is Failed after an operation that aksflow did not start; a retry sends it again", "node pool [work] is Failed after an operation that aksflow did not start; a retry or an edit of the pool sends it again"),
 		},
 		{
 			name: "and sent again on a retry",

@@ -91,14 +91,22 @@ func (p *planner) planRollback(s *poolStages, want api.NodePool, live *Pool, at 
 	if p.Observed.NodeOSUpgrade {
 		p.report.Notes = append(p.report.Notes, fmt.Sprintf("the cluster is on a node OS upgrade channel, so the image of node pool [%s] may not go back with its version", live.Name))
 	}
-	if w, unfinished := p.pending(live.Name); unfinished && p.Policy.Holds(w.Risk) {
-		// Whoever takes one pool back does not want the same upgrade to start on the next.
+	// Whoever takes one pool back does not want the same upgrade to start on the next.
+	if w, unfinished := p.pending(live.Name); unfinished && p.Policy.Holds(w.Risk) || p.raisesAnother(live.Name) {
 		record.Halt(&p.record, api.HaltRolledBack)
-		record.Release(&p.record, live.Name)
+		record.Grant(&p.record, live.Name)
 	}
 	step.rollsBack, after.State = true, Succeeded
 	s.back = append(s.back, step)
 	return &after
+}
+
+// raisesAnother reports whether the update has yet to upgrade the control plane or another pool.
+func (p *planner) raisesAnother(pool string) bool {
+	return slices.ContainsFunc(p.edits.UnsortedList(), func(field api.Field) bool {
+		path := pathOf(field)
+		return path.isVersion() && path.pool != pool && p.live[field] != "" && Rises(show(p.live[field]), show(p.values[field]))
+	})
 }
 
 // followRollbacks makes a pool's harmless changes wait for its rollback, since they would resume a failed upgrade.

@@ -51,6 +51,16 @@ func (p *planner) replacedBy(name string) string {
 	return name
 }
 
+// ownerOf is replacedBy for the temporary pools that this plan adds too.
+func (p *planner) ownerOf(name string) string {
+	for pool, standIn := range p.standIns {
+		if standIn == name {
+			return pool
+		}
+	}
+	return p.replacedBy(name)
+}
+
 // source returns the pool that holds the named one's settings now, or nil.
 func (p *planner) source(name string) *Pool {
 	if p.Observed == nil {
@@ -67,8 +77,7 @@ func (p *planner) rotating(name string) bool {
 	return slices.ContainsFunc(p.Record.Rotations, func(r api.Rotation) bool { return r.Pool == name })
 }
 
-// fixedSettings returns the settings that a pool is to end with. They differ from
-// live's only if the edit asks for that; the new pool then gets all of the spec's.
+// fixedSettings returns the settings that a pool is to end with: live's, with the edit laid over them.
 func (p *planner) fixedSettings(want, base api.NodePool, live *Pool) api.NodePool {
 	if len(want.AvailabilityZones)+len(base.AvailabilityZones) == 0 {
 		want.AvailabilityZones = nil // Rancher's form saves [] for a pool whose zones it does not know.
@@ -76,17 +85,11 @@ func (p *planner) fixedSettings(want, base api.NodePool, live *Pool) api.NodePoo
 	kept := fixedPart(live.NodePool)
 	kept.Name, kept.AvailabilityZones = want.Name, append([]string{}, live.AvailabilityZones...)
 
-	changes, edited := fixedChanges(want, live.NodePool), fixedChanges(want, base)
-	// A pool that this update built differs by an earlier edit, never by drift.
-	ours := p.rotating(want.Name) || slices.Contains(p.Record.Added, want.Name)
-	asked := keep(changes, func(c Change) bool { return ours || hasField(edited, c.Field) })
-	if len(asked) == 0 {
-		for _, c := range changes {
-			p.poolDrift(want.Name, c)
-		}
+	changes := fixedChanges(want, live.NodePool)
+	if len(changes) == 0 {
 		return kept
 	}
-	p.checkMayRotate(want.Name, asked)
+	p.checkMayRotate(want.Name, changes)
 	p.problems = append(p.problems, checkFixedSettings(want, live.NodePool)...)
 	p.checkZones(want)
 	return overlayFixed(kept, want)
@@ -110,7 +113,7 @@ func (p *planner) planRotation(s *poolStages, r rotation, at versions) bool {
 	gone := r.source.Name != name
 	if !gone && r.fits(r.source) && (temporary == nil || !p.condemned(r.source)) {
 		if temporary != nil {
-			s.rotate = append(s.rotate, deletePool(temporary.Name))
+			p.handOver(s, r, deletePool(temporary.Name), name, r.source)
 		}
 		return false
 	}
@@ -126,7 +129,8 @@ func (p *planner) planRotation(s *poolStages, r rotation, at versions) bool {
 	}
 	again := r.copyStep(name, &standIn, api.RiskHarmless)
 	again.dependent = !gone || versionOf(p.Observed.KubernetesVersion).below(at.controlPlane)
-	s.rotate = append(s.rotate, again, deletePool(standIn.Name))
+	s.rotate = append(s.rotate, again)
+	p.handOver(s, r, deletePool(standIn.Name), name, nil)
 	return true
 }
 
@@ -137,15 +141,16 @@ func (p *planner) planHandOver(s *poolStages, r rotation, standIn string) {
 	// A temporary pool with an earlier edit's settings will do if nothing else has nodes.
 	if temporary != nil && p.sound(temporary) && (r.fits(temporary) || !p.sound(r.source)) {
 		p.keepUp(s, r, temporary)
-	} else {
-		if temporary != nil && (!r.fits(temporary) || p.condemned(temporary) || versionOf(temporary.OrchestratorVersion) != r.version) {
-			s.rotate = append(s.rotate, deletePool(standIn))
-		}
-		add := r.copyStep(standIn, r.source, api.RiskRolls)
-		add.Action = fmt.Sprintf("add node pool [%s] to stand in for [%s]", standIn, name)
-		s.rotate = append(s.rotate, add)
+		p.handOver(s, r, makeWay(name), standIn, temporary)
+		return
 	}
-	s.rotate = append(s.rotate, makeWay(name))
+	if temporary != nil && (!r.fits(temporary) || p.condemned(temporary) || versionOf(temporary.OrchestratorVersion) != r.version) {
+		p.handOver(s, r, deletePool(standIn), name, r.source)
+	}
+	add := r.copyStep(standIn, r.source, api.RiskRolls)
+	add.Action = fmt.Sprintf("add node pool [%s] to stand in for [%s]", standIn, name)
+	s.rotate = append(s.rotate, add)
+	p.handOver(s, r, makeWay(name), standIn, nil)
 }
 
 // keepUp makes the harmless changes on a pool that is going to be deleted: it
@@ -214,8 +219,8 @@ func (p *planner) temporaryName(pool *Pool, name string) string {
 			suffix = "t" + strconv.Itoa(n)
 		}
 		candidate := name[:min(len(name), limit-len(suffix))] + suffix
-		if p.Observed.Pool(candidate) == nil && p.listed(candidate) == nil && !slices.Contains(p.temporaries, candidate) {
-			p.temporaries = append(p.temporaries, candidate)
+		if p.Observed.Pool(candidate) == nil && p.listed(candidate) == nil && p.ownerOf(candidate) == candidate {
+			p.standIns[name] = candidate
 			return candidate
 		}
 	}
@@ -225,9 +230,9 @@ func (p *planner) temporaryName(pool *Pool, name string) string {
 func (p *planner) claimRotations(plan *Plan) {
 	rotations := slices.Clone(p.Record.Rotations)
 	for _, step := range plan.Steps() {
-		if step.Kind == AddPool && slices.Contains(p.temporaries, step.Pool.Name) {
+		if step.Kind == AddPool && p.standIns[step.Pool.CopyOf] == step.Pool.Name {
 			rotations = keep(rotations, func(r api.Rotation) bool { return r.Pool != step.Pool.CopyOf && r.Temporary != step.Pool.Name })
-			rotations = append(rotations, api.Rotation{Pool: step.Pool.CopyOf, Temporary: step.Pool.Name})
+			rotations = append(rotations, api.Rotation{Pool: step.Pool.CopyOf, Temporary: step.Pool.Name, Autoscaling: p.pausedAutoscaling(step.Pool.CopyOf)})
 		}
 	}
 	p.record.Rotations = rotations

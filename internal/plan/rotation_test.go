@@ -95,13 +95,14 @@ func TestARotationReplacesAPoolByWayOfAStandIn(t *testing.T) {
 			},
 		},
 		{
-			name: "drift in another fixed setting does not cause a second rotation",
+			name: "drift in another fixed setting is kept by the rotation",
 			given: func(s *scene) {
 				s.live("work").MaxPods, s.Policy.Rotate, s.want("work").VMSize = new(int64(30)), true, large
 			},
 			stages: []string{addStandIn, "delete work", addAgain, "delete worktmp"},
+			report: drift(`maxPods of node pool [work] is "30" in Azure and "110" in the spec`),
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
-				equal(t, "its maxPods", p.Steps()[0].Pool.MaxPods, new(int64(110)))
+				equal(t, "its maxPods", p.Steps()[0].Pool.MaxPods, new(int64(30)))
 			},
 		},
 		{
@@ -263,6 +264,17 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 				s.undo()
 			},
 			stages: []string{"delete work", "add work as Standard_DS2_v2", "delete worktmp"},
+		},
+		{
+			name: "a new pool that failed is repaired before the temporary one goes, also if the edit demotes it",
+			given: func(s *scene) {
+				s.want("work").Mode = api.ModeSystem
+				s.settle()
+				s.rotate(3)
+				s.sent("work", api.RiskHarmless, plan.Failed)
+				s.want("work").Mode = api.ModeUser
+			},
+			stages: []string{"update work (mode: System → User) (the last operation is Failed: send it again)", "delete worktmp"},
 		},
 		{
 			name: "a temporary pool whose deletion failed is not used again",

@@ -2,11 +2,12 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 // planSettings plans the cluster's own settings. While monitoring is on and its
@@ -29,7 +30,7 @@ func (p *planner) editCluster(kind Kind, action string, edit ClusterEdit, others
 		return false
 	}
 	if edit.opens(p.Observed) {
-		step.Risk = api.RiskDisrupts
+		step.Risk, step.Exposes = api.RiskDisrupts, true
 	}
 	if kind != UpdateTags { // Tags have a call of their own, which resumes nothing.
 		step = p.inheritRisk(step, p.Observed.State)
@@ -42,19 +43,18 @@ func (p *planner) planTags() {
 	if p.spec.Tags == nil {
 		return
 	}
-	edit := ClusterEdit{Tags: map[string]string{}}
+	edit := ClusterEdit{Tags: map[string]string{}, DropTags: p.drops("", string(TagsField), keys(p.Observed.Tags))}
 	var listed []string
 	for _, key := range keys(p.spec.Tags) {
-		if !containsFold(listed, key) { // Of keys that differ only in case, Azure takes the first.
-			listed, edit.Tags[key] = append(listed, key), p.spec.Tags[key]
+		if containsFold(listed, key) {
+			continue // Of keys that differ only in case, Azure takes the first.
+		}
+		if listed = append(listed, key); p.asks(TagField(key)) {
+			edit.Tags[key] = p.spec.Tags[key]
 		}
 	}
 	for _, key := range keys(p.Observed.Tags) {
-		switch {
-		case containsFold(listed, key):
-		case containsFold(p.owned.Tags, key):
-			edit.DropTags = append(edit.DropTags, key)
-		default:
+		if !containsFold(listed, key) && !slices.Contains(edit.DropTags, key) {
 			p.report.ForeignTags = append(p.report.ForeignTags, key)
 		}
 	}
@@ -75,9 +75,6 @@ func (p *planner) routingEdit() ClusterEdit {
 	switch {
 	case p.Policy.Routing == policy.RoutingOff:
 		edit.AppRouting = new(false)
-		if isTrue(want) {
-			p.drift("httpApplicationRouting is true, but %s is off", api.AnnotationRouting)
-		}
 	case p.Policy.Routing == policy.RoutingApp && isTrue(want):
 		edit.AppRouting = want
 	}
@@ -85,7 +82,16 @@ func (p *planner) routingEdit() ClusterEdit {
 }
 
 func (p *planner) planRouting() {
+	if p.Policy.Routing == policy.RoutingOff && isTrue(p.spec.HTTPApplicationRouting) {
+		p.drift("httpApplicationRouting is true, but %s is off", api.AnnotationRouting)
+	}
 	edit := p.routingEdit()
+	if !p.asks(addOnRoutingField) && (!p.asks(routingField) || !isTrue(edit.AddOnRouting)) {
+		edit.AddOnRouting = nil
+	}
+	if !p.asks(routingField) && (!p.asks(addOnRoutingField) || !isTrue(edit.AppRouting)) {
+		edit.AppRouting = nil
+	}
 	if p.editCluster(UpdateRouting, "update routing", edit) && isTrue(edit.AppRouting) && !isTrue(p.Observed.ManagedIdentity) {
 		p.refuse("%s", p.needsIdentity("application routing"))
 	}
@@ -95,26 +101,50 @@ func (p *planner) needsIdentity(what string) string {
 	return what + " needs a managed identity, and cluster " + p.label + " has a service principal. Move it with az aks update --enable-managed-identity"
 }
 
+// planIPRanges replaces Azure's whole list.
 func (p *planner) planIPRanges() {
-	if p.spec.AuthorizedIPRanges == nil {
+	if p.spec.AuthorizedIPRanges == nil || !p.asks(IPRangesField) {
 		return
 	}
+	live := p.Observed.AuthorizedIPRanges
 	edit := ClusterEdit{IPRanges: p.spec.AuthorizedIPRanges}
 	if len(edit.IPRanges) == 0 {
-		// An empty list opens the API server, so it takes back only what we added.
-		edit.DropIPRanges = common(p.owned.IPRanges, p.Observed.AuthorizedIPRanges)
-		if rest := edit.MergeIPRanges(p.Observed.AuthorizedIPRanges); len(rest) > 0 {
-			p.drift("authorizedIpRanges is empty, but Azure keeps %s, which no spec has listed", strings.Join(rest, ", "))
+		edit.DropIPRanges = live
+		if first := p.base.AuthorizedIPRanges == nil; first && p.Provenance != nil {
+			// Rancher's form saves an empty list for none, so that takes only what it showed.
+			edit.DropIPRanges = common(p.owned.IPRanges, live)
 		}
 	}
-	if p.editCluster(UpdateIPRanges, "update authorized IP ranges", edit) {
-		p.problems = append(p.problems, checkIPRanges(edit.IPRanges, p.Observed.AuthorizedIPRanges, isTrue(p.Observed.PrivateCluster))...)
+	if !p.editCluster(UpdateIPRanges, "update authorized IP ranges", edit) {
+		return
+	}
+	p.problems = append(p.problems, checkIPRanges(edit.IPRanges, live, isTrue(p.Observed.PrivateCluster))...)
+
+	left := edit.MergeIPRanges(live)
+	foreign := keep(live, func(r string) bool { return !slices.Contains(left, r) && !slices.Contains(p.Record.Ours.IPRanges, r) })
+	step := &p.stages[len(p.stages)-1][0]
+	switch {
+	case len(foreign) == 0:
+	case step.Exposes:
+		step.needsPerson = fmt.Sprintf("the API server would be open to everyone, and aksflow did not add %s", text.List(foreign, 10))
+	default:
+		p.warn(fmt.Sprintf("the new list of IP ranges removes %s, which aksflow did not add", text.List(foreign, len(foreign))))
 	}
 }
 
 // checkFixedFields refuses an edit to what was settled at creation.
 func (p *planner) checkFixedFields() {
-	edited := fixedFieldChanges(p.spec, p.base)
+	if p.subnetMet() {
+		p.record.Subnet = p.spec.Subnet
+	}
+	for _, c := range p.fixedDifferences() {
+		if p.asks(api.Field(c.Field)) {
+			p.refuse("field [%s] of cluster %s cannot be changed after creation: Azure has %q, and the edit asks for %q", c.Field, p.label, c.From, c.To)
+		}
+	}
+}
+
+func (p *planner) fixedDifferences() []Change {
 	// The steps that set these properties change the network.
 	properties := p.Policy.Settings.Cluster()
 	want, live := underProperties(p.spec, properties), underProperties(p.Observed.Spec, properties)
@@ -122,15 +152,9 @@ func (p *planner) checkFixedFields() {
 		want.PodCIDR = ""
 	}
 	if p.subnetMet() {
-		live.Subnet, p.record.Subnet = p.spec.Subnet, p.spec.Subnet
+		live.Subnet = p.spec.Subnet
 	}
-	for _, c := range fixedFieldChanges(want, live) {
-		if hasField(edited, c.Field) {
-			p.refuse("field [%s] of cluster %s cannot be changed after creation: Azure has %q, and the edit asks for %q", c.Field, p.label, c.From, c.To)
-		} else if c.From != "" {
-			p.drift("%s is %q in Azure and %q in the spec", c.Field, c.From, c.To)
-		}
-	}
+	return fixedFieldChanges(want, live)
 }
 
 func fixedFieldChanges(want, live api.Spec) []Change {

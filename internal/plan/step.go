@@ -75,6 +75,23 @@ type Step struct {
 
 	// Scheduled marks a stop that a schedule asks for. No approval, window or freeze holds it.
 	Scheduled bool `json:"scheduled,omitempty"`
+	// Exposes marks a step that opens the API server to everyone. Approvals and windows hold it like a deletion.
+	Exposes bool `json:"exposes,omitempty"`
+	// Handover is set on the deletion of a pool in a rotation.
+	Handover *Handover `json:"handover,omitempty"`
+	// Autoscaling holds the bounds to restore, on a step of a rotation that turns autoscaling off.
+	Autoscaling *api.Bounds `json:"autoscaling,omitempty"`
+
+	// Opens lists the edits that the step writes. Lands has those that Azure meets once it has succeeded.
+	Opens []api.Field          `json:"opens,omitempty"`
+	Lands map[api.Field]string `json:"lands,omitempty"`
+
+	// needsPerson says why the step waits for an approval whatever the policy, or is empty.
+	needsPerson string
+	// followsPerson marks a step that needs such a one to have run.
+	followsPerson bool
+	// resends names the failure after which a drain needs an approval of its own.
+	resends string
 
 	// asleep marks a step that waits until its pool or the cluster runs again.
 	asleep bool
@@ -124,7 +141,7 @@ func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
 			Step: string(s.Kind), Version: s.Cluster.Version, Edit: editDigest(Normalize(spec), r, s.Pool.Name),
 		},
 		FromScratch: s.Kind == AddPool && s.Pool.CopyOf == "", EnablesMonitoring: isTrue(s.Cluster.Monitoring), Beside: s.Kind == UpdateTags,
-		Starts: s.Kind == StartCluster || s.Kind == StartPool,
+		Starts: s.Kind == StartCluster || s.Kind == StartPool, Opens: s.Opens, Autoscaling: s.Autoscaling,
 	}
 	if s.Kind == UpgradePool || s.Kind == RollBackPool {
 		w.Version = s.Pool.OrchestratorVersion
@@ -138,7 +155,7 @@ func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
 }
 
 // HeldBy reports whether the policy's approval, window and freeze apply to the step.
-func (s *Step) HeldBy(pol *policy.Policy) bool { return pol.Holds(s.Risk) && !s.Scheduled }
+func (s *Step) HeldBy(pol *policy.Policy) bool { return pol.Holds(s.Risk) && !s.Scheduled || s.Exposes }
 
 func poolStep(kind Kind, verb string, risk api.Risk, edit PoolEdit, changes []Change) Step {
 	return Step{Kind: kind, Action: fmt.Sprintf("%s node pool [%s]", verb, edit.Name), Risk: risk, Pool: edit, Changes: changes}

@@ -82,6 +82,7 @@ func TestASaveThatMeansTheSamePlansNothing(t *testing.T) {
 				s.live("work").Count, s.want("work").Count = new(int64(7)), new(int64(7))
 				s.Observed.Tags["policy"], s.Spec.Tags["policy"] = "x", "x"
 			},
+			report: api.Report{ForeignPools: []string{"gpu"}},
 		},
 		{
 			name:   "the cluster is stopped",

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/record"
@@ -16,11 +17,16 @@ func Undo(in Input) (api.Spec, bool) {
 	if record.Baseline(&in.Record) == nil || in.Observed == nil {
 		return api.Spec{}, false
 	}
+	NoteCopies(&in.Record, in.Spec, in.Provenance)
+	in.Provenance = nil // Each spec that is tried here would be a person's.
 	u := undoer{Input: in, parts: newPlanner(in).editedParts()}
 	if len(u.parts) > maxUndoParts {
 		return api.Spec{}, false
 	}
-	failed := keep(u.parts, func(part specPart) bool { return slices.ContainsFunc(in.Record.Pending, part.caused) })
+	failed := keep(u.parts, func(part specPart) bool {
+		withTheUpgrade := strings.HasSuffix(part.field, "Version") && slices.ContainsFunc(in.Record.Pending, failedUpgrade)
+		return withTheUpgrade || slices.ContainsFunc(in.Record.Pending, part.caused)
+	})
 	undone := failed
 	for problems := u.problems(undone); len(problems) > 0; problems = u.problems(undone) {
 		cure := u.cure(undone, problems)
@@ -36,7 +42,19 @@ func Undo(in Input) (api.Spec, bool) {
 	}
 	in.Spec = u.without(undone)
 	after, _, err := Make(u.named(in))
-	return in.Spec, len(undone) > 0 && err == nil && (after.Hold == nil || after.Hold.Failure == "")
+	return in.Spec, len(undone) > 0 && err == nil && (after.Hold == nil || after.Hold.Failure == "") && !goesOn(&after, in.Record.Pending)
+}
+
+// failedUpgrade reports whether the write is an upgrade that has failed.
+func failedUpgrade(w api.Pending) bool { return w.Version != "" && w.Fate == api.FateFailed }
+
+// goesOn reports whether a plan would raise a version after an upgrade has failed, or would send a failed drain again.
+func goesOn(plan *Plan, pending []api.Pending) bool {
+	return slices.ContainsFunc(slices.Concat(plan.Steps(), plan.Held()), func(s Step) bool {
+		upgrades := s.Kind == UpgradeControlPlane || s.Kind == UpgradePool
+		return upgrades && slices.ContainsFunc(pending, failedUpgrade) ||
+			s.resumed && slices.ContainsFunc(pending, func(w api.Pending) bool { return w.Pool == s.Pool.Name && failedUpgrade(w) })
+	})
 }
 
 type undoer struct {

@@ -1,11 +1,8 @@
 package plan
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
-
-	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/record"
@@ -128,42 +125,4 @@ func fieldParts[T api.Spec | api.NodePool](pool string, now, base, applied T, fi
 		parts = append(parts, specPart{pool, field, func(s *api.Spec) { setLeaf(find(s), field, value) }})
 	}
 	return parts
-}
-
-// leaves returns each field's JSON under the name that a [Change] has for it. A map has a leaf for each key.
-func leaves[T api.Spec | api.NodePool](value T) map[string]string {
-	var fields map[string]json.RawMessage
-	data, _ := json.Marshal(value) // Plain data cannot fail.
-	_ = json.Unmarshal(data, &fields)
-	flat := map[string]string{}
-	for name, raw := range fields {
-		var entries map[string]json.RawMessage
-		if json.Unmarshal(raw, &entries) != nil {
-			flat[name] = string(raw)
-		}
-		for key, entry := range entries {
-			flat[name+"["+key+"]"] = string(entry)
-		}
-	}
-	return flat
-}
-
-// setLeaf gives a leaf that JSON, or removes it for "".
-func setLeaf[T api.Spec | api.NodePool](target *T, leaf, value string) {
-	if target == nil {
-		return
-	}
-	patch := json.RawMessage("null")
-	if value != "" {
-		patch = json.RawMessage(value)
-	}
-	name, key, nested := strings.Cut(leaf, "[")
-	if nested {
-		patch, _ = json.Marshal(map[string]json.RawMessage{strings.TrimSuffix(key, "]"): patch})
-	}
-	data, _ := json.Marshal(target)
-	data, _ = jsonpatch.MergePatch(data, patchAt(name, patch)) // Both were just encoded.
-	var patched T
-	_ = json.Unmarshal(data, &patched)
-	*target = patched
 }

@@ -36,7 +36,7 @@ func (p *planner) planControlPlane() versions {
 		at.pools[pool.Name] = versionOf(pool.OrchestratorVersion)
 	}
 	want := versionOf(p.spec.KubernetesVersion)
-	if !p.rises("kubernetesVersion of cluster "+p.label, "", at.controlPlane, want, p.base.KubernetesVersion) {
+	if !p.asks(VersionField) || !p.rises("kubernetesVersion of cluster "+p.label, "", at.controlPlane, want, p.base.KubernetesVersion) {
 		return at
 	}
 	hops := p.hops(at.controlPlane, want)
@@ -51,7 +51,7 @@ func (p *planner) planControlPlane() versions {
 }
 
 // rises reports whether want is an upgrade of a pool, or of the cluster for "". A lower version is
-// refused if the edit asks for it, and is drift if Azure moved on by itself. Taking back
+// refused, unless it only undoes the update: Azure then stays where it has come to. Taking back
 // an upgrade that has failed is refused too: it would undo nothing, and drain again.
 func (p *planner) rises(what, pool string, live, want version, base string) bool {
 	write, _ := p.pending(pool)
@@ -141,6 +141,9 @@ func (p *planner) poolVersion(pool string, want, controlPlane version) version {
 	switch {
 	case controlPlane.below(want):
 		p.refuse("%s", incompatible(pool, want, controlPlane))
+		if spec := versionOf(p.spec.KubernetesVersion); spec.valid() && !spec.below(want) {
+			p.refuse("the spec has kubernetesVersion %s, but that is drift. To ask for it, run aksflow upgrade %s --to %[1]s", spec, p.Name)
+		}
 	case want.minorsBehind(controlPlane) > maxSkew:
 		p.refuse("node pool [%s] at %s would be more than %d minor versions behind the control plane at %s", pool, want, maxSkew, controlPlane)
 	case want == controlPlane, want.patch == anyPatch && want.compare(controlPlane) == 0:
@@ -160,7 +163,7 @@ func incompatible(pool string, want, controlPlane version) string {
 // releases returns the versions that this cluster's support plan covers, oldest first.
 func (p *planner) releases() []Release {
 	longTerm := p.Observed != nil && p.Observed.LongTermSupport
-	if plan := p.Policy.Settings.Cluster().Text("supportPlan"); plan != "" {
+	if plan := p.askedOfCluster().Text("supportPlan"); plan != "" {
 		longTerm = plan == "AKSLongTermSupport"
 	}
 	usable := keep(p.region().Releases, func(r Release) bool { return r.Standard || r.LongTerm && longTerm })

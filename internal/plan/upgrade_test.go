@@ -151,7 +151,7 @@ func TestUpgradesTakeTheShortestWayThatAzureAllows(t *testing.T) {
 				s.Observed.KubernetesVersion, s.add("x", api.ModeUser).OrchestratorVersion = "1.33.5", ""
 			},
 			stages: []string{"add x at 1.33.5"},
-			report: drift("kubernetesVersion of cluster " + label + " is 1.33.5 in Azure and 1.32.7 in the spec"),
+			report: drift(`kubernetesVersion is "1.33.5" in Azure and "1.32.7" in the spec`),
 		},
 	})
 }

@@ -230,6 +230,7 @@ func TestNoEditIsRefusedOverAValueThatItDidNotBring(t *testing.T) {
 				s.want("work").Count = new(int64(3))
 			},
 			stages: []string{"update work (count: 2 → 3)"},
+			report: drift(`tags[team] is "a" in Azure and "b" in the spec`),
 		},
 		{
 			name: "an entry of another form among the ranges",
@@ -253,7 +254,7 @@ func TestNoEditIsRefusedOverAValueThatItDidNotBring(t *testing.T) {
 				s.live("work").OrchestratorVersion, s.Spec.Tags["team"] = "1.31.13", "b"
 			},
 			stages: []string{`update tags (tags[team]: "a" → "b")`},
-			report: drift("orchestratorVersion of node pool [work] is 1.31.13 in Azure and 1.32.7 in the spec; a retry upgrades it"),
+			report: drift(`orchestratorVersion of node pool [work] is "1.31.13" in Azure and "1.32.7" in the spec`),
 		},
 	})
 }

@@ -8,8 +8,10 @@ import (
 	"time"
 )
 
+// NoFreeze on the config is the one value that lifts the freezes from elsewhere.
+const NoFreeze = "none"
+
 const (
-	noFreeze      = "none"
 	freezeForm    = "DATES in ZONE"
 	freezeExample = "2026-12-20..2027-01-03 in Europe/Berlin"
 )
@@ -24,13 +26,13 @@ var (
 
 // parseFreeze reads dates and ranges, separated by commas, and their zone. Semicolons part those of different zones.
 func parseFreeze(value string) (spans []span, _ error) {
-	if strings.EqualFold(value, noFreeze) {
+	if strings.EqualFold(value, NoFreeze) {
 		return nil, nil
 	}
 	for group := range strings.SplitSeq(value, ";") {
 		parts := freezePattern.FindStringSubmatch(strings.TrimSpace(group))
 		if parts == nil {
-			return nil, fmt.Errorf("%q is not %s or %s (such as %q)", group, noFreeze, freezeForm, freezeExample)
+			return nil, fmt.Errorf("%q is not %s or %s (such as %q)", group, NoFreeze, freezeForm, freezeExample)
 		}
 		zone, err := parseZone(parts[2])
 		if err != nil {
@@ -49,6 +51,18 @@ func parseFreeze(value string) (spans []span, _ error) {
 		}
 	}
 	return spans, nil
+}
+
+// AddFreeze returns the freeze that has the dates of both. Each may be none.
+func AddFreeze(dates, more string) string {
+	none := func(value string) bool { return strings.EqualFold(strings.TrimSpace(value), NoFreeze) }
+	switch {
+	case dates == "" || none(dates):
+		return more
+	case none(more) || slices.Contains(strings.Split(dates, "; "), more):
+		return dates
+	}
+	return dates + "; " + more
 }
 
 // Frozen reports whether a freeze is in force.

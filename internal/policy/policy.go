@@ -43,7 +43,11 @@ const (
 // NowSuffix follows the hash in an approval that overrides the window.
 const NowSuffix = ":now"
 
-const otherPerson = "other-person"
+// The values of the approval policy that ask for one.
+const (
+	required    = "required"
+	otherPerson = "other-person"
+)
 
 // ApprovalOf returns an approve annotation without the mark that only makes it a new one.
 func ApprovalOf(annotation string) string {
@@ -55,6 +59,7 @@ func ApprovalOf(annotation string) string {
 // one is an editor of the update. The chart's admission policies have the same list.
 var Edits = []string{
 	api.AnnotationSettings, api.AnnotationRollback, api.AnnotationNodeImage, api.AnnotationPower, api.AnnotationRotation, api.AnnotationRouting,
+	api.AnnotationRequest,
 }
 
 // Policy is the policies and controls in force for one cluster.
@@ -84,6 +89,8 @@ type Policy struct {
 	Power                   Powers
 	// Settings is what the settings annotation sets.
 	Settings settings.Document
+	// Requests holds the entries of the request annotations.
+	Requests []api.Request
 	// Rollbacks holds the entries of the rollback annotations.
 	Rollbacks []Rollback
 	// AcceptCluster is the resourceUID of a replacement that a person has accepted.
@@ -133,7 +140,7 @@ var Settings = []Setting{
 	},
 	{
 		api.AnnotationApproval,
-		[]string{"none", "required", otherPerson},
+		[]string{"none", required, otherPerson},
 		"whether steps that roll nodes or delete wait for aksflow approve, and whether an editor may approve",
 		func(p *Policy, v string) { p.NeedsApproval, p.OtherPerson = v != "none", v == otherPerson },
 	},
@@ -145,7 +152,7 @@ var Settings = []Setting{
 	},
 	{
 		api.AnnotationFreeze,
-		[]string{noFreeze, freezeForm},
+		[]string{NoFreeze, freezeForm},
 		"dates on which no step that a window would hold may start, such as " + freezeExample,
 		nil,
 	},
@@ -158,7 +165,7 @@ var Settings = []Setting{
 	{
 		api.AnnotationSafeguards,
 		[]string{"standard", "strict"},
-		"whether approvals and windows also hold steps that disrupt, such as scaling a pool to 0",
+		"whether approvals and windows also hold steps that disrupt, such as scaling a pool down",
 		func(p *Policy, v string) { p.Strict = v == "strict" },
 	},
 	{
@@ -207,6 +214,10 @@ func (p *Policy) apply(name, value string) (err error) {
 		var entries []Rollback
 		entries, err = parseRollbacks(value)
 		p.Rollbacks = append(p.Rollbacks, entries...)
+	case api.AnnotationRequest:
+		var entries []api.Request
+		entries, err = ParseRequests(value)
+		p.Requests = append(p.Requests, entries...)
 	case api.AnnotationPauseReason:
 		p.PauseReason = value
 	case api.AnnotationApprove:
@@ -241,6 +252,7 @@ func Names() []string {
 	all := []string{
 		api.AnnotationRetry, api.AnnotationPaused, api.AnnotationPauseReason, api.AnnotationApprove,
 		api.AnnotationAbort, api.AnnotationRollback, api.AnnotationNodeImage, api.AnnotationPower, api.AnnotationSettings, api.AnnotationAcceptCluster,
+		api.AnnotationRequest,
 	}
 	for _, s := range Settings {
 		all = append(all, s.Annotation)
@@ -250,7 +262,9 @@ func Names() []string {
 
 // IsRequest reports whether an annotation asks for something once, and so has no earlier value worth going back to.
 func IsRequest(name string) bool {
-	return slices.Contains([]string{api.AnnotationRetry, api.AnnotationAbort, api.AnnotationNodeImage, api.AnnotationApprove, api.AnnotationPauseReason}, name)
+	return slices.Contains([]string{
+		api.AnnotationRetry, api.AnnotationAbort, api.AnnotationNodeImage, api.AnnotationApprove, api.AnnotationPauseReason, api.AnnotationRequest,
+	}, name)
 }
 
 // Mistakes returns the names of the annotations that cannot be read.

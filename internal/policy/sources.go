@@ -29,6 +29,17 @@ type Choice struct {
 	Source     Source `json:"source"`
 }
 
+// overriddenBy returns what is in force where the config has a value of its own. Adding a safeguard lifts none.
+func (c Choice) overriddenBy(own Choice) Choice {
+	switch {
+	case own.Annotation == api.AnnotationFreeze && !strings.EqualFold(own.Value, NoFreeze):
+		own.Value = AddFreeze(c.Value, own.Value)
+	case own.Annotation == api.AnnotationApproval && strings.EqualFold(own.Value, required) && strings.EqualFold(c.Value, otherPerson):
+		return c
+	}
+	return own
+}
+
 // Sources holds all that has a say in a cluster's policy.
 type Sources struct {
 	Defaults Defaults
@@ -57,7 +68,7 @@ func (s Sources) Policy() (Policy, error) {
 		choices[name] = Choice{name, value, FromFlag}
 	}
 	for name, value := range Controls(s.Config) {
-		choices[name] = Choice{name, strings.TrimSpace(value), FromConfig}
+		choices[name] = choices[name].overriddenBy(Choice{name, strings.TrimSpace(value), FromConfig})
 	}
 
 	var p Policy
@@ -76,6 +87,10 @@ func (s Sources) Policy() (Policy, error) {
 			problems = append(problems, fmt.Sprintf("annotation %s on the cluster in Rancher: %v", name, err))
 		case whyNot != "":
 			p.Ignored = append(p.Ignored, fmt.Sprintf("the annotation %s=%s on the cluster in Rancher is ignored: %s", name, text.Clip(value, 80), text.Clip(whyNot, 200)))
+		case name == api.AnnotationFreeze && choices[name].Source == FromConfig:
+			choices[name] = Choice{name, AddFreeze(choices[name].Value, value), FromConfig}
+		case name == api.AnnotationFreeze:
+			choices[name] = Choice{name, AddFreeze(choices[name].Value, value), FromRancher}
 		case choices[name].Source != FromConfig, name == api.AnnotationApproval && !strings.EqualFold(value, choices[name].Value):
 			choices[name] = Choice{name, value, FromRancher}
 		}
@@ -97,16 +112,18 @@ func (s Sources) Policy() (Policy, error) {
 }
 
 // inherit applies an annotation of Rancher's cluster, or says why not. Whoever owns
-// that cluster may tighten a safeguard, and may neither loosen one nor approve.
+// that cluster may tighten a safeguard, and may neither loosen one nor give the approval that one asks for.
 func (p *Policy) inherit(name, value string, current Choice) (whyNot string, err error) {
 	switch {
 	case p.Trust == TrustNone:
 		return api.AnnotationTrustRancher + " is none", nil
 	case name == api.AnnotationTrustRancher:
 		return "only the config or the worker's default can say that", nil
-	case name == api.AnnotationApprove && p.Trust != TrustApprovals:
-		return "an approval counts there only if " + api.AnnotationTrustRancher + " is approvals", nil
-	case name == api.AnnotationApprove, name == api.AnnotationRollback:
+	case name == api.AnnotationApprove && !p.TakesApprovalsInRancher():
+		return "under a policy that asks for approval, one counts there only if " + api.AnnotationTrustRancher + " is approvals", nil
+	case name == api.AnnotationApprove && p.Trust != TrustApprovals: // It must not lift a window or a freeze.
+		return "", p.apply(name, strings.TrimSuffix(ApprovalOf(value), NowSuffix))
+	case name == api.AnnotationApprove, name == api.AnnotationRollback, name == api.AnnotationRequest:
 		return "", p.apply(name, value)
 	case name == api.AnnotationRetry:
 		p.Retry += inRancher + value
@@ -122,6 +139,7 @@ func (p *Policy) inherit(name, value string, current Choice) (whyNot string, err
 		return "", p.apply(name, value)
 	case current.Source == FromConfig && strings.EqualFold(current.Value, value):
 		return "", nil
+	case name == api.AnnotationFreeze && len(p.freezes) > 0: // Freezes add up.
 	case current.Source == FromConfig:
 		return "the config has its own value, " + current.Value, nil
 	}
@@ -138,41 +156,38 @@ func (p *Policy) inherit(name, value string, current Choice) (whyNot string, err
 	if name == api.AnnotationFreeze {
 		next.freezes = slices.Concat(p.freezes, next.freezes)
 	}
-	if next.loosens(p) {
+	if len(next.weakened(p)) > 0 {
 		return "it would loosen the worker's default, " + current.Value, nil
 	}
 	*p = next
 	return "", nil
 }
 
-func (p *Policy) loosens(other *Policy) bool {
-	tighter := []Deletion{DeletionDelete, DeletionOrphan, DeletionProtect}
-	return other.NeedsApproval && !p.NeedsApproval || other.OtherPerson && !p.OtherPerson || other.Strict && !p.Strict ||
-		other.Window != nil && p.Window == nil || p.NoChecks && !other.NoChecks ||
-		slices.Index(tighter, p.Deletion) < slices.Index(tighter, other.Deletion)
-}
-
-// Renewed reports whether a request, such as [Policy.Retry], has a value that it
-// lacked last time, on the config or in Rancher. Removing one asks for nothing.
-func Renewed(now, last string) bool {
-	own, inherited, _ := strings.Cut(now, inRancher)
-	lastOwn, lastInherited, _ := strings.Cut(last, inRancher)
-	return own != "" && own != lastOwn || inherited != "" && inherited != lastInherited
+// TakesApprovalsInRancher reports whether an approval on Rancher's cluster counts. Where no policy
+// asks for one, it only guards against a mistake, which the cluster's owner may overrule.
+func (p *Policy) TakesApprovalsInRancher() bool {
+	return p.followsRancher && (p.Trust == TrustApprovals || !p.NeedsApproval)
 }
 
 // Source returns where the policy, the pause or the power of that name comes from, or "".
-func (p *Policy) Source(annotation string) Source {
+func (p *Policy) Source(annotation string) Source { return p.choice(annotation).Source }
+
+func (p *Policy) choice(annotation string) Choice {
 	if i := slices.IndexFunc(p.InForce, func(c Choice) bool { return c.Annotation == annotation }); i >= 0 {
-		return p.InForce[i].Source
+		return p.InForce[i]
 	}
-	return ""
+	return Choice{}
 }
 
 // HowToSet tells a person how to give an annotation a value, on the object where that takes effect.
 func (p *Policy) HowToSet(annotation, value string) string {
-	place := "the config"
 	if p.followsRancher && p.Source(annotation) != FromConfig {
-		place = "the cluster in Rancher, under Labels & Annotations"
+		return HowToSetInRancher(annotation, value)
 	}
-	return fmt.Sprintf("set the annotation %s to %s on %s", annotation, value, place)
+	return fmt.Sprintf("set the annotation %s to %s on the config", annotation, value)
+}
+
+// HowToSetInRancher tells a person how to give an annotation a value in Rancher's form.
+func HowToSetInRancher(annotation, value string) string {
+	return fmt.Sprintf("set the annotation %s to %s on the cluster in Rancher, under Labels & Annotations", annotation, value)
 }

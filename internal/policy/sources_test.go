@@ -89,3 +89,23 @@ func TestANewValueOnEitherObjectIsARetryAndRemovingOneIsNot(t *testing.T) {
 		}
 	}
 }
+
+func TestAddingASafeguardLiftsNoOther(t *testing.T) {
+	t.Parallel()
+	day := func(n int) time.Time { return time.Date(2027, time.March, n, 12, 0, 0, 0, time.UTC) }
+	sources := policy.Sources{
+		Defaults: policy.Defaults{api.AnnotationApproval: "other-person", api.AnnotationFreeze: "2027-03-01 in UTC"},
+		Rancher:  map[string]string{api.AnnotationFreeze: "2027-03-02 in UTC"},
+		Config:   map[string]string{api.AnnotationApproval: "required", api.AnnotationFreeze: "2027-03-03 in UTC"},
+	}
+	added, err := sources.Policy()
+	if err != nil || !added.OtherPerson || !added.Frozen(day(1)) || !added.Frozen(day(2)) || !added.Frozen(day(3)) {
+		t.Errorf("the policy is %+v (%v)", added, err)
+	}
+
+	sources.Config = map[string]string{api.AnnotationApproval: "none", api.AnnotationFreeze: "none"}
+	lifted, err := sources.Policy()
+	if err != nil || lifted.NeedsApproval || lifted.Frozen(day(1)) || lifted.Frozen(day(2)) {
+		t.Errorf("with none on the config, the policy is %+v (%v)", lifted, err)
+	}
+}

@@ -16,8 +16,9 @@ import (
 // applied spec while a config is updating. Rancher fills it again at active.
 
 var (
-	specPath    = []string{"spec", "aksConfig"}
-	appliedPath = []string{"status", "appliedSpec", "aksConfig"}
+	specPath     = []string{"spec", "aksConfig"}
+	appliedPath  = []string{"status", "appliedSpec", "aksConfig"}
+	upstreamPath = []string{"status", "aksStatus", "upstreamSpec"}
 )
 
 func valueAt(cluster *unstructured.Unstructured, path []string) any {

@@ -40,6 +40,8 @@ type progress struct {
 	restore bool
 	// shield also clears the applied spec.
 	shield bool
+	// mark adds the condition Updating even with nothing to show. The chart's admission policy tells by it that aksflow has taken the cluster over.
+	mark bool
 }
 
 // Mirror shows a message on the config's management and provisioning clusters,
@@ -65,7 +67,9 @@ func (c *Client) mirror(ctx context.Context, config *api.AKSClusterConfig, messa
 	}
 	p.shield = config.Status.Phase == api.PhaseUpdating
 	var workspace string
-	managementErr := c.show(ctx, c.management, p, func() (*object, error) {
+	marked := p
+	marked.mark = p.conditionType == updating
+	managementErr := c.show(ctx, c.management, marked, func() (*object, error) {
 		found, err := c.managementCluster(ctx, config)
 		if found != nil {
 			workspace, _, _ = unstructured.NestedString(found.Object, "spec", "fleetWorkspaceName")
@@ -155,9 +159,9 @@ func (p progress) apply(cluster *unstructured.Unstructured) (conditions []any, c
 			// provisioning cluster and never deletes one there.
 			conditions[i], changed = condition(name, "True", reason, ""), true
 		}
-		present = true
+		present = present || !p.mark || name == updating
 	}
-	if p.failed && p.message == "" && !present {
+	if (p.failed || p.mark) && p.message == "" && !present {
 		return append(conditions, condition(p.conditionType, "True", reason, "")), true
 	}
 	if p.message == "" || shown == 0 && field(0, "status") == "Unknown" && (p.restore || field(0, "message") == p.message) {

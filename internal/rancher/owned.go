@@ -1,6 +1,7 @@
 package rancher
 
 import (
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -23,18 +24,26 @@ func (o *Owned) Labels() map[string]string {
 
 // Unready says why Rancher does not show the cluster as Ready, or is empty.
 func (o *Owned) Unready() string {
-	if o.cluster == nil {
+	if o.cluster == nil || meta.IsStatusConditionTrue(o.conditions(), "Ready") {
 		return ""
 	}
-	conditions, _, _ := unstructured.NestedSlice(o.cluster.Object, "status", "conditions")
-	for _, entry := range conditions {
-		if condition, _ := entry.(map[string]any); condition["type"] == "Ready" && condition["status"] == string(metav1.ConditionTrue) {
-			return ""
-		} else if message, _ := condition["message"].(string); condition["type"] == "Ready" && message != "" {
-			return "Rancher does not show it as Ready: " + message
-		}
+	if ready := meta.FindStatusCondition(o.conditions(), "Ready"); ready != nil && ready.Message != "" {
+		return "Rancher does not show it as Ready: " + ready.Message
 	}
 	return "Rancher does not show it as Ready"
+}
+
+func (o *Owned) conditions() (conditions []metav1.Condition) {
+	entries, _, _ := unstructured.NestedSlice(o.cluster.Object, "status", "conditions")
+	for _, entry := range entries {
+		fields, _ := entry.(map[string]any)
+		field := func(name string) string {
+			value, _ := fields[name].(string)
+			return value
+		}
+		conditions = append(conditions, metav1.Condition{Type: field("type"), Status: metav1.ConditionStatus(field("status")), Message: field("message")})
+	}
+	return conditions
 }
 
 // managerMarks are labels and annotations that a tool leaves on the objects that it applies.

@@ -20,16 +20,6 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// Shown returns the cluster as Rancher last read it from Azure and shows it in
-// its form, or nil if Rancher has no such reading.
-func (c *Client) Shown(ctx context.Context, config *api.AKSClusterConfig) (*api.Spec, error) {
-	cluster, err := c.managementCluster(ctx, config)
-	if cluster == nil {
-		return nil, err
-	}
-	return specAt(cluster.Unstructured, "status", "aksStatus", "upstreamSpec")
-}
-
 // Saved returns the spec in Rancher's cluster, which Rancher copies to the
 // config a moment after each edit, or nil if Rancher does not own the config.
 func (c *Client) Saved(ctx context.Context, config *api.AKSClusterConfig) (*api.Spec, error) {

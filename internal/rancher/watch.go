@@ -26,7 +26,8 @@ type Cluster struct {
 
 // Watch calls see with each version of each management cluster on AKS, in order,
 // until ctx ends. It waits for the kind to be installed, and follows it to another version.
-func (c *Client) Watch(ctx context.Context, see func(Cluster)) {
+// It calls forbidden each time that it is turned away.
+func (c *Client) Watch(ctx context.Context, see func(Cluster), forbidden func()) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		served, err := c.management.get(ctx)
 		if err != nil || served.Absent() {
@@ -51,7 +52,7 @@ func (c *Client) Watch(ctx context.Context, see func(Cluster)) {
 				c.management.forget()
 				stop()
 			} else if apierrors.IsForbidden(err) {
-				c.management.sayOnce(ctx, "aksflow may not watch Rancher's kind, so an annotation on it counts only from the next run; aksflow doctor names the permissions")
+				forbidden()
 			}
 		})
 		informer.RunWithContext(ctx)

@@ -99,12 +99,29 @@ func End(r *api.Record, e Ending, now time.Time) {
 }
 
 // Stop ends the attempt of a run that was terminated, or cancelled before it began.
-func Stop(r *api.Record, attempt api.Attempt, failure string, now time.Time) {
+func Stop(r *api.Record, attempt api.Attempt, retry, failure string, now time.Time) {
 	if r.Attempt.RunID != attempt.RunID { // It never began, so the record has an earlier run's.
 		r.SettledControls, r.Hold, r.Attempt = SettledControls(r), nil, attempt
 	}
+	CoverEdits(r, attempt, retry)
 	show(&r.Attempt, api.OutcomeStopped, failure, now)
 	Tell(r, false)
+}
+
+// CoverEdits makes the attempt's outcome stand for the edits and the retry that came during its run too, so that they start no other.
+func CoverEdits(r *api.Record, now api.Attempt, retry string) {
+	if last := heeded(r); last.Retry != retry {
+		r.Heeded = &api.Requests{Retry: retry, Abort: last.Abort}
+	}
+	a := &r.Attempt
+	a.Fingerprint, a.SpecDigest, a.ControlDigests, a.PowerChange = now.Fingerprint, now.SpecDigest, now.ControlDigests, now.PowerChange
+}
+
+// TryNow ends the back-off of a blocked attempt.
+func TryNow(r *api.Record, now time.Time) {
+	if r.Attempt.Outcome == api.OutcomeBlocked {
+		r.Attempt.NotBefore = now.UTC()
+	}
 }
 
 // Requeue is a retry that makes a run due, after an attempt that has failed.
@@ -124,8 +141,8 @@ func show(a *api.Attempt, outcome api.Outcome, message string, now time.Time) {
 	}
 }
 
-// Settle notes that Azure meets the spec, and forgets what only the update needed. The pools
-// that the spec lists become aksflow's only now, so that no undo deletes somebody else's.
+// Settle notes that every edit has landed, and forgets what only the update needed. Dropping
+// a pool that the spec lists removes it only from now on, so that no undo deletes somebody else's.
 func Settle(r *api.Record, spec api.Spec, listed api.Names, retry string) {
 	pools := map[string]api.PoolNames{}
 	maps.Copy(pools, listed.Pools)
@@ -139,4 +156,5 @@ func Settle(r *api.Record, spec api.Spec, listed api.Names, retry string) {
 	r.Hold, r.Authors, r.Vouched, r.SettledControls = nil, api.Authors{}, false, nil
 	r.ConnectLogs, r.Rebuilt, r.Halted = false, false, ""
 	r.Started, r.Imaging = nil, api.Imaging{Request: r.Imaging.Request}
+	r.Fields, r.Confirmed, r.Repairs, r.Lost = nil, nil, nil, false
 }

@@ -1,15 +1,32 @@
 package record
 
-import "github.com/aksflow/aksflow/api"
+import (
+	"maps"
+	"slices"
+
+	"github.com/aksflow/aksflow/api"
+)
 
 // Restored is the fingerprint of an attempt that came with a record which somebody
 // else wrote. It matches no config, so the spec is compared with Azure again.
 const Restored = "restored"
 
-// TakeOver returns the first record of a config. If aks-operator has worked on it, the
-// phase tells how far that came, and the names that the spec lists become aksflow's.
-// Lost says that aksflow had written a record before.
-func TakeOver(config *api.AKSClusterConfig, listed api.Names, lost bool) api.Record {
+// Past is what shows that aksflow has worked on a config which has no record.
+type Past int
+
+// The pasts.
+const (
+	// PastNone is that of a new config, or of one of aks-operator's.
+	PastNone Past = iota
+	// PastRestored is that of a copy with aksflow's status, whose spec is the one that the status is about.
+	PastRestored
+	// PastLost is that of a config whose record was removed.
+	PastLost
+)
+
+// TakeOver returns the first record of a config. If it has been worked on, the phase tells how far that came.
+// What the spec lists is ours only if that was aks-operator's work.
+func TakeOver(config *api.AKSClusterConfig, listed api.Names, past Past) api.Record {
 	r := api.Record{Version: api.RecordVersion, Config: config.Namespace + "/" + config.Name, Retried: config.Annotations[api.AnnotationRetry]}
 	if abort := config.Annotations[api.AnnotationAbort]; abort != "" { // It was not meant for anything that this record knows.
 		r.Heeded = &api.Requests{Retry: r.Retried, Abort: abort}
@@ -23,9 +40,11 @@ func TakeOver(config *api.AKSClusterConfig, listed api.Names, lost bool) api.Rec
 	default:
 		return r
 	}
-	r.Created, r.Owned, r.Rebuilt = !config.Spec.Imported, listed, lost
-	if config.Status.Phase != api.PhaseActive {
-		// aks-operator may have left any of its writes running or failed.
+	active := config.Status.Phase == api.PhaseActive
+	r.Created, r.Owned = !config.Spec.Imported, listed
+	r.Fields = &api.Fields{Unknown: !active || past == PastLost}
+	if !active {
+		// Any write may have been left running or failed.
 		r.Pending = []api.Pending{{Risk: risk}}
 		for _, pool := range config.Spec.NodePools {
 			if pool.Name != "" {
@@ -34,17 +53,44 @@ func TakeOver(config *api.AKSClusterConfig, listed api.Names, lost bool) api.Rec
 			}
 		}
 	}
-	if !lost {
+	if past == PastNone {
+		r.Ours = HoldingsOf(listed)
 		Retry(&r) // aks-operator would have sent a failed write again.
+		return r
 	}
+	r.Ours, r.Imported = &api.Holdings{}, &api.Holdings{}
+	r.Rebuilt, r.Lost, r.CreatorUnknown, r.AnsweredUnknown = true, r.Fields.Unknown, r.Created, true
 	return r
 }
 
+// HoldingsOf returns the pools and the ranges among the names.
+func HoldingsOf(names api.Names) *api.Holdings {
+	return &api.Holdings{Pools: slices.Sorted(maps.Keys(names.Pools)), IPRanges: names.IPRanges}
+}
+
+// ResumeUpdate tells a takeover in the middle of an update which spec that started from, and what that listed.
+func ResumeUpdate(r *api.Record, applied api.Spec, listed api.Names) {
+	r.Settled, r.Fields, r.Owned = &applied, &api.Fields{}, listed
+	ours := *HoldingsOf(listed)
+	for _, pool := range r.Ours.Pools {
+		ours.Pools = withName(ours.Pools, pool)
+	}
+	r.Ours = &ours
+}
+
 // Distrust marks a record that somebody else has written, such as an old copy from a file.
-func Distrust(r *api.Record) { r.Attempt.Fingerprint, r.Rebuilt = Restored, true }
+func Distrust(r *api.Record) {
+	r.Attempt.Fingerprint, r.Rebuilt, r.AnsweredUnknown, r.First = Restored, true, true, false
+}
 
 // Inherit keeps the annotations of Rancher's cluster, which is deleted before the config.
 func Inherit(r *api.Record, annotations map[string]string) { r.Inherited = annotations }
+
+// Protect notes whether an annotation has protected the cluster, or has lifted that.
+func Protect(r *api.Record, protected bool) { r.Protected = protected }
+
+// ComeFirst notes that no other config has the cluster.
+func ComeFirst(r *api.Record) { r.First = true }
 
 // NoteShown keeps the names that Rancher's form showed when a spec first listed any. Nil forgets them.
 func NoteShown(r *api.Record, names *api.Names) { r.Shown = names }
@@ -58,5 +104,6 @@ func ShrinkForDeletion(r *api.Record) bool {
 	short := base.DeepCopy()
 	short.NodePools, short.Tags = nil, nil
 	r.Settled, r.Origin, r.Owned, r.Shown = short, nil, api.Names{}, nil
+	r.Fields, r.Drift = nil, nil
 	return true
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"maps"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
@@ -21,6 +22,7 @@ const (
 	DueBackOff
 	DueCredential
 	DuePower
+	DueDefaults
 )
 
 // Present is what is true of a config now.
@@ -30,13 +32,18 @@ type Present struct {
 	Deleting    bool
 	// SecretVersion is that of the credential, or "" if it is not known. It matters only while the update [Waits].
 	SecretVersion string
-	Time          time.Time
+	// Defaults are the published ones, or nil if they are not known. They matter only to a [Stalled] update.
+	Defaults map[string]string
+	Time     time.Time
 }
 
 // Waits reports whether time or a corrected credential can make a run due.
 func Waits(r *api.Record) bool {
 	return r.Attempt.Outcome == api.OutcomeBlocked || r.Attempt.Outcome == api.OutcomeWaiting
 }
+
+// Stalled reports whether other default policies could let the update go on.
+func Stalled(r *api.Record) bool { return Waits(r) || r.Attempt.Outcome == api.OutcomeRefused }
 
 // WhyDue says why the config needs a run, given that none is open.
 func WhyDue(r *api.Record, now Present) Due {
@@ -52,6 +59,8 @@ func WhyDue(r *api.Record, now Present) Due {
 		return DueStatusLost
 	case !a.PowerChange.IsZero() && !now.Time.Before(a.PowerChange):
 		return DuePower
+	case Stalled(r) && now.Defaults != nil && !maps.Equal(now.Defaults, a.Defaults):
+		return DueDefaults
 	case !Waits(r):
 		return NotDue
 	// If only one of two processes may read the Secret, their versions would differ for ever.

@@ -22,9 +22,13 @@ func Fail(r *api.Record, write api.Pending, outcome api.Outcome) {
 		return
 	}
 	change(r, write.Pool, func(w *api.Pending) {
-		w.Fate, w.Failure, w.Fields = api.FateAgain, text.Clip(write.Failure, maxWriteFailure), write.Fields
+		w.Fate, w.Failure, w.Fields, w.Retry = api.FateAgain, text.Clip(write.Failure, maxWriteFailure), write.Fields, write.Retry
 		if outcome == api.OutcomeRefused {
 			w.Fate = api.FateFailed
+		}
+		if w.Rejected { // Azure has none of it, so its undo must change nothing either.
+			closeFields(r, w.Opened...)
+			w.Opened = nil
 		}
 	})
 }
@@ -34,31 +38,70 @@ func Release(r *api.Record, pool string) {
 	change(r, pool, func(w *api.Pending) { w.Fate = api.FateAgain })
 }
 
-// Retry ends a halt, and lets every failed or aborted write be sent again.
+// Grant is [Release] at a person's request, which starts the count of sends again.
+func Grant(r *api.Record, pool string) {
+	Release(r, pool)
+	RestartCount(r, pool)
+}
+
+// RestartCount keeps the sends so far from counting against the next.
+func RestartCount(r *api.Record, pool string) {
+	change(r, pool, func(w *api.Pending) { w.Granted = w.Sends })
+}
+
+// maxSends is the send that was asked for, and one more.
+const maxSends = 2
+
+// Exhausted reports whether the write drains nodes, and has been sent as often as it may be without a person.
+func Exhausted(w api.Pending) bool {
+	scalesDown := w.Risk == api.RiskDisrupts && w.Pool != ""
+	drains := !w.New && w.Risk != api.RiskHarmless && (w.Risk != api.RiskDisrupts || scalesDown)
+	return drains && w.Sends-w.Granted >= maxSends
+}
+
+// Retry ends a halt, and lets every unfinished write be sent again.
 func Retry(r *api.Record) {
 	r.Halted = ""
 	for _, w := range r.Pending {
-		Release(r, w.Pool)
+		Grant(r, w.Pool)
 	}
 }
 
 // Heed acts on a retry or an abort that is new. Of both together the abort wins, as the safer.
-func Heed(r *api.Record, now api.Requests) {
+// A retry is for the failures that were known when it came, and for the given repairs.
+func Heed(r *api.Record, now api.Requests, repairs []string) {
 	last := heeded(r)
 	switch {
 	case policy.Renewed(now.Abort, last.Abort):
-		r.Halted = api.HaltAborted
+		r.Halted, r.Repairs = api.HaltAborted, nil
 		for _, w := range r.Pending {
 			if w.Fate == "" || w.Fate == api.FateAgain {
 				change(r, w.Pool, func(w *api.Pending) { w.Fate = api.FateAborting })
 			}
 		}
 	case policy.Renewed(now.Retry, last.Retry):
-		Retry(r)
+		r.Halted, r.Repairs = "", repairs
+		for _, w := range r.Pending {
+			if w.Fate != "" && policy.Renewed(now.Retry, w.Retry) {
+				Grant(r, w.Pool)
+			}
+		}
 	}
 	if now != last {
 		r.Heeded = &now
 	}
+}
+
+// HeedRetry acts on a retry that came during a run. Its author knew only of the failures that the run's last plan saw.
+func HeedRetry(r *api.Record, now api.Requests) {
+	if Aborts(r, now.Abort) {
+		return // The next plan weighs the two.
+	}
+	repairs := r.Seen.FailedPools
+	if r.Seen.Failed {
+		repairs = withName(repairs, "")
+	}
+	Heed(r, now, repairs)
 }
 
 func heeded(r *api.Record) api.Requests { return *cmp.Or(r.Heeded, &api.Requests{Retry: r.Retried}) }

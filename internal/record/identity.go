@@ -16,6 +16,7 @@ func Baseline(r *api.Record) *api.Spec { return cmp.Or(r.Settled, r.Origin) }
 func IntendCreate(r *api.Record, resourceID string, spec api.Spec, mark string, now time.Time) {
 	r.Cluster, r.Created, r.Origin = resourceID, true, spec.DeepCopy()
 	r.ClusterUID, r.CreateSent, r.CreateMark = "", now.UTC(), mark
+	r.Fields = &api.Fields{Serial: r.Serial, Unknown: true} // Azure may ignore a part of the request.
 }
 
 // Confirm notes that the record's cluster exists, and which resourceUID it has.
@@ -32,14 +33,18 @@ func Unbind(r *api.Record) {
 // DropClaims forgets what a rejected creation listed, which says nothing about any cluster that exists.
 func DropClaims(r *api.Record) {
 	r.Owned, r.Pending, r.ConnectLogs, r.Subnet = api.Names{}, nil, false, ""
+	r.Fields, r.Ours, r.Imported, r.First = nil, nil, nil, false
 }
 
-// AcceptReplacement starts over with the cluster that has replaced the record's own.
-// aksflow made nothing in it, so it owns nothing. The settled spec stays, so that accepting is no edit.
-func AcceptReplacement(r *api.Record, retry string) {
+// Accept starts over with a cluster that is not the record's own. aksflow made nothing in it, so it owns
+// nothing. The handled values stay, so that accepting is no edit.
+func Accept(r *api.Record, resourceID, retry string) {
+	fields, _ := FieldsOf(r)
 	*r = api.Record{
-		Version: r.Version, Config: r.Config, Cluster: r.Cluster, Attempt: r.Attempt, Inherited: r.Inherited,
-		Settled: r.Settled, Origin: r.Origin, Serial: r.Serial + 1, Retried: retry, Heeded: r.Heeded, Imaging: api.Imaging{Request: r.Imaging.Request},
+		Version: r.Version, Config: r.Config, Cluster: cmp.Or(r.Cluster, resourceID), First: r.First, Attempt: r.Attempt, Inherited: r.Inherited,
+		Settled: r.Settled, Origin: r.Origin, Settings: r.Settings, Routing: r.Routing, Serial: r.Serial + 1,
+		Fields: &api.Fields{Serial: r.Serial + 1, Handled: fields.Handled}, Ours: &api.Holdings{}, Imported: &api.Holdings{},
+		Retried: retry, Heeded: r.Heeded, Answered: r.Answered, Imaging: api.Imaging{Request: r.Imaging.Request},
 		Authors: r.Authors, Vouched: r.Vouched, SettledControls: r.SettledControls, Told: r.Told,
 	}
 }

@@ -1,16 +1,29 @@
 package record
 
 import (
+	"slices"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
 // HeedImaging opens a request for the latest node images if the annotation is new, and closes one whose annotation is gone.
 func HeedImaging(r *api.Record, request string) {
-	if request != r.Imaging.Request {
-		// A record that was lost cannot tell an old annotation from a new one, and rolling every node needs a new one.
-		r.Imaging = api.Imaging{Request: request, Open: policy.Renewed(request, r.Imaging.Request) && (!r.Rebuilt || r.Imaging.Request != "")}
+	last := r.Imaging
+	if request == last.Request {
+		return
 	}
+	// A record that was lost cannot tell an old annotation from a new one, and rolling every node needs a new one.
+	open := policy.Renewed(request, last.Request) && (!r.Rebuilt || last.Request != "")
+	only := policy.ImagePools(request, last.Request)
+	switch { // A request for some pools does not withdraw an open one for others.
+	case only == nil || !last.Open:
+	case last.Only == nil:
+		only = nil
+	default:
+		only = slices.Concat(last.Only, only)
+	}
+	r.Imaging = api.Imaging{Request: request, Open: open, Only: only}
 }
 
 // Imaged notes that the pool has what the open request asked for.

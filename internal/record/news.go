@@ -10,7 +10,9 @@ const (
 	Failed        News = "failed"
 	Recovered     News = "recovered"
 	NeedsApproval News = "needs-approval"
-	Finished      News = "finished"
+	// DeletionHeld is a deletion that waits for a window, a freeze or a pause. Rancher no longer shows the cluster, which still costs money.
+	DeletionHeld News = "deletion-held"
+	Finished     News = "finished"
 	// Routine is any other end, such as that of an automatic try which failed as before.
 	Routine News = "run"
 )
@@ -38,4 +40,12 @@ func Tell(r *api.Record, worked bool) {
 		told.Failure = failure // That failure is over, so the same one would be news again.
 	}
 	told.News = string(news)
+}
+
+// TellOfDeletion follows [Tell] for a config that is being deleted.
+func TellOfDeletion(r *api.Record) {
+	needsApproval := r.Hold != nil && r.Hold.NeedsApproval
+	if r.Attempt.Outcome == api.OutcomeWaiting && !needsApproval && !r.Told.DeletionHeld {
+		r.Told.News, r.Told.DeletionHeld = string(DeletionHeld), true
+	}
 }

@@ -20,12 +20,28 @@ type Write struct {
 	Starts bool
 	// FirstPools names the pools that are created with the cluster.
 	FirstPools []string
+	// Opens lists the fields that it changes.
+	Opens []api.Field
+	// Autoscaling holds the bounds of a pool in a rotation, if the write turns autoscaling off for a while.
+	Autoscaling *api.Bounds
 }
 
 // Intend notes that a write is about to be sent. It stays pending until it is seen to have succeeded.
 func Intend(r *api.Record, w Write) {
-	if _, earlier := PendingOn(r, w.Pool); !earlier || !w.Beside {
+	w.Opened = Open(r, w.Opens...)
+	if earlier, pending := PendingOn(r, w.Pool); !pending || !w.Beside || earlier.Step == w.Step {
 		markPending(r, w.Pending)
+	}
+	if !w.Beside {
+		r.Repairs = slices.DeleteFunc(slices.Clone(r.Repairs), func(pool string) bool { return pool == w.Pool })
+	}
+	if w.Autoscaling != nil {
+		r.Rotations = slices.Clone(r.Rotations)
+		for i, rotation := range r.Rotations {
+			if rotation.Pool == w.Pool || rotation.Temporary == w.Pool {
+				r.Rotations[i].Autoscaling = w.Autoscaling
+			}
+		}
 	}
 	r.ConnectLogs = r.ConnectLogs || w.EnablesMonitoring
 	if w.Pool != "" {
@@ -60,6 +76,7 @@ func markPending(r *api.Record, write api.Pending) {
 	change(r, write.Pool, func(w *api.Pending) {
 		write.New = write.New || w.New
 		write.Version = cmp.Or(write.Version, w.Version) // A repair finishes that upgrade.
+		write.Sends, write.Granted, write.Opened = w.Sends, w.Granted, slices.Concat(w.Opened, write.Opened)
 		*w = write
 	})
 }
@@ -77,7 +94,11 @@ func change(r *api.Record, pool string, alter func(*api.Pending)) {
 // Accepted notes that Azure is carrying out the write. The operation's ID is "" if it is not known.
 func Accepted(r *api.Record, pool, operation string) {
 	change(r, pool, func(w *api.Pending) {
-		if w.Operation, w.Rejected = cmp.Or(operation, w.Operation), false; w.Fate == api.FateAgain {
+		if operation != w.Operation && operation != "" || w.Fate == api.FateAgain && w.Operation == "" {
+			w.Sends++
+		}
+		w.Operation, w.Rejected, w.Opened = cmp.Or(operation, w.Operation), false, nil
+		if w.Fate == api.FateAgain {
 			w.Fate, w.Failure, w.Fields = "", "", ""
 		}
 	})

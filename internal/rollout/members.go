@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
@@ -27,6 +28,7 @@ const (
 // Cluster is a config that may become a member.
 type Cluster struct {
 	Name   string
+	UID    types.UID
 	Labels labels.Set
 }
 
@@ -51,6 +53,38 @@ func Assign(spec *v1alpha1.RolloutSpec, clusters []Cluster) (stages []v1alpha1.S
 		return nil, nil, fmt.Errorf("it selects %d clusters, with %d KiB of names. A rollout may have %d, and %d KiB", members, bytes>>10, MaxMembers, maxNameBytes>>10)
 	}
 	return stages, namesOf(left), nil
+}
+
+// uidStart is enough to tell a config from a later one, and 10,000 whole UIDs would not fit in the status.
+func uidStart(uid types.UID) string { return string(uid[:min(len(uid), 8)]) }
+
+// UIDsOf returns what the status keeps of the UIDs of those clusters that are in a stage.
+func UIDsOf(stages []v1alpha1.StageStatus, clusters []Cluster) string {
+	members := Members(stages)
+	var uids []string
+	for _, c := range clusters {
+		if members.Has(c.Name) {
+			uids = append(uids, uidStart(c.UID))
+		}
+	}
+	return strings.Join(uids, " ")
+}
+
+// Members returns the names in all of the stages.
+func Members(stages []v1alpha1.StageStatus) sets.Set[string] {
+	members := sets.New[string]()
+	for i := range stages {
+		members.Insert(Names(&stages[i])...)
+	}
+	return members
+}
+
+// HasMember reports whether a config with a member's name is the one that the rollout started with.
+func HasMember(r *v1alpha1.Rollout, config metav1.Object) bool {
+	if r.Status.MemberUIDs == "" { // It is an undo, or an earlier release has started it.
+		return r.Status.Started == nil || !config.GetCreationTimestamp().After(r.Status.Started.Time)
+	}
+	return strings.Contains(r.Status.MemberUIDs, uidStart(config.GetUID()))
 }
 
 func choose(selector *metav1.LabelSelector, clusters []Cluster) (chosen, others []Cluster, _ error) {
@@ -104,10 +138,7 @@ func AssignUndo(spec *v1alpha1.RolloutSpec, source *v1alpha1.Rollout) (stages []
 
 // Rival says which other open rollout has some of these members, or is empty.
 func Rival(r *v1alpha1.Rollout, stages []v1alpha1.StageStatus, all []v1alpha1.Rollout) string {
-	ours := sets.New[string]()
-	for i := range stages {
-		ours.Insert(Names(&stages[i])...)
-	}
+	ours := Members(stages)
 	for i := range all {
 		other := &all[i]
 		var shared []string

@@ -50,3 +50,20 @@ func (s Scope) earlier(path []string, live json.RawMessage) (json.RawMessage, bo
 	}
 	return encode(nil), s.property(path[:len(path)-1]).Type == Map
 }
+
+// Accepting returns the document with Azure's value for one setting of a resource, or without that setting if no value can say the same.
+// The name is that of the pool or the maintenance configuration.
+func (d *Document) Accepting(scope Scope, name string, s Setting, live json.RawMessage) Document {
+	lead := []string{string(scope), name}
+	if scope == Cluster {
+		lead = lead[:1]
+	}
+	if live == nil || len(s.Path) == 0 {
+		return d.Without(lead)
+	}
+	path := slices.Concat(lead, s.Path)
+	if value, ok := scope.earlier(s.Path, live); ok {
+		return Document{all: d.all.With(Setting{path, value})}
+	}
+	return d.Without(path)
+}

@@ -182,7 +182,7 @@ func (c *cloud) applied(step plan.Step) *witness {
 }
 
 func scale(pool string, count int64) plan.Step {
-	return plan.Step{Kind: plan.UpdatePool, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: pool, Count: &count}}}
+	return plan.Step{Kind: plan.UpdatePool, Risk: api.RiskHarmless, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: pool, Count: &count}}}
 }
 
 var deleteWork = plan.Step{Kind: plan.DeletePool, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: "work"}}}

@@ -66,7 +66,7 @@ func TestAMissingPoolThatCannotBeAddedDoesNotStopARetry(t *testing.T) {
 		m.inPortal(http.MethodDelete, "/agentPools/work", "")
 		m.retry()
 		m.settles()
-		m.drifts("cannot be added as the spec has it")
+		m.drifts("was deleted in Azure", "cannot be added again as the spec has it")
 	})
 }
 
@@ -136,7 +136,7 @@ func TestAZeroThatWasCopiedFromAStoppedPoolIsNeverApplied(t *testing.T) {
 		m.want("work").NodeLabels = map[string]string{"a": "b"}
 		m.retry()
 		m.settles("PutPool work")
-		m.drifts("keeps its 2 nodes")
+		m.drifts()
 		equal(t, m.pool("work").Count, 2)
 
 		m.refresh()

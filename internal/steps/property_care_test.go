@@ -29,7 +29,7 @@ func (l *life) care() {
 
 // stopAndStart leaves the judge to find any count or setting that was lost on the way.
 func (l *life) stopAndStart(pool string) {
-	l.update(false) // What was changed outside is put right first.
+	l.update(false) // What was begun outside ends first.
 	for _, state := range []string{policy.Stopped, policy.Running} {
 		l.annotations[api.AnnotationPower] = policy.Powers{pool: {State: state}}.String()
 		l.update(false)

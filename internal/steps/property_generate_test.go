@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"pgregory.net/rapid"
 
@@ -227,7 +228,7 @@ func (l *life) meddle() {
 		putCluster := func(properties string) {
 			l.outside(http.MethodPut, "", `{"location":"eastus","properties":{`+properties+`}}`)
 		}
-		switch pick(t, "outside change", "pool", "tag", "label", "taint", "property", "autoscaler", "range", "channel", "upgrade") {
+		switch pick(t, "outside change", "pool", "tag", "label", "taint", "property", "scale", "retag", "range", "channel", "upgrade") {
 		case "pool":
 			pool := pick(t, "their pool", theirPools...)
 			if _, exists := c.Pool(pool); !exists {
@@ -247,10 +248,14 @@ func (l *life) meddle() {
 			putPool(`"future":{"pool":true}`)
 			pass(5 * time.Second)
 			putCluster(`"future":{"cluster":[true]}`)
-		case "autoscaler":
+		case "scale":
 			if p.EnableAutoScaling {
 				check(l.SetNodeCount(group, name, p.Name, p.MaxCount))
+			} else {
+				check(l.SetNodeCount(group, name, p.Name, p.Count+2))
 			}
+		case "retag":
+			l.outside(http.MethodPatch, "", `{"tags":{"env":"theirs"}}`)
 		case "range":
 			putCluster(`"apiServerAccessProfile":{"authorizedIPRanges":` + withItem(c.AuthorizedIPRanges, "192.0.2.0/24") + `}`)
 		case "channel":
@@ -266,7 +271,34 @@ func (l *life) meddle() {
 	if l.settings.ClusterViewLag > 0 {
 		pass(5 * time.Second)
 	}
-	l.untouched = l.truth()
+	l.rest(l.spec)
+	if !l.cluster().Busy && chance(t, "refresh", 1, 2) {
+		l.refresh()
+	}
+}
+
+// refresh copies Azure's tags, ranges and pools into the spec, as Rancher does for each list that the spec has.
+func (l *life) refresh() {
+	c, writes := l.cluster(), len(l.Writes())
+	if l.spec.Tags != nil {
+		l.spec.Tags = labels.Merge(nil, c.Tags)
+	}
+	if l.spec.AuthorizedIPRanges != nil {
+		l.spec.AuthorizedIPRanges = append([]string{}, c.AuthorizedIPRanges...)
+	}
+	if l.spec.NodePools != nil {
+		l.spec.NodePools = nil
+		for _, p := range c.Pools {
+			l.spec.NodePools = append(l.spec.NodePools, listing(p))
+			copied := &l.spec.NodePools[len(l.spec.NodePools)-1]
+			copied.NodeLabels, copied.NodeTaints, copied.OrchestratorVersion = p.NodeLabels, p.NodeTaints, p.CurrentVersion
+		}
+	}
+	l.provenance = &api.Provenance{Saved: l.spec, Upstream: l.spec.DeepCopy(), Refreshed: time.Now()}
+	l.rest(l.spec)
+	l.update(false)
+	l.provenance = nil
+	equal(l.t, len(l.Writes()), writes)
 }
 
 // withEntry returns the JSON of a map with one more key.

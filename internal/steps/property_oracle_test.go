@@ -27,19 +27,23 @@ type oracle struct {
 	atRest bool
 	// start is the cluster when the spec was saved.
 	start emulator.Cluster
-	// untouched holds what no spec has spoken of since the last one settled.
+	// untouched holds what no edit has asked to change since the last spec settled.
 	untouched facts
+	// handled is that spec, or Rancher's copy since. Drifted holds what Azure had instead when the update began.
+	handled, drifted facts
 	// owned holds the names that must go if the spec does not list them.
 	owned facts
 	// built names the pools that have nodes, and floor the nodes that each must keep.
-	built  map[string]bool
-	floor  map[string]int
-	judged int
-	faults []string
+	built map[string]bool
+	floor map[string]int
+	// autoscaled holds the pools that a spec of this update has had autoscale, and whose count no later one has changed.
+	autoscaled map[string]bool
+	judged     int
+	faults     []string
 }
 
 func newOracle(c *cloud) *oracle {
-	return &oracle{azure: c, owned: facts{}, built: map[string]bool{}}
+	return &oracle{azure: c, owned: facts{}, built: map[string]bool{}, autoscaled: map[string]bool{}}
 }
 
 func (f facts) put(path string, value any) { f[path] = fmt.Sprint(value) }
@@ -136,12 +140,68 @@ func (o *oracle) wanted(spec api.Spec) (listed, all facts) {
 			all.put(at+"zones", slices.Sorted(slices.Values(p.AvailabilityZones)))
 		}
 	}
+	// Azure's own label and taint are no spec's, though the refresher lists them.
+	maps.DeleteFunc(listed, func(path, _ string) bool { return strings.Contains(path, "kubernetes.azure.com/") })
 	maps.Copy(all, listed)
 	return listed, all
 }
 
+// stated is all that a spec says, also a count that has no effect yet.
+func (o *oracle) stated(spec api.Spec) facts {
+	_, all := o.wanted(spec)
+	for _, p := range spec.NodePools {
+		putSet(all, "pool/"+p.Name+"/count", p.Count)
+	}
+	if spec.LogAnalyticsWorkspaceName != "" {
+		all["workspace"] = spec.LogAnalyticsWorkspaceName
+	}
+	if spec.AuthorizedIPRanges != nil {
+		all.put("ranges", slices.Sorted(slices.Values(spec.AuthorizedIPRanges)))
+	}
+	return all
+}
+
+// edits reports whether the goal asks for a path's value. A list of ranges is one field.
+func (o *oracle) edits(path string) bool {
+	stated := o.stated(o.goal)
+	changed := func(path string) bool {
+		now, stands := stated[path]
+		was, stood := o.handled[path]
+		return stands && (!stood || now != was)
+	}
+	switch pool, field, _ := strings.Cut(strings.TrimPrefix(path, "pool/"), "/"); {
+	case strings.HasPrefix(path, "range/"):
+		return changed("ranges")
+	case path == "workspace":
+		return changed(path) || changed("monitoring")
+	case field == "min", field == "max":
+		return changed(path) || changed("pool/"+pool+"/auto")
+	}
+	return changed(path)
+}
+
+// rest takes note of a spec and a cluster that nobody is working on.
+func (o *oracle) rest(spec api.Spec) {
+	o.handled, o.untouched, o.drifted = o.stated(spec), o.truth(), facts{}
+	for path, want := range o.handled {
+		if got, has := o.untouched[path]; !has || got != want {
+			o.drifted[path] = got
+		}
+	}
+}
+
+// mayDiffer reports whether Azure need not have the goal's value: nobody asked for it, and Azure or its autoscaler had another.
+func (o *oracle) mayDiffer(path string) bool {
+	_, drifted := o.drifted[path]
+	return !o.edits(path) && drifted || strings.HasSuffix(path, "/count") && o.autoscaled[strings.TrimSuffix(path, "count")]
+}
+
 // expect takes note of a saved spec.
 func (o *oracle) expect(spec api.Spec) {
+	for _, p := range spec.NodePools {
+		at := "pool/" + p.Name + "/"
+		o.autoscaled[at] = ptr.Deref(p.EnableAutoScaling, false) || o.autoscaled[at] && o.stated(o.goal)[at+"count"] == fmt.Sprint(*p.Count)
+	}
 	o.goal, o.start = *spec.DeepCopy(), o.azure.cluster()
 	o.atRest = o.start.Name == "" || o.start.State == "Succeeded" && !slices.ContainsFunc(o.start.Pools, func(p emulator.Pool) bool { return p.State != "Succeeded" })
 	o.claim()
@@ -191,16 +251,19 @@ func (o *oracle) touch() {
 	for path := range o.owned {
 		if _, listed := all[path]; !listed && strings.HasSuffix(path, "/") {
 			o.untouched.drop(path)
+		} else if !listed {
+			delete(o.untouched, path)
 		}
-		delete(o.untouched, path)
 	}
-	for path := range all {
-		delete(o.untouched, path)
+	for path := range o.stated(o.goal) {
+		if o.edits(path) {
+			delete(o.untouched, path)
+		}
 	}
-	if len(o.goal.AuthorizedIPRanges) > 0 {
+	if o.edits("range/") {
 		o.untouched.drop("range/")
 	}
-	if _, named := all["workspace"]; named || all["monitoring"] == "false" {
+	if _, named := all["workspace"]; named && o.edits("workspace") || all["monitoring"] == "false" {
 		delete(o.untouched, "workspace")
 	}
 	for _, p := range o.goal.NodePools {
@@ -282,7 +345,8 @@ func (o *oracle) checkHeld(before emulator.Cluster, writes []emulator.Entry, pau
 				continue
 			}
 		}
-		if got, ok := truth[path]; !ok || got != want {
+		opens := len(o.goal.AuthorizedIPRanges) == 0 && parts[0] == "range"
+		if got, ok := truth[path]; (!ok || got != want) && !o.mayDiffer(path) && !opens {
 			t.Fatalf("%s is %q, not %q: a harmless change waited for a held one", path, got, want)
 		}
 	}
@@ -291,6 +355,7 @@ func (o *oracle) checkHeld(before emulator.Cluster, writes []emulator.Entry, pau
 func (o *oracle) checkSettled() {
 	t, c, truth := o.azure.t, o.azure.cluster(), o.truth()
 	listed, all := o.wanted(o.goal)
+	maps.DeleteFunc(all, func(path, _ string) bool { return o.mayDiffer(path) })
 	for why, facts := range map[string]facts{"the spec says": all, "it was": o.untouched} {
 		for path, want := range facts {
 			if got, ok := truth[path]; !ok || got != want {
@@ -300,7 +365,7 @@ func (o *oracle) checkSettled() {
 	}
 	for path := range truth {
 		_, owned := o.owned[path]
-		replaced := len(o.goal.AuthorizedIPRanges) > 0 && strings.HasPrefix(path, "range/")
+		replaced := strings.HasPrefix(path, "range/") && o.edits(path)
 		if _, ok := listed[path]; !ok && (owned || replaced || strings.HasSuffix(path, "tmp/")) {
 			t.Fatalf("%s is still there", path)
 		}
@@ -319,7 +384,8 @@ func (o *oracle) checkSettled() {
 	if c.State == "Failed" {
 		t.Fatalf("the cluster has failed")
 	}
-	o.owned, o.untouched, o.floor = listed, truth, nil
+	o.owned, o.floor, o.autoscaled = listed, nil, map[string]bool{}
+	o.rest(o.goal)
 }
 
 // checkVersion wants the spec's version, or the one that Azure had already gone on to.

@@ -56,6 +56,10 @@ type life struct {
 	spec        api.Spec
 	annotations map[string]string
 	settled     bool
+	// provenance is set while the spec is Rancher's copy of Azure.
+	provenance *api.Provenance
+	// away says that nobody approves what waits for a person.
+	away bool
 	// image is one that has been asked for, until a spec settles.
 	image string
 	// stuck says that a deletion has failed, after which Azure takes nothing else for that pool.
@@ -147,7 +151,9 @@ func (l *life) passHolds() bool {
 		api.AnnotationApproval: "required", api.AnnotationWindow: "0 0 1 12 * for 1h in UTC", api.AnnotationPaused: "true",
 	}[control]
 	before, writes := l.cluster(), len(l.Writes())
+	l.away = true
 	hold, err := l.run()
+	l.away = false
 	succeeds(l.t, err)
 	l.checkHeld(before, l.Writes()[writes:], control == api.AnnotationPaused)
 	lift := hold != nil && chance(l.t, "lift", 3, 4)
@@ -180,6 +186,9 @@ func (l *life) run() (*plan.Hold, error) {
 		case len(p.Stages) == 0 && p.Hold.Halted:
 			record.Retry(&l.record) // A failed drain waits for a person.
 			rounds = -1
+		case len(p.Stages) == 0 && p.Hold.Why != nil && !l.away:
+			l.annotations[api.AnnotationApprove] = p.Hold.Hash + policy.NowSuffix
+			rounds = -1
 		case len(p.Stages) == 0:
 			return p.Hold, nil
 		case p.Stages[0][0].Kind.SwitchesPower():
@@ -204,7 +213,7 @@ func (l *life) plan() plan.Plan {
 		}
 	}
 	result, err := inputs.Make(l.t.Context(), l.client, plan.Input{
-		Name: name, Spec: l.spec, Record: l.record, Policy: must(policy.Parse(l.annotations, nil)), ID: l.id,
+		Name: name, Spec: l.spec, Record: l.record, Policy: must(policy.Parse(l.annotations, nil)), ID: l.id, Provenance: l.provenance,
 		Observed: must(l.client.Observe(l.t.Context(), l.id, doubtful...)),
 	}, false)
 	succeeds(l.t, err)
@@ -214,6 +223,10 @@ func (l *life) plan() plan.Plan {
 	for i, stage := range p.Stages {
 		for _, step := range stage {
 			l.t.Logf("  stage %d: %s (%s) %v", i+1, step.Action, step.Risk, step.Changes)
+			theirs := slices.Contains(theirPools, step.Pool.Name) && !slices.Contains(names(l.spec), step.Pool.Name)
+			if step.Kind == plan.DeletePool && theirs && l.annotations[api.AnnotationApprove] == "" {
+				l.t.Fatalf("somebody else's pool is deleted without an approval")
+			}
 		}
 	}
 	if p.Hold != nil {

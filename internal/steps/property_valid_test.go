@@ -79,7 +79,8 @@ func (l *life) keepVersionsInStep(c emulator.Cluster) {
 			s.KubernetesVersion = fmt.Sprintf("1.%d.0", ceiling)
 		}
 	}
-	if s.KubernetesVersion != "" && s.KubernetesVersion != base.KubernetesVersion && older(s.KubernetesVersion, live) {
+	// Taking back a version that an open update has written is an edit too.
+	if s.KubernetesVersion != "" && (s.KubernetesVersion != base.KubernetesVersion || !l.settled) && older(s.KubernetesVersion, live) {
 		s.KubernetesVersion = live
 	}
 	end := live
@@ -93,7 +94,7 @@ func (l *life) keepVersionsInStep(c emulator.Cluster) {
 		had, exists := carrier(c, p.Name)
 		at, want := target(had.Version, had.CurrentVersion), p.OrchestratorVersion
 		j := slices.Index(names(*base), p.Name)
-		drift := exists && had.State == "Succeeded" && j >= 0 && base.NodePools[j].OrchestratorVersion == want
+		drift := l.settled && exists && had.State == "Succeeded" && j >= 0 && base.NodePools[j].OrchestratorVersion == want
 		switch {
 		case exists && at != end && !slices.Contains(offered, at):
 			p.OrchestratorVersion = end

@@ -23,5 +23,5 @@ func (r poolRollback) send(ctx context.Context, v *azure.View) (*azure.Operation
 	if v.Pool(r.edit.Name) == nil {
 		return nil, plan.Superseded("node pool [" + r.edit.Name + "] is gone")
 	}
-	return r.Azure.UpdatePool(ctx, r.ID, v, r.edit.Name, r.edit.RollbackPatch())
+	return r.Azure.UpdatePool(ctx, r.ID, v, r.edit.Name, r.edit.RollbackPatch(v.Pool(r.edit.Name)))
 }

@@ -64,6 +64,8 @@ type Job struct {
 	Supervisor
 	// RequestIDs are Azure's, for the last writes that [Job.Run] has sent.
 	RequestIDs []string
+	// landed says that Azure was read with the values of the last write.
+	landed bool
 }
 
 // maxRequestIDs bounds those of a write that Azure throttles for long.
@@ -83,7 +85,17 @@ func (j *Job) Run(ctx context.Context) error {
 	if failure := plan.AsFailure(err); failure != nil && failure.Outcome.Failed() {
 		_ = j.noteFailure(ctx, failure) // If this is lost, the next plan asks Azure how the operation ended.
 	}
+	if err == nil && j.Step.Pool.Name == "" && len(j.Step.Lands) > 0 {
+		return j.amend(ctx, j.noteLanding)
+	}
 	return err
+}
+
+// noteLanding settles the step's fields at once. By the next plan, somebody may have changed them in Azure again.
+func (j *Job) noteLanding(r *api.Record) {
+	if j.landed && len(j.Step.Lands) > 0 {
+		record.Handle(r, j.Step.Lands)
+	}
 }
 
 // noteFailure keeps the failure with its resource, where it outlasts the run.
@@ -92,6 +104,11 @@ func (j *Job) noteFailure(ctx context.Context, failure *plan.Failure) error {
 		return nil
 	}
 	write := j.Step.Write(j.Config().Spec, &j.Config().Record)
+	// This reads the config again: a retry that was given while the step ran is not about its failure.
+	if err := j.amend(ctx, func(*api.Record) {}); err != nil {
+		return err
+	}
+	write.Retry = j.Config().Policy().Retry
 	return j.amend(ctx, func(r *api.Record) {
 		if earlier, _ := record.PendingOn(r, write.Pool); write.Beside && earlier.Step != "" && earlier.Step != write.Step {
 			return // The failure of an upgrade matters more than that of a tag.

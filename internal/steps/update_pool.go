@@ -53,5 +53,8 @@ func (j *Job) verified(ctx context.Context, failure error) error {
 	if failure != nil {
 		return failure
 	}
-	return j.amend(ctx, func(r *api.Record) { record.Verified(r, j.Step.Pool.Name) })
+	return j.amend(ctx, func(r *api.Record) {
+		record.Verified(r, j.Step.Pool.Name)
+		j.noteLanding(r)
+	})
 }

@@ -69,6 +69,7 @@ func (j *Job) write(ctx context.Context, request write) error {
 			return err
 		}
 	}
+	j.landed = w.met(w.view)
 	return nil
 }
 
@@ -191,10 +192,15 @@ func (w *writer) start(ctx context.Context, v *azure.View) error {
 		return err
 	}
 	broken := w.state(v).Broken()
+	if broken && w.exhausted() {
+		return w.leaveToPerson(ctx)
+	}
 	intend := func(ctx context.Context) error {
 		return w.job.Intend(ctx, func(c *configs.Config) {
 			if w.noteIntent(c); broken {
 				record.Release(&c.Record, w.pool) // Until the request is known to have arrived.
+			} else if !w.repeats && w.verb != tag {
+				record.RestartCount(&c.Record, w.pool)
 			}
 		})
 	}

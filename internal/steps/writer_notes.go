@@ -8,6 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -50,4 +51,20 @@ func (w *writer) failedUnseen() bool {
 	entry, ok := w.own()
 	pol := w.job.Config().Policy()
 	return w.job.Step.Awaits || ok && !w.ignoresFailure() && !w.repeats && pol.Holds(entry.Risk) && entry.Fate != api.FateAgain
+}
+
+// exhausted reports whether sending the write would repeat a drain that only a person may ask for again.
+func (w *writer) exhausted() bool {
+	entry, ok := w.own()
+	return ok && record.Exhausted(entry) && !w.ignoresFailure() && !w.job.Step.Kind.SwitchesPower()
+}
+
+// leaveToPerson ends the step. It notes that the failure may pass, since Azure may have forgotten that by the next plan.
+func (w *writer) leaveToPerson(ctx context.Context) error {
+	if w.repeats {
+		if err := w.job.amend(ctx, func(r *api.Record) { record.Release(r, w.pool) }); err != nil {
+			return err
+		}
+	}
+	return plan.Superseded("the operation has failed again, and each try drains nodes")
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
@@ -64,6 +65,9 @@ func (s *site) showFleet(r *http.Request) (view, error) {
 	p := &fleetPage{Filter: filterOf(r.URL.Query()), Total: len(all)}
 	p.Rollouts = slices.DeleteFunc(s.live.Rollouts(), func(r *v1alpha1.Rollout) bool { return r.Status.Phase.Ended() })
 	p.offerChoices(all)
+	if why := s.live.Freshness().NoLabels; why != "" && p.Filter.Labels != "" {
+		p.Filter.selector, p.Filter.Mistake = labels.Nothing(), "The labels choose nothing, because "+why
+	}
 
 	all = slices.DeleteFunc(all, func(e *fleet.Entry) bool { return !p.Filter.matches(e) })
 	for _, group := range fleet.Groups {

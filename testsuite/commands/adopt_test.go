@@ -84,8 +84,10 @@ func TestAdoptRefusesWhatWouldLeadToAWrite(t *testing.T) {
 	sh.run(exitError, "adopt", c.Name, "gpu").has("is Creating in Azure")
 	hold.Remove()
 
-	rig.Must(t, c.Sub.SetNodeCount(c.Spec.ResourceGroup, c.Spec.ClusterName, "np2", 7))
+	c.Annotate(api.AnnotationPaused, "true")
+	c.Edit(scale("np2", 7))
 	sh.run(exitError, "adopt", c.Name, "gpu").has("would also update node pool [np2]")
-	rig.Must(t, c.Sub.SetNodeCount(c.Spec.ResourceGroup, c.Spec.ClusterName, "np2", 2))
+	c.Edit(scale("np2", 2))
+	c.Annotate(api.AnnotationPaused, "")
 	expectListed(t, c, "np1", "np2")
 }

@@ -14,7 +14,7 @@ func TestRetryOfTheFailedLeavesTheOthersAlone(t *testing.T) {
 	selector := label(t, healthy, failed)
 	failScaling(failed, "No capacity.")
 
-	sh.run(0, "retry", "--failed", "-l", selector).golden("retry")
+	sh.run(0, "retry", "--failed", "-l", selector, "--yes").golden("retry")
 	failed.WaitSettled()
 	if value, set := healthy.Config().Annotations[api.AnnotationRetry]; set {
 		t.Errorf("the healthy cluster got the retry %q", value)

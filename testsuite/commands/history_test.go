@@ -53,6 +53,8 @@ func TestHistoryOutlivesTheConfigAndIsFitForAnAudit(t *testing.T) {
 	sh.run(0, "approve", c.Name, "--yes", "--reason", "=HYPERLINK(1)")
 	c.WaitSettled()
 	c.Delete()
+	c.WaitMessage("to be deleted: this needs approval")
+	sh.run(0, "approve", c.Name, "--yes")
 	c.WaitGone()
 	awaitHistory(sh, rig.Namespace+"/"+c.Name, "✓ 1. delete the cluster")
 	sh.run(0, "history", strings.ToUpper(c.Spec.ClusterName)).has("delete the cluster", "Edited by admin (unverified). Approved by admin (unverified)")

@@ -60,9 +60,10 @@ func TestPlanFindsWhatChangedInAzure(t *testing.T) {
 
 	same.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Times: 1, Status: 429, Code: "SubscriptionRequestsThrottled", RetryAfter: time.Second})
 	sh.run(0, "plan", same.Spec.ClusterName, "--exit-code").has("no changes")
-	sh.run(exitChanges, "plan", "--all", "-l", selector, "--exit-code").golden("plan-all")
+	sh.run(0, "plan", "--all", "-l", selector, "--exit-code")
+	sh.run(exitChanges, "plan", "--all", "-l", selector, "--count-drift").golden("plan-all")
 	changed.ExpectWrites()
 
 	same.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.GetCluster, Status: 503, Message: markup})
-	sh.run(exitError, "plan", "-l", selector, "--exit-code").has("could not be planned", "count: 7 → 2")
+	sh.run(exitError, "plan", "-l", selector, "--exit-code").has("could not be planned", `is "7" in Azure`)
 }

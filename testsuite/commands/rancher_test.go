@@ -47,5 +47,5 @@ func TestTheCommandsSeeTheLabelsAndAnnotationsOfRanchersCluster(t *testing.T) {
 	with("aksflow.io/approval: required").run(0, "plan", "-f", "-").has("Held steps wait for aksflow approve")
 	with("aksflow.io/approvals: required").run(exitFailed, "plan", "-f", "-").has("aksflow.io/approvals on the cluster in Rancher")
 	with("aksflow.io/approvals: required").run(exitError, "validate", "-f", "-").has("aksflow.io/approvals on the cluster in Rancher")
-	with("aksflow.io/approve: abc").run(0, "validate", "-f", "-").has("is valid", "aksflow.io/approve=abc on the cluster in Rancher is ignored")
+	with("aksflow.io/trust-rancher: approvals").run(0, "validate", "-f", "-").has("is valid", "aksflow.io/trust-rancher=approvals on the cluster in Rancher is ignored")
 }

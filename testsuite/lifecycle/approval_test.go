@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
@@ -121,7 +122,8 @@ func TestAnImportIsNeverUpgradedUnaskedBeforeItIsFirstActive(t *testing.T) {
 		c.Spec.KubernetesVersion = "1.30.6" // As Rancher's form saves an import that it has yet to read.
 		c.Create()
 		hash := c.waitHeld("upgrade the control plane to 1.30.6")
-		c.waitProvisioning(api.PhaseImporting, "upgrade the control plane to 1.30.6: this needs approval; run aksflow approve "+c.Name)
+		c.waitProvisioning(api.PhaseImporting, "upgrade the control plane to 1.30.6: this needs approval; run aksflow approve "+c.Name+
+			". It waits because the import is new, and Rancher's form may have filled in defaults that nobody chose. To approve without the command, "+policy.HowToSetInRancher(api.AnnotationApprove, hash))
 		c.Annotate(api.AnnotationApproval, "none")
 		c.waitHeld("upgrade the control plane to 1.30.6")
 		c.ExpectWrites()

@@ -136,19 +136,6 @@ func (c *cluster) retry() {
 	c.Annotate(api.AnnotationRetry, rand.Text())
 }
 
-// inPortal changes the cluster, or what is under it, behind aksflow's back, and
-// waits until every reader of Azure sees the result.
-func (c *cluster) inPortal(method, under, body string) {
-	c.t.Helper()
-	_, err := c.Sub.Outside(method, c.Azure().ID+under, body)
-	rig.Must(c.t, err)
-	rig.Eventually(c.t, func() error {
-		busy := c.Azure().Busy
-		truth, _ := c.Env.Azure.ClusterJSON(c.Sub.ID, c.Spec.ResourceGroup, c.Azure().Name)
-		return rig.Unless(!busy && jsonpatch.Equal(truth, c.read("")), "the change in Azure has not ended")
-	})
-}
-
 // read returns Azure's document for the cluster, or for what is under it.
 func (c *cluster) read(under string) []byte {
 	c.t.Helper()
@@ -175,15 +162,6 @@ func (c *cluster) expectResource(path string) {
 	c.t.Helper()
 	_, err := c.Sub.Outside(http.MethodGet, "/subscriptions/"+c.Sub.ID+"/resourceGroups/"+path, "")
 	rig.Must(c.t, err)
-}
-
-func (c *cluster) pool(name string) emulator.Pool {
-	c.t.Helper()
-	pool, ok := c.Azure().Pool(name)
-	if !ok {
-		c.t.Fatalf("Azure has no pool %s", name)
-	}
-	return pool
 }
 
 // expectTries is ExpectWrites for a blocked update, which repeats its last write

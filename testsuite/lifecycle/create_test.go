@@ -38,8 +38,8 @@ func TestACreationShowsAsProvisioningUntilRancherHasTheEndpoint(t *testing.T) {
 		c.ExpectWrites("PutResourceGroup", "PutCluster")
 		c.expectEndpoint()
 
-		expectEqual(t, "the mode of np1", c.pool("np1").Mode, api.ModeSystem)
-		expectEqual(t, "the mode of np2", c.pool("np2").Mode, api.ModeUser)
+		expectEqual(t, "the mode of np1", c.AzurePool("np1").Mode, api.ModeSystem)
+		expectEqual(t, "the mode of np2", c.AzurePool("np2").Mode, api.ModeUser)
 		expectEqual(t, "monitoring", c.Azure().Addon("omsagent").Enabled, false)
 		expectEqual(t, "the identity", c.Azure().IdentityType, "SystemAssigned")
 		expectEqual(t, "the node resource group", c.Azure().NodeResourceGroup, fmt.Sprintf("MC_%s_%[1]s_eastus", c.Spec.ClusterName))
@@ -121,7 +121,7 @@ func TestEveryFieldOfTheSpecReachesAzureAtCreation(t *testing.T) {
 			"osDiskSizeGB": 64, "osDiskType": "Ephemeral", "maxPods": 20, "upgradeSettings": {"maxSurge": "2"},
 			"count": 3, "enableAutoScaling": true, "minCount": 2, "maxCount": 6, "orchestratorVersion": "1.31.8",
 			"nodeLabels": {"tier": "web"}, "nodeTaints": ["tier=web:NoSchedule"], "vnetSubnetID": %q}}`, c.subnetID("web")))
-		expectEqual(t, "the subnet of np1", c.pool("np1").VnetSubnetID, c.subnetID("nodes"))
+		expectEqual(t, "the subnet of np1", c.AzurePool("np1").VnetSubnetID, c.subnetID("nodes"))
 
 		c.then("and Rancher reads them back as no change", func() {
 			c.Refresh()
@@ -177,8 +177,8 @@ func TestPoolsOfAnOlderVersionAreCreatedAtTheControlPlanes(t *testing.T) {
 		c.Create()
 		c.WaitOutcome(api.OutcomeSettled)
 		c.ExpectWrites("PutResourceGroup", "PutCluster")
-		expectEqual(t, "the version of np1", c.pool("np1").CurrentVersion, "1.30.6")
-		expectEqual(t, "the version of np2", c.pool("np2").CurrentVersion, "1.30.6")
+		expectEqual(t, "the version of np1", c.AzurePool("np1").CurrentVersion, "1.30.6")
+		expectEqual(t, "the version of np2", c.AzurePool("np2").CurrentVersion, "1.30.6")
 	})
 }
 

@@ -29,7 +29,7 @@ func (c *cluster) readings() []api.Spec {
 func TestAPoolAddedInAzureAndOneAddedInRancherBothExist(t *testing.T) {
 	eachOrigin(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
-		c.inPortal(http.MethodPut, "/agentPools/portal", portalPool)
+		c.InPortal(http.MethodPut, "/agentPools/portal", portalPool)
 		c.Refresh()
 		for _, spec := range c.readings() {
 			expectEqual(t, "the number of pools in Rancher", len(spec.NodePools), 3)
@@ -43,7 +43,7 @@ func TestAPoolAddedInAzureAndOneAddedInRancherBothExist(t *testing.T) {
 func TestPoolsKeepTheirVersionWhenAzureUpgradesTheControlPlane(t *testing.T) {
 	eachOrigin(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
-		c.inPortal(http.MethodPut, "", controlPlaneUpgrade)
+		c.InPortal(http.MethodPut, "", controlPlaneUpgrade)
 		c.Refresh()
 		for _, spec := range c.readings() {
 			expectEqual(t, "the control plane's version in Rancher", spec.KubernetesVersion, "1.30.6")
@@ -57,9 +57,9 @@ func TestPoolsKeepTheirVersionWhenAzureUpgradesTheControlPlane(t *testing.T) {
 func TestChangesMadeInAzureShowInRancherAndAreNotReverted(t *testing.T) {
 	eachOrigin(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
-		c.inPortal(http.MethodPut, "", fullUpgrade)
-		c.inPortal(http.MethodPut, "/agentPools/portal", portalPool)
-		c.inPortal(http.MethodPatch, "", `{"tags":{"Account Type":"group", "owner":"ops"}}`)
+		c.InPortal(http.MethodPut, "", fullUpgrade)
+		c.InPortal(http.MethodPut, "/agentPools/portal", portalPool)
+		c.InPortal(http.MethodPatch, "", `{"tags":{"Account Type":"group", "owner":"ops"}}`)
 		c.Refresh()
 		for _, spec := range c.readings() {
 			expectEqual(t, "the control plane's version", spec.KubernetesVersion, "1.30.6")
@@ -68,9 +68,9 @@ func TestChangesMadeInAzureShowInRancherAndAreNotReverted(t *testing.T) {
 			expectEqual(t, "the new tag", spec.Tags["owner"], "ops")
 		}
 
-		c.inPortal(http.MethodPut, "/agentPools/portal", `{"properties":{"count":5}}`)
-		c.inPortal(http.MethodDelete, "/agentPools/np2", "")
-		c.inPortal(http.MethodPatch, "", `{"tags":{}}`)
+		c.InPortal(http.MethodPut, "/agentPools/portal", `{"properties":{"count":5}}`)
+		c.InPortal(http.MethodDelete, "/agentPools/np2", "")
+		c.InPortal(http.MethodPatch, "", `{"tags":{}}`)
 		c.Refresh()
 		for _, spec := range c.readings() {
 			expectEqual(t, "the new pool's count", *rig.Pool(&spec, "portal").Count, 5)

@@ -1,6 +1,8 @@
 package lifecycle_test
 
 import (
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
@@ -67,4 +69,12 @@ func together(changes ...func(*api.Spec)) func(*api.Spec) {
 			change(s)
 		}
 	}
+}
+
+func setTag(key, value string) func(*api.Spec) {
+	return func(s *api.Spec) { s.Tags = labels.Merge(s.Tags, map[string]string{key: value}) }
+}
+
+func allowRanges(ranges ...string) func(*api.Spec) {
+	return func(s *api.Spec) { s.AuthorizedIPRanges = append([]string{}, ranges...) }
 }

@@ -54,7 +54,7 @@ func followEveryHint(t *testing.T, c *cluster) {
 		c.followHint("")
 		c.WaitSettled()
 		c.ExpectWrites("PutPool np2")
-		expectEqual(t, "the count", c.pool("np2").Count, 2)
+		expectEqual(t, "the count", c.AzurePool("np2").Count, 2)
 	})
 	c.then("a mistyped window, with an upgrade waiting", func() {
 		annotate(api.AnnotationWindow, closedWindow())
@@ -72,7 +72,7 @@ func followEveryHint(t *testing.T, c *cluster) {
 		c.followHint(" --yes")
 		c.WaitSettled()
 		c.ExpectWrites("PutPool np2")
-		expectEqual(t, "the pool's version", c.pool("np2").CurrentVersion, "1.29.0")
+		expectEqual(t, "the pool's version", c.AzurePool("np2").CurrentVersion, "1.29.0")
 	})
 }
 

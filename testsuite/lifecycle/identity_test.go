@@ -121,7 +121,7 @@ func TestAConfigThatIsDeletedDuringARotationLeavesItsClusterWholeOrSaysWhatIsLef
 			c.retry()
 			c.WaitGone()
 			c.ExpectPools("np1", "np2")
-			expectEqual(t, "the size", c.pool("np2").VMSize, "Standard_D4s_v3")
+			expectEqual(t, "the size", c.AzurePool("np2").VMSize, "Standard_D4s_v3")
 		})
 	})
 	t.Run("orphan lets go with a warning", func(t *testing.T) {

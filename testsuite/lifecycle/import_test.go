@@ -84,7 +84,7 @@ func TestAnImportedClusterWithUserDefinedRoutingGetsAPoolAndNothingElse(t *testi
 		c.startImported(network)
 		c.apply(addPool("np3"), "PutPool np3")
 		c.expectInAzure("", network)
-		expectEqual(t, "the subnet of np3", c.pool("np3").VnetSubnetID, c.subnetID("nodes"))
+		expectEqual(t, "the subnet of np3", c.AzurePool("np3").VnetSubnetID, c.subnetID("nodes"))
 	})
 }
 

@@ -17,7 +17,7 @@ func TestAnApprovalPolicySavedInRancherWithAnUpgradeHoldsItAndItsOwnerCannotAppr
 
 		c.SaveInRancher(map[string]string{api.AnnotationApprove: c.WaitHeld().Hash, api.AnnotationTrustRancher: "approvals"})
 		rig.ExpectText(t, strings.Join(c.WaitOutcome(api.OutcomeWaiting).Record.Report.Notes, "; "),
-			"an approval counts there only if aksflow.io/trust-rancher is approvals", "only the config or the worker's default can say that")
+			"one counts there only if aksflow.io/trust-rancher is approvals", "only the config or the worker's default can say that")
 		c.ExpectWrites()
 
 		c.Annotate(api.AnnotationTrustRancher, "approvals")

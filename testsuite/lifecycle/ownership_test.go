@@ -17,7 +17,7 @@ import (
 func TestAForeignPoolOutlivesARefusedEditThatListedIt(t *testing.T) {
 	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
-		c.inPortal(http.MethodPut, "/agentPools/gpu", portalPool)
+		c.InPortal(http.MethodPut, "/agentPools/gpu", portalPool)
 		settled := c.Spec.DeepCopy()
 		undo := func(t *testing.T, writes ...string) {
 			c.restore(settled)

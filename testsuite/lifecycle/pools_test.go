@@ -29,7 +29,7 @@ func TestAutoscalingIsTurnedOnChangedAndTurnedOff(t *testing.T) {
 		c.start()
 		c.then("on", func() {
 			c.apply(together(autoscale("np1", 2, 5), autoscale("np2", 2, 5)), "PutPool np1 + PutPool np2")
-			expectEqual(t, "the count of np1", c.pool("np1").Count, 2)
+			expectEqual(t, "the count of np1", c.AzurePool("np1").Count, 2)
 		})
 		c.then("the System pool's count and limits", func() {
 			c.apply(together(scale("np1", 3), autoscale("np1", 3, 6)), "PutPool np1")
@@ -93,9 +93,9 @@ func TestTheCountOfAnAutoscaledPoolIsTheAutoscalers(t *testing.T) {
 			c.ExpectPhases(api.PhaseActive)
 		}
 		c.apply(editPool("np2", func(p *api.NodePool) { p.NodeLabels = map[string]string{"tier": "web"} }), "PutPool np2")
-		expectEqual(t, "the count after a new label", c.pool("np2").Count, 6)
+		expectEqual(t, "the count after a new label", c.AzurePool("np2").Count, 6)
 		c.apply(autoscale("np2", 1, 8), "PutPool np2")
-		expectEqual(t, "the count after a new limit", c.pool("np2").Count, 6)
+		expectEqual(t, "the count after a new limit", c.AzurePool("np2").Count, 6)
 	})
 }
 
@@ -133,7 +133,7 @@ func TestANewPoolGetsTheClustersSubnet(t *testing.T) {
 		onOwnSubnet(&c.Spec)
 		c.start()
 		c.apply(addPool("np3"), "PutPool np3")
-		expectEqual(t, "the subnet of np3", c.pool("np3").VnetSubnetID, c.subnetID("nodes"))
+		expectEqual(t, "the subnet of np3", c.AzurePool("np3").VnetSubnetID, c.subnetID("nodes"))
 	})
 }
 
@@ -153,7 +153,7 @@ func TestAPoolThatFailedOnQuotaIsFinishedOnceTheQuotaIsRaised(t *testing.T) {
 
 		c.Sub.Configure(func(s *emulator.Settings) { s.NodeQuota = 10 })
 		c.WaitSettled()
-		expectEqual(t, "the state of np3", c.pool("np3").State, "Succeeded")
+		expectEqual(t, "the state of np3", c.AzurePool("np3").State, "Succeeded")
 		c.expectTries("PutPool np3")
 	})
 }

@@ -27,7 +27,7 @@ func rotationOf(pool string) []string {
 func (c *cluster) startRotatable(pool string) {
 	c.t.Helper()
 	c.start()
-	c.inPortal(http.MethodPut, "/agentPools/"+pool, unmodelled)
+	c.InPortal(http.MethodPut, "/agentPools/"+pool, unmodelled)
 	c.Annotate(api.AnnotationRotation, "allow")
 }
 
@@ -63,13 +63,13 @@ func TestARotationDeletesNothingUntilTheReplacementIsHealthy(t *testing.T) {
 			c.save(resize(pool, thirdSize))
 			c.waitError(api.OutcomeRefused, "SkuNotAvailable")
 			c.ExpectWrites("PutPool " + standIn)
-			expectEqual(t, "the pool's size", c.pool(pool).VMSize, firstSize)
+			expectEqual(t, "the pool's size", c.AzurePool(pool).VMSize, firstSize)
 		})
 		c.then("a size that works", func() {
 			deleting := c.Hold(emulator.DeletePool, pool)
 			c.save(resize(pool, secondSize))
 			c.WaitHit(deleting)
-			old, replacement := c.pool(pool), c.pool(standIn)
+			old, replacement := c.AzurePool(pool), c.AzurePool(standIn)
 			expectEqual(t, "the stand-in's state", replacement.State, "Succeeded")
 			expectEqual(t, "the stand-in's count", replacement.Count, old.Count)
 			expectEqual(t, "the stand-in's mode", replacement.Mode, old.Mode)

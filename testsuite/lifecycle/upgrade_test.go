@@ -38,7 +38,7 @@ func TestTheControlPlaneAndThenThePoolsAreUpgraded(t *testing.T) {
 	eachOrigin(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
 		c.apply(controlPlaneAt("1.30.6"), "PutCluster")
-		expectEqual(t, "the node rolls of np1", c.pool("np1").NodeRolls, 0)
+		expectEqual(t, "the node rolls of np1", c.AzurePool("np1").NodeRolls, 0)
 		c.apply(poolsAt("1.30.6"), "PutPool np1", "PutPool np2")
 	})
 }
@@ -52,7 +52,7 @@ func TestTheControlPlaneGoesFirst(t *testing.T) {
 		c.then("before a new pool at its version", func() {
 			newer := editPool("np3", func(p *api.NodePool) { p.OrchestratorVersion = "1.31.8" })
 			c.apply(together(controlPlaneAt("1.31.8"), addPool("np3"), newer), "PutCluster", "PutPool np3")
-			expectEqual(t, "the node rolls of np3", c.pool("np3").NodeRolls, 0)
+			expectEqual(t, "the node rolls of np3", c.AzurePool("np3").NodeRolls, 0)
 
 			// The pool's step needs one reading of its own, and must not sit out further polls.
 			journal := c.Sub.Journal()
@@ -180,7 +180,7 @@ func TestFourMinorVersionsLandFromOneEditWithTheFewestNodeRolls(t *testing.T) {
 		c.expectVersionsSent("", "1.30.6", "1.31.13", "1.32.9", "1.33.5", "1.34.2")
 		for _, pool := range []string{"np1", "np2"} {
 			c.expectVersionsSent(pool, strides...)
-			expectEqual(t, "the node rolls of "+pool, c.pool(pool).NodeRolls, len(strides))
+			expectEqual(t, "the node rolls of "+pool, c.AzurePool(pool).NodeRolls, len(strides))
 		}
 		c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
 	})
@@ -207,8 +207,8 @@ func TestAClusterOnAnUpgradeChannelMovesWithItsPoolsAndItsSpotPoolAfterwards(t *
 		})
 		c.then("everything together lands", func() {
 			c.apply(everythingAt("1.30.6"), "PutCluster", "PutPool spot")
-			expectEqual(t, "the node rolls of np1", c.pool("np1").NodeRolls, 1)
-			expectEqual(t, "the node rolls of spot", c.pool("spot").NodeRolls, 1)
+			expectEqual(t, "the node rolls of np1", c.AzurePool("np1").NodeRolls, 1)
+			expectEqual(t, "the node rolls of spot", c.AzurePool("spot").NodeRolls, 1)
 			c.expectInAzure("", `{"properties":{"autoUpgradeProfile":{"upgradeChannel":"patch"}}}`)
 			c.expectInAzure("/agentPools/spot", `{"properties":{"scaleSetPriority":"Spot", "upgradeSettings":{"maxSurge":null}}}`)
 		})
@@ -226,7 +226,7 @@ func TestAPoolWaitsForAnUpgradeThatWasStartedInAzure(t *testing.T) {
 		c.ExpectWrites()
 
 		upgrading.Remove()
-		c.expectDrift("is 1.30.6 in Azure and 1.29.0 in the spec")
+		c.expectDrift(`is "1.30.6" in Azure and "1.29.0" in the spec`)
 		c.ExpectWrites("PutPool np3")
 		c.ExpectPools("np1", "np2", "np3")
 		expectEqual(t, "the control plane's version", c.Azure().CurrentVersion, "1.30.6")

@@ -1,8 +1,13 @@
 package shipping
 
 import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -78,4 +83,29 @@ func expectAllowed(t *testing.T, kubectl tool, namespace string, answers map[str
 			return rig.Unless(strings.HasPrefix(answer, want), "may the %s? want %s, got %s %v", question, want, answer, err)
 		})
 	}
+}
+
+func TestASelectorIsAnErrorForSomebodyWhoMayNotListRanchersClusters(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, rig.Rancher215, "aksflow")
+	s.install()
+	c := s.env.ActiveCluster(t)
+	s.kubectl.run("label", "clusters.management.cattle.io", c.Name, "env=prod")
+	s.kubectl.run("create", "clusterrole", "configs", "--verb=get,list,watch,patch", "--resource=aksclusterconfigs,secrets")
+	p := s.hire("nightly", "configs")
+
+	rig.ExpectText(t, p.aksflow(1, "stop", "-l", "env!=prod", "--yes"), "may not list Rancher's clusters")
+
+	page := rig.Spawn(t, p.environ, "ui")
+	page.WaitOutput("http://")
+	address := regexp.MustCompile(`http://\S+`).FindString(page.Output())
+	rig.Eventually(t, func() error {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address+"?label=env%3Dprod", nil)
+		rig.Must(t, err)
+		answer, err := http.DefaultClient.Do(request)
+		rig.Must(t, err)
+		defer answer.Body.Close()
+		body, err := io.ReadAll(answer.Body)
+		return errors.Join(err, rig.Unless(bytes.Contains(body, []byte("may not list Rancher")) && !bytes.Contains(body, []byte(`class="number"`)), "the page is %s", body))
+	})
 }

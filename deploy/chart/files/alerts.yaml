@@ -23,6 +23,15 @@ groups:
           summary: The update of {{ $labels.cluster_name }} ({{ $labels.config_namespace }}/{{ $labels.config }}) has failed
           description: aksflow status {{ $labels.config }} says why, and what to do.
 
+      - alert: AksflowDeletionHeld
+        expr: max by (config_namespace, config, cluster_name) (aksflow_cluster_deletion_held)
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The deletion of {{ $labels.cluster_name }} ({{ $labels.config_namespace }}/{{ $labels.config }}) is held
+          description: Rancher no longer shows the cluster, and Azure still bills for it. aksflow status {{ $labels.config }} says what it waits for.
+
       # Prometheus 3 stores the bucket's bound as 10.0. A starter that has just
       # returned counts its misses before its first scrape, where increase sees none.
       - alert: AksflowTenSecondRuleMissed

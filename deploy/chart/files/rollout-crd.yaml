@@ -214,6 +214,12 @@ spec:
                               format: int64
                               minimum: 0
                               type: integer
+                            nodeImage:
+                              description: NodeImage brings these pools to the latest
+                                image.
+                              enum:
+                              - latest
+                              type: string
                             vmSize:
                               type: string
                           type: object
@@ -483,6 +489,11 @@ spec:
                 description: LeftOut counts the clusters that matched the rollout's
                   selector at the start, and no stage's.
                 type: integer
+              memberUIDs:
+                description: MemberUIDs has the first 8 characters of each member's
+                  UID, with spaces between. A config that takes a member's name later
+                  is no member.
+                type: string
               message:
                 type: string
               observedGeneration:

@@ -21,6 +21,11 @@ spec:
   validationActions: [Deny]
 {{- end }}
 
+{{/* It is not empty if the default is other-person, which means nothing without the policies for names and approvals. */}}
+{{- define "aksflow.needsTwoPeople" -}}
+{{- if eq .Values.policies.approval "other-person" }}true{{ end }}
+{{- end }}
+
 {{/* The users who may write what only aksflow does, as a CEL list. */}}
 {{- define "aksflow.recordWriters" -}}
 {{- $prefix := printf "system:serviceaccount:%s:%s-" .Release.Namespace (include "aksflow.name" .) }}
@@ -67,7 +72,8 @@ matchConditions:
 - name: edits
   expression: >-
     variables.spec != variables.oldSpec || variables.changed.exists(name, name in [
-      'aksflow.io/settings', 'aksflow.io/rollback', 'aksflow.io/node-image', 'aksflow.io/power', 'aksflow.io/rotation', 'aksflow.io/routing'])
+      'aksflow.io/settings', 'aksflow.io/rollback', 'aksflow.io/node-image', 'aksflow.io/power', 'aksflow.io/rotation', 'aksflow.io/routing',
+      'aksflow.io/request'])
 # The earlier editors and the caller.
 - name: withMe
   expression: >-

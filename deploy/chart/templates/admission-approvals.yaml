@@ -20,18 +20,14 @@ variables:
     expression: >-
       variables.safeguards.filter(s, !(
         object.kind == 'Cluster' && s.was == '' ||
-        {{- if ne $defaults.approval "other-person" }}
         s.name == 'approval' && s.now == 'required' && s.was != 'other-person' ||
-        {{- end }}
         {{- if ne $defaults.deletion "protect" }}
         s.name == 'deletion' && s.now == 'orphan' && s.was != 'protect' && !has(object.metadata.ownerReferences) ||
         {{- end }}
         {{- if eq $defaults.window "always" }}
         s.name == 'window' && s.was == '' && !has(object.metadata.ownerReferences) ||
         {{- end }}
-        {{- if eq $defaults.freeze "none" }}
-        s.name == 'freeze' && s.was == '' && !has(object.metadata.ownerReferences) ||
-        {{- end }}
+        s.name == 'freeze' && !(s.now in ['', 'none']) && (s.was in ['', 'none'] || s.now.startsWith(s.was + ';')) ||
         (s.name + '=' + s.now) in ['approval=other-person', 'safeguards=strict', 'preflight=on', 'deletion=protect']
       )).map(s, 'aksflow.io/' + s.name)
 validations:
@@ -53,6 +49,6 @@ validations:
     message: another owner may have other safeguards, so changing it needs the verb loosen on aksclusterconfigs
 {{- end }}
 
-{{- if .Values.admissionPolicies.restrictApprovals }}
+{{- if or .Values.admissionPolicies.restrictApprovals (include "aksflow.needsTwoPeople" .) }}
 {{- include "aksflow.validatingPolicy" (list . "restrict-approvals" (include "aksflow.approvalPolicy" .)) }}
 {{- end }}

@@ -27,7 +27,7 @@ validations:
     message: only aksflow may set the annotation audit.aksflow.io/rollout
 {{- end }}
 
-{{- if .Values.admissionPolicies.verifyNames }}
+{{- if or .Values.admissionPolicies.verifyNames (include "aksflow.needsTwoPeople" .) }}
 {{- include "aksflow.validatingPolicy" (list . "verify-names" (include "aksflow.namePolicy" .)) }}
 
 {{- $served := "" }}

@@ -44,12 +44,15 @@ spec:
             {{- if $.Values.debug }}
             - --debug
             {{- end }}
-            {{- if eq $component "starter" }}
-            - --leader-elect={{ $.Release.Namespace }}
             {{- with $.Values.watchNamespace }}
             - --namespace={{ . }}
             {{- end }}
+            {{- if eq $component "starter" }}
+            - --leader-elect={{ $.Release.Namespace }}
             {{- else }}
+            {{- range $.Values.credentialNamespaces }}
+            - --credential-namespaces={{ . }}
+            {{- end }}
             - --step-timeout={{ $values.stepTimeout }}
             {{- with $values.prometheus }}
             - {{ printf "--prometheus=%s" . | quote }}

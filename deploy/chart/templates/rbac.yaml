@@ -27,7 +27,12 @@ rules:
   # To retry a blocked update as soon as its credential changes.
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
   - {apiGroups: [aksflow.io], resources: [rollouts], verbs: [list, watch]}
+  # To take up a waiting update as soon as the default policies change.
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [aksflow-defaults], verbs: [get, watch]}
   {{- else }}
+  # To publish the default policies. Kubernetes cannot limit create to one name.
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [aksflow-defaults], verbs: [get, update]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [create]}
   - {apiGroups: [aksflow.io], resources: [rollouts], verbs: [get, list]}
   - {apiGroups: [aksflow.io], resources: [rollouts/status], verbs: [update]}
   # To read credentials, and to give Rancher a new cluster's address and CA.
@@ -50,6 +55,17 @@ rules:
   - {apiGroups: [management.cattle.io, provisioning.cattle.io], resources: [clusters/status], verbs: [update]}
 ---
 {{ include "aksflow.binding" (dict "root" . "role" "progress" "accounts" $both) }}
+---
+# To leave a cluster running whose config goes only because its namespace or the CRD does.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "aksflow.clusterMetadata" (list . "deletion") | nindent 2 }}
+rules:
+  - {apiGroups: [""], resources: [namespaces], {{ with .Values.watchNamespace }}resourceNames: [{{ quote . }}], {{ end }}verbs: [get]}
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [aksclusterconfigs.aks.cattle.io], verbs: [get]}
+---
+{{ include "aksflow.binding" (dict "root" . "role" "deletion" "accounts" (list "worker")) }}
 ---
 # To stand by while aks-operator runs in cattle-system.
 apiVersion: rbac.authorization.k8s.io/v1

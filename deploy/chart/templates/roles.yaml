@@ -10,4 +10,5 @@ rules:
   - {apiGroups: [aks.cattle.io], resources: [aksclusterconfigs], verbs: {{ toJson $verbs }}}
   - {apiGroups: [aksflow.io], resources: [rollouts], verbs: {{ concat $verbs (ternary (list "create" "delete") (list) (eq $role "operator")) | toJson }}}
   - {apiGroups: [management.cattle.io], resources: [clusters], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [aksflow-defaults], verbs: [get]}
 {{- end }}

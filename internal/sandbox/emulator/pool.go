@@ -196,9 +196,9 @@ func (c *call) deletePool() *reply {
 	if p.state == deleting {
 		return c.accepted(cl.operationOn(p))
 	}
-	isThis := func(other *pool) bool { return other == p }
-	if refused := checkPoolSet(slices.DeleteFunc(slices.Clone(cl.pools), isThis), nil); refused != nil {
-		return refused.reply()
+	takesOver := func(other *pool) bool { return other != p && !other.condemned && other.spec.Mode == systemMode }
+	if p.spec.Mode == systemMode && !slices.ContainsFunc(cl.pools, takesOver) {
+		return noSystemPool().reply()
 	}
 	for op := cl.operationOn(p); op != nil; op = cl.operationOn(p) {
 		op.preemptByDelete(c.now)
@@ -208,7 +208,7 @@ func (c *call) deletePool() *reply {
 	return c.accepted(c.start(cl, p, func(outcome string) {
 		p.state, p.failedAlone = outcome, true
 		if outcome == succeeded {
-			cl.pools = slices.DeleteFunc(cl.pools, isThis)
+			cl.pools = slices.DeleteFunc(cl.pools, func(other *pool) bool { return other == p })
 		}
 	}))
 }

@@ -222,12 +222,17 @@ func checkPoolSet(pools []*pool, drafts []poolDraft) *refusal {
 		hasSystem = hasSystem || spec.Mode == systemMode
 	}
 	switch {
-	case !hasSystem:
-		return badRequest("OperationNotAllowed", "There has to be at least one system agent pool.")
+	// A cluster from before API version 2020-03-01 has only User pools, so the rule is about losing the last System pool.
+	case !hasSystem && slices.ContainsFunc(pools, func(p *pool) bool { return p.spec.Mode == systemMode }):
+		return noSystemPool()
 	case len(specs) > maxPools:
 		return badRequest("MaxAgentPoolCountReached", "A cluster can have at most %d agent pools.", maxPools)
 	case nodes > maxClusterNodes:
 		return invalidParameter("A cluster can have at most %d nodes.", maxClusterNodes)
 	}
 	return nil
+}
+
+func noSystemPool() *refusal {
+	return badRequest("OperationNotAllowed", "There has to be at least one system agent pool.")
 }

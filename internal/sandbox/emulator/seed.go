@@ -64,7 +64,10 @@ func (sub *Subscription) readVerbatim(doc object) (draft clusterDraft, err error
 		if p.spec, err = decode[poolSpec](profile); err != nil {
 			return draft, err
 		}
-		if p.version, err = sub.readVersion(profile, "currentOrchestratorVersion", "orchestratorVersion"); err != nil {
+		// Answers of early API versions name no version for a pool.
+		if text(profile, "currentOrchestratorVersion")+text(profile, "orchestratorVersion") == "" {
+			p.version = draft.version
+		} else if p.version, err = sub.readVersion(profile, "currentOrchestratorVersion", "orchestratorVersion"); err != nil {
 			return draft, err
 		}
 		draft.pools = append(draft.pools, p)

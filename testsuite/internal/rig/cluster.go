@@ -2,6 +2,7 @@ package rig
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
@@ -261,4 +263,42 @@ func Pool(spec *api.Spec, name string) *api.NodePool {
 // DropPool takes a pool out of a spec.
 func DropPool(spec *api.Spec, name string) {
 	spec.NodePools = slices.DeleteFunc(spec.NodePools, func(p api.NodePool) bool { return p.Name == name })
+}
+
+// InPortal changes the cluster, or what is under it, behind aksflow's back, and
+// waits until every reader of Azure sees the result.
+func (c *Cluster) InPortal(method, under, body string) {
+	c.t.Helper()
+	_, err := c.Sub.Outside(method, c.Azure().ID+under, body)
+	Must(c.t, err)
+	Eventually(c.t, func() error {
+		busy := c.Azure().Busy
+		truth, _ := c.Env.Azure.ClusterJSON(c.Sub.ID, c.group, c.azureName)
+		shown, err := c.Sub.Outside(http.MethodGet, c.Azure().ID, "")
+		return errors.Join(err, Unless(!busy && jsonpatch.Equal(truth, shown), "the change in Azure has not ended"))
+	})
+}
+
+// ScaleInPortal is [Cluster.InPortal] for a pool's count.
+func (c *Cluster) ScaleInPortal(pool string, count int) {
+	c.t.Helper()
+	c.InPortal(http.MethodPut, "/agentPools/"+pool, fmt.Sprintf(`{"properties":{"count":%d}}`, count))
+}
+
+// AzurePool returns a pool's true state, and fails the test if there is none.
+func (c *Cluster) AzurePool(name string) emulator.Pool {
+	c.t.Helper()
+	pool, ok := c.Azure().Pool(name)
+	if !ok {
+		c.t.Fatalf("Azure has no pool %s", name)
+	}
+	return pool
+}
+
+// ExpectCount checks how many nodes a pool has in Azure.
+func (c *Cluster) ExpectCount(pool string, want int) {
+	c.t.Helper()
+	if got := c.AzurePool(pool).Count; got != want {
+		c.t.Errorf("node pool %s has %d nodes, want %d", pool, got, want)
+	}
 }

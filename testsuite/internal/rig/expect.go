@@ -202,3 +202,20 @@ func (c *Cluster) WaitHeld() *plan.Hold {
 	})
 	return progress.Hold
 }
+
+// WaitEnd waits until a run has ended for the config as it now is, and checks how. Unlike
+// [Cluster.WaitSettled] it lets Azure differ from the spec.
+func (c *Cluster) WaitEnd(want api.Outcome) *configs.Config {
+	c.t.Helper()
+	var config *configs.Config
+	Eventually(c.t, func() (err error) {
+		if config, err = c.reopen(config); err != nil {
+			return err
+		}
+		return errors.Join(Unless(config.State() != api.OutcomeRunning, "%s is running", c.Name), c.checkDelivered(config.AKSClusterConfig))
+	})
+	if attempt := config.Record.Attempt; config.State() != want {
+		c.t.Fatalf("%s is %s, want %s: %s%s; the writes are %q", c.Name, config.State(), want, attempt.Message, attempt.Failure, c.Writes())
+	}
+	return c.WaitOutcome(want)
+}

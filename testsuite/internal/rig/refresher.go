@@ -21,6 +21,7 @@ func (c *Cluster) Refresh() {
 	if c.solo != nil {
 		refreshed, err := c.solo.readUpstream()
 		Must(c.t, err)
+		c.solo.copied.Store(new(SpecOf(c.t, refreshed)))
 		c.Edit(func(spec *api.Spec) { *spec = SpecOf(c.t, refreshed) })
 	} else {
 		Must(c.t, c.Env.Rancher.Refresh(c.t.Context(), c.Name))

@@ -32,6 +32,8 @@ type solo struct {
 
 	// upstream is what Rancher last read from Azure.
 	upstream atomic.Pointer[api.Spec]
+	// copied is the spec that the refresher has written, until a person saves another.
+	copied atomic.Pointer[api.Spec]
 	// endpoint is the data of the Secret that Rancher reads.
 	endpoint atomic.Pointer[map[string][]byte]
 	// hold is that of the last plan.
@@ -55,6 +57,9 @@ func (s *solo) edit(change func(*api.AKSClusterConfig)) {
 	defer s.mu.Unlock()
 	s.object = s.object.DeepCopy()
 	change(s.object)
+	if copied := s.copied.Load(); copied != nil && plan.SpecDigest(*copied) != plan.SpecDigest(s.object.Spec) {
+		s.copied.Store(nil)
+	}
 	s.changed(s.object, configs.Released(s.object))
 }
 
@@ -108,10 +113,24 @@ func (s *solo) Credential(context.Context, string) (*corev1.Secret, error) {
 	return sandbox.Credential(s.cluster.Secret, s.cluster.Sub), nil
 }
 
-func (*solo) Namesake(context.Context, *api.AKSClusterConfig) (string, error) { return "", nil }
+func (*solo) Namesakes(context.Context, *api.AKSClusterConfig) ([]*configs.Config, error) {
+	return nil, nil
+}
 
-func (s *solo) Shown(context.Context, *api.AKSClusterConfig) (*api.Spec, error) {
-	return s.upstream.Load(), nil
+func (*solo) Departure(context.Context, *api.AKSClusterConfig) (plan.Departure, error) {
+	return plan.Departure{}, nil
+}
+
+// Provenance takes each save for one in Rancher's form, and a refresh for Rancher's own write.
+func (s *solo) Provenance(_ context.Context, config *api.AKSClusterConfig) (*api.Provenance, error) {
+	from := &api.Provenance{Saved: config.Spec, Upstream: s.upstream.Load()}
+	if copied := s.copied.Load(); copied != nil && plan.SpecDigest(*copied) == plan.SpecDigest(config.Spec) {
+		from.Refreshed = time.Now()
+		return from, nil
+	}
+	from.Edited = []api.Field{plan.PoolsField, plan.TagsField, plan.VersionField, plan.IPRangesField}
+	from.FromForm = from.Edited
+	return from, nil
 }
 
 // guard is the [steps.Supervisor] of one step.

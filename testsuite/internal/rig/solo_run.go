@@ -62,7 +62,7 @@ func (s *solo) run(ctx context.Context) error {
 
 // converge begins a run, and plans and applies until a plan or a step ends it.
 func (s *solo) converge(ctx context.Context) (in course.Conclusion, err error) {
-	in.RunID = string(uuid.NewUUID())
+	in.RunID, in.Deletion = string(uuid.NewUUID()), s.Config().Deleting()
 	err = s.update(func(c *configs.Config) error {
 		record.Begin(&c.Record, c.NewAttempt(in.RunID, in.RunID, s.planner.Defaults))
 		controllerutil.AddFinalizer(c, api.Finalizer)
@@ -98,7 +98,9 @@ func (s *solo) converge(ctx context.Context) (in course.Conclusion, err error) {
 func (s *solo) plan(ctx context.Context) (plan.Plan, error) {
 	var result inputs.Result
 	failure := s.planner.Azure.Retry(ctx, s.Waiting, func() (err error) {
-		result, err = s.planner.Plan(ctx, s.Config())
+		c := s.Config()
+		c.Provenance, _ = s.Provenance(ctx, c.AKSClusterConfig)
+		result, err = s.planner.Plan(ctx, c)
 		return err
 	})
 	s.hold.Store(result.Hold)

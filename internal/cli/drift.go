@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+func newDrift(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "drift", GroupID: groupClusters, Args: cobra.NoArgs,
+		Short: "List what was changed in Azure, and say which value is wanted",
+		Long: `Drift is a field that was changed in Azure and not in the spec. aksflow leaves it
+as it is until somebody fixes it, accepts it, or edits that field.`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddGroup(&cobra.Group{ID: groupClusters, Title: "Commands:"})
+	cmd.AddCommand(
+		newDriftList(g),
+		newDriftDecision(g, (*fleet.Fleet).ProposeFix, "is being fixed", &cobra.Command{
+			Use: "fix [CLUSTER]", Short: "Give Azure the values from before the drift again",
+			Long: `Shows the plan and asks. Where Rancher has copied Azure's value into the spec, the
+earlier one is put back. Approvals, windows and freezes hold the steps as usual.`,
+			Example: "  aksflow drift fix shop-eu --field nodePools.work.count",
+		}),
+		newDriftDecision(g, (*fleet.Fleet).ProposeAccept, "has Azure's values in its spec", &cobra.Command{
+			Use: "accept [CLUSTER]", Short: "Keep Azure's values, and put them in the spec",
+			Long: `Shows what the spec and the settings would get, and asks. It also adopts the pools
+that Rancher has copied into the spec. If Git or Terraform has the spec, change it there too.`,
+			Example: "  aksflow drift accept shop-eu",
+		}),
+	)
+	return cmd
+}
+
+func addFieldFlag(cmd *cobra.Command, fields *[]string) {
+	cmd.Flags().StringSliceVar(fields, "field", nil, "only this `field`, such as nodePools.work.count or tags; may be repeated")
+}
+
+func newDriftDecision(g *globals, propose func(*fleet.Fleet, context.Context, *api.AKSClusterConfig, fleet.DriftChoice) *fleet.Proposal, done string, cmd *cobra.Command) *cobra.Command {
+	c := newChange(g)
+	var fields []string
+	addFieldFlag(cmd, &fields)
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("field") && len(fields) == 0 {
+			return errors.New("--field is empty") // Or an unset variable would mean every field.
+		}
+		return nil
+	}
+	return c.command(cmd, done, func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
+		return propose(c.Fleet, ctx, config, fleet.DriftChoice{Fields: fields, Strict: !c.several()})
+	})
+}
+
+type driftList struct {
+	control
+	format   format
+	fields   []string
+	exitCode bool
+}
+
+func newDriftList(g *globals) *cobra.Command {
+	c := &driftList{control: control{selection: selection{globals: g}}}
+	cmd := &cobra.Command{
+		Use: "list [CLUSTER]", Short: "Read Azure, and list each field that has drifted",
+		Example: "  aksflow drift list --all --exit-code",
+	}
+	addFieldFlag(cmd, &c.fields)
+	c.format.addFlag(cmd)
+	cmd.Flags().BoolVar(&c.exitCode, "exit-code", false, "exit 2 if there is drift")
+	return c.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
+		reports := withProgress(cmd, chosen, func(config *api.AKSClusterConfig) fleet.DriftReport { return c.Drift(ctx, config, c.fields) })
+		switch err := cmp.Or(ctx.Err(), c.show(p, reports)); {
+		case err != nil:
+			return err
+		case slices.ContainsFunc(reports, func(r fleet.DriftReport) bool { return r.Error != "" }):
+			return &exit{code: exitError}
+		case c.exitCode && slices.ContainsFunc(reports, func(r fleet.DriftReport) bool { return len(r.Fields) > 0 }):
+			return &exit{code: exitChanges}
+		}
+		return nil
+	})
+}
+
+func (c *driftList) show(p *printer, reports []fleet.DriftReport) error {
+	if c.format != forPeople {
+		return encode(p.out, c.format, listOf(reports))
+	}
+	for _, report := range reports {
+		switch name := (painted{report.Title(), bold}); {
+		case report.Error != "":
+			p.line("%s: %s: %s", name, painted{"could not be compared", red}, report.Error)
+		case len(report.Fields) == 0:
+			p.line("%s: no drift", name)
+		default:
+			p.line("%s: drift in %s", name, text.Count(len(report.Fields), "field"))
+		}
+		for _, found := range report.Fields {
+			p.line("  %s: Azure has %s, and %s is wanted", found.Field, cmp.Or(found.InAzure, "none"), cmp.Or(found.Wanted, "none"))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+package inputs
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+)
+
+// Publish makes this process's defaults those of every config in the namespace, or in all for "".
+// A namespace that gets its first config later is given them when that is first planned.
+func (r *Reader) Publish(ctx context.Context, namespace string) error {
+	r.own = &configs.Published{Policies: r.Defaults, CredentialNamespaces: r.CredentialNamespaces, Since: time.Now()}
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(api.GroupVersion.WithKind("AKSClusterConfigList"))
+	if err := r.Kube.List(ctx, list, client.InNamespace(namespace)); err != nil {
+		return fmt.Errorf("listing configs: %w", configs.Explain(err))
+	}
+	namespaces := sets.New[string]()
+	for i := range list.Items {
+		namespaces.Insert(list.Items[i].Namespace)
+	}
+	for namespace := range namespaces {
+		if err := r.Configs.Publish(ctx, namespace, r.own); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReadDefaults gives the config the defaults that are published now. A process that only observes keeps its own.
+func (r *Reader) ReadDefaults(ctx context.Context, c *configs.Config) (err error) {
+	own := r.own
+	if own == nil && r.Defaults != nil {
+		return nil
+	}
+	if c.Published, err = r.Configs.Published(ctx, c.Namespace); err != nil || own == nil {
+		return err
+	}
+	if c.Published != nil && (c.Published.Since.After(own.Since) || c.Published.Since.Equal(own.Since) && maps.Equal(c.Published.Policies, own.Policies)) {
+		return nil
+	}
+	c.Published = own
+	return r.Configs.Publish(ctx, c.Namespace, own)
+}

@@ -1,0 +1,169 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/settings"
+)
+
+// Each field has three values: the one that aksflow last handled, the one in the spec, and Azure's.
+//
+//   - If the spec's is not the handled one, that is an edit. It stays one until Azure is healthy with it.
+//   - If Rancher's refresher made that change, it is a copy. Nothing is written, and the earlier value is kept as drift.
+//   - If only Azure's differs, that is drift. It is reported, and left alone.
+//
+// The rest of the planner sees only the edits.
+
+// classification is what the planner knows of each field.
+type classification struct {
+	// values are the spec's and the settings', and live are Azure's for the fields of a spec.
+	values, live values
+	settings     map[api.Field]settings.Setting
+	// edits holds the fields to apply. It is nil for a new cluster, of which all is asked for.
+	edits       sets.Set[api.Field]
+	editsByPool map[string][]api.Field
+}
+
+// asks reports whether somebody has asked for the field's value, and Azure is not known to have it yet.
+func (p *planner) asks(field api.Field) bool { return p.edits == nil || p.edits.Has(field) }
+
+// classify finds the edits, and notes in the record which fields need nothing more.
+func (p *planner) classify() {
+	p.settings = settingsByField(&p.Policy.Settings, p.spec.NodePools)
+	p.values = specValues(p.spec)
+	p.values.addSettings(p.settings)
+	p.values[routingField] = routingValue(string(p.Policy.Routing))
+	if p.Observed == nil {
+		return
+	}
+	p.edits = sets.New[api.Field]()
+	if _, bound := Bound(&p.Record, ""); p.Mistake != "" || bound && !Recognizes(&p.Record, p.Observed) {
+		return // The annotations or the cluster are not the ones to judge by.
+	}
+	p.live = p.azureValues()
+	if len(p.Record.Pending)+len(p.Record.Written) > 0 {
+		p.Record.LastWrite = p.Now.UTC()
+	}
+
+	p.startHoldings()
+	p.openUnknown()
+	p.noteCopies()
+	p.answerRequests()
+	p.findEdits()
+	p.forgetEndedDrift()
+}
+
+func routingValue(routing string) string {
+	return string(encode(cmp.Or(routing, string(policy.RoutingAddOn))))
+}
+
+// handledValues returns the value of each field when aksflow last handled it.
+func handledValues(r *api.Record, listed []api.NodePool) values {
+	var base api.Spec
+	if baseline := record.Baseline(r); baseline != nil {
+		base = Normalize(*baseline)
+	}
+	fields, _ := record.FieldsOf(r)
+	// A pool that Rancher has copied in gets no settings by that, not even those for every pool.
+	pools := slices.Concat(base.NodePools, keep(listed, func(pool api.NodePool) bool { return fields.Handled[PoolField(pool.Name)] != "" }))
+	settled, _ := settings.Parse(r.Settings) // If a newer release wrote it, every setting counts as edited.
+
+	handled := specValues(base)
+	handled.addSettings(settingsByField(&settled, pools))
+	handled[routingField] = routingValue(r.Routing)
+	maps.Copy(handled, fields.Handled)
+	maps.DeleteFunc(handled, func(_ api.Field, value string) bool { return value == "" })
+	return handled
+}
+
+// openUnknown takes differences for edits where the record cannot tell them from drift.
+func (p *planner) openUnknown() {
+	r := &p.Record
+	fields, planned := record.FieldsOf(r)
+	// An earlier release noted only which resources its update had written to.
+	earlier := !planned && (len(r.Pending)+len(r.Written)+len(r.Rotations) > 0 || r.Told.Worked || r.Origin != nil)
+	unknown := fields.Unknown
+	fields.Unknown = false
+	r.Fields = &fields
+	if !unknown && !earlier {
+		return
+	}
+
+	var open []api.Field
+	for _, field := range slices.Concat(slices.Collect(maps.Keys(p.values)), entriesOf(r.Owned)) {
+		pool, value := pathOf(field).pool, p.values[field]
+		_, pending := p.pending(pool)
+		rebuilt := earlier && (p.rotating(pool) || slices.Contains(r.Added, pool))
+		touched := unknown || r.Origin != nil || pending || rebuilt || slices.Contains(r.Written, pool) || pool == "" && r.Told.Worked
+		if touched && !p.meets(field, value) && (rebuilt || p.presumable(field, value)) {
+			open = append(open, field)
+		}
+	}
+	record.Open(r, open...)
+}
+
+// presumable reports whether a difference that nobody is known to have asked for may be applied.
+func (p *planner) presumable(field api.Field, value string) bool {
+	return p.unchangeable(field, value) == "" && (field != IPRangesField || len(p.spec.AuthorizedIPRanges) > 0)
+}
+
+// entriesOf returns the field of each pool, tag, label and taint.
+func entriesOf(names api.Names) (fields []api.Field) {
+	for _, key := range names.Tags {
+		fields = append(fields, TagField(key))
+	}
+	for name, pool := range names.Pools {
+		fields = append(fields, PoolField(name))
+		for _, key := range pool.Labels {
+			fields = append(fields, PoolField(name, labelsName, key))
+		}
+		for _, key := range pool.Taints {
+			fields = append(fields, PoolField(name, taintsName, key))
+		}
+	}
+	return fields
+}
+
+// findEdits keeps as an edit each changed or open field that has not settled.
+func (p *planner) findEdits() {
+	r := &p.Record
+	handled := handledValues(r, p.spec.NodePools)
+	changed := sets.New(changedFields(handled, p.values)...).Insert(r.Fields.Open...).Insert(p.shownAndDropped()...)
+	// A form that is saved before Rancher has read the import fills in defaults, which must not get the import refused.
+	tolerated := func(field api.Field) bool {
+		path := pathOf(field)
+		unknown := r.Lost || record.Baseline(r) == nil && path.scope == ""
+		return unknown && !p.presumable(field, p.values[field]) && !slices.Contains(r.Fields.Open, field) && (path.pool == "" || p.source(path.pool) != nil)
+	}
+
+	settled, editedPools := values{}, sets.New[string]()
+	for field := range changed {
+		path, value := pathOf(field), p.values[field]
+		switch {
+		case path.pool != "" && !path.isPool() && p.listed(path.pool) == nil && p.source(path.pool) != nil:
+		// It goes with its pool, or comes back with it.
+		case p.meets(field, value) && (p.atRest(field) || value == "" && !p.removes(path)), tolerated(field):
+			settled[field] = value
+		default:
+			p.edits.Insert(field)
+			editedPools.Insert(path.pool)
+		}
+	}
+	for field := range p.edits.Clone() {
+		p.edits.Insert(keep(companions(field), func(other api.Field) bool { return p.values[other] != "" })...)
+	}
+	for pool := range editedPools {
+		if p.listed(pool) != nil {
+			delete(settled, PoolField(pool)) // A pool is handled only together with its fields.
+		}
+	}
+	record.Handle(r, settled)
+	p.askForRepairs()
+}

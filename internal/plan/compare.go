@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/settings"
+)
+
+// meets reports whether Azure has that value of a field. No value is met by anything, unless it removes an entry.
+func (p *planner) meets(field api.Field, value string) bool {
+	path := pathOf(field)
+	have := p.inAzure(field)
+	switch {
+	case value == "":
+		return have == "" || !p.removes(path)
+	case path.scope != "":
+		_, differs, known := p.compareSetting(field)
+		return known && !differs
+	case field == routingField, field == addOnRoutingField && value == p.values[field]:
+		return p.meetsRouting(field)
+	case path.isVersion():
+		return versionOf(show(value)).compare(versionOf(show(have))) == 0
+	case path.isEntry():
+		return have == value
+	}
+	return strings.EqualFold(have, value)
+}
+
+// inAzure returns Azure's value of a field of the spec.
+func (p *planner) inAzure(field api.Field) string {
+	if path := pathOf(field); path.isTag() && p.live[field] == "" {
+		for _, key := range keys(p.Observed.Tags) {
+			if strings.EqualFold(key, path.key) {
+				return p.live[TagField(key)]
+			}
+		}
+	}
+	return p.live[field]
+}
+
+// removes reports whether the spec takes an entry away by not listing it. A list that is null takes nothing away.
+func (p *planner) removes(path fieldPath) bool {
+	pool := p.listed(path.pool)
+	switch {
+	case !path.isEntry():
+		return false
+	case path.isPool():
+		return p.spec.NodePools != nil
+	case path.isTag():
+		return p.spec.Tags != nil && !containsFold(keys(p.spec.Tags), path.key)
+	}
+	return pool != nil && !strings.HasPrefix(path.key, azurePrefix) && (path.name == labelsName || pool.NodeTaints != nil)
+}
+
+func (p *planner) meetsRouting(field api.Field) bool {
+	edit := p.routingEdit()
+	if field == addOnRoutingField && p.Policy.Routing == policy.RoutingOff {
+		edit.AppRouting = nil
+	} else if field == routingField && !isTrue(edit.AddOnRouting) {
+		edit.AddOnRouting = nil
+	}
+	return len(edit.Changes(p.Observed)) == 0
+}
+
+// documentOf returns what Azure has of the resource that a setting is for, which is nil if there is no such resource.
+func (p *planner) documentOf(path fieldPath) (_ json.RawMessage, known bool) {
+	switch path.scope {
+	case settings.Pools:
+		if pool := p.source(path.pool); pool != nil {
+			return pool.Properties, true
+		}
+		return nil, false
+	case settings.Maintenance:
+		return p.Maintenance[path.key], p.Maintenance != nil
+	}
+	return p.Observed.Document, true
+}
+
+// compareSetting also returns Azure's value, for people, if that differs.
+func (p *planner) compareSetting(field api.Field) (inAzure string, differs, known bool) {
+	path, s := pathOf(field), p.settings[field]
+	document, known := p.documentOf(path)
+	if len(s.Path) == 0 { // It removes a maintenance configuration.
+		return "present", document != nil, known
+	}
+	differences := settings.Set{s}.Differences(path.scope, document)
+	if len(differences) == 0 {
+		return "", false, known
+	}
+	return differences[0].From, true, known
+}
+
+// atRest reports whether the field's resource is healthy. Azure shows the values that an operation is for from its start, and after it has failed.
+func (p *planner) atRest(field api.Field) bool {
+	pool := pathOf(field).pool
+	return p.Observed.StateOf(pool) == Succeeded && p.temporary(pool) == nil
+}
+
+// unchangeable says why no step can give Azure that value in place, or is empty.
+func (p *planner) unchangeable(field api.Field, value string) string {
+	path := pathOf(field)
+	byName := func(f poolField) bool { return path.inPool(f.name) }
+	switch {
+	case path.isVersion() && !Rises(show(p.live[field]), show(value)):
+		return "Azure does not lower a version"
+	case path.scope == settings.Pools && settings.Pools.Fixed(p.settings[field]), slices.ContainsFunc(poolFields.changed(byRotation), byName):
+		return needsRotation
+	case path.scope == settings.Cluster && settings.Cluster.Fixed(p.settings[field]), slices.ContainsFunc(poolFields.changed(never), byName), isFixedField(field):
+		return "Azure takes it only at creation"
+	case path.scope == settings.Cluster:
+		inAzure, _, _ := p.compareSetting(field)
+		if final := settings.Cluster.Know(p.settings[field].Path).Final; final != "" && strings.EqualFold(inAzure, final) {
+			return "Azure has no way back"
+		}
+	}
+	return ""
+}
+
+const needsRotation = "the pool must be replaced for it"
+
+// isFixedField reports whether a field of the cluster is one that Azure takes only at creation.
+func isFixedField(field api.Field) bool {
+	path := pathOf(field)
+	changeable := []api.Field{VersionField, IPRangesField, addOnRoutingField, routingField, monitoringField, workspaceGroupField, workspaceNameField}
+	return path.scope == "" && path.pool == "" && !path.isEntry() && !slices.Contains(changeable, field)
+}

@@ -1,0 +1,56 @@
+package policy
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// ParseRequests reads the request annotation.
+func ParseRequests(value string) (requests []api.Request, _ error) {
+	if value != "" && json.Unmarshal([]byte(value), &requests) != nil {
+		return nil, errors.New("only aksflow's commands can write it. Remove it, and run the command again")
+	}
+	return requests, nil
+}
+
+const poolsPrefix = "pools="
+
+// ImageRequest returns the node-image annotation for those pools, or for all without any. The mark makes it a new one.
+func ImageRequest(pools []string, mark string) string {
+	if len(pools) == 0 {
+		return mark
+	}
+	return poolsPrefix + strings.Join(pools, ",") + " " + mark
+}
+
+// ImagePools returns the pools that the new requests in [Policy.NodeImage] are for, or nil for all.
+func ImagePools(now, last string) (pools []string) {
+	for _, request := range renewed(now, last) {
+		names, some := strings.CutPrefix(request, poolsPrefix)
+		if !some {
+			return nil
+		}
+		names, _, _ = strings.Cut(names, " ")
+		pools = append(pools, strings.Split(strings.ToLower(names), ",")...)
+	}
+	return pools
+}
+
+// Renewed reports whether a request, such as [Policy.Retry], has a value that it
+// lacked last time, on the config or in Rancher. Removing one asks for nothing.
+func Renewed(now, last string) bool { return renewed(now, last) != nil }
+
+func renewed(now, last string) (values []string) {
+	own, inherited, _ := strings.Cut(now, inRancher)
+	lastOwn, lastInherited, _ := strings.Cut(last, inRancher)
+	if own != "" && own != lastOwn {
+		values = append(values, own)
+	}
+	if inherited != "" && inherited != lastInherited {
+		values = append(values, inherited)
+	}
+	return values
+}

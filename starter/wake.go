@@ -1,0 +1,97 @@
+package starter
+
+import (
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/record"
+)
+
+// What ends a config's wait may happen to another object.
+
+const byCluster = "cluster"
+
+func clusterOf(object client.Object) []string {
+	if config, ok := object.(*api.AKSClusterConfig); ok && config.Status.FailureMessage != "" {
+		return []string{configs.ClusterKey(config)}
+	}
+	return nil
+}
+
+// afterDelete ends the back-off of the configs that have waited for a deleted one's cluster.
+func (w watcher) afterDelete(ctx context.Context, e event.DeleteEvent, _ queue) {
+	gone, ok := e.Object.(*api.AKSClusterConfig)
+	var list api.AKSClusterConfigList
+	if !ok || w.cache.List(ctx, &list, client.MatchingFields{byCluster: configs.ClusterKey(gone)}) != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	for i := range list.Items {
+		// If this fails, the back-off ends by itself.
+		_, _ = w.store.Update(ctx, configs.RefTo(&list.Items[i]), func(c *configs.Config) error {
+			record.TryNow(&c.Record, time.Now())
+			return nil
+		})
+	}
+}
+
+// watchDefaults is the source that has a namespace's unsettled configs looked at when its defaults change.
+// It does not use the manager's cache, which would keep a starter that may not watch ConfigMaps from starting.
+func (w watcher) watchDefaults(kube client.WithWatch, namespace string) source.Func {
+	only := []client.ListOption{client.InNamespace(namespace), client.MatchingFields{"metadata.name": configs.PublishedName}}
+	return func(ctx context.Context, q queue) error {
+		go wait.UntilWithContext(ctx, func(ctx context.Context) {
+			// A new watch begins with every object as it is, so nothing is missed between two.
+			events, err := kube.Watch(ctx, &corev1.ConfigMapList{}, only...)
+			if err != nil {
+				return // Doctor names a missing permission.
+			}
+			defer events.Stop()
+			for event := range events.ResultChan() {
+				if published, ok := event.Object.(*corev1.ConfigMap); ok {
+					for _, request := range w.unsettled(ctx, client.InNamespace(published.Namespace)) {
+						q.Add(request)
+					}
+				}
+			}
+		}, standBy)
+		return nil
+	}
+}
+
+func credentialOf(object client.Object) []string {
+	config, ok := object.(*api.AKSClusterConfig)
+	if !ok {
+		return nil
+	}
+	return []string{config.Spec.AzureCredentialSecret}
+}
+
+// usersOf returns the unsettled configs that name a Secret as their credential.
+func (w watcher) usersOf(ctx context.Context, secret client.Object) []reconcile.Request {
+	return w.unsettled(ctx, client.MatchingFields{byCredential: secret.GetNamespace() + ":" + secret.GetName()})
+}
+
+func (w watcher) unsettled(ctx context.Context, among client.ListOption) (requests []reconcile.Request) {
+	var list api.AKSClusterConfigList
+	if err := w.cache.List(ctx, &list, among, client.UnsafeDisableDeepCopy); err != nil {
+		log.FromContext(ctx).Error(err, "Could not find the configs that wait")
+	}
+	for i := range list.Items {
+		if config := &list.Items[i]; config.Status.Phase != api.PhaseActive {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(config)})
+		}
+	}
+	return requests
+}
