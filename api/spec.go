@@ -36,8 +36,8 @@ type Spec struct {
 	// Azure tags on the cluster. A tag that is dropped from here is removed;
 	// tags that were never listed are kept.
 	Tags map[string]string `json:"tags,omitzero"`
-	// The node pools. A pool that is dropped from here is drained and deleted;
-	// pools that were never listed are kept. Creating needs one in System mode.
+	// The node pools. A pool that is dropped from here is drained and deleted, after an
+	// approval if aksflow did not add it; pools that were never listed are kept. Creating needs one in System mode.
 	NodePools []NodePool `json:"nodePools,omitzero"`
 
 	// kubenet (if unset), azure or none. Fixed.

@@ -10,10 +10,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/devserver"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
@@ -151,4 +153,36 @@ func TestADeletionWaitsForAPersonWhileRanchersClustersCannotBeRead(t *testing.T)
 		}
 		return rig.Unless(strings.Contains(c.Attempt().Message, "this needs approval"), "the deletion does not wait")
 	})
+}
+
+const restoreCRD = `apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: restores.resources.cattle.io}
+spec:
+  group: resources.cattle.io
+  names: {kind: Restore, plural: restores}
+  scope: Cluster
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`
+
+func TestAClusterThatARestorePrunesWaitsForAPerson(t *testing.T) {
+	t.Parallel()
+	e := rig.Private(t, rig.Rancher215.Options())
+	e.Operate(t, rig.Operator{})
+	pruned, deleted := e.ActiveCluster(t), e.ActiveCluster(t)
+	rig.Must(t, devserver.InstallCRDs(t.Context(), e.Kubernetes.Config, []byte(restoreCRD)))
+	restore := &unstructured.Unstructured{}
+	rig.Must(t, restore.UnmarshalJSON([]byte(`{"apiVersion":"resources.cattle.io/v1", "kind":"Restore", "metadata":{"name":"monday"}}`)))
+	rig.Must(t, e.Kube.Create(t.Context(), restore))
+
+	pruned.Delete()
+	pruned.WaitMessage("deleted during the restore monday")
+	pruned.ExpectWrites()
+
+	longAgo := client.RawPatch(types.MergePatchType, []byte(`{"status":{"restoreCompletionTs":"2020-01-01T00:00:00Z"}}`))
+	rig.Must(t, e.Kube.Patch(t.Context(), restore, longAgo))
+	deleted.Delete()
+	deleted.WaitGone()
+	deleted.ExpectWrites("DeleteCluster")
 }

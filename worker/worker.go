@@ -33,8 +33,7 @@ const reconnectDelay = 2 * time.Second
 type Options struct {
 	Temporal client.Client
 	Inputs   *inputs.Reader
-	// Namespace is the only one with configs, or "" for all.
-	Namespace string
+
 	// StepTimeout is [DefaultStepTimeout] if zero.
 	StepTimeout time.Duration
 	// Prometheus is the URL that rollouts send their health queries to.
@@ -47,7 +46,7 @@ type Options struct {
 
 // Run works until ctx ends. While Temporal cannot be reached, it says so and waits.
 func Run(ctx context.Context, o Options) {
-	if err := o.Inputs.Publish(ctx, o.Namespace); err != nil && ctx.Err() == nil {
+	if err := o.Inputs.Publish(ctx); err != nil && ctx.Err() == nil {
 		log.FromContext(ctx).Error(err, "Could not publish the default policies; the next run in each namespace does")
 	}
 	for ctx.Err() == nil {

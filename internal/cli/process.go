@@ -88,7 +88,7 @@ func (p *process) operate(ctx context.Context, run func(context.Context, operato
 	if o.Inputs, err = p.reader(defaults); err != nil {
 		return err
 	}
-	o.Inputs.ReadsBudgets = p.readsBudgets
+	o.Inputs.ReadsBudgets, o.Inputs.Configs.Scope = p.readsBudgets, p.namespace
 	if o.Kubernetes, err = p.kubeConfig(); err != nil {
 		return err
 	}

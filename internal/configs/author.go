@@ -25,10 +25,15 @@ func ownsRecord(entry metav1.ManagedFieldsEntry) bool {
 
 func isOurs(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == fieldManager }
 
+// isOurStatus tells a run from a command such as pause, which has the same manager and writes no status.
+func isOurStatus(entry metav1.ManagedFieldsEntry) bool {
+	return isOurs(entry) && entry.Subresource == "status"
+}
+
 // pastOf looks for aksflow's traces on a config that has no record. A restore keeps the status, and drops the managedFields.
 func pastOf(object *api.AKSClusterConfig) record.Past {
 	switch {
-	case slices.ContainsFunc(object.ManagedFields, isOurs):
+	case slices.ContainsFunc(object.ManagedFields, isOurStatus):
 		return record.PastLost
 	case len(object.Status.Conditions) > 0 || object.Status.ObservedGeneration != 0:
 		return record.PastRestored
@@ -56,11 +61,16 @@ func HasOwnRecord(object *api.AKSClusterConfig) bool {
 	return has && !recordReplaced(object)
 }
 
+// isRestore is true of a record that rancher-backup has written. The spec that came with it is no edit.
+func isRestore(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Manager == "backup-restore-operator" && ownsRecord(entry)
+}
+
 // LacksRecord reports whether the config has no record, or somebody has given it
 // one from before the given one. A record that cannot be read is not for aksflow to replace.
 func LacksRecord(object *api.AKSClusterConfig, latest string) bool {
 	annotation, has := object.Annotations[api.AnnotationRecord]
-	if !has || !recordReplaced(object) {
+	if !has || !recordReplaced(object) || slices.ContainsFunc(object.ManagedFields, isRestore) {
 		return !has
 	}
 	given, _, givenErr := decode([]byte(annotation))
@@ -75,8 +85,8 @@ func TrimManagedFields(object *api.AKSClusterConfig) {
 	for _, entry := range object.ManagedFields {
 		if ownsRecord(entry) {
 			kept = append(kept, metav1.ManagedFieldsEntry{Manager: entry.Manager, FieldsV1: metav1.NewFieldsV1(string(recordField))})
-		} else if isOurs(entry) {
-			kept = append(kept, metav1.ManagedFieldsEntry{Manager: entry.Manager})
+		} else if isOurStatus(entry) {
+			kept = append(kept, metav1.ManagedFieldsEntry{Manager: entry.Manager, Subresource: entry.Subresource})
 		}
 	}
 	object.ManagedFields = kept

@@ -9,11 +9,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // Departure says whether a config goes only because its namespace or its CRD does.
-func (s *Store) Departure(ctx context.Context, object *api.AKSClusterConfig) (departure plan.Departure, _ error) {
+func (s *Store) Departure(ctx context.Context, object *api.AKSClusterConfig) (departure api.Departure, _ error) {
 	for _, around := range []struct{ what, apiVersion, kind, name string }{
 		{"the config's namespace", "v1", "Namespace", object.Namespace},
 		{"the AKSClusterConfig CRD", "apiextensions.k8s.io/v1", "CustomResourceDefinition", CRDName},
@@ -21,11 +20,11 @@ func (s *Store) Departure(ctx context.Context, object *api.AKSClusterConfig) (de
 		found := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: around.apiVersion, Kind: around.kind}}
 		switch err := s.kube.Get(ctx, client.ObjectKey{Name: around.name}, found); {
 		case apierrors.IsForbidden(err):
-			departure = departure.And(plan.Doubt("aksflow may not read " + around.what + ", which may be what was deleted"))
+			departure = departure.And(api.Doubt("aksflow may not read " + around.what + ", which may be what was deleted"))
 		case apierrors.IsNotFound(err), err == nil && found.DeletionTimestamp != nil:
-			return plan.Departure{Spared: around.what + " is being deleted"}, nil
+			return api.Departure{Spared: around.what + " is being deleted"}, nil
 		case err != nil:
-			return plan.Departure{}, fmt.Errorf("reading %s: %w", around.what, err)
+			return api.Departure{}, fmt.Errorf("reading %s: %w", around.what, err)
 		}
 	}
 	return departure, nil

@@ -54,10 +54,10 @@ func ClusterKey(object *api.AKSClusterConfig) string {
 	return strings.ToLower(id.Group + "/" + id.Name)
 }
 
-// Namesakes returns the other configs with the same [ClusterKey], of all namespaces
-// or, if the caller may not list those, of the config's own. The config need not be stored.
+// Namesakes returns the other configs with the same [ClusterKey], in the store's scope
+// or, if the caller may not list that, in the config's namespace. The config need not be stored.
 func (s *Store) Namesakes(ctx context.Context, object *api.AKSClusterConfig) (others []*Config, _ error) {
-	refs, err := s.claimants(ctx, metav1.NamespaceAll, object)
+	refs, err := s.claimants(ctx, s.Scope, object)
 	if apierrors.IsForbidden(err) {
 		refs, err = s.claimants(ctx, object.Namespace, object)
 	}

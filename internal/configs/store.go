@@ -44,6 +44,8 @@ func RefTo(object *api.AKSClusterConfig) Ref {
 
 // Store accesses configs on the API server, never through a cache.
 type Store struct {
+	// Scope is the only namespace that the process manages, or "" for all. It is set before the first request.
+	Scope string
 	kube  client.WithWatch
 	turns turns
 	// names holds a *names for each namespace.

@@ -74,6 +74,9 @@ func (d *doctor) neededRules(management, provisioning rancher.Served, rollouts b
 	if rollouts && d.Process != processStarter {
 		rules = append(rules, onRollouts("", "get", "list"), onRollouts("status", "update"))
 	}
+	if d.Process != processStarter && !management.Absent() {
+		rules = append(rules, rule{verbs: []string{"list"}, group: "resources.cattle.io", resource: "restores"})
+	}
 	mirror := func(kind rancher.Served, reads ...string) {
 		if kind.Absent() {
 			return

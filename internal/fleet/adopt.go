@@ -50,7 +50,6 @@ func (f *Fleet) Adopt(ctx context.Context, object *api.AKSClusterConfig, pool st
 
 // choosePools returns the pools to add to the spec, with their live settings.
 func (f *Fleet) choosePools(ctx context.Context, config *configs.Config, spec *api.Spec, name string) ([]api.NodePool, error) {
-
 	if slices.ContainsFunc(config.Record.Rotations, func(r api.Rotation) bool { return r.Temporary == name }) {
 		return nil, errors.New("it is aksflow's own temporary pool, for a rotation")
 	}

@@ -26,7 +26,6 @@ type Switch struct {
 func (f *Fleet) ProposeSwitch(ctx context.Context, object *api.AKSClusterConfig, s Switch) *Proposal {
 	var unchanged bool
 	p := f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
-
 		if err := f.checkPools(ctx, p, s); err != nil {
 			return err
 		}

@@ -14,13 +14,13 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 )
 
-// Publish makes this process's defaults those of every config in the namespace, or in all for "".
+// Publish makes this process's defaults those of every config in its scope.
 // A namespace that gets its first config later is given them when that is first planned.
-func (r *Reader) Publish(ctx context.Context, namespace string) error {
+func (r *Reader) Publish(ctx context.Context) error {
 	r.own = &configs.Published{Policies: r.Defaults, CredentialNamespaces: r.CredentialNamespaces, Since: time.Now()}
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(api.GroupVersion.WithKind("AKSClusterConfigList"))
-	if err := r.Kube.List(ctx, list, client.InNamespace(namespace)); err != nil {
+	if err := r.Kube.List(ctx, list, client.InNamespace(r.Configs.Scope)); err != nil {
 		return fmt.Errorf("listing configs: %w", configs.Explain(err))
 	}
 	namespaces := sets.New[string]()

@@ -54,7 +54,7 @@ func (p *Planner) endOrDelete(ctx context.Context, c *configs.Config, pol policy
 		}
 		return result, err
 	}
-	var departure plan.Departure
+	var departure api.Departure
 	if plan.Deletes(c.Spec, &c.Record, pol) {
 		if departure, err = p.departure(ctx, c); err != nil {
 			return result, err
@@ -65,18 +65,18 @@ func (p *Planner) endOrDelete(ctx context.Context, c *configs.Config, pol policy
 }
 
 // departure adds what the cluster's other configs say.
-func (p *Planner) departure(ctx context.Context, c *configs.Config) (plan.Departure, error) {
+func (p *Planner) departure(ctx context.Context, c *configs.Config) (api.Departure, error) {
 	departure, err := p.Lookup.Departure(ctx, c.AKSClusterConfig)
 	if err != nil || departure.Spared != "" {
 		return departure, err
 	}
 	rivals, err := p.rivals(ctx, c)
 	if other := manager(c, rivals); other != nil {
-		return plan.Departure{Spared: fmt.Sprintf("the config %s/%s manages it", other.Namespace, other.Name)}, nil
+		return api.Departure{Spared: fmt.Sprintf("the config %s/%s manages it", other.Namespace, other.Name)}, nil
 	}
 	for _, other := range rivals {
 		if other.Record.Protected {
-			departure = departure.And(plan.Doubt(fmt.Sprintf("the config %s/%s protects the cluster", other.Namespace, other.Name)))
+			departure = departure.And(api.Doubt(fmt.Sprintf("the config %s/%s protects the cluster", other.Namespace, other.Name)))
 		}
 	}
 	return departure, err

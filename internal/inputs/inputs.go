@@ -11,7 +11,6 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
 )
@@ -51,7 +50,7 @@ type inKubernetes struct {
 	*rancher.Client
 }
 
-func (k inKubernetes) Departure(ctx context.Context, object *api.AKSClusterConfig) (plan.Departure, error) {
+func (k inKubernetes) Departure(ctx context.Context, object *api.AKSClusterConfig) (api.Departure, error) {
 	around, err := k.Store.Departure(ctx, object)
 	if err != nil {
 		return around, err

@@ -27,7 +27,7 @@ type Lookup interface {
 	// Provenance returns what Rancher's cluster tells of the spec, or nil.
 	Provenance(context.Context, *api.AKSClusterConfig) (*api.Provenance, error)
 	// Departure returns what the namespace, the CRD and Rancher's cluster say of the config's deletion.
-	Departure(context.Context, *api.AKSClusterConfig) (plan.Departure, error)
+	Departure(context.Context, *api.AKSClusterConfig) (api.Departure, error)
 	// HasEndpoint reports whether the Secret with the cluster's address exists.
 	HasEndpoint(context.Context, *api.AKSClusterConfig) (bool, error)
 }

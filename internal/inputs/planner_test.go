@@ -10,7 +10,6 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/inputs"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
@@ -49,8 +48,8 @@ func TestAMistypedAnnotationLetsGoOfAClusterOnlyIfAnotherAnnotationSaysSo(t *tes
 // alone is the [inputs.Lookup] of a config that has nothing around it.
 type alone struct{ inputs.Lookup }
 
-func (alone) Departure(context.Context, *api.AKSClusterConfig) (plan.Departure, error) {
-	return plan.Departure{}, nil
+func (alone) Departure(context.Context, *api.AKSClusterConfig) (api.Departure, error) {
+	return api.Departure{}, nil
 }
 
 func (alone) Namesakes(context.Context, *api.AKSClusterConfig) ([]*configs.Config, error) {

@@ -18,7 +18,7 @@ var (
 		[]string{"config_namespace", "config", "cluster_name", "state"}, nil)
 
 	deletionHeld = prometheus.NewDesc("aksflow_cluster_deletion_held",
-		"1 for each cluster whose config was deleted, and that still runs in Azure because its deletion waits.",
+		"For each cluster that is not settled, 1 if its config was deleted and its deletion waits.",
 		[]string{"config_namespace", "config", "cluster_name"}, nil)
 
 	// fleet is replaced whole: a series that one scrape missed would restart an alert's clock.
@@ -53,11 +53,10 @@ func collectFleet(out chan<- prometheus.Metric) {
 	}
 	for _, c := range *all {
 		counts[c.State]++
-		if c.DeletionHeld {
-			out <- prometheus.MustNewConstMetric(deletionHeld, prometheus.GaugeValue, 1, c.Namespace, c.Name, c.ClusterName)
-		}
+
 		if c.State != api.OutcomeSettled {
 			out <- prometheus.MustNewConstMetric(unsettled, prometheus.GaugeValue, float64(max(c.Since.Unix(), 0)), c.Namespace, c.Name, c.ClusterName, string(c.State))
+			out <- prometheus.MustNewConstMetric(deletionHeld, prometheus.GaugeValue, map[bool]float64{true: 1}[c.DeletionHeld], c.Namespace, c.Name, c.ClusterName)
 		}
 	}
 	for state, n := range counts {

@@ -74,7 +74,7 @@ func Run(ctx context.Context, o Options, options client.Options) (err error) {
 	if o.Worker {
 		group.Go(func() error {
 			worker.Run(ctx, worker.Options{
-				Temporal: temporal, Inputs: o.Inputs, Namespace: o.Namespace, StepTimeout: o.StepTimeout, Prometheus: o.Prometheus,
+				Temporal: temporal, Inputs: o.Inputs, StepTimeout: o.StepTimeout, Prometheus: o.Prometheus,
 				Notifications: o.Notifications, TemporalNamespace: options.Namespace, TemporalUI: o.TemporalUI,
 			})
 			return nil

@@ -35,7 +35,7 @@ func TestDeletingAConfigDeletesOnlyAClusterThatItCreated(t *testing.T) {
 			t.Parallel()
 			s := newScene()
 			c.given(s)
-			p, _, err := plan.Deletion(s.Input, plan.Departure{})
+			p, _, err := plan.Deletion(s.Input, api.Departure{})
 			equal(t, "the failure", plan.AsFailure(err), c.failure)
 			equal(t, "the steps", describe(p.Steps()), c.steps)
 			equal(t, "the held steps", held(p), c.held)

@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
@@ -12,24 +10,8 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// Departure is what the objects around a deleted config say of its deletion.
-type Departure struct {
-	// Spared says why nobody can have meant to delete the cluster, or is empty.
-	Spared string
-	// Doubts has each reason for which a person must say whether they did.
-	Doubts []string
-}
-
-// Doubt returns a departure with one doubt.
-func Doubt(why string) Departure { return Departure{Doubts: []string{why}} }
-
-// And returns what two objects say together.
-func (d Departure) And(other Departure) Departure {
-	return Departure{Spared: cmp.Or(d.Spared, other.Spared), Doubts: slices.Concat(d.Doubts, other.Doubts)}
-}
-
 // Deletion plans what deleting a config does to its cluster. It needs no credential, and of the input nothing from Azure.
-func Deletion(in Input, departure Departure) (Plan, api.Record, error) {
+func Deletion(in Input, departure api.Departure) (Plan, api.Record, error) {
 	in.deleting = true
 	p := &planner{Input: in, spec: in.Spec, record: in.Record}
 	r, pol := &in.Record, in.Policy

@@ -183,7 +183,7 @@ func TestWorkWaitsWhileKubernetesIsUnreachable(t *testing.T) {
 				if err := c.Query(workflows.QueryMessage, &message); err != nil {
 					return err
 				}
-				_, cause, _ := strings.Cut(message, "add node pool [np3] (step 3 of 4): ")
+				_, cause, _ := strings.Cut(message, " of 4): ")
 				return rig.Unless(cause != "", "the message gives no cause: %q", message)
 			})
 			expectAccepted(t, c, "PatchTags", "PutCluster")

@@ -173,3 +173,17 @@ func TestAfterARecordIsLostStepsWaitForAPerson(t *testing.T) {
 		c.WaitSettled()
 	})
 }
+
+func TestARestoreUndoesNothingThatWasDoneAfterItsBackup(t *testing.T) {
+	oneAzure(t, rig.OnServers, rig.Plain, func(_ *testing.T, c *cluster) {
+		c.start()
+		backup := c.Config().DeepCopy()
+		c.apply(together(addPool("np3"), scale("np2", 5)), "PutPool np3", "PutPool np2")
+		c.Forget()
+
+		c.Restore(backup)
+		c.WaitEnd(api.OutcomeSettled)
+		c.ExpectWrites()
+		c.ExpectCount("np2", 5)
+	})
+}

@@ -53,7 +53,7 @@ func TestADrainThatFailedUnderTheLastReleaseStillWaitsForARetry(t *testing.T) {
 		c.Forget()
 
 		c.inheritRecord("record-v1-failed.json")
-		c.Edit(setTag("team", "web"))
+		c.Edit(setTag("owner", "web"))
 		c.WaitFailure(api.OutcomeRefused, "A pod could not be evicted")
 		c.ExpectWrites("PatchTags")
 

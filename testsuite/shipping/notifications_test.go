@@ -85,6 +85,12 @@ func (s *site) expectNotifications(receiver *rig.Receiver) {
 	receiver.Wait(prod, `"io.aksflow.failed"`, "terminated", `"approver":{"name":"admin","verified":false},"reason":"CHG-7"`)
 	hold.Remove()
 	c.Delete()
+	receiver.Wait(audit, `"io.aksflow.needs-approval"`, "to be deleted")
+	c.Annotate(api.AnnotationWindow, "0 0 29 2 * for 1m in UTC")
+	c.WaitMessage("to be deleted")
+	s.env.Paste(t, "aksflow approve --yes "+c.Name)
+	receiver.Wait(audit, `"io.aksflow.deletion-held"`, "the maintenance window opens")
+	s.env.Paste(t, "aksflow approve --yes --now "+c.Name)
 	receiver.Wait(audit, "The cluster has been deleted", c.Spec.ClusterName)
 }
 

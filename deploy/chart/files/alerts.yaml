@@ -24,7 +24,7 @@ groups:
           description: aksflow status {{ $labels.config }} says why, and what to do.
 
       - alert: AksflowDeletionHeld
-        expr: max by (config_namespace, config, cluster_name) (aksflow_cluster_deletion_held)
+        expr: max by (config_namespace, config, cluster_name) (aksflow_cluster_deletion_held) == 1
         for: 15m
         labels:
           severity: warning

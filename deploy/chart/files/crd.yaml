@@ -165,8 +165,8 @@ spec:
                 type: string
               nodePools:
                 description: |-
-                  The node pools. A pool that is dropped from here is drained and deleted;
-                  pools that were never listed are kept. Creating needs one in System mode.
+                  The node pools. A pool that is dropped from here is drained and deleted, after an
+                  approval if aksflow did not add it; pools that were never listed are kept. Creating needs one in System mode.
                 items:
                   description: NodePool is a group of identical nodes.
                   nullable: true

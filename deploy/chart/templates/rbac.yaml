@@ -56,7 +56,7 @@ rules:
 ---
 {{ include "aksflow.binding" (dict "root" . "role" "progress" "accounts" $both) }}
 ---
-# To leave a cluster running whose config goes only because its namespace or the CRD does.
+# To leave a cluster running whose config goes only because its namespace or the CRD does, or because of a restore.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -64,6 +64,7 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [namespaces], {{ with .Values.watchNamespace }}resourceNames: [{{ quote . }}], {{ end }}verbs: [get]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [aksclusterconfigs.aks.cattle.io], verbs: [get]}
+  - {apiGroups: [resources.cattle.io], resources: [restores], verbs: [list]}
 ---
 {{ include "aksflow.binding" (dict "root" . "role" "deletion" "accounts" (list "worker")) }}
 ---

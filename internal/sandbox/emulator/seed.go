@@ -59,15 +59,14 @@ func (sub *Subscription) readVerbatim(doc object) (draft clusterDraft, err error
 		return draft, err
 	}
 	for _, profile := range profiles {
+		// Answers of early API versions name no version and no mode for a pool. It had the cluster's version, and counts as a User pool.
+		profile["orchestratorVersion"], profile["mode"] = cmp.Or(text(profile, "orchestratorVersion"), draft.version.String()), cmp.Or(text(profile, "mode"), "User")
 		p := poolDraft{name: text(profile, "name")}
 		p.properties = without(profile, poolOwnPaths...)
 		if p.spec, err = decode[poolSpec](profile); err != nil {
 			return draft, err
 		}
-		// Answers of early API versions name no version for a pool.
-		if text(profile, "currentOrchestratorVersion")+text(profile, "orchestratorVersion") == "" {
-			p.version = draft.version
-		} else if p.version, err = sub.readVersion(profile, "currentOrchestratorVersion", "orchestratorVersion"); err != nil {
+		if p.version, err = sub.readVersion(profile, "currentOrchestratorVersion", "orchestratorVersion"); err != nil {
 			return draft, err
 		}
 		draft.pools = append(draft.pools, p)

@@ -89,7 +89,7 @@ func (p *pass) write(ctx context.Context, change func(*managementStatus)) bool {
 	if change(&p.cluster.Status); !p.deferred && !reflect.DeepEqual(before, encode(&p.cluster.Status)) {
 		var written *unstructured.Unstructured
 		if written, p.err = p.clusters.updateStatus(ctx, encode(p.cluster)); p.err == nil {
-			p.cluster.ResourceVersion = written.GetResourceVersion()
+			p.cluster.ResourceVersion, p.cluster.ManagedFields = written.GetResourceVersion(), written.GetManagedFields()
 		}
 	}
 	return p.err == nil

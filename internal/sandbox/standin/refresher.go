@@ -96,7 +96,7 @@ func (r *Rancher) refresh(ctx context.Context, name string) error {
 			if err != nil {
 				return err
 			}
-			cluster.ResourceVersion = written.GetResourceVersion()
+			cluster.ResourceVersion, cluster.ManagedFields = written.GetResourceVersion(), written.GetManagedFields()
 		}
 	}
 

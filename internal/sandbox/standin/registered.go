@@ -45,7 +45,7 @@ func (r *Rancher) register(ctx context.Context, name string, spec *Spec) error {
 		if stored, err = clusters.updateStatus(ctx, encode(cluster)); err != nil {
 			return err
 		}
-		cluster.ResourceVersion = stored.GetResourceVersion()
+		cluster.ResourceVersion, cluster.ManagedFields = stored.GetResourceVersion(), stored.GetManagedFields()
 	}
 	_, err = clusters.client.Update(ctx, encode(cluster), metav1.UpdateOptions{})
 	return err

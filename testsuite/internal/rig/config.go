@@ -44,6 +44,12 @@ func (c *Cluster) Overwrite(change func(*api.AKSClusterConfig)) {
 	c.overwrite(change, "kubectl")
 }
 
+// Restore writes a saved copy over the config, as rancher-backup does.
+func (c *Cluster) Restore(saved *api.AKSClusterConfig) {
+	c.t.Helper()
+	c.overwrite(func(config *api.AKSClusterConfig) { config.Annotations, config.Spec = saved.Annotations, saved.Spec }, "backup-restore-operator")
+}
+
 // Tamper changes the record as another aksflow process would. Its JSON may be of any release.
 func (c *Cluster) Tamper(patch string) {
 	c.t.Helper()

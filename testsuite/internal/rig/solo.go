@@ -117,8 +117,8 @@ func (*solo) Namesakes(context.Context, *api.AKSClusterConfig) ([]*configs.Confi
 	return nil, nil
 }
 
-func (*solo) Departure(context.Context, *api.AKSClusterConfig) (plan.Departure, error) {
-	return plan.Departure{}, nil
+func (*solo) Departure(context.Context, *api.AKSClusterConfig) (api.Departure, error) {
+	return api.Departure{}, nil
 }
 
 // Provenance takes each save for one in Rancher's form, and a refresh for Rancher's own write.
