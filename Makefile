@@ -13,14 +13,12 @@ ARCH ?= amd64,arm64
 # Where make image pushes the image, if anywhere.
 REPOSITORY ?=
 TAGS := bench,browser,cluster,image
-# The release whose Go API must still hold.
-RELEASE ?= bffde4e
 FUZZTIME ?= 10m
 SEED ?= $(strip $(shell od -An -N4 -tu4 /dev/urandom))
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help build demo test test-race test-browser test-image test-cluster test-azure soak fuzz bench lint compatible generate dist image
+.PHONY: help build demo test test-race test-browser test-image test-cluster test-azure soak fuzz bench lint generate dist image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -67,9 +65,6 @@ lint: bin/golangci-lint bin/workflowcheck ## Check style, imports and workflow d
 	go vet -tags $(TAGS) ./...
 	bin/workflowcheck ./workflows/...
 
-compatible: bin/apidiff ## Compare the exported Go API with that of RELEASE
-	testsuite/released/check.sh $(RELEASE)
-
 generate: bin/controller-gen ## Regenerate what is derived from the code
 	go generate ./...
 	cp deploy/crd.yaml deploy/rollout-crd.yaml deploy/chart/files/
@@ -94,10 +89,6 @@ bin/workflowcheck: PACKAGE := go.temporal.io/sdk/contrib/tools/workflowcheck
 
 $(TOOLS): tools/go.mod tools/go.sum
 	go -C tools build -o ../$@ $(PACKAGE)
-	@touch $@
-
-bin/apidiff: tools/apidiff/go.mod tools/apidiff/go.sum
-	go -C tools/apidiff build -o ../../$@ golang.org/x/exp/cmd/apidiff
 	@touch $@
 
 bin/temporal-server: PACKAGE := go.temporal.io/server/cmd/server

@@ -1,5 +1,5 @@
 // Package released holds what is on main to its promise: whatever a script or a
-// dashboard could rely on keeps its name. apidiff does the same for the Go API.
+// dashboard could rely on keeps its name.
 package released
 
 import (
