@@ -61,6 +61,8 @@ func controlChange(name string, now policy.Policy) string {
 		return "an abort"
 	case name == api.AnnotationNodeImage:
 		return "a request for the latest node images"
+	case name == api.AnnotationRequest:
+		return "a command that named a field"
 	case name == api.AnnotationSettings:
 		return "changed settings"
 	case name == api.AnnotationPower:

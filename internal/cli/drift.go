@@ -103,7 +103,14 @@ func (c *driftList) show(p *printer, reports []fleet.DriftReport) error {
 			p.line("%s: drift in %s", name, text.Count(len(report.Fields), "field"))
 		}
 		for _, found := range report.Fields {
-			p.line("  %s: Azure has %s, and %s is wanted", found.Field, cmp.Or(found.InAzure, "none"), cmp.Or(found.Wanted, "none"))
+			if found.InAzure == "" {
+				p.line("  %s: missing in Azure", found.Field)
+			} else {
+				p.line("  %s: %q in Azure, %q wanted", found.Field, found.InAzure, found.Wanted)
+			}
+		}
+		if report.Note != "" {
+			p.notes([]string{report.Note})
 		}
 	}
 	return nil

@@ -144,3 +144,11 @@ func FuzzRecord(f *testing.F) {
 		}
 	})
 }
+
+func TestARecordOfTheLastReleaseKeepsTheRoutingThatItSettledWith(t *testing.T) {
+	t.Parallel()
+	c, err := Open(object(api.PhaseActive, `{"version":1,"config":"cattle-global-data/c-7k2mq","settled":{},"attempt":{"outcome":"settled","defaults":{"aksflow.io/routing":"off"}}}`))
+	if err != nil || c.Record.Routing != "off" {
+		t.Errorf("got %+v (%v)", c, err)
+	}
+}

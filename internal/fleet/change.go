@@ -177,6 +177,9 @@ func (p *Proposal) raise(to string, live *plan.Cluster) {
 	unlisted := live.PoolNames()
 	for i := range p.after.NodePools {
 		want := &p.after.NodePools[i]
+		if p.vanished(want.Name) {
+			continue
+		}
 		raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion, cmp.Or(live.Pool(want.Name), &plan.Pool{}).OrchestratorVersion)
 		unlisted = slices.DeleteFunc(unlisted, func(name string) bool { return name == want.Name })
 	}

@@ -46,18 +46,26 @@ func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange, live *plan.Cluster) 
 		return
 	}
 	// A list replaces Azure's, so it starts from that one, with any edit that is still on its way.
-	listed, settled := sets.New(normal(p.after.AuthorizedIPRanges)...), sets.New(normal(cmp.Or(record.Baseline(&p.config.Record), &api.Spec{}).AuthorizedIPRanges)...)
-	before := live.AuthorizedIPRanges
-	if len(listed) > 0 {
-		before = sets.List(sets.New(before...).Union(listed.Difference(settled)).Difference(settled.Difference(listed)))
+	set := func(ranges []string) sets.Set[string] { return sets.New(normal(ranges)...) }
+	listed, settled := set(p.after.AuthorizedIPRanges), set(cmp.Or(record.Baseline(&p.config.Record), &api.Spec{}).AuthorizedIPRanges)
+	before := set(live.AuthorizedIPRanges)
+	if len(before) == 0 { // Those whom the spec lets in reach an open server too, and must not be locked out.
+		before = listed
+	} else if len(listed) > 0 {
+		before = before.Union(listed.Difference(settled)).Difference(settled.Difference(listed))
 	}
-	after := slices.DeleteFunc(normal(slices.Concat(before, c.Add)), func(r string) bool { return slices.Contains(normal(c.Remove), r) })
-	if slices.Equal(before, after) {
+	after := before.Union(set(c.Add)).Difference(set(c.Remove))
+	if after.Equal(before) && !listed.HasAny(normal(c.Remove)...) && set(live.AuthorizedIPRanges).HasAll(normal(c.Add)...) {
 		return
-	} else if len(before) == 0 {
+	}
+	p.named = append(p.named, plan.IPRangesField)
+	if len(live.AuthorizedIPRanges) == 0 && len(after) > 0 {
 		p.Notes = append(p.Notes, "the API server is open to every address now. Afterwards only these ranges reach it, so make sure that Rancher and you are in them")
 	}
-	p.after.AuthorizedIPRanges, p.named = append([]string{}, after...), append(p.named, plan.IPRangesField)
+	if gone := sets.List(listed.Difference(after).Difference(set(c.Remove))); len(gone) > 0 {
+		p.Notes = append(p.Notes, "somebody has removed "+strings.Join(gone, ", ")+" in Azure, so the spec loses that too. To keep it, add it with --add-ip")
+	}
+	p.after.AuthorizedIPRanges = sets.List(after)
 }
 
 func (p *Proposal) changePools(c *v1alpha1.Change, live *plan.Cluster) error {
@@ -101,7 +109,7 @@ func matches(m v1alpha1.PoolMatch, pool *api.NodePool) bool {
 }
 
 func (p *Proposal) changePool(pool *api.NodePool, c v1alpha1.PoolChange) {
-	if !matches(c.Match, pool) {
+	if !matches(c.Match, pool) || c.Match.Name == "" && p.vanished(pool.Name) {
 		return
 	}
 	if c.Set.Count != nil && ptr.Deref(pool.EnableAutoScaling, false) {
@@ -112,6 +120,13 @@ func (p *Proposal) changePool(pool *api.NodePool, c v1alpha1.PoolChange) {
 	if c.Set.VMSize != "" {
 		pool.VMSize, p.named = c.Set.VMSize, append(p.named, plan.PoolField(pool.Name, plan.SizeName))
 	}
+}
+
+// vanished reports whether a pool was deleted in Azure. An edit of it would add it again, which a change for all pools does not ask for.
+func (p *Proposal) vanished(name string) bool {
+	r := &p.config.Record
+	rotates := slices.ContainsFunc(r.Rotations, func(r api.Rotation) bool { return r.Pool == name })
+	return p.live.Pool(name) == nil && !rotates && r.Settled != nil && plan.FindPool(r.Settled.NodePools, name) != nil
 }
 
 func (p *Proposal) lists(name string) bool {

@@ -16,6 +16,8 @@ import (
 type DriftReport struct {
 	Names
 	Fields []plan.Finding `json:"fields"`
+	// Note says that an update is open, whose fields are no drift.
+	Note string `json:"note,omitempty"`
 	// Error is why the cluster could not be compared with its spec.
 	Error string `json:"error,omitempty"`
 }
@@ -27,7 +29,14 @@ func (f *Fleet) Drift(ctx context.Context, config *api.AKSClusterConfig, fields 
 	if v.findings == nil {
 		report.Error = cmp.Or(v.Error, v.Failure)
 	}
+	if len(v.Steps) > 0 {
+		report.Note = stillUpdating(v.Name)
+	}
 	return report
+}
+
+func stillUpdating(name string) string {
+	return fmt.Sprintf("an edit or a fix has yet to land, and aksflow plan %s shows it. To call that off, give the field Azure's value, such as with aksflow set", name)
 }
 
 // DriftChoice says which drift a command is about.
@@ -64,6 +73,9 @@ func (c DriftChoice) check(p *Proposal, fields []api.Field) error {
 		p.Needless = "there is no drift"
 		if len(fields) > 0 {
 			p.Needless += " in " + strings.Join(c.Fields, " or ")
+		}
+		if !p.config.Settled() {
+			p.Notes = append(p.Notes, stillUpdating(p.Name))
 		}
 	}
 	return nil

@@ -81,12 +81,29 @@ func valuesOf(spec api.Spec, onConfig, onRancher map[string]string) values {
 	return all
 }
 
-// fields returns what the proposal alters. Where the spec had no value, the earlier one is Azure's.
-func (p *Proposal) fields() (altered []field) {
-	inAzure, edited := p.live.Spec, p.edited()
+// azureSpec returns what Azure has, without the counts that it chooses itself.
+func (p *Proposal) azureSpec() api.Spec {
+	inAzure := p.live.Spec
 	for _, pool := range p.live.Pools {
+		if pool.Stopped || p.live.Stopped || ptr.Deref(pool.EnableAutoScaling, false) {
+			pool.Count = nil
+		}
 		inAzure.NodePools = append(slices.Clip(inAzure.NodePools), pool.NodePool)
 	}
+	return inAzure
+}
+
+// drifts reports whether Azure has a value for the field that somebody can change there in either direction.
+func (f *field) drifts(live values) bool {
+	return slices.Contains([]fieldKind{tagField, countField, sizeField}, f.Kind) && live[f.id()].After != nil
+}
+
+// earlier is the value that an undo writes.
+func (f *field) earlier() *string { return cmp.Or(f.Restore, f.Before) }
+
+// fields returns what the proposal alters. Where the spec had no value, the earlier one is Azure's.
+func (p *Proposal) fields() (altered []field) {
+	inAzure, edited := p.azureSpec(), p.edited()
 	live := valuesOf(inAzure, nil, nil)
 	before, after := valuesOf(p.before, p.config.Annotations, p.config.Record.Inherited), valuesOf(p.after, edited.Annotations, edited.Record.Inherited)
 	if len(p.before.AuthorizedIPRanges) == 0 && p.after.AuthorizedIPRanges != nil { // A first list replaces Azure's.
@@ -112,6 +129,8 @@ func (p *Proposal) fields() (altered []field) {
 		}
 		if f.Key == api.AnnotationSettings {
 			f.Restore = p.earlierSettings
+		} else if f.drifts(live) && !f.is(live, f.Before) {
+			f.Restore = live[id].After
 		} else if f.Kind == poolField && f.After == nil {
 			f.Pool = cmp.Or(plan.FindPool(p.before.NodePools, f.Key), plan.FindPool(inAzure.NodePools, f.Key))
 		}

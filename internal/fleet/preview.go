@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -111,9 +112,15 @@ func (f *Fleet) fill(ctx context.Context, v *Preview, config *configs.Config) {
 			v.Failure, v.Hold.Failure = h.Failure, ""
 		}
 	}
+	if config.Deleting() && planned.Empty() {
+		v.Notes = append(v.Notes, "the config goes, and nothing is deleted in Azure")
+	}
 	report := planned.Report
 	v.needs = planned.Needs
-	v.Drift, v.ForeignPools, v.ForeignTags, v.Notes = report.Drift, report.ForeignPools, report.ForeignTags, append(v.Notes, report.Notes...)
+	v.Drift, v.ForeignTags, v.Notes = report.Drift, report.ForeignTags, append(v.Notes, report.Notes...)
+	v.ForeignPools = slices.DeleteFunc(slices.Clone(report.ForeignPools), func(pool string) bool { // They are shown as left alone.
+		return slices.ContainsFunc(v.Steps, func(s Step) bool { return s.pool == pool })
+	})
 }
 
 func (v *Preview) noteLoosening(before, after *configs.Config) {

@@ -23,13 +23,14 @@ func (f *Fleet) proposeUndo(ctx context.Context, object *api.AKSClusterConfig, e
 			return nil
 		}
 		now := valuesOf(p.before, p.config.Annotations, p.config.Record.Inherited)
+		live := valuesOf(p.azureSpec(), nil, nil)
 		var ours []field
 		for _, altered := range e.Fields {
 			switch {
 			case altered.Key == api.AnnotationNodeImage:
 				p.cannotUndo("the node images", "Azure offers no earlier one by itself")
 			case altered.isRequest(), altered.is(now, altered.Before):
-			case altered.is(now, altered.After):
+			case altered.is(now, altered.After) && (!altered.drifts(live) || altered.is(live, altered.After) || altered.is(live, altered.earlier())):
 				ours = append(ours, altered)
 			default:
 				p.Notes = append(p.Notes, altered.String()+" has been changed since, and is left as it is")
@@ -59,10 +60,10 @@ func (p *Proposal) restore(fields []field) error {
 	change := v1alpha1.Change{Tags: map[string]*string{}}
 	rotates := slices.ContainsFunc(fields, func(f field) bool { return f.Kind == sizeField || f.Key == api.AnnotationSettings })
 	for _, f := range fields {
-		before, pool := ptr.Deref(f.Before, ""), plan.FindPool(p.after.NodePools, f.Key)
+		before, pool := ptr.Deref(f.earlier(), ""), plan.FindPool(p.after.NodePools, f.Key)
 		switch {
 		case f.Kind == tagField:
-			change.Tags[f.Key] = f.Before
+			change.Tags[f.Key] = f.earlier()
 		case f.Kind == versionField && plan.Rises(before, p.live.KubernetesVersion):
 			p.cannotUndo("the control plane", "it stays at "+p.live.KubernetesVersion)
 		case f.Kind == versionField:
@@ -86,9 +87,9 @@ func (p *Proposal) restore(fields []field) error {
 		case f.Key == api.AnnotationRotation && rotates:
 			p.Notes = append(p.Notes, f.String()+" is left as it is, since the way back may need it")
 		case f.Kind == annotationField:
-			p.onConfig[f.Key] = cmp.Or(f.Restore, f.Before)
+			p.onConfig[f.Key] = f.earlier()
 		case f.Kind == inheritedField:
-			p.onRancher[f.Key] = cmp.Or(f.Restore, f.Before)
+			p.onRancher[f.Key] = f.earlier()
 		}
 	}
 	p.changeTags(change.Tags, p.live)

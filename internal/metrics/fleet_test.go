@@ -18,6 +18,7 @@ func TestTheFleetsGaugesShowOnlyTheLastCount(t *testing.T) {
 	metrics.SetFleet([]metrics.Cluster{
 		{Namespace: "ns", Name: "quiet", State: api.OutcomeSettled, Since: time.Unix(60, 0)},
 		{Namespace: "ns", Name: "c-1", ClusterName: "busy", State: api.OutcomeRunning, Since: time.Unix(70, 0)},
+		{Namespace: "ns", Name: "c-3", ClusterName: "held", State: api.OutcomeWaiting, DeletionHeld: true},
 		{Namespace: "ns", Name: "c-2", ClusterName: "new", State: api.OutcomeRunning},
 	})
 
@@ -34,7 +35,11 @@ func TestTheFleetsGaugesShowOnlyTheLastCount(t *testing.T) {
 			got = append(got, fmt.Sprintf("%s=%v", series.GetLabel()[0].GetValue(), series.GetGauge().GetValue()))
 		}
 	}
-	want := []string{"busy=70", "new=0", "blocked=0", "refused=0", "running=2", "settled=1", "stopped=0", "waiting=0"}
+	want := []string{
+		"busy=0", "held=1", "new=0",
+		"busy=70", "held=0", "new=0",
+		"blocked=0", "refused=0", "running=2", "settled=1", "stopped=0", "waiting=1",
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("the gauges differ (-want +got):\n%s", diff)
 	}

@@ -33,6 +33,10 @@ func (p *planner) goal(s Step) string {
 	}
 	in := goalInput(s.Kind, s.Cluster, pool)
 	putIfSet(&in, "resends", s.resends)
+	// Leave to go from 10 nodes to 2 is no leave to go from 30.
+	if live := p.source(pool.Name); s.Risk == api.RiskDisrupts && live != nil && ptr.Deref(pool.Count, 0) > 0 && removesNodes(&s.Pool, live) {
+		put(&in, "from", live.Count)
+	}
 	return digest(in)
 }
 

@@ -233,3 +233,14 @@ func TestAnApprovalCoversItsOwnPlanAndNoOther(t *testing.T) {
 		},
 	})
 }
+
+func TestAnApprovalOfAScaleDownEndsWhenThePoolHasGrown(t *testing.T) {
+	t.Parallel()
+	s := newScene()
+	s.Policy.NeedsApproval, s.Policy.Strict, s.want("work").Count = true, true, new(int64(1))
+	s.Policy.Approvals = []string{s.claim().Hold.Hash}
+	equal(t, "the approved steps", len(s.claim().Stages), 1)
+
+	s.live("work").Count = new(int64(30))
+	equal(t, "the held steps", held(s.claim()), []string{"update work (count: 30 → 1)"})
+}

@@ -10,9 +10,9 @@ import (
 // NoteCopies takes as handled what Rancher's refresher has copied into the spec, as far as that shows without Azure.
 // It is for whoever first sees the change: the signs do not last, and an edit back to the earlier value would hide it.
 func NoteCopies(r *api.Record, spec api.Spec, from *api.Provenance) {
-	spec = Normalize(spec)
-	if _, planned := record.FieldsOf(r); planned || len(r.Pending)+len(r.Written) == 0 {
-		noteCopies(r, spec, from, func(api.Field) bool { return false })
+	// While an update writes, the record does not say when its last write ended, and an undo would look like a copy.
+	if len(r.Pending)+len(r.Written) == 0 {
+		noteCopies(r, Normalize(spec), from, func(api.Field) bool { return false })
 	}
 }
 

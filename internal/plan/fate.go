@@ -50,7 +50,7 @@ func (in *Input) learnFates() {
 			record.Aborted(r, w.Pool)
 		case state.Busy() && w.Fate == api.FateAgain && w.Failure == "" && state != Canceling && !w.Rejected:
 			record.Accepted(r, w.Pool, "") // It runs, and a failure that is yet to come needs a retry of its own.
-		case w.Fate == "" && state.Broken() && in.Policy.Holds(w.Risk):
+		case w.Fate == "" && state.Broken() && record.Guarded(w, &in.Policy):
 			w.Failure = fmt.Sprintf("the operation that aksflow started on %s ended as %s, and Azure does not tell why. Look in the cluster's activity log, then retry",
 				ResourceName(w.Pool), state)
 			w.Retry = in.Policy.Retry
@@ -91,7 +91,7 @@ func (p *planner) releaseEdited(plan *Plan) {
 
 // stuck reports whether a write waits for a person.
 func (p *planner) stuck(w api.Pending) bool {
-	return !p.edited(w) && (w.Fate == api.FateAborted && p.Observed.StateOf(w.Pool).Broken() || w.Fate == api.FateFailed && p.Policy.Holds(w.Risk))
+	return !p.edited(w) && (w.Fate == api.FateAborted && p.Observed.StateOf(w.Pool).Broken() || w.Fate == api.FateFailed && record.Guarded(w, &p.Policy))
 }
 
 // halts reports whether an earlier failure, an abort or a rollback keeps the step back.

@@ -19,7 +19,15 @@ func (p *planner) startHoldings() {
 		r.Ours = record.HoldingsOf(r.Owned)
 	}
 	if r.Imported == nil && p.spec.Imported {
-		r.Imported = &api.Holdings{Pools: p.Observed.PoolNames(), IPRanges: p.Observed.AuthorizedIPRanges}
+		// Where a list has settled already, what it lacks may have come at any time since.
+		r.Imported = &api.Holdings{}
+		settled := cmp.Or(r.Settled, &api.Spec{})
+		if settled.NodePools == nil {
+			r.Imported.Pools = p.Observed.PoolNames()
+		}
+		if settled.AuthorizedIPRanges == nil {
+			r.Imported.IPRanges = p.Observed.AuthorizedIPRanges
+		}
 	}
 }
 

@@ -30,7 +30,7 @@ func TakesOverField(record *api.Record, spec api.Spec) bool {
 }
 
 // NoteShown keeps what Rancher showed when a list first got a value. Only its form saves all that it showed, less what a person removed.
-// So only there does leaving out a tag remove it, and leaving out an import's pool confirm its deletion.
+// So only there does leaving out a tag, a label or a taint remove it, and leaving out an import's pool confirm its deletion.
 func NoteShown(r *api.Record, spec api.Spec, from *api.Provenance) {
 	var shown api.Names
 	if from != nil && from.Upstream != nil {
@@ -38,7 +38,11 @@ func NoteShown(r *api.Record, spec api.Spec, from *api.Provenance) {
 		if !slices.Contains(from.FromForm, TagsField) {
 			shown.Tags = nil
 		}
-		if slices.Contains(from.FromForm, PoolsField) && spec.Imported && r.Settled.NodePools == nil {
+		if !slices.Contains(from.FromForm, PoolsField) {
+			for pool := range shown.Pools {
+				shown.Pools[pool] = api.PoolNames{}
+			}
+		} else if spec.Imported && r.Settled.NodePools == nil {
 			record.ConfirmDeletion(r, keep(keys(shown.Pools), func(pool string) bool { return FindPool(spec.NodePools, pool) == nil })...)
 		}
 	}

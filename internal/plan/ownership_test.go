@@ -136,6 +136,15 @@ func TestOnlyWhatASpecListedIsRemoved(t *testing.T) {
 			held: []string{"delete gpu"},
 		},
 		{
+			name: "a pool that an import got before this release kept track is not made ours by listing it",
+			given: func(s *scene) {
+				s.Spec.Imported = true
+				s.settleSpec()
+				s.inAzure(*s.add("gpu", api.ModeUser))
+			},
+			report: api.Report{ForeignPools: []string{"gpu"}},
+		},
+		{
 			name: "what a rejected creation claimed gives no right to an import",
 			given: func(s *scene) {
 				s.Observed.Tags = map[string]string{"team": "theirs"}

@@ -41,7 +41,8 @@ func (p *planner) planAbsent(s *poolStages, want api.NodePool, at versions) {
 // asksFor reports whether this update is about the pool: it has an edit of it, or an unfinished write to it.
 func (p *planner) asksFor(want api.NodePool) bool {
 	_, pending := p.pending(want.Name)
-	return len(p.editsOf(want.Name)) > 0 || pending || p.temporary(want.Name) != nil
+	inSpec := func(field api.Field) bool { return pathOf(field).scope == "" } // A setting may be meant for every pool that there is.
+	return slices.ContainsFunc(p.editsOf(want.Name), inSpec) || pending || p.temporary(want.Name) != nil
 }
 
 // written reports whether this update may have changed the pool in Azure.

@@ -40,8 +40,12 @@ func (c *Client) Departure(ctx context.Context, config *api.AKSClusterConfig) (a
 	return api.Departure{Spared: "its cluster in Rancher has not been deleted"}, nil
 }
 
-// pruneLag is how long after a restore Rancher may still be removing what that has pruned.
-const pruneLag = 10 * time.Minute
+const (
+	// pruneLag is how long after a restore Rancher may still be removing what that has pruned.
+	pruneLag = 10 * time.Minute
+	// longestRestore keeps one that has failed and was forgotten from holding every deletion.
+	longestRestore = 24 * time.Hour
+)
 
 // prunedByRestore doubts a deletion that began during a restore, since rancher-backup deletes all that is newer than its backup.
 func (c *Client) prunedByRestore(ctx context.Context, config *api.AKSClusterConfig) (api.Departure, error) {
@@ -56,8 +60,12 @@ func (c *Client) prunedByRestore(ctx context.Context, config *api.AKSClusterConf
 	deleted := config.DeletionTimestamp.Time
 	for _, restore := range restores.Items {
 		completion, _, _ := unstructured.NestedString(restore.Object, "status", "restoreCompletionTs")
+		began := restore.GetCreationTimestamp().Time
 		ended, err := time.Parse(time.RFC3339, completion)
-		if !deleted.Before(restore.GetCreationTimestamp().Time) && (err != nil || deleted.Before(ended.Add(pruneLag))) {
+		if err != nil {
+			ended = began.Add(longestRestore)
+		}
+		if !deleted.Before(began) && deleted.Before(ended.Add(pruneLag)) {
 			return api.Doubt("the config was deleted during the restore " + restore.GetName() + ", which removes what is newer than its backup"), nil
 		}
 	}

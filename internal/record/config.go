@@ -1,8 +1,10 @@
 package record
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/aksflow/aksflow/api"
 )
@@ -106,4 +108,12 @@ func ShrinkForDeletion(r *api.Record) bool {
 	r.Settled, r.Origin, r.Owned, r.Shown = short, nil, api.Names{}, nil
 	r.Fields, r.Drift = nil, nil
 	return true
+}
+
+// LearnRouting gives a record of an earlier release the routing policy that it settled with. Those from Rancher have that prefix in it.
+func LearnRouting(r *api.Record, inherited string) {
+	if r.Ours == nil && r.Routing == "" && r.Attempt.Outcome == api.OutcomeSettled {
+		const name = api.AnnotationRouting
+		r.Routing = strings.ToLower(strings.TrimSpace(cmp.Or(r.Policies[name], r.Policies[inherited+name], r.Attempt.Defaults[name])))
+	}
 }

@@ -26,7 +26,7 @@ func Fail(r *api.Record, write api.Pending, outcome api.Outcome) {
 		if outcome == api.OutcomeRefused {
 			w.Fate = api.FateFailed
 		}
-		if w.Rejected { // Azure has none of it, so its undo must change nothing either.
+		if w.Rejected && len(w.Opened) > 0 { // Azure has none of it, so its undo must change nothing either.
 			closeFields(r, w.Opened...)
 			w.Opened = nil
 		}
@@ -52,12 +52,17 @@ func RestartCount(r *api.Record, pool string) {
 // maxSends is the send that was asked for, and one more.
 const maxSends = 2
 
-// Exhausted reports whether the write drains nodes, and has been sent as often as it may be without a person.
-func Exhausted(w api.Pending) bool {
-	scalesDown := w.Risk == api.RiskDisrupts && w.Pool != ""
-	drains := !w.New && w.Risk != api.RiskHarmless && (w.Risk != api.RiskDisrupts || scalesDown)
-	return drains && w.Sends-w.Granted >= maxSends
+// Drains reports whether the write takes pods off nodes. Scaling down does, though no safeguard holds it by default.
+func Drains(w api.Pending) bool {
+	scalesDown := w.Risk == api.RiskDisrupts && w.Step == "UpdatePool"
+	return scalesDown || !w.New && w.Risk != api.RiskHarmless && w.Risk != api.RiskDisrupts
 }
+
+// Exhausted reports whether the write drains nodes, and has been sent as often as it may be without a person.
+func Exhausted(w api.Pending) bool { return Drains(w) && w.Sends-w.Granted >= maxSends }
+
+// Guarded reports whether sending the write again after it has failed is for a person to ask.
+func Guarded(w api.Pending, pol *policy.Policy) bool { return pol.Holds(w.Risk) || Drains(w) }
 
 // Retry ends a halt, and lets every unfinished write be sent again.
 func Retry(r *api.Record) {

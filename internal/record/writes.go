@@ -28,7 +28,9 @@ type Write struct {
 
 // Intend notes that a write is about to be sent. It stays pending until it is seen to have succeeded.
 func Intend(r *api.Record, w Write) {
-	w.Opened = Open(r, w.Opens...)
+	if len(w.Opens) > 0 { // Or a step of an earlier release would make its update look planned by this one.
+		w.Opened = Open(r, w.Opens...)
+	}
 	if earlier, pending := PendingOn(r, w.Pool); !pending || !w.Beside || earlier.Step == w.Step {
 		markPending(r, w.Pending)
 	}

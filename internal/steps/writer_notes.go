@@ -50,7 +50,7 @@ func (w *writer) noteRejection(ctx context.Context, err error) error {
 func (w *writer) failedUnseen() bool {
 	entry, ok := w.own()
 	pol := w.job.Config().Policy()
-	return w.job.Step.Awaits || ok && !w.ignoresFailure() && !w.repeats && pol.Holds(entry.Risk) && entry.Fate != api.FateAgain
+	return w.job.Step.Awaits || ok && !w.ignoresFailure() && !w.repeats && record.Guarded(entry, &pol) && entry.Fate != api.FateAgain
 }
 
 // exhausted reports whether sending the write would repeat a drain that only a person may ask for again.

@@ -98,3 +98,25 @@ func TestAConfirmedCommandDeletesAPoolThatIsNotOursAndAdoptingMakesOneOurs(t *te
 	e.WaitRollout(t, "b-"+c.Name, v1alpha1.Waiting, "this needs approval")
 	c.ExpectPools("np1", "np2", "four")
 }
+
+func TestAnUndoBringsBackWhatAzureHadAndLeavesWhatWasChangedThereSince(t *testing.T) {
+	s := newStaged(t, rig.Plain, 1)
+	c := s.clusters[0]
+	c.ScaleInPortal("np2", 10)
+	s.rollout(0, "start", "--pools-of-size", "Standard_DS2_v2", "--count", "4", "--stage", "env=prod", "--yes")
+	s.reaches(v1alpha1.Completed, "1 of 1")
+	c.ScaleInPortal("np1", 12)
+
+	s.rollout(0, "undo", "--yes").has("the count of node pool np1 has been changed since")
+	s.WaitRollout(t, s.name+"-undo", v1alpha1.Completed, "1 of 1")
+	c.ExpectCount("np1", 12)
+	c.ExpectCount("np2", 10)
+}
+
+func TestAddingARangeToAServerThatWasOpenedInAzureKeepsTheSpecsRanges(t *testing.T) {
+	e := rig.Shared(t, rig.Plain)
+	c := e.ActiveCluster(t, func(c *rig.Cluster) { c.Spec.AuthorizedIPRanges = []string{"192.0.2.0/24"} })
+	c.InPortal(http.MethodPut, "", `{"location":"eastus", "properties":{"apiServerAccessProfile":{"authorizedIPRanges":[]}}}`)
+
+	shellIn(t, e).run(0, "set", c.Name, "--add-ip", "203.0.113.0/24", "--dry-run").has("192.0.2.0/24, 203.0.113.0/24")
+}

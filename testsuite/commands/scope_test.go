@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -136,4 +137,15 @@ func TestPowerAndPoliciesWorkWhileADeletionIsRefused(t *testing.T) {
 	sh.run(0, "set", c.Name, "--policy", "deletion=orphan", "--yes")
 	c.WaitGone()
 	c.ExpectWrites("StopCluster", "StartCluster")
+}
+
+func TestAChangeForEveryPoolDoesNotBringBackOneThatWasDeletedInAzure(t *testing.T) {
+	e := rig.Shared(t, rig.Plain)
+	sh, c := shellIn(t, e), e.ActiveCluster(t)
+	c.InPortal(http.MethodDelete, "/agentPools/np2", "")
+
+	sh.run(0, "set", c.Name, "--kubernetes", "1.30", "--pools-of-size", "Standard_DS2_v2", "--count", "3", "--setting", "pools.*.tags.team=shop", "--yes")
+	c.Reread()
+	c.WaitEnd(api.OutcomeSettled)
+	c.ExpectPools("np1")
 }

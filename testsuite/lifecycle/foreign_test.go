@@ -106,3 +106,15 @@ func TestOpeningTheAPIServerIsHeldLikeADeletion(t *testing.T) {
 		})
 	})
 }
+
+func TestAnImportsFirstListFromAFileKeepsTheLabelsThatItLeavesOut(t *testing.T) {
+	oneAzure(t, rig.OnServers, rig.Rancher215, func(_ *testing.T, c *cluster) {
+		c.startImported(`{"properties":{"agentPoolProfiles":[{"name":"np1", "mode":"System", "nodeLabels":{"tier":"web"}}]}}`)
+		first := c.Spec
+		first.NodePools = []api.NodePool{{Name: "np1"}}
+
+		c.saveAs("kubectl", first)
+		c.WaitEnd(api.OutcomeSettled)
+		c.ExpectWrites()
+	})
+}

@@ -140,3 +140,18 @@ func TestStrictSafeguardsHoldAnyStepThatRemovesNodes(t *testing.T) {
 		c.ExpectWrites()
 	})
 }
+
+func TestAFailedScaleDownIsNotSentAgainByAnEditOfSomethingElse(t *testing.T) {
+	eachAzure(t, rig.InProcess, func(_ *testing.T, c *cluster) {
+		c.start()
+		c.failOnce(emulator.PutPool, "np2", "UpgradeFailed", "A pod could not be evicted.")
+		c.Edit(scale("np2", 1))
+		c.WaitEnd(api.OutcomeRefused)
+
+		c.Edit(setTag("team", "shop"))
+		c.WaitEnd(api.OutcomeRefused)
+		c.ExpectWrites("PutPool np2", "PatchTags")
+		c.retry()
+		c.WaitSettled()
+	})
+}

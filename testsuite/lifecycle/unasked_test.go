@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
@@ -221,5 +222,26 @@ func TestTheRotationOfAStoppedPoolIsShownAsWhatItIs(t *testing.T) {
 
 		c.Edit(resize("np2", "Standard_D4s_v3"))
 		c.waitHeld("add node pool [np2tmp] to stand in for [np2]", "delete node pool [np2]", "add node pool [np2]", "delete node pool [np2tmp]")
+	})
+}
+
+func TestAnUndoDuringARunIsNotTakenForRanchersCopy(t *testing.T) {
+	oneAzure(t, rig.OnServers, rig.Rancher215, func(_ *testing.T, c *cluster) {
+		c.start()
+		settled := time.Now()
+		rig.Eventually(c.t, func() error { // Rancher notes the time of a refresh in whole seconds.
+			c.Refresh()
+			return rig.Unless(time.Since(settled) > 2*time.Second, "it is too early")
+		})
+		tagging := c.Sub.Inject(emulator.Fault{Effect: emulator.BlockAnswer, Kind: emulator.PatchTags})
+		before := c.Spec.DeepCopy()
+		c.Edit(together(setTag("team", "shop"), scale("np2", 3)))
+		c.WaitHit(tagging)
+
+		c.Edit(func(s *api.Spec) { *s = *before })
+		c.WaitDelivered()
+		tagging.Remove()
+		c.WaitSettled()
+		expectEqual(c.t, "the tag", c.Azure().Tags["team"], "")
 	})
 }

@@ -129,7 +129,7 @@ func (n names) addJSON() {
 		"status": reflect.TypeFor[fleet.Status](), "plan": reflect.TypeFor[fleet.Preview](), "history": reflect.TypeFor[fleet.Run](),
 		"proposal": reflect.TypeFor[fleet.Proposal](), "versions": reflect.TypeFor[fleet.Versions](), "rollout": reflect.TypeFor[v1alpha1.RolloutStatus](), "explain": reflect.TypeFor[settings.Entry](),
 		"event": reflect.TypeFor[notify.Event](), "digest": reflect.TypeFor[notify.Digest](),
-		"validate": reflect.TypeFor[fleet.Verdict](), "doctor": reflect.TypeFor[doctor.Finding](), "version": reflect.TypeFor[cli.BuildInfo](),
+		"drift": reflect.TypeFor[fleet.DriftReport](), "validate": reflect.TypeFor[fleet.Verdict](), "doctor": reflect.TypeFor[doctor.Finding](), "version": reflect.TypeFor[cli.BuildInfo](),
 	} {
 		n.addFields("json "+document+" ", of)
 	}

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -88,10 +89,11 @@ func TestTheAdmissionPolicyLetsThroughAllButAnEditThatAksflowHasYetToSee(t *test
 	before := doctor()
 	s.install("--set=admissionPolicies.protectEdits=true")
 	scale := func(count int64) { c.Edit(func(spec *api.Spec) { rig.Pool(spec, "np2").Count = &count }) }
+	var denied float64
 	waitApplied := func(what string) {
 		t.Helper()
 		rig.Eventually(t, func() error {
-			if s.denials() > 0 {
+			if s.denials() > denied {
 				t.Fatalf("%s was denied", what)
 			}
 			view := c.Management()
@@ -108,6 +110,10 @@ func TestTheAdmissionPolicyLetsThroughAllButAnEditThatAksflowHasYetToSee(t *test
 	c.WaitSettled()
 	c.WaitApplied()
 	c.Forget()
+
+	c.Edit(func(spec *api.Spec) { slices.Reverse(spec.NodePools) })
+	c.WaitApplied() // A save that needs no update is acknowledged.
+	denied = s.denials()
 
 	// While aksflow is down, Rancher goes on following Azure.
 	s.starter.Stop(syscall.SIGKILL)

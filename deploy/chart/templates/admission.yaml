@@ -23,7 +23,7 @@ spec:
       expression: "oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Updating')"
     - name: not-a-restore
       expression: >-
-        !(request.userInfo.username in {{ include "aksflow.recordWriters" . }}) &&
+        !(request.userInfo.username in {{ toJson .Values.admissionPolicies.recordWriters }}) &&
         !request.userInfo.username.startsWith('system:serviceaccount:cattle-resources-system:')
   variables:
     - {name: applied, expression: "object.?status.?appliedSpec.?aksConfig.orValue(null)"}
