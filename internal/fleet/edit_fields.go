@@ -127,11 +127,12 @@ func (p *Proposal) fields() (altered []field) {
 		if ptr.Equal(f.Before, f.After) || ofPool && (before[pool].After == nil || after[pool].After == nil) {
 			continue
 		}
-		if f.Key == api.AnnotationSettings {
+		switch {
+		case f.Key == api.AnnotationSettings:
 			f.Restore = p.earlierSettings
-		} else if f.drifts(live) && !f.is(live, f.Before) {
+		case f.drifts(live) && !f.is(live, f.Before):
 			f.Restore = live[id].After
-		} else if f.Kind == poolField && f.After == nil {
+		case f.Kind == poolField && f.After == nil:
 			f.Pool = cmp.Or(plan.FindPool(p.before.NodePools, f.Key), plan.FindPool(inAzure.NodePools, f.Key))
 		}
 		altered = append(altered, f)

@@ -63,7 +63,7 @@ func (p *planner) follows(s, earlier *Step) bool {
 		return false
 	case s.dependent:
 		return true
-	case earlierPool == "":
+	case earlierPool == "", earlier.resends == "" && p.free(*s):
 		return !p.free(*s)
 	}
 	// The control plane goes on only once a pool has caught up.

@@ -23,8 +23,8 @@ func (p *planner) planChange(s *poolStages, edit PoolEdit, live *Pool) {
 	}
 	switch {
 	case len(changes) == 0:
-	// A failed pool must have its nodes before the one that stands in for it goes.
-	case edit.demotes(live) && (!live.State.Broken() || p.temporary(live.Name) == nil):
+	// A pool that is not built yet must have its nodes before the one that stands in for it goes.
+	case edit.demotes(live) && (p.sound(live) || p.temporary(live.Name) == nil):
 		s.shrink = append(s.shrink, step)
 	case edit.Mode == api.ModeSystem && live.Mode != api.ModeSystem:
 		s.grow = append(s.grow, step)

@@ -81,10 +81,12 @@ func (p *planner) planClusterRepair() {
 }
 
 // sound reports whether a pool has its nodes. One that is only busy along with
-// the cluster, or with somebody else's change, has.
+// the cluster, or with somebody else's change, has. So has one that
+// has only failed along with the cluster's own operation, which is repeated first.
 func (p *planner) sound(pool *Pool) bool {
 	_, pending := p.pending(pool.Name)
-	return pool.State == Succeeded || pool.State.Busy() && pool.State != Deleting && !pending
+	withCluster := pool.State.Broken() && p.Observed.State.Broken() && p.needsRepair("", p.Observed.State)
+	return pool.State == Succeeded || !pending && (withCluster || pool.State.Busy() && pool.State != Deleting)
 }
 
 // condemned reports whether a pool's deletion has begun. Azure then takes no

@@ -277,6 +277,17 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			stages: []string{"update work (mode: System → User) (the last operation is Failed: send it again)", "delete worktmp"},
 		},
 		{
+			name: "a temporary pool that has only failed along with the cluster's upgrade keeps the load",
+			given: func(s *scene) {
+				s.rotate(1)
+				s.sent("work", api.RiskDeletes, plan.Failed)
+				s.sent("", api.RiskRolls, plan.Failed)
+				s.live("worktmp").State = plan.Failed
+			},
+			stages: []string{"repeat its failed operation (the last operation is Failed: upgrade again)", "delete work", addAgain, "delete worktmp"},
+			report: drift("node pool [worktmp] is Failed after an operation that aksflow did not start; a retry or an edit of the pool sends it again"),
+		},
+		{
 			name: "a temporary pool whose deletion failed is not used again",
 			given: func(s *scene) {
 				s.rotate(1)

@@ -196,13 +196,24 @@ func (l *life) run() (*plan.Hold, error) {
 		case rounds > 1 || rounds > 0 && l.atRest:
 			l.t.Fatalf("planning again gave more to do")
 		}
-		for _, stage := range p.Stages {
-			if err := together(stage, func(step plan.Step) error { return l.carryOut(ctx, &step) }); err != nil {
-				l.t.Logf("interrupted: %v", err)
-				return nil, err
-			}
+		// A step gives way to a new plan if what was in motion has ended otherwise than it seemed to.
+		err := l.apply(ctx, p)
+		if failure := plan.AsFailure(err); failure != nil && failure.Outcome == api.OutcomeSuperseded && !l.atRest && l.mishap != superseded {
+			continue
+		} else if err != nil {
+			return nil, err
 		}
 	}
+}
+
+func (l *life) apply(ctx context.Context, p plan.Plan) error {
+	for _, stage := range p.Stages {
+		if err := together(stage, func(step plan.Step) error { return l.carryOut(ctx, &step) }); err != nil {
+			l.t.Logf("interrupted: %v", err)
+			return err
+		}
+	}
+	return nil
 }
 
 func (l *life) plan() plan.Plan {
