@@ -34,8 +34,8 @@ func (p *printer) preview(v *fleet.Preview) {
 		p.line("  Drift, left alone: %s", drift)
 	}
 	p.notes(v.Notes)
-	if len(v.ForeignPools) > 0 {
-		p.line("  Foreign pools, left alone: %s", strings.Join(v.ForeignPools, ", "))
+	if pools := v.LeftAlone(); len(pools) > 0 {
+		p.line("  Foreign pools, left alone: %s", strings.Join(pools, ", "))
 	}
 	if len(v.ForeignTags) > 0 {
 		p.line("  Foreign tags, left alone: %s", strings.Join(v.ForeignTags, ", "))

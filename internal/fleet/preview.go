@@ -117,8 +117,12 @@ func (f *Fleet) fill(ctx context.Context, v *Preview, config *configs.Config) {
 	}
 	report := planned.Report
 	v.needs = planned.Needs
-	v.Drift, v.ForeignTags, v.Notes = report.Drift, report.ForeignTags, append(v.Notes, report.Notes...)
-	v.ForeignPools = slices.DeleteFunc(slices.Clone(report.ForeignPools), func(pool string) bool { // They are shown as left alone.
+	v.Drift, v.ForeignPools, v.ForeignTags, v.Notes = report.Drift, report.ForeignPools, report.ForeignTags, append(v.Notes, report.Notes...)
+}
+
+// LeftAlone returns the foreign pools that no step is about.
+func (v *Preview) LeftAlone() []string {
+	return slices.DeleteFunc(slices.Clone(v.ForeignPools), func(pool string) bool {
 		return slices.ContainsFunc(v.Steps, func(s Step) bool { return s.pool == pool })
 	})
 }
