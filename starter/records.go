@@ -48,12 +48,6 @@ func (k recordReconciler) reconcile(ctx context.Context, key client.ObjectKey) e
 	return nil
 }
 
-func (k recordReconciler) seeCluster(ctx context.Context, c *configs.Config) error {
-	cluster, err := k.rancher.Read(ctx, c.AKSClusterConfig)
-	c.SeeCluster(cluster)
-	return err
-}
-
 // noteProvenance notes what Rancher showed and what it has copied, once for each new spec.
 func (k recordReconciler) noteProvenance(ctx context.Context, c *configs.Config) error {
 	unplanned := rancher.Owner(c.AKSClusterConfig) != nil && c.Record.Settled != nil && !c.Deleting() && c.SpecChanged()

@@ -187,11 +187,9 @@ func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger st
 func (k *runReconciler) recordStop(ctx context.Context, c *configs.Config, last run) error {
 	var how string
 	c, err := k.store.Amend(ctx, c, func(c *configs.Config) error {
-		cluster, err := k.rancher.Read(ctx, c.AKSClusterConfig)
-		if err != nil {
+		if err := k.seeCluster(ctx, c); err != nil {
 			return err
 		}
-		c.SeeCluster(cluster)
 		if how = last.stoppedBy(c); how == "" {
 			// The retry is in Rancher, where the next look would not see it.
 			if a := c.Record.Attempt; a.RunID == last.id && a.Outcome == api.OutcomeRunning {

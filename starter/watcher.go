@@ -54,6 +54,13 @@ func (w watcher) load(ctx context.Context, key client.ObjectKey) (*api.AKSCluste
 	return object, nil
 }
 
+// seeCluster gives the config its cluster in Rancher as that is now.
+func (w watcher) seeCluster(ctx context.Context, c *configs.Config) error {
+	cluster, err := w.rancher.Read(ctx, c.AKSClusterConfig)
+	c.SeeCluster(cluster)
+	return err
+}
+
 // settle turns the errors that are part of normal work into results.
 func settle(result reconcile.Result, err error) (reconcile.Result, error) {
 	switch {

@@ -80,7 +80,15 @@ func (s *Store) Namesakes(ctx context.Context, object *api.AKSClusterConfig) (ot
 // ByClaim orders the configs of one cluster, so that the first is the one to manage it.
 func ByClaim(a, b *Config) int {
 	rank := func(c *Config) int {
-		return slices.Index([]bool{c.Record.First, c.Record.Cluster != "" || c.Record.Settled != nil, !c.CreationTimestamp.IsZero(), true}, true)
+		switch {
+		case c.Record.First:
+			return 0
+		case c.Record.Cluster != "" || c.Record.Settled != nil:
+			return 1
+		case !c.CreationTimestamp.IsZero():
+			return 2
+		}
+		return 3 // It is only in a file that is being planned.
 	}
 	return cmp.Or(rank(a)-rank(b), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(key(a.AKSClusterConfig), key(b.AKSClusterConfig)))
 }

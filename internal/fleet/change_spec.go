@@ -125,8 +125,7 @@ func (p *Proposal) changePool(pool *api.NodePool, c v1alpha1.PoolChange) {
 // vanished reports whether a pool was deleted in Azure. An edit of it would add it again, which a change for all pools does not ask for.
 func (p *Proposal) vanished(name string) bool {
 	r := &p.config.Record
-	rotates := slices.ContainsFunc(r.Rotations, func(r api.Rotation) bool { return r.Pool == name })
-	return p.live.Pool(name) == nil && !rotates && r.Settled != nil && plan.FindPool(r.Settled.NodePools, name) != nil
+	return p.live.Pool(name) == nil && !record.Rotating(r, name) && r.Settled != nil && plan.FindPool(r.Settled.NodePools, name) != nil
 }
 
 func (p *Proposal) lists(name string) bool {

@@ -57,7 +57,7 @@ func (f *Fleet) applyRetry(ctx context.Context, p *Proposal) error {
 
 // PreviewRetry plans what would follow a retry.
 func (f *Fleet) PreviewRetry(ctx context.Context, config *api.AKSClusterConfig) Preview {
-	return f.previewWith(ctx, config, api.AnnotationRetry, newRequest())
+	return f.ProposeRetry(ctx, config).Preview
 }
 
 func (f *Fleet) previewWith(ctx context.Context, config *api.AKSClusterConfig, name, value string) Preview {

@@ -35,8 +35,8 @@ func (r *Reader) Publish(ctx context.Context) error {
 	return nil
 }
 
-// ReadDefaults gives the config the defaults that are published now. A process that only observes keeps its own.
-func (r *Reader) ReadDefaults(ctx context.Context, c *configs.Config) (err error) {
+// readDefaults gives the config the defaults that are published now. A process that only observes keeps its own.
+func (r *Reader) readDefaults(ctx context.Context, c *configs.Config) (err error) {
 	own := r.own
 	if own == nil && r.Defaults != nil {
 		return nil

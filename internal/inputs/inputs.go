@@ -63,7 +63,7 @@ func (k inKubernetes) Departure(ctx context.Context, object *api.AKSClusterConfi
 // policy that was saved together with an edit must govern that edit, so the copy
 // in the record counts only once that cluster is gone.
 func (r *Reader) Inherit(ctx context.Context, c *configs.Config) error {
-	if err := r.ReadDefaults(ctx, c); err != nil {
+	if err := r.readDefaults(ctx, c); err != nil {
 		return err
 	}
 	cluster, err := r.Rancher.Read(ctx, c.AKSClusterConfig)

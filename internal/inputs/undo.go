@@ -32,11 +32,11 @@ func (p *Planner) Undo(ctx context.Context, c *configs.Config) string {
 	if base == nil || c.Deleting() {
 		return ""
 	}
-	reachable := *c
-	if reachable.AKSClusterConfig = c.DeepCopy(); plan.CheckReference(c.Name, c.Spec) != nil {
+	reachable := c.Clone()
+	if plan.CheckReference(c.Name, c.Spec) != nil {
 		reachable.Spec.AzureCredentialSecret = base.AzureCredentialSecret
 	}
-	in, err := p.ForRollback(ctx, &reachable, failedUpgrades(&c.Record)...)
+	in, err := p.ForRollback(ctx, reachable, failedUpgrades(&c.Record)...)
 	if err != nil || in.Observed == nil {
 		return ""
 	}

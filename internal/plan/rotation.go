@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -74,7 +75,7 @@ func (p *planner) source(name string) *Pool {
 }
 
 func (p *planner) rotating(name string) bool {
-	return slices.ContainsFunc(p.Record.Rotations, func(r api.Rotation) bool { return r.Pool == name })
+	return record.Rotating(&p.Record, name)
 }
 
 // fixedSettings returns the settings that a pool is to end with: live's, with the edit laid over them.

@@ -1,6 +1,8 @@
 package rancher
 
 import (
+	"cmp"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,10 +26,13 @@ func (o *Owned) Labels() map[string]string {
 
 // Unready says why Rancher does not show the cluster as Ready, or is empty.
 func (o *Owned) Unready() string {
-	if o.cluster == nil || meta.IsStatusConditionTrue(o.conditions(), "Ready") {
+	if o.cluster == nil {
 		return ""
 	}
-	if ready := meta.FindStatusCondition(o.conditions(), "Ready"); ready != nil && ready.Message != "" {
+	switch ready := cmp.Or(meta.FindStatusCondition(o.conditions(), "Ready"), &metav1.Condition{}); {
+	case ready.Status == metav1.ConditionTrue:
+		return ""
+	case ready.Message != "":
 		return "Rancher does not show it as Ready: " + ready.Message
 	}
 	return "Rancher does not show it as Ready"

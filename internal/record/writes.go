@@ -122,3 +122,8 @@ func Verified(r *api.Record, pool string) {
 
 // LeaveInAzure notes why a deletion did not delete the cluster.
 func LeaveInAzure(r *api.Record, why string) { r.Report.Notes = []string{why} }
+
+// Rotating reports whether this update replaces the pool.
+func Rotating(r *api.Record, pool string) bool {
+	return slices.ContainsFunc(r.Rotations, func(rotation api.Rotation) bool { return rotation.Pool == pool })
+}
