@@ -14,6 +14,7 @@ import (
 
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/course"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/plan"
@@ -66,7 +67,7 @@ func (a *activities) update(ctx context.Context, t Ticket, change func(*configs.
 // checkOpen fails unless the record's attempt is the ticket's and still open.
 func (t Ticket) checkOpen(ctx context.Context, c *configs.Config) error {
 	if err := record.Continue(&c.Record, t.Attempt, runID(ctx), c.Fingerprint); err != nil {
-		return plan.Superseded(err.Error())
+		return failure.Superseded(err.Error())
 	}
 	return nil
 }

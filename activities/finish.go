@@ -11,8 +11,8 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/course"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/metrics"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -87,12 +87,12 @@ func (a *activities) end(ctx context.Context, in FinishInput) (FinishOutput, err
 	superseded := func(why string) (FinishOutput, error) {
 		return FinishOutput{Ending: Ending{Outcome: api.OutcomeSuperseded, Message: why}, Authors: authors}, nil
 	}
-	failure := plan.AsFailure(err)
+	failed := failure.Of(err)
 	switch {
 	case errors.Is(err, configs.ErrGone):
 		return superseded(err.Error())
-	case failure != nil: // The record is unreadable, which the starter reports.
-		return FinishOutput{Ending: Ending{Outcome: failure.Outcome, Message: failure.Text}}, nil
+	case failed != nil: // The record is unreadable, which the starter reports.
+		return FinishOutput{Ending: Ending{Outcome: failed.Outcome, Message: failed.Error()}}, nil
 	case err != nil:
 		return FinishOutput{}, err
 	case requeued:

@@ -13,6 +13,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/course"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -74,12 +75,12 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 		return PlanOutput{}, err
 	}
 	basis := c.Record
-	result, failure := a.Plan(ctx, c)
-	if failure != nil && result.Observed == nil {
-		return PlanOutput{}, failure
+	result, failed := a.Plan(ctx, c)
+	if failed != nil && result.Observed == nil {
+		return PlanOutput{}, failed
 	}
 
-	settles := in.Settle != nil && failure == nil && result.Empty() && a.Rancher.CheckOldOperator(ctx) == nil
+	settles := in.Settle != nil && failed == nil && result.Empty() && a.Rancher.CheckOldOperator(ctx) == nil
 	// Everything that the steps may do is in the record before the first of them runs.
 	stored, err := a.Configs.Amend(ctx, c, func(fresh *configs.Config) error {
 		if err := in.checkCurrent(ctx, fresh); err != nil {
@@ -88,7 +89,7 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 		if basis.Attempt = fresh.Record.Attempt; fresh != c && !reflect.DeepEqual(basis, fresh.Record) {
 			return errRecordChanged
 		}
-		if failure != nil { // What was learnt about the cluster holds all the same.
+		if failed != nil { // What was learnt about the cluster holds all the same.
 			record.Learn(&fresh.Record, result.Record)
 			return nil
 		}
@@ -100,7 +101,7 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 		case settles:
 			conclude(ctx, fresh, *in.Settle, "")
 		case in.Fingerprint == "" && len(result.Stages) > 0: // This saves the first Sync a write.
-			record.Progress(&fresh.Record, result.FirstMessage(c.Name), time.Now())
+			record.Progress(&fresh.Record, result.FirstProgress().Message(c.Name), time.Now())
 		}
 		return err
 	})
@@ -112,16 +113,16 @@ func (a *activities) planOnce(ctx context.Context, in PlanInput) (PlanOutput, er
 			out.Settled = &settled
 		}
 	}
-	return out, cmp.Or(err, failure)
+	return out, cmp.Or(err, failed)
 }
 
 // begin opens a new attempt.
 func (a *activities) begin(ctx context.Context, in PlanInput, c *configs.Config) error {
 	if c.Deleting() != in.Deletion || configs.Released(c.AKSClusterConfig) {
-		return plan.Superseded("this is not the kind of run that the config needs")
+		return failure.Superseded("this is not the kind of run that the config needs")
 	}
 	if last := c.Record.Attempt; last.RunID == runID(ctx) && last.Outcome == api.OutcomeSettled {
-		return plan.Superseded(record.ErrEnded.Error()) // An earlier try has ended it, and Finish says so.
+		return failure.Superseded(record.ErrEnded.Error()) // An earlier try has ended it, and Finish says so.
 	}
 	// Read before it is used, so that a fix made during the run is seen as a change.
 	secret, err := a.Configs.CredentialVersion(ctx, c.Spec.AzureCredentialSecret)

@@ -11,6 +11,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/course"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/metrics"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/steps"
@@ -47,8 +48,8 @@ func (a *activities) step(ctx context.Context, in StepInput) (StepOutput, error)
 		return err
 	})
 	out := StepOutput{RequestIDs: job.RequestIDs}
-	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.NonRetryable() {
-		err = temporal.NewNonRetryableApplicationError(failure.Message(), failure.Type(), nil, out)
+	if failed, ok := errors.AsType[*temporal.ApplicationError](err); ok && failed.NonRetryable() {
+		err = temporal.NewNonRetryableApplicationError(failed.Message(), failed.Type(), nil, out)
 	}
 	return out, err
 }
@@ -114,8 +115,8 @@ func (s *stepRun) change(ctx context.Context, change func(*configs.Config) error
 
 func (s *stepRun) measure(ctx context.Context, err error) {
 	outcome := "done"
-	if failure := plan.AsFailure(err); failure != nil {
-		outcome = string(failure.Outcome)
+	if failed := failure.Of(err); failed != nil {
+		outcome = string(failed.Outcome)
 	} else if err != nil {
 		outcome = "interrupted"
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/course"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -45,9 +45,9 @@ func supervise(ctx context.Context, what string, limit time.Duration, work func(
 	ctx, cancel := context.WithDeadlineCause(ctx, activity.GetInfo(ctx).ScheduledTime.Add(limit), errDeadline)
 	defer cancel()
 	err := keepAlive(ctx, work)
-	if err != nil && plan.AsFailure(err) == nil && errors.Is(context.Cause(ctx), errDeadline) {
+	if err != nil && failure.Of(err) == nil && errors.Is(context.Cause(ctx), errDeadline) {
 		last := strings.TrimPrefix(err.Error(), errDeadline.Error())
-		err = plan.Blocked("%s has not finished after %s. aksflow looks again by itself. %s", what, limit, strings.TrimSpace(last))
+		err = failure.Blocked("%s has not finished after %s. aksflow looks again by itself. %s", what, limit, strings.TrimSpace(last))
 	}
 	return forTemporal(err)
 }
@@ -80,8 +80,8 @@ func forTemporal(err error) error {
 	if err == nil {
 		return nil
 	}
-	if failure := plan.AsFailure(err); failure != nil {
-		ending := course.OfFailure(failure)
+	if failed := failure.Of(err); failed != nil {
+		ending := course.OfFailure(failed)
 		return temporal.NewNonRetryableApplicationError(ending.Message, string(ending.Outcome), nil)
 	}
 	return temporal.NewApplicationError(text.Plain(err.Error()), "transient")
@@ -90,7 +90,7 @@ func forTemporal(err error) error {
 // orGone ends the run of a config that no longer exists.
 func orGone(err error) error {
 	if errors.Is(err, configs.ErrGone) {
-		return plan.Superseded(err.Error())
+		return failure.Superseded(err.Error())
 	}
 	return err
 }

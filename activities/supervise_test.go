@@ -10,7 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 func TestTemporalRetriesOnlyWhatIsNoFailure(t *testing.T) {
@@ -20,7 +20,7 @@ func TestTemporalRetriesOnlyWhatIsNoFailure(t *testing.T) {
 		want string
 	}{
 		{errors.New("no answer"), "transient false no answer"},
-		{fmt.Errorf("wrapped: %w", plan.Refused("a bad spec")), "refused true a bad spec"},
+		{fmt.Errorf("wrapped: %w", failure.Refused("a bad spec")), "refused true a bad spec"},
 		{orGone(configs.ErrGone), "superseded true the config is gone"},
 	} {
 		got, ok := errors.AsType[*temporal.ApplicationError](forTemporal(test.err))

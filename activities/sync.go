@@ -9,7 +9,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -29,12 +29,12 @@ func (a *activities) sync(ctx context.Context, in SyncInput) error {
 			return err
 		}
 		if c.Status.Phase == api.PhaseActive && c.Undecided() && !c.Edited() && !c.Deleting() {
-			return plan.Superseded("slow planning alone must not move an unedited cluster out of active")
+			return failure.Superseded("slow planning alone must not move an unedited cluster out of active")
 		}
 		record.Progress(&c.Record, in.Message, time.Now())
 		return nil
 	})
-	if plan.AsFailure(orGone(err)) != nil {
+	if failure.Of(orGone(err)) != nil {
 		return nil // The config is not this run's to speak for.
 	} else if err != nil {
 		return forTemporal(err)

@@ -9,12 +9,21 @@ const RecordVersion = 1
 // Record is everything that aksflow must remember about a cluster. It lives in
 // an annotation because Rancher's stock CRD prunes unknown status fields, and
 // names neither UID nor generation so that it survives a restore from backup.
+//
+// Its parts differ in how long they last. In JSON they are one flat object.
 type Record struct {
 	Version int `json:"version"`
 	// Config is the namespace/name that the record was written for. A copy of the
 	// config under another name must not inherit the right to delete the cluster.
 	Config string `json:"config"`
 
+	ClusterRecord
+	UpdateRecord
+	RunRecord
+}
+
+// ClusterRecord lasts as long as the config manages its cluster.
+type ClusterRecord struct {
 	// Cluster is the ARM resource ID, once the cluster was found or asked for.
 	Cluster string `json:"cluster,omitempty"`
 	// ClusterUID is Azure's resourceUID, which tells the cluster from a later one of the same name.
@@ -31,40 +40,26 @@ type Record struct {
 	Protected bool `json:"protected,omitempty"`
 	// First says that no other config had the cluster when this one was last compared with them.
 	First bool `json:"first,omitempty"`
-	// Origin is the spec that created the cluster, until one settles.
-	Origin *Spec `json:"origin,omitempty"`
+
+	// Serial counts settled specs, so that no approval fits a later plan.
+	Serial int `json:"serial,omitempty"`
 	// Settled is the last spec that Azure met. It tells what an edit changed.
 	Settled *Spec `json:"settled,omitempty"`
 	// Settings is the last value of [AnnotationSettings] that Azure met.
 	Settings string `json:"settings,omitempty"`
+	// SettingsDigests identifies the settings that the last plan had for each pool, and for the cluster under "".
+	SettingsDigests map[string]string `json:"settingsDigests,omitempty"`
 	// Routing is the routing policy at that time. It is empty for the built-in one.
 	Routing string `json:"routing,omitempty"`
-	// Fields is nil until an update has been planned.
-	Fields *Fields `json:"fields,omitempty"`
+	// Policies holds the policy annotations as a plan last accepted them, to undo a mistake in one. It is nil until then.
+	Policies map[string]string `json:"policies,omitzero"`
+	// Inherited holds the aksflow.io annotations last seen on Rancher's cluster,
+	// which Rancher deletes before the config.
+	Inherited map[string]string `json:"inherited,omitempty"`
 	// Drift holds the values that Rancher's copies have replaced.
 	Drift []Drift `json:"drift,omitempty"`
 	// LastWrite is a time by which aksflow's last write had ended. Rancher's earlier readings of Azure may be out of date.
 	LastWrite time.Time `json:"lastWrite,omitzero"`
-	// Answered lists the IDs of the last requests that have been acted on.
-	Answered []string `json:"answered,omitempty"`
-	// AnsweredUnknown says that the requests which the next plan finds may be old ones.
-	AnsweredUnknown bool `json:"answeredUnknown,omitempty"`
-	// SettingsDigests identifies the settings that the last plan had for each pool, and for the cluster under "".
-	SettingsDigests map[string]string `json:"settingsDigests,omitempty"`
-	// Serial counts settled specs, so that no approval fits a later plan.
-	Serial int `json:"serial,omitempty"`
-	// Retried is the value of the retry annotations when a spec last settled.
-	Retried string `json:"retried,omitempty"`
-	// Heeded holds the last retry and abort that a plan acted on. If it is nil, those are Retried and none.
-	Heeded *Requests `json:"heeded,omitempty"`
-	// Repairs lists the pools, with "" for the cluster, that somebody else had broken, deleted or rolled back when a retry came.
-	Repairs []string `json:"repairs,omitempty"`
-	// RolledBack lists the entries of the rollback annotation that have been used.
-	RolledBack []string `json:"rolledBack,omitempty"`
-	// Imaging is the last request for the latest node images.
-	Imaging Imaging `json:"imaging,omitzero"`
-	// Policies holds the policy annotations as a plan last accepted them, to undo a mistake in one. It is nil until then.
-	Policies map[string]string `json:"policies,omitzero"`
 
 	// Owned is what a spec has listed, and so what dropping it may remove.
 	Owned Names `json:"owned,omitzero"`
@@ -72,41 +67,21 @@ type Record struct {
 	Ours *Holdings `json:"ours,omitempty"`
 	// Imported is what an imported cluster had from the start. It becomes ours once a person lists it.
 	Imported *Holdings `json:"imported,omitempty"`
-	// Confirmed lists the pools that are not ours, and that a person has knowingly dropped in this update.
-	Confirmed []string `json:"confirmed,omitempty"`
-	// Shown is what Rancher showed when an unmanaged field was given a value.
-	Shown *Names `json:"shown,omitempty"`
-	// Pending lists what was written and is not yet known to have succeeded.
-	Pending []Pending `json:"pending,omitempty"`
-	// Halted says why no step that rolls nodes or deletes may start before a retry.
-	Halted Halt `json:"halted,omitempty"`
-	// Added lists the pools that this update has asked for. The settled spec does not describe them.
-	Added []string `json:"added,omitempty"`
-	// Written lists the pools that this update has written to.
-	Written []string `json:"written,omitempty"`
-	// Started lists the pools that this update has started, with "" for all of them.
-	Started []string `json:"started,omitempty"`
-	// ConnectLogs says that this update has turned monitoring on or moved it, and so must make the logs arrive.
-	ConnectLogs bool `json:"connectLogs,omitempty"`
-	// Rebuilt says that the record was removed or replaced by an older copy since a spec last settled.
-	Rebuilt bool `json:"rebuilt,omitempty"`
-	// Lost says that it was removed, so that nobody knows which differences are edits. Steps wait for an approval.
-	Lost bool `json:"lost,omitempty"`
-	// Rotations lists the pools that this update replaces.
-	Rotations []Rotation `json:"rotations,omitempty"`
-	// Approval is what a person has allowed for this update.
-	Approval Approval `json:"approval,omitzero"`
-	// Hold is what the last plan kept back for an approval or a window.
-	Hold *Hold `json:"hold,omitempty"`
-	// Authors are those of this update, and Vouched says that the API server checked names at the last plan.
-	Authors Authors `json:"authors,omitzero"`
-	Vouched bool    `json:"vouched,omitempty"`
-	// SettledControls are the ControlDigests of the last run that settled, once another has begun.
-	SettledControls map[string]string `json:"settledControls,omitempty"`
-	// Told is what people have been told of this update.
-	Told Told `json:"told,omitzero"`
 
-	// Rancher copies Azure's values over the spec. These three keep what is lost by that.
+	// Retried is the value of the retry annotations when a spec last settled.
+	Retried string `json:"retried,omitempty"`
+	// LastHandled holds the last retry and abort that a plan acted on. If it is nil, those are Retried and none.
+	LastHandled *Requests `json:"heeded,omitempty"`
+	// Answered lists the IDs of the last requests that have been acted on.
+	Answered []string `json:"answered,omitempty"`
+	// AnsweredUnknown says that the requests which the next plan finds may be old ones.
+	AnsweredUnknown bool `json:"answeredUnknown,omitempty"`
+	// RolledBack lists the entries of the rollback annotation that have been used.
+	RolledBack []string `json:"rolledBack,omitempty"`
+	// Imaging is the last request for the latest node images.
+	Imaging Imaging `json:"imaging,omitzero"`
+	// Notified is what people have been told of this update.
+	Notified Notified `json:"told,omitzero"`
 
 	// StoppedAtZero lists the pools whose count is 0 in the spec because they were stopped.
 	StoppedAtZero []string `json:"stoppedAtZero,omitempty"`
@@ -114,13 +89,57 @@ type Record struct {
 	Subnet string `json:"subnet,omitempty"`
 	// Workspace is the resource ID of the monitoring workspace, if that is in another subscription.
 	Workspace string `json:"workspace,omitempty"`
+}
 
-	// Inherited holds the aksflow.io annotations last seen on Rancher's cluster,
-	// which Rancher deletes before the config.
-	Inherited map[string]string `json:"inherited,omitempty"`
+// UpdateRecord lasts from an edit until the spec has settled, which may take many runs.
+type UpdateRecord struct {
+	// Origin is the spec that created the cluster, until one settles.
+	Origin *Spec `json:"origin,omitempty"`
+	// Fields is nil until an update has been planned.
+	Fields *Fields `json:"fields,omitempty"`
+	// Shown is what Rancher showed when an unmanaged field was given a value.
+	Shown *Names `json:"shown,omitempty"`
+	// Confirmed lists the pools that are not ours, and that a person has knowingly dropped in this update.
+	Confirmed []string `json:"confirmed,omitempty"`
 
+	// Pending lists what was written and is not yet known to have succeeded.
+	Pending []Pending `json:"pending,omitempty"`
+	// Added lists the pools that this update has asked for. The settled spec does not describe them.
+	Added []string `json:"added,omitempty"`
+	// Written lists the pools that this update has written to.
+	Written []string `json:"written,omitempty"`
+	// Started lists the pools that this update has started, with "" for all of them.
+	Started []string `json:"started,omitempty"`
+	// Rotations lists the pools that this update replaces.
+	Rotations []Rotation `json:"rotations,omitempty"`
+	// Repairs lists the pools, with "" for the cluster, that somebody else had broken, deleted or rolled back when a retry came.
+	Repairs []string `json:"repairs,omitempty"`
+	// ConnectLogs says that this update has turned monitoring on or moved it, and so must make the logs arrive.
+	ConnectLogs bool `json:"connectLogs,omitempty"`
+	// Halted says why no step that rolls nodes or deletes may start before a retry.
+	Halted Halt `json:"halted,omitempty"`
+
+	// Rebuilt says that the record was removed or replaced by an older copy since a spec last settled.
+	Rebuilt bool `json:"rebuilt,omitempty"`
+	// Lost says that it was removed, so that nobody knows which differences are edits. Steps wait for an approval.
+	Lost bool `json:"lost,omitempty"`
+
+	// Approval is what a person has allowed for this update.
+	Approval Approval `json:"approval,omitzero"`
+	// Authors are those of this update.
+	Authors Authors `json:"authors,omitzero"`
+	// NamesVerified says that the API server checked names at the last plan.
+	NamesVerified bool `json:"vouched,omitempty"`
+	// SettledControls are the ControlDigests of the last run that settled, once another has begun.
+	SettledControls map[string]string `json:"settledControls,omitempty"`
+}
+
+// RunRecord is what the last run left. The next run replaces it.
+type RunRecord struct {
 	// Attempt is the last run.
 	Attempt Attempt `json:"attempt,omitzero"`
+	// Hold is what the last plan kept back for an approval or a window.
+	Hold *Hold `json:"hold,omitempty"`
 	// Report is what the last plan saw and left alone.
 	Report Report `json:"report,omitzero"`
 	// Seen is the cluster as the last plan found it in Azure.
@@ -187,69 +206,6 @@ type PoolNames struct {
 	Taints []string `json:"taints,omitempty"`
 }
 
-// Risk is the worst that a step does to running workloads.
-type Risk string
-
-// The risks. Approvals and maintenance windows hold steps that roll nodes or
-// delete and, under strict safeguards, those that disrupt.
-const (
-	RiskHarmless Risk = "harmless"
-	// RiskDisrupts evicts pods, removes nodes or exposes the cluster, and replaces no node.
-	RiskDisrupts Risk = "disrupts"
-	RiskRolls    Risk = "rolls nodes"
-	RiskDeletes  Risk = "deletes"
-	// RiskOneWay is a setting from which Azure has no way back. It is held like a deletion.
-	RiskOneWay Risk = "cannot be undone"
-)
-
-// Pending is a write that has not been seen to succeed.
-type Pending struct {
-	// Pool is empty for the cluster itself.
-	Pool string `json:"pool,omitempty"`
-	// Risk is that of the write, and so of sending it again.
-	Risk Risk `json:"risk"`
-	// New marks a pool that has never come up, and so has no workloads to lose.
-	New bool `json:"new,omitempty"`
-
-	// Step is the kind of step that wrote, and Version what it upgrades to.
-	Step    string `json:"step,omitempty"`
-	Version string `json:"version,omitempty"`
-	// Edit is a digest of what the spec said about the resource then. A change to that is an edit of the resource.
-	Edit string `json:"edit,omitempty"`
-	// Operation is Azure's ID for the write, once it is known to have been accepted.
-	Operation string `json:"operation,omitempty"`
-	// Rejected says that Azure turned the request away, so whatever runs on the resource is somebody else's.
-	Rejected bool `json:"rejected,omitempty"`
-
-	// Fate is empty while the write is thought to be running.
-	Fate Fate `json:"fate,omitempty"`
-	// Failure says why the write failed, and Fields what it was to change, with commas between.
-	Failure string `json:"failure,omitempty"`
-	Fields  string `json:"fields,omitempty"`
-	// Retry is the value of the retry annotations when the failure was noted. Only a later retry is about it.
-	Retry string `json:"retry,omitempty"`
-
-	// Sends counts the requests that Azure has accepted, and Granted those of them before a person last asked for the write.
-	Sends   int `json:"sends,omitempty"`
-	Granted int `json:"granted,omitempty"`
-	// Opened lists the fields that are open only for this write, until Azure accepts it.
-	Opened []Field `json:"opened,omitempty"`
-}
-
-// Fate is what has become of a write.
-type Fate string
-
-// The fates.
-const (
-	// FateFailed waits for a retry or an edit of the resource, unless the write is harmless.
-	FateFailed Fate = "failed"
-	// FateAgain may be sent again.
-	FateAgain Fate = "again"
-	// FateAborting is to be aborted in Azure, and FateAborted has been.
-	FateAborting Fate = "aborting"
-	FateAborted  Fate = "aborted"
-)
-
 // Rotation ties a pool to the temporary pool that stands in for it.
 type Rotation struct {
 	Pool      string `json:"pool"`
@@ -276,8 +232,8 @@ type Approval struct {
 	Parallel *bool `json:"parallel,omitempty"`
 }
 
-// Told keeps automatic tries from repeating a notification.
-type Told struct {
+// Notified keeps automatic tries from repeating a notification.
+type Notified struct {
 	// Failure identifies the config and the outcome of the last failure, and Hash the last steps that needed approval.
 	Failure string `json:"failure,omitempty"`
 	Hash    string `json:"hash,omitempty"`
@@ -287,68 +243,6 @@ type Told struct {
 	Worked bool `json:"worked,omitempty"`
 	// News is the kind of event with which the last run ended.
 	News string `json:"news,omitempty"`
-}
-
-// Outcome is how a run ended.
-type Outcome string
-
-// The outcomes.
-const (
-	// OutcomeRunning is a run that has not ended, or was lost.
-	OutcomeRunning Outcome = "running"
-	// OutcomeSettled means that Azure meets the spec.
-	OutcomeSettled Outcome = "settled"
-	// OutcomeSuperseded is a run that made way for a newer one.
-	OutcomeSuperseded Outcome = "superseded"
-	// OutcomeWaiting means that steps are held by a pause, an approval, a window, a freeze or a stop.
-	OutcomeWaiting Outcome = "waiting"
-	// OutcomeBlocked is a failure that may pass; it is tried again with back-off.
-	OutcomeBlocked Outcome = "blocked"
-	// OutcomeRefused is a failure that waits for an edit or a retry.
-	OutcomeRefused Outcome = "refused"
-	// OutcomeStopped is a run that a person cancelled or terminated, or an update that was aborted.
-	OutcomeStopped Outcome = "stopped"
-)
-
-// Failed reports whether the outcome comes with a failure message.
-func (o Outcome) Failed() bool {
-	return o == OutcomeBlocked || o == OutcomeRefused || o == OutcomeStopped
-}
-
-// Attempt is the state of the last run.
-type Attempt struct {
-	// Fingerprint identifies the spec, controls and deletion that the run worked on.
-	Fingerprint string  `json:"fingerprint,omitempty"`
-	Outcome     Outcome `json:"outcome,omitempty"`
-	// SpecDigest and ControlDigests are parts of the fingerprint. They only tell people what the next run is for.
-	SpecDigest     string            `json:"specDigest,omitempty"`
-	ControlDigests map[string]string `json:"controlDigests,omitempty"`
-	// ID is the Temporal run that planned. RunID differs from it after a reset.
-	ID    string `json:"id,omitempty"`
-	RunID string `json:"runId,omitempty"`
-	// Steps are digests of the planned steps. No other step may write to Azure,
-	// whatever Temporal delivers.
-	Steps []string `json:"steps,omitempty"`
-	// Defaults are the default policies that the run planned under.
-	Defaults map[string]string `json:"defaults,omitempty"`
-	// ReadsBudgets says that the worker may look for disruption budgets inside the cluster.
-	ReadsBudgets bool `json:"readsBudgets,omitempty"`
-	// WindowEnd is when steps that are not harmless may no longer start.
-	WindowEnd time.Time `json:"windowEnd,omitzero"`
-
-	// Message is the current step or wait, and Since when it or Failure was set.
-	Message string    `json:"message,omitempty"`
-	Failure string    `json:"failure,omitempty"`
-	Since   time.Time `json:"since,omitzero"`
-
-	// NotBefore is when a blocked or waiting attempt is due again; zero for never.
-	NotBefore time.Time `json:"notBefore,omitzero"`
-	// PowerChange is when a schedule next starts or stops something. A run is due then, however this one ended.
-	PowerChange time.Time `json:"powerChange,omitzero"`
-	// Blocks counts blocked runs in a row, for the back-off.
-	Blocks int `json:"blocks,omitempty"`
-	// SecretVersion is the resourceVersion of the credential that the run began with.
-	SecretVersion string `json:"secretVersion,omitempty"`
 }
 
 // Report is what differs from the spec without being aksflow's to change.

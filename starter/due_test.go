@@ -32,7 +32,8 @@ func TestOnlyWhatMayNeedARunIsLookedAtAtOnce(t *testing.T) {
 			t.Parallel()
 			config := &api.AKSClusterConfig{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "c-1"}}
 			record, err := json.Marshal(api.Record{
-				Version: api.RecordVersion, Config: "ns/c-1", Attempt: api.Attempt{Fingerprint: plan.Fingerprint(config, nil), Outcome: test.outcome},
+				Version: api.RecordVersion, Config: "ns/c-1",
+				RunRecord: api.RunRecord{Attempt: api.Attempt{Fingerprint: plan.Fingerprint(config, nil), Outcome: test.outcome}},
 			})
 			if err != nil {
 				t.Fatal(err)

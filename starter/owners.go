@@ -15,6 +15,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
@@ -121,7 +122,7 @@ func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) er
 	if err != nil {
 		return nil // The record reconciler reports why.
 	}
-	if c, err = k.inherit(ctx, c); plan.AsFailure(err) != nil {
+	if c, err = k.inherit(ctx, c); failure.Of(err) != nil {
 		return nil // The record is too large, which is reported in place of a run.
 	} else if err != nil || owner.applied == "" || owner.exposed || !c.Settled() || c.Status.Phase != api.PhaseActive {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/rancher"
 )
@@ -37,7 +38,7 @@ func (k recordReconciler) reconcile(ctx context.Context, key client.ObjectKey) e
 	_, recorded := object.Annotations[api.AnnotationRecord]
 	if !recorded && object.Status.Phase != api.PhaseNew || c.Unsaved() {
 		// Taking over: note the spec at once, so that an edit from now on is seen as one.
-		if err := k.store.Seed(ctx, c, k.seeCluster); plan.AsFailure(err) == nil {
+		if err := k.store.Seed(ctx, c, k.seeCluster); failure.Of(err) == nil {
 			return err
 		}
 		return nil // It is too large, which is reported in place of a run.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/notify"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
 	"github.com/aksflow/aksflow/workflows"
@@ -75,7 +75,7 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 		return k.attend(ctx, c, last)
 	}
 	// The cache may not show yet how that run ended.
-	if c, err = k.store.Get(ctx, configs.RefTo(object)); plan.AsFailure(err) != nil {
+	if c, err = k.store.Get(ctx, configs.RefTo(object)); failure.Of(err) != nil {
 		return 0, nil
 	} else if err != nil {
 		return 0, err
@@ -87,8 +87,8 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 		return closing, nil // The next look puts it back.
 	}
 	// A run could not even record this refusal.
-	if failure := c.CheckRoom(); failure != nil {
-		if err := k.store.ReportUnreadable(ctx, c.AKSClusterConfig, failure); err != nil {
+	if failed := c.CheckRoom(); failed != nil {
+		if err := k.store.ReportUnreadable(ctx, c.AKSClusterConfig, failed); err != nil {
 			return 0, err
 		}
 		return k.recheck, k.rancher.Mirror(ctx, c.AKSClusterConfig, "")

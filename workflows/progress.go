@@ -85,7 +85,7 @@ func (p *Progress) running(name string) string {
 	if actions == nil {
 		return ""
 	}
-	message := plan.AtSteps(name, actions, first, last, len(p.Steps))
+	message := plan.AtSteps(actions, first, last, len(p.Steps)).Message(name)
 	if cause != "" {
 		message += ": " + text.Plain(cause)
 	}
@@ -114,7 +114,7 @@ func (p *Progress) checklist(name string) string {
 	if p.Outcome != "" {
 		parts = append(parts, fmt.Sprintf("**%s**\n\n", capitalize(string(p.Outcome))))
 	}
-	message, undo, undoable := strings.Cut(p.Message, plan.UndoLead)
+	message, undo, undoable := strings.Cut(p.Message, api.UndoLead)
 	if message != "" {
 		parts = append(parts, fmt.Sprintf("%s\n\n", text.Markdown(message)))
 	}

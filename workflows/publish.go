@@ -8,7 +8,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/aksflow/aksflow/activities"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/api"
 )
 
 // mirrorPatience is how long one message is tried before the next gets its turn.
@@ -32,7 +32,7 @@ func (r *run) publish(ctx workflow.Context) {
 	case running != "":
 		r.progress.Message = running
 	case r.planning != "":
-		r.progress.Message = plan.Waiting(r.ticket.Name, "plan its update") + ": " + r.planning
+		r.progress.Message = api.Planning.Message(r.ticket.Name) + ": " + r.planning
 	}
 	r.published = workflow.Now(ctx).UTC()
 	told := r.told()
@@ -44,7 +44,7 @@ func (r *run) publish(ctx workflow.Context) {
 func (r *run) told() Progress {
 	told := r.progress
 	if told.Outcome == "" {
-		told.Message = cmp.Or(told.Message, plan.Waiting(r.ticket.Name, "plan its update"))
+		told.Message = cmp.Or(told.Message, api.Planning.Message(r.ticket.Name))
 		told.Note = fmt.Sprintf("This is as of %s. If the run has been terminated, it stays so, whatever Azure has done since. The present state is in aksflow status %s",
 			r.published.Format("2 Jan 15:04:05 UTC"), r.ticket.Name)
 	}

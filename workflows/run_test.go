@@ -109,8 +109,8 @@ func TestAMirrorThatAlwaysFailsDoesNotFailTheUpdate(t *testing.T) {
 func TestThePlanKnowsTheFirstMessageOfItsRun(t *testing.T) {
 	t.Parallel()
 	s := script{stepTime: time.Minute, syncTime: time.Second}
-	if s.run(t, twoStages); s.messages[0] != twoStages.FirstMessage("c") {
-		t.Errorf("the run began with %q, and the plan stored %q", s.messages[0], twoStages.FirstMessage("c"))
+	if s.run(t, twoStages); s.messages[0] != twoStages.FirstProgress().Message("c") {
+		t.Errorf("the run began with %q, and the plan stored %q", s.messages[0], twoStages.FirstProgress().Message("c"))
 	}
 }
 

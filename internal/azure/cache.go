@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // failedLookupTicks is how long a failed lookup is not repeated: less than a blocked run's first back-off.
@@ -65,10 +65,10 @@ func (l *lookups[T]) get(ctx context.Context, c *Client, key string, maxAge time
 // shared is what the clients of one subscription have in common.
 type shared struct {
 	*budget
-	regions  lookups[plan.Region]
-	releases lookups[[]plan.Release]
-	quotas   lookups[map[string]plan.Quota]
-	sizes    lookups[map[string]plan.Size]
+	regions  lookups[aks.Region]
+	releases lookups[[]aks.Release]
+	quotas   lookups[map[string]aks.Quota]
+	sizes    lookups[map[string]aks.Size]
 	subnets  lookups[map[string]int64]
-	locks    lookups[[]plan.Lock]
+	locks    lookups[[]aks.Lock]
 }

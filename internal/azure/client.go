@@ -21,7 +21,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 // requestTimeout is generous: Azure takes some ten seconds to accept a PUT.
@@ -169,13 +170,13 @@ func (cs *Clients) newClient(ctx context.Context, cred credential, common *share
 	options.PerRetryPolicies = []policy.Policy{guardPolicy{}}
 
 	c := &Client{credential: cred, tick: cs.options.Tick, token: token, shared: common, audience: base.Cloud.Services[cloud.ResourceManager].Audience}
-	c.watches.byID = map[plan.ID]*Watch{}
+	c.watches.byID = map[aks.ID]*Watch{}
 	var errs [3]error
 	c.arm, errs[0] = arm.NewClient("aksflow", "v1.0.0", token, options)
 	c.clusters, errs[1] = armcontainerservice.NewManagedClustersClient(cred.subscription, token, options)
 	c.pools, errs[2] = armcontainerservice.NewAgentPoolsClient(cred.subscription, token, options)
 	if err := errors.Join(errs[:]...); err != nil {
-		return nil, plan.Blocked("setting up the Azure clients: %v", err)
+		return nil, failure.Blocked("setting up the Azure clients: %v", err)
 	}
 	return c, nil
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/settings"
 )
@@ -25,7 +27,7 @@ func patched(body []byte, patches ...json.Marshaler) ([]byte, error) {
 			body, err = jsonpatch.MergePatch(body, data)
 		}
 		if err != nil {
-			return nil, plan.Blocked("building the request: %v", err)
+			return nil, failure.Blocked("building the request: %v", err)
 		}
 	}
 	return body, nil
@@ -39,7 +41,7 @@ func marshalers(patches []json.RawMessage) (all []json.Marshaler) {
 }
 
 // SetTags replaces all of a cluster's tags. It returns no operation if there is none to wait for.
-func (c *Client) SetTags(ctx context.Context, id plan.ID, v *View, tags map[string]string) (*Operation, error) {
+func (c *Client) SetTags(ctx context.Context, id aks.ID, v *View, tags map[string]string) (*Operation, error) {
 	ctx, caught := c.catch(ctx)
 	op, err := c.clusters.BeginUpdateTags(ctx, id.Group, id.Name, armcontainerservice.TagsObject{Tags: pointerMap(tags)},
 		&armcontainerservice.ManagedClustersClientBeginUpdateTagsOptions{IfMatch: v.raw.eTag})
@@ -50,13 +52,13 @@ func (c *Client) SetTags(ctx context.Context, id plan.ID, v *View, tags map[stri
 }
 
 // DeleteCluster deletes a cluster with its pools, and leaves its resource group and workspace.
-func (c *Client) DeleteCluster(ctx context.Context, id plan.ID, v *View) (*Operation, error) {
+func (c *Client) DeleteCluster(ctx context.Context, id aks.ID, v *View) (*Operation, error) {
 	ctx, answer := c.catch(ctx)
 	return answer.operation(c.clusters.BeginDelete(ctx, id.Group, id.Name, &armcontainerservice.ManagedClustersClientBeginDeleteOptions{IfMatch: v.raw.eTag}))
 }
 
 // SetPower stops or starts a cluster.
-func (c *Client) SetPower(ctx context.Context, id plan.ID, stop bool) (*Operation, error) {
+func (c *Client) SetPower(ctx context.Context, id aks.ID, stop bool) (*Operation, error) {
 	ctx, answer := c.catch(ctx)
 	if stop {
 		return answer.operation(c.clusters.BeginStop(ctx, id.Group, id.Name, nil))
@@ -65,9 +67,9 @@ func (c *Client) SetPower(ctx context.Context, id plan.ID, stop bool) (*Operatio
 }
 
 // UpdateCluster sends a cluster as it was read, with the edit laid over it. With an empty edit, that resumes a failed operation.
-func (c *Client) UpdateCluster(ctx context.Context, id plan.ID, v *View, edit *plan.ClusterEdit) (*Operation, error) {
+func (c *Client) UpdateCluster(ctx context.Context, id aks.ID, v *View, edit *plan.ClusterEdit) (*Operation, error) {
 	body, err := clusterBody(id, edit, v)
-	if err == nil && edit.WithPools && plan.Rises(v.Cluster.KubernetesVersion, edit.Version) {
+	if err == nil && edit.WithPools && aks.Rises(v.Cluster.KubernetesVersion, edit.Version) {
 		body, err = c.withUpgradedPools(ctx, id, body, edit.Version)
 	}
 	if err != nil {
@@ -78,7 +80,7 @@ func (c *Client) UpdateCluster(ctx context.Context, id plan.ID, v *View, edit *p
 		&armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfMatch: v.raw.eTag}))
 }
 
-func clusterBody(id plan.ID, edit *plan.ClusterEdit, v *View) ([]byte, error) {
+func clusterBody(id aks.ID, edit *plan.ClusterEdit, v *View) ([]byte, error) {
 	patch := addOnProperties(id, edit, value(v.model.Properties).AddonProfiles)
 	// The cluster's eTag does not cover its pools, so listing them could undo a change to one.
 	patch.AgentPoolProfiles = azcore.NullValue[[]*armcontainerservice.ManagedClusterAgentPoolProfile]()
@@ -87,7 +89,7 @@ func clusterBody(id plan.ID, edit *plan.ClusterEdit, v *View) ([]byte, error) {
 			AuthorizedIPRanges: pointers(edit.MergeIPRanges(v.Cluster.AuthorizedIPRanges)),
 		}
 	}
-	if plan.Rises(v.Cluster.KubernetesVersion, edit.Version) { // Sending one that Azure has passed would be a downgrade.
+	if aks.Rises(v.Cluster.KubernetesVersion, edit.Version) { // Sending one that Azure has passed would be a downgrade.
 		patch.KubernetesVersion = &edit.Version
 	}
 	return patched(v.raw.body, append(marshalers(edit.Settings.Patch(settings.Cluster, v.raw.body)), armcontainerservice.ManagedCluster{Properties: patch})...)
@@ -95,7 +97,7 @@ func clusterBody(id plan.ID, edit *plan.ClusterEdit, v *View) ([]byte, error) {
 
 // addOnProperties returns the edit's routing and monitoring settings, under the
 // keys that live already uses: two spellings in one request confuse Azure.
-func addOnProperties(id plan.ID, edit *plan.ClusterEdit, live map[string]*armcontainerservice.ManagedClusterAddonProfile) *armcontainerservice.ManagedClusterProperties {
+func addOnProperties(id aks.ID, edit *plan.ClusterEdit, live map[string]*armcontainerservice.ManagedClusterAddonProfile) *armcontainerservice.ManagedClusterProperties {
 	var p armcontainerservice.ManagedClusterProperties
 	addOns := map[string]*armcontainerservice.ManagedClusterAddonProfile{}
 	// An add-on that is absent is off. Naming a retired one could be refused.
@@ -128,7 +130,7 @@ func addOnProperties(id plan.ID, edit *plan.ClusterEdit, live map[string]*armcon
 // withUpgradedPools lists every pool in a cluster's body, at the new version
 // unless it is a Spot pool, which Azure will not upgrade in the same call.
 // The pools are read by themselves: a lagging view of one would undo a change to it.
-func (c *Client) withUpgradedPools(ctx context.Context, id plan.ID, body []byte, version string) ([]byte, error) {
+func (c *Client) withUpgradedPools(ctx context.Context, id aks.ID, body []byte, version string) ([]byte, error) {
 	var patch struct {
 		Properties struct {
 			Profiles []json.RawMessage `json:"agentPoolProfiles"`
@@ -160,7 +162,7 @@ func (c *Client) withUpgradedPools(ctx context.Context, id plan.ID, body []byte,
 	}
 	data, err := json.Marshal(patch)
 	if err != nil {
-		return nil, plan.Blocked("building the request: %v", err)
+		return nil, failure.Blocked("building the request: %v", err)
 	}
 	return patched(body, json.RawMessage(data))
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/settings"
 )
@@ -18,10 +20,10 @@ import (
 const createMarkTag = "aksflow-created-by"
 
 // CreateCluster asks for a new cluster, which will carry the mark. Azure refuses if the name is taken.
-func (c *Client) CreateCluster(ctx context.Context, id plan.ID, step *plan.Step, mark string) (*Operation, error) {
+func (c *Client) CreateCluster(ctx context.Context, id aks.ID, step *plan.Step, mark string) (*Operation, error) {
 	cluster, err := newCluster(id, step, mark)
 	if err != nil {
-		return nil, plan.Blocked("building the request: %v", err)
+		return nil, failure.Blocked("building the request: %v", err)
 	}
 	if step.Cluster.Settings.Text(plan.WindowsAdministrator) != "" {
 		// The suffix meets Windows' rules for a password, whatever the random part is.
@@ -38,7 +40,7 @@ func (c *Client) CreateCluster(ctx context.Context, id plan.ID, step *plan.Step,
 
 // newCluster never sends the credential's own secret: the cluster gets a
 // managed identity, which does not expire.
-func newCluster(id plan.ID, step *plan.Step, mark string) (armcontainerservice.ManagedCluster, error) {
+func newCluster(id aks.ID, step *plan.Step, mark string) (armcontainerservice.ManagedCluster, error) {
 	spec, p := step.Create, addOnProperties(id, &step.Cluster, nil)
 	p.KubernetesVersion, p.DNSPrefix, p.NodeResourceGroup = optional[string](spec.KubernetesVersion), &spec.DNSPrefix, &spec.NodeResourceGroup
 	p.EnableRBAC = new(true)
@@ -68,7 +70,7 @@ func newCluster(id plan.ID, step *plan.Step, mark string) (armcontainerservice.M
 	}
 	for _, pool := range spec.NodePools {
 		// A pool's properties are what the cluster lists as its profile.
-		body, err := patchedPool([]byte("{}"), (&plan.PoolEdit{NodePool: pool, Settings: step.FirstPools[pool.Name]}).NewPoolPatch(&plan.Pool{}))
+		body, err := patchedPool([]byte("{}"), (&plan.PoolEdit{NodePool: pool, Settings: step.FirstPools[pool.Name]}).NewPoolPatch(&aks.Pool{}))
 		profile := &armcontainerservice.ManagedClusterAgentPoolProfile{Name: &pool.Name}
 		into := struct {
 			Properties *armcontainerservice.ManagedClusterAgentPoolProfile

@@ -13,7 +13,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 const (
@@ -65,11 +65,11 @@ func (o *Options) parseCredential(name string, data map[string][]byte) (credenti
 	}
 	for _, key := range required {
 		if value(key) == "" {
-			return c, plan.Blocked("field [%s%s] must be provided in cloud credential %s", keyPrefix, key, name)
+			return c, failure.Blocked("field [%s%s] must be provided in cloud credential %s", keyPrefix, key, name)
 		}
 	}
 	if _, ok := clouds[c.environment]; !ok {
-		return c, plan.Blocked("cloud credential %s has the environment %q: use AzurePublicCloud, AzureChinaCloud or AzureUSGovernmentCloud", name, value("environment"))
+		return c, failure.Blocked("cloud credential %s has the environment %q: use AzurePublicCloud, AzureChinaCloud or AzureUSGovernmentCloud", name, value("environment"))
 	}
 	return c, nil
 }
@@ -115,7 +115,7 @@ func (o *Options) login(ctx context.Context, c credential, options azcore.Client
 		token, err = azidentity.NewManagedIdentityCredential(managed)
 	}
 	if err != nil {
-		return nil, plan.Blocked("cloud credential %s cannot be used: %v", c.name, err)
+		return nil, failure.Blocked("cloud credential %s cannot be used: %v", c.name, err)
 	}
 	return token, nil
 }
@@ -129,7 +129,7 @@ func (o *Options) discoverTenant(ctx context.Context, c credential) (string, err
 	endpoint := strings.TrimSuffix(o.cloud(c).Services[cloud.ResourceManager].Endpoint, "/")
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint+"/subscriptions/"+url.PathEscape(c.subscription)+"?api-version="+subscriptionsAPI, http.NoBody)
 	if err != nil {
-		return "", plan.Blocked("the Azure endpoint is not a URL: %v", err)
+		return "", failure.Blocked("the Azure endpoint is not a URL: %v", err)
 	}
 	resp, err := o.HTTP.Do(req)
 	if err != nil {
@@ -142,6 +142,6 @@ func (o *Options) discoverTenant(ctx context.Context, c credential) (string, err
 	if transientStatus(resp.StatusCode) {
 		return "", c.answerError(resp)
 	}
-	return "", plan.Blocked("Azure names no tenant for subscription %s (%s). Check %ssubscriptionId in cloud credential %s, or add %[3]stenantId",
+	return "", failure.Blocked("Azure names no tenant for subscription %s (%s). Check %ssubscriptionId in cloud credential %s, or add %[3]stenantId",
 		c.subscription, resp.Status, keyPrefix, c.name)
 }

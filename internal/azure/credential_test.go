@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/aksflow/aksflow/internal/azure"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
@@ -51,7 +51,7 @@ func TestAnOutageOfEntraIsNotTheCredentialsFault(t *testing.T) {
 		c.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.Token, Status: http.StatusServiceUnavailable, Times: 1})
 		client, err := c.client(credential)
 		succeeds(t, err)
-		if err := client.CheckLogin(t.Context()); err == nil || plan.AsFailure(err) != nil {
+		if err := client.CheckLogin(t.Context()); err == nil || failure.Of(err) != nil {
 			t.Errorf("got %v, want an error that is tried again", err)
 		}
 		succeeds(t, client.CheckLogin(t.Context()))

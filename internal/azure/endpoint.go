@@ -8,12 +8,13 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 // Endpoint returns the address and CA certificate of a cluster's API server.
 // The kubeconfig that holds them never leaves this function.
-func (c *Client) Endpoint(ctx context.Context, id plan.ID) (server string, ca []byte, err error) {
+func (c *Client) Endpoint(ctx context.Context, id aks.ID) (server string, ca []byte, err error) {
 	admin, err := c.clusters.ListClusterAdminCredentials(ctx, id.Group, id.Name, nil)
 	results := admin.CredentialResults
 	if err = c.classify(err); HasStatus(err, http.StatusBadRequest) {
@@ -32,12 +33,12 @@ func (c *Client) Endpoint(ctx context.Context, id plan.ID) (server string, ca []
 			}
 		}
 	}
-	return "", nil, plan.Blocked("Azure returned no usable kubeconfig for the cluster, so Rancher has no CA Secret yet")
+	return "", nil, failure.Blocked("Azure returned no usable kubeconfig for the cluster, so Rancher has no CA Secret yet")
 }
 
 // Access returns how to reach a cluster's API server as its administrator. It takes only values that
 // are in the kubeconfig itself, never a file or a program that it names. The caller must not store it.
-func (c *Client) Access(ctx context.Context, id plan.ID) (*rest.Config, error) {
+func (c *Client) Access(ctx context.Context, id aks.ID) (*rest.Config, error) {
 	admin, err := c.clusters.ListClusterAdminCredentials(ctx, id.Group, id.Name, nil)
 	if err != nil {
 		return nil, c.classify(err)

@@ -17,7 +17,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -35,26 +35,18 @@ type Error struct {
 	advice  string
 }
 
-func (e *Error) Error() string {
-	s := strings.TrimSuffix(e.Message, ".")
-	if e.Code != "" {
-		s = "Azure answered " + e.Code + ": " + s
-	}
-	if e.RequestID != "" {
-		s += " (request ID " + e.RequestID + ")"
-	}
-	if e.advice != "" {
-		s += ". " + e.advice
-	}
-	return s
+func (e *Error) Error() string { return e.failure().Error() }
+
+func (e *Error) failure() *failure.Failure {
+	return &failure.Failure{Outcome: e.outcome, Reason: e.Message, Code: e.Code, RequestID: e.RequestID, Remedy: e.advice}
 }
 
-// Unwrap makes an error that is not transient a [plan.Failure].
+// Unwrap makes an error that is not transient a [failure.Failure].
 func (e *Error) Unwrap() error {
 	if e.outcome == "" {
 		return nil
 	}
-	return &plan.Failure{Outcome: e.outcome, Text: e.Error()}
+	return e.failure()
 }
 
 // Cause says briefly why a transient error holds a step up. It leaves out what
@@ -92,7 +84,7 @@ func (c *credential) classify(err error) error {
 		return held.reason
 	}
 	_, ours := errors.AsType[*Error](err)
-	if err == nil || ours || plan.AsFailure(err) != nil {
+	if err == nil || ours || failure.Of(err) != nil {
 		return err
 	}
 	if errors.Is(err, context.Canceled) {

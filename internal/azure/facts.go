@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 const (
@@ -34,7 +34,7 @@ type page[T any] struct {
 }
 
 // Facts reads what the checks need. What cannot be read is left out. With recheck, nothing is taken from an earlier plan.
-func (c *Client) Facts(ctx context.Context, id plan.ID, exists bool, location string, need plan.FactNeed, recheck bool) (facts plan.Facts) {
+func (c *Client) Facts(ctx context.Context, id aks.ID, exists bool, location string, need aks.FactNeed, recheck bool) (facts aks.Facts) {
 	ctx, cancel := context.WithTimeout(ctx, max(factTicks*c.tick, 10*time.Second))
 	defer cancel()
 	changing, lasting := factTicks*c.tick, time.Hour
@@ -44,10 +44,10 @@ func (c *Client) Facts(ctx context.Context, id plan.ID, exists bool, location st
 	var reads sync.WaitGroup
 	if need.Nodes {
 		reads.Go(func() {
-			facts.Quotas, _ = c.shared.quotas.get(ctx, c, location, changing, func() (map[string]plan.Quota, error) { return c.quotas(ctx, location) })
+			facts.Quotas, _ = c.shared.quotas.get(ctx, c, location, changing, func() (map[string]aks.Quota, error) { return c.quotas(ctx, location) })
 		})
 		reads.Go(func() {
-			facts.Sizes, _ = c.shared.sizes.get(ctx, c, location, lasting, func() (map[string]plan.Size, error) { return c.sizes(ctx, location) })
+			facts.Sizes, _ = c.shared.sizes.get(ctx, c, location, lasting, func() (map[string]aks.Size, error) { return c.sizes(ctx, location) })
 		})
 	}
 	if need.Locks {
@@ -77,12 +77,12 @@ func (u usage) free() (_ int64, known bool) {
 	return int64(value(u.Limit) - value(u.CurrentValue)), u.Limit != nil && u.CurrentValue != nil && *u.Limit >= 0 && *u.CurrentValue >= 0
 }
 
-func (c *Client) quotas(ctx context.Context, location string) (map[string]plan.Quota, error) {
+func (c *Client) quotas(ctx context.Context, location string) (map[string]aks.Quota, error) {
 	list, err := get[page[usage]](ctx, c, resource{"/subscriptions/" + c.subscription + "/providers/Microsoft.Compute/locations/" + location + "/usages", usagesAPI})
-	quotas := map[string]plan.Quota{}
+	quotas := map[string]aks.Quota{}
 	for _, u := range list.Value {
 		if free, known := u.free(); known && err == nil && u.Name.Value != "" {
-			quotas[strings.ToLower(u.Name.Value)] = plan.Quota{Name: c.Quote(u.Name.Value), Free: free}
+			quotas[strings.ToLower(u.Name.Value)] = aks.Quota{Name: c.Quote(u.Name.Value), Free: free}
 		}
 	}
 	return quotas, err
@@ -110,10 +110,10 @@ type sku struct {
 }
 
 // sizes returns nil unless the list is whole, since a size that it lacks is taken not to exist.
-func (c *Client) sizes(ctx context.Context, location string) (map[string]plan.Size, error) {
+func (c *Client) sizes(ctx context.Context, location string) (map[string]aks.Size, error) {
 	filter := "&$filter=" + url.PathEscape("location eq '"+location+"'") // Unfiltered, the list has over 20 MB.
 	list, err := get[page[sku]](ctx, c, resource{"/subscriptions/" + c.subscription + "/providers/Microsoft.Compute/skus", sizesAPI + filter})
-	sizes := map[string]plan.Size{}
+	sizes := map[string]aks.Size{}
 	for _, entry := range list.Value {
 		if entry.ResourceType == "virtualMachines" && entry.Name != "" && entry.Family != "" {
 			sizes[strings.ToLower(entry.Name)] = entry.size()
@@ -125,8 +125,8 @@ func (c *Client) sizes(ctx context.Context, location string) (map[string]plan.Si
 	return sizes, nil
 }
 
-func (s sku) size() plan.Size {
-	size := plan.Size{Family: s.Family}
+func (s sku) size() aks.Size {
+	size := aks.Size{Family: s.Family}
 	for _, capability := range s.Capabilities {
 		if capability.Name == "vCPUs" {
 			size.VCPUs, _ = strconv.ParseInt(capability.Value, 10, 32) // Zero is unknown.
@@ -143,10 +143,10 @@ func (s sku) size() plan.Size {
 }
 
 // locksAbove asks for all of the subscription's locks at once or, if the credential may not, for those of the cluster's resource group.
-func (c *Client) locksAbove(ctx context.Context, id plan.ID, maxAge time.Duration) []plan.Lock {
+func (c *Client) locksAbove(ctx context.Context, id aks.ID, maxAge time.Duration) []aks.Lock {
 	subscription := "/subscriptions/" + c.subscription
 	for _, scope := range []string{subscription, subscription + "/resourceGroups/" + id.Group} {
-		locks, err := c.shared.locks.get(ctx, c, scope, maxAge, func() ([]plan.Lock, error) { return c.locks(ctx, scope) })
+		locks, err := c.shared.locks.get(ctx, c, scope, maxAge, func() ([]aks.Lock, error) { return c.locks(ctx, scope) })
 		if !HasStatus(err, http.StatusForbidden) {
 			return locks
 		}
@@ -154,7 +154,7 @@ func (c *Client) locksAbove(ctx context.Context, id plan.ID, maxAge time.Duratio
 	return nil
 }
 
-func (c *Client) locks(ctx context.Context, scope string) (locks []plan.Lock, _ error) {
+func (c *Client) locks(ctx context.Context, scope string) (locks []aks.Lock, _ error) {
 	const collection = "/providers/Microsoft.Authorization/locks"
 	list, err := get[page[struct {
 		ID, Name   string
@@ -163,21 +163,21 @@ func (c *Client) locks(ctx context.Context, scope string) (locks []plan.Lock, _ 
 	for _, lock := range list.Value {
 		end, level := strings.LastIndex(strings.ToLower(lock.ID), strings.ToLower(collection)), lock.Properties.Level
 		if err == nil && end > 0 && (level == "ReadOnly" || level == "CanNotDelete") {
-			locks = append(locks, plan.Lock{Name: c.Quote(lock.Name), Scope: c.Quote(strings.ToLower(lock.ID)[:end]), ReadOnly: level == "ReadOnly"})
+			locks = append(locks, aks.Lock{Name: c.Quote(lock.Name), Scope: c.Quote(strings.ToLower(lock.ID)[:end]), ReadOnly: level == "ReadOnly"})
 		}
 	}
 	return locks, err
 }
 
 // Rights returns what the credential may do to a cluster or, before that exists, in its resource group.
-func (c *Client) Rights(ctx context.Context, id plan.ID, exists bool) (plan.Rights, error) {
+func (c *Client) Rights(ctx context.Context, id aks.ID, exists bool) (aks.Rights, error) {
 	scope := id.String()
 	if !exists {
 		scope = "/subscriptions/" + id.Subscription + "/resourceGroups/" + id.Group
 	}
-	list, err := get[page[plan.Permission]](ctx, c, resource{scope + "/providers/Microsoft.Authorization/permissions", permissionsAPI})
+	list, err := get[page[aks.Permission]](ctx, c, resource{scope + "/providers/Microsoft.Authorization/permissions", permissionsAPI})
 	// A credential that has just read the cluster may do that, so an answer that denies it is not to be trusted.
-	rights := plan.Rights(list.Value)
+	rights := aks.Rights(list.Value)
 	if err != nil || list.NextLink != "" || len(rights.Lacks("Microsoft.ContainerService/managedClusters/read")) > 0 {
 		return nil, err
 	}

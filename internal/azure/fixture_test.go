@@ -10,8 +10,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
@@ -76,7 +77,7 @@ func (c *cloud) client(secret string, changes ...string) (*azure.Client, error) 
 func (c *cloud) login(secret string, changes ...string) error {
 	client, err := c.client(secret, changes...)
 	if err == nil {
-		_, err = client.Observe(c.t.Context(), plan.ID{Subscription: c.ID, Group: "rg", Name: "aks"})
+		_, err = client.Observe(c.t.Context(), aks.ID{Subscription: c.ID, Group: "rg", Name: "aks"})
 	}
 	return err
 }
@@ -102,8 +103,8 @@ func equal[T any](t *testing.T, got, want T) {
 // blocks checks that an error blocks a run, with every fragment in its text.
 func blocks(t *testing.T, err error, fragments ...string) {
 	t.Helper()
-	failure := plan.AsFailure(err)
-	if failure == nil || failure.Outcome != api.OutcomeBlocked || slices.ContainsFunc(fragments, func(s string) bool { return !strings.Contains(failure.Text, s) }) {
+	failed := failure.Of(err)
+	if failed == nil || failed.Outcome != api.OutcomeBlocked || slices.ContainsFunc(fragments, func(s string) bool { return !strings.Contains(failed.Error(), s) }) {
 		t.Errorf("got %v, want a block with %q", err, fragments)
 	}
 }

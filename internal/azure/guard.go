@@ -6,7 +6,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 type guardKey struct{}
@@ -39,7 +39,7 @@ func (guardPolicy) Do(req *policy.Request) (*http.Response, error) {
 	case method == http.MethodGet, method == http.MethodPost && !ok: // Listing a kubeconfig is a POST.
 		return req.Next()
 	case !ok:
-		return nil, &heldBack{plan.Blocked("aksflow met an internal error: a %s request has no guard", method)}
+		return nil, &heldBack{failure.Blocked("aksflow met an internal error: a %s request has no guard", method)}
 	}
 	if err := check(); err != nil {
 		return nil, &heldBack{err}

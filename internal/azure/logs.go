@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -43,12 +45,12 @@ type logRule struct {
 }
 
 // Logs returns the workspaces to which the cluster's rules send its container logs.
-func (c *Client) Logs(ctx context.Context, id plan.ID) (*plan.Logs, error) {
+func (c *Client) Logs(ctx context.Context, id aks.ID) (*aks.Logs, error) {
 	rules, err := c.logRules(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	logs := &plan.Logs{}
+	logs := &aks.Logs{}
 	for _, rule := range rules {
 		for _, destination := range rule.destinations {
 			logs.Workspaces = append(logs.Workspaces, destination.Workspace)
@@ -57,12 +59,12 @@ func (c *Client) Logs(ctx context.Context, id plan.ID) (*plan.Logs, error) {
 	return logs, nil
 }
 
-func associationsOf(id plan.ID) string {
+func associationsOf(id aks.ID) string {
 	return id.String() + "/providers/Microsoft.Insights/dataCollectionRuleAssociations"
 }
 
 // logRules passes over the cluster's other rules, such as Prometheus's.
-func (c *Client) logRules(ctx context.Context, id plan.ID) ([]logRule, error) {
+func (c *Client) logRules(ctx context.Context, id aks.ID) ([]logRule, error) {
 	list, err := get[struct {
 		Value []struct {
 			Name       string
@@ -105,7 +107,7 @@ func logDestinations(body []byte) []logDestination {
 
 // ConnectLogs has the cluster's logs sent to the workspace. It writes only the rule that bears the
 // cluster's name. The one in use may serve other clusters too, so it is copied, which keeps its filters.
-func (c *Client) ConnectLogs(ctx context.Context, id plan.ID, w plan.Workspace) error {
+func (c *Client) ConnectLogs(ctx context.Context, id aks.ID, w aks.Workspace) error {
 	workspace := w.ID(c.subscription)
 	rules, err := c.logRules(ctx, id)
 	if err != nil {
@@ -137,7 +139,7 @@ func (r logRule) aimedAt(workspace, location string) ([]byte, error) {
 	r.destinations[0].Workspace = workspace
 	destinations, err := json.Marshal(r.destinations)
 	if err != nil {
-		return nil, plan.Blocked("building the request: %v", err)
+		return nil, failure.Blocked("building the request: %v", err)
 	}
 	return patched(r.body, json.RawMessage(withoutRuleIdentity),
 		json.RawMessage(fmt.Sprintf(`{"location":%q,"properties":{"destinations":{"logAnalytics":%s}}}`, location, destinations)))

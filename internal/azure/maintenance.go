@@ -7,18 +7,19 @@ import (
 	"net/http"
 	"path"
 
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // maintenanceAPI is that of the SDK, whose models the settings follow.
 const maintenanceAPI = "2026-04-01"
 
-func maintenanceOf(id plan.ID, name string) resource {
+func maintenanceOf(id aks.ID, name string) resource {
 	return resource{path.Join(id.String(), "maintenanceConfigurations", name), maintenanceAPI}
 }
 
 // Maintenance returns the properties of a cluster's maintenance configurations, by name.
-func (c *Client) Maintenance(ctx context.Context, id plan.ID) (map[string]json.RawMessage, error) {
+func (c *Client) Maintenance(ctx context.Context, id aks.ID) (map[string]json.RawMessage, error) {
 	list, err := get[page[struct {
 		Name       string
 		Properties json.RawMessage
@@ -31,7 +32,7 @@ func (c *Client) Maintenance(ctx context.Context, id plan.ID) (map[string]json.R
 }
 
 // UpdateMaintenance lays an edit over a configuration's properties, which are nil for a new one. Azure does that at once.
-func (c *Client) UpdateMaintenance(ctx context.Context, id plan.ID, edit *plan.MaintenanceEdit, live json.RawMessage) error {
+func (c *Client) UpdateMaintenance(ctx context.Context, id aks.ID, edit *plan.MaintenanceEdit, live json.RawMessage) error {
 	if len(edit.Settings) == 0 {
 		_, err := c.request(ctx, http.MethodDelete, maintenanceOf(id, edit.Name), nil)
 		return err

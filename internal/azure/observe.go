@@ -12,6 +12,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -25,7 +26,7 @@ const (
 )
 
 // observeCluster puts Azure's answer in the planner's terms. Any part of it may be missing.
-func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawMessage) (*plan.Cluster, error) {
+func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawMessage) (*aks.Cluster, error) {
 	p := value(mc.Properties)
 	network, access, linux := value(p.NetworkProfile), value(p.APIServerAccessProfile), value(p.LinuxProfile)
 	spec := api.Spec{
@@ -62,10 +63,10 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 		workspaceSubscription = workspace.SubscriptionID
 	}
 
-	cluster := &plan.Cluster{
+	cluster := &aks.Cluster{
 		Spec:        plan.Normalize(spec),
 		UID:         value(p.ResourceUID),
-		State:       plan.State(value(p.ProvisioningState)),
+		State:       aks.State(value(p.ProvisioningState)),
 		Stopped:     value(value(p.PowerState).Code) == armcontainerservice.CodeStopped,
 		RBAC:        p.EnableRBAC,
 		AppRouting:  value(value(value(p.IngressProfile).WebAppRouting).Enabled),
@@ -97,17 +98,17 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 }
 
 // observePool takes the same properties twice: as the SDK knows them, and as Azure sent them.
-func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile, raw json.RawMessage) (plan.Pool, error) {
+func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile, raw json.RawMessage) (aks.Pool, error) {
 	p := value(profile)
 	settings, err := plan.ReadPool(raw)
 	if err != nil {
-		return plan.Pool{}, fmt.Errorf("reading node pool %s: %w", value(p.Name), err)
+		return aks.Pool{}, fmt.Errorf("reading node pool %s: %w", value(p.Name), err)
 	}
 	settings.Name, settings.OrchestratorVersion = value(p.Name), versionOf(p.CurrentOrchestratorVersion, p.OrchestratorVersion, p.ProvisioningState)
-	return plan.Pool{
+	return aks.Pool{
 		NodePool:        plan.NormalizePool(settings),
 		Properties:      raw,
-		State:           plan.State(value(p.ProvisioningState)),
+		State:           aks.State(value(p.ProvisioningState)),
 		Running:         value(p.CurrentOrchestratorVersion),
 		Spot:            value(p.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot,
 		NodeImage:       value(p.NodeImageVersion),
@@ -122,14 +123,14 @@ func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile, ra
 // versionOf returns the version that runs or, during an unfinished upgrade, the one
 // that it ends at, since every later step starts from there. Azure may show either as current.
 func versionOf(current, asked, state *string) string {
-	if plan.State(value(state)) == plan.Succeeded || strings.HasPrefix(value(current)+".", value(asked)+".") {
+	if aks.State(value(state)) == aks.Succeeded || strings.HasPrefix(value(current)+".", value(asked)+".") {
 		return cmp.Or(value(current), value(asked))
 	}
 	return cmp.Or(value(asked), value(current))
 }
 
-func sortPools(pools []plan.Pool) {
-	slices.SortFunc(pools, func(a, b plan.Pool) int { return cmp.Compare(a.Name, b.Name) })
+func sortPools(pools []aks.Pool) {
+	slices.SortFunc(pools, func(a, b aks.Pool) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // spelling returns the key as m spells it, or as given if m lacks it.

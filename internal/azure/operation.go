@@ -12,6 +12,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -70,7 +72,7 @@ func (c *Client) Running(ctx context.Context, location, id string) (bool, error)
 	switch {
 	case HasStatus(err, http.StatusNotFound):
 		return false, nil // Azure forgets only operations that have ended.
-	case plan.AsFailure(err) != nil:
+	case failure.Of(err) != nil:
 		return false, ErrUnreadable
 	case err != nil:
 		return false, err
@@ -113,7 +115,7 @@ func (c *Client) judgeStatus(resp *http.Response) (running bool, _ error) {
 }
 
 // Abort asks Azure to cancel whichever operation runs on a pool, or on the cluster for "".
-func (c *Client) Abort(ctx context.Context, id plan.ID, pool string) (err error) {
+func (c *Client) Abort(ctx context.Context, id aks.ID, pool string) (err error) {
 	if pool == "" {
 		_, err = c.clusters.BeginAbortLatestOperation(ctx, id.Group, id.Name, nil)
 	} else {
@@ -124,7 +126,7 @@ func (c *Client) Abort(ctx context.Context, id plan.ID, pool string) (err error)
 
 // Started reports whether the operation that runs on a resource is the one that the write
 // started. Where that cannot be known, its error is a refusal that says how to abort by hand.
-func (c *Client) Started(ctx context.Context, write api.Pending, live *plan.Cluster) (bool, error) {
+func (c *Client) Started(ctx context.Context, write api.Pending, live *aks.Cluster) (bool, error) {
 	if write.Rejected {
 		return false, nil
 	}
@@ -143,6 +145,6 @@ func (c *Client) Started(ctx context.Context, write api.Pending, live *plan.Clus
 	if write.Pool != "" {
 		command = "az aks nodepool operation-abort"
 	}
-	return false, plan.Refused("%s is %s, and aksflow cannot tell that this operation is its own, so it leaves it running. To abort it all the same, use %s",
-		plan.ResourceName(write.Pool), c.Quote(string(live.StateOf(write.Pool))), command)
+	return false, failure.Refused("%s is %s, and aksflow cannot tell that this operation is its own, so it leaves it running. To abort it all the same, use %s",
+		aks.ResourceName(write.Pool), c.Quote(string(live.StateOf(write.Pool))), command)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -22,13 +23,13 @@ const (
 )
 
 // UpdatePool sends a pool as [Client.ReadPools] has read it, with the patch laid over it.
-func (c *Client) UpdatePool(ctx context.Context, id plan.ID, v *View, name string, patch plan.Patch) (*Operation, error) {
+func (c *Client) UpdatePool(ctx context.Context, id aks.ID, v *View, name string, patch plan.Patch) (*Operation, error) {
 	pool := v.rawPools[name]
 	return c.putPool(ctx, id, name, pool.body, patch, &armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfMatch: pool.eTag})
 }
 
 // CreatePool makes a pool from the patch. If copyOf names a pool that was read, the patch is laid over that one's settings.
-func (c *Client) CreatePool(ctx context.Context, id plan.ID, v *View, name, copyOf string, patch plan.Patch) (_ *Operation, err error) {
+func (c *Client) CreatePool(ctx context.Context, id aks.ID, v *View, name, copyOf string, patch plan.Patch) (_ *Operation, err error) {
 	body := []byte("{}")
 	if copyOf != "" {
 		if body, err = patched(v.rawPools[copyOf].body, json.RawMessage(withoutIdentity)); err != nil {
@@ -38,7 +39,7 @@ func (c *Client) CreatePool(ctx context.Context, id plan.ID, v *View, name, copy
 	return c.putPool(ctx, id, name, body, patch, &armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})
 }
 
-func (c *Client) putPool(ctx context.Context, id plan.ID, name string, body []byte, patch plan.Patch,
+func (c *Client) putPool(ctx context.Context, id aks.ID, name string, body []byte, patch plan.Patch,
 	options *armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions,
 ) (*Operation, error) {
 	body, err := patchedPool(body, patch)
@@ -58,13 +59,13 @@ func patchedPool(body []byte, patch plan.Patch) ([]byte, error) {
 }
 
 // DeletePool deletes a pool that was read. Azure drains it first, within its disruption budgets.
-func (c *Client) DeletePool(ctx context.Context, id plan.ID, v *View, name string) (*Operation, error) {
+func (c *Client) DeletePool(ctx context.Context, id aks.ID, v *View, name string) (*Operation, error) {
 	ctx, answer := c.catch(ctx)
 	return answer.operation(c.pools.BeginDelete(ctx, id.Group, id.Name, name, &armcontainerservice.AgentPoolsClientBeginDeleteOptions{IfMatch: v.rawPools[name].eTag}))
 }
 
 // PoolUpgrades returns the versions that Azure offers for a pool's next upgrade.
-func (c *Client) PoolUpgrades(ctx context.Context, id plan.ID, pool string) ([]string, error) {
+func (c *Client) PoolUpgrades(ctx context.Context, id aks.ID, pool string) ([]string, error) {
 	profile, err := c.pools.GetUpgradeProfile(ctx, id.Group, id.Name, pool, nil)
 	var offered []string
 	for _, upgrade := range value(profile.Properties).Upgrades {
@@ -74,24 +75,24 @@ func (c *Client) PoolUpgrades(ctx context.Context, id plan.ID, pool string) ([]s
 }
 
 // EarlierVersions returns the versions to which Azure may take a pool back.
-func (c *Client) EarlierVersions(ctx context.Context, id plan.ID, pool string) ([]plan.EarlierVersion, error) {
+func (c *Client) EarlierVersions(ctx context.Context, id aks.ID, pool string) ([]aks.EarlierVersion, error) {
 	profile, err := c.pools.GetUpgradeProfile(ctx, id.Group, id.Name, pool, nil)
-	var earlier []plan.EarlierVersion
+	var earlier []aks.EarlierVersion
 	for _, entry := range value(profile.Properties).RecentlyUsedVersions {
 		used := value(entry)
-		earlier = append(earlier, plan.EarlierVersion{Version: value(used.OrchestratorVersion), NodeImage: value(used.NodeImageVersion), Until: value(used.Timestamp)})
+		earlier = append(earlier, aks.EarlierVersion{Version: value(used.OrchestratorVersion), NodeImage: value(used.NodeImageVersion), Until: value(used.Timestamp)})
 	}
 	return earlier, c.classify(err)
 }
 
 // LatestImage returns the newest node image that Azure has for a pool.
-func (c *Client) LatestImage(ctx context.Context, id plan.ID, pool string) (string, error) {
+func (c *Client) LatestImage(ctx context.Context, id aks.ID, pool string) (string, error) {
 	profile, err := c.pools.GetUpgradeProfile(ctx, id.Group, id.Name, pool, nil)
 	return value(value(profile.Properties).LatestNodeImageVersion), c.classify(err)
 }
 
 // UpgradeImage brings a pool to the latest node image. It returns no operation if the pool has that already.
-func (c *Client) UpgradeImage(ctx context.Context, id plan.ID, pool string) (*Operation, error) {
+func (c *Client) UpgradeImage(ctx context.Context, id aks.ID, pool string) (*Operation, error) {
 	ctx, answer := c.catch(ctx)
 	op, err := c.pools.BeginUpgradeNodeImageVersion(ctx, id.Group, id.Name, pool, nil)
 	if refusal, ok := errors.AsType[*azcore.ResponseError](err); ok && refusal.StatusCode == http.StatusNotModified {

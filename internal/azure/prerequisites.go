@@ -4,7 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 // These create only what a 404 says is missing: a PUT would overwrite the tags
@@ -44,12 +45,12 @@ func (c *Client) EnsureGroup(ctx context.Context, name, location string) error {
 }
 
 // EnsureWorkspace creates a workspace if it is missing, and returns its region.
-func (c *Client) EnsureWorkspace(ctx context.Context, w plan.Workspace) (string, error) {
+func (c *Client) EnsureWorkspace(ctx context.Context, w aks.Workspace) (string, error) {
 	for {
 		got, err := get[located](ctx, c, resource{w.ID(c.subscription), workspacesAPI})
 		switch state := got.Properties.ProvisioningState; {
 		case isAbsent(err) && w.Subscription != "":
-			return "", plan.Blocked("the monitoring workspace %s does not exist, and aksflow creates none in another subscription. "+
+			return "", failure.Blocked("the monitoring workspace %s does not exist, and aksflow creates none in another subscription. "+
 				"Create it, or name a resource group of the cluster's subscription in logAnalyticsWorkspaceGroup", c.Quote(w.ID("")))
 		case isAbsent(err):
 			err = c.createWorkspace(ctx, w)
@@ -65,7 +66,7 @@ func (c *Client) EnsureWorkspace(ctx context.Context, w plan.Workspace) (string,
 	}
 }
 
-func (c *Client) createWorkspace(ctx context.Context, w plan.Workspace) error {
+func (c *Client) createWorkspace(ctx context.Context, w aks.Workspace) error {
 	if err := c.EnsureGroup(ctx, w.Group, w.Location); err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 const subscriptionsAPI = "2022-12-01"
@@ -18,9 +18,9 @@ const subscriptionsAPI = "2022-12-01"
 // Region returns what Azure offers in a region, from a cache that keeps a fleet's
 // plans off a limit of one call a second. It is only advice: what cannot be learnt,
 // as by a credential that is scoped to a resource group, is left for Azure to judge.
-func (c *Client) Region(ctx context.Context, location string, maxAge time.Duration) plan.Region {
-	region, _ := c.shared.regions.get(ctx, c, location, maxAge, func() (plan.Region, error) { return c.zones(ctx, location) })
-	releases, err := c.shared.releases.get(ctx, c, location, maxAge, func() ([]plan.Release, error) { return c.releases(ctx, location) })
+func (c *Client) Region(ctx context.Context, location string, maxAge time.Duration) aks.Region {
+	region, _ := c.shared.regions.get(ctx, c, location, maxAge, func() (aks.Region, error) { return c.zones(ctx, location) })
+	releases, err := c.shared.releases.get(ctx, c, location, maxAge, func() ([]aks.Release, error) { return c.releases(ctx, location) })
 	if region.Releases = releases; err != nil && !HasStatus(err, http.StatusForbidden) {
 		region.ReleasesError = err.Error()
 	}
@@ -28,30 +28,30 @@ func (c *Client) Region(ctx context.Context, location string, maxAge time.Durati
 }
 
 // zones returns whether the region exists and has availability zones.
-func (c *Client) zones(ctx context.Context, location string) (plan.Region, error) {
+func (c *Client) zones(ctx context.Context, location string) (aks.Region, error) {
 	type entry struct {
 		Name  string     `json:"name"`
 		Zones []struct{} `json:"availabilityZoneMappings"`
 	}
 	list, err := get[struct{ Value []entry }](ctx, c, resource{"/subscriptions/" + c.subscription + "/locations", subscriptionsAPI})
 	if err != nil || len(list.Value) == 0 {
-		return plan.Region{}, err
+		return aks.Region{}, err
 	}
 	i := slices.IndexFunc(list.Value, func(e entry) bool { return strings.EqualFold(e.Name, location) })
 	if i < 0 {
-		return plan.Region{Absent: true}, nil
+		return aks.Region{Absent: true}, nil
 	}
 	// A cloud that shows zones for no region says nothing about this one.
 	shown := slices.ContainsFunc(list.Value, func(e entry) bool { return len(e.Zones) > 0 })
-	return plan.Region{NoZones: shown && len(list.Value[i].Zones) == 0}, nil
+	return aks.Region{NoZones: shown && len(list.Value[i].Zones) == 0}, nil
 }
 
-func (c *Client) releases(ctx context.Context, location string) ([]plan.Release, error) {
+func (c *Client) releases(ctx context.Context, location string) ([]aks.Release, error) {
 	list, err := c.clusters.ListKubernetesVersions(ctx, location, nil)
 	if err != nil {
 		return nil, c.classify(err)
 	}
-	var releases []plan.Release
+	var releases []aks.Release
 	for _, entry := range list.Values {
 		minor := value(entry)
 		plans := value(minor.Capabilities).SupportPlan
@@ -59,7 +59,7 @@ func (c *Client) releases(ctx context.Context, location string) ([]plan.Release,
 			return slices.ContainsFunc(plans, func(p *armcontainerservice.KubernetesSupportPlan) bool { return value(p) == want })
 		}
 		for _, patch := range slices.Sorted(maps.Keys(minor.PatchVersions)) {
-			releases = append(releases, plan.Release{
+			releases = append(releases, aks.Release{
 				Version: patch, Preview: value(minor.IsPreview), Upgrades: values(value(minor.PatchVersions[patch]).Upgrades),
 				Standard: len(plans) == 0 || has(armcontainerservice.KubernetesSupportPlanKubernetesOfficial),
 				LongTerm: has(armcontainerservice.KubernetesSupportPlanAKSLongTermSupport),

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -42,7 +42,7 @@ func retry(ctx context.Context, tick time.Duration, waiting func(cause string), 
 	start := time.Now()
 	for delay := tick / 2; ; delay = min(2*delay, 60*tick) {
 		err := try()
-		if err == nil || plan.AsFailure(err) != nil {
+		if err == nil || failure.Of(err) != nil {
 			return err
 		}
 		cause, wait := text.Clip(text.Plain(err.Error()), 300), delay/2+rand.N(delay/2)

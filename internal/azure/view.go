@@ -14,13 +14,13 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // View is one reading of a cluster. It is shared, so it is never changed.
 type View struct {
 	// Cluster is nil if Azure has none.
-	Cluster *plan.Cluster
+	Cluster *aks.Cluster
 	// asked and Answered bracket the request.
 	asked, Answered time.Time
 
@@ -37,7 +37,7 @@ type document struct {
 }
 
 // Pool returns nil if the pool or the whole cluster is absent.
-func (v *View) Pool(name string) *plan.Pool {
+func (v *View) Pool(name string) *aks.Pool {
 	if v.Cluster == nil {
 		return nil
 	}
@@ -50,7 +50,7 @@ func (v *View) Pool(name string) *plan.Pool {
 // If work on one of them has ended and the view does not show that yet, it waits
 // for the view, up to a minute. The plan takes that pool off the pending list,
 // after which the next one would believe the view.
-func (c *Client) Observe(ctx context.Context, id plan.ID, pools ...string) (*plan.Cluster, error) {
+func (c *Client) Observe(ctx context.Context, id aks.ID, pools ...string) (*aks.Cluster, error) {
 	for wait := c.tick; ; wait *= 2 {
 		v, err := c.Read(ctx, id)
 		if err != nil {
@@ -62,7 +62,7 @@ func (c *Client) Observe(ctx context.Context, id plan.ID, pools ...string) (*pla
 		}
 		lags := func(name string) bool {
 			pool := fresh.Pool(name)
-			return (pool == nil || pool.State == plan.Succeeded) && !reflect.DeepEqual(withoutProperties(pool), withoutProperties(v.Pool(name)))
+			return (pool == nil || pool.State == aks.Succeeded) && !reflect.DeepEqual(withoutProperties(pool), withoutProperties(v.Pool(name)))
 		}
 		if wait > 32*c.tick || !slices.ContainsFunc(pools, lags) {
 			return fresh.Cluster, nil
@@ -74,14 +74,14 @@ func (c *Client) Observe(ctx context.Context, id plan.ID, pools ...string) (*pla
 }
 
 // withoutProperties makes a pool that was read by itself comparable with the cluster's view of it, which Azure spells differently.
-func withoutProperties(pool *plan.Pool) plan.Pool {
+func withoutProperties(pool *aks.Pool) aks.Pool {
 	plain := value(pool)
 	plain.Properties = nil
 	return plain
 }
 
 // Read reads a cluster, with its own list of its pools.
-func (c *Client) Read(ctx context.Context, id plan.ID) (*View, error) {
+func (c *Client) Read(ctx context.Context, id aks.ID) (*View, error) {
 	v := &View{asked: time.Now()}
 	var resp *http.Response
 	got, err := c.clusters.Get(policy.WithCaptureResponse(ctx, &resp), id.Group, id.Name, nil)
@@ -114,7 +114,7 @@ func isAbsent(err error) bool {
 }
 
 // ReadPools returns v with the named pools as they are now.
-func (c *Client) ReadPools(ctx context.Context, id plan.ID, v *View, pools ...string) (*View, error) {
+func (c *Client) ReadPools(ctx context.Context, id aks.ID, v *View, pools ...string) (*View, error) {
 	if v.Cluster == nil || len(pools) == 0 {
 		return v, nil
 	}
@@ -122,7 +122,7 @@ func (c *Client) ReadPools(ctx context.Context, id plan.ID, v *View, pools ...st
 	fresh.Cluster, fresh.rawPools, cluster.Pools = &cluster, map[string]document{}, slices.Clone(cluster.Pools)
 	maps.Copy(fresh.rawPools, v.rawPools)
 	for _, name := range pools {
-		cluster.Pools = slices.DeleteFunc(cluster.Pools, func(p plan.Pool) bool { return p.Name == name })
+		cluster.Pools = slices.DeleteFunc(cluster.Pools, func(p aks.Pool) bool { return p.Name == name })
 		var resp *http.Response
 		_, err := c.pools.Get(policy.WithCaptureResponse(ctx, &resp), id.Group, id.Name, name, nil)
 		if err = c.classify(err); isAbsent(err) {

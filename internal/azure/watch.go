@@ -5,13 +5,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // Watch lets those who work on one cluster side by side share their readings.
 type Watch struct {
 	client *Client
-	id     plan.ID
+	id     aks.ID
 	// users is guarded by the lock of [watches].
 	users int
 	// latest is a mutex that a cancelled caller can stop waiting for.
@@ -20,11 +20,11 @@ type Watch struct {
 
 type watches struct {
 	mu   sync.Mutex
-	byID map[plan.ID]*Watch
+	byID map[aks.ID]*Watch
 }
 
 // Watch returns the cluster's shared readings. The caller must close it.
-func (c *Client) Watch(id plan.ID) *Watch {
+func (c *Client) Watch(id aks.ID) *Watch {
 	all := &c.watches
 	all.mu.Lock()
 	defer all.mu.Unlock()

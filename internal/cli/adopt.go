@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/text"
@@ -73,7 +74,7 @@ func (c *adoptCommand) run(ctx context.Context, p *printer, name, pool string) e
 	for _, pool := range adopted {
 		p.line("%s now lists node pool [%s]:", fleet.TitleOf(object), pool.Name)
 		edit := plan.PoolEdit{NodePool: pool}
-		for _, setting := range edit.Changes(&plan.Pool{}) {
+		for _, setting := range edit.Changes(&aks.Pool{}) {
 			p.line("  %s: %s", setting.Field, setting.To)
 		}
 	}

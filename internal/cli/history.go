@@ -14,7 +14,6 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 type historyCommand struct {
@@ -148,7 +147,7 @@ func (p *printer) run(run *fleet.Run) {
 		p.line("  Nothing was changed.")
 	}
 	// An old failure's undo command would also undo every edit since.
-	message, _, _ := strings.Cut(run.Message, plan.UndoLead)
+	message, _, _ := strings.Cut(run.Message, api.UndoLead)
 	for _, line := range []string{message, run.Note} {
 		if line != "" {
 			p.line("  %s", line)

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -21,7 +21,7 @@ const csvColumns = "started ended namespace config cluster run trigger outcome m
 func writeCSV(out io.Writer, runs []*fleet.Run) error {
 	rows := [][]string{strings.Fields(csvColumns)}
 	for _, run := range runs {
-		message, _, _ := strings.Cut(run.Message, plan.UndoLead)
+		message, _, _ := strings.Cut(run.Message, api.UndoLead)
 		about := []string{
 			timestamp(run.Started), timestamp(run.Ended), run.Cluster.Namespace, run.Cluster.Name, run.Cluster.ClusterName, run.ID, run.Trigger,
 			string(run.Outcome), cmp.Or(message, run.Note), fleet.Editors(run.Authors), fleet.Describe(run.Approver), run.Reason, run.Rollout,

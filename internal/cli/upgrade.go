@@ -10,8 +10,8 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 func newUpgrade(g *globals) *cobra.Command {
@@ -53,7 +53,7 @@ func checkUpgradeFlags(cmd *cobra.Command, version string, edit *v1alpha1.Change
 		edit.NodeImage = v1alpha1.LatestImage
 	}
 	edit.KubernetesVersion = strings.TrimPrefix(strings.TrimSpace(edit.KubernetesVersion), "v")
-	if cmd.Flags().Changed(version) && !plan.IsVersion(edit.KubernetesVersion) {
+	if cmd.Flags().Changed(version) && !aks.IsVersion(edit.KubernetesVersion) {
 		return fmt.Errorf("--%s %q is not a version such as 1.33 or 1.33.5", version, edit.KubernetesVersion)
 	}
 	return nil

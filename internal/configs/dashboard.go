@@ -5,7 +5,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -24,7 +23,7 @@ func (c *Config) StatusFailure() string {
 	if a.Failure == "" || rancher.Owner(c.AKSClusterConfig) == nil || c.Deleting() {
 		return a.Failure
 	}
-	failure, _, undoable := strings.Cut(a.Failure, plan.UndoLead)
+	failure, _, undoable := strings.Cut(a.Failure, api.UndoLead)
 	short := shorten(strings.TrimSuffix(failure, "."))
 	var hints []string
 	if pol := c.Policy(); a.Outcome != api.OutcomeBlocked && strings.Contains(failure, "retry") {

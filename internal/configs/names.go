@@ -17,6 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -44,7 +46,7 @@ func claimOf(object *api.AKSClusterConfig) claim { return claim{RefTo(object), C
 
 // ClusterKey returns the resource group and the name of the cluster that a config manages or asks for.
 func ClusterKey(object *api.AKSClusterConfig) string {
-	id := plan.ID{Group: object.Spec.ResourceGroup, Name: object.Spec.ClusterName}
+	id := aks.ID{Group: object.Spec.ResourceGroup, Name: object.Spec.ClusterName}
 	// A spec that names another cluster than its record does is refused, so only such a config's record is worth opening.
 	if object.Status.FailureMessage != "" {
 		if c, err := Open(object); err == nil && c.Record.Cluster != "" {
@@ -66,7 +68,7 @@ func (s *Store) Namesakes(ctx context.Context, object *api.AKSClusterConfig) (ot
 	}
 	for _, ref := range refs {
 		switch other, err := s.Get(ctx, ref); {
-		case errors.Is(err, ErrGone), plan.AsFailure(err) != nil: // With a damaged record it changes nothing.
+		case errors.Is(err, ErrGone), failure.Of(err) != nil: // With a damaged record it changes nothing.
 		case err != nil:
 			return nil, err
 		case !Released(other.AKSClusterConfig):

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
@@ -53,12 +55,12 @@ func Open(object *api.AKSClusterConfig) (*Config, error) {
 		err = check(&c.Record)
 	}
 	switch {
-	case plan.AsFailure(err) != nil:
+	case failure.Of(err) != nil:
 		return nil, err
 	case err != nil:
-		return nil, plan.Refused("the annotation %s is damaged (%v), so nothing is changed. %s", api.AnnotationRecord, err, startOver)
+		return nil, failure.Refused("the annotation %s is damaged (%v), so nothing is changed. %s", api.AnnotationRecord, err, startOver)
 	case c.Record.Config != key(object):
-		return nil, plan.Refused("the annotation %s was copied from %s, so nothing is changed. Remove it from this config", api.AnnotationRecord, c.Record.Config)
+		return nil, failure.Refused("the annotation %s was copied from %s, so nothing is changed. Remove it from this config", api.AnnotationRecord, c.Record.Config)
 	case recordReplaced(object):
 		record.Distrust(&c.Record)
 	}
@@ -75,7 +77,7 @@ func check(record *api.Record) error {
 	if record.Version < 1 || record.Config == "" {
 		return fmt.Errorf("it lacks %q or %q", "version", "config")
 	}
-	if _, ok := plan.ParseID(record.Cluster); record.Cluster != "" && !ok {
+	if _, ok := aks.ParseID(record.Cluster); record.Cluster != "" && !ok {
 		return fmt.Errorf("%q is not a cluster's resource ID", record.Cluster)
 	}
 	return nil
@@ -154,9 +156,9 @@ func (c *Config) StandingFailure() (string, api.Outcome) {
 	for _, w := range c.Record.Pending {
 		switch {
 		case c.Deleting():
-		case w.Fate == api.FateFailed:
+		case w.State == api.WriteFailed:
 			failures, outcome = append(failures, w.Failure), api.OutcomeRefused
-		case w.Fate == api.FateAborted:
+		case w.State == api.WriteAborted:
 			failures, outcome = append(failures, "the update was aborted; "+plan.HalfDone(w)), cmp.Or(outcome, api.OutcomeStopped)
 		case w.Failure != "" && c.Record.Attempt.Outcome == api.OutcomeWaiting: // It will be sent again, and is not being sent now.
 			failures, outcome = append(failures, w.Failure), cmp.Or(outcome, api.OutcomeBlocked)

@@ -16,7 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 func object(phase api.Phase, record string) *api.AKSClusterConfig {
@@ -65,7 +65,7 @@ func TestARecordThatCannotBeTrustedIsRefusedWithItsFault(t *testing.T) {
 		`{"version":1,"config":"cattle-global-data/c-other","created":true}`:      "was copied from cattle-global-data/c-other",
 	} {
 		_, err := Open(object(api.PhaseActive, record))
-		if failure := plan.AsFailure(err); failure == nil || failure.Outcome != api.OutcomeRefused || !strings.Contains(failure.Text, want) {
+		if failed := failure.Of(err); failed == nil || failed.Outcome != api.OutcomeRefused || !strings.Contains(failed.Error(), want) {
 			t.Errorf("%s: got %v, want a refusal with %q", record, err, want)
 		}
 	}

@@ -10,22 +10,22 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 // Credential returns the Secret that a spec names as namespace:name.
 func (s *Store) Credential(ctx context.Context, name string) (*corev1.Secret, error) {
 	key, ok := secretKey(name)
 	if name == "" {
-		return nil, plan.Refused("secret name not provided in azureCredentialSecret")
+		return nil, failure.Refused("secret name not provided in azureCredentialSecret")
 	}
 	if !ok {
-		return nil, plan.Refused("azureCredentialSecret %q must name a Secret as namespace:name", name)
+		return nil, failure.Refused("azureCredentialSecret %q must name a Secret as namespace:name", name)
 	}
 	secret := &corev1.Secret{}
 	switch err := s.kube.Get(ctx, key, secret); {
 	case apierrors.IsNotFound(err):
-		return nil, plan.Blocked("couldn't find secret [%s] in namespace [%s]. Create it, or name another credential in the spec", key.Name, key.Namespace)
+		return nil, failure.Blocked("couldn't find secret [%s] in namespace [%s]. Create it, or name another credential in the spec", key.Name, key.Namespace)
 	case apierrors.IsForbidden(err):
 		return nil, fmt.Errorf("this needs the cluster's Azure credential: %w", err)
 	case err != nil:

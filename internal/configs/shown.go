@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -24,7 +25,7 @@ func (c *Config) NoteShown(ctx context.Context, read func(context.Context, *api.
 	}
 	from, err := read(ctx, c.AKSClusterConfig)
 	if apierrors.IsForbidden(err) {
-		return plan.Blocked("aksflow must read Rancher's management cluster to tell what this edit removed: %v", err)
+		return failure.Blocked("aksflow must read Rancher's management cluster to tell what this edit removed: %v", err)
 	} else if err != nil {
 		return fmt.Errorf("reading what Rancher showed: %w", err)
 	}

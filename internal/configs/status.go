@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // The status is a function of the record, so whoever writes it writes the same.
@@ -59,7 +58,7 @@ func (c *Config) DerivedStatus() api.Status {
 func (c *Config) leaving() api.Status {
 	status := *c.Status.DeepCopy()
 	status.Phase = c.busyPhase()
-	describe(&status, c.Generation, api.OutcomeRunning, plan.Waiting(c.Name, "plan its update"), "")
+	describe(&status, c.Generation, api.OutcomeRunning, api.Planning.Message(c.Name), "")
 	return status
 }
 

@@ -20,14 +20,38 @@ func TestTheStatusFollowsTheRecord(t *testing.T) {
 		want      api.Phase
 		condition string
 	}{
-		"a run that has not planned yet stays active": {api.PhaseActive, api.Record{Settled: settled, Attempt: api.Attempt{Outcome: api.OutcomeRunning}}, false, api.PhaseActive, ""},
-		"a run with steps is updating":                {api.PhaseActive, api.Record{Settled: settled, Attempt: working}, false, api.PhaseUpdating, api.ConditionReconciling},
-		"a wait is not active":                        {api.PhaseActive, api.Record{Settled: settled, Attempt: api.Attempt{Outcome: api.OutcomeWaiting}}, false, api.PhaseUpdating, api.ConditionReconciling},
-		"a refusal is not active":                     {api.PhaseActive, api.Record{Settled: settled, Attempt: api.Attempt{Outcome: api.OutcomeRefused}}, false, api.PhaseUpdating, api.ConditionStalled},
-		"a settled spec is active":                    {api.PhaseUpdating, api.Record{Settled: settled, Attempt: api.Attempt{Outcome: api.OutcomeSettled}}, false, api.PhaseActive, api.ConditionReady},
-		"an older settled spec is not":                {api.PhaseUpdating, api.Record{Settled: settled, Attempt: api.Attempt{Outcome: api.OutcomeSettled}}, true, api.PhaseUpdating, api.ConditionReconciling},
-		"an unanswered create has no phase yet":       {api.PhaseNew, api.Record{Created: true, CreateSent: time.Unix(1, 0), Attempt: working}, false, api.PhaseNew, api.ConditionReconciling},
-		"an accepted create is creating":              {api.PhaseNew, api.Record{Created: true, Attempt: working}, false, api.PhaseCreating, api.ConditionReconciling},
+		"a run that has not planned yet stays active": {api.PhaseActive, api.Record{
+			ClusterRecord: api.ClusterRecord{Settled: settled},
+			RunRecord:     api.RunRecord{Attempt: api.Attempt{Outcome: api.OutcomeRunning}},
+		}, false, api.PhaseActive, ""},
+		"a run with steps is updating": {api.PhaseActive, api.Record{
+			ClusterRecord: api.ClusterRecord{Settled: settled},
+			RunRecord:     api.RunRecord{Attempt: working},
+		}, false, api.PhaseUpdating, api.ConditionReconciling},
+		"a wait is not active": {api.PhaseActive, api.Record{
+			ClusterRecord: api.ClusterRecord{Settled: settled},
+			RunRecord:     api.RunRecord{Attempt: api.Attempt{Outcome: api.OutcomeWaiting}},
+		}, false, api.PhaseUpdating, api.ConditionReconciling},
+		"a refusal is not active": {api.PhaseActive, api.Record{
+			ClusterRecord: api.ClusterRecord{Settled: settled},
+			RunRecord:     api.RunRecord{Attempt: api.Attempt{Outcome: api.OutcomeRefused}},
+		}, false, api.PhaseUpdating, api.ConditionStalled},
+		"a settled spec is active": {api.PhaseUpdating, api.Record{
+			ClusterRecord: api.ClusterRecord{Settled: settled},
+			RunRecord:     api.RunRecord{Attempt: api.Attempt{Outcome: api.OutcomeSettled}},
+		}, false, api.PhaseActive, api.ConditionReady},
+		"an older settled spec is not": {api.PhaseUpdating, api.Record{
+			ClusterRecord: api.ClusterRecord{Settled: settled},
+			RunRecord:     api.RunRecord{Attempt: api.Attempt{Outcome: api.OutcomeSettled}},
+		}, true, api.PhaseUpdating, api.ConditionReconciling},
+		"an unanswered create has no phase yet": {api.PhaseNew, api.Record{
+			ClusterRecord: api.ClusterRecord{Created: true, CreateSent: time.Unix(1, 0)},
+			RunRecord:     api.RunRecord{Attempt: working},
+		}, false, api.PhaseNew, api.ConditionReconciling},
+		"an accepted create is creating": {api.PhaseNew, api.Record{
+			ClusterRecord: api.ClusterRecord{Created: true},
+			RunRecord:     api.RunRecord{Attempt: working},
+		}, false, api.PhaseCreating, api.ConditionReconciling},
 	} {
 		c := &Config{AKSClusterConfig: object(tc.from, ""), Record: tc.record}
 		if tc.edited {

@@ -23,7 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 // ErrGone means that the config was deleted, or replaced by another of its name.
@@ -169,7 +169,7 @@ func (s *Store) writeRecord(ctx context.Context, c *Config) error {
 		annotations = SpentSignatures(c.Annotations)
 	}
 	record, err := c.encodeWithin(c.Record, 0)
-	for plan.AsFailure(err) != nil && c.Deleting() {
+	for failure.Of(err) != nil && c.Deleting() {
 		removed, ok := c.makeRoom()
 		if !ok {
 			break
@@ -200,8 +200,8 @@ func (s *Store) LeaveActive(ctx context.Context, c *Config) error {
 }
 
 // ReportUnreadable puts the refusal of [Open] or [Config.CheckRoom] in the status, and leaves the record as it is.
-func (s *Store) ReportUnreadable(ctx context.Context, object *api.AKSClusterConfig, failure error) error {
-	return s.writeStatus(ctx, object, unreadable(object, failure))
+func (s *Store) ReportUnreadable(ctx context.Context, object *api.AKSClusterConfig, failed error) error {
+	return s.writeStatus(ctx, object, unreadable(object, failed))
 }
 
 func (s *Store) writeStatus(ctx context.Context, object *api.AKSClusterConfig, status api.Status) error {

@@ -38,7 +38,7 @@ func Conclude(c *configs.Config, in Conclusion, now time.Time) {
 	case !c.Current():
 		outcome = api.OutcomeSuperseded
 		if in.Worked {
-			record.HeedRetry(&c.Record, api.Requests{Retry: pol.Retry, Abort: pol.Abort})
+			record.HandleRetry(&c.Record, api.Requests{Retry: pol.Retry, Abort: pol.Abort})
 		}
 	}
 	switch {
@@ -50,7 +50,7 @@ func Conclude(c *configs.Config, in Conclusion, now time.Time) {
 		}
 	case outcome == api.OutcomeSuperseded:
 		if message = ""; c.Status.Phase != api.PhaseActive {
-			message = plan.Waiting(c.Name, "plan its update")
+			message = api.Planning.Message(c.Name)
 		}
 	case outcome == api.OutcomeStopped && !in.Halted:
 		message = c.Stopped("cancelled")
@@ -69,7 +69,7 @@ func withStanding(c *configs.Config, message string) string {
 	message = strings.TrimSuffix(message, ".")
 	for _, write := range c.Record.Pending {
 		// By its start, since both texts may have been cut.
-		if start := strings.TrimRight(text.Clip(write.Failure, 60), "…."); write.Fate == api.FateFailed && !c.Deleting() && !strings.Contains(message, start) {
+		if start := strings.TrimRight(text.Clip(write.Failure, 60), "…."); write.State == api.WriteFailed && !c.Deleting() && !strings.Contains(message, start) {
 			message += ". An earlier failure still stands: " + strings.TrimSuffix(write.Failure, ".")
 		}
 	}
@@ -83,7 +83,7 @@ func withWayOut(c *configs.Config, message, undo string) string {
 		return fmt.Sprintf("%s. To let go of the cluster without deleting it: kubectl annotate --overwrite akscc -n %s %s %s=%s",
 			message, c.Namespace, c.Name, api.AnnotationDeletion, policy.DeletionOrphan)
 	case undo != "":
-		return message + "." + plan.UndoLead + undo
+		return message + "." + api.UndoLead + undo
 	}
 	return message
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -31,7 +30,7 @@ func TestTheConfigHasTheLastWordOnHowARunEnds(t *testing.T) {
 	const drain = "could not upgrade node pool [work]."
 	settled, refused := Ending{Outcome: api.OutcomeSettled}, Ending{Outcome: api.OutcomeRefused, Message: drain}
 	failedBefore := func(c *configs.Config) {
-		c.Record.Pending = []api.Pending{{Pool: "work", Fate: api.FateFailed, Failure: drain}}
+		c.Record.Pending = []api.Pending{{Pool: "work", State: api.WriteFailed, Failure: drain}}
 	}
 	for name, test := range map[string]struct {
 		deleted  bool
@@ -48,7 +47,7 @@ func TestTheConfigHasTheLastWordOnHowARunEnds(t *testing.T) {
 			outcome: api.OutcomeSuperseded, shown: "Waiting for cluster [c-1] to plan its update",
 		},
 		"a failure gets its undo": {
-			in: End{Ending: refused}, undo: "kubectl patch", outcome: api.OutcomeRefused, shown: drain + plan.UndoLead + "kubectl patch",
+			in: End{Ending: refused}, undo: "kubectl patch", outcome: api.OutcomeRefused, shown: drain + api.UndoLead + "kubectl patch",
 		},
 		"a new failure keeps an earlier one in sight": {
 			given: failedBefore, in: End{Ending: Ending{Outcome: api.OutcomeBlocked, Message: "no quota"}},

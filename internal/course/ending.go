@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -44,7 +45,7 @@ func (r Rounds) EndAt(p *plan.Plan, name string) (end End, ends bool) {
 	case len(p.Stages) == 0 && p.Hold.Failure != "":
 		return End{Ending: Ending{Outcome: p.Hold.Outcome, Message: p.Hold.Failure}, Halted: true}, true
 	case len(p.Stages) == 0:
-		end.Ending = Ending{Outcome: api.OutcomeWaiting, Message: p.Hold.Message(name)}
+		end.Ending = Ending{Outcome: api.OutcomeWaiting, Message: p.Hold.Progress(name).Message(name)}
 		if !p.Hold.Unapproved || p.Hold.OthersWait { // Until then the window changes nothing.
 			end.NotBefore = p.Hold.Opens
 		}
@@ -79,8 +80,8 @@ func (r Rounds) ineffective(steps []plan.Step) string {
 }
 
 // OfFailure returns the ending that a failure of a plan or a step calls for.
-func OfFailure(failure *plan.Failure) Ending {
-	return Ending{Outcome: failure.Outcome, Message: strings.TrimSpace(text.Plain(failure.Text))}
+func OfFailure(failed *failure.Failure) Ending {
+	return Ending{Outcome: failed.Outcome, Message: strings.TrimSpace(text.Plain(failed.Error()))}
 }
 
 // InStep names the step in which an ending came about.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -26,10 +27,10 @@ func Adopt(c *configs.Config, p *plan.Plan, learnt api.Record) error {
 // CheckCurrent fails once a newer edit, a pause, a deletion or a new default has made the open run's work wrong.
 func CheckCurrent(c *configs.Config) error {
 	if !c.Current() {
-		return plan.Superseded("the config has changed")
+		return failure.Superseded("the config has changed")
 	}
 	if c.Published != nil && !maps.Equal(c.Published.Policies, c.Record.Attempt.Defaults) {
-		return plan.Superseded("the default policies have changed")
+		return failure.Superseded("the default policies have changed")
 	}
 	return nil
 }
@@ -41,10 +42,10 @@ func CheckStep(c *configs.Config, step *plan.Step, now time.Time) error {
 	}
 	attempt := &c.Record.Attempt
 	if !slices.Contains(attempt.Steps, step.Digest()) {
-		return plan.Superseded("the step is not in the config's current plan")
+		return failure.Superseded("the step is not in the config's current plan")
 	}
 	if pol := c.Policy(); !attempt.WindowEnd.IsZero() && now.After(attempt.WindowEnd) && step.HeldBy(&pol) {
-		return plan.Superseded("the maintenance window has closed")
+		return failure.Superseded("the maintenance window has closed")
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -38,7 +39,7 @@ func TestAStepMayWriteOnlyWhileItsPlanHolds(t *testing.T) {
 			}
 			var got, want Ending
 			if err := CheckStep(c, &test.step, closes.Add(test.late)); err != nil {
-				got = OfFailure(plan.AsFailure(err))
+				got = OfFailure(failure.Of(err))
 			}
 			if test.want != "" {
 				want = Ending{Outcome: api.OutcomeSuperseded, Message: test.want}

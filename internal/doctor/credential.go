@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/text"
@@ -26,14 +28,14 @@ func (d *doctor) checkCredential(ctx context.Context, name string, users []*api.
 		titles = append(titles, fleet.TitleOf(user))
 	}
 	fix := "Check that this machine reaches Azure, with HTTPS_PROXY and SSL_CERT_FILE if it needs them"
-	if plan.AsFailure(err) != nil {
+	if failure.Of(err) != nil {
 		fix = "Correct the Secret or its role in Azure. Blocked runs start again by themselves"
 	}
 	return problem(check, fmt.Sprintf("%s (used by %s)", strings.TrimSuffix(err.Error(), "."), text.List(titles, 3)), fix)
 }
 
 // judgeRights makes a problem of what every update needs, and a note of what only some commands do.
-func judgeRights(check string, rights plan.Rights, user *api.AKSClusterConfig, works string) Finding {
+func judgeRights(check string, rights aks.Rights, user *api.AKSClusterConfig, works string) Finding {
 	finding := passed(check, "%s", works)
 	lacking := rights.Lacks(plan.ActionsOf(plan.Kinds...)...)
 	if len(lacking) == 0 {
@@ -48,7 +50,7 @@ func judgeRights(check string, rights plan.Rights, user *api.AKSClusterConfig, w
 }
 
 // tryCredential logs in, and reads one cluster and its rights on that, since a token says nothing of roles.
-func (d *doctor) tryCredential(ctx context.Context, user *api.AKSClusterConfig) (*azure.Client, plan.Rights, error) {
+func (d *doctor) tryCredential(ctx context.Context, user *api.AKSClusterConfig) (*azure.Client, aks.Rights, error) {
 	published, err := d.fleet.Configs.Published(ctx, user.Namespace)
 	if err != nil {
 		return nil, nil, err
@@ -61,7 +63,7 @@ func (d *doctor) tryCredential(ctx context.Context, user *api.AKSClusterConfig) 
 	if err = az.CheckLogin(ctx); err != nil || plan.CheckReference(user.Name, user.Spec) != nil {
 		return az, nil, err
 	}
-	id := plan.ID{Subscription: az.Subscription(), Group: user.Spec.ResourceGroup, Name: user.Spec.ClusterName}
+	id := aks.ID{Subscription: az.Subscription(), Group: user.Spec.ResourceGroup, Name: user.Spec.ClusterName}
 	live, err := d.fleet.Observe(ctx, az, id)
 	if err != nil {
 		return nil, nil, err

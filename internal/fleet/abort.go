@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -15,7 +17,7 @@ func (f *Fleet) ProposeAbort(ctx context.Context, object *api.AKSClusterConfig) 
 	var spared []string
 	p := f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
 		if p.config.Deleting() {
-			return plan.Refused("the deletion of a cluster cannot be aborted. Until Azure has begun it, aksflow pause holds it")
+			return failure.Refused("the deletion of a cluster cannot be aborted. Until Azure has begun it, aksflow pause holds it")
 		}
 		if spared = f.judgeAbort(ctx, p); p.config.Settled() {
 			p.Needless = "aksflow is not updating it, so there is nothing to abort"
@@ -38,19 +40,19 @@ func (f *Fleet) Abort(ctx context.Context, object *api.AKSClusterConfig) error {
 // judgeAbort notes what an abort leaves half done, and returns the resources that are busy with somebody else's operation.
 func (f *Fleet) judgeAbort(ctx context.Context, p *Proposal) (spared []string) {
 	az, id, err := f.Connect(ctx, p.config)
-	var live *plan.Cluster
+	var live *aks.Cluster
 	if err == nil {
 		live, err = f.Observe(ctx, az, id)
 	}
 	if live == nil {
 		for _, write := range p.config.Record.Pending {
-			if err != nil && write.Fate == "" {
+			if err != nil && write.State == "" {
 				p.Notes = append(p.Notes, "if its operation still runs, "+plan.HalfDone(write))
 			}
 		}
 		return nil
 	}
-	poolIsBusy := slices.ContainsFunc(live.Pools, func(pool plan.Pool) bool { return pool.State.Busy() })
+	poolIsBusy := slices.ContainsFunc(live.Pools, func(pool aks.Pool) bool { return pool.State.Busy() })
 	for _, pool := range append([]string{""}, live.PoolNames()...) {
 		write, ours := record.PendingOn(&p.config.Record, pool)
 		state := live.StateOf(pool)
@@ -61,14 +63,14 @@ func (f *Fleet) judgeAbort(ctx context.Context, p *Proposal) (spared []string) {
 		if ours {
 			ours, doubt = az.Started(ctx, write, live)
 		}
-		switch along := pool == "" && state == plan.Updating && poolIsBusy || pool != "" && live.State.Busy() && live.State != plan.Updating; {
+		switch along := pool == "" && state == aks.Updating && poolIsBusy || pool != "" && live.State.Busy() && live.State != aks.Updating; {
 		case doubt != nil:
 			p.Notes = append(p.Notes, doubt.Error())
 		case ours:
 			p.Notes = append(p.Notes, plan.HalfDone(write))
 			continue
 		case !along:
-			p.Notes = append(p.Notes, fmt.Sprintf("%s is %s in an operation that aksflow did not start, which goes on", plan.ResourceName(pool), state))
+			p.Notes = append(p.Notes, fmt.Sprintf("%s is %s in an operation that aksflow did not start, which goes on", aks.ResourceName(pool), state))
 		}
 		spared = append(spared, pool)
 	}

@@ -3,10 +3,10 @@ package fleet
 import (
 	"context"
 
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/inputs"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // plan returns what a run would do about a config now.
@@ -17,7 +17,7 @@ func (f *Fleet) plan(ctx context.Context, config *configs.Config) (inputs.Result
 }
 
 // Observe reads a cluster, and waits while Azure is throttling. It returns nil if there is none.
-func (f *Fleet) Observe(ctx context.Context, az *azure.Client, id plan.ID) (cluster *plan.Cluster, err error) {
+func (f *Fleet) Observe(ctx context.Context, az *azure.Client, id aks.ID) (cluster *aks.Cluster, err error) {
 	err = f.Azure.OutwaitThrottling(ctx, func() error {
 		cluster, err = az.Observe(ctx, id)
 		return err
@@ -26,7 +26,7 @@ func (f *Fleet) Observe(ctx context.Context, az *azure.Client, id plan.ID) (clus
 }
 
 // readCluster returns the config's cluster as Azure has it, or nil.
-func (f *Fleet) readCluster(ctx context.Context, config *configs.Config) (*plan.Cluster, error) {
+func (f *Fleet) readCluster(ctx context.Context, config *configs.Config) (*aks.Cluster, error) {
 	ctx, cancel := context.WithTimeout(ctx, AzureTimeout)
 	defer cancel()
 	az, id, err := f.Connect(ctx, config)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -23,7 +25,7 @@ func (f *Fleet) ProposeChange(ctx context.Context, object *api.AKSClusterConfig,
 	propose := func(drifted []api.Field) *Proposal {
 		return f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
 			if err := CheckChange(change); err != nil {
-				return plan.Refused("%v", err)
+				return failure.Refused("%v", err)
 			}
 			if p.config.Deleting() && onlyPolicies(*change) { // That is how a held or refused deletion is decided.
 				p.urgent = true
@@ -81,7 +83,7 @@ func (f *Fleet) editLive(ctx context.Context, p *Proposal) error {
 		return err
 	}
 	live, err := f.readCluster(ctx, p.config)
-	p.live = cmp.Or(live, &plan.Cluster{})
+	p.live = cmp.Or(live, &aks.Cluster{})
 	return err
 }
 
@@ -120,7 +122,7 @@ func withRemovals(values map[string]*string, removed []string) map[string]*strin
 	return all
 }
 
-func (p *Proposal) change(c *v1alpha1.Change, live *plan.Cluster) error {
+func (p *Proposal) change(c *v1alpha1.Change, live *aks.Cluster) error {
 	p.changeTags(withRemovals(c.Tags, c.RemoveTags), live)
 	p.changeIPRanges(c.IPRanges, live)
 	if err := p.changePools(c, live); err != nil {
@@ -163,13 +165,13 @@ func (p *Proposal) changeImages(c *v1alpha1.Change) {
 	}
 }
 
-func (p *Proposal) raise(to string, live *plan.Cluster) {
+func (p *Proposal) raise(to string, live *aks.Cluster) {
 	raise := func(field api.Field, version *string, running string) {
-		if !plan.Rises(running, to) {
+		if !aks.Rises(running, to) {
 			return
 		}
 		// A later version in the spec stays if it is on its way, but not if it is drift, which nobody has asked for.
-		if p.named = append(p.named, field); *version == "" || plan.Rises(*version, to) || slices.Contains(p.drifted, field) {
+		if p.named = append(p.named, field); *version == "" || aks.Rises(*version, to) || slices.Contains(p.drifted, field) {
 			*version = to
 		}
 	}
@@ -180,11 +182,11 @@ func (p *Proposal) raise(to string, live *plan.Cluster) {
 		if p.vanished(want.Name) {
 			continue
 		}
-		raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion, cmp.Or(live.Pool(want.Name), &plan.Pool{}).OrchestratorVersion)
+		raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion, cmp.Or(live.Pool(want.Name), &aks.Pool{}).OrchestratorVersion)
 		unlisted = slices.DeleteFunc(unlisted, func(name string) bool { return name == want.Name })
 	}
 	for _, name := range unlisted {
-		if running := live.Pool(name).OrchestratorVersion; plan.Rises(running, to) && plan.FindPool(p.before.NodePools, name) == nil {
+		if running := live.Pool(name).OrchestratorVersion; aks.Rises(running, to) && plan.FindPool(p.before.NodePools, name) == nil {
 			p.Notes = append(p.Notes, fmt.Sprintf("the spec does not list node pool [%s], so its version is not raised. To list it, run aksflow adopt %s %[1]s", name, p.Name))
 		}
 	}

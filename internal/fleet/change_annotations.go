@@ -9,6 +9,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -39,7 +40,7 @@ func (p *Proposal) changeSettings(c *v1alpha1.Change) error {
 	pol, err := p.config.PolicySources(nil).Policy()
 	more, moreErr := settingsOf(c)
 	if err := cmp.Or(err, moreErr); err != nil {
-		return plan.Refused("%v", err) // An annotation that cannot be read must not be written over.
+		return failure.Refused("%v", err) // An annotation that cannot be read must not be written over.
 	}
 	doc := pol.Settings
 	for _, pool := range c.RemovePools {
@@ -48,7 +49,7 @@ func (p *Proposal) changeSettings(c *v1alpha1.Change) error {
 	for _, name := range c.DropSettings {
 		path, err := settings.ParsePath(name)
 		if err != nil {
-			return plan.Refused("%v", err)
+			return failure.Refused("%v", err)
 		}
 		doc = doc.Without(path)
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -21,7 +23,7 @@ import (
 // A list that the spec lacks is started from what Azure has. Rancher's form shows
 // all of that, so whatever a first list leaves out would be removed.
 
-func (p *Proposal) changeTags(changes map[string]*string, live *plan.Cluster) {
+func (p *Proposal) changeTags(changes map[string]*string, live *aks.Cluster) {
 	if len(changes) == 0 {
 		return
 	} else if p.after.Tags == nil {
@@ -38,7 +40,7 @@ func (p *Proposal) changeTags(changes map[string]*string, live *plan.Cluster) {
 	}
 }
 
-func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange, live *plan.Cluster) {
+func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange, live *aks.Cluster) {
 	normal := func(ranges []string) []string {
 		return plan.Normalize(api.Spec{AuthorizedIPRanges: ranges}).AuthorizedIPRanges
 	}
@@ -68,7 +70,7 @@ func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange, live *plan.Cluster) 
 	p.after.AuthorizedIPRanges = sets.List(after)
 }
 
-func (p *Proposal) changePools(c *v1alpha1.Change, live *plan.Cluster) error {
+func (p *Proposal) changePools(c *v1alpha1.Change, live *aks.Cluster) error {
 	if len(c.Pools)+len(c.AddPools)+len(c.RemovePools) > 0 && p.after.NodePools == nil {
 		for _, pool := range live.Pools {
 			p.after.NodePools = append(p.after.NodePools, *pool.DeepCopy())
@@ -95,7 +97,7 @@ func (p *Proposal) changePools(c *v1alpha1.Change, live *plan.Cluster) error {
 			p.named = append(p.named, plan.PoolField(pool.Name))
 			continue
 		} else if p.lists(pool.Name) || live.Pool(pool.Name) != nil {
-			return plan.Refused("the cluster has a node pool [%s] already", pool.Name)
+			return failure.Refused("the cluster has a node pool [%s] already", pool.Name)
 		}
 		// Rancher's form needs a mode and a version.
 		pool.Mode, pool.OrchestratorVersion = cmp.Or(pool.Mode, api.ModeUser), cmp.Or(pool.OrchestratorVersion, live.KubernetesVersion)
@@ -132,9 +134,9 @@ func (p *Proposal) lists(name string) bool {
 	return plan.FindPool(p.after.NodePools, name) != nil
 }
 
-func (p *Proposal) unlisted(name string, live *plan.Cluster) error {
+func (p *Proposal) unlisted(name string, live *aks.Cluster) error {
 	if live.Pool(name) != nil {
-		return plan.Refused("the spec does not list node pool [%s]. Run aksflow adopt %s %[1]s first", name, p.Name)
+		return failure.Refused("the spec does not list node pool [%s]. Run aksflow adopt %s %[1]s first", name, p.Name)
 	}
-	return plan.Refused("the cluster has no node pool [%s]; it has %s", name, strings.Join(live.PoolNames(), ", "))
+	return failure.Refused("the cluster has no node pool [%s]; it has %s", name, strings.Join(live.PoolNames(), ", "))
 }

@@ -36,7 +36,7 @@ func (f *Fleet) ProposeRetry(ctx context.Context, config *api.AKSClusterConfig) 
 func failuresOf(r *api.Record) string {
 	parts := []string{string(r.Halted)}
 	for _, w := range r.Pending {
-		if w.Fate == api.FateFailed || w.Fate == api.FateAborted || w.Fate != "" && record.Exhausted(w) {
+		if w.State == api.WriteFailed || w.State == api.WriteAborted || w.State != "" && record.Exhausted(w) {
 			parts = append(parts, w.Pool, w.Operation, w.Failure)
 		}
 	}

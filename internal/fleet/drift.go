@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
 )
@@ -66,7 +67,7 @@ func (c DriftChoice) check(p *Proposal, fields []api.Field) error {
 			for _, field := range fields {
 				names = append(names, string(field))
 			}
-			return plan.Refused("%s has no drift. These have: %s", name, strings.Join(names, ", "))
+			return failure.Refused("%s has no drift. These have: %s", name, strings.Join(names, ", "))
 		}
 	}
 	if !slices.ContainsFunc(fields, func(field api.Field) bool { return chosen(field, c.Fields) }) {
@@ -111,7 +112,7 @@ func (f *Fleet) ProposeFix(ctx context.Context, object *api.AKSClusterConfig, ch
 			}
 		}
 		if p.request.Empty() {
-			return plan.Refused("%s", strings.Join(p.Notes, "; "))
+			return failure.Refused("%s", strings.Join(p.Notes, "; "))
 		}
 		return nil
 	})
@@ -147,7 +148,7 @@ func (f *Fleet) ProposeAccept(ctx context.Context, object *api.AKSClusterConfig,
 		if doc.String() != pol.Settings.String() {
 			p.setSettings(doc)
 		} else if p.request.Empty() {
-			return plan.Refused("%s", strings.Join(p.Notes, "; "))
+			return failure.Refused("%s", strings.Join(p.Notes, "; "))
 		}
 		return nil
 	})

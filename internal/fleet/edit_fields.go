@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -164,7 +165,7 @@ func (f *field) check(now values) (overwritten string, reverted bool) {
 	switch {
 	case f.isRequest(), f.is(now, f.After):
 		return "", false
-	case f.is(now, f.Before), isVersion && have != nil && f.After != nil && plan.Rises(*have, *f.After):
+	case f.is(now, f.Before), isVersion && have != nil && f.After != nil && aks.Rises(*have, *f.After):
 		return fmt.Sprintf("%s was changed back, by a person or by a tool such as Git or Terraform", f), true
 	case isVersion && have != nil: // It has been raised further.
 		return "", false

@@ -83,7 +83,7 @@ func (f *Follower) Look(ctx context.Context, object *api.AKSClusterConfig) (*Sta
 		return s, err
 	}
 	if current && !c.Current() && s.State != api.OutcomeRunning {
-		s.queue(plan.Waiting(c.Name, "get its annotations from Rancher"))
+		s.queue(api.Progress{Action: "get its annotations from Rancher"}.Message(c.Name))
 	}
 	if s.Paused, s.PauseReason = paused(c); f.withSteps {
 		s.addPolicies(c)
@@ -108,7 +108,7 @@ func (f *Follower) checkStale(ctx context.Context, c *configs.Config, s *Status)
 	}
 	// Semantic equality, since Rancher's copy may drop an empty list.
 	if saved != nil && !c.Deleting() && !equality.Semantic.DeepEqual(plan.Normalize(*saved), plan.Normalize(c.Spec)) {
-		s.queue(plan.Waiting(c.Name, "get its edit from Rancher"))
+		s.queue(api.Progress{Action: "get its edit from Rancher"}.Message(c.Name))
 		return nil
 	}
 	if s.State != api.OutcomeBlocked {
@@ -116,7 +116,7 @@ func (f *Follower) checkStale(ctx context.Context, c *configs.Config, s *Status)
 	}
 	due, err := f.Configs.Due(ctx, c)
 	if due == record.DueCredential {
-		s.queue(plan.Waiting(c.Name, "try its changed credential"))
+		s.queue(api.Progress{Action: "try its changed credential"}.Message(c.Name))
 	}
 	return err
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/record"
@@ -94,9 +95,9 @@ func (f *Fleet) member(ctx context.Context, r *v1alpha1.Rollout, name string) (m
 func (f *Fleet) readMember(ctx context.Context, r *v1alpha1.Rollout, name string) (m member, err error) {
 	m.AKSClusterConfig = &api.AKSClusterConfig{}
 	if err = f.Kube.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: name}, m.AKSClusterConfig); apierrors.IsNotFound(err) || m.DeletionTimestamp != nil {
-		return m, plan.Refused("its config has been deleted")
+		return m, failure.Refused("its config has been deleted")
 	} else if err == nil && !rollout.HasMember(r, m) {
-		return m, plan.Refused("its config has been deleted, and another config has taken its name")
+		return m, failure.Refused("its config has been deleted, and another config has taken its name")
 	} else if err == nil {
 		m.owned, err = f.Rancher.Owned(ctx, m.AKSClusterConfig)
 	}
@@ -118,16 +119,16 @@ func (f *Fleet) See(ctx context.Context, r *v1alpha1.Rollout, name, retry string
 	if err == nil {
 		c, err = configs.Open(m.AKSClusterConfig)
 	}
-	if plan.AsFailure(err) != nil {
+	if failure.Of(err) != nil {
 		return rollout.Sight{ClusterName: m.Spec.ClusterName, Condition: rollout.Broken, Reason: err.Error()}
 	} else if err != nil {
 		return rollout.Sight{Reason: err.Error()}
 	}
 	status := statusOf(c)
 	c.SeeCluster(m.owned)
-	reason, _, _ := strings.Cut(status.Reason(), plan.UndoLead) // The rollout has no room for a whole command.
+	reason, _, _ := strings.Cut(status.Reason(), api.UndoLead) // The rollout has no room for a whole command.
 	seen := rollout.Sight{
-		ClusterName: m.Spec.ClusterName, Reason: reason, Unready: cmp.Or(status.Unhealthy, m.owned.Unready()), Heeded: m.marked(markOf(r, retry)),
+		ClusterName: m.Spec.ClusterName, Reason: reason, Unready: cmp.Or(status.Unhealthy, m.owned.Unready()), LastHandled: m.marked(markOf(r, retry)),
 		Overwritten: "the config no longer has the annotation " + AnnotationEdits + ", so it may have been replaced by an older copy",
 	}
 	if e := editBy(m.AKSClusterConfig, r.UID); e != nil {
@@ -186,8 +187,8 @@ func attended(r *v1alpha1.Rollout) bool {
 func (f *Fleet) EditMember(ctx context.Context, r *v1alpha1.Rollout, which *v1alpha1.Member, allow func() error) error {
 	m, err := f.member(ctx, r, which.Name)
 	mark := markOf(r, which.Retry)
-	if plan.AsFailure(err) != nil && r.Spec.Undo != "" {
-		return plan.Refused("%v, so there is nothing to undo. Skip it", err)
+	if failure.Of(err) != nil && r.Spec.Undo != "" {
+		return failure.Refused("%v, so there is nothing to undo. Skip it", err)
 	} else if err != nil || m.marked(mark) {
 		return err
 	}
@@ -210,7 +211,7 @@ func (f *Fleet) EditMember(ctx context.Context, r *v1alpha1.Rollout, which *v1al
 	}
 	p := f.ProposeFor(ctx, r, m.AKSClusterConfig)
 	if p.Failure != "" && p.Needless == "" {
-		return plan.Refused("nothing was changed, since %s", p.Failure)
+		return failure.Refused("nothing was changed, since %s", p.Failure)
 	} else if p.Error != "" {
 		return errors.New(p.Error)
 	}
@@ -227,7 +228,7 @@ func (f *Fleet) EditMember(ctx context.Context, r *v1alpha1.Rollout, which *v1al
 	p.author, _, _ = strings.Cut(cmp.Or(r.Annotations[api.AnnotationEditedBy], record.UnknownEditor), "\n")
 	p.configVersion = m.ResourceVersion // Or a second driver would replace the first one's record of the earlier values.
 	if err = f.Apply(ctx, p); apierrors.IsForbidden(err) {
-		return plan.Refused("Kubernetes refuses the edit: %v", err)
+		return failure.Refused("Kubernetes refuses the edit: %v", err)
 	}
 	return err
 }

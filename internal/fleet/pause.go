@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 // Pause keeps every further step from starting. Without a reason, that of an earlier pause stays.
@@ -30,7 +31,7 @@ func (f *Fleet) PreviewResume(ctx context.Context, config *api.AKSClusterConfig)
 func (f *Fleet) Resume(ctx context.Context, object *api.AKSClusterConfig) (wasPaused bool, err error) {
 	_, own := object.Annotations[api.AnnotationPaused]
 	config, err := f.Open(ctx, object)
-	if err != nil && plan.AsFailure(err) == nil {
+	if err != nil && failure.Of(err) == nil {
 		return false, fmt.Errorf("%s: %w", TitleOf(object), err)
 	}
 	var inRancher bool
@@ -61,9 +62,9 @@ func (f *Fleet) StillRunning(ctx context.Context, object *api.AKSClusterConfig) 
 		return []string{"Azure was not asked what is running: " + err.Error()}
 	}
 	var busy []string
-	note := func(pool string, state plan.State) {
+	note := func(pool string, state aks.State) {
 		if state.Busy() {
-			busy, lines = append(busy, pool), append(lines, fmt.Sprintf("Still running in Azure: %s is %s.", plan.ResourceName(pool), state))
+			busy, lines = append(busy, pool), append(lines, fmt.Sprintf("Still running in Azure: %s is %s.", aks.ResourceName(pool), state))
 		}
 	}
 	if live, err := f.readCluster(ctx, config); err != nil {
@@ -76,7 +77,7 @@ func (f *Fleet) StillRunning(ctx context.Context, object *api.AKSClusterConfig) 
 	}
 	for _, write := range config.Record.Pending {
 		if config.Record.Attempt.Outcome == api.OutcomeRunning && !slices.Contains(busy, write.Pool) {
-			lines = append(lines, fmt.Sprintf("aksflow sent a change to %s before the pause. Azure may still be making it, and a pause cannot stop that.", plan.ResourceName(write.Pool)))
+			lines = append(lines, fmt.Sprintf("aksflow sent a change to %s before the pause. Azure may still be making it, and a pause cannot stop that.", aks.ResourceName(write.Pool)))
 		}
 	}
 	if lines == nil {

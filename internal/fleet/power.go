@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
@@ -56,12 +57,12 @@ func (f *Fleet) checkPools(ctx context.Context, p *Proposal, s Switch) error {
 	if err != nil {
 		return err
 	}
-	live = cmp.Or(live, &plan.Cluster{})
+	live = cmp.Or(live, &aks.Cluster{})
 	for _, name := range s.Pools {
 		if pool := live.Pool(name); pool == nil {
-			return plan.Refused("the cluster has no node pool [%s] in Azure; it has %s", name, cmp.Or(strings.Join(live.PoolNames(), ", "), "none"))
+			return failure.Refused("the cluster has no node pool [%s] in Azure; it has %s", name, cmp.Or(strings.Join(live.PoolNames(), ", "), "none"))
 		} else if pool.Mode == api.ModeSystem && s.Power.State != policy.Running {
-			return plan.Refused("node pool [%s] is a System pool, which Azure stops only with the whole cluster", name)
+			return failure.Refused("node pool [%s] is a System pool, which Azure stops only with the whole cluster", name)
 		}
 	}
 	if live.Stopped {
@@ -81,7 +82,7 @@ func (p *Proposal) switched(before policy.Powers, s Switch) policy.Powers {
 		}
 		if wish := after[pool].At(now); !wish.Until.IsZero() {
 			state := map[bool]string{false: policy.Running, true: policy.Stopped}[wish.Stopped]
-			p.Notes = append(p.Notes, fmt.Sprintf("%s is to be %s until %s, and then follows the schedule %q", plan.ResourceName(pool), state, wish.Until.Format(policy.TimeLayout), after[pool].Schedule))
+			p.Notes = append(p.Notes, fmt.Sprintf("%s is to be %s until %s, and then follows the schedule %q", aks.ResourceName(pool), state, wish.Until.Format(policy.TimeLayout), after[pool].Schedule))
 		}
 	}
 	return after

@@ -11,6 +11,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/specfile"
@@ -133,8 +134,8 @@ func (v *Preview) noteLoosening(before, after *configs.Config) {
 }
 
 func (v *Preview) fail(err error) {
-	if failure := plan.AsFailure(err); failure != nil {
-		v.Failure = failure.Text
+	if failed := failure.Of(err); failed != nil {
+		v.Failure = failed.Error()
 	} else {
 		v.Error = configs.Explain(err).Error()
 	}

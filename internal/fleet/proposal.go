@@ -7,8 +7,9 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
 )
@@ -39,7 +40,7 @@ type Proposal struct {
 
 	// owned is the object with the spec, and live the cluster in Azure, if the edit has read them.
 	owned *rancher.Owned
-	live  *plan.Cluster
+	live  *aks.Cluster
 	// earlierSettings is the annotation that brings Azure's values back, unless the old one does. Lost lists what it cannot.
 	earlierSettings *string
 	lost            []string
@@ -76,7 +77,7 @@ func (f *Fleet) propose(ctx context.Context, object *api.AKSClusterConfig, edit 
 // editSpec makes the proposal start from the spec where it is owned, which may be ahead of the config's.
 func (f *Fleet) editSpec(ctx context.Context, p *Proposal) error {
 	if p.config.Deleting() {
-		return plan.Refused("the cluster is being deleted")
+		return failure.Refused("the cluster is being deleted")
 	}
 	owned, err := f.Rancher.Owned(ctx, p.config.AKSClusterConfig)
 	if err == nil {
@@ -85,7 +86,7 @@ func (f *Fleet) editSpec(ctx context.Context, p *Proposal) error {
 	return err
 }
 
-// annotateBesideSpec sets an annotation that must arrive in one write with the edit of the spec, where Rancher's cluster is heeded.
+// annotateBesideSpec sets an annotation that must arrive in one write with the edit of the spec, where Rancher's cluster is lastHandled.
 func (p *Proposal) annotateBesideSpec(name string, value *string) {
 	if heedsRancher(p.config) {
 		p.onRancher[name] = value

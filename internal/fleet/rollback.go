@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -21,7 +23,7 @@ func (f *Fleet) ProposeRollback(ctx context.Context, object *api.AKSClusterConfi
 		}
 		problems, err := f.rollBack(ctx, p, pools)
 		if problems != nil {
-			return plan.Refused("%s", strings.Join(problems, "; "))
+			return failure.Refused("%s", strings.Join(problems, "; "))
 		} else if err == nil {
 			p.endUpgrade()
 			p.Notes = append(p.Notes, fmt.Sprintf("the control plane stays at %s, since Azure cannot take it back", p.live.KubernetesVersion))
@@ -36,7 +38,7 @@ func (f *Fleet) rollBack(ctx context.Context, p *Proposal, pools []string) (prob
 	if err != nil {
 		return nil, err
 	} else if p.live = in.Observed; p.live == nil {
-		return nil, plan.Refused("the cluster does not exist in Azure")
+		return nil, failure.Refused("the cluster does not exist in Azure")
 	}
 	entries := slices.DeleteFunc(slices.Clone(in.Policy.Rollbacks), func(r policy.Rollback) bool {
 		return slices.Contains(pools, r.Pool) || slices.Contains(in.Record.RolledBack, r.String())
@@ -67,7 +69,7 @@ func (p *Proposal) lower(in plan.Input, pool string) (*policy.Rollback, error) {
 	case live.State.Busy():
 		return nil, fmt.Errorf("node pool [%s] is %s in Azure. Wait for that to end, or run aksflow abort %s first", pool, live.State, p.Name)
 	}
-	if live.State == plan.Succeeded && plan.Rises(live.OrchestratorVersion, want.OrchestratorVersion) {
+	if live.State == aks.Succeeded && aks.Rises(live.OrchestratorVersion, want.OrchestratorVersion) {
 		want.OrchestratorVersion = live.OrchestratorVersion
 		p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] still runs %s, so only the spec goes back", pool, cmp.Or(live.Running, live.OrchestratorVersion)))
 		return nil, nil
@@ -87,12 +89,12 @@ func (p *Proposal) lower(in plan.Input, pool string) (*policy.Rollback, error) {
 // endUpgrade takes the versions that Azure has yet to get out of the spec, so that going back raises none.
 // A failed pool's stays, since an edit of that pool would drain it again.
 func (p *Proposal) endUpgrade() {
-	if plan.Rises(p.live.KubernetesVersion, p.after.KubernetesVersion) {
+	if aks.Rises(p.live.KubernetesVersion, p.after.KubernetesVersion) {
 		p.after.KubernetesVersion = p.live.KubernetesVersion
 	}
 	for i := range p.after.NodePools {
 		want := &p.after.NodePools[i]
-		if live := p.live.Pool(want.Name); live != nil && !live.State.Broken() && plan.Rises(live.OrchestratorVersion, want.OrchestratorVersion) {
+		if live := p.live.Pool(want.Name); live != nil && !live.State.Broken() && aks.Rises(live.OrchestratorVersion, want.OrchestratorVersion) {
 			want.OrchestratorVersion = live.OrchestratorVersion
 			p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] stays at %s, and the rest of its upgrade is called off", want.Name, live.OrchestratorVersion))
 		}

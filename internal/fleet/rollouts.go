@@ -19,7 +19,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/rollout"
 )
 
@@ -49,7 +49,7 @@ func (f *Fleet) Rollout(ctx context.Context, namespace, name string) (*v1alpha1.
 	case err != nil:
 		return nil, err
 	case len(all) == 0:
-		return nil, plan.Refused("there is no rollout %q%s; aksflow rollout list shows them", name, InNamespace(namespace))
+		return nil, failure.Refused("there is no rollout %q%s; aksflow rollout list shows them", name, InNamespace(namespace))
 	case len(all) > 1:
 		return nil, fmt.Errorf("several namespaces have a rollout %q, so pass --namespace", name)
 	}
@@ -102,7 +102,7 @@ func (f *Fleet) AssignMembers(ctx context.Context, r *v1alpha1.Rollout) (leftOut
 		if err != nil {
 			return nil, err
 		} else if !source.Status.Phase.Ended() && r.UID != "" { // It could still edit further members.
-			return nil, plan.Refused("rollout %s has not ended. Abort it first", source.Name)
+			return nil, failure.Refused("rollout %s has not ended. Abort it first", source.Name)
 		}
 		r.Status.Undoes = source.UID
 		r.Status.Stages, err = rollout.AssignUndo(&r.Spec, source)
@@ -125,7 +125,7 @@ func refusal(err error) error {
 	if err == nil {
 		return nil
 	}
-	return plan.Refused("%v", err)
+	return failure.Refused("%v", err)
 }
 
 func (f *Fleet) clusters(ctx context.Context, namespace string, withLabels bool) (clusters []rollout.Cluster, _ error) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // Power says whether a cluster runs.
@@ -40,7 +40,7 @@ func seenOf(seen api.Seen) Seen {
 		faults = append(faults, "the cluster has failed in Azure")
 	}
 	for _, pool := range seen.FailedPools {
-		faults = append(faults, plan.ResourceName(pool)+" has failed in Azure")
+		faults = append(faults, aks.ResourceName(pool)+" has failed in Azure")
 	}
 	s.Unhealthy = strings.Join(faults, "; ")
 	return s

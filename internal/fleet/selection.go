@@ -14,7 +14,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -23,7 +23,7 @@ import (
 var ErrNoSuchCluster = errors.New("no config or Azure cluster is named")
 
 // errNoLabels keeps a selector such as env!=prod from choosing every cluster.
-var errNoLabels = plan.Refused("this account may not list Rancher's clusters, so a selector cannot see their labels. Name the clusters, or ask for the right to list clusters.%s", rancher.ManagementGroup)
+var errNoLabels = failure.Refused("this account may not list Rancher's clusters, so a selector cannot see their labels. Name the clusters, or ask for the right to list clusters.%s", rancher.ManagementGroup)
 
 // Selection chooses configs. The zero value chooses all.
 type Selection struct {

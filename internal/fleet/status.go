@@ -7,7 +7,6 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
@@ -99,7 +98,7 @@ func statusOf(c *configs.Config) Status {
 	}
 	switch {
 	case attempt.Fingerprint == "":
-		s.queue(plan.Waiting(c.Name, "be taken up by aksflow"))
+		s.queue(api.Progress{Action: "be taken up by aksflow"}.Message(c.Name))
 		s.Failure = c.Status.FailureMessage // aks-operator's.
 	case c.Settled() && c.Status.Phase == api.PhaseActive:
 		s.State = api.OutcomeSettled
@@ -111,7 +110,7 @@ func statusOf(c *configs.Config) Status {
 		// The edit waits for the open run, which waits for Azure.
 		s.State, s.Message, s.Since = api.OutcomeRunning, attempt.Message, attempt.Since
 	default:
-		s.queue(plan.Waiting(c.Name, "plan its update"))
+		s.queue(api.Planning.Message(c.Name))
 	}
 	if standing, _ := c.StandingFailure(); s.Failure == "" {
 		s.Failure = standing
@@ -149,7 +148,7 @@ func paused(c *configs.Config) (_ bool, reason string) {
 
 // Reason is the message or the failure for a narrow place. What a person must know comes first.
 func (s *Status) Reason() string {
-	doing, why, waits := strings.Cut(strings.TrimPrefix(s.Message, plan.Waiting(s.Name)), ": ")
+	doing, why, waits := strings.Cut(strings.TrimPrefix(s.Message, "Waiting for cluster ["+s.Name+"] to "), ": ")
 	switch {
 	case s.Failure != "":
 		return s.Failure

@@ -29,7 +29,10 @@ func TestTheStateOfAClusterFollowsFromItsConfig(t *testing.T) {
 		config := &api.AKSClusterConfig{Spec: api.Spec{ClusterName: "shop"}, Status: api.Status{Phase: c.phase}}
 		config.Namespace, config.Name = "ns", "c-1"
 		c.last.Fingerprint = plan.Fingerprint(config, nil)
-		stored, err := json.Marshal(api.Record{Version: api.RecordVersion, Config: "ns/c-1", Attempt: c.last})
+		stored, err := json.Marshal(api.Record{
+			Version: api.RecordVersion, Config: "ns/c-1",
+			RunRecord: api.RunRecord{Attempt: c.last},
+		})
 		if err != nil {
 			t.Fatal(err)
 		}

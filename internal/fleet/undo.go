@@ -10,6 +10,8 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -64,7 +66,7 @@ func (p *Proposal) restore(fields []field) error {
 		switch {
 		case f.Kind == tagField:
 			change.Tags[f.Key] = f.earlier()
-		case f.Kind == versionField && plan.Rises(before, p.live.KubernetesVersion):
+		case f.Kind == versionField && aks.Rises(before, p.live.KubernetesVersion):
 			p.cannotUndo("the control plane", "it stays at "+p.live.KubernetesVersion)
 		case f.Kind == versionField:
 			p.after.KubernetesVersion = before
@@ -81,7 +83,7 @@ func (p *Proposal) restore(fields []field) error {
 		case f.Kind == countField && pool != nil:
 			count, err := strconv.ParseInt(before, 10, 64)
 			if err != nil {
-				return plan.Refused("the annotation %s has no earlier count for node pool [%s]", AnnotationEdits, f.Key)
+				return failure.Refused("the annotation %s has no earlier count for node pool [%s]", AnnotationEdits, f.Key)
 			}
 			pool.Count = &count
 		case f.Key == api.AnnotationRotation && rotates:

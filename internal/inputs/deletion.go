@@ -7,6 +7,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -23,16 +24,16 @@ func (p *Planner) planDeletion(ctx context.Context, c *configs.Config) (Result, 
 	}
 	result, err := p.endOrDelete(ctx, c, pol)
 	if mistyped != nil && err == nil && !result.Empty() {
-		return Result{}, plan.Refused("%v", mistyped)
+		return Result{}, failure.Refused("%v", mistyped)
 	}
 	result.Record.Report = result.Report
-	if stays := plan.AsFailure(err) != nil || len(result.Stages) == 0 && result.Hold != nil; !stays || mistyped != nil || len(pol.Power) == 0 {
+	if stays := failure.Of(err) != nil || len(result.Stages) == 0 && result.Hold != nil; !stays || mistyped != nil || len(pol.Power) == 0 {
 		return result, err
 	}
 
 	// The cluster stays for now, and so does its schedule.
 	_, in, unread := p.observe(ctx, c, pol)
-	if plan.AsFailure(unread) != nil {
+	if failure.Of(unread) != nil {
 		return result, err
 	} else if unread != nil {
 		return Result{}, unread

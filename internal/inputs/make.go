@@ -5,8 +5,10 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/disruption"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -68,8 +70,8 @@ func Make(ctx context.Context, az *azure.Client, in plan.Input, budgets bool) (_
 	return result, err
 }
 
-func earlierVersions(ctx context.Context, az *azure.Client, id plan.ID, pools []string) (_ map[string][]plan.EarlierVersion, err error) {
-	earlier := map[string][]plan.EarlierVersion{}
+func earlierVersions(ctx context.Context, az *azure.Client, id aks.ID, pools []string) (_ map[string][]aks.EarlierVersion, err error) {
+	earlier := map[string][]aks.EarlierVersion{}
 	for _, pool := range pools {
 		if earlier[pool], err = az.EarlierVersions(ctx, id, pool); err != nil {
 			return nil, err
@@ -79,10 +81,10 @@ func earlierVersions(ctx context.Context, az *azure.Client, id plan.ID, pools []
 }
 
 // latestImages leaves out what Azure will not tell.
-func latestImages(ctx context.Context, az *azure.Client, id plan.ID, pools []string) (_ map[string]string, err error) {
+func latestImages(ctx context.Context, az *azure.Client, id aks.ID, pools []string) (_ map[string]string, err error) {
 	latest := map[string]string{}
 	for _, pool := range pools {
-		if latest[pool], err = az.LatestImage(ctx, id, pool); err != nil && plan.AsFailure(err) == nil {
+		if latest[pool], err = az.LatestImage(ctx, id, pool); err != nil && failure.Of(err) == nil {
 			return nil, err
 		}
 	}

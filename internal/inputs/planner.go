@@ -11,8 +11,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
@@ -50,7 +52,7 @@ type Result struct {
 	// Record is the record to store before the first step.
 	Record api.Record
 	// Observed is nil if Azure has no such cluster, or was not asked.
-	Observed *plan.Cluster
+	Observed *aks.Cluster
 }
 
 // Plan returns what a run would do about the config now. If the planner fails
@@ -61,7 +63,7 @@ func (p *Planner) Plan(ctx context.Context, c *configs.Config) (Result, error) {
 	}
 	pol, mistake := c.PolicySources(p.Defaults).Policy()
 	if mistake != nil && !record.Aborts(&c.Record, pol.Abort) {
-		return Result{}, plan.Refused("%v", mistake)
+		return Result{}, failure.Refused("%v", mistake)
 	}
 	if err := check(c, &pol); err != nil {
 		return Result{}, err
@@ -106,7 +108,7 @@ func check(c *configs.Config, pol *policy.Policy) error {
 		problems = plan.Validate(c.Name, c.Spec, &pol.Settings)
 	}
 	if problems != nil {
-		return plan.Refused("%s", strings.Join(problems, "; "))
+		return failure.Refused("%s", strings.Join(problems, "; "))
 	}
 	return nil
 }
@@ -121,30 +123,30 @@ func (p *Planner) checkCredentialNamespace(c *configs.Config) error {
 	if !named || namespace == c.Namespace || slices.Contains(allowed, namespace) {
 		return nil
 	}
-	return plan.Blocked("a config in namespace [%s] may not use a credential of namespace [%s]. Name a Secret of its own namespace, or add that one to the worker's --credential-namespaces",
+	return failure.Blocked("a config in namespace [%s] may not use a credential of namespace [%s]. Name a Secret of its own namespace, or add that one to the worker's --credential-namespaces",
 		c.Namespace, namespace)
 }
 
 // Connect returns a client with the config's credential, and the cluster that
 // the config manages: the record's if it has one, whatever the spec now says.
-func (p *Planner) Connect(ctx context.Context, c *configs.Config) (*azure.Client, plan.ID, error) {
+func (p *Planner) Connect(ctx context.Context, c *configs.Config) (*azure.Client, aks.ID, error) {
 	if err := p.checkCredentialNamespace(c); err != nil {
-		return nil, plan.ID{}, err
+		return nil, aks.ID{}, err
 	}
 	secret, err := p.Lookup.Credential(ctx, c.Spec.AzureCredentialSecret)
 	if apierrors.IsForbidden(err) && p.Defaults != nil {
 		namespace, name, _ := strings.Cut(c.Spec.AzureCredentialSecret, ":")
-		return nil, plan.ID{}, plan.Blocked("aksflow may not read secret [%s] in namespace [%s]. Grant its service account get on it", name, namespace)
+		return nil, aks.ID{}, failure.Blocked("aksflow may not read secret [%s] in namespace [%s]. Grant its service account get on it", name, namespace)
 	} else if err != nil {
-		return nil, plan.ID{}, err
+		return nil, aks.ID{}, err
 	}
 	az, err := p.Azure.For(ctx, c.Spec.AzureCredentialSecret, secret.Data)
 	if err != nil {
-		return nil, plan.ID{}, err
+		return nil, aks.ID{}, err
 	}
 	id, bound := plan.Bound(&c.Record, az.Subscription())
 	if !bound {
-		id = plan.ID{Group: c.Spec.ResourceGroup, Name: c.Spec.ClusterName}
+		id = aks.ID{Group: c.Spec.ResourceGroup, Name: c.Spec.ClusterName}
 	}
 	id.Subscription = az.Subscription()
 	return az, id, plan.CheckBinding(&c.Record, id)
@@ -161,7 +163,7 @@ func (p *Planner) observe(ctx context.Context, c *configs.Config, pol policy.Pol
 	if err != nil {
 		return nil, in, err
 	}
-	in.ID = plan.ID{Subscription: id.Subscription, Group: c.Spec.ResourceGroup, Name: c.Spec.ClusterName}
+	in.ID = aks.ID{Subscription: id.Subscription, Group: c.Spec.ResourceGroup, Name: c.Spec.ClusterName}
 	if c.Deleting() {
 		in.ID = id // Whatever the spec says by now.
 	}
@@ -186,18 +188,18 @@ func (p *Planner) observe(ctx context.Context, c *configs.Config, pol policy.Pol
 // explainFailures asks Azure why an operation failed that no step saw end.
 func explainFailures(ctx context.Context, az *azure.Client, in *plan.Input) error {
 	for _, write := range in.Record.Pending {
-		if write.Fate != "" || write.Operation == "" || !in.Observed.StateOf(write.Pool).Broken() {
+		if write.State != "" || write.Operation == "" || !in.Observed.StateOf(write.Pool).Broken() {
 			continue
 		}
 		_, err := az.Running(ctx, in.Observed.ResourceLocation, write.Operation)
 		failed, known := errors.AsType[*azure.OperationFailure](err)
 		switch {
-		case known && plan.AsFailure(failed.Cause) == nil: // It was preempted.
+		case known && failure.Of(failed.Cause) == nil: // It was preempted.
 			record.Release(&in.Record, write.Pool)
 		case known:
-			write.Failure = "the operation on " + plan.ResourceName(write.Pool) + " failed: " + failed.Error()
+			write.Failure = "the operation on " + aks.ResourceName(write.Pool) + " failed: " + failed.Error()
 			write.Retry = in.Policy.Retry // Nobody had been told of the failure, so no retry so far is about it.
-			record.Fail(&in.Record, write, plan.AsFailure(failed.Cause).Outcome)
+			record.Fail(&in.Record, write, failure.Of(failed.Cause).Outcome)
 		case err != nil && !errors.Is(err, azure.ErrUnreadable):
 			return err
 		}

@@ -6,7 +6,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -23,7 +25,7 @@ func (p *Planner) rivals(ctx context.Context, c *configs.Config) (rivals []*conf
 	for _, other := range namesakes {
 		other.Published = c.Published
 		switch subscription, err := p.subscription(ctx, other); {
-		case plan.AsFailure(err) != nil, apierrors.IsForbidden(err): // Without its credential it reaches no cluster.
+		case failure.Of(err) != nil, apierrors.IsForbidden(err): // Without its credential it reaches no cluster.
 		case err != nil:
 			return nil, err
 		case strings.EqualFold(subscription, own):
@@ -34,7 +36,7 @@ func (p *Planner) rivals(ctx context.Context, c *configs.Config) (rivals []*conf
 }
 
 func (p *Planner) subscription(ctx context.Context, c *configs.Config) (string, error) {
-	if id, ok := plan.ParseID(c.Record.Cluster); ok {
+	if id, ok := aks.ParseID(c.Record.Cluster); ok {
 		return id.Subscription, nil
 	}
 	_, id, err := p.Connect(ctx, c)
@@ -59,7 +61,7 @@ func (p *Planner) checkFirst(ctx context.Context, c *configs.Config) error {
 	}
 	rivals, err := p.rivals(ctx, c)
 	if other := manager(c, rivals); other != nil {
-		return plan.Blocked("cannot manage cluster %s because an AKSClusterConfig exists with the same name and resource group (%s/%s). This one goes on once that is gone",
+		return failure.Blocked("cannot manage cluster %s because an AKSClusterConfig exists with the same name and resource group (%s/%s). This one goes on once that is gone",
 			plan.Label(c.Name, c.Spec), other.Namespace, other.Name)
 	}
 	return err

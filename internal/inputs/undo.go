@@ -13,6 +13,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
@@ -51,7 +52,7 @@ func (p *Planner) Undo(ctx context.Context, c *configs.Config) string {
 func (p *Planner) ForRollback(ctx context.Context, c *configs.Config, pools ...string) (plan.Input, error) {
 	pol, err := c.PolicySources(p.Defaults).Policy()
 	if err != nil {
-		return plan.Input{}, plan.Refused("%v", err)
+		return plan.Input{}, failure.Refused("%v", err)
 	}
 	az, in, err := p.observe(ctx, c, pol)
 	if err != nil || in.Observed == nil {
@@ -65,7 +66,7 @@ func (p *Planner) ForRollback(ctx context.Context, c *configs.Config, pools ...s
 
 func failedUpgrades(r *api.Record) (pools []string) {
 	for _, write := range r.Pending {
-		if write.Pool != "" && write.Version != "" && !write.Rejected && (write.Fate == api.FateFailed || write.Fate == api.FateAborted) {
+		if write.Pool != "" && write.Version != "" && !write.Rejected && (write.State == api.WriteFailed || write.State == api.WriteAborted) {
 			pools = append(pools, write.Pool)
 		}
 	}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -78,9 +77,9 @@ type Event struct {
 func OfRun(c *configs.Config) Event {
 	a := &c.Record.Attempt
 	// An undo command must not outlive its failure in a chat, since it would also undo every later edit.
-	message, _, _ := strings.Cut(cmp.Or(a.Failure, a.Message), plan.UndoLead)
+	message, _, _ := strings.Cut(cmp.Or(a.Failure, a.Message), api.UndoLead)
 	e := Event{
-		ID: a.RunID, Kind: Kind(c.Record.Told.News), Time: time.Now().UTC(),
+		ID: a.RunID, Kind: Kind(c.Record.Notified.News), Time: time.Now().UTC(),
 		Namespace: c.Namespace, Config: c.Name, Cluster: text.Clip(c.Spec.ClusterName, 63), Labels: labels.Merge(c.Cluster.Labels(), c.Labels),
 		Message: text.Clip(message, maxMessage), Next: "aksflow status " + c.Namespace + "/" + c.Name,
 	}

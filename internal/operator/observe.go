@@ -13,6 +13,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
@@ -76,8 +77,8 @@ func (o *observer) report(ctx context.Context, object *api.AKSClusterConfig, las
 	if err == nil {
 		result, err = o.reader.PlanPatiently(ctx, c)
 	}
-	if failure := plan.AsFailure(err); failure != nil {
-		logger.Info("Would fail", "outcome", failure.Outcome, "reason", failure.Text)
+	if failed := failure.Of(err); failed != nil {
+		logger.Info("Would fail", "outcome", failed.Outcome, "reason", failed.Error())
 		return now
 	} else if err != nil {
 		logger.Error(err, "Could not plan")

@@ -5,15 +5,16 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // aborts returns a step for each operation of aksflow's that is to be aborted. No
 // other step goes with them, and no pause, approval or window holds them.
 func (p *planner) aborts() (steps []Step) {
 	for _, w := range p.Record.Pending {
-		if w.Fate == api.FateAborting && !p.coveredByAnother(w) {
+		if w.State == api.WriteAborting && !p.coveredByAnother(w) {
 			steps = append(steps, Step{
-				Kind: AbortOperation, Action: "abort the operation on " + ResourceName(w.Pool), Risk: api.RiskHarmless,
+				Kind: AbortOperation, Action: "abort the operation on " + aks.ResourceName(w.Pool), Risk: api.RiskHarmless,
 				Pool: PoolEdit{NodePool: api.NodePool{Name: w.Pool}},
 			})
 		}
@@ -26,14 +27,14 @@ func (p *planner) coveredByAnother(w api.Pending) bool {
 	if w.Pool != "" {
 		return w.Step == string(CreateCluster) && p.Observed.State.Busy()
 	}
-	return p.Observed.State == Updating && slices.ContainsFunc(p.Record.Pending, func(other api.Pending) bool {
-		return other.Pool != "" && other.Fate == api.FateAborting && other.Step != string(CreateCluster)
+	return p.Observed.State == aks.Updating && slices.ContainsFunc(p.Record.Pending, func(other api.Pending) bool {
+		return other.Pool != "" && other.State == api.WriteAborting && other.Step != string(CreateCluster)
 	})
 }
 
 // LooksLike reports whether the running operation is the kind that the write starts, with the same
 // target. It is the proof of ownership where Azure does not let the operation itself be read.
-func LooksLike(w api.Pending, live *Cluster) bool {
+func LooksLike(w api.Pending, live *aks.Cluster) bool {
 	state, version := live.StateOf(w.Pool), live.KubernetesVersion
 	if pool := live.Pool(w.Pool); pool != nil {
 		version = pool.OrchestratorVersion
@@ -42,18 +43,18 @@ func LooksLike(w api.Pending, live *Cluster) bool {
 	case w.Rejected:
 		return false
 	case w.Step == string(DeletePool):
-		return state == Deleting
+		return state == aks.Deleting
 	case w.New || w.Step == string(CreateCluster):
-		return state == Creating
+		return state == aks.Creating
 	case w.Step == string(UpgradeNodeImage):
-		return state == UpgradingImage
+		return state == aks.UpgradingImage
 	}
-	return state == Upgrading && w.Version != "" && versionOf(w.Version).compare(versionOf(version)) == 0
+	return state == aks.Upgrading && w.Version != "" && aks.VersionOf(w.Version).Compare(aks.VersionOf(version)) == 0
 }
 
 // HalfDone says what an aborted write leaves behind.
 func HalfDone(w api.Pending) string {
-	name := ResourceName(w.Pool)
+	name := aks.ResourceName(w.Pool)
 	switch {
 	case w.Step == string(DeletePool):
 		return name + " is half deleted: some nodes are drained or gone, and Azure takes no other request for it than to finish the deletion"

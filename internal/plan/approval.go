@@ -101,7 +101,7 @@ func (p *planner) accept(approval api.Approval, signed Signature) bool {
 	r, by := &p.Record, p.Record.Authors.Approver
 	// A harmless edit that comes later does not cancel it, whoever makes that.
 	if !approval.Independent || signed.By != by.Name {
-		by = api.Person{Name: signed.By, Verified: r.Vouched && signed.By != ""}
+		by = api.Person{Name: signed.By, Verified: r.NamesVerified && signed.By != ""}
 		approval.Independent = by.Verified && !r.Authors.Anonymous && !record.IsEditor(r, by.Name)
 	}
 	if p.Policy.OtherPerson && !approval.Independent {
@@ -114,12 +114,12 @@ func (p *planner) accept(approval api.Approval, signed Signature) bool {
 func (p *planner) explainOtherPerson(hold *Hold) {
 	const turnOn = "Turn on admissionPolicies.verifyNames in aksflow's chart"
 	switch r := &p.Record; {
-	case r.Authors.Anonymous && r.Vouched:
+	case r.Authors.Anonymous && r.NamesVerified:
 		hold.Unapprovable = "another person must approve this, but an edit came without its author's name. Undo it, and make it again with an aksflow command. " +
 			"kubectl and Rancher's form give a name only with admissionPolicies.verifyNames and Kubernetes' MutatingAdmissionPolicy both on"
 	case r.Authors.Anonymous:
 		hold.Unapprovable = "another person must approve this, but Kubernetes has not vouched for the edit's author. " + turnOn + ", then undo the edit and make it again"
-	case !r.Vouched:
+	case !r.NamesVerified:
 		hold.Unapprovable = "another person must approve this, but Kubernetes does not vouch for names. " + turnOn + ", then run aksflow retry " + p.Name
 	}
 	for _, editor := range p.Record.Authors.Editors {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
@@ -34,7 +35,7 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 			stages: []string{"add old at 1.32.7", "update sys (count: 2 → 3)"},
 			held:   []string{"upgrade the control plane to 1.33.5", "delete work"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
-				equal(t, "the message", p.Hold.Message("c-1"),
+				equal(t, "the message", p.Hold.Progress("c-1").Message("c-1"),
 					"Waiting for cluster [c-1] to upgrade the control plane to 1.33.5 and delete node pool [work]: this needs approval; run aksflow approve c-1")
 			},
 		},
@@ -80,7 +81,7 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 		{
 			name: "a change that may resume somebody else's failed upgrade waits",
 			given: func(s *scene) {
-				s.Policy.NeedsApproval, s.live("work").State, s.want("work").Count = true, plan.Failed, new(int64(3))
+				s.Policy.NeedsApproval, s.live("work").State, s.want("work").Count = true, aks.Failed, new(int64(3))
 			},
 			held:   []string{"update work (count: 2 → 3)"},
 			report: drift("node pool [work] is Failed after an operation that aksflow did not start; a retry or an edit of the pool sends it again"),
@@ -95,7 +96,7 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 			},
 			held: []string{"update sys (count: 2 → 3)", "delete work"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
-				equal(t, "the message", p.Hold.Message("c-1"),
+				equal(t, "the message", p.Hold.Progress("c-1").Message("c-1"),
 					"Waiting for cluster [c-1] to update node pool [sys] and delete node pool [work]: it is paused; run aksflow resume c-1")
 			},
 		},

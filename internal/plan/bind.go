@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -13,31 +15,31 @@ const CreateDoubt = 2 * time.Minute
 
 // Bound returns the cluster that a record belongs to, if it has one yet. A
 // record taken over from aks-operator learns its subscription from the credential.
-func Bound(r *api.Record, subscription string) (ID, bool) {
+func Bound(r *api.Record, subscription string) (aks.ID, bool) {
 	if r.Cluster != "" {
-		return ParseID(r.Cluster)
+		return aks.ParseID(r.Cluster)
 	}
 	if base := record.Baseline(r); base != nil {
-		return ID{Subscription: subscription, Group: base.ResourceGroup, Name: base.ClusterName}, true
+		return aks.ID{Subscription: subscription, Group: base.ResourceGroup, Name: base.ClusterName}, true
 	}
-	return ID{}, false
+	return aks.ID{}, false
 }
 
 // CheckBinding refuses a spec or credential that names another cluster than the record's.
-func CheckBinding(r *api.Record, id ID) error {
+func CheckBinding(r *api.Record, id aks.ID) error {
 	bound, ok := Bound(r, id.Subscription)
 	if !ok || strings.EqualFold(bound.String(), id.String()) {
 		return nil
 	}
 	if !strings.EqualFold(bound.Subscription, id.Subscription) {
 		// Blocked, so that correcting the Secret is enough.
-		return Blocked("the credential is for subscription %s, but this config manages %s. Use a credential for that subscription", id.Subscription, bound)
+		return failure.Blocked("the credential is for subscription %s, but this config manages %s. Use a credential for that subscription", id.Subscription, bound)
 	}
-	return Refused("clusterName and resourceGroup cannot be changed: this config manages %s, and the spec names %s", bound, id)
+	return failure.Refused("clusterName and resourceGroup cannot be changed: this config manages %s, and the spec names %s", bound, id)
 }
 
 // Recognizes reports whether the cluster that has the record's name is the record's own.
-func Recognizes(r *api.Record, cluster *Cluster) bool {
+func Recognizes(r *api.Record, cluster *aks.Cluster) bool {
 	switch {
 	case r.ClusterUID != "" && cluster.UID != "":
 		return r.ClusterUID == cluster.UID
@@ -50,12 +52,12 @@ func Recognizes(r *api.Record, cluster *Cluster) bool {
 }
 
 // MayDelete is [Recognizes] for a deletion, which gets no later chance to learn the UID.
-func MayDelete(r *api.Record, cluster *Cluster) bool {
+func MayDelete(r *api.Record, cluster *aks.Cluster) bool {
 	return Recognizes(r, cluster) && (r.ClusterUID != "" || resembles(r, cluster))
 }
 
 // resembles compares a setting that Azure never changes.
-func resembles(r *api.Record, cluster *Cluster) bool {
+func resembles(r *api.Record, cluster *aks.Cluster) bool {
 	base := record.Baseline(r)
 	return base == nil || base.DNSPrefix == "" || strings.EqualFold(base.DNSPrefix, cluster.DNSPrefix)
 }
@@ -99,20 +101,20 @@ func (p *planner) bind() error {
 	case p.Observed != nil && !bound && !p.spec.Imported && p.Observed.UID == "":
 		return NameTaken(p.label)
 	case p.Observed != nil && !bound && !p.spec.Imported:
-		return Blocked("%v. To manage it with this config all the same, %s", NameTaken(p.label), p.Policy.HowToSet(api.AnnotationAcceptCluster, p.Observed.UID))
+		return failure.Blocked("%v. To manage it with this config all the same, %s", NameTaken(p.label), p.Policy.HowToSet(api.AnnotationAcceptCluster, p.Observed.UID))
 	case p.Observed != nil && !Recognizes(&p.Record, p.Observed):
-		return Blocked("cluster %s was deleted in Azure, and another cluster has its name now. aksflow does not change or delete that one. "+
+		return failure.Blocked("cluster %s was deleted in Azure, and another cluster has its name now. aksflow does not change or delete that one. "+
 			"To manage it all the same, %s", p.label, p.Policy.HowToSet(api.AnnotationAcceptCluster, p.Observed.UID))
 	case p.Observed != nil:
 		p.record.Cluster = p.ID.String()
 		record.Confirm(&p.record, p.Observed.UID)
 	case p.spec.Imported || bound && !unconfirmed:
-		return Blocked("cluster %s does not exist in Azure (%s), and aksflow will not create it. Check the names and the credential, or delete the config", p.label, p.ID)
+		return failure.Blocked("cluster %s does not exist in Azure (%s), and aksflow will not create it. Check the names and the credential, or delete the config", p.label, p.ID)
 	}
 	return nil
 }
 
 // NameTaken is the failure to create a cluster whose name somebody else has.
 func NameTaken(label string) error {
-	return Blocked("cluster %s already exists in AKS. Choose another name, or set imported: true to import the existing one", label)
+	return failure.Blocked("cluster %s already exists in AKS. Choose another name, or set imported: true to import the existing one", label)
 }

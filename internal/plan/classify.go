@@ -88,7 +88,7 @@ func (p *planner) openUnknown() {
 	r := &p.Record
 	fields, planned := record.FieldsOf(r)
 	// An earlier release noted only which resources its update had written to.
-	earlier := !planned && (len(r.Pending)+len(r.Written)+len(r.Rotations) > 0 || r.Told.Worked || r.Origin != nil)
+	earlier := !planned && (len(r.Pending)+len(r.Written)+len(r.Rotations) > 0 || r.Notified.Worked || r.Origin != nil)
 	unknown := fields.Unknown
 	fields.Unknown = false
 	r.Fields = &fields
@@ -101,7 +101,7 @@ func (p *planner) openUnknown() {
 		pool, value := pathOf(field).pool, p.values[field]
 		_, pending := p.pending(pool)
 		rebuilt := earlier && (p.rotating(pool) || slices.Contains(r.Added, pool))
-		touched := unknown || r.Origin != nil || pending || rebuilt || slices.Contains(r.Written, pool) || pool == "" && r.Told.Worked
+		touched := unknown || r.Origin != nil || pending || rebuilt || slices.Contains(r.Written, pool) || pool == "" && r.Notified.Worked
 		if touched && !p.meets(field, value) && (rebuilt || p.presumable(field, value)) {
 			open = append(open, field)
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
 )
@@ -23,7 +24,7 @@ func (p *planner) meets(field api.Field, value string) bool {
 	case field == routingField, field == addOnRoutingField && value == p.values[field]:
 		return p.meetsRouting(field)
 	case path.isVersion():
-		return versionOf(show(value)).compare(versionOf(show(have))) == 0
+		return aks.VersionOf(show(value)).Compare(aks.VersionOf(show(have))) == 0
 	case path.isEntry():
 		return have == value
 	}
@@ -97,7 +98,7 @@ func (p *planner) compareSetting(field api.Field) (inAzure string, differs, know
 // atRest reports whether the field's resource is healthy. Azure shows the values that an operation is for from its start, and after it has failed.
 func (p *planner) atRest(field api.Field) bool {
 	pool := pathOf(field).pool
-	return p.Observed.StateOf(pool) == Succeeded && p.temporary(pool) == nil
+	return p.Observed.StateOf(pool) == aks.Succeeded && p.temporary(pool) == nil
 }
 
 // unchangeable says why no step can give Azure that value in place, or is empty.
@@ -105,7 +106,7 @@ func (p *planner) unchangeable(field api.Field, value string) string {
 	path := pathOf(field)
 	byName := func(f poolField) bool { return path.inPool(f.name) }
 	switch {
-	case path.isVersion() && !Rises(show(p.live[field]), show(value)):
+	case path.isVersion() && !aks.Rises(show(p.live[field]), show(value)):
 		return "Azure does not lower a version"
 	case path.scope == settings.Pools && settings.Pools.Fixed(p.settings[field]), slices.ContainsFunc(poolFields.changed(byRotation), byName):
 		return needsRotation

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -24,7 +25,7 @@ func (p *planner) planCreation() {
 		p.refuse("subscription %s has no region %q: az account list-locations lists them", p.ID.Subscription, p.spec.ResourceLocation)
 		return
 	}
-	if v := versionOf(p.spec.KubernetesVersion); v.valid() {
+	if v := aks.VersionOf(p.spec.KubernetesVersion); v.Valid() {
 		p.offered(v)
 	}
 
@@ -35,7 +36,7 @@ func (p *planner) planCreation() {
 	spec.NodeResourceGroup = cmp.Or(spec.NodeResourceGroup, nodeResourceGroup(spec))
 
 	changes := []Change{{Field: "resourceLocation", To: spec.ResourceLocation}, {Field: "kubernetesVersion", To: cmp.Or(spec.KubernetesVersion, "Azure's default")}}
-	edit, firstPools := p.monitoringEdit(&Cluster{}), map[string]settings.Set{}
+	edit, firstPools := p.monitoringEdit(&aks.Cluster{}), map[string]settings.Set{}
 	edit.Settings = p.firstProperties()
 	for _, s := range edit.Settings {
 		changes = append(changes, Change{Field: s.Name(), To: s.Text()})
@@ -43,7 +44,7 @@ func (p *planner) planCreation() {
 	}
 	for i, pool := range spec.NodePools {
 		p.checkZones(pool)
-		properties, pool := p.fitTogether(p.poolProperties(pool, &Pool{}), pool, &Pool{})
+		properties, pool := p.fitTogether(p.poolProperties(pool, &aks.Pool{}), pool, &aks.Pool{})
 		pool = withPoolDefaults(pool)
 		pool.OrchestratorVersion = spec.KubernetesVersion // Azure takes no other at creation.
 		pool.VnetSubnetID = cmp.Or(pool.VnetSubnetID, p.subnetID())

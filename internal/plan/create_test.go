@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -71,7 +72,10 @@ func TestANewClusterIsCreatedInOneStep(t *testing.T) {
 			name: "a create that got no answer is sent again, and stays claimed",
 			given: func(s *scene) {
 				s.fresh()
-				s.Record = api.Record{Cluster: s.ID.String(), Created: true, CreateSent: s.Now.Add(-time.Minute), Origin: s.Spec.DeepCopy()}
+				s.Record = api.Record{
+					ClusterRecord: api.ClusterRecord{Cluster: s.ID.String(), Created: true, CreateSent: s.Now.Add(-time.Minute)},
+					UpdateRecord:  api.UpdateRecord{Origin: s.Spec.DeepCopy()},
+				}
 			},
 			stages: []string{"be created"},
 			then: func(t *testing.T, _ plan.Plan, record api.Record) {
@@ -82,7 +86,10 @@ func TestANewClusterIsCreatedInOneStep(t *testing.T) {
 			name: "the claim lapses once a 404 can be believed",
 			given: func(s *scene) {
 				s.fresh()
-				s.Record = api.Record{Cluster: s.ID.String(), Created: true, CreateSent: s.Now.Add(-plan.CreateDoubt - time.Second), Origin: s.Spec.DeepCopy()}
+				s.Record = api.Record{
+					ClusterRecord: api.ClusterRecord{Cluster: s.ID.String(), Created: true, CreateSent: s.Now.Add(-plan.CreateDoubt - time.Second)},
+					UpdateRecord:  api.UpdateRecord{Origin: s.Spec.DeepCopy()},
+				}
 			},
 			stages: []string{"be created"},
 			then: func(t *testing.T, _ plan.Plan, record api.Record) {
@@ -93,7 +100,10 @@ func TestANewClusterIsCreatedInOneStep(t *testing.T) {
 			name: "the cluster may then get another name",
 			given: func(s *scene) {
 				s.fresh()
-				s.Record = api.Record{Cluster: s.ID.String(), Created: true, CreateSent: s.Now.Add(-time.Hour), Origin: s.Spec.DeepCopy()}
+				s.Record = api.Record{
+					ClusterRecord: api.ClusterRecord{Cluster: s.ID.String(), Created: true, CreateSent: s.Now.Add(-time.Hour)},
+					UpdateRecord:  api.UpdateRecord{Origin: s.Spec.DeepCopy()},
+				}
 				s.Spec.ClusterName, s.ID.Name = "other", "other"
 			},
 			stages: []string{"be created"},
@@ -126,7 +136,7 @@ func TestAConfigStaysWithItsCluster(t *testing.T) {
 		{
 			name:     "its name is edited",
 			given:    func(s *scene) { s.Spec.ClusterName, s.ID.Name = "other", "other" },
-			problems: []string{"clusterName and resourceGroup cannot be changed: this config manages " + newScene().ID.String() + ", and the spec names " + plan.ID{Subscription: "sub", Group: "rg", Name: "other"}.String()},
+			problems: []string{"clusterName and resourceGroup cannot be changed: this config manages " + newScene().ID.String() + ", and the spec names " + aks.ID{Subscription: "sub", Group: "rg", Name: "other"}.String()},
 		},
 		{
 			name:    "its credential moves to another subscription",

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -14,7 +15,7 @@ func TestDeletingAConfigDeletesOnlyAClusterThatItCreated(t *testing.T) {
 		name        string
 		given       func(*scene)
 		steps, held []string
-		failure     *plan.Failure
+		failed      *failure.Failure
 	}{
 		{name: "it was created", given: func(*scene) {}, steps: []string{"be deleted"}},
 		{name: "it was never created", given: (*scene).fresh},
@@ -24,9 +25,9 @@ func TestDeletingAConfigDeletesOnlyAClusterThatItCreated(t *testing.T) {
 		{name: "it is paused", given: func(s *scene) { s.Policy.Paused = true }, held: []string{"be deleted"}},
 		{
 			name: "it is protected", given: func(s *scene) { s.Policy.Deletion = policy.DeletionProtect },
-			failure: &plan.Failure{
+			failed: &failure.Failure{
 				Outcome: api.OutcomeRefused,
-				Text:    "cluster " + label + " is protected from deletion. On the config, set the annotation aksflow.io/deletion to delete to delete it, or to orphan to leave it running",
+				Reason:  "cluster " + label + " is protected from deletion. On the config, set the annotation aksflow.io/deletion to delete to delete it, or to orphan to leave it running",
 			},
 		},
 		{name: "an import has nothing to protect", given: func(s *scene) { s.Spec.Imported, s.Policy.Deletion = true, policy.DeletionProtect }},
@@ -36,7 +37,7 @@ func TestDeletingAConfigDeletesOnlyAClusterThatItCreated(t *testing.T) {
 			s := newScene()
 			c.given(s)
 			p, _, err := plan.Deletion(s.Input, api.Departure{})
-			equal(t, "the failure", plan.AsFailure(err), c.failure)
+			equal(t, "the failure", failure.Of(err), c.failed)
 			equal(t, "the steps", describe(p.Steps()), c.steps)
 			equal(t, "the held steps", held(p), c.held)
 		})

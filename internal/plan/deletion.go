@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -27,7 +29,7 @@ func Deletion(in Input, departure api.Departure) (Plan, api.Record, error) {
 		return plan, p.record, nil
 	}
 	if pol.Deletion == policy.DeletionProtect {
-		return Plan{}, p.record, Refused("cluster %s is protected from deletion. On the config, set the annotation %s to %s to delete it, or to %s to leave it running",
+		return Plan{}, p.record, failure.Refused("cluster %s is protected from deletion. On the config, set the annotation %s to %s to delete it, or to %s to leave it running",
 			Label(in.Name, in.Spec), api.AnnotationDeletion, policy.DeletionDelete, policy.DeletionOrphan)
 	}
 
@@ -48,7 +50,7 @@ func Deletion(in Input, departure api.Departure) (Plan, api.Record, error) {
 
 // PowerAlone plans only the stops and starts that are due, for a cluster whose deletion is held or refused.
 func PowerAlone(in Input) (Plan, api.Record) {
-	if w, _ := record.PendingOn(&in.Record, ""); in.Observed == nil || !Recognizes(&in.Record, in.Observed) || w.Step == string(RemoveCluster) && in.Observed.State != Succeeded {
+	if w, _ := record.PendingOn(&in.Record, ""); in.Observed == nil || !Recognizes(&in.Record, in.Observed) || w.Step == string(RemoveCluster) && in.Observed.State != aks.Succeeded {
 		return Plan{}, in.Record
 	}
 	in.deleting = true
@@ -75,7 +77,7 @@ func EndRotations(in Input) (Plan, api.Record, error) {
 	}
 	in.Spec = api.Spec{Imported: in.Spec.Imported, ResourceLocation: in.Spec.ResourceLocation, ResourceGroup: in.ID.Group, ClusterName: in.ID.Name}
 	in.NeedsEndpoint, in.Policy.Routing = false, policy.RoutingAddOn
-	record.Heed(&in.Record, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort}, nil) // A retry is for the rotation.
+	record.HandleRequests(&in.Record, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort}, nil) // A retry is for the rotation.
 	in.Record.Repairs, in.Policy.Requests, in.Provenance, in.deleting = nil, nil, nil, true
 	in.Record.ConnectLogs, in.Policy.Rollbacks, in.Policy.Power = false, nil, nil
 	in.Policy.NodeImage, in.Policy.NoChecks, in.Policy.Settings = "", true, settings.Document{}

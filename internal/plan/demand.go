@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"k8s.io/utils/ptr"
+
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // nodes are those of one pool.
@@ -28,13 +30,13 @@ func (n nodes) times(count int64) nodes {
 }
 
 // extra returns the fewest extra nodes with which Azure rolls the pool at that version.
-func (n nodes) extra(v version) int64 {
+func (n nodes) extra(v aks.Version) int64 {
 	digits, percent := strings.CutSuffix(cmp.Or(n.surge, "1"), "%")
 	surge, _ := strconv.ParseInt(digits, 10, 64) // What cannot be read counts as none.
 	if percent {
 		surge = (n.count*surge + 99) / 100
 	}
-	if !v.below(version{1, 35, anyPatch}) {
+	if !v.Below(aks.Version{Major: 1, Minor: 35, Patch: aks.AnyPatch}) {
 		surge = min(surge, 1) // From there on, Azure falls back to one node.
 	}
 	if n.spot {
@@ -48,11 +50,11 @@ type footprint struct {
 	pools map[string]nodes
 	// podsInSubnet says that each node also reserves addresses for its pods.
 	podsInSubnet bool
-	versions     map[string]version
+	versions     map[string]aks.Version
 }
 
 func (p *planner) footprint() *footprint {
-	f := &footprint{pools: map[string]nodes{}, versions: map[string]version{}, podsInSubnet: p.spec.NetworkPlugin == "azure"}
+	f := &footprint{pools: map[string]nodes{}, versions: map[string]aks.Version{}, podsInSubnet: p.spec.NetworkPlugin == "azure"}
 	if p.Observed != nil {
 		f.podsInSubnet = p.Observed.NetworkPlugin == "azure" && !p.Observed.Overlay
 	}
@@ -62,13 +64,13 @@ func (p *planner) footprint() *footprint {
 	for _, pool := range p.Observed.Pools {
 		n := f.laidOver(nodes{}, PoolEdit{NodePool: pool.NodePool, Spot: pool.Spot, PodSubnetID: pool.PodSubnetID})
 		// A pool in the middle of something has an unknown part of its nodes already.
-		if pool.MayDrainInPlace || pool.State != Succeeded {
+		if pool.MayDrainInPlace || pool.State != aks.Succeeded {
 			n.surge = "0"
 		}
 		if pool.Stopped {
 			n.count = 0
 		}
-		f.pools[pool.Name], f.versions[pool.Name] = n, versionOf(pool.OrchestratorVersion)
+		f.pools[pool.Name], f.versions[pool.Name] = n, aks.VersionOf(pool.OrchestratorVersion)
 	}
 	return f
 }
@@ -119,11 +121,11 @@ func (f *footprint) apply(s Step) (d demand) {
 		delete(f.pools, name)
 		d.lasting = []nodes{before.times(-before.count)}
 	case UpgradePool, UpgradeNodeImage, RollBackPool:
-		d.meanwhile = []nodes{before.times(before.extra(cmp.Or(versionOf(s.Pool.OrchestratorVersion), f.versions[name])))}
+		d.meanwhile = []nodes{before.times(before.extra(cmp.Or(aks.VersionOf(s.Pool.OrchestratorVersion), f.versions[name])))}
 	case UpgradeControlPlane:
 		for _, pool := range keys(f.pools) {
 			if n := f.pools[pool]; s.Cluster.WithPools {
-				d.meanwhile = append(d.meanwhile, n.times(n.extra(versionOf(s.Cluster.Version))))
+				d.meanwhile = append(d.meanwhile, n.times(n.extra(aks.VersionOf(s.Cluster.Version))))
 			}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // diff collects differences in meaning. A wanted value that is unset is none.
@@ -34,7 +36,7 @@ func (d *diff) number(field string, live, want *int64) {
 // version counts only a rise, so that a step never undoes an upgrade that
 // somebody else made while it waited.
 func (d *diff) version(field, live, want string) {
-	if Rises(live, want) {
+	if aks.Rises(live, want) {
 		*d = append(*d, Change{field, live, want})
 	}
 }

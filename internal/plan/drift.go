@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -197,7 +198,7 @@ func (p *planner) expectedOfPool(field api.Field, wanted string) bool {
 }
 
 func (p *planner) raisedByChannel(field api.Field, wanted string) bool {
-	return p.Observed.AutoUpgrade && Rises(show(wanted), show(p.live[field]))
+	return p.Observed.AutoUpgrade && aks.Rises(show(wanted), show(p.live[field]))
 }
 
 // forgetEndedDrift drops the replaced values that the spec and Azure both have again, and those that have lost their meaning.

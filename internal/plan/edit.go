@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -24,8 +25,8 @@ type ClusterEdit struct {
 	AddOnRouting *bool `json:"addOnRouting,omitempty"`
 	AppRouting   *bool `json:"appRouting,omitempty"`
 
-	Monitoring *bool     `json:"monitoring,omitempty"`
-	Workspace  Workspace `json:"workspace,omitzero"`
+	Monitoring *bool         `json:"monitoring,omitempty"`
+	Workspace  aks.Workspace `json:"workspace,omitzero"`
 	// ConnectLogs has monitoring use the cluster's identity and a data collection rule, without which no logs arrive.
 	ConnectLogs bool `json:"connectLogs,omitempty"`
 
@@ -41,7 +42,7 @@ type ClusterEdit struct {
 }
 
 // Changes lists what the edit would still change in live.
-func (e *ClusterEdit) Changes(live *Cluster) []Change {
+func (e *ClusterEdit) Changes(live *aks.Cluster) []Change {
 	var d diff
 	d.entries("tags", live.Tags, e.MergeTags(live.Tags))
 	d.flag("httpApplicationRouting", live.HTTPApplicationRouting, e.AddOnRouting)
@@ -104,17 +105,17 @@ type PoolEdit struct {
 }
 
 // Changes lists what the edit would still change in live.
-func (e *PoolEdit) Changes(live *Pool) []Change {
+func (e *PoolEdit) Changes(live *aks.Pool) []Change {
 	return append(poolFields.changed(inPlace, byRolling, byUpgrade, byRotation).changes(e, live), poolChanges(e.Settings, live)...)
 }
 
 // Patch returns what the edit changes in a pool that exists.
-func (e *PoolEdit) Patch(live *Pool) Patch {
+func (e *PoolEdit) Patch(live *aks.Pool) Patch {
 	return append(poolFields.changed(inPlace, byRolling, byUpgrade).patch(e, live), e.Settings.Patch(settings.Pools, live.Properties)...)
 }
 
 // RollbackPatch returns what takes a pool back to the edit's version and image, with the edit's settings for the drain.
-func (e *PoolEdit) RollbackPatch(live *Pool) Patch {
+func (e *PoolEdit) RollbackPatch(live *aks.Pool) Patch {
 	governing, _ := e.governing()
 	patch := append(governing.Patch(live), patchAt("orchestratorVersion", encodeIf(true, e.OrchestratorVersion)))
 	if e.NodeImage != "" {
@@ -133,7 +134,7 @@ func PowerPatch(stop bool) Patch {
 }
 
 // NewPoolPatch returns what makes the new pool out of the one that it copies, or out of an empty one.
-func (e *PoolEdit) NewPoolPatch(original *Pool) Patch {
+func (e *PoolEdit) NewPoolPatch(original *aks.Pool) Patch {
 	from := *original
 	from.OrchestratorVersion = "" // A new pool may have any version.
 	patch := poolFields.patch(e, &from)
@@ -156,7 +157,7 @@ func (e *PoolEdit) NewPoolPatch(original *Pool) Patch {
 func (e *PoolEdit) spot(original bool) bool { return e.Spot || isSpot(e.Settings, original) }
 
 // Autoscales reports whether live autoscales once the edit is applied.
-func (e *PoolEdit) Autoscales(live *Pool) bool {
+func (e *PoolEdit) Autoscales(live *aks.Pool) bool {
 	return ptr.Deref(e.EnableAutoScaling, isTrue(live.EnableAutoScaling))
 }
 

@@ -11,6 +11,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -57,7 +58,7 @@ func fullScene() *scene {
 	s.Observed.MonitorsWithIdentity = true
 	s.Observed.Document = []byte(`{"sku":{"tier":"Standard"},"properties":{"autoScalerProfile":{"expander":"random"}}}`)
 	s.live("work").Properties = []byte(`{"osSKU":"Ubuntu","tags":{"cost":"a"}}`)
-	s.Logs = &plan.Logs{Workspaces: []string{plan.Workspace{Group: "logs", Name: "logs"}.ID("sub")}}
+	s.Logs = &aks.Logs{Workspaces: []string{aks.Workspace{Group: "logs", Name: "logs"}.ID("sub")}}
 	return s
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -115,7 +116,7 @@ func (path fieldPath) String() string {
 	name := path.name
 	switch {
 	case path.isPool():
-		return ResourceName(path.pool)
+		return aks.ResourceName(path.pool)
 	case path.scope == settings.Maintenance:
 		return strings.TrimSpace(name+" of maintenance configuration") + " " + path.key
 	case path.scope != "":
@@ -124,7 +125,7 @@ func (path fieldPath) String() string {
 		name += "[" + path.key + "]"
 	}
 	if path.pool != "" {
-		name += " of " + ResourceName(path.pool)
+		name += " of " + aks.ResourceName(path.pool)
 	}
 	return name
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // poolFields describes every setting of a node pool. Reading a pool from Azure, comparing
@@ -42,7 +43,7 @@ type poolField struct {
 	// notOnSpot says that Azure refuses the field on a Spot pool. Rancher's form fills it in all the same.
 	notOnSpot bool
 	// disrupts, if set, says whether a change in place evicts pods.
-	disrupts func(edit *PoolEdit, live *Pool) bool
+	disrupts func(edit *PoolEdit, live *aks.Pool) bool
 	value    fieldValue
 }
 
@@ -87,7 +88,7 @@ func (t fieldTable) clearForSpot(pool *api.NodePool) {
 }
 
 // changes lists what the edit would still change in these fields.
-func (t fieldTable) changes(edit *PoolEdit, live *Pool) []Change {
+func (t fieldTable) changes(edit *PoolEdit, live *aks.Pool) []Change {
 	var d diff
 	for _, f := range t {
 		f.value.compare(&d, f.name, edit, live)
@@ -97,11 +98,11 @@ func (t fieldTable) changes(edit *PoolEdit, live *Pool) []Change {
 
 // differences is changes for two plain pools.
 func (t fieldTable) differences(want, live api.NodePool) []Change {
-	return t.changes(&PoolEdit{NodePool: want}, &Pool{NodePool: live})
+	return t.changes(&PoolEdit{NodePool: want}, &aks.Pool{NodePool: live})
 }
 
 // risk returns that of updating the pool in place.
-func (t fieldTable) risk(edit *PoolEdit, live *Pool) api.Risk {
+func (t fieldTable) risk(edit *PoolEdit, live *aks.Pool) api.Risk {
 	if len(t.changed(byRolling).changes(edit, live)) > 0 {
 		return api.RiskRolls
 	}
@@ -117,7 +118,7 @@ func (t fieldTable) risk(edit *PoolEdit, live *Pool) api.Risk {
 type Patch []json.RawMessage
 
 // patch returns what sets these fields as the edit wants them.
-func (t fieldTable) patch(edit *PoolEdit, live *Pool) (patch Patch) {
+func (t fieldTable) patch(edit *PoolEdit, live *aks.Pool) (patch Patch) {
 	for _, f := range t {
 		if value := f.value.send(edit, live); value != nil {
 			patch = append(patch, patchAt(f.path, value))

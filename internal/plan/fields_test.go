@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // fieldCases has a case for each row: Azure's properties before and after an edit of that field.
@@ -51,7 +52,7 @@ func TestEachPoolFieldIsReadComparedAndWritten(t *testing.T) {
 			if !ok {
 				t.Fatal("fieldCases has no case for it")
 			}
-			live, edit := &Pool{NodePool: readPool(t, c.before)}, &PoolEdit{NodePool: readPool(t, c.after)}
+			live, edit := &aks.Pool{NodePool: readPool(t, c.before)}, &PoolEdit{NodePool: readPool(t, c.after)}
 			if got := poolFields.changes(edit, live); len(got) != 1 || !strings.HasPrefix(got[0].Field, f.name) || got[0].From+" → "+got[0].To != c.change {
 				t.Errorf("the changes are %v, want %s", got, c.change)
 			}
@@ -89,7 +90,7 @@ func TestAnUpdateRollsNodesOnlyIfItChangesAFieldThatDoes(t *testing.T) {
 	t.Parallel()
 	table := slices.Clone(poolFields)
 	table[slices.IndexFunc(table, func(f poolField) bool { return f.name == "maxSurge" })].change = byRolling
-	live := &Pool{NodePool: api.NodePool{Mode: api.ModeUser, MaxSurge: "1"}}
+	live := &aks.Pool{NodePool: api.NodePool{Mode: api.ModeUser, MaxSurge: "1"}}
 	for surge, want := range map[string]api.Risk{"1": api.RiskHarmless, "2": api.RiskRolls} {
 		if got := table.risk(&PoolEdit{NodePool: api.NodePool{Mode: api.ModeSystem, MaxSurge: surge}}, live); got != want {
 			t.Errorf("with a surge of %s the risk is %q, want %q", surge, got, want)

@@ -12,6 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
@@ -31,9 +33,9 @@ type scene struct{ plan.Input }
 
 func newScene() *scene {
 	s := &scene{plan.Input{
-		Name: "c-1", ID: plan.ID{Subscription: "sub", Group: "rg", Name: "aks"},
+		Name: "c-1", ID: aks.ID{Subscription: "sub", Group: "rg", Name: "aks"},
 		Now: time.Date(2026, time.June, 3, 12, 0, 0, 0, time.UTC), Policy: must(policy.Parse(nil, nil)),
-		Region: plan.Region{Releases: releases("1.30.6", "1.30.14", "1.31.13", "1.32.7", "1.32.9", "1.33.2", "1.33.5", "1.34.2")},
+		Region: aks.Region{Releases: releases("1.30.6", "1.30.14", "1.31.13", "1.32.7", "1.32.9", "1.33.2", "1.33.5", "1.34.2")},
 		Spec: api.Spec{
 			ResourceLocation: "eastus", ResourceGroup: "rg", ClusterName: "aks", AzureCredentialSecret: "ns:cc",
 			KubernetesVersion: "1.32.7", DNSPrefix: "aks", NetworkPlugin: "kubenet", Tags: map[string]string{"team": "a"},
@@ -53,10 +55,10 @@ func pool(name, mode string) api.NodePool {
 }
 
 // releases lists, as Azure does, also the upgrades that only long-term support allows.
-func releases(versions ...string) []plan.Release {
-	var all []plan.Release
+func releases(versions ...string) []aks.Release {
+	var all []aks.Release
 	for i, v := range versions {
-		all = append(all, plan.Release{Version: v, Standard: true, LongTerm: true, Upgrades: versions[i+1:]})
+		all = append(all, aks.Release{Version: v, Standard: true, LongTerm: true, Upgrades: versions[i+1:]})
 	}
 	return all
 }
@@ -64,7 +66,7 @@ func releases(versions ...string) []plan.Release {
 // settle makes Azure and the record agree with the spec, so that what follows is an edit.
 func (s *scene) settle() {
 	spec := plan.Normalize(s.Spec)
-	s.Observed = &plan.Cluster{Spec: spec, State: plan.Succeeded}
+	s.Observed = &aks.Cluster{Spec: spec, State: aks.Succeeded}
 	s.Observed.NodePools, s.Observed.ManagedIdentity = nil, new(true)
 	for _, p := range spec.NodePools {
 		s.inAzure(p)
@@ -93,7 +95,7 @@ func (s *scene) want(name string) *api.NodePool {
 	return &s.Spec.NodePools[slices.IndexFunc(s.Spec.NodePools, func(p api.NodePool) bool { return p.Name == name })]
 }
 
-func (s *scene) live(name string) *plan.Pool { return s.Observed.Pool(name) }
+func (s *scene) live(name string) *aks.Pool { return s.Observed.Pool(name) }
 
 func (s *scene) add(name, mode string) *api.NodePool {
 	s.Spec.NodePools = append(s.Spec.NodePools, pool(name, mode))
@@ -104,22 +106,22 @@ func (s *scene) drop(name string) {
 	s.Spec.NodePools = slices.DeleteFunc(s.Spec.NodePools, func(p api.NodePool) bool { return p.Name == name })
 }
 
-func (s *scene) inAzure(p api.NodePool) *plan.Pool {
+func (s *scene) inAzure(p api.NodePool) *aks.Pool {
 	s.vanish(p.Name)
-	s.Observed.Pools = append(s.Observed.Pools, plan.Pool{NodePool: *p.DeepCopy(), State: plan.Succeeded})
-	slices.SortFunc(s.Observed.Pools, func(a, b plan.Pool) int { return strings.Compare(a.Name, b.Name) })
+	s.Observed.Pools = append(s.Observed.Pools, aks.Pool{NodePool: *p.DeepCopy(), State: aks.Succeeded})
+	slices.SortFunc(s.Observed.Pools, func(a, b aks.Pool) int { return strings.Compare(a.Name, b.Name) })
 	return s.live(p.Name)
 }
 
 // buildX adds the User pool x by an edit that has reached Azure and not yet settled.
-func (s *scene) buildX() *plan.Pool {
+func (s *scene) buildX() *aks.Pool {
 	s.add("x", api.ModeUser)
 	s.claim()
 	return s.inAzure(*s.want("x"))
 }
 
 func (s *scene) vanish(name string) {
-	s.Observed.Pools = slices.DeleteFunc(s.Observed.Pools, func(p plan.Pool) bool { return p.Name == name })
+	s.Observed.Pools = slices.DeleteFunc(s.Observed.Pools, func(p aks.Pool) bool { return p.Name == name })
 }
 
 // versions sets the control plane's version and every pool's.
@@ -137,7 +139,7 @@ func (s *scene) at(v string) {
 }
 
 // sent leaves a write to a pool, or to the cluster for "", unfinished. One that has failed has been retried since.
-func (s *scene) sent(pool string, risk api.Risk, state plan.State) {
+func (s *scene) sent(pool string, risk api.Risk, state aks.State) {
 	if s.Record.Pending = append(s.Record.Pending, api.Pending{Pool: pool, Risk: risk}); state.Broken() {
 		record.Release(&s.Record, pool)
 	}
@@ -184,13 +186,13 @@ func tell(t *testing.T, stories []story) {
 			p, record, err := plan.Make(s.Input)
 			equal(t, "the input", string(must(json.Marshal(s.Input))), before)
 
-			var failure *plan.Failure
+			var failed *failure.Failure
 			if story.problems != nil {
-				failure = &plan.Failure{Outcome: api.OutcomeRefused, Text: strings.Join(story.problems, "; ")}
+				failed = &failure.Failure{Outcome: api.OutcomeRefused, Reason: strings.Join(story.problems, "; ")}
 			} else if story.blocked != "" {
-				failure = &plan.Failure{Outcome: api.OutcomeBlocked, Text: story.blocked}
+				failed = &failure.Failure{Outcome: api.OutcomeBlocked, Reason: story.blocked}
 			}
-			equal(t, "the failure", plan.AsFailure(err), failure)
+			equal(t, "the failure", failure.Of(err), failed)
 			if err != nil {
 				learnt := s.Record // What was found out about each field holds all the same.
 				learnt.Fields, learnt.Ours, learnt.Imported, learnt.LastWrite = record.Fields, record.Ours, record.Imported, record.LastWrite

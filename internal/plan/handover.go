@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // In a rotation, each deletion drains one pool onto another. The autoscaler or a person may have changed their sizes
@@ -21,15 +22,15 @@ type Handover struct {
 }
 
 // NodesNeeded returns how many nodes the other pool must have before this one is drained.
-func (h *Handover) NodesNeeded(from *Pool) int64 {
-	if from == nil || from.State != Succeeded {
+func (h *Handover) NodesNeeded(from *aks.Pool) int64 {
+	if from == nil || from.State != aks.Succeeded {
 		return 0 // It carries no load, or its deletion has begun.
 	}
 	return min(ptr.Deref(from.Count, 0), ptr.Deref(h.MostNodes, maxNodes))
 }
 
 // handOver plans a deletion, after any steps that give the other pool enough nodes. That is nil if the plan adds it first.
-func (p *planner) handOver(s *poolStages, r rotation, deletion Step, to string, successor *Pool) {
+func (p *planner) handOver(s *poolStages, r rotation, deletion Step, to string, successor *aks.Pool) {
 	deletion.Handover = &Handover{To: to, MostNodes: r.edit.Count}
 	if r.edit.Autoscales(r.source) {
 		deletion.Handover.MostNodes = cmp.Or(r.edit.MaxCount, cmp.Or(successor, r.source).MaxCount)
@@ -42,7 +43,7 @@ func (p *planner) handOver(s *poolStages, r rotation, deletion Step, to string, 
 }
 
 // scaleUp turns autoscaling off meanwhile, since Azure may ignore a count for a pool that autoscales.
-func (r *rotation) scaleUp(pool *Pool, count int64, autoscales bool) []Step {
+func (r *rotation) scaleUp(pool *aks.Pool, count int64, autoscales bool) []Step {
 	step := func(verb string, edit api.NodePool, changes ...Change) Step {
 		edit.Name = pool.Name
 		s := poolStep(UpdatePool, verb, api.RiskHarmless, PoolEdit{NodePool: edit}, changes)

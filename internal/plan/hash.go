@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -147,8 +148,8 @@ func settingsInput(set settings.Set) []hashInput {
 	})
 }
 
-func workspaceInput(w Workspace) (in hashInput) {
-	if w == (Workspace{}) {
+func workspaceInput(w aks.Workspace) (in hashInput) {
+	if w == (aks.Workspace{}) {
 		return nil
 	}
 	putIfSet(&in, "subscription", w.Subscription)

@@ -45,8 +45,8 @@ type Hold struct {
 	Outcome api.Outcome `json:"outcome,omitempty"`
 }
 
-// Message says what the named config waits for, and how to end the wait.
-func (h *Hold) Message(name string) string {
+// Progress says what the named config waits for, and how to end the wait.
+func (h *Hold) Progress(name string) api.Progress {
 	var why string
 	switch {
 	case h.Paused && h.PauseReason != "":
@@ -72,30 +72,24 @@ func (h *Hold) Message(name string) string {
 			why += ". To approve without the command, " + h.HowInRancher
 		}
 	}
-	return fmt.Sprintf("%s: %s", Waiting(name, Actions(h.Steps)...), why)
+	return api.Progress{Action: text.List(Actions(h.Steps), maxActions), Cause: why}
 }
 
-// Waiting starts every progress message.
-func Waiting(name string, actions ...string) string {
-	return fmt.Sprintf("Waiting for cluster [%s] to %s", name, text.List(actions, 5))
-}
+// maxActions is how many steps a message names.
+const maxActions = 5
 
-// AtSteps is the message while steps run. First and last count from one.
-func AtSteps(name string, actions []string, first, last, total int) string {
+// AtSteps is the progress while steps run. First and last count from one.
+func AtSteps(actions []string, first, last, total int) api.Progress {
 	position := fmt.Sprintf("step %d", first)
 	if last > first {
 		position = fmt.Sprintf("steps %d-%d", first, last)
 	}
-	return fmt.Sprintf("%s (%s of %d)", Waiting(name, actions...), position, total)
+	return api.Progress{Action: fmt.Sprintf("%s (%s of %d)", text.List(actions, maxActions), position, total)}
 }
 
-// FirstMessage is that of a run which begins with this plan. The plan must have a stage.
-func (p *Plan) FirstMessage(name string) string {
-	var actions []string
-	for _, step := range p.Stages[0] {
-		actions = append(actions, step.Action)
-	}
-	return AtSteps(name, actions, 1, len(actions), len(p.Steps()))
+// FirstProgress is that of a run which begins with this plan. The plan must have a stage.
+func (p *Plan) FirstProgress() api.Progress {
+	return AtSteps(Actions(p.Stages[0]), 1, len(p.Stages[0]), len(p.Steps()))
 }
 
 // hold is the one filter between the finished plan and Azure: it takes out what an earlier failure,

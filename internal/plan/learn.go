@@ -21,7 +21,7 @@ func (in *Input) learn() {
 
 	in.useUpRollbacks()
 	if in.Mistake == "" {
-		record.HeedImaging(r, in.Policy.NodeImage)
+		record.HandleImageRequest(r, in.Policy.NodeImage)
 	}
 
 	var zeros []string
@@ -41,7 +41,7 @@ func (in *Input) learn() {
 	if live.WorkspaceSubscription != "" {
 		r.Workspace = ""
 		if !strings.EqualFold(live.WorkspaceSubscription, in.ID.Subscription) {
-			r.Workspace = live.workspace().ID("")
+			r.Workspace = live.Workspace().ID("")
 		}
 	}
 }

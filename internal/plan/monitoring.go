@@ -11,31 +11,13 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 var workspacePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{2,61}[A-Za-z0-9]$`)
 
-// Workspace is a Log Analytics workspace.
-type Workspace struct {
-	// Subscription is empty for the cluster's own. A workspace in another is never created.
-	Subscription string `json:"subscription,omitempty"`
-	Group        string `json:"group"`
-	Name         string `json:"name"`
-	// Location is where to create it if it is missing.
-	Location string `json:"location"`
-}
-
-// ID returns the workspace's resource ID, given the cluster's subscription.
-func (w Workspace) ID(subscription string) string {
-	return fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.OperationalInsights/workspaces/%s", cmp.Or(w.Subscription, subscription), w.Group, w.Name)
-}
-
-func (c *Cluster) workspace() Workspace {
-	return Workspace{Subscription: c.WorkspaceSubscription, Group: c.LogAnalyticsWorkspaceGroup, Name: c.LogAnalyticsWorkspaceName}
-}
-
 // monitoringEdit keeps the workspace in use unless the spec names another.
-func (p *planner) monitoringEdit(live *Cluster) ClusterEdit {
+func (p *planner) monitoringEdit(live *aks.Cluster) ClusterEdit {
 	var on *bool
 	var group, name string
 	if p.asks(monitoringField) {
@@ -50,7 +32,7 @@ func (p *planner) monitoringEdit(live *Cluster) ClusterEdit {
 	if !isTrue(on) {
 		return ClusterEdit{Monitoring: on}
 	}
-	w := Workspace{
+	w := aks.Workspace{
 		Group:    cmp.Or(group, live.LogAnalyticsWorkspaceGroup, p.spec.ResourceGroup),
 		Name:     cmp.Or(name, live.LogAnalyticsWorkspaceName, workspaceName(p.spec)),
 		Location: cmp.Or(live.ResourceLocation, p.spec.ResourceLocation),
@@ -96,7 +78,7 @@ func sameMonitoring(a, b api.Spec) bool {
 // logsArrive reports whether a rule is known to send the logs to the add-on's workspace.
 func (p *planner) logsArrive() bool {
 	p.need.Logs = true
-	return p.Logs != nil && containsFold(p.Logs.Workspaces, p.Observed.workspace().ID(p.ID.Subscription))
+	return p.Logs != nil && containsFold(p.Logs.Workspaces, p.Observed.Workspace().ID(p.ID.Subscription))
 }
 
 // reportLogs waits until nothing is left to do, so that a run reads the rules only once.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
@@ -22,14 +23,14 @@ func (s *scene) upgrading() {
 	s.Spec.KubernetesVersion, s.Observed.KubernetesVersion, s.want("work").OrchestratorVersion = "1.33.5", "1.33.5", "1.33.5"
 	p := s.claim()
 	record.Intend(&s.Record, p.Steps()[0].Write(s.Spec, &s.Record))
-	s.live("work").OrchestratorVersion, s.live("work").Running, s.live("work").State = "1.33.5", "1.32.7", plan.Upgrading
-	s.Earlier = map[string][]plan.EarlierVersion{"work": {{Version: "1.32.7", NodeImage: "old", Until: s.Now.Add(-time.Hour)}}}
+	s.live("work").OrchestratorVersion, s.live("work").Running, s.live("work").State = "1.33.5", "1.32.7", aks.Upgrading
+	s.Earlier = map[string][]aks.EarlierVersion{"work": {{Version: "1.32.7", NodeImage: "old", Until: s.Now.Add(-time.Hour)}}}
 }
 
 // drainFailed is upgrading, a while later.
 func (s *scene) drainFailed() {
 	s.upgrading()
-	s.live("work").State = plan.Failed
+	s.live("work").State = aks.Failed
 	record.Fail(&s.Record, api.Pending{Pool: "work", Failure: drainFailure, Fields: "orchestratorVersion"}, api.OutcomeRefused)
 }
 
@@ -38,7 +39,7 @@ func (s *scene) aborted() {
 	s.upgrading()
 	s.Policy.Abort = "1"
 	s.claim()
-	s.live("work").State = plan.Canceled
+	s.live("work").State = aks.Canceled
 }
 
 func (s *scene) rollBack() {
@@ -112,7 +113,7 @@ func TestOnlyAPersonHasAFailedDrainRepeated(t *testing.T) {
 		},
 		{
 			name:  "a pool that somebody has repaired in Azure is left at that",
-			given: after(failed, func(s *scene) { s.live("work").State = plan.Succeeded }),
+			given: after(failed, func(s *scene) { s.live("work").State = aks.Succeeded }),
 			then:  func(t *testing.T, _ plan.Plan, r api.Record) { equal(t, "the pending writes", r.Pending, nil) },
 		},
 	})

@@ -12,7 +12,7 @@ import (
 func TestUnderOtherPersonOnlyAVerifiedStrangerToTheEditApproves(t *testing.T) {
 	edited := func(approver string, then func(*scene)) func(*scene) {
 		return func(s *scene) {
-			s.Policy.NeedsApproval, s.Policy.OtherPerson, s.Record.Vouched = true, true, true
+			s.Policy.NeedsApproval, s.Policy.OtherPerson, s.Record.NamesVerified = true, true, true
 			s.Record.Authors.Editors = []api.Person{{Name: "editor", Verified: true}}
 			s.drop("work")
 			hash := s.claim().Hold.Hash
@@ -22,7 +22,7 @@ func TestUnderOtherPersonOnlyAVerifiedStrangerToTheEditApproves(t *testing.T) {
 	}
 	says := func(fragment string) func(*testing.T, plan.Plan, api.Record) {
 		return func(t *testing.T, p plan.Plan, _ api.Record) {
-			if message := p.Hold.Message("c-1"); !strings.Contains(message, fragment) {
+			if message := p.Hold.Progress("c-1").Message("c-1"); !strings.Contains(message, fragment) {
 				t.Errorf("the message lacks %q: %s", fragment, message)
 			}
 		}
@@ -35,7 +35,7 @@ func TestUnderOtherPersonOnlyAVerifiedStrangerToTheEditApproves(t *testing.T) {
 		{name: "the editor", given: edited("editor", nothing), held: step, then: says("somebody other than editor")},
 		{name: "nobody by name", given: edited("", nothing), held: step},
 		{name: "an edit without a name", given: edited("other", func(s *scene) { s.Record.Authors.Anonymous = true }), held: step, then: says("without its author's name")},
-		{name: "names are not checked", given: edited("other", func(s *scene) { s.Record.Vouched = false }), held: step, then: says("Turn on admissionPolicies.verifyNames")},
+		{name: "names are not checked", given: edited("other", func(s *scene) { s.Record.NamesVerified = false }), held: step, then: says("Turn on admissionPolicies.verifyNames")},
 		{name: "the approver's later tag cancels nothing", stages: step, given: edited("other", func(s *scene) {
 			s.claim()
 			s.Record.Authors.Editors = append(s.Record.Authors.Editors, api.Person{Name: "other", Verified: true})

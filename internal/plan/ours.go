@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -102,7 +103,7 @@ func (p *planner) dropPool(name string) Step {
 }
 
 // NotOurs is why the deletion of that pool waits for a person.
-func NotOurs(pool string) string { return "aksflow did not add " + ResourceName(pool) }
+func NotOurs(pool string) string { return "aksflow did not add " + aks.ResourceName(pool) }
 
 // IsOurs reports whether dropping the pool from the spec deletes it without an approval.
 func IsOurs(r *api.Record, pool string) bool {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -95,7 +96,7 @@ func ownedNames(record *api.Record, spec api.Spec) api.Names {
 func (p *planner) claim(plan *Plan) {
 	live := p.Observed
 	if live == nil {
-		live = &Cluster{}
+		live = &aks.Cluster{}
 	}
 	names := Listed(p.spec)
 	names.Tags = union(names.Tags, keep(p.owned.Tags, func(key string) bool {
@@ -137,7 +138,7 @@ func (p *planner) liveNames(name string) (labels, taints []string) {
 	if p.Observed == nil {
 		return nil, nil
 	}
-	for _, pool := range []*Pool{p.Observed.Pool(name), p.temporary(name)} {
+	for _, pool := range []*aks.Pool{p.Observed.Pool(name), p.temporary(name)} {
 		if pool != nil {
 			labels, taints = union(labels, keys(pool.NodeLabels)), union(taints, taintKeys(pool.NodeTaints))
 		}

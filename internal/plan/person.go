@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -33,7 +34,7 @@ func (s *Step) waitsForPerson() bool { return s.needsPerson != "" || s.followsPe
 func (p *planner) whyPerson(s *Step) string {
 	switch {
 	case s.resends != "":
-		return fmt.Sprintf("the operation on %s has failed twice, and each try drains nodes", ResourceName(s.Pool.Name))
+		return fmt.Sprintf("the operation on %s has failed twice, and each try drains nodes", aks.ResourceName(s.Pool.Name))
 	case p.Record.Lost && s.Kind != RemoveCluster:
 		return "the record was lost, so aksflow cannot tell an edit from a change made in Azure. aksflow drift accept keeps Azure's values"
 	case p.firstImport() && s.HeldBy(&p.Policy):
@@ -49,7 +50,7 @@ func (p *planner) firstImport() bool { return p.spec.Imported && p.Record.Settle
 // resends identifies the last failure, if the step would send a drain that aksflow has already repeated by itself.
 func (p *planner) resends(s *Step) string {
 	w, _ := record.PendingOn(&p.record, s.Pool.Name)
-	if !record.Exhausted(w) || w.Fate != api.FateAgain || !p.Observed.StateOf(w.Pool).Broken() || p.edited(w) || s.Kind == UpdateTags || s.Kind == UpdateMaintenance {
+	if !record.Exhausted(w) || w.State != api.WriteRetryable || !p.Observed.StateOf(w.Pool).Broken() || p.edited(w) || s.Kind == UpdateTags || s.Kind == UpdateMaintenance {
 		return ""
 	}
 	return fmt.Sprint(w.Sends, " ", w.Operation)

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -26,19 +28,19 @@ type Input struct {
 	// Provenance is nil if the spec is not Rancher's. Every change is then a person's.
 	Provenance *api.Provenance
 	// ID is the cluster that the spec and its credential name.
-	ID ID
+	ID aks.ID
 	// Observed is nil if Azure has no such cluster.
-	Observed *Cluster
+	Observed *aks.Cluster
 	// The next seven cost further requests, so they are read only if [Needs] asks. Logs is nil if unknown.
-	Region Region
-	Logs   *Logs
+	Region aks.Region
+	Logs   *aks.Logs
 	// Earlier holds the versions that Azure remembers of each pool.
-	Earlier map[string][]EarlierVersion
+	Earlier map[string][]aks.EarlierVersion
 	// Maintenance holds the properties of the cluster's maintenance configurations.
 	Maintenance map[string]json.RawMessage
 	// LatestImages holds the latest node image for each pool.
 	LatestImages map[string]string
-	Facts        Facts
+	Facts        aks.Facts
 	// Budgets names the disruption budgets that allow no eviction on each pool.
 	Budgets map[string][]string
 	// Mistake is what is wrong with the annotations. It refuses everything but an abort.
@@ -102,7 +104,7 @@ type Need struct {
 	Earlier []string
 	// Images names the pools that may need the latest node image, and Drains those that steps would drain.
 	Images, Drains []string
-	Facts          FactNeed
+	Facts          aks.FactNeed
 }
 
 // Needs returns what is worth reading from Azure before planning.
@@ -135,14 +137,14 @@ func (p *planner) make() (Plan, error) {
 		if plan := p.hold(power); len(plan.Stages) > 0 {
 			return Plan{Stages: plan.Stages, WindowEnd: plan.WindowEnd, Report: p.Record.Report}, nil
 		}
-		return Plan{}, Refused("%s", strings.Join(p.problems, "; "))
+		return Plan{}, failure.Refused("%s", strings.Join(p.problems, "; "))
 	}
 	if p.NeedsEndpoint {
 		p.add(Step{Kind: SaveEndpoint, Action: "save its endpoint and CA certificate", Risk: api.RiskHarmless})
 	}
 	if p.Observed != nil && p.Observed.Stopped && len(p.stages)+len(p.obstacles) > 0 {
 		if !p.sleepsOnPurpose("") {
-			return Plan{}, Blocked("cluster %s is stopped, and Azure takes no changes until it runs. Start it with az aks start, or with aksflow start %s", p.label, p.Name)
+			return Plan{}, failure.Blocked("cluster %s is stopped, and Azure takes no changes until it runs. Start it with az aks start, or with aksflow start %s", p.label, p.Name)
 		}
 		p.putToSleep()
 	}
@@ -155,7 +157,7 @@ func (p *planner) make() (Plan, error) {
 	p.check(&plan)
 	p.warnOfBudgets(&plan)
 	if plan.Empty() && len(p.obstacles) > 0 {
-		return Plan{}, Blocked("%s", strings.Join(p.obstacles, "; "))
+		return Plan{}, failure.Blocked("%s", strings.Join(p.obstacles, "; "))
 	}
 	p.reportDrift(p.found)
 	p.report.Drift = append(p.report.Drift, p.obstacles...)
@@ -211,7 +213,7 @@ func newPlanner(in Input) *planner {
 	in.rolledBackBefore = in.Record.RolledBack
 	in.identify()
 	in.learn()
-	in.learnFates()
+	in.updateWriteStates()
 	p := &planner{Input: in, spec: Normalize(in.Spec), label: Label(in.Name, in.Spec), standIns: map[string]string{}}
 	p.base = p.spec // An import has no earlier spec.
 	if base := record.Baseline(&in.Record); base != nil {
@@ -271,7 +273,7 @@ func (p *planner) obstruct(format string, args ...any) {
 	p.obstacles = append(p.obstacles, fmt.Sprintf(format, args...))
 }
 
-func (p *planner) region() *Region {
+func (p *planner) region() *aks.Region {
 	p.need.Region = true
 	return &p.Region
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -54,7 +55,7 @@ func (p *planner) written(pool string) bool {
 func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, afterDeletion bool) {
 	base := cmp.Or(FindPool(p.base.NodePools, want.Name), &api.NodePool{})
 	spot := p.Record.Settled != nil && base.NodeLabels[spotLabel] == "spot" && want.NodeLabels[spotLabel] == "spot"
-	properties, want := p.fitTogether(p.poolProperties(want, &Pool{}), p.withoutAzureNames(want, *base, &Pool{}), &Pool{Spot: spot})
+	properties, want := p.fitTogether(p.poolProperties(want, &aks.Pool{}), p.withoutAzureNames(want, *base, &aks.Pool{}), &aks.Pool{Spot: spot})
 	spot = spot && properties.Text(settings.Priority) == ""
 	p.problems = append(p.problems, checkNewPool(want, p.label)...)
 	if want.OSType == windows && p.Observed.NetworkPlugin == "kubenet" {
@@ -64,16 +65,16 @@ func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, af
 	edit := PoolEdit{NodePool: withPoolDefaults(want), Spot: spot, Settings: properties}
 	p.place(&edit)
 	to := at.controlPlane
-	if v := versionOf(want.OrchestratorVersion); v.valid() {
+	if v := aks.VersionOf(want.OrchestratorVersion); v.Valid() {
 		to = p.poolVersion(want.Name, v, at.controlPlane)
 	}
 	edit.OrchestratorVersion = to.String()
 
-	step := poolStep(AddPool, "add", api.RiskHarmless, edit, edit.Changes(&Pool{}))
+	step := poolStep(AddPool, "add", api.RiskHarmless, edit, edit.Changes(&aks.Pool{}))
 	if spot {
 		step.Changes = append(step.Changes, Change{Field: "scaleSetPriority", To: "Spot"})
 	}
-	step.dependent = afterDeletion || at.together || versionOf(p.Observed.KubernetesVersion).below(to)
+	step.dependent = afterDeletion || at.together || aks.VersionOf(p.Observed.KubernetesVersion).Below(to)
 	s.grow = append(s.grow, step)
 	if edit.Mode == api.ModeSystem {
 		s.system = append(s.system, want.Name)
@@ -82,7 +83,7 @@ func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, af
 
 // withoutAzureNames leaves out the labels and taints of Azure's own that Rancher
 // copied into an earlier spec, and that the pool does not have. Nobody may set them.
-func (p *planner) withoutAzureNames(want, base api.NodePool, live *Pool) api.NodePool {
+func (p *planner) withoutAzureNames(want, base api.NodePool, live *aks.Pool) api.NodePool {
 	if p.Record.Settled == nil {
 		return want
 	}
@@ -109,7 +110,7 @@ func withPoolDefaults(pool api.NodePool) api.NodePool {
 }
 
 func (p *planner) checkZones(pool api.NodePool) {
-	zonal := func(pool Pool) bool { return len(pool.AvailabilityZones) > 0 }
+	zonal := func(pool aks.Pool) bool { return len(pool.AvailabilityZones) > 0 }
 	if len(pool.AvailabilityZones) == 0 || p.Observed != nil && slices.ContainsFunc(p.Observed.Pools, zonal) {
 		return
 	}

@@ -6,10 +6,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // planChange brings a pool, or the temporary pool that the edit was meant for, up to the edit in place.
-func (p *planner) planChange(s *poolStages, edit PoolEdit, live *Pool) {
+func (p *planner) planChange(s *poolStages, edit PoolEdit, live *aks.Pool) {
 	edit.Name = live.Name
 	changes := edit.Changes(live)
 	if p.needsRepair(live.Name, live.State) {
@@ -33,19 +34,19 @@ func (p *planner) planChange(s *poolStages, edit PoolEdit, live *Pool) {
 	}
 }
 
-func (e *PoolEdit) demotes(live *Pool) bool {
+func (e *PoolEdit) demotes(live *aks.Pool) bool {
 	return e.Mode == api.ModeUser && live.Mode == api.ModeSystem
 }
 
 // checkPoolIdentity covers the fields that not even a rotation changes.
-func (p *planner) checkPoolIdentity(want api.NodePool, live *Pool) {
+func (p *planner) checkPoolIdentity(want api.NodePool, live *aks.Pool) {
 	for _, c := range poolFields.changed(never).differences(want, live.NodePool) {
 		p.refuse("field [%s] of node pool [%s] in cluster %s cannot be changed: add a pool under a new name instead", c.Field, want.Name, p.label)
 	}
 }
 
 // poolEdit returns what can be changed in place, of the fields that are asked for.
-func (p *planner) poolEdit(want api.NodePool, live *Pool) PoolEdit {
+func (p *planner) poolEdit(want api.NodePool, live *aks.Pool) PoolEdit {
 	edit := PoolEdit{NodePool: poolFields.changed(inPlace, byRolling).pick(want)}
 	edit.Name = want.Name
 	labels, taints := p.liveNames(want.Name)
@@ -66,7 +67,7 @@ func (p *planner) poolEdit(want api.NodePool, live *Pool) PoolEdit {
 }
 
 // checkSizing speaks of a count for a pool that autoscales, and of bounds for one that does not.
-func (p *planner) checkSizing(edit *PoolEdit, live *Pool) {
+func (p *planner) checkSizing(edit *PoolEdit, live *aks.Pool) {
 	listed, base := cmp.Or(p.listed(edit.Name), &api.NodePool{}), cmp.Or(FindPool(p.base.NodePools, edit.Name), &api.NodePool{})
 	bounded := cmp.Or(edit.MinCount, edit.MaxCount) != nil
 	switch autoscales := edit.Autoscales(live); {

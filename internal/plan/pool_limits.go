@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // attainable returns the pool's spec without what cannot or must not be applied
 // to the live pool, which it reports as drift.
-func (p *planner) attainable(want, base api.NodePool, live *Pool) api.NodePool {
+func (p *planner) attainable(want, base api.NodePool, live *aks.Pool) api.NodePool {
 	want = p.withoutAzureNames(want, base, live)
 	switch {
 	case live.ScaleProfiles:
@@ -24,8 +25,8 @@ func (p *planner) attainable(want, base api.NodePool, live *Pool) api.NodePool {
 }
 
 // stoppedPool returns the named pool or its temporary one, if that is stopped.
-func (p *planner) stoppedPool(name string) *Pool {
-	for _, pool := range []*Pool{p.Observed.Pool(name), p.temporary(name)} {
+func (p *planner) stoppedPool(name string) *aks.Pool {
+	for _, pool := range []*aks.Pool{p.Observed.Pool(name), p.temporary(name)} {
 		if pool != nil && pool.Stopped {
 			return pool
 		}
@@ -35,7 +36,7 @@ func (p *planner) stoppedPool(name string) *Pool {
 
 // leaveStopped keeps an edit waiting until the pool runs. Of the writes to a stopped
 // pool, Azure documents only an upgrade; and a copy of one would have no nodes.
-func (p *planner) leaveStopped(s *poolStages, r rotation, stopped *Pool, at versions) {
+func (p *planner) leaveStopped(s *poolStages, r rotation, stopped *aks.Pool, at versions) {
 	name := r.edit.Name
 	changes := slices.Concat(r.edit.Changes(r.source), fixedChanges(r.fixed, r.source.NodePool),
 		poolChanges(slices.Concat(r.properties.Where(rollingProperty), r.fixedProperties), r.source))

@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // spotTaint is the key and effect of what Azure puts on the nodes of a Spot pool.
 const spotTaint = spotLabel + ":NoSchedule"
 
-func poolChanges(set settings.Set, live *Pool) []Change {
+func poolChanges(set settings.Set, live *aks.Pool) []Change {
 	return changesOf(set.Differences(settings.Pools, live.Properties))
 }
 
@@ -22,13 +23,13 @@ func isSpot(set settings.Set, otherwise bool) bool {
 }
 
 // poolProperties returns all those of a listed pool.
-func (p *planner) poolProperties(want api.NodePool, live *Pool) settings.Set {
+func (p *planner) poolProperties(want api.NodePool, live *aks.Pool) settings.Set {
 	return p.Policy.Settings.Pool(want.Name, cmp.Or(want.OSType, live.OSType) == windows)
 }
 
 // fitTogether returns the properties and the spec of a pool, each without what does not go with the pool's priority. Rancher's
 // form gives every pool a maxSurge, and its refresher copies Azure's label and taint from a Spot pool.
-func (p *planner) fitTogether(set settings.Set, want api.NodePool, live *Pool) (settings.Set, api.NodePool) {
+func (p *planner) fitTogether(set settings.Set, want api.NodePool, live *aks.Pool) (settings.Set, api.NodePool) {
 	if isSpot(set, live.Spot) {
 		if !live.Spot {
 			p.warn(settings.Pools.Warning(settings.Of(settings.Priority, "Spot")))
@@ -65,14 +66,14 @@ func rollingProperty(s settings.Setting) bool {
 }
 
 // fixedProperties returns those that a pool must be replaced to have.
-func (p *planner) fixedProperties(name string, set settings.Set, live *Pool) settings.Set {
+func (p *planner) fixedProperties(name string, set settings.Set, live *aks.Pool) settings.Set {
 	fixed := set.Where(settings.Pools.Fixed)
 	p.checkMayRotate(name, poolChanges(fixed, live))
 	return fixed
 }
 
 // planRollingProperties is a step of its own, so that the pool's harmless changes do not wait with it.
-func (p *planner) planRollingProperties(s *poolStages, set settings.Set, live *Pool) {
+func (p *planner) planRollingProperties(s *poolStages, set settings.Set, live *aks.Pool) {
 	edit := PoolEdit{NodePool: api.NodePool{Name: live.Name}, Settings: set.Where(rollingProperty)}
 	if changes := edit.Changes(live); len(changes) > 0 {
 		s.upgrade = append(s.upgrade, poolStep(UpdatePool, "set "+topNames(edit.Settings)+" of", api.RiskRolls, edit, changes))

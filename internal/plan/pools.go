@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -79,7 +80,7 @@ func FindPool(pools []api.NodePool, name string) *api.NodePool {
 
 func (p *planner) planPool(s *poolStages, listed api.NodePool, at versions) {
 	source := p.source(listed.Name)
-	if source == nil || source.State == Deleting {
+	if source == nil || source.State == aks.Deleting {
 		p.planAbsent(s, listed, at)
 		return
 	}
@@ -118,15 +119,15 @@ func (p *planner) planPool(s *poolStages, listed api.NodePool, at versions) {
 	}
 	p.planChange(s, edit, source)
 	p.planRollingProperties(s, properties, source)
-	if from.below(to) {
+	if from.Below(to) {
 		s.upgrade = append(s.upgrade, upgradePool(want.Name, from, to))
 	}
 }
 
 // targetVersion returns the version that a pool is to end at.
-func (p *planner) targetVersion(want, base api.NodePool, live *Pool, at versions) version {
-	from, to := at.pools[live.Name], versionOf(want.OrchestratorVersion)
-	if !p.rises("orchestratorVersion of node pool ["+want.Name+"]", live.Name, versionOf(live.OrchestratorVersion), to, base.OrchestratorVersion) || !from.below(to) {
+func (p *planner) targetVersion(want, base api.NodePool, live *aks.Pool, at versions) aks.Version {
+	from, to := at.pools[live.Name], aks.VersionOf(want.OrchestratorVersion)
+	if !p.rises("orchestratorVersion of node pool ["+want.Name+"]", live.Name, aks.VersionOf(live.OrchestratorVersion), to, base.OrchestratorVersion) || !from.Below(to) {
 		return from
 	}
 	return p.poolVersion(want.Name, to, at.controlPlane)
@@ -147,7 +148,7 @@ func (p *planner) planUnlisted(s *poolStages) {
 				p.report.ForeignPools = append(p.report.ForeignPools, pool.Name)
 			}
 			p.planForeignRepair(s, &pool)
-			if pool.Mode == api.ModeSystem && pool.State != Deleting {
+			if pool.Mode == api.ModeSystem && pool.State != aks.Deleting {
 				s.system = append(s.system, pool.Name)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
@@ -48,9 +49,9 @@ func (p *planner) planPower() (steps []Step) {
 }
 
 // switching reports whether aksflow's last stop or start of the resource has not succeeded. Azure shows the new power state from the beginning.
-func (p *planner) switching(pool string, state State) bool {
+func (p *planner) switching(pool string, state aks.State) bool {
 	write, _ := p.pending(pool)
-	return Kind(write.Step).SwitchesPower() && state != Succeeded
+	return Kind(write.Step).SwitchesPower() && state != aks.Succeeded
 }
 
 // SwitchesPower reports whether such a step stops or starts something.
@@ -103,8 +104,8 @@ func (p *planner) explainSleep(hold *Hold) {
 	} else {
 		command += " --pool " + pool
 	}
-	hold.Stopped = fmt.Sprintf("%s is stopped; run %s", ResourceName(pool), command)
+	hold.Stopped = fmt.Sprintf("%s is stopped; run %s", aks.ResourceName(pool), command)
 	if wish, _ := p.wish(pool); !wish.Until.IsZero() {
-		hold.Stopped = fmt.Sprintf("%s is stopped until %s; to start it now, run %s", ResourceName(pool), wish.Until.Format(policy.TimeLayout), command)
+		hold.Stopped = fmt.Sprintf("%s is stopped until %s; to start it now, run %s", aks.ResourceName(pool), wish.Until.Format(policy.TimeLayout), command)
 	}
 }

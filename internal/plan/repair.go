@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -15,16 +16,16 @@ import (
 func (p *planner) pending(pool string) (api.Pending, bool) { return record.PendingOn(&p.Record, pool) }
 
 // needsRepair says whether a resource must be awaited or sent again although its values may match.
-func (p *planner) needsRepair(pool string, state State) bool {
+func (p *planner) needsRepair(pool string, state aks.State) bool {
 	_, pending := p.pending(pool)
 	if _, managed := p.wish(pool); managed && p.switching(pool, state) {
 		return false // Its own step is sent again.
 	}
-	return pending && state != Succeeded || p.repairs(pool) && state.Broken()
+	return pending && state != aks.Succeeded || p.repairs(pool) && state.Broken()
 }
 
 // inheritRisk gives a write the risk of what it would resume.
-func (p *planner) inheritRisk(step Step, state State) Step {
+func (p *planner) inheritRisk(step Step, state aks.State) Step {
 	write, pending := p.pending(step.Pool.Name)
 	held := step.HeldBy(&p.Policy)
 	step.disrupts = held && step.Risk == api.RiskDisrupts
@@ -44,7 +45,7 @@ func (p *planner) inheritRisk(step Step, state State) Step {
 }
 
 // repairOf says what sending a resource again will do.
-func (p *planner) repairOf(pool string, state State) Change {
+func (p *planner) repairOf(pool string, state aks.State) Change {
 	write, pending := p.pending(pool)
 	repair := Change{Field: "the last operation is " + string(state), To: "send it again"}
 	switch {
@@ -83,29 +84,29 @@ func (p *planner) planClusterRepair() {
 // sound reports whether a pool has its nodes. One that is only busy along with
 // the cluster, or with somebody else's change, has. So has one that
 // has only failed along with the cluster's own operation, which is repeated first.
-func (p *planner) sound(pool *Pool) bool {
+func (p *planner) sound(pool *aks.Pool) bool {
 	_, pending := p.pending(pool.Name)
 	withCluster := pool.State.Broken() && p.Observed.State.Broken() && p.needsRepair("", p.Observed.State)
-	return pool.State == Succeeded || !pending && (withCluster || pool.State.Busy() && pool.State != Deleting)
+	return pool.State == aks.Succeeded || !pending && (withCluster || pool.State.Busy() && pool.State != aks.Deleting)
 }
 
 // condemned reports whether a pool's deletion has begun. Azure then takes no
 // other request for it, even if the deletion failed.
-func (p *planner) condemned(pool *Pool) bool {
+func (p *planner) condemned(pool *aks.Pool) bool {
 	write, _ := p.pending(pool.Name)
-	return pool.State == Deleting || pool.State.Broken() && write.Risk == api.RiskDeletes
+	return pool.State == aks.Deleting || pool.State.Broken() && write.Risk == api.RiskDeletes
 }
 
 // failedToAppear reports whether a pool is one that this update added and Azure could not build.
-func (p *planner) failedToAppear(pool *Pool) bool {
+func (p *planner) failedToAppear(pool *aks.Pool) bool {
 	write, _ := p.pending(pool.Name)
 	_, owned := p.owned.Pools[pool.Name]
 	return write.New && owned && pool.State.Broken() && !p.rotating(pool.Name)
 }
 
 // planForeignRepair finishes an image upgrade, which is all that aksflow sends to a pool that the spec does not list, besides stops and starts.
-func (p *planner) planForeignRepair(s *poolStages, pool *Pool) {
-	if write, _ := p.pending(pool.Name); write.Risk == api.RiskRolls && p.Record.Imaging.Open && pool.State != Succeeded {
+func (p *planner) planForeignRepair(s *poolStages, pool *aks.Pool) {
+	if write, _ := p.pending(pool.Name); write.Risk == api.RiskRolls && p.Record.Imaging.Open && pool.State != aks.Succeeded {
 		p.planChange(s, PoolEdit{}, pool)
 	} else if pool.State.Broken() {
 		p.drift("node pool [%s], which the spec does not list, is %s", pool.Name, pool.State)

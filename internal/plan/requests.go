@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -37,7 +38,7 @@ func (in *Input) repairable() (resources []string) {
 		return nil
 	}
 	r := &in.Record
-	ownFailure := r.Halted != "" || r.Attempt.Failure != "" || slices.ContainsFunc(r.Pending, func(w api.Pending) bool { return w.Fate != "" })
+	ownFailure := r.Halted != "" || r.Attempt.Failure != "" || slices.ContainsFunc(r.Pending, func(w api.Pending) bool { return w.State != "" })
 	if in.Observed.State.Broken() {
 		resources = append(resources, "")
 	}
@@ -52,7 +53,7 @@ func (in *Input) repairable() (resources []string) {
 // lacks reports whether Azure has no such pool, or has it at an earlier version.
 func (in *Input) lacks(want api.NodePool) bool {
 	live := in.Observed.Pool(want.Name)
-	return live == nil || Rises(live.OrchestratorVersion, normalVersion(want.OrchestratorVersion))
+	return live == nil || aks.Rises(live.OrchestratorVersion, normalVersion(want.OrchestratorVersion))
 }
 
 // askForRepairs forgets the repairs that are no longer needed, so that a retry is never about a later failure.
@@ -64,7 +65,7 @@ func (p *planner) askForRepairs() {
 	for _, name := range p.Record.Repairs {
 		want, live := p.listed(name), p.Observed.Pool(name)
 		// Above the control plane, the version would get everything refused.
-		if want != nil && live != nil && p.lacks(*want) && !Rises(p.Observed.KubernetesVersion, want.OrchestratorVersion) {
+		if want != nil && live != nil && p.lacks(*want) && !aks.Rises(p.Observed.KubernetesVersion, want.OrchestratorVersion) {
 			p.edits.Insert(PoolField(name, VersionName))
 		}
 	}

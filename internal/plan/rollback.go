@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -13,34 +15,29 @@ import (
 // rollbackTime is how long after an upgrade Azure takes a pool back.
 const rollbackTime = 7 * 24 * time.Hour
 
-// EarlierVersion is a version that a pool has run, as Azure remembers it.
-type EarlierVersion struct {
-	Version, NodeImage string
-	// Until is when the pool last ran it, or zero if Azure does not say.
-	Until time.Time
-}
-
 // RollbackTarget returns the version to which Azure would take the pool back, or why there is none.
-func RollbackTarget(in Input, pool string) (EarlierVersion, error) {
+func RollbackTarget(in Input, pool string) (aks.EarlierVersion, error) {
 	p := newPlanner(in)
 	live := p.Observed.Pool(pool)
 	if live == nil {
-		return EarlierVersion{}, Refused("node pool [%s] does not exist in Azure", pool)
+		return aks.EarlierVersion{}, failure.Refused("node pool [%s] does not exist in Azure", pool)
 	}
-	earlier, whyNot := p.earlierVersion(live, version{}, versionOf(p.Observed.KubernetesVersion))
+	earlier, whyNot := p.earlierVersion(live, aks.Version{}, aks.VersionOf(p.Observed.KubernetesVersion))
 	if whyNot != "" {
-		return earlier, Refused("node pool [%s] cannot be rolled back: %s", pool, whyNot)
+		return earlier, failure.Refused("node pool [%s] cannot be rolled back: %s", pool, whyNot)
 	}
 	return earlier, nil
 }
 
 // earlierVersion finds the wanted version among those that the pool has run, or the last of them if none is wanted.
-func (p *planner) earlierVersion(live *Pool, want, controlPlane version) (_ EarlierVersion, whyNot string) {
+func (p *planner) earlierVersion(live *aks.Pool, want, controlPlane aks.Version) (_ aks.EarlierVersion, whyNot string) {
 	p.need.Earlier = append(p.need.Earlier, live.Name)
-	lower := keep(p.Earlier[live.Name], func(e EarlierVersion) bool { return versionOf(e.Version).below(versionOf(live.OrchestratorVersion)) })
-	slices.SortStableFunc(lower, func(a, b EarlierVersion) int { return b.Until.Compare(a.Until) })
-	i := slices.IndexFunc(lower, func(e EarlierVersion) bool { return !want.valid() || versionOf(e.Version).compare(want) == 0 })
-	supported := p.region().Releases == nil || i >= 0 && p.supports(versionOf(lower[i].Version))
+	lower := keep(p.Earlier[live.Name], func(e aks.EarlierVersion) bool {
+		return aks.VersionOf(e.Version).Below(aks.VersionOf(live.OrchestratorVersion))
+	})
+	slices.SortStableFunc(lower, func(a, b aks.EarlierVersion) int { return b.Until.Compare(a.Until) })
+	i := slices.IndexFunc(lower, func(e aks.EarlierVersion) bool { return !want.Valid() || aks.VersionOf(e.Version).Compare(want) == 0 })
+	supported := p.region().Releases == nil || i >= 0 && p.supports(aks.VersionOf(lower[i].Version))
 	switch {
 	case p.Observed.AutoUpgrade:
 		whyNot = "Azure rolls no pool back while the cluster is on an auto-upgrade channel. Turn the channel off first"
@@ -52,24 +49,24 @@ func (p *planner) earlierVersion(live *Pool, want, controlPlane version) (_ Earl
 		whyNot = fmt.Sprintf("Azure offers only %s, not %s", lower[0].Version, want)
 	case !lower[i].Until.IsZero() && p.Now.Sub(lower[i].Until) > rollbackTime:
 		whyNot = fmt.Sprintf("it left %s on %s, and Azure goes back only within 7 days", lower[i].Version, lower[i].Until.Format("2 Jan 2006"))
-	case versionOf(lower[i].Version).minorsBehind(controlPlane) > maxSkew:
+	case aks.VersionOf(lower[i].Version).MinorsBehind(controlPlane) > maxSkew:
 		whyNot = fmt.Sprintf("%s is more than %d minor versions behind the control plane at %s, which cannot go back", lower[i].Version, maxSkew, controlPlane)
 	case !supported:
 		whyNot = fmt.Sprintf("Azure no longer supports Kubernetes %s", lower[i].Version)
 	default:
 		return lower[i], ""
 	}
-	return EarlierVersion{}, whyNot
+	return aks.EarlierVersion{}, whyNot
 }
 
 // planRollback plans the lowering of a pool's version, if the rollback annotation
 // allows it. It returns the pool as it will be afterwards.
-func (p *planner) planRollback(s *poolStages, want api.NodePool, live *Pool, at versions) *Pool {
-	to := versionOf(want.OrchestratorVersion)
+func (p *planner) planRollback(s *poolStages, want api.NodePool, live *aks.Pool, at versions) *aks.Pool {
+	to := aks.VersionOf(want.OrchestratorVersion)
 	allows := func(r policy.Rollback) bool {
-		return r.Pool == want.Name && versionOf(r.Version) == to && !slices.Contains(p.Record.RolledBack, r.String())
+		return r.Pool == want.Name && aks.VersionOf(r.Version) == to && !slices.Contains(p.Record.RolledBack, r.String())
 	}
-	if live.Name != want.Name || !to.below(versionOf(live.OrchestratorVersion)) || !slices.ContainsFunc(p.Policy.Rollbacks, allows) {
+	if live.Name != want.Name || !to.Below(aks.VersionOf(live.OrchestratorVersion)) || !slices.ContainsFunc(p.Policy.Rollbacks, allows) {
 		return live
 	}
 	after := *live
@@ -96,7 +93,7 @@ func (p *planner) planRollback(s *poolStages, want api.NodePool, live *Pool, at 
 		record.Halt(&p.record, api.HaltRolledBack)
 		record.Grant(&p.record, live.Name)
 	}
-	step.rollsBack, after.State = true, Succeeded
+	step.rollsBack, after.State = true, aks.Succeeded
 	s.back = append(s.back, step)
 	return &after
 }
@@ -105,7 +102,7 @@ func (p *planner) planRollback(s *poolStages, want api.NodePool, live *Pool, at 
 func (p *planner) raisesAnother(pool string) bool {
 	return slices.ContainsFunc(p.edits.UnsortedList(), func(field api.Field) bool {
 		path := pathOf(field)
-		return path.isVersion() && path.pool != pool && p.live[field] != "" && Rises(show(p.live[field]), show(p.values[field]))
+		return path.isVersion() && path.pool != pool && p.live[field] != "" && aks.Rises(show(p.live[field]), show(p.values[field]))
 	})
 }
 
@@ -126,8 +123,8 @@ func (in *Input) useUpRollbacks() {
 	var used []string
 	for _, entry := range in.Policy.Rollbacks {
 		live, want := in.Observed.Pool(entry.Pool), FindPool(in.Spec.NodePools, entry.Pool)
-		at := func(v string) bool { return versionOf(v).compare(versionOf(entry.Version)) == 0 }
-		done := live != nil && want != nil && live.State == Succeeded && at(live.OrchestratorVersion) && at(want.OrchestratorVersion)
+		at := func(v string) bool { return aks.VersionOf(v).Compare(aks.VersionOf(entry.Version)) == 0 }
+		done := live != nil && want != nil && live.State == aks.Succeeded && at(live.OrchestratorVersion) && at(want.OrchestratorVersion)
 		if done || slices.Contains(in.Record.RolledBack, entry.String()) {
 			used = append(used, entry.String())
 		}
@@ -138,7 +135,7 @@ func (in *Input) useUpRollbacks() {
 }
 
 // refuseLowering says what to do instead.
-func (p *planner) refuseLowering(what, pool string, live, want version) {
+func (p *planner) refuseLowering(what, pool string, live, want aks.Version) {
 	refusal := fmt.Sprintf("%s cannot be lowered from %s to %s: Azure does not downgrade", what, live, want)
 	if p.Observed.StateOf(pool).Broken() {
 		refusal += ", and the failed upgrade has already begun"

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
 )
@@ -23,16 +24,16 @@ type rotation struct {
 	// edit holds the changes that could be made in place.
 	edit PoolEdit
 	// source is the pool, or its temporary pool while it is gone.
-	source *Pool
+	source *aks.Pool
 	// fixed holds the settings that only a new pool can be given.
 	fixed   api.NodePool
-	version version
+	version aks.Version
 	// properties are all that a new pool gets from the annotation, and fixedProperties those that a pool is replaced for.
 	properties, fixedProperties settings.Set
 }
 
 // temporary returns the pool that stands in for the named one, or nil.
-func (p *planner) temporary(name string) *Pool {
+func (p *planner) temporary(name string) *aks.Pool {
 	for _, r := range p.Record.Rotations {
 		// Once a spec lists it, it is a pool like any other.
 		if r.Pool == name && p.Observed != nil && p.listed(r.Temporary) == nil {
@@ -63,12 +64,12 @@ func (p *planner) ownerOf(name string) string {
 }
 
 // source returns the pool that holds the named one's settings now, or nil.
-func (p *planner) source(name string) *Pool {
+func (p *planner) source(name string) *aks.Pool {
 	if p.Observed == nil {
 		return nil
 	}
 	pool, temporary := p.Observed.Pool(name), p.temporary(name)
-	if temporary != nil && (pool == nil || pool.State == Deleting) {
+	if temporary != nil && (pool == nil || pool.State == aks.Deleting) {
 		return temporary
 	}
 	return pool
@@ -79,7 +80,7 @@ func (p *planner) rotating(name string) bool {
 }
 
 // fixedSettings returns the settings that a pool is to end with: live's, with the edit laid over them.
-func (p *planner) fixedSettings(want, base api.NodePool, live *Pool) api.NodePool {
+func (p *planner) fixedSettings(want, base api.NodePool, live *aks.Pool) api.NodePool {
 	if len(want.AvailabilityZones)+len(base.AvailabilityZones) == 0 {
 		want.AvailabilityZones = nil // Rancher's form saves [] for a pool whose zones it does not know.
 	}
@@ -129,7 +130,7 @@ func (p *planner) planRotation(s *poolStages, r rotation, at versions) bool {
 		p.planHandOver(s, r, standIn.Name)
 	}
 	again := r.copyStep(name, &standIn, api.RiskHarmless)
-	again.dependent = !gone || versionOf(p.Observed.KubernetesVersion).below(at.controlPlane)
+	again.dependent = !gone || aks.VersionOf(p.Observed.KubernetesVersion).Below(at.controlPlane)
 	s.rotate = append(s.rotate, again)
 	p.handOver(s, r, deletePool(standIn.Name), name, nil)
 	return true
@@ -145,7 +146,7 @@ func (p *planner) planHandOver(s *poolStages, r rotation, standIn string) {
 		p.handOver(s, r, makeWay(name), standIn, temporary)
 		return
 	}
-	if temporary != nil && (!r.fits(temporary) || p.condemned(temporary) || versionOf(temporary.OrchestratorVersion) != r.version) {
+	if temporary != nil && (!r.fits(temporary) || p.condemned(temporary) || aks.VersionOf(temporary.OrchestratorVersion) != r.version) {
 		p.handOver(s, r, deletePool(standIn), name, r.source)
 	}
 	add := r.copyStep(standIn, r.source, api.RiskRolls)
@@ -156,21 +157,21 @@ func (p *planner) planHandOver(s *poolStages, r rotation, standIn string) {
 
 // keepUp makes the harmless changes on a pool that is going to be deleted: it
 // carries the load until then, and the rotation may be held for days.
-func (p *planner) keepUp(s *poolStages, r rotation, pool *Pool) {
+func (p *planner) keepUp(s *poolStages, r rotation, pool *aks.Pool) {
 	if !r.edit.demotes(pool) { // That comes last, when only the new pool is left.
 		p.planChange(s, r.edit, pool)
 	}
 }
 
 // checkStillOffered refuses to replace a pool at a version that Azure no longer gives to new ones.
-func (p *planner) checkStillOffered(pool string, v, controlPlane version) {
-	offered := func(r Release) bool { return versionOf(r.Version).compare(v) == 0 }
+func (p *planner) checkStillOffered(pool string, v, controlPlane aks.Version) {
+	offered := func(r aks.Release) bool { return aks.VersionOf(r.Version).Compare(v) == 0 }
 	if v != controlPlane && p.region().Releases != nil && !slices.ContainsFunc(p.releases(), offered) {
 		p.refuse("node pool [%s] cannot be replaced at Kubernetes %s, which Azure does not offer. Set its orchestratorVersion to %s", pool, v, controlPlane)
 	}
 }
 
-func (r *rotation) fits(pool *Pool) bool {
+func (r *rotation) fits(pool *aks.Pool) bool {
 	return len(fixedChanges(r.fixed, pool.NodePool))+len(poolChanges(r.fixedProperties, pool)) == 0
 }
 
@@ -195,7 +196,7 @@ func overlayFixed(base, over api.NodePool) api.NodePool {
 }
 
 // copyStep adds a pool as a copy of another, with the edit laid over it.
-func (r *rotation) copyStep(name string, of *Pool, risk api.Risk) Step {
+func (r *rotation) copyStep(name string, of *aks.Pool, risk api.Risk) Step {
 	edit := r.edit
 	edit.NodePool = overlayFixed(edit.NodePool, r.fixed)
 	edit.Name, edit.CopyOf, edit.OrchestratorVersion = name, of.Name, r.version.String()
@@ -206,7 +207,7 @@ func (r *rotation) copyStep(name string, of *Pool, risk api.Risk) Step {
 }
 
 // temporaryName returns the recorded name, or one that nothing has.
-func (p *planner) temporaryName(pool *Pool, name string) string {
+func (p *planner) temporaryName(pool *aks.Pool, name string) string {
 	if temporary := p.temporary(name); temporary != nil {
 		return temporary.Name
 	}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -143,7 +144,7 @@ func TestARotationResumesWhereItStopped(t *testing.T) {
 			name: "the temporary pool failed",
 			given: func(s *scene) {
 				s.rotate(1)
-				s.sent("worktmp", api.RiskRolls, plan.Failed)
+				s.sent("worktmp", api.RiskRolls, aks.Failed)
 			},
 			stages: []string{addStandIn, "delete work", addAgain, "delete worktmp"},
 		},
@@ -156,7 +157,7 @@ func TestARotationResumesWhereItStopped(t *testing.T) {
 			name: "the drain failed",
 			given: func(s *scene) {
 				s.rotate(1)
-				s.sent("work", api.RiskDeletes, plan.Failed)
+				s.sent("work", api.RiskDeletes, aks.Failed)
 			},
 			stages: []string{"delete work", addAgain, "delete worktmp"},
 		},
@@ -164,7 +165,7 @@ func TestARotationResumesWhereItStopped(t *testing.T) {
 			name: "the pool is being deleted",
 			given: func(s *scene) {
 				s.rotate(1)
-				s.sent("work", api.RiskDeletes, plan.Deleting)
+				s.sent("work", api.RiskDeletes, aks.Deleting)
 			},
 			stages: []string{addAgain, "delete worktmp"},
 		},
@@ -180,7 +181,7 @@ func TestARotationResumesWhereItStopped(t *testing.T) {
 			name: "the new pool failed",
 			given: func(s *scene) {
 				s.rotate(3)
-				s.sent("work", api.RiskHarmless, plan.Failed)
+				s.sent("work", api.RiskHarmless, aks.Failed)
 			},
 			stages: []string{"update work (the last operation is Failed: send it again)", "delete worktmp"},
 		},
@@ -210,7 +211,7 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			name: "undone after a failed drain, which Azure cannot take back",
 			given: func(s *scene) {
 				s.rotate(1)
-				s.sent("work", api.RiskDeletes, plan.Failed)
+				s.sent("work", api.RiskDeletes, aks.Failed)
 				s.undo()
 			},
 			stages: []string{"delete work", "add work as Standard_DS2_v2", "delete worktmp"},
@@ -219,8 +220,8 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			name: "undone after a failed drain, with the temporary pool failed too",
 			given: func(s *scene) {
 				s.rotate(1)
-				s.sent("work", api.RiskDeletes, plan.Failed)
-				s.live("worktmp").State = plan.Failed
+				s.sent("work", api.RiskDeletes, aks.Failed)
+				s.live("worktmp").State = aks.Failed
 				s.undo()
 			},
 			stages: []string{
@@ -259,7 +260,7 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			name: "unless it has the only nodes, even while the cluster keeps it busy",
 			given: func(s *scene) {
 				s.rotate(3)
-				s.sent("work", api.RiskHarmless, plan.Failed)
+				s.sent("work", api.RiskHarmless, aks.Failed)
 				s.live("worktmp").State = "Updating"
 				s.undo()
 			},
@@ -271,7 +272,7 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 				s.want("work").Mode = api.ModeSystem
 				s.settle()
 				s.rotate(3)
-				s.sent("work", api.RiskHarmless, plan.Failed)
+				s.sent("work", api.RiskHarmless, aks.Failed)
 				s.want("work").Mode = api.ModeUser
 			},
 			stages: []string{"update work (mode: System → User) (the last operation is Failed: send it again)", "delete worktmp"},
@@ -280,9 +281,9 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			name: "a temporary pool that has only failed along with the cluster's upgrade keeps the load",
 			given: func(s *scene) {
 				s.rotate(1)
-				s.sent("work", api.RiskDeletes, plan.Failed)
-				s.sent("", api.RiskRolls, plan.Failed)
-				s.live("worktmp").State = plan.Failed
+				s.sent("work", api.RiskDeletes, aks.Failed)
+				s.sent("", api.RiskRolls, aks.Failed)
+				s.live("worktmp").State = aks.Failed
 			},
 			stages: []string{"repeat its failed operation (the last operation is Failed: upgrade again)", "delete work", addAgain, "delete worktmp"},
 			report: drift("node pool [worktmp] is Failed after an operation that aksflow did not start; a retry or an edit of the pool sends it again"),
@@ -291,7 +292,7 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			name: "a temporary pool whose deletion failed is not used again",
 			given: func(s *scene) {
 				s.rotate(1)
-				s.sent("worktmp", api.RiskDeletes, plan.Failed)
+				s.sent("worktmp", api.RiskDeletes, aks.Failed)
 			},
 			stages: []string{"delete worktmp", addStandIn, "delete work", addAgain, "delete worktmp"},
 		},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // subnetID returns the subnet that a new cluster's spec names, or "".
@@ -26,8 +27,8 @@ func (p *planner) subnetMet() bool {
 	if p.spec.Subnet == "" || p.Observed.VirtualNetwork == "" || !strings.EqualFold(p.spec.VirtualNetwork, p.Observed.VirtualNetwork) {
 		return false
 	}
-	inIt := func(pool Pool) bool { return strings.EqualFold(path.Base(pool.VnetSubnetID), p.spec.Subnet) }
-	reliesOnIt := func(pool Pool) bool {
+	inIt := func(pool aks.Pool) bool { return strings.EqualFold(path.Base(pool.VnetSubnetID), p.spec.Subnet) }
+	reliesOnIt := func(pool aks.Pool) bool {
 		want := p.listed(pool.Name)
 		return want != nil && want.VnetSubnetID == ""
 	}
@@ -37,7 +38,7 @@ func (p *planner) subnetMet() bool {
 // place gives a new pool its subnets. Azure wants every pool of a cluster in the same virtual network.
 func (p *planner) place(edit *PoolEdit) {
 	pools := p.Observed.Pools
-	model := slices.IndexFunc(pools, func(pool Pool) bool { return pool.Mode == api.ModeSystem })
+	model := slices.IndexFunc(pools, func(pool aks.Pool) bool { return pool.Mode == api.ModeSystem })
 	if model < 0 {
 		return
 	}
@@ -47,7 +48,7 @@ func (p *planner) place(edit *PoolEdit) {
 	}
 	edit.VnetSubnetID = cmp.Or(edit.VnetSubnetID, subnet)
 	if !strings.EqualFold(pools[model].VnetSubnetID, edit.VnetSubnetID) {
-		if i := slices.IndexFunc(pools, func(pool Pool) bool { return strings.EqualFold(pool.VnetSubnetID, edit.VnetSubnetID) }); i >= 0 {
+		if i := slices.IndexFunc(pools, func(pool aks.Pool) bool { return strings.EqualFold(pool.VnetSubnetID, edit.VnetSubnetID) }); i >= 0 {
 			model = i
 		}
 	}

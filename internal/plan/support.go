@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // Support is how Azure supports a cluster's version.
@@ -18,23 +20,23 @@ const (
 )
 
 // Outlook returns the support of the cluster's version, and the newest patch of each minor version that one upgrade reaches.
-func Outlook(cluster *Cluster, region Region) (_ Support, upgrades []string) {
+func Outlook(cluster *aks.Cluster, region aks.Region) (_ Support, upgrades []string) {
 	if region.Releases == nil {
 		return SupportUnknown, nil
 	}
 	p := &planner{Input: Input{Observed: cluster, Region: region}}
-	at, support := versionOf(cluster.KubernetesVersion), SupportEnded
-	newest := map[int]version{}
+	at, support := aks.VersionOf(cluster.KubernetesVersion), SupportEnded
+	newest := map[int]aks.Version{}
 	for _, r := range p.releases() {
-		v := versionOf(r.Version)
-		switch same := v.minor == at.minor; {
+		v := aks.VersionOf(r.Version)
+		switch same := v.Minor == at.Minor; {
 		case same && r.Standard:
 			support = SupportStandard
 		case same:
 			support = SupportLongTerm
 		}
 		if next, ok := p.nextHop(at, v); ok && next.to == v && !r.Preview {
-			newest[v.minor] = v
+			newest[v.Minor] = v
 		}
 	}
 	for _, minor := range slices.Sorted(maps.Keys(newest)) {
@@ -52,8 +54,8 @@ type Retirement struct {
 	Pools []string `json:"pools,omitempty"`
 }
 
-func onImage(fragments ...string) func(*Cluster, Pool) bool {
-	return func(_ *Cluster, pool Pool) bool {
+func onImage(fragments ...string) func(*aks.Cluster, aks.Pool) bool {
+	return func(_ *aks.Cluster, pool aks.Pool) bool {
 		return slices.ContainsFunc(fragments, func(fragment string) bool { return strings.Contains(strings.ToLower(pool.NodeImage), fragment) })
 	}
 }
@@ -61,24 +63,24 @@ func onImage(fragments ...string) func(*Cluster, Pool) bool {
 // retirements are from the notices in Microsoft's documentation of AKS, the earliest first.
 var retirements = []struct {
 	what, ends string
-	cluster    func(*Cluster) bool
-	pool       func(*Cluster, Pool) bool
+	cluster    func(*aks.Cluster) bool
+	pool       func(*aks.Cluster, aks.Pool) bool
 }{
-	{what: "HTTP application routing", ends: "2025-03-03", cluster: func(c *Cluster) bool { return isTrue(c.HTTPApplicationRouting) }},
-	{what: "the basic load balancer", ends: "2025-09-30", cluster: func(c *Cluster) bool { return c.LoadBalancerSKU == "basic" }},
-	{what: "availability sets", ends: "2025-09-30", pool: func(_ *Cluster, p Pool) bool { return p.AvailabilitySet }},
+	{what: "HTTP application routing", ends: "2025-03-03", cluster: func(c *aks.Cluster) bool { return isTrue(c.HTTPApplicationRouting) }},
+	{what: "the basic load balancer", ends: "2025-09-30", cluster: func(c *aks.Cluster) bool { return c.LoadBalancerSKU == "basic" }},
+	{what: "availability sets", ends: "2025-09-30", pool: func(_ *aks.Cluster, p aks.Pool) bool { return p.AvailabilitySet }},
 	{what: "Azure Linux 2", ends: "2025-11-30", pool: onImage("cblmariner-v2", "azurelinux-v2")},
 	{what: "Windows Server 2019", ends: "2026-03-01", pool: onImage("windows-2019")},
-	{what: "network policy azure on Windows", ends: "2026-09-30", pool: func(c *Cluster, p Pool) bool { return c.NetworkPolicy == "azure" && p.OSType == windows }},
+	{what: "network policy azure on Windows", ends: "2026-09-30", pool: func(c *aks.Cluster, p aks.Pool) bool { return c.NetworkPolicy == "azure" && p.OSType == windows }},
 	{what: "Ubuntu 20.04", ends: "2027-03-17", pool: onImage("ubuntu-2004")},
 	{what: "Ubuntu 22.04", ends: "2027-06-30", pool: onImage("ubuntu-2204")},
-	{what: "kubenet", ends: "2028-03-31", cluster: func(c *Cluster) bool { return c.NetworkPlugin == "kubenet" }},
+	{what: "kubenet", ends: "2028-03-31", cluster: func(c *aks.Cluster) bool { return c.NetworkPlugin == "kubenet" }},
 	{what: "Windows Server 2022", ends: "2028-06-30", pool: onImage("windows-2022")},
-	{what: "network policy azure", ends: "2028-09-30", cluster: func(c *Cluster) bool { return c.NetworkPolicy == "azure" }},
+	{what: "network policy azure", ends: "2028-09-30", cluster: func(c *aks.Cluster) bool { return c.NetworkPolicy == "azure" }},
 }
 
 // Retiring returns what the cluster uses that Azure is retiring, the earliest first.
-func Retiring(c *Cluster) (used []Retirement) {
+func Retiring(c *aks.Cluster) (used []Retirement) {
 	for _, r := range retirements {
 		found := Retirement{What: r.what, Ends: r.ends}
 		for _, pool := range c.Pools {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -21,7 +22,7 @@ func TestAFreezeHoldsWhatAWindowWould(t *testing.T) {
 		{
 			name: "until its end", given: frozen, stages: []string{tags}, held: []string{"delete work"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
-				equal(t, "the message", p.Hold.Message("c-1"), "Waiting for cluster [c-1] to delete node pool [work]: there is a freeze, so it starts Mon 8 Jun 2026 00:00 CEST")
+				equal(t, "the message", p.Hold.Progress("c-1").Message("c-1"), "Waiting for cluster [c-1] to delete node pool [work]: there is a freeze, so it starts Mon 8 Jun 2026 00:00 CEST")
 			},
 		},
 		{name: "unless an approval overrides it", given: after(frozen, func(s *scene) { s.approve(policy.NowSuffix) }), stages: []string{tags, "delete work"}},
@@ -57,7 +58,7 @@ func TestAnImagesNameTellsItsAgeAndItsRetirement(t *testing.T) {
 		"AKSWindows-2019-containerd-17763.6293.240911": "2024-09-11 [{Windows Server 2019 2026-03-01 [work]}]",
 		"custom": "0001-01-01 []",
 	} {
-		cluster := &plan.Cluster{Pools: []plan.Pool{{NodePool: api.NodePool{Name: "work"}, NodeImage: image}}}
+		cluster := &aks.Cluster{Pools: []aks.Pool{{NodePool: api.NodePool{Name: "work"}, NodeImage: image}}}
 		equal(t, image, fmt.Sprintf("%s %v", plan.ImageDate(image).Format(time.DateOnly), plan.Retiring(cluster)), want)
 	}
 }
@@ -65,8 +66,8 @@ func TestAnImagesNameTellsItsAgeAndItsRetirement(t *testing.T) {
 func TestOneRoleGrantsWhatAnotherExcludes(t *testing.T) {
 	t.Parallel()
 	actions := plan.ActionsOf(plan.DeletePool, plan.StopCluster, plan.UpdatePool)
-	operator := plan.Permission{Actions: []string{"microsoft.containerservice/*"}, NotActions: []string{"*/delete", "*/stop/action"}}
-	equal(t, "what one role lacks", plan.Rights{operator}.Lacks(actions...), []string{actions[0], actions[2]})
-	equal(t, "what two lack", plan.Rights{operator, {Actions: []string{"*/action"}}}.Lacks(actions...), actions[:1])
-	equal(t, "what unknown roles lack", plan.Rights{}.Lacks(actions...), nil)
+	operator := aks.Permission{Actions: []string{"microsoft.containerservice/*"}, NotActions: []string{"*/delete", "*/stop/action"}}
+	equal(t, "what one role lacks", aks.Rights{operator}.Lacks(actions...), []string{actions[0], actions[2]})
+	equal(t, "what two lack", aks.Rights{operator, {Actions: []string{"*/action"}}}.Lacks(actions...), actions[:1])
+	equal(t, "what unknown roles lack", aks.Rights{}.Lacks(actions...), nil)
 }

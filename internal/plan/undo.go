@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -46,7 +47,7 @@ func Undo(in Input) (api.Spec, bool) {
 }
 
 // failedUpgrade reports whether the write is an upgrade that has failed.
-func failedUpgrade(w api.Pending) bool { return w.Version != "" && w.Fate == api.FateFailed }
+func failedUpgrade(w api.Pending) bool { return w.Version != "" && w.State == api.WriteFailed }
 
 // goesOn reports whether a plan would raise a version after an upgrade has failed, or would send a failed drain again.
 func goesOn(plan *Plan, pending []api.Pending) bool {
@@ -85,7 +86,7 @@ func (u *undoer) problems(undone []specPart) []string {
 		return problems
 	}
 	p := newPlanner(u.named(in))
-	if _, err := p.make(); len(p.problems) == 0 && err != nil && AsFailure(err).Outcome == api.OutcomeRefused {
+	if _, err := p.make(); len(p.problems) == 0 && err != nil && failure.Of(err).Outcome == api.OutcomeRefused {
 		return []string{err.Error()}
 	}
 	return p.problems

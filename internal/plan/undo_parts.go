@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -21,7 +22,7 @@ func (part specPart) is(other specPart) bool {
 
 // caused reports whether the part is what a failed write was about.
 func (part specPart) caused(w api.Pending) bool {
-	if w.Fate != api.FateFailed {
+	if w.State != api.WriteFailed {
 		return false
 	}
 	fields := strings.Split(w.Fields, ",")
@@ -64,7 +65,7 @@ func (p *planner) editedParts() []specPart {
 	}
 	for i, want := range p.Spec.NodePools {
 		old := FindPool(oldPools, want.Name)
-		if old == nil && p.written(want.Name) && p.Observed.StateOf(want.Name) == Succeeded && p.Observed.Pool(want.Name) != nil {
+		if old == nil && p.written(want.Name) && p.Observed.StateOf(want.Name) == aks.Succeeded && p.Observed.Pool(want.Name) != nil {
 			old = &p.Observed.Pool(want.Name).NodePool // This update has added it.
 		}
 		if old == nil || FindPool(p.Spec.NodePools[:i], want.Name) != nil {
@@ -93,7 +94,7 @@ func (p *planner) applied(name string) api.NodePool {
 	}
 }
 
-func poolsOf(live *Cluster) (pools []api.NodePool) {
+func poolsOf(live *aks.Cluster) (pools []api.NodePool) {
 	for _, pool := range live.Pools {
 		pools = append(pools, pool.NodePool)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -13,15 +14,15 @@ const maxSkew = 3
 
 // versions is where the control plane and each pool stand after the steps planned so far.
 type versions struct {
-	controlPlane version
-	pools        map[string]version
+	controlPlane aks.Version
+	pools        map[string]aks.Version
 	// together says that a hop takes the pools along.
 	together bool
 }
 
 // hop is one upgrade of the control plane.
 type hop struct {
-	to version
+	to aks.Version
 	// withPools is set where Azure only upgrades the cluster as a whole.
 	withPools bool
 	// unsupported says that it starts from a version that is out of support.
@@ -31,11 +32,11 @@ type hop struct {
 // planControlPlane plans each hop, and upgrades a pool on the way only when the
 // next hop would leave it too far behind. That rolls its nodes the fewest times.
 func (p *planner) planControlPlane() versions {
-	at := versions{controlPlane: versionOf(p.Observed.KubernetesVersion), pools: map[string]version{}}
+	at := versions{controlPlane: aks.VersionOf(p.Observed.KubernetesVersion), pools: map[string]aks.Version{}}
 	for _, pool := range p.Observed.Pools {
-		at.pools[pool.Name] = versionOf(pool.OrchestratorVersion)
+		at.pools[pool.Name] = aks.VersionOf(pool.OrchestratorVersion)
 	}
-	want := versionOf(p.spec.KubernetesVersion)
+	want := aks.VersionOf(p.spec.KubernetesVersion)
 	if !p.asks(VersionField) || !p.rises("kubernetesVersion of cluster "+p.label, "", at.controlPlane, want, p.base.KubernetesVersion) {
 		return at
 	}
@@ -53,12 +54,12 @@ func (p *planner) planControlPlane() versions {
 // rises reports whether want is an upgrade of a pool, or of the cluster for "". A lower version is
 // refused, unless it only undoes the update: Azure then stays where it has come to. Taking back
 // an upgrade that has failed is refused too: it would undo nothing, and drain again.
-func (p *planner) rises(what, pool string, live, want version, base string) bool {
+func (p *planner) rises(what, pool string, live, want aks.Version, base string) bool {
 	write, _ := p.pending(pool)
 	halfDone := write.Risk == api.RiskRolls && !write.New && p.Observed.StateOf(pool).Broken()
 	switch {
-	case !want.valid() || !want.below(live):
-		return want.valid() && live.below(want)
+	case !want.Valid() || !want.Below(live):
+		return want.Valid() && live.Below(want)
 	case want.String() != base, halfDone && write.Version != "":
 		p.refuseLowering(what, pool, live, want)
 	default:
@@ -82,25 +83,25 @@ func (p *planner) planHop(at *versions, h hop) {
 	var catchUp []Step
 	for _, pool := range p.Observed.Pools {
 		from := at.pools[pool.Name]
-		var want version
+		var want aks.Version
 		if listed := p.listed(p.replacedBy(pool.Name)); listed != nil {
-			want = versionOf(listed.OrchestratorVersion)
+			want = aks.VersionOf(listed.OrchestratorVersion)
 		}
 		switch {
 		case h.withPools && !pool.Spot:
-			if want.valid() && want.below(h.to) {
+			if want.Valid() && want.Below(h.to) {
 				p.refuse("Azure upgrades cluster %s only together with its node pools, because it is on an auto-upgrade channel or out of support. Raise orchestratorVersion of node pool [%s] to %s too",
 					p.label, p.replacedBy(pool.Name), p.spec.KubernetesVersion)
 			}
 			step.Changes = append(step.Changes, Change{"node pool [" + pool.Name + "]", from.String(), h.to.String()})
 			at.pools[pool.Name] = h.to
-		case from.minorsBehind(h.to) <= maxSkew:
-		case !want.valid() || want.minorsBehind(h.to) > maxSkew || at.controlPlane.minorsBehind(h.to) > maxSkew:
+		case from.MinorsBehind(h.to) <= maxSkew:
+		case !want.Valid() || want.MinorsBehind(h.to) > maxSkew || at.controlPlane.MinorsBehind(h.to) > maxSkew:
 			p.refuse("node pool [%s] would be more than %d minor versions behind Kubernetes %s. List it with a newer orchestratorVersion, or upgrade or delete it first",
 				pool.Name, maxSkew, p.spec.KubernetesVersion)
 		default:
 			to := at.controlPlane
-			if want.below(to) {
+			if want.Below(to) {
 				to = p.poolVersion(pool.Name, want, to)
 			}
 			catchUp = append(catchUp, upgradePool(pool.Name, from, to))
@@ -113,14 +114,14 @@ func (p *planner) planHop(at *versions, h hop) {
 }
 
 // everyPoolRisesTo reports whether the spec takes all pools to that version anyway.
-func (p *planner) everyPoolRisesTo(v version) bool {
-	return !slices.ContainsFunc(p.Observed.Pools, func(pool Pool) bool {
+func (p *planner) everyPoolRisesTo(v aks.Version) bool {
+	return !slices.ContainsFunc(p.Observed.Pools, func(pool aks.Pool) bool {
 		want := p.listed(pool.Name)
-		return pool.Spot || want == nil || versionOf(want.OrchestratorVersion).below(v)
+		return pool.Spot || want == nil || aks.VersionOf(want.OrchestratorVersion).Below(v)
 	})
 }
 
-func upgradePool(name string, from, to version) Step {
+func upgradePool(name string, from, to aks.Version) Step {
 	edit := PoolEdit{NodePool: api.NodePool{Name: name, OrchestratorVersion: to.String()}}
 	return poolStep(UpgradePool, "upgrade", api.RiskRolls, edit, []Change{{"orchestratorVersion", from.String(), to.String()}})
 }
@@ -137,16 +138,16 @@ func (p *planner) addUpgrades(steps []Step) {
 
 // poolVersion returns the exact version to send for a pool. Azure would take an
 // alias as the newest patch, which may be above the control plane's.
-func (p *planner) poolVersion(pool string, want, controlPlane version) version {
+func (p *planner) poolVersion(pool string, want, controlPlane aks.Version) aks.Version {
 	switch {
-	case controlPlane.below(want):
+	case controlPlane.Below(want):
 		p.refuse("%s", incompatible(pool, want, controlPlane))
-		if spec := versionOf(p.spec.KubernetesVersion); spec.valid() && !spec.below(want) {
+		if spec := aks.VersionOf(p.spec.KubernetesVersion); spec.Valid() && !spec.Below(want) {
 			p.refuse("the spec has kubernetesVersion %s, but that is drift. To ask for it, run aksflow upgrade %s --to %[1]s", spec, p.Name)
 		}
-	case want.minorsBehind(controlPlane) > maxSkew:
+	case want.MinorsBehind(controlPlane) > maxSkew:
 		p.refuse("node pool [%s] at %s would be more than %d minor versions behind the control plane at %s", pool, want, maxSkew, controlPlane)
-	case want == controlPlane, want.patch == anyPatch && want.compare(controlPlane) == 0:
+	case want == controlPlane, want.Patch == aks.AnyPatch && want.Compare(controlPlane) == 0:
 		return controlPlane
 	default:
 		if exact, ok := p.offered(want); ok {
@@ -156,56 +157,58 @@ func (p *planner) poolVersion(pool string, want, controlPlane version) version {
 	return want
 }
 
-func incompatible(pool string, want, controlPlane version) string {
+func incompatible(pool string, want, controlPlane aks.Version) string {
 	return fmt.Sprintf("node pool [%s]: Node pool version %s and control plane version %s are incompatible. Raise kubernetesVersion too", pool, want, controlPlane)
 }
 
 // releases returns the versions that this cluster's support plan covers, oldest first.
-func (p *planner) releases() []Release {
+func (p *planner) releases() []aks.Release {
 	longTerm := p.Observed != nil && p.Observed.LongTermSupport
 	if plan := p.askedOfCluster().Text("supportPlan"); plan != "" {
 		longTerm = plan == "AKSLongTermSupport"
 	}
-	usable := keep(p.region().Releases, func(r Release) bool { return r.Standard || r.LongTerm && longTerm })
-	slices.SortFunc(usable, func(a, b Release) int { return versionOf(a.Version).compare(versionOf(b.Version)) })
+	usable := keep(p.region().Releases, func(r aks.Release) bool { return r.Standard || r.LongTerm && longTerm })
+	slices.SortFunc(usable, func(a, b aks.Release) int { return aks.VersionOf(a.Version).Compare(aks.VersionOf(b.Version)) })
 	return usable
 }
 
 // supports reports whether Azure offers any patch of that minor version.
-func (p *planner) supports(v version) bool {
-	return slices.ContainsFunc(p.releases(), func(r Release) bool { return versionOf(r.Version).compare(version{v.major, v.minor, anyPatch}) == 0 })
+func (p *planner) supports(v aks.Version) bool {
+	return slices.ContainsFunc(p.releases(), func(r aks.Release) bool {
+		return aks.VersionOf(r.Version).Compare(aks.Version{Major: v.Major, Minor: v.Minor, Patch: aks.AnyPatch}) == 0
+	})
 }
 
 // offered resolves a version to one on offer, and refuses it if there is none.
-func (p *planner) offered(want version) (version, bool) {
+func (p *planner) offered(want aks.Version) (aks.Version, bool) {
 	if p.region().Releases == nil {
 		return want, true // Azure will judge.
 	}
 	var names []string
-	var found version
+	var found aks.Version
 	for _, r := range p.releases() {
-		v := versionOf(r.Version)
-		if v == want || v.compare(want) == 0 && (!r.Preview || !found.valid()) {
+		v := aks.VersionOf(r.Version)
+		if v == want || v.Compare(want) == 0 && (!r.Preview || !found.Valid()) {
 			found = v
 		}
 		names = append(names, r.Version)
 	}
-	if !found.valid() {
+	if !found.Valid() {
 		slices.Reverse(names)
 		p.refuse("Kubernetes %s is not offered for cluster %s in region %s. Azure offers %s", want, p.label, p.spec.ResourceLocation, text.List(names, 20))
 	}
-	return found, found.valid()
+	return found, found.Valid()
 }
 
 // hops returns the shortest way to a version, or nil if there is none.
-func (p *planner) hops(from, want version) []hop {
+func (p *planner) hops(from, want aks.Version) []hop {
 	target, ok := p.offered(want)
 	if !ok {
 		return nil
 	}
 	if p.region().Releases == nil {
 		switch {
-		case from.minorsBehind(target) <= 1:
+		case from.MinorsBehind(target) <= 1:
 			return []hop{{to: target, withPools: p.Observed.AutoUpgrade}}
 		case p.Region.ReleasesError != "":
 			p.obstruct("upgrading from %s to %s takes several hops, and the region's versions could not be listed: %s", from, target, p.Region.ReleasesError)
@@ -216,7 +219,7 @@ func (p *planner) hops(from, want version) []hop {
 		return nil
 	}
 	var path []hop
-	for at := from; at.below(target); {
+	for at := from; at.Below(target); {
 		next, ok := p.nextHop(at, target)
 		if !ok {
 			p.refuse("Azure offers no upgrade from Kubernetes %s towards %s in region %s", at, target, p.spec.ResourceLocation)
@@ -229,21 +232,21 @@ func (p *planner) hops(from, want version) []hop {
 }
 
 // nextHop returns the longest single upgrade from one version towards the target.
-func (p *planner) nextHop(from, target version) (hop, bool) {
+func (p *planner) nextHop(from, target aks.Version) (hop, bool) {
 	var listed []string
-	if i := slices.IndexFunc(p.region().Releases, func(r Release) bool { return r.Version == from.String() }); i >= 0 {
+	if i := slices.IndexFunc(p.region().Releases, func(r aks.Release) bool { return r.Version == from.String() }); i >= 0 {
 		listed = p.region().Releases[i].Upgrades
 	}
-	var best, oldest version
+	var best, oldest aks.Version
 	for _, r := range p.releases() {
-		v := versionOf(r.Version)
-		if !from.below(v) || target.below(v) || r.Preview && v != target {
+		v := aks.VersionOf(r.Version)
+		if !from.Below(v) || target.Below(v) || r.Preview && v != target {
 			continue
 		}
-		if !oldest.valid() || v.minor == oldest.minor {
+		if !oldest.Valid() || v.Minor == oldest.Minor {
 			oldest = v
 		}
-		gap := from.minorsBehind(v)
+		gap := from.MinorsBehind(v)
 		skips := p.Observed.LongTermSupport && gap <= maxSkew
 		// A patch that is no longer offered has no list of upgrades of its own.
 		if slices.Contains(listed, r.Version) && (gap <= 1 || skips) || listed == nil && gap <= 1 {
@@ -251,10 +254,10 @@ func (p *planner) nextHop(from, target version) (hop, bool) {
 		}
 	}
 	supported := p.supports(from)
-	if best.valid() {
+	if best.Valid() {
 		return hop{to: best, unsupported: !supported}, true
 	}
 	// With nothing in reach, Azure lets a cluster that is out of support jump to
 	// the oldest supported version, as a whole.
-	return hop{to: oldest, withPools: true}, oldest.valid() && !supported
+	return hop{to: oldest, withPools: true}, oldest.Valid() && !supported
 }

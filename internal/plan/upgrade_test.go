@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 func TestUpgradesTakeTheShortestWayThatAzureAllows(t *testing.T) {
@@ -230,6 +230,6 @@ func TestAPoolTakesTheLongestStrideOnOffer(t *testing.T) {
 		"1.30.14":                "1.33.2",
 		"":                       "1.33.2",
 	} {
-		equal(t, "the stride among "+offered, plan.NextVersion(strings.Fields(offered), "1.30.6", "1.33.2"), want)
+		equal(t, "the stride among "+offered, aks.NextVersion(strings.Fields(offered), "1.30.6", "1.33.2"), want)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -92,7 +93,7 @@ func (p *planner) givenValues() []string {
 func checkForm(spec api.Spec, label string, given []string) []string {
 	var p problems
 	version := func(field, v string) {
-		p.unless(v == "" || versionOf(v).valid() || slices.Contains(given, v), "%s %q is not a version such as 1.33 or 1.33.5", field, v)
+		p.unless(v == "" || aks.VersionOf(v).Valid() || slices.Contains(given, v), "%s %q is not a version such as 1.33 or 1.33.5", field, v)
 	}
 	version("kubernetesVersion", spec.KubernetesVersion)
 	for i, pool := range spec.NodePools {
@@ -119,12 +120,12 @@ func checkCreation(spec api.Spec, label string) []string {
 	p.unless(spec.DNSPrefix == "" || dnsPrefixPattern.MatchString(spec.DNSPrefix),
 		"dnsPrefix %q must be up to 54 letters, digits and hyphens, with a letter or digit at each end", spec.DNSPrefix)
 
-	controlPlane := versionOf(spec.KubernetesVersion)
+	controlPlane := aks.VersionOf(spec.KubernetesVersion)
 	for _, pool := range spec.NodePools {
 		p = append(p, checkNewPool(pool, label)...)
 		p.unless(pool.OSType != windows || cmp.Or(spec.NetworkPlugin, kubenet) != kubenet, windowsOnKubenet, pool.Name)
-		v := versionOf(pool.OrchestratorVersion)
-		p.unless(!controlPlane.valid() || !controlPlane.below(v), "%s", incompatible(pool.Name, v, controlPlane))
+		v := aks.VersionOf(pool.OrchestratorVersion)
+		p.unless(!controlPlane.Valid() || !controlPlane.Below(v), "%s", incompatible(pool.Name, v, controlPlane))
 	}
 	p.unless(slices.ContainsFunc(spec.NodePools, func(pool api.NodePool) bool { return pool.Mode == api.ModeSystem }), needsSystemPool)
 	if isTrue(spec.Monitoring) {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
 const (
@@ -36,7 +37,7 @@ func checkNewPool(pool api.NodePool, label string) []string {
 	p.oneOf("node pool ["+pool.Name+"] osType", pool.OSType, osTypes)
 	p.unless(pool.OSType != windows || len(pool.Name) <= maxWindowsPoolName, "the name of Windows node pool [%s] must be up to %d characters", pool.Name, maxWindowsPoolName)
 	p.unless(isTrue(pool.EnableAutoScaling) || pool.MinCount == nil || pool.MaxCount == nil, "%s", boundsWithoutAutoscaling(pool.Name, label))
-	return slices.Concat(p, checkFixedSettings(pool, api.NodePool{}), checkPoolEdit(PoolEdit{NodePool: withPoolDefaults(pool)}, &Pool{}))
+	return slices.Concat(p, checkFixedSettings(pool, api.NodePool{}), checkPoolEdit(PoolEdit{NodePool: withPoolDefaults(pool)}, &aks.Pool{}))
 }
 
 func boundsWithoutAutoscaling(pool, label string) string {
@@ -63,7 +64,7 @@ func checkFixedSettings(pool, live api.NodePool) []string {
 }
 
 // checkPoolEdit judges what the edit changes in the pool. A promotion to System mode has all of it judged.
-func checkPoolEdit(edit PoolEdit, live *Pool) []string {
+func checkPoolEdit(edit PoolEdit, live *aks.Pool) []string {
 	var p problems
 	name := edit.Name
 	system := cmp.Or(edit.Mode, live.Mode) == api.ModeSystem
@@ -95,7 +96,7 @@ func checkPoolEdit(edit PoolEdit, live *Pool) []string {
 	return p
 }
 
-func checkPoolSize(edit PoolEdit, live *Pool, system bool) []string {
+func checkPoolSize(edit PoolEdit, live *aks.Pool, system bool) []string {
 	var p problems
 	var floor int64
 	if system {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -94,7 +95,7 @@ func (p *planner) azureValues() values {
 	}
 	for _, name := range p.Observed.PoolNames() {
 		owner := p.replacedBy(name)
-		if source := p.source(owner); source.Name == name && source.State != Deleting {
+		if source := p.source(owner); source.Name == name && source.State != aks.Deleting {
 			pool := source.NodePool
 			pool.Name, pool.EnableAutoScaling = owner, new(isTrue(pool.EnableAutoScaling))
 			pool.AvailabilityZones = append([]string{}, pool.AvailabilityZones...)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -24,7 +25,7 @@ func TestDisruptiveStepsWaitForTheWindow(t *testing.T) {
 			held:   []string{"delete work"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
 				equal(t, "the opening", p.Hold.Opens, time.Date(2026, time.June, 6, 0, 0, 0, 0, time.UTC))
-				equal(t, "the message", p.Hold.Message("c-1"),
+				equal(t, "the message", p.Hold.Progress("c-1").Message("c-1"),
 					"Waiting for cluster [c-1] to delete node pool [work]: the maintenance window opens Sat 6 Jun 2026 02:00 CEST")
 			},
 		},
@@ -85,7 +86,7 @@ func TestDisruptiveStepsWaitForTheWindow(t *testing.T) {
 			name: "a setting that would resume a failed upgrade waits with it, and tags do not",
 			given: func(s *scene) {
 				s.window(saturday)
-				s.sent("", api.RiskRolls, plan.Failed)
+				s.sent("", api.RiskRolls, aks.Failed)
 				s.Spec.Tags["team"], s.Spec.HTTPApplicationRouting = "b", new(true)
 			},
 			stages: []string{`update tags (tags[team]: "a" → "b")`},

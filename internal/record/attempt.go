@@ -110,8 +110,8 @@ func Stop(r *api.Record, attempt api.Attempt, retry, failure string, now time.Ti
 
 // CoverEdits makes the attempt's outcome stand for the edits and the retry that came during its run too, so that they start no other.
 func CoverEdits(r *api.Record, now api.Attempt, retry string) {
-	if last := heeded(r); last.Retry != retry {
-		r.Heeded = &api.Requests{Retry: retry, Abort: last.Abort}
+	if last := lastHandled(r); last.Retry != retry {
+		r.LastHandled = &api.Requests{Retry: retry, Abort: last.Abort}
 	}
 	a := &r.Attempt
 	a.Fingerprint, a.SpecDigest, a.ControlDigests, a.PowerChange = now.Fingerprint, now.SpecDigest, now.ControlDigests, now.PowerChange
@@ -151,10 +151,7 @@ func Settle(r *api.Record, spec api.Spec, listed api.Names, retry string) {
 	}
 	r.Settled, r.Retried = &spec, retry
 	r.Serial++
-	r.Origin, r.Shown, r.Pending, r.Rotations = nil, nil, nil, nil
-	r.Added, r.Written, r.Approval = nil, nil, api.Approval{}
-	r.Hold, r.Authors, r.Vouched, r.SettledControls = nil, api.Authors{}, false, nil
-	r.ConnectLogs, r.Rebuilt, r.Halted = false, false, ""
-	r.Started, r.Imaging = nil, api.Imaging{Request: r.Imaging.Request}
-	r.Fields, r.Confirmed, r.Repairs, r.Lost = nil, nil, nil, false
+	r.UpdateRecord = api.UpdateRecord{}
+	r.Hold = nil
+	r.Imaging = api.Imaging{Request: r.Imaging.Request}
 }

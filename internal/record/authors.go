@@ -35,7 +35,7 @@ func NoteEditors(r *api.Record, s Signatures) {
 		}
 	}
 	a.Anonymous = a.Anonymous || dropped || s.Missing || slices.Contains(s.Editors, UnknownEditor)
-	a.Rollout, r.Vouched = cmp.Or(s.Rollout, a.Rollout), s.Checked && !s.Behind
+	a.Rollout, r.NamesVerified = cmp.Or(s.Rollout, a.Rollout), s.Checked && !s.Behind
 }
 
 // IsEditor reports whether the user has made a part of the update.

@@ -29,9 +29,12 @@ const (
 // TakeOver returns the first record of a config. If it has been worked on, the phase tells how far that came.
 // What the spec lists is ours only if that was aks-operator's work.
 func TakeOver(config *api.AKSClusterConfig, listed api.Names, past Past) api.Record {
-	r := api.Record{Version: api.RecordVersion, Config: config.Namespace + "/" + config.Name, Retried: config.Annotations[api.AnnotationRetry]}
+	r := api.Record{
+		Version: api.RecordVersion, Config: config.Namespace + "/" + config.Name,
+		ClusterRecord: api.ClusterRecord{Retried: config.Annotations[api.AnnotationRetry]},
+	}
 	if abort := config.Annotations[api.AnnotationAbort]; abort != "" { // It was not meant for anything that this record knows.
-		r.Heeded = &api.Requests{Retry: r.Retried, Abort: abort}
+		r.LastHandled = &api.Requests{Retry: r.Retried, Abort: abort}
 	}
 	risk := api.RiskRolls
 	switch config.Status.Phase {

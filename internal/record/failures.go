@@ -18,13 +18,13 @@ func Fail(r *api.Record, write api.Pending, outcome api.Outcome) {
 	if earlier, ok := PendingOn(r, write.Pool); !ok {
 		write.Rejected = true // It failed before its request left.
 		markPending(r, write)
-	} else if earlier.Fate == api.FateAborting || earlier.Fate == api.FateAborted {
+	} else if earlier.State == api.WriteAborting || earlier.State == api.WriteAborted {
 		return
 	}
 	change(r, write.Pool, func(w *api.Pending) {
-		w.Fate, w.Failure, w.Fields, w.Retry = api.FateAgain, text.Clip(write.Failure, maxWriteFailure), write.Fields, write.Retry
+		w.State, w.Failure, w.Fields, w.Retry = api.WriteRetryable, text.Clip(write.Failure, maxWriteFailure), write.Fields, write.Retry
 		if outcome == api.OutcomeRefused {
-			w.Fate = api.FateFailed
+			w.State = api.WriteFailed
 		}
 		if w.Rejected && len(w.Opened) > 0 { // Azure has none of it, so its undo must change nothing either.
 			closeFields(r, w.Opened...)
@@ -35,7 +35,7 @@ func Fail(r *api.Record, write api.Pending, outcome api.Outcome) {
 
 // Release lets the write to one resource be sent again.
 func Release(r *api.Record, pool string) {
-	change(r, pool, func(w *api.Pending) { w.Fate = api.FateAgain })
+	change(r, pool, func(w *api.Pending) { w.State = api.WriteRetryable })
 }
 
 // Grant is [Release] at a person's request, which starts the count of sends again.
@@ -72,33 +72,33 @@ func Retry(r *api.Record) {
 	}
 }
 
-// Heed acts on a retry or an abort that is new. Of both together the abort wins, as the safer.
+// HandleRequests acts on a retry or an abort that is new. Of both together the abort wins, as the safer.
 // A retry is for the failures that were known when it came, and for the given repairs.
-func Heed(r *api.Record, now api.Requests, repairs []string) {
-	last := heeded(r)
+func HandleRequests(r *api.Record, now api.Requests, repairs []string) {
+	last := lastHandled(r)
 	switch {
 	case policy.Renewed(now.Abort, last.Abort):
 		r.Halted, r.Repairs = api.HaltAborted, nil
 		for _, w := range r.Pending {
-			if w.Fate == "" || w.Fate == api.FateAgain {
-				change(r, w.Pool, func(w *api.Pending) { w.Fate = api.FateAborting })
+			if w.State == "" || w.State == api.WriteRetryable {
+				change(r, w.Pool, func(w *api.Pending) { w.State = api.WriteAborting })
 			}
 		}
 	case policy.Renewed(now.Retry, last.Retry):
 		r.Halted, r.Repairs = "", repairs
 		for _, w := range r.Pending {
-			if w.Fate != "" && policy.Renewed(now.Retry, w.Retry) {
+			if w.State != "" && policy.Renewed(now.Retry, w.Retry) {
 				Grant(r, w.Pool)
 			}
 		}
 	}
 	if now != last {
-		r.Heeded = &now
+		r.LastHandled = &now
 	}
 }
 
-// HeedRetry acts on a retry that came during a run. Its author knew only of the failures that the run's last plan saw.
-func HeedRetry(r *api.Record, now api.Requests) {
+// HandleRetry acts on a retry that came during a run. Its author knew only of the failures that the run's last plan saw.
+func HandleRetry(r *api.Record, now api.Requests) {
 	if Aborts(r, now.Abort) {
 		return // The next plan weighs the two.
 	}
@@ -106,19 +106,21 @@ func HeedRetry(r *api.Record, now api.Requests) {
 	if r.Seen.Failed {
 		repairs = withName(repairs, "")
 	}
-	Heed(r, now, repairs)
+	HandleRequests(r, now, repairs)
 }
 
-func heeded(r *api.Record) api.Requests { return *cmp.Or(r.Heeded, &api.Requests{Retry: r.Retried}) }
+func lastHandled(r *api.Record) api.Requests {
+	return *cmp.Or(r.LastHandled, &api.Requests{Retry: r.Retried})
+}
 
 // Aborts reports whether an abort has been asked for and not yet carried out.
 func Aborts(r *api.Record, request string) bool {
-	return policy.Renewed(request, heeded(r).Abort) || slices.ContainsFunc(r.Pending, func(w api.Pending) bool { return w.Fate == api.FateAborting })
+	return policy.Renewed(request, lastHandled(r).Abort) || slices.ContainsFunc(r.Pending, func(w api.Pending) bool { return w.State == api.WriteAborting })
 }
 
 // Aborted notes that aksflow's operation on the resource no longer runs.
 func Aborted(r *api.Record, pool string) {
-	change(r, pool, func(w *api.Pending) { w.Fate = api.FateAborted })
+	change(r, pool, func(w *api.Pending) { w.State = api.WriteAborted })
 }
 
 // Halt keeps every step that rolls nodes or deletes from starting, until a retry.

@@ -41,10 +41,9 @@ func DropClaims(r *api.Record) {
 func Accept(r *api.Record, resourceID, retry string) {
 	fields, _ := FieldsOf(r)
 	*r = api.Record{
-		Version: r.Version, Config: r.Config, Cluster: cmp.Or(r.Cluster, resourceID), First: r.First, Attempt: r.Attempt, Inherited: r.Inherited,
-		Settled: r.Settled, Origin: r.Origin, Settings: r.Settings, Routing: r.Routing, Serial: r.Serial + 1,
-		Fields: &api.Fields{Serial: r.Serial + 1, Handled: fields.Handled}, Ours: &api.Holdings{}, Imported: &api.Holdings{},
-		Retried: retry, Heeded: r.Heeded, Answered: r.Answered, Imaging: api.Imaging{Request: r.Imaging.Request},
-		Authors: r.Authors, Vouched: r.Vouched, SettledControls: r.SettledControls, Told: r.Told,
+		Version: r.Version, Config: r.Config,
+		ClusterRecord: api.ClusterRecord{Cluster: cmp.Or(r.Cluster, resourceID), First: r.First, Inherited: r.Inherited, Settled: r.Settled, Settings: r.Settings, Routing: r.Routing, Serial: r.Serial + 1, Ours: &api.Holdings{}, Imported: &api.Holdings{}, Retried: retry, LastHandled: r.LastHandled, Answered: r.Answered, Imaging: api.Imaging{Request: r.Imaging.Request}, Notified: r.Notified},
+		RunRecord:     api.RunRecord{Attempt: r.Attempt},
+		UpdateRecord:  api.UpdateRecord{Origin: r.Origin, Fields: &api.Fields{Serial: r.Serial + 1, Handled: fields.Handled}, Authors: r.Authors, NamesVerified: r.NamesVerified, SettledControls: r.SettledControls},
 	}
 }

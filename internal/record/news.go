@@ -19,7 +19,7 @@ const (
 
 // Tell notes what is new about the attempt that has just ended. Worked says that it ran a step.
 func Tell(r *api.Record, worked bool) {
-	a, told, news := &r.Attempt, &r.Told, Routine
+	a, told, news := &r.Attempt, &r.Notified, Routine
 	// The text is no part of it, since each try's has a new request ID.
 	failure := a.Fingerprint + " " + string(a.Outcome)
 	told.Worked = told.Worked || worked
@@ -30,7 +30,7 @@ func Tell(r *api.Record, worked bool) {
 		} else if told.Worked {
 			news = Finished
 		}
-		*told = api.Told{}
+		*told = api.Notified{}
 	case a.Outcome.Failed() && told.Failure != failure:
 		news, told.Failure = Failed, failure
 	case a.Outcome == api.OutcomeWaiting && r.Hold != nil && r.Hold.NeedsApproval && told.Hash != r.Hold.Hash:
@@ -45,7 +45,7 @@ func Tell(r *api.Record, worked bool) {
 // TellOfDeletion follows [Tell] for a config that is being deleted.
 func TellOfDeletion(r *api.Record) {
 	needsApproval := r.Hold != nil && r.Hold.NeedsApproval
-	if r.Attempt.Outcome == api.OutcomeWaiting && !needsApproval && !r.Told.DeletionHeld {
-		r.Told.News, r.Told.DeletionHeld = string(DeletionHeld), true
+	if r.Attempt.Outcome == api.OutcomeWaiting && !needsApproval && !r.Notified.DeletionHeld {
+		r.Notified.News, r.Notified.DeletionHeld = string(DeletionHeld), true
 	}
 }

@@ -24,11 +24,11 @@ func TestSettlingForgetsWhatOnlyTheUpdateNeeded(t *testing.T) {
 	t.Parallel()
 	spec, owned := api.Spec{ClusterName: "aks"}, api.Names{Tags: []string{"team"}}
 	r := api.Record{
-		Serial: 4, Created: true, Owned: owned, Origin: &spec, Shown: &owned,
-		Pending: []api.Pending{{}}, Rotations: []api.Rotation{{}}, Approval: api.Approval{Value: "x"},
+		ClusterRecord: api.ClusterRecord{Serial: 4, Created: true, Owned: owned},
+		UpdateRecord:  api.UpdateRecord{Origin: &spec, Shown: &owned, Pending: []api.Pending{{}}, Rotations: []api.Rotation{{}}, Approval: api.Approval{Value: "x"}},
 	}
 	record.Settle(&r, spec, api.Names{}, "again")
-	equal(t, r, api.Record{Serial: 5, Created: true, Owned: owned, Settled: &spec, Retried: "again"})
+	equal(t, r, api.Record{ClusterRecord: api.ClusterRecord{Serial: 5, Created: true, Owned: owned, Settled: &spec, Retried: "again"}})
 }
 
 func TestTheWaitAfterABlockDoublesUntilTheConfigChanges(t *testing.T) {
@@ -51,9 +51,12 @@ func TestAFailureStaysOnDisplayUntilThereIsAStepToTake(t *testing.T) {
 	var r api.Record
 	record.End(&r, record.Ending{Outcome: api.OutcomeRefused, Message: "no"}, noon)
 	record.Begin(&r, api.Attempt{ID: "second"})
-	record.Learn(&r, api.Record{Serial: 3})
+	record.Learn(&r, api.Record{ClusterRecord: api.ClusterRecord{Serial: 3}})
 	record.Permit(&r, nil, time.Time{})
-	equal(t, r, api.Record{Serial: 3, Attempt: api.Attempt{ID: "second", Outcome: api.OutcomeRunning, Failure: "no", Since: noon}})
+	equal(t, r, api.Record{
+		ClusterRecord: api.ClusterRecord{Serial: 3},
+		RunRecord:     api.RunRecord{Attempt: api.Attempt{ID: "second", Outcome: api.OutcomeRunning, Failure: "no", Since: noon}},
+	})
 	record.Permit(&r, []string{"step"}, time.Time{})
 	equal(t, r.Attempt.Failure, "")
 }
@@ -73,7 +76,7 @@ func TestOnlyTheRunThatPlannedOrItsResetMayGoOn(t *testing.T) {
 		"a reset after an edit":             {api.OutcomeRefused, "a", "reset", "edited", record.ErrEnded},
 		"a reset of a run that has settled": {api.OutcomeSettled, "a", "reset", "f", record.ErrEnded},
 	} {
-		r := api.Record{Attempt: api.Attempt{ID: "a", RunID: "a", Fingerprint: "f", Outcome: c.outcome}}
+		r := api.Record{RunRecord: api.RunRecord{Attempt: api.Attempt{ID: "a", RunID: "a", Fingerprint: "f", Outcome: c.outcome}}}
 		err := record.Continue(&r, c.attempt, c.run, c.fingerprint)
 		if open := r.Attempt.Outcome == api.OutcomeRunning && r.Attempt.RunID == c.run; !errors.Is(err, c.want) || open != (c.want == nil) {
 			t.Errorf("%s: got %v and %+v, want %v", name, err, r.Attempt, c.want)
@@ -104,7 +107,7 @@ func TestWhenARunIsDue(t *testing.T) {
 		"waiting for a window":                  {api.Attempt{Outcome: api.OutcomeWaiting, NotBefore: past}, record.Present{}, record.DueWindow},
 	} {
 		c.now.Time = noon
-		if got := record.WhyDue(&api.Record{Attempt: c.last}, c.now); got != c.want {
+		if got := record.WhyDue(&api.Record{RunRecord: api.RunRecord{Attempt: c.last}}, c.now); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}

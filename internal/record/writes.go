@@ -96,12 +96,12 @@ func change(r *api.Record, pool string, alter func(*api.Pending)) {
 // Accepted notes that Azure is carrying out the write. The operation's ID is "" if it is not known.
 func Accepted(r *api.Record, pool, operation string) {
 	change(r, pool, func(w *api.Pending) {
-		if operation != w.Operation && operation != "" || w.Fate == api.FateAgain && w.Operation == "" {
+		if operation != w.Operation && operation != "" || w.State == api.WriteRetryable && w.Operation == "" {
 			w.Sends++
 		}
 		w.Operation, w.Rejected, w.Opened = cmp.Or(operation, w.Operation), false, nil
-		if w.Fate == api.FateAgain {
-			w.Fate, w.Failure, w.Fields = "", "", ""
+		if w.State == api.WriteRetryable {
+			w.State, w.Failure, w.Fields = "", "", ""
 		}
 	})
 }

@@ -144,7 +144,7 @@ func (s stage) follow(look Look) {
 func advance(m *v1alpha1.Member, seen Sight) (done bool) {
 	switch {
 	case m.State == v1alpha1.MemberAwaited, seen.Condition == Unknown:
-	case m.State == v1alpha1.MemberStarting && !seen.Heeded:
+	case m.State == v1alpha1.MemberStarting && !seen.LastHandled:
 	case m.State == v1alpha1.MemberFailed && (!seen.Edited || seen.Overwritten != ""): // Its reason stands.
 	case seen.Overwritten != "":
 		Fail(m, seen.Overwritten)

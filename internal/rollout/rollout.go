@@ -59,8 +59,8 @@ type Sight struct {
 	// Unready says why it is not healthy.
 	Unready string
 
-	// Edited says that the rollout has made its edit, and Heeded that it did so for the member's last retry.
-	Edited, Heeded bool
+	// Edited says that the rollout has made its edit, and LastHandled that it did so for the member's last retry.
+	Edited, LastHandled bool
 	// Overwritten says what of the edit is no longer in the spec, and Reverted that it has its earlier value again.
 	Overwritten string
 	Reverted    bool

@@ -73,7 +73,7 @@ func (w *world) expect(edited string, phase v1alpha1.Phase, message string) {
 		for _, stage := range w.Status.Stages {
 			for _, m := range stage.Members {
 				if rollout.MayEdit(w.Rollout, &m) {
-					w.edited, w.clusters[m.Name] = append(w.edited, m.Name), rollout.Sight{Condition: rollout.Working, Edited: true, Heeded: true}
+					w.edited, w.clusters[m.Name] = append(w.edited, m.Name), rollout.Sight{Condition: rollout.Working, Edited: true, LastHandled: true}
 				}
 			}
 		}
@@ -85,7 +85,7 @@ func (w *world) expect(edited string, phase v1alpha1.Phase, message string) {
 
 func (w *world) become(condition rollout.Condition, names ...string) {
 	for _, name := range names {
-		w.clusters[name] = rollout.Sight{Condition: condition, Edited: true, Heeded: true, Reason: "a reason"}
+		w.clusters[name] = rollout.Sight{Condition: condition, Edited: true, LastHandled: true, Reason: "a reason"}
 	}
 }
 

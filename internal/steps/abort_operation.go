@@ -6,7 +6,9 @@ import (
 	"net/http"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -23,7 +25,7 @@ func abortOperation(ctx context.Context, j *Job) error {
 	for done := false; !done; {
 		err := j.retry(ctx, func() error {
 			state, err := j.ownOperation(ctx, write)
-			if err == nil && state != plan.Canceling && !sent {
+			if err == nil && state != aks.Canceling && !sent {
 				err = j.sendAbort(ctx, write)
 				sent = err == nil
 			}
@@ -43,7 +45,7 @@ func abortOperation(ctx context.Context, j *Job) error {
 }
 
 // ownOperation returns the resource's state while the write's operation runs, and else errEnded.
-func (j *Job) ownOperation(ctx context.Context, write api.Pending) (plan.State, error) {
+func (j *Job) ownOperation(ctx context.Context, write api.Pending) (aks.State, error) {
 	var pools []string
 	if write.Pool != "" {
 		pools = []string{write.Pool}
@@ -56,7 +58,7 @@ func (j *Job) ownOperation(ctx context.Context, write api.Pending) (plan.State, 
 	switch {
 	case !state.Busy() || !plan.Recognizes(&j.Config().Record, live):
 		return state, errEnded
-	case state == plan.Canceling:
+	case state == aks.Canceling:
 		return state, nil
 	}
 	ours, err := j.Azure.Started(ctx, write, live)
@@ -79,7 +81,7 @@ func (j *Job) sendAbort(ctx context.Context, write api.Pending) error {
 			return err
 		}
 		e.Advise("The operation runs to its end, and nothing that rolls nodes or deletes starts after it until you retry")
-		return plan.Refused("%v", e)
+		return failure.Refused("%v", e)
 	}
 	return err
 }

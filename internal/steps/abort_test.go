@@ -37,7 +37,7 @@ func TestAnAbortCancelsTheOperationThatAksflowStarted(t *testing.T) {
 		}
 		equal(t, c.writes(), []string{"PutCluster", "PutPool work", "Abort work"})
 		equal(t, c.pool("work").State, "Canceled")
-		equal(t, w.record.Pending[0].Fate, api.FateAborted)
+		equal(t, w.record.Pending[0].State, api.WriteAborted)
 	})
 }
 

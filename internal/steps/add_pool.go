@@ -3,8 +3,9 @@ package steps
 import (
 	"context"
 
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 func addPool(ctx context.Context, j *Job) error {
@@ -22,10 +23,10 @@ func (a poolAddition) send(ctx context.Context, v *azure.View) (*azure.Operation
 	if v.Pool(a.edit.Name) != nil {
 		return a.poolUpdate.send(ctx, v)
 	}
-	original := &plan.Pool{}
+	original := &aks.Pool{}
 	if a.edit.CopyOf != "" {
 		if original = v.Pool(a.edit.CopyOf); original == nil || original.Stopped {
-			return nil, plan.Superseded("node pool [" + a.edit.CopyOf + "] is gone or stopped")
+			return nil, failure.Superseded("node pool [" + a.edit.CopyOf + "] is gone or stopped")
 		}
 	}
 	return a.Azure.CreatePool(ctx, a.ID, v, a.edit.Name, a.edit.CopyOf, a.edit.NewPoolPatch(original))

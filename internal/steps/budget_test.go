@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
@@ -121,7 +122,7 @@ func TestPollsGiveWayToOtherReadsAndDoNotStop(t *testing.T) {
 		for i := range polls {
 			polling.Go(func() {
 				pass(time.Second)
-				watch := c.client.Watch(plan.ID{Subscription: c.id.Subscription, Group: c.id.Group, Name: fmt.Sprint("other-", i)})
+				watch := c.client.Watch(aks.ID{Subscription: c.id.Subscription, Group: c.id.Group, Name: fmt.Sprint("other-", i)})
 				defer watch.Close()
 				must(watch.Since(t.Context(), time.Now(), true))
 				answered.Add(1)

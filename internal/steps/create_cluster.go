@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
@@ -39,7 +40,7 @@ func (*clusterCreation) target() target { return target{verb: create} }
 
 func (*clusterCreation) met(v *azure.View) bool { return v.Cluster != nil }
 
-func (c *clusterCreation) recognize(ctx context.Context, cluster *plan.Cluster) (err error) {
+func (c *clusterCreation) recognize(ctx context.Context, cluster *aks.Cluster) (err error) {
 	r := &c.Config().Record
 	if ours := c.answered || r.Created && plan.Recognizes(r, cluster); !ours {
 		return errNotOurs

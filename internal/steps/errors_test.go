@@ -14,6 +14,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
@@ -80,8 +82,8 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 
 func TestOnlyAzuresOwn404MeansThatAClusterDoesNotExist(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
-		equal(t, must(c.client.Observe(t.Context(), plan.ID{Group: group, Name: "other"})), nil)
-		equal(t, must(c.client.Observe(t.Context(), plan.ID{Group: "other", Name: name})), nil)
+		equal(t, must(c.client.Observe(t.Context(), aks.ID{Group: group, Name: "other"})), nil)
+		equal(t, must(c.client.Observe(t.Context(), aks.ID{Group: "other", Name: name})), nil)
 		for _, fault := range []emulator.Fault{{Status: 403}, {Status: 404, Code: "SubscriptionNotFound"}, {Status: 404, Code: "InvalidResourceType"}, {Status: 404, Code: "NoRegisteredProviderFound"}} {
 			fault.Effect, fault.Times = emulator.Refuse, 1
 			c.Inject(fault)
@@ -154,7 +156,7 @@ func TestNoErrorHoldsASecretOrLeadsToARequest(t *testing.T) {
 				t.Errorf("want an error with none of the SDK's behind it, got %#v", err)
 			}
 			for _, secret := range c.Secrets() {
-				if text := fmt.Sprintf("%v %#[1]v %v", err, plan.AsFailure(err)); strings.Contains(text, secret) {
+				if text := fmt.Sprintf("%v %#[1]v %v", err, failure.Of(err)); strings.Contains(text, secret) {
 					t.Errorf("a secret is in %s", text)
 				}
 			}

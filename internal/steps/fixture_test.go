@@ -18,8 +18,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/internal/steps"
@@ -65,7 +67,7 @@ type tester interface {
 type cloud struct {
 	*emulator.Subscription
 	t       tester
-	id      plan.ID
+	id      aks.ID
 	clients *azure.Clients
 	client  *azure.Client
 	// intercept, if set, stands between the client and the emulator.
@@ -74,7 +76,7 @@ type cloud struct {
 
 func newCloud(t tester, settings emulator.Settings, options azure.Options) *cloud {
 	c := &cloud{Subscription: server.AddSubscription(settings), t: t}
-	c.id = plan.ID{Subscription: c.ID, Group: group, Name: name}
+	c.id = aks.ID{Subscription: c.ID, Group: group, Name: name}
 	options.HTTP = &http.Client{Transport: c}
 	c.clients = azure.NewClients(options)
 	c.client = must(c.clients.For(t.Context(), credential, secretOf(c.Subscription)))
@@ -308,8 +310,8 @@ func fails(t tester, err error, outcome api.Outcome, fragments ...string) {
 	}
 	var got api.Outcome
 	text := err.Error()
-	if failure := plan.AsFailure(err); failure != nil {
-		got, text = failure.Outcome, failure.Text
+	if failed := failure.Of(err); failed != nil {
+		got, text = failed.Outcome, failed.Error()
 	}
 	if got != outcome {
 		t.Fatalf("the outcome is %q, want %q: %v", got, outcome, err)

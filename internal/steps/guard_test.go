@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
@@ -30,7 +32,7 @@ func TestAWriteThatIsForbiddenWhileItWaitsForTheBudgetNeverLeaves(t *testing.T) 
 	onCluster(t, func(t *testing.T, c *cloud) {
 		defer c.spendBudget()()
 		w := &witness{}
-		time.AfterFunc(10*time.Second, func() { w.forbid(plan.Superseded("paused")) })
+		time.AfterFunc(10*time.Second, func() { w.forbid(failure.Superseded("paused")) })
 		fails(t, c.remove(w), api.OutcomeSuperseded, "paused")
 		equal(t, c.writes(), nil)
 	})
@@ -54,7 +56,7 @@ func TestAClusterThatIsReplacedWhileAWriteWaitsForTheBudgetIsLeftAlone(t *testin
 func TestTheGuardIsAskedAgainAfterEveryOtherWait(t *testing.T) {
 	t.Parallel()
 	monitor := plan.Step{Kind: plan.UpdateMonitoring, Cluster: plan.ClusterEdit{
-		Monitoring: new(true), ConnectLogs: true, Workspace: plan.Workspace{Group: "ops", Name: "logs", Location: "eastus"},
+		Monitoring: new(true), ConnectLogs: true, Workspace: aks.Workspace{Group: "ops", Name: "logs", Location: "eastus"},
 	}}
 	for what, c := range map[string]struct {
 		step plan.Step
@@ -75,7 +77,7 @@ func TestTheGuardIsAskedAgainAfterEveryOtherWait(t *testing.T) {
 				w := &witness{}
 				az.intercept = func(r *http.Request) (*http.Response, error) {
 					if r.Method+" "+r.URL.Path[strings.LastIndex(r.URL.Path, "/")+1:] == c.after {
-						w.forbid(plan.Superseded("paused"))
+						w.forbid(failure.Superseded("paused"))
 					}
 					return server.RoundTrip(r)
 				}

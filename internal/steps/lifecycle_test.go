@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
@@ -50,7 +51,7 @@ func TestANewClusterReadsBackAsItsSpec(t *testing.T) {
 		observed := must(c.client.Observe(t.Context(), c.id))
 		spec.ResourceGroup, spec.ClusterName, spec.KubernetesVersion, spec.NodePools = "", "", "1.33.5", nil
 		equal(t, observed.Spec, spec)
-		equal(t, observed.State, plan.Succeeded)
+		equal(t, observed.State, aks.Succeeded)
 	})
 }
 
@@ -138,7 +139,7 @@ func TestADeletionIsOneCallThatWaitsForNoOtherWork(t *testing.T) {
 func TestADeletionCatchesAClusterThatAppearsAfterAnUnansweredCreate(t *testing.T) {
 	inCloud(t, func(t *testing.T, c *cloud) {
 		time.AfterFunc(time.Minute, func() { check(c.SeedCluster(group, name, twoPools)) })
-		succeeds(t, c.remove(&witness{record: api.Record{CreateSent: time.Now()}}))
+		succeeds(t, c.remove(&witness{record: api.Record{ClusterRecord: api.ClusterRecord{CreateSent: time.Now()}}}))
 		equal(t, c.writes(), []string{"DeleteCluster"})
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
@@ -74,7 +75,7 @@ func (m *managed) run() error {
 			return nil
 		}
 		if hold := result.Hold; len(result.Stages) == 0 {
-			return &plan.Failure{Outcome: cmp.Or(hold.Outcome, api.OutcomeWaiting), Text: cmp.Or(hold.Failure, hold.Message(name))}
+			return &failure.Failure{Outcome: cmp.Or(hold.Outcome, api.OutcomeWaiting), Reason: cmp.Or(hold.Failure, hold.Progress(name).Message(name))}
 		}
 		for _, step := range result.Steps() {
 			w := &witness{spec: m.spec, record: m.record}

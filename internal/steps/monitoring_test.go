@@ -9,14 +9,14 @@ import (
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
 const associationPath = "/providers/Microsoft.Insights/dataCollectionRuleAssociations/"
 
 func workspaceID(subscription, group, name string) string {
-	return strings.ToLower(plan.Workspace{Group: group, Name: name}.ID(subscription))
+	return strings.ToLower(aks.Workspace{Group: group, Name: name}.ID(subscription))
 }
 
 // monitored is a merge patch for a cluster whose add-on is on.

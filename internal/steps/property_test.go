@@ -16,6 +16,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
@@ -126,7 +127,7 @@ func (l *life) update(mayGoWrong bool) {
 	}
 	switch {
 	case hold != nil:
-		l.t.Fatalf("still held: %s", hold.Message(name))
+		l.t.Fatalf("still held: %s", hold.Progress(name).Message(name))
 	case err != nil && (l.mishap == none || l.countdown > 0):
 		l.t.Fatalf("the run failed: %v", err)
 	}
@@ -198,7 +199,7 @@ func (l *life) run() (*plan.Hold, error) {
 		}
 		// A step gives way to a new plan if what was in motion has ended otherwise than it seemed to.
 		err := l.apply(ctx, p)
-		if failure := plan.AsFailure(err); failure != nil && failure.Outcome == api.OutcomeSuperseded && !l.atRest && l.mishap != superseded {
+		if failed := failure.Of(err); failed != nil && failed.Outcome == api.OutcomeSuperseded && !l.atRest && l.mishap != superseded {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -241,7 +242,7 @@ func (l *life) plan() plan.Plan {
 		}
 	}
 	if p.Hold != nil {
-		l.t.Logf("  %s", p.Hold.Message(name))
+		l.t.Logf("  %s", p.Hold.Progress(name).Message(name))
 	}
 	// Steps reach their activities as JSON.
 	var sent plan.Plan
@@ -275,7 +276,7 @@ func (c *clerk) Intend(_ context.Context, note func(*configs.Config)) error {
 	c.countdown--
 	switch {
 	case c.mishap == superseded && c.countdown <= 0:
-		return plan.Superseded("the config has changed")
+		return failure.Superseded("the config has changed")
 	case c.mishap == failed && c.countdown == 0 && c.step.Kind != plan.UpdateTags:
 		kind := emulator.AnyWrite
 		if c.step.Pool.Name == "" {
@@ -301,7 +302,7 @@ func (c *clerk) Amend(_ context.Context, note func(*api.Record)) error {
 	defer c.mu.Unlock()
 	created := c.record.Created
 	if note(&c.record); created && !c.record.Created {
-		return plan.Refused("the creation was rejected")
+		return failure.Refused("the creation was rejected")
 	}
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
@@ -19,7 +19,7 @@ func TestARegionIsAskedAboutOnceUntilTheAnswerIsTooOld(t *testing.T) {
 			}
 		})
 		for range 3 {
-			equal(t, c.client.Region(t.Context(), "ukwest", time.Hour), plan.Region{NoZones: true, Releases: []plan.Release{
+			equal(t, c.client.Region(t.Context(), "ukwest", time.Hour), aks.Region{NoZones: true, Releases: []aks.Release{
 				{Version: "1.32.9", LongTerm: true, Upgrades: []string{"1.33.0"}}, {Version: "1.33.0", Standard: true, Preview: true},
 			}})
 			pass(40 * time.Minute)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
@@ -42,7 +43,7 @@ func (*clusterRemoval) target() target { return target{verb: remove} }
 
 func (*clusterRemoval) met(v *azure.View) bool { return v.Cluster == nil }
 
-func (r *clusterRemoval) recognize(_ context.Context, cluster *plan.Cluster) error {
+func (r *clusterRemoval) recognize(_ context.Context, cluster *aks.Cluster) error {
 	if r.seen = true; !plan.MayDelete(&r.Config().Record, cluster) {
 		return errNotOurs
 	}

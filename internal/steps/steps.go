@@ -8,8 +8,10 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -59,7 +61,7 @@ type Supervisor interface {
 // Job is one step for one cluster.
 type Job struct {
 	Step  *plan.Step
-	ID    plan.ID
+	ID    aks.ID
 	Azure *azure.Client
 	Supervisor
 	// RequestIDs are Azure's, for the last writes that [Job.Run] has sent.
@@ -75,15 +77,15 @@ const maxRequestIDs = 10
 func (j *Job) Run(ctx context.Context) error {
 	carryOut, known := registry[j.Step.Kind]
 	if !known {
-		return plan.Blocked("this worker does not know the step %s", j.Step.Kind)
+		return failure.Blocked("this worker does not know the step %s", j.Step.Kind)
 	}
 	err := carryOut(azure.NotingRequests(ctx, func(id string) {
 		if id != "" {
 			j.RequestIDs = append(j.RequestIDs[max(len(j.RequestIDs)+1-maxRequestIDs, 0):], j.Azure.Quote(id))
 		}
 	}), j)
-	if failure := plan.AsFailure(err); failure != nil && failure.Outcome.Failed() {
-		_ = j.noteFailure(ctx, failure) // If this is lost, the next plan asks Azure how the operation ended.
+	if failed := failure.Of(err); failed != nil && failed.Outcome.Failed() {
+		_ = j.noteFailure(ctx, failed) // If this is lost, the next plan asks Azure how the operation ended.
 	}
 	if err == nil && j.Step.Pool.Name == "" && len(j.Step.Lands) > 0 {
 		return j.amend(ctx, j.noteLanding)
@@ -99,7 +101,7 @@ func (j *Job) noteLanding(r *api.Record) {
 }
 
 // noteFailure keeps the failure with its resource, where it outlasts the run.
-func (j *Job) noteFailure(ctx context.Context, failure *plan.Failure) error {
+func (j *Job) noteFailure(ctx context.Context, failed *failure.Failure) error {
 	if slices.Contains([]plan.Kind{plan.AbortOperation, plan.SaveEndpoint, plan.RemoveCluster, plan.UpdateMaintenance}, j.Step.Kind) || j.Config().Record.Cluster == "" && j.Step.Create != nil {
 		return nil
 	}
@@ -113,8 +115,9 @@ func (j *Job) noteFailure(ctx context.Context, failure *plan.Failure) error {
 		if earlier, _ := record.PendingOn(r, write.Pool); write.Beside && earlier.Step != "" && earlier.Step != write.Step {
 			return // The failure of an upgrade matters more than that of a tag.
 		}
-		write.Failure, write.Fields = "could not "+j.Step.Action+": "+failure.Text, j.Step.Fields()
-		record.Fail(r, write.Pending, failure.Outcome)
+		write.Failure, write.Fields = "could not "+j.Step.Action+": "+failed.Error(), j.Step.Fields()
+		record.Fail(r, write.Pending, failed.Outcome)
+		failed.Recorded = []string{write.Pool}
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -37,21 +38,21 @@ func (u poolUpdate) met(v *azure.View) bool {
 func (u poolUpdate) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {
 	live := v.Pool(u.edit.Name)
 	if live == nil {
-		return nil, plan.Superseded("node pool [" + u.edit.Name + "] is gone")
+		return nil, failure.Superseded("node pool [" + u.edit.Name + "] is gone")
 	}
 	butVersion := *u.edit // Azure upgrades a stopped pool, and changes nothing else in one.
 	butVersion.OrchestratorVersion = ""
 	if live.Stopped && !v.Cluster.Stopped && len(butVersion.Changes(live)) > 0 {
-		return nil, plan.Superseded("node pool [" + u.edit.Name + "] has been stopped")
+		return nil, failure.Superseded("node pool [" + u.edit.Name + "] has been stopped")
 	}
 	return u.Azure.UpdatePool(ctx, u.ID, v, u.edit.Name, u.edit.Patch(live))
 }
 
 // verified takes the step's pool off the pending writes, unless the write has failed.
 // The next plan would do that too, but with one of Azure's scarcest calls.
-func (j *Job) verified(ctx context.Context, failure error) error {
-	if failure != nil {
-		return failure
+func (j *Job) verified(ctx context.Context, failed error) error {
+	if failed != nil {
+		return failed
 	}
 	return j.amend(ctx, func(r *api.Record) {
 		record.Verified(r, j.Step.Pool.Name)

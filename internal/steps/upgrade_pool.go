@@ -4,7 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 // upgradePool goes to the highest version that Azure offers for the pool, until it is at the target.
@@ -35,7 +36,7 @@ func (j *Job) poolVersion(ctx context.Context) (version string, err error) {
 }
 
 func (j *Job) nextVersion(ctx context.Context, at, target string) (string, error) {
-	if at == "" || !plan.SkipsMinor(at, target) {
+	if at == "" || !aks.SkipsMinor(at, target) {
 		return target, nil
 	}
 	var offered []string
@@ -43,9 +44,9 @@ func (j *Job) nextVersion(ctx context.Context, at, target string) (string, error
 		offered, err = j.Azure.PoolUpgrades(ctx, j.ID, j.Step.Pool.Name)
 		return err
 	})
-	if err != nil && plan.AsFailure(err) == nil {
+	if err != nil && failure.Of(err) == nil {
 		return "", err
 	}
 	// If Azure will not say what it offers, it gets to judge the whole way.
-	return plan.NextVersion(offered, at, target), nil
+	return aks.NextVersion(offered, at, target), nil
 }

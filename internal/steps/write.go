@@ -3,14 +3,16 @@ package steps
 import (
 	"context"
 
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
 // errNotOurs means that somebody else's cluster has the name. The next plan says what to do about it.
-var errNotOurs = plan.Superseded("another cluster has the name")
+var errNotOurs = failure.Superseded("another cluster has the name")
 
 // A write is one request to Azure. [Job.write] does the reading and waiting around it.
 type write interface {
@@ -23,7 +25,7 @@ type write interface {
 	// A write that embeds [Job] has the usual form of the rest.
 
 	// recognize is shown every reading of the cluster, and fails if that is somebody else's.
-	recognize(context.Context, *plan.Cluster) error
+	recognize(context.Context, *aks.Cluster) error
 	// prepare creates what send refers to.
 	prepare(context.Context) error
 	// noteIntent changes the record just before the request leaves.
@@ -61,7 +63,7 @@ func (t target) needsCluster() bool { return t.verb != create && !t.deletesClust
 // A creation that failed unseen is left for the next plan to repair.
 func (t target) ignoresFailure() bool { return t.verb == tag || t.verb == create }
 
-func (j *Job) recognize(_ context.Context, cluster *plan.Cluster) error {
+func (j *Job) recognize(_ context.Context, cluster *aks.Cluster) error {
 	if !plan.Recognizes(&j.Config().Record, cluster) {
 		return errNotOurs
 	}

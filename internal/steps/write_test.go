@@ -15,6 +15,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
@@ -145,13 +146,13 @@ func TestATagWriteCarriesTheForeignTagsAndNothingElse(t *testing.T) {
 func TestMonitoringMakesAMissingWorkspaceAndKeepsTheSpellingInUse(t *testing.T) {
 	inCloud(t, func(t *testing.T, c *cloud) {
 		check(c.SeedCluster(group, name, merged(twoPools, `{"properties":{"addonProfiles":{"omsagent":{"enabled":false}}}}`)))
-		monitor := func(on bool, workspace plan.Workspace) {
+		monitor := func(on bool, workspace aks.Workspace) {
 			c.applied(plan.Step{Kind: plan.UpdateMonitoring, Cluster: plan.ClusterEdit{Monitoring: &on, Workspace: workspace}})
 			equal(t, c.cluster().Addons["omsagent"].Enabled, on)
 		}
-		monitor(true, plan.Workspace{Group: "ops", Name: "logs", Location: "eastus"})
-		monitor(false, plan.Workspace{})
-		monitor(true, plan.Workspace{Group: "ops", Name: "logs", Location: "eastus"})
+		monitor(true, aks.Workspace{Group: "ops", Name: "logs", Location: "eastus"})
+		monitor(false, aks.Workspace{})
+		monitor(true, aks.Workspace{Group: "ops", Name: "logs", Location: "eastus"})
 		equal(t, c.writes(), []string{"PutResourceGroup", "PutWorkspace", "PutCluster", "PutCluster", "PutCluster"})
 	})
 }

@@ -8,9 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -114,7 +115,7 @@ func (w *writer) advance(ctx context.Context, polling bool) (done bool, err erro
 		return w.follow(ctx)
 	}
 	if v.Cluster == nil && w.needsCluster() {
-		return false, plan.Blocked("the cluster no longer exists in Azure (%s), and aksflow will not create it again", w.job.ID)
+		return false, failure.Blocked("the cluster no longer exists in Azure (%s), and aksflow will not create it again", w.job.ID)
 	}
 	if w.busy(v) {
 		return false, w.noteArrival(ctx, v)
@@ -141,11 +142,11 @@ func (w *writer) advance(ctx context.Context, polling bool) (done bool, err erro
 		return false, w.unexplained(w.state(fresh))
 	case w.ended && (w.verb == remove || w.pool != "" && fresh.Pool(w.pool) == nil):
 		// What follows would rest on a resource that is still there, or is not.
-		return false, plan.Blocked("Azure reported the operation as ended, but does not show its result. aksflow looks again by itself")
+		return false, failure.Blocked("Azure reported the operation as ended, but does not show its result. aksflow looks again by itself")
 	case w.ended:
 		return true, nil // Azure ignored part of it. The next plan names the field.
 	case w.state(fresh).Broken() && w.failedUnseen():
-		return false, plan.Superseded("the operation that the step waited for has failed")
+		return false, failure.Superseded("the operation that the step waited for has failed")
 	case w.blocked(fresh):
 		return false, nil
 	}
@@ -153,14 +154,14 @@ func (w *writer) advance(ctx context.Context, polling bool) (done bool, err erro
 }
 
 // unexplained is the failure of an operation that gives no reason.
-func (w *writer) unexplained(state plan.State) error {
+func (w *writer) unexplained(state aks.State) error {
 	switch {
 	case w.unreadable: // It may be a person's abort, which must not be undone.
-		return plan.Refused("the operation ended as %s, and the credential may not read its reason. Look in the cluster's activity log, then retry", state)
-	case state == plan.Canceled: // Azure would remember an abort of a moment ago, so it was preempted.
-		return plan.Blocked("the operation was cancelled in Azure, which does not tell why. aksflow sends it again by itself; aksflow pause prevents that")
+		return failure.Refused("the operation ended as %s, and the credential may not read its reason. Look in the cluster's activity log, then retry", state)
+	case state == aks.Canceled: // Azure would remember an abort of a moment ago, so it was preempted.
+		return failure.Blocked("the operation was cancelled in Azure, which does not tell why. aksflow sends it again by itself; aksflow pause prevents that")
 	}
-	return plan.Refused("the operation ended as %s, and Azure no longer has its reason. Look in the cluster's activity log, then retry", state)
+	return failure.Refused("the operation ended as %s, and Azure no longer has its reason. Look in the cluster's activity log, then retry", state)
 }
 
 // follow waits for the accepted write. Polling the operation is scarce, so that
@@ -240,16 +241,16 @@ func (w *writer) checkOwnerAgain(ctx context.Context, v *azure.View) error {
 }
 
 // state is that of the resource being written. An absent one is at rest.
-func (w *writer) state(v *azure.View) plan.State { return v.Cluster.StateOf(w.pool) }
+func (w *writer) state(v *azure.View) aks.State { return v.Cluster.StateOf(w.pool) }
 
 func (w *writer) complete(v *azure.View) bool {
-	return w.met(v) && (w.state(v) == plan.Succeeded || w.ignoresFailure())
+	return w.met(v) && (w.state(v) == aks.Succeeded || w.ignoresFailure())
 }
 
 // busy reports whether the resource itself is still in an earlier operation.
 func (w *writer) busy(v *azure.View) bool {
 	state := w.state(v)
-	if !state.Busy() || w.deletesCluster() && state != plan.Deleting {
+	if !state.Busy() || w.deletesCluster() && state != aks.Deleting {
 		return false
 	}
 	if w.pool == "" || v.Cluster.State.Busy() {
@@ -266,7 +267,7 @@ func (w *writer) blocked(v *azure.View) bool {
 		return false
 	}
 	pools := v.Cluster.Pools
-	busy := slices.IndexFunc(pools, func(p plan.Pool) bool { return p.State.Busy() })
+	busy := slices.IndexFunc(pools, func(p aks.Pool) bool { return p.State.Busy() })
 	if w.pool == "" {
 		if busy >= 0 {
 			w.waitFor("node pool ["+pools[busy].Name+"]", pools[busy].State)
@@ -275,15 +276,15 @@ func (w *writer) blocked(v *azure.View) bool {
 	}
 	// A cluster may read Updating just because another pool is, which is no
 	// obstacle. An operation on the cluster itself makes every pool busy.
-	idle := slices.ContainsFunc(pools, func(p plan.Pool) bool { return !p.State.Busy() })
-	if !v.Cluster.State.Busy() || v.Cluster.State == plan.Updating && busy >= 0 && idle {
+	idle := slices.ContainsFunc(pools, func(p aks.Pool) bool { return !p.State.Busy() })
+	if !v.Cluster.State.Busy() || v.Cluster.State == aks.Updating && busy >= 0 && idle {
 		return false
 	}
 	w.waitFor("the cluster", v.Cluster.State)
 	return true
 }
 
-func (w *writer) waitFor(what string, state plan.State) {
+func (w *writer) waitFor(what string, state aks.State) {
 	if time.Since(w.began) > azure.QuietTicks*w.job.Azure.Tick() {
 		w.job.Waiting(fmt.Sprintf("%s is still %s in Azure", what, w.job.Azure.Quote(string(state))))
 	}

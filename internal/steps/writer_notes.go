@@ -8,7 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -30,7 +30,7 @@ func (w *writer) noteAcceptance(ctx context.Context, operation string) error {
 
 // noteArrival takes a busy resource for the sign that a request which got no answer has arrived.
 func (w *writer) noteArrival(ctx context.Context, v *azure.View) error {
-	if entry, _ := w.own(); entry.Fate != api.FateAgain || entry.Failure != "" || entry.Operation != "" || entry.Rejected || !w.met(v) && w.verb != remove {
+	if entry, _ := w.own(); entry.State != api.WriteRetryable || entry.Failure != "" || entry.Operation != "" || entry.Rejected || !w.met(v) && w.verb != remove {
 		return nil
 	}
 	return w.noteAcceptance(ctx, "")
@@ -50,7 +50,7 @@ func (w *writer) noteRejection(ctx context.Context, err error) error {
 func (w *writer) failedUnseen() bool {
 	entry, ok := w.own()
 	pol := w.job.Config().Policy()
-	return w.job.Step.Awaits || ok && !w.ignoresFailure() && !w.repeats && record.Guarded(entry, &pol) && entry.Fate != api.FateAgain
+	return w.job.Step.Awaits || ok && !w.ignoresFailure() && !w.repeats && record.Guarded(entry, &pol) && entry.State != api.WriteRetryable
 }
 
 // exhausted reports whether sending the write would repeat a drain that only a person may ask for again.
@@ -66,5 +66,5 @@ func (w *writer) leaveToPerson(ctx context.Context) error {
 			return err
 		}
 	}
-	return plan.Superseded("the operation has failed again, and each try drains nodes")
+	return failure.Superseded("the operation has failed again, and each try drains nodes")
 }

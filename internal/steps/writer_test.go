@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
@@ -123,7 +125,7 @@ func TestAPendingPoolIsSeenAsItIsAndStaysThatWay(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
 		c.Configure(func(s *emulator.Settings) { s.ClusterViewLag, s.OperationTime = 20*time.Second, time.Second })
 		c.outside(http.MethodDelete, "/agentPools/work", "")
-		equal(t, must(c.client.Observe(t.Context(), c.id, "work")).Pool("work").State, plan.Deleting)
+		equal(t, must(c.client.Observe(t.Context(), c.id, "work")).Pool("work").State, aks.Deleting)
 		pass(time.Second)
 		equal(t, must(c.client.Observe(t.Context(), c.id, "work")).Pool("work"), nil)
 		equal(t, must(c.client.Observe(t.Context(), c.id)).Pool("work"), nil)
@@ -185,9 +187,9 @@ func TestAWriteThatAzureOverridesIsLeftForTheNextPlan(t *testing.T) {
 
 func TestNothingIsWrittenWithoutTheSupervisorsLeave(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
-		monitoring := plan.ClusterEdit{Monitoring: new(true), Workspace: plan.Workspace{Group: "ops", Name: "logs", Location: "eastus"}}
+		monitoring := plan.ClusterEdit{Monitoring: new(true), Workspace: aks.Workspace{Group: "ops", Name: "logs", Location: "eastus"}}
 		for _, step := range []plan.Step{scale("work", 5), deleteWork, tag("k", "v"), {Kind: plan.UpdateMonitoring, Cluster: monitoring}} {
-			fails(t, c.carryOut(t.Context(), &step, &witness{veto: plan.Superseded("edited")}), api.OutcomeSuperseded, "edited")
+			fails(t, c.carryOut(t.Context(), &step, &witness{veto: failure.Superseded("edited")}), api.OutcomeSuperseded, "edited")
 		}
 		equal(t, c.writes(), nil)
 	})

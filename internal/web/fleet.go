@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 const (
@@ -90,7 +90,7 @@ func (p *fleetPage) offerChoices(all []*fleet.Entry) {
 		regions.Insert(regionOf(e))
 	}
 	p.Regions = sets.List(regions.Delete(""))
-	p.Versions = slices.SortedFunc(maps.Keys(versions.Delete("")), plan.OrderVersions)
+	p.Versions = slices.SortedFunc(maps.Keys(versions.Delete("")), aks.OrderVersions)
 }
 
 func (p *fleetPage) drawVersions(clusters []*fleet.Entry) {

@@ -19,7 +19,6 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/text"
@@ -152,7 +151,7 @@ func (s *site) functions() template.FuncMap {
 		"until":       func(t time.Time) string { return between(time.Now(), t) },
 		"between":     between,
 		"failure": func(message string) (f failure) {
-			f.Text, f.Undo, _ = strings.Cut(message, plan.UndoLead)
+			f.Text, f.Undo, _ = strings.Cut(message, api.UndoLead)
 			return f
 		},
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
@@ -16,7 +15,7 @@ import (
 func (c *cluster) followHint(flags string) {
 	c.t.Helper()
 	failure := c.WaitFailure(api.OutcomeRefused)
-	_, command, found := strings.Cut(failure, plan.UndoLead)
+	_, command, found := strings.Cut(failure, api.UndoLead)
 	if !found {
 		c.t.Fatalf("the refusal has no way back: %s", failure)
 	}
@@ -87,7 +86,7 @@ func TestNoHintIsGivenWhereAzureOffersNoWayBack(t *testing.T) {
 		c.start()
 		c.failOnce(emulator.PutPool, "np2", "UpgradeFailed", drainFailure)
 		c.Edit(everythingAt("1.30.6"))
-		if failure := c.WaitFailure(api.OutcomeRefused, drainFailure); strings.Contains(failure, plan.UndoLead) {
+		if failure := c.WaitFailure(api.OutcomeRefused, drainFailure); strings.Contains(failure, api.UndoLead) {
 			t.Errorf("the failure offers a way back: %s", failure)
 		}
 	})

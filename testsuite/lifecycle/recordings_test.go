@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
@@ -92,7 +92,7 @@ func (c *cluster) importAndEdit(original *recorded, body []byte) {
 		rig.Must(c.t, err)
 		unasked, err := jsonpatch.CreateMergePatch(want, after[name])
 		rig.Must(c.t, err)
-		expectEqual(c.t, "the unasked change of "+plan.ResourceName(name), string(unasked), "{}")
+		expectEqual(c.t, "the unasked change of "+aks.ResourceName(name), string(unasked), "{}")
 	}
 }
 

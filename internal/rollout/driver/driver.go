@@ -18,9 +18,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/notify"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/rollout"
 )
 
@@ -127,7 +127,7 @@ func (d *Driver) store(ctx context.Context, r *v1alpha1.Rollout, stored *v1alpha
 func (d *Driver) begin(ctx context.Context, r *v1alpha1.Rollout) error {
 	claimed, now := r.Status.Stages != nil, metav1.Now()
 	if !claimed {
-		if _, err := d.Fleet.AssignMembers(ctx, r); plan.AsFailure(err) != nil {
+		if _, err := d.Fleet.AssignMembers(ctx, r); failure.Of(err) != nil {
 			rollout.Report(r, v1alpha1.Halted, "The rollout cannot start, because "+err.Error(), now.Time)
 			return nil
 		} else if err != nil {
@@ -189,8 +189,8 @@ func (d *Driver) edit(ctx context.Context, ref rollout.Ref, r *v1alpha1.Rollout)
 			}
 			return err
 		})
-		if failure := plan.AsFailure(err); failure != nil {
-			rollout.Fail(&m, failure.Text)
+		if failed := failure.Of(err); failed != nil {
+			rollout.Fail(&m, failed.Error())
 		} else if err != nil && !errors.Is(err, errNotNow) && !apierrors.IsConflict(err) {
 			rollout.Note(&m, m.State, "it cannot be edited yet: "+err.Error())
 		}

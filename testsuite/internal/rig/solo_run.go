@@ -15,6 +15,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/course"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
@@ -41,8 +42,8 @@ func (s *solo) follow(t testing.TB) {
 
 func (s *solo) run(ctx context.Context) error {
 	in, err := s.converge(ctx)
-	if failure := plan.AsFailure(err); failure != nil {
-		in.Ending = course.OfFailure(failure)
+	if failed := failure.Of(err); failed != nil {
+		in.Ending = course.OfFailure(failed)
 	} else if err != nil {
 		return err
 	}
@@ -97,7 +98,7 @@ func (s *solo) converge(ctx context.Context) (in course.Conclusion, err error) {
 
 func (s *solo) plan(ctx context.Context) (plan.Plan, error) {
 	var result inputs.Result
-	failure := s.planner.Azure.Retry(ctx, s.Waiting, func() (err error) {
+	failed := s.planner.Azure.Retry(ctx, s.Waiting, func() (err error) {
 		c := s.Config()
 		c.Provenance, _ = s.Provenance(ctx, c.AKSClusterConfig)
 		result, err = s.planner.Plan(ctx, c)
@@ -108,7 +109,7 @@ func (s *solo) plan(ctx context.Context) (plan.Plan, error) {
 		if err := course.CheckCurrent(c); err != nil {
 			return err
 		}
-		if failure == nil {
+		if failed == nil {
 			return course.Adopt(c, &result.Plan, result.Record)
 		}
 		if result.Observed != nil {
@@ -116,7 +117,7 @@ func (s *solo) plan(ctx context.Context) (plan.Plan, error) {
 		}
 		return nil
 	})
-	return result.Plan, cmp.Or(err, failure)
+	return result.Plan, cmp.Or(err, failed)
 }
 
 // runStage runs steps side by side, and returns the endings of those that failed.
@@ -134,8 +135,8 @@ func (s *solo) runStage(ctx context.Context, stage []plan.Step) (endings []cours
 	}
 	running.Wait()
 	for i, err := range errs {
-		if failure := plan.AsFailure(err); failure != nil {
-			endings, errs[i] = append(endings, course.InStep(&stage[i], course.OfFailure(failure))), nil
+		if failed := failure.Of(err); failed != nil {
+			endings, errs[i] = append(endings, course.InStep(&stage[i], course.OfFailure(failed))), nil
 		}
 	}
 	return endings, errors.Join(errs...)

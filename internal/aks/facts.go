@@ -1,4 +1,4 @@
-package plan
+package aks
 
 import (
 	"path"
@@ -63,37 +63,15 @@ type Permission struct {
 
 // Lacks returns the actions that no role allows.
 func (r Rights) Lacks(actions ...string) []string {
-	return keep(actions, func(action string) bool {
+	return slices.DeleteFunc(slices.Clone(actions), func(action string) bool {
 		matches := func(pattern string) bool {
 			// A star also spans slashes, which path.Match takes for separators.
 			plain := strings.NewReplacer("/", " ")
 			matched, _ := path.Match(plain.Replace(strings.ToLower(pattern)), plain.Replace(strings.ToLower(action))) // A malformed pattern allows nothing.
 			return matched
 		}
-		return len(r) > 0 && !slices.ContainsFunc(r, func(p Permission) bool {
+		return len(r) == 0 || slices.ContainsFunc(r, func(p Permission) bool {
 			return slices.ContainsFunc(p.Actions, matches) && !slices.ContainsFunc(p.NotActions, matches)
 		})
 	})
-}
-
-const clusterActions = "Microsoft.ContainerService/managedClusters/"
-
-// actions has the permission that each kind of step takes.
-var actions = map[Kind]string{
-	CreateCluster: "write", UpdateTags: "write", UpdateRouting: "write", UpdateMonitoring: "write", UpdateIPRanges: "write",
-	UpgradeControlPlane: "write", ReconcileCluster: "write", RemoveCluster: "delete", StopCluster: "stop/action", StartCluster: "start/action",
-	AddPool: "agentPools/write", UpdatePool: "agentPools/write", UpgradePool: "agentPools/write", RollBackPool: "agentPools/write",
-	StopPool: "agentPools/write", StartPool: "agentPools/write", DeletePool: "agentPools/delete",
-	UpdateSettings: "write", UpdateMaintenance: "maintenanceConfigurations/write",
-	UpgradeNodeImage: "agentPools/upgradeNodeImageVersion/action", AbortOperation: "agentPools/abort/action",
-}
-
-// ActionsOf returns the permissions in Azure that steps of those kinds take.
-func ActionsOf(kinds ...Kind) (all []string) {
-	for _, kind := range kinds {
-		if action, known := actions[kind]; known {
-			all = append(all, clusterActions+action)
-		}
-	}
-	return sortedSet(all)
 }

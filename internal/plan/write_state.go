@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -38,21 +39,21 @@ func editDigest(spec api.Spec, r *api.Record, pool string) string {
 	return digest(in) + r.SettingsDigests[""]
 }
 
-// learnFates brings the unfinished writes up to date with Azure, and with any retry or abort.
-func (in *Input) learnFates() {
+// updateWriteStates brings the unfinished writes up to date with Azure, and with any retry or abort.
+func (in *Input) updateWriteStates() {
 	r := &in.Record
-	record.Heed(r, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort}, in.repairable())
+	record.HandleRequests(r, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort}, in.repairable())
 	for _, w := range r.Pending {
 		state := in.Observed.StateOf(w.Pool)
 		switch {
-		case w.Fate == api.FateAborting && state.Busy():
-		case w.Fate == api.FateAborting:
+		case w.State == api.WriteAborting && state.Busy():
+		case w.State == api.WriteAborting:
 			record.Aborted(r, w.Pool)
-		case state.Busy() && w.Fate == api.FateAgain && w.Failure == "" && state != Canceling && !w.Rejected:
+		case state.Busy() && w.State == api.WriteRetryable && w.Failure == "" && state != aks.Canceling && !w.Rejected:
 			record.Accepted(r, w.Pool, "") // It runs, and a failure that is yet to come needs a retry of its own.
-		case w.Fate == "" && state.Broken() && record.Guarded(w, &in.Policy):
+		case w.State == "" && state.Broken() && record.Guarded(w, &in.Policy):
 			w.Failure = fmt.Sprintf("the operation that aksflow started on %s ended as %s, and Azure does not tell why. Look in the cluster's activity log, then retry",
-				ResourceName(w.Pool), state)
+				aks.ResourceName(w.Pool), state)
 			w.Retry = in.Policy.Retry
 			record.Fail(r, w, api.OutcomeRefused)
 		}
@@ -64,7 +65,7 @@ func (p *planner) forgetFinishedWrites(power []Step) {
 	steps := append(slices.Concat(p.stages...), power...)
 	p.record.Pending = keep(p.record.Pending, func(w api.Pending) bool {
 		again := func(s Step) bool { return s.Pool.Name == w.Pool && string(s.Kind) == w.Step }
-		return p.Observed.StateOf(w.Pool) != Succeeded ||
+		return p.Observed.StateOf(w.Pool) != aks.Succeeded ||
 			w.Failure != "" && slices.ContainsFunc(steps, again) && w.Edit == editDigest(p.spec, &p.record, w.Pool)
 	})
 }
@@ -74,15 +75,15 @@ func (p *planner) forgetFinishedWrites(power []Step) {
 func (p *planner) edited(w api.Pending) bool {
 	differs := func(field api.Field) bool { return !p.meets(field, p.values[field]) && !pathOf(field).isTag() }
 	changed := w.Edit != "" && w.Edit != editDigest(p.spec, &p.record, w.Pool)
-	asks := slices.ContainsFunc(p.editsOf(p.replacedBy(w.Pool)), differs) || p.Observed.StateOf(w.Pool) == Succeeded || p.rotating(p.replacedBy(w.Pool))
-	return changed && asks && (w.Fate != api.FateAborted || !p.Policy.Holds(w.Risk))
+	asks := slices.ContainsFunc(p.editsOf(p.replacedBy(w.Pool)), differs) || p.Observed.StateOf(w.Pool) == aks.Succeeded || p.rotating(p.replacedBy(w.Pool))
+	return changed && asks && (w.State != api.WriteAborted || !p.Policy.Holds(w.Risk))
 }
 
 // releaseEdited waits until a step may start, so that an edit which is refused or held, and then undone, releases nothing.
 func (p *planner) releaseEdited(plan *Plan) {
 	for _, w := range p.record.Pending {
 		writes := func(s Step) bool { return s.Pool.Name == w.Pool && s.Kind != UpdateTags }
-		waits := w.Fate == api.FateFailed || w.Fate == api.FateAborted || w.Fate == api.FateAgain && record.Exhausted(w)
+		waits := w.State == api.WriteFailed || w.State == api.WriteAborted || w.State == api.WriteRetryable && record.Exhausted(w)
 		if waits && p.edited(w) && slices.ContainsFunc(plan.Steps(), writes) {
 			record.Grant(&p.record, w.Pool)
 		}
@@ -91,7 +92,7 @@ func (p *planner) releaseEdited(plan *Plan) {
 
 // stuck reports whether a write waits for a person.
 func (p *planner) stuck(w api.Pending) bool {
-	return !p.edited(w) && (w.Fate == api.FateAborted && p.Observed.StateOf(w.Pool).Broken() || w.Fate == api.FateFailed && record.Guarded(w, &p.Policy))
+	return !p.edited(w) && (w.State == api.WriteAborted && p.Observed.StateOf(w.Pool).Broken() || w.State == api.WriteFailed && record.Guarded(w, &p.Policy))
 }
 
 // halts reports whether an earlier failure, an abort or a rollback keeps the step back.
@@ -112,7 +113,7 @@ func (p *planner) explainHalt(hold *Hold) {
 	var reasons []string
 	outcome := api.OutcomeRefused
 	for _, w := range p.record.Pending {
-		if w.Fate == api.FateFailed && !p.edited(w) || p.stuck(w) {
+		if w.State == api.WriteFailed && !p.edited(w) || p.stuck(w) {
 			reasons = append(reasons, strings.TrimSuffix(cmp.Or(w.Failure, HalfDone(w)), "."))
 		}
 	}

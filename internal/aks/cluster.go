@@ -1,10 +1,11 @@
-package plan
+// Package aks says what Azure has, as plain types. It does no I/O.
+package aks
 
 import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/aksflow/aksflow/api"
 )
@@ -128,7 +129,7 @@ func (c *Cluster) Seen() api.Seen {
 			seen.FailedPools = append(seen.FailedPools, pool.Name)
 		}
 	}
-	slices.SortFunc(seen.NodeVersions, func(a, b string) int { return versionOf(a).compare(versionOf(b)) })
+	slices.SortFunc(seen.NodeVersions, func(a, b string) int { return VersionOf(a).Compare(VersionOf(b)) })
 	seen.NodeVersions = slices.Compact(seen.NodeVersions)
 	return seen
 }
@@ -141,49 +142,9 @@ func ResourceName(pool string) string {
 	return "node pool [" + pool + "]"
 }
 
-// Region is what Azure offers where the cluster is.
-type Region struct {
-	// Absent and NoZones are true only if Azure said so.
-	Absent, NoZones bool
-	// Releases is nil if they could not be listed.
-	Releases []Release
-	// ReleasesError says why not, unless the credential may not list them.
-	ReleasesError string
-}
-
-// Logs is where a cluster's data collection rules send its container logs.
-type Logs struct {
-	// Workspaces holds resource IDs.
-	Workspaces []string
-}
-
-// Release is one Kubernetes version on offer.
-type Release struct {
-	Version  string
-	Preview  bool
-	Standard bool
-	LongTerm bool
-	Upgrades []string
-}
-
-// ID names a cluster in Azure.
-type ID struct {
-	Subscription, Group, Name string
-}
-
-const clusterType = "/providers/Microsoft.ContainerService/managedClusters/"
-
-// String returns the ARM resource ID.
-func (id ID) String() string {
-	return "/subscriptions/" + id.Subscription + "/resourceGroups/" + id.Group + clusterType + id.Name
-}
-
-// ParseID is the inverse of [ID.String].
-func ParseID(s string) (id ID, ok bool) {
-	parts := strings.Split(s, "/")
-	if len(parts) != 9 {
-		return ID{}, false
-	}
-	id = ID{Subscription: parts[2], Group: parts[4], Name: parts[8]}
-	return id, strings.EqualFold(id.String(), s)
+// EarlierVersion is a version that a pool has run, as Azure remembers it.
+type EarlierVersion struct {
+	Version, NodeImage string
+	// Until is when the pool last ran it, or zero if Azure does not say.
+	Until time.Time
 }

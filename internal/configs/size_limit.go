@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -41,7 +42,7 @@ func (c *Config) encodeWithin(r api.Record, spare int) (string, error) {
 		return "", fmt.Errorf("encoding the record: %w", err)
 	}
 	if len(encoded)+spare > c.room() {
-		return "", plan.Refused("the config is too large, so nothing is changed. Kubernetes allows %d KiB for all of an object's annotations, the others take %d KiB, "+
+		return "", failure.Refused("the config is too large, so nothing is changed. Kubernetes allows %d KiB for all of an object's annotations, the others take %d KiB, "+
 			"and the rest is too little for %s, which holds a copy of the spec. Make the spec or the annotations smaller, or use kubectl apply --server-side "+
 			"and remove the annotation kubectl.kubernetes.io/last-applied-configuration",
 			validation.TotalAnnotationSizeLimitB>>10, (validation.TotalAnnotationSizeLimitB-c.room())>>10, api.AnnotationRecord)
