@@ -17,6 +17,7 @@ linters:
     - govet
     - importas
     - ineffassign
+    - lll
     - misspell # No locale, so British and American spellings both pass.
     - modernize
     - noctx
@@ -58,6 +59,10 @@ linters:
         - {pkg: k8s.io/apimachinery/pkg/api/errors, alias: apierrors}
         - {pkg: k8s.io/apimachinery/pkg/apis/meta/v1, alias: metav1}
 
+    lll:
+      line-length: 120
+      tab-width: 2
+
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -96,6 +101,12 @@ linters:
       # A deferred Close follows a read. Code that writes checks its Close.
       - linters: [errcheck]
         source: ^\s*defer .*\.Close\(\)
+      # A marker cannot be wrapped, and a test's JSON or expected text is easier to compare in one piece.
+      - linters: [lll]
+        source: ^\s*// \+kubebuilder
+      - linters: [lll]
+        path: _test\.go$
+        source: "`"
 
 formatters:
   enable: [gofumpt, goimports]

@@ -45,7 +45,9 @@ type activities struct {
 
 // Register adds every activity to a worker. A step that takes longer than
 // stepTimeout fails its run, to be awaited again by the next.
-func Register(registry sdkworker.ActivityRegistry, reader *inputs.Reader, sender *notify.Sender, stepTimeout time.Duration) {
+func Register(
+	registry sdkworker.ActivityRegistry, reader *inputs.Reader, sender *notify.Sender, stepTimeout time.Duration,
+) {
 	a := &activities{Reader: reader, sender: sender, stepTimeout: stepTimeout}
 	sender.Register(registry)
 	registry.RegisterActivityWithOptions(a.plan, activity.RegisterOptions{Name: Plan})
@@ -57,7 +59,9 @@ func Register(registry sdkworker.ActivityRegistry, reader *inputs.Reader, sender
 }
 
 // update is the only way from an activity to a write, in Kubernetes or in Azure.
-func (a *activities) update(ctx context.Context, t Ticket, change func(*configs.Config) error) (*configs.Config, error) {
+func (a *activities) update(
+	ctx context.Context, t Ticket, change func(*configs.Config) error,
+) (*configs.Config, error) {
 	if err := a.Rancher.CheckOldOperator(ctx); err != nil {
 		return nil, err
 	}

@@ -23,7 +23,8 @@ import (
 
 // announce logs the ending, and records an Event unless nothing happened.
 func (a *activities) announce(ctx context.Context, c *configs.Config, ending Ending, steps int) {
-	log.FromContext(ctx).Info("Run ended", "namespace", c.Namespace, "config", c.Name, "outcome", ending.Outcome, "steps", steps, "detail", ending.Message)
+	log.FromContext(ctx).Info("Run ended", "namespace", c.Namespace, "config", c.Name, "outcome", ending.Outcome,
+		"steps", steps, "detail", ending.Message)
 	report := c.Record.Report
 	notes := slices.Concat(report.Notes, report.Drift)
 	if len(report.ForeignPools) > 0 {
@@ -65,12 +66,14 @@ func (a *activities) forgetSignatures(ctx context.Context, c *configs.Config, au
 	err := retry.RetryOnConflict(wait.Backoff{Steps: 10, Duration: 20 * time.Millisecond, Factor: 1.5}, func() error {
 		cluster, err := a.Rancher.Read(ctx, c.AKSClusterConfig)
 		spent := configs.SpentSignatures(cluster.Annotations())
-		if len(spent) == 0 || plan.SpecDigest(cluster.Spec) != plan.SpecDigest(c.Spec) || !maps.Equal(policy.Controls(cluster.Annotations()), c.Record.Inherited) {
+		if len(spent) == 0 || plan.SpecDigest(cluster.Spec) != plan.SpecDigest(c.Spec) ||
+			!maps.Equal(policy.Controls(cluster.Annotations()), c.Record.Inherited) {
 			return err
 		}
 		return a.Rancher.Save(ctx, cluster, cluster.Spec, spent)
 	})
 	if err != nil {
-		log.FromContext(ctx).Error(err, "Could not remove the editors' names from the cluster in Rancher", "namespace", c.Namespace, "config", c.Name)
+		log.FromContext(ctx).Error(err, "Could not remove the editors' names from the cluster in Rancher", "namespace",
+			c.Namespace, "config", c.Name)
 	}
 }

@@ -72,7 +72,8 @@ func (a *activities) end(ctx context.Context, in FinishInput) (FinishOutput, err
 		open := ours && attempt.Outcome == api.OutcomeRunning
 		// A run that was reset to a point from which it could do nothing hands over to the starter,
 		// since whoever did that wants the failed update retried.
-		requeued = open && replayed || !ours && attempt.Outcome.Failed() && (attempt.ID == in.Attempt || attempt.Fingerprint == in.Fingerprint)
+		requeued = open && replayed ||
+			!ours && attempt.Outcome.Failed() && (attempt.ID == in.Attempt || attempt.Fingerprint == in.Fingerprint)
 		if requeued {
 			record.Requeue(&c.Record)
 		} else if open {
@@ -106,7 +107,9 @@ func (a *activities) end(ctx context.Context, in FinishInput) (FinishOutput, err
 }
 
 // publishEnd tells Rancher, people and Prometheus how the config's attempt has ended.
-func (a *activities) publishEnd(ctx context.Context, c *configs.Config, in FinishInput, authors *api.Authors) (FinishOutput, error) {
+func (a *activities) publishEnd(
+	ctx context.Context, c *configs.Config, in FinishInput, authors *api.Authors,
+) (FinishOutput, error) {
 	a.mirror(ctx, c)
 	a.forgetSignatures(ctx, c, authors)
 	if !configs.Released(c.AKSClusterConfig) { // For a deletion, end has told before it removed the finalizer.
@@ -138,5 +141,7 @@ func (a *activities) undo(ctx context.Context, in FinishInput) string {
 
 func conclude(ctx context.Context, c *configs.Config, in FinishInput, undo string) {
 	end := course.End{Ending: course.Ending(in.Ending), NotBefore: in.NotBefore, Halted: in.Halted}
-	course.Conclude(c, course.Conclusion{End: end, RunID: runID(ctx), Worked: in.Steps > 0, Deletion: in.Deletion, Undo: undo}, time.Now())
+	course.Conclude(c, course.Conclusion{
+		End: end, RunID: runID(ctx), Worked: in.Steps > 0, Deletion: in.Deletion, Undo: undo,
+	}, time.Now())
 }

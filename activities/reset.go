@@ -14,7 +14,8 @@ func failedBeforeReset(ctx context.Context, in FinishInput) (bool, error) {
 		return false, nil
 	}
 	execution := activity.GetInfo(ctx).WorkflowExecution
-	events := activity.GetClient(ctx).GetWorkflowHistory(ctx, execution.ID, execution.RunID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+	events := activity.GetClient(ctx).GetWorkflowHistory(ctx, execution.ID, execution.RunID, false,
+		enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 	// work holds the events that scheduled a plan or a step.
 	work := map[int64]bool{}
 	var failed, inherited, worked bool
@@ -28,7 +29,8 @@ func failedBeforeReset(ctx context.Context, in FinishInput) (bool, error) {
 			work[event.GetEventId()] = name != Sync && name != Finish
 		case event.GetWorkflowTaskFailedEventAttributes().GetCause() == enums.WORKFLOW_TASK_FAILED_CAUSE_RESET_WORKFLOW:
 			inherited, worked = failed, false
-		case event.GetEventType() == enums.EVENT_TYPE_WORKFLOW_EXECUTION_CANCEL_REQUESTED, work[event.GetActivityTaskFailedEventAttributes().GetScheduledEventId()]:
+		case event.GetEventType() == enums.EVENT_TYPE_WORKFLOW_EXECUTION_CANCEL_REQUESTED,
+			work[event.GetActivityTaskFailedEventAttributes().GetScheduledEventId()]:
 			failed, worked = true, true
 		case work[event.GetActivityTaskCompletedEventAttributes().GetScheduledEventId()]:
 			worked = true

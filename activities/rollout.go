@@ -10,8 +10,12 @@ import (
 )
 
 // RegisterRollouts adds the activity that advances a rollout until it has news.
-func RegisterRollouts(registry sdkworker.ActivityRegistry, advance func(context.Context, rollout.Ref, rollout.News) (rollout.News, error)) {
-	registry.RegisterActivityWithOptions(func(ctx context.Context, ref rollout.Ref, known rollout.News) (news rollout.News, err error) {
+func RegisterRollouts(
+	registry sdkworker.ActivityRegistry, advance func(context.Context, rollout.Ref, rollout.News) (rollout.News, error),
+) {
+	registry.RegisterActivityWithOptions(func(ctx context.Context, ref rollout.Ref,
+		known rollout.News,
+	) (news rollout.News, err error) {
 		err = keepAlive(ctx, func(ctx context.Context) (err error) {
 			news, err = advance(ctx, ref, known)
 			return err

@@ -120,5 +120,6 @@ func (s *stepRun) measure(ctx context.Context, err error) {
 	} else if err != nil {
 		outcome = "interrupted"
 	}
-	metrics.Steps.WithLabelValues(string(s.in.Step.Kind), outcome).Observe(time.Since(activity.GetInfo(ctx).ScheduledTime).Seconds())
+	metrics.Steps.WithLabelValues(string(s.in.Step.Kind),
+		outcome).Observe(time.Since(activity.GetInfo(ctx).ScheduledTime).Seconds())
 }

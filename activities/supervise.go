@@ -47,7 +47,8 @@ func supervise(ctx context.Context, what string, limit time.Duration, work func(
 	err := keepAlive(ctx, work)
 	if err != nil && failure.Of(err) == nil && errors.Is(context.Cause(ctx), errDeadline) {
 		last := strings.TrimPrefix(err.Error(), errDeadline.Error())
-		err = failure.Blocked("%s has not finished after %s. aksflow looks again by itself. %s", what, limit, strings.TrimSpace(last))
+		err = failure.Blocked("%s has not finished after %s. aksflow looks again by itself. %s",
+			what, limit, strings.TrimSpace(last))
 	}
 	return forTemporal(err)
 }
@@ -105,10 +106,12 @@ type causes struct {
 
 func newCauses(ctx context.Context, step int) *causes {
 	info := activity.GetInfo(ctx)
-	c := &causes{step: step, ration: rate.NewLimiter(rate.Every(causeInterval), firstCauses), signal: func(cause Cause) error {
+	c := &causes{step: step, ration: rate.NewLimiter(rate.Every(causeInterval),
+		firstCauses), signal: func(cause Cause) error {
 		ctx, cancel := context.WithTimeout(ctx, heartbeatInterval)
 		defer cancel()
-		return activity.GetClient(ctx).SignalWorkflow(ctx, info.WorkflowExecution.ID, info.WorkflowExecution.RunID, SignalCause, cause)
+		return activity.GetClient(ctx).SignalWorkflow(ctx, info.WorkflowExecution.ID, info.WorkflowExecution.RunID,
+			SignalCause, cause)
 	}}
 	if info.Attempt > 1 {
 		c.shown = "whatever the last attempt left"

@@ -24,7 +24,8 @@ func TestTemporalRetriesOnlyWhatIsNoFailure(t *testing.T) {
 		{orGone(configs.ErrGone), "superseded true the config is gone"},
 	} {
 		got, ok := errors.AsType[*temporal.ApplicationError](forTemporal(test.err))
-		if !ok || got.Unwrap() != nil || fmt.Sprintf("%s %t %s", got.Type(), got.NonRetryable(), got.Message()) != test.want {
+		if !ok || got.Unwrap() != nil ||
+			fmt.Sprintf("%s %t %s", got.Type(), got.NonRetryable(), got.Message()) != test.want {
 			t.Errorf("%v becomes %v, want %s", test.err, got, test.want)
 		}
 	}

@@ -57,7 +57,8 @@ const (
 	AnnotationWindow = AnnotationPrefix + "window"
 	// AnnotationFreeze is "none", or dates on which no window is open: "2026-12-20..2027-01-03 in Europe/Berlin".
 	AnnotationFreeze = AnnotationPrefix + "freeze"
-	// AnnotationPreflight is "on" or "off". It says whether quota, sizes, addresses, locks and permissions are checked before the first write.
+	// AnnotationPreflight is "on" or "off".
+	// It says whether quota, sizes, addresses, locks and permissions are checked before the first write.
 	AnnotationPreflight = AnnotationPrefix + "preflight"
 	// AnnotationSafeguards is "standard" or "strict", under which approvals and windows also hold [RiskDisrupts].
 	AnnotationSafeguards = AnnotationPrefix + "safeguards"

@@ -12,7 +12,8 @@ type Fields struct {
 	Serial int `json:"serial,omitempty"`
 	// Handled holds the values that have settled by themselves, or that Rancher has copied from Azure.
 	Handled map[Field]string `json:"handled,omitempty"`
-	// Open lists the fields that were written or asked for. Each is an edit until Azure has it, whatever the spec says by then.
+	// Open lists the fields that were written or asked for.
+	// Each is an edit until Azure has it, whatever the spec says by then.
 	Open []Field `json:"open,omitempty"`
 	// Unknown says that the next plan must take every difference for an edit.
 	Unknown bool `json:"unknown,omitempty"`

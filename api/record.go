@@ -58,7 +58,8 @@ type ClusterRecord struct {
 	Inherited map[string]string `json:"inherited,omitempty"`
 	// Drift holds the values that Rancher's copies have replaced.
 	Drift []Drift `json:"drift,omitempty"`
-	// LastWrite is a time by which aksflow's last write had ended. Rancher's earlier readings of Azure may be out of date.
+	// LastWrite is a time by which aksflow's last write had ended.
+	// Rancher's earlier readings of Azure may be out of date.
 	LastWrite time.Time `json:"lastWrite,omitzero"`
 
 	// Owned is what a spec has listed, and so what dropping it may remove.
@@ -112,7 +113,8 @@ type UpdateRecord struct {
 	Started []string `json:"started,omitempty"`
 	// Rotations lists the pools that this update replaces.
 	Rotations []Rotation `json:"rotations,omitempty"`
-	// Repairs lists the pools, with "" for the cluster, that somebody else had broken, deleted or rolled back when a retry came.
+	// Repairs lists the pools, with "" for the cluster, that somebody else had broken, deleted or
+	// rolled back when a retry came.
 	Repairs []string `json:"repairs,omitempty"`
 	// ConnectLogs says that this update has turned monitoring on or moved it, and so must make the logs arrive.
 	ConnectLogs bool `json:"connectLogs,omitempty"`
@@ -158,7 +160,8 @@ type Requests struct {
 type Imaging struct {
 	// Request is the value of the annotations.
 	Request string `json:"request,omitempty"`
-	// Open is true until a spec settles. Meanwhile Done lists the pools that need nothing more, whatever image is released next.
+	// Open is true until a spec settles.
+	// Meanwhile Done lists the pools that need nothing more, whatever image is released next.
 	Open bool     `json:"open,omitempty"`
 	Done []string `json:"done,omitempty"`
 	// Only names the pools that the request is for. It is empty for all.

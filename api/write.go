@@ -42,7 +42,8 @@ type Pending struct {
 	// Retry is the value of the retry annotations when the failure was noted. Only a later retry is about it.
 	Retry string `json:"retry,omitempty"`
 
-	// Sends counts the requests that Azure has accepted, and Granted those of them before a person last asked for the write.
+	// Sends counts the requests that Azure has accepted, and Granted those of them before a person
+	// last asked for the write.
 	Sends   int `json:"sends,omitempty"`
 	Granted int `json:"granted,omitempty"`
 	// Opened lists the fields that are open only for this write, until Azure accepts it.

@@ -319,9 +319,9 @@ spec:
                       anyOf:
                       - type: integer
                       - type: string
-                      description: MaxFailures is how many members may fail without
-                        halting the rollout, as a number or a percentage that is rounded
-                        down. The default is 0.
+                      description: |-
+                        MaxFailures is how many members may fail without halting the rollout, as a number or a
+                        percentage that is rounded down. The default is 0.
                       pattern: ^(100|[1-9]?[0-9])%$
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
@@ -331,9 +331,9 @@ spec:
                       anyOf:
                       - type: integer
                       - type: string
-                      description: MaxParallel is how many members may update at once,
-                        as a number or a percentage that is rounded up. The default
-                        is 25%.
+                      description: |-
+                        MaxParallel is how many members may update at once, as a number or a percentage that is rounded up.
+                        The default is 25%.
                       pattern: ^(100|[1-9][0-9]?)%$
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
@@ -405,9 +405,9 @@ spec:
                 - message: each stage needs a name of its own
                   rule: self.all(a, self.exists_one(b, a.name == b.name))
               undo:
-                description: Undo names a rollout whose edits are to be taken back.
-                  Each stage then has the members of that rollout's stage of the same
-                  name.
+                description: |-
+                  Undo names a rollout whose edits are to be taken back.
+                  Each stage then has the members of that rollout's stage of the same name.
                 minLength: 1
                 type: string
             required:
@@ -490,9 +490,9 @@ spec:
                   selector at the start, and no stage's.
                 type: integer
               memberUIDs:
-                description: MemberUIDs has the first 8 characters of each member's
-                  UID, with spaces between. A config that takes a member's name later
-                  is no member.
+                description: |-
+                  MemberUIDs has the first 8 characters of each member's UID, with spaces between.
+                  A config that takes a member's name later is no member.
                 type: string
               message:
                 type: string
@@ -549,7 +549,7 @@ spec:
                             type: string
                           retry:
                             description: Retry is the mark of the last retry that
-                              was heeded.
+                              was lastHandled.
                             type: string
                           state:
                             description: MemberState says what a member is doing.

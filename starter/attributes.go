@@ -54,7 +54,8 @@ func (a *attributes) ensure(ctx context.Context) bool {
 		err = search.Register(ctx, a.temporal, a.namespace, missing)
 	}
 	if err != nil && !a.warned {
-		log.FromContext(ctx).Info("Runs start without search attributes. aksflow doctor gives the command that adds them", "error", err.Error())
+		log.FromContext(ctx).Info("Runs start without search attributes. aksflow doctor gives the command that adds them",
+			"error", err.Error())
 	}
 	a.warned = a.warned || err != nil
 	return err == nil

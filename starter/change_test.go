@@ -20,10 +20,21 @@ func TestARunNamesWhatAPersonDid(t *testing.T) {
 		{want: "a retry", before: annotations{api.AnnotationRetry: "1"}, now: annotations{api.AnnotationRetry: "2"}},
 		{want: "a pause", now: annotations{api.AnnotationPaused: "true"}},
 		{want: "the end of a pause", before: annotations{api.AnnotationPaused: "true"}},
-		{want: "an approval", before: annotations{api.AnnotationRetry: "1"}, now: annotations{api.AnnotationRetry: "1", api.AnnotationApprove: "abc"}},
-		{want: "an approval that overrides the window", before: annotations{api.AnnotationApprove: "abc"}, now: annotations{api.AnnotationApprove: "abc:now"}},
+		{
+			want:   "an approval",
+			before: annotations{api.AnnotationRetry: "1"},
+			now:    annotations{api.AnnotationRetry: "1", api.AnnotationApprove: "abc"},
+		},
+		{
+			want:   "an approval that overrides the window",
+			before: annotations{api.AnnotationApprove: "abc"},
+			now:    annotations{api.AnnotationApprove: "abc:now"},
+		},
 		{want: "a withdrawn approval", before: annotations{api.AnnotationApprove: "abc"}},
-		{want: "a changed policy and a retry", now: annotations{api.AnnotationRotation: "allow", "aksflow.io/_x_": "y", api.AnnotationRetry: "1"}},
+		{
+			want: "a changed policy and a retry",
+			now:  annotations{api.AnnotationRotation: "allow", "aksflow.io/_x_": "y", api.AnnotationRetry: "1"},
+		},
 		{want: "an annotation changed", undigested: true, now: annotations{api.AnnotationPaused: "true"}},
 	} {
 		t.Run(c.want, func(t *testing.T) {

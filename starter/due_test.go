@@ -23,17 +23,27 @@ func TestOnlyWhatMayNeedARunIsLookedAtAtOnce(t *testing.T) {
 		"a run that settles":    {outcome: api.OutcomeSettled, want: workerFirst},
 		"a run that makes way":  {outcome: api.OutcomeSuperseded},
 		"a run that is blocked": {outcome: api.OutcomeBlocked},
-		"an edit":               {outcome: api.OutcomeSettled, change: func(c *api.AKSClusterConfig) { c.Spec.KubernetesVersion = "1.33" }},
-		"an abort during a run": {outcome: api.OutcomeRunning, change: func(c *api.AKSClusterConfig) { c.Annotations[api.AnnotationAbort] = "1" }},
-		"a deletion during one": {outcome: api.OutcomeRunning, change: func(c *api.AKSClusterConfig) { c.DeletionTimestamp = new(metav1.Now()) }},
-		"a damaged record":      {outcome: api.OutcomeSettled, change: func(c *api.AKSClusterConfig) { c.Annotations[api.AnnotationRecord] = "{" }},
+		"an edit": {outcome: api.OutcomeSettled, change: func(c *api.AKSClusterConfig) {
+			c.Spec.KubernetesVersion = "1.33"
+		}},
+		"an abort during a run": {outcome: api.OutcomeRunning, change: func(c *api.AKSClusterConfig) {
+			c.Annotations[api.AnnotationAbort] = "1"
+		}},
+		"a deletion during one": {outcome: api.OutcomeRunning, change: func(c *api.AKSClusterConfig) {
+			c.DeletionTimestamp = new(metav1.Now())
+		}},
+		"a damaged record": {outcome: api.OutcomeSettled, change: func(c *api.AKSClusterConfig) {
+			c.Annotations[api.AnnotationRecord] = "{"
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			config := &api.AKSClusterConfig{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "c-1"}}
 			record, err := json.Marshal(api.Record{
 				Version: api.RecordVersion, Config: "ns/c-1",
-				RunRecord: api.RunRecord{Attempt: api.Attempt{Fingerprint: plan.Fingerprint(config, nil), Outcome: test.outcome}},
+				RunRecord: api.RunRecord{
+					Attempt: api.Attempt{Fingerprint: plan.Fingerprint(config, nil), Outcome: test.outcome},
+				},
 			})
 			if err != nil {
 				t.Fatal(err)

@@ -46,7 +46,10 @@ func (k *runReconciler) lastRun(ctx context.Context, c *configs.Config) (run, er
 		return run{}, err
 	}
 	info := resp.RawResponse.GetWorkflowExecutionInfo()
-	last := run{id: info.GetExecution().GetRunId(), kind: info.GetType().GetName(), status: info.GetStatus(), started: info.GetStartTime().AsTime()}
+	last := run{
+		id: info.GetExecution().GetRunId(), kind: info.GetType().GetName(), status: info.GetStatus(),
+		started: info.GetStartTime().AsTime(),
+	}
 	last.closed = info.GetCloseTime().AsTime()
 	// A run that somebody started by hand has no memo, and so no subject.
 	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[memoFor], &last.subject)
@@ -58,7 +61,8 @@ func (k *runReconciler) lastRun(ctx context.Context, c *configs.Config) (run, er
 // Without it, a starter and a worker of two releases that disagree on a config's
 // fingerprint would start runs as fast as those end.
 func (r run) next(c *configs.Config, due record.Due, now time.Time) (repeats int, wait time.Duration) {
-	timed := due == record.DueBackOff || due == record.DueWindow || due == record.DueCredential || due == record.DuePower || due == record.DueDefaults
+	timed := due == record.DueBackOff || due == record.DueWindow || due == record.DueCredential ||
+		due == record.DuePower || due == record.DueDefaults
 	if timed || r.subject != subject(c) || now.Sub(r.started) > 2*maxRest {
 		return 0, 0
 	}

@@ -41,7 +41,8 @@ func (m *recordMemory) note(object *api.AKSClusterConfig) {
 	}
 	m.records[key] = remembered{
 		uid: object.UID, generation: object.Generation,
-		finalizer: controllerutil.ContainsFinalizer(object, api.Finalizer), record: object.Annotations[api.AnnotationRecord],
+		finalizer: controllerutil.ContainsFinalizer(object, api.Finalizer),
+		record:    object.Annotations[api.AnnotationRecord],
 	}
 }
 
@@ -50,7 +51,8 @@ func (m *recordMemory) lost(object *api.AKSClusterConfig) string {
 	m.mu.Lock()
 	last, known := m.records[client.ObjectKeyFromObject(object)]
 	m.mu.Unlock()
-	replaced := object.Generation > last.generation || last.finalizer && !controllerutil.ContainsFinalizer(object, api.Finalizer)
+	replaced := object.Generation > last.generation ||
+		last.finalizer && !controllerutil.ContainsFinalizer(object, api.Finalizer)
 	if !known || last.uid != object.UID || !replaced || !configs.LacksRecord(object, last.record) {
 		return ""
 	}

@@ -23,7 +23,11 @@ func (w watcher) countClusters(ctx context.Context) error {
 		}
 		var fleet []metrics.Cluster
 		for i := range list.Items {
-			cluster := metrics.Cluster{Namespace: list.Items[i].Namespace, Name: list.Items[i].Name, ClusterName: list.Items[i].Spec.ClusterName, State: api.OutcomeRefused}
+			cluster := metrics.Cluster{
+				Namespace: list.Items[i].Namespace, Name: list.Items[i].Name,
+				ClusterName: list.Items[i].Spec.ClusterName,
+				State:       api.OutcomeRefused,
+			}
 			if c, err := configs.Open(&list.Items[i]); err == nil {
 				cluster.State, cluster.Since = c.Trouble(), c.Record.Attempt.Since
 				cluster.DeletionHeld = c.Deleting() && c.State() == api.OutcomeWaiting

@@ -55,7 +55,8 @@ func (o *owners) see(cluster rancher.Cluster) bool {
 	}
 	stored, _ := o.byName.Swap(cluster.Name, now)
 	last, known := stored.(owner)
-	return !known || last.applied != now.applied || last.exposed != now.exposed || !maps.Equal(last.controls, now.controls)
+	return !known || last.applied != now.applied || last.exposed != now.exposed ||
+		!maps.Equal(last.controls, now.controls)
 }
 
 func ownerOf(object client.Object) []string {
@@ -70,13 +71,15 @@ func (w watcher) watchOwners(ctx context.Context, q queue) error {
 	go w.rancher.Watch(log.IntoContext(ctx, w.log), func(cluster rancher.Cluster) {
 		var list api.AKSClusterConfigList
 		// A list fails only before the cache has started, and then every config is yet to be looked at.
-		if w.owners.see(cluster) && w.cache.List(ctx, &list, client.MatchingFields{byOwner: cluster.Name}, client.UnsafeDisableDeepCopy) == nil {
+		if w.owners.see(cluster) &&
+			w.cache.List(ctx, &list, client.MatchingFields{byOwner: cluster.Name}, client.UnsafeDisableDeepCopy) == nil {
 			for i := range list.Items {
 				q.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
 			}
 		}
 	}, sync.OnceFunc(func() {
-		w.log.Info("aksflow may not watch Rancher's kind, so an annotation on it counts only from the next run; aksflow doctor names the permissions")
+		w.log.Info("aksflow may not watch Rancher's kind, so an annotation on it counts only from the next run; aksflow " +
+			"doctor names the permissions")
 	}))
 	return nil
 }
@@ -113,7 +116,8 @@ func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) er
 	}
 	owner, _ := k.owners.of(object)
 	// A takeover needs the applied spec, so that stays until there is a record.
-	if _, recorded := object.Annotations[api.AnnotationRecord]; recorded && object.Status.Phase == api.PhaseUpdating && owner.applied != "" {
+	if _, recorded := object.Annotations[api.AnnotationRecord]; recorded && object.Status.Phase == api.PhaseUpdating &&
+		owner.applied != "" {
 		if err := k.rancher.Shield(ctx, object); err != nil {
 			return err
 		}
@@ -127,7 +131,9 @@ func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) er
 	} else if err != nil || owner.applied == "" || owner.exposed || !c.Settled() || c.Status.Phase != api.PhaseActive {
 		return err
 	}
-	return k.rancher.Acknowledge(ctx, c.AKSClusterConfig, func(spec api.Spec) bool { return plan.SpecDigest(spec) == plan.SpecDigest(c.Spec) })
+	return k.rancher.Acknowledge(ctx, c.AKSClusterConfig, func(spec api.Spec) bool {
+		return plan.SpecDigest(spec) == plan.SpecDigest(c.Spec)
+	})
 }
 
 // inherit brings the record's copy of the annotations up to date, which makes a run due.

@@ -67,7 +67,8 @@ func (k *phaseReconciler) reconcile(ctx context.Context, key client.ObjectKey) (
 	if late || rancher.Owner(object) != nil && time.Since(seen) > rancherWindow {
 		metrics.MissedDeadlines.Inc()
 		k.store.Event(ctx, c, corev1.EventTypeWarning, "DeadlineMissed",
-			"The cluster stayed active for over 10 s after an edit, so Rancher's refresher may have overwritten the edit. Check the spec")
+			"The cluster stayed active for over 10 s after an edit, so Rancher's refresher may have overwritten the edit. "+
+				"Check the spec")
 	}
 	return reconcile.Result{}, nil
 }

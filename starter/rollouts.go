@@ -59,7 +59,9 @@ func (k rollouts) round(ctx context.Context) error {
 	var errs []error
 	for i := range list.Items {
 		r := &list.Items[i]
-		phases[r.UID], gauges = r.Status.Phase, append(gauges, metrics.Rollout{Namespace: r.Namespace, Name: r.Name, Phase: string(r.Status.Phase)})
+		phases[r.UID], gauges = r.Status.Phase, append(gauges, metrics.Rollout{
+			Namespace: r.Namespace, Name: r.Name, Phase: string(r.Status.Phase),
+		})
 		if !r.Status.Phase.Ended() && r.DeletionTimestamp == nil {
 			errs = append(errs, k.start(ctx, r))
 		}
@@ -68,13 +70,16 @@ func (k rollouts) round(ctx context.Context) error {
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	changes, err := k.kube.Watch(ctx, &v1alpha1.RolloutList{}, &kubeclient.ListOptions{Namespace: k.namespace, Raw: &metav1.ListOptions{ResourceVersion: list.ResourceVersion}})
+	changes, err := k.kube.Watch(ctx, &v1alpha1.RolloutList{}, &kubeclient.ListOptions{
+		Namespace: k.namespace, Raw: &metav1.ListOptions{ResourceVersion: list.ResourceVersion},
+	})
 	if err != nil {
 		return err
 	}
 	defer changes.Stop()
 	for event := range changes.ResultChan() {
-		if r, ok := event.Object.(*v1alpha1.Rollout); ok && (event.Type != watch.Modified || r.Status.Phase != phases[r.UID]) {
+		if r, ok := event.Object.(*v1alpha1.Rollout); ok &&
+			(event.Type != watch.Modified || r.Status.Phase != phases[r.UID]) {
 			return nil
 		}
 	}
@@ -84,8 +89,10 @@ func (k rollouts) round(ctx context.Context) error {
 // start does nothing if the workflow is open. That of a deleted rollout of the same name ends by itself.
 func (k rollouts) start(ctx context.Context, r *v1alpha1.Rollout) error {
 	_, err := k.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: workflows.RolloutID(r.Namespace, r.Name), TaskQueue: workflows.TaskQueue, StaticSummary: "Rollout " + text.Markdown(r.Name),
-		StaticDetails: "Its stages and members are in " + text.Markdown("aksflow rollout status "+r.Name) + ". To end it, abort it: a run that is cancelled here starts again.",
+		ID: workflows.RolloutID(r.Namespace, r.Name), TaskQueue: workflows.TaskQueue,
+		StaticSummary: "Rollout " + text.Markdown(r.Name),
+		StaticDetails: "Its stages and members are in " + text.Markdown("aksflow rollout status "+r.Name) +
+			". To end it, abort it: a run that is cancelled here starts again.",
 	}, workflows.TypeRollOut, rollout.Ref{Namespace: r.Namespace, Name: r.Name, UID: r.UID})
 	return err
 }

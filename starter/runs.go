@@ -69,7 +69,9 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 
 	last, err := k.lastRun(ctx, c)
 	if err != nil {
-		return 0, fmt.Errorf("no run can start, because Temporal does not answer; check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE: %w", err)
+		return 0,
+			fmt.Errorf(
+				"no run can start, because Temporal does not answer; check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE: %w", err)
 	}
 	if last.status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 		return k.attend(ctx, c, last)
@@ -102,7 +104,9 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 	}
 	repeats, wait := last.next(c, due, time.Now())
 	if wait > 0 {
-		log.FromContext(ctx).Info("Runs keep ending without a result, so the next one waits. Do all starters and workers run the same release?", "wait", wait.Round(time.Second).String())
+		log.FromContext(ctx).Info(
+			"Runs keep ending without a result, so the next one waits. Do all starters and workers run the same release?",
+			"wait", wait.Round(time.Second).String())
 		return wait, nil
 	}
 	return k.recheck, k.start(ctx, c, trigger(c, due), repeats)
@@ -134,7 +138,8 @@ func (k *runReconciler) attend(ctx context.Context, c *configs.Config, open run)
 	attempt := c.Record.Attempt
 	switch {
 	// The run would wait for its operation to end before it saw either.
-	case open.kind == workflows.TypeUpdate && (c.Deleting() || attempt.RunID == open.id && attempt.Outcome == api.OutcomeRunning && c.AbortsAnew()):
+	case open.kind == workflows.TypeUpdate &&
+		(c.Deleting() || attempt.RunID == open.id && attempt.Outcome == api.OutcomeRunning && c.AbortsAnew()):
 		err := k.temporal.CancelWorkflow(ctx, workflows.ID(c.Namespace, c.Name), open.id)
 		if isNotFound(err) {
 			return closing, nil
@@ -164,12 +169,18 @@ func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger st
 
 		StaticSummary: fmt.Sprintf("Cluster %s: %s", text.Markdown(text.Clip(c.Spec.ClusterName, 63)), trigger),
 		StaticDetails: fmt.Sprintf("Config %s, resource group %s. The cluster's present state is in %s.",
-			text.Markdown(c.Namespace+"/"+c.Name), text.Markdown(text.Clip(c.Spec.ResourceGroup, 90)), text.Markdown("aksflow status "+c.Name)),
-		Memo:                  map[string]any{workflows.MemoTrigger: trigger, workflows.MemoCluster: text.Clip(c.Spec.ClusterName, 63), memoFor: subject(c), memoRepeats: repeats},
+			text.Markdown(c.Namespace+"/"+c.Name), text.Markdown(text.Clip(c.Spec.ResourceGroup, 90)),
+			text.Markdown("aksflow status "+c.Name)),
+		Memo: map[string]any{
+			workflows.MemoTrigger: trigger,
+			workflows.MemoCluster: text.Clip(c.Spec.ClusterName, 63),
+			memoFor:               subject(c), memoRepeats: repeats,
+		},
 		TypedSearchAttributes: k.attributes.of(ctx, c.Spec.ClusterName, trigger),
 	}
 	started, err := k.temporal.ExecuteWorkflow(ctx, options, kind, configs.RefTo(c.AKSClusterConfig))
-	if _, invalid := errors.AsType[*serviceerror.InvalidArgument](err); invalid && options.TypedSearchAttributes.Size() > 0 {
+	if _, invalid := errors.AsType[*serviceerror.InvalidArgument](err); invalid &&
+		options.TypedSearchAttributes.Size() > 0 {
 		k.attributes.refused()
 		options.TypedSearchAttributes = temporal.SearchAttributes{}
 		started, err = k.temporal.ExecuteWorkflow(ctx, options, kind, configs.RefTo(c.AKSClusterConfig))

@@ -90,7 +90,9 @@ func Run(ctx context.Context, o Options) error {
 	}
 	if err := errors.Join(
 		mgr.Add(manager.RunnableFunc(shared.countClusters)),
-		mgr.Add(rollouts{kube: kube, temporal: o.Temporal, namespace: o.Namespace, recheck: cmp.Or(o.Recheck, defaultRecheck)}),
+		mgr.Add(rollouts{
+			kube: kube, temporal: o.Temporal, namespace: o.Namespace, recheck: cmp.Or(o.Recheck, defaultRecheck),
+		}),
 	); err != nil {
 		return err
 	}
@@ -111,7 +113,8 @@ func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, kube k
 	}
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).Named("phase").WithOptions(everyStarter).
-			For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{CreateFunc: phases.noteStart})).Complete(phases),
+			For(&api.AKSClusterConfig{},
+				builder.WithPredicates(predicate.Funcs{CreateFunc: phases.noteStart})).Complete(phases),
 		builder.ControllerManagedBy(mgr).Named("records").WithOptions(everyStarter).For(&api.AKSClusterConfig{}).
 			Complete(recordReconciler{w}),
 		mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byOwner, ownerOf),
@@ -122,7 +125,8 @@ func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, kube k
 		mgr.GetFieldIndexer().IndexField(ctx, &api.AKSClusterConfig{}, byCluster, clusterOf),
 		builder.ControllerManagedBy(mgr).Named("runs").WithOptions(controllerOptions(8)).
 			// Updates go through afterUpdate.
-			For(&api.AKSClusterConfig{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }})).
+			For(&api.AKSClusterConfig{},
+				builder.WithPredicates(predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }})).
 			Watches(&api.AKSClusterConfig{}, handler.Funcs{UpdateFunc: runs.afterUpdate, DeleteFunc: w.afterDelete}).
 			WatchesRawSource(w.watchDefaults(kube, o.Namespace)).
 			WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.usersOf)).
@@ -148,7 +152,8 @@ func newManager(ctx context.Context, o Options, records *recordMemory) (manager.
 		Metrics:     server.Options{BindAddress: "0"},
 		Controller:  config.Controller{SkipNameValidation: new(true)},
 
-		LeaderElection: o.LeaseNamespace != "", LeaderElectionNamespace: o.LeaseNamespace, LeaderElectionID: "aksflow-starter",
+		LeaderElection: o.LeaseNamespace != "", LeaderElectionNamespace: o.LeaseNamespace,
+		LeaderElectionID:              "aksflow-starter",
 		LeaderElectionReleaseOnCancel: true,
 		// Short, because no run starts meanwhile.
 		LeaseDuration: new(7 * time.Second), RenewDeadline: new(5 * time.Second), RetryPeriod: new(time.Second),
@@ -159,7 +164,8 @@ func controllerOptions(workers int) controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: workers,
 		// The default backs off to many minutes, and would be slow to notice that an outage is over.
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond, 5*time.Second),
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond,
+			5*time.Second),
 	}
 }
 

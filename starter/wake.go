@@ -49,7 +49,9 @@ func (w watcher) afterDelete(ctx context.Context, e event.DeleteEvent, _ queue) 
 // watchDefaults is the source that has a namespace's unsettled configs looked at when its defaults change.
 // It does not use the manager's cache, which would keep a starter that may not watch ConfigMaps from starting.
 func (w watcher) watchDefaults(kube client.WithWatch, namespace string) source.Func {
-	only := []client.ListOption{client.InNamespace(namespace), client.MatchingFields{"metadata.name": configs.PublishedName}}
+	only := []client.ListOption{
+		client.InNamespace(namespace), client.MatchingFields{"metadata.name": configs.PublishedName},
+	}
 	return func(ctx context.Context, q queue) error {
 		go wait.UntilWithContext(ctx, func(ctx context.Context) {
 			// A new watch begins with every object as it is, so nothing is missed between two.

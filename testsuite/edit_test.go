@@ -20,8 +20,16 @@ var compoundEdits = []struct {
 	writes  []string
 	pools   []string
 }{
-	{"the routing add-on and a deletion", "add-on", routeAndDelete, []string{"PutCluster", "DeletePool np2"}, []string{"np1"}},
-	{"application routing and a deletion", "app-routing", routeAndDelete, []string{"PutCluster", "DeletePool np2"}, []string{"np1"}},
+	{
+		"the routing add-on and a deletion", "add-on", routeAndDelete,
+		[]string{"PutCluster", "DeletePool np2"},
+		[]string{"np1"},
+	},
+	{
+		"application routing and a deletion", "app-routing", routeAndDelete,
+		[]string{"PutCluster", "DeletePool np2"},
+		[]string{"np1"},
+	},
 	{"an upgrade and a new pool", "", func(spec *api.Spec) {
 		spec.KubernetesVersion, spec.NodePools = "1.30.0", append(spec.NodePools, sandbox.Pool("np3", 1))
 		rig.Pool(spec, "np3").OrchestratorVersion = "1.30.0"

@@ -16,7 +16,8 @@ import (
 func closedHistory(t *testing.T, c *rig.Cluster, runID string) *history.History {
 	t.Helper()
 	all := &history.History{}
-	for events := c.Env.Temporal.Client.GetWorkflowHistory(t.Context(), c.WorkflowID(), runID, true, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+	for events := c.Env.Temporal.Client.GetWorkflowHistory(t.Context(), c.WorkflowID(), runID, true,
+		enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 		event, err := events.Next()
 		rig.Must(t, err)
 		all.Events = append(all.Events, event)

@@ -23,7 +23,9 @@ import (
 
 // What operators do to a run by annotation, or in Temporal's web UI.
 
-var drainFails = emulator.Fault{Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "UpgradeFailed", Message: "The drain failed."}
+var drainFails = emulator.Fault{
+	Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "UpgradeFailed", Message: "The drain failed.",
+}
 
 // refusedCluster has an edit of two steps, of which the second has failed.
 func refusedCluster(t *testing.T, e *rig.Env) (c *rig.Cluster, runID string) {
@@ -34,7 +36,8 @@ func refusedCluster(t *testing.T, e *rig.Env) (c *rig.Cluster, runID string) {
 		spec.Tags["team"] = "web"
 		scale("np2", 3)(spec)
 	})
-	c.WaitFailure(api.OutcomeRefused, "could not update node pool [np2]", "UpgradeFailed", "The drain failed", "request ID", "then retry", "kubectl patch")
+	c.WaitFailure(api.OutcomeRefused, "could not update node pool [np2]", "UpgradeFailed", "The drain failed",
+		"request ID", "then retry", "kubectl patch")
 	return c, c.Attempt().RunID
 }
 
@@ -53,7 +56,8 @@ func resetPoints(t *testing.T, c *rig.Cluster, runID string) (points []int64) {
 func reset(t *testing.T, c *rig.Cluster, runID string, point int64) {
 	t.Helper()
 	resp, err := c.Env.Temporal.Client.ResetWorkflowExecution(t.Context(), &workflowservice.ResetWorkflowExecutionRequest{
-		Namespace: c.Env.Temporal.Namespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: c.WorkflowID(), RunId: runID},
+		Namespace:                 c.Env.Temporal.Namespace,
+		WorkflowExecution:         &common.WorkflowExecution{WorkflowId: c.WorkflowID(), RunId: runID},
 		WorkflowTaskFinishEventId: point, RequestId: uuid.NewString(), Reason: "test",
 	})
 	rig.Must(t, err)
@@ -83,7 +87,9 @@ var endedRuns = map[string]func(*testing.T, *rig.Cluster, int64) string{
 		return c.WaitOutcome(api.OutcomeRefused).Record.Attempt.RunID
 	},
 	"cancelled": func(t *testing.T, c *rig.Cluster, count int64) string {
-		request := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool, Status: http.StatusServiceUnavailable})
+		request := c.Sub.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.PutPool, Status: http.StatusServiceUnavailable,
+		})
 		defer request.Remove()
 		c.Edit(scale("np2", count))
 		c.WaitHit(request)
@@ -117,11 +123,14 @@ func TestRunsAreListedByClusterTriggerAndOutcome(t *testing.T) {
 	c.WaitSettled()
 	c.Edit(func(spec *api.Spec) { rig.DropPool(spec, "np2") })
 	want := c.WaitOutcome(api.OutcomeWaiting).Record.Attempt.RunID
-	query := fmt.Sprintf("%s = '%s' AND %s = 'the config was edited' AND %s = 'waiting'", workflows.SearchCluster, c.Spec.ClusterName, workflows.SearchTrigger, workflows.SearchOutcome)
+	query := fmt.Sprintf("%s = '%s' AND %s = 'the config was edited' AND %s = 'waiting'",
+		workflows.SearchCluster, c.Spec.ClusterName, workflows.SearchTrigger, workflows.SearchOutcome)
 	rig.Eventually(t, func() error {
-		list, err := e.Temporal.Client.ListWorkflow(t.Context(), &workflowservice.ListWorkflowExecutionsRequest{Query: query})
+		list, err := e.Temporal.Client.ListWorkflow(t.Context(),
+			&workflowservice.ListWorkflowExecutionsRequest{Query: query})
 		runs := list.GetExecutions()
-		return errors.Join(err, rig.Unless(len(runs) == 1 && runs[0].GetExecution().GetRunId() == want, "the list has %v", runs))
+		return errors.Join(err,
+			rig.Unless(len(runs) == 1 && runs[0].GetExecution().GetRunId() == want, "the list has %v", runs))
 	})
 }
 
@@ -166,7 +175,8 @@ func TestAStoppedRunLeavesTheTruthAndWaitsForARetry(t *testing.T) {
 				rig.Must(t, stop(t, c))
 
 				failure := c.WaitFailure(api.OutcomeStopped, how, "aksflow retry "+c.Name)
-				failure += ". To retry from the form, set the annotation aksflow.io/retry to a new value on the cluster in Rancher, under Labels & Annotations"
+				failure += ". To retry from the form, set the annotation aksflow.io/retry to a new value on the cluster in " +
+					"Rancher, under Labels & Annotations"
 				c.WaitDashboard(standin.Dashboard{State: "updating", Message: failure, Error: true})
 				add.Remove()
 				c.ExpectWrites("PutPool np3")
@@ -182,7 +192,8 @@ func TestAStoppedRunLeavesTheTruthAndWaitsForARetry(t *testing.T) {
 func TestStartingTheDeletionWorkflowByHandDeletesNothing(t *testing.T) {
 	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
 	closedHistory(t, c, c.WaitSettled().Record.Attempt.RunID)
-	run, err := c.Env.Temporal.Client.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{ID: c.WorkflowID(), TaskQueue: workflows.TaskQueue},
+	run, err := c.Env.Temporal.Client.ExecuteWorkflow(t.Context(),
+		client.StartWorkflowOptions{ID: c.WorkflowID(), TaskQueue: workflows.TaskQueue},
 		workflows.TypeDelete, configs.RefTo(c.Config()))
 	rig.Must(t, err)
 	var result workflows.Progress

@@ -18,7 +18,9 @@ import (
 func TestProgressIsMirroredHoweverAndWheneverRanchersKindsAreServed(t *testing.T) {
 	t.Parallel()
 	for profile, kinds := range map[rig.Profile]struct{ management, provisioning standin.Kind }{
-		rig.Rancher214: {standin.Kind{Unpreferred: true, NoFields: true}, standin.Kind{Version: "v1beta7", StatusSubresource: new(false)}},
+		rig.Rancher214: {
+			standin.Kind{Unpreferred: true, NoFields: true}, standin.Kind{Version: "v1beta7", StatusSubresource: new(false)},
+		},
 		rig.Rancher215: {standin.Kind{Version: "v4", NoFields: true}, standin.Kind{Unpreferred: true, NoFields: true}},
 	} {
 		t.Run(string(profile), func(t *testing.T) {
@@ -31,7 +33,9 @@ func TestProgressIsMirroredHoweverAndWheneverRanchersKindsAreServed(t *testing.T
 			orphan := e.NewCluster(t, emulator.Settings{})
 			rig.Must(t, e.Kube.Create(t.Context(), &api.AKSClusterConfig{Spec: orphan.Spec, ObjectMeta: metav1.ObjectMeta{
 				Namespace: rig.Namespace, Name: orphan.Name,
-				OwnerReferences: []metav1.OwnerReference{{APIVersion: "management.cattle.io/v3", Kind: "Cluster", Name: orphan.Name, UID: "gone"}},
+				OwnerReferences: []metav1.OwnerReference{
+					{APIVersion: "management.cattle.io/v3", Kind: "Cluster", Name: orphan.Name, UID: "gone"},
+				},
 			}}))
 			orphan.WaitPhase(api.PhaseActive)
 

@@ -27,7 +27,8 @@ func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { retur
 
 func (tr *traffic) wrap(next http.RoundTripper) http.RoundTripper {
 	return roundTripper(func(r *http.Request) (*http.Response, error) {
-		if query := r.URL.Query(); strings.HasSuffix(r.URL.Path, "/aksclusterconfigs") && !query.Has("watch") && !query.Has("limit") {
+		if query := r.URL.Query(); strings.HasSuffix(r.URL.Path, "/aksclusterconfigs") && !query.Has("watch") &&
+			!query.Has("limit") {
 			tr.lists.Add(1)
 		}
 		resp, err := next.RoundTrip(r)
@@ -53,7 +54,9 @@ func withPools(spec *api.Spec, pools, labels int, value func() string) {
 // kubectlApply creates the config with the copy of itself that kubectl keeps.
 func kubectlApply(t *testing.T, c *rig.Cluster, finalizers ...string) {
 	t.Helper()
-	config := &api.AKSClusterConfig{ObjectMeta: metav1.ObjectMeta{Namespace: rig.Namespace, Name: c.Name, Finalizers: finalizers}, Spec: c.Spec}
+	config := &api.AKSClusterConfig{
+		ObjectMeta: metav1.ObjectMeta{Namespace: rig.Namespace, Name: c.Name, Finalizers: finalizers}, Spec: c.Spec,
+	}
 	applied, err := json.Marshal(config)
 	rig.Must(t, err)
 	config.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: string(applied)}
@@ -100,7 +103,8 @@ func TestLargeClustersAndManyImports(t *testing.T) {
 		kubectlApply(t, c, api.Finalizer)
 		rig.Eventually(t, func() error {
 			config := c.Config()
-			return rig.Unless(config != nil && strings.Contains(config.Status.FailureMessage, "Kubernetes allows 256 KiB"), "the config is not refused")
+			return rig.Unless(config != nil && strings.Contains(config.Status.FailureMessage, "Kubernetes allows 256 KiB"),
+				"the config is not refused")
 		})
 		c.Overwrite(func(config *api.AKSClusterConfig) {
 			config.Annotations["filler"] = ""
@@ -132,26 +136,30 @@ func TestLargeClustersAndManyImports(t *testing.T) {
 		t.Logf("%d conflicts", seen.conflicts.Load())
 	})
 
-	t.Run("with no starter to remember the record, an old copy is still planned and says what it keeps", func(t *testing.T) {
-		copied, replaced := env.ActiveCluster(t), env.ActiveCluster(t)
-		saved := copied.Config().DeepCopy()
-		copied.Edit(func(spec *api.Spec) {
-			withPools(spec, 3, 0, nil)
-			scale("np2", 5)(spec)
+	t.Run("with no starter to remember the record, an old copy is still planned and says what it keeps",
+		func(t *testing.T) {
+			copied, replaced := env.ActiveCluster(t), env.ActiveCluster(t)
+			saved := copied.Config().DeepCopy()
+			copied.Edit(func(spec *api.Spec) {
+				withPools(spec, 3, 0, nil)
+				scale("np2", 5)(spec)
+			})
+			copied.WaitSettled()
+			stop()
+			copied.Forget()
+			copied.Overwrite(func(config *api.AKSClusterConfig) {
+				config.Annotations, config.Spec = saved.Annotations, saved.Spec
+			})
+			replaced.Overwrite(func(config *api.AKSClusterConfig) {
+				config.Annotations = nil
+				rig.DropPool(&config.Spec, "np2")
+			})
+			env.Operate(t, rig.Operator{})
+			for c, kept := range map[*rig.Cluster]string{copied: "node pool [pool2]", replaced: "node pool [np2]"} {
+				rig.ExpectText(t, strings.Join(c.WaitEnd(api.OutcomeSettled).Record.Report.Drift, "; "),
+					"was removed or replaced", kept)
+			}
+			copied.ExpectWrites()
+			replaced.ExpectWrites()
 		})
-		copied.WaitSettled()
-		stop()
-		copied.Forget()
-		copied.Overwrite(func(config *api.AKSClusterConfig) { config.Annotations, config.Spec = saved.Annotations, saved.Spec })
-		replaced.Overwrite(func(config *api.AKSClusterConfig) {
-			config.Annotations = nil
-			rig.DropPool(&config.Spec, "np2")
-		})
-		env.Operate(t, rig.Operator{})
-		for c, kept := range map[*rig.Cluster]string{copied: "node pool [pool2]", replaced: "node pool [np2]"} {
-			rig.ExpectText(t, strings.Join(c.WaitEnd(api.OutcomeSettled).Record.Report.Drift, "; "), "was removed or replaced", kept)
-		}
-		copied.ExpectWrites()
-		replaced.ExpectWrites()
-	})
 }

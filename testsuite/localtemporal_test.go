@@ -31,7 +31,9 @@ func TestLocalTemporalRunsAnUpdateAndKeepsItsHistoryOverARestart(t *testing.T) {
 
 	rig.Spawn(t, e.Environ(), "run", "--local-temporal", folder).WaitOutput("Worker started")
 	rig.Eventually(t, func() error {
-		history := e.Paste(t, "TEMPORAL_ADDRESS=127.0.0.1:7233 TEMPORAL_NAMESPACE=default aksflow history --since 60d "+c.Name)
-		return rig.Unless(strings.Contains(history, "create the cluster") && strings.Contains(history, "keeps runs for 30d"), "the history is %s", history)
+		history := e.Paste(t,
+			"TEMPORAL_ADDRESS=127.0.0.1:7233 TEMPORAL_NAMESPACE=default aksflow history --since 60d "+c.Name)
+		return rig.Unless(strings.Contains(history, "create the cluster") &&
+			strings.Contains(history, "keeps runs for 30d"), "the history is %s", history)
 	})
 }

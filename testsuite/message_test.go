@@ -77,17 +77,21 @@ func TestMirroringLeavesRanchersConditionsAloneAndDoesNotLoop(t *testing.T) {
 			if now := versions(); now != last {
 				last, since = now, len(c.Sub.Journal())
 			}
-			return rig.Unless(len(c.Sub.Journal()) > since+20, "Rancher's clusters have not been left alone for 20 polls of Azure")
+			return rig.Unless(len(c.Sub.Journal()) > since+20,
+				"Rancher's clusters have not been left alone for 20 polls of Azure")
 		})
 
 		during := c.Management()
 		theirs := func(all standin.Conditions) standin.Conditions {
-			return slices.DeleteFunc(slices.Clone(all), func(c standin.Condition) bool { return strings.HasPrefix(c.Type, "Updat") || c.Type == "NodesCreated" })
+			return slices.DeleteFunc(slices.Clone(all), func(c standin.Condition) bool {
+				return strings.HasPrefix(c.Type, "Updat") || c.Type == "NodesCreated"
+			})
 		}
 		if diff := cmp.Diff(theirs(before.Conditions), theirs(during.Conditions)); diff != "" {
 			t.Errorf("Rancher's own conditions changed:\n%s", diff)
 		}
-		if updated := during.Conditions.Get("Updated"); during.Conditions[0].Type != "Updating" || updated.Status != "Unknown" || updated.Message != "" {
+		if updated := during.Conditions.Get("Updated"); during.Conditions[0].Type != "Updating" ||
+			updated.Status != "Unknown" || updated.Message != "" {
 			t.Errorf("want ours first and Rancher's Updated as it sets it, got %+v", during.Conditions)
 		}
 		hold.Remove()
@@ -123,7 +127,8 @@ func TestTheProgressQueryHasEveryStepWithItsStateAndTimes(t *testing.T) {
 	rig.Must(t, c.Query(workflows.QueryProgress, &progress))
 	var got []string
 	for _, step := range progress.Steps {
-		got = append(got, fmt.Sprintf("%s: %s, started %t, ended %t", step.Action, step.State, !step.Started.IsZero(), !step.Ended.IsZero()))
+		got = append(got, fmt.Sprintf("%s: %s, started %t, ended %t",
+			step.Action, step.State, !step.Started.IsZero(), !step.Ended.IsZero()))
 	}
 	if diff := cmp.Diff([]string{
 		"update tags: done, started true, ended true",

@@ -39,7 +39,9 @@ func newTenant(t *testing.T, c *rig.Cluster, prefix string, spec api.Spec) *tena
 		spec.AzureCredentialSecret = namespace + ":" + c.Secret
 	}
 	config := &api.AKSClusterConfig{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: namespace}, Spec: spec}
-	for _, object := range []client.Object{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, secret, config} {
+	for _, object := range []client.Object{
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, secret, config,
+	} {
 		rig.Must(t, c.Env.Kube.Create(t.Context(), object))
 	}
 	return &tenant{t, c.Env.Kube, config}
@@ -47,7 +49,10 @@ func newTenant(t *testing.T, c *rig.Cluster, prefix string, spec api.Spec) *tena
 
 // importOf returns the spec that imports a cluster, with no credential.
 func importOf(spec api.Spec) api.Spec {
-	return api.Spec{Imported: true, ResourceLocation: spec.ResourceLocation, ResourceGroup: spec.ResourceGroup, ClusterName: spec.ClusterName}
+	return api.Spec{
+		Imported: true, ResourceLocation: spec.ResourceLocation, ResourceGroup: spec.ResourceGroup,
+		ClusterName: spec.ClusterName,
+	}
 }
 
 // wait waits until the config is active or has failed, and returns its failure.
@@ -56,7 +61,8 @@ func (n *tenant) wait(orFailed bool) (failure string) {
 	rig.Eventually(n.t, func() error {
 		err := n.kube.Get(n.t.Context(), client.ObjectKeyFromObject(n.config), n.config)
 		status := n.config.Status
-		return errors.Join(err, rig.Unless(status.Phase == api.PhaseActive || orFailed && status.FailureMessage != "", "the status is %+v", status))
+		return errors.Join(err, rig.Unless(status.Phase == api.PhaseActive ||
+			orFailed && status.FailureMessage != "", "the status is %+v", status))
 	})
 	return n.config.Status.FailureMessage
 }
@@ -80,7 +86,8 @@ func TestOneAzureClusterHasOneConfig(t *testing.T) {
 	second := newTenant(t, c, "second", importOf(c.Spec))
 	rig.ExpectText(t, second.wait(true), rig.Namespace+"/"+c.Name)
 
-	protect := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"aksflow.io/deletion":"protect"}}}`))
+	protect := client.RawPatch(types.MergePatchType,
+		[]byte(`{"metadata":{"annotations":{"aksflow.io/deletion":"protect"}}}`))
 	rig.Must(t, c.Env.Kube.Patch(t.Context(), second.config, protect))
 	c.Delete()
 	c.WaitMessage(second.config.Name + " protects")
@@ -163,7 +170,8 @@ spec:
   names: {kind: Restore, plural: restores}
   scope: Cluster
   versions:
-    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object,
+        x-kubernetes-preserve-unknown-fields: true}}}
 `
 
 func TestAClusterThatARestorePrunesWaitsForAPerson(t *testing.T) {

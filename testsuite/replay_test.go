@@ -51,7 +51,9 @@ var runs = map[string]func(*testing.T, *rig.Cluster) string{
 		return id
 	},
 	"delayed": func(_ *testing.T, c *rig.Cluster) string {
-		throttle := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool, Status: 429, RetryAfter: time.Second})
+		throttle := c.Sub.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.PutPool, Status: 429, RetryAfter: time.Second,
+		})
 		c.Edit(scale("np2", 3))
 		c.WaitMessage("Azure is throttling requests")
 		throttle.Remove()
@@ -146,7 +148,9 @@ func TestANewRolloutReplays(t *testing.T) {
 	c.Label("replay", "yes")
 	c.Env.StartRollout(t, "q1", v1alpha1.RolloutSpec{
 		Change: &v1alpha1.Change{KubernetesVersion: "1.30"},
-		Stages: []v1alpha1.Stage{{Name: "dev", Selector: rig.Selecting("replay", "yes"), Soak: &metav1.Duration{Duration: time.Second}}},
+		Stages: []v1alpha1.Stage{
+			{Name: "dev", Selector: rig.Selecting("replay", "yes"), Soak: &metav1.Duration{Duration: time.Second}},
+		},
 	})
 	c.Env.WaitRollout(t, "q1", v1alpha1.Completed, "1 of 1")
 	temporal, id := c.Env.Temporal.Client, workflows.RolloutID(rig.Namespace, "q1")
@@ -162,7 +166,8 @@ func TestANewRolloutReplays(t *testing.T) {
 
 func TestNewNotificationsReplay(t *testing.T) {
 	t.Parallel()
-	e, receiver, file := rig.Private(t, rig.Plain.Options()), rig.NewReceiver(t), filepath.Join(t.TempDir(), "routes.yaml")
+	e, receiver, file := rig.Private(t, rig.Plain.Options()), rig.NewReceiver(t),
+		filepath.Join(t.TempDir(), "routes.yaml")
 	rig.Must(t, os.WriteFile(file, fmt.Appendf(nil, `routes: [{name: ops, type: teams, url: "%[1]s/ops"}, {name: audit, type: webhook, url: "%[1]s/audit"}]`, receiver.URL), 0o600))
 	rig.Spawn(t, e.Environ(), "run", "--notifications", file)
 	c := e.ActiveCluster(t, rig.Created)
@@ -177,7 +182,8 @@ func TestNewNotificationsReplay(t *testing.T) {
 func replayLatest(t *testing.T, e *rig.Env, id, name string) {
 	t.Helper()
 	events := &history.History{}
-	for all := e.Temporal.Client.GetWorkflowHistory(t.Context(), id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); all.HasNext(); {
+	for all := e.Temporal.Client.GetWorkflowHistory(t.Context(), id, "", false,
+		enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); all.HasNext(); {
 		event, err := all.Next()
 		rig.Must(t, err)
 		events.Events = append(events.Events, event)

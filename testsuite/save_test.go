@@ -17,7 +17,8 @@ func TestASaveThatChangesNothingWritesNothingAndStaysActive(t *testing.T) {
 	t.Parallel()
 	saves := map[string]func(*standin.Spec){
 		"empty strings for null": func(spec *standin.Spec) {
-			spec.NetworkPolicy, spec.Subnet, spec.PrivateDNSZone, spec.LogAnalyticsWorkspaceName = new(""), new(""), new(""), new("")
+			spec.NetworkPolicy, spec.Subnet, spec.PrivateDNSZone, spec.LogAnalyticsWorkspaceName = new(""), new(""),
+				new(""), new("")
 			spec.Pool("np2").OrchestratorVersion = new("")
 		},
 		"empty collections and false for absent": func(spec *standin.Spec) {
@@ -58,7 +59,9 @@ func TestWhatTheRefresherWritesBackIsNoChange(t *testing.T) {
 
 func TestThrottledPlanningDoesNotMoveAnUneditedClusterOutOfActive(t *testing.T) {
 	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
-	throttle := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.GetCluster, Status: 429, RetryAfter: 3 * time.Second, Times: 1})
+	throttle := c.Sub.Inject(emulator.Fault{
+		Effect: emulator.Refuse, Kind: emulator.GetCluster, Status: 429, RetryAfter: 3 * time.Second, Times: 1,
+	})
 	c.Annotate(api.AnnotationRotation, "allow")
 	c.WaitHit(throttle)
 	c.WaitSettled()

@@ -28,11 +28,15 @@ func inherited(t *testing.T, e *rig.Env, phase api.Phase) *rig.Cluster {
 
 	meta := metav1.ObjectMeta{Namespace: rig.Namespace, Name: c.Name}
 	if phase != api.PhaseCreating {
-		rig.Must(t, e.Kube.Create(t.Context(), &corev1.Secret{ObjectMeta: meta, StringData: map[string]string{"endpoint": "https://shop.example", "ca": "Y2E="}}))
+		rig.Must(t, e.Kube.Create(t.Context(), &corev1.Secret{
+			ObjectMeta: meta, StringData: map[string]string{"endpoint": "https://shop.example", "ca": "Y2E="},
+		}))
 	}
 	config := &api.AKSClusterConfig{ObjectMeta: meta}
-	rig.Must(t, e.Kube.Patch(t.Context(), config, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"finalizers":[%q]}}`, api.Finalizer))))
-	rig.Must(t, e.Kube.Status().Patch(t.Context(), config, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"phase":%q}}`, phase))))
+	rig.Must(t, e.Kube.Patch(t.Context(), config,
+		client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"finalizers":[%q]}}`, api.Finalizer))))
+	rig.Must(t, e.Kube.Status().Patch(t.Context(), config,
+		client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"phase":%q}}`, phase))))
 	c.WaitPhase(phase)
 	c.Forget()
 	return c
@@ -42,19 +46,24 @@ func inherited(t *testing.T, e *rig.Env, phase api.Phase) *rig.Cluster {
 func TestTheOldOperatorsClustersAreLeftAloneUntilItStopsAndThenTakenOver(t *testing.T) {
 	t.Parallel()
 	e := rig.Private(t, rig.Rancher214.Options())
-	settled, edited, doomed := inherited(t, e, api.PhaseActive), inherited(t, e, api.PhaseActive), inherited(t, e, api.PhaseActive)
+	settled, edited, doomed := inherited(t, e, api.PhaseActive), inherited(t, e, api.PhaseActive),
+		inherited(t, e, api.PhaseActive)
 	creating := inherited(t, e, api.PhaseCreating)
 	all := []*rig.Cluster{settled, edited, doomed, creating}
 	edited.WaitApplied()
 	oldOperator := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: standin.SystemNamespace, Name: "aks-config-operator-1", Labels: map[string]string{"ke.cattle.io/operator": "aks"}},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "aks-operator", Image: "aks-operator"}}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: standin.SystemNamespace, Name: "aks-config-operator-1",
+			Labels: map[string]string{"ke.cattle.io/operator": "aks"},
+		},
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "aks-operator", Image: "aks-operator"}}},
 	}
 	rig.Must(t, e.Kube.Create(t.Context(), oldOperator))
 
 	observer := rig.Spawn(t, slices.Concat(e.Environ(), []string{"TEMPORAL_ADDRESS=127.0.0.1:1"}), "run", "--observe")
 	rig.Eventually(t, func() error {
-		return rig.Unless(strings.Count(observer.Output(), "Would change nothing") >= 3, "the observer has not reported every active cluster")
+		return rig.Unless(strings.Count(observer.Output(), "Would change nothing") >= 3,
+			"the observer has not reported every active cluster")
 	})
 	edited.Edit(scale("np2", 3))
 	observer.WaitOutput("Would update node pool [np2]")
@@ -121,7 +130,8 @@ func TestATakeoverAppliesOnlyAnEditThatWasUnderWay(t *testing.T) {
 	ahead.Edit(func(spec *api.Spec) { spec.KubernetesVersion = "1.30.6" })
 	ahead.WaitDelivered()
 	midway.ScaleInPortal("np1", 4)
-	rig.Must(t, e.Kube.Status().Patch(t.Context(), midway.Config().DeepCopy(), client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"updating"}}`))))
+	rig.Must(t, e.Kube.Status().Patch(t.Context(), midway.Config().DeepCopy(),
+		client.RawPatch(types.MergePatchType, []byte(`{"status":{"phase":"updating"}}`))))
 	midway.Edit(scale("np2", 3))
 	midway.WaitDelivered()
 

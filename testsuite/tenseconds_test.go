@@ -32,7 +32,8 @@ func TestAnEditLeavesActiveInTimeWithNoWorkerAndIsLostWithNoStarter(t *testing.T
 	lost.WaitApplied()
 	saved.WaitApplied()
 	if got := count(lost); got != 2 {
-		t.Fatalf("the count is %d: the refresher should erase an edit that stayed active, or no other test proves anything", got)
+		t.Fatalf("the count is %d: the refresher should erase an edit that stayed active, or no other test proves anything",
+			got)
 	}
 
 	e.Operate(t, rig.Operator{NoWorker: true, RealGrace: true})
@@ -75,7 +76,9 @@ func TestAStarterThatDoesNotLeadStartsNoRunButMovesAnEditOutOfActive(t *testing.
 	stop()
 	lease := &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Namespace: rig.Namespace, Name: "aksflow-starter"},
-		Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("a killed leader"), LeaseDurationSeconds: new(int32(3600))},
+		Spec: coordinationv1.LeaseSpec{
+			HolderIdentity: new("a killed leader"), LeaseDurationSeconds: new(int32(3600)),
+		},
 	}
 	rig.Must(t, e.Kube.Create(t.Context(), lease))
 	standby := rig.Spawn(t, e.Environ(), "starter", "--leader-elect", rig.Namespace)

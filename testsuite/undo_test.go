@@ -23,12 +23,17 @@ func TestAnUndoEndsAtTheOldSpecWhileTheRefresherRuns(t *testing.T) {
 	}{
 		{
 			"of a pool that failed to come up", addPool,
-			emulator.Fault{Effect: emulator.FailOperation, Pool: "np3", Kind: emulator.PutPool, Code: "OverconstrainedAllocationRequest"},
+			emulator.Fault{
+				Effect: emulator.FailOperation, Pool: "np3", Kind: emulator.PutPool, Code: "OverconstrainedAllocationRequest",
+			},
 			emulator.Fault{Kind: emulator.DeletePool, Pool: "np3"},
 		},
 		{
 			"of a rotation that hit the quota", func(spec *api.Spec) { rig.Pool(spec, "np2").VMSize = "Standard_D4s_v3" },
-			emulator.Fault{Effect: emulator.Refuse, Pool: "np2", Kind: emulator.PutPool, Status: http.StatusBadRequest, Code: "ErrCode_InsufficientVCPUQuota"},
+			emulator.Fault{
+				Effect: emulator.Refuse, Pool: "np2", Kind: emulator.PutPool, Status: http.StatusBadRequest,
+				Code: "ErrCode_InsufficientVCPUQuota",
+			},
 			emulator.Fault{Kind: emulator.PutPool, Pool: "np2"},
 		},
 		{

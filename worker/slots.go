@@ -26,7 +26,9 @@ type pacedSlots struct {
 	room
 }
 
-func (p pacedSlots) ReserveSlot(ctx context.Context, info sdkworker.SlotReservationInfo) (*sdkworker.SlotPermit, error) {
+func (p pacedSlots) ReserveSlot(
+	ctx context.Context, info sdkworker.SlotReservationInfo,
+) (*sdkworker.SlotPermit, error) {
 	if err := p.Wait(ctx); err != nil {
 		return nil, err
 	}
@@ -43,7 +45,8 @@ func (p pacedSlots) TryReserveSlot(info sdkworker.SlotReservationInfo) *sdkworke
 
 func newTuner(room room) (sdkworker.WorkerTuner, error) {
 	fixed, err := sdkworker.NewFixedSizeTuner(sdkworker.FixedSizeTunerOptions{
-		NumActivitySlots: activitySlots, NumWorkflowSlots: otherSlots, NumLocalActivitySlots: otherSlots, NumNexusSlots: otherSlots,
+		NumActivitySlots: activitySlots, NumWorkflowSlots: otherSlots, NumLocalActivitySlots: otherSlots,
+		NumNexusSlots: otherSlots,
 	})
 	if err != nil {
 		return nil, err

@@ -51,7 +51,8 @@ func Run(ctx context.Context, o Options) {
 	}
 	for ctx.Err() == nil {
 		if err := runOnce(ctx, o); err != nil && ctx.Err() == nil {
-			log.FromContext(ctx).Error(err, "Waiting for Temporal. Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE, or use aksflow run --local-temporal DIR")
+			log.FromContext(ctx).Error(err, "Waiting for Temporal. Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE, "+
+				"or use aksflow run --local-temporal DIR")
 		}
 		select {
 		case <-ctx.Done():
@@ -101,7 +102,9 @@ func runOnce(ctx context.Context, o Options) error {
 	}
 	activities.Register(w, o.Inputs, sender, cmp.Or(o.StepTimeout, DefaultStepTimeout))
 	clusters := &fleet.Fleet{Reader: o.Inputs}
-	activities.RegisterRollouts(w, (&driver.Driver{Fleet: clusters, Prometheus: o.Prometheus, Announce: sender.Announce}).Advance)
+	activities.RegisterRollouts(w, (&driver.Driver{
+		Fleet: clusters, Prometheus: o.Prometheus, Announce: sender.Announce,
+	}).Advance)
 	if err := w.Start(); err != nil {
 		return err
 	}

@@ -19,16 +19,20 @@ const (
 // sending is for an activity that is tried until its receiver is back. Updates go first.
 func sending(ctx workflow.Context, summary string) workflow.Context {
 	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary: summary, StartToCloseTimeout: notify.RequestTimeout + 15*time.Second, ScheduleToCloseTimeout: notify.Patience,
-		Priority: temporal.Priority{PriorityKey: 5}, DisableEagerExecution: true,
-		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, BackoffCoefficient: 1.5, MaximumInterval: 2 * time.Minute},
+		Summary: summary, StartToCloseTimeout: notify.RequestTimeout + 15*time.Second,
+		ScheduleToCloseTimeout: notify.Patience,
+		Priority:               temporal.Priority{PriorityKey: 5}, DisableEagerExecution: true,
+		RetryPolicy: &temporal.RetryPolicy{
+			InitialInterval: time.Second, BackoffCoefficient: 1.5, MaximumInterval: 2 * time.Minute,
+		},
 	})
 }
 
 // notifyRoutes takes an event to its routes side by side, so that none waits for another's receiver.
 func notifyRoutes(ctx workflow.Context, e notify.Event) error {
 	var routes []string
-	if err := workflow.ExecuteActivity(sending(ctx, "Choose the routes"), notify.ChooseRoutes, e).Get(ctx, &routes); err != nil {
+	if err := workflow.ExecuteActivity(sending(ctx, "Choose the routes"), notify.ChooseRoutes, e).Get(ctx,
+		&routes); err != nil {
 		return err
 	}
 	var deliveries []workflow.Future

@@ -31,11 +31,14 @@ func TestAReceiverThatIsDownForTenMinutesGetsItsEventAndHoldsUpNoOther(t *testin
 	env := notifying()
 	var mu sync.Mutex
 	began, delivered := env.Now(), map[string]time.Duration{}
-	env.RegisterActivityWithOptions(func(notify.Event) ([]string, error) { return []string{"down", "up"}, nil }, activity.RegisterOptions{Name: notify.ChooseRoutes})
+	env.RegisterActivityWithOptions(func(notify.Event) ([]string, error) {
+		return []string{"down", "up"}, nil
+	}, activity.RegisterOptions{Name: notify.ChooseRoutes})
 	env.RegisterActivityWithOptions(func(route string, _ notify.Event) error {
 		if route == "down" && env.Now().Sub(began) < 10*time.Minute {
 			// This environment gives up after ten tries, where a server has no limit.
-			return temporal.NewApplicationErrorWithOptions("down", "", temporal.ApplicationErrorOptions{NextRetryDelay: 2 * time.Minute})
+			return temporal.NewApplicationErrorWithOptions("down", "",
+				temporal.ApplicationErrorOptions{NextRetryDelay: 2 * time.Minute})
 		}
 		mu.Lock()
 		defer mu.Unlock()
@@ -52,10 +55,15 @@ func TestTwoHundredFailuresAreTwoChatMessages(t *testing.T) {
 	t.Parallel()
 	env := notifying()
 	var posted []notify.Digest
-	env.RegisterActivityWithOptions(func(d notify.Digest) error { posted = append(posted, d); return nil }, activity.RegisterOptions{Name: notify.PostToChat})
+	env.RegisterActivityWithOptions(func(d notify.Digest) error {
+		posted = append(posted, d)
+		return nil
+	}, activity.RegisterOptions{Name: notify.PostToChat})
 	for i := range 400 { // Each comes twice.
 		e := notify.Event{ID: strconv.Itoa(i / 2), Kind: "failed"}
-		env.RegisterDelayedCallback(func() { env.SignalWorkflow(notify.SignalEvent, e) }, time.Duration(i)*50*time.Millisecond+time.Millisecond)
+		env.RegisterDelayedCallback(func() {
+			env.SignalWorkflow(notify.SignalEvent, e)
+		}, time.Duration(i)*50*time.Millisecond+time.Millisecond)
 	}
 	env.ExecuteWorkflow(notify.TypeChat, notify.Digest{Route: "ops"})
 	next, ok := errors.AsType[*workflow.ContinueAsNewError](env.GetWorkflowError())
@@ -66,7 +74,9 @@ func TestTwoHundredFailuresAreTwoChatMessages(t *testing.T) {
 	if err := converter.GetDefaultDataConverter().FromPayloads(next.Input, &rest); err != nil {
 		t.Fatal(err)
 	}
-	if count := func(d notify.Digest) int { return len(d.Described) + d.Others[0].Count }; count(posted[0])+count(rest) != 200 || rest.Route != "ops" {
+	if count := func(d notify.Digest) int {
+		return len(d.Described) + d.Others[0].Count
+	}; count(posted[0])+count(rest) != 200 || rest.Route != "ops" {
 		t.Errorf("the messages have %d and %d events", count(posted[0]), count(rest))
 	}
 }

@@ -67,7 +67,9 @@ func (s *StepProgress) fail(ending course.Ending) {
 func (p *Progress) add(steps []plan.Step) int {
 	first := len(p.Steps)
 	for _, step := range steps {
-		p.Steps = append(p.Steps, StepProgress{Kind: step.Kind, Action: step.Action, Risk: step.Risk, Changes: step.Changes, State: StepPending})
+		p.Steps = append(p.Steps, StepProgress{
+			Kind: step.Kind, Action: step.Action, Risk: step.Risk, Changes: step.Changes, State: StepPending,
+		})
 	}
 	return first
 }
@@ -142,7 +144,10 @@ func (p *Progress) checklist(name string) string {
 		parts = append(parts, fmt.Sprintf("\nTo undo the edit:\n\n%s\n", text.MarkdownCommand(undo)))
 	}
 	if p.Outcome.Failed() {
-		parts = append(parts, fmt.Sprintf("\nTo try again, run %s. Resetting this run does the same, but it ends any newer run of the cluster.\n", text.Markdown("aksflow retry "+name)))
+		parts = append(parts,
+			fmt.Sprintf(
+				"\nTo try again, run %s. Resetting this run does the same, but it ends any newer run of the cluster.\n",
+				text.Markdown("aksflow retry "+name)))
 	}
 	if p.Note != "" {
 		parts = append(parts, fmt.Sprintf("\n%s.\n", p.Note))

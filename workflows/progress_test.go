@@ -25,13 +25,19 @@ func TestTheChecklistKeepsForeignTextInCodeSpans(t *testing.T) {
 	t.Parallel()
 	p := Progress{
 		Outcome: api.OutcomeRefused, Message: "<b>no</b>\n# never",
-		Steps: []StepProgress{{Action: "update tags", State: StepFailed, Risk: api.RiskHarmless, Changes: []plan.Change{{Field: "tags[a]", To: "`[x](y)`"}}}},
-		Hold:  &plan.Hold{Steps: []plan.Step{{Action: "delete node pool [np2]", Risk: api.RiskDeletes}}},
+		Steps: []StepProgress{
+			{
+				Action: "update tags", State: StepFailed, Risk: api.RiskHarmless,
+				Changes: []plan.Change{{Field: "tags[a]", To: "`[x](y)`"}},
+			},
+		},
+		Hold: &plan.Hold{Steps: []plan.Step{{Action: "delete node pool [np2]", Risk: api.RiskDeletes}}},
 	}
 	want := "**Refused**\n\n` <b>no</b> # never `\n\n" +
 		"1. ✗ **Update tags** (failed, harmless)\n     - `` tags[a]: `[x](y)` ``\n" +
 		"2. ○ **Delete node pool [np2]** (held, deletes)\n" +
-		"\nTo try again, run ` aksflow retry c-1 `. Resetting this run does the same, but it ends any newer run of the cluster.\n"
+		"\nTo try again, run ` aksflow retry c-1 `. Resetting this run does the same, but it ends any newer run of " +
+		"the cluster.\n"
 	if got := p.checklist("c-1"); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

@@ -16,7 +16,9 @@ const mirrorPatience = time.Minute
 
 func (r *run) answerQueries(ctx workflow.Context) error {
 	err := workflow.SetQueryHandlerWithOptions(ctx, QueryMessage, func() (string, error) { return r.told().Message, nil },
-		workflow.QueryHandlerOptions{Description: "The current step, as Rancher shows it. A terminated run still gives its last one."})
+		workflow.QueryHandlerOptions{
+			Description: "The current step, as Rancher shows it. A terminated run still gives its last one.",
+		})
 	if err != nil {
 		return err
 	}
@@ -45,7 +47,8 @@ func (r *run) told() Progress {
 	told := r.progress
 	if told.Outcome == "" {
 		told.Message = cmp.Or(told.Message, api.Planning.Message(r.ticket.Name))
-		told.Note = fmt.Sprintf("This is as of %s. If the run has been terminated, it stays so, whatever Azure has done since. The present state is in aksflow status %s",
+		told.Note = fmt.Sprintf("This is as of %s. If the run has been terminated, it stays so, whatever Azure has done "+
+			"since. The present state is in aksflow status %s",
 			r.published.Format("2 Jan 15:04:05 UTC"), r.ticket.Name)
 	}
 	return told
@@ -65,7 +68,8 @@ func (r *run) startMirror(ctx workflow.Context) {
 		for workflow.Await(ctx, func() bool { return m.stopping || r.progress.Message != m.sent }) == nil && !m.stopping {
 			m.sent, m.syncing = r.progress.Message, true
 			in := activities.SyncInput{Ticket: r.ticket, Message: m.sent}
-			if err := workflow.ExecuteActivity(shortActivity(ctx, "Show the current step", mirrorPatience), activities.Sync, in).Get(ctx, nil); err != nil {
+			if err := workflow.ExecuteActivity(shortActivity(ctx, "Show the current step", mirrorPatience), activities.Sync,
+				in).Get(ctx, nil); err != nil {
 				workflow.GetLogger(ctx).Warn("Could not publish progress", "error", err)
 			}
 			m.syncing = false

@@ -17,7 +17,8 @@ func RolloutID(namespace, name string) string { return "rollout." + namespace + 
 
 // rollOut keeps one activity at work on a rollout, and shows its news. All that must last is in Kubernetes.
 func rollOut(ctx workflow.Context, ref rollout.Ref) (news rollout.News, err error) {
-	if err := workflow.SetQueryHandler(ctx, QueryMessage, func() (string, error) { return news.Message, nil }); err != nil {
+	if err := workflow.SetQueryHandler(ctx, QueryMessage,
+		func() (string, error) { return news.Message, nil }); err != nil {
 		return news, err
 	}
 	for !news.Phase.Ended() {
@@ -25,7 +26,8 @@ func rollOut(ctx workflow.Context, ref rollout.Ref) (news rollout.News, err erro
 			return news, workflow.NewContinueAsNewError(ctx, TypeRollOut, ref)
 		}
 		summary := text.Markdown(text.Clip(cmp.Or(news.Message, "Look at the rollout"), 150))
-		if err := workflow.ExecuteActivity(longActivity(ctx, summary), rollout.Activity, ref, news).Get(ctx, &news); err != nil {
+		if err := workflow.ExecuteActivity(longActivity(ctx, summary), rollout.Activity, ref, news).Get(ctx,
+			&news); err != nil {
 			return news, err
 		}
 		workflow.SetCurrentDetails(ctx, "**"+string(news.Phase)+"**: "+text.Markdown(news.Message))

@@ -124,16 +124,19 @@ func (r *run) runStage(ctx workflow.Context, stage []plan.Step, first int) (endi
 func (r *run) finishInput(ctx workflow.Context, end course.End) activities.FinishInput {
 	return activities.FinishInput{
 		Ticket: r.ticket, Ending: activities.Ending(end.Ending), NotBefore: end.NotBefore,
-		Started: workflow.GetInfo(ctx).WorkflowStartTime, Steps: len(r.progress.Steps), Halted: end.Halted, Deletion: r.deletion,
+		Started: workflow.GetInfo(ctx).WorkflowStartTime, Steps: len(r.progress.Steps), Halted: end.Halted,
+		Deletion: r.deletion,
 	}
 }
 
 func (r *run) finish(ctx workflow.Context, end course.End) (Progress, error) {
 	in := r.finishInput(ctx, end)
-	// The last plan may have ended the run. After a reset to the very end, though, the answer is the old run's, and this one has yet to ask.
+	// The last plan may have ended the run.
+	// After a reset to the very end, though, the answer is the old run's, and this one has yet to ask.
 	for r.ended == nil || r.ended.RunID != "" && r.ended.RunID != workflow.GetInfo(ctx).WorkflowExecution.RunID {
 		r.ended = &activities.FinishOutput{}
-		if err := workflow.ExecuteActivity(lastActivity(ctx, "Record the outcome: "+string(in.Outcome)), activities.Finish, in).Get(ctx, r.ended); err != nil {
+		if err := workflow.ExecuteActivity(lastActivity(ctx, "Record the outcome: "+string(in.Outcome)), activities.Finish,
+			in).Get(ctx, r.ended); err != nil {
 			return r.progress, err
 		}
 		if r.ended.Authors != nil {
@@ -167,5 +170,8 @@ func endingOf(err error) course.Ending {
 			return course.Ending{Outcome: outcome, Message: failure.Message()}
 		}
 	}
-	return course.Ending{Outcome: api.OutcomeBlocked, Message: "aksflow met an internal error, and tries again by itself: " + text.Plain(err.Error())}
+	return course.Ending{
+		Outcome: api.OutcomeBlocked,
+		Message: "aksflow met an internal error, and tries again by itself: " + text.Plain(err.Error()),
+	}
 }

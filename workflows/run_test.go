@@ -36,7 +36,9 @@ type script struct {
 }
 
 var twoStages = plan.Plan{Stages: [][]plan.Step{
-	{{Kind: plan.UpdateTags, Action: "update tags"}, {Kind: plan.UpdateTags, Action: "do more"}}, {{Kind: plan.UpdateTags, Action: "do the rest"}},
+	{
+		{Kind: plan.UpdateTags, Action: "update tags"}, {Kind: plan.UpdateTags, Action: "do more"},
+	}, {{Kind: plan.UpdateTags, Action: "do the rest"}},
 }}
 
 func (s *script) run(t *testing.T, first plan.Plan) (outcome api.Outcome) {
@@ -93,7 +95,8 @@ func TestAPanicFailsOnlyItsRunAndSaysSo(t *testing.T) {
 	var tries int
 	s := script{step: func() error { tries++; panic("odd cluster") }}
 	s.run(t, oneStep)
-	if ending := s.finishes[0]; ending.Outcome != api.OutcomeBlocked || !strings.Contains(ending.Message, "internal error") || !strings.Contains(ending.Message, "odd cluster") || tries != 1 {
+	if ending := s.finishes[0]; ending.Outcome != api.OutcomeBlocked || !strings.Contains(ending.Message,
+		"internal error") || !strings.Contains(ending.Message, "odd cluster") || tries != 1 {
 		t.Errorf("after %d tries the run ended as %+v", tries, ending)
 	}
 }
@@ -120,10 +123,12 @@ func TestTheLastPlanEndsTheRunUnlessAMessageCouldLandAfterThat(t *testing.T) {
 		script
 		finishes int
 	}{
-		"the message has landed":       {script{settles: true, stepTime: time.Minute, syncTime: time.Second}, 0},
-		"the message is on its way":    {script{settles: true, stepTime: time.Second, syncTime: 5 * time.Second}, 1},
-		"an old worker got the answer": {script{settles: true, unversioned: true, stepTime: time.Minute, syncTime: time.Second}, 1},
-		"the plan is an old worker's":  {script{stepTime: time.Minute, syncTime: time.Second}, 1},
+		"the message has landed":    {script{settles: true, stepTime: time.Minute, syncTime: time.Second}, 0},
+		"the message is on its way": {script{settles: true, stepTime: time.Second, syncTime: 5 * time.Second}, 1},
+		"an old worker got the answer": {
+			script{settles: true, unversioned: true, stepTime: time.Minute, syncTime: time.Second}, 1,
+		},
+		"the plan is an old worker's": {script{stepTime: time.Minute, syncTime: time.Second}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

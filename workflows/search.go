@@ -22,7 +22,8 @@ func listOutcome(ctx workflow.Context, outcome api.Outcome) {
 	if !workflow.GetTypedSearchAttributes(ctx).ContainsKey(temporal.NewSearchAttributeKeyKeyword(SearchCluster)) {
 		return // Setting one that Temporal does not know would keep the run from ending.
 	}
-	if err := workflow.UpsertTypedSearchAttributes(ctx, temporal.NewSearchAttributeKeyKeyword(SearchOutcome).ValueSet(string(outcome))); err != nil {
+	if err := workflow.UpsertTypedSearchAttributes(ctx,
+		temporal.NewSearchAttributeKeyKeyword(SearchOutcome).ValueSet(string(outcome))); err != nil {
 		workflow.GetLogger(ctx).Warn("Could not set the outcome as a search attribute", "error", err)
 	}
 }

@@ -6,7 +6,8 @@ import (
 	"github.com/aksflow/aksflow/api"
 )
 
-// Change is an edit that can be made to any cluster, whatever its spec has now. A field that is left out changes nothing.
+// Change is an edit that can be made to any cluster, whatever its spec has now.
+// A field that is left out changes nothing.
 //
 // +kubebuilder:validation:MinProperties=1
 type Change struct {

@@ -64,7 +64,8 @@ type RolloutSpec struct {
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// Change is made to every member.
 	Change *Change `json:"change,omitempty"`
-	// Undo names a rollout whose edits are to be taken back. Each stage then has the members of that rollout's stage of the same name.
+	// Undo names a rollout whose edits are to be taken back.
+	// Each stage then has the members of that rollout's stage of the same name.
 	// +kubebuilder:validation:MinLength=1
 	Undo string `json:"undo,omitempty"`
 	// Stages run one after another. A cluster belongs to the first that selects it.
@@ -81,12 +82,14 @@ type Stage struct {
 	Name string `json:"name"`
 	// Selector chooses the members. Without one, the stage has every cluster that is left.
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
-	// MaxParallel is how many members may update at once, as a number or a percentage that is rounded up. The default is 25%.
+	// MaxParallel is how many members may update at once, as a number or a percentage that is rounded up.
+	// The default is 25%.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^(100|[1-9][0-9]?)%$`
 	// +kubebuilder:validation:XValidation:rule="type(self) == string || self >= 1",message="it must be at least 1"
 	MaxParallel *intstr.IntOrString `json:"maxParallel,omitempty"`
-	// MaxFailures is how many members may fail without halting the rollout, as a number or a percentage that is rounded down. The default is 0.
+	// MaxFailures is how many members may fail without halting the rollout, as a number or a
+	// percentage that is rounded down. The default is 0.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^(100|[1-9]?[0-9])%$`
 	// +kubebuilder:validation:XValidation:rule="type(self) == string || self >= 0",message="it must not be negative"

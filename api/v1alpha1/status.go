@@ -38,7 +38,8 @@ type RolloutStatus struct {
 
 	// Started is when the members were fixed.
 	Started *metav1.Time `json:"started,omitempty"`
-	// MemberUIDs has the first 8 characters of each member's UID, with spaces between. A config that takes a member's name later is no member.
+	// MemberUIDs has the first 8 characters of each member's UID, with spaces between.
+	// A config that takes a member's name later is no member.
 	MemberUIDs string `json:"memberUIDs,omitempty"`
 	// Undoes is the UID of the rollout that this one takes back.
 	Undoes types.UID     `json:"undoes,omitempty"`

@@ -38,7 +38,13 @@ func archiveOf(index v1.ImageIndex, first v1.Image, version string) ([]byte, err
 	}
 	blob := func(d v1.Descriptor) string { return path.Join("blobs", d.Digest.Algorithm, d.Digest.Hex) }
 	files := map[string][]byte{}
-	files["manifest.json"], err = json.Marshal(tarball.Manifest{{Config: blob(manifest.Config), RepoTags: []string{"aksflow:" + version}, Layers: []string{blob(manifest.Layers[0])}}})
+	files["manifest.json"], err = json.Marshal(tarball.Manifest{
+		{
+			Config:   blob(manifest.Config),
+			RepoTags: []string{"aksflow:" + version},
+			Layers:   []string{blob(manifest.Layers[0])},
+		},
+	})
 	if err := cmp.Or(err, fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[name], err = os.ReadFile(filepath.Join(folder, name))

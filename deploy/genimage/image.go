@@ -50,23 +50,32 @@ func (p *program) build(ctx context.Context) error {
 // image has no zone files, since the binary has the time zones in it.
 func (p *program) image() (v1.Image, error) {
 	content, err := tarOf(map[string][]byte{
-		"usr/local/bin/aksflow": p.binary, "etc/ssl/certs/ca-certificates.crt": authorities(), "LICENSE": p.licence, "sbom.cdx.json": p.materials,
+		"usr/local/bin/aksflow": p.binary, "etc/ssl/certs/ca-certificates.crt": authorities(), "LICENSE": p.licence,
+		"sbom.cdx.json": p.materials,
 		// A library of the sandbox makes this folder when the program starts, and panics if it cannot.
 		"tmp/kubebuilder-envtest/": nil,
 	})
 	if err != nil {
 		return nil, err
 	}
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil },
+	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) {
+		return io.NopCloser(bytes.NewReader(content)), nil
+	},
 		tarball.WithMediaType(types.OCILayer), tarball.WithCompressedCaching)
 	if err != nil {
 		return nil, err
 	}
-	base, err := mutate.ConfigFile(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON), &v1.ConfigFile{
-		OS: "linux", Architecture: p.architecture, RootFS: v1.RootFS{Type: "layers"}, Created: v1.Time{Time: time.Unix(0, 0).UTC()},
+	base, err := mutate.ConfigFile(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1),
+		types.OCIConfigJSON), &v1.ConfigFile{
+		OS: "linux", Architecture: p.architecture, RootFS: v1.RootFS{Type: "layers"},
+		Created: v1.Time{Time: time.Unix(0, 0).UTC()},
 		Config: v1.Config{
 			User: user, Entrypoint: []string{"/usr/local/bin/aksflow"}, Env: []string{"PATH=/usr/local/bin"},
-			Labels: map[string]string{"org.opencontainers.image.title": "aksflow", "org.opencontainers.image.version": p.version, "org.opencontainers.image.licenses": "Apache-2.0"},
+			Labels: map[string]string{
+				"org.opencontainers.image.title":    "aksflow",
+				"org.opencontainers.image.version":  p.version,
+				"org.opencontainers.image.licenses": "Apache-2.0",
+			},
 		},
 	})
 	if err != nil {
@@ -89,7 +98,9 @@ func authorities() (file []byte) {
 func indexOf(images []v1.Image, architectures []string) v1.ImageIndex {
 	index := mutate.IndexMediaType(empty.Index, types.OCIImageIndex)
 	for i, image := range images {
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: architectures[i]}}})
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{
+			Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: architectures[i]}},
+		})
 	}
 	return index
 }

@@ -46,17 +46,20 @@ func run(ctx context.Context, version string, architectures []string, folder, re
 			return err
 		}
 		image, err := p.image()
-		if err := errors.Join(err, os.WriteFile(filepath.Join(folder, "aksflow-image-"+architecture+".cdx.json"), p.materials, 0o644)); err != nil {
+		if err := errors.Join(err,
+			os.WriteFile(filepath.Join(folder, "aksflow-image-"+architecture+".cdx.json"), p.materials, 0o644)); err != nil {
 			return err
 		}
 		images = append(images, image)
 	}
 	index := indexOf(images, architectures)
 	archive, err := archiveOf(index, images[0], version)
-	if err := cmp.Or(err, os.WriteFile(filepath.Join(folder, "aksflow-image.tar"), archive, 0o644)); err != nil || repository == "" {
+	if err := cmp.Or(err, os.WriteFile(filepath.Join(folder, "aksflow-image.tar"), archive, 0o644)); err != nil ||
+		repository == "" {
 		return err
 	}
-	if err := remote.WriteIndex(tag, index, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
+	if err := remote.WriteIndex(tag, index, remote.WithContext(ctx),
+		remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
 		return err
 	}
 	digest, err := index.Digest()

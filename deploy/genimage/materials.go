@@ -36,7 +36,10 @@ func billOfMaterials(binary []byte, version string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := bill{Format: "CycloneDX", SpecVersion: "1.6", Components: []component{goModule("library", "stdlib", strings.TrimPrefix(info.GoVersion, "go"))}}
+	b := bill{
+		Format: "CycloneDX", SpecVersion: "1.6",
+		Components: []component{goModule("library", "stdlib", strings.TrimPrefix(info.GoVersion, "go"))},
+	}
 	b.Metadata.Component = goModule("application", info.Main.Path, version)
 	for _, module := range info.Deps {
 		module = cmp.Or(module.Replace, module)

@@ -36,11 +36,12 @@ type schema = apiextensionsv1.JSONSchemaProps
 
 // reference is what the template shows.
 type reference struct {
-	Spec, Pool, Status                                                                                           schema
-	Policies                                                                                                     []policy.Setting
-	Retry, Paused, PauseReason, Abort, Rollback, NodeImage, Power, Settings, Approve, AcceptCluster, Now, Record string
-	Root                                                                                                         *cobra.Command
-	Commands                                                                                                     []*cobra.Command
+	Spec, Pool, Status                                     schema
+	Policies                                               []policy.Setting
+	Retry, Paused, PauseReason, Abort, Rollback, NodeImage string
+	Power, Settings, Approve, AcceptCluster, Now, Record   string
+	Root                                                   *cobra.Command
+	Commands                                               []*cobra.Command
 }
 
 func main() {
@@ -65,8 +66,10 @@ func render() ([]byte, error) {
 	err := page.Execute(&text, reference{
 		Spec: config["spec"], Pool: *config["spec"].Properties["nodePools"].Items.Schema, Status: config["status"],
 		Policies: policy.Settings,
-		Retry:    api.AnnotationRetry, Paused: api.AnnotationPaused, Approve: api.AnnotationApprove, Now: policy.NowSuffix, AcceptCluster: api.AnnotationAcceptCluster, Record: api.AnnotationRecord,
-		PauseReason: api.AnnotationPauseReason, Abort: api.AnnotationAbort, Rollback: api.AnnotationRollback, NodeImage: api.AnnotationNodeImage, Power: api.AnnotationPower,
+		Retry:    api.AnnotationRetry, Paused: api.AnnotationPaused, Approve: api.AnnotationApprove, Now: policy.NowSuffix,
+		AcceptCluster: api.AnnotationAcceptCluster, Record: api.AnnotationRecord,
+		PauseReason: api.AnnotationPauseReason, Abort: api.AnnotationAbort, Rollback: api.AnnotationRollback,
+		NodeImage: api.AnnotationNodeImage, Power: api.AnnotationPower,
 		Settings: api.AnnotationSettings,
 		Root:     root, Commands: below(root),
 	})
@@ -92,7 +95,11 @@ func flags(set *pflag.FlagSet) []flag {
 			return
 		}
 		value, usage := pflag.UnquoteUsage(f)
-		row := flag{Syntax: strings.TrimSpace("--" + f.Name + " " + value), Variable: strings.Join(f.Annotations["environment"], ""), Usage: usage}
+		row := flag{
+			Syntax:   strings.TrimSpace("--" + f.Name + " " + value),
+			Variable: strings.Join(f.Annotations["environment"], ""),
+			Usage:    usage,
+		}
 		if f.Shorthand != "" {
 			row.Syntax = "-" + f.Shorthand + ", " + row.Syntax
 		}

@@ -67,7 +67,8 @@ func (r Rights) Lacks(actions ...string) []string {
 		matches := func(pattern string) bool {
 			// A star also spans slashes, which path.Match takes for separators.
 			plain := strings.NewReplacer("/", " ")
-			matched, _ := path.Match(plain.Replace(strings.ToLower(pattern)), plain.Replace(strings.ToLower(action))) // A malformed pattern allows nothing.
+			// A malformed pattern allows nothing.
+			matched, _ := path.Match(plain.Replace(strings.ToLower(pattern)), plain.Replace(strings.ToLower(action)))
 			return matched
 		}
 		return len(r) == 0 || slices.ContainsFunc(r, func(p Permission) bool {

@@ -17,12 +17,15 @@ type Workspace struct {
 
 // ID returns the workspace's resource ID, given the cluster's subscription.
 func (w Workspace) ID(subscription string) string {
-	return fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.OperationalInsights/workspaces/%s", cmp.Or(w.Subscription, subscription), w.Group, w.Name)
+	return fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.OperationalInsights/workspaces/%s",
+		cmp.Or(w.Subscription, subscription), w.Group, w.Name)
 }
 
 // Workspace returns the one that monitoring uses.
 func (c *Cluster) Workspace() Workspace {
-	return Workspace{Subscription: c.WorkspaceSubscription, Group: c.LogAnalyticsWorkspaceGroup, Name: c.LogAnalyticsWorkspaceName}
+	return Workspace{
+		Subscription: c.WorkspaceSubscription, Group: c.LogAnalyticsWorkspaceGroup, Name: c.LogAnalyticsWorkspaceName,
+	}
 }
 
 // Logs is where a cluster's data collection rules send its container logs.

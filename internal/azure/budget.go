@@ -107,7 +107,8 @@ func bucketsFor(req *http.Request) []bucket {
 		return []bucket{operations, gateway}
 	case req.Context().Value(pollKey{}) != nil:
 		return []bucket{polls} // takeSpareRead takes its read too.
-	case !strings.Contains(path, "/microsoft.containerservice/"), strings.Contains(path, "/providers/microsoft.insights/"),
+	case !strings.Contains(path, "/microsoft.containerservice/"),
+		strings.Contains(path, "/providers/microsoft.insights/"),
 		strings.Contains(path, "/providers/microsoft.authorization/"), req.Method == http.MethodPut,
 		req.Method == http.MethodGet && clusterPath.MatchString(path):
 		return []bucket{gateway} // AKS limits these per resource, far above our pace.
@@ -212,7 +213,9 @@ func (b *budget) checkThrottled() error {
 		return nil
 	}
 	if left := time.Until(b.resume); left > 0 {
-		return &Error{Status: http.StatusTooManyRequests, Message: "Azure is throttling the subscription's requests", RetryAfter: left}
+		return &Error{
+			Status: http.StatusTooManyRequests, Message: "Azure is throttling the subscription's requests", RetryAfter: left,
+		}
 	}
 	// Azure's buckets are all but empty now. If ours were not, all that have
 	// waited would go at once and be throttled again.

@@ -32,8 +32,12 @@ type failedLookup struct {
 }
 
 // get returns the answer for a key, and fetches it if the last one is older than maxAge.
-func (l *lookups[T]) get(ctx context.Context, c *Client, key string, maxAge time.Duration, fetch func() (T, error)) (zero T, _ error) {
-	stored, _ := l.byKey.LoadOrStore(strings.ToLower(key), &lookup[T]{turn: make(chan struct{}, 1), failures: map[string]failedLookup{}})
+func (l *lookups[T]) get(
+	ctx context.Context, c *Client, key string, maxAge time.Duration, fetch func() (T, error),
+) (zero T, _ error) {
+	stored, _ := l.byKey.LoadOrStore(strings.ToLower(key), &lookup[T]{
+		turn: make(chan struct{}, 1), failures: map[string]failedLookup{},
+	})
 	entry := stored.(*lookup[T])
 	asked := time.Now()
 	select {

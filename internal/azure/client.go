@@ -169,7 +169,10 @@ func (cs *Clients) newClient(ctx context.Context, cred credential, common *share
 	options.PerCallPolicies = []policy.Policy{rawBodyPolicy{}, common.budget}
 	options.PerRetryPolicies = []policy.Policy{guardPolicy{}}
 
-	c := &Client{credential: cred, tick: cs.options.Tick, token: token, shared: common, audience: base.Cloud.Services[cloud.ResourceManager].Audience}
+	c := &Client{
+		credential: cred, tick: cs.options.Tick, token: token, shared: common,
+		audience: base.Cloud.Services[cloud.ResourceManager].Audience,
+	}
 	c.watches.byID = map[aks.ID]*Watch{}
 	var errs [3]error
 	c.arm, errs[0] = arm.NewClient("aksflow", "v1.0.0", token, options)

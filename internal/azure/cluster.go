@@ -54,7 +54,8 @@ func (c *Client) SetTags(ctx context.Context, id aks.ID, v *View, tags map[strin
 // DeleteCluster deletes a cluster with its pools, and leaves its resource group and workspace.
 func (c *Client) DeleteCluster(ctx context.Context, id aks.ID, v *View) (*Operation, error) {
 	ctx, answer := c.catch(ctx)
-	return answer.operation(c.clusters.BeginDelete(ctx, id.Group, id.Name, &armcontainerservice.ManagedClustersClientBeginDeleteOptions{IfMatch: v.raw.eTag}))
+	return answer.operation(c.clusters.BeginDelete(ctx, id.Group, id.Name,
+		&armcontainerservice.ManagedClustersClientBeginDeleteOptions{IfMatch: v.raw.eTag}))
 }
 
 // SetPower stops or starts a cluster.
@@ -66,7 +67,8 @@ func (c *Client) SetPower(ctx context.Context, id aks.ID, stop bool) (*Operation
 	return answer.operation(c.clusters.BeginStart(ctx, id.Group, id.Name, nil))
 }
 
-// UpdateCluster sends a cluster as it was read, with the edit laid over it. With an empty edit, that resumes a failed operation.
+// UpdateCluster sends a cluster as it was read, with the edit laid over it.
+// With an empty edit, that resumes a failed operation.
 func (c *Client) UpdateCluster(ctx context.Context, id aks.ID, v *View, edit *plan.ClusterEdit) (*Operation, error) {
 	body, err := clusterBody(id, edit, v)
 	if err == nil && edit.WithPools && aks.Rises(v.Cluster.KubernetesVersion, edit.Version) {
@@ -76,7 +78,8 @@ func (c *Client) UpdateCluster(ctx context.Context, id aks.ID, v *View, edit *pl
 		return nil, c.classify(err)
 	}
 	ctx, answer := c.catch(ctx)
-	return answer.operation(c.clusters.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name, armcontainerservice.ManagedCluster{},
+	return answer.operation(c.clusters.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name,
+		armcontainerservice.ManagedCluster{},
 		&armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfMatch: v.raw.eTag}))
 }
 
@@ -92,12 +95,15 @@ func clusterBody(id aks.ID, edit *plan.ClusterEdit, v *View) ([]byte, error) {
 	if aks.Rises(v.Cluster.KubernetesVersion, edit.Version) { // Sending one that Azure has passed would be a downgrade.
 		patch.KubernetesVersion = &edit.Version
 	}
-	return patched(v.raw.body, append(marshalers(edit.Settings.Patch(settings.Cluster, v.raw.body)), armcontainerservice.ManagedCluster{Properties: patch})...)
+	return patched(v.raw.body, append(marshalers(edit.Settings.Patch(settings.Cluster, v.raw.body)),
+		armcontainerservice.ManagedCluster{Properties: patch})...)
 }
 
 // addOnProperties returns the edit's routing and monitoring settings, under the
 // keys that live already uses: two spellings in one request confuse Azure.
-func addOnProperties(id aks.ID, edit *plan.ClusterEdit, live map[string]*armcontainerservice.ManagedClusterAddonProfile) *armcontainerservice.ManagedClusterProperties {
+func addOnProperties(
+	id aks.ID, edit *plan.ClusterEdit, live map[string]*armcontainerservice.ManagedClusterAddonProfile,
+) *armcontainerservice.ManagedClusterProperties {
 	var p armcontainerservice.ManagedClusterProperties
 	addOns := map[string]*armcontainerservice.ManagedClusterAddonProfile{}
 	// An add-on that is absent is off. Naming a retired one could be refused.

@@ -27,14 +27,18 @@ func (c *Client) CreateCluster(ctx context.Context, id aks.ID, step *plan.Step, 
 	}
 	if step.Cluster.Settings.Text(plan.WindowsAdministrator) != "" {
 		// The suffix meets Windows' rules for a password, whatever the random part is.
-		cluster.Properties.WindowsProfile = &armcontainerservice.ManagedClusterWindowsProfile{AdminPassword: new(cmp.Or(c.windowsPassword, rand.Text()+"a1!"))}
+		cluster.Properties.WindowsProfile = &armcontainerservice.ManagedClusterWindowsProfile{
+			AdminPassword: new(cmp.Or(c.windowsPassword, rand.Text()+"a1!")),
+		}
 	}
-	body, err := patched([]byte("{}"), append([]json.Marshaler{cluster}, marshalers(step.Cluster.Settings.Patch(settings.Cluster, nil))...)...)
+	body, err := patched([]byte("{}"),
+		append([]json.Marshaler{cluster}, marshalers(step.Cluster.Settings.Patch(settings.Cluster, nil))...)...)
 	if err != nil {
 		return nil, err
 	}
 	ctx, answer := c.catch(ctx)
-	return answer.operation(c.clusters.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name, armcontainerservice.ManagedCluster{},
+	return answer.operation(c.clusters.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name,
+		armcontainerservice.ManagedCluster{},
 		&armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")}))
 }
 
@@ -42,7 +46,8 @@ func (c *Client) CreateCluster(ctx context.Context, id aks.ID, step *plan.Step, 
 // managed identity, which does not expire.
 func newCluster(id aks.ID, step *plan.Step, mark string) (armcontainerservice.ManagedCluster, error) {
 	spec, p := step.Create, addOnProperties(id, &step.Cluster, nil)
-	p.KubernetesVersion, p.DNSPrefix, p.NodeResourceGroup = optional[string](spec.KubernetesVersion), &spec.DNSPrefix, &spec.NodeResourceGroup
+	p.KubernetesVersion, p.DNSPrefix, p.NodeResourceGroup = optional[string](spec.KubernetesVersion), &spec.DNSPrefix,
+		&spec.NodeResourceGroup
 	p.EnableRBAC = new(true)
 	p.NetworkProfile = &armcontainerservice.NetworkProfile{
 		NetworkPlugin:   optional[armcontainerservice.NetworkPlugin](spec.NetworkPlugin),
@@ -58,7 +63,9 @@ func newCluster(id aks.ID, step *plan.Step, mark string) (armcontainerservice.Ma
 	if spec.SSHPublicKey != "" {
 		p.LinuxProfile = &armcontainerservice.LinuxProfile{
 			AdminUsername: new(cmp.Or(spec.LinuxAdminUsername, "azureuser")),
-			SSH:           &armcontainerservice.SSHConfiguration{PublicKeys: []*armcontainerservice.SSHPublicKey{{KeyData: &spec.SSHPublicKey}}},
+			SSH: &armcontainerservice.SSHConfiguration{
+				PublicKeys: []*armcontainerservice.SSHPublicKey{{KeyData: &spec.SSHPublicKey}},
+			},
 		}
 	}
 	if value(spec.PrivateCluster) {
@@ -66,11 +73,14 @@ func newCluster(id aks.ID, step *plan.Step, mark string) (armcontainerservice.Ma
 			EnablePrivateCluster: new(true), PrivateDNSZone: optional[string](spec.PrivateDNSZone),
 		}
 	} else if len(spec.AuthorizedIPRanges) > 0 {
-		p.APIServerAccessProfile = &armcontainerservice.ManagedClusterAPIServerAccessProfile{AuthorizedIPRanges: pointers(spec.AuthorizedIPRanges)}
+		p.APIServerAccessProfile = &armcontainerservice.ManagedClusterAPIServerAccessProfile{
+			AuthorizedIPRanges: pointers(spec.AuthorizedIPRanges),
+		}
 	}
 	for _, pool := range spec.NodePools {
 		// A pool's properties are what the cluster lists as its profile.
-		body, err := patchedPool([]byte("{}"), (&plan.PoolEdit{NodePool: pool, Settings: step.FirstPools[pool.Name]}).NewPoolPatch(&aks.Pool{}))
+		body, err := patchedPool([]byte("{}"),
+			(&plan.PoolEdit{NodePool: pool, Settings: step.FirstPools[pool.Name]}).NewPoolPatch(&aks.Pool{}))
 		profile := &armcontainerservice.ManagedClusterAgentPoolProfile{Name: &pool.Name}
 		into := struct {
 			Properties *armcontainerservice.ManagedClusterAgentPoolProfile
@@ -84,10 +94,16 @@ func newCluster(id aks.ID, step *plan.Step, mark string) (armcontainerservice.Ma
 	maps.Copy(tags, p.AgentPoolProfiles[0].Tags)
 	p.AgentPoolProfiles[0].Tags = tags
 
-	identity := &armcontainerservice.ManagedClusterIdentity{Type: new(armcontainerservice.ResourceIdentityTypeSystemAssigned)}
+	identity := &armcontainerservice.ManagedClusterIdentity{
+		Type: new(armcontainerservice.ResourceIdentityTypeSystemAssigned),
+	}
 	if spec.UserAssignedIdentity != "" {
 		identity.Type = new(armcontainerservice.ResourceIdentityTypeUserAssigned)
-		identity.UserAssignedIdentities = map[string]*armcontainerservice.ManagedServiceIdentityUserAssignedIdentitiesValue{spec.UserAssignedIdentity: {}}
+		identity.UserAssignedIdentities = map[string]*armcontainerservice.ManagedServiceIdentityUserAssignedIdentitiesValue{
+			spec.UserAssignedIdentity: {},
+		}
 	}
-	return armcontainerservice.ManagedCluster{Location: &spec.ResourceLocation, Tags: pointerMap(spec.Tags), Identity: identity, Properties: p}, nil
+	return armcontainerservice.ManagedCluster{
+		Location: &spec.ResourceLocation, Tags: pointerMap(spec.Tags), Identity: identity, Properties: p,
+	}, nil
 }

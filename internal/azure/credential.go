@@ -69,7 +69,9 @@ func (o *Options) parseCredential(name string, data map[string][]byte) (credenti
 		}
 	}
 	if _, ok := clouds[c.environment]; !ok {
-		return c, failure.Blocked("cloud credential %s has the environment %q: use AzurePublicCloud, AzureChinaCloud or AzureUSGovernmentCloud", name, value("environment"))
+		return c,
+			failure.Blocked("cloud credential %s has the environment %q: use AzurePublicCloud, AzureChinaCloud or "+
+				"AzureUSGovernmentCloud", name, value("environment"))
 	}
 	return c, nil
 }
@@ -89,7 +91,9 @@ func (o *Options) cloud(c credential) cloud.Configuration {
 	}
 }
 
-func (o *Options) login(ctx context.Context, c credential, options azcore.ClientOptions) (azcore.TokenCredential, error) {
+func (o *Options) login(
+	ctx context.Context, c credential, options azcore.ClientOptions,
+) (azcore.TokenCredential, error) {
 	var token azcore.TokenCredential
 	var err error
 	if c.tenant == "" && c.login != withManagedIdentity {
@@ -127,7 +131,8 @@ func (o *Options) discoverTenant(ctx context.Context, c credential) (string, err
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	endpoint := strings.TrimSuffix(o.cloud(c).Services[cloud.ResourceManager].Endpoint, "/")
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint+"/subscriptions/"+url.PathEscape(c.subscription)+"?api-version="+subscriptionsAPI, http.NoBody)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet,
+		endpoint+"/subscriptions/"+url.PathEscape(c.subscription)+"?api-version="+subscriptionsAPI, http.NoBody)
 	if err != nil {
 		return "", failure.Blocked("the Azure endpoint is not a URL: %v", err)
 	}
@@ -142,6 +147,7 @@ func (o *Options) discoverTenant(ctx context.Context, c credential) (string, err
 	if transientStatus(resp.StatusCode) {
 		return "", c.answerError(resp)
 	}
-	return "", failure.Blocked("Azure names no tenant for subscription %s (%s). Check %ssubscriptionId in cloud credential %s, or add %[3]stenantId",
+	return "", failure.Blocked("Azure names no tenant for subscription %s (%s). "+
+		"Check %ssubscriptionId in cloud credential %s, or add %[3]stenantId",
 		c.subscription, resp.Status, keyPrefix, c.name)
 }

@@ -21,13 +21,17 @@ func TestABadCredentialBlocksAndSaysWhatIsWrong(t *testing.T) {
 		"field [azurecredentialConfig-subscriptionId] must be provided in cloud credential": {"subscriptionId", ""},
 		"field [azurecredentialConfig-clientId] must be provided in cloud credential":       {"clientId", ""},
 		"field [azurecredentialConfig-clientSecret] must be provided in cloud credential":   {"clientSecret", "\n"},
-		`has the environment "AzureGermanCloud"`:                                            {"environment", "AzureGermanCloud"},
-		"AADSTS7000215":                                                                     {"clientSecret", "mistyped"},
-		"AADSTS700016":                                                                      {"clientId", unknown},
-		"AADSTS90002":                                                                       {"tenantId", unknown},
-		"cannot be used":                                                                    {"tenantId", "a/b"},
-		"SubscriptionNotFound":                                                              {"subscriptionId", unknown},
-		"Azure names no tenant":                                                             {"subscriptionId", unknown, "tenantId", ""},
+		`has the environment "AzureGermanCloud"`: {
+			"environment", "AzureGermanCloud",
+		},
+		"AADSTS7000215":        {"clientSecret", "mistyped"},
+		"AADSTS700016":         {"clientId", unknown},
+		"AADSTS90002":          {"tenantId", unknown},
+		"cannot be used":       {"tenantId", "a/b"},
+		"SubscriptionNotFound": {"subscriptionId", unknown},
+		"Azure names no tenant": {
+			"subscriptionId", unknown, "tenantId", "",
+		},
 	} {
 		t.Run(fragment, func(t *testing.T) {
 			onCluster(t, func(t *testing.T, c *cloud) {
@@ -48,7 +52,9 @@ func TestATenantIsDiscoveredOnce(t *testing.T) {
 
 func TestAnOutageOfEntraIsNotTheCredentialsFault(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
-		c.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.Token, Status: http.StatusServiceUnavailable, Times: 1})
+		c.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.Token, Status: http.StatusServiceUnavailable, Times: 1,
+		})
 		client, err := c.client(credential)
 		succeeds(t, err)
 		if err := client.CheckLogin(t.Context()); err == nil || failure.Of(err) != nil {
@@ -82,9 +88,17 @@ func TestNoCallUsesAnotherCredential(t *testing.T) {
 func TestTheEnvironmentChoosesHostsAndScope(t *testing.T) {
 	t.Parallel()
 	for environment, want := range map[string][]string{
-		"":                       {"https://login.microsoftonline.com", "https://management.azure.com", "https://management.core.windows.net/"},
-		"AzureChinaCloud":        {"https://login.chinacloudapi.cn", "https://management.chinacloudapi.cn", "https://management.core.chinacloudapi.cn/"},
-		"AzureUSGovernmentCloud": {"https://login.microsoftonline.us", "https://management.usgovcloudapi.net", "https://management.core.usgovcloudapi.net/"},
+		"": {
+			"https://login.microsoftonline.com", "https://management.azure.com", "https://management.core.windows.net/",
+		},
+		"AzureChinaCloud": {
+			"https://login.chinacloudapi.cn", "https://management.chinacloudapi.cn",
+			"https://management.core.chinacloudapi.cn/",
+		},
+		"AzureUSGovernmentCloud": {
+			"https://login.microsoftonline.us", "https://management.usgovcloudapi.net",
+			"https://management.core.usgovcloudapi.net/",
+		},
 	} {
 		t.Run(environment, func(t *testing.T) {
 			onCluster(t, func(t *testing.T, c *cloud) {
@@ -124,7 +138,8 @@ func TestAManagedIdentityIsLentOnlyToListedCredentials(t *testing.T) {
 
 	succeeds(t, c.login("ns:listed", "clientId", identity.ClientID, "clientSecret", "", "tenantId", ""))
 	equal(t, c.requests(emulator.GetCluster)[0].ClientID, identity.ClientID)
-	blocks(t, c.login("other:listed", "clientId", identity.ClientID, "clientSecret", ""), "clientSecret] must be provided")
+	blocks(t, c.login("other:listed", "clientId", identity.ClientID, "clientSecret", ""),
+		"clientSecret] must be provided")
 	blocks(t, c.login("ns:listed", "clientId", "somebody-else"), "Unable to load the proper Managed Identity")
 	equal(t, c.hosts, map[string]bool{server.URL(): true})
 }

@@ -33,7 +33,8 @@ func (c *Client) Endpoint(ctx context.Context, id aks.ID) (server string, ca []b
 			}
 		}
 	}
-	return "", nil, failure.Blocked("Azure returned no usable kubeconfig for the cluster, so Rancher has no CA Secret yet")
+	return "", nil,
+		failure.Blocked("Azure returned no usable kubeconfig for the cluster, so Rancher has no CA Secret yet")
 }
 
 // Access returns how to reach a cluster's API server as its administrator. It takes only values that
@@ -49,10 +50,13 @@ func (c *Client) Access(ctx context.Context, id aks.ID) (*rest.Config, error) {
 			continue // Its text may quote the client key.
 		}
 		current := value(config.Contexts[config.CurrentContext])
-		if cluster, user := config.Clusters[current.Cluster], config.AuthInfos[current.AuthInfo]; cluster != nil && user != nil {
+		if cluster, user := config.Clusters[current.Cluster], config.AuthInfos[current.AuthInfo]; cluster != nil &&
+			user != nil {
 			return &rest.Config{
 				Host: cluster.Server, BearerToken: user.Token,
-				TLSClientConfig: rest.TLSClientConfig{CAData: cluster.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData},
+				TLSClientConfig: rest.TLSClientConfig{
+					CAData: cluster.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
+				},
 			}, nil
 		}
 	}

@@ -125,7 +125,8 @@ func (c *credential) loginError(resp *http.Response) *Error {
 	_ = runtime.UnmarshalAsJSON(resp, &body) // A proxy's error page has only its status to tell.
 	reason, _, _ := strings.Cut(body.Description, "\r\n")
 	e := &Error{
-		Status: resp.StatusCode, Code: c.Quote(cmp.Or(body.Code, resp.Status)), Message: c.Quote(cmp.Or(reason, body.Message, "the login failed")),
+		Status: resp.StatusCode, Code: c.Quote(cmp.Or(body.Code, resp.Status)),
+		Message:   c.Quote(cmp.Or(reason, body.Message, "the login failed")),
 		RequestID: c.Quote(resp.Header.Get("x-ms-request-id")), RetryAfter: retryAfter(resp),
 	}
 	if !transientStatus(resp.StatusCode) {
@@ -223,7 +224,8 @@ func HasCode(err error, codes ...string) bool {
 }
 
 func transientStatus(status int) bool {
-	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
+	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
+		status >= http.StatusInternalServerError
 }
 
 func retryAfter(resp *http.Response) time.Duration {

@@ -33,8 +33,11 @@ type page[T any] struct {
 	NextLink string
 }
 
-// Facts reads what the checks need. What cannot be read is left out. With recheck, nothing is taken from an earlier plan.
-func (c *Client) Facts(ctx context.Context, id aks.ID, exists bool, location string, need aks.FactNeed, recheck bool) (facts aks.Facts) {
+// Facts reads what the checks need. What cannot be read is left out.
+// With recheck, nothing is taken from an earlier plan.
+func (c *Client) Facts(
+	ctx context.Context, id aks.ID, exists bool, location string, need aks.FactNeed, recheck bool,
+) (facts aks.Facts) {
 	ctx, cancel := context.WithTimeout(ctx, max(factTicks*c.tick, 10*time.Second))
 	defer cancel()
 	changing, lasting := factTicks*c.tick, time.Hour
@@ -44,10 +47,12 @@ func (c *Client) Facts(ctx context.Context, id aks.ID, exists bool, location str
 	var reads sync.WaitGroup
 	if need.Nodes {
 		reads.Go(func() {
-			facts.Quotas, _ = c.shared.quotas.get(ctx, c, location, changing, func() (map[string]aks.Quota, error) { return c.quotas(ctx, location) })
+			facts.Quotas, _ = c.shared.quotas.get(ctx, c, location, changing,
+				func() (map[string]aks.Quota, error) { return c.quotas(ctx, location) })
 		})
 		reads.Go(func() {
-			facts.Sizes, _ = c.shared.sizes.get(ctx, c, location, lasting, func() (map[string]aks.Size, error) { return c.sizes(ctx, location) })
+			facts.Sizes, _ = c.shared.sizes.get(ctx, c, location, lasting,
+				func() (map[string]aks.Size, error) { return c.sizes(ctx, location) })
 		})
 	}
 	if need.Locks {
@@ -58,7 +63,9 @@ func (c *Client) Facts(ctx context.Context, id aks.ID, exists bool, location str
 	}
 	free := map[string]int64{}
 	for _, network := range need.Networks {
-		subnets, _ := c.shared.subnets.get(ctx, c, network, changing, func() (map[string]int64, error) { return c.freeAddresses(ctx, network) })
+		subnets, _ := c.shared.subnets.get(ctx, c, network, changing, func() (map[string]int64, error) {
+			return c.freeAddresses(ctx, network)
+		})
 		maps.Copy(free, subnets)
 	}
 	reads.Wait()
@@ -74,11 +81,14 @@ type usage struct {
 }
 
 func (u usage) free() (_ int64, known bool) {
-	return int64(value(u.Limit) - value(u.CurrentValue)), u.Limit != nil && u.CurrentValue != nil && *u.Limit >= 0 && *u.CurrentValue >= 0
+	return int64(value(u.Limit) - value(u.CurrentValue)), u.Limit != nil && u.CurrentValue != nil && *u.Limit >= 0 &&
+		*u.CurrentValue >= 0
 }
 
 func (c *Client) quotas(ctx context.Context, location string) (map[string]aks.Quota, error) {
-	list, err := get[page[usage]](ctx, c, resource{"/subscriptions/" + c.subscription + "/providers/Microsoft.Compute/locations/" + location + "/usages", usagesAPI})
+	list, err := get[page[usage]](ctx, c, resource{
+		"/subscriptions/" + c.subscription + "/providers/Microsoft.Compute/locations/" + location + "/usages", usagesAPI,
+	})
 	quotas := map[string]aks.Quota{}
 	for _, u := range list.Value {
 		if free, known := u.free(); known && err == nil && u.Name.Value != "" {
@@ -112,7 +122,9 @@ type sku struct {
 // sizes returns nil unless the list is whole, since a size that it lacks is taken not to exist.
 func (c *Client) sizes(ctx context.Context, location string) (map[string]aks.Size, error) {
 	filter := "&$filter=" + url.PathEscape("location eq '"+location+"'") // Unfiltered, the list has over 20 MB.
-	list, err := get[page[sku]](ctx, c, resource{"/subscriptions/" + c.subscription + "/providers/Microsoft.Compute/skus", sizesAPI + filter})
+	list, err := get[page[sku]](ctx, c, resource{
+		"/subscriptions/" + c.subscription + "/providers/Microsoft.Compute/skus", sizesAPI + filter,
+	})
 	sizes := map[string]aks.Size{}
 	for _, entry := range list.Value {
 		if entry.ResourceType == "virtualMachines" && entry.Name != "" && entry.Family != "" {
@@ -137,12 +149,15 @@ func (s sku) size() aks.Size {
 	}
 	for _, r := range s.Restrictions {
 		size.Restricted = size.Restricted || r.Type == "Location"
-		size.Zones = slices.DeleteFunc(size.Zones, func(zone string) bool { return slices.Contains(r.RestrictionInfo.Zones, zone) })
+		size.Zones = slices.DeleteFunc(size.Zones, func(zone string) bool {
+			return slices.Contains(r.RestrictionInfo.Zones, zone)
+		})
 	}
 	return size
 }
 
-// locksAbove asks for all of the subscription's locks at once or, if the credential may not, for those of the cluster's resource group.
+// locksAbove asks for all of the subscription's locks at once or, if the credential may not, for
+// those of the cluster's resource group.
 func (c *Client) locksAbove(ctx context.Context, id aks.ID, maxAge time.Duration) []aks.Lock {
 	subscription := "/subscriptions/" + c.subscription
 	for _, scope := range []string{subscription, subscription + "/resourceGroups/" + id.Group} {
@@ -163,7 +178,9 @@ func (c *Client) locks(ctx context.Context, scope string) (locks []aks.Lock, _ e
 	for _, lock := range list.Value {
 		end, level := strings.LastIndex(strings.ToLower(lock.ID), strings.ToLower(collection)), lock.Properties.Level
 		if err == nil && end > 0 && (level == "ReadOnly" || level == "CanNotDelete") {
-			locks = append(locks, aks.Lock{Name: c.Quote(lock.Name), Scope: c.Quote(strings.ToLower(lock.ID)[:end]), ReadOnly: level == "ReadOnly"})
+			locks = append(locks, aks.Lock{
+				Name: c.Quote(lock.Name), Scope: c.Quote(strings.ToLower(lock.ID)[:end]), ReadOnly: level == "ReadOnly",
+			})
 		}
 	}
 	return locks, err
@@ -175,7 +192,9 @@ func (c *Client) Rights(ctx context.Context, id aks.ID, exists bool) (aks.Rights
 	if !exists {
 		scope = "/subscriptions/" + id.Subscription + "/resourceGroups/" + id.Group
 	}
-	list, err := get[page[aks.Permission]](ctx, c, resource{scope + "/providers/Microsoft.Authorization/permissions", permissionsAPI})
+	list, err := get[page[aks.Permission]](ctx, c, resource{
+		scope + "/providers/Microsoft.Authorization/permissions", permissionsAPI,
+	})
 	// A credential that has just read the cluster may do that, so an answer that denies it is not to be trusted.
 	rights := aks.Rights(list.Value)
 	if err != nil || list.NextLink != "" || len(rights.Lacks("Microsoft.ContainerService/managedClusters/read")) > 0 {

@@ -66,7 +66,9 @@ func onCluster(t *testing.T, test func(*testing.T, *cloud)) {
 // client returns one for the subscription's Secret, changed by pairs of key and value.
 func (c *cloud) client(secret string, changes ...string) (*azure.Client, error) {
 	data := map[string][]byte{}
-	pairs := append([]string{"subscriptionId", c.ID, "tenantId", c.TenantID, "clientId", c.ClientID, "clientSecret", c.ClientSecret}, changes...)
+	pairs := append([]string{
+		"subscriptionId", c.ID, "tenantId", c.TenantID, "clientId", c.ClientID, "clientSecret", c.ClientSecret,
+	}, changes...)
 	for pair := range slices.Chunk(pairs, 2) {
 		data["azurecredentialConfig-"+pair[0]] = []byte(pair[1])
 	}
@@ -104,7 +106,9 @@ func equal[T any](t *testing.T, got, want T) {
 func blocks(t *testing.T, err error, fragments ...string) {
 	t.Helper()
 	failed := failure.Of(err)
-	if failed == nil || failed.Outcome != api.OutcomeBlocked || slices.ContainsFunc(fragments, func(s string) bool { return !strings.Contains(failed.Error(), s) }) {
+	if failed == nil || failed.Outcome != api.OutcomeBlocked || slices.ContainsFunc(fragments, func(s string) bool {
+		return !strings.Contains(failed.Error(), s)
+	}) {
 		t.Errorf("got %v, want a block with %q", err, fragments)
 	}
 }

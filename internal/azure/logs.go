@@ -25,11 +25,13 @@ const (
 	// defaultRule collects what the az command's does. Its destination gets the workspace.
 	defaultRule = `{"kind":"Linux","properties":{
 		"dataSources":{"extensions":[{"name":"ContainerInsightsExtension","extensionName":"ContainerInsights",
-			"streams":["Microsoft-ContainerInsights-Group-Default"],"extensionSettings":{"dataCollectionSettings":{"enableContainerLogV2":true}}}]},
+			"streams":["Microsoft-ContainerInsights-Group-Default"],
+			"extensionSettings":{"dataCollectionSettings":{"enableContainerLogV2":true}}}]},
 		"dataFlows":[{"streams":["Microsoft-ContainerInsights-Group-Default"],"destinations":["la-workspace"]}],
 		"destinations":{"logAnalytics":[{"name":"la-workspace"}]}}}`
 	// withoutRuleIdentity is a merge patch that takes from a rule what a copy must not have.
-	withoutRuleIdentity = `{"id":null,"name":null,"etag":null,"systemData":null,"properties":{"immutableId":null,"provisioningState":null}}`
+	withoutRuleIdentity = `{"id":null,"name":null,"etag":null,"systemData":null,
+		"properties":{"immutableId":null,"provisioningState":null}}`
 )
 
 type logDestination struct {
@@ -99,7 +101,8 @@ func logDestinations(body []byte) []logDestination {
 			Destinations struct{ LogAnalytics []logDestination }
 		}
 	}
-	if json.Unmarshal(body, &rule) != nil || !slices.Contains(rule.Properties.DataSources.Extensions, extension{"ContainerInsights"}) {
+	if json.Unmarshal(body, &rule) != nil ||
+		!slices.Contains(rule.Properties.DataSources.Extensions, extension{"ContainerInsights"}) {
 		return nil
 	}
 	return rule.Properties.Destinations.LogAnalytics
@@ -114,7 +117,9 @@ func (c *Client) ConnectLogs(ctx context.Context, id aks.ID, w aks.Workspace) er
 		return err
 	}
 	for _, rule := range rules {
-		if slices.ContainsFunc(rule.destinations, func(d logDestination) bool { return strings.EqualFold(d.Workspace, workspace) }) {
+		if slices.ContainsFunc(rule.destinations, func(d logDestination) bool {
+			return strings.EqualFold(d.Workspace, workspace)
+		}) {
 			return nil
 		}
 	}
@@ -127,11 +132,13 @@ func (c *Client) ConnectLogs(ctx context.Context, id aks.ID, w aks.Workspace) er
 	if err != nil {
 		return err
 	}
-	ruleID := fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Insights/dataCollectionRules/%s", id.Subscription, id.Group, ruleName(location, id.Name))
+	ruleID := fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Insights/dataCollectionRules/%s",
+		id.Subscription, id.Group, ruleName(location, id.Name))
 	if err := c.put(ctx, resource{ruleID, insightsAPI}, body); err != nil {
 		return err
 	}
-	return c.put(ctx, resource{associationsOf(id) + "/" + model.association, insightsAPI}, fmt.Appendf(nil, `{"properties":{"dataCollectionRuleId":%q}}`, ruleID))
+	return c.put(ctx, resource{associationsOf(id) + "/" + model.association, insightsAPI},
+		fmt.Appendf(nil, `{"properties":{"dataCollectionRuleId":%q}}`, ruleID))
 }
 
 // aimedAt returns the body of a rule like r, with another workspace in place of its first.
@@ -142,7 +149,8 @@ func (r logRule) aimedAt(workspace, location string) ([]byte, error) {
 		return nil, failure.Blocked("building the request: %v", err)
 	}
 	return patched(r.body, json.RawMessage(withoutRuleIdentity),
-		json.RawMessage(fmt.Sprintf(`{"location":%q,"properties":{"destinations":{"logAnalytics":%s}}}`, location, destinations)))
+		json.RawMessage(fmt.Sprintf(`{"location":%q,"properties":{"destinations":{"logAnalytics":%s}}}`, location,
+			destinations)))
 }
 
 // ruleName is the az command's, but ends in a hash where that would cut it short.

@@ -31,8 +31,11 @@ func (c *Client) Maintenance(ctx context.Context, id aks.ID) (map[string]json.Ra
 	return all, err
 }
 
-// UpdateMaintenance lays an edit over a configuration's properties, which are nil for a new one. Azure does that at once.
-func (c *Client) UpdateMaintenance(ctx context.Context, id aks.ID, edit *plan.MaintenanceEdit, live json.RawMessage) error {
+// UpdateMaintenance lays an edit over a configuration's properties, which are nil for a new one.
+// Azure does that at once.
+func (c *Client) UpdateMaintenance(
+	ctx context.Context, id aks.ID, edit *plan.MaintenanceEdit, live json.RawMessage,
+) error {
 	if len(edit.Settings) == 0 {
 		_, err := c.request(ctx, http.MethodDelete, maintenanceOf(id, edit.Name), nil)
 		return err

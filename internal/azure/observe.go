@@ -58,7 +58,8 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 	monitoring := value(p.AddonProfiles[spelling(p.AddonProfiles, monitoringAddOn)])
 	spec.Monitoring = monitoring.Enabled
 	var workspaceSubscription string
-	if workspace, err := arm.ParseResourceID(value(monitoring.Config[spelling(monitoring.Config, workspaceKey)])); err == nil {
+	if workspace, err := arm.ParseResourceID(value(monitoring.Config[spelling(monitoring.Config,
+		workspaceKey)])); err == nil {
 		spec.LogAnalyticsWorkspaceGroup, spec.LogAnalyticsWorkspaceName = workspace.ResourceGroupName, workspace.Name
 		workspaceSubscription = workspace.SubscriptionID
 	}
@@ -79,7 +80,8 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 		Overlay:         strings.EqualFold(string(value(network.NetworkPluginMode)), "overlay"),
 
 		WorkspaceSubscription: workspaceSubscription,
-		MonitorsWithIdentity:  strings.EqualFold(value(monitoring.Config[spelling(monitoring.Config, identityKey)]), "true"),
+		MonitorsWithIdentity: strings.EqualFold(value(monitoring.Config[spelling(monitoring.Config, identityKey)]),
+			"true"),
 	}
 	for i, profile := range p.AgentPoolProfiles {
 		pool, err := observePool(profile, rawPools[i])
@@ -90,7 +92,8 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 		cluster.Pools = append(cluster.Pools, pool)
 		cluster.CreateMark = cmp.Or(cluster.CreateMark, value(value(profile).Tags[createMarkTag]))
 		if subnet, err := arm.ParseResourceID(pool.VnetSubnetID); err == nil && cluster.Subnet == "" {
-			cluster.VirtualNetworkResourceGroup, cluster.VirtualNetwork, cluster.Subnet = subnet.ResourceGroupName, subnet.Parent.Name, subnet.Name
+			cluster.VirtualNetworkResourceGroup, cluster.VirtualNetwork, cluster.Subnet = subnet.ResourceGroupName,
+				subnet.Parent.Name, subnet.Name
 		}
 	}
 	sortPools(cluster.Pools)
@@ -104,7 +107,8 @@ func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile, ra
 	if err != nil {
 		return aks.Pool{}, fmt.Errorf("reading node pool %s: %w", value(p.Name), err)
 	}
-	settings.Name, settings.OrchestratorVersion = value(p.Name), versionOf(p.CurrentOrchestratorVersion, p.OrchestratorVersion, p.ProvisioningState)
+	settings.Name, settings.OrchestratorVersion = value(p.Name),
+		versionOf(p.CurrentOrchestratorVersion, p.OrchestratorVersion, p.ProvisioningState)
 	return aks.Pool{
 		NodePool:        plan.NormalizePool(settings),
 		Properties:      raw,

@@ -66,7 +66,11 @@ var ErrUnreadable = errors.New("the operation cannot be read")
 
 // Running asks about an operation that an earlier process started. One that has failed gives an [OperationFailure].
 func (c *Client) Running(ctx context.Context, location, id string) (bool, error) {
-	status := resource{"/subscriptions/" + c.subscription + "/providers/Microsoft.ContainerService/locations/" + location + "/operations/" + id, operationsAPI}
+	status := resource{
+		"/subscriptions/" + c.subscription + "/providers/Microsoft.ContainerService/locations/" + location +
+			"/operations/" + id,
+		operationsAPI,
+	}
 	var resp *http.Response
 	_, err := c.request(policy.WithCaptureResponse(ctx, &resp), http.MethodGet, status, nil)
 	switch {
@@ -145,6 +149,7 @@ func (c *Client) Started(ctx context.Context, write api.Pending, live *aks.Clust
 	if write.Pool != "" {
 		command = "az aks nodepool operation-abort"
 	}
-	return false, failure.Refused("%s is %s, and aksflow cannot tell that this operation is its own, so it leaves it running. To abort it all the same, use %s",
+	return false, failure.Refused("%s is %s, and aksflow cannot tell that this operation is its own, "+
+		"so it leaves it running. To abort it all the same, use %s",
 		aks.ResourceName(write.Pool), c.Quote(string(live.StateOf(write.Pool))), command)
 }

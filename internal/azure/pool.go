@@ -23,20 +23,27 @@ const (
 )
 
 // UpdatePool sends a pool as [Client.ReadPools] has read it, with the patch laid over it.
-func (c *Client) UpdatePool(ctx context.Context, id aks.ID, v *View, name string, patch plan.Patch) (*Operation, error) {
+func (c *Client) UpdatePool(
+	ctx context.Context, id aks.ID, v *View, name string, patch plan.Patch,
+) (*Operation, error) {
 	pool := v.rawPools[name]
-	return c.putPool(ctx, id, name, pool.body, patch, &armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfMatch: pool.eTag})
+	return c.putPool(ctx, id, name, pool.body, patch,
+		&armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfMatch: pool.eTag})
 }
 
-// CreatePool makes a pool from the patch. If copyOf names a pool that was read, the patch is laid over that one's settings.
-func (c *Client) CreatePool(ctx context.Context, id aks.ID, v *View, name, copyOf string, patch plan.Patch) (_ *Operation, err error) {
+// CreatePool makes a pool from the patch.
+// If copyOf names a pool that was read, the patch is laid over that one's settings.
+func (c *Client) CreatePool(
+	ctx context.Context, id aks.ID, v *View, name, copyOf string, patch plan.Patch,
+) (_ *Operation, err error) {
 	body := []byte("{}")
 	if copyOf != "" {
 		if body, err = patched(v.rawPools[copyOf].body, json.RawMessage(withoutIdentity)); err != nil {
 			return nil, err
 		}
 	}
-	return c.putPool(ctx, id, name, body, patch, &armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})
+	return c.putPool(ctx, id, name, body, patch,
+		&armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})
 }
 
 func (c *Client) putPool(ctx context.Context, id aks.ID, name string, body []byte, patch plan.Patch,
@@ -47,7 +54,8 @@ func (c *Client) putPool(ctx context.Context, id aks.ID, name string, body []byt
 		return nil, err
 	}
 	ctx, answer := c.catch(ctx)
-	return answer.operation(c.pools.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name, name, armcontainerservice.AgentPool{}, options))
+	return answer.operation(c.pools.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name, name,
+		armcontainerservice.AgentPool{}, options))
 }
 
 func patchedPool(body []byte, patch plan.Patch) ([]byte, error) {
@@ -61,7 +69,8 @@ func patchedPool(body []byte, patch plan.Patch) ([]byte, error) {
 // DeletePool deletes a pool that was read. Azure drains it first, within its disruption budgets.
 func (c *Client) DeletePool(ctx context.Context, id aks.ID, v *View, name string) (*Operation, error) {
 	ctx, answer := c.catch(ctx)
-	return answer.operation(c.pools.BeginDelete(ctx, id.Group, id.Name, name, &armcontainerservice.AgentPoolsClientBeginDeleteOptions{IfMatch: v.rawPools[name].eTag}))
+	return answer.operation(c.pools.BeginDelete(ctx, id.Group, id.Name, name,
+		&armcontainerservice.AgentPoolsClientBeginDeleteOptions{IfMatch: v.rawPools[name].eTag}))
 }
 
 // PoolUpgrades returns the versions that Azure offers for a pool's next upgrade.
@@ -80,7 +89,9 @@ func (c *Client) EarlierVersions(ctx context.Context, id aks.ID, pool string) ([
 	var earlier []aks.EarlierVersion
 	for _, entry := range value(profile.Properties).RecentlyUsedVersions {
 		used := value(entry)
-		earlier = append(earlier, aks.EarlierVersion{Version: value(used.OrchestratorVersion), NodeImage: value(used.NodeImageVersion), Until: value(used.Timestamp)})
+		earlier = append(earlier, aks.EarlierVersion{
+			Version: value(used.OrchestratorVersion), NodeImage: value(used.NodeImageVersion), Until: value(used.Timestamp),
+		})
 	}
 	return earlier, c.classify(err)
 }

@@ -50,8 +50,10 @@ func (c *Client) EnsureWorkspace(ctx context.Context, w aks.Workspace) (string, 
 		got, err := get[located](ctx, c, resource{w.ID(c.subscription), workspacesAPI})
 		switch state := got.Properties.ProvisioningState; {
 		case isAbsent(err) && w.Subscription != "":
-			return "", failure.Blocked("the monitoring workspace %s does not exist, and aksflow creates none in another subscription. "+
-				"Create it, or name a resource group of the cluster's subscription in logAnalyticsWorkspaceGroup", c.Quote(w.ID("")))
+			return "", failure.Blocked(
+				"the monitoring workspace %s does not exist, and aksflow creates none in another subscription. "+
+					"Create it, or name a resource group of the cluster's subscription in logAnalyticsWorkspaceGroup",
+				c.Quote(w.ID("")))
 		case isAbsent(err):
 			err = c.createWorkspace(ctx, w)
 		case err == nil && state != "Creating" && state != "ProvisioningAccount":
@@ -71,7 +73,8 @@ func (c *Client) createWorkspace(ctx context.Context, w aks.Workspace) error {
 		return err
 	}
 	create := func(location string) error {
-		return c.put(ctx, resource{w.ID(c.subscription), workspacesAPI}, fmt.Appendf(nil, `{"location":%q,"properties":{"sku":{"name":"PerGB2018"}}}`, location))
+		return c.put(ctx, resource{w.ID(c.subscription), workspacesAPI},
+			fmt.Appendf(nil, `{"location":%q,"properties":{"sku":{"name":"PerGB2018"}}}`, location))
 	}
 	// The cluster's own region comes first, so that its logs leave it only where they must.
 	err := create(w.Location)

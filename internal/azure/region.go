@@ -19,8 +19,11 @@ const subscriptionsAPI = "2022-12-01"
 // plans off a limit of one call a second. It is only advice: what cannot be learnt,
 // as by a credential that is scoped to a resource group, is left for Azure to judge.
 func (c *Client) Region(ctx context.Context, location string, maxAge time.Duration) aks.Region {
-	region, _ := c.shared.regions.get(ctx, c, location, maxAge, func() (aks.Region, error) { return c.zones(ctx, location) })
-	releases, err := c.shared.releases.get(ctx, c, location, maxAge, func() ([]aks.Release, error) { return c.releases(ctx, location) })
+	region, _ := c.shared.regions.get(ctx, c, location, maxAge,
+		func() (aks.Region, error) { return c.zones(ctx, location) })
+	releases, err := c.shared.releases.get(ctx, c, location, maxAge, func() ([]aks.Release, error) {
+		return c.releases(ctx, location)
+	})
 	if region.Releases = releases; err != nil && !HasStatus(err, http.StatusForbidden) {
 		region.ReleasesError = err.Error()
 	}
@@ -33,7 +36,9 @@ func (c *Client) zones(ctx context.Context, location string) (aks.Region, error)
 		Name  string     `json:"name"`
 		Zones []struct{} `json:"availabilityZoneMappings"`
 	}
-	list, err := get[struct{ Value []entry }](ctx, c, resource{"/subscriptions/" + c.subscription + "/locations", subscriptionsAPI})
+	list, err := get[struct{ Value []entry }](ctx, c, resource{
+		"/subscriptions/" + c.subscription + "/locations", subscriptionsAPI,
+	})
 	if err != nil || len(list.Value) == 0 {
 		return aks.Region{}, err
 	}
@@ -56,7 +61,8 @@ func (c *Client) releases(ctx context.Context, location string) ([]aks.Release, 
 		minor := value(entry)
 		plans := value(minor.Capabilities).SupportPlan
 		has := func(want armcontainerservice.KubernetesSupportPlan) bool {
-			return slices.ContainsFunc(plans, func(p *armcontainerservice.KubernetesSupportPlan) bool { return value(p) == want })
+			return slices.ContainsFunc(plans,
+				func(p *armcontainerservice.KubernetesSupportPlan) bool { return value(p) == want })
 		}
 		for _, patch := range slices.Sorted(maps.Keys(minor.PatchVersions)) {
 			releases = append(releases, aks.Release{

@@ -30,7 +30,8 @@ func (c *Client) put(ctx context.Context, r resource, body json.RawMessage) erro
 }
 
 func (c *Client) request(ctx context.Context, method string, r resource, body json.RawMessage) ([]byte, error) {
-	req, err := runtime.NewRequest(ctx, method, runtime.JoinPaths(c.arm.Endpoint(), (&url.URL{Path: r.id}).EscapedPath())+"?api-version="+r.apiVersion)
+	req, err := runtime.NewRequest(ctx, method,
+		runtime.JoinPaths(c.arm.Endpoint(), (&url.URL{Path: r.id}).EscapedPath())+"?api-version="+r.apiVersion)
 	if err == nil && body != nil {
 		err = runtime.MarshalAsJSON(req, body)
 	}

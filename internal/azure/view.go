@@ -62,7 +62,8 @@ func (c *Client) Observe(ctx context.Context, id aks.ID, pools ...string) (*aks.
 		}
 		lags := func(name string) bool {
 			pool := fresh.Pool(name)
-			return (pool == nil || pool.State == aks.Succeeded) && !reflect.DeepEqual(withoutProperties(pool), withoutProperties(v.Pool(name)))
+			return (pool == nil || pool.State == aks.Succeeded) &&
+				!reflect.DeepEqual(withoutProperties(pool), withoutProperties(v.Pool(name)))
 		}
 		if wait > 32*c.tick || !slices.ContainsFunc(pools, lags) {
 			return fresh.Cluster, nil
@@ -73,7 +74,8 @@ func (c *Client) Observe(ctx context.Context, id aks.ID, pools ...string) (*aks.
 	}
 }
 
-// withoutProperties makes a pool that was read by itself comparable with the cluster's view of it, which Azure spells differently.
+// withoutProperties makes a pool that was read by itself comparable with the cluster's view of it,
+// which Azure spells differently.
 func withoutProperties(pool *aks.Pool) aks.Pool {
 	plain := value(pool)
 	plain.Properties = nil

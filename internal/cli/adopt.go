@@ -36,7 +36,9 @@ yet, it lists them all, since a pool that the first list leaves out is deleted.`
 	return cmd
 }
 
-func (c *adoptCommand) complete(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (c *adoptCommand) complete(
+	cmd *cobra.Command, args []string, typed string,
+) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) != 1 {
 		return c.completeCluster(cmd, args, typed)
 	}

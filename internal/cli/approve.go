@@ -100,14 +100,16 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 	if r.err != nil {
 		return false, r.err
 	} else if held == nil {
-		if given := strings.TrimSuffix(policy.ApprovalOf(r.config.Annotations[api.AnnotationApprove]), policy.NowSuffix); c.hash != "" && c.hash != given {
+		if given := strings.TrimSuffix(policy.ApprovalOf(r.config.Annotations[api.AnnotationApprove]),
+			policy.NowSuffix); c.hash != "" && c.hash != given {
 			return false, fmt.Errorf("%s holds no steps, so none with the hash %s", title, c.hash)
 		}
 		p.line("%s has no steps that wait for approval.", title)
 		return false, nil
 	}
 
-	p.line("%s holds %s, with the hash %s:", painted{title, bold}, text.Count(len(held.Steps), "step"), cmp.Or(held.Hash, "none"))
+	p.line("%s holds %s, with the hash %s:",
+		painted{title, bold}, text.Count(len(held.Steps), "step"), cmp.Or(held.Hash, "none"))
 	p.checklist(fleet.HeldSteps(&held.Held), false)
 	p.reasons(held.Why)
 	if editors := fleet.Editors(fleet.StatusOf(r.config).Authors); editors != "" {
@@ -132,7 +134,9 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 }
 
 func (c *approveCommand) approve(ctx context.Context, p *printer, r request) error {
-	if err := c.Approve(ctx, r.config, fleet.Approval{Hash: r.held.Hash, Now: c.now, Reason: string(c.reason)}); err != nil {
+	if err := c.Approve(ctx, r.config, fleet.Approval{
+		Hash: r.held.Hash, Now: c.now, Reason: string(c.reason),
+	}); err != nil {
 		return err
 	}
 	approved := "Approved."

@@ -24,12 +24,15 @@ func newChange(g *globals) *change {
 }
 
 // command makes cmd propose its change for the chosen configs. Done follows the name of each that was changed.
-func (c *change) command(cmd *cobra.Command, done string, propose func(context.Context, *api.AKSClusterConfig) *fleet.Proposal) *cobra.Command {
+func (c *change) command(
+	cmd *cobra.Command, done string, propose func(context.Context, *api.AKSClusterConfig) *fleet.Proposal,
+) *cobra.Command {
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "go ahead without asking")
 	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "only show what would happen")
 	c.format.addFlag(cmd)
 	return c.control.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
-		proposals := withProgress(cmd, chosen, func(config *api.AKSClusterConfig) *fleet.Proposal { return propose(ctx, config) })
+		proposals := withProgress(cmd, chosen,
+			func(config *api.AKSClusterConfig) *fleet.Proposal { return propose(ctx, config) })
 		if err := errors.Join(ctx.Err(), c.show(p, proposals)); err != nil {
 			return err
 		}
@@ -74,7 +77,8 @@ func (c *change) apply(cmd *cobra.Command, p *printer, done string, proposals []
 		return nil
 	}
 	if !c.yes {
-		if err := confirm(cmd, "Go ahead with "+text.Count(len(ready), "cluster")+"?", "nothing was changed", "--yes or --dry-run"); err != nil {
+		if err := confirm(cmd, "Go ahead with "+text.Count(len(ready), "cluster")+"?", "nothing was changed",
+			"--yes or --dry-run"); err != nil {
 			return err
 		}
 	}

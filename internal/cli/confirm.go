@@ -20,7 +20,9 @@ func confirm(cmd *cobra.Command, question, notDone, flags string) error {
 		return fmt.Errorf("%s, since there is no terminal to ask on: pass %s", notDone, flags)
 	}
 	fmt.Fprint(cmd.ErrOrStderr(), question+" [y/N] ")
-	answer, err := interruptible(cmd.Context(), func() (string, error) { return bufio.NewReader(keyboard).ReadString('\n') })
+	answer, err := interruptible(cmd.Context(), func() (string, error) {
+		return bufio.NewReader(keyboard).ReadString('\n')
+	})
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}

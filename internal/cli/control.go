@@ -17,7 +17,9 @@ type control struct {
 }
 
 // command makes cmd call act with the chosen configs.
-func (c *control) command(cmd *cobra.Command, act func(context.Context, *printer, []*api.AKSClusterConfig) error) *cobra.Command {
+func (c *control) command(
+	cmd *cobra.Command, act func(context.Context, *printer, []*api.AKSClusterConfig) error,
+) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		chosen, err := c.choose(cmd.Context(), args)
 		if err != nil {

@@ -10,7 +10,8 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// withProgress is [fleet.InParallel] for work that Azure's limits can make slow. If it lasts, it says how far it has come.
+// withProgress is [fleet.InParallel] for work that Azure's limits can make slow.
+// If it lasts, it says how far it has come.
 func withProgress[In, Out any](cmd *cobra.Command, clusters []In, do func(In) Out) []Out {
 	const interval = 5 * time.Second
 	var done atomic.Int64
@@ -27,7 +28,8 @@ func withProgress[In, Out any](cmd *cobra.Command, clusters []In, do func(In) Ou
 			return all
 		case <-ticks:
 			if len(clusters) > 1 {
-				newPrinter(cmd.ErrOrStderr()).line("Asked Azure about %s of %s…", done.Load(), text.Count(len(clusters), "cluster"))
+				newPrinter(cmd.ErrOrStderr()).line("Asked Azure about %s of %s…",
+					done.Load(), text.Count(len(clusters), "cluster"))
 			}
 		}
 	}

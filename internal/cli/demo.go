@@ -32,6 +32,7 @@ controllers are simulated. No Azure account is needed.`,
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&ofFleet, "fleet", false, "show a rollout instead, which halts on a failure and goes on after a retry")
+	cmd.Flags().BoolVar(&ofFleet, "fleet", false,
+		"show a rollout instead, which halts on a failure and goes on after a retry")
 	return cmd
 }

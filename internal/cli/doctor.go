@@ -34,14 +34,17 @@ managed identity passes only where the operator runs.`,
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	d.addSelectorFlag(cmd)
 	d.format.addFlag(cmd)
-	cmd.Flags().StringVar(&d.as, "as", "", "check the permissions of this `user`, such as system:serviceaccount:NAMESPACE:NAME")
-	cmd.Flags().StringVar(&d.process, "process", "run", "check the permissions that this `command` needs: run, starter or worker")
+	cmd.Flags().StringVar(&d.as, "as", "",
+		"check the permissions of this `user`, such as system:serviceaccount:NAMESPACE:NAME")
+	cmd.Flags().StringVar(&d.process, "process", "run",
+		"check the permissions that this `command` needs: run, starter or worker")
 	return cmd
 }
 
 func (d *doctorCommand) run(cmd *cobra.Command, _ []string) error {
 	findings, err := doctor.Check(cmd.Context(), doctor.Options{
-		KubeConfig: d.kubeConfig, Connect: d.fleet, Temporal: d.temporal(), Selection: d.chosen(), As: d.as, Process: d.process,
+		KubeConfig: d.kubeConfig, Connect: d.fleet, Temporal: d.temporal(), Selection: d.chosen(), As: d.as,
+		Process: d.process,
 	})
 	if err != nil {
 		return err
@@ -59,7 +62,9 @@ func (d *doctorCommand) run(cmd *cobra.Command, _ []string) error {
 }
 
 func (p *printer) findings(findings []doctor.Finding) {
-	marks := map[doctor.Health]painted{doctor.Healthy: {"✓", green}, doctor.Notable: {"!", yellow}, doctor.Broken: {"✗", red}}
+	marks := map[doctor.Health]painted{
+		doctor.Healthy: {"✓", green}, doctor.Notable: {"!", yellow}, doctor.Broken: {"✗", red},
+	}
 	for _, f := range findings {
 		p.line("%s %s: %s", marks[f.Status], painted{f.Check, bold}, f.Detail)
 		if f.Fix != "" {

@@ -41,10 +41,15 @@ that Rancher has copied into the spec. If Git or Terraform has the spec, change 
 }
 
 func addFieldFlag(cmd *cobra.Command, fields *[]string) {
-	cmd.Flags().StringSliceVar(fields, "field", nil, "only this `field`, such as nodePools.work.count or tags; may be repeated")
+	cmd.Flags().StringSliceVar(fields, "field", nil,
+		"only this `field`, such as nodePools.work.count or tags; may be repeated")
 }
 
-func newDriftDecision(g *globals, propose func(*fleet.Fleet, context.Context, *api.AKSClusterConfig, fleet.DriftChoice) *fleet.Proposal, done string, cmd *cobra.Command) *cobra.Command {
+func newDriftDecision(
+	g *globals,
+	propose func(*fleet.Fleet, context.Context, *api.AKSClusterConfig, fleet.DriftChoice) *fleet.Proposal,
+	done string, cmd *cobra.Command,
+) *cobra.Command {
 	c := newChange(g)
 	var fields []string
 	addFieldFlag(cmd, &fields)
@@ -76,7 +81,9 @@ func newDriftList(g *globals) *cobra.Command {
 	c.format.addFlag(cmd)
 	cmd.Flags().BoolVar(&c.exitCode, "exit-code", false, "exit 2 if there is drift")
 	return c.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
-		reports := withProgress(cmd, chosen, func(config *api.AKSClusterConfig) fleet.DriftReport { return c.Drift(ctx, config, c.fields) })
+		reports := withProgress(cmd, chosen, func(config *api.AKSClusterConfig) fleet.DriftReport {
+			return c.Drift(ctx, config, c.fields)
+		})
 		switch err := cmp.Or(ctx.Err(), c.show(p, reports)); {
 		case err != nil:
 			return err

@@ -16,7 +16,9 @@ const fromEnvironment = "environment"
 // flag in the set. It is for settings, never for flags that choose what to act on.
 func allowEnvironment(flags *pflag.FlagSet) *pflag.FlagSet {
 	flags.VisitAll(func(f *pflag.Flag) {
-		f.Annotations = map[string][]string{fromEnvironment: {"AKSFLOW_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))}}
+		f.Annotations = map[string][]string{
+			fromEnvironment: {"AKSFLOW_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))},
+		}
 	})
 	return flags
 }

@@ -47,7 +47,9 @@ func (p *printer) setting(e settings.Entry) {
 		change = painted{"only at creation", yellow}
 	}
 	p.line("%s (%s): %s", painted{e.Name, bold}, e.Type, change)
-	for _, detail := range [][2]string{{"Values", strings.Join(e.Values, ", ")}, {"Goes after", e.After}, {"Warning", e.Warning}} {
+	for _, detail := range [][2]string{
+		{"Values", strings.Join(e.Values, ", ")}, {"Goes after", e.After}, {"Warning", e.Warning},
+	} {
 		if detail[1] != "" {
 			p.line("  %s: %s", detail[0], detail[1])
 		}

@@ -13,7 +13,8 @@ import (
 type files []string
 
 func (f *files) addFlag(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVarP((*[]string)(f), "filename", "f", nil, "YAML or JSON `file` with specs, or - for the standard input; may be repeated")
+	cmd.Flags().StringArrayVarP((*[]string)(f), "filename", "f", nil,
+		"YAML or JSON `file` with specs, or - for the standard input; may be repeated")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // It fails only for a flag that does not exist.
 }
 

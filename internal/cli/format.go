@@ -72,7 +72,9 @@ func encode[T any](w io.Writer, f format, value T) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
-	data := unescaped.ReplaceAllFunc(b.Bytes(), func(r []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(r)[0]) })
+	data := unescaped.ReplaceAllFunc(b.Bytes(), func(r []byte) []byte {
+		return fmt.Appendf(nil, `\u%04x`, bytes.Runes(r)[0])
+	})
 	if err == nil && f == asYAML {
 		data, err = yaml.JSONToYAML(data)
 	}
@@ -99,7 +101,8 @@ func encodeList[T any](w io.Writer, f format, items []T) error {
 		if err := encode(&one, f, listOf([]T{item})); err != nil {
 			return err
 		}
-		if _, err := io.WriteString(w, before+strings.TrimSuffix(strings.TrimPrefix(one.String(), opening), closing)); err != nil {
+		if _, err := io.WriteString(w,
+			before+strings.TrimSuffix(strings.TrimPrefix(one.String(), opening), closing)); err != nil {
 			return err
 		}
 		before = separator

@@ -37,27 +37,34 @@ type globals struct {
 }
 
 func (g *globals) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&g.kubeconfig, "kubeconfig", "", "kubeconfig file; by default KUBECONFIG, ~/.kube/config or the pod's service account")
+	flags.StringVar(&g.kubeconfig, "kubeconfig", "",
+		"kubeconfig file; by default KUBECONFIG, ~/.kube/config or the pod's service account")
 	flags.StringVar(&g.context, "context", "", "kubeconfig context to use")
 	flags.StringVarP(&g.namespace, "namespace", "n", "", "only configs in this namespace; by default all")
 
 	settings := pflag.NewFlagSet("", pflag.ContinueOnError)
 	settings.BoolVar(&g.debug, "debug", false, "log in more detail")
 	settings.StringVar(&g.temporalUI, "temporal-ui", "http://localhost:8233", "address of Temporal's web UI, for links")
-	settings.StringVar(&g.azure.Endpoint, "azure-endpoint", "", "URL that replaces Azure's Resource Manager and login hosts, as in the sandbox")
+	settings.StringVar(&g.azure.Endpoint, "azure-endpoint", "",
+		"URL that replaces Azure's Resource Manager and login hosts, as in the sandbox")
 	settings.StringVar(&g.azureCAFile, "azure-ca-file", "", "PEM file with the only CAs to trust for Azure")
-	settings.StringSliceVar(&g.azure.WorkloadIdentity, "workload-identity", nil, "credentials, as `namespace:name`, that log in with this pod's workload identity")
-	settings.StringSliceVar(&g.azure.ManagedIdentity, "managed-identity", nil, "credentials, as `namespace:name`, that log in with this machine's managed identity")
-	settings.StringSliceVar(&g.credentialNamespaces, "credential-namespaces", nil, "`namespaces` whose credentials the configs of other namespaces may use; by default none")
+	settings.StringSliceVar(&g.azure.WorkloadIdentity, "workload-identity", nil,
+		"credentials, as `namespace:name`, that log in with this pod's workload identity")
+	settings.StringSliceVar(&g.azure.ManagedIdentity, "managed-identity", nil,
+		"credentials, as `namespace:name`, that log in with this machine's managed identity")
+	settings.StringSliceVar(&g.credentialNamespaces, "credential-namespaces", nil,
+		"`namespaces` whose credentials the configs of other namespaces may use; by default none")
 	flags.AddFlagSet(allowEnvironment(settings))
 }
 
 func (g *globals) kubeConfig() (*rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = g.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: g.context}).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules,
+		&clientcmd.ConfigOverrides{CurrentContext: g.context}).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no kubeconfig was found: pass --kubeconfig, set KUBECONFIG, or try aksflow sandbox, which needs none")
+		return nil,
+			errors.New("no kubeconfig was found: pass --kubeconfig, set KUBECONFIG, or try aksflow sandbox, which needs none")
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
@@ -72,7 +79,8 @@ func (g *globals) reader(defaults policy.Defaults) (*inputs.Reader, error) {
 		return nil, err
 	}
 	options := g.azure
-	if endpoint, err := url.Parse(options.Endpoint); options.Endpoint != "" && (err != nil || endpoint.Scheme != "https") {
+	if endpoint, err := url.Parse(options.Endpoint); options.Endpoint != "" &&
+		(err != nil || endpoint.Scheme != "https") {
 		return nil, fmt.Errorf("--azure-endpoint %q is not an https URL", options.Endpoint)
 	}
 	if g.azureCAFile != "" {

@@ -38,11 +38,14 @@ for each field that a step changed.`,
 		RunE: h.run,
 	})
 	h.format.addFlag(cmd, asCSV)
-	cmd.Flags().IntVar(&h.period.Limit, "limit", 10, "the most runs to list for each cluster; with --since, all by default")
-	cmd.Flags().Func("since", "only runs that began within this `period`, such as 90d or 12h, or from a date such as 2027-01-31", func(value string) (err error) {
-		h.period.Since, err = parseSince(value, time.Now())
-		return err
-	})
+	cmd.Flags().IntVar(&h.period.Limit, "limit", 10,
+		"the most runs to list for each cluster; with --since, all by default")
+	cmd.Flags().Func("since",
+		"only runs that began within this `period`, such as 90d or 12h, or from a date such as 2027-01-31",
+		func(value string) (err error) {
+			h.period.Since, err = parseSince(value, time.Now())
+			return err
+		})
 	return cmd
 }
 
@@ -78,7 +81,9 @@ func (h *historyCommand) run(cmd *cobra.Command, args []string) error {
 	case len(runs) == 0:
 		newPrinter(cmd.ErrOrStderr()).line("Temporal has no runs of %s.", cmp.Or(strings.Join(args, ""), "those clusters"))
 	}
-	titled := h.several() || slices.ContainsFunc(runs, func(run *fleet.Run) bool { return *run.Cluster != *runs[0].Cluster })
+	titled := h.several() || slices.ContainsFunc(runs, func(run *fleet.Run) bool {
+		return *run.Cluster != *runs[0].Cluster
+	})
 	for i, run := range runs {
 		if i > 0 {
 			p.line("")
@@ -112,7 +117,9 @@ func (h *historyCommand) read(ctx context.Context, warnings *printer, args []str
 	if byName {
 		return h.HistoryOf(ctx, temporal, h.scope(), args[0], h.period)
 	} else if h.selector == "" && !h.failed {
-		return temporal.Search(ctx, func(n fleet.Names) bool { return h.scope() == "" || n.Namespace == h.scope() }, h.period)
+		return temporal.Search(ctx, func(n fleet.Names) bool {
+			return h.scope() == "" || n.Namespace == h.scope()
+		}, h.period)
 	}
 	var names []fleet.Names
 	for _, config := range chosen {
@@ -128,7 +135,8 @@ func (h *historyCommand) warnOfRetention(ctx context.Context, p *printer, tempor
 	if kept, err := temporal.Retention(ctx); err != nil {
 		p.line("Warning: Temporal does not say how long it keeps runs, so older ones may be missing: %s", err)
 	} else if time.Since(h.period.Since) > kept+time.Minute {
-		p.line("Warning: Temporal keeps runs for %s, so those that ended before %s are missing. A notification route with all events keeps a lasting trail.",
+		p.line("Warning: Temporal keeps runs for %s, so those that ended before %s are missing. "+
+			"A notification route with all events keeps a lasting trail.",
 			model.Duration(kept), time.Now().Add(-kept).Format(time.DateTime+" MST"))
 	}
 }
@@ -138,7 +146,8 @@ func (p *printer) run(run *fleet.Run) {
 	if run.Ended.IsZero() {
 		took = "for"
 	}
-	p.line("%s  %s %s %s: %s", painted{run.Started.Local().Format(time.DateTime + " MST"), bold}, paintOutcome(run.Outcome), took, elapsed(run.Started, run.Ended), trigger)
+	p.line("%s  %s %s %s: %s", painted{run.Started.Local().Format(time.DateTime + " MST"), bold},
+		paintOutcome(run.Outcome), took, elapsed(run.Started, run.Ended), trigger)
 	if credits := fleet.Credits(run.Authors); credits != "" {
 		p.line("  %s", credits)
 	}

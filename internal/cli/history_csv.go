@@ -16,19 +16,24 @@ import (
 const asCSV format = "csv"
 
 // csvColumns are released: new ones go at the end.
-const csvColumns = "started ended namespace config cluster run trigger outcome message editor approver reason rollout step step_state request_ids field old new"
+const csvColumns = "started ended namespace config cluster run trigger outcome message editor approver reason " +
+	"rollout step step_state request_ids field old new"
 
 func writeCSV(out io.Writer, runs []*fleet.Run) error {
 	rows := [][]string{strings.Fields(csvColumns)}
 	for _, run := range runs {
 		message, _, _ := strings.Cut(run.Message, api.UndoLead)
 		about := []string{
-			timestamp(run.Started), timestamp(run.Ended), run.Cluster.Namespace, run.Cluster.Name, run.Cluster.ClusterName, run.ID, run.Trigger,
-			string(run.Outcome), cmp.Or(message, run.Note), fleet.Editors(run.Authors), fleet.Describe(run.Approver), run.Reason, run.Rollout,
+			timestamp(run.Started), timestamp(run.Ended), run.Cluster.Namespace, run.Cluster.Name, run.Cluster.ClusterName,
+			run.ID, run.Trigger,
+			string(run.Outcome), cmp.Or(message, run.Note), fleet.Editors(run.Authors), fleet.Describe(run.Approver),
+			run.Reason, run.Rollout,
 		}
 		for _, step := range atLeastOne(run.Steps) {
 			for _, change := range atLeastOne(step.Changes) {
-				row := slices.Concat(about, []string{step.Title(), string(step.State), strings.Join(step.RequestIDs, " "), change.Field, change.From, change.To})
+				row := slices.Concat(about, []string{
+					step.Title(), string(step.State), strings.Join(step.RequestIDs, " "), change.Field, change.From, change.To,
+				})
 				for i := range row {
 					row[i] = text.Cell(row[i])
 				}

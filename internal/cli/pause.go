@@ -47,7 +47,9 @@ func (c *pauseCommand) pause(ctx context.Context, p *printer, chosen []*api.AKSC
 			paused = append(paused, config)
 		}
 	}
-	for i, lines := range fleet.InParallel(paused, func(config *api.AKSClusterConfig) []string { return c.StillRunning(ctx, config) }) {
+	for i, lines := range fleet.InParallel(paused, func(config *api.AKSClusterConfig) []string {
+		return c.StillRunning(ctx, config)
+	}) {
 		p.line("%s is paused%s.", fleet.TitleOf(paused[i]), inBrackets(fleet.StatusOf(paused[i]).PauseReason))
 		for _, line := range lines {
 			p.line("  %s", line)

@@ -92,7 +92,8 @@ func (p *printer) window(label string, w *fleet.Window) {
 		return
 	}
 	for _, opening := range w.Openings {
-		p.line("%s%s until %s", label, opening.Start.Format(policy.TimeLayout), opening.End.In(opening.Start.Location()).Format("Mon 15:04"))
+		p.line("%s%s until %s",
+			label, opening.Start.Format(policy.TimeLayout), opening.End.In(opening.Start.Location()).Format("Mon 15:04"))
 		label = strings.Repeat(" ", len(label))
 	}
 }

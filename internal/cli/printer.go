@@ -96,7 +96,8 @@ func columnWidths(rows [][]painted) []int {
 	return widths
 }
 
-// table prints rows in columns, and cuts the last column to fit. A tabwriter would count colours as text, and cuts nothing.
+// table prints rows in columns, and cuts the last column to fit.
+// A tabwriter would count colours as text, and cuts nothing.
 func (p *printer) table(rows [][]painted) {
 	widths := columnWidths(rows)[:len(rows[0])-1]
 	room := maxLastColumn

@@ -35,19 +35,26 @@ type process struct {
 func (p *process) command(cmd *cobra.Command) *cobra.Command {
 	cmd.GroupID, cmd.Args = groupProcesses, cobra.NoArgs
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.StringVar(&p.listen, "listen", "", "`address` on which to serve /metrics and /healthz, such as :8080; by default none")
+	flags.StringVar(&p.listen, "listen", "",
+		"`address` on which to serve /metrics and /healthz, such as :8080; by default none")
 	if p.withStarter {
-		flags.StringVar(&p.leaseNamespace, "leader-elect", "", "elect the one starter that starts runs, with a lease in this `namespace`")
+		flags.StringVar(&p.leaseNamespace, "leader-elect", "",
+			"elect the one starter that starts runs, with a lease in this `namespace`")
 	}
 	if p.withWorker {
-		flags.DurationVar(&p.stepTimeout, "step-timeout", worker.DefaultStepTimeout, "how long one step may take before its run fails and says so")
-		flags.BoolVar(&p.readsBudgets, "check-disruption-budgets", false, "look inside each cluster, as its administrator, for disruption budgets that would stop a drain")
-		flags.StringVar(&p.prometheus, "prometheus", "", "`URL` of the Prometheus that answers the health queries of rollouts")
-		flags.StringVar(&p.notifications, "notifications", "", "YAML `file` with the routes to Slack, Microsoft Teams and webhooks")
+		flags.DurationVar(&p.stepTimeout, "step-timeout", worker.DefaultStepTimeout,
+			"how long one step may take before its run fails and says so")
+		flags.BoolVar(&p.readsBudgets, "check-disruption-budgets", false,
+			"look inside each cluster, as its administrator, for disruption budgets that would stop a drain")
+		flags.StringVar(&p.prometheus, "prometheus", "",
+			"`URL` of the Prometheus that answers the health queries of rollouts")
+		flags.StringVar(&p.notifications, "notifications", "",
+			"YAML `file` with the routes to Slack, Microsoft Teams and webhooks")
 		p.policies = map[string]*string{}
 		for _, s := range policy.Settings {
 			name := "default-" + strings.TrimPrefix(s.Annotation, api.AnnotationPrefix)
-			p.policies[s.Annotation] = flags.String(name, s.Values[0], fmt.Sprintf("%s (%s)", s.Help, strings.Join(s.Values, " | ")))
+			p.policies[s.Annotation] = flags.String(name, s.Values[0],
+				fmt.Sprintf("%s (%s)", s.Help, strings.Join(s.Values, " | ")))
 		}
 	}
 	cmd.Flags().AddFlagSet(allowEnvironment(flags))
@@ -82,7 +89,8 @@ func (p *process) operate(ctx context.Context, run func(context.Context, operato
 	}
 	o := operator.Options{
 		Starter: p.withStarter, Worker: p.withWorker, LibraryLog: p.libraryLog,
-		Namespace: p.namespace, Listen: p.listen, LeaseNamespace: p.leaseNamespace, StepTimeout: p.stepTimeout, Prometheus: p.prometheus,
+		Namespace: p.namespace, Listen: p.listen, LeaseNamespace: p.leaseNamespace, StepTimeout: p.stepTimeout,
+		Prometheus:    p.prometheus,
 		Notifications: p.notifications, TemporalUI: p.temporalUI,
 	}
 	if o.Inputs, err = p.reader(defaults); err != nil {

@@ -38,7 +38,8 @@ them and asks, since some may be somebody else's.`,
 		}
 		var errs []error
 		for _, config := range chosen {
-			if s := fleet.StatusOf(config); cmd.Flags().Changed("reason") && s.Paused && s.PauseReason != strings.TrimSpace(c.reason) {
+			if s := fleet.StatusOf(config); cmd.Flags().Changed("reason") && s.Paused &&
+				s.PauseReason != strings.TrimSpace(c.reason) {
 				p.line("%s stays paused (%s).", s.Title(), cmp.Or(s.PauseReason, noReason))
 			} else {
 				errs = append(errs, c.resume(ctx, p, config))

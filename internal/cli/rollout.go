@@ -24,7 +24,9 @@ cluster once one has failed. Each cluster's own approvals and windows still appl
 }
 
 // rolloutCommand gives a command a connection, and completes its first argument with the names of rollouts.
-func (g *globals) rolloutCommand(cmd *cobra.Command, run func(context.Context, *fleet.Fleet, *printer, []string) error) *cobra.Command {
+func (g *globals) rolloutCommand(
+	cmd *cobra.Command, run func(context.Context, *fleet.Fleet, *printer, []string) error,
+) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		f, err := g.fleet()
 		if err != nil {
@@ -32,7 +34,9 @@ func (g *globals) rolloutCommand(cmd *cobra.Command, run func(context.Context, *
 		}
 		return run(cmd.Context(), f, newPrinter(cmd.OutOrStdout()), args)
 	}
-	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, _ string) (names []cobra.Completion,
+		_ cobra.ShellCompDirective,
+	) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), fleet.AnswerTimeout)
 		defer cancel()
 		if f, err := g.fleet(); err == nil && len(args) == 0 {

@@ -35,7 +35,8 @@ approves them with your own rights, as aksflow approve does.`,
 		err := f.Control(ctx, g.namespace, args[0], func(r *v1alpha1.Rollout, controls *rollout.Controls) (err error) {
 			if stage, err = controls.StageToApprove(r, strings.Join(args[1:], ""), steps); err == nil {
 				controls.Reason = string(c.reason)
-				controls.Approved, args = append(controls.Approved, r.Spec.Stages[stage].Name), []string{r.Name, r.Spec.Stages[stage].Name}
+				controls.Approved, args = append(controls.Approved, r.Spec.Stages[stage].Name),
+					[]string{r.Name, r.Spec.Stages[stage].Name}
 			}
 			return err
 		})

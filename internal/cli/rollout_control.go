@@ -24,13 +24,15 @@ type rolloutControl struct {
 
 func rolloutControls(g *globals) (commands []*cobra.Command) {
 	for _, control := range []rolloutControl{{
-		"pause ROLLOUT", "Start no further cluster until the rollout is resumed", "pause q1", "is paused. Clusters that are updating go on.",
+		"pause ROLLOUT", "Start no further cluster until the rollout is resumed", "pause q1",
+		"is paused. Clusters that are updating go on.",
 		func(_ *v1alpha1.Rollout, c *rollout.Controls, _ []string) error { c.Paused = true; return nil },
 	}, {
 		"resume ROLLOUT", "Let a paused rollout go on", "resume q1", "is no longer paused.",
 		func(_ *v1alpha1.Rollout, c *rollout.Controls, _ []string) error { return c.Resume() },
 	}, {
-		"abort ROLLOUT", "End a rollout for good, and undo nothing", "abort q1", "is aborted. Clusters that it has edited go on; aksflow abort CLUSTER stops one.",
+		"abort ROLLOUT", "End a rollout for good, and undo nothing", "abort q1",
+		"is aborted. Clusters that it has edited go on; aksflow abort CLUSTER stops one.",
 		func(_ *v1alpha1.Rollout, c *rollout.Controls, _ []string) error { c.Aborted = true; return nil },
 	}, {
 		"retry ROLLOUT [CLUSTER...]", "Try the failed members again, or the named ones", "retry q1 shop-eu", "tries again.",
@@ -38,7 +40,8 @@ func rolloutControls(g *globals) (commands []*cobra.Command) {
 			return c.Retry(r, members, time.Now())
 		},
 	}, {
-		"skip ROLLOUT CLUSTER...", "Go on without the named members", "skip q1 shop-eu", "goes on without them. An edit that it has made stays.",
+		"skip ROLLOUT CLUSTER...", "Go on without the named members", "skip q1 shop-eu",
+		"goes on without them. An edit that it has made stays.",
 		func(_ *v1alpha1.Rollout, c *rollout.Controls, members []string) error {
 			c.Skipped = append(c.Skipped, members...)
 			return nil
@@ -50,7 +53,11 @@ func rolloutControls(g *globals) (commands []*cobra.Command) {
 }
 
 func (control rolloutControl) command(g *globals) *cobra.Command {
-	cmd := &cobra.Command{Use: control.use, Short: control.short, Long: control.short + ".", Example: "  aksflow rollout " + control.example, Args: takes("ROLLOUT")}
+	cmd := &cobra.Command{
+		Use: control.use, Short: control.short, Long: control.short + ".",
+		Example: "  aksflow rollout " + control.example,
+		Args:    takes("ROLLOUT"),
+	}
 	if strings.HasSuffix(control.use, "...") {
 		cmd.Args = cobra.MinimumNArgs(2)
 	} else if strings.HasSuffix(control.use, "...]") {

@@ -32,13 +32,16 @@ func previewRollout(cmd *cobra.Command, f *fleet.Fleet, p *printer, r *v1alpha1.
 		names := sets.New(members.Pending...)
 		chosen := slices.DeleteFunc(slices.Clone(all), func(c *api.AKSClusterConfig) bool { return !names.Has(c.Name) })
 		stage := fleet.StagePreview{Stage: &r.Spec.Stages[i]}
-		if stage.Members = withProgress(cmd, chosen, func(c *api.AKSClusterConfig) *fleet.Proposal { return f.PreviewMember(ctx, r, c) }); ctx.Err() != nil {
+		if stage.Members = withProgress(cmd, chosen, func(c *api.AKSClusterConfig) *fleet.Proposal {
+			return f.PreviewMember(ctx, r, c)
+		}); ctx.Err() != nil {
 			return 0, ctx.Err()
 		}
 		refused += p.stagePreview(&stage)
 	}
 	if len(leftOut) > 0 {
-		p.line("No stage selects %s, so the rollout leaves out %s.", text.Count(len(leftOut), "cluster"), text.List(leftOut, 10))
+		p.line("No stage selects %s, so the rollout leaves out %s.",
+			text.Count(len(leftOut), "cluster"), text.List(leftOut, 10))
 	}
 	rival, err := f.Rival(ctx, r)
 	if rival != "" && r.Spec.Undo == "" {
@@ -51,7 +54,11 @@ func previewRollout(cmd *cobra.Command, f *fleet.Fleet, p *printer, r *v1alpha1.
 const listedMembers = 20
 
 func (p *printer) stagePreview(s *fleet.StagePreview) (refused int) {
-	facts := []string{text.Count(len(s.Members), "cluster"), fmt.Sprint(rollout.MaxParallel(s.Stage, len(s.Members)), " at a time"), text.Count(s.Rolls(), "pool") + " to roll"}
+	facts := []string{
+		text.Count(len(s.Members), "cluster"),
+		fmt.Sprint(rollout.MaxParallel(s.Stage, len(s.Members)), " at a time"),
+		text.Count(s.Rolls(), "pool") + " to roll",
+	}
 	if s.Approval {
 		facts = append(facts, "after approval")
 	}

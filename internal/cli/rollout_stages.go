@@ -18,33 +18,39 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 )
 
-// stageFlags reads flags in order: each belongs to the --stage before it, or to every stage if it comes before the first.
+// stageFlags reads flags in order: each belongs to the --stage before it, or to every stage if it
+// comes before the first.
 type stageFlags struct {
 	stages   []v1alpha1.Stage
 	defaults v1alpha1.Stage
 }
 
 func (s *stageFlags) add(flags *pflag.FlagSet) {
-	flags.Func("stage", "label `selector` of the next stage, such as env=dev or canary:env=dev,team=a; \"rest:\" takes all that are left", s.addStage)
-	flags.Func("soak", "`time` for which the stage must stay healthy before the next, such as 24h", func(value string) error {
-		soak, err := time.ParseDuration(value)
-		if s.last().Soak = &(metav1.Duration{Duration: soak}); err != nil || soak < 0 || soak%time.Second != 0 {
-			return errors.New("give hours, minutes or seconds, such as 48h or 30m")
-		}
-		return nil
-	})
-	flags.Func("max-parallel", "`number` or percentage of the stage's clusters that update at once (default 25%)", func(value string) (err error) {
-		s.last().MaxParallel, err = amount(value, 1)
-		return err
-	})
-	flags.Func("max-failures", "`number` or percentage of the stage's clusters that may fail without halting the rollout", func(value string) (err error) {
-		s.last().MaxFailures, err = amount(value, 0)
-		return err
-	})
-	flags.Func("health-query", "Prometheus `query` that must return values, and no zero, throughout the stage's soak", func(value string) error {
-		s.last().HealthQuery = value
-		return nil
-	})
+	flags.Func("stage", "label `selector` of the next stage, such as env=dev or canary:env=dev,team=a; \"rest:\" takes "+
+		"all that are left", s.addStage)
+	flags.Func("soak", "`time` for which the stage must stay healthy before the next, such as 24h",
+		func(value string) error {
+			soak, err := time.ParseDuration(value)
+			if s.last().Soak = &(metav1.Duration{Duration: soak}); err != nil || soak < 0 || soak%time.Second != 0 {
+				return errors.New("give hours, minutes or seconds, such as 48h or 30m")
+			}
+			return nil
+		})
+	flags.Func("max-parallel", "`number` or percentage of the stage's clusters that update at once (default 25%)",
+		func(value string) (err error) {
+			s.last().MaxParallel, err = amount(value, 1)
+			return err
+		})
+	flags.Func("max-failures", "`number` or percentage of the stage's clusters that may fail without halting the rollout",
+		func(value string) (err error) {
+			s.last().MaxFailures, err = amount(value, 0)
+			return err
+		})
+	flags.Func("health-query", "Prometheus `query` that must return values, and no zero, throughout the stage's soak",
+		func(value string) error {
+			s.last().HealthQuery = value
+			return nil
+		})
 	flags.BoolFunc("approval", "have the stage wait for aksflow rollout approve", func(value string) (err error) {
 		s.last().Approval, err = strconv.ParseBool(value)
 		return err

@@ -50,7 +50,8 @@ func newRolloutStart(g *globals) *cobra.Command {
 		Short: "Plan a rollout for every member, and start it",
 		Long: `The change has the flags of aksflow set. Each --stage is followed by its own limits
 and gates; those before the first --stage apply to all. Or give a Rollout with -f.`,
-		Example: `  aksflow rollout start q1 --kubernetes 1.33 --stage env=dev --soak 24h --stage env=prod --max-parallel 2 --approval
+		Example: `  aksflow rollout start q1 --kubernetes 1.33 --stage env=dev --soak 24h \
+    --stage env=prod --max-parallel 2 --approval
   aksflow rollout start tier --setting cluster.sku.tier=Standard --stage env=dev --stage rest: --dry-run -o yaml
   aksflow rollout start -f q1.yaml`,
 		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -101,7 +102,9 @@ func readRollout(cmd *cobra.Command, name string, args []string, r *v1alpha1.Rol
 		defer file.Close()
 		source = file
 	}
-	data, err := interruptible(cmd.Context(), func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, maxRolloutFile+1)) })
+	data, err := interruptible(cmd.Context(), func() ([]byte, error) {
+		return io.ReadAll(io.LimitReader(source, maxRolloutFile+1))
+	})
 	if err == nil && len(data) > maxRolloutFile {
 		err = fmt.Errorf("it is over %d MiB", maxRolloutFile>>20)
 	} else if err == nil {
@@ -114,7 +117,9 @@ func readRollout(cmd *cobra.Command, name string, args []string, r *v1alpha1.Rol
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	// A saved copy starts anew.
-	r.ObjectMeta = metav1.ObjectMeta{Name: cmp.Or(strings.Join(args, ""), r.Name), Namespace: r.Namespace, Labels: r.Labels, Annotations: r.Annotations}
+	r.ObjectMeta = metav1.ObjectMeta{
+		Name: cmp.Or(strings.Join(args, ""), r.Name), Namespace: r.Namespace, Labels: r.Labels, Annotations: r.Annotations,
+	}
 	if r.Status.Phase != "" {
 		r.Status, r.Annotations = v1alpha1.RolloutStatus{}, nil
 	}
@@ -151,7 +156,8 @@ named ROLLOUT-undo. It first lists what cannot go back, and what somebody has ch
 			return err
 		}
 		r := &v1alpha1.Rollout{Spec: rollout.Undo(source)}
-		if r.Namespace, r.Name = source.Namespace, cmp.Or(strings.Join(args[1:], ""), source.Name+"-undo"); len(r.Spec.Stages) == 0 {
+		if r.Namespace, r.Name = source.Namespace,
+			cmp.Or(strings.Join(args[1:], ""), source.Name+"-undo"); len(r.Spec.Stages) == 0 {
 			return fmt.Errorf("no stage of rollout %s has begun, so there is nothing to undo", source.Name)
 		}
 		if !source.Status.Phase.Ended() {
@@ -163,17 +169,22 @@ named ROLLOUT-undo. It first lists what cannot go back, and what somebody has ch
 
 // abortAndWait also gives the undo any stage that has begun while the person was reading.
 func abortAndWait(ctx context.Context, f *fleet.Fleet, source, undo *v1alpha1.Rollout) error {
-	abortErr := f.Control(ctx, source.Namespace, source.Name, func(_ *v1alpha1.Rollout, c *rollout.Controls) error { c.Aborted = true; return nil })
-	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, fleet.ListTimeout, true, func(ctx context.Context) (bool, error) {
-		now, err := f.Rollout(ctx, source.Namespace, source.Name)
-		if err != nil {
-			return false, err
-		}
-		undo.Spec = rollout.Undo(now)
-		return now.Status.Phase.Ended(), nil
-	})
+	abortErr := f.Control(ctx, source.Namespace, source.Name,
+		func(_ *v1alpha1.Rollout, c *rollout.Controls) error { c.Aborted = true; return nil })
+	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, fleet.ListTimeout, true,
+		func(ctx context.Context) (bool, error) {
+			now, err := f.Rollout(ctx, source.Namespace, source.Name)
+			if err != nil {
+				return false, err
+			}
+			undo.Spec = rollout.Undo(now)
+			return now.Status.Phase.Ended(), nil
+		})
 	if wait.Interrupted(err) && ctx.Err() == nil {
-		return cmp.Or(abortErr, fmt.Errorf("rollout %s is aborted, but no worker has ended it yet. Run aksflow doctor, and then this command again", source.Name))
+		return cmp.Or(abortErr,
+			fmt.Errorf(
+				"rollout %s is aborted, but no worker has ended it yet. Run aksflow doctor, and then this command again",
+				source.Name))
 	}
 	return err
 }
@@ -196,7 +207,11 @@ func (l *launch) run(cmd *cobra.Command, f *fleet.Fleet, r *v1alpha1.Rollout) er
 	case err != nil:
 		return err
 	case refused > 0 && (l.dryRun || l.yes):
-		return &exit{exitFailed, "nothing was started, since " + text.Count(refused, "cluster") + " would fail. Fix or deselect them, or run this without --yes and confirm"}
+		return &exit{
+			exitFailed,
+			"nothing was started, since " + text.Count(refused, "cluster") +
+				" would fail. Fix or deselect them, or run this without --yes and confirm",
+		}
 	case l.dryRun:
 		return nil
 	case !l.yes:

@@ -26,12 +26,17 @@ import (
 const asMarkdown format = "markdown"
 
 var phaseColors = map[v1alpha1.Phase]color{
-	v1alpha1.Progressing: cyan, v1alpha1.Waiting: yellow, v1alpha1.Paused: yellow, v1alpha1.Halted: red, v1alpha1.Aborted: red, v1alpha1.Completed: green,
+	v1alpha1.Progressing: cyan, v1alpha1.Waiting: yellow, v1alpha1.Paused: yellow, v1alpha1.Halted: red,
+	v1alpha1.Aborted: red, v1alpha1.Completed: green,
 }
 
 func newRolloutList(g *globals) *cobra.Command {
 	var output format
-	cmd := &cobra.Command{Use: "list", Args: cobra.NoArgs, Short: "List the rollouts", Long: "Lists the rollouts, the oldest first.", Example: "  aksflow rollout list"}
+	cmd := &cobra.Command{
+		Use: "list", Args: cobra.NoArgs, Short: "List the rollouts",
+		Long:    "Lists the rollouts, the oldest first.",
+		Example: "  aksflow rollout list",
+	}
 	output.addFlag(cmd)
 	return g.rolloutCommand(cmd, func(ctx context.Context, f *fleet.Fleet, p *printer, _ []string) error {
 		all, err := f.Rollouts(ctx, g.namespace)
@@ -47,7 +52,8 @@ func newRolloutList(g *globals) *cobra.Command {
 		rows := [][]painted{cells(bold, "NAME", "NAMESPACE", "PHASE", "DONE", "AGE", "MESSAGE")}
 		for i := range all {
 			r := &all[i]
-			row := cells(uncolored, r.Name, r.Namespace, string(r.Status.Phase), fmt.Sprintf("%d/%d", r.Status.Done, r.Status.Total),
+			row := cells(uncolored, r.Name, r.Namespace, string(r.Status.Phase),
+				fmt.Sprintf("%d/%d", r.Status.Done, r.Status.Total),
 				duration.HumanDuration(time.Since(r.CreationTimestamp.Time)), rollout.Message(r))
 			row[2].color, rows = phaseColors[r.Status.Phase], append(rows, row)
 		}
@@ -99,7 +105,9 @@ if the rollout has completed with no failed member.`,
 }
 
 // followRollout returns the rollout once it has ended or needs a person. A retry that is under way needs none.
-func followRollout(ctx context.Context, f *fleet.Fleet, p *printer, r *v1alpha1.Rollout, output format) (*v1alpha1.Rollout, error) {
+func followRollout(
+	ctx context.Context, f *fleet.Fleet, p *printer, r *v1alpha1.Rollout, output format,
+) (*v1alpha1.Rollout, error) {
 	display, said := screen{printer: p}, ""
 	err := wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		now := &v1alpha1.Rollout{}
@@ -115,7 +123,9 @@ func followRollout(ctx context.Context, f *fleet.Fleet, p *printer, r *v1alpha1.
 			return true, nil
 		case output != forPeople:
 		case p.terminal != nil:
-			display.draw(func(p *printer) { rolloutReport{Rollout: r}.print(p, output) }, r.Status.Done, r.Status.Total, "cluster")
+			display.draw(func(p *printer) {
+				rolloutReport{Rollout: r}.print(p, output)
+			}, r.Status.Done, r.Status.Total, "cluster")
 		case news != said:
 			said = news
 			p.line("%s", news)
@@ -134,9 +144,12 @@ type rolloutReport struct {
 func (r rolloutReport) print(p *printer, output format) {
 	stages, members := r.tables()
 	if output == asMarkdown {
-		fmt.Fprintf(p.out, "## Rollout %s: %s\n\n%s\n", inMarkdown(r.Name), r.Status.Phase, inMarkdown(rollout.Message(r.Rollout)))
+		fmt.Fprintf(p.out, "## Rollout %s: %s\n\n%s\n",
+			inMarkdown(r.Name), r.Status.Phase, inMarkdown(rollout.Message(r.Rollout)))
 	} else {
-		p.line("Rollout %s: %s", painted{r.Name, bold}, painted{string(cmp.Or(r.Status.Phase, "New")), phaseColors[r.Status.Phase]})
+		p.line("Rollout %s: %s", painted{r.Name, bold}, painted{
+			string(cmp.Or(r.Status.Phase, "New")), phaseColors[r.Status.Phase],
+		})
 		p.line("%s", rollout.Message(r.Rollout))
 	}
 	for _, rows := range [][][]painted{stages, members} {
@@ -150,10 +163,12 @@ func (r rolloutReport) print(p *printer, output format) {
 		}
 	}
 	if len(r.outsiders) > 0 {
-		fmt.Fprintf(p.out, "\nThese are left out, because no stage selected them or they came later: %s\n", text.List(r.outsiders, 10))
+		fmt.Fprintf(p.out, "\nThese are left out, because no stage selected them or they came later: %s\n",
+			text.List(r.outsiders, 10))
 	}
 	if r.Status.Phase == v1alpha1.Halted && r.Status.Failed > 0 && output == forPeople {
-		p.line("\naksflow status CLUSTER shows a whole failure. Fix the cause, and run aksflow rollout retry %s. Or use skip, abort or undo.", r.Name)
+		p.line("\naksflow status CLUSTER shows a whole failure. Fix the cause, and run aksflow rollout retry %s. "+
+			"Or use skip, abort or undo.", r.Name)
 	}
 }
 
@@ -170,7 +185,8 @@ func (r rolloutReport) tables() (stages, members [][]painted) {
 		case s.Began != nil:
 			state = "began " + s.Began.UTC().Format(time.DateTime+" MST")
 		}
-		stages = append(stages, cells(uncolored, s.Name, fmt.Sprintf("%d/%d", len(s.Done), rollout.Size(s)), strconv.Itoa(len(rollout.Failures(s))), strconv.Itoa(len(s.Skipped)), state))
+		stages = append(stages, cells(uncolored, s.Name, fmt.Sprintf("%d/%d", len(s.Done), rollout.Size(s)),
+			strconv.Itoa(len(rollout.Failures(s))), strconv.Itoa(len(s.Skipped)), state))
 		for _, m := range s.Members {
 			row := cells(uncolored, rollout.Title(&m), s.Name, rollout.StateOf(&m), m.Reason)
 			row[2].color, members = map[bool]color{true: red}[m.Failed], append(members, row)

@@ -55,7 +55,8 @@ func NewRoot() *cobra.Command {
 	)
 	root.AddCommand(
 		newStatus(g), newWait(g), newPlan(g), newValidate(), newRetry(g), newPause(g), newResume(g),
-		newApprove(g), newAbort(g), newRollback(g), newUpgrade(g), newStop(g), newStart(g), newVersions(g), newSet(g), newExplain(), newRollout(g),
+		newApprove(g), newAbort(g), newRollback(g), newUpgrade(g), newStop(g), newStart(g), newVersions(g), newSet(g),
+		newExplain(), newRollout(g),
 		newHistory(g), newUI(g), newDrift(g), newAdopt(g), newDoctor(g), newVersion(),
 	)
 	root.AddCommand(newRun(g), newStarter(g), newWorker(g), newDemo(g), newSandbox(g))
@@ -78,7 +79,8 @@ func withLongFlags(args []string) []string {
 func takes(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) != len(names) {
-			return fmt.Errorf("%s takes %s, and got %s", cmd.CommandPath(), strings.Join(names, " and "), text.Count(len(args), "argument"))
+			return fmt.Errorf("%s takes %s, and got %s",
+				cmd.CommandPath(), strings.Join(names, " and "), text.Count(len(args), "argument"))
 		}
 		return nil
 	}

@@ -35,8 +35,10 @@ func newRun(g *globals) *cobra.Command {
 			return p.run(cmd.Context())
 		},
 	})
-	cmd.Flags().BoolVar(&observing, "observe", false, "write nothing to Azure or Kubernetes, and log what would be done; needs no Temporal")
-	cmd.Flags().StringVar(&local, "local-temporal", "", "run Temporal and its web UI on loopback, with its database in this `folder`")
+	cmd.Flags().BoolVar(&observing, "observe", false,
+		"write nothing to Azure or Kubernetes, and log what would be done; needs no Temporal")
+	cmd.Flags().StringVar(&local, "local-temporal", "",
+		"run Temporal and its web UI on loopback, with its database in this `folder`")
 	cmd.MarkFlagsMutuallyExclusive("observe", "local-temporal")
 	return cmd
 }

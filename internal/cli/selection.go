@@ -27,12 +27,14 @@ type selection struct {
 // command makes cmd one that takes clusters by name.
 func (s *selection) command(cmd *cobra.Command) *cobra.Command {
 	cmd.GroupID, cmd.ValidArgsFunction = groupClusters, s.completeCluster
-	cmd.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "look in all namespaces, even if --namespace is given")
+	cmd.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false,
+		"look in all namespaces, even if --namespace is given")
 	return cmd
 }
 
 func (s *selection) addSelectorFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&s.selector, "selector", "l", "", "only clusters whose labels match, on the config or in Rancher, such as `env=prod`")
+	cmd.Flags().StringVarP(&s.selector, "selector", "l", "",
+		"only clusters whose labels match, on the config or in Rancher, such as `env=prod`")
 }
 
 func (s *selection) addFailedFlag(cmd *cobra.Command) {
@@ -98,7 +100,9 @@ func (s *selection) sayNone(cmd *cobra.Command) {
 }
 
 // completeCluster offers both names of each cluster for the first argument.
-func (s *selection) completeCluster(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (s *selection) completeCluster(
+	cmd *cobra.Command, args []string, typed string,
+) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

@@ -54,8 +54,10 @@ func (s *setFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&s.tags, "tag", nil, "`key=value` to set, or key- to remove; may be repeated")
 	flags.StringSliceVar(&s.IPRanges.Add, "add-ip", nil, "`range` that may reach the API server; may be repeated")
-	flags.StringSliceVar(&s.IPRanges.Remove, "remove-ip", nil, "`range` that may no longer reach the API server; may be repeated")
-	flags.StringArrayVar(&s.settings, "setting", nil, "`name=value`, such as cluster.sku.tier=Standard, or name-; may be repeated")
+	flags.StringSliceVar(&s.IPRanges.Remove, "remove-ip", nil,
+		"`range` that may no longer reach the API server; may be repeated")
+	flags.StringArrayVar(&s.settings, "setting", nil,
+		"`name=value`, such as cluster.sku.tier=Standard, or name-; may be repeated")
 	flags.StringArrayVar(&s.policies, "policy", nil, "`name=value`, such as rotation=allow, or name-; may be repeated")
 	flags.StringVar(&s.pool, "pool", "", "`name` of the node pool to change")
 	flags.StringVar(&s.matchSize, "pools-of-size", "", "change the listed pools that have this VM `size`")
@@ -75,7 +77,8 @@ func (s *setFlags) parse(cmd *cobra.Command) (err error) {
 		return err
 	}
 	s.RemoveTags = takeRemovals(s.Tags)
-	if err := cmp.Or(checkUpgradeFlags(cmd, "kubernetes", &s.Change), s.parsePolicies(), s.parsePool(cmd), s.parseSettings()); err != nil {
+	if err := cmp.Or(checkUpgradeFlags(cmd, "kubernetes", &s.Change), s.parsePolicies(), s.parsePool(cmd),
+		s.parseSettings()); err != nil {
 		return err
 	}
 	if reflect.ValueOf(s.Change).IsZero() {
@@ -137,7 +140,8 @@ func (s *setFlags) parsePool(cmd *cobra.Command) error {
 	case s.addPool != "" && s.size == "":
 		return errors.New("--add-pool needs --vm-size")
 	case s.addPool != "" && s.NodeImage != "":
-		return errors.New("a new pool gets the latest node image anyway. For the other pools, run aksflow upgrade --node-image")
+		return errors.New(
+			"a new pool gets the latest node image anyway. For the other pools, run aksflow upgrade --node-image")
 	case chosen && !changed:
 		return errors.New("say what to change in the pool, with --vm-size, --count, --spot or --node-image")
 	case s.addPool != "":
@@ -149,7 +153,8 @@ func (s *setFlags) parsePool(cmd *cobra.Command) error {
 		s.Pools = []v1alpha1.PoolChange{change}
 	}
 	if spot {
-		s.settings = append(s.settings, "pools."+named+"."+settings.Priority+"="+map[bool]string{true: "Spot", false: "Regular"}[s.spot])
+		s.settings = append(s.settings,
+			"pools."+named+"."+settings.Priority+"="+map[bool]string{true: "Spot", false: "Regular"}[s.spot])
 	}
 	return nil
 }

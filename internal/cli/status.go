@@ -197,7 +197,9 @@ func (p *printer) policies(inForce []policy.Choice) {
 }
 
 func paintOutcome(outcome api.Outcome) painted {
-	colors := map[api.Outcome]color{api.OutcomeSettled: green, api.OutcomeRunning: cyan, api.OutcomeWaiting: yellow, fleet.Queued: yellow}
+	colors := map[api.Outcome]color{
+		api.OutcomeSettled: green, api.OutcomeRunning: cyan, api.OutcomeWaiting: yellow, fleet.Queued: yellow,
+	}
 	if outcome.Failed() {
 		return painted{string(outcome), red}
 	}

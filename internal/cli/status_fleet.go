@@ -45,7 +45,9 @@ func (s *statusCommand) readFleet(ctx context.Context) ([]fleet.Status, error) {
 
 // showsNamespaces spares the column where Rancher keeps every config in one namespace.
 func (s *statusCommand) showsNamespaces(all []fleet.Status) bool {
-	return s.allNamespaces || slices.ContainsFunc(all, func(c fleet.Status) bool { return c.Namespace != all[0].Namespace })
+	return s.allNamespaces || slices.ContainsFunc(all, func(c fleet.Status) bool {
+		return c.Namespace != all[0].Namespace
+	})
 }
 
 func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {

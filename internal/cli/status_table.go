@@ -33,7 +33,8 @@ var statusCells = map[string]func(*fleet.Status) painted{
 	},
 	"FOREIGN-POOLS": func(s *fleet.Status) painted { return orDash(strings.Join(s.ForeignPools, ",")) },
 	"MESSAGE": func(s *fleet.Status) painted { // The row has named the cluster already.
-		return unpainted(cmp.Or(s.Failure, strings.TrimPrefix(s.Message, "Waiting for cluster ["+s.Name+"] to "), s.Reason()))
+		return unpainted(cmp.Or(s.Failure, strings.TrimPrefix(s.Message, "Waiting for cluster ["+s.Name+"] to "),
+			s.Reason()))
 	},
 	"REASON": func(s *fleet.Status) painted { return unpainted(s.Reason()) },
 }

@@ -12,9 +12,11 @@ import (
 func TestTheTableMakesRoomForTheReason(t *testing.T) {
 	t.Parallel()
 	all := []fleet.Status{{
-		Names: fleet.Names{Name: "c-7k2mq", ClusterName: "shop-eu-production"}, Phase: api.PhaseUpdating, State: api.OutcomeWaiting, Since: time.Now(),
-		Message: "Waiting for cluster [c-7k2mq] to upgrade the control plane to 1.33.5 and upgrade node pool [np1]" + ": this needs approval; run aksflow approve c-7k2mq",
-		Seen:    fleet.Seen{KubernetesVersion: "1.32.7", NodeVersions: []string{"1.31.8", "1.32.7"}, Power: fleet.Running},
+		Names: fleet.Names{Name: "c-7k2mq", ClusterName: "shop-eu-production"}, Phase: api.PhaseUpdating,
+		State: api.OutcomeWaiting, Since: time.Now(),
+		Message: "Waiting for cluster [c-7k2mq] to upgrade the control plane to 1.33.5 and upgrade node pool [np1]" +
+			": this needs approval; run aksflow approve c-7k2mq",
+		Seen: fleet.Seen{KubernetesVersion: "1.32.7", NodeVersions: []string{"1.31.8", "1.32.7"}, Power: fleet.Running},
 	}}
 	for width, want := range map[int]string{
 		80:  "CLUSTER STATE REASON",
@@ -26,7 +28,8 @@ func TestTheTableMakesRoomForTheReason(t *testing.T) {
 			t.Errorf("%d columns hold %s, want %s", width, got, want)
 		}
 	}
-	if got := all[0].Reason(); !strings.HasPrefix(got, "this needs approval; run aksflow approve c-7k2mq (to upgrade the control plane") {
+	if got := all[0].Reason(); !strings.HasPrefix(got,
+		"this needs approval; run aksflow approve c-7k2mq (to upgrade the control plane") {
 		t.Errorf("the reason is %q", got)
 	}
 }

@@ -13,8 +13,12 @@ import (
 )
 
 var (
-	riskColors = map[api.Risk]color{api.RiskHarmless: faint, api.RiskDisrupts: yellow, api.RiskRolls: yellow, api.RiskDeletes: red, api.RiskOneWay: red}
-	stepColors = map[workflows.StepState]color{workflows.StepRunning: cyan, workflows.StepDone: green, workflows.StepFailed: red, fleet.StepHeld: yellow}
+	riskColors = map[api.Risk]color{
+		api.RiskHarmless: faint, api.RiskDisrupts: yellow, api.RiskRolls: yellow, api.RiskDeletes: red, api.RiskOneWay: red,
+	}
+	stepColors = map[workflows.StepState]color{
+		workflows.StepRunning: cyan, workflows.StepDone: green, workflows.StepFailed: red, fleet.StepHeld: yellow,
+	}
 )
 
 // checklist prints steps with their old and new values. Marks are for steps that belong to a run.

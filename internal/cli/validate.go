@@ -76,7 +76,8 @@ func (p *printer) verdict(place string, v fleet.Verdict) {
 		p.line("%s: %s is %s.", place, fleet.Title(v.Spec.ClusterName, v.Name), painted{"valid", green})
 		return
 	}
-	p.line("%s: %s has %s:", place, fleet.Title(v.Spec.ClusterName, v.Name), painted{text.Count(len(v.Problems), "problem"), red})
+	p.line("%s: %s has %s:",
+		place, fleet.Title(v.Spec.ClusterName, v.Name), painted{text.Count(len(v.Problems), "problem"), red})
 	for _, problem := range v.Problems {
 		p.line("  - %s", problem)
 	}

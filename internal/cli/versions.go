@@ -80,10 +80,12 @@ func (p *printer) versions(all []fleet.Versions) {
 			support.color = red
 		}
 		rows = append(rows, []painted{
-			unpainted(v.Name), orDash(v.ClusterName), orDash(v.KubernetesVersion), orDash(v.Nodes()), unpainted(age), support, orDash(strings.Join(v.Upgrades, ",")),
+			unpainted(v.Name), orDash(v.ClusterName), orDash(v.KubernetesVersion), orDash(v.Nodes()), unpainted(age),
+			support, orDash(strings.Join(v.Upgrades, ",")),
 		})
 		for _, r := range v.Retiring {
-			users[r.Ends+"  "+r.What] = append(users[r.Ends+"  "+r.What], v.ClusterName+inBrackets(strings.Join(r.Pools, ", ")))
+			users[r.Ends+"  "+r.What] = append(users[r.Ends+"  "+r.What],
+				v.ClusterName+inBrackets(strings.Join(r.Pools, ", ")))
 		}
 	}
 	if p.table(rows); len(users) > 0 {

@@ -30,7 +30,8 @@ func isOurStatus(entry metav1.ManagedFieldsEntry) bool {
 	return isOurs(entry) && entry.Subresource == "status"
 }
 
-// pastOf looks for aksflow's traces on a config that has no record. A restore keeps the status, and drops the managedFields.
+// pastOf looks for aksflow's traces on a config that has no record.
+// A restore keeps the status, and drops the managedFields.
 func pastOf(object *api.AKSClusterConfig) record.Past {
 	switch {
 	case slices.ContainsFunc(object.ManagedFields, isOurStatus):
@@ -44,15 +45,20 @@ func pastOf(object *api.AKSClusterConfig) record.Past {
 // RetriedSince reports whether somebody has written a new retry in that second or later.
 func (c *Config) RetriedSince(t time.Time) bool {
 	field := []byte(`"f:` + api.AnnotationRetry + `"`)
-	return c.renewed(api.AnnotationRetry) && slices.ContainsFunc(slices.Concat(c.ManagedFields, c.Cluster.ManagedFields()), func(entry metav1.ManagedFieldsEntry) bool {
-		return bytes.Contains(entry.FieldsV1.GetRawBytes(), field) && entry.Time != nil && !entry.Time.Time.Before(t.Truncate(time.Second))
-	})
+	return c.renewed(api.AnnotationRetry) &&
+		slices.ContainsFunc(slices.Concat(c.ManagedFields, c.Cluster.ManagedFields()),
+			func(entry metav1.ManagedFieldsEntry) bool {
+				return bytes.Contains(entry.FieldsV1.GetRawBytes(), field) && entry.Time != nil &&
+					!entry.Time.Time.Before(t.Truncate(time.Second))
+			})
 }
 
 // recordReplaced reports whether somebody else was the last to change the record.
 func recordReplaced(object *api.AKSClusterConfig) bool {
 	return slices.ContainsFunc(object.ManagedFields, ownsRecord) &&
-		!slices.ContainsFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return isOurs(entry) && ownsRecord(entry) })
+		!slices.ContainsFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+			return isOurs(entry) && ownsRecord(entry)
+		})
 }
 
 // HasOwnRecord reports whether the config has a record, and aksflow wrote it.
@@ -84,7 +90,9 @@ func TrimManagedFields(object *api.AKSClusterConfig) {
 	var kept []metav1.ManagedFieldsEntry
 	for _, entry := range object.ManagedFields {
 		if ownsRecord(entry) {
-			kept = append(kept, metav1.ManagedFieldsEntry{Manager: entry.Manager, FieldsV1: metav1.NewFieldsV1(string(recordField))})
+			kept = append(kept, metav1.ManagedFieldsEntry{
+				Manager: entry.Manager, FieldsV1: metav1.NewFieldsV1(string(recordField)),
+			})
 		} else if isOurStatus(entry) {
 			kept = append(kept, metav1.ManagedFieldsEntry{Manager: entry.Manager, Subresource: entry.Subresource})
 		}

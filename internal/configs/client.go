@@ -61,7 +61,8 @@ func Explain(err error) error {
 	_, unreachable := errors.AsType[*url.Error](err)
 	switch {
 	case meta.IsNoMatchError(err):
-		return errors.New("the AKSClusterConfig CRD is not installed: install Rancher's, or run kubectl apply -f deploy/crd.yaml")
+		return errors.New(
+			"the AKSClusterConfig CRD is not installed: install Rancher's, or run kubectl apply -f deploy/crd.yaml")
 	case unreachable:
 		return fmt.Errorf("the Kubernetes API does not answer; check the kubeconfig and its context: %w", err)
 	case apierrors.IsForbidden(err):

@@ -18,7 +18,9 @@ import (
 const maxName = 256
 
 // signatureNames lists the annotations that belong to one update.
-var signatureNames = []string{api.AnnotationEditedBy, api.AnnotationApprovedBy, api.AnnotationReason, api.AnnotationRollout}
+var signatureNames = []string{
+	api.AnnotationEditedBy, api.AnnotationApprovedBy, api.AnnotationReason, api.AnnotationRollout,
+}
 
 func editorsIn(annotations map[string]string) (names []string) {
 	for line := range strings.Lines(annotations[api.AnnotationEditedBy]) {
@@ -40,7 +42,8 @@ func (c *Config) editedObjects() (config, cluster bool) {
 		return changed("") || c.Edited(), false
 	}
 	settled := c.Record.Settled
-	return changed(""), changed(plan.InheritedPrefix) || settled == nil || plan.SpecDigest(c.Cluster.Spec) != plan.SpecDigest(*settled)
+	return changed(""), changed(plan.InheritedPrefix) || settled == nil ||
+		plan.SpecDigest(c.Cluster.Spec) != plan.SpecDigest(*settled)
 }
 
 // Sign returns the list of editors of the config, or of its cluster in Rancher, with one more
@@ -66,7 +69,8 @@ func (c *Config) Approvers() map[string]plan.Signature {
 	all := map[string]plan.Signature{}
 	for _, annotations := range []map[string]string{c.Cluster.Annotations(), c.Annotations} {
 		all[policy.ApprovalOf(annotations[api.AnnotationApprove])] = plan.Signature{
-			By: text.Clip(annotations[api.AnnotationApprovedBy], maxName), Reason: text.Clip(annotations[api.AnnotationReason], maxName),
+			By:     text.Clip(annotations[api.AnnotationApprovedBy], maxName),
+			Reason: text.Clip(annotations[api.AnnotationReason], maxName),
 		}
 	}
 	return all
@@ -78,7 +82,8 @@ func (s *Store) NoteEditors(ctx context.Context, c *Config) (err error) {
 	edited, editedInRancher := c.editedObjects()
 	signed := record.Signatures{
 		Editors: slices.Concat(inRancher, own), Missing: edited && own == nil || editedInRancher && inRancher == nil,
-		Rollout: text.Clip(cmp.Or(c.Cluster.Annotations()[api.AnnotationRollout], c.Annotations[api.AnnotationRollout]), maxName),
+		Rollout: text.Clip(cmp.Or(c.Cluster.Annotations()[api.AnnotationRollout], c.Annotations[api.AnnotationRollout]),
+			maxName),
 	}
 	if c.Cluster != nil {
 		signed.Behind = plan.SpecDigest(c.Cluster.Spec) != plan.SpecDigest(c.Spec)

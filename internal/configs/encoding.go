@@ -64,7 +64,8 @@ func decode(data []byte) (api.Record, stored, error) {
 	}
 	// The version comes first, since a newer record need not fit our types.
 	if err == nil && header.Version > api.RecordVersion {
-		return api.Record{}, stored{}, failure.Refused("the annotation %s has format %d, and this aksflow reads up to %d. Nothing is changed until a newer aksflow runs",
+		return api.Record{}, stored{}, failure.Refused("the annotation %s has format %d, and this aksflow reads up to "+
+			"%d. Nothing is changed until a newer aksflow runs",
 			api.AnnotationRecord, header.Version, api.RecordVersion)
 	}
 	var record api.Record

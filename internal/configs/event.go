@@ -13,7 +13,8 @@ import (
 
 // Event records a Kubernetes Event on a config, of type Normal or Warning. It
 // only logs a failure: Events are a courtesy, and the record has the same words.
-// Kubernetes' recorder is not used, because it drops an object's Events after 25 in a row, and those in its queue at exit.
+// Kubernetes' recorder is not used, because it drops an object's Events after 25 in a row, and
+// those in its queue at exit.
 func (s *Store) Event(ctx context.Context, c *Config, eventType, reason, message string) {
 	now := metav1.Now()
 	err := s.kube.Create(ctx, &corev1.Event{

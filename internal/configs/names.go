@@ -92,7 +92,8 @@ func ByClaim(a, b *Config) int {
 		}
 		return 3 // It is only in a file that is being planned.
 	}
-	return cmp.Or(rank(a)-rank(b), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(key(a.AKSClusterConfig), key(b.AKSClusterConfig)))
+	return cmp.Or(rank(a)-rank(b), a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
+		strings.Compare(key(a.AKSClusterConfig), key(b.AKSClusterConfig)))
 }
 
 func (s *Store) claimants(ctx context.Context, namespace string, object *api.AKSClusterConfig) ([]Ref, error) {
@@ -123,7 +124,8 @@ func (s *Store) claimants(ctx context.Context, namespace string, object *api.AKS
 
 func othersOf(claims map[types.UID]claim, own claim) (refs []Ref) {
 	for _, other := range claims {
-		if other.cluster == own.cluster && (other.config.Namespace != own.config.Namespace || other.config.Name != own.config.Name) {
+		if other.cluster == own.cluster &&
+			(other.config.Namespace != own.config.Namespace || other.config.Name != own.config.Name) {
 			refs = append(refs, other.config)
 		}
 	}

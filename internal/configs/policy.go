@@ -48,16 +48,20 @@ func (c *Config) PolicySources(defaults policy.Defaults) policy.Sources {
 	return s
 }
 
-// Policy returns what can be read of the policy under the published defaults, or else the last run's. A mistake in it is for a run to report.
+// Policy returns what can be read of the policy under the published defaults, or else the last run's.
+// A mistake in it is for a run to report.
 func (c *Config) Policy() policy.Policy {
 	pol, _ := c.PolicySources(nil).Policy()
 	return pol
 }
 
-// PolicyAnnotations returns the annotations that say how the cluster may change, those of Rancher's cluster with [plan.InheritedPrefix].
+// PolicyAnnotations returns the annotations that say how the cluster may change, those of
+// Rancher's cluster with [plan.InheritedPrefix].
 func (c *Config) PolicyAnnotations() map[string]string {
 	all := map[string]string{}
-	for prefix, annotations := range map[string]map[string]string{"": policy.Controls(c.Annotations), plan.InheritedPrefix: c.Record.Inherited} {
+	for prefix, annotations := range map[string]map[string]string{
+		"": policy.Controls(c.Annotations), plan.InheritedPrefix: c.Record.Inherited,
+	} {
 		for name, value := range annotations {
 			if !policy.IsRequest(name) {
 				all[prefix+name] = value

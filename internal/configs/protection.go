@@ -23,7 +23,9 @@ func (c *Config) noteProtection() bool {
 		// A release that did not remember protection kept the annotations of its last plan.
 		last := cmp.Or(r.Policies[api.AnnotationDeletion], r.Policies[plan.InheritedPrefix+api.AnnotationDeletion])
 		protected = protected || strings.EqualFold(last, string(policy.DeletionProtect))
-	} else if pol, mistake := c.PolicySources(nil).Policy(); slices.Contains([]policy.Source{policy.FromConfig, policy.FromRancher}, pol.Source(api.AnnotationDeletion)) {
+	} else if pol, mistake := c.PolicySources(nil).Policy(); slices.Contains([]policy.Source{
+		policy.FromConfig, policy.FromRancher,
+	}, pol.Source(api.AnnotationDeletion)) {
 		protected = pol.Deletion == policy.DeletionProtect || protected && mistake != nil
 	}
 	changed := protected != r.Protected
@@ -41,6 +43,7 @@ func (c *Config) Banner() string {
 	if pol.Deletion != policy.DeletionDelete || !plan.Deletes(c.Spec, &c.Record, pol) {
 		return ""
 	}
-	return fmt.Sprintf("Cluster [%s] was protected, and a save has left that annotation out, so deleting it would wait for an administrator. To lift the protection, %s. To keep it, set it to %s",
+	return fmt.Sprintf("Cluster [%s] was protected, and a save has left that annotation out, "+
+		"so deleting it would wait for an administrator. To lift the protection, %s. To keep it, set it to %s",
 		c.Name, pol.HowToSet(api.AnnotationDeletion, string(policy.DeletionDelete)), policy.DeletionProtect)
 }

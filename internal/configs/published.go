@@ -35,7 +35,10 @@ type Published struct {
 }
 
 func (p *Published) data() map[string]string {
-	data := map[string]string{keySince: p.Since.UTC().Format(time.RFC3339Nano), keyCredentialNamespaces: strings.Join(p.CredentialNamespaces, ",")}
+	data := map[string]string{
+		keySince:                p.Since.UTC().Format(time.RFC3339Nano),
+		keyCredentialNamespaces: strings.Join(p.CredentialNamespaces, ","),
+	}
 	for name, value := range p.Policies {
 		data[policyPrefix+strings.TrimPrefix(name, api.AnnotationPrefix)] = value
 	}
@@ -43,7 +46,9 @@ func (p *Published) data() map[string]string {
 }
 
 func publishedIn(object *corev1.ConfigMap) *Published {
-	p := &Published{Policies: policy.Defaults{}, CredentialNamespaces: strings.Split(object.Data[keyCredentialNamespaces], ",")}
+	p := &Published{
+		Policies: policy.Defaults{}, CredentialNamespaces: strings.Split(object.Data[keyCredentialNamespaces], ","),
+	}
 	p.Since, _ = time.Parse(time.RFC3339Nano, object.Data[keySince]) // Without a time, any worker replaces it.
 	for key, value := range object.Data {
 		if name, isPolicy := strings.CutPrefix(key, policyPrefix); isPolicy {
@@ -65,7 +70,8 @@ func (s *Store) Published(ctx context.Context, namespace string) (*Published, er
 	return publishedIn(&object), nil
 }
 
-// Publish replaces the defaults of a namespace. A caller who may not, or a namespace that is being deleted, is no error:
+// Publish replaces the defaults of a namespace.
+// A caller who may not, or a namespace that is being deleted, is no error:
 // a worker then goes by its own flags, and others by those of the last run.
 func (s *Store) Publish(ctx context.Context, namespace string, p *Published) error {
 	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: PublishedName}, Data: p.data()}

@@ -26,7 +26,8 @@ type Config struct {
 	Fingerprint string
 	// Cluster is the config's cluster in Rancher, once it has been read.
 	Cluster *rancher.Owned
-	// Provenance is what that cluster tells of the spec, and Published what the workers have. Each is nil until it has been read.
+	// Provenance is what that cluster tells of the spec, and Published what the workers have.
+	// Each is nil until it has been read.
 	Provenance *api.Provenance
 	Published  *Published
 
@@ -58,9 +59,12 @@ func Open(object *api.AKSClusterConfig) (*Config, error) {
 	case failure.Of(err) != nil:
 		return nil, err
 	case err != nil:
-		return nil, failure.Refused("the annotation %s is damaged (%v), so nothing is changed. %s", api.AnnotationRecord, err, startOver)
+		return nil, failure.Refused("the annotation %s is damaged (%v), so nothing is changed. %s",
+			api.AnnotationRecord, err, startOver)
 	case c.Record.Config != key(object):
-		return nil, failure.Refused("the annotation %s was copied from %s, so nothing is changed. Remove it from this config", api.AnnotationRecord, c.Record.Config)
+		return nil,
+			failure.Refused("the annotation %s was copied from %s, so nothing is changed. Remove it from this config",
+				api.AnnotationRecord, c.Record.Config)
 	case recordReplaced(object):
 		record.Distrust(&c.Record)
 	}
@@ -113,14 +117,16 @@ func (c *Config) NewAttempt(id, runID string, defaults policy.Defaults) api.Atte
 	sources := c.PolicySources(defaults)
 	pol, _ := sources.Policy() // A mistake is for the plan to report.
 	return api.Attempt{
-		Fingerprint: c.Fingerprint, SpecDigest: spec, ControlDigests: controls, Outcome: api.OutcomeRunning, ID: id, RunID: runID,
+		Fingerprint: c.Fingerprint, SpecDigest: spec, ControlDigests: controls, Outcome: api.OutcomeRunning,
+		ID: id, RunID: runID,
 		Defaults: sources.Defaults, PowerChange: pol.Power.NextChange(time.Now()),
 	}
 }
 
 // Stopped is the failure of a run that a person ended, in the given way.
 func (c *Config) Stopped(how string) string {
-	return fmt.Sprintf("the run was %s in Temporal. What Azure had accepted runs to its end. To go on, run aksflow retry %s", how, c.Name)
+	return fmt.Sprintf(
+		"the run was %s in Temporal. What Azure had accepted runs to its end. To go on, run aksflow retry %s", how, c.Name)
 }
 
 // State is the outcome of the last run, or running if another is open or about to be.
@@ -138,7 +144,8 @@ func (c *Config) LastAttempt() api.Attempt {
 	a := c.Record.Attempt
 	known := []api.Outcome{"", api.OutcomeRunning, api.OutcomeSettled, api.OutcomeSuperseded, api.OutcomeWaiting}
 	if !a.Outcome.Failed() && !slices.Contains(known, a.Outcome) {
-		a.Failure = fmt.Sprintf("a newer aksflow ended the last run as %q (%s), which this one does not know. Run the newer aksflow, or aksflow retry %s",
+		a.Failure = fmt.Sprintf("a newer aksflow ended the last run as %q (%s), which this one does not know. "+
+			"Run the newer aksflow, or aksflow retry %s",
 			a.Outcome, cmp.Or(a.Failure, a.Message, "with no message"), c.Name)
 		a.Outcome, a.Message, a.NotBefore = api.OutcomeRefused, "", time.Time{}
 	}
@@ -159,8 +166,10 @@ func (c *Config) StandingFailure() (string, api.Outcome) {
 		case w.State == api.WriteFailed:
 			failures, outcome = append(failures, w.Failure), api.OutcomeRefused
 		case w.State == api.WriteAborted:
-			failures, outcome = append(failures, "the update was aborted; "+plan.HalfDone(w)), cmp.Or(outcome, api.OutcomeStopped)
-		case w.Failure != "" && c.Record.Attempt.Outcome == api.OutcomeWaiting: // It will be sent again, and is not being sent now.
+			failures, outcome = append(failures, "the update was aborted; "+plan.HalfDone(w)),
+				cmp.Or(outcome, api.OutcomeStopped)
+		// It will be sent again, and is not being sent now.
+		case w.Failure != "" && c.Record.Attempt.Outcome == api.OutcomeWaiting:
 			failures, outcome = append(failures, w.Failure), cmp.Or(outcome, api.OutcomeBlocked)
 		}
 	}
@@ -186,7 +195,8 @@ func (c *Config) Clone() *Config {
 	return &clone
 }
 
-// Edit replaces the spec in memory, for a preview. What Rancher's cluster tells is about the spec so far, and all of the difference is a person's.
+// Edit replaces the spec in memory, for a preview.
+// What Rancher's cluster tells is about the spec so far, and all of the difference is a person's.
 func (c *Config) Edit(spec api.Spec) {
 	plan.NoteCopies(&c.Record, c.Spec, c.Provenance)
 	c.Spec, c.Provenance = spec, nil

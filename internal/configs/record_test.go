@@ -61,11 +61,14 @@ func TestARecordThatCannotBeTrustedIsRefusedWithItsFault(t *testing.T) {
 		`null`: "is damaged",
 		`{"version":2,"gzip":"bm90IGd6aXAgYXQgYWxs"}`:                             "is damaged (gzip: invalid header)",
 		`{"version":1,"config":"cattle-global-data/c-7k2mq","cluster":"shop-eu"}`: `"shop-eu" is not a cluster's resource ID`,
-		`{"version":2,"owned":"another shape"}`:                                   "has format 2, and this aksflow reads up to 1",
-		`{"version":1,"config":"cattle-global-data/c-other","created":true}`:      "was copied from cattle-global-data/c-other",
+		`{"version":2,"owned":"another shape"}`: "has format 2, and this aksflow " +
+			"reads up to 1",
+		`{"version":1,"config":"cattle-global-data/c-other","created":true}`: "was copied from " +
+			"cattle-global-data/c-other",
 	} {
 		_, err := Open(object(api.PhaseActive, record))
-		if failed := failure.Of(err); failed == nil || failed.Outcome != api.OutcomeRefused || !strings.Contains(failed.Error(), want) {
+		if failed := failure.Of(err); failed == nil || failed.Outcome != api.OutcomeRefused ||
+			!strings.Contains(failed.Error(), want) {
 			t.Errorf("%s: got %v, want a refusal with %q", record, err, want)
 		}
 	}
@@ -93,7 +96,9 @@ func TestATakeoverClaimsOnlyWhatThePhaseProves(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, ownsPool := c.Record.Owned.Pools["np1"]
-		if diff := cmp.Diff(tc.want, claim{c.Record.Created, c.Record.Settled != nil, ownsPool, c.Record.Pending != nil}); diff != "" {
+		if diff := cmp.Diff(tc.want, claim{
+			c.Record.Created, c.Record.Settled != nil, ownsPool, c.Record.Pending != nil,
+		}); diff != "" {
 			t.Errorf("phase %q, imported %t:\n%s", tc.phase, tc.imported, diff)
 		}
 	}
@@ -115,7 +120,8 @@ func TestALargeRecordIsCompressedAndKeepsWhatANewerReleaseAdded(t *testing.T) {
 	}
 	c.Record.Report.Drift = nil
 	small, err := c.encodeWithin(c.Record, 0)
-	if want := `{"version":1,"config":"cattle-global-data/c-7k2mq","future":[1]}`; err != nil || !jsonpatch.Equal([]byte(small), []byte(want)) {
+	if want := `{"version":1,"config":"cattle-global-data/c-7k2mq","future":[1]}`; err != nil ||
+		!jsonpatch.Equal([]byte(small), []byte(want)) {
 		t.Errorf("once small, it is stored as %s (%v)", small, err)
 	}
 }
@@ -127,7 +133,9 @@ func FuzzRecord(f *testing.F) {
 	if err := errors.Join(err, packErr); err != nil {
 		f.Fatal(err)
 	}
-	for _, seed := range []string{string(sample), packed, `{"version":1,"config":"cattle-global-data/c-7k2mq","newer":[null]}`} {
+	for _, seed := range []string{
+		string(sample), packed, `{"version":1,"config":"cattle-global-data/c-7k2mq","newer":[null]}`,
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, annotation string) {

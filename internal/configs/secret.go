@@ -25,7 +25,9 @@ func (s *Store) Credential(ctx context.Context, name string) (*corev1.Secret, er
 	secret := &corev1.Secret{}
 	switch err := s.kube.Get(ctx, key, secret); {
 	case apierrors.IsNotFound(err):
-		return nil, failure.Blocked("couldn't find secret [%s] in namespace [%s]. Create it, or name another credential in the spec", key.Name, key.Namespace)
+		return nil,
+			failure.Blocked("couldn't find secret [%s] in namespace [%s]. Create it, or name another credential in the spec",
+				key.Name, key.Namespace)
 	case apierrors.IsForbidden(err):
 		return nil, fmt.Errorf("this needs the cluster's Azure credential: %w", err)
 	case err != nil:

@@ -15,7 +15,9 @@ import (
 // NoteShown puts in the record what Rancher shows now, if the spec has just
 // taken over a field. Whoever first sees the edit calls it: a later reading might
 // hold pools that the user never saw, and they would be deleted.
-func (c *Config) NoteShown(ctx context.Context, read func(context.Context, *api.AKSClusterConfig) (*api.Provenance, error)) error {
+func (c *Config) NoteShown(
+	ctx context.Context, read func(context.Context, *api.AKSClusterConfig) (*api.Provenance, error),
+) error {
 	if !plan.TakesOverField(&c.Record, c.Spec) {
 		record.NoteShown(&c.Record, nil)
 		return nil

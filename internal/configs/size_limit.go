@@ -42,10 +42,13 @@ func (c *Config) encodeWithin(r api.Record, spare int) (string, error) {
 		return "", fmt.Errorf("encoding the record: %w", err)
 	}
 	if len(encoded)+spare > c.room() {
-		return "", failure.Refused("the config is too large, so nothing is changed. Kubernetes allows %d KiB for all of an object's annotations, the others take %d KiB, "+
-			"and the rest is too little for %s, which holds a copy of the spec. Make the spec or the annotations smaller, or use kubectl apply --server-side "+
+		return "", failure.Refused("the config is too large, so nothing is changed. "+
+			"Kubernetes allows %d KiB for all of an object's annotations, the others take %d KiB, "+
+			"and the rest is too little for %s, which holds a copy of the spec. "+
+			"Make the spec or the annotations smaller, or use kubectl apply --server-side "+
 			"and remove the annotation kubectl.kubernetes.io/last-applied-configuration",
-			validation.TotalAnnotationSizeLimitB>>10, (validation.TotalAnnotationSizeLimitB-c.room())>>10, api.AnnotationRecord)
+			validation.TotalAnnotationSizeLimitB>>10, (validation.TotalAnnotationSizeLimitB-c.room())>>10,
+			api.AnnotationRecord)
 	}
 	return encoded, nil
 }
@@ -71,7 +74,9 @@ func (c *Config) makeRoom() (removed string, ok bool) {
 	if record.ShrinkForDeletion(&c.Record) {
 		return "", true
 	}
-	others := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Annotations)), func(name string) bool { return strings.HasPrefix(name, api.AnnotationPrefix) })
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Annotations)), func(name string) bool {
+		return strings.HasPrefix(name, api.AnnotationPrefix)
+	})
 	if len(others) == 0 {
 		return "", false
 	}

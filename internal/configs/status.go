@@ -73,7 +73,8 @@ func unreadable(object *api.AKSClusterConfig, failure error) api.Status {
 }
 
 var reasons = map[api.Outcome]string{
-	api.OutcomeWaiting: "Waiting", api.OutcomeBlocked: "Blocked", api.OutcomeRefused: "Refused", api.OutcomeStopped: "Stopped",
+	api.OutcomeWaiting: "Waiting", api.OutcomeBlocked: "Blocked", api.OutcomeRefused: "Refused",
+	api.OutcomeStopped: "Stopped",
 }
 
 func describe(status *api.Status, generation int64, outcome api.Outcome, message, failure string) {
@@ -91,7 +92,9 @@ func describe(status *api.Status, generation int64, outcome api.Outcome, message
 		{api.ConditionReconciling, !ready && !outcome.Failed()},
 		{api.ConditionStalled, outcome.Failed()},
 	} {
-		condition := metav1.Condition{Type: c.name, Status: metav1.ConditionFalse, Reason: reason, ObservedGeneration: generation}
+		condition := metav1.Condition{
+			Type: c.name, Status: metav1.ConditionFalse, Reason: reason, ObservedGeneration: generation,
+		}
 		if c.is {
 			condition.Status = metav1.ConditionTrue
 		}

@@ -135,7 +135,10 @@ func (s *Store) PutBack(ctx context.Context, object *api.AKSClusterConfig, recor
 	if object.DeletionTimestamp == nil {
 		controllerutil.AddFinalizer(object, api.Finalizer)
 	}
-	patch := metadataPatch{ResourceVersion: object.ResourceVersion, Finalizers: &object.Finalizers, Annotations: map[string]*string{api.AnnotationRecord: &record}}
+	patch := metadataPatch{
+		ResourceVersion: object.ResourceVersion, Finalizers: &object.Finalizers,
+		Annotations: map[string]*string{api.AnnotationRecord: &record},
+	}
 	return s.patch(ctx, object, configPatch{Metadata: patch})
 }
 
@@ -212,7 +215,10 @@ func (s *Store) writeStatus(ctx context.Context, object *api.AKSClusterConfig, s
 	if equality.Semantic.DeepEqual(visible, object.Status) {
 		return nil
 	}
-	patch := configPatch{Metadata: metadataPatch{ResourceVersion: object.ResourceVersion}, Status: &statusPatch{status, status.Message, status.Held}}
+	patch := configPatch{
+		Metadata: metadataPatch{ResourceVersion: object.ResourceVersion},
+		Status:   &statusPatch{status, status.Message, status.Held},
+	}
 	if err := s.patch(ctx, object, patch); err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}

@@ -32,7 +32,8 @@ func (s *Store) checksNames(ctx context.Context, object *api.AKSClusterConfig) (
 		return last.checked, nil
 	}
 	now := probe{asked: time.Now()}
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"true"}}}`, probeAnnotation))
+	patch := client.RawPatch(types.MergePatchType,
+		fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"true"}}}`, probeAnnotation))
 	err := s.kube.Patch(ctx, object.DeepCopy(), patch, client.DryRunAll)
 	if err != nil && !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) {
 		return false, fmt.Errorf("asking Kubernetes whether it checks names: %w", err)

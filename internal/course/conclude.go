@@ -57,7 +57,9 @@ func Conclude(c *configs.Config, in Conclusion, now time.Time) {
 	case outcome.Failed():
 		message = withWayOut(c, withStanding(c, message), in.Undo)
 	}
-	record.End(&c.Record, record.Ending{RunID: in.RunID, Outcome: outcome, Message: message, NotBefore: in.NotBefore}, now)
+	record.End(&c.Record, record.Ending{
+		RunID: in.RunID, Outcome: outcome, Message: message, NotBefore: in.NotBefore,
+	}, now)
 	record.Tell(&c.Record, in.Worked || c.Deleting())
 	if c.Deleting() {
 		record.TellOfDeletion(&c.Record)
@@ -69,7 +71,8 @@ func withStanding(c *configs.Config, message string) string {
 	message = strings.TrimSuffix(message, ".")
 	for _, write := range c.Record.Pending {
 		// By its start, since both texts may have been cut.
-		if start := strings.TrimRight(text.Clip(write.Failure, 60), "…."); write.State == api.WriteFailed && !c.Deleting() && !strings.Contains(message, start) {
+		if start := strings.TrimRight(text.Clip(write.Failure, 60), "…."); write.State == api.WriteFailed &&
+			!c.Deleting() && !strings.Contains(message, start) {
 			message += ". An earlier failure still stands: " + strings.TrimSuffix(write.Failure, ".")
 		}
 	}
@@ -80,7 +83,8 @@ func withStanding(c *configs.Config, message string) string {
 func withWayOut(c *configs.Config, message, undo string) string {
 	switch {
 	case c.Deleting() && !strings.Contains(message, api.AnnotationDeletion):
-		return fmt.Sprintf("%s. To let go of the cluster without deleting it: kubectl annotate --overwrite akscc -n %s %s %s=%s",
+		return fmt.Sprintf(
+			"%s. To let go of the cluster without deleting it: kubectl annotate --overwrite akscc -n %s %s %s=%s",
 			message, c.Namespace, c.Name, api.AnnotationDeletion, policy.DeletionOrphan)
 	case undo != "":
 		return message + "." + api.UndoLead + undo

@@ -13,7 +13,9 @@ import (
 
 func running(t *testing.T, deleted bool) *configs.Config {
 	t.Helper()
-	object := &api.AKSClusterConfig{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "c-1", Finalizers: []string{api.Finalizer}}}
+	object := &api.AKSClusterConfig{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "c-1", Finalizers: []string{api.Finalizer}},
+	}
 	if deleted {
 		object.DeletionTimestamp = new(metav1.Now())
 	}
@@ -47,22 +49,32 @@ func TestTheConfigHasTheLastWordOnHowARunEnds(t *testing.T) {
 			outcome: api.OutcomeSuperseded, shown: "Waiting for cluster [c-1] to plan its update",
 		},
 		"a failure gets its undo": {
-			in: End{Ending: refused}, undo: "kubectl patch", outcome: api.OutcomeRefused, shown: drain + api.UndoLead + "kubectl patch",
+			in: End{Ending: refused}, undo: "kubectl patch", outcome: api.OutcomeRefused,
+			shown: drain + api.UndoLead + "kubectl patch",
 		},
 		"a new failure keeps an earlier one in sight": {
 			given: failedBefore, in: End{Ending: Ending{Outcome: api.OutcomeBlocked, Message: "no quota"}},
-			outcome: api.OutcomeBlocked, shown: "no quota. An earlier failure still stands: could not upgrade node pool [work]",
+			outcome: api.OutcomeBlocked,
+			shown:   "no quota. An earlier failure still stands: could not upgrade node pool [work]",
 		},
 		"the same failure is said once": {
-			given: failedBefore, in: End{Ending: refused}, outcome: api.OutcomeRefused, shown: "could not upgrade node pool [work]",
+			given: failedBefore, in: End{Ending: refused}, outcome: api.OutcomeRefused,
+			shown: "could not upgrade node pool [work]",
 		},
 		"an abort is not called a cancellation": {
-			in: End{Ending: Ending{Outcome: api.OutcomeStopped, Message: "aborted"}, Halted: true}, outcome: api.OutcomeStopped, shown: "aborted",
+			in: End{
+				Ending: Ending{Outcome: api.OutcomeStopped, Message: "aborted"}, Halted: true,
+			}, outcome: api.OutcomeStopped, shown: "aborted",
 		},
-		"a deletion lets go of the config": {deleted: true, in: End{Ending: settled}, outcome: api.OutcomeSettled, released: true},
+		"a deletion lets go of the config": {
+			deleted: true, in: End{Ending: settled}, outcome: api.OutcomeSettled, released: true,
+		},
 		"a failed deletion keeps it, and says how to give up": {
-			deleted: true, in: End{Ending: Ending{Outcome: api.OutcomeBlocked, Message: "locked"}}, outcome: api.OutcomeBlocked,
-			shown: "locked. To let go of the cluster without deleting it: kubectl annotate --overwrite akscc -n ns c-1 aksflow.io/deletion=orphan",
+			deleted: true, in: End{
+				Ending: Ending{Outcome: api.OutcomeBlocked, Message: "locked"},
+			}, outcome: api.OutcomeBlocked,
+			shown: "locked. To let go of the cluster without deleting it: kubectl annotate --overwrite akscc -n ns c-1 " +
+				"aksflow.io/deletion=orphan",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

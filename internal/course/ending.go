@@ -37,7 +37,8 @@ const maxSends = 2
 // Rounds counts the plans of one run in which each action has appeared.
 type Rounds map[string]int
 
-// EndAt returns how the run of the named config ends at its next plan. It returns false if the plan's stages are to run.
+// EndAt returns how the run of the named config ends at its next plan.
+// It returns false if the plan's stages are to run.
 func (r Rounds) EndAt(p *plan.Plan, name string) (end End, ends bool) {
 	switch {
 	case p.Empty():
@@ -65,7 +66,8 @@ func (r Rounds) ineffective(steps []plan.Step) string {
 			for _, change := range step.Changes {
 				fields = append(fields, change.String())
 			}
-			return text.Plain(fmt.Sprintf("could not %s: Azure accepted the change twice and did not make it (%s). An Azure Policy or another tool may be overriding it",
+			return text.Plain(fmt.Sprintf("could not %s: Azure accepted the change twice and did not make it (%s). "+
+				"An Azure Policy or another tool may be overriding it",
 				step.Action, text.List(fields, 10)))
 		}
 	}

@@ -17,7 +17,8 @@ import (
 
 // Run creates a cluster and edits it, and prints each step. It fails unless Azure ends equal to the spec.
 func Run(ctx context.Context, out io.Writer, libraryLog *slog.Logger) error {
-	azure, rancher := emulator.Settings{OperationTime: 1800 * time.Millisecond}, standin.Options{Relook: 500 * time.Millisecond}
+	azure, rancher := emulator.Settings{OperationTime: 1800 * time.Millisecond},
+		standin.Options{Relook: 500 * time.Millisecond}
 	return withSession(ctx, out, libraryLog, azure, rancher, func(ctx context.Context, s *session) error {
 		return (&demo{session: s, out: out, start: time.Now()}).run(ctx)
 	})
@@ -64,7 +65,8 @@ func (d *demo) follow(ctx context.Context) error {
 			return
 		}
 		var message string
-		answer, err := d.Temporal.Client.QueryWorkflow(ctx, workflows.ID(standin.ConfigNamespace, configName), "", workflows.QueryMessage)
+		answer, err := d.Temporal.Client.QueryWorkflow(ctx, workflows.ID(standin.ConfigNamespace, configName),
+			"", workflows.QueryMessage)
 		if err == nil {
 			err = answer.Get(&message)
 		}
@@ -83,7 +85,8 @@ func (d *demo) follow(ctx context.Context) error {
 
 func (d *demo) verify() error {
 	cluster, _ := d.subscription.Cluster(d.spec.ResourceGroup, d.spec.ClusterName)
-	fmt.Fprintf(d.out, "\nAzure now has Kubernetes %s, application routing %t, and these pools:\n", cluster.CurrentVersion, cluster.WebAppRouting)
+	fmt.Fprintf(d.out, "\nAzure now has Kubernetes %s, application routing %t, and these pools:\n",
+		cluster.CurrentVersion, cluster.WebAppRouting)
 	for _, pool := range cluster.Pools {
 		fmt.Fprintf(d.out, "  %s  %-6s  %d × %s  %s\n", pool.Name, pool.Mode, pool.Count, pool.VMSize, pool.CurrentVersion)
 	}

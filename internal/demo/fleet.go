@@ -45,7 +45,8 @@ func (s *session) addMember(ctx context.Context, i int) error {
 	if err := s.Rancher.CreateCluster(ctx, name, spec); err != nil {
 		return err
 	}
-	if err := standin.Save(ctx, s.Rancher, name, standin.Metadata{Labels: map[string]string{"env": env.name}}, func(*api.Spec) {}); err != nil {
+	if err := standin.Save(ctx, s.Rancher, name, standin.Metadata{Labels: map[string]string{"env": env.name}},
+		func(*api.Spec) {}); err != nil {
 		return err
 	}
 	return s.await(ctx, name, func(standin.ManagementView) {})

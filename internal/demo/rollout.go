@@ -26,24 +26,28 @@ import (
 // RunFleet upgrades six clusters in three stages, with a failure in the first. It fails unless
 // that keeps the later stages untouched, and a retry then takes all clusters to the new version.
 func RunFleet(ctx context.Context, out io.Writer, libraryLog *slog.Logger) error {
-	return withSession(ctx, out, libraryLog, emulator.Settings{}, standin.Options{Relook: 500 * time.Millisecond}, func(ctx context.Context, s *session) error {
-		if err := s.addFleet(ctx, out, 2*len(environments)); err != nil {
-			return err
-		}
-		return (&demo{session: s, out: out, start: time.Now()}).rollOut(ctx)
-	})
+	return withSession(ctx, out, libraryLog, emulator.Settings{}, standin.Options{Relook: 500 * time.Millisecond},
+		func(ctx context.Context, s *session) error {
+			if err := s.addFleet(ctx, out, 2*len(environments)); err != nil {
+				return err
+			}
+			return (&demo{session: s, out: out, start: time.Now()}).rollOut(ctx)
+		})
 }
 
 func (d *demo) rollOut(ctx context.Context) error {
 	r := &v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Change: &v1alpha1.Change{KubernetesVersion: "1.33"}}}
 	r.Namespace, r.Name = standin.ConfigNamespace, "q1"
 	for _, env := range environments {
-		r.Spec.Stages = append(r.Spec.Stages, v1alpha1.Stage{Name: env.name, Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"env": env.name}}})
+		r.Spec.Stages = append(r.Spec.Stages, v1alpha1.Stage{
+			Name: env.name, Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"env": env.name}},
+		})
 	}
 	r.Spec.Stages[0].Soak = &metav1.Duration{Duration: 3 * time.Second}
 	d.subscription.Configure(func(s *emulator.Settings) { s.OperationTime = 300 * time.Millisecond })
 	d.subscription.Inject(emulator.Fault{
-		Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "UpgradeFailed", Message: "Cannot evict pod as it would violate the pod's disruption budget",
+		Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "UpgradeFailed",
+		Message: "Cannot evict pod as it would violate the pod's disruption budget",
 	})
 	before := len(d.subscription.Writes())
 	fmt.Fprint(d.out, "\nRolling Kubernetes 1.33 through dev, staging and prod. The first pool's upgrade will fail.\n\n")
@@ -56,7 +60,8 @@ func (d *demo) rollOut(ctx context.Context) error {
 	for _, entry := range d.subscription.Writes()[before:] {
 		written.Insert(entry.Cluster)
 	}
-	if fmt.Fprintf(d.out, "\nSo far Azure has had writes only for %s.\n", text.List(sets.List(written), 6)); written.Len() != 1 || r.Status.Phase != v1alpha1.Halted {
+	if fmt.Fprintf(d.out, "\nSo far Azure has had writes only for %s.\n",
+		text.List(sets.List(written), 6)); written.Len() != 1 || r.Status.Phase != v1alpha1.Halted {
 		return errors.New("the rollout did not halt at the first failure")
 	}
 
@@ -72,27 +77,31 @@ func (d *demo) rollOut(ctx context.Context) error {
 }
 
 func (d *demo) followRollout(ctx context.Context, r *v1alpha1.Rollout) error {
-	return wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, 5*time.Minute, true, func(ctx context.Context) (bool, error) {
-		now, err := d.clusters.Rollout(ctx, r.Namespace, r.Name)
-		if err != nil {
-			return false, err
-		} else if now.Status.Message != r.Status.Message {
-			fmt.Fprintf(d.out, "%5.1fs  %-12s %s\n", time.Since(d.start).Seconds(), now.Status.Phase, text.Clip(now.Status.Message, 200))
-		}
-		*r = *now
-		return r.Status.Phase.Ended() || rollout.NeedsPerson(r), nil
-	})
+	return wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, 5*time.Minute, true,
+		func(ctx context.Context) (bool, error) {
+			now, err := d.clusters.Rollout(ctx, r.Namespace, r.Name)
+			if err != nil {
+				return false, err
+			} else if now.Status.Message != r.Status.Message {
+				fmt.Fprintf(d.out, "%5.1fs  %-12s %s\n",
+					time.Since(d.start).Seconds(), now.Status.Phase, text.Clip(now.Status.Message, 200))
+			}
+			*r = *now
+			return r.Status.Phase.Ended() || rollout.NeedsPerson(r), nil
+		})
 }
 
 func (d *demo) verifyFleet(ctx context.Context) error {
 	all, err := d.clusters.List(ctx, fleet.Selection{})
 	for _, config := range all {
-		if unmet := sandbox.Unmet(config.Spec, d.subscription); unmet != nil || !strings.HasPrefix(config.Spec.KubernetesVersion, "1.33") {
+		if unmet := sandbox.Unmet(config.Spec, d.subscription); unmet != nil ||
+			!strings.HasPrefix(config.Spec.KubernetesVersion, "1.33") {
 			return fmt.Errorf("%s has not been upgraded: %s", config.Spec.ClusterName, strings.Join(unmet, "; "))
 		}
 	}
 	if err == nil {
-		fmt.Fprintf(d.out, "\nAll %d clusters run 1.33 in Azure. To try your own rollouts, run aksflow sandbox --clusters 6.\n", len(all))
+		fmt.Fprintf(d.out,
+			"\nAll %d clusters run 1.33 in Azure. To try your own rollouts, run aksflow sandbox --clusters 6.\n", len(all))
 	}
 	return err
 }

@@ -53,7 +53,8 @@ func (s *session) serve(ctx context.Context, out io.Writer, o SandboxOptions) er
 	}
 	s.subscription.Configure(func(s *emulator.Settings) {
 		// A newer image, so that there is one to upgrade to.
-		s.OperationTime, s.LatestNodeImage = o.OperationTime, "AKSUbuntu-2204gen2containerd-"+time.Now().Format("200601.02")+".0"
+		s.OperationTime, s.LatestNodeImage = o.OperationTime,
+			"AKSUbuntu-2204gen2containerd-"+time.Now().Format("200601.02")+".0"
 	})
 
 	control, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
@@ -68,13 +69,15 @@ func (s *session) serve(ctx context.Context, out io.Writer, o SandboxOptions) er
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "\nThe sandbox is up, with the cluster %s (%s).\nThe fleet's page: %s\nTemporal's web UI: %s\n\nIn another terminal:\n\n",
+	fmt.Fprintf(out, "\nThe sandbox is up, with the cluster %s (%s).\nThe fleet's page: %s\nTemporal's web UI: "+
+		"%s\n\nIn another terminal:\n\n",
 		clusterName, configName, page.URL, s.Temporal.UIURL)
 	for _, variable := range append(s.Environ(), "EMULATOR=http://"+control.Addr().String()) {
 		name, value, _ := strings.Cut(variable, "=")
 		fmt.Fprintf(out, "  export %s=%s\n", name, text.Shell(value))
 	}
-	fmt.Fprintf(out, "  export PATH=%s:\"$PATH\"\n", text.Shell(filepath.Dir(self)+":"+filepath.Dir(s.Kubernetes.Kubectl)))
+	fmt.Fprintf(out, "  export PATH=%s:\"$PATH\"\n",
+		text.Shell(filepath.Dir(self)+":"+filepath.Dir(s.Kubernetes.Kubectl)))
 	fmt.Fprintf(out, sandboxGuide, configName, clusterName)
 	if o.Clusters > 0 {
 		fmt.Fprint(out, fleetGuide)
@@ -93,7 +96,9 @@ func (s *session) page(ctx context.Context) (*web.Page, error) {
 		return nil, err
 	}
 	temporal := fleet.Temporal{WebUI: s.Temporal.UIURL, Options: func() (client.Options, error) {
-		return client.Options{HostPort: s.Temporal.Address, Logger: temporallog.NewStructuredLogger(slog.New(slog.DiscardHandler))}, nil
+		return client.Options{
+			HostPort: s.Temporal.Address, Logger: temporallog.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+		}, nil
 	}}
 	return web.Listen(ctx, &fleet.Fleet{Reader: reader, Temporal: temporal}, web.Options{})
 }

@@ -40,9 +40,15 @@ type session struct {
 }
 
 // withSession runs use in a new sandbox, and leaves nothing behind.
-func withSession(ctx context.Context, out io.Writer, libraryLog *slog.Logger, settings emulator.Settings, rancher standin.Options, use func(context.Context, *session) error) (err error) {
+func withSession(
+	ctx context.Context, out io.Writer, libraryLog *slog.Logger, settings emulator.Settings,
+	rancher standin.Options,
+	use func(context.Context, *session) error,
+) (err error) {
 	fmt.Fprintln(out, "Starting Temporal, kube-apiserver and etcd, with an Azure emulator and a Rancher stand-in…")
-	box, err := sandbox.Start(ctx, sandbox.Options{CRD: deploy.CRD, RolloutCRD: deploy.RolloutCRD, Rancher: &rancher, Progress: out})
+	box, err := sandbox.Start(ctx, sandbox.Options{
+		CRD: deploy.CRD, RolloutCRD: deploy.RolloutCRD, Rancher: &rancher, Progress: out,
+	})
 	if err != nil {
 		return err
 	}
@@ -59,7 +65,8 @@ func withSession(ctx context.Context, out io.Writer, libraryLog *slog.Logger, se
 	// Settings of its own, so that no flag or variable can point it at a real cluster.
 	options := operator.Options{Starter: true, Worker: true, Kubernetes: box.Kubernetes.Config, LibraryLog: libraryLog}
 	emulated := azure.Options{Endpoint: box.Azure.URL(), HTTP: box.Azure.Client()}
-	if options.Inputs, err = inputs.New(options.Kubernetes, emulated, policy.Defaults{api.AnnotationRouting: string(policy.RoutingApp)}); err != nil {
+	if options.Inputs, err = inputs.New(options.Kubernetes, emulated,
+		policy.Defaults{api.AnnotationRouting: string(policy.RoutingApp)}); err != nil {
 		return err
 	}
 	s.clusters = &fleet.Fleet{Reader: options.Inputs}
@@ -77,14 +84,15 @@ func withSession(ctx context.Context, out io.Writer, libraryLog *slog.Logger, se
 // await shows each state of a cluster in Rancher to see, until Rancher has
 // taken the current spec as applied. A failure ends the wait.
 func (s *session) await(ctx context.Context, name string, see func(standin.ManagementView)) error {
-	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 5*time.Minute, true, func(ctx context.Context) (bool, error) {
-		view, err := s.Rancher.Management(ctx, name)
-		if err != nil {
-			return false, err
-		}
-		if see(view); view.Error {
-			return false, fmt.Errorf("the cluster failed: %s", view.Message)
-		}
-		return view.State == "active" && reflect.DeepEqual(view.Spec, view.AppliedSpec), nil
-	})
+	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 5*time.Minute, true,
+		func(ctx context.Context) (bool, error) {
+			view, err := s.Rancher.Management(ctx, name)
+			if err != nil {
+				return false, err
+			}
+			if see(view); view.Error {
+				return false, fmt.Errorf("the cluster failed: %s", view.Message)
+			}
+			return view.State == "active" && reflect.DeepEqual(view.Spec, view.AppliedSpec), nil
+		})
 }

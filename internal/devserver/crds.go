@@ -94,7 +94,8 @@ func establish(ctx context.Context, client clientset.Interface, name string) (bo
 	if err != nil || !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
 		return false, err
 	}
-	apihelpers.FindCRDCondition(crd, apiextensionsv1.Established).LastTransitionTime = metav1.NewTime(crd.CreationTimestamp.Add(-time.Minute))
+	apihelpers.FindCRDCondition(crd,
+		apiextensionsv1.Established).LastTransitionTime = metav1.NewTime(crd.CreationTimestamp.Add(-time.Minute))
 	_, err = crds.UpdateStatus(ctx, crd, metav1.UpdateOptions{})
 	if apierrors.IsConflict(err) {
 		return false, nil
@@ -109,7 +110,9 @@ func isListed(client clientset.Interface, crd *apiextensionsv1.CustomResourceDef
 	for _, version := range crd.Spec.Versions {
 		listed := slices.ContainsFunc(lists, func(list *metav1.APIResourceList) bool {
 			return list.GroupVersion == crd.Spec.Group+"/"+version.Name &&
-				slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == crd.Spec.Names.Plural })
+				slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool {
+					return r.Name == crd.Spec.Names.Plural
+				})
 		})
 		if version.Served && !listed {
 			return false

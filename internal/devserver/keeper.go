@@ -67,7 +67,8 @@ func (k *keeper) start() (err error) {
 	}
 	defer reader.Close()
 
-	shell := exec.Command("/bin/sh", "-c", keeperScript, "aksflow-keeper", k.dir) //nolint:noctx // It must outlive every context.
+	//nolint:noctx // It must outlive every context.
+	shell := exec.Command("/bin/sh", "-c", keeperScript, "aksflow-keeper", k.dir)
 	shell.Stdin = reader
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := shell.Start(); err != nil {

@@ -150,7 +150,8 @@ func TestProgramsAndFoldersEndWithTheParent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if name == "on Ctrl-C" && signal.Ignored(syscall.SIGINT) || name == "when its terminal hangs up" && signal.Ignored(syscall.SIGHUP) {
+			if name == "on Ctrl-C" && signal.Ignored(syscall.SIGINT) ||
+				name == "when its terminal hangs up" && signal.Ignored(syscall.SIGHUP) {
 				t.Skip("the tests were started with that signal ignored, as by nohup, and the parent would ignore it too")
 			}
 			p := startParent(t, "stub", 1)

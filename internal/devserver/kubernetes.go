@@ -159,7 +159,9 @@ func (k *Kubernetes) ServiceAccountKubeconfig(ctx context.Context, namespace, na
 
 	const entry = "sandbox"
 	content, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{entry: {Server: k.Config.Host, CertificateAuthorityData: k.Config.CAData}},
+		Clusters: map[string]*clientcmdapi.Cluster{
+			entry: {Server: k.Config.Host, CertificateAuthorityData: k.Config.CAData},
+		},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{entry: {Token: token.Status.Token}},
 		Contexts:       map[string]*clientcmdapi.Context{entry: {Cluster: entry, AuthInfo: entry, Namespace: namespace}},
 		CurrentContext: entry,

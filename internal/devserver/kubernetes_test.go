@@ -45,7 +45,8 @@ func TestKubernetes(t *testing.T) {
 	t.Run("CRDs are installed and replaced", func(t *testing.T) {
 		for _, shortName := range []string{"old", "new"} {
 			must(t, InstallCRDs(ctx, k.Config, []byte(strings.Replace(widgetCRD, "old", shortName, 1))))
-			if got := kubectl(k.Kubeconfig, "get", "crd", "widgets.example.com", "-o", "jsonpath={.spec.names.shortNames[0]}"); got != shortName {
+			if got := kubectl(k.Kubeconfig, "get", "crd", "widgets.example.com", "-o",
+				"jsonpath={.spec.names.shortNames[0]}"); got != shortName {
 				t.Errorf("short name = %q, want %q", got, shortName)
 			}
 		}
@@ -63,7 +64,8 @@ func TestKubernetes(t *testing.T) {
 	t.Run("a ServiceAccount has only what RBAC grants", func(t *testing.T) {
 		_, err := k.ServiceAccountKubeconfig(ctx, "default", "robot")
 		wantError(t, err, `"robot" not found`)
-		_, err = core.ServiceAccounts("default").Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "robot"}}, metav1.CreateOptions{})
+		_, err = core.ServiceAccounts("default").Create(ctx,
+			&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "robot"}}, metav1.CreateOptions{})
 		must(t, err)
 		kubeconfig, err := k.ServiceAccountKubeconfig(ctx, "default", "robot")
 		must(t, err)

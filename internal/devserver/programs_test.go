@@ -81,7 +81,8 @@ func TestFindInstallsOnceForManyCallers(t *testing.T) {
 
 	calls, err := os.ReadFile(filepath.Join(bin, "calls"))
 	must(t, err)
-	if bytes.Count(calls, []byte("\n")) != 1 || !bytes.HasSuffix(calls, []byte("--override-channels --channel conda-forge kubernetes-helm\n")) {
+	if bytes.Count(calls, []byte("\n")) != 1 ||
+		!bytes.HasSuffix(calls, []byte("--override-channels --channel conda-forge kubernetes-helm\n")) {
 		t.Errorf("micromamba's calls:\n%s\nwant one, for kubernetes-helm from conda-forge only", calls)
 	}
 	var all string

@@ -163,7 +163,8 @@ func (t *Temporal) AddNamespace(ctx context.Context, name string) (*Temporal, er
 		return nil, fmt.Errorf("add the Temporal namespace %s: %w", name, err)
 	}
 	within := &Temporal{Address: t.Address, UIURL: t.UIURL, Namespace: name}
-	within.Client, err = client.NewClientFromExistingWithContext(ctx, t.Client, client.Options{Namespace: name, Logger: silent})
+	within.Client, err = client.NewClientFromExistingWithContext(ctx, t.Client,
+		client.Options{Namespace: name, Logger: silent})
 	if err != nil {
 		return nil, err
 	}

@@ -36,13 +36,15 @@ func TestTemporalKeepsItsDatabaseAcrossARestart(t *testing.T) {
 	}
 	_, err = second.Client.DescribeWorkflow(ctx, run.GetID(), run.GetRunID())
 	must(t, err)
-	namespace, err := second.Client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: client.DefaultNamespace})
+	namespace, err := second.Client.WorkflowService().DescribeNamespace(ctx,
+		&workflowservice.DescribeNamespaceRequest{Namespace: client.DefaultNamespace})
 	must(t, err)
 	if got := namespace.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration(); got != 72*time.Hour {
 		t.Errorf("retention = %s, want 72h", got)
 	}
 
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, second.UIURL+"/api/v1/namespaces/default/workflows/"+run.GetID(), http.NoBody)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet,
+		second.UIURL+"/api/v1/namespaces/default/workflows/"+run.GetID(), http.NoBody)
 	must(t, err)
 	eventually(t, "the web UI shows the workflow", func() bool {
 		resp, err := http.DefaultClient.Do(req)

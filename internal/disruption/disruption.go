@@ -15,7 +15,8 @@ import (
 // poolLabel is on every node of an AKS cluster.
 const poolLabel = "kubernetes.azure.com/agentpool"
 
-// Blocking returns, for each of the pools, the budgets that allow no eviction and cover a pod on one of its nodes, as namespace/name.
+// Blocking returns, for each of the pools, the budgets that allow no eviction and cover a pod on
+// one of its nodes, as namespace/name.
 func Blocking(ctx context.Context, access *rest.Config, pools []string) (map[string][]string, error) {
 	kube, err := kubernetes.NewForConfig(access)
 	if err != nil {
@@ -32,7 +33,9 @@ func Blocking(ctx context.Context, access *rest.Config, pools []string) (map[str
 	if len(closed) == 0 {
 		return blocking, nil
 	}
-	nodes, err := kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: poolLabel + " in (" + strings.Join(pools, ",") + ")"})
+	nodes, err := kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{
+		LabelSelector: poolLabel + " in (" + strings.Join(pools, ",") + ")",
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +55,8 @@ func Blocking(ctx context.Context, access *rest.Config, pools []string) (map[str
 			return nil, err
 		}
 		for _, pod := range pods.Items {
-			if pool, name := poolOf[pod.Spec.NodeName], budget.Namespace+"/"+budget.Name; pool != "" && !slices.Contains(blocking[pool], name) {
+			if pool, name := poolOf[pod.Spec.NodeName], budget.Namespace+"/"+budget.Name; pool != "" &&
+				!slices.Contains(blocking[pool], name) {
 				blocking[pool] = append(blocking[pool], name)
 			}
 		}

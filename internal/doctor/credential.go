@@ -21,7 +21,8 @@ func (d *doctor) checkCredential(ctx context.Context, name string, users []*api.
 	defer cancel()
 	az, rights, err := d.tryCredential(ctx, users[0])
 	if err == nil {
-		return judgeRights(check, rights, users[0], fmt.Sprintf("logs in to subscription %s, for %s", az.Subscription(), text.Count(len(users), "cluster")))
+		return judgeRights(check, rights, users[0],
+			fmt.Sprintf("logs in to subscription %s, for %s", az.Subscription(), text.Count(len(users), "cluster")))
 	}
 	var titles []string
 	for _, user := range users {
@@ -41,7 +42,8 @@ func judgeRights(check string, rights aks.Rights, user *api.AKSClusterConfig, wo
 	if len(lacking) == 0 {
 		return finding
 	}
-	finding.Status, finding.Fix = Notable, "Add those actions to the principal's role in Azure, if you need the steps that take them"
+	finding.Status, finding.Fix = Notable,
+		"Add those actions to the principal's role in Azure, if you need the steps that take them"
 	finding.Detail += fmt.Sprintf(", but on %s it lacks %s", fleet.TitleOf(user), text.List(lacking, len(lacking)))
 	if len(rights.Lacks(plan.ActionsOf(plan.UpgradeControlPlane, plan.UpdatePool)...)) > 0 {
 		finding.Status, finding.Fix = Broken, "Add those actions to the principal's role in Azure"

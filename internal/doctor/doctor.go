@@ -60,6 +60,7 @@ func Check(ctx context.Context, o Options) ([]Finding, error) {
 	}
 	d := &doctor{Options: o}
 	checks := []func(context.Context) []Finding{d.checkKubernetes, d.checkTemporal}
-	findings := slices.Concat(fleet.InParallel(checks, func(check func(context.Context) []Finding) []Finding { return check(ctx) })...)
+	findings := slices.Concat(fleet.InParallel(checks,
+		func(check func(context.Context) []Finding) []Finding { return check(ctx) })...)
 	return append(findings, d.checkStarter(ctx)...), ctx.Err()
 }

@@ -35,7 +35,10 @@ func (d *doctor) checkKubernetes(ctx context.Context) []Finding {
 		d.fleet, err = d.Connect()
 	}
 	if err != nil {
-		return []Finding{problem("Kubernetes", err.Error(), "Check --kubeconfig and --context; kubectl version must work with the same. The checks that need Kubernetes were left out")}
+		return []Finding{
+			problem("Kubernetes", err.Error(), "Check --kubeconfig and --context; kubectl version must work with the same. "+
+				"The checks that need Kubernetes were left out"),
+		}
 	}
 
 	management, managementFinding := d.checkKind(ctx, rancher.ManagementGroup)
@@ -55,16 +58,30 @@ func (d *doctor) checkKubernetes(ctx context.Context) []Finding {
 
 // checkAdmissionPolicy looks for the binding, without which the chart's policy has no effect.
 func (d *doctor) checkAdmissionPolicy(ctx context.Context) Finding {
-	const check, missing = "Admission policy", "it is missing, so Rancher can erase an edit that is made while no starter runs"
+	const check, missing = "Admission policy",
+		"it is missing, so Rancher can erase an edit that is made while no starter runs"
 	bindings := &metav1.PartialObjectMetadataList{}
-	bindings.SetGroupVersionKind(admissionregistrationv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBindingList"))
-	switch err := d.fleet.Kube.List(ctx, bindings, client.MatchingLabels{"app.kubernetes.io/name": "aksflow", "app.kubernetes.io/component": "protect-edits"}); {
+	bindings.SetGroupVersionKind(
+		admissionregistrationv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBindingList"),
+	)
+	switch err := d.fleet.Kube.List(ctx, bindings, client.MatchingLabels{
+		"app.kubernetes.io/name": "aksflow", "app.kubernetes.io/component": "protect-edits",
+	}); {
 	case meta.IsNoMatchError(err):
-		return Finding{Check: check, Status: Notable, Detail: missing, Fix: "Upgrade Kubernetes to 1.30 or later, and then the chart"}
+		return Finding{
+			Check: check, Status: Notable, Detail: missing, Fix: "Upgrade Kubernetes to 1.30 or later, and then the chart",
+		}
 	case err != nil:
-		return Finding{Check: check, Status: Notable, Detail: "it cannot be checked: " + err.Error(), Fix: "Run doctor as a user who may list validatingadmissionpolicybindings"}
+		return Finding{
+			Check: check, Status: Notable,
+			Detail: "it cannot be checked: " + err.Error(),
+			Fix:    "Run doctor as a user who may list validatingadmissionpolicybindings",
+		}
 	case len(bindings.Items) == 0:
-		return Finding{Check: check, Status: Notable, Detail: missing, Fix: "Install the chart, and leave admissionPolicies.protectEdits on"}
+		return Finding{
+			Check: check, Status: Notable, Detail: missing,
+			Fix: "Install the chart, and leave admissionPolicies.protectEdits on",
+		}
 	}
 	return passed(check, "%s keeps an edit safe while no starter runs", bindings.Items[0].Name)
 }
@@ -85,20 +102,28 @@ func serverVersion(config *rest.Config) (string, error) {
 
 func (d *doctor) checkCRD(ctx context.Context) ([]*api.AKSClusterConfig, Finding) {
 	const check = "CRD"
-	if _, err := d.fleet.Kube.RESTMapper().RESTMapping(api.GroupVersion.WithKind(api.Kind).GroupKind(), api.GroupVersion.Version); meta.IsNoMatchError(err) {
-		return nil, problem(check, api.Kind+" is not installed", "Install Rancher's, or run kubectl apply -f deploy/crd.yaml")
+	if _, err := d.fleet.Kube.RESTMapper().RESTMapping(api.GroupVersion.WithKind(api.Kind).GroupKind(),
+		api.GroupVersion.Version); meta.IsNoMatchError(err) {
+		return nil, problem(check, api.Kind+" is not installed",
+			"Install Rancher's, or run kubectl apply -f deploy/crd.yaml")
 	}
 	all, err := d.fleet.List(ctx, d.Selection)
 	if err != nil {
-		return nil, problem(check, "configs cannot be listed: "+err.Error(), "Check --namespace and --selector, and the permissions named above")
+		return nil, problem(check, "configs cannot be listed: "+err.Error(),
+			"Check --namespace and --selector, and the permissions named above")
 	}
 	return all, passed(check, "%s is served as %s, with %s", api.Kind, api.GroupVersion, text.Count(len(all), "config"))
 }
 
 func (d *doctor) checkRolloutCRD() (installed bool, _ Finding) {
 	const check = "Rollouts"
-	if _, err := d.fleet.Kube.RESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind("Rollout").GroupKind(), v1alpha1.GroupVersion.Version); err != nil {
-		return false, Finding{Check: check, Status: Notable, Detail: "their CRD is not installed; all else works", Fix: "Upgrade the chart, or run kubectl apply -f deploy/rollout-crd.yaml"}
+	if _, err := d.fleet.Kube.RESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind("Rollout").GroupKind(),
+		v1alpha1.GroupVersion.Version); err != nil {
+		return false, Finding{
+			Check: check, Status: Notable,
+			Detail: "their CRD is not installed; all else works",
+			Fix:    "Upgrade the chart, or run kubectl apply -f deploy/rollout-crd.yaml",
+		}
 	}
 	return true, passed(check, "Rollout is served as %s", v1alpha1.GroupVersion)
 }
@@ -110,7 +135,11 @@ func (d *doctor) checkKind(ctx context.Context, group string) (rancher.Served, F
 	case err != nil:
 		return served, problem(check, err.Error(), "Find what is unavailable with kubectl api-resources --api-group "+group)
 	case served.Absent():
-		return served, Finding{Check: check, Status: Notable, Detail: "not installed, so progress is not shown on it", Fix: "None without Rancher; with it, use the kubeconfig of Rancher's local cluster"}
+		return served, Finding{
+			Check: check, Status: Notable,
+			Detail: "not installed, so progress is not shown on it",
+			Fix:    "None without Rancher; with it, use the kubeconfig of Rancher's local cluster",
+		}
 	case served.StatusSubresource:
 		return served, passed(check, "served as %s, with a status subresource", served.Resource.Version)
 	}
@@ -128,8 +157,10 @@ func (d *doctor) checkOldOperator(ctx context.Context, management rancher.Served
 		return problem(check, detail, "Give it an idle image: "+rancher.IdleCommand)
 	case d.fleet.Rancher.SkipsCharts(ctx):
 		return Finding{
-			Check: check, Status: Notable, Detail: "aks-operator is not at work, but Rancher's setting " + rancher.SkipChartsSetting + " also stops the upgrades of the EKS and GKE operators",
-			Fix: "Turn the setting off, then run doctor again: kubectl patch settings." + rancher.ManagementGroup + " " + rancher.SkipChartsSetting + ` --type merge -p '{"value":"false"}'`,
+			Check: check, Status: Notable, Detail: "aks-operator is not at work, but Rancher's setting " +
+				rancher.SkipChartsSetting + " also stops the upgrades of the EKS and GKE operators",
+			Fix: "Turn the setting off, then run doctor again: kubectl patch settings." + rancher.ManagementGroup +
+				" " + rancher.SkipChartsSetting + ` --type merge -p '{"value":"false"}'`,
 		}
 	case state == rancher.OldOperatorIdle:
 		return passed(check, "aks-operator has an idle image, so aksflow is at work")
@@ -137,7 +168,8 @@ func (d *doctor) checkOldOperator(ctx context.Context, management rancher.Served
 		return passed(check, "aks-operator has no running pods")
 	}
 	return Finding{
-		Check: check, Status: Notable, Detail: "aks-operator has no running pods, but Rancher installs it at the next change to an AKS cluster, and aksflow then stands by",
+		Check: check, Status: Notable, Detail: "aks-operator has no running pods, but Rancher installs it at the next " +
+			"change to an AKS cluster, and aksflow then stands by",
 		Fix: "Once it is installed, give it an idle image: " + rancher.IdleCommand,
 	}
 }
@@ -149,8 +181,11 @@ func (d *doctor) checkConfigs(ctx context.Context, all []*api.AKSClusterConfig) 
 		users[object.Spec.AzureCredentialSecret] = append(users[object.Spec.AzureCredentialSecret], object)
 		if _, err := configs.Open(object); err != nil {
 			findings = append(findings, problem("Record of "+fleet.TitleOf(object), err.Error(),
-				fmt.Sprintf("To remove it: kubectl annotate akscc -n %s %s %s-", object.Namespace, object.Name, api.AnnotationRecord)))
+				fmt.Sprintf("To remove it: kubectl annotate akscc -n %s %s %s-",
+					object.Namespace, object.Name, api.AnnotationRecord)))
 		}
 	}
-	return append(findings, fleet.InParallel(slices.Sorted(maps.Keys(users)), func(name string) Finding { return d.checkCredential(ctx, name, users[name]) })...)
+	return append(findings, fleet.InParallel(slices.Sorted(maps.Keys(users)), func(name string) Finding {
+		return d.checkCredential(ctx, name, users[name])
+	})...)
 }

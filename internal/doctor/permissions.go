@@ -34,7 +34,8 @@ type rule struct {
 
 func (r rule) String() string {
 	name := strings.TrimSuffix(r.resource+"."+r.group, ".")
-	return strings.Join(r.verbs, ",") + " " + strings.TrimSuffix(name+"/"+r.subresource, "/") + strings.TrimSuffix(" "+r.name, " ") + fleet.InNamespace(r.namespace)
+	return strings.Join(r.verbs, ",") + " " + strings.TrimSuffix(name+"/"+r.subresource, "/") +
+		strings.TrimSuffix(" "+r.name, " ") + fleet.InNamespace(r.namespace)
 }
 
 // neededRules lists what the process does in Kubernetes, leader election aside.
@@ -48,7 +49,10 @@ func (d *doctor) neededRules(management, provisioning rancher.Served, rollouts b
 	}
 	rules := []rule{
 		{verbs: onConfigs, group: api.GroupVersion.Group, resource: "aksclusterconfigs", namespace: d.Selection.Namespace},
-		{verbs: []string{"patch"}, group: api.GroupVersion.Group, resource: "aksclusterconfigs", subresource: "status", namespace: d.Selection.Namespace},
+		{
+			verbs: []string{"patch"}, group: api.GroupVersion.Group, resource: "aksclusterconfigs",
+			subresource: "status", namespace: d.Selection.Namespace,
+		},
 		{verbs: onSecrets, resource: "secrets", namespace: d.Selection.Namespace},
 		{verbs: []string{"create"}, resource: "events", namespace: d.Selection.Namespace},
 		{verbs: []string{"list"}, resource: "pods", namespace: "cattle-system"},
@@ -63,10 +67,16 @@ func (d *doctor) neededRules(management, provisioning rancher.Served, rollouts b
 		rules = append(rules, onDefaults("get", "update"),
 			rule{verbs: []string{"create"}, resource: "configmaps", namespace: d.Selection.Namespace},
 			rule{verbs: []string{"get"}, resource: "namespaces", name: d.Selection.Namespace},
-			rule{verbs: []string{"get"}, group: "apiextensions.k8s.io", resource: "customresourcedefinitions", name: configs.CRDName})
+			rule{
+				verbs: []string{"get"}, group: "apiextensions.k8s.io",
+				resource: "customresourcedefinitions", name: configs.CRDName,
+			})
 	}
 	onRollouts := func(subresource string, verbs ...string) rule {
-		return rule{verbs: verbs, group: v1alpha1.GroupVersion.Group, resource: "rollouts", subresource: subresource, namespace: d.Selection.Namespace}
+		return rule{
+			verbs: verbs, group: v1alpha1.GroupVersion.Group, resource: "rollouts",
+			subresource: subresource, namespace: d.Selection.Namespace,
+		}
 	}
 	if rollouts && d.Process != processWorker {
 		rules = append(rules, onRollouts("", "list", "watch"))
@@ -103,11 +113,13 @@ func (d *doctor) checkPermissions(ctx context.Context, config *rest.Config, rule
 	missing, err := d.missingRules(ctx, config, rules)
 	switch {
 	case err != nil:
-		return problem(check, fmt.Sprintf("those of %s cannot be checked: %v", who, err), "Log in again or, for --as, use a user who may impersonate")
+		return problem(check, fmt.Sprintf("those of %s cannot be checked: %v", who, err),
+			"Log in again or, for --as, use a user who may impersonate")
 	case missing == nil:
 		return passed(check, "%s may do all that aksflow %s does", who, d.Process)
 	case d.As == "":
-		return problem(check, who+" may not: "+strings.Join(missing, "; "), "Grant these to run the operator as this user, or check its service account with --as")
+		return problem(check, who+" may not: "+strings.Join(missing, "; "),
+			"Grant these to run the operator as this user, or check its service account with --as")
 	}
 	return problem(check, who+" may not: "+strings.Join(missing, "; "), "Add these to a ClusterRole that is bound to it")
 }
@@ -135,7 +147,8 @@ func deniedVerbs(ctx context.Context, kube client.Client, r rule) (denied []stri
 	for _, verb := range r.verbs {
 		review := &authorizationv1.SelfSubjectAccessReview{}
 		review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
-			Verb: verb, Group: r.group, Resource: r.resource, Subresource: r.subresource, Namespace: r.namespace, Name: r.name,
+			Verb: verb, Group: r.group, Resource: r.resource, Subresource: r.subresource, Namespace: r.namespace,
+			Name: r.name,
 		}
 		if err := kube.Create(ctx, review); err != nil {
 			return nil, err

@@ -37,18 +37,21 @@ func (d *doctor) checkStarter(ctx context.Context) []Finding {
 	defer temporal.Close()
 
 	queued := all[i]
-	err = wait.PollUntilContextTimeout(ctx, fleet.FollowInterval, fleet.AnswerTimeout, true, func(ctx context.Context) (bool, error) {
-		run, err := temporal.DescribeWorkflow(ctx, workflows.ID(queued.Namespace, queued.Name), "")
-		if err == nil && run.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
-			return true, nil
-		}
-		// A short run may have come and gone.
-		now, err := d.fleet.Configs.Object(ctx, configs.RefTo(queued))
-		return errors.Is(err, configs.ErrGone) || err == nil && !isQueued(now), nil
-	})
+	err = wait.PollUntilContextTimeout(ctx, fleet.FollowInterval, fleet.AnswerTimeout, true,
+		func(ctx context.Context) (bool, error) {
+			run, err := temporal.DescribeWorkflow(ctx, workflows.ID(queued.Namespace, queued.Name), "")
+			if err == nil && run.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+				return true, nil
+			}
+			// A short run may have come and gone.
+			now, err := d.fleet.Configs.Object(ctx, configs.RefTo(queued))
+			return errors.Is(err, configs.ErrGone) || err == nil && !isQueued(now), nil
+		})
 	if err != nil {
-		return []Finding{problem(check, fmt.Sprintf("%s is due for a run, and none was started in %s", fleet.TitleOf(queued), fleet.AnswerTimeout),
-			"Start aksflow run or aksflow starter for its namespace, with these Temporal settings; if one is running, read its log")}
+		return []Finding{problem(check,
+			fmt.Sprintf("%s is due for a run, and none was started in %s", fleet.TitleOf(queued), fleet.AnswerTimeout),
+			"Start aksflow run or aksflow starter for its namespace, with these Temporal settings; if one is running, "+
+				"read its log")}
 	}
 	return []Finding{passed(check, "a run was started for %s", fleet.TitleOf(queued))}
 }

@@ -15,7 +15,10 @@ func (d *doctor) checkTemporal(ctx context.Context) []Finding {
 	const check = "Temporal"
 	temporal, err := d.Temporal.Dial(ctx)
 	if err != nil {
-		return []Finding{problem(check, err.Error(), "Start Temporal, or set TEMPORAL_ADDRESS and the other TEMPORAL_* variables as the operator has them")}
+		return []Finding{
+			problem(check, err.Error(),
+				"Start Temporal, or set TEMPORAL_ADDRESS and the other TEMPORAL_* variables as the operator has them"),
+		}
 	}
 	defer temporal.Close()
 	ctx, cancel := context.WithTimeout(ctx, fleet.ListTimeout)
@@ -23,14 +26,17 @@ func (d *doctor) checkTemporal(ctx context.Context) []Finding {
 	workers, err := pollers.Live(ctx, temporal.Client, workflows.TaskQueue)
 	if err != nil {
 		return []Finding{problem(check, fmt.Sprintf("namespace %s at %s: %v", temporal.Namespace, temporal.Address, err),
-			"Set TEMPORAL_NAMESPACE to one that you may use, or run temporal operator namespace create --namespace "+text.Shell(temporal.Namespace))}
+			"Set TEMPORAL_NAMESPACE to one that you may use, "+
+				"or run temporal operator namespace create --namespace "+text.Shell(temporal.Namespace))}
 	}
 	polling := passed("Worker", "%s polling the task queue %s", text.Count(len(workers), "worker"), workflows.TaskQueue)
 	if len(workers) == 0 {
 		polling = problem("Worker", "no worker polls the task queue "+workflows.TaskQueue+", so no run makes progress",
 			"Start aksflow run or aksflow worker with these Temporal settings; if one is running, read its log")
 	}
-	return []Finding{passed(check, "namespace %s at %s", temporal.Namespace, temporal.Address), polling, checkAttributes(ctx, temporal)}
+	return []Finding{
+		passed(check, "namespace %s at %s", temporal.Namespace, temporal.Address), polling, checkAttributes(ctx, temporal),
+	}
 }
 
 func checkAttributes(ctx context.Context, temporal *fleet.Runs) Finding {
@@ -41,8 +47,10 @@ func checkAttributes(ctx context.Context, temporal *fleet.Runs) Finding {
 		return Finding{Check: check, Status: Notable, Detail: "Temporal does not say which it has: " + err.Error()}
 	case missing != nil:
 		return Finding{
-			Check: check, Status: Notable, Detail: "Temporal lacks " + text.List(missing, len(missing)) + ", so its web UI cannot list runs by cluster or outcome",
-			Fix: "The starter adds them with its next run, if it may. Otherwise have an administrator run " + search.Command(temporal.Namespace, missing),
+			Check: check, Status: Notable, Detail: "Temporal lacks " + text.List(missing, len(missing)) +
+				", so its web UI cannot list runs by cluster or outcome",
+			Fix: "The starter adds them with its next run, if it may. Otherwise have an administrator run " +
+				search.Command(temporal.Namespace, missing),
 		}
 	}
 	return passed(check, "%s", text.List(search.Names, len(search.Names)))

@@ -17,7 +17,8 @@ func (f *Fleet) ProposeAbort(ctx context.Context, object *api.AKSClusterConfig) 
 	var spared []string
 	p := f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
 		if p.config.Deleting() {
-			return failure.Refused("the deletion of a cluster cannot be aborted. Until Azure has begun it, aksflow pause holds it")
+			return failure.Refused(
+				"the deletion of a cluster cannot be aborted. Until Azure has begun it, aksflow pause holds it")
 		}
 		if spared = f.judgeAbort(ctx, p); p.config.Settled() {
 			p.Needless = "aksflow is not updating it, so there is nothing to abort"
@@ -25,9 +26,12 @@ func (f *Fleet) ProposeAbort(ctx context.Context, object *api.AKSClusterConfig) 
 		p.onConfig[api.AnnotationAbort], p.urgent = new(newRequest()), true
 		return nil
 	})
-	p.Steps = slices.DeleteFunc(p.Steps, func(s Step) bool { return s.Kind == plan.AbortOperation && slices.Contains(spared, s.pool) })
+	p.Steps = slices.DeleteFunc(p.Steps, func(s Step) bool {
+		return s.Kind == plan.AbortOperation && slices.Contains(spared, s.pool)
+	})
 	if p.Ready() {
-		p.Hold, p.Notes = nil, append(p.Notes, "an abort undoes nothing. Afterwards nothing rolls nodes or deletes until you run aksflow retry "+p.Name)
+		p.Hold, p.Notes = nil, append(p.Notes,
+			"an abort undoes nothing. Afterwards nothing rolls nodes or deletes until you run aksflow retry "+p.Name)
 	}
 	return p
 }
@@ -37,7 +41,8 @@ func (f *Fleet) Abort(ctx context.Context, object *api.AKSClusterConfig) error {
 	return f.annotate(ctx, object, api.AnnotationAbort, new(newRequest()))
 }
 
-// judgeAbort notes what an abort leaves half done, and returns the resources that are busy with somebody else's operation.
+// judgeAbort notes what an abort leaves half done, and returns the resources that are busy with
+// somebody else's operation.
 func (f *Fleet) judgeAbort(ctx context.Context, p *Proposal) (spared []string) {
 	az, id, err := f.Connect(ctx, p.config)
 	var live *aks.Cluster
@@ -63,14 +68,16 @@ func (f *Fleet) judgeAbort(ctx context.Context, p *Proposal) (spared []string) {
 		if ours {
 			ours, doubt = az.Started(ctx, write, live)
 		}
-		switch along := pool == "" && state == aks.Updating && poolIsBusy || pool != "" && live.State.Busy() && live.State != aks.Updating; {
+		switch along := pool == "" && state == aks.Updating && poolIsBusy ||
+			pool != "" && live.State.Busy() && live.State != aks.Updating; {
 		case doubt != nil:
 			p.Notes = append(p.Notes, doubt.Error())
 		case ours:
 			p.Notes = append(p.Notes, plan.HalfDone(write))
 			continue
 		case !along:
-			p.Notes = append(p.Notes, fmt.Sprintf("%s is %s in an operation that aksflow did not start, which goes on", aks.ResourceName(pool), state))
+			p.Notes = append(p.Notes, fmt.Sprintf("%s is %s in an operation that aksflow did not start, which goes on",
+				aks.ResourceName(pool), state))
 		}
 		spared = append(spared, pool)
 	}

@@ -18,8 +18,11 @@ import (
 // ErrListed means that there is nothing to adopt.
 var ErrListed = errors.New("the spec lists the pool already")
 
-// Adopt makes a foreign pool ours. It lists it in the spec as it is in Azure, unless Rancher has done so, and returns every pool that it added.
-func (f *Fleet) Adopt(ctx context.Context, object *api.AKSClusterConfig, pool string) (adopted []api.NodePool, err error) {
+// Adopt makes a foreign pool ours.
+// It lists it in the spec as it is in Azure, unless Rancher has done so, and returns every pool that it added.
+func (f *Fleet) Adopt(
+	ctx context.Context, object *api.AKSClusterConfig, pool string,
+) (adopted []api.NodePool, err error) {
 	p := f.propose(ctx, object, func(ctx context.Context, p *Proposal) (err error) {
 		if err := f.editSpec(ctx, p); err != nil {
 			return err
@@ -28,7 +31,8 @@ func (f *Fleet) Adopt(ctx context.Context, object *api.AKSClusterConfig, pool st
 		if !p.lists(pool) {
 			adopted, err = f.choosePools(ctx, p.config, &p.after, pool)
 			p.after.NodePools = append(p.after.NodePools, adopted...)
-		} else if !slices.Contains(p.config.Record.Report.ForeignPools, pool) && (plan.IsOurs(&p.config.Record, pool) || p.config.Current()) {
+		} else if !slices.Contains(p.config.Record.Report.ForeignPools, pool) &&
+			(plan.IsOurs(&p.config.Record, pool) || p.config.Current()) {
 			p.Needless = ErrListed.Error()
 		}
 		return err
@@ -43,13 +47,18 @@ func (f *Fleet) Adopt(ctx context.Context, object *api.AKSClusterConfig, pool st
 		for _, step := range p.Steps {
 			actions = append(actions, step.Action)
 		}
-		return nil, fmt.Errorf("the run that follows would also %s. See aksflow plan %s, and adopt the pool once that shows no changes", text.List(actions, 5), p.Name)
+		return nil,
+			fmt.Errorf(
+				"the run that follows would also %s. See aksflow plan %s, and adopt the pool once that shows no changes",
+				text.List(actions, 5), p.Name)
 	}
 	return adopted, f.Apply(ctx, p)
 }
 
 // choosePools returns the pools to add to the spec, with their live settings.
-func (f *Fleet) choosePools(ctx context.Context, config *configs.Config, spec *api.Spec, name string) ([]api.NodePool, error) {
+func (f *Fleet) choosePools(
+	ctx context.Context, config *configs.Config, spec *api.Spec, name string,
+) ([]api.NodePool, error) {
 	if slices.ContainsFunc(config.Record.Rotations, func(r api.Rotation) bool { return r.Temporary == name }) {
 		return nil, errors.New("it is aksflow's own temporary pool, for a rotation")
 	}

@@ -56,7 +56,10 @@ func (f *Fleet) Apply(ctx context.Context, p *Proposal) error {
 }
 
 // save makes an edit where the spec is owned, and signs it.
-func (f *Fleet) save(ctx context.Context, c *configs.Config, owned *rancher.Owned, spec api.Spec, author string, annotations map[string]*string) error {
+func (f *Fleet) save(
+	ctx context.Context, c *configs.Config, owned *rancher.Owned, spec api.Spec, author string,
+	annotations map[string]*string,
+) error {
 	c.SeeCluster(owned)
 	return f.Rancher.Save(ctx, owned, spec, f.signed(ctx, c, owned.InRancher(), author, annotations))
 }
@@ -69,7 +72,8 @@ func (f *Fleet) applyToConfig(ctx context.Context, p *Proposal) error {
 	// The list of editors is added to, so it must be the one that the config has now.
 	again := func(err error) bool { return apierrors.IsConflict(err) && p.configVersion == "" }
 	return retry.OnError(retry.DefaultBackoff, again, func() error {
-		err := f.annotateAt(ctx, c.DeepCopy(), cmp.Or(p.configVersion, c.ResourceVersion), f.signed(ctx, c, false, p.author, p.onConfig))
+		err := f.annotateAt(ctx, c.DeepCopy(), cmp.Or(p.configVersion, c.ResourceVersion),
+			f.signed(ctx, c, false, p.author, p.onConfig))
 		if !again(err) {
 			return err
 		}

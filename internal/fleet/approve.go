@@ -56,7 +56,8 @@ func (f *Fleet) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held, 
 	planned, err := f.plan(ctx, config)
 	switch {
 	case apierrors.IsForbidden(err) && wasPaused:
-		return nil, fmt.Errorf("%s is paused, so aksflow has not noted which steps need approval. Run aksflow resume %s first: those steps will still wait", TitleOf(object), object.Name)
+		return nil, fmt.Errorf("%s is paused, so aksflow has not noted which steps need approval. "+
+			"Run aksflow resume %s first: those steps will still wait", TitleOf(object), object.Name)
 	case apierrors.IsForbidden(err) && (!config.Current() || config.Undecided()):
 		return nil, notPlannedYet(object)
 	case apierrors.IsForbidden(err), err == nil && planned.Hold == nil:
@@ -64,11 +65,16 @@ func (f *Fleet) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held, 
 	case err != nil:
 		return nil, fmt.Errorf("planning %s: %w", TitleOf(object), err)
 	}
-	return &Held{planned.Hold.Summary(), windowOf(config.Policy()), planned.Report.Notes, cmp.Or(planned.Hold.Failure, planned.Hold.Stopped)}, nil
+	return &Held{
+		planned.Hold.Summary(), windowOf(config.Policy()), planned.Report.Notes,
+		cmp.Or(planned.Hold.Failure, planned.Hold.Stopped),
+	}, nil
 }
 
 func notPlannedYet(object *api.AKSClusterConfig) error {
-	return fmt.Errorf("aksflow has not planned the last change to %s yet. Try again when aksflow status %s shows the held steps", TitleOf(object), object.Name)
+	return fmt.Errorf(
+		"aksflow has not planned the last change to %s yet. Try again when aksflow status %s shows the held steps",
+		TitleOf(object), object.Name)
 }
 
 // Approval is a person's leave for the held steps with one hash.
@@ -84,7 +90,8 @@ func (f *Fleet) CheckApprover(ctx context.Context, config *api.AKSClusterConfig,
 	if hold.Unapprovable != "" {
 		return fmt.Errorf("%s: %s", TitleOf(config), hold.Unapprovable)
 	} else if caller := f.Caller(ctx); slices.Contains(hold.NotBy, caller) {
-		return fmt.Errorf("%s: you (%s) made an edit of this update, so another person must approve it", TitleOf(config), caller)
+		return fmt.Errorf("%s: you (%s) made an edit of this update, so another person must approve it",
+			TitleOf(config), caller)
 	}
 	return f.annotateAt(ctx, config.DeepCopy(), "", f.approving(ctx, config, Approval{Hash: hold.Hash}), client.DryRunAll)
 }
@@ -102,5 +109,7 @@ func (f *Fleet) approving(ctx context.Context, config *api.AKSClusterConfig, a A
 	if value == config.Annotations[api.AnnotationApprove] {
 		value += " @" + newRequest() // Somebody's approval has not counted, and only a new value starts a run.
 	}
-	return map[string]*string{api.AnnotationApprove: &value, api.AnnotationApprovedBy: f.signature(ctx), api.AnnotationReason: orNil(a.Reason)}
+	return map[string]*string{
+		api.AnnotationApprove: &value, api.AnnotationApprovedBy: f.signature(ctx), api.AnnotationReason: orNil(a.Reason),
+	}
 }

@@ -30,7 +30,9 @@ func Editors(a api.Authors) string {
 // Credits says who stands behind a run, or is empty if nobody is known to.
 func Credits(a api.Authors) string {
 	var parts []string
-	for _, part := range [][2]string{{"Edited by ", Editors(a)}, {"Rollout ", a.Rollout}, {"Approved by ", Describe(a.Approver)}, {"Reason: ", a.Reason}} {
+	for _, part := range [][2]string{
+		{"Edited by ", Editors(a)}, {"Rollout ", a.Rollout}, {"Approved by ", Describe(a.Approver)}, {"Reason: ", a.Reason},
+	} {
 		if part[1] != "" {
 			parts = append(parts, part[0]+part[1])
 		}

@@ -41,8 +41,11 @@ func orNil(s string) *string {
 	return &s
 }
 
-// signed returns the annotations of an edit together with its author's name. Without a given author, that is the person.
-func (f *Fleet) signed(ctx context.Context, c *configs.Config, inRancher bool, author string, annotations map[string]*string) map[string]*string {
+// signed returns the annotations of an edit together with its author's name.
+// Without a given author, that is the person.
+func (f *Fleet) signed(
+	ctx context.Context, c *configs.Config, inRancher bool, author string, annotations map[string]*string,
+) map[string]*string {
 	if author == "" {
 		author = f.Caller(ctx)
 	}
@@ -60,6 +63,8 @@ func isEdit(annotations map[string]*string) bool {
 // MayPatch reports whether Kubernetes' RBAC lets the person change an object. If it does not answer, they may try.
 func (f *Fleet) MayPatch(ctx context.Context, group, resource string, key client.ObjectKey) bool {
 	var review authorizationv1.SelfSubjectAccessReview
-	review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{Verb: "patch", Group: group, Resource: resource, Namespace: key.Namespace, Name: key.Name}
+	review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
+		Verb: "patch", Group: group, Resource: resource, Namespace: key.Namespace, Name: key.Name,
+	}
 	return f.Kube.Create(ctx, &review) != nil || review.Status.Allowed
 }

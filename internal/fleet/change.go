@@ -21,7 +21,9 @@ import (
 
 // ProposeChange edits the spec and the annotations where they are owned. Attended says
 // that a person sees the preview and confirms it, which then counts as leave to delete the pools that it names.
-func (f *Fleet) ProposeChange(ctx context.Context, object *api.AKSClusterConfig, change *v1alpha1.Change, attended bool) *Proposal {
+func (f *Fleet) ProposeChange(
+	ctx context.Context, object *api.AKSClusterConfig, change *v1alpha1.Change, attended bool,
+) *Proposal {
 	propose := func(drifted []api.Field) *Proposal {
 		return f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
 			if err := CheckChange(change); err != nil {
@@ -48,8 +50,11 @@ func (f *Fleet) ProposeChange(ctx context.Context, object *api.AKSClusterConfig,
 	}
 	// A request for images is no change by itself.
 	lasting := slices.Concat(slices.Collect(maps.Keys(p.onConfig)), slices.Collect(maps.Keys(p.onRancher)))
-	if lasting = slices.DeleteFunc(lasting, policy.IsRequest); p.Ready() && !p.editsSpec() && len(lasting) == 0 && len(p.request.Apply) == 0 &&
-		!slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Kind == plan.UpgradeNodeImage && asksForImages(change) }) {
+	if lasting = slices.DeleteFunc(lasting, policy.IsRequest); p.Ready() && !p.editsSpec() && len(lasting) == 0 &&
+		len(p.request.Apply) == 0 &&
+		!slices.ContainsFunc(p.Steps, func(s Step) bool {
+			return s.Kind == plan.UpgradeNodeImage && asksForImages(change)
+		}) {
 		p.Needless, p.Notes = "there is nothing to change", append(p.Notes, p.Drift...)
 	}
 	return p
@@ -61,7 +66,8 @@ func onlyPolicies(c v1alpha1.Change) bool {
 }
 
 func asksForImages(c *v1alpha1.Change) bool {
-	return c.NodeImage != "" || slices.ContainsFunc(c.Pools, func(pool v1alpha1.PoolChange) bool { return pool.Set.NodeImage != "" })
+	return c.NodeImage != "" ||
+		slices.ContainsFunc(c.Pools, func(pool v1alpha1.PoolChange) bool { return pool.Set.NodeImage != "" })
 }
 
 func (p *Proposal) finds(field api.Field) bool {
@@ -91,7 +97,8 @@ func (f *Fleet) editLive(ctx context.Context, p *Proposal) error {
 func CheckChange(c *v1alpha1.Change) error {
 	for short, value := range withRemovals(c.Policies, c.RemovePolicies) {
 		name := api.AnnotationPrefix + short
-		if name != api.AnnotationPower && !slices.ContainsFunc(policy.Settings, func(known policy.Setting) bool { return known.Annotation == name }) {
+		if name != api.AnnotationPower &&
+			!slices.ContainsFunc(policy.Settings, func(known policy.Setting) bool { return known.Annotation == name }) {
 			return fmt.Errorf("there is no policy %q. aksflow status CLUSTER lists them", short)
 		} else if value == nil {
 			continue
@@ -171,7 +178,8 @@ func (p *Proposal) raise(to string, live *aks.Cluster) {
 			return
 		}
 		// A later version in the spec stays if it is on its way, but not if it is drift, which nobody has asked for.
-		if p.named = append(p.named, field); *version == "" || aks.Rises(*version, to) || slices.Contains(p.drifted, field) {
+		if p.named = append(p.named, field); *version == "" || aks.Rises(*version, to) ||
+			slices.Contains(p.drifted, field) {
 			*version = to
 		}
 	}
@@ -182,12 +190,15 @@ func (p *Proposal) raise(to string, live *aks.Cluster) {
 		if p.vanished(want.Name) {
 			continue
 		}
-		raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion, cmp.Or(live.Pool(want.Name), &aks.Pool{}).OrchestratorVersion)
+		raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion,
+			cmp.Or(live.Pool(want.Name), &aks.Pool{}).OrchestratorVersion)
 		unlisted = slices.DeleteFunc(unlisted, func(name string) bool { return name == want.Name })
 	}
 	for _, name := range unlisted {
-		if running := live.Pool(name).OrchestratorVersion; aks.Rises(running, to) && plan.FindPool(p.before.NodePools, name) == nil {
-			p.Notes = append(p.Notes, fmt.Sprintf("the spec does not list node pool [%s], so its version is not raised. To list it, run aksflow adopt %s %[1]s", name, p.Name))
+		if running := live.Pool(name).OrchestratorVersion; aks.Rises(running, to) &&
+			plan.FindPool(p.before.NodePools, name) == nil {
+			p.Notes = append(p.Notes, fmt.Sprintf("the spec does not list node pool [%s], so its version is not raised. "+
+				"To list it, run aksflow adopt %s %[1]s", name, p.Name))
 		}
 	}
 }

@@ -34,8 +34,10 @@ func (p *Proposal) changeTags(changes map[string]*string, live *aks.Cluster) {
 		maps.DeleteFunc(p.after.Tags, func(other, _ string) bool { return same(other) })
 		if value := changes[key]; value != nil {
 			p.after.Tags[key], p.named = *value, append(p.named, plan.TagField(key))
-		} else if !slices.ContainsFunc(p.config.Record.Owned.Tags, same) && slices.ContainsFunc(slices.Collect(maps.Keys(live.Tags)), same) {
-			plan.Ask(&p.request, plan.TagField(key), p.after, &settings.Document{}) // No spec has listed it, so no edit can drop it.
+		} else if !slices.ContainsFunc(p.config.Record.Owned.Tags, same) &&
+			slices.ContainsFunc(slices.Collect(maps.Keys(live.Tags)), same) {
+			// No spec has listed it, so no edit can drop it.
+			plan.Ask(&p.request, plan.TagField(key), p.after, &settings.Document{})
 		}
 	}
 }
@@ -49,7 +51,8 @@ func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange, live *aks.Cluster) {
 	}
 	// A list replaces Azure's, so it starts from that one, with any edit that is still on its way.
 	set := func(ranges []string) sets.Set[string] { return sets.New(normal(ranges)...) }
-	listed, settled := set(p.after.AuthorizedIPRanges), set(cmp.Or(record.Baseline(&p.config.Record), &api.Spec{}).AuthorizedIPRanges)
+	listed, settled := set(p.after.AuthorizedIPRanges),
+		set(cmp.Or(record.Baseline(&p.config.Record), &api.Spec{}).AuthorizedIPRanges)
 	before := set(live.AuthorizedIPRanges)
 	if len(before) == 0 { // Those whom the spec lets in reach an open server too, and must not be locked out.
 		before = listed
@@ -57,15 +60,18 @@ func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange, live *aks.Cluster) {
 		before = before.Union(listed.Difference(settled)).Difference(settled.Difference(listed))
 	}
 	after := before.Union(set(c.Add)).Difference(set(c.Remove))
-	if after.Equal(before) && !listed.HasAny(normal(c.Remove)...) && set(live.AuthorizedIPRanges).HasAll(normal(c.Add)...) {
+	if after.Equal(before) && !listed.HasAny(normal(c.Remove)...) &&
+		set(live.AuthorizedIPRanges).HasAll(normal(c.Add)...) {
 		return
 	}
 	p.named = append(p.named, plan.IPRangesField)
 	if len(live.AuthorizedIPRanges) == 0 && len(after) > 0 {
-		p.Notes = append(p.Notes, "the API server is open to every address now. Afterwards only these ranges reach it, so make sure that Rancher and you are in them")
+		p.Notes = append(p.Notes, "the API server is open to every address now. "+
+			"Afterwards only these ranges reach it, so make sure that Rancher and you are in them")
 	}
 	if gone := sets.List(listed.Difference(after).Difference(set(c.Remove))); len(gone) > 0 {
-		p.Notes = append(p.Notes, "somebody has removed "+strings.Join(gone, ", ")+" in Azure, so the spec loses that too. To keep it, add it with --add-ip")
+		p.Notes = append(p.Notes, "somebody has removed "+strings.Join(gone,
+			", ")+" in Azure, so the spec loses that too. To keep it, add it with --add-ip")
 	}
 	p.after.AuthorizedIPRanges = sets.List(after)
 }
@@ -100,7 +106,8 @@ func (p *Proposal) changePools(c *v1alpha1.Change, live *aks.Cluster) error {
 			return failure.Refused("the cluster has a node pool [%s] already", pool.Name)
 		}
 		// Rancher's form needs a mode and a version.
-		pool.Mode, pool.OrchestratorVersion = cmp.Or(pool.Mode, api.ModeUser), cmp.Or(pool.OrchestratorVersion, live.KubernetesVersion)
+		pool.Mode, pool.OrchestratorVersion = cmp.Or(pool.Mode, api.ModeUser),
+			cmp.Or(pool.OrchestratorVersion, live.KubernetesVersion)
 		p.after.NodePools = append(p.after.NodePools, pool)
 	}
 	return nil
@@ -124,10 +131,12 @@ func (p *Proposal) changePool(pool *api.NodePool, c v1alpha1.PoolChange) {
 	}
 }
 
-// vanished reports whether a pool was deleted in Azure. An edit of it would add it again, which a change for all pools does not ask for.
+// vanished reports whether a pool was deleted in Azure.
+// An edit of it would add it again, which a change for all pools does not ask for.
 func (p *Proposal) vanished(name string) bool {
 	r := &p.config.Record
-	return p.live.Pool(name) == nil && !record.Rotating(r, name) && r.Settled != nil && plan.FindPool(r.Settled.NodePools, name) != nil
+	return p.live.Pool(name) == nil && !record.Rotating(r, name) && r.Settled != nil &&
+		plan.FindPool(r.Settled.NodePools, name) != nil
 }
 
 func (p *Proposal) lists(name string) bool {

@@ -24,7 +24,8 @@ func (f *Fleet) Retry(ctx context.Context, config *api.AKSClusterConfig) error {
 	return f.annotate(ctx, config, api.AnnotationRetry, new(newRequest()))
 }
 
-// ProposeRetry is [Fleet.Retry] for a person who is first shown what it would do. It is then about the failures of that moment.
+// ProposeRetry is [Fleet.Retry] for a person who is first shown what it would do.
+// It is then about the failures of that moment.
 func (f *Fleet) ProposeRetry(ctx context.Context, config *api.AKSClusterConfig) *Proposal {
 	return f.propose(ctx, config, func(_ context.Context, p *Proposal) error {
 		p.onConfig[api.AnnotationRetry], p.failures, p.urgent = new(newRequest()), new(failuresOf(&p.config.Record)), true
@@ -49,7 +50,8 @@ func (f *Fleet) applyRetry(ctx context.Context, p *Proposal) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.Title(), err)
 		} else if failuresOf(&now.Record) != *p.failures {
-			return fmt.Errorf("%s: its failure has changed since it was shown, so it was not retried. Run the command again", p.Title())
+			return fmt.Errorf("%s: its failure has changed since it was shown, so it was not retried. Run the command again",
+				p.Title())
 		}
 		return f.annotateAt(ctx, now.AKSClusterConfig, now.ResourceVersion, p.onConfig)
 	})
@@ -81,7 +83,10 @@ func (f *Fleet) annotateAll(ctx context.Context, config *api.AKSClusterConfig, a
 }
 
 // annotateAt fails with a conflict if a resourceVersion is given, and the config has another.
-func (f *Fleet) annotateAt(ctx context.Context, config *api.AKSClusterConfig, version string, annotations map[string]*string, options ...client.PatchOption) error {
+func (f *Fleet) annotateAt(
+	ctx context.Context, config *api.AKSClusterConfig, version string, annotations map[string]*string,
+	options ...client.PatchOption,
+) error {
 	var patch struct {
 		Metadata struct {
 			UID         types.UID          `json:"uid"`

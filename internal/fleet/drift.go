@@ -37,7 +37,8 @@ func (f *Fleet) Drift(ctx context.Context, config *api.AKSClusterConfig, fields 
 }
 
 func stillUpdating(name string) string {
-	return fmt.Sprintf("an edit or a fix has yet to land, and aksflow plan %s shows it. To call that off, give the field Azure's value, such as with aksflow set", name)
+	return fmt.Sprintf("an edit or a fix has yet to land, and aksflow plan %s shows it. "+
+		"To call that off, give the field Azure's value, such as with aksflow set", name)
 }
 
 // DriftChoice says which drift a command is about.
@@ -62,7 +63,9 @@ func among(findings []plan.Finding, names []string) []plan.Finding {
 // check is given every field that the command could be about.
 func (c DriftChoice) check(p *Proposal, fields []api.Field) error {
 	for _, name := range c.Fields {
-		if c.Strict && len(fields) > 0 && !slices.ContainsFunc(fields, func(field api.Field) bool { return chosen(field, []string{name}) }) {
+		if c.Strict && len(fields) > 0 && !slices.ContainsFunc(fields, func(field api.Field) bool {
+			return chosen(field, []string{name})
+		}) {
 			var names []string
 			for _, field := range fields {
 				names = append(names, string(field))
@@ -108,7 +111,9 @@ func (f *Fleet) ProposeFix(ctx context.Context, object *api.AKSClusterConfig, ch
 			if found.Unfixable == "" {
 				found.Fix(&p.after, &p.request)
 			} else {
-				p.Notes = append(p.Notes, fmt.Sprintf("%s cannot be fixed, because %s. aksflow drift accept keeps Azure's value", found.Field, found.Unfixable))
+				p.Notes = append(p.Notes,
+					fmt.Sprintf("%s cannot be fixed, because %s. aksflow drift accept keeps Azure's value",
+						found.Field, found.Unfixable))
 			}
 		}
 		if p.request.Empty() {
@@ -118,7 +123,8 @@ func (f *Fleet) ProposeFix(ctx context.Context, object *api.AKSClusterConfig, ch
 	})
 }
 
-// ProposeAccept puts Azure's values in the spec and the settings. It also makes the pools ours that Rancher has copied into the spec.
+// ProposeAccept puts Azure's values in the spec and the settings.
+// It also makes the pools ours that Rancher has copied into the spec.
 func (f *Fleet) ProposeAccept(ctx context.Context, object *api.AKSClusterConfig, choice DriftChoice) *Proposal {
 	return f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
 		planned, fields, err := f.findDrift(ctx, p)
@@ -129,7 +135,8 @@ func (f *Fleet) ProposeAccept(ctx context.Context, object *api.AKSClusterConfig,
 			if field := plan.PoolField(pool); p.lists(pool) {
 				if fields = append(fields, field); chosen(field, choice.Fields) {
 					plan.Adopt(&p.request, pool)
-					p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] is adopted, so dropping it from the spec will delete it", pool))
+					p.Notes = append(p.Notes,
+						fmt.Sprintf("node pool [%s] is adopted, so dropping it from the spec will delete it", pool))
 				}
 			}
 		}
@@ -142,7 +149,8 @@ func (f *Fleet) ProposeAccept(ctx context.Context, object *api.AKSClusterConfig,
 			if err := found.Accept(&p.after, &doc, &p.request); err != nil {
 				p.Notes = append(p.Notes, fmt.Sprintf("%s cannot be accepted, because %v", found.Field, err))
 			} else {
-				p.Notes = append(p.Notes, fmt.Sprintf("%s is accepted as %s, in place of %s", found.Field, cmp.Or(found.InAzure, "absent"), cmp.Or(found.Wanted, "absent")))
+				p.Notes = append(p.Notes, fmt.Sprintf("%s is accepted as %s, in place of %s",
+					found.Field, cmp.Or(found.InAzure, "absent"), cmp.Or(found.Wanted, "absent")))
 			}
 		}
 		if doc.String() != pol.Settings.String() {

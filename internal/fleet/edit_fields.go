@@ -64,7 +64,9 @@ func valuesOf(spec api.Spec, onConfig, onRancher map[string]string) values {
 	}
 	spec = plan.Normalize(spec)
 	put(versionField, "", spec.KubernetesVersion)
-	for kind, entries := range map[fieldKind]map[string]string{tagField: spec.Tags, annotationField: policy.Controls(onConfig), inheritedField: policy.Controls(onRancher)} {
+	for kind, entries := range map[fieldKind]map[string]string{
+		tagField: spec.Tags, annotationField: policy.Controls(onConfig), inheritedField: policy.Controls(onRancher),
+	} {
 		for key, value := range entries {
 			put(kind, key, value)
 		}
@@ -106,7 +108,8 @@ func (f *field) earlier() *string { return cmp.Or(f.Restore, f.Before) }
 func (p *Proposal) fields() (altered []field) {
 	inAzure, edited := p.azureSpec(), p.edited()
 	live := valuesOf(inAzure, nil, nil)
-	before, after := valuesOf(p.before, p.config.Annotations, p.config.Record.Inherited), valuesOf(p.after, edited.Annotations, edited.Record.Inherited)
+	before, after := valuesOf(p.before, p.config.Annotations, p.config.Record.Inherited),
+		valuesOf(p.after, edited.Annotations, edited.Record.Inherited)
 	if len(p.before.AuthorizedIPRanges) == 0 && p.after.AuthorizedIPRanges != nil { // A first list replaces Azure's.
 		maps.Copy(before, valuesOf(api.Spec{AuthorizedIPRanges: inAzure.AuthorizedIPRanges}, nil, nil))
 	}
@@ -156,7 +159,8 @@ func (f *field) is(now values, want *string) bool {
 }
 
 func (f *field) isRequest() bool {
-	return (f.Kind == annotationField || f.Kind == inheritedField) && (policy.IsRequest(f.Key) || f.Key == api.AnnotationRollback)
+	return (f.Kind == annotationField || f.Kind == inheritedField) &&
+		(policy.IsRequest(f.Key) || f.Key == api.AnnotationRollback)
 }
 
 // check says how a spec no longer has the edit, and whether the field is as it was before.

@@ -49,7 +49,8 @@ func (r *Runs) History(ctx context.Context, clusters []Names, period Period) ([]
 
 // Search is [Runs.History] for the clusters that match, whether or not they still have a config.
 func (r *Runs) Search(ctx context.Context, matches func(Names) bool, period Period) ([]*Run, error) {
-	all, err := r.list(ctx, fmt.Sprintf("WorkflowType IN ('%s', '%s')", workflows.TypeUpdate, workflows.TypeDelete), period.Since, 0)
+	all, err := r.list(ctx, fmt.Sprintf("WorkflowType IN ('%s', '%s')", workflows.TypeUpdate, workflows.TypeDelete),
+		period.Since, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,8 @@ func (r *Runs) Search(ctx context.Context, matches func(Names) bool, period Peri
 func (r *Runs) Retention(ctx context.Context) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, AnswerTimeout)
 	defer cancel()
-	described, err := r.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: r.Namespace})
+	described, err := r.WorkflowService().DescribeNamespace(ctx,
+		&workflowservice.DescribeNamespaceRequest{Namespace: r.Namespace})
 	return described.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration(), err
 }
 
@@ -75,7 +77,9 @@ func (r *Runs) list(ctx context.Context, query string, since time.Time, limit in
 		query += " AND StartTime >= '" + since.UTC().Format(time.RFC3339) + "'"
 	}
 	const largestPage = 1000
-	request := &workflowservice.ListWorkflowExecutionsRequest{Query: query, PageSize: int32(min(cmp.Or(limit, largestPage), largestPage))}
+	request := &workflowservice.ListWorkflowExecutionsRequest{
+		Query: query, PageSize: int32(min(cmp.Or(limit, largestPage), largestPage)),
+	}
 	for {
 		asking, cancel := context.WithTimeout(ctx, ListTimeout)
 		page, err := r.ListWorkflow(asking, request)
@@ -99,7 +103,8 @@ func listingOf(info *workflowpb.WorkflowExecutionInfo) listing {
 	_, config, _ := strings.Cut(info.GetExecution().GetWorkflowId(), ".")
 	run.Namespace, run.Name, _ = strings.Cut(config, ".")
 	// Earlier releases kept the name only as a search attribute, and a run that was started by hand has neither.
-	name := cmp.Or(info.GetMemo().GetFields()[workflows.MemoCluster], info.GetSearchAttributes().GetIndexedFields()[workflows.SearchCluster])
+	name := cmp.Or(info.GetMemo().GetFields()[workflows.MemoCluster],
+		info.GetSearchAttributes().GetIndexedFields()[workflows.SearchCluster])
 	_ = converter.GetDefaultDataConverter().FromPayload(name, &run.ClusterName)
 	return run
 }
@@ -132,11 +137,13 @@ func (f *Fleet) HistoryOf(ctx context.Context, runs *Runs, scope, name string, p
 		return nil, err
 	}
 	// Only valid names go on, since the ID becomes part of a query.
-	if namespace, config, _ := strings.Cut(name, "/"); content.IsDNS1123Label(namespace) == nil && content.IsDNS1123Subdomain(config) == nil {
+	if namespace, config, _ := strings.Cut(name, "/"); content.IsDNS1123Label(namespace) == nil &&
+		content.IsDNS1123Subdomain(config) == nil {
 		return runs.History(ctx, []Names{{Namespace: namespace, Name: config}}, period)
 	}
 	found, searchErr := runs.Search(ctx, func(n Names) bool {
-		return (scope == "" || n.Namespace == scope) && name != "" && (n.Name == name || strings.EqualFold(n.ClusterName, name))
+		return (scope == "" || n.Namespace == scope) && name != "" &&
+			(n.Name == name || strings.EqualFold(n.ClusterName, name))
 	}, period)
 	if len(found) == 0 && searchErr == nil {
 		return nil, fmt.Errorf("%w. Temporal has no runs of a deleted one of that name either", err)

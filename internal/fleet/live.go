@@ -47,7 +47,8 @@ type Live struct {
 func (f *Fleet) Watch(ctx context.Context, namespace string) *Live {
 	l := &Live{
 		clusters: map[client.ObjectKey]*Entry{}, rollouts: map[client.ObjectKey]*v1alpha1.Rollout{},
-		inRancher: map[string]map[string]string{}, owned: map[string]client.ObjectKey{}, troubles: map[source]trouble{}, changed: make(chan struct{}),
+		inRancher: map[string]map[string]string{}, owned: map[string]client.ObjectKey{}, troubles: map[source]trouble{},
+		changed: make(chan struct{}),
 	}
 	l.follow(ctx, f, namespace)
 	return l
@@ -159,7 +160,11 @@ func (l *Live) Freshness() Freshness {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	stale := cmp.Or(l.troubles[sourceServer], l.troubles[sourceConfigs])
-	fresh := Freshness{Revision: l.revision, Changed: l.changed, Filled: l.filled, Stale: stale.why, Since: stale.since, NoRollouts: l.troubles[sourceRollouts].why}
+	fresh := Freshness{
+		Revision: l.revision, Changed: l.changed, Filled: l.filled, Stale: stale.why,
+		Since:      stale.since,
+		NoRollouts: l.troubles[sourceRollouts].why,
+	}
 	if len(l.owned) > 0 {
 		fresh.NoLabels = l.troubles[sourceRancher].why
 	}

@@ -44,8 +44,12 @@ func (l *Live) note(from source, err error) {
 }
 
 func (l *Live) follow(ctx context.Context, f *Fleet, namespace string) {
-	clusters := informer(f.Kube, namespace, &api.AKSClusterConfigList{}, l.seeConfig, func(err error) { l.note(sourceConfigs, configs.Explain(err)) })
-	rollouts := informer(f.Kube, namespace, &v1alpha1.RolloutList{}, l.seeRollout, func(err error) { l.note(sourceRollouts, explainRollouts(err)) })
+	clusters := informer(f.Kube, namespace, &api.AKSClusterConfigList{}, l.seeConfig, func(err error) {
+		l.note(sourceConfigs, configs.Explain(err))
+	})
+	rollouts := informer(f.Kube, namespace, &v1alpha1.RolloutList{}, l.seeRollout, func(err error) {
+		l.note(sourceRollouts, explainRollouts(err))
+	})
 	go clusters.RunWithContext(ctx)
 	go rollouts.RunWithContext(ctx)
 	go f.Rancher.Watch(ctx, l.seeRancher, func() { l.note(sourceRancher, errNoLabels) })
@@ -58,15 +62,19 @@ func (l *Live) follow(ctx context.Context, f *Fleet, namespace string) {
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, 2*AnswerTimeout)
 		defer cancel()
-		l.note(sourceServer, configs.Explain(f.Kube.List(ctx, &api.AKSClusterConfigList{}, client.InNamespace(namespace), client.Limit(1))))
+		l.note(sourceServer,
+			configs.Explain(f.Kube.List(ctx, &api.AKSClusterConfigList{}, client.InNamespace(namespace), client.Limit(1))))
 	}, AnswerTimeout)
 }
 
-// informer calls see with each version of each object, and with nil once it is deleted. It reports how each list and watch began.
+// informer calls see with each version of each object, and with nil once it is deleted.
+// It reports how each list and watch began.
 func informer[T any, P interface {
 	*T
 	client.Object
-}](kube client.WithWatch, namespace string, empty client.ObjectList, see func(client.ObjectKey, P), report func(error)) cache.Controller {
+}](kube client.WithWatch, namespace string, empty client.ObjectList, see func(client.ObjectKey, P),
+	report func(error),
+) cache.Controller {
 	options := func(raw metav1.ListOptions) *client.ListOptions {
 		return &client.ListOptions{Namespace: namespace, Limit: raw.Limit, Continue: raw.Continue, Raw: &raw}
 	}

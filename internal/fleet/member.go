@@ -86,7 +86,8 @@ func (f *Fleet) member(ctx context.Context, r *v1alpha1.Rollout, name string) (m
 	if err != nil {
 		return m, err
 	}
-	if id, _, marked := strings.Cut(m.owned.Annotations()[AnnotationMark], "@"); marked && editBy(m.AKSClusterConfig, types.UID(id)) == nil {
+	if id, _, marked := strings.Cut(m.owned.Annotations()[AnnotationMark], "@"); marked &&
+		editBy(m.AKSClusterConfig, types.UID(id)) == nil {
 		return f.readMember(ctx, r, name)
 	}
 	return m, nil
@@ -94,7 +95,8 @@ func (f *Fleet) member(ctx context.Context, r *v1alpha1.Rollout, name string) (m
 
 func (f *Fleet) readMember(ctx context.Context, r *v1alpha1.Rollout, name string) (m member, err error) {
 	m.AKSClusterConfig = &api.AKSClusterConfig{}
-	if err = f.Kube.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: name}, m.AKSClusterConfig); apierrors.IsNotFound(err) || m.DeletionTimestamp != nil {
+	if err = f.Kube.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: name},
+		m.AKSClusterConfig); apierrors.IsNotFound(err) || m.DeletionTimestamp != nil {
 		return m, failure.Refused("its config has been deleted")
 	} else if err == nil && !rollout.HasMember(r, m) {
 		return m, failure.Refused("its config has been deleted, and another config has taken its name")
@@ -128,8 +130,10 @@ func (f *Fleet) See(ctx context.Context, r *v1alpha1.Rollout, name, retry string
 	c.SeeCluster(m.owned)
 	reason, _, _ := strings.Cut(status.Reason(), api.UndoLead) // The rollout has no room for a whole command.
 	seen := rollout.Sight{
-		ClusterName: m.Spec.ClusterName, Reason: reason, Unready: cmp.Or(status.Unhealthy, m.owned.Unready()), LastHandled: m.marked(markOf(r, retry)),
-		Overwritten: "the config no longer has the annotation " + AnnotationEdits + ", so it may have been replaced by an older copy",
+		ClusterName: m.Spec.ClusterName, Reason: reason, Unready: cmp.Or(status.Unhealthy, m.owned.Unready()),
+		LastHandled: m.marked(markOf(r, retry)),
+		Overwritten: "the config no longer has the annotation " + AnnotationEdits +
+			", so it may have been replaced by an older copy",
 	}
 	if e := editBy(m.AKSClusterConfig, r.UID); e != nil {
 		seen.Edited = true
@@ -137,7 +141,8 @@ func (f *Fleet) See(ctx context.Context, r *v1alpha1.Rollout, name, retry string
 	}
 	switch {
 	// What the config says is about the spec before, however settled it looks.
-	case plan.SpecDigest(m.owned.Spec) != plan.SpecDigest(m.Spec), !c.Current() && c.CheckRoom() == nil, status.State == Queued, status.State == api.OutcomeRunning:
+	case plan.SpecDigest(m.owned.Spec) != plan.SpecDigest(m.Spec), !c.Current() && c.CheckRoom() == nil,
+		status.State == Queued, status.State == api.OutcomeRunning:
 		seen.Condition = rollout.Working
 	case status.State == api.OutcomeBlocked:
 		seen.Condition = rollout.Blocked
@@ -183,7 +188,8 @@ func attended(r *v1alpha1.Rollout) bool {
 	return err == nil && (r.CreationTimestamp.IsZero() || r.CreationTimestamp.Sub(at).Abs() < clockSkew)
 }
 
-// EditMember makes the rollout's edit, unless it has been made. A refusal means that it cannot be made. Allow is asked last.
+// EditMember makes the rollout's edit, unless it has been made. A refusal means that it cannot be made.
+// Allow is asked last.
 func (f *Fleet) EditMember(ctx context.Context, r *v1alpha1.Rollout, which *v1alpha1.Member, allow func() error) error {
 	m, err := f.member(ctx, r, which.Name)
 	mark := markOf(r, which.Retry)
@@ -233,7 +239,8 @@ func (f *Fleet) EditMember(ctx context.Context, r *v1alpha1.Rollout, which *v1al
 	return err
 }
 
-// remember adds the edit to what is written on the config. An earlier try may have made a part of it, and knows the values before that.
+// remember adds the edit to what is written on the config.
+// An earlier try may have made a part of it, and knows the values before that.
 func (p *Proposal) remember(r *v1alpha1.Rollout, earlier *edit) error {
 	if p.Needless != "" {
 		p.after, p.onConfig, p.onRancher = p.before, map[string]*string{}, map[string]*string{}
@@ -250,7 +257,8 @@ func (p *Proposal) remember(r *v1alpha1.Rollout, earlier *edit) error {
 	edits, size := []edit{made}, 0
 	for _, e := range editsOf(p.config.AKSClusterConfig) {
 		data, _ := json.Marshal(e) // It has just been decoded.
-		if size += len(data); e.Rollout != r.UID && (e.Rollout == r.Status.Undoes || len(edits) < maxEdits && size < maxEditBytes) {
+		if size += len(data); e.Rollout != r.UID &&
+			(e.Rollout == r.Status.Undoes || len(edits) < maxEdits && size < maxEditBytes) {
 			edits = append(edits, e)
 		}
 	}

@@ -46,12 +46,16 @@ func (f *Fleet) Resume(ctx context.Context, object *api.AKSClusterConfig) (wasPa
 	if inRancher {
 		found, err := f.Rancher.RemoveAnnotation(ctx, object, api.AnnotationPaused)
 		if err != nil {
-			return true, fmt.Errorf("%s is paused by the annotation %s on its cluster in Rancher, which could not be removed: %w", TitleOf(object), api.AnnotationPaused, err)
+			return true,
+				fmt.Errorf("%s is paused by the annotation %s on its cluster in Rancher, which could not be removed: %w",
+					TitleOf(object), api.AnnotationPaused, err)
 		} else if !found {
 			value = new("false") // That cluster is gone, so its pause can only be overruled.
 		}
 	}
-	return true, f.annotateAll(ctx, object, map[string]*string{api.AnnotationPaused: value, api.AnnotationPauseReason: nil})
+	return true, f.annotateAll(ctx, object, map[string]*string{
+		api.AnnotationPaused: value, api.AnnotationPauseReason: nil,
+	})
 }
 
 // StillRunning describes what Azure is doing to a cluster that was just paused.
@@ -64,7 +68,8 @@ func (f *Fleet) StillRunning(ctx context.Context, object *api.AKSClusterConfig) 
 	var busy []string
 	note := func(pool string, state aks.State) {
 		if state.Busy() {
-			busy, lines = append(busy, pool), append(lines, fmt.Sprintf("Still running in Azure: %s is %s.", aks.ResourceName(pool), state))
+			busy, lines = append(busy, pool),
+				append(lines, fmt.Sprintf("Still running in Azure: %s is %s.", aks.ResourceName(pool), state))
 		}
 	}
 	if live, err := f.readCluster(ctx, config); err != nil {
@@ -77,7 +82,9 @@ func (f *Fleet) StillRunning(ctx context.Context, object *api.AKSClusterConfig) 
 	}
 	for _, write := range config.Record.Pending {
 		if config.Record.Attempt.Outcome == api.OutcomeRunning && !slices.Contains(busy, write.Pool) {
-			lines = append(lines, fmt.Sprintf("aksflow sent a change to %s before the pause. Azure may still be making it, and a pause cannot stop that.", aks.ResourceName(write.Pool)))
+			lines = append(lines,
+				fmt.Sprintf("aksflow sent a change to %s before the pause. Azure may still be making it, "+
+					"and a pause cannot stop that.", aks.ResourceName(write.Pool)))
 		}
 	}
 	if lines == nil {

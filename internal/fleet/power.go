@@ -60,7 +60,8 @@ func (f *Fleet) checkPools(ctx context.Context, p *Proposal, s Switch) error {
 	live = cmp.Or(live, &aks.Cluster{})
 	for _, name := range s.Pools {
 		if pool := live.Pool(name); pool == nil {
-			return failure.Refused("the cluster has no node pool [%s] in Azure; it has %s", name, cmp.Or(strings.Join(live.PoolNames(), ", "), "none"))
+			return failure.Refused("the cluster has no node pool [%s] in Azure; it has %s",
+				name, cmp.Or(strings.Join(live.PoolNames(), ", "), "none"))
 		} else if pool.Mode == api.ModeSystem && s.Power.State != policy.Running {
 			return failure.Refused("node pool [%s] is a System pool, which Azure stops only with the whole cluster", name)
 		}
@@ -82,7 +83,8 @@ func (p *Proposal) switched(before policy.Powers, s Switch) policy.Powers {
 		}
 		if wish := after[pool].At(now); !wish.Until.IsZero() {
 			state := map[bool]string{false: policy.Running, true: policy.Stopped}[wish.Stopped]
-			p.Notes = append(p.Notes, fmt.Sprintf("%s is to be %s until %s, and then follows the schedule %q", aks.ResourceName(pool), state, wish.Until.Format(policy.TimeLayout), after[pool].Schedule))
+			p.Notes = append(p.Notes, fmt.Sprintf("%s is to be %s until %s, and then follows the schedule %q",
+				aks.ResourceName(pool), state, wish.Until.Format(policy.TimeLayout), after[pool].Schedule))
 		}
 	}
 	return after

@@ -106,8 +106,9 @@ func (f *Fleet) fill(ctx context.Context, v *Preview, config *configs.Config) {
 	if h := planned.Hold; h != nil {
 		v.Steps = append(v.Steps, PlannedSteps(h.Steps, StepHeld)...)
 		v.Hold = &Hold{
-			Paused: h.Paused, PauseReason: h.PauseReason, NeedsApproval: h.Unapproved, Why: h.Why, NeedsRetry: h.Halted, Failure: h.Failure,
-			Frozen: h.Frozen, Stopped: h.Stopped, Hash: h.Hash, WindowOpens: h.Opens, WindowText: h.OpensText,
+			Paused: h.Paused, PauseReason: h.PauseReason, NeedsApproval: h.Unapproved, Why: h.Why, NeedsRetry: h.Halted,
+			Failure: h.Failure,
+			Frozen:  h.Frozen, Stopped: h.Stopped, Hash: h.Hash, WindowOpens: h.Opens, WindowText: h.OpensText,
 		}
 		if h.Outcome == api.OutcomeBlocked { // A check has failed.
 			v.Failure, v.Hold.Failure = h.Failure, ""
@@ -118,7 +119,8 @@ func (f *Fleet) fill(ctx context.Context, v *Preview, config *configs.Config) {
 	}
 	report := planned.Report
 	v.needs = planned.Needs
-	v.Drift, v.ForeignPools, v.ForeignTags, v.Notes = report.Drift, report.ForeignPools, report.ForeignTags, append(v.Notes, report.Notes...)
+	v.Drift, v.ForeignPools, v.ForeignTags, v.Notes = report.Drift, report.ForeignPools, report.ForeignTags,
+		append(v.Notes, report.Notes...)
 }
 
 // LeftAlone returns the foreign pools that no step is about.
@@ -150,16 +152,20 @@ func (f *Fleet) SubjectsOf(ctx context.Context, scope string, entries []specfile
 	subjects := make([]Subject, len(entries))
 	for i, entry := range entries {
 		if scope != "" && entry.Namespace != "" && entry.Namespace != scope {
-			return nil, fmt.Errorf("%s: the config is in namespace %s, but --namespace is %s", entry.Place, entry.Namespace, scope)
+			return nil, fmt.Errorf("%s: the config is in namespace %s, but --namespace is %s",
+				entry.Place, entry.Namespace, scope)
 		}
-		config, err := only(live, cmp.Or(entry.Name, entry.Spec.ClusterName), func(config *api.AKSClusterConfig) bool { return describes(&entry, config) })
+		config, err := only(live, cmp.Or(entry.Name, entry.Spec.ClusterName), func(config *api.AKSClusterConfig) bool {
+			return describes(&entry, config)
+		})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Place, err)
 		}
 		if config == nil {
 			credentials, _, _ := strings.Cut(entry.Spec.AzureCredentialSecret, ":")
 			config = &api.AKSClusterConfig{}
-			config.Namespace, config.Name = cmp.Or(entry.Namespace, scope, credentials), cmp.Or(entry.Name, entry.Spec.ClusterName)
+			config.Namespace, config.Name = cmp.Or(entry.Namespace, scope, credentials),
+				cmp.Or(entry.Name, entry.Spec.ClusterName)
 		}
 		subjects[i] = Subject{Config: config, Entry: &entry}
 	}
@@ -174,5 +180,6 @@ func describes(entry *specfile.Entry, config *api.AKSClusterConfig) bool {
 	if entry.Name != "" {
 		return entry.Name == config.Name
 	}
-	return strings.EqualFold(entry.Spec.ClusterName, config.Spec.ClusterName) && strings.EqualFold(entry.Spec.ResourceGroup, config.Spec.ResourceGroup)
+	return strings.EqualFold(entry.Spec.ClusterName, config.Spec.ClusterName) &&
+		strings.EqualFold(entry.Spec.ResourceGroup, config.Spec.ResourceGroup)
 }

@@ -41,7 +41,8 @@ type Proposal struct {
 	// owned is the object with the spec, and live the cluster in Azure, if the edit has read them.
 	owned *rancher.Owned
 	live  *aks.Cluster
-	// earlierSettings is the annotation that brings Azure's values back, unless the old one does. Lost lists what it cannot.
+	// earlierSettings is the annotation that brings Azure's values back, unless the old one does.
+	// Lost lists what it cannot.
 	earlierSettings *string
 	lost            []string
 }
@@ -52,8 +53,13 @@ func (p *Proposal) Ready() bool {
 }
 
 // propose has edit fill in a proposal, and plans it. It writes nothing.
-func (f *Fleet) propose(ctx context.Context, object *api.AKSClusterConfig, edit func(context.Context, *Proposal) error) *Proposal {
-	p := &Proposal{Preview: Preview{Names: NamesOf(object), Steps: []Step{}}, onConfig: map[string]*string{}, onRancher: map[string]*string{}}
+func (f *Fleet) propose(
+	ctx context.Context, object *api.AKSClusterConfig, edit func(context.Context, *Proposal) error,
+) *Proposal {
+	p := &Proposal{
+		Preview:  Preview{Names: NamesOf(object), Steps: []Step{}},
+		onConfig: map[string]*string{}, onRancher: map[string]*string{},
+	}
 	ctx, cancel := context.WithTimeout(ctx, 2*AzureTimeout)
 	defer cancel()
 	var err error
@@ -86,7 +92,8 @@ func (f *Fleet) editSpec(ctx context.Context, p *Proposal) error {
 	return err
 }
 
-// annotateBesideSpec sets an annotation that must arrive in one write with the edit of the spec, where Rancher's cluster is lastHandled.
+// annotateBesideSpec sets an annotation that must arrive in one write with the edit of the spec,
+// where Rancher's cluster is lastHandled.
 func (p *Proposal) annotateBesideSpec(name string, value *string) {
 	if heedsRancher(p.config) {
 		p.onRancher[name] = value
@@ -101,7 +108,9 @@ func heedsRancher(c *configs.Config) bool {
 
 // withRequest returns the request annotation with one more entry, and without those that a run has answered.
 func withRequest(c *configs.Config, request api.Request) *string {
-	open := slices.DeleteFunc(c.Policy().Requests, func(r api.Request) bool { return slices.Contains(c.Record.Answered, r.ID) })
+	open := slices.DeleteFunc(c.Policy().Requests, func(r api.Request) bool {
+		return slices.Contains(c.Record.Answered, r.ID)
+	})
 	request.ID = newRequest()
 	data, _ := json.Marshal(append(open, request)) // Plain data cannot fail.
 	return new(string(data))

@@ -26,7 +26,8 @@ func (f *Fleet) ProposeRollback(ctx context.Context, object *api.AKSClusterConfi
 			return failure.Refused("%s", strings.Join(problems, "; "))
 		} else if err == nil {
 			p.endUpgrade()
-			p.Notes = append(p.Notes, fmt.Sprintf("the control plane stays at %s, since Azure cannot take it back", p.live.KubernetesVersion))
+			p.Notes = append(p.Notes, fmt.Sprintf("the control plane stays at %s, since Azure cannot take it back",
+				p.live.KubernetesVersion))
 		}
 		return err
 	})
@@ -57,21 +58,25 @@ func (f *Fleet) rollBack(ctx context.Context, p *Proposal, pools []string) (prob
 	return problems, nil
 }
 
-// lower edits one pool of the spec. It returns the entry for the rollback annotation, or nil if the pool's upgrade had not begun.
+// lower edits one pool of the spec.
+// It returns the entry for the rollback annotation, or nil if the pool's upgrade had not begun.
 func (p *Proposal) lower(in plan.Input, pool string) (*policy.Rollback, error) {
 	live := in.Observed.Pool(pool)
 	want := plan.FindPool(p.after.NodePools, pool)
 	switch {
 	case live == nil:
-		return nil, fmt.Errorf("the cluster has no node pool [%s] in Azure; it has %s", pool, strings.Join(in.Observed.PoolNames(), ", "))
+		return nil, fmt.Errorf("the cluster has no node pool [%s] in Azure; it has %s",
+			pool, strings.Join(in.Observed.PoolNames(), ", "))
 	case want == nil:
 		return nil, fmt.Errorf("the spec does not list node pool [%s]. Run aksflow adopt %s %[1]s first", pool, p.Name)
 	case live.State.Busy():
-		return nil, fmt.Errorf("node pool [%s] is %s in Azure. Wait for that to end, or run aksflow abort %s first", pool, live.State, p.Name)
+		return nil, fmt.Errorf("node pool [%s] is %s in Azure. Wait for that to end, or run aksflow abort %s first",
+			pool, live.State, p.Name)
 	}
 	if live.State == aks.Succeeded && aks.Rises(live.OrchestratorVersion, want.OrchestratorVersion) {
 		want.OrchestratorVersion = live.OrchestratorVersion
-		p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] still runs %s, so only the spec goes back", pool, cmp.Or(live.Running, live.OrchestratorVersion)))
+		p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] still runs %s, so only the spec goes back",
+			pool, cmp.Or(live.Running, live.OrchestratorVersion)))
 		return nil, nil
 	}
 	earlier, err := plan.RollbackTarget(in, pool)
@@ -94,9 +99,11 @@ func (p *Proposal) endUpgrade() {
 	}
 	for i := range p.after.NodePools {
 		want := &p.after.NodePools[i]
-		if live := p.live.Pool(want.Name); live != nil && !live.State.Broken() && aks.Rises(live.OrchestratorVersion, want.OrchestratorVersion) {
+		if live := p.live.Pool(want.Name); live != nil && !live.State.Broken() &&
+			aks.Rises(live.OrchestratorVersion, want.OrchestratorVersion) {
 			want.OrchestratorVersion = live.OrchestratorVersion
-			p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] stays at %s, and the rest of its upgrade is called off", want.Name, live.OrchestratorVersion))
+			p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] stays at %s, and the rest of its upgrade is called off",
+				want.Name, live.OrchestratorVersion))
 		}
 	}
 }

@@ -28,7 +28,9 @@ func (s *StagePreview) Rolls() (pools int) {
 	for _, p := range s.Members {
 		rolled := sets.New[string]()
 		for _, step := range p.Steps {
-			replacesAll := slices.ContainsFunc(step.Changes, func(c plan.Change) bool { return c.Field == settings.PluginMode || c.Field == settings.Dataplane })
+			replacesAll := slices.ContainsFunc(step.Changes, func(c plan.Change) bool {
+				return c.Field == settings.PluginMode || c.Field == settings.Dataplane
+			})
 			switch {
 			case !p.Ready(), step.Risk == api.RiskHarmless, step.Risk == api.RiskDisrupts:
 			case replacesAll, step.withPools:
@@ -60,8 +62,9 @@ func (s *StagePreview) Shortages() (sentences []string) {
 			sum += n
 		}
 		if sum > free[quota] {
-			sentences = append(sentences, fmt.Sprintf("%s at once need %d more vCPUs of %s; %d are free. Raise that quota, or lower maxParallel",
-				text.Count(len(together), "cluster"), sum, quota, free[quota]))
+			sentences = append(sentences,
+				fmt.Sprintf("%s at once need %d more vCPUs of %s; %d are free. Raise that quota, or lower maxParallel",
+					text.Count(len(together), "cluster"), sum, quota, free[quota]))
 		}
 	}
 	return sentences
@@ -76,7 +79,8 @@ func (f *Fleet) PreviewMember(ctx context.Context, r *v1alpha1.Rollout, config *
 	if tool := p.owned.Manager(); tool != "" {
 		p.Notes = append(p.Notes, "its spec seems to be managed by "+tool+". If that changes it back, the member fails")
 	}
-	if status := StatusOf(config); r.Spec.Change != nil && (status.State != api.OutcomeSettled || status.Paused || status.Unhealthy != "") {
+	if status := StatusOf(config); r.Spec.Change != nil &&
+		(status.State != api.OutcomeSettled || status.Paused || status.Unhealthy != "") {
 		p.Notes = append(p.Notes, "the rollout would wait for it as it is now: "+cmp.Or(status.Reason(), "it is paused"))
 	}
 	return p

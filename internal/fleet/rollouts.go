@@ -27,7 +27,9 @@ import (
 func (f *Fleet) Rollouts(ctx context.Context, namespace string) ([]v1alpha1.Rollout, error) {
 	var list v1alpha1.RolloutList
 	err := f.Kube.List(ctx, &list, client.InNamespace(namespace))
-	slices.SortStableFunc(list.Items, func(a, b v1alpha1.Rollout) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	slices.SortStableFunc(list.Items, func(a, b v1alpha1.Rollout) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	})
 	for i := range list.Items {
 		list.Items[i].ManagedFields = nil
 		list.Items[i].SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Rollout"))
@@ -37,7 +39,8 @@ func (f *Fleet) Rollouts(ctx context.Context, namespace string) ([]v1alpha1.Roll
 
 func explainRollouts(err error) error {
 	if meta.IsNoMatchError(err) {
-		return errors.New("the Rollout CRD is not installed: upgrade the chart, or run kubectl apply -f deploy/rollout-crd.yaml")
+		return errors.New(
+			"the Rollout CRD is not installed: upgrade the chart, or run kubectl apply -f deploy/rollout-crd.yaml")
 	}
 	return configs.Explain(err)
 }
@@ -49,7 +52,8 @@ func (f *Fleet) Rollout(ctx context.Context, namespace, name string) (*v1alpha1.
 	case err != nil:
 		return nil, err
 	case len(all) == 0:
-		return nil, failure.Refused("there is no rollout %q%s; aksflow rollout list shows them", name, InNamespace(namespace))
+		return nil, failure.Refused("there is no rollout %q%s; aksflow rollout list shows them",
+			name, InNamespace(namespace))
 	case len(all) > 1:
 		return nil, fmt.Errorf("several namespaces have a rollout %q, so pass --namespace", name)
 	}
@@ -66,7 +70,11 @@ func (f *Fleet) StartRollout(ctx context.Context, r *v1alpha1.Rollout, options .
 }
 
 // Control changes the annotations of a rollout that has not ended. Decide is called again after a conflict.
-func (f *Fleet) Control(ctx context.Context, namespace, name string, decide func(*v1alpha1.Rollout, *rollout.Controls) error, options ...client.PatchOption) error {
+func (f *Fleet) Control(
+	ctx context.Context, namespace, name string,
+	decide func(*v1alpha1.Rollout, *rollout.Controls) error,
+	options ...client.PatchOption,
+) error {
 	return retry.RetryOnConflict(wait.Backoff{Steps: 20, Duration: 20 * time.Millisecond, Jitter: 1}, func() error {
 		r, err := f.Rollout(ctx, namespace, name)
 		if err != nil {
@@ -111,7 +119,8 @@ func (f *Fleet) AssignMembers(ctx context.Context, r *v1alpha1.Rollout) (leftOut
 	if err := CheckChange(r.Spec.Change); err != nil {
 		return nil, refusal(fmt.Errorf("its change is wrong: %w", err))
 	}
-	selects := r.Spec.Selector != nil || slices.ContainsFunc(r.Spec.Stages, func(s v1alpha1.Stage) bool { return s.Selector != nil })
+	selects := r.Spec.Selector != nil ||
+		slices.ContainsFunc(r.Spec.Stages, func(s v1alpha1.Stage) bool { return s.Selector != nil })
 	clusters, err := f.clusters(ctx, r.Namespace, selects)
 	if err != nil {
 		return nil, err

@@ -38,7 +38,9 @@ type Temporal struct {
 
 // Through reads runs through a client that the caller has.
 func (t Temporal) Through(c client.Client, namespace string) *Runs {
-	return &Runs{Client: c, Namespace: cmp.Or(namespace, client.DefaultNamespace), webUI: strings.TrimSuffix(t.WebUI, "/")}
+	return &Runs{
+		Client: c, Namespace: cmp.Or(namespace, client.DefaultNamespace), webUI: strings.TrimSuffix(t.WebUI, "/"),
+	}
 }
 
 // Dial gives up at once if nothing listens, where a lazy client would keep trying.
@@ -85,10 +87,12 @@ func (r *Runs) read(ctx context.Context, workflowID, runID string) (*Run, error)
 	info := described.RawResponse.GetWorkflowExecutionInfo()
 	report := &Run{
 		ID: runID, Outcome: api.OutcomeRunning, Started: info.GetStartTime().AsTime(),
-		URL: fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s/history", r.webUI, url.PathEscape(r.Namespace), url.PathEscape(workflowID), url.PathEscape(runID)),
+		URL: fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s/history",
+			r.webUI, url.PathEscape(r.Namespace), url.PathEscape(workflowID), url.PathEscape(runID)),
 	}
 	// A run that somebody started by hand has no memo.
-	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[workflows.MemoTrigger], &report.Trigger)
+	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[workflows.MemoTrigger],
+		&report.Trigger)
 
 	var progress workflows.Progress
 	open := info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
@@ -105,12 +109,14 @@ func (r *Runs) read(ctx context.Context, workflowID, runID string) (*Run, error)
 			cutShort(&progress)
 		}
 	}
-	report.Outcome, report.Message, report.Steps = cmp.Or(progress.Outcome, report.Outcome), progress.Message, stepsOfRun(&progress)
+	report.Outcome, report.Message, report.Steps = cmp.Or(progress.Outcome, report.Outcome), progress.Message,
+		stepsOfRun(&progress)
 	report.Authors = progress.Authors
 	return report, nil
 }
 
-// Last returns the run that a config's record names, which Temporal's lists may not have yet. It is nil if there is none.
+// Last returns the run that a config's record names, which Temporal's lists may not have yet.
+// It is nil if there is none.
 func (r *Runs) Last(ctx context.Context, object *api.AKSClusterConfig) (*Run, error) {
 	c, err := configs.Open(object)
 	if err != nil || c.Record.Attempt.RunID == "" {
@@ -142,7 +148,8 @@ func (r *Runs) Closed(ctx context.Context, workflowID, runID string) (json.RawMe
 
 // result reads what a closed run returned, or put in its error, and reports whether there was any.
 func (r *Runs) result(ctx context.Context, workflowID, runID string, progress *workflows.Progress) bool {
-	err := r.GetWorkflow(ctx, workflowID, runID).GetWithOptions(ctx, progress, client.WorkflowRunGetOptions{DisableFollowingRuns: true})
+	err := r.GetWorkflow(ctx, workflowID, runID).GetWithOptions(ctx, progress,
+		client.WorkflowRunGetOptions{DisableFollowingRuns: true})
 	if failed, ok := errors.AsType[*temporal.ApplicationError](err); ok {
 		err = failed.Details(progress)
 	} else if cancelled, ok := errors.AsType[*temporal.CanceledError](err); ok {

@@ -29,7 +29,10 @@ type Seen struct {
 }
 
 func seenOf(seen api.Seen) Seen {
-	s := Seen{KubernetesVersion: seen.KubernetesVersion, NodeVersions: seen.NodeVersions, StoppedPools: seen.StoppedPools, FailedPools: seen.FailedPools}
+	s := Seen{
+		KubernetesVersion: seen.KubernetesVersion,
+		NodeVersions:      seen.NodeVersions, StoppedPools: seen.StoppedPools, FailedPools: seen.FailedPools,
+	}
 	var faults []string
 	if seen.Stopped {
 		s.Power, faults = Stopped, []string{"the cluster is stopped"}

@@ -23,7 +23,8 @@ import (
 var ErrNoSuchCluster = errors.New("no config or Azure cluster is named")
 
 // errNoLabels keeps a selector such as env!=prod from choosing every cluster.
-var errNoLabels = failure.Refused("this account may not list Rancher's clusters, so a selector cannot see their labels. Name the clusters, or ask for the right to list clusters.%s", rancher.ManagementGroup)
+var errNoLabels = failure.Refused("this account may not list Rancher's clusters, so a selector cannot see their "+
+	"labels. Name the clusters, or ask for the right to list clusters.%s", rancher.ManagementGroup)
 
 // Selection chooses configs. The zero value chooses all.
 type Selection struct {
@@ -59,7 +60,8 @@ func (f *Fleet) List(ctx context.Context, which Selection) ([]*api.AKSClusterCon
 	}
 	var chosen []*api.AKSClusterConfig
 	for i := range all.Items {
-		if object := &all.Items[i]; selector.Matches(labelsOf(object)) && (!which.Failed || StatusOf(object).Failure != "") {
+		if object := &all.Items[i]; selector.Matches(labelsOf(object)) &&
+			(!which.Failed || StatusOf(object).Failure != "") {
 			chosen = append(chosen, object)
 		}
 	}
@@ -70,7 +72,9 @@ func (f *Fleet) List(ctx context.Context, which Selection) ([]*api.AKSClusterCon
 }
 
 // labelReader returns the labels that a selector sees: those of a config, over those of its cluster in Rancher.
-func (f *Fleet) labelReader(ctx context.Context, needed bool, all []api.AKSClusterConfig) (func(*api.AKSClusterConfig) labels.Set, error) {
+func (f *Fleet) labelReader(
+	ctx context.Context, needed bool, all []api.AKSClusterConfig,
+) (func(*api.AKSClusterConfig) labels.Set, error) {
 	var inRancher map[string]map[string]string
 	if needed && slices.ContainsFunc(all, func(c api.AKSClusterConfig) bool { return rancher.Owner(&c) != nil }) {
 		var err error
@@ -112,17 +116,21 @@ func (f *Fleet) Find(ctx context.Context, scope, name string) (*api.AKSClusterCo
 }
 
 // only returns the config that matches, or nil if none does.
-func only(all []*api.AKSClusterConfig, name string, matches func(*api.AKSClusterConfig) bool) (*api.AKSClusterConfig, error) {
+func only(
+	all []*api.AKSClusterConfig, name string, matches func(*api.AKSClusterConfig) bool,
+) (*api.AKSClusterConfig, error) {
 	var found *api.AKSClusterConfig
 	var names []string
 	for _, c := range all {
 		if matches(c) {
 			found = c
-			names = append(names, fmt.Sprintf("%s/%s (%s in resource group %s)", c.Namespace, c.Name, c.Spec.ClusterName, c.Spec.ResourceGroup))
+			names = append(names, fmt.Sprintf("%s/%s (%s in resource group %s)",
+				c.Namespace, c.Name, c.Spec.ClusterName, c.Spec.ResourceGroup))
 		}
 	}
 	if len(names) > 1 {
-		return nil, fmt.Errorf("%q is ambiguous: it matches %s. Name the config as namespace/name", name, text.List(names, 20))
+		return nil, fmt.Errorf("%q is ambiguous: it matches %s. Name the config as namespace/name",
+			name, text.List(names, 20))
 	}
 	return found, nil
 }

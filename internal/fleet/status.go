@@ -105,7 +105,8 @@ func statusOf(c *configs.Config) Status {
 	case c.Settled():
 		s.State = api.OutcomeRunning // The status is written a moment after the record.
 	case c.Current():
-		s.State, s.Message, s.Failure, s.Since, s.NextTry = c.State(), attempt.Message, attempt.Failure, attempt.Since, attempt.NotBefore
+		s.State, s.Message, s.Failure, s.Since, s.NextTry = c.State(), attempt.Message, attempt.Failure, attempt.Since,
+			attempt.NotBefore
 	case attempt.Outcome == api.OutcomeRunning:
 		// The edit waits for the open run, which waits for Azure.
 		s.State, s.Message, s.Since = api.OutcomeRunning, attempt.Message, attempt.Since
@@ -139,7 +140,10 @@ func paused(c *configs.Config) (_ bool, reason string) {
 	if sources.Config[api.AnnotationPaused]+sources.Rancher[api.AnnotationPaused] == "" {
 		return false, ""
 	}
-	pol, _ := policy.Sources{Defaults: only(sources.Defaults), Rancher: only(sources.Rancher), Config: only(sources.Config)}.Policy() // A mistake is the run's to report.
+	// A mistake is the run's to report.
+	pol, _ := policy.Sources{
+		Defaults: only(sources.Defaults), Rancher: only(sources.Rancher), Config: only(sources.Config),
+	}.Policy()
 	if !pol.Paused {
 		return false, ""
 	}

@@ -19,12 +19,26 @@ func TestTheStateOfAClusterFollowsFromItsConfig(t *testing.T) {
 		want   api.Outcome
 		says   string
 	}{
-		"settled":                        {phase: api.PhaseActive, last: api.Attempt{Outcome: api.OutcomeSettled}, want: api.OutcomeSettled},
-		"settled, but not yet active":    {phase: api.PhaseUpdating, last: api.Attempt{Outcome: api.OutcomeSettled}, want: api.OutcomeRunning},
-		"refused":                        {last: api.Attempt{Outcome: api.OutcomeRefused, Failure: "no"}, want: api.OutcomeRefused, says: "no"},
-		"edited after a refusal":         {last: api.Attempt{Outcome: api.OutcomeRefused, Failure: "no"}, edited: true, want: fleet.Queued, says: "plan its update"},
-		"edited while a step is running": {last: api.Attempt{Outcome: api.OutcomeRunning, Message: "scaling"}, edited: true, want: api.OutcomeRunning, says: "scaling"},
-		"ended by a newer release":       {last: api.Attempt{Outcome: "aborted"}, want: api.OutcomeRefused, says: "a newer aksflow"},
+		"settled": {
+			phase: api.PhaseActive, last: api.Attempt{Outcome: api.OutcomeSettled}, want: api.OutcomeSettled,
+		},
+		"settled, but not yet active": {
+			phase: api.PhaseUpdating, last: api.Attempt{Outcome: api.OutcomeSettled}, want: api.OutcomeRunning,
+		},
+		"refused": {
+			last: api.Attempt{Outcome: api.OutcomeRefused, Failure: "no"}, want: api.OutcomeRefused, says: "no",
+		},
+		"edited after a refusal": {
+			last:   api.Attempt{Outcome: api.OutcomeRefused, Failure: "no"},
+			edited: true, want: fleet.Queued, says: "plan its update",
+		},
+		"edited while a step is running": {
+			last:   api.Attempt{Outcome: api.OutcomeRunning, Message: "scaling"},
+			edited: true, want: api.OutcomeRunning, says: "scaling",
+		},
+		"ended by a newer release": {
+			last: api.Attempt{Outcome: "aborted"}, want: api.OutcomeRefused, says: "a newer aksflow",
+		},
 	} {
 		config := &api.AKSClusterConfig{Spec: api.Spec{ClusterName: "shop"}, Status: api.Status{Phase: c.phase}}
 		config.Namespace, config.Name = "ns", "c-1"
@@ -39,7 +53,8 @@ func TestTheStateOfAClusterFollowsFromItsConfig(t *testing.T) {
 		if config.Annotations = map[string]string{api.AnnotationRecord: string(stored)}; c.edited {
 			config.Spec.KubernetesVersion = "1.34"
 		}
-		if got := fleet.StatusOf(config); got.State != c.want || !strings.HasSuffix(got.Message, c.says) && !strings.HasPrefix(got.Failure, c.says) {
+		if got := fleet.StatusOf(config); got.State != c.want ||
+			!strings.HasSuffix(got.Message, c.says) && !strings.HasPrefix(got.Failure, c.says) {
 			t.Errorf("%s: got %+v, want %s with %q", name, got, c.want, c.says)
 		}
 	}

@@ -33,7 +33,10 @@ type Step struct {
 func PlannedSteps(planned []plan.Step, state workflows.StepState) []Step {
 	steps := make([]Step, len(planned))
 	for i, s := range planned {
-		steps[i] = Step{Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: state, pool: s.Pool.Name, withPools: s.Cluster.WithPools}
+		steps[i] = Step{
+			Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: state,
+			pool: s.Pool.Name, withPools: s.Cluster.WithPools,
+		}
 	}
 	return steps
 }
@@ -54,7 +57,8 @@ func stepsOfRun(progress *workflows.Progress) []Step {
 	steps := []Step{}
 	for _, s := range progress.Steps {
 		steps = append(steps, Step{
-			Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: s.State, Cause: s.Cause, Started: s.Started, Ended: s.Ended,
+			Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: s.State, Cause: s.Cause,
+			Started: s.Started, Ended: s.Ended,
 			RequestIDs: s.RequestIDs,
 		})
 	}

@@ -32,7 +32,8 @@ func (f *Fleet) proposeUndo(ctx context.Context, object *api.AKSClusterConfig, e
 			case altered.Key == api.AnnotationNodeImage:
 				p.cannotUndo("the node images", "Azure offers no earlier one by itself")
 			case altered.isRequest(), altered.is(now, altered.Before):
-			case altered.is(now, altered.After) && (!altered.drifts(live) || altered.is(live, altered.After) || altered.is(live, altered.earlier())):
+			case altered.is(now, altered.After) &&
+				(!altered.drifts(live) || altered.is(live, altered.After) || altered.is(live, altered.earlier())):
 				ours = append(ours, altered)
 			default:
 				p.Notes = append(p.Notes, altered.String()+" has been changed since, and is left as it is")
@@ -60,7 +61,9 @@ func (p *Proposal) cannotUndo(what, why string) {
 
 func (p *Proposal) restore(fields []field) error {
 	change := v1alpha1.Change{Tags: map[string]*string{}}
-	rotates := slices.ContainsFunc(fields, func(f field) bool { return f.Kind == sizeField || f.Key == api.AnnotationSettings })
+	rotates := slices.ContainsFunc(fields, func(f field) bool {
+		return f.Kind == sizeField || f.Key == api.AnnotationSettings
+	})
 	for _, f := range fields {
 		before, pool := ptr.Deref(f.earlier(), ""), plan.FindPool(p.after.NodePools, f.Key)
 		switch {
@@ -77,7 +80,8 @@ func (p *Proposal) restore(fields []field) error {
 		case f.Kind == poolField && f.Pool != nil:
 			p.after.NodePools = append(p.after.NodePools, *f.Pool)
 		case f.Kind == poolField:
-			p.after.NodePools = slices.DeleteFunc(p.after.NodePools, func(pool api.NodePool) bool { return pool.Name == f.Key })
+			p.after.NodePools = slices.DeleteFunc(p.after.NodePools,
+				func(pool api.NodePool) bool { return pool.Name == f.Key })
 		case f.Kind == sizeField && pool != nil:
 			pool.VMSize = before
 		case f.Kind == countField && pool != nil:

@@ -53,7 +53,8 @@ func (f *Fleet) readVersions(ctx context.Context, object *api.AKSClusterConfig, 
 	v.Seen, v.Retiring = seenOf(live.Seen()), plan.Retiring(live)
 	v.Support, v.Upgrades = plan.Outlook(live, az.Region(ctx, live.ResourceLocation, time.Hour))
 	for _, pool := range live.Pools {
-		if built := plan.ImageDate(pool.NodeImage); !built.IsZero() && (v.OldestImage == "" || built.Before(v.OldestImageDate)) {
+		if built := plan.ImageDate(pool.NodeImage); !built.IsZero() &&
+			(v.OldestImage == "" || built.Before(v.OldestImageDate)) {
 			v.OldestImage, v.OldestImageDate = pool.NodeImage, built
 		}
 	}

@@ -44,7 +44,8 @@ func (r *Reader) readDefaults(ctx context.Context, c *configs.Config) (err error
 	if c.Published, err = r.Configs.Published(ctx, c.Namespace); err != nil || own == nil {
 		return err
 	}
-	if c.Published != nil && (c.Published.Since.After(own.Since) || c.Published.Since.Equal(own.Since) && maps.Equal(c.Published.Policies, own.Policies)) {
+	if c.Published != nil && (c.Published.Since.After(own.Since) ||
+		c.Published.Since.Equal(own.Since) && maps.Equal(c.Published.Policies, own.Policies)) {
 		return nil
 	}
 	c.Published = own

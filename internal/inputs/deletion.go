@@ -27,7 +27,8 @@ func (p *Planner) planDeletion(ctx context.Context, c *configs.Config) (Result, 
 		return Result{}, failure.Refused("%v", mistyped)
 	}
 	result.Record.Report = result.Report
-	if stays := failure.Of(err) != nil || len(result.Stages) == 0 && result.Hold != nil; !stays || mistyped != nil || len(pol.Power) == 0 {
+	if stays := failure.Of(err) != nil || len(result.Stages) == 0 && result.Hold != nil; !stays || mistyped != nil ||
+		len(pol.Power) == 0 {
 		return result, err
 	}
 
@@ -77,7 +78,8 @@ func (p *Planner) departure(ctx context.Context, c *configs.Config) (api.Departu
 	}
 	for _, other := range rivals {
 		if other.Record.Protected {
-			departure = departure.And(api.Doubt(fmt.Sprintf("the config %s/%s protects the cluster", other.Namespace, other.Name)))
+			departure = departure.And(api.Doubt(fmt.Sprintf("the config %s/%s protects the cluster",
+				other.Namespace, other.Name)))
 		}
 	}
 	return departure, err

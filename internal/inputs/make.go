@@ -60,7 +60,8 @@ func Make(ctx context.Context, az *azure.Client, in plan.Input, budgets bool) (_
 		}
 		in.Now = time.Now()
 		result.Plan, result.Record, err = plan.Make(in)
-		if stopped := err != nil && need.Region || result.Hold != nil && result.Hold.Outcome == api.OutcomeBlocked; !stopped {
+		if stopped := err != nil && need.Region ||
+			result.Hold != nil && result.Hold.Outcome == api.OutcomeBlocked; !stopped {
 			break
 		}
 	}
@@ -70,7 +71,9 @@ func Make(ctx context.Context, az *azure.Client, in plan.Input, budgets bool) (_
 	return result, err
 }
 
-func earlierVersions(ctx context.Context, az *azure.Client, id aks.ID, pools []string) (_ map[string][]aks.EarlierVersion, err error) {
+func earlierVersions(
+	ctx context.Context, az *azure.Client, id aks.ID, pools []string,
+) (_ map[string][]aks.EarlierVersion, err error) {
 	earlier := map[string][]aks.EarlierVersion{}
 	for _, pool := range pools {
 		if earlier[pool], err = az.EarlierVersions(ctx, id, pool); err != nil {

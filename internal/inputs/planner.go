@@ -123,7 +123,8 @@ func (p *Planner) checkCredentialNamespace(c *configs.Config) error {
 	if !named || namespace == c.Namespace || slices.Contains(allowed, namespace) {
 		return nil
 	}
-	return failure.Blocked("a config in namespace [%s] may not use a credential of namespace [%s]. Name a Secret of its own namespace, or add that one to the worker's --credential-namespaces",
+	return failure.Blocked("a config in namespace [%s] may not use a credential of namespace [%s]. "+
+		"Name a Secret of its own namespace, or add that one to the worker's --credential-namespaces",
 		c.Namespace, namespace)
 }
 
@@ -136,7 +137,8 @@ func (p *Planner) Connect(ctx context.Context, c *configs.Config) (*azure.Client
 	secret, err := p.Lookup.Credential(ctx, c.Spec.AzureCredentialSecret)
 	if apierrors.IsForbidden(err) && p.Defaults != nil {
 		namespace, name, _ := strings.Cut(c.Spec.AzureCredentialSecret, ":")
-		return nil, aks.ID{}, failure.Blocked("aksflow may not read secret [%s] in namespace [%s]. Grant its service account get on it", name, namespace)
+		return nil, aks.ID{}, failure.Blocked(
+			"aksflow may not read secret [%s] in namespace [%s]. Grant its service account get on it", name, namespace)
 	} else if err != nil {
 		return nil, aks.ID{}, err
 	}
@@ -154,10 +156,15 @@ func (p *Planner) Connect(ctx context.Context, c *configs.Config) (*azure.Client
 
 // inputOf returns the part of the planner's input that needs no reading.
 func inputOf(c *configs.Config, pol policy.Policy) plan.Input {
-	return plan.Input{Name: c.Name, Spec: c.Spec, Record: c.Record, Policy: pol, Signatures: c.Approvers(), Provenance: c.Provenance, Now: time.Now()}
+	return plan.Input{
+		Name: c.Name, Spec: c.Spec, Record: c.Record, Policy: pol, Signatures: c.Approvers(),
+		Provenance: c.Provenance, Now: time.Now(),
+	}
 }
 
-func (p *Planner) observe(ctx context.Context, c *configs.Config, pol policy.Policy) (*azure.Client, plan.Input, error) {
+func (p *Planner) observe(
+	ctx context.Context, c *configs.Config, pol policy.Policy,
+) (*azure.Client, plan.Input, error) {
 	in := inputOf(c, pol)
 	az, id, err := p.Connect(ctx, c)
 	if err != nil {

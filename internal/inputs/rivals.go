@@ -43,7 +43,8 @@ func (p *Planner) subscription(ctx context.Context, c *configs.Config) (string, 
 	return id.Subscription, err
 }
 
-// manager returns the rival that manages the cluster in the config's place, or nil. One that has failed before it got the cluster has no claim.
+// manager returns the rival that manages the cluster in the config's place, or nil.
+// One that has failed before it got the cluster has no claim.
 func manager(c *configs.Config, rivals []*configs.Config) *configs.Config {
 	for _, other := range rivals {
 		claims := other.Record.Cluster != "" || !other.State().Failed()
@@ -61,7 +62,8 @@ func (p *Planner) checkFirst(ctx context.Context, c *configs.Config) error {
 	}
 	rivals, err := p.rivals(ctx, c)
 	if other := manager(c, rivals); other != nil {
-		return failure.Blocked("cannot manage cluster %s because an AKSClusterConfig exists with the same name and resource group (%s/%s). This one goes on once that is gone",
+		return failure.Blocked("cannot manage cluster %s because an AKSClusterConfig exists with the same name and "+
+			"resource group (%s/%s). This one goes on once that is gone",
 			plan.Label(c.Name, c.Spec), other.Namespace, other.Name)
 	}
 	return err

@@ -60,13 +60,16 @@ func (p *Planner) ForRollback(ctx context.Context, c *configs.Config, pools ...s
 	}
 	id, _ := plan.Bound(&c.Record, in.ID.Subscription)
 	in.Region = az.Region(ctx, in.Observed.ResourceLocation, time.Hour)
-	in.Earlier, err = earlierVersions(ctx, az, id, slices.DeleteFunc(pools, func(pool string) bool { return in.Observed.Pool(pool) == nil }))
+	in.Earlier, err = earlierVersions(ctx, az, id, slices.DeleteFunc(pools, func(pool string) bool {
+		return in.Observed.Pool(pool) == nil
+	}))
 	return in, err
 }
 
 func failedUpgrades(r *api.Record) (pools []string) {
 	for _, write := range r.Pending {
-		if write.Pool != "" && write.Version != "" && !write.Rejected && (write.State == api.WriteFailed || write.State == api.WriteAborted) {
+		if write.Pool != "" && write.Version != "" && !write.Rejected &&
+			(write.State == api.WriteFailed || write.State == api.WriteAborted) {
 			pools = append(pools, write.Pool)
 		}
 	}

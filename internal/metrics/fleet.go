@@ -49,14 +49,17 @@ func collectFleet(out chan<- prometheus.Metric) {
 		return
 	}
 	counts := map[api.Outcome]float64{
-		api.OutcomeSettled: 0, api.OutcomeRunning: 0, api.OutcomeWaiting: 0, api.OutcomeBlocked: 0, api.OutcomeRefused: 0, api.OutcomeStopped: 0,
+		api.OutcomeSettled: 0, api.OutcomeRunning: 0, api.OutcomeWaiting: 0, api.OutcomeBlocked: 0, api.OutcomeRefused: 0,
+		api.OutcomeStopped: 0,
 	}
 	for _, c := range *all {
 		counts[c.State]++
 
 		if c.State != api.OutcomeSettled {
-			out <- prometheus.MustNewConstMetric(unsettled, prometheus.GaugeValue, float64(max(c.Since.Unix(), 0)), c.Namespace, c.Name, c.ClusterName, string(c.State))
-			out <- prometheus.MustNewConstMetric(deletionHeld, prometheus.GaugeValue, map[bool]float64{true: 1}[c.DeletionHeld], c.Namespace, c.Name, c.ClusterName)
+			out <- prometheus.MustNewConstMetric(unsettled, prometheus.GaugeValue, float64(max(c.Since.Unix(), 0)),
+				c.Namespace, c.Name, c.ClusterName, string(c.State))
+			out <- prometheus.MustNewConstMetric(deletionHeld, prometheus.GaugeValue,
+				map[bool]float64{true: 1}[c.DeletionHeld], c.Namespace, c.Name, c.ClusterName)
 		}
 	}
 	for state, n := range counts {

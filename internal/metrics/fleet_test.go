@@ -14,7 +14,9 @@ import (
 
 func TestTheFleetsGaugesShowOnlyTheLastCount(t *testing.T) {
 	t.Parallel()
-	metrics.SetFleet([]metrics.Cluster{{Namespace: "ns", Name: "gone", State: api.OutcomeRefused, Since: time.Unix(50, 0)}})
+	metrics.SetFleet([]metrics.Cluster{
+		{Namespace: "ns", Name: "gone", State: api.OutcomeRefused, Since: time.Unix(50, 0)},
+	})
 	metrics.SetFleet([]metrics.Cluster{
 		{Namespace: "ns", Name: "quiet", State: api.OutcomeSettled, Since: time.Unix(60, 0)},
 		{Namespace: "ns", Name: "c-1", ClusterName: "busy", State: api.OutcomeRunning, Since: time.Unix(70, 0)},

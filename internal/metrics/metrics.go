@@ -27,10 +27,12 @@ var (
 		Name: "aksflow_azure_requests_total", Help: "Requests to Azure. Code 429 is throttling, 0 is no answer.",
 	}, []string{"subscription", "method", "code"})
 	AzureBudgetWait = factory.NewCounterVec(prometheus.CounterOpts{
-		Name: "aksflow_azure_budget_wait_seconds_total", Help: "Time that requests were held back to stay within Azure's limits.",
+		Name: "aksflow_azure_budget_wait_seconds_total",
+		Help: "Time that requests were held back to stay within Azure's limits.",
 	}, []string{"subscription"})
 	Notifications = factory.NewCounterVec(prometheus.CounterOpts{
-		Name: "aksflow_notifications_total", Help: "Requests to the receivers of notifications. One that failed is sent again.",
+		Name: "aksflow_notifications_total",
+		Help: "Requests to the receivers of notifications. One that failed is sent again.",
 	}, []string{"route", "result"})
 )
 

@@ -8,8 +8,9 @@ import (
 )
 
 var (
-	rolloutPhase = prometheus.NewDesc("aksflow_rollout_phase", "1 for the phase that each rollout is in.", []string{"rollout_namespace", "rollout", "phase"}, nil)
-	rollouts     atomic.Pointer[[]Rollout]
+	rolloutPhase = prometheus.NewDesc("aksflow_rollout_phase", "1 for the phase that each rollout is in.",
+		[]string{"rollout_namespace", "rollout", "phase"}, nil)
+	rollouts atomic.Pointer[[]Rollout]
 )
 
 func init() { Registry.MustRegister(prometheus.CollectorFunc(collectRollouts)) }

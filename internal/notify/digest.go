@@ -67,7 +67,11 @@ func (d *Digest) paragraphs() (all []paragraph) {
 		all = append(all, paragraph{e.title(), text.Clip(text.Plain(e.Message), maxChatText), e.Next})
 	}
 	for _, t := range d.Others {
-		p := paragraph{fmt.Sprintf("%d more: %s", t.Count, cmp.Or(predicates[t.Kind], "rollouts")), text.Clip(text.Plain(strings.Join(t.Names, ", ")), maxChatText), "aksflow status"}
+		p := paragraph{
+			fmt.Sprintf("%d more: %s", t.Count, cmp.Or(predicates[t.Kind], "rollouts")),
+			text.Clip(text.Plain(strings.Join(t.Names, ", ")), maxChatText),
+			"aksflow status",
+		}
 		if t.Count > len(t.Names) {
 			p.body += " and others"
 		}

@@ -43,7 +43,9 @@ type Kind = record.News
 const Rollout Kind = "rollout"
 
 // kinds has the most urgent first.
-var kinds = []Kind{record.Failed, record.NeedsApproval, record.DeletionHeld, Rollout, record.Recovered, record.Finished, record.Routine}
+var kinds = []Kind{
+	record.Failed, record.NeedsApproval, record.DeletionHeld, Rollout, record.Recovered, record.Finished, record.Routine,
+}
 
 // maxMessage keeps an event small. The whole failure is in the run.
 const maxMessage = 1000
@@ -80,7 +82,8 @@ func OfRun(c *configs.Config) Event {
 	message, _, _ := strings.Cut(cmp.Or(a.Failure, a.Message), api.UndoLead)
 	e := Event{
 		ID: a.RunID, Kind: Kind(c.Record.Notified.News), Time: time.Now().UTC(),
-		Namespace: c.Namespace, Config: c.Name, Cluster: text.Clip(c.Spec.ClusterName, 63), Labels: labels.Merge(c.Cluster.Labels(), c.Labels),
+		Namespace: c.Namespace, Config: c.Name, Cluster: text.Clip(c.Spec.ClusterName, 63),
+		Labels:  labels.Merge(c.Cluster.Labels(), c.Labels),
 		Message: text.Clip(message, maxMessage), Next: "aksflow status " + c.Namespace + "/" + c.Name,
 	}
 	switch {
@@ -114,7 +117,8 @@ func (e *Event) subject() string {
 }
 
 var predicates = map[Kind]string{
-	record.Failed: "failed", record.NeedsApproval: "waiting for approval", record.Recovered: "recovered", record.Finished: "finished", record.Routine: "run ended",
+	record.Failed: "failed", record.NeedsApproval: "waiting for approval", record.Recovered: "recovered",
+	record.Finished: "finished", record.Routine: "run ended",
 	record.DeletionHeld: "waiting to be deleted",
 }
 

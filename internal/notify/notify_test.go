@@ -49,7 +49,8 @@ func TestRoutesChooseByLabelsAndKind(t *testing.T) {
 		{Rollout, "prod", "usual audit"},
 		{record.Routine, "prod", "audit"},
 	} {
-		if got, err := s.chooseRoutes(Event{Kind: c.kind, Labels: map[string]string{"env": c.env}}); strings.Join(got, " ") != c.want || err != nil {
+		if got, err := s.chooseRoutes(Event{Kind: c.kind, Labels: map[string]string{"env": c.env}}); strings.Join(got,
+			" ") != c.want || err != nil {
 			t.Errorf("%s in %s goes to %q (%v), want %s", c.kind, c.env, got, err, c.want)
 		}
 	}
@@ -59,16 +60,18 @@ func TestAMistakeInTheFileIsNamedWithoutTheAddress(t *testing.T) {
 	t.Parallel()
 	const address = "https://h.test/s3cr3t"
 	for content, want := range map[string]string{
-		`routes: [{name: a, type: "` + address + `"}]`:                                            "its type must be",
-		`routes: [{name: "` + address + `"}]`:                                                     "it needs a name",
-		`routes: [{name: a, type: slack, url: "h.test/s3cr3t"}]`:                                  "its url must be",
-		`routes: [{name: a, type: slack, "url ` + address + `": x}]`:                              "unknown field",
-		`routes: [{name: a, type: slack, url: "` + address + `", events: [broke]}]`:               `no event "broke"`,
-		`routes: [{name: a, type: slack, url: "` + address + `", selector: "=="}]`:                "its selector",
-		`routes: [&a {name: a, type: slack, url: "` + address + `"}, *a]`:                         "route 2: an earlier route",
+		`routes: [{name: a, type: "` + address + `"}]`:                              "its type must be",
+		`routes: [{name: "` + address + `"}]`:                                       "it needs a name",
+		`routes: [{name: a, type: slack, url: "h.test/s3cr3t"}]`:                    "its url must be",
+		`routes: [{name: a, type: slack, "url ` + address + `": x}]`:                "unknown field",
+		`routes: [{name: a, type: slack, url: "` + address + `", events: [broke]}]`: `no event "broke"`,
+		`routes: [{name: a, type: slack, url: "` + address + `", selector: "=="}]`:  "its selector",
+		`routes: [&a {name: a, type: slack, url: "` + address +
+			`"}, *a]`: "route 2: an earlier route",
 		`routes: [{name: a, type: slack, url: "` + address + `"}]` + strings.Repeat(" ", maxFile): "over 1 MiB",
 	} {
-		if got := fmt.Sprint(CheckFile(routesFile(t, content))); !strings.Contains(got, want) || strings.Contains(got, "s3cr3t") {
+		if got := fmt.Sprint(CheckFile(routesFile(t, content))); !strings.Contains(got, want) ||
+			strings.Contains(got, "s3cr3t") {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -87,7 +90,11 @@ func flood(t *testing.T, kind string) []byte {
 	t.Helper()
 	d := Digest{Route: "r"}
 	for i := range 200 * len(kinds) {
-		d.Add(Event{Kind: kinds[len(kinds)-1-i/200], Config: "c-1", Cluster: strings.Repeat("<", 63), Message: hostile + strings.Repeat("<", 900), Next: "aksflow status c-1"})
+		d.Add(Event{
+			Kind: kinds[len(kinds)-1-i/200], Config: "c-1", Cluster: strings.Repeat("<", 63),
+			Message: hostile + strings.Repeat("<", 900),
+			Next:    "aksflow status c-1",
+		})
 	}
 	bodies := make(chan []byte, 1)
 	s := receive(t, kind, func(_ http.ResponseWriter, r *http.Request) {
@@ -103,15 +110,18 @@ func flood(t *testing.T, kind string) []byte {
 func TestSlackGetsPlainTextWithinItsLimits(t *testing.T) {
 	t.Parallel()
 	var m slackMessage
-	if err := json.Unmarshal(flood(t, slack), &m); err != nil || len(m.Blocks) != 12 || strings.ContainsAny(m.Text, "<>") {
+	if err := json.Unmarshal(flood(t, slack), &m); err != nil || len(m.Blocks) != 12 ||
+		strings.ContainsAny(m.Text, "<>") {
 		t.Fatalf("got %+v (%v)", m, err)
 	}
 	for i, block := range m.Blocks {
-		if text := block.Text.Text; block.Text.Type != "plain_text" || strings.ContainsAny(text, "<>") || utf8.RuneCountInString(text) > 3000 {
+		if text := block.Text.Text; block.Text.Type != "plain_text" || strings.ContainsAny(text, "<>") ||
+			utf8.RuneCountInString(text) > 3000 {
 			t.Errorf("block %d is %+v", i, block)
 		}
 	}
-	if first, last := m.Blocks[0].Text.Text, m.Blocks[11].Text.Text; !strings.Contains(first, "(c-1): failed\n&lt;!channel&gt;") || !strings.HasPrefix(last, "195 more: failed") {
+	if first, last := m.Blocks[0].Text.Text, m.Blocks[11].Text.Text; !strings.Contains(first,
+		"(c-1): failed\n&lt;!channel&gt;") || !strings.HasPrefix(last, "195 more: failed") {
 		t.Errorf("failures do not come first, or are not all counted: %s\n%s", first, last)
 	}
 }
@@ -123,7 +133,8 @@ func TestTeamsGetsNoMarkdownAndAtMost28KB(t *testing.T) {
 	if err := json.Unmarshal(body, &m); err != nil || len(body) > 28_000 || bytes.Contains(body, []byte(`"TextBlock"`)) {
 		t.Fatalf("got %d bytes (%v): %s", len(body), err, body)
 	}
-	if run := m.Attachments[0].Content.Body[1].Inlines[0]; run.Type != "TextRun" || !strings.HasPrefix(run.Text, hostile) {
+	if run := m.Attachments[0].Content.Body[1].Inlines[0]; run.Type != "TextRun" ||
+		!strings.HasPrefix(run.Text, hostile) {
 		t.Errorf("the reason is %+v", run)
 	}
 }
@@ -136,7 +147,9 @@ func TestAWebhookGetsACloudEventWithItsRun(t *testing.T) {
 		got <- r.Header.Get("Content-Type") + "\n" + r.Header.Get("Authorization") + "\n" + string(body)
 	})
 	s.ReadRun = func(context.Context, Event) (json.RawMessage, error) { return []byte(`{"outcome":"refused"}`), nil }
-	if err := s.deliver(t.Context(), "r", Event{ID: "1", Kind: record.Failed, Time: time.Unix(0, 0).UTC(), Namespace: "ns", Config: "c-1"}); err != nil {
+	if err := s.deliver(t.Context(), "r", Event{
+		ID: "1", Kind: record.Failed, Time: time.Unix(0, 0).UTC(), Namespace: "ns", Config: "c-1",
+	}); err != nil {
 		t.Fatal(err)
 	}
 	const want = "application/cloudevents+json; charset=utf-8\nBearer t0ken\n" +
@@ -157,11 +170,16 @@ func TestAFailedRequestIsTriedAgainAndNamesNoAddress(t *testing.T) {
 			w.Header().Set("Retry-After", "90")
 			http.Error(w, r.URL.Path, http.StatusTooManyRequests)
 		}, 90 * time.Second},
-		"route r: the receiver answered 302 Found":       {handle: func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", http.StatusFound) }},
-		"route r: the connection to the receiver failed": {handle: func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }},
+		"route r: the receiver answered 302 Found": {handle: func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "/login", http.StatusFound)
+		}},
+		"route r: the connection to the receiver failed": {
+			handle: func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		},
 	} {
 		err := receive(t, slack, c.handle).postToChat(t.Context(), Digest{Route: "r"})
-		if got, ok := errors.AsType[*temporal.ApplicationError](err); !ok || got.Message() != want || got.NonRetryable() || got.NextRetryDelay() != c.delay || got.Unwrap() != nil {
+		if got, ok := errors.AsType[*temporal.ApplicationError](err); !ok || got.Message() != want || got.NonRetryable() ||
+			got.NextRetryDelay() != c.delay || got.Unwrap() != nil {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

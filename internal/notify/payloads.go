@@ -57,7 +57,10 @@ func forSlack(paragraphs []paragraph) (m slackMessage) {
 	var titles []string
 	for _, p := range paragraphs {
 		titles = append(titles, p.title)
-		m.Blocks = append(m.Blocks, slackBlock{"section", slackText{Type: "plain_text", Text: slackEscaper.Replace(p.title + "\n" + p.body + "\nNext: " + p.next)}})
+		m.Blocks = append(m.Blocks, slackBlock{
+			"section",
+			slackText{Type: "plain_text", Text: slackEscaper.Replace(p.title + "\n" + p.body + "\nNext: " + p.next)},
+		})
 	}
 	m.Text = slackEscaper.Replace(strings.Join(titles, "; "))
 	return m
@@ -96,12 +99,20 @@ type textRun struct {
 }
 
 func forTeams(paragraphs []paragraph) teamsMessage {
-	card := adaptiveCard{Schema: "http://adaptivecards.io/schemas/adaptive-card.json", Type: "AdaptiveCard", Version: "1.4"}
+	card := adaptiveCard{
+		Schema: "http://adaptivecards.io/schemas/adaptive-card.json", Type: "AdaptiveCard", Version: "1.4",
+	}
 	for i, p := range paragraphs {
-		for j, run := range []textRun{{Text: p.title, Weight: "Bolder"}, {Text: p.body}, {Text: p.next, FontType: "Monospace"}} {
+		for j, run := range []textRun{
+			{Text: p.title, Weight: "Bolder"}, {Text: p.body}, {Text: p.next, FontType: "Monospace"},
+		} {
 			run.Type = "TextRun"
-			card.Body = append(card.Body, richText{Type: "RichTextBlock", Separator: i > 0 && j == 0, Inlines: []textRun{run}})
+			card.Body = append(card.Body, richText{
+				Type: "RichTextBlock", Separator: i > 0 && j == 0, Inlines: []textRun{run},
+			})
 		}
 	}
-	return teamsMessage{Type: "message", Attachments: []teamsAttachment{{"application/vnd.microsoft.card.adaptive", card}}}
+	return teamsMessage{
+		Type: "message", Attachments: []teamsAttachment{{"application/vnd.microsoft.card.adaptive", card}},
+	}
 }

@@ -28,7 +28,9 @@ const (
 )
 
 // A redirect would turn the POST into a GET, which would seem to succeed.
-var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var httpClient = &http.Client{
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 // send makes one request. Every failure is worth another try, since the file or the receiver may be mended.
 func send[T any](ctx context.Context, s *Sender, r *route, contentType string, payload T) error {
@@ -51,7 +53,8 @@ func send[T any](ctx context.Context, s *Sender, r *route, contentType string, p
 	}
 	metrics.Notifications.WithLabelValues(r.Name, "failed").Inc()
 	log.FromContext(ctx).Info("A notification will be sent again", "route", r.Name, "problem", problem)
-	return temporal.NewApplicationErrorWithOptions("route "+r.Name+": "+problem, "transient", temporal.ApplicationErrorOptions{NextRetryDelay: retryAfter})
+	return temporal.NewApplicationErrorWithOptions("route "+r.Name+": "+problem, "transient",
+		temporal.ApplicationErrorOptions{NextRetryDelay: retryAfter})
 }
 
 // post describes a failure in its own words. Go's errors have the address in them, and an answer may too.
@@ -72,7 +75,8 @@ func (r *route) post(ctx context.Context, contentType string, body []byte) (prob
 		return "", 0
 	}
 	seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After")) // Without a number, the usual back-off applies.
-	return fmt.Sprintf("the receiver answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)), min(time.Duration(max(seconds, 0))*time.Second, maxRetryAfter)
+	return fmt.Sprintf("the receiver answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)),
+		min(time.Duration(max(seconds, 0))*time.Second, maxRetryAfter)
 }
 
 func whyNoAnswer(err error) string {

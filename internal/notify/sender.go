@@ -72,7 +72,8 @@ func (s *Sender) deliver(ctx context.Context, name string, e Event) error {
 	}
 	if r.Type != webhook {
 		id := "notify.chat." + name
-		_, err := s.Temporal.SignalWithStartWorkflow(ctx, id, SignalEvent, e, client.StartWorkflowOptions{TaskQueue: s.TaskQueue}, TypeChat, Digest{Route: name})
+		_, err := s.Temporal.SignalWithStartWorkflow(ctx, id, SignalEvent, e,
+			client.StartWorkflowOptions{TaskQueue: s.TaskQueue}, TypeChat, Digest{Route: name})
 		return err
 	}
 	var run json.RawMessage

@@ -30,7 +30,8 @@ func serveMetrics(ctx context.Context, address string) error {
 	}
 	log.FromContext(ctx).Info("Serving /metrics and /healthz", "listen", listener.Addr().String())
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{metrics.Registry, controllermetrics.Registry}, promhttp.HandlerOpts{}))
+	mux.Handle("GET /metrics",
+		promhttp.HandlerFor(prometheus.Gatherers{metrics.Registry, controllermetrics.Registry}, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	return Serve(ctx, listener, mux)
 }
@@ -38,15 +39,21 @@ func serveMetrics(ctx context.Context, address string) error {
 // temporalMetrics puts those of Temporal's SDK on /metrics. It runs once, since
 // a second exporter would report the same names.
 var temporalMetrics = sync.OnceValues(func() (client.MetricsHandler, error) {
-	exporter, err := otelprometheus.New(otelprometheus.WithRegisterer(metrics.Registry), otelprometheus.WithoutScopeInfo(), otelprometheus.WithoutTargetInfo())
+	exporter, err := otelprometheus.New(otelprometheus.WithRegisterer(metrics.Registry),
+		otelprometheus.WithoutScopeInfo(), otelprometheus.WithoutTargetInfo())
 	if err != nil {
 		return nil, fmt.Errorf("setting up Temporal's metrics: %w", err)
 	}
 	// The SDK measures in seconds, and OpenTelemetry's own buckets are for milliseconds.
 	seconds := sdkmetric.NewView(sdkmetric.Instrument{Kind: sdkmetric.InstrumentKindHistogram},
-		sdkmetric.Stream{Aggregation: sdkmetric.AggregationExplicitBucketHistogram{Boundaries: []float64{0.01, 0.05, 0.25, 1, 5, 30, 300, 3600}}})
+		sdkmetric.Stream{
+			Aggregation: sdkmetric.AggregationExplicitBucketHistogram{
+				Boundaries: []float64{0.01, 0.05, 0.25, 1, 5, 30, 300, 3600},
+			},
+		})
 	return opentelemetry.NewMetricsHandler(opentelemetry.MetricsHandlerOptions{
-		Meter:                sdkmetric.NewMeterProvider(sdkmetric.WithReader(exporter), sdkmetric.WithView(seconds)).Meter("temporal"),
+		Meter: sdkmetric.NewMeterProvider(sdkmetric.WithReader(exporter),
+			sdkmetric.WithView(seconds)).Meter("temporal"),
 		UseMonotonicCounters: true,
 		// The default is to panic.
 		OnError: func(err error) { log.Log.Error(err, "Could not record one of Temporal's metrics") },

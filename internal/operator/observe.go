@@ -66,7 +66,8 @@ func (o *observer) look(ctx context.Context) {
 
 // report logs one config's plan. After a transient error it returns last, to be asked again.
 func (o *observer) report(ctx context.Context, object *api.AKSClusterConfig, last observed) observed {
-	logger := log.FromContext(ctx).WithValues("namespace", object.Namespace, "config", object.Name, "cluster", object.Spec.ClusterName)
+	logger := log.FromContext(ctx).WithValues("namespace", object.Namespace, "config", object.Name, "cluster",
+		object.Spec.ClusterName)
 	now := observed{fingerprint: plan.Fingerprint(object, nil), phase: object.Status.Phase, record: last.record}
 	var result inputs.Result
 	c, err := configs.Open(object)
@@ -86,7 +87,8 @@ func (o *observer) report(ctx context.Context, object *api.AKSClusterConfig, las
 	}
 
 	for i, step := range slices.Concat(result.Steps(), result.Held()) {
-		logger.Info("Would "+step.Action, "step", i+1, "risk", step.Risk, "changes", step.Changes, "held", i >= len(result.Steps()))
+		logger.Info("Would "+step.Action, "step", i+1, "risk", step.Risk, "changes", step.Changes, "held",
+			i >= len(result.Steps()))
 	}
 	if result.Empty() {
 		logger.Info("Would change nothing", "foreignPools", result.Report.ForeignPools, "drift", result.Report.Drift)

@@ -67,7 +67,8 @@ func Run(ctx context.Context, o Options, options client.Options) (err error) {
 	if o.Starter {
 		group.Go(func() error {
 			return starter.Run(ctx, starter.Options{
-				Kubernetes: o.Kubernetes, Temporal: temporal, TemporalNamespace: options.Namespace, Namespace: o.Namespace, LeaseNamespace: o.LeaseNamespace,
+				Kubernetes: o.Kubernetes, Temporal: temporal, TemporalNamespace: options.Namespace, Namespace: o.Namespace,
+				LeaseNamespace: o.LeaseNamespace,
 			})
 		})
 	}

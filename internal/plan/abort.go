@@ -57,15 +57,18 @@ func HalfDone(w api.Pending) string {
 	name := aks.ResourceName(w.Pool)
 	switch {
 	case w.Step == string(DeletePool):
-		return name + " is half deleted: some nodes are drained or gone, and Azure takes no other request for it than to finish the deletion"
+		return name + " is half deleted: some nodes are drained or gone, and Azure takes no other request for it than to " +
+			"finish the deletion"
 	case w.New || w.Step == string(CreateCluster):
 		return name + " is half created, and may lack nodes"
 	case w.Step == string(UpgradeNodeImage):
-		return name + " is part of the way to the latest node image: some nodes may have it and others not, and extra or cordoned nodes may be left"
+		return name + " is part of the way to the latest node image: some nodes may have it and others not, " +
+			"and extra or cordoned nodes may be left"
 	case w.Version != "" && w.Pool == "":
 		return fmt.Sprintf("the cluster is part of the way to Kubernetes %s, and a control plane cannot go back", w.Version)
 	case w.Version != "":
-		return fmt.Sprintf("%s is part of the way to Kubernetes %s: some nodes may run it and others not, and extra or cordoned nodes may be left", name, w.Version)
+		return fmt.Sprintf("%s is part of the way to Kubernetes %s: some nodes may run it and others not, "+
+			"and extra or cordoned nodes may be left", name, w.Version)
 	}
 	return name + " is half changed: Azure shows the new values, and may not have applied them all"
 }

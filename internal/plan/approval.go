@@ -34,14 +34,16 @@ func (p *planner) goal(s Step) string {
 	in := goalInput(s.Kind, s.Cluster, pool)
 	putIfSet(&in, "resends", s.resends)
 	// Leave to go from 10 nodes to 2 is no leave to go from 30.
-	if live := p.source(pool.Name); s.Risk == api.RiskDisrupts && live != nil && ptr.Deref(pool.Count, 0) > 0 && removesNodes(&s.Pool, live) {
+	if live := p.source(pool.Name); s.Risk == api.RiskDisrupts && live != nil && ptr.Deref(pool.Count, 0) > 0 &&
+		removesNodes(&s.Pool, live) {
 		put(&in, "from", live.Count)
 	}
 	return digest(in)
 }
 
 // approve returns the approve annotation that covers the required steps, or "". Either it has the hash of the named
-// steps, or it was given for a plan of which they are what is left. It lifts the window only if it covers every guarded step.
+// steps, or it was given for a plan of which they are what is left.
+// It lifts the window only if it covers every guarded step.
 func (p *planner) approve(named, required, guarded []Step) (_ *Hold, approval string) {
 	var goals []string
 	for _, step := range named {
@@ -56,7 +58,9 @@ func (p *planner) approve(named, required, guarded []Step) (_ *Hold, approval st
 
 	earlier := p.Record.Approval
 	for _, annotation := range p.Policy.Approvals {
-		given := api.Approval{Value: strings.TrimSuffix(annotation, policy.NowSuffix), Steps: goals, Parallel: new(p.Policy.ParallelUpgrades)}
+		given := api.Approval{
+			Value: strings.TrimSuffix(annotation, policy.NowSuffix), Steps: goals, Parallel: new(p.Policy.ParallelUpgrades),
+		}
 		if given.Value == earlier.Value && p.covers(earlier, required) {
 			given = earlier
 		} else if given.Value != hold.Hash {
@@ -85,7 +89,8 @@ func (p *planner) covers(approval api.Approval, steps []Step) bool {
 		return (!s.resumed || s.resends != "") && !slices.Contains(approval.Steps, p.goal(s))
 	}
 	parallel := p.Policy.ParallelUpgrades
-	return approval.Value != "" && ptr.Deref(approval.Parallel, parallel) == parallel && !slices.ContainsFunc(steps, uncovered)
+	return approval.Value != "" && ptr.Deref(approval.Parallel, parallel) == parallel &&
+		!slices.ContainsFunc(steps, uncovered)
 }
 
 func (p *planner) grantResends(approved []Step) {
@@ -115,12 +120,16 @@ func (p *planner) explainOtherPerson(hold *Hold) {
 	const turnOn = "Turn on admissionPolicies.verifyNames in aksflow's chart"
 	switch r := &p.Record; {
 	case r.Authors.Anonymous && r.NamesVerified:
-		hold.Unapprovable = "another person must approve this, but an edit came without its author's name. Undo it, and make it again with an aksflow command. " +
-			"kubectl and Rancher's form give a name only with admissionPolicies.verifyNames and Kubernetes' MutatingAdmissionPolicy both on"
+		hold.Unapprovable = "another person must approve this, but an edit came without its author's name. " +
+			"Undo it, and make it again with an aksflow command. " +
+			"kubectl and Rancher's form give a name only with admissionPolicies.verifyNames and Kubernetes' " +
+			"MutatingAdmissionPolicy both on"
 	case r.Authors.Anonymous:
-		hold.Unapprovable = "another person must approve this, but Kubernetes has not vouched for the edit's author. " + turnOn + ", then undo the edit and make it again"
+		hold.Unapprovable = "another person must approve this, but Kubernetes has not vouched for the edit's author. " +
+			turnOn + ", then undo the edit and make it again"
 	case !r.NamesVerified:
-		hold.Unapprovable = "another person must approve this, but Kubernetes does not vouch for names. " + turnOn + ", then run aksflow retry " + p.Name
+		hold.Unapprovable = "another person must approve this, but Kubernetes does not vouch for names. " + turnOn +
+			", then run aksflow retry " + p.Name
 	}
 	for _, editor := range p.Record.Authors.Editors {
 		hold.NotBy = append(hold.NotBy, editor.Name)
@@ -134,12 +143,15 @@ const maxHeldChanges, maxHeldValue = 30, 200
 func (h *Hold) Summary() *api.Hold {
 	summary := &api.Hold{
 		Held:          api.Held{Hash: h.Hash},
-		NeedsApproval: h.Unapproved, Why: h.Why, NotBy: h.NotBy, Unapprovable: h.Unapprovable, Opens: h.OpensText, Frozen: h.Frozen, NeedsRetry: h.Halted,
+		NeedsApproval: h.Unapproved, Why: h.Why, NotBy: h.NotBy, Unapprovable: h.Unapprovable, Opens: h.OpensText,
+		Frozen: h.Frozen, NeedsRetry: h.Halted,
 	}
 	for _, s := range h.Steps {
 		step := api.HeldStep{Kind: string(s.Kind), Action: s.Action, Risk: s.Risk}
 		for _, c := range s.Changes[:min(len(s.Changes), maxHeldChanges)] {
-			step.Changes = append(step.Changes, api.Change{Field: c.Field, From: text.Clip(c.From, maxHeldValue), To: text.Clip(c.To, maxHeldValue)})
+			step.Changes = append(step.Changes, api.Change{
+				Field: c.Field, From: text.Clip(c.From, maxHeldValue), To: text.Clip(c.To, maxHeldValue),
+			})
 		}
 		if more := len(s.Changes) - maxHeldChanges; more > 0 {
 			step.Changes = append(step.Changes, api.Change{Field: "not shown", To: text.Count(more, "more change")})

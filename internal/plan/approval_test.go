@@ -36,7 +36,8 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 			held:   []string{"upgrade the control plane to 1.33.5", "delete work"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
 				equal(t, "the message", p.Hold.Progress("c-1").Message("c-1"),
-					"Waiting for cluster [c-1] to upgrade the control plane to 1.33.5 and delete node pool [work]: this needs approval; run aksflow approve c-1")
+					"Waiting for cluster [c-1] to upgrade the control plane to 1.33.5 and delete node pool [work]: this needs "+
+						"approval; run aksflow approve c-1")
 			},
 		},
 		{
@@ -83,8 +84,9 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 			given: func(s *scene) {
 				s.Policy.NeedsApproval, s.live("work").State, s.want("work").Count = true, aks.Failed, new(int64(3))
 			},
-			held:   []string{"update work (count: 2 → 3)"},
-			report: drift("node pool [work] is Failed after an operation that aksflow did not start; a retry or an edit of the pool sends it again"),
+			held: []string{"update work (count: 2 → 3)"},
+			report: drift("node pool [work] is Failed after an operation that aksflow did not start; a retry or an edit of " +
+				"the pool sends it again"),
 		},
 		{
 			name: "a pause holds everything, approved or not",
@@ -97,7 +99,8 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 			held: []string{"update sys (count: 2 → 3)", "delete work"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
 				equal(t, "the message", p.Hold.Progress("c-1").Message("c-1"),
-					"Waiting for cluster [c-1] to update node pool [sys] and delete node pool [work]: it is paused; run aksflow resume c-1")
+					"Waiting for cluster [c-1] to update node pool [sys] and delete node pool [work]: it is paused; run "+
+						"aksflow resume c-1")
 			},
 		},
 		{
@@ -110,7 +113,8 @@ func TestDisruptiveStepsWaitForApproval(t *testing.T) {
 func TestAnApprovalCoversItsOwnPlanAndNoOther(t *testing.T) {
 	failedAfterApproval := func(s *scene) {
 		s.Policy.NeedsApproval, s.Policy.Strict = true, true
-		s.Spec.KubernetesVersion, s.Observed.KubernetesVersion, s.want("work").OrchestratorVersion = "1.33.5", "1.33.5", "1.33.5"
+		s.Spec.KubernetesVersion, s.Observed.KubernetesVersion, s.want("work").OrchestratorVersion = "1.33.5",
+			"1.33.5", "1.33.5"
 		s.approve("")
 		s.drainFailed()
 		record.Release(&s.Record, "work")
@@ -176,7 +180,9 @@ func TestAnApprovalCoversItsOwnPlanAndNoOther(t *testing.T) {
 				failedAfterApproval(s)
 				s.want("work").Count = new(int64(0))
 			},
-			held: []string{"drain and upgrade work again (count: 2 → 0) (the last operation is Failed: drain and upgrade again)"},
+			held: []string{
+				"drain and upgrade work again (count: 2 → 0) (the last operation is Failed: drain and upgrade again)",
+			},
 		},
 		{
 			name: "it lapses when a step is added",

@@ -52,7 +52,9 @@ func (p *planner) editsOf(pool string) []api.Field {
 func (p *planner) drops(pool, name string, live []string) (dropped []string) {
 	for _, field := range p.editsOf(pool) {
 		path := pathOf(field)
-		i := slices.IndexFunc(live, func(key string) bool { return key == path.key || path.isTag() && strings.EqualFold(key, path.key) })
+		i := slices.IndexFunc(live, func(key string) bool {
+			return key == path.key || path.isTag() && strings.EqualFold(key, path.key)
+		})
 		if i >= 0 && path.name == name && p.values[field] == "" && p.removes(path) && p.mayRemove(field) {
 			dropped = append(dropped, live[i])
 		}
@@ -65,6 +67,7 @@ func (p *planner) mayRemove(field api.Field) bool {
 	path := pathOf(field)
 	owned := p.owned.Pools[path.pool]
 	listed := path.isTag() && containsFold(p.owned.Tags, path.key) ||
-		path.name == labelsName && slices.Contains(owned.Labels, path.key) || path.name == taintsName && slices.Contains(owned.Taints, path.key)
+		path.name == labelsName && slices.Contains(owned.Labels, path.key) ||
+		path.name == taintsName && slices.Contains(owned.Taints, path.key)
 	return listed || path.isTag() && slices.Contains(p.Record.Fields.Open, field)
 }

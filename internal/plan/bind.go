@@ -33,9 +33,12 @@ func CheckBinding(r *api.Record, id aks.ID) error {
 	}
 	if !strings.EqualFold(bound.Subscription, id.Subscription) {
 		// Blocked, so that correcting the Secret is enough.
-		return failure.Blocked("the credential is for subscription %s, but this config manages %s. Use a credential for that subscription", id.Subscription, bound)
+		return failure.Blocked(
+			"the credential is for subscription %s, but this config manages %s. Use a credential for that subscription",
+			id.Subscription, bound)
 	}
-	return failure.Refused("clusterName and resourceGroup cannot be changed: this config manages %s, and the spec names %s", bound, id)
+	return failure.Refused(
+		"clusterName and resourceGroup cannot be changed: this config manages %s, and the spec names %s", bound, id)
 }
 
 // Recognizes reports whether the cluster that has the record's name is the record's own.
@@ -101,20 +104,24 @@ func (p *planner) bind() error {
 	case p.Observed != nil && !bound && !p.spec.Imported && p.Observed.UID == "":
 		return NameTaken(p.label)
 	case p.Observed != nil && !bound && !p.spec.Imported:
-		return failure.Blocked("%v. To manage it with this config all the same, %s", NameTaken(p.label), p.Policy.HowToSet(api.AnnotationAcceptCluster, p.Observed.UID))
+		return failure.Blocked("%v. To manage it with this config all the same, %s",
+			NameTaken(p.label), p.Policy.HowToSet(api.AnnotationAcceptCluster, p.Observed.UID))
 	case p.Observed != nil && !Recognizes(&p.Record, p.Observed):
-		return failure.Blocked("cluster %s was deleted in Azure, and another cluster has its name now. aksflow does not change or delete that one. "+
+		return failure.Blocked("cluster %s was deleted in Azure, and another cluster has its name now. "+
+			"aksflow does not change or delete that one. "+
 			"To manage it all the same, %s", p.label, p.Policy.HowToSet(api.AnnotationAcceptCluster, p.Observed.UID))
 	case p.Observed != nil:
 		p.record.Cluster = p.ID.String()
 		record.Confirm(&p.record, p.Observed.UID)
 	case p.spec.Imported || bound && !unconfirmed:
-		return failure.Blocked("cluster %s does not exist in Azure (%s), and aksflow will not create it. Check the names and the credential, or delete the config", p.label, p.ID)
+		return failure.Blocked("cluster %s does not exist in Azure (%s), and aksflow will not create it. "+
+			"Check the names and the credential, or delete the config", p.label, p.ID)
 	}
 	return nil
 }
 
 // NameTaken is the failure to create a cluster whose name somebody else has.
 func NameTaken(label string) error {
-	return failure.Blocked("cluster %s already exists in AKS. Choose another name, or set imported: true to import the existing one", label)
+	return failure.Blocked(
+		"cluster %s already exists in AKS. Choose another name, or set imported: true to import the existing one", label)
 }

@@ -48,7 +48,8 @@ func (p *planner) check(plan *Plan) {
 	}
 	plan.Stages, plan.Hold = going, cmp.Or(plan.Hold, &Hold{})
 	plan.Hold.Steps, plan.Hold.Outcome = append(kept, plan.Hold.Steps...), api.OutcomeBlocked
-	plan.Hold.Failure = fmt.Sprintf("a check before the first write failed: %s. aksflow checks again by itself. If the check is wrong, %s",
+	plan.Hold.Failure = fmt.Sprintf(
+		"a check before the first write failed: %s. aksflow checks again by itself. If the check is wrong, %s",
 		strings.Join(failures, "; "), "set the annotation "+api.AnnotationPreflight+" to off on the config")
 }
 
@@ -66,7 +67,8 @@ func (p *planner) failedChecks(stages [][]Step) (failures []string) {
 			for _, pool := range d.newPools {
 				failures = append(failures, p.checkSize(pool)...)
 			}
-			adds := slices.ContainsFunc(slices.Concat(d.lasting, d.meanwhile, d.newPools), func(n nodes) bool { return n.count > 0 })
+			adds := slices.ContainsFunc(slices.Concat(d.lasting, d.meanwhile, d.newPools),
+				func(n nodes) bool { return n.count > 0 })
 			p.need.Facts.Nodes = p.need.Facts.Nodes || adds || d.newPools != nil
 			touchesNodes = touchesNodes || adds || d.meanwhile != nil
 		}
@@ -76,16 +78,21 @@ func (p *planner) failedChecks(stages [][]Step) (failures []string) {
 	for _, name := range keys(quotas) {
 		quota, known := p.Facts.Quotas[name]
 		if known && quotas[name] > 0 {
-			p.needs = append(p.needs, QuotaNeed{Quota: fmt.Sprintf("%s in %s of subscription %s", quota.Name, p.location(), p.ID.Subscription), VCPUs: quotas[name], Free: max(quota.Free, 0)})
+			p.needs = append(p.needs, QuotaNeed{
+				Quota: fmt.Sprintf("%s in %s of subscription %s", quota.Name, p.location(), p.ID.Subscription),
+				VCPUs: quotas[name], Free: max(quota.Free, 0),
+			})
 		}
 		if known && quotas[name] > max(quota.Free, 0) {
-			failures = append(failures, fmt.Sprintf("the update needs %d more vCPUs of %s in %s; %d are free. Raise that quota, or ask for fewer nodes or a lower maxSurge",
+			failures = append(failures, fmt.Sprintf("the update needs %d more vCPUs of %s in %s; %d are free. "+
+				"Raise that quota, or ask for fewer nodes or a lower maxSurge",
 				quotas[name], quota.Name, p.location(), max(quota.Free, 0)))
 		}
 	}
 	for _, subnet := range keys(addresses) {
 		if free, known := p.Facts.FreeAddresses[subnet]; known && addresses[subnet] > max(free, 0) {
-			failures = append(failures, fmt.Sprintf("the update needs %d more addresses in subnet %s; %d are free. Free some, or ask for fewer nodes, a lower maxSurge or another subnet",
+			failures = append(failures, fmt.Sprintf("the update needs %d more addresses in subnet %s; %d are free. "+
+				"Free some, or ask for fewer nodes, a lower maxSurge or another subnet",
 				addresses[subnet], path.Base(subnet), max(free, 0)))
 		}
 	}
@@ -135,11 +142,18 @@ func (p *planner) checkSize(pool nodes) []string {
 	switch {
 	case p.Facts.Sizes == nil || pool.size == "":
 	case !offered:
-		return []string{fmt.Sprintf("region %s has no VM size %s. Choose one from az vm list-skus --location %[1]s", p.location(), pool.size)}
+		return []string{
+			fmt.Sprintf("region %s has no VM size %s. Choose one from az vm list-skus --location %[1]s",
+				p.location(), pool.size),
+		}
 	case size.Restricted:
-		return []string{fmt.Sprintf("the subscription may not use the VM size %s in %s. Choose another, or ask Azure support for it", pool.size, p.location())}
+		return []string{
+			fmt.Sprintf("the subscription may not use the VM size %s in %s. Choose another, or ask Azure support for it",
+				pool.size, p.location()),
+		}
 	case len(missing) > 0:
-		return []string{fmt.Sprintf("the subscription has the VM size %s in %s of %s, and not in %s. Choose other zones or another size",
+		return []string{fmt.Sprintf(
+			"the subscription has the VM size %s in %s of %s, and not in %s. Choose other zones or another size",
 			pool.size, zoneList(size.Zones), p.location(), zoneList(missing))}
 	}
 	return nil
@@ -159,7 +173,8 @@ func (p *planner) checkAccess(steps []Step) (failures []string) {
 		kinds = append(kinds, step.Kind)
 	}
 	if lacking := p.Facts.Rights.Lacks(ActionsOf(kinds...)...); len(lacking) > 0 {
-		failures = append(failures, fmt.Sprintf("the principal of cloud credential %s lacks %s on the cluster. Grant that", p.spec.AzureCredentialSecret, text.List(lacking, len(lacking))))
+		failures = append(failures, fmt.Sprintf("the principal of cloud credential %s lacks %s on the cluster. Grant that",
+			p.spec.AzureCredentialSecret, text.List(lacking, len(lacking))))
 	}
 	for _, lock := range p.Facts.Locks {
 		inTheWay := func(s Step) bool {
@@ -167,7 +182,8 @@ func (p *planner) checkAccess(steps []Step) (failures []string) {
 			return strings.HasPrefix(resource, strings.ToLower(lock.Scope)+"/") && (lock.ReadOnly || s.Kind == DeletePool)
 		}
 		if slices.ContainsFunc(steps, inTheWay) {
-			failures = append(failures, fmt.Sprintf("the lock %q on %s forbids a step. Remove it for the update", lock.Name, lock.Scope))
+			failures = append(failures, fmt.Sprintf("the lock %q on %s forbids a step. Remove it for the update",
+				lock.Name, lock.Scope))
 		}
 	}
 	return failures

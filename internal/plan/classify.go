@@ -16,7 +16,8 @@ import (
 // Each field has three values: the one that aksflow last handled, the one in the spec, and Azure's.
 //
 //   - If the spec's is not the handled one, that is an edit. It stays one until Azure is healthy with it.
-//   - If Rancher's refresher made that change, it is a copy. Nothing is written, and the earlier value is kept as drift.
+//   - If Rancher's refresher made that change, it is a copy. Nothing is written, and the
+//     earlier value is kept as drift.
 //   - If only Azure's differs, that is drift. It is reported, and left alone.
 //
 // The rest of the planner sees only the edits.
@@ -72,7 +73,9 @@ func handledValues(r *api.Record, listed []api.NodePool) values {
 	}
 	fields, _ := record.FieldsOf(r)
 	// A pool that Rancher has copied in gets no settings by that, not even those for every pool.
-	pools := slices.Concat(base.NodePools, keep(listed, func(pool api.NodePool) bool { return fields.Handled[PoolField(pool.Name)] != "" }))
+	pools := slices.Concat(base.NodePools, keep(listed, func(pool api.NodePool) bool {
+		return fields.Handled[PoolField(pool.Name)] != ""
+	}))
 	settled, _ := settings.Parse(r.Settings) // If a newer release wrote it, every setting counts as edited.
 
 	handled := specValues(base)
@@ -101,7 +104,8 @@ func (p *planner) openUnknown() {
 		pool, value := pathOf(field).pool, p.values[field]
 		_, pending := p.pending(pool)
 		rebuilt := earlier && (p.rotating(pool) || slices.Contains(r.Added, pool))
-		touched := unknown || r.Origin != nil || pending || rebuilt || slices.Contains(r.Written, pool) || pool == "" && r.Notified.Worked
+		touched := unknown || r.Origin != nil || pending || rebuilt || slices.Contains(r.Written, pool) ||
+			pool == "" && r.Notified.Worked
 		if touched && !p.meets(field, value) && (rebuilt || p.presumable(field, value)) {
 			open = append(open, field)
 		}
@@ -140,7 +144,8 @@ func (p *planner) findEdits() {
 	tolerated := func(field api.Field) bool {
 		path := pathOf(field)
 		unknown := r.Lost || record.Baseline(r) == nil && path.scope == ""
-		return unknown && !p.presumable(field, p.values[field]) && !slices.Contains(r.Fields.Open, field) && (path.pool == "" || p.source(path.pool) != nil)
+		return unknown && !p.presumable(field, p.values[field]) && !slices.Contains(r.Fields.Open, field) &&
+			(path.pool == "" || p.source(path.pool) != nil)
 	}
 
 	settled, editedPools := values{}, sets.New[string]()

@@ -95,7 +95,8 @@ func (p *planner) compareSetting(field api.Field) (inAzure string, differs, know
 	return differences[0].From, true, known
 }
 
-// atRest reports whether the field's resource is healthy. Azure shows the values that an operation is for from its start, and after it has failed.
+// atRest reports whether the field's resource is healthy.
+// Azure shows the values that an operation is for from its start, and after it has failed.
 func (p *planner) atRest(field api.Field) bool {
 	pool := pathOf(field).pool
 	return p.Observed.StateOf(pool) == aks.Succeeded && p.temporary(pool) == nil
@@ -108,9 +109,11 @@ func (p *planner) unchangeable(field api.Field, value string) string {
 	switch {
 	case path.isVersion() && !aks.Rises(show(p.live[field]), show(value)):
 		return "Azure does not lower a version"
-	case path.scope == settings.Pools && settings.Pools.Fixed(p.settings[field]), slices.ContainsFunc(poolFields.changed(byRotation), byName):
+	case path.scope == settings.Pools && settings.Pools.Fixed(p.settings[field]),
+		slices.ContainsFunc(poolFields.changed(byRotation), byName):
 		return needsRotation
-	case path.scope == settings.Cluster && settings.Cluster.Fixed(p.settings[field]), slices.ContainsFunc(poolFields.changed(never), byName), isFixedField(field):
+	case path.scope == settings.Cluster && settings.Cluster.Fixed(p.settings[field]),
+		slices.ContainsFunc(poolFields.changed(never), byName), isFixedField(field):
 		return "Azure takes it only at creation"
 	case path.scope == settings.Cluster:
 		inAzure, _, _ := p.compareSetting(field)
@@ -126,6 +129,9 @@ const needsRotation = "the pool must be replaced for it"
 // isFixedField reports whether a field of the cluster is one that Azure takes only at creation.
 func isFixedField(field api.Field) bool {
 	path := pathOf(field)
-	changeable := []api.Field{VersionField, IPRangesField, addOnRoutingField, routingField, monitoringField, workspaceGroupField, workspaceNameField}
+	changeable := []api.Field{
+		VersionField, IPRangesField, addOnRoutingField, routingField, monitoringField,
+		workspaceGroupField, workspaceNameField,
+	}
 	return path.scope == "" && path.pool == "" && !path.isEntry() && !slices.Contains(changeable, field)
 }

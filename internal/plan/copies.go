@@ -48,7 +48,8 @@ func noteCopies(r *api.Record, spec api.Spec, from *api.Provenance, inAzure func
 		}
 		copied[field] = now[field]
 		withItsPool := path.pool != "" && !path.isPool() && now[PoolField(path.pool)] == ""
-		unmanaged := now[field] == "" && (path.pool == "" && !path.isTag() || path.isTag() && spec.Tags == nil || path.isPool() && spec.NodePools == nil)
+		unmanaged := now[field] == "" &&
+			(path.pool == "" && !path.isTag() || path.isTag() && spec.Tags == nil || path.isPool() && spec.NodePools == nil)
 		if handled[field] == "" || withItsPool || unmanaged {
 			continue
 		}
@@ -63,7 +64,8 @@ func noteCopies(r *api.Record, spec api.Spec, from *api.Provenance, inAzure func
 	}
 }
 
-// byPerson reports whether a field manager other than Rancher's own has set the field. The pool list has one manager, and each tag its own.
+// byPerson reports whether a field manager other than Rancher's own has set the field.
+// The pool list has one manager, and each tag its own.
 func byPerson(from *api.Provenance, field api.Field) bool {
 	if pathOf(field).pool != "" {
 		field = PoolsField

@@ -22,7 +22,8 @@ func (p *planner) planCreation() {
 		return
 	}
 	if p.region().Absent {
-		p.refuse("subscription %s has no region %q: az account list-locations lists them", p.ID.Subscription, p.spec.ResourceLocation)
+		p.refuse("subscription %s has no region %q: az account list-locations lists them",
+			p.ID.Subscription, p.spec.ResourceLocation)
 		return
 	}
 	if v := aks.VersionOf(p.spec.KubernetesVersion); v.Valid() {
@@ -35,7 +36,10 @@ func (p *planner) planCreation() {
 	spec.LoadBalancerSKU = cmp.Or(spec.LoadBalancerSKU, balancerSKUs[0])
 	spec.NodeResourceGroup = cmp.Or(spec.NodeResourceGroup, nodeResourceGroup(spec))
 
-	changes := []Change{{Field: "resourceLocation", To: spec.ResourceLocation}, {Field: "kubernetesVersion", To: cmp.Or(spec.KubernetesVersion, "Azure's default")}}
+	changes := []Change{
+		{Field: "resourceLocation", To: spec.ResourceLocation},
+		{Field: "kubernetesVersion", To: cmp.Or(spec.KubernetesVersion, "Azure's default")},
+	}
 	edit, firstPools := p.monitoringEdit(&aks.Cluster{}), map[string]settings.Set{}
 	edit.Settings = p.firstProperties()
 	for _, s := range edit.Settings {
@@ -49,9 +53,13 @@ func (p *planner) planCreation() {
 		pool.OrchestratorVersion = spec.KubernetesVersion // Azure takes no other at creation.
 		pool.VnetSubnetID = cmp.Or(pool.VnetSubnetID, p.subnetID())
 		spec.NodePools[i] = pool
-		changes = append(changes, Change{Field: "node pool [" + pool.Name + "]", To: strconv.FormatInt(*pool.Count, 10) + " × " + pool.VMSize})
+		changes = append(changes, Change{
+			Field: "node pool [" + pool.Name + "]", To: strconv.FormatInt(*pool.Count, 10) + " × " + pool.VMSize,
+		})
 		for _, s := range properties {
-			firstPools[pool.Name], changes = properties, append(changes, Change{Field: s.Name() + " of node pool [" + pool.Name + "]", To: s.Text()})
+			firstPools[pool.Name], changes = properties, append(changes, Change{
+				Field: s.Name() + " of node pool [" + pool.Name + "]", To: s.Text(),
+			})
 		}
 	}
 	// Azure takes the first pool for the primary one.
@@ -61,7 +69,10 @@ func (p *planner) planCreation() {
 	edit.ConnectLogs = isTrue(edit.Monitoring)
 	routing := p.routingEdit()
 	edit.AddOnRouting, edit.AppRouting = routing.AddOnRouting, routing.AppRouting
-	p.add(Step{Kind: CreateCluster, Action: "be created", Risk: api.RiskHarmless, Create: &spec, Cluster: edit, FirstPools: firstPools, Changes: changes})
+	p.add(Step{
+		Kind: CreateCluster, Action: "be created", Risk: api.RiskHarmless, Create: &spec, Cluster: edit,
+		FirstPools: firstPools, Changes: changes,
+	})
 	p.planMaintenance()
 	p.record.Subnet = p.spec.Subnet
 	p.noteSubnetRights()

@@ -21,16 +21,20 @@ func TestANewClusterIsCreatedInOneStep(t *testing.T) {
 			},
 			stages: []string{"be created", "save its endpoint and CA certificate"},
 			report: api.Report{Notes: []string{
-				"the cluster's identity needs the role Network Contributor on your subnet, and aksflow does not grant it. Without it, internal load balancers and routes fail",
+				"the cluster's identity needs the role Network Contributor on your subnet, and aksflow does not grant it. " +
+					"Without it, internal load balancers and routes fail",
 				"if the subnet has a route table already, kubenet needs a userAssignedIdentity that may write to that table",
 			}},
 			then: func(t *testing.T, p plan.Plan, record api.Record) {
 				spec := p.Steps()[0].Create
-				equal(t, "the defaults", []string{spec.NetworkPlugin, spec.OutboundType, spec.LoadBalancerSKU, spec.NodeResourceGroup},
+				equal(t, "the defaults", []string{
+					spec.NetworkPlugin, spec.OutboundType, spec.LoadBalancerSKU, spec.NodeResourceGroup,
+				},
 					[]string{"kubenet", "loadBalancer", "standard", "MC_rg_aks_eastus"})
 				want := []api.NodePool{pool("sys", api.ModeSystem), pool("app", api.ModeUser), pool("work", api.ModeUser)}
 				for i := range want {
-					want[i].VnetSubnetID = "/subscriptions/sub/resourceGroups/rg/providers/Microsoft.Network/virtualNetworks/net/subnets/nodes"
+					want[i].VnetSubnetID = "/subscriptions/sub/resourceGroups/rg/providers/Microsoft.Network/virtualNetworks/" +
+						"net/subnets/nodes"
 				}
 				equal(t, "the pools", spec.NodePools, want)
 				equal(t, "the claim to the cluster, before it is sent", record.Created, false)
@@ -61,12 +65,15 @@ func TestANewClusterIsCreatedInOneStep(t *testing.T) {
 				s.fresh()
 				s.Region.Releases = releases("1.33.5", "1.34.2")
 			},
-			problems: []string{"Kubernetes 1.32.7 is not offered for cluster " + label + " in region eastus. Azure offers 1.34.2 and 1.33.5"},
+			problems: []string{
+				"Kubernetes 1.32.7 is not offered for cluster " + label + " in region eastus. Azure offers 1.34.2 and 1.33.5",
+			},
 		},
 		{
-			name:    "somebody else's cluster has the name",
-			given:   func(s *scene) { s.Record = api.Record{} },
-			blocked: "cluster " + label + " already exists in AKS. Choose another name, or set imported: true to import the existing one",
+			name:  "somebody else's cluster has the name",
+			given: func(s *scene) { s.Record = api.Record{} },
+			blocked: "cluster " + label +
+				" already exists in AKS. Choose another name, or set imported: true to import the existing one",
 		},
 		{
 			name: "a create that got no answer is sent again, and stays claimed",
@@ -87,8 +94,10 @@ func TestANewClusterIsCreatedInOneStep(t *testing.T) {
 			given: func(s *scene) {
 				s.fresh()
 				s.Record = api.Record{
-					ClusterRecord: api.ClusterRecord{Cluster: s.ID.String(), Created: true, CreateSent: s.Now.Add(-plan.CreateDoubt - time.Second)},
-					UpdateRecord:  api.UpdateRecord{Origin: s.Spec.DeepCopy()},
+					ClusterRecord: api.ClusterRecord{
+						Cluster: s.ID.String(), Created: true, CreateSent: s.Now.Add(-plan.CreateDoubt - time.Second),
+					},
+					UpdateRecord: api.UpdateRecord{Origin: s.Spec.DeepCopy()},
 				}
 			},
 			stages: []string{"be created"},
@@ -134,14 +143,18 @@ func TestAConfigStaysWithItsCluster(t *testing.T) {
 			blocked: notInAzure,
 		},
 		{
-			name:     "its name is edited",
-			given:    func(s *scene) { s.Spec.ClusterName, s.ID.Name = "other", "other" },
-			problems: []string{"clusterName and resourceGroup cannot be changed: this config manages " + newScene().ID.String() + ", and the spec names " + aks.ID{Subscription: "sub", Group: "rg", Name: "other"}.String()},
+			name:  "its name is edited",
+			given: func(s *scene) { s.Spec.ClusterName, s.ID.Name = "other", "other" },
+			problems: []string{
+				"clusterName and resourceGroup cannot be changed: this config manages " + newScene().ID.String() +
+					", and the spec names " + aks.ID{Subscription: "sub", Group: "rg", Name: "other"}.String(),
+			},
 		},
 		{
-			name:    "its credential moves to another subscription",
-			given:   func(s *scene) { s.ID.Subscription = "other" },
-			blocked: "the credential is for subscription other, but this config manages " + newScene().ID.String() + ". Use a credential for that subscription",
+			name:  "its credential moves to another subscription",
+			given: func(s *scene) { s.ID.Subscription = "other" },
+			blocked: "the credential is for subscription other, but this config manages " + newScene().ID.String() +
+				". Use a credential for that subscription",
 		},
 	})
 }

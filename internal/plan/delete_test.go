@@ -27,10 +27,13 @@ func TestDeletingAConfigDeletesOnlyAClusterThatItCreated(t *testing.T) {
 			name: "it is protected", given: func(s *scene) { s.Policy.Deletion = policy.DeletionProtect },
 			failed: &failure.Failure{
 				Outcome: api.OutcomeRefused,
-				Reason:  "cluster " + label + " is protected from deletion. On the config, set the annotation aksflow.io/deletion to delete to delete it, or to orphan to leave it running",
+				Reason: "cluster " + label + " is protected from deletion. On the config, set the annotation " +
+					"aksflow.io/deletion to delete to delete it, or to orphan to leave it running",
 			},
 		},
-		{name: "an import has nothing to protect", given: func(s *scene) { s.Spec.Imported, s.Policy.Deletion = true, policy.DeletionProtect }},
+		{name: "an import has nothing to protect", given: func(s *scene) {
+			s.Spec.Imported, s.Policy.Deletion = true, policy.DeletionProtect
+		}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

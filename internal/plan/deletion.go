@@ -12,7 +12,8 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// Deletion plans what deleting a config does to its cluster. It needs no credential, and of the input nothing from Azure.
+// Deletion plans what deleting a config does to its cluster.
+// It needs no credential, and of the input nothing from Azure.
 func Deletion(in Input, departure api.Departure) (Plan, api.Record, error) {
 	in.deleting = true
 	p := &planner{Input: in, spec: in.Spec, record: in.Record}
@@ -20,29 +21,36 @@ func Deletion(in Input, departure api.Departure) (Plan, api.Record, error) {
 	if deletes := Deletes(in.Spec, r, pol); !deletes || departure.Spared != "" {
 		var plan Plan
 		if deletes {
-			plan.Report.Notes = []string{fmt.Sprintf("cluster %s is left running in Azure, because %s", Label(in.Name, in.Spec), departure.Spared)}
+			plan.Report.Notes = []string{
+				fmt.Sprintf("cluster %s is left running in Azure, because %s", Label(in.Name, in.Spec), departure.Spared),
+			}
 		}
 		for _, rotation := range r.Rotations {
 			plan.Report.Notes = append(plan.Report.Notes, fmt.Sprintf(
-				"the rotation of node pool [%s] was not finished: the temporary node pool [%s] may be left in Azure, and [%[1]s] may be missing", rotation.Pool, rotation.Temporary))
+				"the rotation of node pool [%s] was not finished: the temporary node pool [%s] may be left in Azure, "+
+					"and [%[1]s] may be missing", rotation.Pool, rotation.Temporary))
 		}
 		return plan, p.record, nil
 	}
 	if pol.Deletion == policy.DeletionProtect {
-		return Plan{}, p.record, failure.Refused("cluster %s is protected from deletion. On the config, set the annotation %s to %s to delete it, or to %s to leave it running",
+		return Plan{}, p.record, failure.Refused("cluster %s is protected from deletion. "+
+			"On the config, set the annotation %s to %s to delete it, or to %s to leave it running",
 			Label(in.Name, in.Spec), api.AnnotationDeletion, policy.DeletionDelete, policy.DeletionOrphan)
 	}
 
 	doubts := departure.Doubts
 	if r.Protected {
-		doubts = append(doubts, fmt.Sprintf("the cluster was protected, and %s was removed without being set to %s", api.AnnotationDeletion, policy.DeletionDelete))
+		doubts = append(doubts, fmt.Sprintf("the cluster was protected, and %s was removed without being set to %s",
+			api.AnnotationDeletion, policy.DeletionDelete))
 	}
 	if r.CreatorUnknown {
 		doubts = append(doubts, "an earlier record was lost, so aksflow does not know whether it created the cluster")
 	}
 	p.ID, _ = Bound(r, "")
 	p.record.Pending, p.record.Halted = nil, "" // No failure of an update stands in a deletion's way.
-	p.add(Step{Kind: RemoveCluster, Action: "be deleted", Risk: api.RiskDeletes, needsPerson: text.List(doubts, len(doubts))})
+	p.add(Step{
+		Kind: RemoveCluster, Action: "be deleted", Risk: api.RiskDeletes, needsPerson: text.List(doubts, len(doubts)),
+	})
 	plan := p.hold(nil)
 	p.record.Pending, p.record.Halted = r.Pending, r.Halted
 	return plan, p.record, nil
@@ -50,7 +58,8 @@ func Deletion(in Input, departure api.Departure) (Plan, api.Record, error) {
 
 // PowerAlone plans only the stops and starts that are due, for a cluster whose deletion is held or refused.
 func PowerAlone(in Input) (Plan, api.Record) {
-	if w, _ := record.PendingOn(&in.Record, ""); in.Observed == nil || !Recognizes(&in.Record, in.Observed) || w.Step == string(RemoveCluster) && in.Observed.State != aks.Succeeded {
+	if w, _ := record.PendingOn(&in.Record, ""); in.Observed == nil || !Recognizes(&in.Record, in.Observed) ||
+		w.Step == string(RemoveCluster) && in.Observed.State != aks.Succeeded {
 		return Plan{}, in.Record
 	}
 	in.deleting = true
@@ -75,9 +84,14 @@ func EndRotations(in Input) (Plan, api.Record, error) {
 	if in.Observed == nil || !Recognizes(&in.Record, in.Observed) {
 		return Plan{}, in.Record, nil
 	}
-	in.Spec = api.Spec{Imported: in.Spec.Imported, ResourceLocation: in.Spec.ResourceLocation, ResourceGroup: in.ID.Group, ClusterName: in.ID.Name}
+	in.Spec = api.Spec{
+		Imported:         in.Spec.Imported,
+		ResourceLocation: in.Spec.ResourceLocation,
+		ResourceGroup:    in.ID.Group, ClusterName: in.ID.Name,
+	}
 	in.NeedsEndpoint, in.Policy.Routing = false, policy.RoutingAddOn
-	record.HandleRequests(&in.Record, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort}, nil) // A retry is for the rotation.
+	// A retry is for the rotation.
+	record.HandleRequests(&in.Record, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort}, nil)
 	in.Record.Repairs, in.Policy.Requests, in.Provenance, in.deleting = nil, nil, nil, true
 	in.Record.ConnectLogs, in.Policy.Rollbacks, in.Policy.Power = false, nil, nil
 	in.Policy.NodeImage, in.Policy.NoChecks, in.Policy.Settings = "", true, settings.Document{}

@@ -54,7 +54,9 @@ type footprint struct {
 }
 
 func (p *planner) footprint() *footprint {
-	f := &footprint{pools: map[string]nodes{}, versions: map[string]aks.Version{}, podsInSubnet: p.spec.NetworkPlugin == "azure"}
+	f := &footprint{
+		pools: map[string]nodes{}, versions: map[string]aks.Version{}, podsInSubnet: p.spec.NetworkPlugin == "azure",
+	}
 	if p.Observed != nil {
 		f.podsInSubnet = p.Observed.NetworkPlugin == "azure" && !p.Observed.Overlay
 	}
@@ -84,7 +86,8 @@ func (f *footprint) laidOver(n nodes, edit PoolEdit) nodes {
 	if edit.AvailabilityZones != nil {
 		n.zones = edit.AvailabilityZones
 	}
-	if f.podsInSubnet && edit.PodSubnetID+edit.Settings.Text("podSubnetID") == "" && edit.MaxPods != nil && n.addresses != 1 {
+	if f.podsInSubnet && edit.PodSubnetID+edit.Settings.Text("podSubnetID") == "" && edit.MaxPods != nil &&
+		n.addresses != 1 {
 		n.addresses = 1 + *edit.MaxPods
 	}
 	n.addresses = max(n.addresses, 1)
@@ -121,7 +124,9 @@ func (f *footprint) apply(s Step) (d demand) {
 		delete(f.pools, name)
 		d.lasting = []nodes{before.times(-before.count)}
 	case UpgradePool, UpgradeNodeImage, RollBackPool:
-		d.meanwhile = []nodes{before.times(before.extra(cmp.Or(aks.VersionOf(s.Pool.OrchestratorVersion), f.versions[name])))}
+		d.meanwhile = []nodes{
+			before.times(before.extra(cmp.Or(aks.VersionOf(s.Pool.OrchestratorVersion), f.versions[name]))),
+		}
 	case UpgradeControlPlane:
 		for _, pool := range keys(f.pools) {
 			if n := f.pools[pool]; s.Cluster.WithPools {

@@ -29,7 +29,8 @@ type Finding struct {
 	// Unfixable says why Azure cannot be given the wanted value, or is empty.
 	Unfixable string `json:"unfixable,omitempty"`
 
-	// wanted and actual hold the values of the field and of its companions. Pool is one that a copy has taken out of the spec.
+	// wanted and actual hold the values of the field and of its companions.
+	// Pool is one that a copy has taken out of the spec.
 	wanted, actual values
 	pool           *api.NodePool
 	// setting and document are those of a field of the annotation.
@@ -52,7 +53,8 @@ func (f *Finding) String() string {
 	case path.isPool():
 		return fmt.Sprintf("%s is in the spec, but was deleted in Azure", path)
 	case f.Copied:
-		return fmt.Sprintf("%s is %q in Azure, and was %q in the spec until Rancher copied Azure's value", path, inAzure, wanted)
+		return fmt.Sprintf("%s is %q in Azure, and was %q in the spec until Rancher copied Azure's value",
+			path, inAzure, wanted)
 	}
 	return fmt.Sprintf("%s is %q in Azure and %q in %s", path, inAzure, wanted, place)
 }
@@ -163,7 +165,9 @@ func (p *planner) expected(field api.Field, wanted string) bool {
 	case field == workspaceGroupField, field == workspaceNameField:
 		return !isTrue(live.Monitoring) || !ptr.Deref(p.spec.Monitoring, true)
 	case isFixedField(field) && wanted == p.values[field]:
-		return !slices.ContainsFunc(p.fixedDifferences(), func(c Change) bool { return c.Field == string(field) && c.From != "" })
+		return !slices.ContainsFunc(p.fixedDifferences(), func(c Change) bool {
+			return c.Field == string(field) && c.From != ""
+		})
 	case field == "networkPlugin":
 		return wantsOverlay(p.Policy.Settings.Cluster())
 	case field == "networkPolicy":
@@ -180,7 +184,8 @@ func (p *planner) expectedOfPool(field api.Field, wanted string) bool {
 		set := p.Policy.Settings.Pool(path.pool, live.OSType == windows)
 		return !fitting(set, live.Spot).Has(p.settings[field])
 	case path.inPool(CountName):
-		return isTrue(live.EnableAutoScaling) || live.Stopped || live.ScaleProfiles || slices.Contains(p.Record.StoppedAtZero, path.pool) && wanted == "0"
+		return isTrue(live.EnableAutoScaling) || live.Stopped || live.ScaleProfiles ||
+			slices.Contains(p.Record.StoppedAtZero, path.pool) && wanted == "0"
 	case path.inPool(minCountName, maxCountName):
 		return !isTrue(live.EnableAutoScaling) || p.values[PoolField(path.pool, autoscalingName)] == "false"
 	case path.inPool(autoscalingName) && p.pausedAutoscaling(path.pool) != nil:
@@ -201,13 +206,15 @@ func (p *planner) raisedByChannel(field api.Field, wanted string) bool {
 	return p.Observed.AutoUpgrade && aks.Rises(show(wanted), show(p.live[field]))
 }
 
-// forgetEndedDrift drops the replaced values that the spec and Azure both have again, and those that have lost their meaning.
+// forgetEndedDrift drops the replaced values that the spec and Azure both have again, and those
+// that have lost their meaning.
 func (p *planner) forgetEndedDrift() {
 	record.ForgetDrift(&p.Record, func(d api.Drift) bool {
 		path := pathOf(d.Field)
 		orphaned := path.pool != "" && !path.isPool() && p.listed(path.pool) == nil
 		ended := p.meets(d.Field, d.Earlier) && p.meets(d.Field, p.values[d.Field])
-		return orphaned || ended || d.Earlier == p.values[d.Field] || path.isVersion() && p.raisedByChannel(d.Field, d.Earlier)
+		return orphaned || ended || d.Earlier == p.values[d.Field] ||
+			path.isVersion() && p.raisedByChannel(d.Field, d.Earlier)
 	})
 }
 

@@ -106,12 +106,14 @@ type PoolEdit struct {
 
 // Changes lists what the edit would still change in live.
 func (e *PoolEdit) Changes(live *aks.Pool) []Change {
-	return append(poolFields.changed(inPlace, byRolling, byUpgrade, byRotation).changes(e, live), poolChanges(e.Settings, live)...)
+	return append(poolFields.changed(inPlace, byRolling, byUpgrade, byRotation).changes(e, live),
+		poolChanges(e.Settings, live)...)
 }
 
 // Patch returns what the edit changes in a pool that exists.
 func (e *PoolEdit) Patch(live *aks.Pool) Patch {
-	return append(poolFields.changed(inPlace, byRolling, byUpgrade).patch(e, live), e.Settings.Patch(settings.Pools, live.Properties)...)
+	return append(poolFields.changed(inPlace, byRolling, byUpgrade).patch(e, live),
+		e.Settings.Patch(settings.Pools, live.Properties)...)
 }
 
 // RollbackPatch returns what takes a pool back to the edit's version and image, with the edit's settings for the drain.

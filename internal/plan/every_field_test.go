@@ -28,7 +28,9 @@ type sample struct {
 const everySetting = `{cluster: {sku: {tier: %s}, autoScalerProfile: {expander: %s}}, pools: {work: {osSKU: %s, tags: {cost: %s}}}}`
 
 func (s *scene) configure(values ...any) {
-	annotations := map[string]string{api.AnnotationSettings: fmt.Sprintf(everySetting, values...), api.AnnotationRotation: "allow"}
+	annotations := map[string]string{
+		api.AnnotationSettings: fmt.Sprintf(everySetting, values...), api.AnnotationRotation: "allow",
+	}
 	s.Policy = must(policy.Parse(annotations, nil))
 }
 
@@ -40,16 +42,21 @@ func patched(document json.RawMessage, patch string) json.RawMessage {
 func fullScene() *scene {
 	s := newScene()
 	spec := &s.Spec
-	spec.NodeResourceGroup, spec.NetworkPolicy, spec.OutboundType, spec.LoadBalancerSKU = "nodes", "calico", "loadBalancer", "standard"
+	spec.NodeResourceGroup, spec.NetworkPolicy, spec.OutboundType, spec.LoadBalancerSKU = "nodes", "calico",
+		"loadBalancer", "standard"
 	spec.DNSServiceIP, spec.ServiceCIDR, spec.PodCIDR = "10.0.0.10", "10.0.0.0/16", "10.244.0.0/16"
 	spec.VirtualNetwork, spec.Subnet, spec.VirtualNetworkResourceGroup = "net", "nodes", "rg"
-	spec.LinuxAdminUsername, spec.SSHPublicKey, spec.PrivateCluster, spec.PrivateDNSZone = "admin", "key", new(false), "none"
-	spec.AuthorizedIPRanges, spec.HTTPApplicationRouting, spec.ManagedIdentity, spec.UserAssignedIdentity = []string{"192.0.2.0/24"}, new(false), new(true), "id"
+	spec.LinuxAdminUsername, spec.SSHPublicKey, spec.PrivateCluster, spec.PrivateDNSZone = "admin", "key",
+		new(false), "none"
+	spec.AuthorizedIPRanges, spec.HTTPApplicationRouting, spec.ManagedIdentity, spec.UserAssignedIdentity = []string{
+		"192.0.2.0/24",
+	}, new(false), new(true), "id"
 	spec.Monitoring, spec.LogAnalyticsWorkspaceGroup, spec.LogAnalyticsWorkspaceName = new(true), "logs", "logs"
 	work, auto := s.want("work"), pool("auto", api.ModeUser)
 	work.AvailabilityZones, work.MaxSurge, work.EnableAutoScaling = []string{"1"}, "1", new(false)
 	work.NodeLabels, work.NodeTaints = map[string]string{"tier": "web"}, []string{"tier=web:PreferNoSchedule"}
-	auto.EnableAutoScaling, auto.MinCount, auto.MaxCount, auto.VnetSubnetID = new(true), new(int64(1)), new(int64(5)), "/subnets/nodes"
+	auto.EnableAutoScaling, auto.MinCount, auto.MaxCount, auto.VnetSubnetID = new(true), new(int64(1)), new(int64(5)),
+		"/subnets/nodes"
 	spec.NodePools = append(spec.NodePools, auto, pool("spare", api.ModeUser))
 	spec.KubernetesVersion = "1.32.9"
 	s.settle()
@@ -112,55 +119,90 @@ func samples() map[string]sample {
 		"PrivateDNSZone":              fixed(func(s *spec) *string { return &s.PrivateDNSZone }),
 		"UserAssignedIdentity":        fixed(func(s *spec) *string { return &s.UserAssignedIdentity }),
 
-		"Subnet": {inAzure: func(s *scene) { s.Observed.Subnet, s.live("auto").VnetSubnetID = "other", "/subnets/other" }, drift: `subnet is "other"`},
+		"Subnet": {inAzure: func(s *scene) {
+			s.Observed.Subnet, s.live("auto").VnetSubnetID = "other", "/subnets/other"
+		}, drift: `subnet is "other"`},
 		"PrivateCluster": {inAzure: func(s *scene) {
 			s.Observed.PrivateCluster, s.Observed.AuthorizedIPRanges = new(true), s.Spec.AuthorizedIPRanges
 		}, drift: "privateCluster"},
-		"ManagedIdentity":   ofCluster(func(s *spec) **bool { return &s.ManagedIdentity }, nil, nil, "", "managedIdentity"),
-		"KubernetesVersion": ofCluster(func(s *spec) *string { return &s.KubernetesVersion }, "1.33.5", "1.32.7", "upgrade the control plane", "kubernetesVersion"),
-		"Tags":              ofCluster(func(s *spec) *map[string]string { return &s.Tags }, map[string]string{"team": "b"}, map[string]string{"team": "c"}, "tags[team]", "[team]"),
+		"ManagedIdentity": ofCluster(func(s *spec) **bool { return &s.ManagedIdentity }, nil, nil, "", "managedIdentity"),
+		"KubernetesVersion": ofCluster(func(s *spec) *string { return &s.KubernetesVersion }, "1.33.5", "1.32.7",
+			"upgrade the control plane", "kubernetesVersion"),
+		"Tags": ofCluster(func(s *spec) *map[string]string { return &s.Tags }, map[string]string{"team": "b"},
+			map[string]string{"team": "c"}, "tags[team]", "[team]"),
 		"AuthorizedIPRanges": ofCluster(func(s *spec) *[]string { return &s.AuthorizedIPRanges },
 			[]string{"192.0.2.1/32"}, []string{"192.0.2.2/32"}, "authorizedIpRanges", "authorizedIpRanges"),
-		"HTTPApplicationRouting":     ofCluster(func(s *spec) **bool { return &s.HTTPApplicationRouting }, new(true), new(true), "update routing", "httpApplicationRouting"),
-		"Monitoring":                 ofCluster(func(s *spec) **bool { return &s.Monitoring }, new(false), new(false), "update monitoring", "monitoring"),
-		"LogAnalyticsWorkspaceGroup": ofCluster(func(s *spec) *string { return &s.LogAnalyticsWorkspaceGroup }, "more", "other", "update monitoring", "WorkspaceGroup"),
-		"LogAnalyticsWorkspaceName":  ofCluster(func(s *spec) *string { return &s.LogAnalyticsWorkspaceName }, "more", "other", "update monitoring", "WorkspaceName"),
-		"NodePools":                  {func(s *scene) { s.drop("spare") }, func(s *scene) { s.vanish("spare") }, "delete spare", "[spare]"},
+		"HTTPApplicationRouting": ofCluster(func(s *spec) **bool {
+			return &s.HTTPApplicationRouting
+		}, new(true), new(true), "update routing", "httpApplicationRouting"),
+		"Monitoring": ofCluster(func(s *spec) **bool { return &s.Monitoring }, new(false), new(false),
+			"update monitoring", "monitoring"),
+		"LogAnalyticsWorkspaceGroup": ofCluster(func(s *spec) *string {
+			return &s.LogAnalyticsWorkspaceGroup
+		}, "more", "other", "update monitoring", "WorkspaceGroup"),
+		"LogAnalyticsWorkspaceName": ofCluster(func(s *spec) *string {
+			return &s.LogAnalyticsWorkspaceName
+		}, "more", "other", "update monitoring", "WorkspaceName"),
+		"NodePools": {
+			func(s *scene) { s.drop("spare") }, func(s *scene) { s.vanish("spare") }, "delete spare", "[spare]",
+		},
 
-		"Count":               ofPool("work", func(p *pool) **int64 { return &p.Count }, number(3), number(10), "count: 2 → 3", "count"),
-		"MaxPods":             ofPool("work", func(p *pool) **int64 { return &p.MaxPods }, number(50), number(60), "add worktmp", "maxPods"),
-		"VMSize":              ofPool("work", func(p *pool) *string { return &p.VMSize }, large, "other", "add worktmp", "vmSize"),
-		"OSDiskSizeGB":        ofPool("work", func(p *pool) **int64 { return &p.OSDiskSizeGB }, number(64), number(256), "add worktmp", "osDiskSizeGB"),
-		"OSDiskType":          ofPool("work", func(p *pool) *string { return &p.OSDiskType }, "Ephemeral", "Ephemeral", "add worktmp", "osDiskType"),
-		"OSType":              ofPool("auto", func(p *pool) *string { return &p.OSType }, "", "Windows", "", "osType"),
-		"Mode":                ofPool("work", func(p *pool) *string { return &p.Mode }, api.ModeSystem, api.ModeSystem, "mode: User → System", "mode"),
-		"OrchestratorVersion": ofPool("sys", func(p *pool) *string { return &p.OrchestratorVersion }, "1.32.9", "1.31.13", "upgrade sys", "orchestratorVersion"),
-		"AvailabilityZones":   ofPool("work", func(p *pool) *[]string { return &p.AvailabilityZones }, []string{"2"}, []string{"3"}, "add worktmp", "availabilityZones"),
-		"MaxSurge":            ofPool("work", func(p *pool) *string { return &p.MaxSurge }, "2", "3", "maxSurge: 1 → 2", "maxSurge"),
-		"MinCount":            ofPool("auto", func(p *pool) **int64 { return &p.MinCount }, number(2), number(0), "minCount: 1 → 2", "minCount"),
-		"MaxCount":            ofPool("auto", func(p *pool) **int64 { return &p.MaxCount }, number(6), number(9), "maxCount: 5 → 6", "maxCount"),
-		"VnetSubnetID":        ofPool("auto", func(p *pool) *string { return &p.VnetSubnetID }, "", "/other/nodes", "", "vnetSubnetID"),
+		"Count": ofPool("work", func(p *pool) **int64 { return &p.Count }, number(3), number(10),
+			"count: 2 → 3", "count"),
+		"MaxPods": ofPool("work", func(p *pool) **int64 { return &p.MaxPods }, number(50), number(60),
+			"add worktmp", "maxPods"),
+		"VMSize": ofPool("work", func(p *pool) *string { return &p.VMSize }, large, "other",
+			"add worktmp", "vmSize"),
+		"OSDiskSizeGB": ofPool("work", func(p *pool) **int64 { return &p.OSDiskSizeGB }, number(64), number(256),
+			"add worktmp", "osDiskSizeGB"),
+		"OSDiskType": ofPool("work", func(p *pool) *string { return &p.OSDiskType }, "Ephemeral", "Ephemeral",
+			"add worktmp", "osDiskType"),
+		"OSType": ofPool("auto", func(p *pool) *string { return &p.OSType }, "", "Windows", "", "osType"),
+		"Mode": ofPool("work", func(p *pool) *string { return &p.Mode }, api.ModeSystem, api.ModeSystem,
+			"mode: User → System", "mode"),
+		"OrchestratorVersion": ofPool("sys", func(p *pool) *string { return &p.OrchestratorVersion }, "1.32.9",
+			"1.31.13", "upgrade sys", "orchestratorVersion"),
+		"AvailabilityZones": ofPool("work", func(p *pool) *[]string { return &p.AvailabilityZones }, []string{"2"},
+			[]string{"3"}, "add worktmp", "availabilityZones"),
+		"MaxSurge": ofPool("work", func(p *pool) *string { return &p.MaxSurge }, "2", "3", "maxSurge: 1 → 2",
+			"maxSurge"),
+		"MinCount": ofPool("auto", func(p *pool) **int64 { return &p.MinCount }, number(2), number(0),
+			"minCount: 1 → 2", "minCount"),
+		"MaxCount": ofPool("auto", func(p *pool) **int64 { return &p.MaxCount }, number(6), number(9),
+			"maxCount: 5 → 6", "maxCount"),
+		"VnetSubnetID": ofPool("auto", func(p *pool) *string { return &p.VnetSubnetID }, "", "/other/nodes",
+			"", "vnetSubnetID"),
 		"EnableAutoScaling": {inAzure: func(s *scene) {
 			s.live("spare").EnableAutoScaling, s.Record.Settled.NodePools[3].EnableAutoScaling = new(true), new(false)
 			if spare := plan.FindPool(s.Spec.NodePools, "spare"); spare != nil {
 				spare.EnableAutoScaling = new(false)
 			}
 		}, drift: "enableAutoScaling"},
-		"NodeLabels": ofPool("work", func(p *pool) *map[string]string { return &p.NodeLabels }, map[string]string{"tier": "db"}, nil, "nodeLabels[tier]", "[tier]"),
-		"NodeTaints": ofPool("work", func(p *pool) *[]string { return &p.NodeTaints }, []string{"tier=db:PreferNoSchedule"}, nil, "nodeTaints", "tier:PreferNoSchedule"),
+		"NodeLabels": ofPool("work", func(p *pool) *map[string]string { return &p.NodeLabels },
+			map[string]string{"tier": "db"}, nil, "nodeLabels[tier]", "[tier]"),
+		"NodeTaints": ofPool("work", func(p *pool) *[]string { return &p.NodeTaints }, []string{"tier=db:PreferNoSchedule"},
+			nil, "nodeTaints", "tier:PreferNoSchedule"),
 
-		"sku.tier":  setting([]any{"Premium", "random", "Ubuntu", "a"}, inCluster(`{"sku":{"tier":"Free"}}`), "sku.tier", "sku.tier"),
-		"expander":  setting([]any{"Standard", "priority", "Ubuntu", "a"}, inCluster(`{"properties":{"autoScalerProfile":{"expander":"most-pods"}}}`), "expander", "expander"),
-		"osSKU":     setting([]any{"Standard", "random", "AzureLinux", "a"}, inPool(`{"osSKU":"AzureLinux"}`), "osSKU", "osSKU"),
-		"tags.cost": setting([]any{"Standard", "random", "Ubuntu", "b"}, inPool(`{"tags":{"cost":"c"}}`), "tags.cost", "tags.cost"),
+		"sku.tier": setting([]any{"Premium", "random", "Ubuntu", "a"}, inCluster(`{"sku":{"tier":"Free"}}`),
+			"sku.tier", "sku.tier"),
+		"expander": setting([]any{"Standard", "priority", "Ubuntu", "a"},
+			inCluster(`{"properties":{"autoScalerProfile":{"expander":"most-pods"}}}`), "expander", "expander"),
+		"osSKU": setting([]any{"Standard", "random", "AzureLinux", "a"}, inPool(`{"osSKU":"AzureLinux"}`),
+			"osSKU", "osSKU"),
+		"tags.cost": setting([]any{"Standard", "random", "Ubuntu", "b"}, inPool(`{"tags":{"cost":"c"}}`), "tags.cost",
+			"tags.cost"),
 	}
 }
 
 func TestEveryFieldOfASpecHasASample(t *testing.T) {
 	t.Parallel()
 	// These name the cluster or a pool, or have no effect.
-	others := []string{"Imported", "ResourceGroup", "ClusterName", "AzureCredentialSecret", "BaseURL", "AuthBaseURL", "DockerBridgeCIDR", "Name"}
-	for _, field := range slices.Concat(reflect.VisibleFields(reflect.TypeFor[api.Spec]()), reflect.VisibleFields(reflect.TypeFor[api.NodePool]())) {
+	others := []string{
+		"Imported", "ResourceGroup", "ClusterName", "AzureCredentialSecret", "BaseURL", "AuthBaseURL",
+		"DockerBridgeCIDR", "Name",
+	}
+	for _, field := range slices.Concat(reflect.VisibleFields(reflect.TypeFor[api.Spec]()),
+		reflect.VisibleFields(reflect.TypeFor[api.NodePool]())) {
 		if _, has := samples()[field.Name]; !has && !slices.Contains(others, field.Name) {
 			t.Errorf("%s has no sample", field.Name)
 		}
@@ -168,7 +210,13 @@ func TestEveryFieldOfASpecHasASample(t *testing.T) {
 }
 
 // together lists the fields that Azure has only as one, so that an edit of one is about the other too.
-var together = [][]string{{"Monitoring", "LogAnalyticsWorkspaceGroup", "LogAnalyticsWorkspaceName"}, {"NodePools", "EnableAutoScaling"}, {"KubernetesVersion", "OrchestratorVersion"}, {"PrivateCluster", "AuthorizedIPRanges"}, {"ManagedIdentity", "Monitoring", "LogAnalyticsWorkspaceGroup", "LogAnalyticsWorkspaceName"}}
+var together = [][]string{
+	{"Monitoring", "LogAnalyticsWorkspaceGroup", "LogAnalyticsWorkspaceName"},
+	{"NodePools", "EnableAutoScaling"},
+	{"KubernetesVersion", "OrchestratorVersion"},
+	{"PrivateCluster", "AuthorizedIPRanges"},
+	{"ManagedIdentity", "Monitoring", "LogAnalyticsWorkspaceGroup", "LogAnalyticsWorkspaceName"},
+}
 
 func TestWhateverHasChangedInAzureAnEditOfAnotherFieldLeavesIt(t *testing.T) {
 	t.Parallel()

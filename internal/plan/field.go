@@ -51,7 +51,8 @@ func PoolField(pool string, path ...string) api.Field {
 	return fieldAt(append([]string{string(PoolsField), pool}, path...)...)
 }
 
-// settingField takes the name of the pool or the maintenance configuration. The cluster's own settings have neither a scope nor a name.
+// settingField takes the name of the pool or the maintenance configuration.
+// The cluster's own settings have neither a scope nor a name.
 func settingField(scope settings.Scope, name string, s settings.Setting) api.Field {
 	if scope == settings.Cluster {
 		return fieldAt(settingsRoot, s.Name())
@@ -97,7 +98,8 @@ func (path fieldPath) isTag() bool {
 	return path.scope == "" && path.pool == "" && path.name == string(TagsField)
 }
 
-// isEntry reports whether the field is a pool, a tag, a label or a taint. Dropping one of those removes it, where dropping any other field leaves it to Azure.
+// isEntry reports whether the field is a pool, a tag, a label or a taint.
+// Dropping one of those removes it, where dropping any other field leaves it to Azure.
 func (path fieldPath) isEntry() bool {
 	return path.isPool() || path.isTag() || path.scope == "" && (path.name == labelsName || path.name == taintsName)
 }
@@ -140,7 +142,10 @@ func companions(field api.Field) []api.Field {
 	case path.inPool(autoscalingName):
 		return []api.Field{PoolField(path.pool, minCountName), PoolField(path.pool, maxCountName)}
 	case path.scope == settings.Pools && path.name == settings.Priority:
-		return []api.Field{PoolField(path.pool, surgeName), ofPool("spotMaxPrice"), ofPool("scaleSetEvictionPolicy"), ofPool("upgradeSettings.maxUnavailable")}
+		return []api.Field{
+			PoolField(path.pool, surgeName), ofPool("spotMaxPrice"), ofPool("scaleSetEvictionPolicy"),
+			ofPool("upgradeSettings.maxUnavailable"),
+		}
 	}
 	return nil
 }

@@ -140,7 +140,8 @@ func (c nodeCount) send(edit *PoolEdit, live *aks.Pool) json.RawMessage {
 	first := func(n ...*int64) int64 { return ptr.Deref(cmp.Or(n...), 0) }
 	low, high := first(edit.MinCount, live.MinCount), first(edit.MaxCount, live.MaxCount)
 	moves := live.Count == nil || low != first(live.MinCount) || high != first(live.MaxCount)
-	return encodeIf(moves && cmp.Or(edit.MinCount, edit.MaxCount) != nil, new(min(max(first(live.Count, edit.Count), low), high)))
+	return encodeIf(moves && cmp.Or(edit.MinCount, edit.MaxCount) != nil,
+		new(min(max(first(live.Count, edit.Count), low), high)))
 }
 
 // nodeLabels are merged into those that the pool has.

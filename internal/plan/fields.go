@@ -15,24 +15,63 @@ import (
 // are listed in its order.
 var poolFields = fieldTable{
 	{name: "osType", path: "osType", change: never, value: word{func(p *api.NodePool) *string { return &p.OSType }}},
-	{name: "vnetSubnetID", path: "vnetSubnetID", change: never, value: word{func(p *api.NodePool) *string { return &p.VnetSubnetID }}},
+	{
+		name: "vnetSubnetID", path: "vnetSubnetID", change: never,
+		value: word{func(p *api.NodePool) *string { return &p.VnetSubnetID }},
+	},
 
 	{name: "vmSize", path: "vmSize", change: byRotation, value: word{func(p *api.NodePool) *string { return &p.VMSize }}},
-	{name: "osDiskSizeGB", path: "osDiskSizeGB", change: byRotation, value: diskSize{number{func(p *api.NodePool) **int64 { return &p.OSDiskSizeGB }}}},
-	{name: "osDiskType", path: "osDiskType", change: byRotation, value: word{func(p *api.NodePool) *string { return &p.OSDiskType }}},
-	{name: "maxPods", path: "maxPods", change: byRotation, value: number{func(p *api.NodePool) **int64 { return &p.MaxPods }}},
-	{name: "availabilityZones", path: "availabilityZones", change: byRotation, value: set{func(p *api.NodePool) *[]string { return &p.AvailabilityZones }}},
+	{
+		name: "osDiskSizeGB", path: "osDiskSizeGB", change: byRotation,
+		value: diskSize{number{func(p *api.NodePool) **int64 { return &p.OSDiskSizeGB }}},
+	},
+	{
+		name: "osDiskType", path: "osDiskType", change: byRotation,
+		value: word{func(p *api.NodePool) *string { return &p.OSDiskType }},
+	},
+	{
+		name: "maxPods", path: "maxPods", change: byRotation,
+		value: number{func(p *api.NodePool) **int64 { return &p.MaxPods }},
+	},
+	{
+		name: "availabilityZones", path: "availabilityZones", change: byRotation,
+		value: set{func(p *api.NodePool) *[]string { return &p.AvailabilityZones }},
+	},
 
 	{name: "mode", path: "mode", change: inPlace, value: word{func(p *api.NodePool) *string { return &p.Mode }}},
-	{name: "enableAutoScaling", path: "enableAutoScaling", change: inPlace, value: flag{func(p *api.NodePool) **bool { return &p.EnableAutoScaling }}},
-	{name: "minCount", path: "minCount", change: inPlace, value: bound{number{func(p *api.NodePool) **int64 { return &p.MinCount }}}},
-	{name: "maxCount", path: "maxCount", change: inPlace, disrupts: removesNodes, value: bound{number{func(p *api.NodePool) **int64 { return &p.MaxCount }}}},
-	{name: "count", path: "count", change: inPlace, disrupts: removesNodes, value: nodeCount{number{func(p *api.NodePool) **int64 { return &p.Count }}}},
-	{name: "maxSurge", path: "upgradeSettings.maxSurge", change: inPlace, notOnSpot: true, value: word{func(p *api.NodePool) *string { return &p.MaxSurge }}},
-	{name: "nodeLabels", path: "nodeLabels", change: inPlace, value: nodeLabels{func(p *api.NodePool) *map[string]string { return &p.NodeLabels }}},
-	{name: "nodeTaints", path: "nodeTaints", change: inPlace, disrupts: evicts, value: nodeTaints{set{func(p *api.NodePool) *[]string { return &p.NodeTaints }}}},
+	{
+		name: "enableAutoScaling", path: "enableAutoScaling", change: inPlace,
+		value: flag{func(p *api.NodePool) **bool { return &p.EnableAutoScaling }},
+	},
+	{
+		name: "minCount", path: "minCount", change: inPlace,
+		value: bound{number{func(p *api.NodePool) **int64 { return &p.MinCount }}},
+	},
+	{
+		name: "maxCount", path: "maxCount", change: inPlace, disrupts: removesNodes,
+		value: bound{number{func(p *api.NodePool) **int64 { return &p.MaxCount }}},
+	},
+	{
+		name: "count", path: "count", change: inPlace, disrupts: removesNodes,
+		value: nodeCount{number{func(p *api.NodePool) **int64 { return &p.Count }}},
+	},
+	{
+		name: "maxSurge", path: "upgradeSettings.maxSurge", change: inPlace, notOnSpot: true,
+		value: word{func(p *api.NodePool) *string { return &p.MaxSurge }},
+	},
+	{
+		name: "nodeLabels", path: "nodeLabels", change: inPlace,
+		value: nodeLabels{func(p *api.NodePool) *map[string]string { return &p.NodeLabels }},
+	},
+	{
+		name: "nodeTaints", path: "nodeTaints", change: inPlace, disrupts: evicts,
+		value: nodeTaints{set{func(p *api.NodePool) *[]string { return &p.NodeTaints }}},
+	},
 
-	{name: "orchestratorVersion", path: "orchestratorVersion", change: byUpgrade, value: poolVersion{word{func(p *api.NodePool) *string { return &p.OrchestratorVersion }}}},
+	{
+		name: "orchestratorVersion", path: "orchestratorVersion", change: byUpgrade,
+		value: poolVersion{word{func(p *api.NodePool) *string { return &p.OrchestratorVersion }}},
+	},
 }
 
 // poolField is one setting of a node pool.

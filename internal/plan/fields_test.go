@@ -16,21 +16,35 @@ import (
 
 // fieldCases has a case for each row: Azure's properties before and after an edit of that field.
 var fieldCases = map[string]struct{ before, after, change string }{
-	"osType":              {`{"osType":"Linux"}`, `{"osType":"Windows"}`, "Linux → Windows"},
-	"vnetSubnetID":        {`{"vnetSubnetID":"/a"}`, `{"vnetSubnetID":"/b"}`, "/a → /b"},
-	"vmSize":              {`{"vmSize":"D2"}`, `{"vmSize":"D4"}`, "D2 → D4"},
-	"osDiskSizeGB":        {`{"osDiskSizeGB":64}`, `{"osDiskSizeGB":128}`, "64 → 128"},
-	"osDiskType":          {`{"osDiskType":"Managed"}`, `{"osDiskType":"Ephemeral"}`, "Managed → Ephemeral"},
-	"maxPods":             {`{"maxPods":30}`, `{"maxPods":50}`, "30 → 50"},
-	"availabilityZones":   {`{"availabilityZones":["1"]}`, `{"availabilityZones":["1","2"]}`, "1 → 1, 2"},
-	"mode":                {`{"mode":"User"}`, `{"mode":"System"}`, "User → System"},
-	"enableAutoScaling":   {`{"enableAutoScaling":true,"minCount":1,"maxCount":2}`, `{"enableAutoScaling":false}`, "true → false"},
-	"minCount":            {`{"enableAutoScaling":true,"count":2,"minCount":1,"maxCount":4}`, `{"enableAutoScaling":true,"count":3,"minCount":3,"maxCount":4}`, "1 → 3"},
-	"maxCount":            {`{"enableAutoScaling":true,"count":2,"minCount":1,"maxCount":4}`, `{"enableAutoScaling":true,"count":2,"minCount":1,"maxCount":9}`, "4 → 9"},
-	"count":               {`{"count":1}`, `{"count":0}`, "1 → 0"},
-	"maxSurge":            {`{"upgradeSettings":{"maxSurge":"1","unknown":5}}`, `{"upgradeSettings":{"maxSurge":"33%","unknown":5}}`, "1 → 33%"},
-	"nodeLabels":          {`{"nodeLabels":{"a":"1"}}`, `{"nodeLabels":{"a":"2"}}`, `"1" → "2"`},
-	"nodeTaints":          {`{"nodeTaints":["a=1:NoSchedule"]}`, `{"nodeTaints":["a=2:NoSchedule"]}`, "a=1:NoSchedule → a=2:NoSchedule"},
+	"osType":            {`{"osType":"Linux"}`, `{"osType":"Windows"}`, "Linux → Windows"},
+	"vnetSubnetID":      {`{"vnetSubnetID":"/a"}`, `{"vnetSubnetID":"/b"}`, "/a → /b"},
+	"vmSize":            {`{"vmSize":"D2"}`, `{"vmSize":"D4"}`, "D2 → D4"},
+	"osDiskSizeGB":      {`{"osDiskSizeGB":64}`, `{"osDiskSizeGB":128}`, "64 → 128"},
+	"osDiskType":        {`{"osDiskType":"Managed"}`, `{"osDiskType":"Ephemeral"}`, "Managed → Ephemeral"},
+	"maxPods":           {`{"maxPods":30}`, `{"maxPods":50}`, "30 → 50"},
+	"availabilityZones": {`{"availabilityZones":["1"]}`, `{"availabilityZones":["1","2"]}`, "1 → 1, 2"},
+	"mode":              {`{"mode":"User"}`, `{"mode":"System"}`, "User → System"},
+	"enableAutoScaling": {
+		`{"enableAutoScaling":true,"minCount":1,"maxCount":2}`, `{"enableAutoScaling":false}`, "true → false",
+	},
+	"minCount": {
+		`{"enableAutoScaling":true,"count":2,"minCount":1,"maxCount":4}`,
+		`{"enableAutoScaling":true,"count":3,"minCount":3,"maxCount":4}`,
+		"1 → 3",
+	},
+	"maxCount": {
+		`{"enableAutoScaling":true,"count":2,"minCount":1,"maxCount":4}`,
+		`{"enableAutoScaling":true,"count":2,"minCount":1,"maxCount":9}`,
+		"4 → 9",
+	},
+	"count": {`{"count":1}`, `{"count":0}`, "1 → 0"},
+	"maxSurge": {
+		`{"upgradeSettings":{"maxSurge":"1","unknown":5}}`, `{"upgradeSettings":{"maxSurge":"33%","unknown":5}}`, "1 → 33%",
+	},
+	"nodeLabels": {`{"nodeLabels":{"a":"1"}}`, `{"nodeLabels":{"a":"2"}}`, `"1" → "2"`},
+	"nodeTaints": {
+		`{"nodeTaints":["a=1:NoSchedule"]}`, `{"nodeTaints":["a=2:NoSchedule"]}`, "a=1:NoSchedule → a=2:NoSchedule",
+	},
 	"orchestratorVersion": {`{"orchestratorVersion":"1.32.7"}`, `{"orchestratorVersion":"1.33.5"}`, "1.32.7 → 1.33.5"},
 }
 
@@ -53,7 +67,8 @@ func TestEachPoolFieldIsReadComparedAndWritten(t *testing.T) {
 				t.Fatal("fieldCases has no case for it")
 			}
 			live, edit := &aks.Pool{NodePool: readPool(t, c.before)}, &PoolEdit{NodePool: readPool(t, c.after)}
-			if got := poolFields.changes(edit, live); len(got) != 1 || !strings.HasPrefix(got[0].Field, f.name) || got[0].From+" → "+got[0].To != c.change {
+			if got := poolFields.changes(edit, live); len(got) != 1 || !strings.HasPrefix(got[0].Field, f.name) ||
+				got[0].From+" → "+got[0].To != c.change {
 				t.Errorf("the changes are %v, want %s", got, c.change)
 			}
 			sent := []byte(c.before)

@@ -26,7 +26,9 @@ func TestTheFingerprintChangesOnlyWithWhatCallsForARun(t *testing.T) {
 		{"an ignored field", func(c *config) { c.Spec.BaseURL = "x" }, false},
 		{"false for a null managedIdentity", func(c *config) { c.Spec.ManagedIdentity = new(false) }, false},
 		{"empty for absent labels", func(c *config) { c.Spec.NodePools[0].NodeLabels = map[string]string{} }, false},
-		{"a restore from backup", func(c *config) { c.UID, c.Generation, c.Status.Phase = "new", 7, api.PhaseActive }, false},
+		{"a restore from backup", func(c *config) {
+			c.UID, c.Generation, c.Status.Phase = "new", 7, api.PhaseActive
+		}, false},
 		{"the record", annotate(api.AnnotationRecord), false},
 		{"somebody else's annotation", annotate("example.com/note"), false},
 		{"a count", func(c *config) { c.Spec.NodePools[0].Count = new(int64(3)) }, true},

@@ -24,7 +24,9 @@ const (
 	small = "Standard_DS2_v2"
 	large = "Standard_D8s_v5"
 
-	notInAzure = "cluster " + label + " does not exist in Azure (/subscriptions/sub/resourceGroups/rg/providers/Microsoft.ContainerService/managedClusters/aks), and aksflow will not create it. Check the names and the credential, or delete the config"
+	notInAzure = "cluster " + label + " does not exist in Azure " +
+		"(/subscriptions/sub/resourceGroups/rg/providers/Microsoft.ContainerService/managedClusters/aks), " +
+		"and aksflow will not create it. Check the names and the credential, or delete the config"
 )
 
 // scene builds a planner's input. It starts as a settled cluster at 1.32.7 with
@@ -35,7 +37,9 @@ func newScene() *scene {
 	s := &scene{plan.Input{
 		Name: "c-1", ID: aks.ID{Subscription: "sub", Group: "rg", Name: "aks"},
 		Now: time.Date(2026, time.June, 3, 12, 0, 0, 0, time.UTC), Policy: must(policy.Parse(nil, nil)),
-		Region: aks.Region{Releases: releases("1.30.6", "1.30.14", "1.31.13", "1.32.7", "1.32.9", "1.33.2", "1.33.5", "1.34.2")},
+		Region: aks.Region{
+			Releases: releases("1.30.6", "1.30.14", "1.31.13", "1.32.7", "1.32.9", "1.33.2", "1.33.5", "1.34.2"),
+		},
 		Spec: api.Spec{
 			ResourceLocation: "eastus", ResourceGroup: "rg", ClusterName: "aks", AzureCredentialSecret: "ns:cc",
 			KubernetesVersion: "1.32.7", DNSPrefix: "aks", NetworkPlugin: "kubenet", Tags: map[string]string{"team": "a"},
@@ -49,7 +53,8 @@ func newScene() *scene {
 
 func pool(name, mode string) api.NodePool {
 	return api.NodePool{
-		Name: name, Mode: mode, Count: new(int64(2)), VMSize: small, MaxPods: new(int64(110)), OSDiskSizeGB: new(int64(128)), OSDiskType: "Managed",
+		Name: name, Mode: mode, Count: new(int64(2)), VMSize: small, MaxPods: new(int64(110)),
+		OSDiskSizeGB: new(int64(128)), OSDiskType: "Managed",
 		OSType: "Linux", OrchestratorVersion: "1.32.7",
 	}
 }
@@ -195,7 +200,8 @@ func tell(t *testing.T, stories []story) {
 			equal(t, "the failure", failure.Of(err), failed)
 			if err != nil {
 				learnt := s.Record // What was found out about each field holds all the same.
-				learnt.Fields, learnt.Ours, learnt.Imported, learnt.LastWrite = record.Fields, record.Ours, record.Imported, record.LastWrite
+				learnt.Fields, learnt.Ours, learnt.Imported, learnt.LastWrite = record.Fields, record.Ours, record.Imported,
+					record.LastWrite
 				equal(t, "the record after a failure", record, learnt)
 			}
 			var stages []string

@@ -19,7 +19,8 @@ func (e *PoolEdit) governing() (part, rest PoolEdit) {
 // rolls reports whether the step may replace that pool's nodes.
 func (s *Step) rolls(pool string) bool {
 	everyPool := s.Pool.Name == "" && (s.Kind != UpgradeControlPlane || s.Cluster.WithPools)
-	return (s.Risk == api.RiskRolls || s.Risk == api.RiskOneWay) && (everyPool || s.Pool.Name == pool && s.Kind != AddPool)
+	return (s.Risk == api.RiskRolls || s.Risk == api.RiskOneWay) &&
+		(everyPool || s.Pool.Name == pool && s.Kind != AddPool)
 }
 
 // governFirst moves each change of how a pool is drained ahead of the first step that drains it.
@@ -36,11 +37,13 @@ func (p *planner) governFirst() {
 			}
 			// A write before a rollback would resume the failed upgrade, so the rollback carries the change.
 			if roll := &p.stages[first][0]; roll.Kind == RollBackPool {
-				roll.Pool.MaxSurge, roll.Pool.Settings, roll.Changes = part.MaxSurge, part.Settings, append(roll.Changes, part.Changes(live)...)
+				roll.Pool.MaxSurge, roll.Pool.Settings, roll.Changes = part.MaxSurge, part.Settings,
+					append(roll.Changes, part.Changes(live)...)
 				continue
 			}
 			moved := part.Changes(live)
-			before[first] = append(before[first], p.inheritRisk(poolStep(UpdatePool, "update", api.RiskHarmless, part, moved), live.State))
+			before[first] = append(before[first],
+				p.inheritRisk(poolStep(UpdatePool, "update", api.RiskHarmless, part, moved), live.State))
 			step.Pool, step.Changes = rest, keep(step.Changes, func(c Change) bool { return !slices.Contains(moved, c) })
 		}
 	}

@@ -29,7 +29,8 @@ func (h *Handover) NodesNeeded(from *aks.Pool) int64 {
 	return min(ptr.Deref(from.Count, 0), ptr.Deref(h.MostNodes, maxNodes))
 }
 
-// handOver plans a deletion, after any steps that give the other pool enough nodes. That is nil if the plan adds it first.
+// handOver plans a deletion, after any steps that give the other pool enough nodes.
+// That is nil if the plan adds it first.
 func (p *planner) handOver(s *poolStages, r rotation, deletion Step, to string, successor *aks.Pool) {
 	deletion.Handover = &Handover{To: to, MostNodes: r.edit.Count}
 	if r.edit.Autoscales(r.source) {
@@ -50,11 +51,16 @@ func (r *rotation) scaleUp(pool *aks.Pool, count int64, autoscales bool) []Step 
 		s.dependent = true
 		return s
 	}
-	grow := step("add nodes to", api.NodePool{Count: &count}, Change{CountName, fmt.Sprint(ptr.Deref(pool.Count, 0)), fmt.Sprint(count)})
+	grow := step("add nodes to", api.NodePool{Count: &count}, Change{
+		CountName, fmt.Sprint(ptr.Deref(pool.Count, 0)), fmt.Sprint(count),
+	})
 	if !autoscales {
 		return []Step{grow}
 	}
-	bounds := api.Bounds{Min: ptr.Deref(cmp.Or(r.edit.MinCount, pool.MinCount), 0), Max: ptr.Deref(cmp.Or(r.edit.MaxCount, pool.MaxCount), count)}
+	bounds := api.Bounds{
+		Min: ptr.Deref(cmp.Or(r.edit.MinCount, pool.MinCount), 0),
+		Max: ptr.Deref(cmp.Or(r.edit.MaxCount, pool.MaxCount), count),
+	}
 	grow.Pool.EnableAutoScaling, grow.Autoscaling = new(false), &bounds
 	resume := api.NodePool{EnableAutoScaling: new(true), MinCount: &bounds.Min, MaxCount: &bounds.Max}
 	return []Step{grow, step("turn autoscaling on again in", resume, Change{autoscalingName, "false", "true"})}

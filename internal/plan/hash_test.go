@@ -73,7 +73,9 @@ func TestAStepsDigestIsPinnedAndHasNoneOfItsWords(t *testing.T) {
 func TestEveryFieldOfASpecAndOfAnEditCountsInItsHash(t *testing.T) {
 	t.Parallel()
 	eachFieldCounts(t, func(spec api.Spec) string { return (&plan.Step{Create: &spec}).Digest() })
-	eachFieldCounts(t, func(pool api.NodePool) string { return (&plan.Step{Pool: plan.PoolEdit{NodePool: pool}}).Digest() })
+	eachFieldCounts(t, func(pool api.NodePool) string {
+		return (&plan.Step{Pool: plan.PoolEdit{NodePool: pool}}).Digest()
+	})
 	eachFieldCounts(t, func(edit plan.PoolEdit) string { return (&plan.Step{Pool: edit}).Digest() })
 	eachFieldCounts(t, func(edit plan.ClusterEdit) string { return (&plan.Step{Cluster: edit}).Digest() })
 }

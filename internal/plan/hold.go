@@ -19,7 +19,8 @@ type Hold struct {
 	Paused bool   `json:"paused,omitempty"`
 	// Unapproved says that the steps wait for a person.
 	Unapproved bool `json:"unapproved,omitempty"`
-	// Why has each reason for that other than the policy. HowInRancher says how to approve without a command, where that counts.
+	// Why has each reason for that other than the policy.
+	// HowInRancher says how to approve without a command, where that counts.
 	Why          []string `json:"why,omitempty"`
 	HowInRancher string   `json:"howInRancher,omitempty"`
 	// OthersWait says that some of the steps need no approval, and start when the window opens.
@@ -40,7 +41,8 @@ type Hold struct {
 
 	// Halted says that some of the steps wait for a retry.
 	Halted bool `json:"halted,omitempty"`
-	// Failure is an earlier failure or an abort that is still in the way. The run then ends with Outcome, and does not wait.
+	// Failure is an earlier failure or an abort that is still in the way.
+	// The run then ends with Outcome, and does not wait.
 	Failure string      `json:"failure,omitempty"`
 	Outcome api.Outcome `json:"outcome,omitempty"`
 }
@@ -56,7 +58,8 @@ func (h *Hold) Progress(name string) api.Progress {
 	case h.Unapproved && h.Unapprovable != "":
 		why = h.Unapprovable
 	case h.Unapproved && len(h.NotBy) > 0:
-		why = fmt.Sprintf("this needs approval by somebody other than %s; run aksflow approve %s", text.Plain(text.List(h.NotBy, 3)), name)
+		why = fmt.Sprintf("this needs approval by somebody other than %s; run aksflow approve %s",
+			text.Plain(text.List(h.NotBy, 3)), name)
 	case h.Unapproved:
 		why = "this needs approval; run aksflow approve " + name
 	case h.Stopped != "":
@@ -106,7 +109,8 @@ func (p *planner) hold(power []Step) Plan {
 	}
 	waits := hold.Unapproved && p.Policy.NeedsApproval || !hold.Opens.IsZero()
 	goes := func(s Step) bool {
-		return !hold.Paused && !s.asleep && !p.halts(s) && (!waits || p.free(s)) && (!hold.Unapproved || !s.waitsForPerson())
+		return !hold.Paused && !s.asleep && !p.halts(s) && (!waits || p.free(s)) &&
+			(!hold.Unapproved || !s.waitsForPerson())
 	}
 	if slices.ContainsFunc(power, goes) {
 		plan.Stages, hold.Steps = split(stages, func(s Step) bool { return s.Kind.SwitchesPower() && goes(s) })

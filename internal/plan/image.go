@@ -12,7 +12,8 @@ import (
 	"github.com/aksflow/aksflow/internal/record"
 )
 
-// planImages returns a step for each pool that the request is for, listed or not, that lacks the latest node image and does not get it otherwise.
+// planImages returns a step for each pool that the request is for, listed or not, that lacks the
+// latest node image and does not get it otherwise.
 func (p *planner) planImages(s *poolStages, at versions) (steps []Step) {
 	if !p.Record.Imaging.Open {
 		return nil
@@ -25,7 +26,8 @@ func (p *planner) planImages(s *poolStages, at versions) (steps []Step) {
 		_, ours := p.pending(pool.Name)
 		switch {
 		case p.Record.Imaging.Only != nil && !slices.Contains(p.Record.Imaging.Only, pool.Name):
-		case slices.Contains(p.Record.Imaging.Done, pool.Name), p.condemned(&pool), slices.ContainsFunc(others, newNodes), at.together && !pool.Spot:
+		case slices.Contains(p.Record.Imaging.Done, pool.Name), p.condemned(&pool), slices.ContainsFunc(others, newNodes),
+			at.together && !pool.Spot:
 		case slices.ContainsFunc(p.Policy.Rollbacks, func(r policy.Rollback) bool {
 			return r.Pool == pool.Name && !slices.Contains(p.rolledBackBefore, r.String())
 		}):
@@ -39,7 +41,8 @@ func (p *planner) planImages(s *poolStages, at versions) (steps []Step) {
 			// If Azure does not tell the latest, it gets to judge.
 			if latest := p.LatestImages[pool.Name]; latest == "" || !strings.EqualFold(latest, pool.NodeImage) {
 				edit := PoolEdit{NodePool: api.NodePool{Name: pool.Name}, NodeImage: latest}
-				steps = append(steps, poolStep(UpgradeNodeImage, "upgrade the node image of", api.RiskRolls, edit, []Change{{"nodeImageVersion", pool.NodeImage, cmp.Or(latest, "the latest")}}))
+				steps = append(steps, poolStep(UpgradeNodeImage, "upgrade the node image of", api.RiskRolls, edit,
+					[]Change{{"nodeImageVersion", pool.NodeImage, cmp.Or(latest, "the latest")}}))
 			}
 		}
 	}

@@ -12,7 +12,9 @@ func TestAnImportChangesOnlyWhatItsSpecSets(t *testing.T) {
 		{
 			name: "it has only a name",
 			given: func(s *scene) {
-				s.Spec = api.Spec{ResourceLocation: "eastus", ResourceGroup: "rg", ClusterName: "aks", AzureCredentialSecret: "ns:cc"}
+				s.Spec = api.Spec{
+					ResourceLocation: "eastus", ResourceGroup: "rg", ClusterName: "aks", AzureCredentialSecret: "ns:cc",
+				}
 				s.importing()
 				s.NeedsEndpoint = true
 			},
@@ -39,7 +41,8 @@ func TestAnImportChangesOnlyWhatItsSpecSets(t *testing.T) {
 				s.importing()
 				s.Spec.KubernetesVersion, s.Spec.DNSPrefix = "1.31.13", "x"
 			},
-			report: drift(`dnsPrefix is "aks" in Azure and "x" in the spec`, `kubernetesVersion is "1.32.7" in Azure and "1.31.13" in the spec`),
+			report: drift(`dnsPrefix is "aks" in Azure and "x" in the spec`,
+				`kubernetesVersion is "1.32.7" in Azure and "1.31.13" in the spec`),
 		},
 		{
 			name: "an upgrade before it first settles always needs approval",
@@ -60,7 +63,8 @@ func TestAnImportChangesOnlyWhatItsSpecSets(t *testing.T) {
 				s.importing()
 				s.Observed.NoLocalAccounts = true
 			},
-			report: drift("local accounts are disabled, so Rancher cannot fetch an admin kubeconfig: register its agent by hand"),
+			report: drift(
+				"local accounts are disabled, so Rancher cannot fetch an admin kubeconfig: register its agent by hand"),
 		},
 		{
 			name: "a cluster that is not there is not created",

@@ -31,7 +31,8 @@ func (in *Input) learn() {
 			continue
 		}
 		// A 0 that Rancher copied just before a start reaches the config when the pool runs again.
-		wasStopped := slices.Contains(r.StoppedAtZero, want.Name) || slices.Contains(r.Started, want.Name) || slices.Contains(r.Started, "")
+		wasStopped := slices.Contains(r.StoppedAtZero, want.Name) || slices.Contains(r.Started, want.Name) ||
+			slices.Contains(r.Started, "")
 		if empty := ptr.Deref(pool.Count, 0) == 0; empty && pool.Stopped || !empty && wasStopped {
 			zeros = append(zeros, want.Name)
 		}

@@ -46,13 +46,18 @@ func (p *planner) planMaintenance() {
 		edit := MaintenanceEdit{Name: name, Settings: p.Policy.Settings.Maintenance(name)}
 		asked := p.askedSettings(settings.Maintenance, name, edit.Settings)
 		switch {
-		case len(asked) == 0 && (len(edit.Settings) > 0 || !p.asks(settingField(settings.Maintenance, name, settings.Setting{}))):
+		case len(asked) == 0 &&
+			(len(edit.Settings) > 0 || !p.asks(settingField(settings.Maintenance, name, settings.Setting{}))):
 			continue
 		case p.Maintenance[name] != nil: // A new one needs all of its settings.
 			edit.Settings = asked
 		}
 		if changes := edit.Changes(p.Maintenance[name]); len(changes) > 0 {
-			p.add(Step{Kind: UpdateMaintenance, Action: "update the maintenance configuration " + name, Risk: api.RiskHarmless, Maintenance: edit, Changes: changes})
+			p.add(Step{
+				Kind:   UpdateMaintenance,
+				Action: "update the maintenance configuration " + name,
+				Risk:   api.RiskHarmless, Maintenance: edit, Changes: changes,
+			})
 		}
 	}
 }

@@ -72,7 +72,8 @@ func (p *planner) planMonitoring() {
 
 func sameMonitoring(a, b api.Spec) bool {
 	return isTrue(a.Monitoring) == isTrue(b.Monitoring) &&
-		strings.EqualFold(a.LogAnalyticsWorkspaceGroup+"/"+a.LogAnalyticsWorkspaceName, b.LogAnalyticsWorkspaceGroup+"/"+b.LogAnalyticsWorkspaceName)
+		strings.EqualFold(a.LogAnalyticsWorkspaceGroup+"/"+a.LogAnalyticsWorkspaceName,
+			b.LogAnalyticsWorkspaceGroup+"/"+b.LogAnalyticsWorkspaceName)
 }
 
 // logsArrive reports whether a rule is known to send the logs to the add-on's workspace.
@@ -88,12 +89,14 @@ func (p *planner) reportLogs() {
 	switch {
 	case !isTrue(live.Monitoring) || len(p.stages) > 0:
 	case !live.MonitorsWithIdentity && !isTrue(live.ManagedIdentity):
-		p.drift("monitoring uses a retired mode, so no logs arrive. Run az aks update --enable-managed-identity, then %s", wayOut)
+		p.drift("monitoring uses a retired mode, so no logs arrive. Run az aks update --enable-managed-identity, then %s",
+			wayOut)
 	case !live.MonitorsWithIdentity:
 		p.drift("monitoring uses a retired mode, so no logs arrive. To move it to the current mode, %s", wayOut)
 	case !isTrue(p.spec.Monitoring) || p.logsArrive() || p.Logs == nil:
 	case len(p.Logs.Workspaces) > 0:
-		p.drift("the data collection rule sends the logs to workspace %s, not to %s. To change that, %s", path.Base(p.Logs.Workspaces[0]), live.LogAnalyticsWorkspaceName, wayOut)
+		p.drift("the data collection rule sends the logs to workspace %s, not to %s. To change that, %s",
+			path.Base(p.Logs.Workspaces[0]), live.LogAnalyticsWorkspaceName, wayOut)
 	default:
 		p.drift("monitoring has no data collection rule, so no logs arrive. To make one, %s", wayOut)
 	}
@@ -103,9 +106,11 @@ func (p *planner) reportLogs() {
 func checkWorkspace(spec, live api.Spec) []string {
 	var p problems
 	group, name := spec.LogAnalyticsWorkspaceGroup, spec.LogAnalyticsWorkspaceName
-	p.unless(group == "" || group == live.LogAnalyticsWorkspaceGroup || groupPattern.MatchString(group), "logAnalyticsWorkspaceGroup %q %s", group, groupRule)
+	p.unless(group == "" || group == live.LogAnalyticsWorkspaceGroup ||
+		groupPattern.MatchString(group), "logAnalyticsWorkspaceGroup %q %s", group, groupRule)
 	p.unless(name == "" || name == live.LogAnalyticsWorkspaceName || workspacePattern.MatchString(name),
-		"logAnalyticsWorkspaceName %q must be 4 to 63 letters, digits and hyphens, with a letter or digit at each end", name)
+		"logAnalyticsWorkspaceName %q must be 4 to 63 letters, digits and hyphens, with a letter or digit at each end",
+		name)
 	return p
 }
 

@@ -20,18 +20,23 @@ const (
 
 // upgrading has the control plane at 1.33.5, and the upgrade of work running.
 func (s *scene) upgrading() {
-	s.Spec.KubernetesVersion, s.Observed.KubernetesVersion, s.want("work").OrchestratorVersion = "1.33.5", "1.33.5", "1.33.5"
+	s.Spec.KubernetesVersion, s.Observed.KubernetesVersion, s.want("work").OrchestratorVersion = "1.33.5",
+		"1.33.5", "1.33.5"
 	p := s.claim()
 	record.Intend(&s.Record, p.Steps()[0].Write(s.Spec, &s.Record))
 	s.live("work").OrchestratorVersion, s.live("work").Running, s.live("work").State = "1.33.5", "1.32.7", aks.Upgrading
-	s.Earlier = map[string][]aks.EarlierVersion{"work": {{Version: "1.32.7", NodeImage: "old", Until: s.Now.Add(-time.Hour)}}}
+	s.Earlier = map[string][]aks.EarlierVersion{
+		"work": {{Version: "1.32.7", NodeImage: "old", Until: s.Now.Add(-time.Hour)}},
+	}
 }
 
 // drainFailed is upgrading, a while later.
 func (s *scene) drainFailed() {
 	s.upgrading()
 	s.live("work").State = aks.Failed
-	record.Fail(&s.Record, api.Pending{Pool: "work", Failure: drainFailure, Fields: "orchestratorVersion"}, api.OutcomeRefused)
+	record.Fail(&s.Record, api.Pending{
+		Pool: "work", Failure: drainFailure, Fields: "orchestratorVersion",
+	}, api.OutcomeRefused)
 }
 
 // aborted is upgrading, once Azure has carried out an abort.
@@ -43,7 +48,8 @@ func (s *scene) aborted() {
 }
 
 func (s *scene) rollBack() {
-	s.want("work").OrchestratorVersion, s.Policy.Rollbacks = "1.32.7", []policy.Rollback{{Pool: "work", Version: "1.32.7"}}
+	s.want("work").OrchestratorVersion, s.Policy.Rollbacks = "1.32.7",
+		[]policy.Rollback{{Pool: "work", Version: "1.32.7"}}
 }
 
 func endsAs(outcome api.Outcome, failure string) func(*testing.T, plan.Plan, api.Record) {
@@ -88,11 +94,17 @@ func TestOnlyAPersonHasAFailedDrainRepeated(t *testing.T) {
 			given: after(failed, func(s *scene) { s.want("sys").OrchestratorVersion = "1.33.5" }),
 			held:  []string{drainAgain, "upgrade sys to 1.33.5"},
 		},
-		{name: "a retry sends it", given: after(failed, func(s *scene) { s.Policy.Retry = "1" }), stages: []string{drainAgain}},
 		{
-			name:   "so does an edit of that pool",
-			given:  after(failed, func(s *scene) { s.want("work").MaxSurge = "50%" }),
-			stages: []string{"drain and upgrade work again (maxSurge: 50%) (the last operation is Failed: drain and upgrade again)"},
+			name:   "a retry sends it",
+			given:  after(failed, func(s *scene) { s.Policy.Retry = "1" }),
+			stages: []string{drainAgain},
+		},
+		{
+			name:  "so does an edit of that pool",
+			given: after(failed, func(s *scene) { s.want("work").MaxSurge = "50%" }),
+			stages: []string{
+				"drain and upgrade work again (maxSurge: 50%) (the last operation is Failed: drain and upgrade again)",
+			},
 		},
 		{
 			name: "unless that edit was held and is undone",
@@ -120,7 +132,8 @@ func TestOnlyAPersonHasAFailedDrainRepeated(t *testing.T) {
 }
 
 func TestAnAbortEndsWhatRunsAndStartsNoDrain(t *testing.T) {
-	const halfDone = "the update was aborted; node pool [work] is part of the way to Kubernetes 1.33.5: some nodes may run it and others not, and extra or cordoned nodes may be left"
+	const halfDone = "the update was aborted; node pool [work] is part of the way to Kubernetes 1.33.5: some nodes may " +
+		"run it and others not, and extra or cordoned nodes may be left"
 	again := strings.ReplaceAll(drainAgain, "Failed", "Canceled")
 	tell(t, []story{
 		{
@@ -134,7 +147,8 @@ func TestAnAbortEndsWhatRunsAndStartsNoDrain(t *testing.T) {
 		{
 			name: "harmless edits go through afterwards",
 			given: after((*scene).aborted, func(s *scene) {
-				s.Spec.AuthorizedIPRanges, s.want("sys").Count, s.want("sys").OrchestratorVersion = []string{"192.0.2.0/24"}, new(int64(3)), "1.33.5"
+				s.Spec.AuthorizedIPRanges, s.want("sys").Count, s.want("sys").OrchestratorVersion = []string{"192.0.2.0/24"},
+					new(int64(3)), "1.33.5"
 			}),
 			stages: []string{"update authorized IP ranges (authorizedIpRanges: 192.0.2.0/24)", "update sys (count: 2 → 3)"},
 			held:   []string{again, "upgrade sys to 1.33.5"},
@@ -163,18 +177,27 @@ func TestAPoolGoesBackOnlyByNameAndAsAzureAllows(t *testing.T) {
 	const back = "roll back work (orchestratorVersion: 1.33.5 → 1.32.7) (nodeImageVersion: old)"
 	const cannot = "node pool [work] cannot be rolled back: "
 	rollingBack := after((*scene).drainFailed, (*scene).rollBack)
-	stale := "orchestratorVersion of node pool [work] cannot be lowered from 1.33.5 to 1.32.7: Azure does not downgrade, and the failed upgrade has already begun. " +
+	stale := "orchestratorVersion of node pool [work] cannot be lowered from 1.33.5 to 1.32.7: Azure does not " +
+		"downgrade, and the failed upgrade has already begun. " +
 		"For a pool's last version, Azure may offer a rollback: see aksflow rollback c-1 --pool work"
 	tell(t, []story{
 		{name: "after a failure", given: rollingBack, stages: []string{back}},
 		{name: "after an abort", given: after((*scene).aborted, (*scene).rollBack), stages: []string{back}},
-		{name: "under the approval policy", given: after(rollingBack, func(s *scene) { s.Policy.NeedsApproval = true }), held: []string{back}},
+		{
+			name:  "under the approval policy",
+			given: after(rollingBack, func(s *scene) { s.Policy.NeedsApproval = true }),
+			held:  []string{back},
+		},
 		{
 			name:   "without starting the same upgrade on the next pool",
 			given:  after(rollingBack, func(s *scene) { s.want("sys").OrchestratorVersion = "1.33.5" }),
 			stages: []string{back}, held: []string{"upgrade sys to 1.33.5"},
 		},
-		{name: "a stale form is refused", given: after(rollingBack, func(s *scene) { s.Policy.Rollbacks = nil }), problems: []string{stale}},
+		{
+			name:     "a stale form is refused",
+			given:    after(rollingBack, func(s *scene) { s.Policy.Rollbacks = nil }),
+			problems: []string{stale},
+		},
 		{
 			name:     "and so is an entry that has been used",
 			given:    after(rollingBack, func(s *scene) { s.Record.RolledBack = []string{"work=1.32.7"} }),
@@ -186,9 +209,11 @@ func TestAPoolGoesBackOnlyByNameAndAsAzureAllows(t *testing.T) {
 			problems: []string{cannot + "it left 1.32.7 on 3 Jun 2026, and Azure goes back only within 7 days"},
 		},
 		{
-			name:     "not on an upgrade channel",
-			given:    after(rollingBack, func(s *scene) { s.Observed.AutoUpgrade = true }),
-			problems: []string{cannot + "Azure rolls no pool back while the cluster is on an auto-upgrade channel. Turn the channel off first"},
+			name:  "not on an upgrade channel",
+			given: after(rollingBack, func(s *scene) { s.Observed.AutoUpgrade = true }),
+			problems: []string{
+				cannot + "Azure rolls no pool back while the cluster is on an auto-upgrade channel. Turn the channel off first",
+			},
 		},
 		{
 			name:     "not to a version that is out of support",
@@ -206,17 +231,22 @@ func TestAPoolGoesBackOnlyByNameAndAsAzureAllows(t *testing.T) {
 func TestStrictSafeguardsHoldWhatDisrupts(t *testing.T) {
 	var stories []story
 	for step, edit := range map[string]func(*scene){
-		"update work (count: 2 → 0)":                func(s *scene) { s.want("work").Count = new(int64(0)) },
-		"update work (nodeTaints: gpu=1:NoExecute)": func(s *scene) { s.want("work").NodeTaints = []string{"gpu=1:NoExecute"} },
-		"update work (count: 2 → 1)":                func(s *scene) { s.want("work").Count = new(int64(1)) },
+		"update work (count: 2 → 0)": func(s *scene) { s.want("work").Count = new(int64(0)) },
+		"update work (nodeTaints: gpu=1:NoExecute)": func(s *scene) {
+			s.want("work").NodeTaints = []string{"gpu=1:NoExecute"}
+		},
+		"update work (count: 2 → 1)": func(s *scene) { s.want("work").Count = new(int64(1)) },
 	} {
 		stories = append(stories, story{
-			name: step + " goes ahead by default", given: after(edit, func(s *scene) { s.Policy.NeedsApproval = true }), stages: []string{step},
+			name: step + " goes ahead by default", given: after(edit, func(s *scene) { s.Policy.NeedsApproval = true }),
+			stages: []string{step},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
 				equal(t, "the mark", p.Steps()[0].Risk, api.RiskDisrupts)
 			},
 		}, story{
-			name: step + " is held", given: after(edit, func(s *scene) { s.Policy.NeedsApproval, s.Policy.Strict = true, true }), held: []string{step},
+			name: step + " is held", given: after(edit, func(s *scene) {
+				s.Policy.NeedsApproval, s.Policy.Strict = true, true
+			}), held: []string{step},
 		})
 	}
 	tell(t, append(stories, story{
@@ -238,7 +268,9 @@ func TestAnUndoTakesBackTheCauseAndNothingElse(t *testing.T) {
 		"a bad tag":            func(s *scene) { s.Spec.Tags["a/b"] = "c" },
 		"a bad new pool":       func(s *scene) { s.add("Wrong", api.ModeUser) },
 		"the last System pool": func(s *scene) { s.drop("sys") },
-		"two causes":           func(s *scene) { s.Spec.KubernetesVersion, s.want("sys").MaxPods = "1.99.0", new(int64(3)) },
+		"two causes": func(s *scene) {
+			s.Spec.KubernetesVersion, s.want("sys").MaxPods = "1.99.0", new(int64(3))
+		},
 	} {
 		want, s := newScene(), newScene()
 		innocent(want)

@@ -13,11 +13,13 @@ import (
 var (
 	networkPlugins  = []string{"kubenet", "azure", "none"}
 	networkPolicies = []string{"azure", "calico", "cilium", "none"}
-	outboundTypes   = []string{"loadBalancer", "userDefinedRouting", "managedNATGateway", "userAssignedNATGateway", "none"}
-	balancerSKUs    = []string{"standard", "basic"}
-	poolModes       = []string{api.ModeSystem, api.ModeUser, "Gateway"}
-	diskTypes       = []string{"Managed", "Ephemeral"}
-	osTypes         = []string{"Linux", "Windows"}
+	outboundTypes   = []string{
+		"loadBalancer", "userDefinedRouting", "managedNATGateway", "userAssignedNATGateway", "none",
+	}
+	balancerSKUs = []string{"standard", "basic"}
+	poolModes    = []string{api.ModeSystem, api.ModeUser, "Gateway"}
+	diskTypes    = []string{"Managed", "Ephemeral"}
+	osTypes      = []string{"Linux", "Windows"}
 )
 
 // Normalize returns the spec in one spelling and order, without the fields that

@@ -23,7 +23,8 @@ func TestStepsComeInASafeOrder(t *testing.T) {
 			stages: []string{
 				`update tags (tags[team]: "a" → "b")`,
 				"update routing (httpApplicationRouting: false → true)",
-				"update monitoring (monitoring: false → true) (logAnalyticsWorkspaceGroup: rg) (logAnalyticsWorkspaceName: rg-eastus)",
+				"update monitoring (monitoring: false → true) (logAnalyticsWorkspaceGroup: rg) " +
+					"(logAnalyticsWorkspaceName: rg-eastus)",
 				"update authorized IP ranges (authorizedIpRanges: 192.0.2.0/24)",
 				"upgrade the control plane to 1.33.5",
 				"add x at 1.33.5 + add y at 1.33.5",
@@ -49,10 +50,13 @@ func TestStepsComeInASafeOrder(t *testing.T) {
 		{
 			name: "two pools change side by side",
 			given: func(s *scene) {
-				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), new(int64(1)), new(int64(5))
+				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), new(int64(1)),
+					new(int64(5))
 				s.want("sys").MaxSurge = "33%"
 			},
-			stages: []string{"update sys (maxSurge: 33%) + update work (enableAutoScaling: false → true) (minCount: 1) (maxCount: 5)"},
+			stages: []string{
+				"update sys (maxSurge: 33%) + update work (enableAutoScaling: false → true) (minCount: 1) (maxCount: 5)",
+			},
 		},
 		{
 			name:   "a User pool goes to no nodes",
@@ -67,13 +71,16 @@ func TestStepsComeInASafeOrder(t *testing.T) {
 			},
 			stages: []string{"add x at 1.32.7"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
-				equal(t, "the subnets", []string{p.Steps()[0].Pool.VnetSubnetID, p.Steps()[0].Pool.PodSubnetID}, []string{"/nodes", "/pods"})
+				equal(t, "the subnets", []string{
+					p.Steps()[0].Pool.VnetSubnetID, p.Steps()[0].Pool.PodSubnetID,
+				}, []string{"/nodes", "/pods"})
 			},
 		},
 		{
-			name:    "a stopped cluster takes no step",
-			given:   func(s *scene) { s.Observed.Stopped, s.want("work").Count = true, new(int64(3)) },
-			blocked: "cluster " + label + " is stopped, and Azure takes no changes until it runs. Start it with az aks start, or with aksflow start c-1",
+			name:  "a stopped cluster takes no step",
+			given: func(s *scene) { s.Observed.Stopped, s.want("work").Count = true, new(int64(3)) },
+			blocked: "cluster " + label + " is stopped, and Azure takes no changes until it runs. " +
+				"Start it with az aks start, or with aksflow start c-1",
 		},
 	})
 }

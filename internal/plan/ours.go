@@ -9,8 +9,9 @@ import (
 	"github.com/aksflow/aksflow/internal/record"
 )
 
-// A pool or an IP range is ours if aksflow added it, if the spec listed it at the takeover from aks-operator, or if somebody
-// has adopted or accepted it by command. So is one that an import had from the start, once a person has listed it.
+// A pool or an IP range is ours if aksflow added it, if the spec listed it at the takeover from
+// aks-operator, or if somebody has adopted or accepted it by command. So is one that an import had
+// from the start, once a person has listed it.
 // Whatever else a spec drops goes only with an approval.
 
 // startHoldings fills in what a new record, or an earlier release's, lacks.
@@ -77,7 +78,9 @@ func (p *planner) claimHoldings(plan *Plan) {
 		if step.Kind == AddPool && step.Pool.CopyOf == "" {
 			ours.Pools = union(ours.Pools, []string{step.Pool.Name})
 		}
-		added := keep(step.Cluster.IPRanges, func(r string) bool { return !slices.Contains(p.Observed.AuthorizedIPRanges, r) })
+		added := keep(step.Cluster.IPRanges, func(r string) bool {
+			return !slices.Contains(p.Observed.AuthorizedIPRanges, r)
+		})
 		ours.IPRanges = union(ours.IPRanges, added)
 	}
 	p.record.Ours = &ours

@@ -30,8 +30,10 @@ func TakesOverField(record *api.Record, spec api.Spec) bool {
 		was.AuthorizedIPRanges == nil && spec.AuthorizedIPRanges != nil)
 }
 
-// NoteShown keeps what Rancher showed when a list first got a value. Only its form saves all that it showed, less what a person removed.
-// So only there does leaving out a tag, a label or a taint remove it, and leaving out an import's pool confirm its deletion.
+// NoteShown keeps what Rancher showed when a list first got a value.
+// Only its form saves all that it showed, less what a person removed.
+// So only there does leaving out a tag, a label or a taint remove it, and leaving out an import's
+// pool confirm its deletion.
 func NoteShown(r *api.Record, spec api.Spec, from *api.Provenance) {
 	var shown api.Names
 	if from != nil && from.Upstream != nil {
@@ -44,7 +46,9 @@ func NoteShown(r *api.Record, spec api.Spec, from *api.Provenance) {
 				shown.Pools[pool] = api.PoolNames{}
 			}
 		} else if spec.Imported && r.Settled.NodePools == nil {
-			record.ConfirmDeletion(r, keep(keys(shown.Pools), func(pool string) bool { return FindPool(spec.NodePools, pool) == nil })...)
+			record.ConfirmDeletion(r, keep(keys(shown.Pools), func(pool string) bool {
+				return FindPool(spec.NodePools, pool) == nil
+			})...)
 		}
 	}
 	record.NoteShown(r, &shown)
@@ -160,7 +164,9 @@ func (p *planner) reportRebuiltRecord() {
 		kept = append(kept, "tag ["+tag+"]")
 	}
 	if p.Record.Rebuilt && kept != nil {
-		p.drift("the annotation %s was removed or replaced, so aksflow does not know whether an earlier spec listed %s, and has not removed them. "+
-			"To remove a pool, adopt it and drop it again. To remove a tag, use aksflow set", api.AnnotationRecord, text.List(kept, 10))
+		p.drift("the annotation %s was removed or replaced, so aksflow does not know whether an earlier spec listed %s, "+
+			"and has not removed them. "+
+			"To remove a pool, adopt it and drop it again. To remove a tag, use aksflow set", api.AnnotationRecord,
+			text.List(kept, 10))
 	}
 }

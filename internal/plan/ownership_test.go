@@ -49,9 +49,11 @@ func TestOnlyWhatASpecListedIsRemoved(t *testing.T) {
 		{
 			name: "absent labels clear ours, and an empty list clears our taints",
 			given: func(s *scene) {
-				s.want("work").NodeLabels, s.want("work").NodeTaints = map[string]string{"ours": "1"}, []string{"k=1:NoSchedule"}
+				s.want("work").NodeLabels, s.want("work").NodeTaints = map[string]string{"ours": "1"},
+					[]string{"k=1:NoSchedule"}
 				s.settle()
-				s.live("work").NodeLabels["theirs"], s.live("work").NodeTaints = "2", []string{"k=1:NoExecute", "k=1:NoSchedule"}
+				s.live("work").NodeLabels["theirs"], s.live("work").NodeTaints = "2",
+					[]string{"k=1:NoExecute", "k=1:NoSchedule"}
 				s.want("work").NodeLabels, s.want("work").NodeTaints = nil, []string{}
 			},
 			stages: []string{`update work (nodeLabels[ours]: "1" → none) (nodeTaints: k=1:NoExecute, k=1:NoSchedule → k=1:NoExecute)`},
@@ -86,7 +88,8 @@ func TestOnlyWhatASpecListedIsRemoved(t *testing.T) {
 			given: func(s *scene) {
 				s.Spec.AuthorizedIPRanges = []string{"203.0.113.0/24"}
 				s.settle()
-				s.Observed.AuthorizedIPRanges, s.Spec.AuthorizedIPRanges = []string{"192.0.2.0/24", "203.0.113.0/24"}, []string{}
+				s.Observed.AuthorizedIPRanges, s.Spec.AuthorizedIPRanges = []string{"192.0.2.0/24", "203.0.113.0/24"},
+					[]string{}
 			},
 			held: []string{"update authorized IP ranges (authorizedIpRanges: 192.0.2.0/24, 203.0.113.0/24 → none)"},
 		},

@@ -12,7 +12,8 @@ import (
 
 // Some steps wait for a person whatever the policy, since they are likely to be a mistake. They are no access control.
 
-// markForPerson finds those among the steps, and the steps that need them. The planner has marked the removal of what is not ours.
+// markForPerson finds those among the steps, and the steps that need them.
+// The planner has marked the removal of what is not ours.
 func (p *planner) markForPerson(stages [][]Step) {
 	var waiting []Step
 	for _, stage := range stages {
@@ -36,7 +37,8 @@ func (p *planner) whyPerson(s *Step) string {
 	case s.resends != "":
 		return fmt.Sprintf("the operation on %s has failed twice, and each try drains nodes", aks.ResourceName(s.Pool.Name))
 	case p.Record.Lost && s.Kind != RemoveCluster:
-		return "the record was lost, so aksflow cannot tell an edit from a change made in Azure. aksflow drift accept keeps Azure's values"
+		return "the record was lost, so aksflow cannot tell an edit from a change made in Azure. " +
+			"aksflow drift accept keeps Azure's values"
 	case p.firstImport() && s.HeldBy(&p.Policy):
 		return "the import is new, and Rancher's form may have filled in defaults that nobody chose"
 	}
@@ -50,7 +52,8 @@ func (p *planner) firstImport() bool { return p.spec.Imported && p.Record.Settle
 // resends identifies the last failure, if the step would send a drain that aksflow has already repeated by itself.
 func (p *planner) resends(s *Step) string {
 	w, _ := record.PendingOn(&p.record, s.Pool.Name)
-	if !record.Exhausted(w) || w.State != api.WriteRetryable || !p.Observed.StateOf(w.Pool).Broken() || p.edited(w) || s.Kind == UpdateTags || s.Kind == UpdateMaintenance {
+	if !record.Exhausted(w) || w.State != api.WriteRetryable || !p.Observed.StateOf(w.Pool).Broken() || p.edited(w) ||
+		s.Kind == UpdateTags || s.Kind == UpdateMaintenance {
 		return ""
 	}
 	return fmt.Sprint(w.Sends, " ", w.Operation)

@@ -144,7 +144,8 @@ func (p *planner) make() (Plan, error) {
 	}
 	if p.Observed != nil && p.Observed.Stopped && len(p.stages)+len(p.obstacles) > 0 {
 		if !p.sleepsOnPurpose("") {
-			return Plan{}, failure.Blocked("cluster %s is stopped, and Azure takes no changes until it runs. Start it with az aks start, or with aksflow start %s", p.label, p.Name)
+			return Plan{}, failure.Blocked("cluster %s is stopped, and Azure takes no changes until it runs. "+
+				"Start it with az aks start, or with aksflow start %s", p.label, p.Name)
 		}
 		p.putToSleep()
 	}

@@ -42,7 +42,8 @@ func (p *planner) planAbsent(s *poolStages, want api.NodePool, at versions) {
 // asksFor reports whether this update is about the pool: it has an edit of it, or an unfinished write to it.
 func (p *planner) asksFor(want api.NodePool) bool {
 	_, pending := p.pending(want.Name)
-	inSpec := func(field api.Field) bool { return pathOf(field).scope == "" } // A setting may be meant for every pool that there is.
+	// A setting may be meant for every pool that there is.
+	inSpec := func(field api.Field) bool { return pathOf(field).scope == "" }
 	return slices.ContainsFunc(p.editsOf(want.Name), inSpec) || pending || p.temporary(want.Name) != nil
 }
 
@@ -55,7 +56,8 @@ func (p *planner) written(pool string) bool {
 func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, afterDeletion bool) {
 	base := cmp.Or(FindPool(p.base.NodePools, want.Name), &api.NodePool{})
 	spot := p.Record.Settled != nil && base.NodeLabels[spotLabel] == "spot" && want.NodeLabels[spotLabel] == "spot"
-	properties, want := p.fitTogether(p.poolProperties(want, &aks.Pool{}), p.withoutAzureNames(want, *base, &aks.Pool{}), &aks.Pool{Spot: spot})
+	properties, want := p.fitTogether(p.poolProperties(want, &aks.Pool{}), p.withoutAzureNames(want, *base, &aks.Pool{}),
+		&aks.Pool{Spot: spot})
 	spot = spot && properties.Text(settings.Priority) == ""
 	p.problems = append(p.problems, checkNewPool(want, p.label)...)
 	if want.OSType == windows && p.Observed.NetworkPlugin == "kubenet" {
@@ -92,7 +94,8 @@ func (p *planner) withoutAzureNames(want, base api.NodePool, live *aks.Pool) api
 		return strings.HasPrefix(key, azurePrefix) && base.NodeLabels[key] == value && live.NodeLabels[key] != value
 	})
 	want.NodeTaints = slices.DeleteFunc(want.NodeTaints, func(taint string) bool {
-		return strings.HasPrefix(taint, azurePrefix) && slices.Contains(base.NodeTaints, taint) && !slices.Contains(live.NodeTaints, taint)
+		return strings.HasPrefix(taint, azurePrefix) && slices.Contains(base.NodeTaints, taint) &&
+			!slices.Contains(live.NodeTaints, taint)
 	})
 	return want
 }
@@ -115,6 +118,7 @@ func (p *planner) checkZones(pool api.NodePool) {
 		return
 	}
 	if p.region().NoZones {
-		p.refuse("availability zones are not supported in region %s: remove them from node pool [%s]", p.spec.ResourceLocation, pool.Name)
+		p.refuse("availability zones are not supported in region %s: remove them from node pool [%s]",
+			p.spec.ResourceLocation, pool.Name)
 	}
 }

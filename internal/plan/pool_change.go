@@ -16,10 +16,12 @@ func (p *planner) planChange(s *poolStages, edit PoolEdit, live *aks.Pool) {
 	if p.needsRepair(live.Name, live.State) {
 		changes = append(changes, p.repairOf(live.Name, live.State))
 	} else if live.State.Broken() && !p.switching(live.Name, live.State) {
-		p.drift("node pool [%s] is %s after an operation that aksflow did not start; a retry or an edit of the pool sends it again", live.Name, live.State)
+		p.drift("node pool [%s] is %s after an operation that aksflow did not start; a retry or an edit of the pool "+
+			"sends it again", live.Name, live.State)
 	}
 	step := p.inheritRisk(poolStep(UpdatePool, "update", poolFields.risk(&edit, live), edit, changes), live.State)
-	if write, _ := p.pending(live.Name); live.State.Broken() && (write.Version != "" || write.Step == string(UpgradeNodeImage)) {
+	if write, _ := p.pending(live.Name); live.State.Broken() &&
+		(write.Version != "" || write.Step == string(UpgradeNodeImage)) {
 		step.Action = "drain and upgrade node pool [" + live.Name + "] again"
 	}
 	switch {
@@ -41,7 +43,8 @@ func (e *PoolEdit) demotes(live *aks.Pool) bool {
 // checkPoolIdentity covers the fields that not even a rotation changes.
 func (p *planner) checkPoolIdentity(want api.NodePool, live *aks.Pool) {
 	for _, c := range poolFields.changed(never).differences(want, live.NodePool) {
-		p.refuse("field [%s] of node pool [%s] in cluster %s cannot be changed: add a pool under a new name instead", c.Field, want.Name, p.label)
+		p.refuse("field [%s] of node pool [%s] in cluster %s cannot be changed: add a pool under a new name instead",
+			c.Field, want.Name, p.label)
 	}
 }
 
@@ -68,16 +71,21 @@ func (p *planner) poolEdit(want api.NodePool, live *aks.Pool) PoolEdit {
 
 // checkSizing speaks of a count for a pool that autoscales, and of bounds for one that does not.
 func (p *planner) checkSizing(edit *PoolEdit, live *aks.Pool) {
-	listed, base := cmp.Or(p.listed(edit.Name), &api.NodePool{}), cmp.Or(FindPool(p.base.NodePools, edit.Name), &api.NodePool{})
+	listed, base := cmp.Or(p.listed(edit.Name), &api.NodePool{}),
+		cmp.Or(FindPool(p.base.NodePools, edit.Name), &api.NodePool{})
 	bounded := cmp.Or(edit.MinCount, edit.MaxCount) != nil
 	switch autoscales := edit.Autoscales(live); {
-	case autoscales && !isTrue(listed.EnableAutoScaling) && edit.Count != nil && base.Count != nil && !ptr.Equal(edit.Count, base.Count):
-		p.drift("count of node pool [%s] has no effect while it autoscales; set enableAutoScaling: false, or fix its drift", edit.Name)
+	case autoscales && !isTrue(listed.EnableAutoScaling) && edit.Count != nil && base.Count != nil &&
+		!ptr.Equal(edit.Count, base.Count):
+		p.drift("count of node pool [%s] has no effect while it autoscales; set enableAutoScaling: false, or fix its drift",
+			edit.Name)
 	case autoscales || !bounded:
 	case isTrue(listed.EnableAutoScaling):
-		p.drift("minCount and maxCount of node pool [%s] have no effect while autoscaling is off in Azure; run aksflow drift fix %s", edit.Name, p.Name)
+		p.drift("minCount and maxCount of node pool [%s] have no effect while autoscaling is off in Azure; run aksflow "+
+			"drift fix %s", edit.Name, p.Name)
 	case listed.MinCount == nil || listed.MaxCount == nil:
-	case !ptr.Equal(listed.MinCount, base.MinCount), !ptr.Equal(listed.MaxCount, base.MaxCount), isTrue(base.EnableAutoScaling) && listed.EnableAutoScaling != nil:
+	case !ptr.Equal(listed.MinCount, base.MinCount), !ptr.Equal(listed.MaxCount, base.MaxCount),
+		isTrue(base.EnableAutoScaling) && listed.EnableAutoScaling != nil:
 		p.refuse("%s", boundsWithoutAutoscaling(edit.Name, p.label))
 	}
 }

@@ -13,9 +13,14 @@ func (p *planner) attainable(want, base api.NodePool, live *aks.Pool) api.NodePo
 	want = p.withoutAzureNames(want, base, live)
 	switch {
 	case live.ScaleProfiles:
-		sized := api.NodePool{Count: want.Count, VMSize: want.VMSize, EnableAutoScaling: want.EnableAutoScaling, MinCount: want.MinCount, MaxCount: want.MaxCount}
+		sized := api.NodePool{
+			Count: want.Count, VMSize: want.VMSize,
+			EnableAutoScaling: want.EnableAutoScaling,
+			MinCount:          want.MinCount, MaxCount: want.MaxCount,
+		}
 		for _, c := range (&PoolEdit{NodePool: sized}).Changes(live) {
-			p.drift("%s of node pool [%s] is %q in the spec, but a pool of type VirtualMachines has no such setting. Change its scale profiles in Azure", c.Field, want.Name, c.To)
+			p.drift("%s of node pool [%s] is %q in the spec, but a pool of type VirtualMachines has no such setting. "+
+				"Change its scale profiles in Azure", c.Field, want.Name, c.To)
 		}
 		want.Count, want.VMSize, want.EnableAutoScaling, want.MinCount, want.MaxCount = nil, "", nil, nil, nil
 	case slices.Contains(p.Record.StoppedAtZero, want.Name):
@@ -44,12 +49,14 @@ func (p *planner) leaveStopped(s *poolStages, r rotation, stopped *aks.Pool, at 
 	case waits && onPurpose:
 		p.planForStart(s, r, at)
 	case waits:
-		p.obstruct("node pool [%s] is stopped, so its changes wait until it runs. Start it with az aks nodepool start, or with aksflow start %s --pool %[1]s", stopped.Name, p.Name)
+		p.obstruct("node pool [%s] is stopped, so its changes wait until it runs. "+
+			"Start it with az aks nodepool start, or with aksflow start %s --pool %[1]s", stopped.Name, p.Name)
 	case !p.Observed.Stopped && !onPurpose:
 		p.drift("node pool [%s] is stopped", stopped.Name)
 	}
 	// Another System pool may be waiting for this one to take its place.
-	p.onlyHarmless = p.onlyHarmless || !p.Observed.Stopped && r.edit.Mode == api.ModeSystem && r.source.Mode != api.ModeSystem
+	p.onlyHarmless = p.onlyHarmless || !p.Observed.Stopped && r.edit.Mode == api.ModeSystem &&
+		r.source.Mode != api.ModeSystem
 }
 
 // planForStart shows the steps that wait for a stopped pool, with their risks. They are planned again after the start.

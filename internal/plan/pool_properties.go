@@ -27,8 +27,8 @@ func (p *planner) poolProperties(want api.NodePool, live *aks.Pool) settings.Set
 	return p.Policy.Settings.Pool(want.Name, cmp.Or(want.OSType, live.OSType) == windows)
 }
 
-// fitTogether returns the properties and the spec of a pool, each without what does not go with the pool's priority. Rancher's
-// form gives every pool a maxSurge, and its refresher copies Azure's label and taint from a Spot pool.
+// fitTogether returns the properties and the spec of a pool, each without what does not go with the pool's priority.
+// Rancher's form gives every pool a maxSurge, and its refresher copies Azure's label and taint from a Spot pool.
 func (p *planner) fitTogether(set settings.Set, want api.NodePool, live *aks.Pool) (settings.Set, api.NodePool) {
 	if isSpot(set, live.Spot) {
 		if !live.Spot {
@@ -43,7 +43,9 @@ func (p *planner) fitTogether(set settings.Set, want api.NodePool, live *aks.Poo
 	if set.Text(settings.Priority) != "" {
 		want = *want.DeepCopy()
 		delete(want.NodeLabels, spotLabel)
-		want.NodeTaints = slices.DeleteFunc(want.NodeTaints, func(taint string) bool { return taintKey(taint) == spotTaint })
+		want.NodeTaints = slices.DeleteFunc(want.NodeTaints, func(taint string) bool {
+			return taintKey(taint) == spotTaint
+		})
 	}
 	return fitting(set, false), want
 }
@@ -76,6 +78,7 @@ func (p *planner) fixedProperties(name string, set settings.Set, live *aks.Pool)
 func (p *planner) planRollingProperties(s *poolStages, set settings.Set, live *aks.Pool) {
 	edit := PoolEdit{NodePool: api.NodePool{Name: live.Name}, Settings: set.Where(rollingProperty)}
 	if changes := edit.Changes(live); len(changes) > 0 {
-		s.upgrade = append(s.upgrade, poolStep(UpdatePool, "set "+topNames(edit.Settings)+" of", api.RiskRolls, edit, changes))
+		s.upgrade = append(s.upgrade,
+			poolStep(UpdatePool, "set "+topNames(edit.Settings)+" of", api.RiskRolls, edit, changes))
 	}
 }

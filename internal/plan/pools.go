@@ -86,7 +86,8 @@ func (p *planner) planPool(s *poolStages, listed api.NodePool, at versions) {
 	}
 	asked := p.askedSettings(settings.Pools, listed.Name, p.poolProperties(listed, source))
 	properties, want := p.fitTogether(asked, p.withAutoscalingResumed(p.askedOf(listed)), source)
-	if p.failedToAppear(source) && (p.condemned(source) || len(fixedChanges(want, source.NodePool))+len(poolChanges(properties.Where(settings.Pools.Fixed), source)) > 0) {
+	if p.failedToAppear(source) && (p.condemned(source) ||
+		len(fixedChanges(want, source.NodePool))+len(poolChanges(properties.Where(settings.Pools.Fixed), source)) > 0) {
 		s.clear = append(s.clear, makeWay(want.Name))
 		p.planAddition(s, listed, at, true)
 		return
@@ -127,7 +128,8 @@ func (p *planner) planPool(s *poolStages, listed api.NodePool, at versions) {
 // targetVersion returns the version that a pool is to end at.
 func (p *planner) targetVersion(want, base api.NodePool, live *aks.Pool, at versions) aks.Version {
 	from, to := at.pools[live.Name], aks.VersionOf(want.OrchestratorVersion)
-	if !p.rises("orchestratorVersion of node pool ["+want.Name+"]", live.Name, aks.VersionOf(live.OrchestratorVersion), to, base.OrchestratorVersion) || !from.Below(to) {
+	if !p.rises("orchestratorVersion of node pool ["+want.Name+"]", live.Name, aks.VersionOf(live.OrchestratorVersion),
+		to, base.OrchestratorVersion) || !from.Below(to) {
 		return from
 	}
 	return p.poolVersion(want.Name, to, at.controlPlane)
@@ -161,7 +163,8 @@ func (p *planner) refuseLastSystemPool(shrink []Step) {
 		switch {
 		case pool == nil || pool.Mode != api.ModeSystem:
 		case step.Kind == DeletePool:
-			p.refuse("cannot remove node pool [%s] with mode System from cluster %s: no other System pool would be left", pool.Name, p.label)
+			p.refuse("cannot remove node pool [%s] with mode System from cluster %s: no other System pool would be left",
+				pool.Name, p.label)
 		default:
 			p.refuse("cannot change node pool [%s] to mode User: %s", pool.Name, needsSystemPool)
 		}

@@ -34,11 +34,14 @@ func (p *planner) planPower() (steps []Step) {
 		case name == "" || p.rotating(name) && p.temporary(name) != nil:
 		case live == nil:
 			if p.listed(name) == nil {
-				p.report.Notes = append(p.report.Notes, fmt.Sprintf("the annotation %s names node pool [%s], which the cluster does not have", api.AnnotationPower, name))
+				p.report.Notes = append(p.report.Notes,
+					fmt.Sprintf("the annotation %s names node pool [%s], which the cluster does not have",
+						api.AnnotationPower, name))
 			}
 		case wish.Stopped == live.Stopped && !p.switching(name, live.State), p.condemned(live):
 		case wish.Stopped && live.Mode == api.ModeSystem:
-			p.refuse("node pool [%s] cannot be stopped: Azure stops a System pool only with the whole cluster. Take it out of the annotation %s", name, api.AnnotationPower)
+			p.refuse("node pool [%s] cannot be stopped: Azure stops a System pool only with the whole cluster. "+
+				"Take it out of the annotation %s", name, api.AnnotationPower)
 		case live.State.Broken() && !p.switching(name, live.State):
 			p.drift("node pool [%s] is %s, so it is neither stopped nor started before it is repaired", name, live.State)
 		default:
@@ -48,7 +51,8 @@ func (p *planner) planPower() (steps []Step) {
 	return steps
 }
 
-// switching reports whether aksflow's last stop or start of the resource has not succeeded. Azure shows the new power state from the beginning.
+// switching reports whether aksflow's last stop or start of the resource has not succeeded.
+// Azure shows the new power state from the beginning.
 func (p *planner) switching(pool string, state aks.State) bool {
 	write, _ := p.pending(pool)
 	return Kind(write.Step).SwitchesPower() && state != aks.Succeeded
@@ -60,7 +64,8 @@ func (k Kind) SwitchesPower() bool {
 }
 
 func powerStep(pool string, wish policy.Wish) Step {
-	step := poolStep(StartPool, "start", api.RiskHarmless, PoolEdit{NodePool: api.NodePool{Name: pool}}, []Change{{"power", policy.Stopped, policy.Running}})
+	step := poolStep(StartPool, "start", api.RiskHarmless, PoolEdit{NodePool: api.NodePool{Name: pool}},
+		[]Change{{"power", policy.Stopped, policy.Running}})
 	if wish.Stopped {
 		step = poolStep(StopPool, "stop", api.RiskDisrupts, step.Pool, []Change{{"power", policy.Running, policy.Stopped}})
 		step.Scheduled = wish.Scheduled
@@ -106,6 +111,7 @@ func (p *planner) explainSleep(hold *Hold) {
 	}
 	hold.Stopped = fmt.Sprintf("%s is stopped; run %s", aks.ResourceName(pool), command)
 	if wish, _ := p.wish(pool); !wish.Until.IsZero() {
-		hold.Stopped = fmt.Sprintf("%s is stopped until %s; to start it now, run %s", aks.ResourceName(pool), wish.Until.Format(policy.TimeLayout), command)
+		hold.Stopped = fmt.Sprintf("%s is stopped until %s; to start it now, run %s",
+			aks.ResourceName(pool), wish.Until.Format(policy.TimeLayout), command)
 	}
 }

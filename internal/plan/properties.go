@@ -38,7 +38,8 @@ var mildestFirst = []api.Risk{api.RiskHarmless, api.RiskDisrupts, api.RiskRolls,
 // planProperties plans the cluster's properties in as few steps as their order and their risks allow.
 func (p *planner) planProperties() {
 	wanted := p.askedOfCluster()
-	differences := keep(wanted.Differences(settings.Cluster, p.Observed.Document), func(d settings.Difference) bool { return p.mayChange(wanted, d) })
+	differences := keep(wanted.Differences(settings.Cluster, p.Observed.Document),
+		func(d settings.Difference) bool { return p.mayChange(wanted, d) })
 	groups := map[propertyGroup]settings.Set{}
 	for _, d := range differences {
 		group := groupOf(d, differences)
@@ -46,10 +47,15 @@ func (p *planner) planProperties() {
 		p.warn(settings.Cluster.Warning(d.Setting))
 	}
 	for _, group := range slices.SortedFunc(maps.Keys(groups), func(a, b propertyGroup) int {
-		return cmp.Or(a.depth-b.depth, slices.Index(mildestFirst, a.risk)-slices.Index(mildestFirst, b.risk), cmp.Compare(a.alone, b.alone), cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)))
+		return cmp.Or(a.depth-b.depth, slices.Index(mildestFirst, a.risk)-slices.Index(mildestFirst, b.risk),
+			cmp.Compare(a.alone, b.alone), cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)))
 	}) {
 		edit := ClusterEdit{Settings: groups[group]}
-		step := p.inheritRisk(Step{Kind: UpdateSettings, Action: "set " + topNames(edit.Settings), Risk: group.risk, Cluster: edit, Changes: edit.Changes(p.Observed)}, p.Observed.State)
+		step := p.inheritRisk(Step{
+			Kind:   UpdateSettings,
+			Action: "set " + topNames(edit.Settings),
+			Risk:   group.risk, Cluster: edit, Changes: edit.Changes(p.Observed),
+		}, p.Observed.State)
 		if step.dependent = group.dependent; group.risk == api.RiskOneWay {
 			step.Risk = group.risk
 		}
@@ -97,7 +103,8 @@ func (p *planner) mayChange(wanted settings.Set, d settings.Difference) bool {
 		whyNot = "Azure has no way back"
 	case wanted.Lacks(d.Setting, p.Observed.Document) != "":
 		whyNot = "it needs the setting " + wanted.Lacks(d.Setting, p.Observed.Document)
-	case d.Name() == settings.Dataplane && d.Text() == cilium && p.Observed.NetworkPlugin == kubenet && !wantsOverlay(wanted):
+	case d.Name() == settings.Dataplane && d.Text() == cilium && p.Observed.NetworkPlugin == kubenet &&
+		!wantsOverlay(wanted):
 		whyNot = "with kubenet it needs the setting " + settings.PluginMode + ": overlay"
 	default:
 		return true
@@ -165,7 +172,8 @@ func (p *planner) noteProperties() {
 	p.record.SettingsDigests = nil
 	note := func(pool string, set settings.Set) {
 		if len(set) > 0 {
-			p.record.SettingsDigests = labels.Merge(p.record.SettingsDigests, map[string]string{pool: digest(settingsInput(set))})
+			p.record.SettingsDigests = labels.Merge(p.record.SettingsDigests,
+				map[string]string{pool: digest(settingsInput(set))})
 		}
 	}
 	note("", doc.Cluster())

@@ -10,7 +10,8 @@ import (
 
 // set gives the scene a settings annotation, and Azure's document the given properties.
 func (s *scene) set(annotation, properties string) {
-	s.Policy.Settings, s.Observed.Document = must(settings.Parse(annotation)), json.RawMessage(`{"properties":`+properties+`}`)
+	s.Policy.Settings, s.Observed.Document = must(settings.Parse(annotation)),
+		json.RawMessage(`{"properties":`+properties+`}`)
 	for i := range s.Observed.Pools {
 		s.Observed.Pools[i].Properties = json.RawMessage(`{"osSKU":"Ubuntu"}`)
 	}
@@ -26,7 +27,8 @@ func TestSettings(t *testing.T) {
 		then   = "set securityProfile (securityProfile.workloadIdentity.enabled: true)"
 	)
 	tell(t, []story{{
-		name: "a prerequisite goes first", given: func(s *scene) { s.set(identity, `{}`) }, stages: []string{tier, issuer, then},
+		name: "a prerequisite goes first", given: func(s *scene) { s.set(identity, `{}`) },
+		stages: []string{tier, issuer, then},
 	}, {
 		name:   "what needs a held step waits with it",
 		given:  func(s *scene) { s.set(identity, `{}`); s.window("Saturday 22:00-04:00 UTC") },
@@ -62,7 +64,9 @@ func TestSettings(t *testing.T) {
 			s.set(`pools: {work: {kubeletConfig: {podMaxPids: 100}}}`, `{}`)
 			s.Policy.Rotate = true
 		},
-		stages: []string{"add worktmp to stand in for work as " + small, "delete work", "add work as " + small, "delete worktmp"},
+		stages: []string{
+			"add worktmp to stand in for work as " + small, "delete work", "add work as " + small, "delete worktmp",
+		},
 	}, {
 		name: "a pool that was rebuilt in the portal is not rotated back",
 		given: func(s *scene) {

@@ -104,9 +104,11 @@ func (p *planner) failedToAppear(pool *aks.Pool) bool {
 	return write.New && owned && pool.State.Broken() && !p.rotating(pool.Name)
 }
 
-// planForeignRepair finishes an image upgrade, which is all that aksflow sends to a pool that the spec does not list, besides stops and starts.
+// planForeignRepair finishes an image upgrade, which is all that aksflow sends to a pool that the
+// spec does not list, besides stops and starts.
 func (p *planner) planForeignRepair(s *poolStages, pool *aks.Pool) {
-	if write, _ := p.pending(pool.Name); write.Risk == api.RiskRolls && p.Record.Imaging.Open && pool.State != aks.Succeeded {
+	if write, _ := p.pending(pool.Name); write.Risk == api.RiskRolls && p.Record.Imaging.Open &&
+		pool.State != aks.Succeeded {
 		p.planChange(s, PoolEdit{}, pool)
 	} else if pool.State.Broken() {
 		p.drift("node pool [%s], which the spec does not list, is %s", pool.Name, pool.State)

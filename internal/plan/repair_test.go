@@ -27,7 +27,10 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 				s.sent("", api.RiskRolls, aks.Failed)
 				s.Spec.KubernetesVersion = "1.33.5"
 			},
-			stages: []string{"repeat its failed operation (the last operation is Failed: upgrade again)", "upgrade the control plane to 1.33.5"},
+			stages: []string{
+				"repeat its failed operation (the last operation is Failed: upgrade again)",
+				"upgrade the control plane to 1.33.5",
+			},
 		},
 		{
 			name: "a retry sends a pool's cancelled write again",
@@ -36,7 +39,9 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 			},
 			stages: []string{"update work (the last operation is Canceled: drain and upgrade again)"},
 			then: func(t *testing.T, _ plan.Plan, record api.Record) {
-				equal(t, "the pending writes", record.Pending, []api.Pending{{Pool: "work", Risk: api.RiskRolls, State: api.WriteRetryable}})
+				equal(t, "the pending writes", record.Pending, []api.Pending{
+					{Pool: "work", Risk: api.RiskRolls, State: api.WriteRetryable},
+				})
 			},
 		},
 		{
@@ -57,7 +62,9 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 				s.Observed.State, s.live("work").State = aks.Failed, aks.Failed
 				s.Policy.Retry, s.Record.Retried = "1", "1"
 			},
-			report: drift("the cluster is Failed after an operation that aksflow did not start; a retry sends it again", "node pool [work] is Failed after an operation that aksflow did not start; a retry or an edit of the pool sends it again"),
+			report: drift("the cluster is Failed after an operation that aksflow did not start; a retry sends it again",
+				"node pool [work] is Failed after an operation that aksflow did not start; a retry or an edit of the pool "+
+					"sends it again"),
 		},
 		{
 			name: "and sent again on a retry",
@@ -93,7 +100,9 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 				s.buildX().VMSize, s.Policy.Rotate = large, true
 				s.sent("x", api.RiskHarmless, aks.Failed)
 			},
-			stages: []string{"add xtmp to stand in for x as Standard_DS2_v2", "delete x", "add x as Standard_DS2_v2", "delete xtmp"},
+			stages: []string{
+				"add xtmp to stand in for x as Standard_DS2_v2", "delete x", "add x as Standard_DS2_v2", "delete xtmp",
+			},
 		},
 		{
 			name: "a new pool that had nodes before its upgrade failed is not just deleted",
@@ -101,12 +110,15 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 				s.buildX().VMSize, s.Policy.Rotate = large, true
 				s.sent("x", api.RiskRolls, aks.Failed)
 			},
-			stages: []string{"add xtmp to stand in for x as Standard_DS2_v2", "delete x", "add x as Standard_DS2_v2", "delete xtmp"},
+			stages: []string{
+				"add xtmp to stand in for x as Standard_DS2_v2", "delete x", "add x as Standard_DS2_v2", "delete xtmp",
+			},
 		},
 		{
 			name:  "a pool whose deletion failed cannot be listed again",
 			given: func(s *scene) { s.sent("work", api.RiskDeletes, aks.Failed) },
-			problems: []string{"node pool [work] cannot be kept: its deletion began and failed, and Azure takes no other request for it. " +
+			problems: []string{"node pool [work] cannot be kept: its deletion began and failed, and Azure takes no other " +
+				"request for it. " +
 				"Drop it from the spec again, and list it once it is gone or under another name"},
 		},
 		{

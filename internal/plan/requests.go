@@ -31,14 +31,16 @@ func (p *planner) answerRequests() {
 	r.Confirmed = slices.DeleteFunc(slices.Clone(r.Confirmed), func(pool string) bool { return p.listed(pool) != nil })
 }
 
-// repairable returns what a retry would be about now, besides aksflow's own failures: each resource that somebody else's
-// operation has left broken. If nothing of aksflow's has failed, also each listed pool that is gone or was rolled back.
+// repairable returns what a retry would be about now, besides aksflow's own failures: each
+// resource that somebody else's operation has left broken. If nothing of aksflow's has failed,
+// also each listed pool that is gone or was rolled back.
 func (in *Input) repairable() (resources []string) {
 	if in.Observed == nil {
 		return nil
 	}
 	r := &in.Record
-	ownFailure := r.Halted != "" || r.Attempt.Failure != "" || slices.ContainsFunc(r.Pending, func(w api.Pending) bool { return w.State != "" })
+	ownFailure := r.Halted != "" || r.Attempt.Failure != "" ||
+		slices.ContainsFunc(r.Pending, func(w api.Pending) bool { return w.State != "" })
 	if in.Observed.State.Broken() {
 		resources = append(resources, "")
 	}
@@ -65,7 +67,8 @@ func (p *planner) askForRepairs() {
 	for _, name := range p.Record.Repairs {
 		want, live := p.listed(name), p.Observed.Pool(name)
 		// Above the control plane, the version would get everything refused.
-		if want != nil && live != nil && p.lacks(*want) && !aks.Rises(p.Observed.KubernetesVersion, want.OrchestratorVersion) {
+		if want != nil && live != nil && p.lacks(*want) &&
+			!aks.Rises(p.Observed.KubernetesVersion, want.OrchestratorVersion) {
 			p.edits.Insert(PoolField(name, VersionName))
 		}
 	}

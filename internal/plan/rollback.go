@@ -36,21 +36,26 @@ func (p *planner) earlierVersion(live *aks.Pool, want, controlPlane aks.Version)
 		return aks.VersionOf(e.Version).Below(aks.VersionOf(live.OrchestratorVersion))
 	})
 	slices.SortStableFunc(lower, func(a, b aks.EarlierVersion) int { return b.Until.Compare(a.Until) })
-	i := slices.IndexFunc(lower, func(e aks.EarlierVersion) bool { return !want.Valid() || aks.VersionOf(e.Version).Compare(want) == 0 })
+	i := slices.IndexFunc(lower, func(e aks.EarlierVersion) bool {
+		return !want.Valid() || aks.VersionOf(e.Version).Compare(want) == 0
+	})
 	supported := p.region().Releases == nil || i >= 0 && p.supports(aks.VersionOf(lower[i].Version))
 	switch {
 	case p.Observed.AutoUpgrade:
 		whyNot = "Azure rolls no pool back while the cluster is on an auto-upgrade channel. Turn the channel off first"
 	case len(lower) == 0 && live.State.Broken():
-		whyNot = "Azure offers no earlier version for it. It may offer one only after the upgrade has finished, which a retry does"
+		whyNot = "Azure offers no earlier version for it. It may offer one only after the upgrade has finished, " +
+			"which a retry does"
 	case len(lower) == 0:
 		whyNot = "Azure offers no earlier version for it. It offers the last one for 7 days after an upgrade"
 	case i < 0:
 		whyNot = fmt.Sprintf("Azure offers only %s, not %s", lower[0].Version, want)
 	case !lower[i].Until.IsZero() && p.Now.Sub(lower[i].Until) > rollbackTime:
-		whyNot = fmt.Sprintf("it left %s on %s, and Azure goes back only within 7 days", lower[i].Version, lower[i].Until.Format("2 Jan 2006"))
+		whyNot = fmt.Sprintf("it left %s on %s, and Azure goes back only within 7 days",
+			lower[i].Version, lower[i].Until.Format("2 Jan 2006"))
 	case aks.VersionOf(lower[i].Version).MinorsBehind(controlPlane) > maxSkew:
-		whyNot = fmt.Sprintf("%s is more than %d minor versions behind the control plane at %s, which cannot go back", lower[i].Version, maxSkew, controlPlane)
+		whyNot = fmt.Sprintf("%s is more than %d minor versions behind the control plane at %s, which cannot go back",
+			lower[i].Version, maxSkew, controlPlane)
 	case !supported:
 		whyNot = fmt.Sprintf("Azure no longer supports Kubernetes %s", lower[i].Version)
 	default:
@@ -66,13 +71,16 @@ func (p *planner) planRollback(s *poolStages, want api.NodePool, live *aks.Pool,
 	allows := func(r policy.Rollback) bool {
 		return r.Pool == want.Name && aks.VersionOf(r.Version) == to && !slices.Contains(p.Record.RolledBack, r.String())
 	}
-	if live.Name != want.Name || !to.Below(aks.VersionOf(live.OrchestratorVersion)) || !slices.ContainsFunc(p.Policy.Rollbacks, allows) {
+	if live.Name != want.Name || !to.Below(aks.VersionOf(live.OrchestratorVersion)) ||
+		!slices.ContainsFunc(p.Policy.Rollbacks, allows) {
 		return live
 	}
 	after := *live
 	after.OrchestratorVersion, at.pools[live.Name] = to.String(), to
 	if live.State.Busy() {
-		p.obstruct("node pool [%s] is %s in Azure, and is rolled back when that has ended. If it is stuck, run aksflow abort %s", live.Name, live.State, p.Name)
+		p.obstruct(
+			"node pool [%s] is %s in Azure, and is rolled back when that has ended. If it is stuck, run aksflow abort %s",
+			live.Name, live.State, p.Name)
 		p.onlyHarmless = true
 		return &after
 	}
@@ -80,13 +88,19 @@ func (p *planner) planRollback(s *poolStages, want api.NodePool, live *aks.Pool,
 	if whyNot != "" {
 		p.refuse("node pool [%s] cannot be rolled back: %s", live.Name, whyNot)
 	}
-	edit := PoolEdit{NodePool: api.NodePool{Name: live.Name, OrchestratorVersion: earlier.Version}, NodeImage: earlier.NodeImage}
-	step := poolStep(RollBackPool, "roll back", api.RiskRolls, edit, []Change{{"orchestratorVersion", live.OrchestratorVersion, earlier.Version}})
+	edit := PoolEdit{
+		NodePool: api.NodePool{Name: live.Name, OrchestratorVersion: earlier.Version}, NodeImage: earlier.NodeImage,
+	}
+	step := poolStep(RollBackPool, "roll back", api.RiskRolls, edit, []Change{
+		{"orchestratorVersion", live.OrchestratorVersion, earlier.Version},
+	})
 	if earlier.NodeImage != "" {
 		step.Changes = append(step.Changes, Change{Field: "nodeImageVersion", To: earlier.NodeImage})
 	}
 	if p.Observed.NodeOSUpgrade {
-		p.report.Notes = append(p.report.Notes, fmt.Sprintf("the cluster is on a node OS upgrade channel, so the image of node pool [%s] may not go back with its version", live.Name))
+		p.report.Notes = append(p.report.Notes,
+			fmt.Sprintf("the cluster is on a node OS upgrade channel, so the image of node pool [%s] may not go back with "+
+				"its version", live.Name))
 	}
 	// Whoever takes one pool back does not want the same upgrade to start on the next.
 	if w, unfinished := p.pending(live.Name); unfinished && p.Policy.Holds(w.Risk) || p.raisesAnother(live.Name) {
@@ -102,7 +116,8 @@ func (p *planner) planRollback(s *poolStages, want api.NodePool, live *aks.Pool,
 func (p *planner) raisesAnother(pool string) bool {
 	return slices.ContainsFunc(p.edits.UnsortedList(), func(field api.Field) bool {
 		path := pathOf(field)
-		return path.isVersion() && path.pool != pool && p.live[field] != "" && aks.Rises(show(p.live[field]), show(p.values[field]))
+		return path.isVersion() && path.pool != pool && p.live[field] != "" &&
+			aks.Rises(show(p.live[field]), show(p.values[field]))
 	})
 }
 
@@ -124,7 +139,8 @@ func (in *Input) useUpRollbacks() {
 	for _, entry := range in.Policy.Rollbacks {
 		live, want := in.Observed.Pool(entry.Pool), FindPool(in.Spec.NodePools, entry.Pool)
 		at := func(v string) bool { return aks.VersionOf(v).Compare(aks.VersionOf(entry.Version)) == 0 }
-		done := live != nil && want != nil && live.State == aks.Succeeded && at(live.OrchestratorVersion) && at(want.OrchestratorVersion)
+		done := live != nil && want != nil && live.State == aks.Succeeded && at(live.OrchestratorVersion) &&
+			at(want.OrchestratorVersion)
 		if done || slices.Contains(in.Record.RolledBack, entry.String()) {
 			used = append(used, entry.String())
 		}
@@ -141,7 +157,8 @@ func (p *planner) refuseLowering(what, pool string, live, want aks.Version) {
 		refusal += ", and the failed upgrade has already begun"
 	}
 	if pool != "" {
-		refusal += fmt.Sprintf(". For a pool's last version, Azure may offer a rollback: see aksflow rollback %s --pool %s", p.Name, pool)
+		refusal += fmt.Sprintf(". For a pool's last version, Azure may offer a rollback: see aksflow rollback %s --pool %s",
+			p.Name, pool)
 	}
 	p.refuse("%s", refusal)
 }

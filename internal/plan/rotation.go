@@ -101,8 +101,10 @@ func (p *planner) fixedSettings(want, base api.NodePool, live *aks.Pool) api.Nod
 func (p *planner) checkMayRotate(pool string, changes []Change) {
 	for _, c := range changes {
 		if !p.Policy.Rotate && p.temporary(pool) == nil {
-			p.refuse("changing %s for node pool [%s] in cluster %s is not permitted, since Azure cannot do it in place (%s). To have the pool replaced, %s",
-				strings.Replace(c.Field, "availabilityZones", "availability zones", 1), pool, p.label, c, p.Policy.HowToSet(api.AnnotationRotation, "allow"))
+			p.refuse("changing %s for node pool [%s] in cluster %s is not permitted, since Azure cannot do it in place "+
+				"(%s). To have the pool replaced, %s",
+				strings.Replace(c.Field, "availabilityZones", "availability zones", 1), pool, p.label, c,
+				p.Policy.HowToSet(api.AnnotationRotation, "allow"))
 		}
 	}
 }
@@ -146,7 +148,8 @@ func (p *planner) planHandOver(s *poolStages, r rotation, standIn string) {
 		p.handOver(s, r, makeWay(name), standIn, temporary)
 		return
 	}
-	if temporary != nil && (!r.fits(temporary) || p.condemned(temporary) || aks.VersionOf(temporary.OrchestratorVersion) != r.version) {
+	if temporary != nil &&
+		(!r.fits(temporary) || p.condemned(temporary) || aks.VersionOf(temporary.OrchestratorVersion) != r.version) {
 		p.handOver(s, r, deletePool(standIn), name, r.source)
 	}
 	add := r.copyStep(standIn, r.source, api.RiskRolls)
@@ -167,7 +170,8 @@ func (p *planner) keepUp(s *poolStages, r rotation, pool *aks.Pool) {
 func (p *planner) checkStillOffered(pool string, v, controlPlane aks.Version) {
 	offered := func(r aks.Release) bool { return aks.VersionOf(r.Version).Compare(v) == 0 }
 	if v != controlPlane && p.region().Releases != nil && !slices.ContainsFunc(p.releases(), offered) {
-		p.refuse("node pool [%s] cannot be replaced at Kubernetes %s, which Azure does not offer. Set its orchestratorVersion to %s", pool, v, controlPlane)
+		p.refuse("node pool [%s] cannot be replaced at Kubernetes %s, which Azure does not offer. "+
+			"Set its orchestratorVersion to %s", pool, v, controlPlane)
 	}
 }
 
@@ -201,7 +205,8 @@ func (r *rotation) copyStep(name string, of *aks.Pool, risk api.Risk) Step {
 	edit.NodePool = overlayFixed(edit.NodePool, r.fixed)
 	edit.Name, edit.CopyOf, edit.OrchestratorVersion = name, of.Name, r.version.String()
 	if edit.Settings = r.properties; of.Spot && !edit.spot(true) {
-		edit.DropLabels, edit.DropTaints = union(edit.DropLabels, []string{spotLabel}), union(edit.DropTaints, []string{spotTaint})
+		edit.DropLabels, edit.DropTaints = union(edit.DropLabels, []string{spotLabel}),
+			union(edit.DropTaints, []string{spotTaint})
 	}
 	return poolStep(AddPool, "add", risk, edit, edit.Changes(of))
 }
@@ -233,8 +238,12 @@ func (p *planner) claimRotations(plan *Plan) {
 	rotations := slices.Clone(p.Record.Rotations)
 	for _, step := range plan.Steps() {
 		if step.Kind == AddPool && p.standIns[step.Pool.CopyOf] == step.Pool.Name {
-			rotations = keep(rotations, func(r api.Rotation) bool { return r.Pool != step.Pool.CopyOf && r.Temporary != step.Pool.Name })
-			rotations = append(rotations, api.Rotation{Pool: step.Pool.CopyOf, Temporary: step.Pool.Name, Autoscaling: p.pausedAutoscaling(step.Pool.CopyOf)})
+			rotations = keep(rotations, func(r api.Rotation) bool {
+				return r.Pool != step.Pool.CopyOf && r.Temporary != step.Pool.Name
+			})
+			rotations = append(rotations, api.Rotation{
+				Pool: step.Pool.CopyOf, Temporary: step.Pool.Name, Autoscaling: p.pausedAutoscaling(step.Pool.CopyOf),
+			})
 		}
 	}
 	p.record.Rotations = rotations

@@ -32,9 +32,13 @@ func (s *scene) rotate(done int) {
 func TestARotationReplacesAPoolByWayOfAStandIn(t *testing.T) {
 	tell(t, []story{
 		{
-			name:     "without the policy the refusal names it",
-			given:    func(s *scene) { s.want("work").AvailabilityZones = []string{"1"} },
-			problems: []string{"changing availability zones for node pool [work] in cluster " + label + " is not permitted, since Azure cannot do it in place (availabilityZones: 1). To have the pool replaced, set the annotation aksflow.io/rotation to allow on the config"},
+			name:  "without the policy the refusal names it",
+			given: func(s *scene) { s.want("work").AvailabilityZones = []string{"1"} },
+			problems: []string{
+				"changing availability zones for node pool [work] in cluster " + label + " is not permitted, since Azure " +
+					"cannot do it in place (availabilityZones: 1). To have the pool replaced, set the annotation " +
+					"aksflow.io/rotation to allow on the config",
+			},
 		},
 		{
 			name:   "the temporary pool's name is recorded first",
@@ -58,7 +62,8 @@ func TestARotationReplacesAPoolByWayOfAStandIn(t *testing.T) {
 			given: func(s *scene) {
 				s.want("sys").Name, s.want("work").Name = "productiona", "productionb"
 				s.settle()
-				s.Policy.Rotate, s.want("productiona").MaxPods, s.want("productionb").MaxPods = true, new(int64(50)), new(int64(50))
+				s.Policy.Rotate, s.want("productiona").MaxPods, s.want("productionb").MaxPods = true, new(int64(50)),
+					new(int64(50))
 			},
 			stages: []string{
 				"add productiotmp to stand in for productiona as Standard_DS2_v2",
@@ -77,7 +82,10 @@ func TestARotationReplacesAPoolByWayOfAStandIn(t *testing.T) {
 				s.versions("1.33.5")
 				s.rotate(0)
 			},
-			stages: []string{"upgrade the control plane to 1.33.5", "upgrade sys to 1.33.5", addStandIn, "delete work", addAgain, "delete worktmp"},
+			stages: []string{
+				"upgrade the control plane to 1.33.5", "upgrade sys to 1.33.5", addStandIn, "delete work",
+				addAgain, "delete worktmp",
+			},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
 				equal(t, "its version", p.Steps()[2].Pool.OrchestratorVersion, "1.33.5")
 			},
@@ -85,7 +93,8 @@ func TestARotationReplacesAPoolByWayOfAStandIn(t *testing.T) {
 		{
 			name: "a demoted pool is replaced only after another is promoted",
 			given: func(s *scene) {
-				s.Policy.Rotate, s.want("sys").VMSize, s.want("sys").Mode, s.want("work").Mode = true, large, api.ModeUser, api.ModeSystem
+				s.Policy.Rotate, s.want("sys").VMSize, s.want("sys").Mode, s.want("work").Mode = true, large, api.ModeUser,
+					api.ModeSystem
 			},
 			stages: []string{
 				"update work (mode: User → System)",
@@ -110,7 +119,8 @@ func TestARotationReplacesAPoolByWayOfAStandIn(t *testing.T) {
 			name: "the form's empty zones and a disk of 0 keep what the pool has",
 			given: func(s *scene) {
 				s.rotate(2)
-				s.live("worktmp").AvailabilityZones, s.want("work").AvailabilityZones, s.want("work").OSDiskSizeGB = []string{"1"}, []string{}, new(int64(0))
+				s.live("worktmp").AvailabilityZones, s.want("work").AvailabilityZones,
+					s.want("work").OSDiskSizeGB = []string{"1"}, []string{}, new(int64(0))
 			},
 			stages: []string{addAgain, "delete worktmp"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
@@ -125,7 +135,10 @@ func TestARotationReplacesAPoolByWayOfAStandIn(t *testing.T) {
 				s.settle()
 				s.Policy.Rotate, s.want("work").VMSize = true, large
 			},
-			problems: []string{"node pool [work] cannot be replaced at Kubernetes 1.31.2, which Azure does not offer. Set its orchestratorVersion to 1.32.7"},
+			problems: []string{
+				"node pool [work] cannot be replaced at Kubernetes 1.31.2, which Azure does not offer. " +
+					"Set its orchestratorVersion to 1.32.7",
+			},
 		},
 	})
 }
@@ -246,7 +259,10 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 				s.rotate(4)
 				s.undo()
 			},
-			stages: []string{"add worktmp to stand in for work as Standard_DS2_v2", "delete work", "add work as Standard_DS2_v2", "delete worktmp"},
+			stages: []string{
+				"add worktmp to stand in for work as Standard_DS2_v2",
+				"delete work", "add work as Standard_DS2_v2", "delete worktmp",
+			},
 		},
 		{
 			name: "a temporary pool of the wrong size is replaced",
@@ -275,7 +291,9 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 				s.sent("work", api.RiskHarmless, aks.Failed)
 				s.want("work").Mode = api.ModeUser
 			},
-			stages: []string{"update work (mode: System → User) (the last operation is Failed: send it again)", "delete worktmp"},
+			stages: []string{
+				"update work (mode: System → User) (the last operation is Failed: send it again)", "delete worktmp",
+			},
 		},
 		{
 			name: "a temporary pool that has only failed along with the cluster's upgrade keeps the load",
@@ -285,8 +303,12 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 				s.sent("", api.RiskRolls, aks.Failed)
 				s.live("worktmp").State = aks.Failed
 			},
-			stages: []string{"repeat its failed operation (the last operation is Failed: upgrade again)", "delete work", addAgain, "delete worktmp"},
-			report: drift("node pool [worktmp] is Failed after an operation that aksflow did not start; a retry or an edit of the pool sends it again"),
+			stages: []string{
+				"repeat its failed operation (the last operation is Failed: upgrade again)",
+				"delete work", addAgain, "delete worktmp",
+			},
+			report: drift("node pool [worktmp] is Failed after an operation that aksflow did not start; a retry or an edit " +
+				"of the pool sends it again"),
 		},
 		{
 			name: "a temporary pool whose deletion failed is not used again",
@@ -302,7 +324,9 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 				s.rotate(1)
 				s.want("work").Count = new(int64(5))
 			},
-			stages: []string{"update work (count: 2 → 5) + update worktmp (count: 2 → 5)", "delete work", addAgain, "delete worktmp"},
+			stages: []string{
+				"update work (count: 2 → 5) + update worktmp (count: 2 → 5)", "delete work", addAgain, "delete worktmp",
+			},
 		},
 		{
 			name: "the temporary pool is promoted with the pool",

@@ -25,7 +25,10 @@ func (p *planner) planSettings() {
 
 // editCluster adds a stage if the edit changes anything, or if there are other changes to make.
 func (p *planner) editCluster(kind Kind, action string, edit ClusterEdit, others ...Change) bool {
-	step := Step{Kind: kind, Action: action, Risk: api.RiskHarmless, Cluster: edit, Changes: append(edit.Changes(p.Observed), others...)}
+	step := Step{
+		Kind: kind, Action: action, Risk: api.RiskHarmless, Cluster: edit,
+		Changes: append(edit.Changes(p.Observed), others...),
+	}
 	if len(step.Changes) == 0 {
 		return false
 	}
@@ -92,13 +95,15 @@ func (p *planner) planRouting() {
 	if !p.asks(routingField) && (!p.asks(addOnRoutingField) || !isTrue(edit.AppRouting)) {
 		edit.AppRouting = nil
 	}
-	if p.editCluster(UpdateRouting, "update routing", edit) && isTrue(edit.AppRouting) && !isTrue(p.Observed.ManagedIdentity) {
+	if p.editCluster(UpdateRouting, "update routing", edit) && isTrue(edit.AppRouting) &&
+		!isTrue(p.Observed.ManagedIdentity) {
 		p.refuse("%s", p.needsIdentity("application routing"))
 	}
 }
 
 func (p *planner) needsIdentity(what string) string {
-	return what + " needs a managed identity, and cluster " + p.label + " has a service principal. Move it with az aks update --enable-managed-identity"
+	return what + " needs a managed identity, and cluster " + p.label +
+		" has a service principal. Move it with az aks update --enable-managed-identity"
 }
 
 // planIPRanges replaces Azure's whole list.
@@ -121,14 +126,18 @@ func (p *planner) planIPRanges() {
 	p.problems = append(p.problems, checkIPRanges(edit.IPRanges, live, isTrue(p.Observed.PrivateCluster))...)
 
 	left := edit.MergeIPRanges(live)
-	foreign := keep(live, func(r string) bool { return !slices.Contains(left, r) && !slices.Contains(p.Record.Ours.IPRanges, r) })
+	foreign := keep(live, func(r string) bool {
+		return !slices.Contains(left, r) && !slices.Contains(p.Record.Ours.IPRanges, r)
+	})
 	step := &p.stages[len(p.stages)-1][0]
 	switch {
 	case len(foreign) == 0:
 	case step.Exposes:
-		step.needsPerson = fmt.Sprintf("the API server would be open to everyone, and aksflow did not add %s", text.List(foreign, 10))
+		step.needsPerson = fmt.Sprintf("the API server would be open to everyone, and aksflow did not add %s",
+			text.List(foreign, 10))
 	default:
-		p.warn(fmt.Sprintf("the new list of IP ranges removes %s, which aksflow did not add", text.List(foreign, len(foreign))))
+		p.warn(fmt.Sprintf("the new list of IP ranges removes %s, which aksflow did not add",
+			text.List(foreign, len(foreign))))
 	}
 }
 
@@ -139,7 +148,8 @@ func (p *planner) checkFixedFields() {
 	}
 	for _, c := range p.fixedDifferences() {
 		if p.asks(api.Field(c.Field)) {
-			p.refuse("field [%s] of cluster %s cannot be changed after creation: Azure has %q, and the edit asks for %q", c.Field, p.label, c.From, c.To)
+			p.refuse("field [%s] of cluster %s cannot be changed after creation: Azure has %q, and the edit asks for %q",
+				c.Field, p.label, c.From, c.To)
 		}
 	}
 }

@@ -35,7 +35,10 @@ func TestRoutingFollowsItsPolicy(t *testing.T) {
 			given: func(s *scene) {
 				s.Policy.Routing, s.Spec.HTTPApplicationRouting, s.Observed.ManagedIdentity = policy.RoutingApp, new(true), nil
 			},
-			problems: []string{"application routing needs a managed identity, and cluster " + label + " has a service principal. Move it with az aks update --enable-managed-identity"},
+			problems: []string{
+				"application routing needs a managed identity, and cluster " + label +
+					" has a service principal. Move it with az aks update --enable-managed-identity",
+			},
 		},
 	})
 }
@@ -46,13 +49,15 @@ func TestMonitoringKeepsItsWorkspace(t *testing.T) {
 			name: "the spec names none",
 			given: func(s *scene) {
 				s.Spec.Monitoring, s.Observed.Monitoring = new(true), new(true)
-				s.Observed.LogAnalyticsWorkspaceGroup, s.Observed.LogAnalyticsWorkspaceName, s.Observed.MonitorsWithIdentity = "ops", "logs", true
+				s.Observed.LogAnalyticsWorkspaceGroup, s.Observed.LogAnalyticsWorkspaceName = "ops", "logs"
+				s.Observed.MonitorsWithIdentity = true
 			},
 		},
 		{
 			name: "the spec names another",
 			given: func(s *scene) {
-				s.Spec.Monitoring, s.Spec.LogAnalyticsWorkspaceGroup, s.Spec.LogAnalyticsWorkspaceName = new(true), "ops", "logs"
+				s.Spec.Monitoring, s.Spec.LogAnalyticsWorkspaceGroup, s.Spec.LogAnalyticsWorkspaceName = new(true),
+					"ops", "logs"
 				s.settle()
 				s.Spec.LogAnalyticsWorkspaceName = "audit"
 			},
@@ -78,7 +83,8 @@ func TestAWorkspaceIsManagedEvenWhereMonitoringIsNot(t *testing.T) {
 	tell(t, []story{{
 		name: "naming another moves the add-on that is on",
 		given: func(s *scene) {
-			s.Observed.Monitoring, s.Observed.LogAnalyticsWorkspaceGroup, s.Observed.LogAnalyticsWorkspaceName = new(true), "logs", "old"
+			s.Observed.Monitoring, s.Observed.LogAnalyticsWorkspaceGroup, s.Observed.LogAnalyticsWorkspaceName = new(true),
+				"logs", "old"
 			s.Spec.Monitoring, s.Spec.LogAnalyticsWorkspaceName = nil, "next"
 		},
 		stages: []string{"update monitoring (logAnalyticsWorkspaceName: old → next) (useAADAuth: false → true)"},

@@ -42,7 +42,8 @@ const (
 // Kinds lists every kind of step.
 var Kinds = []Kind{
 	CreateCluster, UpdateTags, UpdateRouting, UpdateMonitoring, UpdateIPRanges, UpgradeControlPlane,
-	ReconcileCluster, AddPool, UpdatePool, UpgradePool, RollBackPool, AbortOperation, DeletePool, SaveEndpoint, RemoveCluster,
+	ReconcileCluster, AddPool, UpdatePool, UpgradePool, RollBackPool, AbortOperation, DeletePool, SaveEndpoint,
+	RemoveCluster,
 	UpgradeNodeImage, StopCluster, StartCluster, StopPool, StartPool, UpdateSettings, UpdateMaintenance,
 }
 
@@ -101,7 +102,8 @@ type Step struct {
 	resumed bool
 	// disrupts marks a step that is held for a disruption of its own, even if it has inherited a greater risk.
 	disrupts bool
-	// rollsBack marks a rollback and what follows it on that pool. Those are the way out of a failure, which does not hold them.
+	// rollsBack marks a rollback and what follows it on that pool.
+	// Those are the way out of a failure, which does not hold them.
 	rollsBack bool
 	// replaced marks the deletion of a pool that a later step adds again.
 	replaced bool
@@ -140,7 +142,8 @@ func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
 			Pool: s.Pool.Name, Risk: s.Risk, New: s.Kind == AddPool,
 			Step: string(s.Kind), Version: s.Cluster.Version, Edit: editDigest(Normalize(spec), r, s.Pool.Name),
 		},
-		FromScratch: s.Kind == AddPool && s.Pool.CopyOf == "", EnablesMonitoring: isTrue(s.Cluster.Monitoring), Beside: s.Kind == UpdateTags,
+		FromScratch: s.Kind == AddPool && s.Pool.CopyOf == "", EnablesMonitoring: isTrue(s.Cluster.Monitoring),
+		Beside: s.Kind == UpdateTags,
 		Starts: s.Kind == StartCluster || s.Kind == StartPool, Opens: s.Opens, Autoscaling: s.Autoscaling,
 	}
 	if s.Kind == UpgradePool || s.Kind == RollBackPool {
@@ -158,7 +161,9 @@ func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
 func (s *Step) HeldBy(pol *policy.Policy) bool { return pol.Holds(s.Risk) && !s.Scheduled || s.Exposes }
 
 func poolStep(kind Kind, verb string, risk api.Risk, edit PoolEdit, changes []Change) Step {
-	return Step{Kind: kind, Action: fmt.Sprintf("%s node pool [%s]", verb, edit.Name), Risk: risk, Pool: edit, Changes: changes}
+	return Step{
+		Kind: kind, Action: fmt.Sprintf("%s node pool [%s]", verb, edit.Name), Risk: risk, Pool: edit, Changes: changes,
+	}
 }
 
 func deletePool(name string) Step {

@@ -18,7 +18,8 @@ func (p *planner) noteFields() {
 			step.Opens = p.writtenBy(step)
 			// The next plan sees to the rest, and follows the last stage at once.
 			pool := p.ownerOf(step.Pool.Name)
-			if step.Pool.Name == "" && i == len(p.stages)-1 || p.temporary(pool) != nil || p.standIns[pool] != "" || step.replaced {
+			if step.Pool.Name == "" && i == len(p.stages)-1 || p.temporary(pool) != nil || p.standIns[pool] != "" ||
+				step.replaced {
 				continue
 			}
 			for _, field := range step.Opens {

@@ -17,14 +17,16 @@ func (p *planner) subnetID() string {
 		return ""
 	}
 	return fmt.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/virtualNetworks/%s/subnets/%s",
-		p.ID.Subscription, cmp.Or(p.spec.VirtualNetworkResourceGroup, p.spec.ResourceGroup), p.spec.VirtualNetwork, p.spec.Subnet)
+		p.ID.Subscription, cmp.Or(p.spec.VirtualNetworkResourceGroup, p.spec.ResourceGroup), p.spec.VirtualNetwork,
+		p.spec.Subnet)
 }
 
 // subnetMet reports whether the spec's subnet agrees with Azure, which has no
 // subnet for a cluster, only one for each pool. It does if a pool is in it, or
 // if every listed pool names its own.
 func (p *planner) subnetMet() bool {
-	if p.spec.Subnet == "" || p.Observed.VirtualNetwork == "" || !strings.EqualFold(p.spec.VirtualNetwork, p.Observed.VirtualNetwork) {
+	if p.spec.Subnet == "" || p.Observed.VirtualNetwork == "" ||
+		!strings.EqualFold(p.spec.VirtualNetwork, p.Observed.VirtualNetwork) {
 		return false
 	}
 	inIt := func(pool aks.Pool) bool { return strings.EqualFold(path.Base(pool.VnetSubnetID), p.spec.Subnet) }
@@ -48,7 +50,9 @@ func (p *planner) place(edit *PoolEdit) {
 	}
 	edit.VnetSubnetID = cmp.Or(edit.VnetSubnetID, subnet)
 	if !strings.EqualFold(pools[model].VnetSubnetID, edit.VnetSubnetID) {
-		if i := slices.IndexFunc(pools, func(pool aks.Pool) bool { return strings.EqualFold(pool.VnetSubnetID, edit.VnetSubnetID) }); i >= 0 {
+		if i := slices.IndexFunc(pools, func(pool aks.Pool) bool {
+			return strings.EqualFold(pool.VnetSubnetID, edit.VnetSubnetID)
+		}); i >= 0 {
 			model = i
 		}
 	}
@@ -57,13 +61,16 @@ func (p *planner) place(edit *PoolEdit) {
 
 // noteSubnetRights speaks during a creation, since only the az command grants these rights by itself.
 func (p *planner) noteSubnetRights() {
-	ownSubnet := p.spec.Subnet != "" || slices.ContainsFunc(p.spec.NodePools, func(pool api.NodePool) bool { return pool.VnetSubnetID != "" })
+	ownSubnet := p.spec.Subnet != "" ||
+		slices.ContainsFunc(p.spec.NodePools, func(pool api.NodePool) bool { return pool.VnetSubnetID != "" })
 	if !ownSubnet || p.spec.Imported || p.Record.Settled != nil {
 		return
 	}
-	p.report.Notes = append(p.report.Notes, "the cluster's identity needs the role Network Contributor on your subnet, and aksflow does not grant it. "+
-		"Without it, internal load balancers and routes fail")
+	p.report.Notes = append(p.report.Notes,
+		"the cluster's identity needs the role Network Contributor on your subnet, and aksflow does not grant it. "+
+			"Without it, internal load balancers and routes fail")
 	if cmp.Or(p.spec.NetworkPlugin, networkPlugins[0]) == networkPlugins[0] && p.spec.UserAssignedIdentity == "" {
-		p.report.Notes = append(p.report.Notes, "if the subnet has a route table already, kubenet needs a userAssignedIdentity that may write to that table")
+		p.report.Notes = append(p.report.Notes,
+			"if the subnet has a route table already, kubenet needs a userAssignedIdentity that may write to that table")
 	}
 }

@@ -19,7 +19,8 @@ const (
 	SupportEnded    Support = "unsupported"
 )
 
-// Outlook returns the support of the cluster's version, and the newest patch of each minor version that one upgrade reaches.
+// Outlook returns the support of the cluster's version, and the newest patch of each minor version
+// that one upgrade reaches.
 func Outlook(cluster *aks.Cluster, region aks.Region) (_ Support, upgrades []string) {
 	if region.Releases == nil {
 		return SupportUnknown, nil
@@ -56,7 +57,9 @@ type Retirement struct {
 
 func onImage(fragments ...string) func(*aks.Cluster, aks.Pool) bool {
 	return func(_ *aks.Cluster, pool aks.Pool) bool {
-		return slices.ContainsFunc(fragments, func(fragment string) bool { return strings.Contains(strings.ToLower(pool.NodeImage), fragment) })
+		return slices.ContainsFunc(fragments, func(fragment string) bool {
+			return strings.Contains(strings.ToLower(pool.NodeImage), fragment)
+		})
 	}
 }
 
@@ -66,17 +69,28 @@ var retirements = []struct {
 	cluster    func(*aks.Cluster) bool
 	pool       func(*aks.Cluster, aks.Pool) bool
 }{
-	{what: "HTTP application routing", ends: "2025-03-03", cluster: func(c *aks.Cluster) bool { return isTrue(c.HTTPApplicationRouting) }},
-	{what: "the basic load balancer", ends: "2025-09-30", cluster: func(c *aks.Cluster) bool { return c.LoadBalancerSKU == "basic" }},
-	{what: "availability sets", ends: "2025-09-30", pool: func(_ *aks.Cluster, p aks.Pool) bool { return p.AvailabilitySet }},
+	{what: "HTTP application routing", ends: "2025-03-03", cluster: func(c *aks.Cluster) bool {
+		return isTrue(c.HTTPApplicationRouting)
+	}},
+	{what: "the basic load balancer", ends: "2025-09-30", cluster: func(c *aks.Cluster) bool {
+		return c.LoadBalancerSKU == "basic"
+	}},
+	{
+		what: "availability sets", ends: "2025-09-30",
+		pool: func(_ *aks.Cluster, p aks.Pool) bool { return p.AvailabilitySet },
+	},
 	{what: "Azure Linux 2", ends: "2025-11-30", pool: onImage("cblmariner-v2", "azurelinux-v2")},
 	{what: "Windows Server 2019", ends: "2026-03-01", pool: onImage("windows-2019")},
-	{what: "network policy azure on Windows", ends: "2026-09-30", pool: func(c *aks.Cluster, p aks.Pool) bool { return c.NetworkPolicy == "azure" && p.OSType == windows }},
+	{what: "network policy azure on Windows", ends: "2026-09-30", pool: func(c *aks.Cluster, p aks.Pool) bool {
+		return c.NetworkPolicy == "azure" && p.OSType == windows
+	}},
 	{what: "Ubuntu 20.04", ends: "2027-03-17", pool: onImage("ubuntu-2004")},
 	{what: "Ubuntu 22.04", ends: "2027-06-30", pool: onImage("ubuntu-2204")},
 	{what: "kubenet", ends: "2028-03-31", cluster: func(c *aks.Cluster) bool { return c.NetworkPlugin == "kubenet" }},
 	{what: "Windows Server 2022", ends: "2028-06-30", pool: onImage("windows-2022")},
-	{what: "network policy azure", ends: "2028-09-30", cluster: func(c *aks.Cluster) bool { return c.NetworkPolicy == "azure" }},
+	{what: "network policy azure", ends: "2028-09-30", cluster: func(c *aks.Cluster) bool {
+		return c.NetworkPolicy == "azure"
+	}},
 }
 
 // Retiring returns what the cluster uses that Azure is retiring, the earliest first.

@@ -13,7 +13,9 @@ import (
 
 func TestAFreezeHoldsWhatAWindowWould(t *testing.T) {
 	frozen := func(s *scene) {
-		s.Policy = must(policy.Parse(map[string]string{api.AnnotationFreeze: "2026-06-01..2026-06-07 in Europe/Berlin"}, nil))
+		s.Policy = must(policy.Parse(map[string]string{
+			api.AnnotationFreeze: "2026-06-01..2026-06-07 in Europe/Berlin",
+		}, nil))
 		s.Spec.Tags["team"] = "b"
 		s.drop("work")
 	}
@@ -22,10 +24,15 @@ func TestAFreezeHoldsWhatAWindowWould(t *testing.T) {
 		{
 			name: "until its end", given: frozen, stages: []string{tags}, held: []string{"delete work"},
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
-				equal(t, "the message", p.Hold.Progress("c-1").Message("c-1"), "Waiting for cluster [c-1] to delete node pool [work]: there is a freeze, so it starts Mon 8 Jun 2026 00:00 CEST")
+				equal(t, "the message", p.Hold.Progress("c-1").Message("c-1"), "Waiting for cluster [c-1] to delete node "+
+					"pool [work]: there is a freeze, so it starts Mon 8 Jun 2026 00:00 CEST")
 			},
 		},
-		{name: "unless an approval overrides it", given: after(frozen, func(s *scene) { s.approve(policy.NowSuffix) }), stages: []string{tags, "delete work"}},
+		{
+			name:   "unless an approval overrides it",
+			given:  after(frozen, func(s *scene) { s.approve(policy.NowSuffix) }),
+			stages: []string{tags, "delete work"},
+		},
 	})
 }
 
@@ -66,7 +73,9 @@ func TestAnImagesNameTellsItsAgeAndItsRetirement(t *testing.T) {
 func TestOneRoleGrantsWhatAnotherExcludes(t *testing.T) {
 	t.Parallel()
 	actions := plan.ActionsOf(plan.DeletePool, plan.StopCluster, plan.UpdatePool)
-	operator := aks.Permission{Actions: []string{"microsoft.containerservice/*"}, NotActions: []string{"*/delete", "*/stop/action"}}
+	operator := aks.Permission{
+		Actions: []string{"microsoft.containerservice/*"}, NotActions: []string{"*/delete", "*/stop/action"},
+	}
 	equal(t, "what one role lacks", aks.Rights{operator}.Lacks(actions...), []string{actions[0], actions[2]})
 	equal(t, "what two lack", aks.Rights{operator, {Actions: []string{"*/action"}}}.Lacks(actions...), actions[:1])
 	equal(t, "what unknown roles lack", aks.Rights{}.Lacks(actions...), nil)

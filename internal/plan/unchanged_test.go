@@ -16,20 +16,24 @@ func TestASaveThatMeansTheSamePlansNothing(t *testing.T) {
 		{
 			name: "every optional field becomes null",
 			given: func(s *scene) {
-				s.Spec = api.Spec{ResourceLocation: "eastus", ResourceGroup: "rg", ClusterName: "aks", AzureCredentialSecret: "ns:cc"}
+				s.Spec = api.Spec{
+					ResourceLocation: "eastus", ResourceGroup: "rg", ClusterName: "aks", AzureCredentialSecret: "ns:cc",
+				}
 			},
 		},
 		{
 			name: "absent lists become empty where nothing is owned",
 			given: func(s *scene) {
 				s.Spec.AuthorizedIPRanges = []string{""}
-				s.want("work").NodeLabels, s.want("work").NodeTaints, s.want("work").AvailabilityZones = map[string]string{}, []string{}, []string{}
+				s.want("work").NodeLabels, s.want("work").NodeTaints, s.want("work").AvailabilityZones = map[string]string{},
+					[]string{}, []string{}
 			},
 		},
 		{
 			name: "lists are reordered",
 			given: func(s *scene) {
-				s.Spec.AuthorizedIPRanges, s.want("work").AvailabilityZones = []string{"192.0.2.0/24", "203.0.113.7/32"}, []string{"1", "2"}
+				s.Spec.AuthorizedIPRanges, s.want("work").AvailabilityZones = []string{"192.0.2.0/24", "203.0.113.7/32"},
+					[]string{"1", "2"}
 				s.want("work").NodeTaints = []string{"a=1:NoSchedule", "b:NoExecute"}
 				s.settle()
 				s.Spec.AuthorizedIPRanges = []string{"203.0.113.7", "192.0.2.0/24"}
@@ -41,7 +45,8 @@ func TestASaveThatMeansTheSamePlansNothing(t *testing.T) {
 		{
 			name: "names and enumerations change case",
 			given: func(s *scene) {
-				s.Spec.ResourceLocation, s.Spec.NetworkPlugin, s.Spec.Tags, s.ID.Group = "East US", "Kubenet", map[string]string{"Team": "a"}, "RG"
+				s.Spec.ResourceLocation, s.Spec.NetworkPlugin, s.Spec.Tags, s.ID.Group = "East US", "Kubenet",
+					map[string]string{"Team": "a"}, "RG"
 				s.want("sys").Mode, s.want("sys").OSDiskType, s.want("sys").VMSize = "system", "managed", "standard_ds2_v2"
 			},
 		},
@@ -52,7 +57,8 @@ func TestASaveThatMeansTheSamePlansNothing(t *testing.T) {
 		{
 			name: "the autoscaler has moved the count",
 			given: func(s *scene) {
-				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), new(int64(1)), new(int64(5))
+				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), new(int64(1)),
+					new(int64(5))
 				s.settle()
 				s.live("work").Count = new(int64(4))
 			},
@@ -60,9 +66,11 @@ func TestASaveThatMeansTheSamePlansNothing(t *testing.T) {
 		{
 			name: "the form fills in its defaults",
 			given: func(s *scene) {
-				s.Spec.ManagedIdentity, s.Spec.PrivateCluster, s.Spec.Monitoring, s.Spec.HTTPApplicationRouting = new(false), new(false), new(false), new(false)
+				s.Spec.ManagedIdentity, s.Spec.PrivateCluster, s.Spec.Monitoring, s.Spec.HTTPApplicationRouting = new(false),
+					new(false), new(false), new(false)
 				s.Spec.LinuxAdminUsername, s.Spec.DockerBridgeCIDR, s.Spec.NetworkPolicy = "azureuser", "172.17.0.1/16", "none"
-				s.want("work").OrchestratorVersion, s.want("work").EnableAutoScaling, s.want("work").OSDiskSizeGB = "", new(false), new(int64(0))
+				s.want("work").OrchestratorVersion, s.want("work").EnableAutoScaling, s.want("work").OSDiskSizeGB = "",
+					new(false), new(int64(0))
 			},
 		},
 		{

@@ -43,7 +43,8 @@ func Undo(in Input) (api.Spec, bool) {
 	}
 	in.Spec = u.without(undone)
 	after, _, err := Make(u.named(in))
-	return in.Spec, len(undone) > 0 && err == nil && (after.Hold == nil || after.Hold.Failure == "") && !goesOn(&after, in.Record.Pending)
+	return in.Spec, len(undone) > 0 && err == nil && (after.Hold == nil || after.Hold.Failure == "") &&
+		!goesOn(&after, in.Record.Pending)
 }
 
 // failedUpgrade reports whether the write is an upgrade that has failed.
@@ -54,7 +55,9 @@ func goesOn(plan *Plan, pending []api.Pending) bool {
 	return slices.ContainsFunc(slices.Concat(plan.Steps(), plan.Held()), func(s Step) bool {
 		upgrades := s.Kind == UpgradeControlPlane || s.Kind == UpgradePool
 		return upgrades && slices.ContainsFunc(pending, failedUpgrade) ||
-			s.resumed && slices.ContainsFunc(pending, func(w api.Pending) bool { return w.Pool == s.Pool.Name && failedUpgrade(w) })
+			s.resumed && slices.ContainsFunc(pending, func(w api.Pending) bool {
+				return w.Pool == s.Pool.Name && failedUpgrade(w)
+			})
 	})
 }
 

@@ -65,18 +65,25 @@ func (p *planner) editedParts() []specPart {
 	}
 	for i, want := range p.Spec.NodePools {
 		old := FindPool(oldPools, want.Name)
-		if old == nil && p.written(want.Name) && p.Observed.StateOf(want.Name) == aks.Succeeded && p.Observed.Pool(want.Name) != nil {
+		if old == nil && p.written(want.Name) && p.Observed.StateOf(want.Name) == aks.Succeeded &&
+			p.Observed.Pool(want.Name) != nil {
 			old = &p.Observed.Pool(want.Name).NodePool // This update has added it.
 		}
 		if old == nil || FindPool(p.Spec.NodePools[:i], want.Name) != nil {
-			parts = append(parts, specPart{pool: want.Name, undo: func(s *api.Spec) { s.NodePools = withoutLast(s.NodePools, want.Name) }})
+			parts = append(parts, specPart{pool: want.Name, undo: func(s *api.Spec) {
+				s.NodePools = withoutLast(s.NodePools, want.Name)
+			}})
 			continue
 		}
-		parts = append(parts, fieldParts(want.Name, want, *old, p.applied(want.Name), func(s *api.Spec) *api.NodePool { return FindPool(s.NodePools, want.Name) })...)
+		parts = append(parts, fieldParts(want.Name, want, *old, p.applied(want.Name), func(s *api.Spec) *api.NodePool {
+			return FindPool(s.NodePools, want.Name)
+		})...)
 	}
 	for _, old := range oldPools {
 		if p.Spec.NodePools != nil && FindPool(p.Spec.NodePools, old.Name) == nil && p.source(old.Name) != nil {
-			parts = append(parts, specPart{pool: old.Name, undo: func(s *api.Spec) { s.NodePools = append(s.NodePools, old) }})
+			parts = append(parts, specPart{pool: old.Name, undo: func(s *api.Spec) {
+				s.NodePools = append(s.NodePools, old)
+			}})
 		}
 	}
 	return parts
@@ -111,7 +118,9 @@ func withoutLast(pools []api.NodePool, name string) []api.NodePool {
 }
 
 // fieldParts compares a cluster's or a pool's fields as JSON, so that no field needs code here.
-func fieldParts[T api.Spec | api.NodePool](pool string, now, base, applied T, find func(*api.Spec) *T) (parts []specPart) {
+func fieldParts[T api.Spec | api.NodePool](
+	pool string, now, base, applied T, find func(*api.Spec) *T,
+) (parts []specPart) {
 	nowValues, baseValues, appliedValues := leaves(now), leaves(base), leaves(applied)
 	for _, field := range union(keys(nowValues), keys(baseValues)) {
 		value, known := appliedValues[field]

@@ -37,7 +37,8 @@ func (p *planner) planControlPlane() versions {
 		at.pools[pool.Name] = aks.VersionOf(pool.OrchestratorVersion)
 	}
 	want := aks.VersionOf(p.spec.KubernetesVersion)
-	if !p.asks(VersionField) || !p.rises("kubernetesVersion of cluster "+p.label, "", at.controlPlane, want, p.base.KubernetesVersion) {
+	if !p.asks(VersionField) ||
+		!p.rises("kubernetesVersion of cluster "+p.label, "", at.controlPlane, want, p.base.KubernetesVersion) {
 		return at
 	}
 	hops := p.hops(at.controlPlane, want)
@@ -90,14 +91,16 @@ func (p *planner) planHop(at *versions, h hop) {
 		switch {
 		case h.withPools && !pool.Spot:
 			if want.Valid() && want.Below(h.to) {
-				p.refuse("Azure upgrades cluster %s only together with its node pools, because it is on an auto-upgrade channel or out of support. Raise orchestratorVersion of node pool [%s] to %s too",
+				p.refuse("Azure upgrades cluster %s only together with its node pools, because it is on an auto-upgrade "+
+					"channel or out of support. Raise orchestratorVersion of node pool [%s] to %s too",
 					p.label, p.replacedBy(pool.Name), p.spec.KubernetesVersion)
 			}
 			step.Changes = append(step.Changes, Change{"node pool [" + pool.Name + "]", from.String(), h.to.String()})
 			at.pools[pool.Name] = h.to
 		case from.MinorsBehind(h.to) <= maxSkew:
 		case !want.Valid() || want.MinorsBehind(h.to) > maxSkew || at.controlPlane.MinorsBehind(h.to) > maxSkew:
-			p.refuse("node pool [%s] would be more than %d minor versions behind Kubernetes %s. List it with a newer orchestratorVersion, or upgrade or delete it first",
+			p.refuse("node pool [%s] would be more than %d minor versions behind Kubernetes %s. "+
+				"List it with a newer orchestratorVersion, or upgrade or delete it first",
 				pool.Name, maxSkew, p.spec.KubernetesVersion)
 		default:
 			to := at.controlPlane
@@ -123,7 +126,8 @@ func (p *planner) everyPoolRisesTo(v aks.Version) bool {
 
 func upgradePool(name string, from, to aks.Version) Step {
 	edit := PoolEdit{NodePool: api.NodePool{Name: name, OrchestratorVersion: to.String()}}
-	return poolStep(UpgradePool, "upgrade", api.RiskRolls, edit, []Change{{"orchestratorVersion", from.String(), to.String()}})
+	return poolStep(UpgradePool, "upgrade", api.RiskRolls, edit,
+		[]Change{{"orchestratorVersion", from.String(), to.String()}})
 }
 
 func (p *planner) addUpgrades(steps []Step) {
@@ -143,10 +147,12 @@ func (p *planner) poolVersion(pool string, want, controlPlane aks.Version) aks.V
 	case controlPlane.Below(want):
 		p.refuse("%s", incompatible(pool, want, controlPlane))
 		if spec := aks.VersionOf(p.spec.KubernetesVersion); spec.Valid() && !spec.Below(want) {
-			p.refuse("the spec has kubernetesVersion %s, but that is drift. To ask for it, run aksflow upgrade %s --to %[1]s", spec, p.Name)
+			p.refuse("the spec has kubernetesVersion %s, but that is drift. To ask for it, run aksflow upgrade %s --to %[1]s",
+				spec, p.Name)
 		}
 	case want.MinorsBehind(controlPlane) > maxSkew:
-		p.refuse("node pool [%s] at %s would be more than %d minor versions behind the control plane at %s", pool, want, maxSkew, controlPlane)
+		p.refuse("node pool [%s] at %s would be more than %d minor versions behind the control plane at %s",
+			pool, want, maxSkew, controlPlane)
 	case want == controlPlane, want.Patch == aks.AnyPatch && want.Compare(controlPlane) == 0:
 		return controlPlane
 	default:
@@ -158,7 +164,8 @@ func (p *planner) poolVersion(pool string, want, controlPlane aks.Version) aks.V
 }
 
 func incompatible(pool string, want, controlPlane aks.Version) string {
-	return fmt.Sprintf("node pool [%s]: Node pool version %s and control plane version %s are incompatible. Raise kubernetesVersion too", pool, want, controlPlane)
+	return fmt.Sprintf("node pool [%s]: Node pool version %s and control plane version %s are incompatible. "+
+		"Raise kubernetesVersion too", pool, want, controlPlane)
 }
 
 // releases returns the versions that this cluster's support plan covers, oldest first.
@@ -168,7 +175,9 @@ func (p *planner) releases() []aks.Release {
 		longTerm = plan == "AKSLongTermSupport"
 	}
 	usable := keep(p.region().Releases, func(r aks.Release) bool { return r.Standard || r.LongTerm && longTerm })
-	slices.SortFunc(usable, func(a, b aks.Release) int { return aks.VersionOf(a.Version).Compare(aks.VersionOf(b.Version)) })
+	slices.SortFunc(usable, func(a, b aks.Release) int {
+		return aks.VersionOf(a.Version).Compare(aks.VersionOf(b.Version))
+	})
 	return usable
 }
 
@@ -195,7 +204,8 @@ func (p *planner) offered(want aks.Version) (aks.Version, bool) {
 	}
 	if !found.Valid() {
 		slices.Reverse(names)
-		p.refuse("Kubernetes %s is not offered for cluster %s in region %s. Azure offers %s", want, p.label, p.spec.ResourceLocation, text.List(names, 20))
+		p.refuse("Kubernetes %s is not offered for cluster %s in region %s. Azure offers %s",
+			want, p.label, p.spec.ResourceLocation, text.List(names, 20))
 	}
 	return found, found.Valid()
 }
@@ -211,10 +221,13 @@ func (p *planner) hops(from, want aks.Version) []hop {
 		case from.MinorsBehind(target) <= 1:
 			return []hop{{to: target, withPools: p.Observed.AutoUpgrade}}
 		case p.Region.ReleasesError != "":
-			p.obstruct("upgrading from %s to %s takes several hops, and the region's versions could not be listed: %s", from, target, p.Region.ReleasesError)
+			p.obstruct("upgrading from %s to %s takes several hops, and the region's versions could not be listed: %s",
+				from, target, p.Region.ReleasesError)
 			p.onlyHarmless = true
 		default:
-			p.refuse("upgrading from %s to %s takes several hops, and the credential may not list the region's versions. Grant it Microsoft.ContainerService/locations/kubernetesVersions/read on the subscription, or raise one minor version at a time", from, target)
+			p.refuse("upgrading from %s to %s takes several hops, and the credential may not list the region's versions. "+
+				"Grant it Microsoft.ContainerService/locations/kubernetesVersions/read on the subscription, "+
+				"or raise one minor version at a time", from, target)
 		}
 		return nil
 	}
@@ -222,7 +235,8 @@ func (p *planner) hops(from, want aks.Version) []hop {
 	for at := from; at.Below(target); {
 		next, ok := p.nextHop(at, target)
 		if !ok {
-			p.refuse("Azure offers no upgrade from Kubernetes %s towards %s in region %s", at, target, p.spec.ResourceLocation)
+			p.refuse("Azure offers no upgrade from Kubernetes %s towards %s in region %s",
+				at, target, p.spec.ResourceLocation)
 			return nil
 		}
 		next.withPools = next.withPools || p.Observed.AutoUpgrade
@@ -234,7 +248,9 @@ func (p *planner) hops(from, want aks.Version) []hop {
 // nextHop returns the longest single upgrade from one version towards the target.
 func (p *planner) nextHop(from, target aks.Version) (hop, bool) {
 	var listed []string
-	if i := slices.IndexFunc(p.region().Releases, func(r aks.Release) bool { return r.Version == from.String() }); i >= 0 {
+	if i := slices.IndexFunc(p.region().Releases, func(r aks.Release) bool {
+		return r.Version == from.String()
+	}); i >= 0 {
 		listed = p.region().Releases[i].Upgrades
 	}
 	var best, oldest aks.Version

@@ -126,7 +126,10 @@ func TestUpgradesTakeTheShortestWayThatAzureAllows(t *testing.T) {
 				s.Observed.AutoUpgrade = true
 				s.versions("1.34.2")
 			},
-			stages: []string{"upgrade the control plane and its node pools to 1.33.5", "upgrade the control plane and its node pools to 1.34.2"},
+			stages: []string{
+				"upgrade the control plane and its node pools to 1.33.5",
+				"upgrade the control plane and its node pools to 1.34.2",
+			},
 		},
 		{
 			name: "a Spot pool follows by itself",
@@ -174,7 +177,10 @@ func TestAnUpgradeThatCannotLandIsRefused(t *testing.T) {
 				s.versions("1.34.2")
 				s.want("work").OrchestratorVersion = ""
 			},
-			problems: []string{"node pool [work] would be more than 3 minor versions behind Kubernetes 1.34.2. List it with a newer orchestratorVersion, or upgrade or delete it first"},
+			problems: []string{
+				"node pool [work] would be more than 3 minor versions behind Kubernetes 1.34.2. " +
+					"List it with a newer orchestratorVersion, or upgrade or delete it first",
+			},
 		},
 		{
 			name: "so would a foreign pool",
@@ -182,7 +188,10 @@ func TestAnUpgradeThatCannotLandIsRefused(t *testing.T) {
 				s.inAzure(pool("gpu", api.ModeUser)).OrchestratorVersion = "1.30.6"
 				s.versions("1.34.2")
 			},
-			problems: []string{"node pool [gpu] would be more than 3 minor versions behind Kubernetes 1.34.2. List it with a newer orchestratorVersion, or upgrade or delete it first"},
+			problems: []string{
+				"node pool [gpu] would be more than 3 minor versions behind Kubernetes 1.34.2. " +
+					"List it with a newer orchestratorVersion, or upgrade or delete it first",
+			},
 		},
 		{
 			name: "a new pool is too far behind",
@@ -190,14 +199,19 @@ func TestAnUpgradeThatCannotLandIsRefused(t *testing.T) {
 				s.at("1.34.2")
 				s.add("x", api.ModeUser).OrchestratorVersion = "1.30.6"
 			},
-			problems: []string{"node pool [x] at 1.30.6 would be more than 3 minor versions behind the control plane at 1.34.2"},
+			problems: []string{
+				"node pool [x] at 1.30.6 would be more than 3 minor versions behind the control plane at 1.34.2",
+			},
 		},
 		{
 			name: "on a channel a pool is to stay behind",
 			given: func(s *scene) {
 				s.Observed.AutoUpgrade, s.Spec.KubernetesVersion, s.want("sys").OrchestratorVersion = true, "1.33.5", ""
 			},
-			problems: []string{"Azure upgrades cluster " + label + " only together with its node pools, because it is on an auto-upgrade channel or out of support. Raise orchestratorVersion of node pool [work] to 1.33.5 too"},
+			problems: []string{
+				"Azure upgrades cluster " + label + " only together with its node pools, because it is on an auto-upgrade " +
+					"channel or out of support. Raise orchestratorVersion of node pool [work] to 1.33.5 too",
+			},
 		},
 		{
 			name: "the version needs long-term support",
@@ -206,7 +220,9 @@ func TestAnUpgradeThatCannotLandIsRefused(t *testing.T) {
 				s.Region.Releases[1].Standard = false
 				s.versions("1.33.5")
 			},
-			problems: []string{"Kubernetes 1.33.5 is not offered for cluster " + label + " in region eastus. Azure offers 1.32.7"},
+			problems: []string{
+				"Kubernetes 1.33.5 is not offered for cluster " + label + " in region eastus. Azure offers 1.32.7",
+			},
 		},
 		{
 			name:     "a minor version on the way is missing",
@@ -214,9 +230,13 @@ func TestAnUpgradeThatCannotLandIsRefused(t *testing.T) {
 			problems: []string{"Azure offers no upgrade from Kubernetes 1.32.7 towards 1.34.2 in region eastus"},
 		},
 		{
-			name:     "several hops need the list of versions",
-			given:    func(s *scene) { s.Region.Releases, s.Spec.KubernetesVersion = nil, "1.34.2" },
-			problems: []string{"upgrading from 1.32.7 to 1.34.2 takes several hops, and the credential may not list the region's versions. Grant it Microsoft.ContainerService/locations/kubernetesVersions/read on the subscription, or raise one minor version at a time"},
+			name:  "several hops need the list of versions",
+			given: func(s *scene) { s.Region.Releases, s.Spec.KubernetesVersion = nil, "1.34.2" },
+			problems: []string{
+				"upgrading from 1.32.7 to 1.34.2 takes several hops, and the credential may not list the region's versions. " +
+					"Grant it Microsoft.ContainerService/locations/kubernetesVersions/read on the subscription, " +
+					"or raise one minor version at a time",
+			},
 		},
 	})
 }

@@ -22,8 +22,9 @@ import (
 
 const (
 	needsSystemPool  = "at least one NodePool with mode System is required"
-	windowsOnKubenet = "node pool [%s]: windows node pools are not currently supported with kubenet, since Azure needs the azure network plugin for them"
-	groupRule        = "must be up to 90 letters, digits and the signs -_.(), and not end in a full stop"
+	windowsOnKubenet = "node pool [%s]: windows node pools are not currently supported with kubenet, " +
+		"since Azure needs the azure network plugin for them"
+	groupRule = "must be up to 90 letters, digits and the signs -_.(), and not end in a full stop"
 )
 
 var (
@@ -47,7 +48,8 @@ func (p *problems) require(set bool, field, label string) {
 }
 
 func (p *problems) oneOf(what, value string, choices []string) {
-	p.unless(value == "" || slices.Contains(choices, value), "invalid %s value [%s]: use one of %s", what, value, strings.Join(choices, ", "))
+	p.unless(value == "" || slices.Contains(choices, value), "invalid %s value [%s]: use one of %s",
+		what, value, strings.Join(choices, ", "))
 }
 
 // Validate returns every problem that shows without asking Azure. A spec that is
@@ -69,8 +71,10 @@ func CheckReference(name string, spec api.Spec) []string {
 	p.require(spec.ClusterName != "", "clusterName", label)
 	p.require(spec.AzureCredentialSecret != "", "azureCredentialSecret", label)
 	p.unless(spec.ClusterName == "" || clusterNamePattern.MatchString(spec.ClusterName),
-		"clusterName %q must be up to 63 letters, digits, hyphens and underscores, with a letter or digit at each end", spec.ClusterName)
-	p.unless(spec.ResourceGroup == "" || groupPattern.MatchString(spec.ResourceGroup), "resourceGroup %q %s", spec.ResourceGroup, groupRule)
+		"clusterName %q must be up to 63 letters, digits, hyphens and underscores, with a letter or digit at each end",
+		spec.ClusterName)
+	p.unless(spec.ResourceGroup == "" || groupPattern.MatchString(spec.ResourceGroup), "resourceGroup %q %s",
+		spec.ResourceGroup, groupRule)
 	return p
 }
 
@@ -93,13 +97,15 @@ func (p *planner) givenValues() []string {
 func checkForm(spec api.Spec, label string, given []string) []string {
 	var p problems
 	version := func(field, v string) {
-		p.unless(v == "" || aks.VersionOf(v).Valid() || slices.Contains(given, v), "%s %q is not a version such as 1.33 or 1.33.5", field, v)
+		p.unless(v == "" || aks.VersionOf(v).Valid() ||
+			slices.Contains(given, v), "%s %q is not a version such as 1.33 or 1.33.5", field, v)
 	}
 	version("kubernetesVersion", spec.KubernetesVersion)
 	for i, pool := range spec.NodePools {
 		p.require(pool.Name != "", "NodePool.Name", label)
 		p.unless(i == 0 || pool.Name == "" || pool.Name != spec.NodePools[i-1].Name,
-			"nodePool names must be unique within the %s cluster: it cannot have multiple nodepools with name %s", label, pool.Name)
+			"nodePool names must be unique within the %s cluster: it cannot have multiple nodepools with name %s",
+			label, pool.Name)
 		version("orchestratorVersion of node pool ["+pool.Name+"]", pool.OrchestratorVersion)
 		if !slices.Contains(given, pool.Mode) {
 			p.oneOf("node pool ["+pool.Name+"] mode", pool.Mode, poolModes)
@@ -108,7 +114,8 @@ func checkForm(spec api.Spec, label string, given []string) []string {
 	seen := map[string]string{}
 	for _, key := range keys(spec.Tags) {
 		other, twice := seen[strings.ToLower(key)]
-		p.unless(!twice || slices.Contains(given, key) && slices.Contains(given, other), "tags %q and %q are one tag to Azure, which ignores case", other, key)
+		p.unless(!twice || slices.Contains(given, key) && slices.Contains(given, other),
+			"tags %q and %q are one tag to Azure, which ignores case", other, key)
 		seen[strings.ToLower(key)] = key
 	}
 	return p
@@ -127,11 +134,14 @@ func checkCreation(spec api.Spec, label string) []string {
 		v := aks.VersionOf(pool.OrchestratorVersion)
 		p.unless(!controlPlane.Valid() || !controlPlane.Below(v), "%s", incompatible(pool.Name, v, controlPlane))
 	}
-	p.unless(slices.ContainsFunc(spec.NodePools, func(pool api.NodePool) bool { return pool.Mode == api.ModeSystem }), needsSystemPool)
+	p.unless(slices.ContainsFunc(spec.NodePools, func(pool api.NodePool) bool {
+		return pool.Mode == api.ModeSystem
+	}), needsSystemPool)
 	if isTrue(spec.Monitoring) {
 		p = append(p, checkWorkspace(spec, api.Spec{})...)
 	}
-	return slices.Concat(p, checkNetwork(spec, label), checkTags(spec.Tags, nil), checkIPRanges(spec.AuthorizedIPRanges, nil, isTrue(spec.PrivateCluster)))
+	return slices.Concat(p, checkNetwork(spec, label), checkTags(spec.Tags, nil),
+		checkIPRanges(spec.AuthorizedIPRanges, nil, isTrue(spec.PrivateCluster)))
 }
 
 func checkNetwork(spec api.Spec, label string) []string {
@@ -141,10 +151,14 @@ func checkNetwork(spec api.Spec, label string) []string {
 	p.oneOf("outbound type", spec.OutboundType, outboundTypes)
 	p.oneOf("load balancer SKU", spec.LoadBalancerSKU, balancerSKUs)
 
-	p.unless(spec.LoadBalancerSKU != "basic", "Azure no longer creates clusters with the basic load balancer: set loadBalancerSku to standard")
-	p.unless(spec.NetworkPolicy != "azure" || spec.NetworkPlugin == "azure", "azure network policy can be used only with Azure CNI network plugin")
-	placed := spec.Subnet != "" || !slices.ContainsFunc(spec.NodePools, func(pool api.NodePool) bool { return pool.VnetSubnetID == "" })
-	p.unless(spec.OutboundType != "userDefinedRouting" || placed, "user-defined routing needs an existing subnet: set virtualNetwork and subnet")
+	p.unless(spec.LoadBalancerSKU != "basic",
+		"Azure no longer creates clusters with the basic load balancer: set loadBalancerSku to standard")
+	p.unless(spec.NetworkPolicy != "azure" ||
+		spec.NetworkPlugin == "azure", "azure network policy can be used only with Azure CNI network plugin")
+	placed := spec.Subnet != "" ||
+		!slices.ContainsFunc(spec.NodePools, func(pool api.NodePool) bool { return pool.VnetSubnetID == "" })
+	p.unless(spec.OutboundType != "userDefinedRouting" ||
+		placed, "user-defined routing needs an existing subnet: set virtualNetwork and subnet")
 	if spec.VirtualNetwork != "" || spec.Subnet != "" {
 		p.require(spec.VirtualNetwork != "", "virtualNetwork", label)
 		p.require(spec.Subnet != "", "subnet", label)
@@ -152,7 +166,8 @@ func checkNetwork(spec api.Spec, label string) []string {
 
 	_, err := netip.ParsePrefix(spec.PodCIDR)
 	kubenet := cmp.Or(spec.NetworkPlugin, networkPlugins[0]) == networkPlugins[0] // No other plugin is sent the range.
-	p.unless(spec.PodCIDR == "" || err == nil || !kubenet, "podCidr %q is not a range such as 10.244.0.0/16", spec.PodCIDR)
+	p.unless(spec.PodCIDR == "" || err == nil || !kubenet, "podCidr %q is not a range such as 10.244.0.0/16",
+		spec.PodCIDR)
 	services, err := netip.ParsePrefix(spec.ServiceCIDR)
 	p.unless(spec.ServiceCIDR == "" || err == nil, "serviceCidr %q is not a range such as 10.0.0.0/16", spec.ServiceCIDR)
 	dns, err := netip.ParseAddr(spec.DNSServiceIP)
@@ -168,7 +183,8 @@ func checkTags(tags, live map[string]string) []string {
 		old, known := live[key]
 		p.unless(known || key != "" && utf8.RuneCountInString(key) <= 512 && !strings.ContainsAny(key, `<>%&\?/`),
 			`tag name %q must be 1 to 512 characters, without < > %% & \ ? /`, key)
-		p.unless(old == tags[key] || utf8.RuneCountInString(tags[key]) <= 256, "the value of tag %q is over 256 characters", key)
+		p.unless(old == tags[key] || utf8.RuneCountInString(tags[key]) <= 256, "the value of tag %q is over 256 characters",
+			key)
 	}
 	return p
 }
@@ -176,11 +192,13 @@ func checkTags(tags, live map[string]string) []string {
 func checkIPRanges(ranges, live []string, private bool) []string {
 	var p problems
 	p.unless(len(ranges) == 0 || len(live) > 0 || !private, "authorizedIpRanges cannot be used with a private cluster")
-	p.unless(len(ranges) <= 200 || len(live) > 200, "authorizedIpRanges has %d entries, and Azure allows 200", len(ranges))
+	p.unless(len(ranges) <= 200 || len(live) > 200, "authorizedIpRanges has %d entries, and Azure allows 200",
+		len(ranges))
 	for _, r := range ranges {
 		_, err := netip.ParsePrefix(r)
 		p.unless(err == nil || serviceTagPattern.MatchString(r) || slices.Contains(live, r),
-			"authorizedIpRanges: %q is not an address or a range such as 203.0.113.0/24, nor a service tag such as AzureCloud", r)
+			"authorizedIpRanges: %q is not an address or a range such as 203.0.113.0/24, "+
+				"nor a service tag such as AzureCloud", r)
 	}
 	return p
 }

@@ -35,13 +35,18 @@ func checkNewPool(pool api.NodePool, label string) []string {
 		"node pool name %q must be up to %d lower-case letters and digits, starting with a letter", pool.Name, maxPoolName)
 	p.require(pool.VMSize != "", "NodePool.VMSize", label)
 	p.oneOf("node pool ["+pool.Name+"] osType", pool.OSType, osTypes)
-	p.unless(pool.OSType != windows || len(pool.Name) <= maxWindowsPoolName, "the name of Windows node pool [%s] must be up to %d characters", pool.Name, maxWindowsPoolName)
-	p.unless(isTrue(pool.EnableAutoScaling) || pool.MinCount == nil || pool.MaxCount == nil, "%s", boundsWithoutAutoscaling(pool.Name, label))
-	return slices.Concat(p, checkFixedSettings(pool, api.NodePool{}), checkPoolEdit(PoolEdit{NodePool: withPoolDefaults(pool)}, &aks.Pool{}))
+	p.unless(pool.OSType != windows || len(pool.Name) <= maxWindowsPoolName,
+		"the name of Windows node pool [%s] must be up to %d characters", pool.Name, maxWindowsPoolName)
+	p.unless(isTrue(pool.EnableAutoScaling) || pool.MinCount == nil || pool.MaxCount == nil, "%s",
+		boundsWithoutAutoscaling(pool.Name, label))
+	return slices.Concat(p, checkFixedSettings(pool, api.NodePool{}),
+		checkPoolEdit(PoolEdit{NodePool: withPoolDefaults(pool)}, &aks.Pool{}))
 }
 
 func boundsWithoutAutoscaling(pool, label string) string {
-	return fmt.Sprintf("min and max node count must be nil for node pool [%s] for cluster %s, because autoscaling is disabled", pool, label)
+	return fmt.Sprintf(
+		"min and max node count must be nil for node pool [%s] for cluster %s, because autoscaling is disabled",
+		pool, label)
 }
 
 func checkFixedSettings(pool, live api.NodePool) []string {
@@ -56,7 +61,8 @@ func checkFixedSettings(pool, live api.NodePool) []string {
 		pool.OSDiskType = ""
 	}
 	pods, disk := ptr.Deref(pool.MaxPods, 10), ptr.Deref(pool.OSDiskSizeGB, 0)
-	p.unless(pods >= 10, "node pool [%s]: InsufficientMaxPods: maxPods is %d, and Azure needs at least 10", pool.Name, pods)
+	p.unless(pods >= 10, "node pool [%s]: InsufficientMaxPods: maxPods is %d, and Azure needs at least 10",
+		pool.Name, pods)
 	p.unless(pods <= 250, "node pool [%s]: maxPods is %d, and Azure allows 250", pool.Name, pods)
 	p.unless(disk >= 0 && disk <= 2048, "node pool [%s]: osDiskSizeGB is %d, and must be 0 to 2048", pool.Name, disk)
 	p.oneOf("node pool ["+pool.Name+"] osDiskType", pool.OSDiskType, diskTypes)
@@ -70,12 +76,15 @@ func checkPoolEdit(edit PoolEdit, live *aks.Pool) []string {
 	system := cmp.Or(edit.Mode, live.Mode) == api.ModeSystem
 	promoted := system && live.Mode != api.ModeSystem
 	changes := edit.Changes(live)
-	resized := slices.ContainsFunc([]string{"count", "enableAutoScaling", "minCount", "maxCount"}, func(field string) bool { return hasField(changes, field) })
+	resized := slices.ContainsFunc([]string{"count", "enableAutoScaling", "minCount", "maxCount"},
+		func(field string) bool { return hasField(changes, field) })
 	if resized || promoted {
 		p = checkPoolSize(edit, live, system)
 	}
-	p.unless(!promoted || !live.Spot && live.OSType != windows, "node pool [%s] cannot be a System pool: Azure needs regular Linux nodes for that", name)
-	p.unless(!hasField(changes, "maxSurge") || surgePattern.MatchString(edit.MaxSurge), "node pool [%s]: maxSurge %q is not a number or a percentage", name, edit.MaxSurge)
+	p.unless(!promoted || !live.Spot && live.OSType != windows,
+		"node pool [%s] cannot be a System pool: Azure needs regular Linux nodes for that", name)
+	p.unless(!hasField(changes, "maxSurge") || surgePattern.MatchString(edit.MaxSurge),
+		"node pool [%s]: maxSurge %q is not a number or a percentage", name, edit.MaxSurge)
 
 	for _, key := range keys(edit.NodeLabels) {
 		value := edit.NodeLabels[key]
@@ -84,14 +93,19 @@ func checkPoolEdit(edit PoolEdit, live *aks.Pool) []string {
 		}
 		faults := slices.Concat(content.IsLabelKey(key), content.IsLabelValue(value))
 		p.unless(faults == nil, "node pool [%s]: label %q=%q is not a valid Kubernetes label", name, key, value)
-		p.unless(!strings.HasPrefix(key, azurePrefix) && !strings.HasPrefix(key, "kubernetes.io/"), "node pool [%s]: label %q has a reserved prefix", name, key)
+		p.unless(!strings.HasPrefix(key, azurePrefix) && !strings.HasPrefix(key, "kubernetes.io/"),
+			"node pool [%s]: label %q has a reserved prefix", name, key)
 	}
-	p.unless(!hasField(changes, "nodeTaints") || len(taintKeys(edit.NodeTaints)) == len(edit.NodeTaints), "node pool [%s]: two taints have the same key and effect", name)
+	p.unless(!hasField(changes, "nodeTaints") || len(taintKeys(edit.NodeTaints)) == len(edit.NodeTaints),
+		"node pool [%s]: two taints have the same key and effect", name)
 	for _, taint := range edit.mergeTaints(live.NodeTaints) {
 		known := slices.Contains(live.NodeTaints, taint)
-		p.unless(known || taintPattern.MatchString(taint), "node pool [%s]: taint %q is not key=value:Effect, with NoSchedule, PreferNoSchedule or NoExecute", name, taint)
-		p.unless(!system || known && !promoted || strings.HasPrefix(taintKey(taint), "CriticalAddonsOnly:") || strings.HasSuffix(taint, ":PreferNoSchedule"),
-			"node pool [%s]: a System pool takes only the taint CriticalAddonsOnly or the effect PreferNoSchedule, not %q", name, taint)
+		p.unless(known || taintPattern.MatchString(taint),
+			"node pool [%s]: taint %q is not key=value:Effect, with NoSchedule, PreferNoSchedule or NoExecute", name, taint)
+		p.unless(!system || known && !promoted || strings.HasPrefix(taintKey(taint), "CriticalAddonsOnly:") ||
+			strings.HasSuffix(taint, ":PreferNoSchedule"),
+			"node pool [%s]: a System pool takes only the taint CriticalAddonsOnly or the effect PreferNoSchedule, not %q",
+			name, taint)
 	}
 	return p
 }
@@ -104,13 +118,15 @@ func checkPoolSize(edit PoolEdit, live *aks.Pool, system bool) []string {
 	}
 	size := func(field string, n int64) {
 		p.unless(n >= floor && n <= maxNodes,
-			"node pool [%s]: agentPoolProfile.%s was %d. It must be greater or equal to minCount:%d and less than or equal to maxCount:%d", edit.Name, field, n, floor, maxNodes)
+			"node pool [%s]: agentPoolProfile.%s was %d. It must be greater or equal to minCount:%d and less than or equal "+
+				"to maxCount:%d", edit.Name, field, n, floor, maxNodes)
 	}
 	if low, high := cmp.Or(edit.MinCount, live.MinCount), cmp.Or(edit.MaxCount, live.MaxCount); !edit.Autoscales(live) {
 		if edit.Count != nil || !live.Stopped {
 			size("count", ptr.Deref(cmp.Or(edit.Count, live.Count), floor))
 		}
-	} else if p.unless(low != nil && high != nil, "node pool [%s]: autoscaling needs minCount and maxCount", edit.Name); low != nil && high != nil {
+	} else if p.unless(low != nil && high != nil, "node pool [%s]: autoscaling needs minCount and maxCount",
+		edit.Name); low != nil && high != nil {
 		size("minCount", *low)
 		size("maxCount", *high)
 		p.unless(*low <= *high, "node pool [%s]: minCount %d is above maxCount %d", edit.Name, *low, *high)

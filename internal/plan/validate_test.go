@@ -29,13 +29,23 @@ func TestEveryProblemOfANewClusterIsNamed(t *testing.T) {
 			missing("resourceGroup"),
 			missing("azureCredentialSecret"),
 		}},
-		{"the name is missing", func(s *scene) { s.Spec.ClusterName = "" }, []string{"field [clusterName] must be provided for cluster [ (id: c-1)] config"}},
-		{"the names would leave their place in a URL", func(s *scene) { s.Spec.ClusterName, s.Spec.ResourceGroup = "a/b", ".." }, []string{
+		{
+			"the name is missing",
+			func(s *scene) { s.Spec.ClusterName = "" },
+			[]string{"field [clusterName] must be provided for cluster [ (id: c-1)] config"},
+		},
+		{"the names would leave their place in a URL", func(s *scene) {
+			s.Spec.ClusterName, s.Spec.ResourceGroup = "a/b", ".."
+		}, []string{
 			`clusterName "a/b" must be up to 63 letters, digits, hyphens and underscores, with a letter or digit at each end`,
 			`resourceGroup ".." must be up to 90 letters, digits and the signs -_.(), and not end in a full stop`,
 		}},
-		{"the prefix is missing, and Azure may choose the version", func(s *scene) { s.Spec.KubernetesVersion, s.Spec.DNSPrefix = "", "" }, []string{missing("dnsPrefix")}},
-		{"version and prefix are malformed", func(s *scene) { s.Spec.KubernetesVersion, s.Spec.DNSPrefix = "latest", "a_b" }, []string{
+		{"the prefix is missing, and Azure may choose the version", func(s *scene) {
+			s.Spec.KubernetesVersion, s.Spec.DNSPrefix = "", ""
+		}, []string{missing("dnsPrefix")}},
+		{"version and prefix are malformed", func(s *scene) {
+			s.Spec.KubernetesVersion, s.Spec.DNSPrefix = "latest", "a_b"
+		}, []string{
 			`kubernetesVersion "latest" is not a version such as 1.33 or 1.33.5`,
 			`dnsPrefix "a_b" must be up to 54 letters, digits and hyphens, with a letter or digit at each end`,
 		}},
@@ -43,51 +53,111 @@ func TestEveryProblemOfANewClusterIsNamed(t *testing.T) {
 			missing("NodePool.Name"),
 			missing("NodePool.VMSize"),
 		}},
-		{"two pools share a name", func(s *scene) { s.want("work").Name = "sys" }, []string{"nodePool names must be unique within the " + label + " cluster: it cannot have multiple nodepools with name sys"}},
+		{
+			"two pools share a name",
+			func(s *scene) { s.want("work").Name = "sys" },
+			[]string{
+				"nodePool names must be unique within the " + label +
+					" cluster: it cannot have multiple nodepools with name sys",
+			},
+		},
 		{"a pool name is too long", func(s *scene) { s.want("work").Name = "thirteenchars" }, []string{`node pool name "thirteenchars" must be up to 12 lower-case letters and digits, starting with a letter`}},
-		{"a pool runs Windows", func(s *scene) { s.want("work").OSType = "windows" }, []string{"node pool [work]: windows node pools are not currently supported with kubenet, since Azure needs the azure network plugin for them"}},
-		{"there are no pools", func(s *scene) { s.Spec.NodePools = nil }, []string{"at least one NodePool with mode System is required"}},
-		{"the System pool has no nodes", func(s *scene) { s.want("sys").Count = new(int64(0)) }, []string{"node pool [sys]: agentPoolProfile.count was 0. It must be greater or equal to minCount:1 and less than or equal to maxCount:1000"}},
-		{"a count would not fit 32 bits", func(s *scene) { s.want("work").Count = new(int64(1<<32 + 1)) }, []string{"node pool [work]: agentPoolProfile.count was 4294967297. It must be greater or equal to minCount:0 and less than or equal to maxCount:1000"}},
-		{"there is room for too few pods", func(s *scene) { s.want("work").MaxPods = new(int64(9)) }, []string{"node pool [work]: InsufficientMaxPods: maxPods is 9, and Azure needs at least 10"}},
+		{"a pool runs Windows", func(s *scene) {
+			s.want("work").OSType = "windows"
+		}, []string{
+			"node pool [work]: windows node pools are not currently supported with kubenet, " +
+				"since Azure needs the azure network plugin for them",
+		}},
+		{
+			"there are no pools",
+			func(s *scene) { s.Spec.NodePools = nil },
+			[]string{"at least one NodePool with mode System is required"},
+		},
+		{"the System pool has no nodes", func(s *scene) {
+			s.want("sys").Count = new(int64(0))
+		}, []string{
+			"node pool [sys]: agentPoolProfile.count was 0. It must be greater or equal to minCount:1 and less than or " +
+				"equal to maxCount:1000",
+		}},
+		{"a count would not fit 32 bits", func(s *scene) {
+			s.want("work").Count = new(int64(1<<32 + 1))
+		}, []string{
+			"node pool [work]: agentPoolProfile.count was 4294967297. " +
+				"It must be greater or equal to minCount:0 and less than or equal to maxCount:1000",
+		}},
+		{"there is room for too few pods", func(s *scene) {
+			s.want("work").MaxPods = new(int64(9))
+		}, []string{"node pool [work]: InsufficientMaxPods: maxPods is 9, and Azure needs at least 10"}},
 		{"pods and disk are too large", func(s *scene) {
 			s.want("work").MaxPods, s.want("work").OSDiskSizeGB = new(int64(251)), new(int64(4096))
 		}, []string{
 			"node pool [work]: maxPods is 251, and Azure allows 250",
 			"node pool [work]: osDiskSizeGB is 4096, and must be 0 to 2048",
 		}},
-		{"a pool is newer than the control plane", func(s *scene) { s.want("work").OrchestratorVersion = "1.33.5" }, []string{"node pool [work]: Node pool version 1.33.5 and control plane version 1.32.7 are incompatible. Raise kubernetesVersion too"}},
-		{"a pool has bounds and no autoscaling", func(s *scene) { s.want("work").MinCount, s.want("work").MaxCount = new(int64(1)), new(int64(2)) }, []string{"min and max node count must be nil for node pool [work] for cluster " + label + ", because autoscaling is disabled"}},
-		{"a pool has autoscaling and no bounds", func(s *scene) { s.want("work").EnableAutoScaling = new(true) }, []string{"node pool [work]: autoscaling needs minCount and maxCount"}},
-		{"the network values are unknown", func(s *scene) { s.Spec.NetworkPlugin, s.Spec.NetworkPolicy, s.Spec.OutboundType = "a", "b", "c" }, []string{
+		{"a pool is newer than the control plane", func(s *scene) {
+			s.want("work").OrchestratorVersion = "1.33.5"
+		}, []string{
+			"node pool [work]: Node pool version 1.33.5 and control plane version 1.32.7 are incompatible. " +
+				"Raise kubernetesVersion too",
+		}},
+		{"a pool has bounds and no autoscaling", func(s *scene) {
+			s.want("work").MinCount, s.want("work").MaxCount = new(int64(1)), new(int64(2))
+		}, []string{
+			"min and max node count must be nil for node pool [work] for cluster " + label +
+				", because autoscaling is disabled",
+		}},
+		{"a pool has autoscaling and no bounds", func(s *scene) {
+			s.want("work").EnableAutoScaling = new(true)
+		}, []string{"node pool [work]: autoscaling needs minCount and maxCount"}},
+		{"the network values are unknown", func(s *scene) {
+			s.Spec.NetworkPlugin, s.Spec.NetworkPolicy, s.Spec.OutboundType = "a", "b", "c"
+		}, []string{
 			"invalid network plugin value [a]: use one of kubenet, azure, none",
 			"invalid network policy value [b]: use one of azure, calico, cilium, none",
-			"invalid outbound type value [c]: use one of loadBalancer, userDefinedRouting, managedNATGateway, userAssignedNATGateway, none",
+			"invalid outbound type value [c]: use one of loadBalancer, userDefinedRouting, managedNATGateway, " +
+				"userAssignedNATGateway, none",
 		}},
-		{"kubenet has what needs the azure plugin", func(s *scene) { s.Spec.NetworkPolicy, s.Spec.OutboundType = "azure", "UserDefinedRouting" }, []string{
+		{"kubenet has what needs the azure plugin", func(s *scene) {
+			s.Spec.NetworkPolicy, s.Spec.OutboundType = "azure", "UserDefinedRouting"
+		}, []string{
 			"azure network policy can be used only with Azure CNI network plugin",
 			"user-defined routing needs an existing subnet: set virtualNetwork and subnet",
 		}},
-		{"the azure plugin leaves its network to Azure", func(s *scene) { s.Spec.NetworkPlugin, s.Spec.PodCIDR = "azure", "unused" }, nil},
+		{"the azure plugin leaves its network to Azure", func(s *scene) {
+			s.Spec.NetworkPlugin, s.Spec.PodCIDR = "azure", "unused"
+		}, nil},
 		{"a subnet lacks its network", func(s *scene) { s.Spec.Subnet = "nodes" }, []string{missing("virtualNetwork")}},
 		{"kubenet is routed by the user's own subnet", func(s *scene) {
 			s.Spec.OutboundType, s.Spec.VirtualNetwork, s.Spec.Subnet = "userDefinedRouting", "net", "nodes"
 		}, nil},
 		{"the values are ones that Rancher's form lacks", func(s *scene) {
-			s.Spec.NetworkPlugin, s.Spec.NetworkPolicy, s.Spec.OutboundType, s.want("work").Mode = "none", "cilium", "none", "Gateway"
+			s.Spec.NetworkPlugin, s.Spec.NetworkPolicy, s.Spec.OutboundType, s.want("work").Mode = "none", "cilium",
+				"none", "Gateway"
 		}, nil},
-		{"service tags stand among the ranges", func(s *scene) { s.Spec.AuthorizedIPRanges = []string{"AzureCloud", "AzureCloud.eastus"} }, nil},
-		{"the load balancer is retired", func(s *scene) { s.Spec.LoadBalancerSKU = "Basic" }, []string{"Azure no longer creates clusters with the basic load balancer: set loadBalancerSku to standard"}},
+		{"service tags stand among the ranges", func(s *scene) {
+			s.Spec.AuthorizedIPRanges = []string{"AzureCloud", "AzureCloud.eastus"}
+		}, nil},
+		{"the load balancer is retired", func(s *scene) {
+			s.Spec.LoadBalancerSKU = "Basic"
+		}, []string{"Azure no longer creates clusters with the basic load balancer: set loadBalancerSku to standard"}},
 		{"the workspace would leave its place in a URL", func(s *scene) {
 			s.Spec.Monitoring, s.Spec.LogAnalyticsWorkspaceGroup, s.Spec.LogAnalyticsWorkspaceName = new(true), "..", "a/../b"
 		}, []string{
 			`logAnalyticsWorkspaceGroup ".." must be up to 90 letters, digits and the signs -_.(), and not end in a full stop`,
 			`logAnalyticsWorkspaceName "a/../b" must be 4 to 63 letters, digits and hyphens, with a letter or digit at each end`,
 		}},
-		{"the DNS address is outside the range", func(s *scene) { s.Spec.ServiceCIDR, s.Spec.DNSServiceIP = "10.0.0.0/16", "10.1.0.10" }, []string{`dnsServiceIp "10.1.0.10" is not an address inside serviceCidr`}},
-		{"a private cluster has ranges", func(s *scene) { s.Spec.PrivateCluster, s.Spec.AuthorizedIPRanges = new(true), []string{"192.0.2.1"} }, []string{"authorizedIpRanges cannot be used with a private cluster"}},
+		{"the DNS address is outside the range", func(s *scene) {
+			s.Spec.ServiceCIDR, s.Spec.DNSServiceIP = "10.0.0.0/16", "10.1.0.10"
+		}, []string{`dnsServiceIp "10.1.0.10" is not an address inside serviceCidr`}},
+		{"a private cluster has ranges", func(s *scene) {
+			s.Spec.PrivateCluster, s.Spec.AuthorizedIPRanges = new(true), []string{"192.0.2.1"}
+		}, []string{"authorizedIpRanges cannot be used with a private cluster"}},
 		{"an identity is given by itself", func(s *scene) { s.Spec.UserAssignedIdentity = "/id" }, nil},
-		{"two tags differ only in case", func(s *scene) { s.Spec.Tags["Team"] = "b" }, []string{`tags "Team" and "team" are one tag to Azure, which ignores case`}},
+		{
+			"two tags differ only in case",
+			func(s *scene) { s.Spec.Tags["Team"] = "b" },
+			[]string{`tags "Team" and "team" are one tag to Azure, which ignores case`},
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -109,19 +179,25 @@ func TestAnEditIsRefusedWholeBeforeAnyStep(t *testing.T) {
 			problems: []string{
 				`tag name "a/b" must be 1 to 512 characters, without < > % & \ ? /`,
 				`authorizedIpRanges: "office" is not an address or a range such as 203.0.113.0/24, nor a service tag such as AzureCloud`,
-				"node pool [sys]: agentPoolProfile.count was 0. It must be greater or equal to minCount:1 and less than or equal to maxCount:1000",
-				"node pool [work]: Node pool version 1.33.5 and control plane version 1.32.7 are incompatible. Raise kubernetesVersion too",
+				"node pool [sys]: agentPoolProfile.count was 0. It must be greater or equal to minCount:1 and less than or " +
+					"equal to maxCount:1000",
+				"node pool [work]: Node pool version 1.33.5 and control plane version 1.32.7 are incompatible. " +
+					"Raise kubernetesVersion too",
 			},
 		},
 		{
-			name:     "the only System pool is dropped",
-			given:    func(s *scene) { s.drop("sys") },
-			problems: []string{"cannot remove node pool [sys] with mode System from cluster " + label + ": no other System pool would be left"},
+			name:  "the only System pool is dropped",
+			given: func(s *scene) { s.drop("sys") },
+			problems: []string{
+				"cannot remove node pool [sys] with mode System from cluster " + label + ": no other System pool would be left",
+			},
 		},
 		{
-			name:     "the only System pool is demoted",
-			given:    func(s *scene) { s.want("sys").Mode = api.ModeUser },
-			problems: []string{"cannot change node pool [sys] to mode User: at least one NodePool with mode System is required"},
+			name:  "the only System pool is demoted",
+			given: func(s *scene) { s.want("sys").Mode = api.ModeUser },
+			problems: []string{
+				"cannot change node pool [sys] to mode User: at least one NodePool with mode System is required",
+			},
 		},
 		{
 			name: "a foreign System pool is enough",
@@ -160,16 +236,21 @@ func TestAnEditIsRefusedWholeBeforeAnyStep(t *testing.T) {
 		{
 			name: "autoscaling is turned off and its bounds are left",
 			given: func(s *scene) {
-				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), new(int64(1)), new(int64(5))
+				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), new(int64(1)),
+					new(int64(5))
 				s.settle()
 				s.want("work").EnableAutoScaling = new(false)
 			},
-			problems: []string{"min and max node count must be nil for node pool [work] for cluster " + label + ", because autoscaling is disabled"},
+			problems: []string{
+				"min and max node count must be nil for node pool [work] for cluster " + label +
+					", because autoscaling is disabled",
+			},
 		},
 		{
 			name: "the bounds are the wrong way round",
 			given: func(s *scene) {
-				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), new(int64(6)), new(int64(5))
+				s.want("work").EnableAutoScaling, s.want("work").MinCount, s.want("work").MaxCount = new(true), new(int64(6)),
+					new(int64(5))
 			},
 			problems: []string{"node pool [work]: minCount 6 is above maxCount 5"},
 		},
@@ -183,7 +264,8 @@ func TestAnEditIsRefusedWholeBeforeAnyStep(t *testing.T) {
 			given: func(s *scene) { s.Spec.NetworkPlugin, s.want("work").OSType = "azure", "Windows" },
 			problems: []string{
 				`field [networkPlugin] of cluster ` + label + ` cannot be changed after creation: Azure has "kubenet", and the edit asks for "azure"`,
-				"field [osType] of node pool [work] in cluster " + label + " cannot be changed: add a pool under a new name instead",
+				"field [osType] of node pool [work] in cluster " + label +
+					" cannot be changed: add a pool under a new name instead",
 			},
 		},
 		{
@@ -208,11 +290,23 @@ func TestNoEditIsRefusedOverAValueThatItDidNotBring(t *testing.T) {
 	}
 	labelled := []string{`update work (nodeLabels[new]: "1")`}
 	tell(t, []story{
-		{name: "a mode that aksflow does not know", given: copied(func(p *api.NodePool) { p.Mode = "ManagedSystem" }), stages: labelled},
-		{name: "a version of another form", given: copied(func(p *api.NodePool) { p.OrchestratorVersion = "1.32.7-hotfix.1" }), stages: labelled},
+		{
+			name:   "a mode that aksflow does not know",
+			given:  copied(func(p *api.NodePool) { p.Mode = "ManagedSystem" }),
+			stages: labelled,
+		},
+		{name: "a version of another form", given: copied(func(p *api.NodePool) {
+			p.OrchestratorVersion = "1.32.7-hotfix.1"
+		}), stages: labelled},
 		{name: "a surge of another form", given: copied(func(p *api.NodePool) { p.MaxSurge = "12.5%" }), stages: labelled},
-		{name: "more nodes than a pool may have today", given: copied(func(p *api.NodePool) { p.Count = new(int64(1200)) }), stages: labelled},
-		{name: "two taints with one key", given: copied(func(p *api.NodePool) { p.NodeTaints = []string{"k=a:NoSchedule", "k=b:NoSchedule"} }), stages: labelled},
+		{
+			name:   "more nodes than a pool may have today",
+			given:  copied(func(p *api.NodePool) { p.Count = new(int64(1200)) }),
+			stages: labelled,
+		},
+		{name: "two taints with one key", given: copied(func(p *api.NodePool) {
+			p.NodeTaints = []string{"k=a:NoSchedule", "k=b:NoSchedule"}
+		}), stages: labelled},
 		{
 			name: "a hidden tag of Azure's",
 			given: func(s *scene) {
@@ -235,7 +329,8 @@ func TestNoEditIsRefusedOverAValueThatItDidNotBring(t *testing.T) {
 		{
 			name: "an entry of another form among the ranges",
 			given: func(s *scene) {
-				s.Observed.AuthorizedIPRanges, s.Spec.AuthorizedIPRanges = []string{"some-tag"}, []string{"some-tag", "192.0.2.0/24"}
+				s.Observed.AuthorizedIPRanges, s.Spec.AuthorizedIPRanges = []string{"some-tag"},
+					[]string{"some-tag", "192.0.2.0/24"}
 			},
 			stages: []string{"update authorized IP ranges (authorizedIpRanges: some-tag → 192.0.2.0/24, some-tag)"},
 		},

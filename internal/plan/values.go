@@ -25,7 +25,8 @@ const listedPool = `"listed"`
 // specValues returns those of a normalised spec, but for the fields that only say which cluster it is about.
 func specValues(spec api.Spec) values {
 	all, pools := values{}, spec.NodePools
-	spec.Imported, spec.ResourceGroup, spec.ClusterName, spec.AzureCredentialSecret, spec.NodePools = false, "", "", "", nil
+	spec.Imported, spec.ResourceGroup, spec.ClusterName, spec.AzureCredentialSecret, spec.NodePools = false,
+		"", "", "", nil
 	addLeaves(all, "", spec)
 	for _, pool := range pools {
 		name := pool.Name
@@ -85,12 +86,15 @@ func (v values) addSettings(all map[api.Field]settings.Setting) {
 	}
 }
 
-// azureValues returns what Azure has, in the terms of a spec. A temporary pool speaks for the one that it replaces while that is gone.
+// azureValues returns what Azure has, in the terms of a spec.
+// A temporary pool speaks for the one that it replaces while that is gone.
 func (p *planner) azureValues() values {
 	live := p.Observed.Spec
 	live.NodePools, live.NetworkPolicy = nil, cmp.Or(live.NetworkPolicy, "none")
 	live.AuthorizedIPRanges = append([]string{}, live.AuthorizedIPRanges...)
-	for _, flag := range []**bool{&live.PrivateCluster, &live.HTTPApplicationRouting, &live.Monitoring, &live.ManagedIdentity} {
+	for _, flag := range []**bool{
+		&live.PrivateCluster, &live.HTTPApplicationRouting, &live.Monitoring, &live.ManagedIdentity,
+	} {
 		*flag = new(isTrue(*flag))
 	}
 	for _, name := range p.Observed.PoolNames() {

@@ -26,7 +26,8 @@ func TestDisruptiveStepsWaitForTheWindow(t *testing.T) {
 			then: func(t *testing.T, p plan.Plan, _ api.Record) {
 				equal(t, "the opening", p.Hold.Opens, time.Date(2026, time.June, 6, 0, 0, 0, 0, time.UTC))
 				equal(t, "the message", p.Hold.Progress("c-1").Message("c-1"),
-					"Waiting for cluster [c-1] to delete node pool [work]: the maintenance window opens Sat 6 Jun 2026 02:00 CEST")
+					"Waiting for cluster [c-1] to delete node pool [work]: the maintenance window opens Sat 6 Jun "+
+						"2026 02:00 CEST")
 			},
 		},
 		{

@@ -16,7 +16,9 @@ import (
 
 // editDigest identifies what a normalised spec and the settings say about a pool, or about the cluster for "".
 func editDigest(spec api.Spec, r *api.Record, pool string) string {
-	if i := slices.IndexFunc(r.Rotations, func(rotation api.Rotation) bool { return rotation.Temporary == pool }); i >= 0 {
+	if i := slices.IndexFunc(r.Rotations, func(rotation api.Rotation) bool {
+		return rotation.Temporary == pool
+	}); i >= 0 {
 		pool = r.Rotations[i].Pool
 	}
 	var in hashInput
@@ -52,7 +54,8 @@ func (in *Input) updateWriteStates() {
 		case state.Busy() && w.State == api.WriteRetryable && w.Failure == "" && state != aks.Canceling && !w.Rejected:
 			record.Accepted(r, w.Pool, "") // It runs, and a failure that is yet to come needs a retry of its own.
 		case w.State == "" && state.Broken() && record.Guarded(w, &in.Policy):
-			w.Failure = fmt.Sprintf("the operation that aksflow started on %s ended as %s, and Azure does not tell why. Look in the cluster's activity log, then retry",
+			w.Failure = fmt.Sprintf("the operation that aksflow started on %s ended as %s, and Azure does not tell why. "+
+				"Look in the cluster's activity log, then retry",
 				aks.ResourceName(w.Pool), state)
 			w.Retry = in.Policy.Retry
 			record.Fail(r, w, api.OutcomeRefused)
@@ -70,20 +73,24 @@ func (p *planner) forgetFinishedWrites(power []Step) {
 	})
 }
 
-// edited reports whether an edit of its resource lets a write be sent again. After an abort, one that drains needs a retry.
+// edited reports whether an edit of its resource lets a write be sent again.
+// After an abort, one that drains needs a retry.
 // An edit that only gives the spec the values that Azure shows asks for nothing.
 func (p *planner) edited(w api.Pending) bool {
 	differs := func(field api.Field) bool { return !p.meets(field, p.values[field]) && !pathOf(field).isTag() }
 	changed := w.Edit != "" && w.Edit != editDigest(p.spec, &p.record, w.Pool)
-	asks := slices.ContainsFunc(p.editsOf(p.replacedBy(w.Pool)), differs) || p.Observed.StateOf(w.Pool) == aks.Succeeded || p.rotating(p.replacedBy(w.Pool))
+	asks := slices.ContainsFunc(p.editsOf(p.replacedBy(w.Pool)), differs) ||
+		p.Observed.StateOf(w.Pool) == aks.Succeeded || p.rotating(p.replacedBy(w.Pool))
 	return changed && asks && (w.State != api.WriteAborted || !p.Policy.Holds(w.Risk))
 }
 
-// releaseEdited waits until a step may start, so that an edit which is refused or held, and then undone, releases nothing.
+// releaseEdited waits until a step may start, so that an edit which is refused or held, and then
+// undone, releases nothing.
 func (p *planner) releaseEdited(plan *Plan) {
 	for _, w := range p.record.Pending {
 		writes := func(s Step) bool { return s.Pool.Name == w.Pool && s.Kind != UpdateTags }
-		waits := w.State == api.WriteFailed || w.State == api.WriteAborted || w.State == api.WriteRetryable && record.Exhausted(w)
+		waits := w.State == api.WriteFailed || w.State == api.WriteAborted ||
+			w.State == api.WriteRetryable && record.Exhausted(w)
 		if waits && p.edited(w) && slices.ContainsFunc(plan.Steps(), writes) {
 			record.Grant(&p.record, w.Pool)
 		}
@@ -92,7 +99,8 @@ func (p *planner) releaseEdited(plan *Plan) {
 
 // stuck reports whether a write waits for a person.
 func (p *planner) stuck(w api.Pending) bool {
-	return !p.edited(w) && (w.State == api.WriteAborted && p.Observed.StateOf(w.Pool).Broken() || w.State == api.WriteFailed && record.Guarded(w, &p.Policy))
+	return !p.edited(w) && (w.State == api.WriteAborted && p.Observed.StateOf(w.Pool).Broken() ||
+		w.State == api.WriteFailed && record.Guarded(w, &p.Policy))
 }
 
 // halts reports whether an earlier failure, an abort or a rollback keeps the step back.
@@ -105,7 +113,8 @@ func (p *planner) halts(s Step) bool {
 	case pending && p.stuck(w) && s.Kind != UpdateTags:
 		return true
 	}
-	return !p.free(s) && !s.Kind.SwitchesPower() && (p.record.Halted != "" || slices.ContainsFunc(p.record.Pending, p.stuck))
+	return !p.free(s) && !s.Kind.SwitchesPower() &&
+		(p.record.Halted != "" || slices.ContainsFunc(p.record.Pending, p.stuck))
 }
 
 // explainHalt gives the hold the failures that stand in its way, if there are any.

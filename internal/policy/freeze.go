@@ -43,7 +43,8 @@ func parseFreeze(value string) (spans []span, _ error) {
 			first, firstErr := time.Parse(time.DateOnly, ends[0])
 			last, lastErr := time.Parse(time.DateOnly, ends[len(ends)-1])
 			if firstErr != nil || lastErr != nil {
-				return nil, fmt.Errorf("%q is not a date such as 2026-12-24, or a range such as 2026-12-20..2027-01-03", strings.TrimSpace(dates))
+				return nil, fmt.Errorf("%q is not a date such as 2026-12-24, or a range such as 2026-12-20..2027-01-03",
+					strings.TrimSpace(dates))
 			} else if last.Before(first) {
 				return nil, fmt.Errorf("%q ends before it begins", strings.TrimSpace(dates))
 			}

@@ -58,7 +58,8 @@ func ApprovalOf(annotation string) string {
 // Edits lists the annotations that, like the spec, choose what is done in Azure. Whoever changes
 // one is an editor of the update. The chart's admission policies have the same list.
 var Edits = []string{
-	api.AnnotationSettings, api.AnnotationRollback, api.AnnotationNodeImage, api.AnnotationPower, api.AnnotationRotation, api.AnnotationRouting,
+	api.AnnotationSettings, api.AnnotationRollback, api.AnnotationNodeImage, api.AnnotationPower, api.AnnotationRotation,
+	api.AnnotationRouting,
 	api.AnnotationRequest,
 }
 
@@ -251,7 +252,8 @@ func choose(value string, choices []string) (string, error) {
 func Names() []string {
 	all := []string{
 		api.AnnotationRetry, api.AnnotationPaused, api.AnnotationPauseReason, api.AnnotationApprove,
-		api.AnnotationAbort, api.AnnotationRollback, api.AnnotationNodeImage, api.AnnotationPower, api.AnnotationSettings, api.AnnotationAcceptCluster,
+		api.AnnotationAbort, api.AnnotationRollback, api.AnnotationNodeImage, api.AnnotationPower, api.AnnotationSettings,
+		api.AnnotationAcceptCluster,
 		api.AnnotationRequest,
 	}
 	for _, s := range Settings {
@@ -263,7 +265,8 @@ func Names() []string {
 // IsRequest reports whether an annotation asks for something once, and so has no earlier value worth going back to.
 func IsRequest(name string) bool {
 	return slices.Contains([]string{
-		api.AnnotationRetry, api.AnnotationAbort, api.AnnotationNodeImage, api.AnnotationApprove, api.AnnotationPauseReason, api.AnnotationRequest,
+		api.AnnotationRetry, api.AnnotationAbort, api.AnnotationNodeImage, api.AnnotationApprove, api.AnnotationPauseReason,
+		api.AnnotationRequest,
 	}, name)
 }
 

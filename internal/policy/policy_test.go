@@ -24,12 +24,18 @@ func TestAnnotationsChooseOverTheDefaults(t *testing.T) {
 		want        policy.Policy
 	}{
 		{name: "nothing is set", want: builtIn},
-		{name: "the record and other people's annotations are no policies", annotations: annotations{api.AnnotationRecord: "{}", "example.com/paused": "?"}, want: builtIn},
+		{
+			name:        "the record and other people's annotations are no policies",
+			annotations: annotations{api.AnnotationRecord: "{}", "example.com/paused": "?"},
+			want:        builtIn,
+		},
 		{
 			name: "everything is set, in any case and with spaces",
 			annotations: annotations{
-				api.AnnotationRouting: "App-Routing", api.AnnotationRotation: " allow\n", api.AnnotationPoolUpgrades: "parallel", api.AnnotationApproval: "required",
-				api.AnnotationDeletion: "orphan", api.AnnotationPaused: "True", api.AnnotationApprove: "abc:now", api.AnnotationRetry: "Again",
+				api.AnnotationRouting: "App-Routing", api.AnnotationRotation: " allow\n",
+				api.AnnotationPoolUpgrades: "parallel", api.AnnotationApproval: "required",
+				api.AnnotationDeletion: "orphan", api.AnnotationPaused: "True", api.AnnotationApprove: "abc:now",
+				api.AnnotationRetry: "Again",
 			},
 			want: policy.Policy{
 				Routing: policy.RoutingApp, Rotate: true, ParallelUpgrades: true, NeedsApproval: true,
@@ -37,10 +43,15 @@ func TestAnnotationsChooseOverTheDefaults(t *testing.T) {
 			},
 		},
 		{
-			name:        "a default holds unless an annotation lifts it",
-			defaults:    policy.Defaults{api.AnnotationDeletion: "protect", api.AnnotationApproval: "required", api.AnnotationWindow: "0 2 * * * for 1h in UTC"},
-			annotations: annotations{api.AnnotationApproval: "none", api.AnnotationWindow: "always", api.AnnotationPaused: "false"},
-			want:        policy.Policy{Routing: policy.RoutingAddOn, Deletion: policy.DeletionProtect},
+			name: "a default holds unless an annotation lifts it",
+			defaults: policy.Defaults{
+				api.AnnotationDeletion: "protect", api.AnnotationApproval: "required",
+				api.AnnotationWindow: "0 2 * * * for 1h in UTC",
+			},
+			annotations: annotations{
+				api.AnnotationApproval: "none", api.AnnotationWindow: "always", api.AnnotationPaused: "false",
+			},
+			want: policy.Policy{Routing: policy.RoutingAddOn, Deletion: policy.DeletionProtect},
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {

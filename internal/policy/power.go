@@ -67,8 +67,10 @@ func ParsePower(entry string) (p Power, err error) {
 		}
 		p.State, entry = strings.ToLower(parts[1]), parts[3]
 	}
-	if p.hours, err = parseWindow(entry); errors.Is(err, errNoWindow) || err == nil && p.hours == nil || strings.ContainsAny(entry, ";@") {
-		err = fmt.Errorf("%q is not running, stopped, or the hours to run, such as \"weekdays 07:00-20:00 Europe/Berlin\"", entry)
+	if p.hours, err = parseWindow(entry); errors.Is(err, errNoWindow) || err == nil && p.hours == nil ||
+		strings.ContainsAny(entry, ";@") {
+		err = fmt.Errorf("%q is not running, stopped, or the hours to run, such as \"weekdays 07:00-20:00 Europe/Berlin\"",
+			entry)
 	}
 	p.Schedule = entry
 	return p, err

@@ -34,7 +34,8 @@ func (c Choice) overriddenBy(own Choice) Choice {
 	switch {
 	case own.Annotation == api.AnnotationFreeze && !strings.EqualFold(own.Value, NoFreeze):
 		own.Value = AddFreeze(c.Value, own.Value)
-	case own.Annotation == api.AnnotationApproval && strings.EqualFold(own.Value, required) && strings.EqualFold(c.Value, otherPerson):
+	case own.Annotation == api.AnnotationApproval && strings.EqualFold(own.Value, required) &&
+		strings.EqualFold(c.Value, otherPerson):
 		return c
 	}
 	return own
@@ -86,12 +87,14 @@ func (s Sources) Policy() (Policy, error) {
 		case err != nil:
 			problems = append(problems, fmt.Sprintf("annotation %s on the cluster in Rancher: %v", name, err))
 		case whyNot != "":
-			p.Ignored = append(p.Ignored, fmt.Sprintf("the annotation %s=%s on the cluster in Rancher is ignored: %s", name, text.Clip(value, 80), text.Clip(whyNot, 200)))
+			p.Ignored = append(p.Ignored, fmt.Sprintf("the annotation %s=%s on the cluster in Rancher is ignored: %s",
+				name, text.Clip(value, 80), text.Clip(whyNot, 200)))
 		case name == api.AnnotationFreeze && choices[name].Source == FromConfig:
 			choices[name] = Choice{name, AddFreeze(choices[name].Value, value), FromConfig}
 		case name == api.AnnotationFreeze:
 			choices[name] = Choice{name, AddFreeze(choices[name].Value, value), FromRancher}
-		case choices[name].Source != FromConfig, name == api.AnnotationApproval && !strings.EqualFold(value, choices[name].Value):
+		case choices[name].Source != FromConfig, name == api.AnnotationApproval &&
+			!strings.EqualFold(value, choices[name].Value):
 			choices[name] = Choice{name, value, FromRancher}
 		}
 	}
@@ -120,7 +123,8 @@ func (p *Policy) inherit(name, value string, current Choice) (whyNot string, err
 	case name == api.AnnotationTrustRancher:
 		return "only the config or the worker's default can say that", nil
 	case name == api.AnnotationApprove && !p.TakesApprovalsInRancher():
-		return "under a policy that asks for approval, one counts there only if " + api.AnnotationTrustRancher + " is approvals", nil
+		return "under a policy that asks for approval, one counts there only if " + api.AnnotationTrustRancher +
+			" is approvals", nil
 	case name == api.AnnotationApprove && p.Trust != TrustApprovals: // It must not lift a window or a freeze.
 		return "", p.apply(name, strings.TrimSuffix(ApprovalOf(value), NowSuffix))
 	case name == api.AnnotationApprove, name == api.AnnotationRollback, name == api.AnnotationRequest:
@@ -189,5 +193,6 @@ func (p *Policy) HowToSet(annotation, value string) string {
 
 // HowToSetInRancher tells a person how to give an annotation a value in Rancher's form.
 func HowToSetInRancher(annotation, value string) string {
-	return fmt.Sprintf("set the annotation %s to %s on the cluster in Rancher, under Labels & Annotations", annotation, value)
+	return fmt.Sprintf("set the annotation %s to %s on the cluster in Rancher, under Labels & Annotations",
+		annotation, value)
 }

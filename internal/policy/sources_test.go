@@ -26,25 +26,32 @@ func TestRanchersClusterMayTightenASafeguardAndNeverLoosenOne(t *testing.T) {
 		{api.AnnotationDeletion, "delete", "orphan", "", "orphan", policy.FromRancher, ""},
 		{api.AnnotationDeletion, "orphan", "delete", "", "orphan", policy.FromFlag, "would loosen"},
 		{api.AnnotationDeletion, "protect", "orphan", "", "protect", policy.FromFlag, "would loosen"},
-		{api.AnnotationDeletion, "delete", "protect", "delete", "delete", policy.FromConfig, "the config has its own value"},
+		{
+			api.AnnotationDeletion, "delete", "protect", "delete", "delete", policy.FromConfig,
+			"the config has its own value",
+		},
 		{api.AnnotationWindow, "always", saturday, "", saturday, policy.FromRancher, ""},
 		{api.AnnotationWindow, saturday, "always", "", saturday, policy.FromFlag, "would loosen"},
 		{api.AnnotationWindow, saturday, "0 2 * * MON for 4h in UTC", "", saturday, policy.FromFlag, "never open together"},
 		{api.AnnotationRotation, "refuse", "allow", "", "allow", policy.FromRancher, ""},
 		{api.AnnotationTrustRancher, "policies", "approvals", "", "policies", policy.FromFlag, "only the config"},
 	} {
-		s := policy.Sources{Defaults: policy.Defaults{c.annotation: c.byDefault}, Rancher: map[string]string{c.annotation: c.inRancher}}
+		s := policy.Sources{
+			Defaults: policy.Defaults{c.annotation: c.byDefault}, Rancher: map[string]string{c.annotation: c.inRancher},
+		}
 		if c.onConfig != "" {
 			s.Config = map[string]string{c.annotation: c.onConfig}
 		}
 		p, err := s.Policy()
 		ignored := strings.Join(p.Ignored, "")
 		want := policy.Choice{Annotation: c.annotation, Value: c.want, Source: c.from}
-		if err != nil || !slices.Contains(p.InForce, want) || !strings.Contains(ignored, c.ignored) || (ignored == "") != (c.ignored == "") {
+		if err != nil || !slices.Contains(p.InForce, want) || !strings.Contains(ignored, c.ignored) ||
+			(ignored == "") != (c.ignored == "") {
 			t.Errorf("%+v gives %+v, ignoring %q (%v)", c, p.InForce, ignored, err)
 		}
 		// What is listed as in force must be what the planner gets.
-		if alone, _ := policy.Parse(map[string]string{c.annotation: c.want}, nil); p.NeedsApproval != alone.NeedsApproval || p.Deletion != alone.Deletion || (p.Window == nil) != (alone.Window == nil) {
+		if alone, _ := policy.Parse(map[string]string{c.annotation: c.want}, nil); p.NeedsApproval != alone.NeedsApproval ||
+			p.Deletion != alone.Deletion || (p.Window == nil) != (alone.Window == nil) {
 			t.Errorf("%+v gives the policy %+v", c, p)
 		}
 	}
@@ -68,8 +75,10 @@ func TestAWindowInRancherOpensOnlyInsideTheDefaultOne(t *testing.T) {
 func TestWithoutTrustNothingInRancherCountsNotEvenAMistake(t *testing.T) {
 	t.Parallel()
 	p, err := policy.Sources{
-		Config:  map[string]string{api.AnnotationTrustRancher: "none"},
-		Rancher: map[string]string{api.AnnotationPaused: "true", api.AnnotationRetry: "1", "aksflow.io/approvals": "required"},
+		Config: map[string]string{api.AnnotationTrustRancher: "none"},
+		Rancher: map[string]string{
+			api.AnnotationPaused: "true", api.AnnotationRetry: "1", "aksflow.io/approvals": "required",
+		},
 	}.Policy()
 	if err != nil || p.Paused || policy.Renewed(p.Retry, "") || len(p.Ignored) != 3 {
 		t.Errorf("got %+v (%v)", p, err)
@@ -79,11 +88,15 @@ func TestWithoutTrustNothingInRancherCountsNotEvenAMistake(t *testing.T) {
 func TestANewValueOnEitherObjectIsARetryAndRemovingOneIsNot(t *testing.T) {
 	t.Parallel()
 	retry := func(own, inherited string) *policy.Policy {
-		p, _ := policy.Sources{Config: map[string]string{api.AnnotationRetry: own}, Rancher: map[string]string{api.AnnotationRetry: inherited}}.Policy()
+		p, _ := policy.Sources{
+			Config: map[string]string{api.AnnotationRetry: own}, Rancher: map[string]string{api.AnnotationRetry: inherited},
+		}.Policy()
 		return &p
 	}
 	last := retry("a", "b").Retry
-	for values, want := range map[[2]string]bool{{"a", "b"}: false, {"c", "b"}: true, {"a", "c"}: true, {"a", ""}: false, {"", "b"}: false} {
+	for values, want := range map[[2]string]bool{
+		{"a", "b"}: false, {"c", "b"}: true, {"a", "c"}: true, {"a", ""}: false, {"", "b"}: false,
+	} {
 		if got := policy.Renewed(retry(values[0], values[1]).Retry, last); got != want {
 			t.Errorf("after a and b, %q is a retry: %t", values, got)
 		}

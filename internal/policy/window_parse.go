@@ -24,18 +24,24 @@ const (
 var (
 	cronPattern = regexp.MustCompile(`(?i)^((?:[^\s=]+\s+){5})for\s+(\S+)\s+in\s+(\S+)$`)
 	// daysPattern takes "Sat 22:00-04:00 UTC" as well as "weekdays from 7 to 20 in UTC".
-	daysPattern = regexp.MustCompile(`(?i)^(?:on\s+|every\s+)?(?:the\s+)?([a-z1-5].*?)\s+(?:from\s+|at\s+)?(\d\d?(?::\d\d)?)(?:(?:\s*[-–]\s*|\s+to\s+)(\d\d?(?::\d\d)?)|\s+for\s+(\S+))\s+(?:in\s+)?([a-z]\S*)$`)
-	nthPattern  = regexp.MustCompile(`(?i)^(first|second|third|fourth|last|1st|2nd|3rd|4th)\s+(\w+)(?:\s+of\s+(?:the|each|every)\s+month)?$`)
-	dayDivider  = regexp.MustCompile(`(?i)\s*,\s*|\s+and\s+`)
-	rangeMark   = regexp.MustCompile(`(?i)\s*[-–]\s*|\s+to\s+`)
+	daysPattern = regexp.MustCompile(
+		`(?i)^(?:on\s+|every\s+)?(?:the\s+)?([a-z1-5].*?)\s+(?:from\s+|at\s+)?(\d\d?(?::\d\d)?)` +
+			`(?:(?:\s*[-–]\s*|\s+to\s+)(\d\d?(?::\d\d)?)|\s+for\s+(\S+))\s+(?:in\s+)?([a-z]\S*)$`)
+	nthPattern = regexp.MustCompile(
+		`(?i)^(first|second|third|fourth|last|1st|2nd|3rd|4th)\s+(\w+)(?:\s+of\s+(?:the|each|every)\s+month)?$`)
+	dayDivider = regexp.MustCompile(`(?i)\s*,\s*|\s+and\s+`)
+	rangeMark  = regexp.MustCompile(`(?i)\s*[-–]\s*|\s+to\s+`)
 )
 
-var errNoWindow = fmt.Errorf("is not %s, %s (such as %q) or %s (such as %q)", always, daysForm, daysExample, cronForm, cronExample)
+var errNoWindow = fmt.Errorf("is not %s, %s (such as %q) or %s (such as %q)",
+	always, daysForm, daysExample, cronForm, cronExample)
 
 // lastWeek stands for the last of a month's weeks, whichever number that has.
 const lastWeek = -1
 
-var weeks = map[string]int{"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "last": lastWeek}
+var weeks = map[string]int{
+	"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "last": lastWeek,
+}
 
 func parseWindow(value string) (w *Window, err error) {
 	var length, zone string
@@ -77,19 +83,22 @@ func cronWindow(fields []string) (*Window, error) {
 	schedule, err := cron.ParseStandard("CRON_TZ=UTC " + strings.Join(fields[:4], " ") + " " + weekday)
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), ": strconv.")
-		return nil, fmt.Errorf("schedule %q: %s", written, strings.Replace(reason, "failed to parse int from", "cron has no value", 1))
+		return nil, fmt.Errorf("schedule %q: %s",
+			written, strings.Replace(reason, "failed to parse int from", "cron has no value", 1))
 	}
 	anyDay := func(field string) bool { return field == "*" || field == "?" }
 	w := &Window{schedule: schedule}
 	if counted {
 		week, err := strconv.Atoi(nth)
 		if err != nil || week < 1 || week > 4 || !anyDay(fields[2]) {
-			return nil, fmt.Errorf("schedule %q: # takes a week from 1 to 4, and * as the day of the month, as in \"0 22 * * SAT#1\"", written)
+			return nil, fmt.Errorf(
+				"schedule %q: # takes a week from 1 to 4, and * as the day of the month, as in \"0 22 * * SAT#1\"", written)
 		}
 		w.schedule = inWeek{schedule, week}
 	} else if !anyDay(fields[2]) && !anyDay(weekday) {
-		w.Warning = fmt.Sprintf("the schedule %q opens on day %s of the month and also on every %s, because cron takes either one. "+
-			"For the first Saturday of the month, write \"first Saturday 22:00-04:00 ZONE\"", written, fields[2], weekday)
+		w.Warning = fmt.Sprintf(
+			"the schedule %q opens on day %s of the month and also on every %s, because cron takes either one. "+
+				"For the first Saturday of the month, write \"first Saturday 22:00-04:00 ZONE\"", written, fields[2], weekday)
 	}
 	if schedule.Next(time.Unix(0, 0)).IsZero() {
 		return nil, fmt.Errorf("schedule %q names no date", written)
@@ -111,7 +120,9 @@ func daysWindow(days, from, to string) (*Window, error) {
 	} else if start == day || start == end && to != "" {
 		return nil, fmt.Errorf("%s-%s has no length. A whole day is 00:00-24:00", from, to)
 	}
-	w, err := cronWindow([]string{strconv.Itoa(int(start.Minutes()) % 60), strconv.Itoa(int(start.Hours())), "*", "*", weekdays})
+	w, err := cronWindow([]string{
+		strconv.Itoa(int(start.Minutes()) % 60), strconv.Itoa(int(start.Hours())), "*", "*", weekdays,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -154,9 +165,10 @@ func parseDays(days string) (string, error) {
 
 // weekdayOf takes three letters or more of a day's name, and returns -1 for anything else.
 func weekdayOf(name string) int {
-	return slices.IndexFunc(strings.Fields("sundays mondays tuesdays wednesdays thursdays fridays saturdays"), func(full string) bool {
-		return len(name) >= 3 && strings.HasPrefix(full, strings.ToLower(name))
-	})
+	return slices.IndexFunc(strings.Fields("sundays mondays tuesdays wednesdays thursdays fridays saturdays"),
+		func(full string) bool {
+			return len(name) >= 3 && strings.HasPrefix(full, strings.ToLower(name))
+		})
 }
 
 // inWeek keeps the times of a schedule that fall in one week of the month.

@@ -24,23 +24,47 @@ func TestAWindowFollowsTheWallClockOfItsZone(t *testing.T) {
 		{"as it opens", weekly, "Jun 6 02:00 +02", "Jun 6 02:00 +02", "Jun 6 06:00 +02"},
 		{"as it closes", weekly, "Jun 6 06:00 +02", "Jun 13 02:00 +02", "Jun 13 06:00 +02"},
 		{"past midnight", "0 22 * * FRI for 6h in UTC", "Jun 6 03:00 +00", "Jun 5 22:00 +00", "Jun 6 04:00 +00"},
-		{"of overlapping ones the longest counts", "0 * * * * for 3h in UTC", "Jun 6 12:59 +00", "Jun 6 12:00 +00", "Jun 6 15:00 +00"},
+		{
+			"of overlapping ones the longest counts",
+			"0 * * * * for 3h in UTC", "Jun 6 12:59 +00", "Jun 6 12:00 +00", "Jun 6 15:00 +00",
+		},
 
 		{"Berlin, the week after spring's change", weekly, "Mar 28 12:00 +01", "Apr 4 02:00 +02", "Apr 4 06:00 +02"},
 		{"Berlin, the week after autumn's change", weekly, "Oct 24 12:00 +02", "Oct 31 02:00 +01", "Oct 31 06:00 +01"},
 		{"Berlin, a skipped start comes later", berlin, "Mar 29 00:00 +01", "Mar 29 03:30 +02", "Mar 29 03:50 +02"},
 		{"Berlin, and is then open", berlin, "Mar 29 03:40 +02", "Mar 29 03:30 +02", "Mar 29 03:50 +02"},
-		{"Berlin, a start just after the skip", "0 4 * * * for 1h in Europe/Berlin", "Mar 29 00:00 +01", "Mar 29 04:00 +02", "Mar 29 05:00 +02"},
-		{"Berlin, a repeated start opens the first time", berlin, "Oct 25 00:00 +02", "Oct 25 02:30 +02", "Oct 25 02:50 +02"},
+		{
+			"Berlin, a start just after the skip", "0 4 * * * for 1h in Europe/Berlin",
+			"Mar 29 00:00 +01", "Mar 29 04:00 +02", "Mar 29 05:00 +02",
+		},
+		{
+			"Berlin, a repeated start opens the first time",
+			berlin, "Oct 25 00:00 +02", "Oct 25 02:30 +02", "Oct 25 02:50 +02",
+		},
 		{"Berlin, and not the second", berlin, "Oct 25 02:40 +01", "Oct 26 02:30 +01", "Oct 26 02:50 +01"},
-		{"Berlin, the length is real time", "0 1 * * * for 4h in Europe/Berlin", "Oct 25 03:30 +01", "Oct 25 01:00 +02", "Oct 25 04:00 +01"},
+		{
+			"Berlin, the length is real time", "0 1 * * * for 4h in Europe/Berlin", "Oct 25 03:30 +01",
+			"Oct 25 01:00 +02", "Oct 25 04:00 +01",
+		},
 
-		{"New York, a skipped start comes later", "30 2" + newYork, "Mar 8 00:00 -05", "Mar 8 03:30 -04", "Mar 8 03:50 -04"},
+		{
+			"New York, a skipped start comes later", "30 2" + newYork, "Mar 8 00:00 -05",
+			"Mar 8 03:30 -04", "Mar 8 03:50 -04",
+		},
 		{"New York, the day after", "30 2" + newYork, "Mar 8 04:00 -04", "Mar 9 02:30 -04", "Mar 9 02:50 -04"},
-		{"New York, a repeated start opens the first time", "30 1" + newYork, "Nov 1 00:00 -04", "Nov 1 01:30 -04", "Nov 1 01:50 -04"},
+		{
+			"New York, a repeated start opens the first time",
+			"30 1" + newYork, "Nov 1 00:00 -04", "Nov 1 01:30 -04", "Nov 1 01:50 -04",
+		},
 		{"New York, and not the second", "30 1" + newYork, "Nov 1 01:40 -05", "Nov 2 01:30 -05", "Nov 2 01:50 -05"},
-		{"New York, a start just after the repeat", "30 2" + newYork, "Nov 1 00:00 -04", "Nov 1 02:30 -05", "Nov 1 02:50 -05"},
-		{"New York, the length is real time", "0 1 * * * for 4h in America/New_York", "Mar 8 05:30 -04", "Mar 8 01:00 -05", "Mar 8 06:00 -04"},
+		{
+			"New York, a start just after the repeat",
+			"30 2" + newYork, "Nov 1 00:00 -04", "Nov 1 02:30 -05", "Nov 1 02:50 -05",
+		},
+		{
+			"New York, the length is real time", "0 1 * * * for 4h in America/New_York",
+			"Mar 8 05:30 -04", "Mar 8 01:00 -05", "Mar 8 06:00 -04",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

@@ -61,7 +61,8 @@ func (c *Client) Acknowledge(ctx context.Context, config *api.AKSClusterConfig, 
 	if err := unstructured.SetNestedField(cluster.Object, saved, appliedPath...); err != nil {
 		return err
 	}
-	if _, err = cluster.updateStatus(ctx, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}}); apierrors.IsInvalid(err) {
+	if _, err = cluster.updateStatus(ctx,
+		metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}}); apierrors.IsInvalid(err) {
 		clearApplied(cluster.Unstructured)
 		_, err = cluster.updateStatus(ctx, metav1.UpdateOptions{})
 	}
@@ -70,7 +71,8 @@ func (c *Client) Acknowledge(ctx context.Context, config *api.AKSClusterConfig, 
 
 func (c *Client) unlessForbidden(ctx context.Context, err error) error {
 	if apierrors.IsForbidden(err) {
-		c.management.sayOnce(ctx, "aksflow may not write Rancher's kind, so Rancher's refresher can overwrite an undo; aksflow doctor names the permissions")
+		c.management.sayOnce(ctx, "aksflow may not write Rancher's kind, so Rancher's refresher can overwrite an undo; "+
+			"aksflow doctor names the permissions")
 		return nil
 	}
 	return err

@@ -47,10 +47,13 @@ const (
 	longestRestore = 24 * time.Hour
 )
 
-// prunedByRestore doubts a deletion that began during a restore, since rancher-backup deletes all that is newer than its backup.
+// prunedByRestore doubts a deletion that began during a restore, since rancher-backup deletes all
+// that is newer than its backup.
 func (c *Client) prunedByRestore(ctx context.Context, config *api.AKSClusterConfig) (api.Departure, error) {
 	restores := &unstructured.UnstructuredList{}
-	restores.SetGroupVersionKind(schema.GroupVersionKind{Group: "resources.cattle.io", Version: "v1", Kind: "RestoreList"})
+	restores.SetGroupVersionKind(schema.GroupVersionKind{
+		Group: "resources.cattle.io", Version: "v1", Kind: "RestoreList",
+	})
 	switch err := c.kube.List(ctx, restores); {
 	case apierrors.IsForbidden(err):
 		return api.Doubt("aksflow may not list rancher-backup's restores, which delete configs too"), nil
@@ -66,7 +69,8 @@ func (c *Client) prunedByRestore(ctx context.Context, config *api.AKSClusterConf
 			ended = began.Add(longestRestore)
 		}
 		if !deleted.Before(began) && deleted.Before(ended.Add(pruneLag)) {
-			return api.Doubt("the config was deleted during the restore " + restore.GetName() + ", which removes what is newer than its backup"), nil
+			return api.Doubt("the config was deleted during the restore " + restore.GetName() +
+				", which removes what is newer than its backup"), nil
 		}
 	}
 	return api.Departure{}, nil

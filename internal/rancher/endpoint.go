@@ -29,7 +29,9 @@ func (c *Client) SaveEndpoint(ctx context.Context, config *api.AKSClusterConfig,
 	err := c.kube.Create(ctx, &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: config.Namespace, Name: config.Name,
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: api.GroupVersion.String(), Kind: api.Kind, Name: config.Name, UID: config.UID}},
+			OwnerReferences: []metav1.OwnerReference{
+				{APIVersion: api.GroupVersion.String(), Kind: api.Kind, Name: config.Name, UID: config.UID},
+			},
 		},
 		Data: EndpointData(server, ca),
 	})

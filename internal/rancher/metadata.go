@@ -18,7 +18,8 @@ import (
 func (c *Client) Read(ctx context.Context, config *api.AKSClusterConfig) (*Owned, error) {
 	owned, err := c.ReadOrFail(ctx, config)
 	if apierrors.IsForbidden(err) {
-		c.management.sayOnce(ctx, "aksflow may not read Rancher's kind, so annotations on it do not count; aksflow doctor names the permissions")
+		c.management.sayOnce(ctx,
+			"aksflow may not read Rancher's kind, so annotations on it do not count; aksflow doctor names the permissions")
 		return nil, nil
 	}
 	return owned, err
@@ -40,13 +41,15 @@ func (c *Client) ReadOrFail(ctx context.Context, config *api.AKSClusterConfig) (
 	return &Owned{Spec: *cmp.Or(spec, &api.Spec{}), config: config, cluster: cluster}, nil
 }
 
-// RemoveAnnotation takes an annotation off the config's management cluster, and reports whether there is such a cluster.
+// RemoveAnnotation takes an annotation off the config's management cluster, and reports whether
+// there is such a cluster.
 func (c *Client) RemoveAnnotation(ctx context.Context, config *api.AKSClusterConfig, name string) (bool, error) {
 	cluster, err := c.managementCluster(ctx, config)
 	if cluster == nil {
 		return false, err
 	}
-	_, err = cluster.client.Patch(ctx, cluster.GetName(), types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}}}`, name), metav1.PatchOptions{})
+	_, err = cluster.client.Patch(ctx, cluster.GetName(), types.MergePatchType,
+		fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}}}`, name), metav1.PatchOptions{})
 	return true, err
 }
 

@@ -40,7 +40,8 @@ type progress struct {
 	restore bool
 	// shield also clears the applied spec.
 	shield bool
-	// mark adds the condition Updating even with nothing to show. The chart's admission policy tells by it that aksflow has taken the cluster over.
+	// mark adds the condition Updating even with nothing to show.
+	// The chart's admission policy tells by it that aksflow has taken the cluster over.
 	mark bool
 }
 
@@ -61,7 +62,9 @@ func (c *Client) mirror(ctx context.Context, config *api.AKSClusterConfig, messa
 	if owner == nil {
 		return nil
 	}
-	p := progress{conditionType: provisioning, message: message, failed: config.Status.FailureMessage != "", restore: restore}
+	p := progress{
+		conditionType: provisioning, message: message, failed: config.Status.FailureMessage != "", restore: restore,
+	}
 	if config.Status.Phase == api.PhaseUpdating || config.Status.Phase == api.PhaseActive {
 		p.conditionType = updating
 	}
@@ -103,7 +106,8 @@ func (c *Client) show(ctx context.Context, k *kind, p progress, find func() (*ob
 		return nil
 	})
 	if apierrors.IsForbidden(err) {
-		k.sayOnce(ctx, "aksflow may not write Rancher's kind, so progress is not shown on it; aksflow doctor names the permissions")
+		k.sayOnce(ctx,
+			"aksflow may not write Rancher's kind, so progress is not shown on it; aksflow doctor names the permissions")
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("showing progress on clusters.%s: %w", k.group, err)
@@ -164,7 +168,8 @@ func (p progress) apply(cluster *unstructured.Unstructured) (conditions []any, c
 	if (p.failed || p.mark) && p.message == "" && !present {
 		return append(conditions, condition(p.conditionType, "True", reason, "")), true
 	}
-	if p.message == "" || shown == 0 && field(0, "status") == "Unknown" && (p.restore || field(0, "message") == p.message) {
+	if p.message == "" || shown == 0 && field(0, "status") == "Unknown" &&
+		(p.restore || field(0, "message") == p.message) {
 		return conditions, changed
 	}
 	// Only the first Unknown condition is displayed, and Rancher's own has no message.
@@ -176,5 +181,8 @@ func (p progress) apply(cluster *unstructured.Unstructured) (conditions []any, c
 
 func condition(name, status, reason, message string) any {
 	now := time.Now().UTC().Format(time.RFC3339)
-	return map[string]any{"type": name, "status": status, "reason": reason, "message": message, "lastUpdateTime": now, "lastTransitionTime": now}
+	return map[string]any{
+		"type": name, "status": status, "reason": reason, "message": message, "lastUpdateTime": now,
+		"lastTransitionTime": now,
+	}
 }

@@ -46,7 +46,9 @@ func (o *Owned) conditions() (conditions []metav1.Condition) {
 			value, _ := fields[name].(string)
 			return value
 		}
-		conditions = append(conditions, metav1.Condition{Type: field("type"), Status: metav1.ConditionStatus(field("status")), Message: field("message")})
+		conditions = append(conditions, metav1.Condition{
+			Type: field("type"), Status: metav1.ConditionStatus(field("status")), Message: field("message"),
+		})
 	}
 	return conditions
 }

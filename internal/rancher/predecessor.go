@@ -24,7 +24,8 @@ var ErrOldOperator = errors.New("cattle-system/aks-config-operator has running p
 
 // IdleCommand replaces aks-operator's image with one that does nothing. Rancher
 // lays its own values over the release's, so this lasts through its upgrades.
-const IdleCommand = `helm upgrade rancher-aks-operator rancher-aks-operator -n cattle-system --repo https://charts.rancher.io ` +
+const IdleCommand = `helm upgrade rancher-aks-operator rancher-aks-operator -n cattle-system ` +
+	`--repo https://charts.rancher.io ` +
 	`--version "$(helm get metadata rancher-aks-operator -n cattle-system -o json | jq -r .version)" ` +
 	`--reuse-values --set aksOperator.image.repository=rancher/mirrored-pause --set-string aksOperator.image.tag=3.6`
 
@@ -84,7 +85,8 @@ func (c *Client) CheckOldOperator(ctx context.Context) error {
 // OldOperator looks at aks-operator's pods.
 func (c *Client) OldOperator(ctx context.Context) (OldOperator, error) {
 	var pods corev1.PodList
-	if err := c.kube.List(ctx, &pods, client.InNamespace("cattle-system"), client.MatchingLabels{"ke.cattle.io/operator": "aks"}); err != nil {
+	if err := c.kube.List(ctx, &pods, client.InNamespace("cattle-system"),
+		client.MatchingLabels{"ke.cattle.io/operator": "aks"}); err != nil {
 		return 0, fmt.Errorf("looking for aks-operator's pods: %w", err)
 	}
 	state := OldOperatorAbsent
@@ -118,7 +120,8 @@ func (c *Client) SkipsCharts(ctx context.Context) bool {
 	if err != nil || served.Absent() {
 		return false
 	}
-	setting, err := c.dynamic.Resource(served.Resource.GroupVersion().WithResource("settings")).Get(ctx, SkipChartsSetting, metav1.GetOptions{})
+	setting, err := c.dynamic.Resource(served.Resource.GroupVersion().WithResource("settings")).Get(ctx,
+		SkipChartsSetting, metav1.GetOptions{})
 	if err != nil {
 		return false
 	}

@@ -72,7 +72,9 @@ func (m managed) fields(prefix string) (fields []api.Field) {
 func (o *Owned) refreshed() time.Time {
 	seconds, err := strconv.ParseInt(o.Annotations()[lastRefresh], 10, 64)
 	at := time.Unix(seconds, 0)
-	failed := slices.ContainsFunc(o.conditions(), func(c metav1.Condition) bool { return strings.Contains(c.Message, refreshFailure) })
+	failed := slices.ContainsFunc(o.conditions(), func(c metav1.Condition) bool {
+		return strings.Contains(c.Message, refreshFailure)
+	})
 	if err != nil || failed || time.Until(at) > time.Minute {
 		return time.Time{}
 	}

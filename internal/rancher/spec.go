@@ -49,10 +49,12 @@ func PatchCommand(config *api.AKSClusterConfig, patch []byte) string {
 		return fmt.Sprintf("kubectl patch clusters.%s %s --type merge -p %s",
 			ManagementGroup, text.Shell(owner.Name), text.Shell(`{"spec":{"aksConfig":`+string(patch)+`}}`))
 	}
-	return fmt.Sprintf("kubectl patch akscc -n %s %s --type merge -p %s", config.Namespace, config.Name, text.Shell(`{"spec":`+string(patch)+`}`))
+	return fmt.Sprintf("kubectl patch akscc -n %s %s --type merge -p %s",
+		config.Namespace, config.Name, text.Shell(`{"spec":`+string(patch)+`}`))
 }
 
-// AnnotateCommand returns the kubectl command that sets annotations on the config or on its cluster in Rancher. Nil removes one.
+// AnnotateCommand returns the kubectl command that sets annotations on the config or on its cluster in Rancher.
+// Nil removes one.
 func AnnotateCommand(config *api.AKSClusterConfig, inRancher bool, values map[string]*string) string {
 	command := fmt.Sprintf("kubectl annotate --overwrite akscc -n %s %s", config.Namespace, config.Name)
 	if owner := Owner(config); inRancher && owner != nil {
@@ -110,7 +112,8 @@ func (c *Client) Save(ctx context.Context, o *Owned, edited api.Spec, annotation
 	}
 	patch.Metadata.ResourceVersion, patch.Metadata.Annotations, patch.Spec = o.config.ResourceVersion, annotations, change
 	if o.cluster != nil {
-		patch.Metadata.ResourceVersion, patch.Spec = o.cluster.GetResourceVersion(), fmt.Appendf(nil, `{"aksConfig":%s}`, change)
+		patch.Metadata.ResourceVersion, patch.Spec = o.cluster.GetResourceVersion(),
+			fmt.Appendf(nil, `{"aksConfig":%s}`, change)
 	}
 	data, err := json.Marshal(patch)
 	if err != nil {

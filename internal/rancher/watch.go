@@ -45,7 +45,9 @@ func (c *Client) Watch(ctx context.Context, see func(Cluster), forbidden func())
 			if cluster, ok := clusterOf(object); ok {
 				see(cluster)
 			}
-			return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: object.GetName(), ResourceVersion: object.GetResourceVersion()}}, nil
+			return &metav1.PartialObjectMetadata{
+				ObjectMeta: metav1.ObjectMeta{Name: object.GetName(), ResourceVersion: object.GetResourceVersion()},
+			}, nil
 		})
 		_ = informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
 			if apierrors.IsNotFound(err) {

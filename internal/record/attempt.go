@@ -108,13 +108,15 @@ func Stop(r *api.Record, attempt api.Attempt, retry, failure string, now time.Ti
 	Tell(r, false)
 }
 
-// CoverEdits makes the attempt's outcome stand for the edits and the retry that came during its run too, so that they start no other.
+// CoverEdits makes the attempt's outcome stand for the edits and the retry that came during its
+// run too, so that they start no other.
 func CoverEdits(r *api.Record, now api.Attempt, retry string) {
 	if last := lastHandled(r); last.Retry != retry {
 		r.LastHandled = &api.Requests{Retry: retry, Abort: last.Abort}
 	}
 	a := &r.Attempt
-	a.Fingerprint, a.SpecDigest, a.ControlDigests, a.PowerChange = now.Fingerprint, now.SpecDigest, now.ControlDigests, now.PowerChange
+	a.Fingerprint, a.SpecDigest, a.ControlDigests, a.PowerChange = now.Fingerprint, now.SpecDigest, now.ControlDigests,
+		now.PowerChange
 }
 
 // TryNow ends the back-off of a blocked attempt.

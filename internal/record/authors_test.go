@@ -14,12 +14,14 @@ func TestAnUpdateIsAnonymousOnceAnyOfItHasNoVerifiedName(t *testing.T) {
 		runs      []record.Signatures
 		anonymous bool
 	}{
-		"two editors, one after the other":          {[]record.Signatures{signed("a"), signed("a", "b")}, false},
-		"no edit at all":                            {[]record.Signatures{signed()}, false},
-		"an edit without a name, and then one with": {[]record.Signatures{{Missing: true, Checked: true}, signed("b")}, true},
-		"the same before any run":                   {[]record.Signatures{signed(record.UnknownEditor, "b")}, true},
-		"a name from before names were checked":     {[]record.Signatures{{Editors: []string{"a"}}, signed("a")}, true},
-		"a name that is taken off":                  {[]record.Signatures{signed("a"), signed("b")}, true},
+		"two editors, one after the other": {[]record.Signatures{signed("a"), signed("a", "b")}, false},
+		"no edit at all":                   {[]record.Signatures{signed()}, false},
+		"an edit without a name, and then one with": {
+			[]record.Signatures{{Missing: true, Checked: true}, signed("b")}, true,
+		},
+		"the same before any run":               {[]record.Signatures{signed(record.UnknownEditor, "b")}, true},
+		"a name from before names were checked": {[]record.Signatures{{Editors: []string{"a"}}, signed("a")}, true},
+		"a name that is taken off":              {[]record.Signatures{signed("a"), signed("b")}, true},
 	} {
 		var r api.Record
 		for _, run := range c.runs {
@@ -54,7 +56,8 @@ func TestPeopleAreToldOfEachThingOnce(t *testing.T) {
 		{"5", api.OutcomeSettled, "", record.Finished},
 		{"6", api.OutcomeSettled, "", record.Routine},
 	} {
-		r.Attempt, r.Hold = api.Attempt{Fingerprint: run.config, Outcome: run.outcome}, &api.Hold{Held: api.Held{Hash: run.hash}, NeedsApproval: run.hash != ""}
+		r.Attempt, r.Hold = api.Attempt{Fingerprint: run.config, Outcome: run.outcome},
+			&api.Hold{Held: api.Held{Hash: run.hash}, NeedsApproval: run.hash != ""}
 		if record.Tell(&r, run.outcome != api.OutcomeSettled); r.Notified.News != string(run.want) {
 			t.Errorf("run %d is %s, want %s", i+1, r.Notified.News, run.want)
 		}

@@ -33,7 +33,8 @@ func TakeOver(config *api.AKSClusterConfig, listed api.Names, past Past) api.Rec
 		Version: api.RecordVersion, Config: config.Namespace + "/" + config.Name,
 		ClusterRecord: api.ClusterRecord{Retried: config.Annotations[api.AnnotationRetry]},
 	}
-	if abort := config.Annotations[api.AnnotationAbort]; abort != "" { // It was not meant for anything that this record knows.
+	// It was not meant for anything that this record knows.
+	if abort := config.Annotations[api.AnnotationAbort]; abort != "" {
 		r.LastHandled = &api.Requests{Retry: r.Retried, Abort: abort}
 	}
 	risk := api.RiskRolls
@@ -113,10 +114,12 @@ func ShrinkForDeletion(r *api.Record) bool {
 	return true
 }
 
-// LearnRouting gives a record of an earlier release the routing policy that it settled with. Those from Rancher have that prefix in it.
+// LearnRouting gives a record of an earlier release the routing policy that it settled with.
+// Those from Rancher have that prefix in it.
 func LearnRouting(r *api.Record, inherited string) {
 	if r.Ours == nil && r.Routing == "" && r.Attempt.Outcome == api.OutcomeSettled {
 		const name = api.AnnotationRouting
-		r.Routing = strings.ToLower(strings.TrimSpace(cmp.Or(r.Policies[name], r.Policies[inherited+name], r.Attempt.Defaults[name])))
+		r.Routing = strings.ToLower(strings.TrimSpace(cmp.Or(r.Policies[name], r.Policies[inherited+name],
+			r.Attempt.Defaults[name])))
 	}
 }

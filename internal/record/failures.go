@@ -22,7 +22,8 @@ func Fail(r *api.Record, write api.Pending, outcome api.Outcome) {
 		return
 	}
 	change(r, write.Pool, func(w *api.Pending) {
-		w.State, w.Failure, w.Fields, w.Retry = api.WriteRetryable, text.Clip(write.Failure, maxWriteFailure), write.Fields, write.Retry
+		w.State, w.Failure, w.Fields, w.Retry = api.WriteRetryable, text.Clip(write.Failure, maxWriteFailure),
+			write.Fields, write.Retry
 		if outcome == api.OutcomeRefused {
 			w.State = api.WriteFailed
 		}
@@ -97,7 +98,8 @@ func HandleRequests(r *api.Record, now api.Requests, repairs []string) {
 	}
 }
 
-// HandleRetry acts on a retry that came during a run. Its author knew only of the failures that the run's last plan saw.
+// HandleRetry acts on a retry that came during a run.
+// Its author knew only of the failures that the run's last plan saw.
 func HandleRetry(r *api.Record, now api.Requests) {
 	if Aborts(r, now.Abort) {
 		return // The next plan weighs the two.
@@ -115,7 +117,9 @@ func lastHandled(r *api.Record) api.Requests {
 
 // Aborts reports whether an abort has been asked for and not yet carried out.
 func Aborts(r *api.Record, request string) bool {
-	return policy.Renewed(request, lastHandled(r).Abort) || slices.ContainsFunc(r.Pending, func(w api.Pending) bool { return w.State == api.WriteAborting })
+	return policy.Renewed(request, lastHandled(r).Abort) || slices.ContainsFunc(r.Pending, func(w api.Pending) bool {
+		return w.State == api.WriteAborting
+	})
 }
 
 // Aborted notes that aksflow's operation on the resource no longer runs.

@@ -42,8 +42,19 @@ func Accept(r *api.Record, resourceID, retry string) {
 	fields, _ := FieldsOf(r)
 	*r = api.Record{
 		Version: r.Version, Config: r.Config,
-		ClusterRecord: api.ClusterRecord{Cluster: cmp.Or(r.Cluster, resourceID), First: r.First, Inherited: r.Inherited, Settled: r.Settled, Settings: r.Settings, Routing: r.Routing, Serial: r.Serial + 1, Ours: &api.Holdings{}, Imported: &api.Holdings{}, Retried: retry, LastHandled: r.LastHandled, Answered: r.Answered, Imaging: api.Imaging{Request: r.Imaging.Request}, Notified: r.Notified},
-		RunRecord:     api.RunRecord{Attempt: r.Attempt},
-		UpdateRecord:  api.UpdateRecord{Origin: r.Origin, Fields: &api.Fields{Serial: r.Serial + 1, Handled: fields.Handled}, Authors: r.Authors, NamesVerified: r.NamesVerified, SettledControls: r.SettledControls},
+		ClusterRecord: api.ClusterRecord{
+			Cluster: cmp.Or(r.Cluster, resourceID), First: r.First, Inherited: r.Inherited,
+			Settled: r.Settled, Settings: r.Settings, Routing: r.Routing, Serial: r.Serial + 1,
+			Ours: &api.Holdings{}, Imported: &api.Holdings{}, Retried: retry, LastHandled: r.LastHandled,
+			Answered: r.Answered,
+			Imaging:  api.Imaging{Request: r.Imaging.Request},
+			Notified: r.Notified,
+		},
+		RunRecord: api.RunRecord{Attempt: r.Attempt},
+		UpdateRecord: api.UpdateRecord{
+			Origin:  r.Origin,
+			Fields:  &api.Fields{Serial: r.Serial + 1, Handled: fields.Handled},
+			Authors: r.Authors, NamesVerified: r.NamesVerified, SettledControls: r.SettledControls,
+		},
 	}
 }

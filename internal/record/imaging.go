@@ -7,7 +7,8 @@ import (
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
-// HandleImageRequest opens a request for the latest node images if the annotation is new, and closes one whose annotation is gone.
+// HandleImageRequest opens a request for the latest node images if the annotation is new, and
+// closes one whose annotation is gone.
 func HandleImageRequest(r *api.Record, request string) {
 	last := r.Imaging
 	if request == last.Request {

@@ -10,7 +10,8 @@ const (
 	Failed        News = "failed"
 	Recovered     News = "recovered"
 	NeedsApproval News = "needs-approval"
-	// DeletionHeld is a deletion that waits for a window, a freeze or a pause. Rancher no longer shows the cluster, which still costs money.
+	// DeletionHeld is a deletion that waits for a window, a freeze or a pause.
+	// Rancher no longer shows the cluster, which still costs money.
 	DeletionHeld News = "deletion-held"
 	Finished     News = "finished"
 	// Routine is any other end, such as that of an automatic try which failed as before.

@@ -25,10 +25,15 @@ func TestSettlingForgetsWhatOnlyTheUpdateNeeded(t *testing.T) {
 	spec, owned := api.Spec{ClusterName: "aks"}, api.Names{Tags: []string{"team"}}
 	r := api.Record{
 		ClusterRecord: api.ClusterRecord{Serial: 4, Created: true, Owned: owned},
-		UpdateRecord:  api.UpdateRecord{Origin: &spec, Shown: &owned, Pending: []api.Pending{{}}, Rotations: []api.Rotation{{}}, Approval: api.Approval{Value: "x"}},
+		UpdateRecord: api.UpdateRecord{
+			Origin: &spec, Shown: &owned, Pending: []api.Pending{{}}, Rotations: []api.Rotation{{}},
+			Approval: api.Approval{Value: "x"},
+		},
 	}
 	record.Settle(&r, spec, api.Names{}, "again")
-	equal(t, r, api.Record{ClusterRecord: api.ClusterRecord{Serial: 5, Created: true, Owned: owned, Settled: &spec, Retried: "again"}})
+	equal(t, r, api.Record{
+		ClusterRecord: api.ClusterRecord{Serial: 5, Created: true, Owned: owned, Settled: &spec, Retried: "again"},
+	})
 }
 
 func TestTheWaitAfterABlockDoublesUntilTheConfigChanges(t *testing.T) {
@@ -39,7 +44,8 @@ func TestTheWaitAfterABlockDoublesUntilTheConfigChanges(t *testing.T) {
 		record.End(&r, record.Ending{Outcome: api.OutcomeBlocked, Message: "no quota"}, noon)
 		return r.Attempt.NotBefore.Sub(noon)
 	}
-	equal(t, []time.Duration{block("a"), block("a"), block("a")}, []time.Duration{10 * time.Second, 20 * time.Second, 40 * time.Second})
+	equal(t, []time.Duration{block("a"), block("a"), block("a")},
+		[]time.Duration{10 * time.Second, 20 * time.Second, 40 * time.Second})
 	for range 100 {
 		block("a")
 	}
@@ -55,7 +61,9 @@ func TestAFailureStaysOnDisplayUntilThereIsAStepToTake(t *testing.T) {
 	record.Permit(&r, nil, time.Time{})
 	equal(t, r, api.Record{
 		ClusterRecord: api.ClusterRecord{Serial: 3},
-		RunRecord:     api.RunRecord{Attempt: api.Attempt{ID: "second", Outcome: api.OutcomeRunning, Failure: "no", Since: noon}},
+		RunRecord: api.RunRecord{
+			Attempt: api.Attempt{ID: "second", Outcome: api.OutcomeRunning, Failure: "no", Since: noon},
+		},
 	})
 	record.Permit(&r, []string{"step"}, time.Time{})
 	equal(t, r.Attempt.Failure, "")
@@ -76,9 +84,12 @@ func TestOnlyTheRunThatPlannedOrItsResetMayGoOn(t *testing.T) {
 		"a reset after an edit":             {api.OutcomeRefused, "a", "reset", "edited", record.ErrEnded},
 		"a reset of a run that has settled": {api.OutcomeSettled, "a", "reset", "f", record.ErrEnded},
 	} {
-		r := api.Record{RunRecord: api.RunRecord{Attempt: api.Attempt{ID: "a", RunID: "a", Fingerprint: "f", Outcome: c.outcome}}}
+		r := api.Record{
+			RunRecord: api.RunRecord{Attempt: api.Attempt{ID: "a", RunID: "a", Fingerprint: "f", Outcome: c.outcome}},
+		}
 		err := record.Continue(&r, c.attempt, c.run, c.fingerprint)
-		if open := r.Attempt.Outcome == api.OutcomeRunning && r.Attempt.RunID == c.run; !errors.Is(err, c.want) || open != (c.want == nil) {
+		if open := r.Attempt.Outcome == api.OutcomeRunning && r.Attempt.RunID == c.run; !errors.Is(err, c.want) ||
+			open != (c.want == nil) {
 			t.Errorf("%s: got %v and %+v, want %v", name, err, r.Attempt, c.want)
 		}
 	}
@@ -92,19 +103,47 @@ func TestWhenARunIsDue(t *testing.T) {
 		now  record.Present
 		want record.Due
 	}{
-		"settled":                               {api.Attempt{Outcome: api.OutcomeSettled}, record.Present{Phase: api.PhaseActive}, record.NotDue},
-		"edited":                                {api.Attempt{Outcome: api.OutcomeRefused}, record.Present{Fingerprint: "edited"}, record.DueChanged},
-		"settled without a status":              {api.Attempt{Outcome: api.OutcomeSettled}, record.Present{}, record.DueStatusLost},
-		"open in the record alone":              {api.Attempt{Outcome: api.OutcomeRunning}, record.Present{}, record.DueLost},
-		"superseded":                            {api.Attempt{Outcome: api.OutcomeSuperseded}, record.Present{}, record.DueSuperseded},
-		"refused, whatever the Secret":          {api.Attempt{Outcome: api.OutcomeRefused, SecretVersion: "1"}, record.Present{SecretVersion: "2"}, record.NotDue},
-		"ended by a newer release":              {api.Attempt{Outcome: "unknown", NotBefore: past}, record.Present{}, record.NotDue},
-		"blocked, before its time":              {api.Attempt{Outcome: api.OutcomeBlocked, NotBefore: future}, record.Present{}, record.NotDue},
-		"blocked, after its time":               {api.Attempt{Outcome: api.OutcomeBlocked, NotBefore: past}, record.Present{}, record.DueBackOff},
-		"blocked, with a new Secret":            {api.Attempt{Outcome: api.OutcomeBlocked, SecretVersion: "1"}, record.Present{SecretVersion: "2"}, record.DueCredential},
-		"a Secret that the worker may not read": {api.Attempt{Outcome: api.OutcomeBlocked}, record.Present{SecretVersion: "2"}, record.NotDue},
-		"waiting for a person":                  {api.Attempt{Outcome: api.OutcomeWaiting}, record.Present{}, record.NotDue},
-		"waiting for a window":                  {api.Attempt{Outcome: api.OutcomeWaiting, NotBefore: past}, record.Present{}, record.DueWindow},
+		"settled": {
+			api.Attempt{Outcome: api.OutcomeSettled}, record.Present{Phase: api.PhaseActive}, record.NotDue,
+		},
+		"edited": {
+			api.Attempt{Outcome: api.OutcomeRefused}, record.Present{Fingerprint: "edited"}, record.DueChanged,
+		},
+		"settled without a status": {
+			api.Attempt{Outcome: api.OutcomeSettled}, record.Present{}, record.DueStatusLost,
+		},
+		"open in the record alone": {
+			api.Attempt{Outcome: api.OutcomeRunning}, record.Present{}, record.DueLost,
+		},
+		"superseded": {
+			api.Attempt{Outcome: api.OutcomeSuperseded}, record.Present{}, record.DueSuperseded,
+		},
+		"refused, whatever the Secret": {
+			api.Attempt{Outcome: api.OutcomeRefused, SecretVersion: "1"}, record.Present{SecretVersion: "2"}, record.NotDue,
+		},
+		"ended by a newer release": {
+			api.Attempt{Outcome: "unknown", NotBefore: past}, record.Present{}, record.NotDue,
+		},
+		"blocked, before its time": {
+			api.Attempt{Outcome: api.OutcomeBlocked, NotBefore: future}, record.Present{}, record.NotDue,
+		},
+		"blocked, after its time": {
+			api.Attempt{Outcome: api.OutcomeBlocked, NotBefore: past}, record.Present{}, record.DueBackOff,
+		},
+		"blocked, with a new Secret": {
+			api.Attempt{Outcome: api.OutcomeBlocked, SecretVersion: "1"},
+			record.Present{SecretVersion: "2"},
+			record.DueCredential,
+		},
+		"a Secret that the worker may not read": {
+			api.Attempt{Outcome: api.OutcomeBlocked}, record.Present{SecretVersion: "2"}, record.NotDue,
+		},
+		"waiting for a person": {
+			api.Attempt{Outcome: api.OutcomeWaiting}, record.Present{}, record.NotDue,
+		},
+		"waiting for a window": {
+			api.Attempt{Outcome: api.OutcomeWaiting, NotBefore: past}, record.Present{}, record.DueWindow,
+		},
 	} {
 		c.now.Time = noon
 		if got := record.WhyDue(&api.Record{RunRecord: api.RunRecord{Attempt: c.last}}, c.now); got != c.want {

@@ -83,7 +83,8 @@ func markPending(r *api.Record, write api.Pending) {
 	})
 }
 
-// change alters the unfinished write to a resource, in a list of its own: the planner's copy of a record shares the old one.
+// change alters the unfinished write to a resource, in a list of its own: the planner's copy of a
+// record shares the old one.
 func change(r *api.Record, pool string, alter func(*api.Pending)) {
 	r.Pending = slices.Clone(r.Pending)
 	for i := range r.Pending {

@@ -26,7 +26,10 @@ type Controls struct {
 	Mistake string
 }
 
-var controlNames = []string{v1alpha1.AnnotationPaused, v1alpha1.AnnotationAbort, v1alpha1.AnnotationApprove, v1alpha1.AnnotationRetry, v1alpha1.AnnotationSkip}
+var controlNames = []string{
+	v1alpha1.AnnotationPaused, v1alpha1.AnnotationAbort, v1alpha1.AnnotationApprove,
+	v1alpha1.AnnotationRetry, v1alpha1.AnnotationSkip,
+}
 
 // ControlsOf reads a rollout's annotations.
 func ControlsOf(r *v1alpha1.Rollout) Controls {
@@ -34,7 +37,8 @@ func ControlsOf(r *v1alpha1.Rollout) Controls {
 		return strings.FieldsFunc(r.Annotations[name], func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	}
 	c := Controls{
-		Aborted: r.Annotations[v1alpha1.AnnotationAbort] != "", Approved: list(v1alpha1.AnnotationApprove), Skipped: list(v1alpha1.AnnotationSkip),
+		Aborted: r.Annotations[v1alpha1.AnnotationAbort] != "", Approved: list(v1alpha1.AnnotationApprove),
+		Skipped: list(v1alpha1.AnnotationSkip),
 		Retries: map[string]string{},
 	}
 	for _, entry := range list(v1alpha1.AnnotationRetry) {
@@ -76,14 +80,17 @@ func (c *Controls) Annotations() map[string]*string {
 // MayEdit reports whether a member that has its turn may be edited now. While the rollout is halted, only a retry may.
 func MayEdit(r *v1alpha1.Rollout, m *v1alpha1.Member) bool {
 	c := ControlsOf(r)
-	return m.State == v1alpha1.MemberStarting && r.DeletionTimestamp == nil && !c.Paused && !c.Aborted && !slices.Contains(c.Skipped, m.Name) &&
+	return m.State == v1alpha1.MemberStarting && r.DeletionTimestamp == nil && !c.Paused && !c.Aborted &&
+		!slices.Contains(c.Skipped, m.Name) &&
 		!r.Status.Phase.Ended() && (r.Status.Phase != v1alpha1.Halted || m.Failed)
 }
 
 // NeedsPerson reports whether the rollout is halted, with no retry under way and no control that it has yet to heed.
 func NeedsPerson(r *v1alpha1.Rollout) bool {
 	c, i := ControlsOf(r), Current(r)
-	return r.Status.Phase == v1alpha1.Halted && !c.Aborted && (i < 0 || !slices.ContainsFunc(r.Status.Stages[i].Members, func(m v1alpha1.Member) bool {
-		return m.Failed && (m.State != v1alpha1.MemberFailed && m.Retry != "" || c.Retries[m.Name] != m.Retry || slices.Contains(c.Skipped, m.Name))
-	}))
+	return r.Status.Phase == v1alpha1.Halted && !c.Aborted &&
+		(i < 0 || !slices.ContainsFunc(r.Status.Stages[i].Members, func(m v1alpha1.Member) bool {
+			return m.Failed && (m.State != v1alpha1.MemberFailed && m.Retry != "" || c.Retries[m.Name] != m.Retry ||
+				slices.Contains(c.Skipped, m.Name))
+		}))
 }

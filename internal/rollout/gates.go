@@ -21,9 +21,11 @@ func (s stage) judge(index int, look Look) (v1alpha1.Phase, string) {
 	switch {
 	case s.halted():
 		failed := Failures(s.StageStatus)
-		return v1alpha1.Halted, fmt.Sprintf("%s failed in stage %s. %s: %s", text.Count(len(failed), "cluster"), s.Name, Title(&failed[0]), failed[0].Reason)
+		return v1alpha1.Halted, fmt.Sprintf("%s failed in stage %s. %s: %s",
+			text.Count(len(failed), "cluster"), s.Name, Title(&failed[0]), failed[0].Reason)
 	case look.Unhealthy != "":
-		return v1alpha1.Halted, fmt.Sprintf("Stage %s is not healthy: %s. Its soak begins anew once it is", s.Name, text.Clip(look.Unhealthy, maxReason))
+		return v1alpha1.Halted, fmt.Sprintf("Stage %s is not healthy: %s. Its soak begins anew once it is",
+			s.Name, text.Clip(look.Unhealthy, maxReason))
 	case s.controls.Mistake != "":
 		return v1alpha1.Paused, "No further cluster starts, because " + s.controls.Mistake
 	case s.controls.Paused:
@@ -37,7 +39,8 @@ func (s stage) judge(index int, look Look) (v1alpha1.Phase, string) {
 	}
 	s.HealthySince = cmp.Or(s.HealthySince, &metav1.MicroTime{Time: look.Now})
 	if end := s.HealthySince.Add(cmp.Or(s.spec.Soak, &metav1.Duration{}).Duration); look.Now.Before(end) {
-		return v1alpha1.Waiting, fmt.Sprintf("Stage %s must stay healthy until %s", s.Name, end.UTC().Format(time.DateTime+" MST"))
+		return v1alpha1.Waiting,
+			fmt.Sprintf("Stage %s must stay healthy until %s", s.Name, end.UTC().Format(time.DateTime+" MST"))
 	}
 	if index+1 == len(s.rollout.Status.Stages) {
 		s.Passed = &metav1.Time{Time: look.Now}
@@ -67,7 +70,8 @@ func (s stage) sawAllHealthy(look Look) bool {
 func (s stage) unproven(look Look) (v1alpha1.Phase, string) {
 	for _, name := range s.Done {
 		if seen, looked := look.Members[name]; looked && seen.Condition == Unknown {
-			return v1alpha1.Waiting, fmt.Sprintf("The health of stage %s is not known, because %s cannot be read: %s", s.Name, name, text.Clip(seen.Reason, maxReason))
+			return v1alpha1.Waiting, fmt.Sprintf("The health of stage %s is not known, because %s cannot be read: %s",
+				s.Name, name, text.Clip(seen.Reason, maxReason))
 		}
 	}
 	return s.progress()
@@ -78,7 +82,9 @@ func (s stage) progress() (v1alpha1.Phase, string) {
 	moves := func(m v1alpha1.Member) bool {
 		return m.State == v1alpha1.MemberUpdating && !m.Failed || m.State == v1alpha1.MemberStarting && m.Reason == ""
 	}
-	i := slices.IndexFunc(s.Members, func(m v1alpha1.Member) bool { return m.State != v1alpha1.MemberFailed && m.Reason != "" })
+	i := slices.IndexFunc(s.Members, func(m v1alpha1.Member) bool {
+		return m.State != v1alpha1.MemberFailed && m.Reason != ""
+	})
 	if i < 0 || slices.ContainsFunc(s.Members, moves) {
 		return v1alpha1.Progressing, count
 	}

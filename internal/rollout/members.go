@@ -50,7 +50,8 @@ func Assign(spec *v1alpha1.RolloutSpec, clusters []Cluster) (stages []v1alpha1.S
 		members, bytes = members+len(chosen), bytes+len(strings.Join(namesOf(chosen), `","`))
 	}
 	if members > MaxMembers || bytes > maxNameBytes {
-		return nil, nil, fmt.Errorf("it selects %d clusters, with %d KiB of names. A rollout may have %d, and %d KiB", members, bytes>>10, MaxMembers, maxNameBytes>>10)
+		return nil, nil, fmt.Errorf("it selects %d clusters, with %d KiB of names. A rollout may have %d, and %d KiB",
+			members, bytes>>10, MaxMembers, maxNameBytes>>10)
 	}
 	return stages, namesOf(left), nil
 }
@@ -115,7 +116,9 @@ func Undo(source *v1alpha1.Rollout) v1alpha1.RolloutSpec {
 	spec := v1alpha1.RolloutSpec{Undo: source.Name}
 	for i, s := range slices.Backward(source.Status.Stages) {
 		if stage := source.Spec.Stages[i]; s.Began != nil {
-			spec.Stages = append(spec.Stages, v1alpha1.Stage{Name: s.Name, MaxParallel: stage.MaxParallel, MaxFailures: stage.MaxFailures})
+			spec.Stages = append(spec.Stages, v1alpha1.Stage{
+				Name: s.Name, MaxParallel: stage.MaxParallel, MaxFailures: stage.MaxFailures,
+			})
 		}
 	}
 	return spec
@@ -143,7 +146,8 @@ func Rival(r *v1alpha1.Rollout, stages []v1alpha1.StageStatus, all []v1alpha1.Ro
 		other := &all[i]
 		var shared []string
 		for j := range other.Status.Stages {
-			shared = append(shared, slices.DeleteFunc(Names(&other.Status.Stages[j]), func(name string) bool { return !ours.Has(name) })...)
+			shared = append(shared,
+				slices.DeleteFunc(Names(&other.Status.Stages[j]), func(name string) bool { return !ours.Has(name) })...)
 		}
 		if other.UID != r.UID && !other.Status.Phase.Ended() && len(shared) > 0 {
 			return fmt.Sprintf("rollout %s is open, and has %s", other.Name, text.List(shared, 3))

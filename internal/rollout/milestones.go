@@ -38,17 +38,27 @@ func Milestones(r *v1alpha1.Rollout, now time.Time) (all []Milestone) {
 		s := stageAt(r, i)
 		if s.Began != nil {
 			message := fmt.Sprintf("Stage %s has begun, with %s", s.Name, text.Count(Size(s.StageStatus), "cluster"))
-			add("began."+s.Name, Milestone{Time: s.Began.Time, Phase: v1alpha1.Progressing, Stage: s.spec, Message: message, Approval: s.Approval})
+			add("began."+s.Name, Milestone{
+				Time: s.Began.Time, Phase: v1alpha1.Progressing, Stage: s.spec, Message: message, Approval: s.Approval,
+			})
 		} else if r.Status.Message == s.needsApproval() {
-			add("approval."+s.Name, Milestone{Time: now, Phase: v1alpha1.Waiting, Stage: s.spec, Message: "Stage " + s.Name + " needs approval", Command: "approve"})
+			add("approval."+s.Name, Milestone{
+				Time: now, Phase: v1alpha1.Waiting, Stage: s.spec,
+				Message: "Stage " + s.Name + " needs approval",
+				Command: "approve",
+			})
 		}
 		if s.Passed != nil {
-			message := fmt.Sprintf("Stage %s has passed, with %d of %s done", s.Name, len(s.Done), text.Count(Size(s.StageStatus), "cluster"))
-			add("passed."+s.Name, Milestone{Time: s.Passed.Time, Phase: v1alpha1.Progressing, Stage: s.spec, Message: message})
+			message := fmt.Sprintf("Stage %s has passed, with %d of %s done",
+				s.Name, len(s.Done), text.Count(Size(s.StageStatus), "cluster"))
+			add("passed."+s.Name, Milestone{
+				Time: s.Passed.Time, Phase: v1alpha1.Progressing, Stage: s.spec, Message: message,
+			})
 		}
 	}
 	whole := Milestone{Time: now, Phase: r.Status.Phase, Message: r.Status.Message}
-	if stalled := meta.FindStatusCondition(r.Status.Conditions, api.ConditionStalled); whole.Phase == v1alpha1.Halted && stalled != nil {
+	if stalled := meta.FindStatusCondition(r.Status.Conditions, api.ConditionStalled); whole.Phase == v1alpha1.Halted &&
+		stalled != nil {
 		if i := Current(r); i >= 0 {
 			whole.Stage = &r.Spec.Stages[i]
 		}

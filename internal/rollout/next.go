@@ -24,7 +24,8 @@ func stageAt(r *v1alpha1.Rollout, i int) stage {
 	return stage{&r.Status.Stages[i], &r.Spec.Stages[i], r, ControlsOf(r)}
 }
 
-// Wanted returns the members to look at first for [Next]. Those that are done are among them if thorough, or if the stage could pass.
+// Wanted returns the members to look at first for [Next].
+// Those that are done are among them if thorough, or if the stage could pass.
 func Wanted(r *v1alpha1.Rollout, thorough bool) (names []string, query string) {
 	s := stageAt(r, Current(r))
 	if s.Began == nil {
@@ -47,14 +48,16 @@ func Candidates(r *v1alpha1.Rollout, look Look) []string {
 	}
 	turns := s.maxParallel()
 	for _, m := range s.Members {
-		if done := advance(&m, look.Members[m.Name]); !done && m.State != v1alpha1.MemberAwaited && m.State != v1alpha1.MemberFailed {
+		if done := advance(&m, look.Members[m.Name]); !done && m.State != v1alpha1.MemberAwaited &&
+			m.State != v1alpha1.MemberFailed {
 			turns--
 		}
 	}
 	return s.Pending[:min(len(s.Pending), 2*max(turns, 0), maxTaken)] // Some may turn out to be busy.
 }
 
-// Next advances the status of a rollout that has started. Members that it leaves starting are to be edited once the status is stored.
+// Next advances the status of a rollout that has started.
+// Members that it leaves starting are to be edited once the status is stored.
 func Next(r *v1alpha1.Rollout, look Look) {
 	i := Current(r)
 	for j := i; j < len(r.Status.Stages); j++ {
@@ -83,7 +86,10 @@ const maxSignature = 200
 
 func (s stage) noteApproval() {
 	if given := s.rollout.Annotations; s.spec.Approval && s.approved() && s.Approval == nil {
-		s.Approval = &v1alpha1.StageApproval{By: text.Clip(given[api.AnnotationApprovedBy], maxSignature), Reason: text.Clip(given[api.AnnotationReason], maxSignature)}
+		s.Approval = &v1alpha1.StageApproval{
+			By:     text.Clip(given[api.AnnotationApprovedBy], maxSignature),
+			Reason: text.Clip(given[api.AnnotationReason], maxSignature),
+		}
 	}
 }
 
@@ -223,7 +229,8 @@ func (s stage) start(look Look) {
 			} else if _, seen := look.Members[s.Pending[0]]; !seen {
 				return
 			}
-			s.Members, s.Pending = append(s.Members, v1alpha1.Member{Name: s.Pending[0], State: v1alpha1.MemberAwaited}), s.Pending[1:]
+			s.Members, s.Pending = append(s.Members, v1alpha1.Member{Name: s.Pending[0], State: v1alpha1.MemberAwaited}),
+				s.Pending[1:]
 		}
 		if m := &s.Members[i]; m.State == v1alpha1.MemberAwaited {
 			seen := look.Members[m.Name]

@@ -20,7 +20,8 @@ func Report(r *v1alpha1.Rollout, phase v1alpha1.Phase, message string, now time.
 	s.Done, s.Failed, s.Skipped, s.Total = 0, 0, 0, 0
 	for i := range s.Stages {
 		stage := &s.Stages[i]
-		s.Done, s.Failed, s.Skipped, s.Total = s.Done+len(stage.Done), s.Failed+len(Failures(stage)), s.Skipped+len(stage.Skipped), s.Total+Size(stage)
+		s.Done, s.Failed, s.Skipped, s.Total = s.Done+len(stage.Done), s.Failed+len(Failures(stage)),
+			s.Skipped+len(stage.Skipped), s.Total+Size(stage)
 	}
 	if phase.Ended() {
 		s.Message = fmt.Sprintf("%s with %d of %s done", phase, s.Done, text.Count(s.Total, "cluster"))
@@ -33,10 +34,17 @@ func Report(r *v1alpha1.Rollout, phase v1alpha1.Phase, message string, now time.
 	for _, c := range []struct {
 		name  string
 		holds bool
-	}{{"Ready", phase == v1alpha1.Completed && !stalled}, {"Reconciling", !phase.Ended() && !stalled}, {"Stalled", stalled}} {
+	}{
+		{"Ready", phase == v1alpha1.Completed && !stalled},
+		{"Reconciling", !phase.Ended() && !stalled},
+		{"Stalled", stalled},
+	} {
 		meta.SetStatusCondition(&s.Conditions, metav1.Condition{
-			Type: c.name, Status: map[bool]metav1.ConditionStatus{true: metav1.ConditionTrue, false: metav1.ConditionFalse}[c.holds],
-			Reason: string(phase), Message: s.Message, ObservedGeneration: r.Generation, LastTransitionTime: metav1.Time{Time: now},
+			Type: c.name, Status: map[bool]metav1.ConditionStatus{
+				true: metav1.ConditionTrue, false: metav1.ConditionFalse,
+			}[c.holds],
+			Reason: string(phase), Message: s.Message, ObservedGeneration: r.Generation,
+			LastTransitionTime: metav1.Time{Time: now},
 		})
 	}
 }

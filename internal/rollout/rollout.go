@@ -104,11 +104,13 @@ func Failures(s *v1alpha1.StageStatus) (failed []v1alpha1.Member) {
 
 // MaxParallel returns how many of a stage's members may update at once.
 func MaxParallel(stage *v1alpha1.Stage, size int) int {
-	n, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(stage.MaxParallel, new(intstr.FromString("25%"))), size, true) // The CRD has checked the form.
+	// The CRD has checked the form.
+	n, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(stage.MaxParallel, new(intstr.FromString("25%"))), size, true)
 	return max(n, 1)
 }
 
 func maxFailures(stage *v1alpha1.Stage, size int) int {
-	n, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(stage.MaxFailures, &intstr.IntOrString{}), size, false) // The CRD has checked the form.
+	// The CRD has checked the form.
+	n, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(stage.MaxFailures, &intstr.IntOrString{}), size, false)
 	return max(n, 0)
 }

@@ -35,15 +35,24 @@ func selects(env string) *metav1.LabelSelector {
 func newWorld(t *testing.T, prepare func(dev, prod *v1alpha1.Stage)) *world {
 	t.Helper()
 	t.Parallel()
-	w := &world{Rollout: &v1alpha1.Rollout{}, t: t, now: time.Date(2027, time.January, 4, 9, 0, 0, 0, time.UTC), clusters: map[string]rollout.Sight{}}
+	w := &world{
+		Rollout: &v1alpha1.Rollout{}, t: t,
+		now:      time.Date(2027, time.January, 4, 9, 0, 0, 0, time.UTC),
+		clusters: map[string]rollout.Sight{},
+	}
 	w.Name, w.Annotations = "q1", map[string]string{}
 	w.Spec.Stages = []v1alpha1.Stage{
-		{Name: "dev", Selector: selects("dev"), Soak: &metav1.Duration{Duration: time.Hour}}, {Name: "prod", MaxParallel: new(intstr.FromInt32(2))},
+		{
+			Name: "dev", Selector: selects("dev"), Soak: &metav1.Duration{Duration: time.Hour},
+		}, {Name: "prod", MaxParallel: new(intstr.FromInt32(2))},
 	}
 	prepare(&w.Spec.Stages[0], &w.Spec.Stages[1])
 	var all []rollout.Cluster
 	for name := range strings.FieldsSeq("dev1 dev2 prod1 prod2 prod3 prod4") {
-		all, w.clusters[name] = append(all, rollout.Cluster{Name: name, Labels: map[string]string{"env": name[:len(name)-1]}}), rollout.Sight{Condition: rollout.Settled}
+		all, w.clusters[name] = append(all,
+			rollout.Cluster{
+				Name: name, Labels: map[string]string{"env": name[:len(name)-1]},
+			}), rollout.Sight{Condition: rollout.Settled}
 	}
 	var err error
 	if w.Status.Stages, _, err = rollout.Assign(&w.Spec, all); err != nil {
@@ -73,13 +82,16 @@ func (w *world) expect(edited string, phase v1alpha1.Phase, message string) {
 		for _, stage := range w.Status.Stages {
 			for _, m := range stage.Members {
 				if rollout.MayEdit(w.Rollout, &m) {
-					w.edited, w.clusters[m.Name] = append(w.edited, m.Name), rollout.Sight{Condition: rollout.Working, Edited: true, LastHandled: true}
+					w.edited, w.clusters[m.Name] = append(w.edited, m.Name),
+						rollout.Sight{Condition: rollout.Working, Edited: true, LastHandled: true}
 				}
 			}
 		}
 	}
-	if got := strings.Join(w.edited, " "); got != edited || w.Status.Phase != phase || !strings.Contains(w.Status.Message, message) {
-		w.t.Fatalf("it has edited %q and is %s: %s\nwant %q and %s: %s", got, w.Status.Phase, w.Status.Message, edited, phase, message)
+	if got := strings.Join(w.edited, " "); got != edited || w.Status.Phase != phase ||
+		!strings.Contains(w.Status.Message, message) {
+		w.t.Fatalf("it has edited %q and is %s: %s\nwant %q and %s: %s",
+			got, w.Status.Phase, w.Status.Message, edited, phase, message)
 	}
 }
 
@@ -115,7 +127,8 @@ func TestStagesPassTheirGatesInOrder(t *testing.T) {
 	w.Annotations[v1alpha1.AnnotationPaused], w.Annotations[v1alpha1.AnnotationSkip] = "false", "prod3"
 	w.expect("dev1 dev2 prod1 prod2 prod4", v1alpha1.Progressing, "2 of 4")
 	w.become(rollout.Settled, "prod4")
-	w.expect("dev1 dev2 prod1 prod2 prod4", v1alpha1.Completed, "Completed with 5 of 6 clusters done, 0 failed and 1 skipped")
+	w.expect("dev1 dev2 prod1 prod2 prod4", v1alpha1.Completed,
+		"Completed with 5 of 6 clusters done, 0 failed and 1 skipped")
 }
 
 func TestAStageKeepsItsOwnApprover(t *testing.T) {
@@ -154,7 +167,8 @@ func TestAFailureHaltsUntilItsRetryHasSucceeded(t *testing.T) {
 func TestAFailureInOrAfterTheSoakHaltsAndTheSoakBeginsAnew(t *testing.T) {
 	for name, seen := range map[string]rollout.Sight{
 		"failed": {Condition: rollout.Broken, Reason: "why"}, "blocked": {Condition: rollout.Blocked, Reason: "why"},
-		"not ready": {Condition: rollout.Settled, Unready: "why"}, "changed back": {Condition: rollout.Working, Overwritten: "why", Reverted: true},
+		"not ready":    {Condition: rollout.Settled, Unready: "why"},
+		"changed back": {Condition: rollout.Working, Overwritten: "why", Reverted: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, func(_, prod *v1alpha1.Stage) { prod.Approval = true })
@@ -185,7 +199,8 @@ func TestNoAnswerOpensNoGate(t *testing.T) {
 
 func TestBusyAndStoppedMembersAreAwaitedWithoutTakingATurn(t *testing.T) {
 	w := newWorld(t, asItIs)
-	w.clusters["dev1"], w.clusters["dev2"] = rollout.Sight{Condition: rollout.Settled, Resting: "it is stopped"}, rollout.Sight{Condition: rollout.Working}
+	w.clusters["dev1"], w.clusters["dev2"] = rollout.Sight{Condition: rollout.Settled, Resting: "it is stopped"},
+		rollout.Sight{Condition: rollout.Working}
 	w.expect("", v1alpha1.Waiting, "waits for dev1: it is stopped")
 	w.become(rollout.Settled, "dev2")
 	w.expect("dev2", v1alpha1.Progressing, "")
@@ -213,12 +228,20 @@ func TestAToleratedFailureIsNotHidden(t *testing.T) {
 
 func TestTheLargestRolloutFitsInKubernetesAndALargerOneIsRefused(t *testing.T) {
 	t.Parallel()
-	r := &v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Stages: []v1alpha1.Stage{{Name: "all", MaxParallel: new(intstr.FromString("100%")), MaxFailures: new(intstr.FromString("100%"))}}}}
+	r := &v1alpha1.Rollout{
+		Spec: v1alpha1.RolloutSpec{
+			Stages: []v1alpha1.Stage{
+				{Name: "all", MaxParallel: new(intstr.FromString("100%")), MaxFailures: new(intstr.FromString("100%"))},
+			},
+		},
+	}
 	var all []rollout.Cluster
 	look := rollout.Look{Members: map[string]rollout.Sight{}}
 	for i := range rollout.MaxMembers + 1 {
 		all = append(all, rollout.Cluster{Name: fmt.Sprintf("c-%061d", i)})
-		look.Members[all[i].Name] = rollout.Sight{ClusterName: strings.Repeat("n", 63), Condition: rollout.Broken, Reason: strings.Repeat("a long failure ", 100)}
+		look.Members[all[i].Name] = rollout.Sight{
+			ClusterName: strings.Repeat("n", 63), Condition: rollout.Broken, Reason: strings.Repeat("a long failure ", 100),
+		}
 	}
 	_, _, err := rollout.Assign(&r.Spec, all)
 	if err == nil || !strings.Contains(err.Error(), "selects 10001 clusters") {

@@ -82,7 +82,8 @@ func (j *judge) pool(got emulator.Pool, want api.NodePool) {
 		j.set("the zones"+of, got.AvailabilityZones, want.AvailabilityZones)
 	}
 	if want.EnableAutoScaling != nil {
-		j.check(got.EnableAutoScaling == *want.EnableAutoScaling, "autoscaling"+of, got.EnableAutoScaling, *want.EnableAutoScaling)
+		j.check(got.EnableAutoScaling == *want.EnableAutoScaling, "autoscaling"+of, got.EnableAutoScaling,
+			*want.EnableAutoScaling)
 	}
 	if got.EnableAutoScaling {
 		j.number("the minimum"+of, got.MinCount, want.MinCount)

@@ -24,7 +24,8 @@ var Names = []string{workflows.SearchCluster, workflows.SearchTrigger, workflows
 func Missing(ctx context.Context, temporal client.Client) ([]string, error) {
 	var missing []string
 	for _, name := range Names {
-		_, err := temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: name + " = 'none'", PageSize: 1})
+		_, err := temporal.ListWorkflow(ctx,
+			&workflowservice.ListWorkflowExecutionsRequest{Query: name + " = 'none'", PageSize: 1})
 		if _, unknown := errors.AsType[*serviceerror.InvalidArgument](err); unknown {
 			missing = append(missing, name)
 		} else if err != nil {
@@ -36,7 +37,9 @@ func Missing(ctx context.Context, temporal client.Client) ([]string, error) {
 
 // Register adds them, which takes an administrator's rights in Temporal.
 func Register(ctx context.Context, temporal client.Client, namespace string, names []string) error {
-	request := &operatorservice.AddSearchAttributesRequest{Namespace: namespace, SearchAttributes: map[string]enums.IndexedValueType{}}
+	request := &operatorservice.AddSearchAttributesRequest{
+		Namespace: namespace, SearchAttributes: map[string]enums.IndexedValueType{},
+	}
 	for _, name := range names {
 		request.SearchAttributes[name] = enums.INDEXED_VALUE_TYPE_KEYWORD
 	}

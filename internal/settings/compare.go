@@ -18,7 +18,8 @@ type Difference struct {
 	Risk api.Risk
 }
 
-// Differences compares the set with Azure's document by meaning. What Azure has filled in around a value does not count.
+// Differences compares the set with Azure's document by meaning.
+// What Azure has filled in around a value does not count.
 func (set Set) Differences(scope Scope, live json.RawMessage) (all []Difference) {
 	if len(set) == 0 {
 		return nil

@@ -35,7 +35,8 @@ func (d *Document) Cluster() Set { return d.part(string(Cluster)) }
 // Pool returns those of a listed pool. Of the settings for every pool, a Windows pool gets none that are about Linux.
 func (d *Document) Pool(name string, windows bool) Set {
 	fits := func(s Setting) bool {
-		return (s.Name() != "osSKU" || strings.HasPrefix(s.Text(), "Windows") == windows) && (s.Path[0] != "linuxOSConfig" || !windows)
+		return (s.Name() != "osSKU" || strings.HasPrefix(s.Text(), "Windows") == windows) &&
+			(s.Path[0] != "linuxOSConfig" || !windows)
 	}
 	return d.part(string(Pools), EveryPool).Where(fits).With(d.part(string(Pools), name)...)
 }

@@ -11,7 +11,9 @@ import (
 
 // Restoring returns the document that takes a change back, given the one before it and Azure's documents
 // from that time. Dropping a name would leave the new value in Azure. It also lists what cannot go back.
-func (d *Document) Restoring(change Document, cluster json.RawMessage, pools map[string]json.RawMessage) (back Document, lost []string) {
+func (d *Document) Restoring(
+	change Document, cluster json.RawMessage, pools map[string]json.RawMessage,
+) (back Document, lost []string) {
 	back = *d
 	restore := func(scope Scope, lead []string, set Set, live json.RawMessage) {
 		for _, difference := range set.Differences(scope, live) {
@@ -25,7 +27,8 @@ func (d *Document) Restoring(change Document, cluster json.RawMessage, pools map
 	}
 	restore(Cluster, []string{string(Cluster)}, change.Cluster(), cluster)
 	for _, name := range slices.Sorted(maps.Keys(pools)) {
-		restore(Pools, []string{string(Pools), name}, change.Pool(name, valueAt(decode(pools[name]), []string{"osType"}) == "Windows"), pools[name])
+		restore(Pools, []string{string(Pools), name},
+			change.Pool(name, valueAt(decode(pools[name]), []string{"osType"}) == "Windows"), pools[name])
 	}
 	for _, name := range change.Names(Maintenance) {
 		if d.Maintenance(name) == nil {
@@ -51,7 +54,8 @@ func (s Scope) earlier(path []string, live json.RawMessage) (json.RawMessage, bo
 	return encode(nil), s.property(path[:len(path)-1]).Type == Map
 }
 
-// Accepting returns the document with Azure's value for one setting of a resource, or without that setting if no value can say the same.
+// Accepting returns the document with Azure's value for one setting of a resource, or without that
+// setting if no value can say the same.
 // The name is that of the pool or the maintenance configuration.
 func (d *Document) Accepting(scope Scope, name string, s Setting, live json.RawMessage) Document {
 	lead := []string{string(scope), name}

@@ -61,7 +61,10 @@ func (p *Property) explain(path []string) (entries []Entry) {
 			entries = append(entries, item)
 		}
 	default:
-		entry := Entry{Name: strings.Join(path, "."), Type: p.describe(), Values: cmp.Or(p.Of, p).Values, Fixed: k.Fixed, After: k.After, Warning: k.warning}
+		entry := Entry{
+			Name: strings.Join(path, "."), Type: p.describe(), Values: cmp.Or(p.Of, p).Values,
+			Fixed: k.Fixed, After: k.After, Warning: k.warning,
+		}
 		if !k.Fixed {
 			entry.Risk = k.Risk
 		}
@@ -95,7 +98,8 @@ func Complete(typed string) (choices []string) {
 		at = root().at(path)
 	}
 	for _, name := range slices.Sorted(maps.Keys(at.Fields)) {
-		if child := at.Fields[name]; !child.ReadOnly && strings.HasPrefix(strings.ToLower(lead+name), strings.ToLower(typed)) {
+		if child := at.Fields[name]; !child.ReadOnly &&
+			strings.HasPrefix(strings.ToLower(lead+name), strings.ToLower(typed)) {
 			choices = append(choices, lead+name+map[bool]string{true: "."}[child.Type == Object || child.Type == Map])
 		}
 	}

@@ -34,8 +34,9 @@ type Knowledge struct {
 var harmless = Knowledge{Risk: api.RiskHarmless}
 
 const (
-	secret      = "it is a secret, and annotations are not kept secret"
-	noPassword  = secret + ". Put it in the key aksflow-windowsAdminPassword of the cloud credential, or have one generated"
+	secret     = "it is a secret, and annotations are not kept secret"
+	noPassword = secret +
+		". Put it in the key aksflow-windowsAdminPassword of the cloud credential, or have one generated"
 	oidcIssuer  = "oidcIssuerProfile.enabled"
 	entra       = "aadProfile.managed"
 	statusField = "it is Azure's report, not a setting"
@@ -57,23 +58,36 @@ func inAnnotation(name string) Knowledge {
 // known is by a property's name, or that of one above it. The longest counts. What it lacks is taken to roll nodes.
 var known = map[Scope]map[string]Knowledge{
 	Cluster: {
-		"agentPoolProfiles": inSpec("nodePools. Use the settings under pools"), "kubernetesVersion": inSpec("kubernetesVersion"), "tags": inSpec("tags"),
-		"location": inSpec("resourceLocation"), "identity": inSpec("managedIdentity and userAssignedIdentity"), "dnsPrefix": inSpec("dnsPrefix"),
+		"agentPoolProfiles": inSpec("nodePools. Use the settings under pools"),
+		"kubernetesVersion": inSpec("kubernetesVersion"), "tags": inSpec("tags"),
+		"location": inSpec("resourceLocation"), "identity": inSpec("managedIdentity and userAssignedIdentity"),
+		"dnsPrefix":         inSpec("dnsPrefix"),
 		"nodeResourceGroup": inSpec("nodeResourceGroup"), "linuxProfile": inSpec("linuxAdminUsername and sshPublicKey"),
 		"apiServerAccessProfile.authorizedIPRanges":   inSpec("authorizedIpRanges"),
-		"apiServerAccessProfile.enablePrivateCluster": inSpec("privateCluster"), "apiServerAccessProfile.privateDNSZone": inSpec("privateDnsZone"),
-		"networkProfile.networkPlugin": inSpec("networkPlugin"), "networkProfile.networkPolicy": inSpec("networkPolicy"),
-		"networkProfile.outboundType": inSpec("outboundType"), "networkProfile.loadBalancerSku": inSpec("loadBalancerSku"),
-		"networkProfile.dnsServiceIP": inSpec("dnsServiceIp"), "networkProfile.serviceCidr": inSpec("serviceCidr"), "networkProfile.podCidr": inSpec("podCidr"),
-		"addonProfiles.omsagent": inSpec("monitoring"), "addonProfiles.httpApplicationRouting": inSpec("httpApplicationRouting"),
-		"ingressProfile.webAppRouting.enabled": inAnnotation(api.AnnotationRouting),
+		"apiServerAccessProfile.enablePrivateCluster": inSpec("privateCluster"),
+		"apiServerAccessProfile.privateDNSZone":       inSpec("privateDnsZone"),
+		"networkProfile.networkPlugin":                inSpec("networkPlugin"),
+		"networkProfile.networkPolicy":                inSpec("networkPolicy"),
+		"networkProfile.outboundType":                 inSpec("outboundType"),
+		"networkProfile.loadBalancerSku":              inSpec("loadBalancerSku"),
+		"networkProfile.dnsServiceIP":                 inSpec("dnsServiceIp"),
+		"networkProfile.serviceCidr":                  inSpec("serviceCidr"),
+		"networkProfile.podCidr":                      inSpec("podCidr"),
+		"addonProfiles.omsagent":                      inSpec("monitoring"),
+		"addonProfiles.httpApplicationRouting":        inSpec("httpApplicationRouting"),
+		"ingressProfile.webAppRouting.enabled":        inAnnotation(api.AnnotationRouting),
 
 		"aadProfile.serverAppSecret": {Refused: secret}, "windowsProfile.adminPassword": {Refused: noPassword},
-		"servicePrincipalProfile":                       {Refused: "it changes only together with its secret, through az aks update-credentials"},
-		"upgradeSettings.overrideSettings.forceUpgrade": {Refused: "it drains through disruption budgets, which aksflow never does"},
+		"servicePrincipalProfile": {
+			Refused: "it changes only together with its secret, through az aks update-credentials",
+		},
+		"upgradeSettings.overrideSettings.forceUpgrade": {
+			Refused: "it drains through disruption budgets, which aksflow never does",
+		},
 		"status": {Refused: statusField},
 
-		"enableRBAC": {Fixed: true}, "fqdnSubdomain": {Fixed: true}, "diskEncryptionSetID": {Fixed: true}, "extendedLocation": {Fixed: true},
+		"enableRBAC": {Fixed: true}, "fqdnSubdomain": {Fixed: true}, "diskEncryptionSetID": {Fixed: true},
+		"extendedLocation":             {Fixed: true},
 		"windowsProfile.adminUsername": {Fixed: true},
 
 		oidcIssuer:            {Risk: api.RiskOneWay, Final: "true"},
@@ -82,10 +96,13 @@ var known = map[Scope]map[string]Knowledge{
 		PluginMode:            {Risk: api.RiskOneWay, Final: "overlay", Alone: true},
 		Dataplane:             {Risk: api.RiskOneWay, Final: "cilium", Alone: true, After: PluginMode, unset: "azure"},
 
-		"sku.tier": {Risk: api.RiskHarmless, unset: "Free"}, "autoScalerProfile": harmless, "workloadAutoScalerProfile": harmless,
+		"sku.tier": {Risk: api.RiskHarmless, unset: "Free"}, "autoScalerProfile": harmless,
+		"workloadAutoScalerProfile":                  harmless,
 		"addonProfiles.azureKeyvaultSecretsProvider": harmless, "addonProfiles.azurepolicy": harmless,
 		"azureMonitorProfile": harmless, "securityProfile.imageCleaner": harmless,
-		"supportPlan":                       {Risk: api.RiskHarmless, unset: "KubernetesOfficial", needs: "sku.tier=Premium"},
+		"supportPlan": {
+			Risk: api.RiskHarmless, unset: "KubernetesOfficial", needs: "sku.tier=Premium",
+		},
 		"metricsProfile":                    {Risk: api.RiskHarmless, After: "sku.tier"},
 		"securityProfile.workloadIdentity":  {Risk: api.RiskHarmless, After: oidcIssuer, needs: oidcIssuer + "=true"},
 		"aadProfile.adminGroupObjectIDs":    {Risk: api.RiskHarmless, After: entra},
@@ -93,12 +110,16 @@ var known = map[Scope]map[string]Knowledge{
 		"networkProfile.advancedNetworking": {Risk: api.RiskRolls, After: Dataplane},
 		"disableLocalAccounts": {
 			Risk: api.RiskDisrupts, After: entra,
-			warning: "Rancher fetches the admin kubeconfig to register a cluster, and cannot do that once local accounts are disabled",
+			warning: "Rancher fetches the admin kubeconfig to register a cluster, and cannot do that once local accounts " +
+				"are disabled",
 		},
-		"publicNetworkAccess": {Risk: api.RiskDisrupts, unset: "Enabled", warning: "Rancher may lose its access to the API server"},
+		"publicNetworkAccess": {
+			Risk: api.RiskDisrupts, unset: "Enabled", warning: "Rancher may lose its access to the API server",
+		},
 		"autoUpgradeProfile.upgradeChannel": {
 			Risk: api.RiskHarmless, unset: "none",
-			warning: "Azure then upgrades by itself, past the spec's versions and outside aksflow's approvals and windows, and no pool can be rolled back",
+			warning: "Azure then upgrades by itself, past the spec's versions and outside aksflow's approvals and windows, " +
+				"and no pool can be rolled back",
 		},
 		"autoUpgradeProfile.nodeOSUpgradeChannel": {Risk: api.RiskHarmless, rollsAt: "Unmanaged"},
 		"nodeProvisioningProfile.mode": {
@@ -107,23 +128,32 @@ var known = map[Scope]map[string]Knowledge{
 		},
 	},
 	Pools: {
-		"availabilityZones": inSpec("availabilityZones"), "count": inSpec("count"), "enableAutoScaling": inSpec("enableAutoScaling"),
-		"minCount": inSpec("minCount"), "maxCount": inSpec("maxCount"), "maxPods": inSpec("maxPods"), "mode": inSpec("mode"),
-		"nodeLabels": inSpec("nodeLabels"), "nodeTaints": inSpec("nodeTaints"), "osDiskSizeGB": inSpec("osDiskSizeGB"), "osDiskType": inSpec("osDiskType"),
-		"osType": inSpec("osType"), "orchestratorVersion": inSpec("orchestratorVersion"), "vmSize": inSpec("vmSize"),
+		"availabilityZones": inSpec("availabilityZones"), "count": inSpec("count"),
+		"enableAutoScaling": inSpec("enableAutoScaling"),
+		"minCount":          inSpec("minCount"), "maxCount": inSpec("maxCount"), "maxPods": inSpec("maxPods"),
+		"mode":       inSpec("mode"),
+		"nodeLabels": inSpec("nodeLabels"), "nodeTaints": inSpec("nodeTaints"), "osDiskSizeGB": inSpec("osDiskSizeGB"),
+		"osDiskType": inSpec("osDiskType"),
+		"osType":     inSpec("osType"), "orchestratorVersion": inSpec("orchestratorVersion"), "vmSize": inSpec("vmSize"),
 		"vnetSubnetID": inSpec("vnetSubnetID"), "upgradeSettings.maxSurge": inSpec("maxSurge"),
 		"nodeImageVersion": inAnnotation(api.AnnotationNodeImage), "powerState": inAnnotation(api.AnnotationPower),
 		"status": {Refused: statusField}, "virtualMachineNodesStatus": {Refused: statusField},
 
 		Priority: {
 			Fixed: true, unset: "Regular",
-			warning: "Azure can evict Spot nodes at any time, and taints them, so only pods that tolerate kubernetes.azure.com/scalesetpriority run there",
+			warning: "Azure can evict Spot nodes at any time, and taints them, so only pods that tolerate " +
+				"kubernetes.azure.com/scalesetpriority run there",
 		},
-		"scaleSetEvictionPolicy": {Fixed: true}, "spotMaxPrice": {Fixed: true}, "podSubnetID": {Fixed: true}, "podIPAllocationMode": {Fixed: true},
-		"kubeletConfig": {Fixed: true}, "linuxOSConfig": {Fixed: true}, "kubeletDiskType": {Fixed: true}, "type": {Fixed: true},
-		"enableEncryptionAtHost": {Fixed: true}, "enableUltraSSD": {Fixed: true}, "enableNodePublicIP": {Fixed: true}, "nodePublicIPPrefixID": {Fixed: true},
-		"proximityPlacementGroupID": {Fixed: true}, "hostGroupID": {Fixed: true}, "capacityReservationGroupID": {Fixed: true}, "creationData": {Fixed: true},
-		"gpuInstanceProfile": {Fixed: true}, "gpuProfile": {Fixed: true}, "workloadRuntime": {Fixed: true}, "windowsProfile": {Fixed: true},
+		"scaleSetEvictionPolicy": {Fixed: true}, "spotMaxPrice": {Fixed: true}, "podSubnetID": {Fixed: true},
+		"podIPAllocationMode": {Fixed: true},
+		"kubeletConfig":       {Fixed: true}, "linuxOSConfig": {Fixed: true}, "kubeletDiskType": {Fixed: true},
+		"type":                   {Fixed: true},
+		"enableEncryptionAtHost": {Fixed: true}, "enableUltraSSD": {Fixed: true}, "enableNodePublicIP": {Fixed: true},
+		"nodePublicIPPrefixID":      {Fixed: true},
+		"proximityPlacementGroupID": {Fixed: true}, "hostGroupID": {Fixed: true},
+		"capacityReservationGroupID": {Fixed: true}, "creationData": {Fixed: true},
+		"gpuInstanceProfile": {Fixed: true}, "gpuProfile": {Fixed: true}, "workloadRuntime": {Fixed: true},
+		"windowsProfile": {Fixed: true},
 
 		"tags": harmless, "upgradeSettings": harmless, "scaleDownMode": harmless,
 	},
@@ -146,7 +176,8 @@ func (s Scope) Know(path []string) Knowledge {
 
 // Fixed reports whether Azure takes the setting only at creation.
 func (s Scope) Fixed(setting Setting) bool {
-	return s.Know(setting.Path).Fixed || s == Pools && setting.Name() == "osSKU" && strings.HasPrefix(setting.Text(), "Windows")
+	return s.Know(setting.Path).Fixed ||
+		s == Pools && setting.Name() == "osSKU" && strings.HasPrefix(setting.Text(), "Windows")
 }
 
 // on reports whether the setting asks for more than Azure does by itself.

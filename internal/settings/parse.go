@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	// MaxSize is the most bytes of an annotation. The record keeps copies of it, in the 256 KiB that all annotations share.
+	// MaxSize is the most bytes of an annotation.
+	// The record keeps copies of it, in the 256 KiB that all annotations share.
 	MaxSize = 16 << 10
 	// maxValues bounds what YAML's aliases can make of that.
 	maxValues = 5000
@@ -38,7 +39,8 @@ func Parse(annotation string) (Document, error) {
 func ParseAssignment(assignment string) (Document, error) {
 	name, value, found := strings.Cut(assignment, "=")
 	if !found || strings.TrimSpace(value) == "" {
-		return Document{}, fmt.Errorf("%q is not of the form NAME=VALUE, such as cluster.sku.tier=Standard", short(assignment))
+		return Document{}, fmt.Errorf("%q is not of the form NAME=VALUE, such as cluster.sku.tier=Standard",
+			short(assignment))
 	}
 	path, err := ParsePath(name)
 	if err != nil {
@@ -77,7 +79,8 @@ var root = sync.OnceValue(func() *Property {
 		configurations.Fields[name] = schema()[Maintenance]
 	}
 	return &Property{Type: Object, Fields: map[string]*Property{
-		string(Cluster): schema()[Cluster], string(Pools): {Type: Map, Of: schema()[Pools]}, string(Maintenance): configurations,
+		string(Cluster): schema()[Cluster], string(Pools): {Type: Map, Of: schema()[Pools]},
+		string(Maintenance): configurations,
 	}}
 })
 
@@ -123,7 +126,8 @@ func parseAt(path []string, source string) (Document, error) {
 	if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 		return Document{}, nil
 	} else if err != nil {
-		return Document{}, located(path, fmt.Errorf("it is neither YAML nor JSON: %s", strings.TrimPrefix(err.Error(), "yaml: ")))
+		return Document{}, located(path,
+			fmt.Errorf("it is neither YAML nor JSON: %s", strings.TrimPrefix(err.Error(), "yaml: ")))
 	} else if !errors.Is(decoder.Decode(&second), io.EOF) {
 		return Document{}, errors.New("it has more than one YAML document")
 	}
@@ -155,13 +159,15 @@ func (p *parser) walk(path []string, property *Property, node *yaml.Node) {
 		return
 	}
 	nested := property.Type == Object || property.Type == Map
-	removable := len(path) == 2 && path[0] == string(Maintenance) || len(path) > 2 && root().at(path[:len(path)-1]).Type == Map
+	removable := len(path) == 2 && path[0] == string(Maintenance) ||
+		len(path) > 2 && root().at(path[:len(path)-1]).Type == Map
 	switch null := node.ShortTag() == "!!null"; {
 	case null && removable:
 		p.all = append(p.all, Setting{path, encode(nil)})
 	case null && nested && len(path) < 2: // A heading with nothing under it.
 	case null:
-		p.fail(path, "it has no value. Only an entry of a map can be removed with null. To leave this one to Azure, take it out")
+		p.fail(path,
+			"it has no value. Only an entry of a map can be removed with null. To leave this one to Azure, take it out")
 	case nested:
 		p.entries(path, property, node, func(key string, child *Property, value *yaml.Node) {
 			p.walk(append(slices.Clip(path), key), child, value)
@@ -186,7 +192,9 @@ func (p *parser) refuses(path []string, property *Property) bool {
 }
 
 // entries calls visit for each key of an object or a map.
-func (p *parser) entries(path []string, property *Property, node *yaml.Node, visit func(string, *Property, *yaml.Node)) {
+func (p *parser) entries(
+	path []string, property *Property, node *yaml.Node, visit func(string, *Property, *yaml.Node),
+) {
 	if node.Kind != yaml.MappingNode {
 		p.fail(path, "it takes names with values, not a single value or a list")
 		return

@@ -22,9 +22,11 @@ func parse(t *testing.T, annotation string) *settings.Document {
 func TestEverySpellingMeansTheSame(t *testing.T) {
 	t.Parallel()
 	const want = `{"cluster":{"oidcIssuerProfile":{"enabled":true},"sku":{"tier":"Standard"}},"pools":{"cheap":{"spotMaxPrice":-1,"tags":{"Cost":"010"}}}}`
-	const plain = "cluster:\n  sku: {tier: Standard}\n  oidcIssuerProfile:\n    enabled: true\npools:\n  cheap: {spotMaxPrice: -1, tags: {Cost: 010}} # a comment\nmaintenance:\n"
+	const plain = "cluster:\n  sku: {tier: Standard}\n  oidcIssuerProfile:\n    enabled: true\npools:\n  cheap: " +
+		"{spotMaxPrice: -1, tags: {Cost: 010}} # a comment\nmaintenance:\n"
 	for name, annotation := range map[string]string{
-		"JSON": want, "YAML": plain, "from Windows": "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"), "with a marker": "---\n" + plain,
+		"JSON": want, "YAML": plain, "from Windows": "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"),
+		"with a marker":         "---\n" + plain,
 		"other case and quotes": `{Cluster: {SKU: {Tier: standard}, oidcissuerprofile: {enabled: "True"}}, POOLS: {Cheap: {spotmaxprice: "-1.0", tags: {Cost: "010"}}}}`,
 		"JSON with tabs":        "{\n\t" + want[1:],
 	} {
@@ -59,7 +61,8 @@ func TestAMistakeIsNamedByItsPath(t *testing.T) {
 		strings.Repeat(" ", settings.MaxSize+1):                                   "may have 16 KiB",
 		aliases:                                                                   "twice",
 	} {
-		if _, err := settings.Parse(annotation); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := settings.Parse(annotation); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.80s: got %v, want %q", annotation, err, want)
 		}
 	}
@@ -70,7 +73,8 @@ func TestAValueThatTheSDKLacksIsLeftToAzure(t *testing.T) {
 	doc := parse(t, `{pools: {work: {osSKU: Ubuntu3004}}, cluster: {disableLocalAccounts: true, autoUpgradeProfile: {upgradeChannel: none}}}`)
 	cautions := doc.Cautions()
 	if doc.Pool("work", false).Text("osSKU") != "Ubuntu3004" || len(cautions) != 2 ||
-		!strings.Contains(cautions[0], `pools.work.osSKU: "Ubuntu3004" is not one of`) || !strings.Contains(cautions[1], "Rancher fetches the admin kubeconfig") {
+		!strings.Contains(cautions[0], `pools.work.osSKU: "Ubuntu3004" is not one of`) ||
+		!strings.Contains(cautions[1], "Rancher fetches the admin kubeconfig") {
 		t.Errorf("it reads as %s, with the warnings %q", doc, cautions)
 	}
 }
@@ -78,7 +82,10 @@ func TestAValueThatTheSDKLacksIsLeftToAzure(t *testing.T) {
 func TestAPoolsNameWinsOverEveryPoolAndWindowsGetsNothingOfLinux(t *testing.T) {
 	t.Parallel()
 	doc := parse(t, `pools: {"*": {osSKU: AzureLinux, tags: {a: b}}, old: {osSKU: Ubuntu}}`)
-	got := []string{doc.Pool("work", false).Text("osSKU"), doc.Pool("old", false).Text("osSKU"), doc.Pool("win", true).Text("osSKU"), doc.Pool("win", true).Text("tags.a")}
+	got := []string{
+		doc.Pool("work", false).Text("osSKU"), doc.Pool("old", false).Text("osSKU"),
+		doc.Pool("win", true).Text("osSKU"), doc.Pool("win", true).Text("tags.a"),
+	}
 	if want := []string{"AzureLinux", "Ubuntu", "", "b"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -94,11 +101,13 @@ func TestComparisonIsByMeaning(t *testing.T) {
 		`{addonProfiles: {azurepolicy: {enabled: true, config: {other: null}}}}`:                                                     "",
 		`{aadProfile: {adminGroupObjectIDs: [b, 0a000000-0000-0000-0000-000000000000]}}`:                                             "",
 		`{upgradeSettings: {overrideSettings: {until: 2027-01-01T00:00:00Z}}}`:                                                       "",
-		`{sku: {tier: Standard}}`:                                   "sku.tier Free harmless;",
-		`{addonProfiles: {azurepolicy: {config: {version: null}}}}`: "addonProfiles.azurepolicy.config.version v2 harmless;",
-		`{aadProfile: {adminGroupObjectIDs: [b]}}`:                  `aadProfile.adminGroupObjectIDs ["0A000000-0000-0000-0000-000000000000","b"] harmless;`,
-		`{storageProfile: {blobCSIDriver: {enabled: true}}}`:        "storageProfile.blobCSIDriver.enabled  rolls nodes;",
-		`{autoUpgradeProfile: {nodeOSUpgradeChannel: Unmanaged}}`:   "autoUpgradeProfile.nodeOSUpgradeChannel  rolls nodes;",
+		`{sku: {tier: Standard}}`: "sku.tier Free harmless;",
+		`{addonProfiles: {azurepolicy: {config: {version: null}}}}`: "addonProfiles.azurepolicy.config.version " +
+			"v2 harmless;",
+		`{aadProfile: {adminGroupObjectIDs: [b]}}`:           `aadProfile.adminGroupObjectIDs ["0A000000-0000-0000-0000-000000000000","b"] harmless;`,
+		`{storageProfile: {blobCSIDriver: {enabled: true}}}`: "storageProfile.blobCSIDriver.enabled  rolls nodes;",
+		`{autoUpgradeProfile: {nodeOSUpgradeChannel: Unmanaged}}`: "autoUpgradeProfile.nodeOSUpgradeChannel  " +
+			"rolls nodes;",
 	} {
 		var got strings.Builder
 		for _, d := range parse(t, "cluster: "+annotation).Cluster().Differences(settings.Cluster, json.RawMessage(live)) {
@@ -113,7 +122,8 @@ func TestComparisonIsByMeaning(t *testing.T) {
 func TestCompletionOffersNamesAndValues(t *testing.T) {
 	t.Parallel()
 	for typed, want := range map[string]string{
-		"c": "cluster.", "cluster.sku.T": "cluster.sku.tier", "cluster.sku.tier=": "cluster.sku.tier=Free cluster.sku.tier=Premium cluster.sku.tier=Standard",
+		"c": "cluster.", "cluster.sku.T": "cluster.sku.tier",
+		"cluster.sku.tier=":   "cluster.sku.tier=Free cluster.sku.tier=Premium cluster.sku.tier=Standard",
 		"pools.work.kubeletC": "pools.work.kubeletConfig.", "nothing.": "",
 	} {
 		if got := strings.Join(settings.Complete(typed), " "); got != want {
@@ -126,7 +136,8 @@ func TestCompletionOffersNamesAndValues(t *testing.T) {
 func FuzzSettings(f *testing.F) {
 	for _, seed := range []string{
 		`{cluster: {sku: {tier: Standard}, addonProfiles: {a: {config: {b: null}}}}, pools: {"*": &p {osSKU: AzureLinux}, cheap: {spotMaxPrice: -1}, b: *p}}`,
-		"maintenance:\n  default:\n    timeInWeek:\n    - {day: Monday, hourSlots: [1]}\n  aksManagedAutoUpgradeSchedule: null", "pools.work.tags.a.b=c # d", "&a {cluster: *a}",
+		"maintenance:\n  default:\n    timeInWeek:\n    - {day: Monday, hourSlots: [1]}\n  " +
+			"aksManagedAutoUpgradeSchedule: null", "pools.work.tags.a.b=c # d", "&a {cluster: *a}",
 		"pools.a.tags.\xa9=0", `pools: {a: {tags: {b: "\x7f"}}}`,
 	} {
 		f.Add(seed)

@@ -90,12 +90,15 @@ func spelt(name string, known []string) (string, error) {
 	if len(known) == 0 {
 		return "", fmt.Errorf("unknown name %q", short(name))
 	}
-	return "", fmt.Errorf("unknown name %q; the nearest is %q", short(name), slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) }))
+	return "", fmt.Errorf("unknown name %q; the nearest is %q", short(name), slices.MinFunc(known, func(a, b string) int {
+		return distance(a) - distance(b)
+	}))
 }
 
 func short(s string) string { return text.Clip(s, 80) }
 
-// property returns what is at a path that the parser has accepted. For one from a newer release, it returns a plain string.
+// property returns what is at a path that the parser has accepted.
+// For one from a newer release, it returns a plain string.
 func (s Scope) property(path []string) *Property {
 	p := schema()[s]
 	for _, key := range path {

@@ -37,7 +37,9 @@ func (set Set) Text(name string) string {
 
 // Has reports whether the set has that setting, with that value.
 func (set Set) Has(s Setting) bool {
-	return slices.ContainsFunc(set, func(other Setting) bool { return slices.Equal(other.Path, s.Path) && bytes.Equal(other.Value, s.Value) })
+	return slices.ContainsFunc(set, func(other Setting) bool {
+		return slices.Equal(other.Path, s.Path) && bytes.Equal(other.Value, s.Value)
+	})
 }
 
 // Where returns the settings that pass.
@@ -64,7 +66,8 @@ func (set Set) With(more ...Setting) Set {
 	return kept
 }
 
-// Patch returns JSON merge patches for Azure's document. A key keeps the spelling that it has there, since two would confuse Azure.
+// Patch returns JSON merge patches for Azure's document.
+// A key keeps the spelling that it has there, since two would confuse Azure.
 func (set Set) Patch(scope Scope, live json.RawMessage) (patches []json.RawMessage) {
 	document := decode(live)
 	for _, s := range set {

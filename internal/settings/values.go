@@ -87,7 +87,8 @@ func (p *parser) word(path []string, property *Property, written string) string 
 	}
 	spelling, err := spelt(written, property.Values)
 	if err != nil {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("%s: %q is not one of %s, so it is left for Azure to judge", strings.Join(path, "."), short(written), strings.Join(property.Values, ", ")))
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%s: %q is not one of %s, so it is left for Azure to judge",
+			strings.Join(path, "."), short(written), strings.Join(property.Values, ", ")))
 	}
 	return cmp.Or(spelling, written)
 }
@@ -109,5 +110,7 @@ var errUnprintable = errors.New("the value has a character that cannot be printe
 
 // printable refuses what would not come back from JSON and YAML as it went in.
 func printable(s string) bool {
-	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsGraphic(r) && !strings.ContainsRune("\t\r\n", r) })
+	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool {
+		return !unicode.IsGraphic(r) && !strings.ContainsRune("\t\r\n", r)
+	})
 }

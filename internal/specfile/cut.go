@@ -37,7 +37,8 @@ func cut(data []byte) (parts []part) {
 
 // hasRareLineBreaks reports whether YAML finds lines that end in neither LF nor CRLF.
 func hasRareLineBreaks(data []byte) bool {
-	return bytes.Count(data, []byte("\r")) != bytes.Count(data, []byte("\r\n")) || bytes.ContainsAny(data, "\u0085\u2028\u2029")
+	return bytes.Count(data, []byte("\r")) != bytes.Count(data, []byte("\r\n")) ||
+		bytes.ContainsAny(data, "\u0085\u2028\u2029")
 }
 
 // cutItems turns a list in block style into the list without its items, and

@@ -75,7 +75,8 @@ func (f *reader) decodeScalar(node *yaml.Node, target reflect.Value, path string
 		target.SetInt(n)
 	default:
 		if node.Style&yaml.TaggedStyle != 0 && node.ShortTag() != "!!str" {
-			f.problem(node, "%s has the YAML tag %s, which aksflow does not read: put the text in quotes", path, short(node.Tag))
+			f.problem(node, "%s has the YAML tag %s, which aksflow does not read: put the text in quotes",
+				path, short(node.Tag))
 		}
 		target.SetString(node.Value)
 	}

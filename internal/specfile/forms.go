@@ -62,7 +62,8 @@ func (f *reader) object(node *yaml.Node, m mapping, mayBeConfig bool) {
 	f.checkKeys(m, objectKeys, "the object")
 	metadata, spec := f.mapping(m.get("metadata"), "metadata"), m.get("spec")
 	f.checkKeys(metadata, metadataKeys, "metadata")
-	if version := m.get("apiVersion"); m.text("kind") == api.Kind && version != nil && version.Value != api.GroupVersion.String() {
+	if version := m.get("apiVersion"); m.text("kind") == api.Kind && version != nil &&
+		version.Value != api.GroupVersion.String() {
 		f.problem(version, "the apiVersion of an %s is %s, not %q", api.Kind, api.GroupVersion, short(version.Value))
 	}
 	if m.text("kind") != api.Kind {
@@ -71,7 +72,8 @@ func (f *reader) object(node *yaml.Node, m mapping, mayBeConfig bool) {
 			// The config gets the cluster's name, and nothing else of its metadata.
 			annotations := metadata.get("annotations")
 			f.add(node, slices.DeleteFunc(metadata, func(p pair) bool { return p.key.Value != "name" }), f.block(inside))
-			f.decode(annotations, reflect.ValueOf(&f.entries[len(f.entries)-1].RancherAnnotations).Elem(), "metadata.annotations")
+			f.decode(annotations, reflect.ValueOf(&f.entries[len(f.entries)-1].RancherAnnotations).Elem(),
+				"metadata.annotations")
 			return
 		}
 		if !mayBeConfig {

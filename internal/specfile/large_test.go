@@ -31,7 +31,8 @@ func TestTheLimitIsForEachObjectInAnyStyle(t *testing.T) {
 		pool += fmt.Sprintf("    example.com/%063d: %063d\n", i, i)
 	}
 	pools := "nodePools:\n" + strings.Repeat(pool, 100)
-	stored := "kind: AKSClusterConfig\nmetadata:\n  name: a\n  annotations:\n    applied: |\n" + indent(indent(indent(pools))) +
+	stored := "kind: AKSClusterConfig\nmetadata:\n  name: a\n  annotations:\n    applied: |\n" +
+		indent(indent(indent(pools))) +
 		"  managedFields:\n" + indent(item(pools)) + "spec:\n" + indent(pools)
 	for name, test := range map[string]struct{ file, wantPlace string }{
 		"100 pools with 20 labels": {file: "items:\n" + item(stored)},
@@ -49,7 +50,8 @@ func TestTheLimitIsForEachObjectInAnyStyle(t *testing.T) {
 			t.Parallel()
 			if test.wantPlace == "" {
 				read(t, test.file)
-			} else if _, err := specfile.Read("f", strings.NewReader(test.file)); err == nil || err.Error() != test.wantPlace+tooLarge {
+			} else if _, err := specfile.Read("f", strings.NewReader(test.file)); err == nil ||
+				err.Error() != test.wantPlace+tooLarge {
 				t.Errorf("the error is %v, want %s", err, test.wantPlace+tooLarge)
 			}
 		})

@@ -109,7 +109,9 @@ func (f *reader) mapping(node *yaml.Node, what string) mapping {
 	})
 }
 
-var kindNames = map[yaml.Kind]string{yaml.MappingNode: "keys with values", yaml.SequenceNode: "a list", yaml.ScalarNode: "a single value"}
+var kindNames = map[yaml.Kind]string{
+	yaml.MappingNode: "keys with values", yaml.SequenceNode: "a list", yaml.ScalarNode: "a single value",
+}
 
 func (f *reader) expect(node *yaml.Node, kind yaml.Kind, what string) bool {
 	found := resolve(node).Kind

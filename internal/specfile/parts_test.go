@@ -20,13 +20,17 @@ func TestManyObjectsAreParsedOneAtATime(t *testing.T) {
 		parse parser
 		file  string
 	}{
-		"documents":        {parseYAMLParts, strings.Repeat("---\nclusterName: a\n", count)},
-		"a list":           {parseYAMLParts, "apiVersion: v1\nitems:\n" + strings.Repeat("- clusterName: a\n", count) + "kind: List\n"},
-		"an indented list": {parseYAMLParts, "---\r\nitems: # all\r\n" + strings.Repeat("# one\r\n  - clusterName: a\r\n", count)},
-		"a bare list":      {parseYAMLParts, "---\n" + strings.Repeat("- clusterName: a\n", count)},
-		"JSON in a row":    {parseJSON, strings.Repeat(object, count)},
-		"a JSON array":     {parseJSON, array},
-		"a JSON list":      {parseJSON, `{"items": ` + array + `, "kind": "List"}`},
+		"documents": {parseYAMLParts, strings.Repeat("---\nclusterName: a\n", count)},
+		"a list": {
+			parseYAMLParts, "apiVersion: v1\nitems:\n" + strings.Repeat("- clusterName: a\n", count) + "kind: List\n",
+		},
+		"an indented list": {
+			parseYAMLParts, "---\r\nitems: # all\r\n" + strings.Repeat("# one\r\n  - clusterName: a\r\n", count),
+		},
+		"a bare list":   {parseYAMLParts, "---\n" + strings.Repeat("- clusterName: a\n", count)},
+		"JSON in a row": {parseJSON, strings.Repeat(object, count)},
+		"a JSON array":  {parseJSON, array},
+		"a JSON list":   {parseJSON, `{"items": ` + array + `, "kind": "List"}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

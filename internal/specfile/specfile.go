@@ -79,7 +79,8 @@ func collect(file string, data []byte, parse parser) ([]Entry, error) {
 	case errors.Is(err, errBadCut):
 		return nil, err
 	case err != nil:
-		return nil, fmt.Errorf("%s is not valid YAML or JSON: %s%s", file, strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(data))
+		return nil, fmt.Errorf("%s is not valid YAML or JSON: %s%s",
+			file, strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(data))
 	case structure.problems != nil:
 		return nil, errors.Join(structure.problems...)
 	case content.problems != nil:
@@ -124,7 +125,8 @@ type reader struct {
 func (f *reader) problem(at *yaml.Node, format string, args ...any) {
 	switch {
 	case len(f.problems) < maxProblems:
-		f.problems = append(f.problems, fmt.Errorf("%s:%d:%d: %s", f.file, at.Line, at.Column, fmt.Sprintf(format, args...)))
+		f.problems = append(f.problems,
+			fmt.Errorf("%s:%d:%d: %s", f.file, at.Line, at.Column, fmt.Sprintf(format, args...)))
 	case len(f.problems) == maxProblems:
 		f.problems = append(f.problems, fmt.Errorf("%s has more problems than these", f.file))
 	}

@@ -15,7 +15,10 @@ import (
 var abortWork = plan.Step{Kind: plan.AbortOperation, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: "work"}}}
 
 func upgradeWork(version string) plan.Step {
-	return plan.Step{Kind: plan.UpgradePool, Risk: api.RiskRolls, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: "work", OrchestratorVersion: version}}}
+	return plan.Step{
+		Kind: plan.UpgradePool, Risk: api.RiskRolls,
+		Pool: plan.PoolEdit{NodePool: api.NodePool{Name: "work", OrchestratorVersion: version}},
+	}
 }
 
 // abandon starts a step whose operation does not end, and returns the record as its worker left it.
@@ -57,7 +60,8 @@ func TestAnAbortWithoutTheOperationsIDNeedsOtherProof(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
 		w, _ := c.abandon(scale("work", 5))
 		w.record.Pending[0].Operation = "" // As after a lost answer.
-		fails(t, c.carryOut(t.Context(), &abortWork, w), api.OutcomeRefused, "cannot tell that this operation is its own", "az aks nodepool operation-abort")
+		fails(t, c.carryOut(t.Context(), &abortWork, w), api.OutcomeRefused, "cannot tell that this operation is its own",
+			"az aks nodepool operation-abort")
 		equal(t, c.writes(), []string{"PutPool work"})
 	})
 }

@@ -29,7 +29,9 @@ func (c *cloud) throttled(clients ...*azure.Client) int {
 		}
 		return nil
 	})
-	return len(slices.DeleteFunc(c.Journal(), func(e emulator.Entry) bool { return e.Status != http.StatusTooManyRequests }))
+	return len(slices.DeleteFunc(c.Journal(), func(e emulator.Entry) bool {
+		return e.Status != http.StatusTooManyRequests
+	}))
 }
 
 func (c *cloud) anotherProcess() (*azure.Clients, *azure.Client) {
@@ -62,7 +64,10 @@ func TestProcessesThatDoNotAreThrottled(t *testing.T) {
 func TestAThrottledSubscriptionWaitsAsAWholeAndHoldsUpNoOther(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
 		other := server.AddSubscription(emulator.Settings{})
-		c.Inject(emulator.Fault{Effect: emulator.Refuse, Times: 1, Status: http.StatusTooManyRequests, Code: "SubscriptionRequestsThrottled", RetryAfter: 10 * time.Minute})
+		c.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Times: 1, Status: http.StatusTooManyRequests,
+			Code: "SubscriptionRequestsThrottled", RetryAfter: 10 * time.Minute,
+		})
 		_, err := c.client.Observe(t.Context(), c.id)
 		fails(t, err, "", "SubscriptionRequestsThrottled")
 		_, err = must(c.clients.For(t.Context(), "ns:neighbour", secretOf(c.Subscription))).Observe(t.Context(), c.id)
@@ -80,7 +85,10 @@ func TestAThrottledSubscriptionWaitsAsAWholeAndHoldsUpNoOther(t *testing.T) {
 
 func TestAFleetDoesNotRushAtAThrottledSubscriptionWhenItsWaitEnds(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
-		throttling := c.Inject(emulator.Fault{Effect: emulator.Refuse, Status: http.StatusTooManyRequests, Code: "SubscriptionRequestsThrottled", RetryAfter: 10 * time.Second})
+		throttling := c.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Status: http.StatusTooManyRequests,
+			Code: "SubscriptionRequestsThrottled", RetryAfter: 10 * time.Second,
+		})
 		time.AfterFunc(55*time.Second, throttling.Remove)
 		_, err := c.client.Observe(t.Context(), c.id)
 		fails(t, err, "", "SubscriptionRequestsThrottled")
@@ -122,7 +130,9 @@ func TestPollsGiveWayToOtherReadsAndDoNotStop(t *testing.T) {
 		for i := range polls {
 			polling.Go(func() {
 				pass(time.Second)
-				watch := c.client.Watch(aks.ID{Subscription: c.id.Subscription, Group: c.id.Group, Name: fmt.Sprint("other-", i)})
+				watch := c.client.Watch(aks.ID{
+					Subscription: c.id.Subscription, Group: c.id.Group, Name: fmt.Sprint("other-", i),
+				})
 				defer watch.Close()
 				must(watch.Since(t.Context(), time.Now(), true))
 				answered.Add(1)

@@ -12,7 +12,8 @@ import (
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
-const subnet = "/subscriptions/{subscription}/resourceGroups/net/providers/Microsoft.Network/virtualNetworks/v/subnets/nodes"
+const subnet = "/subscriptions/{subscription}/resourceGroups/net/providers/Microsoft.Network/virtualNetworks/v/" +
+	"subnets/nodes"
 
 // threePools has 2 + 4 + 32 vCPUs, and 31 addresses for each of its 7 nodes.
 var threePools = strings.ReplaceAll(`{"properties":{"networkProfile":{"networkPlugin":"azure"},"agentPoolProfiles":[
@@ -31,9 +32,15 @@ var wholeUpgrade = []string{"PutCluster", "PutPool sys", "PutPool work", "PutPoo
 func TestAnUpgradeThatAzureWouldStopHalfWayDoesNotBegin(t *testing.T) {
 	t.Parallel()
 	for failure, obstacle := range map[string]func(*emulator.Settings, *managed){
-		"needs 24 more vCPUs of standardDSv5Family in eastus; 10 are free": func(s *emulator.Settings, _ *managed) { s.VCPUQuota = map[string]int{"standardDSv5Family": 42} },
-		"needs 24 more vCPUs of cores in eastus; 21 are free":              func(s *emulator.Settings, _ *managed) { s.VCPUQuota = map[string]int{"cores": 59} },
-		"needs 93 more addresses in subnet nodes; 34 are free":             func(s *emulator.Settings, _ *managed) { s.SubnetAddresses = map[string]int{"nodes": 251} },
+		"needs 24 more vCPUs of standardDSv5Family in eastus; 10 are free": func(s *emulator.Settings, _ *managed) {
+			s.VCPUQuota = map[string]int{"standardDSv5Family": 42}
+		},
+		"needs 24 more vCPUs of cores in eastus; 21 are free": func(s *emulator.Settings, _ *managed) {
+			s.VCPUQuota = map[string]int{"cores": 59}
+		},
+		"needs 93 more addresses in subnet nodes; 34 are free": func(s *emulator.Settings, _ *managed) {
+			s.SubnetAddresses = map[string]int{"nodes": 251}
+		},
 		`the lock "keep" on /subscriptions/`: func(s *emulator.Settings, m *managed) {
 			s.Locks = map[string]string{m.id.String() + "/agentPools/zbig": "ReadOnly"}
 		},
@@ -60,7 +67,8 @@ func TestAnUpgradeThatAzureWouldStopHalfWayDoesNotBegin(t *testing.T) {
 func TestWhatJustFitsPassesTheChecks(t *testing.T) {
 	withImport(t, threePools, func(_ *testing.T, m *managed) {
 		m.Configure(func(s *emulator.Settings) {
-			s.VCPUQuota, s.SubnetAddresses = map[string]int{"standardDSv5Family": 56, "cores": 62, "lowPriorityCores": 0}, map[string]int{"nodes": 310}
+			s.VCPUQuota, s.SubnetAddresses = map[string]int{"standardDSv5Family": 56, "cores": 62, "lowPriorityCores": 0},
+				map[string]int{"nodes": 310}
 			s.Locks = map[string]string{m.id.String(): "CanNotDelete", m.id.String() + "2": "ReadOnly"}
 		})
 		m.upgradeAll()
@@ -95,7 +103,9 @@ func TestTheChecksCoverRotationsSizesAndPermissions(t *testing.T) {
 		},
 		"lacks Microsoft.ContainerService/managedClusters/agentPools/delete": func(m *managed) {
 			const aks = "Microsoft.ContainerService/managedClusters/"
-			m.Restrict(m.ClientID, []string{aks + "read", aks + "agentPools/read", aks + "agentPools/write", "Microsoft.Authorization/permissions/read"})
+			m.Restrict(m.ClientID, []string{
+				aks + "read", aks + "agentPools/read", aks + "agentPools/write", "Microsoft.Authorization/permissions/read",
+			})
 			resize(m, "Standard_D4s_v5")
 		},
 	} {
@@ -132,7 +142,10 @@ func TestAFactThatCannotBeReadStopsNothing(t *testing.T) {
 	for _, fault := range faults {
 		t.Run(fmt.Sprint(fault.Effect, fault.Status, fault.Message), func(t *testing.T) {
 			withImport(t, threePools, func(_ *testing.T, m *managed) {
-				for _, fault.Kind = range []emulator.Kind{emulator.ListUsages, emulator.ListSizes, emulator.ListSubnetUsages, emulator.ListLocks, emulator.ListPermissions} {
+				for _, fault.Kind = range []emulator.Kind{
+					emulator.ListUsages, emulator.ListSizes, emulator.ListSubnetUsages, emulator.ListLocks,
+					emulator.ListPermissions,
+				} {
 					m.Inject(fault)
 				}
 				m.upgradeAll()
@@ -146,7 +159,10 @@ func TestAFactThatCannotBeReadStopsNothing(t *testing.T) {
 func TestTheChecksReadOnlyWhatTheStepsNeedAndShareIt(t *testing.T) {
 	withImport(t, threePools, func(t *testing.T, m *managed) {
 		reads := func() (counts []int) {
-			for _, kind := range []emulator.Kind{emulator.ListUsages, emulator.ListSizes, emulator.ListSubnetUsages, emulator.ListLocks, emulator.ListPermissions} {
+			for _, kind := range []emulator.Kind{
+				emulator.ListUsages, emulator.ListSizes, emulator.ListSubnetUsages, emulator.ListLocks,
+				emulator.ListPermissions,
+			} {
 				counts = append(counts, len(m.requests(kind)))
 			}
 			return counts

@@ -81,7 +81,8 @@ func (c *clusterCreation) send(ctx context.Context, _ *azure.View) (*azure.Opera
 // an unanswered try, "exists" or "busy" may be about that very try.
 func rejects(err error, sent bool) bool {
 	e, ok := errors.AsType[*azure.Error](err)
-	if !ok || e.Status < http.StatusBadRequest || e.Status == http.StatusRequestTimeout || e.Status >= http.StatusInternalServerError {
+	if !ok || e.Status < http.StatusBadRequest || e.Status == http.StatusRequestTimeout ||
+		e.Status >= http.StatusInternalServerError {
 		return false
 	}
 	return !sent || e.Status == http.StatusBadRequest

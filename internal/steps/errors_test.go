@@ -37,7 +37,11 @@ func TestEachOfAzuresErrorsIsRetriedBlockedOrRefused(t *testing.T) {
 		{409, "OperationNotAllowed", "There's an in progress operation", retried, "Azure is busy with another operation"},
 		{400, "OperationNotAllowed", "Another operation is in-progress", retried, "Azure is busy with another operation"},
 		{0, "AKSOperationPreemptedByDelete", "Preempted", retried, ""},
-		{400, "OperationNotAllowed", "Operations are not allowed when the managed cluster is not in the Running power state", blocked, "Start the cluster"},
+		{
+			400, "OperationNotAllowed",
+			"Operations are not allowed when the managed cluster is not in the Running power state",
+			blocked, "Start the cluster",
+		},
 		{400, "ErrCode_InsufficientVCPUQuota", "No cores", blocked, "Raise the quota"},
 		{409, "OperationNotAllowed", "It exceeds the approved cores quota", blocked, "Raise the quota"},
 		{0, "QuotaExceeded", "No cores", blocked, "Raise the quota"},
@@ -52,7 +56,10 @@ func TestEachOfAzuresErrorsIsRetriedBlockedOrRefused(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(want.status, " ", want.code, " ", want.message), func(t *testing.T) {
 			onCluster(t, func(t *testing.T, c *cloud) {
-				fault := emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool, Times: 5, Status: want.status, Code: want.code, Message: want.message + "."}
+				fault := emulator.Fault{
+					Effect: emulator.Refuse, Kind: emulator.PutPool, Times: 5, Status: want.status,
+					Code: want.code, Message: want.message + ".",
+				}
 				if want.status == 0 {
 					fault.Effect = emulator.FailOperation
 				}
@@ -74,7 +81,10 @@ func TestEachOfAzuresErrorsIsRetriedBlockedOrRefused(t *testing.T) {
 
 func TestRetryAfterIsHonoured(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
-		c.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool, Times: 1, Status: http.StatusTooManyRequests, RetryAfter: 90 * time.Second})
+		c.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.PutPool, Times: 1, Status: http.StatusTooManyRequests,
+			RetryAfter: 90 * time.Second,
+		})
 		c.applied(scale("work", 5))
 		equal(t, c.Writes()[1].Time.Sub(c.Writes()[0].Time).Round(time.Second), 90*time.Second)
 	})
@@ -84,14 +94,22 @@ func TestOnlyAzuresOwn404MeansThatAClusterDoesNotExist(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
 		equal(t, must(c.client.Observe(t.Context(), aks.ID{Group: group, Name: "other"})), nil)
 		equal(t, must(c.client.Observe(t.Context(), aks.ID{Group: "other", Name: name})), nil)
-		for _, fault := range []emulator.Fault{{Status: 403}, {Status: 404, Code: "SubscriptionNotFound"}, {Status: 404, Code: "InvalidResourceType"}, {Status: 404, Code: "NoRegisteredProviderFound"}} {
+		for _, fault := range []emulator.Fault{
+			{Status: 403},
+			{Status: 404, Code: "SubscriptionNotFound"},
+			{Status: 404, Code: "InvalidResourceType"},
+			{Status: 404, Code: "NoRegisteredProviderFound"},
+		} {
 			fault.Effect, fault.Times = emulator.Refuse, 1
 			c.Inject(fault)
 			_, err := c.client.Observe(t.Context(), c.id)
 			fails(t, err, api.OutcomeBlocked)
 		}
 		c.intercept = func(r *http.Request) (*http.Response, error) {
-			return &http.Response{StatusCode: http.StatusNotFound, Request: r, Body: io.NopCloser(strings.NewReader("<h1>Unknown to this proxy</h1>"))}, nil
+			return &http.Response{
+				StatusCode: http.StatusNotFound, Request: r,
+				Body: io.NopCloser(strings.NewReader("<h1>Unknown to this proxy</h1>")),
+			}, nil
 		}
 		_, err := c.client.Observe(t.Context(), c.id)
 		fails(t, err, api.OutcomeBlocked, "404")
@@ -105,7 +123,10 @@ func TestTheRetiredRoutingAddOnIsRefusedWithTheWayOut(t *testing.T) {
 		_, err := c.apply(step)
 		fails(t, err, api.OutcomeRefused, "can no longer be enabled", "aksflow.io/routing to app-routing")
 
-		c.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutCluster, Status: 400, Message: "userDefinedRouting needs a route table"})
+		c.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.PutCluster, Status: 400,
+			Message: "userDefinedRouting needs a route table",
+		})
 		_, err = c.apply(step)
 		fails(t, err, api.OutcomeRefused, "Correct the spec")
 	})
@@ -166,7 +187,9 @@ func TestNoErrorHoldsASecretOrLeadsToARequest(t *testing.T) {
 
 func TestAFailureThatIsKnownToPassIsSentAgainAndThenOnlyBlocks(t *testing.T) {
 	t.Parallel()
-	for _, code := range []string{"SetVNetOwnershipFailed", "AnotherOperationInProgress", "RetryableError", "ReferencedResourceNotProvisioned"} {
+	for _, code := range []string{
+		"SetVNetOwnershipFailed", "AnotherOperationInProgress", "RetryableError", "ReferencedResourceNotProvisioned",
+	} {
 		t.Run(code, func(t *testing.T) {
 			onCluster(t, func(t *testing.T, c *cloud) {
 				c.Inject(emulator.Fault{Effect: emulator.FailOperation, Pool: "b", Times: 1, Code: code})

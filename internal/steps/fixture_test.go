@@ -117,7 +117,9 @@ func onCluster(t *testing.T, test func(*testing.T, *cloud)) {
 // secretOf returns a credential Secret's data.
 func secretOf(sub *emulator.Subscription) map[string][]byte {
 	data := map[string][]byte{}
-	for key, value := range map[string]string{"subscriptionId": sub.ID, "tenantId": sub.TenantID, "clientId": sub.ClientID, "clientSecret": sub.ClientSecret} {
+	for key, value := range map[string]string{
+		"subscriptionId": sub.ID, "tenantId": sub.TenantID, "clientId": sub.ClientID, "clientSecret": sub.ClientSecret,
+	} {
 		data["azurecredentialConfig-"+key] = []byte(value)
 	}
 	return data
@@ -184,7 +186,10 @@ func (c *cloud) applied(step plan.Step) *witness {
 }
 
 func scale(pool string, count int64) plan.Step {
-	return plan.Step{Kind: plan.UpdatePool, Risk: api.RiskHarmless, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: pool, Count: &count}}}
+	return plan.Step{
+		Kind: plan.UpdatePool, Risk: api.RiskHarmless,
+		Pool: plan.PoolEdit{NodePool: api.NodePool{Name: pool, Count: &count}},
+	}
 }
 
 var deleteWork = plan.Step{Kind: plan.DeletePool, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: "work"}}}
@@ -216,7 +221,10 @@ type witness struct {
 
 // configOf returns a config whose UID, and so the mark of its creates, is "mark".
 func configOf(spec api.Spec, r api.Record) *configs.Config {
-	return &configs.Config{AKSClusterConfig: &api.AKSClusterConfig{ObjectMeta: metav1.ObjectMeta{Name: name, UID: "mark"}, Spec: spec}, Record: r}
+	return &configs.Config{
+		AKSClusterConfig: &api.AKSClusterConfig{ObjectMeta: metav1.ObjectMeta{Name: name, UID: "mark"}, Spec: spec},
+		Record:           r,
+	}
 }
 
 func (w *witness) Config() *configs.Config { return configOf(w.spec, w.record) }

@@ -65,9 +65,15 @@ func TestTheGuardIsAskedAgainAfterEveryOtherWait(t *testing.T) {
 		fault  emulator.Fault
 		writes []string
 	}{
-		"for a resend":       {scale("work", 3), "PUT work", emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool}, []string{"PutPool work (500)"}},
+		"for a resend": {
+			scale("work", 3), "PUT work",
+			emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool},
+			[]string{"PutPool work (500)"},
+		},
 		"for a prerequisite": {monitor, "PUT ops", emulator.Fault{}, []string{"PutResourceGroup"}},
-		"for the cluster":    {monitor, "PUT " + name, emulator.Fault{}, []string{"PutResourceGroup", "PutWorkspace", "PutCluster"}},
+		"for the cluster": {
+			monitor, "PUT " + name, emulator.Fault{}, []string{"PutResourceGroup", "PutWorkspace", "PutCluster"},
+		},
 	} {
 		t.Run(what, func(t *testing.T) {
 			onCluster(t, func(t *testing.T, az *cloud) {

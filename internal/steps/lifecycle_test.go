@@ -18,7 +18,10 @@ import (
 func newSpec() api.Spec {
 	sys := newPool("sys")
 	sys.Mode = api.ModeSystem
-	return api.Spec{ResourceLocation: "eastus", ResourceGroup: group, ClusterName: name, KubernetesVersion: "1.33", DNSPrefix: name, NodePools: []api.NodePool{sys}}
+	return api.Spec{
+		ResourceLocation: "eastus", ResourceGroup: group, ClusterName: name, KubernetesVersion: "1.33",
+		DNSPrefix: name, NodePools: []api.NodePool{sys},
+	}
 }
 
 func (c *cloud) create(spec api.Spec, sent bool) (*witness, error) {
@@ -35,14 +38,16 @@ func TestANewClusterReadsBackAsItsSpec(t *testing.T) {
 	inCloud(t, func(t *testing.T, c *cloud) {
 		spec := newSpec()
 		spec.NodeResourceGroup, spec.Tags = "nodes", map[string]string{"empty": ""}
-		spec.NetworkPlugin, spec.NetworkPolicy, spec.OutboundType, spec.LoadBalancerSKU = "azure", "calico", "userDefinedRouting", "standard"
+		spec.NetworkPlugin, spec.NetworkPolicy, spec.OutboundType, spec.LoadBalancerSKU = "azure", "calico",
+			"userDefinedRouting", "standard"
 		spec.VirtualNetworkResourceGroup, spec.VirtualNetwork, spec.Subnet = "networks", "net", "nodes"
 		spec.ServiceCIDR, spec.DNSServiceIP = "10.9.0.0/16", "10.9.0.10"
 		spec.LinuxAdminUsername, spec.SSHPublicKey = "admin", "ssh-rsa AAAA"
 		spec.PrivateCluster, spec.PrivateDNSZone = new(true), "none"
 		spec.HTTPApplicationRouting, spec.Monitoring = new(true), new(true)
 		spec.LogAnalyticsWorkspaceGroup, spec.LogAnalyticsWorkspaceName = group, "logs"
-		spec.ManagedIdentity, spec.UserAssignedIdentity = new(true), "/subscriptions/s/resourceGroups/g/providers/Microsoft.ManagedIdentity/userAssignedIdentities/i"
+		spec.ManagedIdentity, spec.UserAssignedIdentity = new(true),
+			"/subscriptions/s/resourceGroups/g/providers/Microsoft.ManagedIdentity/userAssignedIdentities/i"
 		_, err := c.create(spec, false)
 		succeeds(t, err)
 		equal(t, c.writes(), []string{"PutResourceGroup", "PutWorkspace", "PutCluster", "PutRule", "PutAssociation"})
@@ -63,13 +68,17 @@ func TestTheClaimToANewClusterLastsExactlyAsLongAsItMayBeOurs(t *testing.T) {
 		events  string
 		outcome api.Outcome
 	}{
-		"Azure accepts":                     {events: "intend accepted"},
-		"Azure refuses":                     {[]emulator.Fault{refuse(400)}, "intend rejected", api.OutcomeRefused},
-		"Azure throttles":                   {[]emulator.Fault{refuse(429)}, "intend rejected intend accepted", ""},
-		"Azure fails to say":                {[]emulator.Fault{refuse(500)}, "intend intend accepted", ""},
-		"the answer is lost":                {[]emulator.Fault{{Effect: emulator.LoseAnswer}}, "intend accepted", ""},
-		"a 403 follows a try that may land": {[]emulator.Fault{{Effect: emulator.Drop}, refuse(403)}, "intend intend", api.OutcomeBlocked},
-		"the operation fails":               {[]emulator.Fault{{Effect: emulator.FailOperation, Code: "QuotaExceeded"}}, "intend accepted", api.OutcomeBlocked},
+		"Azure accepts":      {events: "intend accepted"},
+		"Azure refuses":      {[]emulator.Fault{refuse(400)}, "intend rejected", api.OutcomeRefused},
+		"Azure throttles":    {[]emulator.Fault{refuse(429)}, "intend rejected intend accepted", ""},
+		"Azure fails to say": {[]emulator.Fault{refuse(500)}, "intend intend accepted", ""},
+		"the answer is lost": {[]emulator.Fault{{Effect: emulator.LoseAnswer}}, "intend accepted", ""},
+		"a 403 follows a try that may land": {
+			[]emulator.Fault{{Effect: emulator.Drop}, refuse(403)}, "intend intend", api.OutcomeBlocked,
+		},
+		"the operation fails": {
+			[]emulator.Fault{{Effect: emulator.FailOperation, Code: "QuotaExceeded"}}, "intend accepted", api.OutcomeBlocked,
+		},
 	} {
 		t.Run(what, func(t *testing.T) {
 			inCloud(t, func(t *testing.T, c *cloud) {
@@ -173,8 +182,11 @@ func TestTwoLongNamesInOneGroupGetNodeResourceGroupsOfTheirOwn(t *testing.T) {
 func TestAClusterIsCreatedFromAllThatAzureNeeds(t *testing.T) {
 	inCloud(t, func(t *testing.T, c *cloud) {
 		spec := newSpec()
-		spec.KubernetesVersion, spec.NodePools = "", []api.NodePool{{Name: "sys", Mode: api.ModeSystem, VMSize: "Standard_DS2_v2"}}
-		spec.OutboundType, spec.VirtualNetwork, spec.Subnet, spec.AuthorizedIPRanges = "userDefinedRouting", "net", "nodes", []string{"AzureCloud"}
+		spec.KubernetesVersion, spec.NodePools = "", []api.NodePool{
+			{Name: "sys", Mode: api.ModeSystem, VMSize: "Standard_DS2_v2"},
+		}
+		spec.OutboundType, spec.VirtualNetwork, spec.Subnet, spec.AuthorizedIPRanges = "userDefinedRouting",
+			"net", "nodes", []string{"AzureCloud"}
 		m := manage(c, spec)
 		m.settles("PutResourceGroup", "PutCluster")
 		m.drifts()

@@ -36,7 +36,10 @@ func withImport(t *testing.T, patch string, test func(*testing.T, *managed)) {
 	t.Helper()
 	inCloud(t, func(t *testing.T, c *cloud) {
 		check(c.SeedCluster(group, name, merged(twoPools, strings.ReplaceAll(patch, "{subscription}", c.ID))))
-		m := manage(c, api.Spec{Imported: true, ResourceLocation: "eastus", ResourceGroup: group, ClusterName: name, Tags: map[string]string{"team": "a"}})
+		m := manage(c, api.Spec{
+			Imported: true, ResourceLocation: "eastus", ResourceGroup: group, ClusterName: name,
+			Tags: map[string]string{"team": "a"},
+		})
 		m.refresh()
 		m.settles()
 		test(t, m)
@@ -75,7 +78,10 @@ func (m *managed) run() error {
 			return nil
 		}
 		if hold := result.Hold; len(result.Stages) == 0 {
-			return &failure.Failure{Outcome: cmp.Or(hold.Outcome, api.OutcomeWaiting), Reason: cmp.Or(hold.Failure, hold.Progress(name).Message(name))}
+			return &failure.Failure{
+				Outcome: cmp.Or(hold.Outcome, api.OutcomeWaiting),
+				Reason:  cmp.Or(hold.Failure, hold.Progress(name).Message(name)),
+			}
 		}
 		for _, step := range result.Steps() {
 			w := &witness{spec: m.spec, record: m.record}

@@ -53,7 +53,9 @@ func TestLogsArriveWhereverMonitoringIsPointed(t *testing.T) {
 
 func TestAnUpdateThatFailedBeforeTheRuleMakesItNextTime(t *testing.T) {
 	withImport(t, "{}", func(t *testing.T, m *managed) {
-		m.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutAssociation, Status: http.StatusForbidden, Times: 1})
+		m.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.PutAssociation, Status: http.StatusForbidden, Times: 1,
+		})
 		m.spec.Monitoring = new(true)
 		fails(t, m.run(), api.OutcomeBlocked, "dataCollectionRuleAssociations/write")
 		m.wrote("PutWorkspace", "PutCluster", "PutRule", "PutAssociation (403)")
@@ -85,7 +87,8 @@ func TestMonitoringThatSendsNoLogsIsReportedAndItsWayOutWorks(t *testing.T) {
 
 func TestARuleThatOtherClustersMayShareIsCopiedAndNotChanged(t *testing.T) {
 	withImport(t, "{}", func(t *testing.T, m *managed) {
-		old, shared := workspaceID(m.ID, group, "logs"), "/subscriptions/"+m.ID+"/resourceGroups/rg/providers/Microsoft.Insights/dataCollectionRules/shared"
+		old, shared := workspaceID(m.ID, group, "logs"),
+			"/subscriptions/"+m.ID+"/resourceGroups/rg/providers/Microsoft.Insights/dataCollectionRules/shared"
 		must(m.Outside(http.MethodPut, old, `{"location":"westeurope"}`))
 		rule := must(m.Outside(http.MethodPut, shared, `{"location":"westeurope","properties":{
 			"dataSources":{"extensions":[{"extensionName":"ContainerInsights","streams":["Microsoft-ContainerLogV2"]}]},

@@ -43,7 +43,9 @@ func TestAPoolThatWasDeletedInAzureComesBackOnlyOnRequest(t *testing.T) {
 		"a retry": (*managed).retry,
 		"an edit": func(m *managed) { m.want("work").Count = new(int64(3)) },
 	} {
-		for kind, properties := range map[string]string{"regular": `"osSKU":"AzureLinux"`, "Spot": `"scaleSetPriority":"Spot"`} {
+		for kind, properties := range map[string]string{
+			"regular": `"osSKU":"AzureLinux"`, "Spot": `"scaleSetPriority":"Spot"`,
+		} {
 			t.Run(kind+", "+request, func(t *testing.T) {
 				withImport(t, withWork(properties), func(t *testing.T, m *managed) {
 					m.inPortal(http.MethodDelete, "/agentPools/work", "")
@@ -71,35 +73,36 @@ func TestAMissingPoolThatCannotBeAddedDoesNotStopARetry(t *testing.T) {
 }
 
 func TestAStoppedPoolTakesOnlyAnUpgradeUntilItRuns(t *testing.T) {
-	bothWays(t, "{}", func(s *emulator.Settings, on bool) { s.RefuseStoppedPoolEdits = on }, func(t *testing.T, m *managed, _ bool) {
-		m.annotations[api.AnnotationRotation] = "allow"
-		m.powerWork("Stopped")
-		m.spec.Tags["team"] = "b"
-		m.settles("PatchTags")
-		m.drifts("node pool [work] is stopped")
+	bothWays(t, "{}", func(s *emulator.Settings, on bool) { s.RefuseStoppedPoolEdits = on },
+		func(t *testing.T, m *managed, _ bool) {
+			m.annotations[api.AnnotationRotation] = "allow"
+			m.powerWork("Stopped")
+			m.spec.Tags["team"] = "b"
+			m.settles("PatchTags")
+			m.drifts("node pool [work] is stopped")
 
-		m.spec.KubernetesVersion, m.want("work").OrchestratorVersion = "1.32.9", "1.32.9"
-		m.settles("PutCluster", "PutPool work")
-		equal(t, m.pool("work").Stopped, true)
+			m.spec.KubernetesVersion, m.want("work").OrchestratorVersion = "1.32.9", "1.32.9"
+			m.settles("PutCluster", "PutPool work")
+			equal(t, m.pool("work").Stopped, true)
 
-		for _, edit := range []func(*api.NodePool){
-			func(p *api.NodePool) { p.Count = new(int64(5)) },
-			func(p *api.NodePool) { p.NodeLabels = map[string]string{"a": "b"} },
-			func(p *api.NodePool) { p.VMSize = "Standard_D4s_v3" },
-		} {
-			m.spec = *m.record.Settled.DeepCopy()
-			edit(m.want("work"))
-			fails(t, m.run(), api.OutcomeBlocked, "node pool [work] is stopped", "az aks nodepool start")
-			m.wrote()
-		}
-		m.spec.Tags["team"] = "c"
-		fails(t, m.run(), api.OutcomeBlocked, "node pool [work] is stopped")
-		m.wrote("PatchTags")
+			for _, edit := range []func(*api.NodePool){
+				func(p *api.NodePool) { p.Count = new(int64(5)) },
+				func(p *api.NodePool) { p.NodeLabels = map[string]string{"a": "b"} },
+				func(p *api.NodePool) { p.VMSize = "Standard_D4s_v3" },
+			} {
+				m.spec = *m.record.Settled.DeepCopy()
+				edit(m.want("work"))
+				fails(t, m.run(), api.OutcomeBlocked, "node pool [work] is stopped", "az aks nodepool start")
+				m.wrote()
+			}
+			m.spec.Tags["team"] = "c"
+			fails(t, m.run(), api.OutcomeBlocked, "node pool [work] is stopped")
+			m.wrote("PatchTags")
 
-		m.powerWork("Running")
-		m.settles("PutPool worktmp", "DeletePool work", "PutPool work", "DeletePool worktmp")
-		equal(t, m.pool("work").Count, 2)
-	})
+			m.powerWork("Running")
+			m.settles("PutPool worktmp", "DeletePool work", "PutPool work", "DeletePool worktmp")
+			equal(t, m.pool("work").Count, 2)
+		})
 }
 
 func TestTheSystemPoolStaysWhileItsSuccessorIsStopped(t *testing.T) {
@@ -148,7 +151,9 @@ func TestAZeroThatWasCopiedFromAStoppedPoolIsNeverApplied(t *testing.T) {
 }
 
 func TestAStoppedClusterKeepsItsCountsWhateverIsCopiedMeanwhile(t *testing.T) {
-	bothWays(t, "{}", func(s *emulator.Settings, on bool) { s.StoppedClusterShowsNoNodes = on }, func(t *testing.T, m *managed, _ bool) {
+	bothWays(t, "{}", func(s *emulator.Settings, on bool) {
+		s.StoppedClusterShowsNoNodes = on
+	}, func(t *testing.T, m *managed, _ bool) {
 		check(m.StopCluster(group, name))
 		m.settles()
 		m.drifts("the cluster is stopped")
@@ -173,28 +178,30 @@ func TestWhatAPoolOfVirtualMachinesCannotMeetIsDrift(t *testing.T) {
 func TestARotationKeepsTheNewestSettingsAndNoWriteNamesANodeImage(t *testing.T) {
 	const settings = `"securityProfile":{"sshAccess":"Disabled"},"localDNSProfile":{"mode":"Required"},"podIPAllocationMode":"StaticBlock",
 		"upgradeSettings":{"maxUnavailable":"1","undrainableNodeBehavior":"Cordon"}`
-	bothWays(t, withWork(settings), func(s *emulator.Settings, on bool) { s.RefuseEchoedNodeImage = on }, func(t *testing.T, m *managed, _ bool) {
-		m.annotations[api.AnnotationRotation] = "allow"
-		m.want("work").VMSize, m.want("sys").Count = "Standard_D4s_v3", new(int64(2))
-		m.settles("PutPool sys", "PutPool worktmp", "DeletePool work", "PutPool work", "DeletePool worktmp")
-		var work struct{ Properties json.RawMessage }
-		check(json.Unmarshal(must(m.Outside(http.MethodGet, m.cluster().ID+"/agentPools/work", "")), &work))
-		equal(t, parsed(string(work.Properties)), parsed(merged(string(work.Properties), "{"+settings+"}")))
+	bothWays(t, withWork(settings), func(s *emulator.Settings, on bool) { s.RefuseEchoedNodeImage = on },
+		func(t *testing.T, m *managed, _ bool) {
+			m.annotations[api.AnnotationRotation] = "allow"
+			m.want("work").VMSize, m.want("sys").Count = "Standard_D4s_v3", new(int64(2))
+			m.settles("PutPool sys", "PutPool worktmp", "DeletePool work", "PutPool work", "DeletePool worktmp")
+			var work struct{ Properties json.RawMessage }
+			check(json.Unmarshal(must(m.Outside(http.MethodGet, m.cluster().ID+"/agentPools/work", "")), &work))
+			equal(t, parsed(string(work.Properties)), parsed(merged(string(work.Properties), "{"+settings+"}")))
 
-		step := upgradeTo("1.33.5")
-		step.Cluster.WithPools = true
-		m.applied(step)
-		for _, write := range m.Writes() {
-			equal(t, strings.Contains(string(write.Body), "nodeImageVersion"), false)
-		}
-	})
+			step := upgradeTo("1.33.5")
+			step.Cluster.WithPools = true
+			m.applied(step)
+			for _, write := range m.Writes() {
+				equal(t, strings.Contains(string(write.Body), "nodeImageVersion"), false)
+			}
+		})
 }
 
 func TestAnAddedPoolGoesInTheSpecsSubnetAlsoAfterRancherHasClearedThat(t *testing.T) {
 	inCloud(t, func(t *testing.T, c *cloud) {
 		m := manage(c, newSpec())
 		m.spec.VirtualNetwork, m.spec.Subnet = "net", "workers"
-		m.want("sys").VnetSubnetID = "/subscriptions/" + c.ID + "/resourceGroups/rg/providers/Microsoft.Network/virtualNetworks/net/subnets/system"
+		m.want("sys").VnetSubnetID = "/subscriptions/" + c.ID +
+			"/resourceGroups/rg/providers/Microsoft.Network/virtualNetworks/net/subnets/system"
 		m.settles("PutResourceGroup", "PutCluster")
 		m.drifts()
 		for _, pool := range []string{"first", "second"} {
@@ -209,7 +216,8 @@ func TestAnAddedPoolGoesInTheSpecsSubnetAlsoAfterRancherHasClearedThat(t *testin
 
 func TestAnUpgradeFromAnUnsupportedVersionTakesThePoolsAlongIfTheyAreToRiseAnyway(t *testing.T) {
 	bothWays(t, "{}", func(s *emulator.Settings, on bool) {
-		s.RefuseUnsupportedControlPlaneAlone, s.Versions = on, []emulator.Version{{Minor: "1.33", Patches: []string{"1.33.5"}}}
+		s.RefuseUnsupportedControlPlaneAlone, s.Versions = on,
+			[]emulator.Version{{Minor: "1.33", Patches: []string{"1.33.5"}}}
 	}, func(t *testing.T, m *managed, refused bool) {
 		m.spec.KubernetesVersion = "1.33.5"
 		if !refused {
@@ -226,9 +234,13 @@ func TestAnUpgradeFromAnUnsupportedVersionTakesThePoolsAlongIfTheyAreToRiseAnywa
 }
 
 func TestAWholeUpgradeBesideASpotPoolLandsOrSaysWhatToDo(t *testing.T) {
-	cluster := merged(withWork(`"scaleSetPriority":"Spot"`), `{"properties":{"autoUpgradeProfile":{"upgradeChannel":"patch"}}}`)
-	bothWays(t, cluster, func(s *emulator.Settings, on bool) { s.RefuseFullUpgradeBesideSpot = on }, func(t *testing.T, m *managed, refused bool) {
-		m.spec.KubernetesVersion, m.want("sys").OrchestratorVersion, m.want("work").OrchestratorVersion = "1.33.5", "1.33.5", "1.33.5"
+	cluster := merged(withWork(`"scaleSetPriority":"Spot"`),
+		`{"properties":{"autoUpgradeProfile":{"upgradeChannel":"patch"}}}`)
+	bothWays(t, cluster, func(s *emulator.Settings, on bool) {
+		s.RefuseFullUpgradeBesideSpot = on
+	}, func(t *testing.T, m *managed, refused bool) {
+		m.spec.KubernetesVersion, m.want("sys").OrchestratorVersion, m.want("work").OrchestratorVersion = "1.33.5",
+			"1.33.5", "1.33.5"
 		if !refused {
 			m.settles("PutCluster", "PutPool work")
 			return

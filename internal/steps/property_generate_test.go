@@ -42,7 +42,9 @@ func chance(t *rapid.T, label string, times, in int) bool {
 }
 
 func some(t *rapid.T, label string, choices ...string) []string {
-	return slices.DeleteFunc(slices.Clone(choices), func(choice string) bool { return !chance(t, label+" "+choice, 1, 2) })
+	return slices.DeleteFunc(slices.Clone(choices), func(choice string) bool {
+		return !chance(t, label+" "+choice, 1, 2)
+	})
 }
 
 func entries(t *rapid.T, label string, keys ...string) map[string]string {
@@ -56,11 +58,14 @@ func entries(t *rapid.T, label string, keys ...string) map[string]string {
 func drawSettings(t *rapid.T) emulator.Settings {
 	flip := func(label string) bool { return rapid.Bool().Draw(t, label) }
 	s := emulator.Settings{
-		OperationTime: pick(t, "operation time", 0, 1500*time.Millisecond), ClusterViewLag: pick(t, "lag", 0, 0, 2500*time.Millisecond),
-		OmitETags: flip("no eTags"), ClusterUpdatesWithPools: flip("cluster updates with pools"), AsyncTags: flip("async tags"),
+		OperationTime:  pick(t, "operation time", 0, 1500*time.Millisecond),
+		ClusterViewLag: pick(t, "lag", 0, 0, 2500*time.Millisecond),
+		OmitETags:      flip("no eTags"), ClusterUpdatesWithPools: flip("cluster updates with pools"),
+		AsyncTags:             flip("async tags"),
 		IgnoreAutoscaledCount: flip("ignore autoscaled count"), RefusePoolEditsInCluster: flip("refuse pool edits"),
-		VersionSwitchesAtEnd: flip("version switches at end"), RefusePoolVersionJumps: flip("refuse jumps"), ForgetOperations: flip("forget operations"),
-		Versions: emulator.DefaultVersions(),
+		VersionSwitchesAtEnd: flip("version switches at end"), RefusePoolVersionJumps: flip("refuse jumps"),
+		ForgetOperations: flip("forget operations"),
+		Versions:         emulator.DefaultVersions(),
 	}
 	for i := range s.Versions[:5] {
 		s.Versions[i].Plans = []emulator.SupportPlan{emulator.KubernetesOfficial, emulator.LongTermSupport}
@@ -70,7 +75,9 @@ func drawSettings(t *rapid.T) emulator.Settings {
 
 // begin writes the first spec: of a new cluster, or of one to import.
 func (l *life) begin() {
-	l.spec = api.Spec{ResourceLocation: "eastus", ResourceGroup: group, ClusterName: name, AzureCredentialSecret: credential}
+	l.spec = api.Spec{
+		ResourceLocation: "eastus", ResourceGroup: group, ClusterName: name, AzureCredentialSecret: credential,
+	}
 	l.annotations[api.AnnotationPoolUpgrades] = pick(l.t, "pool upgrades", "serial", "parallel")
 	version := pick(l.t, "first version", "1.29.7", "1.30", "1.30.6", "1.32.7")
 	if l.spec.Imported = rapid.Bool().Draw(l.t, "imported"); !l.spec.Imported {
@@ -95,14 +102,18 @@ func (l *life) begin() {
 }
 
 func newPool(name string) api.NodePool {
-	return listing(emulator.Pool{Name: name, Mode: api.ModeUser, Count: 2, VMSize: "Standard_DS2_v2", MaxPods: 110, OSDiskSizeGB: 128, OSDiskType: "Managed"})
+	return listing(emulator.Pool{
+		Name: name, Mode: api.ModeUser, Count: 2, VMSize: "Standard_DS2_v2", MaxPods: 110,
+		OSDiskSizeGB: 128, OSDiskType: "Managed",
+	})
 }
 
 // listing returns a pool as a spec would list it, without its labels and taints.
 func listing(p emulator.Pool) api.NodePool {
 	pool := api.NodePool{
 		Name: p.Name, Mode: p.Mode, Count: new(int64(p.Count)), VMSize: p.VMSize, MaxPods: new(int64(p.MaxPods)),
-		OSDiskSizeGB: new(int64(p.OSDiskSizeGB)), OSDiskType: p.OSDiskType, OSType: "Linux", EnableAutoScaling: &p.EnableAutoScaling,
+		OSDiskSizeGB: new(int64(p.OSDiskSizeGB)), OSDiskType: p.OSDiskType, OSType: "Linux",
+		EnableAutoScaling: &p.EnableAutoScaling,
 	}
 	if p.EnableAutoScaling {
 		pool.MinCount, pool.MaxCount = new(int64(p.MinCount)), new(int64(p.MaxCount))
@@ -145,7 +156,8 @@ func (l *life) changeCluster() {
 	case "routing":
 		s.HTTPApplicationRouting = pick(t, "routing", new(true), new(false), nil)
 	case "monitoring":
-		s.Monitoring, s.LogAnalyticsWorkspaceName = pick(t, "monitoring", new(true), new(false), nil), pick(t, "workspace", "", "logs", "audit")
+		s.Monitoring, s.LogAnalyticsWorkspaceName = pick(t, "monitoring", new(true), new(false), nil),
+			pick(t, "workspace", "", "logs", "audit")
 	case "ranges":
 		s.AuthorizedIPRanges = some(t, "range", "203.0.113.0/24", "198.51.100.7")
 	case "unmanage":
@@ -170,7 +182,8 @@ func (l *life) changePool() {
 		}
 	}
 	i := slices.Index(names(*s), pool)
-	switch p := &s.NodePools[i]; pick(t, "pool field", "size", "count", "mode", "drop", "swap", "version", "labels", "taints", "autoscaling", "surge", "disk", "zones") {
+	switch p := &s.NodePools[i]; pick(t, "pool field", "size", "count", "mode", "drop", "swap", "version",
+		"labels", "taints", "autoscaling", "surge", "disk", "zones") {
 	case "drop":
 		s.NodePools = slices.Delete(s.NodePools, i, i+1)
 	case "count":
@@ -187,7 +200,8 @@ func (l *life) changePool() {
 	case "labels":
 		p.NodeLabels = entries(t, "label", "tier", "app")
 	case "taints":
-		p.NodeTaints = pick(t, "taints", some(t, "taint", hardTaint, "soft="+pick(t, "value", "1", "2")+":PreferNoSchedule"), nil)
+		p.NodeTaints = pick(t, "taints",
+			some(t, "taint", hardTaint, "soft="+pick(t, "value", "1", "2")+":PreferNoSchedule"), nil)
 	case "autoscaling":
 		p.EnableAutoScaling, p.MinCount, p.MaxCount = new(false), nil, nil
 		if low := rapid.Int64Range(-1, 3).Draw(t, "min"); low >= 0 {
@@ -198,7 +212,8 @@ func (l *life) changePool() {
 	case "size":
 		p.VMSize = pick(t, "size", "Standard_D4s_v5", "Standard_D8s_v5", "Standard_DS2_v2")
 	case "disk":
-		p.OSDiskSizeGB, p.OSDiskType, p.MaxPods = new(pick[int64](t, "disk", 64, 128)), pick(t, "disk type", "Managed", "Ephemeral"), new(pick[int64](t, "pods", 50, 110))
+		p.OSDiskSizeGB, p.OSDiskType, p.MaxPods = new(pick[int64](t, "disk", 64, 128)),
+			pick(t, "disk type", "Managed", "Ephemeral"), new(pick[int64](t, "pods", 50, 110))
 	case "zones":
 		p.AvailabilityZones = pick(t, "zones", []string{"1"}, []string{"2", "3"}, nil)
 	}
@@ -228,7 +243,8 @@ func (l *life) meddle() {
 		putCluster := func(properties string) {
 			l.outside(http.MethodPut, "", `{"location":"eastus","properties":{`+properties+`}}`)
 		}
-		switch pick(t, "outside change", "pool", "tag", "label", "taint", "property", "scale", "retag", "range", "channel", "upgrade") {
+		switch pick(t, "outside change", "pool", "tag", "label", "taint", "property", "scale", "retag", "range",
+			"channel", "upgrade") {
 		case "pool":
 			pool := pick(t, "their pool", theirPools...)
 			if _, exists := c.Pool(pool); !exists {
@@ -257,12 +273,15 @@ func (l *life) meddle() {
 		case "retag":
 			l.outside(http.MethodPatch, "", `{"tags":{"env":"theirs"}}`)
 		case "range":
-			putCluster(`"apiServerAccessProfile":{"authorizedIPRanges":` + withItem(c.AuthorizedIPRanges, "192.0.2.0/24") + `}`)
+			putCluster(`"apiServerAccessProfile":{"authorizedIPRanges":` +
+				withItem(c.AuthorizedIPRanges, "192.0.2.0/24") + `}`)
 		case "channel":
 			putCluster(`"autoUpgradeProfile":{"upgradeChannel":"patch"}`)
 		case "upgrade":
 			next := fmt.Sprintf("1.%d.0", minor(c.CurrentVersion)+1)
-			if slices.Contains(offered, next) && !l.onChannel() && !slices.ContainsFunc(c.Pools, func(p emulator.Pool) bool { return minor(next)-minor(p.CurrentVersion) > 3 }) {
+			if slices.Contains(offered, next) && !l.onChannel() && !slices.ContainsFunc(c.Pools, func(p emulator.Pool) bool {
+				return minor(next)-minor(p.CurrentVersion) > 3
+			}) {
 				putCluster(fmt.Sprintf(`"kubernetesVersion":%q`, next))
 			}
 		}

@@ -81,8 +81,10 @@ func (o *oracle) truth() facts {
 	for _, p := range c.Pools {
 		at := "pool/" + p.Name + "/"
 		for field, value := range map[string]any{
-			"": "", "mode": p.Mode, "count": p.Count, "size": p.VMSize, "disk": p.OSDiskSizeGB, "diskType": p.OSDiskType, "pods": p.MaxPods, "spot": p.Spot,
-			"zones": p.AvailabilityZones, "surge": p.MaxSurge, "auto": p.EnableAutoScaling, "min": p.MinCount, "max": p.MaxCount, "tags": p.Tags,
+			"": "", "mode": p.Mode, "count": p.Count, "size": p.VMSize, "disk": p.OSDiskSizeGB, "diskType": p.OSDiskType,
+			"pods": p.MaxPods, "spot": p.Spot,
+			"zones": p.AvailabilityZones, "surge": p.MaxSurge, "auto": p.EnableAutoScaling, "min": p.MinCount,
+			"max": p.MaxCount, "tags": p.Tags,
 		} {
 			f.put(at+field, value)
 		}
@@ -190,20 +192,24 @@ func (o *oracle) rest(spec api.Spec) {
 	}
 }
 
-// mayDiffer reports whether Azure need not have the goal's value: nobody asked for it, and Azure or its autoscaler had another.
+// mayDiffer reports whether Azure need not have the goal's value: nobody asked for it, and Azure
+// or its autoscaler had another.
 func (o *oracle) mayDiffer(path string) bool {
 	_, drifted := o.drifted[path]
-	return !o.edits(path) && drifted || strings.HasSuffix(path, "/count") && o.autoscaled[strings.TrimSuffix(path, "count")]
+	return !o.edits(path) && drifted ||
+		strings.HasSuffix(path, "/count") && o.autoscaled[strings.TrimSuffix(path, "count")]
 }
 
 // expect takes note of a saved spec.
 func (o *oracle) expect(spec api.Spec) {
 	for _, p := range spec.NodePools {
 		at := "pool/" + p.Name + "/"
-		o.autoscaled[at] = ptr.Deref(p.EnableAutoScaling, false) || o.autoscaled[at] && o.stated(o.goal)[at+"count"] == fmt.Sprint(*p.Count)
+		o.autoscaled[at] = ptr.Deref(p.EnableAutoScaling, false) ||
+			o.autoscaled[at] && o.stated(o.goal)[at+"count"] == fmt.Sprint(*p.Count)
 	}
 	o.goal, o.start = *spec.DeepCopy(), o.azure.cluster()
-	o.atRest = o.start.Name == "" || o.start.State == "Succeeded" && !slices.ContainsFunc(o.start.Pools, func(p emulator.Pool) bool { return p.State != "Succeeded" })
+	o.atRest = o.start.Name == "" || o.start.State == "Succeeded" &&
+		!slices.ContainsFunc(o.start.Pools, func(p emulator.Pool) bool { return p.State != "Succeeded" })
 	o.claim()
 	o.touch()
 	o.floor = nil
@@ -226,7 +232,9 @@ func (o *oracle) expect(spec api.Spec) {
 }
 
 func (o *oracle) claim() {
-	for prefix, unmanaged := range map[string]bool{"tag/": o.goal.Tags == nil, "range/": o.goal.AuthorizedIPRanges == nil, "pool/": o.goal.NodePools == nil} {
+	for prefix, unmanaged := range map[string]bool{
+		"tag/": o.goal.Tags == nil, "range/": o.goal.AuthorizedIPRanges == nil, "pool/": o.goal.NodePools == nil,
+	} {
 		if unmanaged {
 			o.owned.drop(prefix)
 		}
@@ -283,7 +291,8 @@ func (o *oracle) watch() {
 	nodes, system := map[string]int{}, c.Name == ""
 	built := map[string]bool{}
 	for _, p := range c.Pools {
-		if built[p.Name] = p.State == "Succeeded" || o.built[p.Name] && p.State != "Deleting" && p.State != "Creating"; built[p.Name] {
+		if built[p.Name] = p.State == "Succeeded" ||
+			o.built[p.Name] && p.State != "Deleting" && p.State != "Creating"; built[p.Name] {
 			nodes[strings.TrimSuffix(p.Name, "tmp")] += p.Count
 		}
 		system = system || p.Mode == api.ModeSystem && p.State != "Deleting"
@@ -327,7 +336,8 @@ func (o *oracle) checkHeld(before emulator.Cluster, writes []emulator.Entry, pau
 	}
 	equal(t, after.Version, before.Version)
 	for _, p := range after.Pools {
-		if old, ok := before.Pool(p.Name); ok && old.State != "Deleting" && (p.Version != old.Version || o.atRest && p.NodeRolls != old.NodeRolls) {
+		if old, ok := before.Pool(p.Name); ok && old.State != "Deleting" &&
+			(p.Version != old.Version || o.atRest && p.NodeRolls != old.NodeRolls) {
 			t.Fatalf("pool %s was upgraded while that was held", p.Name)
 		}
 	}
@@ -370,7 +380,8 @@ func (o *oracle) checkSettled() {
 			t.Fatalf("%s is still there", path)
 		}
 	}
-	o.checkVersion("the control plane", c.CurrentVersion, o.goal.KubernetesVersion, target(o.start.Version, o.start.CurrentVersion))
+	o.checkVersion("the control plane", c.CurrentVersion, o.goal.KubernetesVersion,
+		target(o.start.Version, o.start.CurrentVersion))
 	for _, want := range o.goal.NodePools {
 		p, _ := c.Pool(want.Name)
 		if p.State == "Failed" || p.State == "Deleting" {
@@ -390,7 +401,8 @@ func (o *oracle) checkSettled() {
 
 // checkVersion wants the spec's version, or the one that Azure had already gone on to.
 func (o *oracle) checkVersion(what, got, want, had string) {
-	if want != "" && !strings.HasPrefix(got+".", want+".") && (got != had && o.atRest || older(got, want)) && (o.atRest || !o.azure.cluster().Busy) {
+	if want != "" && !strings.HasPrefix(got+".", want+".") && (got != had && o.atRest || older(got, want)) &&
+		(o.atRest || !o.azure.cluster().Busy) {
 		o.azure.t.Fatalf("%s is at %s: it was at %s, and the spec says %s", what, got, had, want)
 	}
 }

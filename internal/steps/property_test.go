@@ -199,7 +199,8 @@ func (l *life) run() (*plan.Hold, error) {
 		}
 		// A step gives way to a new plan if what was in motion has ended otherwise than it seemed to.
 		err := l.apply(ctx, p)
-		if failed := failure.Of(err); failed != nil && failed.Outcome == api.OutcomeSuperseded && !l.atRest && l.mishap != superseded {
+		if failed := failure.Of(err); failed != nil && failed.Outcome == api.OutcomeSuperseded && !l.atRest &&
+			l.mishap != superseded {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -225,8 +226,9 @@ func (l *life) plan() plan.Plan {
 		}
 	}
 	result, err := inputs.Make(l.t.Context(), l.client, plan.Input{
-		Name: name, Spec: l.spec, Record: l.record, Policy: must(policy.Parse(l.annotations, nil)), ID: l.id, Provenance: l.provenance,
-		Observed: must(l.client.Observe(l.t.Context(), l.id, doubtful...)),
+		Name: name, Spec: l.spec, Record: l.record, Policy: must(policy.Parse(l.annotations, nil)), ID: l.id,
+		Provenance: l.provenance,
+		Observed:   must(l.client.Observe(l.t.Context(), l.id, doubtful...)),
 	}, false)
 	succeeds(l.t, err)
 	p := result.Plan

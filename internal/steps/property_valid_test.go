@@ -21,7 +21,8 @@ func (l *life) makeValid() {
 	for i, p := range l.spec.NodePools {
 		if live, exists := c.Pool(p.Name); exists && l.spec.Imported && l.record.Settled == nil {
 			p, fixed := &l.spec.NodePools[i], listing(live)
-			p.VMSize, p.OSDiskSizeGB, p.OSDiskType, p.MaxPods, p.AvailabilityZones = fixed.VMSize, fixed.OSDiskSizeGB, fixed.OSDiskType, fixed.MaxPods, nil
+			p.VMSize, p.OSDiskSizeGB, p.OSDiskType, p.MaxPods, p.AvailabilityZones = fixed.VMSize, fixed.OSDiskSizeGB,
+				fixed.OSDiskType, fixed.MaxPods, nil
 		}
 	}
 }
@@ -52,7 +53,8 @@ func (l *life) keepASystemPool(c emulator.Cluster) {
 				p.MinCount = new(max(*p.MinCount, 1))
 			}
 			if _, owned := l.owned["pool/"+p.Name+"/taint/dedicated"]; owned || p.NodeTaints != nil {
-				p.NodeTaints = slices.DeleteFunc(append([]string{}, p.NodeTaints...), func(taint string) bool { return taint == hardTaint })
+				p.NodeTaints = slices.DeleteFunc(append([]string{}, p.NodeTaints...),
+					func(taint string) bool { return taint == hardTaint })
 			}
 		}
 	}
@@ -75,12 +77,14 @@ func (l *life) keepVersionsInStep(c emulator.Cluster) {
 	// The pools that have no version in the spec hold the control plane back.
 	for _, p := range c.Pools {
 		i := slices.Index(names(*s), strings.TrimSuffix(p.Name, "tmp"))
-		if ceiling := minor(p.CurrentVersion) + 3; (i < 0 || s.NodePools[i].OrchestratorVersion == "") && minor(s.KubernetesVersion) > ceiling {
+		if ceiling := minor(p.CurrentVersion) + 3; (i < 0 || s.NodePools[i].OrchestratorVersion == "") &&
+			minor(s.KubernetesVersion) > ceiling {
 			s.KubernetesVersion = fmt.Sprintf("1.%d.0", ceiling)
 		}
 	}
 	// Taking back a version that an open update has written is an edit too.
-	if s.KubernetesVersion != "" && (s.KubernetesVersion != base.KubernetesVersion || !l.settled) && older(s.KubernetesVersion, live) {
+	if s.KubernetesVersion != "" && (s.KubernetesVersion != base.KubernetesVersion || !l.settled) &&
+		older(s.KubernetesVersion, live) {
 		s.KubernetesVersion = live
 	}
 	end := live

@@ -20,7 +20,9 @@ func TestARegionIsAskedAboutOnceUntilTheAnswerIsTooOld(t *testing.T) {
 		})
 		for range 3 {
 			equal(t, c.client.Region(t.Context(), "ukwest", time.Hour), aks.Region{NoZones: true, Releases: []aks.Release{
-				{Version: "1.32.9", LongTerm: true, Upgrades: []string{"1.33.0"}}, {Version: "1.33.0", Standard: true, Preview: true},
+				{
+					Version: "1.32.9", LongTerm: true, Upgrades: []string{"1.33.0"},
+				}, {Version: "1.33.0", Standard: true, Preview: true},
 			}})
 			pass(40 * time.Minute)
 		}
@@ -52,10 +54,13 @@ func TestAFailedLookupStopsOnlyAnUpgradeOfSeveralHops(t *testing.T) {
 				equal(t, versions.Hits(), 0)
 
 				m.spec.KubernetesVersion = "1.32.9"
-				m.spec.NodePools = append(m.spec.NodePools, api.NodePool{Name: "zonal", VMSize: "Standard_DS2_v2", AvailabilityZones: []string{"1"}})
+				m.spec.NodePools = append(m.spec.NodePools, api.NodePool{
+					Name: "zonal", VMSize: "Standard_DS2_v2", AvailabilityZones: []string{"1"},
+				})
 				m.settles("PutCluster", "PutPool zonal")
 
-				m.spec.KubernetesVersion, m.want("work").OrchestratorVersion, m.want("work").Count = "1.34", "1.34", new(int64(4))
+				m.spec.KubernetesVersion, m.want("work").OrchestratorVersion, m.want("work").Count = "1.34", "1.34",
+					new(int64(4))
 				fails(t, m.run(), api.OutcomeBlocked, "the region's versions could not be listed")
 				m.wrote("PutPool work")
 				versions.Remove()
@@ -69,7 +74,9 @@ func TestAFailedLookupStopsOnlyAnUpgradeOfSeveralHops(t *testing.T) {
 func TestACloudThatShowsNoZonesAnywhereMayStillHaveThem(t *testing.T) {
 	withImport(t, "{}", func(_ *testing.T, m *managed) {
 		m.Configure(func(s *emulator.Settings) { s.OmitZoneMappings = true })
-		m.spec.NodePools = append(m.spec.NodePools, api.NodePool{Name: "zonal", VMSize: "Standard_DS2_v2", AvailabilityZones: []string{"1"}})
+		m.spec.NodePools = append(m.spec.NodePools, api.NodePool{
+			Name: "zonal", VMSize: "Standard_DS2_v2", AvailabilityZones: []string{"1"},
+		})
 		m.settles("PutPool zonal")
 	})
 }

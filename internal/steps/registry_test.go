@@ -10,7 +10,8 @@ import (
 
 func TestEveryKindThatThePlannerKnowsHasAStep(t *testing.T) {
 	t.Parallel()
-	if got, want := slices.Sorted(maps.Keys(registry)), slices.Sorted(slices.Values(plan.Kinds)); !slices.Equal(got, want) {
+	if got, want := slices.Sorted(maps.Keys(registry)),
+		slices.Sorted(slices.Values(plan.Kinds)); !slices.Equal(got, want) {
 		t.Errorf("the registry has %q, and the planner %q", got, want)
 	}
 }

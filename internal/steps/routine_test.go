@@ -26,26 +26,29 @@ func (m *managed) rolls() (all []int) {
 }
 
 func TestEveryPoolGetsTheLatestImageWithOneRoll(t *testing.T) {
-	bothWays(t, twoPools, func(s *emulator.Settings, on bool) { s.VersionSwitchesAtEnd = on }, func(t *testing.T, m *managed, _ bool) {
-		m.inPortal(http.MethodPut, "/agentPools/theirs", `{"properties":{"mode":"User"}}`)
-		m.releaseImage(newImage)
-		m.inPortal(http.MethodPut, "/agentPools/fresh", `{"properties":{"mode":"User"}}`)
-		m.annotations[api.AnnotationNodeImage] = "1"
-		m.spec.KubernetesVersion, m.want("work").OrchestratorVersion = "1.33.5", "1.33.5"
-		m.settles("PutCluster", "PutPool work", "UpgradeNodeImage sys", "UpgradeNodeImage theirs")
-		equal(t, m.rolls(), []int{1, 1, 1, 0})
-		for _, pool := range m.cluster().Pools {
-			equal(t, pool.NodeImage, newImage)
-		}
+	bothWays(t, twoPools, func(s *emulator.Settings, on bool) { s.VersionSwitchesAtEnd = on },
+		func(t *testing.T, m *managed, _ bool) {
+			m.inPortal(http.MethodPut, "/agentPools/theirs", `{"properties":{"mode":"User"}}`)
+			m.releaseImage(newImage)
+			m.inPortal(http.MethodPut, "/agentPools/fresh", `{"properties":{"mode":"User"}}`)
+			m.annotations[api.AnnotationNodeImage] = "1"
+			m.spec.KubernetesVersion, m.want("work").OrchestratorVersion = "1.33.5", "1.33.5"
+			m.settles("PutCluster", "PutPool work", "UpgradeNodeImage sys", "UpgradeNodeImage theirs")
+			equal(t, m.rolls(), []int{1, 1, 1, 0})
+			for _, pool := range m.cluster().Pools {
+				equal(t, pool.NodeImage, newImage)
+			}
 
-		m.releaseImage("AKSUbuntu-2204gen2containerd-202602.07.0")
-		m.want("work").Count = new(int64(3))
-		m.settles("PutPool work") // The request has been met.
-	})
+			m.releaseImage("AKSUbuntu-2204gen2containerd-202602.07.0")
+			m.want("work").Count = new(int64(3))
+			m.settles("PutPool work") // The request has been met.
+		})
 }
 
 func TestAzureJudgesAnImageThatItWillNotName(t *testing.T) {
-	bothWays(t, twoPools, func(s *emulator.Settings, on bool) { s.AcceptNeedlessImageUpgrade = on }, func(t *testing.T, m *managed, _ bool) {
+	bothWays(t, twoPools, func(s *emulator.Settings, on bool) {
+		s.AcceptNeedlessImageUpgrade = on
+	}, func(t *testing.T, m *managed, _ bool) {
 		m.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.GetUpgradeProfile, Status: http.StatusForbidden})
 		m.annotations[api.AnnotationNodeImage] = "1"
 		m.settles("UpgradeNodeImage sys", "UpgradeNodeImage work")
@@ -54,32 +57,38 @@ func TestAzureJudgesAnImageThatItWillNotName(t *testing.T) {
 }
 
 func TestAFailedImageUpgradeWaitsForARetry(t *testing.T) {
-	bothWays(t, twoPools, func(s *emulator.Settings, on bool) { s.VersionSwitchesAtEnd = on }, func(t *testing.T, m *managed, _ bool) {
-		m.releaseImage(newImage)
-		m.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: emulator.UpgradeNodeImage, Times: 1, Code: "UpgradeFailed"})
-		m.annotations[api.AnnotationNodeImage] = "1"
-		for range 2 {
-			fails(t, m.run(), api.OutcomeRefused, "UpgradeFailed")
-		}
-		m.wrote("UpgradeNodeImage sys")
-		m.retry()
-		m.settles("PutPool sys", "UpgradeNodeImage work")
-		equal(t, m.rolls(), []int{1, 1})
-	})
+	bothWays(t, twoPools, func(s *emulator.Settings, on bool) { s.VersionSwitchesAtEnd = on },
+		func(t *testing.T, m *managed, _ bool) {
+			m.releaseImage(newImage)
+			m.Inject(emulator.Fault{
+				Effect: emulator.FailOperation, Kind: emulator.UpgradeNodeImage, Times: 1, Code: "UpgradeFailed",
+			})
+			m.annotations[api.AnnotationNodeImage] = "1"
+			for range 2 {
+				fails(t, m.run(), api.OutcomeRefused, "UpgradeFailed")
+			}
+			m.wrote("UpgradeNodeImage sys")
+			m.retry()
+			m.settles("PutPool sys", "UpgradeNodeImage work")
+			equal(t, m.rolls(), []int{1, 1})
+		})
 }
 
 func TestAPreemptedImageUpgradeIsFinished(t *testing.T) {
-	bothWays(t, twoPools, func(s *emulator.Settings, on bool) { s.VersionSwitchesAtEnd = on }, func(t *testing.T, m *managed, _ bool) {
-		m.releaseImage(newImage)
-		m.Inject(emulator.Fault{Effect: emulator.PreemptOperation, Times: 1})
-		m.annotations[api.AnnotationNodeImage] = "1"
-		succeeds(t, m.run())
-		equal(t, m.rolls(), []int{1, 1})
-	})
+	bothWays(t, twoPools, func(s *emulator.Settings, on bool) { s.VersionSwitchesAtEnd = on },
+		func(t *testing.T, m *managed, _ bool) {
+			m.releaseImage(newImage)
+			m.Inject(emulator.Fault{Effect: emulator.PreemptOperation, Times: 1})
+			m.annotations[api.AnnotationNodeImage] = "1"
+			succeeds(t, m.run())
+			equal(t, m.rolls(), []int{1, 1})
+		})
 }
 
 func TestEditsWaitForAStoppedClusterAndPoolsComeBackAtTheirSize(t *testing.T) {
-	bothWays(t, twoPools, func(s *emulator.Settings, on bool) { s.StoppedClusterShowsNoNodes = on }, func(t *testing.T, m *managed, _ bool) {
+	bothWays(t, twoPools, func(s *emulator.Settings, on bool) {
+		s.StoppedClusterShowsNoNodes = on
+	}, func(t *testing.T, m *managed, _ bool) {
 		m.annotations[api.AnnotationPower] = "stopped"
 		m.settles("StopCluster")
 		m.refresh()
@@ -87,7 +96,8 @@ func TestEditsWaitForAStoppedClusterAndPoolsComeBackAtTheirSize(t *testing.T) {
 		m.drifts()
 
 		m.spec.Tags["team"], m.want("work").NodeLabels = "b", map[string]string{"tier": "batch"}
-		fails(t, m.run(), api.OutcomeWaiting, "to update tags and update node pool [work]: the cluster is stopped; run aksflow start")
+		fails(t, m.run(), api.OutcomeWaiting,
+			"to update tags and update node pool [work]: the cluster is stopped; run aksflow start")
 		m.annotations[api.AnnotationPower] = "running"
 		m.settles("StartCluster", "PatchTags", "PutPool work")
 		equal(t, []int{m.pool("sys").Count, m.pool("work").Count}, []int{1, 2})
@@ -95,28 +105,29 @@ func TestEditsWaitForAStoppedClusterAndPoolsComeBackAtTheirSize(t *testing.T) {
 }
 
 func TestAPoolIsStoppedAndStartedAlone(t *testing.T) {
-	bothWays(t, twoPools, func(s *emulator.Settings, on bool) { s.RefuseStoppedPoolEdits = on }, func(t *testing.T, m *managed, _ bool) {
-		m.annotations[api.AnnotationPower] = "sys=stopped"
-		fails(t, m.run(), api.OutcomeRefused, "Azure stops a System pool only with the whole cluster")
-		m.annotations[api.AnnotationPower] = "work=stopped"
-		m.settles("PutPool work")
-		equal(t, m.pool("work").Stopped, true)
+	bothWays(t, twoPools, func(s *emulator.Settings, on bool) { s.RefuseStoppedPoolEdits = on },
+		func(t *testing.T, m *managed, _ bool) {
+			m.annotations[api.AnnotationPower] = "sys=stopped"
+			fails(t, m.run(), api.OutcomeRefused, "Azure stops a System pool only with the whole cluster")
+			m.annotations[api.AnnotationPower] = "work=stopped"
+			m.settles("PutPool work")
+			equal(t, m.pool("work").Stopped, true)
 
-		m.spec.Tags["team"], m.want("work").MaxSurge = "b", "2"
-		fails(t, m.run(), api.OutcomeWaiting, "node pool [work] is stopped; run aksflow start aks --pool work")
-		m.wrote("PatchTags")
+			m.spec.Tags["team"], m.want("work").MaxSurge = "b", "2"
+			fails(t, m.run(), api.OutcomeWaiting, "node pool [work] is stopped; run aksflow start aks --pool work")
+			m.wrote("PatchTags")
 
-		// Rancher's copy of the stopped pool's count arrives only while it starts.
-		m.annotations[api.AnnotationPower] = "work=running"
-		m.intercept = func(r *http.Request) (*http.Response, error) {
-			if r.Method == http.MethodPut {
-				m.want("work").Count = new(int64(0))
+			// Rancher's copy of the stopped pool's count arrives only while it starts.
+			m.annotations[api.AnnotationPower] = "work=running"
+			m.intercept = func(r *http.Request) (*http.Response, error) {
+				if r.Method == http.MethodPut {
+					m.want("work").Count = new(int64(0))
+				}
+				return server.RoundTrip(r)
 			}
-			return server.RoundTrip(r)
-		}
-		m.settles("PutPool work", "PutPool work")
-		equal(t, m.pool("work").Count, 2)
-	})
+			m.settles("PutPool work", "PutPool work")
+			equal(t, m.pool("work").Count, 2)
+		})
 }
 
 func TestAStopWaitsForARunningOperation(t *testing.T) {
@@ -130,7 +141,8 @@ func TestAStopWaitsForARunningOperation(t *testing.T) {
 func TestOnlyAStopThatAPersonAsksForIsHeld(t *testing.T) {
 	withImport(t, "{}", func(t *testing.T, m *managed) {
 		maps.Copy(m.annotations, map[string]string{
-			api.AnnotationSafeguards: "strict", api.AnnotationApproval: "required", api.AnnotationFreeze: "2000-01-01..2000-12-31 UTC", api.AnnotationPower: "stopped",
+			api.AnnotationSafeguards: "strict", api.AnnotationApproval: "required",
+			api.AnnotationFreeze: "2000-01-01..2000-12-31 UTC", api.AnnotationPower: "stopped",
 		})
 		fails(t, m.run(), api.OutcomeWaiting, "to stop: this needs approval")
 		m.annotations[api.AnnotationPower], m.spec.KubernetesVersion = "Wed 07:00-20:00 UTC", "1.99.0"
@@ -149,11 +161,14 @@ func TestAScheduleKeepsItsHoursOverAClockChangeAndAnOutage(t *testing.T) {
 				pass(time.Until(m.record.Attempt.PowerChange))
 				config := configOf(m.spec, m.record)
 				config.Annotations = m.annotations
-				if due := record.WhyDue(&m.record, record.Present{Phase: api.PhaseActive, Time: time.Now()}); due != record.DuePower && len(changes) > 0 {
+				if due := record.WhyDue(&m.record,
+					record.Present{Phase: api.PhaseActive, Time: time.Now()}); due != record.DuePower && len(changes) > 0 {
 					t.Fatalf("a run is due for the reason %d", due)
 				}
 				began := time.Now().UTC().Format("Mon 15:04 ")
-				m.record.Attempt = api.Attempt{Outcome: api.OutcomeSettled, PowerChange: config.NewAttempt("", "", nil).PowerChange}
+				m.record.Attempt = api.Attempt{
+					Outcome: api.OutcomeSettled, PowerChange: config.NewAttempt("", "", nil).PowerChange,
+				}
 				succeeds(t, m.run())
 				changes, m.checked = append(changes, began+strings.Join(m.writes()[m.checked:], "")), len(m.writes())
 			}
@@ -161,7 +176,9 @@ func TestAScheduleKeepsItsHoursOverAClockChangeAndAnOutage(t *testing.T) {
 		}
 		m.annotations[api.AnnotationPower] = "weekdays from 7 to 20 in Europe/Berlin"
 		until("24 12:00")
-		equal(t, follow(4), []string{"Fri 12:00 ", "Fri 19:00 StopCluster", "Mon 05:00 StartCluster", "Mon 18:00 StopCluster"})
+		equal(t, follow(4), []string{
+			"Fri 12:00 ", "Fri 19:00 StopCluster", "Mon 05:00 StartCluster", "Mon 18:00 StopCluster",
+		})
 		equal(t, follow(1), []string{"Tue 05:00 StartCluster"})
 		until("29 09:00") // It has missed a stop and a start, and makes up for neither.
 		equal(t, follow(2), []string{"Wed 09:00 ", "Wed 18:00 StopCluster"})

@@ -102,7 +102,8 @@ func (j *Job) noteLanding(r *api.Record) {
 
 // noteFailure keeps the failure with its resource, where it outlasts the run.
 func (j *Job) noteFailure(ctx context.Context, failed *failure.Failure) error {
-	if slices.Contains([]plan.Kind{plan.AbortOperation, plan.SaveEndpoint, plan.RemoveCluster, plan.UpdateMaintenance}, j.Step.Kind) || j.Config().Record.Cluster == "" && j.Step.Create != nil {
+	if slices.Contains([]plan.Kind{plan.AbortOperation, plan.SaveEndpoint, plan.RemoveCluster, plan.UpdateMaintenance},
+		j.Step.Kind) || j.Config().Record.Cluster == "" && j.Step.Create != nil {
 		return nil
 	}
 	write := j.Step.Write(j.Config().Spec, &j.Config().Record)

@@ -38,11 +38,14 @@ func (j *Job) advise(err error) error {
 	switch {
 	case !ok || !e.Refused():
 	case ptr.Deref(j.Step.Cluster.AddOnRouting, false) && routingMention.MatchString(e.Message):
-		e.Advise(fmt.Sprintf("Azure has retired that add-on. To get its successor, set the annotation %s to app-routing on the cluster in Rancher or on the config", api.AnnotationRouting))
+		e.Advise(fmt.Sprintf("Azure has retired that add-on. To get its successor, set the annotation %s to app-routing "+
+			"on the cluster in Rancher or on the config", api.AnnotationRouting))
 	case azure.HasCode(e, "SpotPoolUpgradeNotAllowedDuringClusterUpgradeAll"):
-		e.Advise("Azure upgrades this cluster only as a whole, and not while it has a Spot pool. Turn off its auto-upgrade channel or delete the Spot pool, then retry")
+		e.Advise("Azure upgrades this cluster only as a whole, and not while it has a Spot pool. " +
+			"Turn off its auto-upgrade channel or delete the Spot pool, then retry")
 	case j.Step.Unsupported && e.Status == http.StatusBadRequest:
-		e.Advise("The cluster's version is out of support, and Azure may upgrade it only as a whole. List every node pool with the new orchestratorVersion")
+		e.Advise("The cluster's version is out of support, and Azure may upgrade it only as a whole. " +
+			"List every node pool with the new orchestratorVersion")
 	}
 	return err
 }

@@ -32,5 +32,7 @@ func (j *Job) connectLogs(ctx context.Context) error {
 	if !j.Step.Cluster.ConnectLogs {
 		return nil
 	}
-	return j.retry(ctx, func() error { return j.Azure.ConnectLogs(azure.Guarded(ctx, j.Allow), j.ID, j.Step.Cluster.Workspace) })
+	return j.retry(ctx, func() error {
+		return j.Azure.ConnectLogs(azure.Guarded(ctx, j.Allow), j.ID, j.Step.Cluster.Workspace)
+	})
 }

@@ -35,7 +35,8 @@ func (u imageUpgrade) send(ctx context.Context, v *azure.View) (*azure.Operation
 	switch {
 	case pool == nil || pool.Stopped:
 		return nil, failure.Superseded("node pool [" + u.Step.Pool.Name + "] is gone or stopped")
-	case pool.State.Broken() && u.met(v): // Azure shows the image from the start, and would answer that there is nothing to do.
+	// Azure shows the image from the start, and would answer that there is nothing to do.
+	case pool.State.Broken() && u.met(v):
 		return u.Azure.UpdatePool(ctx, u.ID, v, pool.Name, nil)
 	}
 	return u.Azure.UpgradeImage(ctx, u.ID, pool.Name)

@@ -64,7 +64,8 @@ func TestAWriteChangesOnlyWhatTheEditNamed(t *testing.T) {
 func changesOnlyWhatIsNamed(t *testing.T, cluster, pool string) {
 	t.Parallel()
 	work := merged(pool, futurePool)
-	cluster = merged(merged(cluster, futureCluster), `{"properties":{"agentPoolProfiles":[`+merged(work, `{"name":"sys","mode":"System"}`)+`,`+work+`]}}`)
+	cluster = merged(merged(cluster, futureCluster),
+		`{"properties":{"agentPoolProfiles":[`+merged(work, `{"name":"sys","mode":"System"}`)+`,`+work+`]}}`)
 	onPool := func(kind plan.Kind, edit plan.PoolEdit) plan.Step {
 		edit.Name = "work"
 		return plan.Step{Kind: kind, Pool: edit, Changes: []plan.Change{{From: "1.32.7"}}}
@@ -75,7 +76,11 @@ func changesOnlyWhatIsNamed(t *testing.T, cluster, pool string) {
 		step       plan.Step
 		properties string
 	}{
-		{"routing", plan.Step{Kind: plan.UpdateRouting, Cluster: plan.ClusterEdit{AddOnRouting: new(true)}}, `"addonProfiles":{"httpApplicationRouting":{"enabled":true}}`},
+		{
+			"routing",
+			plan.Step{Kind: plan.UpdateRouting, Cluster: plan.ClusterEdit{AddOnRouting: new(true)}},
+			`"addonProfiles":{"httpApplicationRouting":{"enabled":true}}`,
+		},
 		{
 			"its successor",
 			plan.Step{Kind: plan.UpdateRouting, Cluster: plan.ClusterEdit{AppRouting: new(true), AddOnRouting: new(false)}},
@@ -88,14 +93,32 @@ func changesOnlyWhatIsNamed(t *testing.T, cluster, pool string) {
 		},
 		{"the version", upgradeTo("1.33.5"), `"kubernetesVersion":"1.33.5"`},
 		{"a pool's count", scale("work", 0), `"count":0`},
-		{"a pool's surge", onPool(plan.UpdatePool, plan.PoolEdit{NodePool: spec{MaxSurge: "2"}}), `"upgradeSettings":{"maxSurge":"2"}`},
-		{"a pool's last label", onPool(plan.UpdatePool, plan.PoolEdit{DropLabels: []string{"label1"}}), `"nodeLabels":{"label1":null}`},
-		{"a pool's taints", onPool(plan.UpdatePool, plan.PoolEdit{NodePool: spec{NodeTaints: []string{"k=v:NoSchedule"}}}), `"nodeTaints":["k=v:NoSchedule"]`},
 		{
-			"a pool's autoscaling", onPool(plan.UpdatePool, plan.PoolEdit{NodePool: spec{EnableAutoScaling: new(true), MinCount: new(int64(1)), MaxCount: new(int64(5))}}),
+			"a pool's surge",
+			onPool(plan.UpdatePool, plan.PoolEdit{NodePool: spec{MaxSurge: "2"}}),
+			`"upgradeSettings":{"maxSurge":"2"}`,
+		},
+		{
+			"a pool's last label",
+			onPool(plan.UpdatePool, plan.PoolEdit{DropLabels: []string{"label1"}}),
+			`"nodeLabels":{"label1":null}`,
+		},
+		{
+			"a pool's taints",
+			onPool(plan.UpdatePool, plan.PoolEdit{NodePool: spec{NodeTaints: []string{"k=v:NoSchedule"}}}),
+			`"nodeTaints":["k=v:NoSchedule"]`,
+		},
+		{
+			"a pool's autoscaling", onPool(plan.UpdatePool, plan.PoolEdit{
+				NodePool: spec{EnableAutoScaling: new(true), MinCount: new(int64(1)), MaxCount: new(int64(5))},
+			}),
 			`"enableAutoScaling":true,"minCount":1,"maxCount":5`,
 		},
-		{"a pool's version", onPool(plan.UpgradePool, plan.PoolEdit{NodePool: spec{OrchestratorVersion: "1.32.9"}}), `"orchestratorVersion":"1.32.9"`},
+		{
+			"a pool's version",
+			onPool(plan.UpgradePool, plan.PoolEdit{NodePool: spec{OrchestratorVersion: "1.32.9"}}),
+			`"orchestratorVersion":"1.32.9"`,
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			inCloud(t, func(t *testing.T, az *cloud) {
@@ -145,9 +168,12 @@ func TestATagWriteCarriesTheForeignTagsAndNothingElse(t *testing.T) {
 
 func TestMonitoringMakesAMissingWorkspaceAndKeepsTheSpellingInUse(t *testing.T) {
 	inCloud(t, func(t *testing.T, c *cloud) {
-		check(c.SeedCluster(group, name, merged(twoPools, `{"properties":{"addonProfiles":{"omsagent":{"enabled":false}}}}`)))
+		check(c.SeedCluster(group, name,
+			merged(twoPools, `{"properties":{"addonProfiles":{"omsagent":{"enabled":false}}}}`)))
 		monitor := func(on bool, workspace aks.Workspace) {
-			c.applied(plan.Step{Kind: plan.UpdateMonitoring, Cluster: plan.ClusterEdit{Monitoring: &on, Workspace: workspace}})
+			c.applied(plan.Step{
+				Kind: plan.UpdateMonitoring, Cluster: plan.ClusterEdit{Monitoring: &on, Workspace: workspace},
+			})
 			equal(t, c.cluster().Addons["omsagent"].Enabled, on)
 		}
 		monitor(true, aks.Workspace{Group: "ops", Name: "logs", Location: "eastus"})

@@ -53,7 +53,9 @@ const (
 
 // write makes the request if Azure does not meet it yet, and waits for its end.
 func (j *Job) write(ctx context.Context, request write) error {
-	w := &writer{write: request, target: request.target(), job: j, watch: j.Azure.Watch(j.ID), seen: time.Now(), began: time.Now()}
+	w := &writer{
+		write: request, target: request.target(), job: j, watch: j.Azure.Watch(j.ID), seen: time.Now(), began: time.Now(),
+	}
 	defer w.watch.Close()
 	for done, polling := false, false; !done; polling = true {
 		if polling && !w.hurry {
@@ -115,7 +117,8 @@ func (w *writer) advance(ctx context.Context, polling bool) (done bool, err erro
 		return w.follow(ctx)
 	}
 	if v.Cluster == nil && w.needsCluster() {
-		return false, failure.Blocked("the cluster no longer exists in Azure (%s), and aksflow will not create it again", w.job.ID)
+		return false, failure.Blocked("the cluster no longer exists in Azure (%s), and aksflow will not create it again",
+			w.job.ID)
 	}
 	if w.busy(v) {
 		return false, w.noteArrival(ctx, v)
@@ -142,7 +145,8 @@ func (w *writer) advance(ctx context.Context, polling bool) (done bool, err erro
 		return false, w.unexplained(w.state(fresh))
 	case w.ended && (w.verb == remove || w.pool != "" && fresh.Pool(w.pool) == nil):
 		// What follows would rest on a resource that is still there, or is not.
-		return false, failure.Blocked("Azure reported the operation as ended, but does not show its result. aksflow looks again by itself")
+		return false, failure.Blocked(
+			"Azure reported the operation as ended, but does not show its result. aksflow looks again by itself")
 	case w.ended:
 		return true, nil // Azure ignored part of it. The next plan names the field.
 	case w.state(fresh).Broken() && w.failedUnseen():
@@ -157,11 +161,15 @@ func (w *writer) advance(ctx context.Context, polling bool) (done bool, err erro
 func (w *writer) unexplained(state aks.State) error {
 	switch {
 	case w.unreadable: // It may be a person's abort, which must not be undone.
-		return failure.Refused("the operation ended as %s, and the credential may not read its reason. Look in the cluster's activity log, then retry", state)
+		return failure.Refused("the operation ended as %s, and the credential may not read its reason. "+
+			"Look in the cluster's activity log, then retry", state)
 	case state == aks.Canceled: // Azure would remember an abort of a moment ago, so it was preempted.
-		return failure.Blocked("the operation was cancelled in Azure, which does not tell why. aksflow sends it again by itself; aksflow pause prevents that")
+		return failure.Blocked("the operation was cancelled in Azure, which does not tell why. " +
+			"aksflow sends it again by itself; aksflow pause prevents that")
 	}
-	return failure.Refused("the operation ended as %s, and Azure no longer has its reason. Look in the cluster's activity log, then retry", state)
+	return failure.Refused(
+		"the operation ended as %s, and Azure no longer has its reason. Look in the cluster's activity log, then retry",
+		state)
 }
 
 // follow waits for the accepted write. Polling the operation is scarce, so that

@@ -30,7 +30,8 @@ func (w *writer) noteAcceptance(ctx context.Context, operation string) error {
 
 // noteArrival takes a busy resource for the sign that a request which got no answer has arrived.
 func (w *writer) noteArrival(ctx context.Context, v *azure.View) error {
-	if entry, _ := w.own(); entry.State != api.WriteRetryable || entry.Failure != "" || entry.Operation != "" || entry.Rejected || !w.met(v) && w.verb != remove {
+	if entry, _ := w.own(); entry.State != api.WriteRetryable || entry.Failure != "" || entry.Operation != "" ||
+		entry.Rejected || !w.met(v) && w.verb != remove {
 		return nil
 	}
 	return w.noteAcceptance(ctx, "")
@@ -39,7 +40,8 @@ func (w *writer) noteArrival(ctx context.Context, v *azure.View) error {
 // noteRejection returns the request's error.
 func (w *writer) noteRejection(ctx context.Context, err error) error {
 	e, answered := errors.AsType[*azure.Error](err)
-	if _, ok := w.own(); !ok || !answered || e.Status < http.StatusBadRequest || e.Status >= http.StatusInternalServerError {
+	if _, ok := w.own(); !ok || !answered || e.Status < http.StatusBadRequest ||
+		e.Status >= http.StatusInternalServerError {
 		return err
 	}
 	return cmp.Or(w.job.Amend(ctx, func(r *api.Record) { record.Rejected(r, w.pool) }), err)
@@ -50,7 +52,8 @@ func (w *writer) noteRejection(ctx context.Context, err error) error {
 func (w *writer) failedUnseen() bool {
 	entry, ok := w.own()
 	pol := w.job.Config().Policy()
-	return w.job.Step.Awaits || ok && !w.ignoresFailure() && !w.repeats && record.Guarded(entry, &pol) && entry.State != api.WriteRetryable
+	return w.job.Step.Awaits || ok && !w.ignoresFailure() && !w.repeats && record.Guarded(entry, &pol) &&
+		entry.State != api.WriteRetryable
 }
 
 // exhausted reports whether sending the write would repeat a drain that only a person may ask for again.
@@ -59,7 +62,8 @@ func (w *writer) exhausted() bool {
 	return ok && record.Exhausted(entry) && !w.ignoresFailure() && !w.job.Step.Kind.SwitchesPower()
 }
 
-// leaveToPerson ends the step. It notes that the failure may pass, since Azure may have forgotten that by the next plan.
+// leaveToPerson ends the step. It notes that the failure may pass, since Azure may have forgotten
+// that by the next plan.
 func (w *writer) leaveToPerson(ctx context.Context) error {
 	if w.repeats {
 		if err := w.job.amend(ctx, func(r *api.Record) { record.Release(r, w.pool) }); err != nil {

@@ -33,7 +33,9 @@ func TestAWriteWhoseAnswerIsLostIsAwaitedAndNotRepeated(t *testing.T) {
 
 func TestAWriteThatWasDroppedOrPreemptedIsSentAgain(t *testing.T) {
 	t.Parallel()
-	for effect, first := range map[emulator.Effect]string{emulator.Drop: "PutPool work (0)", emulator.PreemptOperation: "PutPool work"} {
+	for effect, first := range map[emulator.Effect]string{
+		emulator.Drop: "PutPool work (0)", emulator.PreemptOperation: "PutPool work",
+	} {
 		t.Run(string(effect), func(t *testing.T) {
 			onCluster(t, func(t *testing.T, c *cloud) {
 				c.Inject(emulator.Fault{Effect: effect, Kind: emulator.PutPool, Times: 1})
@@ -52,15 +54,19 @@ func TestAFailedOperationIsSentOnceHoweverLittleAzureTells(t *testing.T) {
 		lag        time.Duration
 		text       string
 	}{
-		"the operation gives its reason":  {text: "UpgradeFailed: Drain failed: Too Many Requests"},
-		"the view lags":                   {lag: 5 * time.Minute, text: "UpgradeFailed"},
-		"the operation is forgotten":      {pollStatus: http.StatusNotFound, text: "ended as Failed"},
-		"it may not be read, and it lags": {pollStatus: http.StatusForbidden, lag: 20 * time.Second, text: "ended as Failed"},
+		"the operation gives its reason": {text: "UpgradeFailed: Drain failed: Too Many Requests"},
+		"the view lags":                  {lag: 5 * time.Minute, text: "UpgradeFailed"},
+		"the operation is forgotten":     {pollStatus: http.StatusNotFound, text: "ended as Failed"},
+		"it may not be read, and it lags": {
+			pollStatus: http.StatusForbidden, lag: 20 * time.Second, text: "ended as Failed",
+		},
 	} {
 		t.Run(what, func(t *testing.T) {
 			onCluster(t, func(t *testing.T, c *cloud) {
 				c.Configure(func(s *emulator.Settings) { s.ClusterViewLag = want.lag })
-				c.Inject(emulator.Fault{Effect: emulator.FailOperation, Code: "UpgradeFailed", Message: "Drain failed: Too Many Requests"})
+				c.Inject(emulator.Fault{
+					Effect: emulator.FailOperation, Code: "UpgradeFailed", Message: "Drain failed: Too Many Requests",
+				})
 				if want.pollStatus != 0 {
 					c.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.GetOperation, Status: want.pollStatus})
 				}
@@ -75,7 +81,8 @@ func TestAFailedOperationIsSentOnceHoweverLittleAzureTells(t *testing.T) {
 func TestAnOperationCancelledForNoKnownReasonIsLeftForTheNextRun(t *testing.T) {
 	t.Parallel()
 	for write, step := range map[string]plan.Step{
-		"PutPool work": scale("work", 5), "PutPool new": addition("new"), "DeletePool work": deleteWork, "PutCluster": upgradeTo("1.33.5"),
+		"PutPool work": scale("work", 5), "PutPool new": addition("new"), "DeletePool work": deleteWork,
+		"PutCluster": upgradeTo("1.33.5"),
 	} {
 		t.Run(write, func(t *testing.T) {
 			onCluster(t, func(t *testing.T, c *cloud) {
@@ -187,9 +194,14 @@ func TestAWriteThatAzureOverridesIsLeftForTheNextPlan(t *testing.T) {
 
 func TestNothingIsWrittenWithoutTheSupervisorsLeave(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
-		monitoring := plan.ClusterEdit{Monitoring: new(true), Workspace: aks.Workspace{Group: "ops", Name: "logs", Location: "eastus"}}
-		for _, step := range []plan.Step{scale("work", 5), deleteWork, tag("k", "v"), {Kind: plan.UpdateMonitoring, Cluster: monitoring}} {
-			fails(t, c.carryOut(t.Context(), &step, &witness{veto: failure.Superseded("edited")}), api.OutcomeSuperseded, "edited")
+		monitoring := plan.ClusterEdit{
+			Monitoring: new(true), Workspace: aks.Workspace{Group: "ops", Name: "logs", Location: "eastus"},
+		}
+		for _, step := range []plan.Step{
+			scale("work", 5), deleteWork, tag("k", "v"), {Kind: plan.UpdateMonitoring, Cluster: monitoring},
+		} {
+			fails(t, c.carryOut(t.Context(), &step, &witness{veto: failure.Superseded("edited")}),
+				api.OutcomeSuperseded, "edited")
 		}
 		equal(t, c.writes(), nil)
 	})
@@ -227,7 +239,9 @@ func TestAnUnfinishedUpgradeIsObservedAtItsTarget(t *testing.T) {
 		_, err := c.apply(step)
 		fails(t, err, api.OutcomeBlocked, "InternalOperationError")
 		observed := must(c.client.Observe(t.Context(), c.id))
-		equal(t, []string{observed.KubernetesVersion, observed.Pool("work").OrchestratorVersion}, []string{"1.33.5", "1.33.5"})
+		equal(t, []string{
+			observed.KubernetesVersion, observed.Pool("work").OrchestratorVersion,
+		}, []string{"1.33.5", "1.33.5"})
 	})
 }
 
@@ -241,7 +255,8 @@ func TestAHalfHourUpgradeTakesFewCallsAndItsEndIsSeenSoon(t *testing.T) {
 				began, before := time.Now(), len(c.Journal())
 				c.applied(upgradeTo("1.33.5"))
 				calls, delay := len(c.Journal())-before, time.Since(began)-length
-				if t.Logf("%d calls, seen after %s", calls, delay); calls > 97 || delay > 30*time.Second { // Its run's plans take three more.
+				// Its run's plans take three more.
+				if t.Logf("%d calls, seen after %s", calls, delay); calls > 97 || delay > 30*time.Second {
 					t.Errorf("an operation of %s took %d calls, and its end was seen after %s", length, calls, delay)
 				}
 			})

@@ -63,7 +63,8 @@ func MarkdownCommand(command string) string {
 	return fence + "\n" + b.String() + "\n" + fence
 }
 
-// formula matches where a spreadsheet would take what follows for one. In many countries it also ends a cell at a semicolon.
+// formula matches where a spreadsheet would take what follows for one.
+// In many countries it also ends a cell at a semicolon.
 var formula = regexp.MustCompile(`(^|;)([ "]*[-=+@＝＋－＠])`)
 
 // Cell returns s for a CSV file, with an apostrophe before anything that would start a formula.

@@ -76,7 +76,8 @@ func TestACommandInMarkdownWrapsAndStillPastes(t *testing.T) {
 func TestACellIsNeverAFormula(t *testing.T) {
 	t.Parallel()
 	for given, want := range map[string]string{
-		"=cmd()": "'=cmd()", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "' =1", "\r\n=1": "' =1", "＝1": "'＝1",
+		"=cmd()": "'=cmd()", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "' =1", "\r\n=1": "' =1",
+		"＝1":   "'＝1",
 		`"=1"`: `'"=1"`, "a;=1": "a;'=1", "env=prod": "env=prod", "2027-01-31": "2027-01-31",
 	} {
 		if got := text.Cell(given); got != want {

@@ -42,7 +42,8 @@ type confirmation struct {
 	// Shown identifies what the page was worked out from, for an action that must not go ahead once that has changed.
 	Shown string
 
-	// Held is what an approval is for, Preview what a run would then do, and Members the clusters of a rollout that are concerned.
+	// Held is what an approval is for, Preview what a run would then do, and Members the clusters of a
+	// rollout that are concerned.
 	Held    *fleet.Held
 	Authors api.Authors
 	Preview *fleet.Preview

@@ -40,7 +40,8 @@ func (s *site) cluster(r *http.Request) (*fleet.Entry, error) {
 	if e := s.live.Cluster(keyOf(r)); e != nil {
 		return e, nil
 	}
-	return nil, notFound("There is no config " + keyOf(r).String() + ". If it has been deleted, aksflow history still has its runs.")
+	return nil, notFound("There is no config " + keyOf(r).String() +
+		". If it has been deleted, aksflow history still has its runs.")
 }
 
 func (s *site) showCluster(r *http.Request) (view, error) {
@@ -48,9 +49,15 @@ func (s *site) showCluster(r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	p := &clusterPage{Status: fleet.DetailsOf(e.Config), Spec: e.Config.Spec, Labels: e.Labels, Buttons: s.clusterButtons(r.Context(), e)}
+	p := &clusterPage{
+		Status: fleet.DetailsOf(e.Config), Spec: e.Config.Spec, Labels: e.Labels, Buttons: s.clusterButtons(r.Context(), e),
+	}
 	for _, pool := range p.Spec.NodePools {
-		row := poolRow{NodePool: pool, Stopped: slices.Contains(p.StoppedPools, pool.Name), Failed: slices.Contains(p.FailedPools, pool.Name)}
+		row := poolRow{
+			NodePool: pool,
+			Stopped:  slices.Contains(p.StoppedPools, pool.Name),
+			Failed:   slices.Contains(p.FailedPools, pool.Name),
+		}
 		if ptr.Deref(pool.EnableAutoScaling, false) {
 			row.Nodes = fmt.Sprintf("%d to %d", ptr.Deref(pool.MinCount, 0), ptr.Deref(pool.MaxCount, 0))
 		} else if pool.Count != nil {
@@ -99,7 +106,8 @@ func (p *runsPage) read(ctx context.Context, temporal fleet.Temporal, e *fleet.E
 		return err
 	}
 	if p.Past, err = runs.History(ctx, []fleet.Names{e.Names}, fleet.Period{Limit: pastRuns}); p.Last != nil {
-		p.Timeline, p.Past = timeline(p.Last, time.Now()), slices.DeleteFunc(p.Past, func(run *fleet.Run) bool { return run.ID == p.Last.ID })
+		p.Timeline, p.Past = timeline(p.Last, time.Now()),
+			slices.DeleteFunc(p.Past, func(run *fleet.Run) bool { return run.ID == p.Last.ID })
 	}
 	return err
 }
@@ -129,5 +137,8 @@ func (s *site) showPlan(r *http.Request) (view, error) {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), azurePatience)
 	defer cancel()
-	return view{template: "plan", Title: "Plan for " + e.Title(), Section: "clusters", Content: new(s.fleet.Preview(ctx, fleet.Subject{Config: e.Config}))}, nil
+	return view{
+		template: "plan", Title: "Plan for " + e.Title(), Section: "clusters",
+		Content: new(s.fleet.Preview(ctx, fleet.Subject{Config: e.Config})),
+	}, nil
 }

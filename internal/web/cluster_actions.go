@@ -28,7 +28,8 @@ type clusterAction struct {
 const approve = "approve"
 
 var clusterActions = []clusterAction{{
-	name: approve, label: "Approve", effect: "The approval covers exactly these steps. If an edit changes them, they wait again.",
+	name: approve, label: "Approve",
+	effect:  "The approval covers exactly these steps. If an edit changes them, they wait again.",
 	offered: func(s *fleet.Status) bool { return s.Held != nil },
 	explain: func(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig, c *confirmation) (err error) {
 		c.AsksWhy, c.Authors = true, fleet.StatusOf(config).Authors
@@ -37,7 +38,8 @@ var clusterActions = []clusterAction{{
 	},
 	do: approveShown,
 }, {
-	name: "retry", label: "Retry", effect: "A new run compares the spec with Azure, and sends again what has failed. Approvals and windows still apply.",
+	name: "retry", label: "Retry",
+	effect: "A new run compares the spec with Azure, and sends again what has failed. Approvals and windows still apply.",
 	starts: true,
 	offered: func(s *fleet.Status) bool {
 		return s.Group() == fleet.GroupFailed || s.Held != nil && s.Held.NeedsRetry
@@ -50,7 +52,8 @@ var clusterActions = []clusterAction{{
 		return f.Retry(r.Context(), config)
 	},
 }, {
-	name: "pause", label: "Pause", effect: "No further step starts until you resume. What Azure has accepted runs to its end.",
+	name: "pause", label: "Pause",
+	effect:  "No further step starts until you resume. What Azure has accepted runs to its end.",
 	offered: func(s *fleet.Status) bool { return !s.Paused },
 	explain: func(_ context.Context, _ *fleet.Fleet, _ *api.AKSClusterConfig, c *confirmation) error {
 		c.AsksWhy = true
@@ -60,7 +63,8 @@ var clusterActions = []clusterAction{{
 		return f.Pause(r.Context(), config, reason)
 	},
 }, {
-	name: "resume", label: "Resume", effect: "The steps that the pause has held may start. Approvals and windows still apply.",
+	name: "resume", label: "Resume",
+	effect:  "The steps that the pause has held may start. Approvals and windows still apply.",
 	starts:  true,
 	offered: func(s *fleet.Status) bool { return s.Paused },
 	explain: func(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig, c *confirmation) error {
@@ -74,7 +78,8 @@ var clusterActions = []clusterAction{{
 }, {
 	name: "abort", label: "Abort", effect: "Azure is asked to abort the operations that aksflow has started.",
 	offered: func(s *fleet.Status) bool {
-		return !s.Deleting && !slices.Contains([]api.Outcome{api.OutcomeSettled, api.OutcomeRefused, api.OutcomeStopped}, s.State)
+		return !s.Deleting && !slices.Contains([]api.Outcome{api.OutcomeSettled, api.OutcomeRefused, api.OutcomeStopped},
+			s.State)
 	},
 	explain: func(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig, c *confirmation) error {
 		c.Preview = &f.ProposeAbort(ctx, config).Preview
@@ -102,14 +107,17 @@ func approveShown(r *http.Request, f *fleet.Fleet, config *api.AKSClusterConfig,
 	} else if err := f.CheckApprover(r.Context(), config, held.Hold); err != nil {
 		return err
 	}
-	return f.Approve(r.Context(), config, fleet.Approval{Hash: held.Hash, Now: r.PostFormValue("now") != "", Reason: reason})
+	return f.Approve(r.Context(), config, fleet.Approval{
+		Hash: held.Hash, Now: r.PostFormValue("now") != "", Reason: reason,
+	})
 }
 
 func (s *site) clusterButtons(ctx context.Context, e *fleet.Entry) (buttons []button) {
 	for _, a := range clusterActions {
 		if a.offered(&e.Status) {
 			buttons = append(buttons, button{
-				Label: a.label, Path: s.clusterPath(e.Namespace, e.Name) + "/" + a.name, Refusal: s.clusterRefusal(ctx, e.Config, e.Held, a.name),
+				Label: a.label, Path: s.clusterPath(e.Namespace, e.Name) + "/" + a.name,
+				Refusal: s.clusterRefusal(ctx, e.Config, e.Held, a.name),
 				Primary: a.name != "pause" && a.name != "abort",
 			})
 		}
@@ -118,14 +126,16 @@ func (s *site) clusterButtons(ctx context.Context, e *fleet.Entry) (buttons []bu
 }
 
 func (s *site) clusterRefusal(ctx context.Context, config *api.AKSClusterConfig, hold *api.Hold, action string) string {
-	if refusal := s.mayNotPatch(ctx, api.GroupVersion.Group, "aksclusterconfigs", config); refusal != "" || action != approve {
+	if refusal := s.mayNotPatch(ctx, api.GroupVersion.Group, "aksclusterconfigs", config); refusal != "" ||
+		action != approve {
 		return refusal
 	}
 	question := fmt.Sprint(config.UID, hold.Hash, hold.NotBy, hold.Unapprovable)
 	return s.refusal(ctx, question, func(ctx context.Context) error { return s.fleet.CheckApprover(ctx, config, hold) })
 }
 
-// actOnCluster shows what will follow, and does it once the form comes back. Both go by the config as it is now, not by the watch.
+// actOnCluster shows what will follow, and does it once the form comes back.
+// Both go by the config as it is now, not by the watch.
 func (s *site) actOnCluster(r *http.Request) (view, error) {
 	e, err := s.cluster(r)
 	i := slices.IndexFunc(clusterActions, func(a clusterAction) bool { return a.name == r.PathValue("action") })
@@ -138,7 +148,8 @@ func (s *site) actOnCluster(r *http.Request) (view, error) {
 	}
 	a, status, back := clusterActions[i], fleet.StatusOf(config), s.clusterPath(e.Namespace, e.Name)
 	if !a.offered(&status) {
-		return view{}, fmt.Errorf("%s has changed since the page was shown, and there is nothing to %s now", e.Title(), a.name)
+		return view{}, fmt.Errorf("%s has changed since the page was shown, and there is nothing to %s now",
+			e.Title(), a.name)
 	}
 	var shown string
 	if a.starts {
@@ -154,7 +165,8 @@ func (s *site) actOnCluster(r *http.Request) (view, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), azurePatience)
 	defer cancel()
 	c := &confirmation{
-		Question: a.label + " " + e.Title() + "?", Effect: a.effect, Button: a.label, Back: back, UID: config.UID, Shown: shown,
+		Question: a.label + " " + e.Title() + "?", Effect: a.effect, Button: a.label, Back: back, UID: config.UID,
+		Shown:   shown,
 		Refusal: s.clusterRefusal(ctx, config, status.Held, a.name),
 	}
 	return c.view("clusters"), a.explain(ctx, s.fleet, config, c)

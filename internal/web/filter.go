@@ -30,8 +30,9 @@ type filter struct {
 func filterOf(query url.Values) filter {
 	value := func(name string) string { return strings.TrimSpace(query.Get(name)) }
 	f := filter{
-		Search: value("q"), Labels: value("label"), State: value("state"), Version: value("version"), Region: value("region"),
-		By: cmp.Or(value("by"), "env"), query: query,
+		Search: value("q"), Labels: value("label"), State: value("state"), Version: value("version"),
+		Region: value("region"),
+		By:     cmp.Or(value("by"), "env"), query: query,
 	}
 	f.Page, _ = strconv.Atoi(value("page")) // Anything else is the first.
 	var err error
@@ -54,13 +55,16 @@ func (f filter) With(pairs ...string) string {
 
 // matches leaves the state aside, which the counts by state need.
 func (f *filter) matches(e *fleet.Entry) bool {
-	if f.Version != "" && !strings.HasPrefix(versionOf(e)+".", f.Version+".") || f.Region != "" && regionOf(e) != f.Region || !f.selector.Matches(e.Labels) {
+	if f.Version != "" && !strings.HasPrefix(versionOf(e)+".", f.Version+".") ||
+		f.Region != "" && regionOf(e) != f.Region || !f.selector.Matches(e.Labels) {
 		return false
 	} else if f.Search == "" {
 		return true
 	}
 	known := strings.ToLower(strings.Join([]string{e.ClusterName, e.Name, e.Config.Spec.ResourceGroup, e.Reason()}, " "))
-	return !slices.ContainsFunc(strings.Fields(strings.ToLower(f.Search)), func(word string) bool { return !strings.Contains(known, word) })
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(f.Search)), func(word string) bool {
+		return !strings.Contains(known, word)
+	})
 }
 
 func (f *filter) matchesState(e *fleet.Entry) bool {

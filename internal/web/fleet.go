@@ -99,7 +99,9 @@ func (p *fleetPage) drawVersions(clusters []*fleet.Entry) {
 		counts[[2]string{e.Labels[p.Filter.By], minorOf(e)}]++
 		totals[e.Labels[p.Filter.By]]++
 	}
-	names := slices.SortedFunc(maps.Keys(totals), func(a, b string) int { return cmp.Or(totals[b]-totals[a], cmp.Compare(a, b)) })
+	names := slices.SortedFunc(maps.Keys(totals), func(a, b string) int {
+		return cmp.Or(totals[b]-totals[a], cmp.Compare(a, b))
+	})
 	for _, name := range slices.Sorted(slices.Values(names[:min(len(names), maxEnvironments)])) {
 		bar, start := environment{Name: name, Selector: p.Filter.By + "=" + name}, 0.0
 		if name == "" {
@@ -117,7 +119,8 @@ func (p *fleetPage) drawVersions(clusters []*fleet.Entry) {
 
 func (p *fleetPage) fillRows(clusters []*fleet.Entry) {
 	slices.SortFunc(clusters, func(a, b *fleet.Entry) int {
-		return cmp.Or(a.Urgency()-b.Urgency(), cmp.Compare(a.ClusterName, b.ClusterName), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(a.Urgency()-b.Urgency(), cmp.Compare(a.ClusterName, b.ClusterName),
+			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	pages := (len(clusters) + pageSize - 1) / pageSize
 	page := max(min(p.Filter.Page, pages), 1)

@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-	maxForm       = 16 << 10
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	maxForm = 16 << 10
 )
 
 // guard keeps other web pages and other users of the machine out. The secret is in
@@ -19,7 +20,8 @@ func guard(root string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
 			"Content-Security-Policy": contentPolicy, "Referrer-Policy": "same-origin", "Cache-Control": "no-store",
-			"X-Content-Type-Options": "nosniff", "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin",
+			"X-Content-Type-Options": "nosniff", "Cross-Origin-Opener-Policy": "same-origin",
+			"Cross-Origin-Resource-Policy": "same-origin",
 		} {
 			w.Header().Set(name, value)
 		}
@@ -29,7 +31,8 @@ func guard(root string, next http.Handler) http.Handler {
 		case !slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, host):
 			http.Error(w, "This page answers only as 127.0.0.1 or localhost.", http.StatusForbidden)
 		case subtle.ConstantTimeCompare([]byte(path[:min(len(path), len(root))]), []byte(root)) == 0:
-			http.Error(w, "Open the whole address that aksflow ui has printed. It is new at each start.", http.StatusForbidden)
+			http.Error(w, "Open the whole address that aksflow ui has printed. It is new at each start.",
+				http.StatusForbidden)
 		case path == root:
 			http.Redirect(w, r, root+"/", http.StatusSeeOther)
 		default:

@@ -60,7 +60,8 @@ type notFound string
 func (n notFound) Error() string { return string(n) }
 
 func (s *site) parseTemplates() error {
-	shared, err := template.New("layout.html").Funcs(s.functions()).ParseFS(files, "templates/layout.html", "templates/parts.html")
+	shared, err := template.New("layout.html").Funcs(s.functions()).ParseFS(files, "templates/layout.html",
+		"templates/parts.html")
 	if err != nil {
 		return err
 	}
@@ -80,13 +81,20 @@ func (s *site) parseTemplates() error {
 func (s *site) answer(handle handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Read first, so that the browser asks again for whatever changes while the page is being made.
-		f, status := frame{Freshness: s.live.Freshness(), ReadOnly: s.ReadOnly, User: s.fleet.KnownCaller(), Back: s.root + path.Dir(r.URL.Path)}, http.StatusOK
+		f, status := frame{
+			Freshness: s.live.Freshness(), ReadOnly: s.ReadOnly, User: s.fleet.KnownCaller(),
+			Back: s.root + path.Dir(r.URL.Path),
+		}, http.StatusOK
 		var err error
 		f.view, err = handle(r)
 		if _, gone := errors.AsType[notFound](err); gone {
-			f.view, status = view{template: "problem", Title: "Not found", Content: err.Error(), Live: r.Method == http.MethodGet}, http.StatusNotFound
+			f.view, status = view{
+				template: "problem", Title: "Not found", Content: err.Error(), Live: r.Method == http.MethodGet,
+			}, http.StatusNotFound
 		} else if err != nil {
-			f.view, status = view{template: "problem", Title: "Nothing was changed", Content: configs.Explain(err).Error()}, http.StatusConflict
+			f.view, status = view{
+				template: "problem", Title: "Nothing was changed", Content: configs.Explain(err).Error(),
+			}, http.StatusConflict
 		} else if f.redirect != "" {
 			http.Redirect(w, r, f.redirect, http.StatusSeeOther)
 			return

@@ -73,11 +73,15 @@ func (s *site) showRollout(req *http.Request) (view, error) {
 		p.Stages = append(p.Stages, s.stageCard(r, i))
 		for _, m := range r.Status.Stages[i].Members {
 			p.Members = append(p.Members, memberRow{
-				cell{m.Name, rollout.Title(&m), rollout.StateOf(&m)}, r.Status.Stages[i].Name, m.Reason, s.memberButtons(req.Context(), r, i, &m),
+				cell{m.Name, rollout.Title(&m), rollout.StateOf(&m)},
+				r.Status.Stages[i].Name, m.Reason,
+				s.memberButtons(req.Context(), r, i, &m),
 			})
 		}
 	}
-	slices.SortStableFunc(p.Members, func(a, b memberRow) int { return cmp.Compare(min(len(b.Reason), 1), min(len(a.Reason), 1)) })
+	slices.SortStableFunc(p.Members, func(a, b memberRow) int {
+		return cmp.Compare(min(len(b.Reason), 1), min(len(a.Reason), 1))
+	})
 	return view{template: "rollout", Title: "Rollout " + r.Name, Section: "rollouts", Content: p, Live: true}, nil
 }
 
@@ -110,13 +114,15 @@ func (s *site) stageCard(r *v1alpha1.Rollout, i int) stageCard {
 	add("done", stage.Done)
 	add("pending", stage.Pending)
 	card.Hidden = card.Size - len(card.Cells)
-	slices.SortFunc(card.Cells, func(a, b cell) int { return cmp.Compare(a.Name, b.Name) }) // A cell keeps its place as its state changes.
+	// A cell keeps its place as its state changes.
+	slices.SortFunc(card.Cells, func(a, b cell) int { return cmp.Compare(a.Name, b.Name) })
 	card.Before, card.After = gatesOf(r, spec, stage)
 	return card
 }
 
 func gatesOf(r *v1alpha1.Rollout, spec *v1alpha1.Stage, stage *v1alpha1.StageStatus) (before, after []gate) {
-	if approved := stage.Began != nil || slices.Contains(rollout.ControlsOf(r).Approved, spec.Name); spec.Approval && approved {
+	if approved := stage.Began != nil ||
+		slices.Contains(rollout.ControlsOf(r).Approved, spec.Name); spec.Approval && approved {
 		before = append(before, gate{"Approval", "passed", "given"})
 	} else if spec.Approval {
 		before = append(before, gate{"Approval", string(fleet.GroupApproval), "not given yet"})

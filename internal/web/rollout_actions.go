@@ -25,26 +25,46 @@ type rolloutAction struct {
 }
 
 var rolloutActions = map[string]rolloutAction{
-	approve: {"Approve", "The stage begins once the one before it has passed, and then edits these clusters. Their own approvals and windows still apply.", approveStage},
-	"retry": {"Retry", "These clusters are edited or retried again. The rollout goes on once they are done.", func(r *v1alpha1.Rollout, c *rollout.Controls, member string) error {
-		return c.Retry(r, strings.Fields(member), time.Now())
-	}},
-	"skip": {"Skip", "The rollout goes on without this cluster. An edit that it has made stays.", func(r *v1alpha1.Rollout, c *rollout.Controls, member string) error {
-		if i := rollout.Current(r); i < 0 || !slices.Contains(rollout.Names(&r.Status.Stages[i]), member) {
-			return errors.New("that cluster is not in the current stage")
-		}
-		c.Skipped = append(c.Skipped, member)
-		return nil
-	}},
-	"pause": {"Pause", "No further cluster starts until you resume. Clusters that are updating go on.", func(_ *v1alpha1.Rollout, c *rollout.Controls, _ string) error {
-		c.Paused = true
-		return nil
-	}},
-	"resume": {"Resume", "Further clusters start again.", func(_ *v1alpha1.Rollout, c *rollout.Controls, _ string) error { return c.Resume() }},
-	"abort": {"Abort", "The rollout ends for good, and undoes nothing. Clusters that it has edited go on.", func(_ *v1alpha1.Rollout, c *rollout.Controls, _ string) error {
-		c.Aborted = true
-		return nil
-	}},
+	approve: {
+		"Approve",
+		"The stage begins once the one before it has passed, and then edits these clusters. " +
+			"Their own approvals and windows still apply.",
+		approveStage,
+	},
+	"retry": {
+		"Retry", "These clusters are edited or retried again. The rollout goes on once they are done.",
+		func(r *v1alpha1.Rollout, c *rollout.Controls, member string) error {
+			return c.Retry(r, strings.Fields(member), time.Now())
+		},
+	},
+	"skip": {
+		"Skip", "The rollout goes on without this cluster. An edit that it has made stays.",
+		func(r *v1alpha1.Rollout, c *rollout.Controls, member string) error {
+			if i := rollout.Current(r); i < 0 || !slices.Contains(rollout.Names(&r.Status.Stages[i]), member) {
+				return errors.New("that cluster is not in the current stage")
+			}
+			c.Skipped = append(c.Skipped, member)
+			return nil
+		},
+	},
+	"pause": {
+		"Pause", "No further cluster starts until you resume. Clusters that are updating go on.",
+		func(_ *v1alpha1.Rollout, c *rollout.Controls, _ string) error {
+			c.Paused = true
+			return nil
+		},
+	},
+	"resume": {
+		"Resume", "Further clusters start again.",
+		func(_ *v1alpha1.Rollout, c *rollout.Controls, _ string) error { return c.Resume() },
+	},
+	"abort": {
+		"Abort", "The rollout ends for good, and undoes nothing. Clusters that it has edited go on.",
+		func(_ *v1alpha1.Rollout, c *rollout.Controls, _ string) error {
+			c.Aborted = true
+			return nil
+		},
+	},
 }
 
 func approveStage(r *v1alpha1.Rollout, c *rollout.Controls, stage string) error {
@@ -57,7 +77,11 @@ func approveStage(r *v1alpha1.Rollout, c *rollout.Controls, stage string) error 
 }
 
 func (s *site) rolloutButton(ctx context.Context, r *v1alpha1.Rollout, action, target string) button {
-	b := button{Label: rolloutActions[action].label, Path: s.rolloutPath(r.Namespace, r.Name) + "/" + action, Refusal: s.rolloutRefusal(ctx, r, action, target)}
+	b := button{
+		Label:   rolloutActions[action].label,
+		Path:    s.rolloutPath(r.Namespace, r.Name) + "/" + action,
+		Refusal: s.rolloutRefusal(ctx, r, action, target),
+	}
 	if target != "" {
 		b.Path += "?target=" + url.QueryEscape(target)
 	}
@@ -105,7 +129,9 @@ func (s *site) rolloutRefusal(ctx context.Context, r *v1alpha1.Rollout, action, 
 		return refusal
 	}
 	return s.refusal(ctx, string(r.UID)+target, func(ctx context.Context) error {
-		return s.fleet.Control(ctx, r.Namespace, r.Name, func(r *v1alpha1.Rollout, c *rollout.Controls) error { return approveStage(r, c, target) }, client.DryRunAll)
+		return s.fleet.Control(ctx, r.Namespace, r.Name, func(r *v1alpha1.Rollout, c *rollout.Controls) error {
+			return approveStage(r, c, target)
+		}, client.DryRunAll)
 	})
 }
 
@@ -141,18 +167,20 @@ func (s *site) actOnRollout(req *http.Request) (view, error) {
 	}
 	back := s.rolloutPath(r.Namespace, r.Name)
 	if req.Method == http.MethodPost {
-		return view{redirect: back}, s.fleet.Control(req.Context(), r.Namespace, r.Name, func(r *v1alpha1.Rollout, c *rollout.Controls) (err error) {
-			if c.Reason, err = s.submitted(req, r.UID, retried(r, name, target)); err != nil {
-				return err
-			}
-			return a.decide(r, c, target)
-		})
+		return view{redirect: back},
+			s.fleet.Control(req.Context(), r.Namespace, r.Name, func(r *v1alpha1.Rollout, c *rollout.Controls) (err error) {
+				if c.Reason, err = s.submitted(req, r.UID, retried(r, name, target)); err != nil {
+					return err
+				}
+				return a.decide(r, c, target)
+			})
 	}
 	if err := a.decide(r, new(rollout.ControlsOf(r)), target); err != nil {
 		return view{}, err
 	}
 	c := &confirmation{
-		Question: a.label + " rollout " + r.Name + "?", Effect: a.effect, Button: a.label, Back: back, UID: r.UID, Shown: retried(r, name, target),
+		Question: a.label + " rollout " + r.Name + "?", Effect: a.effect, Button: a.label, Back: back, UID: r.UID,
+		Shown:   retried(r, name, target),
 		Refusal: s.rolloutRefusal(req.Context(), r, name, target), AsksWhy: name == approve,
 	}
 	if name == approve {

@@ -45,21 +45,28 @@ func (t *trial) live(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, box.Stop()) }()
-	credential, err := box.AddCredential(ctx, "azure", &emulator.Subscription{ID: t.subscription, TenantID: t.tenant, ClientID: t.client, ClientSecret: t.secret})
+	credential, err := box.AddCredential(ctx, "azure", &emulator.Subscription{
+		ID: t.subscription, TenantID: t.tenant, ClientID: t.client, ClientSecret: t.secret,
+	})
 	if err != nil {
 		return err
 	}
 	l := &life{trial: t, config: &api.AKSClusterConfig{Spec: api.Spec{
-		ResourceLocation: t.region, ResourceGroup: t.group, ClusterName: "trial", DNSPrefix: t.group, AzureCredentialSecret: credential, NetworkPlugin: "azure",
+		ResourceLocation: t.region, ResourceGroup: t.group, ClusterName: "trial", DNSPrefix: t.group,
+		AzureCredentialSecret: credential, NetworkPlugin: "azure",
 	}}}
 	l.config.Namespace, l.config.Name = standin.ConfigNamespace, "trial"
-	if l.reader, err = inputs.New(box.Kubernetes.Config, t.azure, policy.Defaults{api.AnnotationRotation: "allow"}); err != nil {
+	if l.reader, err = inputs.New(box.Kubernetes.Config, t.azure,
+		policy.Defaults{api.AnnotationRotation: "allow"}); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	var operating errgroup.Group
 	operating.Go(func() error {
-		options := operator.Options{Starter: true, Worker: true, Kubernetes: box.Kubernetes.Config, Inputs: l.reader, LibraryLog: slog.New(slog.DiscardHandler)}
+		options := operator.Options{
+			Starter: true, Worker: true, Kubernetes: box.Kubernetes.Config, Inputs: l.reader,
+			LibraryLog: slog.New(slog.DiscardHandler),
+		}
 		return operator.Run(ctx, options, temporalclient.Options{HostPort: box.Temporal.Address})
 	})
 	err = l.play(ctx)
@@ -75,7 +82,9 @@ func (l *life) play(ctx context.Context) error {
 		{"Choose the versions", l.chooseVersions},
 		{"Create the cluster", l.create},
 		{"Edit tags, versions and pools at once", l.editing(l.mix)},
-		{"Rotate a pool to another VM size", l.editing(func(c *api.AKSClusterConfig) { c.Spec.NodePools[1].VMSize = l.otherSize })},
+		{"Rotate a pool to another VM size", l.editing(func(c *api.AKSClusterConfig) {
+			c.Spec.NodePools[1].VMSize = l.otherSize
+		})},
 		{"Turn on a setting", l.annotating(api.AnnotationSettings, "cluster: {oidcIssuerProfile: {enabled: true}}")},
 		{"Ask for the latest node images, which new nodes may have already", l.annotating(api.AnnotationNodeImage, "1")},
 		{"Stop the cluster", l.annotating(api.AnnotationPower, policy.Stopped)},
@@ -104,8 +113,11 @@ func (l *life) chooseVersions(ctx context.Context) error {
 	if len(byMinor) < 3 {
 		return fmt.Errorf("the region %s offers fewer than three minor versions. %s", l.region, region.ReleasesError)
 	}
-	byPatch, top := func(a, b *version.Version) int { return cmp.Compare(a.Patch(), b.Patch()) }, slices.Max(slices.Collect(maps.Keys(byMinor)))
-	l.first, l.last, l.newest = fmt.Sprint("1.", top-2), slices.MinFunc(byMinor[top], byPatch).String(), slices.MaxFunc(byMinor[top], byPatch).String()
+	byPatch, top := func(a, b *version.Version) int {
+		return cmp.Compare(a.Patch(), b.Patch())
+	}, slices.Max(slices.Collect(maps.Keys(byMinor)))
+	l.first, l.last, l.newest = fmt.Sprint("1.", top-2), slices.MinFunc(byMinor[top], byPatch).String(),
+		slices.MaxFunc(byMinor[top], byPatch).String()
 	return nil
 }
 
@@ -114,7 +126,9 @@ func (l *life) pool(name, mode, version string) api.NodePool {
 }
 
 func (l *life) create(ctx context.Context) error {
-	l.config.Spec.KubernetesVersion, l.config.Spec.NodePools = l.first, []api.NodePool{l.pool("system", api.ModeSystem, l.first), l.pool("old", api.ModeUser, l.first)}
+	l.config.Spec.KubernetesVersion, l.config.Spec.NodePools = l.first, []api.NodePool{
+		l.pool("system", api.ModeSystem, l.first), l.pool("old", api.ModeUser, l.first),
+	}
 	if err := l.reader.Kube.Create(ctx, l.config); err != nil {
 		return err
 	}

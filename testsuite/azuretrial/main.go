@@ -53,7 +53,8 @@ type trial struct {
 
 func main() {
 	t := &trial{
-		subscription: os.Getenv("AZURE_SUBSCRIPTION_ID"), tenant: os.Getenv("AZURE_TENANT_ID"), client: os.Getenv("AZURE_CLIENT_ID"), secret: os.Getenv("AZURE_CLIENT_SECRET"),
+		subscription: os.Getenv("AZURE_SUBSCRIPTION_ID"), tenant: os.Getenv("AZURE_TENANT_ID"),
+		client: os.Getenv("AZURE_CLIENT_ID"), secret: os.Getenv("AZURE_CLIENT_SECRET"),
 		in: os.Stdin, out: os.Stdout,
 	}
 	flag.StringVar(&t.region, "region", "eastus", "a region that has availability zones")
@@ -73,7 +74,8 @@ func (t *trial) run(ctx context.Context, inCI bool) (err error) {
 	if inCI {
 		return errors.New("this costs money, so it never runs where the variable CI is set")
 	} else if slices.Contains([]string{t.subscription, t.tenant, t.client, t.secret}, "") {
-		return errors.New("set AZURE_SUBSCRIPTION_ID, AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET to those of a Contributor of the subscription")
+		return errors.New("set AZURE_SUBSCRIPTION_ID, AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET to those " +
+			"of a Contributor of the subscription")
 	}
 	t.group = "aksflow-trial-" + strings.ToLower(rand.Text()[:10])
 	fmt.Fprintf(t.out, question, t.group, t.region, t.subscription, t.size, t.otherSize)
@@ -86,7 +88,8 @@ func (t *trial) run(ctx context.Context, inCI bool) (err error) {
 	// From here on a signal must not end the process before it has cleaned up.
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	if found, err := t.arm.send(ctx, http.MethodGet, t.groupPath(), nil); err != nil || found.status != http.StatusNotFound {
+	if found, err := t.arm.send(ctx, http.MethodGet, t.groupPath(), nil); err != nil ||
+		found.status != http.StatusNotFound {
 		return cmp.Or(err, fmt.Errorf("the resource group must not exist yet, but %w", found.unexpected()))
 	}
 	err = t.live(ctx)
@@ -104,14 +107,16 @@ func (t *trial) cleanUp(ctx context.Context) error {
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, t.arm.interval, stepTimeout, true, func(ctx context.Context) (bool, error) {
 		var a answer
-		if a, last = t.arm.send(ctx, map[bool]string{false: http.MethodDelete, true: http.MethodGet}[deleting], t.groupPath(), nil); last == nil && !a.ok() {
+		if a, last = t.arm.send(ctx, map[bool]string{false: http.MethodDelete, true: http.MethodGet}[deleting],
+			t.groupPath(), nil); last == nil && !a.ok() {
 			last = a.unexpected()
 		}
 		deleting = deleting || a.ok()
 		return a.status == http.StatusNotFound, nil
 	})
 	if err != nil {
-		return fmt.Errorf("it may still exist and cost money, so run az group delete --name %s: %w", t.group, cmp.Or(last, err))
+		return fmt.Errorf("it may still exist and cost money, so run az group delete --name %s: %w",
+			t.group, cmp.Or(last, err))
 	}
 	return nil
 }

@@ -35,11 +35,17 @@ type manager struct {
 func (t *trial) connect() (*manager, error) {
 	options := azcore.ClientOptions{}
 	if t.azure.Endpoint != "" {
-		service := cloud.ServiceConfiguration{Endpoint: t.azure.Endpoint, Audience: cloud.AzurePublic.Services[cloud.ResourceManager].Audience}
+		service := cloud.ServiceConfiguration{
+			Endpoint: t.azure.Endpoint, Audience: cloud.AzurePublic.Services[cloud.ResourceManager].Audience,
+		}
 		options.Transport = t.azure.HTTP
-		options.Cloud = cloud.Configuration{ActiveDirectoryAuthorityHost: t.azure.Endpoint, Services: map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: service}}
+		options.Cloud = cloud.Configuration{
+			ActiveDirectoryAuthorityHost: t.azure.Endpoint,
+			Services:                     map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: service},
+		}
 	}
-	credential, err := azidentity.NewClientSecretCredential(t.tenant, t.client, t.secret, &azidentity.ClientSecretCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: true})
+	credential, err := azidentity.NewClientSecretCredential(t.tenant, t.client, t.secret,
+		&azidentity.ClientSecretCredentialOptions{ClientOptions: options, DisableInstanceDiscovery: true})
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +85,8 @@ type properties struct {
 func (a answer) ok() bool { return a.status/100 == 2 }
 
 func (a answer) String() string {
-	return strings.TrimSpace(fmt.Sprintf("Azure answered %d %s %s", a.status, cmp.Or(a.Error.Code, a.Code), cmp.Or(a.Error.Message, a.Message)))
+	return strings.TrimSpace(fmt.Sprintf("Azure answered %d %s %s",
+		a.status, cmp.Or(a.Error.Code, a.Code), cmp.Or(a.Error.Message, a.Message)))
 }
 
 func (a answer) unexpected() error { return errors.New(a.String()) }

@@ -20,7 +20,8 @@ const probePool = "/agentPools/probe"
 
 // path is that of the cluster, or of something below it.
 func (l *life) path(below string) string {
-	return "/subscriptions/" + l.subscription + "/resourceGroups/" + l.group + "/providers/Microsoft.ContainerService/managedClusters/" + l.config.Spec.ClusterName + below + aksVersion
+	return "/subscriptions/" + l.subscription + "/resourceGroups/" + l.group +
+		"/providers/Microsoft.ContainerService/managedClusters/" + l.config.Spec.ClusterName + below + aksVersion
 }
 
 func (l *life) probe(ctx context.Context) error {
@@ -58,7 +59,8 @@ func (l *life) try(ctx context.Context, name string, a answer, err error) error 
 func (l *life) probeStopped(ctx context.Context) error {
 	a, err := l.arm.get(ctx, l.path("/agentPools/system"))
 	if err == nil {
-		l.report.found("StoppedClusterShowsNoNodes", a.Properties.Count == 0, fmt.Sprint("a pool of one node shows the count ", a.Properties.Count))
+		l.report.found("StoppedClusterShowsNoNodes", a.Properties.Count == 0,
+			fmt.Sprint("a pool of one node shows the count ", a.Properties.Count))
 	}
 	return err
 }
@@ -67,12 +69,14 @@ func (l *life) probeCluster(ctx context.Context) error {
 	cluster, clusterErr := l.arm.get(ctx, l.path(""))
 	regions, regionsErr := l.arm.get(ctx, "/subscriptions/"+l.subscription+"/locations?api-version=2022-12-01")
 	abort, abortErr := l.arm.send(ctx, http.MethodPost, l.path("/abort"), nil)
-	tags, tagsErr := l.arm.send(ctx, http.MethodPatch, l.path(""), []byte(`{"tags":{"purpose":"aksflow trial","probe":"tags"}}`))
+	tags, tagsErr := l.arm.send(ctx, http.MethodPatch, l.path(""),
+		[]byte(`{"tags":{"purpose":"aksflow trial","probe":"tags"}}`))
 	if err := errors.Join(clusterErr, regionsErr, abortErr, tagsErr); err != nil {
 		return err
 	}
 	l.report.found("OmitETags", cluster.ETag == "", "the cluster as Azure returns it")
-	l.report.found("OmitZoneMappings", !bytes.Contains(regions.body, []byte("availabilityZoneMappings")), "the subscription's list of regions")
+	l.report.found("OmitZoneMappings", !bytes.Contains(regions.body, []byte("availabilityZoneMappings")),
+		"the subscription's list of regions")
 	l.report.found("AcceptIdleAbort", abort.ok(), abort.String())
 	if tags.ok() {
 		l.report.found("AsyncTags", tags.operation != "", "the headers of the answer to a PATCH")
@@ -81,17 +85,20 @@ func (l *life) probeCluster(ctx context.Context) error {
 }
 
 func (l *life) probeNewPool(ctx context.Context) error {
-	added, err := l.arm.send(ctx, http.MethodPut, l.path(probePool), fmt.Appendf(nil, `{"properties":{"count":1,"mode":"User","vmSize":%q,"orchestratorVersion":%q}}`, l.size, l.first))
+	added, err := l.arm.send(ctx, http.MethodPut, l.path(probePool),
+		fmt.Appendf(nil, `{"properties":{"count":1,"mode":"User","vmSize":%q,"orchestratorVersion":%q}}`, l.size, l.first))
 	meanwhile, readErr := l.arm.get(ctx, l.path(""))
 	if err := l.arm.complete(ctx, added, errors.Join(err, readErr)); err != nil {
 		return err
 	}
-	l.report.found("ClusterUpdatesWithPools", meanwhile.Properties.State != "Succeeded", "while a pool was added, the cluster was "+meanwhile.Properties.State)
+	l.report.found("ClusterUpdatesWithPools", meanwhile.Properties.State != "Succeeded",
+		"while a pool was added, the cluster was "+meanwhile.Properties.State)
 	later, err := l.arm.send(ctx, http.MethodGet, added.operation, nil)
 	if err != nil {
 		return err
 	}
-	l.report.found("ForgetOperations", later.status == http.StatusNotFound, "asked again just after its end, "+later.String())
+	l.report.found("ForgetOperations", later.status == http.StatusNotFound,
+		"asked again just after its end, "+later.String())
 
 	image, err := l.arm.send(ctx, http.MethodPost, l.path(probePool+"/upgradeNodeImageVersion"), nil)
 	if err != nil {
@@ -129,22 +136,28 @@ func (l *life) probeUpgrade(ctx context.Context) error {
 	if err := l.arm.complete(ctx, started, errors.Join(err, poolErr, profileErr)); err != nil {
 		return err
 	}
-	l.report.found("VersionSwitchesAtEnd", strings.HasPrefix(pool.Properties.Running, l.first+"."), "during its upgrade from "+l.first+", the pool showed "+pool.Properties.Running)
-	l.report.found("RollbackNeedsFinishedUpgrade", len(profile.Properties.Earlier) == 0, "during that upgrade, Azure offered "+text.Count(len(profile.Properties.Earlier), "earlier version"))
+	l.report.found("VersionSwitchesAtEnd", strings.HasPrefix(pool.Properties.Running, l.first+"."),
+		"during its upgrade from "+l.first+", the pool showed "+pool.Properties.Running)
+	l.report.found("RollbackNeedsFinishedUpgrade", len(profile.Properties.Earlier) == 0,
+		"during that upgrade, Azure offered "+text.Count(len(profile.Properties.Earlier), "earlier version"))
 	return nil
 }
 
 // editCluster sends the cluster back with the JSON patch operations that change gives for each pool's path.
-func (l *life) editCluster(ctx context.Context, operations []string, change func(pool, path string) string) (answer, error) {
+func (l *life) editCluster(
+	ctx context.Context, operations []string, change func(pool, path string) string,
+) (answer, error) {
 	now, err := l.arm.get(ctx, l.path(""))
 	if err != nil {
 		return now, err
 	}
 	for i, pool := range now.Properties.Pools {
 		path := fmt.Sprint("/properties/agentPoolProfiles/", i)
-		operations = append(operations, fmt.Sprintf(`{"op":"add","path":"%s/nodeImageVersion","value":null}`, path), change(pool.Name, path))
+		operations = append(operations, fmt.Sprintf(`{"op":"add","path":"%s/nodeImageVersion","value":null}`, path),
+			change(pool.Name, path))
 	}
-	patch, err := jsonpatch.DecodePatch([]byte("[" + strings.Join(slices.DeleteFunc(operations, func(op string) bool { return op == "" }), ",") + "]"))
+	patch, err := jsonpatch.DecodePatch([]byte("[" +
+		strings.Join(slices.DeleteFunc(operations, func(op string) bool { return op == "" }), ",") + "]"))
 	if err != nil {
 		return now, err
 	}
@@ -167,7 +180,8 @@ func (l *life) probeEdits(ctx context.Context) error {
 	if err := l.changePool(ctx, `"count":2`); err != nil {
 		l.report.unknown("IgnoreAutoscaledCount", err.Error())
 	} else if pool, err := l.arm.get(ctx, l.path(probePool)); err == nil {
-		l.report.found("IgnoreAutoscaledCount", pool.Properties.Count != 2, fmt.Sprint("asked for 2 nodes, the pool had ", pool.Properties.Count))
+		l.report.found("IgnoreAutoscaledCount", pool.Properties.Count != 2,
+			fmt.Sprint("asked for 2 nodes, the pool had ", pool.Properties.Count))
 	}
 	return l.changePool(ctx, `"enableAutoScaling":false,"minCount":null,"maxCount":null`)
 }
@@ -198,7 +212,8 @@ func (l *life) probeSpot(ctx context.Context) error {
 		l.report.unknown(name, "there is no later patch to upgrade to")
 		return nil
 	}
-	added, err := l.arm.send(ctx, http.MethodPut, l.path("/agentPools/spot"), fmt.Appendf(nil, `{"properties":{"count":0,"mode":"User","vmSize":%q,"scaleSetPriority":"Spot"}}`, l.size))
+	added, err := l.arm.send(ctx, http.MethodPut, l.path("/agentPools/spot"),
+		fmt.Appendf(nil, `{"properties":{"count":0,"mode":"User","vmSize":%q,"scaleSetPriority":"Spot"}}`, l.size))
 	if err := l.arm.complete(ctx, added, err); err != nil {
 		l.report.unknown(name, "no Spot pool could be added: "+err.Error())
 		return ctx.Err()

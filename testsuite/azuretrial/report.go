@@ -32,9 +32,12 @@ type verdict struct {
 }
 
 // switchNames lists the emulator's.
-var switchNames = strings.Fields(`OmitETags ClusterUpdatesWithPools AsyncTags IgnoreAutoscaledCount RefusePoolEditsInCluster VersionSwitchesAtEnd
-	RefusePoolVersionJumps ForgetOperations RefuseEchoedNodeImage RefuseStoppedPoolEdits StoppedClusterShowsNoNodes OmitZoneMappings RefuseFullUpgradeBesideSpot
-	RefuseUnsupportedControlPlaneAlone RollbackNeedsFinishedUpgrade AcceptIdleAbort RefuseAbortOfDelete AcceptNeedlessImageUpgrade StrayPollError`)
+var switchNames = strings.Fields(`OmitETags ClusterUpdatesWithPools AsyncTags IgnoreAutoscaledCount
+	RefusePoolEditsInCluster VersionSwitchesAtEnd
+	RefusePoolVersionJumps ForgetOperations RefuseEchoedNodeImage RefuseStoppedPoolEdits
+	StoppedClusterShowsNoNodes OmitZoneMappings RefuseFullUpgradeBesideSpot
+	RefuseUnsupportedControlPlaneAlone RollbackNeedsFinishedUpgrade AcceptIdleAbort RefuseAbortOfDelete
+	AcceptNeedlessImageUpgrade StrayPollError`)
 
 // step does one thing, and says how it went.
 func (t *trial) step(ctx context.Context, name string, do func(context.Context) error) error {
@@ -74,7 +77,8 @@ func (r *report) refusal(name string, a answer) {
 func (r *report) markdown(region string) string {
 	cell := func(s string) string { return strings.ReplaceAll(text.Markdown(s), "|", `\|`) }
 	var b strings.Builder
-	fmt.Fprintf(&b, "# aksflow on Azure, in %s on %s\n\n| Step | Time | Result |\n|---|---|---|\n", cell(region), time.Now().Format(time.DateOnly))
+	fmt.Fprintf(&b, "# aksflow on Azure, in %s on %s\n\n| Step | Time | Result |\n|---|---|---|\n",
+		cell(region), time.Now().Format(time.DateOnly))
 	for _, s := range r.steps {
 		outcome := "passed"
 		if s.err != nil {
@@ -82,7 +86,8 @@ func (r *report) markdown(region string) string {
 		}
 		fmt.Fprintf(&b, "| %s | %s | %s |\n", s.name, s.took.Round(time.Second), outcome)
 	}
-	b.WriteString("\n## The emulator's switches\n\nA refusal may have another cause than the one that was tried, so read its text.\n\n| Switch | Azure | Evidence |\n|---|---|---|\n")
+	b.WriteString("\n## The emulator's switches\n\nA refusal may have another cause than the one that was tried, " +
+		"so read its text.\n\n| Switch | Azure | Evidence |\n|---|---|---|\n")
 	for _, name := range switchNames {
 		v := cmp.Or(r.switches[name], verdict{"unknown", "the trial did not get that far"})
 		fmt.Fprintf(&b, "| %s | %s | %s |\n", name, v.way, cell(v.evidence))

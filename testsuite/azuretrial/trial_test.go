@@ -33,10 +33,16 @@ func against(t *testing.T, on bool) (*trial, *emulator.Subscription) {
 	}
 	sub := server.AddSubscription(settings)
 	// The probes look at operations that run, so each runs until it is asked about.
-	options := azure.Options{Endpoint: server.URL(), HTTP: &http.Client{Transport: &patient{server: server.Client().Transport, sub: sub}}, Tick: 50 * time.Millisecond, Unlimited: true}
+	options := azure.Options{
+		Endpoint: server.URL(),
+		HTTP:     &http.Client{Transport: &patient{server: server.Client().Transport, sub: sub}},
+		Tick:     50 * time.Millisecond, Unlimited: true,
+	}
 	return &trial{
-		subscription: sub.ID, tenant: sub.TenantID, client: sub.ClientID, secret: sub.ClientSecret, region: "eastus", size: "Standard_DS2_v2", otherSize: "Standard_D4s_v3",
-		reportFile: filepath.Join(t.TempDir(), "report.md"), azure: options, in: strings.NewReader("yes\n"), out: io.Discard,
+		subscription: sub.ID, tenant: sub.TenantID, client: sub.ClientID, secret: sub.ClientSecret, region: "eastus",
+		size: "Standard_DS2_v2", otherSize: "Standard_D4s_v3",
+		reportFile: filepath.Join(t.TempDir(), "report.md"), azure: options, in: strings.NewReader("yes\n"),
+		out: io.Discard,
 	}, sub
 }
 
@@ -97,7 +103,10 @@ func TestATrialThatFailsStillCleansUp(t *testing.T) {
 	rig.NeedServers(t)
 	t.Parallel()
 	tr, sub := against(t, false)
-	sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PatchTags, Status: http.StatusBadRequest, Code: "BadRequest", Message: "not in " + sub.ID})
+	sub.Inject(emulator.Fault{
+		Effect: emulator.Refuse, Kind: emulator.PatchTags, Status: http.StatusBadRequest,
+		Code: "BadRequest", Message: "not in " + sub.ID,
+	})
 	rig.ExpectText(t, fmt.Sprint(tr.run(t.Context(), false)), "could not update tags")
 	rig.ExpectText(t, expectCleanedUp(t, tr), "failed: ", "not in REMOVED", "| OmitETags | unknown |")
 	if _, left := sub.Cluster(tr.group, "trial"); left {
@@ -111,7 +120,8 @@ func TestNothingIsAskedOfAzureWithoutAYesOrInCI(t *testing.T) {
 	rig.ExpectText(t, fmt.Sprint(tr.run(t.Context(), true)), "never runs where the variable CI is set")
 	var asked strings.Builder
 	tr.in, tr.out = strings.NewReader("y\n"), &asked
-	rig.ExpectText(t, fmt.Sprint(tr.run(t.Context(), false), asked.String()), "nothing was created", "US dollars", tr.group)
+	rig.ExpectText(t, fmt.Sprint(tr.run(t.Context(), false), asked.String()), "nothing was created",
+		"US dollars", tr.group)
 	if len(sub.Journal()) > 0 {
 		t.Errorf("Azure got %v", sub.Journal())
 	}

@@ -25,9 +25,11 @@ metadata: {name: every-config}
 spec:
   paramKind: {apiVersion: aks.cattle.io/v1, kind: AKSClusterConfig}
   matchConstraints:
-    resourceRules: [{apiGroups: [management.cattle.io], apiVersions: ["*"], operations: [UPDATE], resources: [clusters, clusters/status]}]
+    resourceRules: [{apiGroups: [management.cattle.io], apiVersions: ["*"], operations: [UPDATE],
+        resources: [clusters, clusters/status]}]
   matchConditions: [{name: own, expression: params.metadata.name == object.metadata.name}]
-  validations: [{expression: object.status.appliedSpec == oldObject.status.appliedSpec || params.spec == object.spec.aksConfig}]
+  validations: [{expression:
+      object.status.appliedSpec == oldObject.status.appliedSpec || params.spec == object.spec.aksConfig}]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -61,7 +63,8 @@ func admission(t *testing.T, r *report) {
 		r.add(goal{work: work}, "%s", ((cpuByProgram()["kube-apiserver"] - before) / writes).Round(100*time.Microsecond))
 	}
 	kubectl := func(verb, manifest string) {
-		cmd := exec.CommandContext(t.Context(), f.Kubernetes.Kubectl, "--kubeconfig", f.Kubernetes.Kubeconfig, verb, "--filename=-")
+		cmd := exec.CommandContext(t.Context(), f.Kubernetes.Kubectl, "--kubeconfig", f.Kubernetes.Kubeconfig,
+			verb, "--filename=-")
 		cmd.Stdin, cmd.Stderr = strings.NewReader(manifest), os.Stderr
 		rig.Must(t, cmd.Run())
 		waitDenying(verb == "create")
@@ -69,7 +72,8 @@ func admission(t *testing.T, r *report) {
 
 	helm, err := devserver.Find(t.Context(), "helm", os.Stderr)
 	rig.Must(t, err)
-	charts, err := exec.CommandContext(t.Context(), helm, "template", "../../deploy/chart", "--set=admissionPolicies.protectEdits=true", "--show-only=templates/admission.yaml").Output()
+	charts, err := exec.CommandContext(t.Context(), helm, "template", "../../deploy/chart",
+		"--set=admissionPolicies.protectEdits=true", "--show-only=templates/admission.yaml").Output()
 	rig.Must(t, err)
 
 	measure("The API server's CPU for a write of one of 2,000 Rancher clusters")

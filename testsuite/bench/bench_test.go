@@ -30,20 +30,28 @@ func TestBenchmark(t *testing.T) {
 		}.measure},
 		{"neighbour", throttledNeighbour},
 		{"hundreds", upgrade{
-			goal:     goal{work: "200 clusters at once, one subscription", floor: "20 s and the read limit", target: "45 s, no 429"},
+			goal: goal{
+				work: "200 clusters at once, one subscription", floor: "20 s and the read limit", target: "45 s, no 429",
+			},
 			clusters: 200, subscriptions: 1,
 		}.measure},
 		{"burst", upgrade{
-			goal:     goal{work: "The same, with all edits sent in one instant", floor: "20 s and the read limit", target: "70 s, no 429"},
+			goal: goal{
+				work: "The same, with all edits sent in one instant", floor: "20 s and the read limit", target: "70 s, no 429",
+			},
 			clusters: 200, subscriptions: 1, instant: true,
 		}.measure},
 		{"checks", upgrade{
-			goal:     goal{work: "200 clusters at once, each scaled up after the checks", floor: "20 s and the limit on pool reads"},
+			goal: goal{
+				work: "200 clusters at once, each scaled up after the checks", floor: "20 s and the limit on pool reads",
+			},
 			clusters: 200, subscriptions: 1, scale: true,
 		}.measure},
 		{"versions", versions},
 		{"workers", upgrade{
-			goal:     goal{work: "The same with a starter and 3 workers", floor: "20 s and the read limit", target: "70 s, no 429"},
+			goal: goal{
+				work: "The same with a starter and 3 workers", floor: "20 s and the read limit", target: "70 s, no 429",
+			},
 			clusters: 200, subscriptions: 1, workers: 3,
 		}.measure},
 		{"thousands", upgrade{
@@ -55,7 +63,12 @@ func TestBenchmark(t *testing.T) {
 			clusters: 200, subscriptions: 1, bystanders: 9800,
 		}.measure},
 		{"admission", admission},
-		{"rollout", rollOut{goal{work: "A rollout of 200 in three stages, 20 at a time", target: "15% over"}, []int{20, 60, 120}, 20, 1}.measure},
+		{
+			"rollout",
+			rollOut{
+				goal{work: "A rollout of 200 in three stages, 20 at a time", target: "15% over"}, []int{20, 60, 120}, 20, 1,
+			}.measure,
+		},
 		{"ten-thousand", tenThousand},
 	} {
 		t.Run(b.name, func(t *testing.T) { b.measure(t, r) })

@@ -37,7 +37,9 @@ func failover(t *testing.T, r *report) {
 		var delays []time.Duration
 		f.await(clusters, "taken over", func(i int) bool {
 			journal := clusters[i].Sub.Journal()
-			login := slices.IndexFunc(journal, func(e emulator.Entry) bool { return e.Kind == emulator.Token && e.Time.After(signalled) })
+			login := slices.IndexFunc(journal, func(e emulator.Entry) bool {
+				return e.Kind == emulator.Token && e.Time.After(signalled)
+			})
 			if login >= 0 {
 				delays = append(delays, journal[login].Time.Sub(signalled))
 			}

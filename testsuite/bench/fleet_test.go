@@ -59,7 +59,8 @@ func (f *fleet) add(size, subscriptions int) []*rig.Cluster {
 		rig.Must(f.t, err)
 		for i := first; i < size; i += subscriptions {
 			clusters[i] = &rig.Cluster{
-				Env: f.Env, Name: fmt.Sprintf("c-%05d", f.size+i), Sub: sub, Spec: sandbox.Example(fmt.Sprintf("shop-%05d", f.size+i), credential),
+				Env: f.Env, Name: fmt.Sprintf("c-%05d", f.size+i), Sub: sub,
+				Spec: sandbox.Example(fmt.Sprintf("shop-%05d", f.size+i), credential),
 			}
 		}
 	}
@@ -108,14 +109,17 @@ func (f *fleet) createSettled(ctx context.Context, index int, c *rig.Cluster) er
 }
 
 func (f *fleet) createInRancher(ctx context.Context, c *rig.Cluster) (metav1.OwnerReference, error) {
-	management, provisioning := rancherCluster("management.cattle.io/v3", "", c.Name), rancherCluster("provisioning.cattle.io/v1", standin.WorkspaceNamespace, c.Name)
+	management, provisioning := rancherCluster("management.cattle.io/v3", "", c.Name),
+		rancherCluster("provisioning.cattle.io/v1", standin.WorkspaceNamespace, c.Name)
 	management.Object["spec"] = map[string]any{"fleetWorkspaceName": standin.WorkspaceNamespace, "aksConfig": c.Spec}
 	management.Object["status"] = map[string]any{"appliedSpec": map[string]any{"aksConfig": c.Spec}}
 	err := errors.Join(
 		f.Kube.Create(ctx, management), f.Kube.Create(ctx, provisioning),
 		f.Kube.Status().Patch(ctx, provisioning, mergePatch(`{"status":{"clusterName":%q}}`, c.Name)),
 	)
-	return metav1.OwnerReference{APIVersion: management.GetAPIVersion(), Kind: "Cluster", Name: c.Name, UID: management.GetUID()}, err
+	return metav1.OwnerReference{
+		APIVersion: management.GetAPIVersion(), Kind: "Cluster", Name: c.Name, UID: management.GetUID(),
+	}, err
 }
 
 func rancherCluster(apiVersion, namespace, name string) *unstructured.Unstructured {
@@ -148,12 +152,13 @@ func (f *fleet) each(n int, do func(context.Context, int) error) {
 // await waits until done has held for the index of each cluster.
 func (f *fleet) await(clusters []*rig.Cluster, what string, done func(int) bool) {
 	next := 0
-	err := wait.PollUntilContextTimeout(f.t.Context(), 200*time.Millisecond, 20*time.Minute, true, func(context.Context) (bool, error) {
-		for next < len(clusters) && done(next) {
-			next++
-		}
-		return next == len(clusters), nil
-	})
+	err := wait.PollUntilContextTimeout(f.t.Context(), 200*time.Millisecond, 20*time.Minute, true,
+		func(context.Context) (bool, error) {
+			for next < len(clusters) && done(next) {
+				next++
+			}
+			return next == len(clusters), nil
+		})
 	if err != nil {
 		f.t.Fatalf("%s is not %s: %v", clusters[next].Name, what, err)
 	}

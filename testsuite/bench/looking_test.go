@@ -20,7 +20,11 @@ import (
 
 // tenThousand looks at the largest fleet that a rollout takes, and then rolls a change through it.
 func tenThousand(t *testing.T, r *report) {
-	b := rollOut{goal{work: "A rollout of 10,000 in 50 subscriptions, 500 at a time", target: "20 minutes, 600 MiB"}, []int{500, 1500, 8000}, 500, 50}
+	b := rollOut{
+		goal{work: "A rollout of 10,000 in 50 subscriptions, 500 at a time", target: "20 minutes, 600 MiB"},
+		[]int{500, 1500, 8000},
+		500, 50,
+	}
 	f := newFleet(t)
 	clusters := b.add(f)
 	looking(t, f, clusters, r)
@@ -32,7 +36,9 @@ func looking(t *testing.T, f *fleet, clusters []*rig.Cluster, r *report) {
 	t.Helper()
 	began := time.Now()
 	rig.Must(t, rig.Command(t, f.Environ(), "status").Run())
-	r.add(goal{work: fmt.Sprintf("aksflow status on %d clusters", len(clusters)), target: "3 s"}, "%s", seconds(time.Since(began)))
+	r.add(goal{
+		work: fmt.Sprintf("aksflow status on %d clusters", len(clusters)), target: "3 s",
+	}, "%s", seconds(time.Since(began)))
 	began = time.Now()
 	f.Paste(t, "kubectl get --raw /apis/"+api.GroupVersion.String()+"/aksclusterconfigs >/dev/null")
 	r.add(goal{work: "  the API server's list alone"}, "%s", seconds(time.Since(began)))
@@ -40,9 +46,10 @@ func looking(t *testing.T, f *fleet, clusters []*rig.Cluster, r *report) {
 	t.Run("page", func(t *testing.T) {
 		tab := chromium.Open(t)
 		shows := func(text string) error {
-			return wait.PollUntilContextTimeout(tab, 10*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-				return chromedp.Run(ctx, chromedp.Evaluate[bool](fmt.Sprintf("document.body.textContent.includes(%q)", text)))
-			})
+			return wait.PollUntilContextTimeout(tab, 10*time.Millisecond, time.Minute, true,
+				func(ctx context.Context) (bool, error) {
+					return chromedp.Run(ctx, chromedp.Evaluate[bool](fmt.Sprintf("document.body.textContent.includes(%q)", text)))
+				})
 		}
 		began, all := time.Now(), fmt.Sprintf("of %d clusters", len(clusters))
 		ui := rig.Spawn(t, f.Environ(), "ui")
@@ -58,7 +65,8 @@ func looking(t *testing.T, f *fleet, clusters []*rig.Cluster, r *report) {
 			load, start = max(load, time.Since(start)), time.Now()
 			// No operator runs, so the cluster is queued, which brings it to the top.
 			annotate := func(value string) error {
-				return f.Kube.Patch(t.Context(), configOf(c), mergePatch(`{"metadata":{"annotations":{%q:%s}}}`, api.AnnotationRetry, value))
+				return f.Kube.Patch(t.Context(), configOf(c),
+					mergePatch(`{"metadata":{"annotations":{%q:%s}}}`, api.AnnotationRetry, value))
 			}
 			rig.Must(t, errors.Join(annotate(`"1"`), shows(c.Spec.ClusterName)))
 			change = max(change, time.Since(start))

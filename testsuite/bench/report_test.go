@@ -35,7 +35,8 @@ func (r *report) add(g goal, format string, args ...any) {
 }
 
 func (r *report) print() {
-	fmt.Printf("\n%s/%s, %d cores shared with Temporal, kube-apiserver, etcd and the emulator\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	fmt.Printf("\n%s/%s, %d cores shared with Temporal, kube-apiserver, etcd and the emulator\n\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "Work\tFloor\taks-operator\tTarget\tMeasured")
 	for _, row := range r.rows {

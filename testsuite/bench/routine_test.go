@@ -20,7 +20,9 @@ func reportChecks(r *report, sub *emulator.Subscription) {
 			own++
 		}
 	}
-	r.add(goal{work: "  calls for the checks in one subscription", target: "10 shared"}, "%d shared, %d about one cluster", shared, own)
+	r.add(goal{
+		work: "  calls for the checks in one subscription", target: "10 shared",
+	}, "%d shared, %d about one cluster", shared, own)
 }
 
 func versions(t *testing.T, r *report) {
@@ -30,5 +32,6 @@ func versions(t *testing.T, r *report) {
 	began := time.Now()
 	rig.Must(t, command.Run())
 	requests, throttled := calls(clusters, began)
-	r.add(goal{work: "aksflow versions on 200 clusters", target: "20 s"}, "%s, %d calls, %d throttled", seconds(time.Since(began)), requests, throttled)
+	r.add(goal{work: "aksflow versions on 200 clusters", target: "20 s"}, "%s, %d calls, %d throttled",
+		seconds(time.Since(began)), requests, throttled)
 }

@@ -59,7 +59,9 @@ func (u upgrade) measure(t *testing.T, r *report) {
 	r.add(azureCalls, "%.1f", float64(requests)/float64(u.clusters))
 	reportChecks(r, clusters[0].Sub)
 	usage.report(r, u.clusters)
-	r.add(goal{work: "  all settled, for " + seconds(quiet) + " after a restart", floor: "0", target: "no call, no run"}, "%d Azure calls, %d runs", idleCalls, idleRuns)
+	r.add(goal{
+		work: "  all settled, for " + seconds(quiet) + " after a restart", floor: "0", target: "no call, no run",
+	}, "%d Azure calls, %d runs", idleCalls, idleRuns)
 }
 
 // throttledNeighbour upgrades 20 clusters while 200 wait for a subscription whose limits something else has used up.
@@ -67,20 +69,24 @@ func throttledNeighbour(t *testing.T, r *report) {
 	f := newFleet(t)
 	starved, free := f.add(200, 1), f.add(20, 1)
 	throttling := starved[0].Sub.Inject(emulator.Fault{
-		Effect: emulator.Refuse, Status: http.StatusTooManyRequests, Code: "SubscriptionRequestsThrottled", RetryAfter: 10 * time.Second,
+		Effect: emulator.Refuse, Status: http.StatusTooManyRequests, Code: "SubscriptionRequestsThrottled",
+		RetryAfter: 10 * time.Second,
 	})
 	startOperator(t, f.Env, 0)
 	waiting := f.raiseVersions(starved, 0)
 	f.await(starved, "being planned", func(i int) bool { return attemptOf(t, starved[i]).ID != "" })
 
 	took, worstLeave := f.raiseVersions(free, 0).awaitSettled()
-	r.add(goal{work: "The same, beside 200 in a throttled subscription", floor: "20 s", target: "26 s"}, "%s", seconds(took))
+	r.add(goal{
+		work: "The same, beside 200 in a throttled subscription", floor: "20 s", target: "26 s",
+	}, "%s", seconds(took))
 	r.add(leavingActive, "%s", seconds(worstLeave))
 
 	lifted := time.Since(waiting.began)
 	throttling.Remove()
 	took, _ = waiting.awaitSettled()
-	r.add(goal{work: "  those 200, once it ends"}, "%s, after %d throttled in %s", seconds(took-lifted), throttling.Hits(), seconds(lifted))
+	r.add(goal{work: "  those 200, once it ends"}, "%s, after %d throttled in %s",
+		seconds(took-lifted), throttling.Hits(), seconds(lifted))
 }
 
 // wave is one edit of many clusters.

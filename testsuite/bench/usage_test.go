@@ -72,8 +72,10 @@ func (m meter) report(r *report, updates int) {
 		peak += status.VmHWM
 	}
 	r.add(goal{work: "  aksflow's peak memory"}, "%d MiB", peak>>20)
-	r.add(goal{work: "  CPU"}, "aksflow %s, Temporal %s, Kubernetes %s", seconds(cpu("aksflow")), seconds(cpu("temporal")), seconds(cpu("kube-apiserver")+cpu("etcd")))
-	r.add(goal{work: "  CPU for each update"}, "%d ms", (cpu("aksflow")+cpu("temporal")+cpu("kube-apiserver")+cpu("etcd")).Milliseconds()/int64(updates))
+	r.add(goal{work: "  CPU"}, "aksflow %s, Temporal %s, Kubernetes %s",
+		seconds(cpu("aksflow")), seconds(cpu("temporal")), seconds(cpu("kube-apiserver")+cpu("etcd")))
+	r.add(goal{work: "  CPU for each update"}, "%d ms",
+		(cpu("aksflow")+cpu("temporal")+cpu("kube-apiserver")+cpu("etcd")).Milliseconds()/int64(updates))
 	requests := apiRequests(m.t, m.env)
 	var each []string
 	for _, kind := range slices.Sorted(maps.Keys(requests)) {

@@ -48,7 +48,8 @@ const faults = `[
 	document.querySelectorAll('h1').length != 1 && 'it has not exactly one h1',
 	...[...document.querySelectorAll('a, button, input:not([type=hidden]), select, progress')].
 		filter(e => !e.textContent.trim() && !e.ariaLabel && !e.labels?.length).map(e => 'no name: ' + e.outerHTML),
-	...performance.getEntriesByType('resource').filter(r => !r.name.startsWith(location.origin)).map(r => 'loads ' + r.name),
+	...performance.getEntriesByType('resource').filter(r => !r.name.startsWith(location.origin))
+	    .map(r => 'loads ' + r.name),
 ].filter(Boolean).join('; ')`
 
 // look checks the page in a wide light window and a narrow dark one, and photographs it.
@@ -58,7 +59,9 @@ func (p *page) look(name string) {
 		suffix, scheme string
 		width          int64
 	}{{"-narrow", "dark", 400}, {"-dark", "dark", 1400}, {"", "light", 1400}} {
-		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}}})
+		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
+		})
 		rig.Must(p.t, errors.Join(err, chromedp.Do(p.ctx, chromedp.EmulateViewport(screen.width, 960))))
 		if found, err := evaluate[string](p, faults); found != "" || err != nil {
 			p.t.Errorf("%s%s: %s %v", name, screen.suffix, found, err)

@@ -40,7 +40,8 @@ func fleetOf(t *testing.T, e *rig.Env, environments ...string) (all []*rig.Clust
 			c.Spec.NodePools[0].OrchestratorVersion, c.Spec.NodePools[1].OrchestratorVersion = "1.30.0", "1.30.0"
 		}
 		c.Create()
-		rig.Must(t, standin.Save(t.Context(), e.Rancher, c.Name, standin.Metadata{Labels: map[string]string{"env": env}}, func(*api.Spec) {}))
+		rig.Must(t, standin.Save(t.Context(), e.Rancher, c.Name, standin.Metadata{Labels: map[string]string{"env": env}},
+			func(*api.Spec) {}))
 		all = append(all, c)
 	}
 	for _, c := range all {
@@ -69,7 +70,10 @@ func TestAnOperatorLooksAfterAFleetOnThePage(t *testing.T) {
 	busy.Edit(func(spec *api.Spec) {
 		spec.Tags["team"], spec.KubernetesVersion, spec.NodePools[1] = "checkout", "1.30.0", sandbox.Pool("np3", 3)
 	})
-	failed.Sub.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "ScaleFailed", Message: "The nodes did not become ready in time."})
+	failed.Sub.Inject(emulator.Fault{
+		Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "ScaleFailed",
+		Message: "The nodes did not become ready in time.",
+	})
 	failed.Edit(func(spec *api.Spec) { rig.Pool(spec, "np2").Count = new(int64(5)) })
 	held.Annotate(api.AnnotationApproval, "required")
 	e.Paste(t, "aksflow upgrade --to 1.30 --yes "+held.Name)
@@ -79,7 +83,8 @@ func TestAnOperatorLooksAfterAFleetOnThePage(t *testing.T) {
 
 	filterTheFleet(p, url)
 	p.open(url, "8 clusters")
-	p.follow("shop-staging-1", "This run", "Add node pool [np3]", "1.29.0", "Open in Temporal", "built-in default", "Past runs")
+	p.follow("shop-staging-1", "This run", "Add node pool [np3]", "1.29.0", "Open in Temporal", "built-in default",
+		"Past runs")
 	p.look("cluster-busy")
 	pauseAndAbort(p, busy, hold)
 
@@ -107,7 +112,8 @@ func filterTheFleet(p *page, url string) {
 	p.until(`location.search == '?q=DEV-2' && document.activeElement.name == 'q'`)
 	for query, want := range map[string]string{
 		"label=env%3Dprod": "4 clusters, out", "state=failed": "1 cluster, out", "region=westeurope": "2 clusters, out",
-		"version=1.30": "2 clusters, out", "q=nothing": "No cluster matches", "label=%3D%3D": "not a selector", "by=team": "no team",
+		"version=1.30": "2 clusters, out", "q=nothing": "No cluster matches", "label=%3D%3D": "not a selector",
+		"by=team": "no team",
 	} {
 		p.open(url+"?"+query, want)
 	}
@@ -156,7 +162,8 @@ func showDrift(p *page, url string, c *rig.Cluster) {
 	c.Edit(func(spec *api.Spec) { spec.Tags["note"] = markup + "<script>document.title='planted'</script>" })
 	c.WaitSettled()
 	calls := len(c.Sub.Journal())
-	p.open(url+"clusters/"+rig.Namespace+"/"+c.Name, c.Spec.Tags["note"], "Foreign, so aksflow leaves it alone", "Update tags")
+	p.open(url+"clusters/"+rig.Namespace+"/"+c.Name, c.Spec.Tags["note"], "Foreign, so aksflow leaves it alone",
+		"Update tags")
 	p.until(nothingPlanted + ` && document.title != 'planted'`)
 	if now := len(c.Sub.Journal()); now != calls {
 		p.t.Errorf("looking at a cluster made %d calls to Azure", now-calls)
@@ -168,10 +175,14 @@ func showDrift(p *page, url string, c *rig.Cluster) {
 func rollOut(p *page, url string, e *rig.Env, first, second, last *rig.Cluster) {
 	t := p.t
 	for _, c := range []*rig.Cluster{first, second} {
-		c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PatchTags, Times: 1, Status: 400, Code: "BadRequest", Message: "The tag is not allowed."})
+		c.Sub.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.PatchTags, Times: 1, Status: 400, Code: "BadRequest",
+			Message: "The tag is not allowed.",
+		})
 	}
 	last.Label("ring", "canary")
-	e.Paste(t, "aksflow rollout start q1 --tag cost-center=4711 --stage env=dev --max-parallel 2 --stage ring=canary --approval --soak 24h --stage env=prod --yes")
+	e.Paste(t, "aksflow rollout start q1 --tag cost-center=4711 --stage env=dev --max-parallel 2 --stage ring=canary "+
+		"--approval --soak 24h --stage env=prod --yes")
 	p.open(url, "Open rollouts")
 	p.follow("q1", "2 clusters failed in stage dev", "The tag is not allowed")
 	p.look("rollout-halted")
@@ -201,7 +212,8 @@ func TestThePageSaysWhatItsUserCannotReachOrDo(t *testing.T) {
 	c.Annotate(api.AnnotationApproval, "required")
 	c.Edit(func(spec *api.Spec) { rig.DropPool(spec, "np2") })
 	c.WaitOutcome(api.OutcomeWaiting)
-	e.Paste(t, "kubectl create serviceaccount viewer && kubectl create clusterrole viewer --verb=get,list,watch --resource=aksclusterconfigs && "+
+	e.Paste(t, "kubectl create serviceaccount viewer && kubectl create clusterrole viewer --verb=get,list,watch "+
+		"--resource=aksclusterconfigs && "+
 		"kubectl create clusterrolebinding viewer --clusterrole=viewer --serviceaccount=default:viewer")
 	kubeconfig, err := e.Kubernetes.ServiceAccountKubeconfig(t.Context(), "default", "viewer")
 	rig.Must(t, err)
@@ -244,7 +256,10 @@ func TestThePageWithTwoThousandClusters(t *testing.T) {
 		group.Go(func() error { return e.Kube.Create(t.Context(), config) })
 	}
 	rig.Must(t, group.Wait())
-	e.StartRollout(t, "q1", v1alpha1.RolloutSpec{Change: &v1alpha1.Change{KubernetesVersion: "1.33"}, Stages: []v1alpha1.Stage{{Name: "dev"}, {Name: "staging"}, {Name: "prod"}}})
+	e.StartRollout(t, "q1", v1alpha1.RolloutSpec{
+		Change: &v1alpha1.Change{KubernetesVersion: "1.33"},
+		Stages: []v1alpha1.Stage{{Name: "dev"}, {Name: "staging"}, {Name: "prod"}},
+	})
 	r := e.Rollout(t, "q1")
 	stages[0].Done, stages[0].Pending = stages[0].Pending[:200], stages[0].Pending[200:]
 	r.Status.Stages = stages

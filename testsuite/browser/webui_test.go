@@ -24,7 +24,9 @@ func TestAnOperatorReadsQueriesAndResetsARun(t *testing.T) {
 	})
 	p := openBrowser(t)
 	hold := c.Hold(emulator.PutPool, "np3")
-	c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.DeletePool, Times: 1, Status: 400, Code: "BadRequest", Message: markup})
+	c.Sub.Inject(emulator.Fault{
+		Effect: emulator.Refuse, Kind: emulator.DeletePool, Times: 1, Status: 400, Code: "BadRequest", Message: markup,
+	})
 	c.Edit(func(spec *api.Spec) {
 		spec.Tags["team"], spec.KubernetesVersion = "checkout", "1.30.0"
 		spec.NodePools[1] = sandbox.Pool("np3", 3)
@@ -32,7 +34,8 @@ func TestAnOperatorReadsQueriesAndResetsARun(t *testing.T) {
 	message := c.WaitMessage("add node pool [np3]")
 	run := runURL(c)
 
-	p.open(run+"/user-metadata", "shop-eu", "the config was edited", message, "✓ Update tags", "▶ Add node pool [np3]", "○ Delete node pool [np2]")
+	p.open(run+"/user-metadata", "shop-eu", "the config was edited", message, "✓ Update tags", "▶ Add node pool [np3]",
+		"○ Delete node pool [np2]")
 	p.photograph("checklist")
 	p.open(run+"/timeline", "Upgrade the control plane to 1.30.0")
 	p.photograph("timeline")
@@ -68,5 +71,6 @@ func TestMarkupInATagShowsAsText(t *testing.T) {
 }
 
 func runURL(c *rig.Cluster) string {
-	return fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s", c.Env.Temporal.UIURL, c.Env.Temporal.Namespace, c.WorkflowID(), c.Attempt().RunID)
+	return fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s",
+		c.Env.Temporal.UIURL, c.Env.Temporal.Namespace, c.WorkflowID(), c.Attempt().RunID)
 }

@@ -41,7 +41,8 @@ func TestAnUpdateAndARolloutOutlastACrashOfEachServer(t *testing.T) {
 	for _, worker := range []*rig.Process{rig.Spawn(t, environ, "worker"), rig.Spawn(t, environ, "worker")} {
 		worker.WaitOutput(`"workers":2`)
 	}
-	stranger := rig.Command(t, append(slices.Clone(environ), "TEMPORAL_TLS_CLIENT_CERT_PATH=", "TEMPORAL_TLS_CLIENT_KEY_PATH="), "history", "--all")
+	stranger := rig.Command(t, append(slices.Clone(environ), "TEMPORAL_TLS_CLIENT_CERT_PATH=",
+		"TEMPORAL_TLS_CLIENT_KEY_PATH="), "history", "--all")
 	refusal, _ := stranger.CombinedOutput() // The text says more than the exit code.
 	rig.ExpectText(t, string(refusal), "no answer from Temporal")
 	expectPriorities(t, temporal)
@@ -60,7 +61,9 @@ func TestAnUpdateAndARolloutOutlastACrashOfEachServer(t *testing.T) {
 	hold = dev.Hold(emulator.PutCluster, "")
 	e.StartRollout(t, "q1", v1alpha1.RolloutSpec{
 		Change: &v1alpha1.Change{KubernetesVersion: "1.30"},
-		Stages: []v1alpha1.Stage{{Name: "dev", Selector: rig.Selecting("env", "dev")}, {Name: "prod", Selector: rig.Selecting("env", "prod")}},
+		Stages: []v1alpha1.Stage{
+			{Name: "dev", Selector: rig.Selecting("env", "dev")}, {Name: "prod", Selector: rig.Selecting("env", "prod")},
+		},
 	})
 	dev.WaitHit(hold)
 	server.crashAndRestart()
@@ -70,7 +73,8 @@ func TestAnUpdateAndARolloutOutlastACrashOfEachServer(t *testing.T) {
 	dev.ExpectWrites("PutPool np2", "PutCluster", "PutPool np1", "PutPool np2")
 	prod.ExpectWrites("PutCluster", "PutPool np1", "PutPool np2")
 
-	query := fmt.Sprintf("%s = '%s' AND %s = 'settled'", workflows.SearchCluster, prod.Spec.ClusterName, workflows.SearchOutcome)
+	query := fmt.Sprintf("%s = '%s' AND %s = 'settled'",
+		workflows.SearchCluster, prod.Spec.ClusterName, workflows.SearchOutcome)
 	rig.Eventually(t, func() error {
 		// Runs go without search attributes until Temporal has learnt of them.
 		prod.Annotate(api.AnnotationRetry, time.Now().Format(time.RFC3339))
@@ -78,7 +82,8 @@ func TestAnUpdateAndARolloutOutlastACrashOfEachServer(t *testing.T) {
 		found, err := temporal.CountWorkflow(t.Context(), &workflowservice.CountWorkflowExecutionsRequest{Query: query})
 		return errors.Join(err, rig.Unless(found.GetCount() > 0, "no run has %s", query))
 	})
-	rig.ExpectText(t, mustRun(t, rig.Command(t, environ, "history", "--all", "--since=7d", "-o", "csv")), ",count,2,3\n", ",q1,upgrade the control plane")
+	rig.ExpectText(t, mustRun(t, rig.Command(t, environ, "history", "--all", "--since=7d", "-o", "csv")),
+		",count,2,3\n", ",q1,upgrade the control plane")
 }
 
 // expectPriorities checks that work at the default priority overtakes a backlog at that of a run's first plan.
@@ -86,18 +91,24 @@ func expectPriorities(t *testing.T, temporal client.Client) {
 	t.Helper()
 	queue := &taskqueue.TaskQueue{Name: "priorities"}
 	for i, key := range []int{4, 4, 4, 0} {
-		_, err := temporal.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{ID: fmt.Sprint("queued-", i), TaskQueue: queue.Name, Priority: sdktemporal.Priority{PriorityKey: key}}, "Queued")
+		_, err := temporal.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{
+			ID: fmt.Sprint("queued-", i), TaskQueue: queue.Name, Priority: sdktemporal.Priority{PriorityKey: key},
+		}, "Queued")
 		rig.Must(t, err)
 	}
 	rig.Eventually(t, func() error {
-		described, err := temporal.WorkflowService().DescribeTaskQueue(t.Context(), &workflowservice.DescribeTaskQueueRequest{
-			Namespace: client.DefaultNamespace, TaskQueue: queue, TaskQueueType: enums.TASK_QUEUE_TYPE_WORKFLOW, ReportStats: true,
-		})
-		return errors.Join(err, rig.Unless(described.GetStats().GetApproximateBacklogCount() == 4, "the backlog is %v", described.GetStats()))
+		described, err := temporal.WorkflowService().DescribeTaskQueue(t.Context(),
+			&workflowservice.DescribeTaskQueueRequest{
+				Namespace: client.DefaultNamespace, TaskQueue: queue, TaskQueueType: enums.TASK_QUEUE_TYPE_WORKFLOW,
+				ReportStats: true,
+			})
+		return errors.Join(err, rig.Unless(described.GetStats().GetApproximateBacklogCount() == 4, "the backlog is %v",
+			described.GetStats()))
 	})
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // Temporal refuses a poll without one.
 	defer cancel()
-	task, err := temporal.WorkflowService().PollWorkflowTaskQueue(ctx, &workflowservice.PollWorkflowTaskQueueRequest{Namespace: client.DefaultNamespace, TaskQueue: queue})
+	task, err := temporal.WorkflowService().PollWorkflowTaskQueue(ctx,
+		&workflowservice.PollWorkflowTaskQueueRequest{Namespace: client.DefaultNamespace, TaskQueue: queue})
 	if first := task.GetWorkflowExecution().GetWorkflowId(); err != nil || first != "queued-3" {
 		t.Errorf("the first task is that of %q (%v), want the one of the higher priority", first, err)
 	}

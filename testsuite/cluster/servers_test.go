@@ -137,9 +137,11 @@ func startTemporal(t *testing.T, databasePort string) (_ *server, environ []stri
 	tools, absErr := filepath.Abs("../../bin")
 	rig.Must(t, errors.Join(readErr, absErr, yaml.Unmarshal(data, &compose)))
 	_, version, _ := strings.Cut(compose.Services.Temporal.Image, ":")
-	module := strings.TrimSpace(mustRun(t, exec.CommandContext(t.Context(), "go", "-C", "../../tools/temporal", "list", "-m", "-f", "{{.Dir}}", "go.temporal.io/server")))
+	module := strings.TrimSpace(mustRun(t, exec.CommandContext(t.Context(), "go", "-C", "../../tools/temporal",
+		"list", "-m", "-f", "{{.Dir}}", "go.temporal.io/server")))
 	rig.ExpectText(t, module, "@v"+version)
-	script := strings.NewReplacer("$$", "$", "--ep postgres -p 5432", "--ep 127.0.0.1 -p "+databasePort, "/etc/temporal", module).Replace(compose.Services.Schema.Command[0])
+	script := strings.NewReplacer("$$", "$", "--ep postgres -p 5432", "--ep 127.0.0.1 -p "+databasePort,
+		"/etc/temporal", module).Replace(compose.Services.Schema.Command[0])
 	for range 2 { // Compose runs it at every start.
 		cmd := exec.CommandContext(t.Context(), "/bin/sh", "-ec", script)
 		cmd.Env = []string{"PATH=" + tools, "SQL_PASSWORD=temporal"}
@@ -152,16 +154,21 @@ func startTemporal(t *testing.T, databasePort string) (_ *server, environ []stri
 	cert, key, secured := certify(t, folder)
 	settings := compose.Services.Temporal.Environment
 	maps.Copy(settings, map[string]string{
-		"POSTGRES_SEEDS": "127.0.0.1", "DB_PORT": databasePort, "BIND_ON_IP": "127.0.0.1", "DYNAMIC_CONFIG_FILE_PATH": dynamic, "FRONTEND_GRPC_PORT": strings.Split(address, ":")[1],
-		"TEMPORAL_TLS_REQUIRE_CLIENT_AUTH": "true", "TEMPORAL_TLS_SERVER_CA_CERT": cert, "TEMPORAL_TLS_CLIENT1_CA_CERT": cert, "TEMPORAL_TLS_CLIENT2_CA_CERT": cert,
-		"TEMPORAL_TLS_SERVER_CERT": cert, "TEMPORAL_TLS_SERVER_KEY": key, "TEMPORAL_TLS_FRONTEND_CERT": cert, "TEMPORAL_TLS_FRONTEND_KEY": key,
+		"POSTGRES_SEEDS": "127.0.0.1", "DB_PORT": databasePort, "BIND_ON_IP": "127.0.0.1",
+		"DYNAMIC_CONFIG_FILE_PATH": dynamic, "FRONTEND_GRPC_PORT": strings.Split(address, ":")[1],
+		"TEMPORAL_TLS_REQUIRE_CLIENT_AUTH": "true", "TEMPORAL_TLS_SERVER_CA_CERT": cert,
+		"TEMPORAL_TLS_CLIENT1_CA_CERT": cert, "TEMPORAL_TLS_CLIENT2_CA_CERT": cert,
+		"TEMPORAL_TLS_SERVER_CERT": cert, "TEMPORAL_TLS_SERVER_KEY": key, "TEMPORAL_TLS_FRONTEND_CERT": cert,
+		"TEMPORAL_TLS_FRONTEND_KEY":          key,
 		"TEMPORAL_TLS_INTERNODE_SERVER_NAME": serverName, "TEMPORAL_TLS_FRONTEND_SERVER_NAME": serverName,
 	})
-	for port := range strings.FieldsSeq("FRONTEND_HTTP FRONTEND_MEMBERSHIP HISTORY_GRPC HISTORY_MEMBERSHIP MATCHING_GRPC MATCHING_MEMBERSHIP WORKER_GRPC WORKER_MEMBERSHIP") {
+	for port := range strings.FieldsSeq("FRONTEND_HTTP FRONTEND_MEMBERSHIP HISTORY_GRPC HISTORY_MEMBERSHIP " +
+		"MATCHING_GRPC MATCHING_MEMBERSHIP WORKER_GRPC WORKER_MEMBERSHIP") {
 		settings[port+"_PORT"] = freePort(t)
 	}
 	temporal, err := client.NewLazyClient(client.Options{
-		HostPort: address, ConnectionOptions: client.ConnectionOptions{TLS: secured}, Logger: temporallog.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+		HostPort: address, ConnectionOptions: client.ConnectionOptions{TLS: secured},
+		Logger: temporallog.NewStructuredLogger(slog.New(slog.DiscardHandler)),
 	})
 	rig.Must(t, err)
 	t.Cleanup(temporal.Close)
@@ -177,7 +184,8 @@ func startTemporal(t *testing.T, databasePort string) (_ *server, environ []stri
 	}}
 	s.start()
 	return s, []string{
-		"TEMPORAL_ADDRESS=" + address, "TEMPORAL_TLS=true", "TEMPORAL_TLS_SERVER_NAME=" + serverName, "TEMPORAL_TLS_SERVER_CA_CERT_PATH=" + cert,
+		"TEMPORAL_ADDRESS=" + address, "TEMPORAL_TLS=true", "TEMPORAL_TLS_SERVER_NAME=" + serverName,
+		"TEMPORAL_TLS_SERVER_CA_CERT_PATH=" + cert,
 		"TEMPORAL_TLS_CLIENT_CERT_PATH=" + cert, "TEMPORAL_TLS_CLIENT_KEY_PATH=" + key,
 	}, temporal
 }
@@ -190,15 +198,17 @@ func certify(t *testing.T, folder string) (certFile, keyFile string, _ *tls.Conf
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	rig.Must(t, err)
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: serverName}, DNSNames: []string{serverName}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
-		IsCA: true, BasicConstraintsValid: true,
+		Subject: pkix.Name{CommonName: serverName}, DNSNames: []string{serverName}, NotBefore: time.Now().Add(-time.Hour),
+		NotAfter: time.Now().Add(time.Hour),
+		IsCA:     true, BasicConstraintsValid: true,
 	}
 	der, certErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
 	certPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})
 	certFile, keyFile = filepath.Join(folder, "tls.crt"), filepath.Join(folder, "tls.key")
 	pair, err := tls.X509KeyPair(certPEM, keyPEM)
-	rig.Must(t, errors.Join(certErr, keyErr, err, os.WriteFile(certFile, certPEM, 0o600), os.WriteFile(keyFile, keyPEM, 0o600)))
+	rig.Must(t, errors.Join(certErr, keyErr, err, os.WriteFile(certFile, certPEM, 0o600),
+		os.WriteFile(keyFile, keyPEM, 0o600)))
 	roots := x509.NewCertPool()
 	roots.AddCert(pair.Leaf)
 	return certFile, keyFile, &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: roots, ServerName: serverName}

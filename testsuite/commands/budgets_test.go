@@ -28,7 +28,9 @@ func TestPlanAndApproveNameTheBudgetsThatWouldStopADrain(t *testing.T) {
 	kubeconfig, err := os.ReadFile(e.Kubernetes.Kubeconfig)
 	rig.Must(t, errors.Join(err, c.Sub.SetKubeconfig(c.Spec.ResourceGroup, c.Spec.ClusterName, string(kubeconfig))))
 	for _, pool := range []string{"np1", "np2"} {
-		rig.Must(t, e.Kube.Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: pool, Labels: map[string]string{"kubernetes.azure.com/agentpool": pool}}}))
+		rig.Must(t, e.Kube.Create(t.Context(), &corev1.Node{
+			ObjectMeta: metav1.ObjectMeta{Name: pool, Labels: map[string]string{"kubernetes.azure.com/agentpool": pool}},
+		}))
 	}
 	guard(t, e, "database", "np2", 0)
 	guard(t, e, "web", "np2", 1)
@@ -44,14 +46,19 @@ func TestPlanAndApproveNameTheBudgetsThatWouldStopADrain(t *testing.T) {
 	operator := rig.Spawn(t, e.Environ(), "run", "--check-disruption-budgets")
 	c.Annotate(api.AnnotationRetry, "1")
 	config := c.WaitOutcome(api.OutcomeWaiting)
-	const warning = "Note: draining node pool [np2] would fail now, since these disruption budgets allow no eviction: default/database\n"
+	const warning = "Note: draining node pool [np2] would fail now, since these disruption budgets allow no eviction: " +
+		"default/database\n"
 	sh.run(0, "plan", c.Name).has(warning)
-	if key := base64.StdEncoding.EncodeToString(e.Kubernetes.Config.KeyData)[100:140]; strings.Contains(fmt.Sprint(config.AKSClusterConfig, operator.Output()), key) {
+	if key := base64.StdEncoding.EncodeToString(
+		e.Kubernetes.Config.KeyData,
+	)[100:140]; strings.Contains(fmt.Sprint(config.AKSClusterConfig, operator.Output()), key) {
 		t.Error("the kubeconfig's key was stored or logged")
 	}
 
 	// An approver who cannot reach the cluster is told what the worker saw, and the warning stops nothing.
-	c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.ListAdminCredential, Status: http.StatusForbidden})
+	c.Sub.Inject(emulator.Fault{
+		Effect: emulator.Refuse, Kind: emulator.ListAdminCredential, Status: http.StatusForbidden,
+	})
 	sh.run(0, "approve", c.Name, "--yes").has(warning)
 	c.WaitSettled()
 }
@@ -60,7 +67,9 @@ func TestPlanAndApproveNameTheBudgetsThatWouldStopADrain(t *testing.T) {
 func guard(t *testing.T, e *rig.Env, app, node string, allowed int32) {
 	t.Helper()
 	meta := metav1.ObjectMeta{Namespace: "default", Name: app, Labels: map[string]string{"app": app}}
-	rig.Must(t, e.Kube.Create(t.Context(), &corev1.Pod{ObjectMeta: meta, Spec: corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: app, Image: app}}}}))
+	rig.Must(t, e.Kube.Create(t.Context(), &corev1.Pod{
+		ObjectMeta: meta, Spec: corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: app, Image: app}}},
+	}))
 	kube, err := kubernetes.NewForConfig(e.Kubernetes.Config)
 	rig.Must(t, err)
 	budgets := kube.PolicyV1().PodDisruptionBudgets(meta.Namespace)

@@ -27,20 +27,27 @@ func TestDoctorGivesTheFixForEachProblem(t *testing.T) {
 	sh := shellIn(t, e)
 	rig.Must(t, e.Kube.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "cattle-system"}}))
 	old := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "cattle-system", Name: "aks-config-operator-1", Labels: map[string]string{"ke.cattle.io/operator": "aks"}},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "aks-operator", Image: "aks-operator"}}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: "cattle-system", Name: "aks-config-operator-1",
+			Labels: map[string]string{"ke.cattle.io/operator": "aks"},
+		},
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "aks-operator", Image: "aks-operator"}}},
 	}
 	rig.Must(t, e.Kube.Create(t.Context(), old))
-	sh.run(exitError, "doctor", "--as", "system:serviceaccount:cattle-system:aksflow-worker", "--process", "worker").golden("doctor-problems")
+	sh.run(exitError, "doctor", "--as", "system:serviceaccount:cattle-system:aksflow-worker", "--process",
+		"worker").golden("doctor-problems")
 	sh.with("TEMPORAL_NAMESPACE=absent").run(exitError, "doctor").has("✗ Temporal", "absent")
 	sh.run(exitError, "status").has("CRD is not installed")
 
 	rig.Must(t, devserver.InstallCRDs(t.Context(), e.Kubernetes.Config, deploy.CRD))
-	expired, powerless, missing := e.NewCluster(t, emulator.Settings{}), e.NewCluster(t, emulator.Settings{}), e.NewCluster(t, emulator.Settings{})
+	expired, powerless, missing := e.NewCluster(t, emulator.Settings{}), e.NewCluster(t, emulator.Settings{}),
+		e.NewCluster(t, emulator.Settings{})
 	expired.Sub.ExpireSecret(expired.Sub.ClientID)
 	powerless.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.GetCluster, Status: 403})
 	missing.Spec.AzureCredentialSecret += "-typo"
-	causes := map[*rig.Cluster]string{expired: "AADSTS7000222", powerless: "AuthorizationFailed", missing: "couldn't find secret"}
+	causes := map[*rig.Cluster]string{
+		expired: "AADSTS7000222", powerless: "AuthorizationFailed", missing: "couldn't find secret",
+	}
 	for c := range causes {
 		c.Create()
 	}
@@ -50,7 +57,8 @@ func TestDoctorGivesTheFixForEachProblem(t *testing.T) {
 		findings[f.Check] = f
 	}
 	for c, cause := range causes {
-		if f := findings["Credential "+c.Spec.AzureCredentialSecret]; f.Status != "problem" || !strings.Contains(f.Detail, cause) || f.Fix == "" {
+		if f := findings["Credential "+c.Spec.AzureCredentialSecret]; f.Status != "problem" ||
+			!strings.Contains(f.Detail, cause) || f.Fix == "" {
 			t.Errorf("the finding is %+v, want a problem with %q and a fix", f, cause)
 		}
 	}

@@ -30,7 +30,8 @@ func TestDriftIsListedAndThenFixedOrAccepted(t *testing.T) {
 			}
 
 			sh.run(exitChanges, "drift", "list", c.Name, "--exit-code").golden("drift-list")
-			sh.run(exitFailed, "drift", "fix", c.Name, "--field", "nodePools.np9.count", "--yes").has("nodePools.np1.count, nodePools.np2.count")
+			sh.run(exitFailed, "drift", "fix", c.Name, "--field", "nodePools.np9.count",
+				"--yes").has("nodePools.np1.count, nodePools.np2.count")
 			sh.run(exitError, "drift", "fix", c.Name).has("count: 10 → 2", "nothing was changed", "--yes")
 			sh.run(0, "drift", "accept", c.Name, "--field", "nodePools.np1.count", "--yes")
 			settle()
@@ -75,12 +76,14 @@ func TestAConfirmedCommandDeletesAPoolThatIsNotOursAndAdoptingMakesOneOurs(t *te
 	e := rig.Shared(t, rig.Rancher215)
 	sh, c := shellIn(t, e), e.ActiveCluster(t)
 	for _, pool := range []string{"one", "two", "three", "four"} {
-		c.InPortal(http.MethodPut, "/agentPools/"+pool, `{"properties":{"count":1, "vmSize":"Standard_D4s_v3", "mode":"User"}}`)
+		c.InPortal(http.MethodPut, "/agentPools/"+pool,
+			`{"properties":{"count":1, "vmSize":"Standard_D4s_v3", "mode":"User"}}`)
 	}
 	c.Refresh()
 	selector := label(t, c)
 
-	sh.run(0, "set", c.Name, "--remove-pool", "one", "--yes").has("delete node pool [one]", "aksflow did not add node pool [one]")
+	sh.run(0, "set", c.Name, "--remove-pool", "one", "--yes").has("delete node pool [one]",
+		"aksflow did not add node pool [one]")
 	c.Reread()
 	c.WaitEnd(api.OutcomeSettled)
 	sh.run(0, "adopt", c.Name, "two")
@@ -88,12 +91,14 @@ func TestAConfirmedCommandDeletesAPoolThatIsNotOursAndAdoptingMakesOneOurs(t *te
 	c.WaitEnd(api.OutcomeSettled)
 	c.Edit(func(spec *api.Spec) { rig.DropPool(spec, "two") })
 	c.WaitEnd(api.OutcomeSettled)
-	sh.run(0, "rollout", "start", "a-"+c.Name, "-n", rig.Namespace, "--stage", selector, "--remove-pool", "three", "--yes")
+	sh.run(0, "rollout", "start", "a-"+c.Name, "-n", rig.Namespace, "--stage", selector, "--remove-pool",
+		"three", "--yes")
 	e.WaitRollout(t, "a-"+c.Name, v1alpha1.Completed, "1 of 1")
 	c.ExpectPools("np1", "np2", "four")
 
 	e.StartRollout(t, "b-"+c.Name, v1alpha1.RolloutSpec{
-		Change: &v1alpha1.Change{RemovePools: []string{"four"}}, Stages: []v1alpha1.Stage{{Name: "all", Selector: rig.Selecting("test", c.Name)}},
+		Change: &v1alpha1.Change{RemovePools: []string{"four"}},
+		Stages: []v1alpha1.Stage{{Name: "all", Selector: rig.Selecting("test", c.Name)}},
 	})
 	e.WaitRollout(t, "b-"+c.Name, v1alpha1.Waiting, "this needs approval")
 	c.ExpectPools("np1", "np2", "four")

@@ -57,7 +57,8 @@ func TestHistoryOutlivesTheConfigAndIsFitForAnAudit(t *testing.T) {
 	sh.run(0, "approve", c.Name, "--yes")
 	c.WaitGone()
 	awaitHistory(sh, rig.Namespace+"/"+c.Name, "✓ 1. delete the cluster")
-	sh.run(0, "history", strings.ToUpper(c.Spec.ClusterName)).has("delete the cluster", "Edited by admin (unverified). Approved by admin (unverified)")
+	sh.run(0, "history", strings.ToUpper(c.Spec.ClusterName)).has("delete the cluster",
+		"Edited by admin (unverified). Approved by admin (unverified)")
 	sh.run(exitError, "history", "never-there").has("no runs of a deleted one")
 	sh.run(exitError, "history", "--all", "--since", "90").has("such as 90d")
 
@@ -72,5 +73,6 @@ func TestHistoryOutlivesTheConfigAndIsFitForAnAudit(t *testing.T) {
 		}
 	}
 	rig.ExpectText(t, ours, `update tags|done|ID|tags[note]||"a;'=cmd()"`,
-		"settled||admin (unverified)|admin (unverified)|'=HYPERLINK(1)||upgrade the control plane to 1.30.0|done|ID|kubernetesVersion|1.29.0|1.30.0")
+		"settled||admin (unverified)|admin (unverified)|'=HYPERLINK(1)||upgrade the control plane to "+
+			"1.30.0|done|ID|kubernetesVersion|1.29.0|1.30.0")
 }

@@ -37,7 +37,9 @@ func scale(pool string, count int64) func(*api.Spec) {
 
 // failScaling leaves a cluster with an edit that Azure failed once.
 func failScaling(c *rig.Cluster, message string) {
-	c.Sub.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "ScaleFailed", Message: message})
+	c.Sub.Inject(emulator.Fault{
+		Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "ScaleFailed", Message: message,
+	})
 	c.Edit(scale("np2", 3))
 	c.WaitFailure(api.OutcomeRefused, "ScaleFailed")
 }

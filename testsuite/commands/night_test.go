@@ -12,7 +12,10 @@ import (
 
 // failUpgrade leaves np2 half upgraded.
 func failUpgrade(c *rig.Cluster) {
-	c.Sub.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "UpgradeFailed", Message: "The drain failed."})
+	c.Sub.Inject(emulator.Fault{
+		Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "UpgradeFailed",
+		Message: "The drain failed.",
+	})
 	c.Edit(upgradeNP2)
 	c.WaitFailure(api.OutcomeRefused, "The drain failed")
 	c.Forget()
@@ -85,7 +88,8 @@ func TestAFailureIsListedWhateverElseWaits(t *testing.T) {
 	c.WaitOutcome(api.OutcomeWaiting)
 	sh.run(0, "status", "--failed", "-l", selector).has("The drain failed")
 	page := sh.run(0, "status", c.Name)
-	if page.has("The drain failed", "this needs approval", "Window:", " 29 Feb "); strings.Contains(page.stdout, "Next try") {
+	if page.has("The drain failed", "this needs approval", "Window:", " 29 Feb "); strings.Contains(page.stdout,
+		"Next try") {
 		t.Errorf("an approval is missing, and yet:\n%s", page.stdout)
 	}
 	c.ExpectWrites()
@@ -116,11 +120,14 @@ func TestResumeLeavesAnOlderPauseAloneOrAsks(t *testing.T) {
 	sh.run(0, "pause", "-l", selector, "--reason", "INC-4711").has("is paused (load test", "is paused (INC-4711)")
 	sh.run(0, "status", other.Name).has("Paused for:     INC-4711")
 
-	sh.run(exitError, "resume", "-l", selector).has("(load test", "(INC-4711)", "nothing was resumed", "--reason or --yes")
-	sh.run(0, "resume", "-l", selector, "--reason", "INC-4711").has("stays paused (load test", "is resumed. It was paused for: INC-4711")
+	sh.run(exitError, "resume", "-l", selector).has("(load test", "(INC-4711)", "nothing was resumed",
+		"--reason or --yes")
+	sh.run(0, "resume", "-l", selector, "--reason", "INC-4711").has("stays paused (load test",
+		"is resumed. It was paused for: INC-4711")
 	older.Reread()
 	other.Reread()
-	if paused, left := older.Config().Annotations[api.AnnotationPaused], other.Config().Annotations; paused != "true" || left[api.AnnotationPaused]+left[api.AnnotationPauseReason] != "" {
+	if paused, left := older.Config().Annotations[api.AnnotationPaused], other.Config().Annotations; paused != "true" ||
+		left[api.AnnotationPaused]+left[api.AnnotationPauseReason] != "" {
 		t.Errorf("the older pause is %q, and the other cluster has %v", paused, policy.Controls(left))
 	}
 }

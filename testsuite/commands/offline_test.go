@@ -12,7 +12,8 @@ func TestValidateNeedsNoServer(t *testing.T) {
 	t.Parallel()
 	sh := shell{t: t}
 	sh.run(exitError, "validate", "-f", "testdata/valid.yaml", "-f", "testdata/invalid.yaml").golden("validate")
-	sh.piping("aksConfig:\n  clustername: a\n  nodePools: [{count: many}]\n").run(exitError, "validate", "-f", "-", "-f", "absent.yaml").golden("validate-unreadable")
+	sh.piping("aksConfig:\n  clustername: a\n  nodePools: [{count: many}]\n").run(exitError, "validate",
+		"-f", "-", "-f", "absent.yaml").golden("validate-unreadable")
 	sh.run(0, "validate", "-f", "testdata/valid.yaml", "-o", "yaml").has(`kubernetesVersion: "1.30"`)
 
 	printed := sh.run(0, "validate", "-f", "testdata/valid.yaml", "-o", "json")

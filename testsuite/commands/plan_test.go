@@ -34,7 +34,8 @@ func TestPlanOfAFileIsAnEditOfTheLiveConfigAndWritesNothing(t *testing.T) {
 	edit.run(0, "plan", "-f", "-").golden("plan")
 	edit.run(exitChanges, "plan", "-f", "-", "--exit-code", "-o", "json").golden("plan-json")
 
-	config := `{"kind": "AKSClusterConfig", "metadata": {"name": "` + c.Name + `", "annotations": {"aksflow.io/approval": "required"}}, "spec": %s}`
+	config := `{"kind": "AKSClusterConfig", "metadata": {"name": "` + c.Name +
+		`", "annotations": {"aksflow.io/approval": "required"}}, "spec": %s}`
 	sh.piping(fileOf(t, config, c.Spec, threeSteps)).run(0, "plan", "-f", "-").golden("plan-held")
 	downgrade := func(spec *api.Spec) { spec.KubernetesVersion = "1.28.0" }
 	sh.piping(fileOf(t, config, c.Spec, downgrade)).run(exitFailed, "plan", "-f", "-").has("a run would fail", "1.28.0")
@@ -58,7 +59,9 @@ func TestPlanFindsWhatChangedInAzure(t *testing.T) {
 	selector := label(t, same, changed)
 	rig.Must(t, changed.Sub.SetNodeCount(changed.Spec.ResourceGroup, changed.Spec.ClusterName, "np2", 7))
 
-	same.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Times: 1, Status: 429, Code: "SubscriptionRequestsThrottled", RetryAfter: time.Second})
+	same.Sub.Inject(emulator.Fault{
+		Effect: emulator.Refuse, Times: 1, Status: 429, Code: "SubscriptionRequestsThrottled", RetryAfter: time.Second,
+	})
 	sh.run(0, "plan", same.Spec.ClusterName, "--exit-code").has("no changes")
 	sh.run(0, "plan", "--all", "-l", selector, "--exit-code")
 	sh.run(exitChanges, "plan", "--all", "-l", selector, "--count-drift").golden("plan-all")

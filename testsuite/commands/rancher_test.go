@@ -31,7 +31,8 @@ func TestTheCommandsSeeTheLabelsAndAnnotationsOfRanchersCluster(t *testing.T) {
 	c.WaitSettled()
 
 	sh.run(0, "status", "-l", "owner="+c.Name+","+label(t, c)).has(c.Name, "settled,paused")
-	sh.run(0, "status", c.Name).has("rotation=allow (config)", "deletion=protect, paused=true (Rancher's cluster)", "approval=none")
+	sh.run(0, "status", c.Name).has("rotation=allow (config)", "deletion=protect, paused=true (Rancher's cluster)",
+		"approval=none")
 	sh.run(0, "resume", "-l", "owner="+c.Name).has("is resumed")
 	if _, paused := c.Management().Annotations[api.AnnotationPaused]; paused {
 		t.Error("the pause is still on Rancher's cluster")
@@ -45,7 +46,10 @@ func TestTheCommandsSeeTheLabelsAndAnnotationsOfRanchersCluster(t *testing.T) {
 		return sh.piping(fmt.Sprintf(managementCluster, c.Name, annotation, spec))
 	}
 	with("aksflow.io/approval: required").run(0, "plan", "-f", "-").has("Held steps wait for aksflow approve")
-	with("aksflow.io/approvals: required").run(exitFailed, "plan", "-f", "-").has("aksflow.io/approvals on the cluster in Rancher")
-	with("aksflow.io/approvals: required").run(exitError, "validate", "-f", "-").has("aksflow.io/approvals on the cluster in Rancher")
-	with("aksflow.io/trust-rancher: approvals").run(0, "validate", "-f", "-").has("is valid", "aksflow.io/trust-rancher=approvals on the cluster in Rancher is ignored")
+	with("aksflow.io/approvals: required").run(exitFailed, "plan", "-f",
+		"-").has("aksflow.io/approvals on the cluster in Rancher")
+	with("aksflow.io/approvals: required").run(exitError, "validate", "-f",
+		"-").has("aksflow.io/approvals on the cluster in Rancher")
+	with("aksflow.io/trust-rancher: approvals").run(0, "validate", "-f", "-").has("is valid",
+		"aksflow.io/trust-rancher=approvals on the cluster in Rancher is ignored")
 }

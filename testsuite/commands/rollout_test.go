@@ -58,8 +58,13 @@ func TestARolloutHaltsInDevGoesOnAfterARetryAndIsUndone(t *testing.T) {
 	first, second, prod := s.clusters[0], s.clusters[1], s.clusters[2]
 	prod.Annotate(api.AnnotationApproval, "required")
 	prod.WaitSettled()
-	first.Sub.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "UpgradeFailed", Message: "a | b " + markup})
-	start := []string{"--kubernetes", "1.30", "--tag", "quarter=1", "--setting", "cluster.sku.tier=Standard", "--stage", "env=dev", "--stage", "env=prod", "--approval", "--yes"}
+	first.Sub.Inject(emulator.Fault{
+		Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "UpgradeFailed", Message: "a | b " + markup,
+	})
+	start := []string{
+		"--kubernetes", "1.30", "--tag", "quarter=1", "--setting", "cluster.sku.tier=Standard",
+		"--stage", "env=dev", "--stage", "env=prod", "--approval", "--yes",
+	}
 	s.rollout(0, "start", start...).golden("rollout-start")
 	s.rollout(exitError, "start", start...).has("already exists")
 	s.rollout(exitFailed, "status", "--watch").has("Halted", "UpgradeFailed", "aksflow rollout retry")
@@ -84,7 +89,8 @@ func TestARolloutHaltsInDevGoesOnAfterARetryAndIsUndone(t *testing.T) {
 	s.WaitRollout(t, s.name+"-undo", v1alpha1.Completed, "3 of 3")
 	for c, tag := range map[*rig.Cluster]string{first: "", second: "ours", prod: ""} {
 		document, _ := c.Env.Azure.ClusterJSON(c.Sub.ID, c.Spec.ResourceGroup, c.Spec.ClusterName)
-		if got := c.Azure(); got.Tags["quarter"] != tag || !strings.HasPrefix(got.Pools[1].CurrentVersion, "1.29") || !strings.Contains(string(document), `"Free"`) {
+		if got := c.Azure(); got.Tags["quarter"] != tag || !strings.HasPrefix(got.Pools[1].CurrentVersion, "1.29") ||
+			!strings.Contains(string(document), `"Free"`) {
 			t.Errorf("after the undo, Azure has %s", document)
 		}
 	}
@@ -94,8 +100,11 @@ func TestARolloutHaltsInDevGoesOnAfterARetryAndIsUndone(t *testing.T) {
 func TestAHaltedRolloutIsUndoneWithItsFailedPoolAndItsPools(t *testing.T) {
 	s := newStaged(t, rig.Rancher214, 2)
 	dev, prod := s.clusters[0], s.clusters[1]
-	dev.Sub.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: emulator.PutPool, Pool: "np1", Times: 1, Code: "UpgradeFailed"})
-	s.rollout(0, "start", "--kubernetes", "1.30", "--add-pool", "np3", "--vm-size", "Standard_DS2_v2", "--remove-pool", "np2", "--stage", "env=dev", "--stage", "env=prod", "--yes")
+	dev.Sub.Inject(emulator.Fault{
+		Effect: emulator.FailOperation, Kind: emulator.PutPool, Pool: "np1", Times: 1, Code: "UpgradeFailed",
+	})
+	s.rollout(0, "start", "--kubernetes", "1.30", "--add-pool", "np3", "--vm-size", "Standard_DS2_v2", "--remove-pool",
+		"np2", "--stage", "env=dev", "--stage", "env=prod", "--yes")
 	s.reaches(v1alpha1.Halted, "UpgradeFailed")
 	s.rollout(0, "undo", "--yes").has("roll back node pool [np1]")
 	s.reaches(v1alpha1.Aborted, "0 of 2 clusters done, 1 failed")
@@ -116,14 +125,19 @@ func TestTwoDriversMakeOneEditAndKeepTheEarlierValues(t *testing.T) {
 	c := e.ActiveCluster(t)
 	reader, err := inputs.New(e.Kubernetes.Config, azure.Options{Endpoint: e.Azure.URL(), HTTP: e.Azure.Client()}, nil)
 	rig.Must(t, err)
-	r := &v1alpha1.Rollout{ObjectMeta: c.Config().ObjectMeta, Spec: v1alpha1.RolloutSpec{Change: &v1alpha1.Change{KubernetesVersion: "1.30"}}}
+	r := &v1alpha1.Rollout{
+		ObjectMeta: c.Config().ObjectMeta, Spec: v1alpha1.RolloutSpec{Change: &v1alpha1.Change{KubernetesVersion: "1.30"}},
+	}
 	member, allow := &v1alpha1.Member{Name: c.Name}, func() error { return nil }
 	first, slow := &fleet.Fleet{Reader: reader}, *reader
 	var overtake sync.Once
-	slow.Kube = interceptor.NewClient(reader.Kube, interceptor.Funcs{Get: func(ctx context.Context, kube client.WithWatch, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
-		defer overtake.Do(func() { rig.Eventually(t, func() error { return first.EditMember(ctx, r, member, allow) }) })
-		return kube.Get(ctx, key, into)
-	}})
+	slow.Kube = interceptor.NewClient(reader.Kube,
+		interceptor.Funcs{Get: func(ctx context.Context, kube client.WithWatch, key client.ObjectKey, into client.Object,
+			_ ...client.GetOption,
+		) error {
+			defer overtake.Do(func() { rig.Eventually(t, func() error { return first.EditMember(ctx, r, member, allow) }) })
+			return kube.Get(ctx, key, into)
+		}})
 	rig.Must(t, (&fleet.Fleet{Reader: &slow}).EditMember(t.Context(), r, member, allow))
 	c.Reread()
 	rig.ExpectText(t, c.Config().Annotations[fleet.AnnotationEdits], `"before":"1.29.0"`)
@@ -132,13 +146,15 @@ func TestTwoDriversMakeOneEditAndKeepTheEarlierValues(t *testing.T) {
 func TestAMemberThatIsChangedBackInTheSoakFailsAndIsNotFoughtOver(t *testing.T) {
 	s := newStaged(t, rig.Plain, 2)
 	dev, prod := s.clusters[0], s.clusters[1]
-	s.rollout(0, "start", "--pool", "np2", "--count", "5", "--stage", "env=dev", "--soak", "24h", "--stage", "rest:", "--yes")
+	s.rollout(0, "start", "--pool", "np2", "--count", "5", "--stage", "env=dev", "--soak", "24h", "--stage",
+		"rest:", "--yes")
 	r := s.reaches(v1alpha1.Waiting, "must stay healthy until")
 	r.Spec.Stages[0].Soak = nil
 	rig.ExpectText(t, fmt.Sprint(s.Kube.Update(t.Context(), r)), "cannot be edited")
 
 	s.StartRollout(t, s.name+"-next", v1alpha1.RolloutSpec{
-		Change: &v1alpha1.Change{Tags: map[string]*string{"next": new("1"), "Account Type": nil}}, Stages: []v1alpha1.Stage{{Name: "all", Selector: rig.Selecting("test", dev.Name)}},
+		Change: &v1alpha1.Change{Tags: map[string]*string{"next": new("1"), "Account Type": nil}},
+		Stages: []v1alpha1.Stage{{Name: "all", Selector: rig.Selecting("test", dev.Name)}},
 	})
 	s.WaitRollout(t, s.name+"-next", v1alpha1.Waiting, "rollout "+s.name+" is open")
 
@@ -168,10 +184,13 @@ func TestAnActiveFromBeforeTheEditIsNotDone(t *testing.T) {
 	hold := c.Hold(emulator.PutPool, "np2")
 	defer hold.Remove()
 	c.Edit(scale("np2", 3))
-	reader.Kube = interceptor.NewClient(reader.Kube, interceptor.Funcs{Get: func(_ context.Context, _ client.WithWatch, _ client.ObjectKey, into client.Object, _ ...client.GetOption) error {
-		before.DeepCopyInto(into.(*api.AKSClusterConfig))
-		return nil
-	}})
+	reader.Kube = interceptor.NewClient(reader.Kube,
+		interceptor.Funcs{Get: func(_ context.Context, _ client.WithWatch, _ client.ObjectKey, into client.Object,
+			_ ...client.GetOption,
+		) error {
+			before.DeepCopyInto(into.(*api.AKSClusterConfig))
+			return nil
+		}})
 	seen := (&fleet.Fleet{Reader: reader}).See(t.Context(), &v1alpha1.Rollout{ObjectMeta: before.ObjectMeta}, c.Name, "")
 	if before.Status.Phase != api.PhaseActive || seen.Condition != rollout.Working {
 		t.Errorf("a config that is %s and lacks the edit is seen as %+v", before.Status.Phase, seen)
@@ -184,13 +203,17 @@ func TestARolloutIsCheckedBeforeItStartsAndWaitsForAPausedMember(t *testing.T) {
 	s.rollout(exitError, "start", "--tag", "a=b", "--stage", "env=devv", "--yes").has("stage devv selects no cluster")
 	s.rollout(exitError, "start", "--tag", "a=b", "--stage", "", "--yes").has("it is empty")
 	s.rollout(exitError, "start", "--tag", "a=b", "--stage", "env=dev", "--soak", "1d").has("such as 48h")
-	s.rollout(exitFailed, "start", "--kubernetes", "1.99", "--stage", "env!=prod", "--yes").has("would fail", "1.99 is not offered", "leaves out "+prod.Name)
-	s.piping("apiVersion: aksflow.io/v1alpha1\nkind: Rollout\nspec: {change: {kubernetesVersion: 1.30}}").run(exitError, "rollout", "start", "-f", "-").has("put its value in quotes")
+	s.rollout(exitFailed, "start", "--kubernetes", "1.99", "--stage", "env!=prod", "--yes").has("would fail",
+		"1.99 is not offered", "leaves out "+prod.Name)
+	s.piping("apiVersion: aksflow.io/v1alpha1\nkind: Rollout\nspec: {change: {kubernetesVersion: 1.30}}").run(exitError,
+		"rollout", "start", "-f", "-").has("put its value in quotes")
 
 	dev.Annotate(api.AnnotationPaused, "true")
 	dev.WaitSettled()
-	printed := s.rollout(0, "start", "--add-ip", "192.0.2.0/24", "--stage", "env=dev", "--stage", "env=prod", "--dry-run", "-o", "yaml")
-	s.piping("\ufeff"+strings.ReplaceAll(printed.stdout, "\n", "\r\n")+"---\n").run(0, "rollout", "start", "-f", "-", "--yes").has("would wait for it")
+	printed := s.rollout(0, "start", "--add-ip", "192.0.2.0/24", "--stage", "env=dev", "--stage", "env=prod",
+		"--dry-run", "-o", "yaml")
+	s.piping("\ufeff"+strings.ReplaceAll(printed.stdout, "\n", "\r\n")+"---\n").run(0, "rollout", "start",
+		"-f", "-", "--yes").has("would wait for it")
 	s.reaches(v1alpha1.Waiting, "it is paused")
 	s.rollout(0, "pause")
 	s.rollout(0, "skip", dev.Name)
@@ -209,6 +232,7 @@ func TestThePreviewCountsTheQuotaOfMembersThatRunTogether(t *testing.T) {
 	second.Create()
 	second.WaitSettled()
 	first.Sub.Configure(func(s *emulator.Settings) { s.VCPUQuota = map[string]int{"standardDSv5Family": 12} })
-	shellIn(t, e).run(0, "rollout", "start", "big", "-n", rig.Namespace, "--add-pool", "big", "--vm-size", "Standard_D8s_v5", "--stage", label(t, first, second), "--max-parallel", "2", "--dry-run").
+	shellIn(t, e).run(0, "rollout", "start", "big", "-n", rig.Namespace, "--add-pool", "big", "--vm-size",
+		"Standard_D8s_v5", "--stage", label(t, first, second), "--max-parallel", "2", "--dry-run").
 		has("2 clusters at once need 16 more vCPUs of standardDSv5Family", "12 are free")
 }

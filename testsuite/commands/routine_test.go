@@ -47,12 +47,14 @@ func TestAScheduleStopsAClusterAndAStartOverridesIt(t *testing.T) {
 
 	// Nothing but the time starts the run that stops it.
 	closed := fmt.Sprintf("daily %02d:00 for 1h in UTC", time.Now().UTC().Add(12*time.Hour).Hour())
-	c.Annotate(api.AnnotationPower, "running until "+time.Now().Add(3*time.Second).UTC().Format(time.RFC3339)+", then "+closed)
+	c.Annotate(api.AnnotationPower,
+		"running until "+time.Now().Add(3*time.Second).UTC().Format(time.RFC3339)+", then "+closed)
 	rig.Eventually(t, func() error { return rig.Unless(c.Azure().Stopped, "the cluster still runs") })
 	c.WaitSettled()
 	c.Edit(scale("np2", 3))
 	c.WaitOutcome(api.OutcomeWaiting)
-	sh.run(0, "status", c.Name).has("Power:          stopped", "the cluster is stopped until", "to start it now, run aksflow start")
+	sh.run(0, "status", c.Name).has("Power:          stopped", "the cluster is stopped until",
+		"to start it now, run aksflow start")
 	sh.run(0, "status", "--failed", "-l", label(t, c)).has("No failed clusters found")
 	sh.run(0, "stop", c.Name, "--dry-run").has("update node pool [np2] (harmless, held)")
 
@@ -105,6 +107,9 @@ func TestAnUpgradeOverTheQuotaWritesNothingAndGoesOnByItself(t *testing.T) {
 func TestDoctorNamesTheActionsThatACredentialLacks(t *testing.T) {
 	e := rig.Shared(t, rig.Plain)
 	c := e.ActiveCluster(t)
-	c.Sub.Restrict(c.Sub.ClientID, []string{"Microsoft.ContainerService/managedClusters/read", "Microsoft.Authorization/permissions/read"})
-	shellIn(t, e).run(exitError, "doctor", "-l", label(t, c)).has("✗ Credential", "Microsoft.ContainerService/managedClusters/agentPools/write")
+	c.Sub.Restrict(c.Sub.ClientID, []string{
+		"Microsoft.ContainerService/managedClusters/read", "Microsoft.Authorization/permissions/read",
+	})
+	shellIn(t, e).run(exitError, "doctor", "-l", label(t, c)).has("✗ Credential",
+		"Microsoft.ContainerService/managedClusters/agentPools/write")
 }

@@ -19,14 +19,17 @@ func TestRetryingSeveralClustersShowsWhatWouldDrainAndAsks(t *testing.T) {
 	selector := label(t, c)
 	failUpgrade(c)
 
-	sh.run(exitError, "retry", "-l", selector).has("drain and upgrade node pool [np2] again", "nothing was changed", "--yes")
+	sh.run(exitError, "retry", "-l", selector).has("drain and upgrade node pool [np2] again",
+		"nothing was changed", "--yes")
 	sh.run(0, "retry", "-l", selector, "--dry-run").has("rolls nodes")
 	sh.run(0, "retry", c.Name, "--dry-run").has("rolls nodes")
 
 	tty := sh.onTerminal("retry", "-l", selector)
 	tty.await("[y/N]")
 	c.ExpectWrites()
-	c.Sub.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "UpgradeFailed", Message: "It failed anew."})
+	c.Sub.Inject(emulator.Fault{
+		Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "UpgradeFailed", Message: "It failed anew.",
+	})
 	c.Annotate(api.AnnotationRetry, "a colleague's")
 	c.WaitFailure(api.OutcomeRefused, "It failed anew")
 	tty.press("y\n")
@@ -64,7 +67,8 @@ func TestARolloutLeavesAloneAClusterThatHasTakenAMembersName(t *testing.T) {
 	s.rollout(0, "approve", "--yes")
 	rig.Eventually(t, func() error {
 		status := s.Rollout(t, s.name).Status
-		return rig.Unless(status.Done == 2 || strings.Contains(status.Message, "another config has taken its name"), "the rollout is at: %s", status.Message)
+		return rig.Unless(status.Done == 2 || strings.Contains(status.Message, "another config has taken its name"),
+			"the rollout is at: %s", status.Message)
 	})
 	prod.ExpectWrites()
 }
@@ -144,7 +148,8 @@ func TestAChangeForEveryPoolDoesNotBringBackOneThatWasDeletedInAzure(t *testing.
 	sh, c := shellIn(t, e), e.ActiveCluster(t)
 	c.InPortal(http.MethodDelete, "/agentPools/np2", "")
 
-	sh.run(0, "set", c.Name, "--kubernetes", "1.30", "--pools-of-size", "Standard_DS2_v2", "--count", "3", "--setting", "pools.*.tags.team=shop", "--yes")
+	sh.run(0, "set", c.Name, "--kubernetes", "1.30", "--pools-of-size", "Standard_DS2_v2", "--count", "3",
+		"--setting", "pools.*.tags.team=shop", "--yes")
 	c.Reread()
 	c.WaitEnd(api.OutcomeSettled)
 	c.ExpectPools("np1")

@@ -44,7 +44,8 @@ func (s shell) run(code int, args ...string) result {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(s.stdin), &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
-		s.t.Fatalf("aksflow %s ended with %v, want exit code %d:\n%s%s", strings.Join(args, " "), err, code, &stdout, &stderr)
+		s.t.Fatalf("aksflow %s ended with %v, want exit code %d:\n%s%s",
+			strings.Join(args, " "), err, code, &stdout, &stderr)
 	}
 	if all := stdout.String() + stderr.String(); strings.ContainsAny(all, "\x1b\a\u009b") {
 		s.t.Errorf("aksflow %s printed a control character: %q", strings.Join(args, " "), all)

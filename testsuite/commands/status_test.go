@@ -61,7 +61,9 @@ func TestStatusShowsOneClustersStepsAsPlainText(t *testing.T) {
 	e := rig.Shared(t, rig.Plain)
 	sh, c := shellIn(t, e), e.ActiveCluster(t)
 	hold := c.Hold(emulator.PutCluster, "")
-	c.Sub.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: emulator.DeletePool, Code: "DrainFailed", Message: markup})
+	c.Sub.Inject(emulator.Fault{
+		Effect: emulator.FailOperation, Kind: emulator.DeletePool, Code: "DrainFailed", Message: markup,
+	})
 	c.Edit(threeSteps)
 	c.WaitMessage("step 2 of 3")
 
@@ -72,7 +74,8 @@ func TestStatusShowsOneClustersStepsAsPlainText(t *testing.T) {
 			Steps []struct{ Changes []struct{ To string } }
 		}
 	}
-	if got := decode[report](sh.run(0, "status", c.Name, "-o", "json")).Run.Steps[0].Changes[0].To; !strings.Contains(got, "<b>x</b>") {
+	if got := decode[report](sh.run(0, "status", c.Name, "-o", "json")).Run.Steps[0].Changes[0].To; !strings.Contains(got,
+		"<b>x</b>") {
 		t.Errorf("the tag's new value is %q in JSON", got)
 	}
 
@@ -81,7 +84,8 @@ func TestStatusShowsOneClustersStepsAsPlainText(t *testing.T) {
 	sh.run(0, "status", rig.Namespace+"/"+c.Name).golden("status-refused")
 	tty := sh.onTerminal("status", c.Name)
 	tty.expectExit(0)
-	if shown := tty.Output(); !strings.Contains(shown, "\x1b[31mrefused") || strings.Contains(shown, "\x1b[31mred") || strings.ContainsAny(shown, "\a\u009b") {
+	if shown := tty.Output(); !strings.Contains(shown, "\x1b[31mrefused") || strings.Contains(shown, "\x1b[31mred") ||
+		strings.ContainsAny(shown, "\a\u009b") {
 		t.Errorf("a terminal must get aksflow's colours and no others: %q", shown)
 	}
 	tty = sh.with("NO_COLOR=1").onTerminal("status", c.Name)
@@ -99,7 +103,8 @@ func TestWatchFollowsAnUpdateToItsEnd(t *testing.T) {
 
 	piped, tty := rig.Spawn(t, e.Environ(), "status", c.Name, "--watch"), sh.onTerminal("status", c.Name, "--watch")
 	stream := rig.Spawn(t, e.Environ(), "status", c.Name, "--watch", "-o", "json")
-	fleet, liveFleet := rig.Spawn(t, e.Environ(), "status", "-w", "-l", label(t, c)), sh.onTerminal("status", "-w", "-l", label(t, c))
+	fleet, liveFleet := rig.Spawn(t, e.Environ(), "status", "-w", "-l", label(t, c)),
+		sh.onTerminal("status", "-w", "-l", label(t, c))
 	piped.WaitOutput("step 2 of 3")
 	stream.WaitOutput(`"state": "running"`)
 	fleet.WaitOutput("step 2 of 3")
@@ -131,10 +136,12 @@ func TestAClusterIsFoundByEitherName(t *testing.T) {
 	second := e.NewCluster(t, emulator.Settings{})
 	second.Spec.ClusterName = first.Spec.ClusterName
 	second.Create()
-	sh.run(exitError, "pause", first.Spec.ClusterName).has("ambiguous", rig.Namespace+"/"+first.Name, rig.Namespace+"/"+second.Name)
+	sh.run(exitError, "pause", first.Spec.ClusterName).has("ambiguous", rig.Namespace+"/"+first.Name,
+		rig.Namespace+"/"+second.Name)
 	sh.run(0, "status", second.Name, "--context", currentContext(t, e)).has(rig.Namespace + "/" + second.Name)
 	sh.run(exitError, "status", second.Name, "--context", "absent").has(`context "absent" does not exist`)
-	sh.run(exitError, "status", second.Name, "-n", "elsewhere").has("no config or Azure cluster is named", "in namespace elsewhere")
+	sh.run(exitError, "status", second.Name, "-n", "elsewhere").has("no config or Azure cluster is named",
+		"in namespace elsewhere")
 }
 
 func currentContext(t *testing.T, e *rig.Env) string {

@@ -40,7 +40,8 @@ func (tty *terminal) await(fragment string) {
 	tty.t.Helper()
 	rig.Eventually(tty.t, func() error {
 		output := tty.Output()
-		return rig.Unless(strings.Contains(output, fragment), "the terminal lacks %q: %q", fragment, output[max(len(output)-2000, 0):])
+		return rig.Unless(strings.Contains(output, fragment), "the terminal lacks %q: %q",
+			fragment, output[max(len(output)-2000, 0):])
 	})
 }
 

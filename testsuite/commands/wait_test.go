@@ -74,6 +74,7 @@ func TestWaitDoesNotTakeAnOldOutcomeForTheNewOne(t *testing.T) {
 	management.SetAPIVersion("management.cattle.io/v3")
 	management.SetKind("Cluster")
 	management.SetName(settled.Name)
-	rig.Must(t, e.Kube.Patch(t.Context(), management, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"aksConfig":{"kubernetesVersion":"1.30"}}}`))))
+	rig.Must(t, e.Kube.Patch(t.Context(), management,
+		client.RawPatch(types.MergePatchType, []byte(`{"spec":{"aksConfig":{"kubernetesVersion":"1.30"}}}`))))
 	expectStillWaiting(settled, "to get its edit from Rancher")
 }

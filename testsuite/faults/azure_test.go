@@ -62,7 +62,9 @@ func TestAClusterLivesItsWholeLifeWhileAFifthOfAzuresAnswersAreBad(t *testing.T)
 	var parts []part
 	for seed := range uint64(3) {
 		parts = append(parts, part{fmt.Sprint("seed ", seed), func(t *testing.T, _ func()) {
-			c := env.NewCluster(t, emulator.Settings{OperationTime: 300 * time.Millisecond, AsyncTags: seed%2 == 0, OmitETags: seed%3 == 0})
+			c := env.NewCluster(t, emulator.Settings{
+				OperationTime: 300 * time.Millisecond, AsyncTags: seed%2 == 0, OmitETags: seed%3 == 0,
+			})
 			faults := beUnreliable(c.Sub, seed)
 			expectNoFailure(t, c)
 			for _, j := range []job{creation, monitoring, rotation, longEdit, deletion} {
@@ -82,7 +84,9 @@ func TestAnAcceptedWriteWhoseAnswerIsLostIsNotSentAgain(t *testing.T) {
 	eachWrite(t, everyWrite, func(t *testing.T, w write, c *rig.Cluster) {
 		expectNoFailure(t, c)
 		// For a while the cluster's view of its pools denies that the write arrived.
-		c.Sub.Configure(func(s *emulator.Settings) { s.OperationTime, s.ClusterViewLag = 500*time.Millisecond, time.Second })
+		c.Sub.Configure(func(s *emulator.Settings) {
+			s.OperationTime, s.ClusterViewLag = 500*time.Millisecond, time.Second
+		})
 		lost := c.Sub.Inject(emulator.Fault{Effect: emulator.LoseAnswer, Kind: w.kind, Pool: w.pool})
 		w.ask(c)
 		c.WaitHit(lost)
@@ -91,21 +95,22 @@ func TestAnAcceptedWriteWhoseAnswerIsLostIsNotSentAgain(t *testing.T) {
 }
 
 func TestAPreemptedOperationIsSentAgain(t *testing.T) {
-	eachWrite(t, slices.DeleteFunc(slices.Clone(everyWrite), write.prerequisite), func(t *testing.T, w write, c *rig.Cluster) {
-		expectNoFailure(t, c)
-		c.Sub.Inject(emulator.Fault{Effect: emulator.PreemptOperation, Kind: w.kind, Pool: w.pool, Times: 1})
-		preempted := strings.TrimSpace(string(w.kind) + " " + w.pool)
-		again := preempted
-		if w.kind == emulator.PatchTags {
-			again = string(emulator.PutCluster) // Only a whole write takes a cluster out of Canceled.
-		}
-		w.writes = slices.Insert(slices.Clone(w.writes), slices.Index(w.writes, preempted)+1, again)
-		w.ask(c)
-		w.expectDone(t, c)
-		if c.Exists() {
-			expectHealthy(t, c.Azure())
-		}
-	})
+	eachWrite(t, slices.DeleteFunc(slices.Clone(everyWrite), write.prerequisite),
+		func(t *testing.T, w write, c *rig.Cluster) {
+			expectNoFailure(t, c)
+			c.Sub.Inject(emulator.Fault{Effect: emulator.PreemptOperation, Kind: w.kind, Pool: w.pool, Times: 1})
+			preempted := strings.TrimSpace(string(w.kind) + " " + w.pool)
+			again := preempted
+			if w.kind == emulator.PatchTags {
+				again = string(emulator.PutCluster) // Only a whole write takes a cluster out of Canceled.
+			}
+			w.writes = slices.Insert(slices.Clone(w.writes), slices.Index(w.writes, preempted)+1, again)
+			w.ask(c)
+			w.expectDone(t, c)
+			if c.Exists() {
+				expectHealthy(t, c.Azure())
+			}
+		})
 }
 
 func TestAWaitThatLastsShowsItsCauseUntilItIsOver(t *testing.T) {
@@ -116,11 +121,14 @@ func TestAWaitThatLastsShowsItsCauseUntilItIsOver(t *testing.T) {
 	}
 	var parts []part
 	for cause, obstruct := range map[string]func(*testing.T, *rig.Cluster) *emulator.Injection{
-		"Azure is throttling requests":                      refusing(emulator.Fault{Effect: emulator.Refuse, Status: http.StatusTooManyRequests, RetryAfter: time.Second}),
+		"Azure is throttling requests": refusing(emulator.Fault{
+			Effect: emulator.Refuse, Status: http.StatusTooManyRequests, RetryAfter: time.Second,
+		}),
 		"retrying after Azure answered InternalServerError": refusing(emulator.Fault{Effect: emulator.Refuse}),
 		"Azure does not answer":                             refusing(emulator.Fault{Effect: emulator.Drop}),
 		"Azure is busy with another operation": refusing(emulator.Fault{
-			Effect: emulator.Refuse, Status: http.StatusConflict, Code: "OperationNotAllowed", Message: "Another operation is in progress.",
+			Effect: emulator.Refuse, Status: http.StatusConflict, Code: "OperationNotAllowed",
+			Message: "Another operation is in progress.",
 		}),
 		"node pool [portal] is still Creating in Azure": func(_ *testing.T, c *rig.Cluster) *emulator.Injection {
 			defer c.AddForeignPool("portal")

@@ -63,7 +63,8 @@ func waitAtRest(t *testing.T, c *rig.Cluster) {
 	rig.Eventually(t, func() error {
 		management, managementErr := c.Env.Rancher.Management(t.Context(), c.Name)
 		provisioning, provisioningErr := c.Env.Rancher.Provisioning(t.Context(), c.Name)
-		return errors.Join(managementErr, provisioningErr, hanging("management", management.View), hanging("provisioning", provisioning))
+		return errors.Join(managementErr, provisioningErr, hanging("management", management.View),
+			hanging("provisioning", provisioning))
 	})
 }
 

@@ -35,10 +35,12 @@ func TestAStuckUpgradeIsAbortedAndRolledBack(t *testing.T) {
 	killDuring(drain)
 
 	aborting := holdOnce(emulator.Abort, "np2")
-	rig.ExpectText(t, s.Paste(t, "aksflow abort --yes "+c.Name), "node pool [np2] is part of the way to Kubernetes 1.30.6")
+	rig.ExpectText(t, s.Paste(t, "aksflow abort --yes "+c.Name),
+		"node pool [np2] is part of the way to Kubernetes 1.30.6")
 	killDuring(aborting)
 	aborting.Remove()
-	c.WaitFailure(api.OutcomeStopped, "the update was aborted", "part of the way to Kubernetes 1.30.6", "aksflow rollback")
+	c.WaitFailure(api.OutcomeStopped, "the update was aborted", "part of the way to Kubernetes 1.30.6",
+		"aksflow rollback")
 
 	scaling := holdOnce(emulator.PutPool, "np1")
 	c.Edit(func(spec *api.Spec) { rig.Pool(spec, "np1").Count = new(int64(3)) })
@@ -47,7 +49,8 @@ func TestAStuckUpgradeIsAbortedAndRolledBack(t *testing.T) {
 	c.WaitFailure(api.OutcomeStopped, "the update was aborted")
 
 	rollback := holdOnce(emulator.PutPool, "np2")
-	rig.ExpectText(t, s.Paste(t, "aksflow rollback --pool np2 --yes "+c.Name), "roll back node pool [np2] (rolls nodes)", "1.30.6 → 1.29.0")
+	rig.ExpectText(t, s.Paste(t, "aksflow rollback --pool np2 --yes "+c.Name), "roll back node pool [np2] (rolls nodes)",
+		"1.30.6 → 1.29.0")
 	c.Reread()
 	killDuring(rollback)
 	rollback.Remove()
@@ -56,7 +59,8 @@ func TestAStuckUpgradeIsAbortedAndRolledBack(t *testing.T) {
 	expectHealthy(t, c.Azure())
 	expectAccepted(t, c, "PutCluster", "PutPool np2", "Abort np2", "PutPool np1", "PutPool np2")
 	c.ExpectPhases(api.PhaseActive, api.PhaseUpdating, api.PhaseActive)
-	if pool, _ := c.Azure().Pool("np2"); pool.CurrentVersion != "1.29.0" || rig.Pool(&c.Spec, "np2").OrchestratorVersion != "1.29.0" {
+	if pool, _ := c.Azure().Pool("np2"); pool.CurrentVersion != "1.29.0" ||
+		rig.Pool(&c.Spec, "np2").OrchestratorVersion != "1.29.0" {
 		t.Errorf("np2 runs %s, and Rancher's spec has %+v", pool.CurrentVersion, rig.Pool(&c.Spec, "np2"))
 	}
 

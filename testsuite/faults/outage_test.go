@@ -218,7 +218,8 @@ func TestWorkWaitsWhileAzureIsUnreachableAndSaysSo(t *testing.T) {
 			message := c.WaitMessage("to plan its update: " + cause)
 			rig.Eventually(t, func() error {
 				view := c.Management()
-				return rig.Unless(strings.Contains(view.Message, message), "Rancher shows %+v, want %q", view.Dashboard, message)
+				return rig.Unless(strings.Contains(view.Message, message), "Rancher shows %+v, want %q",
+					view.Dashboard, message)
 			})
 			silence.Remove()
 			asked.expectDone(t, c)

@@ -24,7 +24,8 @@ func waitStopped(t *testing.T, c *rig.Cluster, fragment string, current func(*ap
 		}
 		status := config.Status
 		judged := current(config) && status.ObservedGeneration == config.Generation && status.Phase != api.PhaseActive
-		named := strings.Contains(status.FailureMessage, api.AnnotationRecord) && strings.Contains(status.FailureMessage, fragment)
+		named := strings.Contains(status.FailureMessage, api.AnnotationRecord) &&
+			strings.Contains(status.FailureMessage, fragment)
 		return rig.Unless(judged && named, "the status is %+v, want a failure with %q", status, fragment)
 	})
 }
@@ -46,8 +47,15 @@ func TestARecordThatCannotBeTrustedStopsItsClusterAloneAndRemovesNothing(t *test
 		{"emptied", "is damaged", func(_, _ string) string { return "{}" }},
 		{"with a value of the wrong type", "is damaged", replacing(`"created":true`, `"created":"yes"`)},
 		{"with a broken resource ID", "is not a cluster's resource ID", replacing("/subscriptions/", "/")},
-		{"from a newer format", "until a newer aksflow runs", replacing(version(api.RecordVersion), version(api.RecordVersion+1))},
-		{"copied from another config", "was copied from " + rig.Namespace + "/", func(_, neighbours string) string { return neighbours }},
+		{
+			"from a newer format", "until a newer aksflow runs",
+			replacing(version(api.RecordVersion), version(api.RecordVersion+1)),
+		},
+		{
+			"copied from another config",
+			"was copied from " + rig.Namespace + "/",
+			func(_, neighbours string) string { return neighbours },
+		},
 	} {
 		parts = append(parts, part{test.name, func(t *testing.T, _ func()) {
 			c, neighbour := env.ActiveCluster(t), env.ActiveCluster(t)

@@ -72,21 +72,24 @@ func TestNoSecretIsStoredOrLogged(t *testing.T) {
 		c.WaitFailure(api.OutcomeBlocked, "AADSTS700016")
 	})
 	for _, effect := range []emulator.Effect{emulator.Refuse, emulator.FailOperation} {
-		watched(fmt.Sprintf("an error that repeats the secret and the token (%s)", effect), func(_ *testing.T, c *rig.Cluster) {
-			// Before the cluster exists, the subscription has handed out nothing else.
-			login := c.Sub.Inject(emulator.Fault{Effect: emulator.BlockRequest, Kind: emulator.GetCluster})
-			c.Create()
-			c.WaitHit(login)
-			c.Sub.Inject(emulator.Fault{
-				Effect: effect, Kind: emulator.PutCluster, Status: http.StatusBadRequest, Code: "BadRequest",
-				Message: echo + " " + strings.Join(c.Sub.Secrets(), " and "),
+		watched(fmt.Sprintf("an error that repeats the secret and the token (%s)", effect),
+			func(_ *testing.T, c *rig.Cluster) {
+				// Before the cluster exists, the subscription has handed out nothing else.
+				login := c.Sub.Inject(emulator.Fault{Effect: emulator.BlockRequest, Kind: emulator.GetCluster})
+				c.Create()
+				c.WaitHit(login)
+				c.Sub.Inject(emulator.Fault{
+					Effect: effect, Kind: emulator.PutCluster, Status: http.StatusBadRequest, Code: "BadRequest",
+					Message: echo + " " + strings.Join(c.Sub.Secrets(), " and "),
+				})
+				login.Remove()
+				c.WaitFailure(api.OutcomeRefused, echo)
 			})
-			login.Remove()
-			c.WaitFailure(api.OutcomeRefused, echo)
-		})
 	}
 	watched("a transient error that repeats the secret", func(_ *testing.T, c *rig.Cluster) {
-		fault := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutCluster, Code: c.Sub.ClientSecret, Message: c.Sub.ClientSecret})
+		fault := c.Sub.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.PutCluster, Code: c.Sub.ClientSecret, Message: c.Sub.ClientSecret,
+		})
 		c.Create()
 		c.WaitMessage("retrying after Azure answered")
 		fault.Remove()
@@ -97,7 +100,8 @@ func TestNoSecretIsStoredOrLogged(t *testing.T) {
 	// Rancher and the Events follow the status.
 	rig.Eventually(t, func() error {
 		e.collectObjects(t, s.Env)
-		return rig.Unless(e.has("an Event", echo) && e.has("a Rancher object", echo), "Azure's error is not yet in an Event and in Rancher")
+		return rig.Unless(e.has("an Event", echo) && e.has("a Rancher object", echo),
+			"Azure's error is not yet in an Event and in Rancher")
 	})
 	s.shutDown(starter, worker)
 	e.add("the log", starter.Output()+worker.Output())
@@ -176,7 +180,9 @@ func (e *evidence) follow(t *testing.T, c *rig.Cluster) {
 			e.runs[config.Record.Attempt.RunID] = workflow
 		}
 	})
-	stop, err := c.Env.Rancher.WatchManagement(c.Name, func(view standin.ManagementView) { e.addJSON("a Rancher object", view) })
+	stop, err := c.Env.Rancher.WatchManagement(c.Name, func(view standin.ManagementView) {
+		e.addJSON("a Rancher object", view)
+	})
 	rig.Must(t, err)
 	t.Cleanup(stop)
 }
@@ -208,7 +214,8 @@ func (e *evidence) collectHistories(t *testing.T, env *rig.Env) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for run, workflow := range e.runs {
-		for events := env.Temporal.Client.GetWorkflowHistory(t.Context(), workflow, run, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+		for events := env.Temporal.Client.GetWorkflowHistory(t.Context(), workflow, run, false,
+			enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 			event, err := events.Next()
 			rig.Must(t, err)
 			data, err := proto.Marshal(event)

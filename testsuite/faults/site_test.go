@@ -44,7 +44,8 @@ func newSite(t *testing.T, profile rig.Profile) *site {
 	return connect(t, rig.Private(t, busy(profile)))
 }
 
-// newFragileSite is newSite with a Temporal that the test may kill. With a database, that can also be restarted, and is slower.
+// newFragileSite is newSite with a Temporal that the test may kill.
+// With a database, that can also be restarted, and is slower.
 func newFragileSite(t *testing.T, profile rig.Profile, database string) *site {
 	t.Helper()
 	waitForRoom(t)

@@ -15,7 +15,8 @@ var (
 	userPools = []string{"np2", "np3", "np4"}
 	// versions end three minor versions above the first, so that no pool is ever too far behind.
 	versions = []string{
-		"1.29.0", "1.29.7", "1.29.15", "1.30.0", "1.30.6", "1.30.14", "1.31.0", "1.31.8", "1.31.13", "1.32.0", "1.32.7", "1.32.9",
+		"1.29.0", "1.29.7", "1.29.15", "1.30.0", "1.30.6", "1.30.14", "1.31.0", "1.31.8", "1.31.13", "1.32.0",
+		"1.32.7", "1.32.9",
 	}
 )
 
@@ -36,16 +37,24 @@ func randomEdit(random *rand.Rand) (string, func(*api.Spec)) {
 		edit{fmt.Sprint("tag ", key, " ", on, n), func(s *api.Spec) { s.Tags = toggled(s.Tags, key, n, on) }},
 		edit{fmt.Sprint("routing ", on), func(s *api.Spec) { s.HTTPApplicationRouting = &on }},
 		edit{fmt.Sprint("monitoring ", on), func(s *api.Spec) { s.Monitoring = &on }},
-		edit{fmt.Sprint("ranges ", n-1), func(s *api.Spec) { s.AuthorizedIPRanges = []string{"192.0.2.0/24", "203.0.113.0/24"}[:n-1] }},
+		edit{fmt.Sprint("ranges ", n-1), func(s *api.Spec) {
+			s.AuthorizedIPRanges = []string{"192.0.2.0/24", "203.0.113.0/24"}[:n-1]
+		}},
 		edit{fmt.Sprint("raise the version by ", n), func(s *api.Spec) {
 			s.KubernetesVersion = versions[min(slices.Index(versions, s.KubernetesVersion)+n, len(versions)-1)]
 		}},
 		edit{"add " + user + " " + size, addUserPool(user, n, size)},
 		edit{"drop " + user, func(s *api.Spec) { rig.DropPool(s, user) }},
-		edit{fmt.Sprint("scale ", user, " ", n), onPool(user, func(_ *api.Spec, p *api.NodePool) { p.Count = new(int64(n)) })},
+		edit{
+			fmt.Sprint("scale ", user, " ", n), onPool(user, func(_ *api.Spec, p *api.NodePool) { p.Count = new(int64(n)) }),
+		},
 		edit{"resize " + user + " " + size, onPool(user, func(_ *api.Spec, p *api.NodePool) { p.VMSize = size })},
-		edit{"upgrade " + either, onPool(either, func(s *api.Spec, p *api.NodePool) { p.OrchestratorVersion = s.KubernetesVersion })},
-		edit{fmt.Sprint("label ", either, " ", key, " ", on, n), onPool(either, func(_ *api.Spec, p *api.NodePool) { p.NodeLabels = toggled(p.NodeLabels, key, n, on) })},
+		edit{"upgrade " + either, onPool(either, func(s *api.Spec, p *api.NodePool) {
+			p.OrchestratorVersion = s.KubernetesVersion
+		})},
+		edit{fmt.Sprint("label ", either, " ", key, " ", on, n), onPool(either, func(_ *api.Spec, p *api.NodePool) {
+			p.NodeLabels = toggled(p.NodeLabels, key, n, on)
+		})},
 	)
 	return chosen.name, chosen.change
 }

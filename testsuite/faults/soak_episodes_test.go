@@ -128,8 +128,10 @@ func (o *owner) upgradeImages() string {
 	o.Annotate(api.AnnotationNodeImage, image)
 	o.rest()
 	for _, pool := range o.Azure().Pools {
-		if old, _ := before.Pool(pool.Name); old.State == "Succeeded" && (pool.NodeImage != image || pool.NodeRolls != old.NodeRolls+1) {
-			o.t.Errorf("the pool %s has the image %s, after %d rolls", pool.Name, pool.NodeImage, pool.NodeRolls-old.NodeRolls)
+		if old, _ := before.Pool(pool.Name); old.State == "Succeeded" &&
+			(pool.NodeImage != image || pool.NodeRolls != old.NodeRolls+1) {
+			o.t.Errorf("the pool %s has the image %s, after %d rolls",
+				pool.Name, pool.NodeImage, pool.NodeRolls-old.NodeRolls)
 		}
 	}
 	return "upgrade the node images"

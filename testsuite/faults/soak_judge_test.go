@@ -25,7 +25,8 @@ func (o *owner) judge(config *api.AKSClusterConfig) {
 		return
 	}
 	if o.judged++; differences != nil {
-		o.t.Errorf("%s generation %d is active, but %s", time.Now().Format(time.TimeOnly), config.Generation, strings.Join(differences, "; "))
+		o.t.Errorf("%s generation %d is active, but %s",
+			time.Now().Format(time.TimeOnly), config.Generation, strings.Join(differences, "; "))
 	}
 }
 

@@ -75,7 +75,8 @@ func newOwner(t *testing.T, env *rig.Env, random *rand.Rand) *owner {
 	})
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Logf("%s:\n%s\nwrites: %q\nrecord: %s", o.Name, strings.Join(o.deeds, "\n"), o.Writes(), storedRecord(o.Cluster))
+			t.Logf("%s:\n%s\nwrites: %q\nrecord: %s",
+				o.Name, strings.Join(o.deeds, "\n"), o.Writes(), storedRecord(o.Cluster))
 		}
 	})
 	o.Create()
@@ -192,7 +193,8 @@ func (o *owner) refresh() string {
 	}
 	// A starter that has just returned needs a moment to put that right.
 	rig.Eventually(o.t, func() error {
-		return rig.Unless(o.Config().Status.Phase == api.PhaseActive || o.Management().AppliedSpec == nil, "the refresher is not kept off an open update")
+		return rig.Unless(o.Config().Status.Phase == api.PhaseActive || o.Management().AppliedSpec == nil,
+			"the refresher is not kept off an open update")
 	})
 	if err := o.Env.Rancher.Refresh(o.t.Context(), o.Name); !errors.Is(err, standin.ErrNoUpstreamSpec) {
 		rig.Must(o.t, err)
@@ -226,7 +228,8 @@ func (o *owner) undo() string {
 	return "undo, " + o.refresh()
 }
 
-// withForeign adds to a spec what the refresher has since listed in a later one. To drop that would ask for its removal.
+// withForeign adds to a spec what the refresher has since listed in a later one.
+// To drop that would ask for its removal.
 func withForeign(spec api.Spec, later *api.Spec) api.Spec {
 	keep := func(entries *map[string]string, later map[string]string) {
 		for key, value := range later {
@@ -252,7 +255,9 @@ func (o *owner) upsetAzure() string {
 		emulator.Fault{Effect: emulator.LoseAnswer, Kind: emulator.AnyWrite, Times: 2},
 		emulator.Fault{Effect: emulator.PreemptOperation, Kind: emulator.PutCluster, Times: 1},
 		// Not a deletion: if an edit listed that pool again, it would rightly be refused.
-		emulator.Fault{Effect: emulator.PreemptOperation, Kind: emulator.PutPool, Pool: pick(o.random, userPools...), Times: 1},
+		emulator.Fault{
+			Effect: emulator.PreemptOperation, Kind: emulator.PutPool, Pool: pick(o.random, userPools...), Times: 1,
+		},
 	)
 	o.faults = append(o.faults, o.Sub.Inject(fault))
 	return fmt.Sprintf("fault: %s %s%s", fault.Effect, fault.Kind, fault.Pool)

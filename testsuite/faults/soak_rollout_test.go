@@ -37,7 +37,11 @@ func rollOutAgainAndAgain(ctx context.Context, t *testing.T, env *rig.Env, meet 
 	for round := int64(0); round == 0 || ctx.Err() == nil; round++ {
 		name := fmt.Sprint("round-", round)
 		env.StartRollout(t, name, v1alpha1.RolloutSpec{
-			Change: &v1alpha1.Change{Pools: []v1alpha1.PoolChange{{Match: v1alpha1.PoolMatch{Name: "np2"}, Set: v1alpha1.PoolValues{Count: new(5 + round%2)}}}},
+			Change: &v1alpha1.Change{
+				Pools: []v1alpha1.PoolChange{
+					{Match: v1alpha1.PoolMatch{Name: "np2"}, Set: v1alpha1.PoolValues{Count: new(5 + round%2)}},
+				},
+			},
 			Stages: []v1alpha1.Stage{
 				{Name: "dev", Selector: rig.Selecting("rollout", "dev"), Soak: &metav1.Duration{Duration: rolloutSoak}},
 				{Name: "prod", Selector: rig.Selecting("rollout", "prod"), MaxParallel: new(intstr.FromInt32(rolloutParallel))},

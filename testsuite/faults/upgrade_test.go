@@ -10,7 +10,8 @@ import (
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
-var previous = flag.String("previous", "", "the aksflow `binary` of an earlier release, whose runs this one must finish")
+var previous = flag.String("previous", "",
+	"the aksflow `binary` of an earlier release, whose runs this one must finish")
 
 func TestEveryWriteThatAnEarlierReleaseBeganIsFinished(t *testing.T) {
 	if *previous == "" {

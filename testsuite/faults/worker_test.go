@@ -48,7 +48,9 @@ type moment struct {
 	effect emulator.Effect
 }
 
-var moments = []moment{{"before", emulator.BlockRequest}, {"during", emulator.BlockAnswer}, {"after", emulator.HoldOperation}}
+var moments = []moment{
+	{"before", emulator.BlockRequest}, {"during", emulator.BlockAnswer}, {"after", emulator.HoldOperation},
+}
 
 // handover is the end of one worker, as the clusters that it was busy with see it.
 type handover struct {
@@ -68,7 +70,9 @@ func testHandover(t *testing.T, profile rig.Profile, signal syscall.Signal, mome
 	for i, w := range everyWrite {
 		for _, m := range momentsOf(i) {
 			if m.effect != emulator.HoldOperation || !w.prerequisite() {
-				parts = append(parts, part{m.name + " " + w.name, func(t *testing.T, meet func()) { h.interrupt(t, s.Env, w, m.effect, meet) }})
+				parts = append(parts, part{m.name + " " + w.name, func(t *testing.T, meet func()) {
+					h.interrupt(t, s.Env, w, m.effect, meet)
+				}})
 			}
 		}
 	}

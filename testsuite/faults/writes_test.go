@@ -82,7 +82,8 @@ var (
 		writes: []string{"PutResourceGroup", "PutCluster"}, pools: bothPools,
 	}
 	deletion   = job{ask: func(c *rig.Cluster) { c.Delete() }, writes: []string{"DeleteCluster"}}
-	monitoring = editing(func(s *api.Spec) { s.Monitoring = new(true) }, "PutWorkspace", "PutCluster", "PutRule", "PutAssociation")
+	monitoring = editing(func(s *api.Spec) { s.Monitoring = new(true) }, "PutWorkspace", "PutCluster", "PutRule",
+		"PutAssociation")
 
 	// longEdit has one step in each of four stages.
 	longEdit = editing(func(s *api.Spec) {
@@ -110,7 +111,9 @@ var (
 		},
 		writes: []string{"UpgradeNodeImage np1", "UpgradeNodeImage np2"}, pools: bothPools,
 	}
-	stopping = job{ask: func(c *rig.Cluster) { c.Annotate(api.AnnotationPower, "stopped") }, writes: []string{"StopCluster"}, pools: bothPools}
+	stopping = job{ask: func(c *rig.Cluster) {
+		c.Annotate(api.AnnotationPower, "stopped")
+	}, writes: []string{"StopCluster"}, pools: bothPools}
 
 	approvedRemoval = job{
 		ask: func(c *rig.Cluster) {
@@ -135,7 +138,9 @@ var everyWrite = []write{
 	{creation, "creating the resource group", emulator.PutResourceGroup, ""},
 	{creation, "creating the cluster", emulator.PutCluster, ""},
 	{editing(setTag, "PatchTags"), "tagging", emulator.PatchTags, ""},
-	{editing(func(s *api.Spec) { s.HTTPApplicationRouting = new(true) }, "PutCluster"), "enabling routing", emulator.PutCluster, ""},
+	{editing(func(s *api.Spec) {
+		s.HTTPApplicationRouting = new(true)
+	}, "PutCluster"), "enabling routing", emulator.PutCluster, ""},
 	{monitoring, "creating the workspace", emulator.PutWorkspace, ""},
 	{monitoring, "enabling monitoring", emulator.PutCluster, ""},
 	{editing(restrictAccess, "PutCluster"), "setting IP ranges", emulator.PutCluster, ""},

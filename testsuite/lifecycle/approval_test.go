@@ -34,7 +34,8 @@ func TestHarmlessStepsGoAheadAndTheRestOutlastsTheRefresherUntilApproved(t *test
 	eachAzure(t, rig.OnServers, func(_ *testing.T, c *cluster) {
 		c.startNeedingApproval()
 		newer := editPool("np3", func(p *api.NodePool) { p.OrchestratorVersion = "1.30.6" })
-		c.save(together(controlPlaneAt("1.30.6"), addPool("np3"), newer, dropPool("np2"), scale("np1", 3), setTags(map[string]string{"team": "web"})))
+		c.save(together(controlPlaneAt("1.30.6"), addPool("np3"), newer, dropPool("np2"), scale("np1", 3),
+			setTags(map[string]string{"team": "web"})))
 		hash := c.waitHeld("upgrade the control plane to 1.30.6", "add node pool [np3]", "delete node pool [np2]")
 		c.waitUpdating(c.WaitMessage("this needs approval; run aksflow approve " + c.Name))
 		c.expectEditOutlastsRefresher()
@@ -76,7 +77,8 @@ func TestAnApprovalHoldsAcrossARetry(t *testing.T) {
 		c.startNeedingApproval()
 		c.failOnce(emulator.PutPool, "np1", "UpgradeFailed", "A node could not be drained.")
 		c.save(everythingAt("1.30.6"))
-		c.Annotate(api.AnnotationApprove, c.waitHeld("upgrade the control plane to 1.30.6", "upgrade node pool [np1]", "upgrade node pool [np2]"))
+		c.Annotate(api.AnnotationApprove,
+			c.waitHeld("upgrade the control plane to 1.30.6", "upgrade node pool [np1]", "upgrade node pool [np2]"))
 		c.waitError(api.OutcomeRefused, "UpgradeFailed")
 		c.retry()
 		c.WaitSettled()
@@ -90,7 +92,8 @@ func TestOneApprovalCoversARotationAcrossARetry(t *testing.T) {
 		c.Annotate(api.AnnotationApproval, "required")
 		c.failOnce(emulator.DeletePool, "np2", "PodDrainFailure", "A node could not be drained.")
 		c.save(resize("np2", secondSize))
-		hash := c.waitHeld("add node pool [np2tmp] to stand in for [np2]", "delete node pool [np2]", "add node pool [np2]", "delete node pool [np2tmp]")
+		hash := c.waitHeld("add node pool [np2tmp] to stand in for [np2]", "delete node pool [np2]", "add node pool [np2]",
+			"delete node pool [np2tmp]")
 		c.ExpectWrites()
 		c.Annotate(api.AnnotationApprove, hash)
 		c.waitError(api.OutcomeRefused, "PodDrainFailure")
@@ -122,8 +125,10 @@ func TestAnImportIsNeverUpgradedUnaskedBeforeItIsFirstActive(t *testing.T) {
 		c.Spec.KubernetesVersion = "1.30.6" // As Rancher's form saves an import that it has yet to read.
 		c.Create()
 		hash := c.waitHeld("upgrade the control plane to 1.30.6")
-		c.waitProvisioning(api.PhaseImporting, "upgrade the control plane to 1.30.6: this needs approval; run aksflow approve "+c.Name+
-			". It waits because the import is new, and Rancher's form may have filled in defaults that nobody chose. To approve without the command, "+policy.HowToSetInRancher(api.AnnotationApprove, hash))
+		c.waitProvisioning(api.PhaseImporting,
+			"upgrade the control plane to 1.30.6: this needs approval; run aksflow approve "+c.Name+
+				". It waits because the import is new, and Rancher's form may have filled in defaults that nobody chose. "+
+				"To approve without the command, "+policy.HowToSetInRancher(api.AnnotationApprove, hash))
 		c.Annotate(api.AnnotationApproval, "none")
 		c.waitHeld("upgrade the control plane to 1.30.6")
 		c.ExpectWrites()

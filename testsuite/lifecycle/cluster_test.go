@@ -184,7 +184,9 @@ const drainFailure = "Cannot evict pod as it would violate the pod's disruption 
 
 // failOnce makes the operation of the next such write end in Azure's error.
 func (c *cluster) failOnce(kind emulator.Kind, pool, code, message string) {
-	c.Sub.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: kind, Pool: pool, Times: 1, Code: code, Message: message})
+	c.Sub.Inject(emulator.Fault{
+		Effect: emulator.FailOperation, Kind: kind, Pool: pool, Times: 1, Code: code, Message: message,
+	})
 }
 
 func expectEqual[T comparable](t testing.TB, what string, got, want T) {

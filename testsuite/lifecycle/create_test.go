@@ -42,14 +42,17 @@ func TestACreationShowsAsProvisioningUntilRancherHasTheEndpoint(t *testing.T) {
 		expectEqual(t, "the mode of np2", c.AzurePool("np2").Mode, api.ModeUser)
 		expectEqual(t, "monitoring", c.Azure().Addon("omsagent").Enabled, false)
 		expectEqual(t, "the identity", c.Azure().IdentityType, "SystemAssigned")
-		expectEqual(t, "the node resource group", c.Azure().NodeResourceGroup, fmt.Sprintf("MC_%s_%[1]s_eastus", c.Spec.ClusterName))
+		expectEqual(t, "the node resource group", c.Azure().NodeResourceGroup,
+			fmt.Sprintf("MC_%s_%[1]s_eastus", c.Spec.ClusterName))
 		expectEqual(t, "rbacEnabled in Rancher", string(c.encode(c.Management().RBACEnabled)), "true")
 	})
 }
 
 func (c *cluster) waitProvisioning(phase api.Phase, step string) {
 	c.t.Helper()
-	c.WaitDashboard(standin.Dashboard{State: "provisioning", Transitioning: true, Message: "Waiting for cluster [" + c.Name + "] to " + step})
+	c.WaitDashboard(standin.Dashboard{
+		State: "provisioning", Transitioning: true, Message: "Waiting for cluster [" + c.Name + "] to " + step,
+	})
 	c.WaitPhase(phase)
 }
 
@@ -58,8 +61,11 @@ func (c *cluster) expectEndpoint() {
 	c.t.Helper()
 	var secret corev1.Secret
 	rig.Must(c.t, c.Env.Kube.Get(c.t.Context(), client.ObjectKeyFromObject(c.Config()), &secret))
-	owner := metav1.OwnerReference{APIVersion: "aks.cattle.io/v1", Kind: "AKSClusterConfig", Name: c.Name, UID: c.Config().UID}
-	expectEqual(c.t, "the Secret's owners", string(c.encode(secret.OwnerReferences)), string(c.encode([]metav1.OwnerReference{owner})))
+	owner := metav1.OwnerReference{
+		APIVersion: "aks.cattle.io/v1", Kind: "AKSClusterConfig", Name: c.Name, UID: c.Config().UID,
+	}
+	expectEqual(c.t, "the Secret's owners", string(c.encode(secret.OwnerReferences)),
+		string(c.encode([]metav1.OwnerReference{owner})))
 	expectEqual(c.t, "the Secret's type", secret.Type, corev1.SecretTypeOpaque)
 	expectEqual(c.t, "the number of keys in the Secret", len(secret.Data), 2)
 
@@ -76,7 +82,8 @@ func onOwnSubnet(s *api.Spec) {
 }
 
 func (c *cluster) subnetID(name string) string {
-	return "/subscriptions/" + c.Sub.ID + "/resourceGroups/network/providers/Microsoft.Network/virtualNetworks/hub/subnets/" + name
+	return "/subscriptions/" + c.Sub.ID +
+		"/resourceGroups/network/providers/Microsoft.Network/virtualNetworks/hub/subnets/" + name
 }
 
 func TestEveryFieldOfTheSpecReachesAzureAtCreation(t *testing.T) {
@@ -88,7 +95,8 @@ func TestEveryFieldOfTheSpecReachesAzureAtCreation(t *testing.T) {
 		everythingAt("1.31.8")(s)
 		s.ResourceLocation, s.DNSPrefix, s.NodeResourceGroup = "westeurope", "shop-api", "shop-nodes"
 		s.Tags = map[string]string{"team": "web", "empty": ""}
-		s.NetworkPolicy, s.OutboundType, s.ServiceCIDR, s.DNSServiceIP = "azure", "userDefinedRouting", "10.8.0.0/16", "10.8.0.53"
+		s.NetworkPolicy, s.OutboundType, s.ServiceCIDR, s.DNSServiceIP = "azure", "userDefinedRouting",
+			"10.8.0.0/16", "10.8.0.53"
 		s.LinuxAdminUsername, s.SSHPublicKey = "ops", "ssh-rsa AAAAB3NzaC1yc2E ops"
 		s.AuthorizedIPRanges, s.HTTPApplicationRouting = []string{"203.0.113.0/24"}, new(true)
 		s.Monitoring, s.LogAnalyticsWorkspaceGroup, s.LogAnalyticsWorkspaceName = new(true), "logs", "shop-logs"
@@ -97,7 +105,8 @@ func TestEveryFieldOfTheSpecReachesAzureAtCreation(t *testing.T) {
 			Name: "np2", Mode: api.ModeUser, VMSize: "Standard_D8s_v3", OSType: "Linux", AvailabilityZones: []string{"3"},
 			OSDiskSizeGB: new(int64(64)), OSDiskType: "Ephemeral", MaxPods: new(int64(20)), MaxSurge: "2",
 			Count: new(int64(3)), EnableAutoScaling: new(true), MinCount: new(int64(2)), MaxCount: new(int64(6)),
-			NodeLabels: map[string]string{"tier": "web"}, NodeTaints: []string{"tier=web:NoSchedule"}, VnetSubnetID: c.subnetID("web"),
+			NodeLabels: map[string]string{"tier": "web"}, NodeTaints: []string{"tier=web:NoSchedule"},
+			VnetSubnetID: c.subnetID("web"),
 		}
 		c.Create()
 		c.WaitSettled()
@@ -117,7 +126,8 @@ func TestEveryFieldOfTheSpecReachesAzureAtCreation(t *testing.T) {
 					"omsAgent": {"enabled": true, "config": {"logAnalyticsWorkspaceResourceID": %q}}}}}`,
 			identity, group+"logs/providers/Microsoft.OperationalInsights/workspaces/shop-logs"))
 		c.expectInAzure("/agentPools/np2", fmt.Sprintf(`{"properties": {
-			"type": "VirtualMachineScaleSets", "mode": "User", "vmSize": "Standard_D8s_v3", "osType": "Linux", "availabilityZones": ["3"],
+			"type": "VirtualMachineScaleSets", "mode": "User", "vmSize": "Standard_D8s_v3", "osType": "Linux",
+			    "availabilityZones": ["3"],
 			"osDiskSizeGB": 64, "osDiskType": "Ephemeral", "maxPods": 20, "upgradeSettings": {"maxSurge": "2"},
 			"count": 3, "enableAutoScaling": true, "minCount": 2, "maxCount": 6, "orchestratorVersion": "1.31.8",
 			"nodeLabels": {"tier": "web"}, "nodeTaints": ["tier=web:NoSchedule"], "vnetSubnetID": %q}}`, c.subnetID("web")))
@@ -141,13 +151,18 @@ func TestEachKindOfNetworkComesUp(t *testing.T) {
 	eachVariant(t, rig.InProcess, map[string]network{
 		"kubenet with calico": {
 			func(s *api.Spec) {
-				s.NetworkPolicy, s.PodCIDR, s.LoadBalancerSKU, s.OutboundType = "calico", "10.99.0.0/16", "Standard", "LoadBalancer"
+				s.NetworkPolicy, s.PodCIDR, s.LoadBalancerSKU, s.OutboundType = "calico", "10.99.0.0/16", "Standard",
+					"LoadBalancer"
 			},
 			`{"networkPlugin":"kubenet", "networkPolicy":"calico", "podCidr":"10.99.0.0/16", "loadBalancerSku":"standard", "outboundType":"loadBalancer"}`,
 		},
-		"azure with calico":    {together(onOwnSubnet, policy("calico")), `{"networkPlugin":"azure", "networkPolicy":"calico"}`},
+		"azure with calico": {
+			together(onOwnSubnet, policy("calico")), `{"networkPlugin":"azure", "networkPolicy":"calico"}`,
+		},
 		"azure with no policy": {onOwnSubnet, `{"networkPlugin":"azure", "networkPolicy":"none"}`},
-		"azure with azure":     {together(onOwnSubnet, policy("azure")), `{"networkPlugin":"azure", "networkPolicy":"azure"}`},
+		"azure with azure": {
+			together(onOwnSubnet, policy("azure")), `{"networkPlugin":"azure", "networkPolicy":"azure"}`,
+		},
 	}, func(_ *testing.T, c *cluster, n network) {
 		n.change(&c.Spec)
 		c.start()
@@ -199,7 +214,8 @@ func TestAPrivateClusterComesUpAndCanBeUpdated(t *testing.T) {
 		c.Spec.PrivateCluster, c.Spec.PrivateDNSZone = new(true), "none"
 		c.create()
 		c.expectInAzure("", private)
-		c.apply(together(controlPlaneAt("1.30.0"), addPool("np3"), autoscale("np2", 2, 5)), "PutCluster", "PutPool np3", "PutPool np2")
+		c.apply(together(controlPlaneAt("1.30.0"), addPool("np3"), autoscale("np2", 2, 5)), "PutCluster", "PutPool np3",
+			"PutPool np2")
 		c.expectInAzure("", private)
 	})
 }

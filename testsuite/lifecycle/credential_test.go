@@ -77,9 +77,10 @@ func TestTheTenantIsDiscoveredWhenTheCredentialHasNone(t *testing.T) {
 	oneAzure(t, rig.OnServers, rig.Rancher215, func(t *testing.T, c *cluster) {
 		c.rewriteCredential(map[string]string{"tenantId": ""})
 		c.create()
-		expectEqual(t, "the anonymous request for the tenant", slices.ContainsFunc(c.Sub.Journal(), func(e emulator.Entry) bool {
-			return e.Kind == emulator.GetSubscription && e.ClientID == ""
-		}), true)
+		expectEqual(t, "the anonymous request for the tenant",
+			slices.ContainsFunc(c.Sub.Journal(), func(e emulator.Entry) bool {
+				return e.Kind == emulator.GetSubscription && e.ClientID == ""
+			}), true)
 	})
 }
 
@@ -95,7 +96,8 @@ func TestACredentialsEnvironmentChoosesTheCloud(t *testing.T) {
 				c.Spec.ResourceLocation = cloud.region
 				c.create()
 				journal := c.Sub.Journal()
-				rig.ExpectText(t, journal[slices.IndexFunc(journal, func(e emulator.Entry) bool { return e.Scope != "" })].Scope, cloud.audience)
+				rig.ExpectText(t, journal[slices.IndexFunc(journal,
+					func(e emulator.Entry) bool { return e.Scope != "" })].Scope, cloud.audience)
 			})
 		})
 	}
@@ -128,7 +130,9 @@ func TestARotatedSecretIsUsedByTheNextUpdate(t *testing.T) {
 		c.apply(scale("np2", 3), "PutPool np2")
 
 		// The old token would still do, so only a new login shows that the Secret was read.
-		loggedIn := slices.ContainsFunc(c.Sub.Journal()[before:], func(e emulator.Entry) bool { return e.Kind == emulator.Token && e.Accepted })
+		loggedIn := slices.ContainsFunc(c.Sub.Journal()[before:], func(e emulator.Entry) bool {
+			return e.Kind == emulator.Token && e.Accepted
+		})
 		expectEqual(t, "a login with the new secret", loggedIn, true)
 	})
 }

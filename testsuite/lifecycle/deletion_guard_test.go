@@ -67,7 +67,8 @@ func TestProtectionThatASaveLeftOutStillGuardsTheCluster(t *testing.T) {
 		c.WaitSettled()
 		rig.Eventually(t, func() error {
 			shown := c.Management().Message
-			return rig.Unless(strings.Contains(shown, "set the annotation aksflow.io/deletion to delete"), "the dashboard shows %q", shown)
+			return rig.Unless(strings.Contains(shown, "set the annotation aksflow.io/deletion to delete"),
+				"the dashboard shows %q", shown)
 		})
 
 		rig.ExpectText(t, c.deleteAndWait(api.OutcomeWaiting), "this needs approval", "was protected")
@@ -151,7 +152,8 @@ func TestARestoredCopyOfARefusedConfigGainsNoRightToDelete(t *testing.T) {
 		c.Create()
 		c.WaitHit(reading)
 		saved.Status.Phase = api.PhaseActive
-		rig.Must(t, c.Env.Kube.Status().Patch(t.Context(), c.Config().DeepCopy(), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":%s}`, c.encode(saved.Status)))))
+		rig.Must(t, c.Env.Kube.Status().Patch(t.Context(), c.Config().DeepCopy(),
+			client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":%s}`, c.encode(saved.Status)))))
 		c.Annotate(api.AnnotationRecord, "")
 		reading.Remove()
 		c.WaitOutcome(api.OutcomeSettled)

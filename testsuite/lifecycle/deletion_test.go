@@ -88,7 +88,9 @@ func TestAThrottledDeletionSaysSo(t *testing.T) {
 	t.Parallel()
 	throttle := func(c *cluster) *emulator.Injection {
 		c.start()
-		throttling := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.DeleteCluster, Status: http.StatusTooManyRequests})
+		throttling := c.Sub.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.DeleteCluster, Status: http.StatusTooManyRequests,
+		})
 		c.Delete()
 		c.WaitMessage("Azure is throttling requests")
 		return throttling
@@ -135,7 +137,9 @@ func TestADeletionWithoutItsCredentialKeepsTheConfig(t *testing.T) {
 func TestAClusterThatIsGoneFromAzureIsNotCreatedAgainAndCanBeDeleted(t *testing.T) {
 	t.Parallel()
 	for name, remove := range map[string]func(*cluster) error{
-		"alone":                   func(c *cluster) error { return c.Sub.RemoveCluster(c.Spec.ResourceGroup, c.Spec.ClusterName) },
+		"alone": func(c *cluster) error {
+			return c.Sub.RemoveCluster(c.Spec.ResourceGroup, c.Spec.ClusterName)
+		},
 		"with its resource group": func(c *cluster) error { return c.Sub.RemoveResourceGroup(c.Spec.ResourceGroup) },
 	} {
 		t.Run(name, func(t *testing.T) {

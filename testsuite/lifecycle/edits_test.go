@@ -14,7 +14,8 @@ import (
 func addPool(name string) func(*api.Spec) {
 	return func(s *api.Spec) {
 		pool := sandbox.Pool(name, 1)
-		pool.OrchestratorVersion, pool.AvailabilityZones = s.NodePools[0].OrchestratorVersion, s.NodePools[0].AvailabilityZones
+		pool.OrchestratorVersion, pool.AvailabilityZones = s.NodePools[0].OrchestratorVersion,
+			s.NodePools[0].AvailabilityZones
 		s.NodePools = append(s.NodePools, pool)
 	}
 }

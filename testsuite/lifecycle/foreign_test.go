@@ -15,7 +15,8 @@ import (
 func (c *cluster) saveAs(manager string, spec api.Spec) {
 	c.t.Helper()
 	c.Spec = spec
-	rig.Must(c.t, standin.Save(c.t.Context(), c.Env.Rancher, c.Name, standin.Metadata{Manager: manager}, func(s *api.Spec) { *s = spec }))
+	rig.Must(c.t, standin.Save(c.t.Context(), c.Env.Rancher, c.Name, standin.Metadata{Manager: manager},
+		func(s *api.Spec) { *s = spec }))
 }
 
 // waitForPerson waits until exactly these steps need an approval, and returns their hash.
@@ -36,7 +37,8 @@ func TestAPoolThatRancherCopiedIntoTheSpecIsDeletedOnlyOnceApproved(t *testing.T
 		c.restore(&terraform)
 		hash := c.waitForPerson("aksflow did not add node pool [portal]", "delete node pool [portal]")
 		c.ExpectWrites("PutCluster", "DeletePool np2")
-		rig.ExpectText(t, c.Attempt().Message, "set the annotation aksflow.io/approve to "+hash+" on the cluster in Rancher")
+		rig.ExpectText(t, c.Attempt().Message,
+			"set the annotation aksflow.io/approve to "+hash+" on the cluster in Rancher")
 
 		c.SaveInRancher(map[string]string{api.AnnotationApprove: hash})
 		c.WaitSettled()

@@ -41,7 +41,8 @@ func followEveryHint(t *testing.T, c *cluster) {
 	c.start()
 
 	c.then("an invalid part of an edit", func() {
-		c.Edit(together(setTags(map[string]string{"team": "web"}), dropPool("np1"), func(s *api.Spec) { s.NetworkPolicy = "calico" }))
+		c.Edit(together(setTags(map[string]string{"team": "web"}), dropPool("np1"),
+			func(s *api.Spec) { s.NetworkPolicy = "calico" }))
 		c.followHint("")
 		c.WaitSettled()
 		c.ExpectWrites("PatchTags")
@@ -57,7 +58,9 @@ func followEveryHint(t *testing.T, c *cluster) {
 	})
 	c.then("a mistyped window, with an upgrade waiting", func() {
 		annotate(api.AnnotationWindow, closedWindow())
-		c.Edit(together(everythingAt("1.30.6"), func(s *api.Spec) { s.Tags["note"], s.AuthorizedIPRanges = "x", []string{"192.0.2.0/24"} }))
+		c.Edit(together(everythingAt("1.30.6"), func(s *api.Spec) {
+			s.Tags["note"], s.AuthorizedIPRanges = "x", []string{"192.0.2.0/24"}
+		}))
 		c.WaitOutcome(api.OutcomeWaiting)
 		annotate(api.AnnotationWindow, "Sat 22:00-04:00 Europe/Berln")
 		c.followHint("")

@@ -25,7 +25,9 @@ func (c *cluster) expectLeftAlone() {
 
 func TestAClusterThatHasTakenTheNameOfOursIsNotDeleted(t *testing.T) {
 	t.Parallel()
-	for name, record := range map[string]string{"with a record of this release": "{}", "with a record that has yet to learn the UID": `{"clusterUid":null}`} {
+	for name, record := range map[string]string{
+		"with a record of this release": "{}", "with a record that has yet to learn the UID": `{"clusterUid":null}`,
+	} {
 		t.Run(name, func(t *testing.T) {
 			oneAzure(t, rig.OnServers, rig.Plain, func(t *testing.T, c *cluster) {
 				c.start()
@@ -47,7 +49,8 @@ func TestAClusterThatHasTakenTheNameOfOursIsWrittenToOnlyOnceItIsAccepted(t *tes
 		c.replace()
 		c.Edit(addPool("np3"))
 		c.retry()
-		c.WaitFailure(api.OutcomeBlocked, "another cluster has its name now", api.AnnotationAcceptCluster+" to "+c.Azure().UID+" on the config")
+		c.WaitFailure(api.OutcomeBlocked, "another cluster has its name now",
+			api.AnnotationAcceptCluster+" to "+c.Azure().UID+" on the config")
 		c.Annotate(api.AnnotationAcceptCluster, "true")
 		c.WaitFailure(api.OutcomeBlocked, "another cluster has its name now")
 		c.ExpectWrites()
@@ -76,7 +79,9 @@ func TestACreateThatGotNoAnswerDoesNotClaimSomebodyElsesCluster(t *testing.T) {
 	for name, deleteFirst := range map[string]bool{"when it is sent again": false, "when the config is deleted": true} {
 		t.Run(name, func(t *testing.T) {
 			oneAzure(t, rig.OnServers, rig.Plain, func(_ *testing.T, c *cluster) {
-				unavailable := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutCluster, Status: http.StatusServiceUnavailable})
+				unavailable := c.Sub.Inject(emulator.Fault{
+					Effect: emulator.Refuse, Kind: emulator.PutCluster, Status: http.StatusServiceUnavailable,
+				})
 				c.Create()
 				c.WaitHit(unavailable)
 				if deleteFirst {
@@ -105,7 +110,10 @@ func TestAConfigThatIsDeletedDuringARotationLeavesItsClusterWholeOrSaysWhatIsLef
 		c.Create()
 		c.WaitSettled()
 		c.Annotate(api.AnnotationRotation, "allow")
-		quota := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool, Pool: "np2", Status: http.StatusBadRequest, Code: "QuotaExceeded"})
+		quota := c.Sub.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.PutPool, Pool: "np2", Status: http.StatusBadRequest,
+			Code: "QuotaExceeded",
+		})
 		c.Edit(resize("np2", "Standard_D4s_v3"))
 		c.WaitFailure(api.OutcomeBlocked, "QuotaExceeded")
 		c.Delete()

@@ -92,7 +92,8 @@ func TestAnImportedPrivateClusterWithNoDNSPrefixCanBeUpdated(t *testing.T) {
 	eachAzure(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		private := fmt.Sprintf(`{"properties":{"dnsPrefix":null, "fqdnSubdomain":"shop",
 			"apiServerAccessProfile":{"enablePrivateCluster":true, "privateDNSZone":%q}}}`,
-			"/subscriptions/"+c.Sub.ID+"/resourceGroups/network/providers/Microsoft.Network/privateDnsZones/privatelink.eastus.azmk8s.io")
+			"/subscriptions/"+c.Sub.ID+"/resourceGroups/network/providers/Microsoft.Network/privateDnsZones/"+
+				"privatelink.eastus.azmk8s.io")
 		c.startImported(private)
 		c.apply(together(controlPlaneAt("1.30.0"), scale("np2", 3)), "PutCluster", "PutPool np2")
 		c.expectInAzure("", private)
@@ -104,7 +105,9 @@ func TestAClusterWithoutLocalAccountsExplainsAMissingCASecretAndCanBeUpdated(t *
 		const entraOnly = `{"properties":{"disableLocalAccounts":true, "aadProfile":{"managed":true}}}`
 		c.seed(c.Spec.ClusterName, entraOnly)
 		c.Spec = reference(c.Spec)
-		denied := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.ListUserCredential, Status: http.StatusForbidden})
+		denied := c.Sub.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.ListUserCredential, Status: http.StatusForbidden,
+		})
 		c.Create()
 		c.waitError(api.OutcomeBlocked, "CA certificate", "listClusterUserCredential/action")
 

@@ -15,9 +15,12 @@ func TestAnApprovalPolicySavedInRancherWithAnUpgradeHoldsItAndItsOwnerCannotAppr
 		c.SaveInRancher(map[string]string{api.AnnotationApproval: "required"}, controlPlaneAt("1.30.0"))
 		c.WaitOutcome(api.OutcomeWaiting)
 
-		c.SaveInRancher(map[string]string{api.AnnotationApprove: c.WaitHeld().Hash, api.AnnotationTrustRancher: "approvals"})
+		c.SaveInRancher(map[string]string{
+			api.AnnotationApprove: c.WaitHeld().Hash, api.AnnotationTrustRancher: "approvals",
+		})
 		rig.ExpectText(t, strings.Join(c.WaitOutcome(api.OutcomeWaiting).Record.Report.Notes, "; "),
-			"one counts there only if aksflow.io/trust-rancher is approvals", "only the config or the worker's default can say that")
+			"one counts there only if aksflow.io/trust-rancher is approvals",
+			"only the config or the worker's default can say that")
 		c.ExpectWrites()
 
 		c.Annotate(api.AnnotationTrustRancher, "approvals")
@@ -57,7 +60,8 @@ func TestAnOwnerPausesRetriesAndIsToldWhatWorksFromTheForm(t *testing.T) {
 		c.then("a long failure is short in the dashboard", func() {
 			c.failOnce(emulator.PutPool, "np2", "ScaleFailed", strings.Repeat("Azure has much to say. ", 60))
 			c.SaveInRancher(map[string]string{api.AnnotationPaused: ""})
-			shown := c.waitError(api.OutcomeRefused, "could not update node pool [np2]: Azure answered ScaleFailed", "Fix the cause",
+			shown := c.waitError(api.OutcomeRefused, "could not update node pool [np2]: Azure answered ScaleFailed",
+				"Fix the cause",
 				"set the annotation aksflow.io/retry to a new value on the cluster in Rancher")
 			if len(shown.Message) > 700 || strings.Contains(shown.Message, "kubectl") {
 				t.Errorf("the dashboard shows %d characters: %s", len(shown.Message), shown.Message)

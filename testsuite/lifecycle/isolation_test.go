@@ -35,7 +35,10 @@ func TestOddConfigsAreRefusedAndHarmNoOtherCluster(t *testing.T) {
 			"absurd numbers",
 			`"nodePools":[{"name":"np1", "mode":"System", "count":9223372036854775807, "maxPods":-9223372036854775808, "osDiskSizeGB":4294967424,
 				"orchestratorVersion":"1.99999999999999999999.0"}]`,
-			[]string{"count was 9223372036854775807", "maxPods is -9223372036854775808", "osDiskSizeGB is 4294967424", "1.99999999999999999999.0"},
+			[]string{
+				"count was 9223372036854775807", "maxPods is -9223372036854775808",
+				"osDiskSizeGB is 4294967424", "1.99999999999999999999.0",
+			},
 		},
 		{
 			"null items",

@@ -13,7 +13,8 @@ import (
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
-var singleSwitches = flag.Bool("switches", false, "run the scenarios that depend on the emulator's switches with each one alone, not with none and all")
+var singleSwitches = flag.Bool("switches", false,
+	"run the scenarios that depend on the emulator's switches with each one alone, not with none and all")
 
 func TestMain(m *testing.M) {
 	rig.ManagementOnly = true

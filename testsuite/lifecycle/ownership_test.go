@@ -31,7 +31,9 @@ func TestAForeignPoolOutlivesARefusedEditThatListedIt(t *testing.T) {
 			undo(t)
 		})
 		c.then("refused by Azure", func() {
-			c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool, Status: http.StatusBadRequest, Code: "InvalidParameter"})
+			c.Sub.Inject(emulator.Fault{
+				Effect: emulator.Refuse, Kind: emulator.PutPool, Status: http.StatusBadRequest, Code: "InvalidParameter",
+			})
 			c.save(func(s *api.Spec) { s.NodePools = append(s.NodePools, api.NodePool{Name: "gpu", Count: new(int64(2))}) })
 			c.waitError(api.OutcomeRefused, "node pool [gpu]", "InvalidParameter")
 			undo(t, "PutPool gpu refused InvalidParameter")
@@ -63,13 +65,16 @@ func TestAConfigRestoredFromABackupStillOwnsWhatItDid(t *testing.T) {
 
 		// The config is lost with its Kubernetes cluster, which runs no finalizer.
 		lost := backup.DeepCopy()
-		rig.Must(t, c.Env.Kube.Patch(t.Context(), lost, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
+		rig.Must(t, c.Env.Kube.Patch(t.Context(), lost,
+			client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`))))
 		c.Delete()
 		c.WaitGone()
 
 		rig.Must(t, c.Env.Kube.Create(t.Context(), &api.AKSClusterConfig{
-			ObjectMeta: metav1.ObjectMeta{Namespace: backup.Namespace, Name: backup.Name, Annotations: backup.Annotations, Finalizers: backup.Finalizers},
-			Spec:       backup.Spec,
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: backup.Namespace, Name: backup.Name, Annotations: backup.Annotations, Finalizers: backup.Finalizers,
+			},
+			Spec: backup.Spec,
 		}))
 		if c.WaitSettled().UID == backup.UID {
 			t.Fatal("the config was not created anew")

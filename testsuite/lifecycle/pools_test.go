@@ -59,7 +59,8 @@ func TestThereIsASystemPoolAtEveryMoment(t *testing.T) {
 			c.apply(together(setMode("np1", api.ModeUser), setMode("np2", api.ModeSystem)), "PutPool np2", "PutPool np1")
 		})
 		c.then("when the only one is replaced", func() {
-			c.apply(together(dropPool("np2"), addPool("np3"), setMode("np3", api.ModeSystem)), "PutPool np3", "DeletePool np2")
+			c.apply(together(dropPool("np2"), addPool("np3"), setMode("np3", api.ModeSystem)), "PutPool np3",
+				"DeletePool np2")
 			c.ExpectPools("np1", "np3")
 		})
 	})
@@ -104,7 +105,9 @@ func TestTheLastLabelAndTaintAreRemoved(t *testing.T) {
 		pool := rig.Pool(&c.Spec, "np2")
 		pool.NodeLabels, pool.NodeTaints = map[string]string{"tier": "web"}, []string{"tier=web:NoSchedule"}
 		c.start()
-		c.apply(editPool("np2", func(p *api.NodePool) { p.NodeLabels, p.NodeTaints = map[string]string{}, []string{} }), "PutPool np2")
+		c.apply(editPool("np2", func(p *api.NodePool) {
+			p.NodeLabels, p.NodeTaints = map[string]string{}, []string{}
+		}), "PutPool np2")
 		c.expectInAzure("/agentPools/np2", `{"properties":{"nodeLabels":null, "nodeTaints":null}}`)
 
 		c.Refresh()

@@ -17,7 +17,8 @@ func (c *cluster) set(annotation string, changes ...func(*api.Spec)) {
 	c.Spec = rig.SpecOf(c.t, c.Management().Spec)
 	c.SaveInRancher(map[string]string{api.AnnotationSettings: annotation}, changes...)
 	rig.Eventually(c.t, func() error {
-		return rig.Unless(strings.Contains(c.Config().Annotations[api.AnnotationRecord], string(c.encode(annotation))), "the settings have not arrived")
+		return rig.Unless(strings.Contains(c.Config().Annotations[api.AnnotationRecord], string(c.encode(annotation))),
+			"the settings have not arrived")
 	})
 }
 
@@ -64,7 +65,8 @@ func TestSpotAndWindowsPoolsAreAddedAndAPoolMovesToSpotAndBack(t *testing.T) {
 		c.then("added", func() {
 			cheap, win := sandbox.Pool("cheap", 2), sandbox.Pool("win", 1)
 			cheap.MaxSurge, win.OSType = "1", "Windows"
-			c.set(overlay+"pools: {cheap: {scaleSetPriority: Spot, spotMaxPrice: 0.07}, win: {osSKU: Windows2022}}", addPools(cheap, win))
+			c.set(overlay+"pools: {cheap: {scaleSetPriority: Spot, spotMaxPrice: 0.07}, win: {osSKU: Windows2022}}",
+				addPools(cheap, win))
 			c.settle("PutPool cheap + PutPool win")
 			c.expectInAzure("/agentPools/cheap", `{"properties":{"scaleSetPriority":"Spot","spotMaxPrice":0.07}}`)
 			c.expectInAzure("/agentPools/win", `{"properties":{"osType":"Windows","osSKU":"Windows2022"}}`)

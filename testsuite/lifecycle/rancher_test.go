@@ -43,7 +43,8 @@ func (c *cluster) waitError(outcome api.Outcome, fragments ...string) (shown sta
 		shown = c.Management().Dashboard
 		// From 2.15, Rancher puts this before the failure of a cluster that has never been active.
 		shown.Message = strings.TrimPrefix(shown.Message, "Waiting for API to be available:")
-		return rig.Unless(shown.Error && shown.Message == failure, "the dashboard shows %+v, want the error %q", shown, failure)
+		return rig.Unless(shown.Error && shown.Message == failure, "the dashboard shows %+v, want the error %q",
+			shown, failure)
 	})
 	return shown
 }

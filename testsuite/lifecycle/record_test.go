@@ -66,7 +66,8 @@ func TestWhatANewerReleaseHasPutInTheRecordIsKeptAndItsOutcomeExplained(t *testi
 		c.Tamper(`{"future":{"on":true},"owned":{"futureNames":["x"]},"attempt":{"outcome":"postponed","message":"until Monday"}}`)
 		rig.Eventually(t, func() error {
 			failure := c.Config().Status.FailureMessage
-			return rig.Unless(strings.Contains(failure, `a newer aksflow ended the last run as "postponed" (until Monday)`), "the failure is %q", failure)
+			return rig.Unless(strings.Contains(failure, `a newer aksflow ended the last run as "postponed" (until Monday)`),
+				"the failure is %q", failure)
 		})
 		c.apply(scale("np2", 3), "PutPool np2")
 		rig.ExpectText(t, c.record(), `"future":{"on":true}`, `"futureNames":["x"]`)

@@ -61,7 +61,9 @@ func TestEachRecordedClusterIsImportedAndChangesOnlyAsAsked(t *testing.T) {
 		rig.Must(t, json.Unmarshal(line, &answer))
 		rig.Must(t, json.Unmarshal(answer.Body, &original))
 		t.Run(answer.ID, func(t *testing.T) {
-			oneAzure(t, rig.InProcess, rig.Rancher215, func(_ *testing.T, c *cluster) { c.importAndEdit(&original, answer.Body) })
+			oneAzure(t, rig.InProcess, rig.Rancher215, func(_ *testing.T, c *cluster) {
+				c.importAndEdit(&original, answer.Body)
+			})
 		})
 	}
 }
@@ -80,7 +82,8 @@ func (c *cluster) importAndEdit(original *recorded, body []byte) {
 	before := c.resources()
 	added := api.NodePool{Name: "added", Count: new(int64(1)), VMSize: "Standard_DS2_v2"}
 	showTags := func(s *api.Spec) { s.Tags = c.Upstream().Tags } // Rancher's form saves all that it shows.
-	c.apply(together(showTags, setTag("team", "shop"), scale(pool, int64(count)), addPools(added)), "PatchTags", "PutPool added", "PutPool "+pool)
+	c.apply(together(showTags, setTag("team", "shop"), scale(pool, int64(count)), addPools(added)), "PatchTags",
+		"PutPool added", "PutPool "+pool)
 
 	asked := map[string]string{
 		"":   fmt.Sprintf(`{"tags":%s}`, c.encode(labels.Merge(tags, map[string]string{"team": "shop"}))),
@@ -107,7 +110,8 @@ func (c *cluster) resources() map[string][]byte {
 		var err error
 		// A write makes Azure spell out autoscaling that is off, and leave out labels where there are none.
 		body = regexp.MustCompile(`"enableAutoScaling":false,|"nodeLabels":\{\},`).ReplaceAll(body, nil)
-		all[name], err = jsonpatch.MergePatch(body, []byte(`{"eTag":null, "properties":{"eTag":null, "agentPoolProfiles":null}}`))
+		all[name], err = jsonpatch.MergePatch(body,
+			[]byte(`{"eTag":null, "properties":{"eTag":null, "agentPoolProfiles":null}}`))
 		rig.Must(c.t, err)
 	}
 	return all

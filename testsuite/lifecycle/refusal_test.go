@@ -28,7 +28,11 @@ func TestAnInvalidClusterIsRefusedBeforeAnyWriteAndCreatedOnceCorrected(t *testi
 		for _, r := range []refusal{
 			{"no nodes", scale("np1", 0), []string{"agentPoolProfile.count was 0"}},
 			{"too few pods", fewPods, []string{"InsufficientMaxPods"}},
-			{"zones in a region without any", func(s *api.Spec) { s.ResourceLocation = "ukwest" }, []string{"availability zone"}},
+			{
+				"zones in a region without any",
+				func(s *api.Spec) { s.ResourceLocation = "ukwest" },
+				[]string{"availability zone"},
+			},
 			{
 				"several problems at once",
 				together(fewPods, addPool("np2"), func(s *api.Spec) { s.DNSPrefix, s.NetworkPolicy = "", "azure" }),
@@ -70,9 +74,16 @@ func TestAnInvalidEditIsRefusedWholeBeforeAnyWrite(t *testing.T) {
 			"pools ahead of the control plane", poolsAt("1.31.8"),
 			[]string{"Node pool version 1.31.8 and control plane version 1.30.6 are incompatible."},
 		},
-		{"a lower version", everythingAt("1.29.7"), []string{"kubernetesVersion", "cannot be lowered from 1.30.6 to 1.29.7"}},
+		{
+			"a lower version", everythingAt("1.29.7"),
+			[]string{"kubernetesVersion", "cannot be lowered from 1.30.6 to 1.29.7"},
+		},
 		{"a version that Azure lacks", controlPlaneAt("1.31.99"), []string{"1.31.99 is not offered"}},
-		{"another network", func(s *api.Spec) { s.ServiceCIDR = "10.9.0.0/16" }, []string{"field [serviceCidr]", "cannot be changed"}},
+		{
+			"another network",
+			func(s *api.Spec) { s.ServiceCIDR = "10.9.0.0/16" },
+			[]string{"field [serviceCidr]", "cannot be changed"},
+		},
 	}
 	for name, imported := range origins {
 		t.Run(name, func(t *testing.T) {

@@ -23,7 +23,8 @@ func (c *cluster) inheritRecord(sample string) {
 	c.t.Helper()
 	stored, err := os.ReadFile("../../internal/configs/testdata/" + sample)
 	rig.Must(c.t, err)
-	names := strings.NewReplacer("cc-7k2mq", c.Secret, "c-7k2mq", c.Name, "00000000-0000-0000-0000-000000000001", c.Sub.ID, "shop-eu", c.Spec.ClusterName, "resource-uid", c.Azure().UID)
+	names := strings.NewReplacer("cc-7k2mq", c.Secret, "c-7k2mq", c.Name, "00000000-0000-0000-0000-000000000001",
+		c.Sub.ID, "shop-eu", c.Spec.ClusterName, "resource-uid", c.Azure().UID)
 	c.Annotate(api.AnnotationRecord, names.Replace(string(stored)))
 }
 

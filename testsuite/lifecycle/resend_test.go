@@ -37,7 +37,8 @@ func TestADrainThatKeepsFailingIsSentTwiceAndThenWaitsForAPerson(t *testing.T) {
 				if len(c.Writes()) > 2 {
 					t.Fatalf("the writes are %q", c.Writes())
 				}
-				return rig.Unless(len(c.Writes()) == 2 && c.Attempt().Outcome == api.OutcomeWaiting, "it does not wait: %q, %s", c.Writes(), c.Attempt().Failure)
+				return rig.Unless(len(c.Writes()) == 2 && c.Attempt().Outcome == api.OutcomeWaiting, "it does not wait: %q, %s",
+					c.Writes(), c.Attempt().Failure)
 			})
 			hash = c.waitForPerson("has failed twice", "drain and upgrade node pool [np2] again")
 			c.Forget()
@@ -102,15 +103,16 @@ func TestARetryOfAFailureBringsBackNoPoolThatWasDeleted(t *testing.T) {
 }
 
 func TestNoPrintedUndoGoesForward(t *testing.T) {
-	eachVariant(t, rig.InProcess, map[string]string{"at the last version": "1.30", "half-way": "1.33"}, func(t *testing.T, c *cluster, to string) {
-		c.start()
-		c.failOnce(emulator.PutPool, "np1", "UpgradeFailed", drainFailure)
-		c.Edit(everythingAt(to))
+	eachVariant(t, rig.InProcess, map[string]string{"at the last version": "1.30", "half-way": "1.33"},
+		func(t *testing.T, c *cluster, to string) {
+			c.start()
+			c.failOnce(emulator.PutPool, "np1", "UpgradeFailed", drainFailure)
+			c.Edit(everythingAt(to))
 
-		if failure := c.WaitFailure(api.OutcomeRefused, drainFailure); strings.Contains(failure, "kubectl patch") {
-			t.Errorf("no patch takes a begun upgrade back, and yet: %s", failure)
-		}
-	})
+			if failure := c.WaitFailure(api.OutcomeRefused, drainFailure); strings.Contains(failure, "kubectl patch") {
+				t.Errorf("no patch takes a begun upgrade back, and yet: %s", failure)
+			}
+		})
 }
 
 func TestAnApprovalEndsWhenPoolsAreToBeUpgradedTogether(t *testing.T) {

@@ -42,10 +42,11 @@ func (c *cluster) waitRotated(pool string, writes ...string) {
 
 func eachPool(t *testing.T, play func(t *testing.T, c *cluster, pool string)) {
 	t.Helper()
-	eachVariant(t, rig.InProcess, map[string]string{"the only System pool": "np1", "a User pool": "np2"}, func(t *testing.T, c *cluster, pool string) {
-		c.startRotatable(pool)
-		play(t, c, pool)
-	})
+	eachVariant(t, rig.InProcess, map[string]string{"the only System pool": "np1", "a User pool": "np2"},
+		func(t *testing.T, c *cluster, pool string) {
+			c.startRotatable(pool)
+			play(t, c, pool)
+		})
 }
 
 func TestARotationDeletesNothingUntilTheReplacementIsHealthy(t *testing.T) {
@@ -59,7 +60,8 @@ func TestARotationDeletesNothingUntilTheReplacementIsHealthy(t *testing.T) {
 			c.ExpectWrites("PutPool " + standIn + " refused VMSizeNotSupported")
 		})
 		c.then("a size whose nodes do not come up", func() {
-			c.failOnce(emulator.PutPool, standIn, "SkuNotAvailable", "The requested size is currently not available in this location.")
+			c.failOnce(emulator.PutPool, standIn, "SkuNotAvailable",
+				"The requested size is currently not available in this location.")
 			c.save(resize(pool, thirdSize))
 			c.waitError(api.OutcomeRefused, "SkuNotAvailable")
 			c.ExpectWrites("PutPool " + standIn)
@@ -84,7 +86,8 @@ func TestARotationResumesAtTheDrainThatFailed(t *testing.T) {
 		c.failOnce(emulator.DeletePool, pool, "PodDrainFailure", drainFailure)
 		c.failOnce(emulator.DeletePool, pool+"tmp", "PodDrainFailure", drainFailure)
 		c.save(editPool(pool, func(p *api.NodePool) {
-			p.VMSize, p.OSDiskSizeGB, p.OSDiskType, p.MaxPods, p.AvailabilityZones = secondSize, new(int64(64)), "Ephemeral", new(int64(50)), []string{"2"}
+			p.VMSize, p.OSDiskSizeGB, p.OSDiskType, p.MaxPods, p.AvailabilityZones = secondSize, new(int64(64)),
+				"Ephemeral", new(int64(50)), []string{"2"}
 		}))
 		writes := rotationOf(pool)
 		c.waitError(api.OutcomeRefused, "delete node pool ["+pool+"]", drainFailure)
@@ -109,8 +112,12 @@ func TestARotationThatIsUndoneOrChangedHalfWayLeavesNoTemporaryPool(t *testing.T
 		writes     []string
 	}
 	eachVariant(t, rig.InProcess, map[string]interruption{
-		"undone while the stand-in is added":   {emulator.PutPool, "np2tmp", firstSize, []string{"PutPool np2tmp", "DeletePool np2tmp"}},
-		"changed while the stand-in is added":  {emulator.PutPool, "np2tmp", thirdSize, slices.Concat([]string{"PutPool np2tmp", "DeletePool np2tmp"}, once)},
+		"undone while the stand-in is added": {
+			emulator.PutPool, "np2tmp", firstSize, []string{"PutPool np2tmp", "DeletePool np2tmp"},
+		},
+		"changed while the stand-in is added": {
+			emulator.PutPool, "np2tmp", thirdSize, slices.Concat([]string{"PutPool np2tmp", "DeletePool np2tmp"}, once),
+		},
 		"undone while the pool is deleted":     {emulator.DeletePool, "np2", firstSize, once},
 		"changed while the pool is deleted":    {emulator.DeletePool, "np2", thirdSize, once},
 		"undone while the pool is added again": {emulator.PutPool, "np2", firstSize, slices.Concat(once, once)},

@@ -61,9 +61,12 @@ func TestAnEditThatAzurePolicyOverridesIsSentTwiceAndThenNamed(t *testing.T) {
 func TestAForbiddenTagWriteNamesThePermissionAndRecoversByItself(t *testing.T) {
 	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		c.start()
-		denied := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PatchTags, Status: http.StatusForbidden})
+		denied := c.Sub.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.PatchTags, Status: http.StatusForbidden,
+		})
 		c.save(setTags(map[string]string{"team": "web"}))
-		c.waitError(api.OutcomeBlocked, "update tags", "AuthorizationFailed", "Microsoft.ContainerService/managedClusters/write", "Grant that permission")
+		c.waitError(api.OutcomeBlocked, "update tags", "AuthorizationFailed",
+			"Microsoft.ContainerService/managedClusters/write", "Grant that permission")
 		c.WaitFailure(api.OutcomeBlocked, "request ID") // The dashboard has no room for it.
 
 		denied.Remove()

@@ -89,7 +89,10 @@ func TestACountThatHasLandedIsNotSentAgainAfterALaterStepOfItsRun(t *testing.T) 
 		c.start()
 		c.apply(controlPlaneAt("1.30.6"), "PutCluster")
 		c.Forget()
-		c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool, Pool: "np1", Times: 1, Status: http.StatusBadRequest, Code: "InvalidParameter"})
+		c.Sub.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.PutPool, Pool: "np1", Times: 1,
+			Status: http.StatusBadRequest, Code: "InvalidParameter",
+		})
 		c.Edit(together(scale("np2", 3), editPool("np1", func(p *api.NodePool) { p.OrchestratorVersion = "1.30.6" })))
 		c.WaitEnd(api.OutcomeRefused)
 		c.ScaleInPortal("np2", 10)
@@ -110,7 +113,10 @@ func TestUndoingAnEditThatAzureNeverTookLeavesDriftAlone(t *testing.T) {
 		c.Annotate(api.AnnotationPaused, "")
 		c.WaitEnd(api.OutcomeSettled)
 
-		c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool, Times: 1, Status: http.StatusBadRequest, Code: "InvalidParameter"})
+		c.Sub.Inject(emulator.Fault{
+			Effect: emulator.Refuse, Kind: emulator.PutPool, Times: 1, Status: http.StatusBadRequest,
+			Code: "InvalidParameter",
+		})
 		c.Edit(scale("np2", 5))
 		c.WaitEnd(api.OutcomeRefused)
 		c.change(scale("np2", 2))
@@ -158,7 +164,8 @@ func TestARotationKeepsASizeThatHasDrifted(t *testing.T) {
 	eachAzure(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		c.start()
 		c.InPortal(http.MethodDelete, "/agentPools/np2", "")
-		c.InPortal(http.MethodPut, "/agentPools/np2", `{"properties":{"count":4, "vmSize":"Standard_D4s_v3", "mode":"User"}}`)
+		c.InPortal(http.MethodPut, "/agentPools/np2",
+			`{"properties":{"count":4, "vmSize":"Standard_D4s_v3", "mode":"User"}}`)
 		c.Annotate(api.AnnotationRotation, "allow")
 		c.Annotate(api.AnnotationSettings, "pools: {np2: {scaleSetPriority: Spot}}")
 
@@ -189,7 +196,8 @@ func TestWhatGovernsARollLandsBeforeIt(t *testing.T) {
 		c.start()
 		c.InPortal(http.MethodPut, "", onChannel)
 
-		c.apply(together(everythingAt("1.30.6"), editPool("np2", func(p *api.NodePool) { p.MaxSurge = "1" })), "PutPool np2", "PutCluster")
+		c.apply(together(everythingAt("1.30.6"), editPool("np2", func(p *api.NodePool) { p.MaxSurge = "1" })),
+			"PutPool np2", "PutCluster")
 	})
 }
 
@@ -221,7 +229,8 @@ func TestTheRotationOfAStoppedPoolIsShownAsWhatItIs(t *testing.T) {
 		c.WaitEnd(api.OutcomeSettled)
 
 		c.Edit(resize("np2", "Standard_D4s_v3"))
-		c.waitHeld("add node pool [np2tmp] to stand in for [np2]", "delete node pool [np2]", "add node pool [np2]", "delete node pool [np2tmp]")
+		c.waitHeld("add node pool [np2tmp] to stand in for [np2]", "delete node pool [np2]", "add node pool [np2]",
+			"delete node pool [np2tmp]")
 	})
 }
 

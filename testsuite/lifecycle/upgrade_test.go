@@ -56,7 +56,9 @@ func TestTheControlPlaneGoesFirst(t *testing.T) {
 
 			// The pool's step needs one reading of its own, and must not sit out further polls.
 			journal := c.Sub.Journal()
-			start := slices.IndexFunc(journal, func(e emulator.Entry) bool { return e.Kind == emulator.PutPool && e.Pool == "np3" })
+			start := slices.IndexFunc(journal, func(e emulator.Entry) bool {
+				return e.Kind == emulator.PutPool && e.Pool == "np3"
+			})
 			var readings int
 			for _, entry := range slices.Backward(journal[:start]) {
 				if entry.Kind == emulator.GetOperation {
@@ -91,7 +93,9 @@ func TestVersionAutoscalingAndCountChangeTogetherOnTwoPools(t *testing.T) {
 	eachAzure(t, rig.InProcess, func(_ *testing.T, c *cluster) {
 		autoscale("np2", 1, 3)(&c.Spec)
 		c.start()
-		fixed := editPool("np2", func(p *api.NodePool) { p.EnableAutoScaling, p.MinCount, p.MaxCount = new(false), nil, nil })
+		fixed := editPool("np2", func(p *api.NodePool) {
+			p.EnableAutoScaling, p.MinCount, p.MaxCount = new(false), nil, nil
+		})
 		c.apply(together(everythingAt("1.30.6"), autoscale("np1", 2, 4), scale("np1", 2), fixed, scale("np2", 5)),
 			"PutCluster", "PutPool np1 + PutPool np2", "PutPool np1", "PutPool np2")
 	})
@@ -133,7 +137,8 @@ func TestAFailedUpgradeIsSentAgainAlthoughAzureShowsItsVersion(t *testing.T) {
 			c.failOnce(emulator.PutPool, "np2", "UpgradeFailed", drainFailure)
 			c.save(everythingAt(version))
 			c.waitError(api.OutcomeRefused, "upgrade node pool [np2]", "UpgradeFailed", drainFailure)
-			c.expectInAzure("/agentPools/np2", `{"properties":{"orchestratorVersion":"`+version+`", "provisioningState":"Failed"}}`)
+			c.expectInAzure("/agentPools/np2",
+				`{"properties":{"orchestratorVersion":"`+version+`", "provisioningState":"Failed"}}`)
 			expectEqual(t, "the phase", c.Config().Status.Phase, api.PhaseUpdating)
 			c.Forget()
 		}
@@ -176,7 +181,8 @@ func TestFourMinorVersionsLandFromOneEditWithTheFewestNodeRolls(t *testing.T) {
 			strides = []string{"1.31.13", "1.32.9", "1.33.5", "1.34.2"}
 			catchUp = slices.Concat(slices.Repeat(catchUp[:1], 3), slices.Repeat(catchUp[1:], 3))
 		}
-		c.ExpectWrites(slices.Concat([]string{"PutCluster", "PutCluster", "PutCluster"}, catchUp, []string{"PutCluster", "PutPool np1", "PutPool np2"})...)
+		c.ExpectWrites(slices.Concat([]string{"PutCluster", "PutCluster", "PutCluster"}, catchUp,
+			[]string{"PutCluster", "PutPool np1", "PutPool np2"})...)
 		c.expectVersionsSent("", "1.30.6", "1.31.13", "1.32.9", "1.33.5", "1.34.2")
 		for _, pool := range []string{"np1", "np2"} {
 			c.expectVersionsSent(pool, strides...)

@@ -26,7 +26,8 @@ func TestAClosedWindowSaysWhenItOpensAndOnlyApprovingForNowOverridesIt(t *testin
 		opens := c.openAt(12 * time.Hour)
 		c.save(controlPlaneAt("1.30.6"))
 		hash := c.waitHeld("upgrade the control plane to 1.30.6")
-		c.waitUpdating(fmt.Sprintf("Waiting for cluster [%s] to upgrade the control plane to 1.30.6: the maintenance window opens %s",
+		c.waitUpdating(fmt.Sprintf(
+			"Waiting for cluster [%s] to upgrade the control plane to 1.30.6: the maintenance window opens %s",
 			c.Name, opens.Format("Mon 2 Jan 2006 15:04 MST")))
 
 		// An urgent scale-up does not wait, and an ordinary approval opens no window.

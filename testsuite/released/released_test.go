@@ -90,7 +90,8 @@ func (n names) addCommand(cmd *cobra.Command) {
 }
 
 func (n names) addAnnotations() {
-	for _, name := range append(policy.Names(), api.AnnotationRecord, v1alpha1.AnnotationSkip, fleet.AnnotationEdits, fleet.AnnotationMark,
+	for _, name := range append(policy.Names(), api.AnnotationRecord, v1alpha1.AnnotationSkip, fleet.AnnotationEdits,
+		fleet.AnnotationMark,
 		api.AnnotationEditedBy, api.AnnotationApprovedBy, api.AnnotationReason, api.AnnotationRollout) {
 		n.add("annotation", name)
 	}
@@ -123,13 +124,18 @@ func (n names) addWorkflows() {
 
 func (n names) addJSON() {
 	for document, of := range map[string]reflect.Type{
-		"spec": reflect.TypeFor[api.Spec](), "config-status": reflect.TypeFor[api.Status](), "record": reflect.TypeFor[api.Record](),
+		"spec": reflect.TypeFor[api.Spec](), "config-status": reflect.TypeFor[api.Status](),
+		"record":   reflect.TypeFor[api.Record](),
 		"progress": reflect.TypeFor[workflows.Progress](), "plan-activity": reflect.TypeFor[activities.PlanOutput](),
-		"step-activity": reflect.TypeFor[activities.StepInput](), "finish-activity": reflect.TypeFor[activities.FinishInput](),
-		"status": reflect.TypeFor[fleet.Status](), "plan": reflect.TypeFor[fleet.Preview](), "history": reflect.TypeFor[fleet.Run](),
-		"proposal": reflect.TypeFor[fleet.Proposal](), "versions": reflect.TypeFor[fleet.Versions](), "rollout": reflect.TypeFor[v1alpha1.RolloutStatus](), "explain": reflect.TypeFor[settings.Entry](),
+		"step-activity":   reflect.TypeFor[activities.StepInput](),
+		"finish-activity": reflect.TypeFor[activities.FinishInput](),
+		"status":          reflect.TypeFor[fleet.Status](), "plan": reflect.TypeFor[fleet.Preview](),
+		"history":  reflect.TypeFor[fleet.Run](),
+		"proposal": reflect.TypeFor[fleet.Proposal](), "versions": reflect.TypeFor[fleet.Versions](),
+		"rollout": reflect.TypeFor[v1alpha1.RolloutStatus](), "explain": reflect.TypeFor[settings.Entry](),
 		"event": reflect.TypeFor[notify.Event](), "digest": reflect.TypeFor[notify.Digest](),
-		"drift": reflect.TypeFor[fleet.DriftReport](), "validate": reflect.TypeFor[fleet.Verdict](), "doctor": reflect.TypeFor[doctor.Finding](), "version": reflect.TypeFor[cli.BuildInfo](),
+		"drift": reflect.TypeFor[fleet.DriftReport](), "validate": reflect.TypeFor[fleet.Verdict](),
+		"doctor": reflect.TypeFor[doctor.Finding](), "version": reflect.TypeFor[cli.BuildInfo](),
 	} {
 		n.addFields("json "+document+" ", of)
 	}

@@ -41,7 +41,8 @@ func TestWithTheAdmissionPolicyAnEditMadeWhileNoStarterRunsLands(t *testing.T) {
 			defer s.env.Rancher.RefreshEvery(edited.Name, time.Second)()
 			// Rancher tries at the end of its 10 seconds, and again and again from then on.
 			rig.Eventually(t, func() error {
-				return rig.Unless(s.denials() > 0 && time.Since(began) > *outage, "Rancher has not tried to take the edit as applied")
+				return rig.Unless(s.denials() > 0 && time.Since(began) > *outage,
+					"Rancher has not tried to take the edit as applied")
 			})
 			rig.Must(t, s.env.Rancher.Refresh(t.Context(), edited.Name))
 
@@ -53,7 +54,8 @@ func TestWithTheAdmissionPolicyAnEditMadeWhileNoStarterRunsLands(t *testing.T) {
 			saved.ExpectPhases(api.PhaseActive)
 
 			s.helm.run("uninstall", "aksflow", "--namespace="+s.namespace)
-			if left := s.kubectl.run("get", "validatingadmissionpolicies,validatingadmissionpolicybindings", "--output=name"); left != "" {
+			if left := s.kubectl.run("get", "validatingadmissionpolicies,validatingadmissionpolicybindings",
+				"--output=name"); left != "" {
 				t.Errorf("the uninstall has left %s", left)
 			}
 		})
@@ -62,7 +64,9 @@ func TestWithTheAdmissionPolicyAnEditMadeWhileNoStarterRunsLands(t *testing.T) {
 
 // denials returns how many writes an admission policy has denied.
 func (s *site) denials() (count float64) {
-	for _, found := range regexp.MustCompile(`policy_check_total\{enforcement_action="deny".*\} (\d+)`).FindAllStringSubmatch(s.kubectl.run("get", "--raw=/metrics"), -1) {
+	for _, found := range regexp.MustCompile(
+		`policy_check_total\{enforcement_action="deny".*\} (\d+)`,
+	).FindAllStringSubmatch(s.kubectl.run("get", "--raw=/metrics"), -1) {
 		n, err := strconv.ParseFloat(found[1], 64)
 		rig.Must(s.t, err)
 		count += n
@@ -120,7 +124,8 @@ func TestTheAdmissionPolicyLetsThroughAllButAnEditThatAksflowHasYetToSee(t *test
 	c.ScaleInPortal("np2", 6)
 	written := time.Now()
 	rig.Eventually(t, func() error { // Rancher notes the time of a refresh in whole seconds.
-		return errors.Join(s.env.Rancher.Refresh(t.Context(), c.Name), rig.Unless(time.Since(written) > 2*time.Second, "it is too early"))
+		return errors.Join(s.env.Rancher.Refresh(t.Context(), c.Name),
+			rig.Unless(time.Since(written) > 2*time.Second, "it is too early"))
 	})
 	waitApplied("the refresher's copy")
 	c.ScaleInPortal("np2", 7)
@@ -132,8 +137,10 @@ func TestTheAdmissionPolicyLetsThroughAllButAnEditThatAksflowHasYetToSee(t *test
 	s.starter.Stop(syscall.SIGKILL)
 	var saved struct{ Spec, Status json.RawMessage }
 	rig.Must(t, json.Unmarshal([]byte(backup), &saved))
-	s.kubectl.run("patch", "clusters.management.cattle.io", c.Name, "--type=merge", `--patch={"spec":`+string(saved.Spec)+`}`)
-	s.kubectl.run("patch", "clusters.management.cattle.io", c.Name, "--subresource=status", "--type=merge", `--patch={"status":`+string(saved.Status)+`}`)
+	s.kubectl.run("patch", "clusters.management.cattle.io", c.Name, "--type=merge",
+		`--patch={"spec":`+string(saved.Spec)+`}`)
+	s.kubectl.run("patch", "clusters.management.cattle.io", c.Name, "--subresource=status", "--type=merge",
+		`--patch={"status":`+string(saved.Status)+`}`)
 
 	rig.ExpectText(t, before, "Admission policy: it is missing")
 	rig.ExpectText(t, doctor(), "✓ Admission policy")
@@ -154,7 +161,8 @@ func TestTheChartTurnsOnThePoliciesThatItsDefaultsNeed(t *testing.T) {
 		{[]string{"--set=policies.approval=other-person"}, "restrict-approvals", true},
 		{[]string{"--set=policies.approval=other-person"}, "protect-record", true},
 	} {
-		if got := render(t, tc.args...).decode("ValidatingAdmissionPolicy", "aksflow-"+tc.policy, &struct{}{}); got != tc.want {
+		if got := render(t, tc.args...).decode("ValidatingAdmissionPolicy", "aksflow-"+tc.policy,
+			&struct{}{}); got != tc.want {
 			t.Errorf("with %q, whether there is the policy %s is %t", tc.args, tc.policy, got)
 		}
 	}

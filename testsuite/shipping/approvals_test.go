@@ -20,7 +20,9 @@ func TestTheAdmissionPoliciesKeepEditorsFromApproving(t *testing.T) {
 	approver := s.hire("approver", "aksflow-approver")
 	both := s.hire("both", "aksflow-operator", "aksflow-approver", "owner", "credentials")
 	newCluster := func(approval string) *rig.Cluster {
-		return s.env.ActiveCluster(t, func(c *rig.Cluster) { c.Annotations = map[string]string{api.AnnotationApproval: approval} })
+		return s.env.ActiveCluster(t, func(c *rig.Cluster) {
+			c.Annotations = map[string]string{api.AnnotationApproval: approval}
+		})
 	}
 	c := newCluster("required")
 	editor.awaitPolicies(c)
@@ -33,12 +35,15 @@ func TestTheAdmissionPoliciesKeepEditorsFromApproving(t *testing.T) {
 	s.expectGuardedCredentials(c)
 	s.hire("viewer", "aksflow-viewer").isRefused("cannot patch", onConfig(c, api.AnnotationPaused+"=true")...)
 	s.hire("restorer", "aksflow-operator").run(onConfig(c, api.AnnotationRecord+"-", "--dry-run=server")...)
-	approver.isRefused("must be your own name", onConfig(c, api.AnnotationApprove+"="+hash, api.AnnotationApprovedBy+"="+both.name)...)
+	approver.isRefused("must be your own name",
+		onConfig(c, api.AnnotationApprove+"="+hash, api.AnnotationApprovedBy+"="+both.name)...)
 	approver.isRefused("the verb loosen", onConfig(c, api.AnnotationApproval+"=none")...)
 	c.ExpectWrites()
 
-	rig.ExpectText(t, approver.aksflow(0, "status", c.Name), hash, "upgrade the control plane", "Edited by "+editor.name+"\n")
-	rig.ExpectText(t, approver.aksflow(0, "approve", c.Name, "--hash", hash, "--reason=CHG-1234"), "kubernetesVersion: 1.29.0 → 1.30", "Approved.")
+	rig.ExpectText(t, approver.aksflow(0, "status", c.Name), hash, "upgrade the control plane",
+		"Edited by "+editor.name+"\n")
+	rig.ExpectText(t, approver.aksflow(0, "approve", c.Name, "--hash", hash, "--reason=CHG-1234"),
+		"kubernetesVersion: 1.29.0 → 1.30", "Approved.")
 	if held := c.WaitSettled().Status.Held; held != nil {
 		t.Errorf("a settled cluster holds %+v", held)
 	}
@@ -62,20 +67,29 @@ func (s *site) expectNoWayToApprove(editor person, c *rig.Cluster, hash string) 
 		editor.isRefused("needs the verb approve", on(c, api.AnnotationApprove+"="+hash)...)
 		editor.isRefused("the verb loosen", on(c, api.AnnotationApproval+"= None")...)
 		editor.isRefused("must keep the earlier editors", on(c, api.AnnotationEditedBy+"=admin")...)
-		editor.run(on(c, api.AnnotationApproval+"=other-person", api.AnnotationSafeguards+"=strict", api.AnnotationDeletion+"=protect", "--dry-run=server")...)
+		editor.run(on(c, api.AnnotationApproval+"=other-person", api.AnnotationSafeguards+"=strict",
+			api.AnnotationDeletion+"=protect", "--dry-run=server")...)
 	}
 	editor.isRefused("the verb loosen", inRancher(c, api.AnnotationApproval+"-")...)
-	for _, loose := range []string{"trust-rancher=none", "window=always", "freeze=none", "safeguards=standard", "preflight=off", "deletion=delete", "deletion=orphan"} {
+	for _, loose := range []string{
+		"trust-rancher=none", "window=always", "freeze=none", "safeguards=standard", "preflight=off",
+		"deletion=delete", "deletion=orphan",
+	} {
 		editor.isRefused("the verb loosen", onConfig(c, api.AnnotationPrefix+loose)...)
 	}
-	for _, forged := range []string{api.AnnotationRecord + "-", api.AnnotationRecord + `={"version":1}`, fleet.AnnotationEdits + "=[]"} {
+	for _, forged := range []string{
+		api.AnnotationRecord + "-", api.AnnotationRecord + `={"version":1}`, fleet.AnnotationEdits + "=[]",
+	} {
 		editor.isRefused("only aksflow may write", onConfig(c, forged)...)
 	}
-	editor.isRefused("the verb loosen", "patch", "akscc", c.Name, "--namespace="+rig.Namespace, "--type=merge", `--patch={"metadata":{"ownerReferences":null}}`)
+	editor.isRefused("the verb loosen", "patch", "akscc", c.Name, "--namespace="+rig.Namespace, "--type=merge",
+		`--patch={"metadata":{"ownerReferences":null}}`)
 }
 
 func (s *site) expectGuardedRollouts(editor, approver person) {
-	other := s.env.ActiveCluster(s.t, func(c *rig.Cluster) { c.Annotations = map[string]string{api.AnnotationApproval: "required"} })
+	other := s.env.ActiveCluster(s.t, func(c *rig.Cluster) {
+		c.Annotations = map[string]string{api.AnnotationApproval: "required"}
+	})
 	other.Label("env", "dev")
 	editor.aksflow(0, "rollout", "start", "q1", "--tag=team=shop", "--stage=env=dev", "--approval", "--yes")
 	s.env.WaitRollout(s.t, "q1", v1alpha1.Waiting, "needs approval")
@@ -92,16 +106,21 @@ func (s *site) expectGuardedRollouts(editor, approver person) {
 func (s *site) expectGuardedCredentials(c *rig.Cluster) {
 	tenant := s.hire("tenant", "aksflow-operator", "owner")
 	s.kubectl.run("create", "clusterrole", "creator", "--verb=create", "--resource=aksclusterconfigs")
-	s.kubectl.run("create", "rolebinding", "creator", "--clusterrole=creator", "--serviceaccount=default:tenant", "--namespace=default")
+	s.kubectl.run("create", "rolebinding", "creator", "--clusterrole=creator", "--serviceaccount=default:tenant",
+		"--namespace=default")
 	create := func(credential string) error {
-		_, err := tenant.try("apiVersion: aks.cattle.io/v1\nkind: AKSClusterConfig\nmetadata: {name: own}\nspec: {azureCredentialSecret: '"+credential+"'}",
+		_, err := tenant.try(
+			"apiVersion: aks.cattle.io/v1\nkind: AKSClusterConfig\nmetadata: {name: own}\n"+
+				"spec: {azureCredentialSecret: '"+credential+"'}",
 			"create", "--dry-run=server", "--filename=-")
 		return err
 	}
 	rig.Eventually(s.t, func() error { return create("default:own") })
 	rig.ExpectText(s.t, fmt.Sprint(create(c.Spec.AzureCredentialSecret)), "a Secret that you may read")
 	const swap = `{"metadata":{"annotations":{"` + api.AnnotationEditedBy + `":null}},"spec":{"aksConfig":{"azureCredentialSecret":"cattle-global-data:cc-other"}}}`
-	swapping := []string{"patch", "clusters.management.cattle.io", c.Name, "--type=merge", "--patch=" + swap, "--dry-run=server"}
+	swapping := []string{
+		"patch", "clusters.management.cattle.io", c.Name, "--type=merge", "--patch=" + swap, "--dry-run=server",
+	}
 	tenant.isRefused("a Secret that you may read", swapping...)
 	s.hire("reader", "aksflow-viewer", "owner", "credentials").run(swapping...)
 }
@@ -130,7 +149,8 @@ func (s *site) expectAnotherPerson(editor, approver, both person, c *rig.Cluster
 
 	// This server adds no names, so an edit by kubectl has none.
 	rig.Eventually(t, func() error {
-		return rig.Unless(c.Management().Annotations[api.AnnotationEditedBy] == "", "the editors' names outlast their update")
+		return rig.Unless(c.Management().Annotations[api.AnnotationEditedBy] == "",
+			"the editors' names outlast their update")
 	})
 	c.WaitApplied()
 	both.run(editInRancher(c, `{"kubernetesVersion":"1.31"}`)...)
@@ -142,9 +162,11 @@ func (s *site) expectAnotherPerson(editor, approver, both person, c *rig.Cluster
 
 func TestAServerWithMutatingPoliciesAddsTheCallersName(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, rig.Rancher214, "aksflow", "feature-gates=MutatingAdmissionPolicy=true", "runtime-config=api/beta=true")
+	s := newSite(t, rig.Rancher214, "aksflow", "feature-gates=MutatingAdmissionPolicy=true",
+		"runtime-config=api/beta=true")
 	s.guarded("--set=policies.approval=other-person")
-	editor, approver := s.hire("editor", "aksflow-operator", "aksflow-approver", "owner"), s.hire("approver", "aksflow-approver")
+	editor, approver := s.hire("editor", "aksflow-operator", "aksflow-approver", "owner"),
+		s.hire("approver", "aksflow-approver")
 	c := s.env.ActiveCluster(t, rig.Created)
 	editor.awaitPolicies(c)
 	const names = `--output=jsonpath={.metadata.annotations.audit\.aksflow\.io/edited-by}`

@@ -79,7 +79,8 @@ func TestTheChartHasEveryPolicyWithItsValuesAndDefault(t *testing.T) {
 	for _, s := range policy.Settings {
 		name := strings.TrimPrefix(s.Annotation, api.AnnotationPrefix)
 		defaults[name] = s.Values[0]
-		if got := rules.Properties["policies"].Properties[name].Enum; s.Annotation != api.AnnotationWindow && s.Annotation != api.AnnotationFreeze && !slices.Equal(got, s.Values) {
+		if got := rules.Properties["policies"].Properties[name].Enum; s.Annotation != api.AnnotationWindow &&
+			s.Annotation != api.AnnotationFreeze && !slices.Equal(got, s.Values) {
 			t.Errorf("the schema lets %s be %q, want %q", name, got, s.Values)
 		}
 	}
@@ -91,14 +92,17 @@ func TestTheChartHasEveryPolicyWithItsValuesAndDefault(t *testing.T) {
 func TestEveryPodIsReadOnlyProbedAndFollowsRanchersValues(t *testing.T) {
 	t.Parallel()
 	m := render(t, variants["rancher"]...)
-	for component, image := range map[string]string{"starter": "aksflow:", "worker": "aksflow:", "temporal": "temporalio/temporal:"} {
+	for component, image := range map[string]string{
+		"starter": "aksflow:", "worker": "aksflow:", "temporal": "temporalio/temporal:",
+	} {
 		pod := m.pod(component).Spec
 		container := pod.Containers[0]
 		for what, ok := range map[string]bool{
-			"a read-only root":   *container.SecurityContext.ReadOnlyRootFilesystem,
-			"a liveness probe":   container.LivenessProbe != nil,
-			"the registry":       strings.HasPrefix(container.Image, "mirror.example/"+image),
-			"the pull secrets":   slices.Equal(pod.ImagePullSecrets, []corev1.LocalObjectReference{{Name: "by-name"}, {Name: "by-reference"}}),
+			"a read-only root": *container.SecurityContext.ReadOnlyRootFilesystem,
+			"a liveness probe": container.LivenessProbe != nil,
+			"the registry":     strings.HasPrefix(container.Image, "mirror.example/"+image),
+			"the pull secrets": slices.Equal(pod.ImagePullSecrets,
+				[]corev1.LocalObjectReference{{Name: "by-name"}, {Name: "by-reference"}}),
 			"the node selector":  labels.Set(pod.NodeSelector).String() == "kubernetes.io/os=linux,pool=system",
 			"the tolerations":    len(pod.Tolerations) == 2,
 			"the priority class": pod.PriorityClassName == "system-cluster-critical",
@@ -149,7 +153,11 @@ func TestOnlyStartersAndWorkersMayReachTemporalAndAreScraped(t *testing.T) {
 	if !m.decode("NetworkPolicy", "aksflow-temporal", &fence) || !m.decode("PodMonitor", "aksflow-metrics", &monitor) {
 		t.Fatal("the NetworkPolicy or the PodMonitor is missing")
 	}
-	got := []string{selected(fence.Spec.PodSelector), selected(*fence.Spec.Ingress[0].From[0].PodSelector), selected(monitor.Spec.Selector)}
+	got := []string{
+		selected(fence.Spec.PodSelector),
+		selected(*fence.Spec.Ingress[0].From[0].PodSelector),
+		selected(monitor.Spec.Selector),
+	}
 	if want := []string{"temporal", "starter worker", "starter worker"}; !slices.Equal(got, want) {
 		t.Errorf("the fenced, admitted and scraped pods are %q, want %q", got, want)
 	}

@@ -18,7 +18,8 @@ import (
 // mounted returns what is at a path in the pod: "secret/key", a token's audience, or "".
 func mounted(pod corev1.PodTemplateSpec, file string) string {
 	for _, mount := range pod.Spec.Containers[0].VolumeMounts {
-		volume := pod.Spec.Volumes[slices.IndexFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })]
+		volume := pod.Spec.Volumes[slices.IndexFunc(pod.Spec.Volumes,
+			func(v corev1.Volume) bool { return v.Name == mount.Name })]
 		for _, source := range volume.Projected.Sources {
 			if token := source.ServiceAccountToken; token != nil && path.Join(mount.MountPath, token.Path) == file {
 				return token.Audience
@@ -40,7 +41,10 @@ func TestTheSDKUnderstandsTheChartsTemporalSettings(t *testing.T) {
 	t.Parallel()
 	for variant, want := range map[string]envconfig.ClientConfigProfile{
 		"defaults": {Address: "aksflow-temporal.aksflow.svc:7233", Namespace: "default"},
-		"cloud":    {Address: "temporal.example:7233", Namespace: "fleet.a1b2c", APIKey: "temporal-key/apiKey", TLS: &envconfig.ClientConfigTLS{}},
+		"cloud": {
+			Address: "temporal.example:7233", Namespace: "fleet.a1b2c", APIKey: "temporal-key/apiKey",
+			TLS: &envconfig.ClientConfigTLS{},
+		},
 		"mutual TLS": {Address: "temporal.example:7233", Namespace: "default", TLS: &envconfig.ClientConfigTLS{
 			ServerName: "frontend.example", ServerCACertPath: "temporal-ca/ca.crt",
 			ClientCertPath: "temporal-client/tls.crt", ClientKeyPath: "temporal-client/tls.key",
@@ -73,14 +77,19 @@ func TestTheProxyIsNotUsedForTheAPIServerOrTemporal(t *testing.T) {
 	t.Parallel()
 	const apiServer = "10.43.0.1"
 	for variant, proxied := range map[string]map[string]bool{
-		"rancher":    {"azure.example": true, apiServer: false, "aksflow-temporal.aksflow.svc:7233": false, "internal.example": false},
+		"rancher": {
+			"azure.example": true, apiServer: false, "aksflow-temporal.aksflow.svc:7233": false, "internal.example": false,
+		},
 		"mutual TLS": {"azure.example": true, apiServer: false, "temporal.example:7233": false},
 		"cloud":      {"azure.example": true, apiServer: false, "temporal.example:7233": true},
 	} {
 		t.Run(variant, func(t *testing.T) {
 			t.Parallel()
 			env := environment(render(t, variants[variant]...).pod("worker"))
-			settings := httpproxy.Config{HTTPSProxy: env["HTTPS_PROXY"], NoProxy: strings.ReplaceAll(env["NO_PROXY"], "$(KUBERNETES_SERVICE_HOST)", apiServer)}
+			settings := httpproxy.Config{
+				HTTPSProxy: env["HTTPS_PROXY"],
+				NoProxy:    strings.ReplaceAll(env["NO_PROXY"], "$(KUBERNETES_SERVICE_HOST)", apiServer),
+			}
 			for host, want := range proxied {
 				proxy, err := settings.ProxyFunc()(&url.URL{Scheme: "https", Host: host})
 				rig.Must(t, err)
@@ -95,7 +104,8 @@ func TestTheProxyIsNotUsedForTheAPIServerOrTemporal(t *testing.T) {
 func TestTheExtraCAIsWhereGoLooks(t *testing.T) {
 	t.Parallel()
 	pod := render(t, variants["rancher"]...).pod("worker")
-	if got := mounted(pod, environment(pod)["SSL_CERT_DIR"]+"/ca-additional.pem"); got != "tls-ca-additional/ca-additional.pem" {
+	if got := mounted(pod,
+		environment(pod)["SSL_CERT_DIR"]+"/ca-additional.pem"); got != "tls-ca-additional/ca-additional.pem" {
 		t.Errorf("SSL_CERT_DIR holds %q", got)
 	}
 }

@@ -44,7 +44,8 @@ func TestOurCRDAcceptsWhateverRanchersDoes(t *testing.T) {
 			t.Errorf("%s has the type %q, want %q", path, field.Type, theirs.Type)
 		case theirs.Nullable && !field.Nullable:
 			t.Errorf("%s is not nullable", path)
-		case field.Required != nil || field.Enum != nil || field.Pattern != "" || field.Minimum != nil || field.Maximum != nil || field.XValidations != nil:
+		case field.Required != nil || field.Enum != nil || field.Pattern != "" || field.Minimum != nil ||
+			field.Maximum != nil || field.XValidations != nil:
 			t.Errorf("%s has a rule that Rancher's CRD lacks", path)
 		}
 	}

@@ -52,9 +52,11 @@ func TestTheImageIsReproducibleAndRunsTheChartsCommands(t *testing.T) {
 	if !x509.NewCertPool().AppendCertsFromPEM([]byte(read(t, files+"/etc/ssl/certs/ca-certificates.crt"))) {
 		t.Error("the image has no CA certificates")
 	}
-	rig.ExpectText(t, read(t, files+"/sbom.cdx.json"), "pkg:golang/go.temporal.io/sdk@v1.", "pkg:golang/github.com/aksflow/aksflow@0.1.0")
+	rig.ExpectText(t, read(t, files+"/sbom.cdx.json"), "pkg:golang/go.temporal.io/sdk@v1.",
+		"pkg:golang/github.com/aksflow/aksflow@0.1.0")
 
-	if out, err := exec.CommandContext(t.Context(), "bwrap", "--unshare-user", "--ro-bind", "/", "/", "true").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(t.Context(), "bwrap", "--unshare-user", "--ro-bind", "/", "/",
+		"true").CombinedOutput(); err != nil {
 		t.Skipf("the image was built, pushed and pulled, but not run, since bubblewrap does not work here: %v %s", err, out)
 	}
 	s := newSite(t, rig.Rancher215, "aksflow")
@@ -66,7 +68,9 @@ func TestTheImageIsReproducibleAndRunsTheChartsCommands(t *testing.T) {
 func buildImage(t *testing.T, args ...string) (archive string) {
 	t.Helper()
 	folder := t.TempDir()
-	cmd := exec.CommandContext(t.Context(), "go", append([]string{"run", "./deploy/genimage", "-version=0.1.0", "-arch=" + runtime.GOARCH, "-out=" + folder}, args...)...)
+	cmd := exec.CommandContext(t.Context(), "go", append([]string{
+		"run", "./deploy/genimage", "-version=0.1.0", "-arch=" + runtime.GOARCH, "-out=" + folder,
+	}, args...)...)
 	cmd.Dir, cmd.Env = root, append(os.Environ(), "DOCKER_CONFIG="+folder)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -93,10 +97,13 @@ func asPod(t *testing.T, image v1.Image, cmd *exec.Cmd, kubeconfig string) *exec
 	server, err := url.Parse(access.Host)
 	files := unpack(t, image)
 	account := files + "/var/run/secrets/kubernetes.io/serviceaccount/"
-	rig.Must(t, errors.Join(err, os.Mkdir(files+"/proc", 0o755), os.MkdirAll(account, 0o755), os.WriteFile(account+"token", []byte(access.BearerToken), 0o644),
+	rig.Must(t, errors.Join(err, os.Mkdir(files+"/proc", 0o755), os.MkdirAll(account, 0o755),
+		os.WriteFile(account+"token", []byte(access.BearerToken), 0o644),
 		os.WriteFile(account+"ca.crt", access.CAData, 0o644), os.WriteFile(account+"namespace", []byte("aksflow"), 0o644)))
 
-	environ := slices.Concat(config.Config.Env, []string{"KUBERNETES_SERVICE_HOST=" + server.Hostname(), "KUBERNETES_SERVICE_PORT=" + server.Port()})
+	environ := slices.Concat(config.Config.Env, []string{
+		"KUBERNETES_SERVICE_HOST=" + server.Hostname(), "KUBERNETES_SERVICE_PORT=" + server.Port(),
+	})
 	for _, variable := range cmd.Env {
 		if name, value, _ := strings.Cut(variable, "="); name == "AKSFLOW_AZURE_CA_FILE" {
 			rig.Must(t, os.WriteFile(files+"/emulator.pem", []byte(read(t, value)), 0o644))
@@ -108,7 +115,10 @@ func asPod(t *testing.T, image v1.Image, cmd *exec.Cmd, kubeconfig string) *exec
 	uid, gid, _ := strings.Cut(config.Config.User, ":")
 	rig.ExpectText(t, render(t).text, "runAsUser: "+uid)
 	pod := exec.CommandContext(t.Context(), "bwrap", slices.Concat(
-		[]string{"--unshare-user", "--uid", uid, "--gid", gid, "--cap-drop", "ALL", "--die-with-parent", "--ro-bind", files, "/", "--proc", "/proc"}, config.Config.Entrypoint, cmd.Args[1:])...)
+		[]string{
+			"--unshare-user", "--uid", uid, "--gid", gid, "--cap-drop", "ALL", "--die-with-parent",
+			"--ro-bind", files, "/", "--proc", "/proc",
+		}, config.Config.Entrypoint, cmd.Args[1:])...)
 	pod.Env = environ
 	return pod
 }

@@ -21,7 +21,8 @@ func TestTheChartIsValidAndKeepsItsOwnCRDOnAClusterWithoutRancher(t *testing.T) 
 	kubectl.run("label", "namespace", "aksflow", "pod-security.kubernetes.io/warn=restricted")
 
 	for name, args := range variants {
-		if _, err := kubectl.try(render(t, args...).text, "create", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "--filename=-"); err != nil {
+		if _, err := kubectl.try(render(t, args...).text, "create", "--dry-run=server", "--validate=strict",
+			"--warnings-as-errors", "--filename=-"); err != nil {
 			t.Errorf("the variant %q is invalid, or breaks the restricted Pod Security Standard: %v", name, err)
 		}
 	}

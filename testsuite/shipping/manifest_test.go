@@ -24,7 +24,11 @@ type manifest struct {
 
 func render(t *testing.T, args ...string) manifest {
 	t.Helper()
-	return manifest{t, newTool(t, "helm", os.DevNull).run(append([]string{"template", "aksflow", chart, "--namespace=aksflow"}, args...)...)}
+	return manifest{
+		t,
+		newTool(t, "helm", os.DevNull).run(append([]string{"template", "aksflow", chart, "--namespace=aksflow"},
+			args...)...),
+	}
 }
 
 // decode fills in object from the one of that kind and name, and reports whether there is one.
@@ -49,7 +53,8 @@ func (m manifest) decode(kind, name string, object any) bool {
 func (m manifest) pod(component string) corev1.PodTemplateSpec {
 	m.t.Helper()
 	var workload appsv1.Deployment // A StatefulSet has its template in the same place.
-	if name := "aksflow-" + component; !m.decode("Deployment", name, &workload) && !m.decode("StatefulSet", name, &workload) {
+	if name := "aksflow-" + component; !m.decode("Deployment", name, &workload) &&
+		!m.decode("StatefulSet", name, &workload) {
 		m.t.Fatalf("the chart has no %s", component)
 	}
 	return workload.Spec.Template

@@ -22,7 +22,8 @@ var (
 func fetch(t *testing.T, process *rig.Process, path string) string {
 	t.Helper()
 	process.WaitOutput(`"listen":`)
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+listening.FindStringSubmatch(process.Output())[1]+path, http.NoBody)
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet,
+		"http://"+listening.FindStringSubmatch(process.Output())[1]+path, http.NoBody)
 	rig.Must(t, err)
 	resp, err := http.DefaultClient.Do(req)
 	rig.Must(t, err)
@@ -44,7 +45,8 @@ func expectDocumentedMetrics(t *testing.T, starter, worker *rig.Process) {
 	rig.Eventually(t, func() error {
 		live = fetch(t, starter, "/metrics") + fetch(t, worker, "/metrics")
 		missing := slices.DeleteFunc(slices.Clone(named), func(name string) bool {
-			return strings.Contains(live, "# TYPE "+name+" ") || strings.Contains(live, "\n"+name+" ") || strings.Contains(live, "\n"+name+"{")
+			return strings.Contains(live, "# TYPE "+name+" ") || strings.Contains(live, "\n"+name+" ") ||
+				strings.Contains(live, "\n"+name+"{")
 		})
 		return rig.Unless(len(missing) == 0, "/metrics lacks %q", missing)
 	})
@@ -54,7 +56,8 @@ func expectDocumentedMetrics(t *testing.T, starter, worker *rig.Process) {
 		}
 	}
 	// The labels that the alerts select by.
-	rig.ExpectText(t, live, `aksflow_leave_active_seconds_bucket{le="10"}`, `config_namespace="`+rig.Namespace+`",state="running"}`)
+	rig.ExpectText(t, live, `aksflow_leave_active_seconds_bucket{le="10"}`,
+		`config_namespace="`+rig.Namespace+`",state="running"}`)
 	if strings.Contains(fetch(t, worker, "/metrics"), "aksflow_clusters") {
 		t.Error("a worker counts clusters, which would hide that no starter leads")
 	}

@@ -40,7 +40,10 @@ func (s *site) expectNotifications(receiver *rig.Receiver) {
 	c.Label("env", "prod")
 	receiver.Down.Store(true)
 
-	quota := c.Sub.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.PutPool, Status: http.StatusBadRequest, Code: "QuotaExceeded", Message: "<!channel> *no* room"})
+	quota := c.Sub.Inject(emulator.Fault{
+		Effect: emulator.Refuse, Kind: emulator.PutPool, Status: http.StatusBadRequest,
+		Code: "QuotaExceeded", Message: "<!channel> *no* room",
+	})
 	c.Edit(func(spec *api.Spec) { rig.Pool(spec, "np2").Count = new(int64(3)) })
 	rig.Eventually(t, func() error { return rig.Unless(c.Attempt().Blocks > 1, "there has been no automatic try") })
 	quota.Remove()
@@ -51,10 +54,12 @@ func (s *site) expectNotifications(receiver *rig.Receiver) {
 	}
 	receiver.Down.Store(false)
 
-	failed := receiver.Wait(prod, `"io.aksflow.failed"`, `"cluster":"`+c.Spec.ClusterName, "QuotaExceeded", `"next":"aksflow status `)
+	failed := receiver.Wait(prod, `"io.aksflow.failed"`, `"cluster":"`+c.Spec.ClusterName, "QuotaExceeded",
+		`"next":"aksflow status `)
 	recovered := receiver.Wait(prod, `"io.aksflow.recovered"`, `"field":"count","from":"2","to":"3"`, `"requestIds":["`)
 	receiver.Wait(audit, `"io.aksflow.run"`, "QuotaExceeded")
-	if chat := receiver.Wait(secretPath+"/chat", c.Spec.ClusterName, "QuotaExceeded"); strings.Contains(chat, `\u003c!channel`) {
+	if chat := receiver.Wait(secretPath+"/chat", c.Spec.ClusterName, "QuotaExceeded"); strings.Contains(chat,
+		`\u003c!channel`) {
 		t.Errorf("Azure's error can call a whole channel: %s", chat)
 	}
 	if all := receiver.Got(prod); len(all) != 2 {
@@ -68,7 +73,8 @@ func (s *site) expectNotifications(receiver *rig.Receiver) {
 	s.expectNoAddress(receiver, "notify.chat.chat")
 
 	s.env.StartRollout(t, "tags", v1alpha1.RolloutSpec{
-		Change: &v1alpha1.Change{Tags: map[string]*string{"team": new("shop")}}, Stages: []v1alpha1.Stage{{Name: "prod", Selector: rig.Selecting("env", "prod")}},
+		Change: &v1alpha1.Change{Tags: map[string]*string{"team": new("shop")}},
+		Stages: []v1alpha1.Stage{{Name: "prod", Selector: rig.Selecting("env", "prod")}},
 	})
 	receiver.Wait(prod, `"io.aksflow.rollout"`, "Stage prod has begun")
 	receiver.Wait(prod, `"io.aksflow.finished"`, `"rollout":"tags"`)
@@ -82,7 +88,8 @@ func (s *site) expectNotifications(receiver *rig.Receiver) {
 	s.env.Paste(t, "aksflow approve --yes --reason CHG-7 "+c.Name)
 	c.WaitHit(hold)
 	rig.Must(t, s.env.Temporal.Client.TerminateWorkflow(t.Context(), c.WorkflowID(), "", "by a test"))
-	receiver.Wait(prod, `"io.aksflow.failed"`, "terminated", `"approver":{"name":"admin","verified":false},"reason":"CHG-7"`)
+	receiver.Wait(prod, `"io.aksflow.failed"`, "terminated",
+		`"approver":{"name":"admin","verified":false},"reason":"CHG-7"`)
 	hold.Remove()
 	c.Delete()
 	receiver.Wait(audit, `"io.aksflow.needs-approval"`, "to be deleted")
@@ -97,7 +104,8 @@ func (s *site) expectNotifications(receiver *rig.Receiver) {
 func (s *site) expectNoAddress(receiver *rig.Receiver, workflowID string) {
 	s.t.Helper()
 	all := s.worker.Output()
-	for events := s.env.Temporal.Client.GetWorkflowHistory(s.t.Context(), workflowID, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+	for events := s.env.Temporal.Client.GetWorkflowHistory(s.t.Context(), workflowID, "", false,
+		enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 		event, err := events.Next()
 		rig.Must(s.t, err)
 		all += event.String()

@@ -19,7 +19,8 @@ func (s *site) hire(name string, roles ...string) person {
 	s.t.Helper()
 	s.kubectl.run("create", "serviceaccount", name, "--namespace=default")
 	for _, role := range roles {
-		s.kubectl.run("create", "clusterrolebinding", name+"-"+role, "--clusterrole="+role, "--serviceaccount=default:"+name)
+		s.kubectl.run("create", "clusterrolebinding", name+"-"+role, "--clusterrole="+role,
+			"--serviceaccount=default:"+name)
 	}
 	kubeconfig, err := s.env.Kubernetes.ServiceAccountKubeconfig(s.t.Context(), "default", name)
 	rig.Must(s.t, err)
@@ -57,14 +58,19 @@ func inRancher(c *rig.Cluster, annotations ...string) []string {
 }
 
 func editInRancher(c *rig.Cluster, patch string) []string {
-	return []string{"patch", "clusters.management.cattle.io", c.Name, "--type=merge", `--patch={"spec":{"aksConfig":` + patch + `}}`}
+	return []string{
+		"patch", "clusters.management.cattle.io", c.Name, "--type=merge", `--patch={"spec":{"aksConfig":` + patch + `}}`,
+	}
 }
 
-// guarded installs the chart with every policy for people. The stand-in for Rancher writes as the sandbox's administrator.
+// guarded installs the chart with every policy for people.
+// The stand-in for Rancher writes as the sandbox's administrator.
 func (s *site) guarded(args ...string) {
 	s.t.Helper()
-	s.install(append(args, "--set=admissionPolicies.rancherUsers={admin}", "--set=admissionPolicies.recordWriters={system:serviceaccount:default:restorer}",
-		"--set=admissionPolicies.restrictApprovals=true,admissionPolicies.verifyNames=true,admissionPolicies.restrictCredentials=true")...)
+	s.install(append(args, "--set=admissionPolicies.rancherUsers={admin}",
+		"--set=admissionPolicies.recordWriters={system:serviceaccount:default:restorer}",
+		"--set=admissionPolicies.restrictApprovals=true,admissionPolicies.verifyNames=true,"+
+			"admissionPolicies.restrictCredentials=true")...)
 	s.kubectl.run("wait", "--for=condition=Established", "crd/rollouts.aksflow.io")
 	s.kubectl.run("create", "clusterrole", "owner", "--verb=patch", "--resource=clusters.management.cattle.io")
 	s.kubectl.run("create", "clusterrole", "credentials", "--verb=get", "--resource=secrets")
@@ -73,10 +79,13 @@ func (s *site) guarded(args ...string) {
 // awaitPolicies waits until the API server has loaded them.
 func (p person) awaitPolicies(c *rig.Cluster) {
 	p.t.Helper()
-	for _, annotation := range []string{api.AnnotationRecord + "=x", api.AnnotationApproval + "=none", "audit.aksflow.io/probe=x"} {
+	for _, annotation := range []string{
+		api.AnnotationRecord + "=x", api.AnnotationApproval + "=none", "audit.aksflow.io/probe=x",
+	} {
 		rig.Eventually(p.t, func() error {
 			_, err := p.try("", onConfig(c, annotation, "--dry-run=server")...)
-			return rig.Unless(err != nil && strings.Contains(err.Error(), "ValidatingAdmissionPolicy"), "%s is not refused: %v", annotation, err)
+			return rig.Unless(err != nil && strings.Contains(err.Error(), "ValidatingAdmissionPolicy"),
+				"%s is not refused: %v", annotation, err)
 		})
 	}
 }

@@ -22,7 +22,8 @@ func TestTheChartRunsClustersBesideRanchersCRDChart(t *testing.T) {
 	s := newSite(t, rig.Rancher214, standin.SystemNamespace)
 	theirs := t.TempDir()
 	rig.Must(t, os.Mkdir(filepath.Join(theirs, "templates"), 0o700))
-	rig.Must(t, os.WriteFile(filepath.Join(theirs, "Chart.yaml"), []byte("{apiVersion: v2, name: crd, version: 1.0.0}"), 0o600))
+	rig.Must(t, os.WriteFile(filepath.Join(theirs, "Chart.yaml"),
+		[]byte("{apiVersion: v2, name: crd, version: 1.0.0}"), 0o600))
 	rig.Must(t, os.WriteFile(filepath.Join(theirs, "templates", "crd.yaml"), standin.ConfigCRD(), 0o600))
 	s.helm.run("install", "rancher-aks-operator-crd", theirs, "--namespace="+standin.SystemNamespace)
 
@@ -30,7 +31,8 @@ func TestTheChartRunsClustersBesideRanchersCRDChart(t *testing.T) {
 	s.install("--set=notifications.secret=routes")
 	c := s.env.ActiveCluster(t)
 	s.kubectl.run("wait", "--for=condition=Established", "crd/rollouts.aksflow.io")
-	_, err := s.kubectl.try("apiVersion: aksflow.io/v1alpha1\nkind: Rollout\nmetadata: {name: q1}\nspec: {change: {tags: {team: shop}}, stages: [{name: all}]}",
+	_, err := s.kubectl.try("apiVersion: aksflow.io/v1alpha1\nkind: Rollout\nmetadata: {name: q1}\nspec: {change: "+
+		"{tags: {team: shop}}, stages: [{name: all}]}",
 		"apply", "--namespace="+rig.Namespace, "--filename=-")
 	rig.Must(t, err)
 	s.kubectl.run("wait", "--for=condition=Ready", "aksro/q1", "--namespace="+rig.Namespace, "--timeout=3m")
@@ -49,13 +51,19 @@ func TestTheChartRunsClustersWithItsFewestPermissions(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, rig.Rancher215, "aksflow")
 	s.routeNotifications()
-	s.install("--set=notifications.secret=routes", "--set=watchNamespace="+rig.Namespace, "--set=rbac.updateManagementClusters=false")
+	s.install("--set=notifications.secret=routes", "--set=watchNamespace="+rig.Namespace,
+		"--set=rbac.updateManagementClusters=false")
 	s.kubectl.run("wait", "--for=condition=Established", "crd/rollouts.aksflow.io")
-	s.env.StartRollout(t, "q1", v1alpha1.RolloutSpec{Change: &v1alpha1.Change{NodeImage: v1alpha1.LatestImage}, Stages: []v1alpha1.Stage{{Name: "dev", Selector: rig.Selecting("env", "dev")}}})
+	s.env.StartRollout(t, "q1", v1alpha1.RolloutSpec{
+		Change: &v1alpha1.Change{NodeImage: v1alpha1.LatestImage},
+		Stages: []v1alpha1.Stage{{Name: "dev", Selector: rig.Selecting("env", "dev")}},
+	})
 	s.env.WaitRollout(t, "q1", v1alpha1.Halted, "stage dev selects no cluster")
 	s.createUpdateAndDelete(func(c *rig.Cluster, message string) {
 		table := strings.Join(strings.Fields(s.kubectl.run("get", "akscc", "--namespace="+rig.Namespace)), " ")
-		rig.ExpectText(t, table, strings.Join([]string{"NAME CLUSTER PHASE STEP AGE", c.Name, c.Spec.ClusterName, "updating", message}, " "))
+		rig.ExpectText(t, table, strings.Join([]string{
+			"NAME CLUSTER PHASE STEP AGE", c.Name, c.Spec.ClusterName, "updating", message,
+		}, " "))
 		expectDocumentedMetrics(t, s.starter, s.worker)
 	})
 	expectAllowed(t, s.kubectl, s.namespace, map[string]string{
@@ -77,7 +85,9 @@ func expectAllowed(t *testing.T, kubectl tool, namespace string, answers map[str
 	t.Helper()
 	for question, want := range answers {
 		words := strings.Fields(question)
-		args := slices.Concat([]string{"auth", "can-i", "--as=system:serviceaccount:" + namespace + ":aksflow-" + words[0]}, words[1:])
+		args := slices.Concat([]string{
+			"auth", "can-i", "--as=system:serviceaccount:" + namespace + ":aksflow-" + words[0],
+		}, words[1:])
 		rig.Eventually(t, func() error {
 			answer, err := kubectl.try("", args...) // A no is also a failure.
 			return rig.Unless(strings.HasPrefix(answer, want), "may the %s? want %s, got %s %v", question, want, answer, err)
@@ -91,7 +101,8 @@ func TestASelectorIsAnErrorForSomebodyWhoMayNotListRanchersClusters(t *testing.T
 	s.install()
 	c := s.env.ActiveCluster(t)
 	s.kubectl.run("label", "clusters.management.cattle.io", c.Name, "env=prod")
-	s.kubectl.run("create", "clusterrole", "configs", "--verb=get,list,watch,patch", "--resource=aksclusterconfigs,secrets")
+	s.kubectl.run("create", "clusterrole", "configs", "--verb=get,list,watch,patch",
+		"--resource=aksclusterconfigs,secrets")
 	p := s.hire("nightly", "configs")
 
 	rig.ExpectText(t, p.aksflow(1, "stop", "-l", "env!=prod", "--yes"), "may not list Rancher's clusters")
@@ -106,6 +117,7 @@ func TestASelectorIsAnErrorForSomebodyWhoMayNotListRanchersClusters(t *testing.T
 		rig.Must(t, err)
 		defer answer.Body.Close()
 		body, err := io.ReadAll(answer.Body)
-		return errors.Join(err, rig.Unless(bytes.Contains(body, []byte("may not list Rancher")) && !bytes.Contains(body, []byte(`class="number"`)), "the page is %s", body))
+		return errors.Join(err, rig.Unless(bytes.Contains(body, []byte("may not list Rancher")) &&
+			!bytes.Contains(body, []byte(`class="number"`)), "the page is %s", body))
 	})
 }

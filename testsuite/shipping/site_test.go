@@ -30,21 +30,29 @@ func newSite(t *testing.T, profile rig.Profile, namespace string, apiServerFlags
 	options := profile.Options()
 	options.CRD, options.RolloutCRD, options.APIServerFlags = nil, nil, append(options.APIServerFlags, apiServerFlags...)
 	env := rig.Private(t, options)
-	return &site{t: t, env: env, namespace: namespace, files: t.TempDir(), helm: newTool(t, "helm", env.Kubernetes.Kubeconfig), kubectl: newTool(t, "kubectl", env.Kubernetes.Kubeconfig)}
+	return &site{
+		t: t, env: env, namespace: namespace, files: t.TempDir(),
+		helm:    newTool(t, "helm", env.Kubernetes.Kubeconfig),
+		kubectl: newTool(t, "kubectl", env.Kubernetes.Kubeconfig),
+	}
 }
 
 // install installs the chart, and runs one starter and one worker as their pods would.
 func (s *site) install(args ...string) {
 	s.t.Helper()
 	temporal := "--set=temporal.address=" + s.env.Temporal.Address + ",temporal.namespace=" + s.env.Temporal.Namespace
-	s.helm.run(append([]string{"install", "aksflow", chart, "--namespace=" + s.namespace, "--create-namespace", temporal}, args...)...)
+	s.helm.run(append([]string{
+		"install", "aksflow", chart, "--namespace=" + s.namespace, "--create-namespace", temporal,
+	}, args...)...)
 	s.starter, s.worker = s.spawn("starter"), s.spawn("worker")
 }
 
 func (s *site) spawn(component string) *rig.Process {
 	s.t.Helper()
 	m := manifest{s.t, s.helm.run("get", "manifest", "aksflow", "--namespace="+s.namespace)}
-	azure := slices.DeleteFunc(s.env.Environ(), func(variable string) bool { return !strings.HasPrefix(variable, "AKSFLOW_AZURE_") })
+	azure := slices.DeleteFunc(s.env.Environ(), func(variable string) bool {
+		return !strings.HasPrefix(variable, "AKSFLOW_AZURE_")
+	})
 	pod := m.pod(component)
 	kubeconfig, err := s.env.Kubernetes.ServiceAccountKubeconfig(s.t.Context(), s.namespace, pod.Spec.ServiceAccountName)
 	rig.Must(s.t, err)
@@ -52,7 +60,8 @@ func (s *site) spawn(component string) *rig.Process {
 	for i := range container.Args {
 		container.Args[i] = strings.Replace(container.Args[i], "/etc/aksflow", s.files, 1)
 	}
-	cmd := rig.Command(s.t, slices.Concat(azure, environment(pod).Environ(), []string{"KUBECONFIG=" + kubeconfig}), append(container.Args, "--listen=127.0.0.1:0")...)
+	cmd := rig.Command(s.t, slices.Concat(azure, environment(pod).Environ(), []string{"KUBECONFIG=" + kubeconfig}),
+		append(container.Args, "--listen=127.0.0.1:0")...)
 	if s.contain != nil {
 		cmd = s.contain(cmd, kubeconfig)
 	}

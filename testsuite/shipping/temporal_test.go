@@ -18,7 +18,8 @@ func TestTheEmbeddedTemporalStartsAndItsProbeRaisesRetention(t *testing.T) {
 	port := freePort(t)
 	// The later of two flags wins.
 	server := temporal.command(append(container.Args,
-		"--ip=127.0.0.1", "--port="+port, "--ui-port="+freePort(t), "--db-filename="+filepath.Join(t.TempDir(), "temporal.db"))...)
+		"--ip=127.0.0.1", "--port="+port, "--ui-port="+freePort(t),
+		"--db-filename="+filepath.Join(t.TempDir(), "temporal.db"))...)
 	server.Stderr = t.Output()
 	rig.Must(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() }) // The end of the test kills it.

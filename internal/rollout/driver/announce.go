@@ -23,8 +23,10 @@ func (d *Driver) announce(ctx context.Context, r *v1alpha1.Rollout) error {
 			continue
 		}
 		e := notify.Event{
-			ID: m.ID, Kind: notify.Rollout, Time: m.Time.UTC(), Namespace: r.Namespace, Rollout: r.Name, Phase: string(m.Phase),
-			Labels: labels.Merge(selected(r.Spec.Selector), r.Labels), Message: m.Message, Next: "aksflow rollout " + m.Command + " " + r.Name + " -n " + r.Namespace,
+			ID: m.ID, Kind: notify.Rollout, Time: m.Time.UTC(), Namespace: r.Namespace, Rollout: r.Name,
+			Phase:  string(m.Phase),
+			Labels: labels.Merge(selected(r.Spec.Selector), r.Labels), Message: m.Message,
+			Next: "aksflow rollout " + m.Command + " " + r.Name + " -n " + r.Namespace,
 		}
 		if m.Stage != nil {
 			e.Stage, e.Labels = m.Stage.Name, labels.Merge(selected(m.Stage.Selector), e.Labels)

@@ -44,7 +44,8 @@ type Driver struct {
 	told, paces sync.Map
 }
 
-// pace is when a rollout may next be looked at, and when its members that are done. It outlasts one call of [Driver.Advance].
+// pace is when a rollout may next be looked at, and when its members that are done.
+// It outlasts one call of [Driver.Advance].
 type pace struct{ look, done time.Time }
 
 // Advance drives a rollout until there is something to tell other than what is known.
@@ -77,7 +78,9 @@ func (d *Driver) Advance(ctx context.Context, ref rollout.Ref, known rollout.New
 }
 
 // step also returns how long it took to look at the members.
-func (d *Driver) step(ctx context.Context, ref rollout.Ref, thorough bool) (_ rollout.News, looking time.Duration, _ error) {
+func (d *Driver) step(
+	ctx context.Context, ref rollout.Ref, thorough bool,
+) (_ rollout.News, looking time.Duration, _ error) {
 	began := time.Now()
 	r, err := d.get(ctx, ref)
 	if err != nil || r == nil {
@@ -157,7 +160,9 @@ func (d *Driver) look(ctx context.Context, r *v1alpha1.Rollout, thorough bool) r
 		retries[m.Name] = m.Retry
 	}
 	see := func(names []string) {
-		for i, seen := range fleet.InParallel(names, func(name string) rollout.Sight { return d.Fleet.See(ctx, r, name, retries[name]) }) {
+		for i, seen := range fleet.InParallel(names, func(name string) rollout.Sight {
+			return d.Fleet.See(ctx, r, name, retries[name])
+		}) {
 			look.Members[names[i]] = seen
 		}
 	}

@@ -65,12 +65,14 @@ func (s *clusterSpec) monitorsWithIdentity() bool {
 }
 
 func (c *call) checkAddons(next *clusterSpec) *refusal {
-	enablesRouting := next.addon(routingAddon).Enabled && (c.cluster == nil || !c.cluster.spec.addon(routingAddon).Enabled)
+	enablesRouting := next.addon(routingAddon).Enabled &&
+		(c.cluster == nil || !c.cluster.spec.addon(routingAddon).Enabled)
 	appRouting := next.Properties.IngressProfile.WebAppRouting
 	switch {
 	case enablesRouting && c.sub.settings.RefuseRetiredRouting:
-		return badRequest("BadRequest", "Client Error: The HTTPApplicationRouting add-on can no longer be enabled on new clusters. "+
-			"Please use the Application Routing Add-on instead: https://aka.ms/app-routing-migration")
+		return badRequest("BadRequest",
+			"Client Error: The HTTPApplicationRouting add-on can no longer be enabled on new clusters. "+
+				"Please use the Application Routing Add-on instead: https://aka.ms/app-routing-migration")
 	case appRouting.Enabled && !next.hasManagedIdentity():
 		return badRequest("BadRequest", "The Application Routing add-on needs a cluster with a managed identity.")
 	case len(appRouting.DNSZoneResourceIDs) > maxDNSZones:
@@ -85,7 +87,8 @@ func (c *call) checkAddons(next *clusterSpec) *refusal {
 // at every write of a monitored cluster, and whenever it makes nodes for one.
 func (sub *Subscription) checkWorkspace(spec *clusterSpec) *refusal {
 	if id, monitored := spec.workspaceID(); monitored && sub.server.resources.get(id) == nil {
-		return badRequest("GetLogAnalyticsWorkspaceError", "Unable to get log analytics workspace info. The workspace '%s' was not found.", id)
+		return badRequest("GetLogAnalyticsWorkspaceError",
+			"Unable to get log analytics workspace info. The workspace '%s' was not found.", id)
 	}
 	return nil
 }

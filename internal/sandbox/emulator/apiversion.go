@@ -12,7 +12,9 @@ type additions map[string][]string
 
 var (
 	clusterAdditions = additions{
-		"2025-07-01": {"kind", "properties.status", "properties.nodeProvisioningProfile", "properties.aiToolchainOperatorProfile"},
+		"2025-07-01": {
+			"kind", "properties.status", "properties.nodeProvisioningProfile", "properties.aiToolchainOperatorProfile",
+		},
 	}
 	poolAdditions = additions{
 		"2025-07-01": {

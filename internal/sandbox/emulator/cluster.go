@@ -41,7 +41,10 @@ func (sub *Subscription) findCluster(group, name string, now time.Time) *cluster
 }
 
 func (sub *Subscription) addCluster(group, name string, config clusterConfig) *cluster {
-	cl := &cluster{clusterConfig: config, sub: sub, id: sub.ClusterID(group, name), group: group, name: name, eTag: uuid.NewString(), running: config.version}
+	cl := &cluster{
+		clusterConfig: config, sub: sub, id: sub.ClusterID(group, name), group: group, name: name,
+		eTag: uuid.NewString(), running: config.version,
+	}
 	sub.clusters[strings.ToLower(cl.id)] = cl
 	return cl
 }
@@ -88,7 +91,8 @@ func (cl *cluster) checkWritable(inTheWay func(*operation) bool) *refusal {
 		return refused
 	}
 	if cl.stopped {
-		return badRequest("OperationNotAllowed", "Operations are not allowed when the managed cluster is not in the Running power state.")
+		return badRequest("OperationNotAllowed",
+			"Operations are not allowed when the managed cluster is not in the Running power state.")
 	}
 	return nil
 }
@@ -104,7 +108,8 @@ func (cl *cluster) checkIdle(inTheWay func(*operation) bool) *refusal {
 		what, state = "agent pool "+op.pool.name, op.pool.state
 	}
 	return refuse(http.StatusConflict, "OperationNotAllowed",
-		"Operation is not allowed because there's an in progress operation (%s, operation ID: %s) on %s, started on UTC %s. Please wait for it to finish before starting a new operation.",
+		"Operation is not allowed because there's an in progress operation (%s, operation ID: %s) on %s, "+
+			"started on UTC %s. Please wait for it to finish before starting a new operation.",
 		state, op.id, what, op.started.UTC().Format(time.RFC3339))
 }
 
@@ -149,7 +154,9 @@ func (cl *cluster) rememberPools(at time.Time) {
 }
 
 func (cl *cluster) laggingPoolProfiles(now time.Time) []object {
-	cl.past = slices.DeleteFunc(cl.past, func(p pastPools) bool { return now.Sub(p.until) >= cl.sub.settings.ClusterViewLag })
+	cl.past = slices.DeleteFunc(cl.past, func(p pastPools) bool {
+		return now.Sub(p.until) >= cl.sub.settings.ClusterViewLag
+	})
 	if len(cl.past) > 0 {
 		return cl.past[0].profiles
 	}

@@ -27,8 +27,10 @@ type clusterSpec struct {
 		ServicePrincipalProfile struct{ ClientID string }
 		WindowsProfile          *struct{}
 		AutoUpgradeProfile      struct{ UpgradeChannel string }
-		NetworkProfile          struct{ NetworkPlugin, NetworkPluginMode, NetworkPolicy, OutboundType, LoadBalancerSKU string }
-		APIServerAccessProfile  struct {
+		NetworkProfile          struct {
+			NetworkPlugin, NetworkPluginMode, NetworkPolicy, OutboundType, LoadBalancerSKU string
+		}
+		APIServerAccessProfile struct {
 			AuthorizedIPRanges   []string
 			EnablePrivateCluster bool
 		}
@@ -69,7 +71,8 @@ var clusterOwnPaths = []string{
 var clusterReadOnlyPaths = []string{
 	"systemData", "identity.principalId", "identity.tenantId", "properties.fqdn", "properties.privateFQDN",
 	"properties.azurePortalFQDN", "properties.maxAgentPools", "properties.resourceUID",
-	"properties.ingressProfile.webAppRouting.identity", "properties.networkProfile.loadBalancerProfile.effectiveOutboundIPs",
+	"properties.ingressProfile.webAppRouting.identity",
+	"properties.networkProfile.loadBalancerProfile.effectiveOutboundIPs",
 }
 
 // draftCluster works out what a PUT body means, without judging it. Old is nil for a new cluster.
@@ -90,7 +93,8 @@ func (sub *Subscription) draftCluster(old *cluster, group, name string, sent obj
 	next.secret = cmp.Or(text(sent, "properties.servicePrincipalProfile.secret"), next.secret)
 	next.windowsPassword = text(sent, "properties.windowsProfile.adminPassword")
 	changes := without(sent, slices.Concat(clusterOwnPaths, clusterReadOnlyPaths, sub.settings.IgnoredProperties)...)
-	changes = without(changes, addonsPath, "properties.servicePrincipalProfile.secret", "properties.windowsProfile.adminPassword")
+	changes = without(changes, addonsPath, "properties.servicePrincipalProfile.secret",
+		"properties.windowsProfile.adminPassword")
 	doc := merge(next.doc, withoutEmpty(changes, "properties.kubernetesVersion", "properties.nodeResourceGroup"))
 	doc["location"] = regionName(text(doc, "location"))
 	doc = with(sub.withPolicyTags(doc), addonsPath, addons)
@@ -130,7 +134,8 @@ func (sub *Subscription) draftListedPools(old *cluster, config *clusterConfig, s
 		var existing *pool
 		if old != nil {
 			if existing = old.findPool(name); existing == nil {
-				return nil, badRequest("BadRequest", "A new agent pool was introduced. Adding agent pools to an existing cluster is not allowed through managed cluster operations. "+
+				return nil, badRequest("BadRequest", "A new agent pool was introduced. Adding agent pools to an existing "+
+					"cluster is not allowed through managed cluster operations. "+
 					"For agent pool specific change, please use per agent pool operations: https://aka.ms/agent-pool-rest-api")
 			}
 		}
@@ -149,17 +154,19 @@ func (sub *Subscription) clusterDefaults(group, name string, sent object) object
 	host := cmp.Or(text(sent, "properties.dnsPrefix"), text(sent, "properties.fqdnSubdomain"), name) + "-" + unique[:8]
 	enabled := object{"enabled": true}
 	properties := object{
-		"kubernetesVersion":         sub.catalogue().defaultMinor(),
-		"fqdn":                      fmt.Sprintf("%s.hcp.%s.azmk8s.io", host, location),
-		"azurePortalFQDN":           fmt.Sprintf("%s.portal.hcp.%s.azmk8s.io", host, location),
-		"nodeResourceGroup":         fmt.Sprintf("MC_%s_%s_%s", group, name, location),
-		"enableRBAC":                true,
-		"supportPlan":               string(KubernetesOfficial),
-		"networkProfile":            networkDefaults(child(sent, "properties.networkProfile")),
-		"maxAgentPools":             maxPools,
-		"autoUpgradeProfile":        object{"nodeOSUpgradeChannel": "NodeImage"},
-		"securityProfile":           object{},
-		"storageProfile":            object{"diskCSIDriver": enabled, "fileCSIDriver": enabled, "snapshotController": enabled},
+		"kubernetesVersion":  sub.catalogue().defaultMinor(),
+		"fqdn":               fmt.Sprintf("%s.hcp.%s.azmk8s.io", host, location),
+		"azurePortalFQDN":    fmt.Sprintf("%s.portal.hcp.%s.azmk8s.io", host, location),
+		"nodeResourceGroup":  fmt.Sprintf("MC_%s_%s_%s", group, name, location),
+		"enableRBAC":         true,
+		"supportPlan":        string(KubernetesOfficial),
+		"networkProfile":     networkDefaults(child(sent, "properties.networkProfile")),
+		"maxAgentPools":      maxPools,
+		"autoUpgradeProfile": object{"nodeOSUpgradeChannel": "NodeImage"},
+		"securityProfile":    object{},
+		"storageProfile": object{
+			"diskCSIDriver": enabled, "fileCSIDriver": enabled, "snapshotController": enabled,
+		},
 		"oidcIssuerProfile":         object{"enabled": false},
 		"workloadAutoScalerProfile": object{},
 		"resourceUID":               unique[8:],
@@ -175,10 +182,12 @@ func (sub *Subscription) clusterDefaults(group, name string, sent object) object
 }
 
 func networkDefaults(sent object) object {
-	serviceCIDR, podCIDR := cmp.Or(text(sent, "serviceCidr"), "10.0.0.0/16"), cmp.Or(text(sent, "podCidr"), "10.244.0.0/16")
+	serviceCIDR, podCIDR := cmp.Or(text(sent, "serviceCidr"), "10.0.0.0/16"),
+		cmp.Or(text(sent, "podCidr"), "10.244.0.0/16")
 	network := object{
 		"networkPlugin": "azure", "networkPolicy": "none", "loadBalancerSku": "standard", "outboundType": "loadBalancer",
-		"serviceCidr": serviceCIDR, "serviceCidrs": []any{serviceCIDR}, "dnsServiceIP": "10.0.0.10", "ipFamilies": []any{"IPv4"},
+		"serviceCidr": serviceCIDR, "serviceCidrs": []any{serviceCIDR}, "dnsServiceIP": "10.0.0.10",
+		"ipFamilies": []any{"IPv4"},
 	}
 	plugin := text(sent, "networkPlugin")
 	if plugin == "" {
@@ -191,7 +200,9 @@ func networkDefaults(sent object) object {
 		network["podCidr"], network["podCidrs"] = podCIDR, []any{podCIDR}
 	}
 	if strings.EqualFold(cmp.Or(text(sent, "outboundType"), "loadBalancer"), "loadBalancer") {
-		network["loadBalancerProfile"] = object{"managedOutboundIPs": object{"count": 1}, "backendPoolType": "nodeIPConfiguration"}
+		network["loadBalancerProfile"] = object{
+			"managedOutboundIPs": object{"count": 1}, "backendPoolType": "nodeIPConfiguration",
+		}
 	}
 	return network
 }
@@ -202,7 +213,9 @@ func (sub *Subscription) withIdentities(doc object, name string) object {
 	case "", "none":
 		return doc
 	case "systemassigned":
-		doc = with(doc, "identity", merge(object{"principalId": uuid.NewString(), "tenantId": sub.TenantID}, child(doc, "identity")))
+		doc = with(doc, "identity", merge(object{
+			"principalId": uuid.NewString(), "tenantId": sub.TenantID,
+		}, child(doc, "identity")))
 	}
 	const routing = "properties.ingressProfile.webAppRouting"
 	if lookup(doc, routing+".enabled") == true && lookup(doc, routing+".identity") == nil {
@@ -213,20 +226,23 @@ func (sub *Subscription) withIdentities(doc object, name string) object {
 
 // provisioned adds what a cluster shows only once it has been created.
 func (cl *cluster) provisioned() {
-	const kubelet, balancer = "properties.identityProfile.kubeletidentity", "properties.networkProfile.loadBalancerProfile"
+	const kubelet, balancer = "properties.identityProfile.kubeletidentity",
+		"properties.networkProfile.loadBalancerProfile"
 	if cl.spec.hasManagedIdentity() && lookup(cl.doc, kubelet) == nil {
 		cl.doc = with(cl.doc, kubelet, cl.sub.newNodeIdentity(cl.doc, cl.name+"-agentpool"))
 	}
 	if lookup(cl.doc, balancer) != nil && lookup(cl.doc, balancer+".effectiveOutboundIPs") == nil {
-		address := cl.sub.resourceID(cl.spec.Properties.NodeResourceGroup, "Microsoft.Network/publicIPAddresses", uuid.NewString())
+		address := cl.sub.resourceID(cl.spec.Properties.NodeResourceGroup, "Microsoft.Network/publicIPAddresses",
+			uuid.NewString())
 		cl.doc = with(cl.doc, balancer+".effectiveOutboundIPs", []any{object{"id": address}})
 	}
 }
 
 func (sub *Subscription) newNodeIdentity(doc object, name string) object {
 	return object{
-		"resourceId": sub.resourceID(text(doc, "properties.nodeResourceGroup"), "Microsoft.ManagedIdentity/userAssignedIdentities", name),
-		"clientId":   uuid.NewString(),
-		"objectId":   uuid.NewString(),
+		"resourceId": sub.resourceID(text(doc, "properties.nodeResourceGroup"),
+			"Microsoft.ManagedIdentity/userAssignedIdentities", name),
+		"clientId": uuid.NewString(),
+		"objectId": uuid.NewString(),
 	}
 }

@@ -32,7 +32,8 @@ func changeNotAllowed(property string) *refusal {
 // checkCluster judges what a PUT would make of a cluster, new or not.
 func (c *call) checkCluster(next clusterDraft) *refusal {
 	spec := &next.spec
-	if refused := cmp.Or(c.checkLinked(next), c.sub.checkTags(spec.Tags), checkIPRanges(spec), c.checkAddons(spec), c.checkFeatures(next)); refused != nil {
+	if refused := cmp.Or(c.checkLinked(next), c.sub.checkTags(spec.Tags), checkIPRanges(spec), c.checkAddons(spec),
+		c.checkFeatures(next)); refused != nil {
 		return refused
 	}
 	if spec.Properties.SupportPlan == LongTermSupport && !strings.EqualFold(spec.SKU.Tier, "Premium") {
@@ -49,19 +50,27 @@ func (c *call) checkNewCluster(next clusterDraft) *refusal {
 	network := properties.NetworkProfile
 	switch {
 	case !clusterName.MatchString(c.clusterName):
-		return invalidParameter("The cluster name '%s' must be 1 to 63 letters, digits, hyphens or underscores, and start and end with a letter or digit.", c.clusterName)
+		return invalidParameter("The cluster name '%s' must be 1 to 63 letters, digits, hyphens or underscores, "+
+			"and start and end with a letter or digit.", c.clusterName)
 	case !dnsPrefix.MatchString(cmp.Or(properties.DNSPrefix, properties.FQDNSubdomain)):
-		return invalidParameter("The value of parameter dnsPrefix is invalid: '%s' must be 1 to 54 letters, digits or hyphens, and start and end with a letter or digit.", properties.DNSPrefix)
+		return invalidParameter("The value of parameter dnsPrefix is invalid: '%s' must be 1 to 54 letters, "+
+			"digits or hyphens, and start and end with a letter or digit.", properties.DNSPrefix)
 	case utf8.RuneCountInString(properties.NodeResourceGroup) > maxNodeResourceGroup:
-		return invalidParameter("The length of the node resource group name '%s' is over the maximum of %d.", properties.NodeResourceGroup, maxNodeResourceGroup)
+		return invalidParameter("The length of the node resource group name '%s' is over the maximum of %d.",
+			properties.NodeResourceGroup, maxNodeResourceGroup)
 	case c.sub.hasGroup(properties.NodeResourceGroup):
-		return invalidParameter("The node resource group '%s' exists already. AKS creates it.", properties.NodeResourceGroup)
+		return invalidParameter("The node resource group '%s' exists already. AKS creates it.",
+			properties.NodeResourceGroup)
 	case strings.EqualFold(network.LoadBalancerSKU, "basic"):
 		return invalidParameter("A cluster can no longer be created with the basic load balancer.")
-	case strings.EqualFold(network.OutboundType, "userDefinedRouting") && slices.ContainsFunc(next.pools, func(d poolDraft) bool { return d.spec.VnetSubnetID == "" }):
+	case strings.EqualFold(network.OutboundType, "userDefinedRouting") &&
+		slices.ContainsFunc(next.pools, func(d poolDraft) bool {
+			return d.spec.VnetSubnetID == ""
+		}):
 		return invalidParameter("The outbound type userDefinedRouting needs a vnetSubnetID on every agent pool.")
 	case !next.spec.hasManagedIdentity() && (properties.ServicePrincipalProfile.ClientID == "" || next.secret == ""):
-		return invalidParameter("Required parameter servicePrincipalProfile is missing (null). Give it with its secret, or give an identity.")
+		return invalidParameter(
+			"Required parameter servicePrincipalProfile is missing (null). Give it with its secret, or give an identity.")
 	case strings.EqualFold(network.NetworkPolicy, "azure") && strings.EqualFold(network.NetworkPlugin, "kubenet"):
 		return invalidParameter("Network policy azure needs the network plugin azure.")
 	case !c.sub.catalogue().usable(properties.SupportPlan).has(next.version):
@@ -89,7 +98,8 @@ func (c *call) checkFirstPools(next clusterDraft) *refusal {
 			return refused
 		}
 		if draft.version != next.version {
-			return notAllPoolVersions("In a new cluster, agent pool " + draft.name + " must have the control plane's version.")
+			return notAllPoolVersions("In a new cluster, agent pool " + draft.name +
+				" must have the control plane's version.")
 		}
 	}
 	if !slices.ContainsFunc(next.pools, func(d poolDraft) bool { return d.spec.Mode == systemMode }) {
@@ -116,8 +126,10 @@ func (c *call) checkListedPools(next clusterDraft) *refusal {
 			return refused
 		}
 		if c.sub.settings.RefusePoolEditsInCluster && old.editedBy(draft) {
-			return badRequest("BadRequest", "Agent pool %s was changed. Updating agent pools is not allowed through managed cluster operations. "+
-				"For agent pool specific change, please use per agent pool operations: https://aka.ms/agent-pool-rest-api", draft.name)
+			return badRequest("BadRequest",
+				"Agent pool %s was changed. Updating agent pools is not allowed through managed cluster operations. "+
+					"For agent pool specific change, please use per agent pool operations: https://aka.ms/agent-pool-rest-api",
+				draft.name)
 		}
 	}
 	return checkPoolSet(c.cluster.pools, next.pools)
@@ -135,7 +147,8 @@ func checkIPRanges(spec *clusterSpec) *refusal {
 		_, notPrefix := netip.ParsePrefix(ipRange)
 		_, notAddress := netip.ParseAddr(ipRange)
 		if notPrefix != nil && notAddress != nil && !serviceTag.MatchString(ipRange) {
-			return invalidParameter("'%s' in authorizedIPRanges is not an IP address, a CIDR range or a service tag.", ipRange)
+			return invalidParameter("'%s' in authorizedIPRanges is not an IP address, a CIDR range or a service tag.",
+				ipRange)
 		}
 	}
 	return nil

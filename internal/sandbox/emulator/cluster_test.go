@@ -15,7 +15,9 @@ func TestAClusterIsCreatedAndDeleted(t *testing.T) {
 	hold := a.hold()
 	poller := must(a.beginCluster(twoPools))
 	early := a.get().Properties
-	equal(t, []string{*early.ProvisioningState, string(*early.PowerState.Code), a.pool("sys").State}, []string{"Creating", "Running", "Creating"})
+	equal(t, []string{
+		*early.ProvisioningState, string(*early.PowerState.Code), a.pool("sys").State,
+	}, []string{"Creating", "Running", "Creating"})
 	equal(t, len(early.IdentityProfile), 0)
 	hold.Remove()
 	succeeds(t, finish(poller, nil)(t))
@@ -23,9 +25,10 @@ func TestAClusterIsCreatedAndDeleted(t *testing.T) {
 	equal(t, a.cluster().NodeResourceGroup, "MC_shop_shop-eu_eastus")
 	equal(t, a.pool("work"), emulator.Pool{
 		Name: "work", State: "Succeeded", Mode: "User", VMSize: "Standard_DS2_v2", OSType: "Linux", OSDiskType: "Managed",
-		Count: 2, MaxPods: 110, OSDiskSizeGB: 128, Version: "1.30.0", CurrentVersion: "1.30.0", AvailabilityZones: []string{"1", "2"},
-		NodeImage: "AKSUbuntu-2204gen2containerd-202511.07.0",
-		MaxSurge:  "10%", NodeLabels: map[string]string{"a": "b"}, NodeTaints: []string{"a=b:NoSchedule"},
+		Count: 2, MaxPods: 110, OSDiskSizeGB: 128, Version: "1.30.0", CurrentVersion: "1.30.0",
+		AvailabilityZones: []string{"1", "2"},
+		NodeImage:         "AKSUbuntu-2204gen2containerd-202511.07.0",
+		MaxSurge:          "10%", NodeLabels: map[string]string{"a": "b"}, NodeTaints: []string{"a=b:NoSchedule"},
 	})
 
 	succeeds(t, a.deleteCluster())
@@ -40,26 +43,37 @@ func TestCreationFollowsAKSsRules(t *testing.T) {
 	}
 	access := func(fields string) string { return properties(`"apiServerAccessProfile":{` + fields + `}`) }
 	for what, test := range map[string]struct{ patch, code, fragment string }{
-		"no location":             {`{"location":null}`, "LocationRequired", ""},
-		"no pools":                {properties(`"agentPoolProfiles":null`), "InvalidParameter", "agentPoolProfiles"},
-		"no System pool":          {properties(`"agentPoolProfiles":[{"name":"a","mode":"User"}]`), "MustDefineAtLeastOneSystemPool", ""},
-		"one name twice":          {properties(`"agentPoolProfiles":[{"name":"a","mode":"System"},{"name":"a","mode":"User"}]`), "InvalidParameter", "more than once"},
-		"no nodes":                {pool(`"count":0`), "InvalidParameter", "agentPoolProfile.count was 0"},
-		"nine pods":               {pool(`"maxPods":9`), "InsufficientMaxPods", ""},
-		"an older pool":           {pool(`"orchestratorVersion":"1.29.0"`), "NotAllAgentPoolOrchestratorVersionSpecifiedAndUnchanged", ""},
-		"zones where none exist":  {`{"location":"ukwest"}`, "AvailabilityZoneNotSupported", "availability zone"},
-		"a version not offered":   {properties(`"kubernetesVersion":"1.28.5"`), "K8sVersionNotSupported", ""},
-		"a malformed version":     {properties(`"kubernetesVersion":"latest"`), "K8sVersionNotSupported", ""},
-		"a bad DNS prefix":        {properties(`"dnsPrefix":"a_b"`), "InvalidParameter", "dnsPrefix"},
-		"a long node group":       {properties(`"nodeResourceGroup":"` + strings.Repeat("x", 81) + `"`), "InvalidParameter", "node resource group"},
+		"no location": {`{"location":null}`, "LocationRequired", ""},
+		"no pools":    {properties(`"agentPoolProfiles":null`), "InvalidParameter", "agentPoolProfiles"},
+		"no System pool": {
+			properties(`"agentPoolProfiles":[{"name":"a","mode":"User"}]`), "MustDefineAtLeastOneSystemPool", "",
+		},
+		"one name twice": {properties(`"agentPoolProfiles":[{"name":"a","mode":"System"},{"name":"a","mode":"User"}]`), "InvalidParameter", "more than once"},
+		"no nodes":       {pool(`"count":0`), "InvalidParameter", "agentPoolProfile.count was 0"},
+		"nine pods":      {pool(`"maxPods":9`), "InsufficientMaxPods", ""},
+		"an older pool": {
+			pool(`"orchestratorVersion":"1.29.0"`), "NotAllAgentPoolOrchestratorVersionSpecifiedAndUnchanged", "",
+		},
+		"zones where none exist": {`{"location":"ukwest"}`, "AvailabilityZoneNotSupported", "availability zone"},
+		"a version not offered":  {properties(`"kubernetesVersion":"1.28.5"`), "K8sVersionNotSupported", ""},
+		"a malformed version":    {properties(`"kubernetesVersion":"latest"`), "K8sVersionNotSupported", ""},
+		"a bad DNS prefix":       {properties(`"dnsPrefix":"a_b"`), "InvalidParameter", "dnsPrefix"},
+		"a long node group": {
+			properties(`"nodeResourceGroup":"` + strings.Repeat("x", 81) + `"`), "InvalidParameter", "node resource group",
+		},
 		"no identity at all":      {`{"identity":null}`, "InvalidParameter", "servicePrincipalProfile"},
 		"a service principal":     {servicePrincipal, "", ""},
 		"Azure policy on kubenet": {properties(`"networkProfile":{"networkPolicy":"azure"}`), "InvalidParameter", "policy"},
 		"LTS without Premium":     {properties(`"supportPlan":"AKSLongTermSupport"`), "InvalidParameter", "Premium"},
 		"a private cluster":       {access(`"enablePrivateCluster":true`), "", ""},
-		"private with IP ranges":  {access(`"enablePrivateCluster":true,"authorizedIPRanges":["192.0.2.0/24"]`), "InvalidParameter", "private"},
-		"a malformed IP range":    {access(`"authorizedIPRanges":["office"]`), "InvalidParameter", "office"},
-		"201 IP ranges":           {access(`"authorizedIPRanges":[` + strings.Repeat(`"192.0.2.1",`, 200) + `"192.0.2.1"]`), "InvalidParameter", "200"},
+		"private with IP ranges": {
+			access(`"enablePrivateCluster":true,"authorizedIPRanges":["192.0.2.0/24"]`), "InvalidParameter", "private",
+		},
+		"a malformed IP range": {access(`"authorizedIPRanges":["office"]`), "InvalidParameter", "office"},
+		"201 IP ranges": {
+			access(`"authorizedIPRanges":[` + strings.Repeat(`"192.0.2.1",`, 200) + `"192.0.2.1"]`),
+			"InvalidParameter", "200",
+		},
 	} {
 		t.Run(what, func(t *testing.T) {
 			t.Parallel()
@@ -73,7 +87,9 @@ func TestCreationFollowsAKSsRules(t *testing.T) {
 
 func TestMaxPodsDefaultsByNetwork(t *testing.T) {
 	t.Parallel()
-	for network, want := range map[string]int{`null`: 250, `{"networkPlugin":"azure"}`: 30, `{"networkPlugin":"kubenet"}`: 110} {
+	for network, want := range map[string]int{
+		`null`: 250, `{"networkPlugin":"azure"}`: 30, `{"networkPlugin":"kubenet"}`: 110,
+	} {
 		equal(t, seeded(t, emulator.Settings{}, properties(`"networkProfile":`+network)).pool("sys").MaxPods, want)
 	}
 }
@@ -115,7 +131,8 @@ func TestPoolsInAClusterPutMayChangeButNotAppear(t *testing.T) {
 	t.Parallel()
 	scale := properties(`"agentPoolProfiles":[{"name":"work","count":5}]`)
 	a := seeded(t, emulator.Settings{})
-	judged(t, a.putCluster(properties(`"agentPoolProfiles":[{"name":"new","mode":"User"}]`)), "BadRequest", "A new agent pool")
+	judged(t, a.putCluster(properties(`"agentPoolProfiles":[{"name":"new","mode":"User"}]`)), "BadRequest",
+		"A new agent pool")
 	succeeds(t, a.putCluster(scale))
 	equal(t, []int{a.pool("sys").Count, a.pool("work").Count}, []int{1, 5})
 
@@ -128,10 +145,13 @@ func TestAddonsMatchWithoutCaseAndAreStoredAsSent(t *testing.T) {
 	t.Parallel()
 	a := seeded(t, emulator.Settings{}, properties(`"addonProfiles":{"azurepolicy":{"enabled":true,"config":{"version":"v2"}}}`))
 	succeeds(t, a.putCluster(properties(`"addonProfiles":{"azurePolicy":{"enabled":true}}`)))
-	equal(t, a.cluster().Addons, map[string]emulator.Addon{"azurePolicy": {Enabled: true, Config: map[string]string{"version": "v2"}}})
+	equal(t, a.cluster().Addons, map[string]emulator.Addon{
+		"azurePolicy": {Enabled: true, Config: map[string]string{"version": "v2"}},
+	})
 	judged(t, a.putCluster(properties(`"addonProfiles":{"azurePolicy":{"enabled":true},"azurepolicy":{"enabled":false}}`)), "InvalidParameter")
 	succeeds(t, a.putCluster(properties(`"addonProfiles":{"azurepolicy":{"enabled":false}}`)))
-	contains(t, a.send(http.MethodGet, a.path(), "").body, `"addonProfiles":{"azurepolicy":{"config":null,"enabled":false}}`)
+	contains(t, a.send(http.MethodGet, a.path(), "").body,
+		`"addonProfiles":{"azurepolicy":{"config":null,"enabled":false}}`)
 }
 
 func TestTheRetiredRoutingAddonCanBeKeptOrDisabledButNotEnabled(t *testing.T) {
@@ -176,7 +196,9 @@ func TestATagsPatchReplacesTheSetWithinARMsLimits(t *testing.T) {
 
 func TestPolicyRewritesTagsAndThenMayDeny(t *testing.T) {
 	t.Parallel()
-	a := seeded(t, emulator.Settings{PolicyTags: map[string]string{"owner": "it"}, RequiredTags: []string{"owner", "team"}})
+	a := seeded(t, emulator.Settings{
+		PolicyTags: map[string]string{"owner": "it"}, RequiredTags: []string{"owner", "team"},
+	})
 	succeeds(t, a.patchTags(`{"Owner":"me","team":"a"}`))
 	equal(t, a.cluster().Tags, map[string]string{"owner": "it", "team": "a"})
 	succeeds(t, a.putCluster(`{"location":"eastus","tags":{"team":"b"}}`))
@@ -190,7 +212,9 @@ func TestAStoppedClusterAllowsOnlyStartAndDelete(t *testing.T) {
 	succeeds(t, finish(a.clusters.BeginStop(t.Context(), group, name, nil))(t))
 	got := a.get().Properties
 	equal(t, []string{*got.ProvisioningState, string(*got.PowerState.Code)}, []string{"Succeeded", "Stopped"})
-	for _, err := range []error{a.putCluster(properties("")), a.patchTags(`{}`), a.putPool("work", ""), a.deletePool("work")} {
+	for _, err := range []error{
+		a.putCluster(properties("")), a.patchTags(`{}`), a.putPool("work", ""), a.deletePool("work"),
+	} {
 		judged(t, err, "OperationNotAllowed", "not in the Running power state")
 	}
 	succeeds(t, finish(a.clusters.BeginStart(t.Context(), group, name, nil))(t))

@@ -15,7 +15,8 @@ func (c *call) putCluster() *reply {
 	if c.cluster != nil {
 		eTag, busy = c.cluster.eTag, c.cluster.checkWritable(anyOperation)
 	}
-	if refused := cmp.Or(checkLocation(text(sent, "location"), clusterType), c.checkPreconditions(eTag), busy); refused != nil {
+	if refused := cmp.Or(checkLocation(text(sent, "location"), clusterType), c.checkPreconditions(eTag),
+		busy); refused != nil {
 		return refused.reply()
 	}
 	next, refused := c.sub.draftCluster(c.cluster, c.group, c.clusterName, sent)

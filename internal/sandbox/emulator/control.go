@@ -33,8 +33,12 @@ func (sub *Subscription) Control() http.Handler {
 	mux.HandleFunc("POST /faults", sub.addFault)
 	mux.HandleFunc("DELETE /faults", sub.removeFaults)
 	mux.HandleFunc("DELETE /faults/{id}", sub.removeFaults)
-	mux.HandleFunc("GET /journal", func(w http.ResponseWriter, _ *http.Request) { show(w, append([]Entry{}, sub.Journal()...)) })
-	mux.HandleFunc("GET /writes", func(w http.ResponseWriter, _ *http.Request) { show(w, append([]Entry{}, sub.Writes()...)) })
+	mux.HandleFunc("GET /journal", func(w http.ResponseWriter, _ *http.Request) {
+		show(w, append([]Entry{}, sub.Journal()...))
+	})
+	mux.HandleFunc("GET /writes", func(w http.ResponseWriter, _ *http.Request) {
+		show(w, append([]Entry{}, sub.Writes()...))
+	})
 	// Loopback alone does not keep out a page in the user's browser.
 	return http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, maxRequestBytes))
 }
@@ -75,7 +79,9 @@ type injectionJSON struct {
 }
 
 func (in *Injection) asJSON() injectionJSON {
-	return injectionJSON{ID: in.id, Hits: in.Hits(), faultJSON: faultJSON{Fault: in.fault, RetryAfter: duration(in.fault.RetryAfter)}}
+	return injectionJSON{
+		ID: in.id, Hits: in.Hits(), faultJSON: faultJSON{Fault: in.fault, RetryAfter: duration(in.fault.RetryAfter)},
+	}
 }
 
 func (sub *Subscription) showSettings(w http.ResponseWriter, _ *http.Request) {

@@ -23,7 +23,8 @@ func TestControlChangesOnlyTheSettingsThatAreNamed(t *testing.T) {
 	t.Parallel()
 	a := seeded(t, emulator.Settings{NodeQuota: 9})
 	a.control(http.MethodPost, "/settings", `{"operationTime":"1h","asyncTags":true}`, http.StatusOK)
-	contains(t, a.control(http.MethodGet, "/settings", "", http.StatusOK), `"operationTime": "1h0m0s"`, `"asyncTags": true`, `"nodeQuota": 9`)
+	contains(t, a.control(http.MethodGet, "/settings", "", http.StatusOK), `"operationTime": "1h0m0s"`,
+		`"asyncTags": true`, `"nodeQuota": 9`)
 	must(a.beginPool("work", ""))
 	equal(t, a.cluster().Busy, true)
 }

@@ -43,7 +43,8 @@ func (s *Server) serveToken(r *http.Request, tenant string, body []byte) (*reply
 	}
 	form, err := url.ParseQuery(string(body))
 	if err != nil {
-		return entraError(http.StatusBadRequest, "invalid_request", 9002313, "Invalid request. Request is malformed or invalid."), nil
+		return entraError(http.StatusBadRequest, "invalid_request", 9002313,
+			"Invalid request. Request is malformed or invalid."), nil
 	}
 	p, refused := s.signIn(sub, form)
 	c := tokenCall(sub, r, form.Get("client_id"), form.Get("scope"))
@@ -53,7 +54,9 @@ func (s *Server) serveToken(r *http.Request, tenant string, body []byte) (*reply
 	}
 	accessToken, _ := s.issue(sub, p)
 	return c.serve(r.Context(), func() *reply {
-		return jsonReply(http.StatusOK, object{"token_type": "Bearer", "expires_in": wholeSeconds(tokenLifetime), "access_token": accessToken})
+		return jsonReply(http.StatusOK, object{
+			"token_type": "Bearer", "expires_in": wholeSeconds(tokenLifetime), "access_token": accessToken,
+		})
 	})
 }
 
@@ -66,19 +69,27 @@ func (s *Server) signIn(sub *Subscription, form url.Values) (*principal, *reply)
 	assertion, secret := strings.TrimSpace(form.Get("client_assertion")), form.Get("client_secret")
 	switch {
 	case form.Get("grant_type") != "client_credentials":
-		return nil, entraError(http.StatusBadRequest, "unsupported_grant_type", 70003, "The app requested an unsupported grant type '%s'.", form.Get("grant_type"))
+		return nil, entraError(http.StatusBadRequest, "unsupported_grant_type", 70003,
+			"The app requested an unsupported grant type '%s'.", form.Get("grant_type"))
 	case !strings.Contains(form.Get("scope"), "/.default"):
-		return nil, entraError(http.StatusBadRequest, "invalid_scope", 1002012, "The provided value for scope %s is not valid. Client credential flows must have a scope value with /.default suffixed to the resource identifier.", form.Get("scope"))
+		return nil, entraError(http.StatusBadRequest, "invalid_scope", 1002012, "The provided value for scope %s is not "+
+			"valid. Client credential flows must have a scope value with /.default suffixed to the resource identifier.",
+			form.Get("scope"))
 	case p == nil || !p.reaches[sub]:
-		return nil, entraError(http.StatusBadRequest, "unauthorized_client", 700016, "Application with identifier '%s' was not found in the directory '%s'.", clientID, sub.TenantID)
+		return nil, entraError(http.StatusBadRequest, "unauthorized_client", 700016,
+			"Application with identifier '%s' was not found in the directory '%s'.", clientID, sub.TenantID)
 	case assertion != "" && assertion != strings.TrimSpace(p.assertion):
-		return nil, entraError(http.StatusUnauthorized, "invalid_client", 700213, "No matching federated identity record found for presented assertion.")
+		return nil, entraError(http.StatusUnauthorized, "invalid_client", 700213,
+			"No matching federated identity record found for presented assertion.")
 	case assertion != "":
 		return p, nil
 	case secret == "" || secret != p.secret:
-		return nil, entraError(http.StatusUnauthorized, "invalid_client", 7000215, "Invalid client secret provided. Ensure the secret being sent in the request is the client secret value, not the client secret ID, for a secret added to app '%s'.", clientID)
+		return nil, entraError(http.StatusUnauthorized, "invalid_client", 7000215, "Invalid client secret provided. "+
+			"Ensure the secret being sent in the request is the client secret value, not the client secret ID, "+
+			"for a secret added to app '%s'.", clientID)
 	case p.secretExpired:
-		return nil, entraError(http.StatusUnauthorized, "invalid_client", 7000222, "The provided client secret keys for app '%s' are expired.", clientID)
+		return nil, entraError(http.StatusUnauthorized, "invalid_client", 7000222,
+			"The provided client secret keys for app '%s' are expired.", clientID)
 	}
 	return p, nil
 }
@@ -91,10 +102,14 @@ func (s *Server) serveManagedIdentityToken(r *http.Request) (*reply, error) {
 	s.mu.RUnlock()
 	query := r.URL.Query()
 	if p == nil {
-		return jsonReply(http.StatusUnauthorized, object{"statusCode": http.StatusUnauthorized, "message": "The X-IDENTITY-HEADER header is missing or wrong."}), nil
+		return jsonReply(http.StatusUnauthorized, object{
+			"statusCode": http.StatusUnauthorized, "message": "The X-IDENTITY-HEADER header is missing or wrong.",
+		}), nil
 	}
 	if named := query.Get("client_id"); named != "" && !strings.EqualFold(named, p.clientID) {
-		return jsonReply(http.StatusBadRequest, object{"statusCode": http.StatusBadRequest, "message": "Unable to load the proper Managed Identity."}), nil
+		return jsonReply(http.StatusBadRequest, object{
+			"statusCode": http.StatusBadRequest, "message": "Unable to load the proper Managed Identity.",
+		}), nil
 	}
 	accessToken, expires := s.issue(p.home, p)
 	return tokenCall(p.home, r, p.clientID, query.Get("resource")).serve(r.Context(), func() *reply {
@@ -109,7 +124,9 @@ func (s *Server) serveManagedIdentityToken(r *http.Request) (*reply, error) {
 }
 
 func tokenCall(sub *Subscription, r *http.Request, clientID, scope string) *call {
-	return &call{sub: sub, route: route{method: r.Method, kind: Token}, path: r.URL.Path, clientID: clientID, scope: scope}
+	return &call{
+		sub: sub, route: route{method: r.Method, kind: Token}, path: r.URL.Path, clientID: clientID, scope: scope,
+	}
 }
 
 func (s *Server) issue(sub *Subscription, p *principal) (accessToken string, expires time.Time) {
@@ -121,7 +138,8 @@ func (s *Server) issue(sub *Subscription, p *principal) (accessToken string, exp
 }
 
 func unknownTenant(kind, tenant string) *reply {
-	return entraError(http.StatusBadRequest, kind, 90002, "Tenant '%s' not found. Check to make sure you have the correct tenant ID and are signing into the correct cloud.", tenant)
+	return entraError(http.StatusBadRequest, kind, 90002, "Tenant '%s' not found. Check to make sure you have the "+
+		"correct tenant ID and are signing into the correct cloud.", tenant)
 }
 
 func entraError(status int, kind string, number int, format string, args ...any) *reply {

@@ -47,7 +47,9 @@ func TestAWorkloadIdentitySignsInWithItsAssertionOnly(t *testing.T) {
 	readWith := func(assertion string) error {
 		credential := must(azidentity.NewClientAssertionCredential(sub.TenantID, clientID,
 			func(context.Context) (string, error) { return assertion, nil },
-			&azidentity.ClientAssertionCredentialOptions{ClientOptions: clientOptions(server.Client()), DisableInstanceDiscovery: true}))
+			&azidentity.ClientAssertionCredentialOptions{
+				ClientOptions: clientOptions(server.Client()), DisableInstanceDiscovery: true,
+			}))
 		return connect(t, sub, server.Client(), credential).read()
 	}
 	succeeds(t, readWith("projected-token"))
@@ -76,8 +78,11 @@ func TestAManagedIdentityGetsItsTokenInTheAppServiceStyle(t *testing.T) {
 func TestARequestWithoutAValidTokenLearnsTheTenant(t *testing.T) {
 	t.Parallel()
 	sub := server.AddSubscription(emulator.Settings{})
-	for authorization, code := range map[string]string{"": "AuthenticationFailed", "Bearer made-up": "InvalidAuthenticationToken"} {
-		request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL()+"/subscriptions/"+sub.ID+"?api-version=2022-12-01", nil))
+	for authorization, code := range map[string]string{
+		"": "AuthenticationFailed", "Bearer made-up": "InvalidAuthenticationToken",
+	} {
+		request := must(http.NewRequestWithContext(t.Context(), http.MethodGet,
+			server.URL()+"/subscriptions/"+sub.ID+"?api-version=2022-12-01", nil))
 		request.Header.Set("Authorization", authorization)
 		got := do(request)
 		equal(t, got.StatusCode, http.StatusUnauthorized)
@@ -90,7 +95,8 @@ func TestAPrincipalReachesOnlyTheSubscriptionsItWasGranted(t *testing.T) {
 	t.Parallel()
 	mine, theirs := empty(t, emulator.Settings{}), seeded(t, emulator.Settings{})
 	visitor := connect(t, theirs.Subscription, server.Client(), mine.credential)
-	refused(t, visitor.patchTags(`{}`), http.StatusForbidden, "AuthorizationFailed", mine.ClientID, "Microsoft.ContainerService/managedClusters/write")
+	refused(t, visitor.patchTags(`{}`), http.StatusForbidden, "AuthorizationFailed", mine.ClientID,
+		"Microsoft.ContainerService/managedClusters/write")
 	equal(t, theirs.Writes()[0].ClientID, mine.ClientID)
 	theirs.Grant(mine.ClientID)
 	succeeds(t, visitor.patchTags(`{}`))

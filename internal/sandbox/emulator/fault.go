@@ -44,7 +44,9 @@ const (
 	HoldOperation Effect = "HoldOperation"
 )
 
-var effects = []Effect{Refuse, Drop, Garble, LoseAnswer, BlockRequest, BlockAnswer, FailOperation, PreemptOperation, HoldOperation}
+var effects = []Effect{
+	Refuse, Drop, Garble, LoseAnswer, BlockRequest, BlockAnswer, FailOperation, PreemptOperation, HoldOperation,
+}
 
 // Fault makes the requests that it matches go wrong.
 type Fault struct {
@@ -117,7 +119,10 @@ func (sub *Subscription) Inject(fault Fault) *Injection {
 	sub.mu.Lock()
 	defer sub.mu.Unlock()
 	sub.lastFault++
-	in := &Injection{sub: sub, id: sub.lastFault, fault: fault, removed: make(chan struct{}), random: rand.New(rand.NewPCG(fault.Seed, 0))}
+	in := &Injection{
+		sub: sub, id: sub.lastFault, fault: fault, removed: make(chan struct{}),
+		random: rand.New(rand.NewPCG(fault.Seed, 0)),
+	}
 	sub.faults = append(sub.faults, in)
 	return in
 }
@@ -177,7 +182,8 @@ func (c *call) injectedRefusal(f Fault) *refusal {
 	case http.StatusTooManyRequests:
 		r = c.throttled(f.RetryAfter)
 	default:
-		r = refuse(status, strings.ReplaceAll(http.StatusText(status), " ", ""), "The request failed: %s.", http.StatusText(status))
+		r = refuse(status, strings.ReplaceAll(http.StatusText(status), " ", ""), "The request failed: %s.",
+			http.StatusText(status))
 	}
 	r.code, r.message, r.retryAfter = cmp.Or(f.Code, r.code), cmp.Or(f.Message, r.message), f.RetryAfter
 	return r

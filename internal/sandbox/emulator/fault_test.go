@@ -17,7 +17,10 @@ func TestARefusalHitsOnlyWhatItMatchesAndDoesNotAct(t *testing.T) {
 	t.Parallel()
 	a := seeded(t, emulator.Settings{})
 	elsewhere := a.Inject(emulator.Fault{Effect: emulator.Refuse, Cluster: "other"})
-	fault := a.Inject(emulator.Fault{Effect: emulator.Refuse, Kind: emulator.AnyWrite, Cluster: name, Pool: "work", Times: 2, Status: 429, RetryAfter: 1500 * time.Millisecond})
+	fault := a.Inject(emulator.Fault{
+		Effect: emulator.Refuse, Kind: emulator.AnyWrite, Cluster: name, Pool: "work", Times: 2,
+		Status: 429, RetryAfter: 1500 * time.Millisecond,
+	})
 	succeeds(t, a.putPool("sys", `"count":2`))
 	refused(t, a.putPool("work", `"count":3`), http.StatusTooManyRequests, "Throttled")
 	equal(t, a.send(http.MethodDelete, a.path()+"/agentPools/work", "").Header.Get("Retry-After"), "2")

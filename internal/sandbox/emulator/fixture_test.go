@@ -69,7 +69,9 @@ func clientOptions(client *http.Client) azcore.ClientOptions {
 		Retry:     policy.RetryOptions{MaxRetries: -1},
 		Cloud: cloud.Configuration{
 			ActiveDirectoryAuthorityHost: server.URL(),
-			Services:                     map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: {Endpoint: server.URL(), Audience: audience}},
+			Services: map[cloud.ServiceName]cloud.ServiceConfiguration{
+				cloud.ResourceManager: {Endpoint: server.URL(), Audience: audience},
+			},
 		},
 	}
 }
@@ -89,7 +91,8 @@ func connect(t *testing.T, sub *emulator.Subscription, client *http.Client, cred
 func empty(t *testing.T, settings emulator.Settings) *azure {
 	sub := server.AddSubscription(settings)
 	must(sub.Outside(http.MethodPut, "/subscriptions/"+sub.ID+"/resourceGroups/"+group, `{"location":"eastus"}`))
-	return connect(t, sub, server.Client(), secretCredential(server.Client(), sub.TenantID, sub.ClientID, sub.ClientSecret))
+	return connect(t, sub, server.Client(),
+		secretCredential(server.Client(), sub.TenantID, sub.ClientID, sub.ClientSecret))
 }
 
 // seeded returns a subscription with the two-pool cluster, changed by a JSON merge patch.
@@ -117,12 +120,18 @@ func parse[T any](body string) T {
 	return value
 }
 
-func (a *azure) beginCluster(body string) (*azruntime.Poller[armcontainerservice.ManagedClustersClientCreateOrUpdateResponse], error) {
-	return a.clusters.BeginCreateOrUpdate(a.t.Context(), group, name, parse[armcontainerservice.ManagedCluster](body), nil)
+func (a *azure) beginCluster(
+	body string,
+) (*azruntime.Poller[armcontainerservice.ManagedClustersClientCreateOrUpdateResponse], error) {
+	return a.clusters.BeginCreateOrUpdate(a.t.Context(), group, name,
+		parse[armcontainerservice.ManagedCluster](body), nil)
 }
 
-func (a *azure) beginPool(pool, fields string) (*azruntime.Poller[armcontainerservice.AgentPoolsClientCreateOrUpdateResponse], error) {
-	return a.pools.BeginCreateOrUpdate(a.t.Context(), group, name, pool, parse[armcontainerservice.AgentPool](`{"properties":{`+fields+`}}`), nil)
+func (a *azure) beginPool(
+	pool, fields string,
+) (*azruntime.Poller[armcontainerservice.AgentPoolsClientCreateOrUpdateResponse], error) {
+	return a.pools.BeginCreateOrUpdate(a.t.Context(), group, name, pool,
+		parse[armcontainerservice.AgentPool](`{"properties":{`+fields+`}}`), nil)
 }
 
 func (a *azure) putCluster(body string) error { return finish(a.beginCluster(body))(a.t) }
@@ -138,7 +147,8 @@ func (a *azure) deleteCluster() error {
 }
 
 func (a *azure) patchTags(tags string) error {
-	return finish(a.clusters.BeginUpdateTags(a.t.Context(), group, name, parse[armcontainerservice.TagsObject](`{"tags":`+tags+`}`), nil))(a.t)
+	return finish(a.clusters.BeginUpdateTags(a.t.Context(), group, name,
+		parse[armcontainerservice.TagsObject](`{"tags":`+tags+`}`), nil))(a.t)
 }
 
 func finish[T any](poller *azruntime.Poller[T], err error) func(*testing.T) error {
@@ -208,7 +218,8 @@ func (a *azure) send(method, path, body string, headers ...string) answer {
 }
 
 func do(request *http.Request) answer {
-	response := must(server.Client().Do(request)) //nolint:bodyclose // The next line does; the linter cannot see through must.
+	//nolint:bodyclose // The next line does; the linter cannot see through must.
+	response := must(server.Client().Do(request))
 	defer response.Body.Close()
 	return answer{response, string(must(io.ReadAll(response.Body)))}
 }

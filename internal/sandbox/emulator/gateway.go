@@ -34,7 +34,8 @@ type call struct {
 func (s *Server) serveResourceManager(r *http.Request, subscriptionID string, body []byte) (*reply, error) {
 	sub := s.subscription(subscriptionID)
 	if sub == nil {
-		return gatewayRefusal(http.StatusNotFound, "SubscriptionNotFound", "The subscription '%s' could not be found.", subscriptionID).reply(), nil
+		return gatewayRefusal(http.StatusNotFound, "SubscriptionNotFound", "The subscription '%s' could not be found.",
+			subscriptionID).reply(), nil
 	}
 	c := &call{sub: sub, path: r.URL.Path, origin: origin(r), header: r.Header, body: body}
 	c.apiVersion, c.skipToken = r.URL.Query().Get("api-version"), r.URL.Query().Get("skipToken")
@@ -47,7 +48,8 @@ func (s *Server) serveResourceManager(r *http.Request, subscriptionID string, bo
 	case !known:
 		refused = noRoute(r.Method, r.URL.Path).reply()
 	case c.apiVersion == "":
-		refused = gatewayRefusal(http.StatusBadRequest, "MissingApiVersionParameter", "The api-version query parameter (?api-version=) is required for all requests.").reply()
+		refused = gatewayRefusal(http.StatusBadRequest, "MissingApiVersionParameter",
+			"The api-version query parameter (?api-version=) is required for all requests.").reply()
 	default:
 		return c.serve(r.Context(), c.actWithinLimits)
 	}
@@ -79,13 +81,16 @@ func (c *call) authorize() *reply {
 // challenge names the tenant, which is how a client without one discovers it.
 func (c *call) challenge(code, message string) *reply {
 	answer := gatewayRefusal(http.StatusUnauthorized, code, "%s", message).reply()
-	answer.header.Set("WWW-Authenticate", fmt.Sprintf(`Bearer authorization_uri="%s/%s", error="invalid_token", error_description=%q`, c.origin, c.sub.TenantID, message))
+	answer.header.Set("WWW-Authenticate",
+		fmt.Sprintf(`Bearer authorization_uri="%s/%s", error="invalid_token", error_description=%q`, c.origin,
+			c.sub.TenantID, message))
 	return answer
 }
 
 func (c *call) forbidden() *refusal {
 	return gatewayRefusal(http.StatusForbidden, "AuthorizationFailed",
-		"The client '%s' with object id '%s' does not have authorization to perform action '%s' over scope '%s' or the scope is invalid. If access was recently granted, please refresh your credentials.",
+		"The client '%s' with object id '%s' does not have authorization to perform action '%s' over scope '%s' or the "+
+			"scope is invalid. If access was recently granted, please refresh your credentials.",
 		c.clientID, c.objectID, c.action, c.path)
 }
 
@@ -146,11 +151,14 @@ func (c *call) act() *reply {
 	}
 	switch {
 	case c.needs >= needsGroup && c.sub.groups[strings.ToLower(c.group)] == nil:
-		return gatewayRefusal(http.StatusNotFound, "ResourceGroupNotFound", "Resource group '%s' could not be found.", c.group).reply()
+		return gatewayRefusal(http.StatusNotFound, "ResourceGroupNotFound", "Resource group '%s' could not be found.",
+			c.group).reply()
 	case c.needs >= needsCluster && c.cluster == nil:
 		return resourceNotFound(clusterType, c.group, c.clusterName).reply()
 	case c.needs >= needsPool && c.pool == nil:
-		missing := refuse(http.StatusNotFound, "NotFound", "Could not find the agentpool: %s in subscription: %s, resourceGroup: %s, clusterName: %s.", c.poolName, c.sub.ID, c.group, c.clusterName)
+		missing := refuse(http.StatusNotFound, "NotFound",
+			"Could not find the agentpool: %s in subscription: %s, resourceGroup: %s, clusterName: %s.",
+			c.poolName, c.sub.ID, c.group, c.clusterName)
 		missing.subcode = "GetAgentPool_NotFound"
 		return missing.reply()
 	}
@@ -170,9 +178,12 @@ func (c *call) checkPreconditions(eTag string) *refusal {
 	case ifNoneMatch != "" && ifNoneMatch != "*":
 		return badRequest("BadRequest", "The only value allowed for If-None-Match is *.")
 	case ifNoneMatch != "" && eTag != "":
-		return refuse(http.StatusPreconditionFailed, "PreconditionFailed", "Operation is not allowed: If-None-Match is * and %s already exists.", cmp.Or(c.poolName, c.clusterName))
+		return refuse(http.StatusPreconditionFailed, "PreconditionFailed",
+			"Operation is not allowed: If-None-Match is * and %s already exists.", cmp.Or(c.poolName, c.clusterName))
 	case ifMatch != "" && (eTag == "" || ifMatch != "*" && ifMatch != eTag):
-		return refuse(http.StatusPreconditionFailed, "PreconditionFailed", "Operation is not allowed: the If-Match value %s is not the eTag of %s.", ifMatch, cmp.Or(c.poolName, c.clusterName))
+		return refuse(http.StatusPreconditionFailed, "PreconditionFailed",
+			"Operation is not allowed: the If-Match value %s is not the eTag of %s.",
+			ifMatch, cmp.Or(c.poolName, c.clusterName))
 	}
 	return nil
 }

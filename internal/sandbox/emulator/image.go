@@ -27,7 +27,9 @@ func (c *call) upgradeNodeImage() *reply {
 	if needless && !c.sub.settings.AcceptNeedlessImageUpgrade {
 		return emptyReply(http.StatusNotModified)
 	}
-	overQuota, refused := c.checkQuota(&cl.clusterConfig, []poolDraft{{poolConfig: p.poolConfig, name: p.name, reimages: !needless}})
+	overQuota, refused := c.checkQuota(&cl.clusterConfig, []poolDraft{
+		{poolConfig: p.poolConfig, name: p.name, reimages: !needless},
+	})
 	if refused != nil {
 		return refused.reply()
 	}

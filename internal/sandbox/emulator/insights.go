@@ -55,8 +55,10 @@ func (c *call) checkRule(rule *collectionRule) *refusal {
 	if len(c.name) > maxRuleName {
 		return invalid("its name is over %d characters.", maxRuleName)
 	}
-	if old := c.sub.server.resources.get(c.path); old != nil && regionName(text(old, "location")) != regionName(rule.Location) {
-		return gatewayRefusal(http.StatusConflict, "InvalidResourceLocation", "The resource '%s' already exists in location '%s'.", c.name, text(old, "location"))
+	if old := c.sub.server.resources.get(c.path); old != nil &&
+		regionName(text(old, "location")) != regionName(rule.Location) {
+		return gatewayRefusal(http.StatusConflict, "InvalidResourceLocation",
+			"The resource '%s' already exists in location '%s'.", c.name, text(old, "location"))
 	}
 	for _, destination := range rule.Properties.Destinations.LogAnalytics {
 		workspace := c.sub.server.resources.get(destination.WorkspaceResourceID)
@@ -77,7 +79,8 @@ func (c *call) putAssociation() *reply {
 		return invalidContent(err).reply()
 	}
 	if id := text(sent, "properties.dataCollectionRuleId"); id != "" && c.sub.server.resources.get(id) == nil {
-		return gatewayRefusal(http.StatusBadRequest, "InvalidAssociation", "The data collection rule '%s' was not found.", id).reply()
+		return gatewayRefusal(http.StatusBadRequest, "InvalidAssociation", "The data collection rule '%s' was not found.",
+			id).reply()
 	}
 	return c.storeAtPath(associationType, sent)
 }
@@ -99,7 +102,8 @@ func (cl *cluster) logsGoTo() []string {
 	var workspaces []string
 	resources := &cl.sub.server.resources
 	for _, association := range resources.under(cl.id) {
-		rule, _ := decode[collectionRule](resources.get(text(association, "properties.dataCollectionRuleId"))) // It decoded when it was stored.
+		// It decoded when it was stored.
+		rule, _ := decode[collectionRule](resources.get(text(association, "properties.dataCollectionRuleId")))
 		for _, destination := range rule.Properties.Destinations.LogAnalytics {
 			if rule.sendsLogsTo(destination.Name) && resources.get(destination.WorkspaceResourceID) != nil {
 				workspaces = append(workspaces, strings.ToLower(destination.WorkspaceResourceID))
@@ -112,7 +116,9 @@ func (cl *cluster) logsGoTo() []string {
 func (r *collectionRule) sendsLogsTo(destination string) bool {
 	for _, source := range r.Properties.DataSources.Extensions {
 		for _, flow := range r.Properties.DataFlows {
-			carries := slices.ContainsFunc(source.Streams, func(stream string) bool { return slices.Contains(flow.Streams, stream) })
+			carries := slices.ContainsFunc(source.Streams, func(stream string) bool {
+				return slices.Contains(flow.Streams, stream)
+			})
 			if source.ExtensionName == "ContainerInsights" && carries && slices.Contains(flow.Destinations, destination) {
 				return true
 			}

@@ -18,8 +18,16 @@ func TestTheJournalKeepsEveryRequestButOnlyTheBodiesOfWrites(t *testing.T) {
 		journal[i].Time, journal[i].Path, journal[i].ClientID = time.Time{}, "", ""
 	}
 	equal(t, journal, []emulator.Entry{
-		{Method: "POST", Kind: emulator.Token, Scope: audience + "/.default openid offline_access profile", Status: 200, Accepted: true},
-		{Method: "PUT", Kind: emulator.PutPool, Cluster: name, Pool: "work", Body: []byte(`{"properties":{"count":3}}`), Status: 200, Accepted: true},
+		{
+			Method: "POST", Kind: emulator.Token,
+			Scope:  audience + "/.default openid offline_access profile",
+			Status: 200, Accepted: true,
+		},
+		{
+			Method: "PUT", Kind: emulator.PutPool, Cluster: name, Pool: "work",
+			Body:   []byte(`{"properties":{"count":3}}`),
+			Status: 200, Accepted: true,
+		},
 		{Method: "GET", Kind: emulator.GetOperation, Status: 200, Accepted: true},
 		{Method: "GET", Kind: emulator.GetPool, Cluster: name, Pool: "work", Status: 200, Accepted: true},
 		{Method: "DELETE", Kind: emulator.DeletePool, Cluster: name, Pool: "sys", Status: 400, Code: "OperationNotAllowed"},

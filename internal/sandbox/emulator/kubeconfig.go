@@ -54,7 +54,8 @@ func newCredential() (*credential, error) {
 
 func (c *call) adminCredential() *reply {
 	if c.cluster.spec.Properties.DisableLocalAccounts {
-		return badRequest("BadRequest", "Getting static credential is not allowed because this cluster is set to disable local accounts.").reply()
+		return badRequest("BadRequest",
+			"Getting static credential is not allowed because this cluster is set to disable local accounts.").reply()
 	}
 	return c.kubeconfig("clusterAdmin")
 }
@@ -66,7 +67,8 @@ func (c *call) kubeconfig(role string) *reply {
 	if cl.credential == nil {
 		made, err := newCredential()
 		if err != nil {
-			return refuse(http.StatusInternalServerError, "InternalServerError", "Creating the cluster's certificates failed: %v.", err).reply()
+			return refuse(http.StatusInternalServerError, "InternalServerError",
+				"Creating the cluster's certificates failed: %v.", err).reply()
 		}
 		cl.credential = made
 		// A leak may hold the key as the kubeconfig has it, or decoded.
@@ -77,7 +79,9 @@ func (c *call) kubeconfig(role string) *reply {
 		base(cl.credential.authority.certPEM), cmp.Or(text(cl.doc, "properties.privateFQDN"), cl.spec.Properties.FQDN),
 		cl.name, role+"_"+cl.group+"_"+cl.name,
 		base(cl.credential.client.certPEM), base(cl.credential.client.keyPEM), cl.credential.token)
-	return jsonReply(http.StatusOK, object{"kubeconfigs": []object{{"name": role, "value": base([]byte(cmp.Or(cl.kubeconfig, kubeconfig)))}}})
+	return jsonReply(http.StatusOK, object{
+		"kubeconfigs": []object{{"name": role, "value": base([]byte(cmp.Or(cl.kubeconfig, kubeconfig)))}},
+	})
 }
 
 // SetKubeconfig gives a cluster the kubeconfig of a real API server, in place of one that leads nowhere.

@@ -18,7 +18,8 @@ func (c *call) checkLocks() *refusal {
 		reads := c.method == http.MethodGet || c.method == http.MethodHead
 		if within(c.path, scope) && (c.method == http.MethodDelete || level == "ReadOnly" && !reads) {
 			return gatewayRefusal(http.StatusConflict, "ScopeLocked",
-				"The scope '%s' cannot perform the operation because following scope(s) are locked: '%s'. Please remove the lock and try again.", c.path, scope)
+				"The scope '%s' cannot perform the operation because following scope(s) are locked: '%s'. "+
+					"Please remove the lock and try again.", c.path, scope)
 		}
 	}
 	return nil
@@ -30,7 +31,10 @@ func (c *call) listLocks() *reply {
 	locks := []object{}
 	for _, scope := range slices.Sorted(maps.Keys(c.sub.settings.Locks)) {
 		if level := c.sub.settings.Locks[scope]; within(scope, asked) || within(asked, scope) {
-			locks = append(locks, object{"id": scope + "/providers/" + lockType + "/keep", "name": "keep", "type": lockType, "properties": object{"level": level}})
+			locks = append(locks, object{
+				"id":   scope + "/providers/" + lockType + "/keep",
+				"name": "keep", "type": lockType, "properties": object{"level": level},
+			})
 		}
 	}
 	return jsonReply(http.StatusOK, object{"value": locks})

@@ -15,10 +15,14 @@ func (c *call) putMaintenance() *reply {
 		return invalidContent(err).reply()
 	}
 	if window := child(sent, "properties.maintenanceWindow"); window != nil {
-		if hours, _ := window["durationHours"].(float64); hours < 4 || hours > 24 || text(window, "startTime") == "" || len(child(window, "schedule")) != 1 {
-			return invalidParameter("A maintenanceWindow needs a startTime, 4 to 24 durationHours, and exactly one kind of schedule.").reply()
+		if hours, _ := window["durationHours"].(float64); hours < 4 || hours > 24 || text(window, "startTime") == "" ||
+			len(child(window, "schedule")) != 1 {
+			return invalidParameter(
+				"A maintenanceWindow needs a startTime, 4 to 24 durationHours, and exactly one kind of schedule.").reply()
 		}
-		sent = with(sent, "properties.maintenanceWindow", merge(object{"utcOffset": "+00:00", "startDate": c.now.UTC().Format(time.DateOnly)}, window))
+		sent = with(sent, "properties.maintenanceWindow", merge(object{
+			"utcOffset": "+00:00", "startDate": c.now.UTC().Format(time.DateOnly),
+		}, window))
 	}
 	stored := object{"id": c.path, "name": c.name, "properties": child(sent, "properties")}
 	c.sub.server.resources.put(c.path, stored)

@@ -49,7 +49,9 @@ func (c *call) start(cl *cluster, p *pool, apply func(outcome string)) *operatio
 	switch in := c.trigger(FailOperation, PreemptOperation); {
 	case in == nil:
 	case in.fault.Effect == FailOperation:
-		op.fail(&refusal{code: cmp.Or(in.fault.Code, "InternalOperationError"), message: cmp.Or(in.fault.Message, "The operation failed.")})
+		op.fail(&refusal{
+			code: cmp.Or(in.fault.Code, "InternalOperationError"), message: cmp.Or(in.fault.Message, "The operation failed."),
+		})
 	default:
 		op.outcome, op.failure = canceled, preempted("AKSOperationPreempted")
 	}
@@ -135,7 +137,8 @@ func (c *call) accepted(op *operation) *reply {
 }
 
 func (c *call) operationURL(op *operation, collection string) string {
-	return fmt.Sprintf("%s/subscriptions/%s/providers/%s/%s/%s/%s?api-version=2016-03-30", c.origin, c.sub.ID, regionType, op.cluster.spec.Location, collection, op.id)
+	return fmt.Sprintf("%s/subscriptions/%s/providers/%s/%s/%s/%s?api-version=2016-03-30",
+		c.origin, c.sub.ID, regionType, op.cluster.spec.Location, collection, op.id)
 }
 
 func (c *call) findOperation() (*operation, *refusal) {
@@ -143,7 +146,8 @@ func (c *call) findOperation() (*operation, *refusal) {
 	if op != nil {
 		op.cluster.settle(c.now)
 	}
-	if op == nil || c.sub.settings.ForgetOperations && op.apply == nil && (op.reported || c.now.Sub(op.due) > time.Minute) {
+	if op == nil || c.sub.settings.ForgetOperations && op.apply == nil &&
+		(op.reported || c.now.Sub(op.due) > time.Minute) {
 		return nil, refuse(http.StatusNotFound, "NotFound", "Operation %s could not be found.", c.name)
 	}
 	return op, nil
@@ -156,7 +160,11 @@ func (c *call) getOperation() *reply {
 	}
 	status := object{"name": op.id, "status": "InProgress", "startTime": op.started.UTC()}
 	if c.sub.settings.StrayPollError && (op.apply != nil || op.outcome == succeeded) {
-		status["error"] = (&refusal{code: "NotLatestOperation", message: "Cannot proceed with the operation. Either the operation has been preempted by another one, or the information needed by the operation failed to be saved."}).detail()
+		status["error"] = (&refusal{
+			code: "NotLatestOperation",
+			message: "Cannot proceed with the operation. Either the operation has been preempted by another one, " +
+				"or the information needed by the operation failed to be saved.",
+		}).detail()
 	}
 	switch {
 	case op.apply == nil:

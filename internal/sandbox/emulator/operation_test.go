@@ -31,7 +31,9 @@ func TestAClusterOperationBlocksEveryWriteButItsDeletion(t *testing.T) {
 	a := seeded(t, emulator.Settings{OperationTime: time.Hour})
 	update := must(a.beginCluster(properties("")))
 	a.Configure(func(s *emulator.Settings) { s.OperationTime = 0 })
-	for _, err := range []error{a.putCluster(properties("")), a.patchTags(`{}`), a.putPool("new", `"mode":"User"`), a.deletePool("work")} {
+	for _, err := range []error{
+		a.putCluster(properties("")), a.patchTags(`{}`), a.putPool("new", `"mode":"User"`), a.deletePool("work"),
+	} {
 		busy(t, err)
 	}
 	succeeds(t, a.deleteCluster())
@@ -108,7 +110,9 @@ func TestAnAbortCancelsWithoutRollingBack(t *testing.T) {
 	a.Inject(emulator.Fault{Effect: emulator.HoldOperation, Kind: emulator.PutCluster})
 	must(a.beginCluster(upgrade("1.31.0")))
 	succeeds(t, abort())
-	equal(t, []string{a.cluster().State, a.pool("sys").State, a.cluster().Version}, []string{"Canceled", "Canceled", "1.31.0"})
+	equal(t, []string{
+		a.cluster().State, a.pool("sys").State, a.cluster().Version,
+	}, []string{"Canceled", "Canceled", "1.31.0"})
 	refused(t, abort(), http.StatusConflict, "OperationNotAllowed")
 }
 
@@ -121,7 +125,8 @@ func TestETagsChangeWithTheOperationsThatTouchThem(t *testing.T) {
 		return [3]bool{before[0] != after[0], before[1] != after[1], before[2] != after[2]}
 	}
 	before := eTags()
-	contains(t, a.send(http.MethodPut, a.path()+"/agentPools/work", properties(""), "If-Match", before[2]).body, `"eTag":"`+before[2])
+	contains(t, a.send(http.MethodPut, a.path()+"/agentPools/work", properties(""), "If-Match", before[2]).body,
+		`"eTag":"`+before[2])
 	equal(t, changed(before), [3]bool{false, false, true})
 	before = eTags()
 	contains(t, a.send(http.MethodPut, a.path(), properties(""), "If-Match", before[0]).body, `"eTag":"`+before[0])
@@ -152,7 +157,8 @@ func TestPreconditionsAreChecked(t *testing.T) {
 		{http.MethodPatch, absent, "a", "", 404},
 		{http.MethodPut, absent, "", "*", 201},
 	} {
-		if got := a.send(test.method, test.path, twoPools, "If-Match", test.ifMatch, "If-None-Match", test.ifNoneMatch); got.StatusCode != test.want {
+		if got := a.send(test.method, test.path, twoPools, "If-Match", test.ifMatch, "If-None-Match",
+			test.ifNoneMatch); got.StatusCode != test.want {
 			t.Errorf("%+v: got %s %s", test, got.Status, got.body)
 		}
 	}

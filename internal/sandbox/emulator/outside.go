@@ -16,7 +16,9 @@ import (
 // [Subscription.ClusterID] returns. The result is the answer's body; a refusal
 // is an error that gives Azure's code and message.
 func (sub *Subscription) Outside(method, path, body string) ([]byte, error) {
-	c := &call{sub: sub, path: path, origin: sub.server.url, apiVersion: newestAPIVersion, body: []byte(body), outside: true}
+	c := &call{
+		sub: sub, path: path, origin: sub.server.url, apiVersion: newestAPIVersion, body: []byte(body), outside: true,
+	}
 	var known bool
 	if c.route, c.target, known = findRoute(method, path); !known || !strings.EqualFold(c.subscriptionID, sub.ID) {
 		return nil, fmt.Errorf("%s %s is not a request for subscription %s", method, path, sub.ID)

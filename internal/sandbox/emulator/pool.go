@@ -85,7 +85,8 @@ func (cl *cluster) poolProperties(p *pool) object {
 	if cl.stopped {
 		properties["powerState"] = cl.powerState()
 	}
-	if p.spec.isStopped() && p.state != stopping && !p.spec.hasScaleProfiles() || cl.stopped && cl.sub.settings.StoppedClusterShowsNoNodes {
+	if p.spec.isStopped() && p.state != stopping && !p.spec.hasScaleProfiles() ||
+		cl.stopped && cl.sub.settings.StoppedClusterShowsNoNodes {
 		properties["count"] = 0
 	}
 	if !cl.sub.settings.OmitETags {
@@ -100,7 +101,11 @@ func echoed(properties object) object {
 }
 
 func (c *call) renderPool(p *pool, properties object) object {
-	return object{"id": c.cluster.id + "/agentPools/" + p.name, "name": p.name, "type": poolType, "properties": poolAdditions.knownTo(c.apiVersion, properties)}
+	return object{
+		"id":   c.cluster.id + "/agentPools/" + p.name,
+		"name": p.name, "type": poolType,
+		"properties": poolAdditions.knownTo(c.apiVersion, properties),
+	}
 }
 
 func (c *call) getPool() *reply {
@@ -147,7 +152,8 @@ func (c *call) putPool() *reply {
 	}
 	drafts := []poolDraft{draft}
 	overQuota, refusedQuota := c.checkQuota(&cl.clusterConfig, drafts)
-	refused = cmp.Or(c.checkPool(&cl.spec, old, draft), c.checkPoolVersion(old, draft.version), checkPoolSet(cl.pools, drafts), refusedQuota)
+	refused = cmp.Or(c.checkPool(&cl.spec, old, draft), c.checkPoolVersion(old, draft.version),
+		checkPoolSet(cl.pools, drafts), refusedQuota)
 	if refused == nil && draft.newNodes(old) > 0 {
 		refused = c.sub.checkWorkspace(&cl.spec)
 	}
@@ -179,10 +185,13 @@ func (c *call) checkPoolWritable() *refusal {
 	if p != nil {
 		eTag = p.eTag
 		if p.condemned {
-			condemned = badRequest("OperationNotAllowed", "Unable to perform the operation on agent pool %s since deletion was issued on it. The only allowed operation is deletion.", p.name)
+			condemned = badRequest("OperationNotAllowed", "Unable to perform the operation on agent pool %s since deletion "+
+				"was issued on it. The only allowed operation is deletion.", p.name)
 		}
 	}
-	return cmp.Or(c.checkPreconditions(eTag), condemned, c.cluster.checkWritable(func(op *operation) bool { return op.pool == nil || op.pool == p }))
+	return cmp.Or(c.checkPreconditions(eTag), condemned, c.cluster.checkWritable(func(op *operation) bool {
+		return op.pool == nil || op.pool == p
+	}))
 }
 
 func (c *call) deletePool() *reply {
@@ -190,7 +199,8 @@ func (c *call) deletePool() *reply {
 	if p == nil {
 		return emptyReply(http.StatusNoContent)
 	}
-	if refused := cmp.Or(c.checkPreconditions(p.eTag), cl.checkWritable(func(op *operation) bool { return op.pool == nil })); refused != nil {
+	if refused := cmp.Or(c.checkPreconditions(p.eTag),
+		cl.checkWritable(func(op *operation) bool { return op.pool == nil })); refused != nil {
 		return refused.reply()
 	}
 	if p.state == deleting {

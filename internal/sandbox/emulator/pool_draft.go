@@ -67,8 +67,13 @@ func (sub *Subscription) draftPool(cl *clusterConfig, old *pool, name string, se
 	if err != nil {
 		return poolDraft{}, invalidContent(err)
 	}
-	next := poolDraft{name: name, image: asked.NodeImageVersion, namesVersion: asked.OrchestratorVersion != "", namesCount: sent["count"] != nil}
-	sent = withoutEmpty(without(without(sent, poolOwnPaths...), "nodeImageVersion"), "orchestratorVersion", "upgradeSettings.maxSurge")
+	next := poolDraft{
+		name: name, image: asked.NodeImageVersion,
+		namesVersion: asked.OrchestratorVersion != "",
+		namesCount:   sent["count"] != nil,
+	}
+	sent = withoutEmpty(without(without(sent, poolOwnPaths...), "nodeImageVersion"), "orchestratorVersion",
+		"upgradeSettings.maxSurge")
 	if asked.OSDiskSizeGB == 0 {
 		sent = without(sent, "osDiskSizeGB")
 	}
@@ -86,7 +91,8 @@ func (sub *Subscription) draftPool(cl *clusterConfig, old *pool, name string, se
 			sent = without(sent, "count") // It reads 0, and starts with what it had.
 		}
 	}
-	next.properties = withoutEmpty(withSpotRules(merge(next.properties, sent)), "tags", "nodeLabels", "nodeTaints", "availabilityZones")
+	next.properties = withoutEmpty(withSpotRules(merge(next.properties, sent)), "tags", "nodeLabels", "nodeTaints",
+		"availabilityZones")
 	if next.spec, err = decode[poolSpec](next.properties); err != nil {
 		return next, invalidContent(err)
 	}
@@ -120,7 +126,8 @@ func poolDefaults(cl *clusterConfig, asked *poolSpec) object {
 		properties["osSKU"] = "Windows2022"
 	}
 	if asked.isSpot() {
-		properties["upgradeSettings"], properties["scaleSetEvictionPolicy"], properties["spotMaxPrice"] = object{}, "Delete", -1
+		properties["upgradeSettings"], properties["scaleSetEvictionPolicy"], properties["spotMaxPrice"] = object{},
+			"Delete", -1
 	}
 	return properties
 }

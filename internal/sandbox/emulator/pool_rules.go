@@ -26,7 +26,8 @@ var (
 
 	fixedPoolPaths = []string{
 		"vmSize", "maxPods", "osDiskType", "osDiskSizeGB", "osType", "scaleSetPriority", "spotMaxPrice", "vnetSubnetID",
-		"availabilityZones", "enableEncryptionAtHost", "enableUltraSSD", "enableNodePublicIP", "kubeletConfig", "linuxOSConfig",
+		"availabilityZones", "enableEncryptionAtHost", "enableUltraSSD", "enableNodePublicIP", "kubeletConfig",
+		"linuxOSConfig",
 	}
 )
 
@@ -40,12 +41,15 @@ func (c *call) checkPool(cl *clusterSpec, old *pool, next poolDraft) *refusal {
 		oldLabels = old.spec.NodeLabels
 		if path := firstChange(old.properties, next.properties, fixedPoolPaths...); path != "" {
 			refused = changeNotAllowed("agentPoolProfile." + path)
-		} else if old.spec.isStopped() && next.spec.isStopped() && c.sub.settings.RefuseStoppedPoolEdits && old.editedBy(next) {
-			refused = badRequest("OperationNotAllowed", "Agent pool %s cannot be updated when it is not in the Running power state.", old.name)
+		} else if old.spec.isStopped() && next.spec.isStopped() && c.sub.settings.RefuseStoppedPoolEdits &&
+			old.editedBy(next) {
+			refused = badRequest("OperationNotAllowed",
+				"Agent pool %s cannot be updated when it is not in the Running power state.", old.name)
 		}
 	}
 	spec := &next.spec
-	return cmp.Or(refused, c.checkNodeImage(old, next), checkMode(spec), checkCounts(spec), checkUpgradeSettings(spec), checkSpot(spec),
+	return cmp.Or(refused, c.checkNodeImage(old, next), checkMode(spec), checkCounts(spec), checkUpgradeSettings(spec),
+		checkSpot(spec),
 		checkTaints(spec), checkLabels(oldLabels, spec), checkTagLimits(spec.Tags))
 }
 
@@ -53,17 +57,23 @@ func checkNewPool(cl *clusterSpec, next poolDraft) *refusal {
 	spec := &next.spec
 	switch {
 	case !poolName.MatchString(next.name) || next.name == "aksmanagedap":
-		return invalidParameter("Invalid agent pool name '%s'. It must start with a lower-case letter, have at most 12 lower-case letters or digits, and not be reserved.", next.name)
+		return invalidParameter("Invalid agent pool name '%s'. It must start with a lower-case letter, "+
+			"have at most 12 lower-case letters or digits, and not be reserved.", next.name)
 	case spec.isWindows() && len(next.name) > maxWindowsPoolName:
-		return badRequest("WindowsAgentPoolNameTooLong", "Windows agent pool name can not be longer than %d characters.", maxWindowsPoolName)
+		return badRequest("WindowsAgentPoolNameTooLong", "Windows agent pool name can not be longer than %d characters.",
+			maxWindowsPoolName)
 	case spec.isWindows() && cl.Properties.WindowsProfile == nil:
-		return badRequest("WindowsProfileMissing", "A Windows agent pool needs a cluster that was created with a windowsProfile.")
+		return badRequest("WindowsProfileMissing",
+			"A Windows agent pool needs a cluster that was created with a windowsProfile.")
 	case spec.isWindows() && !strings.EqualFold(cl.Properties.NetworkProfile.NetworkPlugin, "azure"):
 		return badRequest("AzureCNIOnlyForWindows", "A Windows agent pool needs the network plugin azure.")
 	case spec.MaxPods < minMaxPods:
-		return badRequest("InsufficientMaxPods", "The AgentPoolProfile '%s' has an invalid maxPods of %d. It must be at least %d.", next.name, spec.MaxPods, minMaxPods)
+		return badRequest("InsufficientMaxPods",
+			"The AgentPoolProfile '%s' has an invalid maxPods of %d. It must be at least %d.",
+			next.name, spec.MaxPods, minMaxPods)
 	case spec.MaxPods > maxMaxPods:
-		return invalidParameter("The AgentPoolProfile '%s' has an invalid maxPods of %d. It must be at most %d.", next.name, spec.MaxPods, maxMaxPods)
+		return invalidParameter("The AgentPoolProfile '%s' has an invalid maxPods of %d. It must be at most %d.",
+			next.name, spec.MaxPods, maxMaxPods)
 	case spec.EnableAutoScaling && !next.namesCount:
 		return invalidParameter("Required parameter agentPoolProfile.count is missing (null).")
 	}
@@ -72,12 +82,16 @@ func checkNewPool(cl *clusterSpec, next poolDraft) *refusal {
 
 func (sub *Subscription) checkPlacement(location string, spec *poolSpec) *refusal {
 	if !sub.mayUse(spec.VMSize) || spec.VMSize != "" && sizeOf(spec.VMSize).name == "" {
-		return badRequest("VMSizeNotSupported", "Virtual Machine size: '%s' is not supported for subscription %s in location '%s'.", spec.VMSize, sub.ID, location)
+		return badRequest("VMSizeNotSupported",
+			"Virtual Machine size: '%s' is not supported for subscription %s in location '%s'.",
+			spec.VMSize, sub.ID, location)
 	}
 	region, _ := findRegion(location)
 	for _, zone := range spec.AvailabilityZones {
 		if !slices.Contains(region.zones, zone) {
-			return badRequest("AvailabilityZoneNotSupported", "The availability zone '%s' is not supported in location '%s'. The supported zones are '%s'.", zone, location, strings.Join(region.zones, ","))
+			return badRequest("AvailabilityZoneNotSupported",
+				"The availability zone '%s' is not supported in location '%s'. The supported zones are '%s'.",
+				zone, location, strings.Join(region.zones, ","))
 		}
 	}
 	return nil
@@ -87,7 +101,8 @@ func checkMode(spec *poolSpec) *refusal {
 	switch {
 	case spec.Mode == userMode, spec.Mode == "Gateway":
 	case spec.Mode != systemMode:
-		return invalidParameter("The value of parameter agentPoolProfile.mode is invalid: '%s' is not System, User or Gateway.", spec.Mode)
+		return invalidParameter(
+			"The value of parameter agentPoolProfile.mode is invalid: '%s' is not System, User or Gateway.", spec.Mode)
 	case spec.isWindows():
 		return invalidParameter("A system pool must run Linux.")
 	case spec.isSpot():
@@ -113,7 +128,9 @@ func checkCounts(spec *poolSpec) *refusal {
 		if value >= least && value <= maxPoolNodes {
 			return nil
 		}
-		return invalidParameter("The value of parameter agentPoolProfile.%s is invalid. Error details: agentPoolProfile.%[1]s was %d. It must be greater or equal to minCount:%d and less than or equal to maxCount:%d.",
+		return invalidParameter("The value of parameter agentPoolProfile.%s is invalid. "+
+			"Error details: agentPoolProfile.%[1]s was %d. It must be greater or equal to minCount:%d and less than or "+
+			"equal to maxCount:%d.",
 			property, value, least, maxPoolNodes)
 	}
 	most := spec.Count
@@ -131,7 +148,8 @@ func checkCounts(spec *poolSpec) *refusal {
 		refused = cmp.Or(refused, outOfRange("minCount", *spec.MinCount), outOfRange("maxCount", *spec.MaxCount))
 	}
 	if refused == nil && spec.Mode == systemMode && most*spec.MaxPods < minSystemPods {
-		return badRequest("InsufficientMaxPods", "A system pool must have room for %d pods, but maxPods times its nodes is %d.", minSystemPods, most*spec.MaxPods)
+		return badRequest("InsufficientMaxPods",
+			"A system pool must have room for %d pods, but maxPods times its nodes is %d.", minSystemPods, most*spec.MaxPods)
 	}
 	return refused
 }
@@ -157,9 +175,12 @@ func checkUpgradeSettings(spec *poolSpec) *refusal {
 	drain := spec.UpgradeSettings.DrainTimeoutInMinutes
 	switch {
 	case !valid:
-		return invalidParameter("The value of parameter maxSurge is invalid: '%s' is neither a whole number nor a percentage.", spec.UpgradeSettings.MaxSurge)
+		return invalidParameter(
+			"The value of parameter maxSurge is invalid: '%s' is neither a whole number nor a percentage.",
+			spec.UpgradeSettings.MaxSurge)
 	case surge > maxPoolNodes-spec.Count:
-		return invalidParameter("The count %d and a maxSurge of %s come to more than %d nodes.", spec.Count, spec.UpgradeSettings.MaxSurge, maxPoolNodes)
+		return invalidParameter("The count %d and a maxSurge of %s come to more than %d nodes.",
+			spec.Count, spec.UpgradeSettings.MaxSurge, maxPoolNodes)
 	case drain != nil && (*drain < 5 || *drain > 24*60):
 		return invalidParameter("drainTimeoutInMinutes must be between 5 minutes and 24 hours.")
 	}
@@ -185,8 +206,10 @@ func checkTaints(spec *poolSpec) *refusal {
 		if parts == nil {
 			return invalidParameter("The taint '%s' is not of the form key=value:Effect.", taint)
 		}
-		if key, effect := parts[1], parts[2]; spec.Mode == systemMode && key != "CriticalAddonsOnly" && effect != "PreferNoSchedule" {
-			return badRequest("SystemPoolHasRestrictedTaint", "Placing custom taints on system pool is not supported (except 'CriticalAddonsOnly' taint or taint effect is 'PreferNoSchedule'). Taint: %s.", taint)
+		if key, effect := parts[1], parts[2]; spec.Mode == systemMode && key != "CriticalAddonsOnly" &&
+			effect != "PreferNoSchedule" {
+			return badRequest("SystemPoolHasRestrictedTaint", "Placing custom taints on system pool is not supported "+
+				"(except 'CriticalAddonsOnly' taint or taint effect is 'PreferNoSchedule'). Taint: %s.", taint)
 		}
 	}
 	return nil

@@ -42,7 +42,9 @@ func (sub *Subscription) AddWorkloadIdentity(assertion string) (clientID string)
 // AddManagedIdentity creates a managed identity that may use the subscription.
 func (sub *Subscription) AddManagedIdentity() ManagedIdentity {
 	p := &principal{}
-	identity := ManagedIdentity{ClientID: sub.register(p), Endpoint: sub.server.url + identityPath, Header: uuid.NewString()}
+	identity := ManagedIdentity{
+		ClientID: sub.register(p), Endpoint: sub.server.url + identityPath, Header: uuid.NewString(),
+	}
 	sub.server.mu.Lock()
 	defer sub.server.mu.Unlock()
 	sub.server.identities[identity.Header] = p

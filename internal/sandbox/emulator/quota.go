@@ -40,9 +40,11 @@ func (c *call) checkQuota(cl *clusterConfig, drafts []poolDraft) (failure, refus
 	case wanted <= left:
 		return nil, nil
 	case c.sub.settings.QuotaFailsOperation:
-		return badRequest("QuotaExceeded", "Operation could not be completed as it results in exceeding approved quota. Nodes left: %d, additional required: %d.", left, wanted), nil
+		return badRequest("QuotaExceeded", "Operation could not be completed as it results in exceeding approved quota. "+
+			"Nodes left: %d, additional required: %d.", left, wanted), nil
 	}
-	return nil, badRequest("ErrCode_InsufficientVCPUQuota", "Insufficient regional vcpu quota left. Nodes left: %d, requested: %d.", left, wanted)
+	return nil, badRequest("ErrCode_InsufficientVCPUQuota",
+		"Insufficient regional vcpu quota left. Nodes left: %d, requested: %d.", left, wanted)
 }
 
 // nodesInUse counts the subscription's nodes, and those being made.

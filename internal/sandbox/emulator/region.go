@@ -43,10 +43,12 @@ func findRegion(location string) (region, bool) {
 
 func checkLocation(location, resourceType string) *refusal {
 	if location == "" {
-		return gatewayRefusal(http.StatusBadRequest, "LocationRequired", "The location property is required for this definition.")
+		return gatewayRefusal(http.StatusBadRequest, "LocationRequired",
+			"The location property is required for this definition.")
 	}
 	if r, ok := findRegion(location); !ok || r.name == withoutLogAnalytics && resourceType == workspaceType {
-		return gatewayRefusal(http.StatusBadRequest, "LocationNotAvailableForResourceType", "The provided location '%s' is not available for resource type '%s'.", location, resourceType)
+		return gatewayRefusal(http.StatusBadRequest, "LocationNotAvailableForResourceType",
+			"The provided location '%s' is not available for resource type '%s'.", location, resourceType)
 	}
 	return nil
 }

@@ -19,7 +19,9 @@ type reply struct {
 func emptyReply(status int) *reply { return &reply{status: status, header: http.Header{}} }
 
 func jsonReply(status int, body object) *reply {
-	return &reply{status: status, header: http.Header{"Content-Type": {"application/json; charset=utf-8"}}, body: encode(body)}
+	return &reply{
+		status: status, header: http.Header{"Content-Type": {"application/json; charset=utf-8"}}, body: encode(body),
+	}
 }
 
 func putStatus(created bool) int {
@@ -56,17 +58,20 @@ func gatewayRefusal(status int, code, format string, args ...any) *refusal {
 }
 
 func invalidContent(err error) *refusal {
-	return gatewayRefusal(http.StatusBadRequest, "InvalidRequestContent", "The request content was invalid and could not be deserialized: %v.", err)
+	return gatewayRefusal(http.StatusBadRequest, "InvalidRequestContent",
+		"The request content was invalid and could not be deserialized: %v.", err)
 }
 
 func noRoute(method, path string) *refusal {
 	// Not a 404, which a client would take for a resource that does not exist.
-	return gatewayRefusal(http.StatusBadRequest, "InvalidResourceType", "The emulator does not serve %s %s.", method, path)
+	return gatewayRefusal(http.StatusBadRequest, "InvalidResourceType", "The emulator does not serve %s %s.",
+		method, path)
 }
 
 func resourceNotFound(resourceType, group, name string) *refusal {
 	return gatewayRefusal(http.StatusNotFound, "ResourceNotFound",
-		"The Resource '%s/%s' under resource group '%s' was not found. For more details please go to https://aka.ms/ARMResourceNotFoundFix",
+		"The Resource '%s/%s' under resource group '%s' was not found. "+
+			"For more details please go to https://aka.ms/ARMResourceNotFoundFix",
 		resourceType, name, group)
 }
 

@@ -16,7 +16,8 @@ var (
 
 func (c *call) getSubscription() *reply {
 	return jsonReply(http.StatusOK, object{
-		"id": "/subscriptions/" + c.sub.ID, "subscriptionId": c.sub.ID, "tenantId": c.sub.TenantID, "displayName": "Emulated", "state": "Enabled",
+		"id": "/subscriptions/" + c.sub.ID, "subscriptionId": c.sub.ID, "tenantId": c.sub.TenantID,
+		"displayName": "Emulated", "state": "Enabled",
 	})
 }
 
@@ -32,7 +33,8 @@ func (c *call) putGroup() *reply {
 		return invalidContent(err).reply()
 	}
 	if !groupName.MatchString(c.group) {
-		return gatewayRefusal(http.StatusBadRequest, "InvalidResourceGroup", "The provided resource group name '%s' is too long or has invalid characters.", c.group).reply()
+		return gatewayRefusal(http.StatusBadRequest, "InvalidResourceGroup",
+			"The provided resource group name '%s' is too long or has invalid characters.", c.group).reply()
 	}
 	location := text(sent, "location")
 	if refused := checkLocation(location, groupType); refused != nil {
@@ -42,7 +44,8 @@ func (c *call) putGroup() *reply {
 	old := c.sub.groups[key]
 	if old != nil && text(old, "location") != regionName(location) {
 		return gatewayRefusal(http.StatusConflict, "InvalidResourceGroupLocation",
-			"Invalid resource group location '%s'. The Resource group already exists in location '%s'.", location, text(old, "location")).reply()
+			"Invalid resource group location '%s'. The Resource group already exists in location '%s'.",
+			location, text(old, "location")).reply()
 	}
 	c.sub.groups[key] = merge(sent, c.sub.newGroup(c.group, location))
 	return jsonReply(putStatus(old == nil), c.sub.groups[key])
@@ -64,7 +67,8 @@ func (c *call) deleteGroup() *reply {
 
 func (sub *Subscription) newGroup(name, location string) object {
 	return object{
-		"id": "/subscriptions/" + sub.ID + "/resourceGroups/" + name, "name": name, "type": "Microsoft.Resources/resourceGroups",
+		"id": "/subscriptions/" + sub.ID + "/resourceGroups/" + name, "name": name,
+		"type":     "Microsoft.Resources/resourceGroups",
 		"location": regionName(location), "properties": object{"provisioningState": succeeded},
 	}
 }
@@ -86,10 +90,14 @@ func (c *call) putWorkspace() *reply {
 		return refused.reply()
 	}
 	if !workspaceName.MatchString(c.name) {
-		return gatewayRefusal(http.StatusBadRequest, "BadRequest", "The workspace name '%s' must be 4 to 63 letters, digits or hyphens, with no hyphen at either end.", c.name).reply()
+		return gatewayRefusal(http.StatusBadRequest, "BadRequest",
+			"The workspace name '%s' must be 4 to 63 letters, digits or hyphens, with no hyphen at either end.",
+			c.name).reply()
 	}
-	if sku := cmp.Or(text(sent, "properties.sku.name"), "PerGB2018"); !strings.EqualFold(sku, "PerGB2018") && !strings.EqualFold(sku, "CapacityReservation") {
-		return gatewayRefusal(http.StatusBadRequest, "BadRequest", "Pricing tier '%s' doesn't match the subscription's billing model.", sku).reply()
+	if sku := cmp.Or(text(sent, "properties.sku.name"), "PerGB2018"); !strings.EqualFold(sku, "PerGB2018") &&
+		!strings.EqualFold(sku, "CapacityReservation") {
+		return gatewayRefusal(http.StatusBadRequest, "BadRequest",
+			"Pricing tier '%s' doesn't match the subscription's billing model.", sku).reply()
 	}
 	id := c.sub.resourceID(c.group, workspaceType, c.name)
 	workspace := c.sub.server.resources.get(id)
@@ -105,6 +113,9 @@ func (c *call) putWorkspace() *reply {
 func newWorkspace(id, location string) object {
 	return object{
 		"id": id, "name": id[strings.LastIndex(id, "/")+1:], "type": workspaceType, "location": regionName(location),
-		"properties": object{"provisioningState": succeeded, "customerId": uuid.NewString(), "sku": object{"name": "PerGB2018"}, "retentionInDays": 30},
+		"properties": object{
+			"provisioningState": succeeded, "customerId": uuid.NewString(),
+			"sku": object{"name": "PerGB2018"}, "retentionInDays": 30,
+		},
 	}
 }

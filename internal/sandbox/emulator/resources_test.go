@@ -45,7 +45,8 @@ func TestMonitoringNeedsItsWorkspace(t *testing.T) {
 	a := seeded(t, emulator.Settings{})
 	workspaces := must(armoperationalinsights.NewWorkspacesClient(a.ID, a.credential, a.options))
 	put := func(sku string) error {
-		return finish(workspaces.BeginCreateOrUpdate(t.Context(), "logs", "shop-logs", parse[armoperationalinsights.Workspace](properties(`"sku":{"name":"`+sku+`"}`)), nil))(t)
+		return finish(workspaces.BeginCreateOrUpdate(t.Context(), "logs", "shop-logs",
+			parse[armoperationalinsights.Workspace](properties(`"sku":{"name":"`+sku+`"}`)), nil))(t)
 	}
 	logs := "/subscriptions/" + a.ID + "/resourceGroups/logs"
 	monitor := properties(`"addonProfiles":{"omsAgent":{"enabled":true,"config":{"loganalyticsworkspaceresourceid":"` + logs + `/providers/Microsoft.OperationalInsights/workspaces/shop-logs"}}}`)
@@ -74,13 +75,17 @@ func TestLocationsSayWhichRegionsHaveZones(t *testing.T) {
 		}
 	}
 	zones := map[string]string{}
-	for _, location := range parse[locations](a.send(http.MethodGet, "/subscriptions/"+a.ID+"/locations", "").body).Value {
+	for _, location := range parse[locations](a.send(http.MethodGet, "/subscriptions/"+a.ID+"/locations",
+		"").body).Value {
 		zones[location.Name] = ""
 		for _, mapping := range location.AvailabilityZoneMappings {
 			zones[location.Name] += mapping.LogicalZone
 		}
 	}
-	equal(t, zones, map[string]string{"eastus": "123", "westeurope": "123", "westus3": "123", "chinanorth3": "123", "usgovvirginia": "123", "ukwest": "", "centralindia": "123", "westindia": ""})
+	equal(t, zones, map[string]string{
+		"eastus": "123", "westeurope": "123", "westus3": "123", "chinanorth3": "123",
+		"usgovvirginia": "123", "ukwest": "", "centralindia": "123", "westindia": "",
+	})
 }
 
 func TestTheAdminKubeconfigHasTheClustersCAAndAWorkingKey(t *testing.T) {
@@ -90,7 +95,9 @@ func TestTheAdminKubeconfigHasTheClustersCAAndAWorkingKey(t *testing.T) {
 		Clusters []struct{ Cluster map[string]string }
 		Users    []struct{ User map[string]string }
 	}
-	succeeds(t, yaml.Unmarshal(must(a.clusters.ListClusterAdminCredentials(t.Context(), group, name, nil)).Kubeconfigs[0].Value, &kubeconfig))
+	succeeds(t,
+		yaml.Unmarshal(must(a.clusters.ListClusterAdminCredentials(t.Context(), group, name, nil)).Kubeconfigs[0].Value,
+			&kubeconfig))
 	cluster, user := kubeconfig.Clusters[0].Cluster, kubeconfig.Users[0].User
 	decoded := func(s string) []byte { return must(base64.StdEncoding.DecodeString(s)) }
 	equal(t, cluster["server"], "https://"+a.cluster().FQDN+":443")
@@ -100,6 +107,8 @@ func TestTheAdminKubeconfigHasTheClustersCAAndAWorkingKey(t *testing.T) {
 	equal(t, a.Writes(), nil)
 
 	succeeds(t, a.putCluster(properties(`"disableLocalAccounts":true`)))
-	judged(t, errorOf(a.clusters.ListClusterAdminCredentials(t.Context(), group, name, nil)), "BadRequest", "local accounts")
-	equal(t, *must(a.clusters.ListClusterUserCredentials(t.Context(), group, name, nil)).Kubeconfigs[0].Name, "clusterUser")
+	judged(t, errorOf(a.clusters.ListClusterAdminCredentials(t.Context(), group, name, nil)), "BadRequest",
+		"local accounts")
+	equal(t, *must(a.clusters.ListClusterUserCredentials(t.Context(), group, name, nil)).Kubeconfigs[0].Name,
+		"clusterUser")
 }

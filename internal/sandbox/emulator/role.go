@@ -25,12 +25,19 @@ var linkedActions = []struct {
 	actions []string
 }{
 	{"properties.diskEncryptionSetID", []string{"Microsoft.Compute/diskEncryptionSets/read"}},
-	{"properties.networkProfile.loadBalancerProfile.outboundIPs", []string{"Microsoft.Network/publicIPAddresses/join/action"}},
-	{"properties.networkProfile.loadBalancerProfile.outboundIPPrefixes", []string{"Microsoft.Network/publicIPPrefixes/join/action"}},
+	{
+		"properties.networkProfile.loadBalancerProfile.outboundIPs",
+		[]string{"Microsoft.Network/publicIPAddresses/join/action"},
+	},
+	{
+		"properties.networkProfile.loadBalancerProfile.outboundIPPrefixes",
+		[]string{"Microsoft.Network/publicIPPrefixes/join/action"},
+	},
 }
 
 var monitoringActions = []string{
-	workspaceType + "/sharedkeys/read", "Microsoft.OperationsManagement/solutions/read", "Microsoft.OperationsManagement/solutions/write",
+	workspaceType + "/sharedkeys/read", "Microsoft.OperationsManagement/solutions/read",
+	"Microsoft.OperationsManagement/solutions/write",
 }
 
 // checkLinked judges the caller's rights on the resources that a cluster names.
@@ -47,7 +54,9 @@ func (c *call) checkLinked(next clusterDraft) *refusal {
 	for _, action := range needed {
 		if !c.role.allows(action) {
 			return gatewayRefusal(http.StatusForbidden, "LinkedAuthorizationFailed",
-				"The client '%s' with object id '%s' has permission to perform action '%s' on scope '%s'; however, it does not have permission to perform action '%s' on the linked scope(s) or the linked scope(s) are invalid.",
+				"The client '%s' with object id '%s' has permission to perform action '%s' on scope '%s'; however, "+
+					"it does not have permission to perform action '%s' on the linked scope(s) or the linked scope(s) "+
+					"are invalid.",
 				c.clientID, c.objectID, c.action, c.path, action)
 		}
 	}
@@ -55,9 +64,13 @@ func (c *call) checkLinked(next clusterDraft) *refusal {
 }
 
 func (c *call) listPermissions() *reply {
-	permission := object{"actions": c.role, "notActions": []string{}, "dataActions": []string{}, "notDataActions": []string{}}
+	permission := object{
+		"actions": c.role, "notActions": []string{}, "dataActions": []string{}, "notDataActions": []string{},
+	}
 	if c.role == nil {
-		permission["actions"], permission["notActions"] = []string{"*"}, []string{"Microsoft.Authorization/*/Delete", "Microsoft.Authorization/*/Write"}
+		permission["actions"], permission["notActions"] = []string{"*"}, []string{
+			"Microsoft.Authorization/*/Delete", "Microsoft.Authorization/*/Write",
+		}
 	}
 	return jsonReply(http.StatusOK, object{"value": []object{permission}})
 }

@@ -37,9 +37,11 @@ func (c *call) checkRollback(p *pool, to release) *refusal {
 	channel := cl.spec.Properties.AutoUpgradeProfile.UpgradeChannel
 	switch {
 	case earlier == nil || earlier.version != to || c.now.Sub(earlier.until) > rollbackTime:
-		return badRequest("AgentPoolUpgradeVersionNotAllowed", "Agent pool %s cannot be downgraded from version %s to %s.", p.name, p.version, to)
+		return badRequest("AgentPoolUpgradeVersionNotAllowed", "Agent pool %s cannot be downgraded from version %s to %s.",
+			p.name, p.version, to)
 	case channel != "" && !strings.EqualFold(channel, "none"):
-		return badRequest("OperationNotAllowed", "Agent pool %s cannot be rolled back while the cluster has an auto-upgrade channel.", p.name)
+		return badRequest("OperationNotAllowed",
+			"Agent pool %s cannot be rolled back while the cluster has an auto-upgrade channel.", p.name)
 	case !c.sub.catalogue().usable(cl.spec.Properties.SupportPlan).hasMinor(to.minor):
 		return poolVersionNotSupported(to.String())
 	}
@@ -53,9 +55,11 @@ func (c *call) checkNodeImage(old *pool, draft poolDraft) *refusal {
 	}
 	if old != nil {
 		echo := draft.image == old.image() && !c.sub.settings.RefuseEchoedNodeImage
-		if earlier := c.recentlyUsed(old); echo || earlier != nil && earlier.version == draft.version && earlier.image == draft.image {
+		if earlier := c.recentlyUsed(old); echo || earlier != nil && earlier.version == draft.version &&
+			earlier.image == draft.image {
 			return nil
 		}
 	}
-	return invalidParameter("The nodeImageVersion '%s' of agent pool %s is not one of its recentlyUsedVersions.", draft.image, draft.name)
+	return invalidParameter("The nodeImageVersion '%s' of agent pool %s is not one of its recentlyUsedVersions.",
+		draft.image, draft.name)
 }

@@ -14,10 +14,12 @@ func TestAPoolGoesBackOneStepToTheVersionThatItRan(t *testing.T) {
 		fail     bool
 		to, code string
 	}{
-		"after an upgrade":                {to: "1.30.0"},
-		"after a failed upgrade":          {fail: true, to: "1.30.0"},
-		"unless that must have succeeded": {settings: emulator.Settings{RollbackNeedsFinishedUpgrade: true}, fail: true, to: "1.30.0", code: refusal},
-		"to no other version":             {to: "1.30.6", code: refusal},
+		"after an upgrade":       {to: "1.30.0"},
+		"after a failed upgrade": {fail: true, to: "1.30.0"},
+		"unless that must have succeeded": {
+			settings: emulator.Settings{RollbackNeedsFinishedUpgrade: true}, fail: true, to: "1.30.0", code: refusal,
+		},
+		"to no other version": {to: "1.30.6", code: refusal},
 	} {
 		t.Run(what, func(t *testing.T) {
 			t.Parallel()

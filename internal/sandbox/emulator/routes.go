@@ -55,7 +55,11 @@ const (
 )
 
 func (k Kind) isWrite() bool {
-	return slices.Contains([]Kind{PutResourceGroup, DeleteResourceGroup, PutWorkspace, PutRule, PutAssociation, PutCluster, PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool, UpgradeNodeImage, PutMaintenance, DeleteMaintenance}, k)
+	return slices.Contains([]Kind{
+		PutResourceGroup, DeleteResourceGroup, PutWorkspace, PutRule, PutAssociation, PutCluster,
+		PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool,
+		UpgradeNodeImage, PutMaintenance, DeleteMaintenance,
+	}, k)
 }
 
 const (
@@ -103,46 +107,146 @@ var routes = []route{
 	{http.MethodPut, clusterPath, PutCluster, clusterType + "/write", needsGroup, (*call).putCluster},
 	{http.MethodPatch, clusterPath, PatchTags, clusterType + "/write", needsCluster, (*call).patchTags},
 	{http.MethodDelete, clusterPath, DeleteCluster, clusterType + "/delete", needsGroup, (*call).deleteCluster},
-	{http.MethodPost, clusterPath + "/stop", StopCluster, clusterType + "/stop/action", needsCluster, (*call).stopCluster},
-	{http.MethodPost, clusterPath + "/start", StartCluster, clusterType + "/start/action", needsCluster, (*call).startCluster},
+	{
+		http.MethodPost, clusterPath + "/stop", StopCluster, clusterType + "/stop/action", needsCluster,
+		(*call).stopCluster,
+	},
+	{
+		http.MethodPost, clusterPath + "/start", StartCluster, clusterType + "/start/action",
+		needsCluster, (*call).startCluster,
+	},
 	{http.MethodPost, clusterPath + "/abort", Abort, clusterType + "/abort/action", needsCluster, (*call).abort},
-	{http.MethodGet, clusterPath + "/upgradeProfiles/default", GetUpgradeProfile, clusterType + "/upgradeProfiles/read", needsCluster, (*call).clusterUpgradeProfile},
-	{http.MethodPost, clusterPath + "/listClusterAdminCredential", ListAdminCredential, clusterType + "/listClusterAdminCredential/action", needsCluster, (*call).adminCredential},
-	{http.MethodPost, clusterPath + "/listClusterUserCredential", ListUserCredential, clusterType + "/listClusterUserCredential/action", needsCluster, (*call).userCredential},
-	{http.MethodGet, clusterPath + "/maintenanceConfigurations", ListMaintenance, maintenanceType + "/read", needsCluster, (*call).listMaintenance},
-	{http.MethodPut, clusterPath + "/maintenanceConfigurations/{name}", PutMaintenance, maintenanceType + "/write", needsCluster, (*call).putMaintenance},
-	{http.MethodDelete, clusterPath + "/maintenanceConfigurations/{name}", DeleteMaintenance, maintenanceType + "/delete", needsCluster, (*call).deleteMaintenance},
+	{
+		http.MethodGet,
+		clusterPath + "/upgradeProfiles/default",
+		GetUpgradeProfile, clusterType + "/upgradeProfiles/read", needsCluster,
+		(*call).clusterUpgradeProfile,
+	},
+	{
+		http.MethodPost,
+		clusterPath + "/listClusterAdminCredential",
+		ListAdminCredential,
+		clusterType + "/listClusterAdminCredential/action",
+		needsCluster, (*call).adminCredential,
+	},
+	{
+		http.MethodPost,
+		clusterPath + "/listClusterUserCredential",
+		ListUserCredential,
+		clusterType + "/listClusterUserCredential/action",
+		needsCluster, (*call).userCredential,
+	},
+	{
+		http.MethodGet,
+		clusterPath + "/maintenanceConfigurations",
+		ListMaintenance, maintenanceType + "/read", needsCluster, (*call).listMaintenance,
+	},
+	{
+		http.MethodPut,
+		clusterPath + "/maintenanceConfigurations/{name}",
+		PutMaintenance, maintenanceType + "/write", needsCluster, (*call).putMaintenance,
+	},
+	{
+		http.MethodDelete,
+		clusterPath + "/maintenanceConfigurations/{name}",
+		DeleteMaintenance, maintenanceType + "/delete", needsCluster, (*call).deleteMaintenance,
+	},
 	{http.MethodGet, clusterPath + "/agentPools", ListPools, poolType + "/read", needsCluster, (*call).listPools},
 	{http.MethodGet, poolPath, GetPool, poolType + "/read", needsPool, (*call).getPool},
 	{http.MethodPut, poolPath, PutPool, poolType + "/write", needsCluster, (*call).putPool},
 	{http.MethodDelete, poolPath, DeletePool, poolType + "/delete", needsCluster, (*call).deletePool},
 	{http.MethodPost, poolPath + "/abort", Abort, poolType + "/abort/action", needsPool, (*call).abort},
-	{http.MethodPost, poolPath + "/upgradeNodeImageVersion", UpgradeNodeImage, poolType + "/upgradeNodeImageVersion/action", needsPool, (*call).upgradeNodeImage},
-	{http.MethodGet, subscriptionPath + "/providers/Microsoft.Compute/locations/{location}/usages", ListUsages, "Microsoft.Compute/locations/usages/read", needsNothing, (*call).listUsages},
-	{http.MethodGet, subscriptionPath + "/providers/Microsoft.Compute/skus", ListSizes, "Microsoft.Compute/skus/read", needsNothing, (*call).listSizes},
-	{http.MethodGet, groupPath + "/providers/Microsoft.Network/virtualNetworks/{name}/usages", ListSubnetUsages, "Microsoft.Network/virtualNetworks/usages/read", needsNothing, (*call).listSubnetUsages},
-	{http.MethodGet, subscriptionPath + "/providers/" + lockType, ListLocks, lockType + "/read", needsNothing, (*call).listLocks},
+	{
+		http.MethodPost, poolPath + "/upgradeNodeImageVersion", UpgradeNodeImage,
+		poolType + "/upgradeNodeImageVersion/action",
+		needsPool, (*call).upgradeNodeImage,
+	},
+	{
+		http.MethodGet,
+		subscriptionPath + "/providers/Microsoft.Compute/locations/{location}/usages",
+		ListUsages,
+		"Microsoft.Compute/locations/usages/read",
+		needsNothing, (*call).listUsages,
+	},
+	{
+		http.MethodGet,
+		subscriptionPath + "/providers/Microsoft.Compute/skus",
+		ListSizes, "Microsoft.Compute/skus/read", needsNothing, (*call).listSizes,
+	},
+	{
+		http.MethodGet,
+		groupPath + "/providers/Microsoft.Network/virtualNetworks/{name}/usages",
+		ListSubnetUsages,
+		"Microsoft.Network/virtualNetworks/usages/read",
+		needsNothing, (*call).listSubnetUsages,
+	},
+	{
+		http.MethodGet,
+		subscriptionPath + "/providers/" + lockType,
+		ListLocks, lockType + "/read", needsNothing, (*call).listLocks,
+	},
 	{http.MethodGet, groupPath + "/providers/" + lockType, ListLocks, lockType + "/read", needsGroup, (*call).listLocks},
-	{http.MethodGet, groupPath + "/providers/" + permissionType, ListPermissions, permissionType + "/read", needsGroup, (*call).listPermissions},
-	{http.MethodGet, clusterPath + "/providers/" + permissionType, ListPermissions, permissionType + "/read", needsCluster, (*call).listPermissions},
-	{http.MethodGet, poolPath + "/upgradeProfiles/default", GetUpgradeProfile, poolType + "/upgradeProfiles/read", needsPool, (*call).poolUpgradeProfile},
-	{http.MethodGet, regionPath + "/operations/{name}", GetOperation, regionType + "/operations/read", needsNothing, (*call).getOperation},
-	{http.MethodGet, regionPath + "/operationresults/{name}", GetOperation, regionType + "/operationresults/read", needsNothing, (*call).getOperationResult},
-	{http.MethodGet, regionPath + "/kubernetesVersions", ListVersions, regionType + "/kubernetesVersions/read", needsNothing, (*call).listVersions},
-	{http.MethodGet, subscriptionPath + "/providers/" + clusterType, ListClusters, clusterType + "/read", needsNothing, (*call).listClusters},
-	{http.MethodGet, groupPath + "/providers/" + clusterType, ListClusters, clusterType + "/read", needsGroup, (*call).listClusters},
+	{
+		http.MethodGet,
+		groupPath + "/providers/" + permissionType,
+		ListPermissions, permissionType + "/read", needsGroup, (*call).listPermissions,
+	},
+	{
+		http.MethodGet,
+		clusterPath + "/providers/" + permissionType,
+		ListPermissions, permissionType + "/read", needsCluster, (*call).listPermissions,
+	},
+	{
+		http.MethodGet, poolPath + "/upgradeProfiles/default", GetUpgradeProfile,
+		poolType + "/upgradeProfiles/read", needsPool, (*call).poolUpgradeProfile,
+	},
+	{
+		http.MethodGet, regionPath + "/operations/{name}", GetOperation,
+		regionType + "/operations/read", needsNothing, (*call).getOperation,
+	},
+	{
+		http.MethodGet, regionPath + "/operationresults/{name}", GetOperation,
+		regionType + "/operationresults/read", needsNothing, (*call).getOperationResult,
+	},
+	{
+		http.MethodGet, regionPath + "/kubernetesVersions", ListVersions,
+		regionType + "/kubernetesVersions/read", needsNothing, (*call).listVersions,
+	},
+	{
+		http.MethodGet,
+		subscriptionPath + "/providers/" + clusterType,
+		ListClusters, clusterType + "/read", needsNothing, (*call).listClusters,
+	},
+	{
+		http.MethodGet, groupPath + "/providers/" + clusterType, ListClusters, clusterType + "/read",
+		needsGroup, (*call).listClusters,
+	},
 	{http.MethodGet, workspacePath, GetWorkspace, workspaceType + "/read", needsGroup, (*call).getWorkspace},
 	{http.MethodPut, workspacePath, PutWorkspace, workspaceType + "/write", needsGroup, (*call).putWorkspace},
 	{http.MethodGet, rulePath, GetRule, ruleType + "/read", needsGroup, (*call).getRule},
 	{http.MethodPut, rulePath, PutRule, ruleType + "/write", needsGroup, (*call).putRule},
-	{http.MethodGet, associationsPath, ListAssociations, associationType + "/read", needsCluster, (*call).listAssociations},
-	{http.MethodPut, associationsPath + "/{name}", PutAssociation, associationType + "/write", needsCluster, (*call).putAssociation},
+	{
+		http.MethodGet, associationsPath, ListAssociations, associationType + "/read", needsCluster,
+		(*call).listAssociations,
+	},
+	{
+		http.MethodPut, associationsPath + "/{name}", PutAssociation, associationType + "/write",
+		needsCluster, (*call).putAssociation,
+	},
 	{http.MethodGet, groupPath, GetResourceGroup, groupType + "/read", needsGroup, (*call).getGroup},
 	{http.MethodHead, groupPath, GetResourceGroup, groupType + "/read", needsGroup, (*call).headGroup},
 	{http.MethodPut, groupPath, PutResourceGroup, groupType + "/write", needsNothing, (*call).putGroup},
 	{http.MethodDelete, groupPath, DeleteResourceGroup, groupType + "/delete", needsGroup, (*call).deleteGroup},
-	{http.MethodGet, subscriptionPath + "/locations", ListLocations, "Microsoft.Resources/subscriptions/locations/read", needsNothing, (*call).listLocations},
-	{http.MethodGet, subscriptionPath, GetSubscription, "Microsoft.Resources/subscriptions/read", needsNothing, (*call).getSubscription},
+	{
+		http.MethodGet, subscriptionPath + "/locations", ListLocations,
+		"Microsoft.Resources/subscriptions/locations/read",
+		needsNothing, (*call).listLocations,
+	},
+	{
+		http.MethodGet, subscriptionPath, GetSubscription,
+		"Microsoft.Resources/subscriptions/read",
+		needsNothing, (*call).getSubscription,
+	},
 }
 
 // target holds the names in a request's path, as the client spelled them.

@@ -69,17 +69,22 @@ func TestAnswersHaveTheShapesThatAzureSent(t *testing.T) {
 	recorded := patched(sample(t, "cluster-get-2024-09-01"), `{"properties":{"addonProfiles":null,"securityProfile":{"defender":null}}}`)
 	hasShape(t, "cluster-get", parse[any](a.send(http.MethodGet, a.path(), "").body), parse[any](recorded))
 	like("admin-credential", a.send(http.MethodPost, a.path()+"/listClusterAdminCredential", ""))
-	same("error-400-http-app-routing", a.send(http.MethodPut, a.path(), properties(`"addonProfiles":{"httpApplicationRouting":{"enabled":true}}`)))
-	same("error-400-new-pool-in-cluster-put", a.send(http.MethodPut, a.path(), properties(`"agentPoolProfiles":[{"name":"new"}]`)))
+	same("error-400-http-app-routing",
+		a.send(http.MethodPut, a.path(), properties(`"addonProfiles":{"httpApplicationRouting":{"enabled":true}}`)))
+	same("error-400-new-pool-in-cluster-put",
+		a.send(http.MethodPut, a.path(), properties(`"agentPoolProfiles":[{"name":"new"}]`)))
 
 	a.hold()
-	added := a.send(http.MethodPut, a.path()+"/agentPools/new", properties(`"mode":"User","tags":{"key1":"","key2":""},"nodeLabels":{"label1":""}`))
+	added := a.send(http.MethodPut, a.path()+"/agentPools/new",
+		properties(`"mode":"User","tags":{"key1":"","key2":""},"nodeLabels":{"label1":""}`))
 	like("pool-put-201-creating", added)
 	like("operation-inprogress", poll(added))
 	like("pool-get", a.send(http.MethodGet, a.path()+"/agentPools/new", ""))
 
 	form := "grant_type=client_credentials&scope=a/.default&client_secret=wrong&client_id=" + a.ClientID
-	like("entra-401-wrong-secret", do(must(http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL()+"/"+a.TenantID+"/oauth2/v2.0/token", strings.NewReader(form)))))
+	like("entra-401-wrong-secret",
+		do(must(http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL()+"/"+a.TenantID+"/oauth2/v2.0/token",
+			strings.NewReader(form)))))
 }
 
 func TestARecordedClusterIsReturnedAsItWasSeededEvenAfterAPut(t *testing.T) {

@@ -51,7 +51,8 @@ func (sub *Subscription) readVerbatim(doc object) (draft clusterDraft, err error
 	if draft.spec, err = decode[clusterSpec](doc); err != nil {
 		return draft, err
 	}
-	if draft.version, err = sub.readVersion(child(doc, "properties"), "currentKubernetesVersion", "kubernetesVersion"); err != nil {
+	if draft.version, err = sub.readVersion(child(doc, "properties"), "currentKubernetesVersion",
+		"kubernetesVersion"); err != nil {
 		return draft, err
 	}
 	profiles, err := listedPools(doc)
@@ -59,8 +60,10 @@ func (sub *Subscription) readVerbatim(doc object) (draft clusterDraft, err error
 		return draft, err
 	}
 	for _, profile := range profiles {
-		// Answers of early API versions name no version and no mode for a pool. It had the cluster's version, and counts as a User pool.
-		profile["orchestratorVersion"], profile["mode"] = cmp.Or(text(profile, "orchestratorVersion"), draft.version.String()), cmp.Or(text(profile, "mode"), "User")
+		// Answers of early API versions name no version and no mode for a pool.
+		// It had the cluster's version, and counts as a User pool.
+		profile["orchestratorVersion"], profile["mode"] = cmp.Or(text(profile, "orchestratorVersion"),
+			draft.version.String()), cmp.Or(text(profile, "mode"), "User")
 		p := poolDraft{name: text(profile, "name")}
 		p.properties = without(profile, poolOwnPaths...)
 		if p.spec, err = decode[poolSpec](profile); err != nil {

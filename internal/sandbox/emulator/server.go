@@ -81,7 +81,9 @@ func Start() (*Server, error) {
 	s.url, s.certPEM = "https://"+listener.Addr().String(), pair.certPEM
 	s.client.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true}
 	s.server.Handler = http.HandlerFunc(s.serveHTTP)
-	s.server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{pair.cert.Raw}, PrivateKey: pair.key}}}
+	s.server.TLSConfig = &tls.Config{
+		Certificates: []tls.Certificate{{Certificate: [][]byte{pair.cert.Raw}, PrivateKey: pair.key}},
+	}
 	// Clients are killed on purpose, and each would be logged.
 	s.server.ErrorLog = log.New(io.Discard, "", 0)
 	go func() { _ = s.server.ServeTLS(listener, "", "") }() // Returns only on Close.

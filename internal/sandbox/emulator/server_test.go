@@ -45,7 +45,8 @@ func TestTheServerSpeaksHTTP2AndRoutesWithoutCase(t *testing.T) {
 	} {
 		got := a.send(http.MethodGet, path, "")
 		if got.StatusCode != status || got.ProtoMajor != 2 || got.Header.Get("x-ms-request-id") == "" {
-			t.Errorf("%s: want %d over HTTP/2 with a request ID, got %s %s %v", path, status, got.Proto, got.Status, got.Header)
+			t.Errorf("%s: want %d over HTTP/2 with a request ID, got %s %s %v",
+				path, status, got.Proto, got.Status, got.Header)
 		}
 	}
 }
@@ -62,8 +63,14 @@ func TestTheSDKWorksInProcess(t *testing.T) {
 func TestMalformedBodiesAreRefused(t *testing.T) {
 	t.Parallel()
 	a := seeded(t, emulator.Settings{})
-	for _, body := range []string{``, `null`, `[]`, `{"location":"eastus","tags":7,"properties":7}`, `{"location":"eastus","tags":{"a":1},"properties":{"count":"2"}}`} {
-		for _, request := range [][2]string{{http.MethodPut, ""}, {http.MethodPatch, ""}, {http.MethodPut, "/agentPools/work"}} {
+	for _, body := range []string{
+		``, `null`, `[]`,
+		`{"location":"eastus","tags":7,"properties":7}`,
+		`{"location":"eastus","tags":{"a":1},"properties":{"count":"2"}}`,
+	} {
+		for _, request := range [][2]string{
+			{http.MethodPut, ""}, {http.MethodPatch, ""}, {http.MethodPut, "/agentPools/work"},
+		} {
 			contains(t, a.send(request[0], a.path()+request[1], body).body, "InvalidRequestContent")
 		}
 	}

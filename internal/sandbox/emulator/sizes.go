@@ -17,7 +17,8 @@ type vmSize struct {
 // vmSizes has the common series. The families are spelt as irregularly as in Azure.
 var vmSizes = func() (all []vmSize) {
 	for i, vCPUs := range []int{1, 2, 4, 8, 16} {
-		all = append(all, vmSize{fmt.Sprintf("Standard_DS%d_v2", i+1), "standardDSv2Family", vCPUs}, vmSize{fmt.Sprintf("Standard_D%d_v2", i+1), "standardDv2Family", vCPUs})
+		all = append(all, vmSize{fmt.Sprintf("Standard_DS%d_v2", i+1), "standardDSv2Family", vCPUs},
+			vmSize{fmt.Sprintf("Standard_D%d_v2", i+1), "standardDv2Family", vCPUs})
 	}
 	for _, series := range [][2]string{
 		{"B%ds", "standardBSFamily"},
@@ -40,7 +41,8 @@ var vmSizes = func() (all []vmSize) {
 			all = append(all, vmSize{"Standard_" + fmt.Sprintf(series[0], vCPUs), series[1], vCPUs})
 		}
 	}
-	return append(all, vmSize{"Standard_NC4as_T4_v3", "Standard NCASv3_T4 Family", 4}, vmSize{"Standard_NC6s_v3", "standardNCSv3Family", 6})
+	return append(all, vmSize{"Standard_NC4as_T4_v3", "Standard NCASv3_T4 Family", 4},
+		vmSize{"Standard_NC6s_v3", "standardNCSv3Family", 6})
 }()
 
 // sizeOf returns the zero size for one that Azure lacks.
@@ -52,7 +54,9 @@ func sizeOf(name string) vmSize {
 }
 
 func (sub *Subscription) mayUse(size string) bool {
-	return !slices.ContainsFunc(sub.settings.UnavailableVMSizes, func(other string) bool { return strings.EqualFold(other, size) })
+	return !slices.ContainsFunc(sub.settings.UnavailableVMSizes, func(other string) bool {
+		return strings.EqualFold(other, size)
+	})
 }
 
 func (c *call) listSizes() *reply {
@@ -65,12 +69,21 @@ func (c *call) listSizes() *reply {
 		for _, size := range vmSizes {
 			restrictions := []object{}
 			if !c.sub.mayUse(size.name) {
-				restrictions = []object{{"type": "Location", "values": []string{r.name}, "restrictionInfo": object{"locations": []string{r.name}}, "reasonCode": "NotAvailableForSubscription"}}
+				restrictions = []object{
+					{
+						"type": "Location", "values": []string{r.name},
+						"restrictionInfo": object{"locations": []string{r.name}},
+						"reasonCode":      "NotAvailableForSubscription",
+					},
+				}
 			}
 			skus = append(skus, object{
-				"resourceType": "virtualMachines", "name": size.name, "family": size.family, "locations": []string{r.name}, "restrictions": restrictions,
+				"resourceType": "virtualMachines", "name": size.name, "family": size.family, "locations": []string{r.name},
+				"restrictions": restrictions,
 				"locationInfo": []object{{"location": r.name, "zones": append([]string{}, r.zones...)}},
-				"capabilities": []object{{"name": "vCPUs", "value": strconv.Itoa(size.vCPUs)}, {"name": "LowPriorityCapable", "value": "True"}},
+				"capabilities": []object{
+					{"name": "vCPUs", "value": strconv.Itoa(size.vCPUs)}, {"name": "LowPriorityCapable", "value": "True"},
+				},
 			})
 		}
 	}

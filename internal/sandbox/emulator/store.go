@@ -44,5 +44,7 @@ func (s *store) under(parent string) []object {
 func (s *store) removeUnder(parent string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	maps.DeleteFunc(s.resources, func(id string, _ object) bool { return strings.HasPrefix(id+"/", strings.ToLower(parent)+"/") })
+	maps.DeleteFunc(s.resources, func(id string, _ object) bool {
+		return strings.HasPrefix(id+"/", strings.ToLower(parent)+"/")
+	})
 }

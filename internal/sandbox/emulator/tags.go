@@ -36,7 +36,8 @@ func (sub *Subscription) withPolicyTags(doc object) object {
 func (sub *Subscription) checkTags(tags map[string]string) *refusal {
 	for _, required := range sub.settings.RequiredTags {
 		if key, _ := findFold(tags, required); key == "" {
-			return gatewayRefusal(http.StatusForbidden, "RequestDisallowedByPolicy", "The resource was disallowed by policy: it must have the tag '%s'.", required)
+			return gatewayRefusal(http.StatusForbidden, "RequestDisallowedByPolicy",
+				"The resource was disallowed by policy: it must have the tag '%s'.", required)
 		}
 	}
 	return checkTagLimits(tags)
@@ -44,16 +45,20 @@ func (sub *Subscription) checkTags(tags map[string]string) *refusal {
 
 func checkTagLimits(tags map[string]string) *refusal {
 	if len(tags) > maxTags {
-		return gatewayRefusal(http.StatusBadRequest, "InvalidTagCount", "The resource has %d tags. At most %d are allowed.", len(tags), maxTags)
+		return gatewayRefusal(http.StatusBadRequest, "InvalidTagCount", "The resource has %d tags. At most %d are allowed.",
+			len(tags), maxTags)
 	}
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		switch {
 		case key == "" || strings.ContainsAny(key, reservedTagRunes):
-			return gatewayRefusal(http.StatusBadRequest, "InvalidTagNameCharacters", "The tag name '%s' is empty or has one of the reserved characters %s.", key, reservedTagRunes)
+			return gatewayRefusal(http.StatusBadRequest, "InvalidTagNameCharacters",
+				"The tag name '%s' is empty or has one of the reserved characters %s.", key, reservedTagRunes)
 		case utf8.RuneCountInString(key) > maxTagKey:
-			return gatewayRefusal(http.StatusBadRequest, "InvalidTagNameLength", "The tag name '%s' is longer than %d characters.", key, maxTagKey)
+			return gatewayRefusal(http.StatusBadRequest, "InvalidTagNameLength",
+				"The tag name '%s' is longer than %d characters.", key, maxTagKey)
 		case utf8.RuneCountInString(tags[key]) > maxTagValue:
-			return gatewayRefusal(http.StatusBadRequest, "InvalidTagValueLength", "The value of tag '%s' is longer than %d characters.", key, maxTagValue)
+			return gatewayRefusal(http.StatusBadRequest, "InvalidTagValueLength",
+				"The value of tag '%s' is longer than %d characters.", key, maxTagValue)
 		}
 	}
 	return nil
@@ -78,7 +83,8 @@ func (c *call) patchTags() *reply {
 	if c.sub.settings.AsyncTags {
 		showsOnCluster = anyOperation
 	}
-	if refused := cmp.Or(c.sub.checkTags(spec.Tags), c.checkPreconditions(cl.eTag), cl.checkWritable(showsOnCluster), c.sub.checkWorkspace(&spec)); refused != nil {
+	if refused := cmp.Or(c.sub.checkTags(spec.Tags), c.checkPreconditions(cl.eTag), cl.checkWritable(showsOnCluster),
+		c.sub.checkWorkspace(&spec)); refused != nil {
 		return refused.reply()
 	}
 	cl.doc, cl.spec = doc, spec

@@ -63,7 +63,8 @@ func (c *call) throttle() *refusal {
 	gateway := c.gatewayBucket()
 	if wait := c.take(gateway); wait > 0 {
 		r := gatewayRefusal(http.StatusTooManyRequests, "SubscriptionRequestsThrottled",
-			"Number of '%s' requests for subscription '%s' actor '%s' exceeded. Please try again after '%d' seconds after additional tokens are available.",
+			"Number of '%s' requests for subscription '%s' actor '%s' exceeded. "+
+				"Please try again after '%d' seconds after additional tokens are available.",
 			gateway.name, c.sub.ID, c.objectID, wholeSeconds(wait))
 		r.retryAfter = wait
 		return r
@@ -79,7 +80,8 @@ func (c *call) throttle() *refusal {
 func (c *call) throttled(wait time.Duration) *refusal {
 	handler := strings.NewReplacer("Cluster", "ManagedCluster", "Pool", "AgentPool").Replace(string(c.kind))
 	r := refuse(http.StatusTooManyRequests, "Throttled",
-		"The %sHandler.%s request limit has been exceeded for SubID='%s', please retry again in %d seconds. For more information, please visit aka.ms/aks/throttling",
+		"The %sHandler.%s request limit has been exceeded for SubID='%s', please retry again in %d seconds. "+
+			"For more information, please visit aka.ms/aks/throttling",
 		handler, c.method, c.sub.ID, cmp.Or(wholeSeconds(wait), 1))
 	r.retryAfter = wait
 	return r

@@ -35,7 +35,8 @@ func TestThrottlingFollowsTheDocumentedBuckets(t *testing.T) {
 				return got.StatusCode != http.StatusOK
 			})
 			most := test.burst + test.perSecond*time.Since(started).Seconds()
-			if got.StatusCode != http.StatusTooManyRequests || passed < test.burst || passed > most || got.Header.Get("Retry-After") == "" {
+			if got.StatusCode != http.StatusTooManyRequests || passed < test.burst || passed > most ||
+				got.Header.Get("Retry-After") == "" {
 				t.Errorf("after %v requests: %s %v", passed, got.Status, got.Header)
 			}
 			contains(t, got.body, test.want)

@@ -10,26 +10,31 @@ import (
 const maxSkew = 3
 
 func versionNotSupported(version string) *refusal {
-	return badRequest("K8sVersionNotSupported", "Version %s is not supported in this region, or not under the cluster's support plan.", version)
+	return badRequest("K8sVersionNotSupported",
+		"Version %s is not supported in this region, or not under the cluster's support plan.", version)
 }
 
 func poolVersionNotSupported(version string) *refusal {
-	return badRequest("AgentPoolK8sVersionNotSupported", "Version %s is not supported for agent pools in this region.", version)
+	return badRequest("AgentPoolK8sVersionNotSupported", "Version %s is not supported for agent pools in this region.",
+		version)
 }
 
 func notAllPoolVersions(reason string) *refusal {
 	return badRequest("NotAllAgentPoolOrchestratorVersionSpecifiedAndUnchanged",
-		"Using managed cluster api, all Agent pools' OrchestratorVersion must be all specified or all unspecified. If all specified, they must stay unchanged or be the same as the control plane's. %s", reason)
+		"Using managed cluster api, all Agent pools' OrchestratorVersion must be all specified or all unspecified. "+
+			"If all specified, they must stay unchanged or be the same as the control plane's. %s", reason)
 }
 
 func spotInFullUpgrade(pool string) *refusal {
-	return badRequest("SpotPoolUpgradeNotAllowedDuringClusterUpgradeAll", "Spot agent pool %s cannot be upgraded together with the control plane. Upgrade the control plane first.", pool)
+	return badRequest("SpotPoolUpgradeNotAllowedDuringClusterUpgradeAll",
+		"Spot agent pool %s cannot be upgraded together with the control plane. Upgrade the control plane first.", pool)
 }
 
 func checkSkew(pool, controlPlane release) *refusal {
 	if pool.compare(controlPlane) > 0 || controlPlane.minor-pool.minor > maxSkew {
 		return badRequest("NodePoolMcVersionIncompatible",
-			"Node pool version %s and control plane version %s are incompatible. A node pool cannot be newer than the control plane, or more than %d minor versions older.",
+			"Node pool version %s and control plane version %s are incompatible. "+
+				"A node pool cannot be newer than the control plane, or more than %d minor versions older.",
 			pool, controlPlane, maxSkew)
 	}
 	return nil
@@ -75,8 +80,10 @@ func (c *call) checkClusterUpgrade(next clusterDraft) *refusal {
 		case channel != "" && !strings.EqualFold(channel, "none"):
 			return notAllPoolVersions("The control plane of a cluster on an auto-upgrade channel cannot be upgraded alone.")
 		case to.minor > from.minor+1 && cl.spec.Properties.SupportPlan != LongTermSupport,
-			c.sub.settings.RefuseUnsupportedControlPlaneAlone && !c.sub.catalogue().usable(cl.spec.Properties.SupportPlan).hasMinor(from.minor):
-			return badRequest("OperationNotAllowed", "An upgrade from unsupported version %s to %s must include every agent pool.", from, to)
+			c.sub.settings.RefuseUnsupportedControlPlaneAlone &&
+				!c.sub.catalogue().usable(cl.spec.Properties.SupportPlan).hasMinor(from.minor):
+			return badRequest("OperationNotAllowed",
+				"An upgrade from unsupported version %s to %s must include every agent pool.", from, to)
 		}
 		if refused := checkSkew(p.version, to); refused != nil {
 			return refused
@@ -95,7 +102,8 @@ func (c *call) checkHop(from, to release, plan SupportPlan) *refusal {
 	case !offers.usable(plan).has(to):
 		return versionNotSupported(to.String())
 	case !targets.has(to):
-		return badRequest("OperationNotAllowed", "Upgrading Kubernetes version %s to %s is not allowed. Available upgrades: %s.", from, to, targets)
+		return badRequest("OperationNotAllowed",
+			"Upgrading Kubernetes version %s to %s is not allowed. Available upgrades: %s.", from, to, targets)
 	}
 	return nil
 }
@@ -116,7 +124,9 @@ func (c *call) checkPoolVersion(old *pool, to release) *refusal {
 		return poolVersionNotSupported(to.String())
 	}
 	if old != nil && c.sub.settings.RefusePoolVersionJumps && to.minor > old.version.minor+1 {
-		return badRequest("AgentPoolUpgradeVersionNotAllowed", "Upgrading agent pool %s from version %s to %s is not allowed: it skips a minor version.", old.name, old.version, to)
+		return badRequest("AgentPoolUpgradeVersionNotAllowed",
+			"Upgrading agent pool %s from version %s to %s is not allowed: it skips a minor version.",
+			old.name, old.version, to)
 	}
 	return nil
 }
@@ -126,8 +136,9 @@ func (c *call) clusterUpgradeProfile() *reply {
 	return jsonReply(http.StatusOK, object{
 		"id": cl.id + "/upgradeprofiles/default", "name": "default", "type": clusterType + "/upgradeprofiles",
 		"properties": object{
-			"controlPlaneProfile": c.sub.catalogue().upgrades(cl.version, cl.spec.Properties.SupportPlan).profile(cl.version, "Linux"),
-			"agentPoolProfiles":   nil,
+			"controlPlaneProfile": c.sub.catalogue().upgrades(cl.version,
+				cl.spec.Properties.SupportPlan).profile(cl.version, "Linux"),
+			"agentPoolProfiles": nil,
 		},
 	})
 }
@@ -142,10 +153,16 @@ func (c *call) poolUpgradeProfile() *reply {
 	}
 	properties := with(targets.profile(p.version, p.spec.OSType), "latestNodeImageVersion", c.sub.latestImage())
 	if earlier := c.recentlyUsed(p); earlier != nil {
-		properties["recentlyUsedVersions"] = []object{{"orchestratorVersion": earlier.version.String(), "nodeImageVersion": earlier.image, "timestamp": earlier.until.UTC()}}
+		properties["recentlyUsedVersions"] = []object{
+			{
+				"orchestratorVersion": earlier.version.String(),
+				"nodeImageVersion":    earlier.image, "timestamp": earlier.until.UTC(),
+			},
+		}
 	}
 	return jsonReply(http.StatusOK, object{
-		"id": c.cluster.id + "/agentPools/" + p.name + "/upgradeProfiles/default", "name": "default", "type": poolType + "/upgradeProfiles",
+		"id": c.cluster.id + "/agentPools/" + p.name + "/upgradeProfiles/default", "name": "default",
+		"type":       poolType + "/upgradeProfiles",
 		"properties": properties,
 	})
 }

@@ -15,9 +15,11 @@ const notAll = "NotAllAgentPoolOrchestratorVersionSpecifiedAndUnchanged"
 func upgrade(controlPlane string, pools ...string) string {
 	var profiles []string
 	for i, version := range pools {
-		profiles = append(profiles, fmt.Sprintf(`{"name":%q,"orchestratorVersion":%q}`, []string{"sys", "work"}[i], version))
+		profiles = append(profiles,
+			fmt.Sprintf(`{"name":%q,"orchestratorVersion":%q}`, []string{"sys", "work"}[i], version))
 	}
-	return properties(fmt.Sprintf(`"kubernetesVersion":%q,"agentPoolProfiles":[%s]`, controlPlane, strings.Join(profiles, ",")))
+	return properties(fmt.Sprintf(`"kubernetesVersion":%q,"agentPoolProfiles":[%s]`, controlPlane,
+		strings.Join(profiles, ",")))
 }
 
 func poolVersion(version string) string { return `"orchestratorVersion":"` + version + `"` }
@@ -54,15 +56,27 @@ func TestClusterUpgradesFollowAKSsRules(t *testing.T) {
 		"a pool left four minors behind":  {seed: behind, put: upgrade("1.33.0"), code: "NodePoolMcVersionIncompatible"},
 		"on a channel, alone":             {seed: channel, put: upgrade("1.31.0"), code: notAll},
 		"on a channel, with all pools":    {seed: channel, put: upgrade("1.31.0", "1.31.0", "1.31.0")},
-		"with a Spot pool":                {seed: spot, put: upgrade("1.31.0", "1.31.0", "1.31.0"), code: "SpotPoolUpgradeNotAllowedDuringClusterUpgradeAll"},
-		"on a channel, Spot left behind":  {seed: patched(spot, channel), put: upgrade("1.31.0", "1.31.0", "1.30.0")},
-		"LTS to LTS":                      {versions: longTermVersions(), seed: longTerm, put: upgrade("1.33.0")},
-		"LTS to beyond LTS":               {versions: longTermVersions(), seed: longTerm, put: upgrade("1.34.0"), code: "OperationNotAllowed"},
-		"to LTS without the plan":         {versions: longTermVersions(), put: upgrade("1.31.0"), code: "K8sVersionNotSupported"},
-		"unsupported to the oldest":       {versions: longTermVersions(), put: upgrade("1.32.9", "1.32.9", "1.32.9")},
-		"unsupported, without the pools":  {versions: longTermVersions(), put: upgrade("1.32.9"), code: "OperationNotAllowed"},
-		"unsupported to past the oldest":  {versions: longTermVersions(), put: upgrade("1.33.0", "1.33.0", "1.33.0"), code: "OperationNotAllowed"},
-		"staying on one not offered":      {versions: longTermVersions(), seed: properties(`"kubernetesVersion":"1.27.3"`), put: upgrade("1.27.3")},
+		"with a Spot pool": {
+			seed: spot, put: upgrade("1.31.0", "1.31.0", "1.31.0"), code: "SpotPoolUpgradeNotAllowedDuringClusterUpgradeAll",
+		},
+		"on a channel, Spot left behind": {seed: patched(spot, channel), put: upgrade("1.31.0", "1.31.0", "1.30.0")},
+		"LTS to LTS":                     {versions: longTermVersions(), seed: longTerm, put: upgrade("1.33.0")},
+		"LTS to beyond LTS": {
+			versions: longTermVersions(), seed: longTerm, put: upgrade("1.34.0"), code: "OperationNotAllowed",
+		},
+		"to LTS without the plan": {
+			versions: longTermVersions(), put: upgrade("1.31.0"), code: "K8sVersionNotSupported",
+		},
+		"unsupported to the oldest": {versions: longTermVersions(), put: upgrade("1.32.9", "1.32.9", "1.32.9")},
+		"unsupported, without the pools": {
+			versions: longTermVersions(), put: upgrade("1.32.9"), code: "OperationNotAllowed",
+		},
+		"unsupported to past the oldest": {
+			versions: longTermVersions(), put: upgrade("1.33.0", "1.33.0", "1.33.0"), code: "OperationNotAllowed",
+		},
+		"staying on one not offered": {
+			versions: longTermVersions(), seed: properties(`"kubernetesVersion":"1.27.3"`), put: upgrade("1.27.3"),
+		},
 	} {
 		t.Run(what, func(t *testing.T) {
 			t.Parallel()
@@ -74,7 +88,8 @@ func TestClusterUpgradesFollowAKSsRules(t *testing.T) {
 func TestPoolsFollowTheControlPlaneAndCountTheirRolls(t *testing.T) {
 	t.Parallel()
 	a := seeded(t, emulator.Settings{RefusePoolVersionJumps: true})
-	judged(t, a.putPool("work", poolVersion("1.30.6")), "NodePoolMcVersionIncompatible", "Node pool version 1.30.6 and control plane version 1.30.0 are incompatible.")
+	judged(t, a.putPool("work", poolVersion("1.30.6")), "NodePoolMcVersionIncompatible",
+		"Node pool version 1.30.6 and control plane version 1.30.0 are incompatible.")
 	judged(t, a.putPool("work", poolVersion("1.29.0")), "AgentPoolUpgradeVersionNotAllowed")
 	succeeds(t, a.putCluster(upgrade("1.31.0")))
 	succeeds(t, a.putCluster(upgrade("1.32.0", "1.32.0", "1.30.0")))
@@ -115,7 +130,11 @@ func TestTheCurrentVersionSwitchesAtTheStartOrTheEnd(t *testing.T) {
 	for atEnd, during := range map[bool]string{false: "1.31.0", true: "1.30.0"} {
 		a := seeded(t, emulator.Settings{VersionSwitchesAtEnd: atEnd})
 		shown := func() []string {
-			return []string{*a.get().Properties.CurrentKubernetesVersion, *a.getPool("sys").CurrentOrchestratorVersion, a.cluster().State, a.pool("work").State}
+			return []string{
+				*a.get().Properties.CurrentKubernetesVersion,
+				*a.getPool("sys").CurrentOrchestratorVersion,
+				a.cluster().State, a.pool("work").State,
+			}
 		}
 		hold := a.hold()
 		must(a.beginCluster(upgrade("1.31.0", "1.31.0", "1.30.0")))
@@ -128,13 +147,19 @@ func TestTheCurrentVersionSwitchesAtTheStartOrTheEnd(t *testing.T) {
 func TestAFailedUpgradeShowsItsTargetAndAnUnchangedPutResumesIt(t *testing.T) {
 	t.Parallel()
 	a := seeded(t, emulator.Settings{})
-	a.Inject(emulator.Fault{Effect: emulator.FailOperation, Times: 1, Code: "UpgradeFailed", Message: "Too Many Requests"})
+	a.Inject(emulator.Fault{
+		Effect: emulator.FailOperation, Times: 1, Code: "UpgradeFailed", Message: "Too Many Requests",
+	})
 	refused(t, a.putCluster(upgrade("1.31.0", "1.31.0", "1.30.0")), http.StatusOK, "UpgradeFailed", "Too Many Requests")
 	// Not through the SDK, whose poller takes the state in the answer for a failure of the PATCH.
 	equal(t, a.send(http.MethodPatch, a.path(), `{"tags":{}}`).StatusCode, http.StatusOK)
-	equal(t, []string{*a.get().Properties.CurrentKubernetesVersion, a.cluster().State, a.pool("sys").State, a.pool("work").State}, []string{"1.31.0", "Failed", "Failed", "Succeeded"})
+	equal(t, []string{
+		*a.get().Properties.CurrentKubernetesVersion, a.cluster().State, a.pool("sys").State, a.pool("work").State,
+	}, []string{"1.31.0", "Failed", "Failed", "Succeeded"})
 	succeeds(t, a.putCluster(properties("")))
-	equal(t, []string{a.cluster().State, a.pool("sys").State, a.pool("sys").CurrentVersion}, []string{"Succeeded", "Succeeded", "1.31.0"})
+	equal(t, []string{
+		a.cluster().State, a.pool("sys").State, a.pool("sys").CurrentVersion,
+	}, []string{"Succeeded", "Succeeded", "1.31.0"})
 	equal(t, a.pool("sys").NodeRolls, 1)
 }
 
@@ -147,7 +172,8 @@ func TestTheVersionListAndTheUpgradeProfileGiveTheHops(t *testing.T) {
 	for _, version := range values[1].PatchVersions["1.30.0"].Upgrades {
 		listed = append(listed, *version)
 	}
-	for _, u := range must(a.clusters.GetUpgradeProfile(t.Context(), group, name, nil)).Properties.ControlPlaneProfile.Upgrades {
+	for _, u := range must(a.clusters.GetUpgradeProfile(t.Context(), group, name,
+		nil)).Properties.ControlPlaneProfile.Upgrades {
 		profiled = append(profiled, *u.KubernetesVersion)
 	}
 	equal(t, len(values), 7)

@@ -27,7 +27,8 @@ func (u usage) add(cl *clusterConfig, pool *poolConfig, nodes int) {
 		u.vCPUs[size.family] += nodes * size.vCPUs
 	}
 	each, network := 1, cl.spec.Properties.NetworkProfile
-	if strings.EqualFold(network.NetworkPlugin, "azure") && network.NetworkPluginMode == "" && text(pool.properties, "podSubnetID") == "" {
+	if strings.EqualFold(network.NetworkPlugin, "azure") && network.NetworkPluginMode == "" &&
+		text(pool.properties, "podSubnetID") == "" {
 		each += pool.spec.MaxPods
 	}
 	if pool.spec.VnetSubnetID != "" {
@@ -43,7 +44,8 @@ func (c *call) inUse(location string) usage {
 	used := newUsage()
 	for _, cl := range c.sub.clusters {
 		for _, p := range cl.pools {
-			if !cl.stopped && !p.spec.isStopped() && (location == "" || regionName(cl.spec.Location) == regionName(location)) {
+			if !cl.stopped && !p.spec.isStopped() &&
+				(location == "" || regionName(cl.spec.Location) == regionName(location)) {
 				used.add(&cl.clusterConfig, &p.poolConfig, p.nodesInUse())
 			}
 		}
@@ -65,15 +67,22 @@ func (c *call) checkUsage(location string, wanted usage) (refused, failure *refu
 	}
 	used := c.inUse(location)
 	for _, name := range slices.Sorted(maps.Keys(wanted.vCPUs)) {
-		if need, left := wanted.vCPUs[name], limitOf(c.sub.settings.VCPUQuota, name, defaultVCPUQuota)-used.vCPUs[name]; need > max(left, 0) {
-			return badRequest("ErrCode_InsufficientVCPUQuota", "Insufficient vcpu quota requested %d, remaining %d for family %s for region %s.", need, left, name, location),
-				badRequest("QuotaExceeded", "Operation could not be completed as it results in exceeding approved %s Cores quota. Additional Required: %d.", name, need)
+		if need, left := wanted.vCPUs[name],
+			limitOf(c.sub.settings.VCPUQuota, name, defaultVCPUQuota)-used.vCPUs[name]; need > max(left, 0) {
+			return badRequest("ErrCode_InsufficientVCPUQuota",
+					"Insufficient vcpu quota requested %d, remaining %d for family %s for region %s.",
+					need, left, name, location),
+				badRequest("QuotaExceeded", "Operation could not be completed as it results in exceeding approved %s Cores "+
+					"quota. Additional Required: %d.", name, need)
 		}
 	}
 	for _, subnet := range slices.Sorted(maps.Keys(wanted.addresses)) {
-		if need, left := wanted.addresses[subnet], limitOf(c.sub.settings.SubnetAddresses, path.Base(subnet), defaultSubnetAddresses)-used.addresses[subnet]; need > max(left, 0) {
-			return badRequest("InsufficientSubnetSize", "Pre-allocated IPs %d exceeds IPs available %d in Subnet %s.", need, left, path.Base(subnet)),
-				badRequest("SubnetIsFull", "Subnet %s does not have enough capacity for %d IP addresses.", path.Base(subnet), need)
+		if need, left := wanted.addresses[subnet], limitOf(c.sub.settings.SubnetAddresses, path.Base(subnet),
+			defaultSubnetAddresses)-used.addresses[subnet]; need > max(left, 0) {
+			return badRequest("InsufficientSubnetSize", "Pre-allocated IPs %d exceeds IPs available %d in Subnet %s.",
+					need, left, path.Base(subnet)),
+				badRequest("SubnetIsFull", "Subnet %s does not have enough capacity for %d IP addresses.",
+					path.Base(subnet), need)
 		}
 	}
 	return nil, nil
@@ -105,7 +114,8 @@ func (c *call) listSubnetUsages() *reply {
 		if within(subnet, network) {
 			usages = append(usages, object{
 				"id": subnet, "name": object{"value": "SubnetSpace"}, "unit": "Count",
-				"currentValue": float64(used[subnet]), "limit": float64(limitOf(c.sub.settings.SubnetAddresses, path.Base(subnet), defaultSubnetAddresses)),
+				"currentValue": float64(used[subnet]),
+				"limit":        float64(limitOf(c.sub.settings.SubnetAddresses, path.Base(subnet), defaultSubnetAddresses)),
 			})
 		}
 	}

@@ -209,7 +209,9 @@ func (offers catalogue) String() string { return strings.Join(offers.names(), ",
 func (offers catalogue) profile(current release, osType string) object {
 	var upgrades []object
 	for _, o := range offers {
-		upgrades = append(upgrades, withoutEmpty(object{"kubernetesVersion": o.String(), "isPreview": o.Preview}, "isPreview"))
+		upgrades = append(upgrades, withoutEmpty(object{
+			"kubernetesVersion": o.String(), "isPreview": o.Preview,
+		}, "isPreview"))
 	}
 	return object{"kubernetesVersion": current.String(), "osType": osType, "upgrades": upgrades}
 }

@@ -39,7 +39,8 @@ func (c *collector) checkDependents(owner *unstructured.Unstructured) {
 func (c *collector) collect(ctx context.Context, key string) error {
 	dependents, owners := c.dependents(), c.owners()
 	dependent := dependents.cached(key)
-	if owners == nil || dependent == nil || dependent.GetDeletionTimestamp() != nil || len(dependent.GetOwnerReferences()) == 0 {
+	if owners == nil || dependent == nil || dependent.GetDeletionTimestamp() != nil ||
+		len(dependent.GetOwnerReferences()) == 0 {
 		return nil
 	}
 	for _, ref := range dependent.GetOwnerReferences() {
@@ -58,7 +59,8 @@ func isGone(ctx context.Context, owners *store, namespace string, ref metav1.Own
 	if ref.Kind != configType.Kind {
 		namespace = "" // A management cluster has none.
 	}
-	if owner := owners.cached(cache.NewObjectName(namespace, ref.Name).String()); owner != nil && owner.GetUID() == ref.UID {
+	if owner := owners.cached(cache.NewObjectName(namespace, ref.Name).String()); owner != nil &&
+		owner.GetUID() == ref.UID {
 		return false, nil
 	}
 	// The cache may not have seen a new owner yet.

@@ -116,7 +116,9 @@ func view(stored *unstructured.Unstructured, conditions Conditions) View {
 		s.Message = nil
 	}
 	return View{
-		Dashboard:       Dashboard{State: s.State, Message: strings.Join(s.Message, ":"), Error: s.Error, Transitioning: s.Transitioning},
+		Dashboard: Dashboard{
+			State: s.State, Message: strings.Join(s.Message, ":"), Error: s.Error, Transitioning: s.Transitioning,
+		},
 		Conditions:      conditions,
 		ResourceVersion: stored.GetResourceVersion(),
 	}

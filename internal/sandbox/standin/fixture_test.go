@@ -120,14 +120,16 @@ func (c cluster) awaitConfig(version string) (config *unstructured.Unstructured)
 
 func (c cluster) patchConfig(patch string, subresource ...string) *unstructured.Unstructured {
 	c.t.Helper()
-	config, err := c.configClient().Patch(c.t.Context(), c.name, types.MergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...)
+	config, err := c.configClient().Patch(c.t.Context(), c.name, types.MergePatchType, []byte(patch),
+		metav1.PatchOptions{}, subresource...)
 	must(c.t, err)
 	return config
 }
 
 func (c cluster) setPhase(phase, failure string) {
 	c.t.Helper()
-	c.patchConfig(fmt.Sprintf(`{"status": {"phase": %q, "failureMessage": %q, "rbacEnabled": true}}`, phase, failure), "status")
+	c.patchConfig(fmt.Sprintf(`{"status": {"phase": %q, "failureMessage": %q, "rbacEnabled": true}}`, phase, failure),
+		"status")
 }
 
 func (c cluster) writeCASecret() {
@@ -158,7 +160,8 @@ func (c cluster) patchStatus(patch string) *unstructured.Unstructured {
 	if clusters.statusSubresource {
 		subresource = []string{"status"}
 	}
-	patched, err := clusters.client.Patch(c.t.Context(), c.name, types.JSONPatchType, []byte(patch), metav1.PatchOptions{}, subresource...)
+	patched, err := clusters.client.Patch(c.t.Context(), c.name, types.JSONPatchType, []byte(patch),
+		metav1.PatchOptions{}, subresource...)
 	must(c.t, err)
 	return patched
 }
@@ -211,10 +214,11 @@ func equal[T comparable](t *testing.T, what string, want, got T) {
 func eventually[T comparable](t *testing.T, what string, want T, get func() T) {
 	t.Helper()
 	var got T
-	err := wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, 30*time.Second, true, func(context.Context) (bool, error) {
-		got = get()
-		return got == want, nil
-	})
+	err := wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, 30*time.Second, true,
+		func(context.Context) (bool, error) {
+			got = get()
+			return got == want, nil
+		})
 	if err != nil {
 		t.Fatalf("%s: still %+v, want %+v", what, got, want)
 	}

@@ -80,7 +80,9 @@ func provisioningDefinition(form Form) definition {
 	condition := apiextensionsv1.JSONSchemaProps{Type: "object", Properties: fields{
 		"type": text, "status": text, "reason": text, "message": text, "lastUpdateTime": text, "lastTransitionTime": text,
 	}}
-	conditions := apiextensionsv1.JSONSchemaProps{Type: "array", Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: &condition}}
+	conditions := apiextensionsv1.JSONSchemaProps{
+		Type: "array", Items: &apiextensionsv1.JSONSchemaPropsOrArray{Schema: &condition},
+	}
 	if form == Rancher215 {
 		condition.Required = []string{"type", "status"}
 		conditions.XListType, conditions.XListMapKeys = new("map"), []string{"type"}
@@ -132,13 +134,17 @@ func (d definition) install(ctx context.Context, config *rest.Config, kind Kind)
 	return d.installCRD(ctx, config, "Cluster", root)
 }
 
-func (d definition) installCRD(ctx context.Context, config *rest.Config, kind string, root apiextensionsv1.JSONSchemaProps) error {
+func (d definition) installCRD(
+	ctx context.Context, config *rest.Config, kind string, root apiextensionsv1.JSONSchemaProps,
+) error {
 	version := apiextensionsv1.CustomResourceDefinitionVersion{
 		Name: d.version, Served: true, Storage: true,
 		Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &root},
 	}
 	if d.statusSubresource {
-		version.Subresources = &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}}
+		version.Subresources = &apiextensionsv1.CustomResourceSubresources{
+			Status: &apiextensionsv1.CustomResourceSubresourceStatus{},
+		}
 	}
 	plural := strings.ToLower(kind) + "s"
 	manifest, err := json.Marshal(apiextensionsv1.CustomResourceDefinition{

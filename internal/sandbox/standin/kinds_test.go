@@ -31,20 +31,29 @@ func TestOddKindsThatArriveLateStillWork(t *testing.T) {
 
 	must(t, w.InstallManagement(ctx, Kind{Unpreferred: true, NoFields: true, StatusSubresource: new(false)}))
 	c := w.newCluster(t, false)
-	c.awaitDashboard(Dashboard{State: "provisioning", Message: "Waiting on aks crd to be initialized", Transitioning: true})
+	c.awaitDashboard(Dashboard{
+		State: "provisioning", Message: "Waiting on aks crd to be initialized", Transitioning: true,
+	})
 	must(t, devserver.InstallCRDs(ctx, w.config, ConfigCRD()))
 	c.finishCreating()
 
 	_, err := w.Provisioning(ctx, c.name)
 	equal(t, "the provisioning kind is absent", true, errors.Is(err, errNotInstalled))
-	must(t, w.InstallProvisioning(ctx, Kind{Version: "v1beta1", Unpreferred: true, NoFields: true, StatusSubresource: new(false)}))
-	eventually(t, "the provisioning cluster's Created", "True", func() metav1.ConditionStatus { return c.provisioningView().Conditions.Get("Created").Status })
+	must(t, w.InstallProvisioning(ctx, Kind{
+		Version: "v1beta1", Unpreferred: true, NoFields: true, StatusSubresource: new(false),
+	}))
+	eventually(t, "the provisioning cluster's Created", "True", func() metav1.ConditionStatus {
+		return c.provisioningView().Conditions.Get("Created").Status
+	})
 
 	groups, err := discovery.NewDiscoveryClientForConfigOrDie(w.config).ServerGroups()
 	must(t, err)
 	for _, served := range []string{"management.cattle.io/v3", "provisioning.cattle.io/v1beta1"} {
-		group := groups.Groups[slices.IndexFunc(groups.Groups, func(g metav1.APIGroup) bool { return strings.HasPrefix(served, g.Name+"/") })]
-		equal(t, group.Name+" prefers a version with clusters", false, w.serves(t, group.PreferredVersion.GroupVersion, "clusters"))
+		group := groups.Groups[slices.IndexFunc(groups.Groups, func(g metav1.APIGroup) bool {
+			return strings.HasPrefix(served, g.Name+"/")
+		})]
+		equal(t, group.Name+" prefers a version with clusters", false,
+			w.serves(t, group.PreferredVersion.GroupVersion, "clusters"))
 		equal(t, served+" has clusters", true, w.serves(t, served, "clusters"))
 		equal(t, served+" has a status subresource", false, w.serves(t, served, "clusters/status"))
 	}

@@ -275,7 +275,8 @@ func (p *pass) ensureEndpoint(ctx context.Context) error {
 		return fmt.Errorf("read the CA Secret: %w", err)
 	}
 	p.write(ctx, func(s *managementStatus) {
-		s.APIEndpoint, s.CACert = "https://"+strings.TrimPrefix(string(secret.Data["endpoint"]), "https://"), string(secret.Data["ca"])
+		s.APIEndpoint, s.CACert = "https://"+strings.TrimPrefix(string(secret.Data["endpoint"]), "https://"),
+			string(secret.Data["ca"])
 	})
 	return nil
 }

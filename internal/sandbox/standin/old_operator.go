@@ -29,14 +29,18 @@ type OldOperator struct {
 // Azure to apply, which is called while the config is not active.
 func (r *Rancher) StartOldOperator(ctx context.Context, apply func(*Spec) error) (*OldOperator, error) {
 	pod, err := r.core.Pods(SystemNamespace).Create(ctx, &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "aks-config-operator-", Labels: map[string]string{"ke.cattle.io/operator": "aks"}},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "aks-operator", Image: "rancher/aks-operator"}}},
+		ObjectMeta: metav1.ObjectMeta{
+			GenerateName: "aks-config-operator-", Labels: map[string]string{"ke.cattle.io/operator": "aks"},
+		},
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "aks-operator", Image: "rancher/aks-operator"}}},
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return nil, err
 	}
 	running, stop := context.WithCancel(r.ctx)
-	o := &OldOperator{rancher: r, apply: apply, pod: pod, applied: map[types.UID]int64{}, stop: stop, done: make(chan struct{})}
+	o := &OldOperator{
+		rancher: r, apply: apply, pod: pod, applied: map[types.UID]int64{}, stop: stop, done: make(chan struct{}),
+	}
 	r.running.Go(func() {
 		defer close(o.done)
 		// A pass is not cancelled, so that no write lands after Idle.
@@ -82,7 +86,8 @@ func (o *OldOperator) update(ctx context.Context, config *unstructured.Unstructu
 	}
 	patch := func(body string, subresource ...string) error {
 		options := metav1.PatchOptions{FieldManager: managerOldOperator}
-		_, err := o.rancher.configClient().Patch(ctx, config.GetName(), types.MergePatchType, []byte(body), options, subresource...)
+		_, err := o.rancher.configClient().Patch(ctx, config.GetName(), types.MergePatchType, []byte(body), options,
+			subresource...)
 		return err
 	}
 	setPhase := func(phase string) error { return patch(`{"status":{"phase":"`+phase+`"}}`, "status") }

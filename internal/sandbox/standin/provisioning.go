@@ -47,7 +47,8 @@ func (r *Rancher) syncProvisioning(ctx context.Context, name string) error {
 	}
 	wanted := newProvisioningCluster(clusters.typeMeta(), owner)
 	switch {
-	case current != nil && (!maps.Equal(current.GetLabels(), wanted.Labels) || !maps.Equal(current.GetAnnotations(), wanted.Annotations)):
+	case current != nil &&
+		(!maps.Equal(current.GetLabels(), wanted.Labels) || !maps.Equal(current.GetAnnotations(), wanted.Annotations)):
 		current = current.DeepCopy()
 		current.SetLabels(wanted.Labels)
 		current.SetAnnotations(wanted.Annotations)
@@ -58,7 +59,8 @@ func (r *Rancher) syncProvisioning(ctx context.Context, name string) error {
 	case owner.Spec.FleetWorkspaceName == "":
 		return nil
 	default:
-		_, err := clusters.client.Namespace(owner.Spec.FleetWorkspaceName).Create(ctx, encode(wanted), metav1.CreateOptions{})
+		_, err := clusters.client.Namespace(owner.Spec.FleetWorkspaceName).Create(ctx, encode(wanted),
+			metav1.CreateOptions{})
 		return err
 	}
 }
@@ -85,7 +87,9 @@ func withoutRancherKeys(all map[string]string) map[string]string {
 	return kept
 }
 
-func (r *Rancher) syncProvisioningStatus(ctx context.Context, owner *managementCluster, stored *unstructured.Unstructured) error {
+func (r *Rancher) syncProvisioningStatus(
+	ctx context.Context, owner *managementCluster, stored *unstructured.Unstructured,
+) error {
 	before, err := decode[provisioningCluster](stored)
 	if err != nil {
 		return err

@@ -42,6 +42,7 @@ func (r *Rancher) startQueue(name string, pass func(ctx context.Context, key str
 // report logs a failure, unless it is a lost race or the end of the work.
 func (r *Rancher) report(ctx context.Context, controller, key string, err error) {
 	if ctx.Err() == nil && !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
-		r.opts.Logger.WarnContext(ctx, "Rancher stand-in will try again", "controller", controller, "key", key, "error", err)
+		r.opts.Logger.WarnContext(ctx, "Rancher stand-in will try again", "controller", controller, "key", key,
+			"error", err)
 	}
 }

@@ -72,7 +72,8 @@ func (r *Rancher) refreshIfDue(ctx context.Context, name string) error {
 }
 
 // refresh reads the cluster, then Azure, and writes the spec, the status and
-// its own annotation in turn, starting from the resourceVersion that it read. It never looks at the config's phase or at any condition.
+// its own annotation in turn, starting from the resourceVersion that it read.
+// It never looks at the config's phase or at any condition.
 func (r *Rancher) refresh(ctx context.Context, name string) error {
 	clusters, stored, err := r.getManagement(ctx, name)
 	if err != nil {
@@ -106,7 +107,8 @@ func (r *Rancher) refresh(ctx context.Context, name string) error {
 			s.Conditions.set(conditionUpdated, metav1.ConditionFalse, syncErrorPrefix+": syncing failed] "+azureErr.Error())
 			return
 		}
-		if s.AKSStatus.UpstreamSpec = upstream; strings.HasPrefix(s.Conditions.Get(conditionUpdated).Message, syncErrorPrefix) {
+		if s.AKSStatus.UpstreamSpec = upstream; strings.HasPrefix(s.Conditions.Get(conditionUpdated).Message,
+			syncErrorPrefix) {
 			s.Conditions.set(conditionUpdated, metav1.ConditionTrue, "")
 		}
 	}) {

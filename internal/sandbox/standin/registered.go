@@ -9,7 +9,9 @@ import (
 
 // AddRegistered adds a cluster as it is once Rancher has registered it, in a few writes where
 // that takes a dozen. Activate must create the config that it is given, and return once that is active.
-func (r *Rancher) AddRegistered(ctx context.Context, name string, spec any, activate func(config *unstructured.Unstructured)) error {
+func (r *Rancher) AddRegistered(
+	ctx context.Context, name string, spec any, activate func(config *unstructured.Unstructured),
+) error {
 	clusters, cluster, err := r.newManagement(name, spec)
 	if err != nil {
 		return err

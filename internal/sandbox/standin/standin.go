@@ -130,7 +130,8 @@ func (r *Rancher) start(ctx context.Context) (err error) {
 		return err
 	}
 	for _, name := range []string{ConfigNamespace, WorkspaceNamespace, SystemNamespace} {
-		_, err := r.core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		_, err := r.core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}},
+			metav1.CreateOptions{})
 		if err != nil && !apierrors.IsAlreadyExists(err) {
 			return err
 		}
@@ -205,7 +206,9 @@ func (r *Rancher) InstallProvisioning(ctx context.Context, kind Kind) error {
 	return nil
 }
 
-func (r *Rancher) install(ctx context.Context, slot *atomic.Pointer[clusterKind], def definition, kind Kind) (*clusterKind, error) {
+func (r *Rancher) install(
+	ctx context.Context, slot *atomic.Pointer[clusterKind], def definition, kind Kind,
+) (*clusterKind, error) {
 	if slot.Load() != nil {
 		return nil, fmt.Errorf("clusters.%s is already installed", def.group)
 	}

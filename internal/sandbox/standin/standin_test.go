@@ -84,7 +84,9 @@ func testCreation(t *testing.T, w *world) {
 	owner := c.awaitConfig("1.30.0").GetOwnerReferences()[0]
 	_, stored, err := c.getManagement(t.Context(), c.name)
 	must(t, err)
-	equal(t, "the owner", metav1.OwnerReference{APIVersion: "management.cattle.io/v3", Kind: "Cluster", Name: c.name, UID: stored.GetUID()}, owner)
+	equal(t, "the owner", metav1.OwnerReference{
+		APIVersion: "management.cattle.io/v3", Kind: "Cluster", Name: c.name, UID: stored.GetUID(),
+	}, owner)
 	c.awaitDashboard(w.beforeActive(provisioning))
 	equal(t, "a refresh is too early", true, errors.Is(c.Refresh(t.Context(), c.name), ErrNoUpstreamSpec))
 
@@ -236,7 +238,9 @@ func testTypedWrites(t *testing.T, w *world) {
 	equal(t, "the state as written", "mine", state)
 	c.awaitDashboard(active)
 	got := c.view().Conditions[1]
-	equal(t, "the condition", Condition{Type: "Provisioned", Status: "True", Reason: "Kept", LastUpdateTime: got.LastUpdateTime}, got)
+	equal(t, "the condition", Condition{
+		Type: "Provisioned", Status: "True", Reason: "Kept", LastUpdateTime: got.LastUpdateTime,
+	}, got)
 }
 
 func testGarbageCollection(t *testing.T, w *world) {
@@ -249,7 +253,9 @@ func testGarbageCollection(t *testing.T, w *world) {
 	eventually(t, "the provisioning cluster", active, func() Dashboard { return c.provisioningView().Dashboard })
 
 	must(t, c.DeleteCluster(t.Context(), c.name))
-	eventually(t, "the config is being deleted", true, func() bool { return c.awaitConfig("1.30.0").GetDeletionTimestamp() != nil })
+	eventually(t, "the config is being deleted", true, func() bool {
+		return c.awaitConfig("1.30.0").GetDeletionTimestamp() != nil
+	})
 	eventually(t, "the provisioning cluster's version", "", func() string { return c.provisioningView().ResourceVersion })
 	equal(t, "the CA Secret is gone early", false, secretGone(c.name))
 	c.patchConfig(`{"metadata": {"finalizers": null}}`)
@@ -281,7 +287,9 @@ func testCRDs(t *testing.T, w *world) {
 	equal(t, "management has a status subresource", is215, w.serves(t, "management.cattle.io/v3", "clusters/status"))
 	equal(t, "provisioning has a status subresource", true, w.serves(t, "provisioning.cattle.io/v1", "clusters/status"))
 
-	eventually(t, "the provisioning cluster's Created", "True", func() metav1.ConditionStatus { return c.provisioningView().Conditions.Get("Created").Status })
+	eventually(t, "the provisioning cluster's Created", "True", func() metav1.ConditionStatus {
+		return c.provisioningView().Conditions.Get("Created").Status
+	})
 	_, err := c.provisioning.Load().client.Namespace(WorkspaceNamespace).Patch(t.Context(), c.name, types.JSONPatchType,
 		[]byte(`[{"op": "copy", "from": "/status/conditions/0", "path": "/status/conditions/-"}]`), metav1.PatchOptions{}, "status")
 	equal(t, "a repeated condition type is refused", is215, apierrors.IsInvalid(err))

@@ -111,7 +111,9 @@ type clusterKind struct {
 }
 
 // updateStatus writes a status wherever this kind keeps it.
-func (k *clusterKind) updateStatus(ctx context.Context, cluster *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (k *clusterKind) updateStatus(
+	ctx context.Context, cluster *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
 	client := k.client.Namespace(cluster.GetNamespace())
 	if k.statusSubresource {
 		return client.UpdateStatus(ctx, cluster, metav1.UpdateOptions{})

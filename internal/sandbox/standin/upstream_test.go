@@ -14,20 +14,28 @@ const fullCluster = `{
   "tags": {"team": "shop", "empty": ""},
   "identity": {"type": "UserAssigned", "userAssignedIdentities": {"/ids/me": {"clientId": "x"}}},
   "properties": {
-    "kubernetesVersion": "1.33", "currentKubernetesVersion": "1.33.5", "dnsPrefix": "shop", "nodeResourceGroup": "MC_shop",
-    "networkProfile": {"networkPlugin": "azure", "networkPolicy": "none", "outboundType": "loadBalancer", "loadBalancerSku": "standard",
+    "kubernetesVersion": "1.33", "currentKubernetesVersion": "1.33.5", "dnsPrefix": "shop",
+        "nodeResourceGroup": "MC_shop",
+    "networkProfile": {"networkPlugin": "azure", "networkPolicy": "none", "outboundType": "loadBalancer",
+        "loadBalancerSku": "standard",
       "dnsServiceIP": "10.0.0.10", "serviceCidr": "10.0.0.0/16", "podCidr": "10.244.0.0/16"},
     "linuxProfile": {"adminUsername": "azureuser", "ssh": {"publicKeys": [{"keyData": "ssh-rsa A"}]}},
-    "apiServerAccessProfile": {"enablePrivateCluster": true, "privateDNSZone": "system", "authorizedIPRanges": ["192.0.2.0/24"]},
+    "apiServerAccessProfile": {"enablePrivateCluster": true, "privateDNSZone": "system",
+        "authorizedIPRanges": ["192.0.2.0/24"]},
     "addonProfiles": {
       "httpApplicationRouting": {"enabled": false, "config": null},
-      "omsAgent": {"enabled": true, "config": {"logAnalyticsWorkspaceResourceID": "/subscriptions/s/resourceGroups/Logs/providers/Microsoft.OperationalInsights/workspaces/ws"}}},
+      "omsAgent": {"enabled": true,
+          "config": {"logAnalyticsWorkspaceResourceID":
+              "/subscriptions/s/resourceGroups/Logs/providers/Microsoft.OperationalInsights/workspaces/ws"}}},
     "agentPoolProfiles": [
-      {"name": "still", "count": 5, "provisioningState": "Succeeded", "maxPods": 110, "vmSize": "Standard_DS2_v2", "osDiskSizeGB": 128,
-       "osDiskType": "Managed", "osType": "Linux", "mode": "System", "orchestratorVersion": "1.33", "availabilityZones": ["2", "1"],
+      {"name": "still", "count": 5, "provisioningState": "Succeeded", "maxPods": 110,
+          "vmSize": "Standard_DS2_v2", "osDiskSizeGB": 128,
+       "osDiskType": "Managed", "osType": "Linux", "mode": "System", "orchestratorVersion": "1.33",
+           "availabilityZones": ["2", "1"],
        "upgradeSettings": {"maxSurge": "10%"}, "enableAutoScaling": false, "vnetSubnetID": "/subnets/a",
        "nodeLabels": {"a": "b"}, "nodeTaints": ["k=v:NoSchedule"]},
-      {"name": "auto", "count": 5, "provisioningState": "Succeeded", "enableAutoScaling": true, "minCount": 1, "maxCount": 9},
+      {"name": "auto", "count": 5, "provisioningState": "Succeeded", "enableAutoScaling": true, "minCount": 1,
+          "maxCount": 9},
       {"name": "busy", "count": 5, "provisioningState": "Upgrading"},
       {"name": "foreign", "count": 5, "provisioningState": "Creating"}]}}`
 
@@ -42,7 +50,8 @@ func parseSpec(t *testing.T, text string) *Spec {
 
 func TestUpstreamSpecDescribesEveryField(t *testing.T) {
 	t.Parallel()
-	const identity = "imported: true\nresourceLocation: East US\nresourceGroup: g\nclusterName: shop\nazureCredentialSecret: a:b\n"
+	const identity = "imported: true\nresourceLocation: East US\nresourceGroup: g\nclusterName: " +
+		"shop\nazureCredentialSecret: a:b\n"
 	spec := parseSpec(t, identity+"nodePools: [{name: still, count: 1}, {name: auto, count: 2}, {name: busy, count: 3}]")
 	want := parseSpec(t, identity+`
 baseUrl: https://management.chinacloudapi.cn/
@@ -69,7 +78,8 @@ logAnalyticsWorkspaceName: ws
 managedIdentity: true
 userAssignedIdentity: /ids/me
 nodePools:
-  - {name: still, count: 5, maxPods: 110, vmSize: Standard_DS2_v2, osDiskSizeGB: 128, osDiskType: Managed, osType: Linux,
+  - {name: still, count: 5, maxPods: 110, vmSize: Standard_DS2_v2, osDiskSizeGB: 128, osDiskType: Managed,
+      osType: Linux,
      mode: System, orchestratorVersion: "1.33", availabilityZones: ["2", "1"], maxSurge: 10%, enableAutoScaling: false,
      vnetSubnetID: /subnets/a, nodeLabels: {a: b}, nodeTaints: ["k=v:NoSchedule"]}
   - {name: auto, count: 2, enableAutoScaling: true, minCount: 1, maxCount: 9}
@@ -85,15 +95,23 @@ nodePools:
 func TestARefreshOverwritesOnlyKeysThatAreSet(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ azure, before, after string }{
-		"null keys stay null":             {fullCluster, "{}", "{}"},
-		"enums take Azure's case":         {fullCluster, "{loadBalancerSku: Standard}", "{loadBalancerSku: standard}"},
-		"tags are replaced whole":         {fullCluster, "{tags: {mine: x}}", `{tags: {team: shop, empty: ""}}`},
-		"empty tags count as set":         {fullCluster, "{tags: {}}", `{tags: {team: shop, empty: ""}}`},
-		"an identity turns the flag on":   {fullCluster, "{managedIdentity: false}", "{managedIdentity: true}"},
-		"keys never filled become null":   {fullCluster, "{virtualNetwork: v, subnet: s, virtualNetworkResourceGroup: g, dockerBridgeCidr: d}", "{}"},
-		"keys that upstream omits stay":   {bareCluster, "{linuxAdminUsername: me, nodeResourceGroup: g}", "{linuxAdminUsername: me, nodeResourceGroup: g}"},
-		"unlisted add-ons become null":    {bareCluster, "{httpApplicationRouting: true, monitoring: true}", "{}"},
-		"absent collections become empty": {bareCluster, "{tags: {a: b}, authorizedIpRanges: [x], privateCluster: true}", "{tags: {}, authorizedIpRanges: [], privateCluster: false}"},
+		"null keys stay null":           {fullCluster, "{}", "{}"},
+		"enums take Azure's case":       {fullCluster, "{loadBalancerSku: Standard}", "{loadBalancerSku: standard}"},
+		"tags are replaced whole":       {fullCluster, "{tags: {mine: x}}", `{tags: {team: shop, empty: ""}}`},
+		"empty tags count as set":       {fullCluster, "{tags: {}}", `{tags: {team: shop, empty: ""}}`},
+		"an identity turns the flag on": {fullCluster, "{managedIdentity: false}", "{managedIdentity: true}"},
+		"keys never filled become null": {
+			fullCluster, "{virtualNetwork: v, subnet: s, virtualNetworkResourceGroup: g, dockerBridgeCidr: d}", "{}",
+		},
+		"keys that upstream omits stay": {
+			bareCluster, "{linuxAdminUsername: me, nodeResourceGroup: g}", "{linuxAdminUsername: me, nodeResourceGroup: g}",
+		},
+		"unlisted add-ons become null": {bareCluster, "{httpApplicationRouting: true, monitoring: true}", "{}"},
+		"absent collections become empty": {
+			bareCluster,
+			"{tags: {a: b}, authorizedIpRanges: [x], privateCluster: true}",
+			"{tags: {}, authorizedIpRanges: [], privateCluster: false}",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -26,7 +26,8 @@ func (r *Rancher) CreateWith(ctx context.Context, name string, metadata Metadata
 		return err
 	}
 	cluster.Labels, cluster.Annotations = metadata.Labels, metadata.Annotations
-	_, err = clusters.client.Create(ctx, encode(cluster), metav1.CreateOptions{FieldManager: cmp.Or(metadata.Manager, ManagerForm)})
+	_, err = clusters.client.Create(ctx, encode(cluster),
+		metav1.CreateOptions{FieldManager: cmp.Or(metadata.Manager, ManagerForm)})
 	return err
 }
 
@@ -42,7 +43,9 @@ func (r *Rancher) newManagement(name string, spec any) (*clusterKind, *managemen
 	}
 	return clusters, &managementCluster{
 		TypeMeta: clusters.typeMeta(), ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec: managementSpec{DisplayName: aksConfig.ClusterName, FleetWorkspaceName: WorkspaceNamespace, AKSConfig: &aksConfig},
+		Spec: managementSpec{
+			DisplayName: aksConfig.ClusterName, FleetWorkspaceName: WorkspaceNamespace, AKSConfig: &aksConfig,
+		},
 	}, nil
 }
 
@@ -85,7 +88,8 @@ func Save[T any](ctx context.Context, r *Rancher, name string, metadata Metadata
 		}
 		cluster.SetLabels(overlay(cluster.GetLabels(), metadata.Labels))
 		cluster.SetAnnotations(overlay(cluster.GetAnnotations(), metadata.Annotations))
-		_, err = clusters.client.Update(ctx, cluster, metav1.UpdateOptions{FieldManager: cmp.Or(metadata.Manager, ManagerForm)})
+		_, err = clusters.client.Update(ctx, cluster,
+			metav1.UpdateOptions{FieldManager: cmp.Or(metadata.Manager, ManagerForm)})
 		return err
 	})
 }

@@ -48,7 +48,8 @@ func run() error {
 	}
 	s := sdk{map[string]*ast.StructType{}, map[string][]string{}, map[string]map[string]wireField{}}
 	for _, name := range []string{"models.go", "models_serde.go", "constants.go"} {
-		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(strings.TrimSpace(string(dir)), name), nil, parser.ParseComments)
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(strings.TrimSpace(string(dir)), name),
+			nil, parser.ParseComments)
 		if err != nil {
 			return err
 		}
@@ -61,7 +62,8 @@ func run() error {
 	out := json.NewEncoder(os.Stdout)
 	out.SetIndent("", "\t")
 	return out.Encode(map[settings.Scope]*settings.Property{
-		settings.Cluster: cluster, settings.Pools: s.named("ManagedClusterAgentPoolProfileProperties"), settings.Maintenance: s.named("MaintenanceConfigurationProperties"),
+		settings.Cluster: cluster, settings.Pools: s.named("ManagedClusterAgentPoolProfileProperties"),
+		settings.Maintenance: s.named("MaintenanceConfigurationProperties"),
 	})
 }
 
@@ -89,14 +91,17 @@ func wireFields(body *ast.BlockStmt) map[string]wireField {
 	for node := range ast.Preorder(body) {
 		if call, ok := node.(*ast.CallExpr); ok && len(call.Args) >= 3 && types.ExprString(call.Args[0]) == "objectMap" {
 			_, field, _ := strings.Cut(types.ExprString(call.Args[2]), ".")
-			fields[field] = wireField{strings.Trim(types.ExprString(call.Args[1]), `"`), strings.Contains(types.ExprString(call.Fun), "PlainDate")}
+			fields[field] = wireField{
+				strings.Trim(types.ExprString(call.Args[1]), `"`), strings.Contains(types.ExprString(call.Fun), "PlainDate"),
+			}
 		}
 	}
 	return fields
 }
 
 var scalars = map[string]settings.Type{
-	"bool": settings.Bool, "int32": settings.Integer, "int64": settings.Integer, "float32": settings.Number, "float64": settings.Number,
+	"bool": settings.Bool, "int32": settings.Integer, "int64": settings.Integer, "float32": settings.Number,
+	"float64":   settings.Number,
 	"time.Time": settings.Time, "[]byte": settings.Text,
 }
 

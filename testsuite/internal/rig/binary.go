@@ -36,7 +36,8 @@ var build = sync.OnceValues(func() (string, error) {
 	}
 	// Debug information takes most of the time to link, and a commit's stamp would have it linked after every commit.
 	path := filepath.Join(folder, "aksflow")
-	compile := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-w", "-buildvcs=false", "-o", path, mainPackage)
+	compile := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-w", "-buildvcs=false",
+		"-o", path, mainPackage)
 	compile.Env = append(os.Environ(), "GOMAXPROCS=") // Every test waits for this, so it gets every core.
 	if out, err := compile.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building aksflow: %w\n%s", err, out)
@@ -72,9 +73,13 @@ func Command(t testing.TB, environ []string, args ...string) *exec.Cmd {
 	Must(t, err)
 	cmd := exec.CommandContext(t.Context(), path, args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return slices.ContainsFunc([]string{"KUBERNETES_", "TEMPORAL_", "AKSFLOW_", "AZURE_"}, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+		return slices.ContainsFunc([]string{"KUBERNETES_", "TEMPORAL_", "AKSFLOW_", "AZURE_"}, func(prefix string) bool {
+			return strings.HasPrefix(variable, prefix)
+		})
 	})
-	cmd.Env = slices.Concat(cmd.Env, []string{"KUBECONFIG=" + os.DevNull, "TEMPORAL_CONFIG_FILE=" + os.DevNull, "TEMPORAL_ADDRESS=127.0.0.1:1"}, environ)
+	cmd.Env = slices.Concat(cmd.Env, []string{
+		"KUBECONFIG=" + os.DevNull, "TEMPORAL_CONFIG_FILE=" + os.DevNull, "TEMPORAL_ADDRESS=127.0.0.1:1",
+	}, environ)
 	return cmd
 }
 

@@ -54,7 +54,10 @@ var serial atomic.Int64
 func (e *Env) NewCluster(t testing.TB, settings emulator.Settings) *Cluster {
 	t.Helper()
 	n := serial.Add(1)
-	c := &Cluster{Env: e, Name: fmt.Sprintf("c-%05d", n), Secret: fmt.Sprintf("cc-%05d", n), Sub: e.Azure.AddSubscription(settings), t: t}
+	c := &Cluster{
+		Env: e, Name: fmt.Sprintf("c-%05d", n), Secret: fmt.Sprintf("cc-%05d", n),
+		Sub: e.Azure.AddSubscription(settings), t: t,
+	}
 	if !e.inProcess {
 		_, err := e.AddCredential(t.Context(), c.Secret, c.Sub)
 		Must(t, err)
@@ -155,7 +158,8 @@ func (c *Cluster) Annotate(name, value string) {
 		encoded, err = json.Marshal(value)
 		Must(c.t, err)
 	}
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, name, encoded))
+	patch := client.RawPatch(types.MergePatchType,
+		fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}}}`, name, encoded))
 	config := &api.AKSClusterConfig{ObjectMeta: c.meta()}
 	Must(c.t, c.Env.Kube.Patch(c.t.Context(), config, patch))
 	c.waitSeen(config)
@@ -249,9 +253,11 @@ func (c *Cluster) AddForeignPool(name string) {
 
 // SeedExample makes the example exist in Azure under the spec's names, as if another tool had created it.
 func SeedExample(sub *emulator.Subscription, spec api.Spec) error {
-	const pool = `{"name":%q,"mode":%q,"count":%d,"vmSize":"Standard_DS2_v2","maxPods":110,"availabilityZones":["1","2","3"],"upgradeSettings":{"maxSurge":"1"}}`
+	const pool = `{"name":%q,"mode":%q,"count":%d,"vmSize":"Standard_DS2_v2","maxPods":110,
+		"availabilityZones":["1","2","3"],"upgradeSettings":{"maxSurge":"1"}}`
 	return sub.SeedCluster(spec.ResourceGroup, spec.ClusterName, fmt.Sprintf(
-		`{"tags":{"Account Type":"group"},"properties":{"kubernetesVersion":"1.29.0","dnsPrefix":%q,"networkProfile":{"networkPlugin":"kubenet"},"agentPoolProfiles":[%s,%s]}}`,
+		`{"tags":{"Account Type":"group"},"properties":{"kubernetesVersion":"1.29.0","dnsPrefix":%q,
+			"networkProfile":{"networkPlugin":"kubenet"},"agentPoolProfiles":[%s,%s]}}`,
 		spec.DNSPrefix, fmt.Sprintf(pool, "np1", "System", 1), fmt.Sprintf(pool, "np2", "User", 2)))
 }
 

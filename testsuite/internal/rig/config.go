@@ -47,7 +47,9 @@ func (c *Cluster) Overwrite(change func(*api.AKSClusterConfig)) {
 // Restore writes a saved copy over the config, as rancher-backup does.
 func (c *Cluster) Restore(saved *api.AKSClusterConfig) {
 	c.t.Helper()
-	c.overwrite(func(config *api.AKSClusterConfig) { config.Annotations, config.Spec = saved.Annotations, saved.Spec }, "backup-restore-operator")
+	c.overwrite(func(config *api.AKSClusterConfig) {
+		config.Annotations, config.Spec = saved.Annotations, saved.Spec
+	}, "backup-restore-operator")
 }
 
 // Tamper changes the record as another aksflow process would. Its JSON may be of any release.
@@ -84,7 +86,8 @@ func (c *Cluster) waitSeen(written *api.AKSClusterConfig) {
 	Eventually(c.t, func() error {
 		// The test's own etcd counts its versions up.
 		seen := c.Config()
-		return Unless(seen == nil || fmt.Sprintf("%020s", seen.ResourceVersion) >= fmt.Sprintf("%020s", written.ResourceVersion), "the watch is behind")
+		return Unless(seen == nil || fmt.Sprintf("%020s", seen.ResourceVersion) >= fmt.Sprintf("%020s",
+			written.ResourceVersion), "the watch is behind")
 	})
 }
 
@@ -93,7 +96,8 @@ func (c *Cluster) WaitEvent(reason string) string {
 	c.t.Helper()
 	var events corev1.EventList
 	Eventually(c.t, func() error {
-		err := c.Env.Kube.List(c.t.Context(), &events, client.InNamespace(Namespace), client.MatchingFields{"involvedObject.name": c.Name, "reason": reason})
+		err := c.Env.Kube.List(c.t.Context(), &events, client.InNamespace(Namespace),
+			client.MatchingFields{"involvedObject.name": c.Name, "reason": reason})
 		return errors.Join(err, Unless(len(events.Items) > 0, "%s has no Event %s", c.Name, reason))
 	})
 	return events.Items[0].Message

@@ -40,7 +40,8 @@ func (c *Cluster) WaitBothClusters(want standin.Dashboard) {
 	c.WaitDashboard(want)
 	Eventually(c.t, func() error {
 		view, err := c.Env.Rancher.Provisioning(c.t.Context(), c.Name)
-		return errors.Join(err, Unless(view.Dashboard == want, "the provisioning cluster shows %+v, want %+v", view.Dashboard, want))
+		return errors.Join(err, Unless(view.Dashboard == want, "the provisioning cluster shows %+v, want %+v",
+			view.Dashboard, want))
 	})
 }
 
@@ -55,10 +56,11 @@ func SpecOf(t testing.TB, spec *standin.Spec) (converted api.Spec) {
 // SaveInRancher changes the annotations of Rancher's cluster and its spec in one write. An empty value removes one.
 func (c *Cluster) SaveInRancher(annotations map[string]string, changes ...func(*api.Spec)) {
 	c.t.Helper()
-	Must(c.t, standin.Save(c.t.Context(), c.Env.Rancher, c.Name, standin.Metadata{Annotations: annotations}, func(spec *api.Spec) {
-		for _, change := range changes {
-			change(spec)
-		}
-		c.Spec = *spec.DeepCopy()
-	}))
+	Must(c.t, standin.Save(c.t.Context(), c.Env.Rancher, c.Name, standin.Metadata{Annotations: annotations},
+		func(spec *api.Spec) {
+			for _, change := range changes {
+				change(spec)
+			}
+			c.Spec = *spec.DeepCopy()
+		}))
 }

@@ -51,8 +51,10 @@ const (
 
 // servedAPIs leaves out groups that no test uses, such as batch and autoscaling.
 // Without them the API server starts in about three quarters of the time.
-const servedAPIs = "runtime-config=api/all=false,v1=true,admissionregistration.k8s.io/v1=true,apiextensions.k8s.io/v1=true,apiregistration.k8s.io/v1=true," +
-	"apps/v1=true,authentication.k8s.io/v1=true,authorization.k8s.io/v1=true,coordination.k8s.io/v1=true,discovery.k8s.io/v1=true," +
+const servedAPIs = "runtime-config=api/all=false,v1=true,admissionregistration.k8s.io/v1=true,apiextensions.k8s.io/" +
+	"v1=true,apiregistration.k8s.io/v1=true," +
+	"apps/v1=true,authentication.k8s.io/v1=true,authorization.k8s.io/v1=true,coordination.k8s.io/" +
+	"v1=true,discovery.k8s.io/v1=true," +
 	"flowcontrol.apiserver.k8s.io/v1=true,networking.k8s.io/v1=true,node.k8s.io/v1=true,policy/v1=true," +
 	"rbac.authorization.k8s.io/v1=true,scheduling.k8s.io/v1=true,storage.k8s.io/v1=true"
 
@@ -84,7 +86,9 @@ var sharedTemporal = sync.OnceValues(func() (*devserver.Temporal, error) {
 	return server, err
 })
 
-var shared = map[Profile]func() (*Env, error){Rancher215: share(Rancher215), Rancher214: share(Rancher214), Plain: share(Plain)}
+var shared = map[Profile]func() (*Env, error){
+	Rancher215: share(Rancher215), Rancher214: share(Rancher214), Plain: share(Plain),
+}
 
 func share(p Profile) func() (*Env, error) {
 	return sync.OnceValues(func() (*Env, error) {
@@ -207,7 +211,10 @@ func (e *Env) operate(o Operator) (stop func() error) {
 		kubernetes.Wrap(o.Wrap)
 		if reader, workerErr = inputs.New(kubernetes, e.azureOptions(), o.Defaults); workerErr == nil {
 			group.Go(func() {
-				worker.Run(ctx, worker.Options{Temporal: e.Temporal.Client, TemporalNamespace: e.Temporal.Namespace, Inputs: reader, StepTimeout: o.StepTimeout})
+				worker.Run(ctx, worker.Options{
+					Temporal: e.Temporal.Client, TemporalNamespace: e.Temporal.Namespace, Inputs: reader,
+					StepTimeout: o.StepTimeout,
+				})
 			})
 		}
 	}

@@ -27,8 +27,10 @@ func (c *Cluster) WaitOutcome(outcome api.Outcome) *configs.Config {
 			return err
 		}
 		attempt, status := config.Record.Attempt, config.Status
-		if config.State() != outcome || (outcome == api.OutcomeSettled) != (status.Phase == api.PhaseActive) || status.FailureMessage != config.StatusFailure() {
-			return fmt.Errorf("%s is %s in phase %q, not %s: %s%s", c.Name, config.State(), status.Phase, outcome, attempt.Message, attempt.Failure)
+		if config.State() != outcome || (outcome == api.OutcomeSettled) != (status.Phase == api.PhaseActive) ||
+			status.FailureMessage != config.StatusFailure() {
+			return fmt.Errorf("%s is %s in phase %q, not %s: %s%s",
+				c.Name, config.State(), status.Phase, outcome, attempt.Message, attempt.Failure)
 		}
 		return c.checkDelivered(config.AKSClusterConfig)
 	})
@@ -55,7 +57,8 @@ func (c *Cluster) checkDelivered(seen *api.AKSClusterConfig) error {
 		if err != nil {
 			return err
 		}
-		if opened, err := configs.Open(seen); err == nil && !maps.Equal(opened.Record.Inherited, policy.Controls(view.Annotations)) {
+		if opened, err := configs.Open(seen); err == nil &&
+			!maps.Equal(opened.Record.Inherited, policy.Controls(view.Annotations)) {
 			return fmt.Errorf("the annotations in Rancher have not reached the config %s", c.Name)
 		}
 		want = SpecOf(c.t, view.Spec)
@@ -100,7 +103,8 @@ func (c *Cluster) WaitMessage(fragment string) (message string) {
 			return err
 		}
 		message = config.Record.Attempt.Message
-		return Unless(strings.Contains(message, fragment), "the message lacks %q: %q (failure %q)", fragment, message, config.Record.Attempt.Failure)
+		return Unless(strings.Contains(message, fragment), "the message lacks %q: %q (failure %q)",
+			fragment, message, config.Record.Attempt.Failure)
 	})
 	return message
 }
@@ -122,7 +126,8 @@ func (c *Cluster) WaitApplied() {
 	}
 	Eventually(c.t, func() error {
 		view, err := c.Env.Rancher.Management(c.t.Context(), c.Name)
-		return errors.Join(err, Unless(reflect.DeepEqual(view.Spec, view.AppliedSpec) && view.State == "active", "Rancher shows %+v", view.Dashboard))
+		return errors.Join(err, Unless(reflect.DeepEqual(view.Spec, view.AppliedSpec) && view.State == "active",
+			"Rancher shows %+v", view.Dashboard))
 	})
 }
 
@@ -212,10 +217,12 @@ func (c *Cluster) WaitEnd(want api.Outcome) *configs.Config {
 		if config, err = c.reopen(config); err != nil {
 			return err
 		}
-		return errors.Join(Unless(config.State() != api.OutcomeRunning, "%s is running", c.Name), c.checkDelivered(config.AKSClusterConfig))
+		return errors.Join(Unless(config.State() != api.OutcomeRunning, "%s is running", c.Name),
+			c.checkDelivered(config.AKSClusterConfig))
 	})
 	if attempt := config.Record.Attempt; config.State() != want {
-		c.t.Fatalf("%s is %s, want %s: %s%s; the writes are %q", c.Name, config.State(), want, attempt.Message, attempt.Failure, c.Writes())
+		c.t.Fatalf("%s is %s, want %s: %s%s; the writes are %q",
+			c.Name, config.State(), want, attempt.Message, attempt.Failure, c.Writes())
 	}
 	return c.WaitOutcome(want)
 }

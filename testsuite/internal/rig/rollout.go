@@ -15,7 +15,8 @@ import (
 // Label sets a label on the config.
 func (c *Cluster) Label(key, value string) {
 	c.t.Helper()
-	Must(c.t, c.Env.Kube.Patch(c.t.Context(), c.Config().DeepCopy(), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{%q:%q}}}`, key, value))))
+	Must(c.t, c.Env.Kube.Patch(c.t.Context(), c.Config().DeepCopy(),
+		client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{%q:%q}}}`, key, value))))
 }
 
 // Selecting returns the selector of one label.
@@ -26,7 +27,9 @@ func Selecting(key, value string) *metav1.LabelSelector {
 // StartRollout creates one, as kubectl would.
 func (e *Env) StartRollout(t testing.TB, name string, spec v1alpha1.RolloutSpec) {
 	t.Helper()
-	Must(t, e.Kube.Create(t.Context(), &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: name}, Spec: spec}))
+	Must(t, e.Kube.Create(t.Context(), &v1alpha1.Rollout{
+		ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: name}, Spec: spec,
+	}))
 }
 
 // Rollout reads one.
@@ -42,7 +45,8 @@ func (e *Env) WaitRollout(t testing.TB, name string, phase v1alpha1.Phase, fragm
 	t.Helper()
 	Eventually(t, func() error {
 		r = e.Rollout(t, name)
-		return Unless(r.Status.Phase == phase && strings.Contains(r.Status.Message, fragment), "rollout %s is %s: %s\n%+v", name, r.Status.Phase, r.Status.Message, r.Status.Stages)
+		return Unless(r.Status.Phase == phase && strings.Contains(r.Status.Message, fragment), "rollout %s is %s: %s\n%+v",
+			name, r.Status.Phase, r.Status.Message, r.Status.Stages)
 	})
 	return r
 }

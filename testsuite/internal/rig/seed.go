@@ -27,14 +27,17 @@ func (c *Cluster) seed() {
 		config.SetFinalizers([]string{api.Finalizer})
 		Must(c.t, c.Env.Kube.Create(ctx, secret))
 		Must(c.t, c.Env.Kube.Create(ctx, config, client.FieldOwner("aksflow")))
-		secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: api.GroupVersion.String(), Kind: api.Kind, Name: c.Name, UID: config.GetUID()}}
+		secret.OwnerReferences = []metav1.OwnerReference{
+			{APIVersion: api.GroupVersion.String(), Kind: api.Kind, Name: c.Name, UID: config.GetUID()},
+		}
 		Must(c.t, c.Env.Kube.Update(ctx, secret))
 		c.WaitPhase(api.PhaseActive)
 	}
 	if c.Env.Rancher == nil {
 		activate(&api.AKSClusterConfig{ObjectMeta: c.meta(), Spec: c.Spec})
 	} else {
-		Must(c.t, c.Env.Rancher.AddRegistered(c.t.Context(), c.Name, c.Spec, func(config *unstructured.Unstructured) { activate(config) }))
+		Must(c.t, c.Env.Rancher.AddRegistered(c.t.Context(), c.Name, c.Spec,
+			func(config *unstructured.Unstructured) { activate(config) }))
 	}
 	c.WaitSettled()
 }

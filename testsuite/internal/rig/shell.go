@@ -13,13 +13,16 @@ import (
 	"github.com/aksflow/aksflow/api"
 )
 
-// Paste runs a command line from a message as a person would, with kubectl and aksflow on the PATH, and returns its output.
+// Paste runs a command line from a message as a person would, with kubectl and aksflow on the
+// PATH, and returns its output.
 func (e *Env) Paste(t testing.TB, command string) string {
 	t.Helper()
 	cmd := Command(t, e.Environ())
 	folders := []string{filepath.Dir(cmd.Path), filepath.Dir(e.Kubernetes.Kubectl), os.Getenv("PATH")}
 	shell := exec.CommandContext(t.Context(), "sh", "-c", command)
-	shell.Env = slices.Concat(cmd.Env, []string{"HOME=" + t.TempDir(), "PATH=" + strings.Join(folders, string(os.PathListSeparator))})
+	shell.Env = slices.Concat(cmd.Env, []string{
+		"HOME=" + t.TempDir(), "PATH=" + strings.Join(folders, string(os.PathListSeparator)),
+	})
 	output, err := shell.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", command, err, output)

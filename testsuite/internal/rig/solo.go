@@ -44,7 +44,9 @@ type solo struct {
 }
 
 func newSolo(c *Cluster, options azure.Options, changed func(*api.AKSClusterConfig, bool)) *solo {
-	s := &solo{cluster: c, changed: changed, object: &api.AKSClusterConfig{ObjectMeta: c.meta(), Spec: *c.Spec.DeepCopy()}}
+	s := &solo{
+		cluster: c, changed: changed, object: &api.AKSClusterConfig{ObjectMeta: c.meta(), Spec: *c.Spec.DeepCopy()},
+	}
 	s.object.UID = uuid.NewUUID()
 	s.planner = inputs.Planner{Lookup: s, Azure: azure.NewClients(options), Defaults: policy.Defaults{}}
 	changed(s.object, false)

@@ -35,7 +35,8 @@ func watchConfigs(ctx context.Context, kube client.WithWatch) *configWatch {
 	var version string
 	// It starts over until the CRD is there, and whenever the server ends the watch.
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {
-		events, err := kube.Watch(ctx, &api.AKSClusterConfigList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: version}})
+		events, err := kube.Watch(ctx, &api.AKSClusterConfigList{},
+			&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: version}})
 		if err != nil {
 			return
 		}
