@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/aksflow/aksflow/activities"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/notify"
@@ -101,7 +102,7 @@ func runOnce(ctx context.Context, o Options) error {
 		},
 	}
 	activities.Register(w, o.Inputs, sender, cmp.Or(o.StepTimeout, DefaultStepTimeout))
-	clusters := &fleet.Fleet{Reader: o.Inputs}
+	clusters := &fleet.Fleet{Editor: edit.New(o.Inputs)}
 	activities.RegisterRollouts(w, (&driver.Driver{
 		Fleet: clusters, Prometheus: o.Prometheus, Announce: sender.Announce,
 	}).Advance)

@@ -9,6 +9,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/course"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -27,19 +28,6 @@ type Progress struct {
 	Note string `json:"note,omitempty"`
 }
 
-// StepState is how far a step has come.
-type StepState string
-
-// The states of a step.
-const (
-	StepPending StepState = "pending"
-	StepRunning StepState = "running"
-	StepDone    StepState = "done"
-	StepFailed  StepState = "failed"
-	// StepAbandoned is a step that a newer edit or a cancellation cut short.
-	StepAbandoned StepState = "abandoned"
-)
-
 // StepProgress is one step of a run.
 type StepProgress struct {
 	Kind    plan.Kind     `json:"kind"`
@@ -47,7 +35,7 @@ type StepProgress struct {
 	Risk    api.Risk      `json:"risk"`
 	Changes []plan.Change `json:"changes,omitempty"`
 
-	State StepState `json:"state"`
+	State status.StepState `json:"state"`
 	// Cause is why the step is held up, failed or was abandoned.
 	Cause   string    `json:"cause,omitempty"`
 	Started time.Time `json:"started,omitzero"`
@@ -57,9 +45,9 @@ type StepProgress struct {
 }
 
 func (s *StepProgress) fail(ending course.Ending) {
-	s.State, s.Cause = StepAbandoned, ending.Message
+	s.State, s.Cause = status.StepAbandoned, ending.Message
 	if ending.Outcome == api.OutcomeBlocked || ending.Outcome == api.OutcomeRefused {
-		s.State = StepFailed
+		s.State = status.StepFailed
 	}
 }
 
@@ -68,7 +56,7 @@ func (p *Progress) add(steps []plan.Step) int {
 	first := len(p.Steps)
 	for _, step := range steps {
 		p.Steps = append(p.Steps, StepProgress{
-			Kind: step.Kind, Action: step.Action, Risk: step.Risk, Changes: step.Changes, State: StepPending,
+			Kind: step.Kind, Action: step.Action, Risk: step.Risk, Changes: step.Changes, State: status.StepPending,
 		})
 	}
 	return first
@@ -80,7 +68,7 @@ func (p *Progress) running(name string) string {
 	var first, last int
 	var cause string
 	for i, step := range p.Steps {
-		if step.State == StepRunning {
+		if step.State == status.StepRunning {
 			actions, first, last, cause = append(actions, step.Action), cmp.Or(first, i+1), i+1, cmp.Or(cause, step.Cause)
 		}
 	}
@@ -92,21 +80,6 @@ func (p *Progress) running(name string) string {
 		message += ": " + text.Plain(cause)
 	}
 	return message
-}
-
-// Mark returns the sign that stands before a step in a checklist.
-func (s StepState) Mark() string {
-	switch s {
-	case StepRunning:
-		return "▶"
-	case StepDone:
-		return "✓"
-	case StepFailed:
-		return "✗"
-	case StepAbandoned:
-		return "–"
-	}
-	return "○"
 }
 
 // checklist renders the run as Markdown for the web UI. All that a user or Azure
@@ -131,7 +104,7 @@ func (p *Progress) checklist(name string) string {
 	}
 	if p.Hold != nil {
 		for i, step := range p.Hold.Steps {
-			item(len(p.Steps)+i+1, StepPending.Mark(), step.Action, fmt.Sprintf("held, %s", step.Risk), step.Changes)
+			item(len(p.Steps)+i+1, status.StepPending.Mark(), step.Action, fmt.Sprintf("held, %s", step.Risk), step.Changes)
 		}
 	}
 	for _, pool := range p.Report.ForeignPools {

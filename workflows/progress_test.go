@@ -6,15 +6,16 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 func TestTheMessageNamesTheRunningStepsUpToASaneLength(t *testing.T) {
 	t.Parallel()
 	var p Progress
 	for i := range 8 {
-		p.Steps = append(p.Steps, StepProgress{Action: fmt.Sprintf("add %d", i+1), State: StepRunning})
+		p.Steps = append(p.Steps, StepProgress{Action: fmt.Sprintf("add %d", i+1), State: status.StepRunning})
 	}
-	p.Steps[0].State, p.Steps[3].Cause = StepDone, "Azure is busy\x1b[2J"
+	p.Steps[0].State, p.Steps[3].Cause = status.StepDone, "Azure is busy\x1b[2J"
 	want := `Waiting for cluster [c] to add 2, add 3, add 4, add 5, add 6 and 2 more (steps 2-8 of 8): Azure is busy\x1b[2J`
 	if got := p.running("c"); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -27,7 +28,7 @@ func TestTheChecklistKeepsForeignTextInCodeSpans(t *testing.T) {
 		Outcome: api.OutcomeRefused, Message: "<b>no</b>\n# never",
 		Steps: []StepProgress{
 			{
-				Action: "update tags", State: StepFailed, Risk: api.RiskHarmless,
+				Action: "update tags", State: status.StepFailed, Risk: api.RiskHarmless,
 				Changes: []plan.Change{{Field: "tags[a]", To: "`[x](y)`"}},
 			},
 		},

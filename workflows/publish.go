@@ -9,6 +9,7 @@ import (
 
 	"github.com/aksflow/aksflow/activities"
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // mirrorPatience is how long one message is tried before the next gets its turn.
@@ -94,7 +95,7 @@ func (r *run) listenForCauses(ctx workflow.Context) {
 			signals.Receive(ctx, &cause)
 			if steps := r.progress.Steps; cause.Step == 0 {
 				r.planning = cause.Text
-			} else if cause.Step > 0 && cause.Step <= len(steps) && steps[cause.Step-1].State == StepRunning {
+			} else if cause.Step > 0 && cause.Step <= len(steps) && steps[cause.Step-1].State == status.StepRunning {
 				steps[cause.Step-1].Cause = cause.Text
 			}
 		}

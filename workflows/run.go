@@ -11,6 +11,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/course"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -97,11 +98,11 @@ func (r *run) runStage(ctx workflow.Context, stage []plan.Step, first int) (endi
 	selector := workflow.NewSelector(ctx)
 	for i, step := range stage {
 		state := &r.progress.Steps[first+i]
-		state.State, state.Started = StepRunning, workflow.Now(ctx)
+		state.State, state.Started = status.StepRunning, workflow.Now(ctx)
 		in := activities.StepInput{Ticket: r.ticket, Number: first + i + 1, Step: step}
 		future := workflow.ExecuteActivity(longActivity(ctx, capitalize(step.Action)), string(step.Kind), in)
 		selector.AddFuture(future, func(f workflow.Future) {
-			state.State, state.Cause, state.Ended = StepDone, "", workflow.Now(ctx)
+			state.State, state.Cause, state.Ended = status.StepDone, "", workflow.Now(ctx)
 			var out activities.StepOutput
 			err := f.Get(ctx, &out)
 			if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {

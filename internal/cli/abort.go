@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/edit"
 )
 
 func newAbort(g *globals) *cobra.Command {
@@ -23,7 +23,7 @@ deletes until aksflow retry, except for a pool that you roll back.`,
   aksflow abort shop-eu
 
   aksflow abort -l env=prod --dry-run`,
-	}, "is being aborted", func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
+	}, "is being aborted", func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
 		return c.ProposeAbort(ctx, config)
 	})
 }

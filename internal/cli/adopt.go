@@ -8,8 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -62,21 +64,21 @@ func (c *adoptCommand) run(ctx context.Context, p *printer, name, pool string) e
 		return err
 	}
 	adopted, err := c.Adopt(ctx, object, pool)
-	if errors.Is(err, fleet.ErrListed) {
-		p.line("%s lists node pool [%s] already.", fleet.TitleOf(object), pool)
+	if errors.Is(err, edit.ErrListed) {
+		p.line("%s lists node pool [%s] already.", status.TitleOf(object), pool)
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("node pool [%s] of %s was not adopted: %w", pool, fleet.TitleOf(object), err)
+		return fmt.Errorf("node pool [%s] of %s was not adopted: %w", pool, status.TitleOf(object), err)
 	}
 	if len(adopted) == 0 {
-		p.line("%s now owns node pool [%s], so dropping it from the spec deletes it.", fleet.TitleOf(object), pool)
+		p.line("%s now owns node pool [%s], so dropping it from the spec deletes it.", status.TitleOf(object), pool)
 	} else if len(adopted) > 1 {
 		p.line("The spec listed no pools, so it gets them all: one that it left out would be deleted.")
 	}
 	for _, pool := range adopted {
-		p.line("%s now lists node pool [%s]:", fleet.TitleOf(object), pool.Name)
-		edit := plan.PoolEdit{NodePool: pool}
-		for _, setting := range edit.Changes(&aks.Pool{}) {
+		p.line("%s now lists node pool [%s]:", status.TitleOf(object), pool.Name)
+		added := plan.PoolEdit{NodePool: pool}
+		for _, setting := range added.Changes(&aks.Pool{}) {
 			p.line("  %s: %s", setting.Field, setting.To)
 		}
 	}

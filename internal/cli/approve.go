@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -60,7 +62,7 @@ It needs neither the Azure credential nor Temporal once a run has found the step
 // request is what one cluster holds, or why that is not known.
 type request struct {
 	config *api.AKSClusterConfig
-	held   *fleet.Held
+	held   *edit.Held
 	err    error
 	// refusal is why this person cannot approve it.
 	refusal error
@@ -96,7 +98,7 @@ func (c *approveCommand) decide(cmd *cobra.Command, p *printer, requests []reque
 
 // show prints a cluster's held steps, and reports whether an approval would change anything for them.
 func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
-	title, held := fleet.TitleOf(r.config), r.held
+	title, held := status.TitleOf(r.config), r.held
 	if r.err != nil {
 		return false, r.err
 	} else if held == nil {
@@ -110,9 +112,9 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 
 	p.line("%s holds %s, with the hash %s:",
 		painted{title, bold}, text.Count(len(held.Steps), "step"), cmp.Or(held.Hash, "none"))
-	p.checklist(fleet.HeldSteps(&held.Held), false)
+	p.checklist(status.HeldSteps(&held.Held), false)
 	p.reasons(held.Why)
-	if editors := fleet.Editors(fleet.StatusOf(r.config).Authors); editors != "" {
+	if editors := status.Editors(fleet.StatusOf(r.config).Authors); editors != "" {
 		p.line("  Edited by %s.", editors)
 	}
 	if p.notes(held.Notes); held.Opens != "" {
@@ -134,14 +136,14 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 }
 
 func (c *approveCommand) approve(ctx context.Context, p *printer, r request) error {
-	if err := c.Approve(ctx, r.config, fleet.Approval{
+	if err := c.Approve(ctx, r.config, edit.Approval{
 		Hash: r.held.Hash, Now: c.now, Reason: string(c.reason),
 	}); err != nil {
 		return err
 	}
 	approved := "Approved."
 	if c.several() {
-		approved = fleet.TitleOf(r.config) + " is approved."
+		approved = status.TitleOf(r.config) + " is approved."
 	}
 	switch {
 	case c.now || r.held.Opens == "":

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -25,14 +26,14 @@ func newChange(g *globals) *change {
 
 // command makes cmd propose its change for the chosen configs. Done follows the name of each that was changed.
 func (c *change) command(
-	cmd *cobra.Command, done string, propose func(context.Context, *api.AKSClusterConfig) *fleet.Proposal,
+	cmd *cobra.Command, done string, propose func(context.Context, *api.AKSClusterConfig) *edit.Proposal,
 ) *cobra.Command {
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "go ahead without asking")
 	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "only show what would happen")
 	c.format.addFlag(cmd)
 	return c.control.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
 		proposals := withProgress(cmd, chosen,
-			func(config *api.AKSClusterConfig) *fleet.Proposal { return propose(ctx, config) })
+			func(config *api.AKSClusterConfig) *edit.Proposal { return propose(ctx, config) })
 		if err := errors.Join(ctx.Err(), c.show(p, proposals)); err != nil {
 			return err
 		}
@@ -42,7 +43,7 @@ func (c *change) command(
 		if err := c.apply(cmd, p, done, proposals); err != nil {
 			return err
 		}
-		var previews []fleet.Preview
+		var previews []edit.Preview
 		for _, proposal := range proposals {
 			if !proposal.Ready() {
 				previews = append(previews, proposal.Preview)
@@ -52,7 +53,7 @@ func (c *change) command(
 	})
 }
 
-func (c *change) show(p *printer, proposals []*fleet.Proposal) error {
+func (c *change) show(p *printer, proposals []*edit.Proposal) error {
 	if c.format != forPeople {
 		return encode(p.out, c.format, listOf(proposals))
 	}
@@ -71,8 +72,8 @@ func (c *change) show(p *printer, proposals []*fleet.Proposal) error {
 	return nil
 }
 
-func (c *change) apply(cmd *cobra.Command, p *printer, done string, proposals []*fleet.Proposal) error {
-	ready := slices.DeleteFunc(slices.Clone(proposals), func(proposal *fleet.Proposal) bool { return !proposal.Ready() })
+func (c *change) apply(cmd *cobra.Command, p *printer, done string, proposals []*edit.Proposal) error {
+	ready := slices.DeleteFunc(slices.Clone(proposals), func(proposal *edit.Proposal) bool { return !proposal.Ready() })
 	if c.dryRun || len(ready) == 0 {
 		return nil
 	}
@@ -82,7 +83,7 @@ func (c *change) apply(cmd *cobra.Command, p *printer, done string, proposals []
 			return err
 		}
 	}
-	errs := fleet.InParallel(ready, func(proposal *fleet.Proposal) error { return c.Apply(cmd.Context(), proposal) })
+	errs := fleet.InParallel(ready, func(proposal *edit.Proposal) error { return c.Apply(cmd.Context(), proposal) })
 	for i, proposal := range ready {
 		if errs[i] == nil {
 			p.line("%s %s. Follow it with aksflow status %s --watch", proposal.Title(), done, proposal.Name)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -47,7 +48,7 @@ func addFieldFlag(cmd *cobra.Command, fields *[]string) {
 
 func newDriftDecision(
 	g *globals,
-	propose func(*fleet.Fleet, context.Context, *api.AKSClusterConfig, fleet.DriftChoice) *fleet.Proposal,
+	propose func(*fleet.Fleet, context.Context, *api.AKSClusterConfig, edit.DriftChoice) *edit.Proposal,
 	done string, cmd *cobra.Command,
 ) *cobra.Command {
 	c := newChange(g)
@@ -59,8 +60,8 @@ func newDriftDecision(
 		}
 		return nil
 	}
-	return c.command(cmd, done, func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
-		return propose(c.Fleet, ctx, config, fleet.DriftChoice{Fields: fields, Strict: !c.several()})
+	return c.command(cmd, done, func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
+		return propose(c.Fleet, ctx, config, edit.DriftChoice{Fields: fields, Strict: !c.several()})
 	})
 }
 
@@ -81,22 +82,22 @@ func newDriftList(g *globals) *cobra.Command {
 	c.format.addFlag(cmd)
 	cmd.Flags().BoolVar(&c.exitCode, "exit-code", false, "exit 2 if there is drift")
 	return c.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
-		reports := withProgress(cmd, chosen, func(config *api.AKSClusterConfig) fleet.DriftReport {
+		reports := withProgress(cmd, chosen, func(config *api.AKSClusterConfig) edit.DriftReport {
 			return c.Drift(ctx, config, c.fields)
 		})
 		switch err := cmp.Or(ctx.Err(), c.show(p, reports)); {
 		case err != nil:
 			return err
-		case slices.ContainsFunc(reports, func(r fleet.DriftReport) bool { return r.Error != "" }):
+		case slices.ContainsFunc(reports, func(r edit.DriftReport) bool { return r.Error != "" }):
 			return &exit{code: exitError}
-		case c.exitCode && slices.ContainsFunc(reports, func(r fleet.DriftReport) bool { return len(r.Fields) > 0 }):
+		case c.exitCode && slices.ContainsFunc(reports, func(r edit.DriftReport) bool { return len(r.Fields) > 0 }):
 			return &exit{code: exitChanges}
 		}
 		return nil
 	})
 }
 
-func (c *driftList) show(p *printer, reports []fleet.DriftReport) error {
+func (c *driftList) show(p *printer, reports []edit.DriftReport) error {
 	if c.format != forPeople {
 		return encode(p.out, c.format, listOf(reports))
 	}

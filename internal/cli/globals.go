@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/policy"
@@ -102,7 +103,7 @@ func (g *globals) fleet() (*fleet.Fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &fleet.Fleet{Reader: reader, Temporal: g.temporal()}, nil
+	return &fleet.Fleet{Editor: edit.New(reader), Temporal: g.temporal()}, nil
 }
 
 func (g *globals) temporal() fleet.Temporal {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 type historyCommand struct {
@@ -117,13 +118,13 @@ func (h *historyCommand) read(ctx context.Context, warnings *printer, args []str
 	if byName {
 		return h.HistoryOf(ctx, temporal, h.scope(), args[0], h.period)
 	} else if h.selector == "" && !h.failed {
-		return temporal.Search(ctx, func(n fleet.Names) bool {
+		return temporal.Search(ctx, func(n status.Names) bool {
 			return h.scope() == "" || n.Namespace == h.scope()
 		}, h.period)
 	}
-	var names []fleet.Names
+	var names []status.Names
 	for _, config := range chosen {
-		names = append(names, fleet.NamesOf(config))
+		names = append(names, status.NamesOf(config))
 	}
 	return temporal.History(ctx, names, h.period)
 }
@@ -148,7 +149,7 @@ func (p *printer) run(run *fleet.Run) {
 	}
 	p.line("%s  %s %s %s: %s", painted{run.Started.Local().Format(time.DateTime + " MST"), bold},
 		paintOutcome(run.Outcome), took, elapsed(run.Started, run.Ended), trigger)
-	if credits := fleet.Credits(run.Authors); credits != "" {
+	if credits := status.Credits(run.Authors); credits != "" {
 		p.line("  %s", credits)
 	}
 	p.checklist(run.Steps, true)

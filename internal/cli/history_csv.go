@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -26,7 +27,7 @@ func writeCSV(out io.Writer, runs []*fleet.Run) error {
 		about := []string{
 			timestamp(run.Started), timestamp(run.Ended), run.Cluster.Namespace, run.Cluster.Name, run.Cluster.ClusterName,
 			run.ID, run.Trigger,
-			string(run.Outcome), cmp.Or(message, run.Note), fleet.Editors(run.Authors), fleet.Describe(run.Approver),
+			string(run.Outcome), cmp.Or(message, run.Note), status.Editors(run.Authors), status.Describe(run.Approver),
 			run.Reason, run.Rollout,
 		}
 		for _, step := range atLeastOne(run.Steps) {

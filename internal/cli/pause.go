@@ -8,6 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 type pauseCommand struct {
@@ -50,7 +51,7 @@ func (c *pauseCommand) pause(ctx context.Context, p *printer, chosen []*api.AKSC
 	for i, lines := range fleet.InParallel(paused, func(config *api.AKSClusterConfig) []string {
 		return c.StillRunning(ctx, config)
 	}) {
-		p.line("%s is paused%s.", fleet.TitleOf(paused[i]), inBrackets(fleet.StatusOf(paused[i]).PauseReason))
+		p.line("%s is paused%s.", status.TitleOf(paused[i]), inBrackets(fleet.StatusOf(paused[i]).PauseReason))
 		for _, line := range lines {
 			p.line("  %s", line)
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/edit"
 )
 
 type planCommand struct {
@@ -55,7 +55,7 @@ func (c *planCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	previews := withProgress(cmd, subjects, func(s fleet.Subject) fleet.Preview { return c.Preview(ctx, s) })
+	previews := withProgress(cmd, subjects, func(s edit.Subject) edit.Preview { return c.Preview(ctx, s) })
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -71,7 +71,7 @@ func (c *planCommand) run(cmd *cobra.Command, args []string) error {
 	if err := cmp.Or(err, exitFor(previews)); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(previews, func(v fleet.Preview) bool {
+	if slices.ContainsFunc(previews, func(v edit.Preview) bool {
 		return (c.exitCode || c.countDrift) && len(v.Steps) > 0 || c.countDrift && len(v.Drift) > 0
 	}) {
 		return &exit{code: exitChanges}
@@ -80,24 +80,24 @@ func (c *planCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 // exitFor returns the exit of a command that has printed these plans, or nil if all could be carried out.
-func exitFor(previews []fleet.Preview) error {
+func exitFor(previews []edit.Preview) error {
 	switch {
-	case slices.ContainsFunc(previews, func(v fleet.Preview) bool { return v.Error != "" }):
+	case slices.ContainsFunc(previews, func(v edit.Preview) bool { return v.Error != "" }):
 		return &exit{code: exitError}
-	case slices.ContainsFunc(previews, func(v fleet.Preview) bool { return v.Failure != "" }):
+	case slices.ContainsFunc(previews, func(v edit.Preview) bool { return v.Failure != "" }):
 		return &exit{code: exitFailed}
 	}
 	return nil
 }
 
-func (c *planCommand) subjects(cmd *cobra.Command, args []string) ([]fleet.Subject, error) {
+func (c *planCommand) subjects(cmd *cobra.Command, args []string) ([]edit.Subject, error) {
 	ways := []bool{len(args) == 1, len(c.files) > 0, c.all || c.selector != ""}
 	if countFunc(ways, func(used bool) bool { return used }) != 1 {
 		return nil, errors.New("say what to plan in one way: a cluster's name, --filename, or --selector or --all")
 	}
 	if len(args) == 1 {
 		config, err := c.find(cmd.Context(), args[0])
-		return []fleet.Subject{{Config: config}}, err
+		return []edit.Subject{{Config: config}}, err
 	}
 	if len(c.files) > 0 {
 		entries, err := c.files.read(cmd)
@@ -110,7 +110,7 @@ func (c *planCommand) subjects(cmd *cobra.Command, args []string) ([]fleet.Subje
 		return c.SubjectsOf(cmd.Context(), c.scope(), entries)
 	}
 	all, err := c.list(cmd.Context())
-	subjects := make([]fleet.Subject, len(all))
+	subjects := make([]edit.Subject, len(all))
 	for i, config := range all {
 		subjects[i].Config = config
 	}

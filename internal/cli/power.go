@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
 func newStop(g *globals) *cobra.Command {
-	return switchCommand(g, &fleet.Switch{Power: policy.Power{State: policy.Stopped}}, "is to be stopped", &cobra.Command{
+	return switchCommand(g, &edit.Switch{Power: policy.Power{State: policy.Stopped}}, "is to be stopped", &cobra.Command{
 		Use:   "stop [CLUSTER]",
 		Short: "Stop a cluster or a node pool, until it is started",
 		Long: `Stops the cluster, or with --pool only that pool, once the running step has ended.
@@ -25,7 +25,7 @@ schedule, the stop lasts until that next starts it.`,
 }
 
 func newStart(g *globals) *cobra.Command {
-	s := &fleet.Switch{Power: policy.Power{State: policy.Running}}
+	s := &edit.Switch{Power: policy.Power{State: policy.Running}}
 	var schedule string
 	cmd := switchCommand(g, s, "is to be started", &cobra.Command{
 		Use:   "start [CLUSTER]",
@@ -49,10 +49,10 @@ With --schedule, it runs in those hours from now on, and is stopped outside them
 	return cmd
 }
 
-func switchCommand(g *globals, s *fleet.Switch, done string, cmd *cobra.Command) *cobra.Command {
+func switchCommand(g *globals, s *edit.Switch, done string, cmd *cobra.Command) *cobra.Command {
 	c := newChange(g)
 	cmd.Flags().StringArrayVar(&s.Pools, "pool", nil, "only the node pool of this `name`; may be repeated")
-	return c.command(cmd, done, func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
+	return c.command(cmd, done, func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
 		return c.ProposeSwitch(ctx, config, *s)
 	})
 }

@@ -3,12 +3,13 @@ package cli
 import (
 	"strings"
 
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-func (p *printer) preview(v *fleet.Preview) {
+func (p *printer) preview(v *edit.Preview) {
 	name := painted{v.Title(), bold}
 	if v.New {
 		name.text += ", which has no config yet"
@@ -42,7 +43,7 @@ func (p *printer) preview(v *fleet.Preview) {
 	}
 }
 
-func (p *printer) hold(v *fleet.Preview) {
+func (p *printer) hold(v *edit.Preview) {
 	h := v.Hold
 	if h.Failure != "" {
 		p.line("  %s: %s", painted{"Still in the way", red}, h.Failure)
@@ -87,7 +88,7 @@ func (p *printer) notes(notes []string) {
 }
 
 // window prints a line for each of the next openings, the first after the label.
-func (p *printer) window(label string, w *fleet.Window) {
+func (p *printer) window(label string, w *status.Window) {
 	if w == nil {
 		return
 	}

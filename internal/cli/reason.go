@@ -1,6 +1,6 @@
 package cli
 
-import "github.com/aksflow/aksflow/internal/fleet"
+import "github.com/aksflow/aksflow/internal/edit"
 
 // reason is the value of --reason.
 type reason string
@@ -9,7 +9,7 @@ func (r *reason) String() string { return string(*r) }
 func (r *reason) Type() string   { return "string" }
 
 func (r *reason) Set(value string) error {
-	value, err := fleet.ReadReason("--reason", value)
+	value, err := edit.ReadReason("--reason", value)
 	*r = reason(value)
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 type resumeCommand struct {
@@ -74,11 +75,11 @@ func (c *resumeCommand) resume(ctx context.Context, p *printer, config *api.AKSC
 	switch {
 	case err != nil:
 	case !wasPaused:
-		p.line("%s was not paused.", fleet.TitleOf(config))
+		p.line("%s was not paused.", status.TitleOf(config))
 	case reason != "":
-		p.line("%s is resumed. It was paused for: %s", fleet.TitleOf(config), reason)
+		p.line("%s is resumed. It was paused for: %s", status.TitleOf(config), reason)
 	default:
-		p.line("%s is resumed.", fleet.TitleOf(config))
+		p.line("%s is resumed.", status.TitleOf(config))
 	}
 	return err
 }

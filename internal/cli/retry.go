@@ -6,7 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 func newRetry(g *globals) *cobra.Command {
@@ -23,7 +24,7 @@ first shows what would follow in each cluster, and asks.`,
 
   # After a quota was raised
   aksflow retry --failed -l region=eastus`,
-	}, "will be tried again", func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
+	}, "will be tried again", func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
 		return c.ProposeRetry(ctx, config)
 	})
 	showAndAsk := cmd.RunE
@@ -45,7 +46,7 @@ func (c *control) retry(ctx context.Context, p *printer, config *api.AKSClusterC
 	if err := c.Retry(ctx, config); err != nil {
 		return err
 	}
-	p.line("%s will be tried again.", fleet.TitleOf(config))
+	p.line("%s will be tried again.", status.TitleOf(config))
 	p.remindOfPause(config)
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/edit"
 )
 
 func newRollback(g *globals) *cobra.Command {
@@ -33,7 +33,7 @@ the command says why, changes nothing in that cluster, and exits 3.`,
 			}
 			return nil
 		},
-	}, "is being rolled back", func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
+	}, "is being rolled back", func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
 		return c.ProposeRollback(ctx, config, pools)
 	})
 	cmd.Flags().StringSliceVar(&pools, "pool", nil, "`name` of the node pool; may be repeated")

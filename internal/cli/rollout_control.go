@@ -12,6 +12,7 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // rolloutControl is a command that only sets annotations on a rollout.
@@ -92,7 +93,7 @@ func findMembers(ctx context.Context, f *fleet.Fleet, r *v1alpha1.Rollout, names
 			if err != nil {
 				return nil, err
 			} else if name = config.Name; !slices.Contains(open, name) || config.Namespace != r.Namespace {
-				return nil, fmt.Errorf("%s is in no stage of rollout %s that is still to pass", fleet.TitleOf(config), r.Name)
+				return nil, fmt.Errorf("%s is in no stage of rollout %s that is still to pass", status.TitleOf(config), r.Name)
 			}
 		}
 		members = append(members, name)

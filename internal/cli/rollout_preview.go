@@ -12,6 +12,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/text"
@@ -32,7 +33,7 @@ func previewRollout(cmd *cobra.Command, f *fleet.Fleet, p *printer, r *v1alpha1.
 		names := sets.New(members.Pending...)
 		chosen := slices.DeleteFunc(slices.Clone(all), func(c *api.AKSClusterConfig) bool { return !names.Has(c.Name) })
 		stage := fleet.StagePreview{Stage: &r.Spec.Stages[i]}
-		if stage.Members = withProgress(cmd, chosen, func(c *api.AKSClusterConfig) *fleet.Proposal {
+		if stage.Members = withProgress(cmd, chosen, func(c *api.AKSClusterConfig) *edit.Proposal {
 			return f.PreviewMember(ctx, r, c)
 		}); ctx.Err() != nil {
 			return 0, ctx.Err()

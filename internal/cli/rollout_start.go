@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/specfile"
@@ -123,7 +124,7 @@ func readRollout(cmd *cobra.Command, name string, args []string, r *v1alpha1.Rol
 	if r.Status.Phase != "" {
 		r.Status, r.Annotations = v1alpha1.RolloutStatus{}, nil
 	}
-	delete(r.Annotations, fleet.AnnotationConfirmed)
+	delete(r.Annotations, edit.AnnotationConfirmed)
 	return nil
 }
 
@@ -233,5 +234,5 @@ func (l *launch) toStart(r *v1alpha1.Rollout) *v1alpha1.Rollout {
 	if l.fromFile || r.Spec.Change == nil || len(r.Spec.Change.RemovePools) == 0 {
 		return r.DeepCopy()
 	}
-	return fleet.Attended(r)
+	return edit.Attended(r)
 }

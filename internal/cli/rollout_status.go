@@ -20,6 +20,7 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -46,7 +47,7 @@ func newRolloutList(g *globals) *cobra.Command {
 		case output != forPeople:
 			return encodeList(p.out, output, all)
 		case len(all) == 0:
-			p.line("No rollouts found%s.", fleet.InNamespace(g.namespace))
+			p.line("No rollouts found%s.", status.InNamespace(g.namespace))
 			return nil
 		}
 		rows := [][]painted{cells(bold, "NAME", "NAMESPACE", "PHASE", "DONE", "AGE", "MESSAGE")}

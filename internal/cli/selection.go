@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -96,7 +97,7 @@ func (s *selection) sayNone(cmd *cobra.Command) {
 	if s.failed {
 		what = "failed clusters"
 	}
-	newPrinter(cmd.ErrOrStderr()).line("No %s found%s.", what, fleet.InNamespace(s.scope()))
+	newPrinter(cmd.ErrOrStderr()).line("No %s found%s.", what, status.InNamespace(s.scope()))
 }
 
 // completeCluster offers both names of each cluster for the first argument.

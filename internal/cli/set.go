@@ -15,7 +15,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -43,7 +43,7 @@ A name followed by a minus sign removes a tag or a policy, or leaves a setting t
   aksflow set shop-eu --pool work --vm-size Standard_D4s_v5 --policy rotation=allow
   aksflow set shop-eu --add-pool cheap --vm-size Standard_D4s_v5 --count 3 --spot`,
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return s.parse(cmd) },
-	}, "is changed", func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
+	}, "is changed", func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
 		return c.ProposeChange(ctx, config, &s.Change, true)
 	})
 	s.add(cmd)
@@ -84,7 +84,7 @@ func (s *setFlags) parse(cmd *cobra.Command) (err error) {
 	if reflect.ValueOf(s.Change).IsZero() {
 		return errors.New("say what to change, such as --tag, --setting or --pool. aksflow set --help lists all")
 	}
-	return fleet.CheckChange(&s.Change)
+	return edit.CheckChange(&s.Change)
 }
 
 // assignments reads key=value and key-, as kubectl does. It returns nil for none.

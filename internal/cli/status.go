@@ -11,8 +11,8 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 type statusCommand struct {
@@ -101,22 +101,22 @@ type livePage struct {
 	link string
 }
 
-func (l *livePage) see(status *fleet.Status) error {
-	if status.Ended() {
+func (l *livePage) see(now *fleet.Status) error {
+	if now.Ended() {
 		l.erase()
-		l.cluster(status)
+		l.cluster(now)
 		return nil
 	}
-	page, run := *status, fleet.Run{}
-	if status.Run != nil {
+	page, run := *now, fleet.Run{}
+	if now.Run != nil {
 		// The link stays above the page, whose edge would cut it.
-		if run = *status.Run; run.URL != l.link {
+		if run = *now.Run; run.URL != l.link {
 			l.erase()
 			l.line("%s", painted{run.URL, faint})
 		}
 		l.link, run.URL, page.Run = run.URL, "", &run
 	}
-	done := countFunc(run.Steps, func(s fleet.Step) bool { return s.State == workflows.StepDone })
+	done := countFunc(run.Steps, func(s status.Step) bool { return s.State == status.StepDone })
 	l.draw(func(p *printer) { p.cluster(&page) }, done, len(run.Steps), "step")
 	return nil
 }
@@ -145,7 +145,7 @@ func (p *printer) cluster(s *fleet.Status) {
 	}
 	field("Message", s.Message)
 	field("Failure", s.Failure)
-	field("Authors", fleet.Credits(s.Authors))
+	field("Authors", status.Credits(s.Authors))
 	if s.Held != nil {
 		field("Held steps", text.Count(len(s.Held.Steps), "step")+", with the hash "+s.Held.Hash)
 	}
@@ -172,7 +172,7 @@ func (p *printer) cluster(s *fleet.Status) {
 	}
 	if s.Held != nil && (s.Run == nil || s.Run.Steps == nil) {
 		p.line("")
-		p.checklist(fleet.HeldSteps(&s.Held.Held), true)
+		p.checklist(status.HeldSteps(&s.Held.Held), true)
 	}
 	if s.Note != "" {
 		p.line("\n%s", painted{s.Note, yellow})

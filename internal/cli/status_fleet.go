@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // fleetInterval is longer than fleet.FollowInterval, since each look lists every config.
@@ -52,7 +53,7 @@ func (s *statusCommand) showsNamespaces(all []fleet.Status) bool {
 
 func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {
 	live := &screen{printer: p}
-	shown := map[fleet.Names]fleet.Status{}
+	shown := map[status.Names]fleet.Status{}
 	var outage bool
 	return wait.PollUntilContextCancel(cmd.Context(), fleetInterval, true, func(ctx context.Context) (bool, error) {
 		all, err := s.readFleet(ctx)
@@ -82,7 +83,7 @@ func (s *statusCommand) drawFleet(live *screen, all []fleet.Status) {
 }
 
 // printChanges prints the clusters that differ from what was last shown, as kubectl get --watch does.
-func (s *statusCommand) printChanges(p *printer, all []fleet.Status, shown map[fleet.Names]fleet.Status) error {
+func (s *statusCommand) printChanges(p *printer, all []fleet.Status, shown map[status.Names]fleet.Status) error {
 	first := len(shown) == 0
 	var changed []fleet.Status
 	for _, c := range all {

@@ -8,21 +8,20 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/workflows"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 var (
 	riskColors = map[api.Risk]color{
 		api.RiskHarmless: faint, api.RiskDisrupts: yellow, api.RiskRolls: yellow, api.RiskDeletes: red, api.RiskOneWay: red,
 	}
-	stepColors = map[workflows.StepState]color{
-		workflows.StepRunning: cyan, workflows.StepDone: green, workflows.StepFailed: red, fleet.StepHeld: yellow,
+	stepColors = map[status.StepState]color{
+		status.StepRunning: cyan, status.StepDone: green, status.StepFailed: red, status.StepHeld: yellow,
 	}
 )
 
 // checklist prints steps with their old and new values. Marks are for steps that belong to a run.
-func (p *printer) checklist(steps []fleet.Step, marks bool) {
+func (p *printer) checklist(steps []status.Step, marks bool) {
 	digits := len(fmt.Sprint(len(steps)))
 	for i, s := range steps {
 		lead := painted{fmt.Sprintf("%*d.", digits, i+1), stepColors[s.State]}
@@ -35,19 +34,19 @@ func (p *printer) checklist(steps []fleet.Step, marks bool) {
 			p.line("  %s   %s", indent, change)
 		}
 		// The failure of the run repeats the cause of a step that failed.
-		if s.Cause != "" && s.State != workflows.StepFailed {
+		if s.Cause != "" && s.State != status.StepFailed {
 			p.line("  %s   %s", indent, painted{s.Cause, yellow})
 		}
 	}
 }
 
-func stepNote(s *fleet.Step) string {
+func stepNote(s *status.Step) string {
 	switch s.State {
-	case workflows.StepPending:
+	case status.StepPending:
 		return ""
-	case workflows.StepRunning:
+	case status.StepRunning:
 		return ", running for " + elapsed(s.Started, time.Time{})
-	case workflows.StepDone:
+	case status.StepDone:
 		return ", done in " + elapsed(s.Started, s.Ended)
 	}
 	return ", " + string(s.State)

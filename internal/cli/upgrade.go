@@ -11,12 +11,12 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/aks"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/edit"
 )
 
 func newUpgrade(g *globals) *cobra.Command {
 	c := newChange(g)
-	var edit v1alpha1.Change
+	var change v1alpha1.Change
 	cmd := c.command(&cobra.Command{
 		Use:   "upgrade [CLUSTER] {--to VERSION | --node-image}",
 		Short: "Raise the Kubernetes version, or bring every pool to the latest node image",
@@ -31,30 +31,31 @@ It shows the plan and asks. Approvals, windows and freezes hold the steps as usu
   # The monthly round
   aksflow upgrade -l env=dev --node-image --yes && aksflow wait -l env=dev`,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if err := checkUpgradeFlags(cmd, "to", &edit); err != nil || edit.KubernetesVersion+edit.NodeImage != "" {
+			if err := checkUpgradeFlags(cmd, "to", &change); err != nil || change.KubernetesVersion+change.NodeImage != "" {
 				return err
 			}
 			return errors.New("say what to upgrade, with --to VERSION, --node-image or both")
 		},
-	}, "is to be upgraded", func(ctx context.Context, config *api.AKSClusterConfig) *fleet.Proposal {
-		return c.ProposeChange(ctx, config, &edit, true)
+	}, "is to be upgraded", func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
+		return c.ProposeChange(ctx, config, &change, true)
 	})
-	addUpgradeFlags(cmd, "to", &edit)
+	addUpgradeFlags(cmd, "to", &change)
 	return cmd
 }
 
-func addUpgradeFlags(cmd *cobra.Command, version string, edit *v1alpha1.Change) {
-	cmd.Flags().StringVar(&edit.KubernetesVersion, version, "", "Kubernetes `version`, such as 1.33 for its newest patch")
+func addUpgradeFlags(cmd *cobra.Command, version string, change *v1alpha1.Change) {
+	cmd.Flags().StringVar(&change.KubernetesVersion, version, "",
+		"Kubernetes `version`, such as 1.33 for its newest patch")
 	cmd.Flags().Bool("node-image", false, "bring every pool to the latest node image")
 }
 
-func checkUpgradeFlags(cmd *cobra.Command, version string, edit *v1alpha1.Change) error {
+func checkUpgradeFlags(cmd *cobra.Command, version string, change *v1alpha1.Change) error {
 	if latest, _ := cmd.Flags().GetBool("node-image"); latest { // It fails only for a flag that does not exist.
-		edit.NodeImage = v1alpha1.LatestImage
+		change.NodeImage = v1alpha1.LatestImage
 	}
-	edit.KubernetesVersion = strings.TrimPrefix(strings.TrimSpace(edit.KubernetesVersion), "v")
-	if cmd.Flags().Changed(version) && !aks.IsVersion(edit.KubernetesVersion) {
-		return fmt.Errorf("--%s %q is not a version such as 1.33 or 1.33.5", version, edit.KubernetesVersion)
+	change.KubernetesVersion = strings.TrimPrefix(strings.TrimSpace(change.KubernetesVersion), "v")
+	if cmd.Flags().Changed(version) && !aks.IsVersion(change.KubernetesVersion) {
+		return fmt.Errorf("--%s %q is not a version such as 1.33 or 1.33.5", version, change.KubernetesVersion)
 	}
 	return nil
 }

@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -37,9 +38,9 @@ management clusters or a bare aksConfig block.`,
 			// One spec can have many thousands of problems, and a write for each is slow.
 			out := bufio.NewWriter(p.out)
 			p.out = out
-			verdicts := make([]fleet.Verdict, len(entries))
+			verdicts := make([]edit.Verdict, len(entries))
 			for i, entry := range entries {
-				if verdicts[i] = fleet.Validate(entry); output == forPeople {
+				if verdicts[i] = edit.Validate(entry); output == forPeople {
 					p.verdict(entry.Place, verdicts[i])
 				}
 			}
@@ -48,7 +49,7 @@ management clusters or a bare aksConfig block.`,
 			} else {
 				err = cmp.Or(encodeList(out, output, verdicts), out.Flush())
 			}
-			if err == nil && slices.ContainsFunc(verdicts, func(v fleet.Verdict) bool { return !v.Valid }) {
+			if err == nil && slices.ContainsFunc(verdicts, func(v edit.Verdict) bool { return !v.Valid }) {
 				return &exit{code: exitError}
 			}
 			return err
@@ -60,7 +61,7 @@ management clusters or a bare aksConfig block.`,
 	return cmd
 }
 
-func (p *printer) verdict(place string, v fleet.Verdict) {
+func (p *printer) verdict(place string, v edit.Verdict) {
 	defer func() {
 		for _, note := range v.Notes {
 			p.line("  Note: by default, %s", note)
@@ -73,11 +74,11 @@ func (p *printer) verdict(place string, v fleet.Verdict) {
 		}
 	}()
 	if v.Valid {
-		p.line("%s: %s is %s.", place, fleet.Title(v.Spec.ClusterName, v.Name), painted{"valid", green})
+		p.line("%s: %s is %s.", place, status.Title(v.Spec.ClusterName, v.Name), painted{"valid", green})
 		return
 	}
 	p.line("%s: %s has %s:",
-		place, fleet.Title(v.Spec.ClusterName, v.Name), painted{text.Count(len(v.Problems), "problem"), red})
+		place, status.Title(v.Spec.ClusterName, v.Name), painted{text.Count(len(v.Problems), "problem"), red})
 	for _, problem := range v.Problems {
 		p.line("  - %s", problem)
 	}

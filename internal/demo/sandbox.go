@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/operator"
@@ -100,7 +101,7 @@ func (s *session) page(ctx context.Context) (*web.Page, error) {
 			HostPort: s.Temporal.Address, Logger: temporallog.NewStructuredLogger(slog.New(slog.DiscardHandler)),
 		}, nil
 	}}
-	return web.Listen(ctx, &fleet.Fleet{Reader: reader, Temporal: temporal}, web.Options{})
+	return web.Listen(ctx, &fleet.Fleet{Editor: edit.New(reader), Temporal: temporal}, web.Options{})
 }
 
 const sandboxGuide = `

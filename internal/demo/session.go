@@ -16,6 +16,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/deploy"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/operator"
@@ -69,7 +70,7 @@ func withSession(
 		policy.Defaults{api.AnnotationRouting: string(policy.RoutingApp)}); err != nil {
 		return err
 	}
-	s.clusters = &fleet.Fleet{Reader: options.Inputs}
+	s.clusters = &fleet.Fleet{Editor: edit.New(options.Inputs)}
 	ctx, cancel := context.WithCancel(ctx)
 	stopped := make(chan error, 1)
 	go func() {

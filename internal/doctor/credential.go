@@ -9,15 +9,16 @@ import (
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/failure"
-	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
 func (d *doctor) checkCredential(ctx context.Context, name string, users []*api.AKSClusterConfig) Finding {
 	check := strings.TrimSpace("Credential " + name)
-	ctx, cancel := context.WithTimeout(ctx, fleet.AzureTimeout)
+	ctx, cancel := context.WithTimeout(ctx, edit.AzureTimeout)
 	defer cancel()
 	az, rights, err := d.tryCredential(ctx, users[0])
 	if err == nil {
@@ -26,7 +27,7 @@ func (d *doctor) checkCredential(ctx context.Context, name string, users []*api.
 	}
 	var titles []string
 	for _, user := range users {
-		titles = append(titles, fleet.TitleOf(user))
+		titles = append(titles, status.TitleOf(user))
 	}
 	fix := "Check that this machine reaches Azure, with HTTPS_PROXY and SSL_CERT_FILE if it needs them"
 	if failure.Of(err) != nil {
@@ -44,7 +45,7 @@ func judgeRights(check string, rights aks.Rights, user *api.AKSClusterConfig, wo
 	}
 	finding.Status, finding.Fix = Notable,
 		"Add those actions to the principal's role in Azure, if you need the steps that take them"
-	finding.Detail += fmt.Sprintf(", but on %s it lacks %s", fleet.TitleOf(user), text.List(lacking, len(lacking)))
+	finding.Detail += fmt.Sprintf(", but on %s it lacks %s", status.TitleOf(user), text.List(lacking, len(lacking)))
 	if len(rights.Lacks(plan.ActionsOf(plan.UpgradeControlPlane, plan.UpdatePool)...)) > 0 {
 		finding.Status, finding.Fix = Broken, "Add those actions to the principal's role in Azure"
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -180,7 +181,7 @@ func (d *doctor) checkConfigs(ctx context.Context, all []*api.AKSClusterConfig) 
 	for _, object := range all {
 		users[object.Spec.AzureCredentialSecret] = append(users[object.Spec.AzureCredentialSecret], object)
 		if _, err := configs.Open(object); err != nil {
-			findings = append(findings, problem("Record of "+fleet.TitleOf(object), err.Error(),
+			findings = append(findings, problem("Record of "+status.TitleOf(object), err.Error(),
 				fmt.Sprintf("To remove it: kubectl annotate akscc -n %s %s %s-",
 					object.Namespace, object.Name, api.AnnotationRecord)))
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // The commands that run the operator. The chart gives the last two an account each.
@@ -35,7 +35,7 @@ type rule struct {
 func (r rule) String() string {
 	name := strings.TrimSuffix(r.resource+"."+r.group, ".")
 	return strings.Join(r.verbs, ",") + " " + strings.TrimSuffix(name+"/"+r.subresource, "/") +
-		strings.TrimSuffix(" "+r.name, " ") + fleet.InNamespace(r.namespace)
+		strings.TrimSuffix(" "+r.name, " ") + status.InNamespace(r.namespace)
 }
 
 // neededRules lists what the process does in Kubernetes, leader election aside.

@@ -12,6 +12,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -49,11 +50,11 @@ func (d *doctor) checkStarter(ctx context.Context) []Finding {
 		})
 	if err != nil {
 		return []Finding{problem(check,
-			fmt.Sprintf("%s is due for a run, and none was started in %s", fleet.TitleOf(queued), fleet.AnswerTimeout),
+			fmt.Sprintf("%s is due for a run, and none was started in %s", status.TitleOf(queued), fleet.AnswerTimeout),
 			"Start aksflow run or aksflow starter for its namespace, with these Temporal settings; if one is running, "+
 				"read its log")}
 	}
-	return []Finding{passed(check, "a run was started for %s", fleet.TitleOf(queued))}
+	return []Finding{passed(check, "a run was started for %s", status.TitleOf(queued))}
 }
 
 func isQueued(object *api.AKSClusterConfig) bool {

@@ -1,14 +1,12 @@
-// Package fleet holds what people see of clusters and may do to them: choosing them,
-// their status and runs, previews, and controls such as pause and approve. It prints nothing.
+// Package fleet chooses clusters and watches them. It prints nothing.
 package fleet
 
 import (
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/aksflow/aksflow/internal/inputs"
+	"github.com/aksflow/aksflow/internal/edit"
 )
 
 const (
@@ -16,16 +14,12 @@ const (
 	AnswerTimeout = 5 * time.Second
 	// ListTimeout bounds a question to Kubernetes or Temporal that must be answered.
 	ListTimeout = 30 * time.Second
-	// AzureTimeout bounds what Azure is asked about one cluster or credential.
-	AzureTimeout = time.Minute
 )
 
 // Fleet is the clusters that one person can reach.
 type Fleet struct {
-	*inputs.Reader
+	*edit.Editor
 	Temporal Temporal
-
-	caller atomic.Pointer[string]
 }
 
 // InParallel maps items to results, a few at a time.

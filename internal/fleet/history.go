@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/converter"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -27,12 +28,12 @@ type Period struct {
 
 // listing is a run as Temporal's list has it.
 type listing struct {
-	Names
+	status.Names
 	runID string
 }
 
 // History returns the runs of the given clusters, the newest first.
-func (r *Runs) History(ctx context.Context, clusters []Names, period Period) ([]*Run, error) {
+func (r *Runs) History(ctx context.Context, clusters []status.Names, period Period) ([]*Run, error) {
 	var all []listing
 	for _, names := range clusters {
 		runs, err := r.list(ctx, "WorkflowId = '"+workflows.ID(names.Namespace, names.Name)+"'", period.Since, period.Limit)
@@ -48,15 +49,15 @@ func (r *Runs) History(ctx context.Context, clusters []Names, period Period) ([]
 }
 
 // Search is [Runs.History] for the clusters that match, whether or not they still have a config.
-func (r *Runs) Search(ctx context.Context, matches func(Names) bool, period Period) ([]*Run, error) {
+func (r *Runs) Search(ctx context.Context, matches func(status.Names) bool, period Period) ([]*Run, error) {
 	all, err := r.list(ctx, fmt.Sprintf("WorkflowType IN ('%s', '%s')", workflows.TypeUpdate, workflows.TypeDelete),
 		period.Since, 0)
 	if err != nil {
 		return nil, err
 	}
-	counts := map[Names]int{}
+	counts := map[status.Names]int{}
 	return r.readAll(ctx, slices.DeleteFunc(all, func(run listing) bool {
-		config := Names{Namespace: run.Namespace, Name: run.Name}
+		config := status.Names{Namespace: run.Namespace, Name: run.Name}
 		counts[config]++
 		return !matches(run.Names) || period.Limit > 0 && counts[config] > period.Limit
 	}))
@@ -132,16 +133,16 @@ func (r *Runs) readAll(ctx context.Context, listed []listing) (runs []*Run, _ er
 func (f *Fleet) HistoryOf(ctx context.Context, runs *Runs, scope, name string, period Period) ([]*Run, error) {
 	config, err := f.Find(ctx, scope, name)
 	if err == nil {
-		return runs.History(ctx, []Names{NamesOf(config)}, period)
+		return runs.History(ctx, []status.Names{status.NamesOf(config)}, period)
 	} else if !errors.Is(err, ErrNoSuchCluster) {
 		return nil, err
 	}
 	// Only valid names go on, since the ID becomes part of a query.
 	if namespace, config, _ := strings.Cut(name, "/"); content.IsDNS1123Label(namespace) == nil &&
 		content.IsDNS1123Subdomain(config) == nil {
-		return runs.History(ctx, []Names{{Namespace: namespace, Name: config}}, period)
+		return runs.History(ctx, []status.Names{{Namespace: namespace, Name: config}}, period)
 	}
-	found, searchErr := runs.Search(ctx, func(n Names) bool {
+	found, searchErr := runs.Search(ctx, func(n status.Names) bool {
 		return (scope == "" || n.Namespace == scope) && name != "" &&
 			(n.Name == name || strings.EqualFold(n.ClusterName, name))
 	}, period)

@@ -7,39 +7,23 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/rollout"
-	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
 // StagePreview is what a stage would do if it began now.
 type StagePreview struct {
 	*v1alpha1.Stage
-	Members []*Proposal
+	Members []*edit.Proposal
 }
 
 // Rolls counts the pools whose nodes would be replaced or deleted.
 func (s *StagePreview) Rolls() (pools int) {
 	for _, p := range s.Members {
-		rolled := sets.New[string]()
-		for _, step := range p.Steps {
-			replacesAll := slices.ContainsFunc(step.Changes, func(c plan.Change) bool {
-				return c.Field == settings.PluginMode || c.Field == settings.Dataplane
-			})
-			switch {
-			case !p.Ready(), step.Risk == api.RiskHarmless, step.Risk == api.RiskDisrupts:
-			case replacesAll, step.withPools:
-				rolled.Insert(p.live.PoolNames()...)
-			case p.live.Pool(step.pool) != nil:
-				rolled.Insert(step.pool)
-			}
-		}
-		pools += rolled.Len()
+		pools += p.Rolls()
 	}
 	return pools
 }
@@ -48,7 +32,7 @@ func (s *StagePreview) Rolls() (pools int) {
 func (s *StagePreview) Shortages() (sentences []string) {
 	needs, free := map[string][]int64{}, map[string]int64{}
 	for _, p := range s.Members {
-		for _, need := range p.needs {
+		for _, need := range p.Needs {
 			if p.Ready() {
 				needs[need.Quota], free[need.Quota] = append(needs[need.Quota], need.VCPUs), need.Free
 			}
@@ -71,12 +55,12 @@ func (s *StagePreview) Shortages() (sentences []string) {
 }
 
 // PreviewMember is [Fleet.ProposeFor] with notes on what would keep the member from getting the change.
-func (f *Fleet) PreviewMember(ctx context.Context, r *v1alpha1.Rollout, config *api.AKSClusterConfig) *Proposal {
+func (f *Fleet) PreviewMember(ctx context.Context, r *v1alpha1.Rollout, config *api.AKSClusterConfig) *edit.Proposal {
 	p := f.ProposeFor(ctx, r, config)
 	if !p.Ready() {
 		return p
 	}
-	if tool := p.owned.Manager(); tool != "" {
+	if tool := p.Manager(); tool != "" {
 		p.Notes = append(p.Notes, "its spec seems to be managed by "+tool+". If that changes it back, the member fails")
 	}
 	if status := StatusOf(config); r.Spec.Change != nil &&

@@ -19,8 +19,10 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // Rollouts lists those of a namespace, or of all, the oldest first.
@@ -53,7 +55,7 @@ func (f *Fleet) Rollout(ctx context.Context, namespace, name string) (*v1alpha1.
 		return nil, err
 	case len(all) == 0:
 		return nil, failure.Refused("there is no rollout %q%s; aksflow rollout list shows them",
-			name, InNamespace(namespace))
+			name, status.InNamespace(namespace))
 	case len(all) > 1:
 		return nil, fmt.Errorf("several namespaces have a rollout %q, so pass --namespace", name)
 	}
@@ -91,7 +93,7 @@ func (f *Fleet) Control(
 		// An approval that is only written another way would still need the right to approve.
 		maps.DeleteFunc(changes, func(name string, value *string) bool { return ptr.Equal(value, was[name]) })
 		if changes[v1alpha1.AnnotationApprove] != nil {
-			changes[api.AnnotationApprovedBy], changes[api.AnnotationReason] = f.signature(ctx), orNil(controls.Reason)
+			maps.Copy(changes, f.SignApproval(ctx, controls.Reason))
 		}
 		for name, value := range changes {
 			if delete(r.Annotations, name); value != nil {
@@ -116,7 +118,7 @@ func (f *Fleet) AssignMembers(ctx context.Context, r *v1alpha1.Rollout) (leftOut
 		r.Status.Stages, err = rollout.AssignUndo(&r.Spec, source)
 		return nil, refusal(err)
 	}
-	if err := CheckChange(r.Spec.Change); err != nil {
+	if err := edit.CheckChange(r.Spec.Change); err != nil {
 		return nil, refusal(fmt.Errorf("its change is wrong: %w", err))
 	}
 	selects := r.Spec.Selector != nil ||

@@ -18,6 +18,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -62,19 +63,19 @@ func (t Temporal) Dial(ctx context.Context) (*Runs, error) {
 // Run is one run, as status and history print it.
 type Run struct {
 	// Cluster is set in a history.
-	Cluster *Names      `json:"cluster,omitempty"`
-	ID      string      `json:"id"`
-	Trigger string      `json:"trigger,omitempty"`
-	Outcome api.Outcome `json:"outcome"`
+	Cluster *status.Names `json:"cluster,omitempty"`
+	ID      string        `json:"id"`
+	Trigger string        `json:"trigger,omitempty"`
+	Outcome api.Outcome   `json:"outcome"`
 	// Message is the current step, the wait or the failure.
 	Message string    `json:"message,omitempty"`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
 	api.Authors
 	// Steps is null if they cannot be had, and Note then says why.
-	Steps []Step `json:"steps"`
-	Note  string `json:"note,omitempty"`
-	URL   string `json:"url"`
+	Steps []status.Step `json:"steps"`
+	Note  string        `json:"note,omitempty"`
+	URL   string        `json:"url"`
 }
 
 func (r *Runs) read(ctx context.Context, workflowID, runID string) (*Run, error) {
@@ -170,9 +171,9 @@ func (r *Runs) query(ctx context.Context, workflowID, runID string, progress *wo
 func cutShort(progress *workflows.Progress) {
 	progress.Message = "the run was terminated or reset"
 	for i, s := range progress.Steps {
-		if s.State == workflows.StepRunning {
+		if s.State == status.StepRunning {
 			// What it was waiting for is not why it ended.
-			progress.Steps[i].State, progress.Steps[i].Cause = workflows.StepAbandoned, ""
+			progress.Steps[i].State, progress.Steps[i].Cause = status.StepAbandoned, ""
 		}
 	}
 }
@@ -180,4 +181,19 @@ func cutShort(progress *workflows.Progress) {
 func isForgotten(err error) bool {
 	_, ok := errors.AsType[*serviceerror.NotFound](err)
 	return ok
+}
+
+func stepsOfRun(progress *workflows.Progress) []status.Step {
+	steps := []status.Step{}
+	for _, s := range progress.Steps {
+		steps = append(steps, status.Step{
+			Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: s.State, Cause: s.Cause,
+			Started: s.Started, Ended: s.Ended,
+			RequestIDs: s.RequestIDs,
+		})
+	}
+	if progress.Hold != nil {
+		steps = append(steps, status.PlannedSteps(progress.Hold.Steps, status.StepHeld)...)
+	}
+	return steps
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -110,7 +111,7 @@ func (f *Fleet) Find(ctx context.Context, scope, name string) (*api.AKSClusterCo
 		return name != "" && (c.Name == name || strings.EqualFold(c.Spec.ClusterName, name))
 	})
 	if found == nil && err == nil {
-		return nil, fmt.Errorf("%w %q%s; aksflow status lists them", ErrNoSuchCluster, name, InNamespace(namespace))
+		return nil, fmt.Errorf("%w %q%s; aksflow status lists them", ErrNoSuchCluster, name, status.InNamespace(namespace))
 	}
 	return found, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // Queued is the state of a config that no run has taken up as it now is.
@@ -15,7 +16,7 @@ const Queued api.Outcome = "queued"
 
 // Status is what people are told of a cluster.
 type Status struct {
-	Names
+	status.Names
 	Phase api.Phase `json:"phase"`
 	// State is queued, or the outcome of the last run.
 	State       api.Outcome `json:"state"`
@@ -32,7 +33,7 @@ type Status struct {
 	// Authors are those of an update that has not settled.
 	api.Authors
 	// Seen is as of the last run.
-	Seen
+	status.Seen
 
 	Drift        []string `json:"drift,omitempty"`
 	ForeignPools []string `json:"foreignPools,omitempty"`
@@ -41,7 +42,7 @@ type Status struct {
 
 	// Policies and Window are set for one cluster.
 	Policies []policy.Choice `json:"policies,omitempty"`
-	Window   *Window         `json:"window,omitempty"`
+	Window   *status.Window  `json:"window,omitempty"`
 	// Run is set for one cluster, unless Note says why not.
 	Run  *Run   `json:"run,omitempty"`
 	Note string `json:"note,omitempty"`
@@ -69,7 +70,7 @@ func DetailsOf(object *api.AKSClusterConfig) Status {
 
 func (s *Status) addPolicies(c *configs.Config) {
 	pol := c.Policy()
-	s.Policies, s.Window = pol.InForce, windowOf(pol)
+	s.Policies, s.Window = pol.InForce, status.WindowOf(pol)
 }
 
 func unreadable(object *api.AKSClusterConfig, err error) Status {
@@ -80,14 +81,14 @@ func unreadable(object *api.AKSClusterConfig, err error) Status {
 
 // firstStatus has what does not depend on the last run.
 func firstStatus(c *configs.Config) Status {
-	s := Status{Names: NamesOf(c.AKSClusterConfig), Phase: c.Status.Phase, Deleting: c.Deleting()}
+	s := Status{Names: status.NamesOf(c.AKSClusterConfig), Phase: c.Status.Phase, Deleting: c.Deleting()}
 	s.Paused, s.PauseReason = paused(c)
 	return s
 }
 
 func statusOf(c *configs.Config) Status {
 	s := firstStatus(c)
-	s.Seen, s.Held, s.Authors = seenOf(c.Record.Seen), c.Hold(), c.Record.Authors
+	s.Seen, s.Held, s.Authors = status.SeenOf(c.Record.Seen), c.Hold(), c.Record.Authors
 	attempt, report := c.LastAttempt(), c.Record.Report
 	s.Drift, s.ForeignPools, s.ForeignTags, s.Notes = report.Drift, report.ForeignPools, report.ForeignTags, report.Notes
 	if !c.Current() {

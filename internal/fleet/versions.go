@@ -8,13 +8,15 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // Versions is what a cluster runs, as Azure has it now, and what lies ahead of it.
 type Versions struct {
-	Names
-	Seen
+	status.Names
+	status.Seen
 	// OldestImage is the node image that was built first, on OldestImageDate.
 	OldestImage     string    `json:"oldestImage,omitempty"`
 	OldestImageDate time.Time `json:"oldestImageDate,omitzero"`
@@ -28,7 +30,7 @@ type Versions struct {
 
 // Versions asks Azure once for the cluster, and once for each subscription and region.
 func (f *Fleet) Versions(ctx context.Context, object *api.AKSClusterConfig) Versions {
-	v := Versions{Names: NamesOf(object)}
+	v := Versions{Names: status.NamesOf(object)}
 	if err := f.readVersions(ctx, object, &v); err != nil {
 		v.Error = configs.Explain(err).Error()
 	}
@@ -36,7 +38,7 @@ func (f *Fleet) Versions(ctx context.Context, object *api.AKSClusterConfig) Vers
 }
 
 func (f *Fleet) readVersions(ctx context.Context, object *api.AKSClusterConfig, v *Versions) error {
-	ctx, cancel := context.WithTimeout(ctx, AzureTimeout)
+	ctx, cancel := context.WithTimeout(ctx, edit.AzureTimeout)
 	defer cancel()
 	config, err := configs.Open(object)
 	if err != nil {
@@ -50,7 +52,7 @@ func (f *Fleet) readVersions(ctx context.Context, object *api.AKSClusterConfig, 
 	if live == nil {
 		return cmp.Or(err, errors.New("the cluster does not exist in Azure"))
 	}
-	v.Seen, v.Retiring = seenOf(live.Seen()), plan.Retiring(live)
+	v.Seen, v.Retiring = status.SeenOf(live.Seen()), plan.Retiring(live)
 	v.Support, v.Upgrades = plan.Outlook(live, az.Region(ctx, live.ResourceLocation, time.Hour))
 	for _, pool := range live.Pools {
 		if built := plan.ImageDate(pool.NodeImage); !built.IsZero() &&

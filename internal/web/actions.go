@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/edit"
 )
 
 const (
@@ -44,9 +44,9 @@ type confirmation struct {
 
 	// Held is what an approval is for, Preview what a run would then do, and Members the clusters of a
 	// rollout that are concerned.
-	Held    *fleet.Held
+	Held    *edit.Held
 	Authors api.Authors
-	Preview *fleet.Preview
+	Preview *edit.Preview
 	Members []string
 	// AsksWhy adds a field for the reason.
 	AsksWhy bool
@@ -66,7 +66,7 @@ func (s *site) submitted(r *http.Request, uid types.UID, shown string) (reason s
 	case r.PostFormValue("shown") != shown:
 		return "", errors.New("what would follow has changed since the page was shown. Look at it again")
 	}
-	return fleet.ReadReason("the reason", r.PostFormValue("reason"))
+	return edit.ReadReason("the reason", r.PostFormValue("reason"))
 }
 
 // permission is what Kubernetes has said of one thing that the person may want to do.

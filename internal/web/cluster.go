@@ -12,7 +12,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 const (
@@ -69,7 +71,7 @@ func (s *site) showCluster(r *http.Request) (view, error) {
 }
 
 type runsPage struct {
-	fleet.Names
+	status.Names
 	Last     *fleet.Run
 	Timeline []span
 	Past     []*fleet.Run
@@ -79,7 +81,7 @@ type runsPage struct {
 
 // span is a step on the run's time line. Start and Width are percentages.
 type span struct {
-	*fleet.Step
+	*status.Step
 	Start, Width float64
 }
 
@@ -105,7 +107,7 @@ func (p *runsPage) read(ctx context.Context, temporal fleet.Temporal, e *fleet.E
 	if p.Last, err = runs.Last(ctx, e.Config); err != nil {
 		return err
 	}
-	if p.Past, err = runs.History(ctx, []fleet.Names{e.Names}, fleet.Period{Limit: pastRuns}); p.Last != nil {
+	if p.Past, err = runs.History(ctx, []status.Names{e.Names}, fleet.Period{Limit: pastRuns}); p.Last != nil {
 		p.Timeline, p.Past = timeline(p.Last, time.Now()),
 			slices.DeleteFunc(p.Past, func(run *fleet.Run) bool { return run.ID == p.Last.ID })
 	}
@@ -139,6 +141,6 @@ func (s *site) showPlan(r *http.Request) (view, error) {
 	defer cancel()
 	return view{
 		template: "plan", Title: "Plan for " + e.Title(), Section: "clusters",
-		Content: new(s.fleet.Preview(ctx, fleet.Subject{Config: e.Config})),
+		Content: new(s.fleet.Preview(ctx, edit.Subject{Config: e.Config})),
 	}, nil
 }

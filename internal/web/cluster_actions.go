@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
 )
@@ -90,7 +91,7 @@ var clusterActions = []clusterAction{{
 	},
 }}
 
-func heldSteps(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig) (*fleet.Held, error) {
+func heldSteps(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig) (*edit.Held, error) {
 	held, err := f.Held(ctx, config)
 	if held == nil && err == nil {
 		err = errors.New("no steps wait for approval any more")
@@ -107,7 +108,7 @@ func approveShown(r *http.Request, f *fleet.Fleet, config *api.AKSClusterConfig,
 	} else if err := f.CheckApprover(r.Context(), config, held.Hold); err != nil {
 		return err
 	}
-	return f.Approve(r.Context(), config, fleet.Approval{
+	return f.Approve(r.Context(), config, edit.Approval{
 		Hash: held.Hash, Now: r.PostFormValue("now") != "", Reason: reason,
 	})
 }

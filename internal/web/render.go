@@ -21,6 +21,7 @@ import (
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -150,9 +151,9 @@ func (s *site) functions() template.FuncMap {
 		"look":        lookOf,
 		"count":       text.Count,
 		"join":        strings.Join,
-		"credits":     fleet.Credits,
+		"credits":     status.Credits,
 		"message":     rollout.Message,
-		"heldSteps":   fleet.HeldSteps,
+		"heldSteps":   status.HeldSteps,
 		"short":       func(annotation string) string { return strings.TrimPrefix(annotation, api.AnnotationPrefix) },
 		"clock":       func(t time.Time) string { return t.Local().Format(policy.TimeLayout) },
 		"since":       func(t time.Time) string { return between(t, time.Time{}) },

@@ -19,6 +19,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/deploy"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/operator"
@@ -157,7 +158,7 @@ func (l *life) annotating(name, value string) func(context.Context) error {
 
 // await waits until the config has settled. Any failure ends the trial, even one that aksflow would try again.
 func (l *life) await(ctx context.Context) error {
-	follower, said := (&fleet.Fleet{Reader: l.reader}).Follower(l.config, false), ""
+	follower, said := (&fleet.Fleet{Editor: edit.New(l.reader)}).Follower(l.config, false), ""
 	defer follower.Close()
 	last, err := follower.Follow(ctx, func(s *fleet.Status) error {
 		if s.State == api.OutcomeRunning && s.Message != said && s.Message != "" {

@@ -13,6 +13,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/rollout"
@@ -129,7 +130,7 @@ func TestTwoDriversMakeOneEditAndKeepTheEarlierValues(t *testing.T) {
 		ObjectMeta: c.Config().ObjectMeta, Spec: v1alpha1.RolloutSpec{Change: &v1alpha1.Change{KubernetesVersion: "1.30"}},
 	}
 	member, allow := &v1alpha1.Member{Name: c.Name}, func() error { return nil }
-	first, slow := &fleet.Fleet{Reader: reader}, *reader
+	first, slow := &fleet.Fleet{Editor: edit.New(reader)}, *reader
 	var overtake sync.Once
 	slow.Kube = interceptor.NewClient(reader.Kube,
 		interceptor.Funcs{Get: func(ctx context.Context, kube client.WithWatch, key client.ObjectKey, into client.Object,
@@ -138,9 +139,9 @@ func TestTwoDriversMakeOneEditAndKeepTheEarlierValues(t *testing.T) {
 			defer overtake.Do(func() { rig.Eventually(t, func() error { return first.EditMember(ctx, r, member, allow) }) })
 			return kube.Get(ctx, key, into)
 		}})
-	rig.Must(t, (&fleet.Fleet{Reader: &slow}).EditMember(t.Context(), r, member, allow))
+	rig.Must(t, (&fleet.Fleet{Editor: edit.New(&slow)}).EditMember(t.Context(), r, member, allow))
 	c.Reread()
-	rig.ExpectText(t, c.Config().Annotations[fleet.AnnotationEdits], `"before":"1.29.0"`)
+	rig.ExpectText(t, c.Config().Annotations[edit.AnnotationEdits], `"before":"1.29.0"`)
 }
 
 func TestAMemberThatIsChangedBackInTheSoakFailsAndIsNotFoughtOver(t *testing.T) {
@@ -191,7 +192,8 @@ func TestAnActiveFromBeforeTheEditIsNotDone(t *testing.T) {
 			before.DeepCopyInto(into.(*api.AKSClusterConfig))
 			return nil
 		}})
-	seen := (&fleet.Fleet{Reader: reader}).See(t.Context(), &v1alpha1.Rollout{ObjectMeta: before.ObjectMeta}, c.Name, "")
+	seen := (&fleet.Fleet{Editor: edit.New(reader)}).See(t.Context(),
+		&v1alpha1.Rollout{ObjectMeta: before.ObjectMeta}, c.Name, "")
 	if before.Status.Phase != api.PhaseActive || seen.Condition != rollout.Working {
 		t.Errorf("a config that is %s and lacks the edit is seen as %+v", before.Status.Phase, seen)
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/cli"
 	"github.com/aksflow/aksflow/internal/doctor"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/plan"
@@ -90,8 +91,8 @@ func (n names) addCommand(cmd *cobra.Command) {
 }
 
 func (n names) addAnnotations() {
-	for _, name := range append(policy.Names(), api.AnnotationRecord, v1alpha1.AnnotationSkip, fleet.AnnotationEdits,
-		fleet.AnnotationMark,
+	for _, name := range append(policy.Names(), api.AnnotationRecord, v1alpha1.AnnotationSkip, edit.AnnotationEdits,
+		edit.AnnotationMark,
 		api.AnnotationEditedBy, api.AnnotationApprovedBy, api.AnnotationReason, api.AnnotationRollout) {
 		n.add("annotation", name)
 	}
@@ -129,12 +130,12 @@ func (n names) addJSON() {
 		"progress": reflect.TypeFor[workflows.Progress](), "plan-activity": reflect.TypeFor[activities.PlanOutput](),
 		"step-activity":   reflect.TypeFor[activities.StepInput](),
 		"finish-activity": reflect.TypeFor[activities.FinishInput](),
-		"status":          reflect.TypeFor[fleet.Status](), "plan": reflect.TypeFor[fleet.Preview](),
+		"status":          reflect.TypeFor[fleet.Status](), "plan": reflect.TypeFor[edit.Preview](),
 		"history":  reflect.TypeFor[fleet.Run](),
-		"proposal": reflect.TypeFor[fleet.Proposal](), "versions": reflect.TypeFor[fleet.Versions](),
+		"proposal": reflect.TypeFor[edit.Proposal](), "versions": reflect.TypeFor[fleet.Versions](),
 		"rollout": reflect.TypeFor[v1alpha1.RolloutStatus](), "explain": reflect.TypeFor[settings.Entry](),
 		"event": reflect.TypeFor[notify.Event](), "digest": reflect.TypeFor[notify.Digest](),
-		"drift": reflect.TypeFor[fleet.DriftReport](), "validate": reflect.TypeFor[fleet.Verdict](),
+		"drift": reflect.TypeFor[edit.DriftReport](), "validate": reflect.TypeFor[edit.Verdict](),
 		"doctor": reflect.TypeFor[doctor.Finding](), "version": reflect.TypeFor[cli.BuildInfo](),
 	} {
 		n.addFields("json "+document+" ", of)

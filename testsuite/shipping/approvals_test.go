@@ -7,7 +7,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
@@ -78,7 +78,7 @@ func (s *site) expectNoWayToApprove(editor person, c *rig.Cluster, hash string) 
 		editor.isRefused("the verb loosen", onConfig(c, api.AnnotationPrefix+loose)...)
 	}
 	for _, forged := range []string{
-		api.AnnotationRecord + "-", api.AnnotationRecord + `={"version":1}`, fleet.AnnotationEdits + "=[]",
+		api.AnnotationRecord + "-", api.AnnotationRecord + `={"version":1}`, edit.AnnotationEdits + "=[]",
 	} {
 		editor.isRefused("only aksflow may write", onConfig(c, forged)...)
 	}
@@ -170,10 +170,10 @@ func TestAServerWithMutatingPoliciesAddsTheCallersName(t *testing.T) {
 	c := s.env.ActiveCluster(t, rig.Created)
 	editor.awaitPolicies(c)
 	const names = `--output=jsonpath={.metadata.annotations.audit\.aksflow\.io/edited-by}`
-	for _, edit := range policy.Edits {
+	for _, name := range policy.Edits {
 		rig.Eventually(t, func() error {
-			got, err := editor.try("", onConfig(c, edit+"=x", "--dry-run=server", names)...)
-			return rig.Unless(got == editor.name, "a change to %s is signed %q: %v", edit, got, err)
+			got, err := editor.try("", onConfig(c, name+"=x", "--dry-run=server", names)...)
+			return rig.Unless(got == editor.name, "a change to %s is signed %q: %v", name, got, err)
 		})
 	}
 

@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 )
 
 // ProposeRollback lowers each pool's version in the spec to the one that Azure offers as its way back.
-func (f *Fleet) ProposeRollback(ctx context.Context, object *api.AKSClusterConfig, pools []string) *Proposal {
+func (f *Editor) ProposeRollback(ctx context.Context, object *api.AKSClusterConfig, pools []string) *Proposal {
 	return f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
 		if err := f.editSpec(ctx, p); err != nil {
 			return err
@@ -34,7 +34,7 @@ func (f *Fleet) ProposeRollback(ctx context.Context, object *api.AKSClusterConfi
 }
 
 // rollBack lowers the pools that can go back, and says why each other cannot.
-func (f *Fleet) rollBack(ctx context.Context, p *Proposal, pools []string) (problems []string, _ error) {
+func (f *Editor) rollBack(ctx context.Context, p *Proposal, pools []string) (problems []string, _ error) {
 	in, err := f.ForRollback(ctx, p.config, slices.Clone(pools)...)
 	if err != nil {
 		return nil, err

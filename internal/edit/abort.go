@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"context"
@@ -10,10 +10,11 @@ import (
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // ProposeAbort asks that Azure abort what aksflow has started, and that nothing else drain until a retry.
-func (f *Fleet) ProposeAbort(ctx context.Context, object *api.AKSClusterConfig) *Proposal {
+func (f *Editor) ProposeAbort(ctx context.Context, object *api.AKSClusterConfig) *Proposal {
 	var spared []string
 	p := f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
 		if p.config.Deleting() {
@@ -26,8 +27,8 @@ func (f *Fleet) ProposeAbort(ctx context.Context, object *api.AKSClusterConfig) 
 		p.onConfig[api.AnnotationAbort], p.urgent = new(newRequest()), true
 		return nil
 	})
-	p.Steps = slices.DeleteFunc(p.Steps, func(s Step) bool {
-		return s.Kind == plan.AbortOperation && slices.Contains(spared, s.pool)
+	p.Steps = slices.DeleteFunc(p.Steps, func(s status.Step) bool {
+		return s.Kind == plan.AbortOperation && slices.Contains(spared, s.Pool)
 	})
 	if p.Ready() {
 		p.Hold, p.Notes = nil, append(p.Notes,
@@ -37,13 +38,13 @@ func (f *Fleet) ProposeAbort(ctx context.Context, object *api.AKSClusterConfig) 
 }
 
 // Abort makes that request without waiting for a plan.
-func (f *Fleet) Abort(ctx context.Context, object *api.AKSClusterConfig) error {
+func (f *Editor) Abort(ctx context.Context, object *api.AKSClusterConfig) error {
 	return f.annotate(ctx, object, api.AnnotationAbort, new(newRequest()))
 }
 
 // judgeAbort notes what an abort leaves half done, and returns the resources that are busy with
 // somebody else's operation.
-func (f *Fleet) judgeAbort(ctx context.Context, p *Proposal) (spared []string) {
+func (f *Editor) judgeAbort(ctx context.Context, p *Proposal) (spared []string) {
 	az, id, err := f.Connect(ctx, p.config)
 	var live *aks.Cluster
 	if err == nil {

@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"context"
@@ -10,14 +10,14 @@ import (
 )
 
 // plan returns what a run would do about a config now.
-func (f *Fleet) plan(ctx context.Context, config *configs.Config) (inputs.Result, error) {
+func (f *Editor) plan(ctx context.Context, config *configs.Config) (inputs.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, AzureTimeout)
 	defer cancel()
 	return f.PlanPatiently(ctx, config)
 }
 
 // Observe reads a cluster, and waits while Azure is throttling. It returns nil if there is none.
-func (f *Fleet) Observe(ctx context.Context, az *azure.Client, id aks.ID) (cluster *aks.Cluster, err error) {
+func (f *Editor) Observe(ctx context.Context, az *azure.Client, id aks.ID) (cluster *aks.Cluster, err error) {
 	err = f.Azure.OutwaitThrottling(ctx, func() error {
 		cluster, err = az.Observe(ctx, id)
 		return err
@@ -26,7 +26,7 @@ func (f *Fleet) Observe(ctx context.Context, az *azure.Client, id aks.ID) (clust
 }
 
 // readCluster returns the config's cluster as Azure has it, or nil.
-func (f *Fleet) readCluster(ctx context.Context, config *configs.Config) (*aks.Cluster, error) {
+func (f *Editor) readCluster(ctx context.Context, config *configs.Config) (*aks.Cluster, error) {
 	ctx, cancel := context.WithTimeout(ctx, AzureTimeout)
 	defer cancel()
 	az, id, err := f.Connect(ctx, config)

@@ -1,4 +1,5 @@
-package fleet
+// Package status holds what people are told of a cluster.
+package status
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 )
 
 // proposeUndo brings back the values from before an edit, which is nil if there was none or it is forgotten.
-func (f *Fleet) proposeUndo(ctx context.Context, object *api.AKSClusterConfig, e *edit) *Proposal {
+func (f *Editor) proposeUndo(ctx context.Context, object *api.AKSClusterConfig, e *edit) *Proposal {
 	return f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
 		if err := f.editLive(ctx, p); err != nil {
 			return err
@@ -104,7 +104,7 @@ func (p *Proposal) restore(fields []field) error {
 }
 
 // lowerPools rolls pools back where Azure offers that, and notes the others.
-func (f *Fleet) lowerPools(ctx context.Context, p *Proposal, fields []field) error {
+func (f *Editor) lowerPools(ctx context.Context, p *Proposal, fields []field) error {
 	var pools []string
 	for _, altered := range fields {
 		if altered.Kind == poolVersionField {

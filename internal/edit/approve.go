@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // maxReason is in characters. A reason is shown in tables and in Rancher's banner.
@@ -31,7 +32,7 @@ func ReadReason(field, typed string) (string, error) {
 // Held is the steps that may not start yet, and the window that is in force, if any.
 type Held struct {
 	*api.Hold
-	Window *Window
+	Window *status.Window
 	// Notes are the plan's warnings.
 	Notes []string
 	// Obstacle is a failure or a stop that holds them, whatever is approved.
@@ -40,15 +41,15 @@ type Held struct {
 
 // Held returns the steps that are held, or nil. The last run has noted those that an approval frees. For anything
 // else it plans afresh, and as if there were no pause, which would hide what needs approval.
-func (f *Fleet) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held, error) {
+func (f *Editor) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held, error) {
 	config, err := f.Open(ctx, object)
 	if err != nil {
 		return nil, err
 	}
 	if hold := config.Hold(); hold != nil {
-		return &Held{Hold: hold, Window: windowOf(config.Policy()), Notes: config.Record.Report.Notes}, nil
+		return &Held{Hold: hold, Window: status.WindowOf(config.Policy()), Notes: config.Record.Report.Notes}, nil
 	}
-	wasPaused, _ := paused(config)
+	wasPaused := config.Policy().Paused
 	metav1.SetMetaDataAnnotation(&config.ObjectMeta, api.AnnotationPaused, "false")
 	if !config.Current() && config.Policy().OtherPerson && !wasPaused {
 		return nil, notPlannedYet(object) // Only a run finds out who has edited it.
@@ -57,16 +58,16 @@ func (f *Fleet) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held, 
 	switch {
 	case apierrors.IsForbidden(err) && wasPaused:
 		return nil, fmt.Errorf("%s is paused, so aksflow has not noted which steps need approval. "+
-			"Run aksflow resume %s first: those steps will still wait", TitleOf(object), object.Name)
+			"Run aksflow resume %s first: those steps will still wait", status.TitleOf(object), object.Name)
 	case apierrors.IsForbidden(err) && (!config.Current() || config.Undecided()):
 		return nil, notPlannedYet(object)
 	case apierrors.IsForbidden(err), err == nil && planned.Hold == nil:
 		return nil, nil
 	case err != nil:
-		return nil, fmt.Errorf("planning %s: %w", TitleOf(object), err)
+		return nil, fmt.Errorf("planning %s: %w", status.TitleOf(object), err)
 	}
 	return &Held{
-		planned.Hold.Summary(), windowOf(config.Policy()), planned.Report.Notes,
+		planned.Hold.Summary(), status.WindowOf(config.Policy()), planned.Report.Notes,
 		cmp.Or(planned.Hold.Failure, planned.Hold.Stopped),
 	}, nil
 }
@@ -74,7 +75,7 @@ func (f *Fleet) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held, 
 func notPlannedYet(object *api.AKSClusterConfig) error {
 	return fmt.Errorf(
 		"aksflow has not planned the last change to %s yet. Try again when aksflow status %s shows the held steps",
-		TitleOf(object), object.Name)
+		status.TitleOf(object), object.Name)
 }
 
 // Approval is a person's leave for the held steps with one hash.
@@ -86,22 +87,22 @@ type Approval struct {
 }
 
 // CheckApprover says why the person's approval would not count, or why Kubernetes would refuse it. It writes nothing.
-func (f *Fleet) CheckApprover(ctx context.Context, config *api.AKSClusterConfig, hold *api.Hold) error {
+func (f *Editor) CheckApprover(ctx context.Context, config *api.AKSClusterConfig, hold *api.Hold) error {
 	if hold.Unapprovable != "" {
-		return fmt.Errorf("%s: %s", TitleOf(config), hold.Unapprovable)
+		return fmt.Errorf("%s: %s", status.TitleOf(config), hold.Unapprovable)
 	} else if caller := f.Caller(ctx); slices.Contains(hold.NotBy, caller) {
 		return fmt.Errorf("%s: you (%s) made an edit of this update, so another person must approve it",
-			TitleOf(config), caller)
+			status.TitleOf(config), caller)
 	}
 	return f.annotateAt(ctx, config.DeepCopy(), "", f.approving(ctx, config, Approval{Hash: hold.Hash}), client.DryRunAll)
 }
 
 // Approve lets the held steps start.
-func (f *Fleet) Approve(ctx context.Context, config *api.AKSClusterConfig, a Approval) error {
+func (f *Editor) Approve(ctx context.Context, config *api.AKSClusterConfig, a Approval) error {
 	return f.annotateAll(ctx, config, f.approving(ctx, config, a))
 }
 
-func (f *Fleet) approving(ctx context.Context, config *api.AKSClusterConfig, a Approval) map[string]*string {
+func (f *Editor) approving(ctx context.Context, config *api.AKSClusterConfig, a Approval) map[string]*string {
 	value := a.Hash
 	if a.Now {
 		value += policy.NowSuffix
@@ -109,7 +110,7 @@ func (f *Fleet) approving(ctx context.Context, config *api.AKSClusterConfig, a A
 	if value == config.Annotations[api.AnnotationApprove] {
 		value += " @" + newRequest() // Somebody's approval has not counted, and only a new value starts a run.
 	}
-	return map[string]*string{
-		api.AnnotationApprove: &value, api.AnnotationApprovedBy: f.signature(ctx), api.AnnotationReason: orNil(a.Reason),
-	}
+	annotations := f.SignApproval(ctx, a.Reason)
+	annotations[api.AnnotationApprove] = &value
+	return annotations
 }

@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"cmp"
@@ -20,7 +20,7 @@ var ErrListed = errors.New("the spec lists the pool already")
 
 // Adopt makes a foreign pool ours.
 // It lists it in the spec as it is in Azure, unless Rancher has done so, and returns every pool that it added.
-func (f *Fleet) Adopt(
+func (f *Editor) Adopt(
 	ctx context.Context, object *api.AKSClusterConfig, pool string,
 ) (adopted []api.NodePool, err error) {
 	p := f.propose(ctx, object, func(ctx context.Context, p *Proposal) (err error) {
@@ -56,7 +56,7 @@ func (f *Fleet) Adopt(
 }
 
 // choosePools returns the pools to add to the spec, with their live settings.
-func (f *Fleet) choosePools(
+func (f *Editor) choosePools(
 	ctx context.Context, config *configs.Config, spec *api.Spec, name string,
 ) ([]api.NodePool, error) {
 	if slices.ContainsFunc(config.Record.Rotations, func(r api.Rotation) bool { return r.Temporary == name }) {

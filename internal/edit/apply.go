@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ import (
 )
 
 // Apply makes a proposed change. It fails if somebody has edited the spec since it was planned.
-func (f *Fleet) Apply(ctx context.Context, p *Proposal) error {
+func (f *Editor) Apply(ctx context.Context, p *Proposal) error {
 	if p.failures != nil {
 		return f.applyRetry(ctx, p)
 	}
@@ -56,7 +56,7 @@ func (f *Fleet) Apply(ctx context.Context, p *Proposal) error {
 }
 
 // save makes an edit where the spec is owned, and signs it.
-func (f *Fleet) save(
+func (f *Editor) save(
 	ctx context.Context, c *configs.Config, owned *rancher.Owned, spec api.Spec, author string,
 	annotations map[string]*string,
 ) error {
@@ -64,7 +64,7 @@ func (f *Fleet) save(
 	return f.Rancher.Save(ctx, owned, spec, f.signed(ctx, c, owned.InRancher(), author, annotations))
 }
 
-func (f *Fleet) applyToConfig(ctx context.Context, p *Proposal) error {
+func (f *Editor) applyToConfig(ctx context.Context, p *Proposal) error {
 	c := p.config
 	if !isEdit(p.onConfig) {
 		return f.annotateAt(ctx, c.DeepCopy(), p.configVersion, p.onConfig)

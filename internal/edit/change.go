@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"cmp"
@@ -17,11 +17,12 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // ProposeChange edits the spec and the annotations where they are owned. Attended says
 // that a person sees the preview and confirms it, which then counts as leave to delete the pools that it names.
-func (f *Fleet) ProposeChange(
+func (f *Editor) ProposeChange(
 	ctx context.Context, object *api.AKSClusterConfig, change *v1alpha1.Change, attended bool,
 ) *Proposal {
 	propose := func(drifted []api.Field) *Proposal {
@@ -52,7 +53,7 @@ func (f *Fleet) ProposeChange(
 	lasting := slices.Concat(slices.Collect(maps.Keys(p.onConfig)), slices.Collect(maps.Keys(p.onRancher)))
 	if lasting = slices.DeleteFunc(lasting, policy.IsRequest); p.Ready() && !p.editsSpec() && len(lasting) == 0 &&
 		len(p.request.Apply) == 0 &&
-		!slices.ContainsFunc(p.Steps, func(s Step) bool {
+		!slices.ContainsFunc(p.Steps, func(s status.Step) bool {
 			return s.Kind == plan.UpgradeNodeImage && asksForImages(change)
 		}) {
 		p.Needless, p.Notes = "there is nothing to change", append(p.Notes, p.Drift...)
@@ -84,7 +85,7 @@ func (p *Proposal) confirmDeletions(pools []string) {
 }
 
 // editLive is editSpec for an edit that depends on what Azure has.
-func (f *Fleet) editLive(ctx context.Context, p *Proposal) error {
+func (f *Editor) editLive(ctx context.Context, p *Proposal) error {
 	if err := f.editSpec(ctx, p); err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package fleet
+package status
 
 import (
 	"strings"
@@ -28,7 +28,8 @@ type Seen struct {
 	Unhealthy string `json:"unhealthy,omitempty"`
 }
 
-func seenOf(seen api.Seen) Seen {
+// SeenOf returns what people are told of a cluster that was read.
+func SeenOf(seen api.Seen) Seen {
 	s := Seen{
 		KubernetesVersion: seen.KubernetesVersion,
 		NodeVersions:      seen.NodeVersions, StoppedPools: seen.StoppedPools, FailedPools: seen.FailedPools,

@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 )
 
 // Caller returns the user name that Kubernetes knows the person by, or "" if it does not tell.
-func (f *Fleet) Caller(ctx context.Context) string {
+func (f *Editor) Caller(ctx context.Context) string {
 	if name := f.caller.Load(); name != nil {
 		return *name
 	}
@@ -28,11 +28,13 @@ func (f *Fleet) Caller(ctx context.Context) string {
 	return review.Status.UserInfo.Username
 }
 
-// KnownCaller is [Fleet.Caller] without a request. It is "" until that has been answered.
-func (f *Fleet) KnownCaller() string { return ptr.Deref(f.caller.Load(), "") }
+// KnownCaller is [Editor.Caller] without a request. It is "" until that has been answered.
+func (f *Editor) KnownCaller() string { return ptr.Deref(f.caller.Load(), "") }
 
-// signature is the value of an annotation that names the person. Nil removes the name of whoever came before.
-func (f *Fleet) signature(ctx context.Context) *string { return orNil(f.Caller(ctx)) }
+// SignApproval returns the annotations that say who approves, and why. Nil removes what an earlier approver left.
+func (f *Editor) SignApproval(ctx context.Context, reason string) map[string]*string {
+	return map[string]*string{api.AnnotationApprovedBy: orNil(f.Caller(ctx)), api.AnnotationReason: orNil(reason)}
+}
 
 func orNil(s string) *string {
 	if s == "" {
@@ -43,7 +45,7 @@ func orNil(s string) *string {
 
 // signed returns the annotations of an edit together with its author's name.
 // Without a given author, that is the person.
-func (f *Fleet) signed(
+func (f *Editor) signed(
 	ctx context.Context, c *configs.Config, inRancher bool, author string, annotations map[string]*string,
 ) map[string]*string {
 	if author == "" {
@@ -61,7 +63,7 @@ func isEdit(annotations map[string]*string) bool {
 }
 
 // MayPatch reports whether Kubernetes' RBAC lets the person change an object. If it does not answer, they may try.
-func (f *Fleet) MayPatch(ctx context.Context, group, resource string, key client.ObjectKey) bool {
+func (f *Editor) MayPatch(ctx context.Context, group, resource string, key client.ObjectKey) bool {
 	var review authorizationv1.SelfSubjectAccessReview
 	review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
 		Verb: "patch", Group: group, Resource: resource, Namespace: key.Namespace, Name: key.Name,

@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"cmp"
@@ -11,11 +11,12 @@ import (
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // DriftReport is the drift of one cluster, as Azure has it now.
 type DriftReport struct {
-	Names
+	status.Names
 	Fields []plan.Finding `json:"fields"`
 	// Note says that an update is open, whose fields are no drift.
 	Note string `json:"note,omitempty"`
@@ -24,7 +25,7 @@ type DriftReport struct {
 }
 
 // Drift compares a cluster with its spec. Fields are those to look at, or none for all.
-func (f *Fleet) Drift(ctx context.Context, config *api.AKSClusterConfig, fields []string) DriftReport {
+func (f *Editor) Drift(ctx context.Context, config *api.AKSClusterConfig, fields []string) DriftReport {
 	v := f.Preview(ctx, Subject{Config: config})
 	report := DriftReport{Names: v.Names, Fields: append([]plan.Finding{}, among(v.findings, fields)...)}
 	if v.findings == nil {
@@ -86,7 +87,7 @@ func (c DriftChoice) check(p *Proposal, fields []api.Field) error {
 }
 
 // findDrift plans the spec as it is where it is owned. It also returns the name of each field that has drifted.
-func (f *Fleet) findDrift(ctx context.Context, p *Proposal) (inputs.Result, []api.Field, error) {
+func (f *Editor) findDrift(ctx context.Context, p *Proposal) (inputs.Result, []api.Field, error) {
 	if err := f.editSpec(ctx, p); err != nil {
 		return inputs.Result{}, nil, err
 	}
@@ -99,7 +100,7 @@ func (f *Fleet) findDrift(ctx context.Context, p *Proposal) (inputs.Result, []ap
 }
 
 // ProposeFix asks for the values that Azure had before it drifted.
-func (f *Fleet) ProposeFix(ctx context.Context, object *api.AKSClusterConfig, choice DriftChoice) *Proposal {
+func (f *Editor) ProposeFix(ctx context.Context, object *api.AKSClusterConfig, choice DriftChoice) *Proposal {
 	return f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
 		planned, fields, err := f.findDrift(ctx, p)
 		if err != nil {
@@ -125,7 +126,7 @@ func (f *Fleet) ProposeFix(ctx context.Context, object *api.AKSClusterConfig, ch
 
 // ProposeAccept puts Azure's values in the spec and the settings.
 // It also makes the pools ours that Rancher has copied into the spec.
-func (f *Fleet) ProposeAccept(ctx context.Context, object *api.AKSClusterConfig, choice DriftChoice) *Proposal {
+func (f *Editor) ProposeAccept(ctx context.Context, object *api.AKSClusterConfig, choice DriftChoice) *Proposal {
 	return f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
 		planned, fields, err := f.findDrift(ctx, p)
 		if err != nil {

@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"context"
@@ -9,35 +9,36 @@ import (
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // Pause keeps every further step from starting. Without a reason, that of an earlier pause stays.
-func (f *Fleet) Pause(ctx context.Context, config *api.AKSClusterConfig, reason string) error {
+func (f *Editor) Pause(ctx context.Context, config *api.AKSClusterConfig, reason string) error {
 	annotations := map[string]*string{api.AnnotationPaused: new("true")}
 	if reason != "" {
 		annotations[api.AnnotationPauseReason] = &reason
-	} else if !StatusOf(config).Paused {
+	} else if c, err := configs.Open(config); err != nil || !c.Policy().Paused {
 		annotations[api.AnnotationPauseReason] = nil // It is left from a pause that has ended.
 	}
 	return f.annotateAll(ctx, config, annotations)
 }
 
 // PreviewResume plans what would follow the end of a pause.
-func (f *Fleet) PreviewResume(ctx context.Context, config *api.AKSClusterConfig) Preview {
+func (f *Editor) PreviewResume(ctx context.Context, config *api.AKSClusterConfig) Preview {
 	return f.previewWith(ctx, config, api.AnnotationPaused, "false")
 }
 
 // Resume ends a pause, on the config or on its cluster in Rancher, and reports whether there was one.
-func (f *Fleet) Resume(ctx context.Context, object *api.AKSClusterConfig) (wasPaused bool, err error) {
+func (f *Editor) Resume(ctx context.Context, object *api.AKSClusterConfig) (wasPaused bool, err error) {
 	_, own := object.Annotations[api.AnnotationPaused]
 	config, err := f.Open(ctx, object)
 	if err != nil && failure.Of(err) == nil {
-		return false, fmt.Errorf("%s: %w", TitleOf(object), err)
+		return false, fmt.Errorf("%s: %w", status.TitleOf(object), err)
 	}
 	var inRancher bool
 	if err == nil {
 		delete(config.Annotations, api.AnnotationPaused)
-		inRancher, _ = paused(config)
+		inRancher = config.Policy().Paused
 	}
 	if !own && !inRancher {
 		return false, nil
@@ -48,7 +49,7 @@ func (f *Fleet) Resume(ctx context.Context, object *api.AKSClusterConfig) (wasPa
 		if err != nil {
 			return true,
 				fmt.Errorf("%s is paused by the annotation %s on its cluster in Rancher, which could not be removed: %w",
-					TitleOf(object), api.AnnotationPaused, err)
+					status.TitleOf(object), api.AnnotationPaused, err)
 		} else if !found {
 			value = new("false") // That cluster is gone, so its pause can only be overruled.
 		}
@@ -60,7 +61,7 @@ func (f *Fleet) Resume(ctx context.Context, object *api.AKSClusterConfig) (wasPa
 
 // StillRunning describes what Azure is doing to a cluster that was just paused.
 // A run notes each write before it sends it, so the record has all that can still come.
-func (f *Fleet) StillRunning(ctx context.Context, object *api.AKSClusterConfig) (lines []string) {
+func (f *Editor) StillRunning(ctx context.Context, object *api.AKSClusterConfig) (lines []string) {
 	config, err := configs.Open(object)
 	if err != nil {
 		return []string{"Azure was not asked what is running: " + err.Error()}

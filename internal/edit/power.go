@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // Switch is what aksflow stop or start asks for.
@@ -24,7 +25,7 @@ type Switch struct {
 }
 
 // ProposeSwitch changes the power annotation, on the object that has it.
-func (f *Fleet) ProposeSwitch(ctx context.Context, object *api.AKSClusterConfig, s Switch) *Proposal {
+func (f *Editor) ProposeSwitch(ctx context.Context, object *api.AKSClusterConfig, s Switch) *Proposal {
 	var unchanged bool
 	p := f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
 		if err := f.checkPools(ctx, p, s); err != nil {
@@ -43,13 +44,14 @@ func (f *Fleet) ProposeSwitch(ctx context.Context, object *api.AKSClusterConfig,
 		}
 		return nil
 	})
-	if p.Ready() && unchanged && !slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Kind.SwitchesPower() }) {
+	if p.Ready() && unchanged &&
+		!slices.ContainsFunc(p.Steps, func(s status.Step) bool { return s.Kind.SwitchesPower() }) {
 		p.Needless = "it is as you ask already"
 	}
 	return p
 }
 
-func (f *Fleet) checkPools(ctx context.Context, p *Proposal, s Switch) error {
+func (f *Editor) checkPools(ctx context.Context, p *Proposal, s Switch) error {
 	if len(s.Pools) == 0 {
 		return nil
 	}

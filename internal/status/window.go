@@ -1,4 +1,4 @@
-package fleet
+package status
 
 import (
 	"time"
@@ -13,8 +13,8 @@ type Window struct {
 	Warning  string           `json:"warning,omitempty"`
 }
 
-// windowOf returns nil if steps may start at any time.
-func windowOf(pol policy.Policy) *Window {
+// WindowOf returns nil if steps may start at any time.
+func WindowOf(pol policy.Policy) *Window {
 	if pol.Window == nil {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"context"
@@ -14,19 +14,20 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // Retry makes a run due.
-func (f *Fleet) Retry(ctx context.Context, config *api.AKSClusterConfig) error {
+func (f *Editor) Retry(ctx context.Context, config *api.AKSClusterConfig) error {
 	if _, err := configs.Open(config); err != nil {
-		return fmt.Errorf("%s: %w", TitleOf(config), err) // No run would start.
+		return fmt.Errorf("%s: %w", status.TitleOf(config), err) // No run would start.
 	}
 	return f.annotate(ctx, config, api.AnnotationRetry, new(newRequest()))
 }
 
-// ProposeRetry is [Fleet.Retry] for a person who is first shown what it would do.
+// ProposeRetry is [Editor.Retry] for a person who is first shown what it would do.
 // It is then about the failures of that moment.
-func (f *Fleet) ProposeRetry(ctx context.Context, config *api.AKSClusterConfig) *Proposal {
+func (f *Editor) ProposeRetry(ctx context.Context, config *api.AKSClusterConfig) *Proposal {
 	return f.propose(ctx, config, func(_ context.Context, p *Proposal) error {
 		p.onConfig[api.AnnotationRetry], p.failures, p.urgent = new(newRequest()), new(failuresOf(&p.config.Record)), true
 		return nil
@@ -44,7 +45,7 @@ func failuresOf(r *api.Record) string {
 	return strings.Join(parts, "\n")
 }
 
-func (f *Fleet) applyRetry(ctx context.Context, p *Proposal) error {
+func (f *Editor) applyRetry(ctx context.Context, p *Proposal) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		now, err := f.Configs.Get(ctx, configs.RefTo(p.config.AKSClusterConfig))
 		if err != nil {
@@ -58,11 +59,11 @@ func (f *Fleet) applyRetry(ctx context.Context, p *Proposal) error {
 }
 
 // PreviewRetry plans what would follow a retry.
-func (f *Fleet) PreviewRetry(ctx context.Context, config *api.AKSClusterConfig) Preview {
+func (f *Editor) PreviewRetry(ctx context.Context, config *api.AKSClusterConfig) Preview {
 	return f.ProposeRetry(ctx, config).Preview
 }
 
-func (f *Fleet) previewWith(ctx context.Context, config *api.AKSClusterConfig, name, value string) Preview {
+func (f *Editor) previewWith(ctx context.Context, config *api.AKSClusterConfig, name, value string) Preview {
 	return f.propose(ctx, config, func(_ context.Context, p *Proposal) error {
 		p.onConfig[name] = &value
 		return nil
@@ -72,18 +73,18 @@ func (f *Fleet) previewWith(ctx context.Context, config *api.AKSClusterConfig, n
 // newRequest returns a value that no annotation has had.
 func newRequest() string { return time.Now().UTC().Format(time.RFC3339Nano) }
 
-func (f *Fleet) annotate(ctx context.Context, config *api.AKSClusterConfig, name string, value *string) error {
+func (f *Editor) annotate(ctx context.Context, config *api.AKSClusterConfig, name string, value *string) error {
 	return f.annotateAll(ctx, config, map[string]*string{name: value})
 }
 
 // annotateAll sets annotations, or removes those whose value is nil, and refreshes the
 // config. The UID keeps them off another config that has since taken the name.
-func (f *Fleet) annotateAll(ctx context.Context, config *api.AKSClusterConfig, annotations map[string]*string) error {
+func (f *Editor) annotateAll(ctx context.Context, config *api.AKSClusterConfig, annotations map[string]*string) error {
 	return f.annotateAt(ctx, config, "", annotations)
 }
 
 // annotateAt fails with a conflict if a resourceVersion is given, and the config has another.
-func (f *Fleet) annotateAt(
+func (f *Editor) annotateAt(
 	ctx context.Context, config *api.AKSClusterConfig, version string, annotations map[string]*string,
 	options ...client.PatchOption,
 ) error {
@@ -100,7 +101,7 @@ func (f *Fleet) annotateAt(
 		err = f.Kube.Patch(ctx, config, client.RawPatch(types.MergePatchType, data), options...)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", TitleOf(config), err)
+		return fmt.Errorf("%s: %w", status.TitleOf(config), err)
 	}
 	return nil
 }

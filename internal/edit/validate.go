@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"cmp"
@@ -7,18 +7,19 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/specfile"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // Verdict is what can be said of a spec without any server.
 type Verdict struct {
-	Namespace string   `json:"namespace,omitempty"`
-	Name      string   `json:"name,omitempty"`
-	Valid     bool     `json:"valid"`
-	Problems  []string `json:"problems,omitempty"`
-	Notes     []string `json:"notes,omitempty"`
-	Warnings  []string `json:"warnings,omitempty"`
-	Window    *Window  `json:"window,omitempty"`
-	Spec      api.Spec `json:"spec"`
+	Namespace string         `json:"namespace,omitempty"`
+	Name      string         `json:"name,omitempty"`
+	Valid     bool           `json:"valid"`
+	Problems  []string       `json:"problems,omitempty"`
+	Notes     []string       `json:"notes,omitempty"`
+	Warnings  []string       `json:"warnings,omitempty"`
+	Window    *status.Window `json:"window,omitempty"`
+	Spec      api.Spec       `json:"spec"`
 }
 
 // Validate judges an entry of a file.
@@ -30,6 +31,6 @@ func Validate(entry specfile.Entry) Verdict {
 	}
 	return Verdict{
 		Namespace: entry.Namespace, Name: entry.Name, Valid: len(problems) == 0, Problems: problems, Notes: pol.Ignored,
-		Warnings: pol.Settings.Cautions(), Window: windowOf(pol), Spec: plan.Normalize(entry.Spec),
+		Warnings: pol.Settings.Cautions(), Window: status.WindowOf(pol), Spec: plan.Normalize(entry.Spec),
 	}
 }

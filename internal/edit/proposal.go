@@ -1,4 +1,4 @@
-package fleet
+package edit
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // Proposal is a change to one cluster's spec and annotations, with what a run would then do.
@@ -53,11 +54,11 @@ func (p *Proposal) Ready() bool {
 }
 
 // propose has edit fill in a proposal, and plans it. It writes nothing.
-func (f *Fleet) propose(
+func (f *Editor) propose(
 	ctx context.Context, object *api.AKSClusterConfig, edit func(context.Context, *Proposal) error,
 ) *Proposal {
 	p := &Proposal{
-		Preview:  Preview{Names: NamesOf(object), Steps: []Step{}},
+		Preview:  Preview{Names: status.NamesOf(object), Steps: []status.Step{}},
 		onConfig: map[string]*string{}, onRancher: map[string]*string{},
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*AzureTimeout)
@@ -81,7 +82,7 @@ func (f *Fleet) propose(
 }
 
 // editSpec makes the proposal start from the spec where it is owned, which may be ahead of the config's.
-func (f *Fleet) editSpec(ctx context.Context, p *Proposal) error {
+func (f *Editor) editSpec(ctx context.Context, p *Proposal) error {
 	if p.config.Deleting() {
 		return failure.Refused("the cluster is being deleted")
 	}

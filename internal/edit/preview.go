@@ -1,32 +1,32 @@
-package fleet
+package edit
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/specfile"
-	"github.com/aksflow/aksflow/workflows"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // Preview is what a run would do about a cluster.
 type Preview struct {
-	Names
+	status.Names
 	// New says that a file's spec matches no live config.
-	New    bool    `json:"new,omitempty"`
-	Steps  []Step  `json:"steps"`
-	Hold   *Hold   `json:"hold,omitempty"`
-	Window *Window `json:"window,omitempty"`
-	Seen
+	New    bool           `json:"new,omitempty"`
+	Steps  []status.Step  `json:"steps"`
+	Hold   *Hold          `json:"hold,omitempty"`
+	Window *status.Window `json:"window,omitempty"`
+	status.Seen
 
 	Drift        []string `json:"drift,omitempty"`
 	ForeignPools []string `json:"foreignPools,omitempty"`
@@ -37,7 +37,9 @@ type Preview struct {
 	Failure string `json:"failure,omitempty"`
 	Error   string `json:"error,omitempty"`
 
-	needs    []plan.QuotaNeed
+	// Needs is the quota that the steps take.
+	Needs []plan.QuotaNeed `json:"-"`
+
 	findings []plan.Finding
 }
 
@@ -69,8 +71,8 @@ type Subject struct {
 }
 
 // Preview plans a subject, and writes nothing.
-func (f *Fleet) Preview(ctx context.Context, s Subject) Preview {
-	v := Preview{Names: NamesOf(s.Config), New: s.Config.UID == "", Steps: []Step{}}
+func (f *Editor) Preview(ctx context.Context, s Subject) Preview {
+	v := Preview{Names: status.NamesOf(s.Config), New: s.Config.UID == "", Steps: []status.Step{}}
 	// The record is opened first, so that one seeded from the live spec shows what the file drops.
 	config, err := f.Open(ctx, s.Config)
 	if err != nil {
@@ -93,18 +95,18 @@ func (f *Fleet) Preview(ctx context.Context, s Subject) Preview {
 }
 
 // fill plans a config.
-func (f *Fleet) fill(ctx context.Context, v *Preview, config *configs.Config) {
+func (f *Editor) fill(ctx context.Context, v *Preview, config *configs.Config) {
 	planned, err := f.plan(ctx, config)
 	if v.findings = planned.Findings; planned.Observed != nil {
-		v.Seen = seenOf(planned.Observed.Seen())
+		v.Seen = status.SeenOf(planned.Observed.Seen())
 	}
 	if err != nil {
 		v.fail(err)
 		return
 	}
-	v.Steps, v.Window = PlannedSteps(planned.Steps(), workflows.StepPending), windowOf(config.Policy())
+	v.Steps, v.Window = status.PlannedSteps(planned.Steps(), status.StepPending), status.WindowOf(config.Policy())
 	if h := planned.Hold; h != nil {
-		v.Steps = append(v.Steps, PlannedSteps(h.Steps, StepHeld)...)
+		v.Steps = append(v.Steps, status.PlannedSteps(h.Steps, status.StepHeld)...)
 		v.Hold = &Hold{
 			Paused: h.Paused, PauseReason: h.PauseReason, NeedsApproval: h.Unapproved, Why: h.Why, NeedsRetry: h.Halted,
 			Failure: h.Failure,
@@ -118,7 +120,7 @@ func (f *Fleet) fill(ctx context.Context, v *Preview, config *configs.Config) {
 		v.Notes = append(v.Notes, "the config goes, and nothing is deleted in Azure")
 	}
 	report := planned.Report
-	v.needs = planned.Needs
+	v.Needs = planned.Needs
 	v.Drift, v.ForeignPools, v.ForeignTags, v.Notes = report.Drift, report.ForeignPools, report.ForeignTags,
 		append(v.Notes, report.Notes...)
 }
@@ -126,7 +128,7 @@ func (f *Fleet) fill(ctx context.Context, v *Preview, config *configs.Config) {
 // LeftAlone returns the foreign pools that no step is about.
 func (v *Preview) LeftAlone() []string {
 	return slices.DeleteFunc(slices.Clone(v.ForeignPools), func(pool string) bool {
-		return slices.ContainsFunc(v.Steps, func(s Step) bool { return s.pool == pool })
+		return slices.ContainsFunc(v.Steps, func(s status.Step) bool { return s.Pool == pool })
 	})
 }
 
@@ -143,43 +145,23 @@ func (v *Preview) fail(err error) {
 	}
 }
 
-// SubjectsOf pairs each entry of a file with its live config, or with an empty one if it has none.
-func (f *Fleet) SubjectsOf(ctx context.Context, scope string, entries []specfile.Entry) ([]Subject, error) {
-	live, err := f.List(ctx, Selection{Namespace: scope})
-	if err != nil {
-		return nil, err
-	}
-	subjects := make([]Subject, len(entries))
-	for i, entry := range entries {
-		if scope != "" && entry.Namespace != "" && entry.Namespace != scope {
-			return nil, fmt.Errorf("%s: the config is in namespace %s, but --namespace is %s",
-				entry.Place, entry.Namespace, scope)
-		}
-		config, err := only(live, cmp.Or(entry.Name, entry.Spec.ClusterName), func(config *api.AKSClusterConfig) bool {
-			return describes(&entry, config)
+// Rolls counts the pools whose nodes would be replaced or deleted.
+func (p *Proposal) Rolls() int {
+	rolled := sets.New[string]()
+	for _, step := range p.Steps {
+		replacesAll := slices.ContainsFunc(step.Changes, func(c plan.Change) bool {
+			return c.Field == settings.PluginMode || c.Field == settings.Dataplane
 		})
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", entry.Place, err)
+		switch {
+		case !p.Ready(), step.Risk == api.RiskHarmless, step.Risk == api.RiskDisrupts:
+		case replacesAll, step.WithPools:
+			rolled.Insert(p.live.PoolNames()...)
+		case p.live.Pool(step.Pool) != nil:
+			rolled.Insert(step.Pool)
 		}
-		if config == nil {
-			credentials, _, _ := strings.Cut(entry.Spec.AzureCredentialSecret, ":")
-			config = &api.AKSClusterConfig{}
-			config.Namespace, config.Name = cmp.Or(entry.Namespace, scope, credentials),
-				cmp.Or(entry.Name, entry.Spec.ClusterName)
-		}
-		subjects[i] = Subject{Config: config, Entry: &entry}
 	}
-	return subjects, nil
+	return rolled.Len()
 }
 
-// describes reports whether an entry of a file is about a live config.
-func describes(entry *specfile.Entry, config *api.AKSClusterConfig) bool {
-	if entry.Namespace != "" && entry.Namespace != config.Namespace {
-		return false
-	}
-	if entry.Name != "" {
-		return entry.Name == config.Name
-	}
-	return strings.EqualFold(entry.Spec.ClusterName, config.Spec.ClusterName) &&
-		strings.EqualFold(entry.Spec.ResourceGroup, config.Spec.ResourceGroup)
-}
+// Manager names the tool that seems to manage the spec, or is empty.
+func (p *Proposal) Manager() string { return p.owned.Manager() }
