@@ -31,18 +31,18 @@ worker:
   prometheus: ""
 
 # Defaults for every cluster. The annotation aksflow.io/<name> overrides one.
+# Put "off" in quotes, or YAML reads it as false.
 policies:
-  # Put "off" in quotes, or YAML reads it as false.
-  routing: add-on
-  rotation: refuse
-  pool-upgrades: serial
-  approval: none
-  window: always
-  freeze: none
+  routing: "add-on"
+  rotation: "refuse"
+  pool-upgrades: "serial"
+  approval: "none"
+  window: "always"
+  freeze: "none"
   preflight: "on"
-  safeguards: standard
-  deletion: delete
-  trust-rancher: policies
+  safeguards: "standard"
+  deletion: "delete"
+  trust-rancher: "policies"
 
 # Credentials, as namespace:name, that log in without a client secret.
 azure:

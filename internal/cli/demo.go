@@ -11,7 +11,7 @@ import (
 func newDemo(g *globals) *cobra.Command {
 	var ofFleet bool
 	cmd := &cobra.Command{
-		Use: "demo", GroupID: groupSandbox, Args: cobra.NoArgs,
+		Use: "demo", Args: cobra.NoArgs,
 		Short: "Create and update a cluster in a local sandbox, step by step",
 		Long: `Creates a cluster, then makes one edit that enables routing, upgrades
 Kubernetes, adds two node pools and deletes one. Each step is shown beside what

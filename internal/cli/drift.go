@@ -16,13 +16,12 @@ import (
 
 func newDrift(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "drift", GroupID: groupClusters, Args: cobra.NoArgs,
+		Use: "drift", Args: cobra.NoArgs,
 		Short: "List what was changed in Azure, and say which value is wanted",
 		Long: `Drift is a field that was changed in Azure and not in the spec. aksflow leaves it
 as it is until somebody fixes it, accepts it, or edits that field.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddGroup(&cobra.Group{ID: groupClusters, Title: "Commands:"})
 	cmd.AddCommand(
 		newDriftList(g),
 		newDriftDecision(g, (*fleet.Fleet).ProposeFix, "is being fixed", &cobra.Command{

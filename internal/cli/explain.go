@@ -11,7 +11,7 @@ import (
 func newExplain() *cobra.Command {
 	var output format
 	cmd := &cobra.Command{
-		Use: "explain [SETTING]", GroupID: groupClusters, Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeSetting,
+		Use: "explain [SETTING]", Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeSetting,
 		Short: "List the AKS settings, with their types, values and risks",
 		Long: `Lists what the annotation aksflow.io/settings and aksflow set --setting can set, at
 or below a name. The names are Azure's own, and its REST API reference says what

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/operator"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/worker"
@@ -33,7 +32,7 @@ type process struct {
 
 // command adds to cmd the flags that the process's parts need.
 func (p *process) command(cmd *cobra.Command) *cobra.Command {
-	cmd.GroupID, cmd.Args = groupProcesses, cobra.NoArgs
+	cmd.Args = cobra.NoArgs
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.StringVar(&p.listen, "listen", "",
 		"`address` on which to serve /metrics and /healthz, such as :8080; by default none")
@@ -51,10 +50,9 @@ func (p *process) command(cmd *cobra.Command) *cobra.Command {
 		flags.StringVar(&p.notifications, "notifications", "",
 			"YAML `file` with the routes to Slack, Microsoft Teams and webhooks")
 		p.policies = map[string]*string{}
-		for _, s := range policy.Settings {
-			name := "default-" + strings.TrimPrefix(s.Annotation, api.AnnotationPrefix)
-			p.policies[s.Annotation] = flags.String(name, s.Values[0],
-				fmt.Sprintf("%s (%s)", s.Help, strings.Join(s.Values, " | ")))
+		for _, a := range policy.Policies {
+			usage := fmt.Sprintf("%s (%s)", a.Help, strings.Join(a.Values, " | "))
+			p.policies[a.Name] = flags.String("default-"+a.ShortName(), a.Default(), usage)
 		}
 	}
 	cmd.Flags().AddFlagSet(allowEnvironment(flags))
@@ -64,13 +62,15 @@ func (p *process) command(cmd *cobra.Command) *cobra.Command {
 // defaults returns the policies that differ from the built-in ones.
 func (p *process) defaults() (policy.Defaults, error) {
 	defaults := policy.Defaults{}
-	for _, s := range policy.Settings {
-		if value := p.policies[s.Annotation]; value != nil && *value != s.Values[0] {
-			defaults[s.Annotation] = *value
+	for _, a := range policy.Policies {
+		value := p.policies[a.Name]
+		if value == nil || *value == a.Default() {
+			continue
 		}
-	}
-	if _, err := policy.Parse(nil, defaults); err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), "annotation "+api.AnnotationPrefix, "--default-"))
+		if err := a.Check(*value); err != nil {
+			return nil, fmt.Errorf("--default-%s: %w", a.ShortName(), err)
+		}
+		defaults[a.Name] = *value
 	}
 	return defaults, nil
 }
@@ -96,7 +96,8 @@ func (p *process) operate(ctx context.Context, run func(context.Context, operato
 	if o.Inputs, err = p.reader(defaults); err != nil {
 		return err
 	}
-	o.Inputs.ReadsBudgets, o.Inputs.Configs.Scope = p.readsBudgets, p.namespace
+	o.Inputs.ReadsBudgets = p.readsBudgets
+	o.Inputs.Configs.Scope = p.namespace
 	if o.Kubernetes, err = p.kubeConfig(); err != nil {
 		return err
 	}

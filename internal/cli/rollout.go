@@ -10,7 +10,7 @@ import (
 
 func newRollout(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "rollout", GroupID: groupClusters, Args: cobra.NoArgs,
+		Use: "rollout", Args: cobra.NoArgs,
 		Short: "Take one change through a fleet, in stages that halt on failure",
 		Long: `A rollout edits clusters a few at a time, stage by stage, and starts no further
 cluster once one has failed. Each cluster's own approvals and windows still apply.`,

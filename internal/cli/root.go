@@ -12,12 +12,8 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// The groups of the help page.
-const (
-	groupClusters  = "clusters"
-	groupProcesses = "processes"
-	groupSandbox   = "trial"
-)
+// groupProcesses is the group of the commands that run the operator, and so log as a server does.
+const groupProcesses = "Run the operator"
 
 // Main runs a command line and returns its exit code.
 func Main(ctx context.Context, args []string) int {
@@ -48,19 +44,26 @@ func NewRoot() *cobra.Command {
 		},
 	}
 	g.addFlags(root.PersistentFlags())
-	root.AddGroup(
-		&cobra.Group{ID: groupClusters, Title: "Look after clusters:"},
-		&cobra.Group{ID: groupProcesses, Title: "Run the operator:"},
-		&cobra.Group{ID: groupSandbox, Title: "Try it without Azure:"},
-	)
-	root.AddCommand(
-		newStatus(g), newWait(g), newPlan(g), newValidate(), newRetry(g), newPause(g), newResume(g),
-		newApprove(g), newAbort(g), newRollback(g), newUpgrade(g), newStop(g), newStart(g), newVersions(g), newSet(g),
-		newExplain(), newRollout(g),
-		newHistory(g), newUI(g), newDrift(g), newAdopt(g), newDoctor(g), newVersion(),
-	)
-	root.AddCommand(newRun(g), newStarter(g), newWorker(g), newDemo(g), newSandbox(g))
+	addGroup(root, "See what is going on",
+		newStatus(g), newWait(g), newHistory(g), newVersions(g), newUI(g), newDoctor(g))
+	addGroup(root, "Prepare a change", newPlan(g), newValidate(), newExplain())
+	addGroup(root, "Change clusters", newSet(g), newUpgrade(g), newStart(g), newStop(g), newRollout(g))
+	addGroup(root, "Steer an update",
+		newApprove(g), newPause(g), newResume(g), newRetry(g), newAbort(g), newRollback(g))
+	addGroup(root, "Deal with changes made in Azure", newDrift(g), newAdopt(g))
+	addGroup(root, groupProcesses, newRun(g), newStarter(g), newWorker(g))
+	addGroup(root, "Try it without Azure", newDemo(g), newSandbox(g))
+	root.AddCommand(newVersion())
 	return root
+}
+
+// addGroup adds the commands for one task, which the help page lists under that title.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 // withLongFlags accepts aks-operator's flags, which have one dash.

@@ -12,7 +12,7 @@ import (
 func newSandbox(g *globals) *cobra.Command {
 	var o demo.SandboxOptions
 	cmd := &cobra.Command{
-		Use: "sandbox", GroupID: groupSandbox, Args: cobra.NoArgs,
+		Use: "sandbox", Args: cobra.NoArgs,
 		Short: "Run aksflow against local servers until Ctrl-C",
 		Long: `Runs aksflow with real Temporal and Kubernetes servers, an Azure emulator, a
 Rancher stand-in and one cluster. It prints how to edit the cluster, watch the

@@ -27,7 +27,7 @@ type selection struct {
 
 // command makes cmd one that takes clusters by name.
 func (s *selection) command(cmd *cobra.Command) *cobra.Command {
-	cmd.GroupID, cmd.ValidArgsFunction = groupClusters, s.completeCluster
+	cmd.ValidArgsFunction = s.completeCluster
 	cmd.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false,
 		"look in all namespaces, even if --namespace is given")
 	return cmd

@@ -11,7 +11,7 @@ import (
 func newUI(g *globals) *cobra.Command {
 	var o web.Options
 	cmd := &cobra.Command{
-		Use: "ui", GroupID: groupClusters, Args: cobra.NoArgs,
+		Use: "ui", Args: cobra.NoArgs,
 		Short: "Serve a page with the fleet's clusters and rollouts",
 		Long: `Serves a live page on this machine's loopback address, until Ctrl-C. It acts with
 your kubeconfig's rights, so keep the address to yourself: the secret in it is all

@@ -17,7 +17,7 @@ func newValidate() *cobra.Command {
 	var input files
 	var output format
 	cmd := &cobra.Command{
-		Use: "validate -f FILE", GroupID: groupClusters, Args: onlyFileFlags, ValidArgsFunction: cobra.NoFileCompletions,
+		Use: "validate -f FILE", Args: onlyFileFlags, ValidArgsFunction: cobra.NoFileCompletions,
 		Short: "Check the specs in a file, without any server",
 		Long: `Checks each spec and its aksflow.io annotations, and exits 1 if there is a
 problem. A spec that is not imported is judged as that of a new cluster. What

@@ -98,8 +98,7 @@ func (f *Editor) editLive(ctx context.Context, p *Proposal) error {
 func CheckChange(c *v1alpha1.Change) error {
 	for short, value := range withRemovals(c.Policies, c.RemovePolicies) {
 		name := api.AnnotationPrefix + short
-		if name != api.AnnotationPower &&
-			!slices.ContainsFunc(policy.Settings, func(known policy.Setting) bool { return known.Annotation == name }) {
+		if !slices.Contains(policy.Settable, short) {
 			return fmt.Errorf("there is no policy %q. aksflow status CLUSTER lists them", short)
 		} else if value == nil {
 			continue

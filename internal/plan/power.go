@@ -13,7 +13,7 @@ import (
 // is not what it has when it runs, so everything else is planned again afterwards.
 
 // wish returns what the power annotation asks of a pool, or of the cluster for "".
-func (p *planner) wish(pool string) (_ policy.Wish, managed bool) {
+func (p *planner) wish(pool string) (_ policy.DesiredPower, managed bool) {
 	power, managed := p.Policy.Power[pool]
 	return power.At(p.Now), managed
 }
@@ -63,7 +63,7 @@ func (k Kind) SwitchesPower() bool {
 	return k == StopCluster || k == StartCluster || k == StopPool || k == StartPool
 }
 
-func powerStep(pool string, wish policy.Wish) Step {
+func powerStep(pool string, wish policy.DesiredPower) Step {
 	step := poolStep(StartPool, "start", api.RiskHarmless, PoolEdit{NodePool: api.NodePool{Name: pool}},
 		[]Change{{"power", policy.Stopped, policy.Running}})
 	if wish.Stopped {

@@ -24,43 +24,45 @@ var (
 	datesMark     = regexp.MustCompile(`(?i)\s*\.\.\s*|\s+to\s+`)
 )
 
-// parseFreeze reads dates and ranges, separated by commas, and their zone. Semicolons part those of different zones.
-func parseFreeze(value string) (spans []span, _ error) {
-	if strings.EqualFold(value, NoFreeze) {
-		return nil, nil
+func isNoFreeze(value string) bool { return strings.EqualFold(strings.TrimSpace(value), NoFreeze) }
+
+// addFreezes reads dates and ranges, separated by commas, and their zone. Semicolons part those of different zones.
+func (p *Policy) addFreezes(value string) error {
+	if isNoFreeze(value) {
+		return nil
 	}
 	for group := range strings.SplitSeq(value, ";") {
 		parts := freezePattern.FindStringSubmatch(strings.TrimSpace(group))
 		if parts == nil {
-			return nil, fmt.Errorf("%q is not %s or %s (such as %q)", group, NoFreeze, freezeForm, freezeExample)
+			return fmt.Errorf("%q is not %s or %s (such as %q)", group, NoFreeze, freezeForm, freezeExample)
 		}
 		zone, err := parseZone(parts[2])
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for dates := range strings.SplitSeq(parts[1], ",") {
-			ends := datesMark.Split(strings.TrimSpace(dates), 2)
+			dates = strings.TrimSpace(dates)
+			ends := datesMark.Split(dates, 2)
 			first, firstErr := time.Parse(time.DateOnly, ends[0])
 			last, lastErr := time.Parse(time.DateOnly, ends[len(ends)-1])
 			if firstErr != nil || lastErr != nil {
-				return nil, fmt.Errorf("%q is not a date such as 2026-12-24, or a range such as 2026-12-20..2027-01-03",
-					strings.TrimSpace(dates))
-			} else if last.Before(first) {
-				return nil, fmt.Errorf("%q ends before it begins", strings.TrimSpace(dates))
+				return fmt.Errorf("%q is not a date such as 2026-12-24, or a range such as 2026-12-20..2027-01-03", dates)
 			}
-			spans = append(spans, span{place(first, zone), place(last.AddDate(0, 0, 1), zone)})
+			if last.Before(first) {
+				return fmt.Errorf("%q ends before it begins", dates)
+			}
+			p.freezes = append(p.freezes, span{place(first, zone), place(last.AddDate(0, 0, 1), zone)})
 		}
 	}
-	return spans, nil
+	return nil
 }
 
 // AddFreeze returns the freeze that has the dates of both. Each may be none.
 func AddFreeze(dates, more string) string {
-	none := func(value string) bool { return strings.EqualFold(strings.TrimSpace(value), NoFreeze) }
 	switch {
-	case dates == "" || none(dates):
+	case dates == "" || isNoFreeze(dates):
 		return more
-	case none(more) || slices.Contains(strings.Split(dates, "; "), more):
+	case isNoFreeze(more) || slices.Contains(strings.Split(dates, "; "), more):
 		return dates
 	}
 	return dates + "; " + more
@@ -82,24 +84,23 @@ func (p *Policy) thaw(t time.Time) time.Time {
 // Next returns the time in which the window is open and there is no freeze: the one
 // that has begun, or else the next. Its end is zero if nothing ends it.
 func (p *Policy) Next(now time.Time) Opening {
-	for from := now; ; {
-		open := Opening{Start: from}
-		if p.Window != nil {
-			if open.Start, open.End = p.Window.Next(from); open.Start.Before(from) && (from.After(now) || p.Frozen(now)) {
-				open.Start = from
-			}
-		}
-		earliest := slices.MaxFunc([]time.Time{open.Start, from}, time.Time.Compare)
-		if from = p.thaw(earliest); from.After(earliest) {
-			continue
-		}
-		for _, frozen := range p.freezes {
-			if frozen.start.After(earliest) && (open.End.IsZero() || frozen.start.Before(open.End)) {
-				open.End = frozen.start
-			}
-		}
+	open := Opening{Start: now}
+	if p.Window != nil {
+		open.Start, open.End = p.Window.Next(now)
+	}
+	earliest := later(open.Start, now)
+	if p.Frozen(earliest) {
+		thaw := p.thaw(earliest)
+		open = p.Next(thaw)
+		open.Start = later(open.Start, thaw)
 		return open
 	}
+	for _, frozen := range p.freezes {
+		if frozen.start.After(earliest) && (open.End.IsZero() || frozen.start.Before(open.End)) {
+			open.End = frozen.start
+		}
+	}
+	return open
 }
 
 // Openings returns the window's next n, beginning with one that is open now.

@@ -31,29 +31,31 @@ type Power struct {
 type Powers map[string]Power
 
 var (
-	poolPrefix      = regexp.MustCompile(`^([a-zA-Z0-9]+)\s*=\s*`)
+	// entryPattern matches any text, and parts it into a pool, if there is one, and the rest.
+	entryPattern    = regexp.MustCompile(`(?s)^(?:([a-zA-Z0-9]+)\s*=\s*)?(.*)$`)
 	overridePattern = regexp.MustCompile(`(?is)^(running|stopped)\s+until\s+(\S+?),?\s+then\s+(.+)$`)
 )
 
-func parsePowers(value string) (Powers, error) {
+func (p *Policy) setPower(value string) error {
 	powers := Powers{}
 	value, _, _ = strings.Cut(value, "@") // What follows only makes the value a new one.
 	for entry := range strings.SplitSeq(value, ";") {
-		var pool string
-		if entry = strings.TrimSpace(entry); entry == "" {
+		if strings.TrimSpace(entry) == "" {
 			continue
-		} else if prefix := poolPrefix.FindStringSubmatch(entry); prefix != nil {
-			pool, entry = strings.ToLower(prefix[1]), entry[len(prefix[0]):]
 		}
-		power, err := ParsePower(entry)
+		parts := entryPattern.FindStringSubmatch(strings.TrimSpace(entry))
+		pool := strings.ToLower(parts[1])
+		power, err := ParsePower(parts[2])
 		if err != nil {
-			return nil, err
-		} else if _, twice := powers[pool]; twice {
-			return nil, fmt.Errorf("it has two entries for %s", cmp.Or(pool, "the cluster"))
+			return err
+		}
+		if _, twice := powers[pool]; twice {
+			return fmt.Errorf("it has two entries for %s", cmp.Or(pool, "the cluster"))
 		}
 		powers[pool] = power
 	}
-	return powers, nil
+	p.Power = powers
+	return nil
 }
 
 // ParsePower reads one entry, without its pool.
@@ -61,18 +63,19 @@ func ParsePower(entry string) (p Power, err error) {
 	if state := strings.ToLower(entry); state == Running || state == Stopped {
 		return Power{State: state}, nil
 	}
+	p.Schedule = entry
 	if parts := overridePattern.FindStringSubmatch(entry); parts != nil {
-		if p.Until, err = time.Parse(time.RFC3339, parts[2]); err != nil {
+		p = Power{State: strings.ToLower(parts[1]), Schedule: parts[3]}
+		p.Until, err = time.Parse(time.RFC3339, parts[2])
+		if err != nil {
 			return p, fmt.Errorf("%q is not a time such as 2027-01-04T07:00:00Z", parts[2])
 		}
-		p.State, entry = strings.ToLower(parts[1]), parts[3]
 	}
-	if p.hours, err = parseWindow(entry); errors.Is(err, errNoWindow) || err == nil && p.hours == nil ||
-		strings.ContainsAny(entry, ";@") {
-		err = fmt.Errorf("%q is not running, stopped, or the hours to run, such as \"weekdays 07:00-20:00 Europe/Berlin\"",
-			entry)
+	p.hours, err = parseWindow(p.Schedule)
+	if errors.Is(err, errNoWindow) || strings.EqualFold(p.Schedule, always) || strings.ContainsAny(p.Schedule, ";@") {
+		err = fmt.Errorf(`%q is not running, stopped, or the hours to run, such as "weekdays 07:00-20:00 Europe/Berlin"`,
+			p.Schedule)
 	}
-	p.Schedule = entry
 	return p, err
 }
 
@@ -92,12 +95,12 @@ func (all Powers) String() string {
 	return strings.Join(entries, "; ")
 }
 
-// Wish is what an entry asks for at one time.
-type Wish struct {
+// DesiredPower is what an entry asks for at one time.
+type DesiredPower struct {
 	Stopped bool
 	// Scheduled says that a schedule asks for it, not a person.
 	Scheduled bool
-	// Until is when the wish may next change, or zero for never.
+	// Until is when that may next change, or zero for never.
 	Until time.Time
 }
 
@@ -105,33 +108,35 @@ type Wish struct {
 const maxAdjoining = 200
 
 // At returns what is asked for at that time.
-func (p Power) At(now time.Time) Wish {
+func (p Power) At(now time.Time) DesiredPower {
 	if p.hours == nil || now.Before(p.Until) {
-		return Wish{Stopped: p.State == Stopped, Until: p.Until}
+		return DesiredPower{Stopped: p.State == Stopped, Until: p.Until}
 	}
 	start, end := p.hours.Next(now)
 	if start.After(now) {
-		return Wish{Stopped: true, Scheduled: true, Until: start}
+		return DesiredPower{Stopped: true, Scheduled: true, Until: start}
 	}
 	for range maxAdjoining {
-		start, later := p.hours.Next(end)
-		if start.After(end) {
+		nextStart, nextEnd := p.hours.Next(end)
+		if nextStart.After(end) {
 			break
 		}
-		end = later
+		end = nextEnd
 	}
-	return Wish{Scheduled: true, Until: end}
+	return DesiredPower{Scheduled: true, Until: end}
 }
 
 // Override returns the entry with that state from now on. A schedule takes over again when it next asks for the same.
 func (p Power) Override(state string, now time.Time) Power {
-	if p.State, p.Until = "", (time.Time{}); p.hours == nil {
+	if p.hours == nil {
 		return Power{State: state}
 	}
-	if scheduled := p.At(now); scheduled.Stopped != (state == Stopped) {
-		p.State, p.Until = state, scheduled.Until
+	entry := Power{Schedule: p.Schedule, hours: p.hours}
+	if scheduled := entry.At(now); scheduled.Stopped != (state == Stopped) {
+		entry.State = state
+		entry.Until = scheduled.Until
 	}
-	return p
+	return entry
 }
 
 // NextChange returns when any entry next asks for something else, or zero for never.

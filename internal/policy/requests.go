@@ -8,12 +8,16 @@ import (
 	"github.com/aksflow/aksflow/api"
 )
 
-// ParseRequests reads the request annotation.
-func ParseRequests(value string) (requests []api.Request, _ error) {
+// inRancher parts a request on the config from the same request on Rancher's cluster.
+const inRancher = "\nRancher: "
+
+func (p *Policy) addFieldRequests(value string) error {
+	var requests []api.Request
 	if value != "" && json.Unmarshal([]byte(value), &requests) != nil {
-		return nil, errors.New("only aksflow's commands can write it. Remove it, and run the command again")
+		return errors.New("only aksflow's commands can write it. Remove it, and run the command again")
 	}
-	return requests, nil
+	p.Requests = append(p.Requests, requests...)
+	return nil
 }
 
 const poolsPrefix = "pools="

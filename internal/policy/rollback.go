@@ -28,17 +28,17 @@ func JoinRollbacks(entries []Rollback) string {
 
 var rollbackPattern = regexp.MustCompile(`^([a-zA-Z0-9]+)\s*=\s*v?(\d+\.\d+(?:\.\d+)?)(?:@(\S*))?$`)
 
-func parseRollbacks(value string) ([]Rollback, error) {
-	var entries []Rollback
+func (p *Policy) addRollbacks(value string) error {
 	for entry := range strings.SplitSeq(value, ",") {
-		if entry = strings.TrimSpace(entry); entry == "" {
+		entry = strings.TrimSpace(entry)
+		if entry == "" {
 			continue
 		}
 		parts := rollbackPattern.FindStringSubmatch(entry)
 		if parts == nil {
-			return nil, fmt.Errorf("%q is not of the form POOL=VERSION, such as work=1.32.7", entry)
+			return fmt.Errorf("%q is not of the form POOL=VERSION, such as work=1.32.7", entry)
 		}
-		entries = append(entries, Rollback{Pool: strings.ToLower(parts[1]), Version: parts[2], Mark: parts[3]})
+		p.Rollbacks = append(p.Rollbacks, Rollback{Pool: strings.ToLower(parts[1]), Version: parts[2], Mark: parts[3]})
 	}
-	return entries, nil
+	return nil
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"time"
 
 	"github.com/robfig/cron/v3"
@@ -60,12 +61,7 @@ func (w *Window) overlap(from time.Time) (start, end time.Time, ok bool) {
 	for range maxMisses {
 		start, end = w.nextAlone(from)
 		outerStart, outerEnd := w.outer.Next(from)
-		if outerStart.After(start) {
-			start = outerStart.In(w.zone)
-		}
-		if outerEnd.Before(end) {
-			end = outerEnd
-		}
+		start, end = later(start, outerStart).In(w.zone), earlier(end, outerEnd)
 		if start.Before(end) {
 			return start, end, true
 		}
@@ -78,7 +74,7 @@ func (w *Window) overlap(from time.Time) (start, end time.Time, ok bool) {
 // looks back only as far as it must: a long window may have begun anew in every minute.
 func (w *Window) nextAlone(now time.Time) (start, end time.Time) {
 	for back := time.Hour; back < w.length/2; back *= 2 {
-		if start, end = w.nextSince(now, back); !start.After(now) {
+		if start, end := w.nextSince(now, back); !start.After(now) {
 			return start, end
 		}
 	}
@@ -93,7 +89,8 @@ func (w *Window) nextAlone(now time.Time) (start, end time.Time) {
 func (w *Window) nextSince(now time.Time, back time.Duration) (start, end time.Time) {
 	wall := wallClock(now.Add(-back).In(w.zone)).Add(-clockShift)
 	for {
-		if wall = w.schedule.Next(wall); wall.IsZero() { // Cron gives up after five years.
+		wall = w.schedule.Next(wall)
+		if wall.IsZero() { // Cron gives up after five years.
 			if !end.After(now) {
 				start, end = now.AddDate(5, 0, 0), now.AddDate(5, 0, 0).Add(w.length)
 			}
@@ -103,7 +100,8 @@ func (w *Window) nextSince(now time.Time, back time.Duration) (start, end time.T
 		if next.After(now) && end.After(now) {
 			return start, end
 		}
-		if start, end = next, next.Add(w.length); w.byClock {
+		start, end = next, next.Add(w.length)
+		if w.byClock {
 			end = place(wall.Add(w.length), w.zone)
 		}
 	}
@@ -125,3 +123,9 @@ func wallClock(t time.Time) time.Time {
 	_, offset := t.Zone()
 	return t.UTC().Add(time.Duration(offset) * time.Second)
 }
+
+// later returns a unless b is after it.
+func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
+
+// earlier returns a unless b is before it.
+func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }

@@ -48,7 +48,7 @@ func parseWindow(value string) (w *Window, err error) {
 	if strings.EqualFold(value, always) {
 		return nil, nil
 	} else if parts := cronPattern.FindStringSubmatch(value); parts != nil && !strings.Contains(parts[1], ":") {
-		w, err = cronWindow(strings.Fields(parts[1]))
+		w, err = cronWindow(parts[1])
 		length, zone = parts[2], parts[3]
 	} else if parts := daysPattern.FindStringSubmatch(value); parts != nil {
 		w, err = daysWindow(parts[1], parts[2], parts[3])
@@ -60,7 +60,8 @@ func parseWindow(value string) (w *Window, err error) {
 		return nil, err
 	}
 	if length != "" {
-		if w.length, err = time.ParseDuration(length); err != nil || w.length < time.Minute {
+		w.length, err = time.ParseDuration(length)
+		if err != nil || w.length < time.Minute {
 			return nil, fmt.Errorf("length %q is not a minute or more, written like 4h or 90m", length)
 		}
 	}
@@ -77,7 +78,8 @@ func parseZone(name string) (*time.Location, error) {
 }
 
 // cronWindow reads the five fields of a schedule. The last may be DAY#N, for the Nth such day of the month.
-func cronWindow(fields []string) (*Window, error) {
+func cronWindow(expression string) (*Window, error) {
+	fields := strings.Fields(expression)
 	written := strings.Join(fields, " ")
 	weekday, nth, counted := strings.Cut(fields[4], "#")
 	schedule, err := cron.ParseStandard("CRON_TZ=UTC " + strings.Join(fields[:4], " ") + " " + weekday)
@@ -110,28 +112,30 @@ func cronWindow(fields []string) (*Window, error) {
 func daysWindow(days, from, to string) (*Window, error) {
 	var week int
 	if parts := nthPattern.FindStringSubmatch(days); parts != nil {
-		week, days = weeks[strings.ToLower(parts[1])], parts[2]
+		week = weeks[strings.ToLower(parts[1])]
+		days = parts[2]
 	}
 	weekdays, daysErr := parseDays(days)
 	start, startErr := timeOfDay(from)
 	end, endErr := timeOfDay(cmp.Or(to, from))
 	if err := cmp.Or(daysErr, startErr, endErr); err != nil {
 		return nil, err
-	} else if start == day || start == end && to != "" {
+	}
+	if start == day || start == end && to != "" {
 		return nil, fmt.Errorf("%s-%s has no length. A whole day is 00:00-24:00", from, to)
 	}
-	w, err := cronWindow([]string{
-		strconv.Itoa(int(start.Minutes()) % 60), strconv.Itoa(int(start.Hours())), "*", "*", weekdays,
-	})
+	w, err := cronWindow(fmt.Sprintf("%d %d * * %s", start%time.Hour/time.Minute, start/time.Hour, weekdays))
 	if err != nil {
 		return nil, err
 	}
 	if week != 0 {
 		w.schedule = inWeek{w.schedule, week}
 	}
-	if w.length, w.byClock = end-start, to != ""; end < start {
-		w.length += day // It ends after midnight.
+	if end < start {
+		end += day // It ends after midnight.
 	}
+	w.length = end - start
+	w.byClock = to != ""
 	return w, nil
 }
 

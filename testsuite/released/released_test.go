@@ -91,14 +91,14 @@ func (n names) addCommand(cmd *cobra.Command) {
 }
 
 func (n names) addAnnotations() {
-	for _, name := range append(policy.Names(), api.AnnotationRecord, v1alpha1.AnnotationSkip, edit.AnnotationEdits,
+	for _, name := range append(slices.Clone(policy.Names), api.AnnotationRecord, v1alpha1.AnnotationSkip, edit.AnnotationEdits,
 		edit.AnnotationMark,
 		api.AnnotationEditedBy, api.AnnotationApprovedBy, api.AnnotationReason, api.AnnotationRollout) {
 		n.add("annotation", name)
 	}
-	for _, setting := range policy.Settings {
-		for _, value := range setting.Values {
-			n.add("annotation", setting.Annotation+"="+value)
+	for _, a := range policy.Policies {
+		for _, value := range a.Values {
+			n.add("annotation", a.Name+"="+value)
 		}
 	}
 }
@@ -171,7 +171,7 @@ var (
 // addMetrics reads the manual, which another test compares with running processes.
 func (n names) addMetrics(t *testing.T) {
 	t.Helper()
-	for _, row := range metricRow.FindAllStringSubmatch(read(t, "../../docs/metrics.md"), -1) {
+	for _, row := range metricRow.FindAllStringSubmatch(read(t, "../../docs/monitoring.md"), -1) {
 		n.add("metric", row[1])
 		for _, name := range label.FindAllString(row[2], -1) {
 			n.add("metric", row[1], name)

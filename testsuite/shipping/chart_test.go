@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/cli"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
@@ -76,12 +75,11 @@ func TestTheChartHasEveryPolicyWithItsValuesAndDefault(t *testing.T) {
 	rig.Must(t, json.Unmarshal([]byte(read(t, chart+"/values.schema.json")), &rules))
 
 	defaults := map[string]string{}
-	for _, s := range policy.Settings {
-		name := strings.TrimPrefix(s.Annotation, api.AnnotationPrefix)
-		defaults[name] = s.Values[0]
-		if got := rules.Properties["policies"].Properties[name].Enum; s.Annotation != api.AnnotationWindow &&
-			s.Annotation != api.AnnotationFreeze && !slices.Equal(got, s.Values) {
-			t.Errorf("the schema lets %s be %q, want %q", name, got, s.Values)
+	for _, a := range policy.Policies {
+		name := a.ShortName()
+		defaults[name] = a.Default()
+		if got := rules.Properties["policies"].Properties[name].Enum; a.Pattern == "" && !slices.Equal(got, a.Values) {
+			t.Errorf("the schema lets %s be %q, want %q", name, got, a.Values)
 		}
 	}
 	if diff := cmp.Diff(defaults, values.Policies); diff != "" {

@@ -39,7 +39,7 @@ func fetch(t *testing.T, process *rig.Process, path string) string {
 // expectDocumentedMetrics compares the manual and the alerts with processes that are in the middle of an update.
 func expectDocumentedMetrics(t *testing.T, starter, worker *rig.Process) {
 	t.Helper()
-	manual := read(t, root+"docs/metrics.md")
+	manual := read(t, root+"docs/monitoring.md")
 	named := metricName.FindAllString(manual+read(t, chart+"/files/alerts.yaml"), -1)
 	var live string
 	rig.Eventually(t, func() error {
@@ -82,6 +82,6 @@ func TestEveryAlertIsInThePrometheusRuleAndTheManual(t *testing.T) {
 		t.Errorf("the rules are %q, want %q", rules, want)
 	}
 	for _, r := range rules {
-		rig.ExpectText(t, read(t, root+"docs/metrics.md"), "`"+r.Alert+"`")
+		rig.ExpectText(t, read(t, root+"docs/monitoring.md"), "`"+r.Alert+"`")
 	}
 }

@@ -71,9 +71,7 @@ matchConditions:
 - {name: oldEditors, expression: "string(variables.was[?'audit.aksflow.io/edited-by'].orValue(''))"}
 - name: edits
   expression: >-
-    variables.spec != variables.oldSpec || variables.changed.exists(name, name in [
-      'aksflow.io/settings', 'aksflow.io/rollback', 'aksflow.io/node-image', 'aksflow.io/power', 'aksflow.io/rotation', 'aksflow.io/routing',
-      'aksflow.io/request'])
+    variables.spec != variables.oldSpec || variables.changed.exists(name, name in {{ include "aksflow.edits" . }})
 # The earlier editors and the caller.
 - name: withMe
   expression: >-

@@ -10,7 +10,7 @@ variables:
       namespace(object.metadata.?namespace.orValue('cattle-global-data')).name(object.metadata.?name.orValue(''))
   - name: safeguards
     expression: >-
-      ['approval', 'window', 'freeze', 'safeguards', 'preflight', 'deletion', 'trust-rancher'].
+      {{ include "aksflow.safeguards" . }}.
       filter(name, object.kind != 'Rollout' && ('aksflow.io/' + name) in variables.changed).
       map(name, {'name': name,
         'now': string(variables.now[?('aksflow.io/' + name)].orValue('')).trim().lowerAscii(),
@@ -28,7 +28,7 @@ variables:
         s.name == 'window' && s.was == '' && !has(object.metadata.ownerReferences) ||
         {{- end }}
         s.name == 'freeze' && !(s.now in ['', 'none']) && (s.was in ['', 'none'] || s.now.startsWith(s.was + ';')) ||
-        (s.name + '=' + s.now) in ['approval=other-person', 'safeguards=strict', 'preflight=on', 'deletion=protect']
+        (s.name + '=' + s.now) in {{ include "aksflow.strictest" . }}
       )).map(s, 'aksflow.io/' + s.name)
 validations:
   - expression: >-
