@@ -28,7 +28,7 @@ func (a *activities) sync(ctx context.Context, in SyncInput) error {
 		if err := in.checkOpen(ctx, c); err != nil {
 			return err
 		}
-		if c.Status.Phase == api.PhaseActive && c.Undecided() && !c.Edited() && !c.Deleting() {
+		if c.Status.Phase == api.PhaseActive && c.Describe().Undecided && !c.Edited() && !c.Deleting() {
 			return failure.Superseded("slow planning alone must not move an unedited cluster out of active")
 		}
 		record.Progress(&c.Record, in.Message, time.Now())

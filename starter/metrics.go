@@ -10,6 +10,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/metrics"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 const countInterval = 15 * time.Second
@@ -29,8 +30,12 @@ func (w watcher) countClusters(ctx context.Context) error {
 				State:       api.OutcomeRefused,
 			}
 			if c, err := configs.Open(&list.Items[i]); err == nil {
-				cluster.State, cluster.Since = c.Trouble(), c.Record.Attempt.Since
-				cluster.DeletionHeld = c.Deleting() && c.State() == api.OutcomeWaiting
+				s := c.Describe()
+				cluster.State, cluster.Since = s.Gravest(), s.LastRun.Since
+				cluster.DeletionHeld = s.Deleting && s.State == api.OutcomeWaiting
+				if cluster.State == status.Queued {
+					cluster.State = api.OutcomeRunning
+				}
 			}
 			fleet = append(fleet, cluster)
 		}

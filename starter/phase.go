@@ -58,7 +58,7 @@ func (k *phaseReconciler) reconcile(ctx context.Context, key client.ObjectKey) (
 	if left := k.grace - time.Since(seen); left > 0 && !late && !k.edits.pressing() {
 		return reconcile.Result{RequeueAfter: min(left, time.Second)}, nil
 	}
-	if !c.Undecided() {
+	if !c.Describe().Undecided {
 		return reconcile.Result{}, k.store.SyncStatus(ctx, c) // A worker died between record and status.
 	}
 	if err := k.store.LeaveActive(ctx, c); err != nil {
@@ -91,5 +91,5 @@ func (k *phaseReconciler) takenAsApplied(c *configs.Config) bool {
 // edited reports whether active may be untrue. A takeover or a new annotation
 // alone is no edit: Rancher is not timing those, and a fleet of them would flicker.
 func edited(c *configs.Config) bool {
-	return !c.Settled() && (c.Edited() || c.Deleting() || !c.Undecided())
+	return !c.Settled() && (c.Edited() || c.Deleting() || !c.Describe().Undecided)
 }

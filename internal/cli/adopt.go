@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
@@ -48,7 +49,7 @@ func (c *adoptCommand) complete(
 	defer cancel()
 	var pools []cobra.Completion
 	if config, err := c.find(ctx, args[0]); err == nil {
-		for _, pool := range fleet.StatusOf(config).ForeignPools {
+		for _, pool := range configs.StatusOf(config).ForeignPools {
 			pools = append(pools, text.Plain(pool))
 		}
 	}

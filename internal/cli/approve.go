@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -114,7 +114,7 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 		painted{title, bold}, text.Count(len(held.Steps), "step"), cmp.Or(held.Hash, "none"))
 	p.checklist(status.HeldSteps(&held.Held), false)
 	p.reasons(held.Why)
-	if editors := status.Editors(fleet.StatusOf(r.config).Authors); editors != "" {
+	if editors := status.Editors(configs.StatusOf(r.config).Authors); editors != "" {
 		p.line("  Edited by %s.", editors)
 	}
 	if p.notes(held.Notes); held.Opens != "" {

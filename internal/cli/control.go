@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/configs"
 )
 
 // control is a command that acts on one cluster or on many.
@@ -55,7 +55,7 @@ func (c *control) choose(ctx context.Context, args []string) ([]*api.AKSClusterC
 }
 
 func (p *printer) remindOfPause(config *api.AKSClusterConfig) {
-	if fleet.StatusOf(config).Paused {
+	if configs.StatusOf(config).Paused {
 		p.line("  It is paused, so no step starts until you run aksflow resume %s", config.Name)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -38,7 +39,7 @@ func (c *pauseCommand) pause(ctx context.Context, p *printer, chosen []*api.AKSC
 	// Every cluster is paused before Azure, which may be slow, is asked about any.
 	var paused []*api.AKSClusterConfig
 	errs := fleet.InParallel(chosen, func(config *api.AKSClusterConfig) error {
-		if c.several() && fleet.StatusOf(config).Paused {
+		if c.several() && configs.StatusOf(config).Paused {
 			return c.Pause(ctx, config, "")
 		}
 		return c.Pause(ctx, config, string(c.reason))
@@ -51,7 +52,7 @@ func (c *pauseCommand) pause(ctx context.Context, p *printer, chosen []*api.AKSC
 	for i, lines := range fleet.InParallel(paused, func(config *api.AKSClusterConfig) []string {
 		return c.StillRunning(ctx, config)
 	}) {
-		p.line("%s is paused%s.", status.TitleOf(paused[i]), inBrackets(fleet.StatusOf(paused[i]).PauseReason))
+		p.line("%s is paused%s.", status.TitleOf(paused[i]), inBrackets(configs.StatusOf(paused[i]).PauseReason))
 		for _, line := range lines {
 			p.line("  %s", line)
 		}

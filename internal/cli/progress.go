@@ -12,7 +12,7 @@ type progressLines struct {
 	last, note string
 }
 
-func (l *progressLines) see(s *fleet.Status) error {
+func (l *progressLines) see(s *fleet.Details) error {
 	if s.Note != l.note && s.Note != "" {
 		l.line("%s", s.Note)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -39,7 +39,7 @@ them and asks, since some may be somebody else's.`,
 		}
 		var errs []error
 		for _, config := range chosen {
-			if s := fleet.StatusOf(config); cmd.Flags().Changed("reason") && s.Paused &&
+			if s := configs.StatusOf(config); cmd.Flags().Changed("reason") && s.Paused &&
 				s.PauseReason != strings.TrimSpace(c.reason) {
 				p.line("%s stays paused (%s).", s.Title(), cmp.Or(s.PauseReason, noReason))
 			} else {
@@ -53,10 +53,10 @@ them and asks, since some may be somebody else's.`,
 const noReason = "no reason was given"
 
 func (c *resumeCommand) confirmMixed(cmd *cobra.Command, p *printer, chosen []*api.AKSClusterConfig) error {
-	var paused []fleet.Status
+	var paused []status.Status
 	reasons := map[string]bool{}
 	for _, config := range chosen {
-		if s := fleet.StatusOf(config); s.Paused {
+		if s := configs.StatusOf(config); s.Paused {
 			paused, reasons[s.PauseReason] = append(paused, s), true
 		}
 	}
@@ -70,7 +70,7 @@ func (c *resumeCommand) confirmMixed(cmd *cobra.Command, p *printer, chosen []*a
 }
 
 func (c *resumeCommand) resume(ctx context.Context, p *printer, config *api.AKSClusterConfig) error {
-	reason := fleet.StatusOf(config).PauseReason
+	reason := configs.StatusOf(config).PauseReason
 	wasPaused, err := c.Resume(ctx, config)
 	switch {
 	case err != nil:

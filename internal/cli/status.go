@@ -67,27 +67,27 @@ func (s *statusCommand) showCluster(cmd *cobra.Command, name string) error {
 		last, err := s.watchCluster(ctx, f, p)
 		return conclude(newPrinter(cmd.ErrOrStderr()), config, last, err)
 	}
-	status, err := f.Look(ctx, config)
+	details, err := f.Look(ctx, config)
 	if err != nil {
-		status.Note = "This may be out of date: " + err.Error()
+		details.Note = "This may be out of date: " + err.Error()
 	}
 	if s.format != forPeople {
-		return encode(p.out, s.format, status)
+		return encode(p.out, s.format, details)
 	}
-	p.cluster(status)
+	p.cluster(details)
 	return nil
 }
 
-func (s *statusCommand) watchCluster(ctx context.Context, f *fleet.Follower, p *printer) (*fleet.Status, error) {
+func (s *statusCommand) watchCluster(ctx context.Context, f *fleet.Follower, p *printer) (*fleet.Details, error) {
 	switch {
 	case s.format != forPeople:
-		var shown fleet.Status
-		return f.Follow(ctx, func(status *fleet.Status) error {
-			if reflect.DeepEqual(*status, shown) {
+		var shown fleet.Details
+		return f.Follow(ctx, func(details *fleet.Details) error {
+			if reflect.DeepEqual(*details, shown) {
 				return nil
 			}
-			shown = *status
-			return encodeNext(p.out, s.format, status)
+			shown = *details
+			return encodeNext(p.out, s.format, details)
 		})
 	case p.terminal == nil:
 		return f.Follow(ctx, (&progressLines{printer: p}).see)
@@ -101,7 +101,7 @@ type livePage struct {
 	link string
 }
 
-func (l *livePage) see(now *fleet.Status) error {
+func (l *livePage) see(now *fleet.Details) error {
 	if now.Ended() {
 		l.erase()
 		l.cluster(now)
@@ -122,14 +122,14 @@ func (l *livePage) see(now *fleet.Status) error {
 }
 
 // cluster prints one cluster's page.
-func (p *printer) cluster(s *fleet.Status) {
+func (p *printer) cluster(s *fleet.Details) {
 	p.line("Cluster:        %s", painted{s.ClusterName, bold})
 	p.line("Config:         %s/%s", s.Namespace, s.Name)
 	p.line("Phase:          %s", s.PhaseName())
 	if s.Since.IsZero() {
-		p.line("State:          %s", paintState(s))
+		p.line("State:          %s", paintState(&s.Status))
 	} else {
-		p.line("State:          %s for %s", paintState(s), elapsed(s.Since, time.Time{}))
+		p.line("State:          %s for %s", paintState(&s.Status), elapsed(s.Since, time.Time{}))
 	}
 	field := func(label, value string) {
 		if value != "" {
@@ -198,7 +198,7 @@ func (p *printer) policies(inForce []policy.Choice) {
 
 func paintOutcome(outcome api.Outcome) painted {
 	colors := map[api.Outcome]color{
-		api.OutcomeSettled: green, api.OutcomeRunning: cyan, api.OutcomeWaiting: yellow, fleet.Queued: yellow,
+		api.OutcomeSettled: green, api.OutcomeRunning: cyan, api.OutcomeWaiting: yellow, status.Queued: yellow,
 	}
 	if outcome.Failed() {
 		return painted{string(outcome), red}
@@ -206,7 +206,7 @@ func paintOutcome(outcome api.Outcome) painted {
 	return painted{string(outcome), colors[outcome]}
 }
 
-func paintState(s *fleet.Status) painted {
+func paintState(s *status.Status) painted {
 	state := paintOutcome(s.State)
 	if s.Paused {
 		state.text += ",paused"

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -35,25 +36,25 @@ func (s *statusCommand) showFleet(cmd *cobra.Command) error {
 	return nil
 }
 
-func (s *statusCommand) readFleet(ctx context.Context) ([]fleet.Status, error) {
+func (s *statusCommand) readFleet(ctx context.Context) ([]status.Status, error) {
 	chosen, err := s.list(ctx)
-	all := make([]fleet.Status, len(chosen))
+	all := make([]status.Status, len(chosen))
 	for i, object := range chosen {
-		all[i] = fleet.StatusOf(object)
+		all[i] = configs.StatusOf(object)
 	}
 	return all, err
 }
 
 // showsNamespaces spares the column where Rancher keeps every config in one namespace.
-func (s *statusCommand) showsNamespaces(all []fleet.Status) bool {
-	return s.allNamespaces || slices.ContainsFunc(all, func(c fleet.Status) bool {
+func (s *statusCommand) showsNamespaces(all []status.Status) bool {
+	return s.allNamespaces || slices.ContainsFunc(all, func(c status.Status) bool {
 		return c.Namespace != all[0].Namespace
 	})
 }
 
 func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {
 	live := &screen{printer: p}
-	shown := map[status.Names]fleet.Status{}
+	shown := map[status.Names]status.Status{}
 	var outage bool
 	return wait.PollUntilContextCancel(cmd.Context(), fleetInterval, true, func(ctx context.Context) (bool, error) {
 		all, err := s.readFleet(ctx)
@@ -76,16 +77,16 @@ func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {
 }
 
 // drawFleet puts first what needs a look, since a fleet does not fit on a screen.
-func (s *statusCommand) drawFleet(live *screen, all []fleet.Status) {
-	slices.SortStableFunc(all, func(a, b fleet.Status) int { return a.Urgency() - b.Urgency() })
-	done := countFunc(all, func(c fleet.Status) bool { return c.Group() == fleet.GroupSettled })
+func (s *statusCommand) drawFleet(live *screen, all []status.Status) {
+	slices.SortStableFunc(all, func(a, b status.Status) int { return a.Urgency() - b.Urgency() })
+	done := countFunc(all, func(c status.Status) bool { return c.Group() == status.GroupSettled })
 	live.draw(func(p *printer) { p.fleet(all, s.showsNamespaces(all), true) }, done, len(all), "cluster")
 }
 
 // printChanges prints the clusters that differ from what was last shown, as kubectl get --watch does.
-func (s *statusCommand) printChanges(p *printer, all []fleet.Status, shown map[status.Names]fleet.Status) error {
+func (s *statusCommand) printChanges(p *printer, all []status.Status, shown map[status.Names]status.Status) error {
 	first := len(shown) == 0
-	var changed []fleet.Status
+	var changed []status.Status
 	for _, c := range all {
 		if !reflect.DeepEqual(c, shown[c.Names]) {
 			changed, shown[c.Names] = append(changed, c), c

@@ -6,37 +6,39 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // statusCells has what each column of the fleet's table shows.
-var statusCells = map[string]func(*fleet.Status) painted{
-	"NAMESPACE": func(s *fleet.Status) painted { return unpainted(s.Namespace) },
-	"NAME":      func(s *fleet.Status) painted { return unpainted(s.Name) },
-	"CLUSTER":   func(s *fleet.Status) painted { return orDash(s.ClusterName) },
-	"PHASE":     func(s *fleet.Status) painted { return unpainted(s.PhaseName()) },
+var statusCells = map[string]func(*status.Status) painted{
+	"NAMESPACE": func(s *status.Status) painted { return unpainted(s.Namespace) },
+	"NAME":      func(s *status.Status) painted { return unpainted(s.Name) },
+	"CLUSTER":   func(s *status.Status) painted { return orDash(s.ClusterName) },
+	"PHASE":     func(s *status.Status) painted { return unpainted(s.PhaseName()) },
 	"STATE":     paintState,
-	"VERSION":   func(s *fleet.Status) painted { return orDash(s.KubernetesVersion) },
-	"NODES":     func(s *fleet.Status) painted { return orDash(s.Nodes()) },
-	"POWER":     func(s *fleet.Status) painted { return orDash(string(s.Power)) },
-	"FOR": func(s *fleet.Status) painted {
+	"VERSION":   func(s *status.Status) painted { return orDash(s.KubernetesVersion) },
+	"NODES":     func(s *status.Status) painted { return orDash(s.Nodes()) },
+	"POWER":     func(s *status.Status) painted { return orDash(string(s.Power)) },
+	"FOR": func(s *status.Status) painted {
 		if s.Since.IsZero() {
 			return orDash("")
 		}
 		return unpainted(elapsed(s.Since, time.Time{}))
 	},
-	"DRIFT": func(s *fleet.Status) painted {
+	"DRIFT": func(s *status.Status) painted {
 		if len(s.Drift) == 0 {
 			return orDash("")
 		}
 		return unpainted("yes")
 	},
-	"FOREIGN-POOLS": func(s *fleet.Status) painted { return orDash(strings.Join(s.ForeignPools, ",")) },
-	"MESSAGE": func(s *fleet.Status) painted { // The row has named the cluster already.
-		return unpainted(cmp.Or(s.Failure, strings.TrimPrefix(s.Message, "Waiting for cluster ["+s.Name+"] to "),
-			s.Reason()))
+	"FOREIGN-POOLS": func(s *status.Status) painted { return orDash(strings.Join(s.ForeignPools, ",")) },
+	"MESSAGE": func(s *status.Status) painted {
+		if s.Failure == "" && s.Progress.Cause != "" {
+			return unpainted(s.Progress.Action + ": " + s.Progress.Cause)
+		}
+		return unpainted(cmp.Or(s.Failure, s.Reason()))
 	},
-	"REASON": func(s *fleet.Status) painted { return unpainted(s.Reason()) },
+	"REASON": func(s *status.Status) painted { return unpainted(s.Reason()) },
 }
 
 const (
@@ -52,7 +54,7 @@ const (
 func orDash(s string) painted { return unpainted(cmp.Or(s, "-")) }
 
 // fleet prints a row for each cluster.
-func (p *printer) fleet(all []fleet.Status, namespaces, header bool) {
+func (p *printer) fleet(all []status.Status, namespaces, header bool) {
 	columns := strings.Fields(pipedColumns)
 	if p.terminal != nil {
 		columns = strings.Fields(terminalColumns)
@@ -68,7 +70,7 @@ func (p *printer) fleet(all []fleet.Status, namespaces, header bool) {
 }
 
 // fitColumns drops spare columns until the reasons have room.
-func fitColumns(all []fleet.Status, columns []string, width int) []string {
+func fitColumns(all []status.Status, columns []string, width int) []string {
 	widths := columnWidths(statusRows(all, columns, true))
 	last := len(widths) - 1
 	need := min(widths[last], reasonRoom)
@@ -84,7 +86,7 @@ func fitColumns(all []fleet.Status, columns []string, width int) []string {
 	return kept
 }
 
-func statusRows(all []fleet.Status, columns []string, header bool) [][]painted {
+func statusRows(all []status.Status, columns []string, header bool) [][]painted {
 	rows := make([][]painted, len(all)+1)
 	for _, name := range columns {
 		rows[0] = append(rows[0], painted{name, bold})

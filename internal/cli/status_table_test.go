@@ -6,17 +6,20 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
 func TestTheTableMakesRoomForTheReason(t *testing.T) {
 	t.Parallel()
-	all := []fleet.Status{{
+	progress := api.Progress{
+		Action: "upgrade the control plane to 1.33.5 and upgrade node pool [np1]",
+		Cause:  "this needs approval; run aksflow approve c-7k2mq",
+	}
+	all := []status.Status{{
 		Names: status.Names{Name: "c-7k2mq", ClusterName: "shop-eu-production"}, Phase: api.PhaseUpdating,
-		State: api.OutcomeWaiting, Since: time.Now(),
-		Message: "Waiting for cluster [c-7k2mq] to upgrade the control plane to 1.33.5 and upgrade node pool [np1]" +
-			": this needs approval; run aksflow approve c-7k2mq",
+		Summary: status.Summary{
+			State: api.OutcomeWaiting, Since: time.Now(), Message: progress.Message("c-7k2mq"), Progress: progress,
+		},
 		Seen: status.Seen{KubernetesVersion: "1.32.7", NodeVersions: []string{"1.31.8", "1.32.7"}, Power: status.Running},
 	}}
 	for width, want := range map[int]string{

@@ -63,7 +63,7 @@ an update failed, and 4 if the time ran out.`,
 }
 
 // conclude turns the end of following a cluster into a command's last line and exit code.
-func conclude(p *printer, config *api.AKSClusterConfig, last *fleet.Status, err error) error {
+func conclude(p *printer, config *api.AKSClusterConfig, last *fleet.Details, err error) error {
 	switch {
 	case errors.Is(err, configs.ErrGone) && config.DeletionTimestamp != nil:
 		p.line("The config of %s is gone.", last.Title()) // Its cluster may have been left running.

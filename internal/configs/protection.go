@@ -2,7 +2,6 @@ package configs
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -31,19 +30,4 @@ func (c *Config) noteProtection() bool {
 	changed := protected != r.Protected
 	record.Protect(r, protected)
 	return changed
-}
-
-// Banner returns the message for Rancher's dashboard. Once the cluster is deleted there, only an administrator
-// could approve, so a protection that was left out is shown while its owner can still decide.
-func (c *Config) Banner() string {
-	if r := &c.Record; r.Attempt.Message != "" || !r.Protected || !c.Settled() {
-		return r.Attempt.Message
-	}
-	pol := c.Policy()
-	if pol.Deletion != policy.DeletionDelete || !plan.Deletes(c.Spec, &c.Record, pol) {
-		return ""
-	}
-	return fmt.Sprintf("Cluster [%s] was protected, and a save has left that annotation out, "+
-		"so deleting it would wait for an administrator. To lift the protection, %s. To keep it, set it to %s",
-		c.Name, pol.HowToSet(api.AnnotationDeletion, string(policy.DeletionDelete)), policy.DeletionProtect)
 }

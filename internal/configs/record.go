@@ -1,11 +1,9 @@
 package configs
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
@@ -15,7 +13,6 @@ import (
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/record"
-	"github.com/aksflow/aksflow/internal/text"
 )
 
 // Config is a config together with its record.
@@ -95,14 +92,6 @@ func (c *Config) Current() bool { return c.Record.Attempt.Fingerprint == c.Finge
 // Settled reports whether Azure was found to meet the config as it is now.
 func (c *Config) Settled() bool { return c.Current() && c.Record.Attempt.Outcome == api.OutcomeSettled }
 
-// Hold returns what waits for an approval or a window, if the last plan was about the config as it is now.
-func (c *Config) Hold() *api.Hold {
-	if !c.Current() {
-		return nil
-	}
-	return c.Record.Hold
-}
-
 // Deleting reports whether the config waits for its finalizer.
 func (c *Config) Deleting() bool { return c.DeletionTimestamp != nil }
 
@@ -127,65 +116,6 @@ func (c *Config) NewAttempt(id, runID string, defaults policy.Defaults) api.Atte
 func (c *Config) Stopped(how string) string {
 	return fmt.Sprintf(
 		"the run was %s in Temporal. What Azure had accepted runs to its end. To go on, run aksflow retry %s", how, c.Name)
-}
-
-// State is the outcome of the last run, or running if another is open or about to be.
-func (c *Config) State() api.Outcome {
-	if outcome := c.LastAttempt().Outcome; c.Current() && outcome != api.OutcomeSuperseded {
-		return outcome
-	}
-	return api.OutcomeRunning
-}
-
-// LastAttempt returns the record's attempt as people are told of it. An outcome
-// of a newer release waits for that release or for a person, as a refusal does:
-// it may mean that nothing is to be sent again.
-func (c *Config) LastAttempt() api.Attempt {
-	a := c.Record.Attempt
-	known := []api.Outcome{"", api.OutcomeRunning, api.OutcomeSettled, api.OutcomeSuperseded, api.OutcomeWaiting}
-	if !a.Outcome.Failed() && !slices.Contains(known, a.Outcome) {
-		a.Failure = fmt.Sprintf("a newer aksflow ended the last run as %q (%s), which this one does not know. "+
-			"Run the newer aksflow, or aksflow retry %s",
-			a.Outcome, cmp.Or(a.Failure, a.Message, "with no message"), c.Name)
-		a.Outcome, a.Message, a.NotBefore = api.OutcomeRefused, "", time.Time{}
-	}
-	if !a.Outcome.Failed() {
-		standing, _ := c.StandingFailure()
-		a.Failure = cmp.Or(standing, a.Failure)
-	}
-	return a
-}
-
-// StandingFailure returns the failures that other work or a wait has not cured, and the gravest outcome among them.
-func (c *Config) StandingFailure() (string, api.Outcome) {
-	var failures []string
-	var outcome api.Outcome
-	for _, w := range c.Record.Pending {
-		switch {
-		case c.Deleting():
-		case w.State == api.WriteFailed:
-			failures, outcome = append(failures, w.Failure), api.OutcomeRefused
-		case w.State == api.WriteAborted:
-			failures, outcome = append(failures, "the update was aborted; "+plan.HalfDone(w)),
-				cmp.Or(outcome, api.OutcomeStopped)
-		// It will be sent again, and is not being sent now.
-		case w.Failure != "" && c.Record.Attempt.Outcome == api.OutcomeWaiting:
-			failures, outcome = append(failures, w.Failure), cmp.Or(outcome, api.OutcomeBlocked)
-		}
-	}
-	return text.Clip(strings.Join(failures, "; "), MaxFailure), outcome
-}
-
-// MaxFailure is the most characters of a failure. It is stored in the record and
-// three times in the status, and a condition's message may not pass 32 KiB.
-const MaxFailure = 4000
-
-// Trouble is [Config.State], unless a failure stands while something else runs or waits.
-func (c *Config) Trouble() api.Outcome {
-	if _, standing := c.StandingFailure(); standing != "" && !c.State().Failed() {
-		return standing
-	}
-	return c.State()
 }
 
 // Clone returns a copy to try an edit on.

@@ -24,6 +24,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // ErrGone means that the config was deleted, or replaced by another of its name.
@@ -152,7 +153,7 @@ func (s *Store) commit(ctx context.Context, c *Config, change func(*Config) erro
 	if err := errors.Join(beforeErr, afterErr); err != nil {
 		return fmt.Errorf("encoding the record: %w", err)
 	}
-	status := c.DerivedStatus()
+	derived := c.DerivedStatus()
 	c.Status.RBACEnabled = rbac
 	// A run that changes nothing must not make a seeded or restored record look like aksflow's own.
 	if c.seeding || !bytes.Equal(before, after) || !slices.Equal(finalizers, c.Finalizers) {
@@ -163,7 +164,7 @@ func (s *Store) commit(ctx context.Context, c *Config, change func(*Config) erro
 	if Released(c.AKSClusterConfig) {
 		return nil
 	}
-	return s.writeStatus(ctx, c.AKSClusterConfig, status)
+	return s.writeStatus(ctx, c.AKSClusterConfig, derived)
 }
 
 func (s *Store) writeRecord(ctx context.Context, c *Config) error {
@@ -199,30 +200,30 @@ func (s *Store) SyncStatus(ctx context.Context, c *Config) error {
 
 // LeaveActive moves a config out of the active phase, if it is still as given.
 func (s *Store) LeaveActive(ctx context.Context, c *Config) error {
-	return s.writeStatus(ctx, c.AKSClusterConfig, c.leaving())
+	return s.writeStatus(ctx, c.AKSClusterConfig, status.ForUnplannedEdit(c.statusInput()))
 }
 
 // ReportUnreadable puts the refusal of [Open] or [Config.CheckRoom] in the status, and leaves the record as it is.
 func (s *Store) ReportUnreadable(ctx context.Context, object *api.AKSClusterConfig, failed error) error {
-	return s.writeStatus(ctx, object, unreadable(object, failed))
+	return s.writeStatus(ctx, object, status.ForObstacle(object, failed))
 }
 
-func (s *Store) writeStatus(ctx context.Context, object *api.AKSClusterConfig, status api.Status) error {
-	visible := status
+func (s *Store) writeStatus(ctx context.Context, object *api.AKSClusterConfig, next api.Status) error {
+	visible := next
 	if s.pruning.Load() && object.Status.ObservedGeneration == 0 {
-		visible = api.Status{Phase: status.Phase, FailureMessage: status.FailureMessage, RBACEnabled: status.RBACEnabled}
+		visible = api.Status{Phase: next.Phase, FailureMessage: next.FailureMessage, RBACEnabled: next.RBACEnabled}
 	}
 	if equality.Semantic.DeepEqual(visible, object.Status) {
 		return nil
 	}
 	patch := configPatch{
 		Metadata: metadataPatch{ResourceVersion: object.ResourceVersion},
-		Status:   &statusPatch{status, status.Message, status.Held},
+		Status:   &statusPatch{next, next.Message, next.Held},
 	}
 	if err := s.patch(ctx, object, patch); err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
-	if status.ObservedGeneration != 0 {
+	if next.ObservedGeneration != 0 {
 		s.pruning.Store(object.Status.ObservedGeneration == 0)
 	}
 	return nil

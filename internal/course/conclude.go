@@ -12,6 +12,7 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -30,7 +31,7 @@ type Conclusion struct {
 // Conclude ends the open run. The config has the last word: a newer edit supersedes whatever end the run has reached,
 // unless a person has cancelled it. The starter cancels a run too, for a deletion or an abort.
 func Conclude(c *configs.Config, in Conclusion, now time.Time) {
-	outcome, message := in.Outcome, text.Clip(in.Message, configs.MaxFailure)
+	outcome, message := in.Outcome, text.Clip(in.Message, status.MaxFailure)
 	pol := c.Policy()
 	switch {
 	case outcome == api.OutcomeStopped && !in.Halted && c.Deleting() == in.Deletion && !c.AbortsAnew():
@@ -76,7 +77,7 @@ func withStanding(c *configs.Config, message string) string {
 			message += ". An earlier failure still stands: " + strings.TrimSuffix(write.Failure, ".")
 		}
 	}
-	return text.Clip(message, configs.MaxFailure)
+	return text.Clip(message, status.MaxFailure)
 }
 
 // withWayOut adds how to give up, on a deletion or on an edit.

@@ -58,5 +58,5 @@ func (d *doctor) checkStarter(ctx context.Context) []Finding {
 }
 
 func isQueued(object *api.AKSClusterConfig) bool {
-	return !configs.Released(object) && fleet.StatusOf(object).State == fleet.Queued
+	return !configs.Released(object) && configs.StatusOf(object).State == status.Queued
 }

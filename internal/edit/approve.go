@@ -46,7 +46,7 @@ func (f *Editor) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held,
 	if err != nil {
 		return nil, err
 	}
-	if hold := config.Hold(); hold != nil {
+	if hold := config.Describe().Held; hold != nil {
 		return &Held{Hold: hold, Window: status.WindowOf(config.Policy()), Notes: config.Record.Report.Notes}, nil
 	}
 	wasPaused := config.Policy().Paused
@@ -59,7 +59,7 @@ func (f *Editor) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held,
 	case apierrors.IsForbidden(err) && wasPaused:
 		return nil, fmt.Errorf("%s is paused, so aksflow has not noted which steps need approval. "+
 			"Run aksflow resume %s first: those steps will still wait", status.TitleOf(object), object.Name)
-	case apierrors.IsForbidden(err) && (!config.Current() || config.Undecided()):
+	case apierrors.IsForbidden(err) && config.Describe().Undecided:
 		return nil, notPlannedYet(object)
 	case apierrors.IsForbidden(err), err == nil && planned.Hold == nil:
 		return nil, nil

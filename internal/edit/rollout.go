@@ -166,8 +166,7 @@ func (f *Editor) EditMember(
 		return err
 	}
 	retry := map[string]*string{}
-	standing, _ := c.StandingFailure()
-	if cmp.Or(c.LastAttempt().Failure, standing) != "" && which.Retry != "" {
+	if c.Describe().Failure != "" && which.Retry != "" {
 		retry[api.AnnotationRetry] = &mark
 	}
 	earlier := editBy(m.AKSClusterConfig, r.UID)

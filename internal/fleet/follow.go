@@ -13,6 +13,7 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -42,8 +43,8 @@ func (f *Follower) Close() {
 
 // Follow shows each status to see, up to one that is settled or failed, which it
 // returns. It outlasts an outage of Kubernetes, as an update does.
-func (f *Follower) Follow(ctx context.Context, see func(*Status) error) (*Status, error) {
-	last := new(StatusOf(f.config))
+func (f *Follower) Follow(ctx context.Context, see func(*Details) error) (*Details, error) {
+	last := &Details{Status: configs.StatusOf(f.config)}
 	err := wait.PollUntilContextCancel(ctx, FollowInterval, true, func(ctx context.Context) (bool, error) {
 		now, err := f.lookAgain(ctx)
 		switch {
@@ -64,7 +65,7 @@ func (f *Follower) Follow(ctx context.Context, see func(*Status) error) (*Status
 // IsDenied reports whether Kubernetes has turned the person away, which waiting does not cure.
 func IsDenied(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) }
 
-func (f *Follower) lookAgain(ctx context.Context) (*Status, error) {
+func (f *Follower) lookAgain(ctx context.Context) (*Details, error) {
 	object, err := f.Configs.Object(ctx, configs.RefTo(f.config))
 	if err != nil {
 		return nil, err
@@ -73,19 +74,22 @@ func (f *Follower) lookAgain(ctx context.Context) (*Status, error) {
 }
 
 // Look returns the status of the config. With an error, that may be out of date.
-func (f *Follower) Look(ctx context.Context, object *api.AKSClusterConfig) (*Status, error) {
+func (f *Follower) Look(ctx context.Context, object *api.AKSClusterConfig) (*Details, error) {
 	c, err := configs.Open(object)
 	if err != nil {
-		return new(unreadable(object, err)), nil
+		return &Details{Status: configs.StatusOf(object)}, nil
 	}
-	s, current := new(statusOf(c)), c.Current()
+	s := &Details{Status: c.Describe()}
+	current := c.Current()
 	if err := f.Inherit(ctx, c); err != nil {
 		return s, err
 	}
-	if current && !c.Current() && s.State != api.OutcomeRunning {
-		s.queue(api.Progress{Action: "get its annotations from Rancher"}.Message(c.Name))
+	if current && !c.Current() {
+		s.Expect(status.RancherAnnotations)
 	}
-	if s.Paused, s.PauseReason = paused(c); f.withSteps {
+	inherited := c.Describe()
+	s.Paused, s.PauseReason = inherited.Paused, inherited.PauseReason
+	if f.withSteps {
 		s.addPolicies(c)
 	}
 	if s.Ended() {
@@ -93,7 +97,7 @@ func (f *Follower) Look(ctx context.Context, object *api.AKSClusterConfig) (*Sta
 			return s, err
 		}
 	}
-	if f.withSteps && s.State != Queued && c.Record.Attempt.RunID != "" {
+	if f.withSteps && s.State != status.Queued && c.Record.Attempt.RunID != "" {
 		f.addRun(ctx, c, s)
 	}
 	return s, nil
@@ -101,14 +105,14 @@ func (f *Follower) Look(ctx context.Context, object *api.AKSClusterConfig) (*Sta
 
 // checkStale queues a cluster whose outcome a change already made will replace.
 // What the user may not read is not waited for.
-func (f *Follower) checkStale(ctx context.Context, c *configs.Config, s *Status) error {
+func (f *Follower) checkStale(ctx context.Context, c *configs.Config, s *Details) error {
 	saved, err := f.Rancher.Saved(ctx, c.AKSClusterConfig)
 	if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
 	// Semantic equality, since Rancher's copy may drop an empty list.
 	if saved != nil && !c.Deleting() && !equality.Semantic.DeepEqual(plan.Normalize(*saved), plan.Normalize(c.Spec)) {
-		s.queue(api.Progress{Action: "get its edit from Rancher"}.Message(c.Name))
+		s.Expect(status.RancherEdit)
 		return nil
 	}
 	if s.State != api.OutcomeBlocked {
@@ -116,12 +120,12 @@ func (f *Follower) checkStale(ctx context.Context, c *configs.Config, s *Status)
 	}
 	due, err := f.Configs.Due(ctx, c)
 	if due == record.DueCredential {
-		s.queue(api.Progress{Action: "try its changed credential"}.Message(c.Name))
+		s.Expect(status.NewCredential)
 	}
 	return err
 }
 
-func (f *Follower) addRun(ctx context.Context, c *configs.Config, s *Status) {
+func (f *Follower) addRun(ctx context.Context, c *configs.Config, s *Details) {
 	var err error
 	if f.temporal == nil {
 		f.temporal, err = f.Temporal.Dial(ctx)

@@ -13,12 +13,14 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // Entry is one cluster of a [Live] fleet. It must not be changed.
 type Entry struct {
-	Status
+	status.Status
 	Config *api.AKSClusterConfig
 	// Labels are the config's, over those of its cluster in Rancher.
 	Labels labels.Set
@@ -68,7 +70,7 @@ func (l *Live) change(apply func() bool) {
 func (l *Live) seeConfig(key client.ObjectKey, config *api.AKSClusterConfig) {
 	var entry Entry
 	if config != nil {
-		entry = Entry{Status: StatusOf(config), Config: config}
+		entry = Entry{Status: configs.StatusOf(config), Config: config}
 	}
 	l.change(func() bool {
 		if delete(l.clusters, key); config != nil {

@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,18 +28,17 @@ func (f *Fleet) See(ctx context.Context, r *v1alpha1.Rollout, name, retry string
 	} else if err != nil {
 		return rollout.Sight{Reason: err.Error()}
 	}
-	now := statusOf(c)
+	now := c.Describe()
 	c.SeeCluster(m.Owned)
-	reason, _, _ := strings.Cut(now.Reason(), api.UndoLead) // The rollout has no room for a whole command.
 	seen := rollout.Sight{
-		ClusterName: m.Spec.ClusterName, Reason: reason, Unready: cmp.Or(now.Unhealthy, m.Owned.Unready()),
+		ClusterName: m.Spec.ClusterName, Reason: now.Reason(), Unready: cmp.Or(now.Unhealthy, m.Owned.Unready()),
 		LastHandled: m.Marked(r, retry),
 	}
 	seen.Edited, seen.Overwritten, seen.Reverted = m.Check(r)
 	switch {
 	// What the config says is about the spec before, however settled it looks.
 	case plan.SpecDigest(m.Owned.Spec) != plan.SpecDigest(m.Spec), !c.Current() && c.CheckRoom() == nil,
-		now.State == Queued, now.State == api.OutcomeRunning:
+		now.State == status.Queued, now.State == api.OutcomeRunning:
 		seen.Condition = rollout.Working
 	case now.State == api.OutcomeBlocked:
 		seen.Condition = rollout.Blocked

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/text"
@@ -63,7 +64,7 @@ func (f *Fleet) PreviewMember(ctx context.Context, r *v1alpha1.Rollout, config *
 	if tool := p.Manager(); tool != "" {
 		p.Notes = append(p.Notes, "its spec seems to be managed by "+tool+". If that changes it back, the member fails")
 	}
-	if status := StatusOf(config); r.Spec.Change != nil &&
+	if status := configs.StatusOf(config); r.Spec.Change != nil &&
 		(status.State != api.OutcomeSettled || status.Paused || status.Unhealthy != "") {
 		p.Notes = append(p.Notes, "the rollout would wait for it as it is now: "+cmp.Or(status.Reason(), "it is paused"))
 	}

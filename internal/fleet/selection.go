@@ -62,7 +62,7 @@ func (f *Fleet) List(ctx context.Context, which Selection) ([]*api.AKSClusterCon
 	var chosen []*api.AKSClusterConfig
 	for i := range all.Items {
 		if object := &all.Items[i]; selector.Matches(labelsOf(object)) &&
-			(!which.Failed || StatusOf(object).Failure != "") {
+			(!which.Failed || configs.StatusOf(object).Failure != "") {
 			chosen = append(chosen, object)
 		}
 	}

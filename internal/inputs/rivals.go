@@ -47,7 +47,7 @@ func (p *Planner) subscription(ctx context.Context, c *configs.Config) (string, 
 // One that has failed before it got the cluster has no claim.
 func manager(c *configs.Config, rivals []*configs.Config) *configs.Config {
 	for _, other := range rivals {
-		claims := other.Record.Cluster != "" || !other.State().Failed()
+		claims := other.Record.Cluster != "" || !other.Describe().State.Failed()
 		if claims && configs.ByClaim(other, c) < 0 {
 			return other
 		}

@@ -1,4 +1,3 @@
-// Package status holds what people are told of a cluster.
 package status
 
 import (

@@ -24,7 +24,7 @@ const (
 )
 
 type clusterPage struct {
-	fleet.Status
+	fleet.Details
 	Spec    api.Spec
 	Labels  labels.Set
 	Pools   []poolRow
@@ -52,7 +52,7 @@ func (s *site) showCluster(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	p := &clusterPage{
-		Status: fleet.DetailsOf(e.Config), Spec: e.Config.Spec, Labels: e.Labels, Buttons: s.clusterButtons(r.Context(), e),
+		Details: fleet.DetailsOf(e.Config), Spec: e.Config.Spec, Labels: e.Labels, Buttons: s.clusterButtons(r.Context(), e),
 	}
 	for _, pool := range p.Spec.NodePools {
 		row := poolRow{

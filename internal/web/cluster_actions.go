@@ -13,12 +13,13 @@ import (
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // clusterAction is one thing that a person can do to a cluster.
 type clusterAction struct {
 	name, label, effect string
-	offered             func(*fleet.Status) bool
+	offered             func(*status.Status) bool
 	// starts says that it lets steps start which no hash names, so the config must be as it was when they were shown.
 	starts bool
 	// explain adds what will follow for this cluster.
@@ -31,9 +32,9 @@ const approve = "approve"
 var clusterActions = []clusterAction{{
 	name: approve, label: "Approve",
 	effect:  "The approval covers exactly these steps. If an edit changes them, they wait again.",
-	offered: func(s *fleet.Status) bool { return s.Held != nil },
+	offered: func(s *status.Status) bool { return s.Held != nil },
 	explain: func(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig, c *confirmation) (err error) {
-		c.AsksWhy, c.Authors = true, fleet.StatusOf(config).Authors
+		c.AsksWhy, c.Authors = true, configs.StatusOf(config).Authors
 		c.Held, err = heldSteps(ctx, f, config)
 		return err
 	},
@@ -42,8 +43,8 @@ var clusterActions = []clusterAction{{
 	name: "retry", label: "Retry",
 	effect: "A new run compares the spec with Azure, and sends again what has failed. Approvals and windows still apply.",
 	starts: true,
-	offered: func(s *fleet.Status) bool {
-		return s.Group() == fleet.GroupFailed || s.Held != nil && s.Held.NeedsRetry
+	offered: func(s *status.Status) bool {
+		return s.Group() == status.GroupFailed || s.Held != nil && s.Held.NeedsRetry
 	},
 	explain: func(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig, c *confirmation) error {
 		c.Preview = new(f.PreviewRetry(ctx, config))
@@ -55,7 +56,7 @@ var clusterActions = []clusterAction{{
 }, {
 	name: "pause", label: "Pause",
 	effect:  "No further step starts until you resume. What Azure has accepted runs to its end.",
-	offered: func(s *fleet.Status) bool { return !s.Paused },
+	offered: func(s *status.Status) bool { return !s.Paused },
 	explain: func(_ context.Context, _ *fleet.Fleet, _ *api.AKSClusterConfig, c *confirmation) error {
 		c.AsksWhy = true
 		return nil
@@ -67,7 +68,7 @@ var clusterActions = []clusterAction{{
 	name: "resume", label: "Resume",
 	effect:  "The steps that the pause has held may start. Approvals and windows still apply.",
 	starts:  true,
-	offered: func(s *fleet.Status) bool { return s.Paused },
+	offered: func(s *status.Status) bool { return s.Paused },
 	explain: func(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig, c *confirmation) error {
 		c.Preview = new(f.PreviewResume(ctx, config))
 		return nil
@@ -78,7 +79,7 @@ var clusterActions = []clusterAction{{
 	},
 }, {
 	name: "abort", label: "Abort", effect: "Azure is asked to abort the operations that aksflow has started.",
-	offered: func(s *fleet.Status) bool {
+	offered: func(s *status.Status) bool {
 		return !s.Deleting && !slices.Contains([]api.Outcome{api.OutcomeSettled, api.OutcomeRefused, api.OutcomeStopped},
 			s.State)
 	},
@@ -147,8 +148,8 @@ func (s *site) actOnCluster(r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	a, status, back := clusterActions[i], fleet.StatusOf(config), s.clusterPath(e.Namespace, e.Name)
-	if !a.offered(&status) {
+	a, now, back := clusterActions[i], configs.StatusOf(config), s.clusterPath(e.Namespace, e.Name)
+	if !a.offered(&now) {
 		return view{}, fmt.Errorf("%s has changed since the page was shown, and there is nothing to %s now",
 			e.Title(), a.name)
 	}
@@ -168,7 +169,7 @@ func (s *site) actOnCluster(r *http.Request) (view, error) {
 	c := &confirmation{
 		Question: a.label + " " + e.Title() + "?", Effect: a.effect, Button: a.label, Back: back, UID: config.UID,
 		Shown:   shown,
-		Refusal: s.clusterRefusal(ctx, config, status.Held, a.name),
+		Refusal: s.clusterRefusal(ctx, config, now.Held, a.name),
 	}
 	return c.view("clusters"), a.explain(ctx, s.fleet, config, c)
 }

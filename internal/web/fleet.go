@@ -13,6 +13,7 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 const (
@@ -38,7 +39,7 @@ type fleetPage struct {
 }
 
 type tile struct {
-	Group fleet.Group
+	Group status.Group
 	Count int
 }
 
@@ -70,7 +71,7 @@ func (s *site) showFleet(r *http.Request) (view, error) {
 	}
 
 	all = slices.DeleteFunc(all, func(e *fleet.Entry) bool { return !p.Filter.matches(e) })
-	for _, group := range fleet.Groups {
+	for _, group := range status.Groups {
 		p.Tiles = append(p.Tiles, tile{Group: group})
 	}
 	for _, e := range all {

@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // maxCells bounds what is drawn of one stage.
@@ -125,7 +125,7 @@ func gatesOf(r *v1alpha1.Rollout, spec *v1alpha1.Stage, stage *v1alpha1.StageSta
 		slices.Contains(rollout.ControlsOf(r).Approved, spec.Name); spec.Approval && approved {
 		before = append(before, gate{"Approval", "passed", "given"})
 	} else if spec.Approval {
-		before = append(before, gate{"Approval", string(fleet.GroupApproval), "not given yet"})
+		before = append(before, gate{"Approval", string(status.GroupApproval), "not given yet"})
 	}
 	state, detail := "pending", ""
 	if stage.Passed != nil {

@@ -160,7 +160,7 @@ func (l *life) annotating(name, value string) func(context.Context) error {
 func (l *life) await(ctx context.Context) error {
 	follower, said := (&fleet.Fleet{Editor: edit.New(l.reader)}).Follower(l.config, false), ""
 	defer follower.Close()
-	last, err := follower.Follow(ctx, func(s *fleet.Status) error {
+	last, err := follower.Follow(ctx, func(s *fleet.Details) error {
 		if s.State == api.OutcomeRunning && s.Message != said && s.Message != "" {
 			said = s.Message
 			fmt.Fprintln(l.out, "         "+text.Plain(said))

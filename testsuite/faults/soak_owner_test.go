@@ -69,7 +69,7 @@ func newOwner(t *testing.T, env *rig.Env, random *rand.Rand) *owner {
 			}
 			o.verdicts <- config
 		}
-		if opened, err := configs.Open(config); err == nil && opened.State() == api.OutcomeRefused {
+		if opened, err := configs.Open(config); err == nil && opened.Describe().State == api.OutcomeRefused {
 			o.answerRefusal(opened)
 		}
 	})

@@ -130,7 +130,7 @@ func (n names) addJSON() {
 		"progress": reflect.TypeFor[workflows.Progress](), "plan-activity": reflect.TypeFor[activities.PlanOutput](),
 		"step-activity":   reflect.TypeFor[activities.StepInput](),
 		"finish-activity": reflect.TypeFor[activities.FinishInput](),
-		"status":          reflect.TypeFor[fleet.Status](), "plan": reflect.TypeFor[edit.Preview](),
+		"status":          reflect.TypeFor[fleet.Details](), "plan": reflect.TypeFor[edit.Preview](),
 		"history":  reflect.TypeFor[fleet.Run](),
 		"proposal": reflect.TypeFor[edit.Proposal](), "versions": reflect.TypeFor[fleet.Versions](),
 		"rollout": reflect.TypeFor[v1alpha1.RolloutStatus](), "explain": reflect.TypeFor[settings.Entry](),

@@ -14,6 +14,7 @@ import (
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -26,11 +27,11 @@ func (c *Cluster) WaitOutcome(outcome api.Outcome) *configs.Config {
 		if config, err = c.reopen(config); err != nil {
 			return err
 		}
-		attempt, status := config.Record.Attempt, config.Status
-		if config.State() != outcome || (outcome == api.OutcomeSettled) != (status.Phase == api.PhaseActive) ||
-			status.FailureMessage != config.StatusFailure() {
+		attempt, stored := config.Record.Attempt, config.Status
+		if config.Describe().State != outcome || (outcome == api.OutcomeSettled) != (stored.Phase == api.PhaseActive) ||
+			stored.FailureMessage != config.DerivedStatus().FailureMessage {
 			return fmt.Errorf("%s is %s in phase %q, not %s: %s%s",
-				c.Name, config.State(), status.Phase, outcome, attempt.Message, attempt.Failure)
+				c.Name, config.Describe().State, stored.Phase, outcome, attempt.Message, attempt.Failure)
 		}
 		return c.checkDelivered(config.AKSClusterConfig)
 	})
@@ -217,12 +218,13 @@ func (c *Cluster) WaitEnd(want api.Outcome) *configs.Config {
 		if config, err = c.reopen(config); err != nil {
 			return err
 		}
-		return errors.Join(Unless(config.State() != api.OutcomeRunning, "%s is running", c.Name),
+		state := config.Describe().State
+		return errors.Join(Unless(state != api.OutcomeRunning && state != status.Queued, "%s is %s", c.Name, state),
 			c.checkDelivered(config.AKSClusterConfig))
 	})
-	if attempt := config.Record.Attempt; config.State() != want {
+	if attempt := config.Record.Attempt; config.Describe().State != want {
 		c.t.Fatalf("%s is %s, want %s: %s%s; the writes are %q",
-			c.Name, config.State(), want, attempt.Message, attempt.Failure, c.Writes())
+			c.Name, config.Describe().State, want, attempt.Message, attempt.Failure, c.Writes())
 	}
 	return c.WaitOutcome(want)
 }

@@ -1,4 +1,4 @@
-package configs
+package status_test
 
 import (
 	"testing"
@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 func TestTheStatusFollowsTheRecord(t *testing.T) {
@@ -53,19 +54,16 @@ func TestTheStatusFollowsTheRecord(t *testing.T) {
 			RunRecord:     api.RunRecord{Attempt: working},
 		}, false, api.PhaseCreating, api.ConditionReconciling},
 	} {
-		c := &Config{AKSClusterConfig: object(tc.from, ""), Record: tc.record}
-		if tc.edited {
-			c.Fingerprint = "newer"
-		}
-		status := c.DerivedStatus()
+		config := &api.AKSClusterConfig{Status: api.Status{Phase: tc.from}}
+		stored := status.ForConfig(status.Input{Config: config, Record: &tc.record, Current: !tc.edited})
 		var holds string
-		for _, condition := range status.Conditions {
+		for _, condition := range stored.Conditions {
 			if condition.Status == metav1.ConditionTrue {
 				holds += condition.Type
 			}
 		}
-		if status.Phase != tc.want || holds != tc.condition {
-			t.Errorf("%s: got phase %q and condition %q, want %q and %q", name, status.Phase, holds, tc.want, tc.condition)
+		if stored.Phase != tc.want || holds != tc.condition {
+			t.Errorf("%s: got phase %q and condition %q, want %q and %q", name, stored.Phase, holds, tc.want, tc.condition)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package fleet_test
+package status_test
 
 import (
 	"encoding/json"
@@ -6,8 +6,9 @@ import (
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 func TestTheStateOfAClusterFollowsFromItsConfig(t *testing.T) {
@@ -30,7 +31,7 @@ func TestTheStateOfAClusterFollowsFromItsConfig(t *testing.T) {
 		},
 		"edited after a refusal": {
 			last:   api.Attempt{Outcome: api.OutcomeRefused, Failure: "no"},
-			edited: true, want: fleet.Queued, says: "plan its update",
+			edited: true, want: status.Queued, says: "plan its update",
 		},
 		"edited while a step is running": {
 			last:   api.Attempt{Outcome: api.OutcomeRunning, Message: "scaling"},
@@ -53,7 +54,7 @@ func TestTheStateOfAClusterFollowsFromItsConfig(t *testing.T) {
 		if config.Annotations = map[string]string{api.AnnotationRecord: string(stored)}; c.edited {
 			config.Spec.KubernetesVersion = "1.34"
 		}
-		if got := fleet.StatusOf(config); got.State != c.want ||
+		if got := configs.StatusOf(config); got.State != c.want ||
 			!strings.HasSuffix(got.Message, c.says) && !strings.HasPrefix(got.Failure, c.says) {
 			t.Errorf("%s: got %+v, want %s with %q", name, got, c.want, c.says)
 		}

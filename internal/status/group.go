@@ -1,7 +1,6 @@
-package fleet
+package status
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
@@ -39,11 +38,3 @@ func (s *Status) Group() Group {
 
 // Urgency is lowest for the clusters that most need a look.
 func (s *Status) Urgency() int { return slices.Index(Groups, s.Group()) }
-
-// PhaseName is the phase as people are told of it.
-func (s *Status) PhaseName() string {
-	if s.Deleting {
-		return "deleting"
-	}
-	return cmp.Or(string(s.Phase), "new")
-}

@@ -1,0 +1,94 @@
+package status
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// ForConfig returns the status to store on the config. It follows from the record, so whoever writes it writes the
+// same. What the last run said stays until the next has something to say, or Rancher's banner would flicker.
+func ForConfig(in Input) api.Status {
+	s := Of(in)
+	stored := *in.Config.Status.DeepCopy()
+	stored.Held = nil
+	if s.Held != nil {
+		stored.Held = &s.Held.Held
+	}
+	switch {
+	case in.settled():
+		stored.Phase = api.PhaseActive
+	case !s.Undecided:
+		stored.Phase = busyPhase(in)
+	case stored.Phase == api.PhaseActive:
+		return stored // A save that changes nothing must never leave active.
+	}
+	shown := s.LastRun
+	shown.Failure = dashboardFailure(in, &s.LastRun)
+	return withConditions(stored, in.Config.Generation, shown)
+}
+
+// ForUnplannedEdit returns the status to store for an edit that no run has judged in time.
+func ForUnplannedEdit(in Input) api.Status {
+	stored := *in.Config.Status.DeepCopy()
+	stored.Phase = busyPhase(in)
+	return withConditions(stored, in.Config.Generation, queued(in.Config.Name, api.Planning))
+}
+
+// ForObstacle returns the status to store on a config for which no run can start.
+func ForObstacle(config *api.AKSClusterConfig, obstacle error) api.Status {
+	stored := *config.Status.DeepCopy()
+	if stored.Phase == api.PhaseActive {
+		stored.Phase = api.PhaseUpdating
+	}
+	return withConditions(stored, config.Generation, refusal(obstacle.Error()))
+}
+
+// busyPhase is the phase while Azure does not meet the spec.
+func busyPhase(in Input) api.Phase {
+	switch r := in.Record; {
+	case r.Settled != nil:
+		return api.PhaseUpdating
+	case (in.Config.Spec.Imported || !r.Created) && r.Cluster != "":
+		return api.PhaseImporting
+	case r.Created && r.CreateSent.IsZero():
+		return api.PhaseCreating // Rancher reads the cluster from Azure as soon as it sees this.
+	}
+	return api.PhaseNew
+}
+
+var reasons = map[api.Outcome]string{
+	api.OutcomeWaiting: "Waiting",
+	api.OutcomeBlocked: "Blocked",
+	api.OutcomeRefused: "Refused",
+	api.OutcomeStopped: "Stopped",
+}
+
+func withConditions(stored api.Status, generation int64, s Summary) api.Status {
+	stored.Message, stored.FailureMessage = s.Message, s.Failure
+	stored.ObservedGeneration = generation
+	ready, stalled := stored.Phase == api.PhaseActive, s.Gravest().Failed()
+	reason := cmp.Or(reasons[s.Gravest()], "Progressing")
+	if ready {
+		reason = "Settled"
+	}
+	set := func(name string, holds bool, message string) {
+		condition := metav1.Condition{
+			Type: name, Status: metav1.ConditionFalse, Reason: reason, ObservedGeneration: generation,
+		}
+		if holds {
+			condition.Status = metav1.ConditionTrue
+		}
+		if holds || name == api.ConditionReady {
+			condition.Message = message
+		}
+		meta.SetStatusCondition(&stored.Conditions, condition)
+	}
+	set(api.ConditionReady, ready, cmp.Or(s.Message, s.Failure))
+	set(api.ConditionReconciling, !ready && !stalled, cmp.Or(s.Message, s.Failure))
+	set(api.ConditionStalled, stalled, s.Failure)
+	return stored
+}

@@ -1,0 +1,122 @@
+// Package status works out what people and programs are told of a cluster. It does no I/O.
+//
+// [Of] returns the one status, whose state, message and failure are chosen in state.go. The config's conditions,
+// Rancher's dashboard, commands, the page, rollouts, metrics and notifications only render it.
+package status
+
+import (
+	"cmp"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/policy"
+)
+
+// Input is all that a cluster's status follows from.
+type Input struct {
+	Config *api.AKSClusterConfig
+	Record *api.Record
+	// Current says that the record's last run was about the config as it is now.
+	Current  bool
+	Policies policy.Sources
+	// InRancher says that one of Rancher's clusters owns the config.
+	InRancher bool
+	// Obstacle is why no run can start, such as a damaged record, or nil.
+	Obstacle error
+}
+
+func (in Input) settled() bool  { return in.Current && in.Record.Attempt.Outcome == api.OutcomeSettled }
+func (in Input) deleting() bool { return in.Config.DeletionTimestamp != nil }
+
+// Status is what people are told of a cluster.
+type Status struct {
+	Names
+	Phase api.Phase `json:"phase"`
+	Summary
+	Paused      bool   `json:"paused,omitempty"`
+	PauseReason string `json:"pauseReason,omitempty"`
+	Deleting    bool   `json:"deleting,omitempty"`
+	// Held is what waits for an approval or a window.
+	Held *api.Hold `json:"held,omitempty"`
+	// Authors are those of an update that has not settled.
+	api.Authors
+	// Seen is as of the last run.
+	Seen
+
+	Drift        []string `json:"drift,omitempty"`
+	ForeignPools []string `json:"foreignPools,omitempty"`
+	ForeignTags  []string `json:"foreignTags,omitempty"`
+	Notes        []string `json:"notes,omitempty"`
+
+	// LastRun is what the last run said, even if the config has been edited since.
+	LastRun Summary `json:"-"`
+	// Undecided says that no run has found out yet whether the config calls for any change.
+	Undecided bool `json:"-"`
+}
+
+// Of returns a cluster's status.
+func Of(in Input) Status {
+	attempt, report := &in.Record.Attempt, &in.Record.Report
+	open := attempt.Outcome == api.OutcomeRunning || attempt.Outcome == api.OutcomeSuperseded
+	s := Status{
+		Names:        NamesOf(in.Config),
+		Phase:        in.Config.Status.Phase,
+		Deleting:     in.deleting(),
+		Authors:      in.Record.Authors,
+		Seen:         SeenOf(in.Record.Seen),
+		Drift:        report.Drift,
+		ForeignPools: report.ForeignPools,
+		ForeignTags:  report.ForeignTags,
+		Notes:        report.Notes,
+		Undecided:    !in.Current || open && attempt.Steps == nil && attempt.Message == "",
+	}
+	s.Summary, s.LastRun = summarize(in)
+	s.Paused, s.PauseReason = paused(in.Policies)
+	if in.Current {
+		s.Held = in.Record.Hold
+	}
+	return s
+}
+
+// PhaseName is the phase as people are told of it.
+func (s *Status) PhaseName() string {
+	if s.Deleting {
+		return "deleting"
+	}
+	return cmp.Or(string(s.Phase), "new")
+}
+
+// Reason is the failure or the message for a narrow place. What a person must know comes first, and no undo follows.
+func (s *Status) Reason() string {
+	switch {
+	case s.Problem != "":
+		return s.Problem
+	case s.Progress.Cause != "":
+		return s.Progress.Cause + " (to " + s.Progress.Action + ")"
+	case s.Message != "":
+		return cmp.Or(s.Progress.Action, s.Message)
+	case s.PauseReason != "" && s.Unhealthy == "":
+		return "paused: " + s.PauseReason
+	}
+	return s.Unhealthy
+}
+
+// paused reads only the annotations that bear on a pause, since a window would load a time zone for each cluster.
+func paused(all policy.Sources) (_ bool, reason string) {
+	if all.Config[api.AnnotationPaused]+all.Rancher[api.AnnotationPaused] == "" {
+		return false, ""
+	}
+	only := func(annotations map[string]string) map[string]string {
+		kept := map[string]string{}
+		for _, name := range []string{api.AnnotationPaused, api.AnnotationPauseReason, api.AnnotationTrustRancher} {
+			if value, ok := annotations[name]; ok {
+				kept[name] = value
+			}
+		}
+		return kept
+	}
+	sources := policy.Sources{Defaults: only(all.Defaults), Rancher: only(all.Rancher), Config: only(all.Config)}
+	if pol, _ := sources.Policy(); pol.Paused { // A mistake is the run's to report.
+		return true, pol.PauseReason
+	}
+	return false, ""
+}
