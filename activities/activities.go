@@ -1,8 +1,5 @@
-// Package activities holds what a run does to the outside world: plan, carry out
-// a step, publish progress, and finish. Every activity is safe to run twice.
-//
-// The inputs and outputs here are stored in workflow histories, so their fields
-// are only ever added to.
+// Package activities lets Temporal call [run.Runner]: it adds heartbeats and deadlines, turns
+// failures into Temporal's errors, and tells people what a run has recorded.
 package activities
 
 import (
@@ -12,13 +9,11 @@ import (
 	"go.temporal.io/sdk/activity"
 	sdkworker "go.temporal.io/sdk/worker"
 
-	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/course"
-	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/inputs"
+	"github.com/aksflow/aksflow/internal/metrics"
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/run"
 )
 
 // The names of the activities that are not steps. A step's is its kind.
@@ -28,19 +23,12 @@ const (
 	Finish = "Finish"
 )
 
-// Ticket says which attempt an activity works for.
-type Ticket struct {
-	configs.Ref
-	// Attempt is the ID of the run that planned, which a reset keeps.
-	Attempt string `json:"attempt"`
-	// Fingerprint is that of the config as first planned; empty before then.
-	Fingerprint string `json:"fingerprint,omitempty"`
-}
+// planTimeout is how long planning outwaits transient errors before the run is blocked.
+const planTimeout = 10 * time.Minute
 
 type activities struct {
-	*inputs.Reader
+	runner      *run.Runner
 	stepTimeout time.Duration
-	sender      *notify.Sender
 }
 
 // Register adds every activity to a worker. A step that takes longer than
@@ -48,7 +36,11 @@ type activities struct {
 func Register(
 	registry sdkworker.ActivityRegistry, reader *inputs.Reader, sender *notify.Sender, stepTimeout time.Duration,
 ) {
-	a := &activities{Reader: reader, sender: sender, stepTimeout: stepTimeout}
+	a := &activities{stepTimeout: stepTimeout, runner: &run.Runner{
+		Planner:  &reader.Planner,
+		Objects:  objects{reader.Configs, reader},
+		Audience: audience{store: reader.Configs, rancher: reader.Rancher, sender: sender},
+	}}
 	sender.Register(registry)
 	registry.RegisterActivityWithOptions(a.plan, activity.RegisterOptions{Name: Plan})
 	registry.RegisterActivityWithOptions(a.sync, activity.RegisterOptions{Name: Sync})
@@ -58,30 +50,50 @@ func Register(
 	}
 }
 
-// update is the only way from an activity to a write, in Kubernetes or in Azure.
-func (a *activities) update(
-	ctx context.Context, t Ticket, change func(*configs.Config) error,
-) (*configs.Config, error) {
-	if err := a.Rancher.CheckOldOperator(ctx); err != nil {
-		return nil, err
+func (a *activities) plan(ctx context.Context, in run.PlanInput) (out run.PlanOutput, _ error) {
+	if activity.GetInfo(ctx).Attempt > 1 {
+		in.Settle = nil // The last attempt may have said why it is late, and that message could land after the end.
 	}
-	return a.Configs.Update(ctx, t.Ref, change)
-}
-
-// checkOpen fails unless the record's attempt is the ticket's and still open.
-func (t Ticket) checkOpen(ctx context.Context, c *configs.Config) error {
-	if err := record.Continue(&c.Record, t.Attempt, runID(ctx), c.Fingerprint); err != nil {
-		return failure.Superseded(err.Error())
-	}
-	return nil
-}
-
-// checkCurrent is checkOpen for work that a newer edit, a pause or a deletion makes wrong.
-func (t Ticket) checkCurrent(ctx context.Context, c *configs.Config) error {
-	if err := t.checkOpen(ctx, c); err != nil {
+	err := supervise(ctx, "planning", planTimeout, func(ctx context.Context) (err error) {
+		out, err = a.runner.Plan(ctx, callOf(ctx, 0), in)
 		return err
-	}
-	return course.CheckCurrent(c)
+	})
+	return out, forTemporal(err)
+}
+
+func (a *activities) step(ctx context.Context, in run.StepInput) (out run.StepOutput, _ error) {
+	err := supervise(ctx, "the step", a.stepTimeout, func(ctx context.Context) (err error) {
+		out, err = a.runner.Step(ctx, callOf(ctx, in.Number), in)
+		outcome := "done"
+		if out.Failure != nil {
+			outcome = string(out.Failure.Outcome)
+		} else if err != nil {
+			outcome = "interrupted"
+		}
+		took := time.Since(activity.GetInfo(ctx).ScheduledTime)
+		metrics.Steps.WithLabelValues(string(in.Step.Kind), outcome).Observe(took.Seconds())
+		return err
+	})
+	return out, forTemporal(err, out.RequestIDs...)
+}
+
+func (a *activities) sync(ctx context.Context, in run.SyncInput) error {
+	return forTemporal(a.runner.Sync(ctx, runID(ctx), in))
+}
+
+func (a *activities) finish(ctx context.Context, in run.FinishInput) (out run.FinishOutput, _ error) {
+	err := keepAlive(ctx, func(ctx context.Context) error {
+		replayed, err := failedBeforeReset(ctx, in)
+		if err == nil {
+			out, err = a.runner.Finish(ctx, runID(ctx), in, replayed)
+		}
+		return err
+	})
+	return out, forTemporal(err)
+}
+
+func callOf(ctx context.Context, step int) run.Call {
+	return run.Call{RunID: runID(ctx), Waiting: newCauses(ctx, step).Waiting}
 }
 
 func runID(ctx context.Context) string { return activity.GetInfo(ctx).WorkflowExecution.RunID }

@@ -5,11 +5,13 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/activity"
+
+	"github.com/aksflow/aksflow/internal/run"
 )
 
 // failedBeforeReset reports whether a run that was reset ends with a failure or a cancellation
 // from before the reset. The workflow cannot tell, since it replays both alike.
-func failedBeforeReset(ctx context.Context, in FinishInput) (bool, error) {
+func failedBeforeReset(ctx context.Context, in run.FinishInput) (bool, error) {
 	if !in.Outcome.Failed() || in.Attempt == runID(ctx) {
 		return false, nil
 	}

@@ -3,6 +3,7 @@ package activities
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -10,9 +11,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"golang.org/x/time/rate"
 
-	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/course"
 	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -34,23 +34,24 @@ const (
 	causeInterval = time.Minute
 )
 
-var (
-	errDeadline = errors.New("deadline")
-	errStopping = errors.New("the worker is shutting down; another carries on")
-)
+var errStopping = errors.New("the worker is shutting down; another carries on")
 
-// supervise runs long work until its deadline, and turns what comes back into an error for Temporal.
+// supervise runs long work until its deadline.
 func supervise(ctx context.Context, what string, limit time.Duration, work func(context.Context) error) error {
 	// From when it was first scheduled, so that a new worker does not start the clock again.
-	ctx, cancel := context.WithDeadlineCause(ctx, activity.GetInfo(ctx).ScheduledTime.Add(limit), errDeadline)
+	deadline := activity.GetInfo(ctx).ScheduledTime.Add(limit)
+	late := fmt.Errorf("%s has not finished after %s. aksflow looks again by itself", what, limit)
+	ctx, cancel := context.WithDeadlineCause(ctx, deadline, late)
 	defer cancel()
 	err := keepAlive(ctx, work)
-	if err != nil && failure.Of(err) == nil && errors.Is(context.Cause(ctx), errDeadline) {
-		last := strings.TrimPrefix(err.Error(), errDeadline.Error())
-		err = failure.Blocked("%s has not finished after %s. aksflow looks again by itself. %s",
-			what, limit, strings.TrimSpace(last))
+	switch {
+	case err == nil || failure.Of(err) != nil || !errors.Is(context.Cause(ctx), late):
+		return err
+	case !errors.Is(err, late):
+		err = errors.Join(late, err)
 	}
-	return forTemporal(err)
+	// Joined errors have a line each, and the last says what held the work up.
+	return failure.Blocked("%s", strings.ReplaceAll(err.Error(), "\n", ". "))
 }
 
 // keepAlive heartbeats during the work, and ends it when the worker stops.
@@ -77,23 +78,15 @@ func keepAlive(ctx context.Context, work func(context.Context) error) error {
 
 // forTemporal comes last, because wrapping a non-retryable error makes it
 // retryable. It drops the cause chain, which Temporal would store whole.
-func forTemporal(err error) error {
+func forTemporal(err error, requestIDs ...string) error {
 	if err == nil {
 		return nil
 	}
 	if failed := failure.Of(err); failed != nil {
-		ending := course.OfFailure(failed)
-		return temporal.NewNonRetryableApplicationError(ending.Message, string(ending.Outcome), nil)
+		details := run.StepOutput{RequestIDs: requestIDs, Failure: failed}
+		return temporal.NewNonRetryableApplicationError(run.Sentence(failed), string(failed.Outcome), nil, details)
 	}
 	return temporal.NewApplicationError(text.Plain(err.Error()), "transient")
-}
-
-// orGone ends the run of a config that no longer exists.
-func orGone(err error) error {
-	if errors.Is(err, configs.ErrGone) {
-		return failure.Superseded(err.Error())
-	}
-	return err
 }
 
 // causes reports to the workflow why an activity waits.

@@ -9,7 +9,6 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"golang.org/x/time/rate"
 
-	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
 )
 
@@ -21,7 +20,7 @@ func TestTemporalRetriesOnlyWhatIsNoFailure(t *testing.T) {
 	}{
 		{errors.New("no answer"), "transient false no answer"},
 		{fmt.Errorf("wrapped: %w", failure.Refused("a bad spec")), "refused true a bad spec"},
-		{orGone(configs.ErrGone), "superseded true the config is gone"},
+		{failure.Superseded("the config is gone"), "superseded true the config is gone"},
 	} {
 		got, ok := errors.AsType[*temporal.ApplicationError](forTemporal(test.err))
 		if !ok || got.Unwrap() != nil ||

@@ -9,9 +9,9 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/search"
 	"github.com/aksflow/aksflow/internal/text"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 const (
@@ -42,8 +42,8 @@ func (a *attributes) of(ctx context.Context, cluster, trigger string) temporal.S
 		return temporal.SearchAttributes{}
 	}
 	return temporal.NewSearchAttributes(
-		temporal.NewSearchAttributeKeyKeyword(workflows.SearchCluster).ValueSet(text.Clip(text.Plain(cluster), 63)),
-		temporal.NewSearchAttributeKeyKeyword(workflows.SearchTrigger).ValueSet(trigger))
+		temporal.NewSearchAttributeKeyKeyword(run.SearchCluster).ValueSet(text.Clip(text.Plain(cluster), 63)),
+		temporal.NewSearchAttributeKeyKeyword(run.SearchTrigger).ValueSet(trigger))
 }
 
 func (a *attributes) ensure(ctx context.Context) bool {

@@ -10,27 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/record"
 )
-
-var triggers = map[record.Due]string{
-	record.DueLost:       "the last run was lost",
-	record.DueSuperseded: "the last run was superseded",
-	record.DueStatusLost: "the status was lost",
-	record.DueWindow:     "the maintenance window opened",
-	record.DueBackOff:    "another try after a failure",
-	record.DuePower:      "the power schedule",
-	record.DueCredential: "the credential changed",
-	record.DueDefaults:   "the default policies changed",
-}
-
-// trigger says for people why a run is due.
-func trigger(c *configs.Config, due record.Due) string {
-	if due == record.DueChanged {
-		return whatChanged(c)
-	}
-	return triggers[due]
-}
 
 // afterUpdate has a changed config looked at as soon as that can matter. Each look at an
 // open run costs a call to Temporal, and a look at a run that is closing races its writes.

@@ -17,6 +17,7 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/metrics"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/text"
 	"github.com/aksflow/aksflow/workflows"
 )
@@ -89,7 +90,7 @@ func (k rollouts) round(ctx context.Context) error {
 // start does nothing if the workflow is open. That of a deleted rollout of the same name ends by itself.
 func (k rollouts) start(ctx context.Context, r *v1alpha1.Rollout) error {
 	_, err := k.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: workflows.RolloutID(r.Namespace, r.Name), TaskQueue: workflows.TaskQueue,
+		ID: workflows.RolloutID(r.Namespace, r.Name), TaskQueue: run.TaskQueue,
 		StaticSummary: "Rollout " + text.Markdown(r.Name),
 		StaticDetails: "Its stages and members are in " + text.Markdown("aksflow rollout status "+r.Name) +
 			". To end it, abort it: a run that is cancelled here starts again.",

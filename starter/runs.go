@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
@@ -18,9 +17,8 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/notify"
-	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/text"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 const (
@@ -60,10 +58,10 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 	if err != nil {
 		return 0, k.rancher.Mirror(ctx, object, "") // The record reconciler reports why.
 	}
-	due, err := k.store.Due(ctx, c)
+	due, err := run.WhyDue(ctx, k.store, c, time.Now())
 	if err != nil {
 		return 0, err
-	} else if due == record.NotDue {
+	} else if due == run.NotDue {
 		return k.rest(ctx, c)
 	}
 
@@ -73,7 +71,7 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 			fmt.Errorf(
 				"no run can start, because Temporal does not answer; check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE: %w", err)
 	}
-	if last.status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+	if last.State == run.Open {
 		return k.attend(ctx, c, last)
 	}
 	// The cache may not show yet how that run ended.
@@ -82,7 +80,7 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 	} else if err != nil {
 		return 0, err
 	}
-	if due, err = k.store.Due(ctx, c); due == record.NotDue || err != nil {
+	if due, err = run.WhyDue(ctx, k.store, c, time.Now()); due == run.NotDue || err != nil {
 		return k.recheck, err
 	}
 	if k.records.lost(c.AKSClusterConfig) != "" {
@@ -95,21 +93,21 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 		}
 		return k.recheck, k.rancher.Mirror(ctx, c.AKSClusterConfig, "")
 	}
-	if last.stoppedBy(c) != "" {
-		return closing, k.recordStop(ctx, c, last)
+	if _, unrecorded := last.UnrecordedExit(c); unrecorded {
+		return closing, k.recordExit(ctx, c, last)
 	}
 	// Rancher's cluster may be gone by the time that a worker looks.
 	if c, err = k.inherit(ctx, c); err != nil {
 		return 0, err
 	}
-	repeats, wait := last.next(c, due, time.Now())
+	repeats, wait := last.Next(c, due, time.Now())
 	if wait > 0 {
 		log.FromContext(ctx).Info(
 			"Runs keep ending without a result, so the next one waits. Do all starters and workers run the same release?",
 			"wait", wait.Round(time.Second).String())
 		return wait, nil
 	}
-	return k.recheck, k.start(ctx, c, trigger(c, due), repeats)
+	return k.recheck, k.start(ctx, c, run.Trigger(c, due), repeats)
 }
 
 // rest looks after a config for which no run is open or due.
@@ -134,20 +132,18 @@ func (k *runReconciler) rest(ctx context.Context, c *configs.Config) (time.Durat
 }
 
 // attend looks after a config whose run is open.
-func (k *runReconciler) attend(ctx context.Context, c *configs.Config, open run) (time.Duration, error) {
+func (k *runReconciler) attend(ctx context.Context, c *configs.Config, open run.Execution) (time.Duration, error) {
 	attempt := c.Record.Attempt
 	switch {
-	// The run would wait for its operation to end before it saw either.
-	case open.kind == workflows.TypeUpdate &&
-		(c.Deleting() || attempt.RunID == open.id && attempt.Outcome == api.OutcomeRunning && c.AbortsAnew()):
-		err := k.temporal.CancelWorkflow(ctx, workflows.ID(c.Namespace, c.Name), open.id)
+	case open.MustYield(c):
+		err := k.temporal.CancelWorkflow(ctx, run.WorkflowID(c.Namespace, c.Name), open.ID)
 		if isNotFound(err) {
 			return closing, nil
 		}
 		return standBy / 4, err
-	case attempt.RunID != open.id:
+	case attempt.RunID != open.ID:
 		return k.recheck, nil // It has not begun, and will write the record when it does.
-	case attempt.Outcome != api.OutcomeRunning:
+	case !open.Speaks(c):
 		return closing, nil
 	case attempt.Message == "":
 		return k.recheck, nil
@@ -159,12 +155,12 @@ func (k *runReconciler) attend(ctx context.Context, c *configs.Config, open run)
 }
 
 func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger string, repeats int) error {
-	kind := workflows.TypeUpdate
+	kind := run.TypeUpdate
 	if c.Deleting() {
-		kind = workflows.TypeDelete
+		kind = run.TypeDelete
 	}
 	options := client.StartWorkflowOptions{
-		ID: workflows.ID(c.Namespace, c.Name), TaskQueue: workflows.TaskQueue,
+		ID: run.WorkflowID(c.Namespace, c.Name), TaskQueue: run.TaskQueue,
 		WorkflowExecutionErrorWhenAlreadyStarted: true,
 
 		StaticSummary: fmt.Sprintf("Cluster %s: %s", text.Markdown(text.Clip(c.Spec.ClusterName, 63)), trigger),
@@ -172,9 +168,9 @@ func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger st
 			text.Markdown(c.Namespace+"/"+c.Name), text.Markdown(text.Clip(c.Spec.ResourceGroup, 90)),
 			text.Markdown("aksflow status "+c.Name)),
 		Memo: map[string]any{
-			workflows.MemoTrigger: trigger,
-			workflows.MemoCluster: text.Clip(c.Spec.ClusterName, 63),
-			memoFor:               subject(c), memoRepeats: repeats,
+			run.MemoTrigger: trigger,
+			run.MemoCluster: text.Clip(c.Spec.ClusterName, 63),
+			memoSubject:     run.Subject(c), memoRepeats: repeats,
 		},
 		TypedSearchAttributes: k.attributes.of(ctx, c.Spec.ClusterName, trigger),
 	}
@@ -194,26 +190,27 @@ func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger st
 	return nil
 }
 
-// recordStop speaks for a run that was ended before it could: terminating runs no workflow code.
-func (k *runReconciler) recordStop(ctx context.Context, c *configs.Config, last run) error {
-	var how string
+// recordExit speaks for a run that was ended before it could.
+func (k *runReconciler) recordExit(ctx context.Context, c *configs.Config, last run.Execution) error {
+	var failed bool
 	c, err := k.store.Amend(ctx, c, func(c *configs.Config) error {
+		// A retry may be on Rancher's cluster.
 		if err := k.seeCluster(ctx, c); err != nil {
 			return err
 		}
-		if how = last.stoppedBy(c); how == "" {
-			// The retry is in Rancher, where the next look would not see it.
-			if a := c.Record.Attempt; a.RunID == last.id && a.Outcome == api.OutcomeRunning {
-				record.End(&c.Record, record.Ending{RunID: last.id, Outcome: api.OutcomeSuperseded}, time.Now())
-			}
+		exit, unrecorded := last.UnrecordedExit(c)
+		if unrecorded {
+			run.End(c, exit, time.Now())
+		}
+		failed = unrecorded && c.Record.Attempt.Outcome.Failed()
+		if !failed {
 			return nil
 		}
-		record.Stop(&c.Record, c.NewAttempt(last.id, last.id, nil), c.Policy().Retry, c.Stopped(how), time.Now())
 		// Nothing comes back here once the record is written, so the event goes first. Temporal drops a repeat.
-		return notify.Start(ctx, k.temporal, workflows.TaskQueue, notify.OfRun(c))
+		return notify.Start(ctx, k.temporal, run.TaskQueue, notify.OfRun(c))
 	})
-	if err == nil && how != "" {
-		k.store.Event(ctx, c, corev1.EventTypeWarning, "Failed", c.Stopped(how))
+	if err == nil && failed {
+		k.store.Event(ctx, c, corev1.EventTypeWarning, "Failed", c.Record.Attempt.Failure)
 	}
 	return err
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/run"
 )
 
 // What ends a config's wait may happen to another object.
@@ -40,7 +40,7 @@ func (w watcher) afterDelete(ctx context.Context, e event.DeleteEvent, _ queue) 
 	for i := range list.Items {
 		// If this fails, the back-off ends by itself.
 		_, _ = w.store.Update(ctx, configs.RefTo(&list.Items[i]), func(c *configs.Config) error {
-			record.TryNow(&c.Record, time.Now())
+			run.TryNow(c, time.Now())
 			return nil
 		})
 	}

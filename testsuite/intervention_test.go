@@ -14,11 +14,11 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 // What operators do to a run by annotation, or in Temporal's web UI.
@@ -124,7 +124,7 @@ func TestRunsAreListedByClusterTriggerAndOutcome(t *testing.T) {
 	c.Edit(func(spec *api.Spec) { rig.DropPool(spec, "np2") })
 	want := c.WaitOutcome(api.OutcomeWaiting).Record.Attempt.RunID
 	query := fmt.Sprintf("%s = '%s' AND %s = 'the config was edited' AND %s = 'waiting'",
-		workflows.SearchCluster, c.Spec.ClusterName, workflows.SearchTrigger, workflows.SearchOutcome)
+		run.SearchCluster, c.Spec.ClusterName, run.SearchTrigger, run.SearchOutcome)
 	rig.Eventually(t, func() error {
 		list, err := e.Temporal.Client.ListWorkflow(t.Context(),
 			&workflowservice.ListWorkflowExecutionsRequest{Query: query})
@@ -192,12 +192,12 @@ func TestAStoppedRunLeavesTheTruthAndWaitsForARetry(t *testing.T) {
 func TestStartingTheDeletionWorkflowByHandDeletesNothing(t *testing.T) {
 	c := rig.Shared(t, rig.Plain).ActiveCluster(t)
 	closedHistory(t, c, c.WaitSettled().Record.Attempt.RunID)
-	run, err := c.Env.Temporal.Client.ExecuteWorkflow(t.Context(),
-		client.StartWorkflowOptions{ID: c.WorkflowID(), TaskQueue: workflows.TaskQueue},
-		workflows.TypeDelete, configs.RefTo(c.Config()))
+	started, err := c.Env.Temporal.Client.ExecuteWorkflow(t.Context(),
+		client.StartWorkflowOptions{ID: c.WorkflowID(), TaskQueue: run.TaskQueue},
+		run.TypeDelete, configs.RefTo(c.Config()))
 	rig.Must(t, err)
-	var result workflows.Progress
-	if rig.Must(t, run.Get(t.Context(), &result)); result.Outcome != api.OutcomeSuperseded {
+	var result run.Progress
+	if rig.Must(t, started.Get(t.Context(), &result)); result.Outcome != api.OutcomeSuperseded {
 		t.Errorf("the run ended as %+v", result)
 	}
 	c.ExpectWrites()

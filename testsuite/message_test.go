@@ -12,11 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 func TestEachStepShowsInTheQueryOnBothRancherClustersAndInAnEvent(t *testing.T) {
@@ -36,7 +36,7 @@ func TestEachStepShowsInTheQueryOnBothRancherClustersAndInAnEvent(t *testing.T) 
 			want := fmt.Sprintf("Waiting for cluster [%s] to %s", c.Name, step.text)
 			c.WaitBothClusters(rig.Updating(want))
 			var queried string
-			if rig.Must(t, c.Query(workflows.QueryMessage, &queried)); queried != want {
+			if rig.Must(t, c.Query(run.QueryMessage, &queried)); queried != want {
 				t.Errorf("the query answers %q, want %q", queried, want)
 			}
 			messages = append(messages, want)
@@ -123,8 +123,8 @@ func TestTheProgressQueryHasEveryStepWithItsStateAndTimes(t *testing.T) {
 	})
 	c.WaitMessage("Waiting for cluster [" + c.Name + "] to add node pool [np3] and add node pool [np4] (steps 2-3 of 4)")
 
-	var progress workflows.Progress
-	rig.Must(t, c.Query(workflows.QueryProgress, &progress))
+	var progress run.Progress
+	rig.Must(t, c.Query(run.QueryProgress, &progress))
 	var got []string
 	for _, step := range progress.Steps {
 		got = append(got, fmt.Sprintf("%s: %s, started %t, ended %t",

@@ -22,6 +22,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
@@ -156,7 +157,7 @@ func TestANewRolloutReplays(t *testing.T) {
 	temporal, id := c.Env.Temporal.Client, workflows.RolloutID(rig.Namespace, "q1")
 	var message string
 	rig.Must(t, temporal.GetWorkflow(t.Context(), id, "").Get(t.Context(), nil))
-	answer, err := temporal.QueryWorkflow(t.Context(), id, "", workflows.QueryMessage)
+	answer, err := temporal.QueryWorkflow(t.Context(), id, "", run.QueryMessage)
 	rig.Must(t, err)
 	rig.Must(t, answer.Get(&message))
 	rig.ExpectText(t, message, "Completed with 1 of 1 cluster done")
@@ -226,14 +227,14 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 func TestReplayCatchesAReorderedWorkflow(t *testing.T) {
 	t.Parallel()
 	r := sdkworker.NewWorkflowReplayer()
-	r.RegisterWorkflowWithOptions(func(ctx workflow.Context, ref configs.Ref) (workflows.Progress, error) {
+	r.RegisterWorkflowWithOptions(func(ctx workflow.Context, ref configs.Ref) (run.Progress, error) {
 		// Publishing before planning, where the recorded run planned first.
 		options := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: time.Minute})
 		if err := workflow.ExecuteActivity(options, activities.Sync).Get(ctx, nil); err != nil {
-			return workflows.Progress{}, err
+			return run.Progress{}, err
 		}
 		return workflows.UpdateCluster(ctx, ref)
-	}, workflow.RegisterOptions{Name: workflows.TypeUpdate})
+	}, workflow.RegisterOptions{Name: run.TypeUpdate})
 
 	err := r.ReplayWorkflowHistoryFromJSONFile(quiet, "testdata/histories/1/settled.json")
 	if err == nil || !strings.Contains(err.Error(), "TMPRL1100") {

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/aksflow/aksflow/internal/pollers"
-	"github.com/aksflow/aksflow/workflows"
+	"github.com/aksflow/aksflow/internal/run"
 )
 
 const peerCountInterval = 5 * time.Second
@@ -24,7 +24,7 @@ type peerCounter struct {
 func (c *peerCounter) count(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, peerCountInterval)
 	defer cancel()
-	live, err := pollers.Live(ctx, c.Temporal, workflows.TaskQueue)
+	live, err := pollers.Live(ctx, c.Temporal, run.TaskQueue)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/rollout/driver"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -75,7 +76,7 @@ func runOnce(ctx context.Context, o Options) error {
 		return err
 	}
 	fatal := make(chan error, 1)
-	w := sdkworker.New(o.Temporal, workflows.TaskQueue, sdkworker.Options{
+	w := sdkworker.New(o.Temporal, run.TaskQueue, sdkworker.Options{
 		Identity:                         identity,
 		BackgroundActivityContext:        context.WithoutCancel(ctx),
 		Tuner:                            tuner,
@@ -86,6 +87,8 @@ func runOnce(ctx context.Context, o Options) error {
 		// These two bound how long work waits for a worker that has gone.
 		StickyScheduleToStartTimeout: time.Second,
 		WorkerStopTimeout:            2 * time.Second,
+		// By default, a workflow that panics is tried again for ever, and holds its cluster. The starter records the end.
+		WorkflowPanicPolicy: sdkworker.FailWorkflow,
 		OnFatalError: func(err error) {
 			select {
 			case fatal <- err:
@@ -96,9 +99,9 @@ func runOnce(ctx context.Context, o Options) error {
 	workflows.Register(w)
 	runs := fleet.Temporal{WebUI: o.TemporalUI}.Through(o.Temporal, o.TemporalNamespace)
 	sender := &notify.Sender{
-		File: o.Notifications, Temporal: o.Temporal, TaskQueue: workflows.TaskQueue,
+		File: o.Notifications, Temporal: o.Temporal, TaskQueue: run.TaskQueue,
 		ReadRun: func(ctx context.Context, e notify.Event) (json.RawMessage, error) {
-			return runs.Closed(ctx, workflows.ID(e.Namespace, e.Config), e.ID)
+			return runs.Closed(ctx, run.WorkflowID(e.Namespace, e.Config), e.ID)
 		},
 	}
 	activities.Register(w, o.Inputs, sender, cmp.Or(o.StepTimeout, DefaultStepTimeout))
@@ -110,7 +113,7 @@ func runOnce(ctx context.Context, o Options) error {
 		return err
 	}
 	defer w.Stop()
-	log.FromContext(ctx).Info("Worker started", "taskQueue", workflows.TaskQueue)
+	log.FromContext(ctx).Info("Worker started", "taskQueue", run.TaskQueue)
 
 	ticker := time.NewTicker(peerCountInterval)
 	defer ticker.Stop()

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -9,68 +10,72 @@ import (
 
 	"github.com/aksflow/aksflow/activities"
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
 // mirrorPatience is how long one message is tried before the next gets its turn.
 const mirrorPatience = time.Minute
 
-func (r *run) answerQueries(ctx workflow.Context) error {
-	err := workflow.SetQueryHandlerWithOptions(ctx, QueryMessage, func() (string, error) { return r.told().Message, nil },
-		workflow.QueryHandlerOptions{
-			Description: "The current step, as Rancher shows it. A terminated run still gives its last one.",
-		})
-	if err != nil {
-		return err
-	}
-	return workflow.SetQueryHandlerWithOptions(ctx, QueryProgress, func() (Progress, error) { return r.told(), nil },
-		workflow.QueryHandlerOptions{Description: "Every step with its state and times."})
+func (x *execution) answerQueries(ctx workflow.Context) error {
+	return errors.Join(
+		workflow.SetQueryHandlerWithOptions(ctx, run.QueryMessage,
+			func() (string, error) { return x.shown().Message, nil },
+			workflow.QueryHandlerOptions{
+				Description: "The current step, as Rancher shows it. A terminated run still gives its last one.",
+			}),
+		workflow.SetQueryHandlerWithOptions(ctx, run.QueryProgress,
+			func() (run.Progress, error) { return x.shown(), nil },
+			workflow.QueryHandlerOptions{Description: "Every step with its state and times."}),
+	)
 }
 
 // publish is the one place that says what is going on: to the queries, to the
 // web UI and, by way of the mirror, to Kubernetes and Rancher.
-func (r *run) publish(ctx workflow.Context) {
-	switch running := r.progress.running(r.ticket.Name); {
-	case r.progress.Outcome != "":
-	case running != "":
-		r.progress.Message = running
-	case r.planning != "":
-		r.progress.Message = api.Planning.Message(r.ticket.Name) + ": " + r.planning
+func (x *execution) publish(ctx workflow.Context) {
+	if x.Progress.Outcome == "" {
+		if running := x.Progress.Running(); running.Action != "" {
+			x.mirror.wanted = running
+		} else if x.planning != "" {
+			x.mirror.wanted = api.Progress{Action: api.Planning.Action, Cause: x.planning}
+		}
 	}
-	r.published = workflow.Now(ctx).UTC()
-	told := r.told()
-	workflow.SetCurrentDetails(ctx, told.checklist(r.ticket.Name))
+	x.published = workflow.Now(ctx).UTC()
+	workflow.SetCurrentDetails(ctx, checklist(new(x.shown()), x.Ticket.Name))
 }
 
-// told returns the progress as people are told of it. Terminating a run runs none of
+// shown returns the progress as people are shown it. Terminating a run runs none of
 // its code, so all that an open one can do is to say how old its news is.
-func (r *run) told() Progress {
-	told := r.progress
-	if told.Outcome == "" {
-		told.Message = cmp.Or(told.Message, api.Planning.Message(r.ticket.Name))
-		told.Note = fmt.Sprintf("This is as of %s. If the run has been terminated, it stays so, whatever Azure has done "+
-			"since. The present state is in aksflow status %s",
-			r.published.Format("2 Jan 15:04:05 UTC"), r.ticket.Name)
+func (x *execution) shown() run.Progress {
+	shown := x.Progress
+	if shown.Outcome == "" {
+		shown.Message = cmp.Or(x.mirror.wanted, api.Planning).Message(x.Ticket.Name)
+		shown.Note = fmt.Sprintf("This is as of %s. If the run has been terminated, it stays so, "+
+			"whatever Azure has done since. The present state is in aksflow status %s",
+			x.published.Format("2 Jan 15:04:05 UTC"), x.Ticket.Name)
 	}
-	return told
+	return shown
 }
 
 // mirror is the state of the messages on their way to Kubernetes and Rancher.
 type mirror struct {
-	sent              string
+	wanted, sent      api.Progress
 	syncing, stopping bool
 }
 
+// idle reports whether no message is on its way.
+func (m *mirror) idle() bool { return !m.syncing && m.wanted == m.sent }
+
 // startMirror sends each new message to the sync activity, one at a time and
 // beside the steps, so that Rancher can neither delay nor fail an update.
-func (r *run) startMirror(ctx workflow.Context) {
-	m := &r.mirror
+func (x *execution) startMirror(ctx workflow.Context) {
+	m := &x.mirror
 	workflow.Go(ctx, func(ctx workflow.Context) {
-		for workflow.Await(ctx, func() bool { return m.stopping || r.progress.Message != m.sent }) == nil && !m.stopping {
-			m.sent, m.syncing = r.progress.Message, true
-			in := activities.SyncInput{Ticket: r.ticket, Message: m.sent}
-			if err := workflow.ExecuteActivity(shortActivity(ctx, "Show the current step", mirrorPatience), activities.Sync,
-				in).Get(ctx, nil); err != nil {
+		ctx = shortActivity(ctx, "Show the current step", mirrorPatience)
+		for workflow.Await(ctx, func() bool { return m.stopping || !m.idle() }) == nil && !m.stopping {
+			m.sent, m.syncing = m.wanted, true
+			in := run.SyncInput{Ticket: x.Ticket, Message: m.sent.Message(x.Ticket.Name), Progress: m.sent}
+			if err := workflow.ExecuteActivity(ctx, activities.Sync, in).Get(ctx, nil); err != nil {
 				workflow.GetLogger(ctx).Warn("Could not publish progress", "error", err)
 			}
 			m.syncing = false
@@ -79,25 +84,25 @@ func (r *run) startMirror(ctx workflow.Context) {
 }
 
 // stopMirror waits for the message in flight, so that none lands after the run's end.
-func (r *run) stopMirror(ctx workflow.Context) {
-	r.mirror.stopping = true
-	_ = workflow.Await(ctx, func() bool { return !r.mirror.syncing }) // Fails only if ctx is cancelled, and it cannot be.
+func (x *execution) stopMirror(ctx workflow.Context) {
+	x.mirror.stopping = true
+	_ = workflow.Await(ctx, func() bool { return !x.mirror.syncing }) // It fails only if ctx is cancelled.
 }
 
-// mirrored reports whether no message is on its way.
-func (r *run) mirrored() bool { return !r.mirror.syncing && r.progress.Message == r.mirror.sent }
-
 // listenForCauses adds to the message why a step is held up. Nothing else depends on the signal.
-func (r *run) listenForCauses(ctx workflow.Context) {
+func (x *execution) listenForCauses(ctx workflow.Context) {
 	workflow.Go(ctx, func(ctx workflow.Context) {
-		for signals := workflow.GetSignalChannel(ctx, activities.SignalCause); ; r.publish(ctx) {
+		signals := workflow.GetSignalChannel(ctx, activities.SignalCause)
+		for {
 			var cause activities.Cause
 			signals.Receive(ctx, &cause)
-			if steps := r.progress.Steps; cause.Step == 0 {
-				r.planning = cause.Text
-			} else if cause.Step > 0 && cause.Step <= len(steps) && steps[cause.Step-1].State == status.StepRunning {
+			switch steps := x.Progress.Steps; {
+			case cause.Step == 0:
+				x.planning = cause.Text
+			case cause.Step > 0 && cause.Step <= len(steps) && steps[cause.Step-1].State == status.StepRunning:
 				steps[cause.Step-1].Cause = cause.Text
 			}
+			x.publish(ctx)
 		}
 	})
 }

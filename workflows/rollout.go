@@ -6,6 +6,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -17,7 +18,7 @@ func RolloutID(namespace, name string) string { return "rollout." + namespace + 
 
 // rollOut keeps one activity at work on a rollout, and shows its news. All that must last is in Kubernetes.
 func rollOut(ctx workflow.Context, ref rollout.Ref) (news rollout.News, err error) {
-	if err := workflow.SetQueryHandler(ctx, QueryMessage,
+	if err := workflow.SetQueryHandler(ctx, run.QueryMessage,
 		func() (string, error) { return news.Message, nil }); err != nil {
 		return news, err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/run"
 )
 
 // script stands in for the activities, whose faults and timing cannot be had from the real ones.
@@ -32,7 +33,7 @@ type script struct {
 
 	// messages are those of Sync, and finishes the endings that Finish was given.
 	messages []string
-	finishes []activities.Ending
+	finishes []run.Ending
 }
 
 var twoStages = plan.Plan{Stages: [][]plan.Step{
@@ -52,23 +53,23 @@ func (s *script) run(t *testing.T, first plan.Plan) (outcome api.Outcome) {
 		}
 		return f()
 	}
-	step := func(context.Context, activities.StepInput) error { return call(s.step) }
-	sync := func(_ context.Context, in activities.SyncInput) error {
+	step := func(context.Context, run.StepInput) error { return call(s.step) }
+	sync := func(_ context.Context, in run.SyncInput) error {
 		s.messages = append(s.messages, in.Message)
 		return call(s.sync)
 	}
 	for name, fake := range map[string]any{
-		activities.Plan: func(_ context.Context, in activities.PlanInput) (out activities.PlanOutput, _ error) {
+		activities.Plan: func(_ context.Context, in run.PlanInput) (out run.PlanOutput, _ error) {
 			if out.Fingerprint = "1"; in.Fingerprint == "" {
 				out.Plan = first
 			} else if s.settles && in.Settle != nil {
-				out.Settled = &activities.FinishOutput{Ending: in.Settle.Ending}
+				out.Settled = &run.FinishOutput{Outcome: in.Settle.Outcome}
 			}
 			return out, nil
 		},
 		string(plan.UpdateTags): step,
 		activities.Sync:         sync,
-		activities.Finish: func(_ context.Context, in activities.FinishInput) (activities.Ending, error) {
+		activities.Finish: func(_ context.Context, in run.FinishInput) (run.Ending, error) {
 			s.finishes = append(s.finishes, in.Ending)
 			return in.Ending, nil
 		},
@@ -83,7 +84,7 @@ func (s *script) run(t *testing.T, first plan.Plan) (outcome api.Outcome) {
 		env.OnGetVersion(mock.Anything, workflow.DefaultVersion, 1).Return(workflow.DefaultVersion)
 	}
 	env.ExecuteWorkflow(UpdateCluster, configs.Ref{Name: "c"})
-	var result Progress
+	var result run.Progress
 	_ = env.GetWorkflowResult(&result) // A failed run has none.
 	return result.Outcome
 }

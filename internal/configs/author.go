@@ -42,17 +42,6 @@ func pastOf(object *api.AKSClusterConfig) record.Past {
 	return record.PastNone
 }
 
-// RetriedSince reports whether somebody has written a new retry in that second or later.
-func (c *Config) RetriedSince(t time.Time) bool {
-	field := []byte(`"f:` + api.AnnotationRetry + `"`)
-	return c.renewed(api.AnnotationRetry) &&
-		slices.ContainsFunc(slices.Concat(c.ManagedFields, c.Cluster.ManagedFields()),
-			func(entry metav1.ManagedFieldsEntry) bool {
-				return bytes.Contains(entry.FieldsV1.GetRawBytes(), field) && entry.Time != nil &&
-					!entry.Time.Time.Before(t.Truncate(time.Second))
-			})
-}
-
 // recordReplaced reports whether somebody else was the last to change the record.
 func recordReplaced(object *api.AKSClusterConfig) bool {
 	return slices.ContainsFunc(object.ManagedFields, ownsRecord) &&
@@ -98,4 +87,15 @@ func TrimManagedFields(object *api.AKSClusterConfig) {
 		}
 	}
 	object.ManagedFields = kept
+}
+
+// LastWritten returns when the author of an annotation last wrote the config or its cluster in Rancher.
+func (c *Config) LastWritten(annotation string) (last time.Time) {
+	field := []byte(`"f:` + annotation + `"`)
+	for _, entry := range slices.Concat(c.ManagedFields, c.Cluster.ManagedFields()) {
+		if bytes.Contains(entry.FieldsV1.GetRawBytes(), field) && entry.Time != nil && entry.Time.After(last) {
+			last = entry.Time.Time
+		}
+	}
+	return last
 }

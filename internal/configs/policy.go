@@ -3,7 +3,6 @@ package configs
 import (
 	"maps"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
@@ -69,16 +68,4 @@ func (c *Config) PolicyAnnotations() map[string]string {
 		}
 	}
 	return all
-}
-
-// AbortsAnew reports whether an abort has been asked for since the last run began.
-func (c *Config) AbortsAnew() bool {
-	return c.renewed(api.AnnotationAbort) && record.Aborts(&c.Record, c.Policy().Abort)
-}
-
-// renewed reports whether an annotation has got a new value since the last run began.
-func (c *Config) renewed(annotation string) bool {
-	_, now := plan.Digests(c.AKSClusterConfig, c.Record.Inherited)
-	changed := func(name string) bool { return now[name] != "" && now[name] != c.Record.Attempt.ControlDigests[name] }
-	return changed(annotation) || changed(plan.InheritedPrefix+annotation)
 }

@@ -4,13 +4,11 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -98,24 +96,6 @@ func (c *Config) Deleting() bool { return c.DeletionTimestamp != nil }
 // Released reports whether a deleted config is no longer aksflow's to hold, though another finalizer may.
 func Released(object *api.AKSClusterConfig) bool {
 	return object.DeletionTimestamp != nil && !slices.Contains(object.Finalizers, api.Finalizer)
-}
-
-// NewAttempt returns an attempt on the config as it is now. Nil defaults stand for the last run's.
-func (c *Config) NewAttempt(id, runID string, defaults policy.Defaults) api.Attempt {
-	spec, controls := plan.Digests(c.AKSClusterConfig, c.Record.Inherited)
-	sources := c.PolicySources(defaults)
-	pol, _ := sources.Policy() // A mistake is for the plan to report.
-	return api.Attempt{
-		Fingerprint: c.Fingerprint, SpecDigest: spec, ControlDigests: controls, Outcome: api.OutcomeRunning,
-		ID: id, RunID: runID,
-		Defaults: sources.Defaults, PowerChange: pol.Power.NextChange(time.Now()),
-	}
-}
-
-// Stopped is the failure of a run that a person ended, in the given way.
-func (c *Config) Stopped(how string) string {
-	return fmt.Sprintf(
-		"the run was %s in Temporal. What Azure had accepted runs to its end. To go on, run aksflow retry %s", how, c.Name)
 }
 
 // Clone returns a copy to try an edit on.

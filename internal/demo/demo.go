@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 // Run creates a cluster and edits it, and prints each step. It fails unless Azure ends equal to the spec.
@@ -65,8 +65,8 @@ func (d *demo) follow(ctx context.Context) error {
 			return
 		}
 		var message string
-		answer, err := d.Temporal.Client.QueryWorkflow(ctx, workflows.ID(standin.ConfigNamespace, configName),
-			"", workflows.QueryMessage)
+		answer, err := d.Temporal.Client.QueryWorkflow(ctx, run.WorkflowID(standin.ConfigNamespace, configName),
+			"", run.QueryMessage)
 		if err == nil {
 			err = answer.Get(&message)
 		}

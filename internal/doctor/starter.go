@@ -12,8 +12,8 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/status"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 // checkStarter goes by what a starter would have done, since one that takes no
@@ -40,8 +40,8 @@ func (d *doctor) checkStarter(ctx context.Context) []Finding {
 	queued := all[i]
 	err = wait.PollUntilContextTimeout(ctx, fleet.FollowInterval, fleet.AnswerTimeout, true,
 		func(ctx context.Context) (bool, error) {
-			run, err := temporal.DescribeWorkflow(ctx, workflows.ID(queued.Namespace, queued.Name), "")
-			if err == nil && run.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+			described, err := temporal.DescribeWorkflow(ctx, run.WorkflowID(queued.Namespace, queued.Name), "")
+			if err == nil && described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 				return true, nil
 			}
 			// A short run may have come and gone.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/pollers"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/search"
 	"github.com/aksflow/aksflow/internal/text"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 func (d *doctor) checkTemporal(ctx context.Context) []Finding {
@@ -23,15 +23,15 @@ func (d *doctor) checkTemporal(ctx context.Context) []Finding {
 	defer temporal.Close()
 	ctx, cancel := context.WithTimeout(ctx, fleet.ListTimeout)
 	defer cancel()
-	workers, err := pollers.Live(ctx, temporal.Client, workflows.TaskQueue)
+	workers, err := pollers.Live(ctx, temporal.Client, run.TaskQueue)
 	if err != nil {
 		return []Finding{problem(check, fmt.Sprintf("namespace %s at %s: %v", temporal.Namespace, temporal.Address, err),
 			"Set TEMPORAL_NAMESPACE to one that you may use, "+
 				"or run temporal operator namespace create --namespace "+text.Shell(temporal.Namespace))}
 	}
-	polling := passed("Worker", "%s polling the task queue %s", text.Count(len(workers), "worker"), workflows.TaskQueue)
+	polling := passed("Worker", "%s polling the task queue %s", text.Count(len(workers), "worker"), run.TaskQueue)
 	if len(workers) == 0 {
-		polling = problem("Worker", "no worker polls the task queue "+workflows.TaskQueue+", so no run makes progress",
+		polling = problem("Worker", "no worker polls the task queue "+run.TaskQueue+", so no run makes progress",
 			"Start aksflow run or aksflow worker with these Temporal settings; if one is running, read its log")
 	}
 	return []Finding{

@@ -12,9 +12,8 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/status"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 // FollowInterval is the time between two looks at a cluster.
@@ -118,8 +117,8 @@ func (f *Follower) checkStale(ctx context.Context, c *configs.Config, s *Details
 	if s.State != api.OutcomeBlocked {
 		return nil
 	}
-	due, err := f.Configs.Due(ctx, c)
-	if due == record.DueCredential {
+	due, err := run.WhyDue(ctx, f.Configs, c, time.Now())
+	if due == run.DueCredential {
 		s.Expect(status.NewCredential)
 	}
 	return err
@@ -131,7 +130,7 @@ func (f *Follower) addRun(ctx context.Context, c *configs.Config, s *Details) {
 		f.temporal, err = f.Temporal.Dial(ctx)
 	}
 	if err == nil {
-		s.Run, err = f.temporal.read(ctx, workflows.ID(c.Namespace, c.Name), c.Record.Attempt.RunID)
+		s.Run, err = f.temporal.read(ctx, run.WorkflowID(c.Namespace, c.Name), c.Record.Attempt.RunID)
 	}
 	switch {
 	case isForgotten(err):

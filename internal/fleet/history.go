@@ -14,8 +14,8 @@ import (
 	"go.temporal.io/sdk/converter"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/status"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 // Period says which of a cluster's runs to list.
@@ -36,13 +36,14 @@ type listing struct {
 func (r *Runs) History(ctx context.Context, clusters []status.Names, period Period) ([]*Run, error) {
 	var all []listing
 	for _, names := range clusters {
-		runs, err := r.list(ctx, "WorkflowId = '"+workflows.ID(names.Namespace, names.Name)+"'", period.Since, period.Limit)
+		runs, err := r.list(ctx, "WorkflowId = '"+run.WorkflowID(names.Namespace, names.Name)+"'", period.Since,
+			period.Limit)
 		if err != nil {
 			return nil, err
 		}
-		for _, run := range runs {
-			run.ClusterName = cmp.Or(run.ClusterName, names.ClusterName)
-			all = append(all, run)
+		for _, listed := range runs {
+			listed.ClusterName = cmp.Or(listed.ClusterName, names.ClusterName)
+			all = append(all, listed)
 		}
 	}
 	return r.readAll(ctx, all)
@@ -50,16 +51,16 @@ func (r *Runs) History(ctx context.Context, clusters []status.Names, period Peri
 
 // Search is [Runs.History] for the clusters that match, whether or not they still have a config.
 func (r *Runs) Search(ctx context.Context, matches func(status.Names) bool, period Period) ([]*Run, error) {
-	all, err := r.list(ctx, fmt.Sprintf("WorkflowType IN ('%s', '%s')", workflows.TypeUpdate, workflows.TypeDelete),
+	all, err := r.list(ctx, fmt.Sprintf("WorkflowType IN ('%s', '%s')", run.TypeUpdate, run.TypeDelete),
 		period.Since, 0)
 	if err != nil {
 		return nil, err
 	}
 	counts := map[status.Names]int{}
-	return r.readAll(ctx, slices.DeleteFunc(all, func(run listing) bool {
-		config := status.Names{Namespace: run.Namespace, Name: run.Name}
+	return r.readAll(ctx, slices.DeleteFunc(all, func(listed listing) bool {
+		config := status.Names{Namespace: listed.Namespace, Name: listed.Name}
 		counts[config]++
-		return !matches(run.Names) || period.Limit > 0 && counts[config] > period.Limit
+		return !matches(listed.Names) || period.Limit > 0 && counts[config] > period.Limit
 	}))
 }
 
@@ -99,15 +100,15 @@ func (r *Runs) list(ctx context.Context, query string, since time.Time, limit in
 }
 
 func listingOf(info *workflowpb.WorkflowExecutionInfo) listing {
-	run := listing{runID: info.GetExecution().GetRunId()}
+	listed := listing{runID: info.GetExecution().GetRunId()}
 	// A namespace has no dot in its name.
 	_, config, _ := strings.Cut(info.GetExecution().GetWorkflowId(), ".")
-	run.Namespace, run.Name, _ = strings.Cut(config, ".")
+	listed.Namespace, listed.Name, _ = strings.Cut(config, ".")
 	// Earlier releases kept the name only as a search attribute, and a run that was started by hand has neither.
-	name := cmp.Or(info.GetMemo().GetFields()[workflows.MemoCluster],
-		info.GetSearchAttributes().GetIndexedFields()[workflows.SearchCluster])
-	_ = converter.GetDefaultDataConverter().FromPayload(name, &run.ClusterName)
-	return run
+	name := cmp.Or(info.GetMemo().GetFields()[run.MemoCluster],
+		info.GetSearchAttributes().GetIndexedFields()[run.SearchCluster])
+	_ = converter.GetDefaultDataConverter().FromPayload(name, &listed.ClusterName)
+	return listed
 }
 
 func (r *Runs) readAll(ctx context.Context, listed []listing) (runs []*Run, _ error) {
@@ -116,7 +117,7 @@ func (r *Runs) readAll(ctx context.Context, listed []listing) (runs []*Run, _ er
 		err error
 	}
 	for i, result := range InParallel(listed, func(l listing) (out result) {
-		out.run, out.err = r.read(ctx, workflows.ID(l.Namespace, l.Name), l.runID)
+		out.run, out.err = r.read(ctx, run.WorkflowID(l.Namespace, l.Name), l.runID)
 		return out
 	}) {
 		if result.err == nil {

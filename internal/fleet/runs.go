@@ -18,8 +18,8 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/status"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 // Runs reads runs from Temporal.
@@ -92,10 +92,10 @@ func (r *Runs) read(ctx context.Context, workflowID, runID string) (*Run, error)
 			r.webUI, url.PathEscape(r.Namespace), url.PathEscape(workflowID), url.PathEscape(runID)),
 	}
 	// A run that somebody started by hand has no memo.
-	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[workflows.MemoTrigger],
+	_ = converter.GetDefaultDataConverter().FromPayload(info.GetMemo().GetFields()[run.MemoTrigger],
 		&report.Trigger)
 
-	var progress workflows.Progress
+	var progress run.Progress
 	open := info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
 	if !open {
 		report.Outcome, report.Ended = api.OutcomeStopped, info.GetCloseTime().AsTime()
@@ -123,32 +123,32 @@ func (r *Runs) Last(ctx context.Context, object *api.AKSClusterConfig) (*Run, er
 	if err != nil || c.Record.Attempt.RunID == "" {
 		return nil, nil // The status says what is wrong with a record.
 	}
-	run, err := r.read(ctx, workflows.ID(c.Namespace, c.Name), c.Record.Attempt.RunID)
+	found, err := r.read(ctx, run.WorkflowID(c.Namespace, c.Name), c.Record.Attempt.RunID)
 	if isForgotten(err) {
 		return nil, nil
 	}
-	return run, err
+	return found, err
 }
 
 // Closed returns a run's JSON once it has ended, or nil if Temporal has forgotten it.
 func (r *Runs) Closed(ctx context.Context, workflowID, runID string) (json.RawMessage, error) {
 	ending, cancel := context.WithTimeout(ctx, AnswerTimeout)
 	defer cancel()
-	_ = r.result(ending, workflowID, runID, &workflows.Progress{}) // This only waits.
-	switch run, err := r.read(ctx, workflowID, runID); {
+	_ = r.result(ending, workflowID, runID, &run.Progress{}) // This only waits.
+	switch found, err := r.read(ctx, workflowID, runID); {
 	case isForgotten(err):
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case run.Ended.IsZero():
+	case found.Ended.IsZero():
 		return nil, errors.New("the run has not ended yet")
 	default:
-		return json.Marshal(run)
+		return json.Marshal(found)
 	}
 }
 
 // result reads what a closed run returned, or put in its error, and reports whether there was any.
-func (r *Runs) result(ctx context.Context, workflowID, runID string, progress *workflows.Progress) bool {
+func (r *Runs) result(ctx context.Context, workflowID, runID string, progress *run.Progress) bool {
 	err := r.GetWorkflow(ctx, workflowID, runID).GetWithOptions(ctx, progress,
 		client.WorkflowRunGetOptions{DisableFollowingRuns: true})
 	if failed, ok := errors.AsType[*temporal.ApplicationError](err); ok {
@@ -159,8 +159,8 @@ func (r *Runs) result(ctx context.Context, workflowID, runID string, progress *w
 	return err == nil
 }
 
-func (r *Runs) query(ctx context.Context, workflowID, runID string, progress *workflows.Progress) error {
-	answer, err := r.QueryWorkflow(ctx, workflowID, runID, workflows.QueryProgress)
+func (r *Runs) query(ctx context.Context, workflowID, runID string, progress *run.Progress) error {
+	answer, err := r.QueryWorkflow(ctx, workflowID, runID, run.QueryProgress)
 	if err != nil {
 		return err
 	}
@@ -168,7 +168,7 @@ func (r *Runs) query(ctx context.Context, workflowID, runID string, progress *wo
 }
 
 // cutShort corrects the progress of a terminated run, whose code never learnt of its end.
-func cutShort(progress *workflows.Progress) {
+func cutShort(progress *run.Progress) {
 	progress.Message = "the run was terminated or reset"
 	for i, s := range progress.Steps {
 		if s.State == status.StepRunning {
@@ -183,7 +183,7 @@ func isForgotten(err error) bool {
 	return ok
 }
 
-func stepsOfRun(progress *workflows.Progress) []status.Step {
+func stepsOfRun(progress *run.Progress) []status.Step {
 	steps := []status.Step{}
 	for _, s := range progress.Steps {
 		steps = append(steps, status.Step{

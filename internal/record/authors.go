@@ -55,6 +55,3 @@ func SettledControls(r *api.Record) map[string]string {
 func Approve(r *api.Record, approval api.Approval, by api.Person, reason string) {
 	r.Approval, r.Authors.Approver, r.Authors.Reason = approval, by, reason
 }
-
-// NoteHold keeps what an approver must be shown. Nil says that there is nothing to approve.
-func NoteHold(r *api.Record, hold *api.Hold) { r.Hold = hold }

@@ -135,3 +135,10 @@ func See(r *api.Record, seen api.Seen) { r.Seen = seen }
 
 // AcceptPolicies keeps the policy annotations that could be read.
 func AcceptPolicies(r *api.Record, annotations map[string]string) { r.Policies = annotations }
+
+// IgnoreRetry makes a retry count as handled, without acting on it.
+func IgnoreRetry(r *api.Record, retry string) {
+	if last := lastHandled(r); last.Retry != retry {
+		r.LastHandled = &api.Requests{Retry: retry, Abort: last.Abort}
+	}
+}

@@ -12,12 +12,12 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/text"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 // Names lists the attributes.
-var Names = []string{workflows.SearchCluster, workflows.SearchTrigger, workflows.SearchOutcome}
+var Names = []string{run.SearchCluster, run.SearchTrigger, run.SearchOutcome}
 
 // Missing returns those that the client's namespace lacks. It asks by using them,
 // which needs no more than the right to list runs.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
@@ -161,13 +161,13 @@ func TestAScheduleKeepsItsHoursOverAClockChangeAndAnOutage(t *testing.T) {
 				pass(time.Until(m.record.Attempt.PowerChange))
 				config := configOf(m.spec, m.record)
 				config.Annotations = m.annotations
-				if due := record.WhyDue(&m.record,
-					record.Present{Phase: api.PhaseActive, Time: time.Now()}); due != record.DuePower && len(changes) > 0 {
-					t.Fatalf("a run is due for the reason %d", due)
+				config.Status.Phase = api.PhaseActive
+				if due := must(run.WhyDue(t.Context(), nil, config, time.Now())); due != run.DuePower && len(changes) > 0 {
+					t.Fatalf("a run is due because %q", due)
 				}
 				began := time.Now().UTC().Format("Mon 15:04 ")
 				m.record.Attempt = api.Attempt{
-					Outcome: api.OutcomeSettled, PowerChange: config.NewAttempt("", "", nil).PowerChange,
+					Outcome: api.OutcomeSettled, PowerChange: config.Policy().Power.NextChange(time.Now()),
 				}
 				succeeds(t, m.run())
 				changes, m.checked = append(changes, began+strings.Join(m.writes()[m.checked:], "")), len(m.writes())

@@ -11,10 +11,10 @@ import (
 	"go.temporal.io/api/enums/v1"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 func oneEdit(t *testing.T, r *report) {
@@ -68,8 +68,8 @@ func latency(t *testing.T, r *report) {
 		c.Edit(func(spec *api.Spec) { rig.Pool(spec, "np2").Count = new(count + 3) })
 		runID = c.WaitSettled().Record.Attempt.RunID
 		c.WaitApplied()
-		var progress workflows.Progress
-		rig.Must(t, c.Query(workflows.QueryProgress, &progress))
+		var progress run.Progress
+		rig.Must(t, c.Query(run.QueryProgress, &progress))
 		edited, _, _ := clock.read()
 		writes := c.Sub.Writes()
 		toWrite = append(toWrite, writes[len(writes)-1].Time.Sub(edited))

@@ -19,9 +19,9 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 func TestMain(m *testing.M) { rig.Main(m, 1) }
@@ -74,7 +74,7 @@ func TestAnUpdateAndARolloutOutlastACrashOfEachServer(t *testing.T) {
 	prod.ExpectWrites("PutCluster", "PutPool np1", "PutPool np2")
 
 	query := fmt.Sprintf("%s = '%s' AND %s = 'settled'",
-		workflows.SearchCluster, prod.Spec.ClusterName, workflows.SearchOutcome)
+		run.SearchCluster, prod.Spec.ClusterName, run.SearchOutcome)
 	rig.Eventually(t, func() error {
 		// Runs go without search attributes until Temporal has learnt of them.
 		prod.Annotate(api.AnnotationRetry, time.Now().Format(time.RFC3339))

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 // In these tests the parts meet twice: for the outage to begin, and for it to end.
@@ -180,7 +180,7 @@ func TestWorkWaitsWhileKubernetesIsUnreachable(t *testing.T) {
 			hold.Remove()
 			rig.Eventually(t, func() error {
 				var message string
-				if err := c.Query(workflows.QueryMessage, &message); err != nil {
+				if err := c.Query(run.QueryMessage, &message); err != nil {
 					return err
 				}
 				_, cause, _ := strings.Cut(message, " of 4): ")

@@ -27,6 +27,7 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/search"
 	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/workflows"
@@ -104,17 +105,17 @@ func (n names) addAnnotations() {
 }
 
 func (n names) addWorkflows() {
-	n.add("task-queue", workflows.TaskQueue)
-	n.add("workflow", workflows.TypeUpdate)
-	n.add("workflow", workflows.TypeDelete)
+	n.add("task-queue", run.TaskQueue)
+	n.add("workflow", run.TypeUpdate)
+	n.add("workflow", run.TypeDelete)
 	n.add("workflow", workflows.TypeRollOut)
 	n.add("workflow", notify.TypeNotify)
 	n.add("workflow", notify.TypeChat)
 	for _, name := range []string{rollout.Activity, notify.ChooseRoutes, notify.Deliver, notify.PostToChat} {
 		n.add("activity", name)
 	}
-	n.add("query", workflows.QueryMessage)
-	n.add("query", workflows.QueryProgress)
+	n.add("query", run.QueryMessage)
+	n.add("query", run.QueryProgress)
 	for _, name := range search.Names {
 		n.add("search-attribute", name)
 	}
@@ -127,9 +128,9 @@ func (n names) addJSON() {
 	for document, of := range map[string]reflect.Type{
 		"spec": reflect.TypeFor[api.Spec](), "config-status": reflect.TypeFor[api.Status](),
 		"record":   reflect.TypeFor[api.Record](),
-		"progress": reflect.TypeFor[workflows.Progress](), "plan-activity": reflect.TypeFor[activities.PlanOutput](),
-		"step-activity":   reflect.TypeFor[activities.StepInput](),
-		"finish-activity": reflect.TypeFor[activities.FinishInput](),
+		"progress": reflect.TypeFor[run.Progress](), "plan-activity": reflect.TypeFor[run.PlanOutput](),
+		"step-activity":   reflect.TypeFor[run.StepInput](),
+		"finish-activity": reflect.TypeFor[run.FinishInput](),
 		"status":          reflect.TypeFor[fleet.Details](), "plan": reflect.TypeFor[edit.Preview](),
 		"history":  reflect.TypeFor[fleet.Run](),
 		"proposal": reflect.TypeFor[edit.Proposal](), "versions": reflect.TypeFor[fleet.Versions](),

@@ -12,10 +12,10 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/sandbox"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/internal/status"
-	"github.com/aksflow/aksflow/workflows"
 )
 
 // WaitOutcome waits until a run has ended so for the config as it now is, with
@@ -86,7 +86,8 @@ func (c *Cluster) WaitSettled() *configs.Config {
 // WaitFailure waits for a failed run, checks that its text has every fragment, and returns the text.
 func (c *Cluster) WaitFailure(outcome api.Outcome, fragments ...string) string {
 	c.t.Helper()
-	failure := c.WaitOutcome(outcome).Record.Attempt.Failure
+	attempt := c.WaitOutcome(outcome).Record.Attempt
+	failure := api.WithUndo(attempt.Failure, attempt.Undo)
 	for _, fragment := range fragments {
 		if !strings.Contains(failure, fragment) {
 			c.t.Fatalf("the failure lacks %q: %s", fragment, failure)
@@ -182,7 +183,7 @@ func (c *Cluster) ExpectPools(want ...string) {
 }
 
 // WorkflowID returns the ID of the cluster's runs.
-func (c *Cluster) WorkflowID() string { return workflows.ID(Namespace, c.Name) }
+func (c *Cluster) WorkflowID() string { return run.WorkflowID(Namespace, c.Name) }
 
 // Query asks the newest run, and decodes its answer into result.
 func (c *Cluster) Query(query string, result any) error {
@@ -200,10 +201,10 @@ func (c *Cluster) WaitHeld() *plan.Hold {
 	if c.solo != nil {
 		return c.solo.hold.Load()
 	}
-	var progress workflows.Progress
+	var progress run.Progress
 	Eventually(c.t, func() error {
-		progress = workflows.Progress{}
-		err := c.Query(workflows.QueryProgress, &progress)
+		progress = run.Progress{}
+		err := c.Query(run.QueryProgress, &progress)
 		return errors.Join(err, Unless(progress.Outcome == api.OutcomeWaiting, "the run is not waiting: %+v", progress))
 	})
 	return progress.Hold

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
@@ -54,6 +55,10 @@ func (c *Cluster) createInAzure() (record string, endpoint map[string][]byte) {
 	s := newSolo(c, options, func(*api.AKSClusterConfig, bool) {})
 	end, err := s.converge(c.t.Context())
 	Must(c.t, errors.Join(err, Unless(end.Outcome == api.OutcomeSettled, "the creation ended as %+v", end.Ending)))
-	Must(c.t, s.Amend(c.t.Context(), func(r *api.Record) { r.Attempt = api.Attempt{} }))
+	_, err = s.Update(c.t.Context(), end.Ref, func(config *configs.Config) error {
+		config.Record.Attempt = api.Attempt{}
+		return nil
+	})
+	Must(c.t, err)
 	return s.object.Annotations[api.AnnotationRecord], *s.endpoint.Load()
 }

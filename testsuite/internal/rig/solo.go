@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"encoding/json"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,19 +15,19 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/course"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/sandbox"
 )
 
 // solo is a config in a variable, for runs that need neither Kubernetes nor Temporal.
-// Those take the product's own decisions, from packages inputs, course and steps.
+// It is the objects, the lookup and the audience of the product's own [run.Runner].
 type solo struct {
 	cluster *Cluster
-	planner inputs.Planner
+	runner  run.Runner
 	// changed is told of each new version of the config.
 	changed func(config *api.AKSClusterConfig, deleted bool)
 
@@ -48,7 +49,8 @@ func newSolo(c *Cluster, options azure.Options, changed func(*api.AKSClusterConf
 		cluster: c, changed: changed, object: &api.AKSClusterConfig{ObjectMeta: c.meta(), Spec: *c.Spec.DeepCopy()},
 	}
 	s.object.UID = uuid.NewUUID()
-	s.planner = inputs.Planner{Lookup: s, Azure: azure.NewClients(options), Defaults: policy.Defaults{}}
+	planner := &inputs.Planner{Lookup: s, Azure: azure.NewClients(options), Defaults: policy.Defaults{}}
+	s.runner = run.Runner{Planner: planner, Objects: s, Audience: s}
 	changed(s.object, false)
 	return s
 }
@@ -65,22 +67,23 @@ func (s *solo) edit(change func(*api.AKSClusterConfig)) {
 	s.changed(s.object, configs.Released(s.object))
 }
 
-// update is a run's change to the record, and to the status that follows from it.
-func (s *solo) update(change func(*configs.Config) error) error {
+// Update is a run's change to the record, and to the status that follows from it.
+func (s *solo) Update(_ context.Context, _ configs.Ref, change func(*configs.Config) error) (*configs.Config, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c, err := configs.Open(s.object.DeepCopy())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := change(c); err != nil {
-		return err
+		return nil, err
 	}
 	stored, err := json.Marshal(c.Record)
 	metav1.SetMetaDataAnnotation(&c.ObjectMeta, api.AnnotationRecord, string(stored))
-	s.object, c.Status = c.AKSClusterConfig, c.DerivedStatus()
+	c.Status = c.DerivedStatus()
+	s.object = c.DeepCopy()
 	s.changed(s.object, configs.Released(s.object))
-	return err
+	return c, err
 }
 
 func (s *solo) Config() *configs.Config {
@@ -93,16 +96,41 @@ func (s *solo) Config() *configs.Config {
 	return c
 }
 
-func (s *solo) Amend(_ context.Context, note func(*api.Record)) error {
-	return s.update(func(c *configs.Config) error {
-		note(&c.Record)
-		return nil
+func (s *solo) Amend(
+	ctx context.Context, c *configs.Config, change func(*configs.Config) error,
+) (*configs.Config, error) {
+	if current := s.Config(); !reflect.DeepEqual(current.AKSClusterConfig, c.AKSClusterConfig) {
+		return s.Update(ctx, configs.Ref{}, change)
+	}
+	return s.Update(ctx, configs.Ref{}, func(fresh *configs.Config) error {
+		err := change(c)
+		*fresh = *c
+		return err
 	})
 }
 
-func (*solo) Waiting(string) {}
+func (s *solo) Get(context.Context, configs.Ref) (*configs.Config, error) { return s.Config(), nil }
 
-func (s *solo) SaveEndpoint(_ context.Context, server string, ca []byte) error {
+func (s *solo) Inherit(ctx context.Context, c *configs.Config) (err error) {
+	c.Provenance, err = s.Provenance(ctx, c.AKSClusterConfig)
+	return err
+}
+
+func (*solo) NoteEditors(context.Context, *configs.Config) error { return nil }
+
+func (*solo) CredentialVersion(context.Context, string) (string, error) { return "", nil }
+
+func (*solo) Published(context.Context, string) (*configs.Published, error) { return nil, nil }
+
+func (*solo) Progressed(context.Context, *configs.Config) {}
+
+func (*solo) Releasing(context.Context, *configs.Config) error { return nil }
+
+func (*solo) Ended(context.Context, *configs.Config, run.FinishInput, run.FinishOutput) error {
+	return nil
+}
+
+func (s *solo) SaveEndpoint(_ context.Context, _ *api.AKSClusterConfig, server string, ca []byte) error {
 	s.endpoint.Store(new(rancher.EndpointData(server, ca)))
 	return nil
 }
@@ -133,22 +161,4 @@ func (s *solo) Provenance(_ context.Context, config *api.AKSClusterConfig) (*api
 	from.Edited = []api.Field{plan.PoolsField, plan.TagsField, plan.VersionField, plan.IPRangesField}
 	from.FromForm = from.Edited
 	return from, nil
-}
-
-// guard is the [steps.Supervisor] of one step.
-type guard struct {
-	*solo
-	step *plan.Step
-}
-
-func (g guard) Allow(context.Context) error { return course.CheckStep(g.Config(), g.step, time.Now()) }
-
-func (g guard) Intend(_ context.Context, note func(*configs.Config)) error {
-	return g.update(func(c *configs.Config) error {
-		err := course.CheckStep(c, g.step, time.Now())
-		if err == nil {
-			note(c)
-		}
-		return err
-	})
 }

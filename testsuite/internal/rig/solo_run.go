@@ -1,25 +1,19 @@
 package rig
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
 	"testing"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/uuid"
+	"github.com/google/uuid"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/course"
 	"github.com/aksflow/aksflow/internal/failure"
-	"github.com/aksflow/aksflow/internal/inputs"
-	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/record"
-	"github.com/aksflow/aksflow/internal/steps"
+	"github.com/aksflow/aksflow/internal/run"
 )
 
 // follow makes each run that is due, until the test ends.
@@ -28,116 +22,77 @@ func (s *solo) follow(t testing.TB) {
 	t.Cleanup(following.Wait)
 	following.Go(func() {
 		wait.UntilWithContext(t.Context(), func(ctx context.Context) {
-			c := s.Config()
-			now := record.Present{Fingerprint: c.Fingerprint, Phase: c.Status.Phase, Deleting: c.Deleting(), Time: time.Now()}
-			if configs.Released(c.AKSClusterConfig) || record.WhyDue(&c.Record, now) == record.NotDue {
-				return
-			}
-			if err := s.run(ctx); err != nil && ctx.Err() == nil {
-				t.Errorf("a run of %s met an error that is no failure: %v", c.Name, err)
+			if err := s.runIfDue(ctx); err != nil && ctx.Err() == nil {
+				t.Errorf("a run of %s met an error that is no failure: %v", s.cluster.Name, err)
 			}
 		}, tick)
 	})
 }
 
-func (s *solo) run(ctx context.Context) error {
-	in, err := s.converge(ctx)
-	if failed := failure.Of(err); failed != nil {
-		in.Ending = course.OfFailure(failed)
-	} else if err != nil {
+func (s *solo) runIfDue(ctx context.Context) error {
+	c := s.Config()
+	due, err := run.WhyDue(ctx, s, c, time.Now())
+	if err != nil || due == run.NotDue || configs.Released(c.AKSClusterConfig) {
 		return err
 	}
-	if in.Outcome == api.OutcomeRefused {
-		in.Undo = s.planner.Undo(ctx, s.Config())
+	in, err := s.converge(ctx)
+	if err != nil {
+		return err
 	}
-	if in.Outcome == api.OutcomeSettled && s.upstream.Load() == nil && !s.Config().Deleting() {
+	if in.Outcome == api.OutcomeSettled && s.upstream.Load() == nil && !in.Deletion {
 		if _, err := s.readUpstream(); err != nil { // Rancher does once the cluster is first active.
 			return err
 		}
 	}
-	return s.update(func(c *configs.Config) error {
-		course.Conclude(c, in, time.Now())
-		return nil
-	})
+	_, err = s.runner.Finish(ctx, in.Attempt, in, false)
+	return err
 }
 
-// converge begins a run, and plans and applies until a plan or a step ends it.
-func (s *solo) converge(ctx context.Context) (in course.Conclusion, err error) {
-	in.RunID, in.Deletion = string(uuid.NewUUID()), s.Config().Deleting()
-	err = s.update(func(c *configs.Config) error {
-		record.Begin(&c.Record, c.NewAttempt(in.RunID, in.RunID, s.planner.Defaults))
-		controllerutil.AddFinalizer(c, api.Finalizer)
-		return nil
-	})
-	if err != nil {
-		return in, err
-	}
-	rounds := course.Rounds{}
-	for {
-		p, err := s.plan(ctx)
-		if err != nil {
-			return in, err
-		}
-		if end, ends := rounds.EndAt(&p, s.cluster.Name); ends {
-			in.End = end
-			return in, nil
-		}
-		in.Worked = true
-		for _, stage := range p.Stages {
-			if endings, err := s.runStage(ctx, stage); len(endings) > 0 || err != nil {
-				in.Ending = course.Gravest(endings)
-				return in, err
-			}
-		}
-		if s.Config().Deleting() && p.Hold == nil {
-			in.End = course.Settled()
-			return in, nil
-		}
-	}
+// converge begins a run, and returns the end that it reaches.
+func (s *solo) converge(ctx context.Context) (run.FinishInput, error) {
+	c, id := s.Config(), uuid.NewString()
+	r := &run.Run{Ticket: run.Ticket{Ref: configs.RefTo(c.AKSClusterConfig), Attempt: id}, Deletion: c.Deleting()}
+	d := &directDriver{ctx: ctx, runner: &s.runner, call: run.Call{RunID: id, Waiting: func(string) {}}}
+	ending := r.Converge(d)
+	s.hold.Store(r.Progress.Hold)
+	return r.FinishInput(ending), d.err
 }
 
-func (s *solo) plan(ctx context.Context) (plan.Plan, error) {
-	var result inputs.Result
-	failed := s.planner.Azure.Retry(ctx, s.Waiting, func() (err error) {
-		c := s.Config()
-		c.Provenance, _ = s.Provenance(ctx, c.AKSClusterConfig)
-		result, err = s.planner.Plan(ctx, c)
-		return err
-	})
-	s.hold.Store(result.Hold)
-	err := s.update(func(c *configs.Config) error {
-		if err := course.CheckCurrent(c); err != nil {
-			return err
-		}
-		if failed == nil {
-			return course.Adopt(c, &result.Plan, result.Record)
-		}
-		if result.Observed != nil {
-			record.Learn(&c.Record, result.Record)
-		}
-		return nil
-	})
-	return result.Plan, cmp.Or(err, failed)
+// directDriver is a [run.Driver] that calls the runner where the workflow would start an activity.
+type directDriver struct {
+	ctx    context.Context
+	runner *run.Runner
+	call   run.Call
+	// err has the errors for which Temporal would try the activity again.
+	err error
 }
 
-// runStage runs steps side by side, and returns the endings of those that failed.
-func (s *solo) runStage(ctx context.Context, stage []plan.Step) (endings []course.Ending, _ error) {
-	client, id, err := s.planner.Connect(ctx, s.Config())
-	if err != nil {
-		return nil, err
-	}
-	errs := make([]error, len(stage))
+func (*directDriver) Changed() {}
+
+func (*directDriver) Now() time.Time { return time.Now() }
+
+func (d *directDriver) Plan(in run.PlanInput) (run.PlanOutput, *failure.Failure) {
+	out, err := d.runner.Plan(d.ctx, d.call, in)
+	return out, d.failureOf(err)
+}
+
+func (d *directDriver) Apply(stage []run.StepInput, ended func(run.StepInput, run.StepOutput)) {
+	outs, errs := make([]run.StepOutput, len(stage)), make([]error, len(stage))
 	var running sync.WaitGroup
-	for i := range stage {
-		running.Go(func() {
-			errs[i] = (&steps.Job{Step: &stage[i], ID: id, Azure: client, Supervisor: guard{s, &stage[i]}}).Run(ctx)
-		})
+	for i, in := range stage {
+		running.Go(func() { outs[i], errs[i] = d.runner.Step(d.ctx, d.call, in) })
 	}
 	running.Wait()
-	for i, err := range errs {
-		if failed := failure.Of(err); failed != nil {
-			endings, errs[i] = append(endings, course.InStep(&stage[i], course.OfFailure(failed))), nil
-		}
+	for i, in := range stage {
+		outs[i].Failure = d.failureOf(errs[i])
+		ended(in, outs[i])
 	}
-	return endings, errors.Join(errs...)
+}
+
+func (d *directDriver) failureOf(err error) *failure.Failure {
+	if failed := failure.Of(err); failed != nil || err == nil {
+		return failed
+	}
+	d.err = errors.Join(d.err, err)
+	return run.InternalError(err.Error())
 }

@@ -1,11 +1,10 @@
-package course
+package run
 
 import (
 	"testing"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -34,24 +33,16 @@ func TestAStepMayWriteOnlyWhileItsPlanHolds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c := running(t, false)
-			if err := Adopt(c, &plan.Plan{
-				Stages: [][]plan.Step{{harmless}, {deletion}}, WindowEnd: closes,
-			}, c.Record); err != nil {
+			c := running(t)
+			planned := &plan.Plan{Stages: [][]plan.Step{{harmless}, {deletion}}, WindowEnd: closes}
+			if err := permit(c, planned); err != nil {
 				t.Fatal(err)
 			}
 			if test.edited {
 				c.Fingerprint = "newer"
 			}
-			var got, want Ending
-			if err := CheckStep(c, &test.step, closes.Add(test.late)); err != nil {
-				got = OfFailure(failure.Of(err))
-			}
-			if test.want != "" {
-				want = Ending{Outcome: api.OutcomeSuperseded, Message: test.want}
-			}
-			if got != want {
-				t.Errorf("got %+v, want %+v", got, want)
+			if got := supersededBecause(t, checkStep(c, &test.step, closes.Add(test.late))); got != test.want {
+				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
 	}

@@ -1,32 +1,21 @@
 package workflows
 
 import (
-	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/status"
+	"github.com/aksflow/aksflow/internal/text"
 )
-
-func TestTheMessageNamesTheRunningStepsUpToASaneLength(t *testing.T) {
-	t.Parallel()
-	var p Progress
-	for i := range 8 {
-		p.Steps = append(p.Steps, StepProgress{Action: fmt.Sprintf("add %d", i+1), State: status.StepRunning})
-	}
-	p.Steps[0].State, p.Steps[3].Cause = status.StepDone, "Azure is busy\x1b[2J"
-	want := `Waiting for cluster [c] to add 2, add 3, add 4, add 5, add 6 and 2 more (steps 2-8 of 8): Azure is busy\x1b[2J`
-	if got := p.running("c"); got != want {
-		t.Errorf("got  %s\nwant %s", got, want)
-	}
-}
 
 func TestTheChecklistKeepsForeignTextInCodeSpans(t *testing.T) {
 	t.Parallel()
-	p := Progress{
+	p := run.Progress{
 		Outcome: api.OutcomeRefused, Message: "<b>no</b>\n# never",
-		Steps: []StepProgress{
+		Steps: []status.Step{
 			{
 				Action: "update tags", State: status.StepFailed, Risk: api.RiskHarmless,
 				Changes: []plan.Change{{Field: "tags[a]", To: "`[x](y)`"}},
@@ -39,7 +28,18 @@ func TestTheChecklistKeepsForeignTextInCodeSpans(t *testing.T) {
 		"2. ○ **Delete node pool [np2]** (held, deletes)\n" +
 		"\nTo try again, run ` aksflow retry c-1 `. Resetting this run does the same, but it ends any newer run of " +
 		"the cluster.\n"
-	if got := p.checklist("c-1"); got != want {
+	if got := checklist(&p, "c-1"); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestOnlyARealUndoIsShownAsACommand(t *testing.T) {
+	t.Parallel()
+	const forged = "the taint x" + api.UndoLead + "echo hi # is not valid."
+	var p run.Progress
+	p.ShowEnd(run.FinishOutput{Outcome: api.OutcomeRefused, Message: forged, Undo: "kubectl patch"})
+	want := text.Markdown(forged) + "\n\n\nTo undo the edit:\n\n" + text.MarkdownCommand("kubectl patch") + "\n"
+	if got := checklist(&p, "c-1"); !strings.Contains(got, want) {
+		t.Errorf("got\n%s\nwant in it\n%s", got, want)
 	}
 }

@@ -1,4 +1,4 @@
-package starter
+package run
 
 import (
 	"testing"
@@ -45,7 +45,8 @@ func TestARunNamesWhatAPersonDid(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if config.Record.Attempt = config.NewAttempt("run", "run", nil); c.undigested {
+			begin(config, "run", "run", nil, noon)
+			if c.undigested {
 				config.Record.Attempt = api.Attempt{Fingerprint: config.Fingerprint, Outcome: api.OutcomeSettled}
 			}
 			if config.Annotations = c.now; c.edit {

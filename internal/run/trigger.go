@@ -1,4 +1,4 @@
-package starter
+package run
 
 import (
 	"cmp"
@@ -12,6 +12,14 @@ import (
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
 )
+
+// Trigger says for people why a run is due.
+func Trigger(c *configs.Config, due Due) string {
+	if due == DueChanged {
+		return whatChanged(c)
+	}
+	return string(due)
+}
 
 // whatChanged says how a config differs from the one that its last run worked on.
 // It quotes nothing of the user's, since the web UI reads it as Markdown.
@@ -50,7 +58,7 @@ func controlChanges(c *configs.Config, before, now map[string]string) string {
 		}
 	}
 	slices.Sort(changes)
-	return cmp.Or(text.List(slices.Compact(changes), len(changes)), "the config changed")
+	return cmp.Or(text.List(slices.Compact(changes), len(changes)), string(DueChanged))
 }
 
 func controlChange(name string, now policy.Policy) string {

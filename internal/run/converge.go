@@ -1,0 +1,175 @@
+package run
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/status"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+// maxSends is how often a run sends a step that Azure accepts without effect.
+const maxSends = 2
+
+// Driver has the loop's work done: by activities in the workflow, and by plain calls in process.
+type Driver interface {
+	Plan(PlanInput) (PlanOutput, *failure.Failure)
+	// Apply runs steps side by side, and calls ended as each ends. It awaits them all, also after
+	// one has failed, since Azure would carry on with the others anyway.
+	Apply(stage []StepInput, ended func(StepInput, StepOutput))
+	// Changed is called whenever the run's progress has.
+	Changed()
+	Now() time.Time
+}
+
+// Run is what a run remembers between its plans.
+type Run struct {
+	Ticket   Ticket
+	Deletion bool
+	Started  time.Time
+	Progress Progress
+	// sends counts the plans in which each action has appeared.
+	sends map[string]int
+}
+
+// Converge plans and applies until a plan has nothing that may start, or something fails.
+func (r *Run) Converge(d Driver) Ending {
+	for {
+		out, failed := d.Plan(PlanInput{Ticket: r.Ticket, Deletion: r.Deletion})
+		if failed != nil {
+			return gravest(failed)
+		}
+		r.Ticket.Fingerprint = out.Fingerprint
+		r.Progress.Hold, r.Progress.Report, r.Progress.Authors = out.Hold, out.Report, out.Authors
+		if len(out.Stages) == 0 {
+			return r.endingAt(out.Hold)
+		}
+		if failed := r.countSends(out.Steps()); failed != nil {
+			return gravest(failed)
+		}
+		if failures := r.apply(d, &out.Plan); failures != nil {
+			return gravest(failures...)
+		}
+		if r.Deletion && out.Hold == nil {
+			return Ending{Outcome: api.OutcomeSettled} // Its steps saw the cluster or the temporary pools gone.
+		}
+	}
+}
+
+// FinishInput returns what it takes to record that the run ends so.
+func (r *Run) FinishInput(e Ending) FinishInput {
+	return FinishInput{
+		Ticket: r.Ticket, Ending: e, Started: r.Started, Steps: len(r.Progress.Steps), Deletion: r.Deletion,
+	}
+}
+
+// apply runs one stage after the other, and returns the failures of the first that has any.
+func (r *Run) apply(d Driver, p *plan.Plan) (failures []*failure.Failure) {
+	number := len(r.Progress.Steps)
+	r.Progress.Steps = append(r.Progress.Steps, status.PlannedSteps(p.Steps(), status.StepPending)...)
+	for _, steps := range p.Stages {
+		var stage []StepInput
+		for _, step := range steps {
+			shown := &r.Progress.Steps[number]
+			shown.State, shown.Started = status.StepRunning, d.Now()
+			number++
+			stage = append(stage, StepInput{Ticket: r.Ticket, Number: number, Step: step})
+		}
+		running := len(stage)
+		d.Changed()
+		d.Apply(stage, func(in StepInput, out StepOutput) {
+			endStep(&r.Progress.Steps[in.Number-1], out, d.Now())
+			if out.Failure != nil {
+				out.Failure.Subject = in.Step.Action
+				failures = append(failures, out.Failure)
+			}
+			running--
+			if running > 0 {
+				d.Changed()
+			}
+		})
+		if failures != nil {
+			return failures
+		}
+	}
+	return nil
+}
+
+// endingAt returns the ending at a plan that has nothing to start.
+func (r *Run) endingAt(hold *plan.Hold) Ending {
+	switch {
+	case hold == nil:
+		return Ending{Outcome: api.OutcomeSettled}
+	case hold.Failure != "":
+		return Ending{Outcome: hold.Outcome, Message: hold.Failure, Halted: true}
+	}
+	wait := hold.Progress(r.Ticket.Name)
+	ending := Ending{Outcome: api.OutcomeWaiting, Message: wait.Message(r.Ticket.Name), Progress: wait}
+	if !hold.Unapproved || hold.OthersWait { // Until the approval, the window changes nothing.
+		ending.NotBefore = hold.Opens
+	}
+	return ending
+}
+
+// countSends fails if a step keeps coming back.
+func (r *Run) countSends(steps []plan.Step) *failure.Failure {
+	if r.sends == nil {
+		r.sends = map[string]int{}
+	}
+	// An upgrade of several hops has one action several times in one plan, which counts once.
+	counted := map[string]bool{}
+	for _, step := range steps {
+		switch {
+		case counted[step.Action]:
+		case r.sends[step.Action] >= maxSends:
+			return ineffective(step)
+		default:
+			counted[step.Action] = true
+			r.sends[step.Action]++
+		}
+	}
+	return nil
+}
+
+func ineffective(step plan.Step) *failure.Failure {
+	var changes []string
+	for _, change := range step.Changes {
+		changes = append(changes, change.String())
+	}
+	failed := failure.Refused("Azure accepted the change twice and did not make it (%s)", text.List(changes, 10))
+	failed.Subject = step.Action
+	return failed.Advise("An Azure Policy or another tool may be overriding it")
+}
+
+// gravity orders the outcomes of failures by how much they ask of a person.
+var gravity = []api.Outcome{api.OutcomeSuperseded, api.OutcomeBlocked, api.OutcomeRefused, api.OutcomeStopped}
+
+// gravest returns an ending that has the gravest outcome and names every failure.
+func gravest(failures ...*failure.Failure) Ending {
+	ending := Ending{Outcome: api.OutcomeSuperseded}
+	var sentences []string
+	for _, failed := range failures {
+		if slices.Index(gravity, failed.Outcome) > slices.Index(gravity, ending.Outcome) {
+			ending.Outcome = failed.Outcome
+		}
+		if failed.Outcome.Failed() {
+			sentences = append(sentences, Sentence(failed))
+			ending.Remedy = text.Plain(failed.Remedy)
+			ending.Recorded = append(ending.Recorded, failed.Recorded...)
+		}
+	}
+	ending.Message = strings.Join(sentences, "; ")
+	return ending
+}
+
+// Sentence returns a failure as text that is safe to store and to print.
+func Sentence(failed *failure.Failure) string { return strings.TrimSpace(text.Plain(failed.Error())) }
+
+// InternalError is the failure of a run that met a fault in aksflow itself.
+func InternalError(cause string) *failure.Failure {
+	return failure.Blocked("aksflow met an internal error, and tries again by itself: %s", cause)
+}

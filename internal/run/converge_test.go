@@ -1,0 +1,105 @@
+package run
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/status"
+)
+
+// script is a [Driver] that gives the same plan each time, and fails the steps that it has a failure for.
+type script struct {
+	plan     plan.Plan
+	failures map[string]*failure.Failure
+	applied  int
+}
+
+func (s *script) Plan(PlanInput) (PlanOutput, *failure.Failure) { return PlanOutput{Plan: s.plan}, nil }
+
+func (s *script) Apply(stage []StepInput, ended func(StepInput, StepOutput)) {
+	for _, in := range stage {
+		s.applied++
+		ended(in, StepOutput{Failure: s.failures[in.Step.Action]})
+	}
+}
+
+func (*script) Changed() {}
+
+func (*script) Now() time.Time { return noon }
+
+func TestAStageEndsTheRunWithItsGravestOutcomeAndEveryFailure(t *testing.T) {
+	t.Parallel()
+	s := &script{
+		plan: plan.Plan{Stages: [][]plan.Step{{{Action: "tag"}, {Action: "grow"}, {Action: "add"}}, {scaling}}},
+		failures: map[string]*failure.Failure{
+			"tag": failure.Superseded("edited"), "grow": failure.Refused("size"), "add": failure.Blocked("quota"),
+		},
+	}
+	got := new(Run).Converge(s)
+	if got.Outcome != api.OutcomeRefused || got.Message != "could not grow: size; could not add: quota" ||
+		s.applied != 3 {
+		t.Errorf("after %d steps the run ends as %+v", s.applied, got)
+	}
+}
+
+func TestTheMessageNamesTheRunningStepsUpToASaneLength(t *testing.T) {
+	t.Parallel()
+	var p Progress
+	for i := range 8 {
+		p.Steps = append(p.Steps, status.Step{Action: fmt.Sprintf("add %d", i+1), State: status.StepRunning})
+	}
+	p.Steps[0].State, p.Steps[3].Cause = status.StepDone, "Azure is busy\x1b[2J"
+	want := `Waiting for cluster [c] to add 2, add 3, add 4, add 5, add 6 and 2 more (steps 2-8 of 8): Azure is busy\x1b[2J`
+	if got := p.Running().Message("c"); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+var scaling = plan.Step{
+	Kind: plan.UpdatePool, Action: "update node pool [work]",
+	Changes: []plan.Change{{Field: "count", From: "1", To: "2"}},
+}
+
+func TestAPlanWithNothingToStartEndsItsRun(t *testing.T) {
+	t.Parallel()
+	opens, held := time.Date(2030, 1, 5, 22, 0, 0, 0, time.UTC), []plan.Step{scaling}
+	for name, test := range map[string]struct {
+		hold      *plan.Hold
+		outcome   api.Outcome
+		notBefore time.Time
+		halted    bool
+	}{
+		"nothing is left": {outcome: api.OutcomeSettled},
+		"a window will open": {
+			hold: &plan.Hold{Steps: held, Opens: opens}, outcome: api.OutcomeWaiting, notBefore: opens,
+		},
+		"the window needs an approval too": {
+			hold: &plan.Hold{Steps: held, Opens: opens, Unapproved: true}, outcome: api.OutcomeWaiting,
+		},
+		"an earlier failure is in the way": {
+			hold:    &plan.Hold{Steps: held, Outcome: api.OutcomeRefused, Failure: "no drain"},
+			outcome: api.OutcomeRefused, halted: true,
+		},
+	} {
+		end := new(Run).Converge(&script{plan: plan.Plan{Hold: test.hold}})
+		if end.Outcome != test.outcome || !end.NotBefore.Equal(test.notBefore) || end.Halted != test.halted {
+			t.Errorf("%s: the run ends as %+v", name, end)
+		}
+	}
+}
+
+func TestAStepThatComesBackInAThirdPlanEndsItsRun(t *testing.T) {
+	t.Parallel()
+	// An upgrade of several hops has one action several times in one plan, which counts once.
+	s := &script{plan: plan.Plan{Stages: [][]plan.Step{{scaling}, {scaling}}, Hold: &plan.Hold{Unapproved: true}}}
+	end := new(Run).Converge(s)
+	named := strings.Contains(end.Message, "twice and did not make it (count: 1 → 2)")
+	if s.applied != 4 || end.Outcome != api.OutcomeRefused || !named {
+		t.Errorf("after %d steps the run ends as %+v", s.applied, end)
+	}
+}

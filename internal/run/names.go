@@ -1,0 +1,33 @@
+package run
+
+// The names in Temporal that other programs rely on.
+const (
+	TaskQueue = "aksflow"
+
+	TypeUpdate = "UpdateCluster"
+	TypeDelete = "DeleteCluster"
+
+	// QueryMessage returns the current step as a string.
+	QueryMessage = "message"
+	// QueryProgress returns a [Progress].
+	QueryProgress = "progress"
+
+	// MemoTrigger is the memo field that says why a run was started.
+	MemoTrigger = "trigger"
+	// MemoCluster is the memo field with the cluster's name in Azure, which outlasts the config.
+	MemoCluster = "cluster"
+)
+
+// WorkflowID returns the workflow ID of a config. Temporal allows one open run per ID,
+// which is what keeps two updates of a cluster apart.
+func WorkflowID(namespace, name string) string { return "aks." + namespace + "." + name }
+
+// The search attributes, all of type Keyword. A run has them only if its namespace in Temporal does.
+const (
+	// SearchCluster is the cluster's name in Azure.
+	SearchCluster = "AksflowCluster"
+	// SearchTrigger says why the run was started.
+	SearchTrigger = "AksflowTrigger"
+	// SearchOutcome is set when the run ends.
+	SearchOutcome = "AksflowOutcome"
+)
