@@ -69,6 +69,7 @@ func TestBenchmark(t *testing.T) {
 				goal{work: "A rollout of 200 in three stages, 20 at a time", target: "15% over"}, []int{20, 60, 120}, 20, 1,
 			}.measure,
 		},
+		{"status", statusAlone},
 		{"ten-thousand", tenThousand},
 	} {
 		t.Run(b.name, func(t *testing.T) { b.measure(t, r) })

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -31,18 +32,36 @@ func tenThousand(t *testing.T, r *report) {
 	b.measureOn(f, clusters, r)
 }
 
+// statusAlone is the first rows of [tenThousand], for those who work on that command.
+func statusAlone(t *testing.T, r *report) {
+	f := newFleet(t)
+	f.standalone = true
+	f.add(10_000, 50)
+	timeStatus(t, f, r)
+}
+
+// timeStatus holds aksflow status against the list that it cannot do without. They take turns, and the best counts.
+func timeStatus(t *testing.T, f *fleet, r *report) {
+	t.Helper()
+	var command, list []time.Duration
+	for range 3 {
+		began := time.Now()
+		f.Paste(t, "kubectl get --raw /apis/"+api.GroupVersion.String()+"/aksclusterconfigs >/dev/null")
+		list = append(list, time.Since(began))
+		began = time.Now()
+		rig.Must(t, rig.Command(t, f.Environ(), "status").Run())
+		command = append(command, time.Since(began))
+	}
+	took, floor := slices.Min(command), slices.Min(list)
+	r.add(goal{work: fmt.Sprintf("aksflow status on %d clusters", f.size), target: "1.25 times the list"},
+		"%s, %.2f times the list", seconds(took), took.Seconds()/floor.Seconds())
+	r.add(goal{work: "  the API server's list alone"}, "%s", seconds(floor))
+}
+
 // looking times what people wait for when they look at a fleet.
 func looking(t *testing.T, f *fleet, clusters []*rig.Cluster, r *report) {
 	t.Helper()
-	began := time.Now()
-	rig.Must(t, rig.Command(t, f.Environ(), "status").Run())
-	r.add(goal{
-		work: fmt.Sprintf("aksflow status on %d clusters", len(clusters)), target: "3 s",
-	}, "%s", seconds(time.Since(began)))
-	began = time.Now()
-	f.Paste(t, "kubectl get --raw /apis/"+api.GroupVersion.String()+"/aksclusterconfigs >/dev/null")
-	r.add(goal{work: "  the API server's list alone"}, "%s", seconds(time.Since(began)))
-
+	timeStatus(t, f, r)
 	t.Run("page", func(t *testing.T) {
 		tab := chromium.Open(t)
 		shows := func(text string) error {
