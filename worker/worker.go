@@ -18,6 +18,7 @@ import (
 	"github.com/aksflow/aksflow/activities"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/rollout/driver"
@@ -97,7 +98,7 @@ func runOnce(ctx context.Context, o Options) error {
 		},
 	})
 	workflows.Register(w)
-	runs := fleet.Temporal{WebUI: o.TemporalUI}.Through(o.Temporal, o.TemporalNamespace)
+	runs := history.Temporal{WebUI: o.TemporalUI}.Through(o.Temporal, o.TemporalNamespace)
 	sender := &notify.Sender{
 		File: o.Notifications, Temporal: o.Temporal, TaskQueue: run.TaskQueue,
 		ReadRun: func(ctx context.Context, e notify.Event) (json.RawMessage, error) {

@@ -20,6 +20,7 @@ import (
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -106,8 +107,8 @@ func (g *globals) fleet() (*fleet.Fleet, error) {
 	return &fleet.Fleet{Editor: edit.New(reader), Temporal: g.temporal()}, nil
 }
 
-func (g *globals) temporal() fleet.Temporal {
-	return fleet.Temporal{Options: g.temporalOptions, WebUI: g.temporalUI}
+func (g *globals) temporal() history.Temporal {
+	return history.Temporal{Options: g.temporalOptions, WebUI: g.temporalUI}
 }
 
 func clientTrusting(file string) (*http.Client, error) {

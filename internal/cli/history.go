@@ -13,14 +13,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
 type historyCommand struct {
 	control
 	format format
-	period fleet.Period
+	period history.Period
 }
 
 func newHistory(g *globals) *cobra.Command {
@@ -82,7 +82,7 @@ func (h *historyCommand) run(cmd *cobra.Command, args []string) error {
 	case len(runs) == 0:
 		newPrinter(cmd.ErrOrStderr()).line("Temporal has no runs of %s.", cmp.Or(strings.Join(args, ""), "those clusters"))
 	}
-	titled := h.several() || slices.ContainsFunc(runs, func(run *fleet.Run) bool {
+	titled := h.several() || slices.ContainsFunc(runs, func(run *history.Run) bool {
 		return *run.Cluster != *runs[0].Cluster
 	})
 	for i, run := range runs {
@@ -97,7 +97,7 @@ func (h *historyCommand) run(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (h *historyCommand) read(ctx context.Context, warnings *printer, args []string) ([]*fleet.Run, error) {
+func (h *historyCommand) read(ctx context.Context, warnings *printer, args []string) ([]*history.Run, error) {
 	byName := len(args) == 1 && !h.several() // Its config may be gone.
 	var chosen []*api.AKSClusterConfig
 	var err error
@@ -126,10 +126,10 @@ func (h *historyCommand) read(ctx context.Context, warnings *printer, args []str
 	for _, config := range chosen {
 		names = append(names, status.NamesOf(config))
 	}
-	return temporal.History(ctx, names, h.period)
+	return temporal.List(ctx, names, h.period)
 }
 
-func (h *historyCommand) warnOfRetention(ctx context.Context, p *printer, temporal *fleet.Runs) {
+func (h *historyCommand) warnOfRetention(ctx context.Context, p *printer, temporal *history.Client) {
 	if h.period.Since.IsZero() {
 		return
 	}
@@ -142,7 +142,7 @@ func (h *historyCommand) warnOfRetention(ctx context.Context, p *printer, tempor
 	}
 }
 
-func (p *printer) run(run *fleet.Run) {
+func (p *printer) run(run *history.Run) {
 	took, trigger := "after", cmp.Or(run.Trigger, "started by hand")
 	if run.Ended.IsZero() {
 		took = "for"
@@ -156,9 +156,7 @@ func (p *printer) run(run *fleet.Run) {
 	if len(run.Steps) == 0 && run.Note == "" && !run.Ended.IsZero() {
 		p.line("  Nothing was changed.")
 	}
-	// An old failure's undo command would also undo every edit since.
-	message, _, _ := strings.Cut(run.Message, api.UndoLead)
-	for _, line := range []string{message, run.Note} {
+	for _, line := range []string{run.MessageWithoutUndo, run.Note} {
 		if line != "" {
 			p.line("  %s", line)
 		}

@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -20,15 +19,14 @@ const asCSV format = "csv"
 const csvColumns = "started ended namespace config cluster run trigger outcome message editor approver reason " +
 	"rollout step step_state request_ids field old new"
 
-func writeCSV(out io.Writer, runs []*fleet.Run) error {
+func writeCSV(out io.Writer, runs []*history.Run) error {
 	rows := [][]string{strings.Fields(csvColumns)}
 	for _, run := range runs {
-		message, _, _ := strings.Cut(run.Message, api.UndoLead)
 		about := []string{
-			timestamp(run.Started), timestamp(run.Ended), run.Cluster.Namespace, run.Cluster.Name, run.Cluster.ClusterName,
-			run.ID, run.Trigger,
-			string(run.Outcome), cmp.Or(message, run.Note), status.Editors(run.Authors), status.Describe(run.Approver),
-			run.Reason, run.Rollout,
+			timestamp(run.Started), timestamp(run.Ended),
+			run.Cluster.Namespace, run.Cluster.Name, run.Cluster.ClusterName,
+			run.ID, run.Trigger, string(run.Outcome), cmp.Or(run.MessageWithoutUndo, run.Note),
+			status.Editors(run.Authors), status.Describe(run.Approver), run.Reason, run.Rollout,
 		}
 		for _, step := range atLeastOne(run.Steps) {
 			for _, change := range atLeastOne(step.Changes) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -107,7 +108,7 @@ func (l *livePage) see(now *fleet.Details) error {
 		l.cluster(now)
 		return nil
 	}
-	page, run := *now, fleet.Run{}
+	page, run := *now, history.Run{}
 	if now.Run != nil {
 		// The link stays above the page, whose edge would cut it.
 		if run = *now.Run; run.URL != l.link {

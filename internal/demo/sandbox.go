@@ -18,6 +18,7 @@ import (
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/operator"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
@@ -96,7 +97,7 @@ func (s *session) page(ctx context.Context) (*web.Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	temporal := fleet.Temporal{WebUI: s.Temporal.UIURL, Options: func() (client.Options, error) {
+	temporal := history.Temporal{WebUI: s.Temporal.UIURL, Options: func() (client.Options, error) {
 		return client.Options{
 			HostPort: s.Temporal.Address, Logger: temporallog.NewStructuredLogger(slog.New(slog.DiscardHandler)),
 		}, nil

@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/history"
 )
 
 // Health is how a check came out. Only a problem makes doctor fail.
@@ -41,7 +42,7 @@ func problem(check, detail, fix string) Finding {
 type Options struct {
 	KubeConfig func() (*rest.Config, error)
 	Connect    func() (*fleet.Fleet, error)
-	Temporal   fleet.Temporal
+	Temporal   history.Temporal
 	Selection  fleet.Selection
 	// As and Process say whose permissions to check, and for which command.
 	As, Process string

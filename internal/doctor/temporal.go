@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/pollers"
 	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/search"
@@ -39,7 +40,7 @@ func (d *doctor) checkTemporal(ctx context.Context) []Finding {
 	}
 }
 
-func checkAttributes(ctx context.Context, temporal *fleet.Runs) Finding {
+func checkAttributes(ctx context.Context, temporal *history.Client) Finding {
 	const check = "Search attributes"
 	missing, err := search.Missing(ctx, temporal.Client)
 	switch {

@@ -3,6 +3,7 @@ package fleet
 import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -13,8 +14,8 @@ type Details struct {
 	Policies []policy.Choice `json:"policies,omitempty"`
 	Window   *status.Window  `json:"window,omitempty"`
 	// Run is the last one, unless Note says why it is missing.
-	Run  *Run   `json:"run,omitempty"`
-	Note string `json:"note,omitempty"`
+	Run  *history.Run `json:"run,omitempty"`
+	Note string       `json:"note,omitempty"`
 }
 
 // DetailsOf has the policies as the last run had them, and no run.

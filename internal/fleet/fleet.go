@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/history"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 // Fleet is the clusters that one person can reach.
 type Fleet struct {
 	*edit.Editor
-	Temporal Temporal
+	Temporal history.Temporal
 }
 
 // InParallel maps items to results, a few at a time.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/status"
@@ -25,7 +26,7 @@ type Follower struct {
 	config    *api.AKSClusterConfig
 	withSteps bool
 	// temporal is nil until it has answered.
-	temporal *Runs
+	temporal *history.Client
 }
 
 // Follower returns one for the config. With withSteps it asks Temporal too. The caller must close it.
@@ -130,13 +131,13 @@ func (f *Follower) addRun(ctx context.Context, c *configs.Config, s *Details) {
 		f.temporal, err = f.Temporal.Dial(ctx)
 	}
 	if err == nil {
-		s.Run, err = f.temporal.read(ctx, run.WorkflowID(c.Namespace, c.Name), c.Record.Attempt.RunID)
+		s.Run, err = f.temporal.Last(ctx, c)
 	}
 	switch {
-	case isForgotten(err):
-		s.Note = "Temporal no longer has the last run, so its steps are not shown."
 	case err != nil:
 		s.Note = "Temporal does not answer, so this is from the config alone, without the steps. Run aksflow doctor."
+	case s.Run == nil:
+		s.Note = "Temporal no longer has the last run, so its steps are not shown."
 	default:
 		s.Note = s.Run.Note
 	}

@@ -77,22 +77,24 @@ type Event struct {
 
 // OfRun returns the event for the run that the record has just ended.
 func OfRun(c *configs.Config) Event {
-	a := &c.Record.Attempt
-	// An undo command must not outlive its failure in a chat, since it would also undo every later edit.
-	message, _, _ := strings.Cut(cmp.Or(a.Failure, a.Message), api.UndoLead)
+	last, config := c.Describe().LastRun, c.Namespace+"/"+c.Name
+	message := last.Message
+	if last.State.Failed() {
+		message = last.Problem // An undo must not outlive its failure in a chat, since it would also undo every later edit.
+	}
 	e := Event{
-		ID: a.RunID, Kind: Kind(c.Record.Notified.News), Time: time.Now().UTC(),
+		ID: c.Record.Attempt.RunID, Kind: Kind(c.Record.Notified.News), Time: time.Now().UTC(),
 		Namespace: c.Namespace, Config: c.Name, Cluster: text.Clip(c.Spec.ClusterName, 63),
 		Labels:  labels.Merge(c.Cluster.Labels(), c.Labels),
-		Message: text.Clip(message, maxMessage), Next: "aksflow status " + c.Namespace + "/" + c.Name,
+		Message: text.Clip(message, maxMessage), Next: "aksflow status " + config,
 	}
 	switch {
 	case e.Kind == record.NeedsApproval:
-		e.Next = "aksflow approve " + c.Namespace + "/" + c.Name
-	case a.Outcome == api.OutcomeSettled && configs.Released(c.AKSClusterConfig):
-		e.Message, e.Next = cmp.Or(e.Message, "The cluster has been deleted"), "aksflow history "+c.Namespace+"/"+c.Name
-	case a.Outcome == api.OutcomeSettled:
-		e.Message, e.Next = "The cluster meets its spec", "aksflow history "+c.Namespace+"/"+c.Name
+		e.Next = "aksflow approve " + config
+	case last.State == api.OutcomeSettled && configs.Released(c.AKSClusterConfig):
+		e.Message, e.Next = cmp.Or(e.Message, "The cluster has been deleted"), "aksflow history "+config
+	case last.State == api.OutcomeSettled:
+		e.Message, e.Next = "The cluster meets its spec", "aksflow history "+config
 	}
 	return e
 }

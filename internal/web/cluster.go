@@ -12,8 +12,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -72,9 +74,9 @@ func (s *site) showCluster(r *http.Request) (view, error) {
 
 type runsPage struct {
 	status.Names
-	Last     *fleet.Run
+	Last     *history.Run
 	Timeline []span
-	Past     []*fleet.Run
+	Past     []*history.Run
 	// Trouble says why Temporal has told nothing.
 	Trouble string
 }
@@ -98,23 +100,26 @@ func (s *site) showRuns(r *http.Request) (view, error) {
 	return view{template: "runs", Title: "Runs of " + e.Title(), Section: "clusters", Content: p}, nil
 }
 
-func (p *runsPage) read(ctx context.Context, temporal fleet.Temporal, e *fleet.Entry) error {
+func (p *runsPage) read(ctx context.Context, temporal history.Temporal, e *fleet.Entry) error {
 	runs, err := temporal.Dial(ctx)
 	if err != nil {
 		return err
 	}
 	defer runs.Close()
-	if p.Last, err = runs.Last(ctx, e.Config); err != nil {
-		return err
+	if c, err := configs.Open(e.Config); err == nil { // The cluster's page says what is wrong with a record.
+		if p.Last, err = runs.Last(ctx, c); err != nil {
+			return err
+		}
 	}
-	if p.Past, err = runs.History(ctx, []status.Names{e.Names}, fleet.Period{Limit: pastRuns}); p.Last != nil {
-		p.Timeline, p.Past = timeline(p.Last, time.Now()),
-			slices.DeleteFunc(p.Past, func(run *fleet.Run) bool { return run.ID == p.Last.ID })
+	p.Past, err = runs.List(ctx, []status.Names{e.Names}, history.Period{Limit: pastRuns})
+	if p.Last != nil {
+		p.Timeline = timeline(p.Last, time.Now())
+		p.Past = slices.DeleteFunc(p.Past, func(run *history.Run) bool { return run.ID == p.Last.ID })
 	}
 	return err
 }
 
-func timeline(run *fleet.Run, now time.Time) (spans []span) {
+func timeline(run *history.Run, now time.Time) (spans []span) {
 	const thinnest = 1.0
 	end := cmp.Or(run.Ended, now)
 	at := func(t time.Time) float64 {

@@ -140,9 +140,6 @@ func lookOf(state string) look {
 	return look{"plain", "○"}
 }
 
-// failure is a failure's text, apart from the command that undoes its cause.
-type failure struct{ Text, Undo string }
-
 func (s *site) functions() template.FuncMap {
 	return template.FuncMap{
 		"root":        func() string { return s.root },
@@ -159,10 +156,6 @@ func (s *site) functions() template.FuncMap {
 		"since":       func(t time.Time) string { return between(t, time.Time{}) },
 		"until":       func(t time.Time) string { return between(time.Now(), t) },
 		"between":     between,
-		"failure": func(message string) (f failure) {
-			f.Text, f.Undo, _ = strings.Cut(message, api.UndoLead)
-			return f
-		},
 	}
 }
 

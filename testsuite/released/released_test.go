@@ -23,6 +23,7 @@ import (
 	"github.com/aksflow/aksflow/internal/doctor"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
@@ -132,7 +133,7 @@ func (n names) addJSON() {
 		"step-activity":   reflect.TypeFor[run.StepInput](),
 		"finish-activity": reflect.TypeFor[run.FinishInput](),
 		"status":          reflect.TypeFor[fleet.Details](), "plan": reflect.TypeFor[edit.Preview](),
-		"history":  reflect.TypeFor[fleet.Run](),
+		"history":  reflect.TypeFor[history.Run](),
 		"proposal": reflect.TypeFor[edit.Proposal](), "versions": reflect.TypeFor[fleet.Versions](),
 		"rollout": reflect.TypeFor[v1alpha1.RolloutStatus](), "explain": reflect.TypeFor[settings.Entry](),
 		"event": reflect.TypeFor[notify.Event](), "digest": reflect.TypeFor[notify.Digest](),
