@@ -50,3 +50,13 @@ type Hold struct {
 	// NeedsRetry says that a failure or an abort holds them too.
 	NeedsRetry bool `json:"needsRetry,omitempty"`
 }
+
+func (c Change) String() string {
+	switch {
+	case c.From == "":
+		return c.Field + ": " + c.To
+	case c.To == "":
+		return c.Field + ": " + c.From + " → none"
+	}
+	return c.Field + ": " + c.From + " → " + c.To
+}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -21,7 +21,7 @@ func checklist(p *run.Progress, name string) string {
 	if message := cmp.Or(p.Failure, p.Message); message != "" {
 		parts = append(parts, fmt.Sprintf("%s\n\n", text.Markdown(message)))
 	}
-	item := func(number int, mark, action, note string, changes []plan.Change) {
+	item := func(number int, mark, action, note string, changes []api.Change) {
 		parts = append(parts, fmt.Sprintf("%d. %s **%s** (%s)\n", number, mark, capitalize(action), note))
 		for _, change := range changes {
 			parts = append(parts, fmt.Sprintf("     - %s\n", text.Markdown(change.String())))

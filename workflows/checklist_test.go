@@ -18,7 +18,7 @@ func TestTheChecklistKeepsForeignTextInCodeSpans(t *testing.T) {
 		Steps: []status.Step{
 			{
 				Action: "update tags", State: status.StepFailed, Risk: api.RiskHarmless,
-				Changes: []plan.Change{{Field: "tags[a]", To: "`[x](y)`"}},
+				Changes: []api.Change{{Field: "tags[a]", To: "`[x](y)`"}},
 			},
 		},
 		Hold: &plan.Hold{Steps: []plan.Step{{Action: "delete node pool [np2]", Risk: api.RiskDeletes}}},

@@ -14,7 +14,6 @@ import (
 
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/failure"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -69,7 +68,7 @@ func (c *Client) SetPower(ctx context.Context, id aks.ID, stop bool) (*Operation
 
 // UpdateCluster sends a cluster as it was read, with the edit laid over it.
 // With an empty edit, that resumes a failed operation.
-func (c *Client) UpdateCluster(ctx context.Context, id aks.ID, v *View, edit *plan.ClusterEdit) (*Operation, error) {
+func (c *Client) UpdateCluster(ctx context.Context, id aks.ID, v *View, edit *aks.ClusterEdit) (*Operation, error) {
 	body, err := clusterBody(id, edit, v)
 	if err == nil && edit.WithPools && aks.Rises(v.Cluster.KubernetesVersion, edit.Version) {
 		body, err = c.withUpgradedPools(ctx, id, body, edit.Version)
@@ -83,7 +82,7 @@ func (c *Client) UpdateCluster(ctx context.Context, id aks.ID, v *View, edit *pl
 		&armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfMatch: v.raw.eTag}))
 }
 
-func clusterBody(id aks.ID, edit *plan.ClusterEdit, v *View) ([]byte, error) {
+func clusterBody(id aks.ID, edit *aks.ClusterEdit, v *View) ([]byte, error) {
 	patch := addOnProperties(id, edit, value(v.model.Properties).AddonProfiles)
 	// The cluster's eTag does not cover its pools, so listing them could undo a change to one.
 	patch.AgentPoolProfiles = azcore.NullValue[[]*armcontainerservice.ManagedClusterAgentPoolProfile]()
@@ -102,7 +101,7 @@ func clusterBody(id aks.ID, edit *plan.ClusterEdit, v *View) ([]byte, error) {
 // addOnProperties returns the edit's routing and monitoring settings, under the
 // keys that live already uses: two spellings in one request confuse Azure.
 func addOnProperties(
-	id aks.ID, edit *plan.ClusterEdit, live map[string]*armcontainerservice.ManagedClusterAddonProfile,
+	id aks.ID, edit *aks.ClusterEdit, live map[string]*armcontainerservice.ManagedClusterAddonProfile,
 ) *armcontainerservice.ManagedClusterProperties {
 	var p armcontainerservice.ManagedClusterProperties
 	addOns := map[string]*armcontainerservice.ManagedClusterAddonProfile{}

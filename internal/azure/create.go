@@ -11,7 +11,6 @@ import (
 
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/failure"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -20,19 +19,19 @@ import (
 const createMarkTag = "aksflow-created-by"
 
 // CreateCluster asks for a new cluster, which will carry the mark. Azure refuses if the name is taken.
-func (c *Client) CreateCluster(ctx context.Context, id aks.ID, step *plan.Step, mark string) (*Operation, error) {
-	cluster, err := newCluster(id, step, mark)
+func (c *Client) CreateCluster(ctx context.Context, id aks.ID, want aks.NewCluster, mark string) (*Operation, error) {
+	cluster, err := newCluster(id, want, mark)
 	if err != nil {
 		return nil, failure.Blocked("building the request: %v", err)
 	}
-	if step.Cluster.Settings.Text(plan.WindowsAdministrator) != "" {
+	if want.Edit.Settings.Text(aks.WindowsAdministrator) != "" {
 		// The suffix meets Windows' rules for a password, whatever the random part is.
 		cluster.Properties.WindowsProfile = &armcontainerservice.ManagedClusterWindowsProfile{
 			AdminPassword: new(cmp.Or(c.windowsPassword, rand.Text()+"a1!")),
 		}
 	}
 	body, err := patched([]byte("{}"),
-		append([]json.Marshaler{cluster}, marshalers(step.Cluster.Settings.Patch(settings.Cluster, nil))...)...)
+		append([]json.Marshaler{cluster}, marshalers(want.Edit.Settings.Patch(settings.Cluster, nil))...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -44,8 +43,8 @@ func (c *Client) CreateCluster(ctx context.Context, id aks.ID, step *plan.Step, 
 
 // newCluster never sends the credential's own secret: the cluster gets a
 // managed identity, which does not expire.
-func newCluster(id aks.ID, step *plan.Step, mark string) (armcontainerservice.ManagedCluster, error) {
-	spec, p := step.Create, addOnProperties(id, &step.Cluster, nil)
+func newCluster(id aks.ID, want aks.NewCluster, mark string) (armcontainerservice.ManagedCluster, error) {
+	spec, p := want.Spec, addOnProperties(id, want.Edit, nil)
 	p.KubernetesVersion, p.DNSPrefix, p.NodeResourceGroup = optional[string](spec.KubernetesVersion), &spec.DNSPrefix,
 		&spec.NodeResourceGroup
 	p.EnableRBAC = new(true)
@@ -80,7 +79,7 @@ func newCluster(id aks.ID, step *plan.Step, mark string) (armcontainerservice.Ma
 	for _, pool := range spec.NodePools {
 		// A pool's properties are what the cluster lists as its profile.
 		body, err := patchedPool([]byte("{}"),
-			(&plan.PoolEdit{NodePool: pool, Settings: step.FirstPools[pool.Name]}).NewPoolPatch(&aks.Pool{}))
+			(&aks.PoolEdit{NodePool: pool, Settings: want.PoolSettings[pool.Name]}).NewPoolPatch(&aks.Pool{}))
 		profile := &armcontainerservice.ManagedClusterAgentPoolProfile{Name: &pool.Name}
 		into := struct {
 			Properties *armcontainerservice.ManagedClusterAgentPoolProfile

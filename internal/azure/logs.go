@@ -10,7 +10,6 @@ import (
 
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/failure"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // Container Insights sends logs only by a data collection rule that is
@@ -155,7 +154,7 @@ func (r logRule) aimedAt(workspace, location string) ([]byte, error) {
 
 // ruleName is the az command's, but ends in a hash where that would cut it short.
 func ruleName(location, cluster string) string {
-	name := "MSCI-" + plan.NormalizeRegion(location) + "-" + cluster
+	name := "MSCI-" + aks.NormalizeRegion(location) + "-" + cluster
 	if len(name) > maxRuleName {
 		sum := sha256.Sum256([]byte(strings.ToLower(name)))
 		return fmt.Sprintf("%s-%x", name[:maxRuleName-9], sum[:4])

@@ -8,7 +8,6 @@ import (
 	"path"
 
 	"github.com/aksflow/aksflow/internal/aks"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // maintenanceAPI is that of the SDK, whose models the settings follow.
@@ -34,7 +33,7 @@ func (c *Client) Maintenance(ctx context.Context, id aks.ID) (map[string]json.Ra
 // UpdateMaintenance lays an edit over a configuration's properties, which are nil for a new one.
 // Azure does that at once.
 func (c *Client) UpdateMaintenance(
-	ctx context.Context, id aks.ID, edit *plan.MaintenanceEdit, live json.RawMessage,
+	ctx context.Context, id aks.ID, edit *aks.MaintenanceEdit, live json.RawMessage,
 ) error {
 	if len(edit.Settings) == 0 {
 		_, err := c.request(ctx, http.MethodDelete, maintenanceOf(id, edit.Name), nil)

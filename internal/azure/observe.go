@@ -13,7 +13,6 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // The names of the add-ons and their settings. Azure matches them without case,
@@ -65,7 +64,7 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 	}
 
 	cluster := &aks.Cluster{
-		Spec:        plan.Normalize(spec),
+		Spec:        aks.Normalize(spec),
 		UID:         value(p.ResourceUID),
 		State:       aks.State(value(p.ProvisioningState)),
 		Stopped:     value(value(p.PowerState).Code) == armcontainerservice.CodeStopped,
@@ -103,14 +102,14 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 // observePool takes the same properties twice: as the SDK knows them, and as Azure sent them.
 func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile, raw json.RawMessage) (aks.Pool, error) {
 	p := value(profile)
-	settings, err := plan.ReadPool(raw)
+	settings, err := aks.ReadPool(raw)
 	if err != nil {
 		return aks.Pool{}, fmt.Errorf("reading node pool %s: %w", value(p.Name), err)
 	}
 	settings.Name, settings.OrchestratorVersion = value(p.Name),
 		versionOf(p.CurrentOrchestratorVersion, p.OrchestratorVersion, p.ProvisioningState)
 	return aks.Pool{
-		NodePool:        plan.NormalizePool(settings),
+		NodePool:        aks.NormalizePool(settings),
 		Properties:      raw,
 		State:           aks.State(value(p.ProvisioningState)),
 		Running:         value(p.CurrentOrchestratorVersion),

@@ -11,10 +11,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/failure"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // Operation is a write that Azure has accepted.
@@ -126,30 +124,4 @@ func (c *Client) Abort(ctx context.Context, id aks.ID, pool string) (err error) 
 		_, err = c.pools.BeginAbortLatestOperation(ctx, id.Group, id.Name, pool, nil)
 	}
 	return c.classify(err)
-}
-
-// Started reports whether the operation that runs on a resource is the one that the write
-// started. Where that cannot be known, its error is a refusal that says how to abort by hand.
-func (c *Client) Started(ctx context.Context, write api.Pending, live *aks.Cluster) (bool, error) {
-	if write.Rejected {
-		return false, nil
-	}
-	if write.Operation != "" {
-		running, err := c.Running(ctx, live.ResourceLocation, write.Operation)
-		if _, failed := errors.AsType[*OperationFailure](err); failed {
-			return false, nil
-		} else if !errors.Is(err, ErrUnreadable) {
-			return running, err
-		}
-	}
-	if plan.LooksLike(write, live) {
-		return true, nil
-	}
-	command := "az aks operation-abort"
-	if write.Pool != "" {
-		command = "az aks nodepool operation-abort"
-	}
-	return false, failure.Refused("%s is %s, and aksflow cannot tell that this operation is its own, "+
-		"so it leaves it running. To abort it all the same, use %s",
-		aks.ResourceName(write.Pool), c.Quote(string(live.StateOf(write.Pool))), command)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/internal/aks"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 const (
@@ -24,7 +23,7 @@ const (
 
 // UpdatePool sends a pool as [Client.ReadPools] has read it, with the patch laid over it.
 func (c *Client) UpdatePool(
-	ctx context.Context, id aks.ID, v *View, name string, patch plan.Patch,
+	ctx context.Context, id aks.ID, v *View, name string, patch aks.Patch,
 ) (*Operation, error) {
 	pool := v.rawPools[name]
 	return c.putPool(ctx, id, name, pool.body, patch,
@@ -34,7 +33,7 @@ func (c *Client) UpdatePool(
 // CreatePool makes a pool from the patch.
 // If copyOf names a pool that was read, the patch is laid over that one's settings.
 func (c *Client) CreatePool(
-	ctx context.Context, id aks.ID, v *View, name, copyOf string, patch plan.Patch,
+	ctx context.Context, id aks.ID, v *View, name, copyOf string, patch aks.Patch,
 ) (_ *Operation, err error) {
 	body := []byte("{}")
 	if copyOf != "" {
@@ -46,7 +45,7 @@ func (c *Client) CreatePool(
 		&armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})
 }
 
-func (c *Client) putPool(ctx context.Context, id aks.ID, name string, body []byte, patch plan.Patch,
+func (c *Client) putPool(ctx context.Context, id aks.ID, name string, body []byte, patch aks.Patch,
 	options *armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions,
 ) (*Operation, error) {
 	body, err := patchedPool(body, patch)
@@ -58,9 +57,9 @@ func (c *Client) putPool(ctx context.Context, id aks.ID, name string, body []byt
 		armcontainerservice.AgentPool{}, options))
 }
 
-func patchedPool(body []byte, patch plan.Patch) ([]byte, error) {
+func patchedPool(body []byte, patch aks.Patch) ([]byte, error) {
 	var patches []json.Marshaler
-	for _, properties := range append(plan.Patch{json.RawMessage(withoutNodeImage)}, patch...) {
+	for _, properties := range append(aks.Patch{json.RawMessage(withoutNodeImage)}, patch...) {
 		patches = append(patches, json.RawMessage(fmt.Appendf(nil, `{"properties":%s}`, properties)))
 	}
 	return patched(body, patches...)

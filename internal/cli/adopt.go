@@ -11,7 +11,6 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -78,7 +77,7 @@ func (c *adoptCommand) run(ctx context.Context, p *printer, name, pool string) e
 	}
 	for _, pool := range adopted {
 		p.line("%s now lists node pool [%s]:", status.TitleOf(object), pool.Name)
-		added := plan.PoolEdit{NodePool: pool}
+		added := aks.PoolEdit{NodePool: pool}
 		for _, setting := range added.Changes(&aks.Pool{}) {
 			p.line("  %s: %s", setting.Field, setting.To)
 		}

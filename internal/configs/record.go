@@ -117,5 +117,5 @@ func (c *Config) SpecChanged() bool { return plan.SpecDigest(c.Spec) != c.Record
 
 // Edited reports whether the spec differs in meaning from the settled one.
 func (c *Config) Edited() bool {
-	return c.Record.Settled == nil || !reflect.DeepEqual(plan.Normalize(c.Spec), plan.Normalize(*c.Record.Settled))
+	return c.Record.Settled == nil || !reflect.DeepEqual(aks.Normalize(c.Spec), aks.Normalize(*c.Record.Settled))
 }

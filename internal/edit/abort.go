@@ -11,6 +11,7 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/status"
+	"github.com/aksflow/aksflow/internal/steps"
 )
 
 // ProposeAbort asks that Azure abort what aksflow has started, and that nothing else drain until a retry.
@@ -67,7 +68,7 @@ func (f *Editor) judgeAbort(ctx context.Context, p *Proposal) (spared []string) 
 		}
 		var doubt error
 		if ours {
-			ours, doubt = az.Started(ctx, write, live)
+			ours, doubt = steps.Started(ctx, az, write, live)
 		}
 		switch along := pool == "" && state == aks.Updating && poolIsBusy ||
 			pool != "" && live.State.Busy() && live.State != aks.Updating; {

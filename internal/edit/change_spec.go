@@ -44,7 +44,7 @@ func (p *Proposal) changeTags(changes map[string]*string, live *aks.Cluster) {
 
 func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange, live *aks.Cluster) {
 	normal := func(ranges []string) []string {
-		return plan.Normalize(api.Spec{AuthorizedIPRanges: ranges}).AuthorizedIPRanges
+		return aks.Normalize(api.Spec{AuthorizedIPRanges: ranges}).AuthorizedIPRanges
 	}
 	if len(c.Add)+len(c.Remove) == 0 {
 		return

@@ -62,7 +62,7 @@ func valuesOf(spec api.Spec, onConfig, onRancher map[string]string) values {
 			all[f.id()] = f
 		}
 	}
-	spec = plan.Normalize(spec)
+	spec = aks.Normalize(spec)
 	put(versionField, "", spec.KubernetesVersion)
 	for kind, entries := range map[fieldKind]map[string]string{
 		tagField: spec.Tags, annotationField: policy.Controls(onConfig), inheritedField: policy.Controls(onRancher),

@@ -149,7 +149,7 @@ func (v *Preview) fail(err error) {
 func (p *Proposal) Rolls() int {
 	rolled := sets.New[string]()
 	for _, step := range p.Steps {
-		replacesAll := slices.ContainsFunc(step.Changes, func(c plan.Change) bool {
+		replacesAll := slices.ContainsFunc(step.Changes, func(c api.Change) bool {
 			return c.Field == settings.PluginMode || c.Field == settings.Dataplane
 		})
 		switch {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/specfile"
@@ -31,6 +32,6 @@ func Validate(entry specfile.Entry) Verdict {
 	}
 	return Verdict{
 		Namespace: entry.Namespace, Name: entry.Name, Valid: len(problems) == 0, Problems: problems, Notes: pol.Ignored,
-		Warnings: pol.Settings.Cautions(), Window: status.WindowOf(pol), Spec: plan.Normalize(entry.Spec),
+		Warnings: pol.Settings.Cautions(), Window: status.WindowOf(pol), Spec: aks.Normalize(entry.Spec),
 	}
 }

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/history"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -111,7 +111,7 @@ func (f *Follower) checkStale(ctx context.Context, c *configs.Config, s *Details
 		return err
 	}
 	// Semantic equality, since Rancher's copy may drop an empty list.
-	if saved != nil && !c.Deleting() && !equality.Semantic.DeepEqual(plan.Normalize(*saved), plan.Normalize(c.Spec)) {
+	if saved != nil && !c.Deleting() && !equality.Semantic.DeepEqual(aks.Normalize(*saved), aks.Normalize(c.Spec)) {
 		s.Expect(status.RancherEdit)
 		return nil
 	}

@@ -40,7 +40,7 @@ func Make(ctx context.Context, az *azure.Client, in plan.Input, budgets bool) (_
 	if in.LatestImages, err = latestImages(ctx, az, in.ID, need.Images); err != nil {
 		return Result{}, err
 	}
-	location := plan.Normalize(in.Spec).ResourceLocation
+	location := aks.Normalize(in.Spec).ResourceLocation
 	if in.Observed != nil {
 		location = in.Observed.ResourceLocation
 	}

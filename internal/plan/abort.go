@@ -15,7 +15,7 @@ func (p *planner) aborts() (steps []Step) {
 		if w.State == api.WriteAborting && !p.coveredByAnother(w) {
 			steps = append(steps, Step{
 				Kind: AbortOperation, Action: "abort the operation on " + aks.ResourceName(w.Pool), Risk: api.RiskHarmless,
-				Pool: PoolEdit{NodePool: api.NodePool{Name: w.Pool}},
+				Pool: aks.PoolEdit{NodePool: api.NodePool{Name: w.Pool}},
 			})
 		}
 	}
@@ -30,26 +30,6 @@ func (p *planner) coveredByAnother(w api.Pending) bool {
 	return p.Observed.State == aks.Updating && slices.ContainsFunc(p.Record.Pending, func(other api.Pending) bool {
 		return other.Pool != "" && other.State == api.WriteAborting && other.Step != string(CreateCluster)
 	})
-}
-
-// LooksLike reports whether the running operation is the kind that the write starts, with the same
-// target. It is the proof of ownership where Azure does not let the operation itself be read.
-func LooksLike(w api.Pending, live *aks.Cluster) bool {
-	state, version := live.StateOf(w.Pool), live.KubernetesVersion
-	if pool := live.Pool(w.Pool); pool != nil {
-		version = pool.OrchestratorVersion
-	}
-	switch {
-	case w.Rejected:
-		return false
-	case w.Step == string(DeletePool):
-		return state == aks.Deleting
-	case w.New || w.Step == string(CreateCluster):
-		return state == aks.Creating
-	case w.Step == string(UpgradeNodeImage):
-		return state == aks.UpgradingImage
-	}
-	return state == aks.Upgrading && w.Version != "" && aks.VersionOf(w.Version).Compare(aks.VersionOf(version)) == 0
 }
 
 // HalfDone says what an aborted write leaves behind.

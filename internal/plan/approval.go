@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -19,7 +20,7 @@ type Signature struct{ By, Reason string }
 // goal identifies what a step achieves, whatever state it starts from, so that
 // an approval outlasts the steps before it.
 func (p *planner) goal(s Step) string {
-	pool := PoolEdit{NodePool: poolFields.changed(byRolling, byRotation).pick(s.Pool.NodePool)}
+	pool := aks.PoolEdit{NodePool: aks.PoolFields.Changed(aks.ByRolling, aks.ByRotation).Pick(s.Pool.NodePool)}
 	pool.Name, pool.OrchestratorVersion = s.Pool.Name, s.Pool.OrchestratorVersion
 	if want := p.listed(p.replacedBy(pool.Name)); s.Kind == UpgradePool && want != nil {
 		pool.OrchestratorVersion = want.OrchestratorVersion // Its stops on the way depend on where it starts.
@@ -35,7 +36,7 @@ func (p *planner) goal(s Step) string {
 	putIfSet(&in, "resends", s.resends)
 	// Leave to go from 10 nodes to 2 is no leave to go from 30.
 	if live := p.source(pool.Name); s.Risk == api.RiskDisrupts && live != nil && ptr.Deref(pool.Count, 0) > 0 &&
-		removesNodes(&s.Pool, live) {
+		aks.RemovesNodes(&s.Pool, live) {
 		put(&in, "from", live.Count)
 	}
 	return digest(in)

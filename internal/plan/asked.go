@@ -8,22 +8,23 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // askedOf returns a listed pool with only the fields that are edits.
 func (p *planner) askedOf(want api.NodePool) api.NodePool {
 	name := want.Name
-	asked := fieldTable(keep(poolFields, func(f poolField) bool { return p.asks(PoolField(name, f.name)) })).pick(want)
+	asked := aks.PoolFields.Where(func(field string) bool { return p.asks(PoolField(name, field)) }).Pick(want)
 	asked.Name, asked.NodeLabels = name, maps.Clone(want.NodeLabels)
 	maps.DeleteFunc(asked.NodeLabels, func(key, _ string) bool { return !p.asks(PoolField(name, labelsName, key)) })
 	asked.NodeTaints = slices.DeleteFunc(slices.Clone(want.NodeTaints), func(taint string) bool {
-		return !p.asks(PoolField(name, taintsName, taintKey(taint)))
+		return !p.asks(PoolField(name, taintsName, aks.TaintKey(taint)))
 	})
 	if len(asked.NodeTaints) == 0 {
 		asked.NodeTaints = nil
 	}
-	return NormalizePool(asked)
+	return aks.NormalizePool(asked)
 }
 
 // askedSettings returns the settings that are edits.

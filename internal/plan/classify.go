@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -69,7 +70,7 @@ func routingValue(routing string) string {
 func handledValues(r *api.Record, listed []api.NodePool) values {
 	var base api.Spec
 	if baseline := record.Baseline(r); baseline != nil {
-		base = Normalize(*baseline)
+		base = aks.Normalize(*baseline)
 	}
 	fields, _ := record.FieldsOf(r)
 	// A pool that Rancher has copied in gets no settings by that, not even those for every pool.

@@ -105,15 +105,14 @@ func (p *planner) atRest(field api.Field) bool {
 // unchangeable says why no step can give Azure that value in place, or is empty.
 func (p *planner) unchangeable(field api.Field, value string) string {
 	path := pathOf(field)
-	byName := func(f poolField) bool { return path.inPool(f.name) }
 	switch {
 	case path.isVersion() && !aks.Rises(show(p.live[field]), show(value)):
 		return "Azure does not lower a version"
 	case path.scope == settings.Pools && settings.Pools.Fixed(p.settings[field]),
-		slices.ContainsFunc(poolFields.changed(byRotation), byName):
+		path.inPool(path.name) && aks.PoolFields.Changed(aks.ByRotation).Has(path.name):
 		return needsRotation
 	case path.scope == settings.Cluster && settings.Cluster.Fixed(p.settings[field]),
-		slices.ContainsFunc(poolFields.changed(never), byName), isFixedField(field):
+		path.inPool(path.name) && aks.PoolFields.Changed(aks.Never).Has(path.name), isFixedField(field):
 		return "Azure takes it only at creation"
 	case path.scope == settings.Cluster:
 		inAzure, _, _ := p.compareSetting(field)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -12,7 +13,7 @@ import (
 func NoteCopies(r *api.Record, spec api.Spec, from *api.Provenance) {
 	// While an update writes, the record does not say when its last write ended, and an undo would look like a copy.
 	if len(r.Pending)+len(r.Written) == 0 {
-		noteCopies(r, Normalize(spec), from, func(api.Field) bool { return false })
+		noteCopies(r, aks.Normalize(spec), from, func(api.Field) bool { return false })
 	}
 }
 
@@ -79,7 +80,7 @@ func lastRefresh(r *api.Record, spec api.Spec, now values, from *api.Provenance)
 	if from.Upstream == nil || !from.Refreshed.After(r.LastWrite) {
 		return nil, false
 	}
-	read := Normalize(*from.Upstream)
+	read := aks.Normalize(*from.Upstream)
 	if spec.NodePools == nil {
 		read.NodePools = nil
 	}

@@ -31,19 +31,19 @@ func (p *planner) planCreation() {
 	}
 
 	spec := *p.spec.DeepCopy()
-	spec.NetworkPlugin = cmp.Or(spec.NetworkPlugin, networkPlugins[0])
-	spec.OutboundType = cmp.Or(spec.OutboundType, outboundTypes[0])
-	spec.LoadBalancerSKU = cmp.Or(spec.LoadBalancerSKU, balancerSKUs[0])
+	spec.NetworkPlugin = cmp.Or(spec.NetworkPlugin, aks.NetworkPlugins[0])
+	spec.OutboundType = cmp.Or(spec.OutboundType, aks.OutboundTypes[0])
+	spec.LoadBalancerSKU = cmp.Or(spec.LoadBalancerSKU, aks.BalancerSKUs[0])
 	spec.NodeResourceGroup = cmp.Or(spec.NodeResourceGroup, nodeResourceGroup(spec))
 
-	changes := []Change{
+	changes := []api.Change{
 		{Field: "resourceLocation", To: spec.ResourceLocation},
 		{Field: "kubernetesVersion", To: cmp.Or(spec.KubernetesVersion, "Azure's default")},
 	}
 	edit, firstPools := p.monitoringEdit(&aks.Cluster{}), map[string]settings.Set{}
 	edit.Settings = p.firstProperties()
 	for _, s := range edit.Settings {
-		changes = append(changes, Change{Field: s.Name(), To: s.Text()})
+		changes = append(changes, api.Change{Field: s.Name(), To: s.Text()})
 		p.warn(settings.Cluster.Warning(s))
 	}
 	for i, pool := range spec.NodePools {
@@ -53,11 +53,11 @@ func (p *planner) planCreation() {
 		pool.OrchestratorVersion = spec.KubernetesVersion // Azure takes no other at creation.
 		pool.VnetSubnetID = cmp.Or(pool.VnetSubnetID, p.subnetID())
 		spec.NodePools[i] = pool
-		changes = append(changes, Change{
+		changes = append(changes, api.Change{
 			Field: "node pool [" + pool.Name + "]", To: strconv.FormatInt(*pool.Count, 10) + " × " + pool.VMSize,
 		})
 		for _, s := range properties {
-			firstPools[pool.Name], changes = properties, append(changes, Change{
+			firstPools[pool.Name], changes = properties, append(changes, api.Change{
 				Field: s.Name() + " of node pool [" + pool.Name + "]", To: s.Text(),
 			})
 		}

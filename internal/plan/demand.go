@@ -64,7 +64,7 @@ func (p *planner) footprint() *footprint {
 		return f
 	}
 	for _, pool := range p.Observed.Pools {
-		n := f.laidOver(nodes{}, PoolEdit{NodePool: pool.NodePool, Spot: pool.Spot, PodSubnetID: pool.PodSubnetID})
+		n := f.laidOver(nodes{}, aks.PoolEdit{NodePool: pool.NodePool, Spot: pool.Spot, PodSubnetID: pool.PodSubnetID})
 		// A pool in the middle of something has an unknown part of its nodes already.
 		if pool.MayDrainInPlace || pool.State != aks.Succeeded {
 			n.surge = "0"
@@ -77,9 +77,9 @@ func (p *planner) footprint() *footprint {
 	return f
 }
 
-func (f *footprint) laidOver(n nodes, edit PoolEdit) nodes {
+func (f *footprint) laidOver(n nodes, edit aks.PoolEdit) nodes {
 	n.count = max(ptr.Deref(edit.Count, n.count), ptr.Deref(edit.MinCount, 0))
-	n.size, n.subnet, n.spot = cmp.Or(edit.VMSize, n.size), cmp.Or(edit.VnetSubnetID, n.subnet), edit.spot(n.spot)
+	n.size, n.subnet, n.spot = cmp.Or(edit.VMSize, n.size), cmp.Or(edit.VnetSubnetID, n.subnet), edit.MakesSpot(n.spot)
 	if n.surge != "0" {
 		n.surge = cmp.Or(edit.MaxSurge, n.surge)
 	}
@@ -108,7 +108,7 @@ func (f *footprint) apply(s Step) (d demand) {
 	switch s.Kind {
 	case CreateCluster:
 		for _, pool := range s.Create.NodePools {
-			d.newPools = append(d.newPools, f.laidOver(nodes{}, PoolEdit{NodePool: pool, Settings: s.FirstPools[pool.Name]}))
+			d.newPools = append(d.newPools, f.laidOver(nodes{}, aks.PoolEdit{NodePool: pool, Settings: s.FirstPools[pool.Name]}))
 		}
 		d.lasting = d.newPools
 	case AddPool:

@@ -91,7 +91,7 @@ func (f *Finding) Accept(spec *api.Spec, doc *settings.Document, request *api.Re
 
 // Ask asks for the value that a spec and its settings have for a field.
 func Ask(request *api.Request, field api.Field, spec api.Spec, doc *settings.Document) {
-	all := specValues(Normalize(spec))
+	all := specValues(aks.Normalize(spec))
 	all.addSettings(settingsByField(doc, spec.NodePools))
 	request.Apply = withValue(request.Apply, field, all[field])
 }
@@ -165,7 +165,7 @@ func (p *planner) expected(field api.Field, wanted string) bool {
 	case field == workspaceGroupField, field == workspaceNameField:
 		return !isTrue(live.Monitoring) || !ptr.Deref(p.spec.Monitoring, true)
 	case isFixedField(field) && wanted == p.values[field]:
-		return !slices.ContainsFunc(p.fixedDifferences(), func(c Change) bool {
+		return !slices.ContainsFunc(p.fixedDifferences(), func(c api.Change) bool {
 			return c.Field == string(field) && c.From != ""
 		})
 	case field == "networkPlugin":

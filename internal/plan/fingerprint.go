@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
@@ -9,7 +10,7 @@ import (
 // Inherited holds the annotations of its cluster in Rancher.
 func Fingerprint(config *api.AKSClusterConfig, inherited map[string]string) string {
 	var in hashInput
-	put(&in, "Spec", specInput(Normalize(config.Spec)))
+	put(&in, "Spec", specInput(aks.Normalize(config.Spec)))
 	put(&in, "Controls", controlsOf(config, inherited))
 	put(&in, "Deleting", config.DeletionTimestamp != nil)
 	return digest(in)
@@ -25,7 +26,7 @@ func Digests(config *api.AKSClusterConfig, inherited map[string]string) (spec st
 }
 
 // SpecDigest is the same for all specs that mean the same.
-func SpecDigest(spec api.Spec) string { return digest(specInput(Normalize(spec))) }
+func SpecDigest(spec api.Spec) string { return digest(specInput(aks.Normalize(spec))) }
 
 // InheritedPrefix comes before the name of a control that is on Rancher's cluster.
 const InheritedPrefix = "rancher:"

@@ -70,7 +70,7 @@ func releases(versions ...string) []aks.Release {
 
 // settle makes Azure and the record agree with the spec, so that what follows is an edit.
 func (s *scene) settle() {
-	spec := plan.Normalize(s.Spec)
+	spec := aks.Normalize(s.Spec)
 	s.Observed = &aks.Cluster{Spec: spec, State: aks.Succeeded}
 	s.Observed.NodePools, s.Observed.ManagedIdentity = nil, new(true)
 	for _, p := range spec.NodePools {

@@ -4,17 +4,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/settings"
 )
-
-// governing returns the part of an edit that says how the pool's nodes are drained, and the rest.
-func (e *PoolEdit) governing() (part, rest PoolEdit) {
-	governs := func(s settings.Setting) bool { return s.Path[0] == "upgradeSettings" }
-	part = PoolEdit{NodePool: api.NodePool{Name: e.Name, MaxSurge: e.MaxSurge}, Settings: e.Settings.Where(governs)}
-	rest = *e
-	rest.MaxSurge, rest.Settings = "", e.Settings.Where(func(s settings.Setting) bool { return !governs(s) })
-	return part, rest
-}
 
 // rolls reports whether the step may replace that pool's nodes.
 func (s *Step) rolls(pool string) bool {
@@ -29,7 +19,7 @@ func (p *planner) governFirst() {
 	for i, stage := range p.stages {
 		for j := range stage {
 			step, live := &stage[j], p.Observed.Pool(stage[j].Pool.Name)
-			part, rest := step.Pool.governing()
+			part, rest := step.Pool.Governing()
 			rolls := func(s Step) bool { return s.rolls(step.Pool.Name) }
 			first := slices.IndexFunc(p.stages[:i], func(stage []Step) bool { return slices.ContainsFunc(stage, rolls) })
 			if step.Kind != UpdatePool || step.asleep || first < 0 || live == nil || len(part.Changes(live)) == 0 {
@@ -44,7 +34,7 @@ func (p *planner) governFirst() {
 			moved := part.Changes(live)
 			before[first] = append(before[first],
 				p.inheritRisk(poolStep(UpdatePool, "update", api.RiskHarmless, part, moved), live.State))
-			step.Pool, step.Changes = rest, keep(step.Changes, func(c Change) bool { return !slices.Contains(moved, c) })
+			step.Pool, step.Changes = rest, keep(step.Changes, func(c api.Change) bool { return !slices.Contains(moved, c) })
 		}
 	}
 

@@ -37,7 +37,7 @@ func (p *planner) handOver(s *poolStages, r rotation, deletion Step, to string, 
 		deletion.Handover.MostNodes = cmp.Or(r.edit.MaxCount, cmp.Or(successor, r.source).MaxCount)
 	}
 	needed := deletion.Handover.NodesNeeded(p.Observed.Pool(deletion.Pool.Name))
-	if successor != nil && (r.edit.Count == nil || r.edit.demotes(successor)) && ptr.Deref(successor.Count, 0) < needed {
+	if successor != nil && (r.edit.Count == nil || r.edit.Demotes(successor)) && ptr.Deref(successor.Count, 0) < needed {
 		s.rotate = append(s.rotate, r.scaleUp(successor, needed, r.edit.Autoscales(successor))...)
 	}
 	s.rotate = append(s.rotate, deletion)
@@ -45,15 +45,13 @@ func (p *planner) handOver(s *poolStages, r rotation, deletion Step, to string, 
 
 // scaleUp turns autoscaling off meanwhile, since Azure may ignore a count for a pool that autoscales.
 func (r *rotation) scaleUp(pool *aks.Pool, count int64, autoscales bool) []Step {
-	step := func(verb string, edit api.NodePool, changes ...Change) Step {
+	step := func(verb string, edit api.NodePool, changes ...api.Change) Step {
 		edit.Name = pool.Name
-		s := poolStep(UpdatePool, verb, api.RiskHarmless, PoolEdit{NodePool: edit}, changes)
+		s := poolStep(UpdatePool, verb, api.RiskHarmless, aks.PoolEdit{NodePool: edit}, changes)
 		s.dependent = true
 		return s
 	}
-	grow := step("add nodes to", api.NodePool{Count: &count}, Change{
-		CountName, fmt.Sprint(ptr.Deref(pool.Count, 0)), fmt.Sprint(count),
-	})
+	grow := step("add nodes to", api.NodePool{Count: &count}, changed(CountName, fmt.Sprint(ptr.Deref(pool.Count, 0)), fmt.Sprint(count)))
 	if !autoscales {
 		return []Step{grow}
 	}
@@ -63,7 +61,7 @@ func (r *rotation) scaleUp(pool *aks.Pool, count int64, autoscales bool) []Step 
 	}
 	grow.Pool.EnableAutoScaling, grow.Autoscaling = new(false), &bounds
 	resume := api.NodePool{EnableAutoScaling: new(true), MinCount: &bounds.Min, MaxCount: &bounds.Max}
-	return []Step{grow, step("turn autoscaling on again in", resume, Change{autoscalingName, "false", "true"})}
+	return []Step{grow, step("turn autoscaling on again in", resume, changed(autoscalingName, "false", "true"))}
 }
 
 // pausedAutoscaling returns the bounds of a pool whose autoscaling aksflow may have left off, or nil.

@@ -166,7 +166,7 @@ func putIfAny[T []string | map[string]string](in *hashInput, key string, items T
 	}
 }
 
-func clusterEditInput(e ClusterEdit) (in hashInput) {
+func clusterEditInput(e aks.ClusterEdit) (in hashInput) {
 	putIfAny(&in, "tags", e.Tags)
 	putIfAny(&in, "dropTags", e.DropTags)
 	putIfSet(&in, "addOnRouting", e.AddOnRouting)
@@ -182,7 +182,7 @@ func clusterEditInput(e ClusterEdit) (in hashInput) {
 	return in
 }
 
-func poolEditInput(e PoolEdit) (in hashInput) {
+func poolEditInput(e aks.PoolEdit) (in hashInput) {
 	in = append(in, poolInput(e.NodePool)...)
 	putIfAny(&in, "dropLabels", e.DropLabels)
 	putIfAny(&in, "dropTaints", e.DropTaints)
@@ -195,7 +195,7 @@ func poolEditInput(e PoolEdit) (in hashInput) {
 }
 
 // goalInput is that of what a step achieves.
-func goalInput(kind Kind, cluster ClusterEdit, pool PoolEdit) (in hashInput) {
+func goalInput(kind Kind, cluster aks.ClusterEdit, pool aks.PoolEdit) (in hashInput) {
 	put(&in, "kind", kind)
 	put(&in, "action", "") // These two have always been empty.
 	put(&in, "risk", "")

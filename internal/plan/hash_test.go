@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -42,7 +43,7 @@ func TestStoredHashesStayAsTheyWereReleased(t *testing.T) {
 	s.Policy.Approvals = []string{hash}
 	s.claim()
 	edit := func(pool string) string {
-		step := plan.Step{Pool: plan.PoolEdit{NodePool: api.NodePool{Name: pool}}}
+		step := plan.Step{Pool: aks.PoolEdit{NodePool: api.NodePool{Name: pool}}}
 		return step.Write(s.Spec, &s.Record).Edit
 	}
 
@@ -65,7 +66,7 @@ func TestAStepsDigestIsPinnedAndHasNoneOfItsWords(t *testing.T) {
 	step.Pool.Name, step.Pool.Count = "work", new(int64(3))
 	equal(t, "the digest", step.Digest(), "aea3c52a92aba0e0")
 
-	step.Action, step.Changes = "scale work", []plan.Change{{Field: "nodes", To: "3"}}
+	step.Action, step.Changes = "scale work", []api.Change{{Field: "nodes", To: "3"}}
 	equal(t, "the digest in other words", step.Digest(), "aea3c52a92aba0e0")
 }
 
@@ -74,10 +75,10 @@ func TestEveryFieldOfASpecAndOfAnEditCountsInItsHash(t *testing.T) {
 	t.Parallel()
 	eachFieldCounts(t, func(spec api.Spec) string { return (&plan.Step{Create: &spec}).Digest() })
 	eachFieldCounts(t, func(pool api.NodePool) string {
-		return (&plan.Step{Pool: plan.PoolEdit{NodePool: pool}}).Digest()
+		return (&plan.Step{Pool: aks.PoolEdit{NodePool: pool}}).Digest()
 	})
-	eachFieldCounts(t, func(edit plan.PoolEdit) string { return (&plan.Step{Pool: edit}).Digest() })
-	eachFieldCounts(t, func(edit plan.ClusterEdit) string { return (&plan.Step{Cluster: edit}).Digest() })
+	eachFieldCounts(t, func(edit aks.PoolEdit) string { return (&plan.Step{Pool: edit}).Digest() })
+	eachFieldCounts(t, func(edit aks.ClusterEdit) string { return (&plan.Step{Cluster: edit}).Digest() })
 }
 
 func eachFieldCounts[T any](t *testing.T, hash func(T) string) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -40,9 +41,9 @@ func (p *planner) planImages(s *poolStages, at versions) (steps []Step) {
 			p.need.Images = append(p.need.Images, pool.Name)
 			// If Azure does not tell the latest, it gets to judge.
 			if latest := p.LatestImages[pool.Name]; latest == "" || !strings.EqualFold(latest, pool.NodeImage) {
-				edit := PoolEdit{NodePool: api.NodePool{Name: pool.Name}, NodeImage: latest}
+				edit := aks.PoolEdit{NodePool: api.NodePool{Name: pool.Name}, NodeImage: latest}
 				steps = append(steps, poolStep(UpgradeNodeImage, "upgrade the node image of", api.RiskRolls, edit,
-					[]Change{{"nodeImageVersion", pool.NodeImage, cmp.Or(latest, "the latest")}}))
+					[]api.Change{changed("nodeImageVersion", pool.NodeImage, cmp.Or(latest, "the latest"))}))
 			}
 		}
 	}

@@ -17,7 +17,7 @@ import (
 var workspacePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{2,61}[A-Za-z0-9]$`)
 
 // monitoringEdit keeps the workspace in use unless the spec names another.
-func (p *planner) monitoringEdit(live *aks.Cluster) ClusterEdit {
+func (p *planner) monitoringEdit(live *aks.Cluster) aks.ClusterEdit {
 	var on *bool
 	var group, name string
 	if p.asks(monitoringField) {
@@ -30,7 +30,7 @@ func (p *planner) monitoringEdit(live *aks.Cluster) ClusterEdit {
 		on = live.Monitoring // The edit is about the workspace alone.
 	}
 	if !isTrue(on) {
-		return ClusterEdit{Monitoring: on}
+		return aks.ClusterEdit{Monitoring: on}
 	}
 	w := aks.Workspace{
 		Group:    cmp.Or(group, live.LogAnalyticsWorkspaceGroup, p.spec.ResourceGroup),
@@ -41,7 +41,7 @@ func (p *planner) monitoringEdit(live *aks.Cluster) ClusterEdit {
 	if parts := strings.Split(p.Record.Workspace, "/"); len(parts) > 4 && strings.EqualFold(parts[4], w.Group) {
 		w.Subscription = parts[2]
 	}
-	return ClusterEdit{Monitoring: on, Workspace: w}
+	return aks.ClusterEdit{Monitoring: on, Workspace: w}
 }
 
 // planMonitoring makes logs arrive once an update turns monitoring on or moves
@@ -62,9 +62,9 @@ func (p *planner) planMonitoring() {
 	default:
 		p.problems = append(p.problems, checkWorkspace(p.spec, p.Observed.Spec)...)
 		edit.ConnectLogs = true
-		var rule []Change
+		var rule []api.Change
 		if len(changes) == 0 && !p.logsArrive() {
-			rule = []Change{{Field: "data collection rule", To: edit.Workspace.Name}}
+			rule = []api.Change{{Field: "data collection rule", To: edit.Workspace.Name}}
 		}
 		p.editCluster(UpdateMonitoring, action, edit, rule...)
 	}

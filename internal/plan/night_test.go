@@ -277,7 +277,7 @@ func TestAnUndoTakesBackTheCauseAndNothingElse(t *testing.T) {
 		after(innocent, cause)(s)
 		got, ok := plan.Undo(s.Input)
 		equal(t, "whether there is an undo of "+name, ok, true)
-		equal(t, "the spec without "+name, plan.Normalize(got), plan.Normalize(want.Spec))
+		equal(t, "the spec without "+name, aks.Normalize(got), aks.Normalize(want.Spec))
 	}
 
 	s := newScene()

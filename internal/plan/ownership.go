@@ -12,10 +12,10 @@ import (
 
 // Listed returns the names that a spec lists.
 func Listed(spec api.Spec) api.Names {
-	spec = Normalize(spec)
+	spec = aks.Normalize(spec)
 	names := api.Names{Tags: keys(spec.Tags), IPRanges: spec.AuthorizedIPRanges, Pools: map[string]api.PoolNames{}}
 	for _, pool := range spec.NodePools {
-		names.Pools[pool.Name] = api.PoolNames{Labels: keys(pool.NodeLabels), Taints: taintKeys(pool.NodeTaints)}
+		names.Pools[pool.Name] = api.PoolNames{Labels: keys(pool.NodeLabels), Taints: aks.TaintKeys(pool.NodeTaints)}
 	}
 	return names
 }
@@ -144,7 +144,7 @@ func (p *planner) liveNames(name string) (labels, taints []string) {
 	}
 	for _, pool := range []*aks.Pool{p.Observed.Pool(name), p.temporary(name)} {
 		if pool != nil {
-			labels, taints = union(labels, keys(pool.NodeLabels)), union(taints, taintKeys(pool.NodeTaints))
+			labels, taints = union(labels, keys(pool.NodeLabels)), union(taints, aks.TaintKeys(pool.NodeTaints))
 		}
 	}
 	return labels, taints

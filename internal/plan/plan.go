@@ -215,10 +215,10 @@ func newPlanner(in Input) *planner {
 	in.identify()
 	in.learn()
 	in.updateWriteStates()
-	p := &planner{Input: in, spec: Normalize(in.Spec), label: Label(in.Name, in.Spec), standIns: map[string]string{}}
+	p := &planner{Input: in, spec: aks.Normalize(in.Spec), label: Label(in.Name, in.Spec), standIns: map[string]string{}}
 	p.base = p.spec // An import has no earlier spec.
 	if base := record.Baseline(&in.Record); base != nil {
-		p.base = Normalize(*base)
+		p.base = aks.Normalize(*base)
 	}
 	p.owned = ownedNames(&in.Record, p.spec)
 	p.classify()

@@ -64,7 +64,7 @@ func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, af
 		p.refuse(windowsOnKubenet, want.Name)
 	}
 	p.checkZones(want)
-	edit := PoolEdit{NodePool: withPoolDefaults(want), Spot: spot, Settings: properties}
+	edit := aks.PoolEdit{NodePool: withPoolDefaults(want), Spot: spot, Settings: properties}
 	p.place(&edit)
 	to := at.controlPlane
 	if v := aks.VersionOf(want.OrchestratorVersion); v.Valid() {
@@ -74,7 +74,7 @@ func (p *planner) planAddition(s *poolStages, want api.NodePool, at versions, af
 
 	step := poolStep(AddPool, "add", api.RiskHarmless, edit, edit.Changes(&aks.Pool{}))
 	if spot {
-		step.Changes = append(step.Changes, Change{Field: "scaleSetPriority", To: "Spot"})
+		step.Changes = append(step.Changes, api.Change{Field: "scaleSetPriority", To: "Spot"})
 	}
 	step.dependent = afterDeletion || at.together || aks.VersionOf(p.Observed.KubernetesVersion).Below(to)
 	s.grow = append(s.grow, step)

@@ -10,7 +10,7 @@ import (
 )
 
 // planChange brings a pool, or the temporary pool that the edit was meant for, up to the edit in place.
-func (p *planner) planChange(s *poolStages, edit PoolEdit, live *aks.Pool) {
+func (p *planner) planChange(s *poolStages, edit aks.PoolEdit, live *aks.Pool) {
 	edit.Name = live.Name
 	changes := edit.Changes(live)
 	if p.needsRepair(live.Name, live.State) {
@@ -19,7 +19,7 @@ func (p *planner) planChange(s *poolStages, edit PoolEdit, live *aks.Pool) {
 		p.drift("node pool [%s] is %s after an operation that aksflow did not start; a retry or an edit of the pool "+
 			"sends it again", live.Name, live.State)
 	}
-	step := p.inheritRisk(poolStep(UpdatePool, "update", poolFields.risk(&edit, live), edit, changes), live.State)
+	step := p.inheritRisk(poolStep(UpdatePool, "update", aks.PoolFields.Risk(&edit, live), edit, changes), live.State)
 	if write, _ := p.pending(live.Name); live.State.Broken() &&
 		(write.Version != "" || write.Step == string(UpgradeNodeImage)) {
 		step.Action = "drain and upgrade node pool [" + live.Name + "] again"
@@ -27,7 +27,7 @@ func (p *planner) planChange(s *poolStages, edit PoolEdit, live *aks.Pool) {
 	switch {
 	case len(changes) == 0:
 	// A pool that is not built yet must have its nodes before the one that stands in for it goes.
-	case edit.demotes(live) && (p.sound(live) || p.temporary(live.Name) == nil):
+	case edit.Demotes(live) && (p.sound(live) || p.temporary(live.Name) == nil):
 		s.shrink = append(s.shrink, step)
 	case edit.Mode == api.ModeSystem && live.Mode != api.ModeSystem:
 		s.grow = append(s.grow, step)
@@ -36,26 +36,22 @@ func (p *planner) planChange(s *poolStages, edit PoolEdit, live *aks.Pool) {
 	}
 }
 
-func (e *PoolEdit) demotes(live *aks.Pool) bool {
-	return e.Mode == api.ModeUser && live.Mode == api.ModeSystem
-}
-
 // checkPoolIdentity covers the fields that not even a rotation changes.
 func (p *planner) checkPoolIdentity(want api.NodePool, live *aks.Pool) {
-	for _, c := range poolFields.changed(never).differences(want, live.NodePool) {
+	for _, c := range aks.PoolFields.Changed(aks.Never).Differences(want, live.NodePool) {
 		p.refuse("field [%s] of node pool [%s] in cluster %s cannot be changed: add a pool under a new name instead",
 			c.Field, want.Name, p.label)
 	}
 }
 
 // poolEdit returns what can be changed in place, of the fields that are asked for.
-func (p *planner) poolEdit(want api.NodePool, live *aks.Pool) PoolEdit {
-	edit := PoolEdit{NodePool: poolFields.changed(inPlace, byRolling).pick(want)}
+func (p *planner) poolEdit(want api.NodePool, live *aks.Pool) aks.PoolEdit {
+	edit := aks.PoolEdit{NodePool: aks.PoolFields.Changed(aks.InPlace, aks.ByRolling).Pick(want)}
 	edit.Name = want.Name
 	labels, taints := p.liveNames(want.Name)
 	edit.DropLabels, edit.DropTaints = p.drops(want.Name, labelsName, labels), p.drops(want.Name, taintsName, taints)
 	if live.Spot {
-		poolFields.clearForSpot(&edit.NodePool)
+		aks.PoolFields.ClearForSpot(&edit.NodePool)
 	}
 	p.checkSizing(&edit, live)
 	if edit.Autoscales(live) {
@@ -70,7 +66,7 @@ func (p *planner) poolEdit(want api.NodePool, live *aks.Pool) PoolEdit {
 }
 
 // checkSizing speaks of a count for a pool that autoscales, and of bounds for one that does not.
-func (p *planner) checkSizing(edit *PoolEdit, live *aks.Pool) {
+func (p *planner) checkSizing(edit *aks.PoolEdit, live *aks.Pool) {
 	listed, base := cmp.Or(p.listed(edit.Name), &api.NodePool{}),
 		cmp.Or(FindPool(p.base.NodePools, edit.Name), &api.NodePool{})
 	bounded := cmp.Or(edit.MinCount, edit.MaxCount) != nil

@@ -18,7 +18,7 @@ func (p *planner) attainable(want, base api.NodePool, live *aks.Pool) api.NodePo
 			EnableAutoScaling: want.EnableAutoScaling,
 			MinCount:          want.MinCount, MaxCount: want.MaxCount,
 		}
-		for _, c := range (&PoolEdit{NodePool: sized}).Changes(live) {
+		for _, c := range (&aks.PoolEdit{NodePool: sized}).Changes(live) {
 			p.drift("%s of node pool [%s] is %q in the spec, but a pool of type VirtualMachines has no such setting. "+
 				"Change its scale profiles in Azure", c.Field, want.Name, c.To)
 		}
@@ -44,7 +44,7 @@ func (p *planner) stoppedPool(name string) *aks.Pool {
 func (p *planner) leaveStopped(s *poolStages, r rotation, stopped *aks.Pool, at versions) {
 	name := r.edit.Name
 	changes := slices.Concat(r.edit.Changes(r.source), fixedChanges(r.fixed, r.source.NodePool),
-		poolChanges(slices.Concat(r.properties.Where(rollingProperty), r.fixedProperties), r.source))
+		r.source.SettingChanges(slices.Concat(r.properties.Where(rollingProperty), r.fixedProperties)))
 	switch waits, onPurpose := len(changes) > 0 || p.temporary(name) != nil, p.sleepsOnPurpose(stopped.Name); {
 	case waits && onPurpose:
 		p.planForStart(s, r, at)

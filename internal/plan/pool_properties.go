@@ -12,16 +12,6 @@ import (
 // spotTaint is the key and effect of what Azure puts on the nodes of a Spot pool.
 const spotTaint = spotLabel + ":NoSchedule"
 
-func poolChanges(set settings.Set, live *aks.Pool) []Change {
-	return changesOf(set.Differences(settings.Pools, live.Properties))
-}
-
-// isSpot reports whether the properties make a pool a Spot pool, given what it would be without them.
-func isSpot(set settings.Set, otherwise bool) bool {
-	priority := set.Text(settings.Priority)
-	return priority == "Spot" || priority == "" && otherwise
-}
-
 // poolProperties returns all those of a listed pool.
 func (p *planner) poolProperties(want api.NodePool, live *aks.Pool) settings.Set {
 	return p.Policy.Settings.Pool(want.Name, cmp.Or(want.OSType, live.OSType) == windows)
@@ -30,21 +20,21 @@ func (p *planner) poolProperties(want api.NodePool, live *aks.Pool) settings.Set
 // fitTogether returns the properties and the spec of a pool, each without what does not go with the pool's priority.
 // Rancher's form gives every pool a maxSurge, and its refresher copies Azure's label and taint from a Spot pool.
 func (p *planner) fitTogether(set settings.Set, want api.NodePool, live *aks.Pool) (settings.Set, api.NodePool) {
-	if isSpot(set, live.Spot) {
+	if aks.IsSpot(set, live.Spot) {
 		if !live.Spot {
 			p.warn(settings.Pools.Warning(settings.Of(settings.Priority, "Spot")))
 		}
 		if !live.Spot && cmp.Or(want.Mode, live.Mode) == api.ModeSystem {
 			p.refuse("node pool [%s] cannot be a Spot pool, since it is a System pool", want.Name)
 		}
-		poolFields.clearForSpot(&want)
+		aks.PoolFields.ClearForSpot(&want)
 		return fitting(set, true), want
 	}
 	if set.Text(settings.Priority) != "" {
 		want = *want.DeepCopy()
 		delete(want.NodeLabels, spotLabel)
 		want.NodeTaints = slices.DeleteFunc(want.NodeTaints, func(taint string) bool {
-			return taintKey(taint) == spotTaint
+			return aks.TaintKey(taint) == spotTaint
 		})
 	}
 	return fitting(set, false), want
@@ -70,13 +60,13 @@ func rollingProperty(s settings.Setting) bool {
 // fixedProperties returns those that a pool must be replaced to have.
 func (p *planner) fixedProperties(name string, set settings.Set, live *aks.Pool) settings.Set {
 	fixed := set.Where(settings.Pools.Fixed)
-	p.checkMayRotate(name, poolChanges(fixed, live))
+	p.checkMayRotate(name, live.SettingChanges(fixed))
 	return fixed
 }
 
 // planRollingProperties is a step of its own, so that the pool's harmless changes do not wait with it.
 func (p *planner) planRollingProperties(s *poolStages, set settings.Set, live *aks.Pool) {
-	edit := PoolEdit{NodePool: api.NodePool{Name: live.Name}, Settings: set.Where(rollingProperty)}
+	edit := aks.PoolEdit{NodePool: api.NodePool{Name: live.Name}, Settings: set.Where(rollingProperty)}
 	if changes := edit.Changes(live); len(changes) > 0 {
 		s.upgrade = append(s.upgrade,
 			poolStep(UpdatePool, "set "+topNames(edit.Settings)+" of", api.RiskRolls, edit, changes))

@@ -87,7 +87,7 @@ func (p *planner) planPool(s *poolStages, listed api.NodePool, at versions) {
 	asked := p.askedSettings(settings.Pools, listed.Name, p.poolProperties(listed, source))
 	properties, want := p.fitTogether(asked, p.withAutoscalingResumed(p.askedOf(listed)), source)
 	if p.failedToAppear(source) && (p.condemned(source) ||
-		len(fixedChanges(want, source.NodePool))+len(poolChanges(properties.Where(settings.Pools.Fixed), source)) > 0) {
+		len(fixedChanges(want, source.NodePool))+len(source.SettingChanges(properties.Where(settings.Pools.Fixed))) > 0) {
 		s.clear = append(s.clear, makeWay(want.Name))
 		p.planAddition(s, listed, at, true)
 		return
@@ -110,7 +110,7 @@ func (p *planner) planPool(s *poolStages, listed api.NodePool, at versions) {
 		if stopped.Name != source.Name || source.Name != want.Name {
 			return
 		}
-		edit, properties = PoolEdit{NodePool: api.NodePool{Name: want.Name}}, nil
+		edit, properties = aks.PoolEdit{NodePool: api.NodePool{Name: want.Name}}, nil
 	} else if p.planRotation(s, r, at) {
 		return
 	}

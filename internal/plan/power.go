@@ -64,10 +64,10 @@ func (k Kind) SwitchesPower() bool {
 }
 
 func powerStep(pool string, wish policy.DesiredPower) Step {
-	step := poolStep(StartPool, "start", api.RiskHarmless, PoolEdit{NodePool: api.NodePool{Name: pool}},
-		[]Change{{"power", policy.Stopped, policy.Running}})
+	step := poolStep(StartPool, "start", api.RiskHarmless, aks.PoolEdit{NodePool: api.NodePool{Name: pool}},
+		[]api.Change{changed("power", policy.Stopped, policy.Running)})
 	if wish.Stopped {
-		step = poolStep(StopPool, "stop", api.RiskDisrupts, step.Pool, []Change{{"power", policy.Running, policy.Stopped}})
+		step = poolStep(StopPool, "stop", api.RiskDisrupts, step.Pool, []api.Change{changed("power", policy.Running, policy.Stopped)})
 		step.Scheduled = wish.Scheduled
 	}
 	switch {

@@ -10,18 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
 // What the settings annotation sets is called a property here, since settings.go has the spec's own.
-
-func changesOf(differences []settings.Difference) (changes []Change) {
-	for _, d := range differences {
-		changes = append(changes, Change{d.Name(), d.From, d.Text()})
-	}
-	return changes
-}
 
 // propertyGroup says which changes may share a request.
 type propertyGroup struct {
@@ -50,7 +44,7 @@ func (p *planner) planProperties() {
 		return cmp.Or(a.depth-b.depth, slices.Index(mildestFirst, a.risk)-slices.Index(mildestFirst, b.risk),
 			cmp.Compare(a.alone, b.alone), cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)))
 	}) {
-		edit := ClusterEdit{Settings: groups[group]}
+		edit := aks.ClusterEdit{Settings: groups[group]}
 		step := p.inheritRisk(Step{
 			Kind:   UpdateSettings,
 			Action: "set " + topNames(edit.Settings),
@@ -152,13 +146,10 @@ func (p *planner) firstProperties() (set settings.Set) {
 	}
 	if slices.ContainsFunc(p.spec.NodePools, func(pool api.NodePool) bool { return pool.OSType == windows }) ||
 		slices.ContainsFunc(set, func(s settings.Setting) bool { return s.Path[0] == "windowsProfile" }) {
-		set = settings.Set{settings.Of(WindowsAdministrator, "azureuser")}.With(set...)
+		set = settings.Set{settings.Of(aks.WindowsAdministrator, "azureuser")}.With(set...)
 	}
 	return set
 }
-
-// WindowsAdministrator is the property that a new cluster needs a password with.
-const WindowsAdministrator = "windowsProfile.adminUsername"
 
 func (p *planner) warn(warning string) {
 	if warning != "" && !slices.Contains(p.report.Notes, warning) {

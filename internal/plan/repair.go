@@ -45,9 +45,9 @@ func (p *planner) inheritRisk(step Step, state aks.State) Step {
 }
 
 // repairOf says what sending a resource again will do.
-func (p *planner) repairOf(pool string, state aks.State) Change {
+func (p *planner) repairOf(pool string, state aks.State) api.Change {
 	write, pending := p.pending(pool)
-	repair := Change{Field: "the last operation is " + string(state), To: "send it again"}
+	repair := api.Change{Field: "the last operation is " + string(state), To: "send it again"}
 	switch {
 	case state.Busy():
 		repair.To = "wait for its end"
@@ -74,7 +74,7 @@ func (p *planner) planClusterRepair() {
 		step.Action = "finish its running operation"
 		p.stages = slices.Insert(p.stages, 0, []Step{step})
 	case needed:
-		step.Action, step.Changes = "repeat its failed operation", []Change{p.repairOf("", state)}
+		step.Action, step.Changes = "repeat its failed operation", []api.Change{p.repairOf("", state)}
 		p.add(step)
 	case state.Broken() && !p.switching("", state):
 		p.drift("the cluster is %s after an operation that aksflow did not start; a retry sends it again", state)
@@ -109,7 +109,7 @@ func (p *planner) failedToAppear(pool *aks.Pool) bool {
 func (p *planner) planForeignRepair(s *poolStages, pool *aks.Pool) {
 	if write, _ := p.pending(pool.Name); write.Risk == api.RiskRolls && p.Record.Imaging.Open &&
 		pool.State != aks.Succeeded {
-		p.planChange(s, PoolEdit{}, pool)
+		p.planChange(s, aks.PoolEdit{}, pool)
 	} else if pool.State.Broken() {
 		p.drift("node pool [%s], which the spec does not list, is %s", pool.Name, pool.State)
 	}

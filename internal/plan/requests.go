@@ -55,7 +55,7 @@ func (in *Input) repairable() (resources []string) {
 // lacks reports whether Azure has no such pool, or has it at an earlier version.
 func (in *Input) lacks(want api.NodePool) bool {
 	live := in.Observed.Pool(want.Name)
-	return live == nil || aks.Rises(live.OrchestratorVersion, normalVersion(want.OrchestratorVersion))
+	return live == nil || aks.Rises(live.OrchestratorVersion, aks.NormalizeVersion(want.OrchestratorVersion))
 }
 
 // askForRepairs forgets the repairs that are no longer needed, so that a retry is never about a later failure.

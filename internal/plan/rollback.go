@@ -88,14 +88,14 @@ func (p *planner) planRollback(s *poolStages, want api.NodePool, live *aks.Pool,
 	if whyNot != "" {
 		p.refuse("node pool [%s] cannot be rolled back: %s", live.Name, whyNot)
 	}
-	edit := PoolEdit{
+	edit := aks.PoolEdit{
 		NodePool: api.NodePool{Name: live.Name, OrchestratorVersion: earlier.Version}, NodeImage: earlier.NodeImage,
 	}
-	step := poolStep(RollBackPool, "roll back", api.RiskRolls, edit, []Change{
-		{"orchestratorVersion", live.OrchestratorVersion, earlier.Version},
+	step := poolStep(RollBackPool, "roll back", api.RiskRolls, edit, []api.Change{
+		changed("orchestratorVersion", live.OrchestratorVersion, earlier.Version),
 	})
 	if earlier.NodeImage != "" {
-		step.Changes = append(step.Changes, Change{Field: "nodeImageVersion", To: earlier.NodeImage})
+		step.Changes = append(step.Changes, api.Change{Field: "nodeImageVersion", To: earlier.NodeImage})
 	}
 	if p.Observed.NodeOSUpgrade {
 		p.report.Notes = append(p.report.Notes,

@@ -22,7 +22,7 @@ import (
 // rotation is what is wanted of a pool that may need replacing.
 type rotation struct {
 	// edit holds the changes that could be made in place.
-	edit PoolEdit
+	edit aks.PoolEdit
 	// source is the pool, or its temporary pool while it is gone.
 	source *aks.Pool
 	// fixed holds the settings that only a new pool can be given.
@@ -98,7 +98,7 @@ func (p *planner) fixedSettings(want, base api.NodePool, live *aks.Pool) api.Nod
 }
 
 // checkMayRotate refuses changes that need a rotation, unless the policy allows one or it has begun.
-func (p *planner) checkMayRotate(pool string, changes []Change) {
+func (p *planner) checkMayRotate(pool string, changes []api.Change) {
 	for _, c := range changes {
 		if !p.Policy.Rotate && p.temporary(pool) == nil {
 			p.refuse("changing %s for node pool [%s] in cluster %s is not permitted, since Azure cannot do it in place "+
@@ -161,7 +161,7 @@ func (p *planner) planHandOver(s *poolStages, r rotation, standIn string) {
 // keepUp makes the harmless changes on a pool that is going to be deleted: it
 // carries the load until then, and the rotation may be held for days.
 func (p *planner) keepUp(s *poolStages, r rotation, pool *aks.Pool) {
-	if !r.edit.demotes(pool) { // That comes last, when only the new pool is left.
+	if !r.edit.Demotes(pool) { // That comes last, when only the new pool is left.
 		p.planChange(s, r.edit, pool)
 	}
 }
@@ -176,7 +176,7 @@ func (p *planner) checkStillOffered(pool string, v, controlPlane aks.Version) {
 }
 
 func (r *rotation) fits(pool *aks.Pool) bool {
-	return len(fixedChanges(r.fixed, pool.NodePool))+len(poolChanges(r.fixedProperties, pool)) == 0
+	return len(fixedChanges(r.fixed, pool.NodePool))+len(pool.SettingChanges(r.fixedProperties)) == 0
 }
 
 // overlayFixed returns base with each fixed setting that over has.
@@ -204,7 +204,7 @@ func (r *rotation) copyStep(name string, of *aks.Pool, risk api.Risk) Step {
 	edit := r.edit
 	edit.NodePool = overlayFixed(edit.NodePool, r.fixed)
 	edit.Name, edit.CopyOf, edit.OrchestratorVersion = name, of.Name, r.version.String()
-	if edit.Settings = r.properties; of.Spot && !edit.spot(true) {
+	if edit.Settings = r.properties; of.Spot && !edit.MakesSpot(true) {
 		edit.DropLabels, edit.DropTaints = union(edit.DropLabels, []string{spotLabel}),
 			union(edit.DropTaints, []string{spotTaint})
 	}
@@ -247,4 +247,11 @@ func (p *planner) claimRotations(plan *Plan) {
 		}
 	}
 	p.record.Rotations = rotations
+}
+
+// fixedPart returns the settings that only replacing a pool can change.
+func fixedPart(p api.NodePool) api.NodePool { return aks.PoolFields.Changed(aks.ByRotation).Pick(p) }
+
+func fixedChanges(want, live api.NodePool) []api.Change {
+	return aks.PoolFields.Changed(aks.ByRotation).Differences(want, live)
 }

@@ -1,11 +1,11 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -24,7 +24,7 @@ func (p *planner) planSettings() {
 }
 
 // editCluster adds a stage if the edit changes anything, or if there are other changes to make.
-func (p *planner) editCluster(kind Kind, action string, edit ClusterEdit, others ...Change) bool {
+func (p *planner) editCluster(kind Kind, action string, edit aks.ClusterEdit, others ...api.Change) bool {
 	step := Step{
 		Kind: kind, Action: action, Risk: api.RiskHarmless, Cluster: edit,
 		Changes: append(edit.Changes(p.Observed), others...),
@@ -32,7 +32,7 @@ func (p *planner) editCluster(kind Kind, action string, edit ClusterEdit, others
 	if len(step.Changes) == 0 {
 		return false
 	}
-	if edit.opens(p.Observed) {
+	if edit.Opens(p.Observed) {
 		step.Risk, step.Exposes = api.RiskDisrupts, true
 	}
 	if kind != UpdateTags { // Tags have a call of their own, which resumes nothing.
@@ -46,7 +46,7 @@ func (p *planner) planTags() {
 	if p.spec.Tags == nil {
 		return
 	}
-	edit := ClusterEdit{Tags: map[string]string{}, DropTags: p.drops("", string(TagsField), keys(p.Observed.Tags))}
+	edit := aks.ClusterEdit{Tags: map[string]string{}, DropTags: p.drops("", string(TagsField), keys(p.Observed.Tags))}
 	var listed []string
 	for _, key := range keys(p.spec.Tags) {
 		if containsFold(listed, key) {
@@ -69,9 +69,9 @@ func (p *planner) planTags() {
 // routingEdit reads httpApplicationRouting under the routing policy. False never
 // turns the successor off, because Rancher's refresher, which knows only the
 // retired add-on, writes false into the spec.
-func (p *planner) routingEdit() ClusterEdit {
+func (p *planner) routingEdit() aks.ClusterEdit {
 	want := p.spec.HTTPApplicationRouting
-	var edit ClusterEdit
+	var edit aks.ClusterEdit
 	if p.Policy.Routing == policy.RoutingAddOn || !isTrue(want) {
 		edit.AddOnRouting = want
 	}
@@ -112,7 +112,7 @@ func (p *planner) planIPRanges() {
 		return
 	}
 	live := p.Observed.AuthorizedIPRanges
-	edit := ClusterEdit{IPRanges: p.spec.AuthorizedIPRanges}
+	edit := aks.ClusterEdit{IPRanges: p.spec.AuthorizedIPRanges}
 	if len(edit.IPRanges) == 0 {
 		edit.DropIPRanges = live
 		if first := p.base.AuthorizedIPRanges == nil; first && p.Provenance != nil {
@@ -154,7 +154,7 @@ func (p *planner) checkFixedFields() {
 	}
 }
 
-func (p *planner) fixedDifferences() []Change {
+func (p *planner) fixedDifferences() []api.Change {
 	// The steps that set these properties change the network.
 	properties := p.Policy.Settings.Cluster()
 	want, live := underProperties(p.spec, properties), underProperties(p.Observed.Spec, properties)
@@ -164,35 +164,9 @@ func (p *planner) fixedDifferences() []Change {
 	if p.subnetMet() {
 		live.Subnet = p.spec.Subnet
 	}
-	return fixedFieldChanges(want, live)
+	return aks.FixedChanges(want, live)
 }
 
-func fixedFieldChanges(want, live api.Spec) []Change {
-	var d diff
-	d.word("resourceLocation", live.ResourceLocation, want.ResourceLocation)
-	d.word("dnsPrefix", live.DNSPrefix, want.DNSPrefix)
-	d.word("nodeResourceGroup", live.NodeResourceGroup, want.NodeResourceGroup)
-	d.word("networkPlugin", live.NetworkPlugin, want.NetworkPlugin)
-	d.word("networkPolicy", cmp.Or(live.NetworkPolicy, "none"), want.NetworkPolicy)
-	d.word("outboundType", live.OutboundType, want.OutboundType)
-	d.word("loadBalancerSku", live.LoadBalancerSKU, want.LoadBalancerSKU)
-	d.word("dnsServiceIp", live.DNSServiceIP, want.DNSServiceIP)
-	d.word("serviceCidr", live.ServiceCIDR, want.ServiceCIDR)
-	d.word("podCidr", live.PodCIDR, want.PodCIDR)
-	d.word("virtualNetwork", live.VirtualNetwork, want.VirtualNetwork)
-	d.word("subnet", live.Subnet, want.Subnet)
-	d.word("virtualNetworkResourceGroup", live.VirtualNetworkResourceGroup, want.VirtualNetworkResourceGroup)
-	if want.SSHPublicKey != "" { // Rancher's form fills in a user name that means nothing alone.
-		d.word("linuxAdminUsername", live.LinuxAdminUsername, want.LinuxAdminUsername)
-	}
-	d.word("sshPublicKey", live.SSHPublicKey, want.SSHPublicKey)
-	d.flag("privateCluster", live.PrivateCluster, want.PrivateCluster)
-	d.word("privateDnsZone", live.PrivateDNSZone, want.PrivateDNSZone)
-	d.flag("managedIdentity", live.ManagedIdentity, want.ManagedIdentity)
-	d.word("userAssignedIdentity", live.UserAssignedIdentity, want.UserAssignedIdentity)
-	return d
-}
-
-func hasField(changes []Change, field string) bool {
-	return slices.ContainsFunc(changes, func(c Change) bool { return c.Field == field })
+func hasField(changes []api.Change, field string) bool {
+	return slices.ContainsFunc(changes, func(c api.Change) bool { return c.Field == field })
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -54,18 +55,18 @@ type Step struct {
 	Action string   `json:"action"`
 	Risk   api.Risk `json:"risk"`
 	// Changes is for people; the edits below are what is applied.
-	Changes []Change `json:"changes,omitempty"`
+	Changes []api.Change `json:"changes,omitempty"`
 
 	// Cluster is set, if at all, on steps that write the cluster.
-	Cluster ClusterEdit `json:"cluster,omitzero"`
+	Cluster aks.ClusterEdit `json:"cluster,omitzero"`
 	// Pool is set on steps that write a pool.
-	Pool PoolEdit `json:"pool,omitzero"`
+	Pool aks.PoolEdit `json:"pool,omitzero"`
 	// Create is the spec of a new cluster, with defaults filled in.
 	Create *api.Spec `json:"create,omitempty"`
 	// FirstPools holds the settings of a new cluster's pools.
 	FirstPools map[string]settings.Set `json:"firstPools,omitempty"`
 	// Maintenance is set on a step that writes a maintenance configuration.
-	Maintenance MaintenanceEdit `json:"maintenance,omitzero"`
+	Maintenance aks.MaintenanceEdit `json:"maintenance,omitzero"`
 
 	// Awaits marks a step that was planned while a disruptive write was running.
 	// If that write fails, sending it again is for the next plan to allow.
@@ -109,23 +110,6 @@ type Step struct {
 	replaced bool
 }
 
-// Change is a field's old and new value. An empty value is an absent one.
-type Change struct {
-	Field string `json:"field"`
-	From  string `json:"from,omitempty"`
-	To    string `json:"to,omitempty"`
-}
-
-func (c Change) String() string {
-	switch {
-	case c.From == "":
-		return c.Field + ": " + c.To
-	case c.To == "":
-		return c.Field + ": " + c.From + " → none"
-	}
-	return c.Field + ": " + c.From + " → " + c.To
-}
-
 // Actions returns the action of each step.
 func Actions(steps []Step) []string {
 	actions := make([]string, len(steps))
@@ -140,7 +124,7 @@ func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
 	w := record.Write{
 		Pending: api.Pending{
 			Pool: s.Pool.Name, Risk: s.Risk, New: s.Kind == AddPool,
-			Step: string(s.Kind), Version: s.Cluster.Version, Edit: editDigest(Normalize(spec), r, s.Pool.Name),
+			Step: string(s.Kind), Version: s.Cluster.Version, Edit: editDigest(aks.Normalize(spec), r, s.Pool.Name),
 		},
 		FromScratch: s.Kind == AddPool && s.Pool.CopyOf == "", EnablesMonitoring: isTrue(s.Cluster.Monitoring),
 		Beside: s.Kind == UpdateTags,
@@ -160,14 +144,14 @@ func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
 // HeldBy reports whether the policy's approval, window and freeze apply to the step.
 func (s *Step) HeldBy(pol *policy.Policy) bool { return pol.Holds(s.Risk) && !s.Scheduled || s.Exposes }
 
-func poolStep(kind Kind, verb string, risk api.Risk, edit PoolEdit, changes []Change) Step {
+func poolStep(kind Kind, verb string, risk api.Risk, edit aks.PoolEdit, changes []api.Change) Step {
 	return Step{
 		Kind: kind, Action: fmt.Sprintf("%s node pool [%s]", verb, edit.Name), Risk: risk, Pool: edit, Changes: changes,
 	}
 }
 
 func deletePool(name string) Step {
-	return poolStep(DeletePool, "delete", api.RiskDeletes, PoolEdit{NodePool: api.NodePool{Name: name}}, nil)
+	return poolStep(DeletePool, "delete", api.RiskDeletes, aks.PoolEdit{NodePool: api.NodePool{Name: name}}, nil)
 }
 
 // makeWay deletes a pool so that it can be added again.
@@ -176,3 +160,5 @@ func makeWay(name string) Step {
 	step.replaced = true
 	return step
 }
+
+func changed(field, from, to string) api.Change { return api.Change{Field: field, From: from, To: to} }

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -52,7 +53,7 @@ func (p *planner) writtenBy(s *Step) []api.Field {
 	case AddPool, DeletePool:
 		return edits
 	case UpdatePool:
-		return slices.DeleteFunc(slices.Clone(edits), func(field api.Field) bool { return !s.Pool.writes(field) })
+		return slices.DeleteFunc(slices.Clone(edits), func(field api.Field) bool { return !writes(&s.Pool, field) })
 	case UpgradePool, RollBackPool:
 		return among(PoolField(s.Pool.Name, VersionName))
 	case UpdateTags:
@@ -85,7 +86,7 @@ func settingFields(scope settings.Scope, name string, set settings.Set) (fields 
 }
 
 // writes reports whether the edit sets or removes a field of its pool.
-func (e *PoolEdit) writes(field api.Field) bool {
+func writes(e *aks.PoolEdit, field api.Field) bool {
 	switch path := pathOf(field); {
 	case path.scope != "":
 		return slices.ContainsFunc(e.Settings, func(s settings.Setting) bool { return s.Name() == path.name })
@@ -93,9 +94,9 @@ func (e *PoolEdit) writes(field api.Field) bool {
 		_, set := e.NodeLabels[path.key]
 		return set || slices.Contains(e.DropLabels, path.key)
 	case path.name == taintsName:
-		return slices.Contains(taintKeys(e.NodeTaints), path.key) || slices.Contains(e.DropTaints, path.key)
+		return slices.Contains(aks.TaintKeys(e.NodeTaints), path.key) || slices.Contains(e.DropTaints, path.key)
 	default:
-		picked := fieldTable(keep(poolFields, func(f poolField) bool { return f.name == path.name })).pick(e.NodePool)
+		picked := aks.PoolFields.Where(func(name string) bool { return name == path.name }).Pick(e.NodePool)
 		return len(poolInput(picked)) > 0
 	}
 }

@@ -38,7 +38,7 @@ func (p *planner) subnetMet() bool {
 }
 
 // place gives a new pool its subnets. Azure wants every pool of a cluster in the same virtual network.
-func (p *planner) place(edit *PoolEdit) {
+func (p *planner) place(edit *aks.PoolEdit) {
 	pools := p.Observed.Pools
 	model := slices.IndexFunc(pools, func(pool aks.Pool) bool { return pool.Mode == api.ModeSystem })
 	if model < 0 {
@@ -69,7 +69,7 @@ func (p *planner) noteSubnetRights() {
 	p.report.Notes = append(p.report.Notes,
 		"the cluster's identity needs the role Network Contributor on your subnet, and aksflow does not grant it. "+
 			"Without it, internal load balancers and routes fail")
-	if cmp.Or(p.spec.NetworkPlugin, networkPlugins[0]) == networkPlugins[0] && p.spec.UserAssignedIdentity == "" {
+	if cmp.Or(p.spec.NetworkPlugin, aks.NetworkPlugins[0]) == aks.NetworkPlugins[0] && p.spec.UserAssignedIdentity == "" {
 		p.report.Notes = append(p.report.Notes,
 			"if the subnet has a route table already, kubenet needs a userAssignedIdentity that may write to that table")
 	}

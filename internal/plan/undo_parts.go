@@ -11,7 +11,7 @@ import (
 
 // specPart is one thing that an edit has changed: a field, a tag, a label, or whether a pool is listed.
 type specPart struct {
-	// pool is "" for the cluster. field is named as in a [Change], and is "" for a whole pool.
+	// pool is "" for the cluster. field is named as in a [api.Change], and is "" for a whole pool.
 	pool, field string
 	undo        func(*api.Spec)
 }
@@ -31,7 +31,7 @@ func (part specPart) caused(w api.Pending) bool {
 }
 
 func hasFixedField(name string) bool {
-	return slices.ContainsFunc(poolFields.changed(byRotation), func(f poolField) bool { return f.name == name })
+	return aks.PoolFields.Changed(aks.ByRotation).Has(name)
 }
 
 // rotates stands among a step's fields for the pool that it replaces.

@@ -74,8 +74,8 @@ func (p *planner) planHop(at *versions, h hop) {
 	h.withPools = h.withPools || h.unsupported && p.everyPoolRisesTo(h.to)
 	step := Step{
 		Kind: UpgradeControlPlane, Action: "upgrade the control plane to " + h.to.String(), Risk: api.RiskRolls,
-		Cluster:     ClusterEdit{Version: h.to.String(), WithPools: h.withPools},
-		Changes:     []Change{{"kubernetesVersion", at.controlPlane.String(), h.to.String()}},
+		Cluster:     aks.ClusterEdit{Version: h.to.String(), WithPools: h.withPools},
+		Changes:     []api.Change{changed("kubernetesVersion", at.controlPlane.String(), h.to.String())},
 		Unsupported: h.unsupported && !h.withPools,
 	}
 	if h.withPools {
@@ -95,7 +95,7 @@ func (p *planner) planHop(at *versions, h hop) {
 					"channel or out of support. Raise orchestratorVersion of node pool [%s] to %s too",
 					p.label, p.replacedBy(pool.Name), p.spec.KubernetesVersion)
 			}
-			step.Changes = append(step.Changes, Change{"node pool [" + pool.Name + "]", from.String(), h.to.String()})
+			step.Changes = append(step.Changes, changed("node pool ["+pool.Name+"]", from.String(), h.to.String()))
 			at.pools[pool.Name] = h.to
 		case from.MinorsBehind(h.to) <= maxSkew:
 		case !want.Valid() || want.MinorsBehind(h.to) > maxSkew || at.controlPlane.MinorsBehind(h.to) > maxSkew:
@@ -125,9 +125,9 @@ func (p *planner) everyPoolRisesTo(v aks.Version) bool {
 }
 
 func upgradePool(name string, from, to aks.Version) Step {
-	edit := PoolEdit{NodePool: api.NodePool{Name: name, OrchestratorVersion: to.String()}}
+	edit := aks.PoolEdit{NodePool: api.NodePool{Name: name, OrchestratorVersion: to.String()}}
 	return poolStep(UpgradePool, "upgrade", api.RiskRolls, edit,
-		[]Change{{"orchestratorVersion", from.String(), to.String()}})
+		[]api.Change{changed("orchestratorVersion", from.String(), to.String())})
 }
 
 func (p *planner) addUpgrades(steps []Step) {

@@ -55,7 +55,7 @@ func (p *problems) oneOf(what, value string, choices []string) {
 // Validate returns every problem that shows without asking Azure. A spec that is
 // not imported is judged as that of a new cluster.
 func Validate(name string, spec api.Spec, set *settings.Document) []string {
-	label, spec := Label(name, spec), underProperties(Normalize(spec), set.Cluster())
+	label, spec := Label(name, spec), underProperties(aks.Normalize(spec), set.Cluster())
 	if spec.Imported {
 		return append(CheckReference(name, spec), checkForm(spec, label, nil)...)
 	}
@@ -108,7 +108,7 @@ func checkForm(spec api.Spec, label string, given []string) []string {
 			label, pool.Name)
 		version("orchestratorVersion of node pool ["+pool.Name+"]", pool.OrchestratorVersion)
 		if !slices.Contains(given, pool.Mode) {
-			p.oneOf("node pool ["+pool.Name+"] mode", pool.Mode, poolModes)
+			p.oneOf("node pool ["+pool.Name+"] mode", pool.Mode, aks.PoolModes)
 		}
 	}
 	seen := map[string]string{}
@@ -146,10 +146,10 @@ func checkCreation(spec api.Spec, label string) []string {
 
 func checkNetwork(spec api.Spec, label string) []string {
 	var p problems
-	p.oneOf("network plugin", spec.NetworkPlugin, networkPlugins)
-	p.oneOf("network policy", spec.NetworkPolicy, networkPolicies)
-	p.oneOf("outbound type", spec.OutboundType, outboundTypes)
-	p.oneOf("load balancer SKU", spec.LoadBalancerSKU, balancerSKUs)
+	p.oneOf("network plugin", spec.NetworkPlugin, aks.NetworkPlugins)
+	p.oneOf("network policy", spec.NetworkPolicy, aks.NetworkPolicies)
+	p.oneOf("outbound type", spec.OutboundType, aks.OutboundTypes)
+	p.oneOf("load balancer SKU", spec.LoadBalancerSKU, aks.BalancerSKUs)
 
 	p.unless(spec.LoadBalancerSKU != "basic",
 		"Azure no longer creates clusters with the basic load balancer: set loadBalancerSku to standard")
@@ -165,7 +165,7 @@ func checkNetwork(spec api.Spec, label string) []string {
 	}
 
 	_, err := netip.ParsePrefix(spec.PodCIDR)
-	kubenet := cmp.Or(spec.NetworkPlugin, networkPlugins[0]) == networkPlugins[0] // No other plugin is sent the range.
+	kubenet := cmp.Or(spec.NetworkPlugin, aks.NetworkPlugins[0]) == aks.NetworkPlugins[0] // No other plugin is sent the range.
 	p.unless(spec.PodCIDR == "" || err == nil || !kubenet, "podCidr %q is not a range such as 10.244.0.0/16",
 		spec.PodCIDR)
 	services, err := netip.ParsePrefix(spec.ServiceCIDR)

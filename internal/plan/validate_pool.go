@@ -34,13 +34,13 @@ func checkNewPool(pool api.NodePool, label string) []string {
 	p.unless(pool.Name == "" || poolNamePattern.MatchString(pool.Name),
 		"node pool name %q must be up to %d lower-case letters and digits, starting with a letter", pool.Name, maxPoolName)
 	p.require(pool.VMSize != "", "NodePool.VMSize", label)
-	p.oneOf("node pool ["+pool.Name+"] osType", pool.OSType, osTypes)
+	p.oneOf("node pool ["+pool.Name+"] osType", pool.OSType, aks.OSTypes)
 	p.unless(pool.OSType != windows || len(pool.Name) <= maxWindowsPoolName,
 		"the name of Windows node pool [%s] must be up to %d characters", pool.Name, maxWindowsPoolName)
 	p.unless(isTrue(pool.EnableAutoScaling) || pool.MinCount == nil || pool.MaxCount == nil, "%s",
 		boundsWithoutAutoscaling(pool.Name, label))
 	return slices.Concat(p, checkFixedSettings(pool, api.NodePool{}),
-		checkPoolEdit(PoolEdit{NodePool: withPoolDefaults(pool)}, &aks.Pool{}))
+		checkPoolEdit(aks.PoolEdit{NodePool: withPoolDefaults(pool)}, &aks.Pool{}))
 }
 
 func boundsWithoutAutoscaling(pool, label string) string {
@@ -65,12 +65,12 @@ func checkFixedSettings(pool, live api.NodePool) []string {
 		pool.Name, pods)
 	p.unless(pods <= 250, "node pool [%s]: maxPods is %d, and Azure allows 250", pool.Name, pods)
 	p.unless(disk >= 0 && disk <= 2048, "node pool [%s]: osDiskSizeGB is %d, and must be 0 to 2048", pool.Name, disk)
-	p.oneOf("node pool ["+pool.Name+"] osDiskType", pool.OSDiskType, diskTypes)
+	p.oneOf("node pool ["+pool.Name+"] osDiskType", pool.OSDiskType, aks.DiskTypes)
 	return p
 }
 
 // checkPoolEdit judges what the edit changes in the pool. A promotion to System mode has all of it judged.
-func checkPoolEdit(edit PoolEdit, live *aks.Pool) []string {
+func checkPoolEdit(edit aks.PoolEdit, live *aks.Pool) []string {
 	var p problems
 	name := edit.Name
 	system := cmp.Or(edit.Mode, live.Mode) == api.ModeSystem
@@ -96,13 +96,13 @@ func checkPoolEdit(edit PoolEdit, live *aks.Pool) []string {
 		p.unless(!strings.HasPrefix(key, azurePrefix) && !strings.HasPrefix(key, "kubernetes.io/"),
 			"node pool [%s]: label %q has a reserved prefix", name, key)
 	}
-	p.unless(!hasField(changes, "nodeTaints") || len(taintKeys(edit.NodeTaints)) == len(edit.NodeTaints),
+	p.unless(!hasField(changes, "nodeTaints") || len(aks.TaintKeys(edit.NodeTaints)) == len(edit.NodeTaints),
 		"node pool [%s]: two taints have the same key and effect", name)
-	for _, taint := range edit.mergeTaints(live.NodeTaints) {
+	for _, taint := range edit.MergeTaints(live.NodeTaints) {
 		known := slices.Contains(live.NodeTaints, taint)
 		p.unless(known || taintPattern.MatchString(taint),
 			"node pool [%s]: taint %q is not key=value:Effect, with NoSchedule, PreferNoSchedule or NoExecute", name, taint)
-		p.unless(!system || known && !promoted || strings.HasPrefix(taintKey(taint), "CriticalAddonsOnly:") ||
+		p.unless(!system || known && !promoted || strings.HasPrefix(aks.TaintKey(taint), "CriticalAddonsOnly:") ||
 			strings.HasSuffix(taint, ":PreferNoSchedule"),
 			"node pool [%s]: a System pool takes only the taint CriticalAddonsOnly or the effect PreferNoSchedule, not %q",
 			name, taint)
@@ -110,7 +110,7 @@ func checkPoolEdit(edit PoolEdit, live *aks.Pool) []string {
 	return p
 }
 
-func checkPoolSize(edit PoolEdit, live *aks.Pool, system bool) []string {
+func checkPoolSize(edit aks.PoolEdit, live *aks.Pool, system bool) []string {
 	var p problems
 	var floor int64
 	if system {

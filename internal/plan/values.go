@@ -32,7 +32,7 @@ func specValues(spec api.Spec) values {
 		name := pool.Name
 		all[PoolField(name)] = listedPool
 		for _, taint := range pool.NodeTaints {
-			all[PoolField(name, taintsName, taintKey(taint))] = string(encode(taint))
+			all[PoolField(name, taintsName, aks.TaintKey(taint))] = string(encode(taint))
 		}
 		if ptr.Deref(pool.OSDiskSizeGB, 0) == 0 {
 			pool.OSDiskSizeGB = nil // It lets Azure choose.
@@ -148,7 +148,7 @@ func setValue(spec *api.Spec, field api.Field, value string) {
 		spec.NodePools = withoutLast(spec.NodePools, path.pool)
 	case path.isPool():
 	case path.name == taintsName:
-		pool.NodeTaints = keep(pool.NodeTaints, func(taint string) bool { return taintKey(taint) != path.key })
+		pool.NodeTaints = keep(pool.NodeTaints, func(taint string) bool { return aks.TaintKey(taint) != path.key })
 		if value != "" {
 			pool.NodeTaints = append(pool.NodeTaints, show(value))
 		}
@@ -170,7 +170,7 @@ func show(value string) string {
 	return value
 }
 
-// leaves returns each field's JSON under the name that a [Change] has for it. A map has a leaf for each key.
+// leaves returns each field's JSON under the name that a [api.Change] has for it. A map has a leaf for each key.
 func leaves[T api.Spec | api.NodePool](value T) map[string]string {
 	var fields map[string]json.RawMessage
 	data, _ := json.Marshal(value) // Plain data cannot fail.
@@ -202,7 +202,7 @@ func setLeaf[T api.Spec | api.NodePool](target *T, leaf, value string) {
 		patch, _ = json.Marshal(map[string]json.RawMessage{strings.TrimSuffix(key, "]"): patch})
 	}
 	data, _ := json.Marshal(target)
-	data, _ = jsonpatch.MergePatch(data, patchAt(name, patch)) // Both were just encoded.
+	data, _ = jsonpatch.MergePatch(data, encode(map[string]json.RawMessage{name: patch})) // Both were just encoded.
 	var patched T
 	_ = json.Unmarshal(data, &patched)
 	*target = patched

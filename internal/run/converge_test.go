@@ -62,7 +62,7 @@ func TestTheMessageNamesTheRunningStepsUpToASaneLength(t *testing.T) {
 
 var scaling = plan.Step{
 	Kind: plan.UpdatePool, Action: "update node pool [work]",
-	Changes: []plan.Change{{Field: "count", From: "1", To: "2"}},
+	Changes: []api.Change{{Field: "count", From: "1", To: "2"}},
 }
 
 func TestAPlanWithNothingToStartEndsItsRun(t *testing.T) {

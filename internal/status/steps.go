@@ -39,14 +39,14 @@ func (s StepState) Mark() string {
 
 // Step is one step of a plan or a run, as every command prints it.
 type Step struct {
-	Kind    plan.Kind     `json:"kind"`
-	Action  string        `json:"action"`
-	Risk    api.Risk      `json:"risk"`
-	Changes []plan.Change `json:"changes,omitempty"`
-	State   StepState     `json:"state"`
-	Cause   string        `json:"cause,omitempty"`
-	Started time.Time     `json:"started,omitzero"`
-	Ended   time.Time     `json:"ended,omitzero"`
+	Kind    plan.Kind    `json:"kind"`
+	Action  string       `json:"action"`
+	Risk    api.Risk     `json:"risk"`
+	Changes []api.Change `json:"changes,omitempty"`
+	State   StepState    `json:"state"`
+	Cause   string       `json:"cause,omitempty"`
+	Started time.Time    `json:"started,omitzero"`
+	Ended   time.Time    `json:"ended,omitzero"`
 	// RequestIDs are Azure's, for the writes of a step that has run.
 	RequestIDs []string `json:"requestIds,omitempty"`
 
@@ -72,7 +72,7 @@ func HeldSteps(held *api.Held) (steps []Step) {
 	for _, s := range held.Steps {
 		step := Step{Kind: plan.Kind(s.Kind), Action: s.Action, Risk: s.Risk, State: StepHeld}
 		for _, change := range s.Changes {
-			step.Changes = append(step.Changes, plan.Change(change))
+			step.Changes = append(step.Changes, api.Change(change))
 		}
 		steps = append(steps, step)
 	}

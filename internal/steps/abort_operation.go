@@ -61,7 +61,7 @@ func (j *Job) ownOperation(ctx context.Context, write api.Pending) (aks.State, e
 	case state == aks.Canceling:
 		return state, nil
 	}
-	ours, err := j.Azure.Started(ctx, write, live)
+	ours, err := Started(ctx, j.Azure, write, live)
 	if err == nil && !ours {
 		err = errEnded
 	}

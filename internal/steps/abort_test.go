@@ -8,16 +8,17 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
-var abortWork = plan.Step{Kind: plan.AbortOperation, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: "work"}}}
+var abortWork = plan.Step{Kind: plan.AbortOperation, Pool: aks.PoolEdit{NodePool: api.NodePool{Name: "work"}}}
 
 func upgradeWork(version string) plan.Step {
 	return plan.Step{
 		Kind: plan.UpgradePool, Risk: api.RiskRolls,
-		Pool: plan.PoolEdit{NodePool: api.NodePool{Name: "work", OrchestratorVersion: version}},
+		Pool: aks.PoolEdit{NodePool: api.NodePool{Name: "work", OrchestratorVersion: version}},
 	}
 }
 

@@ -70,7 +70,8 @@ func (c *clusterCreation) noteIntent(config *configs.Config) {
 }
 
 func (c *clusterCreation) send(ctx context.Context, _ *azure.View) (*azure.Operation, error) {
-	op, err := c.Azure.CreateCluster(ctx, c.ID, c.Step, createMark(c.Config()))
+	want := aks.NewCluster{Spec: c.Step.Create, Edit: &c.Step.Cluster, PoolSettings: c.Step.FirstPools}
+	op, err := c.Azure.CreateCluster(ctx, c.ID, want, createMark(c.Config()))
 	if c.sent, c.answered = !rejects(err, c.sent), err == nil; c.sent {
 		return op, err
 	}

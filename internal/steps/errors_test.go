@@ -119,7 +119,7 @@ func TestOnlyAzuresOwn404MeansThatAClusterDoesNotExist(t *testing.T) {
 func TestTheRetiredRoutingAddOnIsRefusedWithTheWayOut(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
 		c.Configure(func(s *emulator.Settings) { s.RefuseRetiredRouting = true })
-		step := plan.Step{Kind: plan.UpdateRouting, Cluster: plan.ClusterEdit{AddOnRouting: new(true)}}
+		step := plan.Step{Kind: plan.UpdateRouting, Cluster: aks.ClusterEdit{AddOnRouting: new(true)}}
 		_, err := c.apply(step)
 		fails(t, err, api.OutcomeRefused, "can no longer be enabled", "aksflow.io/routing to app-routing")
 

@@ -188,11 +188,11 @@ func (c *cloud) applied(step plan.Step) *witness {
 func scale(pool string, count int64) plan.Step {
 	return plan.Step{
 		Kind: plan.UpdatePool, Risk: api.RiskHarmless,
-		Pool: plan.PoolEdit{NodePool: api.NodePool{Name: pool, Count: &count}},
+		Pool: aks.PoolEdit{NodePool: api.NodePool{Name: pool, Count: &count}},
 	}
 }
 
-var deleteWork = plan.Step{Kind: plan.DeletePool, Pool: plan.PoolEdit{NodePool: api.NodePool{Name: "work"}}}
+var deleteWork = plan.Step{Kind: plan.DeletePool, Pool: aks.PoolEdit{NodePool: api.NodePool{Name: "work"}}}
 
 func addition(pool string) plan.Step {
 	step := scale(pool, 1)
@@ -201,11 +201,11 @@ func addition(pool string) plan.Step {
 }
 
 func upgradeTo(version string) plan.Step {
-	return plan.Step{Kind: plan.UpgradeControlPlane, Cluster: plan.ClusterEdit{Version: version}}
+	return plan.Step{Kind: plan.UpgradeControlPlane, Cluster: aks.ClusterEdit{Version: version}}
 }
 
 func tag(key, value string) plan.Step {
-	return plan.Step{Kind: plan.UpdateTags, Cluster: plan.ClusterEdit{Tags: map[string]string{key: value}}}
+	return plan.Step{Kind: plan.UpdateTags, Cluster: aks.ClusterEdit{Tags: map[string]string{key: value}}}
 }
 
 // witness is a supervisor that notes what it is told.

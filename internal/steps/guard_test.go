@@ -55,7 +55,7 @@ func TestAClusterThatIsReplacedWhileAWriteWaitsForTheBudgetIsLeftAlone(t *testin
 
 func TestTheGuardIsAskedAgainAfterEveryOtherWait(t *testing.T) {
 	t.Parallel()
-	monitor := plan.Step{Kind: plan.UpdateMonitoring, Cluster: plan.ClusterEdit{
+	monitor := plan.Step{Kind: plan.UpdateMonitoring, Cluster: aks.ClusterEdit{
 		Monitoring: new(true), ConnectLogs: true, Workspace: aks.Workspace{Group: "ops", Name: "logs", Location: "eastus"},
 	}}
 	for what, c := range map[string]struct {

@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
@@ -27,5 +28,5 @@ func (s poolSwitch) send(ctx context.Context, v *azure.View) (*azure.Operation, 
 	if v.Pool(s.edit.Name) == nil || v.Cluster.Stopped {
 		return nil, failure.Superseded("node pool [" + s.edit.Name + "] is gone, or the cluster is stopped")
 	}
-	return s.Azure.UpdatePool(ctx, s.ID, v, s.edit.Name, plan.PowerPatch(s.stop))
+	return s.Azure.UpdatePool(ctx, s.ID, v, s.edit.Name, aks.PowerPatch(s.stop))
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -18,7 +18,7 @@ func updatePool(ctx context.Context, j *Job) error {
 // poolUpdate sends the whole pool with the edit laid over it.
 type poolUpdate struct {
 	*Job
-	edit *plan.PoolEdit
+	edit *aks.PoolEdit
 }
 
 func (u poolUpdate) target() target { return target{verb: put, pool: u.edit.Name} }

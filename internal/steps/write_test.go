@@ -66,9 +66,9 @@ func changesOnlyWhatIsNamed(t *testing.T, cluster, pool string) {
 	work := merged(pool, futurePool)
 	cluster = merged(merged(cluster, futureCluster),
 		`{"properties":{"agentPoolProfiles":[`+merged(work, `{"name":"sys","mode":"System"}`)+`,`+work+`]}}`)
-	onPool := func(kind plan.Kind, edit plan.PoolEdit) plan.Step {
+	onPool := func(kind plan.Kind, edit aks.PoolEdit) plan.Step {
 		edit.Name = "work"
-		return plan.Step{Kind: kind, Pool: edit, Changes: []plan.Change{{From: "1.32.7"}}}
+		return plan.Step{Kind: kind, Pool: edit, Changes: []api.Change{{From: "1.32.7"}}}
 	}
 	type spec = api.NodePool
 	for _, c := range []struct {
@@ -78,45 +78,45 @@ func changesOnlyWhatIsNamed(t *testing.T, cluster, pool string) {
 	}{
 		{
 			"routing",
-			plan.Step{Kind: plan.UpdateRouting, Cluster: plan.ClusterEdit{AddOnRouting: new(true)}},
+			plan.Step{Kind: plan.UpdateRouting, Cluster: aks.ClusterEdit{AddOnRouting: new(true)}},
 			`"addonProfiles":{"httpApplicationRouting":{"enabled":true}}`,
 		},
 		{
 			"its successor",
-			plan.Step{Kind: plan.UpdateRouting, Cluster: plan.ClusterEdit{AppRouting: new(true), AddOnRouting: new(false)}},
+			plan.Step{Kind: plan.UpdateRouting, Cluster: aks.ClusterEdit{AppRouting: new(true), AddOnRouting: new(false)}},
 			`"ingressProfile":{"webAppRouting":{"enabled":true}}`,
 		},
 		{
 			"ranges",
-			plan.Step{Kind: plan.UpdateIPRanges, Cluster: plan.ClusterEdit{IPRanges: []string{"192.0.2.0/24"}}},
+			plan.Step{Kind: plan.UpdateIPRanges, Cluster: aks.ClusterEdit{IPRanges: []string{"192.0.2.0/24"}}},
 			`"apiServerAccessProfile":{"authorizedIPRanges":["192.0.2.0/24"]}`,
 		},
 		{"the version", upgradeTo("1.33.5"), `"kubernetesVersion":"1.33.5"`},
 		{"a pool's count", scale("work", 0), `"count":0`},
 		{
 			"a pool's surge",
-			onPool(plan.UpdatePool, plan.PoolEdit{NodePool: spec{MaxSurge: "2"}}),
+			onPool(plan.UpdatePool, aks.PoolEdit{NodePool: spec{MaxSurge: "2"}}),
 			`"upgradeSettings":{"maxSurge":"2"}`,
 		},
 		{
 			"a pool's last label",
-			onPool(plan.UpdatePool, plan.PoolEdit{DropLabels: []string{"label1"}}),
+			onPool(plan.UpdatePool, aks.PoolEdit{DropLabels: []string{"label1"}}),
 			`"nodeLabels":{"label1":null}`,
 		},
 		{
 			"a pool's taints",
-			onPool(plan.UpdatePool, plan.PoolEdit{NodePool: spec{NodeTaints: []string{"k=v:NoSchedule"}}}),
+			onPool(plan.UpdatePool, aks.PoolEdit{NodePool: spec{NodeTaints: []string{"k=v:NoSchedule"}}}),
 			`"nodeTaints":["k=v:NoSchedule"]`,
 		},
 		{
-			"a pool's autoscaling", onPool(plan.UpdatePool, plan.PoolEdit{
+			"a pool's autoscaling", onPool(plan.UpdatePool, aks.PoolEdit{
 				NodePool: spec{EnableAutoScaling: new(true), MinCount: new(int64(1)), MaxCount: new(int64(5))},
 			}),
 			`"enableAutoScaling":true,"minCount":1,"maxCount":5`,
 		},
 		{
 			"a pool's version",
-			onPool(plan.UpgradePool, plan.PoolEdit{NodePool: spec{OrchestratorVersion: "1.32.9"}}),
+			onPool(plan.UpgradePool, aks.PoolEdit{NodePool: spec{OrchestratorVersion: "1.32.9"}}),
 			`"orchestratorVersion":"1.32.9"`,
 		},
 	} {
@@ -172,7 +172,7 @@ func TestMonitoringMakesAMissingWorkspaceAndKeepsTheSpellingInUse(t *testing.T) 
 			merged(twoPools, `{"properties":{"addonProfiles":{"omsagent":{"enabled":false}}}}`)))
 		monitor := func(on bool, workspace aks.Workspace) {
 			c.applied(plan.Step{
-				Kind: plan.UpdateMonitoring, Cluster: plan.ClusterEdit{Monitoring: &on, Workspace: workspace},
+				Kind: plan.UpdateMonitoring, Cluster: aks.ClusterEdit{Monitoring: &on, Workspace: workspace},
 			})
 			equal(t, c.cluster().Addons["omsagent"].Enabled, on)
 		}
@@ -219,8 +219,8 @@ func TestAPoolSkipsMinorVersionsOnlyWhereAzureOffersIt(t *testing.T) {
 				c.Configure(func(s *emulator.Settings) { s.RefusePoolVersionJumps = rolls > 1 })
 				check(c.SeedCluster(group, name, `{"properties":{"kubernetesVersion":"1.33.2","agentPoolProfiles":[{"name":"sys","mode":"System","orchestratorVersion":"1.30.6"}]}}`))
 				c.applied(plan.Step{
-					Kind: plan.UpgradePool, Changes: []plan.Change{{From: "1.30.6"}},
-					Pool: plan.PoolEdit{NodePool: api.NodePool{Name: "sys", OrchestratorVersion: "1.33.2"}},
+					Kind: plan.UpgradePool, Changes: []api.Change{{From: "1.30.6"}},
+					Pool: aks.PoolEdit{NodePool: api.NodePool{Name: "sys", OrchestratorVersion: "1.33.2"}},
 				})
 				equal(t, c.pool("sys").CurrentVersion, "1.33.2")
 				equal(t, []int{c.pool("sys").NodeRolls, len(c.Writes())}, []int{rolls, rolls})

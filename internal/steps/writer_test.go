@@ -194,7 +194,7 @@ func TestAWriteThatAzureOverridesIsLeftForTheNextPlan(t *testing.T) {
 
 func TestNothingIsWrittenWithoutTheSupervisorsLeave(t *testing.T) {
 	onCluster(t, func(t *testing.T, c *cloud) {
-		monitoring := plan.ClusterEdit{
+		monitoring := aks.ClusterEdit{
 			Monitoring: new(true), Workspace: aks.Workspace{Group: "ops", Name: "logs", Location: "eastus"},
 		}
 		for _, step := range []plan.Step{

@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/plan"
 )
 
 // filter chooses clusters. All of it is in the address, so that a view can be kept or sent.
@@ -84,5 +84,5 @@ func minorOf(e *fleet.Entry) string {
 }
 
 func regionOf(e *fleet.Entry) string {
-	return cmp.Or(plan.NormalizeRegion(e.Config.Spec.ResourceLocation), unknown)
+	return cmp.Or(aks.NormalizeRegion(e.Config.Spec.ResourceLocation), unknown)
 }

@@ -1,4 +1,4 @@
-package plan
+package aks
 
 import (
 	"cmp"
@@ -6,20 +6,22 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/aksflow/aksflow/api"
 )
 
 // The values of each enumeration, as the API version in use spells them.
 var (
-	networkPlugins  = []string{"kubenet", "azure", "none"}
-	networkPolicies = []string{"azure", "calico", "cilium", "none"}
-	outboundTypes   = []string{
+	NetworkPlugins  = []string{"kubenet", "azure", "none"}
+	NetworkPolicies = []string{"azure", "calico", "cilium", "none"}
+	OutboundTypes   = []string{
 		"loadBalancer", "userDefinedRouting", "managedNATGateway", "userAssignedNATGateway", "none",
 	}
-	balancerSKUs = []string{"standard", "basic"}
-	poolModes    = []string{api.ModeSystem, api.ModeUser, "Gateway"}
-	diskTypes    = []string{"Managed", "Ephemeral"}
-	osTypes      = []string{"Linux", "Windows"}
+	BalancerSKUs = []string{"standard", "basic"}
+	PoolModes    = []string{api.ModeSystem, api.ModeUser, "Gateway"}
+	DiskTypes    = []string{"Managed", "Ephemeral"}
+	OSTypes      = []string{"Linux", "Windows"}
 )
 
 // Normalize returns the spec in one spelling and order, without the fields that
@@ -28,13 +30,13 @@ func Normalize(spec api.Spec) api.Spec {
 	s := *spec.DeepCopy()
 	s.BaseURL, s.AuthBaseURL, s.DockerBridgeCIDR = "", "", ""
 	s.ResourceLocation = NormalizeRegion(s.ResourceLocation)
-	s.KubernetesVersion = normalVersion(s.KubernetesVersion)
-	s.NetworkPlugin = spell(s.NetworkPlugin, networkPlugins)
-	s.NetworkPolicy = spell(s.NetworkPolicy, networkPolicies)
-	s.OutboundType = spell(s.OutboundType, outboundTypes)
-	s.LoadBalancerSKU = spell(s.LoadBalancerSKU, balancerSKUs)
+	s.KubernetesVersion = NormalizeVersion(s.KubernetesVersion)
+	s.NetworkPlugin = spell(s.NetworkPlugin, NetworkPlugins)
+	s.NetworkPolicy = spell(s.NetworkPolicy, NetworkPolicies)
+	s.OutboundType = spell(s.OutboundType, OutboundTypes)
+	s.LoadBalancerSKU = spell(s.LoadBalancerSKU, BalancerSKUs)
 	s.SSHPublicKey = strings.TrimSpace(s.SSHPublicKey)
-	if !isTrue(s.ManagedIdentity) {
+	if !ptr.Deref(s.ManagedIdentity, false) {
 		s.ManagedIdentity = nil // Rancher's form turns null into false.
 	}
 	s.AuthorizedIPRanges = normalSet(s.AuthorizedIPRanges, normalRange)
@@ -47,10 +49,10 @@ func Normalize(spec api.Spec) api.Spec {
 
 // NormalizePool is [Normalize] for one pool.
 func NormalizePool(p api.NodePool) api.NodePool {
-	p.Mode = spell(p.Mode, poolModes)
-	p.OSDiskType = spell(p.OSDiskType, diskTypes)
-	p.OSType = spell(p.OSType, osTypes)
-	p.OrchestratorVersion = normalVersion(p.OrchestratorVersion)
+	p.Mode = spell(p.Mode, PoolModes)
+	p.OSDiskType = spell(p.OSDiskType, DiskTypes)
+	p.OSType = spell(p.OSType, OSTypes)
+	p.OrchestratorVersion = NormalizeVersion(p.OrchestratorVersion)
 	p.AvailabilityZones = normalSet(p.AvailabilityZones, strings.TrimSpace)
 	p.NodeTaints = normalSet(p.NodeTaints, strings.TrimSpace)
 	if len(p.NodeLabels) == 0 {
@@ -68,7 +70,8 @@ func spell(value string, spellings []string) string {
 	return value
 }
 
-func normalVersion(v string) string { return strings.TrimPrefix(strings.TrimSpace(v), "v") }
+// NormalizeVersion drops what people write around a version.
+func NormalizeVersion(v string) string { return strings.TrimPrefix(strings.TrimSpace(v), "v") }
 
 // normalSet drops blank items, which Rancher's form saves for an empty row.
 func normalSet(items []string, normal func(string) string) []string {
@@ -92,19 +95,21 @@ func normalRange(r string) string {
 	return r
 }
 
-// taintKey returns key:Effect, which is what makes a taint the same one.
-func taintKey(taint string) string {
+// TaintKey returns key:Effect, which is what makes a taint the same one.
+func TaintKey(taint string) string {
 	rest, effect, _ := strings.Cut(taint, ":")
 	key, _, _ := strings.Cut(rest, "=")
 	return key + ":" + effect
 }
 
-func taintKeys(taints []string) []string {
+// TaintKeys returns the key of each taint, once and in order.
+func TaintKeys(taints []string) []string {
 	var all []string
 	for _, t := range taints {
-		all = append(all, taintKey(t))
+		all = append(all, TaintKey(t))
 	}
-	return sortedSet(all)
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // NormalizeRegion takes "East US" for eastus, as Azure does.

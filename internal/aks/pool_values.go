@@ -1,4 +1,4 @@
-package plan
+package aks
 
 import (
 	"cmp"
@@ -9,17 +9,16 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // fieldValue is the type of a pool's field. Most fields are a word, a flag, a number or a set.
 type fieldValue interface {
 	copy(to, from *api.NodePool)
 	read(to *api.NodePool, value json.RawMessage) error
-	// compare adds the change that the edit would make, if any.
-	compare(d *diff, name string, edit *PoolEdit, live *aks.Pool)
+	// compare returns the change that the edit would make, if any.
+	compare(name string, edit *PoolEdit, live *Pool) []api.Change
 	// send returns the value to send to Azure, or nil to leave Azure's alone.
-	send(edit *PoolEdit, live *aks.Pool) json.RawMessage
+	send(edit *PoolEdit, live *Pool) json.RawMessage
 }
 
 // field finds one field in a pool.
@@ -45,33 +44,33 @@ func encodeIf[T string | *bool | *int64 | []string | map[string]*string](send bo
 // word is text whose case does not matter.
 type word struct{ field[string] }
 
-func (w word) compare(d *diff, name string, edit *PoolEdit, live *aks.Pool) {
-	d.word(name, w.in(&live.NodePool), w.in(&edit.NodePool))
+func (w word) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
+	return diffWord(name, w.in(&live.NodePool), w.in(&edit.NodePool))
 }
 
-func (w word) send(edit *PoolEdit, _ *aks.Pool) json.RawMessage {
+func (w word) send(edit *PoolEdit, _ *Pool) json.RawMessage {
 	want := w.in(&edit.NodePool)
 	return encodeIf(want != "", want)
 }
 
 type flag struct{ field[*bool] }
 
-func (f flag) compare(d *diff, name string, edit *PoolEdit, live *aks.Pool) {
-	d.flag(name, f.in(&live.NodePool), f.in(&edit.NodePool))
+func (f flag) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
+	return diffFlag(name, f.in(&live.NodePool), f.in(&edit.NodePool))
 }
 
-func (f flag) send(edit *PoolEdit, _ *aks.Pool) json.RawMessage {
+func (f flag) send(edit *PoolEdit, _ *Pool) json.RawMessage {
 	want := f.in(&edit.NodePool)
 	return encodeIf(want != nil, want)
 }
 
 type number struct{ field[*int64] }
 
-func (n number) compare(d *diff, name string, edit *PoolEdit, live *aks.Pool) {
-	d.number(name, n.in(&live.NodePool), n.in(&edit.NodePool))
+func (n number) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
+	return diffWord(name, shown(n.in(&live.NodePool)), shown(n.in(&edit.NodePool)))
 }
 
-func (n number) send(edit *PoolEdit, _ *aks.Pool) json.RawMessage {
+func (n number) send(edit *PoolEdit, _ *Pool) json.RawMessage {
 	want := n.in(&edit.NodePool)
 	return encodeIf(want != nil, want)
 }
@@ -88,13 +87,14 @@ func (s set) read(to *api.NodePool, value json.RawMessage) error {
 	return err
 }
 
-func (s set) compare(d *diff, name string, edit *PoolEdit, live *aks.Pool) {
+func (s set) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
 	if want := s.in(&edit.NodePool); want != nil {
-		d.set(name, s.in(&live.NodePool), want)
+		return diffSet(name, s.in(&live.NodePool), want)
 	}
+	return nil
 }
 
-func (s set) send(edit *PoolEdit, _ *aks.Pool) json.RawMessage {
+func (s set) send(edit *PoolEdit, _ *Pool) json.RawMessage {
 	want := s.in(&edit.NodePool)
 	return encodeIf(want != nil, want)
 }
@@ -102,22 +102,24 @@ func (s set) send(edit *PoolEdit, _ *aks.Pool) json.RawMessage {
 // diskSize is a number for which 0 lets Azure choose.
 type diskSize struct{ number }
 
-func (s diskSize) compare(d *diff, name string, edit *PoolEdit, live *aks.Pool) {
+func (s diskSize) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
 	if ptr.Deref(s.in(&edit.NodePool), 0) != 0 {
-		s.number.compare(d, name, edit, live)
+		return s.number.compare(name, edit, live)
 	}
+	return nil
 }
 
 // bound is a limit for the autoscaler. Azure refuses one on a pool that does not autoscale.
 type bound struct{ number }
 
-func (b bound) compare(d *diff, name string, edit *PoolEdit, live *aks.Pool) {
+func (b bound) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
 	if edit.Autoscales(live) {
-		b.number.compare(d, name, edit, live)
+		return b.number.compare(name, edit, live)
 	}
+	return nil
 }
 
-func (b bound) send(edit *PoolEdit, live *aks.Pool) json.RawMessage {
+func (b bound) send(edit *PoolEdit, live *Pool) json.RawMessage {
 	if !edit.Autoscales(live) {
 		return json.RawMessage("null")
 	}
@@ -127,13 +129,14 @@ func (b bound) send(edit *PoolEdit, live *aks.Pool) json.RawMessage {
 // nodeCount belongs to the autoscaler while that is on. It then moves only as far as new bounds demand.
 type nodeCount struct{ number }
 
-func (c nodeCount) compare(d *diff, name string, edit *PoolEdit, live *aks.Pool) {
+func (c nodeCount) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
 	if !edit.Autoscales(live) {
-		c.number.compare(d, name, edit, live)
+		return c.number.compare(name, edit, live)
 	}
+	return nil
 }
 
-func (c nodeCount) send(edit *PoolEdit, live *aks.Pool) json.RawMessage {
+func (c nodeCount) send(edit *PoolEdit, live *Pool) json.RawMessage {
 	if !edit.Autoscales(live) {
 		return c.number.send(edit, live)
 	}
@@ -147,11 +150,11 @@ func (c nodeCount) send(edit *PoolEdit, live *aks.Pool) json.RawMessage {
 // nodeLabels are merged into those that the pool has.
 type nodeLabels struct{ field[map[string]string] }
 
-func (nodeLabels) compare(d *diff, name string, edit *PoolEdit, live *aks.Pool) {
-	d.entries(name, live.NodeLabels, edit.mergeLabels(live.NodeLabels))
+func (nodeLabels) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
+	return diffEntries(name, live.NodeLabels, edit.mergeLabels(live.NodeLabels))
 }
 
-func (nodeLabels) send(edit *PoolEdit, live *aks.Pool) json.RawMessage {
+func (nodeLabels) send(edit *PoolEdit, live *Pool) json.RawMessage {
 	merged, patch := edit.mergeLabels(live.NodeLabels), map[string]*string{}
 	for key := range live.NodeLabels {
 		patch[key] = nil // In a merge patch, null removes.
@@ -165,23 +168,23 @@ func (nodeLabels) send(edit *PoolEdit, live *aks.Pool) json.RawMessage {
 // nodeTaints are merged into those that the pool has.
 type nodeTaints struct{ set }
 
-func (nodeTaints) compare(d *diff, name string, edit *PoolEdit, live *aks.Pool) {
-	d.set(name, live.NodeTaints, edit.mergeTaints(live.NodeTaints))
+func (nodeTaints) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
+	return diffSet(name, live.NodeTaints, edit.MergeTaints(live.NodeTaints))
 }
 
-func (nodeTaints) send(edit *PoolEdit, live *aks.Pool) json.RawMessage {
-	merged := edit.mergeTaints(live.NodeTaints)
+func (nodeTaints) send(edit *PoolEdit, live *Pool) json.RawMessage {
+	merged := edit.MergeTaints(live.NodeTaints)
 	return encodeIf(!slices.Equal(slices.Sorted(slices.Values(merged)), live.NodeTaints), merged)
 }
 
 // poolVersion only rises. Sending one that Azure has passed would be a downgrade.
 type poolVersion struct{ word }
 
-func (v poolVersion) Compare(d *diff, name string, edit *PoolEdit, live *aks.Pool) {
-	d.version(name, v.in(&live.NodePool), v.in(&edit.NodePool))
+func (v poolVersion) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
+	return diffVersion(name, v.in(&live.NodePool), v.in(&edit.NodePool))
 }
 
-func (v poolVersion) send(edit *PoolEdit, live *aks.Pool) json.RawMessage {
+func (v poolVersion) send(edit *PoolEdit, live *Pool) json.RawMessage {
 	want := v.in(&edit.NodePool)
-	return encodeIf(aks.Rises(v.in(&live.NodePool), want), want)
+	return encodeIf(Rises(v.in(&live.NodePool), want), want)
 }

@@ -1,4 +1,4 @@
-package plan
+package aks
 
 import (
 	"encoding/json"
@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/aks"
 )
 
 // fieldCases has a case for each row: Azure's properties before and after an edit of that field.
@@ -59,20 +58,20 @@ func readPool(t *testing.T, properties string) api.NodePool {
 
 func TestEachPoolFieldIsReadComparedAndWritten(t *testing.T) {
 	t.Parallel()
-	for _, f := range poolFields {
+	for _, f := range PoolFields {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
 			c, ok := fieldCases[f.name]
 			if !ok {
 				t.Fatal("fieldCases has no case for it")
 			}
-			live, edit := &aks.Pool{NodePool: readPool(t, c.before)}, &PoolEdit{NodePool: readPool(t, c.after)}
-			if got := poolFields.changes(edit, live); len(got) != 1 || !strings.HasPrefix(got[0].Field, f.name) ||
+			live, edit := &Pool{NodePool: readPool(t, c.before)}, &PoolEdit{NodePool: readPool(t, c.after)}
+			if got := PoolFields.changes(edit, live); len(got) != 1 || !strings.HasPrefix(got[0].Field, f.name) ||
 				got[0].From+" → "+got[0].To != c.change {
 				t.Errorf("the changes are %v, want %s", got, c.change)
 			}
 			sent := []byte(c.before)
-			for _, patch := range poolFields.patch(edit, live) {
+			for _, patch := range PoolFields.patch(edit, live) {
 				var err error
 				if sent, err = jsonpatch.MergePatch(sent, patch); err != nil {
 					t.Fatal(err)
@@ -93,22 +92,30 @@ func TestEveryFieldOfAPoolHasARow(t *testing.T) {
 		fields = append(fields, name)
 	}
 	rows := []string{"name"}
-	for _, f := range poolFields {
+	for _, f := range PoolFields {
 		rows = append(rows, f.name)
 	}
 	if diff := cmp.Diff(sortedSet(fields), sortedSet(rows)); diff != "" {
-		t.Errorf("-api.NodePool +poolFields:\n%s", diff)
+		t.Errorf("-api.NodePool +PoolFields:\n%s", diff)
 	}
 }
 
 func TestAnUpdateRollsNodesOnlyIfItChangesAFieldThatDoes(t *testing.T) {
 	t.Parallel()
-	table := slices.Clone(poolFields)
-	table[slices.IndexFunc(table, func(f poolField) bool { return f.name == "maxSurge" })].change = byRolling
-	live := &aks.Pool{NodePool: api.NodePool{Mode: api.ModeUser, MaxSurge: "1"}}
+	table := slices.Clone(PoolFields)
+	table[slices.IndexFunc(table, func(f poolField) bool { return f.name == "maxSurge" })].change = ByRolling
+	live := &Pool{NodePool: api.NodePool{Mode: api.ModeUser, MaxSurge: "1"}}
 	for surge, want := range map[string]api.Risk{"1": api.RiskHarmless, "2": api.RiskRolls} {
-		if got := table.risk(&PoolEdit{NodePool: api.NodePool{Mode: api.ModeSystem, MaxSurge: surge}}, live); got != want {
+		if got := table.Risk(&PoolEdit{NodePool: api.NodePool{Mode: api.ModeSystem, MaxSurge: surge}}, live); got != want {
 			t.Errorf("with a surge of %s the risk is %q, want %q", surge, got, want)
 		}
+	}
+}
+
+func TestAPoolThatAzureHasUpgradedFurtherMeetsTheEdit(t *testing.T) {
+	t.Parallel()
+	edit := PoolEdit{NodePool: api.NodePool{OrchestratorVersion: "1.33.2"}}
+	if changes := edit.Changes(&Pool{NodePool: api.NodePool{OrchestratorVersion: "1.33.5"}}); changes != nil {
+		t.Errorf("the changes are %v, want none", changes)
 	}
 }

@@ -1,0 +1,134 @@
+package aks
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/settings"
+)
+
+// An edit says what to make true and is silent about everything else, so it can
+// be laid over whatever Azure holds when its step runs. The same comparison
+// decides whether a step is planned and whether it has taken effect.
+
+// ClusterEdit is a change to a cluster. A zero field changes nothing.
+type ClusterEdit struct {
+	Tags     map[string]string `json:"tags,omitempty"`
+	DropTags []string          `json:"dropTags,omitempty"`
+
+	AddOnRouting *bool `json:"addOnRouting,omitempty"`
+	AppRouting   *bool `json:"appRouting,omitempty"`
+
+	Monitoring *bool     `json:"monitoring,omitempty"`
+	Workspace  Workspace `json:"workspace,omitzero"`
+	// ConnectLogs has monitoring use the cluster's identity and a data collection rule, without which no logs arrive.
+	ConnectLogs bool `json:"connectLogs,omitempty"`
+
+	// IPRanges replaces the list, and DropIPRanges takes from it.
+	IPRanges     []string `json:"ipRanges,omitempty"`
+	DropIPRanges []string `json:"dropIpRanges,omitempty"`
+
+	Version string `json:"version,omitempty"`
+	// WithPools upgrades every pool but Spot ones in the same call.
+	WithPools bool `json:"withPools,omitempty"`
+
+	Settings settings.Set `json:"settings,omitempty"`
+}
+
+// Changes lists what the edit would still change in live.
+func (e *ClusterEdit) Changes(live *Cluster) []api.Change {
+	var withIdentity *bool
+	if e.ConnectLogs && ptr.Deref(live.Monitoring, false) {
+		withIdentity = new(true)
+	}
+	return slices.Concat(
+		diffEntries("tags", live.Tags, e.MergeTags(live.Tags)),
+		diffFlag("httpApplicationRouting", live.HTTPApplicationRouting, e.AddOnRouting),
+		diffFlag("webAppRouting", &live.AppRouting, e.AppRouting),
+		diffFlag("monitoring", live.Monitoring, e.Monitoring),
+		diffWord("logAnalyticsWorkspaceGroup", live.LogAnalyticsWorkspaceGroup, e.Workspace.Group),
+		diffWord("logAnalyticsWorkspaceName", live.LogAnalyticsWorkspaceName, e.Workspace.Name),
+		diffFlag("useAADAuth", &live.MonitorsWithIdentity, withIdentity),
+		diffSet("authorizedIpRanges", live.AuthorizedIPRanges, e.MergeIPRanges(live.AuthorizedIPRanges)),
+		diffVersion("kubernetesVersion", live.KubernetesVersion, e.Version),
+		diffSettings(settings.Cluster, live.Document, e.Settings),
+	)
+}
+
+// MergeTags returns live with the edit applied. Azure ignores the case of tag keys.
+func (e *ClusterEdit) MergeTags(live map[string]string) map[string]string {
+	merged := map[string]string{}
+	spelling := map[string]string{}
+	for key, value := range live {
+		if !slices.ContainsFunc(e.DropTags, func(dropped string) bool { return strings.EqualFold(dropped, key) }) {
+			merged[key], spelling[strings.ToLower(key)] = value, key
+		}
+	}
+	for key, value := range e.Tags {
+		if known, ok := spelling[strings.ToLower(key)]; ok {
+			key = known
+		}
+		merged[key] = value
+	}
+	return merged
+}
+
+// MergeIPRanges returns live with the edit applied.
+func (e *ClusterEdit) MergeIPRanges(live []string) []string {
+	if len(e.IPRanges) > 0 {
+		return e.IPRanges
+	}
+	left := append([]string{}, live...) // Never nil, which to Azure is no change.
+	return slices.DeleteFunc(left, func(r string) bool { return slices.Contains(e.DropIPRanges, r) })
+}
+
+// Opens reports whether the edit lets everybody reach an API server that only some could.
+func (e *ClusterEdit) Opens(live *Cluster) bool {
+	open := func(ranges []string) bool {
+		return len(ranges) == 0 || slices.ContainsFunc(ranges, func(r string) bool { return strings.HasSuffix(r, "/0") })
+	}
+	return open(e.MergeIPRanges(live.AuthorizedIPRanges)) && !open(live.AuthorizedIPRanges)
+}
+
+// NewCluster is all that the request for a new cluster holds.
+type NewCluster struct {
+	Spec *api.Spec
+	// Edit has its add-ons and settings, and PoolSettings those of each pool.
+	Edit         *ClusterEdit
+	PoolSettings map[string]settings.Set
+}
+
+// WindowsAdministrator is the property that a new cluster needs a password with.
+const WindowsAdministrator = "windowsProfile.adminUsername"
+
+// FixedChanges lists what a spec would change among the fields that Azure takes only at creation.
+func FixedChanges(want, live api.Spec) []api.Change {
+	if want.SSHPublicKey == "" {
+		want.LinuxAdminUsername = "" // Rancher's form fills in a user name that means nothing alone.
+	}
+	return slices.Concat(
+		diffWord("resourceLocation", live.ResourceLocation, want.ResourceLocation),
+		diffWord("dnsPrefix", live.DNSPrefix, want.DNSPrefix),
+		diffWord("nodeResourceGroup", live.NodeResourceGroup, want.NodeResourceGroup),
+		diffWord("networkPlugin", live.NetworkPlugin, want.NetworkPlugin),
+		diffWord("networkPolicy", cmp.Or(live.NetworkPolicy, "none"), want.NetworkPolicy),
+		diffWord("outboundType", live.OutboundType, want.OutboundType),
+		diffWord("loadBalancerSku", live.LoadBalancerSKU, want.LoadBalancerSKU),
+		diffWord("dnsServiceIp", live.DNSServiceIP, want.DNSServiceIP),
+		diffWord("serviceCidr", live.ServiceCIDR, want.ServiceCIDR),
+		diffWord("podCidr", live.PodCIDR, want.PodCIDR),
+		diffWord("virtualNetwork", live.VirtualNetwork, want.VirtualNetwork),
+		diffWord("subnet", live.Subnet, want.Subnet),
+		diffWord("virtualNetworkResourceGroup", live.VirtualNetworkResourceGroup, want.VirtualNetworkResourceGroup),
+		diffWord("linuxAdminUsername", live.LinuxAdminUsername, want.LinuxAdminUsername),
+		diffWord("sshPublicKey", live.SSHPublicKey, want.SSHPublicKey),
+		diffFlag("privateCluster", live.PrivateCluster, want.PrivateCluster),
+		diffWord("privateDnsZone", live.PrivateDNSZone, want.PrivateDNSZone),
+		diffFlag("managedIdentity", live.ManagedIdentity, want.ManagedIdentity),
+		diffWord("userAssignedIdentity", live.UserAssignedIdentity, want.UserAssignedIdentity),
+	)
+}

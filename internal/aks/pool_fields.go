@@ -1,0 +1,214 @@
+package aks
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// PoolFields describes every setting of a node pool. Reading a pool from Azure, comparing
+// it with a spec, writing it and judging the risk all follow from this table. Changes
+// are listed in its order.
+var PoolFields = FieldTable{
+	{name: "osType", path: "osType", change: Never, value: word{func(p *api.NodePool) *string { return &p.OSType }}},
+	{
+		name: "vnetSubnetID", path: "vnetSubnetID", change: Never,
+		value: word{func(p *api.NodePool) *string { return &p.VnetSubnetID }},
+	},
+
+	{name: "vmSize", path: "vmSize", change: ByRotation, value: word{func(p *api.NodePool) *string { return &p.VMSize }}},
+	{
+		name: "osDiskSizeGB", path: "osDiskSizeGB", change: ByRotation,
+		value: diskSize{number{func(p *api.NodePool) **int64 { return &p.OSDiskSizeGB }}},
+	},
+	{
+		name: "osDiskType", path: "osDiskType", change: ByRotation,
+		value: word{func(p *api.NodePool) *string { return &p.OSDiskType }},
+	},
+	{
+		name: "maxPods", path: "maxPods", change: ByRotation,
+		value: number{func(p *api.NodePool) **int64 { return &p.MaxPods }},
+	},
+	{
+		name: "availabilityZones", path: "availabilityZones", change: ByRotation,
+		value: set{func(p *api.NodePool) *[]string { return &p.AvailabilityZones }},
+	},
+
+	{name: "mode", path: "mode", change: InPlace, value: word{func(p *api.NodePool) *string { return &p.Mode }}},
+	{
+		name: "enableAutoScaling", path: "enableAutoScaling", change: InPlace,
+		value: flag{func(p *api.NodePool) **bool { return &p.EnableAutoScaling }},
+	},
+	{
+		name: "minCount", path: "minCount", change: InPlace,
+		value: bound{number{func(p *api.NodePool) **int64 { return &p.MinCount }}},
+	},
+	{
+		name: "maxCount", path: "maxCount", change: InPlace, disrupts: RemovesNodes,
+		value: bound{number{func(p *api.NodePool) **int64 { return &p.MaxCount }}},
+	},
+	{
+		name: "count", path: "count", change: InPlace, disrupts: RemovesNodes,
+		value: nodeCount{number{func(p *api.NodePool) **int64 { return &p.Count }}},
+	},
+	{
+		name: "maxSurge", path: "upgradeSettings.maxSurge", change: InPlace, notOnSpot: true,
+		value: word{func(p *api.NodePool) *string { return &p.MaxSurge }},
+	},
+	{
+		name: "nodeLabels", path: "nodeLabels", change: InPlace,
+		value: nodeLabels{func(p *api.NodePool) *map[string]string { return &p.NodeLabels }},
+	},
+	{
+		name: "nodeTaints", path: "nodeTaints", change: InPlace, disrupts: evicts,
+		value: nodeTaints{set{func(p *api.NodePool) *[]string { return &p.NodeTaints }}},
+	},
+
+	{
+		name: "orchestratorVersion", path: "orchestratorVersion", change: ByUpgrade,
+		value: poolVersion{word{func(p *api.NodePool) *string { return &p.OrchestratorVersion }}},
+	},
+}
+
+// poolField is one setting of a node pool.
+type poolField struct {
+	// name is the field in a spec, and path the one in Azure's properties of a pool.
+	name, path string
+	change     Mutability
+	// notOnSpot says that Azure refuses the field on a Spot pool. Rancher's form fills it in all the same.
+	notOnSpot bool
+	// disrupts, if set, says whether a change in place evicts pods.
+	disrupts func(edit *PoolEdit, live *Pool) bool
+	value    fieldValue
+}
+
+// Mutability says how a field of an existing pool is changed.
+type Mutability int
+
+// The ways to change a field.
+const (
+	// InPlace is a harmless update of the pool.
+	InPlace Mutability = iota
+	// ByRolling is an update for which Azure replaces every node, so approvals and windows hold it.
+	ByRolling
+	// ByUpgrade is a step of its own, in order with the control plane's.
+	ByUpgrade
+	// ByRotation needs the pool to be replaced.
+	ByRotation
+	// Never needs a pool of another name.
+	Never
+)
+
+// FieldTable is some of the fields of a pool.
+type FieldTable []poolField
+
+// Changed returns the fields that are changed in one of those ways.
+func (t FieldTable) Changed(ways ...Mutability) FieldTable {
+	return slices.DeleteFunc(slices.Clone(t), func(f poolField) bool { return !slices.Contains(ways, f.change) })
+}
+
+// Where returns the fields whose names pass.
+func (t FieldTable) Where(pass func(name string) bool) FieldTable {
+	return slices.DeleteFunc(slices.Clone(t), func(f poolField) bool { return !pass(f.name) })
+}
+
+// Has reports whether one of the fields has that name.
+func (t FieldTable) Has(name string) bool {
+	return slices.ContainsFunc(t, func(f poolField) bool { return f.name == name })
+}
+
+// Pick returns a pool that has only these fields of another.
+func (t FieldTable) Pick(from api.NodePool) (picked api.NodePool) {
+	for _, f := range t {
+		f.value.copy(&picked, &from)
+	}
+	return picked
+}
+
+// ClearForSpot unsets the fields that a Spot pool may not have.
+func (t FieldTable) ClearForSpot(pool *api.NodePool) {
+	for _, f := range t {
+		if f.notOnSpot {
+			f.value.copy(pool, &api.NodePool{})
+		}
+	}
+}
+
+// changes lists what the edit would still change in these fields.
+func (t FieldTable) changes(edit *PoolEdit, live *Pool) (changes []api.Change) {
+	for _, f := range t {
+		changes = append(changes, f.value.compare(f.name, edit, live)...)
+	}
+	return changes
+}
+
+// Differences is changes for two plain pools.
+func (t FieldTable) Differences(want, live api.NodePool) []api.Change {
+	return t.changes(&PoolEdit{NodePool: want}, &Pool{NodePool: live})
+}
+
+// Risk returns that of updating the pool in place.
+func (t FieldTable) Risk(edit *PoolEdit, live *Pool) api.Risk {
+	if len(t.Changed(ByRolling).changes(edit, live)) > 0 {
+		return api.RiskRolls
+	}
+	for _, f := range t {
+		if f.disrupts != nil && len(FieldTable{f}.changes(edit, live)) > 0 && f.disrupts(edit, live) {
+			return api.RiskDisrupts
+		}
+	}
+	return api.RiskHarmless
+}
+
+// Patch is a series of JSON merge patches to Azure's properties of a pool.
+type Patch []json.RawMessage
+
+// patch returns what sets these fields as the edit wants them.
+func (t FieldTable) patch(edit *PoolEdit, live *Pool) (patch Patch) {
+	for _, f := range t {
+		if value := f.value.send(edit, live); value != nil {
+			patch = append(patch, patchAt(f.path, value))
+		}
+	}
+	return patch
+}
+
+func patchAt(path string, value json.RawMessage) json.RawMessage {
+	for _, key := range slices.Backward(strings.Split(path, ".")) {
+		value = fmt.Appendf(nil, "{%q:%s}", key, value)
+	}
+	return value
+}
+
+// ReadPool returns the settings in Azure's properties of a pool. Any of them may be missing.
+func ReadPool(properties json.RawMessage) (pool api.NodePool, err error) {
+	var top map[string]json.RawMessage
+	if err := json.Unmarshal(properties, &top); err != nil {
+		return pool, err
+	}
+	for _, f := range PoolFields {
+		value, err := valueAt(top, f.path)
+		if err == nil && value != nil {
+			err = f.value.read(&pool, value)
+		}
+		if err != nil {
+			return pool, fmt.Errorf("%s: %w", f.path, err)
+		}
+	}
+	return pool, nil
+}
+
+func valueAt(object map[string]json.RawMessage, path string) (json.RawMessage, error) {
+	key, rest, nested := strings.Cut(path, ".")
+	if !nested || object[key] == nil {
+		return object[key], nil
+	}
+	var inner map[string]json.RawMessage
+	if err := json.Unmarshal(object[key], &inner); err != nil {
+		return nil, err
+	}
+	return valueAt(inner, rest)
+}
