@@ -43,6 +43,8 @@ type ClusterRecord struct {
 
 	// Serial counts settled specs, so that no approval fits a later plan.
 	Serial int `json:"serial,omitempty"`
+	// WithoutApproval counts those of them that no approval was about. They change no hash.
+	WithoutApproval int `json:"withoutApproval,omitempty"`
 	// Settled is the last spec that Azure met. It tells what an edit changed.
 	Settled *Spec `json:"settled,omitempty"`
 	// Settings is the last value of [AnnotationSettings] that Azure met.

@@ -52,7 +52,7 @@ func (p *planner) approve(named, required, guarded []Step) (_ *Hold, approval st
 	}
 	var in hashInput
 	put(&in, "Cluster", strings.ToLower(p.ID.String()))
-	put(&in, "Serial", p.Record.Serial)
+	put(&in, "Serial", p.Record.Serial-p.Record.WithoutApproval)
 	put(&in, "Goals", goals)
 	putIfSet(&in, "parallel", p.Policy.ParallelUpgrades)
 	hold := &Hold{Hash: digest(in)}

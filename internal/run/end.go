@@ -94,6 +94,7 @@ func End(c *configs.Config, exit Exit, now time.Time) {
 
 // settle notes that Azure has every edit, or lets go of a deleted config. It returns the run's last message.
 func settle(c *configs.Config, pol policy.Policy) string {
+	record.KeepHashes(&c.Record, plan.InheritedPrefix)
 	record.Settle(&c.Record, c.Spec, plan.Listed(c.Spec), pol.Retry)
 	if !c.Deleting() {
 		return ""
