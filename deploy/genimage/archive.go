@@ -3,9 +3,7 @@ package main
 import (
 	"archive/tar"
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -32,25 +30,30 @@ func archiveOf(index v1.ImageIndex, first v1.Image, version string) ([]byte, err
 			"org.opencontainers.image.ref.name": version, "io.containerd.image.name": "docker.io/library/aksflow:" + version,
 		}))
 	}
-	manifest, manifestErr := first.Manifest()
-	if err := errors.Join(err, manifestErr); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	blob := func(d v1.Descriptor) string { return path.Join("blobs", d.Digest.Algorithm, d.Digest.Hex) }
 	files := map[string][]byte{}
-	files["manifest.json"], err = json.Marshal(tarball.Manifest{
-		{
-			Config:   blob(manifest.Config),
-			RepoTags: []string{"aksflow:" + version},
-			Layers:   []string{blob(manifest.Layers[0])},
-		},
-	})
-	if err := cmp.Or(err, fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[name], err = os.ReadFile(filepath.Join(folder, name))
 		}
 		return err
-	})); err != nil {
+	})
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := first.Manifest()
+	if err != nil {
+		return nil, err
+	}
+	blob := func(d v1.Descriptor) string { return path.Join("blobs", d.Digest.Algorithm, d.Digest.Hex) }
+	files["manifest.json"], err = json.Marshal(tarball.Manifest{{
+		Config:   blob(manifest.Config),
+		RepoTags: []string{"aksflow:" + version},
+		Layers:   []string{blob(manifest.Layers[0])},
+	}})
+	if err != nil {
 		return nil, err
 	}
 	return tarOf(files)
@@ -73,7 +76,8 @@ func tarOf(files map[string][]byte) ([]byte, error) {
 		}
 		if err := w.WriteHeader(header); err != nil {
 			return nil, err
-		} else if _, err := w.Write(files[name]); err != nil {
+		}
+		if _, err := w.Write(files[name]); err != nil {
 			return nil, err
 		}
 	}

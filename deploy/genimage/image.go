@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/pem"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -22,58 +21,73 @@ import (
 // user is the one that the chart runs aksflow as.
 const user = "1007:1007"
 
-// program is what one architecture's image holds.
-type program struct {
-	version, architecture      string
-	binary, licence, materials []byte
-}
-
-func (p *program) build(ctx context.Context) error {
+func compile(ctx context.Context, version, architecture string) ([]byte, error) {
 	folder, err := os.MkdirTemp("", "aksflow-image-")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
 	path := filepath.Join(folder, "aksflow")
 	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-o", path,
-		"-ldflags=-s -w -X github.com/aksflow/aksflow/internal/cli.version="+p.version, "./cmd/aksflow")
-	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+p.architecture), os.Stderr
+		"-ldflags=-s -w -X github.com/aksflow/aksflow/internal/cli.version="+version, "./cmd/aksflow")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+architecture)
+	cmd.Stderr = os.Stderr
 	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("building aksflow for %s: %w", p.architecture, err)
+		return nil, err
 	}
-	if p.binary, err = os.ReadFile(path); err == nil {
-		p.materials, err = billOfMaterials(p.binary, p.version)
-	}
-	return err
+	return os.ReadFile(path)
 }
 
-// image has no zone files, since the binary has the time zones in it.
-func (p *program) image() (v1.Image, error) {
-	content, err := tarOf(map[string][]byte{
-		"usr/local/bin/aksflow": p.binary, "etc/ssl/certs/ca-certificates.crt": authorities(), "LICENSE": p.licence,
-		"sbom.cdx.json": p.materials,
+// buildImage also leaves the bill of materials in folder. The image has no zone files, since the binary has them.
+func buildImage(ctx context.Context, version, architecture, folder string) (v1.Image, error) {
+	licence, err := os.ReadFile("LICENSE")
+	if err != nil {
+		return nil, err
+	}
+	binary, err := compile(ctx, version, architecture)
+	if err != nil {
+		return nil, err
+	}
+	materials, err := billOfMaterials(binary, version)
+	if err != nil {
+		return nil, err
+	}
+	err = os.WriteFile(filepath.Join(folder, "aksflow-image-"+architecture+".cdx.json"), materials, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	return imageOf(version, architecture, map[string][]byte{
+		"usr/local/bin/aksflow":             binary,
+		"etc/ssl/certs/ca-certificates.crt": authorities(),
+		"LICENSE":                           licence,
+		"sbom.cdx.json":                     materials,
 		// A library of the sandbox makes this folder when the program starts, and panics if it cannot.
 		"tmp/kubebuilder-envtest/": nil,
 	})
+}
+
+func imageOf(version, architecture string, files map[string][]byte) (v1.Image, error) {
+	content, err := tarOf(files)
 	if err != nil {
 		return nil, err
 	}
-	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) {
-		return io.NopCloser(bytes.NewReader(content)), nil
-	},
-		tarball.WithMediaType(types.OCILayer), tarball.WithCompressedCaching)
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
+	layer, err := tarball.LayerFromOpener(open, tarball.WithMediaType(types.OCILayer), tarball.WithCompressedCaching)
 	if err != nil {
 		return nil, err
 	}
-	base, err := mutate.ConfigFile(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1),
-		types.OCIConfigJSON), &v1.ConfigFile{
-		OS: "linux", Architecture: p.architecture, RootFS: v1.RootFS{Type: "layers"},
+	base := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
+	base, err = mutate.ConfigFile(base, &v1.ConfigFile{
+		OS: "linux", Architecture: architecture,
+		RootFS:  v1.RootFS{Type: "layers"},
 		Created: v1.Time{Time: time.Unix(0, 0).UTC()},
 		Config: v1.Config{
-			User: user, Entrypoint: []string{"/usr/local/bin/aksflow"}, Env: []string{"PATH=/usr/local/bin"},
+			User:       user,
+			Entrypoint: []string{"/usr/local/bin/aksflow"},
+			Env:        []string{"PATH=/usr/local/bin"},
 			Labels: map[string]string{
 				"org.opencontainers.image.title":    "aksflow",
-				"org.opencontainers.image.version":  p.version,
+				"org.opencontainers.image.version":  version,
 				"org.opencontainers.image.licenses": "Apache-2.0",
 			},
 		},
@@ -93,14 +107,4 @@ func authorities() (file []byte) {
 		}
 	}
 	return file
-}
-
-func indexOf(images []v1.Image, architectures []string) v1.ImageIndex {
-	index := mutate.IndexMediaType(empty.Index, types.OCIImageIndex)
-	for i, image := range images {
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{
-			Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: architectures[i]}},
-		})
-	}
-	return index
 }

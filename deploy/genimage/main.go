@@ -5,9 +5,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,7 +15,10 @@ import (
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
 func main() {
@@ -25,8 +28,7 @@ func main() {
 	repository := flag.String("push", "", "also push the image to this repository, with Docker's saved login")
 	flag.Parse()
 	if err := run(context.Background(), *version, strings.Split(*architectures, ","), *folder, *repository); err != nil {
-		fmt.Fprintln(os.Stderr, "genimage:", err)
-		os.Exit(1)
+		log.Fatal(err)
 	}
 }
 
@@ -35,31 +37,31 @@ func run(ctx context.Context, version string, architectures []string, folder, re
 	if err != nil {
 		return err
 	}
-	licence, err := os.ReadFile("LICENSE")
-	if err := errors.Join(err, os.MkdirAll(folder, 0o755)); err != nil {
+	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return err
 	}
+	index := mutate.IndexMediaType(empty.Index, types.OCIImageIndex)
 	var images []v1.Image
 	for _, architecture := range architectures {
-		p := program{version: version, architecture: architecture, licence: licence}
-		if err := p.build(ctx); err != nil {
-			return err
-		}
-		image, err := p.image()
-		if err := errors.Join(err,
-			os.WriteFile(filepath.Join(folder, "aksflow-image-"+architecture+".cdx.json"), p.materials, 0o644)); err != nil {
-			return err
+		image, err := buildImage(ctx, version, architecture, folder)
+		if err != nil {
+			return fmt.Errorf("building aksflow for %s: %w", architecture, err)
 		}
 		images = append(images, image)
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{
+			Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: architecture}},
+		})
 	}
-	index := indexOf(images, architectures)
 	archive, err := archiveOf(index, images[0], version)
-	if err := cmp.Or(err, os.WriteFile(filepath.Join(folder, "aksflow-image.tar"), archive, 0o644)); err != nil ||
-		repository == "" {
+	if err != nil {
 		return err
 	}
-	if err := remote.WriteIndex(tag, index, remote.WithContext(ctx),
-		remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
+	err = os.WriteFile(filepath.Join(folder, "aksflow-image.tar"), archive, 0o644)
+	if err != nil || repository == "" {
+		return err
+	}
+	err = remote.WriteIndex(tag, index, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain))
+	if err != nil {
 		return err
 	}
 	digest, err := index.Digest()

@@ -3,7 +3,6 @@ package demo
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,11 +21,11 @@ var environments = []struct{ name, region, version string }{
 }
 
 // addFleet creates that many clusters through Rancher, and waits until they are active.
-func (s *session) addFleet(ctx context.Context, out io.Writer, clusters int) error {
+func (s *session) addFleet(ctx context.Context, clusters int) error {
 	if clusters == 0 {
 		return nil
 	}
-	fmt.Fprintf(out, "Creating %s…\n", text.Count(clusters, "more cluster"))
+	fmt.Fprintf(s.out, "Creating %s…\n", text.Count(clusters, "more cluster"))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(20)
 	for i := range clusters {
@@ -36,17 +35,16 @@ func (s *session) addFleet(ctx context.Context, out io.Writer, clusters int) err
 }
 
 func (s *session) addMember(ctx context.Context, i int) error {
-	env, name := environments[i%len(environments)], fmt.Sprintf("c-%05d", i+1)
+	env := environments[i%len(environments)]
+	name := fmt.Sprintf("c-%05d", i+1)
 	spec := sandbox.Example(fmt.Sprintf("%s-%d", env.name, i/len(environments)+1), s.spec.AzureCredentialSecret)
-	spec.ResourceLocation, spec.KubernetesVersion = env.region, env.version
-	for i := range spec.NodePools {
-		spec.NodePools[i].OrchestratorVersion = env.version
-	}
+	spec.ResourceLocation = env.region
+	setVersion(&spec, env.version)
 	if err := s.Rancher.CreateCluster(ctx, name, spec); err != nil {
 		return err
 	}
-	if err := standin.Save(ctx, s.Rancher, name, standin.Metadata{Labels: map[string]string{"env": env.name}},
-		func(*api.Spec) {}); err != nil {
+	metadata := standin.Metadata{Labels: map[string]string{"env": env.name}}
+	if err := standin.Save(ctx, s.Rancher, name, metadata, func(*api.Spec) {}); err != nil {
 		return err
 	}
 	return s.await(ctx, name, func(standin.ManagementView) {})

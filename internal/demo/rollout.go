@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/fleet"
@@ -26,16 +24,14 @@ import (
 // RunFleet upgrades six clusters in three stages, with a failure in the first. It fails unless
 // that keeps the later stages untouched, and a retry then takes all clusters to the new version.
 func RunFleet(ctx context.Context, out io.Writer, libraryLog *slog.Logger) error {
-	return withSession(ctx, out, libraryLog, emulator.Settings{}, standin.Options{Relook: 500 * time.Millisecond},
-		func(ctx context.Context, s *session) error {
-			if err := s.addFleet(ctx, out, 2*len(environments)); err != nil {
-				return err
-			}
-			return (&demo{session: s, out: out, start: time.Now()}).rollOut(ctx)
-		})
+	return withSession(ctx, out, libraryLog, hurried, rollOut)
 }
 
-func (d *demo) rollOut(ctx context.Context) error {
+func rollOut(ctx context.Context, s *session) error {
+	if err := s.addFleet(ctx, 2*len(environments)); err != nil {
+		return err
+	}
+	s.start = time.Now()
 	r := &v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Change: &v1alpha1.Change{KubernetesVersion: "1.33"}}}
 	r.Namespace, r.Name = standin.ConfigNamespace, "q1"
 	for _, env := range environments {
@@ -44,63 +40,66 @@ func (d *demo) rollOut(ctx context.Context) error {
 		})
 	}
 	r.Spec.Stages[0].Soak = &metav1.Duration{Duration: 3 * time.Second}
-	d.subscription.Configure(func(s *emulator.Settings) { s.OperationTime = 300 * time.Millisecond })
-	d.subscription.Inject(emulator.Fault{
+	s.subscription.Configure(func(azure *emulator.Settings) { azure.OperationTime = 300 * time.Millisecond })
+	s.subscription.Inject(emulator.Fault{
 		Effect: emulator.FailOperation, Kind: emulator.PutPool, Times: 1, Code: "UpgradeFailed",
 		Message: "Cannot evict pod as it would violate the pod's disruption budget",
 	})
-	before := len(d.subscription.Writes())
-	fmt.Fprint(d.out, "\nRolling Kubernetes 1.33 through dev, staging and prod. The first pool's upgrade will fail.\n\n")
-	if err := d.clusters.StartRollout(ctx, r); err != nil {
+	before := len(s.subscription.Writes())
+	fmt.Fprint(s.out, "\nRolling Kubernetes 1.33 through dev, staging and prod. The first pool's upgrade will fail.\n\n")
+	if err := s.clusters.StartRollout(ctx, r); err != nil {
 		return err
-	} else if err := d.followRollout(ctx, r); err != nil {
+	}
+	if err := s.followRollout(ctx, r); err != nil {
 		return err
 	}
 	written := sets.New[string]()
-	for _, entry := range d.subscription.Writes()[before:] {
+	for _, entry := range s.subscription.Writes()[before:] {
 		written.Insert(entry.Cluster)
 	}
-	if fmt.Fprintf(d.out, "\nSo far Azure has had writes only for %s.\n",
-		text.List(sets.List(written), 6)); written.Len() != 1 || r.Status.Phase != v1alpha1.Halted {
+	fmt.Fprintf(s.out, "\nSo far Azure has had writes only for %s.\n", text.List(sets.List(written), 6))
+	if written.Len() != 1 || r.Status.Phase != v1alpha1.Halted {
 		return errors.New("the rollout did not halt at the first failure")
 	}
 
-	fmt.Fprint(d.out, "The disruption budget is fixed, and somebody runs aksflow rollout retry q1.\n\n")
-	err := d.clusters.Control(ctx, r.Namespace, r.Name, func(r *v1alpha1.Rollout, c *rollout.Controls) error {
+	fmt.Fprint(s.out, "The disruption budget is fixed, and somebody runs aksflow rollout retry q1.\n\n")
+	err := s.clusters.Control(ctx, r.Namespace, r.Name, func(r *v1alpha1.Rollout, c *rollout.Controls) error {
 		c.Retries[r.Status.Stages[0].Members[0].Name] = "1"
 		return nil
 	})
-	if err := cmp.Or(err, d.followRollout(ctx, r)); err != nil {
+	if err != nil {
 		return err
 	}
-	return d.verifyFleet(ctx)
+	if err := s.followRollout(ctx, r); err != nil {
+		return err
+	}
+	return s.verifyFleet(ctx)
 }
 
-func (d *demo) followRollout(ctx context.Context, r *v1alpha1.Rollout) error {
-	return wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, 5*time.Minute, true,
-		func(ctx context.Context) (bool, error) {
-			now, err := d.clusters.Rollout(ctx, r.Namespace, r.Name)
-			if err != nil {
-				return false, err
-			} else if now.Status.Message != r.Status.Message {
-				fmt.Fprintf(d.out, "%5.1fs  %-12s %s\n",
-					time.Since(d.start).Seconds(), now.Status.Phase, text.Clip(now.Status.Message, 200))
-			}
-			*r = *now
-			return r.Status.Phase.Ended() || rollout.NeedsPerson(r), nil
-		})
+func (s *session) followRollout(ctx context.Context, r *v1alpha1.Rollout) error {
+	return poll(ctx, func(ctx context.Context) (bool, error) {
+		now, err := s.clusters.Rollout(ctx, r.Namespace, r.Name)
+		if err != nil {
+			return false, err
+		}
+		if now.Status.Message != r.Status.Message {
+			s.stamp("%-12s %s", now.Status.Phase, text.Clip(now.Status.Message, 200))
+		}
+		*r = *now
+		return r.Status.Phase.Ended() || rollout.NeedsPerson(r), nil
+	})
 }
 
-func (d *demo) verifyFleet(ctx context.Context) error {
-	all, err := d.clusters.List(ctx, fleet.Selection{})
+func (s *session) verifyFleet(ctx context.Context) error {
+	all, err := s.clusters.List(ctx, fleet.Selection{})
 	for _, config := range all {
-		if unmet := sandbox.Unmet(config.Spec, d.subscription); unmet != nil ||
-			!strings.HasPrefix(config.Spec.KubernetesVersion, "1.33") {
+		unmet := sandbox.Unmet(config.Spec, s.subscription)
+		if unmet != nil || !strings.HasPrefix(config.Spec.KubernetesVersion, "1.33") {
 			return fmt.Errorf("%s has not been upgraded: %s", config.Spec.ClusterName, strings.Join(unmet, "; "))
 		}
 	}
 	if err == nil {
-		fmt.Fprintf(d.out,
+		fmt.Fprintf(s.out,
 			"\nAll %d clusters run 1.33 in Azure. To try your own rollouts, run aksflow sandbox --clusters 6.\n", len(all))
 	}
 	return err

@@ -15,11 +15,9 @@ import (
 	temporallog "go.temporal.io/sdk/log"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/history"
-	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/operator"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/internal/sandbox/standin"
@@ -38,25 +36,25 @@ type SandboxOptions struct {
 // Sandbox creates a cluster, prints how to edit it, and runs until ctx ends.
 func Sandbox(ctx context.Context, out io.Writer, libraryLog *slog.Logger, o SandboxOptions) error {
 	rancher := standin.Options{Relook: time.Second, RefreshInterval: 5 * time.Minute}
-	return withSession(ctx, out, libraryLog, emulator.Settings{}, rancher, func(ctx context.Context, s *session) error {
-		return s.serve(ctx, out, o)
+	return withSession(ctx, out, libraryLog, rancher, func(ctx context.Context, s *session) error {
+		return s.serve(ctx, o)
 	})
 }
 
-func (s *session) serve(ctx context.Context, out io.Writer, o SandboxOptions) error {
+func (s *session) serve(ctx context.Context, o SandboxOptions) error {
 	if err := s.Rancher.CreateCluster(ctx, configName, s.spec); err != nil {
 		return err
 	}
 	if err := s.await(ctx, configName, func(standin.ManagementView) {}); err != nil {
 		return err
 	}
-	if err := s.addFleet(ctx, out, o.Clusters); err != nil {
+	if err := s.addFleet(ctx, o.Clusters); err != nil {
 		return err
 	}
-	s.subscription.Configure(func(s *emulator.Settings) {
+	s.subscription.Configure(func(azure *emulator.Settings) {
+		azure.OperationTime = o.OperationTime
 		// A newer image, so that there is one to upgrade to.
-		s.OperationTime, s.LatestNodeImage = o.OperationTime,
-			"AKSUbuntu-2204gen2containerd-"+time.Now().Format("200601.02")+".0"
+		azure.LatestNodeImage = "AKSUbuntu-2204gen2containerd-" + time.Now().Format("200601.02") + ".0"
 	})
 
 	control, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
@@ -71,20 +69,20 @@ func (s *session) serve(ctx context.Context, out io.Writer, o SandboxOptions) er
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "\nThe sandbox is up, with the cluster %s (%s).\nThe fleet's page: %s\nTemporal's web UI: "+
+	fmt.Fprintf(s.out, "\nThe sandbox is up, with the cluster %s (%s).\nThe fleet's page: %s\nTemporal's web UI: "+
 		"%s\n\nIn another terminal:\n\n",
 		clusterName, configName, page.URL, s.Temporal.UIURL)
 	for _, variable := range append(s.Environ(), "EMULATOR=http://"+control.Addr().String()) {
 		name, value, _ := strings.Cut(variable, "=")
-		fmt.Fprintf(out, "  export %s=%s\n", name, text.Shell(value))
+		fmt.Fprintf(s.out, "  export %s=%s\n", name, text.Shell(value))
 	}
-	fmt.Fprintf(out, "  export PATH=%s:\"$PATH\"\n",
+	fmt.Fprintf(s.out, "  export PATH=%s:\"$PATH\"\n",
 		text.Shell(filepath.Dir(self)+":"+filepath.Dir(s.Kubernetes.Kubectl)))
-	fmt.Fprintf(out, sandboxGuide, configName, clusterName)
+	fmt.Fprintf(s.out, sandboxGuide, configName, clusterName)
 	if o.Clusters > 0 {
-		fmt.Fprint(out, fleetGuide)
+		fmt.Fprint(s.out, fleetGuide)
 	}
-	fmt.Fprintln(out, "\nCtrl-C stops everything.")
+	fmt.Fprintln(s.out, "\nCtrl-C stops everything.")
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return page.Serve(ctx) })
 	group.Go(func() error { return operator.Serve(ctx, control, s.subscription.Control()) })
@@ -93,7 +91,7 @@ func (s *session) serve(ctx context.Context, out io.Writer, o SandboxOptions) er
 
 // page connects as aksflow ui would, and so shares neither the operator's limits nor its defaults.
 func (s *session) page(ctx context.Context) (*web.Page, error) {
-	reader, err := inputs.New(s.Kubernetes.Config, azure.Options{Endpoint: s.Azure.URL(), HTTP: s.Azure.Client()}, nil)
+	reader, err := s.connect(nil)
 	if err != nil {
 		return nil, err
 	}

@@ -38,12 +38,17 @@ type session struct {
 	subscription *emulator.Subscription
 	spec         api.Spec
 	clusters     *fleet.Fleet
+	out          io.Writer
+	// start is the time from which a script's lines are stamped.
+	start time.Time
 }
+
+// hurried has Rancher notice a change sooner than the real one does, so that a script is short.
+var hurried = standin.Options{Relook: 500 * time.Millisecond}
 
 // withSession runs use in a new sandbox, and leaves nothing behind.
 func withSession(
-	ctx context.Context, out io.Writer, libraryLog *slog.Logger, settings emulator.Settings,
-	rancher standin.Options,
+	ctx context.Context, out io.Writer, libraryLog *slog.Logger, rancher standin.Options,
 	use func(context.Context, *session) error,
 ) (err error) {
 	fmt.Fprintln(out, "Starting Temporal, kube-apiserver and etcd, with an Azure emulator and a Rancher stand-in…")
@@ -55,22 +60,22 @@ func withSession(
 	}
 	defer func() { err = errors.Join(err, box.Stop()) }()
 
-	settings.RefuseRetiredRouting = true // As Azure does.
-	s := &session{Sandbox: box, subscription: box.Azure.AddSubscription(settings)}
+	s := &session{Sandbox: box, out: out, start: time.Now()}
+	s.subscription = box.Azure.AddSubscription(emulator.Settings{RefuseRetiredRouting: true}) // As Azure does.
 	credential, err := box.AddCredential(ctx, "cc-demo1", s.subscription)
 	if err != nil {
 		return err
 	}
 	s.spec = sandbox.Example(clusterName, credential)
 
-	// Settings of its own, so that no flag or variable can point it at a real cluster.
-	options := operator.Options{Starter: true, Worker: true, Kubernetes: box.Kubernetes.Config, LibraryLog: libraryLog}
-	emulated := azure.Options{Endpoint: box.Azure.URL(), HTTP: box.Azure.Client()}
-	if options.Inputs, err = inputs.New(options.Kubernetes, emulated,
-		policy.Defaults{api.AnnotationRouting: string(policy.RoutingApp)}); err != nil {
+	reader, err := s.connect(policy.Defaults{api.AnnotationRouting: string(policy.RoutingApp)})
+	if err != nil {
 		return err
 	}
-	s.clusters = &fleet.Fleet{Editor: edit.New(options.Inputs)}
+	s.clusters = &fleet.Fleet{Editor: edit.New(reader)}
+	options := operator.Options{
+		Starter: true, Worker: true, Kubernetes: box.Kubernetes.Config, Inputs: reader, LibraryLog: libraryLog,
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	stopped := make(chan error, 1)
 	go func() {
@@ -82,18 +87,32 @@ func withSession(
 	return errors.Join(<-stopped, err)
 }
 
+// connect has settings of its own, so that no flag or variable can point it at a real cluster.
+func (s *session) connect(defaults policy.Defaults) (*inputs.Reader, error) {
+	return inputs.New(s.Kubernetes.Config, azure.Options{Endpoint: s.Azure.URL(), HTTP: s.Azure.Client()}, defaults)
+}
+
+// stamp prints a line after the seconds that have passed.
+func (s *session) stamp(format string, args ...any) {
+	fmt.Fprintf(s.out, "%5.1fs  %s\n", time.Since(s.start).Seconds(), fmt.Sprintf(format, args...))
+}
+
+func poll(ctx context.Context, done wait.ConditionWithContextFunc) error {
+	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 5*time.Minute, true, done)
+}
+
 // await shows each state of a cluster in Rancher to see, until Rancher has
 // taken the current spec as applied. A failure ends the wait.
 func (s *session) await(ctx context.Context, name string, see func(standin.ManagementView)) error {
-	return wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 5*time.Minute, true,
-		func(ctx context.Context) (bool, error) {
-			view, err := s.Rancher.Management(ctx, name)
-			if err != nil {
-				return false, err
-			}
-			if see(view); view.Error {
-				return false, fmt.Errorf("the cluster failed: %s", view.Message)
-			}
-			return view.State == "active" && reflect.DeepEqual(view.Spec, view.AppliedSpec), nil
-		})
+	return poll(ctx, func(ctx context.Context) (bool, error) {
+		view, err := s.Rancher.Management(ctx, name)
+		if err != nil {
+			return false, err
+		}
+		see(view)
+		if view.Error {
+			return false, fmt.Errorf("the cluster failed: %s", view.Message)
+		}
+		return view.State == "active" && reflect.DeepEqual(view.Spec, view.AppliedSpec), nil
+	})
 }

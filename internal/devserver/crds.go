@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
 // InstallCRDs creates or replaces the CustomResourceDefinitions in a stream of
@@ -31,10 +31,10 @@ func InstallCRDs(ctx context.Context, config *rest.Config, manifest []byte) erro
 	if err != nil {
 		return err
 	}
+	if err := envtest.CreateCRDs(config, crds); err != nil {
+		return err
+	}
 	for _, crd := range crds {
-		if err := putCRD(ctx, client, crd); err != nil {
-			return fmt.Errorf("install CRD %s: %w", crd.Name, err)
-		}
 		err := wait.PollUntilContextTimeout(ctx, pollInterval, startTimeout, true, func(ctx context.Context) (bool, error) {
 			if done, err := establish(ctx, client, crd.Name); !done {
 				return false, err
@@ -67,22 +67,6 @@ func decodeCRDs(manifest []byte) ([]*apiextensionsv1.CustomResourceDefinition, e
 			crds = append(crds, crd)
 		}
 	}
-}
-
-func putCRD(ctx context.Context, client clientset.Interface, crd *apiextensionsv1.CustomResourceDefinition) error {
-	crds := client.ApiextensionsV1().CustomResourceDefinitions()
-	if _, err := crds.Create(ctx, crd, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
-		return err
-	}
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		current, err := crds.Get(ctx, crd.Name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		crd.ResourceVersion = current.ResourceVersion
-		_, err = crds.Update(ctx, crd, metav1.UpdateOptions{})
-		return err
-	})
 }
 
 // establish reports whether the CRD is established, and then backdates that.

@@ -1,6 +1,6 @@
-// Package devserver runs real servers on this machine: Temporal with its web UI, for
-// --local-temporal and the sandbox, and kube-apiserver with etcd. They listen on loopback only and end with the
-// process that started them, however it ends. Linux and macOS are supported.
+// Package devserver runs real servers on this machine: Temporal with its web UI, for --local-temporal and
+// the sandbox, and kube-apiserver with etcd. They listen on loopback only and end with the process that
+// started them, however it ends. Linux and macOS are supported.
 package devserver
 
 import (
@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -115,16 +116,13 @@ func (c cache) lock(ctx context.Context) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	announced := false
+	announce := sync.OnceFunc(func() { fmt.Fprintf(c.progress, "Waiting for another installation in %s\n", c.dir) })
 	err = wait.PollUntilContextCancel(ctx, pollInterval, true, func(context.Context) (bool, error) {
 		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		if !errors.Is(err, syscall.EWOULDBLOCK) {
 			return true, err
 		}
-		if !announced {
-			fmt.Fprintf(c.progress, "Waiting for another installation in %s\n", c.dir)
-			announced = true
-		}
+		announce()
 		return false, nil
 	})
 	if err != nil {
@@ -140,9 +138,9 @@ func (c cache) install(ctx context.Context, name string) (string, error) {
 	if condaErr == nil {
 		prefix := filepath.Join(c.dir, "conda", src.condaPackage)
 		fmt.Fprintf(c.progress, "Installing %s from conda-forge into %s\n", name, prefix)
-		path := filepath.Join(prefix, "bin", name)
-		if condaErr = condaInstall(ctx, micromamba, src.condaPackage, prefix); condaErr == nil {
-			return exec.LookPath(path)
+		condaErr = condaInstall(ctx, micromamba, src.condaPackage, prefix)
+		if condaErr == nil {
+			return exec.LookPath(filepath.Join(prefix, "bin", name))
 		}
 	}
 	// conda-forge does not build every package for every platform.

@@ -26,20 +26,25 @@ const loopback = "127.0.0.1"
 // silent replaces the SDK's default logger, which writes to standard output.
 var silent = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 
-// rateLimits are the server's limits that a fleet in one namespace on one
-// history shard would meet before it runs out of CPU.
-var rateLimits = []string{
-	"frontend.rps",
-	"frontend.namespaceRPS",
-	"frontend.namespaceRPS.visibility",
-	"frontend.namespaceCount",
-	"frontend.persistenceMaxQPS",
-	"history.rps",
-	"history.persistenceMaxQPS",
-	"matching.rps",
-	"matching.persistenceMaxQPS",
-	"system.visibilityPersistenceMaxReadQPS",
-	"system.visibilityPersistenceMaxWriteQPS",
+// fleetSettings fit the server to a whole fleet.
+var fleetSettings = []string{
+	// A fleet in one namespace on one history shard would meet these limits before it runs out of CPU.
+	"frontend.rps=1000000",
+	"frontend.namespaceRPS=1000000",
+	"frontend.namespaceRPS.visibility=1000000",
+	"frontend.namespaceCount=1000000",
+	"frontend.persistenceMaxQPS=1000000",
+	"history.rps=1000000",
+	"history.persistenceMaxQPS=1000000",
+	"matching.rps=1000000",
+	"matching.persistenceMaxQPS=1000000",
+	"system.visibilityPersistenceMaxReadQPS=1000000",
+	"system.visibilityPersistenceMaxWriteQPS=1000000",
+	// A worker with room then starts its workflow's next activity without the task queue.
+	"system.enableActivityEagerExecution=true",
+	// One partition spares tasks a hop, and a lone worker never polls the wrong one.
+	"matching.numTaskqueueReadPartitions=1",
+	"matching.numTaskqueueWritePartitions=1",
 }
 
 // TemporalOptions configure a Temporal server. The zero value is a throwaway one.
@@ -175,17 +180,12 @@ func (t *Temporal) AddNamespace(ctx context.Context, name string) (*Temporal, er
 	return within, nil
 }
 
-// dynamicConfig returns the arguments that fit the server to a whole fleet.
-func dynamicConfig() []string {
-	const flag = "--dynamic-config-value"
-	var args []string
-	for _, limit := range rateLimits {
-		args = append(args, flag, limit+"=1000000")
+// dynamicConfig returns fleetSettings as the server's arguments.
+func dynamicConfig() (args []string) {
+	for _, setting := range fleetSettings {
+		args = append(args, "--dynamic-config-value", setting)
 	}
-	// A worker with room then starts its workflow's next activity without the task queue.
-	args = append(args, flag, "system.enableActivityEagerExecution=true")
-	// One partition spares tasks a hop, and a lone worker never polls the wrong one.
-	return append(args, flag, "matching.numTaskqueueReadPartitions=1", flag, "matching.numTaskqueueWritePartitions=1")
+	return args
 }
 
 func (t *Temporal) setRetention(ctx context.Context, retention time.Duration) error {

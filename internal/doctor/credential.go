@@ -38,18 +38,16 @@ func (d *doctor) checkCredential(ctx context.Context, name string, users []*api.
 
 // judgeRights makes a problem of what every update needs, and a note of what only some commands do.
 func judgeRights(check string, rights aks.Rights, user *api.AKSClusterConfig, works string) Finding {
-	finding := passed(check, "%s", works)
+	const fix = "Add those actions to the principal's role in Azure"
 	lacking := rights.Lacks(plan.ActionsOf(plan.Kinds...)...)
 	if len(lacking) == 0 {
-		return finding
+		return passed(check, "%s", works)
 	}
-	finding.Status, finding.Fix = Notable,
-		"Add those actions to the principal's role in Azure, if you need the steps that take them"
-	finding.Detail += fmt.Sprintf(", but on %s it lacks %s", status.TitleOf(user), text.List(lacking, len(lacking)))
+	detail := fmt.Sprintf("%s, but on %s it lacks %s", works, status.TitleOf(user), text.List(lacking, len(lacking)))
 	if len(rights.Lacks(plan.ActionsOf(plan.UpgradeControlPlane, plan.UpdatePool)...)) > 0 {
-		finding.Status, finding.Fix = Broken, "Add those actions to the principal's role in Azure"
+		return problem(check, detail, fix)
 	}
-	return finding
+	return note(check, detail, fix+", if you need the steps that take them")
 }
 
 // tryCredential logs in, and reads one cluster and its rights on that, since a token says nothing of roles.
@@ -63,7 +61,7 @@ func (d *doctor) tryCredential(ctx context.Context, user *api.AKSClusterConfig) 
 	if err != nil {
 		return nil, nil, err
 	}
-	if err = az.CheckLogin(ctx); err != nil || plan.CheckReference(user.Name, user.Spec) != nil {
+	if err := az.CheckLogin(ctx); err != nil || plan.CheckReference(user.Name, user.Spec) != nil {
 		return az, nil, err
 	}
 	id := aks.ID{Subscription: az.Subscription(), Group: user.Spec.ResourceGroup, Name: user.Spec.ClusterName}

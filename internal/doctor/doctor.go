@@ -34,6 +34,10 @@ func passed(check, format string, args ...any) Finding {
 	return Finding{Check: check, Status: Healthy, Detail: fmt.Sprintf(format, args...)}
 }
 
+func note(check, detail, fix string) Finding {
+	return Finding{Check: check, Status: Notable, Detail: detail, Fix: fix}
+}
+
 func problem(check, detail, fix string) Finding {
 	return Finding{Check: check, Status: Broken, Detail: detail, Fix: fix}
 }

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,8 +22,6 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-const seePermissions = "Run doctor as a user who has the permissions named above"
-
 // checkKubernetes makes every check that needs the API server.
 func (d *doctor) checkKubernetes(ctx context.Context) []Finding {
 	config, err := d.KubeConfig()
@@ -36,10 +33,9 @@ func (d *doctor) checkKubernetes(ctx context.Context) []Finding {
 		d.fleet, err = d.Connect()
 	}
 	if err != nil {
-		return []Finding{
-			problem("Kubernetes", err.Error(), "Check --kubeconfig and --context; kubectl version must work with the same. "+
-				"The checks that need Kubernetes were left out"),
-		}
+		return []Finding{problem("Kubernetes", err.Error(),
+			"Check --kubeconfig and --context; kubectl version must work with the same. "+
+				"The checks that need Kubernetes were left out")}
 	}
 
 	management, managementFinding := d.checkKind(ctx, rancher.ManagementGroup)
@@ -48,7 +44,7 @@ func (d *doctor) checkKubernetes(ctx context.Context) []Finding {
 	rollouts, rolloutFinding := d.checkRolloutCRD()
 	findings := []Finding{
 		passed("Kubernetes", "%s at %s", version, config.Host),
-		d.checkPermissions(ctx, config, d.neededRules(management, provisioning, rollouts)),
+		d.checkPermissions(ctx, config, neededRules(d.Selection.Namespace, management, provisioning, rollouts)),
 		crdFinding, rolloutFinding, managementFinding, provisioningFinding, d.checkOldOperator(ctx, management),
 	}
 	if !management.Absent() {
@@ -59,30 +55,20 @@ func (d *doctor) checkKubernetes(ctx context.Context) []Finding {
 
 // checkAdmissionPolicy looks for the binding, without which the chart's policy has no effect.
 func (d *doctor) checkAdmissionPolicy(ctx context.Context) Finding {
-	const check, missing = "Admission policy",
-		"it is missing, so Rancher can erase an edit that is made while no starter runs"
+	const check = "Admission policy"
+	const missing = "it is missing, so Rancher can erase an edit that is made while no starter runs"
 	bindings := &metav1.PartialObjectMetadataList{}
-	bindings.SetGroupVersionKind(
-		admissionregistrationv1.SchemeGroupVersion.WithKind("ValidatingAdmissionPolicyBindingList"),
-	)
-	switch err := d.fleet.Kube.List(ctx, bindings, client.MatchingLabels{
-		"app.kubernetes.io/name": "aksflow", "app.kubernetes.io/component": "protect-edits",
-	}); {
+	bindings.APIVersion = "admissionregistration.k8s.io/v1"
+	bindings.Kind = "ValidatingAdmissionPolicyBindingList"
+	ours := client.MatchingLabels{"app.kubernetes.io/name": "aksflow", "app.kubernetes.io/component": "protect-edits"}
+	switch err := d.fleet.Kube.List(ctx, bindings, ours); {
 	case meta.IsNoMatchError(err):
-		return Finding{
-			Check: check, Status: Notable, Detail: missing, Fix: "Upgrade Kubernetes to 1.30 or later, and then the chart",
-		}
+		return note(check, missing, "Upgrade Kubernetes to 1.30 or later, and then the chart")
 	case err != nil:
-		return Finding{
-			Check: check, Status: Notable,
-			Detail: "it cannot be checked: " + err.Error(),
-			Fix:    "Run doctor as a user who may list validatingadmissionpolicybindings",
-		}
+		return note(check, "it cannot be checked: "+err.Error(),
+			"Run doctor as a user who may list validatingadmissionpolicybindings")
 	case len(bindings.Items) == 0:
-		return Finding{
-			Check: check, Status: Notable, Detail: missing,
-			Fix: "Install the chart, and leave admissionPolicies.protectEdits on",
-		}
+		return note(check, missing, "Install the chart, and leave admissionPolicies.protectEdits on")
 	}
 	return passed(check, "%s keeps an edit safe while no starter runs", bindings.Items[0].Name)
 }
@@ -101,10 +87,14 @@ func serverVersion(config *rest.Config) (string, error) {
 	return version.GitVersion, nil
 }
 
+func (d *doctor) findKind(kind schema.GroupVersionKind) error {
+	_, err := d.fleet.Kube.RESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+	return err
+}
+
 func (d *doctor) checkCRD(ctx context.Context) ([]*api.AKSClusterConfig, Finding) {
 	const check = "CRD"
-	if _, err := d.fleet.Kube.RESTMapper().RESTMapping(api.GroupVersion.WithKind(api.Kind).GroupKind(),
-		api.GroupVersion.Version); meta.IsNoMatchError(err) {
+	if meta.IsNoMatchError(d.findKind(api.GroupVersion.WithKind(api.Kind))) {
 		return nil, problem(check, api.Kind+" is not installed",
 			"Install Rancher's, or run kubectl apply -f deploy/crd.yaml")
 	}
@@ -118,13 +108,9 @@ func (d *doctor) checkCRD(ctx context.Context) ([]*api.AKSClusterConfig, Finding
 
 func (d *doctor) checkRolloutCRD() (installed bool, _ Finding) {
 	const check = "Rollouts"
-	if _, err := d.fleet.Kube.RESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind("Rollout").GroupKind(),
-		v1alpha1.GroupVersion.Version); err != nil {
-		return false, Finding{
-			Check: check, Status: Notable,
-			Detail: "their CRD is not installed; all else works",
-			Fix:    "Upgrade the chart, or run kubectl apply -f deploy/rollout-crd.yaml",
-		}
+	if d.findKind(v1alpha1.GroupVersion.WithKind("Rollout")) != nil {
+		return false, note(check, "their CRD is not installed; all else works",
+			"Upgrade the chart, or run kubectl apply -f deploy/rollout-crd.yaml")
 	}
 	return true, passed(check, "Rollout is served as %s", v1alpha1.GroupVersion)
 }
@@ -136,11 +122,8 @@ func (d *doctor) checkKind(ctx context.Context, group string) (rancher.Served, F
 	case err != nil:
 		return served, problem(check, err.Error(), "Find what is unavailable with kubectl api-resources --api-group "+group)
 	case served.Absent():
-		return served, Finding{
-			Check: check, Status: Notable,
-			Detail: "not installed, so progress is not shown on it",
-			Fix:    "None without Rancher; with it, use the kubeconfig of Rancher's local cluster",
-		}
+		return served, note(check, "not installed, so progress is not shown on it",
+			"None without Rancher; with it, use the kubeconfig of Rancher's local cluster")
 	case served.StatusSubresource:
 		return served, passed(check, "served as %s, with a status subresource", served.Resource.Version)
 	}
@@ -152,27 +135,25 @@ func (d *doctor) checkOldOperator(ctx context.Context, management rancher.Served
 	state, err := d.fleet.Rancher.OldOperator(ctx)
 	switch {
 	case err != nil:
-		return problem(check, err.Error(), seePermissions)
+		return problem(check, err.Error(), "Run doctor as a user who has the permissions named above")
 	case state == rancher.OldOperatorRunning:
-		detail, _, _ := strings.Cut(rancher.ErrOldOperator.Error(), ". ")
-		return problem(check, detail, "Give it an idle image: "+rancher.IdleCommand)
+		return problem(check, "cattle-system/aks-config-operator has running pods, so aksflow writes nothing",
+			"Give it an idle image: "+rancher.IdleCommand)
 	case d.fleet.Rancher.SkipsCharts(ctx):
-		return Finding{
-			Check: check, Status: Notable, Detail: "aks-operator is not at work, but Rancher's setting " +
-				rancher.SkipChartsSetting + " also stops the upgrades of the EKS and GKE operators",
-			Fix: "Turn the setting off, then run doctor again: kubectl patch settings." + rancher.ManagementGroup +
-				" " + rancher.SkipChartsSetting + ` --type merge -p '{"value":"false"}'`,
-		}
+		return note(check,
+			"aks-operator is not at work, but Rancher's setting "+rancher.SkipChartsSetting+
+				" also stops the upgrades of the EKS and GKE operators",
+			"Turn the setting off, then run doctor again: kubectl patch settings."+rancher.ManagementGroup+" "+
+				rancher.SkipChartsSetting+` --type merge -p '{"value":"false"}'`)
 	case state == rancher.OldOperatorIdle:
 		return passed(check, "aks-operator has an idle image, so aksflow is at work")
 	case management.Absent():
 		return passed(check, "aks-operator has no running pods")
 	}
-	return Finding{
-		Check: check, Status: Notable, Detail: "aks-operator has no running pods, but Rancher installs it at the next " +
-			"change to an AKS cluster, and aksflow then stands by",
-		Fix: "Once it is installed, give it an idle image: " + rancher.IdleCommand,
-	}
+	return note(check,
+		"aks-operator has no running pods, but Rancher installs it at the next change to an AKS cluster, "+
+			"and aksflow then stands by",
+		"Once it is installed, give it an idle image: "+rancher.IdleCommand)
 }
 
 // checkConfigs finds the records that cannot be read, and tries each credential once.

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/status"
@@ -24,104 +23,89 @@ const (
 	processWorker  = "worker"
 )
 
-// rule is some verbs on one resource, in one namespace or in all.
+// rule is what each process does with one resource, in one namespace or in all.
 type rule struct {
-	verbs                                   []string
-	group, resource, subresource, namespace string
+	// resource is written as kubectl takes it, such as rollouts.aksflow.io/status.
+	resource string
+	// starter and worker list verbs, separated by spaces.
+	starter, worker string
 	// name is that of the only object, or "".
-	name string
+	name, namespace string
 }
 
-func (r rule) String() string {
-	name := strings.TrimSuffix(r.resource+"."+r.group, ".")
-	return strings.Join(r.verbs, ",") + " " + strings.TrimSuffix(name+"/"+r.subresource, "/") +
-		strings.TrimSuffix(" "+r.name, " ") + status.InNamespace(r.namespace)
+// verbs returns those that the process needs.
+func (r rule) verbs(process string) (verbs []string) {
+	if process != processWorker {
+		verbs = strings.Fields(r.starter)
+	}
+	for verb := range strings.FieldsSeq(r.worker) {
+		if process != processStarter && !slices.Contains(verbs, verb) {
+			verbs = append(verbs, verb)
+		}
+	}
+	return verbs
 }
 
-// neededRules lists what the process does in Kubernetes, leader election aside.
-func (d *doctor) neededRules(management, provisioning rancher.Served, rollouts bool) []rule {
-	onConfigs, onSecrets := []string{"get", "list", "patch", "watch"}, []string{"get"}
-	if d.Process != processWorker {
-		onSecrets = append(onSecrets, "list", "watch")
-	}
-	if d.Process != processStarter {
-		onSecrets = append(onSecrets, "create")
-	}
+// neededRules lists what the processes do in Kubernetes, leader election aside.
+func neededRules(namespace string, management, provisioning rancher.Served, rollouts bool) []rule {
 	rules := []rule{
-		{verbs: onConfigs, group: api.GroupVersion.Group, resource: "aksclusterconfigs", namespace: d.Selection.Namespace},
+		{resource: configs.CRDName, namespace: namespace, starter: "get list patch watch", worker: "get list patch watch"},
+		{resource: configs.CRDName + "/status", namespace: namespace, starter: "patch", worker: "patch"},
+		{resource: "secrets", namespace: namespace, starter: "get list watch", worker: "get create"},
+		{resource: "events", namespace: namespace, starter: "create", worker: "create"},
+		{resource: "pods", namespace: "cattle-system", starter: "list", worker: "list"},
 		{
-			verbs: []string{"patch"}, group: api.GroupVersion.Group, resource: "aksclusterconfigs",
-			subresource: "status", namespace: d.Selection.Namespace,
+			resource: "configmaps", name: configs.PublishedName, namespace: namespace,
+			starter: "get watch", worker: "get update",
 		},
-		{verbs: onSecrets, resource: "secrets", namespace: d.Selection.Namespace},
-		{verbs: []string{"create"}, resource: "events", namespace: d.Selection.Namespace},
-		{verbs: []string{"list"}, resource: "pods", namespace: "cattle-system"},
+		{resource: "configmaps", namespace: namespace, worker: "create"},
+		{resource: "namespaces", name: namespace, worker: "get"},
+		{resource: "customresourcedefinitions.apiextensions.k8s.io", name: configs.CRDName, worker: "get"},
 	}
-	onDefaults := func(verbs ...string) rule {
-		return rule{verbs: verbs, resource: "configmaps", name: configs.PublishedName, namespace: d.Selection.Namespace}
+	if rollouts {
+		rules = append(rules,
+			rule{resource: "rollouts.aksflow.io", namespace: namespace, starter: "list watch", worker: "get list"},
+			rule{resource: "rollouts.aksflow.io/status", namespace: namespace, worker: "update"})
 	}
-	if d.Process != processWorker {
-		rules = append(rules, onDefaults("get", "watch"))
+	if !management.Absent() {
+		rules = append(rules,
+			rule{resource: "restores.resources.cattle.io", worker: "list"},
+			rule{resource: "clusters." + rancher.ManagementGroup, starter: "get list watch", worker: "get"},
+			progressRule(management))
 	}
-	if d.Process != processStarter {
-		rules = append(rules, onDefaults("get", "update"),
-			rule{verbs: []string{"create"}, resource: "configmaps", namespace: d.Selection.Namespace},
-			rule{verbs: []string{"get"}, resource: "namespaces", name: d.Selection.Namespace},
-			rule{
-				verbs: []string{"get"}, group: "apiextensions.k8s.io",
-				resource: "customresourcedefinitions", name: configs.CRDName,
-			})
+	if !provisioning.Absent() {
+		rules = append(rules,
+			rule{resource: "clusters." + rancher.ProvisioningGroup, starter: "get list", worker: "get list"},
+			progressRule(provisioning))
 	}
-	onRollouts := func(subresource string, verbs ...string) rule {
-		return rule{
-			verbs: verbs, group: v1alpha1.GroupVersion.Group, resource: "rollouts",
-			subresource: subresource, namespace: d.Selection.Namespace,
-		}
-	}
-	if rollouts && d.Process != processWorker {
-		rules = append(rules, onRollouts("", "list", "watch"))
-	}
-	if rollouts && d.Process != processStarter {
-		rules = append(rules, onRollouts("", "get", "list"), onRollouts("status", "update"))
-	}
-	if d.Process != processStarter && !management.Absent() {
-		rules = append(rules, rule{verbs: []string{"list"}, group: "resources.cattle.io", resource: "restores"})
-	}
-	mirror := func(kind rancher.Served, reads ...string) {
-		if kind.Absent() {
-			return
-		}
-		read := rule{verbs: reads, group: kind.Resource.Group, resource: kind.Resource.Resource}
-		write := rule{verbs: []string{"update"}, group: read.group, resource: read.resource}
-		if kind.StatusSubresource {
-			write.subresource = "status"
-		}
-		rules = append(rules, read, write)
-	}
-	if d.Process == processWorker {
-		mirror(management, "get")
-	} else {
-		mirror(management, "get", "list", "watch")
-	}
-	mirror(provisioning, "get", "list")
 	return rules
+}
+
+// progressRule lets aksflow show its progress on one of Rancher's kinds.
+func progressRule(kind rancher.Served) rule {
+	r := rule{resource: kind.Resource.GroupResource().String(), starter: "update", worker: "update"}
+	if kind.StatusSubresource {
+		r.resource += "/status"
+	}
+	return r
 }
 
 func (d *doctor) checkPermissions(ctx context.Context, config *rest.Config, rules []rule) Finding {
 	const check = "Permissions"
 	who := cmp.Or(d.As, "the current user")
 	missing, err := d.missingRules(ctx, config, rules)
-	switch {
-	case err != nil:
+	if err != nil {
 		return problem(check, fmt.Sprintf("those of %s cannot be checked: %v", who, err),
 			"Log in again or, for --as, use a user who may impersonate")
-	case missing == nil:
-		return passed(check, "%s may do all that aksflow %s does", who, d.Process)
-	case d.As == "":
-		return problem(check, who+" may not: "+strings.Join(missing, "; "),
-			"Grant these to run the operator as this user, or check its service account with --as")
 	}
-	return problem(check, who+" may not: "+strings.Join(missing, "; "), "Add these to a ClusterRole that is bound to it")
+	if missing == nil {
+		return passed(check, "%s may do all that aksflow %s does", who, d.Process)
+	}
+	fix := "Add these to a ClusterRole that is bound to it"
+	if d.As == "" {
+		fix = "Grant these to run the operator as this user, or check its service account with --as"
+	}
+	return problem(check, who+" may not: "+strings.Join(missing, "; "), fix)
 }
 
 func (d *doctor) missingRules(ctx context.Context, config *rest.Config, rules []rule) (missing []string, err error) {
@@ -134,21 +118,25 @@ func (d *doctor) missingRules(ctx context.Context, config *rest.Config, rules []
 		return nil, err
 	}
 	for _, r := range rules {
-		if r.verbs, err = deniedVerbs(ctx, kube, r); err != nil {
+		denied, err := d.deniedVerbs(ctx, kube, r)
+		if err != nil {
 			return nil, err
-		} else if r.verbs != nil {
-			missing = append(missing, r.String())
+		}
+		if denied != nil {
+			object := strings.TrimSpace(r.resource + " " + r.name)
+			missing = append(missing, strings.Join(denied, ",")+" "+object+status.InNamespace(r.namespace))
 		}
 	}
 	return missing, nil
 }
 
-func deniedVerbs(ctx context.Context, kube client.Client, r rule) (denied []string, err error) {
-	for _, verb := range r.verbs {
+func (d *doctor) deniedVerbs(ctx context.Context, kube client.Client, r rule) (denied []string, err error) {
+	resource, subresource, _ := strings.Cut(r.resource, "/")
+	resource, group, _ := strings.Cut(resource, ".")
+	for _, verb := range r.verbs(d.Process) {
 		review := &authorizationv1.SelfSubjectAccessReview{}
 		review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
-			Verb: verb, Group: r.group, Resource: r.resource, Subresource: r.subresource, Namespace: r.namespace,
-			Name: r.name,
+			Verb: verb, Group: group, Resource: resource, Subresource: subresource, Namespace: r.namespace, Name: r.name,
 		}
 		if err := kube.Create(ctx, review); err != nil {
 			return nil, err

@@ -51,8 +51,8 @@ func (d *doctor) checkStarter(ctx context.Context) []Finding {
 	if err != nil {
 		return []Finding{problem(check,
 			fmt.Sprintf("%s is due for a run, and none was started in %s", status.TitleOf(queued), fleet.AnswerTimeout),
-			"Start aksflow run or aksflow starter for its namespace, with these Temporal settings; if one is running, "+
-				"read its log")}
+			"Start aksflow run or aksflow starter for its namespace, with these Temporal settings; "+
+				"if one is running, read its log")}
 	}
 	return []Finding{passed(check, "a run was started for %s", status.TitleOf(queued))}
 }

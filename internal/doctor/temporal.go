@@ -16,17 +16,16 @@ func (d *doctor) checkTemporal(ctx context.Context) []Finding {
 	const check = "Temporal"
 	temporal, err := d.Temporal.Dial(ctx)
 	if err != nil {
-		return []Finding{
-			problem(check, err.Error(),
-				"Start Temporal, or set TEMPORAL_ADDRESS and the other TEMPORAL_* variables as the operator has them"),
-		}
+		return []Finding{problem(check, err.Error(),
+			"Start Temporal, or set TEMPORAL_ADDRESS and the other TEMPORAL_* variables as the operator has them")}
 	}
 	defer temporal.Close()
 	ctx, cancel := context.WithTimeout(ctx, fleet.ListTimeout)
 	defer cancel()
+	where := fmt.Sprintf("namespace %s at %s", temporal.Namespace, temporal.Address)
 	workers, err := pollers.Live(ctx, temporal.Client, run.TaskQueue)
 	if err != nil {
-		return []Finding{problem(check, fmt.Sprintf("namespace %s at %s: %v", temporal.Namespace, temporal.Address, err),
+		return []Finding{problem(check, where+": "+err.Error(),
 			"Set TEMPORAL_NAMESPACE to one that you may use, "+
 				"or run temporal operator namespace create --namespace "+text.Shell(temporal.Namespace))}
 	}
@@ -35,9 +34,7 @@ func (d *doctor) checkTemporal(ctx context.Context) []Finding {
 		polling = problem("Worker", "no worker polls the task queue "+run.TaskQueue+", so no run makes progress",
 			"Start aksflow run or aksflow worker with these Temporal settings; if one is running, read its log")
 	}
-	return []Finding{
-		passed(check, "namespace %s at %s", temporal.Namespace, temporal.Address), polling, checkAttributes(ctx, temporal),
-	}
+	return []Finding{passed(check, "%s", where), polling, checkAttributes(ctx, temporal)}
 }
 
 func checkAttributes(ctx context.Context, temporal *history.Client) Finding {
@@ -45,14 +42,12 @@ func checkAttributes(ctx context.Context, temporal *history.Client) Finding {
 	missing, err := search.Missing(ctx, temporal.Client)
 	switch {
 	case err != nil:
-		return Finding{Check: check, Status: Notable, Detail: "Temporal does not say which it has: " + err.Error()}
+		return note(check, "Temporal does not say which it has: "+err.Error(), "")
 	case missing != nil:
-		return Finding{
-			Check: check, Status: Notable, Detail: "Temporal lacks " + text.List(missing, len(missing)) +
-				", so its web UI cannot list runs by cluster or outcome",
-			Fix: "The starter adds them with its next run, if it may. Otherwise have an administrator run " +
-				search.Command(temporal.Namespace, missing),
-		}
+		return note(check,
+			"Temporal lacks "+text.List(missing, len(missing))+", so its web UI cannot list runs by cluster or outcome",
+			"The starter adds them with its next run, if it may. Otherwise have an administrator run "+
+				search.Command(temporal.Namespace, missing))
 	}
 	return passed(check, "%s", text.List(search.Names, len(search.Names)))
 }

@@ -91,7 +91,8 @@ func (p part) cutAt(matches func(line []byte) bool) (before, rest part) {
 		if matches(line) {
 			break
 		}
-		rest.text, rest.linesBefore = rest.text[len(line):], rest.linesBefore+1
+		rest.text = rest.text[len(line):]
+		rest.linesBefore++
 	}
 	p.text = p.text[:len(p.text)-len(rest.text)]
 	return p, rest
@@ -99,13 +100,13 @@ func (p part) cutAt(matches func(line []byte) bool) (before, rest part) {
 
 // split cuts before every line that matches.
 func (p part) split(matches func(line []byte) bool) (parts []part) {
-	start, end, lines := 0, 0, p.linesBefore
-	for line := range bytes.Lines(p.text) {
-		if end == 0 || matches(line) {
-			start, parts = end, append(parts, part{linesBefore: lines})
-		}
-		end, lines = end+len(line), lines+1
-		parts[len(parts)-1].text = p.text[start:end]
+	for len(p.text) > 0 {
+		// The first line begins this part, whether it matches or not.
+		_, tail, _ := bytes.Cut(p.text, []byte("\n"))
+		_, rest := part{text: tail, linesBefore: p.linesBefore + 1}.cutAt(matches)
+		p.text = p.text[:len(p.text)-len(rest.text)]
+		parts = append(parts, p)
+		p = rest
 	}
 	return parts
 }

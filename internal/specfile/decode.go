@@ -14,13 +14,19 @@ import (
 // wholeNumber has no leading zero, which YAML readers take for octal or not.
 var wholeNumber = regexp.MustCompile(`^([-+]?(?:0|[1-9][0-9]*))(?:\.0+)?$`)
 
+// decodeInto is [reader.decode] for a variable.
+func decodeInto[T any](f *reader, node *yaml.Node, target *T, path string) {
+	f.decode(node, reflect.ValueOf(target).Elem(), path)
+}
+
 // decode fills target, one of the API's types. A string gets the text as it was
 // written, so that 1.30 stays 1.30 and a tag's "no" stays no.
 func (f *reader) decode(node *yaml.Node, target reflect.Value, path string) {
 	if isNull(node) {
 		return
 	}
-	switch node = resolve(node); target.Kind() {
+	node = resolve(node)
+	switch target.Kind() {
 	case reflect.Pointer:
 		target.Set(reflect.New(target.Type().Elem()))
 		f.decode(node, target.Elem(), path)

@@ -26,7 +26,8 @@ var (
 // document finds the specs in a document or an item of a list. Objects of other
 // kinds, such as the Secret beside a config, are passed over.
 func (f *reader) document(node *yaml.Node) {
-	if node = resolve(node); node.Kind == yaml.SequenceNode {
+	node = resolve(node)
+	if node.Kind == yaml.SequenceNode {
 		for _, item := range node.Content {
 			f.document(item)
 		}
@@ -72,8 +73,7 @@ func (f *reader) object(node *yaml.Node, m mapping, mayBeConfig bool) {
 			// The config gets the cluster's name, and nothing else of its metadata.
 			annotations := metadata.get("annotations")
 			f.add(node, slices.DeleteFunc(metadata, func(p pair) bool { return p.key.Value != "name" }), f.block(inside))
-			f.decode(annotations, reflect.ValueOf(&f.entries[len(f.entries)-1].RancherAnnotations).Elem(),
-				"metadata.annotations")
+			decodeInto(f, annotations, &f.entries[len(f.entries)-1].RancherAnnotations, "metadata.annotations")
 			return
 		}
 		if !mayBeConfig {
@@ -112,9 +112,9 @@ func (f *reader) block(m mapping) *yaml.Node {
 
 func (f *reader) add(at *yaml.Node, metadata mapping, spec *yaml.Node) {
 	entry := Entry{Place: fmt.Sprintf("%s:%d", f.file, at.Line)}
-	f.decode(metadata.get("name"), reflect.ValueOf(&entry.Name).Elem(), "metadata.name")
-	f.decode(metadata.get("namespace"), reflect.ValueOf(&entry.Namespace).Elem(), "metadata.namespace")
-	f.decode(metadata.get("annotations"), reflect.ValueOf(&entry.Annotations).Elem(), "metadata.annotations")
-	f.decode(spec, reflect.ValueOf(&entry.Spec).Elem(), "spec")
+	decodeInto(f, metadata.get("name"), &entry.Name, "metadata.name")
+	decodeInto(f, metadata.get("namespace"), &entry.Namespace, "metadata.namespace")
+	decodeInto(f, metadata.get("annotations"), &entry.Annotations, "metadata.annotations")
+	decodeInto(f, spec, &entry.Spec, "spec")
 	f.entries = append(f.entries, entry)
 }

@@ -16,9 +16,10 @@ import (
 type jsonParser struct {
 	*json.Decoder
 	data []byte
-	// offset is a place in data, and line and column are the same place.
-	offset, line, column int
-	visit                func(*yaml.Node)
+	// offset is a place in data, and at is the same place.
+	offset int
+	at     position
+	visit  func(*yaml.Node)
 }
 
 // isJSON reports whether data is JSON values, one after another.
@@ -35,7 +36,7 @@ func isJSON(data []byte) bool {
 
 // parseJSON visits each value, and the items of a list apart from the list.
 func parseJSON(data []byte, visit func(*yaml.Node)) error {
-	p := &jsonParser{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, line: 1, column: 1, visit: visit}
+	p := &jsonParser{Decoder: json.NewDecoder(bytes.NewReader(data)), data: data, at: position{1, 1}, visit: visit}
 	p.UseNumber()
 	return p.documents()
 }
@@ -50,7 +51,7 @@ type jsonObject struct {
 func (p *jsonParser) documents() error {
 	for p.More() {
 		p.advance()
-		node, err := p.value(&jsonObject{start: position{p.line, p.column}}, true)
+		node, err := p.value(&jsonObject{start: p.at}, true)
 		if err != nil {
 			return err
 		}
@@ -66,7 +67,8 @@ func (p *jsonParser) value(object *jsonObject, mayBeList bool) (*yaml.Node, erro
 	if err != nil {
 		return nil, err
 	}
-	if object.size += jsonSize(node); object.size > maxObjectSize {
+	object.size += jsonSize(node)
+	if object.size > maxObjectSize {
 		return nil, tooLargeError(object.start)
 	}
 	switch {
@@ -92,15 +94,17 @@ func (p *jsonParser) value(object *jsonObject, mayBeList bool) (*yaml.Node, erro
 // node reads a scalar, or the opening of an array or object.
 func (p *jsonParser) node() (*yaml.Node, error) {
 	p.advance()
-	node := &yaml.Node{Kind: yaml.ScalarNode, Line: p.line, Column: p.column}
+	node := &yaml.Node{Kind: yaml.ScalarNode, Line: p.at.line, Column: p.at.column}
 	token, err := p.Token()
 	switch token := token.(type) {
 	case json.Delim:
-		if node.Kind = yaml.SequenceNode; token == '{' {
+		node.Kind = yaml.SequenceNode
+		if token == '{' {
 			node.Kind = yaml.MappingNode
 		}
 	case string:
-		node.Value, node.Style = token, yaml.DoubleQuotedStyle
+		node.Value = token
+		node.Style = yaml.DoubleQuotedStyle
 	case nil:
 		node.Value = "null"
 	default:
@@ -114,7 +118,9 @@ func (p *jsonParser) advance() {
 	start := len(p.data) - len(bytes.TrimLeft(p.data[p.InputOffset():], " \t\r\n,:"))
 	passed := p.data[p.offset:start]
 	if end := bytes.LastIndexByte(passed, '\n'); end >= 0 {
-		p.line, p.column, passed = p.line+bytes.Count(passed, []byte("\n")), 1, passed[end+1:]
+		p.at = position{p.at.line + bytes.Count(passed, []byte("\n")), 1}
+		passed = passed[end+1:]
 	}
-	p.offset, p.column = start, p.column+utf8.RuneCount(passed)
+	p.at.column += utf8.RuneCount(passed)
+	p.offset = start
 }

@@ -22,7 +22,8 @@ func (f *reader) inspect(node *yaml.Node) int {
 	}
 	if node.Kind == yaml.AliasNode {
 		size, ended := f.sizes[positionOf(node.Alias)]
-		if f.aliased += size; !ended {
+		f.aliased += size
+		if !ended {
 			f.problem(node, "the alias *%s is inside its own anchor", node.Value)
 		} else if f.aliased > maxAliased {
 			f.problem(node, "aliases expand the file by over %d MiB, so it is not read", maxAliased>>20)
@@ -89,7 +90,8 @@ func (f *reader) mapping(node *yaml.Node, what string) mapping {
 	}
 	var own, merged mapping
 	for entry := range slices.Chunk(resolve(node).Content, 2) {
-		switch key, value := resolve(entry[0]), resolve(entry[1]); {
+		key, value := resolve(entry[0]), resolve(entry[1])
+		switch {
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
 			for _, source := range value.Content {
 				merged = append(merged, f.mapping(source, "what << merges")...)

@@ -42,7 +42,8 @@ func Read(file string, r io.Reader) ([]Entry, error) {
 	raw, err := io.ReadAll(io.LimitReader(r, maxSize+1))
 	if err != nil {
 		return nil, err
-	} else if len(raw) > maxSize {
+	}
+	if len(raw) > maxSize {
 		return nil, fmt.Errorf("%s is over %d MiB, the most that aksflow reads", file, maxSize>>20)
 	}
 	data, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), raw)
