@@ -2,8 +2,11 @@ package starter
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,29 +20,47 @@ const countInterval = 15 * time.Second
 
 // countClusters keeps the fleet's gauges up to date while this starter leads.
 func (w watcher) countClusters(ctx context.Context) error {
+	var counted gauges
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		var list api.AKSClusterConfigList
 		if w.cache.List(ctx, &list, client.UnsafeDisableDeepCopy) != nil {
 			return // Only while shutting down.
 		}
-		var fleet []metrics.Cluster
-		for i := range list.Items {
-			cluster := metrics.Cluster{
-				Namespace: list.Items[i].Namespace, Name: list.Items[i].Name,
-				ClusterName: list.Items[i].Spec.ClusterName,
-				State:       api.OutcomeRefused,
-			}
-			if c, err := configs.Open(&list.Items[i]); err == nil {
-				s := c.Describe()
-				cluster.State, cluster.Since = s.Gravest(), s.LastRun.Since
-				cluster.DeletionHeld = s.Deleting && s.State == api.OutcomeWaiting
-				if cluster.State == status.Queued {
-					cluster.State = api.OutcomeRunning
-				}
-			}
-			fleet = append(fleet, cluster)
-		}
-		metrics.SetFleet(fleet)
+		counted = counted.next(list.Items)
+		metrics.SetFleet(slices.Collect(maps.Values(counted)))
 	}, countInterval)
 	return nil
+}
+
+// gauges has those of each config, by the version that they were read from.
+type gauges map[configVersion]metrics.Cluster
+
+type configVersion struct {
+	uid             types.UID
+	resourceVersion string
+}
+
+// next decodes only the records of the configs that have changed.
+func (last gauges) next(fleet []api.AKSClusterConfig) gauges {
+	next := make(gauges, len(fleet))
+	for i := range fleet {
+		version := configVersion{fleet[i].UID, fleet[i].ResourceVersion}
+		cluster, known := last[version]
+		if !known {
+			cluster = gaugesOf(configs.StatusOf(&fleet[i]))
+		}
+		next[version] = cluster
+	}
+	return next
+}
+
+func gaugesOf(s status.Status) metrics.Cluster {
+	state := s.Gravest()
+	if state == status.Queued { // Alerts know only the outcomes of a run.
+		state = api.OutcomeRunning
+	}
+	return metrics.Cluster{
+		Namespace: s.Namespace, Name: s.Name, ClusterName: s.ClusterName,
+		State: state, Since: s.LastRun.Since, DeletionHeld: s.Deleting && s.State == api.OutcomeWaiting,
+	}
 }
