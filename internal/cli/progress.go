@@ -1,10 +1,6 @@
 package cli
 
-import (
-	"cmp"
-
-	"github.com/aksflow/aksflow/internal/fleet"
-)
+import "github.com/aksflow/aksflow/internal/fleet"
 
 // progressLines prints a cluster's progress as plain lines, each once.
 type progressLines struct {
@@ -24,9 +20,9 @@ func (l *progressLines) see(s *fleet.Details) error {
 			news = s.Title() + " is " + string(s.State) + ": " + s.Failure
 		}
 	}
-	if news = cmp.Or(news, l.last); news != l.last {
+	if news != "" && news != l.last {
 		l.line("%s", news)
+		l.last = news
 	}
-	l.last = news
 	return nil
 }

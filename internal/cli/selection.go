@@ -43,6 +43,9 @@ func (s *selection) addFailedFlag(cmd *cobra.Command) {
 }
 
 func (s *selection) connect() (err error) {
+	if _, err := s.chosen().Selector(); err != nil {
+		return err // A mistake in the command line is reported before a missing kubeconfig.
+	}
 	if s.Fleet == nil {
 		s.Fleet, err = s.fleet()
 	}
@@ -59,9 +62,6 @@ func (s *selection) scope() string {
 
 // list returns the configs that the flags choose, in order.
 func (s *selection) list(ctx context.Context) ([]*api.AKSClusterConfig, error) {
-	if _, err := s.chosen().Selector(); err != nil {
-		return nil, err // A mistake in the command line is reported before a missing kubeconfig.
-	}
 	if err := s.connect(); err != nil {
 		return nil, err
 	}

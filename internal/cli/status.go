@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"reflect"
 	"strings"
 	"time"
 
@@ -82,12 +81,11 @@ func (s *statusCommand) showCluster(cmd *cobra.Command, name string) error {
 func (s *statusCommand) watchCluster(ctx context.Context, f *fleet.Follower, p *printer) (*fleet.Details, error) {
 	switch {
 	case s.format != forPeople:
-		var shown fleet.Details
+		shown := printed{}
 		return f.Follow(ctx, func(details *fleet.Details) error {
-			if reflect.DeepEqual(*details, shown) {
+			if !shown.isNews(details.Names, details) {
 				return nil
 			}
-			shown = *details
 			return encodeNext(p.out, s.format, details)
 		})
 	case p.terminal == nil:
@@ -110,12 +108,14 @@ func (l *livePage) see(now *fleet.Details) error {
 	}
 	page, run := *now, history.Run{}
 	if now.Run != nil {
-		// The link stays above the page, whose edge would cut it.
-		if run = *now.Run; run.URL != l.link {
+		run = *now.Run
+		if run.URL != l.link { // The link stays above the page, whose edge would cut it.
 			l.erase()
 			l.line("%s", painted{run.URL, faint})
 		}
-		l.link, run.URL, page.Run = run.URL, "", &run
+		l.link = run.URL
+		run.URL = ""
+		page.Run = &run
 	}
 	done := countFunc(run.Steps, func(s status.Step) bool { return s.State == status.StepDone })
 	l.draw(func(p *printer) { p.cluster(&page) }, done, len(run.Steps), "step")

@@ -3,14 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
-	"reflect"
+	"encoding/json"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -37,10 +36,13 @@ func (s *statusCommand) showFleet(cmd *cobra.Command) error {
 }
 
 func (s *statusCommand) readFleet(ctx context.Context) ([]status.Status, error) {
-	chosen, err := s.list(ctx)
+	if err := s.connect(); err != nil {
+		return nil, err
+	}
+	chosen, err := s.Choose(ctx, s.chosen())
 	all := make([]status.Status, len(chosen))
-	for i, object := range chosen {
-		all[i] = configs.StatusOf(object)
+	for i, e := range chosen {
+		all[i] = e.Status
 	}
 	return all, err
 }
@@ -54,7 +56,7 @@ func (s *statusCommand) showsNamespaces(all []status.Status) bool {
 
 func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {
 	live := &screen{printer: p}
-	shown := map[status.Names]status.Status{}
+	shown := printed{}
 	var outage bool
 	return wait.PollUntilContextCancel(cmd.Context(), fleetInterval, true, func(ctx context.Context) (bool, error) {
 		all, err := s.readFleet(ctx)
@@ -65,7 +67,8 @@ func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {
 			live.erase()
 			newPrinter(cmd.ErrOrStderr()).line("Still trying: %s", err)
 		}
-		if outage = err != nil; outage {
+		outage = err != nil
+		if outage {
 			return false, nil
 		}
 		if p.terminal != nil && s.format == forPeople {
@@ -84,12 +87,12 @@ func (s *statusCommand) drawFleet(live *screen, all []status.Status) {
 }
 
 // printChanges prints the clusters that differ from what was last shown, as kubectl get --watch does.
-func (s *statusCommand) printChanges(p *printer, all []status.Status, shown map[status.Names]status.Status) error {
+func (s *statusCommand) printChanges(p *printer, all []status.Status, shown printed) error {
 	first := len(shown) == 0
 	var changed []status.Status
 	for _, c := range all {
-		if !reflect.DeepEqual(c, shown[c.Names]) {
-			changed, shown[c.Names] = append(changed, c), c
+		if shown.isNews(c.Names, c) {
+			changed = append(changed, c)
 		}
 	}
 	if s.format == forPeople {
@@ -104,4 +107,15 @@ func (s *statusCommand) printChanges(p *printer, all []status.Status, shown map[
 		}
 	}
 	return nil
+}
+
+// printed has the JSON of what a watch last printed of each cluster. A status also has parts that are never printed.
+type printed map[status.Names]string
+
+// isNews reports whether the cluster would be printed otherwise than last time, and takes it as printed.
+func (p printed) isNews(cluster status.Names, value any) bool {
+	last := p[cluster]
+	data, _ := json.Marshal(value) // Printing it reports the error.
+	p[cluster] = string(data)
+	return p[cluster] != last
 }

@@ -80,7 +80,8 @@ func fitColumns(all []status.Status, columns []string, width int) []string {
 	kept := slices.Clone(columns)
 	for spare := range strings.FieldsSeq(spareColumns) {
 		if i := slices.Index(columns, spare); i >= 0 && need > width {
-			kept, need = slices.DeleteFunc(kept, func(name string) bool { return name == spare }), need-widths[i]
+			kept = slices.DeleteFunc(kept, func(name string) bool { return name == spare })
+			need -= widths[i]
 		}
 	}
 	return kept

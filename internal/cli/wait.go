@@ -47,12 +47,11 @@ an update failed, and 4 if the time ran out.`,
 		for _, config := range chosen {
 			last, err := c.Follower(config, false).Follow(ctx, (&progressLines{printer: p}).see)
 			if errors.Is(err, context.DeadlineExceeded) {
-				return &exit{
-					exitTimedOut,
-					fmt.Sprintf("timed out after %s: %s",
-						timeout, cmp.Or(last.Note, last.Message, last.Title()+" has not been seen to settle")),
-				}
-			} else if errs = append(errs, conclude(p, config, last, err)); errors.Is(err, context.Canceled) {
+				why := cmp.Or(last.Note, last.Message, last.Title()+" has not been seen to settle")
+				return &exit{exitTimedOut, fmt.Sprintf("timed out after %s: %s", timeout, why)}
+			}
+			errs = append(errs, conclude(p, config, last, err))
+			if errors.Is(err, context.Canceled) {
 				break
 			}
 		}

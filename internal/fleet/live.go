@@ -8,25 +8,13 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/rancher"
-	"github.com/aksflow/aksflow/internal/status"
 )
-
-// Entry is one cluster of a [Live] fleet. It must not be changed.
-type Entry struct {
-	status.Status
-	Config *api.AKSClusterConfig
-	// Labels are the config's, over those of its cluster in Rancher.
-	Labels labels.Set
-	// Revision is the fleet's when this cluster last changed.
-	Revision uint64
-}
 
 // Live is a copy of the fleet that watches keep up to date. It asks only Kubernetes.
 type Live struct {
@@ -73,7 +61,8 @@ func (l *Live) seeConfig(key client.ObjectKey, config *api.AKSClusterConfig) {
 		entry = Entry{Status: configs.StatusOf(config), Config: config}
 	}
 	l.change(func() bool {
-		if delete(l.clusters, key); config != nil {
+		delete(l.clusters, key)
+		if config != nil {
 			l.put(key, entry)
 		}
 		return true
@@ -81,9 +70,9 @@ func (l *Live) seeConfig(key client.ObjectKey, config *api.AKSClusterConfig) {
 }
 
 func (l *Live) put(key client.ObjectKey, e Entry) {
-	e.Labels, e.Revision = e.Config.Labels, l.revision+1
+	e.Labels, e.Revision = labelsOf(e.Config, l.inRancher), l.revision+1
 	if owner := rancher.Owner(e.Config); owner != nil {
-		e.Labels, l.owned[owner.Name] = labels.Merge(l.inRancher[owner.Name], e.Labels), key
+		l.owned[owner.Name] = key
 	}
 	l.clusters[key] = &e
 }
@@ -104,7 +93,8 @@ func (l *Live) seeRancher(cluster rancher.Cluster) {
 
 func (l *Live) seeRollout(key client.ObjectKey, r *v1alpha1.Rollout) {
 	l.change(func() bool {
-		if delete(l.rollouts, key); r != nil {
+		delete(l.rollouts, key)
+		if r != nil {
 			l.rollouts[key] = r
 		}
 		return true
@@ -163,9 +153,8 @@ func (l *Live) Freshness() Freshness {
 	defer l.mu.Unlock()
 	stale := cmp.Or(l.troubles[sourceServer], l.troubles[sourceConfigs])
 	fresh := Freshness{
-		Revision: l.revision, Changed: l.changed, Filled: l.filled, Stale: stale.why,
-		Since:      stale.since,
-		NoRollouts: l.troubles[sourceRollouts].why,
+		Revision: l.revision, Changed: l.changed, Filled: l.filled,
+		Stale: stale.why, Since: stale.since, NoRollouts: l.troubles[sourceRollouts].why,
 	}
 	if len(l.owned) > 0 {
 		fresh.NoLabels = l.troubles[sourceRancher].why

@@ -9,7 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/tools/cache"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
@@ -35,78 +36,101 @@ type trouble struct {
 // note keeps how the last request to a source went.
 func (l *Live) note(from source, err error) {
 	l.change(func() bool {
-		last := l.troubles[from]
-		if delete(l.troubles, from); err != nil {
-			l.troubles[from] = trouble{err.Error(), cmp.Or(last.since, time.Now())}
+		last, now := l.troubles[from], trouble{}
+		if err != nil {
+			now = trouble{err.Error(), cmp.Or(last.since, time.Now())}
 		}
-		return last.why != l.troubles[from].why
+		l.troubles[from] = now
+		return now.why != last.why
 	})
 }
 
 func (l *Live) follow(ctx context.Context, f *Fleet, namespace string) {
-	clusters := informer(f.Kube, namespace, &api.AKSClusterConfigList{}, l.seeConfig, func(err error) {
-		l.note(sourceConfigs, configs.Explain(err))
-	})
-	rollouts := informer(f.Kube, namespace, &v1alpha1.RolloutList{}, l.seeRollout, func(err error) {
-		l.note(sourceRollouts, explainRollouts(err))
-	})
-	go clusters.RunWithContext(ctx)
-	go rollouts.RunWithContext(ctx)
-	go f.Rancher.Watch(ctx, l.seeRancher, func() { l.note(sourceRancher, errNoLabels) })
 	go func() {
-		if cache.WaitForCacheSync(ctx.Done(), clusters.HasSynced) {
-			l.change(func() bool { l.filled = true; return true })
+		note := func(err error) { l.note(sourceConfigs, configs.Explain(err)) }
+		if watchKind(ctx, f, namespace, &api.AKSClusterConfig{}, l.seeConfig, note) {
+			l.change(func() bool {
+				l.filled = true
+				return true
+			})
 		}
 	}()
+	go watchKind(ctx, f, namespace, &v1alpha1.Rollout{}, l.seeRollout, func(err error) {
+		l.note(sourceRollouts, explainRollouts(err))
+	})
+	go f.Rancher.Watch(ctx, l.seeRancher, func() { l.note(sourceRancher, errNoLabels) })
 	// A watch on a connection that has gone dead looks just like a quiet fleet.
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, 2*AnswerTimeout)
 		defer cancel()
-		l.note(sourceServer,
-			configs.Explain(f.Kube.List(ctx, &api.AKSClusterConfigList{}, client.InNamespace(namespace), client.Limit(1))))
+		err := f.Kube.List(ctx, &api.AKSClusterConfigList{}, client.InNamespace(namespace), client.Limit(1))
+		l.note(sourceServer, configs.Explain(err))
 	}, AnswerTimeout)
 }
 
-// informer calls see with each version of each object, and with nil once it is deleted.
-// It reports how each list and watch began.
-func informer[T any, P interface {
-	*T
-	client.Object
-}](kube client.WithWatch, namespace string, empty client.ObjectList, see func(client.ObjectKey, P),
-	report func(error),
-) cache.Controller {
-	options := func(raw metav1.ListOptions) *client.ListOptions {
-		return &client.ListOptions{Namespace: namespace, Limit: raw.Limit, Continue: raw.Continue, Raw: &raw}
-	}
-	changed := func(object any) { see(client.ObjectKeyFromObject(object.(P)), object.(P)) }
-	_, controller := cache.NewInformerWithOptions(cache.InformerOptions{
-		ObjectType: P(new(T)),
-		ListerWatcher: &cache.ListWatch{
-			ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
-				list := empty.DeepCopyObject().(client.ObjectList)
-				err := kube.List(ctx, list, options(raw))
-				if err != nil { // Only a watch ends the trouble.
-					report(err)
-				}
-				return list, err
-			},
-			WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
-				events, err := kube.Watch(ctx, empty, options(raw))
-				if err == nil || raw.SendInitialEvents == nil { // A server that cannot stream a list is asked for one.
-					report(err)
-				}
-				return events, err
-			},
-		},
-		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc:    changed,
-			UpdateFunc: func(_, object any) { changed(object) },
-			DeleteFunc: func(object any) {
-				if name, err := cache.DeletionHandlingObjectToName(object); err == nil {
-					see(name.AsNamespacedName(), nil)
-				}
-			},
+// watchKind has a cache call see with each version of each object, and with nil once it is deleted, until ctx ends.
+// It returns true once see has had every object that there was.
+func watchKind[T client.Object](
+	ctx context.Context, f *Fleet, namespace string, kind T, see func(client.ObjectKey, T), note func(error),
+) bool {
+	objects, err := cache.New(f.KubeConfig, cache.Options{
+		Scheme:            f.Kube.Scheme(),
+		Mapper:            f.Kube.RESTMapper(),
+		DefaultNamespaces: map[string]cache.Config{namespace: {}},
+		NewInformer: func(
+			requests toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers,
+		) toolscache.SharedIndexInformer {
+			return toolscache.NewSharedIndexInformer(noting(requests, note), kind, resync, indexers)
 		},
 	})
-	return controller
+	if err != nil {
+		note(err)
+		return false
+	}
+	changed := func(object any) { see(client.ObjectKeyFromObject(object.(T)), object.(T)) }
+	handler := toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    changed,
+		UpdateFunc: func(_, object any) { changed(object) },
+		DeleteFunc: func(object any) {
+			if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
+				see(name.AsNamespacedName(), *new(T))
+			}
+		},
+	}
+	// The kind's CRD may be installed later.
+	var handling toolscache.ResourceEventHandlerRegistration
+	err = wait.PollUntilContextCancel(ctx, AnswerTimeout, true, func(ctx context.Context) (bool, error) {
+		informer, err := objects.GetInformer(ctx, kind)
+		if err == nil {
+			handling, err = informer.AddEventHandler(handler)
+		}
+		note(err)
+		return err == nil, nil
+	})
+	if err != nil {
+		return false
+	}
+	go func() { note(objects.Start(ctx)) }()
+	return toolscache.WaitForCacheSync(ctx.Done(), handling.HasSynced)
+}
+
+// noting reports how each list and watch began. A cache would tell of a failure, but not that it is over.
+func noting(requests toolscache.ListerWatcher, note func(error)) toolscache.ListerWatcher {
+	next := toolscache.ToListerWatcherWithContext(requests)
+	return &toolscache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			list, err := next.ListWithContext(ctx, options)
+			if err != nil { // Only a watch ends the trouble.
+				note(err)
+			}
+			return list, err
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			events, err := next.WatchWithContext(ctx, options)
+			if err == nil || options.SendInitialEvents == nil { // A server that cannot stream a list is asked for one.
+				note(err)
+			}
+			return events, err
+		},
+	}
 }

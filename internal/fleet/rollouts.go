@@ -140,20 +140,13 @@ func refusal(err error) error {
 }
 
 func (f *Fleet) clusters(ctx context.Context, namespace string, withLabels bool) (clusters []rollout.Cluster, _ error) {
-	var all api.AKSClusterConfigList
-	if err := f.Kube.List(ctx, &all, client.InNamespace(namespace)); err != nil {
-		return nil, configs.Explain(err)
-	}
-	labelsOf, err := f.labelReader(ctx, withLabels, all.Items)
-	if err != nil {
-		return nil, err
-	}
-	for i := range all.Items {
-		if config := &all.Items[i]; config.DeletionTimestamp == nil {
-			clusters = append(clusters, rollout.Cluster{Name: config.Name, UID: config.UID, Labels: labelsOf(config)})
+	all, err := f.entries(ctx, namespace, withLabels)
+	for _, e := range all {
+		if !e.Deleting {
+			clusters = append(clusters, rollout.Cluster{Name: e.Name, UID: e.Config.UID, Labels: e.Labels})
 		}
 	}
-	return clusters, nil
+	return clusters, err
 }
 
 // Rival says which other open rollout has some of this one's members, or is empty.

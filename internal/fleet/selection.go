@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,52 +46,81 @@ func (s Selection) Selector() (labels.Selector, error) {
 	return selector, nil
 }
 
-// List returns the chosen configs, in order.
-func (f *Fleet) List(ctx context.Context, which Selection) ([]*api.AKSClusterConfig, error) {
+// Entry is one cluster of a fleet. It must not be changed.
+type Entry struct {
+	status.Status
+	Config *api.AKSClusterConfig
+	// Labels are the config's, over those of its cluster in Rancher if that was read.
+	Labels labels.Set
+	// Revision is that of a [Live] fleet when this cluster last changed.
+	Revision uint64
+}
+
+// Choose returns the chosen clusters, in order.
+func (f *Fleet) Choose(ctx context.Context, which Selection) ([]*Entry, error) {
 	selector, err := which.Selector()
 	if err != nil {
 		return nil, err
 	}
-	var all api.AKSClusterConfigList
-	if err := f.Kube.List(ctx, &all, client.InNamespace(which.Namespace)); err != nil {
-		return nil, configs.Explain(err)
-	}
-	labelsOf, err := f.labelReader(ctx, which.Labels != "", all.Items)
+	all, err := f.entries(ctx, which.Namespace, !selector.Empty())
 	if err != nil {
 		return nil, err
 	}
-	var chosen []*api.AKSClusterConfig
-	for i := range all.Items {
-		if object := &all.Items[i]; selector.Matches(labelsOf(object)) &&
-			(!which.Failed || configs.StatusOf(object).Failure != "") {
-			chosen = append(chosen, object)
-		}
-	}
-	slices.SortFunc(chosen, func(a, b *api.AKSClusterConfig) int {
+	chosen := slices.DeleteFunc(all, func(e *Entry) bool {
+		return !selector.Matches(e.Labels) || which.Failed && e.Failure == ""
+	})
+	slices.SortFunc(chosen, func(a, b *Entry) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	return chosen, nil
 }
 
-// labelReader returns the labels that a selector sees: those of a config, over those of its cluster in Rancher.
-func (f *Fleet) labelReader(
-	ctx context.Context, needed bool, all []api.AKSClusterConfig,
-) (func(*api.AKSClusterConfig) labels.Set, error) {
+// List returns the configs of the chosen clusters.
+func (f *Fleet) List(ctx context.Context, which Selection) (list []*api.AKSClusterConfig, _ error) {
+	chosen, err := f.Choose(ctx, which)
+	for _, e := range chosen {
+		list = append(list, e.Config)
+	}
+	return list, err
+}
+
+// entries lists Rancher's clusters beside the configs, if their labels are wanted.
+func (f *Fleet) entries(ctx context.Context, namespace string, withLabels bool) ([]*Entry, error) {
 	var inRancher map[string]map[string]string
-	if needed && slices.ContainsFunc(all, func(c api.AKSClusterConfig) bool { return rancher.Owner(&c) != nil }) {
-		var err error
-		if inRancher, err = f.Rancher.Labels(ctx); apierrors.IsForbidden(err) {
+	var listingRancher errgroup.Group
+	if withLabels {
+		listingRancher.Go(func() (err error) {
+			inRancher, err = f.Rancher.Labels(ctx)
+			return err
+		})
+	}
+	var all []*Entry
+	err := f.eachConfig(ctx, namespace, func(config *api.AKSClusterConfig) {
+		all = append(all, &Entry{Status: configs.StatusOf(config), Config: config})
+	})
+	if err != nil {
+		return nil, configs.Explain(err)
+	}
+	err = listingRancher.Wait()
+	for _, e := range all {
+		switch {
+		case err == nil || rancher.Owner(e.Config) == nil:
+			e.Labels = labelsOf(e.Config, inRancher)
+		case apierrors.IsForbidden(err):
 			return nil, errNoLabels
-		} else if err != nil {
+		default:
 			return nil, fmt.Errorf("reading the labels of Rancher's clusters: %w", err)
 		}
 	}
-	return func(c *api.AKSClusterConfig) labels.Set {
-		if owner := rancher.Owner(c); owner != nil {
-			return labels.Merge(inRancher[owner.Name], c.Labels)
-		}
-		return c.Labels
-	}, nil
+	return all, nil
+}
+
+// labelsOf returns the labels that a selector sees: those of a config, over those of its cluster in Rancher.
+func labelsOf(config *api.AKSClusterConfig, inRancher map[string]map[string]string) labels.Set {
+	if owner := rancher.Owner(config); owner != nil {
+		return labels.Merge(inRancher[owner.Name], config.Labels)
+	}
+	return config.Labels
 }
 
 // Find returns the one config that has the name, or whose cluster has it in

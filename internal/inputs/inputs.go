@@ -18,10 +18,12 @@ import (
 // Reader holds a process's connections to the outside.
 type Reader struct {
 	Planner
-	Kube    client.WithWatch
-	Limiter configs.Limiter
-	Configs *configs.Store
-	Rancher *rancher.Client
+	Kube client.WithWatch
+	// KubeConfig is that of Kube, for caches and streams.
+	KubeConfig *rest.Config
+	Limiter    configs.Limiter
+	Configs    *configs.Store
+	Rancher    *rancher.Client
 	// own is what this process publishes, or nil. It is set before any run begins.
 	own *configs.Published
 }
@@ -41,7 +43,9 @@ func New(kubeConfig *rest.Config, options azure.Options, defaults policy.Default
 	}
 	store := configs.NewStore(kube)
 	planner := Planner{Lookup: inKubernetes{store, owners}, Azure: azure.NewClients(options), Defaults: defaults}
-	return &Reader{Planner: planner, Kube: kube, Limiter: limiter, Configs: store, Rancher: owners}, nil
+	return &Reader{
+		Planner: planner, Kube: kube, KubeConfig: configs.Tune(limited), Limiter: limiter, Configs: store, Rancher: owners,
+	}, nil
 }
 
 // inKubernetes is the [Lookup] of a process.

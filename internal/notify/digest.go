@@ -32,7 +32,8 @@ type Tally struct {
 // Add takes in one event.
 func (d *Digest) Add(e Event) {
 	e.Labels = nil
-	if d.Described = append(d.Described, e); len(d.Described) <= maxDescribed {
+	d.Described = append(d.Described, e)
+	if len(d.Described) <= maxDescribed {
 		return
 	}
 	least := 0
@@ -48,7 +49,8 @@ func (d *Digest) Add(e Event) {
 func (d *Digest) count(e *Event) {
 	i := slices.IndexFunc(d.Others, func(t Tally) bool { return t.Kind == e.Kind })
 	if i < 0 {
-		i, d.Others = len(d.Others), append(d.Others, Tally{Kind: e.Kind})
+		i = len(d.Others)
+		d.Others = append(d.Others, Tally{Kind: e.Kind})
 	}
 	if t := &d.Others[i]; len(t.Names) < maxNamed {
 		t.Names = append(t.Names, cmp.Or(e.Cluster, e.Config, e.Rollout))

@@ -111,7 +111,8 @@ func (p *fleetPage) drawVersions(clusters []*fleet.Entry) {
 		for i, version := range p.Versions {
 			if n := counts[[2]string{name, version}]; n > 0 {
 				width := 100 * float64(n) / float64(totals[name])
-				bar.Shares, start = append(bar.Shares, share{version, n, i % versionColors, start, width}), start+width
+				bar.Shares = append(bar.Shares, share{version, n, i % versionColors, start, width})
+				start += width
 			}
 		}
 		p.Environments = append(p.Environments, bar)
