@@ -26,6 +26,9 @@ func TestTheDemoEndsEqualToItsSpec(t *testing.T) {
 	if !regexp.MustCompile(`Rancher +updating +Waiting for cluster \[c-7k2mq\] to `).MatchString(demo.Output()) {
 		t.Error("the demo shows no step as Rancher would")
 	}
+	if strings.Contains(demo.Output(), "Waiting for API") {
+		t.Error("the demo shows a message of Rancher's own as a step")
+	}
 	expectEmpty(t, scratch)
 }
 

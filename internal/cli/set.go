@@ -60,7 +60,8 @@ func (s *setFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&s.settings, "setting", nil,
 		"`name=value`, such as cluster.sku.tier=Standard, or name-; may be repeated")
 	flags.StringArrayVar(&s.policies, "policy", nil,
-		"`name=value`, such as rotation=allow, or name-; may be repeated. The names are "+strings.Join(policy.Settable, ", "))
+		"`name=value`, such as rotation=allow, or name-; may be repeated. The names are "+
+			strings.Join(policy.Settable, ", "))
 	flags.StringVar(&s.pool, "pool", "", "`name` of the node pool to change")
 	flags.StringVar(&s.matchSize, "pools-of-size", "", "change the listed pools that have this VM `size`")
 	flags.StringVar(&s.addPool, "add-pool", "", "`name` of a node pool to add")

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/sandbox"
@@ -52,9 +50,9 @@ func createAndEdit(ctx context.Context, s *session) error {
 func (s *session) follow(ctx context.Context) error {
 	var shown string
 	err := s.await(ctx, configName, func(view standin.ManagementView) {
-		// aksflow's condition is the first. What Rancher itself waits for comes in later ones.
-		if view.Message == shown || view.Message == "" || len(view.Conditions) == 0 ||
-			view.Conditions[0].Status != metav1.ConditionUnknown {
+		// These two conditions are aksflow's. The dashboard also shows what Rancher itself waits for.
+		ours := view.Conditions.Get("NodesCreated").Message + view.Conditions.Get("Updating").Message
+		if ours == "" || view.Message == shown {
 			return
 		}
 		var message string

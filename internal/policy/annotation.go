@@ -40,6 +40,8 @@ type Annotation struct {
 	// Ranking lists a safeguard's words from the weakest to the strictest.
 	Ranking []string
 	Help    string
+	// Trigger is what the history says of a run that a change has started. A policy needs none.
+	Trigger string
 
 	// set stores one of Values, or any text. A value with a syntax has parse instead.
 	set   func(p *Policy, value string)

@@ -14,7 +14,8 @@ func (p *Policy) Loosens(before *Policy, now time.Time) (sentences []string) {
 	for _, a := range Policies {
 		from, to := before.choice(a.Name).Value, p.choice(a.Name).Value
 		if a.ranksBelow(to, from) || a.loosens != nil && a.loosens(p, before, now) {
-			sentences = append(sentences, fmt.Sprintf("this loosens the safeguard %s, from %s to %s", a.ShortName(), from, to))
+			sentences = append(sentences,
+				fmt.Sprintf("this loosens the safeguard %s, from %s to %s", a.ShortName(), from, to))
 		}
 	}
 	slices.Sort(sentences)

@@ -12,6 +12,7 @@ import (
 var Annotations = []Annotation{
 	{
 		Name: api.AnnotationRetry, Kind: KindRequest,
+		Trigger: "a retry",
 		Help:    "any new value starts a run",
 		set:     func(p *Policy, v string) { p.Retry += v },
 		inherit: addRequest,
@@ -36,12 +37,14 @@ var Annotations = []Annotation{
 	},
 	{
 		Name: api.AnnotationAbort, Kind: KindRequest,
+		Trigger: "an abort",
 		Help:    "any new value has Azure abort the operations that aksflow started",
 		set:     func(p *Policy, v string) { p.Abort += v },
 		inherit: addRequest,
 	},
 	{
 		Name: api.AnnotationRollback, Kind: KindControl, IsEdit: true,
+		Trigger: "a rollback",
 		Help: "POOL=VERSION, separated by commas. Each entry lets the spec lower that pool to that version once. " +
 			"Text after @ makes it a new entry",
 		parse:   (*Policy).addRollbacks,
@@ -49,6 +52,7 @@ var Annotations = []Annotation{
 	},
 	{
 		Name: api.AnnotationNodeImage, Kind: KindRequest, IsEdit: true,
+		Trigger: "a request for the latest node images",
 		Help: "any new value brings every pool to the latest node image. One that begins with " + poolsPrefix +
 			"NAME,NAME and a space is for those pools",
 		set:     func(p *Policy, v string) { p.NodeImage += v },
@@ -56,12 +60,14 @@ var Annotations = []Annotation{
 	},
 	{
 		Name: api.AnnotationPower, Kind: KindControl, IsEdit: true,
-		Help:  "running, stopped, or the hours to run, for the cluster or, after POOL=, for a pool",
-		parse: (*Policy).setPower,
+		Trigger: "a stop or a start",
+		Help:    "running, stopped, or the hours to run, for the cluster or, after POOL=, for a pool",
+		parse:   (*Policy).setPower,
 	},
 	{
 		Name: api.AnnotationSettings, Kind: KindControl, IsEdit: true,
-		Help: "any AKS property that the spec has no field for, as YAML or JSON",
+		Trigger: "changed settings",
+		Help:    "any AKS property that the spec has no field for, as YAML or JSON",
 		parse: func(p *Policy, v string) (err error) {
 			p.Settings, err = settings.Parse(v)
 			return err
@@ -74,6 +80,7 @@ var Annotations = []Annotation{
 	},
 	{
 		Name: api.AnnotationRequest, Kind: KindRequest, IsEdit: true,
+		Trigger: "a command that named a field",
 		Help:    "the fields that a command or a rollout has asked for by name; only those write it",
 		parse:   (*Policy).addFieldRequests,
 		inherit: addEntries,

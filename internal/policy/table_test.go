@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -19,7 +21,7 @@ func TestEveryRowIsComplete(t *testing.T) {
 		if a.Help == "" || a.Kind == "" {
 			t.Errorf("%s lacks its help or its kind", a.Name)
 		}
-		if a.Ranking != nil && !slices.Equal(slices.Sorted(slices.Values(a.Ranking)), slices.Sorted(slices.Values(a.Values))) {
+		if a.Ranking != nil && !sets.New(a.Ranking...).Equal(sets.New(a.Values...)) {
 			t.Errorf("%s ranks %q, but takes %q", a.Name, a.Ranking, a.Values)
 		}
 	}

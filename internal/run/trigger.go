@@ -62,21 +62,9 @@ func controlChanges(c *configs.Config, before, now map[string]string) string {
 }
 
 func controlChange(name string, now policy.Policy) string {
-	switch {
-	case name == api.AnnotationRetry:
-		return "a retry"
-	case name == api.AnnotationAbort:
-		return "an abort"
-	case name == api.AnnotationNodeImage:
-		return "a request for the latest node images"
-	case name == api.AnnotationRequest:
-		return "a command that named a field"
-	case name == api.AnnotationSettings:
-		return "changed settings"
-	case name == api.AnnotationPower:
-		return "a stop or a start"
-	case name == api.AnnotationRollback:
-		return "a rollback"
+	switch a := policy.Lookup(name); {
+	case a != nil && a.Trigger != "":
+		return a.Trigger
 	case name == api.AnnotationPauseReason:
 		return controlChange(api.AnnotationPaused, now)
 	case name == api.AnnotationPaused && now.Paused:

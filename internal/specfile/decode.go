@@ -31,7 +31,8 @@ func (f *reader) decode(node *yaml.Node, target reflect.Value, path string) {
 		target.Set(reflect.New(target.Type().Elem()))
 		f.decode(node, target.Elem(), path)
 	case reflect.Struct:
-		m, keys := f.mapping(node, path), keysOf(target.Type())
+		m := f.mapping(node, path)
+		keys := keysOf(target.Type())
 		f.checkKeys(m, keys, path)
 		for i, key := range keys {
 			f.decode(m.get(key), target.Field(i), path+"."+key)

@@ -61,7 +61,8 @@ func (f *reader) document(node *yaml.Node) {
 // object reads a management cluster, or what may be a config.
 func (f *reader) object(node *yaml.Node, m mapping, mayBeConfig bool) {
 	f.checkKeys(m, objectKeys, "the object")
-	metadata, spec := f.mapping(m.get("metadata"), "metadata"), m.get("spec")
+	metadata := f.mapping(m.get("metadata"), "metadata")
+	spec := m.get("spec")
 	f.checkKeys(metadata, metadataKeys, "metadata")
 	if version := m.get("apiVersion"); m.text("kind") == api.Kind && version != nil &&
 		version.Value != api.GroupVersion.String() {

@@ -66,7 +66,8 @@ type parser func(data []byte, visit func(*yaml.Node)) error
 // collect takes the entries from each node as it is parsed, and keeps no node.
 func collect(file string, data []byte, parse parser) ([]Entry, error) {
 	// A problem of structure hides those of content, wherever in the file it is.
-	structure, content := &reader{file: file, sizes: map[position]int{}}, &reader{file: file}
+	structure := &reader{file: file, sizes: map[position]int{}}
+	content := &reader{file: file}
 	err := parse(data, func(node *yaml.Node) {
 		structure.inspect(node)
 		if structure.problems == nil { // What follows relies on aliases that end.
