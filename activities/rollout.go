@@ -7,19 +7,17 @@ import (
 	sdkworker "go.temporal.io/sdk/worker"
 
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/rollout/driver"
 )
 
-// RegisterRollouts adds the activity that advances a rollout until it has news.
-func RegisterRollouts(
-	registry sdkworker.ActivityRegistry, advance func(context.Context, rollout.Ref, rollout.News) (rollout.News, error),
-) {
-	registry.RegisterActivityWithOptions(func(ctx context.Context, ref rollout.Ref,
-		known rollout.News,
-	) (news rollout.News, err error) {
-		err = keepAlive(ctx, func(ctx context.Context) (err error) {
-			news, err = advance(ctx, ref, known)
+// RegisterRollouts adds the activity that advances a rollout by one decision.
+func RegisterRollouts(registry sdkworker.ActivityRegistry, d *driver.Driver) {
+	advance := func(ctx context.Context, ref rollout.Ref) (summary rollout.Summary, err error) {
+		err = keepAlive(ctx, func(ctx context.Context) error {
+			summary, err = d.Advance(ctx, ref)
 			return err
 		})
-		return news, err
-	}, activity.RegisterOptions{Name: rollout.Activity})
+		return summary, err
+	}
+	registry.RegisterActivityWithOptions(advance, activity.RegisterOptions{Name: rollout.Activity})
 }

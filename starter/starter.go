@@ -91,7 +91,7 @@ func Run(ctx context.Context, o Options) error {
 	if err := errors.Join(
 		mgr.Add(manager.RunnableFunc(shared.countClusters)),
 		mgr.Add(rollouts{
-			kube: kube, temporal: o.Temporal, namespace: o.Namespace, recheck: cmp.Or(o.Recheck, defaultRecheck),
+			manager: mgr, temporal: o.Temporal, namespace: o.Namespace, recheck: cmp.Or(o.Recheck, defaultRecheck),
 		}),
 	); err != nil {
 		return err

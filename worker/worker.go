@@ -17,7 +17,6 @@ import (
 
 	"github.com/aksflow/aksflow/activities"
 	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/notify"
@@ -106,10 +105,9 @@ func runOnce(ctx context.Context, o Options) error {
 		},
 	}
 	activities.Register(w, o.Inputs, sender, cmp.Or(o.StepTimeout, DefaultStepTimeout))
-	clusters := &fleet.Fleet{Editor: edit.New(o.Inputs)}
-	activities.RegisterRollouts(w, (&driver.Driver{
-		Fleet: clusters, Prometheus: o.Prometheus, Announce: sender.Announce,
-	}).Advance)
+	activities.RegisterRollouts(w, &driver.Driver{
+		Store: driver.Store{Editor: edit.New(o.Inputs)}, Prometheus: o.Prometheus, Announce: sender.Announce,
+	})
 	if err := w.Start(); err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package workflows
 
 import (
 	"cmp"
+	"fmt"
+	"strings"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -10,28 +12,57 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// TypeRollOut is the name of the workflow that drives a Rollout.
-const TypeRollOut = "RollOut"
+const (
+	// TypeRollOut is the name of the workflow that drives a Rollout.
+	TypeRollOut = "RollOut"
+	// SignalWake ends a rollout's sleep. It says nothing, since all that must be known is in Kubernetes.
+	SignalWake = "wake"
+)
 
 // RolloutID returns the workflow ID of a Rollout.
 func RolloutID(namespace, name string) string { return "rollout." + namespace + "." + name }
 
-// rollOut keeps one activity at work on a rollout, and shows its news. All that must last is in Kubernetes.
-func rollOut(ctx workflow.Context, ref rollout.Ref) (news rollout.News, err error) {
-	if err := workflow.SetQueryHandler(ctx, run.QueryMessage,
-		func() (string, error) { return news.Message, nil }); err != nil {
-		return news, err
+// rollOut advances a rollout until it ends, and sleeps whenever that can only wait. Each activity and each timer
+// has the rollout's message for a label, so the history reads as its stages, soaks and halts.
+func rollOut(ctx workflow.Context, ref rollout.Ref) (summary rollout.Summary, _ error) {
+	message := func() (string, error) { return summary.Message, nil }
+	if err := workflow.SetQueryHandler(ctx, run.QueryMessage, message); err != nil {
+		return summary, err
 	}
-	for !news.Phase.Ended() {
-		if workflow.GetInfo(ctx).GetContinueAsNewSuggested() {
-			return news, workflow.NewContinueAsNewError(ctx, TypeRollOut, ref)
+	wake := workflow.GetSignalChannel(ctx, SignalWake)
+	for !summary.Phase.Ended() {
+		label := text.Markdown(text.Clip(cmp.Or(summary.Message, "Look at the rollout"), 150))
+		if summary.WakeAfter > 0 && wake.Len() == 0 {
+			asleep, cancel := workflow.WithCancel(ctx)
+			timer := workflow.NewTimerWithOptions(asleep, summary.WakeAfter, workflow.TimerOptions{Summary: label})
+			workflow.NewSelector(ctx).
+				AddFuture(timer, func(workflow.Future) {}).
+				AddReceive(wake, func(workflow.ReceiveChannel, bool) {}).
+				Select(ctx)
+			cancel()
 		}
-		summary := text.Markdown(text.Clip(cmp.Or(news.Message, "Look at the rollout"), 150))
-		if err := workflow.ExecuteActivity(longActivity(ctx, summary), rollout.Activity, ref, news).Get(ctx,
-			&news); err != nil {
-			return news, err
+		for wake.Len() > 0 { // The next decision answers them all.
+			wake.Receive(ctx, nil)
 		}
-		workflow.SetCurrentDetails(ctx, "**"+string(news.Phase)+"**: "+text.Markdown(news.Message))
+		if workflow.GetInfo(ctx).GetContinueAsNewSuggested() && ctx.Err() == nil {
+			return summary, workflow.NewContinueAsNewError(ctx, TypeRollOut, ref)
+		}
+		var next rollout.Summary
+		if err := workflow.ExecuteActivity(longActivity(ctx, label), rollout.Activity, ref).Get(ctx, &next); err != nil {
+			return summary, err
+		}
+		summary = next
+		workflow.SetCurrentDetails(ctx, rolloutDetails(&summary))
 	}
-	return news, nil
+	return summary, nil
+}
+
+func rolloutDetails(summary *rollout.Summary) string {
+	var details strings.Builder
+	fmt.Fprintf(&details, "**%s**: %s\n", summary.Phase, text.Markdown(summary.Message))
+	for _, s := range summary.Stages {
+		fmt.Fprintf(&details, "\n- Stage %s: %d of %d done, %d failed, %d skipped; %s",
+			text.Markdown(s.Name), s.Done, s.Total, s.Failed, s.Skipped, s.State)
+	}
+	return details.String()
 }

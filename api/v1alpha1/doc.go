@@ -15,6 +15,9 @@ import (
 // GroupVersion is the API group and version of a Rollout.
 var GroupVersion = schema.GroupVersion{Group: "aksflow.io", Version: "v1alpha1"}
 
+// RolloutKind is the kind of a Rollout, with its group and version.
+var RolloutKind = GroupVersion.WithKind("Rollout")
+
 // AddToScheme registers Rollout and its list.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &Rollout{}, &RolloutList{})

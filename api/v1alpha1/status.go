@@ -101,6 +101,6 @@ type Member struct {
 	// Failed stays true through a retry, until the member is done.
 	Failed bool   `json:"failed,omitempty"`
 	Reason string `json:"reason,omitempty"`
-	// Retry is the mark of the last retry that was lastHandled.
+	// Retry is the mark of the last retry that was handled.
 	Retry string `json:"retry,omitempty"`
 }

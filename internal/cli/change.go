@@ -9,7 +9,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/parallel"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -83,7 +83,7 @@ func (c *change) apply(cmd *cobra.Command, p *printer, done string, proposals []
 			return err
 		}
 	}
-	errs := fleet.InParallel(ready, func(proposal *edit.Proposal) error { return c.Apply(cmd.Context(), proposal) })
+	errs := parallel.Map(ready, func(proposal *edit.Proposal) error { return c.Apply(cmd.Context(), proposal) })
 	for i, proposal := range ready {
 		if errs[i] == nil {
 			p.line("%s %s. Follow it with aksflow status %s --watch", proposal.Title(), done, proposal.Name)

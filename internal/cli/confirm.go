@@ -15,8 +15,8 @@ import (
 // confirm asks on the terminal. If the answer is not yes, its error says what was not done.
 // Without a terminal, it names the flags that do instead.
 func confirm(cmd *cobra.Command, question, notDone, flags string) error {
-	keyboard, ok := cmd.InOrStdin().(*os.File)
-	if !ok || !isTerminal(keyboard) {
+	keyboard := keyboardOf(cmd)
+	if keyboard == nil {
 		return fmt.Errorf("%s, since there is no terminal to ask on: pass %s", notDone, flags)
 	}
 	fmt.Fprint(cmd.ErrOrStderr(), question+" [y/N] ")
@@ -28,6 +28,14 @@ func confirm(cmd *cobra.Command, question, notDone, flags string) error {
 	}
 	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
 		return errors.New(notDone)
+	}
+	return nil
+}
+
+// keyboardOf returns the terminal on which a person can answer, or nil.
+func keyboardOf(cmd *cobra.Command) *os.File {
+	if file, ok := cmd.InOrStdin().(*os.File); ok && isTerminal(file) {
+		return file
 	}
 	return nil
 }

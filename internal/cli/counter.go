@@ -6,18 +6,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/parallel"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// withProgress is [fleet.InParallel] for work that Azure's limits can make slow.
+// withProgress is [parallel.Map] for work that Azure's limits can make slow.
 // If it lasts, it says how far it has come.
 func withProgress[In, Out any](cmd *cobra.Command, clusters []In, do func(In) Out) []Out {
 	const interval = 5 * time.Second
 	var done atomic.Int64
 	results := make(chan []Out)
 	go func() {
-		results <- fleet.InParallel(clusters, func(cluster In) Out {
+		results <- parallel.Map(clusters, func(cluster In) Out {
 			defer done.Add(1)
 			return do(cluster)
 		})

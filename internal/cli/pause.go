@@ -8,7 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/parallel"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -38,7 +38,7 @@ When you pause several clusters, one that is paused already keeps its own reason
 func (c *pauseCommand) pause(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
 	// Every cluster is paused before Azure, which may be slow, is asked about any.
 	var paused []*api.AKSClusterConfig
-	errs := fleet.InParallel(chosen, func(config *api.AKSClusterConfig) error {
+	errs := parallel.Map(chosen, func(config *api.AKSClusterConfig) error {
 		if c.several() && configs.StatusOf(config).Paused {
 			return c.Pause(ctx, config, "")
 		}
@@ -49,7 +49,7 @@ func (c *pauseCommand) pause(ctx context.Context, p *printer, chosen []*api.AKSC
 			paused = append(paused, config)
 		}
 	}
-	for i, lines := range fleet.InParallel(paused, func(config *api.AKSClusterConfig) []string {
+	for i, lines := range parallel.Map(paused, func(config *api.AKSClusterConfig) []string {
 		return c.StillRunning(ctx, config)
 	}) {
 		p.line("%s is paused%s.", status.TitleOf(paused[i]), inBrackets(configs.StatusOf(paused[i]).PauseReason))

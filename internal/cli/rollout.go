@@ -5,7 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/rollout/driver"
 )
 
 func newRollout(g *globals) *cobra.Command {
@@ -19,33 +21,56 @@ cluster once one has failed. Each cluster's own approvals and windows still appl
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newRolloutStart(g), newRolloutStatus(g), newRolloutList(g), newRolloutApprove(g), newRolloutUndo(g))
-	cmd.AddCommand(rolloutControls(g)...)
+	for _, control := range rolloutControls {
+		cmd.AddCommand(control.command(g))
+	}
 	return cmd
 }
 
-// rolloutCommand gives a command a connection, and completes its first argument with the names of rollouts.
-func (g *globals) rolloutCommand(
-	cmd *cobra.Command, run func(context.Context, *fleet.Fleet, *printer, []string) error,
-) *cobra.Command {
+// rolloutSession is what a running command of aksflow rollout works with.
+type rolloutSession struct {
+	*printer
+	cmd      *cobra.Command
+	fleet    *fleet.Fleet
+	rollouts driver.Store
+}
+
+// rolloutCommand gives a command its session.
+func (g *globals) rolloutCommand(cmd *cobra.Command, run func(*rolloutSession, []string) error) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		f, err := g.fleet()
 		if err != nil {
 			return err
 		}
-		return run(cmd.Context(), f, newPrinter(cmd.OutOrStdout()), args)
+		return run(&rolloutSession{newPrinter(cmd.OutOrStdout()), cmd, f, f.Rollouts()}, args)
 	}
-	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, _ string) (names []cobra.Completion,
-		_ cobra.ShellCompDirective,
-	) {
-		ctx, cancel := context.WithTimeout(cmd.Context(), fleet.AnswerTimeout)
-		defer cancel()
-		if f, err := g.fleet(); err == nil && len(args) == 0 {
-			all, _ := f.Rollouts(ctx, g.namespace) // A shell has no place for an error.
-			for i := range all {
-				names = append(names, all[i].Name)
-			}
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
-	}
+	cmd.ValidArgsFunction = g.completeRollout
 	return cmd
+}
+
+// onRollout is rolloutCommand for one whose first argument names a rollout. Run gets the other arguments.
+func (g *globals) onRollout(
+	cmd *cobra.Command, run func(*rolloutSession, *v1alpha1.Rollout, []string) error,
+) *cobra.Command {
+	return g.rolloutCommand(cmd, func(s *rolloutSession, args []string) error {
+		r, err := s.rollouts.Find(cmd.Context(), g.namespace, args[0])
+		if err != nil {
+			return err
+		}
+		return run(s, r, args[1:])
+	})
+}
+
+func (g *globals) completeRollout(
+	cmd *cobra.Command, args []string, _ string,
+) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), fleet.AnswerTimeout)
+	defer cancel()
+	if f, err := g.fleet(); err == nil && len(args) == 0 {
+		all, _ := f.Rollouts().List(ctx, g.namespace) // A shell has no place for an error.
+		for _, r := range all {
+			names = append(names, r.Name)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }

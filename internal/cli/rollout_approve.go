@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -9,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/rollout"
 )
 
@@ -30,48 +30,47 @@ approves them with your own rights, as aksflow approve does.`,
 	cmd.Flags().BoolVar(&steps, "steps", false, "also approve the held steps of the stage's members")
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "with --steps, approve whatever is held without asking")
 	cmd.Flags().Var(&c.reason, "reason", "why, such as the number of a change ticket")
-	return g.rolloutCommand(cmd, func(ctx context.Context, f *fleet.Fleet, p *printer, args []string) error {
-		var stage int
-		err := f.Control(ctx, g.namespace, args[0], func(r *v1alpha1.Rollout, controls *rollout.Controls) (err error) {
-			if stage, err = controls.StageToApprove(r, strings.Join(args[1:], ""), steps); err == nil {
-				controls.Reason = string(c.reason)
-				controls.Approved, args = append(controls.Approved, r.Spec.Stages[stage].Name),
-					[]string{r.Name, r.Spec.Stages[stage].Name}
-			}
-			return err
-		})
-		if err != nil {
+	return g.onRollout(cmd, func(s *rolloutSession, r *v1alpha1.Rollout, named []string) error {
+		request := rollout.Request{Action: rollout.Approve, Stage: cmp.Or(strings.Join(named, ""), rollout.Unapproved(r))}
+		request.Approval.Reason = string(c.reason)
+		if request.Stage == "" && steps {
+			request.Stage = r.Spec.Stages[max(rollout.Current(r), 0)].Name
+		}
+		if err := s.rollouts.Submit(cmd.Context(), r, request); err != nil {
 			return err
 		}
-		if p.line("Stage %s of rollout %s is approved.", args[1], args[0]); !steps {
+		s.line("Stage %s of rollout %s is approved.", request.Stage, r.Name)
+		if !steps {
 			return nil
 		}
-		c.Fleet, c.all = f, true
-		return c.approveMembers(cmd, p, args[0], stage)
+		c.Fleet = s.fleet
+		c.all = true
+		return c.approveMembers(s, rollout.RefTo(r), request.Stage)
 	})
 }
 
 // approveMembers follows a stage until no member is left to hold steps.
-func (c *approveCommand) approveMembers(cmd *cobra.Command, p *printer, name string, index int) error {
+func (c *approveCommand) approveMembers(s *rolloutSession, ref rollout.Ref, name string) error {
 	asked := map[string]string{}
-	return wait.PollUntilContextCancel(cmd.Context(), time.Second, true, func(ctx context.Context) (bool, error) {
-		r, err := c.Rollout(ctx, c.namespace, name)
+	return wait.PollUntilContextCancel(s.cmd.Context(), time.Second, true, func(ctx context.Context) (bool, error) {
+		r, err := s.rollouts.Get(ctx, ref)
 		if err != nil || r.Status.Phase.Ended() || len(r.Status.Stages) == 0 {
-			return err == nil && r.Status.Phase.Ended(), err
-		} else if r.Status.Phase == v1alpha1.Halted {
+			return r.Status.Phase.Ended(), err
+		}
+		if r.Status.Phase == v1alpha1.Halted {
 			return false, &exit{exitFailed, "the rollout has halted: " + r.Status.Message}
 		}
-		stage := &r.Status.Stages[index]
+		stage := rollout.StageNamed(r, name)
 		for _, m := range stage.Members {
 			if m.State != v1alpha1.MemberHeld || asked[m.Name] == m.Reason {
 				continue
 			}
 			asked[m.Name] = m.Reason
 			config, err := c.Find(ctx, "", r.Namespace+"/"+m.Name)
-			if err != nil {
-				return false, err
+			if err == nil {
+				err = c.decide(s.cmd, s.printer, []request{c.request(ctx, config)})
 			}
-			if err := c.decide(cmd, p, []request{c.request(ctx, config)}); err != nil {
+			if err != nil {
 				return false, err
 			}
 		}

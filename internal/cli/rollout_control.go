@@ -1,100 +1,119 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/rollout/driver"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
-// rolloutControl is a command that only sets annotations on a rollout.
+// rolloutControl is a command that makes one request of a rollout.
 type rolloutControl struct {
-	use, short, example string
-	// done follows the rollout's name once that has worked.
-	done   string
-	decide func(r *v1alpha1.Rollout, c *rollout.Controls, members []string) error
+	action rollout.Action
+	args   cobra.PositionalArgs
+	// members ends the usage line, and example the example.
+	members, example string
+	short            string
+	// done follows the rollout's name once the request is made.
+	done string
 }
 
-func rolloutControls(g *globals) (commands []*cobra.Command) {
-	for _, control := range []rolloutControl{{
-		"pause ROLLOUT", "Start no further cluster until the rollout is resumed", "pause q1",
-		"is paused. Clusters that are updating go on.",
-		func(_ *v1alpha1.Rollout, c *rollout.Controls, _ []string) error { c.Paused = true; return nil },
-	}, {
-		"resume ROLLOUT", "Let a paused rollout go on", "resume q1", "is no longer paused.",
-		func(_ *v1alpha1.Rollout, c *rollout.Controls, _ []string) error { return c.Resume() },
-	}, {
-		"abort ROLLOUT", "End a rollout for good, and undo nothing", "abort q1",
-		"is aborted. Clusters that it has edited go on; aksflow abort CLUSTER stops one.",
-		func(_ *v1alpha1.Rollout, c *rollout.Controls, _ []string) error { c.Aborted = true; return nil },
-	}, {
-		"retry ROLLOUT [CLUSTER...]", "Try the failed members again, or the named ones", "retry q1 shop-eu", "tries again.",
-		func(r *v1alpha1.Rollout, c *rollout.Controls, members []string) error {
-			return c.Retry(r, members, time.Now())
-		},
-	}, {
-		"skip ROLLOUT CLUSTER...", "Go on without the named members", "skip q1 shop-eu",
-		"goes on without them. An edit that it has made stays.",
-		func(_ *v1alpha1.Rollout, c *rollout.Controls, members []string) error {
-			c.Skipped = append(c.Skipped, members...)
-			return nil
-		},
-	}} {
-		commands = append(commands, control.command(g))
-	}
-	return commands
-}
+var rolloutControls = []rolloutControl{{
+	action: rollout.Pause, args: takes("ROLLOUT"),
+	short: "Start no further cluster until the rollout is resumed",
+	done:  "is paused. Clusters that are updating go on.",
+}, {
+	action: rollout.Resume, args: takes("ROLLOUT"),
+	short: "Let a paused rollout go on",
+	done:  "is no longer paused.",
+}, {
+	action: rollout.Abort, args: takes("ROLLOUT"),
+	short: "End a rollout for good, and undo nothing",
+	done:  "is aborted. Clusters that it has edited go on; aksflow abort CLUSTER stops one.",
+}, {
+	action: rollout.Retry, args: cobra.MinimumNArgs(1), members: " [CLUSTER...]", example: " shop-eu",
+	short: "Try the failed members again, or the named ones",
+	done:  "tries again.",
+}, {
+	action: rollout.Skip, args: cobra.MinimumNArgs(2), members: " CLUSTER...", example: " shop-eu",
+	short: "Go on without the named members",
+	done:  "goes on without them. An edit that it has made stays.",
+}}
 
 func (control rolloutControl) command(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: control.use, Short: control.short, Long: control.short + ".",
-		Example: "  aksflow rollout " + control.example,
-		Args:    takes("ROLLOUT"),
+		Use: string(control.action) + " ROLLOUT" + control.members, Args: control.args,
+		Short: control.short, Long: control.short + ".",
+		Example: "  aksflow rollout " + string(control.action) + " q1" + control.example,
 	}
-	if strings.HasSuffix(control.use, "...") {
-		cmd.Args = cobra.MinimumNArgs(2)
-	} else if strings.HasSuffix(control.use, "...]") {
-		cmd.Args = cobra.MinimumNArgs(1)
+	var yes bool
+	if control.action == rollout.Retry {
+		cmd.Long += " It shows what would\nfollow, and on a terminal asks first unless every step is harmless."
+		cmd.Flags().BoolVarP(&yes, "yes", "y", false, "go ahead without asking")
 	}
-	return g.rolloutCommand(cmd, func(ctx context.Context, f *fleet.Fleet, p *printer, args []string) error {
-		err := f.Control(ctx, g.namespace, args[0], func(r *v1alpha1.Rollout, c *rollout.Controls) error {
-			members, err := findMembers(ctx, f, r, args[1:])
-			if err != nil {
-				return err
-			}
-			return control.decide(r, c, members)
-		})
+	return g.onRollout(cmd, func(s *rolloutSession, r *v1alpha1.Rollout, names []string) error {
+		members, err := s.findMembers(r, names)
+		request := rollout.Request{Action: control.action, Members: members}
 		if err == nil {
-			p.line("Rollout %s %s", args[0], control.done)
+			err = s.showAndAsk(r, request, yes)
+		}
+		if err == nil {
+			err = s.rollouts.Submit(cmd.Context(), r, request)
+		}
+		if err == nil {
+			s.line("Rollout %s %s", r.Name, control.done)
 		}
 		return err
 	})
 }
 
+// showAndAsk prints the steps that a request would lead to. A script is not asked, as it never was.
+func (s *rolloutSession) showAndAsk(r *v1alpha1.Rollout, request rollout.Request, yes bool) error {
+	shown, err := s.rollouts.Ask(s.cmd.Context(), r, request)
+	for _, preview := range shown.Previews {
+		s.preview(&preview)
+	}
+	if err != nil || yes || keyboardOf(s.cmd) == nil || !slices.ContainsFunc(shown.Previews, mayDisrupt) {
+		return err
+	}
+	if err := confirm(s.cmd, "Go ahead?", "nothing was changed", "--yes"); err != nil {
+		return err
+	}
+	now, err := s.rollouts.Ask(s.cmd.Context(), r, request)
+	if err == nil && now.Shown != shown.Shown {
+		return driver.ErrChanged
+	}
+	return err
+}
+
+func mayDisrupt(v edit.Preview) bool {
+	return v.Error != "" || slices.ContainsFunc(v.Steps, func(s status.Step) bool { return s.Risk != api.RiskHarmless })
+}
+
 // findMembers takes names in Azure too. A member whose config is gone has only its own.
-func findMembers(ctx context.Context, f *fleet.Fleet, r *v1alpha1.Rollout, names []string) (members []string, _ error) {
-	var open []string
-	for i := range r.Status.Stages {
-		if r.Status.Stages[i].Passed == nil {
-			open = append(open, rollout.Names(&r.Status.Stages[i])...)
-		}
+func (s *rolloutSession) findMembers(r *v1alpha1.Rollout, names []string) (members []string, _ error) {
+	open := func(name string) bool {
+		return slices.ContainsFunc(r.Status.Stages, func(stage v1alpha1.StageStatus) bool {
+			return stage.Passed == nil && slices.Contains(rollout.Names(&stage), name)
+		})
 	}
 	for _, name := range names {
-		if !slices.Contains(open, name) {
-			config, err := f.Find(ctx, r.Namespace, name)
+		if !open(name) && !r.Status.Phase.Ended() {
+			config, err := s.fleet.Find(s.cmd.Context(), r.Namespace, name)
 			if err != nil {
 				return nil, err
-			} else if name = config.Name; !slices.Contains(open, name) || config.Namespace != r.Namespace {
+			}
+			if !open(config.Name) || config.Namespace != r.Namespace {
 				return nil, fmt.Errorf("%s is in no stage of rollout %s that is still to pass", status.TitleOf(config), r.Name)
 			}
+			name = config.Name
 		}
 		members = append(members, name)
 	}

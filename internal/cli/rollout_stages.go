@@ -31,7 +31,8 @@ func (s *stageFlags) add(flags *pflag.FlagSet) {
 	flags.Func("soak", "`time` for which the stage must stay healthy before the next, such as 24h",
 		func(value string) error {
 			soak, err := time.ParseDuration(value)
-			if s.last().Soak = &(metav1.Duration{Duration: soak}); err != nil || soak < 0 || soak%time.Second != 0 {
+			s.last().Soak = &metav1.Duration{Duration: soak}
+			if err != nil || soak < 0 || soak%time.Second != 0 {
 				return errors.New("give hours, minutes or seconds, such as 48h or 30m")
 			}
 			return nil
@@ -75,7 +76,8 @@ func (s *stageFlags) addStage(value string) (err error) {
 	} else if stage.Selector == nil && !named { // An unset variable must not choose the whole fleet.
 		return errors.New(`it is empty. For all clusters that are left, write "rest:"`)
 	}
-	if stage.Name = name; !named && len(stage.Selector.MatchLabels) == 1 {
+	stage.Name = name
+	if !named && len(stage.Selector.MatchLabels) == 1 {
 		stage.Name = cmp.Or(slices.Collect(maps.Values(stage.Selector.MatchLabels))[0], name)
 	}
 	s.stages = append(s.stages, stage)

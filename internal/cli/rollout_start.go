@@ -8,37 +8,16 @@ import (
 	"io"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/specfile"
-	"github.com/aksflow/aksflow/internal/text"
 )
-
-// launch shows what a rollout would do, asks, and creates it.
-type launch struct {
-	format      format
-	yes, dryRun bool
-	// fromFile says that the rollout was not typed, so confirming it approves no deletion.
-	fromFile bool
-	// first runs once the person has agreed.
-	first func() error
-}
-
-func (l *launch) addFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVarP(&l.yes, "yes", "y", false, "go ahead without asking, unless a member would be refused")
-	cmd.Flags().BoolVar(&l.dryRun, "dry-run", false, "only show what would happen; with -o, print the Rollout")
-	l.format.addFlag(cmd)
-}
 
 func newRolloutStart(g *globals) *cobra.Command {
 	var l launch
@@ -56,12 +35,15 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
   aksflow rollout start tier --setting cluster.sku.tier=Standard --stage env=dev --stage rest: --dry-run -o yaml
   aksflow rollout start -f q1.yaml`,
 		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
-			if l.fromFile = file != ""; l.fromFile {
+			l.fromFile = file != ""
+			if l.fromFile {
 				return readRollout(cmd, file, args, r)
-			} else if len(args) == 0 || len(stages.stages) == 0 {
+			}
+			if len(args) == 0 || len(stages.stages) == 0 {
 				return errors.New("give the rollout a name and at least one --stage, or give -f FILE")
 			}
-			r.Name, r.Spec.Change, r.Spec.Stages = args[0], &change.Change, stages.stages
+			r.Name = args[0]
+			r.Spec = v1alpha1.RolloutSpec{Change: &change.Change, Stages: stages.stages}
 			if r.Spec.Selector, err = labelSelector(selector); err != nil {
 				return fmt.Errorf("--selector: %w", err)
 			}
@@ -78,15 +60,17 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 		cmd.MarkFlagsMutuallyExclusive("filename", name)
 	}
 	l.addFlags(cmd)
-	return g.rolloutCommand(cmd, func(ctx context.Context, f *fleet.Fleet, _ *printer, _ []string) (err error) {
-		if g.namespace != "" && cmp.Or(r.Namespace, g.namespace) != g.namespace {
-			return fmt.Errorf("the rollout is in namespace %s, but --namespace is %s", r.Namespace, g.namespace)
-		} else if r.Namespace = cmp.Or(r.Namespace, g.namespace); r.Namespace == "" {
-			if r.Namespace, err = onlyNamespace(ctx, f); err != nil {
-				return err
-			}
+	return g.rolloutCommand(cmd, func(s *rolloutSession, _ []string) (err error) {
+		r.Namespace = cmp.Or(r.Namespace, g.namespace)
+		if r.Namespace == "" {
+			r.Namespace, err = onlyNamespace(cmd.Context(), s.fleet)
+		} else if g.namespace != "" && r.Namespace != g.namespace {
+			err = fmt.Errorf("the rollout is in namespace %s, but --namespace is %s", r.Namespace, g.namespace)
 		}
-		return l.run(cmd, f, r)
+		if err != nil {
+			return err
+		}
+		return l.run(s, r)
 	})
 }
 
@@ -111,7 +95,7 @@ func readRollout(cmd *cobra.Command, name string, args []string, r *v1alpha1.Rol
 	} else if err == nil {
 		err = specfile.ReadOne(data, r)
 	}
-	if err == nil && r.GroupVersionKind() != v1alpha1.GroupVersion.WithKind("Rollout") {
+	if err == nil && r.GroupVersionKind() != v1alpha1.RolloutKind {
 		err = fmt.Errorf("it is not a Rollout of %s", v1alpha1.GroupVersion)
 	}
 	if err != nil {
@@ -122,7 +106,8 @@ func readRollout(cmd *cobra.Command, name string, args []string, r *v1alpha1.Rol
 		Name: cmp.Or(strings.Join(args, ""), r.Name), Namespace: r.Namespace, Labels: r.Labels, Annotations: r.Annotations,
 	}
 	if r.Status.Phase != "" {
-		r.Status, r.Annotations = v1alpha1.RolloutStatus{}, nil
+		r.Status = v1alpha1.RolloutStatus{}
+		r.Annotations = nil
 	}
 	delete(r.Annotations, edit.AnnotationConfirmed)
 	return nil
@@ -139,100 +124,4 @@ func onlyNamespace(ctx context.Context, f *fleet.Fleet) (string, error) {
 		return "", errors.New("several namespaces have clusters, and a rollout is about one, so pass --namespace")
 	}
 	return all[0].Namespace, nil
-}
-
-func newRolloutUndo(g *globals) *cobra.Command {
-	var l launch
-	cmd := &cobra.Command{
-		Use: "undo ROLLOUT [NAME]", Args: cobra.RangeArgs(1, 2),
-		Short: "Start a rollout that brings back each member's earlier values",
-		Long: `Aborts the rollout if it is open, and starts another in reverse order, by default
-named ROLLOUT-undo. It first lists what cannot go back, and what somebody has changed since.`,
-		Example: "  aksflow rollout undo q1",
-	}
-	l.addFlags(cmd)
-	return g.rolloutCommand(cmd, func(ctx context.Context, f *fleet.Fleet, _ *printer, args []string) error {
-		source, err := f.Rollout(ctx, g.namespace, args[0])
-		if err != nil {
-			return err
-		}
-		r := &v1alpha1.Rollout{Spec: rollout.Undo(source)}
-		if r.Namespace, r.Name = source.Namespace,
-			cmp.Or(strings.Join(args[1:], ""), source.Name+"-undo"); len(r.Spec.Stages) == 0 {
-			return fmt.Errorf("no stage of rollout %s has begun, so there is nothing to undo", source.Name)
-		}
-		if !source.Status.Phase.Ended() {
-			l.first = func() error { return abortAndWait(ctx, f, source, r) }
-		}
-		return l.run(cmd, f, r)
-	})
-}
-
-// abortAndWait also gives the undo any stage that has begun while the person was reading.
-func abortAndWait(ctx context.Context, f *fleet.Fleet, source, undo *v1alpha1.Rollout) error {
-	abortErr := f.Control(ctx, source.Namespace, source.Name,
-		func(_ *v1alpha1.Rollout, c *rollout.Controls) error { c.Aborted = true; return nil })
-	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, fleet.ListTimeout, true,
-		func(ctx context.Context) (bool, error) {
-			now, err := f.Rollout(ctx, source.Namespace, source.Name)
-			if err != nil {
-				return false, err
-			}
-			undo.Spec = rollout.Undo(now)
-			return now.Status.Phase.Ended(), nil
-		})
-	if wait.Interrupted(err) && ctx.Err() == nil {
-		return cmp.Or(abortErr,
-			fmt.Errorf(
-				"rollout %s is aborted, but no worker has ended it yet. Run aksflow doctor, and then this command again",
-				source.Name))
-	}
-	return err
-}
-
-func (l *launch) run(cmd *cobra.Command, f *fleet.Fleet, r *v1alpha1.Rollout) error {
-	ctx, p := cmd.Context(), newPrinter(cmd.OutOrStdout())
-	if r.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Rollout")); l.format != forPeople {
-		p = newPrinter(cmd.ErrOrStderr())
-	}
-	if _, err := f.Rollouts(ctx, r.Namespace); err != nil {
-		return err
-	} else if err := f.StartRollout(ctx, r, client.DryRunAll); err != nil {
-		return err
-	}
-	refused, err := previewRollout(cmd, f, p, l.toStart(r))
-	if err == nil && l.format != forPeople {
-		err = encode(cmd.OutOrStdout(), l.format, r)
-	}
-	switch {
-	case err != nil:
-		return err
-	case refused > 0 && (l.dryRun || l.yes):
-		return &exit{
-			exitFailed,
-			"nothing was started, since " + text.Count(refused, "cluster") +
-				" would fail. Fix or deselect them, or run this without --yes and confirm",
-		}
-	case l.dryRun:
-		return nil
-	case !l.yes:
-		err = confirm(cmd, "Start rollout "+r.Name+"?", "nothing was started", "--yes or --dry-run")
-	}
-	if err == nil && l.first != nil {
-		err = l.first()
-	}
-	if err == nil {
-		err = f.StartRollout(ctx, l.toStart(r))
-	}
-	if err == nil {
-		p.line("Rollout %s has been created. Follow it with aksflow rollout status %s --watch", r.Name, r.Name)
-	}
-	return err
-}
-
-func (l *launch) toStart(r *v1alpha1.Rollout) *v1alpha1.Rollout {
-	if l.fromFile || r.Spec.Change == nil || len(r.Spec.Change.RemovePools) == 0 {
-		return r.DeepCopy()
-	}
-	return edit.Attended(r)
 }

@@ -47,7 +47,7 @@ func rollOut(ctx context.Context, s *session) error {
 	})
 	before := len(s.subscription.Writes())
 	fmt.Fprint(s.out, "\nRolling Kubernetes 1.33 through dev, staging and prod. The first pool's upgrade will fail.\n\n")
-	if err := s.clusters.StartRollout(ctx, r); err != nil {
+	if err := s.clusters.Rollouts().Create(ctx, r); err != nil {
 		return err
 	}
 	if err := s.followRollout(ctx, r); err != nil {
@@ -63,11 +63,7 @@ func rollOut(ctx context.Context, s *session) error {
 	}
 
 	fmt.Fprint(s.out, "The disruption budget is fixed, and somebody runs aksflow rollout retry q1.\n\n")
-	err := s.clusters.Control(ctx, r.Namespace, r.Name, func(r *v1alpha1.Rollout, c *rollout.Controls) error {
-		c.Retries[r.Status.Stages[0].Members[0].Name] = "1"
-		return nil
-	})
-	if err != nil {
+	if err := s.clusters.Rollouts().Submit(ctx, r, rollout.Request{Action: rollout.Retry}); err != nil {
 		return err
 	}
 	if err := s.followRollout(ctx, r); err != nil {
@@ -78,7 +74,7 @@ func rollOut(ctx context.Context, s *session) error {
 
 func (s *session) followRollout(ctx context.Context, r *v1alpha1.Rollout) error {
 	return poll(ctx, func(ctx context.Context) (bool, error) {
-		now, err := s.clusters.Rollout(ctx, r.Namespace, r.Name)
+		now, err := s.clusters.Rollouts().Find(ctx, r.Namespace, r.Name)
 		if err != nil {
 			return false, err
 		}

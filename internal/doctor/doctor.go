@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/history"
+	"github.com/aksflow/aksflow/internal/parallel"
 )
 
 // Health is how a check came out. Only a problem makes doctor fail.
@@ -65,7 +66,7 @@ func Check(ctx context.Context, o Options) ([]Finding, error) {
 	}
 	d := &doctor{Options: o}
 	checks := []func(context.Context) []Finding{d.checkKubernetes, d.checkTemporal}
-	findings := slices.Concat(fleet.InParallel(checks,
+	findings := slices.Concat(parallel.Map(checks,
 		func(check func(context.Context) []Finding) []Finding { return check(ctx) })...)
 	return append(findings, d.checkStarter(ctx)...), ctx.Err()
 }

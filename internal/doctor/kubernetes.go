@@ -17,6 +17,7 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/parallel"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -167,7 +168,7 @@ func (d *doctor) checkConfigs(ctx context.Context, all []*api.AKSClusterConfig) 
 					object.Namespace, object.Name, api.AnnotationRecord)))
 		}
 	}
-	return append(findings, fleet.InParallel(slices.Sorted(maps.Keys(users)), func(name string) Finding {
+	return append(findings, parallel.Map(slices.Sorted(maps.Keys(users)), func(name string) Finding {
 		return d.checkCredential(ctx, name, users[name])
 	})...)
 }

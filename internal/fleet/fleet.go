@@ -4,8 +4,6 @@ package fleet
 import (
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/history"
 )
@@ -21,19 +19,4 @@ const (
 type Fleet struct {
 	*edit.Editor
 	Temporal history.Temporal
-}
-
-// InParallel maps items to results, a few at a time.
-func InParallel[In, Out any](items []In, do func(In) Out) []Out {
-	results := make([]Out, len(items))
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, item := range items {
-		group.Go(func() error {
-			results[i] = do(item)
-			return nil
-		})
-	}
-	_ = group.Wait() // Nothing above returns an error.
-	return results
 }

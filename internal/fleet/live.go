@@ -70,7 +70,8 @@ func (l *Live) seeConfig(key client.ObjectKey, config *api.AKSClusterConfig) {
 }
 
 func (l *Live) put(key client.ObjectKey, e Entry) {
-	e.Labels, e.Revision = labelsOf(e.Config, l.inRancher), l.revision+1
+	e.Labels, _ = rancher.Labels{ByCluster: l.inRancher}.Of(e.Config) // The watch reports its own failure.
+	e.Revision = l.revision + 1
 	if owner := rancher.Owner(e.Config); owner != nil {
 		l.owned[owner.Name] = key
 	}

@@ -16,6 +16,8 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/rollout/driver"
 )
 
 // source is something that a [Live] fleet depends on.
@@ -56,9 +58,9 @@ func (l *Live) follow(ctx context.Context, f *Fleet, namespace string) {
 		}
 	}()
 	go watchKind(ctx, f, namespace, &v1alpha1.Rollout{}, l.seeRollout, func(err error) {
-		l.note(sourceRollouts, explainRollouts(err))
+		l.note(sourceRollouts, driver.Explain(err))
 	})
-	go f.Rancher.Watch(ctx, l.seeRancher, func() { l.note(sourceRancher, errNoLabels) })
+	go f.Rancher.Watch(ctx, l.seeRancher, func() { l.note(sourceRancher, rancher.ErrNoLabels) })
 	// A watch on a connection that has gone dead looks just like a quiet fleet.
 	go wait.UntilWithContext(ctx, func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, 2*AnswerTimeout)

@@ -7,15 +7,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -23,10 +21,6 @@ import (
 
 // ErrNoSuchCluster means that a name matches nothing.
 var ErrNoSuchCluster = errors.New("no config or Azure cluster is named")
-
-// errNoLabels keeps a selector such as env!=prod from choosing every cluster.
-var errNoLabels = failure.Refused("this account may not list Rancher's clusters, so a selector cannot see their "+
-	"labels. Name the clusters, or ask for the right to list clusters.%s", rancher.ManagementGroup)
 
 // Selection chooses configs. The zero value chooses all.
 type Selection struct {
@@ -86,13 +80,10 @@ func (f *Fleet) List(ctx context.Context, which Selection) (list []*api.AKSClust
 
 // entries lists Rancher's clusters beside the configs, if their labels are wanted.
 func (f *Fleet) entries(ctx context.Context, namespace string, withLabels bool) ([]*Entry, error) {
-	var inRancher map[string]map[string]string
-	var listingRancher errgroup.Group
+	var inRancher rancher.Labels
+	var listingRancher sync.WaitGroup
 	if withLabels {
-		listingRancher.Go(func() (err error) {
-			inRancher, err = f.Rancher.Labels(ctx)
-			return err
-		})
+		listingRancher.Go(func() { inRancher = f.Rancher.Labels(ctx) })
 	}
 	var all []*Entry
 	err := f.eachConfig(ctx, namespace, func(config *api.AKSClusterConfig) {
@@ -101,26 +92,13 @@ func (f *Fleet) entries(ctx context.Context, namespace string, withLabels bool) 
 	if err != nil {
 		return nil, configs.Explain(err)
 	}
-	err = listingRancher.Wait()
+	listingRancher.Wait()
 	for _, e := range all {
-		switch {
-		case err == nil || rancher.Owner(e.Config) == nil:
-			e.Labels = labelsOf(e.Config, inRancher)
-		case apierrors.IsForbidden(err):
-			return nil, errNoLabels
-		default:
-			return nil, fmt.Errorf("reading the labels of Rancher's clusters: %w", err)
+		if e.Labels, err = inRancher.Of(e.Config); err != nil {
+			return nil, err
 		}
 	}
 	return all, nil
-}
-
-// labelsOf returns the labels that a selector sees: those of a config, over those of its cluster in Rancher.
-func labelsOf(config *api.AKSClusterConfig, inRancher map[string]map[string]string) labels.Set {
-	if owner := rancher.Owner(config); owner != nil {
-		return labels.Merge(inRancher[owner.Name], config.Labels)
-	}
-	return config.Labels
 }
 
 // Find returns the one config that has the name, or whose cluster has it in

@@ -52,20 +52,3 @@ func (c *Client) RemoveAnnotation(ctx context.Context, config *api.AKSClusterCon
 		fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}}}`, name), metav1.PatchOptions{})
 	return true, err
 }
-
-// Labels returns the labels of every management cluster, by its name.
-func (c *Client) Labels(ctx context.Context) (map[string]map[string]string, error) {
-	served, err := c.management.get(ctx)
-	if err != nil || served.Absent() {
-		return nil, err
-	}
-	list, err := c.metadata.Resource(served.Resource).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, err
-	}
-	labels := map[string]map[string]string{}
-	for i := range list.Items {
-		labels[list.Items[i].Name] = list.Items[i].Labels
-	}
-	return labels, nil
-}

@@ -14,12 +14,16 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
+// These are in characters.
+const (
+	maxMark      = 40
+	maxSignature = 200
+)
+
 // Controls is what people have asked of a rollout.
 type Controls struct {
 	Paused, Aborted   bool
 	Approved, Skipped []string
-	// Reason is for an approval that is being added.
-	Reason string
 	// Retries has the mark of each member's last retry.
 	Retries map[string]string
 	// Mistake says what could not be read. It pauses the rollout, since it may have been meant to.
@@ -33,17 +37,15 @@ var controlNames = []string{
 
 // ControlsOf reads a rollout's annotations.
 func ControlsOf(r *v1alpha1.Rollout) Controls {
-	list := func(name string) []string {
-		return strings.FieldsFunc(r.Annotations[name], func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-	}
 	c := Controls{
-		Aborted: r.Annotations[v1alpha1.AnnotationAbort] != "", Approved: list(v1alpha1.AnnotationApprove),
-		Skipped: list(v1alpha1.AnnotationSkip),
-		Retries: map[string]string{},
+		Aborted:  r.Annotations[v1alpha1.AnnotationAbort] != "",
+		Approved: entries(r, v1alpha1.AnnotationApprove),
+		Skipped:  entries(r, v1alpha1.AnnotationSkip),
+		Retries:  map[string]string{},
 	}
-	for _, entry := range list(v1alpha1.AnnotationRetry) {
+	for _, entry := range entries(r, v1alpha1.AnnotationRetry) {
 		name, mark, _ := strings.Cut(entry, "@")
-		c.Retries[name] = text.Clip(cmp.Or(mark, "1"), 40)
+		c.Retries[name] = text.Clip(cmp.Or(mark, "1"), maxMark)
 	}
 	paused, err := strconv.ParseBool(cmp.Or(strings.TrimSpace(r.Annotations[v1alpha1.AnnotationPaused]), "false"))
 	if err != nil {
@@ -58,39 +60,45 @@ func ControlsOf(r *v1alpha1.Rollout) Controls {
 	return c
 }
 
-// Annotations returns those that say the same. Nil removes one.
-func (c *Controls) Annotations() map[string]*string {
-	var retries []string
-	for _, name := range slices.Sorted(maps.Keys(c.Retries)) {
-		retries = append(retries, name+"@"+c.Retries[name])
-	}
-	all := map[string]*string{}
-	flag := map[bool][]string{true: {"true"}}
-	for name, values := range map[string][]string{
-		v1alpha1.AnnotationPaused: flag[c.Paused], v1alpha1.AnnotationAbort: flag[c.Aborted],
-		v1alpha1.AnnotationApprove: c.Approved, v1alpha1.AnnotationSkip: c.Skipped, v1alpha1.AnnotationRetry: retries,
-	} {
-		if all[name] = nil; len(values) > 0 {
-			all[name] = new(strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), ","))
-		}
-	}
-	return all
+func entries(r *v1alpha1.Rollout, annotation string) []string {
+	return strings.FieldsFunc(r.Annotations[annotation], func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
-// MayEdit reports whether a member that has its turn may be edited now. While the rollout is halted, only a retry may.
-func MayEdit(r *v1alpha1.Rollout, m *v1alpha1.Member) bool {
-	c := ControlsOf(r)
-	return m.State == v1alpha1.MemberStarting && r.DeletionTimestamp == nil && !c.Paused && !c.Aborted &&
-		!slices.Contains(c.Skipped, m.Name) &&
-		!r.Status.Phase.Ended() && (r.Status.Phase != v1alpha1.Halted || m.Failed)
+// asksRetry reports whether the member has a retry that is yet to be handled.
+func (c Controls) asksRetry(m *v1alpha1.Member) bool {
+	return c.Retries[m.Name] != "" && c.Retries[m.Name] != m.Retry
 }
 
 // NeedsPerson reports whether the rollout is halted, with no retry under way and no control that it has yet to heed.
 func NeedsPerson(r *v1alpha1.Rollout) bool {
-	c, i := ControlsOf(r), Current(r)
-	return r.Status.Phase == v1alpha1.Halted && !c.Aborted &&
-		(i < 0 || !slices.ContainsFunc(r.Status.Stages[i].Members, func(m v1alpha1.Member) bool {
-			return m.Failed && (m.State != v1alpha1.MemberFailed && m.Retry != "" || c.Retries[m.Name] != m.Retry ||
-				slices.Contains(c.Skipped, m.Name))
-		}))
+	c := ControlsOf(r)
+	attended := func(m v1alpha1.Member) bool {
+		return m.State != v1alpha1.MemberFailed && m.Retry != "" || c.asksRetry(&m) || slices.Contains(c.Skipped, m.Name)
+	}
+	return r.Status.Phase == v1alpha1.Halted && !c.Aborted && !slices.ContainsFunc(Failures(CurrentStage(r)), attended)
+}
+
+// signatureSuffix turns the annotations for an approver's name and reason into those of one stage. It has the
+// stage's number, since its name may be too long for an annotation's.
+func signatureSuffix(stage int) string { return "." + strconv.Itoa(stage+1) }
+
+// noteApprovals keeps who stands behind each new approval. One that was written by hand has only the annotations
+// that all stages share, and they name the last approver of any stage. So they count only if no other is new.
+func noteApprovals(r *v1alpha1.Rollout) {
+	var fresh []stage
+	for i := Current(r); i < len(r.Status.Stages); i++ {
+		if s := stageAt(r, i); s.spec.Approval && s.approved() && s.Approval == nil {
+			fresh = append(fresh, s)
+		}
+	}
+	for _, s := range fresh {
+		suffix := signatureSuffix(s.index)
+		if _, signed := r.Annotations[api.AnnotationApprovedBy+suffix]; !signed && len(fresh) == 1 {
+			suffix = ""
+		}
+		s.Approval = &v1alpha1.StageApproval{
+			By:     text.Clip(r.Annotations[api.AnnotationApprovedBy+suffix], maxSignature),
+			Reason: text.Clip(r.Annotations[api.AnnotationReason+suffix], maxSignature),
+		}
+	}
 }

@@ -13,9 +13,8 @@ import (
 )
 
 // judge opens the gates after the stage if it can, and says how the rollout stands.
-func (s stage) judge(index int, look Look) (v1alpha1.Phase, string) {
-	name := s.rollout.Name
-	if !s.finished() || s.halted() || look.Unhealthy != "" {
+func (s stage) judge(seen Observation) (v1alpha1.Phase, string) {
+	if !s.finished() || s.halted() || seen.Unhealthy != "" {
 		s.HealthySince = nil
 	}
 	switch {
@@ -23,78 +22,83 @@ func (s stage) judge(index int, look Look) (v1alpha1.Phase, string) {
 		failed := Failures(s.StageStatus)
 		return v1alpha1.Halted, fmt.Sprintf("%s failed in stage %s. %s: %s",
 			text.Count(len(failed), "cluster"), s.Name, Title(&failed[0]), failed[0].Reason)
-	case look.Unhealthy != "":
+	case seen.Unhealthy != "":
 		return v1alpha1.Halted, fmt.Sprintf("Stage %s is not healthy: %s. Its soak begins anew once it is",
-			s.Name, text.Clip(look.Unhealthy, maxReason))
+			s.Name, text.Clip(seen.Unhealthy, maxReason))
 	case s.controls.Mistake != "":
 		return v1alpha1.Paused, "No further cluster starts, because " + s.controls.Mistake
 	case s.controls.Paused:
-		return v1alpha1.Paused, "No further cluster starts until you run aksflow rollout resume " + name
+		return v1alpha1.Paused, "No further cluster starts until you run aksflow rollout resume " + s.rollout.Name
 	case s.Began == nil:
 		return v1alpha1.Waiting, s.needsApproval()
 	case !s.finished():
 		return s.progress()
-	case !s.sawAllHealthy(look):
-		return s.unproven(look)
+	case !s.sawAllHealthy(seen):
+		return s.unproven(seen)
 	}
-	s.HealthySince = cmp.Or(s.HealthySince, &metav1.MicroTime{Time: look.Now})
-	if end := s.HealthySince.Add(cmp.Or(s.spec.Soak, &metav1.Duration{}).Duration); look.Now.Before(end) {
-		return v1alpha1.Waiting,
-			fmt.Sprintf("Stage %s must stay healthy until %s", s.Name, end.UTC().Format(time.DateTime+" MST"))
+	s.HealthySince = cmp.Or(s.HealthySince, &metav1.MicroTime{Time: seen.Now})
+	if end := SoakEnd(s.rollout); seen.Now.Before(end) {
+		return v1alpha1.Waiting, fmt.Sprintf("Stage %s must stay healthy until %s", s.Name, inUTC(end))
 	}
-	if index+1 == len(s.rollout.Status.Stages) {
-		s.Passed = &metav1.Time{Time: look.Now}
+	return s.pass(&metav1.Time{Time: seen.Now})
+}
+
+// pass keeps the stage current until the next may begin, so that a failure after its soak still holds that one back.
+func (s stage) pass(now *metav1.Time) (v1alpha1.Phase, string) {
+	if s.index+1 == len(s.rollout.Status.Stages) {
+		s.Passed = now
 		return v1alpha1.Completed, ""
 	}
-	// The stage stays current until then, so that a failure after its soak still keeps the next one back.
-	next := stageAt(s.rollout, index+1)
+	next := stageAt(s.rollout, s.index+1)
 	if !next.approved() {
 		return v1alpha1.Waiting, next.needsApproval()
 	}
-	s.Passed, next.Began = &metav1.Time{Time: look.Now}, &metav1.Time{Time: look.Now}
+	s.Passed, next.Began = now, now
 	return next.progress()
+}
+
+// SoakEnd returns when the current stage's soak is over, or the zero time if none has begun.
+func SoakEnd(r *v1alpha1.Rollout) time.Time {
+	since := CurrentStage(r).HealthySince
+	if since == nil {
+		return time.Time{}
+	}
+	return since.Add(cmp.Or(r.Spec.Stages[Current(r)].Soak, &metav1.Duration{}).Duration)
 }
 
 func (s stage) needsApproval() string {
 	return fmt.Sprintf("Stage %s needs approval. Run aksflow rollout approve %s", s.Name, s.rollout.Name)
 }
 
-func (s stage) sawAllHealthy(look Look) bool {
-	return (look.Queried || s.spec.HealthQuery == "") &&
-		!slices.ContainsFunc(s.Done, func(name string) bool {
-			return look.Members[name].Condition == Unknown || relapse(look.Members[name]) != ""
-		})
+func (s stage) sawAllHealthy(seen Observation) bool {
+	doubtful := func(name string) bool {
+		return seen.Members[name].Condition == Unknown || seen.Members[name].relapse() != ""
+	}
+	return (seen.Queried || s.spec.HealthQuery == "") && !slices.ContainsFunc(s.Done, doubtful)
 }
 
 // unproven keeps the gates shut, and leaves the soak running: the fault is not known to be the member's.
-func (s stage) unproven(look Look) (v1alpha1.Phase, string) {
+func (s stage) unproven(seen Observation) (v1alpha1.Phase, string) {
 	for _, name := range s.Done {
-		if seen, looked := look.Members[name]; looked && seen.Condition == Unknown {
+		if status, observed := seen.Members[name]; observed && status.Condition == Unknown {
 			return v1alpha1.Waiting, fmt.Sprintf("The health of stage %s is not known, because %s cannot be read: %s",
-				s.Name, name, text.Clip(seen.Reason, maxReason))
+				s.Name, name, text.Clip(status.Reason, maxReason))
 		}
 	}
 	return s.progress()
 }
 
 func (s stage) progress() (v1alpha1.Phase, string) {
-	count := fmt.Sprintf("Stage %s has %d of %s done", s.Name, len(s.Done), text.Count(Size(s.StageStatus), "cluster"))
+	count := fmt.Sprintf("Stage %s has %s", s.Name, s.share())
 	moves := func(m v1alpha1.Member) bool {
 		return m.State == v1alpha1.MemberUpdating && !m.Failed || m.State == v1alpha1.MemberStarting && m.Reason == ""
 	}
-	i := slices.IndexFunc(s.Members, func(m v1alpha1.Member) bool {
-		return m.State != v1alpha1.MemberFailed && m.Reason != ""
-	})
+	waits := func(m v1alpha1.Member) bool { return m.State != v1alpha1.MemberFailed && m.Reason != "" }
+	i := slices.IndexFunc(s.Members, waits)
 	if i < 0 || slices.ContainsFunc(s.Members, moves) {
 		return v1alpha1.Progressing, count
 	}
 	return v1alpha1.Waiting, fmt.Sprintf("%s, and waits for %s: %s", count, Title(&s.Members[i]), s.Members[i].Reason)
 }
 
-// Title names a member in Azure, and by its config.
-func Title(m *v1alpha1.Member) string {
-	if m.ClusterName == "" || m.ClusterName == m.Name {
-		return m.Name
-	}
-	return m.ClusterName + " (" + m.Name + ")"
-}
+func (s stage) share() string { return share(len(s.Done), Size(s.StageStatus)) }

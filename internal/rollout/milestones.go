@@ -1,9 +1,7 @@
 package rollout
 
 import (
-	"cmp"
 	"fmt"
-	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,57 +13,51 @@ import (
 
 // Milestone is something that people are told of once.
 type Milestone struct {
-	// ID is the same whenever it is worked out.
+	// ID is the same whenever it is worked out, and no other milestone of the rollout has it.
 	ID    string
 	Time  time.Time
 	Phase v1alpha1.Phase
 	// Stage is nil for one that is about the whole rollout.
 	Stage   *v1alpha1.Stage
 	Message string
-	// Command is the one of aksflow rollout that comes next.
-	Command string
+	// Next is what a person should do, if that is more than to look.
+	Next Action
 	// Approval is set if a stage has begun which needed one.
 	Approval *v1alpha1.StageApproval
 }
 
 // Milestones returns those that the status shows, in order.
 func Milestones(r *v1alpha1.Rollout, now time.Time) (all []Milestone) {
-	add := func(id string, m Milestone) {
-		m.ID, m.Command = string(r.UID)+"."+id, cmp.Or(m.Command, "status")
-		all = append(all, m)
-	}
 	for i := range r.Status.Stages {
 		s := stageAt(r, i)
 		if s.Began != nil {
-			message := fmt.Sprintf("Stage %s has begun, with %s", s.Name, text.Count(Size(s.StageStatus), "cluster"))
-			add("began."+s.Name, Milestone{
-				Time: s.Began.Time, Phase: v1alpha1.Progressing, Stage: s.spec, Message: message, Approval: s.Approval,
+			all = append(all, Milestone{
+				ID: "began." + s.Name, Time: s.Began.Time, Phase: v1alpha1.Progressing, Stage: s.spec, Approval: s.Approval,
+				Message: fmt.Sprintf("Stage %s has begun, with %s", s.Name, text.Count(Size(s.StageStatus), "cluster")),
 			})
 		} else if r.Status.Message == s.needsApproval() {
-			add("approval."+s.Name, Milestone{
-				Time: now, Phase: v1alpha1.Waiting, Stage: s.spec,
+			all = append(all, Milestone{
+				ID: "approval." + s.Name, Time: now, Phase: v1alpha1.Waiting, Stage: s.spec, Next: Approve,
 				Message: "Stage " + s.Name + " needs approval",
-				Command: "approve",
 			})
 		}
 		if s.Passed != nil {
-			message := fmt.Sprintf("Stage %s has passed, with %d of %s done",
-				s.Name, len(s.Done), text.Count(Size(s.StageStatus), "cluster"))
-			add("passed."+s.Name, Milestone{
-				Time: s.Passed.Time, Phase: v1alpha1.Progressing, Stage: s.spec, Message: message,
+			all = append(all, Milestone{
+				ID: "passed." + s.Name, Time: s.Passed.Time, Phase: v1alpha1.Progressing, Stage: s.spec,
+				Message: fmt.Sprintf("Stage %s has passed, with %s", s.Name, s.share()),
 			})
 		}
 	}
-	whole := Milestone{Time: now, Phase: r.Status.Phase, Message: r.Status.Message}
-	if stalled := meta.FindStatusCondition(r.Status.Conditions, api.ConditionStalled); whole.Phase == v1alpha1.Halted &&
-		stalled != nil {
+	whole := Milestone{ID: "ended", Time: now, Phase: r.Status.Phase, Message: r.Status.Message}
+	stalled := meta.FindStatusCondition(r.Status.Conditions, api.ConditionStalled)
+	if whole.Phase == v1alpha1.Halted && stalled != nil {
+		whole.Time = stalled.LastTransitionTime.Time
+		whole.ID = fmt.Sprint("halted.", whole.Time.Unix())
 		if i := Current(r); i >= 0 {
 			whole.Stage = &r.Spec.Stages[i]
 		}
-		whole.Time = stalled.LastTransitionTime.Time
-		add("halted."+strconv.FormatInt(whole.Time.Unix(), 10), whole)
-	} else if whole.Phase.Ended() {
-		add("ended", whole)
+	} else if !whole.Phase.Ended() {
+		return all
 	}
-	return all
+	return append(all, whole)
 }

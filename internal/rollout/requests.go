@@ -4,58 +4,138 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 )
 
-// StageToApprove returns the index of the named stage or, without a name, of the next that needs approval.
-// If there is none, orCurrent takes the current stage.
-func (c *Controls) StageToApprove(r *v1alpha1.Rollout, name string, orCurrent bool) (int, error) {
-	i := slices.IndexFunc(r.Spec.Stages, func(s v1alpha1.Stage) bool {
-		return s.Name == name || name == "" && s.Approval && !slices.Contains(c.Approved, s.Name)
-	})
-	switch {
-	case i >= 0:
-		return i, nil
-	case name != "":
-		return 0, fmt.Errorf("rollout %s has no stage %q", r.Name, name)
-	case orCurrent:
-		return max(Current(r), 0), nil
-	}
-	return 0, fmt.Errorf("no stage of rollout %s waits for approval", r.Name)
+// Action is what a person can ask of a rollout.
+type Action string
+
+// The actions.
+const (
+	Approve Action = "approve"
+	Retry   Action = "retry"
+	Skip    Action = "skip"
+	Pause   Action = "pause"
+	Resume  Action = "resume"
+	Abort   Action = "abort"
+)
+
+// Request is one person's action, by command or on the page.
+type Request struct {
+	Action Action
+	// Members are those to skip or retry. A retry without any is for all that have failed.
+	Members []string
+	// Stage is the one to approve, and Approval who does so and why.
+	Stage    string
+	Approval v1alpha1.StageApproval
 }
 
-// Retry asks for the named members to be tried again under a new mark, or without names for all that have failed.
-func (c *Controls) Retry(r *v1alpha1.Rollout, names []string, now time.Time) error {
-	var stuck, failed []string
-	if i := Current(r); i >= 0 {
-		for _, m := range r.Status.Stages[i].Members {
-			if m.Failed {
-				failed = append(failed, m.Name)
-			} else if m.State == v1alpha1.MemberAwaited {
-				stuck = append(stuck, m.Name)
-			}
-		}
+// Targets returns the members that a retry or a skip is for, among those that are awaited, updating or failed.
+func (q Request) Targets(r *v1alpha1.Rollout) []v1alpha1.Member {
+	if q.Action == Retry && len(q.Members) == 0 {
+		return Failures(CurrentStage(r))
 	}
-	if len(names) == 0 {
-		if names = failed; len(names) == 0 {
-			return fmt.Errorf("no member of the current stage of rollout %s has failed", r.Name)
-		}
+	return slices.DeleteFunc(slices.Clone(CurrentStage(r).Members), func(m v1alpha1.Member) bool {
+		return !slices.Contains(q.Members, m.Name)
+	})
+}
+
+// Subject identifies what the request would act on. Once that has changed, its author has not seen it.
+func (q Request) Subject(r *v1alpha1.Rollout) string {
+	if s := CurrentStage(r); q.Action == Resume { // No member starts during one pause.
+		return fmt.Sprint(s.Name, " ", len(s.Pending))
 	}
-	for _, name := range names {
-		if !slices.Contains(failed, name) && !slices.Contains(stuck, name) {
+	return fmt.Sprintf("%+v", q.Targets(r))
+}
+
+// Annotate writes the request on the rollout, or says why it cannot be made.
+func (q Request) Annotate(r *v1alpha1.Rollout, now time.Time) error {
+	c := ControlsOf(r)
+	if r.Status.Phase.Ended() || c.Aborted {
+		return fmt.Errorf("rollout %s has ended", r.Name)
+	}
+	switch q.Action {
+	case Approve:
+		return q.approve(r, c.Approved)
+	case Retry:
+		return q.retry(r, c.Retries, now)
+	case Skip:
+		annotate(r, v1alpha1.AnnotationSkip, append(c.Skipped, q.Members...)...)
+	case Pause:
+		annotate(r, v1alpha1.AnnotationPaused, "true")
+	case Abort:
+		annotate(r, v1alpha1.AnnotationAbort, "true")
+	case Resume:
+		if c.Mistake != "" {
+			return errors.New("the rollout cannot go on, because " + c.Mistake)
+		}
+		annotate(r, v1alpha1.AnnotationPaused)
+	}
+	return nil
+}
+
+func (q Request) approve(r *v1alpha1.Rollout, approved []string) error {
+	i := slices.IndexFunc(r.Spec.Stages, func(s v1alpha1.Stage) bool { return s.Name == q.Stage })
+	switch {
+	case q.Stage == "":
+		return fmt.Errorf("no stage of rollout %s waits for approval", r.Name)
+	case i < 0:
+		return fmt.Errorf("rollout %s has no stage %q", r.Name, q.Stage)
+	case slices.Contains(approved, q.Stage): // It stays its first approver's.
+		return nil
+	}
+	annotate(r, v1alpha1.AnnotationApprove, append(approved, q.Stage)...)
+	for _, suffix := range []string{"", signatureSuffix(i)} {
+		annotate(r, api.AnnotationApprovedBy+suffix, q.Approval.By)
+		annotate(r, api.AnnotationReason+suffix, q.Approval.Reason)
+	}
+	return nil
+}
+
+func (q Request) retry(r *v1alpha1.Rollout, marks map[string]string, now time.Time) error {
+	stuck := NamesOf(slices.DeleteFunc(q.Targets(r), func(m v1alpha1.Member) bool {
+		return !m.Failed && m.State != v1alpha1.MemberAwaited
+	}))
+	for _, name := range q.Members {
+		if !slices.Contains(stuck, name) {
 			return fmt.Errorf("%s has neither failed nor is it awaited, so there is nothing to try again", name)
 		}
-		c.Retries[name] = now.UTC().Format(time.RFC3339Nano)
 	}
+	if stuck == nil {
+		return fmt.Errorf("no member of the current stage of rollout %s has failed", r.Name)
+	}
+	for _, name := range stuck {
+		marks[name] = now.UTC().Format(time.RFC3339Nano)
+	}
+	var all []string
+	for name, mark := range marks {
+		all = append(all, name+"@"+mark)
+	}
+	annotate(r, v1alpha1.AnnotationRetry, all...)
 	return nil
 }
 
-// Resume ends a pause, unless a mistake in the annotations is its cause.
-func (c *Controls) Resume() error {
-	if c.Paused = false; c.Mistake != "" {
-		return errors.New("the rollout cannot go on, because " + c.Mistake)
+// annotate sets an annotation to a list, or removes it if that is empty.
+func annotate(r *v1alpha1.Rollout, name string, list ...string) {
+	delete(r.Annotations, name)
+	slices.Sort(list)
+	if value := strings.Join(slices.Compact(list), ","); value != "" {
+		metav1.SetMetaDataAnnotation(&r.ObjectMeta, name, value)
 	}
-	return nil
+}
+
+// Unapproved returns the name of the first stage that lacks its approval, or "".
+func Unapproved(r *v1alpha1.Rollout) string {
+	for _, s := range r.Spec.Stages {
+		if s.Approval && !slices.Contains(ControlsOf(r).Approved, s.Name) {
+			return s.Name
+		}
+	}
+	return ""
 }

@@ -22,7 +22,7 @@ type world struct {
 	*v1alpha1.Rollout
 	t        *testing.T
 	now      time.Time
-	clusters map[string]rollout.Sight
+	clusters map[string]rollout.MemberStatus
 	// edited lists the edits in order, and unhealthy is the health query's answer.
 	edited    []string
 	unhealthy string
@@ -38,24 +38,20 @@ func newWorld(t *testing.T, prepare func(dev, prod *v1alpha1.Stage)) *world {
 	w := &world{
 		Rollout: &v1alpha1.Rollout{}, t: t,
 		now:      time.Date(2027, time.January, 4, 9, 0, 0, 0, time.UTC),
-		clusters: map[string]rollout.Sight{},
+		clusters: map[string]rollout.MemberStatus{},
 	}
 	w.Name, w.Annotations = "q1", map[string]string{}
 	w.Spec.Stages = []v1alpha1.Stage{
-		{
-			Name: "dev", Selector: selects("dev"), Soak: &metav1.Duration{Duration: time.Hour},
-		}, {Name: "prod", MaxParallel: new(intstr.FromInt32(2))},
+		{Name: "dev", Selector: selects("dev"), Soak: &metav1.Duration{Duration: time.Hour}},
+		{Name: "prod", MaxParallel: new(intstr.FromInt32(2))},
 	}
 	prepare(&w.Spec.Stages[0], &w.Spec.Stages[1])
 	var all []rollout.Cluster
 	for name := range strings.FieldsSeq("dev1 dev2 prod1 prod2 prod3 prod4") {
-		all, w.clusters[name] = append(all,
-			rollout.Cluster{
-				Name: name, Labels: map[string]string{"env": name[:len(name)-1]},
-			}), rollout.Sight{Condition: rollout.Settled}
+		all = append(all, rollout.Cluster{Name: name, Labels: map[string]string{"env": name[:len(name)-1]}})
+		w.clusters[name] = rollout.MemberStatus{Condition: rollout.Settled}
 	}
-	var err error
-	if w.Status.Stages, _, err = rollout.Assign(&w.Spec, all); err != nil {
+	if _, err := rollout.Assign(w.Rollout, all); err != nil {
 		t.Fatal(err)
 	}
 	return w
@@ -67,23 +63,23 @@ func asItIs(_, _ *v1alpha1.Stage) {}
 func (w *world) expect(edited string, phase v1alpha1.Phase, message string) {
 	w.t.Helper()
 	for i := 0; i < 5 && !w.Status.Phase.Ended(); i++ {
-		names, query := rollout.Wanted(w.Rollout, i == 0)
-		look := rollout.Look{Now: w.now, Members: map[string]rollout.Sight{}, Queried: query != ""}
-		if look.Queried {
-			look.Unhealthy = w.unhealthy
+		names, query := rollout.Watched(w.Rollout, i == 0)
+		seen := rollout.Observation{Now: w.now, Members: map[string]rollout.MemberStatus{}, Queried: query != ""}
+		if seen.Queried {
+			seen.Unhealthy = w.unhealthy
 		}
 		for _, name := range names {
-			look.Members[name] = w.clusters[name]
+			seen.Members[name] = w.clusters[name]
 		}
-		for _, name := range rollout.Candidates(w.Rollout, look) {
-			look.Members[name] = w.clusters[name]
+		for _, name := range rollout.Candidates(w.Rollout, seen) {
+			seen.Members[name] = w.clusters[name]
 		}
-		rollout.Next(w.Rollout, look)
+		rollout.Next(w.Rollout, seen)
 		for _, stage := range w.Status.Stages {
 			for _, m := range stage.Members {
 				if rollout.MayEdit(w.Rollout, &m) {
-					w.edited, w.clusters[m.Name] = append(w.edited, m.Name),
-						rollout.Sight{Condition: rollout.Working, Edited: true, LastHandled: true}
+					w.edited = append(w.edited, m.Name)
+					w.clusters[m.Name] = rollout.MemberStatus{Condition: rollout.Working, Edited: true, TurnTaken: true}
 				}
 			}
 		}
@@ -97,7 +93,7 @@ func (w *world) expect(edited string, phase v1alpha1.Phase, message string) {
 
 func (w *world) become(condition rollout.Condition, names ...string) {
 	for _, name := range names {
-		w.clusters[name] = rollout.Sight{Condition: condition, Edited: true, LastHandled: true, Reason: "a reason"}
+		w.clusters[name] = rollout.MemberStatus{Condition: condition, Edited: true, TurnTaken: true, Reason: "a reason"}
 	}
 }
 
@@ -150,6 +146,49 @@ func TestAStageKeepsItsOwnApprover(t *testing.T) {
 	}
 }
 
+func TestApprovalsByHandThatCannotBeToldApartAreCreditedToNobody(t *testing.T) {
+	w := newWorld(t, func(dev, prod *v1alpha1.Stage) { dev.Approval, prod.Approval = true, true })
+	w.Annotations[v1alpha1.AnnotationApprove], w.Annotations[api.AnnotationApprovedBy] = "dev,prod", "the last"
+	w.expect("dev1", v1alpha1.Progressing, "")
+	for _, stage := range w.Status.Stages {
+		if stage.Approval.By != "" {
+			t.Errorf("stage %s is credited to %s", stage.Name, stage.Approval.By)
+		}
+	}
+}
+
+func TestARetryOverrulesOnlyTheObstacleThatStoodWhenItWasWritten(t *testing.T) {
+	w := newWorld(t, asItIs)
+	w.clusters["dev1"] = rollout.MemberStatus{Condition: rollout.Working}
+	w.clusters["dev2"] = rollout.MemberStatus{Condition: rollout.Broken, Reason: "an old failure"}
+	w.Annotations[v1alpha1.AnnotationRetry] = "dev2@early"
+	w.expect("", v1alpha1.Waiting, "it is busy")
+	w.Annotations[v1alpha1.AnnotationRetry] = "dev1@1,dev2@early"
+	w.clusters["dev1"] = rollout.MemberStatus{Condition: rollout.Broken, Reason: "a later failure"}
+	w.expect("", v1alpha1.Waiting, "a later failure")
+	w.Annotations[v1alpha1.AnnotationRetry] = "dev1@2,dev2@early"
+	w.expect("dev1", v1alpha1.Progressing, "")
+}
+
+func TestAResumeIsAboutOnePause(t *testing.T) {
+	w := newWorld(t, asItIs)
+	resume := rollout.Request{Action: rollout.Resume}
+	w.expect("dev1", v1alpha1.Progressing, "")
+	w.Annotations[v1alpha1.AnnotationPaused] = "true"
+	shown := resume.Subject(w.Rollout)
+	w.become(rollout.Settled, "dev1")
+	w.expect("dev1", v1alpha1.Paused, "")
+	if resume.Subject(w.Rollout) != shown {
+		t.Error("a member that ends during the pause voids the resume")
+	}
+	delete(w.Annotations, v1alpha1.AnnotationPaused)
+	w.expect("dev1 dev2", v1alpha1.Progressing, "")
+	w.Annotations[v1alpha1.AnnotationPaused] = "true"
+	if resume.Subject(w.Rollout) == shown {
+		t.Error("the resume fits a later pause")
+	}
+}
+
 func TestAFailureHaltsUntilItsRetryHasSucceeded(t *testing.T) {
 	w := newWorld(t, asItIs)
 	w.expect("dev1", v1alpha1.Progressing, "")
@@ -165,7 +204,7 @@ func TestAFailureHaltsUntilItsRetryHasSucceeded(t *testing.T) {
 }
 
 func TestAFailureInOrAfterTheSoakHaltsAndTheSoakBeginsAnew(t *testing.T) {
-	for name, seen := range map[string]rollout.Sight{
+	for name, seen := range map[string]rollout.MemberStatus{
 		"failed": {Condition: rollout.Broken, Reason: "why"}, "blocked": {Condition: rollout.Blocked, Reason: "why"},
 		"not ready":    {Condition: rollout.Settled, Unready: "why"},
 		"changed back": {Condition: rollout.Working, Overwritten: "why", Reverted: true},
@@ -199,8 +238,8 @@ func TestNoAnswerOpensNoGate(t *testing.T) {
 
 func TestBusyAndStoppedMembersAreAwaitedWithoutTakingATurn(t *testing.T) {
 	w := newWorld(t, asItIs)
-	w.clusters["dev1"], w.clusters["dev2"] = rollout.Sight{Condition: rollout.Settled, Resting: "it is stopped"},
-		rollout.Sight{Condition: rollout.Working}
+	w.clusters["dev1"], w.clusters["dev2"] = rollout.MemberStatus{Condition: rollout.Settled, Resting: "it is stopped"},
+		rollout.MemberStatus{Condition: rollout.Working}
 	w.expect("", v1alpha1.Waiting, "waits for dev1: it is stopped")
 	w.become(rollout.Settled, "dev2")
 	w.expect("dev2", v1alpha1.Progressing, "")
@@ -236,21 +275,21 @@ func TestTheLargestRolloutFitsInKubernetesAndALargerOneIsRefused(t *testing.T) {
 		},
 	}
 	var all []rollout.Cluster
-	look := rollout.Look{Members: map[string]rollout.Sight{}}
+	seen := rollout.Observation{Members: map[string]rollout.MemberStatus{}}
 	for i := range rollout.MaxMembers + 1 {
 		all = append(all, rollout.Cluster{Name: fmt.Sprintf("c-%061d", i)})
-		look.Members[all[i].Name] = rollout.Sight{
+		seen.Members[all[i].Name] = rollout.MemberStatus{
 			ClusterName: strings.Repeat("n", 63), Condition: rollout.Broken, Reason: strings.Repeat("a long failure ", 100),
 		}
 	}
-	_, _, err := rollout.Assign(&r.Spec, all)
+	_, err := rollout.Assign(r, all)
 	if err == nil || !strings.Contains(err.Error(), "selects 10001 clusters") {
 		t.Errorf("one too many gives %v", err)
 	}
-	if r.Status.Stages, _, err = rollout.Assign(&r.Spec, all[1:]); err != nil {
+	if _, err = rollout.Assign(r, all[1:]); err != nil {
 		t.Fatal(err)
 	}
-	rollout.Next(r, look)
+	rollout.Next(r, seen)
 	if data, err := json.Marshal(r); err != nil || len(data) > 1<<20 || len(r.Status.Stages[0].Members) == 0 {
 		t.Errorf("with %d members that wait, it has %d bytes (%v)", len(r.Status.Stages[0].Members), len(data), err)
 	}

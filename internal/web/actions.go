@@ -48,6 +48,8 @@ type confirmation struct {
 	Authors api.Authors
 	Preview *edit.Preview
 	Members []string
+	// Previews has what would follow in each of those.
+	Previews []edit.Preview
 	// AsksWhy adds a field for the reason.
 	AsksWhy bool
 }

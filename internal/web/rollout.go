@@ -121,8 +121,8 @@ func (s *site) stageCard(r *v1alpha1.Rollout, i int) stageCard {
 }
 
 func gatesOf(r *v1alpha1.Rollout, spec *v1alpha1.Stage, stage *v1alpha1.StageStatus) (before, after []gate) {
-	if approved := stage.Began != nil ||
-		slices.Contains(rollout.ControlsOf(r).Approved, spec.Name); spec.Approval && approved {
+	approved := stage.Began != nil || slices.Contains(rollout.ControlsOf(r).Approved, spec.Name)
+	if spec.Approval && approved {
 		before = append(before, gate{"Approval", "passed", "given"})
 	} else if spec.Approval {
 		before = append(before, gate{"Approval", string(status.GroupApproval), "not given yet"})

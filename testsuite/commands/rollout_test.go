@@ -14,9 +14,9 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/rollout/driver"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
@@ -130,16 +130,16 @@ func TestTwoDriversMakeOneEditAndKeepTheEarlierValues(t *testing.T) {
 		ObjectMeta: c.Config().ObjectMeta, Spec: v1alpha1.RolloutSpec{Change: &v1alpha1.Change{KubernetesVersion: "1.30"}},
 	}
 	member, allow := &v1alpha1.Member{Name: c.Name}, func() error { return nil }
-	first, slow := &fleet.Fleet{Editor: edit.New(reader)}, *reader
+	first, slow := driver.Store{Editor: edit.New(reader)}, *reader
 	var overtake sync.Once
 	slow.Kube = interceptor.NewClient(reader.Kube,
 		interceptor.Funcs{Get: func(ctx context.Context, kube client.WithWatch, key client.ObjectKey, into client.Object,
 			_ ...client.GetOption,
 		) error {
-			defer overtake.Do(func() { rig.Eventually(t, func() error { return first.EditMember(ctx, r, member, allow) }) })
+			defer overtake.Do(func() { rig.Eventually(t, func() error { return first.TakeTurn(ctx, r, member, allow) }) })
 			return kube.Get(ctx, key, into)
 		}})
-	rig.Must(t, (&fleet.Fleet{Editor: edit.New(&slow)}).EditMember(t.Context(), r, member, allow))
+	rig.Must(t, driver.Store{Editor: edit.New(&slow)}.TakeTurn(t.Context(), r, member, allow))
 	c.Reread()
 	rig.ExpectText(t, c.Config().Annotations[edit.AnnotationEdits], `"before":"1.29.0"`)
 }
@@ -192,7 +192,7 @@ func TestAnActiveFromBeforeTheEditIsNotDone(t *testing.T) {
 			before.DeepCopyInto(into.(*api.AKSClusterConfig))
 			return nil
 		}})
-	seen := (&fleet.Fleet{Editor: edit.New(reader)}).See(t.Context(),
+	seen := driver.Store{Editor: edit.New(reader)}.Observe(t.Context(),
 		&v1alpha1.Rollout{ObjectMeta: before.ObjectMeta}, c.Name, "")
 	if before.Status.Phase != api.PhaseActive || seen.Condition != rollout.Working {
 		t.Errorf("a config that is %s and lacks the edit is seen as %+v", before.Status.Phase, seen)

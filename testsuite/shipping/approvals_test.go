@@ -94,8 +94,12 @@ func (s *site) expectGuardedRollouts(editor, approver person) {
 	editor.aksflow(0, "rollout", "start", "q1", "--tag=team=shop", "--stage=env=dev", "--approval", "--yes")
 	s.env.WaitRollout(s.t, "q1", v1alpha1.Waiting, "needs approval")
 	rig.ExpectText(s.t, editor.aksflow(1, "rollout", "approve", "q1"), "needs the verb approve")
+	onRollout := []string{"annotate", "--overwrite", "aksro", "q1", "--namespace=" + rig.Namespace}
+	editor.isRefused("needs the verb approve", append(onRollout, api.AnnotationApprovedBy+".1="+editor.name)...)
+	approver.isRefused("must be your own name", append(onRollout, api.AnnotationApprovedBy+".1="+editor.name)...)
 	approver.aksflow(0, "rollout", "approve", "q1", "--reason=CHG-1")
-	s.env.WaitRollout(s.t, "q1", v1alpha1.Completed, "")
+	done := s.env.WaitRollout(s.t, "q1", v1alpha1.Completed, "")
+	rig.ExpectText(s.t, done.Status.Stages[0].Approval.By, approver.name)
 	s.waitHistory(other, "Edited by "+editor.name+". Rollout q1")
 
 	// aksflow has no more right to loosen a safeguard than the editor has.

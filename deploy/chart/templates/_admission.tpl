@@ -86,5 +86,5 @@ matchConditions:
 {{- end }}
 
 {{- define "aksflow.approves" -}}
-variables.changed.exists(name, name in ['aksflow.io/approve', 'audit.aksflow.io/approved-by', 'audit.aksflow.io/reason'] && name in variables.now)
+variables.changed.exists(name, name in variables.now && (name == 'aksflow.io/approve' || name.startsWith('audit.aksflow.io/approved-by') || name.startsWith('audit.aksflow.io/reason')))
 {{- end }}

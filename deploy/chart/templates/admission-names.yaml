@@ -22,6 +22,14 @@ validations:
     reason: Forbidden
     messageExpression: >-
       'the annotation audit.aksflow.io/approved-by must be your own name (' + variables.me + '). aksflow approve sets it'
+  # Each stage of a rollout has an approver of its own. Whoever gives its reason must be that person.
+  - expression: >-
+      variables.trusted || variables.changed.all(name, !(name in variables.now) ||
+        !name.startsWith('audit.aksflow.io/approved-by.') && !name.startsWith('audit.aksflow.io/reason.') ||
+        variables.now[?name.replace('/reason.', '/approved-by.')].orValue('') in ['', variables.me])
+    reason: Forbidden
+    messageExpression: >-
+      'the approver of a stage must be your own name (' + variables.me + '). aksflow rollout approve sets it'
   - expression: "variables.trusted || !('audit.aksflow.io/rollout' in variables.changed && 'audit.aksflow.io/rollout' in variables.now)"
     reason: Forbidden
     message: only aksflow may set the annotation audit.aksflow.io/rollout

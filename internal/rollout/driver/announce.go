@@ -19,17 +19,18 @@ const staleNews = 24 * time.Hour
 // announce tells of what the stored status shows. Another driver's events have the same IDs.
 func (d *Driver) announce(ctx context.Context, r *v1alpha1.Rollout) error {
 	for _, m := range rollout.Milestones(r, time.Now()) {
-		if _, told := d.told.Load(m.ID); told || time.Since(m.Time) > staleNews {
+		id := string(r.UID) + "." + m.ID
+		if _, announced := d.announced.Load(id); announced || time.Since(m.Time) > staleNews {
 			continue
 		}
 		e := notify.Event{
-			ID: m.ID, Kind: notify.Rollout, Time: m.Time.UTC(), Namespace: r.Namespace, Rollout: r.Name,
-			Phase:  string(m.Phase),
-			Labels: labels.Merge(selected(r.Spec.Selector), r.Labels), Message: m.Message,
-			Next: "aksflow rollout " + m.Command + " " + r.Name + " -n " + r.Namespace,
+			ID: id, Kind: notify.Rollout, Time: m.Time.UTC(), Namespace: r.Namespace, Rollout: r.Name,
+			Phase: string(m.Phase), Message: m.Message, Labels: labels.Merge(selected(r.Spec.Selector), r.Labels),
+			Next: "aksflow rollout " + cmp.Or(string(m.Next), "status") + " " + r.Name + " -n " + r.Namespace,
 		}
 		if m.Stage != nil {
-			e.Stage, e.Labels = m.Stage.Name, labels.Merge(selected(m.Stage.Selector), e.Labels)
+			e.Stage = m.Stage.Name
+			e.Labels = labels.Merge(selected(m.Stage.Selector), e.Labels)
 		}
 		if m.Approval != nil {
 			e.Approver, e.ApprovalReason = m.Approval.By, m.Approval.Reason
@@ -37,7 +38,7 @@ func (d *Driver) announce(ctx context.Context, r *v1alpha1.Rollout) error {
 		if err := d.Announce(ctx, e); err != nil {
 			return err
 		}
-		d.told.Store(m.ID, true)
+		d.announced.Store(id, true)
 	}
 	return nil
 }

@@ -11,9 +11,9 @@ import (
 	promapi "github.com/prometheus/client_golang/api"
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
-
-	"github.com/aksflow/aksflow/internal/fleet"
 )
+
+const queryTimeout = 30 * time.Second
 
 // Healthy returns nil if a Prometheus query has values, and none is zero or not a number.
 func Healthy(ctx context.Context, address, query string) error {
@@ -24,7 +24,7 @@ func Healthy(ctx context.Context, address, query string) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, fleet.ListTimeout)
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	answer, _, err := promv1.NewAPI(client).Query(ctx, query, time.Time{})
 	if failed, ok := errors.AsType[*url.Error](err); ok {

@@ -1,15 +1,24 @@
 package rig
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"net"
 	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/inputs"
+	"github.com/aksflow/aksflow/internal/rancher"
 )
 
 // Label sets a label on the config.
@@ -49,4 +58,24 @@ func (e *Env) WaitRollout(t testing.TB, name string, phase v1alpha1.Phase, fragm
 			name, r.Status.Phase, r.Status.Message, r.Status.Stages)
 	})
 	return r
+}
+
+// ReaderOf returns a reader whose Kubernetes is that client, and has no Rancher.
+func (e *Env) ReaderOf(t testing.TB, kube client.WithWatch) *inputs.Reader {
+	t.Helper()
+	unreachable := func(context.Context, string, string) (net.Conn, error) { return nil, errors.ErrUnsupported }
+	owners, err := rancher.New(&rest.Config{Dial: unreachable}, kube)
+	Must(t, err)
+	store := configs.NewStore(kube)
+	planner := inputs.Planner{Lookup: lookup{store, owners}, Azure: azure.NewClients(e.azureOptions())}
+	return &inputs.Reader{Planner: planner, Kube: kube, Configs: store, Rancher: owners}
+}
+
+type lookup struct {
+	*configs.Store
+	*rancher.Client
+}
+
+func (l lookup) Departure(ctx context.Context, config *api.AKSClusterConfig) (api.Departure, error) {
+	return l.Store.Departure(ctx, config)
 }

@@ -1,0 +1,89 @@
+package driver
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/parallel"
+	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/status"
+)
+
+// ErrChanged refuses a request whose author has not seen what it would now act on.
+var ErrChanged = errors.New("what would follow has changed since it was shown. Look at it again")
+
+// Question is what a person is shown before they make a request.
+type Question struct {
+	// Previews has what a retry would do in each of its members.
+	Previews []edit.Preview
+	// Shown identifies the request's subject and those steps.
+	Shown string
+}
+
+// Ask returns the question for a request, or why it cannot be made.
+func (s Store) Ask(ctx context.Context, r *v1alpha1.Rollout, request rollout.Request) (q Question, _ error) {
+	if err := request.Annotate(r.DeepCopy(), time.Now()); err != nil {
+		return q, err
+	}
+	if request.Action == rollout.Retry {
+		q.Previews = parallel.Map(request.Targets(r), func(m v1alpha1.Member) edit.Preview {
+			return s.previewRetry(ctx, r, &m)
+		})
+	}
+	var steps [][]status.Step
+	for _, preview := range q.Previews {
+		steps = append(steps, preview.Steps)
+	}
+	data, err := json.Marshal(steps)
+	q.Shown = fmt.Sprintf("%x", sha256.Sum256(append(data, request.Subject(r)...)))
+	return q, err
+}
+
+// previewRetry plans a member's next turn: its cluster is retried, and is edited too unless it has the edit.
+func (s Store) previewRetry(ctx context.Context, r *v1alpha1.Rollout, which *v1alpha1.Member) edit.Preview {
+	m, err := s.member(ctx, r, which.Name)
+	if err != nil {
+		return edit.Preview{Names: status.Names{Name: which.Name, ClusterName: which.ClusterName}, Error: err.Error()}
+	}
+	if _, overwritten, _ := m.Check(r); overwritten == "" {
+		return s.ProposeRetry(ctx, m.AKSClusterConfig).Preview
+	}
+	metav1.SetMetaDataAnnotation(&m.ObjectMeta, api.AnnotationRetry, "preview")
+	return s.ProposeFor(ctx, r, m.AKSClusterConfig).Preview
+}
+
+// Submit makes a request of the rollout that its author saw. If that has changed in the meantime, the request goes
+// ahead only if its subject has not.
+func (s Store) Submit(
+	ctx context.Context, seen *v1alpha1.Rollout, request rollout.Request, options ...client.PatchOption,
+) error {
+	if request.Action == rollout.Approve {
+		request.Approval.By = s.Caller(ctx)
+	}
+	for r := seen; request.Subject(r) == request.Subject(seen); {
+		annotated := r.DeepCopy()
+		if err := request.Annotate(annotated, time.Now()); err != nil {
+			return err
+		}
+		patch := client.MergeFromWithOptions(r, client.MergeFromWithOptimisticLock{})
+		err := s.Kube.Patch(ctx, annotated, patch, options...)
+		if !apierrors.IsConflict(err) {
+			return err
+		}
+		if r, err = s.Get(ctx, rollout.RefTo(seen)); err != nil {
+			return err
+		}
+	}
+	return ErrChanged
+}

@@ -1,0 +1,52 @@
+package driver
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/parallel"
+	"github.com/aksflow/aksflow/internal/rollout"
+)
+
+var errNotNow = errors.New("the rollout has been paused or has ended")
+
+// takeTurns edits the members that have their turn, and notes in the status those that could not be edited.
+func (d *Driver) takeTurns(ctx context.Context, r *v1alpha1.Rollout) error {
+	latest := &sharedRead{read: func() (*v1alpha1.Rollout, error) { return d.Get(ctx, rollout.RefTo(r)) }}
+	members := rollout.CurrentStage(r).Members
+	copy(members, parallel.Map(members, func(m v1alpha1.Member) v1alpha1.Member {
+		if !rollout.MayEdit(r, &m) {
+			return m
+		}
+		// Planning may take a while, so this is asked again just before the write.
+		err := d.TakeTurn(ctx, r, &m, func() error {
+			now, err := latest.get()
+			if err == nil && !rollout.MayEdit(now, &m) {
+				return errNotNow
+			}
+			return err
+		})
+		if failed := failure.Of(err); failed != nil {
+			rollout.Fail(&m, failed.Error())
+		} else if err != nil && !errors.Is(err, errNotNow) && !apierrors.IsConflict(err) {
+			rollout.Note(&m, m.State, "it cannot be edited yet: "+err.Error())
+		}
+		return m
+	}))
+	return ctx.Err()
+}
+
+// TakeTurn makes the rollout's edit of one member, unless it has been made. Allow is asked last.
+func (s Store) TakeTurn(ctx context.Context, r *v1alpha1.Rollout, which *v1alpha1.Member, allow func() error) error {
+	m, err := s.member(ctx, r, which.Name)
+	if failure.Of(err) != nil && r.Spec.Undo != "" {
+		return failure.Refused("%v, so there is nothing to undo. Skip it", err)
+	} else if err != nil {
+		return err
+	}
+	return s.EditMember(ctx, r, m, which, allow)
+}
