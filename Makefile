@@ -13,6 +13,7 @@ ARCH ?= amd64,arm64
 # Where make image pushes the image, if anywhere.
 REPOSITORY ?=
 TAGS := bench,browser,cluster,image
+LAST_RELEASE := 9fbaaae
 FUZZTIME ?= 10m
 SEED ?= $(strip $(shell od -An -N4 -tu4 /dev/urandom))
 
@@ -57,8 +58,14 @@ fuzz: ## Fuzz each parser for FUZZTIME; make test runs only their seeds
 	go test ./internal/policy -run '^$$' -fuzz FuzzAnnotations -fuzztime $(FUZZTIME) -fuzzminimizetime 1x
 	go test ./internal/configs -run '^$$' -fuzz FuzzRecord -fuzztime $(FUZZTIME) -fuzzminimizetime 1x
 
-bench: ## Measure fleets in the sandbox, in about 80 minutes
-	go test -tags bench ./testsuite/bench -v -timeout 3h
+bench: bin/previous/aksflow ## Measure fleets in the sandbox, in about 80 minutes; ROWS=previous compares with the last release alone
+	go test -tags bench ./testsuite/bench -count=1 -v -timeout 3h -run 'TestBenchmark/$(ROWS)' -previous $(CURDIR)/$<
+
+bin/previous/aksflow: Makefile
+	rm -rf $(@D) && mkdir -p $(@D)/source
+	git archive $(LAST_RELEASE) | tar -x -C $(@D)/source
+	go -C $(@D)/source build -buildvcs=false -o ../aksflow ./cmd/aksflow
+	rm -r $(@D)/source
 
 lint: bin/golangci-lint bin/workflowcheck ## Check style, imports and workflow determinism
 	bin/golangci-lint run --build-tags $(TAGS)

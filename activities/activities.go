@@ -54,6 +54,7 @@ func (a *activities) plan(ctx context.Context, in run.PlanInput) (out run.PlanOu
 	if activity.GetInfo(ctx).Attempt > 1 {
 		in.Settle = nil // The last attempt may have said why it is late, and that message could land after the end.
 	}
+	distrustIfRepeated(ctx, &in.Ticket)
 	err := supervise(ctx, "planning", planTimeout, func(ctx context.Context) (err error) {
 		out, err = a.runner.Plan(ctx, callOf(ctx, 0), in)
 		return err
@@ -62,6 +63,7 @@ func (a *activities) plan(ctx context.Context, in run.PlanInput) (out run.PlanOu
 }
 
 func (a *activities) step(ctx context.Context, in run.StepInput) (out run.StepOutput, _ error) {
+	distrustIfRepeated(ctx, &in.Ticket)
 	err := supervise(ctx, "the step", a.stepTimeout, func(ctx context.Context) (err error) {
 		out, err = a.runner.Step(ctx, callOf(ctx, in.Number), in)
 		outcome := "done"
@@ -78,6 +80,7 @@ func (a *activities) step(ctx context.Context, in run.StepInput) (out run.StepOu
 }
 
 func (a *activities) sync(ctx context.Context, in run.SyncInput) error {
+	distrustIfRepeated(ctx, &in.Ticket)
 	return forTemporal(a.runner.Sync(ctx, runID(ctx), in))
 }
 
@@ -90,6 +93,13 @@ func (a *activities) finish(ctx context.Context, in run.FinishInput) (out run.Fi
 		return err
 	})
 	return out, forTemporal(err)
+}
+
+// distrustIfRepeated drops the config's version, since an earlier attempt at the activity may have changed the record.
+func distrustIfRepeated(ctx context.Context, t *run.Ticket) {
+	if activity.GetInfo(ctx).Attempt > 1 {
+		t.Version = ""
+	}
 }
 
 func callOf(ctx context.Context, step int) run.Call {

@@ -12,13 +12,13 @@ import (
 // the record, so nothing is written while aks-operator is at work.
 type objects struct {
 	*configs.Store
-	reader *inputs.Reader
+	*inputs.Reader
 }
 
 func (o objects) Update(
 	ctx context.Context, ref configs.Ref, change func(*configs.Config) error,
 ) (*configs.Config, error) {
-	if err := o.reader.Rancher.CheckOldOperator(ctx); err != nil {
+	if err := o.Rancher.CheckOldOperator(ctx); err != nil {
 		return nil, err
 	}
 	return o.Store.Update(ctx, ref, change)
@@ -27,16 +27,12 @@ func (o objects) Update(
 func (o objects) Amend(
 	ctx context.Context, c *configs.Config, change func(*configs.Config) error,
 ) (*configs.Config, error) {
-	if err := o.reader.Rancher.CheckOldOperator(ctx); err != nil {
+	if err := o.Rancher.CheckOldOperator(ctx); err != nil {
 		return nil, err
 	}
 	return o.Store.Amend(ctx, c, change)
 }
 
-func (o objects) Inherit(ctx context.Context, c *configs.Config) error {
-	return o.reader.Inherit(ctx, c)
-}
-
 func (o objects) SaveEndpoint(ctx context.Context, config *api.AKSClusterConfig, server string, ca []byte) error {
-	return o.reader.Rancher.SaveEndpoint(ctx, config, server, ca)
+	return o.Rancher.SaveEndpoint(ctx, config, server, ca)
 }

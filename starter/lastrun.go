@@ -48,8 +48,7 @@ func (k *runReconciler) lastRun(ctx context.Context, c *configs.Config) (run.Exe
 	_ = converter.GetDefaultDataConverter().FromPayload(memo[memoRepeats], &last.Repeats)
 
 	// A run that is blocked or refused fails too, but only after it has recorded that.
-	recorded := c.Record.Attempt.RunID == last.ID && !last.Speaks(c)
-	if info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_FAILED && !recorded {
+	if info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_FAILED && !last.Recorded(c) {
 		err := k.temporal.GetWorkflow(ctx, run.WorkflowID(c.Namespace, c.Name), last.ID).Get(ctx, nil)
 		if _, closed := errors.AsType[*temporal.WorkflowExecutionError](err); !closed {
 			return run.Execution{}, err

@@ -19,24 +19,34 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rancher"
+	"k8s.io/apimachinery/pkg/util/cache"
 )
 
-const byOwner = "owner"
+const (
+	byOwner = "owner"
+	// justSavedLife is far longer than Rancher takes to pass a spec on to the config.
+	justSavedLife = 10 * time.Second
+)
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // owner is what was last seen of a config's cluster in Rancher.
 type owner struct {
 	controls map[string]string
-	// applied is the digest of the spec that Rancher takes as applied, or "".
-	applied string
+	// saved and applied are the digests of the cluster's spec, and of the one that Rancher takes as applied, or "".
+	saved, applied string
 	// exposed says that the refresher may overwrite the spec.
-	exposed bool
+	exposed   bool
+	dashboard rancher.Dashboard
 }
 
 // owners holds an owner for each name. It keeps one after Rancher has deleted it, so
 // that protection which was set a moment before still reaches the record.
-type owners struct{ byName sync.Map }
+type owners struct {
+	byName sync.Map
+	// justSaved has the whole [rancher.Cluster] of each name whose spec has just changed.
+	justSaved *cache.Expiring
+}
 
 func (o *owners) of(config *api.AKSClusterConfig) (owner, bool) {
 	if ref := rancher.Owner(config); ref != nil {
@@ -49,14 +59,25 @@ func (o *owners) of(config *api.AKSClusterConfig) (owner, bool) {
 
 // see reports whether anything that matters has changed.
 func (o *owners) see(cluster rancher.Cluster) bool {
-	now := owner{controls: policy.Controls(cluster.Annotations), exposed: cluster.Exposed}
-	if cluster.Applied != nil {
-		now.applied = plan.SpecDigest(*cluster.Applied)
+	now := owner{
+		controls: policy.Controls(cluster.Annotations), exposed: cluster.Exposed, dashboard: cluster.Dashboard(),
+		saved: digestOf(cluster.Saved), applied: digestOf(cluster.Applied),
 	}
-	stored, _ := o.byName.Swap(cluster.Name, now)
+	stored, _ := o.byName.Load(cluster.Name)
 	last, known := stored.(owner)
-	return !known || last.applied != now.applied || last.exposed != now.exposed ||
+	if _, recent := o.justSaved.Get(cluster.Name); recent || known && last.saved != now.saved {
+		o.justSaved.Set(cluster.Name, cluster, justSavedLife)
+	}
+	o.byName.Store(cluster.Name, now)
+	return !known || last.saved != now.saved || last.applied != now.applied || last.exposed != now.exposed ||
 		!maps.Equal(last.controls, now.controls)
+}
+
+func digestOf(spec *api.Spec) string {
+	if spec == nil {
+		return ""
+	}
+	return plan.SpecDigest(*spec)
 }
 
 func ownerOf(object client.Object) []string {
@@ -125,6 +146,9 @@ func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) er
 	c, err := configs.Open(object)
 	if err != nil {
 		return nil // The record reconciler reports why.
+	}
+	if owner.saved == plan.SpecDigest(c.Spec) { // The config's own event may have come before this watch's.
+		k.noteProvenance(ctx, c.Clone())
 	}
 	if c, err = k.inherit(ctx, c); failure.Of(err) != nil {
 		return nil // The record is too large, which is reported in place of a run.

@@ -43,27 +43,41 @@ func (k recordReconciler) reconcile(ctx context.Context, key client.ObjectKey) e
 		}
 		return nil // It is too large, which is reported in place of a run.
 	}
-	if err := k.noteProvenance(ctx, c); err != nil {
-		log.FromContext(ctx).Error(err, "Could not note where the spec came from; the run will try")
-	}
+	k.noteProvenance(ctx, c)
 	return nil
 }
 
 // noteProvenance notes what Rancher showed and what it has copied, once for each new spec.
-func (k recordReconciler) noteProvenance(ctx context.Context, c *configs.Config) error {
-	unplanned := rancher.Owner(c.AKSClusterConfig) != nil && c.Record.Settled != nil && !c.Deleting() && c.SpecChanged()
-	if !unplanned && plan.TakesOverField(&c.Record, c.Spec) == (c.Record.Shown != nil) {
-		return nil
+func (w watcher) noteProvenance(ctx context.Context, c *configs.Config) {
+	owner, watched := w.owners.of(c.AKSClusterConfig)
+	// A spec that the watch has not seen in Rancher is no copy, or else the watch has yet to tell of it.
+	mayBeCopy := rancher.Owner(c.AKSClusterConfig) != nil && c.Record.Settled != nil && !c.Deleting() &&
+		c.SpecChanged() && (!watched || owner.saved == plan.SpecDigest(c.Spec))
+	if !mayBeCopy && plan.TakesOverField(&c.Record, c.Spec) == (c.Record.Shown != nil) {
+		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, shownTimeout)
 	defer cancel()
-	_, err := k.store.Amend(ctx, c, func(c *configs.Config) error {
-		cluster, err := k.rancher.Read(ctx, c.AKSClusterConfig)
+	_, err := w.store.Amend(ctx, c, func(c *configs.Config) error {
+		from, err := w.provenance(ctx, c)
 		if err != nil {
 			return err
 		}
-		plan.NoteCopies(&c.Record, c.Spec, cluster.Provenance())
-		return c.NoteShown(ctx, k.rancher.Provenance)
+		plan.NoteCopies(&c.Record, c.Spec, from)
+		return c.NoteShown(ctx, w.rancher.Provenance)
 	})
-	return err
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Could not note where the spec came from; the run will try")
+	}
+}
+
+// provenance reads Rancher's cluster, unless the watch has just seen the config's spec saved there.
+func (w watcher) provenance(ctx context.Context, c *configs.Config) (*api.Provenance, error) {
+	if seen, ok := w.owners.justSaved.Get(c.Name); ok { // Rancher gives a config its cluster's name.
+		if cluster := seen.(rancher.Cluster); digestOf(cluster.Saved) == plan.SpecDigest(c.Spec) {
+			return cluster.Provenance(), nil
+		}
+	}
+	cluster, err := w.rancher.Read(ctx, c.AKSClusterConfig)
+	return cluster.Provenance(), err
 }

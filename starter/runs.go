@@ -74,17 +74,20 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 	if last.State == run.Open {
 		return k.attend(ctx, c, last)
 	}
-	// The cache may not show yet how that run ended.
-	if c, err = k.store.Get(ctx, configs.RefTo(object)); failure.Of(err) != nil {
-		return 0, nil
-	} else if err != nil {
-		return 0, err
-	}
-	if due, err = run.WhyDue(ctx, k.store, c, time.Now()); due == run.NotDue || err != nil {
-		return k.recheck, err
-	}
-	if k.records.lost(c.AKSClusterConfig) != "" {
-		return closing, nil // The next look puts it back.
+	if last.ID != "" && !last.Recorded(c) { // The cache may not show yet how that run ended.
+		c, err = k.store.Get(ctx, configs.RefTo(object))
+		if failure.Of(err) != nil {
+			return 0, nil // The record reconciler reports why.
+		} else if err != nil {
+			return 0, err
+		}
+		due, err = run.WhyDue(ctx, k.store, c, time.Now())
+		if due == run.NotDue || err != nil {
+			return k.recheck, err
+		}
+		if k.records.lost(c.AKSClusterConfig) != "" {
+			return closing, nil // The next look puts it back.
+		}
 	}
 	// A run could not even record this refusal.
 	if failed := c.CheckRoom(); failed != nil {
@@ -116,7 +119,8 @@ func (k *runReconciler) rest(ctx context.Context, c *configs.Config) (time.Durat
 	if err := k.store.SyncStatus(ctx, c); err != nil {
 		return 0, err
 	}
-	if err := k.rancher.Mirror(ctx, c.AKSClusterConfig, c.Banner()); err != nil {
+	owner, _ := k.owners.of(c.AKSClusterConfig)
+	if err := k.rancher.Repair(ctx, c.AKSClusterConfig, c.Banner(), owner.dashboard); err != nil {
 		return 0, err
 	}
 	var after time.Duration
@@ -148,7 +152,8 @@ func (k *runReconciler) attend(ctx context.Context, c *configs.Config, open run.
 	case attempt.Message == "":
 		return k.recheck, nil
 	}
-	if err := k.rancher.Restore(ctx, c.AKSClusterConfig, attempt.Message); err != nil {
+	owner, _ := k.owners.of(c.AKSClusterConfig)
+	if err := k.rancher.Restore(ctx, c.AKSClusterConfig, attempt.Message, owner.dashboard); err != nil {
 		log.FromContext(ctx).Error(err, "Could not show progress in Rancher")
 	}
 	return k.recheck, nil
@@ -162,6 +167,7 @@ func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger st
 	options := client.StartWorkflowOptions{
 		ID: run.WorkflowID(c.Namespace, c.Name), TaskQueue: run.TaskQueue,
 		WorkflowExecutionErrorWhenAlreadyStarted: true,
+		EnableEagerStart:                         true, // A worker in this process then gets the run without a task queue.
 
 		StaticSummary: fmt.Sprintf("Cluster %s: %s", text.Markdown(text.Clip(c.Spec.ClusterName, 63)), trigger),
 		StaticDetails: fmt.Sprintf("Config %s, resource group %s. The cluster's present state is in %s.",

@@ -7,11 +7,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/client"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -82,7 +85,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	shared := watcher{
 		cache: mgr.GetCache(), store: configs.NewStore(kube), rancher: r, records: records, log: log.FromContext(ctx),
-		owners: &owners{}, edits: &edits{pending: map[kubeclient.ObjectKey]edit{}},
+		owners: &owners{justSaved: utilcache.NewExpiring()}, edits: &edits{pending: map[kubeclient.ObjectKey]edit{}},
 	}
 
 	if err := shared.addControllers(ctx, mgr, kube, o); err != nil {
@@ -169,6 +172,10 @@ func controllerOptions(workers int) controller.Options {
 	}
 }
 
+// padding stands for kubectl's copy of a spec, whose length says how much room is left for the record.
+// All configs share its memory.
+var padding = strings.Repeat(" ", validation.TotalAnnotationSizeLimitB)
+
 // slim drops what the cache has no use for. Of a Secret that is all but its
 // name: kubectl apply keeps a copy of the data in an annotation.
 func slim(object any) {
@@ -177,6 +184,8 @@ func slim(object any) {
 		o.ObjectMeta = metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name, ResourceVersion: o.ResourceVersion}
 	case *api.AKSClusterConfig:
 		configs.TrimManagedFields(o)
-		delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
+		if applied, ok := o.Annotations[corev1.LastAppliedConfigAnnotation]; ok {
+			o.Annotations[corev1.LastAppliedConfigAnnotation] = padding[:min(len(applied), len(padding))]
+		}
 	}
 }

@@ -22,7 +22,7 @@ const lostWorker = 10 * time.Second
 // begun then finish before more begin, which keeps down the number of steps that heartbeat.
 func asNewWork(ctx workflow.Context) workflow.Context {
 	options := workflow.GetActivityOptions(ctx)
-	options.Priority, options.DisableEagerExecution = temporal.Priority{PriorityKey: 4}, true
+	options.Priority = temporal.Priority{PriorityKey: 4}
 	return workflow.WithActivityOptions(ctx, options)
 }
 

@@ -5,34 +5,34 @@ import (
 	"sync"
 )
 
-// turns has the goroutines of a process update a config one at a time. The steps
+// locks has the goroutines of a process update a config one at a time. The steps
 // of a stage all write its record, and side by side all but one would conflict.
-type turns struct {
+type locks struct {
 	mu sync.Mutex
-	// taken holds a channel for each config in use, which is closed when the turn ends.
-	taken map[Ref]chan struct{}
+	// held has a channel for each config in use, which is closed when it is unlocked.
+	held map[Ref]chan struct{}
 }
 
-// take waits for the turn, and returns the function that ends it.
-func (t *turns) take(ctx context.Context, ref Ref) (end func(), err error) {
+// lock waits for the config, and returns the function that unlocks it.
+func (l *locks) lock(ctx context.Context, ref Ref) (unlock func(), err error) {
 	for {
-		t.mu.Lock()
-		ended, busy := t.taken[ref]
+		l.mu.Lock()
+		freed, busy := l.held[ref]
 		if !busy {
-			ended = make(chan struct{})
-			t.taken[ref] = ended
+			freed = make(chan struct{})
+			l.held[ref] = freed
 		}
-		t.mu.Unlock()
+		l.mu.Unlock()
 		if !busy {
 			return func() {
-				t.mu.Lock()
-				defer t.mu.Unlock()
-				delete(t.taken, ref)
-				close(ended)
+				l.mu.Lock()
+				defer l.mu.Unlock()
+				delete(l.held, ref)
+				close(freed)
 			}, nil
 		}
 		select {
-		case <-ended:
+		case <-freed:
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}

@@ -60,6 +60,15 @@ func publishedIn(object *corev1.ConfigMap) *Published {
 
 // Published returns the defaults of a namespace. It returns nil if there are none, or if the caller may not read them.
 func (s *Store) Published(ctx context.Context, namespace string) (*Published, error) {
+	return s.defaults.refresh(namespace, func() (*Published, error) { return s.readPublished(ctx, namespace) })
+}
+
+// RecentlyPublished is [Store.Published] for a caller that can do with the answer of a moment ago.
+func (s *Store) RecentlyPublished(ctx context.Context, namespace string) (*Published, error) {
+	return s.defaults.get(namespace, func() (*Published, error) { return s.readPublished(ctx, namespace) })
+}
+
+func (s *Store) readPublished(ctx context.Context, namespace string) (*Published, error) {
 	var object corev1.ConfigMap
 	switch err := s.kube.Get(ctx, client.ObjectKey{Namespace: namespace, Name: PublishedName}, &object); {
 	case apierrors.IsNotFound(err), apierrors.IsForbidden(err):
@@ -75,6 +84,7 @@ func (s *Store) Published(ctx context.Context, namespace string) (*Published, er
 // a worker then goes by its own flags, and others by those of the last run.
 func (s *Store) Publish(ctx context.Context, namespace string, p *Published) error {
 	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: PublishedName}, Data: p.data()}
+	defer s.defaults.answers.Delete(namespace)
 	err := s.kube.Update(ctx, object)
 	if apierrors.IsNotFound(err) {
 		err = client.IgnoreAlreadyExists(s.kube.Create(ctx, object))

@@ -13,7 +13,7 @@ import (
 	"github.com/aksflow/aksflow/internal/failure"
 )
 
-// Credential returns the Secret that a spec names as namespace:name.
+// Credential returns the Secret that a spec names as namespace:name. The caller must not change it.
 func (s *Store) Credential(ctx context.Context, name string) (*corev1.Secret, error) {
 	key, ok := secretKey(name)
 	if name == "" {
@@ -22,12 +22,11 @@ func (s *Store) Credential(ctx context.Context, name string) (*corev1.Secret, er
 	if !ok {
 		return nil, failure.Refused("azureCredentialSecret %q must name a Secret as namespace:name", name)
 	}
-	secret := &corev1.Secret{}
-	switch err := s.kube.Get(ctx, key, secret); {
+	secret, err := s.secrets.get(name, s.readSecret(ctx, key))
+	switch {
 	case apierrors.IsNotFound(err):
-		return nil,
-			failure.Blocked("couldn't find secret [%s] in namespace [%s]. Create it, or name another credential in the spec",
-				key.Name, key.Namespace)
+		return nil, failure.Blocked("couldn't find secret [%s] in namespace [%s]", key.Name, key.Namespace).
+			Advise("Create it, or name another credential in the spec")
 	case apierrors.IsForbidden(err):
 		return nil, fmt.Errorf("this needs the cluster's Azure credential: %w", err)
 	case err != nil:
@@ -46,8 +45,8 @@ func (s *Store) CredentialVersion(ctx context.Context, name string) (string, err
 	if !ok {
 		return "", nil
 	}
-	secret := &corev1.Secret{}
-	switch err := s.kube.Get(ctx, key, secret); {
+	secret, err := s.secrets.refresh(name, s.readSecret(ctx, key))
+	switch {
 	case apierrors.IsNotFound(err):
 		return noSecret, nil
 	case apierrors.IsForbidden(err):
@@ -56,6 +55,13 @@ func (s *Store) CredentialVersion(ctx context.Context, name string) (string, err
 		return "", fmt.Errorf("reading the credential: %w", err)
 	}
 	return secret.ResourceVersion, nil
+}
+
+func (s *Store) readSecret(ctx context.Context, key client.ObjectKey) func() (*corev1.Secret, error) {
+	return func() (*corev1.Secret, error) {
+		secret := &corev1.Secret{}
+		return secret, s.kube.Get(ctx, key, secret)
+	}
 }
 
 func secretKey(name string) (key client.ObjectKey, ok bool) {

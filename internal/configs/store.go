@@ -14,9 +14,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,23 +45,35 @@ func RefTo(object *api.AKSClusterConfig) Ref {
 	return Ref{Namespace: object.Namespace, Name: object.Name, UID: object.UID}
 }
 
-// Store accesses configs on the API server, never through a cache.
+// Store accesses configs on the API server. Whatever it remembers of one, it never writes over a newer version.
 type Store struct {
 	// Scope is the only namespace that the process manages, or "" for all. It is set before the first request.
 	Scope string
 	kube  client.WithWatch
-	turns turns
+	locks locks
 	// names holds a *names for each namespace.
 	names sync.Map
 	// pruning is set once the CRD is seen to drop our own status fields, as
 	// Rancher's does. Writing them would then be a request for nothing.
 	pruning atomic.Bool
-	probe   atomic.Pointer[probe]
+
+	// written has each config with an open run as this store last wrote it, by its [Ref].
+	written      *cache.Expiring
+	secrets      recent[*corev1.Secret]
+	defaults     recent[*Published]
+	namesChecked recent[bool]
 }
 
 // NewStore returns a store on a client that does not cache.
 func NewStore(kube client.WithWatch) *Store {
-	return &Store{kube: kube, turns: turns{taken: map[Ref]chan struct{}{}}}
+	return &Store{
+		kube:         kube,
+		locks:        locks{held: map[Ref]chan struct{}{}},
+		written:      cache.NewExpiring(),
+		secrets:      newRecent[*corev1.Secret](),
+		defaults:     newRecent[*Published](),
+		namesChecked: newRecent[bool](),
+	}
 }
 
 // Get returns the config with its record.
@@ -69,6 +83,24 @@ func (s *Store) Get(ctx context.Context, ref Ref) (*Config, error) {
 		return nil, err
 	}
 	return Open(object)
+}
+
+// Recall is [Store.Get] for a caller that can do with the given resourceVersion, since it
+// writes nothing but by [Store.Amend] or [Store.Update].
+func (s *Store) Recall(ctx context.Context, ref Ref, version string) (*Config, error) {
+	if c := s.remembered(ref); c != nil && c.ResourceVersion == version {
+		return c, nil
+	}
+	return s.Get(ctx, ref)
+}
+
+func (s *Store) remembered(ref Ref) *Config {
+	object, ok := s.written.Get(ref)
+	if !ok {
+		return nil
+	}
+	c, _ := Open(object.(*api.AKSClusterConfig).DeepCopy()) // The next read reports what is wrong with it.
+	return c
 }
 
 // Object returns the config as it is stored, whatever state its record is in.
@@ -84,6 +116,9 @@ func (s *Store) Object(ctx context.Context, ref Ref) (*api.AKSClusterConfig, err
 	return object, nil
 }
 
+// writtenLife frees the memory of a run that another process has ended.
+const writtenLife = time.Hour
+
 // conflicts is patient, since the workers that share a stage all write the same
 // record. Its first wait outlasts another's write of a large config.
 var conflicts = wait.Backoff{Steps: 10, Duration: 40 * time.Millisecond, Factor: 1.5, Jitter: 2}
@@ -95,11 +130,18 @@ var errBusy = errors.New("something else keeps changing the config")
 // stores them and the status that follows. Each write is conditional on the
 // config that change saw, so nothing is ever said about a spec that was not checked.
 func (s *Store) Update(ctx context.Context, ref Ref, change func(*Config) error) (*Config, error) {
-	end, err := s.turns.take(ctx, ref)
+	unlock, err := s.locks.lock(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	defer end()
+	defer unlock()
+	// A conditional write proves that the remembered version is the stored one, which saves the read.
+	if c := s.remembered(ref); c != nil {
+		version := c.ResourceVersion
+		if s.commit(ctx, c, change) == nil && c.ResourceVersion != version {
+			return c, nil
+		}
+	}
 	var c *Config
 	err = retry.RetryOnConflict(conflicts, func() (err error) {
 		if c, err = s.Get(ctx, ref); err != nil {
@@ -115,8 +157,7 @@ func (s *Store) Update(ctx context.Context, ref Ref, change func(*Config) error)
 
 // Amend is [Store.Update] for a config that the caller has just read, which saves reading it again.
 func (s *Store) Amend(ctx context.Context, c *Config, change func(*Config) error) (*Config, error) {
-	// A cached config lacks annotations, so its record may turn out too large for the real one.
-	if err := s.commit(ctx, c, change); !apierrors.IsConflict(err) && !apierrors.IsInvalid(err) {
+	if err := s.commit(ctx, c, change); !apierrors.IsConflict(err) {
 		return c, err
 	}
 	return s.Update(ctx, RefTo(c.AKSClusterConfig), change)
@@ -143,7 +184,19 @@ func (s *Store) PutBack(ctx context.Context, object *api.AKSClusterConfig, recor
 	return s.patch(ctx, object, configPatch{Metadata: patch})
 }
 
+// commit stores the change, and remembers the result while a run is open.
 func (s *Store) commit(ctx context.Context, c *Config, change func(*Config) error) error {
+	ref := RefTo(c.AKSClusterConfig)
+	err := s.write(ctx, c, change)
+	if err == nil && c.Record.Attempt.Outcome == api.OutcomeRunning {
+		s.written.Set(ref, c.DeepCopy(), writtenLife)
+	} else {
+		s.written.Delete(ref)
+	}
+	return err
+}
+
+func (s *Store) write(ctx context.Context, c *Config, change func(*Config) error) error {
 	finalizers, rbac := slices.Clone(c.Finalizers), c.Status.RBACEnabled
 	before, beforeErr := json.Marshal(c.Record)
 	if err := change(c); err != nil {
@@ -227,45 +280,4 @@ func (s *Store) writeStatus(ctx context.Context, object *api.AKSClusterConfig, n
 		s.pruning.Store(object.Status.ObservedGeneration == 0)
 	}
 	return nil
-}
-
-// configPatch is a JSON merge patch. Its resourceVersion makes it conditional.
-type configPatch struct {
-	Metadata metadataPatch `json:"metadata"`
-	Status   *statusPatch  `json:"status,omitempty"`
-}
-
-type metadataPatch struct {
-	ResourceVersion string             `json:"resourceVersion"`
-	Annotations     map[string]*string `json:"annotations,omitempty"`
-	Finalizers      *[]string          `json:"finalizers,omitempty"`
-}
-
-type statusPatch struct {
-	api.Status
-	// These are sent even when empty, to clear the last ones.
-	Message string    `json:"message"`
-	Held    *api.Held `json:"held"`
-}
-
-func (s *Store) patch(ctx context.Context, object *api.AKSClusterConfig, patch configPatch) error {
-	data, err := json.Marshal(patch)
-	if err != nil {
-		return err
-	}
-	// A fresh object, because decoding over the old one would keep what was pruned.
-	stored := &api.AKSClusterConfig{}
-	stored.Namespace, stored.Name = object.Namespace, object.Name
-	if raw := client.RawPatch(types.MergePatchType, data); patch.Status != nil {
-		err = s.kube.Status().Patch(ctx, stored, raw, client.FieldOwner(fieldManager))
-	} else {
-		err = s.kube.Patch(ctx, stored, raw, client.FieldOwner(fieldManager))
-	}
-	if apierrors.IsNotFound(err) {
-		return ErrGone
-	}
-	if err == nil {
-		*object = *stored
-	}
-	return err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -13,32 +12,17 @@ import (
 	"github.com/aksflow/aksflow/api"
 )
 
-const (
-	// probeAnnotation is one that the chart's policy for names refuses, with its name in the message.
-	probeAnnotation = "audit.aksflow.io/probe"
-	// probeLife spares the API server a probe for each plan of a fleet.
-	probeLife = time.Second
-)
-
-// probe is the last answer to whether names are checked.
-type probe struct {
-	checked bool
-	asked   time.Time
-}
+// probeAnnotation is one that the chart's policy for names refuses, with its name in the message.
+const probeAnnotation = "audit.aksflow.io/probe"
 
 // checksNames finds out by a dry run whether the policy is in force. A flag could say so while it is not.
 func (s *Store) checksNames(ctx context.Context, object *api.AKSClusterConfig) (bool, error) {
-	if last := s.probe.Load(); last != nil && time.Since(last.asked) < probeLife {
-		return last.checked, nil
-	}
-	now := probe{asked: time.Now()}
-	patch := client.RawPatch(types.MergePatchType,
-		fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"true"}}}`, probeAnnotation))
-	err := s.kube.Patch(ctx, object.DeepCopy(), patch, client.DryRunAll)
-	if err != nil && !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) {
-		return false, fmt.Errorf("asking Kubernetes whether it checks names: %w", err)
-	}
-	now.checked = apierrors.IsForbidden(err) && strings.Contains(err.Error(), probeAnnotation)
-	s.probe.Store(&now)
-	return now.checked, nil
+	return s.namesChecked.get("", func() (bool, error) {
+		probe := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"true"}}}`, probeAnnotation)
+		err := s.kube.Patch(ctx, object.DeepCopy(), client.RawPatch(types.MergePatchType, probe), client.DryRunAll)
+		if err != nil && !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) {
+			return false, fmt.Errorf("asking Kubernetes whether it checks names: %w", err)
+		}
+		return apierrors.IsForbidden(err) && strings.Contains(err.Error(), probeAnnotation), nil
+	})
 }

@@ -35,13 +35,17 @@ func (r *Reader) Publish(ctx context.Context) error {
 	return nil
 }
 
-// readDefaults gives the config the defaults that are published now. A process that only observes keeps its own.
-func (r *Reader) readDefaults(ctx context.Context, c *configs.Config) (err error) {
+// defaultsReader returns the defaults that are published in a namespace.
+type defaultsReader func(ctx context.Context, namespace string) (*configs.Published, error)
+
+// readDefaults gives the config the published defaults. A process that only observes keeps its own.
+func (r *Reader) readDefaults(ctx context.Context, c *configs.Config, read defaultsReader) (err error) {
 	own := r.own
 	if own == nil && r.Defaults != nil {
 		return nil
 	}
-	if c.Published, err = r.Configs.Published(ctx, c.Namespace); err != nil || own == nil {
+	c.Published, err = read(ctx, c.Namespace)
+	if err != nil || own == nil {
 		return err
 	}
 	if c.Published != nil && (c.Published.Since.After(own.Since) ||

@@ -4,7 +4,9 @@ package inputs
 
 import (
 	"context"
+	"errors"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -67,10 +69,19 @@ func (k inKubernetes) Departure(ctx context.Context, object *api.AKSClusterConfi
 // policy that was saved together with an edit must govern that edit, so the copy
 // in the record counts only once that cluster is gone.
 func (r *Reader) Inherit(ctx context.Context, c *configs.Config) error {
-	if err := r.readDefaults(ctx, c); err != nil {
-		return err
-	}
+	return r.inherit(ctx, c, r.Configs.RecentlyPublished)
+}
+
+// InheritAfresh is [Reader.Inherit] for the guard before a write, which reuses no earlier answer.
+func (r *Reader) InheritAfresh(ctx context.Context, c *configs.Config) error {
+	return r.inherit(ctx, c, r.Configs.Published)
+}
+
+func (r *Reader) inherit(ctx context.Context, c *configs.Config, defaults defaultsReader) error {
+	var reads errgroup.Group
+	reads.Go(func() error { return r.readDefaults(ctx, c, defaults) })
 	cluster, err := r.Rancher.Read(ctx, c.AKSClusterConfig)
+	err = errors.Join(reads.Wait(), err)
 	c.SeeCluster(cluster)
 	return err
 }

@@ -16,9 +16,11 @@ import (
 // applied spec while a config is updating. Rancher fills it again at active.
 
 var (
-	specPath     = []string{"spec", "aksConfig"}
-	appliedPath  = []string{"status", "appliedSpec", "aksConfig"}
-	upstreamPath = []string{"status", "aksStatus", "upstreamSpec"}
+	specPath       = []string{"spec", "aksConfig"}
+	appliedPath    = []string{"status", "appliedSpec", "aksConfig"}
+	upstreamPath   = []string{"status", "aksStatus", "upstreamSpec"}
+	conditionsPath = []string{"status", "conditions"}
+	workspacePath  = []string{"spec", "fleetWorkspaceName"}
 )
 
 func valueAt(cluster *unstructured.Unstructured, path []string) any {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -45,47 +44,78 @@ type progress struct {
 	mark bool
 }
 
+func progressOf(config *api.AKSClusterConfig, message string) progress {
+	p := progress{conditionType: provisioning, message: message, failed: config.Status.FailureMessage != ""}
+	if config.Status.Phase == api.PhaseUpdating || config.Status.Phase == api.PhaseActive {
+		p.conditionType = updating
+	}
+	return p
+}
+
+// onManagement adds what only the management cluster needs.
+func (p progress) onManagement(config *api.AKSClusterConfig) progress {
+	p.shield = config.Status.Phase == api.PhaseUpdating
+	p.mark = p.conditionType == updating
+	return p
+}
+
 // Mirror shows a message on the config's management and provisioning clusters,
 // or clears it if it is empty. The dashboard reads the former.
 func (c *Client) Mirror(ctx context.Context, config *api.AKSClusterConfig, message string) error {
-	return c.mirror(ctx, config, message, false)
+	return c.mirror(ctx, config, progressOf(config, message), Dashboard{})
 }
 
-// Restore is Mirror for a caller whose message may be a step behind: it only
+// Repair is [Client.Mirror] for a caller that watches the management cluster, which is then read only if it is wrong.
+func (c *Client) Repair(ctx context.Context, config *api.AKSClusterConfig, message string, watched Dashboard) error {
+	return c.mirror(ctx, config, progressOf(config, message), watched)
+}
+
+// Restore is [Client.Repair] for a message that may be a step behind. It only
 // puts back a condition that something else has dropped or displaced.
-func (c *Client) Restore(ctx context.Context, config *api.AKSClusterConfig, message string) error {
-	return c.mirror(ctx, config, message, true)
+func (c *Client) Restore(ctx context.Context, config *api.AKSClusterConfig, message string, watched Dashboard) error {
+	p := progressOf(config, message)
+	p.restore = true
+	if watched.shows(p.onManagement(config)) {
+		return nil
+	}
+	return c.mirror(ctx, config, p, watched)
 }
 
-func (c *Client) mirror(ctx context.Context, config *api.AKSClusterConfig, message string, restore bool) error {
+func (c *Client) mirror(ctx context.Context, config *api.AKSClusterConfig, p progress, watched Dashboard) error {
 	owner := Owner(config)
 	if owner == nil {
 		return nil
 	}
-	p := progress{
-		conditionType: provisioning, message: message, failed: config.Status.FailureMessage != "", restore: restore,
+	var managementErr error
+	management := watched.cluster
+	if !watched.shows(p.onManagement(config)) {
+		management, managementErr = c.show(ctx, place{c.management, owner.Name}, p.onManagement(config),
+			func() (*object, error) { return c.managementCluster(ctx, config) })
 	}
-	if config.Status.Phase == api.PhaseUpdating || config.Status.Phase == api.PhaseActive {
-		p.conditionType = updating
-	}
-	p.shield = config.Status.Phase == api.PhaseUpdating
-	var workspace string
-	marked := p
-	marked.mark = p.conditionType == updating
-	managementErr := c.show(ctx, c.management, marked, func() (*object, error) {
-		found, err := c.managementCluster(ctx, config)
-		if found != nil {
-			workspace, _, _ = unstructured.NestedString(found.Object, "spec", "fleetWorkspaceName")
-		}
-		return found, err
-	})
-	provisioningErr := c.show(ctx, c.provisioning, p, func() (*object, error) {
-		return c.provisioningCluster(ctx, owner.Name, workspace)
+	_, provisioningErr := c.show(ctx, place{c.provisioning, owner.Name}, p, func() (*object, error) {
+		return c.provisioningCluster(ctx, owner.Name, workspaceOf(management))
 	})
 	return errors.Join(managementErr, provisioningErr)
 }
 
-func (c *Client) show(ctx context.Context, k *kind, p progress, find func() (*object, error)) error {
+func workspaceOf(management *unstructured.Unstructured) (workspace string) {
+	if management != nil {
+		workspace, _ = valueAt(management, workspacePath).(string)
+	}
+	return workspace
+}
+
+// show writes the progress to one cluster, and returns that cluster if it has found one.
+func (c *Client) show(
+	ctx context.Context, at place, p progress, find func() (*object, error),
+) (cluster *unstructured.Unstructured, _ error) {
+	// The write is conditional, so an earlier reading serves unless it calls for none.
+	if earlier := c.recall(at); earlier != nil && p.changes(earlier.Unstructured) {
+		if held, _ := earlier.write(ctx, p); held {
+			c.rememberWhileShown(at, earlier, p)
+			return earlier.Unstructured, nil
+		}
+	}
 	var lost int
 	again := func(err error) bool { return apierrors.IsConflict(err) || errors.Is(err, errStale) }
 	err := retry.OnError(conflicts, again, func() error {
@@ -93,96 +123,52 @@ func (c *Client) show(ctx context.Context, k *kind, p progress, find func() (*ob
 		if found == nil {
 			return err
 		}
+		cluster = found.Unstructured
 		held, err := found.write(ctx, p)
+		if held {
+			c.rememberWhileShown(at, found, p)
+		}
 		if held || err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 		// Upgrading Rancher adds the status subresource, and a write that does not use it is dropped.
-		if lost++; lost == 1 {
-			k.forget()
+		lost++
+		if lost == 1 {
+			at.kind.forget()
 			return errStale
 		}
-		k.sayOnce(ctx, "Rancher's kind does not keep conditions, so progress is not shown on it")
+		at.kind.sayOnce(ctx, "Rancher's kind does not keep conditions, so progress is not shown on it")
 		return nil
 	})
 	if apierrors.IsForbidden(err) {
-		k.sayOnce(ctx,
+		at.kind.sayOnce(ctx,
 			"aksflow may not write Rancher's kind, so progress is not shown on it; aksflow doctor names the permissions")
-		return nil
 	} else if err != nil {
-		return fmt.Errorf("showing progress on clusters.%s: %w", k.group, err)
+		return cluster, fmt.Errorf("showing progress on clusters.%s: %w", at.kind.group, err)
 	}
-	return nil
+	return cluster, nil
 }
 
 // write stores the progress if it differs, and reports whether the object now has it.
 func (o *object) write(ctx context.Context, p progress) (held bool, err error) {
-	conditions, changed := p.apply(o.Unstructured)
-	if cleared := p.shield && clearApplied(o.Unstructured); !changed && !cleared {
+	if !p.changes(o.Unstructured) {
 		return true, nil
+	}
+	if p.shield {
+		clearApplied(o.Unstructured)
 	}
 	if o.Object["status"] == nil {
 		delete(o.Object, "status") // A null cannot take a field.
 	}
-	if err := unstructured.SetNestedSlice(o.Object, conditions, "status", "conditions"); err != nil {
+	conditions, _ := p.apply(o.Unstructured)
+	if err := unstructured.SetNestedSlice(o.Object, conditions, conditionsPath...); err != nil {
 		return false, err
 	}
 	stored, err := o.updateStatus(ctx, metav1.UpdateOptions{})
 	if err != nil {
 		return false, err
 	}
-	_, changed = p.apply(stored)
+	o.Unstructured = stored
+	_, changed := p.apply(stored)
 	return !changed, nil
-}
-
-// apply returns the cluster's conditions with ours as they should be. Timestamps
-// alone are no change: each write wakes all of Rancher's controllers.
-func (p progress) apply(cluster *unstructured.Unstructured) (conditions []any, changed bool) {
-	conditions, _, _ = unstructured.NestedSlice(cluster.Object, "status", "conditions")
-	field := func(i int, name string) string {
-		condition, _ := conditions[i].(map[string]any)
-		value, _ := condition[name].(string)
-		return value
-	}
-	// Rancher does not watch configs. A failure that no edit of its own caused, such
-	// as a mistyped annotation, goes unseen until a write to its cluster wakes it.
-	reason := "Done"
-	if p.failed {
-		reason = "Failed"
-	}
-	shown, present := -1, false
-	for i := range conditions {
-		name := field(i, "type")
-		switch {
-		case name != updating && name != provisioning:
-			continue
-		case name == p.conditionType && p.message != "":
-			shown = i
-		case field(i, "status") != "True" || field(i, "message") != "" || field(i, "reason") != reason:
-			// True, not removed: up to 2.14 Rancher copies conditions to the
-			// provisioning cluster and never deletes one there.
-			conditions[i], changed = condition(name, "True", reason, ""), true
-		}
-		present = present || !p.mark || name == updating
-	}
-	if (p.failed || p.mark) && p.message == "" && !present {
-		return append(conditions, condition(p.conditionType, "True", reason, "")), true
-	}
-	if p.message == "" || shown == 0 && field(0, "status") == "Unknown" &&
-		(p.restore || field(0, "message") == p.message) {
-		return conditions, changed
-	}
-	// Only the first Unknown condition is displayed, and Rancher's own has no message.
-	if shown >= 0 {
-		conditions = slices.Delete(conditions, shown, shown+1)
-	}
-	return slices.Insert(conditions, 0, condition(p.conditionType, "Unknown", "InProgress", p.message)), true
-}
-
-func condition(name, status, reason, message string) any {
-	now := time.Now().UTC().Format(time.RFC3339)
-	return map[string]any{
-		"type": name, "status": status, "reason": reason, "message": message, "lastUpdateTime": now,
-		"lastTransitionTime": now,
-	}
 }

@@ -39,7 +39,7 @@ func (o *Owned) Unready() string {
 }
 
 func (o *Owned) conditions() (conditions []metav1.Condition) {
-	entries, _, _ := unstructured.NestedSlice(o.cluster.Object, "status", "conditions")
+	entries, _, _ := unstructured.NestedSlice(o.cluster.Object, conditionsPath...)
 	for _, entry := range entries {
 		fields, _ := entry.(map[string]any)
 		field := func(name string) string {

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"k8s.io/apimachinery/pkg/util/cache"
 )
 
 // indexLife bounds how often all provisioning clusters are listed for one that
@@ -33,6 +34,8 @@ type Client struct {
 	metadata                 metadata.Interface
 	management, provisioning *kind
 	predecessor              predecessor
+	// seen has an *object for each [place] that is likely to be written soon.
+	seen *cache.Expiring
 
 	mu sync.Mutex
 	// index maps a management cluster's name to its provisioning cluster.
@@ -55,7 +58,7 @@ func New(config *rest.Config, kube client.Client) (*Client, error) {
 		return nil, fmt.Errorf("setting up the Kubernetes client: %w", err)
 	}
 	return &Client{
-		kube: kube, dynamic: dyn, metadata: meta,
+		kube: kube, dynamic: dyn, metadata: meta, seen: cache.NewExpiring(),
 		management:   &kind{group: ManagementGroup, api: disco.RESTClient()},
 		provisioning: &kind{group: ProvisioningGroup, api: disco.RESTClient()},
 	}, nil

@@ -27,11 +27,11 @@ func (c *Client) Saved(ctx context.Context, config *api.AKSClusterConfig) (*api.
 	if cluster == nil {
 		return nil, err
 	}
-	return specAt(cluster.Unstructured, "spec", "aksConfig")
+	return specAt(cluster.Unstructured, specPath...)
 }
 
 func specAt(cluster *unstructured.Unstructured, path ...string) (*api.Spec, error) {
-	fields, _, _ := unstructured.NestedMap(cluster.Object, path...)
+	fields, _ := valueAt(cluster, path).(map[string]any)
 	if fields == nil {
 		return nil, nil
 	}
@@ -84,7 +84,7 @@ func (c *Client) Owned(ctx context.Context, config *api.AKSClusterConfig) (*Owne
 	if cluster == nil {
 		return &Owned{Spec: *config.Spec.DeepCopy(), config: config}, err
 	}
-	spec, err := specAt(cluster.Unstructured, "spec", "aksConfig")
+	spec, err := specAt(cluster.Unstructured, specPath...)
 	if spec == nil {
 		return nil, cmp.Or(err, fmt.Errorf("the management cluster %s has no aksConfig", cluster.GetName()))
 	}

@@ -1,6 +1,7 @@
 package rancher
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 
@@ -18,11 +19,43 @@ import (
 type Cluster struct {
 	Name                string
 	Labels, Annotations map[string]string
-	// Applied is the spec that Rancher takes as applied, or nil.
-	Applied *api.Spec
+	// Saved is the cluster's spec, and Applied the one that Rancher takes as applied. Each may be nil.
+	Saved, Applied *api.Spec
 	// Exposed says that Applied is the saved spec, which lets the refresher overwrite that.
 	Exposed bool
+
+	object *unstructured.Unstructured
 }
+
+// Provenance is [Owned.Provenance] for this version of the cluster.
+func (c Cluster) Provenance() *api.Provenance {
+	return (&Owned{Spec: *cmp.Or(c.Saved, &api.Spec{}), cluster: &object{Unstructured: c.object}}).Provenance()
+}
+
+// Dashboard is the little of a management cluster that says what the dashboard shows. The zero value is unknown.
+type Dashboard struct{ cluster *unstructured.Unstructured }
+
+// Dashboard returns a part that is small enough to keep for each cluster of a fleet.
+func (c Cluster) Dashboard() Dashboard {
+	all, _ := valueAt(c.object, conditionsPath).([]any)
+	var conditions []any
+	for i, entry := range all {
+		fields, _ := entry.(map[string]any)
+		if i == 0 || fields["type"] == updating || fields["type"] == provisioning {
+			conditions = append(conditions, entry)
+		}
+	}
+	part := &unstructured.Unstructured{Object: map[string]any{}}
+	// These fail only where a path leads through something that is no map.
+	_ = unstructured.SetNestedSlice(part.Object, conditions, conditionsPath...)
+	_ = unstructured.SetNestedField(part.Object, workspaceOf(c.object), workspacePath...)
+	if valueAt(c.object, appliedPath) != nil {
+		_ = unstructured.SetNestedField(part.Object, true, appliedPath...)
+	}
+	return Dashboard{part}
+}
+
+func (d Dashboard) shows(p progress) bool { return d.cluster != nil && !p.changes(d.cluster) }
 
 // Watch calls see with each version of each management cluster on AKS, in order,
 // until ctx ends. It waits for the kind to be installed, and follows it to another version.
@@ -62,10 +95,12 @@ func (c *Client) Watch(ctx context.Context, see func(Cluster), forbidden func())
 }
 
 func clusterOf(object *unstructured.Unstructured) (Cluster, bool) {
-	saved := valueAt(object, specPath)
-	applied, _ := specAt(object, appliedPath...) // One that does not decode is nothing that aksflow applied.
+	// A spec that does not decode is nothing that aksflow has applied.
+	saved, _ := specAt(object, specPath...)
+	applied, _ := specAt(object, appliedPath...)
 	return Cluster{
 		Name: object.GetName(), Labels: object.GetLabels(), Annotations: object.GetAnnotations(),
-		Applied: applied, Exposed: reflect.DeepEqual(saved, valueAt(object, appliedPath)),
-	}, saved != nil
+		Saved: saved, Applied: applied, Exposed: reflect.DeepEqual(valueAt(object, specPath), valueAt(object, appliedPath)),
+		object: object,
+	}, valueAt(object, specPath) != nil
 }

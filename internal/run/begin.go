@@ -24,9 +24,8 @@ func begin(c *configs.Config, attemptID, runID string, defaults policy.Defaults,
 	r.SettledControls, r.Hold = record.SettledControls(r), nil
 	r.Attempt = api.Attempt{
 		Outcome: api.OutcomeRunning, ID: attemptID, RunID: runID, Defaults: c.PolicySources(defaults).Defaults,
-		Message: last.Message, Progress: last.Progress, Since: last.Since,
-		Failure: last.Failure, Remedy: last.Remedy, Undo: last.Undo,
 	}
+	copyDisplay(&r.Attempt, last)
 	cover(c, now)
 	if c.Fingerprint == last.Fingerprint {
 		r.Attempt.Blocks = last.Blocks

@@ -43,7 +43,7 @@ func (r *Run) Converge(d Driver) Ending {
 		if failed != nil {
 			return gravest(failed)
 		}
-		r.Ticket.Fingerprint = out.Fingerprint
+		r.Ticket.Fingerprint, r.Ticket.Version = out.Fingerprint, out.Version
 		r.Progress.Hold, r.Progress.Report, r.Progress.Authors = out.Hold, out.Report, out.Authors
 		if len(out.Stages) == 0 {
 			return r.endingAt(out.Hold)
@@ -86,6 +86,10 @@ func (r *Run) apply(d Driver, p *plan.Plan) (failures []*failure.Failure) {
 			if out.Failure != nil {
 				out.Failure.Subject = in.Step.Action
 				failures = append(failures, out.Failure)
+			}
+			r.Ticket.Version = out.Version
+			if len(stage) > 1 {
+				r.Ticket.Version = "" // Any of the steps may have been the last to write.
 			}
 			running--
 			if running > 0 {

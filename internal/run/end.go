@@ -152,18 +152,3 @@ func scheduleNext(a *api.Attempt, ending Ending, now time.Time) {
 		a.Blocks++
 	}
 }
-
-// show sets the attempt's outcome, with its message or its failure.
-func show(a *api.Attempt, e Ending, now time.Time) {
-	was := *a
-	a.Outcome, a.Message, a.Progress = e.Outcome, e.Message, e.Progress
-	forgetFailure(a)
-	if e.Outcome.Failed() {
-		a.Message, a.Failure, a.Remedy = "", e.Message, e.Remedy
-	}
-	if a.Message != was.Message || a.Failure != was.Failure {
-		a.Since = now.UTC().Truncate(time.Second)
-	}
-}
-
-func forgetFailure(a *api.Attempt) { a.Failure, a.Remedy, a.Undo = "", "", "" }

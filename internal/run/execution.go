@@ -48,6 +48,11 @@ func (x Execution) Speaks(c *configs.Config) bool {
 	return c.Record.Attempt.RunID == x.ID && c.Record.Attempt.Outcome == api.OutcomeRunning
 }
 
+// Recorded reports whether the config's record says how this run ended.
+func (x Execution) Recorded(c *configs.Config) bool {
+	return c.Record.Attempt.RunID == x.ID && !x.Speaks(c)
+}
+
 // MustYield reports whether the open run is to be cancelled for a deletion or an abort.
 // By itself it would see neither until its operation had ended.
 func (x Execution) MustYield(c *configs.Config) bool {

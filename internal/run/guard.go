@@ -88,7 +88,7 @@ func (g *guard) Allow(ctx context.Context) error { return g.Intend(ctx, func(*co
 
 func (g *guard) Intend(ctx context.Context, note func(*configs.Config)) error {
 	return g.update(ctx, func(c *configs.Config) error {
-		if err := g.objects.Inherit(ctx, c); err != nil {
+		if err := g.objects.InheritAfresh(ctx, c); err != nil {
 			return err
 		}
 		if err := resume(c, g.in.Ticket, g.call.RunID); err != nil {

@@ -18,6 +18,9 @@ type Ticket struct {
 	Attempt string `json:"attempt"`
 	// Fingerprint is that of the config as first planned; empty before then.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Version is the config's resourceVersion after the run's last change of the record, or "" if that is not known.
+	// A worker that still has that version need not read the config again.
+	Version string `json:"version,omitempty"`
 }
 
 // PlanInput asks for a run's first plan or, with a fingerprint, for a later one.
@@ -34,6 +37,7 @@ type PlanInput struct {
 type PlanOutput struct {
 	plan.Plan
 	Fingerprint string      `json:"fingerprint"`
+	Version     string      `json:"version,omitempty"`
 	Authors     api.Authors `json:"authors,omitzero"`
 	// Settled is set if the plan has ended the run.
 	Settled *FinishOutput `json:"settled,omitempty"`
@@ -51,6 +55,8 @@ type StepInput struct {
 type StepOutput struct {
 	// RequestIDs are Azure's, for the writes that the last worker on the step has sent.
 	RequestIDs []string `json:"requestIds,omitempty"`
+	// Version is the config's resourceVersion as the step left it.
+	Version string `json:"version,omitempty"`
 	// Failure is nil if the step is done.
 	Failure *failure.Failure `json:"failure,omitempty"`
 }

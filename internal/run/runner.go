@@ -14,13 +14,16 @@ import (
 
 // Objects is the config, and what Kubernetes has around it.
 type Objects interface {
-	Get(context.Context, configs.Ref) (*configs.Config, error)
+	// Recall returns the config as it is now or, if that is at hand, as it was at the given resourceVersion.
+	Recall(ctx context.Context, ref configs.Ref, version string) (*configs.Config, error)
 	// Update stores what change does to the config as it is now. It may call change more than once.
 	Update(ctx context.Context, ref configs.Ref, change func(*configs.Config) error) (*configs.Config, error)
 	// Amend is Update for a config that the caller has just read.
 	Amend(ctx context.Context, c *configs.Config, change func(*configs.Config) error) (*configs.Config, error)
 	// Inherit gives the config the default policies and its cluster in Rancher, as they are now.
+	// Only InheritAfresh is sure not to reuse an answer of a moment ago.
 	Inherit(context.Context, *configs.Config) error
+	InheritAfresh(context.Context, *configs.Config) error
 	NoteEditors(context.Context, *configs.Config) error
 	CredentialVersion(ctx context.Context, name string) (string, error)
 	SaveEndpoint(ctx context.Context, config *api.AKSClusterConfig, server string, ca []byte) error
@@ -56,36 +59,52 @@ func (r *Runner) Step(ctx context.Context, call Call, in StepInput) (StepOutput,
 	job := &steps.Job{Step: &in.Step, Supervisor: g}
 	err := r.Planner.Azure.Retry(ctx, call.Waiting, func() (err error) {
 		// A newer edit is no reason to stop yet: an earlier try may have left an operation to await.
-		if err := g.Amend(ctx, func(*api.Record) {}); err != nil {
-			return err
+		g.config, err = r.recallOpen(ctx, in.Ticket, call.RunID)
+		if err != nil {
+			return orGone(err)
 		}
 		job.Azure, job.ID, err = r.Planner.Connect(ctx, g.config)
 		return err
 	})
-	if err == nil {
-		err = job.Run(ctx)
+	if err != nil {
+		return StepOutput{Failure: failure.Of(err)}, err
 	}
-	return StepOutput{RequestIDs: job.RequestIDs, Failure: failure.Of(err)}, err
+	err = job.Run(ctx)
+	return StepOutput{RequestIDs: job.RequestIDs, Version: g.config.ResourceVersion, Failure: failure.Of(err)}, err
+}
+
+// recallOpen returns the config, and fails unless the run is its open one.
+func (r *Runner) recallOpen(ctx context.Context, t Ticket, runID string) (*configs.Config, error) {
+	c, err := r.Objects.Recall(ctx, t.Ref, t.Version)
+	if err != nil {
+		return nil, err
+	}
+	return r.Objects.Amend(ctx, c, func(c *configs.Config) error { return resume(c, t, runID) })
 }
 
 // Sync shows the run's progress on the config.
 func (r *Runner) Sync(ctx context.Context, runID string, in SyncInput) error {
-	c, err := r.Objects.Update(ctx, in.Ref, func(c *configs.Config) error {
-		if err := resume(c, in.Ticket, runID); err != nil {
-			return err
-		}
-		if c.Status.Phase == api.PhaseActive && c.Describe().Undecided && !c.Edited() && !c.Deleting() {
-			return failure.Superseded("slow planning alone must not move an unedited cluster out of active")
-		}
-		show(&c.Record.Attempt, Ending{Outcome: api.OutcomeRunning, Message: in.Message, Progress: in.Progress}, time.Now())
-		return nil
-	})
+	c, err := r.Objects.Recall(ctx, in.Ref, in.Version)
+	if err == nil {
+		c, err = r.Objects.Amend(ctx, c, func(c *configs.Config) error { return progress(c, runID, in) })
+	}
 	if failure.Of(orGone(err)) != nil {
 		return nil // The config is not this run's to speak for.
 	} else if err != nil {
 		return err
 	}
 	r.Audience.Progressed(ctx, c)
+	return nil
+}
+
+func progress(c *configs.Config, runID string, in SyncInput) error {
+	if err := resume(c, in.Ticket, runID); err != nil {
+		return err
+	}
+	if c.Status.Phase == api.PhaseActive && c.Describe().Undecided && !c.Edited() && !c.Deleting() {
+		return failure.Superseded("slow planning alone must not move an unedited cluster out of active")
+	}
+	show(&c.Record.Attempt, Ending{Outcome: api.OutcomeRunning, Message: in.Message, Progress: in.Progress}, time.Now())
 	return nil
 }
 

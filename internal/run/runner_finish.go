@@ -83,7 +83,7 @@ func (r *Runner) undo(ctx context.Context, in FinishInput) string {
 	}
 	ctx, cancel := context.WithTimeout(ctx, undoTimeout)
 	defer cancel()
-	c, err := r.Objects.Get(ctx, in.Ref)
+	c, err := r.Objects.Recall(ctx, in.Ref, "")
 	if err != nil || !c.Current() {
 		return ""
 	}

@@ -15,14 +15,21 @@ import (
 	"github.com/aksflow/aksflow/internal/inputs"
 )
 
-// errRecordChanged is transient: the plan is made again, on the fresher record.
-var errRecordChanged = errors.New("the record changed while the plan was being made")
+// errConfigChanged is transient: the plan is made again, for the config as it then is.
+var errConfigChanged = errors.New("the config changed while the plan was being made")
+
+// lastWord is how long a plan that has run out of time may take to store that its run has begun.
+const lastWord = 5 * time.Second
 
 // Plan makes the run's next plan, and stores all that its steps may do before the first of them runs.
 // The first plan begins the run. Plan outwaits transient errors until ctx ends.
 func (r *Runner) Plan(ctx context.Context, call Call, in PlanInput) (out PlanOutput, _ error) {
 	err := r.Planner.Azure.Retry(ctx, call.Waiting, func() (err error) {
 		out, err = r.plan(ctx, call.RunID, in)
+		in.Version = ""
+		if errors.Is(err, errConfigChanged) { // That is no reason to wait, the first time.
+			out, err = r.plan(ctx, call.RunID, in)
+		}
 		in.Settle = nil // A later try may have said why it is late, and that message could land after the run's end.
 		return orGone(err)
 	})
@@ -30,39 +37,38 @@ func (r *Runner) Plan(ctx context.Context, call Call, in PlanInput) (out PlanOut
 }
 
 func (r *Runner) plan(ctx context.Context, runID string, in PlanInput) (PlanOutput, error) {
-	stillWanted := func(c *configs.Config) error {
-		if err := resume(c, in.Ticket, runID); err != nil {
-			return err
-		}
-		return checkCurrent(c)
-	}
-	c, err := r.Objects.Update(ctx, in.Ref, func(c *configs.Config) error {
-		if err := r.Objects.Inherit(ctx, c); err != nil {
-			return err
-		}
-		if in.Fingerprint == "" {
-			return r.begin(ctx, c, runID, in)
-		}
-		return stillWanted(c)
-	})
+	read, err := r.Objects.Recall(ctx, in.Ref, in.Version)
 	if err != nil {
 		return PlanOutput{}, err
 	}
-
-	basis := c.Record
-	result, planErr := r.Planner.Plan(ctx, c)
-	if planErr != nil && result.Observed == nil {
-		return PlanOutput{}, planErr
+	// All of this happens to a copy, so that one write stores the run's beginning together with its plan.
+	c := read.Clone()
+	if err := r.enter(ctx, c, runID, in); err != nil {
+		return PlanOutput{}, err
 	}
-	stored, err := r.Objects.Amend(ctx, c, func(fresh *configs.Config) error {
-		if err := stillWanted(fresh); err != nil {
-			return err
+	result, planErr := r.Planner.Plan(ctx, c)
+	if planErr == nil || result.Observed != nil {
+		learn(c, result.Record) // What was learnt about the cluster holds even if the edit is refused.
+	}
+
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastWord)
+		defer cancel()
+	}
+
+	basis := *read
+	stored, err := r.Objects.Amend(ctx, read, func(fresh *configs.Config) error {
+		if fresh != read {
+			if !samePremises(basis, *fresh) {
+				return errConfigChanged
+			}
+			copyDisplay(&c.Record.Attempt, fresh.Record.Attempt)
 		}
-		basis.Attempt = fresh.Record.Attempt
-		if fresh != c && !reflect.DeepEqual(basis, fresh.Record) {
-			return errRecordChanged
+		fresh.Record, fresh.Fingerprint = c.Record, c.Fingerprint
+		if !fresh.Deleting() {
+			controllerutil.AddFinalizer(fresh, api.Finalizer)
 		}
-		learn(fresh, result.Record) // What was learnt about the cluster holds even if the edit is refused.
 		if planErr != nil {
 			return nil
 		}
@@ -72,14 +78,37 @@ func (r *Runner) plan(ctx context.Context, runID string, in PlanInput) (PlanOutp
 		return PlanOutput{}, err
 	}
 
-	out := PlanOutput{Plan: result.Plan, Fingerprint: c.Fingerprint, Authors: result.Record.Authors}
+	out := PlanOutput{
+		Plan: result.Plan, Fingerprint: c.Fingerprint, Version: stored.ResourceVersion, Authors: result.Record.Authors,
+	}
 	if stored.Settled() {
+
 		// If this fails, the run goes on to Finish, which tries until it succeeds.
 		if settled, err := r.announce(ctx, stored, *in.Settle, &out.Authors); err == nil {
 			out.Settled = &settled
 		}
 	}
 	return out, nil
+}
+
+// enter begins the run at its first plan. At a later one, it fails unless the run's work is still wanted.
+func (r *Runner) enter(ctx context.Context, c *configs.Config, runID string, in PlanInput) error {
+	if err := r.Objects.Inherit(ctx, c); err != nil {
+		return err
+	}
+	if in.Fingerprint == "" {
+		return r.begin(ctx, c, runID, in)
+	}
+	if err := resume(c, in.Ticket, runID); err != nil {
+		return err
+	}
+	return checkCurrent(c)
+}
+
+// samePremises reports whether a plan for one version of a config holds for another. A message may have come between.
+func samePremises(a, b configs.Config) bool {
+	copyDisplay(&a.Record.Attempt, b.Record.Attempt)
+	return a.Fingerprint == b.Fingerprint && reflect.DeepEqual(a.Record, b.Record)
 }
 
 // adopt makes the plan the open run's.
@@ -105,8 +134,8 @@ func (r *Runner) begin(ctx context.Context, c *configs.Config, runID string, in 
 	if c.Deleting() != in.Deletion || configs.Released(c.AKSClusterConfig) {
 		return failure.Superseded("this is not the kind of run that the config needs")
 	}
-	if last := c.Record.Attempt; last.RunID == runID && last.Outcome == api.OutcomeSettled {
-		return failure.Superseded(hasEnded) // An earlier try has ended it, and Finish says so.
+	if last := c.Record.Attempt; last.RunID == runID && last.Outcome != api.OutcomeRunning {
+		return failure.Superseded(hasEnded) // An earlier try has settled it, or it was terminated.
 	}
 	// Read before it is used, so that a fix made during the run is seen as a change.
 	secret, err := r.Objects.CredentialVersion(ctx, c.Spec.AzureCredentialSecret)
@@ -116,8 +145,7 @@ func (r *Runner) begin(ctx context.Context, c *configs.Config, runID string, in 
 	begin(c, in.Attempt, runID, r.Planner.Defaults, time.Now())
 	c.Record.Attempt.SecretVersion = secret
 	c.Record.Attempt.ReadsBudgets = r.Planner.ReadsBudgets
-	controllerutil.AddFinalizer(c, api.Finalizer)
-	// Planning asks again, and then has an attempt on which to report an error.
+	// This must be noted even if planning fails early. Planning asks again, and reports an error.
 	_ = c.NoteShown(ctx, r.Planner.Lookup.Provenance)
 	return r.Objects.NoteEditors(ctx, c)
 }

@@ -54,7 +54,8 @@ func (s *site) showCluster(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	p := &clusterPage{
-		Details: fleet.DetailsOf(e.Config), Spec: e.Config.Spec, Labels: e.Labels, Buttons: s.clusterButtons(r.Context(), e),
+		Details: fleet.DetailsOf(e.Config), Spec: e.Config.Spec, Labels: e.Labels,
+		Buttons: s.clusterButtons(r.Context(), e),
 	}
 	for _, pool := range p.Spec.NodePools {
 		row := poolRow{

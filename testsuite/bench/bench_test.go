@@ -23,6 +23,7 @@ func TestBenchmark(t *testing.T) {
 	}{
 		{"edit", oneEdit},
 		{"latency", latency},
+		{"previous", besidePrevious},
 		{"failover", failover},
 		{"twenty", upgrade{
 			goal:     goal{work: "20 clusters at once", floor: "20 s", predecessor: "316 s", target: "26 s"},

@@ -3,11 +3,15 @@
 package bench
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
+
+// binary, while it is set, is what the benchmark starts in place of this tree's aksflow.
+var binary string
 
 // operator is aksflow's processes.
 type operator []*rig.Process
@@ -27,7 +31,9 @@ func startOperator(t *testing.T, e *rig.Env, workers int) operator {
 
 func spawn(t *testing.T, e *rig.Env, command string, ready ...string) *rig.Process {
 	t.Helper()
-	p := rig.Spawn(t, e.Environ(), command)
+	cmd := rig.Command(t, e.Environ(), command)
+	cmd.Path = cmp.Or(binary, cmd.Path)
+	p := rig.Start(t, cmd)
 	for _, line := range ready {
 		p.WaitOutput(line)
 	}

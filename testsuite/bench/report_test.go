@@ -28,7 +28,12 @@ type row struct {
 	measured string
 }
 
-type report struct{ rows []row }
+type report struct {
+	rows []row
+	// The last measurements of these are kept as numbers, to compare two releases.
+	toFirstWrite, cpuPerUpdate time.Duration
+	readsPerUpdate             float64
+}
 
 func (r *report) add(g goal, format string, args ...any) {
 	r.rows = append(r.rows, row{g, fmt.Sprintf(format, args...)})

@@ -75,6 +75,7 @@ func latency(t *testing.T, r *report) {
 		toWrite = append(toWrite, writes[len(writes)-1].Time.Sub(edited))
 		toMessage = append(toMessage, (<-shown).Sub(progress.Steps[0].Started))
 	}
+	r.toFirstWrite = median(toWrite)
 	r.add(goal{
 		work: "Edit to first Azure write, median of 15", predecessor: "0.06 s", target: "0.10 s",
 	}, "%s", seconds(median(toWrite)))

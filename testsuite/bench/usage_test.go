@@ -32,7 +32,8 @@ func startMeter(t *testing.T, env *rig.Env, aksflow operator) meter {
 	return meter{t, aksflow, cpuByProgram(), env, requests}
 }
 
-var requestCount = regexp.MustCompile(`(?m)^apiserver_request_total\{code="(\d+)".*resource="(aksclusterconfigs|clusters|secrets|events|rollouts)".*verb="(\w+)".*\} (\S+)$`)
+var requestCount = regexp.MustCompile(`(?m)^apiserver_request_total\{code="(\d+)".*resource="(` +
+	`aksclusterconfigs|clusters|configmaps|events|pods|rollouts|secrets)".*verb="(\w+)".*\} (\S+)$`)
 
 // apiRequests returns how often the API server has been asked each thing about aksflow's objects.
 func apiRequests(t *testing.T, env *rig.Env) map[string]float64 {
@@ -74,12 +75,17 @@ func (m meter) report(r *report, updates int) {
 	r.add(goal{work: "  aksflow's peak memory"}, "%d MiB", peak>>20)
 	r.add(goal{work: "  CPU"}, "aksflow %s, Temporal %s, Kubernetes %s",
 		seconds(cpu("aksflow")), seconds(cpu("temporal")), seconds(cpu("kube-apiserver")+cpu("etcd")))
-	r.add(goal{work: "  CPU for each update"}, "%d ms",
-		(cpu("aksflow")+cpu("temporal")+cpu("kube-apiserver")+cpu("etcd")).Milliseconds()/int64(updates))
+	r.cpuPerUpdate = (cpu("aksflow") + cpu("temporal") + cpu("kube-apiserver") + cpu("etcd")) / time.Duration(updates)
+	r.add(goal{work: "  CPU for each update"}, "%d ms", r.cpuPerUpdate.Milliseconds())
+	r.readsPerUpdate = 0
 	requests := apiRequests(m.t, m.env)
 	var each []string
 	for _, kind := range slices.Sorted(maps.Keys(requests)) {
-		if n := (requests[kind] - m.requests[kind]) / float64(updates); n >= 0.1 {
+		n := (requests[kind] - m.requests[kind]) / float64(updates)
+		if strings.HasPrefix(kind, "GET") || strings.HasPrefix(kind, "LIST") {
+			r.readsPerUpdate += n
+		}
+		if n >= 0.1 {
 			each = append(each, fmt.Sprintf("%.1f %s", n, kind))
 		}
 	}

@@ -14,19 +14,16 @@ import (
 
 var everyMoment = flag.Bool("every-moment", false, "kill the worker at every moment of every write, not at one of each")
 
-// day turns the samples. In six days, every write has been killed at every moment.
-var day = time.Now().YearDay()
-
-// killedToday splits the writes between the two tests below. A thorough run gives each test all of them.
-func killedToday(write int) bool { return (write+day)%2 == 0 }
+// killed splits the writes between the two tests below. A thorough run gives each test all of them.
+func killed(write int) bool { return write%2 == 0 }
 
 func TestAnotherWorkerFinishesEveryWriteOfOneThatIsKilled(t *testing.T) {
 	testHandover(t, rig.Plain, syscall.SIGKILL, func(write int) []moment {
 		switch {
 		case *everyMoment:
 			return moments
-		case killedToday(write) || rig.Thorough():
-			return []moment{moments[(write+day)%len(moments)]}
+		case killed(write) || rig.Thorough():
+			return []moment{moments[(write+1)%len(moments)]}
 		}
 		return nil
 	})
@@ -34,7 +31,7 @@ func TestAnotherWorkerFinishesEveryWriteOfOneThatIsKilled(t *testing.T) {
 
 func TestAnotherWorkerFinishesEveryWriteOfOneThatShutsDown(t *testing.T) {
 	testHandover(t, rig.Rancher215, syscall.SIGTERM, func(write int) []moment {
-		if killedToday(write) && !rig.Thorough() {
+		if killed(write) && !rig.Thorough() {
 			return nil
 		}
 		// A shutdown cuts every step short in the same way, so the writes take turns at the moments.

@@ -93,7 +93,8 @@ func (n names) addCommand(cmd *cobra.Command) {
 }
 
 func (n names) addAnnotations() {
-	for _, name := range append(slices.Clone(policy.Names), api.AnnotationRecord, v1alpha1.AnnotationSkip, edit.AnnotationEdits,
+	for _, name := range append(slices.Clone(policy.Names), api.AnnotationRecord, v1alpha1.AnnotationSkip,
+		edit.AnnotationEdits,
 		edit.AnnotationMark,
 		api.AnnotationEditedBy, api.AnnotationApprovedBy, api.AnnotationReason, api.AnnotationRollout) {
 		n.add("annotation", name)

@@ -109,12 +109,16 @@ func (s *solo) Amend(
 	})
 }
 
-func (s *solo) Get(context.Context, configs.Ref) (*configs.Config, error) { return s.Config(), nil }
+func (s *solo) Recall(context.Context, configs.Ref, string) (*configs.Config, error) {
+	return s.Config(), nil
+}
 
 func (s *solo) Inherit(ctx context.Context, c *configs.Config) (err error) {
 	c.Provenance, err = s.Provenance(ctx, c.AKSClusterConfig)
 	return err
 }
+
+func (s *solo) InheritAfresh(ctx context.Context, c *configs.Config) error { return s.Inherit(ctx, c) }
 
 func (*solo) NoteEditors(context.Context, *configs.Config) error { return nil }
 
