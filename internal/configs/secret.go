@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/failure"
 )
 
@@ -38,14 +39,19 @@ func (s *Store) Credential(ctx context.Context, name string) (*corev1.Secret, er
 // noSecret is the version of a credential that does not exist.
 const noSecret = "none"
 
-// CredentialVersion returns the resourceVersion of the named Secret, or
+// CredentialVersion returns the resourceVersion of the config's credential, or
 // a word for its absence, or "" if this process cannot tell.
-func (s *Store) CredentialVersion(ctx context.Context, name string) (string, error) {
+func (s *Store) CredentialVersion(ctx context.Context, c *Config) (string, error) {
+	name := c.Spec.AzureCredentialSecret
 	key, ok := secretKey(name)
 	if !ok {
 		return "", nil
 	}
-	secret, err := s.secrets.refresh(name, s.readSecret(ctx, key))
+	read := s.secrets.refresh
+	if c.Record.Attempt.Outcome == api.OutcomeSettled { // It waits for no correction, so a moment's delay does no harm.
+		read = s.secrets.get
+	}
+	secret, err := read(name, s.readSecret(ctx, key))
 	switch {
 	case apierrors.IsNotFound(err):
 		return noSecret, nil

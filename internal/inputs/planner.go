@@ -184,7 +184,10 @@ func (p *Planner) observe(
 	if in.Observed, err = az.Observe(ctx, id, doubtful...); err != nil {
 		return az, in, err
 	}
-	if err := explainFailures(ctx, az, &in); err != nil || c.Status.Phase == api.PhaseActive {
+	// An update begins at active, when the Secret existed. Its later plans look again.
+	_, planned := record.FieldsOf(&c.Record)
+	begins := c.Status.Phase == api.PhaseActive || c.Status.Phase == api.PhaseUpdating && !planned
+	if err := explainFailures(ctx, az, &in); err != nil || begins {
 		return az, in, err
 	}
 	hasEndpoint, err := p.Lookup.HasEndpoint(ctx, c.AKSClusterConfig)

@@ -12,7 +12,9 @@ import (
 // around has a credential of that version, and no published defaults.
 type around string
 
-func (a around) CredentialVersion(context.Context, string) (string, error) { return string(a), nil }
+func (a around) CredentialVersion(context.Context, *configs.Config) (string, error) {
+	return string(a), nil
+}
 
 func (around) Published(context.Context, string) (*configs.Published, error) { return nil, nil }
 

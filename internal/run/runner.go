@@ -25,7 +25,7 @@ type Objects interface {
 	Inherit(context.Context, *configs.Config) error
 	InheritAfresh(context.Context, *configs.Config) error
 	NoteEditors(context.Context, *configs.Config) error
-	CredentialVersion(ctx context.Context, name string) (string, error)
+	CredentialVersion(context.Context, *configs.Config) (string, error)
 	SaveEndpoint(ctx context.Context, config *api.AKSClusterConfig, server string, ca []byte) error
 }
 
