@@ -136,20 +136,16 @@ func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) er
 		return err
 	}
 	owner, _ := k.owners.of(object)
-	// A takeover needs the applied spec, so that stays until there is a record.
-	if _, recorded := object.Annotations[api.AnnotationRecord]; recorded && object.Status.Phase == api.PhaseUpdating &&
-		owner.applied != "" {
+	c, unreadable := configs.Open(object)
+	if owner.applied != "" && needsShield(object, c) {
 		if err := k.rancher.Shield(ctx, object); err != nil {
 			return err
 		}
 	}
-	c, err := configs.Open(object)
-	if err != nil {
+	if unreadable != nil {
 		return nil // The record reconciler reports why.
 	}
-	if owner.saved == plan.SpecDigest(c.Spec) { // The config's own event may have come before this watch's.
-		k.noteProvenance(ctx, c.Clone())
-	}
+	k.noteProvenance(ctx, c.Clone()) // The config's own event may have come before this watch's.
 	if c, err = k.inherit(ctx, c); failure.Of(err) != nil {
 		return nil // The record is too large, which is reported in place of a run.
 	} else if err != nil || owner.applied == "" || owner.exposed || !c.Settled() || c.Status.Phase != api.PhaseActive {
@@ -158,6 +154,14 @@ func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) er
 	return k.rancher.Acknowledge(ctx, c.AKSClusterConfig, func(spec api.Spec) bool {
 		return plan.SpecDigest(spec) == plan.SpecDigest(c.Spec)
 	})
+}
+
+// needsShield reports whether an undo in Rancher could let the refresher copy a half-done update over the spec.
+// The config is nil if its record cannot be read.
+func needsShield(object *api.AKSClusterConfig, c *configs.Config) bool {
+	_, recorded := object.Annotations[api.AnnotationRecord] // A takeover needs the applied spec until then.
+	untouched := c != nil && c.Record.Attempt.Outcome == api.OutcomeSettled
+	return recorded && object.Status.Phase == api.PhaseUpdating && !untouched
 }
 
 // inherit brings the record's copy of the annotations up to date, which makes a run due.

@@ -52,7 +52,7 @@ func (w watcher) noteProvenance(ctx context.Context, c *configs.Config) {
 	owner, watched := w.owners.of(c.AKSClusterConfig)
 	// A spec that the watch has not seen in Rancher is no copy, or else the watch has yet to tell of it.
 	mayBeCopy := rancher.Owner(c.AKSClusterConfig) != nil && c.Record.Settled != nil && !c.Deleting() &&
-		c.SpecChanged() && (!watched || owner.saved == plan.SpecDigest(c.Spec))
+		!c.Current() && c.SpecChanged() && (!watched || owner.saved == plan.SpecDigest(c.Spec))
 	if !mayBeCopy && plan.TakesOverField(&c.Record, c.Spec) == (c.Record.Shown != nil) {
 		return
 	}

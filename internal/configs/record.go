@@ -26,6 +26,9 @@ type Config struct {
 	Provenance *api.Provenance
 	Published  *Published
 
+	// StatusFollows lets the store write only the record, because the caller's next update is about to write the status.
+	StatusFollows bool
+
 	stored stored
 	// seeding has the record stored although nothing in it has changed since it was opened.
 	seeding bool

@@ -157,10 +157,17 @@ func (s *Store) Update(ctx context.Context, ref Ref, change func(*Config) error)
 
 // Amend is [Store.Update] for a config that the caller has just read, which saves reading it again.
 func (s *Store) Amend(ctx context.Context, c *Config, change func(*Config) error) (*Config, error) {
-	if err := s.commit(ctx, c, change); !apierrors.IsConflict(err) {
-		return c, err
+	ref := RefTo(c.AKSClusterConfig)
+	unlock, err := s.locks.lock(ctx, ref)
+	if err != nil {
+		return nil, err
 	}
-	return s.Update(ctx, RefTo(c.AKSClusterConfig), change)
+	err = s.commit(ctx, c, change)
+	unlock()
+	if apierrors.IsConflict(err) {
+		return s.Update(ctx, ref, change)
+	}
+	return c, err
 }
 
 // Seed stores the record as it was opened, with what learn adds to it.
@@ -214,7 +221,7 @@ func (s *Store) write(ctx context.Context, c *Config, change func(*Config) error
 			return err
 		}
 	}
-	if Released(c.AKSClusterConfig) {
+	if c.StatusFollows || Released(c.AKSClusterConfig) {
 		return nil
 	}
 	return s.writeStatus(ctx, c.AKSClusterConfig, derived)

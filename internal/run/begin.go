@@ -53,7 +53,7 @@ func resume(c *configs.Config, t Ticket, runID string) error {
 	switch {
 	case a.ID != t.Attempt:
 		return failure.Superseded(overtaken)
-	case a.RunID == runID && a.Outcome == api.OutcomeRunning:
+	case isOpen(c, runID):
 		return nil
 	case a.RunID == runID || a.Outcome == api.OutcomeSettled || !c.Current():
 		return failure.Superseded(hasEnded)
@@ -62,4 +62,9 @@ func resume(c *configs.Config, t Ticket, runID string) error {
 	forgetFailure(a)
 	record.Retry(&c.Record)
 	return nil
+}
+
+// isOpen reports whether the record has that run as its open one.
+func isOpen(c *configs.Config, runID string) bool {
+	return c.Record.Attempt.RunID == runID && c.Record.Attempt.Outcome == api.OutcomeRunning
 }

@@ -44,9 +44,7 @@ type Execution struct {
 func Subject(c *configs.Config) string { return string(c.UID) + "/" + c.Fingerprint }
 
 // Speaks reports whether the config's record has this run as the open one.
-func (x Execution) Speaks(c *configs.Config) bool {
-	return c.Record.Attempt.RunID == x.ID && c.Record.Attempt.Outcome == api.OutcomeRunning
-}
+func (x Execution) Speaks(c *configs.Config) bool { return isOpen(c, x.ID) }
 
 // Recorded reports whether the config's record says how this run ended.
 func (x Execution) Recorded(c *configs.Config) bool {

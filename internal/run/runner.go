@@ -76,8 +76,8 @@ func (r *Runner) Step(ctx context.Context, call Call, in StepInput) (StepOutput,
 // recallOpen returns the config, and fails unless the run is its open one.
 func (r *Runner) recallOpen(ctx context.Context, t Ticket, runID string) (*configs.Config, error) {
 	c, err := r.Objects.Recall(ctx, t.Ref, t.Version)
-	if err != nil {
-		return nil, err
+	if err != nil || c.Record.Attempt.ID == t.Attempt && isOpen(c, runID) {
+		return c, err
 	}
 	return r.Objects.Amend(ctx, c, func(c *configs.Config) error { return resume(c, t, runID) })
 }

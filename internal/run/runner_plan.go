@@ -122,7 +122,9 @@ func adopt(c *configs.Config, result *inputs.Result, runID string, in PlanInput)
 	switch {
 	case result.Empty() && in.Settle != nil:
 		End(c, in.Settle.exit(runID), time.Now())
-	case len(result.Stages) > 0 && in.Fingerprint == "": // This saves the first Sync a write.
+	case len(result.Stages) > 0 && in.Fingerprint == "":
+		// The first Sync then writes only the status, while the first step is already under way.
+		c.StatusFollows = true
 		first := result.FirstProgress()
 		running := Ending{Outcome: api.OutcomeRunning, Message: first.Message(c.Name), Progress: first}
 		show(&c.Record.Attempt, running, time.Now())

@@ -98,6 +98,7 @@ func (f *fleet) createSettled(ctx context.Context, index int, c *rig.Cluster) er
 		return err
 	}
 	opened.Record.Cluster = c.Sub.ClusterID(c.Spec.ResourceGroup, c.Spec.ClusterName)
+	opened.Record.UpdateRecord = api.UpdateRecord{}
 	opened.Record.Attempt = api.Attempt{Fingerprint: opened.Fingerprint, Outcome: api.OutcomeSettled}
 	record, err := json.Marshal(opened.Record)
 	config.Annotations = map[string]string{api.AnnotationRecord: string(record)}
