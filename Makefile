@@ -33,8 +33,9 @@ demo: build ## Update a cluster in the local sandbox, step by step
 test: ## Run every test; THOROUGH=1 runs every scenario on real servers, in every setting
 	go test -timeout 40m ./...
 
-test-race: ## Run the tests that need no server, under the race detector
+test-race: ## Under the race detector, run the tests that need no server, and runs and a rollout on servers
 	go test -race -short ./...
+	go test -race ./testsuite -run 'TestNewRunsOfEveryKindReplay|TestANewRolloutReplays|Reset'
 
 test-browser: ## Test the fleet's page and Temporal's web UI in Chromium, which must be installed
 	go test -tags browser -timeout 20m ./testsuite/browser

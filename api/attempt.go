@@ -61,6 +61,8 @@ type Attempt struct {
 	Progress Progress `json:"progress,omitzero"`
 	Remedy   string   `json:"remedy,omitempty"`
 	Undo     string   `json:"undo,omitempty"`
+	// PartsOf is the run that those three are about. An earlier release keeps them, unknown, through its own runs.
+	PartsOf string `json:"partsOf,omitempty"`
 
 	// NotBefore is when a blocked or waiting attempt is due again; zero for never.
 	NotBefore time.Time `json:"notBefore,omitzero"`

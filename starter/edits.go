@@ -56,9 +56,10 @@ func (e *edits) pressing() bool {
 	var inTime int
 	for _, edit := range e.pending {
 		if time.Since(edit.seen) < rancherWindow {
-			if inTime++; inTime >= burst {
-				return true
-			}
+			inTime++
+		}
+		if inTime >= burst {
+			return true
 		}
 	}
 	return false

@@ -173,7 +173,8 @@ func (w watcher) inherit(ctx context.Context, c *configs.Config) (*configs.Confi
 	return w.store.Amend(ctx, c, func(c *configs.Config) error {
 		// A worker may have read later ones than the watch has.
 		cluster, err := w.rancher.Read(ctx, c.AKSClusterConfig)
-		if c.SeeCluster(cluster); cluster == nil {
+		c.SeeCluster(cluster)
+		if cluster == nil {
 			c.Inherit(owner.controls)
 		}
 		return err

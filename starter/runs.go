@@ -181,8 +181,8 @@ func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger st
 		TypedSearchAttributes: k.attributes.of(ctx, c.Spec.ClusterName, trigger),
 	}
 	started, err := k.temporal.ExecuteWorkflow(ctx, options, kind, configs.RefTo(c.AKSClusterConfig))
-	if _, invalid := errors.AsType[*serviceerror.InvalidArgument](err); invalid &&
-		options.TypedSearchAttributes.Size() > 0 {
+	_, invalid := errors.AsType[*serviceerror.InvalidArgument](err)
+	if invalid && options.TypedSearchAttributes.Size() > 0 {
 		k.attributes.refused()
 		options.TypedSearchAttributes = temporal.SearchAttributes{}
 		started, err = k.temporal.ExecuteWorkflow(ctx, options, kind, configs.RefTo(c.AKSClusterConfig))

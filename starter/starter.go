@@ -7,18 +7,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"go.temporal.io/sdk/client"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validation"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	kubeclient "sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -88,7 +84,7 @@ func Run(ctx context.Context, o Options) error {
 		owners: &owners{justSaved: utilcache.NewExpiring()}, edits: &edits{pending: map[kubeclient.ObjectKey]edit{}},
 	}
 
-	if err := shared.addControllers(ctx, mgr, kube, o); err != nil {
+	if err := shared.addControllers(ctx, mgr, o); err != nil {
 		return err
 	}
 	if err := errors.Join(
@@ -104,7 +100,7 @@ func Run(ctx context.Context, o Options) error {
 }
 
 // addControllers keeps them apart, so that the 10-second rule never queues behind a call to Temporal or Rancher.
-func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, kube kubeclient.WithWatch, o Options) error {
+func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Options) error {
 	// A killed leader's lease outlasts most of Rancher's 10 seconds. These three only
 	// make conditional writes, so it does no harm that every starter tries.
 	everyStarter := controllerOptions(32)
@@ -131,26 +127,15 @@ func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, kube k
 			For(&api.AKSClusterConfig{},
 				builder.WithPredicates(predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }})).
 			Watches(&api.AKSClusterConfig{}, handler.Funcs{UpdateFunc: runs.afterUpdate, DeleteFunc: w.afterDelete}).
-			WatchesRawSource(w.watchDefaults(kube, o.Namespace)).
+			WatchesRawSource(w.watchDefaults(mgr, o.Namespace)).
 			WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.usersOf)).
 			Complete(runs),
 	)
 }
 
 func newManager(ctx context.Context, o Options, records *recordMemory) (manager.Manager, error) {
-	// Only a transform sees every version of a config, in order, and before any controller does.
-	caching := cache.Options{DefaultTransform: func(object any) (any, error) {
-		slim(object)
-		if config, ok := object.(*api.AKSClusterConfig); ok {
-			records.note(config)
-		}
-		return object, nil
-	}}
-	if o.Namespace != "" {
-		caching.DefaultNamespaces = map[string]cache.Config{o.Namespace: {}}
-	}
 	return manager.New(configs.Tune(o.Kubernetes), manager.Options{
-		Scheme: configs.Scheme(), Cache: caching,
+		Scheme: configs.Scheme(), Cache: cacheOptions(o.Namespace, records),
 		BaseContext: func() context.Context { return context.WithoutCancel(ctx) },
 		Metrics:     server.Options{BindAddress: "0"},
 		Controller:  config.Controller{SkipNameValidation: new(true)},
@@ -169,23 +154,5 @@ func controllerOptions(workers int) controller.Options {
 		// The default backs off to many minutes, and would be slow to notice that an outage is over.
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond,
 			5*time.Second),
-	}
-}
-
-// padding stands for kubectl's copy of a spec, whose length says how much room is left for the record.
-// All configs share its memory.
-var padding = strings.Repeat(" ", validation.TotalAnnotationSizeLimitB)
-
-// slim drops what the cache has no use for. Of a Secret that is all but its
-// name: kubectl apply keeps a copy of the data in an annotation.
-func slim(object any) {
-	switch o := object.(type) {
-	case *metav1.PartialObjectMetadata:
-		o.ObjectMeta = metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name, ResourceVersion: o.ResourceVersion}
-	case *api.AKSClusterConfig:
-		configs.TrimManagedFields(o)
-		if applied, ok := o.Annotations[corev1.LastAppliedConfigAnnotation]; ok {
-			o.Annotations[corev1.LastAppliedConfigAnnotation] = padding[:min(len(applied), len(padding))]
-		}
 	}
 }

@@ -2,13 +2,18 @@ package starter
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/fields"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -47,28 +52,25 @@ func (w watcher) afterDelete(ctx context.Context, e event.DeleteEvent, _ queue) 
 }
 
 // watchDefaults is the source that has a namespace's unsettled configs looked at when its defaults change.
-// It does not use the manager's cache, which would keep a starter that may not watch ConfigMaps from starting.
-func (w watcher) watchDefaults(kube client.WithWatch, namespace string) source.Func {
-	only := []client.ListOption{
-		client.InNamespace(namespace), client.MatchingFields{"metadata.name": configs.PublishedName},
-	}
+// It has a cache of its own, since the manager's would keep a starter that may not watch ConfigMaps from starting.
+func (w watcher) watchDefaults(mgr manager.Manager, namespace string) source.Func {
+	options := cacheOptions(namespace, w.records)
+	options.DefaultFieldSelector = fields.OneTermEqualSelector("metadata.name", configs.PublishedName)
+	// Doctor names a missing permission.
+	options.DefaultWatchErrorHandler = func(context.Context, *toolscache.Reflector, error) {}
+	changed := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, published client.Object) []reconcile.Request {
+		return w.unsettled(ctx, client.InNamespace(published.GetNamespace()))
+	})
 	return func(ctx context.Context, q queue) error {
-		go wait.UntilWithContext(ctx, func(ctx context.Context) {
-			// A new watch begins with every object as it is, so nothing is missed between two.
-			events, err := kube.Watch(ctx, &corev1.ConfigMapList{}, only...)
-			if err != nil {
-				return // Doctor names a missing permission.
-			}
-			defer events.Stop()
-			for event := range events.ResultChan() {
-				if published, ok := event.Object.(*corev1.ConfigMap); ok {
-					for _, request := range w.unsettled(ctx, client.InNamespace(published.Namespace)) {
-						q.Add(request)
-					}
-				}
-			}
-		}, standBy)
-		return nil
+		defaults, err := cache.New(mgr.GetConfig(), options)
+		if err != nil {
+			return err
+		}
+		informer, err := defaults.GetInformer(ctx, &corev1.ConfigMap{})
+		if err != nil {
+			return err
+		}
+		return errors.Join((&source.Informer{Informer: informer, Handler: changed}).Start(ctx, q), mgr.Add(defaults))
 	}
 }
 

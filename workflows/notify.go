@@ -31,8 +31,8 @@ func sending(ctx workflow.Context, summary string) workflow.Context {
 // notifyRoutes takes an event to its routes side by side, so that none waits for another's receiver.
 func notifyRoutes(ctx workflow.Context, e notify.Event) error {
 	var routes []string
-	if err := workflow.ExecuteActivity(sending(ctx, "Choose the routes"), notify.ChooseRoutes, e).Get(ctx,
-		&routes); err != nil {
+	choice := workflow.ExecuteActivity(sending(ctx, "Choose the routes"), notify.ChooseRoutes, e)
+	if err := choice.Get(ctx, &routes); err != nil {
 		return err
 	}
 	var deliveries []workflow.Future

@@ -13,8 +13,8 @@ func listOutcome(ctx workflow.Context, outcome api.Outcome) {
 	if !workflow.GetTypedSearchAttributes(ctx).ContainsKey(temporal.NewSearchAttributeKeyKeyword(run.SearchCluster)) {
 		return // Setting one that Temporal does not know would keep the run from ending.
 	}
-	if err := workflow.UpsertTypedSearchAttributes(ctx,
-		temporal.NewSearchAttributeKeyKeyword(run.SearchOutcome).ValueSet(string(outcome))); err != nil {
+	value := temporal.NewSearchAttributeKeyKeyword(run.SearchOutcome).ValueSet(string(outcome))
+	if err := workflow.UpsertTypedSearchAttributes(ctx, value); err != nil {
 		workflow.GetLogger(ctx).Warn("Could not set the outcome as a search attribute", "error", err)
 	}
 }

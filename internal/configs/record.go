@@ -68,6 +68,7 @@ func Open(object *api.AKSClusterConfig) (*Config, error) {
 	}
 	c.Fingerprint = plan.Fingerprint(object, c.Record.Inherited)
 	c.seeding = c.noteProtection()
+	record.ForgetStaleParts(&c.Record)
 	record.LearnRouting(&c.Record, plan.InheritedPrefix)
 	return c, nil
 }

@@ -58,7 +58,7 @@ type Store struct {
 	pruning atomic.Bool
 
 	// written has each config with an open run as this store last wrote it, by its [Ref].
-	written      *cache.Expiring
+	written      *cache.LRUExpireCache
 	secrets      recent[*corev1.Secret]
 	defaults     recent[*Published]
 	namesChecked recent[bool]
@@ -69,7 +69,7 @@ func NewStore(kube client.WithWatch) *Store {
 	return &Store{
 		kube:         kube,
 		locks:        locks{held: map[Ref]chan struct{}{}},
-		written:      cache.NewExpiring(),
+		written:      cache.NewLRUExpireCache(maxWritten),
 		secrets:      newRecent[*corev1.Secret](),
 		defaults:     newRecent[*Published](),
 		namesChecked: newRecent[bool](),
@@ -116,8 +116,11 @@ func (s *Store) Object(ctx context.Context, ref Ref) (*api.AKSClusterConfig, err
 	return object, nil
 }
 
-// writtenLife frees the memory of a run that another process has ended.
-const writtenLife = time.Hour
+// These bound the memory for runs that another process has ended.
+const (
+	maxWritten  = 1000
+	writtenLife = time.Hour
+)
 
 // conflicts is patient, since the workers that share a stage all write the same
 // record. Its first wait outlasts another's write of a large config.
@@ -196,9 +199,9 @@ func (s *Store) commit(ctx context.Context, c *Config, change func(*Config) erro
 	ref := RefTo(c.AKSClusterConfig)
 	err := s.write(ctx, c, change)
 	if err == nil && c.Record.Attempt.Outcome == api.OutcomeRunning {
-		s.written.Set(ref, c.DeepCopy(), writtenLife)
+		s.written.Add(ref, c.DeepCopy(), writtenLife)
 	} else {
-		s.written.Delete(ref)
+		s.written.Remove(ref)
 	}
 	return err
 }

@@ -27,8 +27,8 @@ func (p *Planner) planDeletion(ctx context.Context, c *configs.Config) (Result, 
 		return Result{}, failure.Refused("%v", mistyped)
 	}
 	result.Record.Report = result.Report
-	if stays := failure.Of(err) != nil || len(result.Stages) == 0 && result.Hold != nil; !stays || mistyped != nil ||
-		len(pol.Power) == 0 {
+	stays := failure.Of(err) != nil || len(result.Stages) == 0 && result.Hold != nil
+	if !stays || mistyped != nil || len(pol.Power) == 0 {
 		return result, err
 	}
 

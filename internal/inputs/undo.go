@@ -109,7 +109,8 @@ func undoAnnotations(c *configs.Config) string {
 	earlier := func(prefix string, annotations map[string]string) map[string]*string {
 		values := map[string]*string{}
 		for _, name := range policy.Mistakes(annotations) {
-			if values[name] = nil; c.Record.Policies[prefix+name] != "" {
+			values[name] = nil
+			if c.Record.Policies[prefix+name] != "" {
 				values[name] = new(c.Record.Policies[prefix+name])
 			}
 		}

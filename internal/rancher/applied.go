@@ -63,8 +63,8 @@ func (c *Client) Acknowledge(ctx context.Context, config *api.AKSClusterConfig, 
 	if err := unstructured.SetNestedField(cluster.Object, saved, appliedPath...); err != nil {
 		return err
 	}
-	if _, err = cluster.updateStatus(ctx,
-		metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}}); apierrors.IsInvalid(err) {
+	_, err = cluster.updateStatus(ctx, metav1.UpdateOptions{DryRun: []string{metav1.DryRunAll}})
+	if apierrors.IsInvalid(err) {
 		clearApplied(cluster.Unstructured)
 		_, err = cluster.updateStatus(ctx, metav1.UpdateOptions{})
 	}

@@ -89,8 +89,8 @@ func (k *kind) discover(ctx context.Context) (Served, error) {
 	}
 	for _, version := range group.Versions {
 		var list metav1.APIResourceList
-		if err := k.api.Get().AbsPath("/apis",
-			version.GroupVersion).Do(ctx).Into(&list); client.IgnoreNotFound(err) != nil {
+		err := k.api.Get().AbsPath("/apis", version.GroupVersion).Do(ctx).Into(&list)
+		if client.IgnoreNotFound(err) != nil {
 			return Served{}, err
 		}
 		has := func(name string) bool {

@@ -37,7 +37,7 @@ func (c *Client) ReadOrFail(ctx context.Context, config *api.AKSClusterConfig) (
 	case cluster == nil:
 		return nil, nil
 	}
-	c.seen.Set(place{c.management, cluster.GetName()}, cluster, readLife)
+	c.seen.Add(place{c.management, cluster.GetName()}, cluster, readLife)
 	spec, _ := specAt(cluster.Unstructured, specPath...) // Its policies count even if it has no spec that can be read.
 	return &Owned{Spec: *cmp.Or(spec, &api.Spec{}), config: config, cluster: cluster}, nil
 }

@@ -65,7 +65,8 @@ func (c *Client) CheckOldOperator(ctx context.Context) error {
 		p.mu.Unlock()
 		state, err := c.OldOperator(ctx)
 		p.mu.Lock()
-		if p.looking = false; err != nil {
+		p.looking = false
+		if err != nil {
 			return err
 		}
 		running := state == OldOperatorRunning
@@ -85,8 +86,8 @@ func (c *Client) CheckOldOperator(ctx context.Context) error {
 // OldOperator looks at aks-operator's pods.
 func (c *Client) OldOperator(ctx context.Context) (OldOperator, error) {
 	var pods corev1.PodList
-	if err := c.kube.List(ctx, &pods, client.InNamespace("cattle-system"),
-		client.MatchingLabels{"ke.cattle.io/operator": "aks"}); err != nil {
+	labels := client.MatchingLabels{"ke.cattle.io/operator": "aks"}
+	if err := c.kube.List(ctx, &pods, client.InNamespace("cattle-system"), labels); err != nil {
 		return 0, fmt.Errorf("looking for aks-operator's pods: %w", err)
 	}
 	state := OldOperatorAbsent
@@ -107,7 +108,8 @@ func stateOf(pod *corev1.Pod) OldOperator {
 	}
 	for _, container := range containers {
 		name, _, _ := strings.Cut(path.Base(container.Image), "@")
-		if name, _, _ = strings.Cut(name, ":"); name != "pause" && name != "mirrored-pause" {
+		name, _, _ = strings.Cut(name, ":")
+		if name != "pause" && name != "mirrored-pause" {
 			return OldOperatorRunning
 		}
 	}

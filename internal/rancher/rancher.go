@@ -35,7 +35,7 @@ type Client struct {
 	management, provisioning *kind
 	predecessor              predecessor
 	// seen has an *object for each [place] that is likely to be written soon.
-	seen *cache.Expiring
+	seen *cache.LRUExpireCache
 
 	mu sync.Mutex
 	// index maps a management cluster's name to its provisioning cluster.
@@ -58,7 +58,7 @@ func New(config *rest.Config, kube client.Client) (*Client, error) {
 		return nil, fmt.Errorf("setting up the Kubernetes client: %w", err)
 	}
 	return &Client{
-		kube: kube, dynamic: dyn, metadata: meta, seen: cache.NewExpiring(),
+		kube: kube, dynamic: dyn, metadata: meta, seen: cache.NewLRUExpireCache(maxSeen),
 		management:   &kind{group: ManagementGroup, api: disco.RESTClient()},
 		provisioning: &kind{group: ProvisioningGroup, api: disco.RESTClient()},
 	}, nil

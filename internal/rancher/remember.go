@@ -7,6 +7,8 @@ const (
 	readLife = 5 * time.Second
 	// shownLife covers a step, and frees the memory of one that another process has ended.
 	shownLife = time.Hour
+	// maxSeen bounds the memory, since a cluster in Rancher can be large.
+	maxSeen = 600
 )
 
 // place is one of the two clusters that go by a management cluster's name.
@@ -21,7 +23,7 @@ func (c *Client) recall(at place) *object {
 	if !ok {
 		return nil
 	}
-	c.seen.Delete(at)
+	c.seen.Remove(at)
 	own := *seen.(*object)
 	own.Unstructured = own.DeepCopy()
 	return &own
@@ -30,6 +32,6 @@ func (c *Client) recall(at place) *object {
 // rememberWhileShown keeps a cluster that shows a message, since that is yet to be cleared.
 func (c *Client) rememberWhileShown(at place, cluster *object, p progress) {
 	if p.message != "" {
-		c.seen.Set(at, cluster, shownLife)
+		c.seen.Add(at, cluster, shownLife)
 	}
 }

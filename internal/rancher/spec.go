@@ -112,8 +112,8 @@ func (c *Client) Save(ctx context.Context, o *Owned, edited api.Spec, annotation
 	}
 	patch.Metadata.ResourceVersion, patch.Metadata.Annotations, patch.Spec = o.config.ResourceVersion, annotations, change
 	if o.cluster != nil {
-		patch.Metadata.ResourceVersion, patch.Spec = o.cluster.GetResourceVersion(),
-			fmt.Appendf(nil, `{"aksConfig":%s}`, change)
+		patch.Metadata.ResourceVersion = o.cluster.GetResourceVersion()
+		patch.Spec = fmt.Appendf(nil, `{"aksConfig":%s}`, change)
 	}
 	data, err := json.Marshal(patch)
 	if err != nil {

@@ -65,7 +65,9 @@ func TakeOver(config *api.AKSClusterConfig, listed api.Names, past Past) api.Rec
 		return r
 	}
 	r.Ours, r.Imported = &api.Holdings{}, &api.Holdings{}
-	r.Rebuilt, r.Lost, r.CreatorUnknown, r.AnsweredUnknown = true, r.Fields.Unknown, r.Created, true
+	r.Rebuilt, r.AnsweredUnknown = true, true
+	r.Lost = r.Fields.Unknown
+	r.CreatorUnknown = r.Created
 	return r
 }
 
@@ -86,7 +88,9 @@ func ResumeUpdate(r *api.Record, applied api.Spec, listed api.Names) {
 
 // Distrust marks a record that somebody else has written, such as an old copy from a file.
 func Distrust(r *api.Record) {
-	r.Attempt.Fingerprint, r.Rebuilt, r.AnsweredUnknown, r.First = Restored, true, true, false
+	r.Attempt.Fingerprint = Restored
+	r.Rebuilt, r.AnsweredUnknown = true, true
+	r.First = false
 }
 
 // Inherit keeps the annotations of Rancher's cluster, which is deleted before the config.
@@ -109,7 +113,8 @@ func ShrinkForDeletion(r *api.Record) bool {
 	}
 	short := base.DeepCopy()
 	short.NodePools, short.Tags = nil, nil
-	r.Settled, r.Origin, r.Owned, r.Shown = short, nil, api.Names{}, nil
+	r.Settled, r.Origin = short, nil
+	r.Owned, r.Shown = api.Names{}, nil
 	r.Fields, r.Drift = nil, nil
 	return true
 }
@@ -121,5 +126,12 @@ func LearnRouting(r *api.Record, inherited string) {
 		const name = api.AnnotationRouting
 		r.Routing = strings.ToLower(strings.TrimSpace(cmp.Or(r.Policies[name], r.Policies[inherited+name],
 			r.Attempt.Defaults[name])))
+	}
+}
+
+// ForgetStaleParts keeps a run of an earlier release from being shown with the undo of the run before it.
+func ForgetStaleParts(r *api.Record) {
+	if a := &r.Attempt; a.PartsOf != a.RunID {
+		a.Progress, a.Remedy, a.Undo = api.Progress{}, "", ""
 	}
 }

@@ -22,8 +22,9 @@ func Fail(r *api.Record, write api.Pending, outcome api.Outcome) {
 		return
 	}
 	change(r, write.Pool, func(w *api.Pending) {
-		w.State, w.Failure, w.Fields, w.Retry = api.WriteRetryable, text.Clip(write.Failure, maxWriteFailure),
-			write.Fields, write.Retry
+		w.Failure, w.Fields = text.Clip(write.Failure, maxWriteFailure), write.Fields
+		w.Retry = write.Retry
+		w.State = api.WriteRetryable
 		if outcome == api.OutcomeRefused {
 			w.State = api.WriteFailed
 		}

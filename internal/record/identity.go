@@ -32,8 +32,10 @@ func Unbind(r *api.Record) {
 
 // DropClaims forgets what a rejected creation listed, which says nothing about any cluster that exists.
 func DropClaims(r *api.Record) {
-	r.Owned, r.Pending, r.ConnectLogs, r.Subnet = api.Names{}, nil, false, ""
-	r.Fields, r.Ours, r.Imported, r.First = nil, nil, nil, false
+	r.Owned, r.Ours, r.Imported = api.Names{}, nil, nil
+	r.Pending, r.Fields = nil, nil
+	r.ConnectLogs, r.First = false, false
+	r.Subnet = ""
 }
 
 // Accept starts over with a cluster that is not the record's own. aksflow made nothing in it, so it owns

@@ -20,7 +20,8 @@ func KeepHashes(r *api.Record, inheritedPrefix string) {
 func Settle(r *api.Record, spec api.Spec, listed api.Names, retry string) {
 	pools := map[string]api.PoolNames{}
 	maps.Copy(pools, listed.Pools)
-	if maps.Copy(pools, r.Owned.Pools); len(pools) > 0 {
+	maps.Copy(pools, r.Owned.Pools)
+	if len(pools) > 0 {
 		r.Owned.Pools = pools
 	}
 	r.Settled, r.Retried = &spec, retry

@@ -107,7 +107,8 @@ func (r *Runner) enter(ctx context.Context, c *configs.Config, runID string, in 
 
 // samePremises reports whether a plan for one version of a config holds for another. A message may have come between.
 func samePremises(a, b configs.Config) bool {
-	copyDisplay(&a.Record.Attempt, b.Record.Attempt)
+	copyDisplay(&a.Record.Attempt, api.Attempt{})
+	copyDisplay(&b.Record.Attempt, api.Attempt{})
 	return a.Fingerprint == b.Fingerprint && reflect.DeepEqual(a.Record, b.Record)
 }
 

@@ -40,8 +40,7 @@ func whatChanged(c *configs.Config) string {
 	case last.SpecDigest == "" && last.Outcome == api.OutcomeSettled && !c.Edited():
 		return "an annotation changed" // The attempt is from a release that kept no digests.
 	}
-	if rollback := plan.InheritedPrefix + api.AnnotationRollback; controls[rollback] != last.ControlDigests[rollback] ||
-		controls[api.AnnotationRollback] != last.ControlDigests[api.AnnotationRollback] {
+	if renewed(c, api.AnnotationRollback) {
 		return "a rollback"
 	}
 	return "the config was edited"

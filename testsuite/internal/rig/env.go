@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	temporalclient "go.temporal.io/sdk/client"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -178,6 +180,8 @@ type Operator struct {
 	RealGrace bool
 	// Wrap, if set, stands between the worker and Kubernetes.
 	Wrap transport.WrapperFunc
+	// Temporal, if set, is the worker's own client.
+	Temporal temporalclient.Client
 }
 
 // Operate runs an operator until the returned function is called or the test ends.
@@ -212,7 +216,7 @@ func (e *Env) operate(o Operator) (stop func() error) {
 		if reader, workerErr = inputs.New(kubernetes, e.azureOptions(), o.Defaults); workerErr == nil {
 			group.Go(func() {
 				worker.Run(ctx, worker.Options{
-					Temporal: e.Temporal.Client, TemporalNamespace: e.Temporal.Namespace, Inputs: reader,
+					Temporal: cmp.Or(o.Temporal, e.Temporal.Client), TemporalNamespace: e.Temporal.Namespace, Inputs: reader,
 					StepTimeout: o.StepTimeout,
 				})
 			})
