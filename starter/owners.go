@@ -36,8 +36,7 @@ type owner struct {
 	// saved and applied are the digests of the cluster's spec, and of the one that Rancher takes as applied, or "".
 	saved, applied string
 	// exposed says that the refresher may overwrite the spec.
-	exposed   bool
-	dashboard rancher.Dashboard
+	exposed bool
 }
 
 // owners holds an owner for each name. It keeps one after Rancher has deleted it, so
@@ -60,7 +59,7 @@ func (o *owners) of(config *api.AKSClusterConfig) (owner, bool) {
 // see reports whether anything that matters has changed.
 func (o *owners) see(cluster rancher.Cluster) bool {
 	now := owner{
-		controls: policy.Controls(cluster.Annotations), exposed: cluster.Exposed, dashboard: cluster.Dashboard(),
+		controls: policy.Controls(cluster.Annotations), exposed: cluster.Exposed,
 		saved: digestOf(cluster.Saved), applied: digestOf(cluster.Applied),
 	}
 	stored, _ := o.byName.Load(cluster.Name)
@@ -89,6 +88,7 @@ func ownerOf(object client.Object) []string {
 
 // watchOwners is the source that has a config looked at when its cluster in Rancher changes.
 func (w watcher) watchOwners(ctx context.Context, q queue) error {
+	go w.rancher.WatchProvisioning(ctx)
 	go w.rancher.Watch(log.IntoContext(ctx, w.log), func(cluster rancher.Cluster) {
 		var list api.AKSClusterConfigList
 		// A list fails only before the cache has started, and then every config is yet to be looked at.
@@ -137,7 +137,7 @@ func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) er
 	}
 	owner, _ := k.owners.of(object)
 	c, unreadable := configs.Open(object)
-	if owner.applied != "" && needsShield(object, c) {
+	if needsShield(object, c, owner) {
 		if err := k.rancher.Shield(ctx, object); err != nil {
 			return err
 		}
@@ -156,12 +156,17 @@ func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) er
 	})
 }
 
-// needsShield reports whether an undo in Rancher could let the refresher copy a half-done update over the spec.
+// needsShield reports whether the starter must keep Rancher's refresher off the spec of an update.
 // The config is nil if its record cannot be read.
-func needsShield(object *api.AKSClusterConfig, c *configs.Config) bool {
+func needsShield(object *api.AKSClusterConfig, c *configs.Config, owner owner) bool {
 	_, recorded := object.Annotations[api.AnnotationRecord] // A takeover needs the applied spec until then.
-	untouched := c != nil && c.Record.Attempt.Outcome == api.OutcomeSettled
-	return recorded && object.Status.Phase == api.PhaseUpdating && !untouched
+	if !recorded || object.Status.Phase != api.PhaseUpdating || owner.applied == "" {
+		return false
+	}
+	// Until the two specs are equal there is time, and a run does it with its first message.
+	runWill := c != nil &&
+		(c.Record.Attempt.Outcome == api.OutcomeSettled || c.Record.Attempt.Outcome == api.OutcomeRunning)
+	return owner.exposed || !runWill
 }
 
 // inherit brings the record's copy of the annotations up to date, which makes a run due.

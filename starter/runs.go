@@ -119,8 +119,7 @@ func (k *runReconciler) rest(ctx context.Context, c *configs.Config) (time.Durat
 	if err := k.store.SyncStatus(ctx, c); err != nil {
 		return 0, err
 	}
-	owner, _ := k.owners.of(c.AKSClusterConfig)
-	if err := k.rancher.Repair(ctx, c.AKSClusterConfig, c.Banner(), owner.dashboard); err != nil {
+	if err := k.rancher.Mirror(ctx, c.AKSClusterConfig, c.Banner()); err != nil {
 		return 0, err
 	}
 	var after time.Duration
@@ -152,8 +151,7 @@ func (k *runReconciler) attend(ctx context.Context, c *configs.Config, open run.
 	case attempt.Message == "":
 		return k.recheck, nil
 	}
-	owner, _ := k.owners.of(c.AKSClusterConfig)
-	if err := k.rancher.Restore(ctx, c.AKSClusterConfig, attempt.Message, owner.dashboard); err != nil {
+	if err := k.rancher.Restore(ctx, c.AKSClusterConfig, attempt.Message); err != nil {
 		log.FromContext(ctx).Error(err, "Could not show progress in Rancher")
 	}
 	return k.recheck, nil

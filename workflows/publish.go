@@ -73,8 +73,11 @@ func (x *execution) startMirror(ctx workflow.Context) {
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		ctx = shortActivity(ctx, "Show the current step", mirrorPatience)
 		for workflow.Await(ctx, func() bool { return m.stopping || !m.idle() }) == nil && !m.stopping {
+			in := run.SyncInput{Ticket: x.Ticket, Message: m.wanted.Message(x.Ticket.Name), Progress: m.wanted}
+			if m.sent.Action != "" {
+				in.Version = "" // The last message may have been stored after that version.
+			}
 			m.sent, m.syncing = m.wanted, true
-			in := run.SyncInput{Ticket: x.Ticket, Message: m.sent.Message(x.Ticket.Name), Progress: m.sent}
 			if err := workflow.ExecuteActivity(ctx, activities.Sync, in).Get(ctx, nil); err != nil {
 				workflow.GetLogger(ctx).Warn("Could not publish progress", "error", err)
 			}

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/failure"
 )
 
@@ -39,19 +38,14 @@ func (s *Store) Credential(ctx context.Context, name string) (*corev1.Secret, er
 // noSecret is the version of a credential that does not exist.
 const noSecret = "none"
 
-// CredentialVersion returns the resourceVersion of the config's credential, or
+// CredentialVersion returns the resourceVersion of the named Secret, or
 // a word for its absence, or "" if this process cannot tell.
-func (s *Store) CredentialVersion(ctx context.Context, c *Config) (string, error) {
-	name := c.Spec.AzureCredentialSecret
+func (s *Store) CredentialVersion(ctx context.Context, name string) (string, error) {
 	key, ok := secretKey(name)
 	if !ok {
 		return "", nil
 	}
-	read := s.secrets.refresh
-	if c.Record.Attempt.Outcome == api.OutcomeSettled { // It waits for no correction, so a moment's delay does no harm.
-		read = s.secrets.get
-	}
-	secret, err := read(name, s.readSecret(ctx, key))
+	secret, err := s.secrets.refresh(name, s.readSecret(ctx, key))
 	switch {
 	case apierrors.IsNotFound(err):
 		return noSecret, nil

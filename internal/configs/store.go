@@ -27,6 +27,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/status"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
 
 // ErrGone means that the config was deleted, or replaced by another of its name.
@@ -85,11 +86,13 @@ func (s *Store) Get(ctx context.Context, ref Ref) (*Config, error) {
 	return Open(object)
 }
 
-// Recall is [Store.Get] for a caller that can do with the given resourceVersion, since it
-// writes nothing but by [Store.Amend] or [Store.Update].
+// Recall is [Store.Get] for a caller that can do with any version from the given resourceVersion on,
+// since it writes only by [Store.Amend] or [Store.Update]. An empty version asks for the present one.
 func (s *Store) Recall(ctx context.Context, ref Ref, version string) (*Config, error) {
-	if c := s.remembered(ref); c != nil && c.ResourceVersion == version {
-		return c, nil
+	if c := s.remembered(ref); c != nil {
+		if order, err := resourceversion.CompareResourceVersion(c.ResourceVersion, version); err == nil && order >= 0 {
+			return c, nil
+		}
 	}
 	return s.Get(ctx, ref)
 }
@@ -141,7 +144,7 @@ func (s *Store) Update(ctx context.Context, ref Ref, change func(*Config) error)
 	// A conditional write proves that the remembered version is the stored one, which saves the read.
 	if c := s.remembered(ref); c != nil {
 		version := c.ResourceVersion
-		if s.commit(ctx, c, change) == nil && c.ResourceVersion != version {
+		if s.commit(ctx, c, change) == nil && (c.ResourceVersion != version || Released(c.AKSClusterConfig)) {
 			return c, nil
 		}
 	}

@@ -75,7 +75,7 @@ func neededRules(namespace string, management, provisioning rancher.Served, roll
 	}
 	if !provisioning.Absent() {
 		rules = append(rules,
-			rule{resource: "clusters." + rancher.ProvisioningGroup, starter: "get list", worker: "get list"},
+			rule{resource: "clusters." + rancher.ProvisioningGroup, starter: "get list watch", worker: "get list"},
 			progressRule(provisioning))
 	}
 	return rules

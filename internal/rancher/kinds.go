@@ -10,8 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sync/atomic"
 )
 
 // The API groups of Rancher's two kinds named Cluster.
@@ -42,6 +44,8 @@ func (s Served) Absent() bool { return s.Resource.Version == "" }
 type kind struct {
 	group string
 	api   rest.Interface
+	// watched has the [display] of each cluster while the kind is watched.
+	watched atomic.Pointer[cache.Indexer]
 
 	mu      sync.Mutex
 	served  Served

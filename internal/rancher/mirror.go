@@ -52,46 +52,31 @@ func progressOf(config *api.AKSClusterConfig, message string) progress {
 	return p
 }
 
-// onManagement adds what only the management cluster needs.
-func (p progress) onManagement(config *api.AKSClusterConfig) progress {
-	p.shield = config.Status.Phase == api.PhaseUpdating
-	p.mark = p.conditionType == updating
-	return p
-}
-
 // Mirror shows a message on the config's management and provisioning clusters,
 // or clears it if it is empty. The dashboard reads the former.
 func (c *Client) Mirror(ctx context.Context, config *api.AKSClusterConfig, message string) error {
-	return c.mirror(ctx, config, progressOf(config, message), Dashboard{})
+	return c.mirror(ctx, config, progressOf(config, message))
 }
 
-// Repair is [Client.Mirror] for a caller that watches the management cluster, which is then read only if it is wrong.
-func (c *Client) Repair(ctx context.Context, config *api.AKSClusterConfig, message string, watched Dashboard) error {
-	return c.mirror(ctx, config, progressOf(config, message), watched)
-}
-
-// Restore is [Client.Repair] for a message that may be a step behind. It only
+// Restore is [Client.Mirror] for a message that may be a step behind. It only
 // puts back a condition that something else has dropped or displaced.
-func (c *Client) Restore(ctx context.Context, config *api.AKSClusterConfig, message string, watched Dashboard) error {
+func (c *Client) Restore(ctx context.Context, config *api.AKSClusterConfig, message string) error {
 	p := progressOf(config, message)
 	p.restore = true
-	if watched.shows(p.onManagement(config)) {
-		return nil
-	}
-	return c.mirror(ctx, config, p, watched)
+	return c.mirror(ctx, config, p)
 }
 
-func (c *Client) mirror(ctx context.Context, config *api.AKSClusterConfig, p progress, watched Dashboard) error {
+func (c *Client) mirror(ctx context.Context, config *api.AKSClusterConfig, p progress) error {
 	owner := Owner(config)
 	if owner == nil {
 		return nil
 	}
-	var managementErr error
-	management := watched.cluster
-	if !watched.shows(p.onManagement(config)) {
-		management, managementErr = c.show(ctx, place{c.management, owner.Name}, p.onManagement(config),
-			func() (*object, error) { return c.managementCluster(ctx, config) })
-	}
+	onManagement := p
+	onManagement.shield = config.Status.Phase == api.PhaseUpdating
+	onManagement.mark = p.conditionType == updating
+	management, managementErr := c.show(ctx, place{c.management, owner.Name}, onManagement, func() (*object, error) {
+		return c.managementCluster(ctx, config)
+	})
 	_, provisioningErr := c.show(ctx, place{c.provisioning, owner.Name}, p, func() (*object, error) {
 		return c.provisioningCluster(ctx, owner.Name, workspaceOf(management))
 	})
@@ -109,6 +94,9 @@ func workspaceOf(management *unstructured.Unstructured) (workspace string) {
 func (c *Client) show(
 	ctx context.Context, at place, p progress, find func() (*object, error),
 ) (cluster *unstructured.Unstructured, _ error) {
+	if watched := at.watched(); watched != nil && !p.changes(watched) {
+		return watched, nil
+	}
 	// The write is conditional, so an earlier reading serves unless it calls for none.
 	if earlier := c.recall(at); earlier != nil && p.changes(earlier.Unstructured) {
 		if held, _ := earlier.write(ctx, p); held {

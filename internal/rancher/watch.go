@@ -6,7 +6,6 @@ import (
 	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic/dynamicinformer"
@@ -32,64 +31,52 @@ func (c Cluster) Provenance() *api.Provenance {
 	return (&Owned{Spec: *cmp.Or(c.Saved, &api.Spec{}), cluster: &object{Unstructured: c.object}}).Provenance()
 }
 
-// Dashboard is the little of a management cluster that says what the dashboard shows. The zero value is unknown.
-type Dashboard struct{ cluster *unstructured.Unstructured }
-
-// Dashboard returns a part that is small enough to keep for each cluster of a fleet.
-func (c Cluster) Dashboard() Dashboard {
-	all, _ := valueAt(c.object, conditionsPath).([]any)
-	var conditions []any
-	for i, entry := range all {
-		fields, _ := entry.(map[string]any)
-		if i == 0 || fields["type"] == updating || fields["type"] == provisioning {
-			conditions = append(conditions, entry)
-		}
-	}
-	part := &unstructured.Unstructured{Object: map[string]any{}}
-	// These fail only where a path leads through something that is no map.
-	_ = unstructured.SetNestedSlice(part.Object, conditions, conditionsPath...)
-	_ = unstructured.SetNestedField(part.Object, workspaceOf(c.object), workspacePath...)
-	if valueAt(c.object, appliedPath) != nil {
-		_ = unstructured.SetNestedField(part.Object, true, appliedPath...)
-	}
-	return Dashboard{part}
-}
-
-func (d Dashboard) shows(p progress) bool { return d.cluster != nil && !p.changes(d.cluster) }
-
-// Watch calls see with each version of each management cluster on AKS, in order,
-// until ctx ends. It waits for the kind to be installed, and follows it to another version.
+// Watch calls see with each version of each management cluster on AKS, in order, until ctx ends.
 // It calls forbidden each time that it is turned away.
 func (c *Client) Watch(ctx context.Context, see func(Cluster), forbidden func()) {
+	c.watch(ctx, c.management, forbidden, func(object *unstructured.Unstructured) string {
+		if cluster, onAKS := clusterOf(object); onAKS {
+			see(cluster)
+		}
+		return object.GetName()
+	})
+}
+
+// WatchProvisioning spares [Client.Mirror] the reads of provisioning clusters that show the right message already.
+func (c *Client) WatchProvisioning(ctx context.Context) {
+	c.watch(ctx, c.provisioning, func() {}, managementName)
+}
+
+// watch waits for the kind to be installed, and follows it to another version. It gives each version of
+// each object to see, which returns the name of its management cluster.
+func (c *Client) watch(ctx context.Context, k *kind, forbidden func(), see func(*unstructured.Unstructured) string) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		served, err := c.management.get(ctx)
+		served, err := k.get(ctx)
 		if err != nil || served.Absent() {
 			return // Every other use of the kind reports that.
 		}
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
-		informer := dynamicinformer.NewFilteredDynamicInformer(c.dynamic, served.Resource, "", 0, nil, nil).Informer()
-		// These fail only once the informer has started. The transform leaves its store next to nothing.
+		informer := dynamicinformer.NewFilteredDynamicInformer(c.dynamic, served.Resource, "", 0, displayIndex,
+			nil).Informer()
+		// These fail only once the informer has started.
 		_ = informer.SetTransform(func(item any) (any, error) {
-			object, ok := item.(*unstructured.Unstructured)
-			if !ok {
-				return item, nil
+			if object, whole := item.(*unstructured.Unstructured); whole {
+				return displayOf(object, see(object)), nil
 			}
-			if cluster, ok := clusterOf(object); ok {
-				see(cluster)
-			}
-			return &metav1.PartialObjectMetadata{
-				ObjectMeta: metav1.ObjectMeta{Name: object.GetName(), ResourceVersion: object.GetResourceVersion()},
-			}, nil
+			return item, nil
 		})
 		_ = informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
 			if apierrors.IsNotFound(err) {
-				c.management.forget()
+				k.forget()
 				stop()
 			} else if apierrors.IsForbidden(err) {
+				k.watched.Store(nil)
 				forbidden()
 			}
 		})
+		k.watched.Store(new(informer.GetIndexer()))
+		defer k.watched.Store(nil)
 		informer.RunWithContext(ctx)
 	}, absentLife)
 }

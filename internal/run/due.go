@@ -31,7 +31,7 @@ const (
 // Surroundings has what can end a wait without a change to the config.
 type Surroundings interface {
 	// CredentialVersion returns "" if it cannot tell.
-	CredentialVersion(context.Context, *configs.Config) (string, error)
+	CredentialVersion(ctx context.Context, name string) (string, error)
 	// Published returns nil if the namespace's defaults are not known.
 	Published(ctx context.Context, namespace string) (*configs.Published, error)
 }
@@ -63,7 +63,7 @@ func WhyDue(ctx context.Context, around Surroundings, c *configs.Config, now tim
 	} else if !waits {
 		return NotDue, defaultsErr
 	}
-	secret, secretErr := around.CredentialVersion(ctx, c)
+	secret, secretErr := around.CredentialVersion(ctx, c.Spec.AzureCredentialSecret)
 	switch {
 	// If only one of two processes may read the Secret, their versions would differ for ever.
 	case secret != a.SecretVersion && secret != "" && a.SecretVersion != "":

@@ -12,7 +12,7 @@ import (
 // around has a credential of that version, and no published defaults.
 type around string
 
-func (a around) CredentialVersion(context.Context, *configs.Config) (string, error) {
+func (a around) CredentialVersion(context.Context, string) (string, error) {
 	return string(a), nil
 }
 

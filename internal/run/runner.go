@@ -14,7 +14,7 @@ import (
 
 // Objects is the config, and what Kubernetes has around it.
 type Objects interface {
-	// Recall returns the config as it is now or, if that is at hand, as it was at the given resourceVersion.
+	// Recall returns the config as it is now or, if that is at hand, as it was at the given resourceVersion or later.
 	Recall(ctx context.Context, ref configs.Ref, version string) (*configs.Config, error)
 	// Update stores what change does to the config as it is now. It may call change more than once.
 	Update(ctx context.Context, ref configs.Ref, change func(*configs.Config) error) (*configs.Config, error)
@@ -25,7 +25,7 @@ type Objects interface {
 	Inherit(context.Context, *configs.Config) error
 	InheritAfresh(context.Context, *configs.Config) error
 	NoteEditors(context.Context, *configs.Config) error
-	CredentialVersion(context.Context, *configs.Config) (string, error)
+	CredentialVersion(ctx context.Context, name string) (string, error)
 	SaveEndpoint(ctx context.Context, config *api.AKSClusterConfig, server string, ca []byte) error
 }
 

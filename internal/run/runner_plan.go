@@ -141,7 +141,7 @@ func (r *Runner) begin(ctx context.Context, c *configs.Config, runID string, in 
 		return failure.Superseded(hasEnded) // An earlier try has settled it, or it was terminated.
 	}
 	// Read before it is used, so that a fix made during the run is seen as a change.
-	secret, err := r.Objects.CredentialVersion(ctx, c)
+	secret, err := r.Objects.CredentialVersion(ctx, c.Spec.AzureCredentialSecret)
 	if err != nil {
 		return err
 	}

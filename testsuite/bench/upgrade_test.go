@@ -112,6 +112,10 @@ func (f *fleet) raiseVersions(clusters []*rig.Cluster, spread time.Duration) *wa
 	f.each(len(clusters), func(ctx context.Context, i int) error {
 		<-time.After(time.Until(w.began.Add(spread * time.Duration(i) / time.Duration(len(clusters)))))
 		spec, err := json.Marshal(clusters[i].Spec)
+		if !f.standalone { // People save in Rancher, which passes the spec on.
+			management := rancherCluster("management.cattle.io/v3", "", clusters[i].Name)
+			err = errors.Join(err, f.Kube.Patch(ctx, management, mergePatch(`{"spec":{"aksConfig":%s}}`, spec)))
+		}
 		return errors.Join(err, f.Kube.Patch(ctx, configOf(clusters[i]), mergePatch(`{"spec":%s}`, spec)))
 	})
 	w.editing = time.Since(w.began)

@@ -33,7 +33,7 @@ func startMeter(t *testing.T, env *rig.Env, aksflow operator) meter {
 }
 
 var requestCount = regexp.MustCompile(`(?m)^apiserver_request_total\{code="(\d+)".*resource="(` +
-	`aksclusterconfigs|clusters|configmaps|events|pods|rollouts|secrets)".*verb="(\w+)".*\} (\S+)$`)
+	`aksclusterconfigs|clusters|configmaps|events|rollouts|secrets)".*verb="(\w+)".*\} (\S+)$`)
 
 // apiRequests returns how often the API server has been asked each thing about aksflow's objects.
 func apiRequests(t *testing.T, env *rig.Env) map[string]float64 {

@@ -51,7 +51,7 @@ metadata:
   {{- include "aksflow.clusterMetadata" (list . "progress") | nindent 2 }}
 rules:
   - {apiGroups: [management.cattle.io], resources: [clusters], verbs: [get, list, watch{{ if .Values.rbac.updateManagementClusters }}, update, patch{{ end }}]}
-  - {apiGroups: [provisioning.cattle.io], resources: [clusters], verbs: [get, list]}
+  - {apiGroups: [provisioning.cattle.io], resources: [clusters], verbs: [get, list, watch]}
   - {apiGroups: [management.cattle.io, provisioning.cattle.io], resources: [clusters/status], verbs: [update]}
 ---
 {{ include "aksflow.binding" (dict "root" . "role" "progress" "accounts" $both) }}

@@ -122,7 +122,7 @@ func (s *solo) InheritAfresh(ctx context.Context, c *configs.Config) error { ret
 
 func (*solo) NoteEditors(context.Context, *configs.Config) error { return nil }
 
-func (*solo) CredentialVersion(context.Context, *configs.Config) (string, error) { return "", nil }
+func (*solo) CredentialVersion(context.Context, string) (string, error) { return "", nil }
 
 func (*solo) Published(context.Context, string) (*configs.Published, error) { return nil, nil }
 
