@@ -15,13 +15,13 @@ import (
 )
 
 func main() {
-	if err := run(os.Stdin, os.Stdout); err != nil {
+	if err := run(); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(in io.Reader, out io.Writer) error {
-	data, err := io.ReadAll(in)
+func run() error {
+	data, err := io.ReadAll(os.Stdin)
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func run(in io.Reader, out io.Writer) error {
 	if data, err = yaml.Marshal(crd); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(out, "# Generated from api/ by make generate. Do not edit.\n%s", data)
+	_, err = fmt.Printf("# Generated from api/ by make generate. Do not edit.\n%s", data)
 	return err
 }
 

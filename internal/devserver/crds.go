@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
@@ -14,8 +13,10 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
@@ -78,8 +79,8 @@ func establish(ctx context.Context, client clientset.Interface, name string) (bo
 	if err != nil || !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
 		return false, err
 	}
-	apihelpers.FindCRDCondition(crd,
-		apiextensionsv1.Established).LastTransitionTime = metav1.NewTime(crd.CreationTimestamp.Add(-time.Minute))
+	established := apihelpers.FindCRDCondition(crd, apiextensionsv1.Established)
+	established.LastTransitionTime = metav1.NewTime(crd.CreationTimestamp.Add(-time.Minute))
 	_, err = crds.UpdateStatus(ctx, crd, metav1.UpdateOptions{})
 	if apierrors.IsConflict(err) {
 		return false, nil
@@ -91,14 +92,10 @@ func establish(ctx context.Context, client clientset.Interface, name string) (bo
 func isListed(client clientset.Interface, crd *apiextensionsv1.CustomResourceDefinition) bool {
 	// A group that is still appearing is an error here, beside the groups that are fine.
 	_, lists, _ := client.Discovery().ServerGroupsAndResources()
+	resources, _ := discovery.GroupVersionResources(lists)
 	for _, version := range crd.Spec.Versions {
-		listed := slices.ContainsFunc(lists, func(list *metav1.APIResourceList) bool {
-			return list.GroupVersion == crd.Spec.Group+"/"+version.Name &&
-				slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool {
-					return r.Name == crd.Spec.Names.Plural
-				})
-		})
-		if version.Served && !listed {
+		resource := schema.GroupResource{Group: crd.Spec.Group, Resource: crd.Spec.Names.Plural}.WithVersion(version.Name)
+		if _, listed := resources[resource]; version.Served && !listed {
 			return false
 		}
 	}

@@ -167,17 +167,14 @@ func (t *Temporal) AddNamespace(ctx context.Context, name string) (*Temporal, er
 	if err != nil {
 		return nil, fmt.Errorf("add the Temporal namespace %s: %w", name, err)
 	}
-	within := &Temporal{Address: t.Address, UIURL: t.UIURL, Namespace: name}
-	within.Client, err = client.NewClientFromExistingWithContext(ctx, t.Client,
-		client.Options{Namespace: name, Logger: silent})
+	within, err := client.NewClientFromExistingWithContext(ctx, t.Client, client.Options{Namespace: name, Logger: silent})
 	if err != nil {
 		return nil, err
 	}
-	within.stop = func() error {
-		within.Client.Close()
+	return &Temporal{Address: t.Address, UIURL: t.UIURL, Namespace: name, Client: within, stop: func() error {
+		within.Close()
 		return nil
-	}
-	return within, nil
+	}}, nil
 }
 
 // dynamicConfig returns fleetSettings as the server's arguments.

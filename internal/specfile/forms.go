@@ -64,11 +64,11 @@ func (f *reader) object(node *yaml.Node, m mapping, mayBeConfig bool) {
 	metadata := f.mapping(m.get("metadata"), "metadata")
 	spec := m.get("spec")
 	f.checkKeys(metadata, metadataKeys, "metadata")
-	if version := m.get("apiVersion"); m.text("kind") == api.Kind && version != nil &&
-		version.Value != api.GroupVersion.String() {
+	isConfig := m.text("kind") == api.Kind
+	if version := m.get("apiVersion"); isConfig && version != nil && version.Value != api.GroupVersion.String() {
 		f.problem(version, "the apiVersion of an %s is %s, not %q", api.Kind, api.GroupVersion, short(version.Value))
 	}
-	if m.text("kind") != api.Kind {
+	if !isConfig {
 		inside := f.mapping(spec, "spec")
 		if !isNull(inside.get(block)) {
 			// The config gets the cluster's name, and nothing else of its metadata.
@@ -86,7 +86,7 @@ func (f *reader) object(node *yaml.Node, m mapping, mayBeConfig bool) {
 		f.problem(node, "the config has no spec")
 		return
 	}
-	if m.text("kind") == api.Kind && metadata.text("name") == "" && metadata.text("generateName") == "" {
+	if isConfig && metadata.text("name") == "" && metadata.text("generateName") == "" {
 		f.problem(node, "the config has no metadata.name")
 	}
 	f.add(node, metadata, spec)
