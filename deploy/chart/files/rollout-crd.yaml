@@ -549,7 +549,7 @@ spec:
                             type: string
                           retry:
                             description: Retry is the mark of the last retry that
-                              was lastHandled.
+                              was handled.
                             type: string
                           state:
                             description: MemberState says what a member is doing.
