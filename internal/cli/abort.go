@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/edit"
 )
 
@@ -23,7 +20,5 @@ deletes until aksflow retry, except for a pool that you roll back.`,
   aksflow abort shop-eu
 
   aksflow abort -l env=prod --dry-run`,
-	}, "is being aborted", func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
-		return c.ProposeAbort(ctx, config)
-	})
+	}, "is being aborted", edit.Abort{})
 }

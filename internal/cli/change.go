@@ -13,27 +13,25 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// change is a command that shows what it would do to each cluster, asks, and does it.
-type change struct {
+// changeCommand is a command that shows what it would do to each cluster, asks, and does it.
+type changeCommand struct {
 	control
 	format      format
 	yes, dryRun bool
 }
 
-func newChange(g *globals) *change {
-	return &change{control: control{selection: selection{globals: g}}}
+func newChange(g *globals) *changeCommand {
+	return &changeCommand{control: control{selection: selection{globals: g}}}
 }
 
-// command makes cmd propose its change for the chosen configs. Done follows the name of each that was changed.
-func (c *change) command(
-	cmd *cobra.Command, done string, propose func(context.Context, *api.AKSClusterConfig) *edit.Proposal,
-) *cobra.Command {
+// command makes cmd propose the change for the chosen configs. Done follows the name of each that was changed.
+func (c *changeCommand) command(cmd *cobra.Command, done string, change edit.Change) *cobra.Command {
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "go ahead without asking")
 	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "only show what would happen")
 	c.format.addFlag(cmd)
 	return c.control.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
 		proposals := withProgress(cmd, chosen,
-			func(config *api.AKSClusterConfig) *edit.Proposal { return propose(ctx, config) })
+			func(config *api.AKSClusterConfig) *edit.Proposal { return c.Propose(ctx, config, change) })
 		if err := errors.Join(ctx.Err(), c.show(p, proposals)); err != nil {
 			return err
 		}
@@ -53,7 +51,7 @@ func (c *change) command(
 	})
 }
 
-func (c *change) show(p *printer, proposals []*edit.Proposal) error {
+func (c *changeCommand) show(p *printer, proposals []*edit.Proposal) error {
 	if c.format != forPeople {
 		return encode(p.out, c.format, listOf(proposals))
 	}
@@ -72,18 +70,20 @@ func (c *change) show(p *printer, proposals []*edit.Proposal) error {
 	return nil
 }
 
-func (c *change) apply(cmd *cobra.Command, p *printer, done string, proposals []*edit.Proposal) error {
+func (c *changeCommand) apply(cmd *cobra.Command, p *printer, done string, proposals []*edit.Proposal) error {
 	ready := slices.DeleteFunc(slices.Clone(proposals), func(proposal *edit.Proposal) bool { return !proposal.Ready() })
 	if c.dryRun || len(ready) == 0 {
 		return nil
 	}
+	apply := c.Apply
 	if !c.yes {
+		apply = c.Reapply
 		if err := confirm(cmd, "Go ahead with "+text.Count(len(ready), "cluster")+"?", "nothing was changed",
 			"--yes or --dry-run"); err != nil {
 			return err
 		}
 	}
-	errs := parallel.Map(ready, func(proposal *edit.Proposal) error { return c.Apply(cmd.Context(), proposal) })
+	errs := parallel.Map(ready, func(proposal *edit.Proposal) error { return apply(cmd.Context(), proposal) })
 	for i, proposal := range ready {
 		if errs[i] == nil {
 			p.line("%s %s. Follow it with aksflow status %s --watch", proposal.Title(), done, proposal.Name)

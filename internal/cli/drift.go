@@ -10,7 +10,6 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -24,13 +23,13 @@ as it is until somebody fixes it, accepts it, or edits that field.`,
 	}
 	cmd.AddCommand(
 		newDriftList(g),
-		newDriftDecision(g, (*fleet.Fleet).ProposeFix, "is being fixed", &cobra.Command{
+		newDriftDecision(g, &edit.ResolveDrift{}, "is being fixed", &cobra.Command{
 			Use: "fix [CLUSTER]", Short: "Give Azure the values from before the drift again",
 			Long: `Shows the plan and asks. Where Rancher has copied Azure's value into the spec, the
 earlier one is put back. Approvals, windows and freezes hold the steps as usual.`,
 			Example: "  aksflow drift fix shop-eu --field nodePools.work.count",
 		}),
-		newDriftDecision(g, (*fleet.Fleet).ProposeAccept, "has Azure's values in its spec", &cobra.Command{
+		newDriftDecision(g, &edit.ResolveDrift{Accept: true}, "has Azure's values in its spec", &cobra.Command{
 			Use: "accept [CLUSTER]", Short: "Keep Azure's values, and put them in the spec",
 			Long: `Shows what the spec and the settings would get, and asks. It also adopts the pools
 that Rancher has copied into the spec. If Git or Terraform has the spec, change it there too.`,
@@ -45,23 +44,17 @@ func addFieldFlag(cmd *cobra.Command, fields *[]string) {
 		"only this `field`, such as nodePools.work.count or tags; may be repeated")
 }
 
-func newDriftDecision(
-	g *globals,
-	propose func(*fleet.Fleet, context.Context, *api.AKSClusterConfig, edit.DriftChoice) *edit.Proposal,
-	done string, cmd *cobra.Command,
-) *cobra.Command {
+func newDriftDecision(g *globals, resolve *edit.ResolveDrift, done string, cmd *cobra.Command) *cobra.Command {
 	c := newChange(g)
-	var fields []string
-	addFieldFlag(cmd, &fields)
+	addFieldFlag(cmd, &resolve.Fields)
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		if cmd.Flags().Changed("field") && len(fields) == 0 {
+		resolve.Strict = !c.several()
+		if cmd.Flags().Changed("field") && len(resolve.Fields) == 0 {
 			return errors.New("--field is empty") // Or an unset variable would mean every field.
 		}
 		return nil
 	}
-	return c.command(cmd, done, func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
-		return propose(c.Fleet, ctx, config, edit.DriftChoice{Fields: fields, Strict: !c.several()})
-	})
+	return c.command(cmd, done, resolve)
 }
 
 type driftList struct {

@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -52,7 +50,5 @@ With --schedule, it runs in those hours from now on, and is stopped outside them
 func switchCommand(g *globals, s *edit.Switch, done string, cmd *cobra.Command) *cobra.Command {
 	c := newChange(g)
 	cmd.Flags().StringArrayVar(&s.Pools, "pool", nil, "only the node pool of this `name`; may be repeated")
-	return c.command(cmd, done, func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
-		return c.ProposeSwitch(ctx, config, *s)
-	})
+	return c.command(cmd, done, s)
 }

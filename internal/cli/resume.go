@@ -7,9 +7,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -34,16 +36,26 @@ them and asks, since some may be somebody else's.`,
 	cmd.Flags().StringVar(&c.reason, "reason", "", "end only the pauses that have this reason")
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "end pauses with different reasons without asking")
 	return c.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
-		if err := c.confirmMixed(cmd, p, chosen); err != nil {
-			return err
+		byReason := cmd.Flags().Changed("reason")
+		asks := !c.yes && !byReason && len(pauseReasons(chosen)) > 1
+		if asks {
+			if err := confirmMixed(cmd, p, chosen); err != nil {
+				return err
+			}
 		}
 		var errs []error
 		for _, config := range chosen {
-			if s := configs.StatusOf(config); cmd.Flags().Changed("reason") && s.Paused &&
-				s.PauseReason != strings.TrimSpace(c.reason) {
+			s := configs.StatusOf(config)
+			var resume edit.Resume
+			if asks {
+				resume.Reason = &s.PauseReason
+			} else if byReason {
+				resume.Reason = new(strings.TrimSpace(c.reason))
+			}
+			if byReason && s.Paused && s.PauseReason != *resume.Reason {
 				p.line("%s stays paused (%s).", s.Title(), cmp.Or(s.PauseReason, noReason))
 			} else {
-				errs = append(errs, c.resume(ctx, p, config))
+				errs = append(errs, c.resume(ctx, p, config, resume))
 			}
 		}
 		return errors.Join(errs...)
@@ -52,26 +64,28 @@ them and asks, since some may be somebody else's.`,
 
 const noReason = "no reason was given"
 
-func (c *resumeCommand) confirmMixed(cmd *cobra.Command, p *printer, chosen []*api.AKSClusterConfig) error {
-	var paused []status.Status
-	reasons := map[string]bool{}
+func pauseReasons(chosen []*api.AKSClusterConfig) sets.Set[string] {
+	reasons := sets.New[string]()
 	for _, config := range chosen {
 		if s := configs.StatusOf(config); s.Paused {
-			paused, reasons[s.PauseReason] = append(paused, s), true
+			reasons.Insert(s.PauseReason)
 		}
 	}
-	if len(reasons) < 2 || c.yes || cmd.Flags().Changed("reason") {
-		return nil
-	}
-	for _, s := range paused {
-		p.line("%s is paused (%s).", s.Title(), cmp.Or(s.PauseReason, noReason))
+	return reasons
+}
+
+func confirmMixed(cmd *cobra.Command, p *printer, chosen []*api.AKSClusterConfig) error {
+	for _, config := range chosen {
+		if s := configs.StatusOf(config); s.Paused {
+			p.line("%s is paused (%s).", s.Title(), cmp.Or(s.PauseReason, noReason))
+		}
 	}
 	return confirm(cmd, "The reasons differ. Resume them all?", "nothing was resumed", "--reason or --yes")
 }
 
-func (c *resumeCommand) resume(ctx context.Context, p *printer, config *api.AKSClusterConfig) error {
+func (c *resumeCommand) resume(ctx context.Context, p *printer, config *api.AKSClusterConfig, r edit.Resume) error {
 	reason := configs.StatusOf(config).PauseReason
-	wasPaused, err := c.Resume(ctx, config)
+	wasPaused, err := c.Resume(ctx, config, r)
 	switch {
 	case err != nil:
 	case !wasPaused:

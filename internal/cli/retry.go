@@ -24,9 +24,7 @@ first shows what would follow in each cluster, and asks.`,
 
   # After a quota was raised
   aksflow retry --failed -l region=eastus`,
-	}, "will be tried again", func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
-		return c.ProposeRetry(ctx, config)
-	})
+	}, "will be tried again", edit.Retry{})
 	showAndAsk := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if c.several() || c.dryRun || c.format != forPeople {

@@ -1,19 +1,17 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/edit"
 )
 
 func newRollback(g *globals) *cobra.Command {
 	c := newChange(g)
-	var pools []string
+	rollback := &edit.Rollback{}
 	cmd := c.command(&cobra.Command{
 		Use:   "rollback [CLUSTER] --pool POOL",
 		Short: "Take a node pool back to the version that it ran before its upgrade",
@@ -28,14 +26,13 @@ the command says why, changes nothing in that cluster, and exits 3.`,
   # Is there a way back?
   aksflow rollback shop-eu --pool work --pool batch --dry-run`,
 		PreRunE: func(*cobra.Command, []string) error {
-			if pools = slices.Compact(slices.Sorted(slices.Values(pools))); len(pools) == 0 || pools[0] == "" {
+			rollback.Pools = slices.Compact(slices.Sorted(slices.Values(rollback.Pools)))
+			if len(rollback.Pools) == 0 || rollback.Pools[0] == "" {
 				return errors.New("name the node pool with --pool. A control plane cannot be rolled back")
 			}
 			return nil
 		},
-	}, "is being rolled back", func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
-		return c.ProposeRollback(ctx, config, pools)
-	})
-	cmd.Flags().StringSliceVar(&pools, "pool", nil, "`name` of the node pool; may be repeated")
+	}, "is being rolled back", rollback)
+	cmd.Flags().StringSliceVar(&rollback.Pools, "pool", nil, "`name` of the node pool; may be repeated")
 	return cmd
 }

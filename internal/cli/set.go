@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -44,9 +43,7 @@ A name followed by a minus sign removes a tag or a policy, or leaves a setting t
   aksflow set shop-eu --pool work --vm-size Standard_D4s_v5 --policy rotation=allow
   aksflow set shop-eu --add-pool cheap --vm-size Standard_D4s_v5 --count 3 --spot`,
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return s.parse(cmd) },
-	}, "is changed", func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
-		return c.ProposeChange(ctx, config, &s.Change, true)
-	})
+	}, "is changed", edit.Set{Change: &s.Change, Attended: true})
 	s.add(cmd)
 	return cmd
 }

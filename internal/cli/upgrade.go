@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/edit"
@@ -36,9 +34,7 @@ It shows the plan and asks. Approvals, windows and freezes hold the steps as usu
 			}
 			return errors.New("say what to upgrade, with --to VERSION, --node-image or both")
 		},
-	}, "is to be upgraded", func(ctx context.Context, config *api.AKSClusterConfig) *edit.Proposal {
-		return c.ProposeChange(ctx, config, &change, true)
-	})
+	}, "is to be upgraded", edit.Set{Change: &change, Attended: true})
 	addUpgradeFlags(cmd, "to", &change)
 	return cmd
 }

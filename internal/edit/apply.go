@@ -1,87 +1,129 @@
 package edit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
+	"maps"
+	"slices"
+	"strings"
+	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
-// Apply makes a proposed change. It fails if somebody has edited the spec since it was planned.
-func (f *Editor) Apply(ctx context.Context, p *Proposal) error {
-	if p.failures != nil {
-		return f.applyRetry(ctx, p)
+// Apply makes a change that has just been proposed. If the cluster has been edited even so, it is [Editor.Reapply].
+func (e *Editor) Apply(ctx context.Context, p *Proposal) error {
+	if !p.Ready() {
+		return about(p.Names, p.problem())
 	}
-	withSpec := p.onRancher
-	if rancher.Owner(p.config.AKSClusterConfig) == nil && p.editsSpec() {
-		withSpec = p.onConfig
-	} else if len(p.onConfig) > 0 { // First, so that a policy governs the edit.
-		if err := f.applyToConfig(ctx, p); err != nil {
-			return err
-		}
+	err := e.write(ctx, p)
+	if !errors.Is(err, ErrChanged) {
+		return about(p.Names, err)
 	}
-	if !p.editsSpec() && len(withSpec) == 0 {
+	if again := e.Reapply(ctx, p); !errors.Is(again, ErrChanged) {
+		return again
+	}
+	return about(p.Names, err) // This one tells whether a part was made.
+}
+
+// Reapply is [Editor.Confirm] for a proposal that has waited for an answer.
+func (e *Editor) Reapply(ctx context.Context, p *Proposal) error {
+	return e.Confirm(ctx, p.config.AKSClusterConfig, p.change, p.Shown())
+}
+
+// Confirm makes a change that a person has agreed to, however long ago it was shown. It proposes the change anew, so
+// that it keeps what others have done since, and fails with [ErrChanged] if anything would follow that was not shown.
+func (e *Editor) Confirm(ctx context.Context, object *api.AKSClusterConfig, change Change, shown string) error {
+	now, err := e.Configs.Object(ctx, configs.RefTo(object))
+	if err != nil {
+		return about(status.NamesOf(object), err)
+	}
+	agreed := sets.New(strings.Fields(shown)...)
+	propose := e.draft
+	if agreed.Has(planned) {
+		propose = e.Propose
+	}
+	p := propose(ctx, now, change)
+	switch {
+	case p.Error != "", p.Failure != "" && !p.urgent:
+		err = p.problem()
+	case !agreed.HasAll(strings.Fields(p.Shown())...):
+		err = ErrChanged
+	case p.Needless == "":
+		err = e.write(ctx, p)
+	}
+	return about(p.Names, err)
+}
+
+// about puts the cluster's name before an error, if there is one.
+func about(cluster status.Names, err error) error {
+	if err == nil {
 		return nil
 	}
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		config, err := f.Configs.Get(ctx, configs.RefTo(p.config.AKSClusterConfig))
-		if err != nil {
+	return fmt.Errorf("%s: %w", cluster.Title(), err)
+}
+
+// conflicts outlasts the writes with which a run, or Rancher, answers an edit.
+var conflicts = wait.Backoff{Steps: 20, Duration: 20 * time.Millisecond, Jitter: 1}
+
+// write takes the cluster through the proposal's stages.
+func (e *Editor) write(ctx context.Context, p *Proposal) error {
+	from := p.before
+	for i, to := range p.stages() {
+		err := retry.RetryOnConflict(conflicts, func() error { return e.writeStage(ctx, p, from, to) })
+		if err != nil && i > 0 {
+			return fmt.Errorf("only a part of the change was made: %w", err)
+		} else if err != nil {
 			return err
 		}
-		owned, err := f.Rancher.Owned(ctx, config.AKSClusterConfig)
-		switch {
-		case err != nil:
-			return err
-		case !p.editsSpec() && !isEdit(withSpec):
-			return f.Rancher.Save(ctx, owned, owned.Spec, withSpec)
-		case !p.editsSpec():
-			return f.save(ctx, config, owned, owned.Spec, p.author, withSpec)
-		case !reflect.DeepEqual(owned.Spec, p.before):
-			return errors.New("its spec has changed since it was planned. Run the command again")
-		}
-		return f.save(ctx, config, owned, p.after, p.author, withSpec)
-	})
-	if err != nil {
-		return fmt.Errorf("%s: %w", p.Title(), err)
+		from = to
 	}
 	return nil
 }
 
-// save makes an edit where the spec is owned, and signs it.
-func (f *Editor) save(
-	ctx context.Context, c *configs.Config, owned *rancher.Owned, spec api.Spec, author string,
-	annotations map[string]*string,
-) error {
-	c.SeeCluster(owned)
-	return f.Rancher.Save(ctx, owned, spec, f.signed(ctx, c, owned.InRancher(), author, annotations))
+// writeStage makes one write to one object. It fails with [ErrChanged] unless the cluster is in the earlier state.
+func (e *Editor) writeStage(ctx context.Context, p *Proposal, from, to state) error {
+	read := e.reread
+	if p.loosens(from, to) { // Or the steps of the spec before would start under the looser policy.
+		read = e.awaitSpec
+	}
+	c, err := read(ctx, p.config.AKSClusterConfig)
+	if err != nil {
+		return err
+	}
+	if stateOf(c).id() != from.id() || p.urgent && from.equal(p.before) && !sameUpdate(&c.Record, &p.config.Record) {
+		return ErrChanged
+	}
+	changes := from.patchTo(to)
+	onlyConfig := from.sameSpec(to) && maps.Equal(from.onRancher, to.onRancher)
+	if !from.sameSpec(to) || slices.ContainsFunc(policy.Edits, sets.KeySet(changes).Has) {
+		maps.Copy(changes, p.signature(ctx, c, !onlyConfig && c.Cluster != nil))
+	}
+	if to.equal(p.after) {
+		maps.Copy(changes, p.seal)
+	}
+	if onlyConfig {
+		return e.patchConfig(ctx, c.AKSClusterConfig, c.ResourceVersion, changes)
+	}
+	owned, err := e.owned(ctx, c)
+	if err != nil {
+		return err
+	}
+	if from.sameSpec(to) {
+		to.Spec = owned.Spec
+	}
+	return e.Rancher.Save(ctx, owned, to.Spec, changes)
 }
 
-func (f *Editor) applyToConfig(ctx context.Context, p *Proposal) error {
-	c := p.config
-	if !isEdit(p.onConfig) {
-		return f.annotateAt(ctx, c.DeepCopy(), p.configVersion, p.onConfig)
-	}
-	// The list of editors is added to, so it must be the one that the config has now.
-	again := func(err error) bool { return apierrors.IsConflict(err) && p.configVersion == "" }
-	return retry.OnError(retry.DefaultBackoff, again, func() error {
-		err := f.annotateAt(ctx, c.DeepCopy(), cmp.Or(p.configVersion, c.ResourceVersion),
-			f.signed(ctx, c, false, p.author, p.onConfig))
-		if !again(err) {
-			return err
-		}
-		fresh, readErr := f.Configs.Get(ctx, configs.RefTo(c.AKSClusterConfig))
-		if readErr != nil {
-			return readErr
-		}
-		c = fresh
-		return cmp.Or(f.Inherit(ctx, c), err)
-	})
+// sameUpdate reports whether nothing has settled or failed between two readings of a record.
+func sameUpdate(a, b *api.Record) bool {
+	return a.Serial == b.Serial && slices.Equal(failuresOf(a), failuresOf(b))
 }

@@ -3,6 +3,7 @@ package edit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,9 +42,9 @@ type Held struct {
 
 // Held returns the steps that are held, or nil. The last run has noted those that an approval frees. For anything
 // else it plans afresh, and as if there were no pause, which would hide what needs approval.
-func (f *Editor) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held, error) {
-	config, err := f.Open(ctx, object)
-	if err != nil {
+func (e *Editor) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held, error) {
+	config, err := e.awaitSpec(ctx, object)
+	if err != nil && !errors.Is(err, errNotPassedOn) {
 		return nil, err
 	}
 	if hold := config.Describe().Held; hold != nil {
@@ -54,21 +55,21 @@ func (f *Editor) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held,
 	if !config.Current() && config.Policy().OtherPerson && !wasPaused {
 		return nil, notPlannedYet(object) // Only a run finds out who has edited it.
 	}
-	planned, err := f.plan(ctx, config)
+	result, err := e.plan(ctx, config)
 	switch {
 	case apierrors.IsForbidden(err) && wasPaused:
 		return nil, fmt.Errorf("%s is paused, so aksflow has not noted which steps need approval. "+
 			"Run aksflow resume %s first: those steps will still wait", status.TitleOf(object), object.Name)
 	case apierrors.IsForbidden(err) && config.Describe().Undecided:
 		return nil, notPlannedYet(object)
-	case apierrors.IsForbidden(err), err == nil && planned.Hold == nil:
+	case apierrors.IsForbidden(err), err == nil && result.Hold == nil:
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("planning %s: %w", status.TitleOf(object), err)
 	}
 	return &Held{
-		planned.Hold.Summary(), status.WindowOf(config.Policy()), planned.Report.Notes,
-		cmp.Or(planned.Hold.Failure, planned.Hold.Stopped),
+		result.Hold.Summary(), status.WindowOf(config.Policy()), result.Report.Notes,
+		cmp.Or(result.Hold.Failure, result.Hold.Stopped),
 	}, nil
 }
 
@@ -87,22 +88,39 @@ type Approval struct {
 }
 
 // CheckApprover says why the person's approval would not count, or why Kubernetes would refuse it. It writes nothing.
-func (f *Editor) CheckApprover(ctx context.Context, config *api.AKSClusterConfig, hold *api.Hold) error {
+func (e *Editor) CheckApprover(ctx context.Context, config *api.AKSClusterConfig, hold *api.Hold) error {
 	if hold.Unapprovable != "" {
 		return fmt.Errorf("%s: %s", status.TitleOf(config), hold.Unapprovable)
-	} else if caller := f.Caller(ctx); slices.Contains(hold.NotBy, caller) {
+	} else if caller := e.Caller(ctx); slices.Contains(hold.NotBy, caller) {
 		return fmt.Errorf("%s: you (%s) made an edit of this update, so another person must approve it",
 			status.TitleOf(config), caller)
 	}
-	return f.annotateAt(ctx, config.DeepCopy(), "", f.approving(ctx, config, Approval{Hash: hold.Hash}), client.DryRunAll)
+	return e.annotate(ctx, config.DeepCopy(), e.approving(ctx, config, Approval{Hash: hold.Hash}), client.DryRunAll)
 }
 
-// Approve lets the held steps start.
-func (f *Editor) Approve(ctx context.Context, config *api.AKSClusterConfig, a Approval) error {
-	return f.annotateAll(ctx, config, f.approving(ctx, config, a))
+// ErrNothingHeld means that there is nothing to approve.
+var ErrNothingHeld = errors.New("no steps wait for approval any more")
+
+// Approve lets the held steps start, if they are still those with the hash.
+// An approval of other steps would do nothing but replace a colleague's.
+func (e *Editor) Approve(ctx context.Context, config *api.AKSClusterConfig, a Approval) error {
+	held, err := e.Held(ctx, config)
+	switch {
+	case err != nil:
+		return err
+	case held == nil:
+		return about(status.NamesOf(config), ErrNothingHeld)
+	case held.Hash != a.Hash:
+		return fmt.Errorf("%s: the held steps have changed since they were shown. Look at them again",
+			status.TitleOf(config))
+	}
+	if err := e.CheckApprover(ctx, config, held.Hold); err != nil {
+		return err
+	}
+	return e.annotate(ctx, config, e.approving(ctx, config, a))
 }
 
-func (f *Editor) approving(ctx context.Context, config *api.AKSClusterConfig, a Approval) map[string]*string {
+func (e *Editor) approving(ctx context.Context, config *api.AKSClusterConfig, a Approval) patch {
 	value := a.Hash
 	if a.Now {
 		value += policy.NowSuffix
@@ -110,7 +128,7 @@ func (f *Editor) approving(ctx context.Context, config *api.AKSClusterConfig, a 
 	if value == config.Annotations[api.AnnotationApprove] {
 		value += " @" + newRequest() // Somebody's approval has not counted, and only a new value starts a run.
 	}
-	annotations := f.SignApproval(ctx, a.Reason)
-	annotations[api.AnnotationApprove] = &value
-	return annotations
+	changes := e.SignApproval(ctx, a.Reason)
+	changes[api.AnnotationApprove] = &value
+	return changes
 }

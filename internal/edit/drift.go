@@ -9,7 +9,6 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/failure"
-	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -25,8 +24,8 @@ type DriftReport struct {
 }
 
 // Drift compares a cluster with its spec. Fields are those to look at, or none for all.
-func (f *Editor) Drift(ctx context.Context, config *api.AKSClusterConfig, fields []string) DriftReport {
-	v := f.Preview(ctx, Subject{Config: config})
+func (e *Editor) Drift(ctx context.Context, config *api.AKSClusterConfig, fields []string) DriftReport {
+	v := e.Preview(ctx, Subject{Config: config})
 	report := DriftReport{Names: v.Names, Fields: append([]plan.Finding{}, among(v.findings, fields)...)}
 	if v.findings == nil {
 		report.Error = cmp.Or(v.Error, v.Failure)
@@ -42,12 +41,42 @@ func stillUpdating(name string) string {
 		"To call that off, give the field Azure's value, such as with aksflow set", name)
 }
 
-// DriftChoice says which drift a command is about.
-type DriftChoice struct {
+// ResolveDrift says which value of each drifted field is wanted.
+type ResolveDrift struct {
+	// Accept puts Azure's values in the spec and the settings, and makes the pools ours that Rancher has copied into
+	// the spec. Otherwise the values from before the drift are asked for.
+	Accept bool
 	// Fields names fields, or what they are part of, such as nodePools.work. It is empty for all.
 	Fields []string
 	// Strict makes it an error if one of them has no drift while others have, since that is likely a typing mistake.
 	Strict bool
+}
+
+func (d ResolveDrift) draft(ctx context.Context, p *Proposal) error {
+	if err := p.checkEditable(ctx); err != nil {
+		return err
+	}
+	result, err := p.editor.plan(ctx, p.configAt(p.before))
+	if err != nil && len(result.Findings) == 0 { // The drift may be what gets an edit refused.
+		return err
+	}
+	var fields []api.Field
+	for _, found := range result.Findings {
+		fields = append(fields, found.Field)
+	}
+	resolve := fixDrift
+	if d.Accept {
+		resolve = acceptDrift
+		fields = append(fields, d.adoptCopies(p, result.Report.ForeignPools)...)
+	}
+	if err := d.check(p, fields); err != nil || p.Needless != "" {
+		return err
+	}
+	resolve(p, among(result.Findings, d.Fields))
+	if p.request.Empty() && p.after.equal(p.before) {
+		return failure.Refused("%s", strings.Join(p.Notes, "; "))
+	}
+	return nil
 }
 
 // chosen reports whether a field is one of the names or a part of one.
@@ -62,9 +91,9 @@ func among(findings []plan.Finding, names []string) []plan.Finding {
 }
 
 // check is given every field that the command could be about.
-func (c DriftChoice) check(p *Proposal, fields []api.Field) error {
-	for _, name := range c.Fields {
-		if c.Strict && len(fields) > 0 && !slices.ContainsFunc(fields, func(field api.Field) bool {
+func (d ResolveDrift) check(p *Proposal, fields []api.Field) error {
+	for _, name := range d.Fields {
+		if d.Strict && len(fields) > 0 && !slices.ContainsFunc(fields, func(field api.Field) bool {
 			return chosen(field, []string{name})
 		}) {
 			var names []string
@@ -74,10 +103,10 @@ func (c DriftChoice) check(p *Proposal, fields []api.Field) error {
 			return failure.Refused("%s has no drift. These have: %s", name, strings.Join(names, ", "))
 		}
 	}
-	if !slices.ContainsFunc(fields, func(field api.Field) bool { return chosen(field, c.Fields) }) {
+	if !slices.ContainsFunc(fields, func(field api.Field) bool { return chosen(field, d.Fields) }) {
 		p.Needless = "there is no drift"
 		if len(fields) > 0 {
-			p.Needless += " in " + strings.Join(c.Fields, " or ")
+			p.Needless += " in " + strings.Join(d.Fields, " or ")
 		}
 		if !p.config.Settled() {
 			p.Notes = append(p.Notes, stillUpdating(p.Name))
@@ -86,79 +115,43 @@ func (c DriftChoice) check(p *Proposal, fields []api.Field) error {
 	return nil
 }
 
-// findDrift plans the spec as it is where it is owned. It also returns the name of each field that has drifted.
-func (f *Editor) findDrift(ctx context.Context, p *Proposal) (inputs.Result, []api.Field, error) {
-	if err := f.editSpec(ctx, p); err != nil {
-		return inputs.Result{}, nil, err
+// adoptCopies adopts the chosen ones of the foreign pools that the spec lists. It returns the fields of them all.
+func (d ResolveDrift) adoptCopies(p *Proposal, foreign []string) (fields []api.Field) {
+	for _, pool := range foreign {
+		if !p.lists(pool) {
+			continue
+		}
+		fields = append(fields, plan.PoolField(pool))
+		if chosen(plan.PoolField(pool), d.Fields) {
+			plan.Adopt(&p.request, pool)
+			p.note("node pool [%s] is adopted, so dropping it from the spec will delete it", pool)
+		}
 	}
-	planned, err := f.plan(ctx, p.edited())
-	var fields []api.Field
-	for _, found := range planned.Findings {
-		fields, err = append(fields, found.Field), nil // The drift may be what gets an edit refused.
-	}
-	return planned, fields, err
+	return fields
 }
 
-// ProposeFix asks for the values that Azure had before it drifted.
-func (f *Editor) ProposeFix(ctx context.Context, object *api.AKSClusterConfig, choice DriftChoice) *Proposal {
-	return f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
-		planned, fields, err := f.findDrift(ctx, p)
-		if err != nil {
-			return err
-		} else if err := choice.check(p, fields); err != nil || p.Needless != "" {
-			return err
+func fixDrift(p *Proposal, findings []plan.Finding) {
+	for _, found := range findings {
+		if found.Unfixable == "" {
+			found.Fix(&p.after.Spec, &p.request)
+		} else {
+			p.note("%s cannot be fixed, because %s. aksflow drift accept keeps Azure's value", found.Field, found.Unfixable)
 		}
-		for _, found := range among(planned.Findings, choice.Fields) {
-			if found.Unfixable == "" {
-				found.Fix(&p.after, &p.request)
-			} else {
-				p.Notes = append(p.Notes,
-					fmt.Sprintf("%s cannot be fixed, because %s. aksflow drift accept keeps Azure's value",
-						found.Field, found.Unfixable))
-			}
-		}
-		if p.request.Empty() {
-			return failure.Refused("%s", strings.Join(p.Notes, "; "))
-		}
-		return nil
-	})
+	}
 }
 
-// ProposeAccept puts Azure's values in the spec and the settings.
-// It also makes the pools ours that Rancher has copied into the spec.
-func (f *Editor) ProposeAccept(ctx context.Context, object *api.AKSClusterConfig, choice DriftChoice) *Proposal {
-	return f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
-		planned, fields, err := f.findDrift(ctx, p)
-		if err != nil {
-			return err
+func acceptDrift(p *Proposal, findings []plan.Finding) {
+	pol := p.config.Policy()
+	doc := pol.Settings
+	for _, found := range findings {
+		if err := found.Accept(&p.after.Spec, &doc, &p.request); err != nil {
+			p.note("%s cannot be accepted, because %v", found.Field, err)
+		} else {
+			p.note("%s is accepted as %s, in place of %s",
+				found.Field, cmp.Or(found.InAzure, "absent"), cmp.Or(found.Wanted, "absent"))
 		}
-		for _, pool := range planned.Report.ForeignPools {
-			if field := plan.PoolField(pool); p.lists(pool) {
-				if fields = append(fields, field); chosen(field, choice.Fields) {
-					plan.Adopt(&p.request, pool)
-					p.Notes = append(p.Notes,
-						fmt.Sprintf("node pool [%s] is adopted, so dropping it from the spec will delete it", pool))
-				}
-			}
-		}
-		if err := choice.check(p, fields); err != nil || p.Needless != "" {
-			return err
-		}
-		pol := p.config.Policy()
-		doc := pol.Settings
-		for _, found := range among(planned.Findings, choice.Fields) {
-			if err := found.Accept(&p.after, &doc, &p.request); err != nil {
-				p.Notes = append(p.Notes, fmt.Sprintf("%s cannot be accepted, because %v", found.Field, err))
-			} else {
-				p.Notes = append(p.Notes, fmt.Sprintf("%s is accepted as %s, in place of %s",
-					found.Field, cmp.Or(found.InAzure, "absent"), cmp.Or(found.Wanted, "absent")))
-			}
-		}
-		if doc.String() != pol.Settings.String() {
-			p.setSettings(doc)
-		} else if p.request.Empty() {
-			return failure.Refused("%s", strings.Join(p.Notes, "; "))
-		}
-		return nil
-	})
+	}
+	if doc.String() != pol.Settings.String() {
+		p.setSettings(doc)
+	}
 }

@@ -1,4 +1,8 @@
-// Package edit is the one way to change a cluster's spec or annotations, for a person or a rollout. It prints nothing.
+// Package edit is the one way to change a cluster's spec or annotations, for a person or a rollout.
+//
+// A [Change] says what is asked, and holds nothing of a cluster. [Editor.Propose] makes it in memory and plans it.
+// [Editor.Apply] and [Editor.Confirm] make it to what is there by then, provided that nothing follows which was not
+// shown. The package prints nothing.
 package edit
 
 import (

@@ -3,7 +3,6 @@ package edit
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -24,69 +23,71 @@ type Switch struct {
 	Power policy.Power
 }
 
-// ProposeSwitch changes the power annotation, on the object that has it.
-func (f *Editor) ProposeSwitch(ctx context.Context, object *api.AKSClusterConfig, s Switch) *Proposal {
-	var unchanged bool
-	p := f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
-		if err := f.checkPools(ctx, p, s); err != nil {
-			return err
-		}
-		pol := p.config.Policy()
-		p.urgent = p.config.Deleting() // A refused deletion is no reason against it.
-		value := p.switched(pol.Power, s).String()
-		if unchanged = value == pol.Power.String(); unchanged {
-			value += " @" + newRequest() // Somebody has switched it in Azure, and only a new value starts a run.
-		}
-		if pol.Source(api.AnnotationPower) == policy.FromRancher && !p.config.Deleting() {
-			p.onRancher[api.AnnotationPower] = &value
-		} else {
-			p.onConfig[api.AnnotationPower] = &value
-		}
-		return nil
-	})
-	if p.Ready() && unchanged &&
-		!slices.ContainsFunc(p.Steps, func(s status.Step) bool { return s.Kind.SwitchesPower() }) {
-		p.Needless = "it is as you ask already"
+// draft changes the power annotation, on the object that has it.
+func (s Switch) draft(ctx context.Context, p *Proposal) error {
+	if err := s.checkPools(ctx, p); err != nil {
+		return err
 	}
-	return p
+	pol := p.config.Policy()
+	value := s.switched(p, pol.Power).String()
+	if value == pol.Power.String() {
+		value += " @" + newRequest() // Somebody has switched it in Azure, and only a new value starts a run.
+	}
+	if pol.Source(api.AnnotationPower) == policy.FromRancher && !p.config.Deleting() {
+		p.after.onRancher[api.AnnotationPower] = value
+	} else {
+		p.after.onConfig[api.AnnotationPower] = value
+	}
+	p.urgent = p.config.Deleting() // A refused deletion is no reason against it.
+	return nil
 }
 
-func (f *Editor) checkPools(ctx context.Context, p *Proposal, s Switch) error {
+func (Switch) review(_ context.Context, p *Proposal) {
+	unchanged := p.configAt(p.after).Policy().Power.String() == p.config.Policy().Power.String()
+	switches := slices.ContainsFunc(p.Steps, func(s status.Step) bool { return s.Kind.SwitchesPower() })
+	if p.Ready() && unchanged && !switches {
+		p.Needless = "it is as you ask already"
+	}
+}
+
+func (s Switch) checkPools(ctx context.Context, p *Proposal) error {
 	if len(s.Pools) == 0 {
 		return nil
 	}
-	live, err := f.readCluster(ctx, p.config)
-	if err != nil {
+	if err := p.readLive(ctx); err != nil {
 		return err
 	}
-	live = cmp.Or(live, &aks.Cluster{})
 	for _, name := range s.Pools {
-		if pool := live.Pool(name); pool == nil {
+		if pool := p.live.Pool(name); pool == nil {
 			return failure.Refused("the cluster has no node pool [%s] in Azure; it has %s",
-				name, cmp.Or(strings.Join(live.PoolNames(), ", "), "none"))
+				name, cmp.Or(strings.Join(p.live.PoolNames(), ", "), "none"))
 		} else if pool.Mode == api.ModeSystem && s.Power.State != policy.Running {
 			return failure.Refused("node pool [%s] is a System pool, which Azure stops only with the whole cluster", name)
 		}
 	}
-	if live.Stopped {
+	if p.live.Stopped {
 		p.Notes = append(p.Notes, "the cluster is stopped, so this takes effect when it runs")
 	}
 	return nil
 }
 
-func (p *Proposal) switched(before policy.Powers, s Switch) policy.Powers {
-	after, now, resources := policy.Powers{}, time.Now(), s.Pools
-	if maps.Copy(after, before); len(resources) == 0 {
+func (s Switch) switched(p *Proposal, before policy.Powers) policy.Powers {
+	after := policy.Powers{}
+	maps.Copy(after, before)
+	now := time.Now()
+	resources := s.Pools
+	if len(resources) == 0 {
 		resources = []string{""}
 	}
 	for _, pool := range resources {
-		if after[pool] = s.Power; s.Power.Schedule == "" {
+		after[pool] = s.Power
+		if s.Power.Schedule == "" {
 			after[pool] = before[pool].Override(s.Power.State, now)
 		}
-		if wish := after[pool].At(now); !wish.Until.IsZero() {
-			state := map[bool]string{false: policy.Running, true: policy.Stopped}[wish.Stopped]
-			p.Notes = append(p.Notes, fmt.Sprintf("%s is to be %s until %s, and then follows the schedule %q",
-				aks.ResourceName(pool), state, wish.Until.Format(policy.TimeLayout), after[pool].Schedule))
+		if desired := after[pool].At(now); !desired.Until.IsZero() {
+			state := map[bool]string{false: policy.Running, true: policy.Stopped}[desired.Stopped]
+			p.note("%s is to be %s until %s, and then follows the schedule %q",
+				aks.ResourceName(pool), state, desired.Until.Format(policy.TimeLayout), after[pool].Schedule)
 		}
 	}
 	return after

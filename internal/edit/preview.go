@@ -1,7 +1,10 @@
 package edit
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -70,11 +73,15 @@ type Subject struct {
 	Entry  *specfile.Entry
 }
 
+func newPreview(config *api.AKSClusterConfig) Preview {
+	return Preview{Names: status.NamesOf(config), New: config.UID == "", Steps: []status.Step{}}
+}
+
 // Preview plans a subject, and writes nothing.
-func (f *Editor) Preview(ctx context.Context, s Subject) Preview {
-	v := Preview{Names: status.NamesOf(s.Config), New: s.Config.UID == "", Steps: []status.Step{}}
+func (e *Editor) Preview(ctx context.Context, s Subject) Preview {
+	v := newPreview(s.Config)
 	// The record is opened first, so that one seeded from the live spec shows what the file drops.
-	config, err := f.Open(ctx, s.Config)
+	config, err := e.Open(ctx, s.Config)
 	if err != nil {
 		v.fail(err)
 		return v
@@ -87,42 +94,47 @@ func (f *Editor) Preview(ctx context.Context, s Subject) Preview {
 		annotations := policy.Controls(config.Annotations)
 		maps.Copy(annotations, policy.Controls(s.Entry.Annotations))
 		config.Edit(s.Entry.Spec)
-		config.Annotations, v.ClusterName = annotations, s.Entry.Spec.ClusterName
-		v.noteLoosening(live, config)
+		config.Annotations = annotations
+		v.ClusterName = s.Entry.Spec.ClusterName
+		v.Notes = loosened(live, config)
 	}
-	f.fill(ctx, &v, config)
+	e.fill(ctx, &v, config)
 	return v
 }
 
 // fill plans a config.
-func (f *Editor) fill(ctx context.Context, v *Preview, config *configs.Config) {
-	planned, err := f.plan(ctx, config)
-	if v.findings = planned.Findings; planned.Observed != nil {
-		v.Seen = status.SeenOf(planned.Observed.Seen())
+func (e *Editor) fill(ctx context.Context, v *Preview, config *configs.Config) {
+	result, err := e.plan(ctx, config)
+	v.findings = result.Findings
+	if result.Observed != nil {
+		v.Seen = status.SeenOf(result.Observed.Seen())
 	}
 	if err != nil {
 		v.fail(err)
 		return
 	}
-	v.Steps, v.Window = status.PlannedSteps(planned.Steps(), status.StepPending), status.WindowOf(config.Policy())
-	if h := planned.Hold; h != nil {
+	v.Steps = status.PlannedSteps(result.Steps(), status.StepPending)
+	v.Window = status.WindowOf(config.Policy())
+	if h := result.Hold; h != nil {
 		v.Steps = append(v.Steps, status.PlannedSteps(h.Steps, status.StepHeld)...)
 		v.Hold = &Hold{
-			Paused: h.Paused, PauseReason: h.PauseReason, NeedsApproval: h.Unapproved, Why: h.Why, NeedsRetry: h.Halted,
-			Failure: h.Failure,
-			Frozen:  h.Frozen, Stopped: h.Stopped, Hash: h.Hash, WindowOpens: h.Opens, WindowText: h.OpensText,
+			Paused: h.Paused, PauseReason: h.PauseReason,
+			NeedsApproval: h.Unapproved, Why: h.Why, Hash: h.Hash,
+			NeedsRetry: h.Halted, Failure: h.Failure, Stopped: h.Stopped,
+			Frozen: h.Frozen, WindowOpens: h.Opens, WindowText: h.OpensText,
 		}
 		if h.Outcome == api.OutcomeBlocked { // A check has failed.
-			v.Failure, v.Hold.Failure = h.Failure, ""
+			v.Failure = h.Failure
+			v.Hold.Failure = ""
 		}
 	}
-	if config.Deleting() && planned.Empty() {
+	if config.Deleting() && result.Empty() {
 		v.Notes = append(v.Notes, "the config goes, and nothing is deleted in Azure")
 	}
-	report := planned.Report
-	v.Needs = planned.Needs
-	v.Drift, v.ForeignPools, v.ForeignTags, v.Notes = report.Drift, report.ForeignPools, report.ForeignTags,
-		append(v.Notes, report.Notes...)
+	report := result.Report
+	v.Needs = result.Needs
+	v.Drift, v.ForeignPools, v.ForeignTags = report.Drift, report.ForeignPools, report.ForeignTags
+	v.Notes = append(v.Notes, report.Notes...)
 }
 
 // LeftAlone returns the foreign pools that no step is about.
@@ -132,9 +144,16 @@ func (v *Preview) LeftAlone() []string {
 	})
 }
 
-func (v *Preview) noteLoosening(before, after *configs.Config) {
-	was, is := before.Policy(), after.Policy()
-	v.Notes = append(v.Notes, is.Loosens(&was, time.Now())...)
+func (v *Preview) note(format string, args ...any) {
+	v.Notes = append(v.Notes, fmt.Sprintf(format, args...))
+}
+
+// problem returns the failure or the error, or nil.
+func (v *Preview) problem() error {
+	if problem := cmp.Or(v.Failure, v.Error); problem != "" {
+		return errors.New(problem)
+	}
+	return nil
 }
 
 func (v *Preview) fail(err error) {
@@ -164,4 +183,9 @@ func (p *Proposal) Rolls() int {
 }
 
 // Manager names the tool that seems to manage the spec, or is empty.
-func (p *Proposal) Manager() string { return p.owned.Manager() }
+func (p *Proposal) Manager(ctx context.Context) string {
+	if owned, err := p.editor.owned(ctx, p.config); err == nil {
+		return owned.Manager()
+	}
+	return ""
+}

@@ -1,19 +1,29 @@
 package edit
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"reflect"
 	"slices"
+	"time"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/policy"
-	"github.com/aksflow/aksflow/internal/rancher"
-	"github.com/aksflow/aksflow/internal/status"
 )
+
+// Change is what a person or a rollout asks of a cluster. It may be proposed any number of times.
+type Change interface {
+	// draft makes the change in the proposal's memory.
+	draft(context.Context, *Proposal) error
+}
+
+// reviewer is a [Change] that has more to say once its plan is known.
+type reviewer interface {
+	review(context.Context, *Proposal)
+}
 
 // Proposal is a change to one cluster's spec and annotations, with what a run would then do.
 type Proposal struct {
@@ -21,29 +31,28 @@ type Proposal struct {
 	// Needless says why there is nothing to change, or is empty.
 	Needless string `json:"needless,omitempty"`
 
+	editor *Editor
+	change Change
+	// config is the cluster as it was read, and live the one in Azure, if the change has read that.
 	config *configs.Config
-	// before is the spec where it is owned, and after what it is to become.
-	before, after api.Spec
-	// onConfig and onRancher hold the annotations to set on each object. Nil removes one.
-	onConfig, onRancher map[string]*string
+	live   *aks.Cluster
+
+	before, after state
 	// request is what is asked for by name, beside the edit.
 	request api.Request
-	// named lists the fields that the change names, and drifted those of them that an earlier plan found to be drift.
-	named, drifted []api.Field
-	// failures, if set, identifies those that a retry was shown for.
-	failures *string
+	// named lists the fields that the change names.
+	named []api.Field
 	// urgent says that the change is worth making even if no plan can be had.
 	urgent bool
-	// configVersion, if set, is the resourceVersion that the config must still have.
-	configVersion string
-	// author is whom the edit is made for, if that is not the caller.
-	author string
+	// facts and stepFacts identify what the proposal shows without a plan, and of its plan.
+	facts, stepFacts facts
 
-	// owned is the object with the spec, and live the cluster in Azure, if the edit has read them.
-	owned *rancher.Owned
-	live  *aks.Cluster
+	// author and rollout say whom the edit is made for, if that is not the caller.
+	author, rollout string
+	// seal goes with the last write, and so shows that all were made.
+	seal patch
 	// earlierSettings is the annotation that brings Azure's values back, unless the old one does.
-	// Lost lists what it cannot.
+	// lost lists the settings that it cannot bring back.
 	earlierSettings *string
 	lost            []string
 }
@@ -53,58 +62,73 @@ func (p *Proposal) Ready() bool {
 	return p.Needless == "" && (p.urgent || p.Failure == "" && p.Error == "")
 }
 
-// propose has edit fill in a proposal, and plans it. It writes nothing.
-func (f *Editor) propose(
-	ctx context.Context, object *api.AKSClusterConfig, edit func(context.Context, *Proposal) error,
-) *Proposal {
-	p := &Proposal{
-		Preview:  Preview{Names: status.NamesOf(object), Steps: []status.Step{}},
-		onConfig: map[string]*string{}, onRancher: map[string]*string{},
-	}
+// Propose makes a change in memory, and plans it. It writes nothing.
+func (e *Editor) Propose(ctx context.Context, object *api.AKSClusterConfig, change Change) *Proposal {
 	ctx, cancel := context.WithTimeout(ctx, 2*AzureTimeout)
 	defer cancel()
-	var err error
-	if p.config, err = f.Open(ctx, object); err == nil {
-		p.before, p.after = p.config.Spec, *p.config.Spec.DeepCopy()
-		err = edit(ctx, p)
+	p := e.draft(ctx, object, change)
+	if p.problem() != nil {
+		return p
 	}
-	if err != nil {
-		p.fail(err)
-	} else if p.Needless == "" {
-		if !p.request.Empty() {
-			p.annotateBesideSpec(api.AnnotationRequest, withRequest(p.config, p.request))
-		}
-		edited := p.edited()
-		p.noteLoosening(p.config, edited)
-		f.fill(ctx, &p.Preview, edited)
+	if p.Needless == "" {
+		e.fill(ctx, &p.Preview, p.configAt(p.after))
+		p.stepFacts = stepFactsOf(&p.Preview)
+	}
+	if r, ok := change.(reviewer); ok {
+		r.review(ctx, p)
 	}
 	return p
 }
 
-// editSpec makes the proposal start from the spec where it is owned, which may be ahead of the config's.
-func (f *Editor) editSpec(ctx context.Context, p *Proposal) error {
+// draft is [Editor.Propose] without the plan.
+func (e *Editor) draft(ctx context.Context, object *api.AKSClusterConfig, change Change) *Proposal {
+	p := &Proposal{Preview: newPreview(object), editor: e, change: change}
+	config, err := e.Open(ctx, object)
+	if err == nil {
+		p.config = config
+		p.before = stateOf(config)
+		p.after = p.before.clone()
+		p.facts = failuresOf(&config.Record)
+		err = change.draft(ctx, p)
+	}
+	if err != nil {
+		p.fail(err)
+		return p
+	}
+	if !p.request.Empty() {
+		p.besideSpec().set(api.AnnotationRequest, withRequest(config, p.request))
+	}
+	p.Notes = append(p.Notes, loosened(config, p.configAt(p.after))...)
+	p.facts.add(string(config.UID))
+	p.facts.add(p.Notes...)
+	if p.urgent { // It may go ahead with no steps to compare, so nothing else may have changed.
+		p.facts.add(p.before.id())
+	}
+	return p
+}
+
+// checkEditable fails unless the spec can be edited where it is owned.
+func (p *Proposal) checkEditable(ctx context.Context) error {
 	if p.config.Deleting() {
 		return failure.Refused("the cluster is being deleted")
 	}
-	owned, err := f.Rancher.Owned(ctx, p.config.AKSClusterConfig)
-	if err == nil {
-		p.owned, p.before, p.after = owned, owned.Spec, *owned.Spec.DeepCopy()
-	}
+	_, err := p.editor.owned(ctx, p.config)
 	return err
 }
 
-// annotateBesideSpec sets an annotation that must arrive in one write with the edit of the spec,
-// where Rancher's cluster is lastHandled.
-func (p *Proposal) annotateBesideSpec(name string, value *string) {
-	if heedsRancher(p.config) {
-		p.onRancher[name] = value
-	} else {
-		p.onConfig[name] = value
-	}
+// readLive reads the cluster in Azure. One that does not exist yet has nothing.
+func (p *Proposal) readLive(ctx context.Context) error {
+	live, err := p.editor.readCluster(ctx, p.config)
+	p.live = cmp.Or(live, &aks.Cluster{})
+	return err
 }
 
-func heedsRancher(c *configs.Config) bool {
-	return rancher.Owner(c.AKSClusterConfig) != nil && c.Policy().Trust != policy.TrustNone
+// besideSpec returns the annotations that arrive in one write with an edit of the spec, and count there.
+func (p *Proposal) besideSpec() annotations {
+	if p.config.Cluster != nil && p.config.Policy().Trust != policy.TrustNone {
+		return p.after.onRancher
+	}
+	return p.after.onConfig
 }
 
 // withRequest returns the request annotation with one more entry, and without those that a run has answered.
@@ -117,24 +141,17 @@ func withRequest(c *configs.Config, request api.Request) *string {
 	return new(string(data))
 }
 
-func (p *Proposal) editsSpec() bool { return !reflect.DeepEqual(p.before, p.after) }
+// newRequest returns a value that no annotation has had.
+func newRequest() string { return time.Now().UTC().Format(time.RFC3339Nano) }
 
-// edited returns the config as it will be once the change has reached it.
-func (p *Proposal) edited() *configs.Config {
-	overlay := func(annotations map[string]string, changes map[string]*string) map[string]string {
-		all := policy.Controls(annotations)
-		for name, value := range changes {
-			if delete(all, name); value != nil {
-				all[name] = *value
-			}
-		}
-		return all
+// configAt returns the config as it will be once that state has reached it.
+func (p *Proposal) configAt(s state) *configs.Config {
+	c := p.config.Clone()
+	c.Spec = p.before.Spec
+	if !s.sameSpec(p.before) {
+		c.Edit(s.Spec)
 	}
-	edited := p.config.Clone()
-	if edited.Spec = p.before; p.editsSpec() {
-		edited.Edit(p.after)
-	}
-	edited.Annotations = overlay(edited.Annotations, p.onConfig)
-	edited.Inherit(overlay(edited.Record.Inherited, p.onRancher))
-	return edited
+	c.Annotations = s.onConfig
+	c.Inherit(s.onRancher)
+	return c
 }

@@ -15,32 +15,33 @@ import (
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
-// ProposeRollback lowers each pool's version in the spec to the one that Azure offers as its way back.
-func (f *Editor) ProposeRollback(ctx context.Context, object *api.AKSClusterConfig, pools []string) *Proposal {
-	return f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
-		if err := f.editSpec(ctx, p); err != nil {
-			return err
-		}
-		problems, err := f.rollBack(ctx, p, pools)
-		if problems != nil {
-			return failure.Refused("%s", strings.Join(problems, "; "))
-		} else if err == nil {
-			p.endUpgrade()
-			p.Notes = append(p.Notes, fmt.Sprintf("the control plane stays at %s, since Azure cannot take it back",
-				p.live.KubernetesVersion))
-		}
+// Rollback lowers each pool's version in the spec to the one that Azure offers as its way back.
+type Rollback struct{ Pools []string }
+
+func (r Rollback) draft(ctx context.Context, p *Proposal) error {
+	if err := p.checkEditable(ctx); err != nil {
 		return err
-	})
+	}
+	problems, err := p.rollBack(ctx, r.Pools)
+	if err != nil {
+		return err
+	} else if problems != nil {
+		return failure.Refused("%s", strings.Join(problems, "; "))
+	}
+	p.endUpgrade()
+	p.note("the control plane stays at %s, since Azure cannot take it back", p.live.KubernetesVersion)
+	return nil
 }
 
 // rollBack lowers the pools that can go back, and says why each other cannot.
-func (f *Editor) rollBack(ctx context.Context, p *Proposal, pools []string) (problems []string, _ error) {
-	in, err := f.ForRollback(ctx, p.config, slices.Clone(pools)...)
+func (p *Proposal) rollBack(ctx context.Context, pools []string) (problems []string, _ error) {
+	in, err := p.editor.ForRollback(ctx, p.config, slices.Clone(pools)...)
 	if err != nil {
 		return nil, err
-	} else if p.live = in.Observed; p.live == nil {
+	} else if in.Observed == nil {
 		return nil, failure.Refused("the cluster does not exist in Azure")
 	}
+	p.live = in.Observed
 	entries := slices.DeleteFunc(slices.Clone(in.Policy.Rollbacks), func(r policy.Rollback) bool {
 		return slices.Contains(pools, r.Pool) || slices.Contains(in.Record.RolledBack, r.String())
 	})
@@ -53,7 +54,7 @@ func (f *Editor) rollBack(ctx context.Context, p *Proposal, pools []string) (pro
 		}
 	}
 	if len(entries) > 0 {
-		p.annotateBesideSpec(api.AnnotationRollback, new(policy.JoinRollbacks(entries)))
+		p.besideSpec()[api.AnnotationRollback] = policy.JoinRollbacks(entries)
 	}
 	return problems, nil
 }
@@ -75,8 +76,8 @@ func (p *Proposal) lower(in plan.Input, pool string) (*policy.Rollback, error) {
 	}
 	if live.State == aks.Succeeded && aks.Rises(live.OrchestratorVersion, want.OrchestratorVersion) {
 		want.OrchestratorVersion = live.OrchestratorVersion
-		p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] still runs %s, so only the spec goes back",
-			pool, cmp.Or(live.Running, live.OrchestratorVersion)))
+		p.note("node pool [%s] still runs %s, so only the spec goes back",
+			pool, cmp.Or(live.Running, live.OrchestratorVersion))
 		return nil, nil
 	}
 	earlier, err := plan.RollbackTarget(in, pool)
@@ -102,8 +103,8 @@ func (p *Proposal) endUpgrade() {
 		if live := p.live.Pool(want.Name); live != nil && !live.State.Broken() &&
 			aks.Rises(live.OrchestratorVersion, want.OrchestratorVersion) {
 			want.OrchestratorVersion = live.OrchestratorVersion
-			p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] stays at %s, and the rest of its upgrade is called off",
-				want.Name, live.OrchestratorVersion))
+			p.note("node pool [%s] stays at %s, and the rest of its upgrade is called off",
+				want.Name, live.OrchestratorVersion)
 		}
 	}
 }

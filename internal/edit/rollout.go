@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -38,41 +37,44 @@ const (
 	maxEdits, maxEditBytes = 5, 32 << 10
 )
 
-// edit is what one rollout did to one cluster.
-type edit struct {
-	Rollout types.UID `json:"rollout"`
-	Fields  []field   `json:"fields,omitempty"`
+// rolloutEdit is what one rollout did to one cluster.
+type rolloutEdit struct {
+	Rollout types.UID    `json:"rollout"`
+	Fields  []alteration `json:"fields,omitempty"`
 	// Lost lists the settings that cannot go back.
 	Lost []string `json:"lost,omitempty"`
 }
 
 // editsOf returns the newest first. Any that cannot be read count as gone, which fails their members.
-func editsOf(config *api.AKSClusterConfig) (edits []edit) {
+func editsOf(config *api.AKSClusterConfig) (edits []rolloutEdit) {
 	if json.Unmarshal([]byte(config.Annotations[AnnotationEdits]), &edits) != nil {
 		return nil
 	}
 	return edits
 }
 
-func editBy(config *api.AKSClusterConfig, id types.UID) *edit {
+func editBy(config *api.AKSClusterConfig, id types.UID) *rolloutEdit {
 	edits := editsOf(config)
-	if i := slices.IndexFunc(edits, func(e edit) bool { return e.Rollout == id }); i >= 0 {
+	if i := slices.IndexFunc(edits, func(e rolloutEdit) bool { return e.Rollout == id }); i >= 0 {
 		return &edits[i]
 	}
 	return nil
 }
 
-func (e *edit) check(now values) (overwritten string, reverted bool) {
+func (e *rolloutEdit) check(now values) (overwritten string, reverted bool) {
 	for _, f := range e.Fields {
 		how, back := f.check(now)
-		if overwritten = cmp.Or(overwritten, how); back {
+		if back {
 			return how, true
 		}
+		overwritten = cmp.Or(overwritten, how)
 	}
 	return overwritten, false
 }
 
-func (m Member) values() values { return valuesOf(m.Owned.Spec, m.Annotations, m.Owned.Annotations()) }
+func (m Member) values() values {
+	return state{m.Owned.Spec, m.Annotations, m.Owned.Annotations()}.values()
+}
 
 func markOf(r *v1alpha1.Rollout, retry string) string { return string(r.UID) + "@" + retry }
 
@@ -81,11 +83,11 @@ func (m Member) marked(mark string) bool {
 }
 
 // ProposeFor plans a rollout's edit of one cluster.
-func (f *Editor) ProposeFor(ctx context.Context, r *v1alpha1.Rollout, config *api.AKSClusterConfig) *Proposal {
+func (e *Editor) ProposeFor(ctx context.Context, r *v1alpha1.Rollout, config *api.AKSClusterConfig) *Proposal {
 	if r.Spec.Change != nil {
-		return f.ProposeChange(ctx, config, r.Spec.Change, attended(r))
+		return e.Propose(ctx, config, Set{Change: r.Spec.Change, Attended: attended(r)})
 	}
-	return f.proposeUndo(ctx, config, editBy(config, r.Status.Undoes))
+	return e.Propose(ctx, config, undo{r.Status.Undoes})
 }
 
 // Attended returns the rollout as one whose preview a person has just confirmed.
@@ -111,25 +113,25 @@ type Member struct {
 }
 
 // ReadMember reads twice if another driver's edit may have come between the two objects.
-func (f *Editor) ReadMember(ctx context.Context, key client.ObjectKey) (Member, error) {
-	m, err := f.readMember(ctx, key)
+func (e *Editor) ReadMember(ctx context.Context, key client.ObjectKey) (Member, error) {
+	m, err := e.readMember(ctx, key)
 	if err != nil {
 		return m, err
 	}
 	id, _, marked := strings.Cut(m.Owned.Annotations()[AnnotationMark], "@")
 	if marked && editBy(m.AKSClusterConfig, types.UID(id)) == nil {
-		return f.readMember(ctx, key)
+		return e.readMember(ctx, key)
 	}
 	return m, nil
 }
 
-func (f *Editor) readMember(ctx context.Context, key client.ObjectKey) (Member, error) {
+func (e *Editor) readMember(ctx context.Context, key client.ObjectKey) (Member, error) {
 	m := Member{AKSClusterConfig: &api.AKSClusterConfig{}}
-	err := f.Kube.Get(ctx, key, m.AKSClusterConfig)
+	err := e.Kube.Get(ctx, key, m.AKSClusterConfig)
 	if apierrors.IsNotFound(err) || m.DeletionTimestamp != nil {
 		return m, failure.Refused("its config has been deleted")
 	} else if err == nil {
-		m.Owned, err = f.Rancher.Owned(ctx, m.AKSClusterConfig)
+		m.Owned, err = e.Rancher.Owned(ctx, m.AKSClusterConfig)
 	}
 	return m, err
 }
@@ -151,21 +153,21 @@ func (m Member) Check(r *v1alpha1.Rollout) (edited bool, overwritten string, rev
 
 // EditMember makes the rollout's edit, unless it has been made. A refusal means that it cannot be made.
 // Allow is asked last.
-func (f *Editor) EditMember(
+func (e *Editor) EditMember(
 	ctx context.Context, r *v1alpha1.Rollout, m Member, which *v1alpha1.Member, allow func() error,
 ) error {
 	mark := markOf(r, which.Retry)
 	if m.marked(mark) {
 		return nil
 	}
-	if err := f.Rancher.CheckOldOperator(ctx); err != nil { // It would apply the edit, and heed no policy.
+	if err := e.Rancher.CheckOldOperator(ctx); err != nil { // It would apply the edit, and heed no policy.
 		return errors.New(err.Error())
 	}
 	c, err := configs.Open(m.AKSClusterConfig)
 	if err != nil {
 		return err
 	}
-	retry := map[string]*string{}
+	retry := patch{}
 	if c.Describe().Failure != "" && which.Retry != "" {
 		retry[api.AnnotationRetry] = &mark
 	}
@@ -176,28 +178,32 @@ func (f *Editor) EditMember(
 			if err := allow(); err != nil {
 				return err
 			}
-			return f.annotateAll(ctx, m.AKSClusterConfig, retry)
+			return e.annotate(ctx, m.AKSClusterConfig, retry)
 		}
 	}
-	p := f.ProposeFor(ctx, r, m.AKSClusterConfig)
+	p := e.ProposeFor(ctx, r, m.AKSClusterConfig)
 	if p.Failure != "" && p.Needless == "" {
 		return failure.Refused("nothing was changed, since %s", p.Failure)
 	} else if p.Error != "" {
 		return errors.New(p.Error)
 	}
-	if err := cmp.Or(p.remember(r, earlier), allow()); err != nil {
-		return err
-	}
-	last := p.onConfig
-	if maps.Copy(p.onConfig, retry); p.owned.InRancher() && (p.editsSpec() || len(p.onRancher) > 0) {
-		last = p.onRancher
-	}
-	if last[AnnotationMark] = &mark; p.Needless == "" {
-		last[api.AnnotationRollout] = &r.Name
+	p.seal = patch{AnnotationMark: &mark}
+	if p.Needless == "" {
+		p.rollout = r.Name
+		p.seal[api.AnnotationRollout] = &r.Name
+	} else {
+		p.after = p.before.clone()
 	}
 	p.author, _, _ = strings.Cut(cmp.Or(r.Annotations[api.AnnotationEditedBy], record.UnknownEditor), "\n")
-	p.configVersion = m.ResourceVersion // Or a second driver would replace the first one's record of the earlier values.
-	err = f.Apply(ctx, p)
+	p.remember(r, earlier)
+	if retry[api.AnnotationRetry] != nil {
+		p.after.onConfig[api.AnnotationRetry] = mark
+	}
+	if err := allow(); err != nil {
+		return err
+	}
+	// After ErrChanged the caller begins again, since it may be a second driver that has made the edit.
+	err = about(p.Names, e.write(ctx, p))
 	if apierrors.IsForbidden(err) {
 		return failure.Refused("Kubernetes refuses the edit: %v", err)
 	}
@@ -206,28 +212,25 @@ func (f *Editor) EditMember(
 
 // remember adds the edit to what is written on the config.
 // An earlier try may have made a part of it, and knows the values before that.
-func (p *Proposal) remember(r *v1alpha1.Rollout, earlier *edit) error {
-	if p.Needless != "" {
-		p.after, p.onConfig, p.onRancher = p.before, map[string]*string{}, map[string]*string{}
-	}
-	made := edit{Rollout: r.UID, Fields: p.fields(), Lost: p.lost}
+func (p *Proposal) remember(r *v1alpha1.Rollout, earlier *rolloutEdit) {
+	made := rolloutEdit{Rollout: r.UID, Fields: p.alterations(), Lost: p.lost}
 	if earlier != nil {
 		made.Lost = sets.List(sets.New(made.Lost...).Insert(earlier.Lost...))
 		for _, old := range earlier.Fields {
-			if !slices.ContainsFunc(made.Fields, func(f field) bool { return f.id() == old.id() }) {
+			if !alters(made.Fields, old.field) {
 				made.Fields = append(made.Fields, old)
 			}
 		}
 	}
-	edits, size := []edit{made}, 0
+	edits := []rolloutEdit{made}
+	var size int
 	for _, e := range editsOf(p.config.AKSClusterConfig) {
-		data, _ := json.Marshal(e) // It has just been decoded.
-		if size += len(data); e.Rollout != r.UID &&
-			(e.Rollout == r.Status.Undoes || len(edits) < maxEdits && size < maxEditBytes) {
+		data, _ := json.Marshal(e) // Plain data cannot fail.
+		size += len(data)
+		if e.Rollout != r.UID && (e.Rollout == r.Status.Undoes || len(edits) < maxEdits && size < maxEditBytes) {
 			edits = append(edits, e)
 		}
 	}
-	data, err := json.Marshal(edits)
-	p.onConfig[AnnotationEdits] = new(string(data))
-	return err
+	data, _ := json.Marshal(edits)
+	p.after.onConfig[AnnotationEdits] = string(data)
 }

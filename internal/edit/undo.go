@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
@@ -15,106 +16,111 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
-// proposeUndo brings back the values from before an edit, which is nil if there was none or it is forgotten.
-func (f *Editor) proposeUndo(ctx context.Context, object *api.AKSClusterConfig, e *edit) *Proposal {
-	return f.propose(ctx, object, func(ctx context.Context, p *Proposal) error {
-		if err := f.editLive(ctx, p); err != nil {
-			return err
-		} else if e == nil {
-			p.Needless = "the rollout did not edit it, or later rollouts have displaced what it kept of that"
-			return nil
-		}
-		now := valuesOf(p.before, p.config.Annotations, p.config.Record.Inherited)
-		live := valuesOf(p.azureSpec(), nil, nil)
-		var ours []field
-		for _, altered := range e.Fields {
-			switch {
-			case altered.Key == api.AnnotationNodeImage:
-				p.cannotUndo("the node images", "Azure offers no earlier one by itself")
-			case altered.isRequest(), altered.is(now, altered.Before):
-			case altered.is(now, altered.After) &&
-				(!altered.drifts(live) || altered.is(live, altered.After) || altered.is(live, altered.earlier())):
-				ours = append(ours, altered)
-			default:
-				p.Notes = append(p.Notes, altered.String()+" has been changed since, and is left as it is")
-			}
-		}
-		for _, name := range e.Lost {
-			p.cannotUndo("the setting "+name, "Azure has no way back, or its earlier value is not known")
-		}
-		if err := cmp.Or(p.restore(ours), f.lowerPools(ctx, p, ours)); err != nil {
-			return err
-		}
-		if slices.ContainsFunc(ours, func(f field) bool { return f.Kind == versionField || f.Kind == poolVersionField }) {
-			p.endUpgrade()
-		}
-		if !p.editsSpec() && len(p.onConfig)+len(p.onRancher) == 0 && p.request.Empty() {
-			p.Needless = "there is nothing that can go back"
-		}
+// undo brings back the values from before a rollout's edit.
+type undo struct{ rollout types.UID }
+
+func (u undo) draft(ctx context.Context, p *Proposal) error {
+	if err := p.startEdit(ctx); err != nil {
+		return err
+	}
+	made := editBy(p.config.AKSClusterConfig, u.rollout)
+	if made == nil {
+		p.Needless = "the rollout did not edit it, or later rollouts have displaced what it kept of that"
 		return nil
-	})
+	}
+	ours := p.stillStanding(made.Fields)
+	for _, name := range made.Lost {
+		p.cannotUndo("the setting "+name, "Azure has no way back, or its earlier value is not known")
+	}
+	if err := cmp.Or(p.restore(ours), p.lowerPools(ctx, ours)); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(ours, func(a alteration) bool { return isVersion(a.field) }) {
+		p.endUpgrade()
+	}
+	if p.after.equal(p.before) && p.request.Empty() {
+		p.Needless = "there is nothing that can go back"
+	}
+	return nil
 }
 
-func (p *Proposal) cannotUndo(what, why string) {
-	p.Notes = append(p.Notes, what+" cannot go back: "+why)
-}
-
-func (p *Proposal) restore(fields []field) error {
-	change := v1alpha1.Change{Tags: map[string]*string{}}
-	rotates := slices.ContainsFunc(fields, func(f field) bool {
-		return f.Kind == sizeField || f.Key == api.AnnotationSettings
-	})
-	for _, f := range fields {
-		before, pool := ptr.Deref(f.earlier(), ""), plan.FindPool(p.after.NodePools, f.Key)
+// stillStanding returns the alterations that nobody has changed since, in the spec or in Azure, and notes the others.
+func (p *Proposal) stillStanding(all []alteration) (standing []alteration) {
+	now, live := p.before.values(), p.azureState().values()
+	for _, a := range all {
+		changedInAzure := a.drifts(live) && !live.has(a.field, a.After) && !live.has(a.field, a.earlier())
 		switch {
-		case f.Kind == tagField:
-			change.Tags[f.Key] = f.earlier()
-		case f.Kind == versionField && aks.Rises(before, p.live.KubernetesVersion):
-			p.cannotUndo("the control plane", "it stays at "+p.live.KubernetesVersion)
-		case f.Kind == versionField:
-			p.after.KubernetesVersion = before
-		case f.Kind == rangeField && f.Before != nil:
-			change.IPRanges.Add = append(change.IPRanges.Add, f.Key)
-		case f.Kind == rangeField:
-			change.IPRanges.Remove = append(change.IPRanges.Remove, f.Key)
-		case f.Kind == poolField && f.Pool != nil:
-			p.after.NodePools = append(p.after.NodePools, *f.Pool)
-		case f.Kind == poolField:
-			p.after.NodePools = slices.DeleteFunc(p.after.NodePools,
-				func(pool api.NodePool) bool { return pool.Name == f.Key })
-		case f.Kind == sizeField && pool != nil:
-			pool.VMSize = before
-		case f.Kind == countField && pool != nil:
-			count, err := strconv.ParseInt(before, 10, 64)
-			if err != nil {
-				return failure.Refused("the annotation %s has no earlier count for node pool [%s]", AnnotationEdits, f.Key)
-			}
-			pool.Count = &count
-		case f.Key == api.AnnotationRotation && rotates:
-			p.Notes = append(p.Notes, f.String()+" is left as it is, since the way back may need it")
-		case f.Kind == annotationField:
-			p.onConfig[f.Key] = f.earlier()
-		case f.Kind == inheritedField:
-			p.onRancher[f.Key] = f.earlier()
+		case a.annotation() == api.AnnotationNodeImage:
+			p.cannotUndo("the node images", "Azure offers no earlier one by itself")
+		case a.isRequest(), now.has(a.field, a.Before):
+		case now.has(a.field, a.After) && !changedInAzure:
+			standing = append(standing, a)
+		default:
+			p.note("%s has been changed since, and is left as it is", &a)
 		}
 	}
-	p.changeTags(change.Tags, p.live)
-	p.changeIPRanges(change.IPRanges, p.live)
+	return standing
+}
+
+func (p *Proposal) cannotUndo(what, why string) { p.note("%s cannot go back: %s", what, why) }
+
+func (p *Proposal) restore(all []alteration) error {
+	change := v1alpha1.Change{Tags: map[string]*string{}}
+	rotates := slices.ContainsFunc(all, func(a alteration) bool {
+		return hasShape(a.field, anyPoolSize) || a.annotation() == api.AnnotationSettings
+	})
+	for _, a := range all {
+		shape, name := shapeOf(a.field)
+		before := ptr.Deref(a.earlier(), "")
+		pool := plan.FindPool(p.after.NodePools, name)
+		switch {
+		case shape == anyTag:
+			change.Tags[name] = a.earlier()
+		case shape == plan.VersionField && aks.Rises(before, p.live.KubernetesVersion):
+			p.cannotUndo("the control plane", "it stays at "+p.live.KubernetesVersion)
+		case shape == plan.VersionField:
+			p.after.KubernetesVersion = before
+		case shape == anyRange && a.Before != nil:
+			change.IPRanges.Add = append(change.IPRanges.Add, name)
+		case shape == anyRange:
+			change.IPRanges.Remove = append(change.IPRanges.Remove, name)
+		case shape == anyPool && a.Pool != nil:
+			p.after.NodePools = append(p.after.NodePools, *a.Pool)
+		case shape == anyPool:
+			p.dropPool(name)
+		case shape == anyPoolSize && pool != nil:
+			pool.VMSize = before
+		case shape == anyPoolCount && pool != nil:
+			count, err := strconv.ParseInt(before, 10, 64)
+			if err != nil {
+				return failure.Refused("the annotation %s has no earlier count for node pool [%s]", AnnotationEdits, name)
+			}
+			pool.Count = &count
+		case a.annotation() == api.AnnotationRotation && rotates:
+			p.note("%s is left as it is, since the way back may need it", &a)
+		case shape == anyOnConfig:
+			p.after.onConfig.set(name, a.earlier())
+		case shape == anyOnRancher:
+			p.after.onRancher.set(name, a.earlier())
+		}
+	}
+	p.changeTags(change.Tags)
+	p.changeIPRanges(change.IPRanges)
 	return nil
 }
 
 // lowerPools rolls pools back where Azure offers that, and notes the others.
-func (f *Editor) lowerPools(ctx context.Context, p *Proposal, fields []field) error {
+func (p *Proposal) lowerPools(ctx context.Context, all []alteration) error {
 	var pools []string
-	for _, altered := range fields {
-		if altered.Kind == poolVersionField {
-			pools = append(pools, altered.Key)
+	for _, a := range all {
+		if shape, name := shapeOf(a.field); shape == anyPoolVersion {
+			pools = append(pools, name)
 		}
 	}
 	if pools == nil {
 		return nil
 	}
-	problems, err := f.rollBack(ctx, p, pools)
+	problems, err := p.rollBack(ctx, pools)
 	p.Notes = append(p.Notes, problems...)
 	return err
 }

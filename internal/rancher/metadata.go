@@ -7,8 +7,6 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/aksflow/aksflow/api"
 )
@@ -40,16 +38,4 @@ func (c *Client) ReadOrFail(ctx context.Context, config *api.AKSClusterConfig) (
 	c.seen.Add(place{c.management, cluster.GetName()}, cluster, readLife)
 	spec, _ := specAt(cluster.Unstructured, specPath...) // Its policies count even if it has no spec that can be read.
 	return &Owned{Spec: *cmp.Or(spec, &api.Spec{}), config: config, cluster: cluster}, nil
-}
-
-// RemoveAnnotation takes an annotation off the config's management cluster, and reports whether
-// there is such a cluster.
-func (c *Client) RemoveAnnotation(ctx context.Context, config *api.AKSClusterConfig, name string) (bool, error) {
-	cluster, err := c.managementCluster(ctx, config)
-	if cluster == nil {
-		return false, err
-	}
-	_, err = cluster.client.Patch(ctx, cluster.GetName(), types.MergePatchType,
-		fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}}}`, name), metav1.PatchOptions{})
-	return true, err
 }

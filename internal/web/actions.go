@@ -23,6 +23,8 @@ const (
 	rightsTimeout = 2 * time.Second
 )
 
+var errOutOfDate = errors.New("what would follow has changed since the page was shown. Look at it again")
+
 // button leads to an action's confirmation.
 type button struct {
 	Label, Path string
@@ -66,7 +68,7 @@ func (s *site) submitted(r *http.Request, uid types.UID, shown string) (reason s
 	case r.PostFormValue("uid") != string(uid):
 		return "", errors.New("another object has taken this name since the page was shown")
 	case r.PostFormValue("shown") != shown:
-		return "", errors.New("what would follow has changed since the page was shown. Look at it again")
+		return "", errOutOfDate
 	}
 	return edit.ReadReason("the reason", r.PostFormValue("reason"))
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -20,99 +19,43 @@ import (
 type clusterAction struct {
 	name, label, effect string
 	offered             func(*status.Status) bool
-	// starts says that it lets steps start which no hash names, so the config must be as it was when they were shown.
-	starts bool
-	// explain adds what will follow for this cluster.
-	explain func(context.Context, *fleet.Fleet, *api.AKSClusterConfig, *confirmation) error
-	do      func(*http.Request, *fleet.Fleet, *api.AKSClusterConfig, string) error
+	// change is previewed, and made only if it still does what was shown. It is nil for an approval and a pause.
+	change edit.Change
 }
 
-const approve = "approve"
+const (
+	approve = "approve"
+	pause   = "pause"
+)
 
 var clusterActions = []clusterAction{{
 	name: approve, label: "Approve",
 	effect:  "The approval covers exactly these steps. If an edit changes them, they wait again.",
 	offered: func(s *status.Status) bool { return s.Held != nil },
-	explain: func(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig, c *confirmation) (err error) {
-		c.AsksWhy, c.Authors = true, configs.StatusOf(config).Authors
-		c.Held, err = heldSteps(ctx, f, config)
-		return err
-	},
-	do: approveShown,
 }, {
 	name: "retry", label: "Retry",
 	effect: "A new run compares the spec with Azure, and sends again what has failed. Approvals and windows still apply.",
-	starts: true,
 	offered: func(s *status.Status) bool {
 		return s.Group() == status.GroupFailed || s.Held != nil && s.Held.NeedsRetry
 	},
-	explain: func(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig, c *confirmation) error {
-		c.Preview = new(f.PreviewRetry(ctx, config))
-		return nil
-	},
-	do: func(r *http.Request, f *fleet.Fleet, config *api.AKSClusterConfig, _ string) error {
-		return f.Retry(r.Context(), config)
-	},
+	change: edit.Retry{},
 }, {
-	name: "pause", label: "Pause",
+	name: pause, label: "Pause",
 	effect:  "No further step starts until you resume. What Azure has accepted runs to its end.",
 	offered: func(s *status.Status) bool { return !s.Paused },
-	explain: func(_ context.Context, _ *fleet.Fleet, _ *api.AKSClusterConfig, c *confirmation) error {
-		c.AsksWhy = true
-		return nil
-	},
-	do: func(r *http.Request, f *fleet.Fleet, config *api.AKSClusterConfig, reason string) error {
-		return f.Pause(r.Context(), config, reason)
-	},
 }, {
 	name: "resume", label: "Resume",
 	effect:  "The steps that the pause has held may start. Approvals and windows still apply.",
-	starts:  true,
 	offered: func(s *status.Status) bool { return s.Paused },
-	explain: func(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig, c *confirmation) error {
-		c.Preview = new(f.PreviewResume(ctx, config))
-		return nil
-	},
-	do: func(r *http.Request, f *fleet.Fleet, config *api.AKSClusterConfig, _ string) error {
-		_, err := f.Resume(r.Context(), config)
-		return err
-	},
+	change:  edit.Resume{},
 }, {
 	name: "abort", label: "Abort", effect: "Azure is asked to abort the operations that aksflow has started.",
 	offered: func(s *status.Status) bool {
 		return !s.Deleting && !slices.Contains([]api.Outcome{api.OutcomeSettled, api.OutcomeRefused, api.OutcomeStopped},
 			s.State)
 	},
-	explain: func(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig, c *confirmation) error {
-		c.Preview = &f.ProposeAbort(ctx, config).Preview
-		return nil
-	},
-	do: func(r *http.Request, f *fleet.Fleet, config *api.AKSClusterConfig, _ string) error {
-		return f.Abort(r.Context(), config)
-	},
+	change: edit.Abort{},
 }}
-
-func heldSteps(ctx context.Context, f *fleet.Fleet, config *api.AKSClusterConfig) (*edit.Held, error) {
-	held, err := f.Held(ctx, config)
-	if held == nil && err == nil {
-		err = errors.New("no steps wait for approval any more")
-	}
-	return held, err
-}
-
-func approveShown(r *http.Request, f *fleet.Fleet, config *api.AKSClusterConfig, reason string) error {
-	held, err := heldSteps(r.Context(), f, config)
-	if err != nil {
-		return err
-	} else if held.Hash != r.PostFormValue("hash") {
-		return errors.New("the held steps have changed since they were shown. Look at them again")
-	} else if err := f.CheckApprover(r.Context(), config, held.Hold); err != nil {
-		return err
-	}
-	return f.Approve(r.Context(), config, edit.Approval{
-		Hash: held.Hash, Now: r.PostFormValue("now") != "", Reason: reason,
-	})
-}
 
 func (s *site) clusterButtons(ctx context.Context, e *fleet.Entry) (buttons []button) {
 	for _, a := range clusterActions {
@@ -120,7 +63,7 @@ func (s *site) clusterButtons(ctx context.Context, e *fleet.Entry) (buttons []bu
 			buttons = append(buttons, button{
 				Label: a.label, Path: s.clusterPath(e.Namespace, e.Name) + "/" + a.name,
 				Refusal: s.clusterRefusal(ctx, e.Config, e.Held, a.name),
-				Primary: a.name != "pause" && a.name != "abort",
+				Primary: a.name != pause && a.name != "abort",
 			})
 		}
 	}
@@ -153,23 +96,45 @@ func (s *site) actOnCluster(r *http.Request) (view, error) {
 		return view{}, fmt.Errorf("%s has changed since the page was shown, and there is nothing to %s now",
 			e.Title(), a.name)
 	}
-	var shown string
-	if a.starts {
-		shown = plan.Fingerprint(config, nil)
-	}
 	if r.Method == http.MethodPost {
-		reason, err := s.submitted(r, config.UID, shown)
-		if err == nil {
-			err = a.do(r, s.fleet, config, reason)
-		}
-		return view{redirect: back}, err
+		return view{redirect: back}, s.doToCluster(r, &a, config)
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), azurePatience)
 	defer cancel()
 	c := &confirmation{
 		Question: a.label + " " + e.Title() + "?", Effect: a.effect, Button: a.label, Back: back, UID: config.UID,
-		Shown:   shown,
-		Refusal: s.clusterRefusal(ctx, config, now.Held, a.name),
+		AsksWhy: a.change == nil, Refusal: s.clusterRefusal(ctx, config, now.Held, a.name),
 	}
-	return c.view("clusters"), a.explain(ctx, s.fleet, config, c)
+	if a.change != nil {
+		proposal := s.fleet.Propose(ctx, config, a.change)
+		c.Preview = &proposal.Preview
+		c.Shown = proposal.Shown()
+	} else if a.name == approve {
+		c.Authors = now.Authors
+		c.Held, err = s.fleet.Held(ctx, config)
+		if c.Held == nil {
+			return view{}, cmp.Or(err, edit.ErrNothingHeld)
+		}
+	}
+	return c.view("clusters"), nil
+}
+
+func (s *site) doToCluster(r *http.Request, a *clusterAction, config *api.AKSClusterConfig) error {
+	shown := r.PostFormValue("shown")
+	reason, err := s.submitted(r, config.UID, shown)
+	switch {
+	case err != nil:
+		return err
+	case a.name == pause:
+		return s.fleet.Pause(r.Context(), config, reason)
+	case a.name == approve:
+		return s.fleet.Approve(r.Context(), config, edit.Approval{
+			Hash: r.PostFormValue("hash"), Now: r.PostFormValue("now") != "", Reason: reason,
+		})
+	}
+	err = s.fleet.Confirm(r.Context(), config, a.change, shown)
+	if errors.Is(err, edit.ErrChanged) {
+		return errOutOfDate
+	}
+	return err
 }

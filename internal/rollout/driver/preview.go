@@ -20,7 +20,7 @@ func (s Store) PreviewMember(ctx context.Context, r *v1alpha1.Rollout, config *a
 	if !p.Ready() {
 		return p
 	}
-	if tool := p.Manager(); tool != "" {
+	if tool := p.Manager(ctx); tool != "" {
 		p.Notes = append(p.Notes, "its spec seems to be managed by "+tool+". If that changes it back, the member fails")
 	}
 	now := configs.StatusOf(config)

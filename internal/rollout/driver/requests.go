@@ -57,7 +57,7 @@ func (s Store) previewRetry(ctx context.Context, r *v1alpha1.Rollout, which *v1a
 		return edit.Preview{Names: status.Names{Name: which.Name, ClusterName: which.ClusterName}, Error: err.Error()}
 	}
 	if _, overwritten, _ := m.Check(r); overwritten == "" {
-		return s.ProposeRetry(ctx, m.AKSClusterConfig).Preview
+		return s.Propose(ctx, m.AKSClusterConfig, edit.Retry{}).Preview
 	}
 	metav1.SetMetaDataAnnotation(&m.ObjectMeta, api.AnnotationRetry, "preview")
 	return s.ProposeFor(ctx, r, m.AKSClusterConfig).Preview

@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/parallel"
 	"github.com/aksflow/aksflow/internal/rollout"
@@ -32,7 +31,7 @@ func (d *Driver) takeTurns(ctx context.Context, r *v1alpha1.Rollout) error {
 		})
 		if failed := failure.Of(err); failed != nil {
 			rollout.Fail(&m, failed.Error())
-		} else if err != nil && !errors.Is(err, errNotNow) && !apierrors.IsConflict(err) {
+		} else if err != nil && !errors.Is(err, errNotNow) && !errors.Is(err, edit.ErrChanged) {
 			rollout.Note(&m, m.State, "it cannot be edited yet: "+err.Error())
 		}
 		return m

@@ -2,7 +2,6 @@ package edit
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -23,26 +22,27 @@ import (
 // A list that the spec lacks is started from what Azure has. Rancher's form shows
 // all of that, so whatever a first list leaves out would be removed.
 
-func (p *Proposal) changeTags(changes map[string]*string, live *aks.Cluster) {
+func (p *Proposal) changeTags(changes map[string]*string) {
 	if len(changes) == 0 {
 		return
 	} else if p.after.Tags == nil {
-		p.after.Tags = labels.Merge(nil, live.Tags)
+		p.after.Tags = labels.Merge(nil, p.live.Tags)
 	}
 	for _, key := range slices.Sorted(maps.Keys(changes)) {
 		same := func(other string) bool { return strings.EqualFold(other, key) }
 		maps.DeleteFunc(p.after.Tags, func(other, _ string) bool { return same(other) })
 		if value := changes[key]; value != nil {
-			p.after.Tags[key], p.named = *value, append(p.named, plan.TagField(key))
+			p.after.Tags[key] = *value
+			p.named = append(p.named, plan.TagField(key))
 		} else if !slices.ContainsFunc(p.config.Record.Owned.Tags, same) &&
-			slices.ContainsFunc(slices.Collect(maps.Keys(live.Tags)), same) {
+			slices.ContainsFunc(slices.Collect(maps.Keys(p.live.Tags)), same) {
 			// No spec has listed it, so no edit can drop it.
-			plan.Ask(&p.request, plan.TagField(key), p.after, &settings.Document{})
+			plan.Ask(&p.request, plan.TagField(key), p.after.Spec, &settings.Document{})
 		}
 	}
 }
 
-func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange, live *aks.Cluster) {
+func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange) {
 	normal := func(ranges []string) []string {
 		return aks.Normalize(api.Spec{AuthorizedIPRanges: ranges}).AuthorizedIPRanges
 	}
@@ -51,9 +51,9 @@ func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange, live *aks.Cluster) {
 	}
 	// A list replaces Azure's, so it starts from that one, with any edit that is still on its way.
 	set := func(ranges []string) sets.Set[string] { return sets.New(normal(ranges)...) }
-	listed, settled := set(p.after.AuthorizedIPRanges),
-		set(cmp.Or(record.Baseline(&p.config.Record), &api.Spec{}).AuthorizedIPRanges)
-	before := set(live.AuthorizedIPRanges)
+	listed := set(p.after.AuthorizedIPRanges)
+	settled := set(cmp.Or(record.Baseline(&p.config.Record), &api.Spec{}).AuthorizedIPRanges)
+	before := set(p.live.AuthorizedIPRanges)
 	if len(before) == 0 { // Those whom the spec lets in reach an open server too, and must not be locked out.
 		before = listed
 	} else if len(listed) > 0 {
@@ -61,36 +61,36 @@ func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange, live *aks.Cluster) {
 	}
 	after := before.Union(set(c.Add)).Difference(set(c.Remove))
 	if after.Equal(before) && !listed.HasAny(normal(c.Remove)...) &&
-		set(live.AuthorizedIPRanges).HasAll(normal(c.Add)...) {
+		set(p.live.AuthorizedIPRanges).HasAll(normal(c.Add)...) {
 		return
 	}
 	p.named = append(p.named, plan.IPRangesField)
-	if len(live.AuthorizedIPRanges) == 0 && len(after) > 0 {
+	if len(p.live.AuthorizedIPRanges) == 0 && len(after) > 0 {
 		p.Notes = append(p.Notes, "the API server is open to every address now. "+
 			"Afterwards only these ranges reach it, so make sure that Rancher and you are in them")
 	}
 	if gone := sets.List(listed.Difference(after).Difference(set(c.Remove))); len(gone) > 0 {
-		p.Notes = append(p.Notes, "somebody has removed "+strings.Join(gone,
-			", ")+" in Azure, so the spec loses that too. To keep it, add it with --add-ip")
+		p.note("somebody has removed %s in Azure, so the spec loses that too. To keep it, add it with --add-ip",
+			strings.Join(gone, ", "))
 	}
 	p.after.AuthorizedIPRanges = sets.List(after)
 }
 
-func (p *Proposal) changePools(c *v1alpha1.Change, live *aks.Cluster) error {
+func (p *Proposal) changePools(c *v1alpha1.Change) error {
 	if len(c.Pools)+len(c.AddPools)+len(c.RemovePools) > 0 && p.after.NodePools == nil {
-		for _, pool := range live.Pools {
+		for _, pool := range p.live.Pools {
 			p.after.NodePools = append(p.after.NodePools, *pool.DeepCopy())
 		}
 	}
 	for _, name := range c.RemovePools {
-		if !p.lists(name) && live.Pool(name) != nil {
-			return p.unlisted(name, live)
+		if !p.lists(name) && p.live.Pool(name) != nil {
+			return p.unlisted(name)
 		}
-		p.after.NodePools = slices.DeleteFunc(p.after.NodePools, func(pool api.NodePool) bool { return pool.Name == name })
+		p.dropPool(name)
 	}
 	for _, change := range c.Pools {
 		if name := change.Match.Name; name != "" && !p.lists(name) {
-			return p.unlisted(name, live)
+			return p.unlisted(name)
 		}
 		for i := range p.after.NodePools {
 			p.changePool(&p.after.NodePools[i], change)
@@ -102,15 +102,19 @@ func (p *Proposal) changePools(c *v1alpha1.Change, live *aks.Cluster) error {
 		}) {
 			p.named = append(p.named, plan.PoolField(pool.Name))
 			continue
-		} else if p.lists(pool.Name) || live.Pool(pool.Name) != nil {
+		} else if p.lists(pool.Name) || p.live.Pool(pool.Name) != nil {
 			return failure.Refused("the cluster has a node pool [%s] already", pool.Name)
 		}
 		// Rancher's form needs a mode and a version.
-		pool.Mode, pool.OrchestratorVersion = cmp.Or(pool.Mode, api.ModeUser),
-			cmp.Or(pool.OrchestratorVersion, live.KubernetesVersion)
+		pool.Mode = cmp.Or(pool.Mode, api.ModeUser)
+		pool.OrchestratorVersion = cmp.Or(pool.OrchestratorVersion, p.live.KubernetesVersion)
 		p.after.NodePools = append(p.after.NodePools, pool)
 	}
 	return nil
+}
+
+func (p *Proposal) dropPool(name string) {
+	p.after.NodePools = slices.DeleteFunc(p.after.NodePools, func(pool api.NodePool) bool { return pool.Name == name })
 }
 
 func matches(m v1alpha1.PoolMatch, pool *api.NodePool) bool {
@@ -122,12 +126,14 @@ func (p *Proposal) changePool(pool *api.NodePool, c v1alpha1.PoolChange) {
 		return
 	}
 	if c.Set.Count != nil && ptr.Deref(pool.EnableAutoScaling, false) {
-		p.Notes = append(p.Notes, fmt.Sprintf("node pool [%s] autoscales, so its count is left alone", pool.Name))
+		p.note("node pool [%s] autoscales, so its count is left alone", pool.Name)
 	} else if c.Set.Count != nil {
-		pool.Count, p.named = c.Set.Count, append(p.named, plan.PoolField(pool.Name, plan.CountName))
+		pool.Count = c.Set.Count
+		p.named = append(p.named, plan.PoolField(pool.Name, plan.CountName))
 	}
 	if c.Set.VMSize != "" {
-		pool.VMSize, p.named = c.Set.VMSize, append(p.named, plan.PoolField(pool.Name, plan.SizeName))
+		pool.VMSize = c.Set.VMSize
+		p.named = append(p.named, plan.PoolField(pool.Name, plan.SizeName))
 	}
 }
 
@@ -143,9 +149,40 @@ func (p *Proposal) lists(name string) bool {
 	return plan.FindPool(p.after.NodePools, name) != nil
 }
 
-func (p *Proposal) unlisted(name string, live *aks.Cluster) error {
-	if live.Pool(name) != nil {
+func (p *Proposal) unlisted(name string) error {
+	if p.live.Pool(name) != nil {
 		return failure.Refused("the spec does not list node pool [%s]. Run aksflow adopt %s %[1]s first", name, p.Name)
 	}
-	return failure.Refused("the cluster has no node pool [%s]; it has %s", name, strings.Join(live.PoolNames(), ", "))
+	return failure.Refused("the cluster has no node pool [%s]; it has %s", name, strings.Join(p.live.PoolNames(), ", "))
+}
+
+func (p *Proposal) raise(to string, drifted []api.Field) {
+	raise := func(field api.Field, version *string, running string) {
+		if !aks.Rises(running, to) {
+			return
+		}
+		p.named = append(p.named, field)
+		// A later version in the spec stays if it is on its way, but not if it is drift, which nobody has asked for.
+		if *version == "" || aks.Rises(*version, to) || slices.Contains(drifted, field) {
+			*version = to
+		}
+	}
+	raise(plan.VersionField, &p.after.KubernetesVersion, p.live.KubernetesVersion)
+	unlisted := p.live.PoolNames()
+	for i := range p.after.NodePools {
+		want := &p.after.NodePools[i]
+		if p.vanished(want.Name) {
+			continue
+		}
+		raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion,
+			cmp.Or(p.live.Pool(want.Name), &aks.Pool{}).OrchestratorVersion)
+		unlisted = slices.DeleteFunc(unlisted, func(name string) bool { return name == want.Name })
+	}
+	for _, name := range unlisted {
+		if running := p.live.Pool(name).OrchestratorVersion; aks.Rises(running, to) &&
+			plan.FindPool(p.before.NodePools, name) == nil {
+			p.note("the spec does not list node pool [%s], so its version is not raised. "+
+				"To list it, run aksflow adopt %s %[1]s", name, p.Name)
+		}
+	}
 }

@@ -3,6 +3,7 @@ package edit
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -19,15 +20,12 @@ import (
 func (p *Proposal) changePolicies(policies map[string]*string) {
 	for short, value := range policies {
 		name := api.AnnotationPrefix + short
-		own, has := p.config.Annotations[name]
 		if name == api.AnnotationFreeze && value != nil && !strings.EqualFold(strings.TrimSpace(*value), policy.NoFreeze) {
-			value = new(policy.AddFreeze(own, *value))
+			value = new(policy.AddFreeze(p.before.onConfig[name], *value))
 		}
-		if value == nil && has || value != nil && own != *value {
-			p.onConfig[name] = value
-		}
-		if _, inherited := p.config.Record.Inherited[name]; inherited && value == nil && !p.config.Deleting() {
-			p.onRancher[name] = nil
+		p.after.onConfig.set(name, value)
+		if value == nil && !p.config.Deleting() {
+			delete(p.after.onRancher, name)
 		}
 	}
 }
@@ -54,7 +52,8 @@ func (p *Proposal) changeSettings(c *v1alpha1.Change) error {
 		doc = doc.Without(path)
 	}
 	p.named = append(p.named, plan.SettingFields(&more, p.after.NodePools)...)
-	if doc = doc.With(more); doc.String() == pol.Settings.String() {
+	doc = doc.With(more)
+	if doc.String() == pol.Settings.String() {
 		return nil
 	}
 	pools := map[string]json.RawMessage{}
@@ -64,7 +63,8 @@ func (p *Proposal) changeSettings(c *v1alpha1.Change) error {
 		}
 	}
 	back, lost := pol.Settings.Restoring(more, p.live.Document, pools)
-	if p.lost = lost; back.String() != pol.Settings.String() {
+	p.lost = lost
+	if back.String() != pol.Settings.String() {
 		p.earlierSettings = asYAML(back)
 	}
 	p.setSettings(doc)
@@ -73,9 +73,9 @@ func (p *Proposal) changeSettings(c *v1alpha1.Change) error {
 
 func (p *Proposal) setSettings(doc settings.Document) {
 	if _, own := p.config.Annotations[api.AnnotationSettings]; own {
-		p.onConfig[api.AnnotationSettings] = asYAML(doc)
+		p.after.onConfig.set(api.AnnotationSettings, asYAML(doc))
 	} else {
-		p.annotateBesideSpec(api.AnnotationSettings, asYAML(doc))
+		p.besideSpec().set(api.AnnotationSettings, asYAML(doc))
 	}
 }
 
@@ -86,4 +86,26 @@ func asYAML(doc settings.Document) *string {
 	}
 	written, _ := yaml.JSONToYAML([]byte(doc.String())) // A document is always valid JSON.
 	return new(string(written))
+}
+
+func (p *Proposal) changeImages(c *v1alpha1.Change) {
+	var only []string
+	pools := p.before.NodePools
+	if pools == nil { // It is a first list.
+		pools = p.after.NodePools
+	}
+	for _, pool := range pools {
+		if c.NodeImage == "" && slices.ContainsFunc(c.Pools, func(change v1alpha1.PoolChange) bool {
+			return change.Set.NodeImage != "" && matches(change.Match, &pool)
+		}) {
+			only = append(only, pool.Name)
+		}
+	}
+	switch request := policy.ImageRequest(only, newRequest()); {
+	case c.NodeImage == "" && only == nil:
+	case !p.after.sameSpec(p.before): // Or a pool would be rolled for its image, and then for its version.
+		p.besideSpec()[api.AnnotationNodeImage] = request
+	default:
+		p.after.onConfig[api.AnnotationNodeImage] = request
+	}
 }

@@ -1,0 +1,148 @@
+package edit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/settings"
+	"github.com/aksflow/aksflow/internal/status"
+)
+
+// Set edits the spec and the annotations where they are owned.
+type Set struct {
+	*v1alpha1.Change
+	// Attended says that a person sees the preview and confirms it, which is then leave to delete the pools in it.
+	Attended bool
+
+	// drifted lists the named fields that an earlier plan has found to be drift.
+	drifted []api.Field
+}
+
+func (s Set) draft(ctx context.Context, p *Proposal) error {
+	if err := CheckChange(s.Change); err != nil {
+		return failure.Refused("%v", err)
+	}
+	p.changePolicies(withRemovals(s.Policies, s.RemovePolicies))
+	if p.config.Deleting() && onlyPolicies(*s.Change) { // That is how a held or refused deletion is decided.
+		p.urgent = true
+		return nil
+	}
+	if err := p.startEdit(ctx); err != nil {
+		return err
+	}
+	if s.Attended {
+		p.confirmDeletions(s.RemovePools)
+	}
+	p.changeTags(withRemovals(s.Tags, s.RemoveTags))
+	p.changeIPRanges(s.IPRanges)
+	if err := p.changePools(s.Change); err != nil {
+		return err
+	}
+	if s.KubernetesVersion != "" {
+		p.raise(s.KubernetesVersion, s.drifted)
+	}
+	p.changeImages(s.Change)
+	if err := p.changeSettings(s.Change); err != nil {
+		return err
+	}
+	pol := p.configAt(p.after).Policy()
+	for _, field := range s.drifted {
+		plan.Ask(&p.request, field, p.after.Spec, &pol.Settings)
+	}
+	return nil
+}
+
+func (s Set) review(ctx context.Context, p *Proposal) {
+	// Where the spec has the value already and Azure does not, there is no edit, so the field must be asked for.
+	drifted := slices.DeleteFunc(p.named, func(field api.Field) bool { return !p.finds(field) })
+	if len(drifted) > 0 && s.drifted == nil {
+		*p = *p.editor.Propose(ctx, p.config.AKSClusterConfig, Set{s.Change, s.Attended, drifted})
+		p.change = s
+		return
+	}
+	// A request for images is no change by itself.
+	lasting := slices.DeleteFunc(slices.Collect(maps.Keys(p.before.patchTo(p.after))), policy.IsRequest)
+	rollsImages := asksForImages(s.Change) &&
+		slices.ContainsFunc(p.Steps, func(step status.Step) bool { return step.Kind == plan.UpgradeNodeImage })
+	if p.Ready() && p.after.sameSpec(p.before) && len(lasting)+len(p.request.Apply) == 0 && !rollsImages {
+		p.Needless = "there is nothing to change"
+		p.Notes = append(p.Notes, p.Drift...)
+	}
+}
+
+func onlyPolicies(c v1alpha1.Change) bool {
+	c.Policies, c.RemovePolicies = nil, nil
+	return reflect.ValueOf(c).IsZero()
+}
+
+func asksForImages(c *v1alpha1.Change) bool {
+	return c.NodeImage != "" ||
+		slices.ContainsFunc(c.Pools, func(pool v1alpha1.PoolChange) bool { return pool.Set.NodeImage != "" })
+}
+
+func (p *Proposal) finds(field api.Field) bool {
+	return slices.ContainsFunc(p.findings, func(f plan.Finding) bool { return f.Field == field })
+}
+
+func (p *Proposal) confirmDeletions(pools []string) {
+	for _, pool := range pools {
+		if p.live.Pool(pool) != nil && !plan.IsOurs(&p.config.Record, pool) {
+			p.request.Delete = append(p.request.Delete, pool)
+			p.Notes = append(p.Notes, plan.NotOurs(pool)+". Going ahead approves its deletion")
+		}
+	}
+}
+
+// startEdit prepares an edit of the spec that depends on what Azure has.
+func (p *Proposal) startEdit(ctx context.Context) error {
+	if err := p.checkEditable(ctx); err != nil {
+		return err
+	}
+	return p.readLive(ctx)
+}
+
+// CheckChange finds what is wrong with a change whatever the cluster.
+func CheckChange(c *v1alpha1.Change) error {
+	for short, value := range withRemovals(c.Policies, c.RemovePolicies) {
+		name := api.AnnotationPrefix + short
+		if !slices.Contains(policy.Settable, short) {
+			return fmt.Errorf("there is no policy %q. aksflow status CLUSTER lists them", short)
+		} else if value == nil {
+			continue
+		}
+		if _, err := policy.Parse(map[string]string{name: *value}, nil); err != nil {
+			return err
+		}
+	}
+	for _, name := range c.DropSettings {
+		if _, err := settings.ParsePath(name); err != nil {
+			return err
+		}
+	}
+	_, err := settingsOf(c)
+	return err
+}
+
+func settingsOf(c *v1alpha1.Change) (settings.Document, error) {
+	return settings.Parse(string(cmp.Or(c.Settings, &runtime.RawExtension{}).Raw))
+}
+
+func withRemovals(values map[string]*string, removed []string) map[string]*string {
+	all := map[string]*string{}
+	for _, name := range removed {
+		all[name] = nil
+	}
+	maps.Copy(all, values)
+	return all
+}
