@@ -21,8 +21,11 @@ var (
 	BalancerSKUs = []string{"standard", "basic"}
 	PoolModes    = []string{api.ModeSystem, api.ModeUser, "Gateway"}
 	DiskTypes    = []string{"Managed", "Ephemeral"}
-	OSTypes      = []string{"Linux", "Windows"}
+	OSTypes      = []string{"Linux", Windows}
 )
+
+// Windows is the OS type whose pools have rules of their own.
+const Windows = "Windows"
 
 // Normalize returns the spec in one spelling and order, without the fields that
 // have no effect.

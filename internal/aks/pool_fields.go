@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/aksflow/aksflow/api"
 )
 
@@ -120,21 +122,39 @@ func (t FieldTable) Has(name string) bool {
 	return slices.ContainsFunc(t, func(f poolField) bool { return f.name == name })
 }
 
+// Named returns the fields of those names.
+func (t FieldTable) Named(names ...string) FieldTable {
+	return t.Where(func(name string) bool { return slices.Contains(names, name) })
+}
+
+// Copy gives a pool these fields of another.
+func (t FieldTable) Copy(to *api.NodePool, from api.NodePool) {
+	for _, f := range t {
+		f.value.copy(to, &from)
+	}
+}
+
 // Pick returns a pool that has only these fields of another.
 func (t FieldTable) Pick(from api.NodePool) (picked api.NodePool) {
-	for _, f := range t {
-		f.value.copy(&picked, &from)
-	}
+	t.Copy(&picked, from)
 	return picked
+}
+
+// Overlay is Copy for the fields that the other pool sets. A disk size of 0 sets none.
+func (t FieldTable) Overlay(to *api.NodePool, from api.NodePool) {
+	if ptr.Deref(from.OSDiskSizeGB, 0) == 0 {
+		from.OSDiskSizeGB = nil
+	}
+	for _, f := range t {
+		if f.value.send(&PoolEdit{NodePool: from}, &Pool{}) != nil {
+			f.value.copy(to, &from)
+		}
+	}
 }
 
 // ClearForSpot unsets the fields that a Spot pool may not have.
 func (t FieldTable) ClearForSpot(pool *api.NodePool) {
-	for _, f := range t {
-		if f.notOnSpot {
-			f.value.copy(pool, &api.NodePool{})
-		}
-	}
+	slices.DeleteFunc(slices.Clone(t), func(f poolField) bool { return !f.notOnSpot }).Copy(pool, api.NodePool{})
 }
 
 // changes lists what the edit would still change in these fields.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -76,7 +76,7 @@ func (p *printer) versions(all []fleet.Versions) {
 			age = fmt.Sprintf("%dd", int(time.Since(v.OldestImageDate).Hours()/24))
 		}
 		support := orDash(string(v.Support))
-		if v.Support == plan.SupportEnded {
+		if v.Support == aks.SupportEnded {
 			support.color = red
 		}
 		rows = append(rows, []painted{

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -21,9 +21,9 @@ type Versions struct {
 	OldestImage     string    `json:"oldestImage,omitempty"`
 	OldestImageDate time.Time `json:"oldestImageDate,omitzero"`
 	// Support is that of the control plane's version.
-	Support  plan.Support      `json:"support,omitempty"`
-	Upgrades []string          `json:"upgrades,omitempty"`
-	Retiring []plan.Retirement `json:"retiring,omitempty"`
+	Support  aks.Support      `json:"support,omitempty"`
+	Upgrades []string         `json:"upgrades,omitempty"`
+	Retiring []aks.Retirement `json:"retiring,omitempty"`
 	// Error is why the cluster could not be read.
 	Error string `json:"error,omitempty"`
 }
@@ -52,10 +52,10 @@ func (f *Fleet) readVersions(ctx context.Context, object *api.AKSClusterConfig, 
 	if live == nil {
 		return cmp.Or(err, errors.New("the cluster does not exist in Azure"))
 	}
-	v.Seen, v.Retiring = status.SeenOf(live.Seen()), plan.Retiring(live)
-	v.Support, v.Upgrades = plan.Outlook(live, az.Region(ctx, live.ResourceLocation, time.Hour))
+	v.Seen, v.Retiring = status.SeenOf(live.Seen()), aks.Retiring(live)
+	v.Support, v.Upgrades = aks.Outlook(live, az.Region(ctx, live.ResourceLocation, time.Hour))
 	for _, pool := range live.Pools {
-		if built := plan.ImageDate(pool.NodeImage); !built.IsZero() &&
+		if built := aks.ImageDate(pool.NodeImage); !built.IsZero() &&
 			(v.OldestImage == "" || built.Before(v.OldestImageDate)) {
 			v.OldestImage, v.OldestImageDate = pool.NodeImage, built
 		}

@@ -1,7 +1,9 @@
 package inputs
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
@@ -19,51 +21,21 @@ const budgetsTimeout = 5 * time.Second
 // maxBudgets bounds the names that the record keeps for one pool.
 const maxBudgets = 20
 
-// Make reads from Azure what else the plan needs, and makes it. With budgets, it also looks inside the cluster.
+// Make makes the plan, and reads from Azure what that needs. With budgets, it also looks inside the cluster.
 func Make(ctx context.Context, az *azure.Client, in plan.Input, budgets bool) (_ Result, err error) {
 	in.Now = time.Now()
-	need := plan.Needs(in)
-	if need.Logs {
-		// Unless this update has to make the logs arrive, the rules are only news.
-		if in.Logs, err = az.Logs(ctx, in.ID); err != nil && in.Record.ConnectLogs {
-			return Result{}, err
-		}
-	}
-	if need.Maintenance {
-		if in.Maintenance, err = az.Maintenance(ctx, in.ID); err != nil {
-			return Result{}, err
-		}
-	}
-	if in.Earlier, err = earlierVersions(ctx, az, in.ID, need.Earlier); err != nil {
-		return Result{}, err
-	}
-	if in.LatestImages, err = latestImages(ctx, az, in.ID, need.Images); err != nil {
-		return Result{}, err
-	}
-	location := aks.Normalize(in.Spec).ResourceLocation
-	if in.Observed != nil {
-		location = in.Observed.ResourceLocation
-	}
+	r := &reader{ctx: ctx, az: az, in: &in, readsBudgets: budgets}
 	result := Result{Observed: in.Observed}
+	result.Plan, result.Record, err = plan.MakeReading(in, r)
+
 	// An edit is never stopped on old news: its version may have just been released, or its quota raised.
-	for _, recheck := range []bool{false, true} {
-		if need.Region {
-			in.Region = az.Region(ctx, location, map[bool]time.Duration{false: time.Hour, true: 30 * time.Second}[recheck])
-		}
-		steps := plan.Needs(in) // What the steps need is known only now that they are.
-		in.Facts = az.Facts(ctx, in.ID, in.Observed != nil, location, steps.Facts, recheck)
-		if budgets && in.Budgets == nil && len(steps.Drains) > 0 {
-			in.Budgets = blockingBudgets(ctx, az, &in, steps.Drains)
-		}
-		if ctx.Err() != nil {
-			return Result{}, context.Cause(ctx)
-		}
-		in.Now = time.Now()
-		result.Plan, result.Record, err = plan.Make(in)
-		if stopped := err != nil && need.Region ||
-			result.Hold != nil && result.Hold.Outcome == api.OutcomeBlocked; !stopped {
-			break
-		}
+	stopped := err != nil && r.region != nil || result.Hold != nil && result.Hold.Outcome == api.OutcomeBlocked
+	if stopped && r.err == nil {
+		r.recheck, r.region = true, nil
+		result.Plan, result.Record, err = plan.MakeReading(in, r)
+	}
+	if err := cmp.Or(r.err, context.Cause(ctx)); err != nil {
+		return Result{}, err
 	}
 	if in.Observed != nil && plan.Recognizes(&result.Record, in.Observed) {
 		record.See(&result.Record, in.Observed.Seen())
@@ -71,27 +43,84 @@ func Make(ctx context.Context, az *azure.Client, in plan.Input, budgets bool) (_
 	return result, err
 }
 
-func earlierVersions(
-	ctx context.Context, az *azure.Client, id aks.ID, pools []string,
-) (_ map[string][]aks.EarlierVersion, err error) {
-	earlier := map[string][]aks.EarlierVersion{}
-	for _, pool := range pools {
-		if earlier[pool], err = az.EarlierVersions(ctx, id, pool); err != nil {
-			return nil, err
-		}
-	}
-	return earlier, nil
+// reader answers the planner from Azure, for one call of [Make].
+type reader struct {
+	ctx          context.Context
+	az           *azure.Client
+	in           *plan.Input
+	readsBudgets bool
+	// recheck says that cached answers must be recent.
+	recheck bool
+
+	region   *aks.Region
+	logs     *aks.Logs
+	readLogs bool
+	budgets  map[string][]string
+	// err is the first failure of a read that no plan can do without.
+	err error
 }
 
-// latestImages leaves out what Azure will not tell.
-func latestImages(ctx context.Context, az *azure.Client, id aks.ID, pools []string) (_ map[string]string, err error) {
-	latest := map[string]string{}
-	for _, pool := range pools {
-		if latest[pool], err = az.LatestImage(ctx, id, pool); err != nil && failure.Of(err) == nil {
-			return nil, err
+func (r *reader) location() string {
+	if r.in.Observed != nil {
+		return r.in.Observed.ResourceLocation
+	}
+	return aks.NormalizeRegion(r.in.Spec.ResourceLocation)
+}
+
+func (r *reader) ReadRegion() aks.Region {
+	maxAge := time.Hour
+	if r.recheck {
+		maxAge = 30 * time.Second
+	}
+	if r.region == nil {
+		r.region = new(r.az.Region(r.ctx, r.location(), maxAge))
+	}
+	return *r.region
+}
+
+func (r *reader) ReadLogs() *aks.Logs {
+	if !r.readLogs {
+		logs, err := r.az.Logs(r.ctx, r.in.ID)
+		r.logs, r.readLogs = logs, true
+		if r.in.Record.ConnectLogs { // Unless this update has to make the logs arrive, the rules are only news.
+			r.err = cmp.Or(r.err, err)
 		}
 	}
-	return latest, nil
+	return r.logs
+}
+
+func (r *reader) ReadMaintenance() map[string]json.RawMessage {
+	all, err := r.az.Maintenance(r.ctx, r.in.ID)
+	r.err = cmp.Or(r.err, err)
+	return all
+}
+
+func (r *reader) ReadEarlier(pool string) []aks.EarlierVersion {
+	earlier, err := r.az.EarlierVersions(r.ctx, r.in.ID, pool)
+	r.err = cmp.Or(r.err, err)
+	return earlier
+}
+
+func (r *reader) ReadLatestImage(pool string) string {
+	if r.err != nil {
+		return "" // Each further pool would only wait for the same failure.
+	}
+	image, err := r.az.LatestImage(r.ctx, r.in.ID, pool)
+	if failure.Of(err) == nil { // What Azure refuses to tell is left to it.
+		r.err = err
+	}
+	return image
+}
+
+func (r *reader) ReadFacts(need aks.FactNeed) aks.Facts {
+	return r.az.Facts(r.ctx, r.in.ID, r.in.Observed != nil, r.location(), need, r.recheck)
+}
+
+func (r *reader) ReadBudgets(pools []string) map[string][]string {
+	if r.readsBudgets && r.budgets == nil {
+		r.budgets = blockingBudgets(r.ctx, r.az, r.in, pools)
+	}
+	return r.budgets
 }
 
 // blockingBudgets gives a preview that cannot reach the cluster what the worker last saw.
@@ -110,4 +139,16 @@ func blockingBudgets(ctx context.Context, az *azure.Client, in *plan.Input, pool
 		blocking[pool] = names[:min(len(names), maxBudgets)]
 	}
 	return blocking
+}
+
+func earlierVersions(
+	ctx context.Context, az *azure.Client, id aks.ID, pools []string,
+) (_ map[string][]aks.EarlierVersion, err error) {
+	earlier := map[string][]aks.EarlierVersion{}
+	for _, pool := range pools {
+		if earlier[pool], err = az.EarlierVersions(ctx, id, pool); err != nil {
+			return nil, err
+		}
+	}
+	return earlier, nil
 }

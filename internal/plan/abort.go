@@ -10,12 +10,12 @@ import (
 
 // aborts returns a step for each operation of aksflow's that is to be aborted. No
 // other step goes with them, and no pause, approval or window holds them.
-func (p *planner) aborts() (steps []Step) {
-	for _, w := range p.Record.Pending {
-		if w.State == api.WriteAborting && !p.coveredByAnother(w) {
+func (sit *situation) aborts() (steps []Step) {
+	for _, w := range sit.Record.Pending {
+		if w.State == api.WriteAborting && !sit.coveredByAnother(w) {
 			steps = append(steps, Step{
 				Kind: AbortOperation, Action: "abort the operation on " + aks.ResourceName(w.Pool), Risk: api.RiskHarmless,
-				Pool: aks.PoolEdit{NodePool: api.NodePool{Name: w.Pool}},
+				Pool: emptyEdit(w.Pool),
 			})
 		}
 	}
@@ -23,11 +23,11 @@ func (p *planner) aborts() (steps []Step) {
 }
 
 // coveredByAnother reports whether a resource is busy only because another one is.
-func (p *planner) coveredByAnother(w api.Pending) bool {
+func (sit *situation) coveredByAnother(w api.Pending) bool {
 	if w.Pool != "" {
-		return w.Step == string(CreateCluster) && p.Observed.State.Busy()
+		return w.Step == string(CreateCluster) && sit.Observed.State.Busy()
 	}
-	return p.Observed.State == aks.Updating && slices.ContainsFunc(p.Record.Pending, func(other api.Pending) bool {
+	return sit.Observed.State == aks.Updating && slices.ContainsFunc(sit.Record.Pending, func(other api.Pending) bool {
 		return other.Pool != "" && other.State == api.WriteAborting && other.Step != string(CreateCluster)
 	})
 }

@@ -1,13 +1,13 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -20,84 +20,99 @@ type QuotaNeed struct {
 	VCPUs, Free int64
 }
 
-// check keeps back what must not start while a check fails. If all of that is held anyway, the failure is only a note.
-func (p *planner) check(plan *Plan) {
-	if p.Policy.NoChecks || slices.ContainsFunc(plan.Steps(), func(s Step) bool { return s.Kind.SwitchesPower() }) {
-		return
+// checker holds steps against the facts.
+type checker struct {
+	*situation
+	facts aks.Facts
+}
+
+// check finishes the plan: it keeps back what must not start while a check fails, and adds its notes to the report.
+// If all of that is held anyway, the failure is only a note.
+func check(sit *situation, all stages, allowed schedule, report api.Report) Plan {
+	k := checker{situation: sit}
+	awake, _ := all.split(func(s *Step) bool { return s.awaitedStart() == nil && !s.Kind.SwitchesPower() })
+	var failed []string
+	var quotas []QuotaNeed
+	if switches := len(allowed.going) > 0 && allowed.going[0][0].Kind.SwitchesPower(); !k.Policy.NoChecks && !switches {
+		load := k.loadOf(awake)
+		k.facts = k.azure.ReadFacts(load.need)
+		failed, quotas = k.failedChecks(load), k.quotaNeeds(load)
 	}
-	stages, _ := split(p.stages, func(s Step) bool { return !s.asleep })
-	failures := p.failedChecks(stages)
-	if plan.Needs = p.needs; len(failures) == 0 {
-		return
-	}
-	// Harmless steps go ahead, as many as pass the checks together. So does scaling down, which may be the cure.
-	var passing [][]Step
-	going, kept := split(plan.Stages, func(s Step) bool {
-		mild := s.Risk == api.RiskHarmless || s.Risk == api.RiskDisrupts && s.Kind == UpdatePool
-		passes := mild && !s.dependent && len(p.failedChecks(append(slices.Clip(passing), []Step{s}))) == 0
-		if passes {
-			passing = append(passing, []Step{s})
+	if len(failed) > 0 && !k.keepBack(&allowed, failed) {
+		for _, one := range failed {
+			report.Notes = append(report.Notes, "a check would stop the held steps now: "+one)
 		}
-		return passes
+	}
+	report.Notes = slices.Concat(report.Notes, k.budgetNotes(slices.Concat(awake...)), k.Policy.Ignored)
+	if window := k.Policy.Window; window != nil {
+		report.Notes = appendNew(report.Notes, window.Warning)
+	}
+	plan := allowed.plan()
+	plan.Needs, plan.Report = quotas, report
+	return plan
+}
+
+// keepBack holds steps for the failed checks, and reports whether there were any to hold.
+// Harmless steps go ahead, as many as pass the checks together. So does scaling down, which may be the cure.
+func (k *checker) keepBack(allowed *schedule, failed []string) bool {
+	var passing stages
+	going, kept := allowed.going.split(func(s *Step) bool {
+		mild := s.Risk == api.RiskHarmless || s.Risk == api.RiskDisrupts && s.Kind == UpdatePool
+		with := append(slices.Clip(passing), []*Step{s})
+		if !mild || s.dependent() || len(k.failedChecks(k.loadOf(with))) > 0 {
+			return false
+		}
+		passing = with
+		return true
 	})
 	if len(kept) == 0 {
-		for _, failure := range failures {
-			p.report.Notes = append(p.report.Notes, "a check would stop the held steps now: "+failure)
-		}
-		return
+		return false
 	}
-	plan.Stages, plan.Hold = going, cmp.Or(plan.Hold, &Hold{})
-	plan.Hold.Steps, plan.Hold.Outcome = append(kept, plan.Hold.Steps...), api.OutcomeBlocked
-	plan.Hold.Failure = fmt.Sprintf(
-		"a check before the first write failed: %s. aksflow checks again by itself. If the check is wrong, %s",
-		strings.Join(failures, "; "), "set the annotation "+api.AnnotationPreflight+" to off on the config")
+	allowed.going, allowed.held = going, append(kept, allowed.held...)
+	allowed.why.Outcome = api.OutcomeBlocked
+	allowed.why.Failure = fmt.Sprintf("a check before the first write failed: %s. aksflow checks again by itself. "+
+		"If the check is wrong, set the annotation %s to off on the config",
+		strings.Join(failed, "; "), api.AnnotationPreflight)
+	return true
 }
 
 // failedChecks returns a sentence with the numbers and the remedy for each check that the steps fail.
-func (p *planner) failedChecks(stages [][]Step) (failures []string) {
-	f := p.footprint()
-	var lasting []nodes
-	var touchesNodes bool
-	quotas, addresses := map[string]int64{}, map[string]int64{}
-	for _, stage := range stages {
-		var meanwhile []nodes
-		for _, step := range stage {
-			d := f.apply(step)
-			lasting, meanwhile = append(lasting, d.lasting...), append(meanwhile, d.meanwhile...)
-			for _, pool := range d.newPools {
-				failures = append(failures, p.checkSize(pool)...)
-			}
-			adds := slices.ContainsFunc(slices.Concat(d.lasting, d.meanwhile, d.newPools),
-				func(n nodes) bool { return n.count > 0 })
-			p.need.Facts.Nodes = p.need.Facts.Nodes || adds || d.newPools != nil
-			touchesNodes = touchesNodes || adds || d.meanwhile != nil
-		}
-		p.notePeaks(slices.Concat(lasting, meanwhile), quotas, addresses)
+func (k *checker) failedChecks(l load) (failed []string) {
+	for _, pool := range l.newPools {
+		failed = append(failed, k.checkSize(pool)...)
 	}
-	p.needs = nil
-	for _, name := range keys(quotas) {
-		quota, known := p.Facts.Quotas[name]
-		if known && quotas[name] > 0 {
-			p.needs = append(p.needs, QuotaNeed{
-				Quota: fmt.Sprintf("%s in %s of subscription %s", quota.Name, p.location(), p.ID.Subscription),
-				VCPUs: quotas[name], Free: max(quota.Free, 0),
-			})
-		}
-		if known && quotas[name] > max(quota.Free, 0) {
-			failures = append(failures, fmt.Sprintf("the update needs %d more vCPUs of %s in %s; %d are free. "+
+	cores := l.peaks(k.addCores)
+	for _, name := range keys(cores) {
+		if quota, known := k.facts.Quotas[name]; known && cores[name] > max(quota.Free, 0) {
+			failed = append(failed, fmt.Sprintf("the update needs %d more vCPUs of %s in %s; %d are free. "+
 				"Raise that quota, or ask for fewer nodes or a lower maxSurge",
-				quotas[name], quota.Name, p.location(), max(quota.Free, 0)))
+				cores[name], quota.Name, k.location(), max(quota.Free, 0)))
 		}
 	}
+	addresses := l.peaks(func(sums map[string]int64, n nodes) {
+		sums[strings.ToLower(n.subnet)] += n.count * n.addresses
+	})
 	for _, subnet := range keys(addresses) {
-		if free, known := p.Facts.FreeAddresses[subnet]; known && addresses[subnet] > max(free, 0) {
-			failures = append(failures, fmt.Sprintf("the update needs %d more addresses in subnet %s; %d are free. "+
+		if free, known := k.facts.FreeAddresses[subnet]; known && addresses[subnet] > max(free, 0) {
+			failed = append(failed, fmt.Sprintf("the update needs %d more addresses in subnet %s; %d are free. "+
 				"Free some, or ask for fewer nodes, a lower maxSurge or another subnet",
 				addresses[subnet], path.Base(subnet), max(free, 0)))
 		}
 	}
-	p.need.Facts.Locks, p.need.Facts.Rights = p.need.Facts.Locks || touchesNodes, p.need.Facts.Rights || touchesNodes
-	return slices.Compact(slices.Concat(failures, p.checkAccess(slices.Concat(stages...))))
+	return slices.Compact(append(failed, k.checkAccess(l.steps)...))
+}
+
+func (k *checker) quotaNeeds(l load) (needs []QuotaNeed) {
+	cores := l.peaks(k.addCores)
+	for _, name := range keys(cores) {
+		if quota, known := k.facts.Quotas[name]; known && cores[name] > 0 {
+			needs = append(needs, QuotaNeed{
+				Quota: fmt.Sprintf("%s in %s of subscription %s", quota.Name, k.location(), k.ID.Subscription),
+				VCPUs: cores[name], Free: max(quota.Free, 0),
+			})
+		}
+	}
+	return needs
 }
 
 // The region's totals. Spot nodes count towards their own and towards no other quota.
@@ -106,55 +121,43 @@ const (
 	spotCores    = "lowprioritycores"
 )
 
-// notePeaks raises the highest need for each quota and each subnet to that of these changes together.
-func (p *planner) notePeaks(changes []nodes, quotas, addresses map[string]int64) {
-	cores, taken := map[string]int64{}, map[string]int64{}
-	for _, n := range changes {
-		size := p.Facts.Sizes[strings.ToLower(n.size)]
-		if n.spot {
-			cores[spotCores] += n.count * size.VCPUs
-		} else {
-			cores[regularCores] += n.count * size.VCPUs
-			cores[strings.ToLower(size.Family)] += n.count * size.VCPUs
-		}
-		if taken[strings.ToLower(n.subnet)] += n.count * n.addresses; n.subnet != "" && n.count > 0 {
-			p.need.Facts.Networks = union(p.need.Facts.Networks, []string{path.Dir(path.Dir(n.subnet))})
-		}
-	}
-	for name, n := range cores {
-		quotas[name] = max(quotas[name], n)
-	}
-	for subnet, n := range taken {
-		addresses[subnet] = max(addresses[subnet], n)
+// addCores counts the nodes towards each of their quotas.
+func (k *checker) addCores(sums map[string]int64, n nodes) {
+	size := k.facts.Sizes[strings.ToLower(n.size)]
+	if n.spot {
+		sums[spotCores] += n.count * size.VCPUs
+	} else {
+		sums[regularCores] += n.count * size.VCPUs
+		sums[strings.ToLower(size.Family)] += n.count * size.VCPUs
 	}
 }
 
-func (p *planner) location() string {
-	if p.Observed != nil {
-		return p.Observed.ResourceLocation
+func (k *checker) location() string {
+	if k.Observed != nil {
+		return k.Observed.ResourceLocation
 	}
-	return p.spec.ResourceLocation
+	return k.spec.ResourceLocation
 }
 
-func (p *planner) checkSize(pool nodes) []string {
-	size, offered := p.Facts.Sizes[strings.ToLower(pool.size)]
+func (k *checker) checkSize(pool nodes) []string {
+	size, offered := k.facts.Sizes[strings.ToLower(pool.size)]
 	missing := keep(pool.zones, func(zone string) bool { return !slices.Contains(size.Zones, zone) })
 	switch {
-	case p.Facts.Sizes == nil || pool.size == "":
+	case k.facts.Sizes == nil || pool.size == "":
 	case !offered:
 		return []string{
 			fmt.Sprintf("region %s has no VM size %s. Choose one from az vm list-skus --location %[1]s",
-				p.location(), pool.size),
+				k.location(), pool.size),
 		}
 	case size.Restricted:
 		return []string{
 			fmt.Sprintf("the subscription may not use the VM size %s in %s. Choose another, or ask Azure support for it",
-				pool.size, p.location()),
+				pool.size, k.location()),
 		}
 	case len(missing) > 0:
 		return []string{fmt.Sprintf(
 			"the subscription has the VM size %s in %s of %s, and not in %s. Choose other zones or another size",
-			pool.size, zoneList(size.Zones), p.location(), zoneList(missing))}
+			pool.size, zoneList(size.Zones), k.location(), zoneList(missing))}
 	}
 	return nil
 }
@@ -167,24 +170,24 @@ func zoneList(zones []string) string {
 }
 
 // checkAccess finds the locks and the missing permissions in the steps' way.
-func (p *planner) checkAccess(steps []Step) (failures []string) {
+func (k *checker) checkAccess(steps []*Step) (failed []string) {
 	var kinds []Kind
 	for _, step := range steps {
 		kinds = append(kinds, step.Kind)
 	}
-	if lacking := p.Facts.Rights.Lacks(ActionsOf(kinds...)...); len(lacking) > 0 {
-		failures = append(failures, fmt.Sprintf("the principal of cloud credential %s lacks %s on the cluster. Grant that",
-			p.spec.AzureCredentialSecret, text.List(lacking, len(lacking))))
+	if lacking := k.facts.Rights.Lacks(ActionsOf(kinds...)...); len(lacking) > 0 {
+		failed = append(failed, fmt.Sprintf("the principal of cloud credential %s lacks %s on the cluster. Grant that",
+			k.spec.AzureCredentialSecret, text.List(lacking, len(lacking))))
 	}
-	for _, lock := range p.Facts.Locks {
-		inTheWay := func(s Step) bool {
-			resource := strings.ToLower(p.ID.String() + "/agentPools/" + s.Pool.Name + "/")
+	for _, lock := range k.facts.Locks {
+		inTheWay := func(s *Step) bool {
+			resource := strings.ToLower(k.ID.String() + "/agentPools/" + s.Pool.Name + "/")
 			return strings.HasPrefix(resource, strings.ToLower(lock.Scope)+"/") && (lock.ReadOnly || s.Kind == DeletePool)
 		}
 		if slices.ContainsFunc(steps, inTheWay) {
-			failures = append(failures, fmt.Sprintf("the lock %q on %s forbids a step. Remove it for the update",
+			failed = append(failed, fmt.Sprintf("the lock %q on %s forbids a step. Remove it for the update",
 				lock.Name, lock.Scope))
 		}
 	}
-	return failures
+	return failed
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -25,41 +26,56 @@ import (
 
 // classification is what the planner knows of each field.
 type classification struct {
+	situation
 	// values are the spec's and the settings', and live are Azure's for the fields of a spec.
 	values, live values
 	settings     map[api.Field]settings.Setting
+	// maintenance has the properties of Azure's maintenance configurations. It is nil if they were not read.
+	maintenance map[string]json.RawMessage
 	// edits holds the fields to apply. It is nil for a new cluster, of which all is asked for.
-	edits       sets.Set[api.Field]
+	edits sets.Set[api.Field]
+	// editsByPool has them in order, with the cluster's under "".
 	editsByPool map[string][]api.Field
 }
 
 // asks reports whether somebody has asked for the field's value, and Azure is not known to have it yet.
-func (p *planner) asks(field api.Field) bool { return p.edits == nil || p.edits.Has(field) }
+func (c *classification) asks(field api.Field) bool { return c.edits == nil || c.edits.Has(field) }
 
 // classify finds the edits, and notes in the record which fields need nothing more.
-func (p *planner) classify() {
-	p.settings = settingsByField(&p.Policy.Settings, p.spec.NodePools)
-	p.values = specValues(p.spec)
-	p.values.addSettings(p.settings)
-	p.values[routingField] = routingValue(string(p.Policy.Routing))
-	if p.Observed == nil {
-		return
+func classify(sit situation) classification {
+	c := classification{
+		situation: sit, values: specValues(sit.spec), settings: settingsByField(&sit.Policy.Settings, sit.spec.NodePools),
+		editsByPool: map[string][]api.Field{},
 	}
-	p.edits = sets.New[api.Field]()
-	if _, bound := Bound(&p.Record, ""); p.Mistake != "" || bound && !Recognizes(&p.Record, p.Observed) {
-		return // The annotations or the cluster are not the ones to judge by.
+	c.values.addSettings(c.settings)
+	c.values[routingField] = routingValue(string(c.Policy.Routing))
+	if c.Observed == nil {
+		return c
 	}
-	p.live = p.azureValues()
-	if len(p.Record.Pending)+len(p.Record.Written) > 0 {
-		p.Record.LastWrite = p.Now.UTC()
+	c.edits = sets.New[api.Field]()
+	if c.Mistake != "" || !c.seesOwnCluster() {
+		return c // The annotations or the cluster are not the ones to judge by.
+	}
+	c.live = c.azureValues()
+	if len(c.Policy.Settings.Names(settings.Maintenance)) > 0 && c.aborts() == nil { // No read may hold up an abort.
+		c.maintenance = c.azure.ReadMaintenance()
+	}
+	if len(c.Record.Pending)+len(c.Record.Written) > 0 {
+		c.Record.LastWrite = c.Now.UTC()
 	}
 
-	p.startHoldings()
-	p.openUnknown()
-	p.noteCopies()
-	p.answerRequests()
-	p.findEdits()
-	p.forgetEndedDrift()
+	c.startHoldings()
+	c.openUnknown()
+	c.noteCopies()
+	c.answerRequests()
+	c.findEdits()
+	c.askForRepairs()
+	c.forgetEndedDrift()
+	for _, field := range sets.List(c.edits) {
+		pool := pathOf(field).pool
+		c.editsByPool[pool] = append(c.editsByPool[pool], field)
+	}
+	return c
 }
 
 func routingValue(routing string) string {
@@ -88,8 +104,8 @@ func handledValues(r *api.Record, listed []api.NodePool) values {
 }
 
 // openUnknown takes differences for edits where the record cannot tell them from drift.
-func (p *planner) openUnknown() {
-	r := &p.Record
+func (c *classification) openUnknown() {
+	r := &c.Record
 	fields, planned := record.FieldsOf(r)
 	// An earlier release noted only which resources its update had written to.
 	earlier := !planned && (len(r.Pending)+len(r.Written)+len(r.Rotations) > 0 || r.Notified.Worked || r.Origin != nil)
@@ -101,13 +117,13 @@ func (p *planner) openUnknown() {
 	}
 
 	var open []api.Field
-	for _, field := range slices.Concat(slices.Collect(maps.Keys(p.values)), entriesOf(r.Owned)) {
-		pool, value := pathOf(field).pool, p.values[field]
-		_, pending := p.pending(pool)
-		rebuilt := earlier && (p.rotating(pool) || slices.Contains(r.Added, pool))
+	for _, field := range slices.Concat(slices.Collect(maps.Keys(c.values)), entriesOf(r.Owned)) {
+		pool, value := pathOf(field).pool, c.values[field]
+		_, pending := c.pending(pool)
+		rebuilt := earlier && (c.rotating(pool) || slices.Contains(r.Added, pool))
 		touched := unknown || r.Origin != nil || pending || rebuilt || slices.Contains(r.Written, pool) ||
 			pool == "" && r.Notified.Worked
-		if touched && !p.meets(field, value) && (rebuilt || p.presumable(field, value)) {
+		if touched && !c.meets(field, value) && (rebuilt || c.presumable(field, value)) {
 			open = append(open, field)
 		}
 	}
@@ -115,8 +131,8 @@ func (p *planner) openUnknown() {
 }
 
 // presumable reports whether a difference that nobody is known to have asked for may be applied.
-func (p *planner) presumable(field api.Field, value string) bool {
-	return p.unchangeable(field, value) == "" && (field != IPRangesField || len(p.spec.AuthorizedIPRanges) > 0)
+func (c *classification) presumable(field api.Field, value string) bool {
+	return c.unchangeable(field, value) == "" && (field != IPRangesField || len(c.spec.AuthorizedIPRanges) > 0)
 }
 
 // entriesOf returns the field of each pool, tag, label and taint.
@@ -137,39 +153,38 @@ func entriesOf(names api.Names) (fields []api.Field) {
 }
 
 // findEdits keeps as an edit each changed or open field that has not settled.
-func (p *planner) findEdits() {
-	r := &p.Record
-	handled := handledValues(r, p.spec.NodePools)
-	changed := sets.New(changedFields(handled, p.values)...).Insert(r.Fields.Open...).Insert(p.shownAndDropped()...)
+func (c *classification) findEdits() {
+	r := &c.Record
+	handled := handledValues(r, c.spec.NodePools)
+	changed := sets.New(changedFields(handled, c.values)...).Insert(r.Fields.Open...).Insert(c.shownAndDropped()...)
 	// A form that is saved before Rancher has read the import fills in defaults, which must not get the import refused.
 	tolerated := func(field api.Field) bool {
 		path := pathOf(field)
 		unknown := r.Lost || record.Baseline(r) == nil && path.scope == ""
-		return unknown && !p.presumable(field, p.values[field]) && !slices.Contains(r.Fields.Open, field) &&
-			(path.pool == "" || p.source(path.pool) != nil)
+		return unknown && !c.presumable(field, c.values[field]) && !slices.Contains(r.Fields.Open, field) &&
+			(path.pool == "" || c.source(path.pool) != nil)
 	}
 
 	settled, editedPools := values{}, sets.New[string]()
 	for field := range changed {
-		path, value := pathOf(field), p.values[field]
+		path, value := pathOf(field), c.values[field]
 		switch {
-		case path.pool != "" && !path.isPool() && p.listed(path.pool) == nil && p.source(path.pool) != nil:
+		case path.pool != "" && !path.isPool() && c.listed(path.pool) == nil && c.source(path.pool) != nil:
 		// It goes with its pool, or comes back with it.
-		case p.meets(field, value) && (p.atRest(field) || value == "" && !p.removes(path)), tolerated(field):
+		case c.meets(field, value) && (c.atRest(field) || value == "" && !c.removes(path)), tolerated(field):
 			settled[field] = value
 		default:
-			p.edits.Insert(field)
+			c.edits.Insert(field)
 			editedPools.Insert(path.pool)
 		}
 	}
-	for field := range p.edits.Clone() {
-		p.edits.Insert(keep(companions(field), func(other api.Field) bool { return p.values[other] != "" })...)
+	for field := range c.edits.Clone() {
+		c.edits.Insert(keep(companions(field), func(other api.Field) bool { return c.values[other] != "" })...)
 	}
 	for pool := range editedPools {
-		if p.listed(pool) != nil {
+		if c.listed(pool) != nil {
 			delete(settled, PoolField(pool)) // A pool is handled only together with its fields.
 		}
 	}
 	record.Handle(r, settled)
-	p.askForRepairs()
 }

@@ -40,7 +40,7 @@ func TestDeletingAConfigDeletesOnlyAClusterThatItCreated(t *testing.T) {
 			s := newScene()
 			c.given(s)
 			p, _, err := plan.Deletion(s.Input, api.Departure{})
-			equal(t, "the failure", failure.Of(err), c.failed)
+			equal(t, "the failure", asText(failure.Of(err)), c.failed)
 			equal(t, "the steps", describe(p.Steps()), c.steps)
 			equal(t, "the held steps", held(p), c.held)
 		})

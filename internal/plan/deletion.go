@@ -15,8 +15,6 @@ import (
 // Deletion plans what deleting a config does to its cluster.
 // It needs no credential, and of the input nothing from Azure.
 func Deletion(in Input, departure api.Departure) (Plan, api.Record, error) {
-	in.deleting = true
-	p := &planner{Input: in, spec: in.Spec, record: in.Record}
 	r, pol := &in.Record, in.Policy
 	if deletes := Deletes(in.Spec, r, pol); !deletes || departure.Spared != "" {
 		var plan Plan
@@ -30,12 +28,12 @@ func Deletion(in Input, departure api.Departure) (Plan, api.Record, error) {
 				"the rotation of node pool [%s] was not finished: the temporary node pool [%s] may be left in Azure, "+
 					"and [%[1]s] may be missing", rotation.Pool, rotation.Temporary))
 		}
-		return plan, p.record, nil
+		return plan, in.Record, nil
 	}
 	if pol.Deletion == policy.DeletionProtect {
-		return Plan{}, p.record, failure.Refused("cluster %s is protected from deletion. "+
-			"On the config, set the annotation %s to %s to delete it, or to %s to leave it running",
-			Label(in.Name, in.Spec), api.AnnotationDeletion, policy.DeletionDelete, policy.DeletionOrphan)
+		return Plan{}, in.Record, failure.Refused("cluster %s is protected from deletion", Label(in.Name, in.Spec)).
+			Advise("On the config, set the annotation %s to %s to delete it, or to %s to leave it running",
+				api.AnnotationDeletion, policy.DeletionDelete, policy.DeletionOrphan)
 	}
 
 	doubts := departure.Doubts
@@ -46,14 +44,16 @@ func Deletion(in Input, departure api.Departure) (Plan, api.Record, error) {
 	if r.CreatorUnknown {
 		doubts = append(doubts, "an earlier record was lost, so aksflow does not know whether it created the cluster")
 	}
-	p.ID, _ = Bound(r, "")
-	p.record.Pending, p.record.Halted = nil, "" // No failure of an update stands in a deletion's way.
-	p.add(Step{
+	c := classification{situation: situation{Input: in, spec: in.Spec}}
+	c.ID, _ = Bound(r, "")
+	c.deleting = true
+	c.Record.Pending, c.Record.Halted = nil, "" // No failure of an update stands in a deletion's way.
+	removal := &Step{
 		Kind: RemoveCluster, Action: "be deleted", Risk: api.RiskDeletes, needsPerson: text.List(doubts, len(doubts)),
-	})
-	plan := p.hold(nil)
-	p.record.Pending, p.record.Halted = r.Pending, r.Halted
-	return plan, p.record, nil
+	}
+	plan := hold(&c, stages{{removal}}).plan()
+	c.Record.Pending, c.Record.Halted = r.Pending, r.Halted
+	return plan, c.Record, nil
 }
 
 // PowerAlone plans only the stops and starts that are due, for a cluster whose deletion is held or refused.
@@ -63,8 +63,10 @@ func PowerAlone(in Input) (Plan, api.Record) {
 		return Plan{}, in.Record
 	}
 	in.deleting = true
-	p := newPlanner(in)
-	return p.hold(p.planPower()), p.record
+	d := newDraft(classify(survey(in, in.Readings)))
+	d.planPower()
+	plan := hold(&d.classification, stages{d.power}).plan()
+	return plan, d.Record
 }
 
 // Deletes reports whether the cluster is one that deleting its config is about.

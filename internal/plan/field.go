@@ -113,18 +113,24 @@ func (path fieldPath) isVersion() bool {
 	return path.scope == "" && (path.name == VersionName || path.name == string(VersionField))
 }
 
+// label names the field within its resource, as an [api.Change] does.
+func (path fieldPath) label() string {
+	if path.key == "" {
+		return path.name
+	}
+	return path.name + "[" + path.key + "]"
+}
+
 // String names the field in a sentence.
 func (path fieldPath) String() string {
-	name := path.name
+	name := path.label()
 	switch {
 	case path.isPool():
 		return aks.ResourceName(path.pool)
 	case path.scope == settings.Maintenance:
-		return strings.TrimSpace(name+" of maintenance configuration") + " " + path.key
+		return strings.TrimSpace(path.name+" of maintenance configuration") + " " + path.key
 	case path.scope != "":
 		name = "the setting " + name
-	case path.key != "":
-		name += "[" + path.key + "]"
 	}
 	if path.pool != "" {
 		name += " of " + aks.ResourceName(path.pool)

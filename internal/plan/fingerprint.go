@@ -9,11 +9,11 @@ import (
 // Fingerprint identifies everything about a config that calls for a run when it changes.
 // Inherited holds the annotations of its cluster in Rancher.
 func Fingerprint(config *api.AKSClusterConfig, inherited map[string]string) string {
-	var in hashInput
-	put(&in, "Spec", specInput(aks.Normalize(config.Spec)))
-	put(&in, "Controls", controlsOf(config, inherited))
-	put(&in, "Deleting", config.DeletionTimestamp != nil)
-	return digest(in)
+	return digest(hashInput{
+		entry("Spec", specInput(aks.Normalize(config.Spec))),
+		entry("Controls", controlsOf(config, inherited)),
+		entry("Deleting", config.DeletionTimestamp != nil),
+	})
 }
 
 // Digests identifies the spec, and each control by itself.

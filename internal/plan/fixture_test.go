@@ -37,9 +37,9 @@ func newScene() *scene {
 	s := &scene{plan.Input{
 		Name: "c-1", ID: aks.ID{Subscription: "sub", Group: "rg", Name: "aks"},
 		Now: time.Date(2026, time.June, 3, 12, 0, 0, 0, time.UTC), Policy: must(policy.Parse(nil, nil)),
-		Region: aks.Region{
+		Readings: plan.Readings{Region: aks.Region{
 			Releases: releases("1.30.6", "1.30.14", "1.31.13", "1.32.7", "1.32.9", "1.33.2", "1.33.5", "1.34.2"),
-		},
+		}},
 		Spec: api.Spec{
 			ResourceLocation: "eastus", ResourceGroup: "rg", ClusterName: "aks", AzureCredentialSecret: "ns:cc",
 			KubernetesVersion: "1.32.7", DNSPrefix: "aks", NetworkPlugin: "kubenet", Tags: map[string]string{"team": "a"},
@@ -197,7 +197,7 @@ func tell(t *testing.T, stories []story) {
 			} else if story.blocked != "" {
 				failed = &failure.Failure{Outcome: api.OutcomeBlocked, Reason: story.blocked}
 			}
-			equal(t, "the failure", failure.Of(err), failed)
+			equal(t, "the failure", asText(failure.Of(err)), failed)
 			if err != nil {
 				learnt := s.Record // What was found out about each field holds all the same.
 				learnt.Fields, learnt.Ours, learnt.Imported, learnt.LastWrite = record.Fields, record.Ours, record.Imported,
@@ -279,4 +279,12 @@ func must[T any](v T, err error) T {
 		panic(err)
 	}
 	return v
+}
+
+// asText returns the failure with its remedy as part of its reason, which is how stories tell it.
+func asText(f *failure.Failure) *failure.Failure {
+	if f == nil {
+		return nil
+	}
+	return &failure.Failure{Outcome: f.Outcome, Reason: f.Error()}
 }

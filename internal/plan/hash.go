@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/aksflow/aksflow/api"
@@ -20,9 +21,33 @@ import (
 // hashInput is a JSON object whose keys keep their order.
 type hashInput []hashEntry
 
+// hashEntry is left out if it has no value.
 type hashEntry struct {
 	key   string
 	value json.RawMessage
+}
+
+func entry[T any](key string, value T) hashEntry { return hashEntry{key, encode(value)} }
+
+// ifSet leaves out nil, "" and false. An empty list is set.
+func ifSet[T any](key string, value T) hashEntry {
+	if reflect.ValueOf(value).IsZero() {
+		return hashEntry{}
+	}
+	return entry(key, value)
+}
+
+// ifAny leaves out an empty list, map or object too, as a step does on its way through Temporal.
+func ifAny[T []string | map[string]string | hashInput](key string, items T) hashEntry {
+	if len(items) == 0 {
+		return hashEntry{}
+	}
+	return entry(key, items)
+}
+
+// object returns the entries that have a value.
+func object(entries ...hashEntry) hashInput {
+	return keep(entries, func(e hashEntry) bool { return e.value != nil })
 }
 
 // MarshalJSON writes null for nil.
@@ -31,7 +56,7 @@ func (in hashInput) MarshalJSON() ([]byte, error) {
 		return []byte("null"), nil
 	}
 	data := []byte("{")
-	for i, entry := range in {
+	for i, entry := range object(in...) {
 		if i > 0 {
 			data = append(data, ',')
 		}
@@ -39,17 +64,6 @@ func (in hashInput) MarshalJSON() ([]byte, error) {
 		data = append(data, entry.value...)
 	}
 	return append(data, '}'), nil
-}
-
-func put[T any](in *hashInput, key string, value T) {
-	*in = append(*in, hashEntry{key, encode(value)})
-}
-
-// putIfSet leaves out nil, "" and false. An empty list is set.
-func putIfSet[T any](in *hashInput, key string, value T) {
-	if !reflect.ValueOf(value).IsZero() {
-		put(in, key, value)
-	}
 }
 
 func encode[T any](value T) json.RawMessage {
@@ -77,149 +91,169 @@ func listInput[T any](items []T, input func(T) hashInput) []hashInput {
 }
 
 func specInput(s api.Spec) hashInput {
-	in := hashInput{}
-	putIfSet(&in, "imported", s.Imported)
-	putIfSet(&in, "resourceLocation", s.ResourceLocation)
-	putIfSet(&in, "resourceGroup", s.ResourceGroup)
-	putIfSet(&in, "clusterName", s.ClusterName)
-	putIfSet(&in, "azureCredentialSecret", s.AzureCredentialSecret)
-	putIfSet(&in, "baseUrl", s.BaseURL)
-	putIfSet(&in, "authBaseUrl", s.AuthBaseURL)
-	putIfSet(&in, "kubernetesVersion", s.KubernetesVersion)
-	putIfSet(&in, "dnsPrefix", s.DNSPrefix)
-	putIfSet(&in, "nodeResourceGroup", s.NodeResourceGroup)
-	putIfSet(&in, "tags", s.Tags)
-	putIfSet(&in, "nodePools", listInput(s.NodePools, poolInput))
-	putIfSet(&in, "networkPlugin", s.NetworkPlugin)
-	putIfSet(&in, "networkPolicy", s.NetworkPolicy)
-	putIfSet(&in, "outboundType", s.OutboundType)
-	putIfSet(&in, "loadBalancerSku", s.LoadBalancerSKU)
-	putIfSet(&in, "dnsServiceIp", s.DNSServiceIP)
-	putIfSet(&in, "serviceCidr", s.ServiceCIDR)
-	putIfSet(&in, "podCidr", s.PodCIDR)
-	putIfSet(&in, "dockerBridgeCidr", s.DockerBridgeCIDR)
-	putIfSet(&in, "virtualNetwork", s.VirtualNetwork)
-	putIfSet(&in, "subnet", s.Subnet)
-	putIfSet(&in, "virtualNetworkResourceGroup", s.VirtualNetworkResourceGroup)
-	putIfSet(&in, "linuxAdminUsername", s.LinuxAdminUsername)
-	putIfSet(&in, "sshPublicKey", s.SSHPublicKey)
-	putIfSet(&in, "privateCluster", s.PrivateCluster)
-	putIfSet(&in, "privateDnsZone", s.PrivateDNSZone)
-	putIfSet(&in, "authorizedIpRanges", s.AuthorizedIPRanges)
-	putIfSet(&in, "httpApplicationRouting", s.HTTPApplicationRouting)
-	putIfSet(&in, "monitoring", s.Monitoring)
-	putIfSet(&in, "logAnalyticsWorkspaceGroup", s.LogAnalyticsWorkspaceGroup)
-	putIfSet(&in, "logAnalyticsWorkspaceName", s.LogAnalyticsWorkspaceName)
-	putIfSet(&in, "managedIdentity", s.ManagedIdentity)
-	putIfSet(&in, "userAssignedIdentity", s.UserAssignedIdentity)
-	return in
+	return object(
+		ifSet("imported", s.Imported),
+		ifSet("resourceLocation", s.ResourceLocation),
+		ifSet("resourceGroup", s.ResourceGroup),
+		ifSet("clusterName", s.ClusterName),
+		ifSet("azureCredentialSecret", s.AzureCredentialSecret),
+		ifSet("baseUrl", s.BaseURL),
+		ifSet("authBaseUrl", s.AuthBaseURL),
+		ifSet("kubernetesVersion", s.KubernetesVersion),
+		ifSet("dnsPrefix", s.DNSPrefix),
+		ifSet("nodeResourceGroup", s.NodeResourceGroup),
+		ifSet("tags", s.Tags),
+		ifSet("nodePools", listInput(s.NodePools, poolInput)),
+		ifSet("networkPlugin", s.NetworkPlugin),
+		ifSet("networkPolicy", s.NetworkPolicy),
+		ifSet("outboundType", s.OutboundType),
+		ifSet("loadBalancerSku", s.LoadBalancerSKU),
+		ifSet("dnsServiceIp", s.DNSServiceIP),
+		ifSet("serviceCidr", s.ServiceCIDR),
+		ifSet("podCidr", s.PodCIDR),
+		ifSet("dockerBridgeCidr", s.DockerBridgeCIDR),
+		ifSet("virtualNetwork", s.VirtualNetwork),
+		ifSet("subnet", s.Subnet),
+		ifSet("virtualNetworkResourceGroup", s.VirtualNetworkResourceGroup),
+		ifSet("linuxAdminUsername", s.LinuxAdminUsername),
+		ifSet("sshPublicKey", s.SSHPublicKey),
+		ifSet("privateCluster", s.PrivateCluster),
+		ifSet("privateDnsZone", s.PrivateDNSZone),
+		ifSet("authorizedIpRanges", s.AuthorizedIPRanges),
+		ifSet("httpApplicationRouting", s.HTTPApplicationRouting),
+		ifSet("monitoring", s.Monitoring),
+		ifSet("logAnalyticsWorkspaceGroup", s.LogAnalyticsWorkspaceGroup),
+		ifSet("logAnalyticsWorkspaceName", s.LogAnalyticsWorkspaceName),
+		ifSet("managedIdentity", s.ManagedIdentity),
+		ifSet("userAssignedIdentity", s.UserAssignedIdentity),
+	)
 }
 
 func poolInput(p api.NodePool) hashInput {
-	in := hashInput{}
-	putIfSet(&in, "name", p.Name)
-	putIfSet(&in, "count", p.Count)
-	putIfSet(&in, "maxPods", p.MaxPods)
-	putIfSet(&in, "vmSize", p.VMSize)
-	putIfSet(&in, "osDiskSizeGB", p.OSDiskSizeGB)
-	putIfSet(&in, "osDiskType", p.OSDiskType)
-	putIfSet(&in, "osType", p.OSType)
-	putIfSet(&in, "mode", p.Mode)
-	putIfSet(&in, "orchestratorVersion", p.OrchestratorVersion)
-	putIfSet(&in, "availabilityZones", p.AvailabilityZones)
-	putIfSet(&in, "maxSurge", p.MaxSurge)
-	putIfSet(&in, "enableAutoScaling", p.EnableAutoScaling)
-	putIfSet(&in, "minCount", p.MinCount)
-	putIfSet(&in, "maxCount", p.MaxCount)
-	putIfSet(&in, "vnetSubnetID", p.VnetSubnetID)
-	putIfSet(&in, "nodeLabels", p.NodeLabels)
-	putIfSet(&in, "nodeTaints", p.NodeTaints)
-	return in
+	return object(
+		ifSet("name", p.Name),
+		ifSet("count", p.Count),
+		ifSet("maxPods", p.MaxPods),
+		ifSet("vmSize", p.VMSize),
+		ifSet("osDiskSizeGB", p.OSDiskSizeGB),
+		ifSet("osDiskType", p.OSDiskType),
+		ifSet("osType", p.OSType),
+		ifSet("mode", p.Mode),
+		ifSet("orchestratorVersion", p.OrchestratorVersion),
+		ifSet("availabilityZones", p.AvailabilityZones),
+		ifSet("maxSurge", p.MaxSurge),
+		ifSet("enableAutoScaling", p.EnableAutoScaling),
+		ifSet("minCount", p.MinCount),
+		ifSet("maxCount", p.MaxCount),
+		ifSet("vnetSubnetID", p.VnetSubnetID),
+		ifSet("nodeLabels", p.NodeLabels),
+		ifSet("nodeTaints", p.NodeTaints),
+	)
 }
 
 func settingsInput(set settings.Set) []hashInput {
 	if len(set) == 0 {
 		return nil
 	}
-	return listInput(set, func(s settings.Setting) (in hashInput) {
-		put(&in, "path", s.Path)
-		put(&in, "value", s.Value)
-		return in
+	return listInput(set, func(s settings.Setting) hashInput {
+		return object(
+			entry("path", s.Path),
+			entry("value", s.Value),
+		)
 	})
 }
 
-func workspaceInput(w aks.Workspace) (in hashInput) {
+func workspaceInput(w aks.Workspace) hashInput {
 	if w == (aks.Workspace{}) {
 		return nil
 	}
-	putIfSet(&in, "subscription", w.Subscription)
-	put(&in, "group", w.Group)
-	put(&in, "name", w.Name)
-	put(&in, "location", w.Location)
-	return in
+	return object(
+		ifSet("subscription", w.Subscription),
+		entry("group", w.Group),
+		entry("name", w.Name),
+		entry("location", w.Location),
+	)
 }
 
-// putIfAny leaves out an empty list or map too, as a step does on its way through Temporal.
-func putIfAny[T []string | map[string]string](in *hashInput, key string, items T) {
-	if len(items) > 0 {
-		put(in, key, items)
-	}
+func clusterEditInput(e aks.ClusterEdit) hashInput {
+	return object(
+		ifAny("tags", e.Tags),
+		ifAny("dropTags", e.DropTags),
+		ifSet("addOnRouting", e.AddOnRouting),
+		ifSet("appRouting", e.AppRouting),
+		ifSet("monitoring", e.Monitoring),
+		ifSet("workspace", workspaceInput(e.Workspace)),
+		ifSet("connectLogs", e.ConnectLogs),
+		ifAny("ipRanges", e.IPRanges),
+		ifAny("dropIpRanges", e.DropIPRanges),
+		ifSet("version", e.Version),
+		ifSet("withPools", e.WithPools),
+		ifSet("settings", settingsInput(e.Settings)),
+	)
 }
 
-func clusterEditInput(e aks.ClusterEdit) (in hashInput) {
-	putIfAny(&in, "tags", e.Tags)
-	putIfAny(&in, "dropTags", e.DropTags)
-	putIfSet(&in, "addOnRouting", e.AddOnRouting)
-	putIfSet(&in, "appRouting", e.AppRouting)
-	putIfSet(&in, "monitoring", e.Monitoring)
-	putIfSet(&in, "workspace", workspaceInput(e.Workspace))
-	putIfSet(&in, "connectLogs", e.ConnectLogs)
-	putIfAny(&in, "ipRanges", e.IPRanges)
-	putIfAny(&in, "dropIpRanges", e.DropIPRanges)
-	putIfSet(&in, "version", e.Version)
-	putIfSet(&in, "withPools", e.WithPools)
-	putIfSet(&in, "settings", settingsInput(e.Settings))
-	return in
-}
-
-func poolEditInput(e aks.PoolEdit) (in hashInput) {
-	in = append(in, poolInput(e.NodePool)...)
-	putIfAny(&in, "dropLabels", e.DropLabels)
-	putIfAny(&in, "dropTaints", e.DropTaints)
-	putIfSet(&in, "copyOf", e.CopyOf)
-	putIfSet(&in, "podSubnetID", e.PodSubnetID)
-	putIfSet(&in, "nodeImage", e.NodeImage)
-	putIfSet(&in, "spot", e.Spot)
-	putIfSet(&in, "settings", settingsInput(e.Settings))
-	return in
+func poolEditInput(e aks.PoolEdit) hashInput {
+	return append(poolInput(e.NodePool), object(
+		ifAny("dropLabels", e.DropLabels),
+		ifAny("dropTaints", e.DropTaints),
+		ifSet("copyOf", e.CopyOf),
+		ifSet("podSubnetID", e.PodSubnetID),
+		ifSet("nodeImage", e.NodeImage),
+		ifSet("spot", e.Spot),
+		ifSet("settings", settingsInput(e.Settings)),
+	)...)
 }
 
 // goalInput is that of what a step achieves.
-func goalInput(kind Kind, cluster aks.ClusterEdit, pool aks.PoolEdit) (in hashInput) {
-	put(&in, "kind", kind)
-	put(&in, "action", "") // These two have always been empty.
-	put(&in, "risk", "")
-	putIfSet(&in, "cluster", clusterEditInput(cluster))
-	putIfSet(&in, "pool", poolEditInput(pool))
-	return in
+func goalInput(kind Kind, cluster aks.ClusterEdit, pool aks.PoolEdit) hashInput {
+	return object(
+		entry("kind", kind),
+		entry("action", ""), // These two have always been empty.
+		entry("risk", ""),
+		ifAny("cluster", clusterEditInput(cluster)),
+		ifAny("pool", poolEditInput(pool)),
+	)
 }
 
 // Digest identifies all that the step may write, and under which safeguards.
 func (s *Step) Digest() string {
-	var in hashInput
-	put(&in, "version", 2)
-	put(&in, "goal", goalInput(s.Kind, s.Cluster, s.Pool))
-	put(&in, "risk", s.Risk)
+	in := hashInput{entry("version", 2), entry("goal", goalInput(s.Kind, s.Cluster, s.Pool)), entry("risk", s.Risk)}
 	if s.Create != nil {
-		put(&in, "create", specInput(*s.Create))
+		in = append(in, entry("create", specInput(*s.Create)))
 	}
 	for _, pool := range keys(s.FirstPools) {
-		put(&in, "firstPool:"+pool, settingsInput(s.FirstPools[pool]))
+		in = append(in, entry("firstPool:"+pool, settingsInput(s.FirstPools[pool])))
 	}
-	putIfSet(&in, "maintenance", s.Maintenance.Name)
-	putIfSet(&in, "maintenanceSettings", settingsInput(s.Maintenance.Settings))
-	putIfSet(&in, "awaits", s.Awaits)
-	putIfSet(&in, "scheduled", s.Scheduled)
-	putIfSet(&in, "exposes", s.Exposes)
-	return digest(in)
+	return digest(append(in,
+		ifSet("maintenance", s.Maintenance.Name),
+		ifSet("maintenanceSettings", settingsInput(s.Maintenance.Settings)),
+		ifSet("awaits", s.Awaits),
+		ifSet("scheduled", s.Scheduled),
+		ifSet("exposes", s.Exposes),
+	))
+}
+
+// editDigest identifies what a normalised spec and the settings say about a pool, or about the cluster for "".
+func editDigest(spec api.Spec, r *api.Record, pool string) string {
+	if i := slices.IndexFunc(r.Rotations, func(rotation api.Rotation) bool {
+		return rotation.Temporary == pool
+	}); i >= 0 {
+		pool = r.Rotations[i].Pool
+	}
+	if pool != "" {
+		var in hashInput
+		if listed := FindPool(spec.NodePools, pool); listed != nil {
+			in = poolInput(*listed)
+		}
+		return digest(in) + r.SettingsDigests[pool]
+	}
+	// Tags have a call of their own. The pools' versions may be part of the cluster's upgrade.
+	versions := map[string]bool{}
+	for _, pool := range spec.NodePools {
+		versions[pool.OrchestratorVersion] = true
+	}
+	delete(versions, "")
+	delete(versions, spec.KubernetesVersion)
+	spec.Tags, spec.NodePools = nil, nil
+	return digest(hashInput{entry("Spec", specInput(spec)), entry("Behind", len(versions) > 0)}) + r.SettingsDigests[""]
 }

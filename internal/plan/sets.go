@@ -35,3 +35,15 @@ func containsFold(items []string, s string) bool {
 }
 
 func isTrue(b *bool) bool { return b != nil && *b }
+
+func common(a, b []string) []string {
+	return keep(a, func(s string) bool { return slices.Contains(b, s) })
+}
+
+// appendNew keeps the order, and leaves out "" and what is there already.
+func appendNew(items []string, item string) []string {
+	if item == "" || slices.Contains(items, item) {
+		return items
+	}
+	return append(items, item)
+}

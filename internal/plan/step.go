@@ -88,24 +88,27 @@ type Step struct {
 	Opens []api.Field          `json:"opens,omitempty"`
 	Lands map[api.Field]string `json:"lands,omitempty"`
 
+	// The rest is the planner's own, and is not stored.
+
+	// needs are the steps that must have run first. One that the plan does not have is a start
+	// of what is stopped, or an upgrade that cannot be planned yet.
+	needs []*Step
+	// prepares is a deletion without which this step has no purpose.
+	prepares *Step
+	phase    phase
+	// owner is the step's pool, or the one that this stands in for.
+	owner string
 	// needsPerson says why the step waits for an approval whatever the policy, or is empty.
 	needsPerson string
-	// followsPerson marks a step that needs such a one to have run.
-	followsPerson bool
+
+	// These count in what an approval covers.
+
 	// resends names the failure after which a drain needs an approval of its own.
 	resends string
-
-	// asleep marks a step that waits until its pool or the cluster runs again.
-	asleep bool
-	// dependent marks a harmless step that needs an earlier disruptive one.
-	dependent bool
 	// resumed marks a step that only finishes a write which was already allowed.
 	resumed bool
 	// disrupts marks a step that is held for a disruption of its own, even if it has inherited a greater risk.
 	disrupts bool
-	// rollsBack marks a rollback and what follows it on that pool.
-	// Those are the way out of a failure, which does not hold them.
-	rollsBack bool
 	// replaced marks the deletion of a pool that a later step adds again.
 	replaced bool
 }
@@ -144,21 +147,28 @@ func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
 // HeldBy reports whether the policy's approval, window and freeze apply to the step.
 func (s *Step) HeldBy(pol *policy.Policy) bool { return pol.Holds(s.Risk) && !s.Scheduled || s.Exposes }
 
-func poolStep(kind Kind, verb string, risk api.Risk, edit aks.PoolEdit, changes []api.Change) Step {
-	return Step{
+func poolStep(kind Kind, verb string, risk api.Risk, edit aks.PoolEdit, changes ...api.Change) *Step {
+	return &Step{
 		Kind: kind, Action: fmt.Sprintf("%s node pool [%s]", verb, edit.Name), Risk: risk, Pool: edit, Changes: changes,
 	}
 }
 
-func deletePool(name string) Step {
-	return poolStep(DeletePool, "delete", api.RiskDeletes, aks.PoolEdit{NodePool: api.NodePool{Name: name}}, nil)
+func deletePool(name string) *Step {
+	return poolStep(DeletePool, "delete", api.RiskDeletes, emptyEdit(name))
 }
 
 // makeWay deletes a pool so that it can be added again.
-func makeWay(name string) Step {
+func makeWay(name string) *Step {
 	step := deletePool(name)
 	step.replaced = true
 	return step
 }
 
 func changed(field, from, to string) api.Change { return api.Change{Field: field, From: from, To: to} }
+
+func emptyEdit(pool string) aks.PoolEdit { return aks.PoolEdit{NodePool: api.NodePool{Name: pool}} }
+
+// SwitchesPower reports whether such a step stops or starts something.
+func (k Kind) SwitchesPower() bool {
+	return k == StopCluster || k == StartCluster || k == StopPool || k == StartPool
+}

@@ -51,7 +51,7 @@ func TestTheOutlookOfAVersion(t *testing.T) {
 		{"1.30.6", true, "long-term [1.30.14 1.31.13 1.32.9 1.33.5]"},
 	} {
 		s.Observed.KubernetesVersion, s.Observed.LongTermSupport = c.version, c.longTerm
-		support, upgrades := plan.Outlook(s.Observed, s.Region)
+		support, upgrades := aks.Outlook(s.Observed, s.Region)
 		equal(t, "the outlook of "+c.version, fmt.Sprintf("%s %v", support, upgrades), c.want)
 	}
 }
@@ -66,7 +66,7 @@ func TestAnImagesNameTellsItsAgeAndItsRetirement(t *testing.T) {
 		"custom": "0001-01-01 []",
 	} {
 		cluster := &aks.Cluster{Pools: []aks.Pool{{NodePool: api.NodePool{Name: "work"}, NodeImage: image}}}
-		equal(t, image, fmt.Sprintf("%s %v", plan.ImageDate(image).Format(time.DateOnly), plan.Retiring(cluster)), want)
+		equal(t, image, fmt.Sprintf("%s %v", aks.ImageDate(image).Format(time.DateOnly), aks.Retiring(cluster)), want)
 	}
 }
 

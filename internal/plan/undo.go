@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/failure"
@@ -20,12 +19,13 @@ func Undo(in Input) (api.Spec, bool) {
 	}
 	NoteCopies(&in.Record, in.Spec, in.Provenance)
 	in.Provenance = nil // Each spec that is tried here would be a person's.
-	u := undoer{Input: in, parts: newPlanner(in).editedParts()}
+	sit := survey(in, in.Readings)
+	u := undoer{Input: in, parts: sit.editedParts()}
 	if len(u.parts) > maxUndoParts {
 		return api.Spec{}, false
 	}
 	failed := keep(u.parts, func(part specPart) bool {
-		withTheUpgrade := strings.HasSuffix(part.field, "Version") && slices.ContainsFunc(in.Record.Pending, failedUpgrade)
+		withTheUpgrade := pathOf(part.field).isVersion() && slices.ContainsFunc(in.Record.Pending, failedUpgrade)
 		return withTheUpgrade || slices.ContainsFunc(in.Record.Pending, part.caused)
 	})
 	undone := failed
@@ -71,7 +71,9 @@ func (u *undoer) cure(undone []specPart, problems []string) []specPart {
 	rest := keep(u.parts, func(part specPart) bool { return !slices.ContainsFunc(undone, part.is) })
 	candidates := slices.Collect(slices.Chunk(rest, 1))
 	for _, part := range rest {
-		candidates = append(candidates, keep(rest, func(other specPart) bool { return other.pool == part.pool }))
+		candidates = append(candidates, keep(rest, func(other specPart) bool {
+			return pathOf(other.field).pool == pathOf(part.field).pool
+		}))
 	}
 	for _, candidate := range candidates {
 		if left := u.problems(slices.Concat(undone, candidate)); len(common(problems, left)) < len(problems) {
@@ -88,11 +90,14 @@ func (u *undoer) problems(undone []specPart) []string {
 	if problems := CheckReference(in.Name, in.Spec); problems != nil {
 		return problems
 	}
-	p := newPlanner(u.named(in))
-	if _, err := p.make(); len(p.problems) == 0 && err != nil && failure.Of(err).Outcome == api.OutcomeRefused {
+	d := newDraft(classify(survey(u.named(in), in.Readings)))
+	switch err := d.bind(); {
+	case err == nil && d.aborts() == nil:
+		d.addSteps()
+	case err != nil && failure.Of(err).Outcome == api.OutcomeRefused:
 		return []string{err.Error()}
 	}
-	return p.problems
+	return d.problems.texts()
 }
 
 func (*undoer) named(in Input) Input {

@@ -79,14 +79,14 @@ func CheckReference(name string, spec api.Spec) []string {
 }
 
 // givenValues returns the versions, modes and tag names that the edit did not bring in.
-func (p *planner) givenValues() []string {
-	values := []string{p.Observed.KubernetesVersion}
-	for _, pool := range p.Observed.Pools {
+func (sit *situation) givenValues() []string {
+	values := []string{sit.Observed.KubernetesVersion}
+	for _, pool := range sit.Observed.Pools {
 		values = append(values, pool.OrchestratorVersion, pool.Mode)
 	}
-	if p.Record.Settled != nil {
-		values = append(append(values, p.base.KubernetesVersion), keys(p.base.Tags)...)
-		for _, pool := range p.base.NodePools {
+	if sit.Record.Settled != nil {
+		values = append(append(values, sit.base.KubernetesVersion), keys(sit.base.Tags)...)
+		for _, pool := range sit.base.NodePools {
 			values = append(values, pool.OrchestratorVersion, pool.Mode)
 		}
 	}
@@ -130,9 +130,9 @@ func checkCreation(spec api.Spec, label string) []string {
 	controlPlane := aks.VersionOf(spec.KubernetesVersion)
 	for _, pool := range spec.NodePools {
 		p = append(p, checkNewPool(pool, label)...)
-		p.unless(pool.OSType != windows || cmp.Or(spec.NetworkPlugin, kubenet) != kubenet, windowsOnKubenet, pool.Name)
+		p.unless(pool.OSType != aks.Windows || cmp.Or(spec.NetworkPlugin, kubenet) != kubenet, windowsOnKubenet, pool.Name)
 		v := aks.VersionOf(pool.OrchestratorVersion)
-		p.unless(!controlPlane.Valid() || !controlPlane.Below(v), "%s", incompatible(pool.Name, v, controlPlane))
+		p.unless(!controlPlane.Valid() || !controlPlane.Below(v), "%v", incompatible(pool.Name, v, controlPlane))
 	}
 	p.unless(slices.ContainsFunc(spec.NodePools, func(pool api.NodePool) bool {
 		return pool.Mode == api.ModeSystem
@@ -165,7 +165,8 @@ func checkNetwork(spec api.Spec, label string) []string {
 	}
 
 	_, err := netip.ParsePrefix(spec.PodCIDR)
-	kubenet := cmp.Or(spec.NetworkPlugin, aks.NetworkPlugins[0]) == aks.NetworkPlugins[0] // No other plugin is sent the range.
+	// No other plugin is sent the range.
+	kubenet := cmp.Or(spec.NetworkPlugin, aks.NetworkPlugins[0]) == aks.NetworkPlugins[0]
 	p.unless(spec.PodCIDR == "" || err == nil || !kubenet, "podCidr %q is not a range such as 10.244.0.0/16",
 		spec.PodCIDR)
 	services, err := netip.ParsePrefix(spec.ServiceCIDR)

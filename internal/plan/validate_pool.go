@@ -18,7 +18,6 @@ const (
 	maxPoolName        = 12
 	maxWindowsPoolName = 6
 	maxNodes           = 1000
-	windows            = "Windows"
 	// azurePrefix starts the labels and taints that Azure itself puts on nodes.
 	azurePrefix = "kubernetes.azure.com/"
 )
@@ -35,7 +34,7 @@ func checkNewPool(pool api.NodePool, label string) []string {
 		"node pool name %q must be up to %d lower-case letters and digits, starting with a letter", pool.Name, maxPoolName)
 	p.require(pool.VMSize != "", "NodePool.VMSize", label)
 	p.oneOf("node pool ["+pool.Name+"] osType", pool.OSType, aks.OSTypes)
-	p.unless(pool.OSType != windows || len(pool.Name) <= maxWindowsPoolName,
+	p.unless(pool.OSType != aks.Windows || len(pool.Name) <= maxWindowsPoolName,
 		"the name of Windows node pool [%s] must be up to %d characters", pool.Name, maxWindowsPoolName)
 	p.unless(isTrue(pool.EnableAutoScaling) || pool.MinCount == nil || pool.MaxCount == nil, "%s",
 		boundsWithoutAutoscaling(pool.Name, label))
@@ -81,7 +80,7 @@ func checkPoolEdit(edit aks.PoolEdit, live *aks.Pool) []string {
 	if resized || promoted {
 		p = checkPoolSize(edit, live, system)
 	}
-	p.unless(!promoted || !live.Spot && live.OSType != windows,
+	p.unless(!promoted || !live.Spot && live.OSType != aks.Windows,
 		"node pool [%s] cannot be a System pool: Azure needs regular Linux nodes for that", name)
 	p.unless(!hasField(changes, "maxSurge") || surgePattern.MatchString(edit.MaxSurge),
 		"node pool [%s]: maxSurge %q is not a number or a percentage", name, edit.MaxSurge)
@@ -121,15 +120,21 @@ func checkPoolSize(edit aks.PoolEdit, live *aks.Pool, system bool) []string {
 			"node pool [%s]: agentPoolProfile.%s was %d. It must be greater or equal to minCount:%d and less than or equal "+
 				"to maxCount:%d", edit.Name, field, n, floor, maxNodes)
 	}
-	if low, high := cmp.Or(edit.MinCount, live.MinCount), cmp.Or(edit.MaxCount, live.MaxCount); !edit.Autoscales(live) {
+	switch low, high := cmp.Or(edit.MinCount, live.MinCount), cmp.Or(edit.MaxCount, live.MaxCount); {
+	case !edit.Autoscales(live):
 		if edit.Count != nil || !live.Stopped {
 			size("count", ptr.Deref(cmp.Or(edit.Count, live.Count), floor))
 		}
-	} else if p.unless(low != nil && high != nil, "node pool [%s]: autoscaling needs minCount and maxCount",
-		edit.Name); low != nil && high != nil {
+	case low == nil || high == nil:
+		return []string{"node pool [" + edit.Name + "]: autoscaling needs minCount and maxCount"}
+	default:
 		size("minCount", *low)
 		size("maxCount", *high)
 		p.unless(*low <= *high, "node pool [%s]: minCount %d is above maxCount %d", edit.Name, *low, *high)
 	}
 	return p
+}
+
+func hasField(changes []api.Change, field string) bool {
+	return slices.ContainsFunc(changes, func(c api.Change) bool { return c.Field == field })
 }

@@ -21,7 +21,7 @@ import (
 func createCluster(ctx context.Context, j *Job) error {
 	err := j.write(ctx, &clusterCreation{Job: j, sent: j.Config().Record.Created})
 	if errors.Is(err, errNotOurs) {
-		return cmp.Or(j.amend(ctx, record.Unbind), plan.NameTaken(plan.Label(j.Config().Name, j.Config().Spec)))
+		return cmp.Or[error](j.amend(ctx, record.Unbind), plan.NameTaken(plan.Label(j.Config().Name, j.Config().Spec)))
 	} else if err != nil {
 		return j.advise(err)
 	}

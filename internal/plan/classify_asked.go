@@ -1,0 +1,68 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/settings"
+)
+
+// askedOf returns a listed pool with only the fields that are edits.
+func (c *classification) askedOf(want api.NodePool) api.NodePool {
+	name := want.Name
+	asked := aks.PoolFields.Where(func(field string) bool { return c.asks(PoolField(name, field)) }).Pick(want)
+	asked.Name, asked.NodeLabels = name, maps.Clone(want.NodeLabels)
+	maps.DeleteFunc(asked.NodeLabels, func(key, _ string) bool { return !c.asks(PoolField(name, labelsName, key)) })
+	asked.NodeTaints = slices.DeleteFunc(slices.Clone(want.NodeTaints), func(taint string) bool {
+		return !c.asks(PoolField(name, taintsName, aks.TaintKey(taint)))
+	})
+	if len(asked.NodeTaints) == 0 {
+		asked.NodeTaints = nil
+	}
+	return aks.NormalizePool(asked)
+}
+
+// askedSettings returns the settings that are edits.
+func (c *classification) askedSettings(scope settings.Scope, name string, set settings.Set) settings.Set {
+	return set.Where(func(s settings.Setting) bool { return c.asks(settingField(scope, name, s)) })
+}
+
+// askedOfCluster returns the cluster's own settings that are edits.
+func (c *classification) askedOfCluster() settings.Set {
+	return c.askedSettings(settings.Cluster, "", c.Policy.Settings.Cluster())
+}
+
+// drops returns the keys of the tags, or of a pool's labels or taints, that an edit removes and Azure still has.
+func (c *classification) drops(pool, name string, live []string) (dropped []string) {
+	for _, field := range c.editsByPool[pool] {
+		path := pathOf(field)
+		i := slices.IndexFunc(live, func(key string) bool {
+			return key == path.key || path.isTag() && strings.EqualFold(key, path.key)
+		})
+		if i >= 0 && path.name == name && c.values[field] == "" && c.removes(path) && c.mayRemove(field) {
+			dropped = append(dropped, live[i])
+		}
+	}
+	return sortedSet(dropped)
+}
+
+// mayRemove reports whether a spec has listed the entry, or a command has named it.
+func (c *classification) mayRemove(field api.Field) bool {
+	path := pathOf(field)
+	owned := c.owned.Pools[path.pool]
+	listed := path.isTag() && containsFold(c.owned.Tags, path.key) ||
+		path.name == labelsName && slices.Contains(owned.Labels, path.key) ||
+		path.name == taintsName && slices.Contains(owned.Taints, path.key)
+	return listed || path.isTag() && slices.Contains(c.Record.Fields.Open, field)
+}
+
+// asksFor reports whether this update is about the pool: it has an edit of it, or an unfinished write to it.
+func (c *classification) asksFor(want api.NodePool) bool {
+	_, pending := c.pending(want.Name)
+	// A setting may be meant for every pool that there is.
+	inSpec := func(field api.Field) bool { return pathOf(field).scope == "" }
+	return slices.ContainsFunc(c.editsByPool[want.Name], inSpec) || pending || c.temporary(want.Name) != nil
+}

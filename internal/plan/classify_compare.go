@@ -1,0 +1,136 @@
+package plan
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/settings"
+)
+
+// meets reports whether Azure has that value of a field. No value is met by anything, unless it removes an entry.
+func (c *classification) meets(field api.Field, value string) bool {
+	path := pathOf(field)
+	have := c.inAzure(field)
+	switch {
+	case value == "":
+		return have == "" || !c.removes(path)
+	case path.scope != "":
+		_, differs, known := c.compareSetting(field)
+		return known && !differs
+	case field == routingField, field == addOnRoutingField && value == c.values[field]:
+		return c.meetsRouting(field)
+	case path.isVersion():
+		return aks.VersionOf(show(value)).Compare(aks.VersionOf(show(have))) == 0
+	case path.isEntry():
+		return have == value
+	}
+	return strings.EqualFold(have, value)
+}
+
+// inAzure returns Azure's value of a field of the spec.
+func (c *classification) inAzure(field api.Field) string {
+	if path := pathOf(field); path.isTag() && c.live[field] == "" {
+		for _, key := range keys(c.Observed.Tags) {
+			if strings.EqualFold(key, path.key) {
+				return c.live[TagField(key)]
+			}
+		}
+	}
+	return c.live[field]
+}
+
+// removes reports whether the spec takes an entry away by not listing it. A list that is null takes nothing away.
+func (sit *situation) removes(path fieldPath) bool {
+	pool := sit.listed(path.pool)
+	switch {
+	case !path.isEntry():
+		return false
+	case path.isPool():
+		return sit.spec.NodePools != nil
+	case path.isTag():
+		return sit.spec.Tags != nil && !containsFold(keys(sit.spec.Tags), path.key)
+	}
+	return pool != nil && !strings.HasPrefix(path.key, azurePrefix) && (path.name == labelsName || pool.NodeTaints != nil)
+}
+
+func (c *classification) meetsRouting(field api.Field) bool {
+	edit := c.routingEdit()
+	if field == addOnRoutingField && c.Policy.Routing == policy.RoutingOff {
+		edit.AppRouting = nil
+	} else if field == routingField && !isTrue(edit.AddOnRouting) {
+		edit.AddOnRouting = nil
+	}
+	return len(edit.Changes(c.Observed)) == 0
+}
+
+// documentOf returns what Azure has of the resource that a setting is for, which is nil if there is no such resource.
+func (c *classification) documentOf(path fieldPath) (_ json.RawMessage, known bool) {
+	switch path.scope {
+	case settings.Pools:
+		if pool := c.source(path.pool); pool != nil {
+			return pool.Properties, true
+		}
+		return nil, false
+	case settings.Maintenance:
+		return c.maintenance[path.key], c.maintenance != nil
+	}
+	return c.Observed.Document, true
+}
+
+// compareSetting also returns Azure's value, for people, if that differs.
+func (c *classification) compareSetting(field api.Field) (inAzure string, differs, known bool) {
+	path, s := pathOf(field), c.settings[field]
+	document, known := c.documentOf(path)
+	if len(s.Path) == 0 { // It removes a maintenance configuration.
+		return "present", document != nil, known
+	}
+	differences := settings.Set{s}.Differences(path.scope, document)
+	if len(differences) == 0 {
+		return "", false, known
+	}
+	return differences[0].From, true, known
+}
+
+// atRest reports whether the field's resource is healthy.
+// Azure shows the values that an operation is for from its start, and after it has failed.
+func (sit *situation) atRest(field api.Field) bool {
+	pool := pathOf(field).pool
+	return sit.Observed.StateOf(pool) == aks.Succeeded && sit.temporary(pool) == nil
+}
+
+// unchangeable says why no step can give Azure that value in place, or is empty.
+func (c *classification) unchangeable(field api.Field, value string) string {
+	path := pathOf(field)
+	switch {
+	case path.isVersion() && !aks.Rises(show(c.live[field]), show(value)):
+		return "Azure does not lower a version"
+	case path.scope == settings.Pools && settings.Pools.Fixed(c.settings[field]),
+		path.inPool(path.name) && rotatedFields.Has(path.name):
+		return needsRotation
+	case path.scope == settings.Cluster && settings.Cluster.Fixed(c.settings[field]),
+		path.inPool(path.name) && aks.PoolFields.Changed(aks.Never).Has(path.name), isFixedField(field):
+		return "Azure takes it only at creation"
+	case path.scope == settings.Cluster:
+		inAzure, _, _ := c.compareSetting(field)
+		if final := settings.Cluster.Know(c.settings[field].Path).Final; final != "" && strings.EqualFold(inAzure, final) {
+			return "Azure has no way back"
+		}
+	}
+	return ""
+}
+
+const needsRotation = "the pool must be replaced for it"
+
+// isFixedField reports whether a field of the cluster is one that Azure takes only at creation.
+func isFixedField(field api.Field) bool {
+	path := pathOf(field)
+	changeable := []api.Field{
+		VersionField, IPRangesField, addOnRoutingField, routingField, monitoringField,
+		workspaceGroupField, workspaceNameField,
+	}
+	return path.scope == "" && path.pool == "" && !path.isEntry() && !slices.Contains(changeable, field)
+}

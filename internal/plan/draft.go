@@ -1,0 +1,134 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/failure"
+)
+
+// draft has the steps that the edits call for, before they are ordered and held, and all that is wrong with the edits.
+// Its record has what the edit claims, and is dropped if that is refused.
+type draft struct {
+	classification
+
+	// power has the stops and starts that are due, and steps all the others.
+	power, steps []*Step
+	// problems get the whole edit refused.
+	problems failures
+	// obstacles keep part of the edit from being planned for now. The rest goes
+	// ahead, and then the run is blocked.
+	obstacles failures
+	// onlyHarmless says that no step which rolls or removes nodes is safe without that part.
+	onlyHarmless bool
+	findings     []Finding
+	report       api.Report
+
+	at versions
+	// systemPools names the pools that end in System mode.
+	systemPools []string
+	// standIns holds the name that this plan gives to each pool's temporary one.
+	standIns map[string]string
+}
+
+func newDraft(known classification) *draft {
+	d := &draft{classification: known, standIns: map[string]string{}}
+	d.noteProperties()
+	return d
+}
+
+func (d *draft) addSteps() {
+	d.findings = d.findDrift()
+	d.planPower()
+	switch {
+	case d.Mistake != "":
+		d.refuse("%s", d.Mistake)
+	case d.Observed == nil:
+		d.planCreation()
+	default:
+		d.planUpdate()
+	}
+	if d.NeedsEndpoint {
+		d.add(finishing, &Step{Kind: SaveEndpoint, Action: "save its endpoint and CA certificate", Risk: api.RiskHarmless})
+	}
+	if d.clusterStopped() && !d.sleepsOnPurpose("") && len(d.steps)+len(d.obstacles) > 0 {
+		d.steps, d.obstacles = nil, nil
+		d.obstruct("cluster %s is stopped, and Azure takes no changes until it runs", d.label).
+			Advise("Start it with az aks start, or with aksflow start %s", d.Name)
+	}
+	d.report.Drift = slices.Concat(d.driftSentences(), d.report.Drift, d.obstacles.texts())
+}
+
+func (d *draft) planUpdate() {
+	d.refuseAll(checkForm(d.spec, d.label, d.givenValues()))
+	if len(d.problems) > 0 {
+		return // What follows relies on unique names and versions that parse.
+	}
+	d.checkFixedFields()
+	d.planClusterFields()
+	d.planProperties()
+	d.planMaintenance()
+	d.planClusterRepair()
+	d.planControlPlane()
+	d.planPools()
+	d.planImages()
+	d.reportLogs()
+	d.reportRebuiltRecord()
+	d.noteSubnetRights()
+	if d.Observed.Stopped && !d.sleepsOnPurpose("") {
+		d.drift("the cluster is stopped")
+	}
+	if d.Observed.NoLocalAccounts && d.spec.Imported {
+		d.drift("local accounts are disabled, so Rancher cannot fetch an admin kubeconfig: register its agent by hand")
+	}
+}
+
+// add drafts a step, and returns it. Needs that are nil do not count.
+func (d *draft) add(in phase, step *Step, needs ...*Step) *Step {
+	step.phase, step.owner = in, d.ownerOf(step.Pool.Name)
+	if d.clusterStopped() && step.Kind != SaveEndpoint {
+		needs = append(needs, startOf(""))
+	}
+	step.needs = keep(needs, func(need *Step) bool { return need != nil })
+	d.steps = append(d.steps, step)
+	return step
+}
+
+func (d *draft) refuse(format string, args ...any) *failure.Failure {
+	return d.problems.add(failure.Refused(format, args...))
+}
+
+func (d *draft) refuseAll(problems []string) {
+	for _, problem := range problems {
+		d.refuse("%s", problem)
+	}
+}
+
+func (d *draft) obstruct(format string, args ...any) *failure.Failure {
+	return d.obstacles.add(failure.Blocked(format, args...))
+}
+
+// failures collects all that is wrong, so that one edit can fix it all.
+type failures []*failure.Failure
+
+func (all *failures) add(f *failure.Failure) *failure.Failure {
+	*all = append(*all, f)
+	return f
+}
+
+// texts has each once.
+func (all *failures) texts() (texts []string) {
+	for _, f := range *all {
+		texts = appendNew(texts, f.Error())
+	}
+	return texts
+}
+
+// failure returns them as one. That has a remedy of its own only if there is no other failure to put right.
+func (all *failures) failure(outcome api.Outcome) *failure.Failure {
+	if texts := all.texts(); len(texts) > 1 {
+		return &failure.Failure{Outcome: outcome, Reason: strings.Join(texts, "; ")}
+	}
+	return (*all)[0]
+}

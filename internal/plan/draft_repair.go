@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+)
+
+// inheritRisk gives a write the risk of what it would resume, and returns it.
+func (sit *situation) inheritRisk(step *Step, state aks.State) *Step {
+	write, pending := sit.pending(step.Pool.Name)
+	held := step.HeldBy(&sit.Policy)
+	step.disrupts = held && step.Risk == api.RiskDisrupts
+	switch {
+	case step.Risk == api.RiskOneWay && state.Broken(): // No risk is greater.
+	case state.Broken() && !pending:
+		step.Risk = api.RiskRolls // It may be an upgrade that somebody else began.
+	case write.Risk == api.RiskDisrupts && state.Broken() && step.Risk == api.RiskHarmless:
+		step.Risk, step.resumed = write.Risk, true
+	case write.Risk != api.RiskRolls && write.Risk != api.RiskOneWay:
+	case state.Broken():
+		step.Risk, step.resumed = write.Risk, !held
+	default:
+		step.Awaits = state.Busy()
+	}
+	return step
+}
+
+// repairOf says what sending a resource again will do.
+func (sit *situation) repairOf(pool string, state aks.State) api.Change {
+	write, pending := sit.pending(pool)
+	repair := api.Change{Field: "the last operation is " + string(state), To: "send it again"}
+	switch {
+	case state.Busy():
+		repair.To = "wait for its end"
+	case !pending, write.Step == string(UpdateSettings) && write.Risk != api.RiskHarmless:
+		repair.To = "send it again, which may drain nodes"
+	case write.Risk != api.RiskRolls || write.New:
+	case pool == "":
+		repair.To = "upgrade again"
+	default:
+		repair.To = "drain and upgrade again"
+	}
+	return repair
+}
+
+// planClusterRepair comes after the settings, since a corrected one may be the
+// cure, and before any upgrade, which must start from a finished one.
+func (d *draft) planClusterRepair() {
+	state := d.Observed.State
+	step := d.inheritRisk(&Step{Kind: ReconcileCluster, Risk: api.RiskHarmless}, state)
+	switch needed := d.needsRepair("", state); {
+	case needed && state.Busy():
+		step.Action = "finish its running operation"
+		d.add(awaiting, step)
+	case needed:
+		step.Action, step.Changes = "repeat its failed operation", []api.Change{d.repairOf("", state)}
+		d.add(onCluster, step)
+	case state.Broken() && !d.switching("", state):
+		d.drift("the cluster is %s after an operation that aksflow did not start; a retry sends it again", state)
+	}
+}
+
+// planForeignRepair finishes an image upgrade, which is all that aksflow sends to a pool that the
+// spec does not list, besides stops and starts.
+func (d *draft) planForeignRepair(pool *aks.Pool) {
+	if write, _ := d.pending(pool.Name); write.Risk == api.RiskRolls && d.Record.Imaging.Open &&
+		pool.State != aks.Succeeded {
+		(&poolDraft{draft: d}).planChange(aks.PoolEdit{}, pool)
+	} else if pool.State.Broken() {
+		d.drift("node pool [%s], which the spec does not list, is %s", pool.Name, pool.State)
+	}
+}

@@ -1,0 +1,96 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/aksflow/aksflow/api"
+)
+
+// A step comes after the steps that it needs, and waits whenever one of those does. Its phase only says
+// which of two steps goes first if neither needs the other, and so never holds anything.
+
+// phase puts capacity and a System pool before anything that takes them away.
+type phase int
+
+const (
+	awaiting    phase = iota // the end of an operation that is running on the cluster
+	onCluster                // the cluster's fields, properties and upgrades
+	rollingBack              // one pool at a time
+	growing                  // additions and promotions, side by side
+	changing                 // other changes in place, side by side
+	upgrading                // one pool at a time, unless the policy says otherwise
+	rotating                 // one step at a time
+	shrinking                // demotions and deletions, side by side
+	finishing
+)
+
+func byPhase(a, b *Step) int { return cmp.Compare(a.phase, b.phase) }
+
+// stages run one after the other. The steps of one run side by side.
+type stages [][]*Step
+
+// order puts the draft's steps into stages. The first has the stops and starts, and may be empty.
+func order(d *draft) stages {
+	parallel := d.Policy.ParallelUpgrades
+	d.governFirst(slices.Concat(arrange(d.steps, parallel)...))
+	ordered := arrange(d.steps, parallel)
+	if d.onlyHarmless {
+		ordered, _ = ordered.split(d.free)
+	}
+	d.noteFields(ordered)
+	return append(stages{d.power}, ordered...)
+}
+
+// arrange goes through the steps by phase, and pulls ahead of each stage whatever that needs.
+func arrange(steps []*Step, parallelUpgrades bool) (ordered stages) {
+	sideBySide := func(p phase) bool {
+		return p == growing || p == changing || p == shrinking || p == upgrading && parallelUpgrades
+	}
+	left := slices.SortedStableFunc(slices.Values(steps), byPhase)
+	var place func(wanted func(*Step) bool)
+	place = func(wanted func(*Step) bool) {
+		for i := slices.IndexFunc(left, wanted); i >= 0; i = slices.IndexFunc(left, wanted) {
+			first := left[i]
+			stage := keep(left, func(s *Step) bool {
+				return s == first || s.phase == first.phase && sideBySide(s.phase) && wanted(s)
+			})
+			left = keep(left, func(s *Step) bool { return !slices.Contains(stage, s) })
+			place(func(need *Step) bool {
+				return slices.ContainsFunc(stage, func(s *Step) bool { return slices.Contains(s.needs, need) })
+			})
+			ordered = append(ordered, stage)
+		}
+	}
+	place(func(*Step) bool { return true })
+	return ordered
+}
+
+// split returns the stages with only the steps that may go, and the other steps.
+// No step goes without one that it needs.
+func (all stages) split(goes func(*Step) bool) (going stages, others []*Step) {
+	for _, stage := range all {
+		var steps []*Step
+		for _, step := range stage {
+			if !step.needsAny(others) && goes(step) {
+				steps = append(steps, step)
+			} else {
+				others = append(others, step)
+			}
+		}
+		if steps != nil {
+			going = append(going, steps)
+		}
+	}
+	return going, others
+}
+
+func (s *Step) needsAny(steps []*Step) bool {
+	return slices.ContainsFunc(s.needs, func(need *Step) bool { return slices.Contains(steps, need) })
+}
+
+// dependent reports whether the step makes sense only together with one that is not harmless.
+func (s *Step) dependent() bool {
+	return s.prepares != nil ||
+		slices.ContainsFunc(s.needs, func(need *Step) bool { return need.Risk != api.RiskHarmless || need.dependent() })
+}

@@ -1,0 +1,116 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/record"
+)
+
+// situation is the input as every stage sees it. Its record is the planner's own copy.
+type situation struct {
+	Input
+	azure Reader
+	// spec is the normalised spec, and base the one that the update started from.
+	spec, base api.Spec
+	// label names the cluster in the form that aks-operator's errors have.
+	label string
+	// owned is what dropping from the spec removes.
+	owned api.Names
+	// rolledBackBefore lists the entries of the rollback annotation that an earlier update has used.
+	rolledBackBefore []string
+}
+
+// survey brings the record up to date with Azure. What it notes holds whether or not the edit turns out to be valid.
+func survey(in Input, azure Reader) situation {
+	spec := aks.Normalize(in.Spec)
+	sit := situation{
+		Input: in, azure: azure, label: Label(in.Name, in.Spec), rolledBackBefore: in.Record.RolledBack,
+		spec: spec, base: spec, // An import has no earlier spec.
+	}
+	sit.identify()
+	sit.learn()
+	sit.updateWriteStates()
+	sit.forgetResumedAutoscaling()
+	if base := record.Baseline(&sit.Record); base != nil {
+		sit.base = aks.Normalize(*base)
+	}
+	sit.owned = ownedNames(&sit.Record, spec)
+	return sit
+}
+
+// seesOwnCluster reports whether Azure has the cluster, and that is not known to be somebody else's.
+func (sit *situation) seesOwnCluster() bool {
+	_, bound := Bound(&sit.Record, "")
+	return sit.Observed != nil && (!bound || Recognizes(&sit.Record, sit.Observed))
+}
+
+// learn notes in the record what Azure shows now and may not show later.
+func (sit *situation) learn() {
+	r, live := &sit.Record, sit.Observed
+	if !sit.seesOwnCluster() {
+		return
+	}
+	if _, bound := Bound(r, ""); bound {
+		record.Confirm(r, live.UID)
+	}
+
+	sit.useUpRollbacks()
+	if sit.Mistake == "" {
+		record.HandleImageRequest(r, sit.Policy.NodeImage)
+	}
+
+	var zeros []string
+	for _, want := range sit.Spec.NodePools {
+		pool := live.Pool(want.Name)
+		if pool == nil || ptr.Deref(want.Count, 1) != 0 {
+			continue
+		}
+		// A 0 that Rancher copied just before a start reaches the config when the pool runs again.
+		wasStopped := slices.Contains(r.StoppedAtZero, want.Name) || slices.Contains(r.Started, want.Name) ||
+			slices.Contains(r.Started, "")
+		if empty := ptr.Deref(pool.Count, 0) == 0; empty && pool.Stopped || !empty && wasStopped {
+			zeros = append(zeros, want.Name)
+		}
+	}
+	r.StoppedAtZero = sortedSet(zeros)
+
+	if live.WorkspaceSubscription != "" {
+		r.Workspace = ""
+		if !strings.EqualFold(live.WorkspaceSubscription, sit.ID.Subscription) {
+			r.Workspace = live.Workspace().ID("")
+		}
+	}
+}
+
+// useUpRollbacks notes the entries of the annotation that have done their work,
+// so that a stale form cannot roll the pool back again after its next upgrade.
+func (sit *situation) useUpRollbacks() {
+	var used []string
+	for _, entry := range sit.Policy.Rollbacks {
+		live, want := sit.Observed.Pool(entry.Pool), FindPool(sit.Spec.NodePools, entry.Pool)
+		at := func(v string) bool { return aks.VersionOf(v).Compare(aks.VersionOf(entry.Version)) == 0 }
+		done := live != nil && want != nil && live.State == aks.Succeeded && at(live.OrchestratorVersion) &&
+			at(want.OrchestratorVersion)
+		if done || slices.Contains(sit.Record.RolledBack, entry.String()) {
+			used = append(used, entry.String())
+		}
+	}
+	if sit.Mistake == "" { // Otherwise entries may be missing.
+		sit.Record.RolledBack = sortedSet(used)
+	}
+}
+
+// forgetResumedAutoscaling forgets the bounds once the rotation has ended with a pool that autoscales again.
+func (sit *situation) forgetResumedAutoscaling() {
+	sit.Record.Rotations = slices.Clone(sit.Record.Rotations)
+	for i, r := range sit.Record.Rotations {
+		if pool := sit.source(r.Pool); pool != nil && sit.atRest(PoolField(r.Pool)) && isTrue(pool.EnableAutoScaling) {
+			sit.Record.Rotations[i].Autoscaling = nil
+		}
+	}
+}
