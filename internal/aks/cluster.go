@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"time"
 
 	"github.com/aksflow/aksflow/api"
 )
@@ -140,11 +139,4 @@ func ResourceName(pool string) string {
 		return "the cluster"
 	}
 	return "node pool [" + pool + "]"
-}
-
-// EarlierVersion is a version that a pool has run, as Azure remembers it.
-type EarlierVersion struct {
-	Version, NodeImage string
-	// Until is when the pool last ran it, or zero if Azure does not say.
-	Until time.Time
 }

@@ -1,7 +1,6 @@
 package aks
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -104,31 +103,3 @@ type NewCluster struct {
 
 // WindowsAdministrator is the property that a new cluster needs a password with.
 const WindowsAdministrator = "windowsProfile.adminUsername"
-
-// FixedChanges lists what a spec would change among the fields that Azure takes only at creation.
-func FixedChanges(want, live api.Spec) []api.Change {
-	if want.SSHPublicKey == "" {
-		want.LinuxAdminUsername = "" // Rancher's form fills in a user name that means nothing alone.
-	}
-	return slices.Concat(
-		diffWord("resourceLocation", live.ResourceLocation, want.ResourceLocation),
-		diffWord("dnsPrefix", live.DNSPrefix, want.DNSPrefix),
-		diffWord("nodeResourceGroup", live.NodeResourceGroup, want.NodeResourceGroup),
-		diffWord("networkPlugin", live.NetworkPlugin, want.NetworkPlugin),
-		diffWord("networkPolicy", cmp.Or(live.NetworkPolicy, "none"), want.NetworkPolicy),
-		diffWord("outboundType", live.OutboundType, want.OutboundType),
-		diffWord("loadBalancerSku", live.LoadBalancerSKU, want.LoadBalancerSKU),
-		diffWord("dnsServiceIp", live.DNSServiceIP, want.DNSServiceIP),
-		diffWord("serviceCidr", live.ServiceCIDR, want.ServiceCIDR),
-		diffWord("podCidr", live.PodCIDR, want.PodCIDR),
-		diffWord("virtualNetwork", live.VirtualNetwork, want.VirtualNetwork),
-		diffWord("subnet", live.Subnet, want.Subnet),
-		diffWord("virtualNetworkResourceGroup", live.VirtualNetworkResourceGroup, want.VirtualNetworkResourceGroup),
-		diffWord("linuxAdminUsername", live.LinuxAdminUsername, want.LinuxAdminUsername),
-		diffWord("sshPublicKey", live.SSHPublicKey, want.SSHPublicKey),
-		diffFlag("privateCluster", live.PrivateCluster, want.PrivateCluster),
-		diffWord("privateDnsZone", live.PrivateDNSZone, want.PrivateDNSZone),
-		diffFlag("managedIdentity", live.ManagedIdentity, want.ManagedIdentity),
-		diffWord("userAssignedIdentity", live.UserAssignedIdentity, want.UserAssignedIdentity),
-	)
-}

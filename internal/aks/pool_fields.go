@@ -11,8 +11,8 @@ import (
 	"github.com/aksflow/aksflow/api"
 )
 
-// PoolFields describes every setting of a node pool. Reading a pool from Azure, comparing
-// it with a spec, writing it and judging the risk all follow from this table. Changes
+// PoolFields describes every setting of a node pool. Comparing a pool
+// with a spec, writing it and judging the risk all follow from this table. Changes
 // are listed in its order.
 var PoolFields = FieldTable{
 	{name: "osType", path: "osType", change: Never, value: word{func(p *api.NodePool) *string { return &p.OSType }}},
@@ -204,31 +204,18 @@ func patchAt(path string, value json.RawMessage) json.RawMessage {
 }
 
 // ReadPool returns the settings in Azure's properties of a pool. Any of them may be missing.
-func ReadPool(properties json.RawMessage) (pool api.NodePool, err error) {
-	var top map[string]json.RawMessage
-	if err := json.Unmarshal(properties, &top); err != nil {
-		return pool, err
+func ReadPool(properties json.RawMessage) (api.NodePool, error) {
+	// Azure has the spec's name for every field but those that it nests.
+	var pool struct {
+		api.NodePool
+		UpgradeSettings struct{ MaxSurge string }
 	}
-	for _, f := range PoolFields {
-		value, err := valueAt(top, f.path)
-		if err == nil && value != nil {
-			err = f.value.read(&pool, value)
+	err := json.Unmarshal(properties, &pool)
+	pool.MaxSurge = pool.UpgradeSettings.MaxSurge
+	for _, list := range []*[]string{&pool.AvailabilityZones, &pool.NodeTaints} {
+		if len(*list) == 0 {
+			*list = nil // Azure shows an empty list or none.
 		}
-		if err != nil {
-			return pool, fmt.Errorf("%s: %w", f.path, err)
-		}
 	}
-	return pool, nil
-}
-
-func valueAt(object map[string]json.RawMessage, path string) (json.RawMessage, error) {
-	key, rest, nested := strings.Cut(path, ".")
-	if !nested || object[key] == nil {
-		return object[key], nil
-	}
-	var inner map[string]json.RawMessage
-	if err := json.Unmarshal(object[key], &inner); err != nil {
-		return nil, err
-	}
-	return valueAt(inner, rest)
+	return pool.NodePool, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -14,7 +15,6 @@ import (
 // fieldValue is the type of a pool's field. Most fields are a word, a flag, a number or a set.
 type fieldValue interface {
 	copy(to, from *api.NodePool)
-	read(to *api.NodePool, value json.RawMessage) error
 	// compare returns the change that the edit would make, if any.
 	compare(name string, edit *PoolEdit, live *Pool) []api.Change
 	// send returns the value to send to Azure, or nil to leave Azure's alone.
@@ -26,18 +26,20 @@ type field[T any] func(*api.NodePool) *T
 
 func (f field[T]) copy(to, from *api.NodePool) { *f(to) = *f(from) }
 
-func (f field[T]) read(to *api.NodePool, value json.RawMessage) error {
-	return json.Unmarshal(value, f(to))
-}
-
 func (f field[T]) in(pool *api.NodePool) T { return *f(pool) }
 
+// send sends whatever is set.
+func (f field[T]) send(edit *PoolEdit, _ *Pool) json.RawMessage {
+	want := f.in(&edit.NodePool)
+	return encodeIf(!reflect.ValueOf(want).IsZero(), want)
+}
+
 // encodeIf returns the value as JSON, or nil if it is not to be sent.
-func encodeIf[T string | *bool | *int64 | []string | map[string]*string](send bool, value T) json.RawMessage {
+func encodeIf[T any](send bool, value T) json.RawMessage {
 	if !send {
 		return nil
 	}
-	data, _ := json.Marshal(value) // None of these types can fail.
+	data, _ := json.Marshal(value) // Plain data cannot fail.
 	return data
 }
 
@@ -48,20 +50,10 @@ func (w word) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
 	return diffWord(name, w.in(&live.NodePool), w.in(&edit.NodePool))
 }
 
-func (w word) send(edit *PoolEdit, _ *Pool) json.RawMessage {
-	want := w.in(&edit.NodePool)
-	return encodeIf(want != "", want)
-}
-
 type flag struct{ field[*bool] }
 
 func (f flag) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
 	return diffFlag(name, f.in(&live.NodePool), f.in(&edit.NodePool))
-}
-
-func (f flag) send(edit *PoolEdit, _ *Pool) json.RawMessage {
-	want := f.in(&edit.NodePool)
-	return encodeIf(want != nil, want)
 }
 
 type number struct{ field[*int64] }
@@ -70,33 +62,14 @@ func (n number) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
 	return diffWord(name, shown(n.in(&live.NodePool)), shown(n.in(&edit.NodePool)))
 }
 
-func (n number) send(edit *PoolEdit, _ *Pool) json.RawMessage {
-	want := n.in(&edit.NodePool)
-	return encodeIf(want != nil, want)
-}
-
 // set is a list whose order does not matter.
 type set struct{ field[[]string] }
-
-// read takes an empty list for none, since Azure shows either.
-func (s set) read(to *api.NodePool, value json.RawMessage) error {
-	err := s.field.read(to, value)
-	if len(s.in(to)) == 0 {
-		*s.field(to) = nil
-	}
-	return err
-}
 
 func (s set) compare(name string, edit *PoolEdit, live *Pool) []api.Change {
 	if want := s.in(&edit.NodePool); want != nil {
 		return diffSet(name, s.in(&live.NodePool), want)
 	}
 	return nil
-}
-
-func (s set) send(edit *PoolEdit, _ *Pool) json.RawMessage {
-	want := s.in(&edit.NodePool)
-	return encodeIf(want != nil, want)
 }
 
 // diskSize is a number for which 0 lets Azure choose.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/metrics"
 )
 
@@ -214,7 +215,8 @@ func (b *budget) checkThrottled() error {
 	}
 	if left := time.Until(b.resume); left > 0 {
 		return &Error{
-			Status: http.StatusTooManyRequests, Message: "Azure is throttling the subscription's requests", RetryAfter: left,
+			Failure: failure.Failure{Reason: "Azure is throttling the subscription's requests"},
+			Status:  http.StatusTooManyRequests, RetryAfter: left,
 		}
 	}
 	// Azure's buckets are all but empty now. If ours were not, all that have

@@ -33,7 +33,8 @@ type failedLookup struct {
 
 // get returns the answer for a key, and fetches it if the last one is older than maxAge.
 func (l *lookups[T]) get(
-	ctx context.Context, c *Client, key string, maxAge time.Duration, fetch func() (T, error),
+	ctx context.Context, c *Client, key string, maxAge time.Duration,
+	fetch func(ctx context.Context, key string) (T, error),
 ) (zero T, _ error) {
 	stored, _ := l.byKey.LoadOrStore(strings.ToLower(key), &lookup[T]{
 		turn: make(chan struct{}, 1), failures: map[string]failedLookup{},
@@ -56,7 +57,7 @@ func (l *lookups[T]) get(
 	if asked.Sub(failure.at) < maxAge {
 		return zero, failure.err
 	}
-	value, err := fetch()
+	value, err := fetch(ctx, key)
 	switch {
 	case err == nil:
 		entry.value, entry.fetched = value, time.Now()

@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
@@ -19,24 +21,19 @@ import (
 
 // patched lays JSON merge patches over a document. Going through the SDK's
 // structs instead would lose every property that they do not know.
-func patched(body []byte, patches ...json.Marshaler) ([]byte, error) {
+func patched(body []byte, patches ...json.RawMessage) (_ []byte, err error) {
 	for _, patch := range patches {
-		data, err := patch.MarshalJSON()
-		if err == nil {
-			body, err = jsonpatch.MergePatch(body, data)
-		}
-		if err != nil {
+		if body, err = jsonpatch.MergePatch(body, patch); err != nil {
 			return nil, failure.Blocked("building the request: %v", err)
 		}
 	}
 	return body, nil
 }
 
-func marshalers(patches []json.RawMessage) (all []json.Marshaler) {
-	for _, patch := range patches {
-		all = append(all, patch)
-	}
-	return all
+// patchOf encodes one of the SDK's models, or other plain data. What cannot be encoded fails as a patch.
+func patchOf[T any](model T) json.RawMessage {
+	data, _ := json.Marshal(model)
+	return data
 }
 
 // SetTags replaces all of a cluster's tags. It returns no operation if there is none to wait for.
@@ -88,14 +85,14 @@ func clusterBody(id aks.ID, edit *aks.ClusterEdit, v *View) ([]byte, error) {
 	patch.AgentPoolProfiles = azcore.NullValue[[]*armcontainerservice.ManagedClusterAgentPoolProfile]()
 	if len(edit.IPRanges)+len(edit.DropIPRanges) > 0 {
 		patch.APIServerAccessProfile = &armcontainerservice.ManagedClusterAPIServerAccessProfile{
-			AuthorizedIPRanges: pointers(edit.MergeIPRanges(v.Cluster.AuthorizedIPRanges)),
+			AuthorizedIPRanges: to.SliceOfPtrs(edit.MergeIPRanges(v.Cluster.AuthorizedIPRanges)...),
 		}
 	}
 	if aks.Rises(v.Cluster.KubernetesVersion, edit.Version) { // Sending one that Azure has passed would be a downgrade.
 		patch.KubernetesVersion = &edit.Version
 	}
-	return patched(v.raw.body, append(marshalers(edit.Settings.Patch(settings.Cluster, v.raw.body)),
-		armcontainerservice.ManagedCluster{Properties: patch})...)
+	return patched(v.raw.body, append(edit.Settings.Patch(settings.Cluster, v.raw.body),
+		patchOf(armcontainerservice.ManagedCluster{Properties: patch}))...)
 }
 
 // addOnProperties returns the edit's routing and monitoring settings, under the
@@ -136,11 +133,7 @@ func addOnProperties(
 // unless it is a Spot pool, which Azure will not upgrade in the same call.
 // The pools are read by themselves: a lagging view of one would undo a change to it.
 func (c *Client) withUpgradedPools(ctx context.Context, id aks.ID, body []byte, version string) ([]byte, error) {
-	var patch struct {
-		Properties struct {
-			Profiles []json.RawMessage `json:"agentPoolProfiles"`
-		} `json:"properties"`
-	}
+	var profiles []json.RawMessage
 	for pager := c.pools.NewListPager(id.Group, id.Name, nil); pager.More(); {
 		var resp *http.Response
 		page, err := pager.NextPage(policy.WithCaptureResponse(ctx, &resp))
@@ -158,16 +151,12 @@ func (c *Client) withUpgradedPools(ctx context.Context, id aks.ID, body []byte, 
 			if value(value(value(pool).Properties).ScaleSetPriority) != armcontainerservice.ScaleSetPrioritySpot {
 				change.OrchestratorVersion = &version
 			}
-			profile, err := patched(raw.Value[i].Properties, json.RawMessage(withoutNodeImage), change)
+			profile, err := patched(raw.Value[i].Properties, json.RawMessage(withoutNodeImage), patchOf(change))
 			if err != nil {
 				return nil, err
 			}
-			patch.Properties.Profiles = append(patch.Properties.Profiles, profile)
+			profiles = append(profiles, profile)
 		}
 	}
-	data, err := json.Marshal(patch)
-	if err != nil {
-		return nil, failure.Blocked("building the request: %v", err)
-	}
-	return patched(body, json.RawMessage(data))
+	return patched(body, fmt.Appendf(nil, `{"properties":{"agentPoolProfiles":%s}}`, patchOf(profiles)))
 }

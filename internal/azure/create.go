@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"maps"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/internal/aks"
@@ -30,8 +31,7 @@ func (c *Client) CreateCluster(ctx context.Context, id aks.ID, want aks.NewClust
 			AdminPassword: new(cmp.Or(c.windowsPassword, rand.Text()+"a1!")),
 		}
 	}
-	body, err := patched([]byte("{}"),
-		append([]json.Marshaler{cluster}, marshalers(want.Edit.Settings.Patch(settings.Cluster, nil))...)...)
+	body, err := patched(patchOf(cluster), want.Edit.Settings.Patch(settings.Cluster, nil)...)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func newCluster(id aks.ID, want aks.NewCluster, mark string) (armcontainerservic
 		}
 	} else if len(spec.AuthorizedIPRanges) > 0 {
 		p.APIServerAccessProfile = &armcontainerservice.ManagedClusterAPIServerAccessProfile{
-			AuthorizedIPRanges: pointers(spec.AuthorizedIPRanges),
+			AuthorizedIPRanges: to.SliceOfPtrs(spec.AuthorizedIPRanges...),
 		}
 	}
 	for _, pool := range spec.NodePools {

@@ -69,9 +69,8 @@ func (o *Options) parseCredential(name string, data map[string][]byte) (credenti
 		}
 	}
 	if _, ok := clouds[c.environment]; !ok {
-		return c,
-			failure.Blocked("cloud credential %s has the environment %q: use AzurePublicCloud, AzureChinaCloud or "+
-				"AzureUSGovernmentCloud", name, value("environment"))
+		return c, failure.Blocked("cloud credential %s has the environment %q: use AzurePublicCloud, AzureChinaCloud or "+
+			"AzureUSGovernmentCloud", name, value("environment"))
 	}
 	return c, nil
 }
@@ -147,7 +146,6 @@ func (o *Options) discoverTenant(ctx context.Context, c credential) (string, err
 	if transientStatus(resp.StatusCode) {
 		return "", c.answerError(resp)
 	}
-	return "", failure.Blocked("Azure names no tenant for subscription %s (%s). "+
-		"Check %ssubscriptionId in cloud credential %s, or add %[3]stenantId",
-		c.subscription, resp.Status, keyPrefix, c.name)
+	return "", failure.Blocked("Azure names no tenant for subscription %s (%s)", c.subscription, resp.Status).
+		Advise("Check %ssubscriptionId in cloud credential %s, or add %[1]stenantId", keyPrefix, c.name)
 }

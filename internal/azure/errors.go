@@ -24,29 +24,30 @@ import (
 // Error is what Azure answered, or the lack of an answer. It keeps nothing of
 // the SDK's error, whose chain reaches requests, tokens and signed URLs.
 type Error struct {
+	// Failure has no outcome if the error is transient.
+	failure.Failure
 	// Status is that of a refused request; zero if there was no answer, or if it
 	// was the operation that failed.
-	Status                   int
-	Code, Message, RequestID string
-	RetryAfter               time.Duration
-
-	// outcome is empty if the error is transient.
-	outcome api.Outcome
-	advice  string
+	Status     int
+	RetryAfter time.Duration
 }
 
-func (e *Error) Error() string { return e.failure().Error() }
-
-func (e *Error) failure() *failure.Failure {
-	return &failure.Failure{Outcome: e.outcome, Reason: e.Message, Code: e.Code, RequestID: e.RequestID, Remedy: e.advice}
+// errorOf quotes what Azure or Entra has answered.
+func (c *credential) errorOf(resp *http.Response, code, reason string) *Error {
+	return &Error{
+		Failure: failure.Failure{
+			Code: c.Quote(code), Reason: c.Quote(reason), RequestID: c.Quote(resp.Header.Get("x-ms-request-id")),
+		},
+		Status: resp.StatusCode, RetryAfter: retryAfter(resp),
+	}
 }
 
 // Unwrap makes an error that is not transient a [failure.Failure].
 func (e *Error) Unwrap() error {
-	if e.outcome == "" {
+	if e.Outcome == "" {
 		return nil
 	}
-	return e.failure()
+	return new(e.Failure)
 }
 
 // Cause says briefly why a transient error holds a step up. It leaves out what
@@ -63,18 +64,12 @@ func (e *Error) Cause() string {
 	return "Azure does not answer"
 }
 
-// Refused reports whether sending the same request again would not help.
-func (e *Error) Refused() bool { return e.outcome == api.OutcomeRefused }
-
-// Advise replaces what the error tells a person to do.
-func (e *Error) Advise(advice string) { e.advice = advice }
-
 // Excuse makes a failure transient if it is known to come from a race inside Azure, and reports whether it did.
 func (e *Error) Excuse() bool {
-	if e.outcome == "" || !e.passes() {
+	if e.Outcome == "" || !e.passes() {
 		return false
 	}
-	e.outcome = ""
+	e.Outcome = ""
 	return true
 }
 
@@ -99,7 +94,7 @@ func (c *credential) classify(err error) error {
 	if transport, ok := errors.AsType[*url.Error](err); ok {
 		err = transport.Err
 	}
-	return &Error{Message: "no answer from Azure: " + c.Quote(err.Error())}
+	return &Error{Failure: failure.Failure{Reason: "no answer from Azure: " + c.Quote(err.Error())}}
 }
 
 // accessToken matches by shape: a failed operation may echo an earlier token than its poll's.
@@ -124,14 +119,10 @@ func (c *credential) loginError(resp *http.Response) *Error {
 	}
 	_ = runtime.UnmarshalAsJSON(resp, &body) // A proxy's error page has only its status to tell.
 	reason, _, _ := strings.Cut(body.Description, "\r\n")
-	e := &Error{
-		Status: resp.StatusCode, Code: c.Quote(cmp.Or(body.Code, resp.Status)),
-		Message:   c.Quote(cmp.Or(reason, body.Message, "the login failed")),
-		RequestID: c.Quote(resp.Header.Get("x-ms-request-id")), RetryAfter: retryAfter(resp),
-	}
+	e := c.errorOf(resp, cmp.Or(body.Code, resp.Status), cmp.Or(reason, body.Message, "the login failed"))
 	if !transientStatus(resp.StatusCode) {
 		e.Status = http.StatusUnauthorized // Whatever Entra sent, it is no 404 for the cluster.
-		e.outcome, e.advice = api.OutcomeBlocked, "Correct the cloud credential "+c.name
+		e.Outcome, e.Remedy = api.OutcomeBlocked, "Correct the cloud credential "+c.name
 	}
 	return e
 }
@@ -158,23 +149,20 @@ func (c *credential) answerError(resp *http.Response) *Error {
 	for _, detail := range body.Details {
 		body.Message += " " + detail.Message
 	}
-	e := &Error{
-		Status: resp.StatusCode, Code: c.Quote(body.Code), Message: c.Quote(body.Message),
-		RequestID: c.Quote(resp.Header.Get("x-ms-request-id")), RetryAfter: retryAfter(resp),
-	}
+	e := c.errorOf(resp, body.Code, body.Message)
 	if resp.StatusCode < http.StatusBadRequest {
-		e.Status, e.Message = 0, cmp.Or(e.Message, "the operation was cancelled in Azure, or failed with no reason given")
+		e.Status, e.Reason = 0, cmp.Or(e.Reason, "the operation was cancelled in Azure, or failed with no reason given")
 	} else {
-		e.Code, e.Message = cmp.Or(e.Code, strconv.Itoa(e.Status)), cmp.Or(e.Message, http.StatusText(e.Status))
+		e.Code, e.Reason = cmp.Or(e.Code, strconv.Itoa(e.Status)), cmp.Or(e.Reason, http.StatusText(e.Status))
 	}
-	e.outcome, e.advice = c.judge(e)
+	e.Outcome, e.Remedy = c.judge(e)
 	return e
 }
 
 // judge returns no outcome for an error that is worth trying again at once.
 func (c *credential) judge(e *Error) (api.Outcome, string) {
 	const again = "aksflow tries again by itself"
-	code, message := strings.ToLower(e.Code), strings.ToLower(e.Message)
+	code, message := strings.ToLower(e.Code), strings.ToLower(e.Reason)
 	switch {
 	case transientStatus(e.Status), e.Status == http.StatusPreconditionFailed,
 		code == "etagmismatch", strings.HasPrefix(code, "aksoperationpreempted"):
@@ -214,7 +202,7 @@ var passingCodes = []string{
 // passes reports whether sending the request again is known to help.
 func (e *Error) passes() bool {
 	return HasCode(e, passingCodes...) ||
-		HasCode(e, "ReconcileVMSSAgentPoolFailed") && strings.Contains(e.Message, "due to an internal error")
+		HasCode(e, "ReconcileVMSSAgentPoolFailed") && strings.Contains(e.Reason, "due to an internal error")
 }
 
 // HasCode reports whether Azure answered with one of the codes.
@@ -237,4 +225,9 @@ func retryAfter(resp *http.Response) time.Duration {
 func HasStatus(err error, status int) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Status == status
+}
+
+// Rejected reports whether Azure has turned the request away, so that it has certainly not been carried out.
+func (e *Error) Rejected() bool {
+	return e.Status >= http.StatusBadRequest && e.Status < http.StatusInternalServerError
 }

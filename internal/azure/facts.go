@@ -47,12 +47,10 @@ func (c *Client) Facts(
 	var reads sync.WaitGroup
 	if need.Nodes {
 		reads.Go(func() {
-			facts.Quotas, _ = c.shared.quotas.get(ctx, c, location, changing,
-				func() (map[string]aks.Quota, error) { return c.quotas(ctx, location) })
+			facts.Quotas, _ = c.shared.quotas.get(ctx, c, location, changing, c.quotas)
 		})
 		reads.Go(func() {
-			facts.Sizes, _ = c.shared.sizes.get(ctx, c, location, lasting,
-				func() (map[string]aks.Size, error) { return c.sizes(ctx, location) })
+			facts.Sizes, _ = c.shared.sizes.get(ctx, c, location, lasting, c.sizes)
 		})
 	}
 	if need.Locks {
@@ -63,9 +61,7 @@ func (c *Client) Facts(
 	}
 	free := map[string]int64{}
 	for _, network := range need.Networks {
-		subnets, _ := c.shared.subnets.get(ctx, c, network, changing, func() (map[string]int64, error) {
-			return c.freeAddresses(ctx, network)
-		})
+		subnets, _ := c.shared.subnets.get(ctx, c, network, changing, c.freeAddresses)
 		maps.Copy(free, subnets)
 	}
 	reads.Wait()
@@ -161,7 +157,7 @@ func (s sku) size() aks.Size {
 func (c *Client) locksAbove(ctx context.Context, id aks.ID, maxAge time.Duration) []aks.Lock {
 	subscription := "/subscriptions/" + c.subscription
 	for _, scope := range []string{subscription, subscription + "/resourceGroups/" + id.Group} {
-		locks, err := c.shared.locks.get(ctx, c, scope, maxAge, func() ([]aks.Lock, error) { return c.locks(ctx, scope) })
+		locks, err := c.shared.locks.get(ctx, c, scope, maxAge, c.locks)
 		if !HasStatus(err, http.StatusForbidden) {
 			return locks
 		}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/internal/aks"
-	"github.com/aksflow/aksflow/internal/failure"
 )
 
 // Container Insights sends logs only by a data collection rule that is
@@ -143,13 +142,8 @@ func (c *Client) ConnectLogs(ctx context.Context, id aks.ID, w aks.Workspace) er
 // aimedAt returns the body of a rule like r, with another workspace in place of its first.
 func (r logRule) aimedAt(workspace, location string) ([]byte, error) {
 	r.destinations[0].Workspace = workspace
-	destinations, err := json.Marshal(r.destinations)
-	if err != nil {
-		return nil, failure.Blocked("building the request: %v", err)
-	}
-	return patched(r.body, json.RawMessage(withoutRuleIdentity),
-		json.RawMessage(fmt.Sprintf(`{"location":%q,"properties":{"destinations":{"logAnalytics":%s}}}`, location,
-			destinations)))
+	return patched(r.body, json.RawMessage(withoutRuleIdentity), fmt.Appendf(nil,
+		`{"location":%q,"properties":{"destinations":{"logAnalytics":%s}}}`, location, patchOf(r.destinations)))
 }
 
 // ruleName is the az command's, but ends in a hash where that would cut it short.

@@ -5,24 +5,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"path"
 
 	"github.com/aksflow/aksflow/internal/aks"
 )
 
-// maintenanceAPI is that of the SDK, whose models the settings follow.
-const maintenanceAPI = "2026-04-01"
-
-func maintenanceOf(id aks.ID, name string) resource {
-	return resource{path.Join(id.String(), "maintenanceConfigurations", name), maintenanceAPI}
-}
+const configurations = "maintenanceConfigurations"
 
 // Maintenance returns the properties of a cluster's maintenance configurations, by name.
 func (c *Client) Maintenance(ctx context.Context, id aks.ID) (map[string]json.RawMessage, error) {
 	list, err := get[page[struct {
 		Name       string
 		Properties json.RawMessage
-	}]](ctx, c, maintenanceOf(id, ""))
+	}]](ctx, c, c.inCluster(id, configurations))
 	all := map[string]json.RawMessage{}
 	for _, configuration := range list.Value {
 		all[configuration.Name] = configuration.Properties
@@ -36,14 +30,14 @@ func (c *Client) UpdateMaintenance(
 	ctx context.Context, id aks.ID, edit *aks.MaintenanceEdit, live json.RawMessage,
 ) error {
 	if len(edit.Settings) == 0 {
-		_, err := c.request(ctx, http.MethodDelete, maintenanceOf(id, edit.Name), nil)
+		_, err := c.request(ctx, http.MethodDelete, c.inCluster(id, configurations, edit.Name), nil)
 		return err
 	} else if live == nil {
 		live = json.RawMessage("{}")
 	}
-	properties, err := patched(live, marshalers(edit.Patch(live))...)
+	properties, err := patched(live, edit.Patch(live)...)
 	if err != nil {
 		return err
 	}
-	return c.put(ctx, maintenanceOf(id, edit.Name), fmt.Appendf(nil, `{"properties":%s}`, properties))
+	return c.put(ctx, c.inCluster(id, configurations, edit.Name), fmt.Appendf(nil, `{"properties":%s}`, properties))
 }

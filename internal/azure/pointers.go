@@ -33,18 +33,6 @@ func optional[T ~string](s string) *T {
 	return new(T(s))
 }
 
-// pointers keeps nil, which is left out, apart from empty, which clears.
-func pointers(items []string) []*string {
-	if items == nil {
-		return nil
-	}
-	all := make([]*string, len(items))
-	for i := range items {
-		all[i] = &items[i]
-	}
-	return all
-}
-
 func pointerMap(m map[string]string) map[string]*string {
 	all := map[string]*string{}
 	for key, v := range m {

@@ -58,9 +58,9 @@ func (c *Client) putPool(ctx context.Context, id aks.ID, name string, body []byt
 }
 
 func patchedPool(body []byte, patch aks.Patch) ([]byte, error) {
-	var patches []json.Marshaler
+	var patches aks.Patch
 	for _, properties := range append(aks.Patch{json.RawMessage(withoutNodeImage)}, patch...) {
-		patches = append(patches, json.RawMessage(fmt.Appendf(nil, `{"properties":%s}`, properties)))
+		patches = append(patches, fmt.Appendf(nil, `{"properties":%s}`, properties))
 	}
 	return patched(body, patches...)
 }
@@ -72,33 +72,21 @@ func (c *Client) DeletePool(ctx context.Context, id aks.ID, v *View, name string
 		&armcontainerservice.AgentPoolsClientBeginDeleteOptions{IfMatch: v.rawPools[name].eTag}))
 }
 
-// PoolUpgrades returns the versions that Azure offers for a pool's next upgrade.
-func (c *Client) PoolUpgrades(ctx context.Context, id aks.ID, pool string) ([]string, error) {
-	profile, err := c.pools.GetUpgradeProfile(ctx, id.Group, id.Name, pool, nil)
-	var offered []string
-	for _, upgrade := range value(profile.Properties).Upgrades {
-		offered = append(offered, value(value(upgrade).KubernetesVersion))
+// PoolOffer returns the versions and the image that Azure offers for a pool.
+func (c *Client) PoolOffer(ctx context.Context, id aks.ID, pool string) (aks.PoolOffer, error) {
+	answer, err := c.pools.GetUpgradeProfile(ctx, id.Group, id.Name, pool, nil)
+	profile := value(answer.Properties)
+	offer := aks.PoolOffer{LatestImage: value(profile.LatestNodeImageVersion)}
+	for _, upgrade := range profile.Upgrades {
+		offer.Upgrades = append(offer.Upgrades, value(value(upgrade).KubernetesVersion))
 	}
-	return offered, c.classify(err)
-}
-
-// EarlierVersions returns the versions to which Azure may take a pool back.
-func (c *Client) EarlierVersions(ctx context.Context, id aks.ID, pool string) ([]aks.EarlierVersion, error) {
-	profile, err := c.pools.GetUpgradeProfile(ctx, id.Group, id.Name, pool, nil)
-	var earlier []aks.EarlierVersion
-	for _, entry := range value(profile.Properties).RecentlyUsedVersions {
+	for _, entry := range profile.RecentlyUsedVersions {
 		used := value(entry)
-		earlier = append(earlier, aks.EarlierVersion{
+		offer.Earlier = append(offer.Earlier, aks.EarlierVersion{
 			Version: value(used.OrchestratorVersion), NodeImage: value(used.NodeImageVersion), Until: value(used.Timestamp),
 		})
 	}
-	return earlier, c.classify(err)
-}
-
-// LatestImage returns the newest node image that Azure has for a pool.
-func (c *Client) LatestImage(ctx context.Context, id aks.ID, pool string) (string, error) {
-	profile, err := c.pools.GetUpgradeProfile(ctx, id.Group, id.Name, pool, nil)
-	return value(value(profile.Properties).LatestNodeImageVersion), c.classify(err)
+	return offer, c.classify(err)
 }
 
 // UpgradeImage brings a pool to the latest node image. It returns no operation if the pool has that already.

@@ -51,9 +51,9 @@ func (c *Client) EnsureWorkspace(ctx context.Context, w aks.Workspace) (string, 
 		switch state := got.Properties.ProvisioningState; {
 		case isAbsent(err) && w.Subscription != "":
 			return "", failure.Blocked(
-				"the monitoring workspace %s does not exist, and aksflow creates none in another subscription. "+
-					"Create it, or name a resource group of the cluster's subscription in logAnalyticsWorkspaceGroup",
-				c.Quote(w.ID("")))
+				"the monitoring workspace %s does not exist, and aksflow creates none in another subscription",
+				c.Quote(w.ID(""))).
+				Advise("Create it, or name a resource group of the cluster's subscription in logAnalyticsWorkspaceGroup")
 		case isAbsent(err):
 			err = c.createWorkspace(ctx, w)
 		case err == nil && state != "Creating" && state != "ProvisioningAccount":

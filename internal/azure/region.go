@@ -19,12 +19,10 @@ const subscriptionsAPI = "2022-12-01"
 // plans off a limit of one call a second. It is only advice: what cannot be learnt,
 // as by a credential that is scoped to a resource group, is left for Azure to judge.
 func (c *Client) Region(ctx context.Context, location string, maxAge time.Duration) aks.Region {
-	region, _ := c.shared.regions.get(ctx, c, location, maxAge,
-		func() (aks.Region, error) { return c.zones(ctx, location) })
-	releases, err := c.shared.releases.get(ctx, c, location, maxAge, func() ([]aks.Release, error) {
-		return c.releases(ctx, location)
-	})
-	if region.Releases = releases; err != nil && !HasStatus(err, http.StatusForbidden) {
+	region, _ := c.shared.regions.get(ctx, c, location, maxAge, c.zones)
+	releases, err := c.shared.releases.get(ctx, c, location, maxAge, c.releases)
+	region.Releases = releases
+	if err != nil && !HasStatus(err, http.StatusForbidden) {
 		region.ReleasesError = err.Error()
 	}
 	return region

@@ -5,15 +5,27 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+
+	"github.com/aksflow/aksflow/internal/aks"
 )
 
-// resource is something outside AKS, for which a whole SDK module would be too much.
+// aksAPI is the SDK's version, whose models the settings follow.
+const aksAPI = "2026-04-01"
+
+// resource is something that is read as Azure sends it, or for which a whole SDK module would be too much.
 type resource struct {
 	id string
 	// apiVersion may be followed by more of the query.
 	apiVersion string
+}
+
+// inCluster returns a cluster of the client's subscription, or what is below it.
+func (c *Client) inCluster(id aks.ID, below ...string) resource {
+	id.Subscription = c.subscription
+	return resource{strings.Join(append([]string{id.String()}, below...), "/"), aksAPI}
 }
 
 func get[T any](ctx context.Context, c *Client, r resource) (doc T, err error) {

@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,8 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/internal/aks"
@@ -85,26 +84,22 @@ func withoutProperties(pool *aks.Pool) aks.Pool {
 // Read reads a cluster, with its own list of its pools.
 func (c *Client) Read(ctx context.Context, id aks.ID) (*View, error) {
 	v := &View{asked: time.Now()}
-	var resp *http.Response
-	got, err := c.clusters.Get(policy.WithCaptureResponse(ctx, &resp), id.Group, id.Name, nil)
+	body, err := c.request(ctx, http.MethodGet, c.inCluster(id), nil)
 	v.Answered = time.Now()
-	if err = c.classify(err); isAbsent(err) {
+	if isAbsent(err) {
 		return v, nil
 	} else if err != nil {
 		return nil, err
 	}
-	if v.raw.body, err = runtime.Payload(resp); err != nil {
-		return nil, c.classify(err)
-	}
-	v.model, v.raw.eTag = got.ManagedCluster, got.ETag
 	var raw struct {
 		Properties struct{ AgentPoolProfiles []json.RawMessage }
 	}
-	if err := json.Unmarshal(v.raw.body, &raw); err != nil {
-		return nil, fmt.Errorf("reading the cluster: %w", err)
+	if err := cmp.Or(json.Unmarshal(body, &v.model), json.Unmarshal(body, &raw)); err != nil {
+		return nil, c.classify(err)
 	}
-	if v.Cluster, err = observeCluster(&got.ManagedCluster, raw.Properties.AgentPoolProfiles); err == nil {
-		v.Cluster.Document = v.raw.body
+	v.raw = document{body: body, eTag: v.model.ETag}
+	if v.Cluster, err = observeCluster(&v.model, raw.Properties.AgentPoolProfiles); err == nil {
+		v.Cluster.Document = body
 	}
 	return v, err
 }
@@ -115,26 +110,23 @@ func isAbsent(err error) bool {
 	return HasStatus(err, http.StatusNotFound) && HasCode(err, "ResourceNotFound", "ResourceGroupNotFound", "NotFound")
 }
 
-// ReadPools returns v with the named pools as they are now.
+// ReadPools returns v with the named pools as they are now. The name "" is passed over.
 func (c *Client) ReadPools(ctx context.Context, id aks.ID, v *View, pools ...string) (*View, error) {
+	pools = slices.DeleteFunc(slices.Clone(pools), func(name string) bool { return name == "" })
 	if v.Cluster == nil || len(pools) == 0 {
 		return v, nil
 	}
 	fresh, cluster := *v, *v.Cluster
-	fresh.Cluster, fresh.rawPools, cluster.Pools = &cluster, map[string]document{}, slices.Clone(cluster.Pools)
+	cluster.Pools = slices.Clone(cluster.Pools)
+	fresh.Cluster, fresh.rawPools = &cluster, map[string]document{}
 	maps.Copy(fresh.rawPools, v.rawPools)
 	for _, name := range pools {
 		cluster.Pools = slices.DeleteFunc(cluster.Pools, func(p aks.Pool) bool { return p.Name == name })
-		var resp *http.Response
-		_, err := c.pools.Get(policy.WithCaptureResponse(ctx, &resp), id.Group, id.Name, name, nil)
-		if err = c.classify(err); isAbsent(err) {
+		body, err := c.request(ctx, http.MethodGet, c.inCluster(id, "agentPools", name), nil)
+		if isAbsent(err) {
 			continue
 		} else if err != nil {
 			return nil, err
-		}
-		body, err := runtime.Payload(resp)
-		if err != nil {
-			return nil, c.classify(err)
 		}
 		// A pool's properties are what the cluster lists as its profile.
 		var raw struct{ Properties json.RawMessage }

@@ -43,7 +43,8 @@ func (w *Watch) Close() {
 	all := &w.client.watches
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if w.users--; w.users == 0 {
+	w.users--
+	if w.users == 0 {
 		delete(all.byID, w.id)
 	}
 }

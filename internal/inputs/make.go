@@ -96,20 +96,20 @@ func (r *reader) ReadMaintenance() map[string]json.RawMessage {
 }
 
 func (r *reader) ReadEarlier(pool string) []aks.EarlierVersion {
-	earlier, err := r.az.EarlierVersions(r.ctx, r.in.ID, pool)
+	offer, err := r.az.PoolOffer(r.ctx, r.in.ID, pool)
 	r.err = cmp.Or(r.err, err)
-	return earlier
+	return offer.Earlier
 }
 
 func (r *reader) ReadLatestImage(pool string) string {
 	if r.err != nil {
 		return "" // Each further pool would only wait for the same failure.
 	}
-	image, err := r.az.LatestImage(r.ctx, r.in.ID, pool)
+	offer, err := r.az.PoolOffer(r.ctx, r.in.ID, pool)
 	if failure.Of(err) == nil { // What Azure refuses to tell is left to it.
 		r.err = err
 	}
-	return image
+	return offer.LatestImage
 }
 
 func (r *reader) ReadFacts(need aks.FactNeed) aks.Facts {
@@ -143,12 +143,14 @@ func blockingBudgets(ctx context.Context, az *azure.Client, in *plan.Input, pool
 
 func earlierVersions(
 	ctx context.Context, az *azure.Client, id aks.ID, pools []string,
-) (_ map[string][]aks.EarlierVersion, err error) {
+) (map[string][]aks.EarlierVersion, error) {
 	earlier := map[string][]aks.EarlierVersion{}
 	for _, pool := range pools {
-		if earlier[pool], err = az.EarlierVersions(ctx, id, pool); err != nil {
+		offer, err := az.PoolOffer(ctx, id, pool)
+		if err != nil {
 			return nil, err
 		}
+		earlier[pool] = offer.Earlier
 	}
 	return earlier, nil
 }

@@ -112,7 +112,7 @@ func (c *classification) unchangeable(field api.Field, value string) string {
 		path.inPool(path.name) && rotatedFields.Has(path.name):
 		return needsRotation
 	case path.scope == settings.Cluster && settings.Cluster.Fixed(c.settings[field]),
-		path.inPool(path.name) && aks.PoolFields.Changed(aks.Never).Has(path.name), isFixedField(field):
+		path.inPool(path.name) && aks.PoolFields.Changed(aks.Never).Has(path.name), slices.Contains(fixedFields, field):
 		return "Azure takes it only at creation"
 	case path.scope == settings.Cluster:
 		inAzure, _, _ := c.compareSetting(field)
@@ -125,12 +125,31 @@ func (c *classification) unchangeable(field api.Field, value string) string {
 
 const needsRotation = "the pool must be replaced for it"
 
-// isFixedField reports whether a field of the cluster is one that Azure takes only at creation.
-func isFixedField(field api.Field) bool {
-	path := pathOf(field)
-	changeable := []api.Field{
-		VersionField, IPRangesField, addOnRoutingField, routingField, monitoringField,
-		workspaceGroupField, workspaceNameField,
+// fixedFields are those of the cluster that Azure takes only at creation.
+var fixedFields = []api.Field{
+	"resourceLocation", "dnsPrefix", "nodeResourceGroup", "networkPlugin", "networkPolicy", "outboundType",
+	"loadBalancerSku", "dnsServiceIp", "serviceCidr", "podCidr", "virtualNetwork", "subnet",
+	"virtualNetworkResourceGroup", "linuxAdminUsername", "sshPublicKey", "privateCluster", "privateDnsZone",
+	"managedIdentity", "userAssignedIdentity",
+}
+
+// fixedChange compares one of those with Azure, and reports whether it differs.
+func (c *classification) fixedChange(field api.Field) (_ api.Change, differs bool) {
+	change := changed(string(field), show(c.live[field]), show(c.values[field]))
+	switch {
+	case change.To == "", c.setByProperties(field):
+	case field == "subnet" && c.subnetMet():
+	// Rancher's form fills in a name that means nothing alone.
+	case field == "linuxAdminUsername" && c.spec.SSHPublicKey == "":
+	default:
+		differs = !strings.EqualFold(change.From, change.To)
 	}
-	return path.scope == "" && path.pool == "" && !path.isEntry() && !slices.Contains(changeable, field)
+	return change, differs
+}
+
+// setByProperties reports whether the field is a part of the network that the steps for the properties change.
+func (c *classification) setByProperties(field api.Field) bool {
+	properties := c.Policy.Settings.Cluster()
+	return wantsOverlay(properties) && (field == "networkPlugin" || field == "podCidr" && !c.Observed.Overlay) ||
+		properties.Text(settings.Dataplane) == cilium && field == "networkPolicy"
 }

@@ -164,14 +164,11 @@ func (c *classification) expected(field api.Field, wanted string) bool {
 		return c.Policy.Routing != policy.RoutingOff
 	case field == workspaceGroupField, field == workspaceNameField:
 		return !isTrue(live.Monitoring) || !ptr.Deref(c.spec.Monitoring, true)
-	case isFixedField(field) && wanted == c.values[field]:
-		return !slices.ContainsFunc(c.fixedDifferences(), func(fixed api.Change) bool {
-			return fixed.Field == string(field) && fixed.From != ""
-		})
-	case field == "networkPlugin":
-		return wantsOverlay(c.Policy.Settings.Cluster())
-	case field == "networkPolicy":
-		return c.Policy.Settings.Cluster().Text(settings.Dataplane) == cilium
+	case slices.Contains(fixedFields, field) && wanted == c.values[field]:
+		change, differs := c.fixedChange(field)
+		return !differs || change.From == ""
+	case field == "networkPlugin", field == "networkPolicy":
+		return c.setByProperties(field)
 	}
 	return path.isTag() && c.spec.Tags == nil
 }

@@ -148,23 +148,10 @@ func (d *draft) checkFixedFields() {
 	if d.subnetMet() {
 		d.Record.Subnet = d.spec.Subnet
 	}
-	for _, c := range d.fixedDifferences() {
-		if d.asks(api.Field(c.Field)) {
+	for _, field := range fixedFields {
+		if c, differs := d.fixedChange(field); differs && d.asks(field) {
 			d.refuse("field [%s] of cluster %s cannot be changed after creation: Azure has %q, and the edit asks for %q",
 				c.Field, d.label, c.From, c.To)
 		}
 	}
-}
-
-func (sit *situation) fixedDifferences() []api.Change {
-	// The steps that set these properties change the network.
-	properties := sit.Policy.Settings.Cluster()
-	want, live := underProperties(sit.spec, properties), underProperties(sit.Observed.Spec, properties)
-	if wantsOverlay(properties) && !sit.Observed.Overlay {
-		want.PodCIDR = ""
-	}
-	if sit.subnetMet() {
-		live.Subnet = sit.spec.Subnet
-	}
-	return aks.FixedChanges(want, live)
 }

@@ -10,44 +10,6 @@ import (
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
-// Kind is a kind of step, and the name of the activity that runs it. Steps are
-// stored in workflow histories: names stay, and fields are only added.
-type Kind string
-
-// The kinds of step.
-const (
-	CreateCluster       Kind = "CreateCluster"
-	UpdateTags          Kind = "UpdateTags"
-	UpdateRouting       Kind = "UpdateRouting"
-	UpdateMonitoring    Kind = "UpdateMonitoring"
-	UpdateIPRanges      Kind = "UpdateIPRanges"
-	UpgradeControlPlane Kind = "UpgradeControlPlane"
-	ReconcileCluster    Kind = "ReconcileCluster"
-	AddPool             Kind = "AddPool"
-	UpdatePool          Kind = "UpdatePool"
-	UpgradePool         Kind = "UpgradePool"
-	RollBackPool        Kind = "RollBackPool"
-	UpdateSettings      Kind = "UpdateSettings"
-	UpdateMaintenance   Kind = "UpdateMaintenance"
-	UpgradeNodeImage    Kind = "UpgradeNodeImage"
-	StopCluster         Kind = "StopCluster"
-	StartCluster        Kind = "StartCluster"
-	StopPool            Kind = "StopPool"
-	StartPool           Kind = "StartPool"
-	AbortOperation      Kind = "AbortOperation"
-	DeletePool          Kind = "DeletePool"
-	SaveEndpoint        Kind = "SaveEndpoint"
-	RemoveCluster       Kind = "RemoveCluster"
-)
-
-// Kinds lists every kind of step.
-var Kinds = []Kind{
-	CreateCluster, UpdateTags, UpdateRouting, UpdateMonitoring, UpdateIPRanges, UpgradeControlPlane,
-	ReconcileCluster, AddPool, UpdatePool, UpgradePool, RollBackPool, AbortOperation, DeletePool, SaveEndpoint,
-	RemoveCluster,
-	UpgradeNodeImage, StopCluster, StartCluster, StopPool, StartPool, UpdateSettings, UpdateMaintenance,
-}
-
 // Step is one change to one resource.
 type Step struct {
 	Kind Kind `json:"kind"`
@@ -167,8 +129,3 @@ func makeWay(name string) *Step {
 func changed(field, from, to string) api.Change { return api.Change{Field: field, From: from, To: to} }
 
 func emptyEdit(pool string) aks.PoolEdit { return aks.PoolEdit{NodePool: api.NodePool{Name: pool}} }
-
-// SwitchesPower reports whether such a step stops or starts something.
-func (k Kind) SwitchesPower() bool {
-	return k == StopCluster || k == StartCluster || k == StopPool || k == StartPool
-}

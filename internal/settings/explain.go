@@ -100,7 +100,10 @@ func Complete(typed string) (choices []string) {
 	for _, name := range slices.Sorted(maps.Keys(at.Fields)) {
 		if child := at.Fields[name]; !child.ReadOnly &&
 			strings.HasPrefix(strings.ToLower(lead+name), strings.ToLower(typed)) {
-			choices = append(choices, lead+name+map[bool]string{true: "."}[child.Type == Object || child.Type == Map])
+			if child.nests() {
+				name += "."
+			}
+			choices = append(choices, lead+name)
 		}
 	}
 	return choices

@@ -60,7 +60,8 @@ func ParsePath(name string) (path []string, _ error) {
 	p := root()
 	for rest, more := strings.TrimSpace(name), true; more; {
 		key := rest
-		if more = p.Type != Map || p.Of.Type != Text; more { // The key of a tag may have dots.
+		more = p.Type != Map || p.Of.Type != Text // The key of a tag may have dots.
+		if more {
 			key, rest, more = strings.Cut(rest, ".")
 		}
 		spelling, child, err := p.enter(path, key)
@@ -83,14 +84,6 @@ var root = sync.OnceValue(func() *Property {
 		string(Maintenance): configurations,
 	}}
 })
-
-// at follows a path that is known to exist.
-func (p *Property) at(path []string) *Property {
-	for _, key := range path {
-		_, p, _ = p.child(key)
-	}
-	return p
-}
 
 var poolName = regexp.MustCompile(`^(\*|[a-z][a-z0-9]{0,11})$`)
 
@@ -132,7 +125,8 @@ func parseAt(path []string, source string) (Document, error) {
 		return Document{}, errors.New("it has more than one YAML document")
 	}
 	var p parser
-	if p.walk(path, root().at(path), node.Content[0]); p.values > maxValues {
+	p.walk(path, root().at(path), node.Content[0])
+	if p.values > maxValues {
 		return Document{}, fmt.Errorf("its aliases make over %d values", maxValues)
 	} else if p.problems != nil {
 		return Document{}, errors.New(strings.Join(p.problems[:min(len(p.problems), maxProblems)], "; "))
@@ -147,7 +141,8 @@ func (p *parser) fail(path []string, format string, args ...any) {
 
 // resolve follows an alias, and returns nil once there have been too many values.
 func (p *parser) resolve(node *yaml.Node) *yaml.Node {
-	if p.values++; p.values > maxValues {
+	p.values++
+	if p.values > maxValues {
 		return nil
 	}
 	return cmp.Or(node.Alias, node)
@@ -158,17 +153,16 @@ func (p *parser) walk(path []string, property *Property, node *yaml.Node) {
 	if node = p.resolve(node); node == nil || p.refuses(path, property) {
 		return
 	}
-	nested := property.Type == Object || property.Type == Map
 	removable := len(path) == 2 && path[0] == string(Maintenance) ||
 		len(path) > 2 && root().at(path[:len(path)-1]).Type == Map
 	switch null := node.ShortTag() == "!!null"; {
 	case null && removable:
 		p.all = append(p.all, Setting{path, encode(nil)})
-	case null && nested && len(path) < 2: // A heading with nothing under it.
+	case null && property.nests() && len(path) < 2: // A heading with nothing under it.
 	case null:
 		p.fail(path,
 			"it has no value. Only an entry of a map can be removed with null. To leave this one to Azure, take it out")
-	case nested:
+	case property.nests():
 		p.entries(path, property, node, func(key string, child *Property, value *yaml.Node) {
 			p.walk(append(slices.Clip(path), key), child, value)
 		})

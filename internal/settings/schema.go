@@ -97,10 +97,10 @@ func spelt(name string, known []string) (string, error) {
 
 func short(s string) string { return text.Clip(s, 80) }
 
-// property returns what is at a path that the parser has accepted.
-// For one from a newer release, it returns a plain string.
-func (s Scope) property(path []string) *Property {
-	p := schema()[s]
+func (s Scope) property(path []string) *Property { return schema()[s].at(path) }
+
+// at follows a path that the parser has accepted. For one from a newer release, it returns a plain string.
+func (p *Property) at(path []string) *Property {
 	for _, key := range path {
 		if _, p, _ = p.child(key); p == nil {
 			return &Property{Type: Text}
@@ -119,3 +119,6 @@ func (s Scope) locate(path []string) []string {
 	}
 	return append([]string{"properties"}, path...)
 }
+
+// nests reports whether the property has names below it.
+func (p *Property) nests() bool { return p.Type == Object || p.Type == Map }

@@ -22,7 +22,7 @@ func (p *parser) value(path []string, property *Property, node *yaml.Node) tree 
 	case node == nil:
 	case property.ReadOnly:
 		p.refuses(path, property)
-	case property.Type == Object || property.Type == Map:
+	case property.nests():
 		object := map[string]tree{}
 		p.entries(path, property, node, func(key string, child *Property, value *yaml.Node) {
 			object[key] = p.value(append(slices.Clip(path), key), child, value)

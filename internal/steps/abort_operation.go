@@ -8,7 +8,6 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
-	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -29,7 +28,8 @@ func abortOperation(ctx context.Context, j *Job) error {
 				err = j.sendAbort(ctx, write)
 				sent = err == nil
 			}
-			if done = errors.Is(err, errEnded); done {
+			done = errors.Is(err, errEnded)
+			if done {
 				return nil
 			}
 			return err
@@ -46,11 +46,7 @@ func abortOperation(ctx context.Context, j *Job) error {
 
 // ownOperation returns the resource's state while the write's operation runs, and else errEnded.
 func (j *Job) ownOperation(ctx context.Context, write api.Pending) (aks.State, error) {
-	var pools []string
-	if write.Pool != "" {
-		pools = []string{write.Pool}
-	}
-	live, err := j.Azure.Observe(ctx, j.ID, pools...)
+	live, err := j.Azure.Observe(ctx, j.ID, write.Pool)
 	if err != nil {
 		return "", err
 	}
@@ -75,13 +71,15 @@ func (j *Job) sendAbort(ctx context.Context, write api.Pending) error {
 		}
 		return j.Allow(ctx)
 	}), j.ID, write.Pool)
-	if e, ok := errors.AsType[*azure.Error](err); ok && (e.Refused() || e.Status == http.StatusConflict) {
+	if e, ok := errors.AsType[*azure.Error](err); ok &&
+		(e.Outcome == api.OutcomeRefused || e.Status == http.StatusConflict) {
 		// Azure answers alike if it is too late, and if it does not abort this kind of operation.
 		if _, err := j.ownOperation(ctx, write); err != nil {
 			return err
 		}
-		e.Advise("The operation runs to its end, and nothing that rolls nodes or deletes starts after it until you retry")
-		return failure.Refused("%v", e)
+		e.Outcome = api.OutcomeRefused
+		return e.Advise(
+			"The operation runs to its end, and nothing that rolls nodes or deletes starts after it until you retry")
 	}
 	return err
 }

@@ -81,13 +81,13 @@ func TestARollbackSendsTheVersionAndImageThatAzureOffers(t *testing.T) {
 		c.Configure(func(s *emulator.Settings) { s.RefuseEchoedNodeImage = true })
 		c.applied(upgradeTo("1.33.5"))
 		c.applied(upgradeWork("1.33.5"))
-		earlier := must(c.client.EarlierVersions(t.Context(), c.id, "work"))[0]
+		earlier := must(c.client.PoolOffer(t.Context(), c.id, "work")).Earlier[0]
 		back := upgradeWork(earlier.Version)
 		back.Kind, back.Pool.NodeImage = plan.RollBackPool, earlier.NodeImage
 		c.applied(back)
 		c.applied(back)
 		equal(t, c.writes(), []string{"PutCluster", "PutPool work", "PutPool work"})
 		equal(t, []string{c.pool("work").CurrentVersion, strconv.Itoa(c.pool("work").NodeRolls)}, []string{"1.32.7", "2"})
-		equal(t, must(c.client.EarlierVersions(t.Context(), c.id, "work")), nil)
+		equal(t, must(c.client.PoolOffer(t.Context(), c.id, "work")).Earlier, nil)
 	})
 }

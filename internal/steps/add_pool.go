@@ -5,7 +5,6 @@ import (
 
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
-	"github.com/aksflow/aksflow/internal/failure"
 )
 
 func addPool(ctx context.Context, j *Job) error {
@@ -16,7 +15,7 @@ func addPool(ctx context.Context, j *Job) error {
 type poolAddition struct{ poolUpdate }
 
 func (a poolAddition) target() target {
-	return target{verb: put, pool: a.edit.Name, copyOf: a.edit.CopyOf}
+	return target{verb: put, pool: a.edit.Name, other: a.edit.CopyOf}
 }
 
 func (a poolAddition) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {
@@ -26,7 +25,7 @@ func (a poolAddition) send(ctx context.Context, v *azure.View) (*azure.Operation
 	original := &aks.Pool{}
 	if a.edit.CopyOf != "" {
 		if original = v.Pool(a.edit.CopyOf); original == nil || original.Stopped {
-			return nil, failure.Superseded("node pool [" + a.edit.CopyOf + "] is gone or stopped")
+			return nil, poolChanged(a.edit.CopyOf, "is gone or stopped")
 		}
 	}
 	return a.Azure.CreatePool(ctx, a.ID, v, a.edit.Name, a.edit.CopyOf, a.edit.NewPoolPatch(original))

@@ -72,7 +72,8 @@ func (c *clusterCreation) noteIntent(config *configs.Config) {
 func (c *clusterCreation) send(ctx context.Context, _ *azure.View) (*azure.Operation, error) {
 	want := aks.NewCluster{Spec: c.Step.Create, Edit: &c.Step.Cluster, PoolSettings: c.Step.FirstPools}
 	op, err := c.Azure.CreateCluster(ctx, c.ID, want, createMark(c.Config()))
-	if c.sent, c.answered = !rejects(err, c.sent), err == nil; c.sent {
+	c.sent, c.answered = !rejects(err, c.sent), err == nil
+	if c.sent {
 		return op, err
 	}
 	return nil, cmp.Or(c.amend(ctx, record.Unbind), err)
@@ -82,9 +83,5 @@ func (c *clusterCreation) send(ctx context.Context, _ *azure.View) (*azure.Opera
 // an unanswered try, "exists" or "busy" may be about that very try.
 func rejects(err error, sent bool) bool {
 	e, ok := errors.AsType[*azure.Error](err)
-	if !ok || e.Status < http.StatusBadRequest || e.Status == http.StatusRequestTimeout ||
-		e.Status >= http.StatusInternalServerError {
-		return false
-	}
-	return !sent || e.Status == http.StatusBadRequest
+	return ok && e.Rejected() && e.Status != http.StatusRequestTimeout && (!sent || e.Status == http.StatusBadRequest)
 }

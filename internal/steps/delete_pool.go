@@ -6,7 +6,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/internal/azure"
-	"github.com/aksflow/aksflow/internal/failure"
 )
 
 func deletePool(ctx context.Context, j *Job) error {
@@ -18,7 +17,7 @@ type poolDeletion struct{ *Job }
 func (d poolDeletion) target() target {
 	t := target{verb: remove, pool: d.Step.Pool.Name}
 	if d.Step.Handover != nil {
-		t.copyOf = d.Step.Handover.To
+		t.other = d.Step.Handover.To
 	}
 	return t
 }
@@ -30,7 +29,7 @@ func (d poolDeletion) met(v *azure.View) bool {
 func (d poolDeletion) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {
 	if h := d.Step.Handover; h != nil {
 		if to := v.Pool(h.To); to == nil || ptr.Deref(to.Count, 0) < h.NodesNeeded(v.Pool(d.Step.Pool.Name)) {
-			return nil, failure.Superseded("node pool [" + h.To + "] has too few nodes to take the load")
+			return nil, poolChanged(h.To, "has too few nodes to take the load")
 		}
 	}
 	return d.Azure.DeletePool(ctx, d.ID, v, d.Step.Pool.Name)

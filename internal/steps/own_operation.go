@@ -33,8 +33,8 @@ func Started(ctx context.Context, az *azure.Client, write api.Pending, live *aks
 		command = "az aks nodepool operation-abort"
 	}
 	return false, failure.Refused("%s is %s, and aksflow cannot tell that this operation is its own, "+
-		"so it leaves it running. To abort it all the same, use %s",
-		aks.ResourceName(write.Pool), az.Quote(string(live.StateOf(write.Pool))), command)
+		"so it leaves it running", aks.ResourceName(write.Pool), az.Quote(string(live.StateOf(write.Pool)))).
+		Advise("To abort it all the same, use %s", command)
 }
 
 // looksLike reports whether the running operation is the kind that the write starts, with the same

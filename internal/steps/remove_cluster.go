@@ -44,7 +44,8 @@ func (*clusterRemoval) target() target { return target{verb: remove} }
 func (*clusterRemoval) met(v *azure.View) bool { return v.Cluster == nil }
 
 func (r *clusterRemoval) recognize(_ context.Context, cluster *aks.Cluster) error {
-	if r.seen = true; !plan.MayDelete(&r.Config().Record, cluster) {
+	r.seen = true
+	if !plan.MayDelete(&r.Config().Record, cluster) {
 		return errNotOurs
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/aksflow/aksflow/internal/azure"
-	"github.com/aksflow/aksflow/internal/failure"
 )
 
 func rollBackPool(ctx context.Context, j *Job) error {
@@ -21,7 +20,7 @@ func (r poolRollback) met(v *azure.View) bool {
 
 func (r poolRollback) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {
 	if v.Pool(r.edit.Name) == nil {
-		return nil, failure.Superseded("node pool [" + r.edit.Name + "] is gone")
+		return nil, poolChanged(r.edit.Name, "is gone")
 	}
 	return r.Azure.UpdatePool(ctx, r.ID, v, r.edit.Name, r.edit.RollbackPatch(v.Pool(r.edit.Name)))
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
-	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -26,7 +25,7 @@ func (s poolSwitch) met(v *azure.View) bool {
 
 func (s poolSwitch) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {
 	if v.Pool(s.edit.Name) == nil || v.Cluster.Stopped {
-		return nil, failure.Superseded("node pool [" + s.edit.Name + "] is gone, or the cluster is stopped")
+		return nil, poolChanged(s.edit.Name, "is gone, or the cluster is stopped")
 	}
 	return s.Azure.UpdatePool(ctx, s.ID, v, s.edit.Name, aks.PowerPatch(s.stop))
 }

@@ -3,7 +3,6 @@ package steps
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"regexp"
 
@@ -36,15 +35,15 @@ var routingMention = regexp.MustCompile(`(?i)application.?routing`)
 func (j *Job) advise(err error) error {
 	e, ok := errors.AsType[*azure.Error](err)
 	switch {
-	case !ok || !e.Refused():
-	case ptr.Deref(j.Step.Cluster.AddOnRouting, false) && routingMention.MatchString(e.Message):
-		e.Advise(fmt.Sprintf("Azure has retired that add-on. To get its successor, set the annotation %s to app-routing "+
-			"on the cluster in Rancher or on the config", api.AnnotationRouting))
+	case !ok || e.Outcome != api.OutcomeRefused:
+	case ptr.Deref(j.Step.Cluster.AddOnRouting, false) && routingMention.MatchString(e.Reason):
+		return e.Advise("Azure has retired that add-on. To get its successor, set the annotation %s to app-routing "+
+			"on the cluster in Rancher or on the config", api.AnnotationRouting)
 	case azure.HasCode(e, "SpotPoolUpgradeNotAllowedDuringClusterUpgradeAll"):
-		e.Advise("Azure upgrades this cluster only as a whole, and not while it has a Spot pool. " +
+		return e.Advise("Azure upgrades this cluster only as a whole, and not while it has a Spot pool. " +
 			"Turn off its auto-upgrade channel or delete the Spot pool, then retry")
 	case j.Step.Unsupported && e.Status == http.StatusBadRequest:
-		e.Advise("The cluster's version is out of support, and Azure may upgrade it only as a whole. " +
+		return e.Advise("The cluster's version is out of support, and Azure may upgrade it only as a whole. " +
 			"List every node pool with the new orchestratorVersion")
 	}
 	return err

@@ -7,7 +7,6 @@ import (
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -38,12 +37,12 @@ func (u poolUpdate) met(v *azure.View) bool {
 func (u poolUpdate) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {
 	live := v.Pool(u.edit.Name)
 	if live == nil {
-		return nil, failure.Superseded("node pool [" + u.edit.Name + "] is gone")
+		return nil, poolChanged(u.edit.Name, "is gone")
 	}
 	butVersion := *u.edit // Azure upgrades a stopped pool, and changes nothing else in one.
 	butVersion.OrchestratorVersion = ""
 	if live.Stopped && !v.Cluster.Stopped && len(butVersion.Changes(live)) > 0 {
-		return nil, failure.Superseded("node pool [" + u.edit.Name + "] has been stopped")
+		return nil, poolChanged(u.edit.Name, "has been stopped")
 	}
 	return u.Azure.UpdatePool(ctx, u.ID, v, u.edit.Name, u.edit.Patch(live))
 }

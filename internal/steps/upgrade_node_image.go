@@ -6,7 +6,6 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
-	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -34,7 +33,7 @@ func (u imageUpgrade) send(ctx context.Context, v *azure.View) (*azure.Operation
 	pool := v.Pool(u.Step.Pool.Name)
 	switch {
 	case pool == nil || pool.Stopped:
-		return nil, failure.Superseded("node pool [" + u.Step.Pool.Name + "] is gone or stopped")
+		return nil, poolChanged(u.Step.Pool.Name, "is gone or stopped")
 	// Azure shows the image from the start, and would answer that there is nothing to do.
 	case pool.State.Broken() && u.met(v):
 		return u.Azure.UpdatePool(ctx, u.ID, v, pool.Name, nil)

@@ -13,10 +13,12 @@ import (
 func upgradePool(ctx context.Context, j *Job) error {
 	target, hop := j.Step.Pool.OrchestratorVersion, j.Step.Pool
 	at, err := j.poolVersion(ctx)
-	for done := false; err == nil && !done; at, done = hop.OrchestratorVersion, hop.OrchestratorVersion == target {
+	hop.OrchestratorVersion = ""
+	for err == nil && hop.OrchestratorVersion != target {
 		if hop.OrchestratorVersion, err = j.nextVersion(ctx, at, target); err == nil {
 			err = j.write(ctx, poolUpdate{j, &hop})
 		}
+		at = hop.OrchestratorVersion
 	}
 	return j.verified(ctx, err)
 }
@@ -39,14 +41,14 @@ func (j *Job) nextVersion(ctx context.Context, at, target string) (string, error
 	if at == "" || !aks.SkipsMinor(at, target) {
 		return target, nil
 	}
-	var offered []string
+	var offer aks.PoolOffer
 	err := j.retry(ctx, func() (err error) {
-		offered, err = j.Azure.PoolUpgrades(ctx, j.ID, j.Step.Pool.Name)
+		offer, err = j.Azure.PoolOffer(ctx, j.ID, j.Step.Pool.Name)
 		return err
 	})
 	if err != nil && failure.Of(err) == nil {
 		return "", err
 	}
 	// If Azure will not say what it offers, it gets to judge the whole way.
-	return aks.NextVersion(offered, at, target), nil
+	return aks.NextVersion(offer.Upgrades, at, target), nil
 }

@@ -37,8 +37,8 @@ type target struct {
 	verb verb
 	// pool is "" for the cluster itself.
 	pool string
-	// copyOf is another pool that send needs as it is now.
-	copyOf string
+	// other is another pool that send needs as it is now.
+	other string
 }
 
 type verb int
@@ -62,6 +62,11 @@ func (t target) needsCluster() bool { return t.verb != create && !t.deletesClust
 // ignoresFailure reports whether the write neither cures nor minds a failed state.
 // A creation that failed unseen is left for the next plan to repair.
 func (t target) ignoresFailure() bool { return t.verb == tag || t.verb == create }
+
+// poolChanged ends a step whose pool is not as it was planned for. The next plan says what to do about it.
+func poolChanged(pool, how string) error {
+	return failure.Superseded(aks.ResourceName(pool) + " " + how)
+}
 
 func (j *Job) recognize(_ context.Context, cluster *aks.Cluster) error {
 	if !plan.Recognizes(&j.Config().Record, cluster) {

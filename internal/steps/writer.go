@@ -125,17 +125,10 @@ func (w *writer) advance(ctx context.Context, polling bool) (done bool, err erro
 	}
 
 	// The cluster's view of its pools may lag, so what is written rests on the pool itself.
-	fresh := v
-	if w.pool != "" {
-		pools := []string{w.pool}
-		if w.copyOf != "" {
-			pools = []string{w.copyOf, w.pool}
-		}
-		if fresh, err = w.job.Azure.ReadPools(ctx, w.job.ID, v, pools...); err != nil {
-			return false, err
-		}
-	}
+	fresh, err := w.job.Azure.ReadPools(ctx, w.job.ID, v, w.other, w.pool)
 	switch {
+	case err != nil:
+		return false, err
 	case w.busy(fresh):
 		return false, w.noteArrival(ctx, fresh)
 	case w.complete(fresh):
@@ -145,8 +138,8 @@ func (w *writer) advance(ctx context.Context, polling bool) (done bool, err erro
 		return false, w.unexplained(w.state(fresh))
 	case w.ended && (w.verb == remove || w.pool != "" && fresh.Pool(w.pool) == nil):
 		// What follows would rest on a resource that is still there, or is not.
-		return false, failure.Blocked(
-			"Azure reported the operation as ended, but does not show its result. aksflow looks again by itself")
+		return false, failure.Blocked("Azure reported the operation as ended, but does not show its result").
+			Advise("aksflow looks again by itself")
 	case w.ended:
 		return true, nil // Azure ignored part of it. The next plan names the field.
 	case w.state(fresh).Broken() && w.failedUnseen():
@@ -159,17 +152,16 @@ func (w *writer) advance(ctx context.Context, polling bool) (done bool, err erro
 
 // unexplained is the failure of an operation that gives no reason.
 func (w *writer) unexplained(state aks.State) error {
+	const lookItUp = "Look in the cluster's activity log, then retry"
 	switch {
 	case w.unreadable: // It may be a person's abort, which must not be undone.
-		return failure.Refused("the operation ended as %s, and the credential may not read its reason. "+
-			"Look in the cluster's activity log, then retry", state)
+		return failure.Refused("the operation ended as %s, and the credential may not read its reason",
+			state).Advise(lookItUp)
 	case state == aks.Canceled: // Azure would remember an abort of a moment ago, so it was preempted.
-		return failure.Blocked("the operation was cancelled in Azure, which does not tell why. " +
-			"aksflow sends it again by itself; aksflow pause prevents that")
+		return failure.Blocked("the operation was cancelled in Azure, which does not tell why").
+			Advise("aksflow sends it again by itself; aksflow pause prevents that")
 	}
-	return failure.Refused(
-		"the operation ended as %s, and Azure no longer has its reason. Look in the cluster's activity log, then retry",
-		state)
+	return failure.Refused("the operation ended as %s, and Azure no longer has its reason", state).Advise(lookItUp)
 }
 
 // follow waits for the accepted write. Polling the operation is scarce, so that
@@ -185,14 +177,16 @@ func (w *writer) follow(ctx context.Context) (done bool, err error) {
 		w.operation, w.seen, w.repeats = nil, time.Now(), true // If it was preempted, the write is due again.
 		return false, failed.Cause
 	}
-	if w.unreadable = azure.HasStatus(err, http.StatusForbidden); running || err != nil && !w.unreadable {
+	w.unreadable = azure.HasStatus(err, http.StatusForbidden)
+	if running || err != nil && !w.unreadable {
 		w.ran = time.Since(w.began)
 		return false, err
 	}
 	if w.verb != tag { // Tags are quick, however slow the rest is.
 		w.job.Azure.NoteOperation(w.ran)
 	}
-	w.operation, w.ended, w.hurry, w.seen = nil, true, true, time.Now()
+	w.operation, w.seen = nil, time.Now()
+	w.ended, w.hurry = true, true
 	return w.complete(w.view), nil
 }
 
@@ -206,7 +200,8 @@ func (w *writer) start(ctx context.Context, v *azure.View) error {
 	}
 	intend := func(ctx context.Context) error {
 		return w.job.Intend(ctx, func(c *configs.Config) {
-			if w.noteIntent(c); broken {
+			w.noteIntent(c)
+			if broken {
 				record.Release(&c.Record, w.pool) // Until the request is known to have arrived.
 			} else if !w.repeats && w.verb != tag {
 				record.RestartCount(&c.Record, w.pool)
@@ -278,7 +273,7 @@ func (w *writer) blocked(v *azure.View) bool {
 	busy := slices.IndexFunc(pools, func(p aks.Pool) bool { return p.State.Busy() })
 	if w.pool == "" {
 		if busy >= 0 {
-			w.waitFor("node pool ["+pools[busy].Name+"]", pools[busy].State)
+			w.waitFor(aks.ResourceName(pools[busy].Name), pools[busy].State)
 		}
 		return busy >= 0
 	}

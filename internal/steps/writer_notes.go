@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
@@ -40,8 +39,7 @@ func (w *writer) noteArrival(ctx context.Context, v *azure.View) error {
 // noteRejection returns the request's error.
 func (w *writer) noteRejection(ctx context.Context, err error) error {
 	e, answered := errors.AsType[*azure.Error](err)
-	if _, ok := w.own(); !ok || !answered || e.Status < http.StatusBadRequest ||
-		e.Status >= http.StatusInternalServerError {
+	if _, ok := w.own(); !ok || !answered || !e.Rejected() {
 		return err
 	}
 	return cmp.Or(w.job.Amend(ctx, func(r *api.Record) { record.Rejected(r, w.pool) }), err)
