@@ -49,7 +49,8 @@ func (f formatFlag) list() string {
 }
 
 func (f formatFlag) Set(value string) error {
-	if *f.value = format(value); !slices.Contains(f.choices, value) {
+	*f.value = format(value)
+	if !slices.Contains(f.choices, value) {
 		return errors.New("use " + f.list())
 	}
 	return nil

@@ -35,21 +35,16 @@ func (s *statusCommand) showFleet(cmd *cobra.Command) error {
 	return nil
 }
 
-func (s *statusCommand) readFleet(ctx context.Context) ([]status.Status, error) {
+func (s *statusCommand) readFleet(ctx context.Context) ([]*fleet.Entry, error) {
 	if err := s.connect(); err != nil {
 		return nil, err
 	}
-	chosen, err := s.Choose(ctx, s.chosen())
-	all := make([]status.Status, len(chosen))
-	for i, e := range chosen {
-		all[i] = e.Status
-	}
-	return all, err
+	return s.Choose(ctx, s.chosen())
 }
 
 // showsNamespaces spares the column where Rancher keeps every config in one namespace.
-func (s *statusCommand) showsNamespaces(all []status.Status) bool {
-	return s.allNamespaces || slices.ContainsFunc(all, func(c status.Status) bool {
+func (s *statusCommand) showsNamespaces(all []*fleet.Entry) bool {
+	return s.allNamespaces || slices.ContainsFunc(all, func(c *fleet.Entry) bool {
 		return c.Namespace != all[0].Namespace
 	})
 }
@@ -80,16 +75,16 @@ func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {
 }
 
 // drawFleet puts first what needs a look, since a fleet does not fit on a screen.
-func (s *statusCommand) drawFleet(live *screen, all []status.Status) {
-	slices.SortStableFunc(all, func(a, b status.Status) int { return a.Urgency() - b.Urgency() })
-	done := countFunc(all, func(c status.Status) bool { return c.Group() == status.GroupSettled })
+func (s *statusCommand) drawFleet(live *screen, all []*fleet.Entry) {
+	slices.SortStableFunc(all, func(a, b *fleet.Entry) int { return a.Urgency() - b.Urgency() })
+	done := countFunc(all, func(c *fleet.Entry) bool { return c.Group() == status.GroupSettled })
 	live.draw(func(p *printer) { p.fleet(all, s.showsNamespaces(all), true) }, done, len(all), "cluster")
 }
 
 // printChanges prints the clusters that differ from what was last shown, as kubectl get --watch does.
-func (s *statusCommand) printChanges(p *printer, all []status.Status, shown printed) error {
+func (s *statusCommand) printChanges(p *printer, all []*fleet.Entry, shown printed) error {
 	first := len(shown) == 0
-	var changed []status.Status
+	var changed []*fleet.Entry
 	for _, c := range all {
 		if shown.isNews(c.Names, c) {
 			changed = append(changed, c)

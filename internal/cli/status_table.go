@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -54,7 +55,7 @@ const (
 func orDash(s string) painted { return unpainted(cmp.Or(s, "-")) }
 
 // fleet prints a row for each cluster.
-func (p *printer) fleet(all []status.Status, namespaces, header bool) {
+func (p *printer) fleet(all []*fleet.Entry, namespaces, header bool) {
 	columns := strings.Fields(pipedColumns)
 	if p.terminal != nil {
 		columns = strings.Fields(terminalColumns)
@@ -70,7 +71,7 @@ func (p *printer) fleet(all []status.Status, namespaces, header bool) {
 }
 
 // fitColumns drops spare columns until the reasons have room.
-func fitColumns(all []status.Status, columns []string, width int) []string {
+func fitColumns(all []*fleet.Entry, columns []string, width int) []string {
 	widths := columnWidths(statusRows(all, columns, true))
 	last := len(widths) - 1
 	need := min(widths[last], reasonRoom)
@@ -87,12 +88,12 @@ func fitColumns(all []status.Status, columns []string, width int) []string {
 	return kept
 }
 
-func statusRows(all []status.Status, columns []string, header bool) [][]painted {
+func statusRows(all []*fleet.Entry, columns []string, header bool) [][]painted {
 	rows := make([][]painted, len(all)+1)
 	for _, name := range columns {
 		rows[0] = append(rows[0], painted{name, bold})
-		for i := range all {
-			rows[i+1] = append(rows[i+1], statusCells[name](&all[i]))
+		for i, e := range all {
+			rows[i+1] = append(rows[i+1], statusCells[name](&e.Status))
 		}
 	}
 	if !header {

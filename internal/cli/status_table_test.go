@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -15,13 +16,13 @@ func TestTheTableMakesRoomForTheReason(t *testing.T) {
 		Action: "upgrade the control plane to 1.33.5 and upgrade node pool [np1]",
 		Cause:  "this needs approval; run aksflow approve c-7k2mq",
 	}
-	all := []status.Status{{
+	all := []*fleet.Entry{{Status: status.Status{
 		Names: status.Names{Name: "c-7k2mq", ClusterName: "shop-eu-production"}, Phase: api.PhaseUpdating,
 		Summary: status.Summary{
 			State: api.OutcomeWaiting, Since: time.Now(), Message: progress.Message("c-7k2mq"), Progress: progress,
 		},
 		Seen: status.Seen{KubernetesVersion: "1.32.7", NodeVersions: []string{"1.31.8", "1.32.7"}, Power: status.Running},
-	}}
+	}}}
 	for width, want := range map[int]string{
 		80:  "CLUSTER STATE REASON",
 		100: "NAME CLUSTER STATE REASON",

@@ -84,11 +84,12 @@ func (p *printer) versions(all []fleet.Versions) {
 			support, orDash(strings.Join(v.Upgrades, ",")),
 		})
 		for _, r := range v.Retiring {
-			users[r.Ends+"  "+r.What] = append(users[r.Ends+"  "+r.What],
-				v.ClusterName+inBrackets(strings.Join(r.Pools, ", ")))
+			what := r.Ends + "  " + r.What
+			users[what] = append(users[what], v.ClusterName+inBrackets(strings.Join(r.Pools, ", ")))
 		}
 	}
-	if p.table(rows); len(users) > 0 {
+	p.table(rows)
+	if len(users) > 0 {
 		p.line("\nAzure is retiring these, with the day on which support ends:")
 	}
 	for _, what := range slices.Sorted(maps.Keys(users)) {

@@ -40,14 +40,14 @@ func (s Selection) Selector() (labels.Selector, error) {
 	return selector, nil
 }
 
-// Entry is one cluster of a fleet. It must not be changed.
+// Entry is one cluster of a fleet. It must not be changed. Its JSON is that of its status.
 type Entry struct {
 	status.Status
-	Config *api.AKSClusterConfig
+	Config *api.AKSClusterConfig `json:"-"`
 	// Labels are the config's, over those of its cluster in Rancher if that was read.
-	Labels labels.Set
+	Labels labels.Set `json:"-"`
 	// Revision is that of a [Live] fleet when this cluster last changed.
-	Revision uint64
+	Revision uint64 `json:"-"`
 }
 
 // Choose returns the chosen clusters, in order.
@@ -56,9 +56,26 @@ func (f *Fleet) Choose(ctx context.Context, which Selection) ([]*Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := f.entries(ctx, which.Namespace, !selector.Empty())
+	// Neither Rancher's list nor decoding the records holds up the list of configs.
+	var beside sync.WaitGroup
+	var inRancher rancher.Labels
+	if !selector.Empty() {
+		beside.Go(func() { inRancher = f.Rancher.Labels(ctx) })
+	}
+	var all []*Entry
+	err = f.eachConfig(ctx, which.Namespace, func(config *api.AKSClusterConfig) {
+		e := &Entry{Config: config}
+		all = append(all, e)
+		beside.Go(func() { e.Status = configs.StatusOf(config) })
+	})
 	if err != nil {
-		return nil, err
+		return nil, configs.Explain(err)
+	}
+	beside.Wait()
+	for _, e := range all {
+		if e.Labels, err = inRancher.Of(e.Config); err != nil {
+			return nil, err
+		}
 	}
 	chosen := slices.DeleteFunc(all, func(e *Entry) bool {
 		return !selector.Matches(e.Labels) || which.Failed && e.Failure == ""
@@ -76,29 +93,6 @@ func (f *Fleet) List(ctx context.Context, which Selection) (list []*api.AKSClust
 		list = append(list, e.Config)
 	}
 	return list, err
-}
-
-// entries lists Rancher's clusters beside the configs, if their labels are wanted.
-func (f *Fleet) entries(ctx context.Context, namespace string, withLabels bool) ([]*Entry, error) {
-	var inRancher rancher.Labels
-	var listingRancher sync.WaitGroup
-	if withLabels {
-		listingRancher.Go(func() { inRancher = f.Rancher.Labels(ctx) })
-	}
-	var all []*Entry
-	err := f.eachConfig(ctx, namespace, func(config *api.AKSClusterConfig) {
-		all = append(all, &Entry{Status: configs.StatusOf(config), Config: config})
-	})
-	if err != nil {
-		return nil, configs.Explain(err)
-	}
-	listingRancher.Wait()
-	for _, e := range all {
-		if e.Labels, err = inRancher.Of(e.Config); err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
 }
 
 // Find returns the one config that has the name, or whose cluster has it in

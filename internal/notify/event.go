@@ -17,6 +17,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -108,16 +109,6 @@ func Start(ctx context.Context, temporal client.Client, taskQueue string, e Even
 	return err
 }
 
-func (e *Event) subject() string {
-	switch {
-	case e.Kind == Rollout:
-		return "Rollout " + e.Rollout
-	case e.Cluster == "" || e.Cluster == e.Config:
-		return e.Config
-	}
-	return e.Cluster + " (" + e.Config + ")"
-}
-
 var predicates = map[Kind]string{
 	record.Failed: "failed", record.NeedsApproval: "waiting for approval", record.Recovered: "recovered",
 	record.Finished: "finished", record.Routine: "run ended",
@@ -125,5 +116,9 @@ var predicates = map[Kind]string{
 }
 
 func (e *Event) title() string {
-	return text.Plain(e.subject() + ": " + cmp.Or(predicates[e.Kind], strings.ToLower(e.Phase)))
+	subject := status.Title(e.Cluster, e.Config)
+	if e.Kind == Rollout {
+		subject = "Rollout " + e.Rollout
+	}
+	return text.Plain(subject + ": " + cmp.Or(predicates[e.Kind], strings.ToLower(e.Phase)))
 }

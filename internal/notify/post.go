@@ -63,7 +63,8 @@ func (r *route) post(ctx context.Context, contentType string, body []byte) (prob
 	if err != nil {
 		return "its url cannot be used", 0
 	}
-	if req.Header.Set("Content-Type", contentType); r.Authorization != "" {
+	req.Header.Set("Content-Type", contentType)
+	if r.Authorization != "" {
 		req.Header.Set("Authorization", r.Authorization)
 	}
 	resp, err := httpClient.Do(req)

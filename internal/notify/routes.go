@@ -80,7 +80,8 @@ func readRoutes(file string) ([]route, error) {
 }
 
 func (r *route) check(earlier []route) (err error) {
-	r.Type, r.URL, r.Authorization = strings.ToLower(r.Type), strings.TrimSpace(r.URL), strings.TrimSpace(r.Authorization)
+	r.Type = strings.ToLower(r.Type)
+	r.URL, r.Authorization = strings.TrimSpace(r.URL), strings.TrimSpace(r.Authorization)
 	switch address, err := url.Parse(r.URL); {
 	case content.IsDNS1123Label(r.Name) != nil:
 		return errors.New("it needs a name of lower-case letters, digits and dashes")

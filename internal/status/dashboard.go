@@ -21,7 +21,7 @@ func Banner(in Input) string {
 	if message := Of(in).LastRun.Message; message != "" || !in.Record.Protected || !in.settled() {
 		return message
 	}
-	pol, _ := in.Policies.Policy() // A mistake is the run's to report.
+	pol := in.policy()
 	if pol.Deletion != policy.DeletionDelete || !plan.Deletes(in.Config.Spec, in.Record, pol) {
 		return ""
 	}
@@ -45,7 +45,7 @@ func dashboardFailure(in Input, s *Summary) string {
 		}
 	}
 	if awaitsRetry(in.Record, s.State) {
-		pol, _ := in.Policies.Policy()
+		pol := in.policy()
 		shown += ". To retry from the form, " + pol.HowToSet(api.AnnotationRetry, "a new value")
 	}
 	switch {

@@ -27,6 +27,12 @@ type Input struct {
 func (in Input) settled() bool  { return in.Current && in.Record.Attempt.Outcome == api.OutcomeSettled }
 func (in Input) deleting() bool { return in.Config.DeletionTimestamp != nil }
 
+// policy returns what can be read of it. A mistake is the run's to report.
+func (in Input) policy() policy.Policy {
+	pol, _ := in.Policies.Policy()
+	return pol
+}
+
 // Status is what people are told of a cluster.
 type Status struct {
 	Names
@@ -70,7 +76,12 @@ func Of(in Input) Status {
 		Undecided:    !in.Current || open && attempt.Steps == nil && attempt.Message == "",
 	}
 	s.Summary, s.LastRun = summarize(in)
-	s.Paused, s.PauseReason = paused(in.Policies)
+	// A policy may load a time zone, which is too slow to do for every cluster of a fleet.
+	if in.Policies.Config[api.AnnotationPaused]+in.Policies.Rancher[api.AnnotationPaused] != "" {
+		if pol := in.policy(); pol.Paused {
+			s.Paused, s.PauseReason = true, pol.PauseReason
+		}
+	}
 	if in.Current {
 		s.Held = in.Record.Hold
 	}
@@ -98,25 +109,4 @@ func (s *Status) Reason() string {
 		return "paused: " + s.PauseReason
 	}
 	return s.Unhealthy
-}
-
-// paused reads only the annotations that bear on a pause, since a window would load a time zone for each cluster.
-func paused(all policy.Sources) (_ bool, reason string) {
-	if all.Config[api.AnnotationPaused]+all.Rancher[api.AnnotationPaused] == "" {
-		return false, ""
-	}
-	only := func(annotations map[string]string) map[string]string {
-		kept := map[string]string{}
-		for _, name := range []string{api.AnnotationPaused, api.AnnotationPauseReason, api.AnnotationTrustRancher} {
-			if value, ok := annotations[name]; ok {
-				kept[name] = value
-			}
-		}
-		return kept
-	}
-	sources := policy.Sources{Defaults: only(all.Defaults), Rancher: only(all.Rancher), Config: only(all.Config)}
-	if pol, _ := sources.Policy(); pol.Paused { // A mistake is the run's to report.
-		return true, pol.PauseReason
-	}
-	return false, ""
 }
