@@ -86,6 +86,8 @@ func (j *Job) Run(ctx context.Context) error {
 	}), j)
 	if failed := failure.Of(err); failed != nil && failed.Outcome.Failed() {
 		_ = j.noteFailure(ctx, failed) // If this is lost, the next plan asks Azure how the operation ended.
+		// Each unwrapping of Azure's error gives a new failure, and only this one says that it is recorded.
+		return failed
 	}
 	if err == nil && j.Step.Pool.Name == "" && len(j.Step.Lands) > 0 {
 		return j.amend(ctx, j.noteLanding)
