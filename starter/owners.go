@@ -145,7 +145,9 @@ func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) er
 	if unreadable != nil {
 		return nil // The record reconciler reports why.
 	}
-	k.noteProvenance(ctx, c.Clone()) // The config's own event may have come before this watch's.
+	if configs.HasOwnRecord(object) {
+		k.noteProvenance(ctx, c.Clone()) // The config's own event may have come before this watch's.
+	}
 	if c, err = k.inherit(ctx, c); failure.Of(err) != nil {
 		return nil // The record is too large, which is reported in place of a run.
 	} else if err != nil || owner.applied == "" || owner.exposed || !c.Settled() || c.Status.Phase != api.PhaseActive {

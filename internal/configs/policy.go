@@ -13,7 +13,7 @@ import (
 // have changed, the config is no longer the one that the last run worked on.
 func (c *Config) Inherit(annotations map[string]string) {
 	if controls := policy.Controls(annotations); !maps.Equal(controls, c.Record.Inherited) {
-		record.Inherit(&c.Record, controls)
+		c.Record.Inherited = controls
 		c.Fingerprint = plan.Fingerprint(c.AKSClusterConfig, controls)
 	}
 	c.noteProtection()

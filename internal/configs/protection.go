@@ -8,7 +8,6 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
-	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Terraform, a Git tool or a stale form drops an annotation without anybody meaning to.
@@ -28,6 +27,6 @@ func (c *Config) noteProtection() bool {
 		protected = pol.Deletion == policy.DeletionProtect || protected && mistake != nil
 	}
 	changed := protected != r.Protected
-	record.Protect(r, protected)
+	r.Protected = protected
 	return changed
 }

@@ -28,6 +28,7 @@ import (
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/status"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/utils/keymutex"
 )
 
 // ErrGone means that the config was deleted, or replaced by another of its name.
@@ -51,7 +52,9 @@ type Store struct {
 	// Scope is the only namespace that the process manages, or "" for all. It is set before the first request.
 	Scope string
 	kube  client.WithWatch
-	locks locks
+	// locks has the goroutines of a process update a config one at a time. The steps
+	// of a stage all write its record, and side by side all but one would conflict.
+	locks keymutex.KeyMutex
 	// names holds a *names for each namespace.
 	names sync.Map
 	// pruning is set once the CRD is seen to drop our own status fields, as
@@ -69,7 +72,7 @@ type Store struct {
 func NewStore(kube client.WithWatch) *Store {
 	return &Store{
 		kube:         kube,
-		locks:        locks{held: map[Ref]chan struct{}{}},
+		locks:        keymutex.NewHashed(lockCount),
 		written:      cache.NewLRUExpireCache(maxWritten),
 		secrets:      newRecent[*corev1.Secret](),
 		defaults:     newRecent[*Published](),
@@ -125,6 +128,9 @@ const (
 	writtenLife = time.Hour
 )
 
+// lockCount is so large that two configs which are being updated rarely share a lock.
+const lockCount = 1 << 14
+
 // conflicts is patient, since the workers that share a stage all write the same
 // record. Its first wait outlasts another's write of a large config.
 var conflicts = wait.Backoff{Steps: 10, Duration: 40 * time.Millisecond, Factor: 1.5, Jitter: 2}
@@ -136,11 +142,7 @@ var errBusy = errors.New("something else keeps changing the config")
 // stores them and the status that follows. Each write is conditional on the
 // config that change saw, so nothing is ever said about a spec that was not checked.
 func (s *Store) Update(ctx context.Context, ref Ref, change func(*Config) error) (*Config, error) {
-	unlock, err := s.locks.lock(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
+	defer s.lock(ref)()
 	// A conditional write proves that the remembered version is the stored one, which saves the read.
 	if c := s.remembered(ref); c != nil {
 		version := c.ResourceVersion
@@ -149,7 +151,7 @@ func (s *Store) Update(ctx context.Context, ref Ref, change func(*Config) error)
 		}
 	}
 	var c *Config
-	err = retry.RetryOnConflict(conflicts, func() (err error) {
+	err := retry.RetryOnConflict(conflicts, func() (err error) {
 		if c, err = s.Get(ctx, ref); err != nil {
 			return err
 		}
@@ -164,16 +166,18 @@ func (s *Store) Update(ctx context.Context, ref Ref, change func(*Config) error)
 // Amend is [Store.Update] for a config that the caller has just read, which saves reading it again.
 func (s *Store) Amend(ctx context.Context, c *Config, change func(*Config) error) (*Config, error) {
 	ref := RefTo(c.AKSClusterConfig)
-	unlock, err := s.locks.lock(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	err = s.commit(ctx, c, change)
+	unlock := s.lock(ref)
+	err := s.commit(ctx, c, change)
 	unlock()
 	if apierrors.IsConflict(err) {
 		return s.Update(ctx, ref, change)
 	}
 	return c, err
+}
+
+func (s *Store) lock(ref Ref) (unlock func()) {
+	s.locks.LockKey(string(ref.UID))
+	return func() { _ = s.locks.UnlockKey(string(ref.UID)) } // It returns no error.
 }
 
 // Seed stores the record as it was opened, with what learn adds to it.

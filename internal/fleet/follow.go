@@ -106,12 +106,9 @@ func (f *Follower) Look(ctx context.Context, object *api.AKSClusterConfig) (*Det
 // checkStale queues a cluster whose outcome a change already made will replace.
 // What the user may not read is not waited for.
 func (f *Follower) checkStale(ctx context.Context, c *configs.Config, s *Details) error {
-	saved, err := f.Rancher.Saved(ctx, c.AKSClusterConfig)
-	if err != nil && !apierrors.IsForbidden(err) {
-		return err
-	}
 	// Semantic equality, since Rancher's copy may drop an empty list.
-	if saved != nil && !c.Deleting() && !equality.Semantic.DeepEqual(aks.Normalize(*saved), aks.Normalize(c.Spec)) {
+	if c.Cluster != nil && !c.Deleting() &&
+		!equality.Semantic.DeepEqual(aks.Normalize(c.Cluster.Spec), aks.Normalize(c.Spec)) {
 		s.Expect(status.RancherEdit)
 		return nil
 	}

@@ -81,11 +81,11 @@ func (p *Planner) Plan(ctx context.Context, c *configs.Config) (Result, error) {
 	if mistake != nil {
 		in.Mistake = mistake.Error()
 	} else {
-		record.AcceptPolicies(&in.Record, c.PolicyAnnotations())
+		in.Record.Policies = c.PolicyAnnotations()
 	}
 	result, err := Make(ctx, az, in, p.ReadsBudgets || p.Defaults == nil && c.Record.Attempt.ReadsBudgets)
 	if err == nil || result.Record.Cluster != "" {
-		record.ComeFirst(&result.Record)
+		result.Record.First = true
 	}
 	return result, err
 }

@@ -20,16 +20,6 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// Saved returns the spec in Rancher's cluster, which Rancher copies to the
-// config a moment after each edit, or nil if Rancher does not own the config.
-func (c *Client) Saved(ctx context.Context, config *api.AKSClusterConfig) (*api.Spec, error) {
-	cluster, err := c.managementCluster(ctx, config)
-	if cluster == nil {
-		return nil, err
-	}
-	return specAt(cluster.Unstructured, specPath...)
-}
-
 func specAt(cluster *unstructured.Unstructured, path ...string) (*api.Spec, error) {
 	fields, _ := valueAt(cluster, path).(map[string]any)
 	if fields == nil {

@@ -93,15 +93,6 @@ func Distrust(r *api.Record) {
 	r.First = false
 }
 
-// Inherit keeps the annotations of Rancher's cluster, which is deleted before the config.
-func Inherit(r *api.Record, annotations map[string]string) { r.Inherited = annotations }
-
-// Protect notes whether an annotation has protected the cluster, or has lifted that.
-func Protect(r *api.Record, protected bool) { r.Protected = protected }
-
-// ComeFirst notes that no other config has the cluster.
-func ComeFirst(r *api.Record) { r.First = true }
-
 // NoteShown keeps the names that Rancher's form showed when a spec first listed any. Nil forgets them.
 func NoteShown(r *api.Record, names *api.Names) { r.Shown = names }
 

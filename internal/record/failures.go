@@ -134,9 +134,6 @@ func Halt(r *api.Record, why api.Halt) { r.Halted = cmp.Or(r.Halted, why) }
 // See notes the cluster's state for people.
 func See(r *api.Record, seen api.Seen) { r.Seen = seen }
 
-// AcceptPolicies keeps the policy annotations that could be read.
-func AcceptPolicies(r *api.Record, annotations map[string]string) { r.Policies = annotations }
-
 // IgnoreRetry makes a retry count as handled, without acting on it.
 func IgnoreRetry(r *api.Record, retry string) {
 	if last := lastHandled(r); last.Retry != retry {

@@ -1,5 +1,5 @@
-// Package record holds every way in which a config's record changes, and says when
-// a run is due. Its functions do no I/O and read no clock.
+// Package record holds the small changes of a config's record that the planner, the steps and
+// a run share. Its functions do no I/O and read no clock.
 package record
 
 import (
