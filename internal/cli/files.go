@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -23,18 +24,23 @@ func (f *files) read(cmd *cobra.Command) ([]specfile.Entry, error) {
 	var all []specfile.Entry
 	var errs []error
 	for _, name := range *f {
-		entries, err := interruptible(cmd.Context(), func() ([]specfile.Entry, error) {
-			if name == "-" {
-				return specfile.Read("stdin", cmd.InOrStdin())
-			}
-			file, err := os.Open(name)
-			if err != nil {
-				return nil, err
-			}
-			defer file.Close()
-			return specfile.Read(name, file)
-		})
+		entries, err := readFile(cmd, name, specfile.Read)
 		all, errs = append(all, entries...), append(errs, err)
 	}
 	return all, errors.Join(errs...)
+}
+
+// readFile has read take a file, or for the name - the standard input.
+func readFile[T any](cmd *cobra.Command, name string, read func(string, io.Reader) (T, error)) (T, error) {
+	return interruptible(cmd.Context(), func() (none T, _ error) {
+		if name == "-" {
+			return read("stdin", cmd.InOrStdin())
+		}
+		file, err := os.Open(name)
+		if err != nil {
+			return none, err
+		}
+		defer file.Close()
+		return read(name, file)
+	})
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -78,21 +77,15 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 const maxRolloutFile = 3 << 20
 
 func readRollout(cmd *cobra.Command, name string, args []string, r *v1alpha1.Rollout) error {
-	source := cmd.InOrStdin()
-	if name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		source = file
-	}
-	data, err := interruptible(cmd.Context(), func() ([]byte, error) {
+	data, err := readFile(cmd, name, func(_ string, source io.Reader) ([]byte, error) {
 		return io.ReadAll(io.LimitReader(source, maxRolloutFile+1))
 	})
-	if err == nil && len(data) > maxRolloutFile {
+	if err != nil {
+		return err
+	}
+	if len(data) > maxRolloutFile {
 		err = fmt.Errorf("it is over %d MiB", maxRolloutFile>>20)
-	} else if err == nil {
+	} else {
 		err = specfile.ReadOne(data, r)
 	}
 	if err == nil && r.GroupVersionKind() != v1alpha1.RolloutKind {
