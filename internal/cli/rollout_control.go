@@ -10,7 +10,6 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/rollout"
-	"github.com/aksflow/aksflow/internal/rollout/driver"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -74,11 +73,11 @@ func (control rolloutControl) command(g *globals) *cobra.Command {
 	})
 }
 
-// showAndAsk prints the steps that a request would lead to. A script is not asked, as it never was.
+// showAndAsk prints the steps that a request would lead to. Only a person on a terminal is asked.
 func (s *rolloutSession) showAndAsk(r *v1alpha1.Rollout, request rollout.Request, yes bool) error {
 	shown, err := s.rollouts.Ask(s.cmd.Context(), r, request)
 	for _, preview := range shown.Previews {
-		s.preview(&preview)
+		s.preview(&preview.Preview)
 	}
 	if err != nil || yes || keyboardOf(s.cmd) == nil || !slices.ContainsFunc(shown.Previews, mayDisrupt) {
 		return err
@@ -88,12 +87,12 @@ func (s *rolloutSession) showAndAsk(r *v1alpha1.Rollout, request rollout.Request
 	}
 	now, err := s.rollouts.Ask(s.cmd.Context(), r, request)
 	if err == nil && now.Shown != shown.Shown {
-		return driver.ErrChanged
+		return edit.ErrChanged
 	}
 	return err
 }
 
-func mayDisrupt(v edit.Preview) bool {
+func mayDisrupt(v *edit.Proposal) bool {
 	return v.Error != "" || slices.ContainsFunc(v.Steps, func(s status.Step) bool { return s.Risk != api.RiskHarmless })
 }
 

@@ -51,7 +51,7 @@ type confirmation struct {
 	Preview *edit.Preview
 	Members []string
 	// Previews has what would follow in each of those.
-	Previews []edit.Preview
+	Previews []*edit.Proposal
 	// AsksWhy adds a field for the reason.
 	AsksWhy bool
 }

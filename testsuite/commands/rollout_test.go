@@ -163,7 +163,7 @@ func TestAMemberThatIsChangedBackInTheSoakFailsAndIsNotFoughtOver(t *testing.T) 
 	s.reaches(v1alpha1.Halted, "the count of node pool np2 was changed back")
 	dev.WaitSettled()
 	dev.ExpectWrites("PutPool np2", "PutPool np2")
-	s.rollout(0, "retry", dev.Spec.ClusterName)
+	s.rollout(0, "retry", dev.Spec.ClusterName).has("update node pool [np2]")
 	s.reaches(v1alpha1.Waiting, "must stay healthy until")
 	dev.ExpectWrites("PutPool np2", "PutPool np2", "PutPool np2")
 

@@ -3,8 +3,6 @@ package driver
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -20,13 +18,10 @@ import (
 	"github.com/aksflow/aksflow/internal/status"
 )
 
-// ErrChanged refuses a request whose author has not seen what it would now act on.
-var ErrChanged = errors.New("what would follow has changed since it was shown. Look at it again")
-
 // Question is what a person is shown before they make a request.
 type Question struct {
 	// Previews has what a retry would do in each of its members.
-	Previews []edit.Preview
+	Previews []*edit.Proposal
 	// Shown identifies the request's subject and those steps.
 	Shown string
 }
@@ -37,30 +32,30 @@ func (s Store) Ask(ctx context.Context, r *v1alpha1.Rollout, request rollout.Req
 		return q, err
 	}
 	if request.Action == rollout.Retry {
-		q.Previews = parallel.Map(request.Targets(r), func(m v1alpha1.Member) edit.Preview {
+		q.Previews = parallel.Map(request.Targets(r), func(m v1alpha1.Member) *edit.Proposal {
 			return s.previewRetry(ctx, r, &m)
 		})
 	}
-	var steps [][]status.Step
+	shown := request.Subject(r)
 	for _, preview := range q.Previews {
-		steps = append(steps, preview.Steps)
+		shown += "\n" + preview.Shown()
 	}
-	data, err := json.Marshal(steps)
-	q.Shown = fmt.Sprintf("%x", sha256.Sum256(append(data, request.Subject(r)...)))
-	return q, err
+	q.Shown = fmt.Sprintf("%x", sha256.Sum256([]byte(shown)))
+	return q, nil
 }
 
 // previewRetry plans a member's next turn: its cluster is retried, and is edited too unless it has the edit.
-func (s Store) previewRetry(ctx context.Context, r *v1alpha1.Rollout, which *v1alpha1.Member) edit.Preview {
+func (s Store) previewRetry(ctx context.Context, r *v1alpha1.Rollout, which *v1alpha1.Member) *edit.Proposal {
 	m, err := s.member(ctx, r, which.Name)
 	if err != nil {
-		return edit.Preview{Names: status.Names{Name: which.Name, ClusterName: which.ClusterName}, Error: err.Error()}
+		names := status.Names{Name: which.Name, ClusterName: which.ClusterName}
+		return &edit.Proposal{Preview: edit.Preview{Names: names, Error: err.Error()}}
 	}
 	if _, overwritten, _ := m.Check(r); overwritten == "" {
-		return s.Propose(ctx, m.AKSClusterConfig, edit.Retry{}).Preview
+		return s.Propose(ctx, m.AKSClusterConfig, edit.Retry{})
 	}
 	metav1.SetMetaDataAnnotation(&m.ObjectMeta, api.AnnotationRetry, "preview")
-	return s.ProposeFor(ctx, r, m.AKSClusterConfig).Preview
+	return s.ProposeFor(ctx, r, m.AKSClusterConfig)
 }
 
 // Submit makes a request of the rollout that its author saw. If that has changed in the meantime, the request goes
@@ -85,5 +80,5 @@ func (s Store) Submit(
 			return err
 		}
 	}
-	return ErrChanged
+	return edit.ErrChanged
 }
