@@ -73,8 +73,8 @@ func TestARolloutSleepsThroughItsStagesItsSoakAndItsApproval(t *testing.T) {
 				{Name: "prod", MaxParallel: new(intstr.FromInt32(4)), Approval: true},
 			},
 		}
-		kube := &copies{t: t}
-		kube.WithWatch = fake.NewClientBuilder().WithScheme(configs.Scheme()).WithStatusSubresource(r).WithObjects(r).Build()
+		inMemory := fake.NewClientBuilder().WithScheme(configs.Scheme()).WithStatusSubresource(r).WithObjects(r)
+		kube := &copies{WithWatch: inMemory.Build(), t: t}
 		for _, env := range []string{"dev", "prod", "prod", "prod", "prod"} {
 			kube.add(e.ActiveCluster(t), env)
 		}
@@ -106,7 +106,7 @@ func TestARolloutSleepsThroughItsStagesItsSoakAndItsApproval(t *testing.T) {
 			case strings.Contains(last.Message, "needs approval"):
 				rig.Must(t, d.Submit(t.Context(), r, rollout.Request{Action: rollout.Approve, Stage: "prod"}))
 			default:
-				time.Sleep(last.WakeAfter) // The driver's clock is synctest's, and the workflow's skips by itself.
+				<-time.After(last.WakeAfter) // The driver's clock is synctest's, and the workflow's skips by itself.
 				return
 			}
 			temporal.SignalWorkflow(workflows.SignalWake, nil)
@@ -128,7 +128,7 @@ func TestARolloutSleepsThroughItsStagesItsSoakAndItsApproval(t *testing.T) {
 			"1m0s Stage prod has 0 of 4 clusters done",
 		}
 		if !slices.EqualFunc(sleeps, want, strings.HasPrefix) || timersFired != 2 {
-			t.Errorf("it slept through %q, and %d timers ran out; want %q, and the two of the soak", sleeps, timersFired, want)
+			t.Errorf("it slept through %q, and %d timers ran out; want %q, and 2", sleeps, timersFired, want)
 		}
 		rig.ExpectText(t, strings.Join(announced, "\n"), "Stage dev has passed", "Completed with 5 of 5 clusters done")
 		for _, c := range kube.clusters {

@@ -36,11 +36,11 @@ func (s Store) Ask(ctx context.Context, r *v1alpha1.Rollout, request rollout.Req
 			return s.previewRetry(ctx, r, &m)
 		})
 	}
-	shown := request.Subject(r)
+	shown := []byte(request.Subject(r))
 	for _, preview := range q.Previews {
-		shown += "\n" + preview.Shown()
+		shown = fmt.Appendln(shown, preview.Shown())
 	}
-	q.Shown = fmt.Sprintf("%x", sha256.Sum256([]byte(shown)))
+	q.Shown = fmt.Sprintf("%x", sha256.Sum256(shown))
 	return q, nil
 }
 
