@@ -70,11 +70,9 @@ func PlannedSteps(planned []plan.Step, state StepState) []Step {
 // HeldSteps returns the steps that a record has.
 func HeldSteps(held *api.Held) (steps []Step) {
 	for _, s := range held.Steps {
-		step := Step{Kind: plan.Kind(s.Kind), Action: s.Action, Risk: s.Risk, State: StepHeld}
-		for _, change := range s.Changes {
-			step.Changes = append(step.Changes, api.Change(change))
-		}
-		steps = append(steps, step)
+		steps = append(steps, Step{
+			Kind: plan.Kind(s.Kind), Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: StepHeld,
+		})
 	}
 	return steps
 }
