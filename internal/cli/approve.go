@@ -70,7 +70,8 @@ type request struct {
 
 func (c *approveCommand) request(ctx context.Context, config *api.AKSClusterConfig) request {
 	r := request{config: config}
-	if r.held, r.err = c.Held(ctx, config); r.held != nil && (r.held.NeedsApproval || c.now) {
+	r.held, r.err = c.Held(ctx, config)
+	if r.held != nil && (r.held.NeedsApproval || c.now) {
 		r.refusal = c.CheckApprover(ctx, config, r.held.Hold)
 	}
 	return r
@@ -81,7 +82,8 @@ func (c *approveCommand) decide(cmd *cobra.Command, p *printer, requests []reque
 	var errs []error
 	for _, r := range requests {
 		asks, err := c.show(p, r)
-		if errs = append(errs, err); asks {
+		errs = append(errs, err)
+		if asks {
 			open = append(open, r)
 		}
 	}
@@ -102,8 +104,8 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 	if r.err != nil {
 		return false, r.err
 	} else if held == nil {
-		if given := strings.TrimSuffix(policy.ApprovalOf(r.config.Annotations[api.AnnotationApprove]),
-			policy.NowSuffix); c.hash != "" && c.hash != given {
+		given := strings.TrimSuffix(policy.ApprovalOf(r.config.Annotations[api.AnnotationApprove]), policy.NowSuffix)
+		if c.hash != "" && c.hash != given {
 			return false, fmt.Errorf("%s holds no steps, so none with the hash %s", title, c.hash)
 		}
 		p.line("%s has no steps that wait for approval.", title)
@@ -117,7 +119,8 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 	if editors := status.Editors(configs.StatusOf(r.config).Authors); editors != "" {
 		p.line("  Edited by %s.", editors)
 	}
-	if p.notes(held.Notes); held.Opens != "" {
+	p.notes(held.Notes)
+	if held.Opens != "" {
 		p.window("  Maintenance window: ", held.Window)
 	}
 	switch {
@@ -136,9 +139,8 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 }
 
 func (c *approveCommand) approve(ctx context.Context, p *printer, r request) error {
-	if err := c.Approve(ctx, r.config, edit.Approval{
-		Hash: r.held.Hash, Now: c.now, Reason: string(c.reason),
-	}); err != nil {
+	err := c.Approve(ctx, r.config, edit.Approval{Hash: r.held.Hash, Now: c.now, Reason: string(c.reason)})
+	if err != nil {
 		return err
 	}
 	approved := "Approved."

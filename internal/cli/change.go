@@ -78,8 +78,8 @@ func (c *changeCommand) apply(cmd *cobra.Command, p *printer, done string, propo
 	apply := c.Apply
 	if !c.yes {
 		apply = c.Reapply
-		if err := confirm(cmd, "Go ahead with "+text.Count(len(ready), "cluster")+"?", "nothing was changed",
-			"--yes or --dry-run"); err != nil {
+		question := "Go ahead with " + text.Count(len(ready), "cluster") + "?"
+		if err := confirm(cmd, question, "nothing was changed", "--yes or --dry-run"); err != nil {
 			return err
 		}
 	}

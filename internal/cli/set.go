@@ -77,8 +77,8 @@ func (s *setFlags) parse(cmd *cobra.Command) (err error) {
 		return err
 	}
 	s.RemoveTags = takeRemovals(s.Tags)
-	if err := cmp.Or(checkUpgradeFlags(cmd, "kubernetes", &s.Change), s.parsePolicies(), s.parsePool(cmd),
-		s.parseSettings()); err != nil {
+	err = cmp.Or(checkUpgradeFlags(cmd, "kubernetes", &s.Change), s.parsePolicies(), s.parsePool(cmd), s.parseSettings())
+	if err != nil {
 		return err
 	}
 	if reflect.ValueOf(s.Change).IsZero() {
@@ -147,10 +147,11 @@ func (s *setFlags) parsePool(cmd *cobra.Command) error {
 	case s.addPool != "":
 		s.AddPools = []api.NodePool{{Name: s.addPool, VMSize: s.size, Count: cmp.Or(count, new(int64(1)))}}
 	case chosen:
-		var change v1alpha1.PoolChange
-		change.Match.Name, change.Match.VMSize, change.Set.VMSize, change.Set.Count = s.pool, s.matchSize, s.size, count
-		change.Set.NodeImage, s.NodeImage = s.NodeImage, ""
-		s.Pools = []v1alpha1.PoolChange{change}
+		s.Pools = []v1alpha1.PoolChange{{
+			Match: v1alpha1.PoolMatch{Name: s.pool, VMSize: s.matchSize},
+			Set:   v1alpha1.PoolValues{VMSize: s.size, Count: count, NodeImage: s.NodeImage},
+		}}
+		s.NodeImage = "" // It is for those pools alone.
 	}
 	if spot {
 		s.settings = append(s.settings,

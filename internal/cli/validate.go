@@ -40,7 +40,8 @@ management clusters or a bare aksConfig block.`,
 			p.out = out
 			verdicts := make([]edit.Verdict, len(entries))
 			for i, entry := range entries {
-				if verdicts[i] = edit.Validate(entry); output == forPeople {
+				verdicts[i] = edit.Validate(entry)
+				if output == forPeople {
 					p.verdict(entry.Place, verdicts[i])
 				}
 			}
@@ -62,25 +63,24 @@ management clusters or a bare aksConfig block.`,
 }
 
 func (p *printer) verdict(place string, v edit.Verdict) {
-	defer func() {
-		for _, note := range v.Notes {
-			p.line("  Note: by default, %s", note)
-		}
-		for _, warning := range v.Warnings {
-			p.line("  %s: %s", painted{"Warning", yellow}, warning)
-		}
-		if p.window("  Maintenance window: ", v.Window); v.Window != nil && v.Window.Warning != "" {
-			p.line("  %s: %s", painted{"Warning", yellow}, v.Window.Warning)
-		}
-	}()
+	title := status.Title(v.Spec.ClusterName, v.Name)
 	if v.Valid {
-		p.line("%s: %s is %s.", place, status.Title(v.Spec.ClusterName, v.Name), painted{"valid", green})
-		return
+		p.line("%s: %s is %s.", place, title, painted{"valid", green})
+	} else {
+		p.line("%s: %s has %s:", place, title, painted{text.Count(len(v.Problems), "problem"), red})
 	}
-	p.line("%s: %s has %s:",
-		place, status.Title(v.Spec.ClusterName, v.Name), painted{text.Count(len(v.Problems), "problem"), red})
 	for _, problem := range v.Problems {
 		p.line("  - %s", problem)
+	}
+	for _, note := range v.Notes {
+		p.line("  Note: by default, %s", note)
+	}
+	for _, warning := range v.Warnings {
+		p.line("  %s: %s", painted{"Warning", yellow}, warning)
+	}
+	p.window("  Maintenance window: ", v.Window)
+	if v.Window != nil && v.Window.Warning != "" {
+		p.line("  %s: %s", painted{"Warning", yellow}, v.Window.Warning)
 	}
 }
 

@@ -104,10 +104,15 @@ func (e *Editor) writeStage(ctx context.Context, p *Proposal, from, to state) er
 	}
 	changes := from.patchTo(to)
 	onlyConfig := from.sameSpec(to) && maps.Equal(from.onRancher, to.onRancher)
-	if !from.sameSpec(to) || slices.ContainsFunc(policy.Edits, sets.KeySet(changes).Has) {
-		maps.Copy(changes, p.signature(ctx, c, !onlyConfig && c.Cluster != nil))
+	edits := !from.sameSpec(to) || slices.ContainsFunc(policy.Edits, sets.KeySet(changes).Has)
+	last := to.equal(p.after)
+	if edits {
+		changes[api.AnnotationEditedBy] = p.signature(ctx, c, !onlyConfig && c.Cluster != nil)
 	}
-	if to.equal(p.after) {
+	if p.rollout != "" && (edits || last) {
+		changes[api.AnnotationRollout] = &p.rollout
+	}
+	if last {
 		maps.Copy(changes, p.seal)
 	}
 	if onlyConfig {

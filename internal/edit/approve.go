@@ -68,8 +68,8 @@ func (e *Editor) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held,
 		return nil, fmt.Errorf("planning %s: %w", status.TitleOf(object), err)
 	}
 	return &Held{
-		result.Hold.Summary(), status.WindowOf(config.Policy()), result.Report.Notes,
-		cmp.Or(result.Hold.Failure, result.Hold.Stopped),
+		Hold: result.Hold.Summary(), Window: status.WindowOf(config.Policy()), Notes: result.Report.Notes,
+		Obstacle: cmp.Or(result.Hold.Failure, result.Hold.Stopped),
 	}, nil
 }
 
@@ -128,7 +128,9 @@ func (e *Editor) approving(ctx context.Context, config *api.AKSClusterConfig, a 
 	if value == config.Annotations[api.AnnotationApprove] {
 		value += " @" + newRequest() // Somebody's approval has not counted, and only a new value starts a run.
 	}
-	changes := e.SignApproval(ctx, a.Reason)
-	changes[api.AnnotationApprove] = &value
-	return changes
+	// Nil removes what an earlier approver has left.
+	return patch{
+		api.AnnotationApprove: &value, api.AnnotationApprovedBy: orNil(e.Caller(ctx)),
+		api.AnnotationReason: orNil(a.Reason),
+	}
 }

@@ -8,7 +8,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 )
 
@@ -27,25 +26,17 @@ func (e *Editor) Caller(ctx context.Context) string {
 // KnownCaller is [Editor.Caller] without a request. It is "" until that has been answered.
 func (e *Editor) KnownCaller() string { return ptr.Deref(e.caller.Load(), "") }
 
-// SignApproval returns the annotations that say who approves, and why. Nil removes what an earlier approver left.
-func (e *Editor) SignApproval(ctx context.Context, reason string) map[string]*string {
-	return map[string]*string{api.AnnotationApprovedBy: orNil(e.Caller(ctx)), api.AnnotationReason: orNil(reason)}
-}
-
-// signature returns the annotations that say who has edited the config, or its cluster in Rancher.
-func (p *Proposal) signature(ctx context.Context, c *configs.Config, inRancher bool) patch {
+// signature returns the list of editors of the config, or of its cluster in Rancher, with the proposal's author.
+// It is nil if nobody knows who that is, since the names so far must not stand for this edit.
+func (p *Proposal) signature(ctx context.Context, c *configs.Config, inRancher bool) *string {
 	author := p.author
 	if author == "" {
 		author = p.editor.Caller(ctx)
 	}
-	signed := patch{api.AnnotationEditedBy: nil}
-	if author != "" {
-		signed[api.AnnotationEditedBy] = new(c.Sign(inRancher, author))
+	if author == "" {
+		return nil
 	}
-	if p.rollout != "" {
-		signed[api.AnnotationRollout] = &p.rollout
-	}
-	return signed
+	return new(c.Sign(inRancher, author))
 }
 
 // MayPatch reports whether Kubernetes' RBAC lets the person change an object. If it does not answer, they may try.

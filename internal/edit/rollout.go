@@ -3,16 +3,13 @@ package edit
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
@@ -32,55 +29,9 @@ const (
 
 	// AnnotationConfirmed is on a Rollout, and has the time at which a person confirmed its preview.
 	AnnotationConfirmed = "rollout.aksflow.io/confirmed"
-
-	// Older edits are dropped beyond either of these, since all annotations share 256 KiB.
-	maxEdits, maxEditBytes = 5, 32 << 10
 )
 
-// rolloutEdit is what one rollout did to one cluster.
-type rolloutEdit struct {
-	Rollout types.UID    `json:"rollout"`
-	Fields  []alteration `json:"fields,omitempty"`
-	// Lost lists the settings that cannot go back.
-	Lost []string `json:"lost,omitempty"`
-}
-
-// editsOf returns the newest first. Any that cannot be read count as gone, which fails their members.
-func editsOf(config *api.AKSClusterConfig) (edits []rolloutEdit) {
-	if json.Unmarshal([]byte(config.Annotations[AnnotationEdits]), &edits) != nil {
-		return nil
-	}
-	return edits
-}
-
-func editBy(config *api.AKSClusterConfig, id types.UID) *rolloutEdit {
-	edits := editsOf(config)
-	if i := slices.IndexFunc(edits, func(e rolloutEdit) bool { return e.Rollout == id }); i >= 0 {
-		return &edits[i]
-	}
-	return nil
-}
-
-func (e *rolloutEdit) check(now values) (overwritten string, reverted bool) {
-	for _, f := range e.Fields {
-		how, back := f.check(now)
-		if back {
-			return how, true
-		}
-		overwritten = cmp.Or(overwritten, how)
-	}
-	return overwritten, false
-}
-
-func (m Member) values() values {
-	return state{m.Owned.Spec, m.Annotations, m.Owned.Annotations()}.values()
-}
-
 func markOf(r *v1alpha1.Rollout, retry string) string { return string(r.UID) + "@" + retry }
-
-func (m Member) marked(mark string) bool {
-	return m.Annotations[AnnotationMark] == mark || m.Owned.Annotations()[AnnotationMark] == mark
-}
 
 // ProposeFor plans a rollout's edit of one cluster.
 func (e *Editor) ProposeFor(ctx context.Context, r *v1alpha1.Rollout, config *api.AKSClusterConfig) *Proposal {
@@ -137,100 +88,75 @@ func (e *Editor) readMember(ctx context.Context, key client.ObjectKey) (Member, 
 }
 
 // Marked reports whether the rollout's edit was made for that retry.
-func (m Member) Marked(r *v1alpha1.Rollout, retry string) bool { return m.marked(markOf(r, retry)) }
+func (m Member) Marked(r *v1alpha1.Rollout, retry string) bool {
+	mark := markOf(r, retry)
+	return m.Annotations[AnnotationMark] == mark || m.Owned.Annotations()[AnnotationMark] == mark
+}
 
 // Check reports whether the rollout has edited the member, how the spec no longer has that edit, and whether it is
 // as it was before.
 func (m Member) Check(r *v1alpha1.Rollout) (edited bool, overwritten string, reverted bool) {
-	e := editBy(m.AKSClusterConfig, r.UID)
-	if e == nil {
+	made := editBy(m.AKSClusterConfig, r.UID)
+	if made == nil {
 		return false, "the config no longer has the annotation " + AnnotationEdits +
 			", so it may have been replaced by an older copy", false
 	}
-	overwritten, reverted = e.check(m.values())
-	return true, overwritten, reverted
+	now := state{m.Owned.Spec, m.Annotations, m.Owned.Annotations()}.values()
+	for _, a := range made.Fields {
+		how, back := a.check(now)
+		if back {
+			return true, how, true
+		}
+		overwritten = cmp.Or(overwritten, how)
+	}
+	return true, overwritten, false
 }
 
-// EditMember makes the rollout's edit, unless it has been made. A refusal means that it cannot be made.
-// Allow is asked last.
+// EditMember makes the rollout's edit, unless it has been made. Allow is asked last. A refusal means that the edit
+// cannot be made. After [ErrChanged] the caller reads the member again, since a second driver may have made it.
 func (e *Editor) EditMember(
 	ctx context.Context, r *v1alpha1.Rollout, m Member, which *v1alpha1.Member, allow func() error,
 ) error {
-	mark := markOf(r, which.Retry)
-	if m.marked(mark) {
+	if m.Marked(r, which.Retry) {
 		return nil
 	}
 	if err := e.Rancher.CheckOldOperator(ctx); err != nil { // It would apply the edit, and heed no policy.
 		return errors.New(err.Error())
 	}
-	c, err := configs.Open(m.AKSClusterConfig)
-	if err != nil {
-		return err
+	mark := markOf(r, which.Retry)
+	again := patch{AnnotationMark: &mark}
+	if which.Retry != "" && configs.StatusOf(m.AKSClusterConfig).Failure != "" {
+		again[api.AnnotationRetry] = &mark
 	}
-	retry := patch{}
-	if c.Describe().Failure != "" && which.Retry != "" {
-		retry[api.AnnotationRetry] = &mark
-	}
-	earlier := editBy(m.AKSClusterConfig, r.UID)
-	if earlier != nil && which.Failed {
-		if overwritten, _ := earlier.check(m.values()); overwritten == "" {
-			retry[AnnotationMark] = &mark
-			if err := allow(); err != nil {
-				return err
-			}
-			return e.annotate(ctx, m.AKSClusterConfig, retry)
+	if _, overwritten, _ := m.Check(r); which.Failed && overwritten == "" { // The spec still has the edit.
+		if err := allow(); err != nil {
+			return err
 		}
+		return e.annotate(ctx, m.AKSClusterConfig, again)
 	}
 	p := e.ProposeFor(ctx, r, m.AKSClusterConfig)
-	if p.Failure != "" && p.Needless == "" {
+	switch {
+	case p.Needless != "":
+		p.after = p.before.clone()
+	case p.Failure != "":
 		return failure.Refused("nothing was changed, since %s", p.Failure)
-	} else if p.Error != "" {
-		return errors.New(p.Error)
+	case p.Error != "":
+		return p.problem()
+	default:
+		p.rollout = r.Name
 	}
 	p.seal = patch{AnnotationMark: &mark}
-	if p.Needless == "" {
-		p.rollout = r.Name
-		p.seal[api.AnnotationRollout] = &r.Name
-	} else {
-		p.after = p.before.clone()
-	}
 	p.author, _, _ = strings.Cut(cmp.Or(r.Annotations[api.AnnotationEditedBy], record.UnknownEditor), "\n")
-	p.remember(r, earlier)
-	if retry[api.AnnotationRetry] != nil {
+	p.remember(r)
+	if again[api.AnnotationRetry] != nil {
 		p.after.onConfig[api.AnnotationRetry] = mark
 	}
 	if err := allow(); err != nil {
 		return err
 	}
-	// After ErrChanged the caller begins again, since it may be a second driver that has made the edit.
-	err = about(p.Names, e.write(ctx, p))
+	err := about(p.Names, e.write(ctx, p))
 	if apierrors.IsForbidden(err) {
 		return failure.Refused("Kubernetes refuses the edit: %v", err)
 	}
 	return err
-}
-
-// remember adds the edit to what is written on the config.
-// An earlier try may have made a part of it, and knows the values before that.
-func (p *Proposal) remember(r *v1alpha1.Rollout, earlier *rolloutEdit) {
-	made := rolloutEdit{Rollout: r.UID, Fields: p.alterations(), Lost: p.lost}
-	if earlier != nil {
-		made.Lost = sets.List(sets.New(made.Lost...).Insert(earlier.Lost...))
-		for _, old := range earlier.Fields {
-			if !alters(made.Fields, old.field) {
-				made.Fields = append(made.Fields, old)
-			}
-		}
-	}
-	edits := []rolloutEdit{made}
-	var size int
-	for _, e := range editsOf(p.config.AKSClusterConfig) {
-		data, _ := json.Marshal(e) // Plain data cannot fail.
-		size += len(data)
-		if e.Rollout != r.UID && (e.Rollout == r.Status.Undoes || len(edits) < maxEdits && size < maxEditBytes) {
-			edits = append(edits, e)
-		}
-	}
-	data, _ := json.Marshal(edits)
-	p.after.onConfig[AnnotationEdits] = string(data)
 }

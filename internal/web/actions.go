@@ -61,14 +61,12 @@ func (c *confirmation) view(section string) view {
 }
 
 // submitted checks a confirmed form, and returns the reason that it gives.
-func (s *site) submitted(r *http.Request, uid types.UID, shown string) (reason string, _ error) {
+func (s *site) submitted(r *http.Request, uid types.UID) (reason string, _ error) {
 	switch {
 	case s.ReadOnly:
 		return "", errors.New(readOnly)
 	case r.PostFormValue("uid") != string(uid):
 		return "", errors.New("another object has taken this name since the page was shown")
-	case r.PostFormValue("shown") != shown:
-		return "", errOutOfDate
 	}
 	return edit.ReadReason("the reason", r.PostFormValue("reason"))
 }

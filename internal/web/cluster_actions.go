@@ -120,8 +120,7 @@ func (s *site) actOnCluster(r *http.Request) (view, error) {
 }
 
 func (s *site) doToCluster(r *http.Request, a *clusterAction, config *api.AKSClusterConfig) error {
-	shown := r.PostFormValue("shown")
-	reason, err := s.submitted(r, config.UID, shown)
+	reason, err := s.submitted(r, config.UID)
 	switch {
 	case err != nil:
 		return err
@@ -132,7 +131,7 @@ func (s *site) doToCluster(r *http.Request, a *clusterAction, config *api.AKSClu
 			Hash: r.PostFormValue("hash"), Now: r.PostFormValue("now") != "", Reason: reason,
 		})
 	}
-	err = s.fleet.Confirm(r.Context(), config, a.change, shown)
+	err = s.fleet.Confirm(r.Context(), config, a.change, r.PostFormValue("shown"))
 	if errors.Is(err, edit.ErrChanged) {
 		return errOutOfDate
 	}

@@ -110,8 +110,10 @@ func (s *site) actOnRollout(req *http.Request) (view, error) {
 	}
 	back := s.rolloutPath(r.Namespace, r.Name)
 	if req.Method == http.MethodPost {
-		if request.Approval.Reason, err = s.submitted(req, r.UID, question.Shown); err != nil {
+		if request.Approval.Reason, err = s.submitted(req, r.UID); err != nil {
 			return view{}, err
+		} else if req.PostFormValue("shown") != question.Shown {
+			return view{}, errOutOfDate
 		}
 		return view{redirect: back}, s.fleet.Rollouts().Submit(ctx, r, request)
 	}
