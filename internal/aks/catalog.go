@@ -108,7 +108,7 @@ func Outlook(cluster *Cluster, region Region) (_ Support, upgrades []string) {
 		return SupportUnknown, nil
 	}
 	c := CatalogOf(region, cluster, cluster.LongTermSupport)
-	at, support := VersionOf(cluster.KubernetesVersion), SupportEnded
+	at, support := cluster.Version(), SupportEnded
 	newest := map[int]Version{}
 	for _, r := range c.covered {
 		v := VersionOf(r.Version)

@@ -87,8 +87,17 @@ type Pool struct {
 	ScaleProfiles bool
 }
 
-// Pool returns the pool of that name, or nil.
+// Version returns the one that the pool runs, or is on its way to.
+func (p *Pool) Version() Version { return VersionOf(p.OrchestratorVersion) }
+
+// Version returns the one that the control plane runs, or is on its way to.
+func (c *Cluster) Version() Version { return VersionOf(c.KubernetesVersion) }
+
+// Pool returns the pool of that name, or nil. A cluster that does not exist has none.
 func (c *Cluster) Pool(name string) *Pool {
+	if c == nil {
+		return nil
+	}
 	i := slices.IndexFunc(c.Pools, func(p Pool) bool { return p.Name == name })
 	if i < 0 {
 		return nil

@@ -83,8 +83,8 @@ func normalSet(items []string, normal func(string) string) []string {
 	}
 	set := []string{}
 	for _, item := range items {
-		if item = normal(item); item != "" {
-			set = append(set, item)
+		if normalized := normal(item); normalized != "" {
+			set = append(set, normalized)
 		}
 	}
 	return sortedSet(set)

@@ -34,22 +34,22 @@ type PoolEdit struct {
 
 // Changes lists what the edit would still change in live.
 func (e *PoolEdit) Changes(live *Pool) []api.Change {
-	return append(PoolFields.Changed(InPlace, ByRolling, ByUpgrade, ByRotation).changes(e, live),
+	return append(PoolFields.Changed(InPlace, ByUpgrade, ByRotation).changes(e, live),
 		live.SettingChanges(e.Settings)...)
 }
 
 // Patch returns what the edit changes in a pool that exists.
 func (e *PoolEdit) Patch(live *Pool) Patch {
-	return append(PoolFields.Changed(InPlace, ByRolling, ByUpgrade).patch(e, live),
+	return append(PoolFields.Changed(InPlace, ByUpgrade).patch(e, live),
 		e.Settings.Patch(settings.Pools, live.Properties)...)
 }
 
 // RollbackPatch returns what takes a pool back to the edit's version and image, with the edit's settings for the drain.
 func (e *PoolEdit) RollbackPatch(live *Pool) Patch {
 	governing, _ := e.Governing()
-	patch := append(governing.Patch(live), patchAt("orchestratorVersion", encodeIf(true, e.OrchestratorVersion)))
+	patch := append(governing.Patch(live), patchAt("orchestratorVersion", e.OrchestratorVersion))
 	if e.NodeImage != "" {
-		patch = append(patch, patchAt("nodeImageVersion", encodeIf(true, e.NodeImage)))
+		patch = append(patch, patchAt("nodeImageVersion", e.NodeImage))
 	}
 	return patch
 }
@@ -60,7 +60,7 @@ func PowerPatch(stop bool) Patch {
 	if stop {
 		code = "Stopped"
 	}
-	return Patch{patchAt("powerState.code", encodeIf(true, code))}
+	return Patch{patchAt("powerState.code", code)}
 }
 
 // NewPoolPatch returns what makes the new pool out of the one that it copies, or out of an empty one.
@@ -69,7 +69,7 @@ func (e *PoolEdit) NewPoolPatch(original *Pool) Patch {
 	from.OrchestratorVersion = "" // A new pool may have any version.
 	patch := PoolFields.patch(e, &from)
 	if e.PodSubnetID != "" {
-		patch = append(patch, patchAt("podSubnetID", encodeIf(true, e.PodSubnetID)))
+		patch = append(patch, patchAt("podSubnetID", e.PodSubnetID))
 	}
 	if e.CopyOf == "" {
 		patch = append(patch, json.RawMessage(`{"type":"VirtualMachineScaleSets"}`))
@@ -103,7 +103,9 @@ func (e *PoolEdit) mergeLabels(live map[string]string) map[string]string {
 // MergeTaints returns live with the edit applied.
 func (e *PoolEdit) MergeTaints(live []string) []string {
 	replaced := slices.Concat(e.DropTaints, TaintKeys(e.NodeTaints))
-	kept := slices.DeleteFunc(append([]string{}, live...), func(t string) bool { return slices.Contains(replaced, TaintKey(t)) })
+	kept := slices.DeleteFunc(append([]string{}, live...), func(t string) bool {
+		return slices.Contains(replaced, TaintKey(t))
+	})
 	return append(kept, e.NodeTaints...)
 }
 

@@ -15,71 +15,59 @@ import (
 // with a spec, writing it and judging the risk all follow from this table. Changes
 // are listed in its order.
 var PoolFields = FieldTable{
-	{name: "osType", path: "osType", change: Never, value: word{func(p *api.NodePool) *string { return &p.OSType }}},
-	{
-		name: "vnetSubnetID", path: "vnetSubnetID", change: Never,
-		value: word{func(p *api.NodePool) *string { return &p.VnetSubnetID }},
-	},
+	{name: "osType", change: Never, value: word{func(p *api.NodePool) *string { return &p.OSType }}},
+	{name: "vnetSubnetID", change: Never, value: word{func(p *api.NodePool) *string { return &p.VnetSubnetID }}},
 
-	{name: "vmSize", path: "vmSize", change: ByRotation, value: word{func(p *api.NodePool) *string { return &p.VMSize }}},
+	{name: "vmSize", change: ByRotation, value: word{func(p *api.NodePool) *string { return &p.VMSize }}},
 	{
-		name: "osDiskSizeGB", path: "osDiskSizeGB", change: ByRotation,
+		name: "osDiskSizeGB", change: ByRotation,
 		value: diskSize{number{func(p *api.NodePool) **int64 { return &p.OSDiskSizeGB }}},
 	},
+	{name: "osDiskType", change: ByRotation, value: word{func(p *api.NodePool) *string { return &p.OSDiskType }}},
+	{name: "maxPods", change: ByRotation, value: number{func(p *api.NodePool) **int64 { return &p.MaxPods }}},
 	{
-		name: "osDiskType", path: "osDiskType", change: ByRotation,
-		value: word{func(p *api.NodePool) *string { return &p.OSDiskType }},
-	},
-	{
-		name: "maxPods", path: "maxPods", change: ByRotation,
-		value: number{func(p *api.NodePool) **int64 { return &p.MaxPods }},
-	},
-	{
-		name: "availabilityZones", path: "availabilityZones", change: ByRotation,
+		name: "availabilityZones", change: ByRotation,
 		value: set{func(p *api.NodePool) *[]string { return &p.AvailabilityZones }},
 	},
 
-	{name: "mode", path: "mode", change: InPlace, value: word{func(p *api.NodePool) *string { return &p.Mode }}},
+	{name: "mode", change: InPlace, value: word{func(p *api.NodePool) *string { return &p.Mode }}},
 	{
-		name: "enableAutoScaling", path: "enableAutoScaling", change: InPlace,
+		name: "enableAutoScaling", change: InPlace,
 		value: flag{func(p *api.NodePool) **bool { return &p.EnableAutoScaling }},
 	},
+	{name: "minCount", change: InPlace, value: bound{number{func(p *api.NodePool) **int64 { return &p.MinCount }}}},
 	{
-		name: "minCount", path: "minCount", change: InPlace,
-		value: bound{number{func(p *api.NodePool) **int64 { return &p.MinCount }}},
-	},
-	{
-		name: "maxCount", path: "maxCount", change: InPlace, disrupts: RemovesNodes,
+		name: "maxCount", change: InPlace, disrupts: RemovesNodes,
 		value: bound{number{func(p *api.NodePool) **int64 { return &p.MaxCount }}},
 	},
 	{
-		name: "count", path: "count", change: InPlace, disrupts: RemovesNodes,
+		name: "count", change: InPlace, disrupts: RemovesNodes,
 		value: nodeCount{number{func(p *api.NodePool) **int64 { return &p.Count }}},
 	},
 	{
-		name: "maxSurge", path: "upgradeSettings.maxSurge", change: InPlace, notOnSpot: true,
+		name: "maxSurge", under: "upgradeSettings.", change: InPlace, notOnSpot: true,
 		value: word{func(p *api.NodePool) *string { return &p.MaxSurge }},
 	},
 	{
-		name: "nodeLabels", path: "nodeLabels", change: InPlace,
+		name: "nodeLabels", change: InPlace,
 		value: nodeLabels{func(p *api.NodePool) *map[string]string { return &p.NodeLabels }},
 	},
 	{
-		name: "nodeTaints", path: "nodeTaints", change: InPlace, disrupts: evicts,
+		name: "nodeTaints", change: InPlace, disrupts: evicts,
 		value: nodeTaints{set{func(p *api.NodePool) *[]string { return &p.NodeTaints }}},
 	},
 
 	{
-		name: "orchestratorVersion", path: "orchestratorVersion", change: ByUpgrade,
+		name: "orchestratorVersion", change: ByUpgrade,
 		value: poolVersion{word{func(p *api.NodePool) *string { return &p.OrchestratorVersion }}},
 	},
 }
 
 // poolField is one setting of a node pool.
 type poolField struct {
-	// name is the field in a spec, and path the one in Azure's properties of a pool.
-	name, path string
-	change     Mutability
+	// name is the field in a spec. Azure's properties of a pool have the same one, some of them under an object.
+	name, under string
+	change      Mutability
 	// notOnSpot says that Azure refuses the field on a Spot pool. Rancher's form fills it in all the same.
 	notOnSpot bool
 	// disrupts, if set, says whether a change in place evicts pods.
@@ -92,10 +80,8 @@ type Mutability int
 
 // The ways to change a field.
 const (
-	// InPlace is a harmless update of the pool.
+	// InPlace is an update of the pool that replaces no node.
 	InPlace Mutability = iota
-	// ByRolling is an update for which Azure replaces every node, so approvals and windows hold it.
-	ByRolling
 	// ByUpgrade is a step of its own, in order with the control plane's.
 	ByUpgrade
 	// ByRotation needs the pool to be replaced.
@@ -118,9 +104,7 @@ func (t FieldTable) Where(pass func(name string) bool) FieldTable {
 }
 
 // Has reports whether one of the fields has that name.
-func (t FieldTable) Has(name string) bool {
-	return slices.ContainsFunc(t, func(f poolField) bool { return f.name == name })
-}
+func (t FieldTable) Has(name string) bool { return len(t.Named(name)) > 0 }
 
 // Named returns the fields of those names.
 func (t FieldTable) Named(names ...string) FieldTable {
@@ -172,9 +156,6 @@ func (t FieldTable) Differences(want, live api.NodePool) []api.Change {
 
 // Risk returns that of updating the pool in place.
 func (t FieldTable) Risk(edit *PoolEdit, live *Pool) api.Risk {
-	if len(t.Changed(ByRolling).changes(edit, live)) > 0 {
-		return api.RiskRolls
-	}
 	for _, f := range t {
 		if f.disrupts != nil && len(FieldTable{f}.changes(edit, live)) > 0 && f.disrupts(edit, live) {
 			return api.RiskDisrupts
@@ -190,17 +171,19 @@ type Patch []json.RawMessage
 func (t FieldTable) patch(edit *PoolEdit, live *Pool) (patch Patch) {
 	for _, f := range t {
 		if value := f.value.send(edit, live); value != nil {
-			patch = append(patch, patchAt(f.path, value))
+			patch = append(patch, patchAt(f.under+f.name, value))
 		}
 	}
 	return patch
 }
 
-func patchAt(path string, value json.RawMessage) json.RawMessage {
+// patchAt returns the patch that sets a value at a path with dots.
+func patchAt[T any](path string, value T) json.RawMessage {
+	patch, _ := json.Marshal(value) // Plain data cannot fail.
 	for _, key := range slices.Backward(strings.Split(path, ".")) {
-		value = fmt.Appendf(nil, "{%q:%s}", key, value)
+		patch = fmt.Appendf(nil, "{%q:%s}", key, patch)
 	}
-	return value
+	return patch
 }
 
 // ReadPool returns the settings in Azure's properties of a pool. Any of them may be missing.

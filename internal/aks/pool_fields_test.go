@@ -3,7 +3,6 @@ package aks
 import (
 	"encoding/json"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
@@ -97,18 +96,6 @@ func TestEveryFieldOfAPoolHasARow(t *testing.T) {
 	}
 	if diff := cmp.Diff(sortedSet(fields), sortedSet(rows)); diff != "" {
 		t.Errorf("-api.NodePool +PoolFields:\n%s", diff)
-	}
-}
-
-func TestAnUpdateRollsNodesOnlyIfItChangesAFieldThatDoes(t *testing.T) {
-	t.Parallel()
-	table := slices.Clone(PoolFields)
-	table[slices.IndexFunc(table, func(f poolField) bool { return f.name == "maxSurge" })].change = ByRolling
-	live := &Pool{NodePool: api.NodePool{Mode: api.ModeUser, MaxSurge: "1"}}
-	for surge, want := range map[string]api.Risk{"1": api.RiskHarmless, "2": api.RiskRolls} {
-		if got := table.Risk(&PoolEdit{NodePool: api.NodePool{Mode: api.ModeSystem, MaxSurge: surge}}, live); got != want {
-			t.Errorf("with a surge of %s the risk is %q, want %q", surge, got, want)
-		}
 	}
 }
 

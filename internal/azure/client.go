@@ -79,10 +79,10 @@ func NewTransport() *http.Transport {
 func (cs *Clients) Share(n int) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if n = max(n, 1); n != cs.sharers {
-		cs.sharers = n
+	if sharers := max(n, 1); sharers != cs.sharers {
+		cs.sharers = sharers
 		for _, b := range cs.subscriptions {
-			b.share(n)
+			b.share(sharers)
 		}
 	}
 }

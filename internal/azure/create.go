@@ -45,8 +45,8 @@ func (c *Client) CreateCluster(ctx context.Context, id aks.ID, want aks.NewClust
 // managed identity, which does not expire.
 func newCluster(id aks.ID, want aks.NewCluster, mark string) (armcontainerservice.ManagedCluster, error) {
 	spec, p := want.Spec, addOnProperties(id, want.Edit, nil)
-	p.KubernetesVersion, p.DNSPrefix, p.NodeResourceGroup = optional[string](spec.KubernetesVersion), &spec.DNSPrefix,
-		&spec.NodeResourceGroup
+	p.KubernetesVersion = optional[string](spec.KubernetesVersion)
+	p.DNSPrefix, p.NodeResourceGroup = &spec.DNSPrefix, &spec.NodeResourceGroup
 	p.EnableRBAC = new(true)
 	p.NetworkProfile = &armcontainerservice.NetworkProfile{
 		NetworkPlugin:   optional[armcontainerservice.NetworkPlugin](spec.NetworkPlugin),

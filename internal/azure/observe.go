@@ -57,8 +57,8 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 	monitoring := value(p.AddonProfiles[spelling(p.AddonProfiles, monitoringAddOn)])
 	spec.Monitoring = monitoring.Enabled
 	var workspaceSubscription string
-	if workspace, err := arm.ParseResourceID(value(monitoring.Config[spelling(monitoring.Config,
-		workspaceKey)])); err == nil {
+	setting := func(key string) string { return value(monitoring.Config[spelling(monitoring.Config, key)]) }
+	if workspace, err := arm.ParseResourceID(setting(workspaceKey)); err == nil {
 		spec.LogAnalyticsWorkspaceGroup, spec.LogAnalyticsWorkspaceName = workspace.ResourceGroupName, workspace.Name
 		workspaceSubscription = workspace.SubscriptionID
 	}
@@ -79,8 +79,7 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 		Overlay:         strings.EqualFold(string(value(network.NetworkPluginMode)), "overlay"),
 
 		WorkspaceSubscription: workspaceSubscription,
-		MonitorsWithIdentity: strings.EqualFold(value(monitoring.Config[spelling(monitoring.Config, identityKey)]),
-			"true"),
+		MonitorsWithIdentity:  strings.EqualFold(setting(identityKey), "true"),
 	}
 	for i, profile := range p.AgentPoolProfiles {
 		pool, err := observePool(profile, rawPools[i])
@@ -91,8 +90,8 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 		cluster.Pools = append(cluster.Pools, pool)
 		cluster.CreateMark = cmp.Or(cluster.CreateMark, value(value(profile).Tags[createMarkTag]))
 		if subnet, err := arm.ParseResourceID(pool.VnetSubnetID); err == nil && cluster.Subnet == "" {
-			cluster.VirtualNetworkResourceGroup, cluster.VirtualNetwork, cluster.Subnet = subnet.ResourceGroupName,
-				subnet.Parent.Name, subnet.Name
+			cluster.VirtualNetworkResourceGroup = subnet.ResourceGroupName
+			cluster.VirtualNetwork, cluster.Subnet = subnet.Parent.Name, subnet.Name
 		}
 	}
 	sortPools(cluster.Pools)
@@ -106,8 +105,8 @@ func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile, ra
 	if err != nil {
 		return aks.Pool{}, fmt.Errorf("reading node pool %s: %w", value(p.Name), err)
 	}
-	settings.Name, settings.OrchestratorVersion = value(p.Name),
-		versionOf(p.CurrentOrchestratorVersion, p.OrchestratorVersion, p.ProvisioningState)
+	settings.Name = value(p.Name)
+	settings.OrchestratorVersion = versionOf(p.CurrentOrchestratorVersion, p.OrchestratorVersion, p.ProvisioningState)
 	return aks.Pool{
 		NodePool:        aks.NormalizePool(settings),
 		Properties:      raw,

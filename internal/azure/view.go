@@ -36,12 +36,7 @@ type document struct {
 }
 
 // Pool returns nil if the pool or the whole cluster is absent.
-func (v *View) Pool(name string) *aks.Pool {
-	if v.Cluster == nil {
-		return nil
-	}
-	return v.Cluster.Pool(name)
-}
+func (v *View) Pool(name string) *aks.Pool { return v.Cluster.Pool(name) }
 
 // Observe reads a cluster, or returns nil if there is none. The cluster's own
 // view of its pools may lag, so those named are each read by themselves.

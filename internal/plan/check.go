@@ -59,7 +59,7 @@ func (k *checker) keepBack(allowed *schedule, failed []string) bool {
 	going, kept := allowed.going.split(func(s *Step) bool {
 		mild := s.Risk == api.RiskHarmless || s.Risk == api.RiskDisrupts && s.Kind == UpdatePool
 		with := append(slices.Clip(passing), []*Step{s})
-		if !mild || s.dependent() || len(k.failedChecks(k.loadOf(with))) > 0 {
+		if !mild || s.prepares != nil || len(k.failedChecks(k.loadOf(with))) > 0 {
 			return false
 		}
 		passing = with
@@ -132,12 +132,7 @@ func (k *checker) addCores(sums map[string]int64, n nodes) {
 	}
 }
 
-func (k *checker) location() string {
-	if k.Observed != nil {
-		return k.Observed.ResourceLocation
-	}
-	return k.spec.ResourceLocation
-}
+func (k *checker) location() string { return k.clusterOrSpec().ResourceLocation }
 
 func (k *checker) checkSize(pool nodes) []string {
 	size, offered := k.facts.Sizes[strings.ToLower(pool.size)]

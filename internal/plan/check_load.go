@@ -54,8 +54,13 @@ type footprint struct {
 	versions     map[string]aks.Version
 }
 
+// clusterOrSpec returns the cluster as Azure has it or, if it is new, as the spec does.
+func (sit *situation) clusterOrSpec() *aks.Cluster {
+	return cmp.Or(sit.Observed, &aks.Cluster{Spec: sit.spec})
+}
+
 func (sit *situation) footprint() *footprint {
-	live := cmp.Or(sit.Observed, &aks.Cluster{Spec: sit.spec})
+	live := sit.clusterOrSpec()
 	f := &footprint{
 		pools: map[string]nodes{}, versions: map[string]aks.Version{},
 		podsInSubnet: live.NetworkPlugin == "azure" && !live.Overlay && !wantsOverlay(sit.Policy.Settings.Cluster()),
@@ -69,7 +74,7 @@ func (sit *situation) footprint() *footprint {
 		if pool.Stopped {
 			n.count = 0
 		}
-		f.pools[pool.Name], f.versions[pool.Name] = n, aks.VersionOf(pool.OrchestratorVersion)
+		f.pools[pool.Name], f.versions[pool.Name] = n, pool.Version()
 	}
 	return f
 }

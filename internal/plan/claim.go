@@ -49,7 +49,7 @@ func (c *classification) claimNames() {
 		names.Pools[want.Name] = now
 	}
 	for name, had := range c.owned.Pools {
-		if c.listed(name) == nil && c.source(name) != nil {
+		if !c.lists(name) && c.source(name) != nil {
 			names.Pools[name] = had
 		}
 	}
@@ -70,7 +70,7 @@ func (c *classification) claimHoldings(plan *Plan) {
 		imported := present(*c.Record.Imported)
 		c.Record.Imported = &imported
 		if c.listedByPerson(PoolsField) {
-			ours.Pools = union(ours.Pools, keep(imported.Pools, func(pool string) bool { return c.listed(pool) != nil }))
+			ours.Pools = union(ours.Pools, keep(imported.Pools, c.lists))
 		}
 		if c.listedByPerson(IPRangesField) {
 			ours.IPRanges = union(ours.IPRanges, common(imported.IPRanges, c.spec.AuthorizedIPRanges))

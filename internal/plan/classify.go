@@ -117,11 +117,10 @@ func (c *classification) openUnknown() {
 	}
 
 	var open []api.Field
-	for _, field := range slices.Concat(slices.Collect(maps.Keys(c.values)), entriesOf(r.Owned)) {
+	for _, field := range slices.Concat(keys(c.values), entriesOf(r.Owned)) {
 		pool, value := pathOf(field).pool, c.values[field]
-		_, pending := c.pending(pool)
 		rebuilt := earlier && (c.rotating(pool) || slices.Contains(r.Added, pool))
-		touched := unknown || r.Origin != nil || pending || rebuilt || slices.Contains(r.Written, pool) ||
+		touched := unknown || r.Origin != nil || c.pending(pool) || rebuilt || slices.Contains(r.Written, pool) ||
 			pool == "" && r.Notified.Worked
 		if touched && !c.meets(field, value) && (rebuilt || c.presumable(field, value)) {
 			open = append(open, field)
@@ -169,7 +168,7 @@ func (c *classification) findEdits() {
 	for field := range changed {
 		path, value := pathOf(field), c.values[field]
 		switch {
-		case path.pool != "" && !path.isPool() && c.listed(path.pool) == nil && c.source(path.pool) != nil:
+		case path.pool != "" && !path.isPool() && !c.lists(path.pool) && c.source(path.pool) != nil:
 		// It goes with its pool, or comes back with it.
 		case c.meets(field, value) && (c.atRest(field) || value == "" && !c.removes(path)), tolerated(field):
 			settled[field] = value
@@ -182,7 +181,7 @@ func (c *classification) findEdits() {
 		c.edits.Insert(keep(companions(field), func(other api.Field) bool { return c.values[other] != "" })...)
 	}
 	for pool := range editedPools {
-		if c.listed(pool) != nil {
+		if c.lists(pool) {
 			delete(settled, PoolField(pool)) // A pool is handled only together with its fields.
 		}
 	}

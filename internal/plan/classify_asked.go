@@ -61,8 +61,7 @@ func (c *classification) mayRemove(field api.Field) bool {
 
 // asksFor reports whether this update is about the pool: it has an edit of it, or an unfinished write to it.
 func (c *classification) asksFor(want api.NodePool) bool {
-	_, pending := c.pending(want.Name)
 	// A setting may be meant for every pool that there is.
 	inSpec := func(field api.Field) bool { return pathOf(field).scope == "" }
-	return slices.ContainsFunc(c.editsByPool[want.Name], inSpec) || pending || c.temporary(want.Name) != nil
+	return slices.ContainsFunc(c.editsByPool[want.Name], inSpec) || c.pending(want.Name) || c.temporary(want.Name) != nil
 }

@@ -109,21 +109,26 @@ func (c *classification) unchangeable(field api.Field, value string) string {
 	case path.isVersion() && !aks.Rises(show(c.live[field]), show(value)):
 		return "Azure does not lower a version"
 	case path.scope == settings.Pools && settings.Pools.Fixed(c.settings[field]),
-		path.inPool(path.name) && rotatedFields.Has(path.name):
+		path.scope == "" && rotatedFields.Has(path.name):
 		return needsRotation
-	case path.scope == settings.Cluster && settings.Cluster.Fixed(c.settings[field]),
-		path.inPool(path.name) && aks.PoolFields.Changed(aks.Never).Has(path.name), slices.Contains(fixedFields, field):
-		return "Azure takes it only at creation"
+	case path.scope == "" && aks.PoolFields.Changed(aks.Never).Has(path.name), slices.Contains(fixedFields, field):
+		return onlyAtCreation
 	case path.scope == settings.Cluster:
 		inAzure, _, _ := c.compareSetting(field)
-		if final := settings.Cluster.Know(c.settings[field].Path).Final; final != "" && strings.EqualFold(inAzure, final) {
+		switch known := settings.Cluster.Know(c.settings[field].Path); {
+		case known.Fixed:
+			return onlyAtCreation
+		case known.Final != "" && strings.EqualFold(inAzure, known.Final):
 			return "Azure has no way back"
 		}
 	}
 	return ""
 }
 
-const needsRotation = "the pool must be replaced for it"
+const (
+	needsRotation  = "the pool must be replaced for it"
+	onlyAtCreation = "Azure takes it only at creation"
+)
 
 // fixedFields are those of the cluster that Azure takes only at creation.
 var fixedFields = []api.Field{

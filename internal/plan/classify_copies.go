@@ -94,3 +94,16 @@ func lastRefresh(r *api.Record, spec api.Spec, now values, from *api.Provenance)
 		return path.pool != "" || path.isTag() || now[field] != "" && upstream[field] != ""
 	})
 }
+
+// shownAndDropped returns the entries that a first list leaves out, of those that Rancher showed.
+func (c *classification) shownAndDropped() []api.Field {
+	was, shown := c.Record.Settled, c.Record.Shown
+	if was == nil || shown == nil {
+		return nil
+	}
+	return keep(entriesOf(*shown), func(field api.Field) bool {
+		_, handled := c.Record.Fields.Handled[field]
+		first := was.NodePools == nil && pathOf(field).pool != "" || was.Tags == nil && pathOf(field).isTag()
+		return first && !handled && c.values[field] == ""
+	})
+}

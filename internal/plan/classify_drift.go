@@ -110,7 +110,7 @@ func (c *classification) findDrift() (found []Finding) {
 	for _, d := range c.Record.Drift {
 		wanted[d.Field], replaced[d.Field] = d.Earlier, d
 	}
-	for _, field := range slices.Sorted(maps.Keys(wanted)) {
+	for _, field := range keys(wanted) {
 		// After a loss of the record, a person must say which of the differences are wanted.
 		if c.asks(field) && !c.Record.Lost || c.meets(field, wanted[field]) || c.expected(field, wanted[field]) {
 			continue
@@ -154,7 +154,7 @@ func (c *classification) expected(field api.Field, wanted string) bool {
 	case path.isPool():
 		return c.spec.NodePools == nil
 	case path.pool != "":
-		return c.listed(path.pool) == nil || c.live[PoolField(path.pool)] == "" || c.expectedOfPool(field, wanted)
+		return !c.lists(path.pool) || c.live[PoolField(path.pool)] == "" || c.expectedOfPool(field, wanted)
 	case path.scope != "":
 		_, _, known := c.compareSetting(field)
 		return !known
@@ -208,7 +208,7 @@ func (c *classification) raisedByChannel(field api.Field, wanted string) bool {
 func (c *classification) forgetEndedDrift() {
 	record.ForgetDrift(&c.Record, func(d api.Drift) bool {
 		path := pathOf(d.Field)
-		orphaned := path.pool != "" && !path.isPool() && c.listed(path.pool) == nil
+		orphaned := path.pool != "" && !path.isPool() && !c.lists(path.pool)
 		ended := c.meets(d.Field, d.Earlier) && c.meets(d.Field, c.values[d.Field])
 		return orphaned || ended || d.Earlier == c.values[d.Field] ||
 			path.isVersion() && c.raisedByChannel(d.Field, d.Earlier)

@@ -22,13 +22,13 @@ func (c *classification) answerRequests() {
 		return kept
 	}
 	for _, request := range record.Answer(r, c.Policy.Requests) {
-		record.Open(r, slices.Collect(maps.Keys(current(request.Apply)))...)
+		record.Open(r, keys(current(request.Apply))...)
 		record.ConfirmDeletion(r, request.Delete...)
 		accepted := current(request.Accept)
 		record.Handle(r, accepted)
-		c.takeAsOurs(slices.Collect(maps.Keys(accepted)))
+		c.takeAsOurs(keys(accepted))
 	}
-	r.Confirmed = slices.DeleteFunc(slices.Clone(r.Confirmed), func(pool string) bool { return c.listed(pool) != nil })
+	r.Confirmed = slices.DeleteFunc(slices.Clone(r.Confirmed), c.lists)
 }
 
 // askForRepairs forgets the repairs that are no longer needed, so that a retry is never about a later failure.

@@ -91,12 +91,15 @@ func EndRotations(in Input) (Plan, api.Record, error) {
 		ResourceLocation: in.Spec.ResourceLocation,
 		ResourceGroup:    in.ID.Group, ClusterName: in.ID.Name,
 	}
-	in.NeedsEndpoint, in.Policy.Routing = false, policy.RoutingAddOn
 	// A retry is for the rotation.
 	record.HandleRequests(&in.Record, api.Requests{Retry: in.Policy.Retry, Abort: in.Policy.Abort}, nil)
-	in.Record.Repairs, in.Policy.Requests, in.Provenance, in.deleting = nil, nil, nil, true
-	in.Record.ConnectLogs, in.Policy.Rollbacks, in.Policy.Power = false, nil, nil
-	in.Policy.NodeImage, in.Policy.NoChecks, in.Policy.Settings = "", true, settings.Document{}
+	in.deleting, in.Policy.NoChecks = true, true
+
+	// All that could ask for another step is left out.
+	in.NeedsEndpoint, in.Provenance = false, nil
+	in.Record.Repairs, in.Record.ConnectLogs = nil, false
+	in.Policy.Requests, in.Policy.Rollbacks, in.Policy.Power = nil, nil, nil
+	in.Policy.NodeImage, in.Policy.Routing, in.Policy.Settings = "", policy.RoutingAddOn, settings.Document{}
 	in.Record.Pending = keep(in.Record.Pending, func(w api.Pending) bool { return w.Pool != "" })
 	plan, planned, err := Make(in)
 	plan.Report = api.Report{} // Drift is no news to a config that is going away.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -55,7 +56,7 @@ func (d *draft) addSteps() {
 	if d.clusterStopped() && !d.sleepsOnPurpose("") && len(d.steps)+len(d.obstacles) > 0 {
 		d.steps, d.obstacles = nil, nil
 		d.obstruct("cluster %s is stopped, and Azure takes no changes until it runs", d.label).
-			Advise("Start it with az aks start, or with aksflow start %s", d.Name)
+			advise("Start it with az aks start, or with aksflow start %s", d.Name)
 	}
 	d.report.Drift = slices.Concat(d.driftSentences(), d.report.Drift, d.obstacles.texts())
 }
@@ -95,7 +96,7 @@ func (d *draft) add(in phase, step *Step, needs ...*Step) *Step {
 	return step
 }
 
-func (d *draft) refuse(format string, args ...any) *failure.Failure {
+func (d *draft) refuse(format string, args ...any) *problem {
 	return d.problems.add(failure.Refused(format, args...))
 }
 
@@ -105,30 +106,35 @@ func (d *draft) refuseAll(problems []string) {
 	}
 }
 
-func (d *draft) obstruct(format string, args ...any) *failure.Failure {
+func (d *draft) obstruct(format string, args ...any) *problem {
 	return d.obstacles.add(failure.Blocked(format, args...))
 }
 
 // failures collects all that is wrong, so that one edit can fix it all.
 type failures []*failure.Failure
 
-func (all *failures) add(f *failure.Failure) *failure.Failure {
+func (all *failures) add(f *failure.Failure) *problem {
 	*all = append(*all, f)
-	return f
+	return (*problem)(f)
 }
 
+// problem is a failure that has been collected, and so is no error to handle.
+type problem failure.Failure
+
+func (p *problem) advise(format string, args ...any) { p.Remedy = fmt.Sprintf(format, args...) }
+
 // texts has each once.
-func (all *failures) texts() (texts []string) {
-	for _, f := range *all {
+func (all failures) texts() (texts []string) {
+	for _, f := range all {
 		texts = appendNew(texts, f.Error())
 	}
 	return texts
 }
 
 // failure returns them as one. That has a remedy of its own only if there is no other failure to put right.
-func (all *failures) failure(outcome api.Outcome) *failure.Failure {
+func (all failures) failure() *failure.Failure {
 	if texts := all.texts(); len(texts) > 1 {
-		return &failure.Failure{Outcome: outcome, Reason: strings.Join(texts, "; ")}
+		return &failure.Failure{Outcome: all[0].Outcome, Reason: strings.Join(texts, "; ")}
 	}
-	return (*all)[0]
+	return all[0]
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
@@ -31,51 +30,59 @@ func (d *draft) planCreation() {
 	}
 
 	spec := *d.spec.DeepCopy()
-	spec.NetworkPlugin = cmp.Or(spec.NetworkPlugin, aks.NetworkPlugins[0])
+	spec.NetworkPlugin = cmp.Or(spec.NetworkPlugin, kubenet)
 	spec.OutboundType = cmp.Or(spec.OutboundType, aks.OutboundTypes[0])
 	spec.LoadBalancerSKU = cmp.Or(spec.LoadBalancerSKU, aks.BalancerSKUs[0])
 	spec.NodeResourceGroup = cmp.Or(spec.NodeResourceGroup, nodeResourceGroup(spec))
 
-	changes := []api.Change{
-		{Field: "resourceLocation", To: spec.ResourceLocation},
-		{Field: "kubernetesVersion", To: cmp.Or(spec.KubernetesVersion, "Azure's default")},
-	}
-	edit, firstPools := d.monitoringEdit(&aks.Cluster{}), map[string]settings.Set{}
-	edit.Settings = d.firstProperties()
-	for _, s := range edit.Settings {
-		changes = append(changes, api.Change{Field: s.Name(), To: s.Text()})
+	step := d.add(onCluster, &Step{
+		Kind: CreateCluster, Action: "be created", Risk: api.RiskHarmless, Create: &spec,
+		Cluster: d.firstEdit(), FirstPools: map[string]settings.Set{},
+		Changes: []api.Change{
+			added("resourceLocation", spec.ResourceLocation),
+			added("kubernetesVersion", cmp.Or(spec.KubernetesVersion, "Azure's default")),
+		},
+	})
+	for _, s := range step.Cluster.Settings {
+		step.Changes = append(step.Changes, added(s.Name(), s.Text()))
 		d.warn(settings.Cluster.Warning(s))
 	}
 	for i, pool := range spec.NodePools {
-		d.checkZones(pool)
-		properties, pool := d.fitTogether(d.poolProperties(pool, &aks.Pool{}), pool, &aks.Pool{})
-		pool = withPoolDefaults(pool)
-		pool.OrchestratorVersion = spec.KubernetesVersion // Azure takes no other at creation.
-		pool.VnetSubnetID = cmp.Or(pool.VnetSubnetID, d.subnetID())
-		spec.NodePools[i] = pool
-		changes = append(changes, api.Change{
-			Field: "node pool [" + pool.Name + "]", To: strconv.FormatInt(*pool.Count, 10) + " × " + pool.VMSize,
-		})
-		for _, s := range properties {
-			firstPools[pool.Name], changes = properties, append(changes, api.Change{
-				Field: s.Name() + " of node pool [" + pool.Name + "]", To: s.Text(),
-			})
-		}
+		spec.NodePools[i] = d.firstPool(step, pool)
 	}
 	// Azure takes the first pool for the primary one.
 	system := func(pool api.NodePool) bool { return pool.Mode == api.ModeSystem }
 	spec.NodePools = append(keep(spec.NodePools, system), slices.DeleteFunc(spec.NodePools, system)...)
 
-	edit.ConnectLogs = isTrue(edit.Monitoring)
-	routing := d.routingEdit()
-	edit.AddOnRouting, edit.AppRouting = routing.AddOnRouting, routing.AppRouting
-	d.add(onCluster, &Step{
-		Kind: CreateCluster, Action: "be created", Risk: api.RiskHarmless, Create: &spec, Cluster: edit,
-		FirstPools: firstPools, Changes: changes,
-	})
 	d.planMaintenance()
 	d.Record.Subnet = d.spec.Subnet
 	d.noteSubnetRights()
+}
+
+// firstEdit returns the add-ons and the properties of a new cluster.
+func (d *draft) firstEdit() aks.ClusterEdit {
+	edit, routing := d.monitoringEdit(&aks.Cluster{}), d.routingEdit()
+	edit.AddOnRouting, edit.AppRouting = routing.AddOnRouting, routing.AppRouting
+	edit.ConnectLogs = isTrue(edit.Monitoring)
+	edit.Settings = d.firstProperties()
+	return edit
+}
+
+// firstPool returns a pool as the creation sends it, and gives that step its properties.
+func (d *draft) firstPool(creation *Step, pool api.NodePool) api.NodePool {
+	d.checkZones(pool)
+	properties, pool := d.fitTogether(d.poolProperties(pool, &aks.Pool{}), pool, &aks.Pool{})
+	pool = withPoolDefaults(pool)
+	pool.OrchestratorVersion = d.spec.KubernetesVersion // Azure takes no other at creation.
+	pool.VnetSubnetID = cmp.Or(pool.VnetSubnetID, d.subnetID())
+
+	name := aks.ResourceName(pool.Name)
+	creation.Changes = append(creation.Changes, added(name, fmt.Sprintf("%d × %s", *pool.Count, pool.VMSize)))
+	for _, s := range properties {
+		creation.FirstPools[pool.Name] = properties
+		creation.Changes = append(creation.Changes, added(s.Name()+" of "+name, s.Text()))
+	}
+	return pool
 }
 
 // nodeResourceGroup returns the name that Azure would choose. One that is too long

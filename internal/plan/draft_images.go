@@ -21,7 +21,6 @@ func (d *draft) planImages() {
 		newNodes := func(s *Step) bool {
 			return s.Pool.Name == pool.Name && (s.Kind != UpdatePool || s.Pool.Settings.Text("osSKU") != "")
 		}
-		_, ours := d.pending(pool.Name)
 		switch {
 		case d.Record.Imaging.Only != nil && !slices.Contains(d.Record.Imaging.Only, pool.Name):
 		case slices.Contains(d.Record.Imaging.Done, pool.Name), d.condemned(&pool), slices.ContainsFunc(d.steps, newNodes),
@@ -32,7 +31,7 @@ func (d *draft) planImages() {
 			record.Imaged(&d.Record, pool.Name) // The old image may be what the rollback was for.
 		case pool.Stopped && !d.Observed.Stopped:
 			d.drift("node pool [%s] is stopped, so it keeps its node image. Ask for the latest again once it runs", pool.Name)
-		case pool.State.Broken() && !ours:
+		case pool.State.Broken() && !d.pending(pool.Name):
 			d.drift("node pool [%s] is %s, so it keeps its node image", pool.Name, pool.State)
 		default:
 			// If Azure does not tell the latest, it gets to judge.

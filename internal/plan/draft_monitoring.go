@@ -64,7 +64,7 @@ func (d *draft) planMonitoring() {
 		edit.ConnectLogs = true
 		var rule []api.Change
 		if len(changes) == 0 && !d.logsArrive() {
-			rule = []api.Change{{Field: "data collection rule", To: edit.Workspace.Name}}
+			rule = append(rule, added("data collection rule", edit.Workspace.Name))
 		}
 		d.editCluster(UpdateMonitoring, action, edit, rule...)
 	}
@@ -106,8 +106,8 @@ func (d *draft) reportLogs() {
 func checkWorkspace(spec, live api.Spec) []string {
 	var p problems
 	group, name := spec.LogAnalyticsWorkspaceGroup, spec.LogAnalyticsWorkspaceName
-	p.unless(group == "" || group == live.LogAnalyticsWorkspaceGroup ||
-		groupPattern.MatchString(group), "logAnalyticsWorkspaceGroup %q %s", group, groupRule)
+	p.unless(group == "" || group == live.LogAnalyticsWorkspaceGroup || groupPattern.MatchString(group),
+		"logAnalyticsWorkspaceGroup %q %s", group, groupRule)
 	p.unless(name == "" || name == live.LogAnalyticsWorkspaceName || workspacePattern.MatchString(name),
 		"logAnalyticsWorkspaceName %q must be 4 to 63 letters, digits and hyphens, with a letter or digit at each end",
 		name)

@@ -65,7 +65,7 @@ func (p *poolDraft) planSteps() {
 	}
 	if p.condemned(p.live) {
 		p.refuse("node pool [%s] cannot be kept: its deletion began and failed, and Azure takes no other request for it",
-			p.name).Advise("Drop it from the spec again, and list it once it is gone or under another name")
+			p.name).advise("Drop it from the spec again, and list it once it is gone or under another name")
 	}
 	p.planInPlace()
 	if p.at.pools[p.name].Below(p.version) {
@@ -94,7 +94,7 @@ func (p *poolDraft) planChange(edit aks.PoolEdit, live *aks.Pool) {
 			"sends it again", live.Name, live.State)
 	}
 	step := p.inheritRisk(poolStep(UpdatePool, "update", aks.PoolFields.Risk(&edit, live), edit, changes...), live.State)
-	if write, _ := p.pending(live.Name); live.State.Broken() &&
+	if write := p.unfinished(live.Name); live.State.Broken() &&
 		(write.Version != "" || write.Step == string(UpgradeNodeImage)) {
 		step.Action = "drain and upgrade node pool [" + live.Name + "] again"
 	}
@@ -121,7 +121,7 @@ func (p *poolDraft) leaveStopped(stopped *aks.Pool) {
 		p.planForStart(stopped)
 	case waits:
 		p.obstruct("node pool [%s] is stopped, so its changes wait until it runs", stopped.Name).
-			Advise("Start it with az aks nodepool start, or with aksflow start %s --pool %s", p.Name, stopped.Name)
+			advise("Start it with az aks nodepool start, or with aksflow start %s --pool %s", p.Name, stopped.Name)
 	case !p.Observed.Stopped && !onPurpose:
 		p.drift("node pool [%s] is stopped", stopped.Name)
 	}

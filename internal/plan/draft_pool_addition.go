@@ -59,7 +59,7 @@ func (d *draft) planAddition(want api.NodePool, deletion *Step) {
 
 	step := poolStep(AddPool, "add", api.RiskHarmless, edit, edit.Changes(&aks.Pool{})...)
 	if spot {
-		step.Changes = append(step.Changes, api.Change{Field: "scaleSetPriority", To: "Spot"})
+		step.Changes = append(step.Changes, added("scaleSetPriority", "Spot"))
 	}
 	d.add(growing, step, deletion, d.hopFor(to))
 	if edit.Mode == api.ModeSystem {

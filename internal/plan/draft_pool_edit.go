@@ -40,7 +40,7 @@ func (p *poolDraft) checkIdentity() {
 func (p *poolDraft) inPlaceEdit() aks.PoolEdit {
 	labels, taints := p.liveNames(p.name)
 	edit := aks.PoolEdit{
-		NodePool:   aks.PoolFields.Changed(aks.InPlace, aks.ByRolling).Pick(p.want),
+		NodePool:   aks.PoolFields.Changed(aks.InPlace).Pick(p.want),
 		DropLabels: p.drops(p.name, labelsName, labels), DropTaints: p.drops(p.name, taintsName, taints),
 	}
 	edit.Name = p.name
@@ -83,7 +83,7 @@ func (p *poolDraft) checkSizing(edit *aks.PoolEdit) {
 // targetVersion returns the version that the pool is to end at.
 func (p *poolDraft) targetVersion() aks.Version {
 	from, to := p.at.pools[p.live.Name], aks.VersionOf(p.want.OrchestratorVersion)
-	what, live := "orchestratorVersion of node pool ["+p.name+"]", aks.VersionOf(p.live.OrchestratorVersion)
+	what, live := "orchestratorVersion of node pool ["+p.name+"]", p.live.Version()
 	if !p.rises(what, p.live.Name, live, to, p.earlier.OrchestratorVersion) || !from.Below(to) {
 		return from
 	}
@@ -103,7 +103,7 @@ func (p *poolDraft) fixedFields() api.NodePool {
 		if !p.Policy.Rotate && p.temporary(p.name) == nil {
 			p.refuse("changing %s for node pool [%s] in cluster %s is not permitted, since Azure cannot do it in place (%s)",
 				strings.Replace(c.Field, zonesName, "availability zones", 1), p.name, p.label, c).
-				Advise("To have the pool replaced, %s", p.Policy.HowToSet(api.AnnotationRotation, "allow"))
+				advise("To have the pool replaced, %s", p.Policy.HowToSet(api.AnnotationRotation, "allow"))
 		}
 	}
 	if len(rotatedFields.Differences(want, p.live.NodePool)) > 0 {

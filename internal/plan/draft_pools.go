@@ -12,12 +12,24 @@ func (d *draft) planPools() {
 		d.planPool(listed)
 	}
 	for _, r := range d.Record.Rotations {
-		if _, dropped := d.owned.Pools[r.Pool]; !dropped && d.listed(r.Pool) == nil && d.temporary(r.Pool) != nil {
+		if _, dropped := d.owned.Pools[r.Pool]; !dropped && !d.lists(r.Pool) && d.temporary(r.Pool) != nil {
 			d.planPool(api.NodePool{Name: r.Pool}) // The pools became unmanaged half-way.
 		}
 	}
 	d.planUnlisted()
 	d.keepSystemPool()
+	d.finishDeletionsFirst()
+}
+
+// finishDeletionsFirst lets no upgrade of the cluster take along a pool whose deletion has begun,
+// since Azure allows nothing else on it. A deletion that itself needs the upgrade stays where it is.
+func (d *draft) finishDeletionsFirst() {
+	for _, upgrade := range keep(d.steps, func(s *Step) bool { return s.Cluster.WithPools }) {
+		upgrade.needs = append(upgrade.needs, keep(d.steps, func(s *Step) bool {
+			pool := d.Observed.Pool(s.Pool.Name)
+			return s.Kind == DeletePool && pool != nil && d.condemned(pool) && !s.restsOn(upgrade)
+		})...)
+	}
 }
 
 // planUnlisted deletes the pools that a spec listed and dropped, and reports the rest.
@@ -26,7 +38,7 @@ func (d *draft) planUnlisted() {
 		owner := d.replacedBy(pool.Name)
 		_, owned := d.owned.Pools[owner]
 		switch {
-		case d.listed(owner) != nil:
+		case d.lists(owner):
 		case owned && d.asks(PoolField(owner)):
 			d.add(shrinking, d.dropPool(pool.Name))
 		case d.temporary(owner) != nil:

@@ -33,14 +33,14 @@ func (d *draft) planPower() {
 		switch live := d.Observed.Pool(name); {
 		case name == "" || d.rotating(name) && d.temporary(name) != nil:
 		case live == nil:
-			if d.listed(name) == nil {
+			if !d.lists(name) {
 				d.warn(fmt.Sprintf("the annotation %s names node pool [%s], which the cluster does not have",
 					api.AnnotationPower, name))
 			}
 		case want.Stopped == live.Stopped && !d.switching(name, live.State), d.condemned(live):
 		case want.Stopped && live.Mode == api.ModeSystem:
 			d.refuse("node pool [%s] cannot be stopped: Azure stops a System pool only with the whole cluster", name).
-				Advise("Take it out of the annotation %s", api.AnnotationPower)
+				advise("Take it out of the annotation %s", api.AnnotationPower)
 		case live.State.Broken() && !d.switching(name, live.State):
 			d.drift("node pool [%s] is %s, so it is neither stopped nor started before it is repaired", name, live.State)
 		default:

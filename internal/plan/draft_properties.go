@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -105,7 +104,8 @@ func (sit *situation) withCompanions(s settings.Setting) settings.Set {
 	set := settings.Set{s}
 	switch {
 	case wantsOverlay(set):
-		if set = set.With(settings.Of("networkProfile.networkPlugin", "azure")); sit.spec.PodCIDR != "" {
+		set = set.With(settings.Of("networkProfile.networkPlugin", "azure"))
+		if sit.spec.PodCIDR != "" {
 			set = set.With(settings.Of("networkProfile.podCidr", sit.spec.PodCIDR))
 		}
 	case set.Text(settings.Dataplane) == cilium:
@@ -152,7 +152,7 @@ func (d *draft) noteProperties() {
 		note(pool.Name, doc.Pool(pool.Name, pool.OSType == aks.Windows))
 	}
 	for _, name := range doc.Names(settings.Pools) {
-		if name != settings.EveryPool && d.listed(name) == nil {
+		if name != settings.EveryPool && !d.lists(name) {
 			d.warn("the settings for node pool [" + name + "] have no effect, since the spec does not list it")
 		}
 	}
@@ -163,14 +163,11 @@ func (d *draft) noteProperties() {
 
 // mayChange refuses what Azure certainly would not change.
 func (d *draft) mayChange(wanted settings.Set, one settings.Difference) bool {
-	var whyNot string
-	switch known := settings.Cluster.Know(one.Path); {
-	case known.Fixed:
-		whyNot = "Azure takes it only at creation"
-	case known.Final != "" && strings.EqualFold(one.From, known.Final):
-		whyNot = "Azure has no way back"
-	case wanted.Lacks(one.Setting, d.Observed.Document) != "":
-		whyNot = "it needs the setting " + wanted.Lacks(one.Setting, d.Observed.Document)
+	whyNot := d.unchangeable(settingField(settings.Cluster, "", one.Setting), string(one.Value))
+	switch lacking := wanted.Lacks(one.Setting, d.Observed.Document); {
+	case whyNot != "":
+	case lacking != "":
+		whyNot = "it needs the setting " + lacking
 	case one.Name() == settings.Dataplane && one.Text() == cilium && d.Observed.NetworkPlugin == kubenet &&
 		!wantsOverlay(wanted):
 		whyNot = "with kubenet it needs the setting " + settings.PluginMode + ": overlay"

@@ -7,12 +7,12 @@ import (
 
 // inheritRisk gives a write the risk of what it would resume, and returns it.
 func (sit *situation) inheritRisk(step *Step, state aks.State) *Step {
-	write, pending := sit.pending(step.Pool.Name)
+	write := sit.unfinished(step.Pool.Name)
 	held := step.HeldBy(&sit.Policy)
 	step.disrupts = held && step.Risk == api.RiskDisrupts
 	switch {
 	case step.Risk == api.RiskOneWay && state.Broken(): // No risk is greater.
-	case state.Broken() && !pending:
+	case state.Broken() && !sit.pending(step.Pool.Name):
 		step.Risk = api.RiskRolls // It may be an upgrade that somebody else began.
 	case write.Risk == api.RiskDisrupts && state.Broken() && step.Risk == api.RiskHarmless:
 		step.Risk, step.resumed = write.Risk, true
@@ -27,12 +27,12 @@ func (sit *situation) inheritRisk(step *Step, state aks.State) *Step {
 
 // repairOf says what sending a resource again will do.
 func (sit *situation) repairOf(pool string, state aks.State) api.Change {
-	write, pending := sit.pending(pool)
-	repair := api.Change{Field: "the last operation is " + string(state), To: "send it again"}
+	write := sit.unfinished(pool)
+	repair := added("the last operation is "+string(state), "send it again")
 	switch {
 	case state.Busy():
 		repair.To = "wait for its end"
-	case !pending, write.Step == string(UpdateSettings) && write.Risk != api.RiskHarmless:
+	case !sit.pending(pool), write.Step == string(UpdateSettings) && write.Risk != api.RiskHarmless:
 		repair.To = "send it again, which may drain nodes"
 	case write.Risk != api.RiskRolls || write.New:
 	case pool == "":
@@ -63,7 +63,7 @@ func (d *draft) planClusterRepair() {
 // planForeignRepair finishes an image upgrade, which is all that aksflow sends to a pool that the
 // spec does not list, besides stops and starts.
 func (d *draft) planForeignRepair(pool *aks.Pool) {
-	if write, _ := d.pending(pool.Name); write.Risk == api.RiskRolls && d.Record.Imaging.Open &&
+	if write := d.unfinished(pool.Name); write.Risk == api.RiskRolls && d.Record.Imaging.Open &&
 		pool.State != aks.Succeeded {
 		(&poolDraft{draft: d}).planChange(aks.PoolEdit{}, pool)
 	} else if pool.State.Broken() {

@@ -22,7 +22,7 @@ func RollbackTarget(in Input, pool string) (aks.EarlierVersion, error) {
 	if live == nil {
 		return aks.EarlierVersion{}, failure.Refused("node pool [%s] does not exist in Azure", pool)
 	}
-	earlier, whyNot := c.earlierVersion(live, aks.Version{}, aks.VersionOf(c.Observed.KubernetesVersion))
+	earlier, whyNot := c.earlierVersion(live, aks.Version{}, c.Observed.Version())
 	if whyNot != "" {
 		return earlier, failure.Refused("node pool [%s] cannot be rolled back: %s", pool, whyNot)
 	}
@@ -34,7 +34,7 @@ func (c *classification) earlierVersion(
 	live *aks.Pool, want, controlPlane aks.Version,
 ) (_ aks.EarlierVersion, whyNot string) {
 	lower := keep(c.azure.ReadEarlier(live.Name), func(e aks.EarlierVersion) bool {
-		return aks.VersionOf(e.Version).Below(aks.VersionOf(live.OrchestratorVersion))
+		return aks.VersionOf(e.Version).Below(live.Version())
 	})
 	slices.SortStableFunc(lower, func(a, b aks.EarlierVersion) int { return b.Until.Compare(a.Until) })
 	i := slices.IndexFunc(lower, func(e aks.EarlierVersion) bool {
@@ -71,7 +71,7 @@ func (p *poolDraft) planRollback() {
 	allows := func(r policy.Rollback) bool {
 		return r.Pool == p.name && aks.VersionOf(r.Version) == to && !slices.Contains(p.Record.RolledBack, r.String())
 	}
-	if live.Name != p.name || !to.Below(aks.VersionOf(live.OrchestratorVersion)) ||
+	if live.Name != p.name || !to.Below(live.Version()) ||
 		!slices.ContainsFunc(p.Policy.Rollbacks, allows) {
 		return
 	}
@@ -79,7 +79,7 @@ func (p *poolDraft) planRollback() {
 	p.live.OrchestratorVersion, p.at.pools[p.name] = to.String(), to
 	if live.State.Busy() {
 		p.obstruct("node pool [%s] is %s in Azure, and is rolled back when that has ended", p.name, live.State).
-			Advise("If it is stuck, run aksflow abort %s", p.Name)
+			advise("If it is stuck, run aksflow abort %s", p.Name)
 		p.onlyHarmless = true
 		return
 	}
@@ -94,14 +94,14 @@ func (p *poolDraft) planRollback() {
 		changed(VersionName, live.OrchestratorVersion, earlier.Version)))
 	p.live.State = aks.Succeeded
 	if earlier.NodeImage != "" {
-		p.rollback.Changes = append(p.rollback.Changes, changed("nodeImageVersion", "", earlier.NodeImage))
+		p.rollback.Changes = append(p.rollback.Changes, added("nodeImageVersion", earlier.NodeImage))
 	}
 	if p.Observed.NodeOSUpgrade {
 		p.warn(fmt.Sprintf("the cluster is on a node OS upgrade channel, so the image of node pool [%s] may not go back "+
 			"with its version", p.name))
 	}
 	// Whoever takes one pool back does not want the same upgrade to start on the next.
-	if w, unfinished := p.pending(p.name); unfinished && p.Policy.Holds(w.Risk) || p.raisesAnother(p.name) {
+	if p.pending(p.name) && p.Policy.Holds(p.unfinished(p.name).Risk) || p.raisesAnother(p.name) {
 		record.Halt(&p.Record, api.HaltRolledBack)
 		record.Grant(&p.Record, p.name)
 	}

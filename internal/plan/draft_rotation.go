@@ -40,11 +40,11 @@ func (p *poolDraft) planRotation() bool {
 
 // then adds the rotation's next step, which needs the one before it. A new pool also needs the control plane's upgrade.
 func (p *poolDraft) then(step *Step) {
+	needs := []*Step{p.rotation}
 	if step.Kind == AddPool {
-		p.rotation = p.add(rotating, step, p.rotation, p.at.lastHop)
-	} else {
-		p.rotation = p.add(rotating, step, p.rotation)
+		needs = append(needs, p.at.lastHop)
 	}
+	p.rotation = p.add(rotating, step, needs...)
 }
 
 // planStandIn moves the pool's load to a temporary pool, and deletes the pool.
@@ -57,7 +57,7 @@ func (p *poolDraft) planStandIn(standIn string) {
 		return
 	}
 	if temporary != nil &&
-		(!p.fits(temporary) || p.condemned(temporary) || aks.VersionOf(temporary.OrchestratorVersion) != p.version) {
+		(!p.fits(temporary) || p.condemned(temporary) || temporary.Version() != p.version) {
 		p.handOver(deletePool(standIn), p.name, p.live)
 	}
 	add := p.copyStep(standIn, p.live, api.RiskRolls)
@@ -78,7 +78,7 @@ func (p *poolDraft) keepUp(pool *aks.Pool) {
 func (p *poolDraft) checkStillOffered() {
 	if p.version != p.at.controlPlane && p.catalog().Known() && !p.catalog().Resolve(p.version).Valid() {
 		p.refuse("node pool [%s] cannot be replaced at Kubernetes %s, which Azure does not offer", p.name, p.version).
-			Advise("Set its orchestratorVersion to %s", p.at.controlPlane)
+			advise("Set its orchestratorVersion to %s", p.at.controlPlane)
 	}
 }
 
@@ -112,7 +112,7 @@ func (p *poolDraft) temporaryName() string {
 			suffix = "t" + strconv.Itoa(n)
 		}
 		candidate := p.name[:min(len(p.name), limit-len(suffix))] + suffix
-		if p.Observed.Pool(candidate) == nil && p.listed(candidate) == nil && p.ownerOf(candidate) == candidate {
+		if p.Observed.Pool(candidate) == nil && !p.lists(candidate) && p.ownerOf(candidate) == candidate {
 			p.standIns[p.name] = candidate
 			return candidate
 		}

@@ -68,7 +68,7 @@ func (d *draft) noteSubnetRights() {
 	}
 	d.warn("the cluster's identity needs the role Network Contributor on your subnet, and aksflow does not grant it. " +
 		"Without it, internal load balancers and routes fail")
-	if cmp.Or(d.spec.NetworkPlugin, aks.NetworkPlugins[0]) == aks.NetworkPlugins[0] && d.spec.UserAssignedIdentity == "" {
+	if cmp.Or(d.spec.NetworkPlugin, kubenet) == kubenet && d.spec.UserAssignedIdentity == "" {
 		d.warn("if the subnet has a route table already, kubenet needs a userAssignedIdentity that may write to that table")
 	}
 }

@@ -22,10 +22,10 @@ type versions struct {
 // planControlPlane plans each hop, and upgrades a pool on the way only when the
 // next hop would leave it too far behind. That rolls its nodes the fewest times.
 func (d *draft) planControlPlane() {
-	from, want := aks.VersionOf(d.Observed.KubernetesVersion), aks.VersionOf(d.spec.KubernetesVersion)
+	from, want := d.Observed.Version(), aks.VersionOf(d.spec.KubernetesVersion)
 	d.at = versions{controlPlane: from, pools: map[string]aks.Version{}}
 	for _, pool := range d.Observed.Pools {
-		d.at.pools[pool.Name] = aks.VersionOf(pool.OrchestratorVersion)
+		d.at.pools[pool.Name] = pool.Version()
 	}
 	if !d.asks(VersionField) ||
 		!d.rises("kubernetesVersion of cluster "+d.label, "", from, want, d.base.KubernetesVersion) {
@@ -42,7 +42,7 @@ func (d *draft) planControlPlane() {
 
 // hopFor returns the upgrade that a pool needs before it can run that version, or nil.
 func (d *draft) hopFor(v aks.Version) *Step {
-	if d.at.together || aks.VersionOf(d.Observed.KubernetesVersion).Below(v) {
+	if d.at.together || d.Observed.Version().Below(v) {
 		return d.at.lastHop
 	}
 	return nil
@@ -52,7 +52,7 @@ func (d *draft) hopFor(v aks.Version) *Step {
 // refused, unless it only undoes the update: Azure then stays where it has come to. Taking back
 // an upgrade that has failed is refused too: it would undo nothing, and drain again.
 func (d *draft) rises(what, pool string, live, want aks.Version, base string) bool {
-	write, _ := d.pending(pool)
+	write := d.unfinished(pool)
 	halfDone := write.Risk == api.RiskRolls && !write.New && d.Observed.StateOf(pool).Broken()
 	switch {
 	case !want.Valid() || !want.Below(live):
@@ -90,7 +90,7 @@ func (d *draft) planHop(h aks.Hop) {
 			if want.Valid() && want.Below(h.To) {
 				d.refuse("Azure upgrades cluster %s only together with its node pools, because it is on an auto-upgrade "+
 					"channel or out of support", d.label).
-					Advise("Raise orchestratorVersion of node pool [%s] to %s too",
+					advise("Raise orchestratorVersion of node pool [%s] to %s too",
 						d.replacedBy(pool.Name), d.spec.KubernetesVersion)
 			}
 			step.Changes = append(step.Changes, changed("node pool ["+pool.Name+"]", from.String(), h.To.String()))
@@ -99,7 +99,7 @@ func (d *draft) planHop(h aks.Hop) {
 		case !want.Valid() || want.MinorsBehind(h.To) > aks.MaxSkew || at.controlPlane.MinorsBehind(h.To) > aks.MaxSkew:
 			d.refuse("node pool [%s] would be more than %d minor versions behind Kubernetes %s",
 				pool.Name, aks.MaxSkew, d.spec.KubernetesVersion).
-				Advise("List it with a newer orchestratorVersion, or upgrade or delete it first")
+				advise("List it with a newer orchestratorVersion, or upgrade or delete it first")
 		default:
 			to := at.controlPlane
 			if want.Below(to) {
@@ -135,7 +135,7 @@ func (d *draft) poolVersion(pool string, want aks.Version) aks.Version {
 		d.problems.add(incompatible(pool, want, controlPlane))
 		if spec := aks.VersionOf(d.spec.KubernetesVersion); spec.Valid() && !spec.Below(want) {
 			d.refuse("the spec has kubernetesVersion %s, but that is drift", spec).
-				Advise("To ask for it, run aksflow upgrade %s --to %s", d.Name, spec)
+				advise("To ask for it, run aksflow upgrade %s --to %s", d.Name, spec)
 		}
 	case want.MinorsBehind(controlPlane) > aks.MaxSkew:
 		d.refuse("node pool [%s] at %s would be more than %d minor versions behind the control plane at %s",
@@ -203,7 +203,7 @@ func (d *draft) hops(from, want aks.Version) (path []aks.Hop) {
 	default:
 		d.refuse("upgrading from %s to %s takes several hops, and the credential may not list the region's versions",
 			from, target).
-			Advise("Grant it Microsoft.ContainerService/locations/kubernetesVersions/read on the subscription, " +
+			advise("Grant it Microsoft.ContainerService/locations/kubernetesVersions/read on the subscription, " +
 				"or raise one minor version at a time")
 	}
 	return path
@@ -216,7 +216,7 @@ func (d *draft) refuseLowering(what, pool string, live, want aks.Version) {
 		refusal.Reason += ", and the failed upgrade has already begun"
 	}
 	if pool != "" {
-		refusal.Advise("For a pool's last version, Azure may offer a rollback: see aksflow rollback %s --pool %s",
+		refusal.advise("For a pool's last version, Azure may offer a rollback: see aksflow rollback %s --pool %s",
 			d.Name, pool)
 	}
 }

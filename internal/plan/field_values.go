@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"slices"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -68,7 +67,7 @@ func settingsByField(doc *settings.Document, pools []api.NodePool) map[api.Field
 
 // SettingFields returns the fields that a document sets for the cluster and for those pools.
 func SettingFields(doc *settings.Document, pools []api.NodePool) []api.Field {
-	return slices.Sorted(maps.Keys(settingsByField(doc, pools)))
+	return keys(settingsByField(doc, pools))
 }
 
 func (v values) addSettings(all map[api.Field]settings.Setting) {
@@ -100,23 +99,18 @@ func (sit *situation) azureValues() values {
 	return specValues(live)
 }
 
+// fieldsOf returns the fields that either has, in order.
+func fieldsOf(a, b values) []api.Field { return sets.List(sets.KeySet(a).Union(sets.KeySet(b))) }
+
 // changedFields returns the fields whose values differ, in order.
 func changedFields(a, b values) []api.Field {
-	changed := sets.New[api.Field]()
-	for _, one := range []values{a, b} {
-		for field := range one {
-			if a[field] != b[field] {
-				changed.Insert(field)
-			}
-		}
-	}
-	return sets.List(changed)
+	return keep(fieldsOf(a, b), func(field api.Field) bool { return a[field] != b[field] })
 }
 
 // pool builds a pool from its fields.
 func (v values) pool(name string) *api.NodePool {
 	spec := api.Spec{NodePools: []api.NodePool{{Name: name}}}
-	for _, field := range slices.Sorted(maps.Keys(v)) {
+	for _, field := range keys(v) {
 		if path := pathOf(field); path.scope == "" && path.pool == name && !path.isPool() {
 			setValue(&spec, field, v[field])
 		}
@@ -159,16 +153,14 @@ func show(value string) string {
 
 // leaves returns the value of each field of a spec or a pool, after the prefix. A map has a field for each key.
 func leaves[T api.Spec | api.NodePool](prefix api.Field, object T) values {
-	var fields map[api.Field]json.RawMessage
-	_ = json.Unmarshal(encode(object), &fields) // It was just encoded.
 	all := values{}
-	for name, raw := range fields {
-		var entries map[api.Field]json.RawMessage
+	for name, raw := range members(object) {
+		var entries map[string]json.RawMessage
 		if raw[0] != '{' || json.Unmarshal(raw, &entries) != nil {
-			all[prefix+name] = string(raw)
+			all[prefix+api.Field(name)] = string(raw)
 		}
 		for key, value := range entries {
-			all[prefix+name+"."+key] = string(value)
+			all[prefix+fieldAt(name, key)] = string(value)
 		}
 	}
 	return all
@@ -191,5 +183,11 @@ func withValue(all map[api.Field]string, field api.Field, value string) map[api.
 		all = map[api.Field]string{}
 	}
 	all[field] = value
+	return all
+}
+
+// members returns those of a spec or a pool, under their names in the CRD. One that is not set has no value.
+func members[T api.Spec | api.NodePool](object T) (all map[string]json.RawMessage) {
+	_ = json.Unmarshal(encode(object), &all) // It was just encoded.
 	return all
 }

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
@@ -55,15 +55,11 @@ func (in hashInput) MarshalJSON() ([]byte, error) {
 	if in == nil {
 		return []byte("null"), nil
 	}
-	data := []byte("{")
-	for i, entry := range object(in...) {
-		if i > 0 {
-			data = append(data, ',')
-		}
-		data = append(strconv.AppendQuote(data, entry.key), ':')
-		data = append(data, entry.value...)
+	var pairs []string
+	for _, e := range object(in...) {
+		pairs = append(pairs, fmt.Sprintf("%q:%s", e.key, e.value))
 	}
-	return append(data, '}'), nil
+	return []byte("{" + strings.Join(pairs, ",") + "}"), nil
 }
 
 func encode[T any](value T) json.RawMessage {
@@ -90,64 +86,32 @@ func listInput[T any](items []T, input func(T) hashInput) []hashInput {
 	return inputs
 }
 
+func inOrder(values map[string]json.RawMessage, keys ...string) (in hashInput) {
+	for _, key := range keys {
+		in = append(in, hashEntry{key, values[key]})
+	}
+	return object(in...)
+}
+
 func specInput(s api.Spec) hashInput {
-	return object(
-		ifSet("imported", s.Imported),
-		ifSet("resourceLocation", s.ResourceLocation),
-		ifSet("resourceGroup", s.ResourceGroup),
-		ifSet("clusterName", s.ClusterName),
-		ifSet("azureCredentialSecret", s.AzureCredentialSecret),
-		ifSet("baseUrl", s.BaseURL),
-		ifSet("authBaseUrl", s.AuthBaseURL),
-		ifSet("kubernetesVersion", s.KubernetesVersion),
-		ifSet("dnsPrefix", s.DNSPrefix),
-		ifSet("nodeResourceGroup", s.NodeResourceGroup),
-		ifSet("tags", s.Tags),
-		ifSet("nodePools", listInput(s.NodePools, poolInput)),
-		ifSet("networkPlugin", s.NetworkPlugin),
-		ifSet("networkPolicy", s.NetworkPolicy),
-		ifSet("outboundType", s.OutboundType),
-		ifSet("loadBalancerSku", s.LoadBalancerSKU),
-		ifSet("dnsServiceIp", s.DNSServiceIP),
-		ifSet("serviceCidr", s.ServiceCIDR),
-		ifSet("podCidr", s.PodCIDR),
-		ifSet("dockerBridgeCidr", s.DockerBridgeCIDR),
-		ifSet("virtualNetwork", s.VirtualNetwork),
-		ifSet("subnet", s.Subnet),
-		ifSet("virtualNetworkResourceGroup", s.VirtualNetworkResourceGroup),
-		ifSet("linuxAdminUsername", s.LinuxAdminUsername),
-		ifSet("sshPublicKey", s.SSHPublicKey),
-		ifSet("privateCluster", s.PrivateCluster),
-		ifSet("privateDnsZone", s.PrivateDNSZone),
-		ifSet("authorizedIpRanges", s.AuthorizedIPRanges),
-		ifSet("httpApplicationRouting", s.HTTPApplicationRouting),
-		ifSet("monitoring", s.Monitoring),
-		ifSet("logAnalyticsWorkspaceGroup", s.LogAnalyticsWorkspaceGroup),
-		ifSet("logAnalyticsWorkspaceName", s.LogAnalyticsWorkspaceName),
-		ifSet("managedIdentity", s.ManagedIdentity),
-		ifSet("userAssignedIdentity", s.UserAssignedIdentity),
+	values := members(s)
+	values["nodePools"] = ifSet("nodePools", listInput(s.NodePools, poolInput)).value
+	return inOrder(values,
+		"imported", "resourceLocation", "resourceGroup", "clusterName", "azureCredentialSecret", "baseUrl",
+		"authBaseUrl", "kubernetesVersion", "dnsPrefix", "nodeResourceGroup", "tags", "nodePools", "networkPlugin",
+		"networkPolicy", "outboundType", "loadBalancerSku", "dnsServiceIp", "serviceCidr", "podCidr",
+		"dockerBridgeCidr", "virtualNetwork", "subnet", "virtualNetworkResourceGroup", "linuxAdminUsername",
+		"sshPublicKey", "privateCluster", "privateDnsZone", "authorizedIpRanges", "httpApplicationRouting",
+		"monitoring", "logAnalyticsWorkspaceGroup", "logAnalyticsWorkspaceName", "managedIdentity",
+		"userAssignedIdentity",
 	)
 }
 
 func poolInput(p api.NodePool) hashInput {
-	return object(
-		ifSet("name", p.Name),
-		ifSet("count", p.Count),
-		ifSet("maxPods", p.MaxPods),
-		ifSet("vmSize", p.VMSize),
-		ifSet("osDiskSizeGB", p.OSDiskSizeGB),
-		ifSet("osDiskType", p.OSDiskType),
-		ifSet("osType", p.OSType),
-		ifSet("mode", p.Mode),
-		ifSet("orchestratorVersion", p.OrchestratorVersion),
-		ifSet("availabilityZones", p.AvailabilityZones),
-		ifSet("maxSurge", p.MaxSurge),
-		ifSet("enableAutoScaling", p.EnableAutoScaling),
-		ifSet("minCount", p.MinCount),
-		ifSet("maxCount", p.MaxCount),
-		ifSet("vnetSubnetID", p.VnetSubnetID),
-		ifSet("nodeLabels", p.NodeLabels),
-		ifSet("nodeTaints", p.NodeTaints),
+	return inOrder(members(p),
+		"name", "count", "maxPods", "vmSize", "osDiskSizeGB", "osDiskType", "osType", "mode", "orchestratorVersion",
+		"availabilityZones", "maxSurge", "enableAutoScaling", "minCount", "maxCount", "vnetSubnetID", "nodeLabels",
+		"nodeTaints",
 	)
 }
 

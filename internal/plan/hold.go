@@ -145,4 +145,7 @@ func (h *holder) applySafeguards(guarded []*Step) {
 }
 
 // free reports whether the step may go ahead while disruptive ones are held.
-func (sit *situation) free(s *Step) bool { return !s.HeldBy(&sit.Policy) && !s.dependent() }
+func (sit *situation) free(s *Step) bool {
+	return !s.HeldBy(&sit.Policy) && s.prepares == nil &&
+		!slices.ContainsFunc(s.needs, func(need *Step) bool { return !sit.free(need) })
+}

@@ -19,7 +19,7 @@ type Signature struct{ By, Reason string }
 // goal identifies what a step achieves, whatever state it starts from, so that
 // an approval outlasts the steps before it.
 func (h *holder) goal(s *Step) string {
-	pool := aks.PoolEdit{NodePool: aks.PoolFields.Changed(aks.ByRolling, aks.ByRotation).Pick(s.Pool.NodePool)}
+	pool := aks.PoolEdit{NodePool: rotatedFields.Pick(s.Pool.NodePool)}
 	pool.Name, pool.OrchestratorVersion = s.Pool.Name, s.Pool.OrchestratorVersion
 	if want := h.listed(h.replacedBy(pool.Name)); s.Kind == UpgradePool && want != nil {
 		pool.OrchestratorVersion = want.OrchestratorVersion // Its stops on the way depend on where it starts.

@@ -43,12 +43,12 @@ func (h *holder) stuck(w api.Pending) bool {
 // halts reports whether an earlier failure, an abort or a rollback keeps the step back.
 // What failed on one pool is likely to fail on the next, so nothing else drains either.
 func (h *holder) halts(s *Step) bool {
-	w, pending := record.PendingOn(&h.Record, s.Pool.Name)
+	w := h.unfinished(s.Pool.Name)
 	switch {
 	case s.rollsBack(), s.Kind.SwitchesPower() && Kind(w.Step).SwitchesPower() &&
 		(s.Scheduled || w.Step != string(s.Kind)):
 		return false
-	case pending && h.stuck(w) && s.Kind != UpdateTags:
+	case h.stuck(w) && s.Kind != UpdateTags:
 		return true
 	}
 	return !h.free(s) && !s.Kind.SwitchesPower() &&

@@ -53,7 +53,7 @@ func (h *holder) firstImport() bool { return h.spec.Imported && h.Record.Settled
 
 // resends identifies the last failure, if the step would send a drain that aksflow has already repeated by itself.
 func (h *holder) resends(s *Step) string {
-	w, _ := record.PendingOn(&h.Record, s.Pool.Name)
+	w := h.unfinished(s.Pool.Name)
 	if !record.Exhausted(w) || w.State != api.WriteRetryable || !h.Observed.StateOf(w.Pool).Broken() || h.edited(w) ||
 		s.Kind == UpdateTags || s.Kind == UpdateMaintenance {
 		return ""

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,10 +11,7 @@ import (
 
 // awaitedStart returns the start that the step needs, or nil if its pool and the cluster run.
 func (s *Step) awaitedStart() *Step {
-	if i := slices.IndexFunc(s.needs, func(need *Step) bool { return need.Kind.SwitchesPower() }); i >= 0 {
-		return s.needs[i]
-	}
-	return nil
+	return cmp.Or(keep(s.needs, func(need *Step) bool { return need.Kind.SwitchesPower() })...)
 }
 
 // explainStop says what is stopped, and when a schedule starts it.

@@ -62,18 +62,18 @@ const maxHeldChanges, maxHeldValue = 30, 200
 func (h *Hold) Summary() *api.Hold {
 	summary := &api.Hold{
 		Held:          api.Held{Hash: h.Hash},
-		NeedsApproval: h.Unapproved, Why: h.Why, NotBy: h.NotBy, Unapprovable: h.Unapprovable, Opens: h.OpensText,
-		Frozen: h.Frozen, NeedsRetry: h.Halted,
+		NeedsApproval: h.Unapproved, NeedsRetry: h.Halted,
+		Why: h.Why, NotBy: h.NotBy, Unapprovable: h.Unapprovable,
+		Opens: h.OpensText, Frozen: h.Frozen,
 	}
 	for _, s := range h.Steps {
 		step := api.HeldStep{Kind: string(s.Kind), Action: s.Action, Risk: s.Risk}
 		for _, c := range s.Changes[:min(len(s.Changes), maxHeldChanges)] {
-			step.Changes = append(step.Changes, api.Change{
-				Field: c.Field, From: text.Clip(c.From, maxHeldValue), To: text.Clip(c.To, maxHeldValue),
-			})
+			step.Changes = append(step.Changes,
+				changed(c.Field, text.Clip(c.From, maxHeldValue), text.Clip(c.To, maxHeldValue)))
 		}
 		if more := len(s.Changes) - maxHeldChanges; more > 0 {
-			step.Changes = append(step.Changes, api.Change{Field: "not shown", To: text.Count(more, "more change")})
+			step.Changes = append(step.Changes, added("not shown", text.Count(more, "more change")))
 		}
 		summary.Steps = append(summary.Steps, step)
 	}

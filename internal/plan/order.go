@@ -3,8 +3,6 @@ package plan
 import (
 	"cmp"
 	"slices"
-
-	"github.com/aksflow/aksflow/api"
 )
 
 // A step comes after the steps that it needs, and waits whenever one of those does. Its phase only says
@@ -89,8 +87,7 @@ func (s *Step) needsAny(steps []*Step) bool {
 	return slices.ContainsFunc(s.needs, func(need *Step) bool { return slices.Contains(steps, need) })
 }
 
-// dependent reports whether the step makes sense only together with one that is not harmless.
-func (s *Step) dependent() bool {
-	return s.prepares != nil ||
-		slices.ContainsFunc(s.needs, func(need *Step) bool { return need.Risk != api.RiskHarmless || need.dependent() })
+// restsOn reports whether the step needs the other, directly or through further ones.
+func (s *Step) restsOn(other *Step) bool {
+	return slices.ContainsFunc(s.needs, func(need *Step) bool { return need == other || need.restsOn(other) })
 }

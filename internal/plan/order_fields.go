@@ -82,7 +82,6 @@ func writes(e *aks.PoolEdit, field api.Field) bool {
 	case path.name == taintsName:
 		return slices.Contains(aks.TaintKeys(e.NodeTaints), path.key) || slices.Contains(e.DropTaints, path.key)
 	default:
-		picked := aks.PoolFields.Named(path.name).Pick(e.NodePool)
-		return len(poolInput(picked)) > 0
+		return members(e.NodePool)[path.name] != nil
 	}
 }

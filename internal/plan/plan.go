@@ -1,7 +1,15 @@
 // Package plan turns a spec, its record and the observed cluster into ordered steps. It reads no clock,
 // depends on no map order, and does no I/O but what its caller's [Reader] does.
 //
-// [MakeReading] shows the stages. Each stage's files begin with its name.
+// [MakeReading] shows the stages, and each stage's files begin with its name:
+//
+//   - survey brings the record up to date with Azure.
+//   - classify tells the edits from drift and from Rancher's copies.
+//   - draft makes a step for each edit, or refuses it.
+//   - order puts the steps into stages.
+//   - hold takes out those that may not start yet, and says why.
+//   - check holds back those that a quota, a lock or a missing right would stop.
+//   - claim notes in the record what the plan makes ours.
 package plan
 
 import (
@@ -92,13 +100,13 @@ func MakeReading(in Input, azure Reader) (Plan, api.Record, error) {
 		return refuse(known, d)
 	}
 
-	stages := order(d)
-	d.forgetFinishedWrites(stages)
-	allowed := hold(&d.classification, stages)
-	plan := check(&d.situation, stages, allowed, d.report)
+	ordered := order(d)
+	d.forgetFinishedWrites(ordered)
+	allowed := hold(&d.classification, ordered)
+	plan := check(&d.situation, ordered, allowed, d.report)
 	plan.Findings = d.findings
 	if plan.Empty() && len(d.obstacles) > 0 {
-		return Plan{Findings: d.findings}, known.Record, d.obstacles.failure(api.OutcomeBlocked)
+		return Plan{Findings: d.findings}, known.Record, d.obstacles.failure()
 	}
 	d.claim(&plan)
 	return plan, d.Record, nil
@@ -110,7 +118,7 @@ func refuse(known classification, d *draft) (Plan, api.Record, error) {
 	powered := known
 	plan := hold(&powered, stages{d.power}).plan()
 	if len(plan.Stages) == 0 {
-		return Plan{Findings: d.findings}, known.Record, d.problems.failure(api.OutcomeRefused)
+		return Plan{Findings: d.findings}, known.Record, d.problems.failure()
 	}
 	plan.Hold, plan.Report, plan.Findings = nil, known.Record.Report, d.findings
 	return plan, powered.Record, nil

@@ -129,3 +129,5 @@ func makeWay(name string) *Step {
 func changed(field, from, to string) api.Change { return api.Change{Field: field, From: from, To: to} }
 
 func emptyEdit(pool string) aks.PoolEdit { return aks.PoolEdit{NodePool: api.NodePool{Name: pool}} }
+
+func added(field, value string) api.Change { return changed(field, "", value) }

@@ -1,10 +1,5 @@
 package plan
 
-import (
-	"maps"
-	"slices"
-)
-
 // Kind is a kind of step, and the name of the activity that runs it. Steps are
 // stored in workflow histories: names stay, and fields are only added.
 type Kind string
@@ -64,7 +59,7 @@ var actions = map[Kind]string{
 }
 
 // Kinds lists every kind of step.
-var Kinds = slices.Sorted(maps.Keys(actions))
+var Kinds = keys(actions)
 
 // ActionsOf returns the permissions in Azure that steps of those kinds take.
 func ActionsOf(kinds ...Kind) (all []string) {

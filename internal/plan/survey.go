@@ -45,8 +45,7 @@ func survey(in Input, azure Reader) situation {
 
 // seesOwnCluster reports whether Azure has the cluster, and that is not known to be somebody else's.
 func (sit *situation) seesOwnCluster() bool {
-	_, bound := Bound(&sit.Record, "")
-	return sit.Observed != nil && (!bound || Recognizes(&sit.Record, sit.Observed))
+	return sit.Observed != nil && (!isBound(&sit.Record) || Recognizes(&sit.Record, sit.Observed))
 }
 
 // learn notes in the record what Azure shows now and may not show later.
@@ -55,7 +54,7 @@ func (sit *situation) learn() {
 	if !sit.seesOwnCluster() {
 		return
 	}
-	if _, bound := Bound(r, ""); bound {
+	if isBound(r) {
 		record.Confirm(r, live.UID)
 	}
 

@@ -25,6 +25,11 @@ func Bound(r *api.Record, subscription string) (aks.ID, bool) {
 	return aks.ID{}, false
 }
 
+func isBound(r *api.Record) bool {
+	_, bound := Bound(r, "")
+	return bound
+}
+
 // CheckBinding refuses a spec or credential that names another cluster than the record's.
 func CheckBinding(r *api.Record, id aks.ID) error {
 	bound, ok := Bound(r, id.Subscription)
@@ -67,10 +72,9 @@ func resembles(r *api.Record, cluster *aks.Cluster) bool {
 // identify drops from the record what is not about the observed cluster.
 func (sit *situation) identify() {
 	r := &sit.Record
-	_, bound := Bound(r, "")
 	switch {
 	case sit.Observed == nil:
-	case !bound && !sit.Spec.Imported && sit.Observed.UID != "" && sit.Policy.AcceptCluster == sit.Observed.UID:
+	case !isBound(r) && !sit.Spec.Imported && sit.Observed.UID != "" && sit.Policy.AcceptCluster == sit.Observed.UID:
 		// The spec is taken as it is, since it may be that of an earlier config of this very cluster.
 		r.Origin, r.Settings, r.Routing = sit.Spec.DeepCopy(), sit.Policy.Settings.String(), string(sit.Policy.Routing)
 		record.Accept(r, sit.ID.String(), sit.Policy.Retry)
@@ -83,7 +87,7 @@ func (sit *situation) identify() {
 	case sit.Policy.AcceptCluster == sit.Observed.UID:
 		record.Accept(r, "", sit.Policy.Retry)
 	}
-	if _, bound := Bound(r, ""); !bound {
+	if !isBound(r) {
 		record.DropClaims(r)
 	}
 }
@@ -98,8 +102,7 @@ func (sit *situation) bind() error {
 	if err := CheckBinding(&sit.Record, sit.ID); err != nil {
 		return err
 	}
-	_, bound := Bound(&sit.Record, sit.ID.Subscription)
-	switch {
+	switch bound := isBound(&sit.Record); {
 	case sit.Observed != nil && !bound && !sit.spec.Imported:
 		taken := NameTaken(sit.label)
 		if uid := sit.Observed.UID; uid != "" {

@@ -12,6 +12,8 @@ import (
 // listed returns the spec's pool of that name, or nil.
 func (sit *situation) listed(name string) *api.NodePool { return FindPool(sit.spec.NodePools, name) }
 
+func (sit *situation) lists(name string) bool { return sit.listed(name) != nil }
+
 // FindPool returns the pool of that name in place, or nil.
 func FindPool(pools []api.NodePool, name string) *api.NodePool {
 	i := slices.IndexFunc(pools, func(pool api.NodePool) bool { return pool.Name == name })
@@ -30,7 +32,7 @@ func (sit *situation) earlierPool(name string) api.NodePool {
 func (sit *situation) temporary(name string) *aks.Pool {
 	for _, r := range sit.Record.Rotations {
 		// Once a spec lists it, it is a pool like any other.
-		if r.Pool == name && sit.Observed != nil && sit.listed(r.Temporary) == nil {
+		if r.Pool == name && !sit.lists(r.Temporary) {
 			return sit.Observed.Pool(r.Temporary)
 		}
 	}
@@ -49,9 +51,6 @@ func (sit *situation) replacedBy(name string) string {
 
 // source returns the pool that holds the named one's settings now, or nil.
 func (sit *situation) source(name string) *aks.Pool {
-	if sit.Observed == nil {
-		return nil
-	}
 	pool, temporary := sit.Observed.Pool(name), sit.temporary(name)
 	if temporary != nil && (pool == nil || pool.State == aks.Deleting) {
 		return temporary
@@ -65,9 +64,6 @@ func (sit *situation) rotating(name string) bool {
 
 // withTemporary returns those of a pool and its temporary pool that Azure has.
 func (sit *situation) withTemporary(name string) []*aks.Pool {
-	if sit.Observed == nil {
-		return nil
-	}
 	return keep([]*aks.Pool{sit.Observed.Pool(name), sit.temporary(name)},
 		func(pool *aks.Pool) bool { return pool != nil })
 }
@@ -92,8 +88,7 @@ func (sit *situation) pausedAutoscaling(pool string) *api.Bounds {
 
 // written reports whether this update may have changed the pool in Azure.
 func (sit *situation) written(pool string) bool {
-	_, pending := sit.pending(pool)
-	return pending || sit.rotating(pool) || slices.Contains(sit.Record.Written, pool) ||
+	return sit.pending(pool) || sit.rotating(pool) || slices.Contains(sit.Record.Written, pool) ||
 		slices.Contains(sit.Record.Added, pool)
 }
 
@@ -101,21 +96,19 @@ func (sit *situation) written(pool string) bool {
 // the cluster, or with somebody else's change, has. So has one that
 // has only failed along with the cluster's own operation, which is repeated first.
 func (sit *situation) sound(pool *aks.Pool) bool {
-	_, pending := sit.pending(pool.Name)
 	withCluster := pool.State.Broken() && sit.Observed.State.Broken() && sit.needsRepair("", sit.Observed.State)
-	return pool.State == aks.Succeeded || !pending && (withCluster || pool.State.Busy() && pool.State != aks.Deleting)
+	return pool.State == aks.Succeeded ||
+		!sit.pending(pool.Name) && (withCluster || pool.State.Busy() && pool.State != aks.Deleting)
 }
 
 // condemned reports whether a pool's deletion has begun. Azure then takes no
 // other request for it, even if the deletion failed.
 func (sit *situation) condemned(pool *aks.Pool) bool {
-	write, _ := sit.pending(pool.Name)
-	return pool.State == aks.Deleting || pool.State.Broken() && write.Risk == api.RiskDeletes
+	return pool.State == aks.Deleting || pool.State.Broken() && sit.unfinished(pool.Name).Risk == api.RiskDeletes
 }
 
 // failedToAppear reports whether a pool is one that this update added and Azure could not build.
 func (sit *situation) failedToAppear(pool *aks.Pool) bool {
-	write, _ := sit.pending(pool.Name)
 	_, owned := sit.owned.Pools[pool.Name]
-	return write.New && owned && pool.State.Broken() && !sit.rotating(pool.Name)
+	return sit.unfinished(pool.Name).New && owned && pool.State.Broken() && !sit.rotating(pool.Name)
 }

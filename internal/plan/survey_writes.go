@@ -13,9 +13,14 @@ import (
 // showing them if it fails. So matching values prove nothing, and any write to a
 // failed resource resumes what failed. Below, the pool "" is the cluster itself.
 
-// pending returns the unfinished write to a resource.
-func (sit *situation) pending(pool string) (api.Pending, bool) {
-	return record.PendingOn(&sit.Record, pool)
+// unfinished returns the write to a resource that has not been seen to succeed. It is empty if there is none.
+func (sit *situation) unfinished(pool string) api.Pending {
+	write, _ := record.PendingOn(&sit.Record, pool)
+	return write
+}
+
+func (sit *situation) pending(pool string) bool {
+	return slices.ContainsFunc(sit.Record.Pending, func(w api.Pending) bool { return w.Pool == pool })
 }
 
 // updateWriteStates brings the unfinished writes up to date with Azure, and with any retry or abort.
@@ -72,16 +77,14 @@ func (sit *situation) repairs(pool string) bool { return slices.Contains(sit.Rec
 
 // needsRepair says whether a resource must be awaited or sent again although its values may match.
 func (sit *situation) needsRepair(pool string, state aks.State) bool {
-	_, pending := sit.pending(pool)
 	if _, managed := sit.desiredPower(pool); managed && sit.switching(pool, state) {
 		return false // Its own step is sent again.
 	}
-	return pending && state != aks.Succeeded || sit.repairs(pool) && state.Broken()
+	return sit.pending(pool) && state != aks.Succeeded || sit.repairs(pool) && state.Broken()
 }
 
 // switching reports whether aksflow's last stop or start of the resource has not succeeded.
 // Azure shows the new power state from the beginning.
 func (sit *situation) switching(pool string, state aks.State) bool {
-	write, _ := sit.pending(pool)
-	return Kind(write.Step).SwitchesPower() && state != aks.Succeeded
+	return Kind(sit.unfinished(pool).Step).SwitchesPower() && state != aks.Succeeded
 }

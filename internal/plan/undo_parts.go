@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/record"
@@ -107,7 +105,7 @@ func withoutLast(pools []api.NodePool, name string) []api.NodePool {
 
 // fieldParts compares a cluster's or a pool's fields as JSON, so that no field needs code here.
 func fieldParts(now, base, applied values) (parts []specPart) {
-	for _, field := range sets.List(sets.KeySet(now).Union(sets.KeySet(base))) {
+	for _, field := range fieldsOf(now, base) {
 		value := cmp.Or(applied[field], base[field])
 		// A version that is back at the old one is a change too, if Azure has moved on.
 		lowered := pathOf(field).isVersion() && applied[field] != "" && now[field] != ""

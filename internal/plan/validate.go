@@ -97,8 +97,8 @@ func (sit *situation) givenValues() []string {
 func checkForm(spec api.Spec, label string, given []string) []string {
 	var p problems
 	version := func(field, v string) {
-		p.unless(v == "" || aks.VersionOf(v).Valid() ||
-			slices.Contains(given, v), "%s %q is not a version such as 1.33 or 1.33.5", field, v)
+		p.unless(v == "" || aks.VersionOf(v).Valid() || slices.Contains(given, v),
+			"%s %q is not a version such as 1.33 or 1.33.5", field, v)
 	}
 	version("kubernetesVersion", spec.KubernetesVersion)
 	for i, pool := range spec.NodePools {
@@ -134,9 +134,8 @@ func checkCreation(spec api.Spec, label string) []string {
 		v := aks.VersionOf(pool.OrchestratorVersion)
 		p.unless(!controlPlane.Valid() || !controlPlane.Below(v), "%v", incompatible(pool.Name, v, controlPlane))
 	}
-	p.unless(slices.ContainsFunc(spec.NodePools, func(pool api.NodePool) bool {
-		return pool.Mode == api.ModeSystem
-	}), needsSystemPool)
+	system := func(pool api.NodePool) bool { return pool.Mode == api.ModeSystem }
+	p.unless(slices.ContainsFunc(spec.NodePools, system), needsSystemPool)
 	if isTrue(spec.Monitoring) {
 		p = append(p, checkWorkspace(spec, api.Spec{})...)
 	}
@@ -153,21 +152,20 @@ func checkNetwork(spec api.Spec, label string) []string {
 
 	p.unless(spec.LoadBalancerSKU != "basic",
 		"Azure no longer creates clusters with the basic load balancer: set loadBalancerSku to standard")
-	p.unless(spec.NetworkPolicy != "azure" ||
-		spec.NetworkPlugin == "azure", "azure network policy can be used only with Azure CNI network plugin")
+	p.unless(spec.NetworkPolicy != "azure" || spec.NetworkPlugin == "azure",
+		"azure network policy can be used only with Azure CNI network plugin")
 	placed := spec.Subnet != "" ||
 		!slices.ContainsFunc(spec.NodePools, func(pool api.NodePool) bool { return pool.VnetSubnetID == "" })
-	p.unless(spec.OutboundType != "userDefinedRouting" ||
-		placed, "user-defined routing needs an existing subnet: set virtualNetwork and subnet")
+	p.unless(spec.OutboundType != "userDefinedRouting" || placed,
+		"user-defined routing needs an existing subnet: set virtualNetwork and subnet")
 	if spec.VirtualNetwork != "" || spec.Subnet != "" {
 		p.require(spec.VirtualNetwork != "", "virtualNetwork", label)
 		p.require(spec.Subnet != "", "subnet", label)
 	}
 
 	_, err := netip.ParsePrefix(spec.PodCIDR)
-	// No other plugin is sent the range.
-	kubenet := cmp.Or(spec.NetworkPlugin, aks.NetworkPlugins[0]) == aks.NetworkPlugins[0]
-	p.unless(spec.PodCIDR == "" || err == nil || !kubenet, "podCidr %q is not a range such as 10.244.0.0/16",
+	sent := cmp.Or(spec.NetworkPlugin, kubenet) == kubenet // No other plugin is sent the range.
+	p.unless(spec.PodCIDR == "" || err == nil || !sent, "podCidr %q is not a range such as 10.244.0.0/16",
 		spec.PodCIDR)
 	services, err := netip.ParsePrefix(spec.ServiceCIDR)
 	p.unless(spec.ServiceCIDR == "" || err == nil, "serviceCidr %q is not a range such as 10.0.0.0/16", spec.ServiceCIDR)

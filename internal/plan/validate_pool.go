@@ -48,17 +48,11 @@ func boundsWithoutAutoscaling(pool, label string) string {
 		pool, label)
 }
 
+// checkFixedSettings judges the fields that the pool would be replaced for.
 func checkFixedSettings(pool, live api.NodePool) []string {
 	var p problems
-	if ptr.Equal(pool.MaxPods, live.MaxPods) {
-		pool.MaxPods = nil
-	}
-	if ptr.Equal(pool.OSDiskSizeGB, live.OSDiskSizeGB) {
-		pool.OSDiskSizeGB = nil
-	}
-	if pool.OSDiskType == live.OSDiskType {
-		pool.OSDiskType = ""
-	}
+	changes := rotatedFields.Differences(pool, live)
+	rotatedFields.Where(func(name string) bool { return !hasField(changes, name) }).Copy(&pool, api.NodePool{})
 	pods, disk := ptr.Deref(pool.MaxPods, 10), ptr.Deref(pool.OSDiskSizeGB, 0)
 	p.unless(pods >= 10, "node pool [%s]: InsufficientMaxPods: maxPods is %d, and Azure needs at least 10",
 		pool.Name, pods)

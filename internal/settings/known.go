@@ -31,7 +31,10 @@ type Knowledge struct {
 	needs, warning string
 }
 
-var harmless = Knowledge{Risk: api.RiskHarmless}
+var (
+	harmless = Knowledge{Risk: api.RiskHarmless}
+	fixed    = Knowledge{Fixed: true}
+)
 
 const (
 	secret     = "it is a secret, and annotations are not kept secret"
@@ -59,10 +62,13 @@ func inAnnotation(name string) Knowledge {
 var known = map[Scope]map[string]Knowledge{
 	Cluster: {
 		"agentPoolProfiles": inSpec("nodePools. Use the settings under pools"),
-		"kubernetesVersion": inSpec("kubernetesVersion"), "tags": inSpec("tags"),
-		"location": inSpec("resourceLocation"), "identity": inSpec("managedIdentity and userAssignedIdentity"),
+		"kubernetesVersion": inSpec("kubernetesVersion"),
+		"tags":              inSpec("tags"),
+		"location":          inSpec("resourceLocation"),
+		"identity":          inSpec("managedIdentity and userAssignedIdentity"),
 		"dnsPrefix":         inSpec("dnsPrefix"),
-		"nodeResourceGroup": inSpec("nodeResourceGroup"), "linuxProfile": inSpec("linuxAdminUsername and sshPublicKey"),
+		"nodeResourceGroup": inSpec("nodeResourceGroup"),
+		"linuxProfile":      inSpec("linuxAdminUsername and sshPublicKey"),
 		"apiServerAccessProfile.authorizedIPRanges":   inSpec("authorizedIpRanges"),
 		"apiServerAccessProfile.enablePrivateCluster": inSpec("privateCluster"),
 		"apiServerAccessProfile.privateDNSZone":       inSpec("privateDnsZone"),
@@ -77,7 +83,8 @@ var known = map[Scope]map[string]Knowledge{
 		"addonProfiles.httpApplicationRouting":        inSpec("httpApplicationRouting"),
 		"ingressProfile.webAppRouting.enabled":        inAnnotation(api.AnnotationRouting),
 
-		"aadProfile.serverAppSecret": {Refused: secret}, "windowsProfile.adminPassword": {Refused: noPassword},
+		"aadProfile.serverAppSecret":   {Refused: secret},
+		"windowsProfile.adminPassword": {Refused: noPassword},
 		"servicePrincipalProfile": {
 			Refused: "it changes only together with its secret, through az aks update-credentials",
 		},
@@ -86,9 +93,11 @@ var known = map[Scope]map[string]Knowledge{
 		},
 		"status": {Refused: statusField},
 
-		"enableRBAC": {Fixed: true}, "fqdnSubdomain": {Fixed: true}, "diskEncryptionSetID": {Fixed: true},
-		"extendedLocation":             {Fixed: true},
-		"windowsProfile.adminUsername": {Fixed: true},
+		"enableRBAC":                   fixed,
+		"fqdnSubdomain":                fixed,
+		"diskEncryptionSetID":          fixed,
+		"extendedLocation":             fixed,
+		"windowsProfile.adminUsername": fixed,
 
 		oidcIssuer:            {Risk: api.RiskOneWay, Final: "true"},
 		entra:                 {Risk: api.RiskOneWay, Final: "true"},
@@ -96,10 +105,13 @@ var known = map[Scope]map[string]Knowledge{
 		PluginMode:            {Risk: api.RiskOneWay, Final: "overlay", Alone: true},
 		Dataplane:             {Risk: api.RiskOneWay, Final: "cilium", Alone: true, After: PluginMode, unset: "azure"},
 
-		"sku.tier": {Risk: api.RiskHarmless, unset: "Free"}, "autoScalerProfile": harmless,
-		"workloadAutoScalerProfile":                  harmless,
-		"addonProfiles.azureKeyvaultSecretsProvider": harmless, "addonProfiles.azurepolicy": harmless,
-		"azureMonitorProfile": harmless, "securityProfile.imageCleaner": harmless,
+		"sku.tier":                  {Risk: api.RiskHarmless, unset: "Free"},
+		"autoScalerProfile":         harmless,
+		"workloadAutoScalerProfile": harmless,
+		"addonProfiles.azureKeyvaultSecretsProvider": harmless,
+		"addonProfiles.azurepolicy":                  harmless,
+		"azureMonitorProfile":                        harmless,
+		"securityProfile.imageCleaner":               harmless,
 		"supportPlan": {
 			Risk: api.RiskHarmless, unset: "KubernetesOfficial", needs: "sku.tier=Premium",
 		},
@@ -128,34 +140,56 @@ var known = map[Scope]map[string]Knowledge{
 		},
 	},
 	Pools: {
-		"availabilityZones": inSpec("availabilityZones"), "count": inSpec("count"),
-		"enableAutoScaling": inSpec("enableAutoScaling"),
-		"minCount":          inSpec("minCount"), "maxCount": inSpec("maxCount"), "maxPods": inSpec("maxPods"),
-		"mode":       inSpec("mode"),
-		"nodeLabels": inSpec("nodeLabels"), "nodeTaints": inSpec("nodeTaints"), "osDiskSizeGB": inSpec("osDiskSizeGB"),
-		"osDiskType": inSpec("osDiskType"),
-		"osType":     inSpec("osType"), "orchestratorVersion": inSpec("orchestratorVersion"), "vmSize": inSpec("vmSize"),
-		"vnetSubnetID": inSpec("vnetSubnetID"), "upgradeSettings.maxSurge": inSpec("maxSurge"),
-		"nodeImageVersion": inAnnotation(api.AnnotationNodeImage), "powerState": inAnnotation(api.AnnotationPower),
-		"status": {Refused: statusField}, "virtualMachineNodesStatus": {Refused: statusField},
+		"availabilityZones":         inSpec("availabilityZones"),
+		"count":                     inSpec("count"),
+		"enableAutoScaling":         inSpec("enableAutoScaling"),
+		"minCount":                  inSpec("minCount"),
+		"maxCount":                  inSpec("maxCount"),
+		"maxPods":                   inSpec("maxPods"),
+		"mode":                      inSpec("mode"),
+		"nodeLabels":                inSpec("nodeLabels"),
+		"nodeTaints":                inSpec("nodeTaints"),
+		"osDiskSizeGB":              inSpec("osDiskSizeGB"),
+		"osDiskType":                inSpec("osDiskType"),
+		"osType":                    inSpec("osType"),
+		"orchestratorVersion":       inSpec("orchestratorVersion"),
+		"vmSize":                    inSpec("vmSize"),
+		"vnetSubnetID":              inSpec("vnetSubnetID"),
+		"upgradeSettings.maxSurge":  inSpec("maxSurge"),
+		"nodeImageVersion":          inAnnotation(api.AnnotationNodeImage),
+		"powerState":                inAnnotation(api.AnnotationPower),
+		"status":                    {Refused: statusField},
+		"virtualMachineNodesStatus": {Refused: statusField},
 
 		Priority: {
 			Fixed: true, unset: "Regular",
 			warning: "Azure can evict Spot nodes at any time, and taints them, so only pods that tolerate " +
 				"kubernetes.azure.com/scalesetpriority run there",
 		},
-		"scaleSetEvictionPolicy": {Fixed: true}, "spotMaxPrice": {Fixed: true}, "podSubnetID": {Fixed: true},
-		"podIPAllocationMode": {Fixed: true},
-		"kubeletConfig":       {Fixed: true}, "linuxOSConfig": {Fixed: true}, "kubeletDiskType": {Fixed: true},
-		"type":                   {Fixed: true},
-		"enableEncryptionAtHost": {Fixed: true}, "enableUltraSSD": {Fixed: true}, "enableNodePublicIP": {Fixed: true},
-		"nodePublicIPPrefixID":      {Fixed: true},
-		"proximityPlacementGroupID": {Fixed: true}, "hostGroupID": {Fixed: true},
-		"capacityReservationGroupID": {Fixed: true}, "creationData": {Fixed: true},
-		"gpuInstanceProfile": {Fixed: true}, "gpuProfile": {Fixed: true}, "workloadRuntime": {Fixed: true},
-		"windowsProfile": {Fixed: true},
+		"scaleSetEvictionPolicy":     fixed,
+		"spotMaxPrice":               fixed,
+		"podSubnetID":                fixed,
+		"podIPAllocationMode":        fixed,
+		"kubeletConfig":              fixed,
+		"linuxOSConfig":              fixed,
+		"kubeletDiskType":            fixed,
+		"type":                       fixed,
+		"enableEncryptionAtHost":     fixed,
+		"enableUltraSSD":             fixed,
+		"enableNodePublicIP":         fixed,
+		"nodePublicIPPrefixID":       fixed,
+		"proximityPlacementGroupID":  fixed,
+		"hostGroupID":                fixed,
+		"capacityReservationGroupID": fixed,
+		"creationData":               fixed,
+		"gpuInstanceProfile":         fixed,
+		"gpuProfile":                 fixed,
+		"workloadRuntime":            fixed,
+		"windowsProfile":             fixed,
 
-		"tags": harmless, "upgradeSettings": harmless, "scaleDownMode": harmless,
+		"tags":            harmless,
+		"upgradeSettings": harmless,
+		"scaleDownMode":   harmless,
 	},
 	Maintenance: {"maintenanceWindow": harmless, "timeInWeek": harmless, "notAllowedTime": harmless},
 }

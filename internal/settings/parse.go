@@ -93,7 +93,8 @@ func (p *Property) enter(path []string, key string) (string, *Property, error) {
 		return "", nil, fmt.Errorf("the name %q is too long, or has a character that cannot be printed", short(key))
 	}
 	if slices.Equal(path, []string{string(Pools)}) {
-		if key = strings.ToLower(key); !poolName.MatchString(key) {
+		key = strings.ToLower(key)
+		if !poolName.MatchString(key) {
 			return "", nil, fmt.Errorf("%q is neither the name of a node pool nor \"*\"", short(key))
 		}
 	}
@@ -150,7 +151,8 @@ func (p *parser) resolve(node *yaml.Node) *yaml.Node {
 
 // walk adds a setting for each value at or below the path.
 func (p *parser) walk(path []string, property *Property, node *yaml.Node) {
-	if node = p.resolve(node); node == nil || p.refuses(path, property) {
+	node = p.resolve(node)
+	if node == nil || p.refuses(path, property) {
 		return
 	}
 	removable := len(path) == 2 && path[0] == string(Maintenance) ||

@@ -102,7 +102,8 @@ func (s Scope) property(path []string) *Property { return schema()[s].at(path) }
 // at follows a path that the parser has accepted. For one from a newer release, it returns a plain string.
 func (p *Property) at(path []string) *Property {
 	for _, key := range path {
-		if _, p, _ = p.child(key); p == nil {
+		_, p, _ = p.child(key)
+		if p == nil {
 			return &Property{Type: Text}
 		}
 	}

@@ -18,7 +18,8 @@ import (
 
 // value returns a list with all that is in it, or a single value.
 func (p *parser) value(path []string, property *Property, node *yaml.Node) tree {
-	switch node = p.resolve(node); {
+	node = p.resolve(node)
+	switch {
 	case node == nil:
 	case property.ReadOnly:
 		p.refuses(path, property)

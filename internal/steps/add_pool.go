@@ -8,7 +8,7 @@ import (
 )
 
 func addPool(ctx context.Context, j *Job) error {
-	return j.verified(ctx, j.write(ctx, poolAddition{poolUpdate{j, &j.Step.Pool}}))
+	return j.writePool(ctx, poolAddition{poolUpdate{j, &j.Step.Pool}})
 }
 
 // poolAddition creates a pool, from nothing or as a copy. If it is there but has failed, it is sent again.
@@ -24,7 +24,8 @@ func (a poolAddition) send(ctx context.Context, v *azure.View) (*azure.Operation
 	}
 	original := &aks.Pool{}
 	if a.edit.CopyOf != "" {
-		if original = v.Pool(a.edit.CopyOf); original == nil || original.Stopped {
+		original = v.Pool(a.edit.CopyOf)
+		if original == nil || original.Stopped {
 			return nil, poolChanged(a.edit.CopyOf, "is gone or stopped")
 		}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func deletePool(ctx context.Context, j *Job) error {
-	return j.verified(ctx, j.write(ctx, poolDeletion{j}))
+	return j.writePool(ctx, poolDeletion{j})
 }
 
 type poolDeletion struct{ *Job }

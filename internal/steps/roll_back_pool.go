@@ -7,7 +7,7 @@ import (
 )
 
 func rollBackPool(ctx context.Context, j *Job) error {
-	return j.verified(ctx, j.write(ctx, poolRollback{poolUpdate{j, &j.Step.Pool}}))
+	return j.writePool(ctx, poolRollback{poolUpdate{j, &j.Step.Pool}})
 }
 
 // poolRollback is the one write that lowers a version, and the one that names an image.

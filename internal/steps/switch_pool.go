@@ -10,7 +10,7 @@ import (
 
 // switchPool stops or starts a pool. Azure ignores the count that goes with it, and starts the pool at its old size.
 func switchPool(ctx context.Context, j *Job) error {
-	return j.verified(ctx, j.write(ctx, poolSwitch{poolUpdate{j, &j.Step.Pool}, j.Step.Kind == plan.StopPool}))
+	return j.writePool(ctx, poolSwitch{poolUpdate{j, &j.Step.Pool}, j.Step.Kind == plan.StopPool})
 }
 
 type poolSwitch struct {

@@ -11,7 +11,7 @@ import (
 )
 
 func updatePool(ctx context.Context, j *Job) error {
-	return j.verified(ctx, j.write(ctx, poolUpdate{j, &j.Step.Pool}))
+	return j.writePool(ctx, poolUpdate{j, &j.Step.Pool})
 }
 
 // poolUpdate sends the whole pool with the edit laid over it.
@@ -45,6 +45,11 @@ func (u poolUpdate) send(ctx context.Context, v *azure.View) (*azure.Operation, 
 		return nil, poolChanged(u.edit.Name, "has been stopped")
 	}
 	return u.Azure.UpdatePool(ctx, u.ID, v, u.edit.Name, u.edit.Patch(live))
+}
+
+// writePool is [Job.write] for a step that has one write, to its pool.
+func (j *Job) writePool(ctx context.Context, request write) error {
+	return j.verified(ctx, j.write(ctx, request))
 }
 
 // verified takes the step's pool off the pending writes, unless the write has failed.

@@ -62,7 +62,10 @@ func (cl *cluster) reconcile(next clusterDraft, isNew bool) (finish func(outcome
 		cl.state = updating
 	}
 	for _, draft := range next.pools {
-		cl.applyPool(draft).failedAlone = false
+		// Microsoft documents that only its deletion changes a pool once that has begun.
+		if p := cl.findPool(draft.name); p == nil || !p.condemned {
+			cl.applyPool(draft).failedAlone = false
+		}
 	}
 	// Every pool takes part, listed or not. But one that is only carried along
 	// does not share a failure, nor is one healed whose own operation failed.

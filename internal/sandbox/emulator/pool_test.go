@@ -165,6 +165,15 @@ func TestAPoolWhoseDrainFailedCanOnlyBeDeletedAgain(t *testing.T) {
 	equal(t, len(a.cluster().Pools), 1)
 }
 
+func TestAnUpgradeOfTheClusterDoesNotHealAPoolWhoseDeletionFailed(t *testing.T) {
+	t.Parallel()
+	a := seeded(t, emulator.Settings{})
+	a.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: emulator.DeletePool, Times: 1, Code: "PodDrainFailure"})
+	refused(t, a.deletePool("work"), http.StatusOK, "PodDrainFailure")
+	succeeds(t, a.putCluster(upgrade("1.31.0", "1.31.0", "1.31.0")))
+	equal(t, a.pool("work").State, "Failed")
+}
+
 func TestQuotaCountsNewAndSurgeNodes(t *testing.T) {
 	t.Parallel()
 	a := seeded(t, emulator.Settings{NodeQuota: 4})

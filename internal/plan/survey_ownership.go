@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -22,8 +23,8 @@ func Listed(spec api.Spec) api.Names {
 // TakesOverField reports whether the spec gives a value to a list that had
 // settled as unmanaged. Rancher's form then saves "all that Azure has, less what
 // the user removed", so what it showed counts as listed.
-func TakesOverField(record *api.Record, spec api.Spec) bool {
-	was := record.Settled
+func TakesOverField(r *api.Record, spec api.Spec) bool {
+	was := r.Settled
 	return was != nil && (was.NodePools == nil && spec.NodePools != nil ||
 		was.Tags == nil && spec.Tags != nil ||
 		was.AuthorizedIPRanges == nil && spec.AuthorizedIPRanges != nil)
@@ -53,23 +54,10 @@ func NoteShown(r *api.Record, spec api.Spec, from *api.Provenance) {
 	record.NoteShown(r, &shown)
 }
 
-// shownAndDropped returns the entries that a first list leaves out, of those that Rancher showed.
-func (c *classification) shownAndDropped() []api.Field {
-	was, shown := c.Record.Settled, c.Record.Shown
-	if was == nil || shown == nil {
-		return nil
-	}
-	return keep(entriesOf(*shown), func(field api.Field) bool {
-		_, handled := c.Record.Fields.Handled[field]
-		first := was.NodePools == nil && pathOf(field).pool != "" || was.Tags == nil && pathOf(field).isTag()
-		return first && !handled && c.values[field] == ""
-	})
-}
-
 // ownedNames returns what the spec may remove by not listing it.
-func ownedNames(record *api.Record, spec api.Spec) api.Names {
-	owned := record.Owned
-	if was, shown := record.Settled, record.Shown; was != nil && shown != nil {
+func ownedNames(r *api.Record, spec api.Spec) api.Names {
+	owned := r.Owned
+	if was, shown := r.Settled, r.Shown; was != nil && shown != nil {
 		if was.Tags == nil {
 			owned.Tags = union(owned.Tags, shown.Tags)
 		}
@@ -79,7 +67,7 @@ func ownedNames(record *api.Record, spec api.Spec) api.Names {
 		if was.NodePools == nil {
 			owned.Pools = map[string]api.PoolNames{}
 			maps.Copy(owned.Pools, shown.Pools)
-			maps.Copy(owned.Pools, record.Owned.Pools)
+			maps.Copy(owned.Pools, r.Owned.Pools)
 		}
 	}
 	if spec.Tags == nil {
@@ -92,4 +80,48 @@ func ownedNames(record *api.Record, spec api.Spec) api.Names {
 		owned.Pools = nil
 	}
 	return owned
+}
+
+// A pool or an IP range is ours if aksflow added it, if the spec listed it at the takeover from
+// aks-operator, or if somebody has adopted or accepted it by command. So is one that an import had
+// from the start, once a person has listed it.
+// Whatever else a spec drops goes only with an approval.
+
+// startHoldings fills in what a new record, or an earlier release's, lacks.
+func (sit *situation) startHoldings() {
+	r := &sit.Record
+	if r.Ours == nil {
+		r.Ours = record.HoldingsOf(r.Owned)
+	}
+	if r.Imported == nil && sit.spec.Imported {
+		// Where a list has settled already, what it lacks may have come at any time since.
+		r.Imported = &api.Holdings{}
+		settled := cmp.Or(r.Settled, &api.Spec{})
+		if settled.NodePools == nil {
+			r.Imported.Pools = sit.Observed.PoolNames()
+		}
+		if settled.AuthorizedIPRanges == nil {
+			r.Imported.IPRanges = sit.Observed.AuthorizedIPRanges
+		}
+	}
+}
+
+func (sit *situation) takeAsOurs(accepted []api.Field) {
+	ours := *sit.Record.Ours
+	for _, field := range accepted {
+		if path := pathOf(field); path.isPool() && sit.lists(path.pool) {
+			ours.Pools = union(ours.Pools, []string{path.pool})
+		} else if field == IPRangesField {
+			ours.IPRanges = union(ours.IPRanges, sit.spec.AuthorizedIPRanges)
+		}
+	}
+	sit.Record.Ours = &ours
+}
+
+// NotOurs is why the deletion of that pool waits for a person.
+func NotOurs(pool string) string { return "aksflow did not add " + aks.ResourceName(pool) }
+
+// IsOurs reports whether dropping the pool from the spec deletes it without an approval.
+func IsOurs(r *api.Record, pool string) bool {
+	return slices.Contains(cmp.Or(r.Ours, record.HoldingsOf(r.Owned)).Pools, pool)
 }
