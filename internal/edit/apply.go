@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -76,6 +77,11 @@ var conflicts = wait.Backoff{Steps: 20, Duration: 20 * time.Millisecond, Jitter:
 
 // write takes the cluster through the proposal's stages.
 func (e *Editor) write(ctx context.Context, p *Proposal) error {
+	if p.config.Cluster != nil && p.loosens(p.before, p.after) {
+		if err := e.tryLoosening(ctx, p); err != nil {
+			return err
+		}
+	}
 	from := p.before
 	for i, to := range p.stages() {
 		err := retry.RetryOnConflict(conflicts, func() error { return e.writeStage(ctx, p, from, to) })
@@ -89,8 +95,25 @@ func (e *Editor) write(ctx context.Context, p *Proposal) error {
 	return nil
 }
 
+// tryLoosening tries the annotations of each object in a dry run. Loosening may take a right of its own, and whoever
+// lacks that must learn it before the spec is edited.
+func (e *Editor) tryLoosening(ctx context.Context, p *Proposal) error {
+	for _, to := range slices.DeleteFunc([]state{
+		{Spec: p.before.Spec, onConfig: p.after.onConfig, onRancher: p.before.onRancher},
+		{Spec: p.before.Spec, onConfig: p.before.onConfig, onRancher: p.after.onRancher},
+	}, p.before.equal) {
+		err := retry.RetryOnConflict(conflicts, func() error {
+			return e.writeStage(ctx, p, p.before, to, client.DryRunAll)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // writeStage makes one write to one object. It fails with [ErrChanged] unless the cluster is in the earlier state.
-func (e *Editor) writeStage(ctx context.Context, p *Proposal, from, to state) error {
+func (e *Editor) writeStage(ctx context.Context, p *Proposal, from, to state, options ...client.PatchOption) error {
 	read := e.reread
 	if p.loosens(from, to) { // Or the steps of the spec before would start under the looser policy.
 		read = e.awaitSpec
@@ -116,7 +139,7 @@ func (e *Editor) writeStage(ctx context.Context, p *Proposal, from, to state) er
 		maps.Copy(changes, p.seal)
 	}
 	if onlyConfig {
-		return e.patchConfig(ctx, c.AKSClusterConfig, c.ResourceVersion, changes)
+		return e.patchConfig(ctx, c.AKSClusterConfig, c.ResourceVersion, changes, options...)
 	}
 	owned, err := e.owned(ctx, c)
 	if err != nil {
@@ -125,7 +148,7 @@ func (e *Editor) writeStage(ctx context.Context, p *Proposal, from, to state) er
 	if from.sameSpec(to) {
 		to.Spec = owned.Spec
 	}
-	return e.Rancher.Save(ctx, owned, to.Spec, changes)
+	return e.Rancher.Save(ctx, owned, to.Spec, changes, options...)
 }
 
 // sameUpdate reports whether nothing has settled or failed between two readings of a record.

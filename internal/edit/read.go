@@ -1,9 +1,12 @@
 package edit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
@@ -32,16 +35,15 @@ func (e *Editor) reread(ctx context.Context, object *api.AKSClusterConfig) (*con
 }
 
 // awaitSpec is reread once the config has the spec that Rancher has. With errNotPassedOn it returns the config too.
-func (e *Editor) awaitSpec(ctx context.Context, object *api.AKSClusterConfig) (*configs.Config, error) {
-	for start := time.Now(); ; time.Sleep(rancherInterval) {
-		c, err := e.reread(ctx, object)
-		if err != nil || plan.SpecDigest(stateOf(c).Spec) == plan.SpecDigest(c.Spec) {
-			return c, err
-		}
-		if time.Since(start) > rancherPatience {
-			return c, errNotPassedOn
-		}
+func (e *Editor) awaitSpec(ctx context.Context, object *api.AKSClusterConfig) (c *configs.Config, err error) {
+	passedOn := func(context.Context) (bool, error) {
+		c, err = e.reread(ctx, object) // The patience is for Rancher, and must not cut a read short.
+		return err == nil && plan.SpecDigest(stateOf(c).Spec) == plan.SpecDigest(c.Spec), err
 	}
+	if wait.PollUntilContextTimeout(ctx, rancherInterval, rancherPatience, true, passedOn) != nil {
+		return c, cmp.Or(err, errNotPassedOn)
+	}
+	return c, nil
 }
 
 // owned returns the object that has the config's spec. It fails if that is Rancher's cluster and may not be read.

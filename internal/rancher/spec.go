@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -86,7 +85,9 @@ func (o *Owned) InRancher() bool { return o != nil && o.cluster != nil }
 
 // Save makes one write of the edited spec and of annotations on the same object, where nil removes one.
 // It fails with a conflict if that object has changed since it was read.
-func (c *Client) Save(ctx context.Context, o *Owned, edited api.Spec, annotations map[string]*string) error {
+func (c *Client) Save(
+	ctx context.Context, o *Owned, edited api.Spec, annotations map[string]*string, options ...client.PatchOption,
+) error {
 	before, beforeErr := json.Marshal(o.Spec)
 	after, afterErr := json.Marshal(edited)
 	change, err := jsonpatch.CreateMergePatch(before, after)
@@ -110,8 +111,9 @@ func (c *Client) Save(ctx context.Context, o *Owned, edited api.Spec, annotation
 		return err
 	}
 	if o.cluster == nil {
-		return c.kube.Patch(ctx, o.config.DeepCopy(), client.RawPatch(types.MergePatchType, data))
+		return c.kube.Patch(ctx, o.config.DeepCopy(), client.RawPatch(types.MergePatchType, data), options...)
 	}
-	_, err = o.cluster.client.Patch(ctx, o.cluster.GetName(), types.MergePatchType, data, metav1.PatchOptions{})
+	_, err = o.cluster.client.Patch(ctx, o.cluster.GetName(), types.MergePatchType, data,
+		*new(client.PatchOptions).ApplyOptions(options).AsPatchOptions())
 	return err
 }

@@ -63,6 +63,12 @@ func (s *site) waitHistory(c *rig.Cluster, fragment string) {
 func (s *site) expectNoWayToApprove(editor person, c *rig.Cluster, hash string) {
 	rig.ExpectText(s.t, editor.aksflow(1, "approve", c.Name, "--yes"), "needs the verb approve")
 	rig.ExpectText(s.t, editor.aksflow(1, "set", c.Name, "--policy=approval=none", "--yes"), "the verb loosen")
+	for _, loose := range []string{"--policy=approval=none", "--policy=approval-"} { // On the config, and in Rancher.
+		rig.ExpectText(s.t, editor.aksflow(1, "set", c.Name, "--tag=half=made", loose, "--yes"), "the verb loosen")
+		if tags := rig.SpecOf(s.t, c.Management().Spec).Tags; tags["half"] != "" {
+			s.t.Errorf("a set with %s was refused, and has edited the tags: %q", loose, tags)
+		}
+	}
 	for _, on := range []func(*rig.Cluster, ...string) []string{onConfig, inRancher} {
 		editor.isRefused("needs the verb approve", on(c, api.AnnotationApprove+"="+hash)...)
 		editor.isRefused("the verb loosen", on(c, api.AnnotationApproval+"= None")...)
