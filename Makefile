@@ -35,7 +35,7 @@ test: ## Run every test; THOROUGH=1 runs every scenario on real servers, in ever
 
 test-race: ## Under the race detector, run the tests that need no server, and runs and a rollout on servers
 	go test -race -short ./...
-	go test -race ./testsuite -run 'TestNewRunsOfEveryKindReplay|TestANewRolloutReplays|Reset'
+	go test -race ./testsuite -run 'TestNewRunsOfEveryKindReplay|TestANewRolloutReplays|Reset|Panic'
 
 test-browser: ## Test the fleet's page and Temporal's web UI in Chromium, which must be installed
 	go test -tags browser -timeout 20m ./testsuite/browser

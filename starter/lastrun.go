@@ -28,13 +28,13 @@ var executionStates = map[enums.WorkflowExecutionStatus]run.ExecutionState{
 
 // lastRun asks about the workflow itself, since lists of workflows lag.
 func (k *runReconciler) lastRun(ctx context.Context, c *configs.Config) (run.Execution, error) {
-	resp, err := k.temporal.DescribeWorkflowExecution(ctx, run.WorkflowID(c.Namespace, c.Name), "")
+	resp, err := k.temporal.DescribeWorkflow(ctx, run.WorkflowID(c.Namespace, c.Name), "")
 	if isNotFound(err) {
 		return run.Execution{}, nil
 	} else if err != nil {
 		return run.Execution{}, err
 	}
-	info := resp.GetWorkflowExecutionInfo()
+	info := resp.RawResponse.GetWorkflowExecutionInfo()
 	last := run.Execution{
 		ID:       info.GetExecution().GetRunId(),
 		State:    executionStates[info.GetStatus()],

@@ -24,11 +24,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/utils/keymutex"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/status"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
-	"k8s.io/utils/keymutex"
 )
 
 // ErrGone means that the config was deleted, or replaced by another of its name.

@@ -18,8 +18,9 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/aksflow/aksflow/api"
 	"k8s.io/apimachinery/pkg/util/cache"
+
+	"github.com/aksflow/aksflow/api"
 )
 
 // indexLife bounds how often all provisioning clusters are listed for one that

@@ -82,7 +82,6 @@ func (r *Runner) plan(ctx context.Context, runID string, in PlanInput) (PlanOutp
 		Plan: result.Plan, Fingerprint: c.Fingerprint, Version: stored.ResourceVersion, Authors: result.Record.Authors,
 	}
 	if stored.Settled() {
-
 		// If this fails, the run goes on to Finish, which tries until it succeeds.
 		if settled, err := r.announce(ctx, stored, *in.Settle, &out.Authors); err == nil {
 			out.Settled = &settled
