@@ -42,7 +42,8 @@ func run() error {
 	} else {
 		followRancher(root)
 	}
-	if data, err = yaml.Marshal(crd); err != nil {
+	data, err = yaml.Marshal(crd)
+	if err != nil {
 		return err
 	}
 	_, err = fmt.Printf("# Generated from api/ by make generate. Do not edit.\n%s", data)

@@ -51,14 +51,16 @@ func startKeeper() (*keeper, error) {
 }
 
 func (k *keeper) start() (err error) {
-	if k.log, err = os.Create(k.path("output.log")); err != nil {
+	k.log, err = os.Create(k.path("output.log"))
+	if err != nil {
 		return err
 	}
 	if err := syscall.Mkfifo(k.path("lifeline"), 0o600); err != nil {
 		return err
 	}
 	// Write-only would block until there is a reader.
-	if k.lifeline, err = os.OpenFile(k.path("lifeline"), os.O_RDWR, 0); err != nil {
+	k.lifeline, err = os.OpenFile(k.path("lifeline"), os.O_RDWR, 0)
+	if err != nil {
 		return err
 	}
 	reader, err := os.Open(k.path("lifeline"))

@@ -68,7 +68,8 @@ func (k *Kubernetes) start(ctx context.Context, progress io.Writer, flags []stri
 		name, value, _ := strings.Cut(flag, "=")
 		apiServer.Configure().Set(name, value)
 	}
-	if k.Kubectl, err = Find(ctx, "kubectl", progress); err != nil {
+	k.Kubectl, err = Find(ctx, "kubectl", progress)
+	if err != nil {
 		return err
 	}
 	env := &envtest.Environment{

@@ -52,7 +52,8 @@ func MarkdownCommand(command string) string {
 	var quoted, escaped bool
 	var column int
 	for _, r := range Plain(command) {
-		if column++; column > width && !escaped {
+		column++
+		if column > width && !escaped {
 			b.WriteString(map[bool]string{false: "\\\n", true: "'\\\n'"}[quoted])
 			column = 1
 		}

@@ -57,8 +57,8 @@ func (t *trial) live(ctx context.Context) (err error) {
 		AzureCredentialSecret: credential, NetworkPlugin: "azure",
 	}}}
 	l.config.Namespace, l.config.Name = standin.ConfigNamespace, "trial"
-	if l.reader, err = inputs.New(box.Kubernetes.Config, t.azure,
-		policy.Defaults{api.AnnotationRotation: "allow"}); err != nil {
+	l.reader, err = inputs.New(box.Kubernetes.Config, t.azure, policy.Defaults{api.AnnotationRotation: "allow"})
+	if err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(ctx)

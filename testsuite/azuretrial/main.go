@@ -82,7 +82,8 @@ func (t *trial) run(ctx context.Context, inCI bool) (err error) {
 	if answer, _ := bufio.NewReader(t.in).ReadString('\n'); !strings.EqualFold(strings.TrimSpace(answer), "yes") {
 		return errors.New("nothing was created")
 	}
-	if t.arm, err = t.connect(); err != nil {
+	t.arm, err = t.connect()
+	if err != nil {
 		return err
 	}
 	// From here on a signal must not end the process before it has cleaned up.
@@ -106,9 +107,13 @@ func (t *trial) cleanUp(ctx context.Context) error {
 	var deleting bool
 	var last error
 	err := wait.PollUntilContextTimeout(ctx, t.arm.interval, stepTimeout, true, func(ctx context.Context) (bool, error) {
+		method := http.MethodDelete
+		if deleting {
+			method = http.MethodGet
+		}
 		var a answer
-		if a, last = t.arm.send(ctx, map[bool]string{false: http.MethodDelete, true: http.MethodGet}[deleting],
-			t.groupPath(), nil); last == nil && !a.ok() {
+		a, last = t.arm.send(ctx, method, t.groupPath(), nil)
+		if last == nil && !a.ok() {
 			last = a.unexpected()
 		}
 		deleting = deleting || a.ok()

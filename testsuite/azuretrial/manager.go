@@ -111,7 +111,8 @@ func (m *manager) send(ctx context.Context, method, path string, body json.RawMe
 	}
 	defer resp.Body.Close()
 	a.status, a.operation = resp.StatusCode, resp.Header.Get("Azure-AsyncOperation")
-	if a.body, err = runtime.Payload(resp); len(a.body) > 0 {
+	a.body, err = runtime.Payload(resp)
+	if len(a.body) > 0 {
 		err = json.Unmarshal(a.body, &a.document)
 	}
 	return a, err

@@ -127,7 +127,8 @@ func (l *life) probeUpgrade(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if l.report.refusal("RefusePoolVersionJumps", started); !started.ok() {
+	l.report.refusal("RefusePoolVersionJumps", started)
+	if !started.ok() {
 		next := version.MustParseGeneric(l.first).AddMinor(1)
 		started, err = l.editPool(ctx, `"orchestratorVersion":"`+next.String()+`"`)
 	}

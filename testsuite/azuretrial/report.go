@@ -46,7 +46,8 @@ func (t *trial) step(ctx context.Context, name string, do func(context.Context) 
 	fmt.Fprintf(t.out, "%s %s\n", time.Now().Format(time.TimeOnly), name)
 	began := time.Now()
 	err := do(ctx)
-	if t.report.steps = append(t.report.steps, result{name, time.Since(began), err}); err != nil {
+	t.report.steps = append(t.report.steps, result{name, time.Since(began), err})
+	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil

@@ -146,7 +146,8 @@ func (c *Cluster) Annotate(name, value string) {
 	c.t.Helper()
 	if c.solo != nil {
 		c.solo.edit(func(config *api.AKSClusterConfig) {
-			if metav1.SetMetaDataAnnotation(&config.ObjectMeta, name, value); value == "" {
+			metav1.SetMetaDataAnnotation(&config.ObjectMeta, name, value)
+			if value == "" {
 				delete(config.Annotations, name)
 			}
 		})

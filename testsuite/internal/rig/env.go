@@ -99,7 +99,8 @@ func share(p Profile) func() (*Env, error) {
 			return nil, err
 		}
 		options := p.Options()
-		if options.SharedTemporal = temporal; options.Rancher != nil {
+		options.SharedTemporal = temporal
+		if options.Rancher != nil {
 			options.Rancher.NoProvisioning = ManagementOnly
 		}
 		e, stop, err := start(options)
@@ -213,7 +214,8 @@ func (e *Env) operate(o Operator) (stop func() error) {
 		var reader *inputs.Reader
 		kubernetes := rest.CopyConfig(e.Kubernetes.Config)
 		kubernetes.Wrap(o.Wrap)
-		if reader, workerErr = inputs.New(kubernetes, e.azureOptions(), o.Defaults); workerErr == nil {
+		reader, workerErr = inputs.New(kubernetes, e.azureOptions(), o.Defaults)
+		if workerErr == nil {
 			group.Go(func() {
 				worker.Run(ctx, worker.Options{
 					Temporal: cmp.Or(o.Temporal, e.Temporal.Client), TemporalNamespace: e.Temporal.Namespace, Inputs: reader,

@@ -24,7 +24,8 @@ func (c *Cluster) WaitOutcome(outcome api.Outcome) *configs.Config {
 	c.t.Helper()
 	var config *configs.Config
 	Eventually(c.t, func() (err error) {
-		if config, err = c.reopen(config); err != nil {
+		config, err = c.reopen(config)
+		if err != nil {
 			return err
 		}
 		attempt, stored := config.Record.Attempt, config.Status
@@ -101,7 +102,8 @@ func (c *Cluster) WaitMessage(fragment string) (message string) {
 	c.t.Helper()
 	var config *configs.Config
 	Eventually(c.t, func() (err error) {
-		if config, err = c.reopen(config); err != nil {
+		config, err = c.reopen(config)
+		if err != nil {
 			return err
 		}
 		message = config.Record.Attempt.Message
@@ -177,7 +179,8 @@ func (c *Cluster) ExpectPools(want ...string) {
 	for _, pool := range c.Azure().Pools {
 		got = append(got, pool.Name)
 	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		c.t.Errorf("Azure has the pools %q, want %q", got, want)
 	}
 }
@@ -216,7 +219,8 @@ func (c *Cluster) WaitEnd(want api.Outcome) *configs.Config {
 	c.t.Helper()
 	var config *configs.Config
 	Eventually(c.t, func() (err error) {
-		if config, err = c.reopen(config); err != nil {
+		config, err = c.reopen(config)
+		if err != nil {
 			return err
 		}
 		state := config.Describe().State

@@ -38,7 +38,8 @@ func (c *Cluster) Reread() {
 	}
 	config := &api.AKSClusterConfig{ObjectMeta: c.meta()}
 	Must(c.t, c.Env.Kube.Get(c.t.Context(), client.ObjectKeyFromObject(config), config))
-	if c.waitSeen(config); c.Env.Rancher == nil {
+	c.waitSeen(config)
+	if c.Env.Rancher == nil {
 		c.Spec = config.Spec
 	}
 }
