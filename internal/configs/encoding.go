@@ -57,7 +57,8 @@ func decode(data []byte) (api.Record, stored, error) {
 	var header envelope
 	var err error
 	if json.Unmarshal(data, &header) == nil && header.Version == packedVersion && header.Gzip != nil {
-		if data, err = unpack(header.Gzip); err != nil {
+		data, err = unpack(header.Gzip)
+		if err != nil {
 			return api.Record{}, stored{}, err
 		}
 		err = json.Unmarshal(data, &header)

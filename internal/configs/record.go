@@ -50,7 +50,8 @@ func Open(object *api.AKSClusterConfig) (*Config, error) {
 	}
 	const startOver = "Restore it from a backup, or remove it to have the cluster taken over as its spec describes it"
 	var err error
-	if c.Record, c.stored, err = decode([]byte(annotation)); err == nil {
+	c.Record, c.stored, err = decode([]byte(annotation))
+	if err == nil {
 		err = check(&c.Record)
 	}
 	switch {

@@ -19,13 +19,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-
-	"k8s.io/apimachinery/pkg/util/resourceversion"
-	"k8s.io/utils/keymutex"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/failure"
@@ -53,9 +52,7 @@ type Store struct {
 	// Scope is the only namespace that the process manages, or "" for all. It is set before the first request.
 	Scope string
 	kube  client.WithWatch
-	// locks has the goroutines of a process update a config one at a time. The steps
-	// of a stage all write its record, and side by side all but one would conflict.
-	locks keymutex.KeyMutex
+	locks locks
 	// names holds a *names for each namespace.
 	names sync.Map
 	// pruning is set once the CRD is seen to drop our own status fields, as
@@ -73,7 +70,6 @@ type Store struct {
 func NewStore(kube client.WithWatch) *Store {
 	return &Store{
 		kube:         kube,
-		locks:        keymutex.NewHashed(lockCount),
 		written:      cache.NewLRUExpireCache(maxWritten),
 		secrets:      newRecent[*corev1.Secret](),
 		defaults:     newRecent[*Published](),
@@ -129,9 +125,6 @@ const (
 	writtenLife = time.Hour
 )
 
-// lockCount is so large that two configs which are being updated rarely share a lock.
-const lockCount = 1 << 14
-
 // conflicts is patient, since the workers that share a stage all write the same
 // record. Its first wait outlasts another's write of a large config.
 var conflicts = wait.Backoff{Steps: 10, Duration: 40 * time.Millisecond, Factor: 1.5, Jitter: 2}
@@ -143,17 +136,27 @@ var errBusy = errors.New("something else keeps changing the config")
 // stores them and the status that follows. Each write is conditional on the
 // config that change saw, so nothing is ever said about a spec that was not checked.
 func (s *Store) Update(ctx context.Context, ref Ref, change func(*Config) error) (*Config, error) {
-	defer s.lock(ref)()
+	unlock, err := s.locks.lock(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	return s.update(ctx, ref, change)
+}
+
+func (s *Store) update(ctx context.Context, ref Ref, change func(*Config) error) (c *Config, _ error) {
 	// A conditional write proves that the remembered version is the stored one, which saves the read.
+	// The write that releases a config deletes it, and so returns no new version.
 	if c := s.remembered(ref); c != nil {
 		version := c.ResourceVersion
-		if s.commit(ctx, c, change) == nil && (c.ResourceVersion != version || Released(c.AKSClusterConfig)) {
+		err := s.commit(ctx, c, change)
+		if err == nil && (c.ResourceVersion != version || Released(c.AKSClusterConfig)) {
 			return c, nil
 		}
 	}
-	var c *Config
 	err := retry.RetryOnConflict(conflicts, func() (err error) {
-		if c, err = s.Get(ctx, ref); err != nil {
+		c, err = s.Get(ctx, ref)
+		if err != nil {
 			return err
 		}
 		return s.commit(ctx, c, change)
@@ -167,18 +170,16 @@ func (s *Store) Update(ctx context.Context, ref Ref, change func(*Config) error)
 // Amend is [Store.Update] for a config that the caller has just read, which saves reading it again.
 func (s *Store) Amend(ctx context.Context, c *Config, change func(*Config) error) (*Config, error) {
 	ref := RefTo(c.AKSClusterConfig)
-	unlock := s.lock(ref)
-	err := s.commit(ctx, c, change)
-	unlock()
+	unlock, err := s.locks.lock(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	err = s.commit(ctx, c, change)
 	if apierrors.IsConflict(err) {
-		return s.Update(ctx, ref, change)
+		return s.update(ctx, ref, change)
 	}
 	return c, err
-}
-
-func (s *Store) lock(ref Ref) (unlock func()) {
-	s.locks.LockKey(string(ref.UID))
-	return func() { _ = s.locks.UnlockKey(string(ref.UID)) } // It returns no error.
 }
 
 // Seed stores the record as it was opened, with what learn adds to it.
@@ -206,7 +207,7 @@ func (s *Store) PutBack(ctx context.Context, object *api.AKSClusterConfig, recor
 func (s *Store) commit(ctx context.Context, c *Config, change func(*Config) error) error {
 	ref := RefTo(c.AKSClusterConfig)
 	err := s.write(ctx, c, change)
-	if err == nil && c.Record.Attempt.Outcome == api.OutcomeRunning {
+	if err == nil && c.Record.Attempt.Outcome == api.OutcomeRunning && !Released(c.AKSClusterConfig) {
 		s.written.Add(ref, c.DeepCopy(), writtenLife)
 	} else {
 		s.written.Remove(ref)
@@ -232,7 +233,7 @@ func (s *Store) write(ctx context.Context, c *Config, change func(*Config) error
 			return err
 		}
 	}
-	if c.StatusFollows || Released(c.AKSClusterConfig) {
+	if c.StatusFollows && ptr.Equal(rbac, derived.RBACEnabled) || Released(c.AKSClusterConfig) {
 		return nil
 	}
 	return s.writeStatus(ctx, c.AKSClusterConfig, derived)
