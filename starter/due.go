@@ -20,6 +20,16 @@ func (k *runReconciler) afterUpdate(_ context.Context, e event.UpdateEvent, q qu
 	}
 }
 
+// watchDisplays is the source that has a config looked at when Rancher's dashboard shows something else of it.
+func (k *runReconciler) watchDisplays(ctx context.Context, q queue) error {
+	k.rancher.OnDisplay(func(cluster string) {
+		for _, config := range k.ownedBy(ctx, cluster) {
+			enqueueOwned(&config, q, max(patience(&config, k.recheck), workerFirst))
+		}
+	})
+	return nil
+}
+
 // patience returns how long a look at a config that has just changed can wait.
 func patience(config *api.AKSClusterConfig, recheck time.Duration) time.Duration {
 	c, err := configs.Open(config)

@@ -6,14 +6,13 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
-	"k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -27,6 +26,8 @@ const (
 	byOwner = "owner"
 	// justSavedLife is far longer than Rancher takes to pass a spec on to the config.
 	justSavedLife = 10 * time.Second
+	// maxJustSaved bounds the memory when a whole fleet is edited. The other clusters are read.
+	maxJustSaved = 500
 )
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -45,7 +46,7 @@ type owner struct {
 type owners struct {
 	byName sync.Map
 	// justSaved has the whole [rancher.Cluster] of each name whose spec has just changed.
-	justSaved *cache.Expiring
+	justSaved *cache.LRUExpireCache
 }
 
 func (o *owners) of(config *api.AKSClusterConfig) (owner, bool) {
@@ -66,7 +67,7 @@ func (o *owners) see(cluster rancher.Cluster) bool {
 	stored, _ := o.byName.Load(cluster.Name)
 	last, known := stored.(owner)
 	if _, recent := o.justSaved.Get(cluster.Name); recent || known && last.saved != now.saved {
-		o.justSaved.Set(cluster.Name, cluster, justSavedLife)
+		o.justSaved.Add(cluster.Name, cluster, justSavedLife)
 	}
 	o.byName.Store(cluster.Name, now)
 	return !known || last.saved != now.saved || last.applied != now.applied || last.exposed != now.exposed ||
@@ -91,12 +92,9 @@ func ownerOf(object client.Object) []string {
 func (w watcher) watchOwners(ctx context.Context, q queue) error {
 	go w.rancher.WatchProvisioning(ctx)
 	go w.rancher.Watch(log.IntoContext(ctx, w.log), func(cluster rancher.Cluster) {
-		var list api.AKSClusterConfigList
-		// A list fails only before the cache has started, and then every config is yet to be looked at.
-		if w.owners.see(cluster) &&
-			w.cache.List(ctx, &list, client.MatchingFields{byOwner: cluster.Name}, client.UnsafeDisableDeepCopy) == nil {
-			for i := range list.Items {
-				q.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
+		if w.owners.see(cluster) {
+			for _, config := range w.ownedBy(ctx, cluster.Name) {
+				enqueueOwned(&config, q, 0)
 			}
 		}
 	}, sync.OnceFunc(func() {
@@ -104,6 +102,14 @@ func (w watcher) watchOwners(ctx context.Context, q queue) error {
 			"doctor names the permissions")
 	}))
 	return nil
+}
+
+// ownedBy returns the cache's own copies of the configs of a cluster in Rancher.
+func (w watcher) ownedBy(ctx context.Context, cluster string) []api.AKSClusterConfig {
+	var list api.AKSClusterConfigList
+	// A list fails only before the cache has started, and then every config is yet to be looked at.
+	_ = w.cache.List(ctx, &list, client.MatchingFields{byOwner: cluster}, client.UnsafeDisableDeepCopy)
+	return list.Items
 }
 
 // ownedConfigs has the configs that Rancher owns looked at when they change.
@@ -149,7 +155,8 @@ func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) er
 	if configs.HasOwnRecord(object) {
 		k.noteProvenance(ctx, c.Clone()) // The config's own event may have come before this watch's.
 	}
-	if c, err = k.inherit(ctx, c); failure.Of(err) != nil {
+	c, err = k.inherit(ctx, c)
+	if failure.Of(err) != nil {
 		return nil // The record is too large, which is reported in place of a run.
 	} else if err != nil || owner.applied == "" || owner.exposed || !c.Settled() || c.Status.Phase != api.PhaseActive {
 		return err

@@ -38,6 +38,8 @@ func (k recordReconciler) reconcile(ctx context.Context, key client.ObjectKey) e
 	_, recorded := object.Annotations[api.AnnotationRecord]
 	if !recorded && object.Status.Phase != api.PhaseNew || c.Unsaved() {
 		// Taking over: note the spec at once, so that an edit from now on is seen as one.
+		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
 		if err := k.store.Seed(ctx, c, k.seeCluster); failure.Of(err) == nil {
 			return err
 		}

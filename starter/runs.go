@@ -67,9 +67,8 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 
 	last, err := k.lastRun(ctx, c)
 	if err != nil {
-		return 0,
-			fmt.Errorf(
-				"no run can start, because Temporal does not answer; check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE: %w", err)
+		return 0, fmt.Errorf(
+			"no run can start, because Temporal does not answer; check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE: %w", err)
 	}
 	if last.State == run.Open {
 		return k.attend(ctx, c, last)
@@ -100,7 +99,8 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 		return closing, k.recordExit(ctx, c, last)
 	}
 	// Rancher's cluster may be gone by the time that a worker looks.
-	if c, err = k.inherit(ctx, c); err != nil {
+	c, err = k.inherit(ctx, c)
+	if err != nil {
 		return 0, err
 	}
 	repeats, wait := last.Next(c, due, time.Now())

@@ -81,7 +81,8 @@ func Run(ctx context.Context, o Options) error {
 	}
 	shared := watcher{
 		cache: mgr.GetCache(), store: configs.NewStore(kube), rancher: r, records: records, log: log.FromContext(ctx),
-		owners: &owners{justSaved: utilcache.NewExpiring()}, edits: &edits{pending: map[kubeclient.ObjectKey]edit{}},
+		owners: &owners{justSaved: utilcache.NewLRUExpireCache(maxJustSaved)},
+		edits:  &edits{pending: map[kubeclient.ObjectKey]edit{}},
 	}
 
 	if err := shared.addControllers(ctx, mgr, o); err != nil {
@@ -127,7 +128,7 @@ func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Opti
 			For(&api.AKSClusterConfig{},
 				builder.WithPredicates(predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }})).
 			Watches(&api.AKSClusterConfig{}, handler.Funcs{UpdateFunc: runs.afterUpdate, DeleteFunc: w.afterDelete}).
-			WatchesRawSource(w.watchDefaults(mgr, o.Namespace)).
+			WatchesRawSource(w.watchDefaults(mgr, o.Namespace)).WatchesRawSource(source.Func(runs.watchDisplays)).
 			WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(w.usersOf)).
 			Complete(runs),
 	)

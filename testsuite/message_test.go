@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/sandbox"
@@ -112,6 +113,19 @@ func TestAMessageThatSomethingElseDropsComesBack(t *testing.T) {
 	c.WaitDashboard(want)
 	hold.Remove()
 	c.WaitSettled()
+}
+
+// The worker's message can reach the starter's watch after the starter's last look at the config.
+func TestAMessageThatIsSeenOnlyAfterItsRunHasEndedIsCleared(t *testing.T) {
+	e := rig.Shared(t, rig.Rancher214)
+	c := e.ActiveCluster(t)
+	c.WaitBothClusters(rig.Active())
+	worker, err := rancher.New(e.Kubernetes.Config, e.Kube)
+	rig.Must(t, err)
+	for range 2 { // The first may be cleared by a look that was due anyway.
+		rig.Must(t, worker.Mirror(t.Context(), c.Config(), "Waiting for a step that has ended"))
+		c.WaitBothClusters(rig.Active())
+	}
 }
 
 func TestTheProgressQueryHasEveryStepWithItsStateAndTimes(t *testing.T) {

@@ -1,6 +1,8 @@
 package rancher
 
 import (
+	"reflect"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/cache"
@@ -48,4 +50,15 @@ func (at place) watched() *unstructured.Unstructured {
 		}
 	}
 	return nil
+}
+
+// OnDisplay has the watches call changed with a management cluster's name whenever the dashboard's view of it changes.
+// [Client.Mirror] trusts those watches, so its caller must look again when they catch up.
+func (c *Client) OnDisplay(changed func(management string)) { c.onDisplay.Store(&changed) }
+
+func (c *Client) noteDisplay(before, after any) {
+	was, now := before.(*display), after.(*display)
+	if changed := c.onDisplay.Load(); changed != nil && !reflect.DeepEqual(was.part, now.part) {
+		(*changed)(now.management)
+	}
 }

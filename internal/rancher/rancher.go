@@ -7,18 +7,18 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/aksflow/aksflow/api"
 )
@@ -36,7 +36,8 @@ type Client struct {
 	management, provisioning *kind
 	predecessor              predecessor
 	// seen has an *object for each [place] that is likely to be written soon.
-	seen *cache.LRUExpireCache
+	seen      *cache.LRUExpireCache
+	onDisplay atomic.Pointer[func(management string)]
 
 	mu sync.Mutex
 	// index maps a management cluster's name to its provisioning cluster.

@@ -59,7 +59,7 @@ func (c *Client) watch(ctx context.Context, k *kind, forbidden func(), see func(
 		defer stop()
 		informer := dynamicinformer.NewFilteredDynamicInformer(c.dynamic, served.Resource, "", 0, displayIndex,
 			nil).Informer()
-		// These fail only once the informer has started.
+		// These fail only once the informer has started or stopped.
 		_ = informer.SetTransform(func(item any) (any, error) {
 			if object, whole := item.(*unstructured.Unstructured); whole {
 				return displayOf(object, see(object)), nil
@@ -75,6 +75,7 @@ func (c *Client) watch(ctx context.Context, k *kind, forbidden func(), see func(
 				forbidden()
 			}
 		})
+		_, _ = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{UpdateFunc: c.noteDisplay})
 		k.watched.Store(new(informer.GetIndexer()))
 		defer k.watched.Store(nil)
 		informer.RunWithContext(ctx)
