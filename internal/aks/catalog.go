@@ -3,6 +3,8 @@ package aks
 import (
 	"maps"
 	"slices"
+
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // MaxSkew is how many minor versions Azure lets a pool lag the control plane.
@@ -122,8 +124,5 @@ func Outlook(cluster *Cluster, region Region) (_ Support, upgrades []string) {
 			newest[v.Minor] = v
 		}
 	}
-	for _, minor := range slices.Sorted(maps.Keys(newest)) {
-		upgrades = append(upgrades, newest[minor].String())
-	}
-	return support, upgrades
+	return support, collect.Map(slices.SortedFunc(maps.Values(newest), Version.Compare), Version.String)
 }

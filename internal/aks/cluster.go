@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // State is a resource's provisioning state. Azure adds new names for work in
@@ -98,19 +99,12 @@ func (c *Cluster) Pool(name string) *Pool {
 	if c == nil {
 		return nil
 	}
-	i := slices.IndexFunc(c.Pools, func(p Pool) bool { return p.Name == name })
-	if i < 0 {
-		return nil
-	}
-	return &c.Pools[i]
+	return collect.Find(c.Pools, func(p Pool) bool { return p.Name == name })
 }
 
 // PoolNames returns the name of every pool.
-func (c *Cluster) PoolNames() (names []string) {
-	for _, pool := range c.Pools {
-		names = append(names, pool.Name)
-	}
-	return names
+func (c *Cluster) PoolNames() []string {
+	return collect.Map(c.Pools, func(p Pool) string { return p.Name })
 }
 
 // StateOf returns the state of a pool, or of the cluster for "". What does not exist is at rest.

@@ -1,12 +1,14 @@
 package aks
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -60,18 +62,11 @@ func (e *ClusterEdit) Changes(live *Cluster) []api.Change {
 
 // MergeTags returns live with the edit applied. Azure ignores the case of tag keys.
 func (e *ClusterEdit) MergeTags(live map[string]string) map[string]string {
-	merged := map[string]string{}
-	spelling := map[string]string{}
-	for key, value := range live {
-		if !slices.ContainsFunc(e.DropTags, func(dropped string) bool { return strings.EqualFold(dropped, key) }) {
-			merged[key], spelling[strings.ToLower(key)] = value, key
-		}
-	}
+	merged := collect.Merge(live, nil)
+	maps.DeleteFunc(merged, func(key, _ string) bool { return collect.ContainsFold(e.DropTags, key) })
+	kept := collect.Keys(merged)
 	for key, value := range e.Tags {
-		if known, ok := spelling[strings.ToLower(key)]; ok {
-			key = known
-		}
-		merged[key] = value
+		merged[collect.Spelling(kept, key)] = value
 	}
 	return merged
 }

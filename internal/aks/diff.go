@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -43,7 +43,7 @@ func diffVersion(field, live, want string) []api.Change {
 }
 
 func diffSet(field string, live, want []string) []api.Change {
-	from, to := strings.Join(sortedSet(live), ", "), strings.Join(sortedSet(want), ", ")
+	from, to := strings.Join(collect.Union(live), ", "), strings.Join(collect.Union(want), ", ")
 	if from == to {
 		return nil
 	}
@@ -57,7 +57,7 @@ func diffEntries(field string, live, want map[string]string) (changes []api.Chan
 		}
 		return ""
 	}
-	for _, key := range sets.List(sets.KeySet(live).Union(sets.KeySet(want))) {
+	for _, key := range collect.Union(collect.Keys(live), collect.Keys(want)) {
 		if from, to := show(live, key), show(want, key); from != to {
 			changes = append(changes, api.Change{Field: field + "[" + key + "]", From: from, To: to})
 		}
@@ -65,11 +65,8 @@ func diffEntries(field string, live, want map[string]string) (changes []api.Chan
 	return changes
 }
 
-func diffSettings(scope settings.Scope, live json.RawMessage, want settings.Set) (changes []api.Change) {
-	for _, d := range want.Differences(scope, live) {
-		changes = append(changes, api.Change{Field: d.Name(), From: d.From, To: d.Text()})
-	}
-	return changes
+func diffSettings(scope settings.Scope, live json.RawMessage, want settings.Set) []api.Change {
+	return collect.Map(want.Differences(scope, live), func(d settings.Difference) api.Change {
+		return api.Change{Field: d.Name(), From: d.From, To: d.Text()}
+	})
 }
-
-func sortedSet(items []string) []string { return sets.List(sets.New(items...)) }

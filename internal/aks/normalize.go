@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // The values of each enumeration, as the API version in use spells them.
@@ -81,13 +83,7 @@ func normalSet(items []string, normal func(string) string) []string {
 	if items == nil {
 		return nil
 	}
-	set := []string{}
-	for _, item := range items {
-		if normalized := normal(item); normalized != "" {
-			set = append(set, normalized)
-		}
-	}
-	return sortedSet(set)
+	return sets.List(sets.New(collect.Map(items, normal)...).Delete(""))
 }
 
 func normalRange(r string) string {
@@ -106,14 +102,7 @@ func TaintKey(taint string) string {
 }
 
 // TaintKeys returns the key of each taint, once and in order.
-func TaintKeys(taints []string) []string {
-	var all []string
-	for _, t := range taints {
-		all = append(all, TaintKey(t))
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
-}
+func TaintKeys(taints []string) []string { return collect.Union(collect.Map(taints, TaintKey)) }
 
 // NormalizeRegion takes "East US" for eastus, as Azure does.
 func NormalizeRegion(location string) string {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -46,8 +47,8 @@ func (e *PoolEdit) Patch(live *Pool) Patch {
 
 // RollbackPatch returns what takes a pool back to the edit's version and image, with the edit's settings for the drain.
 func (e *PoolEdit) RollbackPatch(live *Pool) Patch {
-	governing, _ := e.Governing()
-	patch := append(governing.Patch(live), patchAt("orchestratorVersion", e.OrchestratorVersion))
+	drainSettings, _ := e.SplitDrainSettings()
+	patch := append(drainSettings.Patch(live), patchAt("orchestratorVersion", e.OrchestratorVersion))
 	if e.NodeImage != "" {
 		patch = append(patch, patchAt("nodeImageVersion", e.NodeImage))
 	}
@@ -93,11 +94,9 @@ func (e *PoolEdit) Autoscales(live *Pool) bool {
 
 // mergeLabels returns live with the edit applied.
 func (e *PoolEdit) mergeLabels(live map[string]string) map[string]string {
-	merged := map[string]string{}
-	maps.Copy(merged, live)
-	maps.DeleteFunc(merged, func(key, _ string) bool { return slices.Contains(e.DropLabels, key) })
-	maps.Copy(merged, e.NodeLabels)
-	return merged
+	kept := maps.Clone(live)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return slices.Contains(e.DropLabels, key) })
+	return collect.Merge(kept, e.NodeLabels)
 }
 
 // MergeTaints returns live with the edit applied.
@@ -109,12 +108,12 @@ func (e *PoolEdit) MergeTaints(live []string) []string {
 	return append(kept, e.NodeTaints...)
 }
 
-// Governing returns the part of an edit that says how the pool's nodes are drained, and the rest.
-func (e *PoolEdit) Governing() (part, rest PoolEdit) {
-	governs := func(s settings.Setting) bool { return s.Path[0] == "upgradeSettings" }
-	part = PoolEdit{NodePool: api.NodePool{Name: e.Name, MaxSurge: e.MaxSurge}, Settings: e.Settings.Where(governs)}
+// SplitDrainSettings returns the part of an edit that says how the pool's nodes are drained, and the rest.
+func (e *PoolEdit) SplitDrainSettings() (part, rest PoolEdit) {
+	aboutDrains := func(s settings.Setting) bool { return s.Path[0] == "upgradeSettings" }
+	part = PoolEdit{NodePool: api.NodePool{Name: e.Name, MaxSurge: e.MaxSurge}, Settings: e.Settings.Where(aboutDrains)}
 	rest = *e
-	rest.MaxSurge, rest.Settings = "", e.Settings.Where(func(s settings.Setting) bool { return !governs(s) })
+	rest.MaxSurge, rest.Settings = "", e.Settings.Where(func(s settings.Setting) bool { return !aboutDrains(s) })
 	return part, rest
 }
 

@@ -2,13 +2,14 @@ package aks
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // PoolFields describes every setting of a node pool. Comparing a pool
@@ -95,12 +96,12 @@ type FieldTable []poolField
 
 // Changed returns the fields that are changed in one of those ways.
 func (t FieldTable) Changed(ways ...Mutability) FieldTable {
-	return slices.DeleteFunc(slices.Clone(t), func(f poolField) bool { return !slices.Contains(ways, f.change) })
+	return collect.Filter(t, func(f poolField) bool { return slices.Contains(ways, f.change) })
 }
 
 // Where returns the fields whose names pass.
 func (t FieldTable) Where(pass func(name string) bool) FieldTable {
-	return slices.DeleteFunc(slices.Clone(t), func(f poolField) bool { return !pass(f.name) })
+	return collect.Filter(t, func(f poolField) bool { return pass(f.name) })
 }
 
 // Has reports whether one of the fields has that name.
@@ -179,11 +180,8 @@ func (t FieldTable) patch(edit *PoolEdit, live *Pool) (patch Patch) {
 
 // patchAt returns the patch that sets a value at a path with dots.
 func patchAt[T any](path string, value T) json.RawMessage {
-	patch, _ := json.Marshal(value) // Plain data cannot fail.
-	for _, key := range slices.Backward(strings.Split(path, ".")) {
-		patch = fmt.Appendf(nil, "{%q:%s}", key, patch)
-	}
-	return patch
+	data, _ := json.Marshal(value) // Plain data cannot fail.
+	return settings.PatchAt(strings.Split(path, "."), data)
 }
 
 // ReadPool returns the settings in Azure's properties of a pool. Any of them may be missing.

@@ -72,7 +72,8 @@ func TestEachPoolFieldIsReadComparedAndWritten(t *testing.T) {
 			sent := []byte(c.before)
 			for _, patch := range PoolFields.patch(edit, live) {
 				var err error
-				if sent, err = jsonpatch.MergePatch(sent, patch); err != nil {
+				sent, err = jsonpatch.MergePatch(sent, patch)
+				if err != nil {
 					t.Fatal(err)
 				}
 			}

@@ -59,9 +59,6 @@ func (v Version) MinorsBehind(w Version) int { return w.Minor - v.Minor }
 // IsVersion reports whether s is a version such as 1.33 or 1.33.5.
 func IsVersion(s string) bool { return VersionOf(s).Valid() }
 
-// SkipsMinor reports whether going from one version to the other passes over a minor version.
-func SkipsMinor(from, to string) bool { return VersionOf(from).MinorsBehind(VersionOf(to)) > 1 }
-
 // NextVersion returns the highest offered version on the way from one version
 // to the target, or the target if that is in reach or nothing is.
 func NextVersion(offered []string, from, target string) string {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -61,7 +62,8 @@ type budget struct {
 	mu sync.Mutex
 	// resume is when Resource Manager takes requests again; zero unless it has throttled one.
 	resume time.Time
-	used   time.Time
+	// used is when a client last had or asked for the budget.
+	used atomic.Pointer[time.Time]
 }
 
 func newBudget(subscription string, sharers int, unlimited bool) *budget {
@@ -187,17 +189,9 @@ func (b *budget) savesReads() bool {
 	return filled(reads) < savedReads && filled(operations) == 1
 }
 
-func (b *budget) use() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.used = time.Now()
-}
+func (b *budget) use() { b.used.Store(new(time.Now())) }
 
-func (b *budget) idle() time.Duration {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return time.Since(b.used)
-}
+func (b *budget) idle() time.Duration { return time.Since(value(b.used.Load())) }
 
 func (b *budget) throttle(d time.Duration) {
 	b.mu.Lock()

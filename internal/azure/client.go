@@ -110,7 +110,8 @@ func (cs *Clients) For(ctx context.Context, name string, data map[string][]byte)
 	}
 
 	// Not under the lock: discovering a tenant is a network call.
-	if client, err = cs.newClient(ctx, cred, common); err != nil {
+	client, err = cs.newClient(ctx, cred, common)
+	if err != nil {
 		return nil, err
 	}
 	cs.mu.Lock()
@@ -172,8 +173,8 @@ func (cs *Clients) newClient(ctx context.Context, cred credential, common *share
 	c := &Client{
 		credential: cred, tick: cs.options.Tick, token: token, shared: common,
 		audience: base.Cloud.Services[cloud.ResourceManager].Audience,
+		watches:  watches{byID: map[aks.ID]*Watch{}},
 	}
-	c.watches.byID = map[aks.ID]*Watch{}
 	var errs [3]error
 	c.arm, errs[0] = arm.NewClient("aksflow", "v1.0.0", token, options)
 	c.clusters, errs[1] = armcontainerservice.NewManagedClustersClient(cred.subscription, token, options)

@@ -23,7 +23,8 @@ import (
 // structs instead would lose every property that they do not know.
 func patched(body []byte, patches ...json.RawMessage) (_ []byte, err error) {
 	for _, patch := range patches {
-		if body, err = jsonpatch.MergePatch(body, patch); err != nil {
+		body, err = jsonpatch.MergePatch(body, patch)
+		if err != nil {
 			return nil, failure.Blocked("building the request: %v", err)
 		}
 	}

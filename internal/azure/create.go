@@ -5,12 +5,12 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"maps"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/settings"
 )
@@ -78,20 +78,15 @@ func newCluster(id aks.ID, want aks.NewCluster, mark string) (armcontainerservic
 	}
 	for _, pool := range spec.NodePools {
 		// A pool's properties are what the cluster lists as its profile.
-		body, err := patchedPool([]byte("{}"),
-			(&aks.PoolEdit{NodePool: pool, Settings: want.PoolSettings[pool.Name]}).NewPoolPatch(&aks.Pool{}))
+		edit := aks.PoolEdit{NodePool: pool, Settings: want.PoolSettings[pool.Name]}
+		body, err := patched([]byte("{}"), edit.NewPoolPatch(&aks.Pool{})...)
 		profile := &armcontainerservice.ManagedClusterAgentPoolProfile{Name: &pool.Name}
-		into := struct {
-			Properties *armcontainerservice.ManagedClusterAgentPoolProfile
-		}{profile}
-		if err = cmp.Or(err, json.Unmarshal(body, &into)); err != nil {
+		if err := cmp.Or(err, json.Unmarshal(body, profile)); err != nil {
 			return armcontainerservice.ManagedCluster{}, err
 		}
 		p.AgentPoolProfiles = append(p.AgentPoolProfiles, profile)
 	}
-	tags := map[string]*string{createMarkTag: &mark}
-	maps.Copy(tags, p.AgentPoolProfiles[0].Tags)
-	p.AgentPoolProfiles[0].Tags = tags
+	p.AgentPoolProfiles[0].Tags = collect.Merge(map[string]*string{createMarkTag: &mark}, p.AgentPoolProfiles[0].Tags)
 
 	identity := &armcontainerservice.ManagedClusterIdentity{
 		Type: new(armcontainerservice.ResourceIdentityTypeSystemAssigned),

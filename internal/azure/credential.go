@@ -96,7 +96,8 @@ func (o *Options) login(
 	var token azcore.TokenCredential
 	var err error
 	if c.tenant == "" && c.login != withManagedIdentity {
-		if c.tenant, err = o.discoverTenant(ctx, c); err != nil {
+		c.tenant, err = o.discoverTenant(ctx, c)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -16,8 +16,8 @@ import (
 // The kubeconfig that holds them never leaves this function.
 func (c *Client) Endpoint(ctx context.Context, id aks.ID) (server string, ca []byte, err error) {
 	admin, err := c.clusters.ListClusterAdminCredentials(ctx, id.Group, id.Name, nil)
-	results := admin.CredentialResults
-	if err = c.classify(err); HasStatus(err, http.StatusBadRequest) {
+	results, err := admin.CredentialResults, c.classify(err)
+	if HasStatus(err, http.StatusBadRequest) {
 		// Local accounts are disabled. A user's kubeconfig names the same server.
 		user, userErr := c.clusters.ListClusterUserCredentials(ctx, id.Group, id.Name, nil)
 		results, err = user.CredentialResults, c.classify(userErr)

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -64,8 +64,8 @@ func (e *Error) Cause() string {
 	return "Azure does not answer"
 }
 
-// Excuse makes a failure transient if it is known to come from a race inside Azure, and reports whether it did.
-func (e *Error) Excuse() bool {
+// MakeTransient makes a failure transient if it is known to come from a race inside Azure, and reports whether it did.
+func (e *Error) MakeTransient() bool {
 	if e.Outcome == "" || !e.passes() {
 		return false
 	}
@@ -208,7 +208,7 @@ func (e *Error) passes() bool {
 // HasCode reports whether Azure answered with one of the codes.
 func HasCode(err error, codes ...string) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && slices.ContainsFunc(codes, func(code string) bool { return strings.EqualFold(code, e.Code) })
+	return ok && collect.ContainsFold(codes, e.Code)
 }
 
 func transientStatus(status int) bool {

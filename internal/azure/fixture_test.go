@@ -25,7 +25,8 @@ var server *emulator.Server
 
 func TestMain(m *testing.M) {
 	var err error
-	if server, err = emulator.Start(); err != nil {
+	server, err = emulator.Start()
+	if err != nil {
 		panic(err)
 	}
 	defer server.Close()

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Container Insights sends logs only by a data collection rule that is
@@ -50,13 +51,16 @@ func (c *Client) Logs(ctx context.Context, id aks.ID) (*aks.Logs, error) {
 	if err != nil {
 		return nil, err
 	}
-	logs := &aks.Logs{}
+	return &aks.Logs{Workspaces: workspacesOf(rules)}, nil
+}
+
+func workspacesOf(rules []logRule) (workspaces []string) {
 	for _, rule := range rules {
 		for _, destination := range rule.destinations {
-			logs.Workspaces = append(logs.Workspaces, destination.Workspace)
+			workspaces = append(workspaces, destination.Workspace)
 		}
 	}
-	return logs, nil
+	return workspaces
 }
 
 func associationsOf(id aks.ID) string {
@@ -111,15 +115,8 @@ func logDestinations(body []byte) []logDestination {
 func (c *Client) ConnectLogs(ctx context.Context, id aks.ID, w aks.Workspace) error {
 	workspace := w.ID(c.subscription)
 	rules, err := c.logRules(ctx, id)
-	if err != nil {
+	if err != nil || collect.ContainsFold(workspacesOf(rules), workspace) {
 		return err
-	}
-	for _, rule := range rules {
-		if slices.ContainsFunc(rule.destinations, func(d logDestination) bool {
-			return strings.EqualFold(d.Workspace, workspace)
-		}) {
-			return nil
-		}
 	}
 	location, err := c.EnsureWorkspace(ctx, w) // A rule must be in its workspace's region.
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // The names of the add-ons and their settings. Azure matches them without case,
@@ -52,16 +52,14 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 	}
 	if identity := value(mc.Identity); cmp.Or(value(identity.Type), "None") != "None" {
 		spec.ManagedIdentity = new(true)
-		spec.UserAssignedIdentity = strings.Join(slices.Sorted(maps.Keys(identity.UserAssignedIdentities)), ",")
+		spec.UserAssignedIdentity = strings.Join(collect.Keys(identity.UserAssignedIdentities), ",")
 	}
 	monitoring := value(p.AddonProfiles[spelling(p.AddonProfiles, monitoringAddOn)])
 	spec.Monitoring = monitoring.Enabled
-	var workspaceSubscription string
 	setting := func(key string) string { return value(monitoring.Config[spelling(monitoring.Config, key)]) }
-	if workspace, err := arm.ParseResourceID(setting(workspaceKey)); err == nil {
-		spec.LogAnalyticsWorkspaceGroup, spec.LogAnalyticsWorkspaceName = workspace.ResourceGroupName, workspace.Name
-		workspaceSubscription = workspace.SubscriptionID
-	}
+	parsed, _ := arm.ParseResourceID(setting(workspaceKey)) // It is nil if there is no workspace.
+	workspace := value(parsed)
+	spec.LogAnalyticsWorkspaceGroup, spec.LogAnalyticsWorkspaceName = workspace.ResourceGroupName, workspace.Name
 
 	cluster := &aks.Cluster{
 		Spec:        aks.Normalize(spec),
@@ -78,7 +76,7 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 		NoLocalAccounts: value(p.DisableLocalAccounts),
 		Overlay:         strings.EqualFold(string(value(network.NetworkPluginMode)), "overlay"),
 
-		WorkspaceSubscription: workspaceSubscription,
+		WorkspaceSubscription: workspace.SubscriptionID,
 		MonitorsWithIdentity:  strings.EqualFold(setting(identityKey), "true"),
 	}
 	for i, profile := range p.AgentPoolProfiles {
@@ -137,10 +135,5 @@ func sortPools(pools []aks.Pool) {
 
 // spelling returns the key as m spells it, or as given if m lacks it.
 func spelling[V any](m map[string]V, key string) string {
-	for _, known := range slices.Sorted(maps.Keys(m)) {
-		if strings.EqualFold(known, key) {
-			return known
-		}
-	}
-	return key
+	return collect.Spelling(collect.Keys(m), key)
 }

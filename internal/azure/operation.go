@@ -86,7 +86,8 @@ func (c *Client) Running(ctx context.Context, location, id string) (bool, error)
 // which would spend another request on a resource that the view already shows.
 func (c *Client) Poll(ctx context.Context, op *Operation) (running bool, err error) {
 	resp, err := op.Poll(ctx)
-	if err = c.classify(err); HasStatus(err, http.StatusNotFound) {
+	err = c.classify(err)
+	if HasStatus(err, http.StatusNotFound) {
 		return false, nil // Forgotten: the resource's own state must tell.
 	} else if err != nil {
 		return false, err

@@ -1,21 +1,16 @@
 package azure
 
+import (
+	"k8s.io/utils/ptr"
+
+	"github.com/aksflow/aksflow/internal/collect"
+)
+
 // The SDK makes every field a pointer. These go to and from plain values.
 
-func value[T any](p *T) (zero T) {
-	if p == nil {
-		return zero
-	}
-	return *p
-}
+func value[T any](p *T) (zero T) { return ptr.Deref(p, zero) }
 
-func values(items []*string) []string {
-	var plain []string
-	for _, item := range items {
-		plain = append(plain, value(item))
-	}
-	return plain
-}
+func values[T any](items []*T) []T { return collect.Map(items, value) }
 
 func valueMap(m map[string]*string) map[string]string {
 	plain := map[string]string{}

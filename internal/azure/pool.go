@@ -11,6 +11,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 const (
@@ -37,7 +38,8 @@ func (c *Client) CreatePool(
 ) (_ *Operation, err error) {
 	body := []byte("{}")
 	if copyOf != "" {
-		if body, err = patched(v.rawPools[copyOf].body, json.RawMessage(withoutIdentity)); err != nil {
+		body, err = patched(v.rawPools[copyOf].body, json.RawMessage(withoutIdentity))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -48,21 +50,15 @@ func (c *Client) CreatePool(
 func (c *Client) putPool(ctx context.Context, id aks.ID, name string, body []byte, patch aks.Patch,
 	options *armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions,
 ) (*Operation, error) {
-	body, err := patchedPool(body, patch)
+	inProperties := func(part json.RawMessage) json.RawMessage { return fmt.Appendf(nil, `{"properties":%s}`, part) }
+	patch = append(aks.Patch{json.RawMessage(withoutNodeImage)}, patch...)
+	body, err := patched(body, collect.Map(patch, inProperties)...)
 	if err != nil {
 		return nil, err
 	}
 	ctx, answer := c.catch(ctx)
 	return answer.operation(c.pools.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name, name,
 		armcontainerservice.AgentPool{}, options))
-}
-
-func patchedPool(body []byte, patch aks.Patch) ([]byte, error) {
-	var patches aks.Patch
-	for _, properties := range append(aks.Patch{json.RawMessage(withoutNodeImage)}, patch...) {
-		patches = append(patches, fmt.Appendf(nil, `{"properties":%s}`, properties))
-	}
-	return patched(body, patches...)
 }
 
 // DeletePool deletes a pool that was read. Azure drains it first, within its disruption budgets.
@@ -80,8 +76,7 @@ func (c *Client) PoolOffer(ctx context.Context, id aks.ID, pool string) (aks.Poo
 	for _, upgrade := range profile.Upgrades {
 		offer.Upgrades = append(offer.Upgrades, value(value(upgrade).KubernetesVersion))
 	}
-	for _, entry := range profile.RecentlyUsedVersions {
-		used := value(entry)
+	for _, used := range values(profile.RecentlyUsedVersions) {
 		offer.Earlier = append(offer.Earlier, aks.EarlierVersion{
 			Version: value(used.OrchestratorVersion), NodeImage: value(used.NodeImageVersion), Until: value(used.Timestamp),
 		})

@@ -2,7 +2,6 @@ package azure
 
 import (
 	"context"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 const subscriptionsAPI = "2022-12-01"
@@ -55,18 +55,14 @@ func (c *Client) releases(ctx context.Context, location string) ([]aks.Release, 
 		return nil, c.classify(err)
 	}
 	var releases []aks.Release
-	for _, entry := range list.Values {
-		minor := value(entry)
-		plans := value(minor.Capabilities).SupportPlan
-		has := func(want armcontainerservice.KubernetesSupportPlan) bool {
-			return slices.ContainsFunc(plans,
-				func(p *armcontainerservice.KubernetesSupportPlan) bool { return value(p) == want })
-		}
-		for _, patch := range slices.Sorted(maps.Keys(minor.PatchVersions)) {
+	for _, minor := range values(list.Values) {
+		plans := values(value(minor.Capabilities).SupportPlan)
+		for _, patch := range collect.Keys(minor.PatchVersions) {
 			releases = append(releases, aks.Release{
 				Version: patch, Preview: value(minor.IsPreview), Upgrades: values(value(minor.PatchVersions[patch]).Upgrades),
-				Standard: len(plans) == 0 || has(armcontainerservice.KubernetesSupportPlanKubernetesOfficial),
-				LongTerm: has(armcontainerservice.KubernetesSupportPlanAKSLongTermSupport),
+				Standard: len(plans) == 0 ||
+					slices.Contains(plans, armcontainerservice.KubernetesSupportPlanKubernetesOfficial),
+				LongTerm: slices.Contains(plans, armcontainerservice.KubernetesSupportPlanAKSLongTermSupport),
 			})
 		}
 	}

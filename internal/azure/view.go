@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"reflect"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // View is one reading of a cluster. It is shared, so it is never changed.
@@ -93,7 +93,8 @@ func (c *Client) Read(ctx context.Context, id aks.ID) (*View, error) {
 		return nil, c.classify(err)
 	}
 	v.raw = document{body: body, eTag: v.model.ETag}
-	if v.Cluster, err = observeCluster(&v.model, raw.Properties.AgentPoolProfiles); err == nil {
+	v.Cluster, err = observeCluster(&v.model, raw.Properties.AgentPoolProfiles)
+	if err == nil {
 		v.Cluster.Document = body
 	}
 	return v, err
@@ -113,8 +114,7 @@ func (c *Client) ReadPools(ctx context.Context, id aks.ID, v *View, pools ...str
 	}
 	fresh, cluster := *v, *v.Cluster
 	cluster.Pools = slices.Clone(cluster.Pools)
-	fresh.Cluster, fresh.rawPools = &cluster, map[string]document{}
-	maps.Copy(fresh.rawPools, v.rawPools)
+	fresh.Cluster, fresh.rawPools = &cluster, collect.Merge(v.rawPools, nil)
 	for _, name := range pools {
 		cluster.Pools = slices.DeleteFunc(cluster.Pools, func(p aks.Pool) bool { return p.Name == name })
 		body, err := c.request(ctx, http.MethodGet, c.inCluster(id, "agentPools", name), nil)
@@ -125,20 +125,19 @@ func (c *Client) ReadPools(ctx context.Context, id aks.ID, v *View, pools ...str
 		}
 		// A pool's properties are what the cluster lists as its profile.
 		var raw struct{ Properties json.RawMessage }
-		var profile armcontainerservice.ManagedClusterAgentPoolProfile
-		if err = json.Unmarshal(body, &raw); err == nil {
-			err = json.Unmarshal(raw.Properties, &profile)
+		var model struct {
+			Properties armcontainerservice.ManagedClusterAgentPoolProfile
 		}
-		if err != nil {
+		if err := cmp.Or(json.Unmarshal(body, &raw), json.Unmarshal(body, &model)); err != nil {
 			return nil, fmt.Errorf("reading node pool %s: %w", name, err)
 		}
-		profile.Name = &name
-		pool, err := observePool(&profile, raw.Properties)
+		model.Properties.Name = &name
+		pool, err := observePool(&model.Properties, raw.Properties)
 		if err != nil {
 			return nil, err
 		}
 		cluster.Pools = append(cluster.Pools, pool)
-		fresh.rawPools[name] = document{body: body, eTag: profile.ETag}
+		fresh.rawPools[name] = document{body: body, eTag: model.Properties.ETag}
 	}
 	sortPools(cluster.Pools)
 	return &fresh, nil

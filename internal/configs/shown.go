@@ -9,7 +9,6 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/record"
 )
 
 // NoteShown puts in the record what Rancher shows now, if the spec has just
@@ -19,7 +18,7 @@ func (c *Config) NoteShown(
 	ctx context.Context, read func(context.Context, *api.AKSClusterConfig) (*api.Provenance, error),
 ) error {
 	if !plan.TakesOverField(&c.Record, c.Spec) {
-		record.NoteShown(&c.Record, nil)
+		c.Record.Shown = nil
 		return nil
 	}
 	if c.Record.Shown != nil {

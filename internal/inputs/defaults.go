@@ -7,10 +7,10 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 )
 
@@ -23,11 +23,8 @@ func (r *Reader) Publish(ctx context.Context) error {
 	if err := r.Kube.List(ctx, list, client.InNamespace(r.Configs.Scope)); err != nil {
 		return fmt.Errorf("listing configs: %w", configs.Explain(err))
 	}
-	namespaces := sets.New[string]()
-	for i := range list.Items {
-		namespaces.Insert(list.Items[i].Namespace)
-	}
-	for namespace := range namespaces {
+	namespaces := collect.Map(list.Items, func(item metav1.PartialObjectMetadata) string { return item.Namespace })
+	for _, namespace := range collect.Union(namespaces) {
 		if err := r.Configs.Publish(ctx, namespace, r.own); err != nil {
 			return err
 		}

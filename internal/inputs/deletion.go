@@ -50,15 +50,16 @@ func (p *Planner) planDeletion(ctx context.Context, c *configs.Config) (Result, 
 func (p *Planner) endOrDelete(ctx context.Context, c *configs.Config, pol policy.Policy) (result Result, err error) {
 	result.Record = c.Record
 	if plan.LeavesRotation(c.Spec, &c.Record, pol) {
-		var in plan.Input
-		if _, in, err = p.observe(ctx, c, pol); err == nil {
+		_, in, err := p.observe(ctx, c, pol)
+		if err == nil {
 			result.Plan, result.Record, err = plan.EndRotations(in)
 		}
 		return result, err
 	}
 	var departure api.Departure
 	if plan.Deletes(c.Spec, &c.Record, pol) {
-		if departure, err = p.departure(ctx, c); err != nil {
+		departure, err = p.departure(ctx, c)
+		if err != nil {
 			return result, err
 		}
 	}

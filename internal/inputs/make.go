@@ -12,7 +12,6 @@ import (
 	"github.com/aksflow/aksflow/internal/disruption"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/record"
 )
 
 // budgetsTimeout is how long a plan waits for a cluster that it may have no route to.
@@ -38,7 +37,7 @@ func Make(ctx context.Context, az *azure.Client, in plan.Input, budgets bool) (_
 		return Result{}, err
 	}
 	if in.Observed != nil && plan.Recognizes(&result.Record, in.Observed) {
-		record.See(&result.Record, in.Observed.Seen())
+		result.Record.Seen = in.Observed.Seen()
 	}
 	return result, err
 }
@@ -139,18 +138,4 @@ func blockingBudgets(ctx context.Context, az *azure.Client, in *plan.Input, pool
 		blocking[pool] = names[:min(len(names), maxBudgets)]
 	}
 	return blocking
-}
-
-func earlierVersions(
-	ctx context.Context, az *azure.Client, id aks.ID, pools []string,
-) (map[string][]aks.EarlierVersion, error) {
-	earlier := map[string][]aks.EarlierVersion{}
-	for _, pool := range pools {
-		offer, err := az.PoolOffer(ctx, id, pool)
-		if err != nil {
-			return nil, err
-		}
-		earlier[pool] = offer.Earlier
-	}
-	return earlier, nil
 }

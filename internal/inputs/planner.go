@@ -13,6 +13,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
@@ -175,13 +176,9 @@ func (p *Planner) observe(
 		in.ID = id // Whatever the spec says by now.
 	}
 
-	var doubtful []string
-	for _, write := range c.Record.Pending {
-		if write.Pool != "" {
-			doubtful = append(doubtful, write.Pool)
-		}
-	}
-	if in.Observed, err = az.Observe(ctx, id, doubtful...); err != nil {
+	doubtful := collect.Map(c.Record.Pending, func(write api.Pending) string { return write.Pool })
+	in.Observed, err = az.Observe(ctx, id, doubtful...)
+	if err != nil {
 		return az, in, err
 	}
 	// An update begins at active, when the Secret existed. Its later plans look again.

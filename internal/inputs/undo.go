@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
@@ -60,10 +61,15 @@ func (p *Planner) ForRollback(ctx context.Context, c *configs.Config, pools ...s
 	}
 	id, _ := plan.Bound(&c.Record, in.ID.Subscription)
 	in.Region = az.Region(ctx, in.Observed.ResourceLocation, time.Hour)
-	in.Earlier, err = earlierVersions(ctx, az, id, slices.DeleteFunc(pools, func(pool string) bool {
-		return in.Observed.Pool(pool) == nil
-	}))
-	return in, err
+	in.Earlier = map[string][]aks.EarlierVersion{}
+	for _, pool := range collect.Filter(pools, func(name string) bool { return in.Observed.Pool(name) != nil }) {
+		offer, err := az.PoolOffer(ctx, id, pool)
+		if err != nil {
+			return in, err
+		}
+		in.Earlier[pool] = offer.Earlier
+	}
+	return in, nil
 }
 
 func failedUpgrades(r *api.Record) (pools []string) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -82,7 +83,7 @@ func (k *checker) failedChecks(l load) (failed []string) {
 		failed = append(failed, k.checkSize(pool)...)
 	}
 	cores := l.peaks(k.addCores)
-	for _, name := range keys(cores) {
+	for _, name := range collect.Keys(cores) {
 		if quota, known := k.facts.Quotas[name]; known && cores[name] > max(quota.Free, 0) {
 			failed = append(failed, fmt.Sprintf("the update needs %d more vCPUs of %s in %s; %d are free. "+
 				"Raise that quota, or ask for fewer nodes or a lower maxSurge",
@@ -92,7 +93,7 @@ func (k *checker) failedChecks(l load) (failed []string) {
 	addresses := l.peaks(func(sums map[string]int64, n nodes) {
 		sums[strings.ToLower(n.subnet)] += n.count * n.addresses
 	})
-	for _, subnet := range keys(addresses) {
+	for _, subnet := range collect.Keys(addresses) {
 		if free, known := k.facts.FreeAddresses[subnet]; known && addresses[subnet] > max(free, 0) {
 			failed = append(failed, fmt.Sprintf("the update needs %d more addresses in subnet %s; %d are free. "+
 				"Free some, or ask for fewer nodes, a lower maxSurge or another subnet",
@@ -104,7 +105,7 @@ func (k *checker) failedChecks(l load) (failed []string) {
 
 func (k *checker) quotaNeeds(l load) (needs []QuotaNeed) {
 	cores := l.peaks(k.addCores)
-	for _, name := range keys(cores) {
+	for _, name := range collect.Keys(cores) {
 		if quota, known := k.facts.Quotas[name]; known && cores[name] > 0 {
 			needs = append(needs, QuotaNeed{
 				Quota: fmt.Sprintf("%s in %s of subscription %s", quota.Name, k.location(), k.ID.Subscription),
@@ -161,15 +162,12 @@ func zoneList(zones []string) string {
 	if len(zones) == 0 {
 		return "no zone"
 	}
-	return "zone " + text.List(sortedSet(zones), len(zones))
+	return "zone " + text.List(collect.Union(zones), len(zones))
 }
 
 // checkAccess finds the locks and the missing permissions in the steps' way.
 func (k *checker) checkAccess(steps []*Step) (failed []string) {
-	var kinds []Kind
-	for _, step := range steps {
-		kinds = append(kinds, step.Kind)
-	}
+	kinds := collect.Map(steps, func(s *Step) Kind { return s.Kind })
 	if lacking := k.facts.Rights.Lacks(ActionsOf(kinds...)...); len(lacking) > 0 {
 		failed = append(failed, fmt.Sprintf("the principal of cloud credential %s lacks %s on the cluster. Grant that",
 			k.spec.AzureCredentialSecret, text.List(lacking, len(lacking))))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -38,5 +39,5 @@ func (k *checker) drainedBy(steps []*Step) (pools []string) {
 			pools = append(pools, s.Pool.Name)
 		}
 	}
-	return sortedSet(pools)
+	return collect.Union(pools)
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // nodes are those of one pool.
@@ -66,7 +67,7 @@ func (sit *situation) footprint() *footprint {
 		podsInSubnet: live.NetworkPlugin == "azure" && !live.Overlay && !wantsOverlay(sit.Policy.Settings.Cluster()),
 	}
 	for _, pool := range live.Pools {
-		n := f.laidOver(nodes{}, aks.PoolEdit{NodePool: pool.NodePool, Spot: pool.Spot, PodSubnetID: pool.PodSubnetID})
+		n := f.withEdit(nodes{}, aks.PoolEdit{NodePool: pool.NodePool, Spot: pool.Spot, PodSubnetID: pool.PodSubnetID})
 		// A pool in the middle of something has an unknown part of its nodes already.
 		if pool.MayDrainInPlace || pool.State != aks.Succeeded {
 			n.surge = "0"
@@ -79,7 +80,7 @@ func (sit *situation) footprint() *footprint {
 	return f
 }
 
-func (f *footprint) laidOver(n nodes, edit aks.PoolEdit) nodes {
+func (f *footprint) withEdit(n nodes, edit aks.PoolEdit) nodes {
 	n.count = max(ptr.Deref(edit.Count, n.count), ptr.Deref(edit.MinCount, 0))
 	n.size, n.subnet, n.spot = cmp.Or(edit.VMSize, n.size), cmp.Or(edit.VnetSubnetID, n.subnet), edit.MakesSpot(n.spot)
 	if n.surge != "0" {
@@ -111,14 +112,14 @@ func (f *footprint) apply(s *Step) (d demand) {
 	case CreateCluster:
 		for _, pool := range s.Create.NodePools {
 			d.newPools = append(d.newPools,
-				f.laidOver(nodes{}, aks.PoolEdit{NodePool: pool, Settings: s.FirstPools[pool.Name]}))
+				f.withEdit(nodes{}, aks.PoolEdit{NodePool: pool, Settings: s.FirstPools[pool.Name]}))
 		}
 		d.lasting = d.newPools
 	case AddPool:
-		f.pools[name] = f.laidOver(f.pools[s.Pool.CopyOf], s.Pool)
+		f.pools[name] = f.withEdit(f.pools[s.Pool.CopyOf], s.Pool)
 		d.newPools, d.lasting = []nodes{f.pools[name]}, []nodes{f.pools[name], before.times(-before.count)}
 	case UpdatePool:
-		f.pools[name] = f.laidOver(before, s.Pool)
+		f.pools[name] = f.withEdit(before, s.Pool)
 		d.lasting = []nodes{before.times(f.pools[name].count - before.count)}
 		if slices.ContainsFunc(s.Pool.Settings, rollingProperty) {
 			d.meanwhile = []nodes{before.times(before.extra(f.versions[name]))}
@@ -131,7 +132,7 @@ func (f *footprint) apply(s *Step) (d demand) {
 			before.times(before.extra(cmp.Or(aks.VersionOf(s.Pool.OrchestratorVersion), f.versions[name]))),
 		}
 	case UpgradeControlPlane:
-		for _, pool := range keys(f.pools) {
+		for _, pool := range collect.Keys(f.pools) {
 			if n := f.pools[pool]; s.Cluster.WithPools {
 				d.meanwhile = append(d.meanwhile, n.times(n.extra(aks.VersionOf(s.Cluster.Version))))
 			}
@@ -165,7 +166,7 @@ func (sit *situation) loadOf(all stages) load {
 	}
 	added := keep(slices.Concat(l.during...), func(n nodes) bool { return n.count > 0 })
 	for _, n := range keep(added, func(n nodes) bool { return n.subnet != "" }) {
-		l.need.Networks = union(l.need.Networks, []string{path.Dir(path.Dir(n.subnet))})
+		l.need.Networks = collect.Union(l.need.Networks, []string{path.Dir(path.Dir(n.subnet))})
 	}
 	l.need.Nodes = len(added)+len(l.newPools) > 0
 	l.need.Locks = l.need.Locks || len(added) > 0

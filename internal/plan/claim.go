@@ -6,6 +6,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -14,7 +15,7 @@ func (c *classification) claim(plan *Plan) {
 	c.releaseEdited(plan)
 	c.claimNames()
 	c.claimHoldings(plan)
-	plan.Report.ForeignPools = union(plan.Report.ForeignPools, c.foreignAmongListed())
+	plan.Report.ForeignPools = collect.Union(plan.Report.ForeignPools, c.foreignAmongListed())
 	c.claimRotations(plan)
 	c.Record.Report = plan.Report
 	if plan.Empty() { // Nothing is left of the update, not even an edit that has no effect.
@@ -27,10 +28,10 @@ func (c *classification) claim(plan *Plan) {
 func (c *classification) claimNames() {
 	live := cmp.Or(c.Observed, &aks.Cluster{})
 	names := Listed(c.spec)
-	names.Tags = union(names.Tags, keep(c.owned.Tags, func(key string) bool {
-		return containsFold(keys(live.Tags), key) && !containsFold(names.Tags, key)
+	names.Tags = collect.Union(names.Tags, keep(c.owned.Tags, func(key string) bool {
+		return collect.ContainsFold(collect.Keys(live.Tags), key) && !collect.ContainsFold(names.Tags, key)
 	}))
-	names.IPRanges = union(names.IPRanges, common(c.owned.IPRanges, live.AuthorizedIPRanges))
+	names.IPRanges = collect.Union(names.IPRanges, common(c.owned.IPRanges, live.AuthorizedIPRanges))
 
 	for _, want := range c.spec.NodePools {
 		had, owned := c.owned.Pools[want.Name]
@@ -42,9 +43,9 @@ func (c *classification) claimNames() {
 		}
 		labels, taints := c.liveNames(want.Name)
 		now := names.Pools[want.Name]
-		now.Labels = union(now.Labels, common(had.Labels, labels))
+		now.Labels = collect.Union(now.Labels, common(had.Labels, labels))
 		if want.NodeTaints != nil {
-			now.Taints = union(now.Taints, common(had.Taints, taints))
+			now.Taints = collect.Union(now.Taints, common(had.Taints, taints))
 		}
 		names.Pools[want.Name] = now
 	}
@@ -70,20 +71,20 @@ func (c *classification) claimHoldings(plan *Plan) {
 		imported := present(*c.Record.Imported)
 		c.Record.Imported = &imported
 		if c.listedByPerson(PoolsField) {
-			ours.Pools = union(ours.Pools, keep(imported.Pools, c.lists))
+			ours.Pools = collect.Union(ours.Pools, keep(imported.Pools, c.lists))
 		}
 		if c.listedByPerson(IPRangesField) {
-			ours.IPRanges = union(ours.IPRanges, common(imported.IPRanges, c.spec.AuthorizedIPRanges))
+			ours.IPRanges = collect.Union(ours.IPRanges, common(imported.IPRanges, c.spec.AuthorizedIPRanges))
 		}
 	}
 	for _, step := range plan.Steps() {
 		if step.Kind == AddPool && step.Pool.CopyOf == "" {
-			ours.Pools = union(ours.Pools, []string{step.Pool.Name})
+			ours.Pools = collect.Union(ours.Pools, []string{step.Pool.Name})
 		}
 		added := keep(step.Cluster.IPRanges, func(r string) bool {
 			return !slices.Contains(c.Observed.AuthorizedIPRanges, r)
 		})
-		ours.IPRanges = union(ours.IPRanges, added)
+		ours.IPRanges = collect.Union(ours.IPRanges, added)
 	}
 	c.Record.Ours = &ours
 }
@@ -98,20 +99,17 @@ func (c *classification) listedByPerson(list api.Field) bool {
 }
 
 // foreignAmongListed returns the listed pools that are not ours.
-func (c *classification) foreignAmongListed() (names []string) {
-	for _, want := range c.spec.NodePools {
-		if c.live[PoolField(want.Name)] != "" && !slices.Contains(c.Record.Ours.Pools, want.Name) {
-			names = append(names, want.Name)
-		}
-	}
-	return names
+func (c *classification) foreignAmongListed() []string {
+	return collect.Filter(poolNames(c.spec.NodePools), func(name string) bool {
+		return c.live[PoolField(name)] != "" && !slices.Contains(c.Record.Ours.Pools, name)
+	})
 }
 
 // claimRotations records the temporary names of the rotations that may start.
 func (c *classification) claimRotations(plan *Plan) {
 	for _, step := range plan.Steps() {
 		pool, standIn := step.owner, step.Pool.Name
-		if step.Kind != AddPool || standIn == pool || c.replacedBy(standIn) == pool {
+		if step.Kind != AddPool || standIn == pool || c.originalOf(standIn) == pool {
 			continue
 		}
 		others := keep(c.Record.Rotations, func(r api.Rotation) bool { return r.Pool != pool && r.Temporary != standIn })

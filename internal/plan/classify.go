@@ -10,6 +10,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -44,10 +45,10 @@ func (c *classification) asks(field api.Field) bool { return c.edits == nil || c
 // classify finds the edits, and notes in the record which fields need nothing more.
 func classify(sit situation) classification {
 	c := classification{
-		situation: sit, values: specValues(sit.spec), settings: settingsByField(&sit.Policy.Settings, sit.spec.NodePools),
+		situation: sit, settings: settingsByField(&sit.Policy.Settings, sit.spec.NodePools),
 		editsByPool: map[string][]api.Field{},
 	}
-	c.values.addSettings(c.settings)
+	c.values = allValues(sit.spec, c.settings)
 	c.values[routingField] = routingValue(string(c.Policy.Routing))
 	if c.Observed == nil {
 		return c
@@ -95,8 +96,7 @@ func handledValues(r *api.Record, listed []api.NodePool) values {
 	}))
 	settled, _ := settings.Parse(r.Settings) // If a newer release wrote it, every setting counts as edited.
 
-	handled := specValues(base)
-	handled.addSettings(settingsByField(&settled, pools))
+	handled := allValues(base, settingsByField(&settled, pools))
 	handled[routingField] = routingValue(r.Routing)
 	maps.Copy(handled, fields.Handled)
 	maps.DeleteFunc(handled, func(_ api.Field, value string) bool { return value == "" })
@@ -117,28 +117,26 @@ func (c *classification) openUnknown() {
 	}
 
 	var open []api.Field
-	for _, field := range slices.Concat(keys(c.values), entriesOf(r.Owned)) {
+	for _, field := range slices.Concat(collect.Keys(c.values), entriesOf(r.Owned)) {
 		pool, value := pathOf(field).pool, c.values[field]
 		rebuilt := earlier && (c.rotating(pool) || slices.Contains(r.Added, pool))
 		touched := unknown || r.Origin != nil || c.pending(pool) || rebuilt || slices.Contains(r.Written, pool) ||
 			pool == "" && r.Notified.Worked
-		if touched && !c.meets(field, value) && (rebuilt || c.presumable(field, value)) {
+		if touched && !c.meets(field, value) && (rebuilt || c.safeToApply(field, value)) {
 			open = append(open, field)
 		}
 	}
 	record.Open(r, open...)
 }
 
-// presumable reports whether a difference that nobody is known to have asked for may be applied.
-func (c *classification) presumable(field api.Field, value string) bool {
+// safeToApply reports whether a difference that nobody is known to have asked for may be applied.
+func (c *classification) safeToApply(field api.Field, value string) bool {
 	return c.unchangeable(field, value) == "" && (field != IPRangesField || len(c.spec.AuthorizedIPRanges) > 0)
 }
 
 // entriesOf returns the field of each pool, tag, label and taint.
 func entriesOf(names api.Names) (fields []api.Field) {
-	for _, key := range names.Tags {
-		fields = append(fields, TagField(key))
-	}
+	fields = collect.Map(names.Tags, TagField)
 	for name, pool := range names.Pools {
 		fields = append(fields, PoolField(name))
 		for _, key := range pool.Labels {
@@ -160,7 +158,7 @@ func (c *classification) findEdits() {
 	tolerated := func(field api.Field) bool {
 		path := pathOf(field)
 		unknown := r.Lost || record.Baseline(r) == nil && path.scope == ""
-		return unknown && !c.presumable(field, c.values[field]) && !slices.Contains(r.Fields.Open, field) &&
+		return unknown && !c.safeToApply(field, c.values[field]) && !slices.Contains(r.Fields.Open, field) &&
 			(path.pool == "" || c.source(path.pool) != nil)
 	}
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -46,14 +47,14 @@ func (c *classification) drops(pool, name string, live []string) (dropped []stri
 			dropped = append(dropped, live[i])
 		}
 	}
-	return sortedSet(dropped)
+	return collect.Union(dropped)
 }
 
 // mayRemove reports whether a spec has listed the entry, or a command has named it.
 func (c *classification) mayRemove(field api.Field) bool {
 	path := pathOf(field)
 	owned := c.owned.Pools[path.pool]
-	listed := path.isTag() && containsFold(c.owned.Tags, path.key) ||
+	listed := path.isTag() && collect.ContainsFold(c.owned.Tags, path.key) ||
 		path.name == labelsName && slices.Contains(owned.Labels, path.key) ||
 		path.name == taintsName && slices.Contains(owned.Taints, path.key)
 	return listed || path.isTag() && slices.Contains(c.Record.Fields.Open, field)

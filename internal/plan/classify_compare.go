@@ -7,6 +7,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
 )
@@ -34,11 +35,7 @@ func (c *classification) meets(field api.Field, value string) bool {
 // inAzure returns Azure's value of a field of the spec.
 func (c *classification) inAzure(field api.Field) string {
 	if path := pathOf(field); path.isTag() && c.live[field] == "" {
-		for _, key := range keys(c.Observed.Tags) {
-			if strings.EqualFold(key, path.key) {
-				return c.live[TagField(key)]
-			}
-		}
+		return c.live[TagField(collect.Spelling(collect.Keys(c.Observed.Tags), path.key))]
 	}
 	return c.live[field]
 }
@@ -52,7 +49,7 @@ func (sit *situation) removes(path fieldPath) bool {
 	case path.isPool():
 		return sit.spec.NodePools != nil
 	case path.isTag():
-		return sit.spec.Tags != nil && !containsFold(keys(sit.spec.Tags), path.key)
+		return sit.spec.Tags != nil && !collect.ContainsFold(collect.Keys(sit.spec.Tags), path.key)
 	}
 	return pool != nil && !strings.HasPrefix(path.key, azurePrefix) && (path.name == labelsName || pool.NodeTaints != nil)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -91,8 +92,7 @@ func (f *Finding) Accept(spec *api.Spec, doc *settings.Document, request *api.Re
 
 // Ask asks for the value that a spec and its settings have for a field.
 func Ask(request *api.Request, field api.Field, spec api.Spec, doc *settings.Document) {
-	all := specValues(aks.Normalize(spec))
-	all.addSettings(settingsByField(doc, spec.NodePools))
+	all := allValues(aks.Normalize(spec), settingsByField(doc, spec.NodePools))
 	request.Apply = withValue(request.Apply, field, all[field])
 }
 
@@ -110,7 +110,7 @@ func (c *classification) findDrift() (found []Finding) {
 	for _, d := range c.Record.Drift {
 		wanted[d.Field], replaced[d.Field] = d.Earlier, d
 	}
-	for _, field := range keys(wanted) {
+	for _, field := range collect.Keys(wanted) {
 		// After a loss of the record, a person must say which of the differences are wanted.
 		if c.asks(field) && !c.Record.Lost || c.meets(field, wanted[field]) || c.expected(field, wanted[field]) {
 			continue

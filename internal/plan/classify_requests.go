@@ -6,6 +6,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -16,17 +17,16 @@ func (c *classification) answerRequests() {
 		return // The edit that goes with a request has yet to reach the config.
 	}
 	current := func(named map[api.Field]string) values {
-		kept := values{}
-		maps.Copy(kept, named)
+		kept := maps.Clone(named)
 		maps.DeleteFunc(kept, func(field api.Field, value string) bool { return c.values[field] != value })
 		return kept
 	}
 	for _, request := range record.Answer(r, c.Policy.Requests) {
-		record.Open(r, keys(current(request.Apply))...)
+		record.Open(r, collect.Keys(current(request.Apply))...)
 		record.ConfirmDeletion(r, request.Delete...)
 		accepted := current(request.Accept)
 		record.Handle(r, accepted)
-		c.takeAsOurs(keys(accepted))
+		c.takeAsOurs(collect.Keys(accepted))
 	}
 	r.Confirmed = slices.DeleteFunc(slices.Clone(r.Confirmed), c.lists)
 }

@@ -53,7 +53,7 @@ func (d *draft) addSteps() {
 	if d.NeedsEndpoint {
 		d.add(finishing, &Step{Kind: SaveEndpoint, Action: "save its endpoint and CA certificate", Risk: api.RiskHarmless})
 	}
-	if d.clusterStopped() && !d.sleepsOnPurpose("") && len(d.steps)+len(d.obstacles) > 0 {
+	if d.clusterStopped() && !d.stoppedOnPurpose("") && len(d.steps)+len(d.obstacles) > 0 {
 		d.steps, d.obstacles = nil, nil
 		d.obstruct("cluster %s is stopped, and Azure takes no changes until it runs", d.label).
 			advise("Start it with az aks start, or with aksflow start %s", d.Name)
@@ -62,7 +62,7 @@ func (d *draft) addSteps() {
 }
 
 func (d *draft) planUpdate() {
-	d.refuseAll(checkForm(d.spec, d.label, d.givenValues()))
+	d.problems.checkForm(d.spec, d.label, d.givenValues())
 	if len(d.problems) > 0 {
 		return // What follows relies on unique names and versions that parse.
 	}
@@ -77,7 +77,7 @@ func (d *draft) planUpdate() {
 	d.reportLogs()
 	d.reportRebuiltRecord()
 	d.noteSubnetRights()
-	if d.Observed.Stopped && !d.sleepsOnPurpose("") {
+	if d.Observed.Stopped && !d.stoppedOnPurpose("") {
 		d.drift("the cluster is stopped")
 	}
 	if d.Observed.NoLocalAccounts && d.spec.Imported {
@@ -100,12 +100,6 @@ func (d *draft) refuse(format string, args ...any) *problem {
 	return d.problems.add(failure.Refused(format, args...))
 }
 
-func (d *draft) refuseAll(problems []string) {
-	for _, problem := range problems {
-		d.refuse("%s", problem)
-	}
-}
-
 func (d *draft) obstruct(format string, args ...any) *problem {
 	return d.obstacles.add(failure.Blocked(format, args...))
 }
@@ -113,8 +107,8 @@ func (d *draft) obstruct(format string, args ...any) *problem {
 // failures collects all that is wrong, so that one edit can fix it all.
 type failures []*failure.Failure
 
-func (all *failures) add(f *failure.Failure) *problem {
-	*all = append(*all, f)
+func (p *failures) add(f *failure.Failure) *problem {
+	*p = append(*p, f)
 	return (*problem)(f)
 }
 
@@ -124,17 +118,17 @@ type problem failure.Failure
 func (p *problem) advise(format string, args ...any) { p.Remedy = fmt.Sprintf(format, args...) }
 
 // texts has each once.
-func (all failures) texts() (texts []string) {
-	for _, f := range all {
+func (p failures) texts() (texts []string) {
+	for _, f := range p {
 		texts = appendNew(texts, f.Error())
 	}
 	return texts
 }
 
 // failure returns them as one. That has a remedy of its own only if there is no other failure to put right.
-func (all failures) failure() *failure.Failure {
-	if texts := all.texts(); len(texts) > 1 {
-		return &failure.Failure{Outcome: all[0].Outcome, Reason: strings.Join(texts, "; ")}
+func (p failures) failure() *failure.Failure {
+	if texts := p.texts(); len(texts) > 1 {
+		return &failure.Failure{Outcome: p[0].Outcome, Reason: strings.Join(texts, "; ")}
 	}
-	return all[0]
+	return p[0]
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/text"
@@ -47,10 +48,12 @@ func (d *draft) planTags() {
 	if d.spec.Tags == nil {
 		return
 	}
-	edit := aks.ClusterEdit{Tags: map[string]string{}, DropTags: d.drops("", string(TagsField), keys(d.Observed.Tags))}
+	edit := aks.ClusterEdit{
+		Tags: map[string]string{}, DropTags: d.drops("", string(TagsField), collect.Keys(d.Observed.Tags)),
+	}
 	var listed []string
-	for _, key := range keys(d.spec.Tags) {
-		if containsFold(listed, key) {
+	for _, key := range collect.Keys(d.spec.Tags) {
+		if collect.ContainsFold(listed, key) {
 			continue // Of keys that differ only in case, Azure takes the first.
 		}
 		listed = append(listed, key)
@@ -58,13 +61,11 @@ func (d *draft) planTags() {
 			edit.Tags[key] = d.spec.Tags[key]
 		}
 	}
-	for _, key := range keys(d.Observed.Tags) {
-		if !containsFold(listed, key) && !slices.Contains(edit.DropTags, key) {
-			d.report.ForeignTags = append(d.report.ForeignTags, key)
-		}
-	}
+	d.report.ForeignTags = collect.Filter(collect.Keys(d.Observed.Tags), func(key string) bool {
+		return !collect.ContainsFold(listed, key) && !slices.Contains(edit.DropTags, key)
+	})
 	if d.editCluster(UpdateTags, "update tags", edit) != nil {
-		d.refuseAll(checkTags(edit.MergeTags(d.Observed.Tags), d.Observed.Tags))
+		d.problems.checkTags(edit.MergeTags(d.Observed.Tags), d.Observed.Tags)
 	}
 }
 
@@ -126,7 +127,7 @@ func (d *draft) planIPRanges() {
 	if step == nil {
 		return
 	}
-	d.refuseAll(checkIPRanges(edit.IPRanges, live, isTrue(d.Observed.PrivateCluster)))
+	d.problems.checkIPRanges(edit.IPRanges, live, isTrue(d.Observed.PrivateCluster))
 
 	left := edit.MergeIPRanges(live)
 	foreign := keep(live, func(r string) bool {

@@ -16,7 +16,7 @@ const maxNodeResourceGroup = 80
 // planCreation sends the whole spec in one request.
 func (d *draft) planCreation() {
 	d.spec = underProperties(d.spec, d.Policy.Settings.Cluster())
-	d.refuseAll(checkCreation(d.spec, d.label))
+	d.problems.checkCreation(d.spec, d.label)
 	if len(d.problems) > 0 {
 		return
 	}

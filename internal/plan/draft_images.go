@@ -23,12 +23,12 @@ func (d *draft) planImages() {
 		}
 		switch {
 		case d.Record.Imaging.Only != nil && !slices.Contains(d.Record.Imaging.Only, pool.Name):
-		case slices.Contains(d.Record.Imaging.Done, pool.Name), d.condemned(&pool), slices.ContainsFunc(d.steps, newNodes),
-			d.at.together && !pool.Spot:
+		case slices.Contains(d.Record.Imaging.Done, pool.Name), d.deletionBegan(&pool),
+			slices.ContainsFunc(d.steps, newNodes), d.at.together && !pool.Spot:
 		case slices.ContainsFunc(d.Policy.Rollbacks, func(r policy.Rollback) bool {
 			return r.Pool == pool.Name && !slices.Contains(d.rolledBackBefore, r.String())
 		}):
-			record.Imaged(&d.Record, pool.Name) // The old image may be what the rollback was for.
+			record.NoteImageDone(&d.Record, pool.Name) // The old image may be what the rollback was for.
 		case pool.Stopped && !d.Observed.Stopped:
 			d.drift("node pool [%s] is stopped, so it keeps its node image. Ask for the latest again once it runs", pool.Name)
 		case pool.State.Broken() && !d.pending(pool.Name):

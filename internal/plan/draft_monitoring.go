@@ -12,9 +12,13 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
-var workspacePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{2,61}[A-Za-z0-9]$`)
+var (
+	workspacePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{2,61}[A-Za-z0-9]$`)
+	notAlphanumeric  = regexp.MustCompile(`[^A-Za-z0-9]`)
+)
 
 // monitoringEdit keeps the workspace in use unless the spec names another.
 func (c *classification) monitoringEdit(live *aks.Cluster) aks.ClusterEdit {
@@ -60,7 +64,7 @@ func (d *draft) planMonitoring() {
 			d.drift("%v", d.needsIdentity("monitoring is not as the spec says, since it"))
 		}
 	default:
-		d.refuseAll(checkWorkspace(d.spec, d.Observed.Spec))
+		d.problems.checkWorkspace(d.spec, d.Observed.Spec)
 		edit.ConnectLogs = true
 		var rule []api.Change
 		if len(changes) == 0 && !d.logsArrive() {
@@ -79,7 +83,7 @@ func sameMonitoring(a, b api.Spec) bool {
 // logsArrive reports whether a rule is known to send the logs to the add-on's workspace.
 func (sit *situation) logsArrive() bool {
 	logs := sit.azure.ReadLogs()
-	return logs != nil && containsFold(logs.Workspaces, sit.Observed.Workspace().ID(sit.ID.Subscription))
+	return logs != nil && collect.ContainsFold(logs.Workspaces, sit.Observed.Workspace().ID(sit.ID.Subscription))
 }
 
 // reportLogs waits until nothing is left to do, so that a run reads the rules only once.
@@ -103,26 +107,19 @@ func (d *draft) reportLogs() {
 }
 
 // checkWorkspace judges the names that the spec gives and the cluster does not use yet.
-func checkWorkspace(spec, live api.Spec) []string {
-	var p problems
+func (p *failures) checkWorkspace(spec, live api.Spec) {
 	group, name := spec.LogAnalyticsWorkspaceGroup, spec.LogAnalyticsWorkspaceName
 	p.unless(group == "" || group == live.LogAnalyticsWorkspaceGroup || groupPattern.MatchString(group),
 		"logAnalyticsWorkspaceGroup %q %s", group, groupRule)
 	p.unless(name == "" || name == live.LogAnalyticsWorkspaceName || workspacePattern.MatchString(name),
 		"logAnalyticsWorkspaceName %q must be 4 to 63 letters, digits and hyphens, with a letter or digit at each end",
 		name)
-	return p
 }
 
 // workspaceName fits the resource group's name to the rules for a workspace:
 // at most 63 letters, digits and inner hyphens.
 func workspaceName(spec api.Spec) string {
-	name := strings.TrimLeft(strings.Map(func(r rune) rune {
-		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
-			return r
-		}
-		return '-'
-	}, spec.ResourceGroup+"-"+spec.ResourceLocation), "-")
+	name := strings.TrimLeft(notAlphanumeric.ReplaceAllString(spec.ResourceGroup+"-"+spec.ResourceLocation, "-"), "-")
 	if len(name) <= 63 {
 		return name
 	}

@@ -38,8 +38,8 @@ func (d *draft) planPool(listed api.NodePool) {
 	p := &poolDraft{draft: d, name: name, live: live, earlier: d.earlierPool(name)}
 	asked := d.askedSettings(settings.Pools, name, d.poolProperties(listed, live))
 	p.properties, p.want = d.fitTogether(asked, d.withAutoscalingResumed(d.askedOf(listed)), live)
-	if d.failedToAppear(live) && (d.condemned(live) || len(p.rebuildFor(p.want, live)) > 0) {
-		d.planAddition(listed, d.add(shrinking, makeWay(name)))
+	if d.failedToAppear(live) && (d.deletionBegan(live) || len(p.rebuildFor(p.want, live)) > 0) {
+		d.planAddition(listed, d.add(shrinking, deleteToReplace(name)))
 		return
 	}
 	if cmp.Or(p.want.Mode, live.Mode) == api.ModeSystem {
@@ -63,7 +63,7 @@ func (p *poolDraft) planSteps() {
 	} else if p.planRotation() {
 		return
 	}
-	if p.condemned(p.live) {
+	if p.deletionBegan(p.live) {
 		p.refuse("node pool [%s] cannot be kept: its deletion began and failed, and Azure takes no other request for it",
 			p.name).advise("Drop it from the spec again, and list it once it is gone or under another name")
 	}
@@ -102,7 +102,7 @@ func (p *poolDraft) planChange(edit aks.PoolEdit, live *aks.Pool) {
 	switch {
 	case len(changes) == 0:
 	// A pool that is not built yet must have its nodes before the one that stands in for it goes.
-	case edit.Demotes(live) && (p.sound(live) || p.temporary(live.Name) == nil):
+	case edit.Demotes(live) && (p.hasNodes(live) || p.temporary(live.Name) == nil):
 		p.add(shrinking, step, p.rollback)
 	case edit.Mode == api.ModeSystem && live.Mode != api.ModeSystem:
 		p.add(growing, step, p.rollback)
@@ -116,7 +116,7 @@ func (p *poolDraft) planChange(edit aks.PoolEdit, live *aks.Pool) {
 func (p *poolDraft) leaveStopped(stopped *aks.Pool) {
 	changes := slices.Concat(p.edit.Changes(p.live), p.rebuildFor(p.fixed, p.live),
 		p.live.SettingChanges(p.properties.Where(rollingProperty)))
-	switch waits, onPurpose := len(changes) > 0 || p.temporary(p.name) != nil, p.sleepsOnPurpose(stopped.Name); {
+	switch waits, onPurpose := len(changes) > 0 || p.temporary(p.name) != nil, p.stoppedOnPurpose(stopped.Name); {
 	case waits && onPurpose:
 		p.planForStart(stopped)
 	case waits:

@@ -44,7 +44,7 @@ func (d *draft) planAddition(want api.NodePool, deletion *Step) {
 	properties, want := d.fitTogether(d.poolProperties(want, &aks.Pool{}), d.withoutAzureNames(want, &aks.Pool{}),
 		&aks.Pool{Spot: spot})
 	spot = spot && properties.Text(settings.Priority) == ""
-	d.refuseAll(checkNewPool(want, d.label))
+	d.problems.checkNewPool(want, d.label)
 	if want.OSType == aks.Windows && d.Observed.NetworkPlugin == "kubenet" {
 		d.refuse(windowsOnKubenet, want.Name)
 	}

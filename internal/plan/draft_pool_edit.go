@@ -54,7 +54,7 @@ func (p *poolDraft) inPlaceEdit() aks.PoolEdit {
 		edit.MinCount, edit.MaxCount = nil, nil
 	}
 	if len(edit.Changes(p.live)) > 0 {
-		p.refuseAll(checkPoolEdit(edit, p.live))
+		p.problems.checkPoolEdit(edit, p.live)
 	}
 	edit.Settings = p.properties.Where(harmlessProperty)
 	return edit
@@ -107,7 +107,7 @@ func (p *poolDraft) fixedFields() api.NodePool {
 		}
 	}
 	if len(rotatedFields.Differences(want, p.live.NodePool)) > 0 {
-		p.refuseAll(checkFixedSettings(want, p.live.NodePool))
+		p.problems.checkFixedSettings(want, p.live.NodePool)
 		p.checkZones(want)
 		rotatedFields.Overlay(&fixed, want)
 	}

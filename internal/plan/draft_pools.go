@@ -27,7 +27,7 @@ func (d *draft) finishDeletionsFirst() {
 	for _, upgrade := range keep(d.steps, func(s *Step) bool { return s.Cluster.WithPools }) {
 		upgrade.needs = append(upgrade.needs, keep(d.steps, func(s *Step) bool {
 			pool := d.Observed.Pool(s.Pool.Name)
-			return s.Kind == DeletePool && pool != nil && d.condemned(pool) && !s.restsOn(upgrade)
+			return s.Kind == DeletePool && pool != nil && d.deletionBegan(pool) && !s.restsOn(upgrade)
 		})...)
 	}
 }
@@ -35,7 +35,7 @@ func (d *draft) finishDeletionsFirst() {
 // planUnlisted deletes the pools that a spec listed and dropped, and reports the rest.
 func (d *draft) planUnlisted() {
 	for _, pool := range d.Observed.Pools {
-		owner := d.replacedBy(pool.Name)
+		owner := d.originalOf(pool.Name)
 		_, owned := d.owned.Pools[owner]
 		switch {
 		case d.lists(owner):
@@ -56,7 +56,7 @@ func (d *draft) planUnlisted() {
 
 // dropPool deletes a pool that the spec has dropped.
 func (c *classification) dropPool(name string) *Step {
-	step, owner := deletePool(name), c.replacedBy(name)
+	step, owner := deletePool(name), c.originalOf(name)
 	if !slices.Contains(c.Record.Ours.Pools, owner) && !slices.Contains(c.Record.Confirmed, owner) {
 		step.needsPerson = NotOurs(owner)
 	}
@@ -87,7 +87,7 @@ func (d *draft) keepSystemPool() {
 func (d *draft) systemPoolArrival() []*Step {
 	if slices.ContainsFunc(d.systemPools, func(name string) bool {
 		pool := d.source(name)
-		return pool != nil && pool.Mode == api.ModeSystem && d.sound(pool)
+		return pool != nil && pool.Mode == api.ModeSystem && d.hasNodes(pool)
 	}) {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
@@ -28,7 +29,7 @@ func (d *draft) planPower() {
 	if d.power != nil || d.Observed.Stopped {
 		return
 	}
-	for _, name := range keys(d.Policy.Power) {
+	for _, name := range collect.Keys(d.Policy.Power) {
 		want, _ := d.desiredPower(name)
 		switch live := d.Observed.Pool(name); {
 		case name == "" || d.rotating(name) && d.temporary(name) != nil:
@@ -37,7 +38,7 @@ func (d *draft) planPower() {
 				d.warn(fmt.Sprintf("the annotation %s names node pool [%s], which the cluster does not have",
 					api.AnnotationPower, name))
 			}
-		case want.Stopped == live.Stopped && !d.switching(name, live.State), d.condemned(live):
+		case want.Stopped == live.Stopped && !d.switching(name, live.State), d.deletionBegan(live):
 		case want.Stopped && live.Mode == api.ModeSystem:
 			d.refuse("node pool [%s] cannot be stopped: Azure stops a System pool only with the whole cluster", name).
 				advise("Take it out of the annotation %s", api.AnnotationPower)
@@ -70,8 +71,9 @@ func startOf(pool string) *Step { return powerStep(pool, policy.DesiredPower{}) 
 
 func (sit *situation) clusterStopped() bool { return sit.Observed != nil && sit.Observed.Stopped }
 
-// sleepsOnPurpose reports whether the annotation manages the power of a stopped pool, or of the stopped cluster for "".
-func (sit *situation) sleepsOnPurpose(pool string) bool {
+// stoppedOnPurpose reports whether the annotation manages the power of a stopped pool,
+// or of the stopped cluster for "".
+func (sit *situation) stoppedOnPurpose(pool string) bool {
 	if sit.Observed.Stopped {
 		pool = ""
 	}

@@ -6,10 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -73,10 +72,7 @@ func (d *draft) planGroup(group propertyGroup, set settings.Set) {
 
 // topNames names no key of a map, which would be the user's text.
 func topNames(set settings.Set) string {
-	var names []string
-	for _, s := range set {
-		names = append(names, s.Path[0])
-	}
+	names := collect.Map(set, func(s settings.Setting) string { return s.Path[0] })
 	return text.List(slices.Compact(names), 5)
 }
 
@@ -143,7 +139,7 @@ func (d *draft) noteProperties() {
 	d.Record.SettingsDigests = nil
 	note := func(pool string, set settings.Set) {
 		if len(set) > 0 {
-			d.Record.SettingsDigests = labels.Merge(d.Record.SettingsDigests,
+			d.Record.SettingsDigests = collect.Merge(d.Record.SettingsDigests,
 				map[string]string{pool: digest(settingsInput(set))})
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -27,10 +29,7 @@ func (d *draft) driftSentences() (sentences []string) {
 
 // reportRebuiltRecord says why an edit that came with the loss of the record may have removed nothing.
 func (d *draft) reportRebuiltRecord() {
-	var kept []string
-	for _, pool := range d.report.ForeignPools {
-		kept = append(kept, "node pool ["+pool+"]")
-	}
+	kept := collect.Map(d.report.ForeignPools, aks.ResourceName)
 	for _, tag := range d.report.ForeignTags {
 		kept = append(kept, "tag ["+tag+"]")
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // A rotation replaces a pool in four steps: add a temporary copy with the new
@@ -17,7 +18,7 @@ import (
 // pool will be created anew.
 func (p *poolDraft) planRotation() bool {
 	temporary, gone := p.temporary(p.name), p.live.Name != p.name
-	if !gone && p.fits(p.live) && (temporary == nil || !p.condemned(p.live)) {
+	if !gone && p.fits(p.live) && (temporary == nil || !p.deletionBegan(p.live)) {
 		if temporary != nil {
 			p.handOver(deletePool(temporary.Name), p.name, p.live)
 		}
@@ -27,8 +28,8 @@ func (p *poolDraft) planRotation() bool {
 
 	standIn := *p.live
 	standIn.Name = p.temporaryName()
-	if p.sound(p.live) {
-		p.keepUp(p.live)
+	if p.hasNodes(p.live) {
+		p.updateMeanwhile(p.live)
 	}
 	if !gone {
 		p.planStandIn(standIn.Name)
@@ -51,24 +52,24 @@ func (p *poolDraft) then(step *Step) {
 func (p *poolDraft) planStandIn(standIn string) {
 	temporary := p.temporary(p.name)
 	// A temporary pool with an earlier edit's settings will do if nothing else has nodes.
-	if temporary != nil && p.sound(temporary) && (p.fits(temporary) || !p.sound(p.live)) {
-		p.keepUp(temporary)
-		p.handOver(makeWay(p.name), standIn, temporary)
+	if temporary != nil && p.hasNodes(temporary) && (p.fits(temporary) || !p.hasNodes(p.live)) {
+		p.updateMeanwhile(temporary)
+		p.handOver(deleteToReplace(p.name), standIn, temporary)
 		return
 	}
 	if temporary != nil &&
-		(!p.fits(temporary) || p.condemned(temporary) || temporary.Version() != p.version) {
+		(!p.fits(temporary) || p.deletionBegan(temporary) || temporary.Version() != p.version) {
 		p.handOver(deletePool(standIn), p.name, p.live)
 	}
 	add := p.copyStep(standIn, p.live, api.RiskRolls)
 	add.Action = fmt.Sprintf("add node pool [%s] to stand in for [%s]", standIn, p.name)
 	p.then(add)
-	p.handOver(makeWay(p.name), standIn, nil)
+	p.handOver(deleteToReplace(p.name), standIn, nil)
 }
 
-// keepUp makes the harmless changes on a pool that is going to be deleted: it
+// updateMeanwhile makes the harmless changes on a pool that is going to be deleted: it
 // carries the load until then, and the rotation may be held for days.
-func (p *poolDraft) keepUp(pool *aks.Pool) {
+func (p *poolDraft) updateMeanwhile(pool *aks.Pool) {
 	if !p.edit.Demotes(pool) { // That comes last, when only the new pool is left.
 		p.planChange(p.edit, pool)
 	}
@@ -91,8 +92,8 @@ func (p *poolDraft) copyStep(name string, of *aks.Pool, risk api.Risk) *Step {
 	edit.Name, edit.CopyOf = name, of.Name
 	edit.OrchestratorVersion, edit.Settings = p.version.String(), p.properties
 	if of.Spot && !edit.MakesSpot(true) {
-		edit.DropLabels = union(edit.DropLabels, []string{spotLabel})
-		edit.DropTaints = union(edit.DropTaints, []string{spotTaint})
+		edit.DropLabels = collect.Union(edit.DropLabels, []string{spotLabel})
+		edit.DropTaints = collect.Union(edit.DropTaints, []string{spotTaint})
 	}
 	return poolStep(AddPool, "add", risk, edit, edit.Changes(of)...)
 }
@@ -119,12 +120,12 @@ func (p *poolDraft) temporaryName() string {
 	}
 }
 
-// ownerOf is replacedBy for the temporary pools that this plan adds too.
+// ownerOf is originalOf for the temporary pools that this plan adds too.
 func (d *draft) ownerOf(name string) string {
 	for pool, standIn := range d.standIns {
 		if standIn == name {
 			return pool
 		}
 	}
-	return d.replacedBy(name)
+	return d.originalOf(name)
 }

@@ -82,7 +82,7 @@ func (d *draft) planHop(h aks.Hop) {
 	for _, pool := range d.Observed.Pools {
 		from := at.pools[pool.Name]
 		var want aks.Version
-		if listed := d.listed(d.replacedBy(pool.Name)); listed != nil {
+		if listed := d.listed(d.originalOf(pool.Name)); listed != nil {
 			want = aks.VersionOf(listed.OrchestratorVersion)
 		}
 		switch {
@@ -91,7 +91,7 @@ func (d *draft) planHop(h aks.Hop) {
 				d.refuse("Azure upgrades cluster %s only together with its node pools, because it is on an auto-upgrade "+
 					"channel or out of support", d.label).
 					advise("Raise orchestratorVersion of node pool [%s] to %s too",
-						d.replacedBy(pool.Name), d.spec.KubernetesVersion)
+						d.originalOf(pool.Name), d.spec.KubernetesVersion)
 			}
 			step.Changes = append(step.Changes, changed("node pool ["+pool.Name+"]", from.String(), h.To.String()))
 			at.pools[pool.Name] = h.To

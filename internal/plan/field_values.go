@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -67,13 +67,16 @@ func settingsByField(doc *settings.Document, pools []api.NodePool) map[api.Field
 
 // SettingFields returns the fields that a document sets for the cluster and for those pools.
 func SettingFields(doc *settings.Document, pools []api.NodePool) []api.Field {
-	return keys(settingsByField(doc, pools))
+	return collect.Keys(settingsByField(doc, pools))
 }
 
-func (v values) addSettings(all map[api.Field]settings.Setting) {
-	for field, s := range all {
-		v[field] = string(s.Value)
+// allValues returns those of a normalised spec and of its settings.
+func allValues(spec api.Spec, set map[api.Field]settings.Setting) values {
+	all := specValues(spec)
+	for field, s := range set {
+		all[field] = string(s.Value)
 	}
+	return all
 }
 
 // azureValues returns what Azure has, in the terms of a spec.
@@ -88,7 +91,7 @@ func (sit *situation) azureValues() values {
 		*flag = new(isTrue(*flag))
 	}
 	for _, name := range sit.Observed.PoolNames() {
-		owner := sit.replacedBy(name)
+		owner := sit.originalOf(name)
 		if source := sit.source(owner); source.Name == name && source.State != aks.Deleting {
 			pool := source.NodePool
 			pool.Name, pool.EnableAutoScaling = owner, new(isTrue(pool.EnableAutoScaling))
@@ -100,7 +103,7 @@ func (sit *situation) azureValues() values {
 }
 
 // fieldsOf returns the fields that either has, in order.
-func fieldsOf(a, b values) []api.Field { return sets.List(sets.KeySet(a).Union(sets.KeySet(b))) }
+func fieldsOf(a, b values) []api.Field { return collect.Union(collect.Keys(a), collect.Keys(b)) }
 
 // changedFields returns the fields whose values differ, in order.
 func changedFields(a, b values) []api.Field {
@@ -110,7 +113,7 @@ func changedFields(a, b values) []api.Field {
 // pool builds a pool from its fields.
 func (v values) pool(name string) *api.NodePool {
 	spec := api.Spec{NodePools: []api.NodePool{{Name: name}}}
-	for _, field := range keys(v) {
+	for _, field := range collect.Keys(v) {
 		if path := pathOf(field); path.scope == "" && path.pool == name && !path.isPool() {
 			setValue(&spec, field, v[field])
 		}

@@ -145,7 +145,8 @@ func (s *scene) at(v string) {
 
 // sent leaves a write to a pool, or to the cluster for "", unfinished. One that has failed has been retried since.
 func (s *scene) sent(pool string, risk api.Risk, state aks.State) {
-	if s.Record.Pending = append(s.Record.Pending, api.Pending{Pool: pool, Risk: risk}); state.Broken() {
+	s.Record.Pending = append(s.Record.Pending, api.Pending{Pool: pool, Risk: risk})
+	if state.Broken() {
 		record.Release(&s.Record, pool)
 	}
 	if pool == "" {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -55,10 +56,7 @@ func (in hashInput) MarshalJSON() ([]byte, error) {
 	if in == nil {
 		return []byte("null"), nil
 	}
-	var pairs []string
-	for _, e := range object(in...) {
-		pairs = append(pairs, fmt.Sprintf("%q:%s", e.key, e.value))
-	}
+	pairs := collect.Map(object(in...), func(e hashEntry) string { return fmt.Sprintf("%q:%s", e.key, e.value) })
 	return []byte("{" + strings.Join(pairs, ",") + "}"), nil
 }
 
@@ -75,27 +73,15 @@ func digest[T string | hashInput | []hashInput](input T) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-func listInput[T any](items []T, input func(T) hashInput) []hashInput {
-	if items == nil {
-		return nil
-	}
-	inputs := make([]hashInput, len(items))
-	for i, item := range items {
-		inputs[i] = input(item)
-	}
-	return inputs
-}
-
-func inOrder(values map[string]json.RawMessage, keys ...string) (in hashInput) {
-	for _, key := range keys {
-		in = append(in, hashEntry{key, values[key]})
-	}
-	return object(in...)
+func inOrder(values map[string]json.RawMessage, keys ...string) hashInput {
+	return object(collect.Map(keys, func(key string) hashEntry { return hashEntry{key, values[key]} })...)
 }
 
 func specInput(s api.Spec) hashInput {
 	values := members(s)
-	values["nodePools"] = ifSet("nodePools", listInput(s.NodePools, poolInput)).value
+	if len(s.NodePools) > 0 {
+		values["nodePools"] = encode(collect.Map(s.NodePools, poolInput))
+	}
 	return inOrder(values,
 		"imported", "resourceLocation", "resourceGroup", "clusterName", "azureCredentialSecret", "baseUrl",
 		"authBaseUrl", "kubernetesVersion", "dnsPrefix", "nodeResourceGroup", "tags", "nodePools", "networkPlugin",
@@ -116,10 +102,7 @@ func poolInput(p api.NodePool) hashInput {
 }
 
 func settingsInput(set settings.Set) []hashInput {
-	if len(set) == 0 {
-		return nil
-	}
-	return listInput(set, func(s settings.Setting) hashInput {
+	return collect.Map(set, func(s settings.Setting) hashInput {
 		return object(
 			entry("path", s.Path),
 			entry("value", s.Value),
@@ -185,7 +168,7 @@ func (s *Step) Digest() string {
 	if s.Create != nil {
 		in = append(in, entry("create", specInput(*s.Create)))
 	}
-	for _, pool := range keys(s.FirstPools) {
+	for _, pool := range collect.Keys(s.FirstPools) {
 		in = append(in, entry("firstPool:"+pool, settingsInput(s.FirstPools[pool])))
 	}
 	return digest(append(in,
@@ -199,10 +182,8 @@ func (s *Step) Digest() string {
 
 // editDigest identifies what a normalised spec and the settings say about a pool, or about the cluster for "".
 func editDigest(spec api.Spec, r *api.Record, pool string) string {
-	if i := slices.IndexFunc(r.Rotations, func(rotation api.Rotation) bool {
-		return rotation.Temporary == pool
-	}); i >= 0 {
-		pool = r.Rotations[i].Pool
+	if found := collect.Find(r.Rotations, func(one api.Rotation) bool { return one.Temporary == pool }); found != nil {
+		pool = found.Pool
 	}
 	if pool != "" {
 		var in hashInput
@@ -212,12 +193,9 @@ func editDigest(spec api.Spec, r *api.Record, pool string) string {
 		return digest(in) + r.SettingsDigests[pool]
 	}
 	// Tags have a call of their own. The pools' versions may be part of the cluster's upgrade.
-	versions := map[string]bool{}
-	for _, pool := range spec.NodePools {
-		versions[pool.OrchestratorVersion] = true
-	}
-	delete(versions, "")
-	delete(versions, spec.KubernetesVersion)
+	behind := slices.ContainsFunc(spec.NodePools, func(pool api.NodePool) bool {
+		return pool.OrchestratorVersion != "" && pool.OrchestratorVersion != spec.KubernetesVersion
+	})
 	spec.Tags, spec.NodePools = nil, nil
-	return digest(hashInput{entry("Spec", specInput(spec)), entry("Behind", len(versions) > 0)}) + r.SettingsDigests[""]
+	return digest(hashInput{entry("Spec", specInput(spec)), entry("Behind", behind)}) + r.SettingsDigests[""]
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
@@ -54,10 +55,7 @@ type schedule struct {
 }
 
 func (s schedule) plan() Plan {
-	plan := Plan{WindowEnd: s.windowEnd}
-	for _, stage := range s.going {
-		plan.Stages = append(plan.Stages, copies(stage))
-	}
+	plan := Plan{Stages: collect.Map(s.going, copies), WindowEnd: s.windowEnd}
 	if len(s.held) > 0 {
 		s.why.Steps = copies(s.held)
 		plan.Hold = &s.why
@@ -65,12 +63,7 @@ func (s schedule) plan() Plan {
 	return plan
 }
 
-func copies(steps []*Step) (copied []Step) {
-	for _, step := range steps {
-		copied = append(copied, *step)
-	}
-	return copied
-}
+func copies(steps []*Step) []Step { return collect.Map(steps, func(s *Step) Step { return *s }) }
 
 // holder decides which steps wait. It notes in the record the approval that it accepts.
 type holder struct {

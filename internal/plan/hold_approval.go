@@ -8,6 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -21,7 +22,7 @@ type Signature struct{ By, Reason string }
 func (h *holder) goal(s *Step) string {
 	pool := aks.PoolEdit{NodePool: rotatedFields.Pick(s.Pool.NodePool)}
 	pool.Name, pool.OrchestratorVersion = s.Pool.Name, s.Pool.OrchestratorVersion
-	if want := h.listed(h.replacedBy(pool.Name)); s.Kind == UpgradePool && want != nil {
+	if want := h.listed(h.originalOf(pool.Name)); s.Kind == UpgradePool && want != nil {
 		pool.OrchestratorVersion = want.OrchestratorVersion // Its stops on the way depend on where it starts.
 	}
 	if s.Risk == api.RiskDisrupts || s.disrupts {
@@ -44,10 +45,7 @@ func (h *holder) goal(s *Step) string {
 // steps, or it was given for a plan of which they are what is left.
 // It lifts the window only if it covers every guarded step.
 func (h *holder) approve(named, required, guarded []*Step) (approval string) {
-	var goals []string
-	for _, step := range named {
-		goals = append(goals, h.goal(step))
-	}
+	goals := collect.Map(named, h.goal)
 	h.why.Hash = digest(hashInput{
 		entry("Cluster", strings.ToLower(h.ID.String())),
 		entry("Serial", h.Record.Serial-h.Record.WithoutApproval),
@@ -107,7 +105,8 @@ func (h *holder) accept(approval api.Approval, by api.Person, signed Signature) 
 	if h.Policy.OtherPerson && !approval.Independent {
 		return false
 	}
-	record.Approve(&h.Record, approval, by, signed.Reason)
+	r.Approval = approval
+	r.Authors.Approver, r.Authors.Reason = by, signed.Reason
 	return true
 }
 

@@ -29,8 +29,8 @@ func (c *classification) forgetFinishedWrites(all stages) {
 func (c *classification) edited(w api.Pending) bool {
 	differs := func(field api.Field) bool { return !c.meets(field, c.values[field]) && !pathOf(field).isTag() }
 	changed := w.Edit != "" && w.Edit != editDigest(c.spec, &c.Record, w.Pool)
-	asks := slices.ContainsFunc(c.editsByPool[c.replacedBy(w.Pool)], differs) ||
-		c.Observed.StateOf(w.Pool) == aks.Succeeded || c.rotating(c.replacedBy(w.Pool))
+	asks := slices.ContainsFunc(c.editsByPool[c.originalOf(w.Pool)], differs) ||
+		c.Observed.StateOf(w.Pool) == aks.Succeeded || c.rotating(c.originalOf(w.Pool))
 	return changed && asks && (w.State != api.WriteAborted || !c.Policy.Holds(w.Risk))
 }
 

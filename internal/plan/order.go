@@ -31,7 +31,7 @@ type stages [][]*Step
 // order puts the draft's steps into stages. The first has the stops and starts, and may be empty.
 func order(d *draft) stages {
 	parallel := d.Policy.ParallelUpgrades
-	d.governFirst(slices.Concat(arrange(d.steps, parallel)...))
+	d.setDrainsFirst(slices.Concat(arrange(d.steps, parallel)...))
 	ordered := arrange(d.steps, parallel)
 	if d.onlyHarmless {
 		ordered, _ = ordered.split(d.free)

@@ -1,38 +1,16 @@
 package plan
 
 import (
-	"cmp"
-	"maps"
 	"slices"
-	"strings"
+
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Sets are sorted slices here, so that no plan depends on map order.
 
-func keys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
-
-// sortedSet keeps the difference between nil and empty.
-func sortedSet(items []string) []string {
-	items = slices.Clone(items)
-	slices.Sort(items)
-	return slices.Compact(items)
-}
-
-func union(a, b []string) []string { return sortedSet(slices.Concat(a, b)) }
-
 // keep returns the items that pass, never as nil: to Azure, nil is "no change".
 func keep[T any](items []T, pass func(T) bool) []T {
-	kept := []T{}
-	for _, item := range items {
-		if pass(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-func containsFold(items []string, s string) bool {
-	return slices.ContainsFunc(items, func(item string) bool { return strings.EqualFold(item, s) })
+	return append([]T{}, collect.Filter(items, pass)...)
 }
 
 func isTrue(b *bool) bool { return b != nil && *b }

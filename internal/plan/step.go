@@ -5,6 +5,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -77,11 +78,7 @@ type Step struct {
 
 // Actions returns the action of each step.
 func Actions(steps []Step) []string {
-	actions := make([]string, len(steps))
-	for i, step := range steps {
-		actions[i] = step.Action
-	}
-	return actions
+	return collect.Map(steps, func(s Step) string { return s.Action })
 }
 
 // Write returns what the record must note before the step's request is sent.
@@ -99,9 +96,7 @@ func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
 		w.Version = s.Pool.OrchestratorVersion
 	}
 	if s.Create != nil {
-		for _, pool := range s.Create.NodePools {
-			w.FirstPools = append(w.FirstPools, pool.Name)
-		}
+		w.FirstPools = poolNames(s.Create.NodePools)
 	}
 	return w
 }
@@ -119,8 +114,8 @@ func deletePool(name string) *Step {
 	return poolStep(DeletePool, "delete", api.RiskDeletes, emptyEdit(name))
 }
 
-// makeWay deletes a pool so that it can be added again.
-func makeWay(name string) *Step {
+// deleteToReplace deletes a pool so that it can be added again.
+func deleteToReplace(name string) *Step {
 	step := deletePool(name)
 	step.replaced = true
 	return step

@@ -1,5 +1,7 @@
 package plan
 
+import "github.com/aksflow/aksflow/internal/collect"
+
 // Kind is a kind of step, and the name of the activity that runs it. Steps are
 // stored in workflow histories: names stay, and fields are only added.
 type Kind string
@@ -59,7 +61,7 @@ var actions = map[Kind]string{
 }
 
 // Kinds lists every kind of step.
-var Kinds = keys(actions)
+var Kinds = collect.Keys(actions)
 
 // ActionsOf returns the permissions in Azure that steps of those kinds take.
 func ActionsOf(kinds ...Kind) (all []string) {
@@ -68,7 +70,7 @@ func ActionsOf(kinds ...Kind) (all []string) {
 			all = append(all, clusterActions+action)
 		}
 	}
-	return sortedSet(all)
+	return collect.Union(all)
 }
 
 // SwitchesPower reports whether such a step stops or starts something.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -76,7 +77,7 @@ func (sit *situation) learn() {
 			zeros = append(zeros, want.Name)
 		}
 	}
-	r.StoppedAtZero = sortedSet(zeros)
+	r.StoppedAtZero = collect.Union(zeros)
 
 	if live.WorkspaceSubscription != "" {
 		r.Workspace = ""
@@ -100,7 +101,7 @@ func (sit *situation) useUpRollbacks() {
 		}
 	}
 	if sit.Mistake == "" { // Otherwise entries may be missing.
-		sit.Record.RolledBack = sortedSet(used)
+		sit.Record.RolledBack = collect.Union(used)
 	}
 }
 

@@ -2,20 +2,24 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Listed returns the names that a spec lists.
 func Listed(spec api.Spec) api.Names {
 	spec = aks.Normalize(spec)
-	names := api.Names{Tags: keys(spec.Tags), IPRanges: spec.AuthorizedIPRanges, Pools: map[string]api.PoolNames{}}
+	names := api.Names{
+		Tags: collect.Keys(spec.Tags), IPRanges: spec.AuthorizedIPRanges, Pools: map[string]api.PoolNames{},
+	}
 	for _, pool := range spec.NodePools {
-		names.Pools[pool.Name] = api.PoolNames{Labels: keys(pool.NodeLabels), Taints: aks.TaintKeys(pool.NodeTaints)}
+		names.Pools[pool.Name] = api.PoolNames{
+			Labels: collect.Keys(pool.NodeLabels), Taints: aks.TaintKeys(pool.NodeTaints),
+		}
 	}
 	return names
 }
@@ -46,12 +50,12 @@ func NoteShown(r *api.Record, spec api.Spec, from *api.Provenance) {
 				shown.Pools[pool] = api.PoolNames{}
 			}
 		} else if spec.Imported && r.Settled.NodePools == nil {
-			record.ConfirmDeletion(r, keep(keys(shown.Pools), func(pool string) bool {
+			record.ConfirmDeletion(r, keep(collect.Keys(shown.Pools), func(pool string) bool {
 				return FindPool(spec.NodePools, pool) == nil
 			})...)
 		}
 	}
-	record.NoteShown(r, &shown)
+	r.Shown = &shown
 }
 
 // ownedNames returns what the spec may remove by not listing it.
@@ -59,15 +63,13 @@ func ownedNames(r *api.Record, spec api.Spec) api.Names {
 	owned := r.Owned
 	if was, shown := r.Settled, r.Shown; was != nil && shown != nil {
 		if was.Tags == nil {
-			owned.Tags = union(owned.Tags, shown.Tags)
+			owned.Tags = collect.Union(owned.Tags, shown.Tags)
 		}
 		if was.AuthorizedIPRanges == nil {
-			owned.IPRanges = union(owned.IPRanges, shown.IPRanges)
+			owned.IPRanges = collect.Union(owned.IPRanges, shown.IPRanges)
 		}
 		if was.NodePools == nil {
-			owned.Pools = map[string]api.PoolNames{}
-			maps.Copy(owned.Pools, shown.Pools)
-			maps.Copy(owned.Pools, r.Owned.Pools)
+			owned.Pools = collect.Merge(shown.Pools, r.Owned.Pools)
 		}
 	}
 	if spec.Tags == nil {
@@ -110,9 +112,9 @@ func (sit *situation) takeAsOurs(accepted []api.Field) {
 	ours := *sit.Record.Ours
 	for _, field := range accepted {
 		if path := pathOf(field); path.isPool() && sit.lists(path.pool) {
-			ours.Pools = union(ours.Pools, []string{path.pool})
+			ours.Pools = collect.Union(ours.Pools, []string{path.pool})
 		} else if field == IPRangesField {
-			ours.IPRanges = union(ours.IPRanges, sit.spec.AuthorizedIPRanges)
+			ours.IPRanges = collect.Union(ours.IPRanges, sit.spec.AuthorizedIPRanges)
 		}
 	}
 	sit.Record.Ours = &ours

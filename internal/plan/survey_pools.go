@@ -6,6 +6,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -16,11 +17,11 @@ func (sit *situation) lists(name string) bool { return sit.listed(name) != nil }
 
 // FindPool returns the pool of that name in place, or nil.
 func FindPool(pools []api.NodePool, name string) *api.NodePool {
-	i := slices.IndexFunc(pools, func(pool api.NodePool) bool { return pool.Name == name })
-	if i < 0 {
-		return nil
-	}
-	return &pools[i]
+	return collect.Find(pools, func(pool api.NodePool) bool { return pool.Name == name })
+}
+
+func poolNames(pools []api.NodePool) []string {
+	return collect.Map(pools, func(pool api.NodePool) string { return pool.Name })
 }
 
 // earlierPool returns the pool as the spec had it when the update started. It is empty if that had none.
@@ -39,8 +40,8 @@ func (sit *situation) temporary(name string) *aks.Pool {
 	return nil
 }
 
-// replacedBy returns the pool for which name is the temporary one, or else name.
-func (sit *situation) replacedBy(name string) string {
+// originalOf returns the pool for which name is the temporary one, or else name.
+func (sit *situation) originalOf(name string) string {
 	for _, r := range sit.Record.Rotations {
 		if r.Temporary == name && sit.temporary(r.Pool) != nil {
 			return r.Pool
@@ -58,9 +59,7 @@ func (sit *situation) source(name string) *aks.Pool {
 	return pool
 }
 
-func (sit *situation) rotating(name string) bool {
-	return record.Rotating(&sit.Record, name)
-}
+func (sit *situation) rotating(name string) bool { return record.Rotating(&sit.Record, name) }
 
 // withTemporary returns those of a pool and its temporary pool that Azure has.
 func (sit *situation) withTemporary(name string) []*aks.Pool {
@@ -71,7 +70,8 @@ func (sit *situation) withTemporary(name string) []*aks.Pool {
 // liveNames returns the keys of the labels and taints on a pool and its temporary pool.
 func (sit *situation) liveNames(name string) (labels, taints []string) {
 	for _, pool := range sit.withTemporary(name) {
-		labels, taints = union(labels, keys(pool.NodeLabels)), union(taints, aks.TaintKeys(pool.NodeTaints))
+		labels = collect.Union(labels, collect.Keys(pool.NodeLabels))
+		taints = collect.Union(taints, aks.TaintKeys(pool.NodeTaints))
 	}
 	return labels, taints
 }
@@ -92,18 +92,18 @@ func (sit *situation) written(pool string) bool {
 		slices.Contains(sit.Record.Added, pool)
 }
 
-// sound reports whether a pool has its nodes. One that is only busy along with
+// hasNodes reports whether a pool has its nodes. One that is only busy along with
 // the cluster, or with somebody else's change, has. So has one that
 // has only failed along with the cluster's own operation, which is repeated first.
-func (sit *situation) sound(pool *aks.Pool) bool {
+func (sit *situation) hasNodes(pool *aks.Pool) bool {
 	withCluster := pool.State.Broken() && sit.Observed.State.Broken() && sit.needsRepair("", sit.Observed.State)
 	return pool.State == aks.Succeeded ||
 		!sit.pending(pool.Name) && (withCluster || pool.State.Busy() && pool.State != aks.Deleting)
 }
 
-// condemned reports whether a pool's deletion has begun. Azure then takes no
+// deletionBegan reports whether a pool's deletion has begun. Azure then takes no
 // other request for it, even if the deletion failed.
-func (sit *situation) condemned(pool *aks.Pool) bool {
+func (sit *situation) deletionBegan(pool *aks.Pool) bool {
 	return pool.State == aks.Deleting || pool.State.Broken() && sit.unfinished(pool.Name).Risk == api.RiskDeletes
 }
 

@@ -41,8 +41,8 @@ func Undo(in Input) (api.Spec, bool) {
 			undone = fewer
 		}
 	}
-	in.Spec = u.without(undone)
-	after, _, err := Make(u.named(in))
+	in = u.without(undone)
+	after, _, err := Make(in)
 	return in.Spec, len(undone) > 0 && err == nil && (after.Hold == nil || after.Hold.Failure == "") &&
 		!goesOn(&after, in.Record.Pending)
 }
@@ -85,12 +85,11 @@ func (u *undoer) cure(undone []specPart, problems []string) []specPart {
 
 // problems returns why the spec is refused with those parts undone.
 func (u *undoer) problems(undone []specPart) []string {
-	in := u.Input
-	in.Spec = u.without(undone)
+	in := u.without(undone)
 	if problems := CheckReference(in.Name, in.Spec); problems != nil {
 		return problems
 	}
-	d := newDraft(classify(survey(u.named(in), in.Readings)))
+	d := newDraft(classify(survey(in, in.Readings)))
 	switch err := d.bind(); {
 	case err == nil && d.aborts() == nil:
 		d.addSteps()
@@ -100,15 +99,13 @@ func (u *undoer) problems(undone []specPart) []string {
 	return d.problems.texts()
 }
 
-func (*undoer) named(in Input) Input {
+// without returns the input with those parts of its spec undone.
+func (u *undoer) without(undone []specPart) Input {
+	in := u.Input
+	in.Spec = *u.Spec.DeepCopy()
+	for _, part := range undone {
+		part.undo(&in.Spec)
+	}
 	in.ID.Group, in.ID.Name = in.Spec.ResourceGroup, in.Spec.ClusterName
 	return in
-}
-
-func (u *undoer) without(undone []specPart) api.Spec {
-	spec := *u.Spec.DeepCopy()
-	for _, part := range undone {
-		part.undo(&spec)
-	}
-	return spec
 }

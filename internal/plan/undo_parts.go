@@ -7,6 +7,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -21,7 +22,7 @@ func (part specPart) is(other specPart) bool { return part.field == other.field 
 // caused reports whether the part is what a failed write was about.
 func (part specPart) caused(w api.Pending) bool {
 	path, written := pathOf(part.field), strings.Split(w.Fields, ",")
-	direct := w.Pool == path.pool && (path.isPool() || containsFold(written, path.label()))
+	direct := w.Pool == path.pool && (path.isPool() || collect.ContainsFold(written, path.label()))
 	byRotation := w.Pool != path.pool && slices.Contains(written, rotates(path.pool)) && rotatedFields.Has(path.name)
 	return w.State == api.WriteFailed && (direct || byRotation)
 }
@@ -31,10 +32,9 @@ func rotates(pool string) string { return "replaces " + pool }
 
 // Fields names what the step changes, in the terms of a spec, for [api.Pending].
 func (s *Step) Fields() string {
-	var fields []string
-	for _, change := range s.Changes {
-		fields = append(fields, strings.Replace(change.Field, "webAppRouting", "httpApplicationRouting", 1))
-	}
+	fields := collect.Map(s.Changes, func(change api.Change) string {
+		return strings.Replace(change.Field, "webAppRouting", "httpApplicationRouting", 1)
+	})
 	if s.Pool.CopyOf != "" {
 		fields = append(fields, rotates(s.Pool.CopyOf))
 	}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -34,20 +35,17 @@ var (
 	serviceTagPattern  = regexp.MustCompile(`^[A-Z]\w*(\.\w+)*$`)
 )
 
-// problems collects everything that is wrong, so that one edit can fix it all.
-type problems []string
-
-func (p *problems) unless(ok bool, format string, args ...any) {
+func (p *failures) unless(ok bool, format string, args ...any) {
 	if !ok {
-		*p = append(*p, fmt.Sprintf(format, args...))
+		p.add(failure.Refused(format, args...))
 	}
 }
 
-func (p *problems) require(set bool, field, label string) {
+func (p *failures) require(set bool, field, label string) {
 	p.unless(set, "field [%s] must be provided for cluster %s config", field, label)
 }
 
-func (p *problems) oneOf(what, value string, choices []string) {
+func (p *failures) oneOf(what, value string, choices []string) {
 	p.unless(value == "" || slices.Contains(choices, value), "invalid %s value [%s]: use one of %s",
 		what, value, strings.Join(choices, ", "))
 }
@@ -55,16 +53,19 @@ func (p *problems) oneOf(what, value string, choices []string) {
 // Validate returns every problem that shows without asking Azure. A spec that is
 // not imported is judged as that of a new cluster.
 func Validate(name string, spec api.Spec, set *settings.Document) []string {
+	var p failures
 	label, spec := Label(name, spec), underProperties(aks.Normalize(spec), set.Cluster())
 	if spec.Imported {
-		return append(CheckReference(name, spec), checkForm(spec, label, nil)...)
+		p.checkForm(spec, label, nil)
+	} else {
+		p.checkCreation(spec, label)
 	}
-	return append(CheckReference(name, spec), checkCreation(spec, label)...)
+	return append(CheckReference(name, spec), collect.Map(p, (*failure.Failure).Error)...)
 }
 
 // CheckReference returns the problems that keep a spec from naming a cluster.
 func CheckReference(name string, spec api.Spec) []string {
-	var p problems
+	var p failures
 	label := Label(name, spec)
 	p.require(spec.ResourceLocation != "", "resourceLocation", label)
 	p.require(spec.ResourceGroup != "", "resourceGroup", label)
@@ -75,7 +76,7 @@ func CheckReference(name string, spec api.Spec) []string {
 		spec.ClusterName)
 	p.unless(spec.ResourceGroup == "" || groupPattern.MatchString(spec.ResourceGroup), "resourceGroup %q %s",
 		spec.ResourceGroup, groupRule)
-	return p
+	return p.texts()
 }
 
 // givenValues returns the versions, modes and tag names that the edit did not bring in.
@@ -85,7 +86,7 @@ func (sit *situation) givenValues() []string {
 		values = append(values, pool.OrchestratorVersion, pool.Mode)
 	}
 	if sit.Record.Settled != nil {
-		values = append(append(values, sit.base.KubernetesVersion), keys(sit.base.Tags)...)
+		values = append(append(values, sit.base.KubernetesVersion), collect.Keys(sit.base.Tags)...)
 		for _, pool := range sit.base.NodePools {
 			values = append(values, pool.OrchestratorVersion, pool.Mode)
 		}
@@ -94,8 +95,7 @@ func (sit *situation) givenValues() []string {
 }
 
 // checkForm holds for every spec, but lets the given values pass.
-func checkForm(spec api.Spec, label string, given []string) []string {
-	var p problems
+func (p *failures) checkForm(spec api.Spec, label string, given []string) {
 	version := func(field, v string) {
 		p.unless(v == "" || aks.VersionOf(v).Valid() || slices.Contains(given, v),
 			"%s %q is not a version such as 1.33 or 1.33.5", field, v)
@@ -112,24 +112,23 @@ func checkForm(spec api.Spec, label string, given []string) []string {
 		}
 	}
 	seen := map[string]string{}
-	for _, key := range keys(spec.Tags) {
+	for _, key := range collect.Keys(spec.Tags) {
 		other, twice := seen[strings.ToLower(key)]
 		p.unless(!twice || slices.Contains(given, key) && slices.Contains(given, other),
 			"tags %q and %q are one tag to Azure, which ignores case", other, key)
 		seen[strings.ToLower(key)] = key
 	}
-	return p
 }
 
-func checkCreation(spec api.Spec, label string) []string {
-	p := problems(checkForm(spec, label, nil))
+func (p *failures) checkCreation(spec api.Spec, label string) {
+	p.checkForm(spec, label, nil)
 	p.require(spec.DNSPrefix != "", "dnsPrefix", label)
 	p.unless(spec.DNSPrefix == "" || dnsPrefixPattern.MatchString(spec.DNSPrefix),
 		"dnsPrefix %q must be up to 54 letters, digits and hyphens, with a letter or digit at each end", spec.DNSPrefix)
 
 	controlPlane := aks.VersionOf(spec.KubernetesVersion)
 	for _, pool := range spec.NodePools {
-		p = append(p, checkNewPool(pool, label)...)
+		p.checkNewPool(pool, label)
 		p.unless(pool.OSType != aks.Windows || cmp.Or(spec.NetworkPlugin, kubenet) != kubenet, windowsOnKubenet, pool.Name)
 		v := aks.VersionOf(pool.OrchestratorVersion)
 		p.unless(!controlPlane.Valid() || !controlPlane.Below(v), "%v", incompatible(pool.Name, v, controlPlane))
@@ -137,14 +136,14 @@ func checkCreation(spec api.Spec, label string) []string {
 	system := func(pool api.NodePool) bool { return pool.Mode == api.ModeSystem }
 	p.unless(slices.ContainsFunc(spec.NodePools, system), needsSystemPool)
 	if isTrue(spec.Monitoring) {
-		p = append(p, checkWorkspace(spec, api.Spec{})...)
+		p.checkWorkspace(spec, api.Spec{})
 	}
-	return slices.Concat(p, checkNetwork(spec, label), checkTags(spec.Tags, nil),
-		checkIPRanges(spec.AuthorizedIPRanges, nil, isTrue(spec.PrivateCluster)))
+	p.checkNetwork(spec, label)
+	p.checkTags(spec.Tags, nil)
+	p.checkIPRanges(spec.AuthorizedIPRanges, nil, isTrue(spec.PrivateCluster))
 }
 
-func checkNetwork(spec api.Spec, label string) []string {
-	var p problems
+func (p *failures) checkNetwork(spec api.Spec, label string) {
 	p.oneOf("network plugin", spec.NetworkPlugin, aks.NetworkPlugins)
 	p.oneOf("network policy", spec.NetworkPolicy, aks.NetworkPolicies)
 	p.oneOf("outbound type", spec.OutboundType, aks.OutboundTypes)
@@ -172,24 +171,20 @@ func checkNetwork(spec api.Spec, label string) []string {
 	dns, err := netip.ParseAddr(spec.DNSServiceIP)
 	p.unless(spec.DNSServiceIP == "" || err == nil && (!services.IsValid() || services.Contains(dns)),
 		"dnsServiceIp %q is not an address inside serviceCidr", spec.DNSServiceIP)
-	return p
 }
 
-func checkTags(tags, live map[string]string) []string {
-	var p problems
+func (p *failures) checkTags(tags, live map[string]string) {
 	p.unless(len(tags) <= max(50, len(live)), "the cluster would have %d tags, and Azure allows 50", len(tags))
-	for _, key := range keys(tags) {
+	for _, key := range collect.Keys(tags) {
 		old, known := live[key]
 		p.unless(known || key != "" && utf8.RuneCountInString(key) <= 512 && !strings.ContainsAny(key, `<>%&\?/`),
 			`tag name %q must be 1 to 512 characters, without < > %% & \ ? /`, key)
 		p.unless(old == tags[key] || utf8.RuneCountInString(tags[key]) <= 256, "the value of tag %q is over 256 characters",
 			key)
 	}
-	return p
 }
 
-func checkIPRanges(ranges, live []string, private bool) []string {
-	var p problems
+func (p *failures) checkIPRanges(ranges, live []string, private bool) {
 	p.unless(len(ranges) == 0 || len(live) > 0 || !private, "authorizedIpRanges cannot be used with a private cluster")
 	p.unless(len(ranges) <= 200 || len(live) > 200, "authorizedIpRanges has %d entries, and Azure allows 200",
 		len(ranges))
@@ -199,5 +194,4 @@ func checkIPRanges(ranges, live []string, private bool) []string {
 			"authorizedIpRanges: %q is not an address or a range such as 203.0.113.0/24, "+
 				"nor a service tag such as AzureCloud", r)
 	}
-	return p
 }

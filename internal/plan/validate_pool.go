@@ -12,6 +12,8 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 const (
@@ -28,8 +30,7 @@ var (
 	taintPattern    = regexp.MustCompile(`^[^=:\s]+(=[^=:\s]*)?:(NoSchedule|PreferNoSchedule|NoExecute)$`)
 )
 
-func checkNewPool(pool api.NodePool, label string) []string {
-	var p problems
+func (p *failures) checkNewPool(pool api.NodePool, label string) {
 	p.unless(pool.Name == "" || poolNamePattern.MatchString(pool.Name),
 		"node pool name %q must be up to %d lower-case letters and digits, starting with a letter", pool.Name, maxPoolName)
 	p.require(pool.VMSize != "", "NodePool.VMSize", label)
@@ -38,8 +39,8 @@ func checkNewPool(pool api.NodePool, label string) []string {
 		"the name of Windows node pool [%s] must be up to %d characters", pool.Name, maxWindowsPoolName)
 	p.unless(isTrue(pool.EnableAutoScaling) || pool.MinCount == nil || pool.MaxCount == nil, "%s",
 		boundsWithoutAutoscaling(pool.Name, label))
-	return slices.Concat(p, checkFixedSettings(pool, api.NodePool{}),
-		checkPoolEdit(aks.PoolEdit{NodePool: withPoolDefaults(pool)}, &aks.Pool{}))
+	p.checkFixedSettings(pool, api.NodePool{})
+	p.checkPoolEdit(aks.PoolEdit{NodePool: withPoolDefaults(pool)}, &aks.Pool{})
 }
 
 func boundsWithoutAutoscaling(pool, label string) string {
@@ -49,8 +50,7 @@ func boundsWithoutAutoscaling(pool, label string) string {
 }
 
 // checkFixedSettings judges the fields that the pool would be replaced for.
-func checkFixedSettings(pool, live api.NodePool) []string {
-	var p problems
+func (p *failures) checkFixedSettings(pool, live api.NodePool) {
 	changes := rotatedFields.Differences(pool, live)
 	rotatedFields.Where(func(name string) bool { return !hasField(changes, name) }).Copy(&pool, api.NodePool{})
 	pods, disk := ptr.Deref(pool.MaxPods, 10), ptr.Deref(pool.OSDiskSizeGB, 0)
@@ -59,12 +59,10 @@ func checkFixedSettings(pool, live api.NodePool) []string {
 	p.unless(pods <= 250, "node pool [%s]: maxPods is %d, and Azure allows 250", pool.Name, pods)
 	p.unless(disk >= 0 && disk <= 2048, "node pool [%s]: osDiskSizeGB is %d, and must be 0 to 2048", pool.Name, disk)
 	p.oneOf("node pool ["+pool.Name+"] osDiskType", pool.OSDiskType, aks.DiskTypes)
-	return p
 }
 
 // checkPoolEdit judges what the edit changes in the pool. A promotion to System mode has all of it judged.
-func checkPoolEdit(edit aks.PoolEdit, live *aks.Pool) []string {
-	var p problems
+func (p *failures) checkPoolEdit(edit aks.PoolEdit, live *aks.Pool) {
 	name := edit.Name
 	system := cmp.Or(edit.Mode, live.Mode) == api.ModeSystem
 	promoted := system && live.Mode != api.ModeSystem
@@ -72,14 +70,14 @@ func checkPoolEdit(edit aks.PoolEdit, live *aks.Pool) []string {
 	resized := slices.ContainsFunc([]string{"count", "enableAutoScaling", "minCount", "maxCount"},
 		func(field string) bool { return hasField(changes, field) })
 	if resized || promoted {
-		p = checkPoolSize(edit, live, system)
+		p.checkPoolSize(edit, live, system)
 	}
 	p.unless(!promoted || !live.Spot && live.OSType != aks.Windows,
 		"node pool [%s] cannot be a System pool: Azure needs regular Linux nodes for that", name)
 	p.unless(!hasField(changes, "maxSurge") || surgePattern.MatchString(edit.MaxSurge),
 		"node pool [%s]: maxSurge %q is not a number or a percentage", name, edit.MaxSurge)
 
-	for _, key := range keys(edit.NodeLabels) {
+	for _, key := range collect.Keys(edit.NodeLabels) {
 		value := edit.NodeLabels[key]
 		if old, ok := live.NodeLabels[key]; ok && old == value {
 			continue
@@ -100,11 +98,9 @@ func checkPoolEdit(edit aks.PoolEdit, live *aks.Pool) []string {
 			"node pool [%s]: a System pool takes only the taint CriticalAddonsOnly or the effect PreferNoSchedule, not %q",
 			name, taint)
 	}
-	return p
 }
 
-func checkPoolSize(edit aks.PoolEdit, live *aks.Pool, system bool) []string {
-	var p problems
+func (p *failures) checkPoolSize(edit aks.PoolEdit, live *aks.Pool, system bool) {
 	var floor int64
 	if system {
 		floor = 1
@@ -120,13 +116,12 @@ func checkPoolSize(edit aks.PoolEdit, live *aks.Pool, system bool) []string {
 			size("count", ptr.Deref(cmp.Or(edit.Count, live.Count), floor))
 		}
 	case low == nil || high == nil:
-		return []string{"node pool [" + edit.Name + "]: autoscaling needs minCount and maxCount"}
+		p.add(failure.Refused("node pool [%s]: autoscaling needs minCount and maxCount", edit.Name))
 	default:
 		size("minCount", *low)
 		size("maxCount", *high)
 		p.unless(*low <= *high, "node pool [%s]: minCount %d is above maxCount %d", edit.Name, *low, *high)
 	}
-	return p
 }
 
 func hasField(changes []api.Change, field string) bool {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Kind says what an annotation is for.
@@ -56,12 +57,7 @@ type Annotation struct {
 
 // Lookup returns the row of that name, or nil.
 func Lookup(name string) *Annotation {
-	for i := range Annotations {
-		if Annotations[i].Name == name {
-			return &Annotations[i]
-		}
-	}
-	return nil
+	return collect.Find(Annotations, func(a Annotation) bool { return a.Name == name })
 }
 
 // Policies holds the rows that have a default.
@@ -72,19 +68,12 @@ var Policies = slices.DeleteFunc(slices.Clone(Annotations), func(a Annotation) b
 // Lists of the annotations' names.
 var (
 	// Names has all that people may set.
-	Names = namesOf(Annotations, api.AnnotationPrefix)
+	Names = collect.Map(Annotations, func(a Annotation) string { return a.Name })
 	// Edits has those that are edits.
 	Edits = slices.DeleteFunc(slices.Clone(Names), func(name string) bool { return !Lookup(name).IsEdit })
 	// Settable has the short names of those that aksflow set --policy and a rollout can change.
-	Settable = append(namesOf(Policies, ""), Lookup(api.AnnotationPower).ShortName())
+	Settable = append(collect.Map(Policies, Annotation.ShortName), Lookup(api.AnnotationPower).ShortName())
 )
-
-func namesOf(rows []Annotation, prefix string) (names []string) {
-	for _, a := range rows {
-		names = append(names, prefix+a.ShortName())
-	}
-	return names
-}
 
 // IsRequest reports whether the annotation of that name is of [KindRequest].
 func IsRequest(name string) bool {
@@ -133,12 +122,9 @@ func Controls(annotations map[string]string) map[string]string {
 }
 
 // Mistakes returns the names of the annotations that cannot be read.
-func Mistakes(annotations map[string]string) (wrong []string) {
-	for name, value := range Controls(annotations) {
-		if a := Lookup(name); a == nil || a.Check(value) != nil {
-			wrong = append(wrong, name)
-		}
-	}
-	slices.Sort(wrong)
-	return wrong
+func Mistakes(annotations map[string]string) []string {
+	return collect.Filter(collect.Keys(Controls(annotations)), func(name string) bool {
+		a := Lookup(name)
+		return a == nil || a.Check(annotations[name]) != nil
+	})
 }

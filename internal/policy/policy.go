@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -111,12 +114,7 @@ func (p *Policy) TakesApprovalsInRancher() bool {
 func (p *Policy) Source(annotation string) Source { return p.choice(annotation).Source }
 
 func (p *Policy) choice(annotation string) Choice {
-	for _, c := range p.InForce {
-		if c.Annotation == annotation {
-			return c
-		}
-	}
-	return Choice{}
+	return ptr.Deref(collect.Find(p.InForce, func(c Choice) bool { return c.Annotation == annotation }), Choice{})
 }
 
 // HowToSet tells a person how to give an annotation a value, on the object where that takes effect.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
+
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // The two states that the power annotation can ask for.
@@ -88,10 +88,9 @@ func (p Power) String() string {
 
 // String returns the annotation that has these entries.
 func (all Powers) String() string {
-	var entries []string
-	for _, pool := range slices.Sorted(maps.Keys(all)) {
-		entries = append(entries, strings.TrimPrefix(pool+"="+all[pool].String(), "="))
-	}
+	entries := collect.Map(collect.Keys(all), func(pool string) string {
+		return strings.TrimPrefix(pool+"="+all[pool].String(), "=")
+	})
 	return strings.Join(entries, "; ")
 }
 

@@ -3,8 +3,9 @@ package policy
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Rollback is leave to lower one pool to one version.
@@ -19,11 +20,7 @@ func (r Rollback) String() string { return strings.TrimSuffix(r.Pool+"="+r.Versi
 
 // JoinRollbacks returns the annotation that has these entries.
 func JoinRollbacks(entries []Rollback) string {
-	written := make([]string, len(entries))
-	for i, entry := range entries {
-		written[i] = entry.String()
-	}
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(written))), ",")
+	return strings.Join(collect.Union(collect.Map(entries, Rollback.String)), ",")
 }
 
 var rollbackPattern = regexp.MustCompile(`^([a-zA-Z0-9]+)\s*=\s*v?(\d+\.\d+(?:\.\d+)?)(?:@(\S*))?$`)

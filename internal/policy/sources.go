@@ -3,11 +3,10 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -54,7 +53,7 @@ func (s Sources) Policy() (Policy, error) {
 	var p Policy
 	var problems []string
 	choices := s.withoutRancher()
-	for _, name := range slices.Sorted(maps.Keys(choices)) {
+	for _, name := range collect.Keys(choices) {
 		err := errUnknownName
 		if a := Lookup(name); a != nil {
 			err = a.apply(&p, strings.TrimSpace(choices[name].Value))
@@ -65,7 +64,7 @@ func (s Sources) Policy() (Policy, error) {
 	}
 
 	p.followsRancher = s.Rancher != nil && p.Trust != TrustNone
-	for _, name := range slices.Sorted(maps.Keys(Controls(s.Rancher))) {
+	for _, name := range collect.Keys(Controls(s.Rancher)) {
 		offered := Choice{name, strings.TrimSpace(s.Rancher[name]), FromRancher}
 		next := p
 		choice, err := next.inherit(choices[name], offered)

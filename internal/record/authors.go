@@ -50,8 +50,3 @@ func SettledControls(r *api.Record) map[string]string {
 	}
 	return r.SettledControls
 }
-
-// Approve notes the approval that a plan has accepted, and who gave it.
-func Approve(r *api.Record, approval api.Approval, by api.Person, reason string) {
-	r.Approval, r.Authors.Approver, r.Authors.Reason = approval, by, reason
-}

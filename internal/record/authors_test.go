@@ -58,7 +58,8 @@ func TestPeopleAreToldOfEachThingOnce(t *testing.T) {
 	} {
 		r.Attempt, r.Hold = api.Attempt{Fingerprint: run.config, Outcome: run.outcome},
 			&api.Hold{Held: api.Held{Hash: run.hash}, NeedsApproval: run.hash != ""}
-		if record.Tell(&r, run.outcome != api.OutcomeSettled); r.Notified.News != string(run.want) {
+		record.NoteNews(&r, run.outcome != api.OutcomeSettled)
+		if r.Notified.News != string(run.want) {
 			t.Errorf("run %d is %s, want %s", i+1, r.Notified.News, run.want)
 		}
 	}

@@ -2,11 +2,10 @@ package record
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Restored is the fingerprint of an attempt that came with a record which somebody
@@ -73,17 +72,13 @@ func TakeOver(config *api.AKSClusterConfig, listed api.Names, past Past) api.Rec
 
 // HoldingsOf returns the pools and the ranges among the names.
 func HoldingsOf(names api.Names) *api.Holdings {
-	return &api.Holdings{Pools: slices.Sorted(maps.Keys(names.Pools)), IPRanges: names.IPRanges}
+	return &api.Holdings{Pools: collect.Keys(names.Pools), IPRanges: names.IPRanges}
 }
 
 // ResumeUpdate tells a takeover in the middle of an update which spec that started from, and what that listed.
 func ResumeUpdate(r *api.Record, applied api.Spec, listed api.Names) {
 	r.Settled, r.Fields, r.Owned = &applied, &api.Fields{}, listed
-	ours := *HoldingsOf(listed)
-	for _, pool := range r.Ours.Pools {
-		ours.Pools = withName(ours.Pools, pool)
-	}
-	r.Ours = &ours
+	r.Ours = &api.Holdings{Pools: collect.Union(collect.Keys(listed.Pools), r.Ours.Pools), IPRanges: listed.IPRanges}
 }
 
 // Distrust marks a record that somebody else has written, such as an old copy from a file.
@@ -92,9 +87,6 @@ func Distrust(r *api.Record) {
 	r.Rebuilt, r.AnsweredUnknown = true, true
 	r.First = false
 }
-
-// NoteShown keeps the names that Rancher's form showed when a spec first listed any. Nil forgets them.
-func NoteShown(r *api.Record, names *api.Names) { r.Shown = names }
 
 // ShrinkForDeletion removes what a deletion does not need, and reports whether there was any.
 func ShrinkForDeletion(r *api.Record) bool {

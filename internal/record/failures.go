@@ -131,9 +131,6 @@ func Aborted(r *api.Record, pool string) {
 // Halt keeps every step that rolls nodes or deletes from starting, until a retry.
 func Halt(r *api.Record, why api.Halt) { r.Halted = cmp.Or(r.Halted, why) }
 
-// See notes the cluster's state for people.
-func See(r *api.Record, seen api.Seen) { r.Seen = seen }
-
 // IgnoreRetry makes a retry count as handled, without acting on it.
 func IgnoreRetry(r *api.Record, retry string) {
 	if last := lastHandled(r); last.Retry != retry {

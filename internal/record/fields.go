@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // A record's copies share its maps and lists, so each change here makes new ones.
@@ -45,10 +46,7 @@ func Handle(r *api.Record, values map[api.Field]string) {
 
 func handle(r *api.Record, values map[api.Field]string) {
 	closeFields(r, slices.Collect(maps.Keys(values))...)
-	handled := map[api.Field]string{}
-	maps.Copy(handled, r.Fields.Handled)
-	maps.Copy(handled, values)
-	r.Fields.Handled = handled
+	r.Fields.Handled = collect.Merge(r.Fields.Handled, values)
 }
 
 // NoteCopies takes the values that Rancher has copied from Azure as handled, and keeps those that they replace.
@@ -85,8 +83,4 @@ func Answer(r *api.Record, requests []api.Request) (fresh []api.Request) {
 }
 
 // ConfirmDeletion notes that a person has knowingly dropped those pools.
-func ConfirmDeletion(r *api.Record, pools ...string) {
-	for _, pool := range pools {
-		r.Confirmed = withName(r.Confirmed, pool)
-	}
-}
+func ConfirmDeletion(r *api.Record, pools ...string) { r.Confirmed = collect.Union(r.Confirmed, pools) }

@@ -27,5 +27,5 @@ func HandleImageRequest(r *api.Record, request string) {
 	r.Imaging = api.Imaging{Request: request, Open: open, Only: only}
 }
 
-// Imaged notes that the pool has what the open request asked for.
-func Imaged(r *api.Record, pool string) { r.Imaging.Done = withName(r.Imaging.Done, pool) }
+// NoteImageDone notes that the pool has what the open request asked for.
+func NoteImageDone(r *api.Record, pool string) { r.Imaging.Done = withName(r.Imaging.Done, pool) }

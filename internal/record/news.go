@@ -18,33 +18,33 @@ const (
 	Routine News = "run"
 )
 
-// Tell notes what is new about the attempt that has just ended. Worked says that it ran a step.
-func Tell(r *api.Record, worked bool) {
-	a, told, news := &r.Attempt, &r.Notified, Routine
+// NoteNews notes what is new about the attempt that has just ended. Worked says that it ran a step.
+func NoteNews(r *api.Record, worked bool) {
+	a, notified, news := &r.Attempt, &r.Notified, Routine
 	// The text is no part of it, since each try's has a new request ID.
 	failure := a.Fingerprint + " " + string(a.Outcome)
-	told.Worked = told.Worked || worked
+	notified.Worked = notified.Worked || worked
 	switch {
 	case a.Outcome == api.OutcomeSettled:
-		if told.Failure != "" {
+		if notified.Failure != "" {
 			news = Recovered
-		} else if told.Worked {
+		} else if notified.Worked {
 			news = Finished
 		}
-		*told = api.Notified{}
-	case a.Outcome.Failed() && told.Failure != failure:
-		news, told.Failure = Failed, failure
-	case a.Outcome == api.OutcomeWaiting && r.Hold != nil && r.Hold.NeedsApproval && told.Hash != r.Hold.Hash:
-		news, told.Hash = NeedsApproval, r.Hold.Hash
+		*notified = api.Notified{}
+	case a.Outcome.Failed() && notified.Failure != failure:
+		news, notified.Failure = Failed, failure
+	case a.Outcome == api.OutcomeWaiting && r.Hold != nil && r.Hold.NeedsApproval && notified.Hash != r.Hold.Hash:
+		news, notified.Hash = NeedsApproval, r.Hold.Hash
 	}
-	if a.Outcome == api.OutcomeWaiting && a.Failure == "" && told.Failure != "" {
-		told.Failure = failure // That failure is over, so the same one would be news again.
+	if a.Outcome == api.OutcomeWaiting && a.Failure == "" && notified.Failure != "" {
+		notified.Failure = failure // That failure is over, so the same one would be news again.
 	}
-	told.News = string(news)
+	notified.News = string(news)
 }
 
-// TellOfDeletion follows [Tell] for a config that is being deleted.
-func TellOfDeletion(r *api.Record) {
+// NoteHeldDeletion follows [NoteNews] for a config that is being deleted.
+func NoteHeldDeletion(r *api.Record) {
 	needsApproval := r.Hold != nil && r.Hold.NeedsApproval
 	if r.Attempt.Outcome == api.OutcomeWaiting && !needsApproval && !r.Notified.DeletionHeld {
 		r.Notified.News, r.Notified.DeletionHeld = string(DeletionHeld), true

@@ -1,9 +1,8 @@
 package record
 
 import (
-	"maps"
-
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // KeepHashes comes before [Settle]. Settling changes every hash, so that no approval fits a later plan. If nobody has
@@ -18,10 +17,7 @@ func KeepHashes(r *api.Record, inheritedPrefix string) {
 // Settle notes that every edit has landed, and forgets what only the update needed. Dropping
 // a pool that the spec lists removes it only from now on, so that no undo deletes somebody else's.
 func Settle(r *api.Record, spec api.Spec, listed api.Names, retry string) {
-	pools := map[string]api.PoolNames{}
-	maps.Copy(pools, listed.Pools)
-	maps.Copy(pools, r.Owned.Pools)
-	if len(pools) > 0 {
+	if pools := collect.Merge(listed.Pools, r.Owned.Pools); len(pools) > 0 {
 		r.Owned.Pools = pools
 	}
 	r.Settled, r.Retried = &spec, retry

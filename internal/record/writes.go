@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Write is what the record needs to know of a write to Azure.
@@ -112,17 +113,12 @@ func Rejected(r *api.Record, pool string) {
 	change(r, pool, func(w *api.Pending) { w.Rejected = true })
 }
 
-func withName(names []string, name string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(names, []string{name}))))
-}
+func withName(names []string, name string) []string { return collect.Union(names, []string{name}) }
 
 // Verified notes that the write to a pool has succeeded.
 func Verified(r *api.Record, pool string) {
 	r.Pending = slices.DeleteFunc(slices.Clone(r.Pending), func(w api.Pending) bool { return w.Pool == pool })
 }
-
-// LeaveInAzure notes why a deletion did not delete the cluster.
-func LeaveInAzure(r *api.Record, why string) { r.Report.Notes = []string{why} }
 
 // Rotating reports whether this update replaces the pool.
 func Rotating(r *api.Record, pool string) bool {

@@ -86,9 +86,9 @@ func End(c *configs.Config, exit Exit, now time.Time) {
 	scheduleNext(&r.Attempt, ending, now)
 	show(&r.Attempt, ending, now)
 	r.Attempt.Undo = undo
-	record.Tell(r, exit.Worked || c.Deleting())
+	record.NoteNews(r, exit.Worked || c.Deleting())
 	if c.Deleting() {
-		record.TellOfDeletion(r)
+		record.NoteHeldDeletion(r)
 	}
 }
 

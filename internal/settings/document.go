@@ -3,6 +3,8 @@ package settings
 import (
 	"slices"
 	"strings"
+
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // EveryPool stands for each pool that the spec lists.
@@ -45,11 +47,8 @@ func (d *Document) Pool(name string, windows bool) Set {
 func (d *Document) Maintenance(name string) Set { return d.part(string(Maintenance), name) }
 
 // Names returns the pools or the maintenance configurations that it speaks of.
-func (d *Document) Names(scope Scope) (names []string) {
-	for _, s := range d.part(string(scope)) {
-		names = append(names, s.Path[0])
-	}
-	return slices.Compact(names)
+func (d *Document) Names(scope Scope) []string {
+	return slices.Compact(collect.Map(d.part(string(scope)), func(s Setting) string { return s.Path[0] }))
 }
 
 // Cautions returns the warnings of all its values.

@@ -2,11 +2,11 @@ package settings
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Restoring returns the document that takes a change back, given the one before it and Azure's documents
@@ -26,7 +26,7 @@ func (d *Document) Restoring(
 		}
 	}
 	restore(Cluster, []string{string(Cluster)}, change.Cluster(), cluster)
-	for _, name := range slices.Sorted(maps.Keys(pools)) {
+	for _, name := range collect.Keys(pools) {
 		restore(Pools, []string{string(Pools), name},
 			change.Pool(name, valueAt(decode(pools[name]), []string{"osType"}) == "Windows"), pools[name])
 	}

@@ -3,11 +3,11 @@ package settings
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Entry describes one property for people.
@@ -26,14 +26,15 @@ type Entry struct {
 
 // Explain describes every property at or below a name, but those that are read-only.
 func Explain(name string) ([]Entry, error) {
-	var path []string
-	if name != "" {
-		var err error
-		if path, err = ParsePath(name); err != nil {
-			return nil, err
-		} else if root().at(path).ReadOnly {
-			return nil, located(path, errors.New("it is read-only in Azure"))
-		}
+	if name == "" {
+		return root().explain(nil), nil
+	}
+	path, err := ParsePath(name)
+	if err != nil {
+		return nil, err
+	}
+	if root().at(path).ReadOnly {
+		return nil, located(path, errors.New("it is read-only in Azure"))
 	}
 	return root().at(path).explain(path), nil
 }
@@ -51,7 +52,7 @@ func (p *Property) explain(path []string) (entries []Entry) {
 	case p.Type == Map:
 		return p.Of.explain(append(slices.Clip(path), "*"))
 	case p.Type == Object:
-		for _, name := range slices.Sorted(maps.Keys(p.Fields)) {
+		for _, name := range collect.Keys(p.Fields) {
 			entries = append(entries, p.Fields[name].explain(append(slices.Clip(path), name))...)
 		}
 	case p.Type == List && p.Of.Type == Object:
@@ -97,7 +98,7 @@ func Complete(typed string) (choices []string) {
 		}
 		at = root().at(path)
 	}
-	for _, name := range slices.Sorted(maps.Keys(at.Fields)) {
+	for _, name := range collect.Keys(at.Fields) {
 		if child := at.Fields[name]; !child.ReadOnly &&
 			strings.HasPrefix(strings.ToLower(lead+name), strings.ToLower(typed)) {
 			if child.nests() {

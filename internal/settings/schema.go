@@ -6,13 +6,13 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -75,14 +75,14 @@ func (p *Property) child(key string) (string, *Property, error) {
 	} else if p.Type != Object {
 		return "", nil, fmt.Errorf("it is a %s, which has no %q", p.Type, short(key))
 	}
-	name, err := spelt(key, slices.Sorted(maps.Keys(p.Fields)))
+	name, err := spelt(key, collect.Keys(p.Fields))
 	return name, p.Fields[name], err
 }
 
 // spelt finds a name in any letter case.
 func spelt(name string, known []string) (string, error) {
-	if i := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, name) }); i >= 0 {
-		return known[i], nil
+	if collect.ContainsFold(known, name) {
+		return collect.Spelling(known, name), nil
 	}
 	distance := func(k string) int {
 		return levenshtein.ComputeDistance(strings.ToLower(short(name)), strings.ToLower(k))

@@ -89,7 +89,8 @@ func TestEveryPropertyOfTheSDKIsAcceptedOrRefusedWithAReason(t *testing.T) {
 			}
 		})
 	}
-	if t.Logf("%d accepted, %d refused, %d read-only", accepted, refused, readOnly); accepted < 200 || refused == 0 ||
+	t.Logf("%d accepted, %d refused, %d read-only", accepted, refused, readOnly)
+	if accepted < 200 || refused == 0 ||
 		readOnly == 0 {
 		t.Error("the walk missed much of the SDK")
 	}

@@ -3,9 +3,10 @@ package settings
 import (
 	"bytes"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
+
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Setting is one value to make true. It is stored in workflow histories.
@@ -43,14 +44,7 @@ func (set Set) Has(s Setting) bool {
 }
 
 // Where returns the settings that pass.
-func (set Set) Where(pass func(Setting) bool) (kept Set) {
-	for _, s := range set {
-		if pass(s) {
-			kept = append(kept, s)
-		}
-	}
-	return kept
-}
+func (set Set) Where(pass func(Setting) bool) Set { return collect.Filter(set, pass) }
 
 // under reports whether the setting is at the path or below it.
 func (s Setting) under(path []string) bool {
@@ -75,13 +69,17 @@ func (set Set) Patch(scope Scope, live json.RawMessage) (patches []json.RawMessa
 		for i := range path {
 			path[i], at = entry(at, path[i])
 		}
-		patch := s.Value
-		for _, key := range slices.Backward(path) {
-			patch = encode(map[string]json.RawMessage{key: patch})
-		}
-		patches = append(patches, patch)
+		patches = append(patches, PatchAt(path, s.Value))
 	}
 	return patches
+}
+
+// PatchAt returns the JSON merge patch that sets a value at a path.
+func PatchAt(path []string, value json.RawMessage) json.RawMessage {
+	for _, key := range slices.Backward(path) {
+		value = encode(map[string]json.RawMessage{key: value})
+	}
+	return value
 }
 
 // tree is decoded JSON. Settings have no type of their own, since they may be any of Azure's.
@@ -101,12 +99,10 @@ func encode(value tree) json.RawMessage {
 // entry looks a key up in any letter case, and returns it as the object has it.
 func entry(object tree, key string) (string, tree) {
 	entries, _ := object.(map[string]tree)
-	for _, stored := range append([]string{key}, slices.Sorted(maps.Keys(entries))...) {
-		if value, ok := entries[stored]; ok && strings.EqualFold(stored, key) {
-			return stored, value
-		}
+	if _, exact := entries[key]; !exact {
+		key = collect.Spelling(collect.Keys(entries), key)
 	}
-	return key, nil
+	return key, entries[key]
 }
 
 func valueAt(at tree, path []string) tree {

@@ -1,6 +1,7 @@
 package specfile
 
 import (
+	"cmp"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -51,12 +52,7 @@ func (f *reader) inspect(node *yaml.Node) int {
 	return size
 }
 
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
+func resolve(node *yaml.Node) *yaml.Node { return cmp.Or(node.Alias, node) }
 
 func isNull(node *yaml.Node) bool { return node == nil || resolve(node).ShortTag() == "!!null" }
 

@@ -37,7 +37,8 @@ func TestManyObjectsAreParsedOneAtATime(t *testing.T) {
 			f := &reader{}
 			err := test.parse([]byte(test.file), func(node *yaml.Node) {
 				before := len(f.entries)
-				if f.document(node); len(f.entries) > before+1 {
+				f.document(node)
+				if len(f.entries) > before+1 {
 					t.Errorf("one node holds %d objects", len(f.entries)-before)
 				}
 			})

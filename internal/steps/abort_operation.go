@@ -8,12 +8,13 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
 // errEnded keeps an abort from leaving when there is nothing of aksflow's left to abort.
-var errEnded = errors.New("the operation has ended")
+var errEnded = failure.Superseded("the operation has ended")
 
 // abortOperation has Azure cancel the operation that aksflow started on a resource, and waits until it has.
 // Azure's call names no operation, so each request is preceded by proof that the running one is aksflow's.
@@ -21,27 +22,25 @@ func abortOperation(ctx context.Context, j *Job) error {
 	pool := j.Step.Pool.Name
 	write, _ := record.PendingOn(&j.Config().Record, pool)
 	var sent bool
-	for done := false; !done; {
+	for {
 		err := j.retry(ctx, func() error {
 			state, err := j.ownOperation(ctx, write)
 			if err == nil && state != aks.Canceling && !sent {
 				err = j.sendAbort(ctx, write)
 				sent = err == nil
 			}
-			done = errors.Is(err, errEnded)
-			if done {
-				return nil
-			}
 			return err
 		})
-		if err == nil && !done {
+		if errors.Is(err, errEnded) {
+			return j.amend(ctx, func(r *api.Record) { record.Aborted(r, pool) })
+		}
+		if err == nil {
 			err = azure.Pause(ctx, 2*j.Azure.Tick())
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return j.amend(ctx, func(r *api.Record) { record.Aborted(r, pool) })
 }
 
 // ownOperation returns the resource's state while the write's operation runs, and else errEnded.

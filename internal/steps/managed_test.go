@@ -73,7 +73,8 @@ func (m *managed) run() error {
 		if err != nil {
 			return err
 		}
-		if m.record = result.Record; result.Empty() {
+		m.record = result.Record
+		if result.Empty() {
 			record.Settle(&m.record, *m.spec.DeepCopy(), plan.Listed(m.spec), m.annotations[api.AnnotationRetry])
 			return nil
 		}

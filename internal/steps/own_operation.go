@@ -45,8 +45,6 @@ func looksLike(w api.Pending, live *aks.Cluster) bool {
 		version = pool.OrchestratorVersion
 	}
 	switch {
-	case w.Rejected:
-		return false
 	case w.Step == string(plan.DeletePool):
 		return state == aks.Deleting
 	case w.New || w.Step == string(plan.CreateCluster):

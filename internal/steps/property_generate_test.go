@@ -80,7 +80,8 @@ func (l *life) begin() {
 	}
 	l.annotations[api.AnnotationPoolUpgrades] = pick(l.t, "pool upgrades", "serial", "parallel")
 	version := pick(l.t, "first version", "1.29.7", "1.30", "1.30.6", "1.32.7")
-	if l.spec.Imported = rapid.Bool().Draw(l.t, "imported"); !l.spec.Imported {
+	l.spec.Imported = rapid.Bool().Draw(l.t, "imported")
+	if !l.spec.Imported {
 		l.spec.KubernetesVersion, l.spec.DNSPrefix = version, name
 		l.spec.NodePools = []api.NodePool{newPool("a"), newPool("b")}
 	} else {
@@ -172,7 +173,8 @@ func (l *life) changePool() {
 	pool := pick(t, "pool", slices.Concat(ourPools, theirPools)...)
 	live, exists := carrier(l.cluster(), pool)
 	if !slices.Contains(names(*s), pool) {
-		if live.Name = pool; exists {
+		live.Name = pool
+		if exists {
 			s.NodePools = append(s.NodePools, listing(live))
 		} else {
 			pool = pick(t, "our pool", ourPools...)

@@ -303,7 +303,8 @@ func (c *clerk) Amend(_ context.Context, note func(*api.Record)) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	created := c.record.Created
-	if note(&c.record); created && !c.record.Created {
+	note(&c.record)
+	if created && !c.record.Created {
 		return failure.Refused("the creation was rejected")
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/record"
 )
 
 // removeCluster deletes the cluster that the record names, whatever the spec says by now.
@@ -21,7 +20,7 @@ func removeCluster(ctx context.Context, j *Job) error {
 		err := j.write(ctx, r)
 		if errors.Is(err, errNotOurs) {
 			why := fmt.Sprintf("the cluster %s in Azure is not the one that this config created, so it was left alone", j.ID)
-			return j.amend(ctx, func(r *api.Record) { record.LeaveInAzure(r, why) })
+			return j.amend(ctx, func(r *api.Record) { r.Report.Notes = []string{why} })
 		}
 		if err != nil || r.seen || time.Now().After(doubtEnds) {
 			return err

@@ -15,7 +15,7 @@ func upgradeNodeImage(ctx context.Context, j *Job) error {
 	}
 	return j.amend(ctx, func(r *api.Record) {
 		record.Verified(r, j.Step.Pool.Name)
-		record.Imaged(r, j.Step.Pool.Name)
+		record.NoteImageDone(r, j.Step.Pool.Name)
 	})
 }
 

@@ -15,7 +15,8 @@ func upgradePool(ctx context.Context, j *Job) error {
 	at, err := j.poolVersion(ctx)
 	hop.OrchestratorVersion = ""
 	for err == nil && hop.OrchestratorVersion != target {
-		if hop.OrchestratorVersion, err = j.nextVersion(ctx, at, target); err == nil {
+		hop.OrchestratorVersion, err = j.nextVersion(ctx, at, target)
+		if err == nil {
 			err = j.write(ctx, poolUpdate{j, &hop})
 		}
 		at = hop.OrchestratorVersion
@@ -38,7 +39,7 @@ func (j *Job) poolVersion(ctx context.Context) (version string, err error) {
 }
 
 func (j *Job) nextVersion(ctx context.Context, at, target string) (string, error) {
-	if at == "" || !aks.SkipsMinor(at, target) {
+	if at == "" || aks.VersionOf(at).MinorsBehind(aks.VersionOf(target)) <= 1 {
 		return target, nil
 	}
 	var offer aks.PoolOffer

@@ -66,7 +66,7 @@ func (j *Job) write(ctx context.Context, request write) error {
 		w.hurry = false
 		err := j.retry(ctx, func() (err error) {
 			done, err = w.advance(ctx, polling)
-			return w.excuse(err)
+			return w.resendIfPassing(err)
 		})
 		if err != nil {
 			return err
@@ -76,9 +76,9 @@ func (j *Job) write(ctx context.Context, request write) error {
 	return nil
 }
 
-// excuse makes a passing failure transient, the first few times.
-func (w *writer) excuse(err error) error {
-	if e, ok := errors.AsType[*azure.Error](err); ok && w.resends < maxResends && e.Excuse() {
+// resendIfPassing makes a passing failure transient, the first few times.
+func (w *writer) resendIfPassing(err error) error {
+	if e, ok := errors.AsType[*azure.Error](err); ok && w.resends < maxResends && e.MakeTransient() {
 		w.resends++
 	}
 	return err

@@ -256,7 +256,8 @@ func TestAHalfHourUpgradeTakesFewCallsAndItsEndIsSeenSoon(t *testing.T) {
 				c.applied(upgradeTo("1.33.5"))
 				calls, delay := len(c.Journal())-before, time.Since(began)-length
 				// Its run's plans take three more.
-				if t.Logf("%d calls, seen after %s", calls, delay); calls > 97 || delay > 30*time.Second {
+				t.Logf("%d calls, seen after %s", calls, delay)
+				if calls > 97 || delay > 30*time.Second {
 					t.Errorf("an operation of %s took %d calls, and its end was seen after %s", length, calls, delay)
 				}
 			})

@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"internal/policy", "internal/aks"},
 	{"internal/settings", "internal/failure", "internal/specfile", "internal/metrics"},
 	{"api/v1alpha1"},
-	{"api", "deploy", "internal/devserver", "internal/parallel", "internal/pollers", "internal/text"},
+	{"api", "deploy", "internal/collect", "internal/devserver", "internal/parallel", "internal/pollers", "internal/text"},
 }
 
 // layerOf counts from the top. It returns -1 for a package that is in none.

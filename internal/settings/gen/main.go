@@ -10,6 +10,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"log"
 	"maps"
 	"os"
 	"os/exec"
@@ -23,8 +24,7 @@ const module = "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containers
 
 func main() {
 	if err := run(); err != nil {
-		fmt.Fprintln(os.Stderr, "gen:", err)
-		os.Exit(1)
+		log.Fatal(err)
 	}
 }
 
