@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // fieldCases has a case for each row: Azure's properties before and after an edit of that field.
@@ -95,7 +96,7 @@ func TestEveryFieldOfAPoolHasARow(t *testing.T) {
 	for _, f := range PoolFields {
 		rows = append(rows, f.name)
 	}
-	if diff := cmp.Diff(sortedSet(fields), sortedSet(rows)); diff != "" {
+	if diff := cmp.Diff(collect.Union(fields), collect.Union(rows)); diff != "" {
 		t.Errorf("-api.NodePool +PoolFields:\n%s", diff)
 	}
 }

@@ -176,6 +176,7 @@ func (p *Planner) observe(
 		in.ID = id // Whatever the spec says by now.
 	}
 
+	// The cluster's view of a pool may lag behind an unfinished write.
 	doubtful := collect.Map(c.Record.Pending, func(write api.Pending) string { return write.Pool })
 	in.Observed, err = az.Observe(ctx, id, doubtful...)
 	if err != nil {

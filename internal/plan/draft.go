@@ -117,7 +117,7 @@ type problem failure.Failure
 
 func (p *problem) advise(format string, args ...any) { p.Remedy = fmt.Sprintf(format, args...) }
 
-// texts has each once.
+// texts returns the sentence of each failure once.
 func (p failures) texts() (texts []string) {
 	for _, f := range p {
 		texts = appendNew(texts, f.Error())

@@ -45,7 +45,7 @@ func (d *draft) planAddition(want api.NodePool, deletion *Step) {
 		&aks.Pool{Spot: spot})
 	spot = spot && properties.Text(settings.Priority) == ""
 	d.problems.checkNewPool(want, d.label)
-	if want.OSType == aks.Windows && d.Observed.NetworkPlugin == "kubenet" {
+	if want.OSType == aks.Windows && d.Observed.NetworkPlugin == kubenet {
 		d.refuse(windowsOnKubenet, want.Name)
 	}
 	d.checkZones(want)

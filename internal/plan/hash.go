@@ -79,6 +79,7 @@ func inOrder(values map[string]json.RawMessage, keys ...string) hashInput {
 
 func specInput(s api.Spec) hashInput {
 	values := members(s)
+	// A list without pools stays as it was encoded, since null and [] mean different things.
 	if len(s.NodePools) > 0 {
 		values["nodePools"] = encode(collect.Map(s.NodePools, poolInput))
 	}
