@@ -2,15 +2,12 @@ package record_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/record"
 )
-
-var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
