@@ -7,8 +7,7 @@ import (
 )
 
 func newAbort(g *globals) *cobra.Command {
-	c := newChange(g)
-	return c.command(&cobra.Command{
+	return newChange(g).command(&cobra.Command{
 		Use:   "abort [CLUSTER]",
 		Short: "Have Azure abort what aksflow started, and drain nothing more",
 		Long: `Has Azure abort the operations that aksflow started. An operation that somebody

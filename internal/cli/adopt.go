@@ -10,7 +10,7 @@ import (
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -34,25 +34,19 @@ yet, it lists them all, since a pool that the first list leaves out is deleted.`
 			return c.run(cmd.Context(), newPrinter(cmd.OutOrStdout()), args[0], args[1])
 		},
 	})
-	cmd.ValidArgsFunction = c.complete
+	cmd.ValidArgsFunction = fromServer(c.complete)
 	return cmd
 }
 
-func (c *adoptCommand) complete(
-	cmd *cobra.Command, args []string, typed string,
-) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (c *adoptCommand) complete(ctx context.Context, args []string, typed string) []cobra.Completion {
 	if len(args) != 1 {
-		return c.completeCluster(cmd, args, typed)
+		return c.clusterNames(ctx, args, typed)
 	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), fleet.AnswerTimeout)
-	defer cancel()
-	var pools []cobra.Completion
-	if config, err := c.find(ctx, args[0]); err == nil {
-		for _, pool := range configs.StatusOf(config).ForeignPools {
-			pools = append(pools, text.Plain(pool))
-		}
+	config, err := c.find(ctx, args[0])
+	if err != nil {
+		return nil
 	}
-	return pools, cobra.ShellCompDirectiveNoFileComp
+	return lists.Map(configs.StatusOf(config).ForeignPools, text.Plain)
 }
 
 func (c *adoptCommand) run(ctx context.Context, p *printer, name, pool string) error {

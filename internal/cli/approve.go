@@ -116,10 +116,8 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 		painted{title, bold}, text.Count(len(held.Steps), "step"), cmp.Or(held.Hash, "none"))
 	p.checklist(status.HeldSteps(&held.Held), false)
 	p.reasons(held.Why)
-	if editors := status.Editors(configs.StatusOf(r.config).Authors); editors != "" {
-		p.line("  Edited by %s.", editors)
-	}
-	p.notes(held.Notes)
+	p.lines("  Edited by %s.", status.Editors(configs.StatusOf(r.config).Authors))
+	p.notes(held.Notes...)
 	if held.Opens != "" {
 		p.window("  Maintenance window: ", held.Window)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/parallel"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -32,7 +33,7 @@ func (c *changeCommand) command(cmd *cobra.Command, done string, change edit.Cha
 	return c.control.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
 		proposals := withProgress(cmd, chosen,
 			func(config *api.AKSClusterConfig) *edit.Proposal { return c.Propose(ctx, config, change) })
-		if err := errors.Join(ctx.Err(), c.show(p, proposals)); err != nil {
+		if err := errors.Join(ctx.Err(), printList(p, c.format, proposals, (*printer).proposals)); err != nil {
 			return err
 		}
 		if c.format != forPeople {
@@ -41,37 +42,28 @@ func (c *changeCommand) command(cmd *cobra.Command, done string, change edit.Cha
 		if err := c.apply(cmd, p, done, proposals); err != nil {
 			return err
 		}
-		var previews []edit.Preview
-		for _, proposal := range proposals {
-			if !proposal.Ready() {
-				previews = append(previews, proposal.Preview)
-			}
-		}
-		return exitFor(previews)
+		unchanged := slices.DeleteFunc(proposals, (*edit.Proposal).Ready)
+		return exitFor(lists.Map(unchanged, func(proposal *edit.Proposal) edit.Preview { return proposal.Preview }))
 	})
 }
 
-func (c *changeCommand) show(p *printer, proposals []*edit.Proposal) error {
-	if c.format != forPeople {
-		return encode(p.out, c.format, listOf(proposals))
-	}
-	for _, proposal := range proposals {
+func (p *printer) proposals(all []*edit.Proposal) {
+	for _, proposal := range all {
 		name := painted{proposal.Title(), bold}
 		switch {
 		case proposal.Needless != "":
 			p.line("%s: %s", name, proposal.Needless)
-			p.notes(proposal.Notes)
+			p.notes(proposal.Notes...)
 		case proposal.Failure != "" && !proposal.Ready():
 			p.line("%s: %s: %s", name, painted{"nothing is changed", red}, proposal.Failure)
 		default:
 			p.preview(&proposal.Preview)
 		}
 	}
-	return nil
 }
 
 func (c *changeCommand) apply(cmd *cobra.Command, p *printer, done string, proposals []*edit.Proposal) error {
-	ready := slices.DeleteFunc(slices.Clone(proposals), func(proposal *edit.Proposal) bool { return !proposal.Ready() })
+	ready := lists.Filter(proposals, (*edit.Proposal).Ready)
 	if c.dryRun || len(ready) == 0 {
 		return nil
 	}

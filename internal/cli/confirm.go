@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,13 +14,12 @@ import (
 // confirm asks on the terminal. If the answer is not yes, its error says what was not done.
 // Without a terminal, it names the flags that do instead.
 func confirm(cmd *cobra.Command, question, notDone, flags string) error {
-	keyboard := keyboardOf(cmd)
-	if keyboard == nil {
+	if !canAsk(cmd) {
 		return fmt.Errorf("%s, since there is no terminal to ask on: pass %s", notDone, flags)
 	}
 	fmt.Fprint(cmd.ErrOrStderr(), question+" [y/N] ")
 	answer, err := interruptible(cmd.Context(), func() (string, error) {
-		return bufio.NewReader(keyboard).ReadString('\n')
+		return bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
 	})
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
@@ -32,10 +30,5 @@ func confirm(cmd *cobra.Command, question, notDone, flags string) error {
 	return nil
 }
 
-// keyboardOf returns the terminal on which a person can answer, or nil.
-func keyboardOf(cmd *cobra.Command) *os.File {
-	if file, ok := cmd.InOrStdin().(*os.File); ok && isTerminal(file) {
-		return file
-	}
-	return nil
-}
+// canAsk reports whether there is a terminal on which a person can answer.
+func canAsk(cmd *cobra.Command) bool { return isTerminal(cmd.InOrStdin()) }

@@ -4,18 +4,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/internal/doctor"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
 type doctorCommand struct {
-	selection
-	format format
+	reporter
 	// as and process say whose permissions to check, and for which command.
 	as, process string
 }
 
 func newDoctor(g *globals) *cobra.Command {
-	d := &doctorCommand{selection: selection{globals: g}}
+	d := &doctorCommand{reporter: newReporter(g)}
 	cmd := d.command(&cobra.Command{
 		Use: "doctor", Args: cobra.NoArgs,
 		Short: "Check all that aksflow depends on, and say how to fix it",
@@ -32,8 +32,6 @@ managed identity passes only where the operator runs.`,
 		RunE: d.run,
 	})
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
-	d.addSelectorFlag(cmd)
-	d.format.addFlag(cmd)
 	cmd.Flags().StringVar(&d.as, "as", "",
 		"check the permissions of this `user`, such as system:serviceaccount:NAMESPACE:NAME")
 	cmd.Flags().StringVar(&d.process, "process", "run",
@@ -49,13 +47,10 @@ func (d *doctorCommand) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	p := newPrinter(cmd.OutOrStdout())
-	if d.format == forPeople {
-		p.findings(findings)
-	} else if err := encode(p.out, d.format, listOf(findings)); err != nil {
+	if err := printList(newPrinter(cmd.OutOrStdout()), d.format, findings, (*printer).findings); err != nil {
 		return err
 	}
-	if n := countFunc(findings, func(f doctor.Finding) bool { return f.Status == doctor.Broken }); n > 0 {
+	if n := lists.Count(findings, func(f doctor.Finding) bool { return f.Status == doctor.Broken }); n > 0 {
 		return &exit{exitError, "found " + text.Count(n, "problem")}
 	}
 	return nil
@@ -67,8 +62,6 @@ func (p *printer) findings(findings []doctor.Finding) {
 	}
 	for _, f := range findings {
 		p.line("%s %s: %s", marks[f.Status], painted{f.Check, bold}, f.Detail)
-		if f.Fix != "" {
-			p.line("  Fix: %s", f.Fix)
-		}
+		p.lines("  Fix: %s", f.Fix)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +18,7 @@ func newDrift(g *globals) *cobra.Command {
 		Short: "List what was changed in Azure, and say which value is wanted",
 		Long: `Drift is a field that was changed in Azure and not in the spec. aksflow leaves it
 as it is until somebody fixes it, accepts it, or edits that field.`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: showHelp,
 	}
 	cmd.AddCommand(
 		newDriftList(g),
@@ -77,22 +76,14 @@ func newDriftList(g *globals) *cobra.Command {
 		reports := withProgress(cmd, chosen, func(config *api.AKSClusterConfig) edit.DriftReport {
 			return c.Drift(ctx, config, c.fields)
 		})
-		switch err := cmp.Or(ctx.Err(), c.show(p, reports)); {
-		case err != nil:
-			return err
-		case slices.ContainsFunc(reports, func(r edit.DriftReport) bool { return r.Error != "" }):
-			return &exit{code: exitError}
-		case c.exitCode && slices.ContainsFunc(reports, func(r edit.DriftReport) bool { return len(r.Fields) > 0 }):
-			return &exit{code: exitChanges}
-		}
-		return nil
+		err := printList(p, c.format, reports, (*printer).drift)
+		return cmp.Or(ctx.Err(), err,
+			exitIfAny(exitError, reports, func(r edit.DriftReport) bool { return r.Error != "" }),
+			exitIfAny(exitChanges, reports, func(r edit.DriftReport) bool { return c.exitCode && len(r.Fields) > 0 }))
 	})
 }
 
-func (c *driftList) show(p *printer, reports []edit.DriftReport) error {
-	if c.format != forPeople {
-		return encode(p.out, c.format, listOf(reports))
-	}
+func (p *printer) drift(reports []edit.DriftReport) {
 	for _, report := range reports {
 		switch name := (painted{report.Title(), bold}); {
 		case report.Error != "":
@@ -109,9 +100,6 @@ func (c *driftList) show(p *printer, reports []edit.DriftReport) error {
 				p.line("  %s: %q in Azure, %q wanted", found.Field, found.InAzure, found.Wanted)
 			}
 		}
-		if report.Note != "" {
-			p.notes([]string{report.Note})
-		}
+		p.notes(report.Note)
 	}
-	return nil
 }

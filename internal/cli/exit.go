@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -25,6 +26,14 @@ type exit struct {
 }
 
 func (e *exit) Error() string { return e.reason }
+
+// exitIfAny returns the exit of a command that has printed these items, or nil if none matches.
+func exitIfAny[T any](code int, items []T, matches func(T) bool) error {
+	if slices.ContainsFunc(items, matches) {
+		return &exit{code: code}
+	}
+	return nil
+}
 
 // reportError prints why a command ended, and returns its exit code.
 func reportError(ctx context.Context, w io.Writer, err error) int {

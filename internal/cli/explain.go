@@ -22,37 +22,29 @@ each means. It needs no server.`,
 			entries, err := settings.Explain(strings.TrimSuffix(strings.Join(args, ""), "."))
 			if err != nil {
 				return err
-			} else if output != forPeople {
-				return encode(cmd.OutOrStdout(), output, listOf(entries))
 			}
-			p := newPrinter(cmd.OutOrStdout())
-			for _, entry := range entries {
-				p.setting(entry)
-			}
-			return nil
+			return printList(newPrinter(cmd.OutOrStdout()), output, entries, (*printer).settings)
 		},
 	}
 	output.addFlag(cmd)
 	return cmd
 }
 
-func (p *printer) setting(e settings.Entry) {
-	change := painted{string(e.Risk), riskColors[e.Risk]}
-	switch {
-	case e.Refused != "":
-		change = painted{"cannot be set, since " + e.Refused, faint}
-	case e.Fixed && strings.HasPrefix(e.Name, string(settings.Pools)):
-		change = painted{"needs a rotation", yellow}
-	case e.Fixed:
-		change = painted{"only at creation", yellow}
-	}
-	p.line("%s (%s): %s", painted{e.Name, bold}, e.Type, change)
-	for _, detail := range [][2]string{
-		{"Values", strings.Join(e.Values, ", ")}, {"Goes after", e.After}, {"Warning", e.Warning},
-	} {
-		if detail[1] != "" {
-			p.line("  %s: %s", detail[0], detail[1])
+func (p *printer) settings(entries []settings.Entry) {
+	for _, e := range entries {
+		change := painted{string(e.Risk), riskColors[e.Risk]}
+		switch {
+		case e.Refused != "":
+			change = painted{"cannot be set, since " + e.Refused, faint}
+		case e.Fixed && strings.HasPrefix(e.Name, string(settings.Pools)):
+			change = painted{"needs a rotation", yellow}
+		case e.Fixed:
+			change = painted{"only at creation", yellow}
 		}
+		p.line("%s (%s): %s", painted{e.Name, bold}, e.Type, change)
+		p.lines("  Values: %s", strings.Join(e.Values, ", "))
+		p.lines("  Goes after: %s", e.After)
+		p.lines("  Warning: %s", e.Warning)
 	}
 }
 

@@ -18,9 +18,9 @@ import (
 type format string
 
 const (
-	forPeople format = ""
-	asJSON    format = "json"
-	asYAML    format = "yaml"
+	forPeople = ""
+	asJSON    = "json"
+	asYAML    = "yaml"
 )
 
 // formatFlag sets a format to one of the choices.
@@ -30,11 +30,8 @@ type formatFlag struct {
 }
 
 // addFlag offers JSON, YAML and the further formats.
-func (f *format) addFlag(cmd *cobra.Command, further ...format) {
-	flag := formatFlag{f, []string{string(asJSON), string(asYAML)}}
-	for _, other := range further {
-		flag.choices = append(flag.choices, string(other))
-	}
+func (f *format) addFlag(cmd *cobra.Command, further ...string) {
+	flag := formatFlag{f, append([]string{asJSON, asYAML}, further...)}
 	cmd.Flags().VarP(flag, "output", "o", "print for a program: "+flag.list())
 	// It fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(flag.choices, cobra.ShellCompDirectiveNoFileComp))
@@ -61,8 +58,14 @@ type itemList[T any] struct {
 	Items []T `json:"items"`
 }
 
-// listOf never has null for its items, which jq could not iterate over.
-func listOf[T any](items []T) itemList[T] { return itemList[T]{Items: append([]T{}, items...)} }
+// printList prints the items for a program, or has show print them for people.
+func printList[T any](p *printer, f format, items []T, show func(*printer, []T)) error {
+	if f != forPeople {
+		return encodeList(p.out, f, items)
+	}
+	show(p, items)
+	return nil
+}
 
 // unescaped matches the controls that encoding/json leaves for a terminal to act on.
 var unescaped = regexp.MustCompile(`[\x{7f}-\x{9f}\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
@@ -89,7 +92,7 @@ func encode[T any](w io.Writer, f format, value T) error {
 // encoding takes many times the memory of its result.
 func encodeList[T any](w io.Writer, f format, items []T) error {
 	if len(items) == 0 {
-		return encode(w, f, listOf(items))
+		return encode(w, f, itemList[T]{[]T{}}) // Not null, which jq could not iterate over.
 	}
 	opening, separator, closing := "{\n  \"items\": [\n", ",\n", "\n  ]\n}\n"
 	if f == asYAML {
@@ -99,7 +102,7 @@ func encodeList[T any](w io.Writer, f format, items []T) error {
 	for _, item := range items {
 		// In a list of its own, an item is indented and folded as in the whole list.
 		var one strings.Builder
-		if err := encode(&one, f, listOf([]T{item})); err != nil {
+		if err := encode(&one, f, itemList[T]{[]T{item}}); err != nil {
 			return err
 		}
 		if _, err := io.WriteString(w,

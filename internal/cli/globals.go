@@ -86,7 +86,8 @@ func (g *globals) reader(defaults policy.Defaults) (*inputs.Reader, error) {
 		return nil, fmt.Errorf("--azure-endpoint %q is not an https URL", options.Endpoint)
 	}
 	if g.azureCAFile != "" {
-		if options.HTTP, err = clientTrusting(g.azureCAFile); err != nil {
+		options.HTTP, err = clientTrusting(g.azureCAFile)
+		if err != nil {
 			return nil, fmt.Errorf("--azure-ca-file: %w", err)
 		}
 	}

@@ -14,7 +14,9 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/history"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 type historyCommand struct {
@@ -122,11 +124,7 @@ func (h *historyCommand) read(ctx context.Context, warnings *printer, args []str
 			return h.scope() == "" || n.Namespace == h.scope()
 		}, h.period)
 	}
-	var names []status.Names
-	for _, config := range chosen {
-		names = append(names, status.NamesOf(config))
-	}
-	return temporal.List(ctx, names, h.period)
+	return temporal.List(ctx, lists.Map(chosen, status.NamesOf), h.period)
 }
 
 func (h *historyCommand) warnOfRetention(ctx context.Context, p *printer, temporal *history.Client) {
@@ -148,18 +146,12 @@ func (p *printer) run(run *history.Run) {
 		took = "for"
 	}
 	p.line("%s  %s %s %s: %s", painted{run.Started.Local().Format(time.DateTime + " MST"), bold},
-		paintOutcome(run.Outcome), took, elapsed(run.Started, run.Ended), trigger)
-	if credits := status.Credits(run.Authors); credits != "" {
-		p.line("  %s", credits)
-	}
+		paintOutcome(run.Outcome), took, text.Elapsed(run.Started, run.Ended), trigger)
+	p.lines("  %s", status.Credits(run.Authors))
 	p.checklist(run.Steps, true)
 	if len(run.Steps) == 0 && run.Note == "" && !run.Ended.IsZero() {
 		p.line("  Nothing was changed.")
 	}
-	for _, line := range []string{run.MessageWithoutUndo, run.Note} {
-		if line != "" {
-			p.line("  %s", line)
-		}
-	}
+	p.lines("  %s", run.MessageWithoutUndo, run.Note)
 	p.line("  %s", painted{run.URL, faint})
 }

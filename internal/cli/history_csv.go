@@ -13,7 +13,7 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-const asCSV format = "csv"
+const asCSV = "csv"
 
 // csvColumns are released: new ones go at the end.
 const csvColumns = "started ended namespace config cluster run trigger outcome message editor approver reason " +

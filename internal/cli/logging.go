@@ -48,7 +48,8 @@ func (s shallow) WithAttrs(attrs []slog.Attr) slog.Handler {
 
 func (s shallow) WithGroup(name string) slog.Handler { return shallow{s.Handler.WithGroup(name)} }
 
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
+// isTerminal takes a reader or a writer.
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -37,25 +37,22 @@ When you pause several clusters, one that is paused already keeps its own reason
 
 func (c *pauseCommand) pause(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
 	// Every cluster is paused before Azure, which may be slow, is asked about any.
-	var paused []*api.AKSClusterConfig
 	errs := parallel.Map(chosen, func(config *api.AKSClusterConfig) error {
 		if c.several() && configs.StatusOf(config).Paused {
 			return c.Pause(ctx, config, "")
 		}
 		return c.Pause(ctx, config, string(c.reason))
 	})
+	var paused []*api.AKSClusterConfig
 	for i, config := range chosen {
 		if errs[i] == nil {
 			paused = append(paused, config)
 		}
 	}
-	for i, lines := range parallel.Map(paused, func(config *api.AKSClusterConfig) []string {
-		return c.StillRunning(ctx, config)
-	}) {
-		p.line("%s is paused%s.", status.TitleOf(paused[i]), inBrackets(configs.StatusOf(paused[i]).PauseReason))
-		for _, line := range lines {
-			p.line("  %s", line)
-		}
+	running := parallel.Map(paused, func(config *api.AKSClusterConfig) []string { return c.StillRunning(ctx, config) })
+	for i, config := range paused {
+		p.line("%s is paused%s.", status.TitleOf(config), inBrackets(configs.StatusOf(config).PauseReason))
+		p.lines("  %s", running[i]...)
 	}
 	return errors.Join(errs...)
 }

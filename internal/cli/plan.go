@@ -3,22 +3,22 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/lists"
 )
 
 type planCommand struct {
-	selection
-	format                    format
+	reporter
 	files                     files
 	all, exitCode, countDrift bool
 }
 
 func newPlan(g *globals) *cobra.Command {
-	c := &planCommand{selection: selection{globals: g}}
+	c := &planCommand{reporter: newReporter(g)}
 	cmd := c.command(&cobra.Command{
 		Use: "plan {CLUSTER | -f FILE | -l SELECTOR | --all}", Args: cobra.MaximumNArgs(1),
 		Short: "Show the steps that a run would take now, and change nothing",
@@ -40,9 +40,7 @@ what differs in Azure and no step would change, such as a stopped cluster.`,
   aksflow plan --all --count-drift`,
 		RunE: c.run,
 	})
-	c.addSelectorFlag(cmd)
 	c.files.addFlag(cmd)
-	c.format.addFlag(cmd)
 	cmd.Flags().BoolVar(&c.all, "all", false, "plan every cluster")
 	cmd.Flags().BoolVar(&c.exitCode, "exit-code", false, "exit 2 if there are steps; drift does not count")
 	cmd.Flags().BoolVar(&c.countDrift, "count-drift", false, "exit 2 if there are steps or drift")
@@ -50,54 +48,36 @@ what differs in Azure and no step would change, such as a stopped cluster.`,
 }
 
 func (c *planCommand) run(cmd *cobra.Command, args []string) error {
-	ctx, p := cmd.Context(), newPrinter(cmd.OutOrStdout())
 	subjects, err := c.subjects(cmd, args)
 	if err != nil {
 		return err
 	}
-	previews := withProgress(cmd, subjects, func(s edit.Subject) edit.Preview { return c.Preview(ctx, s) })
-	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case c.format != forPeople:
-		err = encode(p.out, c.format, listOf(previews))
-	case len(previews) == 0:
-		c.sayNone(cmd)
-	default:
-		for i := range previews {
-			p.preview(&previews[i])
-		}
+	previews := withProgress(cmd, subjects, func(s edit.Subject) edit.Preview { return c.Preview(cmd.Context(), s) })
+	err = report(cmd, &c.reporter, previews, (*printer).previews)
+	return cmp.Or(err, exitFor(previews), exitIfAny(exitChanges, previews, c.countsAsChange))
+}
+
+func (c *planCommand) countsAsChange(v edit.Preview) bool {
+	return (c.exitCode || c.countDrift) && len(v.Steps) > 0 || c.countDrift && len(v.Drift) > 0
+}
+
+func (p *printer) previews(all []edit.Preview) {
+	for i := range all {
+		p.preview(&all[i])
 	}
-	if err := cmp.Or(err, exitFor(previews)); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(previews, func(v edit.Preview) bool {
-		return (c.exitCode || c.countDrift) && len(v.Steps) > 0 || c.countDrift && len(v.Drift) > 0
-	}) {
-		return &exit{code: exitChanges}
-	}
-	return nil
 }
 
 // exitFor returns the exit of a command that has printed these plans, or nil if all could be carried out.
 func exitFor(previews []edit.Preview) error {
-	switch {
-	case slices.ContainsFunc(previews, func(v edit.Preview) bool { return v.Error != "" }):
-		return &exit{code: exitError}
-	case slices.ContainsFunc(previews, func(v edit.Preview) bool { return v.Failure != "" }):
-		return &exit{code: exitFailed}
-	}
-	return nil
+	return cmp.Or(
+		exitIfAny(exitError, previews, func(v edit.Preview) bool { return v.Error != "" }),
+		exitIfAny(exitFailed, previews, func(v edit.Preview) bool { return v.Failure != "" }))
 }
 
 func (c *planCommand) subjects(cmd *cobra.Command, args []string) ([]edit.Subject, error) {
 	ways := []bool{len(args) == 1, len(c.files) > 0, c.all || c.selector != ""}
-	if countFunc(ways, func(used bool) bool { return used }) != 1 {
+	if lists.Count(ways, func(used bool) bool { return used }) != 1 {
 		return nil, errors.New("say what to plan in one way: a cluster's name, --filename, or --selector or --all")
-	}
-	if len(args) == 1 {
-		config, err := c.find(cmd.Context(), args[0])
-		return []edit.Subject{{Config: config}}, err
 	}
 	if len(c.files) > 0 {
 		entries, err := c.files.read(cmd)
@@ -109,10 +89,6 @@ func (c *planCommand) subjects(cmd *cobra.Command, args []string) ([]edit.Subjec
 		}
 		return c.SubjectsOf(cmd.Context(), c.scope(), entries)
 	}
-	all, err := c.list(cmd.Context())
-	subjects := make([]edit.Subject, len(all))
-	for i, config := range all {
-		subjects[i].Config = config
-	}
-	return subjects, err
+	chosen, err := c.named(cmd.Context(), args)
+	return lists.Map(chosen, func(config *api.AKSClusterConfig) edit.Subject { return edit.Subject{Config: config} }), err
 }

@@ -36,7 +36,8 @@ With --schedule, it runs in those hours from now on, and is stopped outside them
   aksflow start -l env=dev --schedule 'weekdays 07:00-20:00 Europe/Berlin'`,
 		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if cmd.Flags().Changed("schedule") {
-				if s.Power, err = policy.ParsePower(strings.TrimSpace(schedule)); err != nil {
+				s.Power, err = policy.ParsePower(strings.TrimSpace(schedule))
+				if err != nil {
 					return fmt.Errorf("--schedule: %w", err)
 				}
 			}
@@ -48,7 +49,6 @@ With --schedule, it runs in those hours from now on, and is stopped outside them
 }
 
 func switchCommand(g *globals, s *edit.Switch, done string, cmd *cobra.Command) *cobra.Command {
-	c := newChange(g)
 	cmd.Flags().StringArrayVar(&s.Pools, "pool", nil, "only the node pool of this `name`; may be repeated")
-	return c.command(cmd, done, s)
+	return newChange(g).command(cmd, done, s)
 }

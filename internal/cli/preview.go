@@ -31,16 +31,10 @@ func (p *printer) preview(v *edit.Preview) {
 	if v.Hold != nil {
 		p.hold(v)
 	}
-	for _, drift := range v.Drift {
-		p.line("  Drift, left alone: %s", drift)
-	}
-	p.notes(v.Notes)
-	if pools := v.LeftAlone(); len(pools) > 0 {
-		p.line("  Foreign pools, left alone: %s", strings.Join(pools, ", "))
-	}
-	if len(v.ForeignTags) > 0 {
-		p.line("  Foreign tags, left alone: %s", strings.Join(v.ForeignTags, ", "))
-	}
+	p.lines("  Drift, left alone: %s", v.Drift...)
+	p.notes(v.Notes...)
+	p.lines("  Foreign pools, left alone: %s", strings.Join(v.LeftAlone(), ", "))
+	p.lines("  Foreign tags, left alone: %s", strings.Join(v.ForeignTags, ", "))
 }
 
 func (p *printer) hold(v *edit.Preview) {
@@ -57,9 +51,7 @@ func (p *printer) hold(v *edit.Preview) {
 		p.line("  Held steps wait for aksflow approve %s (hash %s)", v.Name, h.Hash)
 		p.reasons(h.Why)
 	}
-	if h.Stopped != "" {
-		p.line("  Held steps wait: %s", h.Stopped)
-	}
+	p.lines("  Held steps wait: %s", h.Stopped)
 	if h.WindowText != "" {
 		p.line("  Held steps wait for %s %s", awaited(h.Frozen), h.WindowText)
 		p.window("  Maintenance window: ", v.Window)
@@ -67,11 +59,7 @@ func (p *printer) hold(v *edit.Preview) {
 }
 
 // reasons says why steps wait for a person whatever the policy.
-func (p *printer) reasons(reasons []string) {
-	for _, why := range reasons {
-		p.line("  They wait because %s.", why)
-	}
-}
+func (p *printer) reasons(reasons []string) { p.lines("  They wait because %s.", reasons...) }
 
 // awaited comes before the time at which held steps may start.
 func awaited(frozen bool) string {
@@ -81,11 +69,7 @@ func awaited(frozen bool) string {
 	return "the maintenance window, which opens"
 }
 
-func (p *printer) notes(notes []string) {
-	for _, note := range notes {
-		p.line("  Note: %s", note)
-	}
-}
+func (p *printer) notes(notes ...string) { p.lines("  Note: %s", notes...) }
 
 // window prints a line for each of the next openings, the first after the label.
 func (p *printer) window(label string, w *status.Window) {

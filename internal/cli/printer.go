@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -32,6 +33,10 @@ type painted struct {
 }
 
 func unpainted(s string) painted { return painted{text: s} }
+
+func cells(c color, texts ...string) []painted {
+	return lists.Map(texts, func(s string) painted { return painted{s, c} })
+}
 
 // printer writes what people read. It makes every value plain text, so the only
 // escape sequences that reach a terminal are its own.
@@ -69,6 +74,19 @@ func (p *printer) line(format string, values ...any) {
 		safe[i] = p.paint(text.Plain(cell.text), cell.color)
 	}
 	fmt.Fprintln(p.out, fmt.Sprintf(format, safe...))
+}
+
+// lines prints a line for each value that is not empty. The format has one %s.
+func (p *printer) lines(format string, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			p.line(format, value)
+		}
+	}
+}
+
+func (p *printer) warnings(warnings ...string) {
+	p.lines("  "+p.paint("Warning", yellow)+": %s", warnings...)
 }
 
 func (p *printer) paint(s string, c color) string {

@@ -93,22 +93,26 @@ func (p *process) operate(ctx context.Context, run func(context.Context, operato
 		Prometheus:    p.prometheus,
 		Notifications: p.notifications, TemporalUI: p.temporalUI,
 	}
-	if o.Inputs, err = p.reader(defaults); err != nil {
+	o.Inputs, err = p.reader(defaults)
+	if err != nil {
 		return err
 	}
 	o.Inputs.ReadsBudgets = p.readsBudgets
 	o.Inputs.Configs.Scope = p.namespace
-	if o.Kubernetes, err = p.kubeConfig(); err != nil {
+	o.Kubernetes, err = p.kubeConfig()
+	if err != nil {
 		return err
 	}
 	return run(ctx, o)
 }
 
-// run connects to Temporal as the environment says, and operates until ctx ends.
-func (p *process) run(ctx context.Context) error {
+// run connects to Temporal as the environment says, and operates until the command is stopped.
+func (p *process) run(cmd *cobra.Command, _ []string) error {
 	temporal, err := p.temporalOptions()
 	if err != nil {
 		return err
 	}
-	return p.operate(ctx, func(ctx context.Context, o operator.Options) error { return operator.Run(ctx, o, temporal) })
+	return p.operate(cmd.Context(), func(ctx context.Context, o operator.Options) error {
+		return operator.Run(ctx, o, temporal)
+	})
 }

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -37,9 +38,11 @@ them and asks, since some may be somebody else's.`,
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "end pauses with different reasons without asking")
 	return c.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
 		byReason := cmd.Flags().Changed("reason")
-		asks := !c.yes && !byReason && len(pauseReasons(chosen)) > 1
+		paused := lists.Filter(lists.Map(chosen, configs.StatusOf), func(s status.Status) bool { return s.Paused })
+		mixed := slices.ContainsFunc(paused, func(s status.Status) bool { return s.PauseReason != paused[0].PauseReason })
+		asks := mixed && !c.yes && !byReason
 		if asks {
-			if err := confirmMixed(cmd, p, chosen); err != nil {
+			if err := confirmMixed(cmd, p, paused); err != nil {
 				return err
 			}
 		}
@@ -64,21 +67,9 @@ them and asks, since some may be somebody else's.`,
 
 const noReason = "no reason was given"
 
-func pauseReasons(chosen []*api.AKSClusterConfig) sets.Set[string] {
-	reasons := sets.New[string]()
-	for _, config := range chosen {
-		if s := configs.StatusOf(config); s.Paused {
-			reasons.Insert(s.PauseReason)
-		}
-	}
-	return reasons
-}
-
-func confirmMixed(cmd *cobra.Command, p *printer, chosen []*api.AKSClusterConfig) error {
-	for _, config := range chosen {
-		if s := configs.StatusOf(config); s.Paused {
-			p.line("%s is paused (%s).", s.Title(), cmp.Or(s.PauseReason, noReason))
-		}
+func confirmMixed(cmd *cobra.Command, p *printer, paused []status.Status) error {
+	for _, s := range paused {
+		p.line("%s is paused (%s).", s.Title(), cmp.Or(s.PauseReason, noReason))
 	}
 	return confirm(cmd, "The reasons differ. Resume them all?", "nothing was resumed", "--reason or --yes")
 }

@@ -10,9 +10,8 @@ import (
 )
 
 func newRollback(g *globals) *cobra.Command {
-	c := newChange(g)
 	rollback := &edit.Rollback{}
-	cmd := c.command(&cobra.Command{
+	cmd := newChange(g).command(&cobra.Command{
 		Use:   "rollback [CLUSTER] --pool POOL",
 		Short: "Take a node pool back to the version that it ran before its upgrade",
 		Long: `Lowers the pool's version in the spec to the one that Azure offers as its way back,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/rollout/driver"
 )
 
@@ -18,7 +19,7 @@ func newRollout(g *globals) *cobra.Command {
 cluster once one has failed. Each cluster's own approvals and windows still apply.`,
 		Example: `  aksflow rollout start q1 --kubernetes 1.33 --stage env=dev --soak 24h --stage env=prod --max-parallel 2
   aksflow rollout status q1 --watch`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: showHelp,
 	}
 	cmd.AddCommand(newRolloutStart(g), newRolloutStatus(g), newRolloutList(g), newRolloutApprove(g), newRolloutUndo(g))
 	for _, control := range rolloutControls {
@@ -44,7 +45,7 @@ func (g *globals) rolloutCommand(cmd *cobra.Command, run func(*rolloutSession, [
 		}
 		return run(&rolloutSession{newPrinter(cmd.OutOrStdout()), cmd, f, f.Rollouts()}, args)
 	}
-	cmd.ValidArgsFunction = g.completeRollout
+	cmd.ValidArgsFunction = fromServer(g.rolloutNames)
 	return cmd
 }
 
@@ -61,16 +62,11 @@ func (g *globals) onRollout(
 	})
 }
 
-func (g *globals) completeRollout(
-	cmd *cobra.Command, args []string, _ string,
-) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), fleet.AnswerTimeout)
-	defer cancel()
-	if f, err := g.fleet(); err == nil && len(args) == 0 {
-		all, _ := f.Rollouts().List(ctx, g.namespace) // A shell has no place for an error.
-		for _, r := range all {
-			names = append(names, r.Name)
-		}
+func (g *globals) rolloutNames(ctx context.Context, args []string, _ string) []cobra.Completion {
+	f, err := g.fleet()
+	if err != nil || len(args) > 0 {
+		return nil
 	}
-	return names, cobra.ShellCompDirectiveNoFileComp
+	all, _ := f.Rollouts().List(ctx, g.namespace)
+	return lists.Map(all, func(r v1alpha1.Rollout) cobra.Completion { return r.Name })
 }

@@ -79,7 +79,7 @@ func (s *rolloutSession) showAndAsk(r *v1alpha1.Rollout, request rollout.Request
 	for _, preview := range shown.Previews {
 		s.preview(&preview.Preview)
 	}
-	if err != nil || yes || keyboardOf(s.cmd) == nil || !slices.ContainsFunc(shown.Previews, mayDisrupt) {
+	if err != nil || yes || !canAsk(s.cmd) || !slices.ContainsFunc(shown.Previews, mayDisrupt) {
 		return err
 	}
 	if err := confirm(s.cmd, "Go ahead?", "nothing was changed", "--yes"); err != nil {

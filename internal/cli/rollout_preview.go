@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -13,8 +12,10 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/rollout/driver"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -31,7 +32,7 @@ func (s *rolloutSession) previewRollout(r *v1alpha1.Rollout) (refused int, _ err
 	}
 	for i, stage := range r.Status.Stages {
 		names := sets.New(stage.Pending...)
-		chosen := slices.DeleteFunc(slices.Clone(all), func(c *api.AKSClusterConfig) bool { return !names.Has(c.Name) })
+		chosen := lists.Filter(all, func(c *api.AKSClusterConfig) bool { return names.Has(c.Name) })
 		members := withProgress(s.cmd, chosen, func(c *api.AKSClusterConfig) *edit.Proposal {
 			return s.rollouts.PreviewMember(ctx, r, c)
 		})
@@ -71,10 +72,7 @@ func (p *printer) stagePreview(stage *v1alpha1.Stage, members []*edit.Proposal) 
 	}
 	p.line("%s: %s", painted{"Stage " + stage.Name, bold}, strings.Join(facts, ", "))
 	for _, m := range members {
-		var steps []string
-		for _, step := range m.Steps {
-			steps = append(steps, step.Title())
-		}
+		steps := lists.Map(m.Steps, status.Step.Title)
 		switch {
 		case m.Needless == "" && !m.Ready():
 			refused++
@@ -82,12 +80,8 @@ func (p *printer) stagePreview(stage *v1alpha1.Stage, members []*edit.Proposal) 
 		case len(members) <= listedMembers || len(m.Notes) > 0:
 			p.line("  %s: %s", m.Title(), cmp.Or(m.Needless, text.List(steps, 6), "only its spec or annotations change"))
 		}
-		for _, note := range m.Notes {
-			p.line("    Note: %s", note)
-		}
+		p.lines("    Note: %s", m.Notes...)
 	}
-	for _, shortage := range driver.Shortages(members, atOnce) {
-		p.line("  %s: %s", painted{"Warning", yellow}, shortage)
-	}
+	p.warnings(driver.Shortages(members, atOnce)...)
 	return refused
 }

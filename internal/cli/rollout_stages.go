@@ -71,7 +71,8 @@ func (s *stageFlags) addStage(value string) (err error) {
 	if !named {
 		name, selector = fmt.Sprint("stage-", len(s.stages)+1), value
 	}
-	if stage.Selector, err = labelSelector(selector); err != nil {
+	stage.Selector, err = labelSelector(selector)
+	if err != nil {
 		return err
 	} else if stage.Selector == nil && !named { // An unset variable must not choose the whole fleet.
 		return errors.New(`it is empty. For all clusters that are left, write "rest:"`)

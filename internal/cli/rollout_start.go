@@ -36,14 +36,19 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
 			l.fromFile = file != ""
 			if l.fromFile {
-				return readRollout(cmd, file, args, r)
+				*r, err = readFile(cmd, file, func(_ string, source io.Reader) (v1alpha1.Rollout, error) {
+					return decodeRollout(file, source)
+				})
+				r.Name = cmp.Or(strings.Join(args, ""), r.Name)
+				return err
 			}
 			if len(args) == 0 || len(stages.stages) == 0 {
 				return errors.New("give the rollout a name and at least one --stage, or give -f FILE")
 			}
 			r.Name = args[0]
 			r.Spec = v1alpha1.RolloutSpec{Change: &change.Change, Stages: stages.stages}
-			if r.Spec.Selector, err = labelSelector(selector); err != nil {
+			r.Spec.Selector, err = labelSelector(selector)
+			if err != nil {
 				return fmt.Errorf("--selector: %w", err)
 			}
 			return change.parse(cmd)
@@ -52,12 +57,12 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 	change.add(cmd)
 	stages.add(cmd.Flags())
 	cmd.Flags().StringVarP(&selector, "selector", "l", "", "only clusters with these labels, such as team=shop")
-	var fromFlags []string
-	cmd.Flags().VisitAll(func(f *pflag.Flag) { fromFlags = append(fromFlags, f.Name) })
 	cmd.Flags().StringVarP(&file, "filename", "f", "", "YAML or JSON `file` with a Rollout, or - for the standard input")
-	for _, name := range fromFlags {
-		cmd.MarkFlagsMutuallyExclusive("filename", name)
-	}
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if f.Name != "filename" {
+			cmd.MarkFlagsMutuallyExclusive("filename", f.Name)
+		}
+	})
 	l.addFlags(cmd)
 	return g.rolloutCommand(cmd, func(s *rolloutSession, _ []string) (err error) {
 		r.Namespace = cmp.Or(r.Namespace, g.namespace)
@@ -76,34 +81,21 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 // maxRolloutFile is what Kubernetes takes in one request.
 const maxRolloutFile = 3 << 20
 
-func readRollout(cmd *cobra.Command, name string, args []string, r *v1alpha1.Rollout) error {
-	data, err := readFile(cmd, name, func(_ string, source io.Reader) ([]byte, error) {
-		return io.ReadAll(io.LimitReader(source, maxRolloutFile+1))
-	})
-	if err != nil {
-		return err
+func decodeRollout(name string, source io.Reader) (r v1alpha1.Rollout, _ error) {
+	if err := specfile.ReadOne(source, maxRolloutFile, &r); err != nil {
+		return r, fmt.Errorf("%s: %w", name, err)
 	}
-	if len(data) > maxRolloutFile {
-		err = fmt.Errorf("it is over %d MiB", maxRolloutFile>>20)
-	} else {
-		err = specfile.ReadOne(data, r)
-	}
-	if err == nil && r.GroupVersionKind() != v1alpha1.RolloutKind {
-		err = fmt.Errorf("it is not a Rollout of %s", v1alpha1.GroupVersion)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+	if r.GroupVersionKind() != v1alpha1.RolloutKind {
+		return r, fmt.Errorf("%s: it is not a Rollout of %s", name, v1alpha1.GroupVersion)
 	}
 	// A saved copy starts anew.
-	r.ObjectMeta = metav1.ObjectMeta{
-		Name: cmp.Or(strings.Join(args, ""), r.Name), Namespace: r.Namespace, Labels: r.Labels, Annotations: r.Annotations,
-	}
+	r.ObjectMeta = metav1.ObjectMeta{Name: r.Name, Namespace: r.Namespace, Labels: r.Labels, Annotations: r.Annotations}
 	if r.Status.Phase != "" {
 		r.Status = v1alpha1.RolloutStatus{}
 		r.Annotations = nil
 	}
 	delete(r.Annotations, edit.AnnotationConfirmed)
-	return nil
+	return r, nil
 }
 
 func onlyNamespace(ctx context.Context, f *fleet.Fleet) (string, error) {

@@ -17,13 +17,14 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/rollout/driver"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-const asMarkdown format = "markdown"
+const asMarkdown = "markdown"
 
 var phaseColors = map[v1alpha1.Phase]color{
 	v1alpha1.Progressing: cyan, v1alpha1.Waiting: yellow, v1alpha1.Paused: yellow, v1alpha1.Halted: red,
@@ -40,33 +41,27 @@ func newRolloutList(g *globals) *cobra.Command {
 	output.addFlag(cmd)
 	return g.rolloutCommand(cmd, func(s *rolloutSession, _ []string) error {
 		all, err := s.rollouts.List(cmd.Context(), g.namespace)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case output != forPeople:
-			return encodeList(s.out, output, all)
-		case len(all) == 0:
+		}
+		if len(all) == 0 && output == forPeople {
 			s.line("No rollouts found%s.", status.InNamespace(g.namespace))
 			return nil
 		}
-		rows := [][]painted{cells(bold, "NAME", "NAMESPACE", "PHASE", "DONE", "AGE", "MESSAGE")}
-		for _, r := range all {
-			row := cells(uncolored, r.Name, r.Namespace, string(r.Status.Phase),
-				fmt.Sprintf("%d/%d", r.Status.Done, r.Status.Total),
-				duration.HumanDuration(time.Since(r.CreationTimestamp.Time)), rollout.Message(&r))
-			row[2].color = phaseColors[r.Status.Phase]
-			rows = append(rows, row)
-		}
-		s.table(rows)
-		return nil
+		return printList(s.printer, output, all, (*printer).rollouts)
 	})
 }
 
-func cells(c color, texts ...string) (row []painted) {
-	for _, text := range texts {
-		row = append(row, painted{text, c})
+func (p *printer) rollouts(all []v1alpha1.Rollout) {
+	rows := [][]painted{cells(bold, "NAME", "NAMESPACE", "PHASE", "DONE", "AGE", "MESSAGE")}
+	for _, r := range all {
+		row := cells(uncolored, r.Name, r.Namespace, string(r.Status.Phase),
+			fmt.Sprintf("%d/%d", r.Status.Done, r.Status.Total),
+			duration.HumanDuration(time.Since(r.CreationTimestamp.Time)), rollout.Message(&r))
+		row[2].color = phaseColors[r.Status.Phase]
+		rows = append(rows, row)
 	}
-	return row
+	p.table(rows)
 }
 
 func newRolloutStatus(g *globals) *cobra.Command {
@@ -84,7 +79,8 @@ if the rollout has completed with no failed member.`,
 	output.addFlag(cmd, asMarkdown)
 	return g.onRollout(cmd, func(s *rolloutSession, r *v1alpha1.Rollout, _ []string) (err error) {
 		if watch {
-			if r, err = s.follow(r, output); err != nil {
+			r, err = s.follow(r, output)
+			if err != nil {
 				return err
 			}
 		}
@@ -193,10 +189,7 @@ func inMarkdown(s string) string {
 
 func (p *printer) markdownTable(rows [][]painted) {
 	for i, row := range rows {
-		var line []string
-		for _, cell := range row {
-			line = append(line, strings.ReplaceAll(inMarkdown(cell.text), "|", `\|`))
-		}
+		line := lists.Map(row, func(cell painted) string { return strings.ReplaceAll(inMarkdown(cell.text), "|", `\|`) })
 		fmt.Fprintf(p.out, "| %s |\n", strings.Join(line, " | "))
 		if i == 0 {
 			fmt.Fprintln(p.out, strings.Repeat("|---", len(row))+"|")

@@ -23,7 +23,7 @@ func newRun(g *globals) *cobra.Command {
 
   # Operate, with your Temporal
   TEMPORAL_ADDRESS=temporal.example.com:7233 aksflow run`,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case observing:
 				return p.operate(cmd.Context(), operator.Observe)
@@ -32,7 +32,7 @@ func newRun(g *globals) *cobra.Command {
 					return operator.RunWithLocalTemporal(ctx, o, local)
 				})
 			}
-			return p.run(cmd.Context())
+			return p.run(cmd, args)
 		},
 	})
 	cmd.Flags().BoolVar(&observing, "observe", false,

@@ -27,7 +27,7 @@ type selection struct {
 
 // command makes cmd one that takes clusters by name.
 func (s *selection) command(cmd *cobra.Command) *cobra.Command {
-	cmd.ValidArgsFunction = s.completeCluster
+	cmd.ValidArgsFunction = fromServer(s.clusterNames)
 	cmd.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false,
 		"look in all namespaces, even if --namespace is given")
 	return cmd
@@ -100,17 +100,12 @@ func (s *selection) sayNone(cmd *cobra.Command) {
 	newPrinter(cmd.ErrOrStderr()).line("No %s found%s.", what, status.InNamespace(s.scope()))
 }
 
-// completeCluster offers both names of each cluster for the first argument.
-func (s *selection) completeCluster(
-	cmd *cobra.Command, args []string, typed string,
-) ([]cobra.Completion, cobra.ShellCompDirective) {
+// clusterNames offers both names of each cluster for the first argument.
+func (s *selection) clusterNames(ctx context.Context, args []string, typed string) (names []cobra.Completion) {
 	if len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
+		return nil
 	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), fleet.AnswerTimeout)
-	defer cancel()
-	all, _ := s.list(ctx) // A shell has no place to show an error.
-	var names []cobra.Completion
+	all, _ := s.list(ctx)
 	for _, c := range all {
 		for _, pair := range [][2]string{{c.Name, c.Spec.ClusterName}, {c.Spec.ClusterName, c.Name}} {
 			if pair[0] != "" && strings.HasPrefix(pair[0], typed) {
@@ -118,5 +113,14 @@ func (s *selection) completeCluster(
 			}
 		}
 	}
-	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
+	return slices.Compact(names)
+}
+
+// fromServer completes an argument with names that must be looked up. A shell has no place to show an error.
+func fromServer(lookUp func(ctx context.Context, args []string, typed string) []cobra.Completion) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		ctx, cancel := context.WithTimeout(cmd.Context(), fleet.AnswerTimeout)
+		defer cancel()
+		return lookUp(ctx, args, typed), cobra.ShellCompDirectiveNoFileComp
+	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
 )
@@ -73,10 +74,10 @@ func (s *setFlags) add(cmd *cobra.Command) {
 }
 
 func (s *setFlags) parse(cmd *cobra.Command) (err error) {
-	if s.Tags, err = assignments("--tag", s.tags); err != nil {
+	s.Tags, s.RemoveTags, err = assignments("--tag", s.tags)
+	if err != nil {
 		return err
 	}
-	s.RemoveTags = takeRemovals(s.Tags)
 	err = cmp.Or(checkUpgradeFlags(cmd, "kubernetes", &s.Change), s.parsePolicies(), s.parsePool(cmd), s.parseSettings())
 	if err != nil {
 		return err
@@ -87,44 +88,32 @@ func (s *setFlags) parse(cmd *cobra.Command) (err error) {
 	return edit.CheckChange(&s.Change)
 }
 
-// assignments reads key=value and key-, as kubectl does. It returns nil for none.
-func assignments(flag string, values []string) (all map[string]*string, _ error) {
+// assignments reads key=value and key-, as kubectl does. The keys to remove are a list of their own, which survives
+// kubectl apply as a null does not. Both results are nil if there is no value.
+func assignments(flag string, values []string) (set map[string]*string, remove []string, _ error) {
 	for _, written := range values {
-		key, value, sets := strings.Cut(written, "=")
-		removed, removes := strings.CutSuffix(written, "-")
-		if all == nil {
-			all = map[string]*string{}
+		if set == nil {
+			set = map[string]*string{}
 		}
-		switch {
-		case sets && key != "":
-			all[key] = &value
-		case removes && !sets && removed != "":
-			all[removed] = nil
-		default:
-			return nil, fmt.Errorf("%s %q is neither key=value nor key-", flag, written)
+		if key, value, sets := strings.Cut(written, "="); sets && key != "" {
+			set[key] = &value
+		} else if key, removes := strings.CutSuffix(written, "-"); removes && !sets && key != "" {
+			set[key] = nil
+		} else {
+			return nil, nil, fmt.Errorf("%s %q is neither key=value nor key-", flag, written)
 		}
 	}
-	return all, nil
+	remove = lists.Filter(slices.Sorted(maps.Keys(set)), func(key string) bool { return set[key] == nil })
+	maps.DeleteFunc(set, func(_ string, value *string) bool { return value == nil })
+	return set, remove, nil
 }
 
 func (s *setFlags) parsePolicies() (err error) {
 	for i, written := range s.policies {
 		s.policies[i] = strings.TrimPrefix(written, api.AnnotationPrefix)
 	}
-	s.Policies, err = assignments("--policy", s.policies)
-	s.RemovePolicies = takeRemovals(s.Policies)
+	s.Policies, s.RemovePolicies, err = assignments("--policy", s.policies)
 	return err
-}
-
-// takeRemovals moves the names without a value to a list, which survives kubectl apply as a null does not.
-func takeRemovals(values map[string]*string) (removed []string) {
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if values[name] == nil {
-			delete(values, name)
-			removed = append(removed, name)
-		}
-	}
-	return removed
 }
 
 func (s *setFlags) parsePool(cmd *cobra.Command) error {

@@ -9,6 +9,6 @@ func newStarter(g *globals) *cobra.Command {
 		Short: "Watch configs and start a run for each edit",
 		Example: `  # One of several, of which one leads
   aksflow starter --leader-elect aksflow --listen :8080`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return p.run(cmd.Context()) },
+		RunE: p.run,
 	})
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -10,19 +11,19 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/history"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
 type statusCommand struct {
-	selection
-	format format
-	watch  bool
+	reporter
+	watch bool
 }
 
 func newStatus(g *globals) *cobra.Command {
-	s := &statusCommand{selection: selection{globals: g}}
+	s := &statusCommand{reporter: newReporter(g)}
 	cmd := s.command(&cobra.Command{
 		Use: "status [CLUSTER]", Args: cobra.MaximumNArgs(1),
 		Short: "Show every cluster as a table, or one cluster's steps",
@@ -48,9 +49,7 @@ Watching one cluster ends when it has settled (exit code 0) or failed (3).`,
 			return s.showFleet(cmd)
 		},
 	})
-	s.addSelectorFlag(cmd)
 	s.addFailedFlag(cmd)
-	s.format.addFlag(cmd)
 	cmd.Flags().BoolVarP(&s.watch, "watch", "w", false, "keep showing progress")
 	return cmd
 }
@@ -117,7 +116,7 @@ func (l *livePage) see(now *fleet.Details) error {
 		run.URL = ""
 		page.Run = &run
 	}
-	done := countFunc(run.Steps, func(s status.Step) bool { return s.State == status.StepDone })
+	done := lists.Count(run.Steps, func(s status.Step) bool { return s.State == status.StepDone })
 	l.draw(func(p *printer) { p.cluster(&page) }, done, len(run.Steps), "step")
 	return nil
 }
@@ -130,13 +129,9 @@ func (p *printer) cluster(s *fleet.Details) {
 	if s.Since.IsZero() {
 		p.line("State:          %s", paintState(&s.Status))
 	} else {
-		p.line("State:          %s for %s", paintState(&s.Status), elapsed(s.Since, time.Time{}))
+		p.line("State:          %s for %s", paintState(&s.Status), text.Elapsed(s.Since, time.Time{}))
 	}
-	field := func(label, value string) {
-		if value != "" {
-			p.line("%s%s %s", label+":", strings.Repeat(" ", len("Foreign pools ")-len(label)), value)
-		}
-	}
+	field := func(label string, values ...string) { p.lines(fmt.Sprintf("%-15s %%s", label+":"), values...) }
 	field("Paused for", s.PauseReason)
 	field("In Azure", s.Unhealthy)
 	if s.KubernetesVersion != "" {
@@ -151,14 +146,10 @@ func (p *printer) cluster(s *fleet.Details) {
 		field("Held steps", text.Count(len(s.Held.Steps), "step")+", with the hash "+s.Held.Hash)
 	}
 	if s.NextTry.After(time.Now()) {
-		field("Next try", "in "+elapsed(time.Now(), s.NextTry))
+		field("Next try", "in "+text.Elapsed(time.Now(), s.NextTry))
 	}
-	for _, drift := range s.Drift {
-		field("Drift", drift)
-	}
-	for _, note := range s.Notes {
-		field("Note", note)
-	}
+	field("Drift", s.Drift...)
+	field("Note", s.Notes...)
 	field("Foreign pools", strings.Join(s.ForeignPools, ", "))
 	field("Foreign tags", strings.Join(s.ForeignTags, ", "))
 	p.policies(s.Policies)
@@ -197,14 +188,15 @@ func (p *printer) policies(inForce []policy.Choice) {
 	}
 }
 
+var outcomeColors = map[api.Outcome]color{
+	api.OutcomeSettled: green, api.OutcomeRunning: cyan, api.OutcomeWaiting: yellow, status.Queued: yellow,
+}
+
 func paintOutcome(outcome api.Outcome) painted {
-	colors := map[api.Outcome]color{
-		api.OutcomeSettled: green, api.OutcomeRunning: cyan, api.OutcomeWaiting: yellow, status.Queued: yellow,
-	}
 	if outcome.Failed() {
 		return painted{string(outcome), red}
 	}
-	return painted{string(outcome), colors[outcome]}
+	return painted{string(outcome), outcomeColors[outcome]}
 }
 
 func paintState(s *status.Status) painted {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -18,21 +19,18 @@ import (
 const fleetInterval = 2 * time.Second
 
 func (s *statusCommand) showFleet(cmd *cobra.Command) error {
-	p := newPrinter(cmd.OutOrStdout())
 	all, err := s.readFleet(cmd.Context())
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case s.watch:
-		return s.watchFleet(cmd, p)
-	case s.format != forPeople:
-		return encode(p.out, s.format, listOf(all))
-	case len(all) == 0:
-		s.sayNone(cmd)
-	default:
-		p.fleet(all, s.showsNamespaces(all), true)
 	}
-	return nil
+	if s.watch {
+		return s.watchFleet(cmd, newPrinter(cmd.OutOrStdout()))
+	}
+	return report(cmd, &s.reporter, all, s.printFleet)
+}
+
+func (s *statusCommand) printFleet(p *printer, all []*fleet.Entry) {
+	p.fleet(all, s.showsNamespaces(all), true)
 }
 
 func (s *statusCommand) readFleet(ctx context.Context) ([]*fleet.Entry, error) {
@@ -77,21 +75,16 @@ func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {
 // drawFleet puts first what needs a look, since a fleet does not fit on a screen.
 func (s *statusCommand) drawFleet(live *screen, all []*fleet.Entry) {
 	slices.SortStableFunc(all, func(a, b *fleet.Entry) int { return a.Urgency() - b.Urgency() })
-	done := countFunc(all, func(c *fleet.Entry) bool { return c.Group() == status.GroupSettled })
-	live.draw(func(p *printer) { p.fleet(all, s.showsNamespaces(all), true) }, done, len(all), "cluster")
+	done := lists.Count(all, func(c *fleet.Entry) bool { return c.Group() == status.GroupSettled })
+	live.draw(func(p *printer) { s.printFleet(p, all) }, done, len(all), "cluster")
 }
 
 // printChanges prints the clusters that differ from what was last shown, as kubectl get --watch does.
 func (s *statusCommand) printChanges(p *printer, all []*fleet.Entry, shown printed) error {
 	first := len(shown) == 0
-	var changed []*fleet.Entry
-	for _, c := range all {
-		if shown.isNews(c.Names, c) {
-			changed = append(changed, c)
-		}
-	}
+	changed := lists.Filter(all, func(c *fleet.Entry) bool { return shown.isNews(c.Names, c) })
 	if s.format == forPeople {
-		if changed != nil {
+		if len(changed) > 0 {
 			p.fleet(changed, s.showsNamespaces(all), first)
 		}
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/status"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 // statusCells has what each column of the fleet's table shows.
@@ -24,7 +25,7 @@ var statusCells = map[string]func(*status.Status) painted{
 		if s.Since.IsZero() {
 			return orDash("")
 		}
-		return unpainted(elapsed(s.Since, time.Time{}))
+		return unpainted(text.Elapsed(s.Since, time.Time{}))
 	},
 	"DRIFT": func(s *status.Status) painted {
 		if len(s.Drift) == 0 {

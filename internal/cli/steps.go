@@ -5,10 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/duration"
-
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/status"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 var (
@@ -45,17 +44,9 @@ func stepNote(s *status.Step) string {
 	case status.StepPending:
 		return ""
 	case status.StepRunning:
-		return ", running for " + elapsed(s.Started, time.Time{})
+		return ", running for " + text.Elapsed(s.Started, time.Time{})
 	case status.StepDone:
-		return ", done in " + elapsed(s.Started, s.Ended)
+		return ", done in " + text.Elapsed(s.Started, s.Ended)
 	}
 	return ", " + string(s.State)
-}
-
-// elapsed gives the time from start to end, or to now if there is no end, as kubectl gives ages.
-func elapsed(start, end time.Time) string {
-	if end.IsZero() {
-		end = time.Now()
-	}
-	return duration.HumanDuration(max(end.Sub(start), 0)) // Clocks differ.
 }

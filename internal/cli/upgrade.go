@@ -13,9 +13,8 @@ import (
 )
 
 func newUpgrade(g *globals) *cobra.Command {
-	c := newChange(g)
 	var change v1alpha1.Change
-	cmd := c.command(&cobra.Command{
+	cmd := newChange(g).command(&cobra.Command{
 		Use:   "upgrade [CLUSTER] {--to VERSION | --node-image}",
 		Short: "Raise the Kubernetes version, or bring every pool to the latest node image",
 		Long: `With --to, raises the control plane and every listed pool in the spec, over as many

@@ -4,11 +4,11 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -38,22 +38,9 @@ management clusters or a bare aksConfig block.`,
 			// One spec can have many thousands of problems, and a write for each is slow.
 			out := bufio.NewWriter(p.out)
 			p.out = out
-			verdicts := make([]edit.Verdict, len(entries))
-			for i, entry := range entries {
-				verdicts[i] = edit.Validate(entry)
-				if output == forPeople {
-					p.verdict(entry.Place, verdicts[i])
-				}
-			}
-			if output == forPeople {
-				_ = out.Flush() // Nothing can be done about a terminal that takes no more text.
-			} else {
-				err = cmp.Or(encodeList(out, output, verdicts), out.Flush())
-			}
-			if err == nil && slices.ContainsFunc(verdicts, func(v edit.Verdict) bool { return !v.Valid }) {
-				return &exit{code: exitError}
-			}
-			return err
+			verdicts := lists.Map(entries, edit.Validate)
+			err = printList(p, output, verdicts, (*printer).verdicts)
+			return cmp.Or(err, out.Flush(), exitIfAny(exitError, verdicts, func(v edit.Verdict) bool { return !v.Valid }))
 		},
 	}
 	input.addFlag(cmd)
@@ -62,25 +49,21 @@ management clusters or a bare aksConfig block.`,
 	return cmd
 }
 
-func (p *printer) verdict(place string, v edit.Verdict) {
-	title := status.Title(v.Spec.ClusterName, v.Name)
-	if v.Valid {
-		p.line("%s: %s is %s.", place, title, painted{"valid", green})
-	} else {
-		p.line("%s: %s has %s:", place, title, painted{text.Count(len(v.Problems), "problem"), red})
-	}
-	for _, problem := range v.Problems {
-		p.line("  - %s", problem)
-	}
-	for _, note := range v.Notes {
-		p.line("  Note: by default, %s", note)
-	}
-	for _, warning := range v.Warnings {
-		p.line("  %s: %s", painted{"Warning", yellow}, warning)
-	}
-	p.window("  Maintenance window: ", v.Window)
-	if v.Window != nil && v.Window.Warning != "" {
-		p.line("  %s: %s", painted{"Warning", yellow}, v.Window.Warning)
+func (p *printer) verdicts(all []edit.Verdict) {
+	for _, v := range all {
+		title := status.Title(v.Spec.ClusterName, v.Name)
+		if v.Valid {
+			p.line("%s: %s is %s.", v.Place, title, painted{"valid", green})
+		} else {
+			p.line("%s: %s has %s:", v.Place, title, painted{text.Count(len(v.Problems), "problem"), red})
+		}
+		p.lines("  - %s", v.Problems...)
+		p.lines("  Note: by default, %s", v.Notes...)
+		p.warnings(v.Warnings...)
+		if v.Window != nil {
+			p.window("  Maintenance window: ", v.Window)
+			p.warnings(v.Window.Warning)
+		}
 	}
 }
 

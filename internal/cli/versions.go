@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,13 +16,10 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-type versionsCommand struct {
-	selection
-	format format
-}
+type versionsCommand struct{ reporter }
 
 func newVersions(g *globals) *cobra.Command {
-	c := &versionsCommand{selection: selection{globals: g}}
+	c := &versionsCommand{newReporter(g)}
 	cmd := c.command(&cobra.Command{
 		Use: "versions [CLUSTER]", Args: cobra.MaximumNArgs(1),
 		Short: "Show what each cluster runs, what it can upgrade to, and what Azure is retiring",
@@ -35,41 +33,24 @@ Azure is retiring. It exits 1 if a cluster could not be read.`,
   aksflow versions -o json | jq -r '.items[] | select(.support == "unsupported") | .clusterName'`,
 		RunE: c.run,
 	})
-	c.addSelectorFlag(cmd)
-	c.format.addFlag(cmd)
 	cmd.Flags().Bool("all", false, "every cluster, which is the default")
 	return cmd
 }
 
 func (c *versionsCommand) run(cmd *cobra.Command, args []string) error {
-	ctx, p := cmd.Context(), newPrinter(cmd.OutOrStdout())
+	ctx := cmd.Context()
 	chosen, err := c.named(ctx, args)
 	if err != nil {
 		return err
 	}
 	all := withProgress(cmd, chosen, func(config *api.AKSClusterConfig) fleet.Versions { return c.Versions(ctx, config) })
-	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case c.format != forPeople:
-		err = encode(p.out, c.format, listOf(all))
-	case len(all) == 0:
-		c.sayNone(cmd)
-	default:
-		p.versions(all)
-	}
-	if err == nil && slices.ContainsFunc(all, func(v fleet.Versions) bool { return v.Error != "" }) {
-		return &exit{code: exitError}
-	}
-	return err
+	err = report(cmd, &c.reporter, all, (*printer).versions)
+	return cmp.Or(err, exitIfAny(exitError, all, func(v fleet.Versions) bool { return v.Error != "" }))
 }
 
 func (p *printer) versions(all []fleet.Versions) {
-	var header []painted
-	for name := range strings.FieldsSeq("NAME CLUSTER CONTROL-PLANE NODES IMAGE-AGE SUPPORT UPGRADES") {
-		header = append(header, painted{name, bold})
-	}
-	rows, users := [][]painted{header}, map[string][]string{}
+	rows := [][]painted{cells(bold, "NAME", "CLUSTER", "CONTROL-PLANE", "NODES", "IMAGE-AGE", "SUPPORT", "UPGRADES")}
+	users := map[string][]string{}
 	for _, v := range all {
 		age := "-"
 		if v.OldestImage != "" {

@@ -9,6 +9,6 @@ func newWorker(g *globals) *cobra.Command {
 		Short: "Carry out runs: plan, change Azure and report progress",
 		Example: `  # Roll nodes and delete pools only on Saturday nights
   aksflow worker --default-window '0 2 * * SAT for 4h in Europe/Berlin'`,
-		RunE: func(cmd *cobra.Command, _ []string) error { return p.run(cmd.Context()) },
+		RunE: p.run,
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -25,10 +26,7 @@ func (d *doctor) checkCredential(ctx context.Context, name string, users []*api.
 		return judgeRights(check, rights, users[0],
 			fmt.Sprintf("logs in to subscription %s, for %s", az.Subscription(), text.Count(len(users), "cluster")))
 	}
-	var titles []string
-	for _, user := range users {
-		titles = append(titles, status.TitleOf(user))
-	}
+	titles := lists.Map(users, status.TitleOf)
 	fix := "Check that this machine reaches Azure, with HTTPS_PROXY and SSL_CERT_FILE if it needs them"
 	if failure.Of(err) != nil {
 		fix = "Correct the Secret or its role in Azure. Blocked runs start again by themselves"

@@ -51,11 +51,7 @@ func (Abort) review(ctx context.Context, p *Proposal) {
 // judgeAbort says what an abort leaves half done, and returns the resources that are busy with
 // somebody else's operation.
 func (e *Editor) judgeAbort(ctx context.Context, config *configs.Config) (notes, spared []string) {
-	az, id, err := e.Connect(ctx, config)
-	var live *aks.Cluster
-	if err == nil {
-		live, err = e.Observe(ctx, az, id)
-	}
+	live, az, err := e.ReadCluster(ctx, config)
 	if live == nil {
 		for _, write := range config.Record.Pending {
 			if err != nil && write.State == "" {

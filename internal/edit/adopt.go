@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -44,10 +46,7 @@ func (e *Editor) Adopt(ctx context.Context, object *api.AKSClusterConfig, pool s
 	case !p.Ready():
 		return nil, p.problem()
 	case len(p.Steps) > 0:
-		var actions []string
-		for _, step := range p.Steps {
-			actions = append(actions, step.Action)
-		}
+		actions := lists.Map(p.Steps, func(step status.Step) string { return step.Action })
 		return nil, fmt.Errorf("the run that follows would also %s. See aksflow plan %s, "+
 			"and adopt the pool once that shows no changes", text.List(actions, 5), p.Name)
 	}
@@ -58,7 +57,7 @@ func (a adoption) list(ctx context.Context, p *Proposal) error {
 	if slices.ContainsFunc(p.config.Record.Rotations, func(r api.Rotation) bool { return r.Temporary == a.pool }) {
 		return errors.New("it is aksflow's own temporary pool, for a rotation")
 	}
-	live, err := p.editor.readCluster(ctx, p.config)
+	live, _, err := p.editor.ReadCluster(ctx, p.config)
 	if live == nil {
 		return cmp.Or(err, errors.New("the cluster does not exist in Azure"))
 	}

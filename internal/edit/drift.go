@@ -9,6 +9,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -60,10 +61,7 @@ func (d ResolveDrift) draft(ctx context.Context, p *Proposal) error {
 	if err != nil && len(result.Findings) == 0 { // The drift may be what gets an edit refused.
 		return err
 	}
-	var fields []api.Field
-	for _, found := range result.Findings {
-		fields = append(fields, found.Field)
-	}
+	fields := lists.Map(result.Findings, func(f plan.Finding) api.Field { return f.Field })
 	resolve := fixDrift
 	if d.Accept {
 		resolve = acceptDrift
@@ -87,7 +85,7 @@ func chosen(field api.Field, names []string) bool {
 }
 
 func among(findings []plan.Finding, names []string) []plan.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f plan.Finding) bool { return !chosen(f.Field, names) })
+	return lists.Filter(findings, func(f plan.Finding) bool { return chosen(f.Field, names) })
 }
 
 // check is given every field that the command could be about.
@@ -96,10 +94,7 @@ func (d ResolveDrift) check(p *Proposal, fields []api.Field) error {
 		if d.Strict && len(fields) > 0 && !slices.ContainsFunc(fields, func(field api.Field) bool {
 			return chosen(field, []string{name})
 		}) {
-			var names []string
-			for _, field := range fields {
-				names = append(names, string(field))
-			}
+			names := lists.Map(fields, func(field api.Field) string { return string(field) })
 			return failure.Refused("%s has no drift. These have: %s", name, strings.Join(names, ", "))
 		}
 	}

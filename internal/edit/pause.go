@@ -80,7 +80,7 @@ func (e *Editor) StillRunning(ctx context.Context, object *api.AKSClusterConfig)
 			lines = append(lines, fmt.Sprintf("Still running in Azure: %s is %s.", aks.ResourceName(pool), state))
 		}
 	}
-	if live, err := e.readCluster(ctx, config); err != nil {
+	if live, _, err := e.ReadCluster(ctx, config); err != nil {
 		lines = append(lines, "Azure could not be asked what is running: "+err.Error())
 	} else if live != nil {
 		note("", live.State)

@@ -118,7 +118,7 @@ func (p *Proposal) checkEditable(ctx context.Context) error {
 
 // readLive reads the cluster in Azure. One that does not exist yet has nothing.
 func (p *Proposal) readLive(ctx context.Context) error {
-	live, err := p.editor.readCluster(ctx, p.config)
+	live, _, err := p.editor.ReadCluster(ctx, p.config)
 	p.live = cmp.Or(live, &aks.Cluster{})
 	return err
 }

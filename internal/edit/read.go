@@ -70,13 +70,14 @@ func (e *Editor) Observe(ctx context.Context, az *azure.Client, id aks.ID) (clus
 	return cluster, err
 }
 
-// readCluster returns the config's cluster as Azure has it, or nil.
-func (e *Editor) readCluster(ctx context.Context, config *configs.Config) (*aks.Cluster, error) {
+// ReadCluster returns the config's cluster as Azure has it, or nil, and the client that has read it.
+func (e *Editor) ReadCluster(ctx context.Context, config *configs.Config) (*aks.Cluster, *azure.Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, AzureTimeout)
 	defer cancel()
 	az, id, err := e.Connect(ctx, config)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return e.Observe(ctx, az, id)
+	live, err := e.Observe(ctx, az, id)
+	return live, az, err
 }

@@ -2,13 +2,13 @@ package edit
 
 import (
 	"encoding/json"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/lists"
 )
 
 // Older edits are dropped beyond either of these, since all annotations share 256 KiB.
@@ -34,11 +34,7 @@ func editsOf(config *api.AKSClusterConfig) (edits []rolloutEdit) {
 }
 
 func editBy(config *api.AKSClusterConfig, id types.UID) *rolloutEdit {
-	edits := editsOf(config)
-	if i := slices.IndexFunc(edits, func(e rolloutEdit) bool { return e.Rollout == id }); i >= 0 {
-		return &edits[i]
-	}
-	return nil
+	return lists.Find(editsOf(config), func(e rolloutEdit) bool { return e.Rollout == id })
 }
 
 // remember adds the edit to what is written on the config.

@@ -13,6 +13,9 @@ import (
 
 // Verdict is what can be said of a spec without any server.
 type Verdict struct {
+	// Place is where the file has the spec.
+	Place string `json:"-"`
+
 	Namespace string         `json:"namespace,omitempty"`
 	Name      string         `json:"name,omitempty"`
 	Valid     bool           `json:"valid"`
@@ -31,6 +34,7 @@ func Validate(entry specfile.Entry) Verdict {
 		problems = append(problems, err.Error())
 	}
 	return Verdict{
+		Place:     entry.Place,
 		Namespace: entry.Namespace, Name: entry.Name, Valid: len(problems) == 0, Problems: problems, Notes: pol.Ignored,
 		Warnings: pol.Settings.Cautions(), Window: status.WindowOf(pol), Spec: aks.Normalize(entry.Spec),
 	}

@@ -40,7 +40,8 @@ func decodeItems(list io.Reader, see func(*api.AKSClusterConfig)) (err error) {
 	decoder := json.NewDecoder(list)
 	// The items are the only array in a list.
 	for token := json.Token(nil); token != json.Delim('['); {
-		if token, err = decoder.Token(); err != nil {
+		token, err = decoder.Token()
+		if err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -73,7 +74,8 @@ func (f *Fleet) Choose(ctx context.Context, which Selection) ([]*Entry, error) {
 	}
 	beside.Wait()
 	for _, e := range all {
-		if e.Labels, err = inRancher.Of(e.Config); err != nil {
+		e.Labels, err = inRancher.Of(e.Config)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -87,12 +89,9 @@ func (f *Fleet) Choose(ctx context.Context, which Selection) ([]*Entry, error) {
 }
 
 // List returns the configs of the chosen clusters.
-func (f *Fleet) List(ctx context.Context, which Selection) (list []*api.AKSClusterConfig, _ error) {
+func (f *Fleet) List(ctx context.Context, which Selection) ([]*api.AKSClusterConfig, error) {
 	chosen, err := f.Choose(ctx, which)
-	for _, e := range chosen {
-		list = append(list, e.Config)
-	}
-	return list, err
+	return lists.Map(chosen, func(e *Entry) *api.AKSClusterConfig { return e.Config }), err
 }
 
 // Find returns the one config that has the name, or whose cluster has it in

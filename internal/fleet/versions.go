@@ -44,11 +44,7 @@ func (f *Fleet) readVersions(ctx context.Context, object *api.AKSClusterConfig, 
 	if err != nil {
 		return err
 	}
-	az, id, err := f.Connect(ctx, config)
-	if err != nil {
-		return err
-	}
-	live, err := f.Observe(ctx, az, id)
+	live, az, err := f.ReadCluster(ctx, config)
 	if live == nil {
 		return cmp.Or(err, errors.New("the cluster does not exist in Azure"))
 	}

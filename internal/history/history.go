@@ -53,7 +53,8 @@ func (t Temporal) Dial(ctx context.Context) (*Client, error) {
 	c.Address = cmp.Or(options.HostPort, client.DefaultHostPort)
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	if c.Client, err = client.DialContext(ctx, options); err != nil {
+	c.Client, err = client.DialContext(ctx, options)
+	if err != nil {
 		return nil, fmt.Errorf("no answer from Temporal at %s: %w", c.Address, err)
 	}
 	return c, nil

@@ -64,6 +64,9 @@ type paragraph struct{ title, body, next string }
 // maxChatText is in characters. Escaping may make each of them six bytes.
 const maxChatText = 340
 
+// listCommands show the subjects of one kind of event better than aksflow status does.
+var listCommands = map[Kind]string{record.Failed: "aksflow status --failed", Rollout: "aksflow rollout list"}
+
 func (d *Digest) paragraphs() (all []paragraph) {
 	for _, e := range d.Described {
 		all = append(all, paragraph{e.title(), text.Clip(text.Plain(e.Message), maxChatText), e.Next})
@@ -72,17 +75,10 @@ func (d *Digest) paragraphs() (all []paragraph) {
 		p := paragraph{
 			fmt.Sprintf("%d more: %s", t.Count, cmp.Or(predicates[t.Kind], "rollouts")),
 			text.Clip(text.Plain(strings.Join(t.Names, ", ")), maxChatText),
-			"aksflow status",
+			cmp.Or(listCommands[t.Kind], "aksflow status"),
 		}
 		if t.Count > len(t.Names) {
 			p.body += " and others"
-		}
-		switch t.Kind {
-		case record.Failed:
-			p.next += " --failed"
-		case Rollout:
-			p.next = "aksflow rollout list"
-		default:
 		}
 		all = append(all, p)
 	}

@@ -3,7 +3,6 @@ package notify
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"os"
 	"regexp"
@@ -47,13 +46,17 @@ type route struct {
 // addresses matches what an error may have quoted of one, in whatever place the file had it.
 var addresses = regexp.MustCompile(`\S*//\S*`)
 
-// CheckFile says what is wrong with a file of routes.
+// CheckFile says what is wrong with a file of routes, if one is named.
 func CheckFile(file string) error {
 	_, err := readRoutes(file)
 	return err
 }
 
+// readRoutes returns none if no file is named.
 func readRoutes(file string) ([]route, error) {
+	if file == "" {
+		return nil, nil
+	}
 	source, err := os.Open(file)
 	if err != nil {
 		return nil, err
@@ -62,14 +65,10 @@ func readRoutes(file string) ([]route, error) {
 	var document struct {
 		Routes []route `json:"routes"`
 	}
-	data, err := io.ReadAll(io.LimitReader(source, maxFile+1))
-	if err == nil && len(data) > maxFile {
-		err = errors.New("it is over 1 MiB")
-	} else if err == nil {
-		err = specfile.ReadOne(data, &document)
-	}
+	err = specfile.ReadOne(source, maxFile, &document)
 	for i := 0; err == nil && i < len(document.Routes); i++ {
-		if err = document.Routes[i].check(document.Routes[:i]); err != nil {
+		err = document.Routes[i].check(document.Routes[:i])
+		if err != nil {
 			err = fmt.Errorf("route %d: %w", i+1, err)
 		}
 	}
@@ -97,7 +96,8 @@ func (r *route) check(earlier []route) (err error) {
 			return fmt.Errorf("there is no event %q; the events are %v, and all", kind, kinds)
 		}
 	}
-	if r.selector, err = labels.Parse(r.Selector); err != nil {
+	r.selector, err = labels.Parse(r.Selector)
+	if err != nil {
 		return errors.New("its selector must be one that kubectl takes, such as env=prod")
 	}
 	return nil

@@ -3,12 +3,13 @@ package notify
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"sync"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	sdkworker "go.temporal.io/sdk/worker"
+
+	"github.com/aksflow/aksflow/internal/lists"
 )
 
 // Sender has a worker's activities for notifications.
@@ -39,15 +40,8 @@ func (s *Sender) Announce(ctx context.Context, e Event) error {
 	return Start(ctx, s.Temporal, s.TaskQueue, e)
 }
 
-func (s *Sender) routes() ([]route, error) {
-	if s.File == "" {
-		return nil, nil
-	}
-	return readRoutes(s.File)
-}
-
 func (s *Sender) chooseRoutes(e Event) (names []string, _ error) {
-	all, err := s.routes()
+	all, err := readRoutes(s.File)
 	for _, r := range all {
 		if r.wants(&e) {
 			names = append(names, r.Name)
@@ -58,11 +52,8 @@ func (s *Sender) chooseRoutes(e Event) (names []string, _ error) {
 
 // route returns nil for one that has been removed, whose events are dropped.
 func (s *Sender) route(name string) (*route, error) {
-	all, err := s.routes()
-	if i := slices.IndexFunc(all, func(r route) bool { return r.Name == name }); i >= 0 {
-		return &all[i], nil
-	}
-	return nil, err
+	all, err := readRoutes(s.File)
+	return lists.Find(all, func(r route) bool { return r.Name == name }), err
 }
 
 func (s *Sender) deliver(ctx context.Context, name string, e Event) error {
@@ -78,7 +69,8 @@ func (s *Sender) deliver(ctx context.Context, name string, e Event) error {
 	}
 	var run json.RawMessage
 	if e.Kind != Rollout {
-		if run, err = s.ReadRun(ctx, e); err != nil {
+		run, err = s.ReadRun(ctx, e)
+		if err != nil {
 			return err
 		}
 	}

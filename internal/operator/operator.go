@@ -43,14 +43,13 @@ type Options struct {
 
 // Run operates with that Temporal until ctx ends.
 func Run(ctx context.Context, o Options, options client.Options) (err error) {
-	if o.Notifications != "" {
-		if err := notify.CheckFile(o.Notifications); err != nil {
-			return fmt.Errorf("--notifications: %w", err)
-		}
+	if err := notify.CheckFile(o.Notifications); err != nil {
+		return fmt.Errorf("--notifications: %w", err)
 	}
 	options.Logger = temporallog.NewStructuredLogger(o.LibraryLog)
 	if o.Listen != "" {
-		if options.MetricsHandler, err = temporalMetrics(); err != nil {
+		options.MetricsHandler, err = temporalMetrics()
+		if err != nil {
 			return err
 		}
 	}

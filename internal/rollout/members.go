@@ -13,6 +13,7 @@ import (
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -88,11 +89,8 @@ func choose(selector *metav1.LabelSelector, clusters []Cluster) (chosen, others 
 	return chosen, others, nil
 }
 
-func clusterNames(clusters []Cluster) (names []string) {
-	for _, c := range clusters {
-		names = append(names, c.Name)
-	}
-	return names
+func clusterNames(clusters []Cluster) []string {
+	return lists.Map(clusters, func(c Cluster) string { return c.Name })
 }
 
 // uidStart is enough to tell a config from a later one, and 10,000 whole UIDs would not fit in the status.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/lists"
 )
 
 // Next advances the status of a rollout that has started.
@@ -82,22 +83,13 @@ func (s stage) finished() bool {
 	return len(s.Pending) == 0 && s.count(v1alpha1.MemberFailed) == len(s.Members)
 }
 
-func (s stage) count(states ...v1alpha1.MemberState) (n int) {
-	for _, m := range s.Members {
-		if slices.Contains(states, m.State) {
-			n++
-		}
-	}
-	return n
+func (s stage) count(states ...v1alpha1.MemberState) int {
+	return lists.Count(s.Members, func(m v1alpha1.Member) bool { return slices.Contains(states, m.State) })
 }
 
 func (s stage) skip() {
 	asked := sets.New(s.controls.Skipped...)
-	for _, name := range slices.Concat(s.Pending, s.Done, NamesOf(s.Members)) {
-		if asked.Has(name) {
-			s.Skipped = append(s.Skipped, name)
-		}
-	}
+	s.Skipped = append(s.Skipped, lists.Filter(slices.Concat(s.Pending, s.Done, NamesOf(s.Members)), asked.Has)...)
 	s.Pending = slices.DeleteFunc(s.Pending, asked.Has)
 	s.Done = slices.DeleteFunc(s.Done, asked.Has)
 	s.Members = slices.DeleteFunc(s.Members, func(m v1alpha1.Member) bool { return asked.Has(m.Name) })

@@ -11,6 +11,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/lists"
 )
 
 // Action is what a person can ask of a rollout.
@@ -41,9 +42,7 @@ func (q Request) Targets(r *v1alpha1.Rollout) []v1alpha1.Member {
 	if q.Action == Retry && len(q.Members) == 0 {
 		return Failures(CurrentStage(r))
 	}
-	return slices.DeleteFunc(slices.Clone(CurrentStage(r).Members), func(m v1alpha1.Member) bool {
-		return !slices.Contains(q.Members, m.Name)
-	})
+	return lists.Filter(CurrentStage(r).Members, func(m v1alpha1.Member) bool { return slices.Contains(q.Members, m.Name) })
 }
 
 // Subject identifies what the request would act on. Once that has changed, its author has not seen it.

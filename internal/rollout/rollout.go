@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/lists"
 )
 
 // Activity is the name of the activity that advances a rollout.
@@ -36,19 +37,13 @@ func isOpen(s v1alpha1.StageStatus) bool { return s.Passed == nil }
 
 // CurrentStage returns the first stage that has not passed, or an empty one.
 func CurrentStage(r *v1alpha1.Rollout) *v1alpha1.StageStatus {
-	return firstStage(r, isOpen)
+	return cmp.Or(lists.Find(r.Status.Stages, isOpen), &v1alpha1.StageStatus{})
 }
 
 // StageNamed returns the stage of that name, or an empty one.
 func StageNamed(r *v1alpha1.Rollout, name string) *v1alpha1.StageStatus {
-	return firstStage(r, func(s v1alpha1.StageStatus) bool { return s.Name == name })
-}
-
-func firstStage(r *v1alpha1.Rollout, matches func(v1alpha1.StageStatus) bool) *v1alpha1.StageStatus {
-	if i := slices.IndexFunc(r.Status.Stages, matches); i >= 0 {
-		return &r.Status.Stages[i]
-	}
-	return &v1alpha1.StageStatus{}
+	named := func(s v1alpha1.StageStatus) bool { return s.Name == name }
+	return cmp.Or(lists.Find(r.Status.Stages, named), &v1alpha1.StageStatus{})
 }
 
 // Names returns all members of a stage.
@@ -57,11 +52,8 @@ func Names(s *v1alpha1.StageStatus) []string {
 }
 
 // NamesOf returns the names of the members' configs.
-func NamesOf(members []v1alpha1.Member) (names []string) {
-	for _, m := range members {
-		names = append(names, m.Name)
-	}
-	return names
+func NamesOf(members []v1alpha1.Member) []string {
+	return lists.Map(members, func(m v1alpha1.Member) string { return m.Name })
 }
 
 // Size returns how many members a stage has.
@@ -71,7 +63,7 @@ func Size(s *v1alpha1.StageStatus) int {
 
 // Failures returns those that have failed, and are not done since.
 func Failures(s *v1alpha1.StageStatus) []v1alpha1.Member {
-	return slices.DeleteFunc(slices.Clone(s.Members), func(m v1alpha1.Member) bool { return !m.Failed })
+	return lists.Filter(s.Members, func(m v1alpha1.Member) bool { return m.Failed })
 }
 
 // MaxParallel returns how many of a stage's members may update at once.

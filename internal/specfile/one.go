@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"strings"
 
@@ -14,9 +15,16 @@ import (
 
 // ReadOne decodes a file that holds one object of another kind. A name that the
 // type lacks is an error, and so is a number where text belongs: YAML reads 1.30 as 1.3.
-func ReadOne[T any](data []byte, object *T) error {
+func ReadOne[T any](source io.Reader, maxSize int, object *T) error {
+	data, err := io.ReadAll(io.LimitReader(source, int64(maxSize)+1))
+	if err != nil {
+		return err
+	}
+	if len(data) > maxSize {
+		return fmt.Errorf("it is over %d MiB", maxSize>>20)
+	}
 	var documents []*yaml.Node
-	err := parseYAML(data, func(node *yaml.Node) {
+	err = parseYAML(data, func(node *yaml.Node) {
 		if !isNull(node) {
 			documents = append(documents, node)
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/lists"
 )
 
 // Describe names a person, and says so if nothing vouches for the name.
@@ -17,10 +18,7 @@ func Describe(p api.Person) string {
 
 // Editors names all who have edited, or is empty if none is known.
 func Editors(a api.Authors) string {
-	var names []string
-	for _, editor := range a.Editors {
-		names = append(names, Describe(editor))
-	}
+	names := lists.Map(a.Editors, Describe)
 	if a.Anonymous && names != nil && !slices.ContainsFunc(a.Editors, func(p api.Person) bool { return !p.Verified }) {
 		names = append(names, "somebody unknown")
 	}

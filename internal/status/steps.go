@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
@@ -22,20 +23,10 @@ const (
 	StepHeld StepState = "held"
 )
 
+var marks = map[StepState]string{StepRunning: "▶", StepDone: "✓", StepFailed: "✗", StepAbandoned: "–"}
+
 // Mark returns the sign that stands before a step in a checklist.
-func (s StepState) Mark() string {
-	switch s {
-	case StepRunning:
-		return "▶"
-	case StepDone:
-		return "✓"
-	case StepFailed:
-		return "✗"
-	case StepAbandoned:
-		return "–"
-	}
-	return "○"
-}
+func (s StepState) Mark() string { return cmp.Or(marks[s], "○") }
 
 // Step is one step of a plan or a run, as every command prints it.
 type Step struct {
@@ -78,7 +69,7 @@ func HeldSteps(held *api.Held) (steps []Step) {
 }
 
 // Title turns the end of "Waiting for cluster [x] to" into a phrase that stands alone.
-func (s *Step) Title() string {
+func (s Step) Title() string {
 	switch s.Kind {
 	case plan.CreateCluster:
 		return "create the cluster"

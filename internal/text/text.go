@@ -2,11 +2,15 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/duration"
 )
 
 // Plain returns s on one line, with terminal escapes and other invisible
@@ -102,4 +106,9 @@ func Count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Elapsed gives the time from start to end, or to now if there is no end, as kubectl gives ages.
+func Elapsed(start, end time.Time) string {
+	return duration.HumanDuration(max(cmp.Or(end, time.Now()).Sub(start), 0)) // Clocks differ.
 }

@@ -40,19 +40,18 @@ type poolRow struct {
 	Stopped, Failed bool
 }
 
-func (s *site) cluster(r *http.Request) (*fleet.Entry, error) {
-	if e := s.live.Cluster(keyOf(r)); e != nil {
-		return e, nil
+// withCluster gives a handler the cluster that the address names.
+func (s *site) withCluster(handle func(*http.Request, *fleet.Entry) (view, error)) handler {
+	return func(r *http.Request) (view, error) {
+		if e := s.live.Cluster(keyOf(r)); e != nil {
+			return handle(r, e)
+		}
+		return view{}, notFound("There is no config " + keyOf(r).String() +
+			". If it has been deleted, aksflow history still has its runs.")
 	}
-	return nil, notFound("There is no config " + keyOf(r).String() +
-		". If it has been deleted, aksflow history still has its runs.")
 }
 
-func (s *site) showCluster(r *http.Request) (view, error) {
-	e, err := s.cluster(r)
-	if err != nil {
-		return view{}, err
-	}
+func (s *site) showCluster(r *http.Request, e *fleet.Entry) (view, error) {
 	p := &clusterPage{
 		Details: fleet.DetailsOf(e.Config), Spec: e.Config.Spec, Labels: e.Labels,
 		Buttons: s.clusterButtons(r.Context(), e),
@@ -89,11 +88,7 @@ type span struct {
 }
 
 // showRuns is a page of its own, which the cluster's takes in later, so that Temporal cannot hold that up.
-func (s *site) showRuns(r *http.Request) (view, error) {
-	e, err := s.cluster(r)
-	if err != nil {
-		return view{}, err
-	}
+func (s *site) showRuns(r *http.Request, e *fleet.Entry) (view, error) {
 	p := &runsPage{Names: e.Names}
 	if err := p.read(r.Context(), s.fleet.Temporal, e); err != nil {
 		p.Trouble = err.Error()
@@ -108,7 +103,8 @@ func (p *runsPage) read(ctx context.Context, temporal history.Temporal, e *fleet
 	}
 	defer runs.Close()
 	if c, err := configs.Open(e.Config); err == nil { // The cluster's page says what is wrong with a record.
-		if p.Last, err = runs.Last(ctx, c); err != nil {
+		p.Last, err = runs.Last(ctx, c)
+		if err != nil {
 			return err
 		}
 	}
@@ -138,11 +134,7 @@ func timeline(run *history.Run, now time.Time) (spans []span) {
 }
 
 // showPlan asks Azure, and so is never loaded again by itself.
-func (s *site) showPlan(r *http.Request) (view, error) {
-	e, err := s.cluster(r)
-	if err != nil {
-		return view{}, err
-	}
+func (s *site) showPlan(r *http.Request, e *fleet.Entry) (view, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), azurePatience)
 	defer cancel()
 	return view{

@@ -12,6 +12,7 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -81,23 +82,22 @@ func (s *site) clusterRefusal(ctx context.Context, config *api.AKSClusterConfig,
 
 // actOnCluster shows what will follow, and does it once the form comes back.
 // Both go by the config as it is now, not by the watch.
-func (s *site) actOnCluster(r *http.Request) (view, error) {
-	e, err := s.cluster(r)
-	i := slices.IndexFunc(clusterActions, func(a clusterAction) bool { return a.name == r.PathValue("action") })
-	if err != nil || i < 0 {
-		return view{}, cmp.Or[error](err, notFound("There is no such action."))
+func (s *site) actOnCluster(r *http.Request, e *fleet.Entry) (view, error) {
+	a := lists.Find(clusterActions, func(a clusterAction) bool { return a.name == r.PathValue("action") })
+	if a == nil {
+		return view{}, notFound("There is no such action.")
 	}
 	config, err := s.fleet.Configs.Object(r.Context(), configs.RefTo(e.Config))
 	if err != nil {
 		return view{}, err
 	}
-	a, now, back := clusterActions[i], configs.StatusOf(config), s.clusterPath(e.Namespace, e.Name)
+	now, back := configs.StatusOf(config), s.clusterPath(e.Namespace, e.Name)
 	if !a.offered(&now) {
 		return view{}, fmt.Errorf("%s has changed since the page was shown, and there is nothing to %s now",
 			e.Title(), a.name)
 	}
 	if r.Method == http.MethodPost {
-		return view{redirect: back}, s.doToCluster(r, &a, config)
+		return view{redirect: back}, s.doToCluster(r, a, config)
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), azurePatience)
 	defer cancel()

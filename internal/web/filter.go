@@ -36,7 +36,8 @@ func filterOf(query url.Values) filter {
 	}
 	f.Page, _ = strconv.Atoi(value("page")) // Anything else is the first.
 	var err error
-	if f.selector, err = labels.Parse(f.Labels); err != nil {
+	f.selector, err = labels.Parse(f.Labels)
+	if err != nil {
 		f.selector, f.Mistake = labels.Nothing(), "The labels are not a selector such as env=prod: "+err.Error()
 	}
 	return f

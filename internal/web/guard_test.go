@@ -45,7 +45,9 @@ func TestOnlyThePagesOwnBrowserTabGetsIn(t *testing.T) {
 
 func TestTheTemplatesParse(t *testing.T) {
 	t.Parallel()
-	if err := new(site).parseTemplates(); err != nil {
-		t.Error(err)
+	var s site
+	s.parseTemplates()
+	if s.templates["fleet"].Lookup("fleet.html") == nil {
+		t.Error("the fleet's page lacks its own template")
 	}
 }

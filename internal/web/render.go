@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"embed"
 	"errors"
 	"html/template"
@@ -13,7 +12,6 @@ import (
 	"time"
 	"unicode"
 
-	"k8s.io/apimachinery/pkg/util/duration"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
@@ -60,23 +58,13 @@ type notFound string
 
 func (n notFound) Error() string { return string(n) }
 
-func (s *site) parseTemplates() error {
-	shared, err := template.New("layout.html").Funcs(s.functions()).ParseFS(files, "templates/layout.html",
-		"templates/parts.html")
-	if err != nil {
-		return err
-	}
+// parseTemplates panics at a mistake, since the templates are part of the program.
+func (s *site) parseTemplates() {
 	s.templates = map[string]*template.Template{}
 	for _, name := range []string{"fleet", "cluster", "runs", "plan", "rollouts", "rollout", "confirm", "problem"} {
-		page, err := shared.Clone()
-		if err == nil {
-			s.templates[name], err = page.ParseFS(files, "templates/"+name+".html")
-		}
-		if err != nil {
-			return err
-		}
+		s.templates[name] = template.Must(template.New("layout.html").Funcs(s.functions()).
+			ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html"))
 	}
-	return nil
 }
 
 func (s *site) answer(handle handler) http.Handler {
@@ -153,15 +141,10 @@ func (s *site) functions() template.FuncMap {
 		"heldSteps":   status.HeldSteps,
 		"short":       func(annotation string) string { return strings.TrimPrefix(annotation, api.AnnotationPrefix) },
 		"clock":       func(t time.Time) string { return t.Local().Format(policy.TimeLayout) },
-		"since":       func(t time.Time) string { return between(t, time.Time{}) },
-		"until":       func(t time.Time) string { return between(time.Now(), t) },
-		"between":     between,
+		"since":       func(t time.Time) string { return text.Elapsed(t, time.Time{}) },
+		"until":       func(t time.Time) string { return text.Elapsed(time.Now(), t) },
+		"between":     text.Elapsed,
 	}
-}
-
-// between gives the time from start to end, or to now if there is no end.
-func between(start, end time.Time) string {
-	return duration.HumanDuration(max(cmp.Or(end, time.Now()).Sub(start), 0)) // Clocks differ.
 }
 
 // The names of Kubernetes' objects need no escaping in a path.

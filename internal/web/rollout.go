@@ -13,6 +13,7 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/status"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 // maxCells bounds what is drawn of one stage.
@@ -52,18 +53,17 @@ func (s *site) showRollouts(*http.Request) (view, error) {
 	return view{template: "rollouts", Title: "Rollouts", Section: "rollouts", Content: s.live.Rollouts(), Live: true}, nil
 }
 
-func (s *site) rollout(r *http.Request) (*v1alpha1.Rollout, error) {
-	if found := s.live.Rollout(keyOf(r)); found != nil {
-		return found, nil
+// withRollout gives a handler the rollout that the address names.
+func (s *site) withRollout(handle func(*http.Request, *v1alpha1.Rollout) (view, error)) handler {
+	return func(req *http.Request) (view, error) {
+		if r := s.live.Rollout(keyOf(req)); r != nil {
+			return handle(req, r)
+		}
+		return view{}, notFound("There is no rollout " + keyOf(req).String() + ".")
 	}
-	return nil, notFound("There is no rollout " + keyOf(r).String() + ".")
 }
 
-func (s *site) showRollout(req *http.Request) (view, error) {
-	r, err := s.rollout(req)
-	if err != nil {
-		return view{}, err
-	}
+func (s *site) showRollout(req *http.Request, r *v1alpha1.Rollout) (view, error) {
 	p := &rolloutPage{Rollout: r, Buttons: s.rolloutButtons(req.Context(), r)}
 	if r.Spec.Change != nil {
 		change, _ := yaml.Marshal(r.Spec.Change) // It has just been decoded.
@@ -141,7 +141,7 @@ func gatesOf(r *v1alpha1.Rollout, spec *v1alpha1.Stage, stage *v1alpha1.StageSta
 	}
 	if state == "waiting" {
 		if end := stage.HealthySince.Add(spec.Soak.Duration); time.Until(end) > 0 {
-			detail = between(time.Now(), end) + " left"
+			detail = text.Elapsed(time.Now(), end) + " left"
 		} else {
 			state, detail = "passed", "passed"
 		}

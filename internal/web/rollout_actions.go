@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -93,13 +92,12 @@ func (s *site) rolloutRefusal(ctx context.Context, r *v1alpha1.Rollout, request 
 }
 
 // actOnRollout shows an action's question, or takes its answer if the question is still the same.
-func (s *site) actOnRollout(req *http.Request) (view, error) {
+func (s *site) actOnRollout(req *http.Request, r *v1alpha1.Rollout) (view, error) {
 	ctx := req.Context()
-	r, err := s.rollout(req)
 	request := rolloutRequest(rollout.Action(req.PathValue("action")), req.URL.Query().Get("target"))
 	action, known := rolloutActions[request.Action]
-	if err != nil || !known {
-		return view{}, cmp.Or[error](err, notFound("There is no such action."))
+	if !known {
+		return view{}, notFound("There is no such action.")
 	}
 	if request.Action == rollout.Skip && len(request.Targets(r)) != max(len(request.Members), 1) {
 		return view{}, errors.New("the rollout is not waiting for that cluster")
@@ -110,7 +108,8 @@ func (s *site) actOnRollout(req *http.Request) (view, error) {
 	}
 	back := s.rolloutPath(r.Namespace, r.Name)
 	if req.Method == http.MethodPost {
-		if request.Approval.Reason, err = s.submitted(req, r.UID); err != nil {
+		request.Approval.Reason, err = s.submitted(req, r.UID)
+		if err != nil {
 			return view{}, err
 		} else if req.PostFormValue("shown") != question.Shown {
 			return view{}, errOutOfDate

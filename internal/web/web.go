@@ -50,9 +50,7 @@ type site struct {
 // Listen opens the port.
 func Listen(ctx context.Context, f *fleet.Fleet, o Options) (*Page, error) {
 	s := &site{Options: o, fleet: f, root: "/" + rand.Text()}
-	if err := s.parseTemplates(); err != nil {
-		return nil, err
-	}
+	s.parseTemplates()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(o.Port)))
 	if err != nil {
 		return nil, err
@@ -70,13 +68,13 @@ func (p *Page) Serve(ctx context.Context) error {
 	mux.HandleFunc("GET /changes", s.awaitChange)
 	for pattern, handle := range map[string]handler{
 		"GET /{$}":                              s.showFleet,
-		"GET /clusters/{namespace}/{name}":      s.showCluster,
-		"GET /clusters/{namespace}/{name}/runs": s.showRuns,
-		"GET /clusters/{namespace}/{name}/plan": s.showPlan,
-		"/clusters/{namespace}/{name}/{action}": s.actOnCluster,
+		"GET /clusters/{namespace}/{name}":      s.withCluster(s.showCluster),
+		"GET /clusters/{namespace}/{name}/runs": s.withCluster(s.showRuns),
+		"GET /clusters/{namespace}/{name}/plan": s.withCluster(s.showPlan),
+		"/clusters/{namespace}/{name}/{action}": s.withCluster(s.actOnCluster),
 		"GET /rollouts":                         s.showRollouts,
-		"GET /rollouts/{namespace}/{name}":      s.showRollout,
-		"/rollouts/{namespace}/{name}/{action}": s.actOnRollout,
+		"GET /rollouts/{namespace}/{name}":      s.withRollout(s.showRollout),
+		"/rollouts/{namespace}/{name}/{action}": s.withRollout(s.actOnRollout),
 	} {
 		mux.Handle(pattern, s.answer(handle))
 	}

@@ -76,7 +76,8 @@ func (s Store) Submit(
 		if !apierrors.IsConflict(err) {
 			return err
 		}
-		if r, err = s.Get(ctx, rollout.RefTo(seen)); err != nil {
+		r, err = s.Get(ctx, rollout.RefTo(seen))
+		if err != nil {
 			return err
 		}
 	}

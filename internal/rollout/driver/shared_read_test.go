@@ -29,7 +29,8 @@ func TestNobodyIsGivenAReadThatBeganBeforeTheyAsked(t *testing.T) {
 			}
 		})
 	}
-	if group.Wait(); reads.Load() == callers {
+	group.Wait()
+	if reads.Load() == callers {
 		t.Error("no read was shared")
 	}
 }
