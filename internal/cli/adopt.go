@@ -20,7 +20,7 @@ type adoptCommand struct{ selection }
 func newAdopt(g *globals) *cobra.Command {
 	c := &adoptCommand{selection{globals: g}}
 	cmd := c.command(&cobra.Command{
-		Use: "adopt CLUSTER POOL", Args: takes("CLUSTER", "POOL"),
+		Use: "adopt CLUSTER POOL", Args: exactArgs("CLUSTER", "POOL"),
 		Short: "List a foreign node pool in the spec, as it is in Azure",
 		Long: `Adds a node pool that was made outside aksflow to the spec, with its live settings.
 Where Rancher owns the spec, its cluster object is edited. From then on, dropping

@@ -127,7 +127,7 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 	case held.NeedsApproval, c.now && held.Opens != "":
 		return r.refusal == nil, r.refusal
 	case held.Opens != "":
-		p.line("They wait only for %s %s. Add --now to override it.", awaited(held.Frozen), held.Opens)
+		p.line("They wait only for %s %s. Add --now to override it.", awaitedOpening(held.Frozen), held.Opens)
 	case held.NeedsRetry:
 		p.line("They need no approval. They wait for aksflow retry %s", r.config.Name)
 	default:

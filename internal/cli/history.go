@@ -72,18 +72,19 @@ func (h *historyCommand) run(cmd *cobra.Command, args []string) error {
 	} else if !h.period.Since.IsZero() && !cmd.Flags().Changed("limit") {
 		h.period.Limit = 0
 	}
-	p := newPrinter(cmd.OutOrStdout())
 	runs, err := h.read(cmd.Context(), newPrinter(cmd.ErrOrStderr()), args)
 	switch {
 	case err != nil:
 		return err
 	case h.format == asCSV:
-		return writeCSV(p.out, runs)
-	case h.format != forPeople:
-		return encodeList(p.out, h.format, runs)
-	case len(runs) == 0:
+		return writeCSV(cmd.OutOrStdout(), runs)
+	case len(runs) == 0 && h.format == forPeople:
 		newPrinter(cmd.ErrOrStderr()).line("Temporal has no runs of %s.", cmp.Or(strings.Join(args, ""), "those clusters"))
 	}
+	return printList(newPrinter(cmd.OutOrStdout()), h.format, runs, h.printRuns)
+}
+
+func (h *historyCommand) printRuns(p *printer, runs []*history.Run) {
 	titled := h.several() || slices.ContainsFunc(runs, func(run *history.Run) bool {
 		return *run.Cluster != *runs[0].Cluster
 	})
@@ -96,7 +97,6 @@ func (h *historyCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		p.run(run)
 	}
-	return nil
 }
 
 func (h *historyCommand) read(ctx context.Context, warnings *printer, args []string) ([]*history.Run, error) {

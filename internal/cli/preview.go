@@ -53,7 +53,7 @@ func (p *printer) hold(v *edit.Preview) {
 	}
 	p.lines("  Held steps wait: %s", h.Stopped)
 	if h.WindowText != "" {
-		p.line("  Held steps wait for %s %s", awaited(h.Frozen), h.WindowText)
+		p.line("  Held steps wait for %s %s", awaitedOpening(h.Frozen), h.WindowText)
 		p.window("  Maintenance window: ", v.Window)
 	}
 }
@@ -61,8 +61,8 @@ func (p *printer) hold(v *edit.Preview) {
 // reasons says why steps wait for a person whatever the policy.
 func (p *printer) reasons(reasons []string) { p.lines("  They wait because %s.", reasons...) }
 
-// awaited comes before the time at which held steps may start.
-func awaited(frozen bool) string {
+// awaitedOpening comes before the time at which held steps may start.
+func awaitedOpening(frozen bool) string {
 	if frozen {
 		return "the end of a freeze, and start"
 	}

@@ -9,8 +9,8 @@ type progressLines struct {
 }
 
 func (l *progressLines) see(s *fleet.Details) error {
-	if s.Note != l.note && s.Note != "" {
-		l.line("%s", s.Note)
+	if s.Note != l.note {
+		l.lines("%s", s.Note)
 	}
 	l.note = s.Note
 	news := s.Message

@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -35,16 +32,13 @@ first shows what would follow in each cluster, and asks.`,
 		if err != nil {
 			return err
 		}
-		return c.retry(cmd.Context(), newPrinter(cmd.OutOrStdout()), chosen[0])
+		config, p := chosen[0], newPrinter(cmd.OutOrStdout())
+		if err := c.Retry(cmd.Context(), config); err != nil {
+			return err
+		}
+		p.line("%s will be tried again.", status.TitleOf(config))
+		p.remindOfPause(config)
+		return nil
 	}
 	return cmd
-}
-
-func (c *control) retry(ctx context.Context, p *printer, config *api.AKSClusterConfig) error {
-	if err := c.Retry(ctx, config); err != nil {
-		return err
-	}
-	p.line("%s will be tried again.", status.TitleOf(config))
-	p.remindOfPause(config)
-	return nil
 }

@@ -25,15 +25,15 @@ type rolloutControl struct {
 }
 
 var rolloutControls = []rolloutControl{{
-	action: rollout.Pause, args: takes("ROLLOUT"),
+	action: rollout.Pause, args: exactArgs("ROLLOUT"),
 	short: "Start no further cluster until the rollout is resumed",
 	done:  "is paused. Clusters that are updating go on.",
 }, {
-	action: rollout.Resume, args: takes("ROLLOUT"),
+	action: rollout.Resume, args: exactArgs("ROLLOUT"),
 	short: "Let a paused rollout go on",
 	done:  "is no longer paused.",
 }, {
-	action: rollout.Abort, args: takes("ROLLOUT"),
+	action: rollout.Abort, args: exactArgs("ROLLOUT"),
 	short: "End a rollout for good, and undo nothing",
 	done:  "is aborted. Clusters that it has edited go on; aksflow abort CLUSTER stops one.",
 }, {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/lists"
 )
 
 // stageFlags reads flags in order: each belongs to the --stage before it, or to every stage if it
@@ -91,15 +92,14 @@ func labelSelector(written string) (*metav1.LabelSelector, error) {
 	if err != nil || len(requirements) == 0 {
 		return nil, err
 	}
-	var parts []string
-	for _, r := range requirements {
-		part := r.String()
-		if key, value, differs := strings.Cut(part, "!="); differs {
-			part = key + " notin (" + value + ")"
-		}
-		parts = append(parts, part)
+	return metav1.ParseToLabelSelector(strings.Join(lists.Map(requirements, withoutNotEquals), ","))
+}
+
+func withoutNotEquals(r labels.Requirement) string {
+	if key, value, differs := strings.Cut(r.String(), "!="); differs {
+		return key + " notin (" + value + ")"
 	}
-	return metav1.ParseToLabelSelector(strings.Join(parts, ","))
+	return r.String()
 }
 
 func amount(written string, least int) (*intstr.IntOrString, error) {

@@ -68,7 +68,7 @@ func newRolloutStatus(g *globals) *cobra.Command {
 	var output format
 	var watch bool
 	cmd := &cobra.Command{
-		Use: "status ROLLOUT", Args: takes("ROLLOUT"),
+		Use: "status ROLLOUT", Args: exactArgs("ROLLOUT"),
 		Short: "Show each stage's progress, what has failed, and what is awaited",
 		Long: `With --watch it follows the rollout until that ends or halts. It then exits 0 only
 if the rollout has completed with no failed member.`,

@@ -81,8 +81,8 @@ func withLongFlags(args []string) []string {
 // showHelp runs a command that only has subcommands. Without it, cobra would accept a mistyped one.
 func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 
-// takes checks that a command got exactly the named arguments.
-func takes(names ...string) cobra.PositionalArgs {
+// exactArgs checks that a command got exactly the named arguments.
+func exactArgs(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) != len(names) {
 			return fmt.Errorf("%s takes %s, and got %s",

@@ -64,9 +64,9 @@ func (s *statusCommand) showCluster(cmd *cobra.Command, name string) error {
 	defer f.Close()
 	if s.watch {
 		last, err := s.watchCluster(ctx, f, p)
-		return conclude(newPrinter(cmd.ErrOrStderr()), config, last, err)
+		return exitAfterFollowing(newPrinter(cmd.ErrOrStderr()), config, last, err)
 	}
-	details, err := f.Look(ctx, config)
+	details, err := f.Details(ctx, config)
 	if err != nil {
 		details.Note = "This may be out of date: " + err.Error()
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -68,12 +69,16 @@ func (p *printer) fleet(all []*fleet.Entry, namespaces, header bool) {
 		width, _ := p.size()
 		columns = fitColumns(all, columns, width)
 	}
-	p.table(statusRows(all, columns, header))
+	rows := statusRows(all, columns)
+	if !header {
+		rows = rows[1:]
+	}
+	p.table(rows)
 }
 
 // fitColumns drops spare columns until the reasons have room.
 func fitColumns(all []*fleet.Entry, columns []string, width int) []string {
-	widths := columnWidths(statusRows(all, columns, true))
+	widths := columnWidths(statusRows(all, columns))
 	last := len(widths) - 1
 	need := min(widths[last], reasonRoom)
 	for _, w := range widths[:last] {
@@ -89,16 +94,11 @@ func fitColumns(all []*fleet.Entry, columns []string, width int) []string {
 	return kept
 }
 
-func statusRows(all []*fleet.Entry, columns []string, header bool) [][]painted {
-	rows := make([][]painted, len(all)+1)
-	for _, name := range columns {
-		rows[0] = append(rows[0], painted{name, bold})
-		for i, e := range all {
-			rows[i+1] = append(rows[i+1], statusCells[name](&e.Status))
-		}
-	}
-	if !header {
-		return rows[1:]
+// statusRows returns the header, and a row for each cluster.
+func statusRows(all []*fleet.Entry, columns []string) [][]painted {
+	rows := [][]painted{cells(bold, columns...)}
+	for _, e := range all {
+		rows = append(rows, lists.Map(columns, func(name string) painted { return statusCells[name](&e.Status) }))
 	}
 	return rows
 }

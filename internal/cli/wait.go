@@ -50,7 +50,7 @@ an update failed, and 4 if the time ran out.`,
 				why := cmp.Or(last.Note, last.Message, last.Title()+" has not been seen to settle")
 				return &exit{exitTimedOut, fmt.Sprintf("timed out after %s: %s", timeout, why)}
 			}
-			errs = append(errs, conclude(p, config, last, err))
+			errs = append(errs, exitAfterFollowing(p, config, last, err))
 			if errors.Is(err, context.Canceled) {
 				break
 			}
@@ -61,8 +61,8 @@ an update failed, and 4 if the time ran out.`,
 	return cmd
 }
 
-// conclude turns the end of following a cluster into a command's last line and exit code.
-func conclude(p *printer, config *api.AKSClusterConfig, last *fleet.Details, err error) error {
+// exitAfterFollowing turns the end of following a cluster into a command's last line and exit code.
+func exitAfterFollowing(p *printer, config *api.AKSClusterConfig, last *fleet.Details, err error) error {
 	switch {
 	case errors.Is(err, configs.ErrGone) && config.DeletionTimestamp != nil:
 		p.line("The config of %s is gone.", last.Title()) // Its cluster may have been left running.

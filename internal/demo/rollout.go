@@ -24,7 +24,7 @@ import (
 // RunFleet upgrades six clusters in three stages, with a failure in the first. It fails unless
 // that keeps the later stages untouched, and a retry then takes all clusters to the new version.
 func RunFleet(ctx context.Context, out io.Writer, libraryLog *slog.Logger) error {
-	return withSession(ctx, out, libraryLog, hurried, rollOut)
+	return withSession(ctx, out, libraryLog, fastRancher, rollOut)
 }
 
 func rollOut(ctx context.Context, s *session) error {

@@ -43,8 +43,8 @@ type session struct {
 	start time.Time
 }
 
-// hurried has Rancher notice a change sooner than the real one does, so that a script is short.
-var hurried = standin.Options{Relook: 500 * time.Millisecond}
+// fastRancher has Rancher notice a change sooner than the real one does, so that a script is short.
+var fastRancher = standin.Options{Relook: 500 * time.Millisecond}
 
 // withSession runs use in a new sandbox, and leaves nothing behind.
 func withSession(

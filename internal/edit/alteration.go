@@ -19,11 +19,11 @@ import (
 // alteration is what an edit did to one field.
 type alteration struct {
 	field api.Field
-	history
+	fieldValues
 }
 
-// history is the values of a field. Nil stands for none.
-type history struct {
+// fieldValues has a field before and after an edit. Nil stands for none.
+type fieldValues struct {
 	Before *string `json:"before,omitempty"`
 	After  *string `json:"after,omitempty"`
 	// Restore is what an undo writes, where that is not Before.
@@ -36,12 +36,12 @@ type history struct {
 type storedAlteration struct {
 	Noun string `json:"kind"`
 	Name string `json:"key,omitempty"`
-	history
+	fieldValues
 }
 
 func (a *alteration) MarshalJSON() ([]byte, error) {
 	shape, name := shapeOf(a.field)
-	return json.Marshal(storedAlteration{nouns[shape], name, a.history})
+	return json.Marshal(storedAlteration{nouns[shape], name, a.fieldValues})
 }
 
 func (a *alteration) UnmarshalJSON(data []byte) error {
@@ -49,7 +49,7 @@ func (a *alteration) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, &stored)
 	for shape, noun := range nouns {
 		if noun == stored.Noun {
-			*a = alteration{fieldOf(shape, stored.Name), stored.history}
+			*a = alteration{fieldOf(shape, stored.Name), stored.fieldValues}
 		}
 	}
 	return err
@@ -101,7 +101,7 @@ func (p *Proposal) alterations() (all []alteration) {
 	live := inAzure.values()
 	before, after := p.valuesBefore(live), p.after.values()
 	for _, field := range slices.Concat(slices.Sorted(maps.Keys(before)), slices.Sorted(maps.Keys(after))) {
-		a := alteration{field, history{Before: cmp.Or(before.get(field), live.get(field)), After: after.get(field)}}
+		a := alteration{field, fieldValues{Before: cmp.Or(before.get(field), live.get(field)), After: after.get(field)}}
 		shape, name := shapeOf(field)
 		pool := plan.PoolField(name)
 		goesWithPool := hasShape(field, anyPoolVersion, anyPoolSize, anyPoolCount) && before[pool] != after[pool]

@@ -15,7 +15,7 @@ import (
 func (e *Editor) annotate(
 	ctx context.Context, config *api.AKSClusterConfig, changes patch, options ...client.PatchOption,
 ) error {
-	return about(status.NamesOf(config), e.patchConfig(ctx, config, "", changes, options...))
+	return withTitle(status.NamesOf(config), e.patchConfig(ctx, config, "", changes, options...))
 }
 
 // patchConfig fails with a conflict if a resourceVersion is given, and the config has another.

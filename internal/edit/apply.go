@@ -23,16 +23,16 @@ import (
 // Apply makes a change that has just been proposed. If the cluster has been edited even so, it is [Editor.Reapply].
 func (e *Editor) Apply(ctx context.Context, p *Proposal) error {
 	if !p.Ready() {
-		return about(p.Names, p.problem())
+		return withTitle(p.Names, p.problem())
 	}
 	err := e.write(ctx, p)
 	if !errors.Is(err, ErrChanged) {
-		return about(p.Names, err)
+		return withTitle(p.Names, err)
 	}
 	if again := e.Reapply(ctx, p); !errors.Is(again, ErrChanged) {
 		return again
 	}
-	return about(p.Names, err) // This one tells whether a part was made.
+	return withTitle(p.Names, err) // This one tells whether a part was made.
 }
 
 // Reapply is [Editor.Confirm] for a proposal that has waited for an answer.
@@ -45,7 +45,7 @@ func (e *Editor) Reapply(ctx context.Context, p *Proposal) error {
 func (e *Editor) Confirm(ctx context.Context, object *api.AKSClusterConfig, change Change, shown string) error {
 	now, err := e.Configs.Object(ctx, configs.RefTo(object))
 	if err != nil {
-		return about(status.NamesOf(object), err)
+		return withTitle(status.NamesOf(object), err)
 	}
 	agreed := sets.New(strings.Fields(shown)...)
 	propose := e.draft
@@ -61,11 +61,11 @@ func (e *Editor) Confirm(ctx context.Context, object *api.AKSClusterConfig, chan
 	case p.Needless == "":
 		err = e.write(ctx, p)
 	}
-	return about(p.Names, err)
+	return withTitle(p.Names, err)
 }
 
-// about puts the cluster's name before an error, if there is one.
-func about(cluster status.Names, err error) error {
+// withTitle puts the cluster's name before an error, if there is one.
+func withTitle(cluster status.Names, err error) error {
 	if err == nil {
 		return nil
 	}

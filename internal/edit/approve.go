@@ -109,7 +109,7 @@ func (e *Editor) Approve(ctx context.Context, config *api.AKSClusterConfig, a Ap
 	case err != nil:
 		return err
 	case held == nil:
-		return about(status.NamesOf(config), ErrNothingHeld)
+		return withTitle(status.NamesOf(config), ErrNothingHeld)
 	case held.Hash != a.Hash:
 		return fmt.Errorf("%s: the held steps have changed since they were shown. Look at them again",
 			status.TitleOf(config))

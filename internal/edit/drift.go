@@ -27,7 +27,7 @@ type DriftReport struct {
 // Drift compares a cluster with its spec. Fields are those to look at, or none for all.
 func (e *Editor) Drift(ctx context.Context, config *api.AKSClusterConfig, fields []string) DriftReport {
 	v := e.Preview(ctx, Subject{Config: config})
-	report := DriftReport{Names: v.Names, Fields: append([]plan.Finding{}, among(v.findings, fields)...)}
+	report := DriftReport{Names: v.Names, Fields: append([]plan.Finding{}, findingsNamed(v.findings, fields)...)}
 	if v.findings == nil {
 		report.Error = cmp.Or(v.Error, v.Failure)
 	}
@@ -70,7 +70,7 @@ func (d ResolveDrift) draft(ctx context.Context, p *Proposal) error {
 	if err := d.check(p, fields); err != nil || p.Needless != "" {
 		return err
 	}
-	resolve(p, among(result.Findings, d.Fields))
+	resolve(p, findingsNamed(result.Findings, d.Fields))
 	if p.request.Empty() && p.after.equal(p.before) {
 		return failure.Refused("%s", strings.Join(p.Notes, "; "))
 	}
@@ -84,7 +84,7 @@ func chosen(field api.Field, names []string) bool {
 	})
 }
 
-func among(findings []plan.Finding, names []string) []plan.Finding {
+func findingsNamed(findings []plan.Finding, names []string) []plan.Finding {
 	return lists.Filter(findings, func(f plan.Finding) bool { return chosen(f.Field, names) })
 }
 

@@ -154,7 +154,7 @@ func (e *Editor) EditMember(
 	if err := allow(); err != nil {
 		return err
 	}
-	err := about(p.Names, e.write(ctx, p))
+	err := withTitle(p.Names, e.write(ctx, p))
 	if apierrors.IsForbidden(err) {
 		return failure.Refused("Kubernetes refuses the edit: %v", err)
 	}

@@ -45,10 +45,7 @@ func (p *Proposal) changeSettings(c *v1alpha1.Change) error {
 		doc = doc.Without([]string{string(settings.Pools), pool})
 	}
 	for _, name := range c.DropSettings {
-		path, err := settings.ParsePath(name)
-		if err != nil {
-			return failure.Refused("%v", err)
-		}
+		path, _ := settings.ParsePath(name) // CheckChange has read it.
 		doc = doc.Without(path)
 	}
 	p.named = append(p.named, plan.SettingFields(&more, p.after.NodePools)...)

@@ -43,25 +43,21 @@ func (p *Proposal) changeTags(changes map[string]*string) {
 }
 
 func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange) {
-	normal := func(ranges []string) []string {
-		return aks.Normalize(api.Spec{AuthorizedIPRanges: ranges}).AuthorizedIPRanges
-	}
 	if len(c.Add)+len(c.Remove) == 0 {
 		return
 	}
 	// A list replaces Azure's, so it starts from that one, with any edit that is still on its way.
-	set := func(ranges []string) sets.Set[string] { return sets.New(normal(ranges)...) }
-	listed := set(p.after.AuthorizedIPRanges)
-	settled := set(cmp.Or(record.Baseline(&p.config.Record), &api.Spec{}).AuthorizedIPRanges)
-	before := set(p.live.AuthorizedIPRanges)
+	listed, inAzure := rangeSet(p.after.AuthorizedIPRanges), rangeSet(p.live.AuthorizedIPRanges)
+	settled := rangeSet(cmp.Or(record.Baseline(&p.config.Record), &api.Spec{}).AuthorizedIPRanges)
+	before := inAzure
 	if len(before) == 0 { // Those whom the spec lets in reach an open server too, and must not be locked out.
 		before = listed
 	} else if len(listed) > 0 {
 		before = before.Union(listed.Difference(settled)).Difference(settled.Difference(listed))
 	}
-	after := before.Union(set(c.Add)).Difference(set(c.Remove))
-	if after.Equal(before) && !listed.HasAny(normal(c.Remove)...) &&
-		set(p.live.AuthorizedIPRanges).HasAll(normal(c.Add)...) {
+	added, removed := rangeSet(c.Add), rangeSet(c.Remove)
+	after := before.Union(added).Difference(removed)
+	if after.Equal(before) && !listed.HasAny(sets.List(removed)...) && inAzure.IsSuperset(added) {
 		return
 	}
 	p.named = append(p.named, plan.IPRangesField)
@@ -69,11 +65,15 @@ func (p *Proposal) changeIPRanges(c v1alpha1.IPRangeChange) {
 		p.Notes = append(p.Notes, "the API server is open to every address now. "+
 			"Afterwards only these ranges reach it, so make sure that Rancher and you are in them")
 	}
-	if gone := sets.List(listed.Difference(after).Difference(set(c.Remove))); len(gone) > 0 {
+	if gone := sets.List(listed.Difference(after).Difference(removed)); len(gone) > 0 {
 		p.note("somebody has removed %s in Azure, so the spec loses that too. To keep it, add it with --add-ip",
 			strings.Join(gone, ", "))
 	}
 	p.after.AuthorizedIPRanges = sets.List(after)
+}
+
+func rangeSet(ranges []string) sets.Set[string] {
+	return sets.New(aks.Normalize(api.Spec{AuthorizedIPRanges: ranges}).AuthorizedIPRanges...)
 }
 
 func (p *Proposal) changePools(c *v1alpha1.Change) error {
@@ -168,7 +168,6 @@ func (p *Proposal) raise(to string, drifted []api.Field) {
 		}
 	}
 	raise(plan.VersionField, &p.after.KubernetesVersion, p.live.KubernetesVersion)
-	unlisted := p.live.PoolNames()
 	for i := range p.after.NodePools {
 		want := &p.after.NodePools[i]
 		if p.vanished(want.Name) {
@@ -176,13 +175,12 @@ func (p *Proposal) raise(to string, drifted []api.Field) {
 		}
 		raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion,
 			cmp.Or(p.live.Pool(want.Name), &aks.Pool{}).OrchestratorVersion)
-		unlisted = slices.DeleteFunc(unlisted, func(name string) bool { return name == want.Name })
 	}
-	for _, name := range unlisted {
-		if running := p.live.Pool(name).OrchestratorVersion; aks.Rises(running, to) &&
-			plan.FindPool(p.before.NodePools, name) == nil {
+	for _, pool := range p.live.Pools {
+		listed := p.lists(pool.Name) || plan.FindPool(p.before.NodePools, pool.Name) != nil
+		if !listed && aks.Rises(pool.OrchestratorVersion, to) {
 			p.note("the spec does not list node pool [%s], so its version is not raised. "+
-				"To list it, run aksflow adopt %s %[1]s", name, p.Name)
+				"To list it, run aksflow adopt %s %[1]s", pool.Name, p.Name)
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (f *Follower) Close() {
 func (f *Follower) Follow(ctx context.Context, see func(*Details) error) (*Details, error) {
 	last := &Details{Status: configs.StatusOf(f.config)}
 	err := wait.PollUntilContextCancel(ctx, FollowInterval, true, func(ctx context.Context) (bool, error) {
-		now, err := f.lookAgain(ctx)
+		now, err := f.reread(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return false, ctx.Err()
@@ -65,16 +65,16 @@ func (f *Follower) Follow(ctx context.Context, see func(*Details) error) (*Detai
 // IsDenied reports whether Kubernetes has turned the person away, which waiting does not cure.
 func IsDenied(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) }
 
-func (f *Follower) lookAgain(ctx context.Context) (*Details, error) {
+func (f *Follower) reread(ctx context.Context) (*Details, error) {
 	object, err := f.Configs.Object(ctx, configs.RefTo(f.config))
 	if err != nil {
 		return nil, err
 	}
-	return f.Look(ctx, object)
+	return f.Details(ctx, object)
 }
 
-// Look returns the status of the config. With an error, that may be out of date.
-func (f *Follower) Look(ctx context.Context, object *api.AKSClusterConfig) (*Details, error) {
+// Details returns the status of the config. With an error, that may be out of date.
+func (f *Follower) Details(ctx context.Context, object *api.AKSClusterConfig) (*Details, error) {
 	c, err := configs.Open(object)
 	if err != nil {
 		return &Details{Status: configs.StatusOf(object)}, nil

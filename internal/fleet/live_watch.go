@@ -82,7 +82,7 @@ func watchKind[T client.Object](
 		NewInformer: func(
 			requests toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers,
 		) toolscache.SharedIndexInformer {
-			return toolscache.NewSharedIndexInformer(noting(requests, note), kind, resync, indexers)
+			return toolscache.NewSharedIndexInformer(reportingErrors(requests, note), kind, resync, indexers)
 		},
 	})
 	if err != nil {
@@ -116,8 +116,8 @@ func watchKind[T client.Object](
 	return toolscache.WaitForCacheSync(ctx.Done(), handling.HasSynced)
 }
 
-// noting reports how each list and watch began. A cache would tell of a failure, but not that it is over.
-func noting(requests toolscache.ListerWatcher, note func(error)) toolscache.ListerWatcher {
+// reportingErrors reports how each list and watch began. A cache would tell of a failure, but not that it is over.
+func reportingErrors(requests toolscache.ListerWatcher, note func(error)) toolscache.ListerWatcher {
 	next := toolscache.ToListerWatcherWithContext(requests)
 	return &toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {

@@ -105,7 +105,7 @@ func (f *Fleet) Find(ctx context.Context, scope, name string) (*api.AKSClusterCo
 	if err != nil {
 		return nil, err
 	}
-	found, err := only(all, name, func(c *api.AKSClusterConfig) bool {
+	found, err := onlyMatch(all, name, func(c *api.AKSClusterConfig) bool {
 		if qualified {
 			return client.ObjectKeyFromObject(c).String() == name
 		}
@@ -117,8 +117,8 @@ func (f *Fleet) Find(ctx context.Context, scope, name string) (*api.AKSClusterCo
 	return found, err
 }
 
-// only returns the config that matches, or nil if none does.
-func only(
+// onlyMatch returns the config that matches, or nil if none does.
+func onlyMatch(
 	all []*api.AKSClusterConfig, name string, matches func(*api.AKSClusterConfig) bool,
 ) (*api.AKSClusterConfig, error) {
 	var found *api.AKSClusterConfig

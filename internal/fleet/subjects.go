@@ -23,7 +23,7 @@ func (f *Fleet) SubjectsOf(ctx context.Context, scope string, entries []specfile
 			return nil, fmt.Errorf("%s: the config is in namespace %s, but --namespace is %s",
 				entry.Place, entry.Namespace, scope)
 		}
-		config, err := only(live, cmp.Or(entry.Name, entry.Spec.ClusterName), func(config *api.AKSClusterConfig) bool {
+		config, err := onlyMatch(live, cmp.Or(entry.Name, entry.Spec.ClusterName), func(config *api.AKSClusterConfig) bool {
 			return describes(&entry, config)
 		})
 		if err != nil {

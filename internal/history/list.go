@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/sdk/converter"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -78,9 +79,7 @@ func (c *Client) list(ctx context.Context, query string, period Period) (all []l
 		if err != nil {
 			return nil, err
 		}
-		for _, info := range page.GetExecutions() {
-			all = append(all, listingOf(info))
-		}
+		all = append(all, lists.Map(page.GetExecutions(), listingOf)...)
 		if period.Limit > 0 && len(all) >= period.Limit {
 			return all[:period.Limit], nil
 		}

@@ -42,7 +42,8 @@ func (q Request) Targets(r *v1alpha1.Rollout) []v1alpha1.Member {
 	if q.Action == Retry && len(q.Members) == 0 {
 		return Failures(CurrentStage(r))
 	}
-	return lists.Filter(CurrentStage(r).Members, func(m v1alpha1.Member) bool { return slices.Contains(q.Members, m.Name) })
+	named := func(m v1alpha1.Member) bool { return slices.Contains(q.Members, m.Name) }
+	return lists.Filter(CurrentStage(r).Members, named)
 }
 
 // Subject identifies what the request would act on. Once that has changed, its author has not seen it.

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -40,6 +41,8 @@ type stageCard struct {
 
 // cell is one member.
 type cell struct{ Name, Title, State string }
+
+func cellOf(m v1alpha1.Member) cell { return cell{m.Name, rollout.Title(&m), rollout.StateOf(&m)} }
 
 type gate struct{ Name, State, Detail string }
 
@@ -73,8 +76,7 @@ func (s *site) showRollout(req *http.Request, r *v1alpha1.Rollout) (view, error)
 		p.Stages = append(p.Stages, s.stageCard(r, i))
 		for _, m := range r.Status.Stages[i].Members {
 			p.Members = append(p.Members, memberRow{
-				cell{m.Name, rollout.Title(&m), rollout.StateOf(&m)},
-				r.Status.Stages[i].Name, m.Reason,
+				cellOf(m), r.Status.Stages[i].Name, m.Reason,
 				s.memberButtons(req.Context(), r, i, &m),
 			})
 		}
@@ -102,9 +104,7 @@ func (s *site) stageCard(r *v1alpha1.Rollout, i int) stageCard {
 		card.State = string(r.Status.Phase)
 	}
 	// Those that need a look come first, so that they are never among the hidden.
-	for _, m := range stage.Members {
-		card.Cells = append(card.Cells, cell{m.Name, rollout.Title(&m), rollout.StateOf(&m)})
-	}
+	card.Cells = lists.Map(stage.Members, cellOf)
 	add := func(state string, names []string) {
 		for _, name := range names[:min(len(names), maxCells-len(card.Cells))] {
 			card.Cells = append(card.Cells, cell{name, s.titleOf(r, name), state})
