@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -46,7 +46,7 @@ func (c *adoptCommand) complete(ctx context.Context, args []string, typed string
 	if err != nil {
 		return nil
 	}
-	return lists.Map(configs.StatusOf(config).ForeignPools, text.Plain)
+	return collect.Map(configs.StatusOf(config).ForeignPools, text.Plain)
 }
 
 func (c *adoptCommand) run(ctx context.Context, p *printer, name, pool string) error {

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/parallel"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -43,7 +43,7 @@ func (c *changeCommand) command(cmd *cobra.Command, done string, change edit.Cha
 			return err
 		}
 		unchanged := slices.DeleteFunc(proposals, (*edit.Proposal).Ready)
-		return exitFor(lists.Map(unchanged, func(proposal *edit.Proposal) edit.Preview { return proposal.Preview }))
+		return exitFor(collect.Map(unchanged, func(proposal *edit.Proposal) edit.Preview { return proposal.Preview }))
 	})
 }
 
@@ -63,7 +63,7 @@ func (p *printer) proposals(all []*edit.Proposal) {
 }
 
 func (c *changeCommand) apply(cmd *cobra.Command, p *printer, done string, proposals []*edit.Proposal) error {
-	ready := lists.Filter(proposals, (*edit.Proposal).Ready)
+	ready := collect.Filter(proposals, (*edit.Proposal).Ready)
 	if c.dryRun || len(ready) == 0 {
 		return nil
 	}

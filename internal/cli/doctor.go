@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/doctor"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -50,8 +50,9 @@ func (d *doctorCommand) run(cmd *cobra.Command, _ []string) error {
 	if err := printList(newPrinter(cmd.OutOrStdout()), d.format, findings, (*printer).findings); err != nil {
 		return err
 	}
-	if n := lists.Count(findings, func(f doctor.Finding) bool { return f.Status == doctor.Broken }); n > 0 {
-		return &exit{exitError, "found " + text.Count(n, "problem")}
+	problems := collect.Filter(findings, func(f doctor.Finding) bool { return f.Status == doctor.Broken })
+	if len(problems) > 0 {
+		return &exit{exitError, "found " + text.Count(len(problems), "problem")}
 	}
 	return nil
 }

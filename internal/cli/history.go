@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/history"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -124,7 +124,7 @@ func (h *historyCommand) read(ctx context.Context, warnings *printer, args []str
 			return h.scope() == "" || n.Namespace == h.scope()
 		}, h.period)
 	}
-	return temporal.List(ctx, lists.Map(chosen, status.NamesOf), h.period)
+	return temporal.List(ctx, collect.Map(chosen, status.NamesOf), h.period)
 }
 
 func (h *historyCommand) warnOfRetention(ctx context.Context, p *printer, temporal *history.Client) {

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/lists"
 )
 
 type planCommand struct {
@@ -76,7 +76,7 @@ func exitFor(previews []edit.Preview) error {
 
 func (c *planCommand) subjects(cmd *cobra.Command, args []string) ([]edit.Subject, error) {
 	ways := []bool{len(args) == 1, len(c.files) > 0, c.all || c.selector != ""}
-	if lists.Count(ways, func(used bool) bool { return used }) != 1 {
+	if len(collect.Filter(ways, func(used bool) bool { return used })) != 1 {
 		return nil, errors.New("say what to plan in one way: a cluster's name, --filename, or --selector or --all")
 	}
 	if len(c.files) > 0 {
@@ -90,5 +90,5 @@ func (c *planCommand) subjects(cmd *cobra.Command, args []string) ([]edit.Subjec
 		return c.SubjectsOf(cmd.Context(), c.scope(), entries)
 	}
 	chosen, err := c.named(cmd.Context(), args)
-	return lists.Map(chosen, func(config *api.AKSClusterConfig) edit.Subject { return edit.Subject{Config: config} }), err
+	return collect.Map(chosen, func(c *api.AKSClusterConfig) edit.Subject { return edit.Subject{Config: c} }), err
 }

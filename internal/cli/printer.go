@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/aksflow/aksflow/internal/lists"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -35,7 +35,7 @@ type painted struct {
 func unpainted(s string) painted { return painted{text: s} }
 
 func cells(c color, texts ...string) []painted {
-	return lists.Map(texts, func(s string) painted { return painted{s, c} })
+	return collect.Map(texts, func(s string) painted { return painted{s, c} })
 }
 
 // printer writes what people read. It makes every value plain text, so the only

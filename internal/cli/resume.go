@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -38,7 +38,7 @@ them and asks, since some may be somebody else's.`,
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "end pauses with different reasons without asking")
 	return c.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
 		byReason := cmd.Flags().Changed("reason")
-		paused := lists.Filter(lists.Map(chosen, configs.StatusOf), func(s status.Status) bool { return s.Paused })
+		paused := collect.Filter(collect.Map(chosen, configs.StatusOf), func(s status.Status) bool { return s.Paused })
 		mixed := slices.ContainsFunc(paused, func(s status.Status) bool { return s.PauseReason != paused[0].PauseReason })
 		asks := mixed && !c.yes && !byReason
 		if asks {

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/rollout/driver"
 )
 
@@ -68,5 +68,5 @@ func (g *globals) rolloutNames(ctx context.Context, args []string, _ string) []c
 		return nil
 	}
 	all, _ := f.Rollouts().List(ctx, g.namespace)
-	return lists.Map(all, func(r v1alpha1.Rollout) cobra.Completion { return r.Name })
+	return collect.Map(all, func(r v1alpha1.Rollout) cobra.Completion { return r.Name })
 }

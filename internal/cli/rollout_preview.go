@@ -10,9 +10,9 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/rollout/driver"
 	"github.com/aksflow/aksflow/internal/status"
@@ -32,7 +32,7 @@ func (s *rolloutSession) previewRollout(r *v1alpha1.Rollout) (refused int, _ err
 	}
 	for i, stage := range r.Status.Stages {
 		names := sets.New(stage.Pending...)
-		chosen := lists.Filter(all, func(c *api.AKSClusterConfig) bool { return names.Has(c.Name) })
+		chosen := collect.Filter(all, func(c *api.AKSClusterConfig) bool { return names.Has(c.Name) })
 		members := withProgress(s.cmd, chosen, func(c *api.AKSClusterConfig) *edit.Proposal {
 			return s.rollouts.PreviewMember(ctx, r, c)
 		})
@@ -72,7 +72,7 @@ func (p *printer) stagePreview(stage *v1alpha1.Stage, members []*edit.Proposal) 
 	}
 	p.line("%s: %s", painted{"Stage " + stage.Name, bold}, strings.Join(facts, ", "))
 	for _, m := range members {
-		steps := lists.Map(m.Steps, status.Step.Title)
+		steps := collect.Map(m.Steps, status.Step.Title)
 		switch {
 		case m.Needless == "" && !m.Ready():
 			refused++

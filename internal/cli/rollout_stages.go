@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/lists"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // stageFlags reads flags in order: each belongs to the --stage before it, or to every stage if it
@@ -92,7 +92,7 @@ func labelSelector(written string) (*metav1.LabelSelector, error) {
 	if err != nil || len(requirements) == 0 {
 		return nil, err
 	}
-	return metav1.ParseToLabelSelector(strings.Join(lists.Map(requirements, withoutNotEquals), ","))
+	return metav1.ParseToLabelSelector(strings.Join(collect.Map(requirements, withoutNotEquals), ","))
 }
 
 func withoutNotEquals(r labels.Requirement) string {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/lists"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/rollout/driver"
 	"github.com/aksflow/aksflow/internal/status"
@@ -189,7 +189,7 @@ func inMarkdown(s string) string {
 
 func (p *printer) markdownTable(rows [][]painted) {
 	for i, row := range rows {
-		line := lists.Map(row, func(cell painted) string { return strings.ReplaceAll(inMarkdown(cell.text), "|", `\|`) })
+		line := collect.Map(row, func(cell painted) string { return strings.ReplaceAll(inMarkdown(cell.text), "|", `\|`) })
 		fmt.Fprintf(p.out, "| %s |\n", strings.Join(line, " | "))
 		if i == 0 {
 			fmt.Fprintln(p.out, strings.Repeat("|---", len(row))+"|")

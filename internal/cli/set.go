@@ -14,8 +14,8 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
 )
@@ -103,7 +103,7 @@ func assignments(flag string, values []string) (set map[string]*string, remove [
 			return nil, nil, fmt.Errorf("%s %q is neither key=value nor key-", flag, written)
 		}
 	}
-	remove = lists.Filter(slices.Sorted(maps.Keys(set)), func(key string) bool { return set[key] == nil })
+	remove = collect.Filter(slices.Sorted(maps.Keys(set)), func(key string) bool { return set[key] == nil })
 	maps.DeleteFunc(set, func(_ string, value *string) bool { return value == nil })
 	return set, remove, nil
 }

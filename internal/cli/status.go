@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/history"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -116,7 +116,7 @@ func (l *livePage) see(now *fleet.Details) error {
 		run.URL = ""
 		page.Run = &run
 	}
-	done := lists.Count(run.Steps, func(s status.Step) bool { return s.State == status.StepDone })
+	done := len(collect.Filter(run.Steps, func(s status.Step) bool { return s.State == status.StepDone }))
 	l.draw(func(p *printer) { p.cluster(&page) }, done, len(run.Steps), "step")
 	return nil
 }

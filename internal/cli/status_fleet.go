@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -75,14 +75,14 @@ func (s *statusCommand) watchFleet(cmd *cobra.Command, p *printer) error {
 // drawFleet puts first what needs a look, since a fleet does not fit on a screen.
 func (s *statusCommand) drawFleet(live *screen, all []*fleet.Entry) {
 	slices.SortStableFunc(all, func(a, b *fleet.Entry) int { return a.Urgency() - b.Urgency() })
-	done := lists.Count(all, func(c *fleet.Entry) bool { return c.Group() == status.GroupSettled })
+	done := len(collect.Filter(all, func(c *fleet.Entry) bool { return c.Group() == status.GroupSettled }))
 	live.draw(func(p *printer) { s.printFleet(p, all) }, done, len(all), "cluster")
 }
 
 // printChanges prints the clusters that differ from what was last shown, as kubectl get --watch does.
 func (s *statusCommand) printChanges(p *printer, all []*fleet.Entry, shown printed) error {
 	first := len(shown) == 0
-	changed := lists.Filter(all, func(c *fleet.Entry) bool { return shown.isNews(c.Names, c) })
+	changed := collect.Filter(all, func(c *fleet.Entry) bool { return shown.isNews(c.Names, c) })
 	if s.format == forPeople {
 		if len(changed) > 0 {
 			p.fleet(changed, s.showsNamespaces(all), first)

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -98,7 +98,7 @@ func fitColumns(all []*fleet.Entry, columns []string, width int) []string {
 func statusRows(all []*fleet.Entry, columns []string) [][]painted {
 	rows := [][]painted{cells(bold, columns...)}
 	for _, e := range all {
-		rows = append(rows, lists.Map(columns, func(name string) painted { return statusCells[name](&e.Status) }))
+		rows = append(rows, collect.Map(columns, func(name string) painted { return statusCells[name](&e.Status) }))
 	}
 	return rows
 }

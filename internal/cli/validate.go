@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -38,7 +38,7 @@ management clusters or a bare aksConfig block.`,
 			// One spec can have many thousands of problems, and a write for each is slow.
 			out := bufio.NewWriter(p.out)
 			p.out = out
-			verdicts := lists.Map(entries, edit.Validate)
+			verdicts := collect.Map(entries, edit.Validate)
 			err = printList(p, output, verdicts, (*printer).verdicts)
 			return cmp.Or(err, out.Flush(), exitIfAny(exitError, verdicts, func(v edit.Verdict) bool { return !v.Valid }))
 		},

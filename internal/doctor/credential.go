@@ -8,10 +8,10 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/failure"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -26,7 +26,7 @@ func (d *doctor) checkCredential(ctx context.Context, name string, users []*api.
 		return judgeRights(check, rights, users[0],
 			fmt.Sprintf("logs in to subscription %s, for %s", az.Subscription(), text.Count(len(users), "cluster")))
 	}
-	titles := lists.Map(users, status.TitleOf)
+	titles := collect.Map(users, status.TitleOf)
 	fix := "Check that this machine reaches Azure, with HTTPS_PROXY and SSL_CERT_FILE if it needs them"
 	if failure.Of(err) != nil {
 		fix = "Correct the Secret or its role in Azure. Blocked runs start again by themselves"

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/lists"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/status"
@@ -46,7 +46,7 @@ func (e *Editor) Adopt(ctx context.Context, object *api.AKSClusterConfig, pool s
 	case !p.Ready():
 		return nil, p.problem()
 	case len(p.Steps) > 0:
-		actions := lists.Map(p.Steps, func(step status.Step) string { return step.Action })
+		actions := collect.Map(p.Steps, func(step status.Step) string { return step.Action })
 		return nil, fmt.Errorf("the run that follows would also %s. See aksflow plan %s, "+
 			"and adopt the pool once that shows no changes", text.List(actions, 5), p.Name)
 	}

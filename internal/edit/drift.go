@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -61,7 +61,7 @@ func (d ResolveDrift) draft(ctx context.Context, p *Proposal) error {
 	if err != nil && len(result.Findings) == 0 { // The drift may be what gets an edit refused.
 		return err
 	}
-	fields := lists.Map(result.Findings, func(f plan.Finding) api.Field { return f.Field })
+	fields := collect.Map(result.Findings, func(f plan.Finding) api.Field { return f.Field })
 	resolve := fixDrift
 	if d.Accept {
 		resolve = acceptDrift
@@ -85,7 +85,7 @@ func chosen(field api.Field, names []string) bool {
 }
 
 func findingsNamed(findings []plan.Finding, names []string) []plan.Finding {
-	return lists.Filter(findings, func(f plan.Finding) bool { return chosen(f.Field, names) })
+	return collect.Filter(findings, func(f plan.Finding) bool { return chosen(f.Field, names) })
 }
 
 // check is given every field that the command could be about.
@@ -94,7 +94,7 @@ func (d ResolveDrift) check(p *Proposal, fields []api.Field) error {
 		if d.Strict && len(fields) > 0 && !slices.ContainsFunc(fields, func(field api.Field) bool {
 			return chosen(field, []string{name})
 		}) {
-			names := lists.Map(fields, func(field api.Field) string { return string(field) })
+			names := collect.Map(fields, func(field api.Field) string { return string(field) })
 			return failure.Refused("%s has no drift. These have: %s", name, strings.Join(names, ", "))
 		}
 	}

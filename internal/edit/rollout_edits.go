@@ -8,7 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/lists"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Older edits are dropped beyond either of these, since all annotations share 256 KiB.
@@ -34,7 +34,7 @@ func editsOf(config *api.AKSClusterConfig) (edits []rolloutEdit) {
 }
 
 func editBy(config *api.AKSClusterConfig, id types.UID) *rolloutEdit {
-	return lists.Find(editsOf(config), func(e rolloutEdit) bool { return e.Rollout == id })
+	return collect.Find(editsOf(config), func(e rolloutEdit) bool { return e.Rollout == id })
 }
 
 // remember adds the edit to what is written on the config.

@@ -13,7 +13,7 @@ import (
 )
 
 // eachConfig calls see with each config of a namespace, or of all, as it arrives. Kubernetes' clients decode a list
-// onlyMatch after its last byte, which for a large fleet adds their time to the API server's.
+// only after its last byte, which for a large fleet adds their time to the API server's.
 func (f *Fleet) eachConfig(ctx context.Context, namespace string, see func(*api.AKSClusterConfig)) error {
 	mapping, err := f.Kube.RESTMapper().RESTMapping(api.GroupVersion.WithKind(api.Kind).GroupKind())
 	if err != nil {

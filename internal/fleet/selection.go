@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -91,7 +91,7 @@ func (f *Fleet) Choose(ctx context.Context, which Selection) ([]*Entry, error) {
 // List returns the configs of the chosen clusters.
 func (f *Fleet) List(ctx context.Context, which Selection) ([]*api.AKSClusterConfig, error) {
 	chosen, err := f.Choose(ctx, which)
-	return lists.Map(chosen, func(e *Entry) *api.AKSClusterConfig { return e.Config }), err
+	return collect.Map(chosen, func(e *Entry) *api.AKSClusterConfig { return e.Config }), err
 }
 
 // Find returns the one config that has the name, or whose cluster has it in

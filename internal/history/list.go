@@ -13,7 +13,7 @@ import (
 	"go.temporal.io/sdk/converter"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/aksflow/aksflow/internal/lists"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -79,7 +79,7 @@ func (c *Client) list(ctx context.Context, query string, period Period) (all []l
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, lists.Map(page.GetExecutions(), listingOf)...)
+		all = append(all, collect.Map(page.GetExecutions(), listingOf)...)
 		if period.Limit > 0 && len(all) >= period.Limit {
 			return all[:period.Limit], nil
 		}

@@ -9,7 +9,7 @@ import (
 	"go.temporal.io/sdk/client"
 	sdkworker "go.temporal.io/sdk/worker"
 
-	"github.com/aksflow/aksflow/internal/lists"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Sender has a worker's activities for notifications.
@@ -53,7 +53,7 @@ func (s *Sender) chooseRoutes(e Event) (names []string, _ error) {
 // route returns nil for one that has been removed, whose events are dropped.
 func (s *Sender) route(name string) (*route, error) {
 	all, err := readRoutes(s.File)
-	return lists.Find(all, func(r route) bool { return r.Name == name }), err
+	return collect.Find(all, func(r route) bool { return r.Name == name }), err
 }
 
 func (s *Sender) deliver(ctx context.Context, name string, e Event) error {

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -90,7 +90,7 @@ func choose(selector *metav1.LabelSelector, clusters []Cluster) (chosen, others 
 }
 
 func clusterNames(clusters []Cluster) []string {
-	return lists.Map(clusters, func(c Cluster) string { return c.Name })
+	return collect.Map(clusters, func(c Cluster) string { return c.Name })
 }
 
 // uidStart is enough to tell a config from a later one, and 10,000 whole UIDs would not fit in the status.

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/lists"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Next advances the status of a rollout that has started.
@@ -84,12 +84,12 @@ func (s stage) finished() bool {
 }
 
 func (s stage) count(states ...v1alpha1.MemberState) int {
-	return lists.Count(s.Members, func(m v1alpha1.Member) bool { return slices.Contains(states, m.State) })
+	return len(collect.Filter(s.Members, func(m v1alpha1.Member) bool { return slices.Contains(states, m.State) }))
 }
 
 func (s stage) skip() {
 	asked := sets.New(s.controls.Skipped...)
-	s.Skipped = append(s.Skipped, lists.Filter(slices.Concat(s.Pending, s.Done, NamesOf(s.Members)), asked.Has)...)
+	s.Skipped = append(s.Skipped, collect.Filter(slices.Concat(s.Pending, s.Done, NamesOf(s.Members)), asked.Has)...)
 	s.Pending = slices.DeleteFunc(s.Pending, asked.Has)
 	s.Done = slices.DeleteFunc(s.Done, asked.Has)
 	s.Members = slices.DeleteFunc(s.Members, func(m v1alpha1.Member) bool { return asked.Has(m.Name) })

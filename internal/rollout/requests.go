@@ -11,7 +11,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/lists"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Action is what a person can ask of a rollout.
@@ -43,7 +43,7 @@ func (q Request) Targets(r *v1alpha1.Rollout) []v1alpha1.Member {
 		return Failures(CurrentStage(r))
 	}
 	named := func(m v1alpha1.Member) bool { return slices.Contains(q.Members, m.Name) }
-	return lists.Filter(CurrentStage(r).Members, named)
+	return collect.Filter(CurrentStage(r).Members, named)
 }
 
 // Subject identifies what the request would act on. Once that has changed, its author has not seen it.

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/lists"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Activity is the name of the activity that advances a rollout.
@@ -37,13 +37,13 @@ func isOpen(s v1alpha1.StageStatus) bool { return s.Passed == nil }
 
 // CurrentStage returns the first stage that has not passed, or an empty one.
 func CurrentStage(r *v1alpha1.Rollout) *v1alpha1.StageStatus {
-	return cmp.Or(lists.Find(r.Status.Stages, isOpen), &v1alpha1.StageStatus{})
+	return cmp.Or(collect.Find(r.Status.Stages, isOpen), &v1alpha1.StageStatus{})
 }
 
 // StageNamed returns the stage of that name, or an empty one.
 func StageNamed(r *v1alpha1.Rollout, name string) *v1alpha1.StageStatus {
 	named := func(s v1alpha1.StageStatus) bool { return s.Name == name }
-	return cmp.Or(lists.Find(r.Status.Stages, named), &v1alpha1.StageStatus{})
+	return cmp.Or(collect.Find(r.Status.Stages, named), &v1alpha1.StageStatus{})
 }
 
 // Names returns all members of a stage.
@@ -53,7 +53,7 @@ func Names(s *v1alpha1.StageStatus) []string {
 
 // NamesOf returns the names of the members' configs.
 func NamesOf(members []v1alpha1.Member) []string {
-	return lists.Map(members, func(m v1alpha1.Member) string { return m.Name })
+	return collect.Map(members, func(m v1alpha1.Member) string { return m.Name })
 }
 
 // Size returns how many members a stage has.
@@ -63,7 +63,7 @@ func Size(s *v1alpha1.StageStatus) int {
 
 // Failures returns those that have failed, and are not done since.
 func Failures(s *v1alpha1.StageStatus) []v1alpha1.Member {
-	return lists.Filter(s.Members, func(m v1alpha1.Member) bool { return m.Failed })
+	return collect.Filter(s.Members, func(m v1alpha1.Member) bool { return m.Failed })
 }
 
 // MaxParallel returns how many of a stage's members may update at once.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/lists"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Describe names a person, and says so if nothing vouches for the name.
@@ -18,7 +18,7 @@ func Describe(p api.Person) string {
 
 // Editors names all who have edited, or is empty if none is known.
 func Editors(a api.Authors) string {
-	names := lists.Map(a.Editors, Describe)
+	names := collect.Map(a.Editors, Describe)
 	if a.Anonymous && names != nil && !slices.ContainsFunc(a.Editors, func(p api.Person) bool { return !p.Verified }) {
 		names = append(names, "somebody unknown")
 	}

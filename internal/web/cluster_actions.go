@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/lists"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -83,7 +83,7 @@ func (s *site) clusterRefusal(ctx context.Context, config *api.AKSClusterConfig,
 // actOnCluster shows what will follow, and does it once the form comes back.
 // Both go by the config as it is now, not by the watch.
 func (s *site) actOnCluster(r *http.Request, e *fleet.Entry) (view, error) {
-	a := lists.Find(clusterActions, func(a clusterAction) bool { return a.name == r.PathValue("action") })
+	a := collect.Find(clusterActions, func(a clusterAction) bool { return a.name == r.PathValue("action") })
 	if a == nil {
 		return view{}, notFound("There is no such action.")
 	}

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/lists"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -104,7 +104,7 @@ func (s *site) stageCard(r *v1alpha1.Rollout, i int) stageCard {
 		card.State = string(r.Status.Phase)
 	}
 	// Those that need a look come first, so that they are never among the hidden.
-	card.Cells = lists.Map(stage.Members, cellOf)
+	card.Cells = collect.Map(stage.Members, cellOf)
 	add := func(state string, names []string) {
 		for _, name := range names[:min(len(names), maxCells-len(card.Cells))] {
 			card.Cells = append(card.Cells, cell{name, s.titleOf(r, name), state})
