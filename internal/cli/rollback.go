@@ -2,10 +2,10 @@ package cli
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
 )
 
@@ -25,7 +25,7 @@ the command says why, changes nothing in that cluster, and exits 3.`,
   # Is there a way back?
   aksflow rollback shop-eu --pool work --pool batch --dry-run`,
 		PreRunE: func(*cobra.Command, []string) error {
-			rollback.Pools = slices.Compact(slices.Sorted(slices.Values(rollback.Pools)))
+			rollback.Pools = collect.Union(rollback.Pools)
 			if len(rollback.Pools) == 0 || rollback.Pools[0] == "" {
 				return errors.New("name the node pool with --pool. A control plane cannot be rolled back")
 			}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -68,12 +69,11 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 
 // withLongFlags accepts aks-operator's flags, which have one dash.
 func withLongFlags(args []string) []string {
-	long := make([]string, len(args))
+	long := slices.Clone(args)
 	for i, arg := range args {
 		if name, _, _ := strings.Cut(arg, "="); name == "-kubeconfig" || name == "-debug" {
-			arg = "-" + arg
+			long[i] = "-" + arg
 		}
-		long[i] = arg
 	}
 	return long
 }

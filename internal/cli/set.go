@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -103,7 +102,7 @@ func assignments(flag string, values []string) (set map[string]*string, remove [
 			return nil, nil, fmt.Errorf("%s %q is neither key=value nor key-", flag, written)
 		}
 	}
-	remove = collect.Filter(slices.Sorted(maps.Keys(set)), func(key string) bool { return set[key] == nil })
+	remove = collect.Filter(collect.Keys(set), func(key string) bool { return set[key] == nil })
 	maps.DeleteFunc(set, func(_ string, value *string) bool { return value == nil })
 	return set, remove, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -100,7 +101,7 @@ func (p *Proposal) alterations() (all []alteration) {
 	inAzure := p.azureState()
 	live := inAzure.values()
 	before, after := p.valuesBefore(live), p.after.values()
-	for _, field := range slices.Concat(slices.Sorted(maps.Keys(before)), slices.Sorted(maps.Keys(after))) {
+	for _, field := range slices.Concat(collect.Keys(before), collect.Keys(after)) {
 		a := alteration{field, fieldValues{Before: cmp.Or(before.get(field), live.get(field)), After: after.get(field)}}
 		shape, name := shapeOf(field)
 		pool := plan.PoolField(name)

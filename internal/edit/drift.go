@@ -112,10 +112,7 @@ func (d ResolveDrift) check(p *Proposal, fields []api.Field) error {
 
 // adoptCopies adopts the chosen ones of the foreign pools that the spec lists. It returns the fields of them all.
 func (d ResolveDrift) adoptCopies(p *Proposal, foreign []string) (fields []api.Field) {
-	for _, pool := range foreign {
-		if !p.lists(pool) {
-			continue
-		}
+	for _, pool := range collect.Filter(foreign, p.lists) {
 		fields = append(fields, plan.PoolField(pool))
 		if chosen(plan.PoolField(pool), d.Fields) {
 			plan.Adopt(&p.request, pool)

@@ -3,13 +3,13 @@ package edit
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/status"
@@ -72,8 +72,7 @@ func (s Switch) checkPools(ctx context.Context, p *Proposal) error {
 }
 
 func (s Switch) switched(p *Proposal, before policy.Powers) policy.Powers {
-	after := policy.Powers{}
-	maps.Copy(after, before)
+	after := collect.Merge(nil, before)
 	now := time.Now()
 	resources := s.Pools
 	if len(resources) == 0 {

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
@@ -88,11 +88,8 @@ func (e *Editor) Preview(ctx context.Context, s Subject) Preview {
 	}
 	if s.Entry != nil {
 		live := config.Clone()
-		inherited := policy.Controls(config.Record.Inherited)
-		maps.Copy(inherited, s.Entry.RancherAnnotations)
-		config.Inherit(inherited)
-		annotations := policy.Controls(config.Annotations)
-		maps.Copy(annotations, policy.Controls(s.Entry.Annotations))
+		config.Inherit(collect.Merge(policy.Controls(config.Record.Inherited), s.Entry.RancherAnnotations))
+		annotations := policy.Controls(collect.Merge(config.Annotations, s.Entry.Annotations))
 		config.Edit(s.Entry.Spec)
 		config.Annotations = annotations
 		v.ClusterName = s.Entry.Spec.ClusterName

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
@@ -42,7 +41,7 @@ func editBy(config *api.AKSClusterConfig, id types.UID) *rolloutEdit {
 func (p *Proposal) remember(r *v1alpha1.Rollout) {
 	made := rolloutEdit{Rollout: r.UID, Fields: p.alterations(), Lost: p.lost}
 	if earlier := editBy(p.config.AKSClusterConfig, r.UID); earlier != nil {
-		made.Lost = sets.List(sets.New(made.Lost...).Insert(earlier.Lost...))
+		made.Lost = collect.Union(made.Lost, earlier.Lost)
 		for _, old := range earlier.Fields {
 			if !alters(made.Fields, old.field) {
 				made.Fields = append(made.Fields, old)

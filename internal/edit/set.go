@@ -12,6 +12,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
@@ -65,7 +66,7 @@ func (s Set) draft(ctx context.Context, p *Proposal) error {
 
 func (s Set) review(ctx context.Context, p *Proposal) {
 	// Where the spec has the value already and Azure does not, there is no edit, so the field must be asked for.
-	drifted := slices.DeleteFunc(p.named, func(field api.Field) bool { return !p.finds(field) })
+	drifted := collect.Filter(p.named, p.finds)
 	if len(drifted) > 0 && s.drifted == nil {
 		*p = *p.editor.Propose(ctx, p.config.AKSClusterConfig, Set{s.Change, s.Attended, drifted})
 		p.change = s

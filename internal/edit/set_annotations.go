@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -36,16 +35,16 @@ func (p *Proposal) changeSettings(c *v1alpha1.Change) error {
 		return nil
 	}
 	pol, err := p.config.PolicySources(nil).Policy()
-	more, moreErr := settingsOf(c)
-	if err := cmp.Or(err, moreErr); err != nil {
+	if err != nil {
 		return failure.Refused("%v", err) // An annotation that cannot be read must not be written over.
 	}
+	more, _ := settingsOf(c) // CheckChange has read this, and the names to drop.
 	doc := pol.Settings
 	for _, pool := range c.RemovePools {
 		doc = doc.Without([]string{string(settings.Pools), pool})
 	}
 	for _, name := range c.DropSettings {
-		path, _ := settings.ParsePath(name) // CheckChange has read it.
+		path, _ := settings.ParsePath(name)
 		doc = doc.Without(path)
 	}
 	p.named = append(p.named, plan.SettingFields(&more, p.after.NodePools)...)
@@ -86,11 +85,11 @@ func asYAML(doc settings.Document) *string {
 }
 
 func (p *Proposal) changeImages(c *v1alpha1.Change) {
-	var only []string
 	pools := p.before.NodePools
 	if pools == nil { // It is a first list.
 		pools = p.after.NodePools
 	}
+	var only []string
 	for _, pool := range pools {
 		if c.NodeImage == "" && slices.ContainsFunc(c.Pools, func(change v1alpha1.PoolChange) bool {
 			return change.Set.NodeImage != "" && matches(change.Match, &pool)

@@ -13,6 +13,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
@@ -29,13 +30,12 @@ func (p *Proposal) changeTags(changes map[string]*string) {
 		p.after.Tags = labels.Merge(nil, p.live.Tags)
 	}
 	for _, key := range slices.Sorted(maps.Keys(changes)) {
-		same := func(other string) bool { return strings.EqualFold(other, key) }
-		maps.DeleteFunc(p.after.Tags, func(other, _ string) bool { return same(other) })
+		maps.DeleteFunc(p.after.Tags, func(other, _ string) bool { return strings.EqualFold(other, key) })
 		if value := changes[key]; value != nil {
 			p.after.Tags[key] = *value
 			p.named = append(p.named, plan.TagField(key))
-		} else if !slices.ContainsFunc(p.config.Record.Owned.Tags, same) &&
-			slices.ContainsFunc(slices.Collect(maps.Keys(p.live.Tags)), same) {
+		} else if !collect.ContainsFold(p.config.Record.Owned.Tags, key) &&
+			collect.ContainsFold(collect.Keys(p.live.Tags), key) {
 			// No spec has listed it, so no edit can drop it.
 			plan.Ask(&p.request, plan.TagField(key), p.after.Spec, &settings.Document{})
 		}
@@ -170,11 +170,10 @@ func (p *Proposal) raise(to string, drifted []api.Field) {
 	raise(plan.VersionField, &p.after.KubernetesVersion, p.live.KubernetesVersion)
 	for i := range p.after.NodePools {
 		want := &p.after.NodePools[i]
-		if p.vanished(want.Name) {
-			continue
+		if !p.vanished(want.Name) {
+			raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion,
+				cmp.Or(p.live.Pool(want.Name), &aks.Pool{}).OrchestratorVersion)
 		}
-		raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion,
-			cmp.Or(p.live.Pool(want.Name), &aks.Pool{}).OrchestratorVersion)
 	}
 	for _, pool := range p.live.Pools {
 		listed := p.lists(pool.Name) || plan.FindPool(p.before.NodePools, pool.Name) != nil

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -94,11 +95,11 @@ func (s stage) progress() (v1alpha1.Phase, string) {
 		return m.State == v1alpha1.MemberUpdating && !m.Failed || m.State == v1alpha1.MemberStarting && m.Reason == ""
 	}
 	waits := func(m v1alpha1.Member) bool { return m.State != v1alpha1.MemberFailed && m.Reason != "" }
-	i := slices.IndexFunc(s.Members, waits)
-	if i < 0 || slices.ContainsFunc(s.Members, moves) {
+	waiting := collect.Find(s.Members, waits)
+	if waiting == nil || slices.ContainsFunc(s.Members, moves) {
 		return v1alpha1.Progressing, count
 	}
-	return v1alpha1.Waiting, fmt.Sprintf("%s, and waits for %s: %s", count, Title(&s.Members[i]), s.Members[i].Reason)
+	return v1alpha1.Waiting, fmt.Sprintf("%s, and waits for %s: %s", count, Title(waiting), waiting.Reason)
 }
 
 func (s stage) share() string { return share(len(s.Done), Size(s.StageStatus)) }

@@ -113,10 +113,7 @@ func (q Request) retry(r *v1alpha1.Rollout, marks map[string]string, now time.Ti
 	for _, name := range stuck {
 		marks[name] = now.UTC().Format(time.RFC3339Nano)
 	}
-	var all []string
-	for name, mark := range marks {
-		all = append(all, name+"@"+mark)
-	}
+	all := collect.Map(collect.Keys(marks), func(name string) string { return name + "@" + marks[name] })
 	annotate(r, v1alpha1.AnnotationRetry, all...)
 	return nil
 }
@@ -124,8 +121,7 @@ func (q Request) retry(r *v1alpha1.Rollout, marks map[string]string, now time.Ti
 // annotate sets an annotation to a list, or removes it if that is empty.
 func annotate(r *v1alpha1.Rollout, name string, list ...string) {
 	delete(r.Annotations, name)
-	slices.Sort(list)
-	if value := strings.Join(slices.Compact(list), ","); value != "" {
+	if value := strings.Join(collect.Union(list), ","); value != "" {
 		metav1.SetMetaDataAnnotation(&r.ObjectMeta, name, value)
 	}
 }

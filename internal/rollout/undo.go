@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
 )
 
@@ -29,12 +30,8 @@ func AssignUndo(r, source *v1alpha1.Rollout) error {
 		if from.Name == "" {
 			return failure.Refused("rollout %s has no stage %s", source.Name, stage.Name)
 		}
-		names := slices.Concat(from.Done, from.Skipped)
-		for _, m := range from.Members {
-			if m.State != v1alpha1.MemberAwaited {
-				names = append(names, m.Name)
-			}
-		}
+		started := collect.Filter(from.Members, func(m v1alpha1.Member) bool { return m.State != v1alpha1.MemberAwaited })
+		names := slices.Concat(from.Done, from.Skipped, NamesOf(started))
 		slices.Reverse(names)
 		stages = append(stages, v1alpha1.StageStatus{Name: stage.Name, Pending: names})
 	}

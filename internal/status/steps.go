@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
@@ -59,13 +60,10 @@ func PlannedSteps(planned []plan.Step, state StepState) []Step {
 }
 
 // HeldSteps returns the steps that a record has.
-func HeldSteps(held *api.Held) (steps []Step) {
-	for _, s := range held.Steps {
-		steps = append(steps, Step{
-			Kind: plan.Kind(s.Kind), Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: StepHeld,
-		})
-	}
-	return steps
+func HeldSteps(held *api.Held) []Step {
+	return collect.Map(held.Steps, func(s api.HeldStep) Step {
+		return Step{Kind: plan.Kind(s.Kind), Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: StepHeld}
+	})
 }
 
 // Title turns the end of "Waiting for cluster [x] to" into a phrase that stands alone.

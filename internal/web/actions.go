@@ -71,18 +71,12 @@ func (s *site) submitted(r *http.Request, uid types.UID) (reason string, _ error
 	return edit.ReadReason("the reason", r.PostFormValue("reason"))
 }
 
-// permission is what Kubernetes has said of one thing that the person may want to do.
-type permission struct {
-	refusal string
-	asked   time.Time
-}
-
 // refusal returns why the person may not do what check asks about, or "".
 func (s *site) refusal(ctx context.Context, question string, check func(context.Context) error) string {
 	if s.ReadOnly {
 		return readOnly
-	} else if last, ok := s.rights.Load(question); ok && time.Since(last.(permission).asked) < rightsLife {
-		return last.(permission).refusal
+	} else if last, ok := s.rights.Get(question); ok {
+		return last.(string)
 	}
 	ctx, cancel := context.WithTimeout(ctx, rightsTimeout)
 	defer cancel()
@@ -90,12 +84,12 @@ func (s *site) refusal(ctx context.Context, question string, check func(context.
 	if _, unanswered := errors.AsType[*url.Error](err); unanswered || ctx.Err() != nil {
 		return "" // The person may try, and is then told what happened.
 	}
-	answer := permission{asked: time.Now()}
+	var refusal string
 	if err != nil {
-		answer.refusal = err.Error()
+		refusal = err.Error()
 	}
-	s.rights.Store(question, answer)
-	return answer.refusal
+	s.rights.Set(question, refusal, rightsLife)
+	return refusal
 }
 
 func (s *site) mayNotPatch(ctx context.Context, group, resource string, object client.Object) string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -70,14 +71,14 @@ func (s *site) showFleet(r *http.Request) (view, error) {
 		p.Filter.selector, p.Filter.Mistake = labels.Nothing(), "The labels choose nothing, because "+why
 	}
 
-	all = slices.DeleteFunc(all, func(e *fleet.Entry) bool { return !p.Filter.matches(e) })
+	all = collect.Filter(all, p.Filter.matches)
 	for _, group := range status.Groups {
 		p.Tiles = append(p.Tiles, tile{Group: group})
 	}
 	for _, e := range all {
 		p.Tiles[e.Urgency()].Count++
 	}
-	all = slices.DeleteFunc(all, func(e *fleet.Entry) bool { return !p.Filter.matchesState(e) })
+	all = collect.Filter(all, p.Filter.matchesState)
 	p.drawVersions(all)
 	p.fillRows(all)
 	return view{template: "fleet", Title: "Clusters", Section: "clusters", Content: p, Live: true}, nil

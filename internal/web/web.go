@@ -9,8 +9,8 @@ import (
 	"net"
 	"net/http"
 	"strconv"
-	"sync"
 
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/internal/fleet"
@@ -43,13 +43,13 @@ type site struct {
 	// root is the path that every other starts with. It is the secret.
 	root      string
 	templates map[string]*template.Template
-	// rights holds a [permission] for each question that has been asked.
-	rights sync.Map
+	// rights holds the refusal, or "", for each question that has lately been asked.
+	rights *cache.Expiring
 }
 
 // Listen opens the port.
 func Listen(ctx context.Context, f *fleet.Fleet, o Options) (*Page, error) {
-	s := &site{Options: o, fleet: f, root: "/" + rand.Text()}
+	s := &site{Options: o, fleet: f, root: "/" + rand.Text(), rights: cache.NewExpiring()}
 	s.parseTemplates()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(o.Port)))
 	if err != nil {

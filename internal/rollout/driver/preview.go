@@ -9,6 +9,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/text"
@@ -41,12 +42,10 @@ func (s Store) PreviewMember(ctx context.Context, r *v1alpha1.Rollout, config *a
 // Shortages says which quotas are enough for each member, but not for the most demanding ones that update at once.
 func Shortages(members []*edit.Proposal, atOnce int) (sentences []string) {
 	needs, free := map[string][]int64{}, map[string]int64{}
-	for _, p := range members {
+	for _, p := range collect.Filter(members, (*edit.Proposal).Ready) {
 		for _, need := range p.Needs {
-			if p.Ready() {
-				needs[need.Quota] = append(needs[need.Quota], need.VCPUs)
-				free[need.Quota] = need.Free
-			}
+			needs[need.Quota] = append(needs[need.Quota], need.VCPUs)
+			free[need.Quota] = need.Free
 		}
 	}
 	for _, quota := range slices.Sorted(maps.Keys(needs)) {
