@@ -105,27 +105,36 @@ func (k rollouts) keepOpen(ctx context.Context, req reconcile.Request) (reconcil
 	defer cancel()
 	r := &v1alpha1.Rollout{}
 	err := k.manager.GetCache().Get(ctx, req.NamespacedName, r)
-	if err != nil || r.Status.Phase.Ended() || r.DeletionTimestamp != nil {
+	if err != nil || rollout.Over(r) || r.DeletionTimestamp != nil {
 		return reconcile.Result{}, kubeclient.IgnoreNotFound(err)
 	}
-	_, err = k.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+	_, err = k.temporal.ExecuteWorkflow(ctx, rolloutOptions(r), workflows.TypeRollOut, rollout.RefTo(r))
+	return settle(reconcile.Result{RequeueAfter: k.recheck}, err)
+}
+
+func rolloutOptions(r *v1alpha1.Rollout) client.StartWorkflowOptions {
+	return client.StartWorkflowOptions{
 		ID: workflows.RolloutID(r.Namespace, r.Name), TaskQueue: run.TaskQueue,
 		StaticSummary: "Rollout " + text.Markdown(r.Name),
 		StaticDetails: "Its members are in " + text.Markdown("aksflow rollout status "+r.Name) +
 			". To end it, abort it: a run that is cancelled here starts again.",
-	}, workflows.TypeRollOut, rollout.RefTo(r))
-	return settle(reconcile.Result{RequeueAfter: k.recheck}, err)
+	}
 }
 
 // wake also comes back at the end of a soak, which may be sooner than the workflow's shortest timer.
-// A workflow that is not open needs no wake, since a new one begins with a decision.
+// An open rollout whose workflow is not open needs no wake, since a new one begins with a decision.
 func (k rollouts) wake(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	r := &v1alpha1.Rollout{}
 	_ = k.manager.GetCache().Get(ctx, req.NamespacedName, r) // One that is deleted is woken too, to end.
-	if r.Status.Phase.Ended() {
+	if r.Status.Phase.Ended() && rollout.Unfinished(r) == nil {
 		return reconcile.Result{}, nil
+	} else if r.Status.Phase.Ended() { // Its workflow may have closed, and a member that it left behind may have changed.
+		options := rolloutOptions(r)
+		_, err := k.temporal.SignalWithStartWorkflow(ctx, options.ID, workflows.SignalWake, nil,
+			options, workflows.TypeRollOut, rollout.RefTo(r))
+		return reconcile.Result{}, err
 	}
 	soakLeft := max(time.Until(rollout.SoakEnd(r)), 0)
 	err := k.temporal.SignalWorkflow(ctx, workflows.RolloutID(req.Namespace, req.Name), "", workflows.SignalWake, nil)
@@ -152,10 +161,11 @@ func (k rollouts) afterMemberChange(ctx context.Context, q queue, versions ...ku
 		return now.Deleting || now.State != api.OutcomeRunning && now.State != status.Queued
 	}
 	for _, r := range k.cached(ctx, versions[0].GetNamespace()) {
-		if r.Status.Phase.Ended() || !slices.Contains(rollout.Names(rollout.CurrentStage(&r)), versions[0].GetName()) {
-			continue
+		followed := rollout.NamesOf(rollout.Unfinished(&r))
+		if !r.Status.Phase.Ended() {
+			followed = append(followed, rollout.Names(rollout.CurrentStage(&r))...)
 		}
-		if slices.ContainsFunc(versions, atRest) {
+		if slices.Contains(followed, versions[0].GetName()) && slices.ContainsFunc(versions, atRest) {
 			watched, _ := rollout.Watched(&r, false)
 			delay := gatherChanges + time.Duration(len(watched))*gatherPerMember
 			q.AddAfter(reconcile.Request{NamespacedName: kubeclient.ObjectKeyFromObject(&r)}, delay)

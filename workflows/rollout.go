@@ -22,15 +22,16 @@ const (
 // RolloutID returns the workflow ID of a Rollout.
 func RolloutID(namespace, name string) string { return "rollout." + namespace + "." + name }
 
-// rollOut advances a rollout until it ends, and sleeps whenever that can only wait. Each activity and each timer
-// has the rollout's message for a label, so the history reads as its stages, soaks and halts.
+// rollOut advances a rollout until it has ended and no member is updating, and sleeps whenever it can only wait.
+// Each activity and each timer has the rollout's message for a label,
+// so the history reads as its stages, soaks and halts.
 func rollOut(ctx workflow.Context, ref rollout.Ref) (summary rollout.Summary, _ error) {
 	message := func() (string, error) { return summary.Message, nil }
 	if err := workflow.SetQueryHandler(ctx, run.QueryMessage, message); err != nil {
 		return summary, err
 	}
 	wake := workflow.GetSignalChannel(ctx, SignalWake)
-	for !summary.Phase.Ended() {
+	for !summary.Phase.Ended() || summary.Following || wake.Len() > 0 {
 		label := text.Markdown(text.Clip(cmp.Or(summary.Message, "Look at the rollout"), 150))
 		if summary.WakeAfter > 0 && wake.Len() == 0 {
 			asleep, cancel := workflow.WithCancel(ctx)
@@ -59,7 +60,8 @@ func rollOut(ctx workflow.Context, ref rollout.Ref) (summary rollout.Summary, _ 
 
 func rolloutDetails(summary *rollout.Summary) string {
 	var details strings.Builder
-	fmt.Fprintf(&details, "**%s**: %s\n", summary.Phase, text.Markdown(summary.Message))
+	fmt.Fprintf(&details, "**%s**: %s\n", cmp.Or(string(summary.State), string(summary.Phase)),
+		text.Markdown(summary.Message))
 	for _, s := range summary.Stages {
 		fmt.Fprintf(&details, "\n- Stage %s: %d of %d done, %d failed, %d skipped; %s",
 			text.Markdown(s.Name), s.Done, s.Total, s.Failed, s.Skipped, s.State)

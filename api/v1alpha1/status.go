@@ -38,6 +38,8 @@ type RolloutStatus struct {
 
 	// Started is when the members were fixed.
 	Started *metav1.Time `json:"started,omitempty"`
+	// Ended is when the rollout completed or was aborted.
+	Ended *metav1.Time `json:"ended,omitempty"`
 	// MemberUIDs has the first 8 characters of each member's UID, with spaces between.
 	// A config that takes a member's name later is no member.
 	MemberUIDs string `json:"memberUIDs,omitempty"`
@@ -59,6 +61,8 @@ type StageStatus struct {
 	Members []Member `json:"members,omitempty"`
 	Done    []string `json:"done,omitempty"`
 	Skipped []string `json:"skipped,omitempty"`
+	// SkippedAs has skipped members as they last were, if they were awaited, updating or failed.
+	SkippedAs []Member `json:"skippedAs,omitempty"`
 
 	// Approval keeps who approved the stage, since the annotations name only the last approver of any stage.
 	Approval *StageApproval `json:"approval,omitempty"`

@@ -288,6 +288,10 @@ func (in *RolloutStatus) DeepCopyInto(out *RolloutStatus) {
 		in, out := &in.Started, &out.Started
 		*out = (*in).DeepCopy()
 	}
+	if in.Ended != nil {
+		in, out := &in.Ended, &out.Ended
+		*out = (*in).DeepCopy()
+	}
 	if in.Stages != nil {
 		in, out := &in.Stages, &out.Stages
 		*out = make([]StageStatus, len(*in))
@@ -385,6 +389,11 @@ func (in *StageStatus) DeepCopyInto(out *StageStatus) {
 	if in.Skipped != nil {
 		in, out := &in.Skipped, &out.Skipped
 		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
+	if in.SkippedAs != nil {
+		in, out := &in.SkippedAs, &out.SkippedAs
+		*out = make([]Member, len(*in))
 		copy(*out, *in)
 	}
 	if in.Approval != nil {

@@ -100,17 +100,21 @@ func mayDisrupt(v *edit.Proposal) bool {
 func (s *rolloutSession) findMembers(r *v1alpha1.Rollout, names []string) (members []string, _ error) {
 	open := func(name string) bool {
 		return slices.ContainsFunc(r.Status.Stages, func(stage v1alpha1.StageStatus) bool {
-			return stage.Passed == nil && slices.Contains(rollout.Names(&stage), name)
+			if stage.Passed != nil {
+				return slices.Contains(rollout.NamesOf(stage.Members), name)
+			}
+			return slices.Contains(rollout.Names(&stage), name)
 		})
 	}
 	for _, name := range names {
-		if !open(name) && !r.Status.Phase.Ended() {
+		if !open(name) && rollout.Skip.Possible(r) {
 			config, err := s.fleet.Find(s.cmd.Context(), r.Namespace, name)
 			if err != nil {
 				return nil, err
 			}
 			if !open(config.Name) || config.Namespace != r.Namespace {
-				return nil, fmt.Errorf("%s is in no stage of rollout %s that is still to pass", status.TitleOf(config), r.Name)
+				return nil, fmt.Errorf("%s has not failed in rollout %s, and is in no stage that is still to pass",
+					status.TitleOf(config), r.Name)
 			}
 			name = config.Name
 		}

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"cmp"
+	"slices"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +31,14 @@ var phaseColors = map[v1alpha1.Phase]color{
 	v1alpha1.Aborted: red, v1alpha1.Completed: green,
 }
 
+func paintedState(r *v1alpha1.Rollout) painted {
+	state := rollout.StateOfRollout(r)
+	if state == rollout.CompletedWithFailures {
+		return painted{string(state), red}
+	}
+	return painted{string(state), phaseColors[r.Status.Phase]}
+}
+
 func newRolloutList(g *globals) *cobra.Command {
 	var output format
 	cmd := &cobra.Command{
@@ -55,10 +63,9 @@ func newRolloutList(g *globals) *cobra.Command {
 func (p *printer) rollouts(all []v1alpha1.Rollout) {
 	rows := [][]painted{cells(bold, "NAME", "NAMESPACE", "PHASE", "DONE", "AGE", "MESSAGE")}
 	for _, r := range all {
-		row := cells(uncolored, r.Name, r.Namespace, string(r.Status.Phase),
-			fmt.Sprintf("%d/%d", r.Status.Done, r.Status.Total),
+		row := cells(uncolored, r.Name, r.Namespace, "", fmt.Sprintf("%d/%d", r.Status.Done, r.Status.Total),
 			duration.HumanDuration(time.Since(r.CreationTimestamp.Time)), rollout.Message(&r))
-		row[2].color = phaseColors[r.Status.Phase]
+		row[2] = paintedState(&r)
 		rows = append(rows, row)
 	}
 	p.table(rows)
@@ -111,7 +118,7 @@ func (s *rolloutSession) follow(r *v1alpha1.Rollout, output format) (*v1alpha1.R
 			r = now
 		}
 		switch {
-		case r.Status.Phase.Ended(), rollout.NeedsPerson(r):
+		case r.Status.Phase == v1alpha1.Aborted, rollout.Over(r), rollout.NeedsPerson(r):
 			return true, nil
 		case output != forPeople:
 		case s.terminal != nil:
@@ -127,12 +134,12 @@ func (s *rolloutSession) follow(r *v1alpha1.Rollout, output format) (*v1alpha1.R
 }
 
 func (p *printer) rolloutReport(r *v1alpha1.Rollout, outsiders []string, output format) {
-	phase, table := r.Status.Phase, p.table
+	state, table := paintedState(r), p.table
 	if output == asMarkdown {
 		table = p.markdownTable
-		fmt.Fprintf(p.out, "## Rollout %s: %s\n\n%s\n", inMarkdown(r.Name), phase, inMarkdown(rollout.Message(r)))
+		fmt.Fprintf(p.out, "## Rollout %s: %s\n\n%s\n", inMarkdown(r.Name), state.text, inMarkdown(rollout.Message(r)))
 	} else {
-		p.line("Rollout %s: %s", painted{r.Name, bold}, painted{string(cmp.Or(phase, "New")), phaseColors[phase]})
+		p.line("Rollout %s: %s", painted{r.Name, bold}, state)
 		p.line("%s", rollout.Message(r))
 	}
 	for _, rows := range [][][]painted{stageRows(r), memberRows(r)} {
@@ -141,13 +148,33 @@ func (p *printer) rolloutReport(r *v1alpha1.Rollout, outsiders []string, output 
 			table(rows)
 		}
 	}
+	if output == forPeople {
+		p.longFailures(r)
+	}
 	if len(outsiders) > 0 {
 		fmt.Fprintf(p.out, "\nThese are left out, because no stage selected them or they came later: %s\n",
 			text.List(outsiders, 10))
 	}
-	if phase == v1alpha1.Halted && r.Status.Failed > 0 && output == forPeople {
+	if r.Status.Failed > 0 && rollout.Retry.Possible(r) && output == forPeople {
+		others := "skip, abort or undo"
+		if r.Status.Phase.Ended() {
+			others = "skip or undo"
+		}
 		p.line("\naksflow status CLUSTER shows a whole failure. Fix the cause, and run aksflow rollout retry %s. "+
-			"Or use skip, abort or undo.", r.Name)
+			"Or use %s.", r.Name, others)
+	}
+}
+
+// longFailures prints those that a table may cut, unless the rollout's message has them.
+func (p *printer) longFailures(r *v1alpha1.Rollout) {
+	var long []v1alpha1.Member
+	for _, s := range r.Status.Stages {
+		long = append(long, collect.Filter(slices.Concat(s.Members, s.SkippedAs), func(m v1alpha1.Member) bool {
+			return m.Failed && len(m.Reason) > minLastColumn && !strings.HasSuffix(r.Status.Message, m.Reason)
+		})...)
+	}
+	for _, m := range long[:min(len(long), rollout.WholeReasons)] {
+		p.line("\n%s: %s", painted{rollout.Title(&m), bold}, m.Reason)
 	}
 }
 
@@ -170,8 +197,8 @@ func memberRows(r *v1alpha1.Rollout) [][]painted {
 			}
 			rows = append(rows, row)
 		}
-		for _, name := range s.Skipped {
-			rows = append(rows, cells(uncolored, name, s.Name, "skipped", ""))
+		for _, m := range rollout.Skipped(&s) {
+			rows = append(rows, cells(uncolored, rollout.Title(&m), s.Name, "skipped", m.Reason))
 		}
 	}
 	return rows

@@ -66,6 +66,8 @@ type Event struct {
 	Rollout string `json:"rollout,omitempty"`
 	Phase   string `json:"phase,omitempty"`
 	Stage   string `json:"stage,omitempty"`
+	// State is set when a rollout halts or ends. It may say more than Phase, as in "Completed with failures".
+	State string `json:"state,omitempty"`
 	// Approver and ApprovalReason are those of a stage that begins.
 	Approver       string `json:"approver,omitempty"`
 	ApprovalReason string `json:"approvalReason,omitempty"`
@@ -120,5 +122,5 @@ func (e *Event) title() string {
 	if e.Kind == Rollout {
 		subject = "Rollout " + e.Rollout
 	}
-	return text.Plain(subject + ": " + cmp.Or(predicates[e.Kind], strings.ToLower(e.Phase)))
+	return text.Plain(subject + ": " + cmp.Or(predicates[e.Kind], strings.ToLower(cmp.Or(e.State, e.Phase))))
 }

@@ -53,7 +53,7 @@ func advance(m *v1alpha1.Member, seen MemberStatus) (done bool) {
 // Note sets a member's state, and the reason for it.
 func Note(m *v1alpha1.Member, state v1alpha1.MemberState, reason string) {
 	m.State = state
-	m.Reason = text.Clip(text.Plain(reason), maxReason)
+	m.Reason = text.Clip(text.Plain(reason), longReason)
 }
 
 // Fail marks a member as one that needs a person.

@@ -20,9 +20,7 @@ func (s stage) judge(seen Observation) (v1alpha1.Phase, string) {
 	}
 	switch {
 	case s.halted():
-		failed := Failures(s.StageStatus)
-		return v1alpha1.Halted, fmt.Sprintf("%s failed in stage %s. %s: %s",
-			text.Count(len(failed), "cluster"), s.Name, Title(&failed[0]), failed[0].Reason)
+		return v1alpha1.Halted, s.failures()
 	case seen.Unhealthy != "":
 		return v1alpha1.Halted, fmt.Sprintf("Stage %s is not healthy: %s. Its soak begins anew once it is",
 			s.Name, text.Clip(seen.Unhealthy, maxReason))

@@ -23,8 +23,14 @@ const (
 	MaxMembers   = 10_000
 	maxNameBytes = 700 << 10
 	// maxTaken bounds the members of all stages that are awaited, updating or failed.
-	maxTaken  = 600
-	maxReason = 250
+	maxTaken = 600
+	// maxSkippedAs bounds the skipped members of which more than the name is kept.
+	maxSkippedAs = 200
+	// WholeReasons is how many members' reasons may have longReason characters, since the end of
+	// Azure's error names the disruption budget. The others have maxReason.
+	WholeReasons = 20
+	longReason   = 2000
+	maxReason    = 250
 )
 
 // Cluster is a config that may become a member.
@@ -129,4 +135,35 @@ func Rival(r *v1alpha1.Rollout, all []v1alpha1.Rollout) string {
 		}
 	}
 	return ""
+}
+
+// Successor returns the name of a rollout that started after this one and has that member too, or "".
+func Successor(r *v1alpha1.Rollout, all []v1alpha1.Rollout, member string) string {
+	for _, other := range all {
+		later := other.UID != r.UID && other.Status.Started != nil && !other.Status.Started.Before(r.Status.Started)
+		if later && members(&other).Has(member) {
+			return other.Name
+		}
+	}
+	return ""
+}
+
+// Shorten cuts the reasons for which the status has no room. Those of failed members are the last to be cut.
+func Shorten(r *v1alpha1.Rollout) {
+	var failed, others []*v1alpha1.Member
+	for _, s := range r.Status.Stages {
+		for _, list := range [][]v1alpha1.Member{s.Members, s.SkippedAs} {
+			for i := range list {
+				if list[i].Failed {
+					failed = append(failed, &list[i])
+				} else {
+					others = append(others, &list[i])
+				}
+			}
+		}
+	}
+	all := slices.Concat(failed, others)
+	for _, m := range all[min(len(all), WholeReasons):] {
+		m.Reason = text.Clip(m.Reason, maxReason)
+	}
 }

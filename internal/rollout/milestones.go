@@ -17,6 +17,8 @@ type Milestone struct {
 	ID    string
 	Time  time.Time
 	Phase v1alpha1.Phase
+	// State is set for a halt and for the end.
+	State State
 	// Stage is nil for one that is about the whole rollout.
 	Stage   *v1alpha1.Stage
 	Message string
@@ -48,7 +50,7 @@ func Milestones(r *v1alpha1.Rollout, now time.Time) (all []Milestone) {
 			})
 		}
 	}
-	whole := Milestone{ID: "ended", Time: now, Phase: r.Status.Phase, Message: r.Status.Message}
+	whole := Milestone{ID: "ended", Phase: r.Status.Phase, State: StateOfRollout(r), Message: r.Status.Message}
 	stalled := meta.FindStatusCondition(r.Status.Conditions, api.ConditionStalled)
 	if whole.Phase == v1alpha1.Halted && stalled != nil {
 		whole.Time = stalled.LastTransitionTime.Time
@@ -56,7 +58,9 @@ func Milestones(r *v1alpha1.Rollout, now time.Time) (all []Milestone) {
 		if i := Current(r); i >= 0 {
 			whole.Stage = &r.Spec.Stages[i]
 		}
-	} else if !whole.Phase.Ended() {
+	} else if r.Status.Ended != nil {
+		whole.Time = r.Status.Ended.Time
+	} else {
 		return all
 	}
 	return append(all, whole)

@@ -15,7 +15,12 @@ import (
 // Next advances the status of a rollout that has started.
 // Members that it leaves starting are to be edited once the status is stored.
 func Next(r *v1alpha1.Rollout, seen Observation) {
+	if r.Status.Phase.Ended() {
+		afterEnd(r, seen)
+		return
+	}
 	noteApprovals(r)
+	followPassed(r, seen)
 	s := stageAt(r, Current(r))
 	for i := s.index; i < len(r.Status.Stages); i++ {
 		stageAt(r, i).skip()
@@ -87,10 +92,21 @@ func (s stage) count(states ...v1alpha1.MemberState) int {
 	return len(collect.Filter(s.Members, func(m v1alpha1.Member) bool { return slices.Contains(states, m.State) }))
 }
 
+// skip leaves out the members that people have named. In a stage that has passed, those that are done stay done.
 func (s stage) skip() {
 	asked := sets.New(s.controls.Skipped...)
+	if s.Passed != nil {
+		asked.Delete(s.Done...)
+	}
 	s.Skipped = append(s.Skipped, collect.Filter(slices.Concat(s.Pending, s.Done, NamesOf(s.Members)), asked.Has)...)
+	isAsked := func(m v1alpha1.Member) bool { return asked.Has(m.Name) }
+	room := maxSkippedAs
+	for _, other := range s.rollout.Status.Stages {
+		room -= len(other.SkippedAs)
+	}
+	known := collect.Filter(s.Members, isAsked)
+	s.SkippedAs = append(s.SkippedAs, known[:min(len(known), room)]...)
 	s.Pending = slices.DeleteFunc(s.Pending, asked.Has)
 	s.Done = slices.DeleteFunc(s.Done, asked.Has)
-	s.Members = slices.DeleteFunc(s.Members, func(m v1alpha1.Member) bool { return asked.Has(m.Name) })
+	s.Members = slices.DeleteFunc(s.Members, isAsked)
 }

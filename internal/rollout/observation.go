@@ -55,14 +55,14 @@ type Observation struct {
 // Watched returns the members to observe first for [Next], and the health query if that is due.
 // Those that are done are among them if withDone, and whenever no member is making progress.
 func Watched(r *v1alpha1.Rollout, withDone bool) (names []string, query string) {
-	s := stageAt(r, Current(r))
-	if s.Began == nil {
-		return nil, ""
+	names = NamesOf(Unfinished(r))
+	if r.Status.Phase.Ended() || CurrentStage(r).Began == nil {
+		return names, ""
 	}
+	s := stageAt(r, Current(r))
 	if s.finished() {
 		query = s.spec.HealthQuery
 	}
-	names = NamesOf(s.Members)
 	if withDone || s.finished() || r.Status.Phase != v1alpha1.Progressing {
 		names = append(names, s.Done...)
 	}
@@ -71,6 +71,9 @@ func Watched(r *v1alpha1.Rollout, withDone bool) (names []string, query string) 
 
 // Candidates returns the members to observe next: those that could get a turn which is free, or about to be.
 func Candidates(r *v1alpha1.Rollout, seen Observation) []string {
+	if r.Status.Phase.Ended() {
+		return nil
+	}
 	s := stageAt(r.DeepCopy(), Current(r))
 	if s.Began == nil || s.halted() || s.controls.Paused {
 		return nil

@@ -3,6 +3,7 @@ package rollout
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,7 +17,13 @@ import (
 // Report sets the phase, the totals and the conditions. A rollout that has ended gets a message of its own.
 func Report(r *v1alpha1.Rollout, phase v1alpha1.Phase, message string, now time.Time) {
 	s := &r.Status
+	if phase.Ended() && !s.Phase.Ended() {
+		s.Ended = &metav1.Time{Time: now}
+	}
 	s.Phase, s.Message = phase, message
+	if phase == v1alpha1.Halted && ControlsOf(r).Paused {
+		s.Message = fmt.Sprintf("It is paused too, until you run aksflow rollout resume %s. %s", r.Name, message)
+	}
 	s.ObservedGeneration = r.Generation
 	s.Done, s.Failed, s.Skipped, s.Total = 0, 0, 0, 0
 	for _, stage := range Summarize(r).Stages {
@@ -30,6 +37,7 @@ func Report(r *v1alpha1.Rollout, phase v1alpha1.Phase, message string, now time.
 		if s.Failed+s.Skipped > 0 {
 			s.Message += fmt.Sprintf(", %d failed and %d skipped", s.Failed, s.Skipped)
 		}
+		s.Message += stragglers(r)
 	}
 	set := func(name string, holds bool) {
 		condition := metav1.Condition{
@@ -48,6 +56,48 @@ func Report(r *v1alpha1.Rollout, phase v1alpha1.Phase, message string, now time.
 	set(api.ConditionStalled, stalled)
 }
 
+// stragglers names the members of a rollout that has ended which are not done.
+func stragglers(r *v1alpha1.Rollout) (sentences string) {
+	if failed := AllFailures(r); failed != nil {
+		sentences = ". Failed: " + titles(failed)
+	}
+	if busy := slices.DeleteFunc(Unfinished(r), hasFailed); len(busy) > 0 {
+		sentences += ". Not finished yet: " + titles(busy)
+	}
+	return sentences
+}
+
+// failures names the failed members of a stage, and gives the reason of the first.
+func (s stage) failures() string {
+	failed := Failures(s.StageStatus)
+	message := fmt.Sprintf("%s failed in stage %s", text.Count(len(failed), "cluster"), s.Name)
+	if len(failed) > 1 {
+		message += ": " + titles(failed)
+	}
+	return fmt.Sprintf("%s. %s: %s", message, Title(&failed[0]), failed[0].Reason)
+}
+
+// State is a rollout's phase as people are told of it.
+type State string
+
+// The states that say more than the phase. Each other one is a phase.
+const (
+	New                   State = "New"
+	HaltedAndPaused       State = "Halted and paused"
+	CompletedWithFailures State = "Completed with failures"
+)
+
+// StateOfRollout chooses it.
+func StateOfRollout(r *v1alpha1.Rollout) State {
+	switch s := &r.Status; {
+	case s.Phase == v1alpha1.Halted && ControlsOf(r).Paused:
+		return HaltedAndPaused
+	case s.Phase == v1alpha1.Completed && s.Failed > 0:
+		return CompletedWithFailures
+	}
+	return cmp.Or(State(r.Status.Phase), New)
+}
+
 // Message is the status's, or says that there is none yet.
 func Message(r *v1alpha1.Rollout) string {
 	return cmp.Or(r.Status.Message, "No worker has taken it up yet. If that lasts, run aksflow doctor")
@@ -58,6 +108,10 @@ type Summary struct {
 	Phase   v1alpha1.Phase `json:"phase"`
 	Message string         `json:"message"`
 	Stages  []StageSummary `json:"stages,omitempty"`
+	// State says more than Phase. An earlier release gave none.
+	State State `json:"state,omitempty"`
+	// Following says that the rollout has ended, and that members are still updating.
+	Following bool `json:"following,omitempty"`
 	// WakeAfter is how long the workflow may sleep. With zero it goes on at once, as it did in earlier releases.
 	WakeAfter time.Duration `json:"wakeAfter,omitempty"`
 }
@@ -74,7 +128,10 @@ type StageSummary struct {
 
 // Summarize leaves WakeAfter to the caller.
 func Summarize(r *v1alpha1.Rollout) Summary {
-	summary := Summary{Phase: r.Status.Phase, Message: r.Status.Message}
+	summary := Summary{
+		Phase: r.Status.Phase, State: StateOfRollout(r), Message: r.Status.Message,
+		Following: r.Status.Phase.Ended() && !Over(r),
+	}
 	for _, s := range r.Status.Stages {
 		state := "not begun"
 		switch {

@@ -27,6 +27,15 @@ const (
 	Abort   Action = "abort"
 )
 
+// Possible reports whether the rollout still takes such requests.
+// One that has completed takes those about its failed members.
+func (a Action) Possible(r *v1alpha1.Rollout) bool {
+	if r.Status.Phase == v1alpha1.Completed {
+		return (a == Retry || a == Skip) && r.Status.Failed > 0
+	}
+	return r.Status.Phase != v1alpha1.Aborted && !ControlsOf(r).Aborted
+}
+
 // Request is one person's action, by command or on the page.
 type Request struct {
 	Action Action
@@ -40,10 +49,10 @@ type Request struct {
 // Targets returns the members that a retry or a skip is for, among those that are awaited, updating or failed.
 func (q Request) Targets(r *v1alpha1.Rollout) []v1alpha1.Member {
 	if q.Action == Retry && len(q.Members) == 0 {
-		return Failures(CurrentStage(r))
+		return AllFailures(r)
 	}
 	named := func(m v1alpha1.Member) bool { return slices.Contains(q.Members, m.Name) }
-	return collect.Filter(CurrentStage(r).Members, named)
+	return collect.Filter(Unfinished(r), named)
 }
 
 // Subject identifies what the request would act on. Once that has changed, its author has not seen it.
@@ -57,7 +66,7 @@ func (q Request) Subject(r *v1alpha1.Rollout) string {
 // Annotate writes the request on the rollout, or says why it cannot be made.
 func (q Request) Annotate(r *v1alpha1.Rollout, now time.Time) error {
 	c := ControlsOf(r)
-	if r.Status.Phase.Ended() || c.Aborted {
+	if !q.Action.Possible(r) {
 		return fmt.Errorf("rollout %s has ended", r.Name)
 	}
 	switch q.Action {
@@ -108,7 +117,7 @@ func (q Request) retry(r *v1alpha1.Rollout, marks map[string]string, now time.Ti
 		}
 	}
 	if stuck == nil {
-		return fmt.Errorf("no member of the current stage of rollout %s has failed", r.Name)
+		return fmt.Errorf("no member of rollout %s has failed", r.Name)
 	}
 	for _, name := range stuck {
 		marks[name] = now.UTC().Format(time.RFC3339Nano)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 // Activity is the name of the activity that advances a rollout.
@@ -62,8 +63,26 @@ func Size(s *v1alpha1.StageStatus) int {
 }
 
 // Failures returns those that have failed, and are not done since.
-func Failures(s *v1alpha1.StageStatus) []v1alpha1.Member {
-	return collect.Filter(s.Members, func(m v1alpha1.Member) bool { return m.Failed })
+func Failures(s *v1alpha1.StageStatus) []v1alpha1.Member { return collect.Filter(s.Members, hasFailed) }
+
+// AllFailures is [Failures] for all stages.
+func AllFailures(r *v1alpha1.Rollout) []v1alpha1.Member {
+	return collect.Filter(Unfinished(r), hasFailed)
+}
+
+func hasFailed(m v1alpha1.Member) bool { return m.Failed }
+
+// Skipped returns a stage's skipped members, each with the name in Azure and the reason that it had, if any.
+func Skipped(s *v1alpha1.StageStatus) []v1alpha1.Member {
+	return collect.Map(s.Skipped, func(name string) v1alpha1.Member {
+		known := collect.Find(s.SkippedAs, func(m v1alpha1.Member) bool { return m.Name == name })
+		return *cmp.Or(known, &v1alpha1.Member{Name: name})
+	})
+}
+
+// titles names members in a sentence.
+func titles(members []v1alpha1.Member) string {
+	return text.List(collect.Map(members, func(m v1alpha1.Member) string { return Title(&m) }), 10)
 }
 
 // MaxParallel returns how many of a stage's members may update at once.

@@ -290,6 +290,7 @@ func TestTheLargestRolloutFitsInKubernetesAndALargerOneIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	rollout.Next(r, seen)
+	rollout.Shorten(r)
 	if data, err := json.Marshal(r); err != nil || len(data) > 1<<20 || len(r.Status.Stages[0].Members) == 0 {
 		t.Errorf("with %d members that wait, it has %d bytes (%v)", len(r.Status.Stages[0].Members), len(data), err)
 	}

@@ -25,7 +25,8 @@ func (s stage) giveTurn(m *v1alpha1.Member) {
 // The status is stored under the resourceVersion of the annotations, so the earlier reason is the one that stood
 // when the retry was written.
 func (s stage) expireRetry(m *v1alpha1.Member, earlierReason string) {
-	if m.Reason != earlierReason && s.controls.asksRetry(m) {
+	same := text.Clip(m.Reason, maxReason) == text.Clip(earlierReason, maxReason) // One may have been shortened.
+	if !same && s.controls.asksRetry(m) {
 		m.Retry = s.controls.Retries[m.Name]
 	}
 }
@@ -94,9 +95,11 @@ func (s stage) obstacle(seen MemberStatus) string {
 	return seen.Unready
 }
 
-// MayEdit reports whether a member that has its turn may be edited now. While the rollout is halted, only a retry may.
+// MayEdit reports whether a member that has its turn may be edited now.
+// While the rollout is halted, and once it has completed, only a retry may.
 func MayEdit(r *v1alpha1.Rollout, m *v1alpha1.Member) bool {
 	c := ControlsOf(r)
-	stopped := c.Paused || c.Aborted || r.Status.Phase.Ended() || r.Status.Phase == v1alpha1.Halted && !m.Failed
+	onlyRetries := r.Status.Phase == v1alpha1.Halted || r.Status.Phase == v1alpha1.Completed
+	stopped := c.Paused || c.Aborted || r.Status.Phase == v1alpha1.Aborted || onlyRetries && !m.Failed
 	return m.State == v1alpha1.MemberStarting && !stopped && !slices.Contains(c.Skipped, m.Name)
 }

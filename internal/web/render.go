@@ -109,7 +109,10 @@ func withoutReordering(r rune) rune {
 
 // looks has the tone and the sign of each word for a state, so that none depends on its colour.
 var looks = map[look][]string{
-	{"bad", "✗"}:   {"failed", "blocked", "refused", "stopped", "Halted", "Aborted", "retrying"},
+	{"bad", "✗"}: {
+		"failed", "blocked", "refused", "stopped", "Halted", "Aborted", "retrying",
+		string(rollout.HaltedAndPaused), string(rollout.CompletedWithFailures),
+	},
 	{"ask", "!"}:   {"needs approval"},
 	{"wait", "◷"}:  {"waiting", "held", "awaited", "Waiting", "Paused", "paused"},
 	{"busy", "▶"}:  {"running", "queued", "starting", "updating", "Progressing"},
@@ -130,20 +133,21 @@ func lookOf(state string) look {
 
 func (s *site) functions() template.FuncMap {
 	return template.FuncMap{
-		"root":        func() string { return s.root },
-		"clusterPath": s.clusterPath,
-		"rolloutPath": s.rolloutPath,
-		"look":        lookOf,
-		"count":       text.Count,
-		"join":        strings.Join,
-		"credits":     status.Credits,
-		"message":     rollout.Message,
-		"heldSteps":   status.HeldSteps,
-		"short":       func(annotation string) string { return strings.TrimPrefix(annotation, api.AnnotationPrefix) },
-		"clock":       func(t time.Time) string { return t.Local().Format(policy.TimeLayout) },
-		"since":       func(t time.Time) string { return text.Elapsed(t, time.Time{}) },
-		"until":       func(t time.Time) string { return text.Elapsed(time.Now(), t) },
-		"between":     text.Elapsed,
+		"root":         func() string { return s.root },
+		"clusterPath":  s.clusterPath,
+		"rolloutPath":  s.rolloutPath,
+		"look":         lookOf,
+		"rolloutState": rollout.StateOfRollout,
+		"count":        text.Count,
+		"join":         strings.Join,
+		"credits":      status.Credits,
+		"message":      rollout.Message,
+		"heldSteps":    status.HeldSteps,
+		"short":        func(annotation string) string { return strings.TrimPrefix(annotation, api.AnnotationPrefix) },
+		"clock":        func(t time.Time) string { return t.Local().Format(policy.TimeLayout) },
+		"since":        func(t time.Time) string { return text.Elapsed(t, time.Time{}) },
+		"until":        func(t time.Time) string { return text.Elapsed(time.Now(), t) },
+		"between":      text.Elapsed,
 	}
 }
 

@@ -77,8 +77,12 @@ func (s *site) showRollout(req *http.Request, r *v1alpha1.Rollout) (view, error)
 		for _, m := range r.Status.Stages[i].Members {
 			p.Members = append(p.Members, memberRow{
 				cellOf(m), r.Status.Stages[i].Name, m.Reason,
-				s.memberButtons(req.Context(), r, i, &m),
+				s.memberButtons(req.Context(), r, &m),
 			})
+		}
+		for _, m := range r.Status.Stages[i].SkippedAs {
+			skipped := cell{m.Name, rollout.Title(&m), "skipped"}
+			p.Members = append(p.Members, memberRow{cell: skipped, Stage: r.Status.Stages[i].Name, Reason: m.Reason})
 		}
 	}
 	slices.SortStableFunc(p.Members, func(a, b memberRow) int {

@@ -45,11 +45,10 @@ func (s *site) rolloutButton(ctx context.Context, r *v1alpha1.Rollout, action ro
 }
 
 func (s *site) rolloutButtons(ctx context.Context, r *v1alpha1.Rollout) (buttons []button) {
-	controls := rollout.ControlsOf(r)
-	if r.Status.Phase.Ended() || controls.Aborted {
-		return nil
-	}
 	add := func(action rollout.Action, target, suffix string, primary bool) {
+		if !action.Possible(r) {
+			return
+		}
 		b := s.rolloutButton(ctx, r, action, target)
 		b.Label += suffix
 		b.Primary = primary
@@ -58,10 +57,10 @@ func (s *site) rolloutButtons(ctx context.Context, r *v1alpha1.Rollout) (buttons
 	if stage := rollout.Unapproved(r); stage != "" {
 		add(rollout.Approve, stage, " stage "+stage, r.Status.Phase == v1alpha1.Waiting)
 	}
-	if len(rollout.Failures(rollout.CurrentStage(r))) > 0 {
+	if rollout.AllFailures(r) != nil {
 		add(rollout.Retry, "", " failed clusters", true)
 	}
-	if controls.Paused {
+	if rollout.ControlsOf(r).Paused {
 		add(rollout.Resume, "", "", true)
 	} else {
 		add(rollout.Pause, "", "", false)
@@ -70,9 +69,9 @@ func (s *site) rolloutButtons(ctx context.Context, r *v1alpha1.Rollout) (buttons
 	return buttons
 }
 
-func (s *site) memberButtons(ctx context.Context, r *v1alpha1.Rollout, stage int, m *v1alpha1.Member) []button {
+func (s *site) memberButtons(ctx context.Context, r *v1alpha1.Rollout, m *v1alpha1.Member) []button {
 	switch {
-	case r.Status.Phase.Ended() || stage != rollout.Current(r):
+	case !rollout.Skip.Possible(r):
 	case m.Failed || m.State == v1alpha1.MemberAwaited:
 		return []button{s.rolloutButton(ctx, r, rollout.Retry, m.Name), s.rolloutButton(ctx, r, rollout.Skip, m.Name)}
 	case m.State == v1alpha1.MemberHeld:

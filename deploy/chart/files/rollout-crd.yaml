@@ -483,6 +483,10 @@ spec:
                 x-kubernetes-list-type: map
               done:
                 type: integer
+              ended:
+                description: Ended is when the rollout completed or was aborted.
+                format: date-time
+                type: string
               failed:
                 type: integer
               leftOut:
@@ -572,6 +576,36 @@ spec:
                     skipped:
                       items:
                         type: string
+                      type: array
+                    skippedAs:
+                      description: SkippedAs has skipped members as they last were,
+                        if they were awaited, updating or failed.
+                      items:
+                        description: Member is a cluster that the rollout has taken
+                          up, and is not done with.
+                        properties:
+                          clusterName:
+                            description: ClusterName is the name in Azure.
+                            type: string
+                          failed:
+                            description: Failed stays true through a retry, until
+                              the member is done.
+                            type: boolean
+                          name:
+                            type: string
+                          reason:
+                            type: string
+                          retry:
+                            description: Retry is the mark of the last retry that
+                              was handled.
+                            type: string
+                          state:
+                            description: MemberState says what a member is doing.
+                            type: string
+                        required:
+                        - name
+                        - state
+                        type: object
                       type: array
                   required:
                   - name

@@ -25,8 +25,9 @@ func (d *Driver) announce(ctx context.Context, r *v1alpha1.Rollout) error {
 		}
 		e := notify.Event{
 			ID: id, Kind: notify.Rollout, Time: m.Time.UTC(), Namespace: r.Namespace, Rollout: r.Name,
-			Phase: string(m.Phase), Message: m.Message, Labels: labels.Merge(selected(r.Spec.Selector), r.Labels),
-			Next: "aksflow rollout " + cmp.Or(string(m.Next), "status") + " " + r.Name + " -n " + r.Namespace,
+			Phase: string(m.Phase), State: string(m.State), Message: m.Message,
+			Labels: labels.Merge(selected(r.Spec.Selector), r.Labels),
+			Next:   "aksflow rollout " + cmp.Or(string(m.Next), "status") + " " + r.Name + " -n " + r.Namespace,
 		}
 		if m.Stage != nil {
 			e.Stage = m.Stage.Name

@@ -77,6 +77,7 @@ func (d *Driver) update(
 ) error {
 	stored := r.Status.DeepCopy()
 	err := change(ctx, r)
+	rollout.Shorten(r)
 	if err != nil || equality.Semantic.DeepEqual(&r.Status, stored) {
 		return err
 	}
@@ -85,10 +86,9 @@ func (d *Driver) update(
 
 func (d *Driver) decide(ctx context.Context, r *v1alpha1.Rollout) error {
 	switch {
-	case r.Status.Phase.Ended():
-	case rollout.ControlsOf(r).Aborted:
+	case rollout.ControlsOf(r).Aborted && !r.Status.Phase.Ended():
 		rollout.Report(r, v1alpha1.Aborted, "", time.Now())
-	case r.Status.Started == nil:
+	case r.Status.Started == nil && !r.Status.Phase.Ended():
 		return d.begin(ctx, r)
 	default:
 		rollout.Next(r, d.observeStage(ctx, r))

@@ -27,7 +27,7 @@ func (d *Driver) observeStage(ctx context.Context, r *v1alpha1.Rollout) rollout.
 	// The time is that before the first read, so that no gate opens on what was seen before the soak ended.
 	seen := rollout.Observation{Now: time.Now(), Members: map[string]rollout.MemberStatus{}}
 	retries := map[string]string{}
-	for _, m := range rollout.CurrentStage(r).Members {
+	for _, m := range rollout.Unfinished(r) {
 		retries[m.Name] = m.Retry
 	}
 	one := func(name string) rollout.MemberStatus { return d.Observe(ctx, r, name, retries[name]) }

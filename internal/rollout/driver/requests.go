@@ -32,6 +32,11 @@ func (s Store) Ask(ctx context.Context, r *v1alpha1.Rollout, request rollout.Req
 		return q, err
 	}
 	if request.Action == rollout.Retry {
+		for _, m := range request.Targets(r) {
+			if err := s.checkLatest(ctx, r, m.Name); err != nil {
+				return q, err
+			}
+		}
 		q.Previews = parallel.Map(request.Targets(r), func(m v1alpha1.Member) *edit.Proposal {
 			return s.previewRetry(ctx, r, &m)
 		})

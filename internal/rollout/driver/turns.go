@@ -16,8 +16,7 @@ var errNotNow = errors.New("the rollout has been paused or has ended")
 // takeTurns edits the members that have their turn, and notes in the status those that could not be edited.
 func (d *Driver) takeTurns(ctx context.Context, r *v1alpha1.Rollout) error {
 	latest := &sharedRead{read: func() (*v1alpha1.Rollout, error) { return d.Get(ctx, rollout.RefTo(r)) }}
-	members := rollout.CurrentStage(r).Members
-	copy(members, parallel.Map(members, func(m v1alpha1.Member) v1alpha1.Member {
+	take := func(m v1alpha1.Member) v1alpha1.Member {
 		if !rollout.MayEdit(r, &m) {
 			return m
 		}
@@ -35,7 +34,10 @@ func (d *Driver) takeTurns(ctx context.Context, r *v1alpha1.Rollout) error {
 			rollout.Note(&m, m.State, "it cannot be edited yet: "+err.Error())
 		}
 		return m
-	}))
+	}
+	for _, s := range r.Status.Stages {
+		copy(s.Members, parallel.Map(s.Members, take))
+	}
 	return ctx.Err()
 }
 
@@ -47,5 +49,21 @@ func (s Store) TakeTurn(ctx context.Context, r *v1alpha1.Rollout, which *v1alpha
 	} else if err != nil {
 		return err
 	}
+	if err := s.checkLatest(ctx, r, which.Name); err != nil {
+		return err
+	}
 	return s.EditMember(ctx, r, m, which, allow)
+}
+
+// checkLatest keeps the retry of a completed rollout from working against its undo, or against a later change.
+func (s Store) checkLatest(ctx context.Context, r *v1alpha1.Rollout, member string) error {
+	if !r.Status.Phase.Ended() {
+		return nil
+	}
+	all, err := s.List(ctx, r.Namespace)
+	if later := rollout.Successor(r, all, member); later != "" {
+		return failure.Refused("rollout %s does not edit %s again, because the later rollout %s has that cluster",
+			r.Name, member, later)
+	}
+	return err
 }
