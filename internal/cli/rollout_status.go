@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"slices"
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"

@@ -52,15 +52,16 @@ func Milestones(r *v1alpha1.Rollout, now time.Time) (all []Milestone) {
 	}
 	whole := Milestone{ID: "ended", Phase: r.Status.Phase, State: StateOfRollout(r), Message: r.Status.Message}
 	stalled := meta.FindStatusCondition(r.Status.Conditions, api.ConditionStalled)
-	if whole.Phase == v1alpha1.Halted && stalled != nil {
+	switch {
+	case whole.Phase == v1alpha1.Halted && stalled != nil:
 		whole.Time = stalled.LastTransitionTime.Time
 		whole.ID = fmt.Sprint("halted.", whole.Time.Unix())
 		if i := Current(r); i >= 0 {
 			whole.Stage = &r.Spec.Stages[i]
 		}
-	} else if r.Status.Ended != nil {
+	case r.Status.Ended != nil:
 		whole.Time = r.Status.Ended.Time
-	} else {
+	default:
 		return all
 	}
 	return append(all, whole)

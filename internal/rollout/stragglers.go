@@ -61,11 +61,12 @@ func (s stage) takeBackTurns(seen Observation) {
 	for _, m := range s.Members {
 		status := seen.Members[m.Name]
 		unused := m.State == v1alpha1.MemberStarting && status.Condition != Unknown && !status.TurnTaken
-		if unused && m.Failed {
+		switch {
+		case unused && m.Failed:
 			m.State = v1alpha1.MemberFailed
-		} else if unused && status.Edited { // The edit was cut short, so an undo must see to it.
+		case unused && status.Edited: // The edit was cut short, so an undo must see to it.
 			Fail(&m, "the rollout was aborted while it was being edited")
-		} else if unused || m.State == v1alpha1.MemberAwaited {
+		case unused || m.State == v1alpha1.MemberAwaited:
 			s.Pending = append(s.Pending, m.Name)
 			continue
 		}

@@ -117,14 +117,14 @@ func stoppedInTemporal(c *configs.Config, terminated bool) Ending {
 
 // withEarlierFailures keeps a new failure from hiding an earlier one that is not cured.
 func withEarlierFailures(c *configs.Config, ending Ending) string {
-	message := strings.TrimSuffix(ending.Message, ".")
+	failures := []string{strings.TrimSuffix(ending.Message, ".")}
 	for _, write := range c.Record.Pending {
 		named := ending.Halted || slices.Contains(ending.Recorded, write.Pool)
 		if write.State == api.WriteFailed && !named && !c.Deleting() {
-			message += ". An earlier failure still stands: " + strings.TrimSuffix(write.Failure, ".")
+			failures = append(failures, strings.TrimSuffix(write.Failure, "."))
 		}
 	}
-	return text.Clip(message, status.MaxFailure)
+	return text.Clip(strings.Join(failures, ". An earlier failure still stands: "), status.MaxFailure)
 }
 
 // withWayOut adds how to give up: on a deletion in the message, and on an edit by its undo.

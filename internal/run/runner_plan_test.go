@@ -33,7 +33,9 @@ type stage struct {
 func newStage() *stage {
 	return &stage{object: &api.AKSClusterConfig{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "c-1"},
-		Spec:       api.Spec{ResourceGroup: "shop", ClusterName: "shop", ResourceLocation: "eastus", AzureCredentialSecret: "ns:azure"},
+		Spec: api.Spec{
+			ResourceGroup: "shop", ClusterName: "shop", ResourceLocation: "eastus", AzureCredentialSecret: "ns:azure",
+		},
 	}}
 }
 
@@ -116,7 +118,9 @@ func TestARunWhoseFirstPlanIsSlowHasBegunAndSoCanBeStopped(t *testing.T) {
 
 func TestTheFirstPlanOfATerminatedRunDoesNotDisplaceTheNextRun(t *testing.T) {
 	t.Parallel()
-	for name, cause := range map[string]error{"it ends": failure.Blocked("no quota"), "it tries again": errors.New("503")} {
+	for name, cause := range map[string]error{
+		"it ends": failure.Blocked("no quota"), "it tries again": errors.New("503"),
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
