@@ -59,12 +59,11 @@ func rollOut(ctx workflow.Context, ref rollout.Ref) (summary rollout.Summary, _ 
 }
 
 func rolloutDetails(summary *rollout.Summary) string {
-	var details strings.Builder
-	fmt.Fprintf(&details, "**%s**: %s\n", cmp.Or(string(summary.State), string(summary.Phase)),
-		text.Markdown(summary.Message))
+	state := cmp.Or(string(summary.State), string(summary.Phase))
+	lines := []string{fmt.Sprintf("**%s**: %s\n", state, text.Markdown(summary.Message))}
 	for _, s := range summary.Stages {
-		fmt.Fprintf(&details, "\n- Stage %s: %d of %d done, %d failed, %d skipped; %s",
-			text.Markdown(s.Name), s.Done, s.Total, s.Failed, s.Skipped, s.State)
+		lines = append(lines, fmt.Sprintf("- Stage %s: %d of %d done, %d failed, %d skipped; %s",
+			text.Markdown(s.Name), s.Done, s.Total, s.Failed, s.Skipped, s.State))
 	}
-	return details.String()
+	return strings.Join(lines, "\n")
 }
