@@ -91,7 +91,7 @@ func (f Fault) validate() error {
 }
 
 func (f Fault) matches(c *call) bool {
-	kind := f.Kind == c.kind || f.Kind == "" && c.kind != Token || f.Kind == AnyWrite && c.kind.isWrite()
+	kind := f.Kind == c.kind || f.Kind == "" && c.kind != Token || f.Kind == AnyWrite && c.kind.IsWrite()
 	return kind &&
 		(f.Cluster == "" || strings.EqualFold(f.Cluster, c.clusterName)) &&
 		(f.Pool == "" || strings.EqualFold(f.Pool, c.poolName))

@@ -25,6 +25,8 @@ type Entry struct {
 	Outside bool `json:"outside,omitempty"`
 	// Body is the request's, kept for writes only.
 	Body json.RawMessage `json:"body,omitempty"`
+	// Answer is the body of the answer to a GET, after [Subscription.KeepAnswers].
+	Answer json.RawMessage `json:"-"`
 	// Status is that of the answer, even one that was then lost. It is zero for
 	// a request that was dropped before it was acted on.
 	Status int `json:"status"`
@@ -41,6 +43,13 @@ func (sub *Subscription) Journal() []Entry {
 	return slices.Clone(sub.journal)
 }
 
+// KeepAnswers has the journal keep what is read from now on, which would be too much for a large fleet.
+func (sub *Subscription) KeepAnswers() {
+	sub.mu.Lock()
+	defer sub.mu.Unlock()
+	sub.keepAnswers = true
+}
+
 // Writes returns the requests that tried to change something, accepted or
 // not. Outside changes are left out.
 func (sub *Subscription) Writes() []Entry {
@@ -48,7 +57,7 @@ func (sub *Subscription) Writes() []Entry {
 	defer sub.mu.Unlock()
 	var writes []Entry
 	for _, entry := range sub.journal {
-		if entry.Kind.isWrite() && !entry.Outside {
+		if entry.Kind.IsWrite() && !entry.Outside {
 			writes = append(writes, entry)
 		}
 	}
@@ -67,11 +76,14 @@ func (c *call) recordLocked(answer *reply) {
 		Time: c.now, Method: c.method, Path: c.path, Kind: c.kind,
 		Cluster: c.clusterName, Pool: c.poolName, ClientID: c.clientID, Scope: c.scope, Outside: c.outside,
 	}
-	if c.kind.isWrite() && json.Valid(c.body) {
+	if c.kind.IsWrite() && json.Valid(c.body) {
 		entry.Body = c.body
 	}
 	if answer != nil {
 		entry.Status, entry.Code, entry.Accepted = answer.status, answer.code, answer.status < http.StatusBadRequest
+		if c.sub.keepAnswers && c.method == http.MethodGet {
+			entry.Answer = answer.body
+		}
 	}
 	c.sub.journal = append(c.sub.journal, entry)
 }

@@ -54,7 +54,8 @@ const (
 	AnyWrite Kind = "AnyWrite"
 )
 
-func (k Kind) isWrite() bool {
+// IsWrite reports whether a request of this kind changes something.
+func (k Kind) IsWrite() bool {
 	return slices.Contains([]Kind{
 		PutResourceGroup, DeleteResourceGroup, PutWorkspace, PutRule, PutAssociation, PutCluster,
 		PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool,

@@ -19,16 +19,17 @@ type Subscription struct {
 
 	server *Server
 
-	mu         sync.Mutex
-	settings   Settings
-	groups     map[string]object   // by lower-case name
-	clusters   map[string]*cluster // by lower-case resource ID
-	operations map[string]*operation
-	buckets    map[bucketKey]*rate.Limiter
-	faults     []*Injection
-	lastFault  int
-	journal    []Entry
-	secrets    []string
+	mu          sync.Mutex
+	settings    Settings
+	groups      map[string]object   // by lower-case name
+	clusters    map[string]*cluster // by lower-case resource ID
+	operations  map[string]*operation
+	buckets     map[bucketKey]*rate.Limiter
+	faults      []*Injection
+	lastFault   int
+	journal     []Entry
+	keepAnswers bool
+	secrets     []string
 }
 
 // AddSubscription creates an empty subscription, and a principal that may use it.

@@ -58,6 +58,8 @@ func (e *Env) NewCluster(t testing.TB, settings emulator.Settings) *Cluster {
 		Env: e, Name: fmt.Sprintf("c-%05d", n), Secret: fmt.Sprintf("cc-%05d", n),
 		Sub: e.Azure.AddSubscription(settings), t: t,
 	}
+	c.Sub.KeepAnswers()
+	t.Cleanup(c.expectTruth)
 	if !e.inProcess {
 		_, err := e.AddCredential(t.Context(), c.Secret, c.Sub)
 		Must(t, err)

@@ -34,6 +34,8 @@ type Env struct {
 	Kube client.WithWatch
 
 	watch *configWatch
+	// page returns the address of the fleet's page, which it starts on first use.
+	page func() (string, error)
 	// inProcess says that there is no server: see [InProcess].
 	inProcess bool
 }
@@ -168,7 +170,9 @@ func start(o sandbox.Options) (*Env, func() error, error) {
 	if err != nil {
 		return nil, nil, errors.Join(err, stop())
 	}
-	return &Env{Sandbox: box, Kube: kube, watch: watchConfigs(ctx, kube)}, stop, nil
+	e := &Env{Sandbox: box, Kube: kube, watch: watchConfigs(ctx, kube)}
+	e.page = sync.OnceValues(func() (string, error) { return e.servePage(ctx) })
+	return e, stop, nil
 }
 
 // Operator configures an operator that runs inside the test's process.

@@ -80,11 +80,16 @@ func NeedServers(t testing.TB) {
 // Eventually waits until check returns nil, and otherwise fails with its last error.
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), *patience)
+	eventually(t.Context(), t, func(context.Context) error { return check() })
+}
+
+func eventually(ctx context.Context, t testing.TB, check func(context.Context) error) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(ctx, *patience)
 	defer cancel()
 	for {
 		start := time.Now()
-		err := check()
+		err := check(ctx)
 		if err == nil {
 			return
 		}
