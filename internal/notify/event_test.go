@@ -1,6 +1,7 @@
 package notify
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
@@ -14,5 +15,20 @@ func TestAnEventHasTheWholeFailureAndNoUndo(t *testing.T) {
 	c.Record.Attempt = api.Attempt{Outcome: api.OutcomeRefused, Failure: failure, Undo: "kubectl patch"}
 	if got := OfRun(c).Message; got != failure {
 		t.Errorf("the message is %q, want %q", got, failure)
+	}
+}
+
+func TestOnlyAClusterThatWasDeletedIsSaidToBe(t *testing.T) {
+	t.Parallel()
+	for created, want := range map[bool]string{
+		true: "The cluster has been deleted", false: "The config has been deleted, and nothing was deleted in Azure",
+	} {
+		c := &configs.Config{AKSClusterConfig: &api.AKSClusterConfig{}}
+		c.DeletionTimestamp, c.Spec.Imported = new(metav1.Now()), !created
+		c.Record.Created, c.Record.Attempt.Outcome = created, api.OutcomeSettled
+
+		if got := OfRun(c).Message; got != want {
+			t.Errorf("the message is %q, want %q", got, want)
+		}
 	}
 }

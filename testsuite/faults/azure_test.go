@@ -153,7 +153,7 @@ func TestAWaitThatLastsShowsItsCauseUntilItIsOver(t *testing.T) {
 	sideBySide(t, parts)
 }
 
-func TestAnOperationThatDoesNotEndFailsItsRunAndIsAwaitedByTheNext(t *testing.T) {
+func TestAnOperationThatOutlastsTheStepTimeoutIsSlowAndHasNotFailed(t *testing.T) {
 	waitForRoom(t)
 	env := rig.Private(t, rig.Plain.Options())
 	// Only the operator that is meant to run out of time is short of it.
@@ -166,9 +166,9 @@ func TestAnOperationThatDoesNotEndFailsItsRunAndIsAwaitedByTheNext(t *testing.T)
 			w.ask(c)
 			c.WaitHit(hold)
 			meet()
-			c.WaitFailure(api.OutcomeBlocked, "could not ", "the step has not finished after 3s", "looks again by itself")
-			if phase := c.Config().Status.Phase; phase == api.PhaseActive {
-				t.Errorf("the phase is %s", phase)
+			c.WaitMessage("this is slow: Azure has been at work for over 3s")
+			if stored := c.Config().Status; stored.Phase == api.PhaseActive || stored.FailureMessage != "" {
+				t.Errorf("the status is %+v", stored)
 			}
 			meet()
 			hold.Remove()

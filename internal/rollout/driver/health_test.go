@@ -33,3 +33,5 @@ func TestOnlyAnAnswerWithValuesAndNoZeroIsHealthy(t *testing.T) {
 		t.Errorf("without an address: %v", err)
 	}
 }
+
+

@@ -216,6 +216,9 @@ func (p *pass) followUnsettled(ctx context.Context, status configStatus) error {
 	case status.Phase == phaseUpdating:
 		p.set(ctx, conditionProvisioned, metav1.ConditionTrue, "")
 		inProgress = conditionUpdated
+		if p.cluster.Status.APIEndpoint != "" {
+			p.syncHealth(ctx)
+		}
 	case status.Phase == phaseCreating:
 		if err := p.ensureUpstreamSpec(ctx); err != nil {
 			return err
@@ -248,13 +251,20 @@ func (p *pass) followActive(ctx context.Context, status configStatus) error {
 	}
 	p.takeAsApplied(ctx)
 	p.set(ctx, conditionUpdated, metav1.ConditionTrue, "")
+	p.syncHealth(ctx)
+	return nil
+}
 
-	// These are the health syncer's, once it reaches the cluster.
+// syncHealth does the health syncer's work. That cannot reach a stopped cluster.
+func (p *pass) syncHealth(ctx context.Context) {
+	if p.isStopped(ctx, p.cluster.Spec.AKSConfig) {
+		p.set(ctx, conditionReady, metav1.ConditionFalse, "Cluster agent is not connected")
+		return
+	}
 	p.write(ctx, func(s *managementStatus) {
 		s.Conditions.set(conditionWaiting, metav1.ConditionTrue, "")
 		s.Conditions.set(conditionReady, metav1.ConditionTrue, "")
 	})
-	return nil
 }
 
 func (p *pass) ensureUpstreamSpec(ctx context.Context) error {

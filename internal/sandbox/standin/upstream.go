@@ -56,20 +56,37 @@ type armPool struct {
 
 // readUpstream asks Azure about the cluster that spec names, with its credential.
 func (r *Rancher) readUpstream(ctx context.Context, spec *Spec) (*Spec, error) {
+	body, environment, err := r.readAzure(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	return upstreamSpec(body, spec, environment)
+}
+
+// isStopped stands in for the health syncer's attempt to reach the cluster.
+func (r *Rancher) isStopped(ctx context.Context, spec *Spec) bool {
+	var cluster struct {
+		Properties struct{ PowerState struct{ Code string } }
+	}
+	body, _, err := r.readAzure(ctx, spec)
+	return err == nil && json.Unmarshal(body, &cluster) == nil && cluster.Properties.PowerState.Code == "Stopped"
+}
+
+func (r *Rancher) readAzure(ctx context.Context, spec *Spec) (body []byte, environment string, _ error) {
 	namespace, name, _ := strings.Cut(spec.AzureCredentialSecret, ":")
 	secret, err := r.core.Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return nil, fmt.Errorf("couldn't find secret [%s] in namespace [%s]", name, namespace)
+		return nil, "", fmt.Errorf("couldn't find secret [%s] in namespace [%s]", name, namespace)
 	}
 	subscription := string(secret.Data[credentialKeyPrefix+"subscriptionId"])
 	if subscription == "" {
-		return nil, fmt.Errorf("field [%ssubscriptionId] must be provided in cloud credential", credentialKeyPrefix)
+		return nil, "", fmt.Errorf("field [%ssubscriptionId] must be provided in cloud credential", credentialKeyPrefix)
 	}
 	body, found := r.opts.Azure(subscription, spec.ResourceGroup, spec.ClusterName)
 	if !found {
-		return nil, fmt.Errorf("ResourceNotFound: no cluster %s in resource group %s", spec.ClusterName, spec.ResourceGroup)
+		return nil, "", fmt.Errorf("ResourceNotFound: no cluster %s in resource group %s", spec.ClusterName, spec.ResourceGroup)
 	}
-	return upstreamSpec(body, spec, string(secret.Data[credentialKeyPrefix+"environment"]))
+	return body, string(secret.Data[credentialKeyPrefix+"environment"]), nil
 }
 
 // upstreamSpec describes an ARM cluster as Rancher does. Values keep Azure's
