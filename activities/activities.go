@@ -31,8 +31,8 @@ type activities struct {
 	stepTimeout time.Duration
 }
 
-// Register adds every activity to a worker. A step that takes longer than
-// stepTimeout fails its run, to be awaited again by the next.
+// Register adds every activity to a worker. A step that takes longer than stepTimeout
+// is slow while Azure works on it, and otherwise fails its run.
 func Register(
 	registry sdkworker.ActivityRegistry, reader *inputs.Reader, sender *notify.Sender, stepTimeout time.Duration,
 ) {
@@ -55,8 +55,8 @@ func (a *activities) plan(ctx context.Context, in run.PlanInput) (out run.PlanOu
 		in.Settle = nil // The last attempt may have said why it is late, and that message could land after the end.
 	}
 	distrustIfRepeated(ctx, &in.Ticket)
-	err := supervise(ctx, "planning", planTimeout, func(ctx context.Context) (err error) {
-		out, err = a.runner.Plan(ctx, callOf(ctx, 0), in)
+	err := supervise(ctx, "planning", planTimeout, func(ctx context.Context, limit *timeLimit) (err error) {
+		out, err = a.runner.Plan(ctx, callOf(ctx, 0, limit), in)
 		return err
 	})
 	return out, forTemporal(err)
@@ -64,8 +64,8 @@ func (a *activities) plan(ctx context.Context, in run.PlanInput) (out run.PlanOu
 
 func (a *activities) step(ctx context.Context, in run.StepInput) (out run.StepOutput, _ error) {
 	distrustIfRepeated(ctx, &in.Ticket)
-	err := supervise(ctx, "the step", a.stepTimeout, func(ctx context.Context) (err error) {
-		out, err = a.runner.Step(ctx, callOf(ctx, in.Number), in)
+	err := supervise(ctx, "the step", a.stepTimeout, func(ctx context.Context, limit *timeLimit) (err error) {
+		out, err = a.runner.Step(ctx, callOf(ctx, in.Number, limit), in)
 		outcome := "done"
 		if out.Failure != nil {
 			outcome = string(out.Failure.Outcome)
@@ -86,9 +86,9 @@ func (a *activities) sync(ctx context.Context, in run.SyncInput) error {
 
 func (a *activities) finish(ctx context.Context, in run.FinishInput) (out run.FinishOutput, _ error) {
 	err := keepAlive(ctx, func(ctx context.Context) error {
-		replayed, err := failedBeforeReset(ctx, in)
+		reset, err := resetOf(ctx, in)
 		if err == nil {
-			out, err = a.runner.Finish(ctx, runID(ctx), in, replayed)
+			out, err = a.runner.Finish(ctx, runID(ctx), in, reset)
 		}
 		return err
 	})
@@ -102,8 +102,11 @@ func distrustIfRepeated(ctx context.Context, t *run.Ticket) {
 	}
 }
 
-func callOf(ctx context.Context, step int) run.Call {
-	return run.Call{RunID: runID(ctx), Waiting: newCauses(ctx, step).Waiting}
+func callOf(ctx context.Context, step int, limit *timeLimit) run.Call {
+	causes := newCauses(ctx, step)
+	return run.Call{
+		RunID: runID(ctx), Working: limit.extend, Waiting: func(cause string) { causes.Waiting(limit.explain(cause)) },
+	}
 }
 
 func runID(ctx context.Context) string { return activity.GetInfo(ctx).WorkflowExecution.RunID }

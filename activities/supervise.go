@@ -36,14 +36,18 @@ const (
 
 var errStopping = errors.New("the worker is shutting down; another carries on")
 
-// supervise runs long work until its deadline.
-func supervise(ctx context.Context, what string, limit time.Duration, work func(context.Context) error) error {
+// supervise runs long work until its time is up.
+func supervise(
+	ctx context.Context, what string, length time.Duration, work func(context.Context, *timeLimit) error,
+) error {
+	late := fmt.Errorf("%s has not finished after %s. aksflow looks again by itself", what, length)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	// From when it was first scheduled, so that a new worker does not start the clock again.
-	deadline := activity.GetInfo(ctx).ScheduledTime.Add(limit)
-	late := fmt.Errorf("%s has not finished after %s. aksflow looks again by itself", what, limit)
-	ctx, cancel := context.WithDeadlineCause(ctx, deadline, late)
-	defer cancel()
-	err := keepAlive(ctx, work)
+	limit := newTimeLimit(activity.GetInfo(ctx).ScheduledTime, length, func() { cancel(late) })
+	defer limit.timer.Stop()
+
+	err := keepAlive(ctx, func(ctx context.Context) error { return work(ctx, limit) })
 	switch {
 	case err == nil || failure.Of(err) != nil || !errors.Is(context.Cause(ctx), late):
 		return err

@@ -146,7 +146,7 @@ type RunRecord struct {
 	Hold *Hold `json:"hold,omitempty"`
 	// Report is what the last plan saw and left alone.
 	Report Report `json:"report,omitzero"`
-	// Seen is the cluster as the last plan found it in Azure.
+	// Seen is the cluster as it was last read: by a plan, after a failure, or at a rollout's gate.
 	Seen Seen `json:"seen,omitzero"`
 	// Budgets names, for each pool that the last plan would drain, the disruption budgets that allowed no eviction.
 	Budgets map[string][]string `json:"budgets,omitempty"`
@@ -168,6 +168,8 @@ type Imaging struct {
 	Done []string `json:"done,omitempty"`
 	// Only names the pools that the request is for. It is empty for all.
 	Only []string `json:"only,omitempty"`
+	// Owed names the pools that were stopped or had failed. They get the image once they can, even after the request.
+	Owed []string `json:"owed,omitempty"`
 }
 
 // Halt is what a person did to stop an update.
@@ -190,6 +192,21 @@ type Seen struct {
 	// Failed says that the cluster's own last operation did not succeed, and FailedPools names such pools.
 	Failed      bool     `json:"failed,omitempty"`
 	FailedPools []string `json:"failedPools,omitempty"`
+	// Gone says that Azure had the cluster once, and now has none of its name, or another.
+	Gone  bool       `json:"gone,omitempty"`
+	Pools []SeenPool `json:"pools,omitempty"`
+}
+
+// SeenPool is a node pool as Azure has it.
+type SeenPool struct {
+	Name   string `json:"name"`
+	Mode   string `json:"mode,omitempty"`
+	VMSize string `json:"vmSize,omitempty"`
+	Count  int64  `json:"count"`
+	// Autoscaling is nil if that is off.
+	Autoscaling *Bounds `json:"autoscaling,omitempty"`
+	Version     string  `json:"version,omitempty"`
+	NodeImage   string  `json:"nodeImage,omitempty"`
 }
 
 // Names lists things by exact name.
@@ -242,6 +259,8 @@ type Notified struct {
 	// Failure identifies the config and the outcome of the last failure, and Hash the last steps that needed approval.
 	Failure string `json:"failure,omitempty"`
 	Hash    string `json:"hash,omitempty"`
+	// Writes names the failed writes that they know of.
+	Writes []string `json:"writes,omitempty"`
 	// DeletionHeld says that they know that the deletion waits.
 	DeletionHeld bool `json:"deletionHeld,omitempty"`
 	// Worked says that a run of this update has run a step.

@@ -1,9 +1,16 @@
 package starter
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"strings"
 	"sync"
 	"time"
+
+	"go.temporal.io/api/serviceerror"
+
+	"github.com/aksflow/aksflow/api/v1alpha1"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
@@ -31,8 +38,20 @@ type attributes struct {
 	warned bool
 }
 
-// of returns none if they cannot be used.
-func (a *attributes) of(ctx context.Context, cluster, trigger string) temporal.SearchAttributes {
+// ofRun returns those of a new run, or none if they cannot be used.
+func (a *attributes) ofRun(ctx context.Context, cluster, trigger string) temporal.SearchAttributes {
+	return a.ifUsable(ctx,
+		temporal.NewSearchAttributeKeyKeyword(run.SearchCluster).ValueSet(text.Clip(text.Plain(cluster), 63)),
+		temporal.NewSearchAttributeKeyKeyword(run.SearchTrigger).ValueSet(trigger))
+}
+
+// ofRollout is ofRun for a rollout, whose workflow keeps the outcome up to date.
+func (a *attributes) ofRollout(ctx context.Context, r *v1alpha1.Rollout) temporal.SearchAttributes {
+	phase := strings.ToLower(string(cmp.Or(r.Status.Phase, v1alpha1.Progressing)))
+	return a.ifUsable(ctx, temporal.NewSearchAttributeKeyKeyword(run.SearchOutcome).ValueSet(phase))
+}
+
+func (a *attributes) ifUsable(ctx context.Context, values ...temporal.SearchAttributeUpdate) temporal.SearchAttributes {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if !a.usable && time.Since(a.asked) > attributesRecheck {
@@ -41,9 +60,7 @@ func (a *attributes) of(ctx context.Context, cluster, trigger string) temporal.S
 	if !a.usable {
 		return temporal.SearchAttributes{}
 	}
-	return temporal.NewSearchAttributes(
-		temporal.NewSearchAttributeKeyKeyword(run.SearchCluster).ValueSet(text.Clip(text.Plain(cluster), 63)),
-		temporal.NewSearchAttributeKeyKeyword(run.SearchTrigger).ValueSet(trigger))
+	return temporal.NewSearchAttributes(values...)
 }
 
 func (a *attributes) ensure(ctx context.Context) bool {
@@ -61,9 +78,17 @@ func (a *attributes) ensure(ctx context.Context) bool {
 	return err == nil
 }
 
-// refused notes that Temporal does not know them, as just after they were added, or after it lost its database.
-func (a *attributes) refused() {
+// start starts a workflow again without them if Temporal does not know them,
+// as just after they were added, or after it lost its database.
+func (a *attributes) start(options client.StartWorkflowOptions, start func(client.StartWorkflowOptions) error) error {
+	err := start(options)
+	_, invalid := errors.AsType[*serviceerror.InvalidArgument](err)
+	if !invalid || options.TypedSearchAttributes.Size() == 0 {
+		return err
+	}
 	a.mu.Lock()
-	defer a.mu.Unlock()
 	a.usable = false
+	a.mu.Unlock()
+	options.TypedSearchAttributes = temporal.SearchAttributes{}
+	return start(options)
 }

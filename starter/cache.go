@@ -3,6 +3,8 @@ package starter
 import (
 	"strings"
 
+	"github.com/aksflow/aksflow/internal/rancher"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,12 +37,19 @@ func cacheOptions(namespace string, records *recordMemory) cache.Options {
 // All configs share its memory.
 var padding = strings.Repeat(" ", validation.TotalAnnotationSizeLimitB)
 
+// altered marks the cache's copy of a CA Secret that somebody has changed. No real label can have this name.
+const altered = "(altered)"
+
 // slim drops what the cache has no use for. Of a Secret that is all but its
 // name: kubectl apply keeps a copy of the data in an annotation.
 func slim(object any) {
 	switch o := object.(type) {
 	case *metav1.PartialObjectMetadata:
+		isAltered := o.Labels[altered] != "" || rancher.EndpointAltered(o)
 		o.ObjectMeta = metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name, ResourceVersion: o.ResourceVersion}
+		if isAltered {
+			o.Labels = map[string]string{altered: "true"}
+		}
 	case *api.AKSClusterConfig:
 		configs.TrimManagedFields(o)
 		if applied, ok := o.Annotations[corev1.LastAppliedConfigAnnotation]; ok {

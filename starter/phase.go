@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/aksflow/aksflow/internal/run"
+
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -88,8 +90,8 @@ func (k *phaseReconciler) takenAsApplied(c *configs.Config) bool {
 	return generation == c.Generation && c.Edited() && owner.applied == plan.SpecDigest(c.Spec)
 }
 
-// edited reports whether active may be untrue. A takeover or a new annotation
-// alone is no edit: Rancher is not timing those, and a fleet of them would flicker.
+// edited reports whether active may be untrue. A takeover or a new policy alone is
+// no edit: Rancher is not timing those, and a fleet of them would flicker.
 func edited(c *configs.Config) bool {
-	return !c.Settled() && (c.Edited() || c.Deleting() || !c.Describe().Undecided)
+	return !c.Settled() && (c.Edited() || run.EditedByAnnotation(c) || c.Deleting() || !c.Describe().Undecided)
 }

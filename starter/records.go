@@ -53,9 +53,8 @@ func (k recordReconciler) reconcile(ctx context.Context, key client.ObjectKey) e
 func (w watcher) noteProvenance(ctx context.Context, c *configs.Config) {
 	owner, watched := w.owners.of(c.AKSClusterConfig)
 	// A spec that the watch has not seen in Rancher is no copy, or else the watch has yet to tell of it.
-	mayBeCopy := rancher.Owner(c.AKSClusterConfig) != nil && c.Record.Settled != nil && !c.Deleting() &&
-		!c.Current() && c.SpecChanged() && (!watched || owner.saved == plan.SpecDigest(c.Spec))
-	if !mayBeCopy && plan.TakesOverField(&c.Record, c.Spec) == (c.Record.Shown != nil) {
+	seenInRancher := !watched || owner.saved == plan.SpecDigest(c.Spec)
+	if (!mayBeCopy(c) || !seenInRancher) && plan.TakesOverField(&c.Record, c.Spec) == (c.Record.Shown != nil) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, shownTimeout)
@@ -71,6 +70,23 @@ func (w watcher) noteProvenance(ctx context.Context, c *configs.Config) {
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Could not note where the spec came from; the run will try")
 	}
+}
+
+// mayBeCopy reports whether Rancher owns the spec, and that has changed since it settled.
+func mayBeCopy(c *configs.Config) bool {
+	return rancher.Owner(c.AKSClusterConfig) != nil && c.Record.Settled != nil && !c.Deleting() &&
+		!c.Current() && c.SpecChanged()
+}
+
+// withCopies returns the config as it is once [watcher.noteProvenance] has had its turn.
+func (w watcher) withCopies(ctx context.Context, c *configs.Config) *configs.Config {
+	if !mayBeCopy(c) {
+		return c
+	}
+	c = c.Clone()
+	from, _ := w.provenance(ctx, c) // Without it, a change is an edit.
+	plan.NoteCopies(&c.Record, c.Spec, from)
+	return c
 }
 
 // provenance reads Rancher's cluster, unless the watch has just seen the config's spec saved there.

@@ -39,8 +39,9 @@ const (
 // rollouts keeps a workflow open for each Rollout that has not ended, and wakes it when it has something to decide.
 // The two are apart, so that a workflow which keeps failing starts again at each recheck, and not at each wake.
 type rollouts struct {
-	manager  manager.Manager
-	temporal client.Client
+	manager    manager.Manager
+	temporal   client.Client
+	attributes *attributes
 	// namespace is "" for all.
 	namespace string
 	recheck   time.Duration
@@ -108,14 +109,18 @@ func (k rollouts) keepOpen(ctx context.Context, req reconcile.Request) (reconcil
 	if err != nil || rollout.Over(r) || r.DeletionTimestamp != nil {
 		return reconcile.Result{}, kubeclient.IgnoreNotFound(err)
 	}
-	_, err = k.temporal.ExecuteWorkflow(ctx, rolloutOptions(r), workflows.TypeRollOut, rollout.RefTo(r))
+	err = k.attributes.start(k.options(ctx, r), func(options client.StartWorkflowOptions) error {
+		_, err := k.temporal.ExecuteWorkflow(ctx, options, workflows.TypeRollOut, rollout.RefTo(r))
+		return err
+	})
 	return settle(reconcile.Result{RequeueAfter: k.recheck}, err)
 }
 
-func rolloutOptions(r *v1alpha1.Rollout) client.StartWorkflowOptions {
+func (k rollouts) options(ctx context.Context, r *v1alpha1.Rollout) client.StartWorkflowOptions {
 	return client.StartWorkflowOptions{
 		ID: workflows.RolloutID(r.Namespace, r.Name), TaskQueue: run.TaskQueue,
-		StaticSummary: "Rollout " + text.Markdown(r.Name),
+		TypedSearchAttributes: k.attributes.ofRollout(ctx, r),
+		StaticSummary:         "Rollout " + text.Markdown(r.Name),
 		StaticDetails: "Its members are in " + text.Markdown("aksflow rollout status "+r.Name) +
 			". To end it, abort it: a run that is cancelled here starts again.",
 	}
@@ -128,13 +133,14 @@ func (k rollouts) wake(ctx context.Context, req reconcile.Request) (reconcile.Re
 	defer cancel()
 	r := &v1alpha1.Rollout{}
 	_ = k.manager.GetCache().Get(ctx, req.NamespacedName, r) // One that is deleted is woken too, to end.
-	if r.Status.Phase.Ended() && rollout.Unfinished(r) == nil {
+	if r.Status.Phase.Ended() && rollout.Followed(r) == nil {
 		return reconcile.Result{}, nil
 	} else if r.Status.Phase.Ended() { // Its workflow may have closed, and a member that it left behind may have changed.
-		options := rolloutOptions(r)
-		_, err := k.temporal.SignalWithStartWorkflow(ctx, options.ID, workflows.SignalWake, nil,
-			options, workflows.TypeRollOut, rollout.RefTo(r))
-		return reconcile.Result{}, err
+		return reconcile.Result{}, k.attributes.start(k.options(ctx, r), func(options client.StartWorkflowOptions) error {
+			_, err := k.temporal.SignalWithStartWorkflow(ctx, options.ID, workflows.SignalWake, nil,
+				options, workflows.TypeRollOut, rollout.RefTo(r))
+			return err
+		})
 	}
 	soakLeft := max(time.Until(rollout.SoakEnd(r)), 0)
 	err := k.temporal.SignalWorkflow(ctx, workflows.RolloutID(req.Namespace, req.Name), "", workflows.SignalWake, nil)
@@ -161,7 +167,7 @@ func (k rollouts) afterMemberChange(ctx context.Context, q queue, versions ...ku
 		return now.Deleting || now.State != api.OutcomeRunning && now.State != status.Queued
 	}
 	for _, r := range k.cached(ctx, versions[0].GetNamespace()) {
-		followed := rollout.NamesOf(rollout.Unfinished(&r))
+		followed := rollout.Followed(&r)
 		if !r.Status.Phase.Ended() {
 			followed = append(followed, rollout.Names(rollout.CurrentStage(&r))...)
 		}

@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kubeclient "sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/internal/plan"
+
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/temporal"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -58,7 +62,7 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 	if err != nil {
 		return 0, k.rancher.Mirror(ctx, object, "") // The record reconciler reports why.
 	}
-	due, err := run.WhyDue(ctx, k.store, c, time.Now())
+	due, err := k.whyDue(ctx, c)
 	if err != nil {
 		return 0, err
 	} else if due == run.NotDue {
@@ -80,7 +84,7 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 		} else if err != nil {
 			return 0, err
 		}
-		due, err = run.WhyDue(ctx, k.store, c, time.Now())
+		due, err = k.whyDue(ctx, c)
 		if due == run.NotDue || err != nil {
 			return k.recheck, err
 		}
@@ -110,7 +114,26 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 			"wait", wait.Round(time.Second).String())
 		return wait, nil
 	}
-	return k.recheck, k.start(ctx, c, run.Trigger(c, due), repeats)
+	return k.recheck, k.start(ctx, c, run.Trigger(k.withCopies(ctx, c), due), repeats)
+}
+
+// whyDue adds to [run.WhyDue] what the starter's cache tells of the CA Secret.
+func (k *runReconciler) whyDue(ctx context.Context, c *configs.Config) (run.Due, error) {
+	due, err := run.WhyDue(ctx, k.store, c, time.Now())
+	if due != run.NotDue || err != nil || !c.Settled() {
+		return due, err
+	}
+	secret := &metav1.PartialObjectMetadata{}
+	secret.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Secret"))
+	err = k.cache.Get(ctx, kubeclient.ObjectKeyFromObject(c), secret)
+	if kubeclient.IgnoreNotFound(err) != nil || err == nil && secret.Labels[altered] == "" {
+		return run.NotDue, err
+	}
+	// The cache may not have a Secret yet that a run has just written.
+	if intact, err := k.rancher.HasEndpoint(ctx, c.AKSClusterConfig); intact || err != nil {
+		return run.NotDue, err
+	}
+	return run.DueEndpoint, nil
 }
 
 // rest looks after a config for which no run is open or due.
@@ -173,18 +196,17 @@ func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger st
 			text.Markdown("aksflow status "+c.Name)),
 		Memo: map[string]any{
 			run.MemoTrigger: trigger,
+			run.MemoSpec:    plan.SpecDigest(c.Spec),
 			run.MemoCluster: text.Clip(c.Spec.ClusterName, 63),
 			memoSubject:     run.Subject(c), memoRepeats: repeats,
 		},
-		TypedSearchAttributes: k.attributes.of(ctx, c.Spec.ClusterName, trigger),
+		TypedSearchAttributes: k.attributes.ofRun(ctx, c.Spec.ClusterName, trigger),
 	}
-	started, err := k.temporal.ExecuteWorkflow(ctx, options, kind, configs.RefTo(c.AKSClusterConfig))
-	_, invalid := errors.AsType[*serviceerror.InvalidArgument](err)
-	if invalid && options.TypedSearchAttributes.Size() > 0 {
-		k.attributes.refused()
-		options.TypedSearchAttributes = temporal.SearchAttributes{}
+	var started client.WorkflowRun
+	err := k.attributes.start(options, func(options client.StartWorkflowOptions) (err error) {
 		started, err = k.temporal.ExecuteWorkflow(ctx, options, kind, configs.RefTo(c.AKSClusterConfig))
-	}
+		return err
+	})
 	if _, raced := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); raced {
 		return nil
 	} else if err != nil {

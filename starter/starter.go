@@ -85,13 +85,15 @@ func Run(ctx context.Context, o Options) error {
 		edits:  &edits{pending: map[kubeclient.ObjectKey]edit{}},
 	}
 
-	if err := shared.addControllers(ctx, mgr, o); err != nil {
+	listed := &attributes{temporal: o.Temporal, namespace: cmp.Or(o.TemporalNamespace, client.DefaultNamespace)}
+	if err := shared.addControllers(ctx, mgr, o, listed); err != nil {
 		return err
 	}
 	if err := errors.Join(
 		mgr.Add(manager.RunnableFunc(shared.countClusters)),
 		mgr.Add(rollouts{
-			manager: mgr, temporal: o.Temporal, namespace: o.Namespace, recheck: cmp.Or(o.Recheck, defaultRecheck),
+			manager: mgr, temporal: o.Temporal, attributes: listed,
+			namespace: o.Namespace, recheck: cmp.Or(o.Recheck, defaultRecheck),
 		}),
 	); err != nil {
 		return err
@@ -101,7 +103,7 @@ func Run(ctx context.Context, o Options) error {
 }
 
 // addControllers keeps them apart, so that the 10-second rule never queues behind a call to Temporal or Rancher.
-func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Options) error {
+func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Options, listed *attributes) error {
 	// A killed leader's lease outlasts most of Rancher's 10 seconds. These three only
 	// make conditional writes, so it does no harm that every starter tries.
 	everyStarter := controllerOptions(32)
@@ -109,7 +111,7 @@ func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Opti
 	phases := &phaseReconciler{watcher: w, grace: cmp.Or(o.Grace, defaultGrace)}
 	runs := &runReconciler{
 		watcher: w, temporal: o.Temporal, recheck: cmp.Or(o.Recheck, defaultRecheck),
-		attributes: &attributes{temporal: o.Temporal, namespace: cmp.Or(o.TemporalNamespace, client.DefaultNamespace)},
+		attributes: listed,
 	}
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).Named("phase").WithOptions(everyStarter).

@@ -82,9 +82,10 @@ func credentialOf(object client.Object) []string {
 	return []string{config.Spec.AzureCredentialSecret}
 }
 
-// usersOf returns the unsettled configs that name a Secret as their credential.
+// usersOf returns the unsettled configs that name a Secret as their credential, and the one whose CA it may hold.
 func (w watcher) usersOf(ctx context.Context, secret client.Object) []reconcile.Request {
-	return w.unsettled(ctx, client.MatchingFields{byCredential: secret.GetNamespace() + ":" + secret.GetName()})
+	users := w.unsettled(ctx, client.MatchingFields{byCredential: secret.GetNamespace() + ":" + secret.GetName()})
+	return append(users, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(secret)})
 }
 
 func (w watcher) unsettled(ctx context.Context, among client.ListOption) (requests []reconcile.Request) {

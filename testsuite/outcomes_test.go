@@ -1,17 +1,19 @@
 package testsuite
 
 import (
-	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/internal/sandbox/emulator"
-	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/workflows"
-	"github.com/aksflow/aksflow/internal/run"
-	"github.com/aksflow/aksflow/api"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"go.temporal.io/api/workflowservice/v1"
-	"testing"
-	"fmt"
 	"errors"
+	"fmt"
+	"testing"
+
+	"go.temporal.io/api/workflowservice/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/run"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
+	"github.com/aksflow/aksflow/workflows"
 )
 
 func TestAResetRetriesAlthoughARetryHasFailedSince(t *testing.T) {

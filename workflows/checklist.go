@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/aksflow/aksflow/internal/plan"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/status"
@@ -16,7 +18,7 @@ import (
 func checklist(p *run.Progress, name string) string {
 	var parts []string
 	if p.Outcome != "" {
-		parts = append(parts, fmt.Sprintf("**%s**\n\n", capitalize(string(p.Outcome))))
+		parts = append(parts, fmt.Sprintf("**%s**\n\n", capitalize(outcomeOf(p.Outcome, p.Hold))))
 	}
 	if message := cmp.Or(p.Failure, p.Message); message != "" {
 		parts = append(parts, fmt.Sprintf("%s\n\n", text.Markdown(message)))
@@ -54,6 +56,23 @@ func checklist(p *run.Progress, name string) string {
 		parts = append(parts, fmt.Sprintf("\n%s.\n", p.Note))
 	}
 	return strings.Join(parts, "")
+}
+
+// outcomeOf says what a waiting run waits for, since Temporal shows all of those as Completed.
+func outcomeOf(outcome api.Outcome, hold *plan.Hold) string {
+	switch {
+	case outcome != api.OutcomeWaiting || hold == nil:
+		return string(outcome)
+	case hold.Paused:
+		return "waiting for the end of a pause"
+	case hold.Unapproved:
+		return "waiting for an approval"
+	case hold.Stopped != "":
+		return "waiting for a start"
+	case hold.Frozen:
+		return "waiting for the end of a freeze"
+	}
+	return "waiting for the maintenance window"
 }
 
 // capitalize is for our own phrases, which begin with an ASCII letter.

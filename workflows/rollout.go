@@ -54,6 +54,7 @@ func rollOut(ctx workflow.Context, ref rollout.Ref) (summary rollout.Summary, _ 
 		}
 		summary = next
 		workflow.SetCurrentDetails(ctx, rolloutDetails(&summary))
+		listOutcome(ctx, run.SearchOutcome, strings.ToLower(string(summary.Phase)))
 	}
 	return summary, nil
 }
@@ -62,8 +63,8 @@ func rolloutDetails(summary *rollout.Summary) string {
 	state := cmp.Or(string(summary.State), string(summary.Phase))
 	lines := []string{fmt.Sprintf("**%s**: %s\n", state, text.Markdown(summary.Message))}
 	for _, s := range summary.Stages {
-		lines = append(lines, fmt.Sprintf("- Stage %s: %d of %d done, %d failed, %d skipped; %s",
-			text.Markdown(s.Name), s.Done, s.Total, s.Failed, s.Skipped, s.State))
+		lines = append(lines, fmt.Sprintf("- Stage %s: %d of %d done, %d partial, %d failed, %d skipped; %s",
+			text.Markdown(s.Name), s.Done, s.Total, s.Partial, s.Failed, s.Skipped, s.State))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -94,7 +94,7 @@ func (x *execution) finish(ctx workflow.Context, ending run.Ending) (run.Progres
 	// old run's, and this one has yet to ask.
 	for x.ended == nil || x.ended.RunID != "" && x.ended.RunID != workflow.GetInfo(ctx).WorkflowExecution.RunID {
 		x.ended = &run.FinishOutput{}
-		ctx := lastActivity(ctx, "Record the outcome: "+string(ending.Outcome))
+		ctx := lastActivity(ctx, "Record the outcome: "+outcomeOf(ending.Outcome, x.Progress.Hold))
 		if err := workflow.ExecuteActivity(ctx, activities.Finish, x.FinishInput(ending)).Get(ctx, x.ended); err != nil {
 			return x.Progress, err
 		}
@@ -105,7 +105,7 @@ func (x *execution) finish(ctx workflow.Context, ending run.Ending) (run.Progres
 	x.Progress.ShowEnd(*x.ended)
 	x.publish(ctx)
 	result := x.Progress
-	listOutcome(ctx, result.Outcome)
+	listOutcome(ctx, run.SearchCluster, string(result.Outcome))
 	switch result.Outcome {
 	case api.OutcomeBlocked, api.OutcomeRefused:
 		return result, temporal.NewNonRetryableApplicationError(result.Message, string(result.Outcome), nil, result)

@@ -4,17 +4,20 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/run"
 )
 
-// listOutcome tells a run that waits from one that has settled, which Temporal both lists as Completed.
-func listOutcome(ctx workflow.Context, outcome api.Outcome) {
-	if !workflow.GetTypedSearchAttributes(ctx).ContainsKey(temporal.NewSearchAttributeKeyKeyword(run.SearchCluster)) {
-		return // Setting one that Temporal does not know would keep the run from ending.
+// listOutcome tells apart what Temporal lists alike, such as a run that waits and one that has settled.
+// It does nothing unless the workflow was started with the given attribute.
+func listOutcome(ctx workflow.Context, startedWith, outcome string) {
+	attributes, key := workflow.GetTypedSearchAttributes(ctx), temporal.NewSearchAttributeKeyKeyword(run.SearchOutcome)
+	if !attributes.ContainsKey(temporal.NewSearchAttributeKeyKeyword(startedWith)) {
+		return // Setting one that Temporal does not know would keep the workflow from going on.
 	}
-	value := temporal.NewSearchAttributeKeyKeyword(run.SearchOutcome).ValueSet(string(outcome))
-	if err := workflow.UpsertTypedSearchAttributes(ctx, value); err != nil {
+	if listed, _ := attributes.GetKeyword(key); listed == outcome {
+		return
+	}
+	if err := workflow.UpsertTypedSearchAttributes(ctx, key.ValueSet(outcome)); err != nil {
 		workflow.GetLogger(ctx).Warn("Could not set the outcome as a search attribute", "error", err)
 	}
 }

@@ -11,7 +11,7 @@ import (
 //
 // +kubebuilder:validation:MinProperties=1
 type Change struct {
-	// KubernetesVersion raises the control plane and every listed pool. It lowers nothing.
+	// KubernetesVersion raises the control plane and every pool. It lowers nothing.
 	// +kubebuilder:validation:Pattern=`^[0-9]+\.[0-9]+(\.[0-9]+)?$`
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 	// NodeImage brings every pool to the latest image.

@@ -13,7 +13,7 @@ const (
 	AnnotationPaused = api.AnnotationPaused
 	// AnnotationAbort ends the rollout for good, whatever its value.
 	AnnotationAbort = api.AnnotationAbort
-	// AnnotationApprove lists the approved stages, with commas between.
+	// AnnotationApprove lists the approved stages, with commas between. STAGE@MARK approves a stage once more.
 	AnnotationApprove = api.AnnotationApprove
 	// AnnotationRetry lists members as NAME@MARK, with commas between. A new mark has that member tried again.
 	AnnotationRetry = api.AnnotationRetry
@@ -29,6 +29,7 @@ const (
 // +kubebuilder:metadata:annotations="helm.sh/resource-policy=keep"
 // +kubebuilder:printcolumn:name=Phase,type=string,JSONPath=.status.phase
 // +kubebuilder:printcolumn:name=Done,type=integer,JSONPath=.status.done
+// +kubebuilder:printcolumn:name=Partial,type=integer,JSONPath=.status.partial,priority=1
 // +kubebuilder:printcolumn:name=Failed,type=integer,JSONPath=.status.failed
 // +kubebuilder:printcolumn:name=Skipped,type=integer,JSONPath=.status.skipped
 // +kubebuilder:printcolumn:name=Total,type=integer,JSONPath=.status.total
@@ -96,6 +97,10 @@ type Stage struct {
 	MaxFailures *intstr.IntOrString `json:"maxFailures,omitempty"`
 	// Approval has the stage wait for a person before it begins.
 	Approval bool `json:"approval,omitempty"`
+	// Untried says what happens if a member would get a version or a node image that no earlier stage runs.
+	// By default the stage waits for an approval.
+	// +kubebuilder:validation:Enum=approve;allow
+	Untried string `json:"untried,omitempty"`
 	// Soak is how long the members must stay healthy after the last of them is done, such as 24h.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(h|m|s)){1,3}$`
@@ -104,3 +109,9 @@ type Stage struct {
 	// +kubebuilder:validation:MaxLength=2000
 	HealthQuery string `json:"healthQuery,omitempty"`
 }
+
+// The values of [Stage.Untried].
+const (
+	UntriedApprove = "approve"
+	UntriedAllow   = "allow"
+)

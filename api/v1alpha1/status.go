@@ -25,8 +25,12 @@ func (p Phase) Ended() bool { return p == Aborted || p == Completed }
 type RolloutStatus struct {
 	Phase   Phase  `json:"phase,omitempty"`
 	Message string `json:"message,omitempty"`
+	// Asks names the stage whose approval is all that the rollout waits for.
+	Asks string `json:"asks,omitempty"`
 	// +optional
 	Done int `json:"done"`
+	// Partial counts the members that have only a part of the change.
+	Partial int `json:"partial,omitempty"`
 	// +optional
 	Failed int `json:"failed"`
 	// +optional
@@ -44,8 +48,10 @@ type RolloutStatus struct {
 	// A config that takes a member's name later is no member.
 	MemberUIDs string `json:"memberUIDs,omitempty"`
 	// Undoes is the UID of the rollout that this one takes back.
-	Undoes types.UID     `json:"undoes,omitempty"`
-	Stages []StageStatus `json:"stages,omitempty"`
+	Undoes types.UID `json:"undoes,omitempty"`
+	// UndoneBy names the last rollout that was started to take this one back.
+	UndoneBy string        `json:"undoneBy,omitempty"`
+	Stages   []StageStatus `json:"stages,omitempty"`
 
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// +listType=map
@@ -53,7 +59,7 @@ type RolloutStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
-// StageStatus has each member of a stage in one of its four lists, by the name of its config.
+// StageStatus has each member of a stage in one of its five lists, by the name of its config.
 type StageStatus struct {
 	Name    string   `json:"name"`
 	Pending []string `json:"pending,omitempty"`
@@ -61,16 +67,48 @@ type StageStatus struct {
 	Members []Member `json:"members,omitempty"`
 	Done    []string `json:"done,omitempty"`
 	Skipped []string `json:"skipped,omitempty"`
+	// Partial lists those that have all of the change that they can get now, which is not all of it.
+	// PartialAs says what the first of them lack.
+	Partial   []string `json:"partial,omitempty"`
+	PartialAs []Member `json:"partialAs,omitempty"`
 	// SkippedAs has skipped members as they last were, if they were awaited, updating or failed.
 	SkippedAs []Member `json:"skippedAs,omitempty"`
 
+	// Runs lists the versions and node images that its members run, if the change is about those.
+	Runs []string `json:"runs,omitempty"`
+	// Question is why the stage waits for a further approval, and Accepted what such approvals were about.
+	Question *StageQuestion `json:"question,omitempty"`
+	Accepted []string       `json:"accepted,omitempty"`
 	// Approval keeps who approved the stage, since the annotations name only the last approver of any stage.
 	Approval *StageApproval `json:"approval,omitempty"`
 	Began    *metav1.Time   `json:"began,omitempty"`
 	// HealthySince is when the soak began.
 	HealthySince *metav1.MicroTime `json:"healthySince,omitempty"`
+	// SoakPauses are the times that do not count towards the soak.
+	SoakPauses []SoakPause `json:"soakPauses,omitempty"`
 	// Passed is when the gates after the stage opened.
 	Passed *metav1.Time `json:"passed,omitempty"`
+}
+
+// StageQuestion is something that a person must approve, whatever the stage's spec says.
+type StageQuestion struct {
+	Why string `json:"why"`
+	// About lists what an approval accepts.
+	About []string `json:"about"`
+	// Earlier lists the stage's approvals from before the question, which do not answer it.
+	Earlier []string `json:"earlier,omitempty"`
+}
+
+// SoakPause is the time for which one cause has kept a soak from counting.
+type SoakPause struct {
+	// Cause is the power schedule of the members that were stopped, or the health query.
+	Cause string `json:"cause"`
+	// Since is set while it lasts, and Member then names one of those members.
+	Since  *metav1.MicroTime `json:"since,omitempty"`
+	Member string            `json:"member,omitempty"`
+	// For is the sum of the pauses that have ended.
+	// +optional
+	For metav1.Duration `json:"for,omitzero"`
 }
 
 // StageApproval is the name and the reason that stood beside a stage's approval.
@@ -94,6 +132,8 @@ const (
 	MemberHeld MemberState = "Held"
 	// MemberFailed needs a person.
 	MemberFailed MemberState = "Failed"
+	// MemberPartial has only a part of the change.
+	MemberPartial MemberState = "Partial"
 )
 
 // Member is a cluster that the rollout has taken up, and is not done with.

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/collect"
 )
@@ -123,7 +125,8 @@ func (c *Cluster) StateOf(pool string) State {
 func (c *Cluster) Seen() api.Seen {
 	seen := api.Seen{KubernetesVersion: c.KubernetesVersion, Stopped: c.Stopped, Failed: c.State.Broken()}
 	for _, pool := range c.Pools {
-		seen.NodeVersions = append(seen.NodeVersions, cmp.Or(pool.Running, pool.OrchestratorVersion))
+		seen.Pools = append(seen.Pools, pool.seen())
+		seen.NodeVersions = append(seen.NodeVersions, pool.seen().Version)
 		if pool.Stopped && !c.Stopped {
 			seen.StoppedPools = append(seen.StoppedPools, pool.Name)
 		}
@@ -133,6 +136,17 @@ func (c *Cluster) Seen() api.Seen {
 	}
 	slices.SortFunc(seen.NodeVersions, func(a, b string) int { return VersionOf(a).Compare(VersionOf(b)) })
 	seen.NodeVersions = slices.Compact(seen.NodeVersions)
+	return seen
+}
+
+func (p *Pool) seen() api.SeenPool {
+	seen := api.SeenPool{
+		Name: p.Name, Mode: p.Mode, VMSize: p.VMSize, Count: ptr.Deref(p.Count, 0),
+		Version: cmp.Or(p.Running, p.OrchestratorVersion), NodeImage: p.NodeImage,
+	}
+	if ptr.Deref(p.EnableAutoScaling, false) {
+		seen.Autoscaling = &api.Bounds{Min: ptr.Deref(p.MinCount, 0), Max: ptr.Deref(p.MaxCount, 0)}
+	}
 	return seen
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -42,8 +43,10 @@ func (c *changeCommand) command(cmd *cobra.Command, done string, change edit.Cha
 		if err := c.apply(cmd, p, done, proposals); err != nil {
 			return err
 		}
-		unchanged := slices.DeleteFunc(proposals, (*edit.Proposal).Ready)
-		return exitFor(collect.Map(unchanged, func(proposal *edit.Proposal) edit.Preview { return proposal.Preview }))
+		unchanged := slices.DeleteFunc(slices.Clone(proposals), (*edit.Proposal).Ready)
+		return cmp.Or(
+			exitFor(collect.Map(unchanged, func(proposal *edit.Proposal) edit.Preview { return proposal.Preview })),
+			exitIfAny(exitFailed, proposals, func(proposal *edit.Proposal) bool { return proposal.Lacks != nil }))
 	})
 }
 

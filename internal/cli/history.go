@@ -19,6 +19,8 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
+const defaultRuns = 10
+
 type historyCommand struct {
 	control
 	format format
@@ -41,8 +43,8 @@ for each field that a step changed.`,
 		RunE: h.run,
 	})
 	h.format.addFlag(cmd, asCSV)
-	cmd.Flags().IntVar(&h.period.Limit, "limit", 10,
-		"the most runs to list for each cluster; with --since, all by default")
+	cmd.Flags().IntVar(&h.period.Limit, "limit", defaultRuns,
+		"the most runs to list for each cluster; with --since or as CSV, all by default")
 	cmd.Flags().Func("since",
 		"only runs that began within this `period`, such as 90d or 12h, or from a date such as 2027-01-31",
 		func(value string) (err error) {
@@ -69,10 +71,18 @@ func parseSince(value string, now time.Time) (time.Time, error) {
 func (h *historyCommand) run(cmd *cobra.Command, args []string) error {
 	if h.period.Limit < 1 {
 		return fmt.Errorf("--limit %d is not above zero", h.period.Limit)
-	} else if !h.period.Since.IsZero() && !cmd.Flags().Changed("limit") {
-		h.period.Limit = 0
 	}
-	runs, err := h.read(cmd.Context(), newPrinter(cmd.ErrOrStderr()), args)
+	unasked := !cmd.Flags().Changed("limit")
+	if unasked && (!h.period.Since.IsZero() || h.format == asCSV) {
+		h.period.Limit, unasked = 0, false
+	} else if unasked {
+		h.period.Limit++ // To learn whether there are more.
+	}
+	warnings := newPrinter(cmd.ErrOrStderr())
+	runs, err := h.read(cmd.Context(), warnings, args)
+	if unasked {
+		runs = cutToDefault(warnings, runs)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -82,6 +92,21 @@ func (h *historyCommand) run(cmd *cobra.Command, args []string) error {
 		newPrinter(cmd.ErrOrStderr()).line("Temporal has no runs of %s.", cmp.Or(strings.Join(args, ""), "those clusters"))
 	}
 	return printList(newPrinter(cmd.OutOrStdout()), h.format, runs, h.printRuns)
+}
+
+// cutToDefault keeps the newest runs of each cluster, and says so if there are more.
+func cutToDefault(warnings *printer, runs []*history.Run) []*history.Run {
+	counts := map[string]int{}
+	kept := collect.Filter(runs, func(run *history.Run) bool {
+		config := run.Cluster.Namespace + "/" + run.Cluster.Name
+		counts[config]++
+		return counts[config] <= defaultRuns
+	})
+	if len(kept) < len(runs) {
+		warnings.line("Warning: these are only the last %s runs of a cluster. For more, pass --limit or --since.",
+			defaultRuns)
+	}
+	return kept
 }
 
 func (h *historyCommand) printRuns(p *printer, runs []*history.Run) {

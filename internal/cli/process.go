@@ -42,7 +42,7 @@ func (p *process) command(cmd *cobra.Command) *cobra.Command {
 	}
 	if p.withWorker {
 		flags.DurationVar(&p.stepTimeout, "step-timeout", worker.DefaultStepTimeout,
-			"how long one step may take before its run fails and says so")
+			"how long a step may take before it is called slow or, if Azure is not working on it, fails")
 		flags.BoolVar(&p.readsBudgets, "check-disruption-budgets", false,
 			"look inside each cluster, as its administrator, for disruption budgets that would stop a drain")
 		flags.StringVar(&p.prometheus, "prometheus", "",

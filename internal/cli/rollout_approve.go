@@ -3,8 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -40,6 +46,7 @@ approves them with your own rights, as aksflow approve does.`,
 			return err
 		}
 		s.line("Stage %s of rollout %s is approved.", request.Stage, r.Name)
+		s.lines("It has waited because %s.", request.Why(r))
 		if !steps {
 			return nil
 		}
@@ -49,16 +56,14 @@ approves them with your own rights, as aksflow approve does.`,
 	})
 }
 
-// approveMembers follows a stage until no member is left to hold steps.
+// approveMembers follows a stage until no member is left to hold steps, or the rollout needs more than approvals.
 func (c *approveCommand) approveMembers(s *rolloutSession, ref rollout.Ref, name string) error {
 	asked := map[string]string{}
+	var said string
 	return wait.PollUntilContextCancel(s.cmd.Context(), time.Second, true, func(ctx context.Context) (bool, error) {
 		r, err := s.rollouts.Get(ctx, ref)
-		if err != nil || r.Status.Phase.Ended() || len(r.Status.Stages) == 0 {
-			return r.Status.Phase.Ended(), err
-		}
-		if r.Status.Phase == v1alpha1.Halted {
-			return false, &exit{exitFailed, "the rollout has halted: " + r.Status.Message}
+		if err != nil || r.Status.Phase.Ended() {
+			return true, err
 		}
 		stage := rollout.StageNamed(r, name)
 		for _, m := range stage.Members {
@@ -74,6 +79,35 @@ func (c *approveCommand) approveMembers(s *rolloutSession, ref rollout.Ref, name
 				return false, err
 			}
 		}
-		return len(stage.Pending)+len(stage.Members) == len(rollout.Failures(stage)), nil
+		if why := c.obstacle(ctx, r); why != "" {
+			return false, &exit{exitFailed, why}
+		}
+		if message := rollout.Message(r); message != said && r.Status.Phase != v1alpha1.Progressing {
+			said = message
+			newPrinter(s.cmd.ErrOrStderr()).line("%s", message)
+		}
+		return stage.Name != "" && len(stage.Pending)+len(stage.Members) == len(rollout.Failures(stage)), nil
 	})
+}
+
+// obstacle says what a person must do before the rollout can go on, other than to approve steps, or is empty.
+func (c *approveCommand) obstacle(ctx context.Context, r *v1alpha1.Rollout) string {
+	switch {
+	case r.Status.Phase == v1alpha1.Halted:
+		return "the rollout has halted: " + r.Status.Message
+	case r.Status.Phase == v1alpha1.Paused && rollout.ControlsOf(r).Paused:
+		return "the rollout is paused: " + r.Status.Message
+	case r.Status.Phase != v1alpha1.Waiting:
+		return ""
+	case r.Status.Asks != "" && r.Status.Asks == rollout.Unapproved(r):
+		return r.Status.Message
+	}
+	for _, m := range rollout.CurrentStage(r).Members {
+		config := &api.AKSClusterConfig{}
+		err := c.Kube.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: m.Name}, config)
+		if err == nil && !m.Failed && configs.StatusOf(config).Paused {
+			return fmt.Sprintf("%s is paused. Run aksflow resume %s, and then this command again", rollout.Title(&m), m.Name)
+		}
+	}
+	return ""
 }

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
+
+	"github.com/aksflow/aksflow/internal/specfile"
 
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,10 +32,15 @@ func (s *stageFlags) add(flags *pflag.FlagSet) {
 		"all that are left", s.addStage)
 	flags.Func("soak", "`time` for which the stage must stay healthy before the next, such as 24h",
 		func(value string) error {
-			soak, err := time.ParseDuration(value)
+			soak, err := specfile.ParseDuration(value)
 			s.last().Soak = &metav1.Duration{Duration: soak}
-			if err != nil || soak < 0 || soak%time.Second != 0 {
-				return errors.New("give hours, minutes or seconds, such as 48h or 30m")
+			return err
+		})
+	flags.Func("untried", "`approve` or allow a version or a node image that no earlier stage runs (default approve)",
+		func(value string) error {
+			s.last().Untried = value
+			if value != v1alpha1.UntriedApprove && value != v1alpha1.UntriedAllow {
+				return errors.New("use approve or allow")
 			}
 			return nil
 		})

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+
+	"github.com/aksflow/aksflow/internal/settings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/edit"
@@ -36,9 +38,7 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
 			l.fromFile = file != ""
 			if l.fromFile {
-				*r, err = readFile(cmd, file, func(_ string, source io.Reader) (v1alpha1.Rollout, error) {
-					return decodeRollout(file, source)
-				})
+				*r, err = readFile(cmd, file, readRollout)
 				r.Name = cmp.Or(strings.Join(args, ""), r.Name)
 				return err
 			}
@@ -51,7 +51,12 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 			if err != nil {
 				return fmt.Errorf("--selector: %w", err)
 			}
-			return change.parse(cmd)
+			err = change.parse(cmd)
+			// With --spot alone, the pool's whole change is in the settings.
+			change.Pools = slices.DeleteFunc(change.Pools, func(pool v1alpha1.PoolChange) bool {
+				return pool.Set == v1alpha1.PoolValues{}
+			})
+			return err
 		},
 	}
 	change.add(cmd)
@@ -78,23 +83,18 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 	})
 }
 
-// maxRolloutFile is what Kubernetes takes in one request.
-const maxRolloutFile = 3 << 20
-
-func decodeRollout(name string, source io.Reader) (r v1alpha1.Rollout, _ error) {
-	if err := specfile.ReadOne(source, maxRolloutFile, &r); err != nil {
-		return r, fmt.Errorf("%s: %w", name, err)
-	}
-	if r.GroupVersionKind() != v1alpha1.RolloutKind {
-		return r, fmt.Errorf("%s: it is not a Rollout of %s", name, v1alpha1.GroupVersion)
-	}
-	// A saved copy starts anew.
-	r.ObjectMeta = metav1.ObjectMeta{Name: r.Name, Namespace: r.Namespace, Labels: r.Labels, Annotations: r.Annotations}
-	if r.Status.Phase != "" {
-		r.Status = v1alpha1.RolloutStatus{}
-		r.Annotations = nil
-	}
+func readRollout(file string, source io.Reader) (v1alpha1.Rollout, error) {
+	r, err := specfile.ReadRollout(file, source)
 	delete(r.Annotations, edit.AnnotationConfirmed)
+	if err != nil || r.Spec.Change == nil || r.Spec.Change.Settings == nil {
+		return r, err
+	}
+	// This gives each value the type of its setting.
+	doc, err := settings.Parse(string(r.Spec.Change.Settings.Raw))
+	if err != nil {
+		return r, fmt.Errorf("%s: spec.change.settings: %w", file, err)
+	}
+	r.Spec.Change.Settings.Raw = []byte(cmp.Or(doc.String(), "{}"))
 	return r, nil
 }
 

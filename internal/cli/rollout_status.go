@@ -32,11 +32,14 @@ var phaseColors = map[v1alpha1.Phase]color{
 }
 
 func paintedState(r *v1alpha1.Rollout) painted {
-	state := rollout.StateOfRollout(r)
-	if state == rollout.CompletedWithFailures {
+	switch state := rollout.StateOfRollout(r); state {
+	case rollout.CompletedWithFailures:
 		return painted{string(state), red}
+	case rollout.CompletedInPart:
+		return painted{string(state), yellow}
+	default:
+		return painted{string(state), phaseColors[r.Status.Phase]}
 	}
-	return painted{string(state), phaseColors[r.Status.Phase]}
 }
 
 func newRolloutList(g *globals) *cobra.Command {
@@ -78,7 +81,7 @@ func newRolloutStatus(g *globals) *cobra.Command {
 		Use: "status ROLLOUT", Args: exactArgs("ROLLOUT"),
 		Short: "Show each stage's progress, what has failed, and what is awaited",
 		Long: `With --watch it follows the rollout until that ends or halts. It then exits 0 only
-if the rollout has completed with no failed member.`,
+if the rollout has completed with no failed or partial member.`,
 		Example: `  aksflow rollout status q1 --watch
   aksflow rollout status q1 -o markdown`,
 	}
@@ -151,6 +154,12 @@ func (p *printer) rolloutReport(r *v1alpha1.Rollout, outsiders []string, output 
 	if output == forPeople {
 		p.longFailures(r)
 	}
+	for _, note := range rolloutNotes(r) {
+		if output == asMarkdown {
+			note = inMarkdown(note)
+		}
+		p.line("\n%s", note)
+	}
 	if len(outsiders) > 0 {
 		fmt.Fprintf(p.out, "\nThese are left out, because no stage selected them or they came later: %s\n",
 			text.List(outsiders, 10))
@@ -165,12 +174,24 @@ func (p *printer) rolloutReport(r *v1alpha1.Rollout, outsiders []string, output 
 	}
 }
 
-// longFailures prints those that a table may cut, unless the rollout's message has them.
+// rolloutNotes says who has approved each stage, and which stages run what was not tried.
+func rolloutNotes(r *v1alpha1.Rollout) (notes []string) {
+	for _, s := range r.Status.Stages {
+		if credit := rollout.Credit(s.Approval); credit != "" {
+			notes = append(notes, "Stage "+s.Name+" was approved "+credit)
+		}
+	}
+	return append(notes, rollout.Novelties(r)...)
+}
+
+// longFailures prints the failures and the lacks that a table may cut, unless the rollout's message has them.
 func (p *printer) longFailures(r *v1alpha1.Rollout) {
 	var long []v1alpha1.Member
 	for _, s := range r.Status.Stages {
-		long = append(long, collect.Filter(slices.Concat(s.Members, s.SkippedAs), func(m v1alpha1.Member) bool {
-			return m.Failed && len(m.Reason) > minLastColumn && !strings.HasSuffix(r.Status.Message, m.Reason)
+		members := slices.Concat(s.Members, s.PartialAs, s.SkippedAs)
+		long = append(long, collect.Filter(members, func(m v1alpha1.Member) bool {
+			return (m.Failed || m.State == v1alpha1.MemberPartial) && len(m.Reason) > minLastColumn &&
+				!strings.HasSuffix(r.Status.Message, m.Reason)
 		})...)
 	}
 	for _, m := range long[:min(len(long), rollout.WholeReasons)] {
@@ -179,10 +200,11 @@ func (p *printer) longFailures(r *v1alpha1.Rollout) {
 }
 
 func stageRows(r *v1alpha1.Rollout) [][]painted {
-	rows := [][]painted{cells(bold, "STAGE", "DONE", "FAILED", "SKIPPED", "STATE")}
+	rows := [][]painted{cells(bold, "STAGE", "DONE", "FAILED", "SKIPPED", "PARTIAL", "STATE")}
 	for _, s := range rollout.Summarize(r).Stages {
 		done := fmt.Sprintf("%d/%d", s.Done, s.Total)
-		rows = append(rows, cells(uncolored, s.Name, done, strconv.Itoa(s.Failed), strconv.Itoa(s.Skipped), s.State))
+		rows = append(rows, cells(uncolored, s.Name, done,
+			strconv.Itoa(s.Failed), strconv.Itoa(s.Skipped), strconv.Itoa(s.Partial), s.State))
 	}
 	return rows
 }
@@ -190,7 +212,7 @@ func stageRows(r *v1alpha1.Rollout) [][]painted {
 func memberRows(r *v1alpha1.Rollout) [][]painted {
 	rows := [][]painted{cells(bold, "CLUSTER", "STAGE", "STATE", "REASON")}
 	for _, s := range r.Status.Stages {
-		for _, m := range s.Members {
+		for _, m := range slices.Concat(s.Members, rollout.Partial(&s)) {
 			row := cells(uncolored, rollout.Title(&m), s.Name, rollout.StateOf(&m), m.Reason)
 			if m.Failed {
 				row[2].color = red

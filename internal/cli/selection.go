@@ -23,6 +23,7 @@ type selection struct {
 	allNamespaces bool
 	selector      string
 	failed        bool
+	needsPerson   bool
 }
 
 // command makes cmd one that takes clusters by name.
@@ -39,7 +40,8 @@ func (s *selection) addSelectorFlag(cmd *cobra.Command) {
 }
 
 func (s *selection) addFailedFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&s.failed, "failed", false, "only clusters with a failure that is not cured")
+	cmd.Flags().BoolVar(&s.failed, "failed", false,
+		"only clusters with a failure that is not cured, in a run or in Azure")
 }
 
 func (s *selection) connect() (err error) {
@@ -69,11 +71,11 @@ func (s *selection) list(ctx context.Context) ([]*api.AKSClusterConfig, error) {
 }
 
 func (s *selection) chosen() fleet.Selection {
-	return fleet.Selection{Namespace: s.scope(), Labels: s.selector, Failed: s.failed}
+	return fleet.Selection{Namespace: s.scope(), Labels: s.selector, Failed: s.failed, NeedsPerson: s.needsPerson}
 }
 
 func (s *selection) find(ctx context.Context, name string) (*api.AKSClusterConfig, error) {
-	if s.selector != "" || s.failed {
+	if s.selector != "" || s.failed || s.needsPerson {
 		return nil, errors.New("name a cluster or choose by --selector and --failed, not both")
 	}
 	if err := s.connect(); err != nil {
@@ -96,6 +98,8 @@ func (s *selection) sayNone(cmd *cobra.Command) {
 	what := "clusters"
 	if s.failed {
 		what = "failed clusters"
+	} else if s.needsPerson {
+		what = "clusters that need a person"
 	}
 	newPrinter(cmd.ErrOrStderr()).line("No %s found%s.", what, status.InNamespace(s.scope()))
 }

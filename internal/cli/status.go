@@ -29,12 +29,12 @@ func newStatus(g *globals) *cobra.Command {
 		Short: "Show every cluster as a table, or one cluster's steps",
 		Long: `Shows every cluster as a table, or one cluster with the steps of its last run.
 CLUSTER is the name of a config or of its cluster in Azure. Only the steps need
-Temporal; the rest is in Kubernetes. Versions, power and failed pools are as the
-last run saw them. For what Azure has now, use aksflow plan.
+Temporal; the rest is in Kubernetes. Versions, power and pools are as aksflow last
+read them. For what Azure has now, use aksflow plan.
 
 Watching one cluster ends when it has settled (exit code 0) or failed (3).`,
 		Example: `  # Find what is stuck, and see why
-  aksflow status --failed
+  aksflow status --needs-person
   aksflow status shop-eu
 
   # Follow an update
@@ -50,6 +50,8 @@ Watching one cluster ends when it has settled (exit code 0) or failed (3).`,
 		},
 	})
 	s.addFailedFlag(cmd)
+	cmd.Flags().BoolVar(&s.needsPerson, "needs-person", false,
+		"only clusters that have failed, or that wait for an approval, a resume or a start")
 	cmd.Flags().BoolVarP(&s.watch, "watch", "w", false, "keep showing progress")
 	return cmd
 }
@@ -138,6 +140,7 @@ func (p *printer) cluster(s *fleet.Details) {
 		field("Version", s.KubernetesVersion+", with nodes at "+strings.Join(s.NodeVersions, ", "))
 		field("Power", string(s.Power))
 		field("Stopped pools", strings.Join(s.StoppedPools, ", "))
+		field("Pool", collect.Map(s.Pools, describePool)...)
 	}
 	field("Message", s.Message)
 	field("Failure", s.Failure)
@@ -169,6 +172,14 @@ func (p *printer) cluster(s *fleet.Details) {
 	if s.Note != "" {
 		p.line("\n%s", painted{s.Note, yellow})
 	}
+}
+
+func describePool(pool status.Pool) string {
+	description := fmt.Sprintf("%s: %s, %s × %s, %s", pool.Name, pool.Mode, pool.Nodes(), pool.VMSize, pool.Version)
+	if pool.Failed {
+		description += ", failed"
+	}
+	return description
 }
 
 // policies prints a line for each source, with the policies that come from it.
@@ -203,6 +214,9 @@ func paintState(s *status.Status) painted {
 	state := paintOutcome(s.State)
 	if s.Paused {
 		state.text += ",paused"
+	}
+	if s.Faulty() {
+		state = painted{state.text + ",unhealthy", red}
 	}
 	return state
 }

@@ -17,10 +17,11 @@ func newUpgrade(g *globals) *cobra.Command {
 	cmd := newChange(g).command(&cobra.Command{
 		Use:   "upgrade [CLUSTER] {--to VERSION | --node-image}",
 		Short: "Raise the Kubernetes version, or bring every pool to the latest node image",
-		Long: `With --to, raises the control plane and every listed pool in the spec, over as many
-minor versions as it takes. With --node-image, brings every pool to the latest node
-image, also those that the spec does not list. A pool that has that image, or gets
-it from a version upgrade, is not rolled for it.
+		Long: `With --to, raises the control plane and every pool in the spec, over as many minor
+versions as it takes. A pool that the spec does not list is added to it.
+With --node-image, brings every pool to the latest node image. A pool that has that
+image, or gets it from a version upgrade, is not rolled for it. A stopped pool gets it
+when it runs again.
 
 It shows the plan and asks. Approvals, windows and freezes hold the steps as usual.`,
 		Example: `  aksflow upgrade shop-eu --to 1.33

@@ -51,7 +51,7 @@ func neededRules(namespace string, management, provisioning rancher.Served, roll
 	rules := []rule{
 		{resource: configs.CRDName, namespace: namespace, starter: "get list patch watch", worker: "get list patch watch"},
 		{resource: configs.CRDName + "/status", namespace: namespace, starter: "patch", worker: "patch"},
-		{resource: "secrets", namespace: namespace, starter: "get list watch", worker: "get create"},
+		{resource: "secrets", namespace: namespace, starter: "get list watch", worker: "get create patch"},
 		{resource: "events", namespace: namespace, starter: "create", worker: "create"},
 		{resource: "pods", namespace: "cattle-system", starter: "list", worker: "list"},
 		{

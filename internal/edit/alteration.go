@@ -88,12 +88,27 @@ func (a *alteration) check(now values) (overwritten string, reverted bool) {
 	switch {
 	case a.isRequest(), now.has(a.field, a.After):
 		return "", false
+	case a.annotation() == api.AnnotationSettings:
+		return a.checkSettings(have)
 	case now.has(a.field, a.Before), hasVersion && a.After != nil && aks.Rises(*have, *a.After):
 		return fmt.Sprintf("%s was changed back, by a person or by a tool such as Git or Terraform", a), true
 	case hasVersion: // It has been raised further.
 		return "", false
 	}
 	return fmt.Sprintf("%s was changed again by somebody else", a), false
+}
+
+// checkSettings is check for each setting that the edit has changed, whatever has become of the others.
+func (a *alteration) checkSettings(annotation *string) (overwritten string, reverted bool) {
+	now := settingsIn(annotation)
+	again, conflicts := now.Rebased(settingsIn(a.Before), settingsIn(a.After))
+	if back := now.Difference(again); back != nil {
+		return fmt.Sprintf("the setting %s was changed back, by a person or by a tool such as Git or Terraform",
+			back[0].Name()), true
+	} else if conflicts != nil {
+		return fmt.Sprintf("the setting %s was changed again by somebody else", conflicts[0]), false
+	}
+	return "", false
 }
 
 // alterations returns what the proposal alters. Where the spec had no value, the earlier one is Azure's.
@@ -110,7 +125,9 @@ func (p *Proposal) alterations() (all []alteration) {
 		case ptr.Equal(a.Before, a.After), goesWithPool, alters(all, field):
 			continue
 		case a.annotation() == api.AnnotationSettings:
-			a.Restore = p.earlierSettings
+			if _, own := p.before.onConfig[name]; shape == anyOnConfig || !own {
+				a.Restore = p.earlierSettings
+			}
 		case a.drifts(live) && !live.has(field, a.Before):
 			a.Restore = live.get(field)
 		case shape == anyPool && a.After == nil:

@@ -72,6 +72,9 @@ func withTitle(cluster status.Names, err error) error {
 	return fmt.Errorf("%s: %w", cluster.Title(), err)
 }
 
+// ErrPartlyMade begins the error of a change that has failed between its writes.
+var ErrPartlyMade = errors.New("only a part of the change was made")
+
 // conflicts outlasts the writes with which a run, or Rancher, answers an edit.
 var conflicts = wait.Backoff{Steps: 20, Duration: 20 * time.Millisecond, Jitter: 1}
 
@@ -86,7 +89,7 @@ func (e *Editor) write(ctx context.Context, p *Proposal) error {
 	for i, to := range p.stages() {
 		err := retry.RetryOnConflict(conflicts, func() error { return e.writeStage(ctx, p, from, to) })
 		if err != nil && i > 0 {
-			return fmt.Errorf("only a part of the change was made: %w", err)
+			return fmt.Errorf("%w: %w", ErrPartlyMade, err)
 		} else if err != nil {
 			return err
 		}

@@ -39,11 +39,12 @@ func (p *Proposal) signature(ctx context.Context, c *configs.Config, inRancher b
 	return new(c.Sign(inRancher, author))
 }
 
-// MayPatch reports whether Kubernetes' RBAC lets the person change an object. If it does not answer, they may try.
-func (e *Editor) MayPatch(ctx context.Context, group, resource string, key client.ObjectKey) bool {
+// MayPatch reports whether Kubernetes' RBAC lets the person change an object.
+func (e *Editor) MayPatch(ctx context.Context, group, resource string, key client.ObjectKey) (bool, error) {
 	var review authorizationv1.SelfSubjectAccessReview
 	review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
 		Verb: "patch", Group: group, Resource: resource, Namespace: key.Namespace, Name: key.Name,
 	}
-	return e.Kube.Create(ctx, &review) != nil || review.Status.Allowed
+	err := e.Kube.Create(ctx, &review)
+	return review.Status.Allowed, err
 }

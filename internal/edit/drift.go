@@ -143,7 +143,5 @@ func acceptDrift(p *Proposal, findings []plan.Finding) {
 				found.Field, cmp.Or(found.InAzure, "absent"), cmp.Or(found.Wanted, "absent"))
 		}
 	}
-	if doc.String() != pol.Settings.String() {
-		p.setSettings(doc)
-	}
+	p.makeChanges(pol.Settings.Difference(doc))
 }

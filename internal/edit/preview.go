@@ -36,6 +36,8 @@ type Preview struct {
 	ForeignTags  []string `json:"foreignTags,omitempty"`
 	Notes        []string `json:"notes,omitempty"`
 
+	// Lacks repeats the notes that say what of a change cannot be made.
+	Lacks []string `json:"lacks,omitempty"`
 	// Failure is why a run would fail, and Error why it is not known what a run would do.
 	Failure string `json:"failure,omitempty"`
 	Error   string `json:"error,omitempty"`
@@ -143,6 +145,12 @@ func (v *Preview) LeftAlone() []string {
 
 func (v *Preview) note(format string, args ...any) {
 	v.Notes = append(v.Notes, fmt.Sprintf(format, args...))
+}
+
+// lack notes a part of the change that cannot be made.
+func (v *Preview) lack(format string, args ...any) {
+	v.note(format, args...)
+	v.Lacks = append(v.Lacks, v.Notes[len(v.Notes)-1])
 }
 
 // problem returns the failure or the error, or nil.

@@ -42,6 +42,8 @@ type Proposal struct {
 	request api.Request
 	// named lists the fields that the change names.
 	named []api.Field
+	// gets lists the version and the node images that the cluster would get.
+	gets []string
 	// urgent says that the change is worth making even if no plan can be had.
 	urgent bool
 	// facts and stepFacts identify what the proposal shows without a plan, and of its plan.
@@ -51,7 +53,8 @@ type Proposal struct {
 	author, rollout string
 	// seal goes with the last write, and so shows that all were made.
 	seal patch
-	// earlierSettings is the annotation that brings Azure's values back, unless the old one does.
+	// earlierSettings is the annotation that brings Azure's values back, unless the old one does. It is
+	// for the object that got new settings.
 	// lost lists the settings that it cannot bring back.
 	earlierSettings *string
 	lost            []string
@@ -118,6 +121,9 @@ func (p *Proposal) checkEditable(ctx context.Context) error {
 
 // readLive reads the cluster in Azure. One that does not exist yet has nothing.
 func (p *Proposal) readLive(ctx context.Context) error {
+	if p.live != nil {
+		return nil
+	}
 	live, _, err := p.editor.ReadCluster(ctx, p.config)
 	p.live = cmp.Or(live, &aks.Cluster{})
 	return err

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/status"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -36,9 +39,10 @@ func markOf(r *v1alpha1.Rollout, retry string) string { return string(r.UID) + "
 // ProposeFor plans a rollout's edit of one cluster.
 func (e *Editor) ProposeFor(ctx context.Context, r *v1alpha1.Rollout, config *api.AKSClusterConfig) *Proposal {
 	if r.Spec.Change != nil {
-		return e.Propose(ctx, config, Set{Change: r.Spec.Change, Attended: attended(r)})
+		tried := rollout.Tried(r, config.Name)
+		return e.Propose(ctx, config, Set{Change: r.Spec.Change, Attended: attended(r), tried: tried})
 	}
-	return e.Propose(ctx, config, undo{r.Status.Undoes})
+	return e.Propose(ctx, config, undo{rollout.Ref{Namespace: r.Namespace, Name: r.Spec.Undo, UID: r.Status.Undoes}})
 }
 
 // Attended returns the rollout as one whose preview a person has just confirmed.
@@ -125,10 +129,10 @@ func (e *Editor) EditMember(
 	}
 	mark := markOf(r, which.Retry)
 	again := patch{AnnotationMark: &mark}
-	if which.Retry != "" && configs.StatusOf(m.AKSClusterConfig).Failure != "" {
+	if now := configs.StatusOf(m.AKSClusterConfig); which.Retry != "" && now.Group() == status.GroupFailed {
 		again[api.AnnotationRetry] = &mark
 	}
-	if _, overwritten, _ := m.Check(r); which.Failed && overwritten == "" { // The spec still has the edit.
+	if which.Failed && e.HasEdit(ctx, r, m) {
 		if err := allow(); err != nil {
 			return err
 		}
@@ -144,6 +148,9 @@ func (e *Editor) EditMember(
 		return p.problem()
 	default:
 		p.rollout = r.Name
+		if err := rollout.CheckTried(r, m.Name, p.gets); err != nil {
+			return err
+		}
 	}
 	p.seal = patch{AnnotationMark: &mark}
 	p.author, _, _ = strings.Cut(cmp.Or(r.Annotations[api.AnnotationEditedBy], record.UnknownEditor), "\n")

@@ -22,6 +22,8 @@ type rolloutEdit struct {
 	Fields  []alteration `json:"fields,omitempty"`
 	// Lost lists the settings that cannot go back.
 	Lost []string `json:"lost,omitempty"`
+	// Lacks says what of the change could not be made.
+	Lacks []string `json:"lacks,omitempty"`
 }
 
 // editsOf returns the newest first. Any that cannot be read count as gone, which fails their members.
@@ -39,7 +41,7 @@ func editBy(config *api.AKSClusterConfig, id types.UID) *rolloutEdit {
 // remember adds the edit to what is written on the config.
 // An earlier try may have made a part of it, and knows the values before that.
 func (p *Proposal) remember(r *v1alpha1.Rollout) {
-	made := rolloutEdit{Rollout: r.UID, Fields: p.alterations(), Lost: p.lost}
+	made := rolloutEdit{Rollout: r.UID, Fields: p.alterations(), Lost: p.lost, Lacks: p.Lacks}
 	if earlier := editBy(p.config.AKSClusterConfig, r.UID); earlier != nil {
 		made.Lost = collect.Union(made.Lost, earlier.Lost)
 		for _, old := range earlier.Fields {

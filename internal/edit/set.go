@@ -17,7 +17,6 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
-	"github.com/aksflow/aksflow/internal/status"
 )
 
 // Set edits the spec and the annotations where they are owned.
@@ -26,6 +25,8 @@ type Set struct {
 	// Attended says that a person sees the preview and confirms it, which is then leave to delete the pools in it.
 	Attended bool
 
+	// tried lists the versions that earlier stages of a rollout run.
+	tried []string
 	// drifted lists the named fields that an earlier plan has found to be drift.
 	drifted []api.Field
 }
@@ -51,7 +52,11 @@ func (s Set) draft(ctx context.Context, p *Proposal) error {
 		return err
 	}
 	if s.KubernetesVersion != "" {
-		p.raise(s.KubernetesVersion, s.drifted)
+		version, err := p.exactVersion(ctx, s.KubernetesVersion, s.tried)
+		if err != nil {
+			return err
+		}
+		p.raise(version, s.drifted)
 	}
 	p.changeImages(s.Change)
 	if err := p.changeSettings(s.Change); err != nil {
@@ -68,16 +73,19 @@ func (s Set) review(ctx context.Context, p *Proposal) {
 	// Where the spec has the value already and Azure does not, there is no edit, so the field must be asked for.
 	drifted := collect.Filter(p.named, p.finds)
 	if len(drifted) > 0 && s.drifted == nil {
-		*p = *p.editor.Propose(ctx, p.config.AKSClusterConfig, Set{s.Change, s.Attended, drifted})
+		*p = *p.editor.Propose(ctx, p.config.AKSClusterConfig, Set{s.Change, s.Attended, s.tried, drifted})
 		p.change = s
 		return
 	}
 	// A request for images is no change by itself.
 	lasting := slices.DeleteFunc(slices.Collect(maps.Keys(p.before.patchTo(p.after))), policy.IsRequest)
-	rollsImages := asksForImages(s.Change) &&
-		slices.ContainsFunc(p.Steps, func(step status.Step) bool { return step.Kind == plan.UpgradeNodeImage })
-	if p.Ready() && p.after.sameSpec(p.before) && len(lasting)+len(p.request.Apply) == 0 && !rollsImages {
+	images := p.newImages(ctx, s.Change)
+	p.gets = collect.Union(p.gets, images)
+	if p.Ready() && p.after.sameSpec(p.before) && len(lasting)+len(p.request.Apply)+len(images) == 0 {
 		p.Needless = "there is nothing to change"
+		if p.Lacks != nil {
+			p.Needless = "nothing can be changed"
+		}
 		p.Notes = append(p.Notes, p.Drift...)
 	}
 }

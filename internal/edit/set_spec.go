@@ -78,9 +78,7 @@ func rangeSet(ranges []string) sets.Set[string] {
 
 func (p *Proposal) changePools(c *v1alpha1.Change) error {
 	if len(c.Pools)+len(c.AddPools)+len(c.RemovePools) > 0 && p.after.NodePools == nil {
-		for _, pool := range p.live.Pools {
-			p.after.NodePools = append(p.after.NodePools, *pool.DeepCopy())
-		}
+		p.listPools(func(*aks.Pool) bool { return true })
 	}
 	for _, name := range c.RemovePools {
 		if !p.lists(name) && p.live.Pool(name) != nil {
@@ -93,7 +91,9 @@ func (p *Proposal) changePools(c *v1alpha1.Change) error {
 			return p.unlisted(name)
 		}
 		for i := range p.after.NodePools {
-			p.changePool(&p.after.NodePools[i], change)
+			if err := p.changePool(&p.after.NodePools[i], change); err != nil {
+				return err
+			}
 		}
 	}
 	for _, pool := range c.AddPools {
@@ -121,20 +121,32 @@ func matches(m v1alpha1.PoolMatch, pool *api.NodePool) bool {
 	return (m.Name == "" || m.Name == pool.Name) && (m.VMSize == "" || strings.EqualFold(m.VMSize, pool.VMSize))
 }
 
-func (p *Proposal) changePool(pool *api.NodePool, c v1alpha1.PoolChange) {
+func (p *Proposal) changePool(pool *api.NodePool, c v1alpha1.PoolChange) error {
 	if !matches(c.Match, pool) || c.Match.Name == "" && p.vanished(pool.Name) {
-		return
+		return nil
 	}
-	if c.Set.Count != nil && ptr.Deref(pool.EnableAutoScaling, false) {
-		p.note("node pool [%s] autoscales, so its count is left alone", pool.Name)
-	} else if c.Set.Count != nil {
+	switch {
+	case c.Set.Count == nil:
+	case !p.autoscales(pool):
 		pool.Count = c.Set.Count
 		p.named = append(p.named, plan.PoolField(pool.Name, plan.CountName))
+	case c.Match.Name != "":
+		return failure.Refused("node pool [%s] autoscales, so a count has no effect", pool.Name).
+			Advise("Change its minCount and maxCount in the spec, or turn autoscaling off")
+	default:
+		p.lack("node pool [%s] autoscales, so its count is left alone", pool.Name)
 	}
 	if c.Set.VMSize != "" {
 		pool.VMSize = c.Set.VMSize
 		p.named = append(p.named, plan.PoolField(pool.Name, plan.SizeName))
 	}
+	return nil
+}
+
+// autoscales goes by Azure too, unless an edit that turns autoscaling off may be on its way.
+func (p *Proposal) autoscales(pool *api.NodePool) bool {
+	inAzure := ptr.Deref(cmp.Or(p.live.Pool(pool.Name), &aks.Pool{}).EnableAutoScaling, false)
+	return ptr.Deref(pool.EnableAutoScaling, inAzure) || inAzure && p.config.Settled()
 }
 
 // vanished reports whether a pool was deleted in Azure.
@@ -156,30 +168,24 @@ func (p *Proposal) unlisted(name string) error {
 	return failure.Refused("the cluster has no node pool [%s]; it has %s", name, strings.Join(p.live.PoolNames(), ", "))
 }
 
-func (p *Proposal) raise(to string, drifted []api.Field) {
-	raise := func(field api.Field, version *string, running string) {
-		if !aks.Rises(running, to) {
-			return
-		}
-		p.named = append(p.named, field)
-		// A later version in the spec stays if it is on its way, but not if it is drift, which nobody has asked for.
-		if *version == "" || aks.Rises(*version, to) || slices.Contains(drifted, field) {
-			*version = to
-		}
+// listPools adds to the spec the pools that a change for all of them is about. That does not make them ours to delete.
+func (p *Proposal) listPools(concerned func(*aks.Pool) bool) {
+	first := p.after.NodePools == nil
+	if first && !slices.ContainsFunc(p.live.Pools, func(pool aks.Pool) bool { return concerned(&pool) }) {
+		return
 	}
-	raise(plan.VersionField, &p.after.KubernetesVersion, p.live.KubernetesVersion)
-	for i := range p.after.NodePools {
-		want := &p.after.NodePools[i]
-		if !p.vanished(want.Name) {
-			raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion,
-				cmp.Or(p.live.Pool(want.Name), &aks.Pool{}).OrchestratorVersion)
-		}
-	}
+	r := &p.config.Record
 	for _, pool := range p.live.Pools {
-		listed := p.lists(pool.Name) || plan.FindPool(p.before.NodePools, pool.Name) != nil
-		if !listed && aks.Rises(pool.OrchestratorVersion, to) {
-			p.note("the spec does not list node pool [%s], so its version is not raised. "+
-				"To list it, run aksflow adopt %s %[1]s", pool.Name, p.Name)
+		_, dropped := r.Owned.Pools[pool.Name]
+		temporary := slices.ContainsFunc(r.Rotations, func(one api.Rotation) bool { return one.Temporary == pool.Name })
+		goes := !first && dropped || temporary || pool.State == aks.Deleting ||
+			plan.FindPool(p.before.NodePools, pool.Name) != nil
+		if p.lists(pool.Name) || goes || !first && !concerned(&pool) {
+			continue
+		}
+		p.after.NodePools = append(p.after.NodePools, *pool.DeepCopy())
+		if !first {
+			p.note("the spec did not list node pool [%s], and lists it from now on", pool.Name)
 		}
 	}
 }

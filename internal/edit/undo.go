@@ -6,7 +6,11 @@ import (
 	"slices"
 	"strconv"
 
-	"k8s.io/apimachinery/pkg/types"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/internal/rollout"
+
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
@@ -17,16 +21,15 @@ import (
 )
 
 // undo brings back the values from before a rollout's edit.
-type undo struct{ rollout types.UID }
+type undo struct{ source rollout.Ref }
 
 func (u undo) draft(ctx context.Context, p *Proposal) error {
 	if err := p.startEdit(ctx); err != nil {
 		return err
 	}
-	made := editBy(p.config.AKSClusterConfig, u.rollout)
+	made := editBy(p.config.AKSClusterConfig, u.source.UID)
 	if made == nil {
-		p.Needless = "the rollout did not edit it, or later rollouts have displaced what it kept of that"
-		return nil
+		return u.withoutEarlierValues(ctx, p)
 	}
 	ours := p.stillStanding(made.Fields)
 	for _, name := range made.Lost {
@@ -44,6 +47,19 @@ func (u undo) draft(ctx context.Context, p *Proposal) error {
 	return nil
 }
 
+// withoutEarlierValues is for a member that was skipped before its turn, or that has lost what was kept of its edit.
+func (u undo) withoutEarlierValues(ctx context.Context, p *Proposal) error {
+	var source v1alpha1.Rollout
+	err := p.editor.Kube.Get(ctx, client.ObjectKey{Namespace: u.source.Namespace, Name: u.source.Name}, &source)
+	done := func(s v1alpha1.StageStatus) bool { return slices.Contains(slices.Concat(s.Done, s.Partial), p.Name) }
+	p.Needless = "the rollout did not edit it"
+	if apierrors.IsNotFound(err) || slices.ContainsFunc(source.Status.Stages, done) {
+		p.Needless = "there is nothing that can go back"
+		p.lack("its earlier values are no longer in the annotation %s", AnnotationEdits)
+	}
+	return client.IgnoreNotFound(err)
+}
+
 // stillStanding returns the alterations that nobody has changed since, in the spec or in Azure, and notes the others.
 func (p *Proposal) stillStanding(all []alteration) (standing []alteration) {
 	now, live := p.before.values(), p.azureState().values()
@@ -53,16 +69,38 @@ func (p *Proposal) stillStanding(all []alteration) (standing []alteration) {
 		case a.annotation() == api.AnnotationNodeImage:
 			p.cannotUndo("the node images", "Azure offers no earlier one by itself")
 		case a.isRequest(), now.has(a.field, a.Before):
-		case now.has(a.field, a.After) && !changedInAzure:
+		case now.has(a.field, a.After) && !changedInAzure, a.annotation() == api.AnnotationSettings:
 			standing = append(standing, a)
 		default:
-			p.note("%s has been changed since, and is left as it is", &a)
+			p.lack(changedSince, &a)
 		}
 	}
 	return standing
 }
 
-func (p *Proposal) cannotUndo(what, why string) { p.note("%s cannot go back: %s", what, why) }
+func (p *Proposal) cannotUndo(what, why string) { p.lack("%s cannot go back: %s", what, why) }
+
+const changedSince = "%s has been changed since, and is left as it is"
+
+// restoreSettings takes back each setting of the edit that nobody has changed since.
+func (p *Proposal) restoreSettings(a *alteration) {
+	on := p.after.onConfig
+	if hasShape(a.field, anyOnRancher) {
+		on = p.after.onRancher
+	}
+	if ptr.Equal(on.get(api.AnnotationSettings), a.After) {
+		on.set(api.AnnotationSettings, a.earlier()) // With its comments.
+		return
+	}
+	now := settingsIn(on.get(api.AnnotationSettings))
+	back, conflicts := now.Rebased(settingsIn(a.After), settingsIn(a.earlier()))
+	for _, name := range conflicts {
+		p.lack(changedSince, "the setting "+name)
+	}
+	if now.Difference(back) != nil {
+		on.set(api.AnnotationSettings, asYAML(back))
+	}
+}
 
 func (p *Proposal) restore(all []alteration) error {
 	change := v1alpha1.Change{Tags: map[string]*string{}}
@@ -98,6 +136,8 @@ func (p *Proposal) restore(all []alteration) error {
 			pool.Count = &count
 		case a.annotation() == api.AnnotationRotation && rotates:
 			p.note("%s is left as it is, since the way back may need it", &a)
+		case a.annotation() == api.AnnotationSettings:
+			p.restoreSettings(&a)
 		case shape == anyOnConfig:
 			p.after.onConfig.set(name, a.earlier())
 		case shape == anyOnRancher:
@@ -121,6 +161,8 @@ func (p *Proposal) lowerPools(ctx context.Context, all []alteration) error {
 		return nil
 	}
 	problems, err := p.rollBack(ctx, pools)
-	p.Notes = append(p.Notes, problems...)
+	for _, problem := range problems {
+		p.lack("%s", problem)
+	}
 	return err
 }

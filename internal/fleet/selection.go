@@ -30,6 +30,8 @@ type Selection struct {
 	Labels string
 	// Failed chooses only those with a failure that is not cured, whatever else runs or waits.
 	Failed bool
+	// NeedsPerson chooses those too that wait for an approval, a resume or the like.
+	NeedsPerson bool
 }
 
 // Selector parses Labels.
@@ -80,7 +82,8 @@ func (f *Fleet) Choose(ctx context.Context, which Selection) ([]*Entry, error) {
 		}
 	}
 	chosen := slices.DeleteFunc(all, func(e *Entry) bool {
-		return !selector.Matches(e.Labels) || which.Failed && e.Failure == ""
+		return !selector.Matches(e.Labels) || which.Failed && e.Group() != status.GroupFailed ||
+			which.NeedsPerson && !e.NeedsPerson()
 	})
 	slices.SortFunc(chosen, func(a, b *Entry) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))

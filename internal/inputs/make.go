@@ -36,9 +36,7 @@ func Make(ctx context.Context, az *azure.Client, in plan.Input, budgets bool) (_
 	if err := cmp.Or(r.err, context.Cause(ctx)); err != nil {
 		return Result{}, err
 	}
-	if in.Observed != nil && plan.Recognizes(&result.Record, in.Observed) {
-		result.Record.Seen = in.Observed.Seen()
-	}
+	result.Record.Seen = plan.See(&result.Record, in.Spec, in.Observed)
 	return result, err
 }
 

@@ -31,7 +31,7 @@ type Lookup interface {
 	Provenance(context.Context, *api.AKSClusterConfig) (*api.Provenance, error)
 	// Departure returns what the namespace, the CRD and Rancher's cluster say of the config's deletion.
 	Departure(context.Context, *api.AKSClusterConfig) (api.Departure, error)
-	// HasEndpoint reports whether the Secret with the cluster's address exists.
+	// HasEndpoint reports whether the Secret with the cluster's address exists, and is as it was written.
 	HasEndpoint(context.Context, *api.AKSClusterConfig) (bool, error)
 }
 
@@ -176,21 +176,37 @@ func (p *Planner) observe(
 		in.ID = id // Whatever the spec says by now.
 	}
 
-	// The cluster's view of a pool may lag behind an unfinished write.
-	doubtful := collect.Map(c.Record.Pending, func(write api.Pending) string { return write.Pool })
-	in.Observed, err = az.Observe(ctx, id, doubtful...)
+	in.Observed, err = az.Observe(ctx, id, doubtfulPools(&c.Record)...)
 	if err != nil {
 		return az, in, err
 	}
-	// An update begins at active, when the Secret existed. Its later plans look again.
+	// The first plan for an edit saves this read, since a later one looks.
 	_, planned := record.FieldsOf(&c.Record)
-	begins := c.Status.Phase == api.PhaseActive || c.Status.Phase == api.PhaseUpdating && !planned
+	begins := c.Edited() && (c.Status.Phase == api.PhaseActive || c.Status.Phase == api.PhaseUpdating && !planned)
 	if err := explainFailures(ctx, az, &in); err != nil || begins {
 		return az, in, err
 	}
 	hasEndpoint, err := p.Lookup.HasEndpoint(ctx, c.AKSClusterConfig)
 	in.NeedsEndpoint = !hasEndpoint
 	return az, in, err
+}
+
+// doubtfulPools returns those with an unfinished write, behind which the cluster's view of them may lag.
+func doubtfulPools(r *api.Record) []string {
+	return collect.Map(r.Pending, func(write api.Pending) string { return write.Pool })
+}
+
+// Reread returns the config's cluster as Azure has it now, or nil if there is none.
+func (p *Planner) Reread(ctx context.Context, c *configs.Config) (live *aks.Cluster, _ error) {
+	az, id, err := p.Connect(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	err = p.Azure.OutwaitThrottling(ctx, func() error {
+		live, err = az.Observe(ctx, id, doubtfulPools(&c.Record)...)
+		return err
+	})
+	return live, err
 }
 
 // explainFailures asks Azure why an operation failed that no step saw end.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aksflow/aksflow/internal/plan"
+
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 	"k8s.io/apimachinery/pkg/labels"
@@ -80,7 +82,8 @@ type Event struct {
 
 // OfRun returns the event for the run that the record has just ended.
 func OfRun(c *configs.Config) Event {
-	last, config := c.Describe().LastRun, c.Namespace+"/"+c.Name
+	now := c.Describe()
+	last, config := now.LastRun, c.Namespace+"/"+c.Name
 	message := last.Message
 	if last.State.Failed() {
 		message = last.Problem // An undo must not outlive its failure in a chat, since it would also undo every later edit.
@@ -95,7 +98,13 @@ func OfRun(c *configs.Config) Event {
 	case e.Kind == record.NeedsApproval:
 		e.Next = "aksflow approve " + config
 	case last.State == api.OutcomeSettled && configs.Released(c.AKSClusterConfig):
-		e.Message, e.Next = cmp.Or(e.Message, "The cluster has been deleted"), "aksflow history "+config
+		outcome := "The config has been deleted, and nothing was deleted in Azure"
+		if plan.Deletes(c.Spec, &c.Record, c.Policy()) {
+			outcome = "The cluster has been deleted"
+		}
+		e.Message, e.Next = cmp.Or(e.Message, outcome), "aksflow history "+config
+	case last.State == api.OutcomeSettled && now.Faults() != "":
+		e.Message = "The update has ended, but " + now.Faults()
 	case last.State == api.OutcomeSettled:
 		e.Message, e.Next = "The cluster meets its spec", "aksflow history "+config
 	}

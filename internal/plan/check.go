@@ -45,9 +45,7 @@ func check(sit *situation, all stages, allowed schedule, report api.Report) Plan
 		}
 	}
 	report.Notes = slices.Concat(report.Notes, k.budgetNotes(slices.Concat(awake...)), k.Policy.Ignored)
-	if window := k.Policy.Window; window != nil {
-		report.Notes = appendNew(report.Notes, window.Warning)
-	}
+	report.Notes = appendNew(report.Notes, k.Policy.WindowWarning())
 	plan := allowed.plan()
 	plan.Needs, plan.Report = quotas, report
 	return plan

@@ -17,6 +17,14 @@ func NoteCopies(r *api.Record, spec api.Spec, from *api.Provenance) {
 	}
 }
 
+// OnlyCopied reports whether a settled spec has changed, and by nothing but the copies that have been noted.
+func OnlyCopied(r *api.Record, spec api.Spec) bool {
+	fields, _ := record.FieldsOf(r)
+	edited := func(field api.Field) bool { return pathOf(field).scope == "" && field != routingField }
+	return r.Attempt.Outcome == api.OutcomeSettled && len(fields.Handled) > 0 &&
+		!slices.ContainsFunc(changedFields(handledValues(r, nil), specValues(aks.Normalize(spec))), edited)
+}
+
 func (c *classification) noteCopies() {
 	noteCopies(&c.Record, c.spec, c.Provenance, func(field api.Field) bool { return c.meets(field, c.values[field]) })
 	// A 0 for a stopped pool is Azure's, also where a person's form has saved it.

@@ -49,6 +49,9 @@ func (f *Finding) String() string {
 	}
 	inAzure, wanted := text.Clip(f.InAzure, maxDriftValue), text.Clip(f.Wanted, maxDriftValue)
 	switch {
+	case f.Field == IPRangesField && inAzure == "":
+		return fmt.Sprintf("the API server is open to every address, since %s was cleared in Azure. It was %q",
+			path, wanted)
 	case path.isPool() && f.Copied:
 		return fmt.Sprintf("%s was deleted in Azure, and Rancher has taken it out of the spec", path)
 	case path.isPool():

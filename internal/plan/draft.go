@@ -51,7 +51,9 @@ func (d *draft) addSteps() {
 		d.planUpdate()
 	}
 	if d.NeedsEndpoint {
-		d.add(finishing, &Step{Kind: SaveEndpoint, Action: "save its endpoint and CA certificate", Risk: api.RiskHarmless})
+		creation := keep(d.steps, func(s *Step) bool { return s.Kind == CreateCluster })
+		d.add(finishing, &Step{Kind: SaveEndpoint, Action: "save its endpoint and CA certificate", Risk: api.RiskHarmless},
+			creation...)
 	}
 	if d.clusterStopped() && !d.stoppedOnPurpose("") && len(d.steps)+len(d.obstacles) > 0 {
 		d.steps, d.obstacles = nil, nil

@@ -55,8 +55,8 @@ func powerStep(pool string, want policy.DesiredPower) *Step {
 		changed("power", policy.Stopped, policy.Running))
 	if want.Stopped {
 		step = poolStep(StopPool, "stop", api.RiskDisrupts, step.Pool, changed("power", policy.Running, policy.Stopped))
-		step.Scheduled = want.Scheduled
 	}
+	step.Scheduled = want.Scheduled
 	switch {
 	case pool == "" && want.Stopped:
 		step.Kind, step.Action = StopCluster, "stop"

@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // inheritRisk gives a write the risk of what it would resume, and returns it.
@@ -10,6 +11,9 @@ func (sit *situation) inheritRisk(step *Step, state aks.State) *Step {
 	write := sit.unfinished(step.Pool.Name)
 	held := step.HeldBy(&sit.Policy)
 	step.disrupts = held && step.Risk == api.RiskDisrupts
+	if state.Busy() && !write.Rejected && write.Risk != api.RiskHarmless {
+		step.Awaited = write.Risk
+	}
 	switch {
 	case step.Risk == api.RiskOneWay && state.Broken(): // No risk is greater.
 	case state.Broken() && !sit.pending(step.Pool.Name):
@@ -63,8 +67,8 @@ func (d *draft) planClusterRepair() {
 // planForeignRepair finishes an image upgrade, which is all that aksflow sends to a pool that the
 // spec does not list, besides stops and starts.
 func (d *draft) planForeignRepair(pool *aks.Pool) {
-	if write := d.unfinished(pool.Name); write.Risk == api.RiskRolls && d.Record.Imaging.Open &&
-		pool.State != aks.Succeeded {
+	if write := d.unfinished(pool.Name); write.Risk == api.RiskRolls && pool.State != aks.Succeeded &&
+		(d.Record.Imaging.Open || record.WantsImage(&d.Record, pool.Name)) {
 		(&poolDraft{draft: d}).planChange(aks.PoolEdit{}, pool)
 	} else if pool.State.Broken() {
 		d.drift("node pool [%s], which the spec does not list, is %s", pool.Name, pool.State)

@@ -94,7 +94,7 @@ func (p *poolDraft) planRollback() {
 		changed(VersionName, live.OrchestratorVersion, earlier.Version)))
 	p.live.State = aks.Succeeded
 	if earlier.NodeImage != "" {
-		p.rollback.Changes = append(p.rollback.Changes, added("nodeImageVersion", earlier.NodeImage))
+		p.rollback.Changes = append(p.rollback.Changes, added(ImageName, earlier.NodeImage))
 	}
 	if p.Observed.NodeOSUpgrade {
 		p.warn(fmt.Sprintf("the cluster is on a node OS upgrade channel, so the image of node pool [%s] may not go back "+

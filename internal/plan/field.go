@@ -29,6 +29,7 @@ const (
 	CountName   = "count"
 	SizeName    = "vmSize"
 	VersionName = "orchestratorVersion"
+	ImageName   = "nodeImageVersion"
 
 	autoscalingName = "enableAutoScaling"
 	minCountName    = "minCount"

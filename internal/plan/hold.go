@@ -130,7 +130,7 @@ func (h *holder) applySafeguards(guarded []*Step) {
 	switch {
 	case strings.HasSuffix(approval, policy.NowSuffix):
 	case closed:
-		h.why.Opens, h.why.OpensText = open.Start, open.Start.Format(policy.TimeLayout)
+		h.why.Opens, h.why.OpensText = open.Start, policy.When(open.Start)
 		h.why.Frozen = h.Policy.Frozen(h.Now)
 	default:
 		h.windowEnd = open.End

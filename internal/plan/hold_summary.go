@@ -67,7 +67,7 @@ func (h *Hold) Summary() *api.Hold {
 		Opens: h.OpensText, Frozen: h.Frozen,
 	}
 	for _, s := range h.Steps {
-		step := api.HeldStep{Kind: string(s.Kind), Action: s.Action, Risk: s.Risk}
+		step := api.HeldStep{Kind: string(s.Kind), Action: s.Action, Risk: s.ShownRisk()}
 		for _, c := range s.Changes[:min(len(s.Changes), maxHeldChanges)] {
 			step.Changes = append(step.Changes,
 				changed(c.Field, text.Clip(c.From, maxHeldValue), text.Clip(c.To, maxHeldValue)))

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/aksflow/aksflow/api"
@@ -35,10 +36,12 @@ type Step struct {
 	// If that write fails, sending it again is for the next plan to allow.
 	Awaits bool `json:"awaits,omitempty"`
 
+	// Awaited is the risk of a running write whose end the step waits for.
+	Awaited api.Risk `json:"awaited,omitempty"`
 	// Unsupported marks an upgrade of the control plane alone, from a version that is out of support.
 	Unsupported bool `json:"unsupported,omitempty"`
 
-	// Scheduled marks a stop that a schedule asks for. No approval, window or freeze holds it.
+	// Scheduled marks a stop or a start that a schedule asks for. No approval, window or freeze holds it.
 	Scheduled bool `json:"scheduled,omitempty"`
 	// Exposes marks a step that opens the API server to everyone. Approvals and windows hold it like a deletion.
 	Exposes bool `json:"exposes,omitempty"`
@@ -99,6 +102,14 @@ func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
 		w.FirstPools = poolNames(s.Create.NodePools)
 	}
 	return w
+}
+
+// ShownRisk is the step's own or, if it is harmless, that of the write which it waits for.
+func (s *Step) ShownRisk() api.Risk {
+	if s.Risk == api.RiskHarmless {
+		return cmp.Or(s.Awaited, s.Risk)
+	}
+	return s.Risk
 }
 
 // HeldBy reports whether the policy's approval, window and freeze apply to the step.

@@ -58,6 +58,15 @@ func Recognizes(r *api.Record, cluster *aks.Cluster) bool {
 	return cluster.CreateMark == "" && resembles(r, cluster) // The create is from a release that set no mark.
 }
 
+// See returns what to keep of a reading, which is nil if Azure has no such cluster.
+// It keeps nothing of a cluster that is somebody else's.
+func See(r *api.Record, spec api.Spec, live *aks.Cluster) api.Seen {
+	if live != nil && (isBound(r) || spec.Imported) && Recognizes(r, live) {
+		return live.Seen()
+	}
+	return api.Seen{Gone: r.Seen.Gone || r.Seen.KubernetesVersion != ""}
+}
+
 // MayDelete is [Recognizes] for a deletion, which gets no later chance to learn the UID.
 func MayDelete(r *api.Record, cluster *aks.Cluster) bool {
 	return Recognizes(r, cluster) && (r.ClusterUID != "" || resembles(r, cluster))

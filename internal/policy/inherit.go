@@ -93,3 +93,11 @@ func inheritFreezes(a *Annotation, p *Policy, current, offered Choice) (Choice, 
 	}
 	return addEntries(a, p, current, offered)
 }
+
+// mergeSettings lets the settings of both objects count. Where both set a key, the config's wins.
+func mergeSettings(a *Annotation, p *Policy, current, offered Choice) (Choice, error) {
+	own := p.Settings
+	err := a.apply(p, offered.Value)
+	p.Settings = p.Settings.Under(own)
+	return current, err
+}

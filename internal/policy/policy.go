@@ -68,7 +68,8 @@ type Policy struct {
 	OtherPerson bool
 	Strict      bool
 	// Window is nil if steps may start at any time.
-	Window  *Window
+	Window *Window
+	// freezes are in order, and none touches the next.
 	freezes []span
 	// NoChecks turns off the checks before the first write.
 	NoChecks bool

@@ -72,6 +72,7 @@ var Annotations = []Annotation{
 			p.Settings, err = settings.Parse(v)
 			return err
 		},
+		inherit: mergeSettings,
 	},
 	{
 		Name: api.AnnotationAcceptCluster, Kind: KindControl,
@@ -131,7 +132,7 @@ var Annotations = []Annotation{
 	{
 		Name: api.AnnotationFreeze, Kind: KindSafeguard,
 		Values:   []string{NoFreeze, freezeForm},
-		Pattern:  `^(none|[0-9].* [A-Za-z]\S*)$`,
+		Pattern:  `^(none|[-*0-9][\s\S]*\s[A-Za-z]\S*\s*)$`,
 		Help:     "dates on which no step that a window would hold may start, such as " + freezeExample,
 		parse:    (*Policy).addFreezes,
 		override: keepFreezes,

@@ -1,11 +1,12 @@
 package policy_test
 
 import (
-	"github.com/aksflow/aksflow/internal/policy"
-	"github.com/aksflow/aksflow/api"
-	"time"
-	"testing"
 	"strings"
+	"testing"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/policy"
 )
 
 func nextOpening(t *testing.T, name, value, now string) policy.Opening {
@@ -36,11 +37,11 @@ func TestWhatPeopleTypeMeansTheSameAsTheCleanForm(t *testing.T) {
 			"Sat 09:00-05:00 UTC":                    "Sat 09:00 for 20h in UTC",
 		},
 		api.AnnotationFreeze: {
-			"2026-12-20 - 2026-12-22 in europe/berlin":                      dates,
-			"2026-12-20–2026-12-22 Europe/Berlin":                           dates,
+			"2026-12-20 - 2026-12-22 in europe/berlin":                       dates,
+			"2026-12-20–2026-12-22 Europe/Berlin":                            dates,
 			"2026-12-20\r\n2026-12-21\r\n\r\n2026-12-22\r\nin Europe/Berlin": dates,
-			"- 2026-12-22,\n- 2026-12-21,\n- 2026-12-20\nEurope/Berlin\n":   dates,
-			"2026-12-20 in Europe/Berlin\n2026-12-21 to 2026-12-22 in CET":  dates,
+			"- 2026-12-22,\n- 2026-12-21,\n- 2026-12-20\nEurope/Berlin\n":    dates,
+			"2026-12-20 in Europe/Berlin\n2026-12-21 to 2026-12-22 in CET":   dates,
 		},
 	} {
 		for typed, clean := range forms {

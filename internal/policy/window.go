@@ -1,8 +1,11 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
 	"time"
+
+	"github.com/aksflow/aksflow/internal/collect"
 
 	"github.com/robfig/cron/v3"
 )
@@ -32,6 +35,32 @@ type Opening struct {
 
 // TimeLayout is how people are told of a time in a window's own zone.
 const TimeLayout = "Mon 2 Jan 2006 15:04 MST"
+
+// When tells people when steps may start.
+func When(start time.Time) string {
+	if Never(start) {
+		return "only when the freeze is lifted"
+	}
+	return start.Format(TimeLayout)
+}
+
+// WindowWarning says why the window may not do what its author thinks, or is empty.
+func (p *Policy) WindowWarning() string {
+	if p.Window == nil {
+		return ""
+	}
+	for _, pool := range collect.Keys(p.Power) {
+		if power := p.Power[pool]; power.hours != nil && power.hours.within(p.Window) == nil {
+			resource := "the cluster"
+			if pool != "" {
+				resource = "node pool [" + pool + "]"
+			}
+			return fmt.Sprintf("the maintenance window is never open while %s runs (%s), so the steps that it holds "+
+				"would wait for ever. Move the window, or the hours to run", resource, power.Schedule)
+		}
+	}
+	return p.Window.Warning
+}
 
 // maxMisses bounds the search for a time at which two windows are both open.
 const maxMisses = 2000
@@ -101,8 +130,8 @@ func (w *Window) nextSince(now time.Time, back time.Duration) (start, end time.T
 			return start, end
 		}
 		start, end = next, next.Add(w.length)
-		if w.byClock {
-			end = place(wall.Add(w.length), w.zone)
+		if byClock := place(wall.Add(w.length), w.zone); w.byClock && byClock.After(start) {
+			end = byClock // A window that the clocks would skip keeps its length instead.
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // The image has no zone files.
 
 	"github.com/robfig/cron/v3"
 )
@@ -21,15 +20,18 @@ const (
 	cronExample = "0 2 * * SAT for 4h in Europe/Berlin"
 )
 
+// clock matches a time of day.
+const clock = `(\d\d?(?::\d\d)?(?:\s*[ap]m\b)?)`
+
 var (
 	cronPattern = regexp.MustCompile(`(?i)^((?:[^\s=]+\s+){5})for\s+(\S+)\s+in\s+(\S+)$`)
 	// daysPattern takes "Sat 22:00-04:00 UTC" as well as "weekdays from 7 to 20 in UTC".
 	daysPattern = regexp.MustCompile(
-		`(?i)^(?:on\s+|every\s+)?(?:the\s+)?([a-z1-5].*?)\s+(?:from\s+|at\s+)?(\d\d?(?::\d\d)?)` +
-			`(?:(?:\s*[-–]\s*|\s+to\s+)(\d\d?(?::\d\d)?)|\s+for\s+(\S+))\s+(?:in\s+)?([a-z]\S*)$`)
+		`(?i)^(?:on\s+|every\s+)?(?:the\s+)?([a-z1-5].*?)\s+(?:from\s+|at\s+)?` + clock +
+			`(?:(?:\s*[-–]\s*|\s+to\s+)` + clock + `|\s+for\s+(\S+))\s+(?:in\s+)?([a-z]\S*)$`)
 	nthPattern = regexp.MustCompile(
 		`(?i)^(first|second|third|fourth|last|1st|2nd|3rd|4th)\s+(\w+)(?:\s+of\s+(?:the|each|every)\s+month)?$`)
-	dayDivider = regexp.MustCompile(`(?i)\s*,\s*|\s+and\s+`)
+	dayDivider = regexp.MustCompile(`(?i)\s*[,/&]\s*|\s+and\s+`)
 	rangeMark  = regexp.MustCompile(`(?i)\s*[-–]\s*|\s+to\s+`)
 )
 
@@ -66,15 +68,10 @@ func parseWindow(value string) (w *Window, err error) {
 		}
 	}
 	w.zone, err = parseZone(zone)
-	return w, err
-}
-
-func parseZone(name string) (*time.Location, error) {
-	zone, err := time.LoadLocation(name)
-	if err != nil || zone == time.Local {
-		return nil, fmt.Errorf("%q is not a time zone such as UTC or Europe/Berlin", name)
+	if err != nil {
+		return nil, err
 	}
-	return zone, nil
+	return w, nil
 }
 
 // cronWindow reads the five fields of a schedule. The last may be DAY#N, for the Nth such day of the month.
@@ -118,7 +115,7 @@ func daysWindow(days, from, to string) (*Window, error) {
 	weekdays, daysErr := parseDays(days)
 	start, startErr := timeOfDay(from)
 	end, endErr := timeOfDay(cmp.Or(to, from))
-	if err := cmp.Or(daysErr, startErr, endErr); err != nil {
+	if err := cmp.Or(daysErr, startErr, endErr, checkHalfOfDay(from, to)); err != nil {
 		return nil, err
 	}
 	if start == day || start == end && to != "" {
@@ -141,13 +138,43 @@ func daysWindow(days, from, to string) (*Window, error) {
 
 const day = 24 * time.Hour
 
-func timeOfDay(s string) (time.Duration, error) {
-	hours, minutes, _ := strings.Cut(s, ":")
+// timeOfDay reads the 24-hour clock, or am and pm.
+func timeOfDay(written string) (time.Duration, error) {
+	digits, half := cutHalfOfDay(written)
+	hours, minutes, _ := strings.Cut(digits, ":")
 	since, err := time.ParseDuration(hours + "h" + cmp.Or(minutes, "0") + "m")
-	if err != nil || since > day || minutes > "59" {
-		return 0, fmt.Errorf("%q is not a time of day from 00:00 to 24:00", s)
+	if err != nil || since > day || minutes > "59" || half != "" && (since < time.Hour || since >= 13*time.Hour) {
+		return 0, fmt.Errorf("%q is not a time of day from 00:00 to 24:00, or such as 10pm", written)
+	}
+	if half != "" {
+		since %= day / 2
+	}
+	if half == "pm" {
+		since += day / 2
 	}
 	return since, nil
+}
+
+func cutHalfOfDay(written string) (digits, half string) {
+	digits = strings.TrimRight(strings.ToLower(written), " \tapm")
+	return digits, strings.TrimSpace(strings.ToLower(written[len(digits):]))
+}
+
+// checkHalfOfDay refuses such hours as 9-5, which to a person are office hours, and on the 24-hour clock last 20 hours.
+func checkHalfOfDay(from, to string) error {
+	_, fromHalf := cutHalfOfDay(from)
+	_, toHalf := cutHalfOfDay(to)
+	start, _ := timeOfDay(from)
+	end, _ := timeOfDay(to)
+	switch {
+	case to == "" || fromHalf != "" && toHalf != "":
+	case fromHalf+toHalf != "":
+		return fmt.Errorf("%s-%s is ambiguous: give both times am or pm, or neither", from, to)
+	case end < start && start < 13*time.Hour && from[0] != '0' && to[0] != '0':
+		return fmt.Errorf("%s-%s is ambiguous: write %[1]sam-%[2]spm, or use the 24-hour clock, as in 09:00-17:00",
+			from, to)
+	}
+	return nil
 }
 
 // parseDays returns cron's list for such days as "Sat", "Mon-Fri", "Sat, Sun" or "weekdays".

@@ -3,6 +3,8 @@ package record
 import (
 	"slices"
 
+	"github.com/aksflow/aksflow/internal/collect"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/policy"
 )
@@ -25,7 +27,27 @@ func HandleImageRequest(r *api.Record, request string) {
 		only = slices.Concat(last.Only, only)
 	}
 	r.Imaging = api.Imaging{Request: request, Open: open, Only: only}
+	if open {
+		r.Imaging.Owed = last.Owed
+	}
 }
 
-// NoteImageDone notes that the pool has what the open request asked for.
-func NoteImageDone(r *api.Record, pool string) { r.Imaging.Done = withName(r.Imaging.Done, pool) }
+// WantsImage reports whether the pool is to get the latest node image.
+func WantsImage(r *api.Record, pool string) bool {
+	asked := r.Imaging.Open && (r.Imaging.Only == nil || slices.Contains(r.Imaging.Only, pool))
+	return asked && !slices.Contains(r.Imaging.Done, pool) || slices.Contains(r.Imaging.Owed, pool)
+}
+
+// NoteImageDone notes that the pool has what was asked for.
+func NoteImageDone(r *api.Record, pool string) {
+	r.Imaging.Done = withName(r.Imaging.Done, pool)
+	ForgetOwedImage(r, pool)
+}
+
+// OweImage keeps the request for a pool that cannot take an image now.
+func OweImage(r *api.Record, pool string) { r.Imaging.Owed = withName(r.Imaging.Owed, pool) }
+
+// ForgetOwedImage is for a pool that has the latest image.
+func ForgetOwedImage(r *api.Record, pool string) {
+	r.Imaging.Owed = collect.Filter(r.Imaging.Owed, func(other string) bool { return other != pool })
+}

@@ -1,6 +1,11 @@
 package record
 
-import "github.com/aksflow/aksflow/api"
+import (
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
+)
 
 // News is what the end of a run means to people. The values are the kinds of event in a notification.
 type News string
@@ -23,6 +28,7 @@ func NoteNews(r *api.Record, worked bool) {
 	a, notified, news := &r.Attempt, &r.Notified, Routine
 	// The text is no part of it, since each try's has a new request ID.
 	failure := a.Fingerprint + " " + string(a.Outcome)
+	writes := failedWrites(r)
 	notified.Worked = notified.Worked || worked
 	switch {
 	case a.Outcome == api.OutcomeSettled:
@@ -32,7 +38,7 @@ func NoteNews(r *api.Record, worked bool) {
 			news = Finished
 		}
 		*notified = api.Notified{}
-	case a.Outcome.Failed() && notified.Failure != failure:
+	case a.Outcome.Failed() && (notified.Failure != failure || !sets.New(notified.Writes...).HasAll(writes...)):
 		news, notified.Failure = Failed, failure
 	case a.Outcome == api.OutcomeWaiting && r.Hold != nil && r.Hold.NeedsApproval && notified.Hash != r.Hold.Hash:
 		news, notified.Hash = NeedsApproval, r.Hold.Hash
@@ -40,7 +46,16 @@ func NoteNews(r *api.Record, worked bool) {
 	if a.Outcome == api.OutcomeWaiting && a.Failure == "" && notified.Failure != "" {
 		notified.Failure = failure // That failure is over, so the same one would be news again.
 	}
+	if a.Outcome.Failed() {
+		notified.Writes = writes
+	}
 	notified.News = string(news)
+}
+
+// failedWrites names each by its step and its pool.
+func failedWrites(r *api.Record) []string {
+	failed := collect.Filter(r.Pending, func(w api.Pending) bool { return w.Failure != "" })
+	return collect.Map(failed, func(w api.Pending) string { return w.Step + " " + w.Pool })
 }
 
 // NoteHeldDeletion follows [NoteNews] for a config that is being deleted.

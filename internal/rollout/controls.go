@@ -87,7 +87,7 @@ func signatureSuffix(stage int) string { return "." + strconv.Itoa(stage+1) }
 func noteApprovals(r *v1alpha1.Rollout) {
 	var fresh []stage
 	for i := Current(r); i < len(r.Status.Stages); i++ {
-		if s := stageAt(r, i); s.spec.Approval && s.approved() && s.Approval == nil {
+		if s := stageAt(r, i); (s.spec.Approval || s.Accepted != nil) && s.approved() && s.Approval == nil {
 			fresh = append(fresh, s)
 		}
 	}

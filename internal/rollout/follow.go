@@ -1,7 +1,7 @@
 package rollout
 
 import (
-	"slices"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/text"
@@ -20,6 +20,7 @@ func (s stage) follow(seen Observation) {
 		left = append(left, m)
 	}
 	s.Members = left
+	s.sortOutPartial(seen)
 }
 
 func advance(m *v1alpha1.Member, seen MemberStatus) (done bool) {
@@ -62,27 +63,29 @@ func Fail(m *v1alpha1.Member, reason string) {
 	m.Failed = true
 }
 
-// reopenRelapsed takes back the members that have failed since they were done.
+// reopenRelapsed takes back the members that have failed since they were done, or partial.
 func (s stage) reopenRelapsed(seen Observation) {
-	s.Done = slices.DeleteFunc(s.Done, func(name string) bool {
-		status := seen.Members[name]
-		if status.relapse() == "" || s.full() {
-			return false
+	relapsed := sets.New[string]()
+	for _, name := range s.edited() {
+		if status := seen.Members[name]; status.relapse() != "" && !s.full() {
+			m := v1alpha1.Member{Name: name, ClusterName: status.ClusterName, Retry: s.controls.Retries[name]}
+			Fail(&m, status.relapse())
+			s.Members = append(s.Members, m)
+			relapsed.Insert(name)
 		}
-		m := v1alpha1.Member{Name: name, ClusterName: status.ClusterName, Retry: s.controls.Retries[name]}
-		Fail(&m, status.relapse())
-		s.Members = append(s.Members, m)
-		return true
-	})
+	}
+	s.forgetEdited(relapsed)
 }
 
 // relapse lets a member that is done be edited again, as long as that neither fails nor takes the change back.
 func (s MemberStatus) relapse() string {
 	switch {
-	case s.Reverted:
+	case s.Reverted, !s.Edited && s.Overwritten != "":
 		return s.Overwritten
 	case s.Condition == Broken, s.Condition == Blocked:
 		return s.Reason
+	case s.Off != "" && !s.Faulty:
+		return ""
 	}
 	return s.Unready
 }

@@ -1,10 +1,8 @@
 package rollout
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -15,8 +13,13 @@ import (
 
 // judge opens the gates after the stage if it can, and says how the rollout stands.
 func (s stage) judge(seen Observation) (v1alpha1.Phase, string) {
-	if !s.finished() || s.halted() || seen.Unhealthy != "" {
-		s.HealthySince = nil
+	s.rollout.Status.Asks = ""
+	s.excuseStops(&seen)
+	switch {
+	case !s.finished() || s.halted() || seen.Unhealthy != "":
+		s.HealthySince, s.SoakPauses = nil, nil
+	case s.HealthySince != nil:
+		s.notePauses(seen)
 	}
 	switch {
 	case s.halted():
@@ -28,14 +31,20 @@ func (s stage) judge(seen Observation) (v1alpha1.Phase, string) {
 		return v1alpha1.Paused, "No further cluster starts, because " + s.controls.Mistake
 	case s.controls.Paused:
 		return v1alpha1.Paused, "No further cluster starts until you run aksflow rollout resume " + s.rollout.Name
-	case s.Began == nil:
-		return v1alpha1.Waiting, s.needsApproval()
+	case s.Began == nil, s.Question != nil:
+		return s.awaitApproval()
 	case !s.finished():
 		return s.progress()
 	case !s.sawAllHealthy(seen):
 		return s.unproven(seen)
 	}
-	s.HealthySince = cmp.Or(s.HealthySince, &metav1.MicroTime{Time: seen.Now})
+	if s.HealthySince == nil {
+		s.HealthySince = &metav1.MicroTime{Time: seen.Now}
+		s.notePauses(seen)
+	}
+	if pause := SoakPause(s.rollout); pause != nil {
+		return v1alpha1.Waiting, fmt.Sprintf("The soak of stage %s goes on when %s runs again", s.Name, pause.Member)
+	}
 	if end := SoakEnd(s.rollout); seen.Now.Before(end) {
 		return v1alpha1.Waiting, fmt.Sprintf("Stage %s must stay healthy until %s", s.Name, inUTC(end))
 	}
@@ -49,36 +58,33 @@ func (s stage) pass(now *metav1.Time) (v1alpha1.Phase, string) {
 		return v1alpha1.Completed, ""
 	}
 	next := stageAt(s.rollout, s.index+1)
+	if len(s.Done) == 0 && s.rollout.Spec.Undo == "" {
+		next.ask("no cluster of stage "+s.Name+" is done", "stage "+s.Name)
+	} else {
+		next.Question = nil
+	}
 	if !next.approved() {
-		return v1alpha1.Waiting, next.needsApproval()
+		return next.awaitApproval()
 	}
 	s.Passed, next.Began = now, now
 	return next.progress()
-}
-
-// SoakEnd returns when the current stage's soak is over, or the zero time if none has begun.
-func SoakEnd(r *v1alpha1.Rollout) time.Time {
-	since := CurrentStage(r).HealthySince
-	if since == nil {
-		return time.Time{}
-	}
-	return since.Add(cmp.Or(r.Spec.Stages[Current(r)].Soak, &metav1.Duration{}).Duration)
-}
-
-func (s stage) needsApproval() string {
-	return fmt.Sprintf("Stage %s needs approval. Run aksflow rollout approve %s", s.Name, s.rollout.Name)
 }
 
 func (s stage) sawAllHealthy(seen Observation) bool {
 	doubtful := func(name string) bool {
 		return seen.Members[name].Condition == Unknown || seen.Members[name].relapse() != ""
 	}
-	return (seen.Queried || s.spec.HealthQuery == "") && !slices.ContainsFunc(s.Done, doubtful)
+	return (seen.Queried || s.spec.HealthQuery == "") && seen.Unanswered == "" &&
+		!slices.ContainsFunc(s.edited(), doubtful)
 }
 
 // unproven keeps the gates shut, and leaves the soak running: the fault is not known to be the member's.
 func (s stage) unproven(seen Observation) (v1alpha1.Phase, string) {
-	for _, name := range s.Done {
+	if seen.Unanswered != "" {
+		return v1alpha1.Waiting, fmt.Sprintf("The health of stage %s is not known, because %s",
+			s.Name, text.Clip(seen.Unanswered, maxReason))
+	}
+	for _, name := range s.edited() {
 		if status, observed := seen.Members[name]; observed && status.Condition == Unknown {
 			return v1alpha1.Waiting, fmt.Sprintf("The health of stage %s is not known, because %s cannot be read: %s",
 				s.Name, name, text.Clip(status.Reason, maxReason))

@@ -24,8 +24,8 @@ const (
 	maxNameBytes = 700 << 10
 	// maxTaken bounds the members of all stages that are awaited, updating or failed.
 	maxTaken = 600
-	// maxSkippedAs bounds the skipped members of which more than the name is kept.
-	maxSkippedAs = 200
+	// maxDescribed bounds the skipped members of which more than the name is kept, and likewise the partial ones.
+	maxDescribed = 200
 	// WholeReasons is how many members' reasons may have longReason characters, since the end of
 	// Azure's error names the disruption budget. The others have maxReason.
 	WholeReasons = 20
@@ -152,7 +152,7 @@ func Successor(r *v1alpha1.Rollout, all []v1alpha1.Rollout, member string) strin
 func Shorten(r *v1alpha1.Rollout) {
 	var failed, others []*v1alpha1.Member
 	for _, s := range r.Status.Stages {
-		for _, list := range [][]v1alpha1.Member{s.Members, s.SkippedAs} {
+		for _, list := range [][]v1alpha1.Member{s.Members, s.PartialAs, s.SkippedAs} {
 			for i := range list {
 				if list[i].Failed {
 					failed = append(failed, &list[i])

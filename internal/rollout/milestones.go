@@ -37,10 +37,14 @@ func Milestones(r *v1alpha1.Rollout, now time.Time) (all []Milestone) {
 				ID: "began." + s.Name, Time: s.Began.Time, Phase: v1alpha1.Progressing, Stage: s.spec, Approval: s.Approval,
 				Message: fmt.Sprintf("Stage %s has begun, with %s", s.Name, text.Count(Size(s.StageStatus), "cluster")),
 			})
-		} else if r.Status.Message == s.needsApproval() {
+		}
+		if r.Status.Asks == s.Name {
+			id := "approval." + s.Name
+			if s.Question != nil {
+				id += fmt.Sprint(".", len(s.Accepted))
+			}
 			all = append(all, Milestone{
-				ID: "approval." + s.Name, Time: now, Phase: v1alpha1.Waiting, Stage: s.spec, Next: Approve,
-				Message: "Stage " + s.Name + " needs approval",
+				ID: id, Time: now, Phase: v1alpha1.Waiting, Stage: s.spec, Next: Approve, Message: s.request(),
 			})
 		}
 		if s.Passed != nil {

@@ -19,18 +19,20 @@ func Next(r *v1alpha1.Rollout, seen Observation) {
 		afterEnd(r, seen)
 		return
 	}
-	noteApprovals(r)
 	followPassed(r, seen)
 	s := stageAt(r, Current(r))
 	for i := s.index; i < len(r.Status.Stages); i++ {
 		stageAt(r, i).skip()
+		stageAt(r, i).closeQuestion()
 	}
+	noteApprovals(r)
 	if s.Began == nil && s.approved() && !s.controls.Paused {
 		s.Began = &metav1.Time{Time: seen.Now}
 	}
 	s.follow(seen)
 	s.reopenRelapsed(seen)
-	if s.Began != nil && !s.controls.Paused {
+	s.noteRuns(seen)
+	if s.Began != nil && s.Question == nil && !s.controls.Paused {
 		s.startRetries()
 		s.startOthers(seen)
 	}
@@ -43,7 +45,7 @@ func Next(r *v1alpha1.Rollout, seen Observation) {
 func Moved(was, is *v1alpha1.RolloutStatus) bool {
 	sameState := func(a, b v1alpha1.Member) bool { return a.State == b.State }
 	sameStage := func(a, b v1alpha1.StageStatus) bool {
-		return a.Began.Equal(b.Began) && len(a.Pending) == len(b.Pending) &&
+		return a.Began.Equal(b.Began) && len(a.Pending) == len(b.Pending) && (a.Question == nil) == (b.Question == nil) &&
 			slices.EqualFunc(a.Members, b.Members, sameState)
 	}
 	return was.Phase != is.Phase || !was.Started.Equal(is.Started) || !slices.EqualFunc(was.Stages, is.Stages, sameStage)
@@ -60,10 +62,6 @@ type stage struct {
 
 func stageAt(r *v1alpha1.Rollout, i int) stage {
 	return stage{&r.Status.Stages[i], i, &r.Spec.Stages[i], r, ControlsOf(r)}
-}
-
-func (s stage) approved() bool {
-	return !s.spec.Approval || slices.Contains(s.controls.Approved, s.Name)
 }
 
 func (s stage) halted() bool {
@@ -83,7 +81,7 @@ func (s stage) full() bool {
 	return taken >= maxTaken
 }
 
-// finished reports whether every member is done, skipped, or has failed for good.
+// finished reports whether every member is done, partial, skipped, or has failed for good.
 func (s stage) finished() bool {
 	return len(s.Pending) == 0 && s.count(v1alpha1.MemberFailed) == len(s.Members)
 }
@@ -96,17 +94,17 @@ func (s stage) count(states ...v1alpha1.MemberState) int {
 func (s stage) skip() {
 	asked := sets.New(s.controls.Skipped...)
 	if s.Passed != nil {
-		asked.Delete(s.Done...)
+		asked.Delete(s.edited()...)
 	}
-	s.Skipped = append(s.Skipped, collect.Filter(slices.Concat(s.Pending, s.Done, NamesOf(s.Members)), asked.Has)...)
+	s.Skipped = append(s.Skipped, collect.Filter(slices.Concat(s.Pending, s.edited(), NamesOf(s.Members)), asked.Has)...)
 	isAsked := func(m v1alpha1.Member) bool { return asked.Has(m.Name) }
-	room := maxSkippedAs
+	room := maxDescribed
 	for _, other := range s.rollout.Status.Stages {
 		room -= len(other.SkippedAs)
 	}
-	known := collect.Filter(s.Members, isAsked)
+	known := collect.Filter(slices.Concat(s.Members, s.PartialAs), isAsked)
 	s.SkippedAs = append(s.SkippedAs, known[:min(len(known), room)]...)
 	s.Pending = slices.DeleteFunc(s.Pending, asked.Has)
-	s.Done = slices.DeleteFunc(s.Done, asked.Has)
+	s.forgetEdited(asked)
 	s.Members = slices.DeleteFunc(s.Members, isAsked)
 }

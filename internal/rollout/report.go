@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -21,23 +22,33 @@ func Report(r *v1alpha1.Rollout, phase v1alpha1.Phase, message string, now time.
 		s.Ended = &metav1.Time{Time: now}
 	}
 	s.Phase, s.Message = phase, message
+	if phase != v1alpha1.Waiting {
+		s.Asks = ""
+	}
 	if phase == v1alpha1.Halted && ControlsOf(r).Paused {
 		s.Message = fmt.Sprintf("It is paused too, until you run aksflow rollout resume %s. %s", r.Name, message)
 	}
 	s.ObservedGeneration = r.Generation
-	s.Done, s.Failed, s.Skipped, s.Total = 0, 0, 0, 0
+	s.Done, s.Partial, s.Failed, s.Skipped, s.Total = 0, 0, 0, 0, 0
 	for _, stage := range Summarize(r).Stages {
 		s.Done += stage.Done
+		s.Partial += stage.Partial
 		s.Failed += stage.Failed
 		s.Skipped += stage.Skipped
 		s.Total += stage.Total
 	}
 	if phase.Ended() {
 		s.Message = fmt.Sprintf("%s with %s", phase, share(s.Done, s.Total))
+		if s.Partial > 0 {
+			s.Message += fmt.Sprintf(", %d partial", s.Partial)
+		}
 		if s.Failed+s.Skipped > 0 {
 			s.Message += fmt.Sprintf(", %d failed and %d skipped", s.Failed, s.Skipped)
 		}
 		s.Message += stragglers(r)
+		if s.UndoneBy != "" {
+			s.Message += ". Rollout " + s.UndoneBy + " was started to take it back"
+		}
 	}
 	set := func(name string, holds bool) {
 		condition := metav1.Condition{
@@ -50,7 +61,8 @@ func Report(r *v1alpha1.Rollout, phase v1alpha1.Phase, message string, now time.
 		meta.SetStatusCondition(&s.Conditions, condition)
 	}
 	// The names and their meanings are those that Flux, Argo CD and kstatus read.
-	stalled := phase == v1alpha1.Halted || phase == v1alpha1.Aborted || phase == v1alpha1.Completed && s.Failed > 0
+	stalled := phase == v1alpha1.Halted || phase == v1alpha1.Aborted ||
+		phase == v1alpha1.Completed && s.Failed+s.Partial > 0
 	set(api.ConditionReady, phase == v1alpha1.Completed && !stalled)
 	set(api.ConditionReconciling, !phase.Ended() && !stalled)
 	set(api.ConditionStalled, stalled)
@@ -60,6 +72,13 @@ func Report(r *v1alpha1.Rollout, phase v1alpha1.Phase, message string, now time.
 func stragglers(r *v1alpha1.Rollout) (sentences string) {
 	if failed := AllFailures(r); failed != nil {
 		sentences = ". Failed: " + titles(failed)
+	}
+	var partial []v1alpha1.Member
+	for _, s := range r.Status.Stages {
+		partial = append(partial, Partial(&s)...)
+	}
+	if partial != nil {
+		sentences += ". Partial: " + titles(partial)
 	}
 	if busy := slices.DeleteFunc(Unfinished(r), hasFailed); len(busy) > 0 {
 		sentences += ". Not finished yet: " + titles(busy)
@@ -85,6 +104,7 @@ const (
 	New                   State = "New"
 	HaltedAndPaused       State = "Halted and paused"
 	CompletedWithFailures State = "Completed with failures"
+	CompletedInPart       State = "Completed in part"
 )
 
 // StateOfRollout chooses it.
@@ -94,6 +114,8 @@ func StateOfRollout(r *v1alpha1.Rollout) State {
 		return HaltedAndPaused
 	case s.Phase == v1alpha1.Completed && s.Failed > 0:
 		return CompletedWithFailures
+	case s.Phase == v1alpha1.Completed && s.Partial > 0:
+		return CompletedInPart
 	}
 	return cmp.Or(State(r.Status.Phase), New)
 }
@@ -121,6 +143,7 @@ type StageSummary struct {
 	Name    string `json:"name"`
 	State   string `json:"state"`
 	Done    int    `json:"done"`
+	Partial int    `json:"partial,omitempty"`
 	Failed  int    `json:"failed"`
 	Skipped int    `json:"skipped"`
 	Total   int    `json:"total"`
@@ -132,7 +155,8 @@ func Summarize(r *v1alpha1.Rollout) Summary {
 		Phase: r.Status.Phase, State: StateOfRollout(r), Message: r.Status.Message,
 		Following: r.Status.Phase.Ended() && !Over(r),
 	}
-	for _, s := range r.Status.Stages {
+	for _, spec := range r.Spec.Stages {
+		s := *StageNamed(r, spec.Name) // One that waits to start has no members yet.
 		state := "not begun"
 		switch {
 		case s.Passed != nil:
@@ -143,11 +167,20 @@ func Summarize(r *v1alpha1.Rollout) Summary {
 			state = "began " + inUTC(s.Began.Time)
 		}
 		summary.Stages = append(summary.Stages, StageSummary{
-			Name: s.Name, State: state,
-			Done: len(s.Done), Failed: len(Failures(&s)), Skipped: len(s.Skipped), Total: Size(&s),
+			Name: spec.Name, State: state,
+			Done: len(s.Done), Partial: len(s.Partial),
+			Failed: len(Failures(&s)), Skipped: len(s.Skipped), Total: Size(&s),
 		})
 	}
 	return summary
+}
+
+// Credit says who has approved a stage and why, or is empty if that is not known.
+func Credit(approval *v1alpha1.StageApproval) string {
+	if approval == nil || approval.By+approval.Reason == "" {
+		return ""
+	}
+	return strings.TrimSuffix(fmt.Sprintf("by %s: %s", cmp.Or(approval.By, "somebody unknown"), approval.Reason), ": ")
 }
 
 func share(done, total int) string {

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -60,7 +61,18 @@ func (q Request) Subject(r *v1alpha1.Rollout) string {
 	if s := CurrentStage(r); q.Action == Resume { // No member starts during one pause.
 		return fmt.Sprint(s.Name, " ", len(s.Pending))
 	}
+	if q.Action == Approve {
+		return q.Why(r)
+	}
 	return fmt.Sprintf("%+v", q.Targets(r))
+}
+
+// Why returns the question that an approval would answer, or "".
+func (q Request) Why(r *v1alpha1.Rollout) string {
+	if s := StageNamed(r, q.Stage); !ControlsOf(r).answered(s) {
+		return s.Question.Why
+	}
+	return ""
 }
 
 // Annotate writes the request on the rollout, or says why it cannot be made.
@@ -71,7 +83,7 @@ func (q Request) Annotate(r *v1alpha1.Rollout, now time.Time) error {
 	}
 	switch q.Action {
 	case Approve:
-		return q.approve(r, c.Approved)
+		return q.approve(r, c)
 	case Retry:
 		return q.retry(r, c.Retries, now)
 	case Skip:
@@ -89,17 +101,21 @@ func (q Request) Annotate(r *v1alpha1.Rollout, now time.Time) error {
 	return nil
 }
 
-func (q Request) approve(r *v1alpha1.Rollout, approved []string) error {
+func (q Request) approve(r *v1alpha1.Rollout, c Controls) error {
 	i := slices.IndexFunc(r.Spec.Stages, func(s v1alpha1.Stage) bool { return s.Name == q.Stage })
 	switch {
 	case q.Stage == "":
 		return fmt.Errorf("no stage of rollout %s waits for approval", r.Name)
 	case i < 0:
 		return fmt.Errorf("rollout %s has no stage %q", r.Name, q.Stage)
-	case slices.Contains(approved, q.Stage): // It stays its first approver's.
+	case c.approvalsOf(q.Stage) != nil && q.Why(r) == "": // It stays its first approver's.
 		return nil
 	}
-	annotate(r, v1alpha1.AnnotationApprove, append(approved, q.Stage)...)
+	entry, earlier := q.Stage, cmp.Or(StageNamed(r, q.Stage).Question, &v1alpha1.StageQuestion{}).Earlier
+	for n := 2; slices.Contains(earlier, entry); n++ {
+		entry = fmt.Sprint(q.Stage, "@", n)
+	}
+	annotate(r, v1alpha1.AnnotationApprove, append(c.Approved, entry)...)
 	for _, suffix := range []string{"", signatureSuffix(i)} {
 		annotate(r, api.AnnotationApprovedBy+suffix, q.Approval.By)
 		annotate(r, api.AnnotationReason+suffix, q.Approval.Reason)
@@ -133,14 +149,4 @@ func annotate(r *v1alpha1.Rollout, name string, list ...string) {
 	if value := strings.Join(collect.Union(list), ","); value != "" {
 		metav1.SetMetaDataAnnotation(&r.ObjectMeta, name, value)
 	}
-}
-
-// Unapproved returns the name of the first stage that lacks its approval, or "".
-func Unapproved(r *v1alpha1.Rollout) string {
-	for _, s := range r.Spec.Stages {
-		if s.Approval && !slices.Contains(ControlsOf(r).Approved, s.Name) {
-			return s.Name
-		}
-	}
-	return ""
 }

@@ -2,7 +2,8 @@
 // were seen to do. It does no I/O and reads no clock.
 //
 // [Next] is the whole of one decision. It follows the members (follow.go), gives out the free turns (turns.go), and
-// judges the stage's gates (gates.go). People steer a rollout with a [Request].
+// judges the stage's gates (gates.go, with soak.go and approval.go).
+// People steer a rollout with a [Request].
 package rollout
 
 import (
@@ -49,7 +50,7 @@ func StageNamed(r *v1alpha1.Rollout, name string) *v1alpha1.StageStatus {
 
 // Names returns all members of a stage.
 func Names(s *v1alpha1.StageStatus) []string {
-	return slices.Concat(s.Done, NamesOf(s.Members), s.Skipped, s.Pending)
+	return slices.Concat(s.Done, s.Partial, NamesOf(s.Members), s.Skipped, s.Pending)
 }
 
 // NamesOf returns the names of the members' configs.
@@ -59,7 +60,7 @@ func NamesOf(members []v1alpha1.Member) []string {
 
 // Size returns how many members a stage has.
 func Size(s *v1alpha1.StageStatus) int {
-	return len(s.Pending) + len(s.Members) + len(s.Done) + len(s.Skipped)
+	return len(s.Pending) + len(s.Members) + len(s.Done) + len(s.Partial) + len(s.Skipped)
 }
 
 // Failures returns those that have failed, and are not done since.

@@ -24,8 +24,8 @@ type world struct {
 	now      time.Time
 	clusters map[string]rollout.MemberStatus
 	// edited lists the edits in order, and unhealthy is the health query's answer.
-	edited    []string
-	unhealthy string
+	edited                []string
+	unhealthy, unanswered string
 }
 
 func selects(env string) *metav1.LabelSelector {
@@ -66,7 +66,7 @@ func (w *world) expect(edited string, phase v1alpha1.Phase, message string) {
 		names, query := rollout.Watched(w.Rollout, i == 0)
 		seen := rollout.Observation{Now: w.now, Members: map[string]rollout.MemberStatus{}, Queried: query != ""}
 		if seen.Queried {
-			seen.Unhealthy = w.unhealthy
+			seen.Unhealthy, seen.Unanswered = w.unhealthy, w.unanswered
 		}
 		for _, name := range names {
 			seen.Members[name] = w.clusters[name]
@@ -230,8 +230,8 @@ func TestNoAnswerOpensNoGate(t *testing.T) {
 	w.become(rollout.Unknown, "dev2")
 	w.expect("dev1 dev2", v1alpha1.Waiting, "dev2 cannot be read")
 	w.become(rollout.Settled, "dev2")
-	w.unhealthy = "no answer"
-	w.expect("dev1 dev2", v1alpha1.Halted, "not healthy: no answer")
+	w.unhealthy = "a zero"
+	w.expect("dev1 dev2", v1alpha1.Halted, "not healthy: a zero")
 	w.unhealthy = ""
 	w.expect("dev1 dev2", v1alpha1.Waiting, "until 2027-01-04 11:00:00 UTC")
 }

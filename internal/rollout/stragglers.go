@@ -31,7 +31,7 @@ func Over(r *v1alpha1.Rollout) bool {
 func followPassed(r *v1alpha1.Rollout, seen Observation) {
 	for i := range r.Status.Stages {
 		s := stageAt(r, i)
-		if s.Passed == nil || len(s.Members) == 0 {
+		if s.Passed == nil || len(s.Members)+len(s.Partial) == 0 {
 			continue
 		}
 		s.skip()

@@ -100,6 +100,7 @@ func (s stage) obstacle(seen MemberStatus) string {
 func MayEdit(r *v1alpha1.Rollout, m *v1alpha1.Member) bool {
 	c := ControlsOf(r)
 	onlyRetries := r.Status.Phase == v1alpha1.Halted || r.Status.Phase == v1alpha1.Completed
-	stopped := c.Paused || c.Aborted || r.Status.Phase == v1alpha1.Aborted || onlyRetries && !m.Failed
+	stopped := c.Paused || c.Aborted || r.Status.Phase == v1alpha1.Aborted || onlyRetries && !m.Failed ||
+		CurrentStage(r).Question != nil
 	return m.State == v1alpha1.MemberStarting && !stopped && !slices.Contains(c.Skipped, m.Name)
 }

@@ -31,7 +31,7 @@ func AssignUndo(r, source *v1alpha1.Rollout) error {
 			return failure.Refused("rollout %s has no stage %s", source.Name, stage.Name)
 		}
 		started := collect.Filter(from.Members, func(m v1alpha1.Member) bool { return m.State != v1alpha1.MemberAwaited })
-		names := slices.Concat(from.Done, from.Skipped, NamesOf(started))
+		names := slices.Concat(from.Done, from.Partial, from.Skipped, NamesOf(started))
 		slices.Reverse(names)
 		stages = append(stages, v1alpha1.StageStatus{Name: stage.Name, Pending: names})
 	}

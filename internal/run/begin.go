@@ -57,6 +57,8 @@ func resume(c *configs.Config, t Ticket, runID string) error {
 		return nil
 	case a.RunID == runID || a.Outcome == api.OutcomeSettled || !c.Current():
 		return failure.Superseded(hasEnded)
+	case c.Record.Halted != "": // Its plan would only abort again, so a new run takes the retry.
+		return failure.Superseded(hasEnded)
 	}
 	a.RunID, a.Outcome, a.NotBefore = runID, api.OutcomeRunning, time.Time{}
 	forgetFailure(a)

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aksflow/aksflow/internal/policy"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
@@ -113,7 +115,8 @@ func (r *Run) endingAt(hold *plan.Hold) Ending {
 	}
 	wait := hold.Progress(r.Ticket.Name)
 	ending := Ending{Outcome: api.OutcomeWaiting, Message: wait.Message(r.Ticket.Name), Progress: wait}
-	if !hold.Unapproved || hold.OthersWait { // Until the approval, the window changes nothing.
+	// Until the approval, the window changes nothing.
+	if (!hold.Unapproved || hold.OthersWait) && !policy.Never(hold.Opens) {
 		ending.NotBefore = hold.Opens
 	}
 	return ending

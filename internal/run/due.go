@@ -25,6 +25,7 @@ const (
 	DueBackOff    Due = "another try after a failure"
 	DueCredential Due = "the credential changed"
 	DuePower      Due = "the power schedule"
+	DueEndpoint   Due = "the CA Secret was changed or deleted"
 	DueDefaults   Due = "the default policies changed"
 )
 

@@ -16,6 +16,8 @@ const (
 	MemoTrigger = "trigger"
 	// MemoCluster is the memo field with the cluster's name in Azure, which outlasts the config.
 	MemoCluster = "cluster"
+	// MemoSpec is the memo field with the digest of the spec for which a run was started.
+	MemoSpec = "spec"
 )
 
 // WorkflowID returns the workflow ID of a config. Temporal allows one open run per ID,

@@ -1,7 +1,10 @@
 package run
 
 import (
+	"slices"
 	"time"
+
+	"github.com/aksflow/aksflow/internal/policy"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -17,6 +20,14 @@ func abortsAnew(c *configs.Config) bool {
 // retriedSince reports whether somebody has written a new retry in that second or later.
 func retriedSince(c *configs.Config, t time.Time) bool {
 	return renewed(c, api.AnnotationRetry) && !c.LastWritten(api.AnnotationRetry).Before(t.Truncate(time.Second))
+}
+
+// EditedByAnnotation reports whether an annotation that asks something of Azure, such as the settings,
+// has got a new value since the last run began.
+func EditedByAnnotation(c *configs.Config) bool {
+	return c.Record.Attempt.SpecDigest != "" && slices.ContainsFunc(policy.Edits, func(name string) bool {
+		return policy.Lookup(name).Kind != policy.KindPolicy && renewed(c, name)
+	})
 }
 
 // renewed reports whether an annotation has got a new value since the last run began.

@@ -51,12 +51,14 @@ type Call struct {
 	RunID string
 	// Waiting is given the cause of a lasting wait, and "" when that is over.
 	Waiting func(cause string)
+	// Working, if set, is called whenever Azure is seen at work on a step's resource.
+	Working func()
 }
 
 // Step carries out one step. The output has the failure, if that is what the error is.
 func (r *Runner) Step(ctx context.Context, call Call, in StepInput) (StepOutput, error) {
 	g := &guard{objects: r.Objects, call: call, in: in}
-	job := &steps.Job{Step: &in.Step, Supervisor: g}
+	job := &steps.Job{Step: &in.Step, Supervisor: g, Working: call.Working}
 	err := r.Planner.Azure.Retry(ctx, call.Waiting, func() (err error) {
 		// A newer edit is no reason to stop yet: an earlier try may have left an operation to await.
 		g.config, err = r.recallOpen(ctx, in.Ticket, call.RunID)

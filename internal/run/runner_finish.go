@@ -5,30 +5,45 @@ import (
 	"context"
 	"time"
 
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/plan"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// undoTimeout leaves time to record the failure, which matters more than the command.
-const undoTimeout = 20 * time.Second
+// These leave time to record a failure, which matters more than its undo and than what Azure has after it.
+const (
+	undoTimeout   = 20 * time.Second
+	rereadTimeout = 10 * time.Second
+)
+
+// Reset is what is known of a run that somebody has reset in Temporal. It is empty for any other run.
+type Reset struct {
+	// Replayed says that the run has only repeated an ending from before the reset.
+	Replayed bool
+	// SpecDigest is that of the spec for which the run was started.
+	SpecDigest string
+}
 
 // Finish has [End] record the ending, if the run still speaks for the config, and announces it.
-// Replayed says that the run was reset, and has only repeated an ending from before the reset.
-func (r *Runner) Finish(ctx context.Context, runID string, in FinishInput, replayed bool) (FinishOutput, error) {
+func (r *Runner) Finish(ctx context.Context, runID string, in FinishInput, reset Reset) (FinishOutput, error) {
 	exit := in.exit(runID)
 	exit.Undo = r.undo(ctx, in)
+	live, reread := r.readAfterFailure(ctx, in)
 	var ours bool
 	var authors *api.Authors
 	c, err := r.Objects.Update(ctx, in.Ref, func(c *configs.Config) error {
 		a := c.Record.Attempt
 		ours = a.ID == in.Attempt && (a.Outcome == api.OutcomeRunning || a.RunID == runID)
 		open := ours && a.Outcome == api.OutcomeRunning
-		sameUpdate := a.ID == in.Attempt || a.Fingerprint == in.Fingerprint
+		sameUpdate := a.ID == in.Attempt || a.Fingerprint == in.Fingerprint ||
+			reset.SpecDigest != "" && reset.SpecDigest == a.SpecDigest
 		// A run that was reset to a point from which it could do nothing hands over to the starter,
 		// since whoever did that wants the failed update retried.
-		exit.Retry = open && replayed || !ours && a.Outcome.Failed() && sameUpdate
+		exit.Retry = open && reset.Replayed || !ours && a.Outcome.Failed() && sameUpdate
 		if !open && !exit.Retry {
 			return nil
 		}
@@ -36,6 +51,9 @@ func (r *Runner) Finish(ctx context.Context, runID string, in FinishInput, repla
 			authors = new(c.Record.Authors)
 		}
 		End(c, exit, time.Now())
+		if open && reread {
+			c.Record.Seen = plan.See(&c.Record, c.Spec, live)
+		}
 		if open && configs.Released(c.AKSClusterConfig) {
 			return r.Audience.Releasing(ctx, c)
 		}
@@ -88,4 +106,19 @@ func (r *Runner) undo(ctx context.Context, in FinishInput) string {
 		return ""
 	}
 	return text.Plain(r.Planner.Undo(ctx, c))
+}
+
+// readAfterFailure reads what failed steps have left in Azure, since no plan follows them. It reports whether it has.
+func (r *Runner) readAfterFailure(ctx context.Context, in FinishInput) (_ *aks.Cluster, read bool) {
+	if !in.Outcome.Failed() || in.Steps == 0 || in.Halted {
+		return nil, false
+	}
+	ctx, cancel := context.WithTimeout(ctx, rereadTimeout)
+	defer cancel()
+	c, err := r.Objects.Recall(ctx, in.Ref, "")
+	if err != nil {
+		return nil, false
+	}
+	live, err := r.Planner.Reread(ctx, c)
+	return live, err == nil
 }

@@ -62,6 +62,8 @@ func (p *planning) try(ctx context.Context) (PlanOutput, error) {
 	result, planErr := p.Planner.Plan(ctx, c)
 	if planErr == nil || result.Observed != nil {
 		learn(c, result.Record) // What was learnt about the cluster holds even if the edit is refused.
+	} else if result.Record.Seen.Gone {
+		c.Record.Seen = result.Record.Seen
 	}
 	if planErr != nil {
 		_, err := writer.store(ctx, c.Record, nil)

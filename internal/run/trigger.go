@@ -43,6 +43,9 @@ func whatChanged(c *configs.Config) string {
 	if renewed(c, api.AnnotationRollback) {
 		return "a rollback"
 	}
+	if plan.OnlyCopied(&c.Record, c.Spec) {
+		return "Rancher copied a change from Azure"
+	}
 	return "the config was edited"
 }
 

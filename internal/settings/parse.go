@@ -2,6 +2,7 @@ package settings
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -33,6 +34,20 @@ func Parse(annotation string) (Document, error) {
 		return Document{}, fmt.Errorf("it has %d bytes, and may have %d KiB", len(annotation), MaxSize>>10)
 	}
 	return parseAt(nil, annotation)
+}
+
+// CheckQuoted refuses JSON that has a number or a boolean where text belongs. If it was made
+// from YAML, nobody can tell what was typed: 0470 has become 312, and 1.10 has become 1.1.
+func CheckQuoted(data json.RawMessage) error {
+	doc, err := Parse(string(data))
+	written := decode(data)
+	for _, s := range doc.all {
+		_, wantsText := decode(s.Value).(string)
+		if _, isText := valueAt(written, s.Path).(string); wantsText && !isText {
+			return located(s.Path, fmt.Errorf("it takes text, and YAML has read it as %s. Put the value in quotes", s.Text()))
+		}
+	}
+	return err
 }
 
 // ParseAssignment reads such a text as cluster.sku.tier=Standard. The value is YAML.

@@ -31,6 +31,9 @@ func (f *reader) decode(node *yaml.Node, target reflect.Value, path string) {
 		target.Set(reflect.New(target.Type().Elem()))
 		f.decode(node, target.Elem(), path)
 	case reflect.Struct:
+		if f.decodeWrapped(node, target, path) {
+			return
+		}
 		m := f.mapping(node, path)
 		keys := keysOf(target.Type())
 		f.checkKeys(m, keys, path)
@@ -58,9 +61,9 @@ func (f *reader) decode(node *yaml.Node, target reflect.Value, path string) {
 	}
 }
 
-// decodeItem refuses a null in a list or a map, where it could mean empty or absent.
+// decodeItem refuses a null in a list or a map, where it could mean empty or absent. A pointer can hold one.
 func (f *reader) decodeItem(node *yaml.Node, target reflect.Value, path string) {
-	if isNull(node) {
+	if isNull(node) && target.Kind() != reflect.Pointer {
 		f.problem(node, "%s has no value: give one, in quotes if it is empty, or remove the entry", path)
 	}
 	f.decode(node, target, path)

@@ -39,16 +39,9 @@ type Entry struct {
 // Read returns every spec in a file, or its problems as joined errors that each
 // give their place. A file without any spec is a problem too.
 func Read(file string, r io.Reader) ([]Entry, error) {
-	raw, err := io.ReadAll(io.LimitReader(r, maxSize+1))
+	data, err := readText(file, r, maxSize)
 	if err != nil {
 		return nil, err
-	}
-	if len(raw) > maxSize {
-		return nil, fmt.Errorf("%s is over %d MiB, the most that aksflow reads", file, maxSize>>20)
-	}
-	data, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), raw)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not UTF-8, nor UTF-16 with a byte-order mark: save it as UTF-8", file)
 	}
 	if isJSON(data) {
 		return collect(file, data, parseJSON)
@@ -60,37 +53,59 @@ func Read(file string, r io.Reader) ([]Entry, error) {
 	return entries, err
 }
 
+func readText(file string, r io.Reader, limit int) ([]byte, error) {
+	raw, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(raw) > limit {
+		return nil, fmt.Errorf("%s is over %d MiB, the most that aksflow reads", file, limit>>20)
+	}
+	data, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), raw)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not UTF-8, nor UTF-16 with a byte-order mark: save it as UTF-8", file)
+	}
+	return data, nil
+}
+
 // parser hands over nodes, which keep each scalar's place and its text as written.
 type parser func(data []byte, visit func(*yaml.Node)) error
 
 // collect takes the entries from each node as it is parsed, and keeps no node.
 func collect(file string, data []byte, parse parser) ([]Entry, error) {
-	// A problem of structure hides those of content, wherever in the file it is.
-	structure := &reader{file: file, sizes: map[position]int{}}
 	content := &reader{file: file}
-	err := parse(data, func(node *yaml.Node) {
-		structure.inspect(node)
-		if structure.problems == nil { // What follows relies on aliases that end.
-			content.document(node)
-		}
-	})
-	if large, ok := errors.AsType[tooLargeError](err); ok {
-		return nil, fmt.Errorf("%s:%d:%d: %w", file, large.line, large.column, err)
-	}
-	switch {
-	case errors.Is(err, errBadCut):
+	if err := content.visitAll(data, parse, content.document); err != nil {
 		return nil, err
-	case err != nil:
-		return nil, fmt.Errorf("%s is not valid YAML or JSON: %s%s",
-			file, strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(data))
-	case structure.problems != nil:
-		return nil, errors.Join(structure.problems...)
-	case content.problems != nil:
-		return nil, errors.Join(content.problems...)
-	case content.entries == nil:
+	}
+	if content.entries == nil {
 		return nil, fmt.Errorf("%s holds no %s, Rancher cluster with an aksConfig, or aksConfig block", file, api.Kind)
 	}
 	return content.entries, nil
+}
+
+// visitAll hands each document to visit, and returns the file's problems.
+func (f *reader) visitAll(data []byte, parse parser, visit func(*yaml.Node)) error {
+	// A problem of structure hides those of content, wherever in the file it is.
+	structure := &reader{file: f.file, sizes: map[position]int{}}
+	err := parse(data, func(node *yaml.Node) {
+		structure.inspect(node)
+		if structure.problems == nil { // What follows relies on aliases that end.
+			visit(node)
+		}
+	})
+	if large, ok := errors.AsType[tooLargeError](err); ok {
+		return fmt.Errorf("%s:%d:%d: %w", f.file, large.line, large.column, err)
+	}
+	switch {
+	case errors.Is(err, errBadCut):
+		return err
+	case err != nil:
+		return fmt.Errorf("%s is not valid YAML or JSON: %s%s",
+			f.file, strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(data))
+	case structure.problems != nil:
+		return errors.Join(structure.problems...)
+	}
+	return errors.Join(f.problems...)
 }
 
 // pastingSlips are what a copy from a chat or a web page brings along.

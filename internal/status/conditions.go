@@ -28,7 +28,11 @@ func ForConfig(in Input) api.Status {
 	}
 	shown := s.LastRun
 	shown.Failure = dashboardFailure(in, &s.LastRun)
-	return withConditions(stored, in.Config.Generation, shown)
+	stored = withConditions(stored, in.Config.Generation, shown)
+	if stored.Phase == api.PhaseActive && s.Faults() != "" {
+		meta.FindStatusCondition(stored.Conditions, api.ConditionReady).Message = "Every edit has landed, but " + s.Faults()
+	}
+	return stored
 }
 
 // ForUnplannedEdit returns the status to store for an edit that no run has judged in time.

@@ -24,7 +24,7 @@ var Groups = []Group{GroupFailed, GroupApproval, GroupWaiting, GroupRunning, Gro
 // Group returns the cluster's. A failure that is not cured comes before whatever else runs or waits.
 func (s *Status) Group() Group {
 	switch {
-	case s.State.Failed() || s.Failure != "":
+	case s.State.Failed() || s.Failure != "" || s.Faulty():
 		return GroupFailed
 	case s.Held != nil && s.Held.NeedsApproval:
 		return GroupApproval
@@ -38,3 +38,14 @@ func (s *Status) Group() Group {
 
 // Urgency is lowest for the clusters that most need a look.
 func (s *Status) Urgency() int { return slices.Index(Groups, s.Group()) }
+
+// Faulty reports whether something has failed in Azure that no run has reported, or is putting right.
+func (s *Status) Faulty() bool {
+	return s.Faults() != "" && s.Failure == "" && (s.State == api.OutcomeSettled || s.State == api.OutcomeWaiting)
+}
+
+// NeedsPerson reports whether the cluster has failed, or waits for something that time alone does not bring.
+func (s *Status) NeedsPerson() bool {
+	group := s.Group()
+	return group == GroupFailed || group == GroupApproval || group == GroupWaiting && (s.Paused || !s.scheduled)
+}

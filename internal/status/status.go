@@ -45,8 +45,10 @@ type Status struct {
 	Held *api.Hold `json:"held,omitempty"`
 	// Authors are those of an update that has not settled.
 	api.Authors
-	// Seen is as of the last run.
+	// Seen is as Azure was last read.
 	Seen
+	// OwedImages names the pools that have yet to get the latest node image, because they were stopped or had failed.
+	OwedImages []string `json:"owedImages,omitempty"`
 
 	Drift        []string `json:"drift,omitempty"`
 	ForeignPools []string `json:"foreignPools,omitempty"`
@@ -57,6 +59,9 @@ type Status struct {
 	LastRun Summary `json:"-"`
 	// Undecided says that no run has found out yet whether the config calls for any change.
 	Undecided bool `json:"-"`
+
+	// scheduled says that a window or a power schedule will start a run.
+	scheduled bool
 }
 
 // Of returns a cluster's status.
@@ -69,6 +74,8 @@ func Of(in Input) Status {
 		Deleting:     in.deleting(),
 		Authors:      in.Record.Authors,
 		Seen:         SeenOf(in.Record.Seen),
+		OwedImages:   in.Record.Imaging.Owed,
+		scheduled:    !attempt.NotBefore.IsZero() || !attempt.PowerChange.IsZero() && in.Record.Hold == nil,
 		Drift:        report.Drift,
 		ForeignPools: report.ForeignPools,
 		ForeignTags:  report.ForeignTags,

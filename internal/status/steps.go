@@ -52,7 +52,7 @@ func PlannedSteps(planned []plan.Step, state StepState) []Step {
 	steps := make([]Step, len(planned))
 	for i, s := range planned {
 		steps[i] = Step{
-			Kind: s.Kind, Action: s.Action, Risk: s.Risk, Changes: s.Changes, State: state,
+			Kind: s.Kind, Action: s.Action, Risk: s.ShownRisk(), Changes: s.Changes, State: state,
 			Pool: s.Pool.Name, WithPools: s.Cluster.WithPools,
 		}
 	}

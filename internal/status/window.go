@@ -18,5 +18,5 @@ func WindowOf(pol policy.Policy) *Window {
 	if pol.Window == nil {
 		return nil
 	}
-	return &Window{Openings: pol.Openings(time.Now(), 3), Warning: pol.Window.Warning}
+	return &Window{Openings: pol.Openings(time.Now(), 3), Warning: pol.WindowWarning()}
 }

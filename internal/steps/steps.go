@@ -64,6 +64,8 @@ type Job struct {
 	ID    aks.ID
 	Azure *azure.Client
 	Supervisor
+	// Working, if set, is called whenever Azure is seen at work on the step's resource.
+	Working func()
 	// RequestIDs are Azure's, for the last writes that [Job.Run] has sent.
 	RequestIDs []string
 	// landed says that Azure was read with the values of the last write.
@@ -85,6 +87,10 @@ func (j *Job) Run(ctx context.Context) error {
 		}
 	}), j)
 	if failed := failure.Of(err); failed != nil && failed.Outcome.Failed() {
+		if j.Step.Scheduled && j.Step.Risk == api.RiskHarmless {
+			// Nobody is watching a scheduled start, and the cluster must not stay down until they do.
+			failed.Outcome, failed.Remedy = api.OutcomeBlocked, "aksflow tries again by itself"
+		}
 		_ = j.noteFailure(ctx, failed) // If this is lost, the next plan asks Azure how the operation ended.
 		// Each unwrapping of Azure's error gives a new failure, and only this one says that it is recorded.
 		return failed

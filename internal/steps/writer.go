@@ -167,17 +167,22 @@ func (w *writer) unexplained(state aks.State) error {
 // follow waits for the accepted write. Polling the operation is scarce, so that
 // is done only once the cluster's view shows no work.
 func (w *writer) follow(ctx context.Context) (done bool, err error) {
-	w.job.Waiting("")
 	if w.state(w.view).Busy() {
+		w.noteWork()
+		w.job.Waiting("")
 		w.ran = time.Since(w.began)
 		return false, nil
 	}
+	w.job.Waiting("")
 	running, err := w.job.Azure.Poll(ctx, w.operation)
 	if failed, ok := errors.AsType[*azure.OperationFailure](err); ok {
 		w.operation, w.seen, w.repeats = nil, time.Now(), true // If it was preempted, the write is due again.
 		return false, failed.Cause
 	}
 	w.unreadable = azure.HasStatus(err, http.StatusForbidden)
+	if running {
+		w.noteWork()
+	}
 	if running || err != nil && !w.unreadable {
 		w.ran = time.Since(w.began)
 		return false, err
@@ -256,6 +261,7 @@ func (w *writer) busy(v *azure.View) bool {
 	if !state.Busy() || w.deletesCluster() && state != aks.Deleting {
 		return false
 	}
+	w.noteWork()
 	if w.pool == "" || v.Cluster.State.Busy() {
 		w.waitFor("the cluster", v.Cluster.State)
 	} else {
@@ -290,5 +296,11 @@ func (w *writer) blocked(v *azure.View) bool {
 func (w *writer) waitFor(what string, state aks.State) {
 	if time.Since(w.began) > azure.QuietTicks*w.job.Azure.Tick() {
 		w.job.Waiting(fmt.Sprintf("%s is still %s in Azure", what, w.job.Azure.Quote(string(state))))
+	}
+}
+
+func (w *writer) noteWork() {
+	if w.job.Working != nil {
+		w.job.Working()
 	}
 }

@@ -2,10 +2,10 @@ package web
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -36,9 +36,13 @@ type button struct {
 // confirmation is the page that says what will follow an action.
 type confirmation struct {
 	Question, Effect, Button string
+	// Caution is what else to know before answering, or is empty.
+	Caution string
 	// Back is the page that the action began on.
 	Back    string
 	Refusal string
+	// Form is new each time that the page is shown, and so tells a repeat of its answer.
+	Form string
 	// UID keeps the action off a later object of the same name.
 	UID types.UID
 	// Shown identifies what the page was worked out from, for an action that must not go ahead once that has changed.
@@ -57,6 +61,7 @@ type confirmation struct {
 }
 
 func (c *confirmation) view(section string) view {
+	c.Form = rand.Text()
 	return view{template: "confirm", Title: c.Question, Section: section, Content: c}
 }
 
@@ -81,8 +86,8 @@ func (s *site) refusal(ctx context.Context, question string, check func(context.
 	ctx, cancel := context.WithTimeout(ctx, rightsTimeout)
 	defer cancel()
 	err := check(ctx)
-	if _, unanswered := errors.AsType[*url.Error](err); unanswered || ctx.Err() != nil {
-		return "" // The person may try, and is then told what happened.
+	if unanswered(err) {
+		return "Kubernetes does not answer"
 	}
 	var refusal string
 	if err != nil {
@@ -94,7 +99,10 @@ func (s *site) refusal(ctx context.Context, question string, check func(context.
 
 func (s *site) mayNotPatch(ctx context.Context, group, resource string, object client.Object) string {
 	return s.refusal(ctx, string(object.GetUID()), func(ctx context.Context) error {
-		if s.fleet.MayPatch(ctx, group, resource, client.ObjectKeyFromObject(object)) {
+		allowed, err := s.fleet.MayPatch(ctx, group, resource, client.ObjectKeyFromObject(object))
+		if unanswered(err) {
+			return err
+		} else if allowed || err != nil { // Whoever may not ask may try, and is then told.
 			return nil
 		}
 		return fmt.Errorf("your Kubernetes user may not patch %s in namespace %s", resource, object.GetNamespace())

@@ -3,13 +3,11 @@ package web
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -27,17 +25,11 @@ const (
 
 type clusterPage struct {
 	fleet.Details
-	Spec    api.Spec
-	Labels  labels.Set
-	Pools   []poolRow
+	Spec   api.Spec
+	Labels labels.Set
+	// Missing names the pools that the spec lists and Azure was not seen to have.
+	Missing []string
 	Buttons []button
-}
-
-type poolRow struct {
-	api.NodePool
-	// Nodes is the count, or the autoscaler's range.
-	Nodes           string
-	Stopped, Failed bool
 }
 
 // withCluster gives a handler the cluster that the address names.
@@ -57,17 +49,9 @@ func (s *site) showCluster(r *http.Request, e *fleet.Entry) (view, error) {
 		Buttons: s.clusterButtons(r.Context(), e),
 	}
 	for _, pool := range p.Spec.NodePools {
-		row := poolRow{
-			NodePool: pool,
-			Stopped:  slices.Contains(p.StoppedPools, pool.Name),
-			Failed:   slices.Contains(p.FailedPools, pool.Name),
+		if !slices.ContainsFunc(p.Pools, func(seen status.Pool) bool { return seen.Name == pool.Name }) {
+			p.Missing = append(p.Missing, pool.Name)
 		}
-		if ptr.Deref(pool.EnableAutoScaling, false) {
-			row.Nodes = fmt.Sprintf("%d to %d", ptr.Deref(pool.MinCount, 0), ptr.Deref(pool.MaxCount, 0))
-		} else if pool.Count != nil {
-			row.Nodes = fmt.Sprint(*pool.Count)
-		}
-		p.Pools = append(p.Pools, row)
 	}
 	return view{template: "cluster", Title: e.Title(), Section: "clusters", Content: p, Live: true, Scope: keyOf(r)}, nil
 }

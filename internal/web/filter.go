@@ -56,7 +56,8 @@ func (f filter) With(pairs ...string) string {
 
 // matches leaves the state aside, which the counts by state need.
 func (f *filter) matches(e *fleet.Entry) bool {
-	if f.Version != "" && !strings.HasPrefix(versionOf(e)+".", f.Version+".") ||
+	chosen := func(version string) bool { return strings.HasPrefix(version+".", f.Version+".") }
+	if f.Version != "" && !slices.ContainsFunc(versionsOf(e), chosen) ||
 		f.Region != "" && regionOf(e) != f.Region || !f.selector.Matches(e.Labels) {
 		return false
 	} else if f.Search == "" {
@@ -69,18 +70,19 @@ func (f *filter) matches(e *fleet.Entry) bool {
 }
 
 func (f *filter) matchesState(e *fleet.Entry) bool {
-	return slices.Contains([]string{"", string(e.Group()), string(e.State)}, f.State) || f.State == "paused" && e.Paused
+	return slices.Contains([]string{"", string(e.Group()), string(e.State)}, f.State) ||
+		f.State == "paused" && e.Paused || f.State == "needs a person" && e.NeedsPerson()
 }
 
 const unknown = "unknown"
 
-// versionOf is the control plane's as the last run saw it, or else the spec's.
-func versionOf(e *fleet.Entry) string {
-	return cmp.Or(e.KubernetesVersion, e.Config.Spec.KubernetesVersion, unknown)
+// versionsOf returns those that Azure was last seen to run, the oldest first. The spec's may never have run.
+func versionsOf(e *fleet.Entry) []string {
+	return append(slices.Clip(e.NodeVersions), cmp.Or(e.KubernetesVersion, unknown))
 }
 
-func minorOf(e *fleet.Entry) string {
-	parts := strings.SplitN(versionOf(e), ".", 3)
+func minorOf(version string) string {
+	parts := strings.SplitN(version, ".", 3)
 	return strings.Join(parts[:min(len(parts), 2)], ".")
 }
 

@@ -55,7 +55,7 @@ type environment struct {
 	Shares         []share
 }
 
-// share is the clusters at one minor version. Start and Width are percentages.
+// share is the clusters whose oldest part is at one minor version. Start and Width are percentages.
 type share struct {
 	Version      string
 	Count, Color int
@@ -88,7 +88,7 @@ func (s *site) showFleet(r *http.Request) (view, error) {
 func (p *fleetPage) offerChoices(all []*fleet.Entry) {
 	versions, regions := sets.New(p.Filter.Version), sets.New(p.Filter.Region)
 	for _, e := range all {
-		versions.Insert(minorOf(e))
+		versions.Insert(collect.Map(versionsOf(e), minorOf)...)
 		regions.Insert(regionOf(e))
 	}
 	p.Regions = sets.List(regions.Delete(""))
@@ -98,7 +98,7 @@ func (p *fleetPage) offerChoices(all []*fleet.Entry) {
 func (p *fleetPage) drawVersions(clusters []*fleet.Entry) {
 	counts, totals := map[[2]string]int{}, map[string]int{}
 	for _, e := range clusters {
-		counts[[2]string{e.Labels[p.Filter.By], minorOf(e)}]++
+		counts[[2]string{e.Labels[p.Filter.By], minorOf(versionsOf(e)[0])}]++
 		totals[e.Labels[p.Filter.By]]++
 	}
 	names := slices.SortedFunc(maps.Keys(totals), func(a, b string) int {
@@ -129,7 +129,7 @@ func (p *fleetPage) fillRows(clusters []*fleet.Entry) {
 	page := max(min(p.Filter.Page, pages), 1)
 	p.Matching, p.First, p.Last = len(clusters), (page-1)*pageSize+1, min(page*pageSize, len(clusters))
 	for _, e := range clusters[p.First-1 : p.Last] {
-		p.Rows = append(p.Rows, row{e, e.Labels[p.Filter.By], versionOf(e), regionOf(e)})
+		p.Rows = append(p.Rows, row{e, e.Labels[p.Filter.By], cmp.Or(e.Versions(), unknown), regionOf(e)})
 	}
 	if page > 1 {
 		p.Previous = strconv.Itoa(page - 1)

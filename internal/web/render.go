@@ -75,14 +75,14 @@ func (s *site) answer(handle handler) http.Handler {
 			Back: s.root + path.Dir(r.URL.Path),
 		}, http.StatusOK
 		var err error
-		f.view, err = handle(r)
+		f.view, err = s.once(r, handle)
 		if _, gone := errors.AsType[notFound](err); gone {
 			f.view, status = view{
 				template: "problem", Title: "Not found", Content: err.Error(), Live: r.Method == http.MethodGet,
 			}, http.StatusNotFound
 		} else if err != nil {
 			f.view, status = view{
-				template: "problem", Title: "Nothing was changed", Content: configs.Explain(err).Error(),
+				template: "problem", Title: outcomeOf(r, err), Content: configs.Explain(err).Error(),
 			}, http.StatusConflict
 		} else if f.redirect != "" {
 			http.Redirect(w, r, f.redirect, http.StatusSeeOther)
@@ -110,10 +110,10 @@ func withoutReordering(r rune) rune {
 // looks has the tone and the sign of each word for a state, so that none depends on its colour.
 var looks = map[look][]string{
 	{"bad", "✗"}: {
-		"failed", "blocked", "refused", "stopped", "Halted", "Aborted", "retrying",
+		"failed", "unhealthy", "blocked", "refused", "stopped", "Halted", "Aborted", "retrying",
 		string(rollout.HaltedAndPaused), string(rollout.CompletedWithFailures),
 	},
-	{"ask", "!"}:   {"needs approval"},
+	{"ask", "!"}:   {"needs approval", "partial", string(rollout.CompletedInPart)},
 	{"wait", "◷"}:  {"waiting", "held", "awaited", "Waiting", "Paused", "paused"},
 	{"busy", "▶"}:  {"running", "queued", "starting", "updating", "Progressing"},
 	{"good", "✓"}:  {"settled", "done", "passed", "Completed"},
@@ -139,6 +139,7 @@ func (s *site) functions() template.FuncMap {
 		"look":         lookOf,
 		"rolloutState": rollout.StateOfRollout,
 		"count":        text.Count,
+		"has":          slices.Contains[[]string],
 		"join":         strings.Join,
 		"credits":      status.Credits,
 		"message":      rollout.Message,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -17,8 +18,11 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// maxCells bounds what is drawn of one stage.
-const maxCells = 2000
+// These bound what is drawn of one stage, and how many clusters are named that are in none.
+const (
+	maxCells   = 2000
+	maxLeftOut = 50
+)
 
 type rolloutPage struct {
 	*v1alpha1.Rollout
@@ -26,8 +30,12 @@ type rolloutPage struct {
 	Change  string
 	Stages  []stageCard
 	Buttons []button
-	// Members are those that are awaited, updating or failed.
+	// Members are those that are awaited, updating, failed, partial or skipped.
 	Members []memberRow
+	// Novelties says which stages run what was not tried.
+	Novelties []string
+	// LeftOut names the clusters that match the selector and are no members, as a sentence.
+	LeftOut string
 }
 
 type stageCard struct {
@@ -62,19 +70,26 @@ func (s *site) withRollout(handle func(*http.Request, *v1alpha1.Rollout) (view, 
 		if r := s.live.Rollout(keyOf(req)); r != nil {
 			return handle(req, r)
 		}
+		if why := s.live.Freshness().NoRollouts; why != "" {
+			return view{}, notFound("Rollouts cannot be followed: " + why)
+		}
 		return view{}, notFound("There is no rollout " + keyOf(req).String() + ".")
 	}
 }
 
 func (s *site) showRollout(req *http.Request, r *v1alpha1.Rollout) (view, error) {
-	p := &rolloutPage{Rollout: r, Buttons: s.rolloutButtons(req.Context(), r)}
+	p := &rolloutPage{
+		Rollout: r, Buttons: s.rolloutButtons(req.Context(), r), Novelties: rollout.Novelties(r), LeftOut: s.leftOut(r),
+	}
 	if r.Spec.Change != nil {
 		change, _ := yaml.Marshal(r.Spec.Change) // It has just been decoded.
 		p.Change = string(change)
 	}
+	for i := range r.Spec.Stages {
+		p.Stages = append(p.Stages, s.stageCard(r, &r.Spec.Stages[i]))
+	}
 	for i := range r.Status.Stages {
-		p.Stages = append(p.Stages, s.stageCard(r, i))
-		for _, m := range r.Status.Stages[i].Members {
+		for _, m := range slices.Concat(r.Status.Stages[i].Members, r.Status.Stages[i].PartialAs) {
 			p.Members = append(p.Members, memberRow{
 				cellOf(m), r.Status.Stages[i].Name, m.Reason,
 				s.memberButtons(req.Context(), r, &m),
@@ -91,6 +106,20 @@ func (s *site) showRollout(req *http.Request, r *v1alpha1.Rollout) (view, error)
 	return view{template: "rollout", Title: "Rollout " + r.Name, Section: "rollouts", Content: p, Live: true}, nil
 }
 
+func (s *site) leftOut(r *v1alpha1.Rollout) string {
+	if r.Status.Started == nil || r.Spec.Change == nil {
+		return ""
+	}
+	var clusters []rollout.Cluster
+	for _, e := range s.live.Clusters() {
+		if e.Namespace == r.Namespace {
+			clusters = append(clusters, rollout.Cluster{Name: e.Name, Labels: e.Labels})
+		}
+	}
+	titles := collect.Map(rollout.Outsiders(r, clusters), func(name string) string { return s.titleOf(r, name) })
+	return text.List(collect.Union(titles), maxLeftOut)
+}
+
 func (s *site) titleOf(r *v1alpha1.Rollout, member string) string {
 	if e := s.live.Cluster(client.ObjectKey{Namespace: r.Namespace, Name: member}); e != nil {
 		return e.Title()
@@ -98,9 +127,9 @@ func (s *site) titleOf(r *v1alpha1.Rollout, member string) string {
 	return member
 }
 
-func (s *site) stageCard(r *v1alpha1.Rollout, i int) stageCard {
-	spec, stage := &r.Spec.Stages[i], &r.Status.Stages[i]
-	card := stageCard{Name: stage.Name, State: "not begun", Done: len(stage.Done), Size: rollout.Size(stage)}
+func (s *site) stageCard(r *v1alpha1.Rollout, spec *v1alpha1.Stage) stageCard {
+	stage := rollout.StageNamed(r, spec.Name) // One that waits to start has no members yet.
+	card := stageCard{Name: spec.Name, State: "not begun", Done: len(stage.Done), Size: rollout.Size(stage)}
 	card.Parallel = rollout.MaxParallel(spec, card.Size)
 	if stage.Passed != nil {
 		card.State = "passed"
@@ -114,6 +143,7 @@ func (s *site) stageCard(r *v1alpha1.Rollout, i int) stageCard {
 			card.Cells = append(card.Cells, cell{name, s.titleOf(r, name), state})
 		}
 	}
+	add("partial", stage.Partial)
 	add("skipped", stage.Skipped)
 	add("done", stage.Done)
 	add("pending", stage.Pending)
@@ -125,12 +155,15 @@ func (s *site) stageCard(r *v1alpha1.Rollout, i int) stageCard {
 }
 
 func gatesOf(r *v1alpha1.Rollout, spec *v1alpha1.Stage, stage *v1alpha1.StageStatus) (before, after []gate) {
-	approved := stage.Began != nil || slices.Contains(rollout.ControlsOf(r).Approved, spec.Name)
-	if spec.Approval && approved {
-		before = append(before, gate{"Approval", "passed", "given"})
-	} else if spec.Approval {
-		before = append(before, gate{"Approval", string(status.GroupApproval), "not given yet"})
+	switch lacks := rollout.LacksApproval(r, spec); {
+	case lacks && stage.Question != nil:
+		before = []gate{{"Approval", string(status.GroupApproval), "needed because " + stage.Question.Why}}
+	case lacks:
+		before = []gate{{"Approval", string(status.GroupApproval), "not given yet"}}
+	case spec.Approval || stage.Accepted != nil:
+		before = []gate{{"Approval", "passed", strings.TrimSpace("given " + rollout.Credit(stage.Approval))}}
 	}
+
 	state, detail := "pending", ""
 	if stage.Passed != nil {
 		state, detail = "passed", "passed"
@@ -144,9 +177,12 @@ func gatesOf(r *v1alpha1.Rollout, spec *v1alpha1.Stage, stage *v1alpha1.StageSta
 		return before, after
 	}
 	if state == "waiting" {
-		if end := stage.HealthySince.Add(spec.Soak.Duration); time.Until(end) > 0 {
+		switch end := rollout.SoakEnd(r); {
+		case rollout.SoakPause(r) != nil:
+			detail = "not counting now"
+		case time.Until(end) > 0:
 			detail = text.Elapsed(time.Now(), end) + " left"
-		} else {
+		default:
 			state, detail = "passed", "passed"
 		}
 	}

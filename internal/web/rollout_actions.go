@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/aksflow/aksflow/internal/status"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
@@ -55,7 +57,7 @@ func (s *site) rolloutButtons(ctx context.Context, r *v1alpha1.Rollout) (buttons
 		buttons = append(buttons, b)
 	}
 	if stage := rollout.Unapproved(r); stage != "" {
-		add(rollout.Approve, stage, " stage "+stage, r.Status.Phase == v1alpha1.Waiting)
+		add(rollout.Approve, stage, " stage "+stage, r.Status.Asks == stage)
 	}
 	if rollout.AllFailures(r) != nil {
 		add(rollout.Retry, "", " failed clusters", true)
@@ -75,9 +77,21 @@ func (s *site) memberButtons(ctx context.Context, r *v1alpha1.Rollout, m *v1alph
 	case m.Failed || m.State == v1alpha1.MemberAwaited:
 		return []button{s.rolloutButton(ctx, r, rollout.Retry, m.Name), s.rolloutButton(ctx, r, rollout.Skip, m.Name)}
 	case m.State == v1alpha1.MemberHeld:
-		return []button{s.rolloutButton(ctx, r, rollout.Skip, m.Name)}
+		return append(s.approvalOf(ctx, r, m), s.rolloutButton(ctx, r, rollout.Skip, m.Name))
 	}
 	return nil
+}
+
+// approvalOf returns the button for a member's own steps, if those wait for an approval.
+func (s *site) approvalOf(ctx context.Context, r *v1alpha1.Rollout, m *v1alpha1.Member) []button {
+	e := s.live.Cluster(client.ObjectKey{Namespace: r.Namespace, Name: m.Name})
+	if e == nil || e.Group() != status.GroupApproval {
+		return nil
+	}
+	return []button{{
+		Label: "Approve its steps", Path: s.clusterPath(e.Namespace, e.Name) + "/" + approve, Primary: true,
+		Refusal: s.clusterRefusal(ctx, e.Config, e.Held, approve),
+	}}
 }
 
 func (s *site) rolloutRefusal(ctx context.Context, r *v1alpha1.Rollout, request rollout.Request) string {
@@ -125,6 +139,11 @@ func (s *site) actOnRollout(req *http.Request, r *v1alpha1.Rollout) (view, error
 		c.Question = "Approve stage " + request.Stage + " of rollout " + r.Name + "?"
 		c.AsksWhy = true
 		concerned = rollout.Names(rollout.StageNamed(r, request.Stage))
+		if why := request.Why(r); why != "" {
+			c.Caution = "It waits because " + why + "."
+		} else if r.Status.Started == nil {
+			c.Caution = "Its clusters are chosen when the rollout starts."
+		}
 	} else if len(request.Members) > 0 {
 		c.Question = action.label + " " + s.titleOf(r, request.Members[0]) + " in rollout " + r.Name + "?"
 	}

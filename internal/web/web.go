@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,11 +46,18 @@ type site struct {
 	templates map[string]*template.Template
 	// rights holds the refusal, or "", for each question that has lately been asked.
 	rights *cache.Expiring
+	// forms holds the outcome of each confirmation that has been sent.
+	forms struct {
+		sync.Mutex
+
+		outcomes *cache.Expiring
+	}
 }
 
 // Listen opens the port.
 func Listen(ctx context.Context, f *fleet.Fleet, o Options) (*Page, error) {
 	s := &site{Options: o, fleet: f, root: "/" + rand.Text(), rights: cache.NewExpiring()}
+	s.forms.outcomes = cache.NewExpiring()
 	s.parseTemplates()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(o.Port)))
 	if err != nil {

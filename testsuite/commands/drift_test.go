@@ -113,7 +113,7 @@ func TestAnUndoBringsBackWhatAzureHadAndLeavesWhatWasChangedThereSince(t *testin
 	c.ScaleInPortal("np1", 12)
 
 	s.rollout(0, "undo", "--yes").has("the count of node pool np1 has been changed since")
-	s.WaitRollout(t, s.name+"-undo", v1alpha1.Completed, "1 of 1")
+	s.WaitRollout(t, s.name+"-undo", v1alpha1.Completed, "1 partial")
 	c.ExpectCount("np1", 12)
 	c.ExpectCount("np2", 10)
 }

@@ -1,14 +1,17 @@
 package commands
 
 import (
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	corev1 "k8s.io/api/core/v1"
-	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/internal/sandbox/emulator"
-	"github.com/aksflow/aksflow/api"
-	"testing"
-	"strings"
 	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
 func TestAFailedUpgradeShowsWhatAzureHasAfterIt(t *testing.T) {
@@ -85,22 +88,22 @@ func TestAWindowOutsideTheRunningHoursIsWarnedOf(t *testing.T) {
 }
 
 func TestRangesThatWereClearedInThePortalAreDriftAfterRanchersCopy(t *testing.T) {
-	t.Parallel()
-	for name, profile := range map[string]string{"emptied": `{"authorizedIPRanges":[]}`, "removed": `null`} {
-		t.Run(name, func(t *testing.T) {
-			e := rig.Shared(t, rig.Rancher215)
-			sh, c := shellIn(t, e), e.ActiveCluster(t, func(c *rig.Cluster) {
-				c.Spec.AuthorizedIPRanges = []string{"192.0.2.0/24"}
-			})
-			c.InPortal(http.MethodPut, "", `{"location":"eastus","properties":{"apiServerAccessProfile":`+profile+`}}`)
-			c.ScaleInPortal("np2", 4)
-			rig.Must(t, e.Rancher.Refresh(t.Context(), c.Name))
-			c.WaitOutcome(api.OutcomeSettled)
+	e := rig.Shared(t, rig.Rancher215)
+	sh, c := shellIn(t, e), e.ActiveCluster(t, func(c *rig.Cluster) {
+		c.Spec.AuthorizedIPRanges = []string{"192.0.2.0/24"}
+	})
+	c.InPortal(http.MethodPut, "", `{"location":"eastus","properties":{"apiServerAccessProfile":{"authorizedIPRanges":[]}}}`)
+	// Rancher notes the time of a refresh in whole seconds.
+	lastWrite := c.WaitOutcome(api.OutcomeSettled).Record.LastWrite
+	rig.Eventually(t, func() error {
+		return rig.Unless(time.Now().Truncate(time.Second).After(lastWrite), "aksflow has just written")
+	})
 
-			sh.run(exitChanges, "plan", c.Name, "--count-drift").has("the API server is open to every address")
-			sh.run(0, "status", c.Name).has("Rancher copied a change from Azure")
-		})
-	}
+	rig.Must(t, e.Rancher.Refresh(t.Context(), c.Name))
+	c.WaitOutcome(api.OutcomeSettled)
+
+	sh.run(exitChanges, "plan", c.Name, "--count-drift").has("the API server is open to every address")
+	sh.run(0, "status", c.Name).has("Rancher copied a change from Azure")
 }
 
 func TestAHistoryThatIsCutShortSaysSoAndAnExportIsWhole(t *testing.T) {

@@ -1,10 +1,11 @@
 package commands
 
 import (
-	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/api"
-	"testing"
 	"strings"
+	"testing"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
 // A request is recorded, or refused with the reason.
@@ -64,7 +65,8 @@ func TestTheSettingsOfBothObjectsMergeAndTheConfigsWin(t *testing.T) {
 	c.Reread()
 	c.WaitSettled()
 	own, inRancher := c.Config().Annotations[api.AnnotationSettings], c.Management().Annotations[api.AnnotationSettings]
-	if strings.Contains(own+inRancher, "bonn") || !strings.Contains(own, "Standard") || !strings.Contains(inRancher, "shop") {
+	if strings.Contains(own+inRancher, "bonn") || !strings.Contains(own, "Standard") ||
+		!strings.Contains(inRancher, "shop") {
 		t.Errorf("the config has %q, and Rancher's cluster %q", own, inRancher)
 	}
 }

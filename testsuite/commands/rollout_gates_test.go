@@ -1,21 +1,22 @@
 package commands
 
 import (
-	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/internal/sandbox/emulator"
-	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/api"
-	"time"
-	"testing"
-	"slices"
-	"net/http"
 	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
 // atTheGate returns a rollout whose stage dev is done, and whose stage prod waits for its approval.
-func atTheGate(t *testing.T, profile rig.Profile, change ...string) (s *staged, dev, prod *rig.Cluster) {
+func atTheGate(t *testing.T, change ...string) (s *staged, dev, prod *rig.Cluster) {
 	t.Helper()
-	s = newStaged(t, profile, 2)
+	s = newStaged(t, rig.Plain, 2)
 	for _, c := range s.clusters {
 		publishImage(c)
 	}
@@ -40,7 +41,7 @@ func TestAStageDoesNotPassWithAMemberThatAzureHasLostOrFailed(t *testing.T) {
 		},
 	} {
 		t.Run(want, func(t *testing.T) {
-			s, dev, prod := atTheGate(t, rig.Plain, "--tag", "quarter=1")
+			s, dev, prod := atTheGate(t, "--tag", "quarter=1")
 			rig.Must(t, harm(dev))
 
 			s.rollout(0, "approve")
@@ -53,12 +54,12 @@ func TestAStageDoesNotPassWithAMemberThatAzureHasLostOrFailed(t *testing.T) {
 }
 
 func TestAStageDoesNotPassWithAChangeThatWasTakenBackInAzure(t *testing.T) {
-	s, dev, prod := atTheGate(t, rig.Plain, "--tag", "quarter=1")
+	s, dev, prod := atTheGate(t, "--tag", "quarter=1")
 	dev.InPortal(http.MethodPatch, "", `{"tags":{}}`)
 
 	s.rollout(0, "approve")
 
-	s.reaches(v1alpha1.Halted, "the tag quarter")
+	s.reaches(v1alpha1.Halted, "tags[quarter]")
 	prod.ExpectWrites()
 	s.rollout(0, "retry")
 	s.reaches(v1alpha1.Completed, "2 of 2")
@@ -66,7 +67,7 @@ func TestAStageDoesNotPassWithAChangeThatWasTakenBackInAzure(t *testing.T) {
 }
 
 func TestAMemberThatIsReplacedByAnOlderFileIsNoLongerDone(t *testing.T) {
-	s, dev, prod := atTheGate(t, rig.Plain, "--tag", "quarter=1")
+	s, dev, prod := atTheGate(t, "--tag", "quarter=1")
 
 	dev.Overwrite(func(config *api.AKSClusterConfig) {
 		config.Annotations = nil
@@ -97,7 +98,7 @@ func TestTheStageAfterOneWithNoClusterDoneWaitsForAnApproval(t *testing.T) {
 const newerImage = "AKSUbuntu-2204gen2containerd-202612.15.0"
 
 func TestAnImageThatNoEarlierStageRunsNeedsAnApprovalOfItsOwn(t *testing.T) {
-	s, _, prod := atTheGate(t, rig.Plain, "--node-image")
+	s, _, prod := atTheGate(t, "--node-image")
 	prod.Sub.Configure(func(s *emulator.Settings) { s.LatestNodeImage = newerImage })
 
 	s.rollout(0, "approve")
@@ -110,17 +111,17 @@ func TestAnImageThatNoEarlierStageRunsNeedsAnApprovalOfItsOwn(t *testing.T) {
 }
 
 func TestAnUntriedImageCanBeAllowedInAdvance(t *testing.T) {
-	s, _, prod := atTheGate(t, rig.Plain, "--node-image", "--untried", "allow")
+	s, _, prod := atTheGate(t, "--node-image", "--untried", "allow")
 	prod.Sub.Configure(func(s *emulator.Settings) { s.LatestNodeImage = newerImage })
 
 	s.rollout(0, "approve")
 
 	s.reaches(v1alpha1.Completed, "2 of 2")
-	s.rollout(0, "status").has("Stage prod gets " + newerImage + ", which no earlier stage runs")
+	s.rollout(0, "status").has("Stage prod runs " + newerImage + ", which no earlier stage does")
 }
 
 func TestALaterStageGetsThePatchThatTheEarlierOneRuns(t *testing.T) {
-	s, dev, prod := atTheGate(t, rig.Plain, "--kubernetes", "1.30")
+	s, dev, prod := atTheGate(t, "--kubernetes", "1.30")
 	prod.Sub.Configure(func(s *emulator.Settings) {
 		s.Versions = emulator.DefaultVersions()
 		s.Versions[1].Patches = append(s.Versions[1].Patches, "1.30.15")

@@ -1,11 +1,12 @@
 package commands
 
 import (
-	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/api"
-	"testing"
 	"fmt"
+	"testing"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
 func (s *staged) rolloutFile(change string) string {

@@ -1,13 +1,14 @@
 package commands
 
 import (
-	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/internal/sandbox/emulator"
-	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/api"
-	"testing"
-	"strings"
 	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
 // importWithoutPools adds a member whose spec names only the cluster.

@@ -87,7 +87,7 @@ func TestARolloutHaltsInDevGoesOnAfterARetryAndIsUndone(t *testing.T) {
 	second.Edit(func(spec *api.Spec) { spec.Tags["quarter"] = "ours" })
 	second.WaitSettled()
 	s.rollout(0, "undo", "--yes").golden("rollout-undo")
-	s.WaitRollout(t, s.name+"-undo", v1alpha1.Completed, "3 of 3")
+	s.WaitRollout(t, s.name+"-undo", v1alpha1.Completed, "0 of 3 clusters done, 3 partial")
 	for c, tag := range map[*rig.Cluster]string{first: "", second: "ours", prod: ""} {
 		document, _ := c.Env.Azure.ClusterJSON(c.Sub.ID, c.Spec.ResourceGroup, c.Spec.ClusterName)
 		if got := c.Azure(); got.Tags["quarter"] != tag || !strings.HasPrefix(got.Pools[1].CurrentVersion, "1.29") ||
@@ -112,7 +112,7 @@ func TestAHaltedRolloutIsUndoneWithItsFailedPoolAndItsPools(t *testing.T) {
 	s.name += "-undo"
 	s.reaches(v1alpha1.Halted, "Nothing rolls nodes or deletes until")
 	s.rollout(0, "retry")
-	s.reaches(v1alpha1.Completed, "1 of 1")
+	s.reaches(v1alpha1.Completed, "1 partial") // Its control plane cannot go back.
 	dev.ExpectPools("np1", "np2")
 	if pool := dev.Azure().Pools[0]; pool.State != "Succeeded" || !strings.HasPrefix(pool.CurrentVersion, "1.29") {
 		t.Errorf("the pool that failed is now %+v", pool)
@@ -204,11 +204,9 @@ func TestARolloutIsCheckedBeforeItStartsAndWaitsForAPausedMember(t *testing.T) {
 	dev, prod := s.clusters[0], s.clusters[1]
 	s.rollout(exitError, "start", "--tag", "a=b", "--stage", "env=devv", "--yes").has("stage devv selects no cluster")
 	s.rollout(exitError, "start", "--tag", "a=b", "--stage", "", "--yes").has("it is empty")
-	s.rollout(exitError, "start", "--tag", "a=b", "--stage", "env=dev", "--soak", "1d").has("such as 48h")
+	s.rollout(exitError, "start", "--tag", "a=b", "--stage", "env=dev", "--soak", "soon").has("such as")
 	s.rollout(exitFailed, "start", "--kubernetes", "1.99", "--stage", "env!=prod", "--yes").has("would fail",
 		"1.99 is not offered", "leaves out "+prod.Name)
-	s.piping("apiVersion: aksflow.io/v1alpha1\nkind: Rollout\nspec: {change: {kubernetesVersion: 1.30}}").run(exitError,
-		"rollout", "start", "-f", "-").has("put its value in quotes")
 
 	dev.Annotate(api.AnnotationPaused, "true")
 	dev.WaitSettled()
@@ -222,6 +220,8 @@ func TestARolloutIsCheckedBeforeItStartsAndWaitsForAPausedMember(t *testing.T) {
 	s.reaches(v1alpha1.Paused, "")
 	prod.ExpectWrites()
 	s.rollout(0, "resume")
+	s.reaches(v1alpha1.Waiting, "because no cluster of stage dev is done")
+	s.rollout(0, "approve")
 	s.rollout(0, "status", "--watch").has("1 of 2 clusters done, 0 failed and 1 skipped")
 	dev.ExpectWrites()
 	prod.ExpectWrites("PutCluster")

@@ -69,12 +69,15 @@ func waitAtRest(t *testing.T, c *rig.Cluster) {
 }
 
 func hanging(kind string, view standin.View) error {
+	var unreachable bool
 	for _, condition := range view.Conditions {
-		if condition.Status == metav1.ConditionUnknown || condition.Message != "" {
+		// Rancher cannot reach a stopped cluster, and says so in Ready.
+		unreachable = unreachable || condition.Type == "Ready" && condition.Status == metav1.ConditionFalse
+		if condition.Status == metav1.ConditionUnknown || condition.Message != "" && condition.Type != "Ready" {
 			return fmt.Errorf("the %s cluster is left with the condition %+v", kind, condition)
 		}
 	}
-	return rig.Unless(view.State == "active", "the %s cluster shows %+v", kind, view.Dashboard)
+	return rig.Unless(view.State == "active" || unreachable, "the %s cluster shows %+v", kind, view.Dashboard)
 }
 
 // expectHealthy checks that no operation has left the cluster or a pool failed or cancelled.

@@ -1,19 +1,20 @@
 package lifecycle_test
 
 import (
-	"github.com/aksflow/aksflow/internal/configs"
-	"github.com/aksflow/aksflow/testsuite/internal/rig"
-	"github.com/aksflow/aksflow/internal/sandbox/emulator"
-	"github.com/aksflow/aksflow/internal/record"
-	"github.com/aksflow/aksflow/internal/notify"
-	"github.com/aksflow/aksflow/api"
-	"time"
-	"testing"
 	"fmt"
+	"testing"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/notify"
+	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
 func TestANewClusterWithAMistypedSizeIsToldOfThat(t *testing.T) {
-	oneAzure(t, rig.InProcess, rig.Plain, func(t *testing.T, c *cluster) {
+	oneAzure(t, rig.InProcess, rig.Plain, func(_ *testing.T, c *cluster) {
 		c.Spec.NodePools[1].VMSize = "Standard_DS2_v22"
 
 		c.Create()

@@ -24,6 +24,10 @@ spec:
     - jsonPath: .status.done
       name: Done
       type: integer
+    - jsonPath: .status.partial
+      name: Partial
+      priority: 1
+      type: integer
     - jsonPath: .status.failed
       name: Failed
       type: integer
@@ -177,7 +181,7 @@ spec:
                     type: object
                   kubernetesVersion:
                     description: KubernetesVersion raises the control plane and every
-                      listed pool. It lowers nothing.
+                      pool. It lowers nothing.
                     pattern: ^[0-9]+\.[0-9]+(\.[0-9]+)?$
                     type: string
                   nodeImage:
@@ -395,6 +399,14 @@ spec:
                         after the last of them is done, such as 24h.
                       pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
                       type: string
+                    untried:
+                      description: |-
+                        Untried says what happens if a member would get a version or a node image that no earlier stage runs.
+                        By default the stage waits for an approval.
+                      enum:
+                      - approve
+                      - allow
+                      type: string
                   required:
                   - name
                   type: object
@@ -422,6 +434,10 @@ spec:
             description: RolloutStatus is all that aksflow remembers of a rollout,
               apart from each member's edit.
             properties:
+              asks:
+                description: Asks names the stage whose approval is all that the rollout
+                  waits for.
+                type: string
               conditions:
                 items:
                   description: Condition contains details for one aspect of the current
@@ -503,6 +519,10 @@ spec:
               observedGeneration:
                 format: int64
                 type: integer
+              partial:
+                description: Partial counts the members that have only a part of the
+                  change.
+                type: integer
               phase:
                 description: Phase says how a rollout stands.
                 type: string
@@ -511,8 +531,12 @@ spec:
               stages:
                 items:
                   description: StageStatus has each member of a stage in one of its
-                    four lists, by the name of its config.
+                    five lists, by the name of its config.
                   properties:
+                    accepted:
+                      items:
+                        type: string
+                      type: array
                     approval:
                       description: Approval keeps who approved the stage, since the
                         annotations name only the last approver of any stage.
@@ -565,11 +589,73 @@ spec:
                       type: array
                     name:
                       type: string
+                    partial:
+                      description: |-
+                        Partial lists those that have all of the change that they can get now, which is not all of it.
+                        PartialAs says what the first of them lack.
+                      items:
+                        type: string
+                      type: array
+                    partialAs:
+                      items:
+                        description: Member is a cluster that the rollout has taken
+                          up, and is not done with.
+                        properties:
+                          clusterName:
+                            description: ClusterName is the name in Azure.
+                            type: string
+                          failed:
+                            description: Failed stays true through a retry, until
+                              the member is done.
+                            type: boolean
+                          name:
+                            type: string
+                          reason:
+                            type: string
+                          retry:
+                            description: Retry is the mark of the last retry that
+                              was handled.
+                            type: string
+                          state:
+                            description: MemberState says what a member is doing.
+                            type: string
+                        required:
+                        - name
+                        - state
+                        type: object
+                      type: array
                     passed:
                       description: Passed is when the gates after the stage opened.
                       format: date-time
                       type: string
                     pending:
+                      items:
+                        type: string
+                      type: array
+                    question:
+                      description: Question is why the stage waits for a further approval,
+                        and Accepted what such approvals were about.
+                      properties:
+                        about:
+                          description: About lists what an approval accepts.
+                          items:
+                            type: string
+                          type: array
+                        earlier:
+                          description: Earlier lists the stage's approvals from before
+                            the question, which do not answer it.
+                          items:
+                            type: string
+                          type: array
+                        why:
+                          type: string
+                      required:
+                      - about
+                      - why
+                      type: object
+                    runs:
+                      description: Runs lists the versions and node images that its
+                        members run, if the change is about those.
                       items:
                         type: string
                       type: array
@@ -607,6 +693,31 @@ spec:
                         - state
                         type: object
                       type: array
+                    soakPauses:
+                      description: SoakPauses are the times that do not count towards
+                        the soak.
+                      items:
+                        description: SoakPause is the time for which one cause has
+                          kept a soak from counting.
+                        properties:
+                          cause:
+                            description: Cause is the power schedule of the members
+                              that were stopped, or the health query.
+                            type: string
+                          for:
+                            description: For is the sum of the pauses that have ended.
+                            type: string
+                          member:
+                            type: string
+                          since:
+                            description: Since is set while it lasts, and Member then
+                              names one of those members.
+                            format: date-time
+                            type: string
+                        required:
+                        - cause
+                        type: object
+                      type: array
                   required:
                   - name
                   type: object
@@ -620,6 +731,10 @@ spec:
               undoes:
                 description: Undoes is the UID of the rollout that this one takes
                   back.
+                type: string
+              undoneBy:
+                description: UndoneBy names the last rollout that was started to take
+                  this one back.
                 type: string
             type: object
         required:

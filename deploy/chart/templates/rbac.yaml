@@ -24,7 +24,7 @@ metadata:
 rules:
   - {apiGroups: [aks.cattle.io], resources: [aksclusterconfigs], verbs: [get, list, watch, patch]}
   {{- if eq $component "starter" }}
-  # To retry a blocked update as soon as its credential changes.
+  # To retry a blocked update as soon as its credential changes, and to see a CA Secret change.
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
   - {apiGroups: [aksflow.io], resources: [rollouts], verbs: [list, watch]}
   # To take up a waiting update as soon as the default policies change.
@@ -35,8 +35,8 @@ rules:
   - {apiGroups: [""], resources: [configmaps], verbs: [create]}
   - {apiGroups: [aksflow.io], resources: [rollouts], verbs: [get, list]}
   - {apiGroups: [aksflow.io], resources: [rollouts/status], verbs: [update]}
-  # To read credentials, and to give Rancher a new cluster's address and CA.
-  - {apiGroups: [""], resources: [secrets], verbs: [get, create]}
+  # To read credentials, and to write the Secret from which Rancher gets a cluster's address and CA.
+  - {apiGroups: [""], resources: [secrets], verbs: [get, create, patch]}
   {{- end }}
   - {apiGroups: [aks.cattle.io], resources: [aksclusterconfigs/status], verbs: [patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}

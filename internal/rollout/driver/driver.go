@@ -113,9 +113,26 @@ func (d *Driver) begin(ctx context.Context, r *v1alpha1.Rollout) error {
 		rollout.Report(r, v1alpha1.Waiting, "The rollout starts later, because "+rival, time.Now())
 		return nil
 	}
-	if claimed {
+	if claimed && err == nil {
 		r.Status.Started = new(metav1.Now())
+		err = d.markUndone(ctx, r)
 	}
 	rollout.Report(r, v1alpha1.Progressing, "The rollout is starting", time.Now())
 	return err
+}
+
+// markUndone tells the rollout that this one takes back, if there is one, of its undo.
+func (d *Driver) markUndone(ctx context.Context, undo *v1alpha1.Rollout) error {
+	if undo.Spec.Undo == "" {
+		return nil
+	}
+	source, err := d.Get(ctx, rollout.Ref{Namespace: undo.Namespace, Name: undo.Spec.Undo, UID: undo.Status.Undoes})
+	if errors.Is(err, ErrDeleted) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	source.Status.UndoneBy = undo.Name
+	rollout.Report(source, source.Status.Phase, source.Status.Message, time.Now())
+	return d.Kube.Status().Update(ctx, source)
 }

@@ -15,6 +15,9 @@ import (
 
 const queryTimeout = 30 * time.Second
 
+// ErrNoAnswer begins the error of a query that tells nothing of the clusters, since Prometheus could not run it.
+var ErrNoAnswer = errors.New("its health query got no answer")
+
 // Healthy returns nil if a Prometheus query has values, and none is zero or not a number.
 func Healthy(ctx context.Context, address, query string) error {
 	if address == "" {
@@ -30,8 +33,10 @@ func Healthy(ctx context.Context, address, query string) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err // Without the address, which is not for the rollout's readers.
 	}
-	if err != nil {
-		return fmt.Errorf("its health query got no answer: %w", err)
+	if refused, ok := errors.AsType[*promv1.Error](err); ok && refused.Type == promv1.ErrBadData {
+		return fmt.Errorf("its health query is wrong: %w", err)
+	} else if err != nil {
+		return fmt.Errorf("%w: %w", ErrNoAnswer, err)
 	}
 	samples, _ := answer.(model.Vector)
 	if scalar, ok := answer.(*model.Scalar); ok {

@@ -1,6 +1,7 @@
 package driver_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -34,4 +35,18 @@ func TestOnlyAnAnswerWithValuesAndNoZeroIsHealthy(t *testing.T) {
 	}
 }
 
+func TestOnlyAWrongQueryIsTheStagesFault(t *testing.T) {
+	t.Parallel()
+	for status, unanswered := range map[int]bool{http.StatusServiceUnavailable: true, http.StatusBadRequest: false} {
+		prometheus := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"status":"error","errorType":"bad_data","error":"parse error"}`, status)
+		}))
 
+		err := driver.Healthy(t.Context(), prometheus.URL, "up{")
+
+		prometheus.Close()
+		if err == nil || errors.Is(err, driver.ErrNoAnswer) != unanswered {
+			t.Errorf("the status %d gives %v", status, err)
+		}
+	}
+}

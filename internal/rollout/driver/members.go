@@ -1,8 +1,11 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	"github.com/aksflow/aksflow/internal/settings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -28,7 +31,7 @@ func (s Store) Assign(ctx context.Context, r *v1alpha1.Rollout) (leftOut []strin
 		}
 		return nil, rollout.AssignUndo(r, source)
 	}
-	if err := edit.CheckChange(r.Spec.Change); err != nil {
+	if err := cmp.Or(edit.CheckChange(r.Spec.Change), checkQuoted(r.Spec.Change)); err != nil {
 		return nil, failure.Refused("its change is wrong: %v", err)
 	}
 	selects := slices.ContainsFunc(r.Spec.Stages, func(s v1alpha1.Stage) bool { return s.Selector != nil })
@@ -37,6 +40,13 @@ func (s Store) Assign(ctx context.Context, r *v1alpha1.Rollout) (leftOut []strin
 		return nil, err
 	}
 	return rollout.Assign(r, clusters)
+}
+
+func checkQuoted(change *v1alpha1.Change) error {
+	if change.Settings == nil {
+		return nil
+	}
+	return settings.CheckQuoted(change.Settings.Raw)
 }
 
 // Rival says which other open rollout has some of this one's members, or is empty.

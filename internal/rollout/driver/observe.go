@@ -3,7 +3,14 @@ package driver
 import (
 	"cmp"
 	"context"
+	"errors"
+	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/policy"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
@@ -30,9 +37,10 @@ func (d *Driver) observeStage(ctx context.Context, r *v1alpha1.Rollout) rollout.
 	for _, m := range rollout.Unfinished(r) {
 		retries[m.Name] = m.Retry
 	}
-	one := func(name string) rollout.MemberStatus { return d.Observe(ctx, r, name, retries[name]) }
-	add := func(names []string) {
-		for i, member := range parallel.Map(names, one) {
+	observe := func(name string) rollout.MemberStatus { return d.Observe(ctx, r, name, retries[name]) }
+	verify := func(name string) rollout.MemberStatus { return d.verify(ctx, r, name, retries[name]) }
+	add := func(names []string, read func(string) rollout.MemberStatus) {
+		for i, member := range parallel.Map(names, read) {
 			seen.Members[names[i]] = member
 		}
 	}
@@ -40,18 +48,57 @@ func (d *Driver) observeStage(ctx context.Context, r *v1alpha1.Rollout) rollout.
 	due, known := d.doneDue.Load(r.UID)
 	withDone := !known || seen.Now.After(due.(time.Time))
 	names, query := rollout.Watched(r, withDone)
-	add(names)
+	add(names, observe)
+	add(rollout.InDoubt(r, seen, withDone), verify)
 	if withDone {
 		d.doneDue.Store(r.UID, time.Now().Add(max(doneInterval, doneShare*time.Since(seen.Now))))
 	}
-	add(rollout.Candidates(r, seen))
+	add(rollout.Candidates(r, seen), observe)
 	if query != "" {
 		seen.Queried = true
-		if err := Healthy(ctx, d.Prometheus, query); err != nil {
+		if err := Healthy(ctx, d.Prometheus, query); errors.Is(err, ErrNoAnswer) {
+			seen.Unanswered = err.Error()
+		} else if err != nil {
 			seen.Unhealthy = err.Error()
 		}
 	}
+	add(rollout.ToVerify(r, seen), verify)
 	return seen
+}
+
+// verify is [Store.Observe] with a reading of Azure, which it leaves in the config's record for everybody to see.
+func (s Store) verify(ctx context.Context, r *v1alpha1.Rollout, name, retry string) rollout.MemberStatus {
+	m, err := s.member(ctx, r, name)
+	if err != nil {
+		return s.Observe(ctx, r, name, retry)
+	}
+	found, err := s.Verify(ctx, r, m)
+	if err == nil {
+		err = s.keepReading(ctx, m, found.Seen)
+	}
+	seen := s.Observe(ctx, r, name, retry)
+	switch {
+	case err != nil && seen.Condition == rollout.Settled:
+		seen.Condition, seen.Reason = rollout.Unknown, err.Error()
+	case found.Drift != "" && seen.Overwritten == "":
+		seen.Overwritten, seen.Reverted = "Azure no longer has the change: "+found.Drift, true
+	}
+	return seen
+}
+
+// keepReading leaves the record alone if a run may have read Azure since.
+func (s Store) keepReading(ctx context.Context, m edit.Member, seen api.Seen) error {
+	before, err := configs.Open(m.AKSClusterConfig)
+	if err != nil || equality.Semantic.DeepEqual(before.Record.Seen, seen) {
+		return err
+	}
+	_, err = s.Configs.Update(ctx, configs.RefTo(m.AKSClusterConfig), func(c *configs.Config) error {
+		if last := before.Record.Attempt; last.Outcome != api.OutcomeRunning && last.RunID == c.Record.Attempt.RunID {
+			c.Record.Seen = seen
+		}
+		return nil
+	})
+	return err
 }
 
 // Observe reads a member, whose last retry had that mark. It asks Azure nothing.
@@ -72,6 +119,9 @@ func (s Store) Observe(ctx context.Context, r *v1alpha1.Rollout, name, retry str
 		Condition:   conditionOf(&now),
 		Reason:      now.Reason(),
 		Unready:     cmp.Or(now.Unhealthy, m.Owned.Unready()),
+		Faulty:      now.Faults() != "",
+		Lacks:       strings.Join(m.Lacks(r, &now), "; "),
+		Runs:        edit.Runs(r.Spec.Change, &now),
 		TurnTaken:   m.Marked(r, retry),
 	}
 	seen.Edited, seen.Overwritten, seen.Reverted = m.Check(r)
@@ -81,16 +131,28 @@ func (s Store) Observe(ctx context.Context, r *v1alpha1.Rollout, name, retry str
 	if plan.SpecDigest(m.Owned.Spec) != plan.SpecDigest(m.Spec) || !c.Current() && c.CheckRoom() == nil {
 		seen.Condition = rollout.Working
 	}
+	if power, managed := c.Policy().Power[""]; managed && isOff(c, power, &seen) {
+		seen.Off = cmp.Or(power.Schedule, "a stop by hand")
+	}
 	switch {
 	case now.Power == status.Stopped:
 		seen.Resting = "it is stopped"
-		if power := c.Policy().Power; power.String() != "" { // On purpose, so it is no failure.
-			seen.Unready = ""
+		if seen.Off != "" { // On purpose, so it is no failure.
+			seen.Unready = now.Faults()
 		}
 	case now.Paused:
-		seen.Resting = "it is paused"
+		seen.Resting = "it is paused; run aksflow resume " + name
 	}
 	return seen
+}
+
+// reconnection is how long Rancher may take to reach a cluster again after its start.
+const reconnection = 15 * time.Minute
+
+// isOff reports whether a cluster whose power is managed is stopped, or is on its way down or up.
+func isOff(c *configs.Config, power policy.Power, seen *rollout.MemberStatus) bool {
+	switching := seen.Condition == rollout.Working || time.Since(c.Record.LastWrite) < reconnection
+	return c.Record.Seen.Stopped || seen.Unready != "" && !seen.Faulty && (switching || power.At(time.Now()).Stopped)
 }
 
 func conditionOf(s *status.Status) rollout.Condition {
@@ -99,7 +161,7 @@ func conditionOf(s *status.Status) rollout.Condition {
 		return rollout.Working
 	case s.State == api.OutcomeBlocked:
 		return rollout.Blocked
-	case s.Group() == status.GroupFailed:
+	case s.State.Failed() || s.Failure != "":
 		return rollout.Broken
 	case s.State == api.OutcomeSettled:
 		return rollout.Settled

@@ -56,7 +56,7 @@ func (s Store) previewRetry(ctx context.Context, r *v1alpha1.Rollout, which *v1a
 		names := status.Names{Name: which.Name, ClusterName: which.ClusterName}
 		return &edit.Proposal{Preview: edit.Preview{Names: names, Error: err.Error()}}
 	}
-	if _, overwritten, _ := m.Check(r); overwritten == "" {
+	if s.HasEdit(ctx, r, m) {
 		return s.Propose(ctx, m.AKSClusterConfig, edit.Retry{})
 	}
 	metav1.SetMetaDataAnnotation(&m.ObjectMeta, api.AnnotationRetry, "preview")

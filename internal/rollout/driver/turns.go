@@ -3,6 +3,9 @@ package driver
 import (
 	"context"
 	"errors"
+	"sync"
+
+	"github.com/aksflow/aksflow/internal/collect"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/edit"
@@ -16,6 +19,8 @@ var errNotNow = errors.New("the rollout has been paused or has ended")
 // takeTurns edits the members that have their turn, and notes in the status those that could not be edited.
 func (d *Driver) takeTurns(ctx context.Context, r *v1alpha1.Rollout) error {
 	latest := &sharedRead{read: func() (*v1alpha1.Rollout, error) { return d.Get(ctx, rollout.RefTo(r)) }}
+	var mu sync.Mutex
+	var untried rollout.UntriedError
 	take := func(m v1alpha1.Member) v1alpha1.Member {
 		if !rollout.MayEdit(r, &m) {
 			return m
@@ -28,15 +33,23 @@ func (d *Driver) takeTurns(ctx context.Context, r *v1alpha1.Rollout) error {
 			}
 			return err
 		})
-		if failed := failure.Of(err); failed != nil {
-			rollout.Fail(&m, failed.Error())
-		} else if err != nil && !errors.Is(err, errNotNow) && !errors.Is(err, edit.ErrChanged) {
+		switch more, isUntried := errors.AsType[rollout.UntriedError](err); {
+		case isUntried:
+			mu.Lock()
+			defer mu.Unlock()
+			untried = collect.Union(untried, more)
+		case failure.Of(err) != nil:
+			rollout.Fail(&m, failure.Of(err).Error())
+		case err != nil && !errors.Is(err, errNotNow) && !errors.Is(err, edit.ErrChanged):
 			rollout.Note(&m, m.State, "it cannot be edited yet: "+err.Error())
 		}
 		return m
 	}
 	for _, s := range r.Status.Stages {
 		copy(s.Members, parallel.Map(s.Members, take))
+	}
+	if untried != nil {
+		rollout.AskAbout(r, untried)
 	}
 	return ctx.Err()
 }

@@ -66,10 +66,14 @@ func (r *Rancher) readUpstream(ctx context.Context, spec *Spec) (*Spec, error) {
 // isStopped stands in for the health syncer's attempt to reach the cluster.
 func (r *Rancher) isStopped(ctx context.Context, spec *Spec) bool {
 	var cluster struct {
-		Properties struct{ PowerState struct{ Code string } }
+		Properties struct {
+			ProvisioningState string
+			PowerState        struct{ Code string }
+		}
 	}
 	body, _, err := r.readAzure(ctx, spec)
-	return err == nil && json.Unmarshal(body, &cluster) == nil && cluster.Properties.PowerState.Code == "Stopped"
+	return err == nil && json.Unmarshal(body, &cluster) == nil &&
+		(cluster.Properties.PowerState.Code == "Stopped" || cluster.Properties.ProvisioningState == "Stopping")
 }
 
 func (r *Rancher) readAzure(ctx context.Context, spec *Spec) (body []byte, environment string, _ error) {
@@ -84,7 +88,8 @@ func (r *Rancher) readAzure(ctx context.Context, spec *Spec) (body []byte, envir
 	}
 	body, found := r.opts.Azure(subscription, spec.ResourceGroup, spec.ClusterName)
 	if !found {
-		return nil, "", fmt.Errorf("ResourceNotFound: no cluster %s in resource group %s", spec.ClusterName, spec.ResourceGroup)
+		return nil, "", fmt.Errorf("ResourceNotFound: no cluster %s in resource group %s",
+			spec.ClusterName, spec.ResourceGroup)
 	}
 	return body, string(secret.Data[credentialKeyPrefix+"environment"]), nil
 }

@@ -44,7 +44,7 @@ func (s *solo) runIfDue(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err = s.runner.Finish(ctx, in.Attempt, in, false)
+	_, err = s.runner.Finish(ctx, in.Attempt, in, run.Reset{})
 	return err
 }
 

@@ -83,7 +83,7 @@ func readings(requests []emulator.Entry) (all []answeredCluster) {
 			others := slices.DeleteFunc(slices.Clone(newer.Properties.AgentPoolProfiles), func(p answeredPool) bool {
 				return p.Name == request.Pool
 			})
-			newer.Properties.AgentPoolProfiles = append(others, pool.Properties)
+			newer.Properties.AgentPoolProfiles = slices.Concat(others, []answeredPool{pool.Properties})
 			all = append(all, newer)
 		}
 	}

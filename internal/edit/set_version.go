@@ -1,0 +1,114 @@
+package edit
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/status"
+)
+
+// exactVersion returns the patch that an alias such as 1.33 stands for: the newest that an earlier stage of a rollout
+// runs, or else the newest on offer. It leaves the alias alone where a run would get that patch by itself.
+// In a spec, an alias is met by any of its patches.
+func (p *Proposal) exactVersion(ctx context.Context, written string, tried []string) (string, error) {
+	alias := aks.VersionOf(written)
+	isPatch := func(version string) bool { return aks.VersionOf(version).Compare(alias) == 0 }
+	running := collect.Filter(append(p.live.Seen().NodeVersions, p.live.KubernetesVersion), isPatch)
+	if alias.Patch != aks.AnyPatch || p.live.KubernetesVersion == "" || len(running)+len(tried) == 0 {
+		return written, nil
+	}
+	az, _, err := p.editor.Connect(ctx, p.config)
+	if err != nil {
+		return "", err
+	}
+	catalog := aks.CatalogOf(az.Region(ctx, p.live.ResourceLocation, time.Minute), p.live, p.live.LongTermSupport)
+	patches := collect.Filter(tried, func(version string) bool {
+		return isPatch(version) && (!catalog.Known() || catalog.Resolve(aks.VersionOf(version)).Valid())
+	})
+	switch newest := catalog.Resolve(alias); {
+	case patches != nil:
+	case newest.Valid():
+		patches = []string{newest.String()}
+	case !catalog.Known() && running != nil:
+		return "", failure.Refused("the newest patch of %s is not known, since Azure has not listed the region's versions",
+			written).Advise("Name the patch, such as %s", slices.MaxFunc(running, aks.OrderVersions))
+	default:
+		return written, nil
+	}
+	if isPatch(p.live.KubernetesVersion) { // The pools are to catch up with a control plane that is ahead.
+		patches = append(patches, p.live.KubernetesVersion)
+	}
+	return slices.MaxFunc(patches, aks.OrderVersions), nil
+}
+
+// raise brings the control plane and every pool up to a version.
+func (p *Proposal) raise(to string, drifted []api.Field) {
+	raise := func(field api.Field, version *string, running string) {
+		if !aks.Rises(running, to) {
+			return
+		}
+		p.named = append(p.named, field)
+		// A later version in the spec stays if it is on its way, but not if it is drift, which nobody has asked for.
+		exact := aks.VersionOf(*version).Compare(aks.VersionOf(to)) == 0 && len(to) > len(*version)
+		if *version == "" || exact || aks.Rises(*version, to) || slices.Contains(drifted, field) {
+			*version = to
+		}
+		p.gets = []string{to}
+	}
+	p.listPools(func(pool *aks.Pool) bool { return aks.Rises(pool.OrchestratorVersion, to) })
+	raise(plan.VersionField, &p.after.KubernetesVersion, p.live.KubernetesVersion)
+	for i := range p.after.NodePools {
+		want := &p.after.NodePools[i]
+		if !p.vanished(want.Name) {
+			raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion,
+				cmp.Or(p.live.Pool(want.Name), &aks.Pool{}).OrchestratorVersion)
+		}
+	}
+}
+
+// newImages returns the latest image of each pool that the change asks one for, and that lacks it.
+// It goes beyond the plan, in which a pool has no step of its own if it is stopped, or is to be upgraded.
+func (p *Proposal) newImages(ctx context.Context, c *v1alpha1.Change) (images []string) {
+	if !p.Ready() || !asksForImages(c) {
+		return nil
+	}
+	az, id, err := p.editor.Connect(ctx, p.config)
+	for _, pool := range p.live.Pools {
+		step := collect.Find(p.Steps, func(s status.Step) bool {
+			return s.Kind == plan.UpgradeNodeImage && s.Pool == pool.Name
+		})
+		switch {
+		case !asksForImage(c, &pool.NodePool):
+		case step != nil:
+			images = append(images, step.Changes[0].To)
+		case err == nil && (len(p.Steps) > 0 || pool.Stopped || pool.State != aks.Succeeded):
+			var offer aks.PoolOffer
+			err = p.editor.Azure.OutwaitThrottling(ctx, func() (err error) {
+				offer, err = az.PoolOffer(ctx, id, pool.Name)
+				return err
+			})
+			if err == nil && !strings.EqualFold(offer.LatestImage, pool.NodeImage) {
+				images = append(images, cmp.Or(offer.LatestImage, "the latest"))
+			}
+		}
+	}
+	if err != nil {
+		p.fail(err)
+	}
+	return images
+}
+
+func asksForImage(c *v1alpha1.Change, pool *api.NodePool) bool {
+	return c.NodeImage != "" || slices.ContainsFunc(c.Pools, func(change v1alpha1.PoolChange) bool {
+		return change.Set.NodeImage != "" && matches(change.Match, pool)
+	})
+}
