@@ -36,17 +36,22 @@ type activities struct {
 func Register(
 	registry sdkworker.ActivityRegistry, reader *inputs.Reader, sender *notify.Sender, stepTimeout time.Duration,
 ) {
-	a := &activities{stepTimeout: stepTimeout, runner: &run.Runner{
-		Planner:  &reader.Planner,
-		Objects:  objects{reader.Configs, reader},
-		Audience: audience{store: reader.Configs, rancher: reader.Rancher, sender: sender},
-	}}
+	a := &activities{stepTimeout: stepTimeout, runner: NewRunner(reader, sender)}
 	sender.Register(registry)
 	registry.RegisterActivityWithOptions(a.plan, activity.RegisterOptions{Name: Plan})
 	registry.RegisterActivityWithOptions(a.sync, activity.RegisterOptions{Name: Sync})
 	registry.RegisterActivityWithOptions(a.finish, activity.RegisterOptions{Name: Finish})
 	for _, kind := range plan.Kinds {
 		registry.RegisterActivityWithOptions(a.step, activity.RegisterOptions{Name: string(kind)})
+	}
+}
+
+// NewRunner returns a runner that works in Kubernetes, and tells people of its runs.
+func NewRunner(reader *inputs.Reader, sender *notify.Sender) *run.Runner {
+	return &run.Runner{
+		Planner:  &reader.Planner,
+		Objects:  objects{reader.Configs, reader},
+		Audience: audience{store: reader.Configs, rancher: reader.Rancher, sender: sender},
 	}
 }
 

@@ -27,6 +27,10 @@ type remembered struct {
 	record string
 }
 
+func newRecordMemory() *recordMemory {
+	return &recordMemory{records: map[client.ObjectKey]remembered{}}
+}
+
 // note is called with each version of a config as it enters the cache.
 func (m *recordMemory) note(object *api.AKSClusterConfig) {
 	if m.lost(object) != "" {

@@ -2,18 +2,12 @@ package starter
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubeclient "sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/aksflow/aksflow/internal/plan"
-
-	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/sdk/client"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -22,7 +16,6 @@ import (
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/run"
-	"github.com/aksflow/aksflow/internal/text"
 )
 
 const (
@@ -36,10 +29,8 @@ const (
 // Rancher's conditions true to the record.
 type runReconciler struct {
 	watcher
-	temporal client.Client
-	recheck  time.Duration
-
-	attributes *attributes
+	runs    Runs
+	recheck time.Duration
 }
 
 func (k *runReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -69,7 +60,7 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 		return k.rest(ctx, c)
 	}
 
-	last, err := k.lastRun(ctx, c)
+	last, err := k.runs.Last(ctx, c)
 	if err != nil {
 		return 0, fmt.Errorf(
 			"no run can start, because Temporal does not answer; check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE: %w", err)
@@ -114,7 +105,7 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 			"wait", wait.Round(time.Second).String())
 		return wait, nil
 	}
-	return k.recheck, k.start(ctx, c, run.Trigger(k.withCopies(ctx, c), due), repeats)
+	return k.recheck, k.runs.Start(ctx, c, run.Trigger(k.withCopies(ctx, c), due), repeats)
 }
 
 // whyDue adds to [run.WhyDue] what the starter's cache tells of the CA Secret.
@@ -162,7 +153,7 @@ func (k *runReconciler) attend(ctx context.Context, c *configs.Config, open run.
 	attempt := c.Record.Attempt
 	switch {
 	case open.MustYield(c):
-		err := k.temporal.CancelWorkflow(ctx, run.WorkflowID(c.Namespace, c.Name), open.ID)
+		err := k.runs.Cancel(ctx, c, open.ID)
 		if isNotFound(err) {
 			return closing, nil
 		}
@@ -178,42 +169,6 @@ func (k *runReconciler) attend(ctx context.Context, c *configs.Config, open run.
 		log.FromContext(ctx).Error(err, "Could not show progress in Rancher")
 	}
 	return k.recheck, nil
-}
-
-func (k *runReconciler) start(ctx context.Context, c *configs.Config, trigger string, repeats int) error {
-	kind := run.TypeUpdate
-	if c.Deleting() {
-		kind = run.TypeDelete
-	}
-	options := client.StartWorkflowOptions{
-		ID: run.WorkflowID(c.Namespace, c.Name), TaskQueue: run.TaskQueue,
-		WorkflowExecutionErrorWhenAlreadyStarted: true,
-		EnableEagerStart:                         true, // A worker in this process then gets the run without a task queue.
-
-		StaticSummary: fmt.Sprintf("Cluster %s: %s", text.Markdown(text.Clip(c.Spec.ClusterName, 63)), trigger),
-		StaticDetails: fmt.Sprintf("Config %s, resource group %s. The cluster's present state is in %s.",
-			text.Markdown(c.Namespace+"/"+c.Name), text.Markdown(text.Clip(c.Spec.ResourceGroup, 90)),
-			text.Markdown("aksflow status "+c.Name)),
-		Memo: map[string]any{
-			run.MemoTrigger: trigger,
-			run.MemoSpec:    plan.SpecDigest(c.Spec),
-			run.MemoCluster: text.Clip(c.Spec.ClusterName, 63),
-			memoSubject:     run.Subject(c), memoRepeats: repeats,
-		},
-		TypedSearchAttributes: k.attributes.ofRun(ctx, c.Spec.ClusterName, trigger),
-	}
-	var started client.WorkflowRun
-	err := k.attributes.start(options, func(options client.StartWorkflowOptions) (err error) {
-		started, err = k.temporal.ExecuteWorkflow(ctx, options, kind, configs.RefTo(c.AKSClusterConfig))
-		return err
-	})
-	if _, raced := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); raced {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("starting a run: %w", err)
-	}
-	log.FromContext(ctx).Info("Run started", "trigger", trigger, "runId", started.GetRunID())
-	return nil
 }
 
 // recordExit speaks for a run that was ended before it could.
@@ -233,7 +188,7 @@ func (k *runReconciler) recordExit(ctx context.Context, c *configs.Config, last 
 			return nil
 		}
 		// Nothing comes back here once the record is written, so the event goes first. Temporal drops a repeat.
-		return notify.Start(ctx, k.temporal, run.TaskQueue, notify.OfRun(c))
+		return k.runs.Announce(ctx, notify.OfRun(c))
 	})
 	if err == nil && failed {
 		k.store.Event(ctx, c, corev1.EventTypeWarning, "Failed", c.Record.Attempt.Failure)

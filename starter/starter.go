@@ -11,11 +11,9 @@ import (
 
 	"go.temporal.io/sdk/client"
 	corev1 "k8s.io/api/core/v1"
-	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	kubeclient "sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -70,7 +68,7 @@ func Run(ctx context.Context, o Options) error {
 	if configs.Await(ctx, kube, o.Namespace) != nil {
 		return nil // Shut down while waiting.
 	}
-	records := &recordMemory{records: map[kubeclient.ObjectKey]remembered{}}
+	records := newRecordMemory()
 	mgr, err := newManager(ctx, o, records)
 	if err != nil {
 		return fmt.Errorf("setting up the watch: %w", err)
@@ -79,12 +77,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	shared := watcher{
-		cache: mgr.GetCache(), store: configs.NewStore(kube), rancher: r, records: records, log: log.FromContext(ctx),
-		owners: &owners{justSaved: utilcache.NewLRUExpireCache(maxJustSaved)},
-		edits:  &edits{pending: map[kubeclient.ObjectKey]edit{}},
-	}
-
+	shared := newWatcher(ctx, mgr.GetCache(), kube, r, records)
 	listed := &attributes{temporal: o.Temporal, namespace: cmp.Or(o.TemporalNamespace, client.DefaultNamespace)}
 	if err := shared.addControllers(ctx, mgr, o, listed); err != nil {
 		return err
@@ -109,10 +102,7 @@ func (w watcher) addControllers(ctx context.Context, mgr manager.Manager, o Opti
 	everyStarter := controllerOptions(32)
 	everyStarter.NeedLeaderElection = new(false)
 	phases := &phaseReconciler{watcher: w, grace: cmp.Or(o.Grace, defaultGrace)}
-	runs := &runReconciler{
-		watcher: w, temporal: o.Temporal, recheck: cmp.Or(o.Recheck, defaultRecheck),
-		attributes: listed,
-	}
+	runs := &runReconciler{watcher: w, runs: inTemporal{o.Temporal, listed}, recheck: cmp.Or(o.Recheck, defaultRecheck)}
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).Named("phase").WithOptions(everyStarter).
 			For(&api.AKSClusterConfig{},

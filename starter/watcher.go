@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -24,6 +25,16 @@ type watcher struct {
 	owners  *owners
 	edits   *edits
 	log     logr.Logger
+}
+
+func newWatcher(
+	ctx context.Context, cached client.Reader, kube client.WithWatch, r *rancher.Client, records *recordMemory,
+) watcher {
+	return watcher{
+		cache: cached, store: configs.NewStore(kube), rancher: r, records: records, log: log.FromContext(ctx),
+		owners: &owners{justSaved: cache.NewLRUExpireCache(maxJustSaved)},
+		edits:  &edits{pending: map[client.ObjectKey]edit{}},
+	}
 }
 
 // about returns a context whose log names a config as the worker's does.

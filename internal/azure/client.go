@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync"
@@ -45,6 +46,8 @@ type Options struct {
 	Tick time.Duration
 	// Unlimited turns the request budget off, for an endpoint that has no limits.
 	Unlimited bool
+	// Jitter returns a time below the given one, which spreads retries out. The default is random.
+	Jitter func(time.Duration) time.Duration
 }
 
 // Clients hands out one client per credential, and one budget and cache per subscription.
@@ -62,6 +65,9 @@ type Clients struct {
 func NewClients(options Options) *Clients {
 	if options.HTTP == nil {
 		options.HTTP = &http.Client{Transport: NewTransport()}
+	}
+	if options.Jitter == nil {
+		options.Jitter = rand.N[time.Duration]
 	}
 	options.Tick = cmp.Or(options.Tick, time.Second)
 	return &Clients{options: options, clients: map[string]*Client{}, subscriptions: map[string]*shared{}, sharers: 1}
@@ -138,7 +144,8 @@ func (cs *Clients) evictIdle() {
 // Client acts in one subscription with one credential.
 type Client struct {
 	credential
-	tick time.Duration
+	tick   time.Duration
+	jitter func(time.Duration) time.Duration
 	// handedOut is guarded by the lock of [Clients].
 	handedOut time.Time
 
@@ -171,7 +178,7 @@ func (cs *Clients) newClient(ctx context.Context, cred credential, common *share
 	options.PerRetryPolicies = []policy.Policy{guardPolicy{}}
 
 	c := &Client{
-		credential: cred, tick: cs.options.Tick, token: token, shared: common,
+		credential: cred, tick: cs.options.Tick, jitter: cs.options.Jitter, token: token, shared: common,
 		audience: base.Cloud.Services[cloud.ResourceManager].Audience,
 		watches:  watches{byID: map[aks.ID]*Watch{}},
 	}

@@ -3,7 +3,6 @@ package azure
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"net/http"
 	"time"
 
@@ -18,12 +17,12 @@ const QuietTicks = 2
 // tells waiting why, once that has lasted. If ctx ends first, its cause is
 // returned together with the last error.
 func (cs *Clients) Retry(ctx context.Context, waiting func(cause string), try func() error) error {
-	return retry(ctx, cs.options.Tick, waiting, try)
+	return retry(ctx, cs.options.Tick, cs.options.Jitter, waiting, try)
 }
 
 // Retry is [Clients.Retry].
 func (c *Client) Retry(ctx context.Context, waiting func(cause string), try func() error) error {
-	return retry(ctx, c.tick, waiting, try)
+	return retry(ctx, c.tick, c.jitter, waiting, try)
 }
 
 // OutwaitThrottling is [Clients.Retry] for a caller that should hear of every
@@ -38,14 +37,17 @@ func (cs *Clients) OutwaitThrottling(ctx context.Context, try func() error) erro
 	}
 }
 
-func retry(ctx context.Context, tick time.Duration, waiting func(cause string), try func() error) error {
+func retry(
+	ctx context.Context, tick time.Duration, jitter func(time.Duration) time.Duration,
+	waiting func(cause string), try func() error,
+) error {
 	start := time.Now()
 	for delay := tick / 2; ; delay = min(2*delay, 60*tick) {
 		err := try()
 		if err == nil || failure.Of(err) != nil {
 			return err
 		}
-		cause, wait := text.Clip(text.Plain(err.Error()), 300), delay/2+rand.N(delay/2)
+		cause, wait := text.Clip(text.Plain(err.Error()), 300), delay/2+jitter(delay/2)
 		if e, ok := errors.AsType[*Error](err); ok {
 			cause, wait = e.Cause(), max(wait, e.RetryAfter)
 		}

@@ -43,11 +43,16 @@ func New(kubeConfig *rest.Config, options azure.Options, defaults policy.Default
 	if err != nil {
 		return nil, err
 	}
+	r := Over(kube, owners, options, defaults)
+	r.KubeConfig, r.Limiter = configs.Tune(limited), limiter
+	return r, nil
+}
+
+// Over is [New] for a caller that has the clients, and needs no cache or stream.
+func Over(kube client.WithWatch, owners *rancher.Client, options azure.Options, defaults policy.Defaults) *Reader {
 	store := configs.NewStore(kube)
 	planner := Planner{Lookup: inKubernetes{store, owners}, Azure: azure.NewClients(options), Defaults: defaults}
-	return &Reader{
-		Planner: planner, Kube: kube, KubeConfig: configs.Tune(limited), Limiter: limiter, Configs: store, Rancher: owners,
-	}, nil
+	return &Reader{Planner: planner, Kube: kube, Configs: store, Rancher: owners}
 }
 
 // inKubernetes is the [Lookup] of a process.

@@ -42,8 +42,8 @@ func (s Served) Absent() bool { return s.Resource.Version == "" }
 
 // kind remembers how a group's clusters are served.
 type kind struct {
-	group string
-	api   rest.Interface
+	group    string
+	discover Discover
 	// watched has the [display] of each cluster while the kind is watched.
 	watched atomic.Pointer[cache.Indexer]
 
@@ -58,7 +58,7 @@ func (k *kind) get(ctx context.Context) (Served, error) {
 	if time.Now().Before(k.expires) {
 		return k.served, nil
 	}
-	served, err := k.discover(ctx)
+	served, err := k.discover(ctx, k.group)
 	if err != nil {
 		return Served{}, fmt.Errorf("discovering clusters.%s: %w", k.group, err)
 	}
@@ -85,25 +85,30 @@ func (k *kind) sayOnce(ctx context.Context, message string) {
 	}
 }
 
-// discover tries every version of the group: the preferred one need not serve clusters.
-func (k *kind) discover(ctx context.Context) (Served, error) {
-	var group metav1.APIGroup
-	if err := k.api.Get().AbsPath("/apis", k.group).Do(ctx).Into(&group); err != nil {
-		return Served{}, client.IgnoreNotFound(err)
+// Discover asks how the API server serves a group's clusters.
+type Discover func(ctx context.Context, group string) (Served, error)
+
+// discoverWith tries every version of the group: the preferred one need not serve clusters.
+func discoverWith(server rest.Interface) Discover {
+	return func(ctx context.Context, name string) (Served, error) {
+		var group metav1.APIGroup
+		if err := server.Get().AbsPath("/apis", name).Do(ctx).Into(&group); err != nil {
+			return Served{}, client.IgnoreNotFound(err)
+		}
+		for _, version := range group.Versions {
+			var list metav1.APIResourceList
+			err := server.Get().AbsPath("/apis", version.GroupVersion).Do(ctx).Into(&list)
+			if client.IgnoreNotFound(err) != nil {
+				return Served{}, err
+			}
+			has := func(name string) bool {
+				return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == name })
+			}
+			if has("clusters") {
+				resource := schema.GroupVersionResource{Group: name, Version: version.Version, Resource: "clusters"}
+				return Served{Resource: resource, StatusSubresource: has("clusters/status")}, nil
+			}
+		}
+		return Served{}, nil
 	}
-	for _, version := range group.Versions {
-		var list metav1.APIResourceList
-		err := k.api.Get().AbsPath("/apis", version.GroupVersion).Do(ctx).Into(&list)
-		if client.IgnoreNotFound(err) != nil {
-			return Served{}, err
-		}
-		has := func(name string) bool {
-			return slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == name })
-		}
-		if has("clusters") {
-			resource := schema.GroupVersionResource{Group: k.group, Version: version.Version, Resource: "clusters"}
-			return Served{Resource: resource, StatusSubresource: has("clusters/status")}, nil
-		}
-	}
-	return Served{}, nil
 }

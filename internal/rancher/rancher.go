@@ -59,11 +59,16 @@ func New(config *rest.Config, kube client.Client) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("setting up the Kubernetes client: %w", err)
 	}
+	return Over(kube, dyn, meta, discoverWith(disco.RESTClient())), nil
+}
+
+// Over is [New] for a caller that has the clients.
+func Over(kube client.Client, dyn dynamic.Interface, meta metadata.Interface, discover Discover) *Client {
 	return &Client{
 		kube: kube, dynamic: dyn, metadata: meta, seen: cache.NewLRUExpireCache(maxSeen),
-		management:   &kind{group: ManagementGroup, api: disco.RESTClient()},
-		provisioning: &kind{group: ProvisioningGroup, api: disco.RESTClient()},
-	}, nil
+		management:   &kind{group: ManagementGroup, discover: discover},
+		provisioning: &kind{group: ProvisioningGroup, discover: discover},
+	}
 }
 
 // Served says how the clusters of [ManagementGroup] or [ProvisioningGroup] are served.

@@ -35,7 +35,7 @@ func (c Cluster) Provenance() *api.Provenance {
 // It calls forbidden each time that it is turned away.
 func (c *Client) Watch(ctx context.Context, see func(Cluster), forbidden func()) {
 	c.watch(ctx, c.management, forbidden, func(object *unstructured.Unstructured) string {
-		if cluster, onAKS := clusterOf(object); onAKS {
+		if cluster, onAKS := ClusterOf(object); onAKS {
 			see(cluster)
 		}
 		return object.GetName()
@@ -82,7 +82,8 @@ func (c *Client) watch(ctx context.Context, k *kind, forbidden func(), see func(
 	}, absentLife)
 }
 
-func clusterOf(object *unstructured.Unstructured) (Cluster, bool) {
+// ClusterOf reads a management cluster, and reports whether it is on AKS.
+func ClusterOf(object *unstructured.Unstructured) (Cluster, bool) {
 	// A spec that does not decode is nothing that aksflow has applied.
 	saved, _ := specAt(object, specPath...)
 	applied, _ := specAt(object, appliedPath...)

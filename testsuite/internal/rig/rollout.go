@@ -13,10 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
-	"github.com/aksflow/aksflow/internal/azure"
-	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/rancher"
 )
@@ -66,16 +63,5 @@ func (e *Env) ReaderOf(t testing.TB, kube client.WithWatch) *inputs.Reader {
 	unreachable := func(context.Context, string, string) (net.Conn, error) { return nil, errors.ErrUnsupported }
 	owners, err := rancher.New(&rest.Config{Dial: unreachable}, kube)
 	Must(t, err)
-	store := configs.NewStore(kube)
-	planner := inputs.Planner{Lookup: lookup{store, owners}, Azure: azure.NewClients(e.azureOptions())}
-	return &inputs.Reader{Planner: planner, Kube: kube, Configs: store, Rancher: owners}
-}
-
-type lookup struct {
-	*configs.Store
-	*rancher.Client
-}
-
-func (l lookup) Departure(ctx context.Context, config *api.AKSClusterConfig) (api.Departure, error) {
-	return l.Store.Departure(ctx, config)
+	return inputs.Over(kube, owners, e.azureOptions(), nil)
 }
