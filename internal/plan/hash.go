@@ -1,13 +1,14 @@
 package plan
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
@@ -56,12 +57,20 @@ func (in hashInput) MarshalJSON() ([]byte, error) {
 	if in == nil {
 		return []byte("null"), nil
 	}
-	pairs := collect.Map(object(in...), func(e hashEntry) string { return fmt.Sprintf("%q:%s", e.key, e.value) })
-	return []byte("{" + strings.Join(pairs, ",") + "}"), nil
+	data := append(make([]byte, 0, 512), '{')
+	for _, e := range object(in...) {
+		data = append(append(strconv.AppendQuote(data, e.key), ':'), e.value...)
+		data = append(data, ',')
+	}
+	return append(bytes.TrimSuffix(data, []byte(",")), '}'), nil
 }
 
 func encode[T any](value T) json.RawMessage {
-	data, err := json.Marshal(value)
+	marshal := func() ([]byte, error) { return json.Marshal(value) }
+	if in, ok := any(value).(hashInput); ok {
+		marshal = in.MarshalJSON // That saves checking the same bytes again at each level.
+	}
+	data, err := marshal()
 	if err != nil {
 		panic(fmt.Sprintf("plan: %T is plain data and must encode: %v", value, err))
 	}
@@ -78,10 +87,11 @@ func inOrder(values map[string]json.RawMessage, keys ...string) hashInput {
 }
 
 func specInput(s api.Spec) hashInput {
+	pools := s.NodePools
+	s.NodePools = pools[:0] // A list without pools stays as it is encoded, since null and [] mean different things.
 	values := members(s)
-	// A list without pools stays as it was encoded, since null and [] mean different things.
-	if len(s.NodePools) > 0 {
-		values["nodePools"] = encode(collect.Map(s.NodePools, poolInput))
+	if len(pools) > 0 {
+		values["nodePools"] = encode(collect.Map(pools, poolInput))
 	}
 	return inOrder(values,
 		"imported", "resourceLocation", "resourceGroup", "clusterName", "azureCredentialSecret", "baseUrl",
