@@ -27,6 +27,8 @@ type Pending struct {
 	// Step is the kind of step that wrote, and Version what it upgrades to.
 	Step    string `json:"step,omitempty"`
 	Version string `json:"version,omitempty"`
+	// From is the version that the resource had when the write was sent.
+	From string `json:"from,omitempty"`
 	// Edit is a digest of what the spec said about the resource then. A change to that is an edit of the resource.
 	Edit string `json:"edit,omitempty"`
 	// Operation is Azure's ID for the write, once it is known to have been accepted.

@@ -157,3 +157,14 @@ func ResourceName(pool string) string {
 	}
 	return "node pool [" + pool + "]"
 }
+
+// VersionOf returns the version that a pool was last sent, or the control plane for "". It is empty if there is none.
+func (c *Cluster) VersionOf(pool string) string {
+	switch {
+	case c == nil:
+		return ""
+	case pool == "":
+		return c.KubernetesVersion
+	}
+	return cmp.Or(c.Pool(pool), &Pool{}).OrchestratorVersion
+}

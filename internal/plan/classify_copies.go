@@ -112,6 +112,6 @@ func (c *classification) shownAndDropped() []api.Field {
 	return keep(entriesOf(*shown), func(field api.Field) bool {
 		_, handled := c.Record.Fields.Handled[field]
 		first := was.NodePools == nil && pathOf(field).pool != "" || was.Tags == nil && pathOf(field).isTag()
-		return first && !handled && c.values[field] == ""
+		return first && !handled && c.values[field] == "" && c.removes(pathOf(field))
 	})
 }

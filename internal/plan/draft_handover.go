@@ -18,11 +18,13 @@ type Handover struct {
 	To string `json:"to"`
 	// MostNodes is the size that the edit has asked for, or the autoscaler's limit.
 	MostNodes *int64 `json:"mostNodes,omitempty"`
+	// InUse says that the pool carries load even if its last operation has failed, or another is running.
+	InUse bool `json:"inUse,omitempty"`
 }
 
 // NodesNeeded returns how many nodes the other pool must have before this one is drained.
 func (h *Handover) NodesNeeded(from *aks.Pool) int64 {
-	if from == nil || from.State != aks.Succeeded {
+	if from == nil || from.State == aks.Deleting || from.State != aks.Succeeded && !h.InUse {
 		return 0 // It carries no load, or its deletion has begun.
 	}
 	return min(ptr.Deref(from.Count, 0), ptr.Deref(h.MostNodes, maxNodes))
@@ -31,7 +33,10 @@ func (h *Handover) NodesNeeded(from *aks.Pool) int64 {
 // handOver plans a deletion, after any steps that give the other pool enough nodes.
 // That is nil if the plan adds it first.
 func (p *poolDraft) handOver(deletion *Step, to string, successor *aks.Pool) {
-	deletion.Handover = &Handover{To: to, MostNodes: p.edit.Count}
+	write := p.unfinished(deletion.Pool.Name)
+	deletion.Handover = &Handover{
+		To: to, MostNodes: p.edit.Count, InUse: deletion.replaced && !write.New && write.Risk != api.RiskDeletes,
+	}
 	if p.edit.Autoscales(p.live) {
 		deletion.Handover.MostNodes = cmp.Or(p.edit.MaxCount, cmp.Or(successor, p.live).MaxCount)
 	}

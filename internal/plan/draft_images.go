@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aksflow/aksflow/internal/collect"
-
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 )
@@ -28,6 +27,7 @@ func (d *draft) planImages() {
 		case !record.WantsImage(&d.Record, pool.Name):
 		case slices.ContainsFunc(d.Policy.Rollbacks, rollsBack):
 			record.NoteImageDone(&d.Record, pool.Name) // The old image may be what the rollback was for.
+			d.warn("node pool [" + pool.Name + "] is being rolled back, so it does not get the latest node image")
 		case d.deletionBegan(&pool), slices.ContainsFunc(d.steps, newNodes), d.at.together && !pool.Spot:
 		default:
 			d.planImage(&pool)

@@ -56,7 +56,8 @@ func (p *poolDraft) planSteps() {
 	stopped := keep(p.withTemporary(p.name), func(pool *aks.Pool) bool { return pool.Stopped })
 	if len(stopped) > 0 {
 		p.leaveStopped(stopped[0])
-		if stopped[0].Name != p.name || p.live.Name != p.name {
+		halfDeleted := p.temporary(p.name) != nil && p.deletionBegan(p.live) // Its rotation goes on after the start.
+		if stopped[0].Name != p.name || p.live.Name != p.name || halfDeleted {
 			return
 		}
 		p.edit, p.properties = emptyEdit(p.name), nil // A repair and an upgrade are left.
@@ -87,13 +88,15 @@ func (p *poolDraft) planInPlace() {
 func (p *poolDraft) planChange(edit aks.PoolEdit, live *aks.Pool) {
 	edit.Name = live.Name
 	changes := edit.Changes(live)
-	if p.needsRepair(live.Name, live.State) {
+	joins := p.joinsUpgrade(PoolField(live.Name, VersionName))
+	if joins || p.needsRepair(live.Name, live.State) {
 		changes = append(changes, p.repairOf(live.Name, live.State))
 	} else if live.State.Broken() && !p.switching(live.Name, live.State) {
 		p.drift("node pool [%s] is %s after an operation that aksflow did not start; a retry or an edit of the pool "+
 			"sends it again", live.Name, live.State)
 	}
 	step := p.inheritRisk(poolStep(UpdatePool, "update", aks.PoolFields.Risk(&edit, live), edit, changes...), live.State)
+	step.Awaits = step.Awaits || joins
 	if write := p.unfinished(live.Name); live.State.Broken() &&
 		(write.Version != "" || write.Step == string(UpgradeNodeImage)) {
 		step.Action = "drain and upgrade node pool [" + live.Name + "] again"

@@ -67,17 +67,22 @@ func (c *classification) dropPool(name string) *Step {
 func (d *draft) keepSystemPool() {
 	arrival := d.systemPoolArrival()
 	for _, step := range d.steps {
-		if step.phase != shrinking || step.replaced {
+		pool := d.Observed.Pool(step.Pool.Name)
+		isSystem := pool != nil && pool.Mode == api.ModeSystem
+		// A rotation demotes a pool by deleting it.
+		demotes := isSystem && step.Kind == DeletePool && step.phase == rotating &&
+			!slices.Contains(d.systemPools, step.owner)
+		if !demotes && (step.phase != shrinking || step.replaced) {
 			continue
 		}
 		step.needs = append(step.needs, arrival...)
-		switch pool := d.Observed.Pool(step.Pool.Name); {
-		case len(d.systemPools) > 0 || pool == nil || pool.Mode != api.ModeSystem:
-		case step.Kind == DeletePool:
+		switch {
+		case len(d.systemPools) > 0 || !isSystem:
+		case step.Kind == DeletePool && !demotes:
 			d.refuse("cannot remove node pool [%s] with mode System from cluster %s: no other System pool would be left",
 				pool.Name, d.label)
 		default:
-			d.refuse("cannot change node pool [%s] to mode User: %s", pool.Name, needsSystemPool)
+			d.refuse("cannot change node pool [%s] to mode User: %s", step.owner, needsSystemPool)
 		}
 	}
 }

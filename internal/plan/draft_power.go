@@ -24,7 +24,7 @@ func (d *draft) planPower() {
 	}
 	if want, managed := d.desiredPower(""); managed &&
 		(want.Stopped != d.Observed.Stopped || d.switching("", d.Observed.State)) {
-		d.power = []*Step{powerStep("", want)}
+		d.planClusterPower(want)
 	}
 	if d.power != nil || d.Observed.Stopped {
 		return
@@ -32,7 +32,7 @@ func (d *draft) planPower() {
 	for _, name := range collect.Keys(d.Policy.Power) {
 		want, _ := d.desiredPower(name)
 		switch live := d.Observed.Pool(name); {
-		case name == "" || d.rotating(name) && d.temporary(name) != nil:
+		case name == "", want.Stopped && d.rotating(name) && d.temporary(name) != nil:
 		case live == nil:
 			if !d.lists(name) {
 				d.warn(fmt.Sprintf("the annotation %s names node pool [%s], which the cluster does not have",
@@ -42,11 +42,25 @@ func (d *draft) planPower() {
 		case want.Stopped && live.Mode == api.ModeSystem:
 			d.refuse("node pool [%s] cannot be stopped: Azure stops a System pool only with the whole cluster", name).
 				advise("Take it out of the annotation %s", api.AnnotationPower)
-		case live.State.Broken() && !d.switching(name, live.State):
-			d.drift("node pool [%s] is %s, so it is neither stopped nor started before it is repaired", name, live.State)
+		case want.Stopped && live.State.Broken() && !d.switching(name, live.State):
+			d.drift("node pool [%s] is %s, so it is not stopped before it is repaired", name, live.State)
 		default:
 			d.power = append(d.power, powerStep(name, want))
 		}
+	}
+}
+
+func (d *draft) planClusterPower(want policy.DesiredPower) {
+	write, state := d.unfinished(""), d.Observed.State
+	again := write.Risk == api.RiskRolls && (write.State == api.WriteRetryable || d.edited(write))
+	switch {
+	case want.Stopped && d.Observed.Stopped && state.Broken() && (write.Step == string(StartCluster) || write.Rejected):
+		// A start has failed, and Azure stops no cluster that it shows as stopped.
+	case want.Stopped && state.Broken() && again && !d.switching("", state):
+		// An upgrade that is to be sent again goes first, since a stop would hide that it has failed.
+		d.drift("the cluster is %s, so it is not stopped before it is repaired", state)
+	default:
+		d.power = []*Step{powerStep("", want)}
 	}
 }
 

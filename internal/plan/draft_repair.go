@@ -10,6 +10,7 @@ import (
 func (sit *situation) inheritRisk(step *Step, state aks.State) *Step {
 	write := sit.unfinished(step.Pool.Name)
 	held := step.HeldBy(&sit.Policy)
+	step.Intact = !state.Broken()
 	step.disrupts = held && step.Risk == api.RiskDisrupts
 	if state.Busy() && !write.Rejected && write.Risk != api.RiskHarmless {
 		step.Awaited = write.Risk
@@ -47,12 +48,20 @@ func (sit *situation) repairOf(pool string, state aks.State) api.Change {
 	return repair
 }
 
+// joinsUpgrade reports whether an edit asks for the version of an upgrade that is running, whoever began that.
+// Azure shows the version from the start, so there is nothing to send, but the edit has not landed yet.
+func (c *classification) joinsUpgrade(field api.Field) bool {
+	return c.Observed.StateOf(pathOf(field).pool) == aks.Upgrading && c.asks(field) && c.values[field] != "" &&
+		c.meets(field, c.values[field])
+}
+
 // planClusterRepair comes after the settings, since a corrected one may be the
 // cure, and before any upgrade, which must start from a finished one.
 func (d *draft) planClusterRepair() {
 	state := d.Observed.State
 	step := d.inheritRisk(&Step{Kind: ReconcileCluster, Risk: api.RiskHarmless}, state)
-	switch needed := d.needsRepair("", state); {
+	step.Awaits = step.Awaits || d.joinsUpgrade(VersionField)
+	switch needed := d.needsRepair("", state) || step.Awaits; {
 	case needed && state.Busy():
 		step.Action = "finish its running operation"
 		d.add(awaiting, step)

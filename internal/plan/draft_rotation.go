@@ -52,7 +52,8 @@ func (p *poolDraft) then(step *Step) {
 func (p *poolDraft) planStandIn(standIn string) {
 	temporary := p.temporary(p.name)
 	// A temporary pool with an earlier edit's settings will do if nothing else has nodes.
-	if temporary != nil && p.hasNodes(temporary) && (p.fits(temporary) || !p.hasNodes(p.live)) {
+	if temporary != nil && (p.hasNodes(temporary) && (p.fits(temporary) || !p.hasNodes(p.live)) ||
+		p.tookOver(temporary)) {
 		p.updateMeanwhile(temporary)
 		p.handOver(deleteToReplace(p.name), standIn, temporary)
 		return
@@ -65,6 +66,11 @@ func (p *poolDraft) planStandIn(standIn string) {
 	add.Action = fmt.Sprintf("add node pool [%s] to stand in for [%s]", standIn, p.name)
 	p.then(add)
 	p.handOver(deleteToReplace(p.name), standIn, nil)
+}
+
+// tookOver reports whether the temporary pool has the load, even if a change to it has failed since.
+func (p *poolDraft) tookOver(temporary *aks.Pool) bool {
+	return p.deletionBegan(p.live) && !p.deletionBegan(temporary) && !p.unfinished(temporary.Name).New
 }
 
 // updateMeanwhile makes the harmless changes on a pool that is going to be deleted: it

@@ -28,7 +28,8 @@ func (c *classification) forgetFinishedWrites(all stages) {
 // An edit that only gives the spec the values that Azure shows asks for nothing.
 func (c *classification) edited(w api.Pending) bool {
 	differs := func(field api.Field) bool { return !c.meets(field, c.values[field]) && !pathOf(field).isTag() }
-	changed := w.Edit != "" && w.Edit != editDigest(c.spec, &c.Record, w.Pool)
+	// The plan for a deleted config has a spec of its own, which is nobody's edit.
+	changed := !c.deleting && w.Edit != "" && w.Edit != editDigest(c.spec, &c.Record, w.Pool)
 	asks := slices.ContainsFunc(c.editsByPool[c.originalOf(w.Pool)], differs) ||
 		c.Observed.StateOf(w.Pool) == aks.Succeeded || c.rotating(c.originalOf(w.Pool))
 	return changed && asks && (w.State != api.WriteAborted || !c.Policy.Holds(w.Risk))

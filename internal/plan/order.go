@@ -34,7 +34,8 @@ func order(d *draft) stages {
 	d.setDrainsFirst(slices.Concat(arrange(d.steps, parallel)...))
 	ordered := arrange(d.steps, parallel)
 	if d.onlyHarmless {
-		ordered, _ = ordered.split(d.free)
+		// One that waits for a start is held anyway, and must stay, or the edit would settle without it.
+		ordered, _ = ordered.split(func(s *Step) bool { return d.free(s) || s.awaitedStart() != nil })
 	}
 	d.noteFields(ordered)
 	return append(stages{d.power}, ordered...)

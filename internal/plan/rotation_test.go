@@ -234,12 +234,11 @@ func TestARotationFollowsAnEditMadeHalfWay(t *testing.T) {
 			given: func(s *scene) {
 				s.rotate(1)
 				s.sent("work", api.RiskDeletes, aks.Failed)
-				s.live("worktmp").State = aks.Failed
+				s.sent("worktmp", api.RiskHarmless, aks.Failed)
 				s.undo()
 			},
-			stages: []string{
-				"delete worktmp",
-				"add worktmp to stand in for work as Standard_DS2_v2",
+			stages: []string{ // It has the load, so it is repaired and not replaced.
+				"update worktmp (the last operation is Failed: send it again)",
 				"delete work",
 				"add work as Standard_DS2_v2",
 				"delete worktmp",

@@ -49,7 +49,7 @@ func NoteShown(r *api.Record, spec api.Spec, from *api.Provenance) {
 			for pool := range shown.Pools {
 				shown.Pools[pool] = api.PoolNames{}
 			}
-		} else if spec.Imported && r.Settled.NodePools == nil {
+		} else if spec.Imported && r.Settled.NodePools == nil && spec.NodePools != nil {
 			record.ConfirmDeletion(r, keep(collect.Keys(shown.Pools), func(pool string) bool {
 				return FindPool(spec.NodePools, pool) == nil
 			})...)

@@ -26,6 +26,7 @@ func (sit *situation) pending(pool string) bool {
 // updateWriteStates brings the unfinished writes up to date with Azure, and with any retry or abort.
 func (sit *situation) updateWriteStates() {
 	r := &sit.Record
+	r.Pending = keep(r.Pending, func(w api.Pending) bool { return !record.Overtaken(w, sit.Observed.VersionOf(w.Pool)) })
 	record.HandleRequests(r, api.Requests{Retry: sit.Policy.Retry, Abort: sit.Policy.Abort}, sit.repairable())
 	for _, w := range r.Pending {
 		state := sit.Observed.StateOf(w.Pool)

@@ -74,6 +74,9 @@ func (sit *situation) editedParts() []specPart {
 	}
 	for _, old := range oldPools {
 		if sit.Spec.NodePools != nil && FindPool(sit.Spec.NodePools, old.Name) == nil && sit.source(old.Name) != nil {
+			if live := sit.source(old.Name).OrchestratorVersion; aks.Rises(live, old.OrchestratorVersion) {
+				old.OrchestratorVersion = live // It has been rolled back since.
+			}
 			parts = append(parts, specPart{field: PoolField(old.Name), undo: func(s *api.Spec) {
 				s.NodePools = append(s.NodePools, old)
 			}})

@@ -42,6 +42,10 @@ func DropClaims(r *api.Record) {
 // nothing. The handled values stay, so that accepting is no edit.
 func Accept(r *api.Record, resourceID, retry string) {
 	fields, _ := FieldsOf(r)
+	var shown *api.Names
+	if r.Shown != nil { // Without it, a later reading of Rancher's would count as what the editor saw.
+		shown = &api.Names{}
+	}
 	*r = api.Record{
 		Version: r.Version, Config: r.Config,
 		ClusterRecord: api.ClusterRecord{
@@ -55,6 +59,7 @@ func Accept(r *api.Record, resourceID, retry string) {
 		RunRecord: api.RunRecord{Attempt: r.Attempt},
 		UpdateRecord: api.UpdateRecord{
 			Origin:  r.Origin,
+			Shown:   shown,
 			Fields:  &api.Fields{Serial: r.Serial + 1, Handled: fields.Handled},
 			Authors: r.Authors, NamesVerified: r.NamesVerified, SettledControls: r.SettledControls,
 		},

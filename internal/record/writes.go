@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/collect"
 )
 
@@ -93,6 +94,18 @@ func change(r *api.Record, pool string, alter func(*api.Pending)) {
 			alter(&r.Pending[i])
 		}
 	}
+}
+
+// NoteVersion notes the version that the resource has as the write is sent.
+func NoteVersion(r *api.Record, pool, version string) {
+	change(r, pool, func(w *api.Pending) { w.From = version })
+}
+
+// Overtaken reports whether somebody else has begun an upgrade to that version since a write that replaces no node.
+// The resource's state is then about that upgrade, which sending the write again would resume.
+func Overtaken(w api.Pending, version string) bool {
+	mild := w.Risk == api.RiskHarmless || w.Risk == api.RiskDisrupts
+	return mild && !w.New && w.From != "" && aks.Rises(w.From, version)
 }
 
 // Accepted notes that Azure is carrying out the write. The operation's ID is "" if it is not known.

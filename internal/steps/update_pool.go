@@ -44,6 +44,9 @@ func (u poolUpdate) send(ctx context.Context, v *azure.View) (*azure.Operation, 
 	if live.Stopped && !v.Cluster.Stopped && len(butVersion.Changes(live)) > 0 {
 		return nil, poolChanged(u.edit.Name, "has been stopped")
 	}
+	if u.Step.Risk == api.RiskHarmless && u.edit.Count != nil && aks.RemovesNodes(u.edit, live) {
+		return nil, poolChanged(u.edit.Name, "has grown, so the step would remove nodes")
+	}
 	return u.Azure.UpdatePool(ctx, u.ID, v, u.edit.Name, u.edit.Patch(live))
 }
 

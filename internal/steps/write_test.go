@@ -92,7 +92,7 @@ func changesOnlyWhatIsNamed(t *testing.T, cluster, pool string) {
 			`"apiServerAccessProfile":{"authorizedIPRanges":["192.0.2.0/24"]}`,
 		},
 		{"the version", upgradeTo("1.33.5"), `"kubernetesVersion":"1.33.5"`},
-		{"a pool's count", scale("work", 0), `"count":0`},
+		{"a pool's count", scale("work", 30), `"count":30`},
 		{
 			"a pool's surge",
 			onPool(plan.UpdatePool, aks.PoolEdit{NodePool: spec{MaxSurge: "2"}}),

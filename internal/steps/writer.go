@@ -142,7 +142,7 @@ func (w *writer) advance(ctx context.Context, polling bool) (done bool, err erro
 			Advise("aksflow looks again by itself")
 	case w.ended:
 		return true, nil // Azure ignored part of it. The next plan names the field.
-	case w.state(fresh).Broken() && w.failedUnseen():
+	case w.state(fresh).Broken() && w.failedUnseen(fresh):
 		return false, failure.Superseded("the operation that the step waited for has failed")
 	case w.blocked(fresh):
 		return false, nil
@@ -206,6 +206,9 @@ func (w *writer) start(ctx context.Context, v *azure.View) error {
 	intend := func(ctx context.Context) error {
 		return w.job.Intend(ctx, func(c *configs.Config) {
 			w.noteIntent(c)
+			if w.verb == put {
+				record.NoteVersion(&c.Record, w.pool, v.Cluster.VersionOf(w.pool))
+			}
 			if broken {
 				record.Release(&c.Record, w.pool) // Until the request is known to have arrived.
 			} else if !w.repeats && w.verb != tag {

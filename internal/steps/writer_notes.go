@@ -8,6 +8,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -45,13 +46,23 @@ func (w *writer) noteRejection(ctx context.Context, err error) error {
 	return cmp.Or(w.job.Amend(ctx, func(r *api.Record) { record.Rejected(r, w.pool) }), err)
 }
 
-// failedUnseen reports whether a broken resource is the end of a disruptive write that
-// an earlier step or worker sent. Only the next plan may decide to send that again.
-func (w *writer) failedUnseen() bool {
+// failedUnseen reports whether a broken resource is the end of a disruptive write that an earlier step or worker sent,
+// or of somebody else's. Only the next plan may decide to send that again.
+func (w *writer) failedUnseen(v *azure.View) bool {
 	entry, ok := w.own()
 	pol := w.job.Config().Policy()
-	return w.job.Step.Awaits || ok && !w.ignoresFailure() && !w.repeats && record.Guarded(entry, &pol) &&
-		entry.State != api.WriteRetryable
+	switch {
+	case w.job.Step.Awaits:
+		return true
+	case w.ignoresFailure():
+		return false
+	case !ok:
+		return w.job.Step.Intact
+	case w.job.Step.Kind.SwitchesPower() && plan.Kind(entry.Step).SwitchesPower(): // That drains nothing again.
+		return false
+	}
+	return record.Overtaken(entry, v.Cluster.VersionOf(w.pool)) ||
+		!w.repeats && record.Guarded(entry, &pol) && entry.State != api.WriteRetryable
 }
 
 // exhausted reports whether sending the write would repeat a drain that only a person may ask for again.
