@@ -98,6 +98,16 @@ func (a *alteration) check(now values) (overwritten string, reverted bool) {
 	return fmt.Sprintf("%s was changed again by somebody else", a), false
 }
 
+// checkList says so if the edit took an entry out of a list that is now null, and so removes nothing.
+func (a *alteration) checkList(spec *api.Spec) string {
+	unset := hasShape(a.field, anyTag) && spec.Tags == nil || hasShape(a.field, anyPool) && spec.NodePools == nil ||
+		hasShape(a.field, anyRange) && spec.AuthorizedIPRanges == nil
+	if a.After != nil || !unset {
+		return ""
+	}
+	return fmt.Sprintf("somebody has unset the list that %s was removed from, so it may stay in Azure", a)
+}
+
 // checkSettings is check for each setting that the edit has changed, whatever has become of the others.
 func (a *alteration) checkSettings(annotation *string) (overwritten string, reverted bool) {
 	now := settingsIn(annotation)

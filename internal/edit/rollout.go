@@ -7,9 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aksflow/aksflow/internal/rollout"
-	"github.com/aksflow/aksflow/internal/status"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -21,6 +18,8 @@ import (
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // These have a prefix of their own, so that writing them starts no run.
@@ -111,7 +110,7 @@ func (m Member) Check(r *v1alpha1.Rollout) (edited bool, overwritten string, rev
 		if back {
 			return true, how, true
 		}
-		overwritten = cmp.Or(overwritten, how)
+		overwritten = cmp.Or(overwritten, how, a.checkList(&m.Owned.Spec))
 	}
 	return true, overwritten, false
 }

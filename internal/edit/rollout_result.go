@@ -25,6 +25,9 @@ func (m Member) Lacks(r *v1alpha1.Rollout, now *status.Status) (lacks []string) 
 		if aks.Rises(pool.Version, r.Spec.Change.KubernetesVersion) {
 			lacks = append(lacks, fmt.Sprintf("node pool [%s] runs %s", pool.Name, pool.Version))
 		}
+		if slices.Contains(r.Spec.Change.RemovePools, pool.Name) {
+			lacks = append(lacks, fmt.Sprintf("node pool [%s] still exists", pool.Name))
+		}
 		if asksForImageOf(r.Spec.Change, pool) && slices.Contains(now.OwedImages, pool.Name) {
 			lacks = append(lacks, fmt.Sprintf("node pool [%s] has yet to get the latest node image, "+
 				"since it was stopped or had failed", pool.Name))

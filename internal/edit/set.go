@@ -17,6 +17,7 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
+	"github.com/aksflow/aksflow/internal/status"
 )
 
 // Set edits the spec and the annotations where they are owned.
@@ -77,6 +78,11 @@ func (s Set) review(ctx context.Context, p *Proposal) {
 		p.change = s
 		return
 	}
+	if i := slices.IndexFunc(s.RemovePools, p.keeps); i >= 0 && p.Ready() {
+		p.fail(failure.Refused("taking node pool [%s] out of the spec would not delete it, since no settled spec has "+
+			"listed it", s.RemovePools[i]).Advise("Run aksflow adopt %s %s, and try again once that has settled",
+			p.Name, s.RemovePools[i]))
+	}
 	// A request for images is no change by itself.
 	lasting := slices.DeleteFunc(slices.Collect(maps.Keys(p.before.patchTo(p.after))), policy.IsRequest)
 	images := p.newImages(ctx, s.Change)
@@ -88,6 +94,13 @@ func (s Set) review(ctx context.Context, p *Proposal) {
 		}
 		p.Notes = append(p.Notes, p.Drift...)
 	}
+}
+
+// keeps reports whether Azure has a pool that the plan does not delete, because aksflow does not manage it.
+func (p *Proposal) keeps(pool string) bool {
+	_, managed := p.config.Record.Owned.Pools[pool]
+	deletes := func(s status.Step) bool { return s.Kind == plan.DeletePool && s.Pool == pool }
+	return !managed && p.live != nil && p.live.Pool(pool) != nil && !slices.ContainsFunc(p.Steps, deletes)
 }
 
 func onlyPolicies(c v1alpha1.Change) bool {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
@@ -33,11 +34,23 @@ func (p *Proposal) changeImages(c *v1alpha1.Change) {
 			only = append(only, pool.Name)
 		}
 	}
-	switch request := policy.ImageRequest(only, newRequest()); {
-	case c.NodeImage == "" && only == nil:
-	case !p.after.sameSpec(p.before): // Or a pool would be rolled for its image, and then for its version.
-		p.besideSpec()[api.AnnotationNodeImage] = request
-	default:
-		p.after.onConfig[api.AnnotationNodeImage] = request
+	if c.NodeImage == "" && only == nil {
+		return
 	}
+	place := p.after.onConfig
+	if !p.after.sameSpec(p.before) { // Or a pool would be rolled for its image, and then for its version.
+		place = p.besideSpec()
+	}
+	place[api.AnnotationNodeImage] = policy.ImageRequest(p.withUnseenImages(only), newRequest())
+}
+
+// withUnseenImages adds the pools of a request that no run has seen, since the new one may overwrite it. Nil is all.
+func (p *Proposal) withUnseenImages(only []string) []string {
+	asked, seen := p.config.Policy().NodeImage, p.config.Record.Imaging.Request
+	if only == nil || !policy.Renewed(asked, seen) {
+		return only
+	} else if earlier := policy.ImagePools(asked, seen); earlier != nil {
+		return collect.Union(only, earlier)
+	}
+	return nil
 }

@@ -34,9 +34,8 @@ func (p *Proposal) changeTags(changes map[string]*string) {
 		if value := changes[key]; value != nil {
 			p.after.Tags[key] = *value
 			p.named = append(p.named, plan.TagField(key))
-		} else if !collect.ContainsFold(p.config.Record.Owned.Tags, key) &&
-			collect.ContainsFold(collect.Keys(p.live.Tags), key) {
-			// No spec has listed it, so no edit can drop it.
+		} else if collect.ContainsFold(collect.Keys(p.live.Tags), key) {
+			// Leaving it out is no edit unless it was listed, and had landed.
 			plan.Ask(&p.request, plan.TagField(key), p.after.Spec, &settings.Document{})
 		}
 	}

@@ -58,8 +58,8 @@ func (p *Proposal) raise(to string, drifted []api.Field) {
 		}
 		p.named = append(p.named, field)
 		// A later version in the spec stays if it is on its way, but not if it is drift, which nobody has asked for.
-		exact := aks.VersionOf(*version).Compare(aks.VersionOf(to)) == 0 && len(to) > len(*version)
-		if *version == "" || exact || aks.Rises(*version, to) || slices.Contains(drifted, field) {
+		sameMinor := aks.VersionOf(*version).Compare(aks.VersionOf(to)) == 0 // One of them may name no patch.
+		if *version == "" || sameMinor || aks.Rises(*version, to) || slices.Contains(drifted, field) {
 			*version = to
 		}
 		p.gets = []string{to}

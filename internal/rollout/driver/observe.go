@@ -9,15 +9,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"github.com/aksflow/aksflow/internal/edit"
-	"github.com/aksflow/aksflow/internal/policy"
-
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/parallel"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -77,6 +76,9 @@ func (s Store) verify(ctx context.Context, r *v1alpha1.Rollout, name, retry stri
 		err = s.keepReading(ctx, m, found.Seen)
 	}
 	seen := s.Observe(ctx, r, name, retry)
+	if faults := status.SeenOf(found.Seen).Faults(); err == nil && faults != "" { // The record may not have taken it.
+		seen.Unready, seen.Faulty = faults, true
+	}
 	switch {
 	case err != nil && seen.Condition == rollout.Settled:
 		seen.Condition, seen.Reason = rollout.Unknown, err.Error()
