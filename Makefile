@@ -15,11 +15,12 @@ REPOSITORY ?=
 TAGS := bench,browser,cluster,image
 LAST_RELEASE := 9fbaaae
 FUZZTIME ?= 10m
+SEARCHTIME ?= 30m
 SEED ?= $(strip $(shell od -An -N4 -tu4 /dev/urandom))
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help build demo test test-race test-browser test-image test-cluster test-azure soak fuzz bench lint generate dist image
+.PHONY: help build demo test test-race test-browser test-image test-cluster test-azure simulate soak fuzz bench lint generate dist image
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -49,6 +50,9 @@ test-cluster: bin/temporal-server bin/temporal-sql-tool ## Test against Temporal
 test-azure: ## Try aksflow on real Azure, which costs money. It asks first
 	go build -o bin/azuretrial ./testsuite/azuretrial
 	bin/azuretrial $(ARGS)
+
+simulate: ## Play random stories in one process for each core, for SEARCHTIME; SEED=n is the first
+	go test ./testsuite/simulation -count=1 -v -timeout 0 -run TestSearch -search $(SEARCHTIME) -seed $(SEED)
 
 soak: ## Kill a worker at every moment of every write, then inject random faults for 10 minutes; SEED=n repeats a run
 	go test ./testsuite/faults -run ThatIsKilled -every-moment

@@ -87,3 +87,13 @@ func (c *call) recordLocked(answer *reply) {
 	}
 	c.sub.journal = append(c.sub.journal, entry)
 }
+
+// LastRequest returns the newest entry of the journal, or an empty one.
+func (sub *Subscription) LastRequest() Entry {
+	sub.mu.Lock()
+	defer sub.mu.Unlock()
+	if len(sub.journal) == 0 {
+		return Entry{}
+	}
+	return sub.journal[len(sub.journal)-1]
+}

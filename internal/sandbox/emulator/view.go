@@ -27,8 +27,10 @@ type Cluster struct {
 	WebAppRouting      bool
 	AuthorizedIPRanges []string
 	IdentityType       string
-	NodeResourceGroup  string
-	FQDN               string
+	// Tier is that of its SKU.
+	Tier              string
+	NodeResourceGroup string
+	FQDN              string
 	// LogsGoTo has the lower-case ID of each workspace that gets its logs.
 	LogsGoTo []string
 	// CA is the PEM certificate in its kubeconfig, once that has been asked for.
@@ -58,6 +60,10 @@ type Pool struct {
 	// Stopped is the pool's own power state. Count is then what it starts with.
 	Stopped   bool
 	NodeImage string
+	// FailedAlone says that its own operation has failed, which one on the cluster does not take up.
+	FailedAlone bool
+	// Mixed says that only some of its nodes have been replaced.
+	Mixed bool
 	// NodeRolls counts the upgrades that have replaced its nodes.
 	NodeRolls int
 }
@@ -115,6 +121,7 @@ func (cl *cluster) view() Cluster {
 		WebAppRouting:      properties.IngressProfile.WebAppRouting.Enabled,
 		AuthorizedIPRanges: slices.Clone(properties.APIServerAccessProfile.AuthorizedIPRanges),
 		IdentityType:       cl.spec.Identity.Type,
+		Tier:               text(cl.doc, "sku.tier"),
 		NodeResourceGroup:  properties.NodeResourceGroup,
 		FQDN:               properties.FQDN,
 	}
@@ -134,6 +141,7 @@ func (p *pool) view() Pool {
 	spec := &p.spec
 	view := Pool{
 		Name: p.name, State: p.state, NodeRolls: p.rolls, NodeImage: p.image(),
+		FailedAlone: p.failedAlone, Mixed: p.mixed,
 		Mode: spec.Mode, VMSize: spec.VMSize, OSType: spec.OSType, OSDiskType: spec.OSDiskType,
 		Count: spec.Count, MaxPods: spec.MaxPods, OSDiskSizeGB: spec.OSDiskSizeGB,
 		Version: spec.OrchestratorVersion, CurrentVersion: p.running.String(),
