@@ -18,6 +18,9 @@ import (
 // shownTimeout keeps a slow Rancher from holding up other configs.
 const shownTimeout = 3 * time.Second
 
+// refreshTime is how long Rancher's refresher may take from its first write to its last.
+const refreshTime = time.Second
+
 // recordReconciler notes in the record what is only true now. It does not wait for a
 // worker, which may be a long time coming.
 type recordReconciler struct{ watcher }
@@ -79,14 +82,16 @@ func mayBeCopy(c *configs.Config) bool {
 }
 
 // withCopies returns the config as it is once [watcher.noteProvenance] has had its turn.
-func (w watcher) withCopies(ctx context.Context, c *configs.Config) *configs.Config {
+// It also reports whether Rancher may be about to show that the rest of the change is a copy too.
+func (w watcher) withCopies(ctx context.Context, c *configs.Config) (_ *configs.Config, tooEarly bool) {
 	if !mayBeCopy(c) {
-		return c
+		return c, false
 	}
 	c = c.Clone()
 	from, _ := w.provenance(ctx, c) // Without it, a change is an edit.
 	plan.NoteCopies(&c.Record, c.Spec, from)
-	return c
+	return c, c.Status.Phase == api.PhaseActive && plan.MayTurnOutCopied(&c.Record, c.Spec, from) && c.Edited() &&
+		time.Since(w.edits.see(client.ObjectKeyFromObject(c), c.Record.Serial)) < refreshTime
 }
 
 // provenance reads Rancher's cluster, unless the watch has just seen the config's spec saved there.

@@ -105,7 +105,11 @@ func (k *runReconciler) reconcile(ctx context.Context, req reconcile.Request) (t
 			"wait", wait.Round(time.Second).String())
 		return wait, nil
 	}
-	return k.recheck, k.runs.Start(ctx, c, run.Trigger(k.withCopies(ctx, c), due), repeats)
+	known, tooEarly := k.withCopies(ctx, c)
+	if tooEarly { // A run's trigger cannot be corrected later.
+		return closing, nil
+	}
+	return k.recheck, k.runs.Start(ctx, c, run.Trigger(known, due), repeats)
 }
 
 // whyDue adds to [run.WhyDue] what the starter's cache tells of the CA Secret.

@@ -20,10 +20,19 @@ func NoteCopies(r *api.Record, spec api.Spec, from *api.Provenance) {
 // OnlyCopied reports whether a settled spec has changed, and by nothing but the copies that have been noted.
 func OnlyCopied(r *api.Record, spec api.Spec) bool {
 	fields, _ := record.FieldsOf(r)
-	edited := func(field api.Field) bool { return pathOf(field).scope == "" && field != routingField }
 	return r.Attempt.Outcome == api.OutcomeSettled && len(fields.Handled) > 0 &&
-		!slices.ContainsFunc(changedFields(handledValues(r, nil), specValues(aks.Normalize(spec))), edited)
+		!slices.ContainsFunc(changedFields(handledValues(r, nil), specValues(aks.Normalize(spec))), inSpec)
 }
+
+// MayTurnOutCopied reports whether Rancher alone has changed a settled spec, and that is not known to be a copy yet.
+// Its refresher writes the spec first, and only then the signs of a copy.
+func MayTurnOutCopied(r *api.Record, spec api.Spec, from *api.Provenance) bool {
+	changed := keep(changedFields(handledValues(r, nil), specValues(aks.Normalize(spec))), inSpec)
+	return from != nil && r.Attempt.Outcome == api.OutcomeSettled && len(changed) > 0 &&
+		!slices.ContainsFunc(changed, func(field api.Field) bool { return byPerson(from, field) })
+}
+
+func inSpec(field api.Field) bool { return pathOf(field).scope == "" && field != routingField }
 
 func (c *classification) noteCopies() {
 	noteCopies(&c.Record, c.spec, c.Provenance, func(field api.Field) bool { return c.meets(field, c.values[field]) })

@@ -81,7 +81,7 @@ func hold(c *classification, all stages) schedule {
 	if h.Policy.Paused {
 		h.why.Paused, h.why.PauseReason = true, h.Policy.PauseReason
 	} else if len(guarded) > 0 {
-		h.applySafeguards(guarded)
+		h.applySafeguards(all, guarded)
 	}
 
 	h.going, h.held = all.split(func(s *Step) bool { return s.Kind.SwitchesPower() && !h.holds(s) })
@@ -109,7 +109,7 @@ func (h *holder) holds(s *Step) bool {
 }
 
 // applySafeguards notes whether the steps wait for an approval or a window, and when an open window closes.
-func (h *holder) applySafeguards(guarded []*Step) {
+func (h *holder) applySafeguards(all stages, guarded []*Step) {
 	required := guarded
 	if !h.Policy.NeedsApproval {
 		required = keep(guarded, h.waitsForPerson)
@@ -118,8 +118,11 @@ func (h *holder) applySafeguards(guarded []*Step) {
 	closed := open.Start.After(h.Now) && slices.ContainsFunc(guarded, func(s *Step) bool { return s.HeldBy(&h.Policy) })
 	// The hash names the steps that an approval would let start, which are those that its author is shown.
 	named := required
-	if closed || len(required) == 0 {
+	if closed {
 		named = guarded
+	} else if len(required) == 0 {
+		_, waiting := all.split(func(s *Step) bool { return !h.holds(s) })
+		named = keep(guarded, func(s *Step) bool { return slices.Contains(waiting, s) })
 	}
 	approval := h.approve(named, required, guarded)
 	if len(required) > 0 && approval == "" {

@@ -29,7 +29,8 @@ func (c *classification) forgetFinishedWrites(all stages) {
 func (c *classification) edited(w api.Pending) bool {
 	differs := func(field api.Field) bool { return !c.meets(field, c.values[field]) && !pathOf(field).isTag() }
 	// The plan for a deleted config has a spec of its own, which is nobody's edit.
-	changed := !c.deleting && w.Edit != "" && w.Edit != editDigest(c.spec, &c.Record, w.Pool)
+	changed := !c.deleting && w.Edit != "" && w.Edit != editDigest(c.spec, &c.Record, w.Pool) &&
+		(w.Pool == "" || c.spec.NodePools != nil) // Leaving the pools to Azure asks for nothing either.
 	asks := slices.ContainsFunc(c.editsByPool[c.originalOf(w.Pool)], differs) ||
 		c.Observed.StateOf(w.Pool) == aks.Succeeded || c.rotating(c.originalOf(w.Pool))
 	return changed && asks && (w.State != api.WriteAborted || !c.Policy.Holds(w.Risk))

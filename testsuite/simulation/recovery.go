@@ -13,8 +13,9 @@ import (
 	"github.com/aksflow/aksflow/internal/status"
 )
 
-// maxRounds is how often a person looks. Each look may take away only one of several obstacles.
-const maxRounds = 14
+// maxRounds is how often a person looks. Each look may take away only one of several obstacles,
+// and each stage of each rollout may have two.
+const maxRounds = 12 + 2*3*maxRollouts
 
 // recover ends the faults, and has a person do what aksflow says until nothing is left.
 func (w *world) recover() {
