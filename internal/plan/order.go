@@ -3,6 +3,8 @@ package plan
 import (
 	"cmp"
 	"slices"
+
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // A step comes after the steps that it needs, and waits whenever one of those does. Its phase only says
@@ -34,11 +36,22 @@ func order(d *draft) stages {
 	d.setDrainsFirst(slices.Concat(arrange(d.steps, parallel)...))
 	ordered := arrange(d.steps, parallel)
 	if d.onlyHarmless {
+		d.waitForStart()
 		// One that waits for a start is held anyway, and must stay, or the edit would settle without it.
 		ordered, _ = ordered.split(func(s *Step) bool { return d.free(s) || s.awaitedStart() != nil })
 	}
 	d.noteFields(ordered)
 	return append(stages{d.power}, ordered...)
+}
+
+// waitForStart has the risky steps wait with those that need a start, so that the start's preview shows them.
+func (d *draft) waitForStart() {
+	start := cmp.Or(collect.Map(d.steps, (*Step).awaitedStart)...)
+	for _, step := range d.steps {
+		if start != nil && !d.free(step) && step.awaitedStart() == nil {
+			step.needs = append(step.needs, start)
+		}
+	}
 }
 
 // arrange goes through the steps by phase, and pulls ahead of each stage whatever that needs.
