@@ -107,6 +107,8 @@ type UpdateRecord struct {
 
 	// Pending lists what was written and is not yet known to have succeeded.
 	Pending []Pending `json:"pending,omitempty"`
+	// Planned names the steps of the last plan before a failure. Any other was asked for since, perhaps as the cure.
+	Planned []string `json:"planned,omitempty"`
 	// Added lists the pools that this update has asked for. The settled spec does not describe them.
 	Added []string `json:"added,omitempty"`
 	// Written lists the pools that this update has written to.

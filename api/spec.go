@@ -40,20 +40,21 @@ type Spec struct {
 	// approval if aksflow did not add it; pools that were never listed are kept. Creating needs one in System mode.
 	NodePools []NodePool `json:"nodePools,omitzero"`
 
-	// kubenet (if unset), azure or none. Fixed.
+	// kubenet (if unset), azure or none. Only the move to overlay changes it.
 	NetworkPlugin string `json:"networkPlugin,omitempty"`
-	// none, calico or cilium, or azure with the azure plugin. Fixed.
+	// none, calico or cilium, or azure with the azure plugin. Changing it replaces every node.
 	NetworkPolicy string `json:"networkPolicy,omitempty"`
 	// loadBalancer (if unset), userDefinedRouting, managedNATGateway,
-	// userAssignedNATGateway or none. User-defined routing needs a subnet. Fixed.
+	// userAssignedNATGateway or none. User-defined routing needs a subnet.
+	// Changing it changes the cluster's outbound address.
 	OutboundType string `json:"outboundType,omitempty"`
-	// standard (if unset), or basic on a cluster that has it already. Fixed.
+	// standard (if unset), or basic on a cluster that has it already. It changes only to standard.
 	LoadBalancerSKU string `json:"loadBalancerSku,omitempty"`
 	// The address of the cluster's DNS service, inside serviceCidr. Fixed.
 	DNSServiceIP string `json:"dnsServiceIp,omitempty"`
 	// The range for Service addresses. Fixed.
 	ServiceCIDR string `json:"serviceCidr,omitempty"`
-	// The range for pod addresses, with kubenet. Fixed.
+	// The range for pod addresses, with kubenet or overlay. With overlay it can grow, which is an Azure preview.
 	PodCIDR string `json:"podCidr,omitempty"`
 	// Ignored: AKS has no Docker bridge.
 	DockerBridgeCIDR string `json:"dockerBridgeCidr,omitempty"`
@@ -66,11 +67,11 @@ type Spec struct {
 
 	// The administrator account on the nodes. Used only with sshPublicKey. Fixed.
 	LinuxAdminUsername string `json:"linuxAdminUsername,omitempty"`
-	// The administrator's SSH public key. Fixed.
+	// The administrator's SSH public key. Changing it is an Azure preview.
 	SSHPublicKey string `json:"sshPublicKey,omitempty"`
-	// Give the API server a private address only. Fixed.
+	// Give the API server a private address only. It changes only with API server VNet integration.
 	PrivateCluster *bool `json:"privateCluster,omitempty"`
-	// system, none or the resource ID of a private DNS zone, for a private cluster. Fixed.
+	// system, none or the resource ID of a private DNS zone, for a private cluster. It changes only to none.
 	PrivateDNSZone string `json:"privateDnsZone,omitempty"`
 	// The addresses, ranges and service tags that may reach the API server. An edit
 	// of the list replaces Azure's. An empty list opens the API server to everyone.
@@ -88,10 +89,11 @@ type Spec struct {
 	// unset. It is created if missing and never deleted.
 	LogAnalyticsWorkspaceName string `json:"logAnalyticsWorkspaceName,omitempty"`
 
-	// New clusters always get a managed identity, so false has no effect. Fixed.
+	// New clusters always get a managed identity, so false has no effect.
+	// True moves an older cluster off its service principal.
 	ManagedIdentity *bool `json:"managedIdentity,omitempty"`
 	// The resource ID of an identity for the cluster to use in place of one that
-	// Azure assigns. Fixed.
+	// Azure assigns. It can be replaced by another.
 	UserAssignedIdentity string `json:"userAssignedIdentity,omitempty"`
 }
 

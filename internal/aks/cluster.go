@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -67,6 +68,10 @@ type Cluster struct {
 	NoLocalAccounts bool
 	// Overlay says that pods take no addresses from the virtual network.
 	Overlay bool
+	// VNetIntegration says that the API server is in the cluster's network, where it can be made private or public.
+	VNetIntegration bool
+	// ForcedUntil is the time until which Azure drains through disruption budgets, or zero.
+	ForcedUntil time.Time
 }
 
 // Pool is a node pool as observed in Azure.

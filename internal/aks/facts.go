@@ -37,6 +37,8 @@ type Size struct {
 	Family string
 	// VCPUs is zero if it is not known.
 	VCPUs int64
+	// NoLocalDisk says that the size is known to take no ephemeral OS disk.
+	NoLocalDisk bool
 	// Restricted says that the subscription may not use the size in the region.
 	Restricted bool
 	// Zones are those in which the subscription may use it.

@@ -1,9 +1,9 @@
 package aks
 
 import (
+	"cmp"
 	"encoding/json"
-	"slices"
-	"strings"
+	"time"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -24,18 +24,13 @@ func (e *MaintenanceEdit) Changes(live json.RawMessage) []api.Change {
 	return diffSettings(settings.Maintenance, live, e.Settings)
 }
 
-// Patch returns what the edit changes. A window has one kind of schedule, so a new kind replaces the old.
-func (e *MaintenanceEdit) Patch(live json.RawMessage) (patch Patch) {
-	var kinds []string
-	for _, s := range e.Settings {
-		if strings.HasPrefix(s.Name(), "maintenanceWindow.schedule.") {
-			kinds = append(kinds, s.Path[2])
-		}
+// Patch returns what the edit changes. Azure refuses a first day that has passed, and takes none for today.
+func (e *MaintenanceEdit) Patch(live json.RawMessage, now time.Time) Patch {
+	patch := e.Settings.Patch(settings.Maintenance, live)
+	start := cmp.Or(e.Settings.Text(settings.StartDate),
+		settings.Setting{Value: settings.Maintenance.At(settings.StartDate, live)}.Text())
+	if start != "" && start <= now.UTC().Format(time.DateOnly) && e.Settings.Text("timeInWeek") == "" {
+		patch = append(patch, patchAt(settings.StartDate, json.RawMessage("null")))
 	}
-	for _, kind := range []string{"daily", "weekly", "absoluteMonthly", "relativeMonthly"} {
-		if kinds != nil && !slices.Contains(kinds, kind) {
-			patch = append(patch, patchAt("maintenanceWindow.schedule."+kind, json.RawMessage("null")))
-		}
-	}
-	return append(patch, e.Settings.Patch(settings.Maintenance, live)...)
+	return patch
 }

@@ -22,9 +22,12 @@ var (
 	}
 	BalancerSKUs = []string{"standard", "basic"}
 	PoolModes    = []string{api.ModeSystem, api.ModeUser, "Gateway"}
-	DiskTypes    = []string{"Managed", "Ephemeral"}
+	DiskTypes    = []string{"Managed", Ephemeral}
 	OSTypes      = []string{"Linux", Windows}
 )
+
+// Ephemeral is the type of an OS disk that lies on the VM's own storage, which not every size has.
+const Ephemeral = "Ephemeral"
 
 // Windows is the OS type whose pools have rules of their own.
 const Windows = "Windows"

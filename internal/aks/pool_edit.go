@@ -68,7 +68,7 @@ func PowerPatch(stop bool) Patch {
 func (e *PoolEdit) NewPoolPatch(original *Pool) Patch {
 	from := *original
 	from.OrchestratorVersion = "" // A new pool may have any version.
-	patch := PoolFields.patch(e, &from)
+	patch := append(e.withoutOldHardware(original), PoolFields.patch(e, &from)...)
 	if e.PodSubnetID != "" {
 		patch = append(patch, patchAt("podSubnetID", e.PodSubnetID))
 	}
@@ -82,6 +82,21 @@ func (e *PoolEdit) NewPoolPatch(original *Pool) Patch {
 		patch = append(patch, json.RawMessage(`{"scaleSetEvictionPolicy":null,"spotMaxPrice":null}`))
 	}
 	return append(patch, e.Settings.Patch(settings.Pools, original.Properties)...)
+}
+
+// withoutOldHardware takes from a copy what may not suit its new VM size.
+// Azure chooses anew what the edit does not set.
+func (e *PoolEdit) withoutOldHardware(original *Pool) (patch Patch) {
+	if e.CopyOf == "" || e.VMSize == "" || strings.EqualFold(e.VMSize, original.VMSize) {
+		return nil
+	}
+	if original.OSDiskType == Ephemeral {
+		patch = append(patch, json.RawMessage(`{"osDiskType":null,"osDiskSizeGB":null}`))
+	}
+	if !strings.HasPrefix(strings.ToLower(e.VMSize), "standard_n") { // Only the N series has GPUs.
+		patch = append(patch, json.RawMessage(`{"gpuProfile":null,"gpuInstanceProfile":null}`))
+	}
+	return patch
 }
 
 // MakesSpot reports whether a new pool is a Spot pool, given whether the one that it copies is.

@@ -94,6 +94,7 @@ func asPoll(ctx context.Context) context.Context { return context.WithValue(ctx,
 
 var (
 	clusterPath   = regexp.MustCompile(`/managedclusters/[^/]+$`)
+	poolPath      = regexp.MustCompile(`/managedclusters/[^/]+/agentpools/[^/]+$`)
 	operationPath = regexp.MustCompile(`/locations/[^/]+/operation(s|results)/`)
 )
 
@@ -112,7 +113,8 @@ func bucketsFor(req *http.Request) []bucket {
 		return []bucket{polls} // takeSpareRead takes its read too.
 	case !strings.Contains(path, "/microsoft.containerservice/"),
 		strings.Contains(path, "/providers/microsoft.insights/"),
-		strings.Contains(path, "/providers/microsoft.authorization/"), req.Method == http.MethodPut,
+		strings.Contains(path, "/providers/microsoft.authorization/"),
+		req.Method == http.MethodPut && (clusterPath.MatchString(path) || poolPath.MatchString(path)),
 		req.Method == http.MethodGet && clusterPath.MatchString(path):
 		return []bucket{gateway} // AKS limits these per resource, far above our pace.
 	}

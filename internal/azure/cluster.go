@@ -92,7 +92,7 @@ func clusterBody(id aks.ID, edit *aks.ClusterEdit, v *View) ([]byte, error) {
 	if aks.Rises(v.Cluster.KubernetesVersion, edit.Version) { // Sending one that Azure has passed would be a downgrade.
 		patch.KubernetesVersion = &edit.Version
 	}
-	return patched(v.raw.body, append(edit.Settings.Patch(settings.Cluster, v.raw.body),
+	return patched(settings.Cluster.Sendable(v.raw.body), append(edit.Settings.Patch(settings.Cluster, v.raw.body),
 		patchOf(armcontainerservice.ManagedCluster{Properties: patch}))...)
 }
 
@@ -152,7 +152,8 @@ func (c *Client) withUpgradedPools(ctx context.Context, id aks.ID, body []byte, 
 			if value(value(value(pool).Properties).ScaleSetPriority) != armcontainerservice.ScaleSetPrioritySpot {
 				change.OrchestratorVersion = &version
 			}
-			profile, err := patched(raw.Value[i].Properties, json.RawMessage(withoutNodeImage), patchOf(change))
+			profile, err := patched(settings.Pools.Sendable(raw.Value[i].Properties), json.RawMessage(withoutNodeImage),
+				patchOf(change))
 			if err != nil {
 				return nil, err
 			}

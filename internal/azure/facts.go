@@ -139,6 +139,9 @@ func (s sku) size() aks.Size {
 		if capability.Name == "vCPUs" {
 			size.VCPUs, _ = strconv.ParseInt(capability.Value, 10, 32) // Zero is unknown.
 		}
+		if capability.Name == "EphemeralOSDiskSupported" {
+			size.NoLocalDisk = strings.EqualFold(capability.Value, "false")
+		}
 	}
 	for _, place := range s.LocationInfo {
 		size.Zones = append(size.Zones, place.Zones...)

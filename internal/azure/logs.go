@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,6 +20,7 @@ import (
 const (
 	insightsAPI = "2022-06-01"
 	maxRuleName = 64
+	rulePrefix  = "MSCI-"
 	// associationName is the one that the portal and the az command use and look for.
 	associationName = "ContainerInsightsExtension"
 
@@ -67,7 +70,7 @@ func associationsOf(id aks.ID) string {
 	return id.String() + "/providers/Microsoft.Insights/dataCollectionRuleAssociations"
 }
 
-// logRules passes over the cluster's other rules, such as Prometheus's.
+// logRules passes over the cluster's other rules, such as Prometheus's, even if it may not read them.
 func (c *Client) logRules(ctx context.Context, id aks.ID) ([]logRule, error) {
 	list, err := get[struct {
 		Value []struct {
@@ -84,7 +87,9 @@ func (c *Client) logRules(ctx context.Context, id aks.ID) ([]logRule, error) {
 			continue // It names an endpoint.
 		}
 		body, err := get[json.RawMessage](ctx, c, resource{association.Properties.DataCollectionRuleID, insightsAPI})
-		if err != nil && !isAbsent(err) {
+		forLogs := strings.EqualFold(association.Name, associationName) ||
+			strings.HasPrefix(path.Base(association.Properties.DataCollectionRuleID), rulePrefix)
+		if err != nil && !isAbsent(err) && (forLogs || !HasStatus(err, http.StatusForbidden)) {
 			return nil, err
 		}
 		if destinations := logDestinations(body); destinations != nil {
@@ -145,7 +150,7 @@ func (r logRule) aimedAt(workspace, location string) ([]byte, error) {
 
 // ruleName is the az command's, but ends in a hash where that would cut it short.
 func ruleName(location, cluster string) string {
-	name := "MSCI-" + aks.NormalizeRegion(location) + "-" + cluster
+	name := rulePrefix + aks.NormalizeRegion(location) + "-" + cluster
 	if len(name) > maxRuleName {
 		sum := sha256.Sum256([]byte(strings.ToLower(name)))
 		return fmt.Sprintf("%s-%x", name[:maxRuleName-9], sum[:4])

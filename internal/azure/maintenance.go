@@ -5,13 +5,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 const configurations = "maintenanceConfigurations"
 
 // Maintenance returns the properties of a cluster's maintenance configurations, by name.
+// Azure keeps a name as its first writer spelt it.
 func (c *Client) Maintenance(ctx context.Context, id aks.ID) (map[string]json.RawMessage, error) {
 	list, err := get[page[struct {
 		Name       string
@@ -19,7 +23,7 @@ func (c *Client) Maintenance(ctx context.Context, id aks.ID) (map[string]json.Ra
 	}]](ctx, c, c.inCluster(id, configurations))
 	all := map[string]json.RawMessage{}
 	for _, configuration := range list.Value {
-		all[configuration.Name] = configuration.Properties
+		all[collect.Spelling(settings.MaintenanceNames, configuration.Name)] = configuration.Properties
 	}
 	return all, err
 }
@@ -35,7 +39,7 @@ func (c *Client) UpdateMaintenance(
 	} else if live == nil {
 		live = json.RawMessage("{}")
 	}
-	properties, err := patched(live, edit.Patch(live)...)
+	properties, err := patched(live, edit.Patch(live, time.Now())...)
 	if err != nil {
 		return err
 	}

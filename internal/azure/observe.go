@@ -75,9 +75,13 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 		LongTermSupport: value(p.SupportPlan) == armcontainerservice.KubernetesSupportPlanAKSLongTermSupport,
 		NoLocalAccounts: value(p.DisableLocalAccounts),
 		Overlay:         strings.EqualFold(string(value(network.NetworkPluginMode)), "overlay"),
+		VNetIntegration: value(access.EnableVnetIntegration),
 
 		WorkspaceSubscription: workspace.SubscriptionID,
 		MonitorsWithIdentity:  strings.EqualFold(setting(identityKey), "true"),
+	}
+	if override := value(value(p.UpgradeSettings).OverrideSettings); value(override.ForceUpgrade) {
+		cluster.ForcedUntil = value(override.Until)
 	}
 	for i, profile := range p.AgentPoolProfiles {
 		pool, err := observePool(profile, rawPools[i])

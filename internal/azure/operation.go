@@ -56,10 +56,10 @@ func (a *answer) operation(started poller, err error) (*Operation, error) {
 	return op, nil
 }
 
-// operationsAPI is the version that Azure puts in the URLs of its operations.
+// operationsAPI is one of the versions that Azure puts in the URLs of its operations.
 const operationsAPI = "2016-03-30"
 
-// ErrUnreadable means that Azure does not let the credential read an operation.
+// ErrUnreadable means that Azure does not tell how an operation stands.
 var ErrUnreadable = errors.New("the operation cannot be read")
 
 // Running asks about an operation that an earlier process started. One that has failed gives an [OperationFailure].
@@ -72,9 +72,7 @@ func (c *Client) Running(ctx context.Context, location, id string) (bool, error)
 	var resp *http.Response
 	_, err := c.request(policy.WithCaptureResponse(ctx, &resp), http.MethodGet, status, nil)
 	switch {
-	case HasStatus(err, http.StatusNotFound):
-		return false, nil // Azure forgets only operations that have ended.
-	case failure.Of(err) != nil:
+	case failure.Of(err) != nil: // A 404 proves no end, since Azure may answer only its own, signed URL.
 		return false, ErrUnreadable
 	case err != nil:
 		return false, err

@@ -11,16 +11,12 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
 	"github.com/aksflow/aksflow/internal/aks"
-	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
-const (
-	// withoutIdentity is a merge patch that takes from a pool what a copy must not have.
-	withoutIdentity = `{"id":null, "name":null, "properties":{"eTag":null, "provisioningState":null,
-		"powerState":null, "status":null, "currentOrchestratorVersion":null, "virtualMachineNodesStatus":null}}`
-	// withoutNodeImage keeps a pool's image out of a write. Azure takes one that is sent as a request to roll back to it.
-	withoutNodeImage = `{"nodeImageVersion":null}`
-)
+// withoutNodeImage keeps a pool's image out of a write. Azure takes one that is sent as a request to roll back to it,
+// and the snapshot that the pool was made from as a request for that snapshot's image.
+const withoutNodeImage = `{"nodeImageVersion":null,"creationData":null}`
 
 // UpdatePool sends a pool as [Client.ReadPools] has read it, with the patch laid over it.
 func (c *Client) UpdatePool(
@@ -35,27 +31,24 @@ func (c *Client) UpdatePool(
 // If copyOf names a pool that was read, the patch is laid over that one's settings.
 func (c *Client) CreatePool(
 	ctx context.Context, id aks.ID, v *View, name, copyOf string, patch aks.Patch,
-) (_ *Operation, err error) {
-	body := []byte("{}")
+) (*Operation, error) {
+	properties := []byte("{}")
 	if copyOf != "" {
-		body, err = patched(v.rawPools[copyOf].body, json.RawMessage(withoutIdentity))
-		if err != nil {
-			return nil, err
-		}
+		properties, patch = v.rawPools[copyOf].body, append(aks.Patch{json.RawMessage(`{"powerState":null}`)}, patch...)
 	}
-	return c.putPool(ctx, id, name, body, patch,
+	return c.putPool(ctx, id, name, properties, patch,
 		&armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions{IfNoneMatch: new("*")})
 }
 
-func (c *Client) putPool(ctx context.Context, id aks.ID, name string, body []byte, patch aks.Patch,
+func (c *Client) putPool(ctx context.Context, id aks.ID, name string, properties []byte, patch aks.Patch,
 	options *armcontainerservice.AgentPoolsClientBeginCreateOrUpdateOptions,
 ) (*Operation, error) {
-	inProperties := func(part json.RawMessage) json.RawMessage { return fmt.Appendf(nil, `{"properties":%s}`, part) }
-	patch = append(aks.Patch{json.RawMessage(withoutNodeImage)}, patch...)
-	body, err := patched(body, collect.Map(patch, inProperties)...)
+	properties, err := patched(settings.Pools.Sendable(properties),
+		append(aks.Patch{json.RawMessage(withoutNodeImage)}, patch...)...)
 	if err != nil {
 		return nil, err
 	}
+	body := fmt.Appendf(nil, `{"properties":%s}`, properties)
 	ctx, answer := c.catch(ctx)
 	return answer.operation(c.pools.BeginCreateOrUpdate(withRawBody(ctx, body), id.Group, id.Name, name,
 		armcontainerservice.AgentPool{}, options))

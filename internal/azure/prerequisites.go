@@ -22,7 +22,7 @@ var nearestWorkspaceRegion = map[string]string{
 	"australiacentral2": "australiacentral", "canadaeast": "canadacentral", "francesouth": "francecentral",
 	"germanynorth": "germanywestcentral", "japanwest": "japaneast", "koreasouth": "koreacentral",
 	"norwaywest": "norwayeast", "southafricawest": "southafricanorth", "westcentralus": "eastus",
-	"southindia": "centralindia", "westindia": "centralindia",
+	"southindia": "centralindia", "westindia": "centralindia", "usgovtexas": "usgovvirginia",
 	"chinaeast": "chinaeast2", "chinanorth": "chinaeast2", "chinanorth2": "chinaeast2",
 }
 

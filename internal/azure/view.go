@@ -25,7 +25,7 @@ type View struct {
 
 	raw   document
 	model armcontainerservice.ManagedCluster
-	// rawPools holds the pools that were read by themselves.
+	// rawPools holds the properties of the pools that were read by themselves.
 	rawPools map[string]document
 }
 
@@ -137,7 +137,7 @@ func (c *Client) ReadPools(ctx context.Context, id aks.ID, v *View, pools ...str
 			return nil, err
 		}
 		cluster.Pools = append(cluster.Pools, pool)
-		fresh.rawPools[name] = document{body: body, eTag: model.Properties.ETag}
+		fresh.rawPools[name] = document{body: raw.Properties, eTag: model.Properties.ETag}
 	}
 	sortPools(cluster.Pools)
 	return &fresh, nil

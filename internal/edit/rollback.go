@@ -16,13 +16,14 @@ import (
 )
 
 // Rollback lowers each pool's version in the spec to the one that Azure offers as its way back.
+// If a pool's last upgrade was only of its node image, that image goes back.
 type Rollback struct{ Pools []string }
 
 func (r Rollback) draft(ctx context.Context, p *Proposal) error {
 	if err := p.checkEditable(ctx); err != nil {
 		return err
 	}
-	problems, err := p.rollBack(ctx, r.Pools)
+	problems, err := p.rollBack(ctx, r.Pools, true)
 	if err != nil {
 		return err
 	} else if problems != nil {
@@ -34,7 +35,7 @@ func (r Rollback) draft(ctx context.Context, p *Proposal) error {
 }
 
 // rollBack lowers the pools that can go back, and says why each other cannot.
-func (p *Proposal) rollBack(ctx context.Context, pools []string) (problems []string, _ error) {
+func (p *Proposal) rollBack(ctx context.Context, pools []string, orImages bool) (problems []string, _ error) {
 	in, err := p.editor.ForRollback(ctx, p.config, slices.Clone(pools)...)
 	if err != nil {
 		return nil, err
@@ -46,7 +47,7 @@ func (p *Proposal) rollBack(ctx context.Context, pools []string) (problems []str
 		return slices.Contains(pools, r.Pool) || slices.Contains(in.Record.RolledBack, r.String())
 	})
 	for _, pool := range pools {
-		entry, err := p.lower(in, pool)
+		entry, err := p.lower(in, pool, orImages)
 		if err != nil {
 			problems = append(problems, err.Error())
 		} else if entry != nil {
@@ -61,7 +62,7 @@ func (p *Proposal) rollBack(ctx context.Context, pools []string) (problems []str
 
 // lower edits one pool of the spec.
 // It returns the entry for the rollback annotation, or nil if the pool's upgrade had not begun.
-func (p *Proposal) lower(in plan.Input, pool string) (*policy.Rollback, error) {
+func (p *Proposal) lower(in plan.Input, pool string, orImage bool) (*policy.Rollback, error) {
 	live := in.Observed.Pool(pool)
 	want := plan.FindPool(p.after.NodePools, pool)
 	switch {
@@ -84,8 +85,16 @@ func (p *Proposal) lower(in plan.Input, pool string) (*policy.Rollback, error) {
 	if err != nil {
 		return nil, err
 	}
-	want.OrchestratorVersion = earlier.Version
 	entry := &policy.Rollback{Pool: pool, Version: earlier.Version}
+	switch {
+	case aks.Rises(earlier.Version, live.OrchestratorVersion):
+		want.OrchestratorVersion = earlier.Version
+	case orImage:
+		entry.Image = earlier.NodeImage
+	default:
+		return nil, fmt.Errorf("node pool [%s] has got a newer image since, and Azure offers no earlier version for it",
+			pool)
+	}
 	for n := 2; slices.Contains(in.Record.RolledBack, entry.String()); n++ {
 		entry.Mark = strconv.Itoa(n)
 	}

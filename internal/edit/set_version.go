@@ -13,6 +13,7 @@ import (
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -68,11 +69,23 @@ func (p *Proposal) raise(to string, drifted []api.Field) {
 	raise(plan.VersionField, &p.after.KubernetesVersion, p.live.KubernetesVersion)
 	for i := range p.after.NodePools {
 		want := &p.after.NodePools[i]
+		running := cmp.Or(p.live.Pool(want.Name), &aks.Pool{}).OrchestratorVersion
+		if p.goesBack(want, running) && aks.Rises(want.OrchestratorVersion, to) {
+			want.OrchestratorVersion = running
+			p.note("the rollback of node pool [%s] is called off", want.Name)
+		}
 		if !p.vanished(want.Name) {
-			raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion,
-				cmp.Or(p.live.Pool(want.Name), &aks.Pool{}).OrchestratorVersion)
+			raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion, running)
 		}
 	}
+}
+
+// goesBack reports whether a pool is waiting to be rolled back from the version that it runs.
+func (p *Proposal) goesBack(want *api.NodePool, running string) bool {
+	return aks.Rises(want.OrchestratorVersion, running) &&
+		slices.ContainsFunc(p.config.Policy().Rollbacks, func(r policy.Rollback) bool {
+			return r.Pool == want.Name && !slices.Contains(p.config.Record.RolledBack, r.String())
+		})
 }
 
 // newImages returns the latest image of each pool that the change asks one for, and that lacks it.

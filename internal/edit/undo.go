@@ -7,17 +7,15 @@ import (
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/aksflow/aksflow/internal/rollout"
-
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/rollout"
 )
 
 // undo brings back the values from before a rollout's edit.
@@ -160,7 +158,7 @@ func (p *Proposal) lowerPools(ctx context.Context, all []alteration) error {
 	if pools == nil {
 		return nil
 	}
-	problems, err := p.rollBack(ctx, pools)
+	problems, err := p.rollBack(ctx, pools, false)
 	for _, problem := range problems {
 		p.lack("%s", problem)
 	}

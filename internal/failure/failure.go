@@ -22,6 +22,8 @@ type Failure struct {
 	RequestID string `json:"requestId,omitempty"`
 	// Remedy is a sentence that says what to do.
 	Remedy string `json:"remedy,omitempty"`
+	// Rejected says that Azure turned the step's request away, so the step has changed nothing.
+	Rejected bool `json:"rejected,omitempty"`
 	// Recorded names the pools, with "" for the cluster, whose unfinished writes have this failure in the record.
 	Recorded []string `json:"recorded,omitempty"`
 }

@@ -148,6 +148,10 @@ func (k *checker) checkSize(pool nodes) []string {
 			fmt.Sprintf("the subscription may not use the VM size %s in %s. Choose another, or ask Azure support for it",
 				pool.size, k.location()),
 		}
+	case size.NoLocalDisk && pool.ephemeral:
+		return []string{fmt.Sprintf(
+			"the VM size %s has no local disk for an ephemeral OS disk. Set osDiskType to Managed, or choose another size",
+			pool.size)}
 	case len(missing) > 0:
 		return []string{fmt.Sprintf(
 			"the subscription has the VM size %s in %s of %s, and not in %s. Choose other zones or another size",
@@ -173,6 +177,9 @@ func (k *checker) checkAccess(steps []*Step) (failed []string) {
 	for _, lock := range k.facts.Locks {
 		inTheWay := func(s *Step) bool {
 			resource := strings.ToLower(k.ID.String() + "/agentPools/" + s.Pool.Name + "/")
+			if strings.HasSuffix(lock.Scope, strings.ToLower("/resourceGroups/"+k.clusterOrSpec().NodeResourceGroup)) {
+				return s.Kind == UpgradePool || s.Cluster.WithPools // Azure checks that group before it upgrades nodes.
+			}
 			return strings.HasPrefix(resource, strings.ToLower(lock.Scope)+"/") && (lock.ReadOnly || s.Kind == DeletePool)
 		}
 		if slices.ContainsFunc(steps, inTheWay) {

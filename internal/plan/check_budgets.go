@@ -2,9 +2,11 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -16,6 +18,10 @@ func (k *checker) budgetNotes(steps []*Step) (notes []string) {
 	drained := k.drainedBy(steps)
 	if len(drained) == 0 {
 		return nil
+	}
+	if until := k.Observed.ForcedUntil; until.After(k.Now) {
+		notes = append(notes, "forceUpgrade is set in Azure, so upgrades ignore disruption budgets until "+
+			policy.When(until.UTC())+". To end that, run az aks update --disable-force-upgrade")
 	}
 	budgets := k.azure.ReadBudgets(drained)
 	for _, pool := range drained {
@@ -31,9 +37,9 @@ func (k *checker) budgetNotes(steps []*Step) (notes []string) {
 
 func (k *checker) drainedBy(steps []*Step) (pools []string) {
 	for _, s := range steps {
-		switch network := s.Cluster.Settings.Text(settings.PluginMode) + s.Cluster.Settings.Text(settings.Dataplane); {
+		switch {
 		case s.Risk == api.RiskHarmless, s.Risk == api.RiskDisrupts, s.Kind == AddPool:
-		case s.Cluster.WithPools, network != "":
+		case s.Cluster.WithPools, slices.ContainsFunc(s.Cluster.Settings, replacesEveryNode):
 			pools = append(pools, k.Observed.PoolNames()...)
 		case s.Pool.Name != "":
 			pools = append(pools, s.Pool.Name)
@@ -41,3 +47,5 @@ func (k *checker) drainedBy(steps []*Step) (pools []string) {
 	}
 	return collect.Union(pools)
 }
+
+func replacesEveryNode(s settings.Setting) bool { return settings.Cluster.Know(s.Path).Alone }

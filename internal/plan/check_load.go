@@ -18,7 +18,9 @@ type nodes struct {
 	count int64
 	size  string
 	spot  bool
-	zones []string
+	// ephemeral says that the pool is to be created with such an OS disk.
+	ephemeral bool
+	zones     []string
 	// subnet is "" in a network that Azure manages. Each node takes that many addresses of it.
 	subnet    string
 	addresses int64
@@ -83,6 +85,7 @@ func (sit *situation) footprint() *footprint {
 func (f *footprint) withEdit(n nodes, edit aks.PoolEdit) nodes {
 	n.count = max(ptr.Deref(edit.Count, n.count), ptr.Deref(edit.MinCount, 0))
 	n.size, n.subnet, n.spot = cmp.Or(edit.VMSize, n.size), cmp.Or(edit.VnetSubnetID, n.subnet), edit.MakesSpot(n.spot)
+	n.ephemeral = edit.OSDiskType == aks.Ephemeral
 	if n.surge != "0" {
 		n.surge = cmp.Or(edit.MaxSurge, n.surge)
 	}

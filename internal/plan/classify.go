@@ -61,6 +61,7 @@ func classify(sit situation) classification {
 	if len(c.Policy.Settings.Names(settings.Maintenance)) > 0 && c.aborts() == nil { // No read may hold up an abort.
 		c.maintenance = c.azure.ReadMaintenance()
 	}
+	c.adaptSettings()
 	if len(c.Record.Pending)+len(c.Record.Written) > 0 {
 		c.Record.LastWrite = c.Now.UTC()
 	}
@@ -131,7 +132,8 @@ func (c *classification) openUnknown() {
 
 // safeToApply reports whether a difference that nobody is known to have asked for may be applied.
 func (c *classification) safeToApply(field api.Field, value string) bool {
-	return c.unchangeable(field, value) == "" && (field != IPRangesField || len(c.spec.AuthorizedIPRanges) > 0)
+	return c.unchangeable(field, value) == "" && foundationOf(field) == nil &&
+		(field != IPRangesField || len(c.spec.AuthorizedIPRanges) > 0)
 }
 
 // entriesOf returns the field of each pool, tag, label and taint.

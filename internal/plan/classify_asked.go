@@ -28,7 +28,18 @@ func (c *classification) askedOf(want api.NodePool) api.NodePool {
 
 // askedSettings returns the settings that are edits.
 func (c *classification) askedSettings(scope settings.Scope, name string, set settings.Set) settings.Set {
-	return set.Where(func(s settings.Setting) bool { return c.asks(settingField(scope, name, s)) })
+	asked := set.Where(func(s settings.Setting) bool { return c.asks(settingField(scope, name, s)) })
+	return c.adapted(scope, name, asked)
+}
+
+// adapted returns the settings as [classification.adaptSettings] has left them.
+func (c *classification) adapted(scope settings.Scope, name string, set settings.Set) settings.Set {
+	return collect.Map(set, func(s settings.Setting) settings.Setting {
+		if one, known := c.settings[settingField(scope, name, s)]; known && scope != settings.Pools {
+			return one
+		}
+		return s
+	})
 }
 
 // askedOfCluster returns the cluster's own settings that are edits.

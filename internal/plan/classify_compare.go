@@ -2,7 +2,6 @@ package plan
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
@@ -108,8 +107,10 @@ func (c *classification) unchangeable(field api.Field, value string) string {
 	case path.scope == settings.Pools && settings.Pools.Fixed(c.settings[field]),
 		path.scope == "" && rotatedFields.Has(path.name):
 		return needsRotation
-	case path.scope == "" && aks.PoolFields.Changed(aks.Never).Has(path.name), slices.Contains(fixedFields, field):
+	case path.scope == "" && aks.PoolFields.Changed(aks.Never).Has(path.name):
 		return onlyAtCreation
+	case foundationOf(field) != nil:
+		return foundationOf(field).whyNot(c.Observed, show(value))
 	case path.scope == settings.Cluster:
 		inAzure, _, _ := c.compareSetting(field)
 		switch known := settings.Cluster.Know(c.settings[field].Path); {
@@ -127,31 +128,18 @@ const (
 	onlyAtCreation = "Azure takes it only at creation"
 )
 
-// fixedFields are those of the cluster that Azure takes only at creation.
-var fixedFields = []api.Field{
-	"resourceLocation", "dnsPrefix", "nodeResourceGroup", "networkPlugin", "networkPolicy", "outboundType",
-	"loadBalancerSku", "dnsServiceIp", "serviceCidr", "podCidr", "virtualNetwork", "subnet",
-	"virtualNetworkResourceGroup", "linuxAdminUsername", "sshPublicKey", "privateCluster", "privateDnsZone",
-	"managedIdentity", "userAssignedIdentity",
-}
-
-// fixedChange compares one of those with Azure, and reports whether it differs.
-func (c *classification) fixedChange(field api.Field) (_ api.Change, differs bool) {
-	change := changed(string(field), show(c.live[field]), show(c.values[field]))
-	switch {
-	case change.To == "", c.setByProperties(field):
-	case field == "subnet" && c.subnetMet():
-	// Rancher's form fills in a name that means nothing alone.
-	case field == "linuxAdminUsername" && c.spec.SSHPublicKey == "":
-	default:
-		differs = !strings.EqualFold(change.From, change.To)
+// adaptSettings gives each setting the meaning that it has beside Azure's values. Their own values stay as written.
+func (c *classification) adaptSettings() {
+	if len(c.settings) == 0 {
+		return
 	}
-	return change, differs
-}
-
-// setByProperties reports whether the field is a part of the network that the steps for the properties change.
-func (c *classification) setByProperties(field api.Field) bool {
-	properties := c.Policy.Settings.Cluster()
-	return wantsOverlay(properties) && (field == "networkPlugin" || field == "podCidr" && !c.Observed.Overlay) ||
-		properties.Text(settings.Dataplane) == cilium && field == "networkPolicy"
+	handled := handledValues(&c.Record, nil)
+	for field, s := range c.settings {
+		document, _ := c.documentOf(pathOf(field))
+		earlier := json.RawMessage(handled[field])
+		if pathOf(field).scope == settings.Cluster && c.Observed.State.Broken() && c.pending("") {
+			earlier = settings.Cluster.At(s.Name(), document) // It shows an edit that has failed.
+		}
+		c.settings[field] = s.Adapted(document, earlier, c.Now)
+	}
 }

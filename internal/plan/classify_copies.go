@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
@@ -122,5 +123,21 @@ func (c *classification) shownAndDropped() []api.Field {
 		_, handled := c.Record.Fields.Handled[field]
 		first := was.NodePools == nil && pathOf(field).pool != "" || was.Tags == nil && pathOf(field).isTag()
 		return first && !handled && c.values[field] == "" && c.removes(pathOf(field))
+	})
+}
+
+// AsksForChange reports whether a save in Rancher's API has changed a value of the settled spec, or an entry of one
+// of its lists. A form that only fills in what was unset has not.
+func AsksForChange(r *api.Record, from *api.Provenance) bool {
+	if r.Settled == nil {
+		return false
+	}
+	handled, saved := handledValues(r, nil), specValues(aks.Normalize(from.Saved))
+	return slices.ContainsFunc(changedFields(handled, saved), func(field api.Field) bool {
+		path, top := pathOf(field), api.Field(strings.Split(string(field), ".")[0])
+		listed := path.isTag() && r.Settled.Tags != nil && from.Saved.Tags != nil ||
+			path.pool != "" && path.isEntry() && r.Settled.NodePools != nil && from.Saved.NodePools != nil
+		return inSpec(field) && slices.Contains(from.FromForm, top) &&
+			(listed || handled[field] != "" && saved[field] != "")
 	})
 }

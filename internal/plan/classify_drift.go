@@ -167,10 +167,10 @@ func (c *classification) expected(field api.Field, wanted string) bool {
 		return c.Policy.Routing != policy.RoutingOff
 	case field == workspaceGroupField, field == workspaceNameField:
 		return !isTrue(live.Monitoring) || !ptr.Deref(c.spec.Monitoring, true)
-	case slices.Contains(fixedFields, field) && wanted == c.values[field]:
-		change, differs := c.fixedChange(field)
+	case foundationOf(field) != nil && wanted == c.values[field]:
+		change, differs := c.foundationChange(field)
 		return !differs || change.From == ""
-	case field == "networkPlugin", field == "networkPolicy":
+	case field == pluginField, field == engineField:
 		return c.setByProperties(field)
 	}
 	return path.isTag() && c.spec.Tags == nil

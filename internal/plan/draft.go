@@ -68,9 +68,9 @@ func (d *draft) planUpdate() {
 	if len(d.problems) > 0 {
 		return // What follows relies on unique names and versions that parse.
 	}
-	d.checkFixedFields()
+	d.planFoundation()
 	d.planClusterFields()
-	d.planProperties()
+	d.planEngine(d.planProperties)
 	d.planMaintenance()
 	d.planClusterRepair()
 	d.planControlPlane()

@@ -106,7 +106,7 @@ func (d *draft) planRouting() {
 
 func (sit *situation) needsIdentity(what string) *failure.Failure {
 	return failure.Refused("%s needs a managed identity, and cluster %s has a service principal", what, sit.label).
-		Advise("Move it with az aks update --enable-managed-identity")
+		Advise("Set managedIdentity to true first, or run az aks update --enable-managed-identity")
 }
 
 // planIPRanges replaces Azure's whole list.
@@ -141,18 +141,5 @@ func (d *draft) planIPRanges() {
 	default:
 		d.warn(fmt.Sprintf("the new list of IP ranges removes %s, which aksflow did not add",
 			text.List(foreign, len(foreign))))
-	}
-}
-
-// checkFixedFields refuses an edit to what was settled at creation.
-func (d *draft) checkFixedFields() {
-	if d.subnetMet() {
-		d.Record.Subnet = d.spec.Subnet
-	}
-	for _, field := range fixedFields {
-		if c, differs := d.fixedChange(field); differs && d.asks(field) {
-			d.refuse("field [%s] of cluster %s cannot be changed after creation: Azure has %q, and the edit asks for %q",
-				c.Field, d.label, c.From, c.To)
-		}
 	}
 }

@@ -109,9 +109,26 @@ func (p *poolDraft) fixedFields() api.NodePool {
 	if len(rotatedFields.Differences(want, p.live.NodePool)) > 0 {
 		p.problems.checkFixedSettings(want, p.live.NodePool)
 		p.checkZones(want)
+		p.releaseLocalDisk(&fixed)
 		rotatedFields.Overlay(&fixed, want)
 	}
 	return fixed
+}
+
+// releaseLocalDisk lets Azure choose the OS disk for a new VM size, as it may have done for the old one.
+// What the spec lists stays, but for the type in Rancher, whose refresher copies Azure's choice into the spec.
+func (p *poolDraft) releaseLocalDisk(fixed *api.NodePool) {
+	if p.live.OSDiskType != aks.Ephemeral || p.want.VMSize == "" || strings.EqualFold(p.want.VMSize, p.live.VMSize) {
+		return
+	}
+	listed := cmp.Or(p.listed(p.name), &api.NodePool{})
+	if ptr.Deref(listed.OSDiskSizeGB, 0) == 0 {
+		fixed.OSDiskSizeGB = nil
+	}
+	if p.want.OSDiskType == "" && (listed.OSDiskType != aks.Ephemeral || p.Provenance != nil) {
+		fixed.OSDiskType = ""
+		p.warn("node pool [" + p.name + "] keeps an ephemeral OS disk only if " + p.want.VMSize + " has room for it")
+	}
 }
 
 // rotatedFields are those that only replacing a pool can change.

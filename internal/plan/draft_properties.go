@@ -102,10 +102,10 @@ func (sit *situation) withCompanions(s settings.Setting) settings.Set {
 	case wantsOverlay(set):
 		set = set.With(settings.Of("networkProfile.networkPlugin", "azure"))
 		if sit.spec.PodCIDR != "" {
-			set = set.With(settings.Of("networkProfile.podCidr", sit.spec.PodCIDR))
+			set = set.With(settings.Of(settings.PodCIDR, sit.spec.PodCIDR))
 		}
 	case set.Text(settings.Dataplane) == cilium:
-		set = set.With(settings.Of("networkProfile.networkPolicy", cilium))
+		set = set.With(settings.Of(settings.NetworkPolicy, cilium))
 	}
 	return set
 }
@@ -177,6 +177,7 @@ func (d *draft) mayChange(wanted settings.Set, one settings.Difference) bool {
 func (d *draft) planMaintenance() {
 	for _, name := range d.Policy.Settings.Names(settings.Maintenance) {
 		edit := aks.MaintenanceEdit{Name: name, Settings: d.Policy.Settings.Maintenance(name)}
+		edit.Settings = d.adapted(settings.Maintenance, name, edit.Settings)
 		asked := d.askedSettings(settings.Maintenance, name, edit.Settings)
 		switch {
 		case len(asked) == 0 &&

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
@@ -34,7 +35,8 @@ func (c *classification) earlierVersion(
 	live *aks.Pool, want, controlPlane aks.Version,
 ) (_ aks.EarlierVersion, whyNot string) {
 	lower := keep(c.azure.ReadEarlier(live.Name), func(e aks.EarlierVersion) bool {
-		return aks.VersionOf(e.Version).Below(live.Version())
+		olderImage := aks.VersionOf(e.Version) == live.Version() && e.NodeImage != "" && e.NodeImage != live.NodeImage
+		return aks.VersionOf(e.Version).Below(live.Version()) || olderImage
 	})
 	slices.SortStableFunc(lower, func(a, b aks.EarlierVersion) int { return b.Until.Compare(a.Until) })
 	i := slices.IndexFunc(lower, func(e aks.EarlierVersion) bool {
@@ -68,13 +70,16 @@ func (c *classification) earlierVersion(
 // allows it. The rest of the draft then sees the pool as it will be afterwards.
 func (p *poolDraft) planRollback() {
 	live, to := p.live, aks.VersionOf(p.want.OrchestratorVersion)
-	allows := func(r policy.Rollback) bool {
-		return r.Pool == p.name && aks.VersionOf(r.Version) == to && !slices.Contains(p.Record.RolledBack, r.String())
-	}
-	if live.Name != p.name || !to.Below(live.Version()) ||
-		!slices.ContainsFunc(p.Policy.Rollbacks, allows) {
+	entry := collect.Find(p.Policy.Rollbacks, func(r policy.Rollback) bool {
+		lowers := r.Image == "" && aks.VersionOf(r.Version) == to && to.Below(live.Version())
+		reimages := r.Image != "" && r.Image != live.NodeImage && aks.VersionOf(r.Version) == live.Version() &&
+			!live.Version().Below(to)
+		return r.Pool == p.name && (lowers || reimages) && !slices.Contains(p.Record.RolledBack, r.String())
+	})
+	if live.Name != p.name || entry == nil {
 		return
 	}
+	to = aks.VersionOf(entry.Version)
 	p.live = new(*live)
 	p.live.OrchestratorVersion, p.at.pools[p.name] = to.String(), to
 	if live.State.Busy() {
@@ -84,6 +89,9 @@ func (p *poolDraft) planRollback() {
 		return
 	}
 	earlier, whyNot := p.earlierVersion(live, to, p.at.controlPlane)
+	if whyNot == "" && entry.Image != "" && entry.Image != earlier.NodeImage {
+		whyNot = fmt.Sprintf("Azure offers only the image %s, not %s", earlier.NodeImage, entry.Image)
+	}
 	if whyNot != "" {
 		p.refuse("node pool [%s] cannot be rolled back: %s", p.name, whyNot)
 	}
@@ -93,12 +101,14 @@ func (p *poolDraft) planRollback() {
 	p.rollback = p.add(rollingBack, poolStep(RollBackPool, "roll back", api.RiskRolls, edit,
 		changed(VersionName, live.OrchestratorVersion, earlier.Version)))
 	p.live.State = aks.Succeeded
-	if earlier.NodeImage != "" {
+	if entry.Image != "" {
+		p.rollback.Changes = []api.Change{changed(ImageName, live.NodeImage, entry.Image)}
+	} else if earlier.NodeImage != "" {
 		p.rollback.Changes = append(p.rollback.Changes, added(ImageName, earlier.NodeImage))
 	}
 	if p.Observed.NodeOSUpgrade {
-		p.warn(fmt.Sprintf("the cluster is on a node OS upgrade channel, so the image of node pool [%s] may not go back "+
-			"with its version", p.name))
+		p.warn(fmt.Sprintf("the cluster is on a node OS upgrade channel, so the image of node pool [%s] may not go back",
+			p.name))
 	}
 	// Whoever takes one pool back does not want the same upgrade to start on the next.
 	if p.pending(p.name) && p.Policy.Holds(p.unfinished(p.name).Risk) || p.raisesAnother(p.name) {

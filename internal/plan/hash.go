@@ -117,6 +117,7 @@ func settingsInput(set settings.Set) []hashInput {
 		return object(
 			entry("path", s.Path),
 			entry("value", s.Value),
+			ifAny("dropped", s.Dropped),
 		)
 	})
 }

@@ -84,11 +84,11 @@ func hold(c *classification, all stages) schedule {
 		h.applySafeguards(all, guarded)
 	}
 
-	h.going, h.held = all.split(func(s *Step) bool { return s.Kind.SwitchesPower() && !h.holds(s) })
+	h.going, h.held = all.split(func(s *Step) bool { return s.Kind.SwitchesPower() && !h.holds(s) && !h.yields(s, all) })
 	if len(h.going) > 0 {
 		h.why.Stopped = "they are planned again after the stop or the start"
 	} else {
-		h.going, h.held = all.split(func(s *Step) bool { return !h.holds(s) })
+		h.going, h.held = all.split(func(s *Step) bool { return !h.holds(s) && !s.Kind.SwitchesPower() })
 		h.explainStop()
 	}
 	h.explainHalt()

@@ -47,6 +47,8 @@ func (h *holder) stuck(w api.Pending) bool {
 func (h *holder) halts(s *Step) bool {
 	w := h.unfinished(s.Pool.Name)
 	switch {
+	case h.refusedStop(s):
+		return w.State == api.WriteFailed
 	case s.rollsBack(), s.Kind.SwitchesPower() && Kind(w.Step).SwitchesPower() &&
 		(s.Scheduled || w.Step != string(s.Kind)):
 		return false
@@ -69,7 +71,8 @@ func (h *holder) explainHalt() {
 	h.why.Halted = slices.ContainsFunc(h.held, h.halts)
 	var reasons []string
 	for _, w := range h.Record.Pending {
-		if w.State == api.WriteFailed && !h.edited(w) || h.stuck(w) {
+		stop := func(s *Step) bool { return s.Pool.Name == w.Pool && h.refusedStop(s) }
+		if w.State == api.WriteFailed && (!h.edited(w) || slices.ContainsFunc(h.held, stop)) || h.stuck(w) {
 			reasons = append(reasons, strings.TrimSuffix(cmp.Or(w.Failure, HalfDone(w)), "."))
 		}
 	}
@@ -81,7 +84,25 @@ func (h *holder) explainHalt() {
 	case reasons != nil:
 		h.why.Outcome, h.why.Failure = api.OutcomeRefused, strings.Join(reasons, "; ")
 	}
-	if h.why.Failure != "" && h.why.Halted {
+	drains := func(s *Step) bool { return h.halts(s) && !h.refusedStop(s) }
+	if h.why.Failure != "" && h.why.Halted && !slices.ContainsFunc(h.held, drains) {
+		h.why.Failure += ". To send the stop again, run aksflow retry " + h.Name
+	} else if h.why.Failure != "" && h.why.Halted {
 		h.why.Failure += ". Nothing rolls nodes or deletes until you run aksflow retry " + h.Name
 	}
+}
+
+// refusedStop reports whether the step is a stop that Azure has turned away, so that its resource still runs.
+func (h *holder) refusedStop(s *Step) bool {
+	w := h.unfinished(s.Pool.Name)
+	return (s.Kind == StopCluster || s.Kind == StopPool) && w.Step == string(s.Kind) && w.Rejected && w.Failure != ""
+}
+
+// yields reports whether such a stop is sent again only once the other steps have had their turn.
+func (h *holder) yields(stop *Step, all stages) bool {
+	if !h.refusedStop(stop) {
+		return false
+	}
+	going, _ := all.split(func(s *Step) bool { return !s.Kind.SwitchesPower() && !h.holds(s) })
+	return len(going) > 0
 }

@@ -34,7 +34,7 @@ type stages [][]*Step
 func order(d *draft) stages {
 	parallel := d.Policy.ParallelUpgrades
 	d.setDrainsFirst(slices.Concat(arrange(d.steps, parallel)...))
-	ordered := arrange(d.steps, parallel)
+	ordered := d.passFailures(arrange(d.steps, parallel))
 	if d.onlyHarmless {
 		d.waitForStart()
 		// One that waits for a start is held anyway, and must stay, or the edit would settle without it.

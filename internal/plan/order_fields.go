@@ -57,7 +57,8 @@ func (c *classification) writtenBy(s *Step) []api.Field {
 		return among(IPRangesField)
 	case UpdateSettings:
 		return keep(edits, func(field api.Field) bool {
-			return pathOf(field).scope == settings.Cluster && s.Cluster.Settings.Has(c.settings[field])
+			return pathOf(field).scope == settings.Cluster && s.Cluster.Settings.Has(c.settings[field]) ||
+				hasField(s.Changes, string(field))
 		})
 	case UpgradeControlPlane:
 		written := among(VersionField)

@@ -37,7 +37,7 @@ func TestRoutingFollowsItsPolicy(t *testing.T) {
 			},
 			problems: []string{
 				"application routing needs a managed identity, and cluster " + label +
-					" has a service principal. Move it with az aks update --enable-managed-identity",
+					" has a service principal. Set managedIdentity to true first, or run az aks update --enable-managed-identity",
 			},
 		},
 	})

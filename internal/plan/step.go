@@ -35,6 +35,8 @@ type Step struct {
 	// Awaits marks a step that was planned while a disruptive write was running.
 	// If that write fails, sending it again is for the next plan to allow.
 	Awaits bool `json:"awaits,omitempty"`
+	// Independent marks a harmless step that needs no other. It runs even if Azure has turned an earlier one away.
+	Independent bool `json:"independent,omitempty"`
 	// Intact says that its risk is that of a write to a resource which has not failed.
 	Intact bool `json:"intact,omitempty"`
 

@@ -95,7 +95,7 @@ func (sit *situation) useUpRollbacks() {
 		live, want := sit.Observed.Pool(entry.Pool), FindPool(sit.Spec.NodePools, entry.Pool)
 		at := func(v string) bool { return aks.VersionOf(v).Compare(aks.VersionOf(entry.Version)) == 0 }
 		done := live != nil && want != nil && live.State == aks.Succeeded && at(live.OrchestratorVersion) &&
-			at(want.OrchestratorVersion)
+			(at(want.OrchestratorVersion) && entry.Image == "" || entry.Image != "" && live.NodeImage == entry.Image)
 		if done || slices.Contains(sit.Record.RolledBack, entry.String()) {
 			used = append(used, entry.String())
 		}

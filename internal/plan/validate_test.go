@@ -261,9 +261,9 @@ func TestAnEditIsRefusedWholeBeforeAnyStep(t *testing.T) {
 		},
 		{
 			name:  "a fixed field is edited",
-			given: func(s *scene) { s.Spec.NetworkPlugin, s.want("work").OSType = "azure", "Windows" },
+			given: func(s *scene) { s.Spec.NetworkPlugin, s.want("work").OSType = "none", "Windows" },
 			problems: []string{
-				`field [networkPlugin] of cluster ` + label + ` cannot be changed after creation: Azure has "kubenet", and the edit asks for "azure"`,
+				`field [networkPlugin] of cluster ` + label + ` cannot be changed after creation: Azure has "kubenet", and the edit asks for "none"`,
 				"field [osType] of node pool [work] in cluster " + label +
 					" cannot be changed: add a pool under a new name instead",
 			},

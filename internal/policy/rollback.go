@@ -11,19 +11,24 @@ import (
 // Rollback is leave to lower one pool to one version.
 type Rollback struct {
 	Pool, Version string
+	// Image is set if only the node image goes back.
+	Image string
 	// Mark tells a second rollback to the same version from the first.
 	Mark string
 }
 
 // String returns the entry as the annotation has it.
-func (r Rollback) String() string { return strings.TrimSuffix(r.Pool+"="+r.Version+"@"+r.Mark, "@") }
+func (r Rollback) String() string {
+	return strings.TrimSuffix(strings.TrimSuffix(r.Pool+"="+r.Version+"/"+r.Image,
+		"/")+"github.com/aksflow/aksflow/"+r.Mark, "github.com/aksflow/aksflow/")
+}
 
 // JoinRollbacks returns the annotation that has these entries.
 func JoinRollbacks(entries []Rollback) string {
 	return strings.Join(collect.Union(collect.Map(entries, Rollback.String)), ",")
 }
 
-var rollbackPattern = regexp.MustCompile(`^([a-zA-Z0-9]+)\s*=\s*v?(\d+\.\d+(?:\.\d+)?)(?:@(\S*))?$`)
+var rollbackPattern = regexp.MustCompile(`^([a-zA-Z0-9]+)\s*=\s*v?(\d+\.\d+(?:\.\d+)?)(?:/([\w.-]+))?(?:@(\S*))?$`)
 
 func (p *Policy) addRollbacks(value string) error {
 	for entry := range strings.SplitSeq(value, ",") {
@@ -35,7 +40,8 @@ func (p *Policy) addRollbacks(value string) error {
 		if parts == nil {
 			return fmt.Errorf("%q is not of the form POOL=VERSION, such as work=1.32.7", entry)
 		}
-		p.Rollbacks = append(p.Rollbacks, Rollback{Pool: strings.ToLower(parts[1]), Version: parts[2], Mark: parts[3]})
+		p.Rollbacks = append(p.Rollbacks,
+			Rollback{Pool: strings.ToLower(parts[1]), Version: parts[2], Image: parts[3], Mark: parts[4]})
 	}
 	return nil
 }

@@ -46,6 +46,7 @@ var Annotations = []Annotation{
 		Name: api.AnnotationRollback, Kind: KindControl, IsEdit: true,
 		Trigger: "a rollback",
 		Help: "POOL=VERSION, separated by commas. Each entry lets the spec lower that pool to that version once. " +
+			"POOL=VERSION/IMAGE takes only its node image back. " +
 			"Text after @ makes it a new entry",
 		parse:   (*Policy).addRollbacks,
 		inherit: addEntries,

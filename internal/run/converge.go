@@ -5,11 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aksflow/aksflow/internal/policy"
-
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -54,6 +53,10 @@ func (r *Run) Converge(d Driver) Ending {
 			return gravest(failed)
 		}
 		if failures := r.apply(d, &out.Plan); failures != nil {
+			// The steps that were to follow a stop are not in its plan. The next one holds the stop, and has them.
+			if stopsFirst(&out.Plan) && turnedAway(failures) && !r.Deletion {
+				continue
+			}
 			return gravest(failures...)
 		}
 		if r.Deletion && out.Hold == nil {
@@ -69,7 +72,22 @@ func (r *Run) FinishInput(e Ending) FinishInput {
 	}
 }
 
-// apply runs one stage after the other, and returns the failures of the first that has any.
+// stopsFirst reports whether a plan has only stops to start, and holds other steps.
+func stopsFirst(p *plan.Plan) bool {
+	return p.Hold != nil && !slices.ContainsFunc(p.Steps(), func(s plan.Step) bool {
+		return s.Kind != plan.StopCluster && s.Kind != plan.StopPool
+	})
+}
+
+// turnedAway reports whether the failures have changed nothing, are in the record, and will not pass by themselves.
+func turnedAway(failures []*failure.Failure) bool {
+	return !slices.ContainsFunc(failures, func(f *failure.Failure) bool {
+		return !f.Rejected || f.Outcome != api.OutcomeRefused || f.Recorded == nil
+	})
+}
+
+// apply runs one stage after the other, and returns the failures. After one, nothing more starts, unless
+// Azure has only turned a step away. The independent steps on other resources then still run.
 func (r *Run) apply(d Driver, p *plan.Plan) (failures []*failure.Failure) {
 	number := len(r.Progress.Steps)
 	r.Progress.Steps = append(r.Progress.Steps, status.PlannedSteps(p.Steps(), status.StepPending)...)
@@ -77,9 +95,16 @@ func (r *Run) apply(d Driver, p *plan.Plan) (failures []*failure.Failure) {
 		var stage []StepInput
 		for _, step := range steps {
 			shown := &r.Progress.Steps[number]
-			shown.State, shown.Started = status.StepRunning, d.Now()
 			number++
+			onIt := func(f *failure.Failure) bool { return slices.Contains(f.Recorded, step.Pool.Name) }
+			if failures != nil && (!step.Independent || slices.ContainsFunc(failures, onIt)) {
+				continue
+			}
+			shown.State, shown.Started = status.StepRunning, d.Now()
 			stage = append(stage, StepInput{Ticket: r.Ticket, Number: number, Step: step})
+		}
+		if stage == nil {
+			continue
 		}
 		running := len(stage)
 		d.Changed()
@@ -98,11 +123,11 @@ func (r *Run) apply(d Driver, p *plan.Plan) (failures []*failure.Failure) {
 				d.Changed()
 			}
 		})
-		if failures != nil {
-			return failures
+		if !turnedAway(failures) {
+			break
 		}
 	}
-	return nil
+	return failures
 }
 
 // endingAt returns the ending at a plan that has nothing to start.

@@ -1,5 +1,10 @@
 package run
 
+import (
+	"crypto/sha256"
+	"fmt"
+)
+
 // The names in Temporal that other programs rely on.
 const (
 	TaskQueue = "aksflow"
@@ -22,7 +27,19 @@ const (
 
 // WorkflowID returns the workflow ID of a config. Temporal allows one open run per ID,
 // which is what keeps two updates of a cluster apart.
-func WorkflowID(namespace, name string) string { return "aks." + namespace + "." + name }
+func WorkflowID(namespace, name string) string { return FitID("aks." + namespace + "." + name) }
+
+// maxID is what Temporal can store in PostgreSQL or MySQL.
+const maxID = 255
+
+// FitID ends a workflow ID that is too long in a hash of it.
+func FitID(id string) string {
+	if len(id) <= maxID {
+		return id
+	}
+	sum := sha256.Sum256([]byte(id))
+	return fmt.Sprintf("%s-%x", id[:maxID-17], sum[:8])
+}
 
 // The search attributes, all of type Keyword. A run has them only if its namespace in Temporal does.
 const (

@@ -30,7 +30,7 @@ func (set Set) Differences(scope Scope, live json.RawMessage) (all []Difference)
 		if have == nil && k.unset != "" && live != nil {
 			have = k.unset
 		}
-		if scope.property(s.Path).meets(have, decode(s.Value)) {
+		if scope.property(s.Path).meets(have, decode(s.Value)) || s.Name() == noProxy && s.includes(have) {
 			continue
 		}
 		d := Difference{Setting: s, From: show(have), Risk: k.Risk}
@@ -59,6 +59,9 @@ func (p *Property) meets(have, want tree) bool {
 	case []tree:
 		return p.Type == List && p.sameItems(have, want)
 	case map[string]tree:
+		if len(want) == 0 { // It names an entry of a map, such as an identity.
+			return have != nil
+		}
 		for key, value := range want {
 			if _, child, _ := p.child(key); child == nil || !child.meets(valueAt(have, []string{key}), value) {
 				return false

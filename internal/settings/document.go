@@ -25,7 +25,7 @@ type Document struct {
 func (d *Document) part(path ...string) (set Set) {
 	for _, s := range d.all {
 		if s.under(path) && len(s.Path) > len(path) {
-			set = append(set, Setting{s.Path[len(path):], s.Value})
+			set = append(set, Setting{Path: s.Path[len(path):], Value: s.Value})
 		}
 	}
 	return set
@@ -56,7 +56,8 @@ func (d *Document) Cautions() []string {
 	cautions := slices.Clone(d.Warnings)
 	for _, s := range d.all {
 		scope, own := split(s.Path)
-		if warning := scope.Warning(Setting{own, s.Value}); warning != "" && !slices.Contains(cautions, warning) {
+		if warning := scope.Warning(Setting{Path: own, Value: s.Value}); warning != "" &&
+			!slices.Contains(cautions, warning) {
 			cautions = append(cautions, warning)
 		}
 	}

@@ -19,7 +19,7 @@ func (d *Document) Restoring(
 		for _, difference := range set.Differences(scope, live) {
 			path := slices.Concat(lead, difference.Path)
 			if value, ok := scope.earlier(difference.Path, live); ok {
-				back.all = back.all.With(Setting{path, value})
+				back.all = back.all.With(Setting{Path: path, Value: value})
 			} else {
 				back, lost = back.Without(path), append(lost, strings.Join(path, "."))
 			}
@@ -67,7 +67,7 @@ func (d *Document) Accepting(scope Scope, name string, s Setting, live json.RawM
 	}
 	path := slices.Concat(lead, s.Path)
 	if value, ok := scope.earlier(s.Path, live); ok {
-		return Document{all: d.all.With(Setting{path, value})}
+		return Document{all: d.all.With(Setting{Path: path, Value: value})}
 	}
 	return d.Without(path)
 }

@@ -50,6 +50,12 @@ const (
 	PluginMode = "networkProfile.networkPluginMode"
 	Dataplane  = "networkProfile.networkDataplane"
 	Priority   = "scaleSetPriority"
+
+	// The spec has these under names of its own.
+	NetworkPolicy = "networkProfile.networkPolicy"
+	OutboundType  = "networkProfile.outboundType"
+	PodCIDR       = "networkProfile.podCidr"
+	Identities    = "identity.userAssignedIdentities"
 )
 
 func inSpec(field string) Knowledge { return Knowledge{Refused: "the spec has it, as " + field} }
@@ -73,15 +79,18 @@ var known = map[Scope]map[string]Knowledge{
 		"apiServerAccessProfile.enablePrivateCluster": inSpec("privateCluster"),
 		"apiServerAccessProfile.privateDNSZone":       inSpec("privateDnsZone"),
 		"networkProfile.networkPlugin":                inSpec("networkPlugin"),
-		"networkProfile.networkPolicy":                inSpec("networkPolicy"),
-		"networkProfile.outboundType":                 inSpec("outboundType"),
-		"networkProfile.loadBalancerSku":              inSpec("loadBalancerSku"),
-		"networkProfile.dnsServiceIP":                 inSpec("dnsServiceIp"),
-		"networkProfile.serviceCidr":                  inSpec("serviceCidr"),
-		"networkProfile.podCidr":                      inSpec("podCidr"),
-		"addonProfiles.omsagent":                      inSpec("monitoring"),
-		"addonProfiles.httpApplicationRouting":        inSpec("httpApplicationRouting"),
-		"ingressProfile.webAppRouting.enabled":        inAnnotation(api.AnnotationRouting),
+		NetworkPolicy: {
+			Refused: inSpec("networkPolicy").Refused, Alone: true,
+			unset: "none",
+		},
+		OutboundType:                           inSpec("outboundType"),
+		"networkProfile.loadBalancerSku":       inSpec("loadBalancerSku"),
+		"networkProfile.dnsServiceIP":          inSpec("dnsServiceIp"),
+		"networkProfile.serviceCidr":           inSpec("serviceCidr"),
+		PodCIDR:                                inSpec("podCidr"),
+		"addonProfiles.omsagent":               inSpec("monitoring"),
+		"addonProfiles.httpApplicationRouting": inSpec("httpApplicationRouting"),
+		"ingressProfile.webAppRouting.enabled": inAnnotation(api.AnnotationRouting),
 
 		"aadProfile.serverAppSecret":   {Refused: secret},
 		"windowsProfile.adminPassword": {Refused: noPassword},
@@ -166,26 +175,28 @@ var known = map[Scope]map[string]Knowledge{
 			warning: "Azure can evict Spot nodes at any time, and taints them, so only pods that tolerate " +
 				"kubernetes.azure.com/scalesetpriority run there",
 		},
-		"scaleSetEvictionPolicy":     fixed,
-		"spotMaxPrice":               fixed,
-		"podSubnetID":                fixed,
-		"podIPAllocationMode":        fixed,
-		"kubeletConfig":              fixed,
-		"linuxOSConfig":              fixed,
-		"kubeletDiskType":            fixed,
-		"type":                       fixed,
-		"enableEncryptionAtHost":     fixed,
-		"enableUltraSSD":             fixed,
-		"enableNodePublicIP":         fixed,
-		"nodePublicIPPrefixID":       fixed,
-		"proximityPlacementGroupID":  fixed,
-		"hostGroupID":                fixed,
-		"capacityReservationGroupID": fixed,
-		"creationData":               fixed,
-		"gpuInstanceProfile":         fixed,
-		"gpuProfile":                 fixed,
-		"workloadRuntime":            fixed,
-		"windowsProfile":             fixed,
+		"scaleSetEvictionPolicy":          fixed,
+		"spotMaxPrice":                    fixed,
+		"podSubnetID":                     fixed,
+		"podIPAllocationMode":             fixed,
+		"kubeletConfig":                   fixed,
+		"linuxOSConfig":                   fixed,
+		"kubeletDiskType":                 fixed,
+		"type":                            fixed,
+		"enableEncryptionAtHost":          fixed,
+		"enableUltraSSD":                  fixed,
+		"enableNodePublicIP":              fixed,
+		"nodePublicIPPrefixID":            fixed,
+		"proximityPlacementGroupID":       fixed,
+		"hostGroupID":                     fixed,
+		"capacityReservationGroupID":      fixed,
+		"creationData":                    fixed,
+		"gpuInstanceProfile":              fixed,
+		"gpuProfile":                      fixed,
+		"workloadRuntime":                 fixed,
+		"windowsProfile":                  fixed,
+		"messageOfTheDay":                 fixed,
+		"networkProfile.nodePublicIPTags": fixed,
 
 		"tags":            harmless,
 		"upgradeSettings": harmless,

@@ -20,3 +20,16 @@ func TestWhatIsKnownIsAboutPropertiesThatExist(t *testing.T) {
 		}
 	}
 }
+
+func TestExclusionsAreAboutPropertiesThatExist(t *testing.T) {
+	t.Parallel()
+	for scope, lead := range map[Scope]string{Cluster: "cluster.", Maintenance: "maintenance.default."} {
+		for _, rule := range exclusions[scope] {
+			for _, name := range append([]string{rule.name}, rule.displaces...) {
+				if path, err := ParsePath(lead + name); err != nil || strings.Join(path, ".") != lead+name {
+					t.Errorf("%s%s is %q (%v)", lead, name, path, err)
+				}
+			}
+		}
+	}
+}

@@ -174,7 +174,7 @@ func (p *parser) walk(path []string, property *Property, node *yaml.Node) {
 		len(path) > 2 && root().at(path[:len(path)-1]).Type == Map
 	switch null := node.ShortTag() == "!!null"; {
 	case null && removable:
-		p.all = append(p.all, Setting{path, encode(nil)})
+		p.all = append(p.all, Setting{Path: path, Value: encode(nil)})
 	case null && property.nests() && len(path) < 2: // A heading with nothing under it.
 	case null:
 		p.fail(path,
@@ -184,7 +184,7 @@ func (p *parser) walk(path []string, property *Property, node *yaml.Node) {
 			p.walk(append(slices.Clip(path), key), child, value)
 		})
 	default:
-		p.all = append(p.all, Setting{path, encode(p.value(path, property, node))})
+		p.all = append(p.all, Setting{Path: path, Value: encode(p.value(path, property, node))})
 	}
 }
 

@@ -14,10 +14,14 @@ type Setting struct {
 	// Path ends at a single value, a whole list, or an entry of a map to remove.
 	Path  []string        `json:"path"`
 	Value json.RawMessage `json:"value"`
+	// Dropped has the items that must go from a list that Azure adds to. See [Setting.Adapted].
+	Dropped []string `json:"dropped,omitempty"`
 }
 
 // Of returns the setting of a string, for a name that has no dot of its own.
-func Of(name, value string) Setting { return Setting{strings.Split(name, "."), encode(value)} }
+func Of(name, value string) Setting {
+	return Setting{Path: strings.Split(name, "."), Value: encode(value)}
+}
 
 // Name returns the path with dots.
 func (s Setting) Name() string { return strings.Join(s.Path, ".") }
@@ -60,16 +64,18 @@ func (set Set) With(more ...Setting) Set {
 	return kept
 }
 
-// Patch returns JSON merge patches for Azure's document.
+// Patch returns JSON merge patches for Azure's document. They take out what the settings displace.
 // A key keeps the spelling that it has there, since two would confuse Azure.
 func (set Set) Patch(scope Scope, live json.RawMessage) (patches []json.RawMessage) {
 	document := decode(live)
-	for _, s := range set {
+	for _, s := range slices.Concat(set.displaced(scope), set) {
 		at, path := document, slices.Clone(scope.locate(s.Path))
 		for i := range path {
 			path[i], at = entry(at, path[i])
 		}
-		patches = append(patches, PatchAt(path, s.Value))
+		if at != nil || s.Value != nil {
+			patches = append(patches, PatchAt(path, s.Value))
+		}
 	}
 	return patches
 }
@@ -117,4 +123,9 @@ func show(value tree) string {
 		return s
 	}
 	return string(encode(value))
+}
+
+// At returns Azure's value of a property as JSON, which is null if there is none.
+func (s Scope) At(name string, live json.RawMessage) json.RawMessage {
+	return encode(valueAt(decode(live), s.locate(strings.Split(name, "."))))
 }

@@ -47,7 +47,7 @@ func TestANewClusterReadsBackAsItsSpec(t *testing.T) {
 		spec.HTTPApplicationRouting, spec.Monitoring = new(true), new(true)
 		spec.LogAnalyticsWorkspaceGroup, spec.LogAnalyticsWorkspaceName = group, "logs"
 		spec.ManagedIdentity, spec.UserAssignedIdentity = new(true),
-			"/subscriptions/s/resourceGroups/g/providers/Microsoft.ManagedIdentity/userAssignedIdentities/i"
+			"/subscriptions/s/resourcegroups/g/providers/Microsoft.ManagedIdentity/userAssignedIdentities/i"
 		_, err := c.create(spec, false)
 		succeeds(t, err)
 		equal(t, c.writes(), []string{"PutResourceGroup", "PutWorkspace", "PutCluster", "PutRule", "PutAssociation"})

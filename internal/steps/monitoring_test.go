@@ -143,12 +143,17 @@ func TestAClusterWithAServicePrincipalIsToldHowToGetMonitoring(t *testing.T) {
 }
 
 func TestARegionWithoutLogAnalyticsGetsItsWorkspaceNearby(t *testing.T) {
-	inCloud(t, func(_ *testing.T, c *cloud) {
-		m := manage(c, newSpec())
-		m.spec.ResourceLocation = "westindia"
-		m.monitor(true, "PutResourceGroup", "PutWorkspace (400)", "PutWorkspace", "PutCluster", "PutRule", "PutAssociation")
-		m.logsGoTo("rg-westindia")
-	})
+	for _, region := range []string{"westindia", "usgovtexas"} {
+		t.Run(region, func(t *testing.T) {
+			inCloud(t, func(_ *testing.T, c *cloud) {
+				m := manage(c, newSpec())
+				m.spec.ResourceLocation = region
+				m.monitor(true,
+					"PutResourceGroup", "PutWorkspace (400)", "PutWorkspace", "PutCluster", "PutRule", "PutAssociation")
+				m.logsGoTo("rg-" + region)
+			})
+		})
+	}
 }
 
 func TestTheRoleInTheManualIsEnoughForAMonitoredCluster(t *testing.T) {

@@ -2,8 +2,11 @@ package steps
 
 import (
 	"context"
+	"slices"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/plan"
 )
 
 func rollBackPool(ctx context.Context, j *Job) error {
@@ -15,7 +18,10 @@ type poolRollback struct{ poolUpdate }
 
 func (r poolRollback) met(v *azure.View) bool {
 	pool := v.Pool(r.edit.Name)
-	return pool != nil && pool.OrchestratorVersion == r.edit.OrchestratorVersion
+	// Azure may leave the image of a pool whose version goes back.
+	lowers := slices.ContainsFunc(r.Step.Changes, func(c api.Change) bool { return c.Field == plan.VersionName })
+	return pool != nil && pool.OrchestratorVersion == r.edit.OrchestratorVersion &&
+		(lowers || pool.NodeImage == r.edit.NodeImage)
 }
 
 func (r poolRollback) send(ctx context.Context, v *azure.View) (*azure.Operation, error) {

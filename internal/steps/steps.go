@@ -5,6 +5,7 @@ package steps
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
@@ -91,6 +92,8 @@ func (j *Job) Run(ctx context.Context) error {
 			// Nobody is watching a scheduled start, and the cluster must not stay down until they do.
 			failed.Outcome, failed.Remedy = api.OutcomeBlocked, "aksflow tries again by itself"
 		}
+		answer, _ := errors.AsType[*azure.Error](err)
+		failed.Rejected = answer != nil && answer.Rejected()
 		_ = j.noteFailure(ctx, failed) // If this is lost, the next plan asks Azure how the operation ended.
 		// Each unwrapping of Azure's error gives a new failure, and only this one says that it is recorded.
 		return failed

@@ -123,7 +123,7 @@ func changesOnlyWhatIsNamed(t *testing.T, cluster, pool string) {
 		t.Run(c.name, func(t *testing.T) {
 			inCloud(t, func(t *testing.T, az *cloud) {
 				check(az.SeedClusterVerbatim(group, name, cluster))
-				path, patch := az.ClusterID(group, name), `{"properties":{"agentPoolProfiles":null,`+c.properties+`}}`
+				path, patch := az.ClusterID(group, name), `{"properties":{"agentPoolProfiles":null,"powerState":null,`+c.properties+`}}`
 				if c.step.Pool.Name != "" {
 					path, patch = path+"/agentPools/work", `{"properties":{"nodeImageVersion":null,`+c.properties+`}}`
 				}
@@ -131,7 +131,7 @@ func changesOnlyWhatIsNamed(t *testing.T, cluster, pool string) {
 				az.applied(c.step)
 				az.applied(c.step)
 				equal(t, len(az.Writes()), 1)
-				equal(t, parsed(string(az.Writes()[0].Body)), parsed(merged(live, patch)))
+				equal(t, parsed(string(az.Writes()[0].Body)), parsed(merged(withoutReadOnly(live), patch)))
 			})
 		})
 	}
@@ -227,4 +227,17 @@ func TestAPoolSkipsMinorVersionsOnlyWhereAzureOffersIt(t *testing.T) {
 			})
 		})
 	}
+}
+
+// withoutReadOnly removes what the az command leaves out of a write.
+func withoutReadOnly(document string) string {
+	for path := range strings.FieldsSeq(`id name type eTag identity/principalId identity/tenantId properties/eTag
+		properties/provisioningState properties/currentKubernetesVersion properties/currentOrchestratorVersion
+		properties/fqdn properties/azurePortalFQDN properties/maxAgentPools properties/resourceUID
+		properties/addonProfiles/azurepolicy/identity properties/networkProfile/loadBalancerProfile/effectiveOutboundIPs`) {
+		removal := must(jsonpatch.DecodePatch([]byte(`[{"op":"remove","path":"/` + path + `"}]`)))
+		document = string(must(removal.ApplyWithOptions([]byte(document),
+			&jsonpatch.ApplyOptions{AllowMissingPathOnRemove: true})))
+	}
+	return document
 }

@@ -19,6 +19,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // aksVersion is that of the SDK which aksflow uses.
@@ -63,9 +65,11 @@ type answer struct {
 
 // document has what the trial reads of a cluster, a pool, an operation or an error.
 type document struct {
-	ETag   string `json:"eTag"`
-	Status string `json:"status"`
-	Error  struct{ Code, Message string }
+	ETag     string          `json:"eTag"`
+	Status   string          `json:"status"`
+	Name     string          `json:"name"`
+	Identity json.RawMessage `json:"identity"`
+	Error    struct{ Code, Message string }
 	// AKS puts these two at the top of a refusal.
 	Code, Message string
 	Properties    struct {
@@ -126,13 +130,13 @@ func (m *manager) get(ctx context.Context, path string) (answer, error) {
 	return a, err
 }
 
-// edit sends a resource back as Azure has it, with a JSON merge patch applied.
-func (m *manager) edit(ctx context.Context, path, patch string) (answer, error) {
+// edit sends a resource back without what is read-only, and with a JSON merge patch applied.
+func (m *manager) edit(ctx context.Context, scope settings.Scope, path, patch string) (answer, error) {
 	now, err := m.get(ctx, path)
 	if err != nil {
 		return now, err
 	}
-	body, err := jsonpatch.MergePatch(now.body, []byte(patch))
+	body, err := jsonpatch.MergePatch(scope.Sendable(now.body), []byte(patch))
 	if err != nil {
 		return now, err
 	}

@@ -12,6 +12,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -32,11 +33,16 @@ func (l *life) probe(ctx context.Context) error {
 	}{
 		{"the cluster at rest", l.probeCluster},
 		{"a new pool", l.probeNewPool},
+		{"what a pool's write may have", l.probePoolRequests},
+		{"a pool from a snapshot", l.probeSnapshot},
 		{"a pool's upgrade", l.probeUpgrade},
 		{"edits of a pool", l.probeEdits},
 		{"a stopped pool", l.probeStoppedPool},
 		{"a pool's deletion", l.probeDeletion},
 		{"an upgrade beside a Spot pool", l.probeSpot},
+		{"what a cluster's write may have", l.probeClusterRequests},
+		{"a maintenance configuration", l.probeMaintenance},
+		{"a user-assigned identity", l.probeIdentity},
 	} {
 		if err := l.step(ctx, "Probe "+probe.name, probe.do); err != nil {
 			return err
@@ -88,9 +94,12 @@ func (l *life) probeNewPool(ctx context.Context) error {
 	added, err := l.arm.send(ctx, http.MethodPut, l.path(probePool),
 		fmt.Appendf(nil, `{"properties":{"count":1,"mode":"User","vmSize":%q,"orchestratorVersion":%q}}`, l.size, l.first))
 	meanwhile, readErr := l.arm.get(ctx, l.path(""))
-	if err := l.arm.complete(ctx, added, errors.Join(err, readErr)); err != nil {
+	unsigned, _, _ := strings.Cut(added.operation, "?")
+	rebuilt, rebuiltErr := l.arm.send(ctx, http.MethodGet, unsigned+"?api-version=2016-03-30", nil)
+	if err := l.arm.complete(ctx, added, errors.Join(err, readErr, rebuiltErr)); err != nil {
 		return err
 	}
+	l.report.found("OnlySignedOperationURLs", !rebuilt.ok(), "asked without the signature, "+rebuilt.String())
 	l.report.found("ClusterUpdatesWithPools", meanwhile.Properties.State != "Succeeded",
 		"while a pool was added, the cluster was "+meanwhile.Properties.State)
 	later, err := l.arm.send(ctx, http.MethodGet, added.operation, nil)
@@ -108,13 +117,13 @@ func (l *life) probeNewPool(ctx context.Context) error {
 	if _, err := l.arm.await(ctx, image); err != nil {
 		return err
 	}
-	echo, err := l.arm.edit(ctx, l.path(probePool), `{}`)
+	echo, err := l.arm.edit(ctx, settings.Pools, l.path(probePool), `{}`)
 	return l.try(ctx, "RefuseEchoedNodeImage", echo, err)
 }
 
 // editPool leaves the node image out, as aksflow does.
 func (l *life) editPool(ctx context.Context, properties string) (answer, error) {
-	return l.arm.edit(ctx, l.path(probePool), `{"properties":{"nodeImageVersion":null,`+properties+`}}`)
+	return l.arm.edit(ctx, settings.Pools, l.path(probePool), `{"properties":{"nodeImageVersion":null,`+properties+`}}`)
 }
 
 func (l *life) changePool(ctx context.Context, properties string) error {
@@ -154,15 +163,17 @@ func (l *life) editCluster(
 	}
 	for i, pool := range now.Properties.Pools {
 		path := fmt.Sprint("/properties/agentPoolProfiles/", i)
-		operations = append(operations, fmt.Sprintf(`{"op":"add","path":"%s/nodeImageVersion","value":null}`, path),
-			change(pool.Name, path))
+		for _, unsent := range []string{"nodeImageVersion", "provisioningState", "currentOrchestratorVersion", "eTag"} {
+			operations = append(operations, fmt.Sprintf(`{"op":"add","path":"%s/%s","value":null}`, path, unsent))
+		}
+		operations = append(operations, change(pool.Name, path))
 	}
 	patch, err := jsonpatch.DecodePatch([]byte("[" +
 		strings.Join(slices.DeleteFunc(operations, func(op string) bool { return op == "" }), ",") + "]"))
 	if err != nil {
 		return now, err
 	}
-	body, err := patch.Apply(now.body)
+	body, err := patch.Apply(settings.Cluster.Sendable(now.body))
 	if err != nil {
 		return now, err
 	}

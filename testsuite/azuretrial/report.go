@@ -18,6 +18,8 @@ type report struct {
 	steps []result
 	// switches has how Azure goes, by the name of the emulator's setting.
 	switches map[string]verdict
+	// answers has what Azure said to each request that no public recording settles.
+	answers [][2]string
 }
 
 type result struct {
@@ -37,7 +39,7 @@ var switchNames = strings.Fields(`OmitETags ClusterUpdatesWithPools AsyncTags Ig
 	RefusePoolVersionJumps ForgetOperations RefuseEchoedNodeImage RefuseStoppedPoolEdits
 	StoppedClusterShowsNoNodes OmitZoneMappings RefuseFullUpgradeBesideSpot
 	RefuseUnsupportedControlPlaneAlone RollbackNeedsFinishedUpgrade AcceptIdleAbort RefuseAbortOfDelete
-	AcceptNeedlessImageUpgrade StrayPollError`)
+	AcceptNeedlessImageUpgrade AcceptStaleSnapshot OnlySignedOperationURLs RefuseEchoes StrayPollError`)
 
 // step does one thing, and says how it went.
 func (t *trial) step(ctx context.Context, name string, do func(context.Context) error) error {
@@ -92,6 +94,10 @@ func (r *report) markdown(region string) string {
 	for _, name := range switchNames {
 		v := cmp.Or(r.switches[name], verdict{"unknown", "the trial did not get that far"})
 		fmt.Fprintf(&b, "| %s | %s | %s |\n", name, v.way, cell(v.evidence))
+	}
+	b.WriteString("\n## Requests that no recording settles\n\n| Request | Result |\n|---|---|\n")
+	for _, a := range r.answers {
+		fmt.Fprintf(&b, "| %s | %s |\n", a[0], cell(a[1]))
 	}
 	return b.String()
 }

@@ -54,7 +54,7 @@ type patient struct {
 }
 
 func (p *patient) RoundTrip(r *http.Request) (*http.Response, error) {
-	if strings.Contains(r.URL.Path, "/operations/") {
+	if strings.Contains(r.URL.Path, "/operations/") && r.URL.Query().Has("s") {
 		if hold := p.hold.Swap(nil); hold != nil {
 			hold.Remove()
 		}
@@ -90,6 +90,10 @@ func TestTheTrialFindsWhichWayEachSwitchGoes(t *testing.T) {
 				t.Error(err)
 			}
 			report := expectCleanedUp(t, tr)
+			rig.ExpectText(t, report, "| A stale If-Match | ` Azure answered ",
+				"| A cluster without its pools | ` Azure answered 200",
+				"| An add-on that is off, with its config | ` Azure answered 200", "| An empty subnet ID | ` Azure answered ",
+				"| A start date that has passed | ` Azure answered 400", "| An identity's own IDs | ` Azure answered 400")
 			for _, name := range switchNames {
 				if name != "RefuseUnsupportedControlPlaneAlone" && !strings.Contains(report, "| "+name+" | "+way+" |") {
 					t.Errorf("%s is %+v", name, tr.report.switches[name])

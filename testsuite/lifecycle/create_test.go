@@ -3,6 +3,7 @@ package lifecycle_test
 import (
 	"encoding/base64"
 	"fmt"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -89,7 +90,7 @@ func (c *cluster) subnetID(name string) string {
 func TestEveryFieldOfTheSpecReachesAzureAtCreation(t *testing.T) {
 	eachAzure(t, rig.InProcess, func(t *testing.T, c *cluster) {
 		group := "/subscriptions/" + c.Sub.ID + "/resourceGroups/"
-		identity := group + "iam/providers/Microsoft.ManagedIdentity/userAssignedIdentities/shop"
+		identity := strings.ToLower(group) + "iam/providers/Microsoft.ManagedIdentity/userAssignedIdentities/shop"
 		s := &c.Spec
 		onOwnSubnet(s)
 		everythingAt("1.31.8")(s)

@@ -42,7 +42,7 @@ func followEveryHint(t *testing.T, c *cluster) {
 
 	c.then("an invalid part of an edit", func() {
 		c.Edit(together(setTags(map[string]string{"team": "web"}), dropPool("np1"),
-			func(s *api.Spec) { s.NetworkPolicy = "calico" }))
+			func(s *api.Spec) { s.ServiceCIDR = "10.9.0.0/16" }))
 		c.followHint("")
 		c.WaitSettled()
 		c.ExpectWrites("PatchTags")

@@ -40,6 +40,9 @@ var switches = []struct {
 	{"no echoed node image", func(s *emulator.Settings) { s.RefuseEchoedNodeImage = true }},
 	{"stray errors in polls", func(s *emulator.Settings) { s.StrayPollError = true }},
 	{"idle abort accepted", func(s *emulator.Settings) { s.AcceptIdleAbort = true }},
+	{"stale snapshots accepted", func(s *emulator.Settings) { s.AcceptStaleSnapshot = true }},
+	{"only signed operation URLs", func(s *emulator.Settings) { s.OnlySignedOperationURLs = true }},
+	{"no echoes", func(s *emulator.Settings) { s.RefuseEchoes = true }},
 	{"lagging view", func(s *emulator.Settings) { s.ClusterViewLag = 2 * operationTime }},
 }
 

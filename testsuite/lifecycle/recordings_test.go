@@ -22,14 +22,38 @@ import (
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
-const recordings = "../../../shared/azure-recordings/clusters.jsonl"
+const recordings = "../../../shared/azure-recordings/"
+
+// recording is one request to real Azure, with its answer. A change also has the resource before and after it.
+type recording struct {
+	ID, Date, Kind, Method, URL  string
+	Body, Before, Request, After json.RawMessage
+}
+
+func readRecordings(t *testing.T, file string) (all []recording) {
+	t.Helper()
+	data, err := os.ReadFile(recordings + file)
+	if errors.Is(err, fs.ErrNotExist) {
+		t.Skipf("there are no recorded Azure answers in %s", recordings)
+	}
+	rig.Must(t, err)
+	for line := range bytes.Lines(data) {
+		var r recording
+		rig.Must(t, json.Unmarshal(line, &r))
+		all = append(all, r)
+	}
+	return all
+}
 
 // recorded is what a test needs of a cluster that real Azure sent.
 type recorded struct {
 	Location   string
 	Properties struct {
 		KubernetesVersion, CurrentKubernetesVersion string
-		AgentPoolProfiles                           []struct{ Name, OrchestratorVersion, CurrentOrchestratorVersion string }
+		AgentPoolProfiles                           []struct {
+			Name, OrchestratorVersion, CurrentOrchestratorVersion string
+			Count                                                 int
+		}
 	}
 }
 
@@ -45,38 +69,44 @@ func (r *recorded) versions() (all []emulator.Version) {
 	return all
 }
 
-func TestEachRecordedClusterIsImportedAndChangesOnlyAsAsked(t *testing.T) {
+func TestEachRecordedClusterAndPoolIsImportedAndChangesOnlyAsAsked(t *testing.T) {
 	t.Parallel()
-	data, err := os.ReadFile(recordings)
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skipf("there are no recorded Azure answers in %s", recordings)
-	}
-	rig.Must(t, err)
-	for line := range bytes.Lines(data) {
-		var answer struct {
-			ID   string
-			Body json.RawMessage
-		}
-		var original recorded
-		rig.Must(t, json.Unmarshal(line, &answer))
-		rig.Must(t, json.Unmarshal(answer.Body, &original))
-		t.Run(answer.ID, func(t *testing.T) {
+	for _, r := range slices.Concat(readRecordings(t, "clusters.jsonl"), readRecordings(t, "pools.jsonl")) {
+		t.Run(r.ID, func(t *testing.T) {
 			oneAzure(t, rig.InProcess, rig.Rancher215, func(_ *testing.T, c *cluster) {
-				c.importAndEdit(&original, answer.Body)
+				c.editRecorded(c.importRecorded(r.Kind, r.Body))
 			})
 		})
 	}
 }
 
-func (c *cluster) importAndEdit(original *recorded, body []byte) {
+// seedRecorded makes a recorded cluster exist. A recorded pool gets a plain cluster around it.
+func (c *cluster) seedRecorded(kind string, body []byte) (original recorded) {
+	if kind == "pool" {
+		var pool struct{ Properties json.RawMessage }
+		var runs struct{ OrchestratorVersion, CurrentOrchestratorVersion string }
+		rig.Must(c.t, errors.Join(json.Unmarshal(body, &pool), json.Unmarshal(pool.Properties, &runs)))
+		body = fmt.Appendf(nil, `{"location":"eastus","identity":{"type":"SystemAssigned"},"properties":{
+			"kubernetesVersion":%q,"agentPoolProfiles":[{"name":"recorded",%s]}}`,
+			cmp.Or(runs.CurrentOrchestratorVersion, runs.OrchestratorVersion), pool.Properties[1:])
+	}
+	rig.Must(c.t, json.Unmarshal(body, &original))
 	c.Sub.Configure(func(s *emulator.Settings) { s.Versions = original.versions() })
 	rig.Must(c.t, c.Sub.SeedClusterVerbatim(c.Spec.ResourceGroup, c.Spec.ClusterName, string(body)))
+	return original
+}
+
+func (c *cluster) importRecorded(kind string, body []byte) recorded {
+	original := c.seedRecorded(kind, body)
 	c.Spec = reference(c.Spec)
 	c.Spec.ResourceLocation = original.Location
 	c.Create()
 	c.waitRegistered()
 	c.ExpectWrites()
+	return original
+}
 
+func (c *cluster) editRecorded(original recorded) {
 	pool, tags := original.Properties.AgentPoolProfiles[0].Name, c.Azure().Tags
 	count := c.AzurePool(pool).Count + 1
 	before := c.resources()
@@ -97,6 +127,26 @@ func (c *cluster) importAndEdit(original *recorded, body []byte) {
 		rig.Must(c.t, err)
 		expectEqual(c.t, "the unasked change of "+aks.ResourceName(name), string(unasked), "{}")
 	}
+	c.expectWholeClusterSent()
+}
+
+// expectWholeClusterSent checks that a write to the cluster differs from Azure's answer
+// only in what was asked, and in leaving out what is read-only.
+func (c *cluster) expectWholeClusterSent() {
+	const readOnly = `"(id|name|type|eTag|systemData|principalId|tenantId|clientId|provisioningState|powerState|fqdn|` +
+		`azurePortalFQDN|currentKubernetesVersion|maxAgentPools|resourceUID|effectiveOutboundIPs|identity|issuerURL|` +
+		`subnetId|agentPoolProfiles)":null`
+	shown := c.read("")
+	c.Forget()
+	c.Annotate(api.AnnotationSettings, "cluster: {autoScalerProfile: {expander: priority}}")
+	c.WaitEnd(api.OutcomeSettled)
+	c.ExpectWrites("PutCluster")
+	writes := c.Sub.Writes()
+	difference, err := jsonpatch.CreateMergePatch(shown, writes[len(writes)-1].Body)
+	rig.Must(c.t, err)
+	values := regexp.MustCompile(`"[^"]*":[^{][^,}]*`).FindAllString(string(difference), -1)
+	values = slices.DeleteFunc(values, regexp.MustCompile(readOnly).MatchString)
+	expectEqual(c.t, "the difference", strings.Join(values, ","), `"expander":"priority"`)
 }
 
 // resources returns Azure's document for each pool, and the cluster's own under "", without what any write changes.

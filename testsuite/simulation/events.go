@@ -74,6 +74,7 @@ func init() {
 		{"edit-autoscaling", 25, 2, onPool([]string{"1", "3", none}), editingPool(editAutoscaling)},
 		{"edit-ranges", 30, 2, oneOf(firstRange, otherRange, none), editing(editRanges)},
 		{"edit-add-on", 10, 1, [][]string{{routing, monitoring}, {yes, none}}, editing(editAddOn)},
+		{"edit-engine", 6, 1, oneOf("calico", none), editing(editEngine)},
 		{"add-pool", 35, 2, nil, editing(addPool)},
 		{"drop-pool", 35, 2, onPool(), editing(dropPool)},
 		{"unset", 10, 1, oneOf("tags", "pools", ranges), editing(unset)},

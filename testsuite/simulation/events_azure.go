@@ -159,7 +159,7 @@ var switches = []string{
 	"clusterUpdatesWithPools", "asyncTags", "ignoreAutoscaledCount", "refusePoolEditsInCluster", "versionSwitchesAtEnd",
 	"forgetOperations", "refuseEchoedNodeImage", "refuseStoppedPoolEdits", "stoppedClusterShowsNoNodes",
 	"rollbackNeedsFinishedUpgrade", "acceptIdleAbort", "refuseAbortOfDelete", "acceptNeedlessImageUpgrade",
-	"strayPollError",
+	"strayPollError", "onlySignedOperationURLs", "refuseEchoes",
 }
 
 // flipSwitch waits for a quiet moment, since Azure does not change its ways in the middle of an operation.

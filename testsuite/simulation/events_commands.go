@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -110,6 +111,12 @@ func (c *cluster) rollBack(words []string) bool {
 	last := len(words) - 1
 	versions := &intent{undo: true, names: func(f field) bool { return f.name == versionOf }}
 	return c.command(edit.Rollback{Pools: words[:last]}, versions, words[last], func() {
+		for _, pool := range words[:last] {
+			// Only its image goes back.
+			if regexp.MustCompile(pool + `=[\d.]+/`).MatchString(c.both(api.AnnotationRollback)) {
+				c.allow(field{pool, image}, "")
+			}
+		}
 		if !c.running() { // An open run may send one more before the edit has reached it.
 			c.callOffUpgrades()
 		}

@@ -34,6 +34,9 @@ func editing(change func(spec *api.Spec, words []string)) func(*cluster, []strin
 			edited.Tags = spec.Tags
 		}
 		c.confirmIfUnseen()
+		if c.imported && saved.NodePools == nil && poolIn(&shown, portalPool) != nil && poolIn(&spec, portalPool) == nil {
+			c.confirmed.Insert(portalPool) // The form has shown it, and its user has removed it from the first list.
+		}
 		meaning := &intent{form: factsOfSpec(&shown)}
 		c.files = append(c.files, edited)
 		c.save(withIntent(c.ctx, meaning), edited, standin.ManagerForm)
@@ -134,6 +137,8 @@ func editAddOn(spec *api.Spec, words []string) {
 		spec.Monitoring = &on
 	}
 }
+
+func editEngine(spec *api.Spec, words []string) { spec.NetworkPolicy = words[0] }
 
 func addPool(spec *api.Spec, _ []string) {
 	if poolIn(spec, addedPool) == nil {

@@ -24,6 +24,7 @@ const (
 	routing     = "routing"
 	monitoring  = "monitoring"
 	tier        = "tier"
+	engine      = "engine"
 	maintenance = "maintenance"
 	stopped     = "stopped"
 	count       = "count"
@@ -92,6 +93,7 @@ func factsOfSpec(spec *api.Spec) facts {
 	set("", ranges, joinRanges(spec.AuthorizedIPRanges), spec.AuthorizedIPRanges != nil)
 	set("", routing, yesIf(valueOf(spec.HTTPApplicationRouting)), spec.HTTPApplicationRouting != nil)
 	set("", monitoring, yesIf(valueOf(spec.Monitoring)), spec.Monitoring != nil)
+	set("", engine, spec.NetworkPolicy, spec.NetworkPolicy != "")
 	f.addAll("", tagPrefix, spec.Tags)
 	for _, p := range spec.NodePools {
 		f.addPool(p.Name, p.NodeLabels, p.NodeTaints)
@@ -128,6 +130,7 @@ func factsInAzure(cluster *emulator.Cluster) facts {
 		{"", monitoring}: yesIf(cluster.Addon("omsagent").Enabled),
 		{"", tier}:       cmp.Or(cluster.Tier, "Free"),
 		{"", stopped}:    yesIf(cluster.State == "Stopping" || cluster.Stopped && cluster.State != "Starting"),
+		{"", engine}:     cluster.NetworkPolicy,
 		{"", "identity"}: cluster.IdentityType,
 	}
 	f.addAll("", tagPrefix, cluster.Tags)

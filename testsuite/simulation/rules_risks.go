@@ -21,12 +21,13 @@ func (w *write) judgeDrains() {
 		if w.request.Pool == "" && w.drains[account]+w.resends[account] == 0 || w.request.Pool == "" && w.onChannel {
 			account = "" // It rolls with the cluster.
 		}
-		withCluster := w.was[field{"", versionOf}] != w.is[field{"", versionOf}]
+		withCluster := w.changes(field{"", versionOf})
 		switch again := hasFailed(old.State); {
 		case w.cancelled:
 			w.breaks(ruleHeld, "pool %s of %s is drained after a person has cancelled the run", pool.Name, w.name)
 		case w.shown != nil && !w.shown.Has(pool.Name) && !w.shown.Has(w.request.Pool):
 			w.breaks(ruleHeld, "pool %s of %s is drained, which the command did not show", pool.Name, w.name)
+		case w.request.Pool == "" && w.asks[field{"", engine}] != nil && (again || w.changes(field{"", engine})):
 		case account == "" && (withCluster || w.resends[""]+w.resends[pool.Name] > 0):
 		case standsInFor(pool.Name) != "" && !again:
 			w.resends[account] = max(w.resends[account], 1)

@@ -26,7 +26,8 @@ func (p *process) observe(r *http.Request, send func() emulator.Entry) {
 	switch request := send(); {
 	case request.Kind == emulator.GetCluster, request.Kind == emulator.GetPool:
 		if request.Accepted || request.Status == http.StatusNotFound {
-			c.noteReading(before, p.name == "worker")
+			sameCluster := request.Kind == emulator.GetCluster || before.UID == c.lastRead.UID // A pool does not tell.
+			c.noteReading(before, p.name == "worker" && sameCluster)
 		}
 	case !request.Kind.IsWrite():
 	case !request.Accepted:
@@ -179,7 +180,7 @@ func (w *write) asked(f field, value string) bool {
 	case standsInFor(f.pool) != "":
 		return w.rotates(f.pool)
 	case f.name == count || f.name == autoscaling:
-		return w.rotates(f.pool) || w.followsBounds(f) || w.switchesPower(f.pool)
+		return w.rotates(f.pool) || w.followsBounds(f) || w.changes(field{f.pool, stopped})
 	}
 	return false
 }
@@ -191,9 +192,7 @@ func (w *write) followsBounds(f field) bool {
 		(pool.Count == pool.MinCount || pool.Count == pool.MaxCount)
 }
 
-func (w *write) switchesPower(pool string) bool {
-	return w.was[field{pool, stopped}] != w.is[field{pool, stopped}]
-}
+func (w *write) changes(f field) bool { return w.was[f] != w.is[f] }
 
 // notePossessions makes ours what the write has added.
 func (w *write) notePossessions() {

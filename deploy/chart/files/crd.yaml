@@ -129,7 +129,7 @@ spec:
                 type: string
               loadBalancerSku:
                 description: standard (if unset), or basic on a cluster that has it
-                  already. Fixed.
+                  already. It changes only to standard.
                 nullable: true
                 type: string
               logAnalyticsWorkspaceGroup:
@@ -144,8 +144,9 @@ spec:
                 nullable: true
                 type: string
               managedIdentity:
-                description: New clusters always get a managed identity, so false
-                  has no effect. Fixed.
+                description: |-
+                  New clusters always get a managed identity, so false has no effect.
+                  True moves an older cluster off its service principal.
                 nullable: true
                 type: boolean
               monitoring:
@@ -155,12 +156,13 @@ spec:
                 nullable: true
                 type: boolean
               networkPlugin:
-                description: kubenet (if unset), azure or none. Fixed.
+                description: kubenet (if unset), azure or none. Only the move to overlay
+                  changes it.
                 nullable: true
                 type: string
               networkPolicy:
                 description: none, calico or cilium, or azure with the azure plugin.
-                  Fixed.
+                  Changing it replaces every node.
                 nullable: true
                 type: string
               nodePools:
@@ -284,20 +286,23 @@ spec:
               outboundType:
                 description: |-
                   loadBalancer (if unset), userDefinedRouting, managedNATGateway,
-                  userAssignedNATGateway or none. User-defined routing needs a subnet. Fixed.
+                  userAssignedNATGateway or none. User-defined routing needs a subnet.
+                  Changing it changes the cluster's outbound address.
                 nullable: true
                 type: string
               podCidr:
-                description: The range for pod addresses, with kubenet. Fixed.
+                description: The range for pod addresses, with kubenet or overlay.
+                  With overlay it can grow, which is an Azure preview.
                 nullable: true
                 type: string
               privateCluster:
-                description: Give the API server a private address only. Fixed.
+                description: Give the API server a private address only. It changes
+                  only with API server VNet integration.
                 nullable: true
                 type: boolean
               privateDnsZone:
                 description: system, none or the resource ID of a private DNS zone,
-                  for a private cluster. Fixed.
+                  for a private cluster. It changes only to none.
                 nullable: true
                 type: string
               resourceGroup:
@@ -314,7 +319,8 @@ spec:
                 nullable: true
                 type: string
               sshPublicKey:
-                description: The administrator's SSH public key. Fixed.
+                description: The administrator's SSH public key. Changing it is an
+                  Azure preview.
                 nullable: true
                 type: string
               subnet:
@@ -334,7 +340,7 @@ spec:
               userAssignedIdentity:
                 description: |-
                   The resource ID of an identity for the cluster to use in place of one that
-                  Azure assigns. Fixed.
+                  Azure assigns. It can be replaced by another.
                 nullable: true
                 type: string
               virtualNetwork:

@@ -99,7 +99,12 @@ func (sub *Subscription) draftCluster(old *cluster, group, name string, sent obj
 	doc["location"] = regionName(text(doc, "location"))
 	doc = with(sub.withPolicyTags(doc), addonsPath, addons)
 	doc = withoutEmpty(doc, "tags", addonsPath, "properties.apiServerAccessProfile.authorizedIPRanges")
-	next.doc = sub.withIdentities(doc, name)
+	for _, follow := range []func(doc, sent object) (object, *refusal){withEgress, withPodRanges} {
+		if doc, refused = follow(doc, sent); refused != nil {
+			return next, refused
+		}
+	}
+	next.doc = sub.withIdentities(withOwnAddresses(doc), name)
 
 	var err error
 	if next.spec, err = decode[clusterSpec](next.doc); err != nil {
@@ -216,6 +221,14 @@ func (sub *Subscription) withIdentities(doc object, name string) object {
 		doc = with(doc, "identity", merge(object{
 			"principalId": uuid.NewString(), "tenantId": sub.TenantID,
 		}, child(doc, "identity")))
+	case "userassigned":
+		assigned := object{}
+		for id := range child(doc, "identity.userAssignedIdentities") {
+			guid := uuid.NewSHA1(uuid.Nil, []byte(strings.ToLower(id))).String()
+			respelt := strings.Replace(id, "/resourceGroups/", "/resourcegroups/", 1)
+			assigned[respelt] = object{"clientId": guid, "principalId": guid}
+		}
+		doc = with(doc, "identity", object{"type": "UserAssigned", "userAssignedIdentities": assigned})
 	}
 	const routing = "properties.ingressProfile.webAppRouting"
 	if lookup(doc, routing+".enabled") == true && lookup(doc, routing+".identity") == nil {
@@ -231,7 +244,8 @@ func (cl *cluster) provisioned() {
 	if cl.spec.hasManagedIdentity() && lookup(cl.doc, kubelet) == nil {
 		cl.doc = with(cl.doc, kubelet, cl.sub.newNodeIdentity(cl.doc, cl.name+"-agentpool"))
 	}
-	if lookup(cl.doc, balancer) != nil && lookup(cl.doc, balancer+".effectiveOutboundIPs") == nil {
+	balances := strings.EqualFold(cl.spec.Properties.NetworkProfile.OutboundType, "loadBalancer")
+	if balances && lookup(cl.doc, balancer) != nil && lookup(cl.doc, balancer+".effectiveOutboundIPs") == nil {
 		address := cl.sub.resourceID(cl.spec.Properties.NodeResourceGroup, "Microsoft.Network/publicIPAddresses",
 			uuid.NewString())
 		cl.doc = with(cl.doc, balancer+".effectiveOutboundIPs", []any{object{"id": address}})

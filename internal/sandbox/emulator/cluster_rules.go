@@ -116,7 +116,10 @@ func (c *call) checkClusterChange(next clusterDraft) *refusal {
 	if !next.spec.hasManagedIdentity() && next.secret != cl.secret {
 		return changeNotAllowed("servicePrincipalProfile.secret")
 	}
-	return nil
+	if len(child(next.doc, "identity.userAssignedIdentities")) > 1 {
+		return invalidParameter("A cluster can have only one user-assigned identity.")
+	}
+	return cl.checkNetworkChange(next)
 }
 
 func (c *call) checkListedPools(next clusterDraft) *refusal {

@@ -10,13 +10,14 @@ func (c *call) putCluster() *reply {
 	if err != nil {
 		return invalidContent(err).reply()
 	}
+	profiles, _ := listedPools(sent) // The draft reports what cannot be read.
 	var eTag string
 	var busy *refusal
 	if c.cluster != nil {
 		eTag, busy = c.cluster.eTag, c.cluster.checkWritable(anyOperation)
 	}
 	if refused := cmp.Or(checkLocation(text(sent, "location"), clusterType), c.checkPreconditions(eTag),
-		busy); refused != nil {
+		busy, c.checkEchoes(sent, profiles...)); refused != nil {
 		return refused.reply()
 	}
 	next, refused := c.sub.draftCluster(c.cluster, c.group, c.clusterName, sent)
@@ -36,7 +37,7 @@ func (c *call) putCluster() *reply {
 		cl = c.sub.addCluster(c.group, c.clusterName, next.clusterConfig)
 	}
 	finish := cl.reconcile(next, isNew)
-	profiles := cl.poolProfiles()
+	profiles = cl.poolProfiles()
 	for i, profile := range profiles {
 		profiles[i] = echoed(profile)
 	}

@@ -57,6 +57,8 @@ type Fault struct {
 	// Cluster and Pool, if set, must be the names in the request's path.
 	Cluster string `json:"cluster,omitempty"`
 	Pool    string `json:"pool,omitempty"`
+	// Name, if set, must be that of the other resource in the path, such as a data collection rule.
+	Name string `json:"name,omitempty"`
 	// Times limits the hits. Zero is no limit.
 	Times int `json:"times,omitempty"`
 	// Probability is the chance of a hit, drawn from Seed. Zero is always.
@@ -94,6 +96,7 @@ func (f Fault) matches(c *call) bool {
 	kind := f.Kind == c.kind || f.Kind == "" && c.kind != Token || f.Kind == AnyWrite && c.kind.IsWrite()
 	return kind &&
 		(f.Cluster == "" || strings.EqualFold(f.Cluster, c.clusterName)) &&
+		(f.Name == "" || strings.EqualFold(f.Name, c.name)) &&
 		(f.Pool == "" || strings.EqualFold(f.Pool, c.poolName))
 }
 

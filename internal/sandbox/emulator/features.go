@@ -39,5 +39,5 @@ func (c *call) checkFeatures(next clusterDraft) *refusal {
 
 // migratesNetwork reports whether a draft changes what Azure reimages every pool for.
 func (cl *cluster) migratesNetwork(next clusterDraft) bool {
-	return firstChange(cl.doc, next.doc, overlayPath, dataplanePath) != ""
+	return firstChange(cl.doc, next.doc, overlayPath, dataplanePath, networkPath+".networkPolicy") != ""
 }

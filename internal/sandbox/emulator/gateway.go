@@ -18,6 +18,7 @@ type call struct {
 	apiVersion         string
 	skipToken          string // where the next page of a list starts
 	filter             string
+	signature          string // of an operation's URL
 	header             http.Header
 	body               []byte
 	clientID, objectID string
@@ -39,6 +40,7 @@ func (s *Server) serveResourceManager(r *http.Request, subscriptionID string, bo
 	}
 	c := &call{sub: sub, path: r.URL.Path, origin: origin(r), header: r.Header, body: body}
 	c.apiVersion, c.skipToken = r.URL.Query().Get("api-version"), r.URL.Query().Get("skipToken")
+	c.signature = r.URL.Query().Get("s")
 	c.filter = r.URL.Query().Get("$filter")
 	var known bool
 	c.route, c.target, known = findRoute(r.Method, r.URL.Path)

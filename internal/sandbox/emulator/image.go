@@ -34,6 +34,9 @@ func (c *call) upgradeNodeImage() *reply {
 		return refused.reply()
 	}
 	cl.rememberPools(c.now)
+	if !needless && !p.mixed {
+		p.earlier = &usedVersion{p.running, p.image(), c.now}
+	}
 	p.state, p.mixed = upgradingImage, p.mixed || !needless
 	cl.aimAt(p, c.sub.latestImage())
 	op := c.start(cl, p, p.finishAlone)

@@ -39,3 +39,12 @@ func (c *call) listLocks() *reply {
 	}
 	return jsonReply(http.StatusOK, object{"value": locks})
 }
+
+// checkNodeGroupLock is the check of the node resource group that Azure makes before it upgrades a pool.
+func (c *call) checkNodeGroupLock(cl *clusterSpec, old *pool, next poolDraft) *refusal {
+	group := "/subscriptions/" + c.sub.ID + "/resourceGroups/" + cl.Properties.NodeResourceGroup
+	if scope, level := findFold(c.sub.settings.Locks, group); level != "" && old != nil && old.version != next.version {
+		return badRequest("BadRequest", "The lock on '%s' would block the upgrade.", scope)
+	}
+	return nil
+}

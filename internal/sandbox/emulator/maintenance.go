@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"cmp"
 	"net/http"
 	"time"
 )
@@ -9,6 +10,7 @@ func (c *call) listMaintenance() *reply {
 	return jsonReply(http.StatusOK, object{"value": c.sub.server.resources.under(c.path)})
 }
 
+// putMaintenance lets an outside request name a day that has passed, which stands for a window that was made then.
 func (c *call) putMaintenance() *reply {
 	sent, err := parseObject(c.body)
 	if err != nil {
@@ -20,11 +22,18 @@ func (c *call) putMaintenance() *reply {
 			return invalidParameter(
 				"A maintenanceWindow needs a startTime, 4 to 24 durationHours, and exactly one kind of schedule.").reply()
 		}
+		if start := text(window, "startDate"); start != "" && start < c.now.UTC().Format(time.DateOnly) && !c.outside {
+			return invalidParameter("The input 'maintenanceWindow.startDate' %s is before the current time.", start).reply()
+		}
+		if lookup(sent, "properties.timeInWeek") != nil {
+			return invalidParameter("A configuration has either a maintenanceWindow or a timeInWeek.").reply()
+		}
 		sent = with(sent, "properties.maintenanceWindow", merge(object{
 			"utcOffset": "+00:00", "startDate": c.now.UTC().Format(time.DateOnly),
 		}, window))
 	}
-	stored := object{"id": c.path, "name": c.name, "properties": child(sent, "properties")}
+	name := cmp.Or(text(c.sub.server.resources.get(c.path), "name"), c.name) // It stays as it was first spelt.
+	stored := object{"id": c.path, "name": name, "properties": child(sent, "properties")}
 	c.sub.server.resources.put(c.path, stored)
 	return jsonReply(http.StatusOK, stored)
 }

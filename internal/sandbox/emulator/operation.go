@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"slices"
@@ -137,17 +138,20 @@ func (c *call) accepted(op *operation) *reply {
 }
 
 func (c *call) operationURL(op *operation, collection string) string {
-	return fmt.Sprintf("%s/subscriptions/%s/providers/%s/%s/%s/%s?api-version=2016-03-30",
-		c.origin, c.sub.ID, regionType, op.cluster.spec.Location, collection, op.id)
+	return fmt.Sprintf("%s/subscriptions/%s/providers/%s/%s/%s/%s?api-version=2025-03-01&s=%s",
+		c.origin, c.sub.ID, regionType, op.cluster.spec.Location, collection, op.id, op.signature())
 }
+
+func (op *operation) signature() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(op.id))) }
 
 func (c *call) findOperation() (*operation, *refusal) {
 	op := c.sub.operations[strings.ToLower(c.name)]
 	if op != nil {
 		op.cluster.settle(c.now)
 	}
-	if op == nil || c.sub.settings.ForgetOperations && op.apply == nil &&
-		(op.reported || c.now.Sub(op.due) > time.Minute) {
+	if op == nil || c.sub.settings.OnlySignedOperationURLs && c.signature != op.signature() ||
+		c.sub.settings.ForgetOperations && op.apply == nil &&
+			(op.reported || c.now.Sub(op.due) > time.Minute) {
 		return nil, refuse(http.StatusNotFound, "NotFound", "Operation %s could not be found.", c.name)
 	}
 	return op, nil

@@ -36,9 +36,10 @@ func (cl *cluster) applyPool(draft poolDraft) *pool {
 	p.mixed = p.mixed || p.created && firstChange(p.properties, draft.properties, "osSKU") != ""
 	order := draft.version.compare(p.version)
 	if p.poolConfig = draft.poolConfig; p.created && order > 0 {
-		cl.aimAt(p, cl.sub.latestImage())
-	} else if p.created && order < 0 {
-		cl.aimAt(p, cmp.Or(draft.image, p.image()))
+		cl.aimAt(p, cmp.Or(draft.snapshotImage, cl.sub.latestImage()))
+	} else if image := cmp.Or(draft.image, p.image()); p.created && (order < 0 || image != p.image()) {
+		p.mixed = p.mixed || order == 0
+		cl.aimAt(p, image)
 	}
 	return p
 }
@@ -64,10 +65,11 @@ func (p *pool) finish(outcome string) {
 	if rolled {
 		p.rolls++
 	}
+	wentBack := p.version.compare(p.running) < 0
 	if p.nextImage != "" {
 		p.properties, p.nextImage = with(p.properties, "nodeImageVersion", p.nextImage), ""
 	}
-	if p.earlier != nil && p.earlier.version == p.version {
+	if p.earlier != nil && p.earlier.version == p.version && p.earlier.image == p.image() || wentBack {
 		p.earlier = nil // It has gone back, and can do so only once.
 	}
 	p.created, p.running, p.nodes = true, p.version, p.spec.Count
@@ -143,7 +145,7 @@ func (c *call) putPool() *reply {
 	if err != nil {
 		return invalidContent(err).reply()
 	}
-	if refused := c.checkPoolWritable(); refused != nil {
+	if refused := cmp.Or(c.checkPoolWritable(), c.checkEchoes(sent, child(sent, "properties"))); refused != nil {
 		return refused.reply()
 	}
 	draft, refused := c.sub.draftPool(&cl.clusterConfig, old, c.poolName, child(sent, "properties"))

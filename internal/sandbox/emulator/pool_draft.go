@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -12,6 +13,9 @@ const (
 	nodeImage  = "AKSUbuntu-2204gen2containerd-202511.07.0"
 	spotLabel  = "kubernetes.azure.com/scalesetpriority"
 	spotTaint  = spotLabel + "=spot:NoSchedule"
+	ephemeral  = "Ephemeral"
+
+	defaultDiskGB = 128
 )
 
 // poolSpec is the part of a pool that the rules read.
@@ -56,6 +60,8 @@ type poolDraft struct {
 	name, image              string
 	namesVersion, namesCount bool // whether the request gave them
 	reimages                 bool
+	// snapshot is the one that the request names, if any, and snapshotImage its image.
+	snapshot, snapshotImage string
 }
 
 // poolOwnPaths are what the emulator keeps outside a pool's properties.
@@ -71,9 +77,10 @@ func (sub *Subscription) draftPool(cl *clusterConfig, old *pool, name string, se
 		name: name, image: asked.NodeImageVersion,
 		namesVersion: asked.OrchestratorVersion != "",
 		namesCount:   sent["count"] != nil,
+		snapshot:     text(sent, "creationData.sourceResourceId"),
 	}
 	sent = withoutEmpty(without(without(sent, poolOwnPaths...), "nodeImageVersion"), "orchestratorVersion",
-		"upgradeSettings.maxSurge")
+		"upgradeSettings.maxSurge", "vmSize")
 	if asked.OSDiskSizeGB == 0 {
 		sent = without(sent, "osDiskSizeGB")
 	}
@@ -103,13 +110,14 @@ func (sub *Subscription) draftPool(cl *clusterConfig, old *pool, name string, se
 	if next.version, ok = sub.catalogue().resolve(next.spec.OrchestratorVersion, next.version, cl.version); !ok {
 		return next, poolVersionNotSupported(next.spec.OrchestratorVersion)
 	}
-	return next, nil
+	return next, sub.useSnapshot(&next)
 }
 
 func poolDefaults(cl *clusterConfig, asked *poolSpec) object {
 	properties := object{
-		"count": 1, "vmSize": "Standard_DS2_v2", "osDiskSizeGB": 128, "osDiskType": "Managed", "kubeletDiskType": "OS",
-		"maxPods": 30, "type": "VirtualMachineScaleSets", "enableAutoScaling": false, "scaleDownMode": "Delete",
+		"count": 1, "vmSize": "Standard_DS2_v2", "osDiskSizeGB": defaultDiskGB, "osDiskType": "Managed",
+		"kubeletDiskType": "OS",
+		"maxPods":         30, "type": "VirtualMachineScaleSets", "enableAutoScaling": false, "scaleDownMode": "Delete",
 		"powerState": object{"code": "Running"}, "orchestratorVersion": cl.spec.Properties.KubernetesVersion,
 		"enableNodePublicIP": false, "enableEncryptionAtHost": false, "enableUltraSSD": false, "enableFIPS": false,
 		"osType": "Linux", "osSKU": "Ubuntu",
@@ -121,6 +129,16 @@ func poolDefaults(cl *clusterConfig, asked *poolSpec) object {
 		properties["maxPods"] = 110
 	case strings.EqualFold(network.NetworkPluginMode, "overlay"):
 		properties["maxPods"] = 250
+	}
+	size := sizeOf(asked.VMSize)
+	fits := size.localDiskGB() >= cmp.Or(asked.OSDiskSizeGB, defaultDiskGB)
+	if fits && !strings.EqualFold(asked.OSDiskType, "Managed") {
+		properties["osDiskType"], properties["osDiskSizeGB"] = ephemeral, size.localDiskGB()
+	} else if strings.EqualFold(asked.OSDiskType, ephemeral) {
+		properties["osDiskSizeGB"] = size.localDiskGB()
+	}
+	if size.hasGPU() {
+		properties["gpuProfile"] = object{"driver": "Install"}
 	}
 	if asked.isWindows() {
 		properties["osSKU"] = "Windows2022"

@@ -27,7 +27,7 @@ var (
 	fixedPoolPaths = []string{
 		"vmSize", "maxPods", "osDiskType", "osDiskSizeGB", "osType", "scaleSetPriority", "spotMaxPrice", "vnetSubnetID",
 		"availabilityZones", "enableEncryptionAtHost", "enableUltraSSD", "enableNodePublicIP", "kubeletConfig",
-		"linuxOSConfig",
+		"linuxOSConfig", "messageOfTheDay", "networkProfile.nodePublicIPTags",
 	}
 )
 
@@ -36,7 +36,7 @@ func (c *call) checkPool(cl *clusterSpec, old *pool, next poolDraft) *refusal {
 	var refused *refusal
 	var oldLabels map[string]string
 	if old == nil {
-		refused = cmp.Or(checkNewPool(cl, next), c.sub.checkPlacement(cl.Location, &next.spec))
+		refused = cmp.Or(checkNewPool(cl, next), c.sub.checkPlacement(cl.Location, &next.spec), checkHardware(next))
 	} else {
 		oldLabels = old.spec.NodeLabels
 		if path := firstChange(old.properties, next.properties, fixedPoolPaths...); path != "" {
@@ -48,7 +48,8 @@ func (c *call) checkPool(cl *clusterSpec, old *pool, next poolDraft) *refusal {
 		}
 	}
 	spec := &next.spec
-	return cmp.Or(refused, c.checkNodeImage(old, next), checkMode(spec), checkCounts(spec), checkUpgradeSettings(spec),
+	return cmp.Or(refused, c.checkNodeGroupLock(cl, old, next), c.checkNodeImage(old, next), checkMode(spec),
+		checkCounts(spec), checkUpgradeSettings(spec),
 		checkSpot(spec),
 		checkTaints(spec), checkLabels(oldLabels, spec), checkTagLimits(spec.Tags))
 }

@@ -11,8 +11,8 @@ type region struct {
 	zones             []string
 }
 
-// withoutLogAnalytics is the region that has AKS and no workspaces.
-const withoutLogAnalytics = "westindia"
+// withoutLogAnalytics are the regions that have AKS and no workspaces.
+var withoutLogAnalytics = []string{"westindia", "usgovtexas"}
 
 var (
 	threeZones = []string{"1", "2", "3"}
@@ -24,7 +24,11 @@ var (
 		{"usgovvirginia", "USGov Virginia", threeZones},
 		{"ukwest", "UK West", nil},
 		{"centralindia", "Central India", threeZones},
-		{withoutLogAnalytics, "West India", nil},
+		{"westindia", "West India", nil},
+		{"usgovtexas", "USGov Texas", nil},
+		{"centralus", "Central US", threeZones},
+		{"westus2", "West US 2", threeZones},
+		{"westcentralus", "West Central US", nil},
 	}
 )
 
@@ -46,7 +50,8 @@ func checkLocation(location, resourceType string) *refusal {
 		return gatewayRefusal(http.StatusBadRequest, "LocationRequired",
 			"The location property is required for this definition.")
 	}
-	if r, ok := findRegion(location); !ok || r.name == withoutLogAnalytics && resourceType == workspaceType {
+	r, ok := findRegion(location)
+	if !ok || slices.Contains(withoutLogAnalytics, r.name) && resourceType == workspaceType {
 		return gatewayRefusal(http.StatusBadRequest, "LocationNotAvailableForResourceType",
 			"The provided location '%s' is not available for resource type '%s'.", location, resourceType)
 	}

@@ -119,3 +119,14 @@ func newWorkspace(id, location string) object {
 		},
 	}
 }
+
+// storing handles the PUT of a resource that has no rules here.
+func storing(resourceType string) func(*call) *reply {
+	return func(c *call) *reply {
+		sent, err := parseObject(c.body)
+		if err != nil {
+			return invalidContent(err).reply()
+		}
+		return c.storeAtPath(resourceType, sent)
+	}
+}

@@ -85,6 +85,7 @@ func TestLocationsSayWhichRegionsHaveZones(t *testing.T) {
 	equal(t, zones, map[string]string{
 		"eastus": "123", "westeurope": "123", "westus3": "123", "chinanorth3": "123",
 		"usgovvirginia": "123", "ukwest": "", "centralindia": "123", "westindia": "",
+		"usgovtexas": "", "westcentralus": "", "westus2": "123", "centralus": "123",
 	})
 }
 

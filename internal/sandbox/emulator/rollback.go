@@ -24,7 +24,7 @@ func (p *pool) remember(next release) {
 
 // recentlyUsed returns what the upgrade profile offers the pool as a way back, or nil.
 func (c *call) recentlyUsed(p *pool) *usedVersion {
-	unfinished := p.earlier != nil && p.running == p.earlier.version && p.version != p.running
+	unfinished := p.earlier != nil && p.running == p.earlier.version && (p.version != p.running || p.mixed)
 	if c.apiVersion < rollbackAPIVersion || unfinished && c.sub.settings.RollbackNeedsFinishedUpgrade {
 		return nil
 	}
@@ -56,7 +56,7 @@ func (c *call) checkNodeImage(old *pool, draft poolDraft) *refusal {
 	if old != nil {
 		echo := draft.image == old.image() && !c.sub.settings.RefuseEchoedNodeImage
 		if earlier := c.recentlyUsed(old); echo || earlier != nil && earlier.version == draft.version &&
-			earlier.image == draft.image {
+			earlier.image == draft.image && (draft.version != old.version || c.checkRollback(old, draft.version) == nil) {
 			return nil
 		}
 	}

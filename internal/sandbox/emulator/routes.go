@@ -44,6 +44,8 @@ const (
 	ListMaintenance     Kind = "ListMaintenance"
 	PutMaintenance      Kind = "PutMaintenance"
 	DeleteMaintenance   Kind = "DeleteMaintenance"
+	PutIdentity         Kind = "PutIdentity"
+	PutSnapshot         Kind = "PutSnapshot"
 	ListUsages          Kind = "ListUsages"
 	ListSizes           Kind = "ListSizes"
 	ListSubnetUsages    Kind = "ListSubnetUsages"
@@ -59,7 +61,7 @@ func (k Kind) IsWrite() bool {
 	return slices.Contains([]Kind{
 		PutResourceGroup, DeleteResourceGroup, PutWorkspace, PutRule, PutAssociation, PutCluster,
 		PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool,
-		UpgradeNodeImage, PutMaintenance, DeleteMaintenance,
+		UpgradeNodeImage, PutMaintenance, DeleteMaintenance, PutIdentity, PutSnapshot,
 	}, k)
 }
 
@@ -73,6 +75,8 @@ const (
 	lockType        = "Microsoft.Authorization/locks"
 	permissionType  = "Microsoft.Authorization/permissions"
 	maintenanceType = clusterType + "/maintenanceConfigurations"
+	identityType    = "Microsoft.ManagedIdentity/userAssignedIdentities"
+	snapshotType    = "Microsoft.ContainerService/snapshots"
 	regionType      = "Microsoft.ContainerService/locations"
 
 	subscriptionPath = "/subscriptions/{subscription}"
@@ -224,6 +228,14 @@ var routes = []route{
 	},
 	{http.MethodGet, workspacePath, GetWorkspace, workspaceType + "/read", needsGroup, (*call).getWorkspace},
 	{http.MethodPut, workspacePath, PutWorkspace, workspaceType + "/write", needsGroup, (*call).putWorkspace},
+	{
+		http.MethodPut, groupPath + "/providers/" + identityType + "/{name}", PutIdentity, identityType + "/write",
+		needsGroup, storing(identityType),
+	},
+	{
+		http.MethodPut, groupPath + "/providers/" + snapshotType + "/{name}", PutSnapshot, snapshotType + "/write",
+		needsGroup, storing(snapshotType),
+	},
 	{http.MethodGet, rulePath, GetRule, ruleType + "/read", needsGroup, (*call).getRule},
 	{http.MethodPut, rulePath, PutRule, ruleType + "/write", needsGroup, (*call).putRule},
 	{

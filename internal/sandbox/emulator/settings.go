@@ -85,6 +85,12 @@ type Settings struct {
 	RefuseAbortOfDelete bool `json:"refuseAbortOfDelete"`
 	// AcceptNeedlessImageUpgrade answers 202, not 304, for a pool that has the latest image.
 	AcceptNeedlessImageUpgrade bool `json:"acceptNeedlessImageUpgrade"`
+	// AcceptStaleSnapshot upgrades a pool whose request names its old snapshot, and leaves it with that image.
+	AcceptStaleSnapshot bool `json:"acceptStaleSnapshot"`
+	// OnlySignedOperationURLs answers 404 for an operation unless it is asked for by the URL that Azure gave.
+	OnlySignedOperationURLs bool `json:"onlySignedOperationURLs"`
+	// RefuseEchoes refuses a write that has a read-only property or an empty resource ID.
+	RefuseEchoes bool `json:"refuseEchoes"`
 	// StrayPollError puts an error in the status of operations that run or have succeeded.
 	StrayPollError bool `json:"strayPollError"`
 }

@@ -14,6 +14,18 @@ type vmSize struct {
 	vCPUs        int
 }
 
+// localDiskGB returns the room for an ephemeral OS disk, which is the larger of the cache and the temporary disk.
+func (s vmSize) localDiskGB() int {
+	perTwoVCPUs := map[string]int{
+		"standardDSv2Family": 86, "standardDSv3Family": 50, "standardESv3Family": 50, "standardFSv2Family": 32,
+		"standardDDSv4Family": 75, "standardDDSv5Family": 75, "standardDDv5Family": 75, "standardDADSv5Family": 75,
+		"StandardDdsv6Family": 110, "standardNCSv3Family": 107, "Standard NCASv3_T4 Family": 88,
+	}
+	return perTwoVCPUs[s.family] * s.vCPUs / 2
+}
+
+func (s vmSize) hasGPU() bool { return strings.HasPrefix(s.name, "Standard_N") }
+
 // vmSizes has the common series. The families are spelt as irregularly as in Azure.
 var vmSizes = func() (all []vmSize) {
 	for i, vCPUs := range []int{1, 2, 4, 8, 16} {
@@ -29,6 +41,7 @@ var vmSizes = func() (all []vmSize) {
 		{"D%dds_v4", "standardDDSv4Family"},
 		{"D%ds_v5", "standardDSv5Family"},
 		{"D%dds_v5", "standardDDSv5Family"},
+		{"D%dd_v5", "standardDDv5Family"},
 		{"D%das_v5", "standardDASv5Family"},
 		{"D%dads_v5", "standardDADSv5Family"},
 		{"D%ds_v6", "StandardDsv6Family"},
@@ -82,10 +95,31 @@ func (c *call) listSizes() *reply {
 				"restrictions": restrictions,
 				"locationInfo": []object{{"location": r.name, "zones": append([]string{}, r.zones...)}},
 				"capabilities": []object{
-					{"name": "vCPUs", "value": strconv.Itoa(size.vCPUs)}, {"name": "LowPriorityCapable", "value": "True"},
+					{"name": "vCPUs", "value": strconv.Itoa(size.vCPUs)},
+					{"name": "LowPriorityCapable", "value": "True"},
+					{
+						"name":  "EphemeralOSDiskSupported",
+						"value": map[bool]string{true: "True", false: "False"}[size.localDiskGB() > 0],
+					},
 				},
 			})
 		}
 	}
 	return jsonReply(http.StatusOK, object{"value": skus})
+}
+
+// checkHardware judges what a new pool asks of its VM size.
+func checkHardware(next poolDraft) *refusal {
+	size, isEphemeral := sizeOf(next.spec.VMSize), strings.EqualFold(next.spec.OSDiskType, ephemeral)
+	switch {
+	case isEphemeral && size.localDiskGB() == 0:
+		return badRequest("VMSizeDoesNotSupportEphemeralOS",
+			"The Virtual Machine size %s does not support Ephemeral OS disk.", size.name)
+	case isEphemeral && size.localDiskGB() < next.spec.OSDiskSizeGB:
+		return badRequest("VMCannotFitEphemeralOSDisk", "The virtual machine size %s has room for %d GB, and the OS disk "+
+			"needs %d.", size.name, size.localDiskGB(), next.spec.OSDiskSizeGB)
+	case !size.hasGPU() && text(next.properties, "gpuProfile.driver")+text(next.properties, "gpuInstanceProfile") != "":
+		return invalidParameter("The size %s has no GPU, so the pool cannot have a GPU profile.", size.name)
+	}
+	return nil
 }

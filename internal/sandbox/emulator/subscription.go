@@ -24,6 +24,7 @@ type Subscription struct {
 	groups      map[string]object   // by lower-case name
 	clusters    map[string]*cluster // by lower-case resource ID
 	operations  map[string]*operation
+	snapshots   map[string]snapshot // by lower-case resource ID
 	buckets     map[bucketKey]*rate.Limiter
 	faults      []*Injection
 	lastFault   int
@@ -42,6 +43,7 @@ func (s *Server) AddSubscription(settings Settings) *Subscription {
 		groups:     map[string]object{},
 		clusters:   map[string]*cluster{},
 		operations: map[string]*operation{},
+		snapshots:  map[string]snapshot{},
 		buckets:    map[bucketKey]*rate.Limiter{},
 	}
 	sub.ClientID, sub.ClientSecret = sub.AddPrincipal()

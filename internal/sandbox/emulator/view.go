@@ -31,6 +31,7 @@ type Cluster struct {
 	Tier              string
 	NodeResourceGroup string
 	FQDN              string
+	NetworkPolicy     string
 	// LogsGoTo has the lower-case ID of each workspace that gets its logs.
 	LogsGoTo []string
 	// CA is the PEM certificate in its kubeconfig, once that has been asked for.
@@ -124,6 +125,7 @@ func (cl *cluster) view() Cluster {
 		Tier:               text(cl.doc, "sku.tier"),
 		NodeResourceGroup:  properties.NodeResourceGroup,
 		FQDN:               properties.FQDN,
+		NetworkPolicy:      properties.NetworkProfile.NetworkPolicy,
 	}
 	for name, addon := range view.Addons {
 		view.Addons[name] = Addon{Enabled: addon.Enabled, Config: maps.Clone(addon.Config)}
