@@ -128,6 +128,7 @@ configs:
       system.enableActivityEagerExecution: [{value: true}]
       matching.numTaskqueueReadPartitions: [{value: 1}]
       matching.numTaskqueueWritePartitions: [{value: 1}]
+      frontend.enableServerVersionCheck: [{value: false}]
 
 volumes:
   postgres:

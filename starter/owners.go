@@ -39,6 +39,8 @@ type owner struct {
 	saved, applied string
 	// exposed says that the refresher may overwrite the spec.
 	exposed bool
+	// changed is when the spec or the controls were last seen to change, or zero.
+	changed time.Time
 }
 
 // owners holds an owner for each name. It keeps one after Rancher has deleted it, so
@@ -68,6 +70,10 @@ func (o *owners) see(cluster rancher.Cluster) bool {
 	last, known := stored.(owner)
 	if _, recent := o.justSaved.Get(cluster.Name); recent || known && last.saved != now.saved {
 		o.justSaved.Add(cluster.Name, cluster, justSavedLife)
+	}
+	now.changed = last.changed
+	if known && (last.saved != now.saved || !maps.Equal(last.controls, now.controls)) {
+		now.changed = time.Now()
 	}
 	o.byName.Store(cluster.Name, now)
 	return !known || last.saved != now.saved || last.applied != now.applied || last.exposed != now.exposed ||
@@ -134,34 +140,40 @@ func (k ownerReconciler) Reconcile(ctx context.Context, req reconcile.Request) (
 	if k.edits.pressing() {
 		return reconcile.Result{RequeueAfter: yield}, nil
 	}
-	return settle(reconcile.Result{}, k.reconcile(ctx, req.NamespacedName))
+	after, err := k.reconcile(ctx, req.NamespacedName)
+	return settle(reconcile.Result{RequeueAfter: after}, err)
 }
 
-func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) error {
+// reconcile returns how soon to look again, or zero.
+func (k ownerReconciler) reconcile(ctx context.Context, key client.ObjectKey) (time.Duration, error) {
 	object, err := k.load(ctx, key)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	owner, _ := k.owners.of(object)
 	c, unreadable := configs.Open(object)
 	if needsShield(object, c, owner) {
 		if err := k.rancher.Shield(ctx, object); err != nil {
-			return err
+			return 0, err
 		}
 	}
 	if unreadable != nil {
-		return nil // The record reconciler reports why.
+		return 0, nil // The record reconciler reports why.
 	}
 	if configs.HasOwnRecord(object) {
 		k.noteProvenance(ctx, c.Clone()) // The config's own event may have come before this watch's.
 	}
 	c, err = k.inherit(ctx, c)
 	if failure.Of(err) != nil {
-		return nil // The record is too large, which is reported in place of a run.
-	} else if err != nil || owner.applied == "" || owner.exposed || !c.Settled() || c.Status.Phase != api.PhaseActive {
-		return err
+		return 0, nil // The record is too large, which is reported in place of a run.
+	} else if err != nil {
+		return 0, err
 	}
-	return k.rancher.Acknowledge(ctx, c.AKSClusterConfig, func(spec api.Spec) bool {
+	after, err := k.showEarly(ctx, c)
+	if err != nil || owner.applied == "" || owner.exposed || !c.Settled() || c.Status.Phase != api.PhaseActive {
+		return after, err
+	}
+	return after, k.rancher.Acknowledge(ctx, c.AKSClusterConfig, func(spec api.Spec) bool {
 		return plan.SpecDigest(spec) == plan.SpecDigest(c.Spec)
 	})
 }

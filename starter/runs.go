@@ -137,6 +137,9 @@ func (k *runReconciler) rest(ctx context.Context, c *configs.Config) (time.Durat
 	if err := k.store.SyncStatus(ctx, c); err != nil {
 		return 0, err
 	}
+	if !k.unplannedSince(c).IsZero() { // Rancher has yet to pass it on, and what shows it must stay.
+		return standBy, nil
+	}
 	if err := k.rancher.Mirror(ctx, c.AKSClusterConfig, c.Banner()); err != nil {
 		return 0, err
 	}

@@ -47,7 +47,8 @@ func TestAnEditLeavesActiveInTimeWithNoWorkerAndIsLostWithNoStarter(t *testing.T
 	}
 
 	kept.Edit(scale("np2", 3))
-	kept.WaitDashboard(rig.Updating(""))
+	kept.WaitPhase(api.PhaseUpdating)
+	kept.WaitDashboard(rig.Updating(api.Planning.Message(kept.Name)))
 	if got := count(kept); got != 3 {
 		t.Fatalf("the count is %d: the edit was erased", got)
 	}

@@ -38,8 +38,7 @@ type Options struct {
 
 	// StepTimeout is [DefaultStepTimeout] if zero.
 	StepTimeout time.Duration
-	// Prometheus is the URL that rollouts send their health queries to.
-	Prometheus string
+	Prometheus  driver.Prometheus
 	// Notifications is the file with the routes, or empty for none.
 	Notifications string
 	// TemporalNamespace and TemporalUI are for the links in notifications.

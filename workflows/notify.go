@@ -1,7 +1,7 @@
 package workflows
 
 import (
-	"errors"
+	"cmp"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -14,6 +14,8 @@ const (
 	// A chat route waits chatGather for events that come together, and posts at most once in chatRest.
 	chatGather = 5 * time.Second
 	chatRest   = 30 * time.Second
+	// maxWaiting is how many events a run takes while its receiver is down. Temporal refuses signals after 10,000.
+	maxWaiting = 1000
 )
 
 // sending is for an activity that is tried until its receiver is back. Updates go first.
@@ -43,31 +45,38 @@ func notifyRoutes(ctx workflow.Context, e notify.Event) error {
 	for _, delivery := range deliveries {
 		errs = append(errs, delivery.Get(ctx, nil))
 	}
-	return errors.Join(errs...)
+	return cmp.Or(errs...) // Temporal shows each, and would store a joined error as plain text.
 }
 
 // notifyChat posts one message, and hands what has come meanwhile to its next run.
 func notifyChat(ctx workflow.Context, digest notify.Digest) error {
 	events, seen := workflow.GetSignalChannel(ctx, notify.SignalEvent), map[string]bool{}
-	gather := func(wait time.Duration) error {
-		err := workflow.Sleep(ctx, wait)
+	take := func() {
 		for e := (notify.Event{}); events.ReceiveAsync(&e); e = (notify.Event{}) {
 			if !seen[e.ID] {
 				seen[e.ID] = true
 				digest.Add(e)
 			}
 		}
-		return err
+	}
+	gather := func(wait time.Duration) error {
+		defer take()
+		return workflow.Sleep(ctx, wait)
 	}
 	if err := gather(chatGather); err != nil {
 		return err
 	}
-	if err := workflow.ExecuteActivity(sending(ctx, digest.Route), notify.PostToChat, digest).Get(ctx, nil); err != nil {
-		workflow.GetLogger(ctx).Error("A chat message is dropped", "route", digest.Route, "error", err)
+	post := workflow.ExecuteActivity(sending(ctx, digest.Route), notify.PostToChat, digest)
+	_ = workflow.Await(ctx, func() bool { return post.IsReady() || events.Len() >= maxWaiting }) // Get tells of a cancel.
+	if events.Len() >= maxWaiting && !post.IsReady() &&
+		workflow.GetVersion(ctx, "chat-hands-on", workflow.DefaultVersion, 1) == 1 {
+		take()
+		return workflow.NewContinueAsNewError(ctx, notify.TypeChat, digest)
 	}
+	dropped := post.Get(ctx, nil)
 	digest = notify.Digest{Route: digest.Route}
 	if err := gather(chatRest - chatGather); err != nil || len(digest.Described) == 0 {
-		return err
+		return cmp.Or(err, dropped) // A failed run is how aksflow doctor learns of the route.
 	}
 	return workflow.NewContinueAsNewError(ctx, notify.TypeChat, digest)
 }

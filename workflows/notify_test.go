@@ -80,3 +80,25 @@ func TestTwoHundredFailuresAreTwoChatMessages(t *testing.T) {
 		t.Errorf("the messages have %d and %d events", count(posted[0]), count(rest))
 	}
 }
+
+func TestAChatThatIsDownKeepsItsEventsInFewBytes(t *testing.T) {
+	t.Parallel()
+	env := notifying()
+	env.RegisterActivityWithOptions(func(notify.Digest) error {
+		return temporal.NewApplicationErrorWithOptions("down", "",
+			temporal.ApplicationErrorOptions{NextRetryDelay: time.Hour})
+	}, activity.RegisterOptions{Name: notify.PostToChat})
+	env.RegisterDelayedCallback(func() {
+		for i := range 1000 {
+			env.SignalWorkflow(notify.SignalEvent, notify.Event{ID: strconv.Itoa(i), Kind: "failed"})
+		}
+	}, time.Minute)
+	began := env.Now()
+	env.ExecuteWorkflow(notify.TypeChat, notify.Digest{Route: "ops", Described: []notify.Event{{Kind: "failed"}}})
+	next, ok := errors.AsType[*workflow.ContinueAsNewError](env.GetWorkflowError())
+	var kept notify.Digest
+	if !ok || converter.GetDefaultDataConverter().FromPayloads(next.Input, &kept) != nil ||
+		len(kept.Described)+kept.Others[0].Count != 1001 || env.Now().Sub(began) > time.Hour {
+		t.Errorf("after %s the run ended with %v, and kept %+v", env.Now().Sub(began), env.GetWorkflowError(), kept.Others)
+	}
+}

@@ -20,7 +20,7 @@ const (
 )
 
 // RolloutID returns the workflow ID of a Rollout.
-func RolloutID(namespace, name string) string { return "rollout." + namespace + "." + name }
+func RolloutID(namespace, name string) string { return run.FitID("rollout." + namespace + "." + name) }
 
 // rollOut advances a rollout until it has ended and no member is updating, and sleeps whenever it can only wait.
 // Each activity and each timer has the rollout's message for a label,

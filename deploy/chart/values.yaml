@@ -1,7 +1,7 @@
 # No image is published. Build and push one with make image, and name it here.
 image:
-  # global.cattle.systemDefaultRegistry, if set, is put in front of it.
-  repository: aksflow
+  # Required. If it names no registry, global.cattle.systemDefaultRegistry is put in front of it.
+  repository: ""
   # The chart's appVersion if empty.
   tag: ""
   pullPolicy: IfNotPresent
@@ -29,6 +29,10 @@ worker:
   checkDisruptionBudgets: false
   # The Prometheus that answers the health queries of rollouts, such as http://prometheus.monitoring:9090.
   prometheus: ""
+  # A Secret whose key token has a bearer token for it.
+  prometheusTokenSecret: ""
+  # For Azure's managed Prometheus, a cloud credential as namespace:name, with the role Monitoring Data Reader.
+  prometheusCredential: ""
 
 # Defaults for every cluster. The annotation aksflow.io/<name> overrides one.
 # Put "off" in quotes, or YAML reads it as false.
@@ -70,6 +74,8 @@ temporal:
     serverName: ""
 
   embedded:
+    # On an air-gapped site, name your own copy in full. The server does not migrate its database,
+    # so delete its claim if it does not start after a change of the tag.
     image:
       repository: temporalio/temporal
       tag: 1.7.3
@@ -133,7 +139,7 @@ global:
     imagePullSecrets: []
 httpProxy: ""
 httpsProxy: ""
-# The API server and Temporal are added to it.
+# The API server, Temporal and a Prometheus without TLS are added to it.
 noProxy: ""
 # Also trust ca-additional.pem in the release namespace's Secret tls-ca-additional.
 additionalTrustedCAs: false

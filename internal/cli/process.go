@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 	"time"
 
@@ -25,7 +23,7 @@ type process struct {
 	leaseNamespace string
 	stepTimeout    time.Duration
 	readsBudgets   bool
-	prometheus     string
+	prometheus     prometheusFlags
 	notifications  string
 	policies       map[string]*string
 }
@@ -45,8 +43,7 @@ func (p *process) command(cmd *cobra.Command) *cobra.Command {
 			"how long a step may take before it is called slow or, if Azure is not working on it, fails")
 		flags.BoolVar(&p.readsBudgets, "check-disruption-budgets", false,
 			"look inside each cluster, as its administrator, for disruption budgets that would stop a drain")
-		flags.StringVar(&p.prometheus, "prometheus", "",
-			"`URL` of the Prometheus that answers the health queries of rollouts")
+		p.prometheus.add(flags)
 		flags.StringVar(&p.notifications, "notifications", "",
 			"YAML `file` with the routes to Slack, Microsoft Teams and webhooks")
 		p.policies = map[string]*string{}
@@ -80,8 +77,8 @@ func (p *process) operate(ctx context.Context, run func(context.Context, operato
 	if p.withWorker && p.stepTimeout <= 0 {
 		return fmt.Errorf("--step-timeout %s is not above zero", p.stepTimeout)
 	}
-	if address, err := url.Parse(p.prometheus); p.prometheus != "" && (err != nil || address.Host == "") {
-		return errors.New("--prometheus is not a URL such as http://prometheus:9090")
+	if err := p.prometheus.check(); err != nil {
+		return err
 	}
 	defaults, err := p.defaults()
 	if err != nil {
@@ -90,13 +87,13 @@ func (p *process) operate(ctx context.Context, run func(context.Context, operato
 	o := operator.Options{
 		Starter: p.withStarter, Worker: p.withWorker, LibraryLog: p.libraryLog,
 		Namespace: p.namespace, Listen: p.listen, LeaseNamespace: p.leaseNamespace, StepTimeout: p.stepTimeout,
-		Prometheus:    p.prometheus,
 		Notifications: p.notifications, TemporalUI: p.temporalUI,
 	}
 	o.Inputs, err = p.reader(defaults)
 	if err != nil {
 		return err
 	}
+	o.Prometheus = p.prometheus.prometheus(o.Inputs)
 	o.Inputs.ReadsBudgets = p.readsBudgets
 	o.Inputs.Configs.Scope = p.namespace
 	o.Kubernetes, err = p.kubeConfig()

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aksflow/aksflow/internal/specfile"
-
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -18,6 +16,7 @@ import (
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/specfile"
 )
 
 // stageFlags reads flags in order: each belongs to the --stage before it, or to every stage if it
@@ -54,7 +53,7 @@ func (s *stageFlags) add(flags *pflag.FlagSet) {
 			s.last().MaxFailures, err = amount(value, 0)
 			return err
 		})
-	flags.Func("health-query", "Prometheus `query` that must return values, and no zero, throughout the stage's soak",
+	flags.Func("health-query", "Prometheus `query` that must hold for every series throughout the stage's soak",
 		func(value string) error {
 			s.last().HealthQuery = value
 			return nil

@@ -1,21 +1,30 @@
 package devserver
 
 import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"compress/gzip"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"syscall"
 
-	"go.temporal.io/sdk/client"
-	sdktestsuite "go.temporal.io/sdk/testsuite"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
 // kubernetesVersion is the minor version that envtest downloads.
 const kubernetesVersion = "1.34"
+
+// temporalVersion is that of the chart's image.
+const temporalVersion = "1.7.3"
 
 // condaInstall makes prefix a new conda environment that holds one package.
 func condaInstall(ctx context.Context, micromamba, condaPackage, prefix string) (err error) {
@@ -43,23 +52,61 @@ func condaInstall(ctx context.Context, micromamba, condaPackage, prefix string) 
 	return nil
 }
 
-// Both libraries download only as the first step of starting their servers,
-// which would then run without a keeper. So each is given a start that cannot
-// succeed, and its error counts only if the program did not arrive.
-
-func downloadTemporal(ctx context.Context, dir, _ string) (string, error) {
-	_, err := sdktestsuite.StartDevServer(ctx, sdktestsuite.DevServerOptions{
-		CachedDownload: sdktestsuite.CachedDownload{DestDir: dir},
-		ClientOptions:  &client.Options{HostPort: "not an address", Logger: silent},
-	})
-	// The SDK leaves the program in dir, under a name of its choosing, or nothing.
-	if files, _ := os.ReadDir(dir); len(files) == 1 {
-		return exec.LookPath(filepath.Join(dir, files[0].Name()))
+// downloadTemporal fetches the pinned release, and checks it against the checksums that were published with it.
+func downloadTemporal(ctx context.Context, dir, name string) (string, error) {
+	const release = "https://github.com/temporalio/cli/releases/download/v" + temporalVersion + "/"
+	file := fmt.Sprintf("temporal_cli_%s_%s_%s.tar.gz", temporalVersion, runtime.GOOS, runtime.GOARCH)
+	checksums, err := fetch(ctx, release+"checksums.txt")
+	if err != nil {
+		return "", err
 	}
-	return "", err
+	archive, err := fetch(ctx, release+file)
+	if err != nil {
+		return "", err
+	}
+	if !bytes.Contains(checksums, fmt.Appendf(nil, "%x  %s", sha256.Sum256(archive), file)) {
+		return "", fmt.Errorf("%s does not have the checksum that Temporal has published", file)
+	}
+	path := filepath.Join(dir, name)
+	return path, unpack(archive, path)
 }
 
-func downloadKubernetes(_ context.Context, dir, name string) (string, error) {
+func fetch(ctx context.Context, address string) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, http.NoBody)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s answers %s", address, resp.Status)
+	}
+	return io.ReadAll(resp.Body)
+}
+
+// unpack writes the archive's program of that name to the path.
+func unpack(archive []byte, path string) error {
+	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
+	if err != nil {
+		return err
+	}
+	for files := tar.NewReader(unzipped); ; {
+		header, err := files.Next()
+		if err != nil {
+			return fmt.Errorf("look for %s in its archive: %w", filepath.Base(path), err)
+		}
+		if header.Name == filepath.Base(path) {
+			program, err := io.ReadAll(files)
+			return cmp.Or(err, os.WriteFile(path, program, 0o750))
+		}
+	}
+}
+
+// downloadKubernetes fetches envtest's archive, unless the folder has it. envtest checks it against its index.
+func downloadKubernetes(ctx context.Context, dir, name string) (string, error) {
 	env := envtest.Environment{
 		UseExistingCluster:          new(false),
 		DownloadBinaryAssets:        true,
@@ -67,10 +114,21 @@ func downloadKubernetes(_ context.Context, dir, name string) (string, error) {
 		BinaryAssetsDirectory:       dir,
 		ControlPlane:                envtest.ControlPlane{Etcd: &envtest.Etcd{DataDir: dir}},
 	}
+	// envtest downloads only as the first step of starting its servers, which would then run without a keeper.
+	// So it is given a start that cannot succeed, and its error counts only if the programs did not arrive.
 	env.ControlPlane.Etcd.Configure().Enable("version")
-	_, err := env.Start()
-	if env.ControlPlane.KubectlPath == "" { // set only after the whole archive is unpacked
-		return "", err
+	ended := make(chan error, 1)
+	go func() { // It takes no context.
+		_, err := env.Start()
+		ended <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case err := <-ended:
+		if env.ControlPlane.KubectlPath == "" { // It is set only after the whole archive is unpacked.
+			return "", err
+		}
+		return exec.LookPath(filepath.Join(filepath.Dir(env.ControlPlane.KubectlPath), name))
 	}
-	return exec.LookPath(filepath.Join(filepath.Dir(env.ControlPlane.KubectlPath), name))
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -27,23 +28,26 @@ type source struct {
 	// download fetches the program into dir and returns its path.
 	// It is nil for a program that only conda-forge supplies.
 	download func(ctx context.Context, dir, name string) (string, error)
+	// archive names the download, which may have several programs.
+	archive string
 }
 
 var sources = map[string]source{
-	"temporal":       {"temporalio-cli", downloadTemporal},
-	"kube-apiserver": {"kubernetes-server", downloadKubernetes},
-	"kubectl":        {"kubernetes-client", downloadKubernetes},
-	"etcd":           {"etcd", downloadKubernetes},
+	"temporal":       {"temporalio-cli=1.7", downloadTemporal, "temporal"},
+	"kube-apiserver": {"kubernetes-server", downloadKubernetes, "kubernetes"},
+	"kubectl":        {"kubernetes-client", downloadKubernetes, "kubernetes"},
+	"etcd":           {"etcd", downloadKubernetes, "kubernetes"},
 	"initdb":         {condaPackage: "postgresql"},
+	"prometheus":     {condaPackage: "prometheus"},
 	"helm":           {condaPackage: "kubernetes-helm"},
 	"docker-compose": {condaPackage: "docker-compose"},
 }
 
-// Find returns the path of temporal, kube-apiserver, etcd, kubectl, initdb, helm or
+// Find returns the path of temporal, kube-apiserver, etcd, kubectl, initdb, prometheus, helm or
 // docker-compose. It looks in KUBEBUILDER_ASSETS, on PATH and in the user's
 // cache folder. Failing that it installs the program in the cache folder, with
-// micromamba if there is one and else by the Temporal SDK's or envtest's own
-// download, and says so on progress, which may be nil.
+// micromamba if there is one and else from Temporal's or envtest's
+// releases, and says so on progress, which may be nil.
 //
 // Any number of processes may call it at once.
 func Find(ctx context.Context, name string, progress io.Writer) (string, error) {
@@ -136,7 +140,7 @@ func (c cache) install(ctx context.Context, name string) (string, error) {
 
 	micromamba, condaErr := exec.LookPath("micromamba")
 	if condaErr == nil {
-		prefix := filepath.Join(c.dir, "conda", src.condaPackage)
+		prefix := filepath.Join(c.dir, "conda", strings.Split(src.condaPackage, "=")[0])
 		fmt.Fprintf(c.progress, "Installing %s from conda-forge into %s\n", name, prefix)
 		condaErr = condaInstall(ctx, micromamba, src.condaPackage, prefix)
 		if condaErr == nil {
@@ -148,7 +152,10 @@ func (c cache) install(ctx context.Context, name string) (string, error) {
 		return "", condaErr
 	}
 
-	dir := filepath.Join(c.dir, "downloads", name)
+	dir := filepath.Join(c.dir, "downloads", src.archive)
+	if path, ok := c.besideInstalled(dir, name); ok {
+		return path, nil
+	}
 	fmt.Fprintf(c.progress, "Downloading %s into %s\n", name, dir)
 	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o750)); err != nil {
 		return "", err
@@ -158,6 +165,18 @@ func (c cache) install(ctx context.Context, name string) (string, error) {
 		return "", errors.Join(err, condaErr)
 	}
 	return path, nil
+}
+
+// besideInstalled finds a program that came in one download with another. The link to that one shows that it was whole.
+func (c cache) besideInstalled(download, name string) (string, bool) {
+	for other := range sources {
+		installed, _ := os.Readlink(filepath.Join(c.dir, "bin", other)) // Without a link, it is not installed.
+		path := filepath.Join(filepath.Dir(installed), name)
+		if strings.HasPrefix(installed, download+string(filepath.Separator)) && isProgram(path) {
+			return path, true
+		}
+	}
+	return "", false
 }
 
 func isProgram(path string) bool {

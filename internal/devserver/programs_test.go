@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"crypto/sha256"
 	"crypto/sha512"
 	"errors"
 	"fmt"
@@ -115,9 +116,12 @@ func TestFindSaysWhatIsMissing(t *testing.T) {
 	wantError(t, err, `no program named "vi"`)
 }
 
-// releases answers the two libraries' download requests in memory.
+// releases answers the download requests in memory.
 type releases struct {
 	archive []byte // nil when offline
+	// altered has the checksum of Temporal's archive be another's.
+	altered   bool
+	downloads int
 }
 
 func (r *releases) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -126,12 +130,14 @@ func (r *releases) RoundTrip(req *http.Request) (*http.Response, error) {
 	case r.archive == nil:
 		return nil, errors.New("offline")
 	case strings.HasSuffix(req.URL.Path, ".tar.gz"):
+		r.downloads++
 		w.Body.Write(r.archive)
+	case strings.HasSuffix(req.URL.Path, "/v1.7.3/checksums.txt"):
+		fmt.Fprintf(w, "%x  temporal_cli_1.7.3_%s_%s.tar.gz\n",
+			sha256.Sum256(r.archive[map[bool]int{true: 1}[r.altered]:]), runtime.GOOS, runtime.GOARCH)
 	case strings.HasSuffix(req.URL.Path, ".yaml"):
 		fmt.Fprintf(w, `releases: {v%[1]s.0: {envtest-v%[1]s.0-%s-%s.tar.gz: {hash: "%x", selfLink: "http://127.0.0.1/a.tar.gz"}}}`,
 			kubernetesVersion, runtime.GOOS, runtime.GOARCH, sha512.Sum512(r.archive))
-	default:
-		fmt.Fprint(w, `{"archiveUrl": "http://127.0.0.1/a.tar.gz", "fileToExtract": "temporal"}`)
 	}
 	return w.Result(), nil
 }
@@ -158,7 +164,10 @@ func TestFindDownloadsWithoutMicromamba(t *testing.T) {
 		must(t, err)
 	}
 	must(t, errors.Join(files.Close(), zipped.Close()))
-	server.archive = archive.Bytes()
+	server.archive, server.altered = archive.Bytes(), true
+	_, err := Find(t.Context(), "temporal", nil)
+	wantError(t, err, "checksum")
+	server.altered, server.downloads = false, 0
 
 	for _, name := range names {
 		path, err := Find(t.Context(), name, nil)
@@ -166,5 +175,8 @@ func TestFindDownloadsWithoutMicromamba(t *testing.T) {
 		if content, _ := os.ReadFile(path); !bytes.HasSuffix(content, []byte(name)) {
 			t.Errorf("Find(%s) gave a file that holds %q", name, content)
 		}
+	}
+	if server.downloads != 2 {
+		t.Errorf("two archives took %d downloads", server.downloads)
 	}
 }

@@ -40,6 +40,7 @@ var fleetSettings = []string{
 	"matching.persistenceMaxQPS=1000000",
 	"system.visibilityPersistenceMaxReadQPS=1000000",
 	"system.visibilityPersistenceMaxWriteQPS=1000000",
+	"frontend.enableServerVersionCheck=false", // It calls Temporal's makers.
 	// A worker with room then starts its workflow's next activity without the task queue.
 	"system.enableActivityEagerExecution=true",
 	// One partition spares tasks a hop, and a lone worker never polls the wrong one.

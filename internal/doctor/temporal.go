@@ -34,7 +34,8 @@ func (d *doctor) checkTemporal(ctx context.Context) []Finding {
 		polling = problem("Worker", "no worker polls the task queue "+run.TaskQueue+", so no run makes progress",
 			"Start aksflow run or aksflow worker with these Temporal settings; if one is running, read its log")
 	}
-	return []Finding{passed(check, "%s", where), polling, checkAttributes(ctx, temporal)}
+	return append([]Finding{passed(check, "%s", where), polling, checkAttributes(ctx, temporal)},
+		checkRoutes(ctx, temporal.Client)...)
 }
 
 func checkAttributes(ctx context.Context, temporal *history.Client) Finding {
@@ -47,7 +48,7 @@ func checkAttributes(ctx context.Context, temporal *history.Client) Finding {
 		return note(check,
 			"Temporal lacks "+text.List(missing, len(missing))+", so its web UI cannot list runs by cluster or outcome",
 			"The starter adds them with its next run, if it may. Otherwise have an administrator run "+
-				search.Command(temporal.Namespace, missing))
+				search.Command(temporal.Address, temporal.Namespace, missing))
 	}
 	return passed(check, "%s", text.List(search.Names, len(search.Names)))
 }

@@ -155,6 +155,19 @@ func (p *Planner) Connect(ctx context.Context, c *configs.Config) (*azure.Client
 	return az, id, plan.CheckBinding(&c.Record, id)
 }
 
+// PrometheusToken returns a token of the named cloud credential for Azure's managed Prometheus.
+func (p *Planner) PrometheusToken(ctx context.Context, credential string) (string, error) {
+	secret, err := p.Lookup.Credential(ctx, credential)
+	if err != nil {
+		return "", err
+	}
+	az, err := p.Azure.For(ctx, credential, secret.Data)
+	if err != nil {
+		return "", err
+	}
+	return az.PrometheusToken(ctx)
+}
+
 // inputOf returns the part of the planner's input that needs no reading.
 func inputOf(c *configs.Config, pol policy.Policy) plan.Input {
 	return plan.Input{

@@ -32,7 +32,7 @@ var (
 	}, []string{"subscription"})
 	Notifications = factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "aksflow_notifications_total",
-		Help: "Requests to the receivers of notifications. One that failed is sent again.",
+		Help: "Requests to the receivers of notifications. One that failed is sent again, and one that was dropped is not.",
 	}, []string{"route", "result"})
 )
 

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -181,6 +182,41 @@ func TestAFailedRequestIsTriedAgainAndNamesNoAddress(t *testing.T) {
 		if got, ok := errors.AsType[*temporal.ApplicationError](err); !ok || got.Message() != want || got.NonRetryable() ||
 			got.NextRetryDelay() != c.delay || got.Unwrap() != nil {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestAMessageThatIsRefusedIsDroppedWithItsCause(t *testing.T) {
+	t.Parallel()
+	for cause, status := range map[string]int{"invalid_payload": 400, "action_prohibited": 403} {
+		err := receive(t, slack, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, cause, status) }).
+			postToChat(t.Context(), Digest{Route: "r"})
+		if got, ok := errors.AsType[*temporal.ApplicationError](err); !ok || !got.NonRetryable() ||
+			!strings.Contains(got.Message(), cause) {
+			t.Errorf("%d %s gives %v", status, cause, err)
+		}
+	}
+}
+
+func TestAReceiverThatAsksForRestGetsNoFurtherRequest(t *testing.T) {
+	t.Parallel()
+	for status, retryAfter := range map[int]string{
+		http.StatusGone: "", http.StatusTooManyRequests: time.Now().Add(time.Hour).UTC().Format(http.TimeFormat),
+	} {
+		var requests atomic.Int32
+		s := receive(t, slack, func(w http.ResponseWriter, _ *http.Request) {
+			requests.Add(1)
+			w.Header().Set("Retry-After", retryAfter)
+			w.WriteHeader(status)
+		})
+		for range 2 {
+			if err := s.postToChat(t.Context(), Digest{Route: "r"}); !strings.Contains(fmt.Sprint(err), fmt.Sprint(status)) {
+				t.Errorf("the status %d gives %v", status, err)
+			}
+		}
+		s.File = receive(t, slack, func(http.ResponseWriter, *http.Request) {}).File
+		if err := s.postToChat(t.Context(), Digest{Route: "r"}); err != nil || requests.Load() != 1 {
+			t.Errorf("after %d there were %d requests, and a new address gives %v", status, requests.Load(), err)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	sdkworker "go.temporal.io/sdk/worker"
 
 	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/metrics"
 )
 
 // Sender has a worker's activities for notifications.
@@ -23,6 +24,8 @@ type Sender struct {
 
 	// turns holds a semaphore for each route, which bounds its open requests.
 	turns sync.Map
+	// resting holds the last [problem] of each address that has asked for a rest.
+	resting sync.Map
 }
 
 // Register adds the activities to a worker.
@@ -43,6 +46,9 @@ func (s *Sender) Announce(ctx context.Context, e Event) error {
 func (s *Sender) chooseRoutes(e Event) (names []string, _ error) {
 	all, err := readRoutes(s.File)
 	for _, r := range all {
+		for _, result := range []string{sent, failed, dropped} { // Prometheus sees no increase in a series that is new.
+			metrics.Notifications.WithLabelValues(r.Name, result)
+		}
 		if r.wants(&e) {
 			names = append(names, r.Name)
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/notify"
+	"github.com/aksflow/aksflow/internal/rollout/driver"
 	"github.com/aksflow/aksflow/starter"
 	"github.com/aksflow/aksflow/worker"
 )
@@ -35,8 +36,7 @@ type Options struct {
 	// Listen is the address for /metrics and /healthz, or "" for none.
 	Listen      string
 	StepTimeout time.Duration
-	// Prometheus is the URL that rollouts send their health queries to.
-	Prometheus string
+	Prometheus  driver.Prometheus
 	// Notifications is the file with their routes, and TemporalUI the address for their links.
 	Notifications, TemporalUI string
 }

@@ -66,6 +66,16 @@ func (c *Client) Restore(ctx context.Context, config *api.AKSClusterConfig, mess
 	return c.mirror(ctx, config, p)
 }
 
+// Announce is [Client.Restore] for the management cluster alone, which is the one that Terraform reads.
+func (c *Client) Announce(ctx context.Context, config *api.AKSClusterConfig, message string) error {
+	p := progressOf(config, message)
+	p.restore = true
+	_, err := c.show(ctx, place{c.management, Owner(config).Name}, p, func() (*object, error) {
+		return c.managementCluster(ctx, config)
+	})
+	return err
+}
+
 func (c *Client) mirror(ctx context.Context, config *api.AKSClusterConfig, p progress) error {
 	owner := Owner(config)
 	if owner == nil {

@@ -4,6 +4,7 @@ package search
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"go.temporal.io/api/enums/v1"
@@ -12,6 +13,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -47,11 +49,12 @@ func Register(ctx context.Context, temporal client.Client, namespace string, nam
 	return err
 }
 
-// Command returns what an administrator runs in place of [Register].
-func Command(namespace string, names []string) string {
-	words := []string{"temporal operator search-attribute create --namespace", text.Shell(namespace)}
-	for _, name := range names {
-		words = append(words, "--name", name, "--type Keyword")
+// Command returns what an administrator runs in place of [Register]. Temporal Cloud has a command of its own.
+func Command(address, namespace string, names []string) string {
+	command, each := "temporal operator search-attribute create", " --name %s --type Keyword"
+	if strings.Contains(address, ".tmprl.cloud") || strings.Contains(address, ".api.temporal.io") {
+		command, each = "tcld namespace search-attributes add", " --search-attribute %s=Keyword"
 	}
-	return strings.Join(words, " ")
+	return command + " --namespace " + text.Shell(namespace) +
+		strings.Join(collect.Map(names, func(name string) string { return fmt.Sprintf(each, name) }), "")
 }

@@ -73,6 +73,7 @@ func admission(t *testing.T, r *report) {
 	helm, err := devserver.Find(t.Context(), "helm", os.Stderr)
 	rig.Must(t, err)
 	charts, err := exec.CommandContext(t.Context(), helm, "template", "../../deploy/chart",
+		"--set=image.repository=aksflow",
 		"--set=admissionPolicies.protectEdits=true", "--show-only=templates/admission.yaml").Output()
 	rig.Must(t, err)
 

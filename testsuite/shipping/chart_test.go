@@ -2,6 +2,7 @@ package shipping
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ func TestEachVariantPassesHelmLintAndGivesOnlyKnownFlags(t *testing.T) {
 	for name, args := range variants {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			newTool(t, "helm", os.DevNull).run(append([]string{"lint", "--strict", chart}, args...)...)
+			newTool(t, "helm", os.DevNull).run(append([]string{"lint", "--strict", chart, withImage}, args...)...)
 			m := render(t, args...)
 			for _, component := range []string{"starter", "worker"} {
 				cmd, flags, err := cli.NewRoot().Find(m.pod(component).Spec.Containers[0].Args)
@@ -53,7 +54,7 @@ func TestABadValueIsRefusedByName(t *testing.T) {
 	} {
 		t.Run(value, func(t *testing.T) {
 			t.Parallel()
-			_, err := newTool(t, "helm", os.DevNull).try("", "template", chart, "--set", value)
+			_, err := newTool(t, "helm", os.DevNull).try("", "template", chart, withImage, "--set", value)
 			if err == nil {
 				t.Fatal("the value was accepted")
 			}
@@ -91,14 +92,14 @@ func TestEveryPodIsReadOnlyProbedAndFollowsRanchersValues(t *testing.T) {
 	t.Parallel()
 	m := render(t, variants["rancher"]...)
 	for component, image := range map[string]string{
-		"starter": "aksflow:", "worker": "aksflow:", "temporal": "temporalio/temporal:",
+		"starter": "mirror.example/aksflow:", "worker": "mirror.example/aksflow:", "temporal": "temporalio/temporal:",
 	} {
 		pod := m.pod(component).Spec
 		container := pod.Containers[0]
 		for what, ok := range map[string]bool{
 			"a read-only root": *container.SecurityContext.ReadOnlyRootFilesystem,
 			"a liveness probe": container.LivenessProbe != nil,
-			"the registry":     strings.HasPrefix(container.Image, "mirror.example/"+image),
+			"the registry":     strings.HasPrefix(container.Image, image),
 			"the pull secrets": slices.Equal(pod.ImagePullSecrets,
 				[]corev1.LocalObjectReference{{Name: "by-name"}, {Name: "by-reference"}}),
 			"the node selector":  labels.Set(pod.NodeSelector).String() == "kubernetes.io/os=linux,pool=system",
@@ -158,5 +159,40 @@ func TestOnlyStartersAndWorkersMayReachTemporalAndAreScraped(t *testing.T) {
 	}
 	if want := []string{"temporal", "starter worker", "starter worker"}; !slices.Equal(got, want) {
 		t.Errorf("the fenced, admitted and scraped pods are %q, want %q", got, want)
+	}
+}
+
+func TestAnInstallationWithoutAnImageIsRefused(t *testing.T) {
+	t.Parallel()
+	_, err := newTool(t, "helm", os.DevNull).try("", "template", chart)
+	rig.ExpectText(t, fmt.Sprint(err), "image.repository", "make image")
+}
+
+func TestRanchersRegistryIsOnlyForAnImageThatNamesNone(t *testing.T) {
+	t.Parallel()
+	for repository, want := range map[string]string{
+		"team/aksflow": "mirror.example/team/aksflow:", "own.example/aksflow": "own.example/aksflow:",
+		"localhost:5000/aksflow": "localhost:5000/aksflow:",
+	} {
+		m := render(t, "--set=global.cattle.systemDefaultRegistry=mirror.example", "--set=image.repository="+repository)
+		for component, want := range map[string]string{"worker": want, "temporal": "temporalio/temporal:"} {
+			if got := m.pod(component).Spec.Containers[0].Image; !strings.HasPrefix(got, want) {
+				t.Errorf("with %s, the %s has the image %s", repository, component, got)
+			}
+		}
+	}
+}
+
+func TestRancherBackupGetsAResourceSetForRollouts(t *testing.T) {
+	t.Parallel()
+	var set struct {
+		ResourceSelectors []metav1.TypeMeta `json:"resourceSelectors"`
+	}
+	if render(t).decode("ResourceSet", "aksflow-rollouts", &set) {
+		t.Error("there is a ResourceSet without its CRD")
+	}
+	if !render(t, "--api-versions=resources.cattle.io/v1/ResourceSet").decode("ResourceSet", "aksflow-rollouts", &set) ||
+		set.ResourceSelectors[1].APIVersion != "aksflow.io/v1alpha1" {
+		t.Errorf("the ResourceSet is %+v", set)
 	}
 }

@@ -120,3 +120,17 @@ func TestOnlyWorkersGetATokenForAzure(t *testing.T) {
 		}
 	}
 }
+
+func TestPrometheusInTheClusterIsReachedDirectlyAndWithItsToken(t *testing.T) {
+	t.Parallel()
+	pod := render(t, "--set=httpProxy=http://proxy.example", "--set=worker.prometheus=http://prometheus.monitoring:9090",
+		"--set=worker.prometheusTokenSecret=reader").pod("worker")
+	if direct := environment(pod)["NO_PROXY"]; !strings.Contains(direct, ",prometheus.monitoring:9090") {
+		t.Errorf("NO_PROXY is %s", direct)
+	}
+	const file = "/etc/aksflow/prometheus/token"
+	if args := pod.Spec.Containers[0].Args; mounted(pod, file) != "reader/token" ||
+		!slices.Contains(args, "--prometheus-token-file="+file) {
+		t.Errorf("the worker has %q, and %s holds %q", args, file, mounted(pod, file))
+	}
+}

@@ -27,7 +27,7 @@ func TestTheChartIsValidAndKeepsItsOwnCRDOnAClusterWithoutRancher(t *testing.T) 
 		}
 	}
 
-	helm.run("install", "aksflow", chart, "--namespace=aksflow")
+	helm.run("install", "aksflow", chart, "--namespace=aksflow", withImage)
 	expectAllowed(t, kubectl, "aksflow", map[string]string{"worker list pods --namespace=cattle-system": "yes"})
 	var explanation string
 	rig.Eventually(t, func() (err error) {
@@ -36,11 +36,11 @@ func TestTheChartIsValidAndKeepsItsOwnCRDOnAClusterWithoutRancher(t *testing.T) 
 	})
 	rig.ExpectText(t, explanation, "The node pools.", "vmSize\t<string>\n    The VM size")
 
-	helm.run("upgrade", "aksflow", chart, "--namespace=aksflow")
+	helm.run("upgrade", "aksflow", chart, "--namespace=aksflow", withImage)
 	rig.ExpectText(t, helm.run("get", "manifest", "aksflow", "--namespace=aksflow"), "kind: CustomResourceDefinition")
 	helm.run("uninstall", "aksflow", "--namespace=aksflow")
 	if deleted := kubectl.run("get", crdName, "--output=jsonpath={.metadata.deletionTimestamp}"); deleted != "" {
 		t.Errorf("the CRD was deleted at %s", deleted)
 	}
-	helm.run("install", "aksflow", chart, "--namespace=aksflow")
+	helm.run("install", "aksflow", chart, "--namespace=aksflow", withImage)
 }

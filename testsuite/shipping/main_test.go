@@ -26,6 +26,9 @@ var variants = map[string][]string{
 	"minimal":    {"--values=testdata/minimal.yaml"},
 }
 
+// withImage gives the one value that has no default.
+const withImage = "--set=image.repository=aksflow"
+
 func TestMain(m *testing.M) { rig.Main(m, 10) }
 
 // tool runs an external program with none of the user's settings.

@@ -26,7 +26,7 @@ func render(t *testing.T, args ...string) manifest {
 	t.Helper()
 	return manifest{
 		t,
-		newTool(t, "helm", os.DevNull).run(append([]string{"template", "aksflow", chart, "--namespace=aksflow"},
+		newTool(t, "helm", os.DevNull).run(append([]string{"template", "aksflow", chart, "--namespace=aksflow", withImage},
 			args...)...),
 	}
 }

@@ -1,13 +1,16 @@
 package shipping
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/aksflow/aksflow/internal/rollout/driver"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -84,4 +87,24 @@ func TestEveryAlertIsInThePrometheusRuleAndTheManual(t *testing.T) {
 	for _, r := range rules {
 		rig.ExpectText(t, read(t, root+"docs/monitoring.md"), "`"+r.Alert+"`")
 	}
+}
+
+func TestOnlyARouteThatTakesNothingRaisesAnAlert(t *testing.T) {
+	t.Parallel()
+	var scrapes atomic.Int64
+	address := rig.StartPrometheus(t, func() string {
+		return fmt.Sprintf(`aksflow_notifications_total{route="dead",result="failed"} %[1]d
+aksflow_notifications_total{route="dead",result="sent"} 7
+aksflow_notifications_total{route="refusing",result="dropped"} %[1]d
+aksflow_notifications_total{route="flaky",result="failed"} %[1]d
+aksflow_notifications_total{route="flaky",result="sent"} %[1]d
+`, scrapes.Add(1))
+	})
+	_, rule, _ := strings.Cut(read(t, chart+"/files/alerts.yaml"), "alert: AksflowRouteDead\n")
+	rule, _, _ = strings.Cut(rule, "for:")
+	_, expression, _ := strings.Cut(rule, "|-")
+	rig.Eventually(t, func() error {
+		return driver.Prometheus{Address: address}.Healthy(t.Context(),
+			fmt.Sprintf(`count(%s) + 10 * count((%[1]s) and on (route) {route=~"dead|refusing"}) == 22`, expression))
+	})
 }

@@ -42,7 +42,7 @@ func (s *site) install(args ...string) {
 	s.t.Helper()
 	temporal := "--set=temporal.address=" + s.env.Temporal.Address + ",temporal.namespace=" + s.env.Temporal.Namespace
 	s.helm.run(append([]string{
-		"install", "aksflow", chart, "--namespace=" + s.namespace, "--create-namespace", temporal,
+		"install", "aksflow", chart, "--namespace=" + s.namespace, "--create-namespace", temporal, withImage,
 	}, args...)...)
 	s.starter, s.worker = s.spawn("starter"), s.spawn("worker")
 }

@@ -54,6 +54,16 @@ groups:
           summary: No aksflow starter is leading
           description: No update starts, and Rancher may overwrite edits. Check the starter's pods and log.
 
+      - alert: AksflowRouteDead
+        expr: |-
+          sum by (route) (increase(aksflow_notifications_total{result!="sent"}[30m])) > 0
+          unless sum by (route) (increase(aksflow_notifications_total{result="sent"}[30m])) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The notification route {{ $labels.route }} takes no message
+          description: Nobody there hears of failures or approvals. aksflow doctor says what the receiver answers.
       - alert: AksflowRolloutHalted
         expr: max by (rollout_namespace, rollout) (aksflow_rollout_phase{phase="Halted"})
         for: 5m

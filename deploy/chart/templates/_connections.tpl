@@ -39,6 +39,9 @@
 {{- if not .Values.temporal.viaProxy }}
 {{- $direct = append $direct (include "aksflow.temporalAddress" .) }}
 {{- end }}
+{{- if hasPrefix "http://" .Values.worker.prometheus }}
+{{- $direct = append $direct (urlParse .Values.worker.prometheus).host }}
+{{- end }}
 {{- if .Values.azure.managedIdentity }}
 {{- $direct = append $direct "169.254.169.254" }}
 {{- end -}}
@@ -70,6 +73,11 @@
 - secret:
     name: {{ quote $values.notifications.secret }}
     items: [{key: routes.yaml, path: notifications/routes.yaml}]
+{{- end }}
+{{- if and (eq (last .) "worker") $values.worker.prometheusTokenSecret }}
+- secret:
+    name: {{ quote $values.worker.prometheusTokenSecret }}
+    items: [{key: token, path: prometheus/token}]
 {{- end }}
 {{- /* Projected here, so that Azure's admission webhook is not needed. */}}
 {{- if and (eq (last .) "worker") $values.azure.workloadIdentity }}

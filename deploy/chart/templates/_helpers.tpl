@@ -35,11 +35,14 @@ namespace: {{ (first .).Release.Namespace | quote }}
 {{ include "aksflow.clusterMetadata" . }}
 {{- end }}
 
-{{/* Takes the root context and an image's values. */}}
+{{/* Rancher's registry has only Rancher's images, so it is for a repository that names no other. */}}
 {{- define "aksflow.image" -}}
-{{- $root := first . }}
-{{- $name := print (last .).repository ":" ((last .).tag | default $root.Chart.AppVersion) }}
-{{- list (trimSuffix "/" $root.Values.global.cattle.systemDefaultRegistry) $name | compact | join "/" | quote }}
+{{- $repository := required "set image.repository: no image is published, so build and push one with make image" .Values.image.repository }}
+{{- $registry := trimSuffix "/" .Values.global.cattle.systemDefaultRegistry }}
+{{- if regexMatch "^([^/]*[.:][^/]*|localhost)/" $repository }}
+{{- $registry = "" }}
+{{- end }}
+{{- printf "%s:%v" (list $registry $repository | compact | join "/") (.Values.image.tag | default .Chart.AppVersion) | quote }}
 {{- end }}
 
 {{/* What all pods share. Takes the root context and a user ID. */}}

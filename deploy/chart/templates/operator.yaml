@@ -36,7 +36,7 @@ spec:
               {{- include "aksflow.selector" $this | nindent 14 }}
       containers:
         - name: {{ $component }}
-          image: {{ include "aksflow.image" (list $ $.Values.image) }}
+          image: {{ include "aksflow.image" $ }}
           imagePullPolicy: {{ $.Values.image.pullPolicy }}
           args:
             - {{ $component }}
@@ -56,6 +56,12 @@ spec:
             - --step-timeout={{ $values.stepTimeout }}
             {{- with $values.prometheus }}
             - {{ printf "--prometheus=%s" . | quote }}
+            {{- end }}
+            {{- if $values.prometheusTokenSecret }}
+            - --prometheus-token-file=/etc/aksflow/prometheus/token
+            {{- end }}
+            {{- with $values.prometheusCredential }}
+            - {{ printf "--prometheus-credential=%s" . | quote }}
             {{- end }}
             {{- if $.Values.notifications.secret }}
             - --notifications=/etc/aksflow/notifications/routes.yaml

@@ -31,7 +31,7 @@ spec:
       {{- include "aksflow.pod" (list . 1000) | nindent 6 }}
       containers:
         - name: temporal
-          image: {{ include "aksflow.image" (list . $values.image) }}
+          image: {{ printf "%s:%v" $values.image.repository $values.image.tag | quote }}
           args:
             - server
             - start-dev
@@ -41,6 +41,7 @@ spec:
             # The web UI has no login, so only kubectl port-forward reaches it.
             - --ui-ip=127.0.0.1
             - --log-format=json
+            - --dynamic-config-value=frontend.enableServerVersionCheck=false
             # An eager activity skips the task queue, and one partition spares the others a hop.
             - --dynamic-config-value=system.enableActivityEagerExecution=true
             - --dynamic-config-value=matching.numTaskqueueReadPartitions=1

@@ -8,6 +8,7 @@ package driver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 // shortestSleep keeps a workflow's history short. The starter wakes it for all that it can see happen.
@@ -27,8 +29,7 @@ const shortestSleep = time.Minute
 // Driver holds what all of a worker's rollouts share.
 type Driver struct {
 	Store
-	// Prometheus is the URL that health queries go to, or empty.
-	Prometheus string
+	Prometheus Prometheus
 	// Announce has people told of an event.
 	Announce func(context.Context, notify.Event) error
 
@@ -100,6 +101,9 @@ func (d *Driver) decide(ctx context.Context, r *v1alpha1.Rollout) error {
 func (d *Driver) begin(ctx context.Context, r *v1alpha1.Rollout) error {
 	claimed := r.Status.Stages != nil
 	if !claimed {
+		if !d.canAskHealth(ctx, r) {
+			return nil
+		}
 		if _, err := d.Assign(ctx, r); failure.Of(err) != nil {
 			rollout.Report(r, v1alpha1.Halted, "The rollout cannot start, because "+err.Error(), time.Now())
 			return nil
@@ -119,6 +123,22 @@ func (d *Driver) begin(ctx context.Context, r *v1alpha1.Rollout) error {
 	}
 	rollout.Report(r, v1alpha1.Progressing, "The rollout is starting", time.Now())
 	return err
+}
+
+// canAskHealth tries each health query before any member is edited, and reports in the status one that cannot be run.
+// Nothing may keep an undo from starting.
+func (d *Driver) canAskHealth(ctx context.Context, r *v1alpha1.Rollout) bool {
+	for _, stage := range r.Spec.Stages {
+		if stage.HealthQuery == "" || r.Spec.Undo != "" {
+			continue
+		}
+		if err := d.Prometheus.Try(ctx, stage.HealthQuery); err != nil {
+			rollout.Report(r, v1alpha1.Halted, fmt.Sprintf("The rollout cannot start, because of stage %s: %s",
+				stage.Name, text.Clip(text.Plain(err.Error()), 500)), time.Now())
+			return false
+		}
+	}
+	return true
 }
 
 // markUndone tells the rollout that this one takes back, if there is one, of its undo.

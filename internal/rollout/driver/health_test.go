@@ -1,6 +1,7 @@
 package driver_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,42 +12,68 @@ import (
 	"github.com/aksflow/aksflow/internal/rollout/driver"
 )
 
-func TestOnlyAnAnswerWithValuesAndNoZeroIsHealthy(t *testing.T) {
+// What a real Prometheus makes of queries is tested in testsuite/commands. These are about what stands in front of one.
+
+func answering(t *testing.T, handle http.HandlerFunc) driver.Prometheus {
+	t.Helper()
+	server := httptest.NewServer(handle)
+	t.Cleanup(server.Close)
+	return driver.Prometheus{Address: server.URL}
+}
+
+const one = `"status":"success","data":{"resultType":"vector","result":[{"metric":{},"value":[1,"1"]}]}`
+
+func TestOnlyAWholeAnswerSaysAnythingOfAStage(t *testing.T) {
 	t.Parallel()
-	// The query is the answer's data.
-	prometheus := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, `{"status":"success","data":%s}`, r.FormValue("query"))
-	}))
-	defer prometheus.Close()
-	for query, want := range map[string]string{
-		`{"resultType":"vector","result":[{"metric":{},"value":[1,"1"]}]}`:                                        "<nil>",
-		`{"resultType":"scalar","result":[1,"0.5"]}`:                                                              "<nil>",
-		`{"resultType":"vector","result":[{"metric":{},"value":[1,"1"]},{"metric":{"job":"a"},"value":[1,"0"]}]}`: `gives 0 for {job="a"}`,
-		`{"resultType":"scalar","result":[1,"NaN"]}`:                                                              "gives NaN",
-		`{"resultType":"vector","result":[]}`:                                                                     "gives no value",
-		`<html>`:                                                                                                  "got no answer",
+	for _, c := range []struct {
+		status     int
+		body, want string
+		unanswered bool
+	}{
+		{http.StatusOK, "{" + one + "}", "<nil>", false},
+		{http.StatusOK, "{" + one + `,"warnings":["PromQL info: metric might not be a counter"]}`, "<nil>", false},
+		{http.StatusOK, "{" + one + `,"warnings":["store eu is unreachable"]}`, "store eu is unreachable", true},
+		{http.StatusOK, "<html>", "got no answer", true},
+		{http.StatusServiceUnavailable, "", "got no answer", true},
+		{http.StatusUnauthorized, "", "401", true},
+		{http.StatusBadRequest, `{"status":"error","errorType":"bad_data","error":"parse error"}`, "is wrong", false},
 	} {
-		if got := fmt.Sprint(driver.Healthy(t.Context(), prometheus.URL, query)); !strings.Contains(got, want) {
-			t.Errorf("%s: got %s, want %s", query, got, want)
+		err := answering(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(c.status)
+			fmt.Fprint(w, c.body)
+		}).Healthy(t.Context(), "up")
+		if !strings.Contains(fmt.Sprint(err), c.want) || errors.Is(err, driver.ErrNoAnswer) != c.unanswered {
+			t.Errorf("%d %s gives %v, want %s", c.status, c.body, err, c.want)
 		}
 	}
-	if err := driver.Healthy(t.Context(), "", "up"); err == nil || !strings.Contains(err.Error(), "--prometheus") {
+	if err := (driver.Prometheus{}).Healthy(t.Context(), "up"); !strings.Contains(fmt.Sprint(err), "--prometheus") {
 		t.Errorf("without an address: %v", err)
 	}
 }
 
-func TestOnlyAWrongQueryIsTheStagesFault(t *testing.T) {
+func TestAQueryCarriesTheToken(t *testing.T) {
 	t.Parallel()
-	for status, unanswered := range map[int]bool{http.StatusServiceUnavailable: true, http.StatusBadRequest: false} {
-		prometheus := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			http.Error(w, `{"status":"error","errorType":"bad_data","error":"parse error"}`, status)
-		}))
-
-		err := driver.Healthy(t.Context(), prometheus.URL, "up{")
-
-		prometheus.Close()
-		if err == nil || errors.Is(err, driver.ErrNoAnswer) != unanswered {
-			t.Errorf("the status %d gives %v", status, err)
+	prometheus := answering(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer t0ken" {
+			w.WriteHeader(http.StatusUnauthorized)
 		}
+		fmt.Fprint(w, "{"+one+"}")
+	})
+	prometheus.Token = func(context.Context) (string, error) { return "t0ken", nil }
+	if err := prometheus.Healthy(t.Context(), "up"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestOnlyBoolIsAddedToAQueryWhateverItsFunctions(t *testing.T) {
+	t.Parallel()
+	var got string
+	prometheus := answering(t, func(w http.ResponseWriter, r *http.Request) {
+		got = r.FormValue("query")
+		fmt.Fprint(w, "{"+one+"}")
+	})
+	err := prometheus.Healthy(t.Context(), `sum by (a) (histogram_count(rate(x{b!="<"}[5m]))) >1`)
+	if want := `sum by (a) (histogram_count(rate(x{b!="<"}[5m]))) > bool 1`; err != nil || got != want {
+		t.Errorf("Prometheus got %s, want %s (%v)", got, want, err)
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/aksflow/aksflow/internal/settings"
-
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
@@ -16,6 +14,7 @@ import (
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/settings"
 )
 
 // Assign fills in the status with the members that the rollout would have now. It returns the clusters
@@ -33,6 +32,11 @@ func (s Store) Assign(ctx context.Context, r *v1alpha1.Rollout) (leftOut []strin
 	}
 	if err := cmp.Or(edit.CheckChange(r.Spec.Change), checkQuoted(r.Spec.Change)); err != nil {
 		return nil, failure.Refused("its change is wrong: %v", err)
+	}
+	for _, stage := range r.Spec.Stages {
+		if _, err := readQuery(stage.HealthQuery); stage.HealthQuery != "" && err != nil {
+			return nil, failure.Refused("stage %s cannot be judged: %v", stage.Name, err)
+		}
 	}
 	selects := slices.ContainsFunc(r.Spec.Stages, func(s v1alpha1.Stage) bool { return s.Selector != nil })
 	clusters, err := s.clusters(ctx, r.Namespace, selects || r.Spec.Selector != nil)

@@ -55,7 +55,7 @@ func (d *Driver) observeStage(ctx context.Context, r *v1alpha1.Rollout) rollout.
 	add(rollout.Candidates(r, seen), observe)
 	if query != "" {
 		seen.Queried = true
-		if err := Healthy(ctx, d.Prometheus, query); errors.Is(err, ErrNoAnswer) {
+		if err := d.Prometheus.Healthy(ctx, query); errors.Is(err, ErrNoAnswer) {
 			seen.Unanswered = err.Error()
 		} else if err != nil {
 			seen.Unhealthy = err.Error()

@@ -183,6 +183,8 @@ type Operator struct {
 	// RealGrace keeps the starter's 3 s. Otherwise it is as long as Rancher's
 	// watch allows, so that a loaded machine does not make a quiet save flicker.
 	RealGrace bool
+	// Notifications is the file with the routes, or empty.
+	Notifications string
 	// Wrap, if set, stands between the worker and Kubernetes.
 	Wrap transport.WrapperFunc
 	// Temporal, if set, is the worker's own client.
@@ -223,7 +225,7 @@ func (e *Env) operate(o Operator) (stop func() error) {
 			group.Go(func() {
 				worker.Run(ctx, worker.Options{
 					Temporal: cmp.Or(o.Temporal, e.Temporal.Client), TemporalNamespace: e.Temporal.Namespace, Inputs: reader,
-					StepTimeout: o.StepTimeout,
+					StepTimeout: o.StepTimeout, Notifications: o.Notifications,
 				})
 			})
 		}
