@@ -23,7 +23,8 @@ type healthQuery struct {
 var (
 	comparisonSign    = regexp.MustCompile(`[<>]=?|[=!]=`)
 	beforeParenthesis = regexp.MustCompile(`\b[a-zA-Z_]\w* *\(`)
-	keywords          = strings.Fields("and or unless atan2 bool by without on ignoring group_left group_right start end with")
+	keywords          = strings.Fields(
+		"and or unless atan2 bool by without on ignoring group_left group_right start end with")
 
 	errHiddenFilter = errors.New("its health query has a comparison inside it, which drops the series that fail and " +
 		"so hides them. Put the comparison last, as in max(A) < 1, or join several as in (A < bool 1) * (B > bool 2)")
