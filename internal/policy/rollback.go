@@ -19,8 +19,14 @@ type Rollback struct {
 
 // String returns the entry as the annotation has it.
 func (r Rollback) String() string {
-	return strings.TrimSuffix(strings.TrimSuffix(r.Pool+"="+r.Version+"/"+r.Image,
-		"/")+"github.com/aksflow/aksflow/"+r.Mark, "github.com/aksflow/aksflow/")
+	entry := r.Pool + "=" + r.Version
+	if r.Image != "" {
+		entry += "/" + r.Image
+	}
+	if r.Mark != "" {
+		entry += "@" + r.Mark
+	}
+	return entry
 }
 
 // JoinRollbacks returns the annotation that has these entries.
