@@ -71,6 +71,8 @@ type ask struct {
 	// from is the spec's value before the first of them, and listed says that the spec had it.
 	from   string
 	listed bool
+	// handled is the spec's value when aksflow last knew of it all.
+	handled string
 	// due says that the cluster may not settle without the value, and met that Azure has had it.
 	due, met bool
 }
@@ -282,7 +284,7 @@ func (c *cluster) noteNamed(i *intent) {
 func (c *cluster) allow(f field, value string) *ask {
 	a := c.asks[f]
 	if a == nil {
-		a = &ask{}
+		a = &ask{handled: c.handled[f]}
 		c.asks[f] = a
 	}
 	if a.met {

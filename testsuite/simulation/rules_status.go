@@ -203,7 +203,7 @@ func (c *cluster) cannotHave(f field, azure *emulator.Cluster, said *status.Stat
 	case f.name == exists && !c.ours.Has(f.pool): // No spec that listed it has settled.
 		return slices.Contains(said.ForeignPools, f.pool)
 	case f.name == autoscaling: // New bounds are no request to turn it on again.
-		return !pool.EnableAutoScaling && c.asks[f].from+c.asks[f].previous() != ""
+		return !pool.EnableAutoScaling && c.asks[f].handled+c.asks[f].from+c.asks[f].previous() != ""
 	case f.name == versionOf && !c.upgraded.Has(f.pool) && !isAbove(c.asks[f].value(), factsInAzure(azure)[f]):
 		return azure.State != upgrading && pool.State != upgrading // Somebody else's upgrade to that version has failed.
 	case f.name == versionOf: // A later edit has given the control plane a lower patch.
