@@ -172,6 +172,8 @@ type Imaging struct {
 	Only []string `json:"only,omitempty"`
 	// Owed names the pools that were stopped or had failed. They get the image once they can, even after the request.
 	Owed []string `json:"owed,omitempty"`
+	// Withdrawn names the pools that a rollback has taken out of the request.
+	Withdrawn []string `json:"withdrawn,omitempty"`
 }
 
 // Halt is what a person did to stop an update.

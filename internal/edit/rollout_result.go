@@ -32,6 +32,10 @@ func (m Member) Lacks(r *v1alpha1.Rollout, now *status.Status) (lacks []string) 
 			lacks = append(lacks, fmt.Sprintf("node pool [%s] has yet to get the latest node image, "+
 				"since it was stopped or had failed", pool.Name))
 		}
+		if asksForImageOf(r.Spec.Change, pool) && slices.Contains(now.WithdrawnImages, pool.Name) {
+			lacks = append(lacks, fmt.Sprintf("node pool [%s] was rolled back before it got the latest node image",
+				pool.Name))
+		}
 	}
 	return lacks
 }
@@ -50,7 +54,8 @@ func Runs(c *v1alpha1.Change, now *status.Status) (runs []string) {
 		runs = slices.DeleteFunc(runs, func(version string) bool { return aks.Rises(version, c.KubernetesVersion) })
 	}
 	for _, pool := range now.Pools {
-		if asksForImageOf(c, pool) && pool.NodeImage != "" && !slices.Contains(now.OwedImages, pool.Name) {
+		lacks := slices.Contains(now.OwedImages, pool.Name) || slices.Contains(now.WithdrawnImages, pool.Name)
+		if asksForImageOf(c, pool) && pool.NodeImage != "" && !lacks {
 			runs = append(runs, pool.NodeImage)
 		}
 	}

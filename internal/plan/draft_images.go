@@ -26,7 +26,7 @@ func (d *draft) planImages() {
 		switch {
 		case !record.WantsImage(&d.Record, pool.Name):
 		case slices.ContainsFunc(d.Policy.Rollbacks, rollsBack):
-			record.NoteImageDone(&d.Record, pool.Name) // The old image may be what the rollback was for.
+			record.WithdrawImage(&d.Record, pool.Name) // The old image may be what the rollback was for.
 			d.warn("node pool [" + pool.Name + "] is being rolled back, so it does not get the latest node image")
 		case d.deletionBegan(&pool), slices.ContainsFunc(d.steps, newNodes), d.at.together && !pool.Spot:
 		default:

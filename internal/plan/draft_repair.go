@@ -9,6 +9,11 @@ import (
 // inheritRisk gives a write the risk of what it would resume, and returns it.
 func (sit *situation) inheritRisk(step *Step, state aks.State) *Step {
 	write := sit.unfinished(step.Pool.Name)
+	if cluster := sit.unfinished(""); sit.pending(step.Pool.Name) && write.Risk != api.RiskDeletes &&
+		!replacesNodes(write.Risk) &&
+		replacesNodes(cluster.Risk) && state.Broken() && sit.Observed.State.Broken() {
+		write.Risk = cluster.Risk // The cluster's operation has taken the pool along.
+	}
 	held := step.HeldBy(&sit.Policy)
 	step.Intact = !state.Broken()
 	step.disrupts = held && step.Risk == api.RiskDisrupts
@@ -21,7 +26,7 @@ func (sit *situation) inheritRisk(step *Step, state aks.State) *Step {
 		step.Risk = api.RiskRolls // It may be an upgrade that somebody else began.
 	case write.Risk == api.RiskDisrupts && state.Broken() && step.Risk == api.RiskHarmless:
 		step.Risk, step.resumed = write.Risk, true
-	case write.Risk != api.RiskRolls && write.Risk != api.RiskOneWay:
+	case !replacesNodes(write.Risk):
 	case state.Broken():
 		step.Risk, step.resumed = write.Risk, !held
 	default:

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -70,8 +71,10 @@ func (c *classification) earlierVersion(
 // allows it. The rest of the draft then sees the pool as it will be afterwards.
 func (p *poolDraft) planRollback() {
 	live, to := p.live, aks.VersionOf(p.want.OrchestratorVersion)
+	// After an upgrade from elsewhere, the spec has the earlier version with no edit.
+	listed := aks.VersionOf(cmp.Or(p.listed(p.name), &p.want).OrchestratorVersion)
 	entry := collect.Find(p.Policy.Rollbacks, func(r policy.Rollback) bool {
-		lowers := r.Image == "" && aks.VersionOf(r.Version) == to && to.Below(live.Version())
+		lowers := r.Image == "" && aks.VersionOf(r.Version) == listed && listed.Below(live.Version())
 		reimages := r.Image != "" && r.Image != live.NodeImage && aks.VersionOf(r.Version) == live.Version() &&
 			!live.Version().Below(to)
 		return r.Pool == p.name && (lowers || reimages) && !slices.Contains(p.Record.RolledBack, r.String())

@@ -6,11 +6,12 @@ import (
 	"github.com/aksflow/aksflow/api"
 )
 
+func replacesNodes(risk api.Risk) bool { return risk == api.RiskRolls || risk == api.RiskOneWay }
+
 // rolls reports whether the step may replace that pool's nodes.
 func (s *Step) rolls(pool string) bool {
 	everyPool := s.Pool.Name == "" && (s.Kind != UpgradeControlPlane || s.Cluster.WithPools)
-	return (s.Risk == api.RiskRolls || s.Risk == api.RiskOneWay) &&
-		(everyPool || s.Pool.Name == pool && s.Kind != AddPool)
+	return replacesNodes(s.Risk) && (everyPool || s.Pool.Name == pool && s.Kind != AddPool)
 }
 
 // setDrainsFirst makes each change of how a pool is drained a step of its own, if an earlier step would drain the pool.

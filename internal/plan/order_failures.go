@@ -21,7 +21,7 @@ func (d *draft) passFailures(ordered stages) stages {
 	}
 	clusterFailed := d.Observed.StateOf("").Broken() && d.unfinished("").Failure != ""
 	// What has failed to replace the nodes of one pool is likely to fail on the next.
-	rolls := func(s *Step) bool { return s.Risk == api.RiskRolls || s.Risk == api.RiskOneWay }
+	rolls := func(s *Step) bool { return replacesNodes(s.Risk) }
 	rollFailed := slices.ContainsFunc(keep(steps, d.hasFailed), rolls)
 	ahead, behind := ordered.split(func(s *Step) bool {
 		askedSince := d.Record.Planned != nil && !slices.Contains(d.Record.Planned, s.key())
@@ -30,6 +30,8 @@ func (d *draft) passFailures(ordered stages) stages {
 		case s.phase == awaiting:
 			return true
 		case d.hasFailed(s), s.phase == finishing, d.removesSystemPool(s), rollFailed && rolls(s):
+			return false
+		case s.Handover != nil && d.unfinished(s.Handover.To).Failure != "": // That pool must take the load first.
 			return false
 		}
 		return askedSince || mild && !clusterFailed

@@ -3,9 +3,8 @@ package record
 import (
 	"slices"
 
-	"github.com/aksflow/aksflow/internal/collect"
-
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
@@ -42,6 +41,12 @@ func WantsImage(r *api.Record, pool string) bool {
 func NoteImageDone(r *api.Record, pool string) {
 	r.Imaging.Done = withName(r.Imaging.Done, pool)
 	ForgetOwedImage(r, pool)
+}
+
+// WithdrawImage takes a pool out of the request.
+func WithdrawImage(r *api.Record, pool string) {
+	NoteImageDone(r, pool)
+	r.Imaging.Withdrawn = withName(r.Imaging.Withdrawn, pool)
 }
 
 // OweImage keeps the request for a pool that cannot take an image now.

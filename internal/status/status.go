@@ -49,6 +49,8 @@ type Status struct {
 	Seen
 	// OwedImages names the pools that have yet to get the latest node image, because they were stopped or had failed.
 	OwedImages []string `json:"owedImages,omitempty"`
+	// WithdrawnImages names those that a rollback has taken out of the last request for it.
+	WithdrawnImages []string `json:"-"`
 
 	Drift        []string `json:"drift,omitempty"`
 	ForeignPools []string `json:"foreignPools,omitempty"`
@@ -69,18 +71,19 @@ func Of(in Input) Status {
 	attempt, report := &in.Record.Attempt, &in.Record.Report
 	open := attempt.Outcome == api.OutcomeRunning || attempt.Outcome == api.OutcomeSuperseded
 	s := Status{
-		Names:        NamesOf(in.Config),
-		Phase:        in.Config.Status.Phase,
-		Deleting:     in.deleting(),
-		Authors:      in.Record.Authors,
-		Seen:         SeenOf(in.Record.Seen),
-		OwedImages:   in.Record.Imaging.Owed,
-		scheduled:    !attempt.NotBefore.IsZero() || !attempt.PowerChange.IsZero() && in.Record.Hold == nil,
-		Drift:        report.Drift,
-		ForeignPools: report.ForeignPools,
-		ForeignTags:  report.ForeignTags,
-		Notes:        report.Notes,
-		Undecided:    !in.Current || open && attempt.Steps == nil && attempt.Message == "",
+		Names:           NamesOf(in.Config),
+		Phase:           in.Config.Status.Phase,
+		Deleting:        in.deleting(),
+		Authors:         in.Record.Authors,
+		Seen:            SeenOf(in.Record.Seen),
+		OwedImages:      in.Record.Imaging.Owed,
+		WithdrawnImages: in.Record.Imaging.Withdrawn,
+		scheduled:       !attempt.NotBefore.IsZero() || !attempt.PowerChange.IsZero() && in.Record.Hold == nil,
+		Drift:           report.Drift,
+		ForeignPools:    report.ForeignPools,
+		ForeignTags:     report.ForeignTags,
+		Notes:           report.Notes,
+		Undecided:       !in.Current || open && attempt.Steps == nil && attempt.Message == "",
 	}
 	s.Summary, s.LastRun = summarize(in)
 	// A policy may load a time zone, which is too slow to do for every cluster of a fleet.

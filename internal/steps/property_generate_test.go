@@ -216,6 +216,9 @@ func (l *life) changePool() {
 	case "disk":
 		p.OSDiskSizeGB, p.OSDiskType, p.MaxPods = new(pick[int64](t, "disk", 64, 128)),
 			pick(t, "disk type", "Managed", "Ephemeral"), new(pick[int64](t, "pods", 50, 110))
+		if p.OSDiskType == "Ephemeral" { // No size here has room for a larger one.
+			p.OSDiskSizeGB = new(int64(64))
+		}
 	case "zones":
 		p.AvailabilityZones = pick(t, "zones", []string{"1"}, []string{"2", "3"}, nil)
 	}

@@ -6,11 +6,25 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/policy"
 )
 
 func rollBackPool(ctx context.Context, j *Job) error {
-	return j.writePool(ctx, poolRollback{poolUpdate{j, &j.Step.Pool}})
+	if err := j.writePool(ctx, poolRollback{poolUpdate{j, &j.Step.Pool}}); err != nil || !j.landed {
+		return err
+	}
+	// A later step may replace the pool, and no plan would then see that it has gone back.
+	entries := collect.Filter(j.Config().Policy().Rollbacks, func(r policy.Rollback) bool {
+		return r.Pool == j.Step.Pool.Name && r.Image != "" && r.Image == j.Step.Pool.NodeImage
+	})
+	if len(entries) == 0 {
+		return nil
+	}
+	return j.amend(ctx, func(r *api.Record) {
+		r.RolledBack = collect.Union(r.RolledBack, collect.Map(entries, policy.Rollback.String))
+	})
 }
 
 // poolRollback is the one write that lowers a version, and the one that names an image.

@@ -56,10 +56,12 @@ func (w *writer) failedUnseen(v *azure.View) bool {
 		return true
 	case w.ignoresFailure():
 		return false
+	case ok && w.job.Step.Kind.SwitchesPower() && plan.Kind(entry.Step).SwitchesPower(): // That drains nothing again.
+		return false
+	case w.job.Step.Kind == plan.StopPool: // It would resume what has failed, and hide that from the record.
+		return true
 	case !ok:
 		return w.job.Step.Intact
-	case w.job.Step.Kind.SwitchesPower() && plan.Kind(entry.Step).SwitchesPower(): // That drains nothing again.
-		return false
 	}
 	return record.Overtaken(entry, v.Cluster.VersionOf(w.pool)) ||
 		!w.repeats && record.Guarded(entry, &pol) && entry.State != api.WriteRetryable

@@ -284,7 +284,7 @@ func (c *cluster) noteNamed(i *intent) {
 func (c *cluster) allow(f field, value string) *ask {
 	a := c.asks[f]
 	if a == nil {
-		a = &ask{handled: c.handled[f]}
+		a = &ask{handled: c.handled[f], from: c.wanted[f]}
 		c.asks[f] = a
 	}
 	if a.met {

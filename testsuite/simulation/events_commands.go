@@ -115,6 +115,8 @@ func (c *cluster) rollBack(words []string) bool {
 			// Only its image goes back.
 			if regexp.MustCompile(pool + `=[\d.]+/`).MatchString(c.both(api.AnnotationRollback)) {
 				c.allow(field{pool, image}, "")
+			} else if f := (field{pool, versionOf}); c.asks[f] == nil { // The spec may have the earlier version already.
+				c.allow(f, c.wanted[f])
 			}
 		}
 		if !c.running() { // An open run may send one more before the edit has reached it.
