@@ -81,6 +81,9 @@ type ClusterRecord struct {
 	AnsweredUnknown bool `json:"answeredUnknown,omitempty"`
 	// RolledBack lists the entries of the rollback annotation that have been used.
 	RolledBack []string `json:"rolledBack,omitempty"`
+	// FailedWithCluster names the failed pools that may have failed in an operation on the whole cluster. After a stop,
+	// Azure may show the cluster itself as healthy, although the next write to it resumes that operation.
+	FailedWithCluster []string `json:"failedWithCluster,omitempty"`
 	// Imaging is the last request for the latest node images.
 	Imaging Imaging `json:"imaging,omitzero"`
 	// Notified is what people have been told of this update.

@@ -152,8 +152,8 @@ func (p *Proposal) autoscales(pool *api.NodePool) bool {
 // An edit of it would add it again, which a change for all pools does not ask for.
 func (p *Proposal) vanished(name string) bool {
 	r := &p.config.Record
-	return p.live.Pool(name) == nil && !record.Rotating(r, name) && r.Settled != nil &&
-		plan.FindPool(r.Settled.NodePools, name) != nil
+	comesBack := record.Rotating(r, name) || slices.Contains(r.Repairs, name) || slices.Contains(r.Added, name)
+	return p.live.Pool(name) == nil && !comesBack && r.Settled != nil && plan.FindPool(r.Settled.NodePools, name) != nil
 }
 
 func (p *Proposal) lists(name string) bool {

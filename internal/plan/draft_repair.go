@@ -22,8 +22,11 @@ func (sit *situation) inheritRisk(step *Step, state aks.State) *Step {
 	}
 	switch {
 	case step.Risk == api.RiskOneWay && state.Broken(): // No risk is greater.
-	case state.Broken() && !sit.pending(step.Pool.Name):
+	case state.Broken() && !sit.began(step.Pool.Name):
 		step.Risk = api.RiskRolls // It may be an upgrade that somebody else began.
+	case step.Risk != api.RiskOneWay && step.Pool.Name == "" && state == aks.Succeeded &&
+		len(sit.Record.FailedWithCluster) > 0:
+		step.Risk = api.RiskRolls
 	case write.Risk == api.RiskDisrupts && state.Broken() && step.Risk == api.RiskHarmless:
 		step.Risk, step.resumed = write.Risk, true
 	case !replacesNodes(write.Risk):
@@ -35,6 +38,11 @@ func (sit *situation) inheritRisk(step *Step, state aks.State) *Step {
 	return step
 }
 
+// began reports whether a resource's last operation is aksflow's. Tags are written beside any other.
+func (sit *situation) began(pool string) bool {
+	return sit.pending(pool) && sit.unfinished(pool).Step != string(UpdateTags)
+}
+
 // repairOf says what sending a resource again will do.
 func (sit *situation) repairOf(pool string, state aks.State) api.Change {
 	write := sit.unfinished(pool)
@@ -42,7 +50,7 @@ func (sit *situation) repairOf(pool string, state aks.State) api.Change {
 	switch {
 	case state.Busy():
 		repair.To = "wait for its end"
-	case !sit.pending(pool), write.Step == string(UpdateSettings) && write.Risk != api.RiskHarmless:
+	case !sit.began(pool), write.Step == string(UpdateSettings) && write.Risk != api.RiskHarmless:
 		repair.To = "send it again, which may drain nodes"
 	case write.Risk != api.RiskRolls || write.New:
 	case pool == "":

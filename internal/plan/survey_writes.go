@@ -44,6 +44,12 @@ func (sit *situation) updateWriteStates() {
 			record.Fail(r, w, api.OutcomeRefused)
 		}
 	}
+	if sit.Observed != nil {
+		r.FailedWithCluster = keep(sit.Observed.PoolNames(), func(pool string) bool {
+			return sit.Observed.StateOf(pool).Broken() &&
+				(slices.Contains(r.FailedWithCluster, pool) || sit.Observed.State.Broken() && !sit.began(pool))
+		})
+	}
 }
 
 // repairable returns what a retry would be about now, besides aksflow's own failures: each

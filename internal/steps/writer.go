@@ -216,8 +216,10 @@ func (w *writer) start(ctx context.Context, v *azure.View) error {
 			}
 		})
 	}
-	if w.ignoresFailure() && broken {
-		intend = w.job.Allow // Somebody else's failure must not become ours to repair.
+	if w.ignoresFailure() && broken { // Somebody else's failure must not become ours to repair.
+		intend = func(ctx context.Context) error {
+			return w.job.Intend(ctx, func(c *configs.Config) { c.Record.LastWrite = time.Now().UTC() })
+		}
 	}
 	op, err := w.send(azure.Guarded(ctx, func(ctx context.Context) error {
 		if err := w.checkOwnerAgain(ctx, v); err != nil {

@@ -223,7 +223,7 @@ func (c *cluster) noteEdit(i *intent, before *api.Spec, earlier facts) {
 			if pool := c.asks[field{f.pool, exists}]; !was && pool != nil && pool.from == yes {
 				a.due = false // Its pool was dropped, and is listed again.
 			}
-			if c.imported && !c.hasSettled && f.name == size {
+			if c.imported && !c.hasSettled && (f.name == size || f.name == ranges && value == "") {
 				a.due = false // It may be a default of Rancher's form.
 			}
 			if i.undo && f.name == versionOf {
@@ -269,6 +269,7 @@ func (c *cluster) noteNamed(i *intent) {
 		return
 	}
 	i.asked = append(i.asked, c.name)
+	azure, _ := c.inAzure()
 	for f, value := range i.named(c) {
 		if dropped := c.asks[field{f.pool, exists}]; dropped != nil && dropped.value() == "" && f.name != exists {
 			continue
@@ -276,7 +277,9 @@ func (c *cluster) noteNamed(i *intent) {
 		if a := c.asks[f]; a == nil || a.value() != value || a.met || f.name == image {
 			c.allow(f, value)
 		}
-		c.asks[f].due = c.asks[f].due || !i.inParts
+		// The command may have read Azure just before a retry brought the pool back.
+		pool, _ := azure.Pool(f.pool)
+		c.asks[f].due = c.asks[f].due || !i.inParts && (!c.retried || pool.State != "Creating")
 	}
 }
 

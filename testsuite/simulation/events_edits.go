@@ -208,6 +208,7 @@ func (c *cluster) delete([]string) bool {
 	if _, ok := c.spec(); !ok {
 		return false
 	}
+	c.cancelled = false // A deletion is a new request, which ends a rotation.
 	if m := c.management(); m != nil {
 		delete(c.objects.byKey, keyOf(m))
 		signal(c.rancherWake)
