@@ -24,6 +24,9 @@ func (p *Proposal) exactVersion(ctx context.Context, written string, tried []str
 	alias := aks.VersionOf(written)
 	isPatch := func(version string) bool { return aks.VersionOf(version).Compare(alias) == 0 }
 	running := collect.Filter(append(p.live.Seen().NodeVersions, p.live.KubernetesVersion), isPatch)
+	if asked := p.before.KubernetesVersion; isPatch(asked) && aks.VersionOf(asked).Patch != aks.AnyPatch {
+		running = append(running, asked) // It may be on its way to Azure.
+	}
 	if alias.Patch != aks.AnyPatch || p.live.KubernetesVersion == "" || len(running)+len(tried) == 0 {
 		return written, nil
 	}

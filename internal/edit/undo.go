@@ -151,7 +151,12 @@ func (p *Proposal) restore(all []alteration) error {
 func (p *Proposal) lowerPools(ctx context.Context, all []alteration) error {
 	var pools []string
 	for _, a := range all {
-		if shape, name := shapeOf(a.field); shape == anyPoolVersion {
+		shape, name := shapeOf(a.field)
+		switch live := p.live.Pool(name); {
+		case shape != anyPoolVersion:
+		case live != nil && aks.Rises(ptr.Deref(a.After, ""), live.OrchestratorVersion): // That upgrade is somebody else's.
+			p.lack(changedSince, &a)
+		default:
 			pools = append(pools, name)
 		}
 	}

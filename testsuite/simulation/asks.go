@@ -220,6 +220,9 @@ func (c *cluster) noteEdit(i *intent, before *api.Spec, earlier facts) {
 			}
 			// An edit that is taken back may never have been seen.
 			a.due = value != a.from && !slices.Contains(a.had, value) && (a.listed || value != "" && value != has[f])
+			if open && a.had == nil && value != "" && value == a.handled {
+				a.due = false // It is back where aksflow last knew it, whatever Rancher has copied in between.
+			}
 			if pool := c.asks[field{f.pool, exists}]; !was && pool != nil && pool.from == yes {
 				a.due = false // Its pool was dropped, and is listed again.
 			}

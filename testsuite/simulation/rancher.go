@@ -92,6 +92,9 @@ func (c *cluster) refresh([]string) bool {
 	m.upstream = upstream
 	m.Annotations["clusters.management.cattle.io/ke-last-refresh"] = strconv.FormatInt(time.Now().Unix(), 10)
 	if m.saved.equal(m.applied) && !refreshed.equal(m.saved) {
+		if !c.inSync() { // Rancher erases a return to its applied spec before any config has had it.
+			c.excuseAll()
+		}
 		m.save(refreshed, standin.ManagerRancher)
 		c.logf("Rancher copies Azure into the spec of %s", c.name)
 	}

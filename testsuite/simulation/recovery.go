@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -117,8 +118,9 @@ func (c *cluster) giveUpEdit() {
 	spec = *spec.DeepCopy()
 	spec.KubernetesVersion, spec.NodePools = azure.Version, nil
 	for _, pool := range azure.Pools {
-		if standsInFor(pool.Name) == "" {
-			spec.NodePools = append(spec.NodePools, api.NodePool{Name: pool.Name, Mode: pool.Mode, VMSize: pool.VMSize})
+		name := cmp.Or(standsInFor(pool.Name), pool.Name)
+		if _, found := azure.Pool(name); name == pool.Name || !found {
+			spec.NodePools = append(spec.NodePools, api.NodePool{Name: name, Mode: pool.Mode, VMSize: pool.VMSize})
 		}
 	}
 	if !exists {
