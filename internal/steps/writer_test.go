@@ -177,7 +177,9 @@ func TestTagsOnAFailedClusterNeitherFailNorMakeItOursToRepair(t *testing.T) {
 				c.Configure(func(s *emulator.Settings) { s.AsyncTags = async })
 				c.Inject(emulator.Fault{Effect: emulator.FailOperation, Times: 1})
 				c.outside(http.MethodPut, "", `{"location":"eastus"}`)
-				equal(t, c.applied(tag("k", "v")).events, nil)
+				noted := c.applied(tag("k", "v")).record
+				equal(t, noted.Pending, nil)
+				equal(t, noted.LastWrite.IsZero(), false)
 				equal(t, c.writes(), []string{"PatchTags"})
 			})
 		})
