@@ -47,7 +47,7 @@ func (p progress) apply(cluster *unstructured.Unstructured) (conditions []any, c
 		return append(conditions, condition(p.conditionType, "True", reason, "")), true
 	}
 	if p.message == "" || shown == 0 && field(0, "status") == "Unknown" &&
-		(p.restore || field(0, "message") == p.message) {
+		(p.restore && field(0, "message") != p.announcement || field(0, "message") == p.message) {
 		return conditions, changed
 	}
 	// Only the first Unknown condition is displayed, and Rancher's own has no message.

@@ -35,8 +35,9 @@ type progress struct {
 	message string
 	// failed says that the config has a failure, which Rancher shows by itself.
 	failed bool
-	// restore leaves alone a message that is already showing.
-	restore bool
+	// restore leaves alone a message that is already showing, unless that is announcement, which comes before any step.
+	restore      bool
+	announcement string
 	// shield also clears the applied spec.
 	shield bool
 	// mark adds the condition Updating even with nothing to show.
@@ -61,16 +62,18 @@ func (c *Client) Mirror(ctx context.Context, config *api.AKSClusterConfig, messa
 // Restore is [Client.Mirror] for a message that may be a step behind. It only
 // puts back a condition that something else has dropped or displaced.
 func (c *Client) Restore(ctx context.Context, config *api.AKSClusterConfig, message string) error {
+	return c.mirror(ctx, config, restoring(config, message))
+}
+
+func restoring(config *api.AKSClusterConfig, message string) progress {
 	p := progressOf(config, message)
-	p.restore = true
-	return c.mirror(ctx, config, p)
+	p.restore, p.announcement = true, api.Planning.Message(config.Name)
+	return p
 }
 
 // Announce is [Client.Restore] for the management cluster alone, which is the one that Terraform reads.
 func (c *Client) Announce(ctx context.Context, config *api.AKSClusterConfig, message string) error {
-	p := progressOf(config, message)
-	p.restore = true
-	_, err := c.show(ctx, place{c.management, Owner(config).Name}, p, func() (*object, error) {
+	_, err := c.show(ctx, place{c.management, Owner(config).Name}, restoring(config, message), func() (*object, error) {
 		return c.managementCluster(ctx, config)
 	})
 	return err
