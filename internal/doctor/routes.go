@@ -2,9 +2,7 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -38,12 +36,12 @@ func checkRoutes(ctx context.Context, temporal client.Client) (findings []Findin
 		runs = append(runs, newest(listed.Executions)...)
 	}
 	byRoute := map[string]string{}
-	for _, failures := range parallel.Map(runs, func(run *workflow.WorkflowExecutionInfo) []string {
+	for _, failures := range parallel.Map(runs, func(run *workflow.WorkflowExecutionInfo) []error {
 		return failuresOf(ctx, temporal, run)
 	}) {
 		for _, failure := range failures {
-			if route, _, _ := strings.Cut(failure, ":"); strings.HasPrefix(route, notify.FailurePrefix) {
-				byRoute[route] = failure
+			if route, message := notify.FailedRoute(failure); route != "" {
+				byRoute[route] = message
 			}
 		}
 	}
@@ -72,20 +70,17 @@ func newest(runs []*workflow.WorkflowExecutionInfo) []*workflow.WorkflowExecutio
 }
 
 // failuresOf returns what keeps a run from sending, or what it has given up on. What cannot be read is left out.
-func failuresOf(ctx context.Context, temporal client.Client, run *workflow.WorkflowExecutionInfo) (all []string) {
+func failuresOf(ctx context.Context, temporal client.Client, run *workflow.WorkflowExecutionInfo) (all []error) {
 	id, runID := run.Execution.GetWorkflowId(), run.Execution.GetRunId()
 	switch run.Status {
 	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING:
 		if described, err := temporal.DescribeWorkflow(ctx, id, runID); err == nil {
 			for _, activity := range described.RawResponse.GetPendingActivities() {
-				all = append(all, activity.GetLastFailure().GetMessage())
+				all = append(all, sdktemporal.GetDefaultFailureConverter().FailureToError(activity.GetLastFailure()))
 			}
 		}
 	case enums.WORKFLOW_EXECUTION_STATUS_FAILED:
-		err := temporal.GetWorkflow(ctx, id, runID).Get(ctx, nil)
-		if failed, ok := errors.AsType[*sdktemporal.ApplicationError](err); ok {
-			all = append(all, failed.Message())
-		}
+		all = append(all, temporal.GetWorkflow(ctx, id, runID).Get(ctx, nil))
 	default:
 	}
 	return all

@@ -43,8 +43,14 @@ const (
 	dropped = "dropped"
 )
 
-// FailurePrefix begins the message of each failure to send, before the route's name.
-const FailurePrefix = "route "
+// FailedRoute returns the route that an activity or a workflow could not send to, and why. Both are empty for any
+// other error.
+func FailedRoute(err error) (route, message string) {
+	if failed, ok := errors.AsType[*temporal.ApplicationError](err); ok && failed.Details(&route) == nil {
+		return route, failed.Message()
+	}
+	return "", ""
+}
 
 // problem is why a receiver has not taken a message.
 type problem struct {
@@ -76,18 +82,18 @@ func send[T any](ctx context.Context, s *Sender, r *route, contentType string, p
 		metrics.Notifications.WithLabelValues(r.Name, sent).Inc()
 		return nil
 	}
-	message := FailurePrefix + r.Name + ": " + p.cause
+	message := "route " + r.Name + ": " + p.cause
 	if p.final {
 		metrics.Notifications.WithLabelValues(r.Name, dropped).Inc()
 		log.FromContext(ctx).Info("A notification is dropped", "route", r.Name, "problem", p.cause)
-		return temporal.NewNonRetryableApplicationError(message, "refused", nil)
+		return temporal.NewNonRetryableApplicationError(message, "refused", nil, r.Name)
 	}
 	metrics.Notifications.WithLabelValues(r.Name, failed).Inc()
 	log.FromContext(ctx).Info("A notification will be sent again", "route", r.Name, "problem", p.cause)
 	// The next try does not outwait a long rest, so that it notices a new address.
 	delay := min(max(time.Until(p.rest), 0).Round(time.Second), longestDelay)
 	return temporal.NewApplicationErrorWithOptions(message, "transient",
-		temporal.ApplicationErrorOptions{NextRetryDelay: delay})
+		temporal.ApplicationErrorOptions{NextRetryDelay: delay, Details: []any{r.Name}})
 }
 
 // postUnlessResting sends no event to a receiver that has asked for a rest in answer to another.
