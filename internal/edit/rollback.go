@@ -13,6 +13,7 @@ import (
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Rollback lowers each pool's version in the spec to the one that Azure offers as its way back.
@@ -43,8 +44,8 @@ func (p *Proposal) rollBack(ctx context.Context, pools []string, orImages bool) 
 		return nil, failure.Refused("the cluster does not exist in Azure")
 	}
 	p.live = in.Observed
-	entries := slices.DeleteFunc(slices.Clone(in.Policy.Rollbacks), func(r policy.Rollback) bool {
-		return slices.Contains(pools, r.Pool) || slices.Contains(in.Record.RolledBack, r.String())
+	entries := slices.DeleteFunc(record.OpenRollbacks(&in.Record, in.Policy.Rollbacks), func(r policy.Rollback) bool {
+		return slices.Contains(pools, r.Pool)
 	})
 	for _, pool := range pools {
 		entry, err := p.lower(in, pool, orImages)
@@ -95,7 +96,7 @@ func (p *Proposal) lower(in plan.Input, pool string, orImage bool) (*policy.Roll
 		return nil, fmt.Errorf("node pool [%s] has got a newer image since, and Azure offers no earlier version for it",
 			pool)
 	}
-	for n := 2; slices.Contains(in.Record.RolledBack, entry.String()); n++ {
+	for n := 2; record.UsedUp(&in.Record, *entry); n++ {
 		entry.Mark = strconv.Itoa(n)
 	}
 	return entry, nil

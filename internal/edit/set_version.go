@@ -14,6 +14,7 @@ import (
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -87,7 +88,7 @@ func (p *Proposal) raise(to string, drifted []api.Field) {
 func (p *Proposal) goesBack(want *api.NodePool, running string) bool {
 	return aks.Rises(want.OrchestratorVersion, running) &&
 		slices.ContainsFunc(p.config.Policy().Rollbacks, func(r policy.Rollback) bool {
-			return r.Pool == want.Name && !slices.Contains(p.config.Record.RolledBack, r.String())
+			return r.Pool == want.Name && !record.UsedUp(&p.config.Record, r)
 		})
 }
 

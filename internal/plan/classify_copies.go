@@ -21,16 +21,22 @@ func NoteCopies(r *api.Record, spec api.Spec, from *api.Provenance) {
 // OnlyCopied reports whether a settled spec has changed, and by nothing but the copies that have been noted.
 func OnlyCopied(r *api.Record, spec api.Spec) bool {
 	fields, _ := record.FieldsOf(r)
-	return r.Attempt.Outcome == api.OutcomeSettled && len(fields.Handled) > 0 &&
-		!slices.ContainsFunc(changedFields(handledValues(r, nil), specValues(aks.Normalize(spec))), inSpec)
+	return r.Attempt.Outcome == api.OutcomeSettled && len(fields.Handled) > 0 && len(unhandled(r, spec)) == 0
 }
 
 // MayTurnOutCopied reports whether Rancher alone has changed a settled spec, and that is not known to be a copy yet.
 // Its refresher writes the spec first, and only then the signs of a copy.
 func MayTurnOutCopied(r *api.Record, spec api.Spec, from *api.Provenance) bool {
-	changed := keep(changedFields(handledValues(r, nil), specValues(aks.Normalize(spec))), inSpec)
-	return from != nil && r.Attempt.Outcome == api.OutcomeSettled && len(changed) > 0 &&
-		!slices.ContainsFunc(changed, func(field api.Field) bool { return byPerson(from, field) })
+	if from == nil || r.Attempt.Outcome != api.OutcomeSettled {
+		return false
+	}
+	changed := unhandled(r, spec)
+	return len(changed) > 0 && !slices.ContainsFunc(changed, func(field api.Field) bool { return byPerson(from, field) })
+}
+
+// unhandled returns the fields of a spec that have other values than aksflow last handled.
+func unhandled(r *api.Record, spec api.Spec) []api.Field {
+	return keep(changedFields(handledValues(r, nil), specValues(aks.Normalize(spec))), inSpec)
 }
 
 func inSpec(field api.Field) bool { return pathOf(field).scope == "" && field != routingField }

@@ -20,12 +20,10 @@ func (d *draft) planImages() {
 		newNodes := func(s *Step) bool {
 			return s.Pool.Name == pool.Name && (s.Kind != UpdatePool || s.Pool.Settings.Text("osSKU") != "")
 		}
-		rollsBack := func(r policy.Rollback) bool {
-			return r.Pool == pool.Name && !slices.Contains(d.rolledBackBefore, r.String())
-		}
+		rollsBack := func(r policy.Rollback) bool { return r.Pool == pool.Name }
 		switch {
 		case !record.WantsImage(&d.Record, pool.Name):
-		case slices.ContainsFunc(d.Policy.Rollbacks, rollsBack):
+		case slices.ContainsFunc(d.openRollbacks, rollsBack):
 			record.WithdrawImage(&d.Record, pool.Name) // The old image may be what the rollback was for.
 			d.warn("node pool [" + pool.Name + "] is being rolled back, so it does not get the latest node image")
 		case d.deletionBegan(&pool), slices.ContainsFunc(d.steps, newNodes), d.at.together && !pool.Spot:

@@ -77,7 +77,7 @@ func (p *poolDraft) planRollback() {
 		lowers := r.Image == "" && aks.VersionOf(r.Version) == listed && listed.Below(live.Version())
 		reimages := r.Image != "" && r.Image != live.NodeImage && aks.VersionOf(r.Version) == live.Version() &&
 			!live.Version().Below(to)
-		return r.Pool == p.name && (lowers || reimages) && !slices.Contains(p.Record.RolledBack, r.String())
+		return r.Pool == p.name && (lowers || reimages) && !record.UsedUp(&p.Record, r)
 	})
 	if live.Name != p.name || entry == nil {
 		return

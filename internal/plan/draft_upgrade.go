@@ -217,6 +217,6 @@ func (d *draft) refuseLowering(what, pool string, live, want aks.Version) {
 	}
 	if pool != "" {
 		refusal.advise("For a pool's last version, Azure may offer a rollback: see aksflow rollback %s --pool %s",
-			d.Name, pool)
+			d.Name, d.originalOf(pool))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/record"
 )
 
@@ -22,15 +23,16 @@ type situation struct {
 	label string
 	// owned is what dropping from the spec removes.
 	owned api.Names
-	// rolledBackBefore lists the entries of the rollback annotation that an earlier update has used.
-	rolledBackBefore []string
+	// openRollbacks are the entries of the rollback annotation that no earlier plan has found used up.
+	openRollbacks []policy.Rollback
 }
 
 // survey brings the record up to date with Azure. What it notes holds whether or not the edit turns out to be valid.
 func survey(in Input, azure Reader) situation {
 	spec := aks.Normalize(in.Spec)
 	sit := situation{
-		Input: in, azure: azure, label: Label(in.Name, in.Spec), rolledBackBefore: in.Record.RolledBack,
+		Input: in, azure: azure, label: Label(in.Name, in.Spec), openRollbacks: record.OpenRollbacks(&in.Record,
+			in.Policy.Rollbacks),
 		spec: spec, base: spec, // An import has no earlier spec.
 	}
 	sit.identify()
@@ -87,22 +89,20 @@ func (sit *situation) learn() {
 	}
 }
 
-// useUpRollbacks notes the entries of the annotation that have done their work,
-// so that a stale form cannot roll the pool back again after its next upgrade.
+// useUpRollbacks notes the entries of the annotation that have done their work, and forgets those that are gone.
 func (sit *situation) useUpRollbacks() {
-	var used []string
-	for _, entry := range sit.Policy.Rollbacks {
+	if sit.Mistake != "" {
+		return // Entries may be missing.
+	}
+	used := keep(sit.Policy.Rollbacks, func(entry policy.Rollback) bool {
 		live, want := sit.Observed.Pool(entry.Pool), FindPool(sit.Spec.NodePools, entry.Pool)
 		at := func(v string) bool { return aks.VersionOf(v).Compare(aks.VersionOf(entry.Version)) == 0 }
 		done := live != nil && want != nil && live.State == aks.Succeeded && at(live.OrchestratorVersion) &&
 			(at(want.OrchestratorVersion) && entry.Image == "" || entry.Image != "" && live.NodeImage == entry.Image)
-		if done || slices.Contains(sit.Record.RolledBack, entry.String()) {
-			used = append(used, entry.String())
-		}
-	}
-	if sit.Mistake == "" { // Otherwise entries may be missing.
-		sit.Record.RolledBack = collect.Union(used)
-	}
+		return done || record.UsedUp(&sit.Record, entry)
+	})
+	sit.Record.RolledBack = nil
+	record.UseUp(&sit.Record, used)
 }
 
 // forgetResumedAutoscaling forgets the bounds once the rotation has ended with a pool that autoscales again.

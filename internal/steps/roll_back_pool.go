@@ -9,6 +9,7 @@ import (
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 func rollBackPool(ctx context.Context, j *Job) error {
@@ -22,9 +23,7 @@ func rollBackPool(ctx context.Context, j *Job) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	return j.amend(ctx, func(r *api.Record) {
-		r.RolledBack = collect.Union(r.RolledBack, collect.Map(entries, policy.Rollback.String))
-	})
+	return j.amend(ctx, func(r *api.Record) { record.UseUp(r, entries) })
 }
 
 // poolRollback is the one write that lowers a version, and the one that names an image.
