@@ -14,6 +14,11 @@ type Held struct {
 //
 // +kubebuilder:object:generate=true
 type HeldStep struct {
+	// What approves this step alone, as steps=ID in the annotation aksflow.io/approve.
+	// A step that only waits for another has none.
+	ID string `json:"id,omitempty"`
+	// The IDs of the held steps that must run before it.
+	Needs []string `json:"needs,omitempty"`
 	// The kind of step, such as UpgradePool.
 	Kind string `json:"kind"`
 	// What it does, in words.
@@ -38,6 +43,8 @@ type Change struct {
 type Hold struct {
 	Held
 	NeedsApproval bool `json:"needsApproval,omitempty"`
+	// Approved is the annotation that approves single steps, if one counts.
+	Approved string `json:"approved,omitempty"`
 	// Why has a sentence for each reason, other than the policy, that a person must approve.
 	Why []string `json:"why,omitempty"`
 	// NotBy names the editors, if the approval must be another person's.

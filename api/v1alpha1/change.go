@@ -10,10 +10,13 @@ import (
 // A field that is left out changes nothing.
 //
 // +kubebuilder:validation:MinProperties=1
+// +kubebuilder:validation:XValidation:rule="!has(self.controlPlaneOnly) || has(self.kubernetesVersion)",message="controlPlaneOnly needs a kubernetesVersion"
 type Change struct {
 	// KubernetesVersion raises the control plane and every pool. It lowers nothing.
 	// +kubebuilder:validation:Pattern=`^[0-9]+\.[0-9]+(\.[0-9]+)?$`
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+	// ControlPlaneOnly keeps that version from the pools.
+	ControlPlaneOnly bool `json:"controlPlaneOnly,omitempty"`
 	// NodeImage brings every pool to the latest image.
 	// +kubebuilder:validation:Enum=latest
 	NodeImage string `json:"nodeImage,omitempty"`
@@ -26,6 +29,12 @@ type Change struct {
 	Pools       []PoolChange   `json:"pools,omitempty"`
 	AddPools    []api.NodePool `json:"addPools,omitempty"`
 	RemovePools []string       `json:"removePools,omitempty"`
+
+	// Fields gives a value to any field of the spec, by a path such as nodePools.work.maxCount or
+	// nodePools.*.nodeLabels.tier. Each value is text, and a list has commas between its items.
+	Fields map[api.Field]string `json:"fields,omitempty"`
+	// RemoveFields removes labels and taints, and leaves any other field to Azure.
+	RemoveFields []api.Field `json:"removeFields,omitempty"`
 
 	// Settings is laid over each cluster's settings annotation.
 	// +kubebuilder:pruning:PreserveUnknownFields
@@ -65,6 +74,9 @@ type PoolValues struct {
 	VMSize string `json:"vmSize,omitempty"`
 	// +kubebuilder:validation:Minimum=0
 	Count *int64 `json:"count,omitempty"`
+	// KubernetesVersion raises these pools, and neither the control plane nor any other.
+	// +kubebuilder:validation:Pattern=`^[0-9]+\.[0-9]+(\.[0-9]+)?$`
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 	// NodeImage brings these pools to the latest image.
 	// +kubebuilder:validation:Enum=latest
 	NodeImage string `json:"nodeImage,omitempty"`

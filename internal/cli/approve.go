@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/policy"
@@ -21,6 +23,7 @@ type approveCommand struct {
 	control
 	yes, now bool
 	hash     string
+	steps    []int
 	reason   reason
 }
 
@@ -35,6 +38,9 @@ It needs neither the Azure credential nor Temporal once a run has found the step
 		Example: `  aksflow approve shop-eu --reason CHG-1234
   aksflow approve -l env=staging
 
+  # Only the first two of the steps that it shows
+  aksflow approve shop-eu --step 1,2
+
   # Without waiting for the maintenance window, or the end of a freeze
   aksflow approve shop-eu --now
 
@@ -45,12 +51,15 @@ It needs neither the Azure credential nor Temporal once a run has found the step
 				return errors.New("--hash is empty") // Or an unset variable beside --yes would approve anything.
 			} else if c.hash != "" && c.several() {
 				return errors.New("--hash names the steps of one cluster, so name that cluster")
+			} else if cmd.Flags().Changed("step") && c.several() {
+				return errors.New("--step names steps of one cluster, so name that cluster")
 			}
 			return nil
 		},
 	}
 	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "approve whatever is held, without asking")
 	cmd.Flags().StringVar(&c.hash, "hash", "", "approve without asking, but only steps with this hash")
+	cmd.Flags().IntSliceVar(&c.steps, "step", nil, "approve only the step with this `number`; may be repeated")
 	cmd.Flags().BoolVar(&c.now, "now", false, "also override the maintenance window and a freeze")
 	cmd.Flags().Var(&c.reason, "reason", "why, such as the number of a change ticket; it is kept in the history")
 	return c.command(cmd, func(ctx context.Context, p *printer, chosen []*api.AKSClusterConfig) error {
@@ -88,7 +97,11 @@ func (c *approveCommand) decide(cmd *cobra.Command, p *printer, requests []reque
 		}
 	}
 	if len(open) > 0 && !c.yes && c.hash == "" {
-		if err := confirm(cmd, "Approve?", "nothing was approved", "--hash or --yes"); err != nil {
+		question := "Approve?"
+		if c.steps != nil {
+			question = "Approve only step " + text.List(collect.Map(collect.Union(c.steps), strconv.Itoa), len(c.steps)) + "?"
+		}
+		if err := confirm(cmd, question, "nothing was approved", "--hash or --yes"); err != nil {
 			return errors.Join(append(errs, err)...)
 		}
 	}
@@ -125,7 +138,8 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 	case c.hash != "" && c.hash != held.Hash:
 		return false, fmt.Errorf("nothing was approved: these are not the steps with the hash %s", c.hash)
 	case held.NeedsApproval, c.now && held.Opens != "":
-		return r.refusal == nil, r.refusal
+		refusal := cmp.Or(r.refusal, c.approval(held).Check(held.Hold))
+		return refusal == nil, refusal
 	case held.Opens != "":
 		p.line("They wait only for %s %s. Add --now to override it.", awaitedOpening(held.Frozen), held.Opens)
 	case held.NeedsRetry:
@@ -137,13 +151,16 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 }
 
 func (c *approveCommand) approve(ctx context.Context, p *printer, r request) error {
-	err := c.Approve(ctx, r.config, edit.Approval{Hash: r.held.Hash, Now: c.now, Reason: string(c.reason)})
+	err := c.Approve(ctx, r.config, c.approval(r.held))
 	if err != nil {
 		return err
 	}
 	approved := "Approved."
 	if c.several() {
 		approved = status.TitleOf(r.config) + " is approved."
+	} else if c.steps != nil {
+		approved = "Approved " + text.Count(len(collect.Union(c.steps)), "step") + " of " +
+			strconv.Itoa(len(r.held.Steps)) + "."
 	}
 	switch {
 	case c.now || r.held.Opens == "":
@@ -158,4 +175,8 @@ func (c *approveCommand) approve(ctx context.Context, p *printer, r request) err
 	}
 	p.remindOfPause(r.config)
 	return nil
+}
+
+func (c *approveCommand) approval(held *edit.Held) edit.Approval {
+	return edit.Approval{Hash: held.Hash, Now: c.now, Steps: c.steps, Reason: string(c.reason)}
 }

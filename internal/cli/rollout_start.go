@@ -9,14 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aksflow/aksflow/internal/settings"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/specfile"
 )
 
@@ -52,7 +51,7 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 				return fmt.Errorf("--selector: %w", err)
 			}
 			err = change.parse(cmd)
-			// With --spot alone, the pool's whole change is in the settings.
+			// The pool's whole change may be in the fields or the settings.
 			change.Pools = slices.DeleteFunc(change.Pools, func(pool v1alpha1.PoolChange) bool {
 				return pool.Set == v1alpha1.PoolValues{}
 			})

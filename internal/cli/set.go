@@ -15,6 +15,7 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
 )
@@ -23,6 +24,7 @@ import (
 type setFlags struct {
 	v1alpha1.Change
 	tags, settings, policies []string
+	fields                   fieldFlags
 
 	pool, matchSize, addPool, size string
 	count                          int64
@@ -33,14 +35,17 @@ func newSet(g *globals) *cobra.Command {
 	c, s := newChange(g), &setFlags{}
 	cmd := c.command(&cobra.Command{
 		Use:   "set [CLUSTER]",
-		Short: "Change tags, IP ranges, pools, policies or any other AKS setting",
+		Short: "Change any field of the spec, any other AKS setting, or a policy",
 		Long: `Edits one cluster or many, in Rancher if the spec is owned there, after showing
 one plan for all of the change. aksflow explain lists the settings.
 
-A name followed by a minus sign removes a tag or a policy, or leaves a setting to Azure.`,
+A name followed by a minus sign removes a tag, a label, a taint or a policy, and
+leaves a field or a setting to Azure.`,
 		Example: `  aksflow set -l env=prod --tag cost-center=4711 --tag old- --add-ip 192.0.2.0/24
   aksflow set shop-eu --setting cluster.sku.tier=Standard
   aksflow set shop-eu --pool work --vm-size Standard_D4s_v5 --policy rotation=allow
+  aksflow set shop-eu --pool work --autoscale --min-count 3 --max-count 20
+  aksflow set shop-eu --field 'nodePools.*.maxSurge=33%'
   aksflow set shop-eu --add-pool cheap --vm-size Standard_D4s_v5 --count 3 --spot`,
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return s.parse(cmd) },
 	}, "is changed", edit.Set{Change: &s.Change, Attended: true})
@@ -67,8 +72,9 @@ func (s *setFlags) add(cmd *cobra.Command) {
 	flags.Int64Var(&s.count, "count", 0, "the pool's number of nodes")
 	flags.BoolVar(&s.spot, "spot", false, "make it a Spot pool, or with =false a regular one")
 	addUpgradeFlags(cmd, "kubernetes", &s.Change)
-	flags.Lookup("node-image").Usage = "bring the chosen pools, or else all, to the latest node image"
+	s.fields.add(flags)
 	cmd.MarkFlagsMutuallyExclusive("pool", "pools-of-size", "add-pool")
+	cmd.MarkFlagsMutuallyExclusive("pool", "pools-of-size", "control-plane-only")
 	_ = cmd.RegisterFlagCompletionFunc("setting", completeSetting) // It fails only for a flag that does not exist.
 }
 
@@ -77,7 +83,8 @@ func (s *setFlags) parse(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	err = cmp.Or(checkUpgradeFlags(cmd, "kubernetes", &s.Change), s.parsePolicies(), s.parsePool(cmd), s.parseSettings())
+	err = cmp.Or(checkUpgradeFlags(cmd, "kubernetes", &s.Change), s.parsePolicies(),
+		s.fields.parse(&s.Change, s.pool+s.addPool), s.parsePool(cmd), s.parseSettings())
 	if err != nil {
 		return err
 	}
@@ -87,20 +94,18 @@ func (s *setFlags) parse(cmd *cobra.Command) (err error) {
 	return edit.CheckChange(&s.Change)
 }
 
-// assignments reads key=value and key-, as kubectl does. The keys to remove are a list of their own, which survives
+// assignments reads each value of a flag. The keys to remove are a list of their own, which survives
 // kubectl apply as a null does not. Both results are nil if there is no value.
 func assignments(flag string, values []string) (set map[string]*string, remove []string, _ error) {
 	for _, written := range values {
 		if set == nil {
 			set = map[string]*string{}
 		}
-		if key, value, sets := strings.Cut(written, "="); sets && key != "" {
-			set[key] = &value
-		} else if key, removes := strings.CutSuffix(written, "-"); removes && !sets && key != "" {
-			set[key] = nil
-		} else {
+		key, value, err := assignment(written)
+		if err != nil {
 			return nil, nil, fmt.Errorf("%s %q is neither key=value nor key-", flag, written)
 		}
+		set[key] = value
 	}
 	remove = collect.Filter(collect.Keys(set), func(key string) bool { return set[key] == nil })
 	maps.DeleteFunc(set, func(_ string, value *string) bool { return value == nil })
@@ -122,7 +127,8 @@ func (s *setFlags) parsePool(cmd *cobra.Command) error {
 	}
 	named, spot := s.pool+s.addPool, cmd.Flags().Changed("spot")
 	chosen := named+s.matchSize != ""
-	switch changed := s.size != "" || count != nil || spot || chosen && s.NodeImage != ""; {
+	upgrades := s.NodeImage+s.KubernetesVersion != ""
+	switch changed := s.size != "" || count != nil || spot || chosen && upgrades || len(s.fields.ofPool) > 0; {
 	case changed && !chosen, spot && named == "":
 		return errors.New("name the node pool with --pool or --add-pool")
 	case s.addPool != "" && s.size == "":
@@ -131,15 +137,17 @@ func (s *setFlags) parsePool(cmd *cobra.Command) error {
 		return errors.New(
 			"a new pool gets the latest node image anyway. For the other pools, run aksflow upgrade --node-image")
 	case chosen && !changed:
-		return errors.New("say what to change in the pool, with --vm-size, --count, --spot or --node-image")
+		return errors.New("say what to change in the pool, such as with --count or --vm-size. aksflow set --help lists all")
 	case s.addPool != "":
 		s.AddPools = []api.NodePool{{Name: s.addPool, VMSize: s.size, Count: cmp.Or(count, new(int64(1)))}}
 	case chosen:
-		s.Pools = []v1alpha1.PoolChange{{
-			Match: v1alpha1.PoolMatch{Name: s.pool, VMSize: s.matchSize},
-			Set:   v1alpha1.PoolValues{VMSize: s.size, Count: count, NodeImage: s.NodeImage},
-		}}
-		s.NodeImage = "" // It is for those pools alone.
+		if count != nil && len(s.fields.ofPool) > 0 { // As a field, it is judged after --autoscale.
+			s.Fields = collect.Merge(s.Fields,
+				map[api.Field]string{plan.PoolField(s.pool, plan.CountName): fmt.Sprint(*count)})
+			count = nil
+		}
+		onlyFor(&s.Change, v1alpha1.PoolValues{VMSize: s.size, Count: count},
+			v1alpha1.PoolMatch{Name: s.pool, VMSize: s.matchSize})
 	}
 	if spot {
 		s.settings = append(s.settings,

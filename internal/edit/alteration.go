@@ -78,7 +78,7 @@ func (a *alteration) isRequest() bool {
 
 // drifts reports whether Azure has a value for the field that somebody can change there in either direction.
 func (a *alteration) drifts(live values) bool {
-	return hasShape(a.field, anyTag, anyPoolCount, anyPoolSize) && live.get(a.field) != nil
+	return hasShape(a.field, anyTag, anyPoolCount, anyPoolSize, anyOther) && live.get(a.field) != nil
 }
 
 // check says how a spec no longer has the edit, and whether the field is as it was before.
@@ -130,9 +130,13 @@ func (p *Proposal) alterations() (all []alteration) {
 		a := alteration{field, fieldValues{Before: cmp.Or(before.get(field), live.get(field)), After: after.get(field)}}
 		shape, name := shapeOf(field)
 		pool := plan.PoolField(name)
-		goesWithPool := hasShape(field, anyPoolVersion, anyPoolSize, anyPoolCount) && before[pool] != after[pool]
+		if shape == anyOther {
+			pool = plan.PoolField(plan.PoolOf(api.Field(name)))
+		}
+		goesWithPool := hasShape(field, anyPoolVersion, anyPoolSize, anyPoolCount, anyOther) && before[pool] != after[pool]
 		switch {
-		case ptr.Equal(a.Before, a.After), goesWithPool, alters(all, field):
+		case ptr.Equal(a.Before, a.After), goesWithPool, alters(all, field),
+			shape == anyOther && ptr.Equal(before.get(field), a.After):
 			continue
 		case a.annotation() == api.AnnotationSettings:
 			if _, own := p.before.onConfig[name]; shape == anyOnConfig || !own {
@@ -159,8 +163,10 @@ func (p *Proposal) valuesBefore(live values) values {
 	firstPools := p.before.NodePools == nil && p.after.NodePools != nil
 	for field, value := range live {
 		_, asked := p.request.Apply[field]
-		shape, _ := shapeOf(field)
-		if shape == anyRange && firstRanges || shape == anyPool && firstPools || shape == anyTag && asked {
+		shape, name := shapeOf(field)
+		if _, named := p.request.Apply[api.Field(name)]; named && shape == anyOther {
+			before[field] = value
+		} else if shape == anyRange && firstRanges || shape == anyPool && firstPools || shape == anyTag && asked {
 			maps.DeleteFunc(before, func(other api.Field, _ string) bool { return sameField(other, field) })
 			before[field] = value
 		}
@@ -171,7 +177,11 @@ func (p *Proposal) valuesBefore(live values) values {
 // azureState returns what Azure has, without the counts that it chooses itself.
 func (p *Proposal) azureState() state {
 	inAzure := state{Spec: p.live.Spec}
+	inAzure.AzureCredentialSecret = p.before.AzureCredentialSecret
+	inAzure.Monitoring = cmp.Or(inAzure.Monitoring, new(false))
+	inAzure.HTTPApplicationRouting = cmp.Or(inAzure.HTTPApplicationRouting, new(false))
 	for _, pool := range p.live.Pools {
+		pool.EnableAutoScaling = cmp.Or(pool.EnableAutoScaling, new(false))
 		if pool.Stopped || p.live.Stopped || ptr.Deref(pool.EnableAutoScaling, false) {
 			pool.Count = nil
 		}

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -83,8 +84,46 @@ func notPlannedYet(object *api.AKSClusterConfig) error {
 type Approval struct {
 	Hash string
 	// Now says that they do not wait for the maintenance window.
-	Now    bool
+	Now bool
+	// Steps has the numbers of the held steps that may start, from one. It is empty for all.
+	Steps  []int
 	Reason string
+}
+
+// Check says why the approval could not start the steps that it chooses.
+func (a Approval) Check(hold *api.Hold) error {
+	_, err := a.annotation(hold)
+	return err
+}
+
+// annotation returns the value that gives the approval. It keeps the steps that are approved by themselves already.
+func (a Approval) annotation(hold *api.Hold) (string, error) {
+	switch whole := len(a.Steps) == 0 && hold.Approved == ""; {
+	case whole && a.Now:
+		return a.Hash + policy.NowSuffix, nil
+	case whole:
+		return a.Hash, nil
+	}
+	for _, n := range a.Steps {
+		if n < 1 || n > len(hold.Steps) {
+			return "", fmt.Errorf("there is no step %d among the %d held", n, len(hold.Steps))
+		} else if hold.Steps[n-1].ID == "" {
+			return "", fmt.Errorf("step %d needs no approval of its own, since it only waits for another", n)
+		}
+	}
+	approved := policy.StepApprovals(collect.Merge(nil, policy.StepsOf(hold.Approved)))
+	for i, step := range hold.Steps {
+		if step.ID == "" || len(a.Steps) > 0 && !slices.Contains(a.Steps, i+1) {
+			continue
+		}
+		if need := slices.IndexFunc(hold.Steps, func(other api.HeldStep) bool {
+			return slices.Contains(step.Needs, other.ID) && !approved.Has(other.ID)
+		}); need >= 0 {
+			return "", fmt.Errorf("step %d cannot start before step %d, so approve that one too", i+1, need+1)
+		}
+		approved[step.ID] = approved[step.ID] || a.Now
+	}
+	return approved.String(), nil
 }
 
 // CheckApprover says why the person's approval would not count, or why Kubernetes would refuse it. It writes nothing.
@@ -95,7 +134,7 @@ func (e *Editor) CheckApprover(ctx context.Context, config *api.AKSClusterConfig
 		return fmt.Errorf("%s: you (%s) made an edit of this update, so another person must approve it",
 			status.TitleOf(config), caller)
 	}
-	return e.annotate(ctx, config.DeepCopy(), e.approving(ctx, config, Approval{Hash: hold.Hash}), client.DryRunAll)
+	return e.annotate(ctx, config.DeepCopy(), e.approving(ctx, config, hold.Hash, ""), client.DryRunAll)
 }
 
 // ErrNothingHeld means that there is nothing to approve.
@@ -114,23 +153,23 @@ func (e *Editor) Approve(ctx context.Context, config *api.AKSClusterConfig, a Ap
 		return fmt.Errorf("%s: the held steps have changed since they were shown. Look at them again",
 			status.TitleOf(config))
 	}
+	value, err := a.annotation(held.Hold)
+	if err != nil {
+		return withTitle(status.NamesOf(config), err)
+	}
 	if err := e.CheckApprover(ctx, config, held.Hold); err != nil {
 		return err
 	}
-	return e.annotate(ctx, config, e.approving(ctx, config, a))
+	return e.annotate(ctx, config, e.approving(ctx, config, value, a.Reason))
 }
 
-func (e *Editor) approving(ctx context.Context, config *api.AKSClusterConfig, a Approval) patch {
-	value := a.Hash
-	if a.Now {
-		value += policy.NowSuffix
-	}
+func (e *Editor) approving(ctx context.Context, config *api.AKSClusterConfig, value, reason string) patch {
 	if value == config.Annotations[api.AnnotationApprove] {
 		value += " @" + newRequest() // Somebody's approval has not counted, and only a new value starts a run.
 	}
 	// Nil removes what an earlier approver has left.
 	return patch{
 		api.AnnotationApprove: &value, api.AnnotationApprovedBy: orNil(e.Caller(ctx)),
-		api.AnnotationReason: orNil(a.Reason),
+		api.AnnotationReason: orNil(reason),
 	}
 }

@@ -21,6 +21,8 @@ const (
 	anyPoolSize    = anyPool + "." + plan.SizeName
 	anyPoolCount   = anyPool + "." + plan.CountName
 
+	// anyOther has a field of the spec for its name, and that field's JSON for its value.
+	anyOther     api.Field = "fields.*"
 	anyOnConfig  api.Field = "annotations.*"
 	anyOnRancher api.Field = "rancherAnnotations.*"
 )
@@ -34,6 +36,7 @@ var nouns = map[api.Field]string{
 	anyPoolVersion:    "version of node pool",
 	anyPoolSize:       "VM size of node pool",
 	anyPoolCount:      "count of node pool",
+	anyOther:          "field",
 	anyOnConfig:       "annotation",
 	anyOnRancher:      "annotation in Rancher",
 }
@@ -85,6 +88,11 @@ func (s state) values() values {
 		put(anyPoolSize, pool.Name, pool.VMSize)
 		if pool.Count != nil {
 			put(anyPoolCount, pool.Name, strconv.FormatInt(*pool.Count, 10))
+		}
+	}
+	for field, value := range plan.Values(s.Spec) {
+		if shape, _ := shapeOf(field); nouns[shape] == "" && field != plan.IPRangesField {
+			put(anyOther, string(field), value)
 		}
 	}
 	return all

@@ -124,9 +124,16 @@ func (p *Proposal) readLive(ctx context.Context) error {
 	if p.live != nil {
 		return nil
 	}
-	live, _, err := p.editor.ReadCluster(ctx, p.config)
+	live, _, err := p.editor.ReadCluster(ctx, p.withCredential())
 	p.live = cmp.Or(live, &aks.Cluster{})
 	return err
+}
+
+// withCredential returns the config as it is, but with the credential that the change gives it.
+func (p *Proposal) withCredential() *configs.Config {
+	c := p.config.Clone()
+	c.Spec.AzureCredentialSecret = p.after.AzureCredentialSecret
+	return c
 }
 
 // besideSpec returns the annotations that arrive in one write with an edit of the spec, and count there.

@@ -22,40 +22,49 @@ func (m Member) Lacks(r *v1alpha1.Rollout, now *status.Status) (lacks []string) 
 		return lacks
 	}
 	for _, pool := range now.Pools {
-		if aks.Rises(pool.Version, r.Spec.Change.KubernetesVersion) {
+		if aks.Rises(pool.Version, versionFor(r.Spec.Change, matchable(pool))) {
 			lacks = append(lacks, fmt.Sprintf("node pool [%s] runs %s", pool.Name, pool.Version))
 		}
 		if slices.Contains(r.Spec.Change.RemovePools, pool.Name) {
 			lacks = append(lacks, fmt.Sprintf("node pool [%s] still exists", pool.Name))
 		}
-		if asksForImageOf(r.Spec.Change, pool) && slices.Contains(now.OwedImages, pool.Name) {
-			lacks = append(lacks, fmt.Sprintf("node pool [%s] has yet to get the latest node image, "+
-				"since it was stopped or had failed", pool.Name))
-		}
-		if asksForImageOf(r.Spec.Change, pool) && slices.Contains(now.WithdrawnImages, pool.Name) {
-			lacks = append(lacks, fmt.Sprintf("node pool [%s] was rolled back before it got the latest node image",
-				pool.Name))
+		if why := whyNoImage(now, pool.Name); why != "" && asksForImage(r.Spec.Change, matchable(pool)) {
+			lacks = append(lacks, fmt.Sprintf("node pool [%s] %s", pool.Name, why))
 		}
 	}
 	return lacks
 }
 
-func asksForImageOf(c *v1alpha1.Change, pool status.Pool) bool {
-	return asksForImage(c, &api.NodePool{Name: pool.Name, VMSize: pool.VMSize})
+// matchable returns as much of a pool as a change can choose it by.
+func matchable(pool status.Pool) *api.NodePool {
+	return &api.NodePool{Name: pool.Name, VMSize: pool.VMSize}
 }
 
-// Runs returns the version and the node images of a cluster, as far as the change is about those.
+// whyNoImage says why the last request for node images has passed a pool over, or is empty.
+func whyNoImage(now *status.Status, pool string) string {
+	switch {
+	case slices.Contains(now.OwedImages, pool):
+		return "has yet to get the latest node image, since it was stopped or had failed"
+	case slices.Contains(now.WithdrawnImages, pool):
+		return "was rolled back before it got the latest node image"
+	}
+	return ""
+}
+
+// Runs returns the versions and the node images of a cluster, as far as the change is about those.
 func Runs(c *v1alpha1.Change, now *status.Status) (runs []string) {
 	if c == nil {
 		return nil
 	}
-	if c.KubernetesVersion != "" && now.KubernetesVersion != "" {
-		runs = append(slices.Clone(now.NodeVersions), now.KubernetesVersion)
-		runs = slices.DeleteFunc(runs, func(version string) bool { return aks.Rises(version, c.KubernetesVersion) })
+	reached := func(running, asked string) {
+		if running != "" && asked != "" && !aks.Rises(running, asked) {
+			runs = append(runs, running)
+		}
 	}
+	reached(now.KubernetesVersion, c.KubernetesVersion)
 	for _, pool := range now.Pools {
-		lacks := slices.Contains(now.OwedImages, pool.Name) || slices.Contains(now.WithdrawnImages, pool.Name)
-		if asksForImageOf(c, pool) && pool.NodeImage != "" && !lacks {
+		reached(pool.Version, versionFor(c, matchable(pool)))
+		if asksForImage(c, matchable(pool)) && pool.NodeImage != "" && whyNoImage(now, pool.Name) == "" {
 			runs = append(runs, pool.NodeImage)
 		}
 	}

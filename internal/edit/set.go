@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -41,7 +42,13 @@ func (s Set) draft(ctx context.Context, p *Proposal) error {
 		p.urgent = true
 		return nil
 	}
+	if credential, changes := s.Fields[plan.CredentialField]; changes { // The old one may no longer work.
+		p.after.AzureCredentialSecret = strings.TrimSpace(credential)
+	}
 	if err := p.startEdit(ctx); err != nil {
+		return err
+	}
+	if err := p.testCredential(ctx); err != nil {
 		return err
 	}
 	if s.Attended {
@@ -52,12 +59,8 @@ func (s Set) draft(ctx context.Context, p *Proposal) error {
 	if err := p.changePools(s.Change); err != nil {
 		return err
 	}
-	if s.KubernetesVersion != "" {
-		version, err := p.exactVersion(ctx, s.KubernetesVersion, s.tried)
-		if err != nil {
-			return err
-		}
-		p.raise(version, s.drifted)
+	if err := cmp.Or(p.changeFields(s.Change), s.changeVersions(ctx, p)); err != nil {
+		return err
 	}
 	p.changeImages(s.Change)
 	if err := p.changeSettings(s.Change); err != nil {
@@ -153,7 +156,7 @@ func CheckChange(c *v1alpha1.Change) error {
 		}
 	}
 	_, err := settingsOf(c)
-	return err
+	return cmp.Or(err, checkFields(c))
 }
 
 func settingsOf(c *v1alpha1.Change) (settings.Document, error) {

@@ -1,11 +1,13 @@
 package edit
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 )
 
@@ -24,12 +26,9 @@ func (p *Proposal) changePolicies(policies map[string]*string) {
 }
 
 func (p *Proposal) changeImages(c *v1alpha1.Change) {
-	pools := p.before.NodePools
-	if pools == nil { // It is a first list.
-		pools = p.after.NodePools
-	}
 	var only []string
-	for _, pool := range pools {
+	for _, pool := range p.after.NodePools {
+		pool = *cmp.Or(plan.FindPool(p.before.NodePools, pool.Name), &pool) // A pool is chosen by the size that it has.
 		if c.NodeImage == "" && asksForImage(c, &pool) {
 			only = append(only, pool.Name)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -86,6 +87,9 @@ func (p *Proposal) changePools(c *v1alpha1.Change) error {
 		p.dropPool(name)
 	}
 	for _, change := range c.Pools {
+		if change.Set.VMSize == "" && change.Set.Count == nil { // An upgrade lists the pools that it is for.
+			p.listPools(func(pool *aks.Pool) bool { return pool.Name == change.Match.Name })
+		}
 		if name := change.Match.Name; name != "" && !p.lists(name) {
 			return p.unlisted(name)
 		}
@@ -126,12 +130,11 @@ func (p *Proposal) changePool(pool *api.NodePool, c v1alpha1.PoolChange) error {
 	}
 	switch {
 	case c.Set.Count == nil:
-	case !p.autoscales(pool):
-		pool.Count = c.Set.Count
-		p.named = append(p.named, plan.PoolField(pool.Name, plan.CountName))
-	case c.Match.Name != "":
-		return failure.Refused("node pool [%s] autoscales, so a count has no effect", pool.Name).
-			Advise("Change its minCount and maxCount in the spec, or turn autoscaling off")
+	case c.Match.Name != "" || !p.autoscales(pool):
+		count := strconv.FormatInt(*c.Set.Count, 10)
+		if err := p.changeField(plan.PoolField(pool.Name, plan.CountName), count); err != nil {
+			return err
+		}
 	default:
 		p.lack("node pool [%s] autoscales, so its count is left alone", pool.Name)
 	}
@@ -142,10 +145,11 @@ func (p *Proposal) changePool(pool *api.NodePool, c v1alpha1.PoolChange) error {
 	return nil
 }
 
-// autoscales goes by Azure too, unless an edit that turns autoscaling off may be on its way.
+// autoscales goes by Azure too, unless this change or an edit that is on its way may turn autoscaling off.
 func (p *Proposal) autoscales(pool *api.NodePool) bool {
 	inAzure := ptr.Deref(cmp.Or(p.live.Pool(pool.Name), &aks.Pool{}).EnableAutoScaling, false)
-	return ptr.Deref(pool.EnableAutoScaling, inAzure) || inAzure && p.config.Settled()
+	named := slices.Contains(p.named, plan.PoolField(pool.Name, plan.AutoscalingName))
+	return ptr.Deref(pool.EnableAutoScaling, inAzure) || inAzure && p.config.Settled() && !named
 }
 
 // vanished reports whether a pool was deleted in Azure.

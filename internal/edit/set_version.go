@@ -18,6 +18,34 @@ import (
 	"github.com/aksflow/aksflow/internal/status"
 )
 
+func (s Set) changeVersions(ctx context.Context, p *Proposal) error {
+	if s.KubernetesVersion != "" {
+		version, err := p.exactVersion(ctx, s.KubernetesVersion, s.tried)
+		if err != nil {
+			return err
+		}
+		s.raise(p, plan.VersionField, &p.after.KubernetesVersion, p.live.KubernetesVersion, version)
+		s.raisePools(p, version, func(*api.NodePool) bool { return !s.ControlPlaneOnly })
+	}
+	for _, change := range s.Pools {
+		if change.Set.KubernetesVersion != "" {
+			s.raisePools(p, p.poolVersion(change.Set.KubernetesVersion),
+				func(pool *api.NodePool) bool { return matches(change.Match, pool) })
+		}
+	}
+	return nil
+}
+
+// poolVersion reads the control plane's minor version as its patch, since no pool may have a later one.
+func (p *Proposal) poolVersion(written string) string {
+	for _, version := range []string{p.after.KubernetesVersion, p.live.KubernetesVersion} {
+		if strings.HasPrefix(version, written+".") && !aks.Rises(version, p.live.KubernetesVersion) {
+			return version
+		}
+	}
+	return written
+}
+
 // exactVersion returns the patch that an alias such as 1.33 stands for: the newest that an earlier stage of a rollout
 // runs, or else the newest on offer. It leaves the alias alone where a run would get that patch by itself.
 // In a spec, an alias is met by any of its patches.
@@ -31,7 +59,7 @@ func (p *Proposal) exactVersion(ctx context.Context, written string, tried []str
 	if alias.Patch != aks.AnyPatch || p.live.KubernetesVersion == "" || len(running)+len(tried) == 0 {
 		return written, nil
 	}
-	az, _, err := p.editor.Connect(ctx, p.config)
+	az, _, err := p.editor.Connect(ctx, p.withCredential())
 	if err != nil {
 		return "", err
 	}
@@ -55,33 +83,47 @@ func (p *Proposal) exactVersion(ctx context.Context, written string, tried []str
 	return slices.MaxFunc(patches, aks.OrderVersions), nil
 }
 
-// raise brings the control plane and every pool up to a version.
-func (p *Proposal) raise(to string, drifted []api.Field) {
-	raise := func(field api.Field, version *string, running string) {
-		if !aks.Rises(running, to) {
-			return
-		}
-		p.named = append(p.named, field)
-		// A later version in the spec stays if it is on its way, but not if it is drift, which nobody has asked for.
-		sameMinor := aks.VersionOf(*version).Compare(aks.VersionOf(to)) == 0 // One of them may name no patch.
-		if *version == "" || sameMinor || aks.Rises(*version, to) || slices.Contains(drifted, field) {
-			*version = to
-		}
-		p.gets = []string{to}
+// raise brings the version of the control plane or of one pool up to another.
+func (s Set) raise(p *Proposal, field api.Field, version *string, running, to string) {
+	if !aks.Rises(running, to) {
+		return
 	}
-	p.listPools(func(pool *aks.Pool) bool { return aks.Rises(pool.OrchestratorVersion, to) })
-	raise(plan.VersionField, &p.after.KubernetesVersion, p.live.KubernetesVersion)
+	p.named = append(p.named, field)
+	// A later version in the spec stays if it is on its way, but not if it is drift, which nobody has asked for.
+	sameMinor := aks.VersionOf(*version).Compare(aks.VersionOf(to)) == 0 // One of them may name no patch.
+	if *version == "" || sameMinor || aks.Rises(*version, to) || slices.Contains(s.drifted, field) {
+		*version = to
+	}
+	p.gets = collect.Union(p.gets, []string{to})
+}
+
+func (s Set) raisePools(p *Proposal, to string, chosen func(*api.NodePool) bool) {
+	p.listPools(func(pool *aks.Pool) bool { return chosen(&pool.NodePool) && aks.Rises(pool.OrchestratorVersion, to) })
 	for i := range p.after.NodePools {
 		want := &p.after.NodePools[i]
-		running := cmp.Or(p.live.Pool(want.Name), &aks.Pool{}).OrchestratorVersion
+		if !chosen(want) || p.vanished(want.Name) {
+			continue
+		}
+		running := p.live.VersionOf(want.Name)
 		if p.goesBack(want, running) && aks.Rises(want.OrchestratorVersion, to) {
 			want.OrchestratorVersion = running
 			p.note("the rollback of node pool [%s] is called off", want.Name)
 		}
-		if !p.vanished(want.Name) {
-			raise(plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion, running)
+		s.raise(p, plan.PoolField(want.Name, plan.VersionName), &want.OrchestratorVersion, running, to)
+	}
+}
+
+// versionFor returns the version that the change asks of a pool, or "".
+func versionFor(c *v1alpha1.Change, pool *api.NodePool) (version string) {
+	if !c.ControlPlaneOnly {
+		version = c.KubernetesVersion
+	}
+	for _, change := range c.Pools {
+		if matches(change.Match, pool) {
+			version = cmp.Or(change.Set.KubernetesVersion, version)
 		}
 	}
+	return version
 }
 
 // goesBack reports whether a pool is waiting to be rolled back from the version that it runs.
@@ -98,7 +140,7 @@ func (p *Proposal) newImages(ctx context.Context, c *v1alpha1.Change) (images []
 	if !p.Ready() || !asksForImages(c) {
 		return nil
 	}
-	az, id, err := p.editor.Connect(ctx, p.config)
+	az, id, err := p.editor.Connect(ctx, p.withCredential())
 	for _, pool := range p.live.Pools {
 		step := collect.Find(p.Steps, func(s status.Step) bool {
 			return s.Kind == plan.UpgradeNodeImage && s.Pool == pool.Name

@@ -103,7 +103,7 @@ func (p *Proposal) restoreSettings(a *alteration) {
 func (p *Proposal) restore(all []alteration) error {
 	change := v1alpha1.Change{Tags: map[string]*string{}}
 	rotates := slices.ContainsFunc(all, func(a alteration) bool {
-		return hasShape(a.field, anyPoolSize) || a.annotation() == api.AnnotationSettings
+		return hasShape(a.field, anyPoolSize, anyOther) || a.annotation() == api.AnnotationSettings
 	})
 	for _, a := range all {
 		shape, name := shapeOf(a.field)
@@ -124,6 +124,8 @@ func (p *Proposal) restore(all []alteration) error {
 			p.after.NodePools = append(p.after.NodePools, *a.Pool)
 		case shape == anyPool:
 			p.dropPool(name)
+		case shape == anyOther:
+			plan.SetValue(&p.after.Spec, api.Field(name), before)
 		case shape == anyPoolSize && pool != nil:
 			pool.VMSize = before
 		case shape == anyPoolCount && pool != nil:

@@ -142,10 +142,10 @@ func entriesOf(names api.Names) (fields []api.Field) {
 	for name, pool := range names.Pools {
 		fields = append(fields, PoolField(name))
 		for _, key := range pool.Labels {
-			fields = append(fields, PoolField(name, labelsName, key))
+			fields = append(fields, PoolField(name, LabelsName, key))
 		}
 		for _, key := range pool.Taints {
-			fields = append(fields, PoolField(name, taintsName, key))
+			fields = append(fields, PoolField(name, TaintsName, key))
 		}
 	}
 	return fields

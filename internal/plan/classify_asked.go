@@ -16,9 +16,9 @@ func (c *classification) askedOf(want api.NodePool) api.NodePool {
 	name := want.Name
 	asked := aks.PoolFields.Where(func(field string) bool { return c.asks(PoolField(name, field)) }).Pick(want)
 	asked.Name, asked.NodeLabels = name, maps.Clone(want.NodeLabels)
-	maps.DeleteFunc(asked.NodeLabels, func(key, _ string) bool { return !c.asks(PoolField(name, labelsName, key)) })
+	maps.DeleteFunc(asked.NodeLabels, func(key, _ string) bool { return !c.asks(PoolField(name, LabelsName, key)) })
 	asked.NodeTaints = slices.DeleteFunc(slices.Clone(want.NodeTaints), func(taint string) bool {
-		return !c.asks(PoolField(name, taintsName, aks.TaintKey(taint)))
+		return !c.asks(PoolField(name, TaintsName, aks.TaintKey(taint)))
 	})
 	if len(asked.NodeTaints) == 0 {
 		asked.NodeTaints = nil
@@ -66,9 +66,9 @@ func (c *classification) mayRemove(field api.Field) bool {
 	path := pathOf(field)
 	owned := c.owned.Pools[path.pool]
 	listed := path.isTag() && collect.ContainsFold(c.owned.Tags, path.key) ||
-		path.name == labelsName && slices.Contains(owned.Labels, path.key) ||
-		path.name == taintsName && slices.Contains(owned.Taints, path.key)
-	return listed || path.isTag() && slices.Contains(c.Record.Fields.Open, field)
+		path.name == LabelsName && slices.Contains(owned.Labels, path.key) ||
+		path.name == TaintsName && slices.Contains(owned.Taints, path.key)
+	return listed || slices.Contains(c.Record.Fields.Open, field)
 }
 
 // asksFor reports whether this update is about the pool: it has an edit of it, or an unfinished write to it.

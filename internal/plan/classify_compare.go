@@ -24,7 +24,7 @@ func (c *classification) meets(field api.Field, value string) bool {
 	case field == routingField, field == addOnRoutingField && value == c.values[field]:
 		return c.meetsRouting(field)
 	case path.isVersion():
-		return aks.VersionOf(show(value)).Compare(aks.VersionOf(show(have))) == 0
+		return aks.VersionOf(Show(value)).Compare(aks.VersionOf(Show(have))) == 0
 	case path.isEntry():
 		return have == value
 	}
@@ -50,7 +50,7 @@ func (sit *situation) removes(path fieldPath) bool {
 	case path.isTag():
 		return sit.spec.Tags != nil && !collect.ContainsFold(collect.Keys(sit.spec.Tags), path.key)
 	}
-	return pool != nil && !strings.HasPrefix(path.key, azurePrefix) && (path.name == labelsName || pool.NodeTaints != nil)
+	return pool != nil && !strings.HasPrefix(path.key, azurePrefix) && (path.name == LabelsName || pool.NodeTaints != nil)
 }
 
 func (c *classification) meetsRouting(field api.Field) bool {
@@ -102,7 +102,7 @@ func (sit *situation) atRest(field api.Field) bool {
 func (c *classification) unchangeable(field api.Field, value string) string {
 	path := pathOf(field)
 	switch {
-	case path.isVersion() && !aks.Rises(show(c.live[field]), show(value)):
+	case path.isVersion() && !aks.Rises(Show(c.live[field]), Show(value)):
 		return "Azure does not lower a version"
 	case path.scope == settings.Pools && settings.Pools.Fixed(c.settings[field]),
 		path.scope == "" && rotatedFields.Has(path.name):
@@ -110,7 +110,7 @@ func (c *classification) unchangeable(field api.Field, value string) string {
 	case path.scope == "" && aks.PoolFields.Changed(aks.Never).Has(path.name):
 		return onlyAtCreation
 	case foundationOf(field) != nil:
-		return foundationOf(field).whyNot(c.Observed, show(value))
+		return foundationOf(field).whyNot(c.Observed, Show(value))
 	case path.scope == settings.Cluster:
 		inAzure, _, _ := c.compareSetting(field)
 		switch known := settings.Cluster.Know(c.settings[field].Path); {

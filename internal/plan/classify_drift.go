@@ -70,7 +70,7 @@ func (f *Finding) Fix(spec *api.Spec, request *api.Request) {
 	}
 	if f.Copied {
 		for field, value := range f.wanted {
-			setValue(spec, field, value)
+			SetValue(spec, field, value)
 		}
 	}
 	request.Apply = withValue(request.Apply, f.Field, f.wanted[f.Field])
@@ -87,7 +87,7 @@ func (f *Finding) Accept(spec *api.Spec, doc *settings.Document, request *api.Re
 		return nil
 	}
 	for field, value := range f.actual {
-		setValue(spec, field, value)
+		SetValue(spec, field, value)
 		request.Accept = withValue(request.Accept, field, value)
 	}
 	return nil
@@ -120,7 +120,7 @@ func (c *classification) findDrift() (found []Finding) {
 		}
 		_, copied := replaced[field]
 		f := Finding{
-			Field: field, InAzure: show(c.inAzure(field)), Wanted: show(wanted[field]), Copied: copied,
+			Field: field, InAzure: Show(c.inAzure(field)), Wanted: Show(wanted[field]), Copied: copied,
 			wanted: values{}, actual: values{}, pool: replaced[field].Pool,
 		}
 		if whyNot := c.unchangeable(field, wanted[field]); whyNot != needsRotation {
@@ -143,7 +143,7 @@ func (c *classification) findDrift() (found []Finding) {
 
 // dropIdleBounds keeps a fix that turns autoscaling off from leaving bounds in the spec.
 func (f *Finding) dropIdleBounds(path fieldPath) {
-	if path.inPool(autoscalingName) && f.Wanted == "false" {
+	if path.inPool(AutoscalingName) && f.Wanted == "false" {
 		for _, bound := range companions(f.Field) {
 			f.wanted[bound] = ""
 		}
@@ -186,13 +186,13 @@ func (c *classification) expectedOfPool(field api.Field, wanted string) bool {
 	case path.inPool(CountName):
 		return isTrue(live.EnableAutoScaling) || live.Stopped || live.ScaleProfiles ||
 			slices.Contains(c.Record.StoppedAtZero, path.pool) && wanted == "0"
-	case path.inPool(minCountName, maxCountName):
-		return !isTrue(live.EnableAutoScaling) || c.values[PoolField(path.pool, autoscalingName)] == "false"
-	case path.inPool(autoscalingName) && c.pausedAutoscaling(path.pool) != nil:
+	case path.inPool(MinCountName, MaxCountName):
+		return !isTrue(live.EnableAutoScaling) || c.values[PoolField(path.pool, AutoscalingName)] == "false"
+	case path.inPool(AutoscalingName) && c.pausedAutoscaling(path.pool) != nil:
 		return true
-	case path.inPool(SizeName, autoscalingName):
+	case path.inPool(SizeName, AutoscalingName):
 		return live.ScaleProfiles
-	case path.inPool(surgeName):
+	case path.inPool(SurgeName):
 		return live.Spot
 	case path.inPool(zonesName):
 		return wanted == "[]" // Rancher's form saves that for a pool whose zones it does not know.
@@ -203,7 +203,7 @@ func (c *classification) expectedOfPool(field api.Field, wanted string) bool {
 }
 
 func (c *classification) raisedByChannel(field api.Field, wanted string) bool {
-	return c.Observed.AutoUpgrade && aks.Rises(show(wanted), show(c.live[field]))
+	return c.Observed.AutoUpgrade && aks.Rises(Show(wanted), Show(c.live[field]))
 }
 
 // forgetEndedDrift drops the replaced values that the spec and Azure both have again, and those

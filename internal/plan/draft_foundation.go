@@ -144,7 +144,7 @@ func (f *foundationField) whyNot(live *aks.Cluster, to string) (reason string) {
 
 // foundationChange compares one of the fields with Azure, and reports whether it differs.
 func (c *classification) foundationChange(field api.Field) (_ api.Change, differs bool) {
-	change := changed(string(field), show(c.live[field]), show(c.values[field]))
+	change := changed(string(field), Show(c.live[field]), Show(c.values[field]))
 	switch {
 	case change.To == "", c.setByProperties(field):
 	case field == "subnet" && c.subnetMet():

@@ -67,5 +67,5 @@ func (p *poolDraft) scaleUp(pool *aks.Pool, count int64, deletion *Step) {
 	}
 	grow.Pool.EnableAutoScaling, grow.Autoscaling = new(false), &bounds
 	resume := api.NodePool{EnableAutoScaling: new(true), MinCount: &bounds.Min, MaxCount: &bounds.Max}
-	update("turn autoscaling on again in", resume, changed(autoscalingName, "false", "true"))
+	update("turn autoscaling on again in", resume, changed(AutoscalingName, "false", "true"))
 }

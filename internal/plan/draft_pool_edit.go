@@ -16,7 +16,7 @@ import (
 func (p *poolDraft) dropUnattainable() {
 	p.want = p.withoutAzureNames(p.want, p.live)
 	if p.live.ScaleProfiles {
-		sizing := aks.PoolFields.Named(CountName, SizeName, autoscalingName, minCountName, maxCountName)
+		sizing := aks.PoolFields.Named(CountName, SizeName, AutoscalingName, MinCountName, MaxCountName)
 		for _, c := range (&aks.PoolEdit{NodePool: sizing.Pick(p.want)}).Changes(p.live) {
 			p.drift("%s of node pool [%s] is %q in the spec, but a pool of type VirtualMachines has no such setting. "+
 				"Change its scale profiles in Azure", c.Field, p.name, c.To)
@@ -41,7 +41,7 @@ func (p *poolDraft) inPlaceEdit() aks.PoolEdit {
 	labels, taints := p.liveNames(p.name)
 	edit := aks.PoolEdit{
 		NodePool:   aks.PoolFields.Changed(aks.InPlace).Pick(p.want),
-		DropLabels: p.drops(p.name, labelsName, labels), DropTaints: p.drops(p.name, taintsName, taints),
+		DropLabels: p.drops(p.name, LabelsName, labels), DropTaints: p.drops(p.name, TaintsName, taints),
 	}
 	edit.Name = p.name
 	if p.live.Spot {

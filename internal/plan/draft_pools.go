@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/policy"
 )
 
 func (d *draft) planPools() {
@@ -14,6 +16,12 @@ func (d *draft) planPools() {
 	for _, r := range d.Record.Rotations {
 		if _, dropped := d.owned.Pools[r.Pool]; !dropped && !d.lists(r.Pool) && d.temporary(r.Pool) != nil {
 			d.planPool(api.NodePool{Name: r.Pool}) // The pools became unmanaged half-way.
+		}
+	}
+	for _, name := range d.Policy.PoolOrder.Named() {
+		if d.Policy.Source(api.AnnotationPoolOrder) != policy.FromFlag && !d.lists(name) && d.source(name) == nil {
+			d.warn(fmt.Sprintf("the annotation %s names node pool [%s], which the cluster does not have",
+				api.AnnotationPoolOrder, name))
 		}
 	}
 	d.planUnlisted()

@@ -125,6 +125,6 @@ func (c *classification) raisesAnother(pool string) bool {
 	return slices.ContainsFunc(c.edits.UnsortedList(), func(field api.Field) bool {
 		path := pathOf(field)
 		return path.isVersion() && path.pool != pool && c.live[field] != "" &&
-			aks.Rises(show(c.live[field]), show(c.values[field]))
+			aks.Rises(Show(c.live[field]), Show(c.values[field]))
 	})
 }

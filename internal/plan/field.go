@@ -31,13 +31,13 @@ const (
 	VersionName = "orchestratorVersion"
 	ImageName   = "nodeImageVersion"
 
-	autoscalingName = "enableAutoScaling"
-	minCountName    = "minCount"
-	maxCountName    = "maxCount"
-	surgeName       = "maxSurge"
+	AutoscalingName = "enableAutoScaling"
+	MinCountName    = "minCount"
+	MaxCountName    = "maxCount"
+	SurgeName       = "maxSurge"
 	zonesName       = "availabilityZones"
-	labelsName      = "nodeLabels"
-	taintsName      = "nodeTaints"
+	LabelsName      = "nodeLabels"
+	TaintsName      = "nodeTaints"
 )
 
 const settingsRoot = "settings"
@@ -102,7 +102,7 @@ func (path fieldPath) isTag() bool {
 // isEntry reports whether the field is a pool, a tag, a label or a taint.
 // Dropping one of those removes it, where dropping any other field leaves it to Azure.
 func (path fieldPath) isEntry() bool {
-	return path.isPool() || path.isTag() || path.scope == "" && (path.name == labelsName || path.name == taintsName)
+	return path.isPool() || path.isTag() || path.scope == "" && (path.name == LabelsName || path.name == TaintsName)
 }
 
 // inPool reports whether the field is that one of a pool's in the spec.
@@ -146,11 +146,11 @@ func companions(field api.Field) []api.Field {
 	switch {
 	case field == monitoringField, field == workspaceGroupField, field == workspaceNameField:
 		return []api.Field{workspaceGroupField, workspaceNameField}
-	case path.inPool(autoscalingName):
-		return []api.Field{PoolField(path.pool, minCountName), PoolField(path.pool, maxCountName)}
+	case path.inPool(AutoscalingName):
+		return []api.Field{PoolField(path.pool, MinCountName), PoolField(path.pool, MaxCountName)}
 	case path.scope == settings.Pools && path.name == settings.Priority:
 		return []api.Field{
-			PoolField(path.pool, surgeName), ofPool("spotMaxPrice"), ofPool("scaleSetEvictionPolicy"),
+			PoolField(path.pool, SurgeName), ofPool("spotMaxPrice"), ofPool("scaleSetEvictionPolicy"),
 			ofPool("upgradeSettings.maxUnavailable"),
 		}
 	}

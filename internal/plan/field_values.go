@@ -31,7 +31,7 @@ func specValues(spec api.Spec) values {
 		name := pool.Name
 		all[PoolField(name)] = listedPool
 		for _, taint := range pool.NodeTaints {
-			all[PoolField(name, taintsName, aks.TaintKey(taint))] = string(encode(taint))
+			all[PoolField(name, TaintsName, aks.TaintKey(taint))] = string(encode(taint))
 		}
 		if ptr.Deref(pool.OSDiskSizeGB, 0) == 0 {
 			pool.OSDiskSizeGB = nil // It lets Azure choose.
@@ -115,14 +115,14 @@ func (v values) pool(name string) *api.NodePool {
 	spec := api.Spec{NodePools: []api.NodePool{{Name: name}}}
 	for _, field := range collect.Keys(v) {
 		if path := pathOf(field); path.scope == "" && path.pool == name && !path.isPool() {
-			setValue(&spec, field, v[field])
+			SetValue(&spec, field, v[field])
 		}
 	}
 	return &spec.NodePools[0]
 }
 
-// setValue gives a field of the spec a value, or removes it for "". It adds no pool.
-func setValue(spec *api.Spec, field api.Field, value string) {
+// SetValue gives a field of the spec a value, or removes it for "". It adds no pool.
+func SetValue(spec *api.Spec, field api.Field, value string) {
 	path := pathOf(field)
 	switch pool := FindPool(spec.NodePools, path.pool); {
 	case path.pool == "":
@@ -131,18 +131,18 @@ func setValue(spec *api.Spec, field api.Field, value string) {
 	case path.isPool() && value == "":
 		spec.NodePools = withoutLast(spec.NodePools, path.pool)
 	case path.isPool():
-	case path.name == taintsName && path.key != "":
+	case path.name == TaintsName && path.key != "":
 		pool.NodeTaints = keep(pool.NodeTaints, func(taint string) bool { return aks.TaintKey(taint) != path.key })
 		if value != "" {
-			pool.NodeTaints = append(pool.NodeTaints, show(value))
+			pool.NodeTaints = append(pool.NodeTaints, Show(value))
 		}
 	default:
 		setLeaf(pool, path, value)
 	}
 }
 
-// show returns a value for people.
-func show(value string) string {
+// Show returns a value for people.
+func Show(value string) string {
 	var word string
 	if json.Unmarshal([]byte(value), &word) == nil {
 		return word
@@ -169,10 +169,10 @@ func leaves[T api.Spec | api.NodePool](prefix api.Field, object T) values {
 	return all
 }
 
-// setLeaf is setValue within a spec or a pool.
+// setLeaf is SetValue within a spec or a pool.
 func setLeaf[T api.Spec | api.NodePool](target *T, path fieldPath, value string) {
 	patch := json.RawMessage(cmp.Or(value, "null"))
-	if path.isTag() || path.name == labelsName {
+	if path.isTag() || path.name == LabelsName {
 		patch = encode(map[string]json.RawMessage{path.key: patch})
 	}
 	data, _ := jsonpatch.MergePatch(encode(target), encode(map[string]json.RawMessage{path.name: patch}))

@@ -18,6 +18,8 @@ type Hold struct {
 	Paused bool   `json:"paused,omitempty"`
 	// Unapproved says that the steps wait for a person.
 	Unapproved bool `json:"unapproved,omitempty"`
+	// Approved is the annotation that approves single steps, if one counts.
+	Approved string `json:"approved,omitempty"`
 	// Why has each reason for that other than the policy.
 	// HowInRancher says how to approve without a command, where that counts.
 	Why          []string `json:"why,omitempty"`
@@ -71,11 +73,17 @@ type holder struct {
 	schedule
 	// forPerson has the steps that wait for a person whatever the policy, and those that follow them.
 	forPerson []*Step
+	// earlier is the approval that the last plan accepted, and approver who gave it.
+	earlier  api.Approval
+	approver api.Person
+	// single has the steps that are approved by themselves.
+	single policy.StepApprovals
 }
 
 // hold is the one filter between the ordered steps and Azure. Stops and starts come first, and alone.
 func hold(c *classification, all stages) schedule {
-	h := &holder{classification: c}
+	h := &holder{classification: c, earlier: c.Record.Approval, approver: c.Record.Authors.Approver}
+	h.acceptSingleSteps(slices.Concat(all...))
 	h.findStepsForPerson(all)
 	guarded := keep(slices.Concat(all...), func(s *Step) bool { return s.HeldBy(&h.Policy) || s.needsPerson != "" })
 	if h.Policy.Paused {
@@ -92,6 +100,7 @@ func hold(c *classification, all stages) schedule {
 		h.explainStop()
 	}
 	h.explainHalt()
+	h.nameSteps(guarded)
 	if len(h.held) == 0 {
 		h.why = Hold{}
 	}
@@ -100,20 +109,20 @@ func hold(c *classification, all stages) schedule {
 
 // holds has every reason for which a step waits, but that a step which it needs does.
 func (h *holder) holds(s *Step) bool {
-	safeguarded := h.why.Unapproved && h.Policy.NeedsApproval || !h.why.Opens.IsZero()
 	return h.why.Paused ||
 		s.awaitedStart() != nil || // Its pool or the cluster is stopped.
 		h.halts(s) || // An earlier failure, an abort or a rollback is in the way.
-		safeguarded && !h.free(s) || // The policy asks for an approval, or the window is closed.
+		h.why.Unapproved && h.Policy.NeedsApproval && !h.clear(s, h.approvedAlone) || // The policy asks for an approval.
+		!h.why.Opens.IsZero() && !h.clear(s, h.approvedNow) || // The window is closed.
 		h.why.Unapproved && h.waitsForPerson(s) // It is likely to be a mistake.
 }
 
 // applySafeguards notes whether the steps wait for an approval or a window, and when an open window closes.
 func (h *holder) applySafeguards(all stages, guarded []*Step) {
-	required := guarded
-	if !h.Policy.NeedsApproval {
-		required = keep(guarded, h.waitsForPerson)
-	}
+	guarded = keep(guarded, func(s *Step) bool { return !h.approvedNow(s) })
+	required := keep(guarded, func(s *Step) bool {
+		return (h.Policy.NeedsApproval || h.waitsForPerson(s)) && !h.approvedAlone(s)
+	})
 	open := h.Policy.Next(h.Now)
 	closed := open.Start.After(h.Now) && slices.ContainsFunc(guarded, func(s *Step) bool { return s.HeldBy(&h.Policy) })
 	// The hash names the steps that an approval would let start, which are those that its author is shown.
@@ -141,7 +150,10 @@ func (h *holder) applySafeguards(all stages, guarded []*Step) {
 }
 
 // free reports whether the step may go ahead while disruptive ones are held.
-func (sit *situation) free(s *Step) bool {
-	return !s.HeldBy(&sit.Policy) && s.prepares == nil &&
-		!slices.ContainsFunc(s.needs, func(need *Step) bool { return !sit.free(need) })
+func (sit *situation) free(s *Step) bool { return sit.clear(s, func(*Step) bool { return false }) }
+
+// clear is free where some of the disruptive steps are exempt.
+func (sit *situation) clear(s *Step, exempt func(*Step) bool) bool {
+	return (!s.HeldBy(&sit.Policy) || exempt(s)) && (s.prepares == nil || exempt(s.prepares)) &&
+		!slices.ContainsFunc(s.needs, func(need *Step) bool { return !sit.clear(need, exempt) })
 }

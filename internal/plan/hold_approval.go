@@ -46,24 +46,20 @@ func (h *holder) goal(s *Step) string {
 // It lifts the window only if it covers every guarded step.
 func (h *holder) approve(named, required, guarded []*Step) (approval string) {
 	goals := collect.Map(named, h.goal)
-	h.why.Hash = digest(hashInput{
-		entry("Cluster", strings.ToLower(h.ID.String())),
-		entry("Serial", h.Record.Serial-h.Record.WithoutApproval),
-		entry("Goals", goals),
-		ifSet("parallel", h.Policy.ParallelUpgrades),
-	})
-
-	earlier, approver := h.Record.Approval, h.Record.Authors.Approver
+	h.why.Hash = h.hashOf(goals...)
 	for _, annotation := range h.Policy.Approvals {
+		if policy.StepsOf(annotation) != nil {
+			continue
+		}
 		given := api.Approval{
 			Value: strings.TrimSuffix(annotation, policy.NowSuffix), Steps: goals, Parallel: new(h.Policy.ParallelUpgrades),
 		}
-		if given.Value == earlier.Value && h.covers(earlier, required) {
-			given = earlier
+		if given.Value == h.earlier.Value && h.covers(h.earlier, required) {
+			given = h.earlier
 		} else if given.Value != h.why.Hash {
 			continue
 		}
-		if !h.accept(given, approver, h.Signatures[annotation]) {
+		if !h.accept(given, h.Signatures[annotation]) {
 			continue
 		}
 		approval = given.Value
@@ -83,6 +79,16 @@ func (h *holder) approve(named, required, guarded []*Step) (approval string) {
 	return approval
 }
 
+// hashOf binds goals to this update of this cluster.
+func (h *holder) hashOf(goals ...string) string {
+	return digest(hashInput{
+		entry("Cluster", strings.ToLower(h.ID.String())),
+		entry("Serial", h.Record.Serial-h.Record.WithoutApproval),
+		entry("Goals", goals),
+		ifSet("parallel", h.Policy.ParallelUpgrades),
+	})
+}
+
 // covers reports whether an approval was given for the steps, and for how they are run.
 func (h *holder) covers(approval api.Approval, steps []*Step) bool {
 	uncovered := func(s *Step) bool {
@@ -94,9 +100,8 @@ func (h *holder) covers(approval api.Approval, steps []*Step) bool {
 }
 
 // accept records an approval, unless it must be another person's and is not known to be.
-// By is who gave the record's approval.
-func (h *holder) accept(approval api.Approval, by api.Person, signed Signature) bool {
-	r := &h.Record
+func (h *holder) accept(approval api.Approval, signed Signature) bool {
+	r, by := &h.Record, h.approver
 	// A harmless edit that comes later does not cancel it, whoever makes that.
 	if !approval.Independent || signed.By != by.Name {
 		by = api.Person{Name: signed.By, Verified: r.NamesVerified && signed.By != ""}

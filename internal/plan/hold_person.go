@@ -22,10 +22,9 @@ func (h *holder) findStepsForPerson(all stages) {
 			if step.Kind.SwitchesPower() || step.Kind == SaveEndpoint {
 				continue
 			}
-			step.resends = h.resends(step)
 			step.needsPerson = cmp.Or(step.needsPerson, h.whyPerson(step))
 			overtakes := slices.ContainsFunc(earlier, func(waiting *Step) bool { return h.mustNotOvertake(step, waiting) })
-			if step.needsPerson != "" || step.needsAny(earlier) || overtakes {
+			if step.needsPerson != "" && !h.approvedAlone(step) || step.needsAny(earlier) || overtakes {
 				h.forPerson = append(h.forPerson, step)
 			}
 		}
@@ -55,7 +54,7 @@ func (h *holder) firstImport() bool { return h.spec.Imported && h.Record.Settled
 func (h *holder) resends(s *Step) string {
 	w := h.unfinished(s.Pool.Name)
 	if !record.Exhausted(w) || w.State != api.WriteRetryable || !h.Observed.StateOf(w.Pool).Broken() || h.edited(w) ||
-		s.Kind == UpdateTags || s.Kind == UpdateMaintenance {
+		s.Kind == UpdateTags || s.Kind == UpdateMaintenance || s.Kind == SaveEndpoint || s.Kind.SwitchesPower() {
 		return ""
 	}
 	return fmt.Sprint(w.Sends, " ", w.Operation)

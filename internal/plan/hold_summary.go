@@ -62,12 +62,12 @@ const maxHeldChanges, maxHeldValue = 30, 200
 func (h *Hold) Summary() *api.Hold {
 	summary := &api.Hold{
 		Held:          api.Held{Hash: h.Hash},
-		NeedsApproval: h.Unapproved, NeedsRetry: h.Halted,
+		NeedsApproval: h.Unapproved, NeedsRetry: h.Halted, Approved: h.Approved,
 		Why: h.Why, NotBy: h.NotBy, Unapprovable: h.Unapprovable,
 		Opens: h.OpensText, Frozen: h.Frozen,
 	}
 	for _, s := range h.Steps {
-		step := api.HeldStep{Kind: string(s.Kind), Action: s.Action, Risk: s.ShownRisk()}
+		step := api.HeldStep{ID: s.ID, Needs: s.Needs, Kind: string(s.Kind), Action: s.Action, Risk: s.ShownRisk()}
 		for _, c := range s.Changes[:min(len(s.Changes), maxHeldChanges)] {
 			step.Changes = append(step.Changes,
 				changed(c.Field, text.Clip(c.From, maxHeldValue), text.Clip(c.To, maxHeldValue)))

@@ -2,9 +2,11 @@ package plan
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/policy"
 )
 
 // A step comes after the steps that it needs, and waits whenever one of those does. Its phase only says
@@ -27,14 +29,24 @@ const (
 
 func byPhase(a, b *Step) int { return cmp.Compare(a.phase, b.phase) }
 
+// turn orders the upgrades and rotations of different pools as the policy says. Any other step keeps its place.
+func (s *Step) turn(pol *policy.Policy) int {
+	switch {
+	case s.phase < upgrading:
+		return math.MinInt
+	case s.phase > rotating:
+		return math.MaxInt
+	}
+	return pol.PoolOrder.Turn(s.owner)
+}
+
 // stages run one after the other. The steps of one run side by side.
 type stages [][]*Step
 
 // order puts the draft's steps into stages. The first has the stops and starts, and may be empty.
 func order(d *draft) stages {
-	parallel := d.Policy.ParallelUpgrades
-	d.setDrainsFirst(slices.Concat(arrange(d.steps, parallel)...))
-	ordered := d.passFailures(arrange(d.steps, parallel))
+	d.setDrainsFirst(slices.Concat(arrange(d.steps, &d.Policy)...))
+	ordered := d.passFailures(arrange(d.steps, &d.Policy))
 	if d.onlyHarmless {
 		d.waitForStart()
 		// One that waits for a start is held anyway, and must stay, or the edit would settle without it.
@@ -55,17 +67,18 @@ func (d *draft) waitForStart() {
 }
 
 // arrange goes through the steps by phase, and pulls ahead of each stage whatever that needs.
-func arrange(steps []*Step, parallelUpgrades bool) (ordered stages) {
+func arrange(steps []*Step, pol *policy.Policy) (ordered stages) {
 	sideBySide := func(p phase) bool {
-		return p == growing || p == changing || p == shrinking || p == upgrading && parallelUpgrades
+		return p == growing || p == changing || p == shrinking || p == upgrading && pol.ParallelUpgrades
 	}
-	left := slices.SortedStableFunc(slices.Values(steps), byPhase)
+	inTurn := func(a, b *Step) int { return cmp.Or(cmp.Compare(a.turn(pol), b.turn(pol)), byPhase(a, b)) }
+	left := slices.SortedStableFunc(slices.Values(steps), inTurn)
 	var place func(wanted func(*Step) bool)
 	place = func(wanted func(*Step) bool) {
 		for i := slices.IndexFunc(left, wanted); i >= 0; i = slices.IndexFunc(left, wanted) {
 			first := left[i]
 			stage := keep(left, func(s *Step) bool {
-				return s == first || s.phase == first.phase && sideBySide(s.phase) && wanted(s)
+				return s == first || inTurn(s, first) == 0 && sideBySide(s.phase) && wanted(s)
 			})
 			left = keep(left, func(s *Step) bool { return !slices.Contains(stage, s) })
 			place(func(need *Step) bool {

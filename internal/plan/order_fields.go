@@ -77,10 +77,10 @@ func writes(e *aks.PoolEdit, field api.Field) bool {
 	switch path := pathOf(field); {
 	case path.scope != "":
 		return slices.ContainsFunc(e.Settings, func(s settings.Setting) bool { return s.Name() == path.name })
-	case path.name == labelsName:
+	case path.name == LabelsName:
 		_, set := e.NodeLabels[path.key]
 		return set || slices.Contains(e.DropLabels, path.key)
-	case path.name == taintsName:
+	case path.name == TaintsName:
 		return slices.Contains(aks.TaintKeys(e.NodeTaints), path.key) || slices.Contains(e.DropTaints, path.key)
 	default:
 		return members(e.NodePool)[path.name] != nil

@@ -54,6 +54,9 @@ type Step struct {
 	// Autoscaling holds the bounds to restore, on a step of a rotation that turns autoscaling off.
 	Autoscaling *api.Bounds `json:"autoscaling,omitempty"`
 
+	// ID names a held step that an approval could free by itself, and Needs has those of the steps before it.
+	ID    string   `json:"id,omitempty"`
+	Needs []string `json:"needs,omitempty"`
 	// Opens lists the edits that the step writes. Lands has those that Azure meets once it has succeeded.
 	Opens []api.Field          `json:"opens,omitempty"`
 	Lands map[api.Field]string `json:"lands,omitempty"`

@@ -113,7 +113,7 @@ func fieldParts(now, base, applied values) (parts []specPart) {
 		// A version that is back at the old one is a change too, if Azure has moved on.
 		lowered := pathOf(field).isVersion() && applied[field] != "" && now[field] != ""
 		if now[field] != value && (now[field] != base[field] || lowered) {
-			parts = append(parts, specPart{field, func(s *api.Spec) { setValue(s, field, value) }})
+			parts = append(parts, specPart{field, func(s *api.Spec) { SetValue(s, field, value) }})
 		}
 	}
 	return parts

@@ -67,14 +67,14 @@ func (p *failures) checkPoolEdit(edit aks.PoolEdit, live *aks.Pool) {
 	system := cmp.Or(edit.Mode, live.Mode) == api.ModeSystem
 	promoted := system && live.Mode != api.ModeSystem
 	changes := edit.Changes(live)
-	resized := slices.ContainsFunc([]string{CountName, autoscalingName, minCountName, maxCountName},
+	resized := slices.ContainsFunc([]string{CountName, AutoscalingName, MinCountName, MaxCountName},
 		func(field string) bool { return hasField(changes, field) })
 	if resized || promoted {
 		p.checkPoolSize(edit, live, system)
 	}
 	p.unless(!promoted || !live.Spot && live.OSType != aks.Windows,
 		"node pool [%s] cannot be a System pool: Azure needs regular Linux nodes for that", name)
-	p.unless(!hasField(changes, surgeName) || surgePattern.MatchString(edit.MaxSurge),
+	p.unless(!hasField(changes, SurgeName) || surgePattern.MatchString(edit.MaxSurge),
 		"node pool [%s]: maxSurge %q is not a number or a percentage", name, edit.MaxSurge)
 
 	for _, key := range collect.Keys(edit.NodeLabels) {
@@ -87,7 +87,7 @@ func (p *failures) checkPoolEdit(edit aks.PoolEdit, live *aks.Pool) {
 		p.unless(!strings.HasPrefix(key, azurePrefix) && !strings.HasPrefix(key, "kubernetes.io/"),
 			"node pool [%s]: label %q has a reserved prefix", name, key)
 	}
-	p.unless(!hasField(changes, taintsName) || len(aks.TaintKeys(edit.NodeTaints)) == len(edit.NodeTaints),
+	p.unless(!hasField(changes, TaintsName) || len(aks.TaintKeys(edit.NodeTaints)) == len(edit.NodeTaints),
 		"node pool [%s]: two taints have the same key and effect", name)
 	for _, taint := range edit.MergeTaints(live.NodeTaints) {
 		known := slices.Contains(live.NodeTaints, taint)

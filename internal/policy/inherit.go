@@ -52,7 +52,7 @@ func addApproval(a *Annotation, p *Policy, current, offered Choice) (Choice, err
 			api.AnnotationTrustRancher + " is approvals")
 	}
 	if p.Trust != TrustApprovals {
-		offered.Value = strings.TrimSuffix(ApprovalOf(offered.Value), NowSuffix)
+		offered.Value = strings.ReplaceAll(ApprovalOf(offered.Value), NowSuffix, "")
 	}
 	return addEntries(a, p, current, offered)
 }

@@ -3,7 +3,6 @@ package policy
 
 import (
 	"fmt"
-	"strings"
 
 	"k8s.io/utils/ptr"
 
@@ -42,20 +41,11 @@ const (
 	TrustNone      Trust = "none"
 )
 
-// NowSuffix follows the hash in an approval that overrides the window.
-const NowSuffix = ":now"
-
 // The values of the approval policy that ask for one.
 const (
 	required    = "required"
 	otherPerson = "other-person"
 )
-
-// ApprovalOf returns an approve annotation without the mark that only makes it a new one.
-func ApprovalOf(annotation string) string {
-	approval, _, _ := strings.Cut(annotation, "@")
-	return strings.TrimSpace(approval)
-}
 
 // Policy is the policies and controls in force for one cluster.
 type Policy struct {
@@ -63,6 +53,7 @@ type Policy struct {
 	Deletion         Deletion
 	Rotate           bool
 	ParallelUpgrades bool
+	PoolOrder        PoolOrder
 	NeedsApproval    bool
 	// OtherPerson says that no editor may give that approval.
 	OtherPerson bool

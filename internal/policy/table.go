@@ -31,7 +31,7 @@ var Annotations = []Annotation{
 	{
 		Name: api.AnnotationApprove, Kind: KindRequest,
 		Help: "the hash of the held steps that may start. With " + NowSuffix + " after it, they wait for no window " +
-			"or freeze. Text after @ makes it a new approval",
+			"or freeze. " + stepsPrefix + "ID,ID approves only those steps. Text after @ makes it a new approval",
 		set:     func(p *Policy, v string) { p.Approvals = append(p.Approvals, ApprovalOf(v)) },
 		inherit: addApproval,
 	},
@@ -105,6 +105,13 @@ var Annotations = []Annotation{
 		Values: []string{"serial", "parallel"},
 		Help:   "whether pools are upgraded one at a time or side by side",
 		set:    func(p *Policy, v string) { p.ParallelUpgrades = v == "parallel" },
+	},
+	{
+		Name: api.AnnotationPoolOrder, Kind: KindPolicy,
+		Values:  []string{otherPools, "POOL,*,POOL"},
+		Pattern: `^[*A-Za-z0-9, ]+$`,
+		Help:    "the order in which pools are rolled, with * for all that are not named",
+		parse:   (*Policy).setPoolOrder,
 	},
 	{
 		Name: api.AnnotationApproval, Kind: KindSafeguard,

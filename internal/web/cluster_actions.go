@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/collect"
@@ -127,8 +128,12 @@ func (s *site) doToCluster(r *http.Request, a *clusterAction, config *api.AKSClu
 	case a.name == pause:
 		return s.fleet.Pause(r.Context(), config, reason)
 	case a.name == approve:
+		steps := collect.Map(r.PostForm["step"], func(number string) int {
+			n, _ := strconv.Atoi(number) // There is no step 0.
+			return n
+		})
 		return s.fleet.Approve(r.Context(), config, edit.Approval{
-			Hash: r.PostFormValue("hash"), Now: r.PostFormValue("now") != "", Reason: reason,
+			Hash: r.PostFormValue("hash"), Now: r.PostFormValue("now") != "", Steps: steps, Reason: reason,
 		})
 	}
 	err = s.fleet.Confirm(r.Context(), config, a.change, r.PostFormValue("shown"))

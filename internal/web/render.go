@@ -139,6 +139,7 @@ func (s *site) functions() template.FuncMap {
 		"look":         lookOf,
 		"rolloutState": rollout.StateOfRollout,
 		"count":        text.Count,
+		"number":       func(index int) int { return index + 1 },
 		"has":          slices.Contains[[]string],
 		"join":         strings.Join,
 		"credits":      status.Credits,
