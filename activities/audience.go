@@ -41,6 +41,8 @@ func (a audience) Progressed(ctx context.Context, c *configs.Config) {
 	a.store.Event(ctx, c, corev1.EventTypeNormal, "Progressing", c.Record.Attempt.Message)
 }
 
+func (a audience) NodesMoved(ctx context.Context, c *configs.Config) { a.mirror(ctx, c) }
+
 func (a audience) Releasing(ctx context.Context, c *configs.Config) error { return a.notify(ctx, c) }
 
 func (a audience) Ended(ctx context.Context, c *configs.Config, in run.FinishInput, out run.FinishOutput) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/inputs"
 )
@@ -35,4 +36,8 @@ func (o objects) Amend(
 
 func (o objects) SaveEndpoint(ctx context.Context, config *api.AKSClusterConfig, server string, ca []byte) error {
 	return o.Rancher.SaveEndpoint(ctx, config, server, ca)
+}
+
+func (o objects) WatchNodes(ctx context.Context, config *api.AKSClusterConfig, see func(context.Context, []aks.Node)) {
+	o.Rancher.WatchNodes(ctx, config, see)
 }

@@ -27,6 +27,21 @@ type Drift struct {
 	Pool *NodePool `json:"pool,omitempty"`
 }
 
+// Edit is what an edit did to one field, as far as an undo must know.
+type Edit struct {
+	Field Field `json:"field"`
+	// Earlier is the value that takes it back. If that equals Value, the edit was itself an undo.
+	Earlier string `json:"earlier,omitempty"`
+	Value   string `json:"value,omitempty"`
+	// Pool is one that the edit has dropped, and With the pool that has replaced it, if any.
+	Pool *NodePool `json:"pool,omitempty"`
+	With string    `json:"with,omitempty"`
+	// Lost lists the settings that cannot go back once Azure has them.
+	Lost []string `json:"lost,omitempty"`
+	// Older says that another edit has come since. The entry then lasts only until Azure has the value.
+	Older bool `json:"older,omitempty"`
+}
+
 // Request is one entry of [AnnotationRequest]. It counts once, and for each field only if the spec has the given value.
 type Request struct {
 	ID string `json:"id"`
@@ -36,10 +51,31 @@ type Request struct {
 	Accept map[Field]string `json:"accept,omitempty"`
 	// Delete names pools that aksflow did not add, and whose deletion a person has seen and confirmed.
 	Delete []string `json:"delete,omitempty"`
+	// Task asks for work that no field stands for. WithdrawTasks calls off all such work that has not begun.
+	Task          Task `json:"task,omitempty"`
+	WithdrawTasks bool `json:"withdrawTasks,omitempty"`
+	// Replace says that the pool which the edit adds is to take the place of the one that it drops.
+	Replace []Replacement `json:"replace,omitempty"`
+	// Undone lists the fields that the edit only takes back, so that a second undo does not bring them again.
+	Undone []Field `json:"undone,omitempty"`
 }
 
 // Empty reports whether it asks for nothing.
-func (r *Request) Empty() bool { return len(r.Apply)+len(r.Accept)+len(r.Delete) == 0 }
+func (r *Request) Empty() bool {
+	return len(r.Apply)+len(r.Accept)+len(r.Delete)+len(r.Undone) == 0 && r.Task == "" && !r.WithdrawTasks
+}
+
+// Task is work that no field of a spec stands for.
+type Task string
+
+// The tasks. People ask for the first three, which bring the others with them.
+const (
+	TaskForce                 Task = "force"
+	TaskRotateCertificates    Task = "rotate-certificates"
+	TaskResetServicePrincipal Task = "reset-service-principal"
+	TaskEndForce              Task = "end-force"
+	TaskRenewEndpoint         Task = "renew-endpoint"
+)
 
 // Provenance is what Rancher's cluster tells of where its spec came from.
 type Provenance struct {

@@ -45,6 +45,9 @@ type Hold struct {
 	NeedsApproval bool `json:"needsApproval,omitempty"`
 	// Approved is the annotation that approves single steps, if one counts.
 	Approved string `json:"approved,omitempty"`
+	// Size and Checks are those of the whole plan.
+	Size   Size    `json:"size,omitzero"`
+	Checks []Check `json:"checks,omitempty"`
 	// Why has a sentence for each reason, other than the policy, that a person must approve.
 	Why []string `json:"why,omitempty"`
 	// NotBy names the editors, if the approval must be another person's.

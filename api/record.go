@@ -60,6 +60,10 @@ type ClusterRecord struct {
 	Inherited map[string]string `json:"inherited,omitempty"`
 	// Drift holds the values that Rancher's copies have replaced.
 	Drift []Drift `json:"drift,omitempty"`
+	// Edits holds the fields of the last edit, and those of earlier ones that Azure does not have yet.
+	Edits []Edit `json:"edits,omitempty"`
+	// BatchSeconds has, for each pool, how long its last roll took for each batch of nodes.
+	BatchSeconds map[string]int64 `json:"batchSeconds,omitempty"`
 	// LastWrite is a time by which aksflow's last write had ended.
 	// Rancher's earlier readings of Azure may be out of date.
 	LastWrite time.Time `json:"lastWrite,omitzero"`
@@ -120,9 +124,15 @@ type UpdateRecord struct {
 	Started []string `json:"started,omitempty"`
 	// Rotations lists the pools that this update replaces.
 	Rotations []Rotation `json:"rotations,omitempty"`
+	// Replacements lists the pools that give way to one of another name.
+	Replacements []Replacement `json:"replacements,omitempty"`
+	// PausedAutoscaling has what to turn on again, for each pool whose autoscaling this update has turned off.
+	PausedAutoscaling map[string]Bounds `json:"pausedAutoscaling,omitempty"`
 	// Repairs lists the pools, with "" for the cluster, that somebody else had broken, deleted or
 	// rolled back when a retry came.
 	Repairs []string `json:"repairs,omitempty"`
+	// Tasks lists those that are not done.
+	Tasks []Task `json:"tasks,omitempty"`
 	// ConnectLogs says that this update has turned monitoring on or moved it, and so must make the logs arrive.
 	ConnectLogs bool `json:"connectLogs,omitempty"`
 	// Halted says why no step that rolls nodes or deletes may start before a retry.
@@ -239,8 +249,18 @@ type PoolNames struct {
 type Rotation struct {
 	Pool      string `json:"pool"`
 	Temporary string `json:"temporary"`
-	// Autoscaling is what to turn on again, once it has been turned off to add nodes.
-	Autoscaling *Bounds `json:"autoscaling,omitempty"`
+}
+
+// Replacement ties a pool that the spec has dropped to the copy that takes its place.
+type Replacement struct {
+	Pool string `json:"pool"`
+	With string `json:"with"`
+	// SoakSeconds is how long both exist before the old pool is deleted. If it is nil, that waits for an approval.
+	SoakSeconds *int64 `json:"soakSeconds,omitempty"`
+	// Since is when the soak began.
+	Since time.Time `json:"since,omitzero"`
+	// Mode is the one that the old pool had before it was set aside.
+	Mode string `json:"mode,omitempty"`
 }
 
 // Bounds are the limits of a pool that autoscales.

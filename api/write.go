@@ -33,6 +33,8 @@ type Pending struct {
 	Edit string `json:"edit,omitempty"`
 	// Operation is Azure's ID for the write, once it is known to have been accepted.
 	Operation string `json:"operation,omitempty"`
+	// Arrived says that Azure was seen at work on it, although its answer was lost.
+	Arrived bool `json:"arrived,omitempty"`
 	// Rejected says that Azure turned the request away, so whatever runs on the resource is somebody else's.
 	Rejected bool `json:"rejected,omitempty"`
 
@@ -50,6 +52,8 @@ type Pending struct {
 	Granted int `json:"granted,omitempty"`
 	// Opened lists the fields that are open only for this write, until Azure accepts it.
 	Opened []Field `json:"opened,omitempty"`
+	// Rolls says how far it has come in each pool whose nodes it replaces or removes.
+	Rolls []Roll `json:"rolls,omitempty"`
 }
 
 // WriteState is what has become of a write.

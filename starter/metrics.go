@@ -62,5 +62,6 @@ func gaugesOf(s status.Status) metrics.Cluster {
 	return metrics.Cluster{
 		Namespace: s.Namespace, Name: s.Name, ClusterName: s.ClusterName,
 		State: state, Since: s.LastRun.Since, DeletionHeld: s.Deleting && s.State == api.OutcomeWaiting,
+		Rolls: s.Rolls,
 	}
 }

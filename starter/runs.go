@@ -23,6 +23,9 @@ const (
 	callTimeout = 10 * time.Second
 	// closing is about how long a run stays open after it has recorded its outcome.
 	closing = 100 * time.Millisecond
+	// A run is told of the same edit again after toldLife, or once maxTold others have been told of one.
+	toldLife = 10 * time.Minute
+	maxTold  = 10_000
 )
 
 // runReconciler starts the run that is due, and between runs keeps the status and
@@ -158,6 +161,7 @@ func (k *runReconciler) rest(ctx context.Context, c *configs.Config) (time.Durat
 // attend looks after a config whose run is open.
 func (k *runReconciler) attend(ctx context.Context, c *configs.Config, open run.Execution) (time.Duration, error) {
 	attempt := c.Record.Attempt
+	told, _ := k.told.Get(open.ID)
 	switch {
 	case open.MustYield(c):
 		err := k.runs.Cancel(ctx, c, open.ID)
@@ -169,10 +173,18 @@ func (k *runReconciler) attend(ctx context.Context, c *configs.Config, open run.
 		return k.recheck, nil // It has not begun, and will write the record when it does.
 	case !open.Speaks(c):
 		return closing, nil
+	case open.MustHear(c) && told != c.Fingerprint:
+		err := k.runs.TellOfEdit(ctx, c, open.ID)
+		if isNotFound(err) {
+			return closing, nil
+		} else if err == nil {
+			k.told.Add(open.ID, c.Fingerprint, toldLife)
+		}
+		return k.recheck, err
 	case attempt.Message == "":
 		return k.recheck, nil
 	}
-	if err := k.rancher.Restore(ctx, c.AKSClusterConfig, attempt.Message); err != nil {
+	if err := k.rancher.Restore(ctx, c.AKSClusterConfig, c.Banner()); err != nil {
 		log.FromContext(ctx).Error(err, "Could not show progress in Rancher")
 	}
 	return k.recheck, nil

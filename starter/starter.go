@@ -1,5 +1,5 @@
 // Package starter watches configs and starts a run whenever one is due. It is
-// level-triggered, sends no signals and makes no Azure call.
+// level-triggered, and makes no Azure call.
 package starter
 
 import (

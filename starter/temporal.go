@@ -28,6 +28,8 @@ type Runs interface {
 	Start(ctx context.Context, c *configs.Config, trigger string, repeats int) error
 	Cancel(ctx context.Context, c *configs.Config, runID string) error
 	Announce(context.Context, notify.Event) error
+	// TellOfEdit tells an open run that the config has a newer edit.
+	TellOfEdit(ctx context.Context, c *configs.Config, runID string) error
 }
 
 // inTemporal has a workflow for each run.
@@ -120,6 +122,10 @@ func (k inTemporal) Start(ctx context.Context, c *configs.Config, trigger string
 
 func (k inTemporal) Cancel(ctx context.Context, c *configs.Config, runID string) error {
 	return k.temporal.CancelWorkflow(ctx, run.WorkflowID(c.Namespace, c.Name), runID)
+}
+
+func (k inTemporal) TellOfEdit(ctx context.Context, c *configs.Config, runID string) error {
+	return k.temporal.SignalWorkflow(ctx, run.WorkflowID(c.Namespace, c.Name), runID, run.SignalEdited, nil)
 }
 
 func (k inTemporal) Announce(ctx context.Context, e notify.Event) error {

@@ -24,7 +24,9 @@ type watcher struct {
 	records *recordMemory
 	owners  *owners
 	edits   *edits
-	log     logr.Logger
+	// told has the fingerprint of the last edit that each open run was told of.
+	told *cache.LRUExpireCache
+	log  logr.Logger
 }
 
 func newWatcher(
@@ -34,6 +36,7 @@ func newWatcher(
 		cache: cached, store: configs.NewStore(kube), rancher: r, records: records, log: log.FromContext(ctx),
 		owners: &owners{justSaved: cache.NewLRUExpireCache(maxJustSaved)},
 		edits:  &edits{pending: map[client.ObjectKey]edit{}},
+		told:   cache.NewLRUExpireCache(maxTold),
 	}
 }
 

@@ -37,7 +37,7 @@ func refusedCluster(t *testing.T, e *rig.Env) (c *rig.Cluster, runID string) {
 		scale("np2", 3)(spec)
 	})
 	c.WaitFailure(api.OutcomeRefused, "could not update node pool [np2]", "UpgradeFailed", "The drain failed",
-		"request ID", "then retry", "kubectl patch")
+		"request ID", "then retry", "aksflow undo")
 	return c, c.Attempt().RunID
 }
 

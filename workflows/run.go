@@ -57,7 +57,9 @@ func (x *execution) Plan(in run.PlanInput) (out run.PlanOutput, _ *failure.Failu
 	if in.Fingerprint == "" {
 		ctx = asNewWork(longActivity(x.ctx, "Compare the spec with Azure"))
 	}
-	if !x.Deletion && x.mirror.idle() {
+	if in.Running != nil {
+		ctx = longActivity(x.ctx, "Compare a newer edit with Azure")
+	} else if !x.Deletion && x.mirror.idle() {
 		in.Settle = new(x.FinishInput(run.Ending{Outcome: api.OutcomeSettled}))
 	}
 	err := workflow.ExecuteActivity(ctx, activities.Plan, in).Get(ctx, &out)
@@ -72,8 +74,8 @@ func (x *execution) Plan(in run.PlanInput) (out run.PlanOutput, _ *failure.Failu
 	return out, nil
 }
 
-func (x *execution) Apply(stage []run.StepInput, ended func(run.StepInput, run.StepOutput)) {
-	selector := workflow.NewSelector(x.ctx)
+func (x *execution) Apply(stage []run.StepInput, ended func(run.StepInput, run.StepOutput), edited func()) {
+	running, selector := len(stage), workflow.NewSelector(x.ctx)
 	for _, in := range stage {
 		ctx := longActivity(x.ctx, capitalize(in.Step.Action))
 		selector.AddFuture(workflow.ExecuteActivity(ctx, string(in.Step.Kind), in), func(step workflow.Future) {
@@ -81,11 +83,23 @@ func (x *execution) Apply(stage []run.StepInput, ended func(run.StepInput, run.S
 			if err := step.Get(ctx, &out); err != nil {
 				out = failedWith(err)
 			}
+			running--
 			ended(in, out)
 		})
 	}
-	for range stage {
+	var newer bool
+	selector.AddReceive(workflow.GetSignalChannel(x.ctx, run.SignalEdited),
+		func(signals workflow.ReceiveChannel, _ bool) {
+			for signals.ReceiveAsync(nil) {
+				newer = true
+			}
+		})
+	for running > 0 {
 		selector.Select(x.ctx)
+		if newer {
+			newer = false
+			edited()
+		}
 	}
 }
 

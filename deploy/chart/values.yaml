@@ -40,6 +40,7 @@ policies:
   routing: "add-on"
   rotation: "refuse"
   pool-upgrades: "serial"
+  pool-order: "*"
   approval: "none"
   window: "always"
   freeze: "none"

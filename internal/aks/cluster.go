@@ -30,6 +30,9 @@ const (
 	Stopping       State = "Stopping"
 	Starting       State = "Starting"
 	Deleting       State = "Deleting"
+
+	RotatingCertificates       State = "RotatingClusterCertificates"
+	RefreshingServicePrincipal State = "RefreshingServicePrincipalProfile"
 )
 
 // Busy reports whether an operation is running.
@@ -49,6 +52,11 @@ type Cluster struct {
 
 	// UID is Azure's resourceUID, and CreateMark what a create of ours left on its first pool.
 	UID, CreateMark string
+
+	// Hosts has the names of its API server.
+	Hosts []string
+	// ServicePrincipal is the client ID of a cluster that has no managed identity.
+	ServicePrincipal string
 
 	State   State
 	Stopped bool
@@ -70,7 +78,8 @@ type Cluster struct {
 	Overlay bool
 	// VNetIntegration says that the API server is in the cluster's network, where it can be made private or public.
 	VNetIntegration bool
-	// ForcedUntil is the time until which Azure drains through disruption budgets, or zero.
+	// Forced says that Azure drains through disruption budgets, which it does until ForcedUntil.
+	Forced      bool
 	ForcedUntil time.Time
 }
 
@@ -85,8 +94,11 @@ type Pool struct {
 	Running   string
 	NodeImage string
 	Spot      bool
-	// MayDrainInPlace says that maxUnavailable lets an upgrade do without extra nodes.
-	MayDrainInPlace bool
+	// MaxUnavailable is set if it lets an upgrade do without extra nodes.
+	MaxUnavailable string
+	// DrainTimeout and NodeSoak are how long an upgrade waits for a node's pods to leave, and after they have.
+	DrainTimeout, NodeSoak time.Duration
+
 	AvailabilitySet bool
 	PodSubnetID     string
 	// Stopped pools read a count of 0, and start with the count that they had.
@@ -172,4 +184,15 @@ func (c *Cluster) VersionOf(pool string) string {
 		return c.KubernetesVersion
 	}
 	return cmp.Or(c.Pool(pool), &Pool{}).OrchestratorVersion
+}
+
+// PoolProperties returns Azure's document for each of the chosen pools.
+func (c *Cluster) PoolProperties(chosen func(name string) bool) map[string]json.RawMessage {
+	all := map[string]json.RawMessage{}
+	for _, pool := range c.Pools {
+		if chosen(pool.Name) {
+			all[pool.Name] = pool.Properties
+		}
+	}
+	return all
 }

@@ -36,6 +36,8 @@ type ClusterEdit struct {
 	Version string `json:"version,omitempty"`
 	// WithPools upgrades every pool but Spot ones in the same call.
 	WithPools bool `json:"withPools,omitempty"`
+	// Force has upgrades ignore disruption budgets and removed APIs, or ends that.
+	Force *bool `json:"force,omitempty"`
 
 	Settings settings.Set `json:"settings,omitempty"`
 }
@@ -56,6 +58,7 @@ func (e *ClusterEdit) Changes(live *Cluster) []api.Change {
 		diffFlag("useAADAuth", &live.MonitorsWithIdentity, withIdentity),
 		diffSet("authorizedIpRanges", live.AuthorizedIPRanges, e.MergeIPRanges(live.AuthorizedIPRanges)),
 		diffVersion("kubernetesVersion", live.KubernetesVersion, e.Version),
+		diffFlag("forceUpgrade", &live.Forced, e.Force),
 		diffSettings(settings.Cluster, live.Document, e.Settings),
 	)
 }

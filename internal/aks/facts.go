@@ -14,14 +14,15 @@ type Facts struct {
 	Sizes map[string]Size
 	// FreeAddresses is by the lower-case resource ID of a subnet.
 	FreeAddresses map[string]int64
-	Locks         []Lock
-	Rights        Rights
+	// Locks is nil if they were not read.
+	Locks  []Lock
+	Rights Rights
 }
 
 // FactNeed says which facts a plan's checks need.
 type FactNeed struct {
-	// Nodes asks for the quotas and the sizes.
-	Nodes, Locks, Rights bool
+	// Nodes asks for the quotas and the sizes, and Sizes for those alone.
+	Nodes, Sizes, Locks, Rights bool
 	// Networks holds the resource IDs of virtual networks.
 	Networks []string
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -80,6 +81,9 @@ func (c *Client) UpdateCluster(ctx context.Context, id aks.ID, v *View, edit *ak
 		&armcontainerservice.ManagedClustersClientBeginCreateOrUpdateOptions{IfMatch: v.raw.eTag}))
 }
 
+// forceTime ends a forced upgrade by itself, if its update never gets to that. Only an upgrade's start must fall in it.
+const forceTime = 24 * time.Hour
+
 func clusterBody(id aks.ID, edit *aks.ClusterEdit, v *View) ([]byte, error) {
 	patch := addOnProperties(id, edit, value(v.model.Properties).AddonProfiles)
 	// The cluster's eTag does not cover its pools, so listing them could undo a change to one.
@@ -91,6 +95,13 @@ func clusterBody(id aks.ID, edit *aks.ClusterEdit, v *View) ([]byte, error) {
 	}
 	if aks.Rises(v.Cluster.KubernetesVersion, edit.Version) { // Sending one that Azure has passed would be a downgrade.
 		patch.KubernetesVersion = &edit.Version
+	}
+	if edit.Force != nil {
+		override := &armcontainerservice.UpgradeOverrideSettings{ForceUpgrade: edit.Force}
+		if *edit.Force {
+			override.Until = new(time.Now().Add(forceTime).UTC().Truncate(time.Second))
+		}
+		patch.UpgradeSettings = &armcontainerservice.ClusterUpgradeSettings{OverrideSettings: override}
 	}
 	return patched(settings.Cluster.Sendable(v.raw.body), append(edit.Settings.Patch(settings.Cluster, v.raw.body),
 		patchOf(armcontainerservice.ManagedCluster{Properties: patch}))...)

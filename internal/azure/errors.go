@@ -30,6 +30,8 @@ type Error struct {
 	// was the operation that failed.
 	Status     int
 	RetryAfter time.Duration
+	// subcode tells apart the causes that share a code.
+	subcode string
 }
 
 // errorOf quotes what Azure or Entra has answered.
@@ -129,6 +131,7 @@ func (c *credential) loginError(resp *http.Response) *Error {
 
 type errorBody struct {
 	Code    string      `json:"code"`
+	Subcode string      `json:"subcode"`
 	Message string      `json:"message"`
 	Details []errorBody `json:"details"`
 }
@@ -150,6 +153,7 @@ func (c *credential) answerError(resp *http.Response) *Error {
 		body.Message += " " + detail.Message
 	}
 	e := c.errorOf(resp, body.Code, body.Message)
+	e.subcode = body.Subcode
 	if resp.StatusCode < http.StatusBadRequest {
 		e.Status, e.Reason = 0, cmp.Or(e.Reason, "the operation was cancelled in Azure, or failed with no reason given")
 	} else {
@@ -208,7 +212,7 @@ func (e *Error) passes() bool {
 // HasCode reports whether Azure answered with one of the codes.
 func HasCode(err error, codes ...string) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && collect.ContainsFold(codes, e.Code)
+	return ok && (collect.ContainsFold(codes, e.Code) || collect.ContainsFold(codes, e.subcode))
 }
 
 func transientStatus(status int) bool {

@@ -49,6 +49,8 @@ func (c *Client) Facts(
 		reads.Go(func() {
 			facts.Quotas, _ = c.shared.quotas.get(ctx, c, location, changing, c.quotas)
 		})
+	}
+	if need.Nodes || need.Sizes {
 		reads.Go(func() {
 			facts.Sizes, _ = c.shared.sizes.get(ctx, c, location, lasting, c.sizes)
 		})
@@ -161,8 +163,10 @@ func (c *Client) locksAbove(ctx context.Context, id aks.ID, maxAge time.Duration
 	subscription := "/subscriptions/" + c.subscription
 	for _, scope := range []string{subscription, subscription + "/resourceGroups/" + id.Group} {
 		locks, err := c.shared.locks.get(ctx, c, scope, maxAge, c.locks)
-		if !HasStatus(err, http.StatusForbidden) {
-			return locks
+		if err == nil {
+			return append([]aks.Lock{}, locks...) // Nil would say that they are not known.
+		} else if !HasStatus(err, http.StatusForbidden) {
+			break
 		}
 	}
 	return nil

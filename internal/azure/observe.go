@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
@@ -80,8 +81,13 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 		WorkspaceSubscription: workspace.SubscriptionID,
 		MonitorsWithIdentity:  strings.EqualFold(setting(identityKey), "true"),
 	}
+	cluster.Hosts = []string{value(p.Fqdn), value(p.PrivateFQDN)}
+	if spec.ManagedIdentity == nil {
+		cluster.ServicePrincipal = value(value(p.ServicePrincipalProfile).ClientID)
+	}
 	if override := value(value(p.UpgradeSettings).OverrideSettings); value(override.ForceUpgrade) {
 		cluster.ForcedUntil = value(override.Until)
+		cluster.Forced = cluster.ForcedUntil.After(time.Now())
 	}
 	for i, profile := range p.AgentPoolProfiles {
 		pool, err := observePool(profile, rawPools[i])
@@ -100,6 +106,9 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 	return cluster, nil
 }
 
+// defaultDrainTimeout is Azure's, for a pool that sets none.
+const defaultDrainTimeout = 30 * time.Minute
+
 // observePool takes the same properties twice: as the SDK knows them, and as Azure sent them.
 func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile, raw json.RawMessage) (aks.Pool, error) {
 	p := value(profile)
@@ -109,6 +118,11 @@ func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile, ra
 	}
 	settings.Name = value(p.Name)
 	settings.OrchestratorVersion = versionOf(p.CurrentOrchestratorVersion, p.OrchestratorVersion, p.ProvisioningState)
+	upgrades := value(p.UpgradeSettings)
+	unavailable := value(upgrades.MaxUnavailable)
+	if strings.Trim(unavailable, "0%") == "" {
+		unavailable = ""
+	}
 	return aks.Pool{
 		NodePool:        aks.NormalizePool(settings),
 		Properties:      raw,
@@ -116,7 +130,9 @@ func observePool(profile *armcontainerservice.ManagedClusterAgentPoolProfile, ra
 		Running:         value(p.CurrentOrchestratorVersion),
 		Spot:            value(p.ScaleSetPriority) == armcontainerservice.ScaleSetPrioritySpot,
 		NodeImage:       value(p.NodeImageVersion),
-		MayDrainInPlace: strings.Trim(value(value(p.UpgradeSettings).MaxUnavailable), "0%") != "",
+		MaxUnavailable:  unavailable,
+		DrainTimeout:    cmp.Or(time.Duration(value(upgrades.DrainTimeoutInMinutes))*time.Minute, defaultDrainTimeout),
+		NodeSoak:        time.Duration(value(upgrades.NodeSoakDurationInMinutes)) * time.Minute,
 		AvailabilitySet: value(p.Type) == armcontainerservice.AgentPoolTypeAvailabilitySet,
 		PodSubnetID:     value(p.PodSubnetID),
 		Stopped:         value(value(p.PowerState).Code) == armcontainerservice.CodeStopped,

@@ -128,6 +128,7 @@ func (c *approveCommand) show(p *printer, r request) (asks bool, _ error) {
 	p.line("%s holds %s, with the hash %s:",
 		painted{title, bold}, text.Count(len(held.Steps), "step"), cmp.Or(held.Hash, "none"))
 	p.checklist(status.HeldSteps(&held.Held), false)
+	p.sizeAndChecks(held.Size, held.Checks)
 	p.reasons(held.Why)
 	p.lines("  Edited by %s.", status.Editors(configs.StatusOf(r.config).Authors))
 	p.notes(held.Notes...)

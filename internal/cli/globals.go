@@ -31,7 +31,7 @@ type globals struct {
 	temporalUI                     string
 	azure                          azure.Options
 	azureCAFile                    string
-	debug                          bool
+	debug, looksInside             bool
 	credentialNamespaces           []string
 
 	// libraryLog takes what Temporal's SDK has to say.
@@ -59,10 +59,14 @@ func (g *globals) addFlags(flags *pflag.FlagSet) {
 	flags.AddFlagSet(allowEnvironment(settings))
 }
 
-func (g *globals) kubeConfig() (*rest.Config, error) {
+func (g *globals) loadingRules() *clientcmd.ClientConfigLoadingRules {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = g.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules,
+	return rules
+}
+
+func (g *globals) kubeConfig() (*rest.Config, error) {
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(g.loadingRules(),
 		&clientcmd.ConfigOverrides{CurrentContext: g.context}).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil,
@@ -96,6 +100,9 @@ func (g *globals) reader(defaults policy.Defaults) (*inputs.Reader, error) {
 		return nil, err
 	}
 	reader.CredentialNamespaces = g.credentialNamespaces
+	if g.looksInside {
+		reader.OwnAccess = g.ownAccess
+	}
 	return reader, nil
 }
 

@@ -41,6 +41,7 @@ what differs in Azure and no step would change, such as a stopped cluster.`,
 		RunE: c.run,
 	})
 	c.files.addFlag(cmd)
+	g.addInsideFlag(cmd)
 	cmd.Flags().BoolVar(&c.all, "all", false, "plan every cluster")
 	cmd.Flags().BoolVar(&c.exitCode, "exit-code", false, "exit 2 if there are steps; drift does not count")
 	cmd.Flags().BoolVar(&c.countDrift, "count-drift", false, "exit 2 if there are steps or drift")

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/status"
@@ -28,6 +30,7 @@ func (p *printer) preview(v *edit.Preview) {
 		p.line("%s: %s", name, text.Count(len(v.Steps), "step"))
 		p.checklist(v.Steps, false)
 	}
+	p.sizeAndChecks(v.Size, v.Checks)
 	if v.Hold != nil {
 		p.hold(v)
 	}
@@ -35,6 +38,19 @@ func (p *printer) preview(v *edit.Preview) {
 	p.notes(v.Notes...)
 	p.lines("  Foreign pools, left alone: %s", strings.Join(v.LeftAlone(), ", "))
 	p.lines("  Foreign tags, left alone: %s", strings.Join(v.ForeignTags, ", "))
+}
+
+var checkColors = map[api.CheckResult]color{api.CheckPassed: green, api.CheckFailed: red, api.CheckNotMade: yellow}
+
+func (p *printer) sizeAndChecks(size api.Size, checks []api.Check) {
+	p.lines("  Size: %s", status.DescribeSize(size))
+	if len(checks) > 0 {
+		p.line("  Checks:")
+	}
+	for _, check := range checks {
+		p.line("    %s %s: %s", painted{fmt.Sprintf("%-9s", check.Result), checkColors[check.Result]}, check.Name,
+			check.Detail)
+	}
 }
 
 func (p *printer) hold(v *edit.Preview) {

@@ -80,6 +80,9 @@ func (p *printer) stagePreview(stage *v1alpha1.Stage, members []*edit.Proposal) 
 		case len(members) <= listedMembers || len(m.Notes) > 0:
 			p.line("  %s: %s", m.Title(), cmp.Or(m.Needless, text.List(steps, 6), "only its spec or annotations change"))
 		}
+		if len(members) <= listedMembers {
+			p.lines("    Size: %s", status.DescribeSize(m.Size))
+		}
 		p.lines("    Note: %s", m.Notes...)
 	}
 	p.warnings(driver.Shortages(members, atOnce)...)

@@ -68,6 +68,7 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 		}
 	})
 	l.addFlags(cmd)
+	g.addInsideFlag(cmd)
 	return g.rolloutCommand(cmd, func(s *rolloutSession, _ []string) (err error) {
 		r.Namespace = cmp.Or(r.Namespace, g.namespace)
 		if r.Namespace == "" {

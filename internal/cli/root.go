@@ -48,9 +48,10 @@ func NewRoot() *cobra.Command {
 	addGroup(root, "See what is going on",
 		newStatus(g), newWait(g), newHistory(g), newVersions(g), newUI(g), newDoctor(g))
 	addGroup(root, "Prepare a change", newPlan(g), newValidate(), newExplain())
-	addGroup(root, "Change clusters", newSet(g), newUpgrade(g), newStart(g), newStop(g), newRollout(g))
+	addGroup(root, "Change clusters", newSet(g), newUpgrade(g), newStart(g), newStop(g), newRollout(g),
+		newReplacePool(g), newRotateCertificates(g), newResetServicePrincipal(g))
 	addGroup(root, "Steer an update",
-		newApprove(g), newPause(g), newResume(g), newRetry(g), newAbort(g), newRollback(g))
+		newApprove(g), newPause(g), newResume(g), newRetry(g), newAbort(g), newUndo(g), newRollback(g))
 	addGroup(root, "Deal with changes made in Azure", newDrift(g), newAdopt(g))
 	addGroup(root, groupProcesses, newRun(g), newStarter(g), newWorker(g))
 	addGroup(root, "Try it without Azure", newDemo(g), newSandbox(g))

@@ -50,6 +50,7 @@ leaves a field or a setting to Azure.`,
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return s.parse(cmd) },
 	}, "is changed", edit.Set{Change: &s.Change, Attended: true})
 	s.add(cmd)
+	g.addInsideFlag(cmd)
 	return cmd
 }
 

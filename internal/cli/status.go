@@ -143,6 +143,7 @@ func (p *printer) cluster(s *fleet.Details) {
 		field("Pool", collect.Map(s.Pools, describePool)...)
 	}
 	field("Message", s.Message)
+	field("Nodes", collect.Map(s.Rolls, status.DescribeRoll)...)
 	field("Failure", s.Failure)
 	field("Authors", status.Credits(s.Authors))
 	if s.Held != nil {

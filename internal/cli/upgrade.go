@@ -17,6 +17,7 @@ import (
 func newUpgrade(g *globals) *cobra.Command {
 	var change v1alpha1.Change
 	var pools []string
+	set := &edit.Set{Change: &change, Attended: true}
 	cmd := newChange(g).command(&cobra.Command{
 		Use:   "upgrade [CLUSTER] {--to VERSION | --node-image}",
 		Short: "Raise the Kubernetes version, or bring pools to the latest node image",
@@ -47,8 +48,11 @@ It shows the plan and asks. Approvals, windows and freezes hold the steps as usu
 			onlyFor(&change, v1alpha1.PoolValues{}, collect.Map(pools, byName)...)
 			return nil
 		},
-	}, "is to be upgraded", edit.Set{Change: &change, Attended: true})
+	}, "is to be upgraded", set)
 	addUpgradeFlags(cmd, "to", &change)
+	g.addInsideFlag(cmd)
+	cmd.Flags().BoolVar(&set.Force, "force", false,
+		"ignore disruption budgets and the use of removed APIs; it always waits for aksflow approve")
 	cmd.Flags().StringSliceVar(&pools, "pool", nil, "only the node pool of this `name`; may be repeated")
 	cmd.MarkFlagsMutuallyExclusive("control-plane-only", "pool")
 	return cmd
@@ -77,11 +81,18 @@ func checkUpgradeFlags(cmd *cobra.Command, version string, change *v1alpha1.Chan
 	if latest, _ := cmd.Flags().GetBool("node-image"); latest { // It fails only for a flag that does not exist.
 		change.NodeImage = v1alpha1.LatestImage
 	}
-	change.KubernetesVersion = strings.TrimPrefix(strings.TrimSpace(change.KubernetesVersion), "v")
-	if cmd.Flags().Changed(version) && !aks.IsVersion(change.KubernetesVersion) {
-		return fmt.Errorf("--%s %q is not a version such as 1.33 or 1.33.5", version, change.KubernetesVersion)
+	if err := checkVersionFlag(cmd, version, &change.KubernetesVersion); err != nil {
+		return err
 	} else if change.ControlPlaneOnly && change.KubernetesVersion == "" {
 		return fmt.Errorf("--control-plane-only needs --%s", version)
+	}
+	return nil
+}
+
+func checkVersionFlag(cmd *cobra.Command, flag string, version *string) error {
+	*version = strings.TrimPrefix(strings.TrimSpace(*version), "v")
+	if cmd.Flags().Changed(flag) && !aks.IsVersion(*version) {
+		return fmt.Errorf("--%s %q is not a version such as 1.33 or 1.33.5", flag, *version)
 	}
 	return nil
 }

@@ -69,3 +69,25 @@ func (c *Config) PolicyAnnotations() map[string]string {
 	}
 	return all
 }
+
+// LastGoodValues returns those of the mistyped annotations of each object, with nil for none.
+// Removing a mistyped window would let an upgrade start at once.
+func (c *Config) LastGoodValues() (onConfig, onRancher map[string]*string) {
+	earlier := func(prefix string, annotations map[string]string) map[string]*string {
+		values := map[string]*string{}
+		for _, name := range policy.Mistakes(annotations) {
+			values[name] = nil
+			if c.Record.Policies[prefix+name] != "" {
+				values[name] = new(c.Record.Policies[prefix+name])
+			}
+		}
+		return values
+	}
+	switch {
+	case c.Record.Policies == nil:
+		return nil, nil
+	case c.Deleting():
+		return earlier("", c.Annotations), nil
+	}
+	return earlier("", c.Annotations), earlier(plan.InheritedPrefix, c.Record.Inherited)
+}

@@ -35,7 +35,7 @@ type SandboxOptions struct {
 
 // Sandbox creates a cluster, prints how to edit it, and runs until ctx ends.
 func Sandbox(ctx context.Context, out io.Writer, libraryLog *slog.Logger, o SandboxOptions) error {
-	rancher := standin.Options{Relook: time.Second, RefreshInterval: 5 * time.Minute}
+	rancher := standin.Options{Relook: time.Second, RefreshInterval: 5 * time.Minute, KeepsNodes: true}
 	return withSession(ctx, out, libraryLog, rancher, func(ctx context.Context, s *session) error {
 		return s.serve(ctx, o)
 	})

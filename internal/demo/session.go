@@ -44,7 +44,7 @@ type session struct {
 }
 
 // fastRancher has Rancher notice a change sooner than the real one does, so that a script is short.
-var fastRancher = standin.Options{Relook: 500 * time.Millisecond}
+var fastRancher = standin.Options{Relook: 500 * time.Millisecond, KeepsNodes: true}
 
 // withSession runs use in a new sandbox, and leaves nothing behind.
 func withSession(

@@ -1,4 +1,4 @@
-// Package disruption looks inside a cluster for the disruption budgets that would stop a drain. It only reads.
+// Package disruption looks inside a cluster for what would stop a drain or an upgrade. It only reads.
 package disruption
 
 import (
@@ -10,10 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-)
 
-// poolLabel is on every node of an AKS cluster.
-const poolLabel = "kubernetes.azure.com/agentpool"
+	"github.com/aksflow/aksflow/internal/aks"
+)
 
 // Blocking returns, for each of the pools, the budgets that allow no eviction and cover a pod on
 // one of its nodes, as namespace/name.
@@ -34,14 +33,14 @@ func Blocking(ctx context.Context, access *rest.Config, pools []string) (map[str
 		return blocking, nil
 	}
 	nodes, err := kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{
-		LabelSelector: poolLabel + " in (" + strings.Join(pools, ",") + ")",
+		LabelSelector: aks.PoolLabel + " in (" + strings.Join(pools, ",") + ")",
 	})
 	if err != nil {
 		return nil, err
 	}
 	poolOf := map[string]string{}
 	for _, node := range nodes.Items {
-		poolOf[node.Name] = node.Labels[poolLabel]
+		poolOf[node.Name] = node.Labels[aks.PoolLabel]
 	}
 	for _, budget := range closed {
 		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)

@@ -70,6 +70,7 @@ func neededRules(namespace string, management, provisioning rancher.Served, roll
 	if !management.Absent() {
 		rules = append(rules,
 			rule{resource: "restores.resources.cattle.io", worker: "list"},
+			rule{resource: "nodes." + rancher.ManagementGroup, worker: "list watch"},
 			rule{resource: "clusters." + rancher.ManagementGroup, starter: "get list watch", worker: "get"},
 			progressRule(management))
 	}

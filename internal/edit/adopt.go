@@ -12,6 +12,7 @@ import (
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/rancher"
+	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -54,7 +55,7 @@ func (e *Editor) Adopt(ctx context.Context, object *api.AKSClusterConfig, pool s
 }
 
 func (a adoption) list(ctx context.Context, p *Proposal) error {
-	if slices.ContainsFunc(p.config.Record.Rotations, func(r api.Rotation) bool { return r.Temporary == a.pool }) {
+	if record.OwnerOf(&p.config.Record, a.pool) != a.pool {
 		return errors.New("it is aksflow's own temporary pool, for a rotation")
 	}
 	live, _, err := p.editor.ReadCluster(ctx, p.config)

@@ -69,7 +69,7 @@ func (e *Editor) Held(ctx context.Context, object *api.AKSClusterConfig) (*Held,
 		return nil, fmt.Errorf("planning %s: %w", status.TitleOf(object), err)
 	}
 	return &Held{
-		Hold: result.Hold.Summary(), Window: status.WindowOf(config.Policy()), Notes: result.Report.Notes,
+		Hold: result.Summary(), Window: status.WindowOf(config.Policy()), Notes: result.Report.Notes,
 		Obstacle: cmp.Or(result.Hold.Failure, result.Hold.Stopped),
 	}, nil
 }

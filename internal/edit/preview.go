@@ -29,6 +29,8 @@ type Preview struct {
 	Steps  []status.Step  `json:"steps"`
 	Hold   *Hold          `json:"hold,omitempty"`
 	Window *status.Window `json:"window,omitempty"`
+	Size   api.Size       `json:"size,omitzero"`
+	Checks []api.Check    `json:"checks,omitempty"`
 	status.Seen
 
 	Drift        []string `json:"drift,omitempty"`
@@ -131,7 +133,7 @@ func (e *Editor) fill(ctx context.Context, v *Preview, config *configs.Config) {
 		v.Notes = append(v.Notes, "the config goes, and nothing is deleted in Azure")
 	}
 	report := result.Report
-	v.Needs = result.Needs
+	v.Needs, v.Size, v.Checks = result.Needs, result.Size, result.Checks
 	v.Drift, v.ForeignPools, v.ForeignTags = report.Drift, report.ForeignPools, report.ForeignTags
 	v.Notes = append(v.Notes, report.Notes...)
 }

@@ -26,6 +26,8 @@ type Set struct {
 	*v1alpha1.Change
 	// Attended says that a person sees the preview and confirms it, which is then leave to delete the pools in it.
 	Attended bool
+	// Force has the upgrades ignore disruption budgets and the use of removed APIs.
+	Force bool
 
 	// tried lists the versions that earlier stages of a rollout run.
 	tried []string
@@ -67,7 +69,11 @@ func (s Set) draft(ctx context.Context, p *Proposal) error {
 		return err
 	}
 	pol := p.configAt(p.after).Policy()
-	for _, field := range s.drifted {
+	asked := s.drifted
+	if s.Force { // Naming the versions ties the task to its edit.
+		p.request.Task, asked = api.TaskForce, p.named
+	}
+	for _, field := range asked {
 		plan.Ask(&p.request, field, p.after.Spec, &pol.Settings)
 	}
 	return nil
@@ -77,7 +83,9 @@ func (s Set) review(ctx context.Context, p *Proposal) {
 	// Where the spec has the value already and Azure does not, there is no edit, so the field must be asked for.
 	drifted := collect.Filter(p.named, p.finds)
 	if len(drifted) > 0 && s.drifted == nil {
-		*p = *p.editor.Propose(ctx, p.config.AKSClusterConfig, Set{s.Change, s.Attended, s.tried, drifted})
+		again := s
+		again.drifted = drifted
+		*p = *p.editor.Propose(ctx, p.config.AKSClusterConfig, again)
 		p.change = s
 		return
 	}
@@ -90,7 +98,8 @@ func (s Set) review(ctx context.Context, p *Proposal) {
 	lasting := slices.DeleteFunc(slices.Collect(maps.Keys(p.before.patchTo(p.after))), policy.IsRequest)
 	images := p.newImages(ctx, s.Change)
 	p.gets = collect.Union(p.gets, images)
-	if p.Ready() && p.after.sameSpec(p.before) && len(lasting)+len(p.request.Apply)+len(images) == 0 {
+	forces := s.Force && slices.ContainsFunc(p.Steps, func(s status.Step) bool { return s.Risk == api.RiskRolls })
+	if p.Ready() && !forces && p.after.sameSpec(p.before) && len(lasting)+len(p.request.Apply)+len(images) == 0 {
 		p.Needless = "there is nothing to change"
 		if p.Lacks != nil {
 			p.Needless = "nothing can be changed"

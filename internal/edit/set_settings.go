@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"encoding/json"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -57,14 +56,9 @@ func (p *Proposal) listPoolsOf(doc *settings.Document) {
 }
 
 func (p *Proposal) noteEarlierSettings(change settings.Document) {
-	pools := map[string]json.RawMessage{}
-	for _, pool := range p.live.Pools {
-		if p.lists(pool.Name) {
-			pools[pool.Name] = pool.Properties
-		}
-	}
+
 	before := settingsIn(p.settingsHome().get(api.AnnotationSettings))
-	back, lost := before.Restoring(change, p.live.Document, pools)
+	back, lost := before.Restoring(change, p.live.Document, p.live.PoolProperties(p.lists))
 	p.lost = lost
 	if back.String() != before.String() {
 		p.earlierSettings = asYAML(back)

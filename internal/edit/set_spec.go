@@ -165,6 +165,10 @@ func (p *Proposal) lists(name string) bool {
 }
 
 func (p *Proposal) unlisted(name string) error {
+	if entry := record.ReplacementOf(&p.config.Record, name); entry != nil && p.lists(entry.With) {
+		return failure.Refused("node pool [%s] is being replaced by [%s]. To keep it, run aksflow undo %s", name,
+			entry.With, p.Name)
+	}
 	if p.live.Pool(name) != nil {
 		return failure.Refused("the spec does not list node pool [%s]. Run aksflow adopt %s %[1]s first", name, p.Name)
 	}
@@ -180,7 +184,7 @@ func (p *Proposal) listPools(concerned func(*aks.Pool) bool) {
 	r := &p.config.Record
 	for _, pool := range p.live.Pools {
 		_, dropped := r.Owned.Pools[pool.Name]
-		temporary := slices.ContainsFunc(r.Rotations, func(one api.Rotation) bool { return one.Temporary == pool.Name })
+		temporary := record.OwnerOf(r, pool.Name) != pool.Name || record.ReplacementOf(r, pool.Name) != nil
 		goes := !first && dropped || temporary || pool.State == aks.Deleting ||
 			plan.FindPool(p.before.NodePools, pool.Name) != nil
 		if p.lists(pool.Name) || goes || !first && !concerned(&pool) {

@@ -85,7 +85,9 @@ func (p *Proposal) exactVersion(ctx context.Context, written string, tried []str
 
 // raise brings the version of the control plane or of one pool up to another.
 func (s Set) raise(p *Proposal, field api.Field, version *string, running, to string) {
-	if !aks.Rises(running, to) {
+	// Azure shows a version from the start of its upgrade, whose end must be awaited, whoever began it.
+	underWay := running == to && p.live.StateOf(plan.PoolOf(field)) == aks.Upgrading
+	if !aks.Rises(running, to) && !underWay {
 		return
 	}
 	p.named = append(p.named, field)

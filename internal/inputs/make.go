@@ -9,21 +9,14 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
-	"github.com/aksflow/aksflow/internal/disruption"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 )
 
-// budgetsTimeout is how long a plan waits for a cluster that it may have no route to.
-const budgetsTimeout = 5 * time.Second
-
-// maxBudgets bounds the names that the record keeps for one pool.
-const maxBudgets = 20
-
-// Make makes the plan, and reads from Azure what that needs. With budgets, it also looks inside the cluster.
-func Make(ctx context.Context, az *azure.Client, in plan.Input, budgets bool) (_ Result, err error) {
+// Make makes the plan, and reads from Azure what that needs. With access, it also looks inside the cluster.
+func Make(ctx context.Context, az *azure.Client, in plan.Input, access Access) (_ Result, err error) {
 	in.Now = time.Now()
-	r := &reader{ctx: ctx, az: az, in: &in, readsBudgets: budgets}
+	r := &reader{ctx: ctx, az: az, in: &in, access: access}
 	result := Result{Observed: in.Observed}
 	result.Plan, result.Record, err = plan.MakeReading(in, r)
 
@@ -42,17 +35,17 @@ func Make(ctx context.Context, az *azure.Client, in plan.Input, budgets bool) (_
 
 // reader answers the planner from Azure, for one call of [Make].
 type reader struct {
-	ctx          context.Context
-	az           *azure.Client
-	in           *plan.Input
-	readsBudgets bool
+	ctx    context.Context
+	az     *azure.Client
+	in     *plan.Input
+	access Access
 	// recheck says that cached answers must be recent.
 	recheck bool
 
-	region   *aks.Region
-	logs     *aks.Logs
-	readLogs bool
-	budgets  map[string][]string
+	region    *aks.Region
+	logs      *aks.Logs
+	readLogs  bool
+	workloads *aks.Workloads
 	// err is the first failure of a read that no plan can do without.
 	err error
 }
@@ -111,29 +104,4 @@ func (r *reader) ReadLatestImage(pool string) string {
 
 func (r *reader) ReadFacts(need aks.FactNeed) aks.Facts {
 	return r.az.Facts(r.ctx, r.in.ID, r.in.Observed != nil, r.location(), need, r.recheck)
-}
-
-func (r *reader) ReadBudgets(pools []string) map[string][]string {
-	if r.readsBudgets && r.budgets == nil {
-		r.budgets = blockingBudgets(r.ctx, r.az, r.in, pools)
-	}
-	return r.budgets
-}
-
-// blockingBudgets gives a preview that cannot reach the cluster what the worker last saw.
-func blockingBudgets(ctx context.Context, az *azure.Client, in *plan.Input, pools []string) map[string][]string {
-	ctx, cancel := context.WithTimeout(ctx, budgetsTimeout)
-	defer cancel()
-	access, err := az.Access(ctx, in.ID)
-	if err != nil {
-		return in.Record.Budgets
-	}
-	blocking, err := disruption.Blocking(ctx, access, pools)
-	if err != nil {
-		return in.Record.Budgets
-	}
-	for pool, names := range blocking {
-		blocking[pool] = names[:min(len(names), maxBudgets)]
-	}
-	return blocking
 }

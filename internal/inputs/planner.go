@@ -45,6 +45,8 @@ type Planner struct {
 	CredentialNamespaces []string
 	// ReadsBudgets lets a worker look for disruption budgets inside clusters. A preview does as the last run did.
 	ReadsBudgets bool
+	// OwnAccess, if set, has a preview look inside with a person's own rights.
+	OwnAccess Access
 }
 
 // Result is a plan and what came with it.
@@ -84,7 +86,7 @@ func (p *Planner) Plan(ctx context.Context, c *configs.Config) (Result, error) {
 	} else {
 		in.Record.Policies = c.PolicyAnnotations()
 	}
-	result, err := Make(ctx, az, in, p.ReadsBudgets || p.Defaults == nil && c.Record.Attempt.ReadsBudgets)
+	result, err := Make(ctx, az, in, p.access(c))
 	if err == nil || result.Record.Cluster != "" {
 		result.Record.First = true
 	}

@@ -2,13 +2,9 @@ package inputs
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
-
-	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
@@ -16,37 +12,40 @@ import (
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/policy"
-	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/record"
 )
-
-// maxUndo keeps a failure with its command below the 32 KiB of a condition's message.
-const maxUndo = 12000
 
 // Undo returns a command that takes back the cause of a config's failure and nothing
 // else. It returns "" unless it has found that the command works.
 func (p *Planner) Undo(ctx context.Context, c *configs.Config) string {
-	if _, mistake := c.PolicySources(p.Defaults).Policy(); mistake != nil {
-		return undoAnnotations(c)
+	command := fmt.Sprintf("aksflow undo %s/%s", c.Namespace, c.Name)
+	if onConfig, onRancher := c.LastGoodValues(); len(onConfig)+len(onRancher) > 0 {
+		return command
 	}
-	base := record.Baseline(&c.Record)
-	if base == nil || c.Deleting() {
+	if record.Baseline(&c.Record) == nil || c.Deleting() {
 		return ""
 	}
-	reachable := c.Clone()
-	if plan.CheckReference(c.Name, c.Spec) != nil {
-		reachable.Spec.AzureCredentialSecret = base.AzureCredentialSecret
-	}
-	in, err := p.ForRollback(ctx, reachable, failedUpgrades(&c.Record)...)
+	in, err := p.ForUndo(ctx, c)
 	if err != nil || in.Observed == nil {
 		return ""
 	}
-	in.Spec = c.Spec
-	if spec, ok := plan.Undo(in); ok {
-		return patchCommand(c, spec)
+	if _, ok := plan.Undo(in); ok {
+		return command
 	}
 	return rollbackCommands(c, in)
+}
+
+// ForUndo returns the planner's input, even if the edit has named a credential that does not work.
+func (p *Planner) ForUndo(ctx context.Context, c *configs.Config) (plan.Input, error) {
+	in, err := p.ForRollback(ctx, c, failedUpgrades(&c.Record)...)
+	if base := record.Baseline(&c.Record); err != nil && base != nil &&
+		base.AzureCredentialSecret != c.Spec.AzureCredentialSecret {
+		reachable := c.Clone()
+		reachable.Spec.AzureCredentialSecret = base.AzureCredentialSecret
+		in, err = p.ForRollback(ctx, reachable, failedUpgrades(&c.Record)...)
+	}
+	in.Spec = c.Spec
+	return in, err
 }
 
 // ForRollback returns the planner's input with all that judging a rollback of those pools takes.
@@ -94,40 +93,4 @@ func rollbackCommands(c *configs.Config, in plan.Input) string {
 		return ""
 	}
 	return fmt.Sprintf("aksflow rollback %s/%s %s", c.Namespace, c.Name, strings.Join(flags, " "))
-}
-
-func patchCommand(c *configs.Config, undone api.Spec) string {
-	now, nowErr := json.Marshal(c.Spec)
-	before, beforeErr := json.Marshal(undone)
-	patch, err := jsonpatch.CreateMergePatch(now, before)
-	if errors.Join(nowErr, beforeErr, err) != nil || len(patch) > maxUndo {
-		return ""
-	}
-	return rancher.PatchCommand(c.AKSClusterConfig, patch)
-}
-
-// undoAnnotations gives each mistyped annotation its last good value. Removing a
-// mistyped window would let an upgrade start at once.
-func undoAnnotations(c *configs.Config) string {
-	if c.Record.Policies == nil {
-		return ""
-	}
-	earlier := func(prefix string, annotations map[string]string) map[string]*string {
-		values := map[string]*string{}
-		for _, name := range policy.Mistakes(annotations) {
-			values[name] = nil
-			if c.Record.Policies[prefix+name] != "" {
-				values[name] = new(c.Record.Policies[prefix+name])
-			}
-		}
-		return values
-	}
-	var commands []string
-	if own := earlier("", c.Annotations); len(own) > 0 {
-		commands = append(commands, rancher.AnnotateCommand(c.AKSClusterConfig, false, own))
-	}
-	if inherited := earlier(plan.InheritedPrefix, c.Record.Inherited); len(inherited) > 0 && !c.Deleting() {
-		commands = append(commands, rancher.AnnotateCommand(c.AKSClusterConfig, true, inherited))
-	}
-	return strings.Join(commands, " && ")
 }

@@ -21,6 +21,9 @@ var (
 		"For each cluster that is not settled, 1 if its config was deleted and its deletion waits.",
 		[]string{"config_namespace", "config", "cluster_name"}, nil)
 
+	rollOverdue = prometheus.NewDesc("aksflow_roll_overdue_seconds",
+		"Unix time at which a pool's roll counts as stuck, unless another node has moved by then.",
+		[]string{"config_namespace", "config", "cluster_name", "pool"}, nil)
 	// fleet is replaced whole: a series that one scrape missed would restart an alert's clock.
 	fleet atomic.Pointer[[]Cluster]
 )
@@ -37,6 +40,8 @@ type Cluster struct {
 	Since time.Time
 	// DeletionHeld says that its deletion waits for an approval, a window, a freeze or a pause.
 	DeletionHeld bool
+	// Rolls has each pool whose nodes are being replaced.
+	Rolls []api.Roll
 }
 
 // SetFleet replaces the gauges of the fleet. A process that never calls it has
@@ -54,6 +59,12 @@ func collectFleet(out chan<- prometheus.Metric) {
 	}
 	for _, c := range *all {
 		counts[c.State]++
+		for _, roll := range c.Rolls {
+			if overdue := roll.Overdue(); !overdue.IsZero() {
+				out <- prometheus.MustNewConstMetric(rollOverdue, prometheus.GaugeValue, float64(overdue.Unix()),
+					c.Namespace, c.Name, c.ClusterName, roll.Pool)
+			}
+		}
 
 		if c.State != api.OutcomeSettled {
 			out <- prometheus.MustNewConstMetric(unsettled, prometheus.GaugeValue, float64(max(c.Since.Unix(), 0)),

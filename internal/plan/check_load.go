@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -26,6 +27,10 @@ type nodes struct {
 	addresses int64
 	// surge is the pool's maxSurge, or "0" if its upgrade may do without extra nodes.
 	surge string
+	// batch is the number or percentage of its nodes that an upgrade drains at once.
+	batch string
+	// soak is the wait after each batch, and drainTimeout the longest that one may take.
+	soak, drainTimeout time.Duration
 }
 
 func (n nodes) times(count int64) nodes {
@@ -33,13 +38,19 @@ func (n nodes) times(count int64) nodes {
 	return n
 }
 
+// share reads a number or a percentage of the nodes, which is one if it is not set.
+func (n nodes) share(amount string) int64 {
+	digits, percent := strings.CutSuffix(cmp.Or(amount, "1"), "%")
+	share, _ := strconv.ParseInt(digits, 10, 64) // What cannot be read counts as none.
+	if percent {
+		return (n.count*share + 99) / 100
+	}
+	return share
+}
+
 // extra returns the fewest extra nodes with which Azure rolls the pool at that version.
 func (n nodes) extra(v aks.Version) int64 {
-	digits, percent := strings.CutSuffix(cmp.Or(n.surge, "1"), "%")
-	surge, _ := strconv.ParseInt(digits, 10, 64) // What cannot be read counts as none.
-	if percent {
-		surge = (n.count*surge + 99) / 100
-	}
+	surge := n.share(n.surge)
 	if !v.Below(aks.Version{Major: 1, Minor: 35, Patch: aks.AnyPatch}) {
 		surge = min(surge, 1) // From there on, Azure falls back to one node.
 	}
@@ -70,8 +81,9 @@ func (sit *situation) footprint() *footprint {
 	}
 	for _, pool := range live.Pools {
 		n := f.withEdit(nodes{}, aks.PoolEdit{NodePool: pool.NodePool, Spot: pool.Spot, PodSubnetID: pool.PodSubnetID})
+		n.batch, n.soak, n.drainTimeout = cmp.Or(pool.MaxUnavailable, n.batch), pool.NodeSoak, pool.DrainTimeout
 		// A pool in the middle of something has an unknown part of its nodes already.
-		if pool.MayDrainInPlace || pool.State != aks.Succeeded {
+		if pool.MaxUnavailable != "" || pool.State != aks.Succeeded {
 			n.surge = "0"
 		}
 		if pool.Stopped {
@@ -86,6 +98,7 @@ func (f *footprint) withEdit(n nodes, edit aks.PoolEdit) nodes {
 	n.count = max(ptr.Deref(edit.Count, n.count), ptr.Deref(edit.MinCount, 0))
 	n.size, n.subnet, n.spot = cmp.Or(edit.VMSize, n.size), cmp.Or(edit.VnetSubnetID, n.subnet), edit.MakesSpot(n.spot)
 	n.ephemeral = edit.OSDiskType == aks.Ephemeral
+	n.batch = cmp.Or(edit.MaxSurge, n.batch)
 	if n.surge != "0" {
 		n.surge = cmp.Or(edit.MaxSurge, n.surge)
 	}
@@ -172,6 +185,7 @@ func (sit *situation) loadOf(all stages) load {
 		l.need.Networks = collect.Union(l.need.Networks, []string{path.Dir(path.Dir(n.subnet))})
 	}
 	l.need.Nodes = len(added)+len(l.newPools) > 0
+	l.need.Sizes = slices.ContainsFunc(lasting, func(n nodes) bool { return n.count != 0 })
 	l.need.Locks = l.need.Locks || len(added) > 0
 	l.need.Rights = l.need.Locks
 	return l

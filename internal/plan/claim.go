@@ -78,7 +78,7 @@ func (c *classification) claimHoldings(plan *Plan) {
 		}
 	}
 	for _, step := range plan.Steps() {
-		if step.Kind == AddPool && step.Pool.CopyOf == "" {
+		if step.Kind == AddPool && (step.Pool.CopyOf == "" || c.replacedBy(step.Pool.Name) != nil) {
 			ours.Pools = collect.Union(ours.Pools, []string{step.Pool.Name})
 		}
 		added := keep(step.Cluster.IPRanges, func(r string) bool {
@@ -114,7 +114,7 @@ func (c *classification) claimRotations(plan *Plan) {
 		}
 		others := keep(c.Record.Rotations, func(r api.Rotation) bool { return r.Pool != pool && r.Temporary != standIn })
 		c.Record.Rotations = slices.Concat(others,
-			[]api.Rotation{{Pool: pool, Temporary: standIn, Autoscaling: c.pausedAutoscaling(pool)}})
+			[]api.Rotation{{Pool: pool, Temporary: standIn}})
 	}
 }
 

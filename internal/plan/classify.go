@@ -37,6 +37,10 @@ type classification struct {
 	edits sets.Set[api.Field]
 	// editsByPool has them in order, with the cluster's under "".
 	editsByPool map[string][]api.Field
+
+	// undone lists the fields that an undo has just taken back, and lastEdits has all that another would.
+	undone    []api.Field
+	lastEdits []api.Edit
 }
 
 // asks reports whether somebody has asked for the field's value, and Azure is not known to have it yet.
@@ -70,6 +74,7 @@ func classify(sit situation) classification {
 	c.openUnknown()
 	c.noteCopies()
 	c.answerRequests()
+	c.noteLastEdits()
 	c.findEdits()
 	c.askForRepairs()
 	c.forgetEndedDrift()

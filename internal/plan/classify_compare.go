@@ -95,7 +95,7 @@ func (c *classification) compareSetting(field api.Field) (inAzure string, differ
 // Azure shows the values that an operation is for from its start, and after it has failed.
 func (sit *situation) atRest(field api.Field) bool {
 	pool := pathOf(field).pool
-	return sit.Observed.StateOf(pool) == aks.Succeeded && sit.temporary(pool) == nil
+	return sit.Observed.StateOf(pool) == aks.Succeeded && sit.temporary(pool) == nil && !sit.setAside(pool)
 }
 
 // unchangeable says why no step can give Azure that value in place, or is empty.

@@ -183,6 +183,8 @@ func (c *classification) expectedOfPool(field api.Field, wanted string) bool {
 	case path.scope != "":
 		set := c.Policy.Settings.Pool(path.pool, live.OSType == aks.Windows)
 		return !fitting(set, live.Spot).Has(c.settings[field])
+	case c.setAside(path.pool) && path.inPool(modeName, CountName, AutoscalingName):
+		return true
 	case path.inPool(CountName):
 		return isTrue(live.EnableAutoScaling) || live.Stopped || live.ScaleProfiles ||
 			slices.Contains(c.Record.StoppedAtZero, path.pool) && wanted == "0"

@@ -21,12 +21,22 @@ func (c *classification) answerRequests() {
 		maps.DeleteFunc(kept, func(field api.Field, value string) bool { return c.values[field] != value })
 		return kept
 	}
-	for _, request := range record.Answer(r, c.Policy.Requests) {
+	// A task or a replacement may be written before its edit, if the two are on different objects.
+	arrived := keep(c.Policy.Requests, func(request api.Request) bool {
+		return request.Task == "" && request.Replace == nil || len(current(request.Apply)) == len(request.Apply)
+	})
+	for _, request := range record.Answer(r, arrived) {
 		record.Open(r, collect.Keys(current(request.Apply))...)
 		record.ConfirmDeletion(r, request.Delete...)
 		accepted := current(request.Accept)
 		record.Handle(r, accepted)
 		c.takeAsOurs(collect.Keys(accepted))
+		c.answerTask(request)
+		for _, entry := range request.Replace {
+			record.NoteReplacement(r, api.Replacement{Pool: entry.Pool, With: entry.With, SoakSeconds: entry.SoakSeconds})
+			c.followReplacements()
+		}
+		c.undone = append(c.undone, request.Undone...)
 	}
 	r.Confirmed = slices.DeleteFunc(slices.Clone(r.Confirmed), c.lists)
 }
@@ -44,5 +54,22 @@ func (c *classification) askForRepairs() {
 			!aks.Rises(c.Observed.KubernetesVersion, want.OrchestratorVersion) {
 			c.edits.Insert(PoolField(name, VersionName))
 		}
+	}
+}
+
+func (c *classification) answerTask(request api.Request) {
+	if request.WithdrawTasks {
+		var running api.Task
+		if renewal := c.renewing(); renewal != nil && c.Observed.State == renewal.State {
+			running = renewal.Task
+		}
+		record.WithdrawTasks(&c.Record, running)
+	}
+	if request.Task != "" {
+		record.BeginEdit(&c.Record)
+		record.AddTask(&c.Record, request.Task)
+	}
+	if request.Task == api.TaskForce { // It is the cure for a failed upgrade, and waits for an approval.
+		record.RetryFailures(&c.Record)
 	}
 }

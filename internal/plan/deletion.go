@@ -28,6 +28,10 @@ func Deletion(in Input, departure api.Departure) (Plan, api.Record, error) {
 				"the rotation of node pool [%s] was not finished: the temporary node pool [%s] may be left in Azure, "+
 					"and [%[1]s] may be missing", rotation.Pool, rotation.Temporary))
 		}
+		for _, entry := range r.Replacements {
+			plan.Report.Notes = append(plan.Report.Notes, fmt.Sprintf("the replacement of node pool [%s] by [%s] was not "+
+				"finished, so it may be left in Azure with the taint %s", entry.Pool, entry.With, replacedTaint))
+		}
 		return plan, in.Record, nil
 	}
 	if pol.Deletion == policy.DeletionProtect {

@@ -31,10 +31,12 @@ type draft struct {
 	systemPools []string
 	// standIns holds the name that this plan gives to each pool's temporary one.
 	standIns map[string]string
+	// pools has those that stay, and the copies that replace others.
+	pools map[string]*poolDraft
 }
 
 func newDraft(known classification) *draft {
-	d := &draft{classification: known, standIns: map[string]string{}}
+	d := &draft{classification: known, standIns: map[string]string{}, pools: map[string]*poolDraft{}}
 	d.noteProperties()
 	return d
 }
@@ -76,6 +78,8 @@ func (d *draft) planUpdate() {
 	d.planControlPlane()
 	d.planPools()
 	d.planImages()
+	d.planRenewals()
+	d.planForce()
 	d.reportLogs()
 	d.reportRebuiltRecord()
 	d.noteSubnetRights()

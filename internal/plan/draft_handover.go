@@ -8,6 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // In a rotation, each deletion drains one pool onto another. The autoscaler or a person may have changed their sizes
@@ -35,7 +36,9 @@ func (h *Handover) NodesNeeded(from *aks.Pool) int64 {
 func (p *poolDraft) handOver(deletion *Step, to string, successor *aks.Pool) {
 	write := p.unfinished(deletion.Pool.Name)
 	deletion.Handover = &Handover{
-		To: to, MostNodes: p.edit.Count, InUse: deletion.replaced && !write.New && write.Risk != api.RiskDeletes,
+		To: to, MostNodes: cmp.Or(p.edit.Count, p.mostNodes),
+		InUse: (deletion.replaced || record.ReplacementOf(&p.Record, deletion.Pool.Name) != nil) && !write.New &&
+			write.Risk != api.RiskDeletes,
 	}
 	if p.edit.Autoscales(p.live) {
 		deletion.Handover.MostNodes = cmp.Or(p.edit.MaxCount, cmp.Or(successor, p.live).MaxCount)

@@ -27,6 +27,9 @@ type poolDraft struct {
 
 	// rollback is nil if there is none, and rotation is the last step so far of one.
 	rollback, rotation *Step
+	// before has the steps after which it can take the load of a pool that it replaces, and mostNodes its size then.
+	before    []*Step
+	mostNodes *int64
 }
 
 func (d *draft) planPool(listed api.NodePool) {
@@ -42,13 +45,16 @@ func (d *draft) planPool(listed api.NodePool) {
 		d.planAddition(listed, d.add(shrinking, deleteToReplace(name)))
 		return
 	}
-	if cmp.Or(p.want.Mode, live.Mode) == api.ModeSystem {
-		d.systemPools = append(d.systemPools, name)
-	}
+
 	p.planRollback()
 	p.dropUnattainable()
 	p.checkIdentity()
 	p.edit, p.version, p.fixed = p.inPlaceEdit(), p.targetVersion(), p.fixedFields()
+	p.restore()
+	if cmp.Or(p.edit.Mode, live.Mode) == api.ModeSystem {
+		d.systemPools = append(d.systemPools, name)
+	}
+	d.pools[name] = p
 	p.planSteps()
 }
 

@@ -39,6 +39,12 @@ func (d *draft) planAbsent(want api.NodePool) {
 
 // planAddition takes the deletion that makes way for the pool, or nil.
 func (d *draft) planAddition(want api.NodePool, deletion *Step) {
+	if entry := d.replacedBy(want.Name); entry != nil && !d.lists(entry.Pool) {
+		if old := d.Observed.Pool(entry.Pool); old != nil && old.State != aks.Deleting {
+			d.planCopy(want, old, deletion)
+			return
+		}
+	}
 	base := d.earlierPool(want.Name)
 	spot := d.Record.Settled != nil && base.NodeLabels[spotLabel] == "spot" && want.NodeLabels[spotLabel] == "spot"
 	properties, want := d.fitTogether(d.poolProperties(want, &aks.Pool{}), d.withoutAzureNames(want, &aks.Pool{}),
@@ -106,4 +112,14 @@ func (d *draft) checkZones(pool api.NodePool) {
 		d.refuse("availability zones are not supported in region %s: remove them from node pool [%s]",
 			d.spec.ResourceLocation, pool.Name)
 	}
+}
+
+// WithoutAzureNames returns a pool that was read from Azure as a spec may ask for it anew.
+func WithoutAzureNames(pool api.NodePool) *api.NodePool {
+	own := pool.DeepCopy()
+	maps.DeleteFunc(own.NodeLabels, func(key, _ string) bool { return strings.HasPrefix(key, azurePrefix) })
+	own.NodeTaints = slices.DeleteFunc(own.NodeTaints, func(taint string) bool {
+		return strings.HasPrefix(taint, azurePrefix) || taint == replacedTaint
+	})
+	return own
 }

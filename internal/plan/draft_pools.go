@@ -7,6 +7,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 func (d *draft) planPools() {
@@ -24,6 +25,7 @@ func (d *draft) planPools() {
 				api.AnnotationPoolOrder, name))
 		}
 	}
+	d.planReplacements()
 	d.planUnlisted()
 	d.keepSystemPool()
 	d.finishDeletionsFirst()
@@ -46,9 +48,9 @@ func (d *draft) planUnlisted() {
 		owner := d.originalOf(pool.Name)
 		_, owned := d.owned.Pools[owner]
 		switch {
-		case d.lists(owner):
+		case d.lists(owner), record.ReplacementOf(&d.Record, owner) != nil:
 		case owned && d.asks(PoolField(owner)):
-			d.add(shrinking, d.dropPool(pool.Name))
+			d.planDrop(pool.Name)
 		case d.temporary(owner) != nil:
 		default:
 			if d.spec.NodePools != nil {

@@ -71,6 +71,9 @@ func (c *classification) joinsUpgrade(field api.Field) bool {
 // planClusterRepair comes after the settings, since a corrected one may be the
 // cure, and before any upgrade, which must start from a finished one.
 func (d *draft) planClusterRepair() {
+	if d.renewing() != nil {
+		return // Its own step awaits it, or sends it again.
+	}
 	state := d.Observed.State
 	step := d.inheritRisk(&Step{Kind: ReconcileCluster, Risk: api.RiskHarmless}, state)
 	step.Awaits = step.Awaits || d.joinsUpgrade(VersionField)

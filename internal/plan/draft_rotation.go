@@ -41,7 +41,7 @@ func (p *poolDraft) planRotation() bool {
 
 // then adds the rotation's next step, which needs the one before it. A new pool also needs the control plane's upgrade.
 func (p *poolDraft) then(step *Step) {
-	needs := []*Step{p.rotation}
+	needs := append([]*Step{p.rotation}, p.before...)
 	if step.Kind == AddPool {
 		needs = append(needs, p.at.lastHop)
 	}

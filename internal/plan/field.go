@@ -35,6 +35,7 @@ const (
 	MinCountName    = "minCount"
 	MaxCountName    = "maxCount"
 	SurgeName       = "maxSurge"
+	modeName        = "mode"
 	zonesName       = "availabilityZones"
 	LabelsName      = "nodeLabels"
 	TaintsName      = "nodeTaints"

@@ -203,6 +203,7 @@ func tell(t *testing.T, stories []story) {
 				learnt := s.Record // What was found out about each field holds all the same.
 				learnt.Fields, learnt.Ours, learnt.Imported, learnt.LastWrite = record.Fields, record.Ours, record.Imported,
 					record.LastWrite
+				learnt.Edits = record.Edits
 				equal(t, "the record after a failure", record, learnt)
 			}
 			var stages []string

@@ -13,6 +13,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/settings"
 )
 
@@ -148,6 +149,7 @@ func clusterEditInput(e aks.ClusterEdit) hashInput {
 		ifSet("version", e.Version),
 		ifSet("withPools", e.WithPools),
 		ifSet("settings", settingsInput(e.Settings)),
+		ifSet("force", e.Force),
 	)
 }
 
@@ -194,9 +196,7 @@ func (s *Step) Digest() string {
 
 // editDigest identifies what a normalised spec and the settings say about a pool, or about the cluster for "".
 func editDigest(spec api.Spec, r *api.Record, pool string) string {
-	if found := collect.Find(r.Rotations, func(one api.Rotation) bool { return one.Temporary == pool }); found != nil {
-		pool = found.Pool
-	}
+	pool = record.OwnerOf(r, pool)
 	if pool != "" {
 		var in hashInput
 		if listed := FindPool(spec.NodePools, pool); listed != nil {

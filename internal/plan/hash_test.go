@@ -3,6 +3,7 @@ package plan_test
 import (
 	"reflect"
 	"testing"
+	"time"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
@@ -44,7 +45,7 @@ func TestStoredHashesStayAsTheyWereReleased(t *testing.T) {
 	s.claim()
 	edit := func(pool string) string {
 		step := plan.Step{Pool: aks.PoolEdit{NodePool: api.NodePool{Name: pool}}}
-		return step.Write(s.Spec, &s.Record).Edit
+		return step.Write(s.Spec, &s.Record, time.Time{}).Edit
 	}
 
 	equal(t, "the fingerprint", plan.Fingerprint(config, inherited), "7dac0d5ca1280602")

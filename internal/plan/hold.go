@@ -33,6 +33,9 @@ type Hold struct {
 	Opens time.Time `json:"opens,omitzero"`
 	// OpensText is Opens in the window's own zone.
 	OpensText string `json:"opensText,omitempty"`
+	// SoakEnds is when a replaced pool no longer waits for a person. OnlySoaks says that no other step does.
+	SoakEnds  time.Time `json:"soakEnds,omitzero"`
+	OnlySoaks bool      `json:"onlySoaks,omitempty"`
 	// Frozen says that a freeze is in force.
 	Frozen bool `json:"frozen,omitempty"`
 	// Stopped says what must run again before the steps can start, or is empty.
@@ -111,6 +114,7 @@ func hold(c *classification, all stages) schedule {
 func (h *holder) holds(s *Step) bool {
 	return h.why.Paused ||
 		s.awaitedStart() != nil || // Its pool or the cluster is stopped.
+		h.awaitsSoak(s) || // A replaced pool is kept for a while.
 		h.halts(s) || // An earlier failure, an abort or a rollback is in the way.
 		h.why.Unapproved && h.Policy.NeedsApproval && !h.clear(s, h.approvedAlone) || // The policy asks for an approval.
 		!h.why.Opens.IsZero() && !h.clear(s, h.approvedNow) || // The window is closed.
@@ -137,6 +141,7 @@ func (h *holder) applySafeguards(all stages, guarded []*Step) {
 	if len(required) > 0 && approval == "" {
 		h.why.Unapproved, h.why.OthersWait = true, len(required) < len(guarded)
 		h.explainPerson(required)
+		h.explainSoak(required)
 	}
 
 	switch {

@@ -32,7 +32,8 @@ func (h *holder) goal(s *Step) string {
 	if s.replaced {
 		pool.CopyOf = pool.Name // Leave to replace a pool is no leave to drop it.
 	}
-	in := append(goalInput(s.Kind, s.Cluster, pool), ifSet("resends", s.resends))
+	in := append(goalInput(s.Kind, s.Cluster, pool), ifSet("resends", s.resends), ifSet("forced", s.forced),
+		ifSet("soaking", s.soak.running())) // Leave to replace a pool is no leave to skip its soak.
 	// Leave to go from 10 nodes to 2 is no leave to go from 30.
 	if live := h.source(pool.Name); s.Risk == api.RiskDisrupts && live != nil && ptr.Deref(pool.Count, 0) > 0 &&
 		aks.RemovesNodes(&s.Pool, live) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -15,6 +16,8 @@ func (h *Hold) Progress(name string) api.Progress {
 		why = fmt.Sprintf("it is paused (%s); run aksflow resume %s", text.Clip(text.Plain(h.PauseReason), 200), name)
 	case h.Paused:
 		why = "it is paused; run aksflow resume " + name
+	case h.OnlySoaks:
+		why = fmt.Sprintf("its soak ends %s; to end that now, run aksflow approve %s", policy.When(h.SoakEnds), name)
 	case h.Unapproved && h.Unapprovable != "":
 		why = h.Unapprovable
 	case h.Unapproved && len(h.NotBy) > 0:
@@ -29,7 +32,7 @@ func (h *Hold) Progress(name string) api.Progress {
 	default:
 		why = "the maintenance window opens " + h.OpensText
 	}
-	if h.Unapproved && !h.Paused && len(h.Why) > 0 {
+	if h.Unapproved && !h.Paused && !h.OnlySoaks && len(h.Why) > 0 {
 		why += ". It waits because " + text.Plain(text.List(h.Why, 3))
 		if h.HowInRancher != "" {
 			why += ". To approve without the command, " + h.HowInRancher
@@ -58,9 +61,11 @@ func (p *Plan) FirstProgress() api.Progress {
 // The record keeps this much of each held step, since it shares 256 KiB with all other annotations.
 const maxHeldChanges, maxHeldValue = 30, 200
 
-// Summary returns the hold as the record keeps it.
-func (h *Hold) Summary() *api.Hold {
+// Summary returns the plan's hold as the record keeps it.
+func (p *Plan) Summary() *api.Hold {
+	h := p.Hold
 	summary := &api.Hold{
+		Size: p.Size, Checks: p.Checks,
 		Held:          api.Held{Hash: h.Hash},
 		NeedsApproval: h.Unapproved, NeedsRetry: h.Halted, Approved: h.Approved,
 		Why: h.Why, NotBy: h.NotBy, Unapprovable: h.Unapprovable,
@@ -81,9 +86,9 @@ func (h *Hold) Summary() *api.Hold {
 }
 
 // ForApprover returns the summary if an approval could free the steps, and otherwise nil.
-func (h *Hold) ForApprover() *api.Hold {
-	if h == nil || !h.Unapproved && h.Opens.IsZero() {
+func (p *Plan) ForApprover() *api.Hold {
+	if h := p.Hold; h == nil || !h.Unapproved && h.Opens.IsZero() {
 		return nil
 	}
-	return h.Summary()
+	return p.Summary()
 }

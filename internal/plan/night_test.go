@@ -23,7 +23,7 @@ func (s *scene) upgrading() {
 	s.Spec.KubernetesVersion, s.Observed.KubernetesVersion, s.want("work").OrchestratorVersion = "1.33.5",
 		"1.33.5", "1.33.5"
 	p := s.claim()
-	record.Intend(&s.Record, p.Steps()[0].Write(s.Spec, &s.Record))
+	record.Intend(&s.Record, p.Steps()[0].Write(s.Spec, &s.Record, time.Time{}))
 	s.live("work").OrchestratorVersion, s.live("work").Running, s.live("work").State = "1.33.5", "1.32.7", aks.Upgrading
 	s.Earlier = map[string][]aks.EarlierVersion{
 		"work": {{Version: "1.32.7", NodeImage: "old", Until: s.Now.Add(-time.Hour)}},

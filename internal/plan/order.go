@@ -53,6 +53,7 @@ func order(d *draft) stages {
 		ordered, _ = ordered.split(func(s *Step) bool { return d.free(s) || s.awaitedStart() != nil })
 	}
 	d.noteFields(ordered)
+	d.markBeside(ordered)
 	return append(stages{d.power}, ordered...)
 }
 

@@ -53,7 +53,7 @@ func TestUnderOtherPersonOnlyAVerifiedStrangerToTheEditApproves(t *testing.T) {
 		{name: "the editor may not waive the window either", held: step, given: edited("other",
 			func(s *scene) { s.window("Sun 02:00-03:00 UTC") }), then: func(t *testing.T, p plan.Plan, r api.Record) {
 			says("the maintenance window opens")(t, p, r)
-			equal(t, "who may not approve", p.Hold.Summary().NotBy, []string{"editor"})
+			equal(t, "who may not approve", p.Summary().NotBy, []string{"editor"})
 		}},
 		{name: "the editor's approval from before the policy was tightened", held: step, given: edited("editor",
 			func(s *scene) {

@@ -58,6 +58,9 @@ type Plan struct {
 	// WindowEnd is when steps that are not harmless may no longer start; zero for never.
 	WindowEnd time.Time  `json:"windowEnd,omitzero"`
 	Report    api.Report `json:"report,omitzero"`
+	// Size and Checks are about all steps, held or not.
+	Size   api.Size    `json:"-"`
+	Checks []api.Check `json:"-"`
 	// Needs is for a preview of several clusters that share their quotas.
 	Needs []QuotaNeed `json:"-"`
 	// Findings is the drift, field by field. It is known even if the edit is refused.

@@ -19,8 +19,8 @@ type Reader interface {
 	// ReadLatestImage returns "" if Azure does not tell.
 	ReadLatestImage(pool string) string
 	ReadFacts(aks.FactNeed) aks.Facts
-	// ReadBudgets names the disruption budgets that allow no eviction on each of the pools.
-	ReadBudgets(pools []string) map[string][]string
+	// ReadWorkloads looks inside the cluster, for the budgets of those pools and, if asked, for deprecated APIs.
+	ReadWorkloads(pools []string, deprecated bool) aks.Workloads
 }
 
 // Readings is a [Reader] whose answers are fixed. What it lacks is unknown.
@@ -31,7 +31,7 @@ type Readings struct {
 	Earlier      map[string][]aks.EarlierVersion
 	LatestImages map[string]string
 	Facts        aks.Facts
-	Budgets      map[string][]string
+	Workloads    aks.Workloads
 }
 
 // ReadRegion implements [Reader].
@@ -52,5 +52,5 @@ func (r Readings) ReadLatestImage(pool string) string { return r.LatestImages[po
 // ReadFacts implements [Reader].
 func (r Readings) ReadFacts(aks.FactNeed) aks.Facts { return r.Facts }
 
-// ReadBudgets implements [Reader].
-func (r Readings) ReadBudgets([]string) map[string][]string { return r.Budgets }
+// ReadWorkloads implements [Reader].
+func (r Readings) ReadWorkloads([]string, bool) aks.Workloads { return r.Workloads }

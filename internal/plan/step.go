@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
@@ -49,11 +50,13 @@ type Step struct {
 	Scheduled bool `json:"scheduled,omitempty"`
 	// Exposes marks a step that opens the API server to everyone. Approvals and windows hold it like a deletion.
 	Exposes bool `json:"exposes,omitempty"`
-	// Handover is set on the deletion of a pool in a rotation.
+	// Handover is set on the deletion of a pool in a rotation or a replacement.
 	Handover *Handover `json:"handover,omitempty"`
-	// Autoscaling holds the bounds to restore, on a step of a rotation that turns autoscaling off.
+	// Autoscaling holds the bounds to restore, on a step that turns autoscaling off for a while.
 	Autoscaling *api.Bounds `json:"autoscaling,omitempty"`
 
+	// Rolls has each pool whose nodes the step replaces or removes.
+	Rolls []api.Roll `json:"rolls,omitempty"`
 	// ID names a held step that an approval could free by itself, and Needs has those of the steps before it.
 	ID    string   `json:"id,omitempty"`
 	Needs []string `json:"needs,omitempty"`
@@ -73,6 +76,10 @@ type Step struct {
 	owner string
 	// needsPerson says why the step waits for an approval whatever the policy, or is empty.
 	needsPerson string
+	// soak is set on the deletion of a replaced pool, until its soak has ended.
+	soak *soak
+	// beside marks a step that may start while another pool has an operation running.
+	beside bool
 
 	// These count in what an approval covers.
 
@@ -84,6 +91,8 @@ type Step struct {
 	disrupts bool
 	// replaced marks the deletion of a pool that a later step adds again.
 	replaced bool
+	// forced marks an upgrade that ignores disruption budgets.
+	forced bool
 }
 
 // Actions returns the action of each step.
@@ -92,19 +101,23 @@ func Actions(steps []Step) []string {
 }
 
 // Write returns what the record must note before the step's request is sent.
-func (s *Step) Write(spec api.Spec, r *api.Record) record.Write {
+func (s *Step) Write(spec api.Spec, r *api.Record, now time.Time) record.Write {
 	w := record.Write{
 		Pending: api.Pending{
 			Pool: s.Pool.Name, Risk: s.Risk, New: s.Kind == AddPool,
 			Step: string(s.Kind), Version: s.Cluster.Version, Edit: editDigest(aks.Normalize(spec), r, s.Pool.Name),
 		},
 		FromScratch: s.Kind == AddPool && s.Pool.CopyOf == "", EnablesMonitoring: isTrue(s.Cluster.Monitoring),
-		Beside: s.Kind == UpdateTags,
+		Beside: s.Kind == UpdateTags, Forces: isTrue(s.Cluster.Force),
 		Starts: s.Kind == StartCluster || s.Kind == StartPool, Opens: s.Opens, Autoscaling: s.Autoscaling,
 	}
 	if s.Kind == UpgradePool || s.Kind == RollBackPool {
 		w.Version = s.Pool.OrchestratorVersion
 	}
+	w.Rolls = collect.Map(s.Rolls, func(roll api.Roll) api.Roll {
+		roll.Version, roll.Began = w.Version, now.UTC().Truncate(time.Second)
+		return roll
+	})
 	if s.Create != nil {
 		w.FirstPools = poolNames(s.Create.NodePools)
 	}

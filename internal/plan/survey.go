@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -38,7 +39,9 @@ func survey(in Input, azure Reader) situation {
 	sit.identify()
 	sit.learn()
 	sit.updateWriteStates()
+	sit.followRenewal()
 	sit.forgetResumedAutoscaling()
+	sit.followReplacements()
 	if base := record.Baseline(&sit.Record); base != nil {
 		sit.base = aks.Normalize(*base)
 	}
@@ -62,6 +65,9 @@ func (sit *situation) learn() {
 	}
 
 	sit.useUpRollbacks()
+	if slices.ContainsFunc(sit.openRollbacks, func(entry policy.Rollback) bool { return entry.Image != "" }) {
+		record.BeginEdit(r) // No field stands for it.
+	}
 	if sit.Mistake == "" {
 		record.HandleImageRequest(r, sit.Policy.NodeImage)
 	}
@@ -105,12 +111,11 @@ func (sit *situation) useUpRollbacks() {
 	record.UseUp(&sit.Record, used)
 }
 
-// forgetResumedAutoscaling forgets the bounds once the rotation has ended with a pool that autoscales again.
+// forgetResumedAutoscaling forgets the bounds of each pool that autoscales again, and is left as it is.
 func (sit *situation) forgetResumedAutoscaling() {
-	sit.Record.Rotations = slices.Clone(sit.Record.Rotations)
-	for i, r := range sit.Record.Rotations {
-		if pool := sit.source(r.Pool); pool != nil && sit.atRest(PoolField(r.Pool)) && isTrue(pool.EnableAutoScaling) {
-			sit.Record.Rotations[i].Autoscaling = nil
-		}
-	}
+	sit.Record.PausedAutoscaling = maps.Clone(sit.Record.PausedAutoscaling)
+	maps.DeleteFunc(sit.Record.PausedAutoscaling, func(name string, _ api.Bounds) bool {
+		pool := sit.source(name)
+		return pool == nil || sit.atRest(PoolField(name)) && isTrue(pool.EnableAutoScaling)
+	})
 }

@@ -78,10 +78,8 @@ func (sit *situation) liveNames(name string) (labels, taints []string) {
 
 // pausedAutoscaling returns the bounds of a pool whose autoscaling aksflow may have left off, or nil.
 func (sit *situation) pausedAutoscaling(pool string) *api.Bounds {
-	for _, r := range sit.Record.Rotations {
-		if r.Pool == pool {
-			return r.Autoscaling
-		}
+	if bounds, paused := sit.Record.PausedAutoscaling[pool]; paused {
+		return &bounds
 	}
 	return nil
 }

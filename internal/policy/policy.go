@@ -87,6 +87,8 @@ type Policy struct {
 	InForce []Choice
 	// Ignored has a sentence for each annotation on Rancher's cluster that does not count.
 	Ignored []string
+	// ownedByRancher says that the config has a cluster in Rancher.
+	ownedByRancher bool
 	// followsRancher says that the config has a cluster in Rancher whose annotations count.
 	followsRancher bool
 }
@@ -95,6 +97,9 @@ type Policy struct {
 func (p *Policy) Holds(risk api.Risk) bool {
 	return risk != api.RiskHarmless && (risk != api.RiskDisrupts || p.Strict)
 }
+
+// InRancher reports whether the config has a cluster in Rancher.
+func (p *Policy) InRancher() bool { return p.ownedByRancher }
 
 // TakesApprovalsInRancher reports whether an approval on Rancher's cluster counts. Where no policy
 // asks for one, it only guards against a mistake, which the cluster's owner may overrule.

@@ -63,6 +63,7 @@ func (s Sources) Policy() (Policy, error) {
 		}
 	}
 
+	p.ownedByRancher = s.Rancher != nil
 	p.followsRancher = s.Rancher != nil && p.Trust != TrustNone
 	for _, name := range collect.Keys(Controls(s.Rancher)) {
 		offered := Choice{name, strings.TrimSpace(s.Rancher[name]), FromRancher}

@@ -1,6 +1,7 @@
 package rancher
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
@@ -8,17 +9,15 @@ import (
 	"slices"
 	"strings"
 
-	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
-	metav1apply "k8s.io/client-go/applyconfigurations/meta/v1"
-
-	"github.com/aksflow/aksflow/internal/failure"
-
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
+	metav1apply "k8s.io/client-go/applyconfigurations/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/failure"
 )
 
 // HasEndpoint reports whether the Secret from which Rancher learns the cluster's address
@@ -35,19 +34,22 @@ func (c *Client) HasEndpoint(ctx context.Context, config *api.AKSClusterConfig) 
 // EndpointAltered reports whether the Secret is a config's, and somebody has changed or removed a part of its data.
 // Its metadata tell: whoever wrote it manages both keys and the owner, and loses a key that somebody else changes.
 func EndpointAltered(secret metav1.Object) bool {
-	isConfig := func(owner metav1.OwnerReference) bool {
-		return owner.Kind == api.Kind && owner.Name == secret.GetName()
-	}
 	wroteAll := func(entry metav1.ManagedFieldsEntry) bool {
 		fields := cmp.Or(entry.FieldsV1, &metav1.FieldsV1{}).String()
 		return strings.Contains(fields, "f:endpoint") && strings.Contains(fields, "f:ca") &&
 			strings.Contains(fields, "f:ownerReferences")
 	}
-	return slices.ContainsFunc(secret.GetOwnerReferences(), isConfig) &&
-		len(secret.GetManagedFields()) > 0 && !slices.ContainsFunc(secret.GetManagedFields(), wroteAll)
+	return isEndpoint(secret) && len(secret.GetManagedFields()) > 0 &&
+		!slices.ContainsFunc(secret.GetManagedFields(), wroteAll)
 }
 
-// SaveEndpoint creates that Secret, or puts its data back. It never overwrites another
+func isEndpoint(secret metav1.Object) bool {
+	return slices.ContainsFunc(secret.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+		return owner.Kind == api.Kind && owner.Name == secret.GetName()
+	})
+}
+
+// SaveEndpoint creates that Secret, or brings its data up to date. It never overwrites another
 // of the same name, which may be somebody's credential.
 func (c *Client) SaveEndpoint(ctx context.Context, config *api.AKSClusterConfig, server string, ca []byte) error {
 	owner := metav1.OwnerReference{
@@ -70,8 +72,11 @@ func (c *Client) SaveEndpoint(ctx context.Context, config *api.AKSClusterConfig,
 // restoreEndpoint applies the Secret, since only that takes over a key whose value is right already.
 func (c *Client) restoreEndpoint(ctx context.Context, want *corev1.Secret) error {
 	have := &corev1.Secret{}
-	if err := c.kube.Get(ctx, client.ObjectKeyFromObject(want), have); err != nil || !EndpointAltered(have) {
+	if err := c.kube.Get(ctx, client.ObjectKeyFromObject(want), have); err != nil || !isEndpoint(have) {
 		return err
+	}
+	if !EndpointAltered(have) && bytes.Equal(have.Data["ca"], want.Data["ca"]) {
+		return nil
 	}
 	owner := want.OwnerReferences[0]
 	secret := corev1apply.Secret(want.Name, want.Namespace).WithResourceVersion(have.ResourceVersion).WithData(want.Data).

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/text"
 )
 
 func specAt(cluster *unstructured.Unstructured, path ...string) (*api.Spec, error) {
@@ -29,34 +26,6 @@ func specAt(cluster *unstructured.Unstructured, path ...string) (*api.Spec, erro
 		return nil, fmt.Errorf("reading the spec in Rancher's cluster %s: %w", cluster.GetName(), err)
 	}
 	return spec, nil
-}
-
-// PatchCommand returns the kubectl command that applies a merge patch to the
-// spec where it is owned: Rancher would overwrite an edit to its config.
-func PatchCommand(config *api.AKSClusterConfig, patch []byte) string {
-	if owner := Owner(config); owner != nil {
-		return fmt.Sprintf("kubectl patch clusters.%s %s --type merge -p %s",
-			ManagementGroup, text.Shell(owner.Name), text.Shell(`{"spec":{"aksConfig":`+string(patch)+`}}`))
-	}
-	return fmt.Sprintf("kubectl patch akscc -n %s %s --type merge -p %s",
-		config.Namespace, config.Name, text.Shell(`{"spec":`+string(patch)+`}`))
-}
-
-// AnnotateCommand returns the kubectl command that sets annotations on the config or on its cluster in Rancher.
-// Nil removes one.
-func AnnotateCommand(config *api.AKSClusterConfig, inRancher bool, values map[string]*string) string {
-	command := fmt.Sprintf("kubectl annotate --overwrite akscc -n %s %s", config.Namespace, config.Name)
-	if owner := Owner(config); inRancher && owner != nil {
-		command = fmt.Sprintf("kubectl annotate --overwrite clusters.%s %s", ManagementGroup, text.Shell(owner.Name))
-	}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if values[name] == nil {
-			command += " " + text.Shell(name+"-")
-		} else {
-			command += " " + text.Shell(name+"="+*values[name])
-		}
-	}
-	return command
 }
 
 // Owned is a spec where it is owned: in Rancher's cluster, or else in the config.

@@ -98,7 +98,7 @@ func ShrinkForDeletion(r *api.Record) bool {
 	short.NodePools, short.Tags = nil, nil
 	r.Settled, r.Origin = short, nil
 	r.Owned, r.Shown = api.Names{}, nil
-	r.Fields, r.Drift = nil, nil
+	r.Fields, r.Drift, r.Edits = nil, nil, nil
 	return true
 }
 

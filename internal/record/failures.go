@@ -74,6 +74,16 @@ func Retry(r *api.Record) {
 	}
 }
 
+// RetryFailures is [Retry] for the writes that have failed, and for none that still runs.
+func RetryFailures(r *api.Record) {
+	r.Halted = ""
+	for _, w := range r.Pending {
+		if w.State != "" && w.State != api.WriteAborting {
+			Grant(r, w.Pool)
+		}
+	}
+}
+
 // HandleRequests acts on a retry or an abort that is new. Of both together the abort wins, as the safer.
 // A retry is for the failures that were known when it came, and for the given repairs.
 func HandleRequests(r *api.Record, now api.Requests, repairs []string) {

@@ -84,3 +84,11 @@ func Answer(r *api.Record, requests []api.Request) (fresh []api.Request) {
 
 // ConfirmDeletion notes that a person has knowingly dropped those pools.
 func ConfirmDeletion(r *api.Record, pools ...string) { r.Confirmed = collect.Union(r.Confirmed, pools) }
+
+// BeginEdit notes that the edits so far are no longer the last.
+func BeginEdit(r *api.Record) {
+	r.Edits = collect.Map(r.Edits, func(e api.Edit) api.Edit {
+		e.Older = true
+		return e
+	})
+}

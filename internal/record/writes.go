@@ -24,8 +24,10 @@ type Write struct {
 	FirstPools []string
 	// Opens lists the fields that it changes.
 	Opens []api.Field
-	// Autoscaling holds the bounds of a pool in a rotation, if the write turns autoscaling off for a while.
+	// Autoscaling holds the bounds of the pool, if the write turns autoscaling off for a while.
 	Autoscaling *api.Bounds
+	// Forces says that it turns forced upgrades on, which must then be turned off again.
+	Forces bool
 }
 
 // Intend notes that a write is about to be sent. It stays pending until it is seen to have succeeded.
@@ -40,12 +42,10 @@ func Intend(r *api.Record, w Write) {
 		r.Repairs = slices.DeleteFunc(slices.Clone(r.Repairs), func(pool string) bool { return pool == w.Pool })
 	}
 	if w.Autoscaling != nil {
-		r.Rotations = slices.Clone(r.Rotations)
-		for i, rotation := range r.Rotations {
-			if rotation.Pool == w.Pool || rotation.Temporary == w.Pool {
-				r.Rotations[i].Autoscaling = w.Autoscaling
-			}
-		}
+		r.PausedAutoscaling = collect.Merge(r.PausedAutoscaling, map[string]api.Bounds{OwnerOf(r, w.Pool): *w.Autoscaling})
+	}
+	if w.Forces {
+		AddTask(r, api.TaskEndForce)
 	}
 	r.ConnectLogs = r.ConnectLogs || w.EnablesMonitoring
 	if w.Pool != "" {
@@ -80,6 +80,7 @@ func markPending(r *api.Record, write api.Pending) {
 	change(r, write.Pool, func(w *api.Pending) {
 		write.New = write.New || w.New
 		write.Version = cmp.Or(write.Version, w.Version) // A repair finishes that upgrade.
+		write.Rolls = resumed(write.Rolls, w.Rolls)
 		write.Sends, write.Granted, write.Opened = w.Sends, w.Granted, slices.Concat(w.Opened, write.Opened)
 		*w = write
 	})
@@ -136,4 +137,18 @@ func Verified(r *api.Record, pool string) {
 // Rotating reports whether this update replaces the pool.
 func Rotating(r *api.Record, pool string) bool {
 	return slices.ContainsFunc(r.Rotations, func(rotation api.Rotation) bool { return rotation.Pool == pool })
+}
+
+// NoteArrival notes that Azure is at work on the write to the cluster, whatever has become of its answer.
+func NoteArrival(r *api.Record) { change(r, "", func(w *api.Pending) { w.Arrived = true }) }
+
+// Arrived reports whether Azure is known to have accepted the write.
+func Arrived(w api.Pending) bool { return w.Arrived || w.Operation != "" }
+
+// OwnerOf returns the pool whose temporary pool has that name, or else the name.
+func OwnerOf(r *api.Record, name string) string {
+	if found := collect.Find(r.Rotations, func(one api.Rotation) bool { return one.Temporary == name }); found != nil {
+		return found.Pool
+	}
+	return name
 }

@@ -20,8 +20,8 @@ const maxSends = 2
 type Driver interface {
 	Plan(PlanInput) (PlanOutput, *failure.Failure)
 	// Apply runs steps side by side, and calls ended as each ends. It awaits them all, also after
-	// one has failed, since Azure would carry on with the others anyway.
-	Apply(stage []StepInput, ended func(StepInput, StepOutput))
+	// one has failed, since Azure would carry on with the others anyway. Meanwhile it calls edited for each newer edit.
+	Apply(stage []StepInput, ended func(StepInput, StepOutput), edited func())
 	// Changed is called whenever the run's progress has.
 	Changed()
 	Now() time.Time
@@ -35,6 +35,8 @@ type Run struct {
 	Progress Progress
 	// sends counts the plans in which each action has appeared.
 	sends map[string]int
+	// overtaken says that steps of a newer edit have run beside the plan's own, so that plan is out of date.
+	overtaken bool
 }
 
 // Converge plans and applies until a plan has nothing that may start, or something fails.
@@ -52,7 +54,11 @@ func (r *Run) Converge(d Driver) Ending {
 		if failed := r.countSends(out.Steps()); failed != nil {
 			return gravest(failed)
 		}
-		if failures := r.apply(d, &out.Plan); failures != nil {
+		switch failures := r.apply(d, &out.Plan); {
+		case r.overtaken && gravest(failures...).Outcome != api.OutcomeStopped:
+			// The next run does the rest of both edits, and reports any failure.
+			return Ending{Outcome: api.OutcomeSuperseded}
+		case failures != nil:
 			// The steps that were to follow a stop are not in its plan. The next one holds the stop, and has them.
 			if stopsFirst(&out.Plan) && turnedAway(failures) && !r.Deletion {
 				continue
@@ -115,19 +121,45 @@ func (r *Run) apply(d Driver, p *plan.Plan) (failures []*failure.Failure) {
 				failures = append(failures, out.Failure)
 			}
 			r.Ticket.Version = out.Version
-			if len(stage) > 1 {
+			if len(stage) > 1 || r.overtaken {
 				r.Ticket.Version = "" // Any of the steps may have been the last to write.
 			}
 			running--
 			if running > 0 {
 				d.Changed()
 			}
-		})
-		if !turnedAway(failures) {
+		}, func() { r.startBeside(d) })
+		if r.overtaken || !turnedAway(failures) {
 			break
 		}
 	}
 	return failures
+}
+
+// startBeside runs the steps of a newer edit that need not wait for the running ones, and shows what does wait.
+func (r *Run) startBeside(d Driver) {
+	in := PlanInput{Ticket: r.Ticket}
+	var last int
+	for i, step := range r.Progress.Steps {
+		if step.State == status.StepRunning {
+			in.Running = append(in.Running, step.Pool)
+		}
+		if step.State != status.StepPending {
+			last = i + 1
+		}
+	}
+	if r.Deletion || in.Running == nil {
+		return
+	}
+	in.Version = ""
+	out, failed := d.Plan(in)
+	if len(out.Stages) > 0 {
+		r.Ticket.Fingerprint, r.Ticket.Version, r.Progress.Authors = out.Fingerprint, out.Version, out.Authors
+		r.Progress.Steps, r.overtaken = r.Progress.Steps[:last], true
+	}
+	r.Progress.noteNewerEdit(out.Later, failed)
+	r.apply(d, &out.Plan) // Its failures are in the record.
+	d.Changed()
 }
 
 // endingAt returns the ending at a plan that has nothing to start.
@@ -143,6 +175,9 @@ func (r *Run) endingAt(hold *plan.Hold) Ending {
 	// Until the approval, the window changes nothing.
 	if (!hold.Unapproved || hold.OthersWait) && !policy.Never(hold.Opens) {
 		ending.NotBefore = hold.Opens
+	}
+	if !hold.SoakEnds.IsZero() && (ending.NotBefore.IsZero() || hold.SoakEnds.Before(ending.NotBefore)) {
+		ending.NotBefore = hold.SoakEnds
 	}
 	return ending
 }

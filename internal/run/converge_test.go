@@ -21,7 +21,7 @@ type script struct {
 
 func (s *script) Plan(PlanInput) (PlanOutput, *failure.Failure) { return PlanOutput{Plan: s.plan}, nil }
 
-func (s *script) Apply(stage []StepInput, ended func(StepInput, StepOutput)) {
+func (s *script) Apply(stage []StepInput, ended func(StepInput, StepOutput), _ func()) {
 	for _, in := range stage {
 		s.applied++
 		ended(in, StepOutput{Failure: s.failures[in.Step.Action]})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Due is why a config needs a run, in the words of the run's trigger.
@@ -22,6 +23,7 @@ const (
 	DueSuperseded Due = "the last run was superseded"
 	DueStatusLost Due = "the status was lost"
 	DueWindow     Due = "the maintenance window opened"
+	DueSoak       Due = "a replaced pool's soak ended"
 	DueBackOff    Due = "another try after a failure"
 	DueCredential Due = "the credential changed"
 	DuePower      Due = "the power schedule"
@@ -71,6 +73,8 @@ func WhyDue(ctx context.Context, around Surroundings, c *configs.Config, now tim
 		return DueCredential, nil
 	case !reached(a.NotBefore):
 		return NotDue, errors.Join(defaultsErr, secretErr)
+	case a.Outcome == api.OutcomeWaiting && record.SoakEndsAt(&c.Record, a.NotBefore):
+		return DueSoak, nil
 	case a.Outcome == api.OutcomeWaiting:
 		return DueWindow, nil
 	}

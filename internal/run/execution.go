@@ -57,6 +57,12 @@ func (x Execution) MustYield(c *configs.Config) bool {
 	return !x.Deletion && (c.Deleting() || x.Speaks(c) && abortsAnew(c))
 }
 
+// MustHear reports whether the open run is to be told of a newer edit, which it may start beside its running steps.
+func (x Execution) MustHear(c *configs.Config) bool {
+	return !x.Deletion && x.Speaks(c) && !c.Current() && c.Record.Attempt.Steps != nil &&
+		(c.SpecChanged() || EditedByAnnotation(c))
+}
+
 // UnrecordedExit returns the exit of a run that was ended before it could record that. Terminating a run
 // runs none of its code, and neither does a panic. It returns false if there is nothing to record.
 func (x Execution) UnrecordedExit(c *configs.Config) (Exit, bool) {
@@ -81,7 +87,7 @@ func (x Execution) UnrecordedExit(c *configs.Config) (Exit, bool) {
 // Without it, a starter and a worker of two releases that disagree on a config's
 // fingerprint would start runs as fast as those end.
 func (x Execution) Next(c *configs.Config, due Due, now time.Time) (repeats int, wait time.Duration) {
-	outside := slices.Contains([]Due{DueBackOff, DueWindow, DueCredential, DuePower, DueDefaults}, due)
+	outside := slices.Contains([]Due{DueBackOff, DueWindow, DueSoak, DueCredential, DuePower, DueDefaults}, due)
 	if outside || x.Subject != Subject(c) || now.Sub(x.Started) > 2*maxRest {
 		return 0, 0
 	}

@@ -28,7 +28,7 @@ func permit(c *configs.Config, p *plan.Plan) error {
 	if a.Steps != nil {
 		forgetFailure(a)
 	}
-	c.Record.Hold = p.Hold.ForApprover()
+	c.Record.Hold = p.ForApprover()
 	return c.CheckRoom()
 }
 

@@ -28,6 +28,9 @@ type PlanInput struct {
 	Ticket
 	// Deletion is what the run was started for. It must agree with the config.
 	Deletion bool `json:"deletion,omitempty"`
+	// Running, if set, names the pools whose steps are running, with "" for the cluster. The plan is then for a newer
+	// edit, and has only the steps that may start beside those.
+	Running []string `json:"running,omitempty"`
 	// Settle, if set, lets a plan that finds nothing left to do end the run in this way.
 	// That saves an activity and a write of the record.
 	Settle *FinishInput `json:"settle,omitempty"`
@@ -39,6 +42,8 @@ type PlanOutput struct {
 	Fingerprint string      `json:"fingerprint"`
 	Version     string      `json:"version,omitempty"`
 	Authors     api.Authors `json:"authors,omitzero"`
+	// Later has the actions of the steps that must wait for the running ones.
+	Later []string `json:"later,omitempty"`
 	// Settled is set if the plan has ended the run.
 	Settled *FinishOutput `json:"settled,omitempty"`
 }

@@ -17,6 +17,8 @@ const (
 	// QueryProgress returns a [Progress].
 	QueryProgress = "progress"
 
+	// SignalEdited tells an open run of a newer edit.
+	SignalEdited = "edited"
 	// MemoTrigger is the memo field that says why a run was started.
 	MemoTrigger = "trigger"
 	// MemoCluster is the memo field with the cluster's name in Azure, which outlasts the config.

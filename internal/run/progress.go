@@ -2,9 +2,13 @@ package run
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -24,6 +28,8 @@ type Progress struct {
 	Hold    *plan.Hold  `json:"hold,omitempty"`
 	Report  api.Report  `json:"report,omitzero"`
 	Authors api.Authors `json:"authors,omitzero"`
+	// NewerEdit says what of a newer edit waits for the running steps, or why it cannot be made.
+	NewerEdit string `json:"newerEdit,omitempty"`
 	// Note says how old the answer of an open or a terminated run is.
 	Note string `json:"note,omitempty"`
 }
@@ -67,6 +73,22 @@ func (p *Progress) Running() api.Progress {
 		return api.Progress{}
 	}
 	running := plan.AtSteps(actions, first, last, len(p.Steps))
-	running.Cause = text.Plain(cause)
+	running.Cause = text.Plain(strings.Trim(cause+"; "+p.NewerEdit, "; "))
 	return running
+}
+
+// noteNewerEdit is given the actions that wait, or the failure of their plan. It leaves out those that the run lists.
+func (p *Progress) noteNewerEdit(later []string, failed *failure.Failure) {
+	later = collect.Filter(later, func(action string) bool {
+		return !slices.ContainsFunc(p.Steps,
+			func(s status.Step) bool { return s.Action == action && s.State != status.StepDone })
+	})
+	switch {
+	case failed != nil && (failed.Outcome == api.OutcomeRefused || failed.Outcome == api.OutcomeBlocked):
+		p.NewerEdit = "a newer edit cannot be made: " + text.Clip(Sentence(failed), 300)
+	case len(later) > 0:
+		p.NewerEdit = "a newer edit waits for that, and will then " + text.List(later, 5)
+	default:
+		p.NewerEdit = ""
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/inputs"
@@ -27,11 +28,15 @@ type Objects interface {
 	NoteEditors(context.Context, *configs.Config) error
 	CredentialVersion(ctx context.Context, name string) (string, error)
 	SaveEndpoint(ctx context.Context, config *api.AKSClusterConfig, server string, ca []byte) error
+	// WatchNodes gives see the cluster's nodes whenever they change, until ctx ends. Without Rancher it returns at once.
+	WatchNodes(ctx context.Context, config *api.AKSClusterConfig, see func(context.Context, []aks.Node))
 }
 
 // Audience is told what the config's record says of a run.
 type Audience interface {
 	Progressed(context.Context, *configs.Config)
+	// NodesMoved is Progressed for one more node of the same step.
+	NodesMoved(context.Context, *configs.Config)
 	// Ended is called again until it succeeds.
 	Ended(context.Context, *configs.Config, FinishInput, FinishOutput) error
 	// Releasing comes before a deleted config is let go, after which a second try would find nothing to tell of.
@@ -58,7 +63,9 @@ type Call struct {
 // Step carries out one step. The output has the failure, if that is what the error is.
 func (r *Runner) Step(ctx context.Context, call Call, in StepInput) (StepOutput, error) {
 	g := &guard{objects: r.Objects, call: call, in: in}
-	job := &steps.Job{Step: &in.Step, Supervisor: g, Working: call.Working}
+	nodes := &nodeCounter{Runner: r, guard: g}
+	defer nodes.stop()
+	job := &steps.Job{Step: &in.Step, Supervisor: g, Working: func() { nodes.working(ctx) }}
 	err := r.Planner.Azure.Retry(ctx, call.Waiting, func() (err error) {
 		// A newer edit is no reason to stop yet: an earlier try may have left an operation to await.
 		g.config, err = r.recallOpen(ctx, in.Ticket, call.RunID)

@@ -45,6 +45,9 @@ func (p *planning) try(ctx context.Context) (PlanOutput, error) {
 	if err != nil {
 		return PlanOutput{}, err
 	}
+	if p.Running != nil {
+		return p.tryBeside(ctx, read)
+	}
 	c := read.Clone()
 	if err := p.enter(ctx, c); err != nil {
 		return PlanOutput{}, err

@@ -106,6 +106,7 @@ func (s *Sandbox) startKubernetes(ctx context.Context, o Options) (err error) {
 	}
 	rancher := *o.Rancher
 	rancher.Azure = s.Azure.ClusterJSON
+	rancher.Nodes = s.Azure.Nodes
 	s.Rancher, err = standin.Start(ctx, s.Kubernetes.Config, rancher)
 	return err
 }

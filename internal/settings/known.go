@@ -98,7 +98,7 @@ var known = map[Scope]map[string]Knowledge{
 			Refused: "it changes only together with its secret, through az aks update-credentials",
 		},
 		"upgradeSettings.overrideSettings.forceUpgrade": {
-			Refused: "it drains through disruption budgets, which aksflow never does",
+			Refused: "it drains through disruption budgets, so it is only for one aksflow upgrade --force",
 		},
 		"status": {Refused: statusField},
 

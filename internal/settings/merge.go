@@ -71,3 +71,13 @@ func (d *Document) Rebased(from, to Document) (rebased Document, conflicts []str
 	}
 	return d.Changed(changes), conflicts
 }
+
+// Renamed returns the document with one pool's settings moved to another.
+func (d *Document) Renamed(pool, to string) Document {
+	renamed := d.Without([]string{string(Pools), pool})
+	for _, s := range d.part(string(Pools), pool) {
+		s.Path = slices.Concat([]string{string(Pools), to}, s.Path)
+		renamed.all = renamed.all.With(s)
+	}
+	return renamed
+}

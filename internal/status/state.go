@@ -9,6 +9,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -90,6 +91,10 @@ func lastRun(in Input) Summary {
 		return s
 	}
 	s := Summary{State: a.Outcome, Message: a.Message, Progress: a.Progress, Since: a.Since, NextTry: a.NotBefore}
+	if rolls := rolling(in); rolls != nil && a.Progress.Action != "" {
+		s.Progress = withNodes(a.Progress, rolls)
+		s.Message = s.Progress.Message(in.Config.Name)
+	}
 	if a.Failure != "" {
 		s.fail(a.Failure, a.Remedy, a.Undo)
 	}
@@ -155,3 +160,11 @@ func (s *Summary) Ended() bool { return s.State == api.OutcomeSettled || s.State
 
 // Gravest is the state, unless a write's failure stands while something else runs or waits.
 func (s *Summary) Gravest() api.Outcome { return cmp.Or(s.uncured, s.State) }
+
+// rolling returns the rolls that an open run follows.
+func rolling(in Input) []api.Roll {
+	if in.Record.Attempt.Outcome != api.OutcomeRunning {
+		return nil
+	}
+	return record.Rolling(in.Record)
+}

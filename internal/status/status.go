@@ -43,6 +43,8 @@ type Status struct {
 	Deleting    bool   `json:"deleting,omitempty"`
 	// Held is what waits for an approval or a window.
 	Held *api.Hold `json:"held,omitempty"`
+	// Rolls has each pool whose nodes are being replaced or removed.
+	Rolls []api.Roll `json:"rolls,omitempty"`
 	// Authors are those of an update that has not settled.
 	api.Authors
 	// Seen is as Azure was last read.
@@ -74,6 +76,7 @@ func Of(in Input) Status {
 		Names:           NamesOf(in.Config),
 		Phase:           in.Config.Status.Phase,
 		Deleting:        in.deleting(),
+		Rolls:           rolling(in),
 		Authors:         in.Record.Authors,
 		Seen:            SeenOf(in.Record.Seen),
 		OwedImages:      in.Record.Imaging.Owed,

@@ -171,7 +171,7 @@ func TestTheChecksReadOnlyWhatTheStepsNeedAndShareIt(t *testing.T) {
 		m.settles("PatchTags", "PutCluster", "PutPool work")
 		m.annotations[api.AnnotationPreflight], m.want("work").Count = "off", new(int64(2))
 		m.settles("PutPool work")
-		equal(t, reads(), []int{0, 0, 0, 0, 0})
+		equal(t, reads(), []int{0, 1, 0, 0, 0}) // The sizes tell how many vCPUs a scale-down frees.
 
 		m.annotations[api.AnnotationPreflight], m.annotations[api.AnnotationApproval] = "on", "required"
 		m.upgradeAll()

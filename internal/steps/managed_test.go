@@ -69,7 +69,7 @@ func (m *managed) run() error {
 		result, err := inputs.Make(ctx, m.client, plan.Input{
 			Name: name, Spec: m.spec, Record: m.record, Policy: must(policy.Parse(m.annotations, nil)), ID: m.id,
 			Observed: must(m.client.Observe(ctx, m.id)),
-		}, false)
+		}, nil)
 		if err != nil {
 			return err
 		}

@@ -229,7 +229,7 @@ func (l *life) plan() plan.Plan {
 		Name: name, Spec: l.spec, Record: l.record, Policy: must(policy.Parse(l.annotations, nil)), ID: l.id,
 		Provenance: l.provenance,
 		Observed:   must(l.client.Observe(l.t.Context(), l.id, doubtful...)),
-	}, false)
+	}, nil)
 	succeeds(l.t, err)
 	p := result.Plan
 	l.record = api.Record{}

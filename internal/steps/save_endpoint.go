@@ -2,6 +2,9 @@ package steps
 
 import (
 	"context"
+
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // saveEndpoint gives Rancher the cluster's address. The certificate goes straight
@@ -15,6 +18,10 @@ func saveEndpoint(ctx context.Context, j *Job) error {
 		if err != nil {
 			return err
 		}
-		return j.SaveEndpoint(ctx, server, ca)
+		err = j.SaveEndpoint(ctx, server, ca)
+		if err != nil || !record.HasTask(&j.Config().Record, api.TaskRenewEndpoint) {
+			return err
+		}
+		return j.Amend(ctx, func(r *api.Record) { record.DropTask(r, api.TaskRenewEndpoint) })
 	})
 }

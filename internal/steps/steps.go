@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
@@ -19,28 +20,30 @@ import (
 
 // registry has the function for each of [plan.Kinds].
 var registry = map[plan.Kind]func(context.Context, *Job) error{
-	plan.CreateCluster:       createCluster,
-	plan.UpdateTags:          updateTags,
-	plan.UpdateRouting:       updateCluster,
-	plan.UpdateMonitoring:    updateMonitoring,
-	plan.UpdateIPRanges:      updateCluster,
-	plan.UpgradeControlPlane: updateCluster,
-	plan.ReconcileCluster:    updateCluster,
-	plan.AddPool:             addPool,
-	plan.UpdatePool:          updatePool,
-	plan.UpgradePool:         upgradePool,
-	plan.RollBackPool:        rollBackPool,
-	plan.UpdateSettings:      updateCluster,
-	plan.UpdateMaintenance:   updateMaintenance,
-	plan.UpgradeNodeImage:    upgradeNodeImage,
-	plan.StopCluster:         switchCluster,
-	plan.StartCluster:        switchCluster,
-	plan.StopPool:            switchPool,
-	plan.StartPool:           switchPool,
-	plan.AbortOperation:      abortOperation,
-	plan.DeletePool:          deletePool,
-	plan.SaveEndpoint:        saveEndpoint,
-	plan.RemoveCluster:       removeCluster,
+	plan.CreateCluster:         createCluster,
+	plan.UpdateTags:            updateTags,
+	plan.UpdateRouting:         updateCluster,
+	plan.UpdateMonitoring:      updateMonitoring,
+	plan.UpdateIPRanges:        updateCluster,
+	plan.UpgradeControlPlane:   updateCluster,
+	plan.ReconcileCluster:      updateCluster,
+	plan.AddPool:               addPool,
+	plan.UpdatePool:            updatePool,
+	plan.UpgradePool:           upgradePool,
+	plan.RollBackPool:          rollBackPool,
+	plan.UpdateSettings:        updateCluster,
+	plan.UpdateMaintenance:     updateMaintenance,
+	plan.UpgradeNodeImage:      upgradeNodeImage,
+	plan.StopCluster:           switchCluster,
+	plan.StartCluster:          switchCluster,
+	plan.StopPool:              switchPool,
+	plan.StartPool:             switchPool,
+	plan.AbortOperation:        abortOperation,
+	plan.DeletePool:            deletePool,
+	plan.SaveEndpoint:          saveEndpoint,
+	plan.RemoveCluster:         removeCluster,
+	plan.RotateCertificates:    renew,
+	plan.ResetServicePrincipal: renew,
 }
 
 // Supervisor stands between a step and its config.
@@ -117,7 +120,7 @@ func (j *Job) noteFailure(ctx context.Context, failed *failure.Failure) error {
 		j.Step.Kind) || j.Config().Record.Cluster == "" && j.Step.Create != nil {
 		return nil
 	}
-	write := j.Step.Write(j.Config().Spec, &j.Config().Record)
+	write := j.Step.Write(j.Config().Spec, &j.Config().Record, time.Now())
 	// This reads the config again: a retry that was given while the step ran is not about its failure.
 	if err := j.amend(ctx, func(*api.Record) {}); err != nil {
 		return err

@@ -42,6 +42,9 @@ func (j *Job) advise(err error) error {
 	case azure.HasCode(e, "SpotPoolUpgradeNotAllowedDuringClusterUpgradeAll"):
 		return e.Advise("Azure upgrades this cluster only as a whole, and not while it has a Spot pool. " +
 			"Turn off its auto-upgrade channel or delete the Spot pool, then retry")
+	case azure.HasCode(e, "UpgradeBlockedOnDeprecatedAPIUsage"):
+		return e.Advise("Stop using those APIs, and retry after 12 hours. Or run aksflow upgrade %s --to %s --force",
+			j.Config().Name, j.Config().Spec.KubernetesVersion)
 	case j.Step.Unsupported && e.Status == http.StatusBadRequest:
 		return e.Advise("The cluster's version is out of support, and Azure may upgrade it only as a whole. " +
 			"List every node pool with the new orchestratorVersion")

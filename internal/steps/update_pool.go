@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"time"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
@@ -26,7 +27,7 @@ func (u poolUpdate) target() target { return target{verb: put, pool: u.edit.Name
 func (u poolUpdate) noteIntent(c *configs.Config) {
 	step := *u.Step
 	step.Pool = *u.edit
-	record.Intend(&c.Record, step.Write(c.Spec, &c.Record))
+	record.Intend(&c.Record, step.Write(c.Spec, &c.Record, time.Now()))
 }
 
 func (u poolUpdate) met(v *azure.View) bool {
@@ -62,6 +63,7 @@ func (j *Job) verified(ctx context.Context, failed error) error {
 		return failed
 	}
 	return j.amend(ctx, func(r *api.Record) {
+		record.NoteRollTime(r, j.Step.Pool.Name, time.Now())
 		record.Verified(r, j.Step.Pool.Name)
 		j.noteLanding(r)
 	})

@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/azure"
@@ -14,6 +15,7 @@ func upgradeNodeImage(ctx context.Context, j *Job) error {
 		return err
 	}
 	return j.amend(ctx, func(r *api.Record) {
+		record.NoteRollTime(r, j.Step.Pool.Name, time.Now())
 		record.Verified(r, j.Step.Pool.Name)
 		record.NoteImageDone(r, j.Step.Pool.Name)
 	})

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"time"
 
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
@@ -78,5 +79,5 @@ func (j *Job) recognize(_ context.Context, cluster *aks.Cluster) error {
 func (*Job) prepare(context.Context) error { return nil }
 
 func (j *Job) noteIntent(c *configs.Config) {
-	record.Intend(&c.Record, j.Step.Write(c.Spec, &c.Record))
+	record.Intend(&c.Record, j.Step.Write(c.Spec, &c.Record, time.Now()))
 }

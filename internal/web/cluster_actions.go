@@ -57,6 +57,11 @@ var clusterActions = []clusterAction{{
 			s.State)
 	},
 	change: edit.Abort{},
+}, {
+	name: "undo", label: "Undo",
+	effect:  "The last edit goes back as far as Azure allows, and what has not started is withdrawn.",
+	offered: func(s *status.Status) bool { return !s.Deleting },
+	change:  edit.Undo{},
 }}
 
 func (s *site) clusterButtons(ctx context.Context, e *fleet.Entry) (buttons []button) {
@@ -65,7 +70,7 @@ func (s *site) clusterButtons(ctx context.Context, e *fleet.Entry) (buttons []bu
 			buttons = append(buttons, button{
 				Label: a.label, Path: s.clusterPath(e.Namespace, e.Name) + "/" + a.name,
 				Refusal: s.clusterRefusal(ctx, e.Config, e.Held, a.name),
-				Primary: a.name != pause && a.name != "abort",
+				Primary: !slices.Contains([]string{pause, "abort", "undo"}, a.name),
 			})
 		}
 	}
@@ -110,6 +115,9 @@ func (s *site) actOnCluster(r *http.Request, e *fleet.Entry) (view, error) {
 		proposal := s.fleet.Propose(ctx, config, a.change)
 		c.Preview = &proposal.Preview
 		c.Shown = proposal.Shown()
+		if !proposal.Ready() {
+			c.Refusal = cmp.Or(c.Refusal, proposal.Needless, "nothing can be changed as things stand")
+		}
 	} else if a.name == approve {
 		c.Authors = now.Authors
 		c.Held, err = s.fleet.Held(ctx, config)

@@ -143,6 +143,8 @@ func (s *site) functions() template.FuncMap {
 		"has":          slices.Contains[[]string],
 		"join":         strings.Join,
 		"credits":      status.Credits,
+		"size":         status.DescribeSize,
+		"roll":         status.DescribeRoll,
 		"message":      rollout.Message,
 		"heldSteps":    status.HeldSteps,
 		"short":        func(annotation string) string { return strings.TrimPrefix(annotation, api.AnnotationPrefix) },

@@ -28,7 +28,7 @@ func TestTextInATaintIsNeverTakenForTheUndo(t *testing.T) {
 	})
 	expectWhole := func(place, shown string) {
 		t.Helper()
-		if !strings.Contains(shown, failure) || strings.Contains(shown, "kubectl") {
+		if !strings.Contains(shown, failure) || strings.Contains(shown, "aksflow undo") {
 			t.Errorf("%s must have the whole failure and no undo, and has: %s", place, shown)
 		}
 	}
@@ -42,7 +42,7 @@ func TestTextInATaintIsNeverTakenForTheUndo(t *testing.T) {
 	ui.WaitOutput("Ctrl-C")
 	address := regexp.MustCompile(`http://\S+`).FindString(ui.Output())
 	cluster := address + "clusters/" + rig.Namespace + "/" + c.Name
-	if undo := awaitOnPage(t, cluster, `<pre.*?><code>(.*?)</code>`); !strings.HasPrefix(undo, "kubectl patch") {
+	if undo := awaitOnPage(t, cluster, `<pre.*?><code>(.*?)</code>`); !strings.HasPrefix(undo, "aksflow undo") {
 		t.Errorf("the page tells an administrator to run %s", undo)
 	}
 	expectWhole("the cluster's page", awaitOnPage(t, cluster, `<p class="prose">(.*?)</p>`))

@@ -26,7 +26,7 @@ var varying = []struct {
 	{regexp.MustCompile(`\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?`), "TIME"},
 	{regexp.MustCompile(`\b(for|in|after) (\d+[ms])+\b`), "$1 DURATION"},
 	{regexp.MustCompile(`\b\d+d +`), "AGE  "},
-	{regexp.MustCompile(`-p '[^']*'`), "-p PATCH"},
+
 	{regexp.MustCompile(`\bv1\.\d+\.\d+\S*`), "VERSION"},
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 // followHint runs the command that ends a refusal.
-func (c *cluster) followHint(flags string) {
+func (c *cluster) followHint() {
 	c.t.Helper()
 	failure := c.WaitFailure(api.OutcomeRefused)
 	_, command, found := strings.Cut(failure, api.UndoLead)
@@ -20,7 +20,7 @@ func (c *cluster) followHint(flags string) {
 		c.t.Fatalf("the refusal has no way back: %s", failure)
 	}
 	c.Forget()
-	c.Env.Paste(c.t, command+flags)
+	c.Env.Paste(c.t, command+" --yes")
 	c.Reread()
 }
 
@@ -43,7 +43,7 @@ func followEveryHint(t *testing.T, c *cluster) {
 	c.then("an invalid part of an edit", func() {
 		c.Edit(together(setTags(map[string]string{"team": "web"}), dropPool("np1"),
 			func(s *api.Spec) { s.ServiceCIDR = "10.9.0.0/16" }))
-		c.followHint("")
+		c.followHint()
 		c.WaitSettled()
 		c.ExpectWrites("PatchTags")
 		c.ExpectPools("np1", "np2")
@@ -51,7 +51,7 @@ func followEveryHint(t *testing.T, c *cluster) {
 	c.then("a change that Azure failed", func() {
 		c.failOnce(emulator.PutPool, "np2", "ScaleFailed", "No capacity.")
 		c.Edit(together(setTags(map[string]string{"team": "shop"}), scale("np2", 9)))
-		c.followHint("")
+		c.followHint()
 		c.WaitSettled()
 		c.ExpectWrites("PutPool np2")
 		expectEqual(t, "the count", c.AzurePool("np2").Count, 2)
@@ -63,7 +63,7 @@ func followEveryHint(t *testing.T, c *cluster) {
 		}))
 		c.WaitOutcome(api.OutcomeWaiting)
 		annotate(api.AnnotationWindow, "Sat 22:00-04:00 Europe/Berln")
-		c.followHint("")
+		c.followHint()
 		c.WaitOutcome(api.OutcomeWaiting)
 		c.ExpectWrites()
 		expectEqual(t, "the IP ranges in the spec", len(c.Spec.AuthorizedIPRanges), 1)
@@ -71,7 +71,7 @@ func followEveryHint(t *testing.T, c *cluster) {
 	c.then("a half-done upgrade", func() {
 		c.failOnce(emulator.PutPool, "np2", "UpgradeFailed", drainFailure)
 		annotate(api.AnnotationWindow, "always")
-		c.followHint(" --yes")
+		c.followHint()
 		c.WaitSettled()
 		c.ExpectWrites("PutPool np2")
 		expectEqual(t, "the pool's version", c.AzurePool("np2").CurrentVersion, "1.29.0")

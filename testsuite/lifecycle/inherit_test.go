@@ -66,7 +66,7 @@ func TestAnOwnerPausesRetriesAndIsToldWhatWorksFromTheForm(t *testing.T) {
 			if len(shown.Message) > 700 || strings.Contains(shown.Message, "kubectl") {
 				t.Errorf("the dashboard shows %d characters: %s", len(shown.Message), shown.Message)
 			}
-			c.WaitFailure(api.OutcomeRefused, "kubectl patch")
+			c.WaitFailure(api.OutcomeRefused, "aksflow undo")
 		})
 		c.then("a retry sends it again", func() {
 			c.SaveInRancher(map[string]string{api.AnnotationRetry: "1"})

@@ -109,7 +109,7 @@ func TestNoPrintedUndoGoesForward(t *testing.T) {
 			c.failOnce(emulator.PutPool, "np1", "UpgradeFailed", drainFailure)
 			c.Edit(everythingAt(to))
 
-			if failure := c.WaitFailure(api.OutcomeRefused, drainFailure); strings.Contains(failure, "kubectl patch") {
+			if failure := c.WaitFailure(api.OutcomeRefused, drainFailure); strings.Contains(failure, "aksflow undo") {
 				t.Errorf("no patch takes a begun upgrade back, and yet: %s", failure)
 			}
 		})

@@ -41,6 +41,17 @@ type ledger struct {
 	written, upgraded sets.Set[string]
 	// deleted has each pool as it was when aksflow last deleted it.
 	deleted map[string]emulator.Pool
+	// replacements has each pool that is to give way to another, and lastReplaced the newest of them.
+	replacements map[string]*replacement
+	lastReplaced string
+	// renewals counts the requests for each, and owed has those without which the cluster may not settle.
+	renewals map[emulator.Kind]int
+	owed     sets.Set[emulator.Kind]
+	// mayForce says that somebody has asked to force an upgrade.
+	mayForce bool
+	// forgotten says that aksflow has lost its record or its cluster at some time, and with it what it had begun.
+	forgotten bool
+
 	// uid is that of the cluster that aksflow manages.
 	uid string
 	// readings has the cluster as it was at each read since the last write, and lastRead as the worker last read it.
@@ -59,6 +70,7 @@ func newLedger() ledger {
 		asks: map[field]*ask{}, drains: map[string]int{}, resends: map[string]int{}, deleted: map[string]emulator.Pool{},
 		confirmed: sets.New[string](), ours: sets.New[string](), cameUp: sets.New[string](),
 		written: sets.New[string](), upgraded: sets.New[string](),
+		replacements: map[string]*replacement{}, renewals: map[emulator.Kind]int{}, owed: sets.New[emulator.Kind](),
 	}
 }
 
@@ -280,9 +292,9 @@ func (c *cluster) noteNamed(i *intent) {
 		if a := c.asks[f]; a == nil || a.value() != value || a.met || f.name == image {
 			c.allow(f, value)
 		}
-		// The command may have read Azure just before a retry brought the pool back.
+		// The command may have read Azure just before the cluster was created, or a retry brought the pool back.
 		pool, _ := azure.Pool(f.pool)
-		c.asks[f].due = c.asks[f].due || !i.inParts && (!c.retried || pool.State != "Creating")
+		c.asks[f].due = c.asks[f].due || !i.inParts && (!c.retried || pool.State != "Creating") && azure.State != "Creating"
 	}
 }
 

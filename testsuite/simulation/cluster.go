@@ -130,14 +130,22 @@ func (c *cluster) fullSpec() api.Spec {
 	return spec
 }
 
+// withPrincipal stands for no upgrade channel, and a service principal in place of an identity.
+const withPrincipal = "principal"
+
 // seed makes the cluster exist in Azure, on an upgrade channel or on "none".
 func (c *cluster) seed(channel string) {
+	identity, profile := `{"type":"SystemAssigned"}`, "null"
+	if channel == withPrincipal {
+		channel, identity, profile = none, "null", fmt.Sprintf(`{"clientId":%q,"secret":"old"}`, c.subscription.ClientID)
+	}
 	const pool = `{"name":%q,"mode":%q,"count":2,"vmSize":%q,"maxPods":50,"upgradeSettings":{"maxSurge":"1"},
 		"tags":{"unlisted":"stays"}}`
 	check(c.subscription.SeedCluster(group, c.name, fmt.Sprintf(
-		`{"tags":{"team":"shop"},"properties":{"kubernetesVersion":%q,"dnsPrefix":"%s-dns","agentPoolProfiles":[%s,%s],
+		`{"tags":{"team":"shop"},"identity":%s,"properties":{"servicePrincipalProfile":%s,
+		"kubernetesVersion":%q,"dnsPrefix":"%s-dns","agentPoolProfiles":[%s,%s],
 			"apiServerAccessProfile":{"authorizedIPRanges":[%q]},"autoUpgradeProfile":{"upgradeChannel":%q}}}`,
-		firstVersion, c.name, fmt.Sprintf(pool, systemPool, api.ModeSystem, smallSize),
+		identity, profile, firstVersion, c.name, fmt.Sprintf(pool, systemPool, api.ModeSystem, smallSize),
 		fmt.Sprintf(pool, userPool, api.ModeUser, smallSize), firstRange, channel)))
 	c.onChannel = channel != "none"
 	c.ours.Insert(systemPool, userPool, firstRange)

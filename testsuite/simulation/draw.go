@@ -32,12 +32,12 @@ var (
 	}
 	riskyChanges = []string{
 		"edit-version", "edit-version", "edit-size", "edit-size", "set", "set", "set", "drop-pool", "start-rollout",
-		"edit-ranges", "portal-upgrade",
+		"edit-ranges", "portal-upgrade", "replace-pool", "force", "renew",
 	}
 	interruptions = []string{
 		"fail", "policy", "defaults", "portal-scale", "portal-scale", "autoscale", "refresh", "edit-tag", "retry", "abort",
 		"roll-back", "roll-back", "apply-old-file", "pause", "kill-worker", "end-run", "approve", "paste-undo",
-		"steer-rollout", "undo-rollout",
+		"steer-rollout", "undo-rollout", "undo", "undo", "edit-count",
 	}
 )
 

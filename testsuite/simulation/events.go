@@ -42,7 +42,9 @@ var places = []string{"config", "rancher"}
 
 const daysPass = "days-pass"
 
-var origins = []string{"take-over", "take-over", "take-over", "take-over-on-channel", "create", "import"}
+var origins = []string{
+	"take-over", "take-over", "take-over", "take-over-with-principal", "take-over-on-channel", "create", "import",
+}
 
 // kinds has all of them. It is filled in init, since the events refer to it.
 var kinds []kind
@@ -55,10 +57,11 @@ func init() {
 	gates := []string{"plain", "soak", "approval", "tolerant"}
 	actions := []string{"approve", "approve", "retry", "retry", "skip", "pause", "resume", "abort"}
 	settings := slices.Concat(tiers, []string{maintenance, none})
-	counts := []string{"1", "2", "3", "5"}
+	counts, soaks := []string{"1", "2", "3", "5"}, []string{"0s", "90s", "90s", "1h", none}
 	kinds = []kind{
 		{"take-over", 0, 0, nil, takeOver("none")},
 		{"take-over-on-channel", 0, 0, nil, takeOver("patch")},
+		{"take-over-with-principal", 0, 0, nil, takeOver(withPrincipal)},
 		{"create", 0, 0, nil, (*cluster).create},
 		{"import", 0, 0, nil, (*cluster).importCluster},
 
@@ -87,11 +90,16 @@ func init() {
 		// People run commands. See events_commands.go.
 		{"set", 60, 6, [][]string{requestWords, answers}, (*cluster).set},
 		{"answer", 60, 2, nil, (*cluster).answer},
-		{"approve", 70, 3, [][]string{{"in-window", "in-window", "now"}, answers}, (*cluster).approve},
+		{"approve", 70, 3, [][]string{{"in-window", "in-window", "now", "one-step"}, answers}, (*cluster).approve},
 		{"retry", 70, 3, oneOf(answers...), (*cluster).retry},
 		{"abort", 25, 2, oneOf(answers...), (*cluster).abort},
 		{"roll-back", 20, 2, onPool(answers), (*cluster).rollBack},
 		{"paste-undo", 40, 2, nil, (*cluster).pasteUndo},
+		{"undo", 35, 3, oneOf(answers...), (*cluster).undo},
+		{"replace-pool", 20, 2, [][]string{{userPool, userPool, systemPool}, {size, versionOf}, soaks, answers},
+			(*cluster).replacePool},
+		{"force", 10, 2, [][]string{{"1.32", "1.33"}, answers}, (*cluster).force},
+		{"renew", 15, 2, [][]string{{certificates, principal}, answers}, (*cluster).renew},
 		{"pause", 20, 2, oneOf(places...), (*cluster).pause},
 		{"resume", 40, 2, oneOf(answers...), (*cluster).resume},
 		{"power", 18, 3, [][]string{resources, powers, answers}, (*cluster).power},

@@ -151,6 +151,7 @@ func (c *cluster) releaseImage([]string) bool {
 // rebuild puts another cluster of the same name in its place.
 func (c *cluster) rebuild([]string) bool {
 	c.excuseAll()
+	c.forgotten = true
 	clear(c.deleted) // A rotation ends with its cluster.
 	return c.outside(func(*emulator.Cluster) error { return c.subscription.ReplaceCluster(group, c.name) })
 }

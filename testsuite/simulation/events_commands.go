@@ -2,9 +2,9 @@ package simulation
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -172,11 +172,17 @@ func (c *cluster) approve(words []string) (shown bool) {
 		if !shown {
 			return
 		}
+		var steps []int
+		chosen := *held.Hold
+		if i := slices.IndexFunc(held.Steps, func(s api.HeldStep) bool { return s.ID != "" }); words[0] == "one-step" &&
+			i >= 0 {
+			steps, chosen.Steps = []int{i + 1}, held.Steps[i:i+1]
+		}
 		approve := func() {
-			err := c.person.Approve(ctx, config, edit.Approval{Hash: held.Hash, Now: words[0] == "now"})
-			c.logf("the approval of %q: %v", collect.Map(held.Steps, func(s api.HeldStep) string { return s.Action }), err)
+			err := c.person.Approve(ctx, config, edit.Approval{Hash: held.Hash, Now: words[0] == "now", Steps: steps})
+			c.logf("the approval of %q: %v", collect.Map(chosen.Steps, func(s api.HeldStep) string { return s.Action }), err)
 			if err == nil {
-				c.noteApproval(held.Hold, words[0] == "now")
+				c.noteApproval(&chosen, words[0] == "now")
 			}
 		}
 		if words[1] == later {
@@ -200,14 +206,9 @@ func (c *cluster) pasteUndo([]string) bool {
 	case strings.HasPrefix(command, "aksflow rollback "):
 		return c.rollBack(append(strings.Split(command, " --pool ")[1:], atOnce))
 	}
-	_, quoted, _ := strings.Cut(command, " -p ")
-	var patch struct{ Spec json.RawMessage }
-	check(json.Unmarshal([]byte(strings.Trim(quoted, "'")), &patch))
-	if c.story.Rancher {
-		patch.Spec = viaJSON[struct{ AKSConfig json.RawMessage }](patch.Spec).AKSConfig
+	if !c.undo([]string{atOnce}) && !c.hasFaults() {
+		c.breaks(ruleRecovery, "the failure of %s offers an undo that does nothing", c.name)
 	}
-	c.logf("a person pastes %s", command)
-	c.save(withIntent(c.ctx, &intent{undo: true}), must(patchSpec(c.saved, patch.Spec)), "kubectl")
 	return true
 }
 

@@ -200,6 +200,7 @@ func (c *cluster) replace(words []string) bool {
 	c.recordLost = c.recordLost || config.Annotations[api.AnnotationRecord] == ""
 	config.Spec, config.Annotations, config.Finalizers = c.oldFile(words[0]), nil, nil
 	c.excuseAll()
+	c.forgotten = true
 	c.store(withIntent(c.ctx, &intent{}), nil, config)
 	return true
 }
@@ -222,7 +223,7 @@ func (c *cluster) delete([]string) bool {
 var policyWords = []string{
 	"approval=required", "approval=required", "approval", "window=nightly", "window", "freeze=today", "freeze",
 	"safeguards=strict", "pool-upgrades=parallel", "pool-upgrades", "deletion=protect", "deletion=orphan",
-	"deletion=delete", "deletion", "rotation=refuse", "rotation",
+	"deletion=delete", "deletion", "rotation=refuse", "rotation", "pool-order=work,*",
 }
 
 func (c *cluster) setPolicy(words []string) bool {

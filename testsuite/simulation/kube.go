@@ -17,9 +17,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
+	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
@@ -151,6 +153,16 @@ func (k kube) Create(ctx context.Context, object client.Object, _ ...client.Crea
 		k.save(ctx, object, object.DeepCopyObject().(client.Object))
 		return nil
 	})
+}
+
+// Apply is for a new CA certificate.
+func (k kube) Apply(ctx context.Context, applied runtime.ApplyConfiguration, _ ...client.ApplyOption) error {
+	want := applied.(*corev1apply.SecretApplyConfiguration)
+	return k.change(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: *want.Name}}, false,
+		func(next client.Object) error {
+			next.(*corev1.Secret).Data = want.Data
+			return nil
+		})
 }
 
 // save stores a version, which it also gives to the caller.

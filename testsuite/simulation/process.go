@@ -10,7 +10,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/activities"
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/inputs"
@@ -154,4 +157,18 @@ func (c *cluster) followInStarter(ctx context.Context) time.Duration {
 		c.breaks(ruleRecovery, "the starter fails on %s: %v", c.name, err)
 	}
 	return after
+}
+
+// WatchNodes shows the nodes once, half-way through an operation, since each look costs a write of the record.
+func (o inTurn) WatchNodes(ctx context.Context, config *api.AKSClusterConfig, see func(context.Context, []aks.Node)) {
+	w, name := o.world, ctx.Value(activityKey{}).(string)+" nodes"
+	if !w.story.Rancher || azure.Pause(ctx, operationTime/2) != nil {
+		return
+	}
+	w.await(name)
+	w.tally[countedNodes]++
+	nodes := w.azure.Nodes(w.subscription.ID, group, config.Name)
+	see(context.WithValue(ctx, activityKey{}, name), collect.Map(nodes, func(n emulator.Node) aks.Node {
+		return aks.Node{Pool: n.Pool, Version: n.Version, Image: n.Image}
+	}))
 }

@@ -27,7 +27,8 @@ type request struct {
 var requestWords = []string{
 	"version:1.31", "version:1.32", "version:1.32.7", "version:1.33", "image", "image:work", "count:work:3",
 	"count:work:1", "size:work", "size:sys", "tag:a", "tag:b", "untag", "add-range", "add-pool", "remove:work",
-	"remove:portal", "tier:Standard", "tier:Free",
+	"remove:portal", "tier:Standard", "tier:Free", "control-plane:1.32.7", "pool-version:work:1.31.13",
+	"label:work", "surge:work",
 }
 
 var tiers = []string{"Free", "Standard"}
@@ -48,6 +49,17 @@ func (w *world) newRequest(word string) *request {
 	case "version":
 		q.change.KubernetesVersion = words[1]
 		q.field, q.value, q.everyPool = field{"", versionOf}, newestPatch(words[1]), true
+	case "control-plane":
+		q.change.KubernetesVersion, q.change.ControlPlaneOnly = words[1], true
+		q.field, q.value = field{"", versionOf}, words[1]
+	case "pool-version":
+		onPool(versionOf, words[2], v1alpha1.PoolValues{KubernetesVersion: words[2]})
+	case "label":
+		q.change.Fields = map[api.Field]string{"nodePools." + api.Field(words[1]) + ".nodeLabels.tier": "c"}
+		q.field, q.value = field{words[1], labelPrefix + "tier"}, "c"
+	case surge:
+		q.change.Fields = map[api.Field]string{"nodePools." + api.Field(words[1]) + ".maxSurge": "2"}
+		q.field, q.value = field{words[1], surge}, "2"
 	case "image":
 		onPool(image, w.image, v1alpha1.PoolValues{NodeImage: v1alpha1.LatestImage})
 		if words[1] == "" {

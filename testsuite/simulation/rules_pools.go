@@ -19,6 +19,7 @@ func (c *cluster) rotates(pool string) bool {
 }
 
 func (w *write) judgePoolCreation(name string) {
+	w.judgeCopy(name)
 	old, again := w.deleted[name]
 	edited := func(f field) bool {
 		return f.pool == name && (f.name != exists || slices.Contains(w.asks[f].values, yes))
@@ -66,6 +67,8 @@ func (w *write) judgePoolDeletion(name string) {
 		w.breaks(ruleHarm, "pool %s of %s is not ours, and is deleted with no approval", name, w.name)
 	case !dropped:
 		w.judgeCapacity(name)
+	case w.partner(name) != "":
+		w.judgeHandover(name)
 	}
 }
 

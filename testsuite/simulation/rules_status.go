@@ -160,7 +160,8 @@ func (c *cluster) checkSettled() {
 	if config == nil || config.Status.Phase != api.PhaseActive && !c.saysReady() || c.running() {
 		return
 	}
-	if len(c.asks)+len(c.approved)+len(c.resends) == 0 && c.hasSettled && !c.retried && !c.saysReady() || !c.upToDate() {
+	if len(c.asks)+len(c.approved)+len(c.resends)+len(c.renewals) == 0 && c.hasSettled && !c.retried && !c.saysReady() ||
+		!c.upToDate() {
 		return
 	}
 	said := c.status()
@@ -177,6 +178,7 @@ func (c *cluster) checkSettled() {
 			c.breaks(ruleTruth, "%s has settled, and its %s has never been %q", c.name, f, a.value())
 		}
 	}
+	c.checkLongChanges(&azure)
 	c.closeAsks(said.OwedImages)
 }
 
@@ -192,6 +194,8 @@ func (c *cluster) cannotHave(f field, azure *emulator.Cluster, said *status.Stat
 	switch {
 	case f.pool != "" && f.name != exists && (!found || pool.State == deleting):
 		return true
+	case f.name == exists && c.replacements[f.pool] != nil && c.asks[f].value() == "": // Its copy has gone.
+		return !c.inAzureHas(c.partner(f.pool)) || poolIn(&c.saved, c.partner(f.pool)) == nil || c.forgotten
 	case f.name == count:
 		return pool.EnableAutoScaling || pool.Stopped || c.asks[field{f.pool, autoscaling}] != nil
 	case f.name == ranges: // An import's first empty list removes only what Rancher showed.

@@ -68,10 +68,13 @@ func (w *write) judge() {
 	switch {
 	case w.request.Kind == emulator.DeleteCluster:
 		w.judgeClusterDeletion()
+	case w.request.Kind == emulator.RotateCertificates, w.request.Kind == emulator.ResetPrincipal:
+		w.judgeRenewal()
 	case w.before.ID == "":
 		w.judgeClusterCreation()
 	default:
 		w.judgeFields(fields)
+		w.judgeForce()
 		w.judgeDrains()
 	}
 	w.notePossessions()
@@ -127,7 +130,8 @@ func (w *write) judgeFields(fields []field) {
 			return
 		}
 	}
-	repeats := fields == nil && (w.request.Kind == emulator.PutPool || w.request.Kind == emulator.PutCluster)
+	repeats := fields == nil && w.before.Forced == w.after.Forced &&
+		(w.request.Kind == emulator.PutPool || w.request.Kind == emulator.PutCluster)
 	if repeats && !w.written.Has(pool) && w.resends[pool] == 0 && !w.retried {
 		w.breaks(ruleAsked, "nobody has asked to send %s %s again", w.name, pool)
 	}
@@ -167,7 +171,7 @@ func (w *write) asked(f field, value string) bool {
 	switch {
 	case f.name == stopped:
 		return w.mayBe(f.pool, value != "") || hasFailed(w.before.State) && w.resends[""] > 0
-	case a != nil && slices.Contains(a.values, value):
+	case a != nil && slices.Contains(a.values, value), w.movesLoad(f, value):
 		return true
 	case f.name == ranges: // An empty list removes only those that were known.
 		return a != nil && slices.Contains(a.values, "") &&

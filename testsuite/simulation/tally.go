@@ -26,6 +26,12 @@ const (
 	phases = "Phases of rollouts"
 )
 
+// These occur during a long step.
+const (
+	besideAStep  Count = "During a step/a newer edit starts"
+	countedNodes Count = "During a step/nodes are counted"
+)
+
 // reasons has each reason for a hold.
 var reasons = []struct {
 	name  string
@@ -38,6 +44,7 @@ var reasons = []struct {
 	{"a freeze", func(h *plan.Hold) bool { return h.Frozen }},
 	{"a retry", func(h *plan.Hold) bool { return h.Halted }},
 	{"a stop", func(h *plan.Hold) bool { return h.Stopped != "" }},
+	{"a soak", func(h *plan.Hold) bool { return !h.SoakEnds.IsZero() }},
 	{"a check", func(h *plan.Hold) bool { return h.Outcome == api.OutcomeBlocked }},
 }
 
@@ -68,7 +75,7 @@ func expected() (all []Count) {
 	} {
 		all = append(all, countOf(phases, phase))
 	}
-	return all
+	return append(all, besideAStep, countedNodes)
 }
 
 // Missing returns what has never occurred.

@@ -33,7 +33,7 @@ func (t temporal) Start(_ context.Context, config *configs.Config, trigger strin
 	if c.running() {
 		return nil
 	}
-	x := &execution{cluster: c, Execution: run.Execution{
+	x := &execution{cluster: c, edited: make(chan struct{}, 1), Execution: run.Execution{
 		ID: id, State: run.Open, Deletion: config.Deleting(), Subject: run.Subject(config), Repeats: repeats,
 		Started: time.Now(),
 	}}
@@ -54,6 +54,11 @@ func (t temporal) Cancel(_ context.Context, config *configs.Config, _ string) er
 	return nil
 }
 
+func (t temporal) TellOfEdit(_ context.Context, config *configs.Config, _ string) error {
+	signal(t.cluster(config.Name).execution.edited)
+	return nil
+}
+
 func (temporal) Announce(context.Context, notify.Event) error { return nil }
 
 // execution stands for a run's workflow. It is that run's [run.Driver], and outlives the workers.
@@ -64,6 +69,7 @@ type execution struct {
 	// open ends when the run is terminated, and wanted also when it is cancelled.
 	open, wanted      context.Context
 	terminate, cancel context.CancelFunc
+	edited            chan struct{}
 	shown             api.Progress
 	// working says that it has begun, and has not reached its end.
 	working bool
@@ -137,7 +143,7 @@ func (x *execution) Plan(in run.PlanInput) (out run.PlanOutput, _ *failure.Failu
 		in.Settle = nil
 		if again {
 			in.Version = ""
-		} else if !x.Deletion {
+		} else if !x.Deletion && in.Running == nil {
 			in.Settle = new(x.run.FinishInput(run.Ending{Outcome: api.OutcomeSettled}))
 		}
 		out, err = r.Plan(ctx, x.call(), in)
@@ -145,15 +151,18 @@ func (x *execution) Plan(in run.PlanInput) (out run.PlanOutput, _ *failure.Failu
 	})
 	x.cluster.notePlan(&out.Plan)
 	x.working = true
+	if in.Running != nil && len(out.Stages) > 0 {
+		x.cluster.tally[besideAStep]++
+	}
 	return viaJSON[run.PlanOutput](out), failed
 }
 
-func (x *execution) Apply(stage []run.StepInput, ended func(run.StepInput, run.StepOutput)) {
+func (x *execution) Apply(stage []run.StepInput, ended func(run.StepInput, run.StepOutput), edited func()) {
 	type result struct {
 		in  run.StepInput
 		out run.StepOutput
 	}
-	results := make(chan result)
+	results := make(chan result, len(stage))
 	for _, in := range stage {
 		name := fmt.Sprint("step ", in.Number)
 		x.cluster.spawn(x.cluster.name+" "+name, func() {
@@ -169,8 +178,19 @@ func (x *execution) Apply(stage []run.StepInput, ended func(run.StepInput, run.S
 			out.Failure = failed
 		})
 	}
-	for range stage {
-		r := <-results
+	for left := len(stage); left > 0; {
+		r := result{}
+		select { // A select would choose by chance between two that are ready.
+		case r = <-results:
+		default:
+			select {
+			case r = <-results:
+			case <-x.edited:
+				edited()
+				continue
+			}
+		}
+		left--
 		ended(r.in, r.out)
 	}
 }

@@ -23,6 +23,15 @@ groups:
           summary: The update of {{ $labels.cluster_name }} ({{ $labels.config_namespace }}/{{ $labels.config }}) has failed
           description: aksflow status {{ $labels.config }} says why, and what to do.
 
+      - alert: AksflowRollStuck
+        expr: time() > max by (config_namespace, config, cluster_name, pool) (aksflow_roll_overdue_seconds)
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: No node of pool {{ $labels.pool }} in {{ $labels.cluster_name }} has moved for longer than its drain timeout and soak
+          description: A disruption budget may block the drain. aksflow status {{ $labels.config }} says how far the roll has come.
+
       - alert: AksflowDeletionHeld
         expr: max by (config_namespace, config, cluster_name) (aksflow_cluster_deletion_held) == 1
         for: 15m

@@ -455,9 +455,20 @@ spec:
                                 type: string
                             type: object
                           type: array
+                        id:
+                          description: |-
+                            What approves this step alone, as steps=ID in the annotation aksflow.io/approve.
+                            A step that only waits for another has none.
+                          type: string
                         kind:
                           description: The kind of step, such as UpgradePool.
                           type: string
+                        needs:
+                          description: The IDs of the held steps that must run before
+                            it.
+                          items:
+                            type: string
+                          type: array
                         risk:
                           description: The worst that it does to running workloads.
                           type: string

@@ -160,12 +160,22 @@ spec:
                           type: string
                       type: object
                     type: array
+                  controlPlaneOnly:
+                    description: ControlPlaneOnly keeps that version from the pools.
+                    type: boolean
                   dropSettings:
                     description: DropSettings takes names such as cluster.sku out
                       of that annotation, which leaves them to Azure.
                     items:
                       type: string
                     type: array
+                  fields:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      Fields gives a value to any field of the spec, by a path such as nodePools.work.maxCount or
+                      nodePools.*.nodeLabels.tier. Each value is text, and a list has commas between its items.
+                    type: object
                   ipRanges:
                     description: IPRangeChange adds authorized IP ranges and removes
                       some.
@@ -218,6 +228,11 @@ spec:
                               format: int64
                               minimum: 0
                               type: integer
+                            kubernetesVersion:
+                              description: KubernetesVersion raises these pools, and
+                                neither the control plane nor any other.
+                              pattern: ^[0-9]+\.[0-9]+(\.[0-9]+)?$
+                              type: string
                             nodeImage:
                               description: NodeImage brings these pools to the latest
                                 image.
@@ -231,6 +246,15 @@ spec:
                       - match
                       - set
                       type: object
+                    type: array
+                  removeFields:
+                    description: RemoveFields removes labels and taints, and leaves
+                      any other field to Azure.
+                    items:
+                      description: |-
+                        Field is a path into the spec or the settings, such as nodePools.work.count, tags.owner or settings.sku.tier.
+                        A field's value is kept as JSON text, and "" stands for none.
+                      type: string
                     type: array
                   removePolicies:
                     items:
@@ -256,6 +280,9 @@ spec:
                       apply drops a null, so use removeTags there.
                     type: object
                 type: object
+                x-kubernetes-validations:
+                - message: controlPlaneOnly needs a kubernetesVersion
+                  rule: '!has(self.controlPlaneOnly) || has(self.kubernetesVersion)'
               selector:
                 description: Selector limits the rollout to clusters with these labels,
                   on the config or in Rancher.

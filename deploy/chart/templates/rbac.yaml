@@ -52,6 +52,7 @@ metadata:
 rules:
   - {apiGroups: [management.cattle.io], resources: [clusters], verbs: [get, list, watch{{ if .Values.rbac.updateManagementClusters }}, update, patch{{ end }}]}
   - {apiGroups: [provisioning.cattle.io], resources: [clusters], verbs: [get, list, watch]}
+  - {apiGroups: [management.cattle.io], resources: [nodes], verbs: [list, watch]}
   - {apiGroups: [management.cattle.io, provisioning.cattle.io], resources: [clusters/status], verbs: [update]}
 ---
 {{ include "aksflow.binding" (dict "root" . "role" "progress" "accounts" $both) }}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -26,8 +27,14 @@ type clusterSpec struct {
 		AddonProfiles           map[string]Addon
 		ServicePrincipalProfile struct{ ClientID string }
 		WindowsProfile          *struct{}
-		AutoUpgradeProfile      struct{ UpgradeChannel string }
-		NetworkProfile          struct {
+		UpgradeSettings         struct {
+			OverrideSettings struct {
+				ForceUpgrade bool
+				Until        time.Time
+			}
+		}
+		AutoUpgradeProfile struct{ UpgradeChannel string }
+		NetworkProfile     struct {
 			NetworkPlugin, NetworkPluginMode, NetworkPolicy, OutboundType, LoadBalancerSKU string
 		}
 		APIServerAccessProfile struct {
@@ -259,4 +266,10 @@ func (sub *Subscription) newNodeIdentity(doc object, name string) object {
 		"clientId": uuid.NewString(),
 		"objectId": uuid.NewString(),
 	}
+}
+
+// forced reports whether an upgrade that starts then skips Azure's checks. Without a time, the flag does nothing.
+func (s *clusterSpec) forced(now time.Time) bool {
+	override := s.Properties.UpgradeSettings.OverrideSettings
+	return override.ForceUpgrade && override.Until.After(now)
 }

@@ -13,6 +13,7 @@ func (p *pool) image() string { return text(p.properties, "nodeImageVersion") }
 
 // aimAt sets the image that the pool's nodes have once its operation has succeeded.
 func (cl *cluster) aimAt(p *pool, image string) {
+	p.runningImage = cmp.Or(p.runningImage, p.image())
 	if p.nextImage = image; !cl.sub.settings.VersionSwitchesAtEnd {
 		p.properties = with(p.properties, "nodeImageVersion", image)
 	}

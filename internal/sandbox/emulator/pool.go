@@ -20,6 +20,7 @@ type pool struct {
 	rolls             int
 	mixed             bool   // an upgrade or a rollback has replaced only some of its nodes
 	nextImage         string // what its nodes are being given
+	runningImage      string // what those have that it has not reached, or "" for what it shows
 	earlier           *usedVersion
 	failedAlone       bool // its own operation, not the cluster's, last went wrong
 	condemned         bool // its deletion has begun, whether or not that is still running
@@ -72,7 +73,7 @@ func (p *pool) finish(outcome string) {
 	if p.earlier != nil && p.earlier.version == p.version && p.earlier.image == p.image() || wentBack {
 		p.earlier = nil // It has gone back, and can do so only once.
 	}
-	p.created, p.running, p.nodes = true, p.version, p.spec.Count
+	p.created, p.running, p.runningImage, p.nodes = true, p.version, "", p.spec.Count
 }
 
 // finishAlone ends an operation of the pool's own.

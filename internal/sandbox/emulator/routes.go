@@ -33,6 +33,8 @@ const (
 	StopCluster         Kind = "StopCluster"
 	StartCluster        Kind = "StartCluster"
 	Abort               Kind = "Abort"
+	RotateCertificates  Kind = "RotateCertificates"
+	ResetPrincipal      Kind = "ResetPrincipal"
 	GetUpgradeProfile   Kind = "GetUpgradeProfile"
 	ListAdminCredential Kind = "ListAdminCredential"
 	ListUserCredential  Kind = "ListUserCredential"
@@ -61,7 +63,7 @@ func (k Kind) IsWrite() bool {
 	return slices.Contains([]Kind{
 		PutResourceGroup, DeleteResourceGroup, PutWorkspace, PutRule, PutAssociation, PutCluster,
 		PatchTags, DeleteCluster, StopCluster, StartCluster, Abort, PutPool, DeletePool,
-		UpgradeNodeImage, PutMaintenance, DeleteMaintenance, PutIdentity, PutSnapshot,
+		UpgradeNodeImage, PutMaintenance, DeleteMaintenance, PutIdentity, PutSnapshot, RotateCertificates, ResetPrincipal,
 	}, k)
 }
 
@@ -121,6 +123,14 @@ var routes = []route{
 		needsCluster, (*call).startCluster,
 	},
 	{http.MethodPost, clusterPath + "/abort", Abort, clusterType + "/abort/action", needsCluster, (*call).abort},
+	{
+		http.MethodPost, clusterPath + "/rotateClusterCertificates", RotateCertificates,
+		clusterType + "/rotateClusterCertificates/action", needsCluster, (*call).rotateCertificates,
+	},
+	{
+		http.MethodPost, clusterPath + "/resetServicePrincipalProfile", ResetPrincipal,
+		clusterType + "/resetServicePrincipalProfile/action", needsCluster, (*call).resetPrincipal,
+	},
 	{
 		http.MethodGet,
 		clusterPath + "/upgradeProfiles/default",

@@ -20,6 +20,8 @@ type Settings struct {
 	// RefuseRetiredRouting refuses to enable the httpApplicationRouting add-on.
 	RefuseRetiredRouting bool `json:"refuseRetiredRouting"`
 
+	// UsesRemovedAPIs has every cluster use an API that the next minor version removes, so only a forced upgrade starts.
+	UsesRemovedAPIs bool `json:"usesRemovedAPIs"`
 	// NodeQuota limits the subscription's nodes, surge nodes included. Zero is no limit.
 	NodeQuota int `json:"nodeQuota"`
 	// QuotaFailsOperation accepts a request that exceeds a quota or a subnet and fails

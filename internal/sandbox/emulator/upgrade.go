@@ -47,6 +47,14 @@ func (c *call) checkClusterUpgrade(next clusterDraft) *refusal {
 	if refused := c.checkHop(from, to, next.spec.Properties.SupportPlan); refused != nil {
 		return refused
 	}
+	if to.minor > from.minor && c.sub.settings.UsesRemovedAPIs && !next.spec.forced(c.now) {
+		refused := badRequest("ValidationError",
+			"Control Plane upgrade is blocked due to recent usage of a Kubernetes API "+
+				"deprecated in the specified version. To bypass this error, set enable-force-upgrade in "+
+				"upgradeSettings.overrideSettings.")
+		refused.subcode = "UpgradeBlockedOnDeprecatedAPIUsage"
+		return refused
+	}
 	var withVersion int
 	left := slices.Clone(cl.pools) // the pools that stay behind
 	for _, draft := range next.pools {

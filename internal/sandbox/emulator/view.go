@@ -32,6 +32,10 @@ type Cluster struct {
 	NodeResourceGroup string
 	FQDN              string
 	NetworkPolicy     string
+	// Forced says that an upgrade would ignore disruption budgets now.
+	Forced bool
+	// PrincipalSecret is that of its service principal, if it has one.
+	PrincipalSecret string
 	// LogsGoTo has the lower-case ID of each workspace that gets its logs.
 	LogsGoTo []string
 	// CA is the PEM certificate in its kubeconfig, once that has been asked for.
@@ -126,6 +130,8 @@ func (cl *cluster) view() Cluster {
 		NodeResourceGroup:  properties.NodeResourceGroup,
 		FQDN:               properties.FQDN,
 		NetworkPolicy:      properties.NetworkProfile.NetworkPolicy,
+		Forced:             cl.spec.forced(time.Now()),
+		PrincipalSecret:    cl.secret,
 	}
 	for name, addon := range view.Addons {
 		view.Addons[name] = Addon{Enabled: addon.Enabled, Config: maps.Clone(addon.Config)}

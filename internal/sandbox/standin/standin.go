@@ -26,6 +26,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+
+	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
 // The namespaces that Start creates.
@@ -63,6 +65,9 @@ type Options struct {
 	// Azure returns the body of an ARM GET of a cluster, or false if there is none.
 	Azure func(subscriptionID, group, name string) ([]byte, bool)
 
+	// KeepsNodes has the stand-in keep an object for each node that Nodes lists, as Rancher's agent does.
+	KeepsNodes bool
+	Nodes      func(subscriptionID, group, name string) []emulator.Node
 	// NoManagement and NoProvisioning leave a Cluster kind out, until
 	// InstallManagement or InstallProvisioning.
 	NoManagement, NoProvisioning bool
@@ -155,6 +160,11 @@ func (r *Rancher) start(ctx context.Context) (err error) {
 	}
 	if !r.opts.NoManagement {
 		if err := r.InstallManagement(ctx, Kind{}); err != nil {
+			return err
+		}
+	}
+	if r.opts.KeepsNodes {
+		if err := r.startNodes(ctx); err != nil {
 			return err
 		}
 	}

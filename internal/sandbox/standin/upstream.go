@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 )
@@ -76,11 +77,19 @@ func (r *Rancher) isStopped(ctx context.Context, spec *Spec) bool {
 		(cluster.Properties.PowerState.Code == "Stopped" || cluster.Properties.ProvisioningState == "Stopping")
 }
 
-func (r *Rancher) readAzure(ctx context.Context, spec *Spec) (body []byte, environment string, _ error) {
-	namespace, name, _ := strings.Cut(spec.AzureCredentialSecret, ":")
+func (r *Rancher) credential(ctx context.Context, reference string) (*corev1.Secret, error) {
+	namespace, name, _ := strings.Cut(reference, ":")
 	secret, err := r.core.Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return nil, "", fmt.Errorf("couldn't find secret [%s] in namespace [%s]", name, namespace)
+		return nil, fmt.Errorf("couldn't find secret [%s] in namespace [%s]", name, namespace)
+	}
+	return secret, nil
+}
+
+func (r *Rancher) readAzure(ctx context.Context, spec *Spec) (body []byte, environment string, _ error) {
+	secret, err := r.credential(ctx, spec.AzureCredentialSecret)
+	if err != nil {
+		return nil, "", err
 	}
 	subscription := string(secret.Data[credentialKeyPrefix+"subscriptionId"])
 	if subscription == "" {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/inputs"
@@ -127,6 +128,10 @@ func (*solo) CredentialVersion(context.Context, string) (string, error) { return
 func (*solo) Published(context.Context, string) (*configs.Published, error) { return nil, nil }
 
 func (*solo) Progressed(context.Context, *configs.Config) {}
+
+func (*solo) NodesMoved(context.Context, *configs.Config) {}
+
+func (*solo) WatchNodes(context.Context, *api.AKSClusterConfig, func(context.Context, []aks.Node)) {}
 
 func (*solo) Releasing(context.Context, *configs.Config) error { return nil }
 

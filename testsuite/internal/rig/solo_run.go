@@ -76,7 +76,7 @@ func (d *directDriver) Plan(in run.PlanInput) (run.PlanOutput, *failure.Failure)
 	return out, d.failureOf(err)
 }
 
-func (d *directDriver) Apply(stage []run.StepInput, ended func(run.StepInput, run.StepOutput)) {
+func (d *directDriver) Apply(stage []run.StepInput, ended func(run.StepInput, run.StepOutput), _ func()) {
 	outs, errs := make([]run.StepOutput, len(stage)), make([]error, len(stage))
 	var running sync.WaitGroup
 	for i, in := range stage {
