@@ -22,6 +22,7 @@ func Run(ctx context.Context, out io.Writer, libraryLog *slog.Logger) error {
 
 func createAndEdit(ctx context.Context, s *session) error {
 	s.subscription.Configure(func(azure *emulator.Settings) { azure.OperationTime = 1800 * time.Millisecond })
+	s.spec.NodePools[0].Count = new(int64(4))
 	fmt.Fprintf(s.out, "\nCreating %s: Kubernetes %s, node pools np1 and np2.\n\n", clusterName, s.spec.KubernetesVersion)
 	if err := s.Rancher.CreateCluster(ctx, configName, s.spec); err != nil {
 		return err

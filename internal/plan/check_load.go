@@ -187,7 +187,7 @@ func (sit *situation) loadOf(all stages) load {
 	l.need.Nodes = len(added)+len(l.newPools) > 0
 	l.need.Sizes = slices.ContainsFunc(lasting, func(n nodes) bool { return n.count != 0 })
 	l.need.Locks = l.need.Locks || len(added) > 0
-	l.need.Rights = l.need.Locks
+	l.need.Rights = l.need.Locks || slices.ContainsFunc(l.steps, func(s *Step) bool { return s.Kind.Renewal() != nil })
 	return l
 }
 

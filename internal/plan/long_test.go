@@ -99,6 +99,7 @@ func TestOnlyWhatTakesNothingAwayStartsBesideAnUpgrade(t *testing.T) {
 // replacing has the copy "next" in Azure, and has set work aside an hour ago for a soak of two.
 func (s *scene) replacing() {
 	s.add("next", api.ModeUser).Count = nil
+	s.claim()
 	s.inAzure(pool("next", api.ModeUser))
 	s.drop("work")
 	s.live("work").NodeTaints = []string{"aksflow.io/replaced=true:NoSchedule"}

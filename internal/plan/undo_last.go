@@ -64,6 +64,10 @@ func (c *classification) retractField(back *Retraction, e api.Edit) {
 		return
 	}
 	SetValue(&back.Spec, e.Field, e.Earlier)
+	if count := PoolField(path.pool, CountName); path.inPool(AutoscalingName) && c.values[count] != "" &&
+		isTrue(c.source(path.pool).EnableAutoScaling) && !c.source(path.pool).Stopped {
+		SetValue(&back.Spec, count, c.live[count]) // The spec's is from before the autoscaler took over.
+	}
 }
 
 func (c *classification) retractVersion(back *Retraction, e api.Edit) {

@@ -37,6 +37,8 @@ type Run struct {
 	sends map[string]int
 	// overtaken says that steps of a newer edit have run beside the plan's own, so that plan is out of date.
 	overtaken bool
+	// unstarted says that none of the newest edit could start beside the running steps.
+	unstarted bool
 }
 
 // Converge plans and applies until a plan has nothing that may start, or something fails.
@@ -157,9 +159,13 @@ func (r *Run) startBeside(d Driver) {
 		r.Ticket.Fingerprint, r.Ticket.Version, r.Progress.Authors = out.Fingerprint, out.Version, out.Authors
 		r.Progress.Steps, r.overtaken = r.Progress.Steps[:last], true
 	}
+	r.unstarted = len(out.Stages) == 0
 	r.Progress.noteNewerEdit(out.Later, failed)
 	r.apply(d, &out.Plan) // Its failures are in the record.
 	d.Changed()
+	if len(out.Stages) > 0 && r.unstarted { // A further edit has come, and may have waited only for those steps.
+		r.startBeside(d)
+	}
 }
 
 // endingAt returns the ending at a plan that has nothing to start.

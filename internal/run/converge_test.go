@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -101,5 +102,41 @@ func TestAStepThatComesBackInAThirdPlanEndsItsRun(t *testing.T) {
 	named := strings.Contains(end.Message, "twice and did not make it (count: 1 → 2)")
 	if s.applied != 4 || end.Outcome != api.OutcomeRefused || !named {
 		t.Errorf("after %d steps the run ends as %+v", s.applied, end)
+	}
+}
+
+// interrupted is a run of one upgrade, during which one pool is scaled twice, the second time during the first.
+type interrupted struct {
+	script
+	applied []string
+}
+
+func (s *interrupted) Plan(in PlanInput) (out PlanOutput, _ *failure.Failure) {
+	switch {
+	case in.Running == nil:
+		out.Stages = [][]plan.Step{{{Action: "upgrade"}}}
+	case len(in.Running) == 1:
+		out.Stages = [][]plan.Step{{scaling}}
+	default:
+		out.Later = []string{scaling.Action}
+	}
+	return out, nil
+}
+
+func (s *interrupted) Apply(stage []StepInput, ended func(StepInput, StepOutput), edited func()) {
+	if stage[0].Number <= 2 {
+		edited()
+	}
+	s.applied = append(s.applied, stage[0].Step.Action)
+	ended(stage[0], StepOutput{})
+}
+
+func TestAnEditThatWaitedOnlyForAShortStepDoesNotWaitForTheLongOne(t *testing.T) {
+	t.Parallel()
+	s := &interrupted{}
+	got := new(Run).Converge(s)
+	if got.Outcome != api.OutcomeSuperseded ||
+		!slices.Equal(s.applied, []string{scaling.Action, scaling.Action, "upgrade"}) {
+		t.Errorf("after %q the run ends as %s", s.applied, got.Outcome)
 	}
 }

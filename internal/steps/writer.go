@@ -237,6 +237,7 @@ func (w *writer) start(ctx context.Context, v *azure.View) error {
 	}
 	w.operation, w.ran, w.repeats = op, 0, false
 	w.job.Waiting("")
+	w.noteWork()
 	return w.noteAcceptance(ctx, op.ID)
 }
 

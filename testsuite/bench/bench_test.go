@@ -23,6 +23,7 @@ func TestBenchmark(t *testing.T) {
 	}{
 		{"edit", oneEdit},
 		{"latency", latency},
+		{"beside", besideAnUpgrade},
 		{"previous", besidePrevious},
 		{"failover", failover},
 		{"twenty", upgrade{

@@ -25,6 +25,7 @@ var varying = []struct {
 	{regexp.MustCompile(`127\.0\.0\.1:\d+`), "HOST"},
 	{regexp.MustCompile(`\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?`), "TIME"},
 	{regexp.MustCompile(`\b(for|in|after) (\d+[ms])+\b`), "$1 DURATION"},
+	{regexp.MustCompile(`in (about|at least) \w+ \([^)]+\)`), "in ESTIMATE"},
 	{regexp.MustCompile(`\b\d+d +`), "AGE  "},
 
 	{regexp.MustCompile(`\bv1\.\d+\.\d+\S*`), "VERSION"},

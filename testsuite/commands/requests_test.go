@@ -47,7 +47,7 @@ func TestACountForAPoolThatAutoscalesIsRefused(t *testing.T) {
 		pool.EnableAutoScaling, pool.MinCount, pool.MaxCount = new(true), new(int64(1)), new(int64(5))
 	})
 
-	sh.run(exitFailed, "set", c.Name, "--pool", "np2", "--count", "4", "--yes").has("autoscales", "minCount")
+	sh.run(exitFailed, "set", c.Name, "--pool", "np2", "--count", "4", "--yes").has("autoscales", "--min-count")
 	sh.run(exitFailed, "set", c.Name, "--setting", "pools.gpu.tags.team=shop", "--dry-run").has("no node pool [gpu]")
 }
 

@@ -148,7 +148,8 @@ func TestAChangeForEveryPoolDoesNotBringBackOneThatWasDeletedInAzure(t *testing.
 	sh, c := shellIn(t, e), e.ActiveCluster(t)
 	c.InPortal(http.MethodDelete, "/agentPools/np2", "")
 
-	sh.run(0, "set", c.Name, "--kubernetes", "1.30", "--pools-of-size", "Standard_DS2_v2", "--count", "3",
+	sh.run(0, "upgrade", c.Name, "--to", "1.30", "--yes")
+	sh.run(0, "set", c.Name, "--pools-of-size", "Standard_DS2_v2", "--count", "3",
 		"--setting", "pools.*.tags.team=shop", "--yes")
 	c.Reread()
 	c.WaitEnd(api.OutcomeSettled)
