@@ -3,6 +3,7 @@ package testsuite
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -72,11 +73,15 @@ func TestRolloutsStartOnceTheirCRDIsInstalledAndAllowedAndAgainAfterAPanic(t *te
 	stopWorker()
 
 	starts := make(chan time.Time, 1000)
+	var runs sync.Map
 	broken := sdkworker.New(e.Temporal.Client, run.TaskQueue, sdkworker.Options{
 		WorkflowPanicPolicy: sdkworker.FailWorkflow,
 	})
 	broken.RegisterWorkflowWithOptions(func(ctx workflow.Context, _ rollout.Ref) error {
-		starts <- workflow.GetInfo(ctx).WorkflowStartTime
+		info := workflow.GetInfo(ctx)
+		if _, again := runs.LoadOrStore(info.WorkflowExecution.RunID, true); !again { // Temporal may repeat a task.
+			starts <- info.WorkflowStartTime
+		}
 		panic("a fault in the workflow")
 	}, workflow.RegisterOptions{Name: workflows.TypeRollOut})
 	rig.Must(t, broken.Start())

@@ -98,7 +98,10 @@ func (x *execution) Apply(stage []run.StepInput, ended func(run.StepInput, run.S
 		selector.Select(x.ctx)
 		if newer {
 			newer = false
-			edited()
+			// During an upgrade, a worker of an earlier release may have got the signal, and ignored it.
+			if workflow.GetVersion(x.ctx, "edits-beside-steps", workflow.DefaultVersion, 1) == 1 {
+				edited()
+			}
 		}
 	}
 }

@@ -47,11 +47,12 @@ It needs neither the Azure credential nor Temporal once a run has found the step
   # In a pipeline: only the steps that aksflow plan showed to the reviewer
   aksflow approve shop-eu --hash 5f2c9a81d07be364`,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if cmd.Flags().Changed("hash") && c.hash == "" {
+			switch {
+			case cmd.Flags().Changed("hash") && c.hash == "":
 				return errors.New("--hash is empty") // Or an unset variable beside --yes would approve anything.
-			} else if c.hash != "" && c.several() {
+			case c.hash != "" && c.several():
 				return errors.New("--hash names the steps of one cluster, so name that cluster")
-			} else if cmd.Flags().Changed("step") && c.several() {
+			case cmd.Flags().Changed("step") && c.several():
 				return errors.New("--step names steps of one cluster, so name that cluster")
 			}
 			return nil
@@ -160,8 +161,9 @@ func (c *approveCommand) approve(ctx context.Context, p *printer, r request) err
 	if c.several() {
 		approved = status.TitleOf(r.config) + " is approved."
 	} else if c.steps != nil {
-		approved = "Approved " + text.Count(len(collect.Union(c.steps)), "step") + " of " +
-			strconv.Itoa(len(r.held.Steps)) + "."
+		actions := collect.Map(collect.Union(c.steps), func(n int) string { return r.held.Steps[n-1].Action })
+		approved = fmt.Sprintf("Approved %s of %d: %s.",
+			text.Count(len(actions), "step"), len(r.held.Steps), strings.Join(actions, "; "))
 	}
 	switch {
 	case c.now || r.held.Opens == "":

@@ -38,7 +38,7 @@ approve, it is drained and deleted. Until then, aksflow undo restores it.`,
 		},
 	}, "gets the new pool", replace)
 	flags := cmd.Flags()
-	flags.StringVar(&replace.Pool, "pool", "", "`name` of the node pool to replace")
+	flags.Var(once{&replace.Pool}, "pool", "`name` of the node pool to replace")
 	flags.StringVar(&replace.With, "as", "", "`name` of the new node pool")
 	flags.StringVar(&replace.KubernetesVersion, "kubernetes", "", "its Kubernetes `version`, at most the control plane's")
 	flags.StringVar(&replace.VMSize, "vm-size", "", "its VM `size`")

@@ -65,9 +65,9 @@ func (s *setFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&s.policies, "policy", nil,
 		"`name=value`, such as rotation=allow, or name-; may be repeated. The names are "+
 			strings.Join(policy.Settable, ", "))
-	flags.StringVar(&s.pool, "pool", "", "`name` of the node pool to change")
+	flags.Var(once{&s.pool}, "pool", "`name` of the node pool to change")
 	flags.StringVar(&s.matchSize, "pools-of-size", "", "change the listed pools that have this VM `size`")
-	flags.StringVar(&s.addPool, "add-pool", "", "`name` of a node pool to add")
+	flags.Var(once{&s.addPool}, "add-pool", "`name` of a node pool to add")
 	flags.StringSliceVar(&s.RemovePools, "remove-pool", nil, "`name` of a node pool to delete; may be repeated")
 	flags.StringVar(&s.size, "vm-size", "", "the pool's VM `size`")
 	flags.Int64Var(&s.count, "count", 0, "the pool's number of nodes")

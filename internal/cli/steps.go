@@ -22,8 +22,15 @@ var (
 // checklist prints steps with their old and new values. Marks are for steps that belong to a run.
 func (p *printer) checklist(steps []status.Step, marks bool) {
 	digits := len(fmt.Sprint(len(steps)))
+	number := 0
 	for i, s := range steps {
-		lead := painted{fmt.Sprintf("%*d.", digits, i+1), stepColors[s.State]}
+		// Held steps have the same numbers wherever they are shown, since an approval may name one.
+		if i > 0 && s.State == status.StepHeld && steps[i-1].State != status.StepHeld {
+			p.line("  Held:")
+			number = 0
+		}
+		number++
+		lead := painted{fmt.Sprintf("%*d.", digits, number), stepColors[s.State]}
 		indent := strings.Repeat(" ", len(lead.text))
 		if marks {
 			lead.text, indent = s.State.Mark()+" "+lead.text, indent+"  "

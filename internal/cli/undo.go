@@ -10,8 +10,8 @@ import (
 )
 
 func newUndo(g *globals) *cobra.Command {
-	undo := &edit.Undo{}
-	cmd := newChange(g).command(&cobra.Command{
+	c, undo := newChange(g), &edit.Undo{}
+	cmd := c.command(&cobra.Command{
 		Use:   "undo [CLUSTER]",
 		Short: "Take back the last edit as far as Azure allows, and withdraw what has not started",
 		Long: `Gives the fields of the last edit their earlier values, in the spec and the settings.
@@ -25,6 +25,7 @@ as a control plane, the command says so and exits 3. It shows the plan and asks.
   # Only a part of it
   aksflow undo shop-eu --field nodePools.work`,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			undo.Strict = !c.several()
 			if cmd.Flags().Changed("field") && (len(undo.Fields) == 0 || slices.Contains(undo.Fields, "")) {
 				return errors.New("--field is empty") // Or an unset variable would mean every field.
 			}

@@ -84,19 +84,26 @@ func chosen(field api.Field, names []string) bool {
 	})
 }
 
+// checkNames fails if there are fields to choose from, and a name chooses none.
+func checkNames(names []string, fields []api.Field, lack string) error {
+	for _, name := range names {
+		named := func(field api.Field) bool { return chosen(field, []string{name}) }
+		if len(fields) > 0 && !slices.ContainsFunc(fields, named) {
+			all := collect.Map(fields, func(field api.Field) string { return string(field) })
+			return failure.Refused("%s %s. These have: %s", name, lack, strings.Join(all, ", "))
+		}
+	}
+	return nil
+}
+
 func findingsNamed(findings []plan.Finding, names []string) []plan.Finding {
 	return collect.Filter(findings, func(f plan.Finding) bool { return chosen(f.Field, names) })
 }
 
 // check is given every field that the command could be about.
 func (d ResolveDrift) check(p *Proposal, fields []api.Field) error {
-	for _, name := range d.Fields {
-		if d.Strict && len(fields) > 0 && !slices.ContainsFunc(fields, func(field api.Field) bool {
-			return chosen(field, []string{name})
-		}) {
-			names := collect.Map(fields, func(field api.Field) string { return string(field) })
-			return failure.Refused("%s has no drift. These have: %s", name, strings.Join(names, ", "))
-		}
+	if err := checkNames(d.Fields, fields, "has no drift"); err != nil && d.Strict {
+		return err
 	}
 	if !slices.ContainsFunc(fields, func(field api.Field) bool { return chosen(field, d.Fields) }) {
 		p.Needless = "there is no drift"

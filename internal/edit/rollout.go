@@ -41,8 +41,10 @@ func (e *Editor) ProposeFor(ctx context.Context, r *v1alpha1.Rollout, config *ap
 		tried := rollout.Tried(r, config.Name)
 		return e.Propose(ctx, config, Set{Change: r.Spec.Change, Attended: attended(r), tried: tried})
 	}
-	return e.Propose(ctx, config, rolloutUndo{rollout.Ref{Namespace: r.Namespace, Name: r.Spec.Undo,
-		UID: r.Status.Undoes}})
+	return e.Propose(ctx, config, rolloutUndo{rollout.Ref{
+		Namespace: r.Namespace, Name: r.Spec.Undo,
+		UID: r.Status.Undoes,
+	}})
 }
 
 // Attended returns the rollout as one whose preview a person has just confirmed.

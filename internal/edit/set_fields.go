@@ -62,7 +62,7 @@ func (p *Proposal) changeField(field api.Field, value string) error {
 		p.setField(field, value)
 		return nil
 	}
-	p.listPools(func(live *aks.Pool) bool { return pool == plan.EveryPool || p.after.NodePools == nil })
+	p.listPools(func(*aks.Pool) bool { return pool == plan.EveryPool || p.after.NodePools == nil })
 	if pool != plan.EveryPool && !p.lists(pool) {
 		return p.unlisted(pool)
 	}

@@ -56,7 +56,6 @@ func (p *Proposal) listPoolsOf(doc *settings.Document) {
 }
 
 func (p *Proposal) noteEarlierSettings(change settings.Document) {
-
 	before := settingsIn(p.settingsHome().get(api.AnnotationSettings))
 	back, lost := before.Restoring(change, p.live.Document, p.live.PoolProperties(p.lists))
 	p.lost = lost

@@ -21,6 +21,8 @@ import (
 type Undo struct {
 	// Fields names fields, or what they are part of, such as nodePools.work. It is empty for all.
 	Fields []string
+	// Strict makes it an error if one of them has not changed while others have, since that is likely a typing mistake.
+	Strict bool
 }
 
 func (u Undo) draft(ctx context.Context, p *Proposal) error {
@@ -78,7 +80,14 @@ func (u Undo) withoutCause(p *Proposal, in plan.Input) (_ api.Spec, found bool) 
 }
 
 func (u Undo) retract(ctx context.Context, p *Proposal, in plan.Input) error {
-	back := plan.Retract(in, func(field api.Field) bool { return chosen(field, u.Fields) })
+	var edited []api.Field
+	back := plan.Retract(in, func(field api.Field) bool {
+		edited = collect.Union(edited, []api.Field{field})
+		return chosen(field, u.Fields)
+	})
+	if err := checkNames(u.Fields, edited, "has not changed"); err != nil && u.Strict {
+		return err
+	}
 	p.after.Spec = back.Spec
 	p.makeChanges(back.Settings)
 	for _, entry := range back.Replace {

@@ -45,7 +45,7 @@ func check(sit *situation, all stages, allowed schedule, report api.Report) Plan
 	report.Notes = appendNew(appendNew(report.Notes, k.Policy.WindowWarning()), k.overrunNote(size, allowed))
 
 	plan := allowed.plan()
-	plan.Needs, plan.Report, plan.Size, plan.Checks = k.quotaNeeds(load), report, size, append(checks, inside...)
+	plan.Needs, plan.Report, plan.Size, plan.Checks = k.quotaNeeds(load), report, size, slices.Concat(checks, inside)
 	return plan
 }
 

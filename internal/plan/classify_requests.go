@@ -13,18 +13,30 @@ import (
 // answerRequests acts on what commands and rollouts have asked for by name.
 func (c *classification) answerRequests() {
 	r := &c.Record
-	if c.Provenance != nil && SpecDigest(c.Provenance.Saved) != SpecDigest(c.spec) {
-		return // The edit that goes with a request has yet to reach the config.
-	}
+	// The edit that goes with a request may have yet to reach the config.
+	behind := c.Provenance != nil && SpecDigest(c.Provenance.Saved) != SpecDigest(c.spec)
 	current := func(named map[api.Field]string) values {
 		kept := maps.Clone(named)
 		maps.DeleteFunc(kept, func(field api.Field, value string) bool { return c.values[field] != value })
 		return kept
 	}
-	// A task or a replacement may be written before its edit, if the two are on different objects.
-	arrived := keep(c.Policy.Requests, func(request api.Request) bool {
-		return request.Task == "" && request.Replace == nil || len(current(request.Apply)) == len(request.Apply)
-	})
+	var arrived []api.Request
+	for i, request := range c.Policy.Requests {
+		switch {
+		case request.Task == "" && request.Replace == nil:
+			if !behind {
+				arrived = append(arrived, request)
+			}
+		// These change what their edit means, so they count as soon as it is there, and no sooner.
+		case len(current(request.Apply)) == len(request.Apply):
+			arrived = append(arrived, request)
+		case !behind && slices.ContainsFunc(c.Policy.Requests[i:], func(q api.Request) bool { return q.WithdrawTasks }):
+			arrived = append(arrived, api.Request{ID: request.ID}) // Or the same edit, made again, would revive it.
+		}
+	}
+	if behind && arrived == nil {
+		return
+	}
 	for _, request := range record.Answer(r, arrived) {
 		record.Open(r, collect.Keys(current(request.Apply))...)
 		record.ConfirmDeletion(r, request.Delete...)
@@ -60,8 +72,12 @@ func (c *classification) askForRepairs() {
 func (c *classification) answerTask(request api.Request) {
 	if request.WithdrawTasks {
 		var running api.Task
-		if renewal := c.renewing(); renewal != nil && c.Observed.State == renewal.State {
+		switch renewal := c.renewing(); {
+		case renewal == nil:
+		case c.Observed.StateOf("") == renewal.State:
 			running = renewal.Task
+		case renewal.Task == api.TaskRotateCertificates: // Azure may have done it all the same.
+			record.AddTask(&c.Record, api.TaskRenewEndpoint)
 		}
 		record.WithdrawTasks(&c.Record, running)
 	}

@@ -40,7 +40,7 @@ func (d *draft) planForce() {
 	}
 	if i := slices.IndexFunc(upgrades, func(s *Step) bool { return s.Risk != api.RiskHarmless }); i >= 0 && !forced {
 		on := d.switchForce(true, onCluster)
-		on.needsPerson, on.prepares, ends = whyForced, upgrades[i], true
+		on.needsPerson, on.prepares, on.forced, ends = whyForced, upgrades[i], true, true
 		precede(upgrades, on)
 	}
 	if ends {

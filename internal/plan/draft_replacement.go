@@ -90,8 +90,10 @@ func setAsideStep(old *aks.Pool) *Step {
 	}
 	var bounds *api.Bounds
 	if isTrue(old.EnableAutoScaling) {
-		edit.EnableAutoScaling, bounds = new(false), &api.Bounds{Min: ptr.Deref(old.MinCount, 0),
-			Max: ptr.Deref(old.MaxCount, 0)}
+		edit.EnableAutoScaling, bounds = new(false), &api.Bounds{
+			Min: ptr.Deref(old.MinCount, 0),
+			Max: ptr.Deref(old.MaxCount, 0),
+		}
 	}
 	step := poolStep(UpdatePool, "keep new pods off", api.RiskHarmless, edit, edit.Changes(old)...)
 	step.Autoscaling, step.Intact = bounds, true

@@ -93,7 +93,7 @@ func (h *holder) hashOf(goals ...string) string {
 // covers reports whether an approval was given for the steps, and for how they are run.
 func (h *holder) covers(approval api.Approval, steps []*Step) bool {
 	uncovered := func(s *Step) bool {
-		return (!s.resumed || s.resends != "") && !slices.Contains(approval.Steps, h.goal(s))
+		return !s.finishesAllowedWrite() && !slices.Contains(approval.Steps, h.goal(s))
 	}
 	parallel := h.Policy.ParallelUpgrades
 	return approval.Value != "" && ptr.Deref(approval.Parallel, parallel) == parallel &&
@@ -135,3 +135,6 @@ func (h *holder) explainOtherPerson() {
 		h.why.NotBy = append(h.why.NotBy, editor.Name)
 	}
 }
+
+// finishesAllowedWrite reports whether the step does no more than what was allowed when its write was first sent.
+func (s *Step) finishesAllowedWrite() bool { return s.resumed && s.resends == "" && !s.forced }

@@ -19,8 +19,14 @@ func (c *classification) forgetFinishedWrites(all stages) {
 	c.Record.Pending = keep(c.Record.Pending, func(w api.Pending) bool {
 		again := func(s *Step) bool { return s.Pool.Name == w.Pool && string(s.Kind) == w.Step }
 		return c.Observed.StateOf(w.Pool) != aks.Succeeded ||
-			w.Failure != "" && slices.ContainsFunc(steps, again) && w.Edit == editDigest(c.spec, &c.Record, w.Pool)
+			w.Failure != "" && slices.ContainsFunc(steps, again) && c.sameEdit(w)
 	})
+}
+
+// sameEdit reports whether the spec asks of the resource what it did when the write failed.
+// No field stands for a renewal, so no edit is about one.
+func (c *classification) sameEdit(w api.Pending) bool {
+	return Kind(w.Step).Renewal() != nil || w.Edit == editDigest(c.spec, &c.Record, w.Pool)
 }
 
 // edited reports whether an edit of its resource lets a write be sent again.
@@ -29,7 +35,7 @@ func (c *classification) forgetFinishedWrites(all stages) {
 func (c *classification) edited(w api.Pending) bool {
 	differs := func(field api.Field) bool { return !c.meets(field, c.values[field]) && !pathOf(field).isTag() }
 	// The plan for a deleted config has a spec of its own, which is nobody's edit.
-	changed := !c.deleting && w.Edit != "" && w.Edit != editDigest(c.spec, &c.Record, w.Pool) &&
+	changed := !c.deleting && w.Edit != "" && !c.sameEdit(w) &&
 		(w.Pool == "" || c.spec.NodePools != nil) // Leaving the pools to Azure asks for nothing either.
 	asks := slices.ContainsFunc(c.editsByPool[c.originalOf(w.Pool)], differs) ||
 		c.Observed.StateOf(w.Pool) == aks.Succeeded || c.rotating(c.originalOf(w.Pool))

@@ -41,7 +41,7 @@ func (h *holder) acceptSingleSteps(steps []*Step) {
 
 // approvedAlone reports whether the step is one of those, or only finishes a write that was allowed.
 func (h *holder) approvedAlone(s *Step) bool {
-	return h.single != nil && (h.single.Has(h.idOf(s)) || s.resumed && s.resends == "")
+	return h.single != nil && (h.single.Has(h.idOf(s)) || s.finishesAllowedWrite())
 }
 
 // approvedNow reports whether its approval also overrides the window.

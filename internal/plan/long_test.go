@@ -65,8 +65,10 @@ func TestACheckThatWasSkippedDoesNotLookPassed(t *testing.T) {
 	const unknown = "Azure has not told, or the credential may not ask"
 	equal(t, "the size", p.Size, api.Size{Nodes: 3, VCPUs: 6})
 	equal(t, "the checks", p.Checks, []api.Check{
-		{Name: "quota", Result: api.CheckPassed,
-			Detail: "the update needs 6 more vCPUs of all sizes in eastus; 10 are free"},
+		{
+			Name: "quota", Result: api.CheckPassed,
+			Detail: "the update needs 6 more vCPUs of all sizes in eastus; 10 are free",
+		},
 		{Name: "permissions", Result: api.CheckNotMade, Detail: unknown},
 		{Name: "locks", Result: api.CheckNotMade, Detail: unknown},
 	})
@@ -139,4 +141,81 @@ func TestAReplacedPoolGoesOnlyAfterItsSoakAndOntoEnoughNodes(t *testing.T) {
 				"To manage it again, run aksflow adopt c-1 work"},
 		},
 	}})
+}
+
+func TestASoakSurvivesChangesInThePortal(t *testing.T) {
+	t.Parallel()
+	s := newScene()
+	s.replacing()
+	s.Record.Replacements[0].Mode, s.live("work").NodeTaints = api.ModeSystem, nil
+	s.claim()
+	equal(t, "the mode to restore, once the taint is gone", s.Record.Replacements[0].Mode, api.ModeSystem)
+	s.vanish("next")
+	s.claim()
+	equal(t, "the start of the soak, once the copy is gone", s.Record.Replacements[0].Since, time.Time{})
+}
+
+func TestAReplacementIsNoPlainDeletionWhileRancherHasALaterEdit(t *testing.T) {
+	t.Parallel()
+	s := newScene()
+	s.add("next", api.ModeUser)
+	s.drop("work")
+	s.Policy.Requests = []api.Request{{ID: "1", Replace: []api.Replacement{{Pool: "work", With: "next"}}}}
+	s.Provenance = &api.Provenance{Saved: *s.Spec.DeepCopy()}
+	s.Provenance.Saved.Tags = map[string]string{"later": "yes"}
+	p := s.claim()
+	equal(t, "the first step", p.Steps()[0].Action, "add node pool [next] as a copy of [work]")
+}
+
+func TestAnEarlierApprovalDoesNotCoverForcing(t *testing.T) {
+	t.Parallel()
+	s := newScene()
+	s.policy(api.AnnotationApproval, "required")
+	s.Spec.KubernetesVersion = "1.32.9"
+	s.approve("")
+	s.claim()
+	s.Observed.KubernetesVersion = "1.32.9"
+	s.sent("", api.RiskRolls, aks.Failed)
+	s.Policy.Requests = []api.Request{{ID: "1", Task: api.TaskForce}}
+	p := s.claim()
+	equal(t, "what starts", plan.Actions(p.Steps()), nil)
+}
+
+func TestAWithdrawnTaskStaysWithdrawnWhenItsEditComesBack(t *testing.T) {
+	t.Parallel()
+	s := newScene()
+	s.Policy.Requests = []api.Request{
+		{ID: "1", Task: api.TaskForce, Apply: map[api.Field]string{"kubernetesVersion": `"1.32.9"`}},
+		{ID: "2", WithdrawTasks: true},
+	}
+	s.claim()
+	s.Spec.KubernetesVersion = "1.32.9"
+	s.claim()
+	equal(t, "the tasks", s.Record.Tasks, nil)
+}
+
+func TestARotationOfCertificatesThatGotNoAnswer(t *testing.T) {
+	t.Parallel()
+	s := newScene()
+	s.Record.Tasks = []api.Task{api.TaskRotateCertificates}
+	s.Record.Pending = []api.Pending{{Step: string(plan.RotateCertificates), Risk: api.RiskRolls}}
+	s.claim()
+	s.Record.Pending[0].Edit = "of an earlier spec"
+	p := s.claim()
+	equal(t, "what starts after an edit", plan.Actions(p.Steps()), nil)
+	s.Policy.Requests = []api.Request{{ID: "1", WithdrawTasks: true}}
+	p = s.claim()
+	equal(t, "what starts after an undo", plan.Actions(p.Steps()), []string{"save its new CA certificate"})
+}
+
+func TestUndoLeavesEarlierEditsThatAzureHas(t *testing.T) {
+	t.Parallel()
+	s := newScene()
+	s.want("sys").Count = new(int64(3))
+	s.claim()
+	s.live("sys").Count = new(int64(3))
+	s.sent("sys", api.RiskHarmless, aks.Upgrading)
+	s.want("work").Count = new(int64(8))
+	back := plan.Retract(s.Input, func(api.Field) bool { return true })
+	equal(t, "what goes back", len(plan.DescribeChanges(s.Spec, back.Spec)), 1)
 }

@@ -32,10 +32,10 @@ func (sit *situation) followReplacements() {
 	}
 	r.Replacements = collect.Filter(r.Replacements, func(one api.Replacement) bool { return sit.source(one.Pool) != nil })
 	for _, entry := range r.Replacements {
-		if !sit.setAside(entry.Pool) {
+		if !sit.setAside(entry.Pool) && (entry.Mode == "" || sit.lists(entry.Pool)) {
 			entry.Mode = sit.source(entry.Pool).Mode
 		}
-		if sit.lists(entry.Pool) || !sit.lists(entry.With) {
+		if sit.lists(entry.Pool) || !sit.lists(entry.With) || sit.source(entry.With) == nil {
 			entry.Since = time.Time{}
 		}
 		record.NoteReplacement(r, entry)

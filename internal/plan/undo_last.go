@@ -28,9 +28,11 @@ type Retraction struct {
 func Retract(in Input, chosen func(api.Field) bool) Retraction {
 	c := classify(survey(in, in.Readings))
 	back := Retraction{Spec: *in.Spec.DeepCopy()}
+	// Once the last edit has been taken back, the next undo is about the rest of the unfinished update.
+	hasLast := len(c.Record.Tasks) > 0 || slices.ContainsFunc(c.lastEdits, func(e api.Edit) bool { return !e.Older })
 	for _, e := range c.lastEdits {
 		switch path := pathOf(e.Field); {
-		case e.Earlier == e.Value || !chosen(e.Field):
+		case e.Earlier == e.Value || !chosen(e.Field), e.Older && hasLast && c.hasBegun(e):
 		case e.Field == CredentialField:
 			back.Spec.AzureCredentialSecret = Show(e.Earlier)
 		case e.Field == settingsField:
@@ -41,11 +43,19 @@ func Retract(in Input, chosen func(api.Field) bool) Retraction {
 			c.retractVersion(&back, e)
 		case e.Pool != nil:
 			c.retractDrop(&back, e)
+			if c.source(path.pool) != nil && e.With != "" && chosen(PoolField(e.With)) && !c.mustStay(e.With) {
+				back.Spec.NodePools = withoutLast(back.Spec.NodePools, e.With)
+			}
 		default:
 			c.retractField(&back, e)
 		}
 	}
 	return back
+}
+
+// hasBegun reports whether Azure has the edit's value, or the pool that replaces the dropped one.
+func (c *classification) hasBegun(e api.Edit) bool {
+	return inSpec(e.Field) && c.meets(e.Field, e.Value) || e.With != "" && c.source(e.With) != nil
 }
 
 func (r *Retraction) lack(format string, args ...any) {

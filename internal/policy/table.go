@@ -82,7 +82,7 @@ var Annotations = []Annotation{
 	},
 	{
 		Name: api.AnnotationRequest, Kind: KindRequest, IsEdit: true,
-		Trigger: "a command that named a field",
+		Trigger: "a command",
 		Help:    "the fields that a command or a rollout has asked for by name; only those write it",
 		parse:   (*Policy).addFieldRequests,
 		inherit: addEntries,

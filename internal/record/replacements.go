@@ -16,8 +16,8 @@ func ReplacementOf(r *api.Record, pool string) *api.Replacement {
 
 // NoteReplacement stores an entry in place of any for the same old pool.
 func NoteReplacement(r *api.Record, entry api.Replacement) {
-	others := collect.Filter(r.Replacements, func(one api.Replacement) bool { return one.Pool != entry.Pool })
-	r.Replacements = append(others, entry)
+	r.Replacements = collect.Filter(r.Replacements, func(one api.Replacement) bool { return one.Pool != entry.Pool })
+	r.Replacements = append(r.Replacements, entry)
 	slices.SortFunc(r.Replacements, func(a, b api.Replacement) int { return cmp.Compare(a.Pool, b.Pool) })
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
@@ -130,7 +131,7 @@ func (r *Run) apply(d Driver, p *plan.Plan) (failures []*failure.Failure) {
 			if running > 0 {
 				d.Changed()
 			}
-		}, func() { r.startBeside(d) })
+		}, func() { failures = append(failures, r.startBeside(d)...) })
 		if r.overtaken || !turnedAway(failures) {
 			break
 		}
@@ -139,7 +140,8 @@ func (r *Run) apply(d Driver, p *plan.Plan) (failures []*failure.Failure) {
 }
 
 // startBeside runs the steps of a newer edit that need not wait for the running ones, and shows what does wait.
-func (r *Run) startBeside(d Driver) {
+// It returns the failures that say that the run was cancelled. The others are in the record.
+func (r *Run) startBeside(d Driver) (cancelled []*failure.Failure) {
 	in := PlanInput{Ticket: r.Ticket}
 	var last int
 	for i, step := range r.Progress.Steps {
@@ -151,7 +153,7 @@ func (r *Run) startBeside(d Driver) {
 		}
 	}
 	if r.Deletion || in.Running == nil {
-		return
+		return nil
 	}
 	in.Version = ""
 	out, failed := d.Plan(in)
@@ -161,11 +163,14 @@ func (r *Run) startBeside(d Driver) {
 	}
 	r.unstarted = len(out.Stages) == 0
 	r.Progress.noteNewerEdit(out.Later, failed)
-	r.apply(d, &out.Plan) // Its failures are in the record.
+	cancelled = collect.Filter(r.apply(d, &out.Plan),
+		func(f *failure.Failure) bool { return f.Outcome == api.OutcomeStopped })
 	d.Changed()
-	if len(out.Stages) > 0 && r.unstarted { // A further edit has come, and may have waited only for those steps.
-		r.startBeside(d)
+	// A further edit may have come, and have waited only for those steps.
+	if len(out.Stages) > 0 && r.unstarted && len(cancelled) == 0 {
+		return r.startBeside(d)
 	}
+	return cancelled
 }
 
 // endingAt returns the ending at a plan that has nothing to start.

@@ -140,3 +140,23 @@ func TestAnEditThatWaitedOnlyForAShortStepDoesNotWaitForTheLongOne(t *testing.T)
 		t.Errorf("after %q the run ends as %s", s.applied, got.Outcome)
 	}
 }
+
+// cancelledBeside has a person cancel the run while only the newer edit's step is left.
+type cancelledBeside struct{ interrupted }
+
+func (s *cancelledBeside) Apply(stage []StepInput, ended func(StepInput, StepOutput), edited func()) {
+	var out StepOutput
+	if stage[0].Number == 1 {
+		edited()
+	} else {
+		out.Failure = &failure.Failure{Outcome: api.OutcomeStopped}
+	}
+	ended(stage[0], out)
+}
+
+func TestACancelDuringANewerEditsStepStopsTheRun(t *testing.T) {
+	t.Parallel()
+	if got := new(Run).Converge(&cancelledBeside{}); got.Outcome != api.OutcomeStopped {
+		t.Errorf("the run ends as %s", got.Outcome)
+	}
+}

@@ -3,8 +3,11 @@ package run
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
 )
@@ -32,6 +35,10 @@ func (p *planning) tryBeside(ctx context.Context, read *configs.Config) (PlanOut
 	if len(now) == 0 {
 		return out, nil
 	}
+	// A running step's write may be on its way, so what Azure shows says nothing of it.
+	running := func(w api.Pending) bool { return slices.Contains(p.Running, w.Pool) }
+	result.Record.Pending = slices.Concat(slices.DeleteFunc(slices.Clone(result.Record.Pending), running),
+		collect.Filter(c.Record.Pending, running))
 	learn(c, result.Record)
 	result.Stages = [][]plan.Step{now}
 	writer := &recordWriter{objects: p.Objects, basis: read, fingerprint: c.Fingerprint}

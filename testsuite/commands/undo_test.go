@@ -26,6 +26,8 @@ func TestUndoTakesBackTheLastEditOnceAndWithdrawsWhatWaits(t *testing.T) {
 	c.WaitSettled()
 	sh.edit(c, 0, "set", "--pool", "np2", "--count", "5", "--label", "tier=web", "--setting", "cluster.sku.tier=Standard")
 	c.WaitSettled()
+	sh.edit(c, exitFailed, "undo", "--field", "nodePools.np22").has("nodePools.np22 has not changed. These have: ")
+	sh.edit(c, exitError, "set", "--pool", "np1", "--pool", "np2", "--count", "3").has("only once")
 	sh.edit(c, 0, "undo").golden("undo")
 	c.WaitSettled()
 	if pool, azure := c.AzurePool("np2"), c.Azure(); pool.Count != 2 || pool.NodeLabels["tier"] != "" ||
@@ -52,7 +54,7 @@ func TestAnUpgradeIsApprovedStepByStepAndUndoneAsFarAsAzureAllows(t *testing.T) 
 	sh.edit(c, 0, "upgrade", "--to", "1.30")
 	c.WaitOutcome(api.OutcomeWaiting)
 	sh.edit(c, exitError, "approve", "--step", "2").has("step 2 cannot start before step 1")
-	sh.edit(c, 0, "approve", "--step", "1,2").has("Approved 2 steps of 3.")
+	sh.edit(c, 0, "approve", "--step", "1,2").has("Approved 2 steps of 3: upgrade the control plane")
 	c.WaitOutcome(api.OutcomeWaiting)
 	c.ExpectWrites("PutCluster", "PutPool np2")
 

@@ -96,8 +96,11 @@ func init() {
 		{"roll-back", 20, 2, onPool(answers), (*cluster).rollBack},
 		{"paste-undo", 40, 2, nil, (*cluster).pasteUndo},
 		{"undo", 35, 3, oneOf(answers...), (*cluster).undo},
-		{"replace-pool", 20, 2, [][]string{{userPool, userPool, systemPool}, {size, versionOf}, soaks, answers},
-			(*cluster).replacePool},
+		{
+			"replace-pool", 20, 2,
+			[][]string{{userPool, userPool, systemPool}, {size, versionOf}, soaks, answers},
+			(*cluster).replacePool,
+		},
 		{"force", 10, 2, [][]string{{"1.32", "1.33"}, answers}, (*cluster).force},
 		{"renew", 15, 2, [][]string{{certificates, principal}, answers}, (*cluster).renew},
 		{"pause", 20, 2, oneOf(places...), (*cluster).pause},
