@@ -48,7 +48,8 @@ func expectDocumentedMetrics(t *testing.T, starter, worker *rig.Process) {
 	rig.Eventually(t, func() error {
 		live = fetch(t, starter, "/metrics") + fetch(t, worker, "/metrics")
 		missing := slices.DeleteFunc(slices.Clone(named), func(name string) bool {
-			return strings.Contains(live, "# TYPE "+name+" ") || strings.Contains(live, "\n"+name+" ") ||
+			return slices.Contains(occasional, name) || strings.Contains(live, "# TYPE "+name+" ") ||
+				strings.Contains(live, "\n"+name+" ") ||
 				strings.Contains(live, "\n"+name+"{")
 		})
 		return rig.Unless(len(missing) == 0, "/metrics lacks %q", missing)
@@ -65,6 +66,9 @@ func expectDocumentedMetrics(t *testing.T, starter, worker *rig.Process) {
 		t.Error("a worker counts clusters, which would hide that no starter leads")
 	}
 }
+
+// occasional metrics have series only in a state that other tests bring about.
+var occasional = []string{"aksflow_roll_overdue_seconds", "aksflow_cluster_finding"}
 
 func TestEveryAlertIsInThePrometheusRuleAndTheManual(t *testing.T) {
 	t.Parallel()
