@@ -26,6 +26,7 @@ const (
 	AnnotationRouting       = AnnotationPrefix + "routing"
 	AnnotationRotation      = AnnotationPrefix + "rotation"
 	AnnotationPoolUpgrades  = AnnotationPrefix + "pool-upgrades"
+	AnnotationDrift         = AnnotationPrefix + "drift"
 	AnnotationPoolOrder     = AnnotationPrefix + "pool-order"
 	AnnotationApproval      = AnnotationPrefix + "approval"
 	AnnotationWindow        = AnnotationPrefix + "window"

@@ -53,6 +53,7 @@ const (
 	ConditionReady       = "Ready"
 	ConditionReconciling = "Reconciling"
 	ConditionStalled     = "Stalled"
+	ConditionDrifted     = "Drifted"
 )
 
 // Status is what aksflow reports. Rancher's stock CRD keeps only its first
@@ -73,7 +74,7 @@ type Status struct {
 	Held *Held `json:"held,omitempty"`
 	// The generation of the spec that this status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Ready, Reconciling and Stalled.
+	// Ready, Reconciling, Stalled and Drifted.
 	//
 	// +listType=map
 	// +listMapKey=type

@@ -93,6 +93,8 @@ type ClusterRecord struct {
 	// Notified is what people have been told of this update.
 	Notified Notified `json:"told,omitzero"`
 
+	// Watch is what the watch on Azure remembers.
+	Watch Watched `json:"watch,omitzero"`
 	// StoppedAtZero lists the pools whose count is 0 in the spec because they were stopped.
 	StoppedAtZero []string `json:"stoppedAtZero,omitempty"`
 	// Subnet is the name of the subnet that the spec last gave for new pools.
@@ -159,9 +161,9 @@ type RunRecord struct {
 	Attempt Attempt `json:"attempt,omitzero"`
 	// Hold is what the last plan kept back for an approval or a window.
 	Hold *Hold `json:"hold,omitempty"`
-	// Report is what the last plan saw and left alone.
+	// Report is what the last plan, or the watch since, saw and left alone.
 	Report Report `json:"report,omitzero"`
-	// Seen is the cluster as it was last read: by a plan, after a failure, or at a rollout's gate.
+	// Seen is the cluster as it was last read: by a plan, by the watch, after a failure, or at a rollout's gate.
 	Seen Seen `json:"seen,omitzero"`
 	// Budgets names, for each pool that the last plan would drain, the disruption budgets that allowed no eviction.
 	Budgets map[string][]string `json:"budgets,omitempty"`
@@ -212,6 +214,12 @@ type Seen struct {
 	// Gone says that Azure had the cluster once, and now has none of its name, or another.
 	Gone  bool       `json:"gone,omitempty"`
 	Pools []SeenPool `json:"pools,omitempty"`
+	// Restricted says that only some addresses may reach the API server.
+	Restricted bool `json:"restricted,omitempty"`
+	// Region and LongTermSupport decide which versions it can get. An earlier release noted neither, nor Retiring.
+	Region          string       `json:"region,omitempty"`
+	LongTermSupport bool         `json:"longTermSupport,omitempty"`
+	Retiring        []Retirement `json:"retiring,omitempty"`
 }
 
 // SeenPool is a node pool as Azure has it.
@@ -302,6 +310,8 @@ type Report struct {
 	ForeignTags  []string `json:"foreignTags,omitempty"`
 	// Drift has one sentence for each difference or fault that is left as it is.
 	Drift []string `json:"drift,omitempty"`
+	// Exposed says that the first of those is an API server that was opened to every address.
+	Exposed bool `json:"exposed,omitempty"`
 	// Notes has one sentence for each thing that a person must do and aksflow cannot.
 	Notes []string `json:"notes,omitempty"`
 }

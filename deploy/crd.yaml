@@ -358,7 +358,7 @@ spec:
             description: What aksflow is doing about the spec.
             properties:
               conditions:
-                description: Ready, Reconciling and Stalled.
+                description: Ready, Reconciling, Stalled and Drifted.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/metrics"
 	"github.com/aksflow/aksflow/internal/status"
@@ -59,9 +60,13 @@ func gaugesOf(s status.Status) metrics.Cluster {
 	if state == status.Queued { // Alerts know only the outcomes of a run.
 		state = api.OutcomeRunning
 	}
+	amiss := map[string]bool{
+		"exposed": s.Exposed, "gone": s.Gone, "drift": len(s.Drift) > 0,
+		"failed": s.Faults() != "" && !s.Gone && s.Failure == "", // A failed run has an alert of its own.
+	}
 	return metrics.Cluster{
 		Namespace: s.Namespace, Name: s.Name, ClusterName: s.ClusterName,
 		State: state, Since: s.LastRun.Since, DeletionHeld: s.Deleting && s.State == api.OutcomeWaiting,
-		Rolls: s.Rolls,
+		Rolls: s.Rolls, Findings: collect.Filter(collect.Keys(amiss), func(kind string) bool { return amiss[kind] }),
 	}
 }

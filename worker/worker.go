@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -22,6 +23,7 @@ import (
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/rollout/driver"
 	"github.com/aksflow/aksflow/internal/run"
+	"github.com/aksflow/aksflow/internal/watch"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -38,6 +40,8 @@ type Options struct {
 
 	// StepTimeout is [DefaultStepTimeout] if zero.
 	StepTimeout time.Duration
+	// WatchPeriod is how often Azure is listed, or zero for never.
+	WatchPeriod time.Duration
 	Prometheus  driver.Prometheus
 	// Notifications is the file with the routes, or empty for none.
 	Notifications string
@@ -50,6 +54,13 @@ func Run(ctx context.Context, o Options) {
 	if err := o.Inputs.Publish(ctx); err != nil && ctx.Err() == nil {
 		log.FromContext(ctx).Error(err, "Could not publish the default policies; the next run in each namespace does")
 	}
+	host, _ := os.Hostname() // Two workers of one name both watch, which only costs requests.
+	watcher := &watch.Watch{
+		Editor: edit.New(o.Inputs), Period: o.WatchPeriod, Holder: host, Announce: o.sender().Announce,
+	}
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() { watcher.Run(ctx) })
 	for ctx.Err() == nil {
 		if err := runOnce(ctx, o); err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "Waiting for Temporal. Check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE, "+
@@ -96,13 +107,7 @@ func runOnce(ctx context.Context, o Options) error {
 		},
 	})
 	workflows.Register(w)
-	runs := history.Temporal{WebUI: o.TemporalUI}.Through(o.Temporal, o.TemporalNamespace)
-	sender := &notify.Sender{
-		File: o.Notifications, Temporal: o.Temporal, TaskQueue: run.TaskQueue,
-		ReadRun: func(ctx context.Context, e notify.Event) (json.RawMessage, error) {
-			return runs.Closed(ctx, run.WorkflowID(e.Namespace, e.Config), e.ID)
-		},
-	}
+	sender := o.sender()
 	activities.Register(w, o.Inputs, sender, cmp.Or(o.StepTimeout, DefaultStepTimeout))
 	activities.RegisterRollouts(w, &driver.Driver{
 		Store: driver.Store{Editor: edit.New(o.Inputs)}, Prometheus: o.Prometheus, Announce: sender.Announce,
@@ -126,5 +131,15 @@ func runOnce(ctx context.Context, o Options) error {
 				log.FromContext(ctx).Error(err, "Temporal does not answer; updates go on when it does")
 			}
 		}
+	}
+}
+
+func (o *Options) sender() *notify.Sender {
+	runs := history.Temporal{WebUI: o.TemporalUI}.Through(o.Temporal, o.TemporalNamespace)
+	return &notify.Sender{
+		File: o.Notifications, Temporal: o.Temporal, TaskQueue: run.TaskQueue,
+		ReadRun: func(ctx context.Context, e notify.Event) (json.RawMessage, error) {
+			return runs.Closed(ctx, run.WorkflowID(e.Namespace, e.Config), e.ID)
+		},
 	}
 }

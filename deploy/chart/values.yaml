@@ -25,6 +25,8 @@ worker:
     requests: {cpu: 100m, memory: 128Mi}
   # How long one step may take before its run fails and says so.
   stepTimeout: 2h
+  # How often each subscription's clusters are listed, to notice what others change. 0s turns that off.
+  watchAzure: 5m
   # Look inside each cluster, as its administrator, for disruption budgets that would stop a drain.
   checkDisruptionBudgets: false
   # The Prometheus that answers the health queries of rollouts, such as http://prometheus.monitoring:9090.
@@ -39,6 +41,7 @@ worker:
 policies:
   routing: "add-on"
   rotation: "refuse"
+  drift: "report"
   pool-upgrades: "serial"
   pool-order: "*"
   approval: "none"

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/collect"
 )
 
@@ -105,12 +106,12 @@ const (
 
 // Outlook returns the support of the cluster's version, and the newest patch of each minor version
 // that one upgrade reaches.
-func Outlook(cluster *Cluster, region Region) (_ Support, upgrades []string) {
+func Outlook(seen api.Seen, region Region) (_ Support, upgrades []string) {
 	if region.Releases == nil {
 		return SupportUnknown, nil
 	}
-	c := CatalogOf(region, cluster, cluster.LongTermSupport)
-	at, support := cluster.Version(), SupportEnded
+	c := CatalogOf(region, &Cluster{LongTermSupport: seen.LongTermSupport}, seen.LongTermSupport)
+	at, support := VersionOf(seen.KubernetesVersion), SupportEnded
 	newest := map[int]Version{}
 	for _, r := range c.covered {
 		v := VersionOf(r.Version)

@@ -43,6 +43,8 @@ func (s State) Broken() bool { return s == Failed || s == Canceled }
 
 // Cluster is a cluster as observed in Azure.
 type Cluster struct {
+	// ChangedBy is who last changed it, if Azure tells.
+	ChangedBy string
 	// Spec holds the observed values in the terms of a spec, but for the pools.
 	// Its version is the one that runs, or the target of an unfinished upgrade.
 	api.Spec
@@ -140,7 +142,11 @@ func (c *Cluster) StateOf(pool string) State {
 
 // Seen returns what is kept of the cluster for people.
 func (c *Cluster) Seen() api.Seen {
-	seen := api.Seen{KubernetesVersion: c.KubernetesVersion, Stopped: c.Stopped, Failed: c.State.Broken()}
+	seen := api.Seen{
+		KubernetesVersion: c.KubernetesVersion, Stopped: c.Stopped, Failed: c.State.Broken(),
+		Restricted: len(c.AuthorizedIPRanges) > 0, Region: c.ResourceLocation, LongTermSupport: c.LongTermSupport,
+		Retiring: Retiring(c),
+	}
 	for _, pool := range c.Pools {
 		seen.Pools = append(seen.Pools, pool.seen())
 		seen.NodeVersions = append(seen.NodeVersions, pool.seen().Version)

@@ -7,16 +7,9 @@ import (
 	"time"
 
 	"k8s.io/utils/ptr"
-)
 
-// Retirement is something that a cluster uses and Azure is retiring.
-type Retirement struct {
-	What string `json:"what"`
-	// Ends is the day on which its support ends or ended.
-	Ends string `json:"ends"`
-	// Pools is empty for a setting of the whole cluster.
-	Pools []string `json:"pools,omitempty"`
-}
+	"github.com/aksflow/aksflow/api"
+)
 
 func onImage(fragments ...string) func(*Cluster, Pool) bool {
 	return func(_ *Cluster, pool Pool) bool {
@@ -57,9 +50,9 @@ var retirements = []struct {
 }
 
 // Retiring returns what the cluster uses that Azure is retiring, the earliest first.
-func Retiring(c *Cluster) (used []Retirement) {
+func Retiring(c *Cluster) (used []api.Retirement) {
 	for _, r := range retirements {
-		found := Retirement{What: r.what, Ends: r.ends}
+		found := api.Retirement{What: r.what, Ends: r.ends}
 		for _, pool := range c.Pools {
 			if r.pool != nil && r.pool(c, pool) {
 				found.Pools = append(found.Pools, pool.Name)

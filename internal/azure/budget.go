@@ -26,6 +26,7 @@ const (
 	writes
 	operations
 	otherAKS
+	lists
 	polls
 	bucketCount
 )
@@ -38,6 +39,7 @@ var limits = [bucketCount]struct{ perSecond, burst float64 }{
 	writes:     {10, 200},
 	operations: {2, 200},
 	otherAKS:   {1, 60},
+	lists:      {1, 500},
 	polls:      {16, 32},
 }
 
@@ -109,6 +111,8 @@ func bucketsFor(req *http.Request) []bucket {
 	switch {
 	case operationPath.MatchString(path):
 		return []bucket{operations, gateway}
+	case strings.HasSuffix(path, "/managedclusters"):
+		return []bucket{lists, gateway}
 	case req.Context().Value(pollKey{}) != nil:
 		return []bucket{polls} // takeSpareRead takes its read too.
 	case !strings.Contains(path, "/microsoft.containerservice/"),

@@ -81,6 +81,7 @@ func observeCluster(mc *armcontainerservice.ManagedCluster, rawPools []json.RawM
 		WorkspaceSubscription: workspace.SubscriptionID,
 		MonitorsWithIdentity:  strings.EqualFold(setting(identityKey), "true"),
 	}
+	cluster.ChangedBy = value(value(mc.SystemData).LastModifiedBy)
 	cluster.Hosts = []string{value(p.Fqdn), value(p.PrivateFQDN)}
 	if spec.ManagedIdentity == nil {
 		cluster.ServicePrincipal = value(value(p.ServicePrincipalProfile).ClientID)

@@ -86,18 +86,26 @@ func (c *Client) Read(ctx context.Context, id aks.ID) (*View, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if err := c.decode(v, body); err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+// decode fills a view from a cluster's document.
+func (c *Client) decode(v *View, body []byte) (err error) {
 	var raw struct {
 		Properties struct{ AgentPoolProfiles []json.RawMessage }
 	}
 	if err := cmp.Or(json.Unmarshal(body, &v.model), json.Unmarshal(body, &raw)); err != nil {
-		return nil, c.classify(err)
+		return c.classify(err)
 	}
 	v.raw = document{body: body, eTag: v.model.ETag}
 	v.Cluster, err = observeCluster(&v.model, raw.Properties.AgentPoolProfiles)
 	if err == nil {
 		v.Cluster.Document = body
 	}
-	return v, err
+	return err
 }
 
 // isAbsent is true only for the codes that are known to mean "gone". Other 404s

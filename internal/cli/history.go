@@ -14,6 +14,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -34,7 +35,8 @@ func newHistory(g *globals) *cobra.Command {
 		Short: "List a cluster's runs, with what each changed and who stood behind it",
 		Long: `Lists a cluster's runs, newest first, for as long as Temporal keeps them. A deleted
 cluster is found by its name too, and --all includes those. As CSV, there is a row
-for each field that a step changed.`,
+for each field that a step changed. Both also have the last changes that others have
+made in Azure.`,
 		Example: `  aksflow history shop-eu
   aksflow history -l env=prod --limit 1
 
@@ -83,6 +85,10 @@ func (h *historyCommand) run(cmd *cobra.Command, args []string) error {
 	if unasked {
 		runs = cutToDefault(warnings, runs)
 	}
+	// Programs that read JSON, and whoever asks for the last few runs, expect only runs.
+	if err == nil && (h.format == forPeople || h.format == asCSV) && !cmd.Flags().Changed("limit") {
+		runs = h.withSightings(cmd.Context(), args, runs)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -92,6 +98,19 @@ func (h *historyCommand) run(cmd *cobra.Command, args []string) error {
 		newPrinter(cmd.ErrOrStderr()).line("Temporal has no runs of %s.", cmp.Or(strings.Join(args, ""), "those clusters"))
 	}
 	return printList(newPrinter(cmd.OutOrStdout()), h.format, runs, h.printRuns)
+}
+
+// withSightings adds the changes that others have made in Azure. A deleted config has taken its own with it.
+func (h *historyCommand) withSightings(ctx context.Context, args []string, runs []*history.Run) []*history.Run {
+	chosen, err := h.named(ctx, args)
+	if err != nil {
+		return runs
+	}
+	for _, config := range chosen {
+		runs = append(runs, history.Sightings(configs.StatusOf(config), h.period.Since)...)
+	}
+	slices.SortStableFunc(runs, func(a, b *history.Run) int { return b.Started.Compare(a.Started) })
+	return runs
 }
 
 // cutToDefault keeps the newest runs of each cluster, and says so if there are more.
@@ -166,6 +185,11 @@ func (h *historyCommand) warnOfRetention(ctx context.Context, p *printer, tempor
 }
 
 func (p *printer) run(run *history.Run) {
+	if run.Outcome == history.Noticed {
+		p.line("%s  %s: %s", painted{run.Started.Local().Format(time.DateTime + " MST"), bold},
+			painted{run.Trigger, yellow}, run.MessageWithoutUndo)
+		return
+	}
 	took, trigger := "after", cmp.Or(run.Trigger, "started by hand")
 	if run.Ended.IsZero() {
 		took = "for"

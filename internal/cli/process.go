@@ -11,6 +11,7 @@ import (
 
 	"github.com/aksflow/aksflow/internal/operator"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/watch"
 	"github.com/aksflow/aksflow/worker"
 )
 
@@ -22,6 +23,7 @@ type process struct {
 	listen         string
 	leaseNamespace string
 	stepTimeout    time.Duration
+	watchPeriod    time.Duration
 	readsBudgets   bool
 	prometheus     prometheusFlags
 	notifications  string
@@ -41,6 +43,8 @@ func (p *process) command(cmd *cobra.Command) *cobra.Command {
 	if p.withWorker {
 		flags.DurationVar(&p.stepTimeout, "step-timeout", worker.DefaultStepTimeout,
 			"how long a step may take before it is called slow or, if Azure is not working on it, fails")
+		flags.DurationVar(&p.watchPeriod, "watch-azure", watch.DefaultPeriod,
+			"how often each subscription's clusters are listed, to notice what others change; 0 for never")
 		flags.BoolVar(&p.readsBudgets, "check-disruption-budgets", false,
 			"look inside each cluster, as its administrator, for disruption budgets that would stop a drain")
 		p.prometheus.add(flags)
@@ -77,6 +81,9 @@ func (p *process) operate(ctx context.Context, run func(context.Context, operato
 	if p.withWorker && p.stepTimeout <= 0 {
 		return fmt.Errorf("--step-timeout %s is not above zero", p.stepTimeout)
 	}
+	if p.watchPeriod != 0 && p.watchPeriod < time.Second {
+		return fmt.Errorf("--watch-azure %s is neither 0 nor a second or more", p.watchPeriod)
+	}
 	if err := p.prometheus.check(); err != nil {
 		return err
 	}
@@ -87,7 +94,7 @@ func (p *process) operate(ctx context.Context, run func(context.Context, operato
 	o := operator.Options{
 		Starter: p.withStarter, Worker: p.withWorker, LibraryLog: p.libraryLog,
 		Namespace: p.namespace, Listen: p.listen, LeaseNamespace: p.leaseNamespace, StepTimeout: p.stepTimeout,
-		Notifications: p.notifications, TemporalUI: p.temporalUI,
+		Notifications: p.notifications, TemporalUI: p.temporalUI, WatchPeriod: p.watchPeriod,
 	}
 	o.Inputs, err = p.reader(defaults)
 	if err != nil {

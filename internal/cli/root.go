@@ -52,7 +52,7 @@ func NewRoot() *cobra.Command {
 		newReplacePool(g), newRotateCertificates(g), newResetServicePrincipal(g))
 	addGroup(root, "Steer an update",
 		newApprove(g), newPause(g), newResume(g), newRetry(g), newAbort(g), newUndo(g), newRollback(g))
-	addGroup(root, "Deal with changes made in Azure", newDrift(g), newAdopt(g))
+	addGroup(root, "Deal with changes made in Azure", newDrift(g), newAdopt(g), newImport(g))
 	addGroup(root, groupProcesses, newRun(g), newStarter(g), newWorker(g))
 	addGroup(root, "Try it without Azure", newDemo(g), newSandbox(g))
 	root.AddCommand(newVersion())

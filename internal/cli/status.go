@@ -29,8 +29,8 @@ func newStatus(g *globals) *cobra.Command {
 		Short: "Show every cluster as a table, or one cluster's steps",
 		Long: `Shows every cluster as a table, or one cluster with the steps of its last run.
 CLUSTER is the name of a config or of its cluster in Azure. Only the steps need
-Temporal; the rest is in Kubernetes. Versions, power and pools are as aksflow last
-read them. For what Azure has now, use aksflow plan.
+Temporal; the rest is in Kubernetes. Versions, power and pools are as the watch
+or a run last read them. For what Azure has now, use aksflow plan.
 
 Watching one cluster ends when it has settled (exit code 0) or failed (3).`,
 		Example: `  # Find what is stuck, and see why
@@ -136,6 +136,7 @@ func (p *printer) cluster(s *fleet.Details) {
 	field := func(label string, values ...string) { p.lines(fmt.Sprintf("%-15s %%s", label+":"), values...) }
 	field("Paused for", s.PauseReason)
 	field("In Azure", s.Unhealthy)
+	field("Azure was", s.Reading.String())
 	if s.KubernetesVersion != "" {
 		field("Version", s.KubernetesVersion+", with nodes at "+strings.Join(s.NodeVersions, ", "))
 		field("Power", string(s.Power))
@@ -218,6 +219,8 @@ func paintState(s *status.Status) painted {
 	}
 	if s.Faulty() {
 		state = painted{state.text + ",unhealthy", red}
+	} else if s.Reading.Stale() {
+		state = painted{state.text + ",stale", yellow}
 	}
 	return state
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -23,10 +24,11 @@ func newVersions(g *globals) *cobra.Command {
 	cmd := c.command(&cobra.Command{
 		Use: "versions [CLUSTER]", Args: cobra.MaximumNArgs(1),
 		Short: "Show what each cluster runs, what it can upgrade to, and what Azure is retiring",
-		Long: `Asks Azure for each cluster's control plane version, the range of its node
+		Long: `Shows each cluster's control plane version, the range of its node
 versions and the age of its oldest node image. It says whether the control plane's
 version is supported, what one upgrade can reach, and what the cluster uses that
-Azure is retiring. It exits 1 if a cluster could not be read.`,
+Azure is retiring. It asks Azure for each cluster that the watch has not just read,
+and exits 1 if that fails.`,
 		Example: `  aksflow versions -l env=prod
 
   # Which clusters are out of support?
@@ -70,6 +72,10 @@ func (p *printer) versions(all []fleet.Versions) {
 		}
 	}
 	p.table(rows)
+	if watched := collect.Filter(all, func(v fleet.Versions) bool { return v.Reading != nil }); len(watched) > 0 {
+		oldest := slices.MinFunc(watched, func(a, b fleet.Versions) int { return a.Reading.Time.Compare(b.Reading.Time) })
+		p.line("\nThe oldest of these was %s.", oldest.Reading.String())
+	}
 	if len(users) > 0 {
 		p.line("\nAzure is retiring these, with the day on which support ends:")
 	}

@@ -64,6 +64,7 @@ type Store struct {
 	secrets      recent[*corev1.Secret]
 	defaults     recent[*Published]
 	namesChecked recent[bool]
+	readings     recent[FleetReadings]
 }
 
 // NewStore returns a store on a client that does not cache.
@@ -74,6 +75,7 @@ func NewStore(kube client.WithWatch) *Store {
 		secrets:      newRecent[*corev1.Secret](),
 		defaults:     newRecent[*Published](),
 		namesChecked: newRecent[bool](),
+		readings:     newRecent[FleetReadings](),
 	}
 }
 

@@ -120,6 +120,12 @@ Make the next write to a pool fail, edit again, and retry:
   aksflow status %[2]s --watch
   aksflow retry %[2]s
 
+Change the cluster as the Azure portal would, wait for the watch to notice, and put it back:
+
+  curl "$EMULATOR/portal/%[2]s/agentPools/np2" -d '{"properties":{"count":9}}'
+  aksflow status %[2]s
+  aksflow drift fix %[2]s
+
 Change how long Azure takes:
 
   curl "$EMULATOR/settings" -d '{"operationTime":"1m"}'

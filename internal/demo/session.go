@@ -75,6 +75,7 @@ func withSession(
 	s.clusters = &fleet.Fleet{Editor: edit.New(reader)}
 	options := operator.Options{
 		Starter: true, Worker: true, Kubernetes: box.Kubernetes.Config, Inputs: reader, LibraryLog: libraryLog,
+		WatchPeriod: 5 * time.Second,
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	stopped := make(chan error, 1)

@@ -51,6 +51,8 @@ type ResolveDrift struct {
 	Fields []string
 	// Strict makes it an error if one of them has no drift while others have, since that is likely a typing mistake.
 	Strict bool
+	// Only, if it is set, leaves every other field alone, even one that is part of these.
+	Only []api.Field
 }
 
 func (d ResolveDrift) draft(ctx context.Context, p *Proposal) error {
@@ -60,6 +62,10 @@ func (d ResolveDrift) draft(ctx context.Context, p *Proposal) error {
 	result, err := p.editor.plan(ctx, p.configAt(p.before))
 	if err != nil && len(result.Findings) == 0 { // The drift may be what gets an edit refused.
 		return err
+	}
+	if d.Only != nil {
+		result.Findings = collect.Filter(result.Findings,
+			func(f plan.Finding) bool { return slices.Contains(d.Only, f.Field) })
 	}
 	fields := collect.Map(result.Findings, func(f plan.Finding) api.Field { return f.Field })
 	resolve := fixDrift

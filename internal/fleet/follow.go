@@ -80,6 +80,7 @@ func (f *Follower) Details(ctx context.Context, object *api.AKSClusterConfig) (*
 		return &Details{Status: configs.StatusOf(object)}, nil
 	}
 	s := &Details{Status: c.Describe()}
+	s.Reading = f.Configs.Readings(ctx, c.Namespace).Of(object)
 	current := c.Current()
 	if err := f.Inherit(ctx, c); err != nil {
 		return s, err

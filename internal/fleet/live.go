@@ -18,9 +18,11 @@ import (
 
 // Live is a copy of the fleet that watches keep up to date. It asks only Kubernetes.
 type Live struct {
-	mu       sync.Mutex
-	clusters map[client.ObjectKey]*Entry
-	rollouts map[client.ObjectKey]*v1alpha1.Rollout
+	// Namespace is the only one that it follows, or "" for all.
+	Namespace string
+	mu        sync.Mutex
+	clusters  map[client.ObjectKey]*Entry
+	rollouts  map[client.ObjectKey]*v1alpha1.Rollout
 	// inRancher has the labels of Rancher's clusters, and owned the config of each.
 	inRancher map[string]map[string]string
 	owned     map[string]client.ObjectKey
@@ -38,7 +40,7 @@ func (f *Fleet) Watch(ctx context.Context, namespace string) *Live {
 	l := &Live{
 		clusters: map[client.ObjectKey]*Entry{}, rollouts: map[client.ObjectKey]*v1alpha1.Rollout{},
 		inRancher: map[string]map[string]string{}, owned: map[string]client.ObjectKey{}, troubles: map[source]trouble{},
-		changed: make(chan struct{}),
+		changed: make(chan struct{}), Namespace: namespace,
 	}
 	l.follow(ctx, f, namespace)
 	return l

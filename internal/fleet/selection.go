@@ -65,6 +65,8 @@ func (f *Fleet) Choose(ctx context.Context, which Selection) ([]*Entry, error) {
 	if !selector.Empty() {
 		beside.Go(func() { inRancher = f.Rancher.Labels(ctx) })
 	}
+	var readings configs.FleetReadings
+	beside.Go(func() { readings = f.Configs.Readings(ctx, which.Namespace) })
 	var all []*Entry
 	err = f.eachConfig(ctx, which.Namespace, func(config *api.AKSClusterConfig) {
 		e := &Entry{Config: config}
@@ -76,6 +78,7 @@ func (f *Fleet) Choose(ctx context.Context, which Selection) ([]*Entry, error) {
 	}
 	beside.Wait()
 	for _, e := range all {
+		e.Reading = readings.Of(e.Config)
 		e.Labels, err = inRancher.Of(e.Config)
 		if err != nil {
 			return nil, err

@@ -8,12 +8,13 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
-// Versions is what a cluster runs, as Azure has it now, and what lies ahead of it.
+// Versions is what a cluster runs, and what lies ahead of it.
 type Versions struct {
 	status.Names
 	status.Seen
@@ -23,12 +24,14 @@ type Versions struct {
 	// Support is that of the control plane's version.
 	Support  aks.Support      `json:"support,omitempty"`
 	Upgrades []string         `json:"upgrades,omitempty"`
-	Retiring []aks.Retirement `json:"retiring,omitempty"`
+	Retiring []api.Retirement `json:"retiring,omitempty"`
+	// Reading says how old this is. It is nil if Azure has just been asked.
+	Reading *status.Reading `json:"reading,omitempty"`
 	// Error is why the cluster could not be read.
 	Error string `json:"error,omitempty"`
 }
 
-// Versions asks Azure once for the cluster, and once for each subscription and region.
+// Versions asks Azure once for each subscription and region, and for a cluster that the watch has no fresh reading of.
 func (f *Fleet) Versions(ctx context.Context, object *api.AKSClusterConfig) Versions {
 	v := Versions{Names: status.NamesOf(object)}
 	if err := f.readVersions(ctx, object, &v); err != nil {
@@ -44,17 +47,32 @@ func (f *Fleet) readVersions(ctx context.Context, object *api.AKSClusterConfig, 
 	if err != nil {
 		return err
 	}
-	live, az, err := f.ReadCluster(ctx, config)
-	if live == nil {
-		return cmp.Or(err, errors.New("the cluster does not exist in Azure"))
+	seen, az, err := f.see(ctx, config, v)
+	if err != nil {
+		return err
 	}
-	v.Seen, v.Retiring = status.SeenOf(live.Seen()), aks.Retiring(live)
-	v.Support, v.Upgrades = aks.Outlook(live, az.Region(ctx, live.ResourceLocation, time.Hour))
-	for _, pool := range live.Pools {
+	v.Seen, v.Retiring = status.SeenOf(seen), seen.Retiring
+	v.Support, v.Upgrades = aks.Outlook(seen, az.Region(ctx, seen.Region, time.Hour))
+	for _, pool := range seen.Pools {
 		if built := aks.ImageDate(pool.NodeImage); !built.IsZero() &&
 			(v.OldestImage == "" || built.Before(v.OldestImageDate)) {
 			v.OldestImage, v.OldestImageDate = pool.NodeImage, built
 		}
 	}
 	return nil
+}
+
+// see returns the watch's reading of a cluster, or else a new one.
+func (f *Fleet) see(ctx context.Context, c *configs.Config, v *Versions) (api.Seen, *azure.Client, error) {
+	reading := f.Configs.Readings(ctx, c.Namespace).Of(c.AKSClusterConfig)
+	if reading != nil && !reading.Stale() && c.Settled() && c.Record.Seen.Region != "" {
+		v.Reading = reading
+		az, _, err := f.Connect(ctx, c)
+		return c.Record.Seen, az, err
+	}
+	live, az, err := f.ReadCluster(ctx, c)
+	if live == nil {
+		return api.Seen{}, nil, cmp.Or(err, errors.New("the cluster does not exist in Azure"))
+	}
+	return live.Seen(), az, nil
 }

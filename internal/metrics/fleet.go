@@ -24,6 +24,9 @@ var (
 	rollOverdue = prometheus.NewDesc("aksflow_roll_overdue_seconds",
 		"Unix time at which a pool's roll counts as stuck, unless another node has moved by then.",
 		[]string{"config_namespace", "config", "cluster_name", "pool"}, nil)
+	finding = prometheus.NewDesc("aksflow_cluster_finding",
+		"1 for each kind of thing that is amiss with a cluster in Azure: exposed, gone, failed or drift.",
+		[]string{"config_namespace", "config", "cluster_name", "kind"}, nil)
 	// fleet is replaced whole: a series that one scrape missed would restart an alert's clock.
 	fleet atomic.Pointer[[]Cluster]
 )
@@ -42,6 +45,8 @@ type Cluster struct {
 	DeletionHeld bool
 	// Rolls has each pool whose nodes are being replaced.
 	Rolls []api.Roll
+	// Findings has each kind of thing that is amiss in Azure.
+	Findings []string
 }
 
 // SetFleet replaces the gauges of the fleet. A process that never calls it has
@@ -66,6 +71,9 @@ func collectFleet(out chan<- prometheus.Metric) {
 			}
 		}
 
+		for _, kind := range c.Findings {
+			out <- prometheus.MustNewConstMetric(finding, prometheus.GaugeValue, 1, c.Namespace, c.Name, c.ClusterName, kind)
+		}
 		if c.State != api.OutcomeSettled {
 			out <- prometheus.MustNewConstMetric(unsettled, prometheus.GaugeValue, float64(max(c.Since.Unix(), 0)),
 				c.Namespace, c.Name, c.ClusterName, string(c.State))

@@ -30,6 +30,10 @@ var (
 		Name: "aksflow_azure_budget_wait_seconds_total",
 		Help: "Time that requests were held back to stay within Azure's limits.",
 	}, []string{"subscription"})
+	WatchOverdue = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "aksflow_watch_overdue_seconds",
+		Help: "Unix time at which the oldest reading of a subscription's clusters counts as out of date.",
+	}, []string{"config_namespace", "subscription"})
 	Notifications = factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "aksflow_notifications_total",
 		Help: "Requests to the receivers of notifications. One that failed is sent again, and one that was dropped is not.",

@@ -61,8 +61,8 @@ func (d *Digest) count(e *Event) {
 // paragraph is one part of a chat message. All of it is plain text.
 type paragraph struct{ title, body, next string }
 
-// maxChatText is in characters. Escaping may make each of them six bytes.
-const maxChatText = 340
+// These are in characters. Escaping may make each of them six bytes.
+const maxChatText, maxNamesText = 340, 240
 
 // listCommands show the subjects of one kind of event better than aksflow status does.
 var listCommands = map[Kind]string{record.Failed: "aksflow status --failed", Rollout: "aksflow rollout list"}
@@ -74,7 +74,7 @@ func (d *Digest) paragraphs() (all []paragraph) {
 	for _, t := range d.Others {
 		p := paragraph{
 			fmt.Sprintf("%d more: %s", t.Count, cmp.Or(predicates[t.Kind], "rollouts")),
-			text.Clip(text.Plain(strings.Join(t.Names, ", ")), maxChatText),
+			text.Clip(text.Plain(strings.Join(t.Names, ", ")), maxNamesText),
 			cmp.Or(listCommands[t.Kind], "aksflow status"),
 		}
 		if t.Count > len(t.Names) {

@@ -7,10 +7,9 @@ package notify
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
-
-	"github.com/aksflow/aksflow/internal/plan"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -45,9 +45,18 @@ type Kind = record.News
 // Rollout is a stage that begins, passes or needs approval, or a rollout that halts or ends.
 const Rollout Kind = "rollout"
 
+// The kinds of change in Azure that was not aksflow's.
+const (
+	// Drift is one that a person should look at.
+	Drift Kind = "drift"
+	// Changed is any other, such as a new node image.
+	Changed Kind = "changed"
+)
+
 // kinds has the most urgent first.
 var kinds = []Kind{
-	record.Failed, record.NeedsApproval, record.DeletionHeld, Rollout, record.Recovered, record.Finished, record.Routine,
+	record.Failed, Drift, record.NeedsApproval, record.DeletionHeld, Rollout, record.Recovered, record.Finished, Changed,
+	record.Routine,
 }
 
 // maxMessage keeps an event small. The whole failure is in the run.
@@ -61,7 +70,7 @@ type Event struct {
 	Time time.Time `json:"time"`
 
 	Namespace string `json:"namespace"`
-	// Config and Cluster, the name in Azure, are set for a run, whose ID is the event's.
+	// Config and Cluster, the name in Azure, are set for a change in Azure, and for a run, whose ID is the event's.
 	Config  string `json:"config,omitempty"`
 	Cluster string `json:"cluster,omitempty"`
 	// Rollout, Phase and Stage are set for a rollout.
@@ -80,6 +89,24 @@ type Event struct {
 	Next    string `json:"next"`
 }
 
+func about(c *configs.Config, message string) Event {
+	return Event{
+		Namespace: c.Namespace, Config: c.Name, Cluster: text.Clip(c.Spec.ClusterName, 63),
+		Labels:  labels.Merge(c.Cluster.Labels(), c.Labels),
+		Message: text.Clip(message, maxMessage), Next: "aksflow status " + c.Namespace + "/" + c.Name,
+	}
+}
+
+// OfSighting returns the event for a change in Azure.
+func OfSighting(c *configs.Config, s api.Sighting) Event {
+	e := about(c, s.Unsent)
+	e.ID, e.Kind, e.Time = fmt.Sprintf("%s.%d", c.UID, s.Time.UnixMilli()), Changed, s.Time
+	if s.Drift {
+		e.Kind = Drift
+	}
+	return e
+}
+
 // OfRun returns the event for the run that the record has just ended.
 func OfRun(c *configs.Config) Event {
 	now := c.Describe()
@@ -88,12 +115,8 @@ func OfRun(c *configs.Config) Event {
 	if last.State.Failed() {
 		message = last.Problem // An undo must not outlive its failure in a chat, since it would also undo every later edit.
 	}
-	e := Event{
-		ID: c.Record.Attempt.RunID, Kind: Kind(c.Record.Notified.News), Time: time.Now().UTC(),
-		Namespace: c.Namespace, Config: c.Name, Cluster: text.Clip(c.Spec.ClusterName, 63),
-		Labels:  labels.Merge(c.Cluster.Labels(), c.Labels),
-		Message: text.Clip(message, maxMessage), Next: "aksflow status " + config,
-	}
+	e := about(c, message)
+	e.ID, e.Kind, e.Time = c.Record.Attempt.RunID, Kind(c.Record.Notified.News), time.Now().UTC()
 	switch {
 	case e.Kind == record.NeedsApproval:
 		e.Next = "aksflow approve " + config
@@ -123,7 +146,7 @@ func Start(ctx context.Context, temporal client.Client, taskQueue string, e Even
 var predicates = map[Kind]string{
 	record.Failed: "failed", record.NeedsApproval: "waiting for approval", record.Recovered: "recovered",
 	record.Finished: "finished", record.Routine: "run ended",
-	record.DeletionHeld: "waiting to be deleted",
+	record.DeletionHeld: "waiting to be deleted", Drift: "drifted", Changed: "changed in Azure",
 }
 
 func (e *Event) title() string {

@@ -111,7 +111,7 @@ func flood(t *testing.T, kind string) []byte {
 func TestSlackGetsPlainTextWithinItsLimits(t *testing.T) {
 	t.Parallel()
 	var m slackMessage
-	if err := json.Unmarshal(flood(t, slack), &m); err != nil || len(m.Blocks) != 12 ||
+	if err := json.Unmarshal(flood(t, slack), &m); err != nil || len(m.Blocks) != maxDescribed+len(kinds) ||
 		strings.ContainsAny(m.Text, "<>") {
 		t.Fatalf("got %+v (%v)", m, err)
 	}

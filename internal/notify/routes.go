@@ -106,5 +106,6 @@ func (r *route) check(earlier []route) (err error) {
 func (r *route) wants(e *Event) bool {
 	listed := slices.Contains(r.Events, e.Kind) || slices.Contains(r.Events, everything) ||
 		e.Kind == record.Recovered && slices.Contains(r.Events, record.Finished)
-	return (listed || len(r.Events) == 0 && e.Kind != record.Routine) && r.selector.Matches(labels.Set(e.Labels))
+	return (listed || len(r.Events) == 0 && e.Kind != record.Routine && e.Kind != Changed) &&
+		r.selector.Matches(labels.Set(e.Labels))
 }

@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 
 	"go.temporal.io/sdk/activity"
@@ -74,7 +75,7 @@ func (s *Sender) deliver(ctx context.Context, name string, e Event) error {
 		return err
 	}
 	var run json.RawMessage
-	if e.Kind != Rollout {
+	if !slices.Contains([]Kind{Rollout, Drift, Changed}, e.Kind) {
 		run, err = s.ReadRun(ctx, e)
 		if err != nil {
 			return err

@@ -13,10 +13,12 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/watch"
 )
 
 const observeInterval = 2 * time.Second
@@ -41,6 +43,10 @@ func Observe(ctx context.Context, o Options) error {
 	group, ctx := o.newGroup(ctx)
 	if configs.Await(ctx, o.Inputs.Kube, o.Namespace) == nil {
 		log.FromContext(ctx).Info("Observing: nothing is written to Azure or Kubernetes")
+		group.Go(func() error {
+			(&watch.Watch{Editor: edit.New(o.Inputs), Period: o.WatchPeriod, OnlyLogs: true}).Run(ctx)
+			return nil
+		})
 		wait.UntilWithContext(ctx, (&observer{reader: o.Inputs, namespace: o.Namespace}).look, observeInterval)
 	}
 	return group.Wait()

@@ -36,6 +36,8 @@ type Options struct {
 	// Listen is the address for /metrics and /healthz, or "" for none.
 	Listen      string
 	StepTimeout time.Duration
+	// WatchPeriod is how often Azure is listed, or zero for never.
+	WatchPeriod time.Duration
 	Prometheus  driver.Prometheus
 	// Notifications is the file with their routes, and TemporalUI the address for their links.
 	Notifications, TemporalUI string
@@ -75,6 +77,7 @@ func Run(ctx context.Context, o Options, options client.Options) (err error) {
 		group.Go(func() error {
 			worker.Run(ctx, worker.Options{
 				Temporal: temporal, Inputs: o.Inputs, StepTimeout: o.StepTimeout, Prometheus: o.Prometheus,
+				WatchPeriod:   o.WatchPeriod,
 				Notifications: o.Notifications, TemporalNamespace: options.Namespace, TemporalUI: o.TemporalUI,
 			})
 			return nil

@@ -49,7 +49,7 @@ func (f *Finding) String() string {
 	}
 	inAzure, wanted := text.Clip(f.InAzure, maxDriftValue), text.Clip(f.Wanted, maxDriftValue)
 	switch {
-	case f.Field == IPRangesField && inAzure == "":
+	case f.exposes():
 		return fmt.Sprintf("the API server is open to every address, since %s was cleared in Azure. It was %q",
 			path, wanted)
 	case path.isPool() && f.Copied:
@@ -62,6 +62,8 @@ func (f *Finding) String() string {
 	}
 	return fmt.Sprintf("%s is %q in Azure and %q in %s", path, inAzure, wanted, place)
 }
+
+func (f *Finding) exposes() bool { return f.Field == IPRangesField && f.InAzure == "" }
 
 // Fix gives the spec the wanted value, and asks for it.
 func (f *Finding) Fix(spec *api.Spec, request *api.Request) {
@@ -104,7 +106,7 @@ func Adopt(request *api.Request, pool string) {
 	request.Accept = withValue(request.Accept, PoolField(pool), listedPool)
 }
 
-// findDrift returns the drift, in the order of the fields' names.
+// findDrift returns the drift, in the order of the fields' names. An API server that was opened comes first.
 func (c *classification) findDrift() (found []Finding) {
 	if c.live == nil {
 		return nil
@@ -116,6 +118,9 @@ func (c *classification) findDrift() (found []Finding) {
 	for _, field := range collect.Keys(wanted) {
 		// After a loss of the record, a person must say which of the differences are wanted.
 		if c.asks(field) && !c.Record.Lost || c.meets(field, wanted[field]) || c.expected(field, wanted[field]) {
+			continue
+		}
+		if c.looking && c.Observed.StateOf(pathOf(field).pool).Busy() {
 			continue
 		}
 		_, copied := replaced[field]
@@ -136,7 +141,11 @@ func (c *classification) findDrift() (found []Finding) {
 			}
 			f.dropIdleBounds(path)
 		}
-		found = append(found, f)
+		if f.exposes() {
+			found = slices.Insert(found, 0, f)
+		} else {
+			found = append(found, f)
+		}
 	}
 	return found
 }

@@ -62,6 +62,7 @@ func (d *draft) addSteps() {
 		d.obstruct("cluster %s is stopped, and Azure takes no changes until it runs", d.label).
 			advise("Start it with az aks start, or with aksflow start %s", d.Name)
 	}
+	d.report.Exposed = len(d.findings) > 0 && d.findings[0].exposes()
 	d.report.Drift = slices.Concat(d.driftSentences(), d.report.Drift, d.obstacles.texts())
 }
 

@@ -212,6 +212,7 @@ func tell(t *testing.T, stories []story) {
 			}
 			equal(t, "the stages", stages, story.stages)
 			equal(t, "the held steps", held(p), story.held)
+			story.report.Exposed = strings.HasPrefix(strings.Join(story.report.Drift, ""), "the API server is open")
 			equal(t, "the report", p.Report, story.report)
 			if story.then != nil {
 				story.then(t, p, record)

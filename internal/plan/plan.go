@@ -47,6 +47,8 @@ type Input struct {
 
 	// deleting says that the config is being deleted, by when its cluster in Rancher is gone.
 	deleting bool
+	// looking says that nothing is planned: see [Look].
+	looking bool
 }
 
 // Plan is what to do, in order.

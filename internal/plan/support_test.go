@@ -51,7 +51,7 @@ func TestTheOutlookOfAVersion(t *testing.T) {
 		{"1.30.6", true, "long-term [1.30.14 1.31.13 1.32.9 1.33.5]"},
 	} {
 		s.Observed.KubernetesVersion, s.Observed.LongTermSupport = c.version, c.longTerm
-		support, upgrades := aks.Outlook(s.Observed, s.Region)
+		support, upgrades := aks.Outlook(s.Observed.Seen(), s.Region)
 		equal(t, "the outlook of "+c.version, fmt.Sprintf("%s %v", support, upgrades), c.want)
 	}
 }

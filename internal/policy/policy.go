@@ -52,6 +52,7 @@ type Policy struct {
 	Routing          Routing
 	Deletion         Deletion
 	Rotate           bool
+	FixesDrift       bool
 	ParallelUpgrades bool
 	PoolOrder        PoolOrder
 	NeedsApproval    bool

@@ -82,7 +82,7 @@ var Annotations = []Annotation{
 	},
 	{
 		Name: api.AnnotationRequest, Kind: KindRequest, IsEdit: true,
-		Trigger: "a command",
+		Trigger: "a command or the drift policy",
 		Help:    "the fields that a command or a rollout has asked for by name; only those write it",
 		parse:   (*Policy).addFieldRequests,
 		inherit: addEntries,
@@ -99,6 +99,12 @@ var Annotations = []Annotation{
 		Values: []string{"refuse", "allow"},
 		Help:   "whether a pool may be replaced to change its VM size, disk, zones or max pods",
 		set:    func(p *Policy, v string) { p.Rotate = v == "allow" },
+	},
+	{
+		Name: api.AnnotationDrift, Kind: KindPolicy, IsEdit: true,
+		Values: []string{"report", "fix"},
+		Help:   "whether a field that was changed in Azure is only reported, or put back",
+		set:    func(p *Policy, v string) { p.FixesDrift = v == "fix" },
 	},
 	{
 		Name: api.AnnotationPoolUpgrades, Kind: KindPolicy,

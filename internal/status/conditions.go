@@ -2,11 +2,13 @@ package status
 
 import (
 	"cmp"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 // ForConfig returns the status to store on the config. It follows from the record, so whoever writes it writes the
@@ -27,19 +29,34 @@ func ForConfig(in Input) api.Status {
 		return stored // A save that changes nothing must never leave active.
 	}
 	shown := s.LastRun
-	shown.Failure = dashboardFailure(in, &s.LastRun)
-	stored = withConditions(stored, in.Config.Generation, shown)
-	if stored.Phase == api.PhaseActive && s.Faults() != "" {
-		meta.FindStatusCondition(stored.Conditions, api.ConditionReady).Message = "Every edit has landed, but " + s.Faults()
+	if s.Rolls != nil { // With the count of nodes, each node would cost a second write.
+		shown.Message = in.Record.Attempt.Message
 	}
+	shown.Failure = dashboardFailure(in, &s.LastRun)
+	stored = withConditions(stored, in.Config.Generation, shown, s.Faults())
+	meta.SetStatusCondition(&stored.Conditions, drifted(&s, in.Config.Generation))
 	return stored
+}
+
+func drifted(s *Status, generation int64) metav1.Condition {
+	condition := metav1.Condition{
+		Type: api.ConditionDrifted, Status: metav1.ConditionFalse, Reason: "NoDrift", ObservedGeneration: generation,
+	}
+	if len(s.Drift) > 0 {
+		condition.Status, condition.Reason = metav1.ConditionTrue, "ChangedInAzure"
+		condition.Message = text.Clip(strings.Join(s.Drift, "; "), MaxFailure)
+	}
+	if s.Exposed {
+		condition.Reason = "Exposed"
+	}
+	return condition
 }
 
 // ForUnplannedEdit returns the status to store for an edit that no run has judged in time.
 func ForUnplannedEdit(in Input) api.Status {
 	stored := *in.Config.Status.DeepCopy()
 	stored.Phase = busyPhase(in)
-	return withConditions(stored, in.Config.Generation, queued(in.Config.Name, api.Planning))
+	return withConditions(stored, in.Config.Generation, queued(in.Config.Name, api.Planning), "")
 }
 
 // ForObstacle returns the status to store on a config for which no run can start.
@@ -48,7 +65,7 @@ func ForObstacle(config *api.AKSClusterConfig, obstacle error) api.Status {
 	if stored.Phase == api.PhaseActive {
 		stored.Phase = api.PhaseUpdating
 	}
-	return withConditions(stored, config.Generation, refusal(obstacle.Error()))
+	return withConditions(stored, config.Generation, refusal(obstacle.Error()), "")
 }
 
 // busyPhase is the phase while Azure does not meet the spec.
@@ -71,13 +88,17 @@ var reasons = map[api.Outcome]string{
 	api.OutcomeStopped: "Stopped",
 }
 
-func withConditions(stored api.Status, generation int64, s Summary) api.Status {
+// withConditions takes the faults that Azure shows, which count once no update is open.
+func withConditions(stored api.Status, generation int64, s Summary, faults string) api.Status {
 	stored.Message, stored.FailureMessage = s.Message, s.Failure
 	stored.ObservedGeneration = generation
-	ready, stalled := stored.Phase == api.PhaseActive, s.Gravest().Failed()
+	active := stored.Phase == api.PhaseActive
+	ready, stalled := active && faults == "", s.Gravest().Failed()
 	reason := cmp.Or(reasons[s.Gravest()], "Progressing")
 	if ready {
 		reason = "Settled"
+	} else if active {
+		reason, stalled, s.Failure = "Unhealthy", true, "Every edit has landed, but "+faults
 	}
 	set := func(name string, holds bool, message string) {
 		condition := metav1.Condition{

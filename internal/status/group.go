@@ -39,9 +39,10 @@ func (s *Status) Group() Group {
 // Urgency is lowest for the clusters that most need a look.
 func (s *Status) Urgency() int { return slices.Index(Groups, s.Group()) }
 
-// Faulty reports whether something has failed in Azure that no run has reported, or is putting right.
+// Faulty reports whether something has failed or been exposed in Azure that no run has reported, or is putting right.
 func (s *Status) Faulty() bool {
-	return s.Faults() != "" && s.Failure == "" && (s.State == api.OutcomeSettled || s.State == api.OutcomeWaiting)
+	return (s.Faults() != "" || s.Exposed) && s.Failure == "" &&
+		(s.State == api.OutcomeSettled || s.State == api.OutcomeWaiting)
 }
 
 // NeedsPerson reports whether the cluster has failed, or waits for something that time alone does not bring.

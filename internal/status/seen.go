@@ -26,6 +26,8 @@ type Seen struct {
 	Power        Power    `json:"power,omitempty"`
 	StoppedPools []string `json:"stoppedPools,omitempty"`
 	FailedPools  []string `json:"failedPools,omitempty"`
+	// Gone says that Azure has no cluster of its name, or another.
+	Gone bool `json:"gone,omitempty"`
 	// Unhealthy says that the cluster is stopped, or what in it has failed. It is empty if all is well.
 	Unhealthy string `json:"unhealthy,omitempty"`
 	Pools     []Pool `json:"pools,omitempty"`
@@ -54,7 +56,7 @@ func SeenOf(seen api.Seen) Seen {
 	s := Seen{
 		KubernetesVersion: seen.KubernetesVersion,
 		NodeVersions:      seen.NodeVersions, StoppedPools: seen.StoppedPools, FailedPools: seen.FailedPools,
-		faults: faultsOf(seen),
+		Gone: seen.Gone, faults: faultsOf(seen),
 	}
 	for _, pool := range seen.Pools {
 		s.Pools = append(s.Pools, Pool{

@@ -8,7 +8,9 @@ import (
 	"cmp"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/policy"
+	"github.com/aksflow/aksflow/internal/record"
 )
 
 // Input is all that a cluster's status follows from.
@@ -54,6 +56,12 @@ type Status struct {
 	// WithdrawnImages names those that a rollback has taken out of the last request for it.
 	WithdrawnImages []string `json:"-"`
 
+	// Reading is nil if the cluster is not watched, or if that is not known.
+	Reading *Reading `json:"reading,omitempty"`
+	// Sightings has the last changes that others have made in Azure, the newest first.
+	Sightings []api.Sighting `json:"sightings,omitempty"`
+	// Exposed says that the API server was opened to every address, against the spec.
+	Exposed      bool     `json:"exposed,omitempty"`
 	Drift        []string `json:"drift,omitempty"`
 	ForeignPools []string `json:"foreignPools,omitempty"`
 	ForeignTags  []string `json:"foreignTags,omitempty"`
@@ -85,7 +93,9 @@ func Of(in Input) Status {
 		Drift:           report.Drift,
 		ForeignPools:    report.ForeignPools,
 		ForeignTags:     report.ForeignTags,
-		Notes:           report.Notes,
+		Notes:           append(collect.Map(record.Contested(in.Record), DescribeContest), report.Notes...),
+		Exposed:         report.Exposed,
+		Sightings:       in.Record.Watch.Sightings,
 		Undecided:       !in.Current || open && attempt.Steps == nil && attempt.Message == "",
 	}
 	s.Summary, s.LastRun = summarize(in)
@@ -114,12 +124,16 @@ func (s *Status) Reason() string {
 	switch {
 	case s.Problem != "":
 		return s.Problem
+	case s.Exposed && s.Message == "" && len(s.Drift) > 0:
+		return s.Drift[0]
 	case s.Progress.Cause != "":
 		return s.Progress.Cause + " (to " + s.Progress.Action + ")"
 	case s.Message != "":
 		return cmp.Or(s.Progress.Action, s.Message)
 	case s.PauseReason != "" && s.Unhealthy == "":
 		return "paused: " + s.PauseReason
+	case s.Reading.Stale() && s.Unhealthy == "":
+		return "Azure was " + s.Reading.String()
 	}
 	return s.Unhealthy
 }

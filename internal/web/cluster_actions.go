@@ -26,8 +26,10 @@ type clusterAction struct {
 }
 
 const (
-	approve = "approve"
-	pause   = "pause"
+	approve     = "approve"
+	pause       = "pause"
+	fixDrift    = "fix"
+	acceptDrift = "accept"
 )
 
 var clusterActions = []clusterAction{{
@@ -38,7 +40,8 @@ var clusterActions = []clusterAction{{
 	name: "retry", label: "Retry",
 	effect: "A new run compares the spec with Azure, and sends again what has failed. Approvals and windows still apply.",
 	offered: func(s *status.Status) bool {
-		return s.Group() == status.GroupFailed || s.Held != nil && s.Held.NeedsRetry
+		return s.Group() == status.GroupFailed && (!s.Exposed || s.Failure+s.Faults() != "") || s.Held != nil &&
+			s.Held.NeedsRetry
 	},
 	change: edit.Retry{},
 }, {
@@ -62,7 +65,17 @@ var clusterActions = []clusterAction{{
 	effect:  "The last edit goes back as far as Azure allows, and what has not started is withdrawn.",
 	offered: func(s *status.Status) bool { return !s.Deleting },
 	change:  edit.Undo{},
+}, {
+	name: fixDrift, label: "Fix drift",
+	effect:  "Azure gets the values from before the drift again. Approvals and windows still apply.",
+	offered: hasDrift, change: edit.ResolveDrift{},
+}, {
+	name: acceptDrift, label: "Accept drift",
+	effect:  "The spec gets Azure's values. If Git or Terraform has the spec, change it there too.",
+	offered: hasDrift, change: edit.ResolveDrift{Accept: true},
 }}
+
+func hasDrift(s *status.Status) bool { return len(s.Drift) > 0 && !s.Deleting && !s.Gone }
 
 func (s *site) clusterButtons(ctx context.Context, e *fleet.Entry) (buttons []button) {
 	for _, a := range clusterActions {
@@ -70,7 +83,7 @@ func (s *site) clusterButtons(ctx context.Context, e *fleet.Entry) (buttons []bu
 			buttons = append(buttons, button{
 				Label: a.label, Path: s.clusterPath(e.Namespace, e.Name) + "/" + a.name,
 				Refusal: s.clusterRefusal(ctx, e.Config, e.Held, a.name),
-				Primary: !slices.Contains([]string{pause, "abort", "undo"}, a.name),
+				Primary: !slices.Contains([]string{pause, "abort", "undo", fixDrift, acceptDrift}, a.name),
 			})
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/status"
 )
@@ -34,6 +35,9 @@ type fleetPage struct {
 	// Rollouts are those that have not ended.
 	Rollouts []*v1alpha1.Rollout
 	Rows     []row
+	// Oldest is the reading of Azure that is most out of date, and Unread counts the clusters whose reading is stale.
+	Oldest *status.Reading
+	Unread int
 	// First and Last count the rows from one. Previous and Next are pages, or "".
 	First, Last    int
 	Previous, Next string
@@ -67,6 +71,7 @@ func (s *site) showFleet(r *http.Request) (view, error) {
 	p := &fleetPage{Filter: filterOf(r.URL.Query()), Total: len(all)}
 	p.Rollouts = slices.DeleteFunc(s.live.Rollouts(), func(r *v1alpha1.Rollout) bool { return r.Status.Phase.Ended() })
 	p.offerChoices(all)
+	p.noteReadings(all, s.fleet.Configs.Readings(r.Context(), s.live.Namespace))
 	if why := s.live.Freshness().NoLabels; why != "" && p.Filter.Labels != "" {
 		p.Filter.selector, p.Filter.Mistake = labels.Nothing(), "The labels choose nothing, because "+why
 	}
@@ -82,6 +87,18 @@ func (s *site) showFleet(r *http.Request) (view, error) {
 	p.drawVersions(all)
 	p.fillRows(all)
 	return view{template: "fleet", Title: "Clusters", Section: "clusters", Content: p, Live: true}, nil
+}
+
+func (p *fleetPage) noteReadings(all []*fleet.Entry, readings configs.FleetReadings) {
+	for _, e := range all {
+		reading := readings.Of(e.Config)
+		if reading.Stale() {
+			p.Unread++
+		}
+		if reading != nil && (p.Oldest == nil || reading.Time.Before(p.Oldest.Time)) {
+			p.Oldest = reading
+		}
+	}
 }
 
 // offerChoices keeps what the address names, even if no cluster has it.
@@ -121,8 +138,10 @@ func (p *fleetPage) drawVersions(clusters []*fleet.Entry) {
 }
 
 func (p *fleetPage) fillRows(clusters []*fleet.Entry) {
+	exposedFirst := map[bool]int{true: -1}
 	slices.SortFunc(clusters, func(a, b *fleet.Entry) int {
-		return cmp.Or(a.Urgency()-b.Urgency(), cmp.Compare(a.ClusterName, b.ClusterName),
+		return cmp.Or(a.Urgency()-b.Urgency(), exposedFirst[a.Exposed]-exposedFirst[b.Exposed],
+			cmp.Compare(a.ClusterName, b.ClusterName),
 			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	pages := (len(clusters) + pageSize - 1) / pageSize

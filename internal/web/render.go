@@ -147,6 +147,7 @@ func (s *site) functions() template.FuncMap {
 		"roll":         status.DescribeRoll,
 		"message":      rollout.Message,
 		"heldSteps":    status.HeldSteps,
+		"sighting":     status.DescribeSighting,
 		"short":        func(annotation string) string { return strings.TrimPrefix(annotation, api.AnnotationPrefix) },
 		"clock":        func(t time.Time) string { return t.Local().Format(policy.TimeLayout) },
 		"since":        func(t time.Time) string { return text.Elapsed(t, time.Time{}) },

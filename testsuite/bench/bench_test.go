@@ -71,6 +71,8 @@ func TestBenchmark(t *testing.T) {
 				goal{work: "A rollout of 200 in three stages, 20 at a time", target: "15% over"}, []int{20, 60, 120}, 20, 1,
 			}.measure,
 		},
+		{"watch", watchAFleet},
+		{"watched-upgrade", upgradeUnderWatch},
 		{"status", statusAlone},
 		{"ten-thousand", tenThousand},
 	} {

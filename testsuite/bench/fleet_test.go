@@ -40,6 +40,8 @@ type fleet struct {
 	scales bool
 	// standalone has configs own their specs, since nothing would pass an edit on from Rancher.
 	standalone bool
+	// autoscales turns that on in each cluster's second pool.
+	autoscales bool
 	// labels, if set, gives those of the config with that index.
 	labels func(int) map[string]string
 }
@@ -79,6 +81,15 @@ func (f *fleet) add(size, subscriptions int) []*rig.Cluster {
 func (f *fleet) createSettled(ctx context.Context, index int, c *rig.Cluster) error {
 	if err := rig.SeedExample(c.Sub, c.Spec); err != nil {
 		return err
+	}
+	if f.autoscales {
+		pool := rig.Pool(&c.Spec, "np2")
+		pool.EnableAutoScaling, pool.MinCount, pool.MaxCount = new(true), new(int64(1)), new(int64(9))
+		_, err := c.Sub.Outside(http.MethodPut, poolID(c, "np2"),
+			`{"properties":{"enableAutoScaling":true,"minCount":1,"maxCount":9}}`)
+		if err != nil {
+			return err
+		}
 	}
 	config := configOf(c)
 	config.Spec, config.Finalizers = c.Spec, []string{api.Finalizer}

@@ -6,12 +6,16 @@ import (
 	"cmp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
 // binary, while it is set, is what the benchmark starts in place of this tree's aksflow.
 var binary string
+
+// watchPeriod is zero but in the rows about the watch, so that the others count only the calls of updates.
+var watchPeriod time.Duration
 
 // operator is aksflow's processes.
 type operator []*rig.Process
@@ -31,7 +35,7 @@ func startOperator(t *testing.T, e *rig.Env, workers int) operator {
 
 func spawn(t *testing.T, e *rig.Env, command string, ready ...string) *rig.Process {
 	t.Helper()
-	cmd := rig.Command(t, e.Environ(), command)
+	cmd := rig.Command(t, append(e.Environ(), "AKSFLOW_WATCH_AZURE="+watchPeriod.String()), command)
 	cmd.Path = cmp.Or(binary, cmd.Path)
 	p := rig.Start(t, cmd)
 	for _, line := range ready {

@@ -33,7 +33,7 @@ func startMeter(t *testing.T, env *rig.Env, aksflow operator) meter {
 }
 
 var requestCount = regexp.MustCompile(`(?m)^apiserver_request_total\{code="(\d+)".*resource="(` +
-	`aksclusterconfigs|clusters|configmaps|events|rollouts|secrets)".*verb="(\w+)".*\} (\S+)$`)
+	`aksclusterconfigs|clusters|configmaps|events|leases|rollouts|secrets)".*verb="(\w+)".*\} (\S+)$`)
 
 // apiRequests returns how often the API server has been asked each thing about aksflow's objects.
 func apiRequests(t *testing.T, env *rig.Env) map[string]float64 {
@@ -64,15 +64,7 @@ func (m meter) report(r *report, updates int) {
 		return
 	}
 	cpu := func(program string) time.Duration { return now[program] - m.before[program] }
-	var peak uint64
-	for _, p := range m.aksflow {
-		process, err := procfs.NewProc(p.Cmd.Process.Pid)
-		rig.Must(m.t, err)
-		status, err := process.NewStatus()
-		rig.Must(m.t, err)
-		peak += status.VmHWM
-	}
-	r.add(goal{work: "  aksflow's peak memory"}, "%d MiB", peak>>20)
+	r.add(goal{work: "  aksflow's peak memory"}, "%d MiB", m.peakMemory()>>20)
 	r.add(goal{work: "  CPU"}, "aksflow %s, Temporal %s, Kubernetes %s",
 		seconds(cpu("aksflow")), seconds(cpu("temporal")), seconds(cpu("kube-apiserver")+cpu("etcd")))
 	r.cpuPerUpdate = (cpu("aksflow") + cpu("temporal") + cpu("kube-apiserver") + cpu("etcd")) / time.Duration(updates)
@@ -90,4 +82,15 @@ func (m meter) report(r *report, updates int) {
 		}
 	}
 	r.add(goal{work: "  requests to Kubernetes for each"}, "%s", strings.Join(each, ", "))
+}
+
+func (m meter) peakMemory() (peak uint64) {
+	for _, p := range m.aksflow {
+		process, err := procfs.NewProc(p.Cmd.Process.Pid)
+		rig.Must(m.t, err)
+		status, err := process.NewStatus()
+		rig.Must(m.t, err)
+		peak += status.VmHWM
+	}
+	return peak
 }

@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"starter", "worker"},
 	{"workflows"},
 	{"activities"},
-	{"internal/rollout/driver", "internal/history", "internal/search"},
+	{"internal/rollout/driver", "internal/history", "internal/search", "internal/watch"},
 	{"internal/run", "internal/edit", "internal/notify"},
 	{"internal/inputs", "internal/steps"},
 	{"internal/configs"},

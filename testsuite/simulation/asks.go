@@ -109,6 +109,8 @@ type intent struct {
 	named func(*cluster) facts
 	// inParts says that a kill may come between its writes, so the cluster may settle without what it names.
 	inParts bool
+	// byWatch says that it is the drift policy's.
+	byWatch bool
 	// undo says that it takes something back.
 	undo bool
 	// form has what Rancher's form showed for the fields that the spec did not set.
@@ -146,6 +148,8 @@ func (c *cluster) afterWrite(ctx context.Context) {
 	i, byPerson := ctx.Value(intentKey{}).(*intent)
 	if !byPerson {
 		return
+	} else if i.byWatch {
+		defer c.noteFix()
 	}
 	c.shown, c.cancelled = nil, false
 	c.noteEdit(i, &before, earlier)

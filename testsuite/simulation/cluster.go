@@ -40,6 +40,8 @@ const (
 // cluster is one cluster in all its places, with the oracle's ledger for it.
 type cluster struct {
 	*world
+	// changedOutside says that somebody else has ever changed it in Azure.
+	changedOutside bool
 	ledger
 	name string
 	// execution is its newest run, or nil.

@@ -107,6 +107,10 @@ func init() {
 		{"resume", 40, 2, oneOf(answers...), (*cluster).resume},
 		{"power", 18, 3, [][]string{resources, powers, answers}, (*cluster).power},
 		{"drift", 25, 2, [][]string{{"fix", "accept"}, answers}, (*cluster).resolveDrift},
+		{"watch", 60, 5, nil, (*cluster).watchAzure},
+		{"fix-policy", 25, 3, oneOf(places...), func(c *cluster, words []string) bool {
+			return c.setPolicy([]string{words[0], "drift=fix"})
+		}},
 		{"adopt", 10, 1, nil, (*cluster).adopt},
 		{"start-rollout", 30, 2, [][]string{requestWords, gates}, (*cluster).startRollout},
 		{"steer-rollout", 35, 3, oneOf(actions...), (*cluster).steerRollout},

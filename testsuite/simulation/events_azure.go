@@ -22,6 +22,7 @@ func (c *cluster) outside(change func(*emulator.Cluster) error) bool {
 		c.logf("Azure refuses that: %.200v", err)
 		return false
 	}
+	c.changedOutside = true
 	after, _ := c.inAzure()
 	for _, f := range changed(factsInAzure(&before), factsInAzure(&after)) {
 		c.excuse(f)

@@ -187,10 +187,13 @@ func (k kube) change(ctx context.Context, out client.Object, dryRun bool, edit f
 	})
 }
 
-// Update is for the defaults' ConfigMap.
+// Update is for the defaults' ConfigMap, and the watch's Lease.
 func (k kube) Update(ctx context.Context, object client.Object, _ ...client.UpdateOption) error {
 	return k.change(ctx, object, false, func(next client.Object) error {
-		next.(*corev1.ConfigMap).Data = maps.Clone(object.(*corev1.ConfigMap).Data)
+		next.SetAnnotations(maps.Clone(object.GetAnnotations()))
+		if published, ok := next.(*corev1.ConfigMap); ok {
+			published.Data = maps.Clone(object.(*corev1.ConfigMap).Data)
+		}
 		return nil
 	})
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/aksflow/aksflow/internal/rollout/driver"
 	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/internal/watch"
 	"github.com/aksflow/aksflow/starter"
 )
 
@@ -92,6 +93,7 @@ type worker struct {
 	*process
 	runner   *run.Runner
 	rollouts *driver.Driver
+	watch    *watch.Watch
 }
 
 // startWorker replaces the worker, and does so again whenever that is killed.
@@ -101,6 +103,7 @@ func (w *world) startWorker() {
 		Store:    driver.Store{Editor: edit.New(p.reader)},
 		Announce: func(context.Context, notify.Event) error { return nil },
 	}}
+	w.worker.watch = w.newWatch()
 	w.worker.runner.Objects = inTurn{w.worker.runner.Objects, w}
 	check(p.reader.Publish(p.life))
 	w.spawn("the next worker", func() {

@@ -19,7 +19,12 @@ func (p *process) observe(r *http.Request, send func() emulator.Entry) {
 	name, _, _ := strings.Cut(rest, "/")
 	c := p.cluster(name)
 	if c == nil {
-		send()
+		if request := send(); request.Kind == emulator.ListClusters && request.Accepted {
+			for _, c := range p.clusters {
+				azure, _ := c.inAzure()
+				c.noteReading(azure, false)
+			}
+		}
 		return
 	}
 	before, _ := c.inAzure()

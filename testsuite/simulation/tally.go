@@ -28,6 +28,8 @@ const (
 
 // These occur during a long step.
 const (
+	toldOfDrift  Count = "The watch/tells of a change"
+	fixedDrift   Count = "The watch/fixes drift"
 	besideAStep  Count = "During a step/a newer edit starts"
 	countedNodes Count = "During a step/nodes are counted"
 )
@@ -75,7 +77,7 @@ func expected() (all []Count) {
 	} {
 		all = append(all, countOf(phases, phase))
 	}
-	return append(all, besideAStep, countedNodes)
+	return append(all, besideAStep, countedNodes, toldOfDrift, fixedDrift)
 }
 
 // Missing returns what has never occurred.

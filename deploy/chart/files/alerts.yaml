@@ -53,6 +53,40 @@ groups:
           summary: An edited cluster stayed active for over 10 seconds
           description: Rancher may have overwritten the edit. Look for Events with the reason DeadlineMissed, and check how fast the API server answers.
 
+      - alert: AksflowAPIServerOpened
+        expr: max by (config_namespace, config, cluster_name) (aksflow_cluster_finding{kind="exposed"})
+        labels:
+          severity: critical
+        annotations:
+          summary: The API server of {{ $labels.cluster_name }} was opened to every address
+          description: Its authorized IP ranges were cleared in Azure. aksflow drift fix {{ $labels.config }} puts them back.
+
+      - alert: AksflowClusterUnhealthy
+        expr: max by (config_namespace, config, cluster_name, kind) (aksflow_cluster_finding{kind=~"gone|failed"})
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.cluster_name }} or one of its pools is {{ $labels.kind }} in Azure"
+          description: aksflow status {{ $labels.config }} says what Azure shows.
+
+      - alert: AksflowClusterDrifted
+        expr: max by (config_namespace, config, cluster_name) (aksflow_cluster_finding{kind="drift"})
+        for: 1h
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $labels.cluster_name }} differs from its spec"
+          description: aksflow status {{ $labels.config }} shows both values.
+
+      - alert: AksflowWatchStale
+        expr: time() > max by (config_namespace, subscription) (aksflow_watch_overdue_seconds)
+        labels:
+          severity: warning
+        annotations:
+          summary: Clusters of the subscription {{ $labels.subscription }} cannot be read
+          description: Changes in Azure go unnoticed, and a credential may have expired. aksflow status says why.
+
       # Only the leading starter counts clusters.
       - alert: AksflowNoStarter
         expr: absent(aksflow_clusters)

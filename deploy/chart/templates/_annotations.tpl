@@ -2,7 +2,7 @@
 
 {{/* The annotations that make whoever changes them an editor. */}}
 {{- define "aksflow.edits" -}}
-{{ list "aksflow.io/rollback" "aksflow.io/node-image" "aksflow.io/power" "aksflow.io/settings" "aksflow.io/request" "aksflow.io/routing" "aksflow.io/rotation" | toJson }}
+{{ list "aksflow.io/rollback" "aksflow.io/node-image" "aksflow.io/power" "aksflow.io/settings" "aksflow.io/request" "aksflow.io/routing" "aksflow.io/rotation" "aksflow.io/drift" | toJson }}
 {{- end }}
 
 {{/* The safeguards, by their short names. */}}

@@ -54,6 +54,7 @@ spec:
             - --credential-namespaces={{ . }}
             {{- end }}
             - --step-timeout={{ $values.stepTimeout }}
+            - --watch-azure={{ $values.watchAzure | default "5m" }}
             {{- with $values.prometheus }}
             - {{ printf "--prometheus=%s" . | quote }}
             {{- end }}

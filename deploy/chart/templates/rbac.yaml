@@ -35,6 +35,8 @@ rules:
   - {apiGroups: [""], resources: [configmaps], verbs: [create]}
   - {apiGroups: [aksflow.io], resources: [rollouts], verbs: [get, list]}
   - {apiGroups: [aksflow.io], resources: [rollouts/status], verbs: [update]}
+  # To note when each subscription was last read.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
   # To read credentials, and to write the Secret from which Rancher gets a cluster's address and CA.
   - {apiGroups: [""], resources: [secrets], verbs: [get, create, patch]}
   {{- end }}

@@ -11,4 +11,5 @@ rules:
   - {apiGroups: [aksflow.io], resources: [rollouts], verbs: {{ concat $verbs (ternary (list "create" "delete") (list) (eq $role "operator")) | toJson }}}
   - {apiGroups: [management.cattle.io], resources: [clusters], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [aksflow-defaults], verbs: [get]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
 {{- end }}

@@ -1,8 +1,11 @@
 package emulator
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -180,14 +183,25 @@ func (c *call) getCluster() *reply {
 	return jsonReply(http.StatusOK, c.renderCluster(c.cluster, c.cluster.laggingPoolProfiles(c.now)))
 }
 
+// clustersPerPage is a guess, since Azure does not document its own.
+const clustersPerPage = 50
+
 func (c *call) listClusters() *reply {
-	clusters := []object{}
+	list, clusters, last := object{}, []object{}, ""
 	for _, key := range slices.Sorted(maps.Keys(c.sub.clusters)) {
 		cl := c.sub.clusters[key]
-		cl.settle(c.now)
-		if c.sub.clusters[key] != nil && (c.group == "" || strings.EqualFold(c.group, cl.group)) {
-			clusters = append(clusters, c.renderCluster(cl, cl.laggingPoolProfiles(c.now)))
+		if key <= c.skipToken || c.group != "" && !strings.EqualFold(c.group, cl.group) {
+			continue
+		}
+		if len(clusters) == cmp.Or(c.sub.settings.ClustersPerPage, clustersPerPage) && !c.outside {
+			list["nextLink"] = fmt.Sprintf("%s%s?api-version=%s&skipToken=%s",
+				c.origin, c.path, c.apiVersion, url.QueryEscape(last))
+			break
+		}
+		if cl.settle(c.now); c.sub.clusters[key] != nil {
+			clusters, last = append(clusters, c.renderCluster(cl, cl.laggingPoolProfiles(c.now))), key
 		}
 	}
-	return jsonReply(http.StatusOK, object{"value": clusters})
+	list["value"] = clusters
+	return jsonReply(http.StatusOK, list)
 }

@@ -25,6 +25,7 @@ import (
 //	DELETE /faults/{id}  remove one
 //	GET    /journal      every request
 //	GET    /writes       the writes
+//	*      /portal/...   change a cluster: see [Subscription.portal]
 func (sub *Subscription) Control() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /settings", sub.showSettings)
@@ -39,6 +40,7 @@ func (sub *Subscription) Control() http.Handler {
 	mux.HandleFunc("GET /writes", func(w http.ResponseWriter, _ *http.Request) {
 		show(w, append([]Entry{}, sub.Writes()...))
 	})
+	mux.HandleFunc("/portal/{path...}", sub.portal)
 	// Loopback alone does not keep out a page in the user's browser.
 	return http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, maxRequestBytes))
 }

@@ -9,6 +9,8 @@ import (
 // Settings say how a subscription behaves. The zero value is a prompt Azure
 // with no limits.
 type Settings struct {
+	// ClustersPerPage is the size of a list's pages, or zero for the usual one.
+	ClustersPerPage int `json:"clustersPerPage"`
 	// OperationTime is how long an operation takes, read when it starts. At
 	// zero it has ended by the next request.
 	OperationTime time.Duration `json:"operationTime"`

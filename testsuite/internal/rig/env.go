@@ -180,6 +180,8 @@ type Operator struct {
 	NoStarter, NoWorker bool
 	Defaults            policy.Defaults
 	StepTimeout         time.Duration
+	// WatchPeriod turns the watch on Azure on.
+	WatchPeriod time.Duration
 	// RealGrace keeps the starter's 3 s. Otherwise it is as long as Rancher's
 	// watch allows, so that a loaded machine does not make a quiet save flicker.
 	RealGrace bool
@@ -225,7 +227,7 @@ func (e *Env) operate(o Operator) (stop func() error) {
 			group.Go(func() {
 				worker.Run(ctx, worker.Options{
 					Temporal: cmp.Or(o.Temporal, e.Temporal.Client), TemporalNamespace: e.Temporal.Namespace, Inputs: reader,
-					StepTimeout: o.StepTimeout, Notifications: o.Notifications,
+					StepTimeout: o.StepTimeout, Notifications: o.Notifications, WatchPeriod: o.WatchPeriod,
 				})
 			})
 		}

@@ -1,0 +1,151 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/metrics"
+	"github.com/aksflow/aksflow/internal/parallel"
+	"github.com/aksflow/aksflow/internal/status"
+	"github.com/aksflow/aksflow/internal/text"
+)
+
+const (
+	// A reading is out of date after missedPeriods and grace.
+	missedPeriods = 3
+	grace         = 30 * time.Second
+	// listTimeout keeps a subscription that does not answer from holding up the next period of the others.
+	listTimeout = 2 * time.Minute
+	// maxUnread is how many configs a Lease names. If more of one credential fail, that counts as failed.
+	maxUnread  = 20
+	maxFailure = 300
+)
+
+// listing is what one principal sees.
+type listing struct {
+	by       *azure.Client
+	clusters map[string]*azure.Listed
+	err      error
+}
+
+func keyOf(id aks.ID) string { return strings.ToLower(id.Group + "/" + id.Name) }
+
+// visit is one look at one subscription.
+type visit struct {
+	*Watch
+	place
+	began    time.Time
+	before   configs.Readings
+	now      configs.Readings
+	listings []*listing
+}
+
+// lookAt reads a subscription, unless another worker does, and notes in its Lease how that went.
+func (w *Watch) lookAt(ctx context.Context, p place, targets []*target) (err error) {
+	lease := &configs.WatchLease{}
+	if !w.OnlyLogs {
+		lease, err = w.Configs.WatchLease(ctx, p.namespace, p.subscription) // Without it, Azure is still worth a look.
+	}
+	if !lease.HeldByAnother(w.Holder) {
+		v := &visit{Watch: w, place: p, began: time.Now().UTC(), before: lease.Readings}
+		failed := v.readAll(ctx, targets)
+		if lease.Readings = v.now; err == nil && !w.OnlyLogs && ctx.Err() == nil {
+			err = w.Configs.RenewWatchLease(ctx, lease, w.Holder, w.Period*3/2)
+		}
+		err = errors.Join(failed, err)
+	}
+	readings := slices.Concat(slices.Collect(maps.Values(lease.Credentials)), slices.Collect(maps.Values(lease.Configs)))
+	if len(readings) > 0 {
+		oldest := slices.MinFunc(readings, func(a, b *status.Reading) int { return a.Overdue.Compare(b.Overdue) })
+		metrics.WatchOverdue.WithLabelValues(p.namespace, p.subscription).Set(float64(oldest.Overdue.Unix()))
+	}
+	return err
+}
+
+func (v *visit) readAll(ctx context.Context, targets []*target) error {
+	v.now = configs.Readings{Credentials: map[string]*status.Reading{}, Configs: map[string]*status.Reading{}}
+	byCredential := map[string][]*target{}
+	for _, t := range targets {
+		byCredential[t.credential] = append(byCredential[t.credential], t)
+	}
+	var errs []error
+	for _, name := range collect.Keys(byCredential) {
+		err := v.readWith(ctx, name, byCredential[name])
+		v.now.Credentials[name] = v.after(v.before.Credentials[name], err)
+		errs = append(errs, err)
+	}
+	for _, name := range collect.Keys(v.now.Configs) {
+		errs = append(errs, fmt.Errorf("config %s: %s", name, v.now.Configs[name].Failure))
+	}
+	return errors.Join(errs...)
+}
+
+// after returns what becomes of a reading, which may be nil, after a try.
+func (v *visit) after(last *status.Reading, err error) *status.Reading {
+	next := status.Reading{Time: v.began, Overdue: v.began.Add(missedPeriods*v.Period + grace)}
+	if err == nil {
+		return &next
+	}
+	if next.Time = (time.Time{}); last != nil {
+		next = *last
+	}
+	next.Failure = text.Clip(text.Plain(err.Error()), maxFailure)
+	return &next
+}
+
+// readWith looks at the clusters of one credential. One that fails by itself does not fail the rest.
+func (v *visit) readWith(ctx context.Context, credential string, targets []*target) error {
+	az, err := v.Login(ctx, v.namespace, credential)
+	if err != nil {
+		return err
+	} else if v.subscription != "" && !strings.EqualFold(az.Subscription(), v.subscription) {
+		return fmt.Errorf("the credential %s is for another subscription", credential)
+	}
+	list := v.list(ctx, az)
+	if list.err != nil {
+		return list.err
+	}
+	errs := parallel.Map(targets, func(t *target) error {
+		return v.lookAtCluster(ctx, az, t,
+			list.clusters[keyOf(t.id)])
+	})
+	if failed := collect.Filter(errs, func(err error) bool { return err != nil }); len(failed) > maxUnread {
+		return fmt.Errorf("%d clusters could not be read: %w", len(failed), failed[0])
+	}
+	for i, t := range targets {
+		if errs[i] != nil {
+			v.now.Configs[t.Name] = v.after(cmp.Or(v.before.Configs[t.Name], v.before.Credentials[credential]), errs[i])
+		}
+	}
+	return nil
+}
+
+// list asks once for each principal, since Rancher may keep the same one in many Secrets.
+func (v *visit) list(ctx context.Context, az *azure.Client) *listing {
+	if i := slices.IndexFunc(v.listings, func(l *listing) bool { return az.SameLogin(l.by) }); i >= 0 {
+		return v.listings[i]
+	}
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	listed, err := az.List(ctx)
+	l := &listing{by: az, clusters: map[string]*azure.Listed{}}
+	if !azure.HasStatus(err, http.StatusForbidden) { // It may still read each of its clusters.
+		l.err = err
+	}
+	for _, cluster := range listed {
+		l.clusters[keyOf(cluster.ID)] = cluster
+	}
+	v.listings = append(v.listings, l)
+	return l
+}
