@@ -216,6 +216,8 @@ type Seen struct {
 	Pools []SeenPool `json:"pools,omitempty"`
 	// Restricted says that only some addresses may reach the API server.
 	Restricted bool `json:"restricted,omitempty"`
+	// Opened says that it no longer is, although no spec has said anything of the ranges.
+	Opened bool `json:"opened,omitempty"`
 	// Region and LongTermSupport decide which versions it can get. An earlier release noted neither, nor Retiring.
 	Region          string       `json:"region,omitempty"`
 	LongTermSupport bool         `json:"longTermSupport,omitempty"`

@@ -69,16 +69,22 @@ func TestTheSandboxTakesAnEditAFaultAndARetryAndLeavesNothingBehind(t *testing.T
 	}
 
 	commands := regexp.MustCompile(`(?m)^  (curl|kubectl|aksflow retry) .*\n(    .*\n)*`).FindAllString(box.Output(), -1)
-	if len(commands) != 5 {
+	if len(commands) != 6 {
 		t.Fatalf("the sandbox suggests %q", commands)
 	}
-	edit, injectFault, failingEdit, retry, slowDown := commands[0], commands[1], commands[2], commands[3], commands[4]
+	edit, injectFault, failingEdit, retry := commands[0], commands[1], commands[2], commands[3]
+	inPortal, slowDown := commands[4], commands[5]
 	shell(edit)
 	waitFor(".metadata.annotations", `\"serial\":2`)
 	shell(injectFault + failingEdit)
 	waitFor(".status.failureMessage", "A pod disruption budget blocked the drain")
 	shell(retry)
 	waitFor(".status.phase", "active")
+	shell(inPortal)
+	rig.Eventually(t, func() error {
+		shown := shell("aksflow status shop-eu")
+		return rig.Unless(strings.Contains(shown, `is "9" in Azure`), "the watch has not noticed: %s", shown)
+	})
 	if out := shell(slowDown); !strings.Contains(out, `"1m0s"`) {
 		t.Errorf("setting the operation time answered %s", out)
 	}

@@ -23,3 +23,6 @@ func ParseID(s string) (id ID, ok bool) {
 	id = ID{Subscription: parts[2], Group: parts[4], Name: parts[8]}
 	return id, strings.EqualFold(id.String(), s)
 }
+
+// Key is the same for every spelling of a cluster's resource group and name.
+func (id ID) Key() string { return strings.ToLower(id.Group + "/" + id.Name) }

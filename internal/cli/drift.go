@@ -79,7 +79,10 @@ func newDriftList(g *globals) *cobra.Command {
 		err := printList(p, c.format, reports, (*printer).drift)
 		return cmp.Or(ctx.Err(), err,
 			exitIfAny(exitError, reports, func(r edit.DriftReport) bool { return r.Error != "" }),
-			exitIfAny(exitChanges, reports, func(r edit.DriftReport) bool { return c.exitCode && len(r.Fields) > 0 }))
+			exitIfAny(exitChanges, reports, func(r edit.DriftReport) bool {
+				return c.exitCode &&
+					len(r.Fields)+len(r.Others) > 0
+			}))
 	})
 }
 
@@ -88,6 +91,8 @@ func (p *printer) drift(reports []edit.DriftReport) {
 		switch name := (painted{report.Title(), bold}); {
 		case report.Error != "":
 			p.line("%s: %s: %s", name, painted{"could not be compared", red}, report.Error)
+		case len(report.Fields) == 0 && len(report.Others) > 0:
+			p.line("%s: no field has drifted, but:", name)
 		case len(report.Fields) == 0:
 			p.line("%s: no drift", name)
 		default:
@@ -100,6 +105,7 @@ func (p *printer) drift(reports []edit.DriftReport) {
 				p.line("  %s: %q in Azure, %q wanted", found.Field, found.InAzure, found.Wanted)
 			}
 		}
+		p.lines("  %s", report.Others...)
 		p.notes(report.Note)
 	}
 }

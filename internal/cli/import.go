@@ -56,8 +56,12 @@ the config later leaves the cluster running.`,
 
 func (c *importCommand) check(_ *cobra.Command, names []string) error {
 	switch {
-	case !strings.Contains(c.credential, ":"):
+	case c.credential == "":
 		return errors.New("name the Azure credential with --credential namespace:name")
+	case !strings.Contains(c.credential, ":"):
+		return fmt.Errorf("--credential lacks the namespace. Rancher's would be cattle-global-data:%s", c.credential)
+	case c.dryRun && !c.all && len(names) == 0:
+		return errors.New("--dry-run shows what would be imported, so name clusters or pass --all")
 	case c.all && len(names) > 0:
 		return errors.New("name clusters or pass --all, not both")
 	case c.format != forPeople && !c.dryRun && (c.all || len(names) > 0):
@@ -91,7 +95,8 @@ func (c *importCommand) run(cmd *cobra.Command, names []string) error {
 	}
 	objects := make([]*unstructured.Unstructured, len(chosen))
 	for i, cluster := range chosen {
-		if objects[i], err = survey.Manifest(cluster, c.fromTags); err != nil {
+		objects[i], err = survey.Manifest(cluster, c.fromTags)
+		if err != nil {
 			return fmt.Errorf("nothing was imported: %w", err)
 		}
 	}

@@ -18,6 +18,8 @@ func (l *progressLines) see(s *fleet.Details) error {
 		news = s.Title() + " is " + string(s.State) + "."
 		if s.Failure != "" {
 			news = s.Title() + " is " + string(s.State) + ": " + s.Failure
+		} else if s.Faults() != "" {
+			news = s.Title() + " is " + string(s.State) + ", but " + s.Faults() + "."
 		}
 	}
 	if news != "" && news != l.last {

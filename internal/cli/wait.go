@@ -25,7 +25,7 @@ way. A pause, an approval or a window is waited for too. It needs no Temporal.
 Of several clusters it follows one after the other, each to its end.
 
 The exit code is 0 once every cluster has settled or its deletion has ended, 3 if
-an update failed, and 4 if the time ran out.`,
+an update failed or the cluster is gone from Azure, and 4 if the time ran out.`,
 		Example: `  kubectl apply -f shop-eu.yaml && aksflow wait shop-eu --timeout 2h
   aksflow wait -l env=dev`,
 		PreRunE: func(*cobra.Command, []string) error {
@@ -71,7 +71,7 @@ func exitAfterFollowing(p *printer, config *api.AKSClusterConfig, last *fleet.De
 		return &exit{exitFailed, "the config of " + last.Title() + " was deleted meanwhile"}
 	case err != nil:
 		return configs.Explain(err)
-	case last.State.Failed():
+	case last.State.Failed(), last.Gone:
 		return &exit{code: exitFailed}
 	}
 	return nil

@@ -53,7 +53,7 @@ func ClusterKey(object *api.AKSClusterConfig) string {
 			id, _ = plan.Bound(&c.Record, "")
 		}
 	}
-	return strings.ToLower(id.Group + "/" + id.Name)
+	return id.Key()
 }
 
 // Namesakes returns the other configs with the same [ClusterKey], in the store's scope

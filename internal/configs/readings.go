@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -29,7 +30,7 @@ const (
 // Readings says when the clusters of one subscription were last read.
 type Readings struct {
 	Credentials map[string]*status.Reading `json:"credentials,omitempty"`
-	// Configs has those that could not be read although their credential works.
+	// Configs has those that were not read although their credential works.
 	Configs map[string]*status.Reading `json:"configs,omitempty"`
 }
 
@@ -73,13 +74,29 @@ func (s *Store) RenewWatchLease(ctx context.Context, l *WatchLease, holder strin
 	var err error
 	if l.object.ResourceVersion == "" {
 		err = client.IgnoreAlreadyExists(s.kube.Create(ctx, &l.object))
-	} else if err = s.kube.Update(ctx, &l.object); apierrors.IsConflict(err) {
-		return nil // Another worker has just read the same.
+	} else {
+		err = s.kube.Update(ctx, &l.object)
 	}
-	if err != nil {
+	if err != nil && !apierrors.IsConflict(err) { // With a conflict, another worker has just read the same.
 		return fmt.Errorf("writing the Lease %s: %w", l.object.Name, Explain(err))
 	}
 	return nil
+}
+
+// ForgetReadings empties the Leases in the store's scope, so that clusters which nobody watches do not show as stale.
+func (s *Store) ForgetReadings(ctx context.Context) error {
+	var list coordinationv1.LeaseList
+	err := s.kube.List(ctx, &list, client.InNamespace(s.Scope), client.HasLabels{labelWatch})
+	if apierrors.IsForbidden(err) {
+		return nil // The watch has never had the right to write one.
+	}
+	for i := range list.Items {
+		if lease := &list.Items[i]; lease.Annotations[annotationReadings] != "" {
+			delete(lease.Annotations, annotationReadings)
+			err = errors.Join(err, s.kube.Update(ctx, lease))
+		}
+	}
+	return err
 }
 
 // FleetReadings has the readings of every subscription, by namespace.

@@ -59,7 +59,7 @@ func neededRules(namespace string, management, provisioning rancher.Served, roll
 			starter: "get watch", worker: "get update",
 		},
 		{resource: "configmaps", namespace: namespace, worker: "create"},
-		{resource: "leases.coordination.k8s.io", namespace: namespace, worker: "get create update"},
+		{resource: "leases.coordination.k8s.io", namespace: namespace, worker: "get list create update"},
 		{resource: "namespaces", name: namespace, worker: "get"},
 		{resource: "customresourcedefinitions.apiextensions.k8s.io", name: configs.CRDName, worker: "get"},
 	}

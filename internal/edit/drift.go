@@ -18,6 +18,8 @@ import (
 type DriftReport struct {
 	status.Names
 	Fields []plan.Finding `json:"fields"`
+	// Others has a sentence for each thing that is amiss and is no field, such as a stop or a failed pool.
+	Others []string `json:"others,omitempty"`
 	// Note says that an update is open, whose fields are no drift.
 	Note string `json:"note,omitempty"`
 	// Error is why the cluster could not be compared with its spec.
@@ -28,6 +30,9 @@ type DriftReport struct {
 func (e *Editor) Drift(ctx context.Context, config *api.AKSClusterConfig, fields []string) DriftReport {
 	v := e.Preview(ctx, Subject{Config: config})
 	report := DriftReport{Names: v.Names, Fields: append([]plan.Finding{}, findingsNamed(v.findings, fields)...)}
+	if len(fields) == 0 {
+		report.Others = plan.BesideFindings(v.Drift, v.findings)
+	}
 	if v.findings == nil {
 		report.Error = cmp.Or(v.Error, v.Failure)
 	}

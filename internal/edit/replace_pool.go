@@ -31,6 +31,13 @@ func (r ReplacePool) draft(ctx context.Context, p *Proposal) error {
 		return err
 	}
 	if entry := record.ReplacementOf(&p.config.Record, r.Pool); entry != nil && entry.With == r.With && p.lists(r.With) {
+		copied := plan.FindPool(p.after.NodePools, r.With)
+		if !ptr.Equal(entry.SoakSeconds, r.soakSeconds()) || r.VMSize != "" &&
+			!strings.EqualFold(r.VMSize, copied.VMSize) ||
+			!strings.HasPrefix(copied.OrchestratorVersion, r.KubernetesVersion) {
+			return failure.Refused("node pool [%s] is being replaced by [%s] already, with another soak, size or version. "+
+				"To change that, run aksflow undo first", r.Pool, r.With)
+		}
 		p.Needless = "that has been asked for already"
 		return nil
 	}
@@ -41,17 +48,20 @@ func (r ReplacePool) draft(ctx context.Context, p *Proposal) error {
 	*plan.FindPool(p.after.NodePools, r.Pool) = *r.copyOf(p, p.live.Pool(r.Pool))
 	pol := p.config.Policy()
 	p.makeChanges(pol.Settings.Difference(pol.Settings.Renamed(r.Pool, r.With)))
-	entry := api.Replacement{Pool: r.Pool, With: r.With}
-	if r.Soak != nil {
-		entry.SoakSeconds = new(int64(r.Soak.Seconds()))
-	}
-	p.askToReplace(entry)
+	p.askToReplace(api.Replacement{Pool: r.Pool, With: r.With, SoakSeconds: r.soakSeconds()})
 	p.note("pods that choose node pool [%s] by its name will not run on [%s]", r.Pool, r.With)
 	if _, scheduled := pol.Power[r.Pool]; scheduled || slices.Contains(pol.PoolOrder.Named(), r.Pool) {
 		p.note("%s or %s names node pool [%s], so give it the new name", api.AnnotationPower, api.AnnotationPoolOrder,
 			r.Pool)
 	}
 	return nil
+}
+
+func (r ReplacePool) soakSeconds() *int64 {
+	if r.Soak == nil {
+		return nil
+	}
+	return new(int64(r.Soak.Seconds()))
 }
 
 func (r ReplacePool) check(p *Proposal) error {

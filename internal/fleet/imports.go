@@ -75,13 +75,13 @@ func (f *Fleet) Survey(ctx context.Context, credential string) (*Survey, error) 
 			Name: entry.ID.Name, ResourceGroup: entry.ID.Group, id: entry.ID,
 			Region: live.ResourceLocation, KubernetesVersion: live.KubernetesVersion, Tags: live.Tags,
 		}
-		c.ManagedBy = managers[strings.ToLower(c.String())]
+		c.ManagedBy = managers[c.id.Key()]
 		s.Clusters = append(s.Clusters, c)
 	}
 	return s, nil
 }
 
-// managers returns who has each cluster of the subscription, by its resource group and name in lower case.
+// managers returns who has each cluster of the subscription, by its [aks.ID.Key].
 func (f *Fleet) managers(ctx context.Context, s *Survey, subscription string) (map[string]string, error) {
 	all, err := f.List(ctx, Selection{})
 	if IsDenied(err) {
@@ -110,8 +110,9 @@ func (f *Fleet) managers(ctx context.Context, s *Survey, subscription string) (m
 		}
 	}
 	for name, spec := range specs {
-		if s.taken.Insert(name); spec != nil { // Rancher has yet to make its config.
-			managers[strings.ToLower(spec.ResourceGroup+"/"+spec.ClusterName)] = name
+		s.taken.Insert(name)
+		if spec != nil { // Rancher has yet to make its config.
+			managers[aks.ID{Group: spec.ResourceGroup, Name: spec.ClusterName}.Key()] = name
 		}
 	}
 	s.inRancher = specs != nil

@@ -121,7 +121,7 @@ func TestSlackGetsPlainTextWithinItsLimits(t *testing.T) {
 			t.Errorf("block %d is %+v", i, block)
 		}
 	}
-	if first, last := m.Blocks[0].Text.Text, m.Blocks[11].Text.Text; !strings.Contains(first,
+	if first, last := m.Blocks[0].Text.Text, m.Blocks[len(m.Blocks)-1].Text.Text; !strings.Contains(first,
 		"(c-1): failed\n&lt;!channel&gt;") || !strings.HasPrefix(last, "195 more: failed") {
 		t.Errorf("failures do not come first, or are not all counted: %s\n%s", first, last)
 	}

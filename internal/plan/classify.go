@@ -138,7 +138,7 @@ func (c *classification) openUnknown() {
 // safeToApply reports whether a difference that nobody is known to have asked for may be applied.
 func (c *classification) safeToApply(field api.Field, value string) bool {
 	return c.unchangeable(field, value) == "" && foundationOf(field) == nil &&
-		(field != IPRangesField || len(c.spec.AuthorizedIPRanges) > 0)
+		(field != IPRangesField || Show(value) != "")
 }
 
 // entriesOf returns the field of each pool, tag, label and taint.

@@ -88,7 +88,7 @@ func (d *draft) planUpdate() {
 		d.drift("the cluster is stopped")
 	}
 	if d.Observed.NoLocalAccounts && d.spec.Imported {
-		d.drift("local accounts are disabled, so Rancher cannot fetch an admin kubeconfig: register its agent by hand")
+		d.warn("local accounts are disabled, so Rancher cannot fetch an admin kubeconfig: register its agent by hand")
 	}
 }
 

@@ -40,3 +40,8 @@ func (d *draft) reportRebuiltRecord() {
 			text.List(kept, 10))
 	}
 }
+
+// BesideFindings returns the sentences of a report's drift that are not about those findings.
+func BesideFindings(drift []string, findings []Finding) []string {
+	return drift[min(len(findings), maxDrift+1, len(drift)):]
+}

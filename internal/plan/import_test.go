@@ -63,8 +63,9 @@ func TestAnImportChangesOnlyWhatItsSpecSets(t *testing.T) {
 				s.importing()
 				s.Observed.NoLocalAccounts = true
 			},
-			report: drift(
-				"local accounts are disabled, so Rancher cannot fetch an admin kubeconfig: register its agent by hand"),
+			report: api.Report{Notes: []string{
+				"local accounts are disabled, so Rancher cannot fetch an admin kubeconfig: register its agent by hand",
+			}},
 		},
 		{
 			name: "a cluster that is not there is not created",

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"cmp"
-
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 )
@@ -15,9 +13,7 @@ type Sight struct {
 	Concerns []Concern
 	// Changes is what others have done since the record's last reading, whether or not it is a concern.
 	Changes []api.Change
-	// Opened says that one of them has opened the API server, although the spec may say nothing of that.
-	Opened bool
-	// Partial says that a pool is busy, so its drift is not known.
+	// Partial says that some drift is not known, because a pool is busy or the annotations cannot be read.
 	Partial bool
 }
 
@@ -44,12 +40,19 @@ func Look(in Input, azure Reader) Sight {
 		sight.Concerns = []Concern{gone}
 		return sight
 	}
-	if sight.Report = stored.Report; in.Mistake == "" && d.bind() == nil {
+	sight.Report, sight.Partial = stored.Report, in.Mistake != "" || d.bind() != nil
+	if !sight.Partial {
 		d.addSteps()
 		sight.Report.Drift, sight.Report.Exposed = d.report.Drift, d.report.Exposed
 		if len(d.problems) == 0 {
 			sight.Report.ForeignPools, sight.Report.ForeignTags = d.report.ForeignPools, d.report.ForeignTags
 		}
+	}
+	if sight.Seen.Opened {
+		sight.Concerns = []Concern{{
+			Change:   changed(string(IPRangesField), "some addresses", "every address"),
+			Sentence: "the API server was opened to every address in Azure",
+		}}
 	}
 	for _, f := range d.findings[:min(len(d.findings), maxDrift)] {
 		sight.Concerns = append(sight.Concerns,
@@ -63,15 +66,16 @@ func Look(in Input, azure Reader) Sight {
 	sight.Changes = keep(seenChanges(stored.Seen, sight.Seen), func(c api.Change) bool {
 		return !d.pending("") && !d.pending(PoolOf(api.Field(c.Field)))
 	})
-	sight.Opened = len(sight.Changes) > 0 && sight.Changes[0].Field == string(IPRangesField)
+
 	return sight
 }
 
-// mayFix rules out what would change a version, replace a pool, resume a failed operation or be refused by Azure.
+// mayFix rules out what would change a version, resume a failed operation or be refused by Azure.
+// It adds no pool again, since that would lack what the spec has no field for.
 func (d *draft) mayFix(f *Finding) bool {
 	path := pathOf(f.Field)
 	pool := d.Observed.Pool(path.pool)
-	return d.unchangeable(f.Field, f.wanted[f.Field]) == "" && !path.isVersion() && foundationOf(f.Field) == nil &&
+	return d.safeToApply(f.Field, f.wanted[f.Field]) && !path.isVersion() && !path.isPool() &&
 		d.Observed.State == aks.Succeeded && !d.Observed.Stopped &&
 		(pool == nil || pool.State == aks.Succeeded && !pool.Stopped)
 }
@@ -96,20 +100,18 @@ func (d *draft) faults(pool string, stopped bool) (found []Concern) {
 	return found
 }
 
-// seenChanges returns the differences between two readings. An API server that was opened comes first.
+// seenChanges returns the differences between two readings.
 func seenChanges(before, now api.Seen) (changes []api.Change) {
 	if before.KubernetesVersion == "" {
 		return nil
 	}
-	if before.Restricted && !now.Restricted {
-		changes = append(changes, changed(string(IPRangesField), "some addresses", "every address"))
-	}
+
 	from, to := seenValues(before), seenValues(now)
 	for _, field := range changedFields(from, to) {
 		pool := PoolField(PoolOf(field))
 		// A value that one reading lacks was not noted, or goes with its pool.
 		if field == pool || from[field] != "" && to[field] != "" {
-			changes = append(changes, changed(string(field), cmp.Or(from[field], "absent"), cmp.Or(to[field], "absent")))
+			changes = append(changes, changed(string(field), from[field], to[field]))
 		}
 	}
 	return changes
@@ -118,7 +120,7 @@ func seenChanges(before, now api.Seen) (changes []api.Change) {
 func seenValues(seen api.Seen) values {
 	all := values{VersionField: seen.KubernetesVersion}
 	for _, pool := range seen.Pools {
-		all[PoolField(pool.Name)] = "present"
+		all[PoolField(pool.Name)] = Show(listedPool)
 		all[PoolField(pool.Name, VersionName)], all[PoolField(pool.Name, SizeName)] = pool.Version, pool.VMSize
 		all[PoolField(pool.Name, "nodeImageVersion")] = pool.NodeImage
 	}

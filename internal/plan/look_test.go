@@ -40,7 +40,11 @@ func TestALookTellsOthersChangesFromOurs(t *testing.T) {
 			change: func(s *scene) { s.inAzure(pool("gpu", api.ModeUser)) }, changes: []string{"nodePools.gpu"},
 		},
 		"ranges that no spec lists": {
-			change: func(s *scene) { s.Record.Seen.Restricted = true }, changes: []string{"authorizedIpRanges"},
+			change: func(s *scene) { s.Record.Seen.Restricted = true }, concerns: []string{"authorizedIpRanges"},
+		},
+		"a deleted pool": {
+			change: func(s *scene) { s.vanish("work") }, concerns: []string{"nodePools.work"},
+			changes: []string{"nodePools.work"},
 		},
 		"a stop": {change: func(s *scene) { s.Observed.Stopped = true }, concerns: []string{"powerState"}},
 		"a rebuild": {

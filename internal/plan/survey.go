@@ -105,7 +105,11 @@ func (sit *situation) useUpRollbacks() {
 		at := func(v string) bool { return aks.VersionOf(v).Compare(aks.VersionOf(entry.Version)) == 0 }
 		done := live != nil && want != nil && live.State == aks.Succeeded && at(live.OrchestratorVersion) &&
 			(at(want.OrchestratorVersion) && entry.Image == "" || entry.Image != "" && live.NodeImage == entry.Image)
-		return done || record.UsedUp(&sit.Record, entry)
+			// Somebody has put the pool right since its rollback failed, so sending that again would undo their work.
+		w := sit.unfinished(entry.Pool)
+		overruled := live != nil && live.State == aks.Succeeded && Kind(w.Step) == RollBackPool && w.Failure != "" &&
+			!w.Rejected
+		return done || overruled || record.UsedUp(&sit.Record, entry)
 	})
 	sit.Record.RolledBack = nil
 	record.UseUp(&sit.Record, used)

@@ -62,7 +62,9 @@ func Recognizes(r *api.Record, cluster *aks.Cluster) bool {
 // It keeps nothing of a cluster that is somebody else's.
 func See(r *api.Record, spec api.Spec, live *aks.Cluster) api.Seen {
 	if live != nil && (isBound(r) || spec.Imported) && Recognizes(r, live) {
-		return live.Seen()
+		seen := live.Seen()
+		seen.Opened = !seen.Restricted && (r.Seen.Restricted || r.Seen.Opened) && spec.AuthorizedIPRanges == nil
+		return seen
 	}
 	return api.Seen{Gone: r.Seen.Gone || r.Seen.KubernetesVersion != ""}
 }

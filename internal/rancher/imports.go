@@ -21,7 +21,8 @@ func (c *Client) Specs(ctx context.Context) (map[string]*api.Spec, error) {
 	}
 	specs := map[string]*api.Spec{}
 	for i := range list.Items {
-		if specs[list.Items[i].GetName()], err = specAt(&list.Items[i], specPath...); err != nil {
+		specs[list.Items[i].GetName()], err = specAt(&list.Items[i], specPath...)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -35,7 +35,7 @@ func (r *Reading) String() string {
 	case r.Failure != "":
 		return "last " + age + ", so what is shown may be old: " + r.Failure
 	case r.Stale():
-		return "last " + age + ", so what is shown may be old: no worker is watching"
+		return "last " + age + ", so what is shown may be old: no worker is watching, or its update has not begun"
 	}
 	return age
 }

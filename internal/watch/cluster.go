@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -102,7 +102,8 @@ func (x *examination) run(ctx context.Context, listed *azure.Listed) (err error)
 }
 
 func (x *examination) open(ctx context.Context) (err error) {
-	if x.config = x.opened; x.config == nil {
+	x.config = x.opened
+	if x.config == nil {
 		x.config, err = x.Configs.Get(ctx, x.Ref)
 	}
 	switch {
@@ -119,9 +120,11 @@ func (x *examination) open(ctx context.Context) (err error) {
 func (x *examination) judge(ctx context.Context, live *aks.Cluster) (verdict, error) {
 	c := x.config
 	if live != nil && live.State.Busy() { // What an operation is doing counts once it has ended.
+		x.unfinished = true
 		return verdict{record: c.Record}, nil
 	}
 	sight, beyond, err := x.Planner.Look(ctx, x.az, c, live)
+	x.unfinished = x.unfinished || sight.Partial
 	if beyond {
 		x.expires = time.Now().Add(sideReadLife)
 	}
@@ -147,6 +150,7 @@ func (x *examination) act(ctx context.Context, v verdict) error {
 		x.remembered, v.record.Watch.Sightings = &v.record, nil
 		return nil
 	}
+	fix := x.proposeFix(ctx, &v)
 	stored, err := x.Configs.Amend(ctx, x.config, func(c *configs.Config) error {
 		if c.ResourceVersion != x.version {
 			return errOvertaken
@@ -163,7 +167,7 @@ func (x *examination) act(ctx context.Context, v verdict) error {
 		x.Configs.Event(ctx, stored, corev1.EventTypeNormal, "ChangedInAzure", s.Unsent)
 	}
 	// Neither of these makes the reading old, so a failure is only logged, and tried again.
-	if err := errors.Join(x.announce(ctx, stored), x.fix(ctx, stored, v.fix)); err != nil {
+	if err := errors.Join(x.announce(ctx, stored), x.apply(ctx, fix)); err != nil {
 		log.FromContext(ctx).Error(err, "Could not act on a change in Azure; a later look tries again")
 	}
 	return nil
@@ -188,19 +192,27 @@ func (x *examination) announce(ctx context.Context, c *configs.Config) error {
 	return nil
 }
 
-func (x *examination) fix(ctx context.Context, c *configs.Config, fields []api.Field) error {
-	if len(fields) == 0 {
+// proposeFix returns nil if there is no edit to make.
+func (x *examination) proposeFix(ctx context.Context, v *verdict) *edit.Proposal {
+	if len(v.fix) == 0 {
 		return nil
 	}
-	p := x.Propose(ctx, c.AKSClusterConfig, edit.ResolveDrift{Only: fields})
-	if p.Needless != "" {
-		return nil
+	p := x.Propose(ctx, x.config.AKSClusterConfig, edit.ResolveDrift{Only: v.fix})
+	if p.Ready() {
+		return p
 	}
-	x.unfinished = p.Failure == "" // What is refused now will be for a while.
-	x.expires = time.Now().Add(sideReadLife)
-	if err := x.Apply(ctx, p); err != nil {
-		return fmt.Errorf("putting back %s: %w", fields, err)
-	}
-	log.FromContext(ctx).Info("Putting back what was changed in Azure", "fields", fields)
+	v.callOffFixes(&x.config.Record)
+	x.unfinished = x.unfinished || p.Error != ""
+	x.expires = time.Now().Add(sideReadLife) // What is refused now will be for a while.
+	log.FromContext(ctx).Info("Drift is not put back", "fields", v.fix, "reason", cmp.Or(p.Error, p.Failure, p.Needless))
 	return nil
+}
+
+func (x *examination) apply(ctx context.Context, fix *edit.Proposal) error {
+	if fix == nil {
+		return nil
+	}
+	x.unfinished = true
+	log.FromContext(ctx).Info("Putting back what was changed in Azure")
+	return x.Apply(ctx, fix)
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
@@ -27,8 +26,9 @@ const (
 	grace         = 30 * time.Second
 	// listTimeout keeps a subscription that does not answer from holding up the next period of the others.
 	listTimeout = 2 * time.Minute
-	// maxUnread is how many configs a Lease names. If more of one credential fail, that counts as failed.
+	// If more than maxUnread configs of one credential fail, that counts as failed. It and maxQueued keep a Lease small.
 	maxUnread  = 20
+	maxQueued  = 500
 	maxFailure = 300
 )
 
@@ -38,8 +38,6 @@ type listing struct {
 	clusters map[string]*azure.Listed
 	err      error
 }
-
-func keyOf(id aks.ID) string { return strings.ToLower(id.Group + "/" + id.Name) }
 
 // visit is one look at one subscription.
 type visit struct {
@@ -60,7 +58,8 @@ func (w *Watch) lookAt(ctx context.Context, p place, targets []*target) (err err
 	if !lease.HeldByAnother(w.Holder) {
 		v := &visit{Watch: w, place: p, began: time.Now().UTC(), before: lease.Readings}
 		failed := v.readAll(ctx, targets)
-		if lease.Readings = v.now; err == nil && !w.OnlyLogs && ctx.Err() == nil {
+		lease.Readings = v.now
+		if err == nil && !w.OnlyLogs && ctx.Err() == nil {
 			err = w.Configs.RenewWatchLease(ctx, lease, w.Holder, w.Period*3/2)
 		}
 		err = errors.Join(failed, err)
@@ -86,7 +85,9 @@ func (v *visit) readAll(ctx context.Context, targets []*target) error {
 		errs = append(errs, err)
 	}
 	for _, name := range collect.Keys(v.now.Configs) {
-		errs = append(errs, fmt.Errorf("config %s: %s", name, v.now.Configs[name].Failure))
+		if failure := v.now.Configs[name].Failure; failure != "" {
+			errs = append(errs, fmt.Errorf("config %s: %s", name, failure))
+		}
 	}
 	return errors.Join(errs...)
 }
@@ -97,7 +98,8 @@ func (v *visit) after(last *status.Reading, err error) *status.Reading {
 	if err == nil {
 		return &next
 	}
-	if next.Time = (time.Time{}); last != nil {
+	next.Time = time.Time{}
+	if last != nil {
 		next = *last
 	}
 	next.Failure = text.Clip(text.Plain(err.Error()), maxFailure)
@@ -118,14 +120,17 @@ func (v *visit) readWith(ctx context.Context, credential string, targets []*targ
 	}
 	errs := parallel.Map(targets, func(t *target) error {
 		return v.lookAtCluster(ctx, az, t,
-			list.clusters[keyOf(t.id)])
+			list.clusters[t.id.Key()])
 	})
 	if failed := collect.Filter(errs, func(err error) bool { return err != nil }); len(failed) > maxUnread {
 		return fmt.Errorf("%d clusters could not be read: %w", len(failed), failed[0])
 	}
 	for i, t := range targets {
+		last := cmp.Or(v.before.Configs[t.Name], v.before.Credentials[credential])
 		if errs[i] != nil {
-			v.now.Configs[t.Name] = v.after(cmp.Or(v.before.Configs[t.Name], v.before.Credentials[credential]), errs[i])
+			v.now.Configs[t.Name] = v.after(last, errs[i])
+		} else if t.queued && last != nil && len(v.now.Configs) < maxQueued {
+			v.now.Configs[t.Name] = &status.Reading{Time: last.Time, Overdue: last.Overdue} // Nobody has read it since.
 		}
 	}
 	return nil
@@ -144,7 +149,7 @@ func (v *visit) list(ctx context.Context, az *azure.Client) *listing {
 		l.err = err
 	}
 	for _, cluster := range listed {
-		l.clusters[keyOf(cluster.ID)] = cluster
+		l.clusters[cluster.ID.Key()] = cluster
 	}
 	v.listings = append(v.listings, l)
 	return l

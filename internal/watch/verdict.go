@@ -45,6 +45,16 @@ func (v *verdict) idle(stored *api.Record) bool {
 	return v.fix == nil && len(unsent(stored)) == 0 && bytes.Equal(before, after)
 }
 
+// callOffFixes gives the fields the counts that the stored record has, since nothing is put back after all.
+func (v *verdict) callOffFixes(stored *api.Record) {
+	for _, field := range v.fix {
+		delete(v.record.Watch.Fixes, field)
+		if earlier, counted := stored.Watch.Fixes[field]; counted {
+			v.record.Watch.Fixes[field] = earlier
+		}
+	}
+}
+
 func unsent(r *api.Record) []api.Sighting {
 	return collect.Filter(r.Watch.Sightings, func(s api.Sighting) bool { return s.Unsent != "" })
 }
@@ -71,7 +81,8 @@ func decide(r api.Record, sight *plan.Sight, by string, fixes bool, now time.Tim
 	if sight.Partial {
 		v.record.Watch.Reported = collect.Union(v.record.Watch.Reported, r.Watch.Reported)
 	}
-	if v.sighting = sightingOf(fresh, sight, by, now); v.sighting != nil {
+	v.sighting = sightingOf(fresh, sight, by, now)
+	if v.sighting != nil {
 		record.NoteSighting(&v.record, *v.sighting)
 		v.news = true
 		v.pools = collect.Union(collect.Map(v.sighting.Changes, func(c api.Change) string {
@@ -107,10 +118,13 @@ func keyOfConcern(c plan.Concern) string {
 
 // sightingOf returns nil if nothing is new.
 func sightingOf(fresh []plan.Concern, sight *plan.Sight, by string, now time.Time) *api.Sighting {
-	s := &api.Sighting{Time: now, By: text.Clip(text.Plain(by), maxValue), Drift: len(fresh) > 0 || sight.Opened}
+	s := &api.Sighting{Time: now, By: text.Clip(text.Plain(by), maxValue), Drift: len(fresh) > 0}
 	var sentences []string
 	for _, c := range fresh {
-		s.Changes, sentences = append(s.Changes, c.Change), append(sentences, c.Sentence)
+		sentences = append(sentences, c.Sentence)
+		if !slices.ContainsFunc(s.Changes, func(other api.Change) bool { return other.Field == c.Field }) {
+			s.Changes = append(s.Changes, c.Change)
+		}
 	}
 	for _, change := range sight.Changes {
 		if !slices.ContainsFunc(sight.Concerns, func(c plan.Concern) bool { return c.Field == change.Field }) {

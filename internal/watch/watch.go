@@ -62,8 +62,8 @@ type target struct {
 	version, credential string
 	// id is empty if the config has no cluster yet.
 	id aks.ID
-	// busy says that a run is open or due, which reads Azure itself.
-	busy bool
+	// busy says that a run is open or due, which reads Azure itself. With queued it is only due.
+	busy, queued bool
 	// opened saves a read of the config, in the period that has found this version.
 	opened *configs.Config
 	// judged is the state of the cluster that needs no further look, until expires if that is set.
@@ -73,16 +73,19 @@ type target struct {
 	remembered *api.Record
 }
 
-// Run looks once in every period, until ctx ends.
+// Run looks once in every period, until ctx ends. Without a period, it only forgets the readings of an earlier watch.
 func (w *Watch) Run(ctx context.Context) {
-	if w.Period <= 0 {
+	work := w.Look
+	if w.Period == 0 && w.OnlyLogs {
 		return
+	} else if w.Period == 0 { // Again and again, since an older worker may still write one.
+		work = w.Configs.ForgetReadings
 	}
 	wait.NonSlidingUntilWithContext(ctx, func(ctx context.Context) {
-		if err := w.Look(ctx); err != nil && ctx.Err() == nil {
+		if err := work(ctx); err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "Could not watch all of Azure")
 		}
-	}, w.Period)
+	}, cmp.Or(w.Period, DefaultPeriod))
 }
 
 // Look reads every subscription once. It must not be called again before it returns.
@@ -119,12 +122,14 @@ func (w *Watch) listTargets(ctx context.Context) (map[place][]*target, error) {
 		}
 		for i := range list.Items {
 			t := w.targetOf(&list.Items[i])
-			if targets[t.UID] = t; t.id.Name != "" {
+			targets[t.UID] = t
+			if t.id.Name != "" {
 				p := place{t.Namespace, strings.ToLower(t.id.Subscription)}
 				byPlace[p] = append(byPlace[p], t)
 			}
 		}
-		if next = list.Continue; next == "" {
+		next = list.Continue
+		if next == "" {
 			w.targets = targets
 			return byPlace, nil
 		}
@@ -144,6 +149,7 @@ func (w *Watch) targetOf(object *api.AKSClusterConfig) *target {
 	if c, err := configs.Open(object); err == nil && (w.OnlyLogs || c.Record.Cluster != "") {
 		t.id, _ = plan.Bound(&c.Record, "")
 		t.opened, t.busy = c, !w.atRest(c)
+		t.queued = t.busy && !c.Deleting() && c.Record.Attempt.Outcome != api.OutcomeRunning
 	}
 	return t
 }

@@ -71,7 +71,8 @@ func (s *site) showFleet(r *http.Request) (view, error) {
 	p := &fleetPage{Filter: filterOf(r.URL.Query()), Total: len(all)}
 	p.Rollouts = slices.DeleteFunc(s.live.Rollouts(), func(r *v1alpha1.Rollout) bool { return r.Status.Phase.Ended() })
 	p.offerChoices(all)
-	p.noteReadings(all, s.fleet.Configs.Readings(r.Context(), s.live.Namespace))
+	readings := s.fleet.Configs.Readings(r.Context(), s.live.Namespace)
+	p.noteReadings(all, readings)
 	if why := s.live.Freshness().NoLabels; why != "" && p.Filter.Labels != "" {
 		p.Filter.selector, p.Filter.Mistake = labels.Nothing(), "The labels choose nothing, because "+why
 	}
@@ -85,7 +86,7 @@ func (s *site) showFleet(r *http.Request) (view, error) {
 	}
 	all = collect.Filter(all, p.Filter.matchesState)
 	p.drawVersions(all)
-	p.fillRows(all)
+	p.fillRows(all, readings)
 	return view{template: "fleet", Title: "Clusters", Section: "clusters", Content: p, Live: true}, nil
 }
 
@@ -137,7 +138,7 @@ func (p *fleetPage) drawVersions(clusters []*fleet.Entry) {
 	}
 }
 
-func (p *fleetPage) fillRows(clusters []*fleet.Entry) {
+func (p *fleetPage) fillRows(clusters []*fleet.Entry, readings configs.FleetReadings) {
 	exposedFirst := map[bool]int{true: -1}
 	slices.SortFunc(clusters, func(a, b *fleet.Entry) int {
 		return cmp.Or(a.Urgency()-b.Urgency(), exposedFirst[a.Exposed]-exposedFirst[b.Exposed],
@@ -147,7 +148,9 @@ func (p *fleetPage) fillRows(clusters []*fleet.Entry) {
 	pages := (len(clusters) + pageSize - 1) / pageSize
 	page := max(min(p.Filter.Page, pages), 1)
 	p.Matching, p.First, p.Last = len(clusters), (page-1)*pageSize+1, min(page*pageSize, len(clusters))
-	for _, e := range clusters[p.First-1 : p.Last] {
+	for _, shared := range clusters[p.First-1 : p.Last] {
+		e := new(*shared)
+		e.Reading = readings.Of(e.Config)
 		p.Rows = append(p.Rows, row{e, e.Labels[p.Filter.By], cmp.Or(e.Versions(), unknown), regionOf(e)})
 	}
 	if page > 1 {

@@ -114,7 +114,7 @@ var looks = map[look][]string{
 		string(rollout.HaltedAndPaused), string(rollout.CompletedWithFailures),
 	},
 	{"ask", "!"}:   {"needs approval", "partial", string(rollout.CompletedInPart)},
-	{"wait", "◷"}:  {"waiting", "held", "awaited", "Waiting", "Paused", "paused"},
+	{"wait", "◷"}:  {"waiting", "held", "awaited", "Waiting", "Paused", "paused", "stale"},
 	{"busy", "▶"}:  {"running", "queued", "starting", "updating", "Progressing"},
 	{"good", "✓"}:  {"settled", "done", "passed", "Completed"},
 	{"plain", "–"}: {"skipped", "abandoned", "superseded"},

@@ -121,6 +121,7 @@ func (w watched) tellsGoneFromUnread(t *testing.T) {
 	if meta.IsStatusConditionTrue(c.Config().Status.Conditions, api.ConditionReady) {
 		t.Error("a cluster that is gone is Ready")
 	}
+	sh.run(exitFailed, "wait", c.Name).has("but the cluster no longer exists in Azure")
 	sh.run(0, "history", c.Name, "-o", "csv").has("noticed", "cluster,present,deleted")
 	c.ExpectWrites()
 }

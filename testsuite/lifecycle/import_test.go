@@ -3,6 +3,7 @@ package lifecycle_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/aksflow/aksflow/api"
@@ -113,7 +114,7 @@ func TestAClusterWithoutLocalAccountsExplainsAMissingCASecretAndCanBeUpdated(t *
 
 		denied.Remove()
 		c.retry()
-		c.expectDrift("local accounts are disabled")
+		rig.ExpectText(t, strings.Join(c.WaitSettled().Record.Report.Notes, "\n"), "local accounts are disabled")
 		c.expectEndpoint()
 		c.apply(together(controlPlaneAt("1.30.0"), scale("np2", 3)), "PutCluster", "PutPool np2")
 		c.expectInAzure("", entraOnly)

@@ -11,10 +11,12 @@ import (
 // These commands are for a long change.
 
 func (c *cluster) undo(words []string) bool {
+	listed := poolIn(&c.saved, c.lastReplaced) != nil // Then an edit has brought it back, and no undo.
+	whole := c.config() != nil && !c.status().State.Failed()
 	meaning := &intent{undo: true, named: func(c *cluster) facts {
 		azure, _ := c.inAzure()
 		if _, exists := azure.Pool(c.lastReplaced); !exists && c.lastReplaced != "" &&
-			poolIn(&c.saved, c.lastReplaced) != nil {
+			poolIn(&c.saved, c.lastReplaced) != nil && !listed {
 			c.replacements[addedPool] = &replacement{with: c.lastReplaced}
 		}
 		for f := range c.asks {
@@ -25,7 +27,6 @@ func (c *cluster) undo(words []string) bool {
 		clear(c.owed)
 		return nil
 	}}
-	whole := c.config() != nil && !c.status().State.Failed()
 	return c.command(edit.Undo{}, meaning, words[0], func() {
 		if whole && words[0] == atOnce && !c.running() {
 			c.callOffUpgrades()

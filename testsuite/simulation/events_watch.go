@@ -38,6 +38,8 @@ func (c *cluster) watchAzure([]string) bool {
 	quiet := map[*cluster]bool{}
 	for _, c := range c.clusters {
 		before[c], quiet[c] = c.both(api.AnnotationRequest), c.isQuiet()
+		// A creation may leave drift, since Azure gives the first pools the control plane's version.
+		c.changedOutside = c.changedOutside || c.config() != nil && c.status().Sightings == nil && c.status().Drift != nil
 	}
 	var err error
 	c.perform(func() { err = c.worker.watch.Look(withIntent(c.ctx, &intent{byWatch: true})) })

@@ -36,7 +36,7 @@ rules:
   - {apiGroups: [aksflow.io], resources: [rollouts], verbs: [get, list]}
   - {apiGroups: [aksflow.io], resources: [rollouts/status], verbs: [update]}
   # To note when each subscription was last read.
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, create, update]}
   # To read credentials, and to write the Secret from which Rancher gets a cluster's address and CA.
   - {apiGroups: [""], resources: [secrets], verbs: [get, create, patch]}
   {{- end }}
