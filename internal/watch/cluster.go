@@ -102,10 +102,7 @@ func (x *examination) run(ctx context.Context, listed *azure.Listed) (err error)
 }
 
 func (x *examination) open(ctx context.Context) (err error) {
-	x.config = x.opened
-	if x.config == nil {
-		x.config, err = x.Configs.Get(ctx, x.Ref)
-	}
+	x.config, err = x.Configs.Get(ctx, x.Ref)
 	switch {
 	case err != nil:
 		return err

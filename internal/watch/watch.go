@@ -57,6 +57,7 @@ type place struct{ namespace, subscription string }
 func (p place) String() string { return p.namespace + "/" + p.subscription }
 
 // target is one version of a config, and what the last look has made of it.
+// It does not hold the config, since a fleet of those would double a worker's memory.
 type target struct {
 	configs.Ref
 	version, credential string
@@ -64,8 +65,7 @@ type target struct {
 	id aks.ID
 	// busy says that a run is open or due, which reads Azure itself. With queued it is only due.
 	busy, queued bool
-	// opened saves a read of the config, in the period that has found this version.
-	opened *configs.Config
+
 	// judged is the state of the cluster that needs no further look, until expires if that is set.
 	judged  azure.Digest
 	expires time.Time
@@ -100,11 +100,7 @@ func (w *Watch) Look(ctx context.Context) error {
 	}
 	w.places = slices.SortedFunc(maps.Keys(byPlace), func(a, b place) int { return cmp.Compare(a.String(), b.String()) })
 	return errors.Join(parallel.Map(w.places, func(p place) error {
-		err := w.lookAt(ctx, p, byPlace[p])
-		for _, t := range byPlace[p] {
-			t.opened = nil
-		}
-		if err != nil {
+		if err := w.lookAt(ctx, p, byPlace[p]); err != nil {
 			return fmt.Errorf("subscription %s: %w", p.subscription, err)
 		}
 		return nil
@@ -148,7 +144,7 @@ func (w *Watch) targetOf(object *api.AKSClusterConfig) *target {
 	// The starter reports a record that cannot be read.
 	if c, err := configs.Open(object); err == nil && (w.OnlyLogs || c.Record.Cluster != "") {
 		t.id, _ = plan.Bound(&c.Record, "")
-		t.opened, t.busy = c, !w.atRest(c)
+		t.busy = !w.atRest(c)
 		t.queued = t.busy && !c.Deleting() && c.Record.Attempt.Outcome != api.OutcomeRunning
 	}
 	return t
