@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -31,14 +32,18 @@ func (n *nodeCounter) working(ctx context.Context) {
 	}
 }
 
+// errNoNews keeps the store from writing a status, which would get in the way of a newer edit's plan.
+var errNoNews = errors.New("no node has moved")
+
 // count fails nothing. What it cannot store is stored with the next node.
 func (n *nodeCounter) count(ctx context.Context, nodes []aks.Node) {
-	var news bool
 	c, err := n.Objects.Update(ctx, n.guard.in.Ref, func(c *configs.Config) error {
-		news = isOpen(c, n.guard.call.RunID) && record.CountNodes(&c.Record, n.guard.in.Step.Pool.Name, nodes, time.Now())
+		if !isOpen(c, n.guard.call.RunID) || !record.CountNodes(&c.Record, n.guard.in.Step.Pool.Name, nodes, time.Now()) {
+			return errNoNews
+		}
 		return nil
 	})
-	if err == nil && news {
+	if err == nil {
 		n.Audience.NodesMoved(ctx, c)
 	}
 }
