@@ -2,6 +2,7 @@ package testsuite
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"syscall"
@@ -60,13 +61,23 @@ func TestTheOldOperatorsClustersAreLeftAloneUntilItStopsAndThenTakenOver(t *test
 	}
 	rig.Must(t, e.Kube.Create(t.Context(), oldOperator))
 
-	observer := rig.Spawn(t, slices.Concat(e.Environ(), []string{"TEMPORAL_ADDRESS=127.0.0.1:1"}), "run", "--observe")
+	observer := rig.Spawn(t, slices.Concat(e.Environ(), []string{"TEMPORAL_ADDRESS=127.0.0.1:1"}), "run", "--observe",
+		"--watch-azure=1s")
 	rig.Eventually(t, func() error {
 		return rig.Unless(strings.Count(observer.Output(), "Would change nothing") >= 3,
 			"the observer has not reported every active cluster")
 	})
 	edited.Edit(scale("np2", 3))
 	observer.WaitOutput("Would update node pool [np2]")
+	scaleOutside := func(count string) {
+		_, err := settled.Sub.Outside(http.MethodPut,
+			settled.Sub.ClusterID(settled.Spec.ResourceGroup, settled.Spec.ClusterName)+"/agentPools/np2",
+			`{"properties":{"count":`+count+`}}`)
+		rig.Must(t, err)
+	}
+	scaleOutside("7")
+	observer.WaitOutput(`is \"7\" in Azure`)
+	scaleOutside("2")
 	if code := observer.Stop(syscall.SIGINT); code != 0 {
 		t.Errorf("the observer's exit code is %d", code)
 	}

@@ -40,6 +40,11 @@ func TestFixedSeeds(t *testing.T) {
 			t.Fatal(explain(t, seed))
 		}
 	}
+	// Few stories turn monitoring on, so that step does not depend on the seeds.
+	monitored := must(Parse("story 1 plain\ntake-over a then 1m0s\nedit-add-on a " + monitoring + " yes then 1m0s\n"))
+	if result := Play(t, monitored, tally); result.Rule != "" {
+		t.Errorf("turning monitoring on breaks the rule that %s: %s", result.Rule, result.Fault)
+	}
 	// A rare event may need more stories than these, and make simulate wants those too.
 	missing := collect.Filter(tally.Missing(), func(c Count) bool { return !strings.HasPrefix(string(c), events) })
 	if missing != nil && !testing.Short() {
