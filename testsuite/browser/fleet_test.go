@@ -218,7 +218,7 @@ func TestThePageSaysWhatItsUserCannotReachOrDo(t *testing.T) {
 	kubeconfig, err := e.Kubernetes.ServiceAccountKubeconfig(t.Context(), "default", "viewer")
 	rig.Must(t, err)
 	p, path := openBrowser(t), "clusters/"+rig.Namespace+"/"+c.Name
-	const allDisabled = `document.querySelectorAll('#heading button:disabled').length == 3 && !document.querySelector('#heading a')`
+	const allDisabled = `document.querySelectorAll('#heading button:disabled').length == 4 && !document.querySelector('#heading a')`
 
 	_, readOnly := serve(t, e.Environ(), "--read-only")
 	p.open(readOnly+path, "Read-only", "started with --read-only", "Held steps")
