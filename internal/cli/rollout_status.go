@@ -99,6 +99,11 @@ if the rollout has completed with no failed or partial member.`,
 		} else {
 			s.rolloutReport(r, s.rollouts.Outsiders(cmd.Context(), r), output)
 		}
+		if output == forPeople && !r.Status.Phase.Ended() { // A soak goes by what the watch has read.
+			if oldest := s.rollouts.Configs.Readings(cmd.Context(), r.Namespace).Oldest(r.Namespace); oldest != nil {
+				s.line("\nAzure was %s.", oldest.String())
+			}
+		}
 		if err == nil && watch && !meta.IsStatusConditionTrue(r.Status.Conditions, api.ConditionReady) {
 			return &exit{code: exitFailed}
 		}

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +34,11 @@ type Readings struct {
 	Credentials map[string]*status.Reading `json:"credentials,omitempty"`
 	// Configs has those that were not read although their credential works.
 	Configs map[string]*status.Reading `json:"configs,omitempty"`
+}
+
+// All returns them in no order.
+func (r Readings) All() []*status.Reading {
+	return slices.AppendSeq(slices.Collect(maps.Values(r.Credentials)), maps.Values(r.Configs))
 }
 
 // WatchLease is the Lease of one subscription, which may not be stored yet.
@@ -112,6 +119,18 @@ func (f FleetReadings) Of(config *api.AKSClusterConfig) (reading *status.Reading
 		}
 	}
 	return reading
+}
+
+// Oldest returns the reading of a namespace that is most out of date, or nil.
+func (f FleetReadings) Oldest(namespace string) (oldest *status.Reading) {
+	for _, r := range f[namespace] {
+		for _, reading := range r.All() {
+			if oldest == nil || reading.Time.Before(oldest.Time) {
+				oldest = reading
+			}
+		}
+	}
+	return oldest
 }
 
 // Readings returns those of a namespace, or of all. Whoever may not list Leases gets none.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -64,8 +63,7 @@ func (w *Watch) lookAt(ctx context.Context, p place, targets []*target) (err err
 		}
 		err = errors.Join(failed, err)
 	}
-	readings := slices.Concat(slices.Collect(maps.Values(lease.Credentials)), slices.Collect(maps.Values(lease.Configs)))
-	if len(readings) > 0 {
+	if readings := lease.All(); len(readings) > 0 {
 		oldest := slices.MinFunc(readings, func(a, b *status.Reading) int { return a.Overdue.Compare(b.Overdue) })
 		metrics.WatchOverdue.WithLabelValues(p.namespace, p.subscription).Set(float64(oldest.Overdue.Unix()))
 	}
