@@ -12,8 +12,8 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
-	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -53,7 +53,9 @@ func (c *versionsCommand) run(cmd *cobra.Command, args []string) error {
 func (p *printer) versions(all []fleet.Versions) {
 	rows := [][]painted{cells(bold, "NAME", "CLUSTER", "CONTROL-PLANE", "NODES", "IMAGE-AGE", "SUPPORT", "UPGRADES")}
 	users := map[string][]string{}
+	var oldest *status.Reading
 	for _, v := range all {
+		oldest = status.Older(oldest, v.Reading)
 		age := "-"
 		if v.OldestImage != "" {
 			age = fmt.Sprintf("%dd", int(time.Since(v.OldestImageDate).Hours()/24))
@@ -72,9 +74,8 @@ func (p *printer) versions(all []fleet.Versions) {
 		}
 	}
 	p.table(rows)
-	if watched := collect.Filter(all, func(v fleet.Versions) bool { return v.Reading != nil }); len(watched) > 0 {
-		oldest := slices.MinFunc(watched, func(a, b fleet.Versions) int { return a.Reading.Time.Compare(b.Reading.Time) })
-		p.line("\nThe oldest of these was %s.", oldest.Reading.String())
+	if oldest != nil {
+		p.line("\nThe oldest of these was %s.", oldest.String())
 	}
 	if len(users) > 0 {
 		p.line("\nAzure is retiring these, with the day on which support ends:")

@@ -125,9 +125,7 @@ func (f FleetReadings) Of(config *api.AKSClusterConfig) (reading *status.Reading
 func (f FleetReadings) Oldest(namespace string) (oldest *status.Reading) {
 	for _, r := range f[namespace] {
 		for _, reading := range r.All() {
-			if oldest == nil || reading.Time.Before(oldest.Time) {
-				oldest = reading
-			}
+			oldest = status.Older(oldest, reading)
 		}
 	}
 	return oldest
@@ -142,6 +140,9 @@ func (s *Store) Readings(ctx context.Context, namespace string) FleetReadings {
 		for i := range list.Items {
 			lease := &list.Items[i]
 			all[lease.Namespace] = append(all[lease.Namespace], readingsIn(lease))
+		}
+		if apierrors.IsForbidden(err) {
+			return all, nil // This answer is reused too, or a command would ask again for each cluster.
 		}
 		return all, err
 	})

@@ -22,6 +22,14 @@ type Reading struct {
 // Stale reports whether Azure may have changed unnoticed. Nil, for a cluster that is not watched, is not stale.
 func (r *Reading) Stale() bool { return r != nil && (r.Failure != "" || time.Now().After(r.Overdue)) }
 
+// Older returns the reading that was made first. Nil is none.
+func Older(a, b *Reading) *Reading {
+	if a == nil || b != nil && b.Time.Before(a.Time) {
+		return b
+	}
+	return a
+}
+
 // String completes "Azure was".
 func (r *Reading) String() string {
 	switch {

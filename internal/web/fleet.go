@@ -96,9 +96,7 @@ func (p *fleetPage) noteReadings(all []*fleet.Entry, readings configs.FleetReadi
 		if reading.Stale() {
 			p.Unread++
 		}
-		if reading != nil && (p.Oldest == nil || reading.Time.Before(p.Oldest.Time)) {
-			p.Oldest = reading
-		}
+		p.Oldest = status.Older(p.Oldest, reading)
 	}
 }
 
