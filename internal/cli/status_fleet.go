@@ -82,7 +82,12 @@ func (s *statusCommand) drawFleet(live *screen, all []*fleet.Entry) {
 // printChanges prints the clusters that differ from what was last shown, as kubectl get --watch does.
 func (s *statusCommand) printChanges(p *printer, all []*fleet.Entry, shown printed) error {
 	first := len(shown) == 0
-	changed := collect.Filter(all, func(c *fleet.Entry) bool { return shown.isNews(c.Names, c) })
+	changed := collect.Filter(all, func(c *fleet.Entry) bool {
+		if s.format == forPeople {
+			return shown.isNews(c.Names, timelessRow(&c.Status))
+		}
+		return shown.isNews(c.Names, c)
+	})
 	if s.format == forPeople {
 		if len(changed) > 0 {
 			p.fleet(changed, s.showsNamespaces(all), first)

@@ -102,3 +102,9 @@ func statusRows(all []*fleet.Entry, columns []string) [][]painted {
 	}
 	return rows
 }
+
+// timelessRow returns what a pipe is shown of a cluster, without the one cell that changes by itself.
+func timelessRow(s *status.Status) []string {
+	columns := slices.DeleteFunc(strings.Fields(pipedColumns), func(name string) bool { return name == "FOR" })
+	return collect.Map(columns, func(name string) string { return statusCells[name](s).text })
+}

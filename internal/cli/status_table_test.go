@@ -38,3 +38,23 @@ func TestTheTableMakesRoomForTheReason(t *testing.T) {
 		t.Errorf("the reason is %q", got)
 	}
 }
+
+func TestAWatchPrintsARowOnlyIfItReadsDifferently(t *testing.T) {
+	t.Parallel()
+	var out strings.Builder
+	s, shown := &statusCommand{reporter: newReporter(&globals{})}, printed{}
+	e := &fleet.Entry{Status: status.Status{Names: status.Names{Name: "c-7k2mq"}}}
+	for _, change := range []func(){
+		func() { e.Message = "first" },
+		func() { e.Rolls, e.Since = []api.Roll{{Pool: "np1"}}, time.Now().Add(-time.Hour) },
+		func() { e.Message = "second" },
+	} {
+		change()
+		if err := s.printChanges(newPrinter(&out), []*fleet.Entry{e}, shown); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if strings.Count(out.String(), "first") != 1 || strings.Count(out.String(), "second") != 1 {
+		t.Errorf("the watch has printed:\n%s", &out)
+	}
+}
