@@ -68,6 +68,8 @@ func (w watcher) noteProvenance(ctx context.Context, c *configs.Config) {
 			return err
 		}
 		plan.NoteCopies(&c.Record, c.Spec, from)
+		// An open run is about to plan this edit, and would have to read the config again after a write.
+		c.StatusFollows = c.Record.Attempt.Outcome == api.OutcomeRunning
 		return c.NoteShown(ctx, w.rancher.Provenance)
 	})
 	if err != nil {

@@ -42,7 +42,10 @@ func (p *planning) tryBeside(ctx context.Context, read *configs.Config) (PlanOut
 	learn(c, result.Record)
 	result.Stages = [][]plan.Step{now}
 	writer := &recordWriter{objects: p.Objects, basis: read, fingerprint: c.Fingerprint}
-	stored, err := writer.store(ctx, c.Record, func(c *configs.Config) error { return permit(c, &result.Plan) })
+	stored, err := writer.store(ctx, c.Record, func(c *configs.Config) error {
+		c.StatusFollows = true // The message of the new steps comes next.
+		return permit(c, &result.Plan)
+	})
 	if err != nil {
 		return PlanOutput{}, err
 	}
