@@ -189,6 +189,8 @@ type Imaging struct {
 	Owed []string `json:"owed,omitempty"`
 	// Withdrawn names the pools that a rollback has taken out of the request.
 	Withdrawn []string `json:"withdrawn,omitempty"`
+	// Tried, if set, lists the images that earlier stages of a rollout run. Any other waits for an approval.
+	Tried []string `json:"tried,omitempty"`
 }
 
 // Halt is what a person did to stop an update.

@@ -12,7 +12,7 @@ var CRD []byte
 
 //go:generate sh -c "controller-gen crd paths=../api/v1alpha1 output:crd:stdout | go run ./gencrd > rollout-crd.yaml"
 
-// RolloutCRD is the Rollout definition.
+// RolloutCRD has the definitions of Rollout and Standard.
 //
 //go:embed rollout-crd.yaml
 var RolloutCRD []byte

@@ -190,9 +190,10 @@ spec:
                         type: array
                     type: object
                   kubernetesVersion:
-                    description: KubernetesVersion raises the control plane and every
-                      pool. It lowers nothing.
-                    pattern: ^[0-9]+\.[0-9]+(\.[0-9]+)?$
+                    description: |-
+                      KubernetesVersion raises the control plane and every pool. It lowers nothing. Besides a version, it takes patch
+                      (the newest of the same minor version), stable (the minor version before the newest) and latest.
+                    pattern: ^([0-9]+\.[0-9]+(\.[0-9]+)?|patch|stable|latest)$
                     type: string
                   nodeImage:
                     description: NodeImage brings every pool to the latest image.
@@ -231,7 +232,7 @@ spec:
                             kubernetesVersion:
                               description: KubernetesVersion raises these pools, and
                                 neither the control plane nor any other.
-                              pattern: ^[0-9]+\.[0-9]+(\.[0-9]+)?$
+                              pattern: ^([0-9]+\.[0-9]+(\.[0-9]+)?|patch|stable|latest)$
                               type: string
                             nodeImage:
                               description: NodeImage brings these pools to the latest
@@ -443,6 +444,63 @@ spec:
                 x-kubernetes-validations:
                 - message: each stage needs a name of its own
                   rule: self.all(a, self.exists_one(b, a.name == b.name))
+              standard:
+                description: |-
+                  Standard is set on a rollout that a Standard has started. A later one catches up with the clusters that it leaves
+                  behind, so it skips a member that cannot be changed. A stage in which nothing has changed has no soak.
+                properties:
+                  clusters:
+                    description: Clusters names the only configs that the stages may
+                      select.
+                    items:
+                      type: string
+                    maxItems: 10000
+                    type: array
+                  exemptions:
+                    description: Exemptions are those that have kept a cluster out
+                      of it.
+                    items:
+                      description: Exemption frees one cluster of a Standard.
+                      properties:
+                        cluster:
+                          description: Cluster is the name of its config, or its name
+                            in Azure.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        reason:
+                          maxLength: 200
+                          minLength: 1
+                          type: string
+                        until:
+                          description: Until is its last day, in UTC, such as 2027-03-31.
+                          maxLength: 10
+                          pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}$
+                          type: string
+                      required:
+                      - cluster
+                      - reason
+                      - until
+                      type: object
+                    maxItems: 100
+                    type: array
+                  goals:
+                    description: Goals lists the versions and node images that they
+                      lack, and a digest for all else that is required.
+                    items:
+                      type: string
+                    maxItems: 100
+                    type: array
+                  name:
+                    type: string
+                  requested:
+                    description: Requested says that a person has started it, and
+                      not the schedule.
+                    type: boolean
+                required:
+                - clusters
+                - name
+                type: object
               undo:
                 description: |-
                   Undo names a rollout whose edits are to be taken back.
@@ -576,6 +634,10 @@ spec:
                     began:
                       format: date-time
                       type: string
+                    changed:
+                      description: Changed says that some member of a Standard's rollout
+                        did not have the change already.
+                      type: boolean
                     done:
                       items:
                         type: string
@@ -605,6 +667,11 @@ spec:
                           retry:
                             description: Retry is the mark of the last retry that
                               was handled.
+                            type: string
+                          since:
+                            description: Since is when a Standard's rollout began
+                              to wait for it.
+                            format: date-time
                             type: string
                           state:
                             description: MemberState says what a member is doing.
@@ -643,6 +710,11 @@ spec:
                             description: Retry is the mark of the last retry that
                               was handled.
                             type: string
+                          since:
+                            description: Since is when a Standard's rollout began
+                              to wait for it.
+                            format: date-time
+                            type: string
                           state:
                             description: MemberState says what a member is doing.
                             type: string
@@ -674,6 +746,11 @@ spec:
                           items:
                             type: string
                           type: array
+                        since:
+                          description: Since is when a Standard's rollout began to
+                            wait for the answer.
+                          format: date-time
+                          type: string
                         why:
                           type: string
                       required:
@@ -711,6 +788,11 @@ spec:
                           retry:
                             description: Retry is the mark of the last retry that
                               was handled.
+                            type: string
+                          since:
+                            description: Since is when a Standard's rollout began
+                              to wait for it.
+                            format: date-time
                             type: string
                           state:
                             description: MemberState says what a member is doing.
@@ -770,6 +852,687 @@ spec:
         x-kubernetes-validations:
         - message: the name may have 63 characters
           rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    helm.sh/resource-policy: keep
+  name: standards.aksflow.io
+spec:
+  group: aksflow.io
+  names:
+    kind: Standard
+    listKind: StandardList
+    plural: standards
+    shortNames:
+    - aksstd
+    singular: standard
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.met
+      name: Met
+      type: integer
+    - jsonPath: .status.unmet
+      name: Unmet
+      type: integer
+    - jsonPath: .status.pending
+      name: Pending
+      type: integer
+    - jsonPath: .status.exempt
+      name: Exempt
+      type: integer
+    - jsonPath: .spec.schedule
+      name: Schedule
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Standard says what the clusters of its namespace must have. It reports those that lack it, and on a schedule it
+          starts Rollouts for them.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: StandardSpec says what is required of which clusters, and
+              when they may be changed for it.
+            properties:
+              exemptions:
+                description: Exemptions leave clusters alone for a time.
+                items:
+                  description: Exemption frees one cluster of a Standard.
+                  properties:
+                    cluster:
+                      description: Cluster is the name of its config, or its name
+                        in Azure.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    reason:
+                      maxLength: 200
+                      minLength: 1
+                      type: string
+                    until:
+                      description: Until is its last day, in UTC, such as 2027-03-31.
+                      maxLength: 10
+                      pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}$
+                      type: string
+                  required:
+                  - cluster
+                  - reason
+                  - until
+                  type: object
+                maxItems: 100
+                type: array
+              require:
+                description: Require is a Rollout's change. A version in it is the
+                  lowest that is allowed.
+                minProperties: 1
+                properties:
+                  addPools:
+                    items:
+                      description: NodePool is a group of identical nodes.
+                      properties:
+                        availabilityZones:
+                          description: The zones to spread the nodes over, such as
+                            "1". Changing them needs a rotation.
+                          items:
+                            type: string
+                          type: array
+                        count:
+                          description: |-
+                            The number of nodes: 0 to 1000, at least 1 in a System pool. With
+                            autoscaling it is only the size at creation.
+                          format: int64
+                          type: integer
+                        enableAutoScaling:
+                          description: Let the cluster autoscaler size the pool between
+                            minCount and maxCount.
+                          type: boolean
+                        maxCount:
+                          description: The most nodes, with autoscaling.
+                          format: int64
+                          type: integer
+                        maxPods:
+                          description: The most pods on one node, 10 to 250. Changing
+                            it needs a rotation.
+                          format: int64
+                          type: integer
+                        maxSurge:
+                          description: 'How many extra nodes an upgrade may add: a
+                            number or a percentage.'
+                          type: string
+                        minCount:
+                          description: The fewest nodes, with autoscaling.
+                          format: int64
+                          type: integer
+                        mode:
+                          description: System, User (if unset) or Gateway. A cluster
+                            always needs one System pool.
+                          type: string
+                        name:
+                          description: |-
+                            Up to 12 lower-case letters and digits, starting with a letter. A new name
+                            is a new pool.
+                          type: string
+                        nodeLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            Kubernetes labels on the nodes. A label that is dropped from here is
+                            removed, also when the whole field is; labels that were never listed are kept.
+                          type: object
+                        nodeTaints:
+                          description: |-
+                            Taints on the nodes, as key=value:Effect. A taint that is dropped from here
+                            is removed; taints that were never listed are kept.
+                          items:
+                            type: string
+                          type: array
+                        orchestratorVersion:
+                          description: |-
+                            The nodes' Kubernetes version: never above the control plane's, and at most
+                            three minor versions below it. If unset, a new pool gets the control plane's.
+                          type: string
+                        osDiskSizeGB:
+                          description: The size of each node's OS disk; 0 lets Azure
+                            choose. Changing it needs a rotation.
+                          format: int64
+                          type: integer
+                        osDiskType:
+                          description: Managed or Ephemeral. Changing it needs a rotation.
+                          type: string
+                        osType:
+                          description: Linux (if unset), or Windows in a cluster that
+                            was set up for it in Azure. Fixed.
+                          type: string
+                        vmSize:
+                          description: The VM size, such as Standard_DS2_v2. Required
+                            for a new pool. Changing it needs a rotation.
+                          type: string
+                        vnetSubnetID:
+                          description: The resource ID of the pool's subnet; the cluster's
+                            subnet if unset. Fixed.
+                          type: string
+                      type: object
+                    type: array
+                  controlPlaneOnly:
+                    description: ControlPlaneOnly keeps that version from the pools.
+                    type: boolean
+                  dropSettings:
+                    description: DropSettings takes names such as cluster.sku out
+                      of that annotation, which leaves them to Azure.
+                    items:
+                      type: string
+                    type: array
+                  fields:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      Fields gives a value to any field of the spec, by a path such as nodePools.work.maxCount or
+                      nodePools.*.nodeLabels.tier. Each value is text, and a list has commas between its items.
+                    type: object
+                  ipRanges:
+                    description: IPRangeChange adds authorized IP ranges and removes
+                      some.
+                    properties:
+                      add:
+                        items:
+                          type: string
+                        type: array
+                      remove:
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  kubernetesVersion:
+                    description: |-
+                      KubernetesVersion raises the control plane and every pool. It lowers nothing. Besides a version, it takes patch
+                      (the newest of the same minor version), stable (the minor version before the newest) and latest.
+                    pattern: ^([0-9]+\.[0-9]+(\.[0-9]+)?|patch|stable|latest)$
+                    type: string
+                  nodeImage:
+                    description: NodeImage brings every pool to the latest image.
+                    enum:
+                    - latest
+                    type: string
+                  policies:
+                    additionalProperties:
+                      nullable: true
+                      type: string
+                    description: Policies are set, by their names without aksflow.io/.
+                      One that is null is removed, like those in removePolicies.
+                    type: object
+                  pools:
+                    items:
+                      description: PoolChange gives new values to the listed pools
+                        that match.
+                      properties:
+                        match:
+                          description: PoolMatch chooses pools. An empty one chooses
+                            all that the spec lists.
+                          properties:
+                            name:
+                              type: string
+                            vmSize:
+                              type: string
+                          type: object
+                        set:
+                          description: PoolValues are what a pool is to have.
+                          minProperties: 1
+                          properties:
+                            count:
+                              format: int64
+                              minimum: 0
+                              type: integer
+                            kubernetesVersion:
+                              description: KubernetesVersion raises these pools, and
+                                neither the control plane nor any other.
+                              pattern: ^([0-9]+\.[0-9]+(\.[0-9]+)?|patch|stable|latest)$
+                              type: string
+                            nodeImage:
+                              description: NodeImage brings these pools to the latest
+                                image.
+                              enum:
+                              - latest
+                              type: string
+                            vmSize:
+                              type: string
+                          type: object
+                      required:
+                      - match
+                      - set
+                      type: object
+                    type: array
+                  removeFields:
+                    description: RemoveFields removes labels and taints, and leaves
+                      any other field to Azure.
+                    items:
+                      description: |-
+                        Field is a path into the spec or the settings, such as nodePools.work.count, tags.owner or settings.sku.tier.
+                        A field's value is kept as JSON text, and "" stands for none.
+                      type: string
+                    type: array
+                  removePolicies:
+                    items:
+                      type: string
+                    type: array
+                  removePools:
+                    items:
+                      type: string
+                    type: array
+                  removeTags:
+                    items:
+                      type: string
+                    type: array
+                  settings:
+                    description: Settings is laid over each cluster's settings annotation.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  tags:
+                    additionalProperties:
+                      nullable: true
+                      type: string
+                    description: Tags are set. One that is null is removed, but kubectl
+                      apply drops a null, so use removeTags there.
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: controlPlaneOnly needs a kubernetesVersion
+                  rule: '!has(self.controlPlaneOnly) || has(self.kubernetesVersion)'
+              schedule:
+                description: |-
+                  Schedule is a window in which a rollout may begin, such as "Tue 06:00-18:00 Europe/Berlin", or always.
+                  Without it, the Standard only reports.
+                maxLength: 200
+                type: string
+              selector:
+                description: Selector limits the Standard to clusters with these labels,
+                  on the config or in Rancher.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              stages:
+                description: Stages are those of its rollouts. Without any, one stage
+                  has all clusters.
+                items:
+                  description: Stage is a group of clusters, with the gates before
+                    and after it.
+                  properties:
+                    approval:
+                      description: Approval has the stage wait for a person before
+                        it begins.
+                      type: boolean
+                    healthQuery:
+                      description: HealthQuery is a Prometheus query that must return
+                        values, and no zero, throughout the soak.
+                      maxLength: 2000
+                      type: string
+                    maxFailures:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: |-
+                        MaxFailures is how many members may fail without halting the rollout, as a number or a
+                        percentage that is rounded down. The default is 0.
+                      pattern: ^(100|[1-9]?[0-9])%$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: it must not be negative
+                        rule: type(self) == string || self >= 0
+                    maxParallel:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      description: |-
+                        MaxParallel is how many members may update at once, as a number or a percentage that is rounded up.
+                        The default is 25%.
+                      pattern: ^(100|[1-9][0-9]?)%$
+                      x-kubernetes-int-or-string: true
+                      x-kubernetes-validations:
+                      - message: it must be at least 1
+                        rule: type(self) == string || self >= 1
+                    name:
+                      maxLength: 63
+                      pattern: ^[A-Za-z0-9][A-Za-z0-9_.-]*$
+                      type: string
+                    selector:
+                      description: Selector chooses the members. Without one, the
+                        stage has every cluster that is left.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    soak:
+                      description: Soak is how long the members must stay healthy
+                        after the last of them is done, such as 24h.
+                      pattern: ^([0-9]{1,5}(h|m|s)){1,3}$
+                      type: string
+                    untried:
+                      description: |-
+                        Untried says what happens if a member would get a version or a node image that no earlier stage runs.
+                        By default the stage waits for an approval.
+                      enum:
+                      - approve
+                      - allow
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 20
+                type: array
+                x-kubernetes-validations:
+                - message: each stage needs a name of its own
+                  rule: self.all(a, self.exists_one(b, a.name == b.name))
+              suspend:
+                description: Suspend lets the schedule start no rollout. One that
+                  is open goes on.
+                type: boolean
+            required:
+            - require
+            type: object
+          status:
+            description: StandardStatus is how each cluster stood when Azure was last
+              read.
+            properties:
+              clusters:
+                description: Clusters has the first 100 that do not meet it.
+                items:
+                  description: ClusterVerdict is the verdict on one cluster.
+                  properties:
+                    clusterName:
+                      description: ClusterName is the name in Azure.
+                      type: string
+                    name:
+                      type: string
+                    obstacle:
+                      type: string
+                    since:
+                      description: Since is when it was first seen not to meet the
+                        Standard.
+                      format: date-time
+                      type: string
+                    state:
+                      description: Standing says how a cluster stands towards a Standard.
+                      type: string
+                    why:
+                      description: Why says what the cluster lacks, and Obstacle why
+                        the schedule starts no rollout for it.
+                      type: string
+                  required:
+                  - name
+                  - state
+                  type: object
+                type: array
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              exempt:
+                type: integer
+              groups:
+                description: Groups has every cluster. aksflow standard status prints
+                  them.
+                items:
+                  description: VerdictGroup is the clusters with one verdict.
+                  properties:
+                    goals:
+                      description: Goals are as in [Origin].
+                      items:
+                        type: string
+                      type: array
+                    ids:
+                      description: IDs has 8 characters for each cluster, made from
+                        its config's UID. Names would not fit at 10,000 clusters.
+                      type: string
+                    obstacle:
+                      type: string
+                    since:
+                      description: Since is when it was first seen not to meet the
+                        Standard.
+                      format: date-time
+                      type: string
+                    state:
+                      description: Standing says how a cluster stands towards a Standard.
+                      type: string
+                    why:
+                      description: Why says what the cluster lacks, and Obstacle why
+                        the schedule starts no rollout for it.
+                      type: string
+                  required:
+                  - ids
+                  - state
+                  type: object
+                type: array
+              judged:
+                description: Judged is a digest of the requirement that the groups
+                  are about.
+                type: string
+              message:
+                type: string
+              met:
+                type: integer
+              news:
+                description: News is what people were last told.
+                properties:
+                  message:
+                    type: string
+                  time:
+                    format: date-time
+                    type: string
+                required:
+                - message
+                - time
+                type: object
+              observedGeneration:
+                format: int64
+                type: integer
+              pending:
+                type: integer
+              rollouts:
+                description: Rollouts has the last ones, the oldest first.
+                items:
+                  description: StandardRollout is a rollout that a Standard has started.
+                  properties:
+                    goals:
+                      description: Goals are kept while it is open. After a stop,
+                        they are kept until a person starts another.
+                      items:
+                        type: string
+                      type: array
+                    name:
+                      type: string
+                    phase:
+                      description: Phase says how a rollout stands.
+                      type: string
+                    requested:
+                      type: boolean
+                    stopped:
+                      description: Stopped says that somebody has aborted, undone
+                        or deleted it.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              total:
+                type: integer
+              unknown:
+                type: integer
+              unmet:
+                description: Unmet includes those that are conflicting or contested.
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the name may have 56 characters
+          rule: size(self.metadata.name) <= 56
     served: true
     storage: true
     subresources:

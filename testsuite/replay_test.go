@@ -172,7 +172,7 @@ func TestNewNotificationsReplay(t *testing.T) {
 	rig.Must(t, os.WriteFile(file, fmt.Appendf(nil, `routes: [{name: ops, type: teams, url: "%[1]s/ops"}, {name: audit, type: webhook, url: "%[1]s/audit"}]`, receiver.URL), 0o600))
 	rig.Spawn(t, e.Environ(), "run", "--notifications", file)
 	c := e.ActiveCluster(t, rig.Created)
-	receiver.Wait("/ops", "AdaptiveCard", c.Spec.ClusterName+" ("+c.Name+"): finished")
+	receiver.Wait(t, "/ops", "AdaptiveCard", c.Spec.ClusterName+" ("+c.Name+"): finished")
 	for name, id := range map[string]string{"notify": "notify." + c.Attempt().RunID, "chat": "notify.chat.ops"} {
 		rig.Must(t, e.Temporal.Client.GetWorkflow(t.Context(), id, "").Get(t.Context(), nil))
 		replayLatest(t, e, id, name)

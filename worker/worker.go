@@ -23,6 +23,7 @@ import (
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/rollout/driver"
 	"github.com/aksflow/aksflow/internal/run"
+	"github.com/aksflow/aksflow/internal/standard/keeper"
 	"github.com/aksflow/aksflow/internal/watch"
 	"github.com/aksflow/aksflow/workflows"
 )
@@ -57,6 +58,9 @@ func Run(ctx context.Context, o Options) {
 	host, _ := os.Hostname() // Two workers of one name both watch, which only costs requests.
 	watcher := &watch.Watch{
 		Editor: edit.New(o.Inputs), Period: o.WatchPeriod, Holder: host, Announce: o.sender().Announce,
+	}
+	watcher.Standards = &keeper.Keeper{
+		Store: keeper.Store{Editor: watcher.Editor}, OfferLife: watch.OfferLife(o.WatchPeriod), Announce: watcher.Announce,
 	}
 	var watching sync.WaitGroup
 	defer watching.Wait()

@@ -1,6 +1,11 @@
 package v1alpha1
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/aksflow/aksflow/api"
@@ -12,8 +17,9 @@ import (
 // +kubebuilder:validation:MinProperties=1
 // +kubebuilder:validation:XValidation:rule="!has(self.controlPlaneOnly) || has(self.kubernetesVersion)",message="controlPlaneOnly needs a kubernetesVersion"
 type Change struct {
-	// KubernetesVersion raises the control plane and every pool. It lowers nothing.
-	// +kubebuilder:validation:Pattern=`^[0-9]+\.[0-9]+(\.[0-9]+)?$`
+	// KubernetesVersion raises the control plane and every pool. It lowers nothing. Besides a version, it takes patch
+	// (the newest of the same minor version), stable (the minor version before the newest) and latest.
+	// +kubebuilder:validation:Pattern=`^([0-9]+\.[0-9]+(\.[0-9]+)?|patch|stable|latest)$`
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 	// ControlPlaneOnly keeps that version from the pools.
 	ControlPlaneOnly bool `json:"controlPlaneOnly,omitempty"`
@@ -75,9 +81,61 @@ type PoolValues struct {
 	// +kubebuilder:validation:Minimum=0
 	Count *int64 `json:"count,omitempty"`
 	// KubernetesVersion raises these pools, and neither the control plane nor any other.
-	// +kubebuilder:validation:Pattern=`^[0-9]+\.[0-9]+(\.[0-9]+)?$`
+	// +kubebuilder:validation:Pattern=`^([0-9]+\.[0-9]+(\.[0-9]+)?|patch|stable|latest)$`
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 	// NodeImage brings these pools to the latest image.
 	// +kubebuilder:validation:Enum=latest
 	NodeImage string `json:"nodeImage,omitempty"`
+}
+
+// AllTags returns the tags to set, with nil for each to remove.
+func (c *Change) AllTags() map[string]*string { return withRemovals(c.Tags, c.RemoveTags) }
+
+// AllPolicies is [Change.AllTags] for policies.
+func (c *Change) AllPolicies() map[string]*string { return withRemovals(c.Policies, c.RemovePolicies) }
+
+func withRemovals(values map[string]*string, removed []string) map[string]*string {
+	all := map[string]*string{}
+	for _, name := range removed {
+		all[name] = nil
+	}
+	maps.Copy(all, values)
+	return all
+}
+
+// AsksForVersions reports whether the change raises the version of anything.
+func (c *Change) AsksForVersions() bool {
+	return c.KubernetesVersion != "" ||
+		slices.ContainsFunc(c.Pools, func(pool PoolChange) bool { return pool.Set.KubernetesVersion != "" })
+}
+
+// AsksForImages reports whether it brings any pool to the latest node image.
+func (c *Change) AsksForImages() bool {
+	return c.NodeImage != "" || slices.ContainsFunc(c.Pools,
+		func(pool PoolChange) bool { return pool.Set.NodeImage != "" })
+}
+
+// VersionFor returns the version that it asks of a pool, or "".
+func (c *Change) VersionFor(pool *api.NodePool) (version string) {
+	if !c.ControlPlaneOnly {
+		version = c.KubernetesVersion
+	}
+	for _, change := range c.Pools {
+		if change.Match.Matches(pool) {
+			version = cmp.Or(change.Set.KubernetesVersion, version)
+		}
+	}
+	return version
+}
+
+// AsksForImage reports whether it brings that pool to the latest node image.
+func (c *Change) AsksForImage(pool *api.NodePool) bool {
+	return c.NodeImage != "" || slices.ContainsFunc(c.Pools, func(change PoolChange) bool {
+		return change.Set.NodeImage != "" && change.Match.Matches(pool)
+	})
+}
+
+// Matches reports whether the pool is chosen.
+func (m PoolMatch) Matches(pool *api.NodePool) bool {
+	return (m.Name == "" || m.Name == pool.Name) && (m.VMSize == "" || strings.EqualFold(m.VMSize, pool.VMSize))
 }

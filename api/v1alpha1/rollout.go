@@ -74,6 +74,26 @@ type RolloutSpec struct {
 	// +kubebuilder:validation:MaxItems=20
 	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.name == b.name))",message="each stage needs a name of its own"
 	Stages []Stage `json:"stages"`
+
+	// Standard is set on a rollout that a Standard has started. A later one catches up with the clusters that it leaves
+	// behind, so it skips a member that cannot be changed. A stage in which nothing has changed has no soak.
+	Standard *Origin `json:"standard,omitempty"`
+}
+
+// Origin is what a Standard has decided for one of its rollouts.
+type Origin struct {
+	Name string `json:"name"`
+	// Clusters names the only configs that the stages may select.
+	// +kubebuilder:validation:MaxItems=10000
+	Clusters []string `json:"clusters"`
+	// Goals lists the versions and node images that they lack, and a digest for all else that is required.
+	// +kubebuilder:validation:MaxItems=100
+	Goals []string `json:"goals,omitempty"`
+	// Exemptions are those that have kept a cluster out of it.
+	// +kubebuilder:validation:MaxItems=100
+	Exemptions []Exemption `json:"exemptions,omitempty"`
+	// Requested says that a person has started it, and not the schedule.
+	Requested bool `json:"requested,omitempty"`
 }
 
 // Stage is a group of clusters, with the gates before and after it.

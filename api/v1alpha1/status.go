@@ -76,6 +76,8 @@ type StageStatus struct {
 
 	// Runs lists the versions and node images that its members run, if the change is about those.
 	Runs []string `json:"runs,omitempty"`
+	// Changed says that some member of a Standard's rollout did not have the change already.
+	Changed bool `json:"changed,omitempty"`
 	// Question is why the stage waits for a further approval, and Accepted what such approvals were about.
 	Question *StageQuestion `json:"question,omitempty"`
 	Accepted []string       `json:"accepted,omitempty"`
@@ -97,6 +99,8 @@ type StageQuestion struct {
 	About []string `json:"about"`
 	// Earlier lists the stage's approvals from before the question, which do not answer it.
 	Earlier []string `json:"earlier,omitempty"`
+	// Since is when a Standard's rollout began to wait for the answer.
+	Since *metav1.Time `json:"since,omitempty"`
 }
 
 // SoakPause is the time for which one cause has kept a soak from counting.
@@ -147,4 +151,6 @@ type Member struct {
 	Reason string `json:"reason,omitempty"`
 	// Retry is the mark of the last retry that was handled.
 	Retry string `json:"retry,omitempty"`
+	// Since is when a Standard's rollout began to wait for it.
+	Since *metav1.Time `json:"since,omitempty"`
 }

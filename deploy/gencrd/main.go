@@ -4,6 +4,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -11,6 +12,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 )
 
@@ -21,33 +23,38 @@ func main() {
 }
 
 func run() error {
-	data, err := io.ReadAll(os.Stdin)
-	if err != nil {
-		return err
-	}
-	// Not the library's type, which would add an empty status.
-	var crd struct {
-		metav1.TypeMeta `json:",inline"`
-		Metadata        metav1.ObjectMeta                            `json:"metadata"`
-		Spec            apiextensionsv1.CustomResourceDefinitionSpec `json:"spec"`
-	}
-	if err := yaml.UnmarshalStrict(data, &crd); err != nil {
-		return err
-	}
-	root := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties
-	if change, isRollout := root["spec"].Properties["change"]; isRollout {
-		for _, name := range []string{"tags", "policies"} { // Null removes an entry.
-			nullable(change.Properties[name].AdditionalProperties.Schema)
+	fmt.Println("# Generated from api/ by make generate. Do not edit.")
+	for decoder, separator := kubeyaml.NewYAMLToJSONDecoder(os.Stdin), ""; ; separator = "---\n" {
+		// Not the library's type, which would add an empty status.
+		var crd struct {
+			metav1.TypeMeta `json:",inline"`
+			Metadata        metav1.ObjectMeta                            `json:"metadata"`
+			Spec            apiextensionsv1.CustomResourceDefinitionSpec `json:"spec"`
 		}
-	} else {
-		followRancher(root)
+		if err := decoder.Decode(&crd); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		acceptNulls(crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties)
+		data, err := yaml.Marshal(crd)
+		if err != nil {
+			return err
+		}
+		fmt.Print(separator, string(data))
 	}
-	data, err = yaml.Marshal(crd)
-	if err != nil {
-		return err
+}
+
+func acceptNulls(root map[string]apiextensionsv1.JSONSchemaProps) {
+	for _, field := range []string{"change", "require"} {
+		if change, found := root["spec"].Properties[field]; found {
+			for _, name := range []string{"tags", "policies"} { // Null removes an entry.
+				nullable(change.Properties[name].AdditionalProperties.Schema)
+			}
+			return
+		}
 	}
-	_, err = fmt.Printf("# Generated from api/ by make generate. Do not edit.\n%s", data)
-	return err
+	followRancher(root)
 }
 
 func followRancher(root map[string]apiextensionsv1.JSONSchemaProps) {

@@ -29,6 +29,11 @@ func CatalogOf(region Region, cluster *Cluster, longTerm bool) Catalog {
 	return Catalog{all: region.Releases, covered: covered, skips: cluster != nil && cluster.LongTermSupport}
 }
 
+// CatalogFor is [CatalogOf] for a cluster as it was seen.
+func CatalogFor(seen api.Seen, region Region) Catalog {
+	return CatalogOf(region, &Cluster{LongTermSupport: seen.LongTermSupport}, seen.LongTermSupport)
+}
+
 // Known reports whether the versions could be listed. Otherwise Azure must judge.
 func (c Catalog) Known() bool { return c.all != nil }
 
@@ -110,7 +115,7 @@ func Outlook(seen api.Seen, region Region) (_ Support, upgrades []string) {
 	if region.Releases == nil {
 		return SupportUnknown, nil
 	}
-	c := CatalogOf(region, &Cluster{LongTermSupport: seen.LongTermSupport}, seen.LongTermSupport)
+	c := CatalogFor(seen, region)
 	at, support := VersionOf(seen.KubernetesVersion), SupportEnded
 	newest := map[int]Version{}
 	for _, r := range c.covered {

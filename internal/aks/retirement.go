@@ -1,6 +1,7 @@
 package aks
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,4 +77,16 @@ func ImageDate(image string) time.Time {
 	}
 	date, _ := time.Parse("060102", strings.Join(parts[1:], "")) // Zero if the digits are no date.
 	return date
+}
+
+// ImageKind returns the name of a node image without its date. All pools of one kind in a region get the same image.
+func ImageKind(image string) string { return strings.ToLower(imageDate.ReplaceAllString(image, "")) }
+
+// ImageIsBehind reports whether an image is older than the latest. That one may have been read before the image.
+func ImageIsBehind(image, latest string) bool {
+	if ImageKind(image) != ImageKind(latest) || ImageDate(image).IsZero() {
+		return !strings.EqualFold(image, latest)
+	}
+	return cmp.Or(ImageDate(image).Compare(ImageDate(latest)),
+		cmp.Compare(strings.ToLower(image), strings.ToLower(latest))) < 0
 }

@@ -76,4 +76,5 @@ type shared struct {
 	sizes    lookups[map[string]aks.Size]
 	subnets  lookups[map[string]int64]
 	locks    lookups[[]aks.Lock]
+	images   lookups[string]
 }

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/containerservice/armcontainerservice/v9"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/settings"
 )
@@ -75,6 +77,17 @@ func (c *Client) PoolOffer(ctx context.Context, id aks.ID, pool string) (aks.Poo
 		})
 	}
 	return offer, c.classify(err)
+}
+
+// LatestImage returns the image that a pool would get. It asks once for all pools with that kind of image in the region.
+func (c *Client) LatestImage(
+	ctx context.Context, id aks.ID, region string, pool api.SeenPool, maxAge time.Duration,
+) (string, error) {
+	return c.shared.images.get(ctx, c, region+"/"+aks.ImageKind(pool.NodeImage), maxAge,
+		func(ctx context.Context, _ string) (string, error) {
+			offer, err := c.PoolOffer(ctx, id, pool.Name)
+			return offer.LatestImage, err
+		})
 }
 
 // UpgradeImage brings a pool to the latest node image. It returns no operation if the pool has that already.

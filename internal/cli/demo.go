@@ -33,6 +33,6 @@ controllers are simulated. No Azure account is needed.`,
 		},
 	}
 	cmd.Flags().BoolVar(&ofFleet, "fleet", false,
-		"show a rollout instead, which halts on a failure and goes on after a retry")
+		"show a rollout that halts on a failure and goes on after a retry, and then a Standard")
 	return cmd
 }

@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/specfile"
 )
 
@@ -25,6 +29,11 @@ func (f *files) read(cmd *cobra.Command) ([]specfile.Entry, error) {
 	var errs []error
 	for _, name := range *f {
 		entries, err := readFile(cmd, name, specfile.Read)
+		for _, entry := range entries {
+			if entry.Standard != nil && err == nil {
+				err = typeSettings(&entry.Standard.Spec.Require, entry.Place+": spec.require")
+			}
+		}
 		all, errs = append(all, entries...), append(errs, err)
 	}
 	return all, errors.Join(errs...)
@@ -43,4 +52,17 @@ func readFile[T any](cmd *cobra.Command, name string, read func(string, io.Reade
 		defer file.Close()
 		return read(name, file)
 	})
+}
+
+// typeSettings gives each value of a change from a file the type of its setting.
+func typeSettings(change *v1alpha1.Change, place string) error {
+	if change == nil || change.Settings == nil {
+		return nil
+	}
+	doc, err := settings.Parse(string(change.Settings.Raw))
+	if err != nil {
+		return fmt.Errorf("%s.settings: %w", place, err)
+	}
+	change.Settings.Raw = []byte(cmp.Or(doc.String(), "{}"))
+	return nil
 }

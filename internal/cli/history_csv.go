@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -33,14 +34,18 @@ func writeCSV(out io.Writer, runs []*history.Run) error {
 				row := slices.Concat(about, []string{
 					step.Title(), string(step.State), strings.Join(step.RequestIDs, " "), change.Field, change.From, change.To,
 				})
-				for i := range row {
-					row[i] = text.Cell(row[i])
-				}
+
 				rows = append(rows, row)
 			}
 		}
 	}
-	return csv.NewWriter(out).WriteAll(rows)
+	return writeCells(out, rows)
+}
+
+// writeCells writes CSV in which a spreadsheet finds no formula.
+func writeCells(out io.Writer, rows [][]string) error {
+	return csv.NewWriter(out).WriteAll(collect.Map(rows,
+		func(row []string) []string { return collect.Map(row, text.Cell) }))
 }
 
 // atLeastOne gives a run without steps, or a step without changes, its row.

@@ -3,18 +3,22 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/specfile"
 )
 
 type planCommand struct {
 	reporter
 	files                     files
 	all, exitCode, countDrift bool
+	// standards are those in the files.
+	standards []specfile.Entry
 }
 
 func newPlan(g *globals) *cobra.Command {
@@ -27,6 +31,7 @@ in order. Each is marked with its risk, such as harmless or rolls nodes. Nothing
 
 A spec in a file is planned as an edit of the live config that has its name or,
 if it has none, its Azure name and resource group. Without one it is planned as new.
+For a Standard, it shows who meets it and the rollout that it would start.
 
 The exit code is 3 if a run would fail, and 1 if a plan could not be made. Drift is
 what differs in Azure and no step would change, such as a stopped cluster.`,
@@ -54,8 +59,33 @@ func (c *planCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	previews := withProgress(cmd, subjects, func(s edit.Subject) edit.Preview { return c.Preview(cmd.Context(), s) })
-	err = report(cmd, &c.reporter, previews, (*printer).previews)
+	members, err := c.planStandards(cmd)
+	if err != nil {
+		return err
+	}
+	if c.format != forPeople {
+		err = report(cmd, &c.reporter, slices.Concat(previews, members), nil)
+	} else if c.standards == nil || len(previews) > 0 {
+		err = report(cmd, &c.reporter, previews, (*printer).previews)
+	}
+	previews = append(previews, members...)
 	return cmp.Or(err, exitFor(previews), exitIfAny(exitChanges, previews, c.countsAsChange))
+}
+
+// planStandards prints what each would start, and returns the plans of those rollouts' members.
+func (c *planCommand) planStandards(cmd *cobra.Command) (previews []edit.Preview, _ error) {
+	s := &rolloutSession{newPrinter(cmd.OutOrStdout()), cmd, c.Fleet, c.Rollouts()}
+	if c.format != forPeople {
+		s.printer = newPrinter(cmd.ErrOrStderr())
+	}
+	for i := range c.standards {
+		members, err := s.planStandard(&c.standards[i], c.scope())
+		if err != nil {
+			return nil, err
+		}
+		previews = append(previews, members...)
+	}
+	return previews, nil
 }
 
 func (c *planCommand) countsAsChange(v edit.Preview) bool {
@@ -88,7 +118,9 @@ func (c *planCommand) subjects(cmd *cobra.Command, args []string) ([]edit.Subjec
 		if err != nil {
 			return nil, err
 		}
-		return c.SubjectsOf(cmd.Context(), c.scope(), entries)
+		isStandard := func(entry specfile.Entry) bool { return entry.Standard != nil }
+		c.standards = collect.Filter(entries, isStandard)
+		return c.SubjectsOf(cmd.Context(), c.scope(), slices.DeleteFunc(entries, isStandard))
 	}
 	chosen, err := c.named(cmd.Context(), args)
 	return collect.Map(chosen, func(c *api.AKSClusterConfig) edit.Subject { return edit.Subject{Config: c} }), err

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strings"
 	"unicode/utf8"
@@ -117,14 +118,21 @@ func columnWidths(rows [][]painted) []int {
 // table prints rows in columns, and cuts the last column to fit.
 // A tabwriter would count colours as text, and cuts nothing.
 func (p *printer) table(rows [][]painted) {
-	widths := columnWidths(rows)[:len(rows[0])-1]
 	room := maxLastColumn
 	if p.terminal != nil {
 		room, _ = p.size()
-		for _, width := range widths {
+		for _, width := range columnWidths(rows)[:len(rows[0])-1] {
 			room -= width
 		}
 	}
+	p.columns(rows, room)
+}
+
+// wideTable is [printer.table] for a last column that people must have whole.
+func (p *printer) wideTable(rows [][]painted) { p.columns(rows, math.MaxInt) }
+
+func (p *printer) columns(rows [][]painted, room int) {
+	widths := columnWidths(rows)[:len(rows[0])-1]
 	for _, row := range rows {
 		var b strings.Builder
 		for i, width := range widths {

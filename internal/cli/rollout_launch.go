@@ -5,6 +5,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/text"
@@ -62,7 +63,8 @@ func (l *launch) run(s *rolloutSession, r *v1alpha1.Rollout) error {
 
 // agree previews a copy of the rollout, which gets its members, and returns nil if it may start.
 func (l *launch) agree(s *rolloutSession, r, shown *v1alpha1.Rollout) error {
-	refused, err := s.previewRollout(shown)
+	members, err := s.previewRollout(shown)
+	refused := len(collect.Filter(members, wouldFail))
 	if err == nil && l.format != forPeople {
 		err = encode(s.cmd.OutOrStdout(), l.format, r)
 	}
@@ -71,7 +73,7 @@ func (l *launch) agree(s *rolloutSession, r, shown *v1alpha1.Rollout) error {
 		return err
 	case !l.dryRun && !l.yes:
 		return confirm(s.cmd, "Start rollout "+r.Name+"?", "nothing was started", "--yes or --dry-run")
-	case refused > 0:
+	case refused > 0 && r.Spec.Standard == nil: // A Standard's rollout skips them.
 		return &exit{exitFailed, "nothing was started, since " + text.Count(refused, "cluster") +
 			" would fail. Fix or deselect them, or run this without --yes and confirm"}
 	}

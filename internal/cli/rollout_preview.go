@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -19,16 +20,16 @@ import (
 	"github.com/aksflow/aksflow/internal/text"
 )
 
-// previewRollout assigns and plans the members, and prints the stages. It returns how many members would fail.
-func (s *rolloutSession) previewRollout(r *v1alpha1.Rollout) (refused int, _ error) {
+// previewRollout assigns and plans the members, and prints the stages.
+func (s *rolloutSession) previewRollout(r *v1alpha1.Rollout) (previews []*edit.Proposal, _ error) {
 	ctx := s.cmd.Context()
 	leftOut, err := s.rollouts.Assign(ctx, r)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	all, err := s.fleet.List(ctx, fleet.Selection{Namespace: r.Namespace})
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	for i, stage := range r.Status.Stages {
 		names := sets.New(stage.Pending...)
@@ -37,9 +38,10 @@ func (s *rolloutSession) previewRollout(r *v1alpha1.Rollout) (refused int, _ err
 			return s.rollouts.PreviewMember(ctx, r, c)
 		})
 		if ctx.Err() != nil {
-			return 0, ctx.Err()
+			return nil, ctx.Err()
 		}
-		refused += s.stagePreview(&r.Spec.Stages[i], members)
+		s.stagePreview(r, &r.Spec.Stages[i], members)
+		previews = append(previews, members...)
 	}
 	if len(leftOut) > 0 {
 		s.line("No stage selects %s, so the rollout leaves out %s.",
@@ -49,13 +51,15 @@ func (s *rolloutSession) previewRollout(r *v1alpha1.Rollout) (refused int, _ err
 	if rival != "" && r.Spec.Undo == "" {
 		s.line("It would start later, because %s.", rival)
 	}
-	return refused, err
+	return previews, err
 }
 
 // listedMembers is the size of a stage from which only the members with something to say are printed.
 const listedMembers = 20
 
-func (p *printer) stagePreview(stage *v1alpha1.Stage, members []*edit.Proposal) (refused int) {
+func wouldFail(m *edit.Proposal) bool { return m.Needless == "" && !m.Ready() }
+
+func (p *printer) stagePreview(r *v1alpha1.Rollout, stage *v1alpha1.Stage, members []*edit.Proposal) {
 	atOnce := rollout.MaxParallel(stage, len(members))
 	var rolls int
 	for _, m := range members {
@@ -67,15 +71,14 @@ func (p *printer) stagePreview(stage *v1alpha1.Stage, members []*edit.Proposal) 
 	if stage.Approval {
 		facts = append(facts, "after approval")
 	}
-	if stage.Soak != nil {
+	if stage.Soak != nil && (r.Spec.Standard == nil || slices.ContainsFunc(members, (*edit.Proposal).Ready)) {
 		facts = append(facts, "then a soak of "+duration.HumanDuration(stage.Soak.Duration))
 	}
 	p.line("%s: %s", painted{"Stage " + stage.Name, bold}, strings.Join(facts, ", "))
 	for _, m := range members {
 		steps := collect.Map(m.Steps, status.Step.Title)
 		switch {
-		case m.Needless == "" && !m.Ready():
-			refused++
+		case wouldFail(m):
 			p.line("  %s: %s: %s", m.Title(), painted{"would fail", red}, cmp.Or(m.Failure, m.Error))
 		case len(members) <= listedMembers || len(m.Notes) > 0:
 			p.line("  %s: %s", m.Title(), cmp.Or(m.Needless, text.List(steps, 6), "only its spec or annotations change"))
@@ -86,5 +89,4 @@ func (p *printer) stagePreview(stage *v1alpha1.Stage, members []*edit.Proposal) 
 		p.lines("    Note: %s", m.Notes...)
 	}
 	p.warnings(driver.Shortages(members, atOnce)...)
-	return refused
 }

@@ -11,19 +11,21 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
-	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/specfile"
+	"github.com/aksflow/aksflow/internal/standard"
 )
 
 func newRolloutStart(g *globals) *cobra.Command {
 	var l launch
 	var change setFlags
 	var stages stageFlags
-	var file, selector string
+	var file, selector, stagesFrom string
 	r := &v1alpha1.Rollout{}
 	cmd := &cobra.Command{
 		Use: "start [NAME]", Args: cobra.MaximumNArgs(1),
@@ -41,8 +43,10 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 				r.Name = cmp.Or(strings.Join(args, ""), r.Name)
 				return err
 			}
-			if len(args) == 0 || len(stages.stages) == 0 {
+			if len(args) == 0 || len(stages.stages) == 0 && stagesFrom == "" {
 				return errors.New("give the rollout a name and at least one --stage, or give -f FILE")
+			} else if stagesFrom != "" && (stages.stages != nil || stages.defaults != v1alpha1.Stage{}) {
+				return errors.New("--stages-from brings the stages with their limits and gates, so give none of those")
 			}
 			r.Name = args[0]
 			r.Spec = v1alpha1.RolloutSpec{Change: &change.Change, Stages: stages.stages}
@@ -61,6 +65,7 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 	change.add(cmd)
 	stages.add(cmd.Flags())
 	cmd.Flags().StringVarP(&selector, "selector", "l", "", "only clusters with these labels, such as team=shop")
+	cmd.Flags().StringVar(&stagesFrom, "stages-from", "", "take the stages and the selector of this `Standard`")
 	cmd.Flags().StringVarP(&file, "filename", "f", "", "YAML or JSON `file` with a Rollout, or - for the standard input")
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		if f.Name != "filename" {
@@ -70,6 +75,11 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 	l.addFlags(cmd)
 	g.addInsideFlag(cmd)
 	return g.rolloutCommand(cmd, func(s *rolloutSession, _ []string) (err error) {
+		if stagesFrom != "" {
+			if err := s.borrowStages(r, g.namespace, stagesFrom); err != nil {
+				return err
+			}
+		}
 		r.Namespace = cmp.Or(r.Namespace, g.namespace)
 		if r.Namespace == "" {
 			r.Namespace, err = onlyNamespace(cmd.Context(), s.fleet)
@@ -83,19 +93,29 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 	})
 }
 
+// borrowStages gives a rollout a Standard's stages, for those of its clusters that the rollout selects too.
+func (s *rolloutSession) borrowStages(r *v1alpha1.Rollout, namespace, name string) error {
+	from, err := s.fleet.Standards().Find(s.cmd.Context(), namespace, name)
+	if err != nil {
+		return err
+	}
+	r.Namespace, r.Spec.Stages = from.Namespace, standard.Stages(from)
+	if own := r.Spec.Selector; own == nil {
+		r.Spec.Selector = from.Spec.Selector
+	} else if theirs := from.Spec.Selector; theirs != nil {
+		own.MatchExpressions = append(own.MatchExpressions, theirs.MatchExpressions...)
+		for _, key := range collect.Keys(theirs.MatchLabels) {
+			own.MatchExpressions = append(own.MatchExpressions, metav1.LabelSelectorRequirement{
+				Key: key, Operator: metav1.LabelSelectorOpIn, Values: []string{theirs.MatchLabels[key]},
+			})
+		}
+	}
+	return nil
+}
 func readRollout(file string, source io.Reader) (v1alpha1.Rollout, error) {
 	r, err := specfile.ReadRollout(file, source)
 	delete(r.Annotations, edit.AnnotationConfirmed)
-	if err != nil || r.Spec.Change == nil || r.Spec.Change.Settings == nil {
-		return r, err
-	}
-	// This gives each value the type of its setting.
-	doc, err := settings.Parse(string(r.Spec.Change.Settings.Raw))
-	if err != nil {
-		return r, fmt.Errorf("%s: spec.change.settings: %w", file, err)
-	}
-	r.Spec.Change.Settings.Raw = []byte(cmp.Or(doc.String(), "{}"))
-	return r, nil
+	return r, cmp.Or(err, typeSettings(r.Spec.Change, file+": spec.change"))
 }
 
 func onlyNamespace(ctx context.Context, f *fleet.Fleet) (string, error) {

@@ -49,7 +49,7 @@ func NewRoot() *cobra.Command {
 		newStatus(g), newWait(g), newHistory(g), newVersions(g), newUI(g), newDoctor(g))
 	addGroup(root, "Prepare a change", newPlan(g), newValidate(), newExplain())
 	addGroup(root, "Change clusters", newSet(g), newUpgrade(g), newStart(g), newStop(g), newRollout(g),
-		newReplacePool(g), newRotateCertificates(g), newResetServicePrincipal(g))
+		newStandard(g), newReplacePool(g), newRotateCertificates(g), newResetServicePrincipal(g))
 	addGroup(root, "Steer an update",
 		newApprove(g), newPause(g), newResume(g), newRetry(g), newAbort(g), newUndo(g), newRollback(g))
 	addGroup(root, "Deal with changes made in Azure", newDrift(g), newAdopt(g), newImport(g))

@@ -153,6 +153,7 @@ func (p *printer) cluster(s *fleet.Details) {
 	if s.NextTry.After(time.Now()) {
 		field("Next try", "in "+text.Elapsed(time.Now(), s.NextTry))
 	}
+	field("Standard", collect.Map(s.Misses, fleet.Miss.String)...)
 	field("Drift", s.Drift...)
 	field("Note", s.Notes...)
 	field("Foreign pools", strings.Join(s.ForeignPools, ", "))

@@ -22,7 +22,9 @@ func newUpgrade(g *globals) *cobra.Command {
 		Use:   "upgrade [CLUSTER] {--to VERSION | --node-image}",
 		Short: "Raise the Kubernetes version, or bring pools to the latest node image",
 		Long: `With --to, raises the control plane and every pool in the spec, over as many minor
-versions as it takes. A pool that the spec does not list is added to it.
+versions as it takes. A pool that the spec does not list is added to it. The version
+may be patch (the newest of the same minor version), stable (the minor version before
+the newest) or latest.
 With --node-image, brings every pool to the latest node image. A pool that has that
 image, or gets it from a version upgrade, is not rolled for it. A stopped pool gets it
 when it runs again.
@@ -71,7 +73,7 @@ func onlyFor(change *v1alpha1.Change, values v1alpha1.PoolValues, pools ...v1alp
 
 func addUpgradeFlags(cmd *cobra.Command, version string, change *v1alpha1.Change) {
 	cmd.Flags().StringVar(&change.KubernetesVersion, version, "",
-		"Kubernetes `version`, such as 1.33 for its newest patch")
+		"Kubernetes `version`, such as 1.33 for its newest patch; or patch, stable or latest")
 	cmd.Flags().Bool("node-image", false, "bring the chosen pools, or else all, to the latest node image")
 	cmd.Flags().BoolVar(&change.ControlPlaneOnly, "control-plane-only", false, "leave the pools at their versions")
 	cmd.MarkFlagsMutuallyExclusive("control-plane-only", "node-image")
@@ -81,8 +83,10 @@ func checkUpgradeFlags(cmd *cobra.Command, version string, change *v1alpha1.Chan
 	if latest, _ := cmd.Flags().GetBool("node-image"); latest { // It fails only for a flag that does not exist.
 		change.NodeImage = v1alpha1.LatestImage
 	}
-	if err := checkVersionFlag(cmd, version, &change.KubernetesVersion); err != nil {
-		return err
+	if word := strings.ToLower(strings.TrimSpace(change.KubernetesVersion)); aks.IsChannel(word) {
+		change.KubernetesVersion = word
+	} else if err := checkVersionFlag(cmd, version, &change.KubernetesVersion); err != nil {
+		return fmt.Errorf("%w, nor patch, stable or latest", err)
 	} else if change.ControlPlaneOnly && change.KubernetesVersion == "" {
 		return fmt.Errorf("--control-plane-only needs --%s", version)
 	}

@@ -4,11 +4,15 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/specfile"
+	"github.com/aksflow/aksflow/internal/standard/keeper"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -24,7 +28,7 @@ problem. A spec that is not imported is judged as that of a new cluster. What
 depends on Azure, such as the versions on offer, is left to aksflow plan.
 
 A file is YAML or JSON. It may hold configs, a list from kubectl get, Rancher
-management clusters or a bare aksConfig block.`,
+management clusters, a bare aksConfig block or Standards.`,
 		Example: `  aksflow validate -f shop-eu.yaml
 
   # Every spec as aksflow understands it
@@ -38,7 +42,7 @@ management clusters or a bare aksConfig block.`,
 			// One spec can have many thousands of problems, and a write for each is slow.
 			out := bufio.NewWriter(p.out)
 			p.out = out
-			verdicts := collect.Map(entries, edit.Validate)
+			verdicts := collect.Map(entries, validate)
 			err = printList(p, output, verdicts, (*printer).verdicts)
 			return cmp.Or(err, out.Flush(), exitIfAny(exitError, verdicts, func(v edit.Verdict) bool { return !v.Valid }))
 		},
@@ -49,9 +53,19 @@ management clusters or a bare aksConfig block.`,
 	return cmd
 }
 
+func validate(entry specfile.Entry) edit.Verdict {
+	if entry.Standard == nil {
+		return edit.Validate(entry)
+	}
+	problems := keeper.Validate(entry.Standard)
+	return edit.Verdict{
+		Place: entry.Place, Kind: v1alpha1.StandardKind.Kind, Namespace: entry.Namespace, Name: entry.Name,
+		Valid: problems == nil, Problems: problems,
+	}
+}
 func (p *printer) verdicts(all []edit.Verdict) {
 	for _, v := range all {
-		title := status.Title(v.Spec.ClusterName, v.Name)
+		title := strings.TrimSpace(v.Kind + " " + status.Title(v.Spec.ClusterName, v.Name))
 		if v.Valid {
 			p.line("%s: %s is %s.", v.Place, title, painted{"valid", green})
 		} else {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -74,6 +75,8 @@ func (p *printer) versions(all []fleet.Versions) {
 		}
 	}
 	p.table(rows)
+	p.ageing(all, "has left support", func(v fleet.Versions) bool { return v.Support == aks.SupportEnded })
+	p.ageing(all, "is the next to leave support", func(v fleet.Versions) bool { return v.LeavesSupportNext })
 	if oldest != nil {
 		p.line("\nThe oldest of these was %s.", oldest.String())
 	}
@@ -87,5 +90,12 @@ func (p *printer) versions(all []fleet.Versions) {
 		if v.Error != "" {
 			p.line("%s %s: %s", v.Title(), painted{"could not be read", red}, v.Error)
 		}
+	}
+}
+
+func (p *printer) ageing(all []fleet.Versions, predicate string, applies func(fleet.Versions) bool) {
+	if names := collect.Map(collect.Filter(all, applies),
+		func(v fleet.Versions) string { return v.ClusterName }); names != nil {
+		p.line("\n%s: the version of %s %s.", painted{"Warning", yellow}, text.List(names, 10), predicate)
 	}
 }

@@ -46,9 +46,9 @@ func (c *Config) editedObjects() (config, cluster bool) {
 		plan.SpecDigest(c.Cluster.Spec) != plan.SpecDigest(*settled)
 }
 
-// Sign returns the list of editors of the config, or of its cluster in Rancher, with one more
-// name. It keeps that name from standing for an earlier edit that had none.
-func (c *Config) Sign(inRancher bool, name string) string {
+// Sign returns the list of editors of the config, or of its cluster in Rancher, with more
+// names. It keeps those from standing for an earlier edit that had none.
+func (c *Config) Sign(inRancher bool, names string) string {
 	annotations := c.Annotations
 	edited, editedInRancher := c.editedObjects()
 	if inRancher {
@@ -58,10 +58,17 @@ func (c *Config) Sign(inRancher bool, name string) string {
 	if list == "" && edited {
 		list = record.UnknownEditor
 	}
-	if slices.Contains(strings.Split(list, "\n"), name) {
-		return list
+	return AddEditors(list, names)
+}
+
+// AddEditors returns a list of editors with more names. Both have a line for each.
+func AddEditors(list, names string) string {
+	for name := range strings.SplitSeq(names, "\n") {
+		if !slices.Contains(strings.Split(list, "\n"), name) {
+			list += "\n" + name
+		}
 	}
-	return strings.TrimPrefix(list+"\n"+name, "\n")
+	return strings.TrimPrefix(list, "\n")
 }
 
 // Approvers returns what stands beside each approval.

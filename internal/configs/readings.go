@@ -110,9 +110,14 @@ func (s *Store) ForgetReadings(ctx context.Context) error {
 type FleetReadings map[string][]Readings
 
 // Of returns a config's, or nil if it is not watched.
-func (f FleetReadings) Of(config *api.AKSClusterConfig) (reading *status.Reading) {
+func (f FleetReadings) Of(config *api.AKSClusterConfig) *status.Reading {
+	return f.With(status.NamesOf(config), config.Spec.AzureCredentialSecret)
+}
+
+// With is [FleetReadings.Of] for the config of those names, which has that credential.
+func (f FleetReadings) With(config status.Names, credential string) (reading *status.Reading) {
 	for _, r := range f[config.Namespace] {
-		own := cmp.Or(r.Configs[config.Name], r.Credentials[config.Spec.AzureCredentialSecret])
+		own := cmp.Or(r.Configs[config.Name], r.Credentials[credential])
 		// A credential that was moved to another subscription is still in the Lease of the first.
 		if own != nil && (reading == nil || own.Time.After(reading.Time)) {
 			reading = own

@@ -17,7 +17,7 @@ import (
 
 // Run creates a cluster and edits it, and prints each step. It fails unless Azure ends equal to the spec.
 func Run(ctx context.Context, out io.Writer, libraryLog *slog.Logger) error {
-	return withSession(ctx, out, libraryLog, fastRancher, createAndEdit)
+	return withSession(ctx, out, libraryLog, pace{rancher: fastRancher, watch: watchPeriod}, createAndEdit)
 }
 
 func createAndEdit(ctx context.Context, s *session) error {

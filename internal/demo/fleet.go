@@ -57,4 +57,5 @@ Look after the fleet:
   aksflow rollout start q1 --kubernetes 1.33 --stage env=dev --soak 30s --stage env=prod
   aksflow rollout status q1 --watch
   aksflow stop -l env=staging
+  aksflow plan -f examples/standard-patched.yaml
 `

@@ -23,8 +23,10 @@ import (
 
 // RunFleet upgrades six clusters in three stages, with a failure in the first. It fails unless
 // that keeps the later stages untouched, and a retry then takes all clusters to the new version.
+// A Standard must then bring a new node image to them all, and bring a later cluster in line.
 func RunFleet(ctx context.Context, out io.Writer, libraryLog *slog.Logger) error {
-	return withSession(ctx, out, libraryLog, fastRancher, rollOut)
+	return withSession(ctx, out, libraryLog, pace{rancher: fastRancher, watch: 500 * time.Millisecond, hurried: true},
+		rollOut)
 }
 
 func rollOut(ctx context.Context, s *session) error {
@@ -69,7 +71,10 @@ func rollOut(ctx context.Context, s *session) error {
 	if err := s.followRollout(ctx, r); err != nil {
 		return err
 	}
-	return s.verifyFleet(ctx)
+	if err := s.verifyFleet(ctx); err != nil {
+		return err
+	}
+	return s.keepImages(ctx)
 }
 
 func (s *session) followRollout(ctx context.Context, r *v1alpha1.Rollout) error {
@@ -96,7 +101,7 @@ func (s *session) verifyFleet(ctx context.Context) error {
 	}
 	if err == nil {
 		fmt.Fprintf(s.out,
-			"\nAll %d clusters run 1.33 in Azure. To try your own rollouts, run aksflow sandbox --clusters 6.\n", len(all))
+			"\nAll %d clusters run 1.33 in Azure.\n", len(all))
 	}
 	return err
 }

@@ -36,9 +36,10 @@ type SandboxOptions struct {
 // Sandbox creates a cluster, prints how to edit it, and runs until ctx ends.
 func Sandbox(ctx context.Context, out io.Writer, libraryLog *slog.Logger, o SandboxOptions) error {
 	rancher := standin.Options{Relook: time.Second, RefreshInterval: 5 * time.Minute, KeepsNodes: true}
-	return withSession(ctx, out, libraryLog, rancher, func(ctx context.Context, s *session) error {
-		return s.serve(ctx, o)
-	})
+	return withSession(ctx, out, libraryLog, pace{rancher: rancher, watch: watchPeriod},
+		func(ctx context.Context, s *session) error {
+			return s.serve(ctx, o)
+		})
 }
 
 func (s *session) serve(ctx context.Context, o SandboxOptions) error {

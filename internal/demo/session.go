@@ -41,26 +41,37 @@ type session struct {
 	out          io.Writer
 	// start is the time from which a script's lines are stamped.
 	start time.Time
+	pace  pace
 }
 
 // fastRancher has Rancher notice a change sooner than the real one does, so that a script is short.
 var fastRancher = standin.Options{Relook: 500 * time.Millisecond, KeepsNodes: true}
 
+// pace says how soon Rancher and the watch notice a change.
+type pace struct {
+	rancher standin.Options
+	watch   time.Duration
+	// hurried has aksflow ask Azure more often than the real one would allow, so that a long script is short.
+	hurried bool
+}
+
+const watchPeriod = 5 * time.Second
+
 // withSession runs use in a new sandbox, and leaves nothing behind.
 func withSession(
-	ctx context.Context, out io.Writer, libraryLog *slog.Logger, rancher standin.Options,
+	ctx context.Context, out io.Writer, libraryLog *slog.Logger, p pace,
 	use func(context.Context, *session) error,
 ) (err error) {
 	fmt.Fprintln(out, "Starting Temporal, kube-apiserver and etcd, with an Azure emulator and a Rancher stand-in…")
 	box, err := sandbox.Start(ctx, sandbox.Options{
-		CRD: deploy.CRD, RolloutCRD: deploy.RolloutCRD, Rancher: &rancher, Progress: out,
+		CRD: deploy.CRD, RolloutCRD: deploy.RolloutCRD, Rancher: &p.rancher, Progress: out,
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, box.Stop()) }()
 
-	s := &session{Sandbox: box, out: out, start: time.Now()}
+	s := &session{Sandbox: box, out: out, start: time.Now(), pace: p}
 	s.subscription = box.Azure.AddSubscription(emulator.Settings{RefuseRetiredRouting: true}) // As Azure does.
 	credential, err := box.AddCredential(ctx, "cc-demo1", s.subscription)
 	if err != nil {
@@ -75,7 +86,7 @@ func withSession(
 	s.clusters = &fleet.Fleet{Editor: edit.New(reader)}
 	options := operator.Options{
 		Starter: true, Worker: true, Kubernetes: box.Kubernetes.Config, Inputs: reader, LibraryLog: libraryLog,
-		WatchPeriod: 5 * time.Second,
+		WatchPeriod: p.watch,
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	stopped := make(chan error, 1)
@@ -90,7 +101,11 @@ func withSession(
 
 // connect has settings of its own, so that no flag or variable can point it at a real cluster.
 func (s *session) connect(defaults policy.Defaults) (*inputs.Reader, error) {
-	return inputs.New(s.Kubernetes.Config, azure.Options{Endpoint: s.Azure.URL(), HTTP: s.Azure.Client()}, defaults)
+	options := azure.Options{Endpoint: s.Azure.URL(), HTTP: s.Azure.Client()}
+	if s.pace.hurried {
+		options.Unlimited, options.Tick = true, 200*time.Millisecond
+	}
+	return inputs.New(s.Kubernetes.Config, options, defaults)
 }
 
 // stamp prints a line after the seconds that have passed.

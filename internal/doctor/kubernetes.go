@@ -113,6 +113,10 @@ func (d *doctor) checkRolloutCRD() (installed bool, _ Finding) {
 		return false, note(check, "their CRD is not installed; all else works",
 			"Upgrade the chart, or run kubectl apply -f deploy/rollout-crd.yaml")
 	}
+	if d.findKind(v1alpha1.StandardKind) != nil {
+		return true, note(check, "the CRD of Standards is not installed; all else works",
+			"Upgrade the chart, or run kubectl apply -f deploy/rollout-crd.yaml")
+	}
 	return true, passed(check, "Rollout is served as %s", v1alpha1.GroupVersion)
 }
 

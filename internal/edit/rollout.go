@@ -38,8 +38,10 @@ func markOf(r *v1alpha1.Rollout, retry string) string { return string(r.UID) + "
 // ProposeFor plans a rollout's edit of one cluster.
 func (e *Editor) ProposeFor(ctx context.Context, r *v1alpha1.Rollout, config *api.AKSClusterConfig) *Proposal {
 	if r.Spec.Change != nil {
-		tried := rollout.Tried(r, config.Name)
-		return e.Propose(ctx, config, Set{Change: r.Spec.Change, Attended: attended(r), tried: tried})
+		return e.Propose(ctx, config, Set{
+			Change: r.Spec.Change, Attended: attended(r), standing: r.Spec.Standard != nil,
+			tried: rollout.Tried(r, config.Name), allowed: rollout.Allowed(r, config.Name),
+		})
 	}
 	return e.Propose(ctx, config, rolloutUndo{rollout.Ref{
 		Namespace: r.Namespace, Name: r.Spec.Undo,
@@ -155,7 +157,7 @@ func (e *Editor) EditMember(
 		}
 	}
 	p.seal = patch{AnnotationMark: &mark}
-	p.author, _, _ = strings.Cut(cmp.Or(r.Annotations[api.AnnotationEditedBy], record.UnknownEditor), "\n")
+	p.author = cmp.Or(r.Annotations[api.AnnotationEditedBy], record.UnknownEditor)
 	p.remember(r)
 	if again[api.AnnotationRetry] != nil {
 		p.after.onConfig[api.AnnotationRetry] = mark

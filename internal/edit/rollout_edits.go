@@ -2,12 +2,18 @@ package edit
 
 import (
 	"encoding/json"
+	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/collect"
+	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/rollout"
 )
 
 // Older edits are dropped beyond either of these, since all annotations share 256 KiB.
@@ -18,8 +24,13 @@ const (
 
 // rolloutEdit is what one rollout did to one cluster.
 type rolloutEdit struct {
-	Rollout types.UID    `json:"rollout"`
-	Fields  []alteration `json:"fields,omitempty"`
+	Rollout types.UID `json:"rollout"`
+	// Name is the rollout's. An earlier release did not note it.
+	Name string `json:"name,omitempty"`
+	// Standard has started that rollout. Repeats counts its edits in a row before, which gave a field the same value.
+	Standard string       `json:"standard,omitempty"`
+	Repeats  int          `json:"repeats,omitempty"`
+	Fields   []alteration `json:"fields,omitempty"`
 	// Lost lists the settings that cannot go back.
 	Lost []string `json:"lost,omitempty"`
 	// Lacks says what of the change could not be made.
@@ -41,7 +52,7 @@ func editBy(config *api.AKSClusterConfig, id types.UID) *rolloutEdit {
 // remember adds the edit to what is written on the config.
 // An earlier try may have made a part of it, and knows the values before that.
 func (p *Proposal) remember(r *v1alpha1.Rollout) {
-	made := rolloutEdit{Rollout: r.UID, Fields: p.alterations(), Lost: p.lost, Lacks: p.Lacks}
+	made := rolloutEdit{Rollout: r.UID, Name: r.Name, Fields: p.alterations(), Lost: p.lost, Lacks: p.Lacks}
 	if earlier := editBy(p.config.AKSClusterConfig, r.UID); earlier != nil {
 		made.Lost = collect.Union(made.Lost, earlier.Lost)
 		for _, old := range earlier.Fields {
@@ -50,15 +61,75 @@ func (p *Proposal) remember(r *v1alpha1.Rollout) {
 			}
 		}
 	}
+	if r.Spec.Standard != nil {
+		made.Standard = r.Spec.Standard.Name
+		made.countRepeats(editsOf(p.config.AKSClusterConfig))
+	}
 	edits := []rolloutEdit{made}
 	var size int
 	for _, e := range editsOf(p.config.AKSClusterConfig) {
 		data, _ := json.Marshal(e) // Plain data cannot fail.
 		size += len(data)
-		if e.Rollout != r.UID && (e.Rollout == r.Status.Undoes || len(edits) < maxEdits && size < maxEditBytes) {
+		lastOfStandard := e.Standard != "" && lastEditBy(edits, e.Standard) == nil
+		fits := (len(edits) < maxEdits || lastOfStandard) && size < maxEditBytes
+		if e.Rollout != r.UID && (e.Rollout == r.Status.Undoes || fits) {
 			edits = append(edits, e)
 		}
 	}
 	data, _ := json.Marshal(edits)
 	p.after.onConfig[AnnotationEdits] = string(data)
+}
+
+func lastEditBy(edits []rolloutEdit, standard string) *rolloutEdit {
+	return collect.Find(edits, func(e rolloutEdit) bool { return e.Standard == standard })
+}
+
+func (e *rolloutEdit) countRepeats(earlier []rolloutEdit) {
+	last := lastEditBy(earlier, e.Standard)
+	if last == nil {
+		return
+	}
+	repeats := func(a alteration) bool {
+		return slices.ContainsFunc(last.Fields, func(old alteration) bool {
+			return sameField(old.field, a.field) && ptr.Equal(old.After, a.After)
+		})
+	}
+	if last.Rollout == e.Rollout {
+		e.Repeats = last.Repeats
+	} else if slices.ContainsFunc(e.Fields, repeats) {
+		e.Repeats = last.Repeats + 1
+	}
+}
+
+// TakenBack says, for each Standard whose edit has been taken out of the spec [record.MaxFixes] times, what went.
+func TakenBack(c *configs.Config) map[string]string {
+	gone := map[string]string{}
+	edits := editsOf(c.AKSClusterConfig)
+	for _, e := range edits {
+		if e.Repeats+1 < record.MaxFixes || lastEditBy(edits, e.Standard).Rollout != e.Rollout {
+			continue
+		}
+		now := stateOf(c).values()
+		for _, a := range e.Fields {
+			if _, reverted := a.check(now); reverted {
+				gone[e.Standard] = fmt.Sprintf("%s was changed back %d times, by a person or by a tool such as Git or Terraform",
+					&a, e.Repeats+1)
+			}
+		}
+	}
+	return gone
+}
+
+// LastRollout returns the rollout whose edit is the config's newest. It has no name if that is not known.
+func (m Member) LastRollout() (last rollout.Ref) {
+	if edits := editsOf(m.AKSClusterConfig); len(edits) > 0 {
+		last = rollout.Ref{Namespace: m.Namespace, Name: edits[0].Name, UID: edits[0].Rollout}
+	}
+	return last
+}
+
+// Altered reports whether the rollout's edit has changed anything.
+func (m Member) Altered(r *v1alpha1.Rollout) bool {
+	made := editBy(m.AKSClusterConfig, r.UID)
+	return made != nil && len(made.Fields) > 0
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -22,13 +23,17 @@ func (m Member) Lacks(r *v1alpha1.Rollout, now *status.Status) (lacks []string) 
 		return lacks
 	}
 	for _, pool := range now.Pools {
-		if aks.Rises(pool.Version, versionFor(r.Spec.Change, matchable(pool))) {
+		asked := r.Spec.Change.VersionFor(matchable(pool))
+		if listed := plan.FindPool(m.Spec.NodePools, pool.Name); listed != nil && aks.IsChannel(asked) {
+			asked = listed.OrchestratorVersion
+		}
+		if aks.Rises(pool.Version, asked) {
 			lacks = append(lacks, fmt.Sprintf("node pool [%s] runs %s", pool.Name, pool.Version))
 		}
 		if slices.Contains(r.Spec.Change.RemovePools, pool.Name) {
 			lacks = append(lacks, fmt.Sprintf("node pool [%s] still exists", pool.Name))
 		}
-		if why := whyNoImage(now, pool.Name); why != "" && asksForImage(r.Spec.Change, matchable(pool)) {
+		if why := whyNoImage(now, pool.Name); why != "" && r.Spec.Change.AsksForImage(matchable(pool)) {
 			lacks = append(lacks, fmt.Sprintf("node pool [%s] %s", pool.Name, why))
 		}
 	}
@@ -63,8 +68,8 @@ func Runs(c *v1alpha1.Change, now *status.Status) (runs []string) {
 	}
 	reached(now.KubernetesVersion, c.KubernetesVersion)
 	for _, pool := range now.Pools {
-		reached(pool.Version, versionFor(c, matchable(pool)))
-		if asksForImage(c, matchable(pool)) && pool.NodeImage != "" && whyNoImage(now, pool.Name) == "" {
+		reached(pool.Version, c.VersionFor(matchable(pool)))
+		if c.AsksForImage(matchable(pool)) && pool.NodeImage != "" && whyNoImage(now, pool.Name) == "" {
 			runs = append(runs, pool.NodeImage)
 		}
 	}
@@ -95,7 +100,8 @@ func (e *Editor) Verify(ctx context.Context, r *v1alpha1.Rollout, m Member) (Ver
 	// Drafting the change again tells which fields it names.
 	now := stateOf(config)
 	p := &Proposal{editor: e, config: config, live: result.Observed, before: now, after: now.clone()}
-	_ = Set{Change: r.Spec.Change}.draft(ctx, p) // If it would be refused now, the fields so far are all that is known.
+	// If it would be refused now, the fields so far are all that is known.
+	_ = Set{Change: r.Spec.Change, standing: r.Spec.Standard != nil}.draft(ctx, p)
 	var drift []string
 	for _, finding := range result.Findings {
 		if slices.Contains(p.named, finding.Field) {

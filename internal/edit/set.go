@@ -31,6 +31,10 @@ type Set struct {
 
 	// tried lists the versions that earlier stages of a rollout run.
 	tried []string
+	// allowed, if set, lists those and the node images that need no approval.
+	allowed []string
+	// standing says that it is a Standard's, so a cluster keeps what it has if that is enough.
+	standing bool
 	// drifted lists the named fields that an earlier plan has found to be drift.
 	drifted []api.Field
 }
@@ -39,7 +43,7 @@ func (s Set) draft(ctx context.Context, p *Proposal) error {
 	if err := CheckChange(s.Change); err != nil {
 		return failure.Refused("%v", err)
 	}
-	p.changePolicies(withRemovals(s.Policies, s.RemovePolicies))
+	p.changePolicies(s.AllPolicies())
 	if p.config.Deleting() && onlyPolicies(*s.Change) { // That is how a held or refused deletion is decided.
 		p.urgent = true
 		return nil
@@ -56,15 +60,15 @@ func (s Set) draft(ctx context.Context, p *Proposal) error {
 	if s.Attended {
 		p.confirmDeletions(s.RemovePools)
 	}
-	p.changeTags(withRemovals(s.Tags, s.RemoveTags))
+	p.changeTags(s.AllTags())
 	p.changeIPRanges(s.IPRanges)
-	if err := p.changePools(s.Change); err != nil {
+	if err := p.changePools(s.needed(p)); err != nil {
 		return err
 	}
 	if err := cmp.Or(p.changeFields(s.Change), s.changeVersions(ctx, p)); err != nil {
 		return err
 	}
-	p.changeImages(s.Change)
+	p.changeImages(s.Change, s.allowed)
 	if err := p.changeSettings(s.Change); err != nil {
 		return err
 	}
@@ -79,6 +83,14 @@ func (s Set) draft(ctx context.Context, p *Proposal) error {
 	return nil
 }
 
+// needed leaves out the pools to add that a Standard finds in Azure already, whatever their size.
+func (s Set) needed(p *Proposal) *v1alpha1.Change {
+	change := *s.Change
+	change.AddPools = collect.Filter(s.AddPools, func(pool api.NodePool) bool {
+		return !s.standing || p.live.Pool(pool.Name) == nil
+	})
+	return &change
+}
 func (s Set) review(ctx context.Context, p *Proposal) {
 	// Where the spec has the value already and Azure does not, there is no edit, so the field must be asked for.
 	drifted := collect.Filter(p.named, p.finds)
@@ -120,11 +132,6 @@ func onlyPolicies(c v1alpha1.Change) bool {
 	return reflect.ValueOf(c).IsZero()
 }
 
-func asksForImages(c *v1alpha1.Change) bool {
-	return c.NodeImage != "" ||
-		slices.ContainsFunc(c.Pools, func(pool v1alpha1.PoolChange) bool { return pool.Set.NodeImage != "" })
-}
-
 func (p *Proposal) finds(field api.Field) bool {
 	return slices.ContainsFunc(p.findings, func(f plan.Finding) bool { return f.Field == field })
 }
@@ -148,7 +155,7 @@ func (p *Proposal) startEdit(ctx context.Context) error {
 
 // CheckChange finds what is wrong with a change whatever the cluster.
 func CheckChange(c *v1alpha1.Change) error {
-	for short, value := range withRemovals(c.Policies, c.RemovePolicies) {
+	for short, value := range c.AllPolicies() {
 		name := api.AnnotationPrefix + short
 		if !slices.Contains(policy.Settable, short) {
 			return fmt.Errorf("there is no policy %q. aksflow status CLUSTER lists them", short)
@@ -170,13 +177,4 @@ func CheckChange(c *v1alpha1.Change) error {
 
 func settingsOf(c *v1alpha1.Change) (settings.Document, error) {
 	return settings.Parse(string(cmp.Or(c.Settings, &runtime.RawExtension{}).Raw))
-}
-
-func withRemovals(values map[string]*string, removed []string) map[string]*string {
-	all := map[string]*string{}
-	for _, name := range removed {
-		all[name] = nil
-	}
-	maps.Copy(all, values)
-	return all
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
@@ -25,11 +26,11 @@ func (p *Proposal) changePolicies(policies map[string]*string) {
 	}
 }
 
-func (p *Proposal) changeImages(c *v1alpha1.Change) {
+func (p *Proposal) changeImages(c *v1alpha1.Change, allowed []string) {
 	var only []string
 	for _, pool := range p.after.NodePools {
 		pool = *cmp.Or(plan.FindPool(p.before.NodePools, pool.Name), &pool) // A pool is chosen by the size that it has.
-		if c.NodeImage == "" && asksForImage(c, &pool) {
+		if c.NodeImage == "" && c.AsksForImage(&pool) {
 			only = append(only, pool.Name)
 		}
 	}
@@ -40,7 +41,8 @@ func (p *Proposal) changeImages(c *v1alpha1.Change) {
 	if !p.after.sameSpec(p.before) { // Or a pool would be rolled for its image, and then for its version.
 		place = p.besideSpec()
 	}
-	place[api.AnnotationNodeImage] = policy.ImageRequest(p.withUnseenImages(only), newRequest())
+	images := collect.Filter(allowed, func(item string) bool { return !aks.ImageDate(item).IsZero() })
+	place[api.AnnotationNodeImage] = policy.WithTried(policy.ImageRequest(p.withUnseenImages(only), newRequest()), images)
 }
 
 // withUnseenImages adds the pools of a request that no run has seen, since the new one may overwrite it. Nil is all.

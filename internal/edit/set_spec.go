@@ -120,12 +120,8 @@ func (p *Proposal) dropPool(name string) {
 	p.after.NodePools = slices.DeleteFunc(p.after.NodePools, func(pool api.NodePool) bool { return pool.Name == name })
 }
 
-func matches(m v1alpha1.PoolMatch, pool *api.NodePool) bool {
-	return (m.Name == "" || m.Name == pool.Name) && (m.VMSize == "" || strings.EqualFold(m.VMSize, pool.VMSize))
-}
-
 func (p *Proposal) changePool(pool *api.NodePool, c v1alpha1.PoolChange) error {
-	if !matches(c.Match, pool) || c.Match.Name == "" && p.vanished(pool.Name) {
+	if !c.Match.Matches(pool) || c.Match.Name == "" && p.vanished(pool.Name) {
 		return nil
 	}
 	switch {

@@ -19,7 +19,10 @@ import (
 )
 
 func (s Set) changeVersions(ctx context.Context, p *Proposal) error {
-	if s.KubernetesVersion != "" {
+	if err := s.followChannels(ctx, p); err != nil {
+		return err
+	}
+	if s.KubernetesVersion != "" && !s.floats(s.KubernetesVersion) {
 		version, err := p.exactVersion(ctx, s.KubernetesVersion, s.tried)
 		if err != nil {
 			return err
@@ -28,12 +31,52 @@ func (s Set) changeVersions(ctx context.Context, p *Proposal) error {
 		s.raisePools(p, version, func(*api.NodePool) bool { return !s.ControlPlaneOnly })
 	}
 	for _, change := range s.Pools {
-		if change.Set.KubernetesVersion != "" {
-			s.raisePools(p, p.poolVersion(change.Set.KubernetesVersion),
-				func(pool *api.NodePool) bool { return matches(change.Match, pool) })
+		if version := change.Set.KubernetesVersion; version != "" && !s.floats(version) {
+			s.raisePools(p, p.poolVersion(version), change.Match.Matches)
 		}
 	}
 	return nil
+}
+
+// floats reports whether what is asked for stands for another version in each cluster.
+func (s Set) floats(asked string) bool { return aks.IsChannel(asked) || s.standing && asked != "" }
+
+// followChannels raises what is asked to follow a channel, or to have at least some version.
+func (s Set) followChannels(ctx context.Context, p *Proposal) error {
+	floats := func(change v1alpha1.PoolChange) bool { return s.floats(change.Set.KubernetesVersion) }
+	if !s.floats(s.KubernetesVersion) && !slices.ContainsFunc(s.Pools, floats) {
+		return nil
+	} else if p.live.KubernetesVersion == "" {
+		return failure.Refused("the cluster does not exist in Azure, so there is no version to raise")
+	}
+	catalog, err := p.catalog(ctx)
+	if err != nil {
+		return err
+	}
+	controlPlane := p.live.KubernetesVersion
+	if s.floats(s.KubernetesVersion) {
+		controlPlane, err = catalog.Aim(s.KubernetesVersion, controlPlane, s.tried)
+		if err != nil {
+			p.lack("the version stays, because %v", err)
+			return nil
+		}
+		s.raise(p, plan.VersionField, &p.after.KubernetesVersion, p.live.KubernetesVersion, controlPlane)
+	}
+	for _, pool := range p.live.Pools {
+		if asked := s.VersionFor(&pool.NodePool); s.floats(asked) {
+			s.raisePools(p, catalog.AimPool(asked, pool.OrchestratorVersion, controlPlane, s.tried),
+				func(listed *api.NodePool) bool { return listed.Name == pool.Name })
+		}
+	}
+	return nil
+}
+
+func (p *Proposal) catalog(ctx context.Context) (aks.Catalog, error) {
+	az, _, err := p.editor.Connect(ctx, p.withCredential())
+	if err != nil {
+		return aks.Catalog{}, err
+	}
+	return aks.CatalogOf(az.Region(ctx, p.live.ResourceLocation, time.Minute), p.live, p.live.LongTermSupport), nil
 }
 
 // poolVersion reads the control plane's minor version as its patch, since no pool may have a later one.
@@ -59,11 +102,10 @@ func (p *Proposal) exactVersion(ctx context.Context, written string, tried []str
 	if alias.Patch != aks.AnyPatch || p.live.KubernetesVersion == "" || len(running)+len(tried) == 0 {
 		return written, nil
 	}
-	az, _, err := p.editor.Connect(ctx, p.withCredential())
+	catalog, err := p.catalog(ctx)
 	if err != nil {
 		return "", err
 	}
-	catalog := aks.CatalogOf(az.Region(ctx, p.live.ResourceLocation, time.Minute), p.live, p.live.LongTermSupport)
 	patches := collect.Filter(tried, func(version string) bool {
 		return isPatch(version) && (!catalog.Known() || catalog.Resolve(aks.VersionOf(version)).Valid())
 	})
@@ -115,19 +157,6 @@ func (s Set) raisePools(p *Proposal, to string, chosen func(*api.NodePool) bool)
 	}
 }
 
-// versionFor returns the version that the change asks of a pool, or "".
-func versionFor(c *v1alpha1.Change, pool *api.NodePool) (version string) {
-	if !c.ControlPlaneOnly {
-		version = c.KubernetesVersion
-	}
-	for _, change := range c.Pools {
-		if matches(change.Match, pool) {
-			version = cmp.Or(change.Set.KubernetesVersion, version)
-		}
-	}
-	return version
-}
-
 // goesBack reports whether a pool is waiting to be rolled back from the version that it runs.
 func (p *Proposal) goesBack(want *api.NodePool, running string) bool {
 	return aks.Rises(want.OrchestratorVersion, running) &&
@@ -139,7 +168,7 @@ func (p *Proposal) goesBack(want *api.NodePool, running string) bool {
 // newImages returns the latest image of each pool that the change asks one for, and that lacks it.
 // It goes beyond the plan, in which a pool has no step of its own if it is stopped, or is to be upgraded.
 func (p *Proposal) newImages(ctx context.Context, c *v1alpha1.Change) (images []string) {
-	if !p.Ready() || !asksForImages(c) {
+	if !p.Ready() || !c.AsksForImages() {
 		return nil
 	}
 	az, id, err := p.editor.Connect(ctx, p.withCredential())
@@ -148,7 +177,7 @@ func (p *Proposal) newImages(ctx context.Context, c *v1alpha1.Change) (images []
 			return s.Kind == plan.UpgradeNodeImage && s.Pool == pool.Name
 		})
 		switch {
-		case !asksForImage(c, &pool.NodePool):
+		case !c.AsksForImage(&pool.NodePool):
 		case step != nil:
 			images = append(images, step.Changes[0].To)
 		case err == nil && (len(p.Steps) > 0 || pool.Stopped || pool.State != aks.Succeeded):
@@ -166,10 +195,4 @@ func (p *Proposal) newImages(ctx context.Context, c *v1alpha1.Change) (images []
 		p.fail(err)
 	}
 	return images
-}
-
-func asksForImage(c *v1alpha1.Change, pool *api.NodePool) bool {
-	return c.NodeImage != "" || slices.ContainsFunc(c.Pools, func(change v1alpha1.PoolChange) bool {
-		return change.Set.NodeImage != "" && matches(change.Match, pool)
-	})
 }

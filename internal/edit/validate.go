@@ -16,6 +16,8 @@ type Verdict struct {
 	// Place is where the file has the spec.
 	Place string `json:"-"`
 
+	// Kind is empty for a cluster's spec.
+	Kind      string         `json:"kind,omitempty"`
 	Namespace string         `json:"namespace,omitempty"`
 	Name      string         `json:"name,omitempty"`
 	Valid     bool           `json:"valid"`
@@ -23,7 +25,7 @@ type Verdict struct {
 	Notes     []string       `json:"notes,omitempty"`
 	Warnings  []string       `json:"warnings,omitempty"`
 	Window    *status.Window `json:"window,omitempty"`
-	Spec      api.Spec       `json:"spec"`
+	Spec      api.Spec       `json:"spec,omitzero"`
 }
 
 // Validate judges an entry of a file.

@@ -13,6 +13,8 @@ type Details struct {
 	status.Status
 	Policies []policy.Choice `json:"policies,omitempty"`
 	Window   *status.Window  `json:"window,omitempty"`
+	// Misses has the Standards that it does not meet.
+	Misses []Miss `json:"misses,omitempty"`
 	// Run is the last one, unless Note says why it is missing.
 	Run  *history.Run `json:"run,omitempty"`
 	Note string       `json:"note,omitempty"`

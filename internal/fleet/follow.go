@@ -10,7 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/history"
 	"github.com/aksflow/aksflow/internal/run"
@@ -27,6 +29,9 @@ type Follower struct {
 	withSteps bool
 	// temporal is nil until it has answered.
 	temporal *history.Client
+	// misses are as they were at missesRead. A Standard is large, and is judged only once in a period.
+	misses     []Miss
+	missesRead time.Time
 }
 
 // Follower returns one for the config. With withSteps it asks Temporal too. The caller must close it.
@@ -92,6 +97,7 @@ func (f *Follower) Details(ctx context.Context, object *api.AKSClusterConfig) (*
 	s.Paused, s.PauseReason = inherited.Paused, inherited.PauseReason
 	if f.withSteps {
 		s.addPolicies(c)
+		s.Misses = f.readMisses(ctx, object)
 	}
 	if s.Ended() {
 		if err := f.checkStale(ctx, c, s); err != nil {
@@ -102,6 +108,15 @@ func (f *Follower) Details(ctx context.Context, object *api.AKSClusterConfig) (*
 		f.addRun(ctx, c, s)
 	}
 	return s, nil
+}
+
+func (f *Follower) readMisses(ctx context.Context, object *api.AKSClusterConfig) []Miss {
+	if time.Since(f.missesRead) > ListTimeout {
+		all, _ := f.Standards().List(ctx, object.Namespace) // Whoever may not list them does without.
+		f.misses = MissesOf(object, collect.Map(all, func(s v1alpha1.Standard) *v1alpha1.Standard { return &s }))
+		f.missesRead = time.Now()
+	}
+	return f.misses
 }
 
 // checkStale queues a cluster whose outcome a change already made will replace.

@@ -23,6 +23,7 @@ type Live struct {
 	mu        sync.Mutex
 	clusters  map[client.ObjectKey]*Entry
 	rollouts  map[client.ObjectKey]*v1alpha1.Rollout
+	standards map[client.ObjectKey]*v1alpha1.Standard
 	// inRancher has the labels of Rancher's clusters, and owned the config of each.
 	inRancher map[string]map[string]string
 	owned     map[string]client.ObjectKey
@@ -40,7 +41,7 @@ func (f *Fleet) Watch(ctx context.Context, namespace string) *Live {
 	l := &Live{
 		clusters: map[client.ObjectKey]*Entry{}, rollouts: map[client.ObjectKey]*v1alpha1.Rollout{},
 		inRancher: map[string]map[string]string{}, owned: map[string]client.ObjectKey{}, troubles: map[source]trouble{},
-		changed: make(chan struct{}), Namespace: namespace,
+		standards: map[client.ObjectKey]*v1alpha1.Standard{}, changed: make(chan struct{}), Namespace: namespace,
 	}
 	l.follow(ctx, f, namespace)
 	return l
@@ -104,6 +105,25 @@ func (l *Live) seeRollout(key client.ObjectKey, r *v1alpha1.Rollout) {
 	})
 }
 
+func (l *Live) seeStandard(key client.ObjectKey, s *v1alpha1.Standard) {
+	l.change(func() bool {
+		delete(l.standards, key)
+		if s != nil {
+			l.standards[key] = s
+		}
+		return true
+	})
+}
+
+// Standards returns all of them, by name. They must not be changed.
+func (l *Live) Standards() []*v1alpha1.Standard {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.SortedFunc(maps.Values(l.standards), func(a, b *v1alpha1.Standard) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Namespace, b.Namespace))
+	})
+}
+
 // Clusters returns all of them, in no order.
 func (l *Live) Clusters() []*Entry {
 	l.mu.Lock()
@@ -144,8 +164,8 @@ type Freshness struct {
 	// Stale says why the clusters may be out of date, and Since when that began.
 	Stale string
 	Since time.Time
-	// NoRollouts says why the rollouts cannot be followed.
-	NoRollouts string
+	// NoRollouts and NoStandards say why those cannot be followed.
+	NoRollouts, NoStandards string
 	// NoLabels says why the labels of Rancher's clusters are missing.
 	NoLabels string
 }
@@ -158,6 +178,7 @@ func (l *Live) Freshness() Freshness {
 	fresh := Freshness{
 		Revision: l.revision, Changed: l.changed, Filled: l.filled,
 		Stale: stale.why, Since: stale.since, NoRollouts: l.troubles[sourceRollouts].why,
+		NoStandards: l.troubles[sourceStandards].why,
 	}
 	if len(l.owned) > 0 {
 		fresh.NoLabels = l.troubles[sourceRancher].why

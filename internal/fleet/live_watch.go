@@ -27,6 +27,7 @@ const (
 	sourceServer source = iota
 	sourceConfigs
 	sourceRollouts
+	sourceStandards
 	sourceRancher
 )
 
@@ -59,6 +60,9 @@ func (l *Live) follow(ctx context.Context, f *Fleet, namespace string) {
 	}()
 	go watchKind(ctx, f, namespace, &v1alpha1.Rollout{}, l.seeRollout, func(err error) {
 		l.note(sourceRollouts, driver.Explain(err))
+	})
+	go watchKind(ctx, f, namespace, &v1alpha1.Standard{}, l.seeStandard, func(err error) {
+		l.note(sourceStandards, driver.Explain(err))
 	})
 	go f.Rancher.Watch(ctx, l.seeRancher, func() { l.note(sourceRancher, rancher.ErrNoLabels) })
 	// A watch on a connection that has gone dead looks just like a quiet fleet.

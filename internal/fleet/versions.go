@@ -22,9 +22,11 @@ type Versions struct {
 	OldestImage     string    `json:"oldestImage,omitempty"`
 	OldestImageDate time.Time `json:"oldestImageDate,omitzero"`
 	// Support is that of the control plane's version.
-	Support  aks.Support      `json:"support,omitempty"`
-	Upgrades []string         `json:"upgrades,omitempty"`
-	Retiring []api.Retirement `json:"retiring,omitempty"`
+	Support aks.Support `json:"support,omitempty"`
+	// LeavesSupportNext says that it is the oldest version that is supported.
+	LeavesSupportNext bool             `json:"leavesSupportNext,omitempty"`
+	Upgrades          []string         `json:"upgrades,omitempty"`
+	Retiring          []api.Retirement `json:"retiring,omitempty"`
 	// Reading says how old this is. It is nil if Azure has just been asked.
 	Reading *status.Reading `json:"reading,omitempty"`
 	// Error is why the cluster could not be read.
@@ -52,7 +54,9 @@ func (f *Fleet) readVersions(ctx context.Context, object *api.AKSClusterConfig, 
 		return err
 	}
 	v.Seen, v.Retiring = status.SeenOf(seen), seen.Retiring
-	v.Support, v.Upgrades = aks.Outlook(seen, az.Region(ctx, seen.Region, time.Hour))
+	region := az.Region(ctx, seen.Region, time.Hour)
+	v.Support, v.Upgrades = aks.Outlook(seen, region)
+	v.LeavesSupportNext = aks.CatalogFor(seen, region).LeavesNext(aks.VersionOf(seen.KubernetesVersion))
 	for _, pool := range seen.Pools {
 		if built := aks.ImageDate(pool.NodeImage); !built.IsZero() &&
 			(v.OldestImage == "" || built.Before(v.OldestImageDate)) {

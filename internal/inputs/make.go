@@ -9,6 +9,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
 )
@@ -46,6 +47,7 @@ type reader struct {
 	logs      *aks.Logs
 	readLogs  bool
 	workloads *aks.Workloads
+	images    map[string]string
 	// err is the first failure of a read that no plan can do without.
 	err error
 }
@@ -92,13 +94,14 @@ func (r *reader) ReadEarlier(pool string) []aks.EarlierVersion {
 }
 
 func (r *reader) ReadLatestImage(pool string) string {
-	if r.err != nil {
-		return "" // Each further pool would only wait for the same failure.
+	if image, read := r.images[pool]; read || r.err != nil {
+		return image // After a failure, each further pool would only wait for the same.
 	}
 	offer, err := r.az.PoolOffer(r.ctx, r.in.ID, pool)
 	if failure.Of(err) == nil { // What Azure refuses to tell is left to it.
 		r.err = err
 	}
+	r.images = collect.Merge(r.images, map[string]string{pool: offer.LatestImage})
 	return offer.LatestImage
 }
 

@@ -53,7 +53,7 @@ func (d *Digest) count(e *Event) {
 		d.Others = append(d.Others, Tally{Kind: e.Kind})
 	}
 	if t := &d.Others[i]; len(t.Names) < maxNamed {
-		t.Names = append(t.Names, cmp.Or(e.Cluster, e.Config, e.Rollout))
+		t.Names = append(t.Names, cmp.Or(e.Cluster, e.Config, e.Rollout, e.Standard))
 	}
 	d.Others[i].Count++
 }
@@ -65,7 +65,9 @@ type paragraph struct{ title, body, next string }
 const maxChatText, maxNamesText = 340, 240
 
 // listCommands show the subjects of one kind of event better than aksflow status does.
-var listCommands = map[Kind]string{record.Failed: "aksflow status --failed", Rollout: "aksflow rollout list"}
+var listCommands = map[Kind]string{
+	record.Failed: "aksflow status --failed", Rollout: "aksflow rollout list", Standard: "aksflow standard list",
+}
 
 func (d *Digest) paragraphs() (all []paragraph) {
 	for _, e := range d.Described {

@@ -45,6 +45,9 @@ type Kind = record.News
 // Rollout is a stage that begins, passes or needs approval, or a rollout that halts or ends.
 const Rollout Kind = "rollout"
 
+// Standard is a cluster that no longer meets one, a Standard that needs a person, or one that all meet again.
+const Standard Kind = "standard"
+
 // The kinds of change in Azure that was not aksflow's.
 const (
 	// Drift is one that a person should look at.
@@ -55,8 +58,8 @@ const (
 
 // kinds has the most urgent first.
 var kinds = []Kind{
-	record.Failed, Drift, record.NeedsApproval, record.DeletionHeld, Rollout, record.Recovered, record.Finished, Changed,
-	record.Routine,
+	record.Failed, Drift, record.NeedsApproval, record.DeletionHeld, Rollout, Standard, record.Recovered,
+	record.Finished, Changed, record.Routine,
 }
 
 // maxMessage keeps an event small. The whole failure is in the run.
@@ -73,6 +76,8 @@ type Event struct {
 	// Config and Cluster, the name in Azure, are set for a change in Azure, and for a run, whose ID is the event's.
 	Config  string `json:"config,omitempty"`
 	Cluster string `json:"cluster,omitempty"`
+	// Standard is the name of the one that the event is about.
+	Standard string `json:"standard,omitempty"`
 	// Rollout, Phase and Stage are set for a rollout.
 	Rollout string `json:"rollout,omitempty"`
 	Phase   string `json:"phase,omitempty"`
@@ -147,11 +152,14 @@ var predicates = map[Kind]string{
 	record.Failed: "failed", record.NeedsApproval: "waiting for approval", record.Recovered: "recovered",
 	record.Finished: "finished", record.Routine: "run ended",
 	record.DeletionHeld: "waiting to be deleted", Drift: "drifted", Changed: "changed in Azure",
+	Standard: "Standards",
 }
 
 func (e *Event) title() string {
 	subject := status.Title(e.Cluster, e.Config)
-	if e.Kind == Rollout {
+	if e.Kind == Standard {
+		return "Standard " + e.Standard
+	} else if e.Kind == Rollout {
 		subject = "Rollout " + e.Rollout
 	}
 	return text.Plain(subject + ": " + cmp.Or(predicates[e.Kind], strings.ToLower(cmp.Or(e.State, e.Phase))))

@@ -28,7 +28,8 @@ type eventData struct {
 func asCloudEvent(e Event, run json.RawMessage) cloudEvent {
 	return cloudEvent{
 		SpecVersion: "1.0", ID: e.ID, Source: "/aksflow/namespaces/" + e.Namespace, Type: "io.aksflow." + string(e.Kind),
-		Subject: cmp.Or(e.Config, e.Rollout), Time: e.Time, DataContentType: "application/json", Data: eventData{e, run},
+		Subject: cmp.Or(e.Config, e.Rollout,
+			e.Standard), Time: e.Time, DataContentType: "application/json", Data: eventData{e, run},
 	}
 }
 

@@ -75,7 +75,7 @@ func (s *Sender) deliver(ctx context.Context, name string, e Event) error {
 		return err
 	}
 	var run json.RawMessage
-	if !slices.Contains([]Kind{Rollout, Drift, Changed}, e.Kind) {
+	if !slices.Contains([]Kind{Rollout, Standard, Drift, Changed}, e.Kind) {
 		run, err = s.ReadRun(ctx, e)
 		if err != nil {
 			return err

@@ -30,6 +30,25 @@ func (d *draft) planImages() {
 		default:
 			d.planImage(&pool)
 		}
+		d.holdUntried(&pool)
+	}
+}
+
+// holdUntried is for a request whose steps have waited, such as for a window, while Azure has released another image.
+func (d *draft) holdUntried(pool *aks.Pool) {
+	if d.Record.Imaging.Tried == nil || !record.WantsImage(&d.Record, pool.Name) || pool.State.Busy() {
+		return
+	}
+	for _, step := range d.steps {
+		// Whatever replaces nodes may bring the latest image, also an upgrade that is only sent again.
+		replaces := step.Risk == api.RiskRolls && (step.Pool.Name == pool.Name || step.Kind == ReconcileCluster)
+		if !replaces && !step.Cluster.WithPools {
+			continue
+		}
+		latest := d.azure.ReadLatestImage(pool.Name)
+		if latest != "" && !collect.ContainsFold(d.Record.Imaging.Tried, latest) {
+			step.needsPerson = cmp.Or(step.needsPerson, "no earlier stage of its rollout runs the node image "+latest)
+		}
 	}
 }
 

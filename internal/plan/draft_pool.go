@@ -104,7 +104,7 @@ func (p *poolDraft) planChange(edit aks.PoolEdit, live *aks.Pool) {
 	step := p.inheritRisk(poolStep(UpdatePool, "update", aks.PoolFields.Risk(&edit, live), edit, changes...), live.State)
 	step.Awaits = step.Awaits || joins
 	if write := p.unfinished(live.Name); live.State.Broken() &&
-		(write.Version != "" || write.Step == string(UpgradeNodeImage)) {
+		(write.Version != "" || write.Risk == api.RiskRolls && !write.New) {
 		step.Action = "drain and upgrade node pool [" + live.Name + "] again"
 	}
 	// Before a rollback, any write would resume the failed upgrade.

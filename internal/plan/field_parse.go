@@ -96,3 +96,6 @@ func ForPool(field api.Field, pool string) api.Field {
 func Values(spec api.Spec) map[api.Field]string {
 	return withValue(specValues(aks.Normalize(spec)), CredentialField, string(encode(spec.AzureCredentialSecret)))
 }
+
+// IsEntry reports whether the field is one that Azure can be without, such as a tag, a label or a taint.
+func IsEntry(field api.Field) bool { return pathOf(field).isEntry() }

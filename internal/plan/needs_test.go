@@ -58,7 +58,7 @@ func TestAStepWaitsWithTheStepsThatItNeedsAndWithNoOthers(t *testing.T) {
 				s.Policy.Rotate, s.want("work").VMSize = true, large
 			},
 			stages: []string{addStandIn, "delete work", addAgain, "delete worktmp"},
-			held:   []string{"update sys (the last operation is Failed: drain and upgrade again)"},
+			held:   []string{"drain and upgrade sys again (the last operation is Failed: drain and upgrade again)"},
 		},
 		{
 			name: "a demotion goes with a promotion that nothing holds",

@@ -37,7 +37,7 @@ func TestMatchingValuesProveNothing(t *testing.T) {
 			given: func(s *scene) {
 				s.sent("work", api.RiskRolls, aks.Canceled)
 			},
-			stages: []string{"update work (the last operation is Canceled: drain and upgrade again)"},
+			stages: []string{"drain and upgrade work again (the last operation is Canceled: drain and upgrade again)"},
 			then: func(t *testing.T, _ plan.Plan, record api.Record) {
 				equal(t, "the pending writes", record.Pending, []api.Pending{
 					{Pool: "work", Risk: api.RiskRolls, State: api.WriteRetryable},

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/collect"
@@ -194,4 +196,29 @@ func (p *failures) checkIPRanges(ranges, live []string, private bool) {
 			"authorizedIpRanges: %q is not an address or a range such as 203.0.113.0/24, "+
 				"nor a service tag such as AzureCloud", r)
 	}
+}
+
+// CheckTags says what Azure would refuse of the tags that a change sets, whatever the cluster.
+func CheckTags(tags map[string]*string) error {
+	var p failures
+	set := map[string]string{}
+	for key, value := range tags {
+		set[key] = ptr.Deref(value, "")
+	}
+	p.checkTags(set, nil)
+	return p.orNil()
+}
+
+// CheckIPRanges is [CheckTags] for authorized IP ranges.
+func CheckIPRanges(ranges []string) error {
+	var p failures
+	p.checkIPRanges(ranges, nil, false)
+	return p.orNil()
+}
+
+func (p failures) orNil() error {
+	if len(p) == 0 {
+		return nil
+	}
+	return p.failure()
 }

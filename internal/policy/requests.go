@@ -30,6 +30,28 @@ func ImageRequest(pools []string, mark string) string {
 	return poolsPrefix + strings.Join(pools, ",") + " " + mark
 }
 
+const triedMark = " tried="
+
+// WithTried returns a request for node images under which any image but those waits for an approval.
+func WithTried(request string, images []string) string {
+	if len(images) == 0 {
+		return request
+	}
+	return request + triedMark + strings.Join(images, ",")
+}
+
+// TriedImages returns the images that the new requests in [Policy.NodeImage] are limited to, or nil for any.
+func TriedImages(now, last string) (images []string) {
+	for _, request := range renewed(now, last) {
+		_, names, limited := strings.Cut(request, triedMark)
+		if !limited {
+			return nil
+		}
+		images = append(images, strings.Split(names, ",")...)
+	}
+	return images
+}
+
 // ImagePools returns the pools that the new requests in [Policy.NodeImage] are for, or nil for all.
 func ImagePools(now, last string) (pools []string) {
 	for _, request := range renewed(now, last) {

@@ -55,7 +55,8 @@ var Annotations = []Annotation{
 		Name: api.AnnotationNodeImage, Kind: KindRequest, IsEdit: true,
 		Trigger: "a request for the latest node images",
 		Help: "any new value brings every pool to the latest node image. One that begins with " + poolsPrefix +
-			"NAME,NAME and a space is for those pools",
+			"NAME,NAME and a space is for those pools. If it ends with" + triedMark +
+			"IMAGE,IMAGE, any other image waits for an approval",
 		set:     func(p *Policy, v string) { p.NodeImage += v },
 		inherit: addRequest,
 	},

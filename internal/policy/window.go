@@ -3,11 +3,12 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/aksflow/aksflow/internal/collect"
-
 	"github.com/robfig/cron/v3"
+
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // clockShift is more than any daylight-saving change moves the clock.
@@ -158,3 +159,6 @@ func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, 
 
 // earlier returns a unless b is before it.
 func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
+
+// ParseWindow reads one as the annotation has it. It returns nil for always.
+func ParseWindow(value string) (*Window, error) { return parseWindow(strings.TrimSpace(value)) }

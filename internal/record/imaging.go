@@ -28,7 +28,7 @@ func HandleImageRequest(r *api.Record, request string) {
 	r.Imaging = api.Imaging{Request: request, Open: open, Only: only}
 	if open {
 		BeginEdit(r)
-		r.Imaging.Owed = last.Owed
+		r.Imaging.Owed, r.Imaging.Tried = last.Owed, policy.TriedImages(request, last.Request)
 	}
 }
 

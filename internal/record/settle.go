@@ -24,5 +24,7 @@ func Settle(r *api.Record, spec api.Spec, listed api.Names, retry string) {
 	r.Serial++
 	r.UpdateRecord = api.UpdateRecord{}
 	r.Hold = nil
-	r.Imaging = api.Imaging{Request: r.Imaging.Request, Owed: r.Imaging.Owed, Withdrawn: r.Imaging.Withdrawn}
+	r.Imaging = api.Imaging{
+		Request: r.Imaging.Request, Owed: r.Imaging.Owed, Withdrawn: r.Imaging.Withdrawn, Tried: r.Imaging.Tried,
+	}
 }

@@ -21,7 +21,7 @@ func (c Controls) approvalsOf(stage string) []string {
 }
 
 func (s stage) approved() bool {
-	return s.Question == nil && (!s.spec.Approval || s.controls.approvalsOf(s.Name) != nil)
+	return s.Question == nil && (!s.spec.Approval || s.controls.approvalsOf(s.Name) != nil || s.deserted())
 }
 
 // answered reports whether the stage has been approved since its question, if it has one.
@@ -87,6 +87,7 @@ const maxRuns = 50
 // noteRuns adds what the members run whose edit has settled.
 func (s stage) noteRuns(seen Observation) {
 	for _, name := range s.edited() {
+		s.Changed = s.Changed || s.rollout.Spec.Standard != nil && seen.Members[name].Altered
 		for _, item := range seen.Members[name].Runs {
 			if len(s.Runs) < maxRuns && !slices.Contains(s.Runs, item) {
 				s.Runs = collect.Union(s.Runs, []string{item})
@@ -111,16 +112,21 @@ type UntriedError []string
 
 func (e UntriedError) Error() string { return "no earlier stage runs " + text.List(e, 5) }
 
-// CheckTried returns an [UntriedError] unless the member may get those versions and images.
+// Allowed returns the versions and images that a member may get without an approval, or nil for any.
 // Where no earlier stage runs anything, the member's own is the first to try the change.
-func CheckTried(r *v1alpha1.Rollout, member string, gets []string) error {
+func Allowed(r *v1alpha1.Rollout, member string) []string {
 	s, tried := CurrentStage(r), Tried(r, member)
 	if len(tried) == 0 || !slices.Contains(NamesOf(s.Members), member) ||
 		r.Spec.Stages[Current(r)].Untried == v1alpha1.UntriedAllow {
 		return nil
 	}
-	if untried := without(gets, slices.Concat(tried, s.Accepted)); untried != nil {
-		return UntriedError(untried)
+	return slices.Concat(tried, s.Accepted)
+}
+
+// CheckTried returns an [UntriedError] unless the member may get those versions and images.
+func CheckTried(r *v1alpha1.Rollout, member string, gets []string) error {
+	if allowed := Allowed(r, member); allowed != nil && without(gets, allowed) != nil {
+		return UntriedError(without(gets, allowed))
 	}
 	return nil
 }

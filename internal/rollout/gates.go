@@ -58,7 +58,7 @@ func (s stage) pass(now *metav1.Time) (v1alpha1.Phase, string) {
 		return v1alpha1.Completed, ""
 	}
 	next := stageAt(s.rollout, s.index+1)
-	if len(s.Done) == 0 && s.rollout.Spec.Undo == "" {
+	if len(s.Done) == 0 && s.rollout.Spec.Undo == "" && !next.deserted() {
 		next.ask("no cluster of stage "+s.Name+" is done", "stage "+s.Name)
 	} else {
 		next.Question = nil

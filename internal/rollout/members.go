@@ -42,6 +42,10 @@ type Cluster struct {
 
 // Assign deals the clusters out to the stages of the status. It returns those that match the rollout and no stage.
 func Assign(r *v1alpha1.Rollout, clusters []Cluster) (leftOut []string, _ error) {
+	if r.Spec.Standard != nil {
+		named := sets.New(r.Spec.Standard.Clusters...)
+		clusters = collect.Filter(clusters, func(c Cluster) bool { return named.Has(c.Name) })
+	}
 	left, _, err := choose(r.Spec.Selector, clusters)
 	if err != nil {
 		return nil, failure.Refused("the rollout's selector is wrong: %v", err)
@@ -54,7 +58,8 @@ func Assign(r *v1alpha1.Rollout, clusters []Cluster) (leftOut []string, _ error)
 		if err != nil {
 			return nil, failure.Refused("the selector of stage %s is wrong: %v", stage.Name, err)
 		}
-		if len(chosen) == 0 { // Its gates would open with nothing tried.
+		// Its gates would open with nothing tried. A Standard's cluster may have gone, and the next stage then asks.
+		if len(chosen) == 0 && r.Spec.Standard == nil {
 			return nil, failure.Refused("stage %s selects no cluster that an earlier stage does not have", stage.Name)
 		}
 		for _, c := range chosen {
@@ -76,6 +81,9 @@ func Assign(r *v1alpha1.Rollout, clusters []Cluster) (leftOut []string, _ error)
 
 // Outsiders returns the clusters that match a rollout's selector, and are not its members.
 func Outsiders(r *v1alpha1.Rollout, clusters []Cluster) []string {
+	if r.Spec.Standard != nil { // That tells of all its clusters.
+		return nil
+	}
 	chosen, _, _ := choose(r.Spec.Selector, clusters) // The status says what is wrong with a selector.
 	return slices.DeleteFunc(clusterNames(chosen), members(r).Has)
 }
@@ -124,17 +132,36 @@ func SameMembers(a, b *v1alpha1.RolloutStatus) bool {
 	return a.Undoes == b.Undoes && a.MemberUIDs == b.MemberUIDs && slices.EqualFunc(a.Stages, b.Stages, same)
 }
 
-// Rival says which other open rollout has some of this one's members, or is empty.
+// Rival says which other open rollout changes the same field of some of this one's members, or is empty.
 func Rival(r *v1alpha1.Rollout, all []v1alpha1.Rollout) string {
 	for _, other := range all {
 		if other.UID == r.UID || other.Status.Phase.Ended() {
 			continue
 		}
-		if shared := members(r).Intersection(members(&other)); len(shared) > 0 {
-			return fmt.Sprintf("rollout %s is open, and has %s", other.Name, text.List(sets.List(shared), 3))
+		field := "the same fields" // What an undo changes is not known once its source is deleted.
+		if own, others := changeOf(r, all), changeOf(&other, all); own != nil && others != nil {
+			field = SharedField(own, others)
+		}
+		if shared := members(r).Intersection(members(&other)); len(shared) > 0 && field != "" {
+			return fmt.Sprintf("rollout %s is open, and changes %s of %s", other.Name, field, text.List(sets.List(shared), 3))
 		}
 	}
 	return ""
+}
+
+// changeOf returns the change that a rollout makes or takes back, or nil.
+func changeOf(r *v1alpha1.Rollout, all []v1alpha1.Rollout) *v1alpha1.Change {
+	if source := collect.Find(all, func(other v1alpha1.Rollout) bool { return other.UID == r.Status.Undoes }); source != nil {
+		return source.Spec.Change
+	}
+	return r.Spec.Change
+}
+
+// IsEditing reports whether the rollout has given a member its turn, and has yet to see how that ends.
+func IsEditing(r *v1alpha1.Rollout, member string) bool {
+	return slices.ContainsFunc(Unfinished(r), func(m v1alpha1.Member) bool {
+		return m.Name == member && (m.State == v1alpha1.MemberUpdating || m.State == v1alpha1.MemberStarting)
+	})
 }
 
 // Successor returns the name of a rollout that started after this one and has that member too, or "".

@@ -31,6 +31,7 @@ func Next(r *v1alpha1.Rollout, seen Observation) {
 	}
 	s.follow(seen)
 	s.reopenRelapsed(seen)
+	s.leaveBehind(seen)
 	s.noteRuns(seen)
 	if s.Began != nil && s.Question == nil && !s.controls.Paused {
 		s.startRetries()
@@ -96,15 +97,19 @@ func (s stage) skip() {
 	if s.Passed != nil {
 		asked.Delete(s.edited()...)
 	}
-	s.Skipped = append(s.Skipped, collect.Filter(slices.Concat(s.Pending, s.edited(), NamesOf(s.Members)), asked.Has)...)
 	isAsked := func(m v1alpha1.Member) bool { return asked.Has(m.Name) }
+	s.leaveOut(asked, collect.Filter(slices.Concat(s.Members, s.PartialAs), isAsked))
+}
+
+// leaveOut moves members to those that are skipped. Known is what is to be kept of some of them.
+func (s stage) leaveOut(names sets.Set[string], known []v1alpha1.Member) {
+	s.Skipped = append(s.Skipped, collect.Filter(slices.Concat(s.Pending, s.edited(), NamesOf(s.Members)), names.Has)...)
 	room := maxDescribed
 	for _, other := range s.rollout.Status.Stages {
 		room -= len(other.SkippedAs)
 	}
-	known := collect.Filter(slices.Concat(s.Members, s.PartialAs), isAsked)
 	s.SkippedAs = append(s.SkippedAs, known[:min(len(known), room)]...)
-	s.Pending = slices.DeleteFunc(s.Pending, asked.Has)
-	s.forgetEdited(asked)
-	s.Members = slices.DeleteFunc(s.Members, isAsked)
+	s.Pending = slices.DeleteFunc(s.Pending, names.Has)
+	s.forgetEdited(names)
+	s.Members = slices.DeleteFunc(s.Members, func(m v1alpha1.Member) bool { return names.Has(m.Name) })
 }

@@ -3,9 +3,8 @@ package rollout
 import (
 	"time"
 
-	"github.com/aksflow/aksflow/internal/collect"
-
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 )
 
 // Condition is what a member's cluster is doing.
@@ -51,6 +50,15 @@ type MemberStatus struct {
 	// Overwritten says what of the edit is no longer in the spec, and Reverted that it has its earlier value again.
 	Overwritten string
 	Reverted    bool
+	// Altered says that the edit has changed something.
+	Altered bool
+
+	// The rest is known only in a Standard's rollout.
+
+	// Exempt says why the Standard leaves it alone.
+	Exempt string
+	// Opens is when its window next opens or its freeze ends, if that holds the steps of the change now.
+	Opens time.Time
 }
 
 // Observation is all that was seen at one time.

@@ -36,7 +36,7 @@ func SoakEnd(r *v1alpha1.Rollout) time.Time {
 }
 
 func soakEndWithout(r *v1alpha1.Rollout, paused time.Duration) time.Time {
-	return CurrentStage(r).HealthySince.Add(cmp.Or(r.Spec.Stages[Current(r)].Soak, &metav1.Duration{}).Duration + paused)
+	return CurrentStage(r).HealthySince.Add(Soak(r, &r.Spec.Stages[Current(r)]) + paused)
 }
 
 // SoakPause returns a pause that lasts, and that began before its members had soaked for long enough, or nil.
@@ -55,7 +55,7 @@ func (s stage) notePauses(seen Observation) {
 	for _, name := range slices.Backward(s.edited()) {
 		if status := seen.Members[name]; status.Off != "" {
 			title := Title(&v1alpha1.Member{Name: name, ClusterName: text.Clip(status.ClusterName, maxClusterName)})
-			members[s.pauseFor(text.Clip(status.Off, maxReason)).Cause] = title
+			members[s.pauseFor(clipCause(status.Off)).Cause] = title
 		}
 	}
 	for i := range s.SoakPauses {
@@ -70,6 +70,8 @@ func (s stage) notePauses(seen Observation) {
 		}
 	}
 }
+
+func clipCause(cause string) string { return text.Clip(cause, maxReason) }
 
 // pauseFor adds the entry if there is none yet.
 func (s stage) pauseFor(cause string) *v1alpha1.SoakPause {

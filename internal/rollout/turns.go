@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -85,12 +86,16 @@ func (s stage) obstacle(seen MemberStatus) string {
 		return "it is busy with another update"
 	case s.rollout.Spec.Undo != "":
 		return ""
+	case seen.Exempt != "":
+		return seen.Exempt
 	case seen.Resting != "":
 		return seen.Resting
 	case seen.Condition == Held:
 		return "an earlier update is held: " + seen.Reason
 	case seen.Condition != Settled:
 		return "it had failed before its turn: " + seen.Reason
+	case !seen.Opens.IsZero() && seen.Unready == "":
+		return "its maintenance window or a freeze lets steps start " + policy.When(seen.Opens)
 	}
 	return seen.Unready
 }

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
 )
 
 // block is the key of the spec in a Rancher management cluster.
@@ -42,6 +43,9 @@ func (f *reader) document(node *yaml.Node) {
 		f.document(m.get("items"))
 	case jsonSize(node) > maxObjectSize:
 		f.problem(node, "%v", tooLargeError{})
+	case kind == v1alpha1.StandardKind.Kind &&
+		(m.text("apiVersion") == "" || strings.Contains(m.text("apiVersion"), "aksflow")):
+		f.standard(node, m)
 	case kind == api.Kind:
 		f.object(node, m, true)
 	case kind == "Cluster" && !ours, kind == "" && m.get("spec") != nil:

@@ -124,3 +124,19 @@ func ParseDuration(written string) (time.Duration, error) {
 	}
 	return length, nil
 }
+
+// standard reads one. Like a Rollout's, each value of its settings is the text that was typed.
+func (f *reader) standard(node *yaml.Node, m mapping) {
+	s := &v1alpha1.Standard{}
+	if m.text("apiVersion") != v1alpha1.GroupVersion.String() {
+		f.problem(node, "the apiVersion of a Standard is %s", v1alpha1.GroupVersion)
+	}
+	f.checkKeys(m, objectKeys, "the object")
+	metadata := f.mapping(m.get("metadata"), "metadata")
+	f.checkKeys(metadata, metadataKeys, "metadata")
+	s.Name, s.Namespace = metadata.text("name"), metadata.text("namespace")
+	decodeInto(f, m.get("spec"), &s.Spec, "spec")
+	f.entries = append(f.entries, Entry{
+		Name: s.Name, Namespace: s.Namespace, Standard: s, Place: fmt.Sprintf("%s:%d", f.file, node.Line),
+	})
+}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/api/v1alpha1"
 )
 
 const (
@@ -32,6 +33,8 @@ type Entry struct {
 	// RancherAnnotations are those of a Rancher management cluster.
 	RancherAnnotations map[string]string
 	Spec               api.Spec
+	// Standard is set if the entry is one, in place of a spec.
+	Standard *v1alpha1.Standard
 	// Place is where the entry starts, as file:line.
 	Place string
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/record"
+	"github.com/aksflow/aksflow/internal/standard/keeper"
 )
 
 const (
@@ -30,9 +31,9 @@ const (
 // errOvertaken means that the config has changed since it was listed, so the next period judges it.
 var errOvertaken = errors.New("the config has changed")
 
-// lookAtCluster takes nil for a cluster that the list lacks.
-func (w *Watch) lookAtCluster(ctx context.Context, az *azure.Client, t *target, listed *azure.Listed) error {
-	if t.busy || listed != nil && listed.Digest == t.judged && (t.expires.IsZero() || time.Now().Before(t.expires)) {
+func (w *Watch) lookAtCluster(ctx context.Context, az *azure.Client, t *target, found keeper.Found) error {
+	listed := found.Digest != azure.Digest{}
+	if t.busy || listed && found.Digest == t.judged && (t.expires.IsZero() || time.Now().Before(t.expires)) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(log.IntoContext(ctx,
@@ -40,12 +41,12 @@ func (w *Watch) lookAtCluster(ctx context.Context, az *azure.Client, t *target, 
 	defer cancel()
 	x := &examination{Watch: w, target: t, az: az}
 	t.judged, t.expires = azure.Digest{}, time.Time{}
-	switch err := x.run(ctx, listed); {
+	switch err := x.run(ctx, found); {
 	case errors.Is(err, errOvertaken), errors.Is(err, configs.ErrGone):
 	case err != nil:
 		return err
-	case listed != nil && !x.unfinished:
-		t.judged = listed.Digest
+	case !x.unfinished:
+		t.judged = found.Digest
 	}
 	return nil
 }
@@ -60,7 +61,7 @@ type examination struct {
 	unfinished bool
 }
 
-func (x *examination) run(ctx context.Context, listed *azure.Listed) (err error) {
+func (x *examination) run(ctx context.Context, found keeper.Found) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // One odd cluster must not end the worker, in every period anew.
 			err = fmt.Errorf("aksflow met an internal error: %v", cause)
@@ -70,12 +71,7 @@ func (x *examination) run(ctx context.Context, listed *azure.Listed) (err error)
 	if err := x.open(ctx); err != nil {
 		return err
 	}
-	var live *aks.Cluster
-	if listed != nil {
-		live, err = listed.Cluster()
-	} else {
-		live, err = x.az.Observe(ctx, x.id)
-	}
+	live, err := found.Decode()
 	if err != nil {
 		return err
 	}

@@ -8,13 +8,16 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/azure"
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/metrics"
 	"github.com/aksflow/aksflow/internal/parallel"
+	"github.com/aksflow/aksflow/internal/standard/keeper"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -46,16 +49,29 @@ type visit struct {
 	before   configs.Readings
 	now      configs.Readings
 	listings []*listing
+	round    *keeper.Round
+	// onlyShows leaves out all but showing the clusters to the round.
+	onlyShows bool
+	ageing    []metrics.Ageing
+}
+
+// failed names the subscription in an error, if there is one.
+func (v *visit) failed(err error) error {
+	if err != nil {
+		return fmt.Errorf("subscription %s: %w", v.subscription, err)
+	}
+	return nil
 }
 
 // lookAt reads a subscription, unless another worker does, and notes in its Lease how that went.
-func (w *Watch) lookAt(ctx context.Context, p place, targets []*target) (err error) {
+func (v *visit) lookAt(ctx context.Context, targets []*target) (err error) {
+	w, p := v.Watch, v.place
 	lease := &configs.WatchLease{}
 	if !w.OnlyLogs {
 		lease, err = w.Configs.WatchLease(ctx, p.namespace, p.subscription) // Without it, Azure is still worth a look.
 	}
 	if !lease.HeldByAnother(w.Holder) {
-		v := &visit{Watch: w, place: p, began: time.Now().UTC(), before: lease.Readings}
+		v.began, v.before = time.Now().UTC(), lease.Readings
 		failed := v.readAll(ctx, targets)
 		lease.Readings = v.now
 		if err == nil && !w.OnlyLogs && ctx.Err() == nil {
@@ -116,10 +132,10 @@ func (v *visit) readWith(ctx context.Context, credential string, targets []*targ
 	if list.err != nil {
 		return list.err
 	}
-	errs := parallel.Map(targets, func(t *target) error {
-		return v.lookAtCluster(ctx, az, t,
-			list.clusters[t.id.Key()])
-	})
+	errs := parallel.Map(targets, func(t *target) error { return v.read(ctx, az, t, list.clusters[t.id.Key()]) })
+	if !v.onlyShows {
+		v.noteAgeing(ctx, az, targets)
+	}
 	if failed := collect.Filter(errs, func(err error) bool { return err != nil }); len(failed) > maxUnread {
 		return fmt.Errorf("%d clusters could not be read: %w", len(failed), failed[0])
 	}
@@ -132,6 +148,53 @@ func (v *visit) readWith(ctx context.Context, credential string, targets []*targ
 		}
 	}
 	return nil
+}
+
+// read takes nil for a cluster that the list lacks, which is then asked for by itself.
+func (v *visit) read(ctx context.Context, az *azure.Client, t *target, listed *azure.Listed) error {
+	found := keeper.Found{ID: t.id, Decode: sync.OnceValues(func() (*aks.Cluster, error) {
+		ctx, cancel := context.WithTimeout(ctx, clusterTimeout)
+		defer cancel()
+		return az.Observe(ctx, t.id)
+	})}
+	if listed != nil {
+		found.Digest, found.Decode = listed.Digest, sync.OnceValues(listed.Cluster)
+	}
+	defer v.round.SeeCluster(ctx, t.UID, az, found)
+	if v.onlyShows {
+		return nil
+	}
+	return v.lookAtCluster(ctx, az, t, found)
+}
+
+// offerPeriods is for how many periods what Azure offers is not asked for again. By default that is an hour.
+const offerPeriods = 12
+
+// OfferLife is that as a time.
+func OfferLife(period time.Duration) time.Duration { return offerPeriods * period }
+
+// noteAgeing finds the clusters whose version has left support, or is the next to.
+func (v *visit) noteAgeing(ctx context.Context, az *azure.Client, targets []*target) {
+	type kind struct {
+		version, region string
+		longTerm        bool
+	}
+	type outlook struct{ ended, next bool }
+	known := map[kind]outlook{}
+	for _, t := range targets {
+		k := kind{t.seen.KubernetesVersion, t.seen.Region, t.seen.LongTermSupport}
+		o, asked := known[k]
+		if !asked && k.region != "" {
+			catalog, at := aks.CatalogFor(t.seen,
+				az.Region(ctx, k.region, max(OfferLife(v.Period), time.Hour))), aks.VersionOf(k.version)
+			o = outlook{ended: catalog.Known() && !catalog.Supports(at), next: catalog.LeavesNext(at)}
+			known[k] = o
+		}
+		if o.ended || o.next {
+			v.ageing = append(v.ageing, metrics.Ageing{Namespace: t.Namespace, Name: t.Name, ClusterName: t.id.Name,
+				Ended: o.ended})
+		}
+	}
 }
 
 // list asks once for each principal, since Rancher may keep the same one in many Secrets.

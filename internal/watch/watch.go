@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -29,6 +28,7 @@ import (
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/parallel"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/standard/keeper"
 )
 
 // DefaultPeriod is that of Rancher's own refresher.
@@ -46,6 +46,8 @@ type Watch struct {
 	Announce func(context.Context, notify.Event) error
 	// OnlyLogs has it write nothing, and keep its findings in memory.
 	OnlyLogs bool
+	// Standards, if set, is shown all that is read.
+	Standards *keeper.Keeper
 
 	targets map[types.UID]*target
 	places  []place
@@ -69,6 +71,8 @@ type target struct {
 	// judged is the state of the cluster that needs no further look, until expires if that is set.
 	judged  azure.Digest
 	expires time.Time
+	// seen is as much of the record's reading as decides whether its version is supported.
+	seen api.Seen
 	// remembered stands for the record of a watch that only logs.
 	remembered *api.Record
 }
@@ -81,42 +85,77 @@ func (w *Watch) Run(ctx context.Context) {
 	} else if w.Period == 0 { // Again and again, since an older worker may still write one.
 		work = w.Configs.ForgetReadings
 	}
-	wait.NonSlidingUntilWithContext(ctx, func(ctx context.Context) {
+	for ctx.Err() == nil {
+		next := time.Now().Add(cmp.Or(w.Period, DefaultPeriod))
 		if err := work(ctx); err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "Could not watch all of Azure")
 		}
-	}, cmp.Or(w.Period, DefaultPeriod))
+		w.await(ctx, next)
+	}
 }
 
-// Look reads every subscription once. It must not be called again before it returns.
+// standardsInterval is how long a new or edited Standard waits to be judged, at most.
+const standardsInterval = 10 * time.Second
+
+// await returns at the next period, or once a Standard has changed.
+func (w *Watch) await(ctx context.Context, next time.Time) {
+	for azure.Pause(ctx, min(time.Until(next), standardsInterval)) == nil && time.Now().Before(next) {
+		if w.Period > 0 && w.Standards != nil && w.Standards.Changed(ctx) {
+			return
+		}
+	}
+}
+
+// Look reads every subscription once, and has the Standards judged. It must not be called again before it returns.
 func (w *Watch) Look(ctx context.Context) error {
+	round, unlisted := (&keeper.Keeper{Store: keeper.Store{Editor: w.Editor}}).RoundFor(ctx, nil), error(nil)
+	if w.Standards != nil {
+		round, unlisted = w.Standards.Begin(ctx)
+	}
 	// The configs are read first. A write that depends on their versions then proves that no run came in between.
-	byPlace, err := w.listTargets(ctx)
+	byPlace, err := w.listTargets(ctx, w.Configs.Scope, round)
 	if err != nil {
 		return err
 	}
 	for _, gone := range collect.Filter(w.places, func(p place) bool { return byPlace[p] == nil }) {
 		metrics.WatchOverdue.DeleteLabelValues(gone.namespace, gone.subscription)
 	}
-	w.places = slices.SortedFunc(maps.Keys(byPlace), func(a, b place) int { return cmp.Compare(a.String(), b.String()) })
-	return errors.Join(parallel.Map(w.places, func(p place) error {
-		if err := w.lookAt(ctx, p, byPlace[p]); err != nil {
-			return fmt.Errorf("subscription %s: %w", p.subscription, err)
-		}
-		return nil
-	})...)
+	w.places = sortedPlaces(byPlace)
+	visits := collect.Map(w.places, func(p place) *visit { return &visit{Watch: w, place: p, round: round} })
+	errs := parallel.Map(visits, func(v *visit) error { return v.failed(v.lookAt(ctx, byPlace[v.place])) })
+	metrics.SetAgeing(slices.Concat(collect.Map(visits, func(v *visit) []metrics.Ageing { return v.ageing })...))
+	if unlisted == nil && ctx.Err() == nil {
+		errs = append(errs, round.End(ctx))
+	}
+	return errors.Join(append(errs, unlisted)...)
 }
 
-func (w *Watch) listTargets(ctx context.Context) (map[place][]*target, error) {
+// Show reads the subscriptions of a namespace once, only to show a round its clusters. It writes nothing.
+// The error says which could not be read, unless not even the configs could.
+func Show(ctx context.Context, e *edit.Editor, namespace string, round *keeper.Round) (unread, err error) {
+	w := &Watch{Editor: e}
+	byPlace, err := w.listTargets(ctx, namespace, round)
+	return errors.Join(parallel.Map(sortedPlaces(byPlace), func(p place) error {
+		v := &visit{Watch: w, place: p, round: round, onlyShows: true}
+		return v.failed(v.readAll(ctx, byPlace[p]))
+	})...), err
+}
+
+func sortedPlaces(byPlace map[place][]*target) []place {
+	return slices.SortedFunc(maps.Keys(byPlace), func(a, b place) int { return cmp.Compare(a.String(), b.String()) })
+}
+
+func (w *Watch) listTargets(ctx context.Context, namespace string, round *keeper.Round) (map[place][]*target, error) {
 	targets, byPlace := map[types.UID]*target{}, map[place][]*target{}
 	for next := ""; ; {
 		var list api.AKSClusterConfigList
 		err := w.Kube.List(ctx, &list,
-			client.InNamespace(w.Configs.Scope), client.Limit(configsPerPage), client.Continue(next))
+			client.InNamespace(namespace), client.Limit(configsPerPage), client.Continue(next))
 		if err != nil {
 			return nil, fmt.Errorf("listing configs: %w", configs.Explain(err))
 		}
 		for i := range list.Items {
+			round.SeeConfig(&list.Items[i])
 			t := w.targetOf(&list.Items[i])
 			targets[t.UID] = t
 			if t.id.Name != "" {
@@ -144,6 +183,9 @@ func (w *Watch) targetOf(object *api.AKSClusterConfig) *target {
 	// The starter reports a record that cannot be read.
 	if c, err := configs.Open(object); err == nil && (w.OnlyLogs || c.Record.Cluster != "") {
 		t.id, _ = plan.Bound(&c.Record, "")
+		seen := &c.Record.Seen
+		t.seen = api.Seen{KubernetesVersion: seen.KubernetesVersion, Region: seen.Region,
+			LongTermSupport: seen.LongTermSupport}
 		t.busy = !w.atRest(c)
 		t.queued = t.busy && !c.Deleting() && c.Record.Attempt.Outcome != api.OutcomeRunning
 	}

@@ -49,6 +49,7 @@ func (s *site) showCluster(r *http.Request, e *fleet.Entry) (view, error) {
 		Buttons: s.clusterButtons(r.Context(), e),
 	}
 	p.Reading = s.fleet.Configs.Readings(r.Context(), e.Namespace).Of(e.Config)
+	p.Misses = fleet.MissesOf(e.Config, s.live.Standards())
 	for _, pool := range p.Spec.NodePools {
 		if !slices.ContainsFunc(p.Pools, func(seen status.Pool) bool { return seen.Name == pool.Name }) {
 			p.Missing = append(p.Missing, pool.Name)

@@ -38,9 +38,27 @@ type fleetPage struct {
 	// Oldest is the reading of Azure that is most out of date, and Unread counts the clusters whose reading is stale.
 	Oldest *status.Reading
 	Unread int
+	paging
+}
+
+// paging is the part of a list that one page shows.
+type paging struct {
 	// First and Last count the rows from one. Previous and Next are pages, or "".
 	First, Last    int
 	Previous, Next string
+}
+
+func pagingOf(rows, page int) paging {
+	pages := (rows + pageSize - 1) / pageSize
+	page = max(min(page, pages), 1)
+	p := paging{First: (page-1)*pageSize + 1, Last: min(page*pageSize, rows)}
+	if page > 1 {
+		p.Previous = strconv.Itoa(page - 1)
+	}
+	if page < pages {
+		p.Next = strconv.Itoa(page + 1)
+	}
+	return p
 }
 
 type tile struct {
@@ -143,18 +161,10 @@ func (p *fleetPage) fillRows(clusters []*fleet.Entry, readings configs.FleetRead
 			cmp.Compare(a.ClusterName, b.ClusterName),
 			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
-	pages := (len(clusters) + pageSize - 1) / pageSize
-	page := max(min(p.Filter.Page, pages), 1)
-	p.Matching, p.First, p.Last = len(clusters), (page-1)*pageSize+1, min(page*pageSize, len(clusters))
+	p.Matching, p.paging = len(clusters), pagingOf(len(clusters), p.Filter.Page)
 	for _, shared := range clusters[p.First-1 : p.Last] {
 		e := new(*shared)
 		e.Reading = readings.Of(e.Config)
 		p.Rows = append(p.Rows, row{e, e.Labels[p.Filter.By], cmp.Or(e.Versions(), unknown), regionOf(e)})
-	}
-	if page > 1 {
-		p.Previous = strconv.Itoa(page - 1)
-	}
-	if page < pages {
-		p.Next = strconv.Itoa(page + 1)
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/standard"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
 )
@@ -61,7 +62,9 @@ func (n notFound) Error() string { return string(n) }
 // parseTemplates panics at a mistake, since the templates are part of the program.
 func (s *site) parseTemplates() {
 	s.templates = map[string]*template.Template{}
-	for _, name := range []string{"fleet", "cluster", "runs", "plan", "rollouts", "rollout", "confirm", "problem"} {
+	for _, name := range []string{
+		"fleet", "cluster", "runs", "plan", "rollouts", "rollout", "standards", "standard", "confirm", "problem",
+	} {
 		s.templates[name] = template.Must(template.New("layout.html").Funcs(s.functions()).
 			ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html"))
 	}
@@ -111,13 +114,13 @@ func withoutReordering(r rune) rune {
 var looks = map[look][]string{
 	{"bad", "✗"}: {
 		"failed", "unhealthy", "blocked", "refused", "stopped", "Halted", "Aborted", "retrying",
-		string(rollout.HaltedAndPaused), string(rollout.CompletedWithFailures),
+		string(rollout.HaltedAndPaused), string(rollout.CompletedWithFailures), "conflicting", "contested", "needs a person",
 	},
-	{"ask", "!"}:   {"needs approval", "partial", string(rollout.CompletedInPart)},
-	{"wait", "◷"}:  {"waiting", "held", "awaited", "Waiting", "Paused", "paused", "stale"},
+	{"ask", "!"}:   {"needs approval", "partial", string(rollout.CompletedInPart), "unmet"},
+	{"wait", "◷"}:  {"waiting", "held", "awaited", "Waiting", "Paused", "paused", "stale", "unknown"},
 	{"busy", "▶"}:  {"running", "queued", "starting", "updating", "Progressing"},
-	{"good", "✓"}:  {"settled", "done", "passed", "Completed"},
-	{"plain", "–"}: {"skipped", "abandoned", "superseded"},
+	{"good", "✓"}:  {"settled", "done", "passed", "Completed", "met"},
+	{"plain", "–"}: {"skipped", "abandoned", "superseded", "exempt"},
 }
 
 type look struct{ Tone, Sign string }
@@ -136,6 +139,10 @@ func (s *site) functions() template.FuncMap {
 		"root":         func() string { return s.root },
 		"clusterPath":  s.clusterPath,
 		"rolloutPath":  s.rolloutPath,
+		"standardPath": s.standardPath,
+		"standing":     standingOf,
+		"verdict":      standard.Reason,
+		"outlook":      standard.Message,
 		"look":         lookOf,
 		"rolloutState": rollout.StateOfRollout,
 		"count":        text.Count,
@@ -164,4 +171,8 @@ func (s *site) clusterPath(namespace, name string) string {
 
 func (s *site) rolloutPath(namespace, name string) string {
 	return s.root + "/rollouts/" + namespace + "/" + name
+}
+
+func (s *site) standardPath(namespace, name string) string {
+	return s.root + "/standards/" + namespace + "/" + name
 }

@@ -175,6 +175,8 @@ func gatesOf(r *v1alpha1.Rollout, spec *v1alpha1.Stage, stage *v1alpha1.StageSta
 	}
 	if spec.Soak == nil {
 		return before, after
+	} else if stage.Passed != nil && rollout.Soak(r, spec) == 0 {
+		detail = "not needed"
 	}
 	if state == "waiting" {
 		switch end := rollout.SoakEnd(r); {

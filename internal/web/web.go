@@ -80,6 +80,8 @@ func (p *Page) Serve(ctx context.Context) error {
 		"GET /clusters/{namespace}/{name}/runs": s.withCluster(s.showRuns),
 		"GET /clusters/{namespace}/{name}/plan": s.withCluster(s.showPlan),
 		"/clusters/{namespace}/{name}/{action}": s.withCluster(s.actOnCluster),
+		"GET /standards":                        s.showStandards,
+		"GET /standards/{namespace}/{name}":     s.showStandard,
 		"GET /rollouts":                         s.showRollouts,
 		"GET /rollouts/{namespace}/{name}":      s.withRollout(s.showRollout),
 		"/rollouts/{namespace}/{name}/{action}": s.withRollout(s.actOnRollout),

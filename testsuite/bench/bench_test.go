@@ -72,6 +72,7 @@ func TestBenchmark(t *testing.T) {
 			}.measure,
 		},
 		{"watch", watchAFleet},
+		{"standards", judgeStandards},
 		{"watched-upgrade", upgradeUnderWatch},
 		{"status", statusAlone},
 		{"ten-thousand", tenThousand},

@@ -129,7 +129,7 @@ func TestTwoDriversMakeOneEditAndKeepTheEarlierValues(t *testing.T) {
 	r := &v1alpha1.Rollout{
 		ObjectMeta: c.Config().ObjectMeta, Spec: v1alpha1.RolloutSpec{Change: &v1alpha1.Change{KubernetesVersion: "1.30"}},
 	}
-	member, allow := &v1alpha1.Member{Name: c.Name}, func() error { return nil }
+	member, allow := &v1alpha1.Member{Name: c.Name}, func(edit.Member) error { return nil }
 	first, slow := driver.Store{Editor: edit.New(reader)}, *reader
 	var overtake sync.Once
 	slow.Kube = interceptor.NewClient(reader.Kube,

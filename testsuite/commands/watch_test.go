@@ -29,13 +29,17 @@ func TestTheWatch(t *testing.T) {
 	w := watched{Env: rig.Private(t, rig.Rancher215.Options()), receiver: rig.NewReceiver(t)}
 	routes := filepath.Join(t.TempDir(), "routes.yaml")
 	rig.Must(t, os.WriteFile(routes, fmt.Appendf(nil,
-		"routes: [{name: ops, type: webhook, url: %q, events: [drift]}]", w.receiver.URL+"/ops"), 0o600))
+		"routes: [{name: ops, type: webhook, url: %q, events: [drift, standard]}]", w.receiver.URL+"/ops"), 0o600))
 	w.Operate(t, rig.Operator{WatchPeriod: time.Second, Notifications: routes})
 	for name, test := range map[string]func(*testing.T){
 		"reports an opened API server once, also after Rancher has copied it": w.reportsOnce,
 		"takes a cluster for gone only if it is":                              w.tellsGoneFromUnread,
 		"puts a field back three times":                                       w.givesUp,
 		"follows the clusters that a command has imported":                    w.followsImports,
+		"judges a Standard by Azure":                                          w.judgesByAzure,
+		"has a Standard catch up with a cluster":                              w.catchesUp,
+		"has a Standard stop when its change is taken back":                   w.stopsTrying,
+		"names a Standard's mistakes":                                         w.namesMistakes,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -75,7 +79,7 @@ func (w watched) reportsOnce(t *testing.T) {
 	c.Forget()
 	c.InPortal(http.MethodPut, "",
 		`{"location":"eastus","tags":{"Account Type":"group"},"properties":{"apiServerAccessProfile":{"authorizedIPRanges":[]}}}`)
-	w.receiver.Wait("/ops", c.Name, "io.aksflow.drift", "the API server is open to every address")
+	w.receiver.Wait(t, "/ops", c.Name, "io.aksflow.drift", "the API server is open to every address")
 	sh.run(0, "status", c.Name).has("settled,unhealthy", "192.0.2.0/24", "Azure was:      read ")
 	sh.run(0, "history", c.Name).has("changed in Azure: authorizedIpRanges: ")
 	sh.run(0, "versions", c.Name).has("The oldest of these was read ")
@@ -112,11 +116,11 @@ func (w watched) tellsGoneFromUnread(t *testing.T) {
 	refusal.Remove()
 	blind := c.Sub.Inject(emulator.Fault{Effect: emulator.Garble, Kind: emulator.ListClusters, Message: `{"value":[]}`})
 	c.ScaleInPortal("np2", 5)
-	w.receiver.Wait("/ops", c.Name, `is \"5\" in Azure and \"2\" in the spec`)
+	w.receiver.Wait(t, "/ops", c.Name, `is \"5\" in Azure and \"2\" in the spec`)
 	blind.Remove()
 
 	rig.Must(t, c.Sub.RemoveCluster(c.Spec.ResourceGroup, c.Spec.ClusterName))
-	w.receiver.Wait("/ops", c.Name, "the cluster was deleted in Azure")
+	w.receiver.Wait(t, "/ops", c.Name, "the cluster was deleted in Azure")
 	waitStatus(t, c, "failed", func(s status.Status) bool { return s.Gone && s.Group() == status.GroupFailed })
 	if meta.IsStatusConditionTrue(c.Config().Status.Conditions, api.ConditionReady) {
 		t.Error("a cluster that is gone is Ready")
@@ -138,7 +142,7 @@ func (w watched) givesUp(t *testing.T) {
 		})
 	}
 	c.ScaleInPortal("np2", 1)
-	w.receiver.Wait("/ops", c.Name, "after aksflow had put it back 3 times")
+	w.receiver.Wait(t, "/ops", c.Name, "after aksflow had put it back 3 times")
 	waitForLooks(t, c)
 	c.ExpectWrites("PutPool np2", "PutPool np2", "PutPool np2")
 	sh.run(0, "status", c.Name).has("so it is left as it is")
@@ -169,6 +173,6 @@ func (w watched) followsImports(t *testing.T) {
 		return rig.Unless(strings.Contains(shown, "settled"), "the import has not settled: %s", shown)
 	})
 	rig.Must(t, c.Sub.StopCluster("one", "twin"))
-	w.receiver.Wait("/ops", `"tier":"prod"`, "the cluster was stopped in Azure")
+	w.receiver.Wait(t, "/ops", `"tier":"prod"`, "the cluster was stopped in Azure")
 	c.ExpectWrites()
 }

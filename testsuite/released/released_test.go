@@ -31,6 +31,7 @@ import (
 	"github.com/aksflow/aksflow/internal/run"
 	"github.com/aksflow/aksflow/internal/search"
 	"github.com/aksflow/aksflow/internal/settings"
+	"github.com/aksflow/aksflow/internal/standard"
 	"github.com/aksflow/aksflow/workflows"
 )
 
@@ -139,6 +140,7 @@ func (n names) addJSON() {
 		"rollout": reflect.TypeFor[v1alpha1.RolloutStatus](), "explain": reflect.TypeFor[settings.Entry](),
 		"event": reflect.TypeFor[notify.Event](), "digest": reflect.TypeFor[notify.Digest](),
 		"drift": reflect.TypeFor[edit.DriftReport](), "validate": reflect.TypeFor[edit.Verdict](),
+		"standard": reflect.TypeFor[v1alpha1.StandardStatus](), "standard-row": reflect.TypeFor[standard.Row](),
 		"doctor": reflect.TypeFor[doctor.Finding](), "version": reflect.TypeFor[cli.BuildInfo](),
 	} {
 		n.addFields("json "+document+" ", of)

@@ -32,6 +32,7 @@ func TestTheAdmissionPoliciesKeepEditorsFromApproving(t *testing.T) {
 
 	s.expectNoWayToApprove(editor, c, hash)
 	s.expectGuardedRollouts(editor, approver)
+	s.expectGuardedStandards(editor, approver)
 	s.expectGuardedCredentials(c)
 	s.hire("viewer", "aksflow-viewer").isRefused("cannot patch", onConfig(c, api.AnnotationPaused+"=true")...)
 	s.hire("restorer", "aksflow-operator").run(onConfig(c, api.AnnotationRecord+"-", "--dry-run=server")...)
@@ -113,6 +114,34 @@ func (s *site) expectGuardedRollouts(editor, approver person) {
 	s.env.WaitRollout(s.t, "q2", v1alpha1.Halted, "Kubernetes refuses the edit")
 }
 
+func (s *site) expectGuardedStandards(editor, approver person) {
+	create := func(p person, spec, refusal string) {
+		s.t.Helper()
+		_, err := p.try("{apiVersion: aksflow.io/v1alpha1, kind: Standard, metadata: {name: owned, annotations: {"+
+			api.AnnotationEditedBy+": '"+p.name+"'}}, spec: "+spec+"}", "create", "-f", "-", "--namespace="+rig.Namespace)
+		if (err == nil) != (refusal == "") || err != nil && !strings.Contains(err.Error(), refusal) {
+			s.t.Errorf("creating %s: got %v, want %q", spec, err, refusal)
+		}
+	}
+	const owned = "{selector: {matchLabels: {env: dev}}, require: {tags: {owner: a}, policies: {deletion: protect}}, schedule: always}"
+	s.kubectl.run("create", "clusterrole", "standards", "--verb=create", "--resource=standards.aksflow.io")
+	create(approver, owned, "cannot create")
+	create(s.hire("writer", "aksflow-viewer", "standards"), owned, "needs the right to create Rollouts")
+	create(editor, "{require: {policies: {approval: none}}}", "requiring approval may loosen a safeguard")
+	create(editor, "{require: {removePolicies: [window]}}", "requiring window may loosen a safeguard")
+	create(editor, owned, "")
+	rig.Eventually(s.t, func() error {
+		_, err := editor.try("", "wait", "--for=condition=Ready", "aksro/owned-1", "--namespace="+rig.Namespace)
+		return err
+	})
+	if author := s.env.Rollout(s.t, "owned-1").Annotations[api.AnnotationEditedBy]; author != editor.name {
+		s.t.Errorf("the rollout's author is %q", author)
+	}
+	member := s.env.Rollout(s.t, "owned-1").Spec.Standard.Clusters[0]
+	rig.ExpectText(s.t, editor.aksflow(1, "standard", "exempt", "owned", member, "--until=2999-01-01", "--reason=x"),
+		"an exemption needs the verb loosen")
+	s.hire("colleague", "aksflow-operator").aksflow(0, "standard", "suspend", "owned")
+}
 func (s *site) expectGuardedCredentials(c *rig.Cluster) {
 	tenant := s.hire("tenant", "aksflow-operator", "owner")
 	s.kubectl.run("create", "clusterrole", "creator", "--verb=create", "--resource=aksclusterconfigs")

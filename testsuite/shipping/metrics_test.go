@@ -68,7 +68,10 @@ func expectDocumentedMetrics(t *testing.T, starter, worker *rig.Process) {
 }
 
 // occasional metrics have series only in a state that other tests bring about.
-var occasional = []string{"aksflow_roll_overdue_seconds", "aksflow_cluster_finding", "aksflow_watch_overdue_seconds"}
+var occasional = []string{
+	"aksflow_roll_overdue_seconds", "aksflow_cluster_finding", "aksflow_watch_overdue_seconds",
+	"aksflow_standard_clusters", "aksflow_standard_stalled", "aksflow_cluster_support",
+}
 
 func TestEveryAlertIsInThePrometheusRuleAndTheManual(t *testing.T) {
 	t.Parallel()

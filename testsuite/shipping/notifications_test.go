@@ -36,7 +36,7 @@ func (s *site) routeNotifications() *rig.Receiver {
 func (s *site) expectNotifications(receiver *rig.Receiver) {
 	t, c := s.t, s.env.ActiveCluster(s.t, rig.Created)
 	const prod, audit = secretPath + "/prod", secretPath + "/audit"
-	receiver.Wait(audit, `"io.aksflow.finished"`, c.Spec.ClusterName)
+	receiver.Wait(t, audit, `"io.aksflow.finished"`, c.Spec.ClusterName)
 	c.Label("env", "prod")
 	receiver.Down.Store(true)
 
@@ -54,11 +54,11 @@ func (s *site) expectNotifications(receiver *rig.Receiver) {
 	}
 	receiver.Down.Store(false)
 
-	failed := receiver.Wait(prod, `"io.aksflow.failed"`, `"cluster":"`+c.Spec.ClusterName, "QuotaExceeded",
+	failed := receiver.Wait(t, prod, `"io.aksflow.failed"`, `"cluster":"`+c.Spec.ClusterName, "QuotaExceeded",
 		`"next":"aksflow status `)
-	recovered := receiver.Wait(prod, `"io.aksflow.recovered"`, `"field":"count","from":"2","to":"3"`, `"requestIds":["`)
-	receiver.Wait(audit, `"io.aksflow.run"`, "QuotaExceeded")
-	if chat := receiver.Wait(secretPath+"/chat", c.Spec.ClusterName, "QuotaExceeded"); strings.Contains(chat,
+	recovered := receiver.Wait(t, prod, `"io.aksflow.recovered"`, `"field":"count","from":"2","to":"3"`, `"requestIds":["`)
+	receiver.Wait(t, audit, `"io.aksflow.run"`, "QuotaExceeded")
+	if chat := receiver.Wait(t, secretPath+"/chat", c.Spec.ClusterName, "QuotaExceeded"); strings.Contains(chat,
 		`\u003c!channel`) {
 		t.Errorf("Azure's error can call a whole channel: %s", chat)
 	}
@@ -76,29 +76,29 @@ func (s *site) expectNotifications(receiver *rig.Receiver) {
 		Change: &v1alpha1.Change{Tags: map[string]*string{"team": new("shop")}},
 		Stages: []v1alpha1.Stage{{Name: "prod", Selector: rig.Selecting("env", "prod")}},
 	})
-	receiver.Wait(prod, `"io.aksflow.rollout"`, "Stage prod has begun")
-	receiver.Wait(prod, `"io.aksflow.finished"`, `"rollout":"tags"`)
-	receiver.Wait(audit, `"io.aksflow.rollout"`, "Completed with 1 of 1")
+	receiver.Wait(t, prod, `"io.aksflow.rollout"`, "Stage prod has begun")
+	receiver.Wait(t, prod, `"io.aksflow.finished"`, `"rollout":"tags"`)
+	receiver.Wait(t, audit, `"io.aksflow.rollout"`, "Completed with 1 of 1")
 
 	c.Reread()
 	c.Annotate(api.AnnotationApproval, "required")
 	hold := c.Hold(emulator.DeletePool, "np2")
 	c.Edit(func(spec *api.Spec) { rig.DropPool(spec, "np2") })
-	receiver.Wait(prod, `"io.aksflow.needs-approval"`, `"next":"aksflow approve `)
+	receiver.Wait(t, prod, `"io.aksflow.needs-approval"`, `"next":"aksflow approve `)
 	s.env.Paste(t, "aksflow approve --yes --reason CHG-7 "+c.Name)
 	c.WaitHit(hold)
 	rig.Must(t, s.env.Temporal.Client.TerminateWorkflow(t.Context(), c.WorkflowID(), "", "by a test"))
-	receiver.Wait(prod, `"io.aksflow.failed"`, "terminated",
+	receiver.Wait(t, prod, `"io.aksflow.failed"`, "terminated",
 		`"approver":{"name":"admin","verified":false},"reason":"CHG-7"`)
 	hold.Remove()
 	c.Delete()
-	receiver.Wait(audit, `"io.aksflow.needs-approval"`, "to be deleted")
+	receiver.Wait(t, audit, `"io.aksflow.needs-approval"`, "to be deleted")
 	c.Annotate(api.AnnotationWindow, "0 0 29 2 * for 1m in UTC")
 	c.WaitMessage("to be deleted")
 	s.env.Paste(t, "aksflow approve --yes "+c.Name)
-	receiver.Wait(audit, `"io.aksflow.deletion-held"`, "the maintenance window opens")
+	receiver.Wait(t, audit, `"io.aksflow.deletion-held"`, "the maintenance window opens")
 	s.env.Paste(t, "aksflow approve --yes --now "+c.Name)
-	receiver.Wait(audit, "The cluster has been deleted", c.Spec.ClusterName)
+	receiver.Wait(t, audit, "The cluster has been deleted", c.Spec.ClusterName)
 }
 
 func (s *site) expectNoAddress(receiver *rig.Receiver, workflowID string) {

@@ -63,7 +63,7 @@ func Draw(seed uint64) Story {
 	}
 	var chosen []*kind
 	for i, k := range kinds {
-		if random.IntN(100) < k.share {
+		if k.share != apart && random.IntN(100) < k.share {
 			chosen = append(chosen, slices.Repeat([]*kind{&kinds[i]}, k.weight)...)
 		}
 	}
@@ -82,6 +82,19 @@ func Draw(seed uint64) Story {
 		add(kindNamed("policy"), names[0], 0, aWhile)
 		add(kindNamed("delete"), names[0], pauses...)
 		add(oneKind(interruptions), names[0], aWhile)
+	}
+	if random.IntN(6) == 0 { // A Standard acts only when the watch looks.
+		events := s.Events
+		s.Events = nil
+		for i, e := range events {
+			s.Events = append(s.Events, e)
+			if i == len(names)-1 {
+				add(kindNamed(declare), e.Cluster, 0)
+			}
+			if i >= len(names)-1 && random.IntN(4) == 0 {
+				add(kindNamed("watch"), names[0], pauses...)
+			}
+		}
 	}
 	return s
 }

@@ -42,6 +42,9 @@ var places = []string{"config", "rancher"}
 
 const daysPass = "days-pass"
 
+// apart is the share of a kind that only comes with a Standard.
+const apart = -1
+
 var origins = []string{
 	"take-over", "take-over", "take-over", "take-over-with-principal", "take-over-on-channel", "create", "import",
 }
@@ -144,6 +147,10 @@ func init() {
 		{"end-run", 15, 1, oneOf("cancel", "terminate"), (*cluster).endRun},
 		{"lose-temporal", 10, 1, nil, (*cluster).loseTemporal},
 		{"defaults", 12, 1, oneOf("approval", "window", "freeze", none, none), (*cluster).changeDefaults},
+		// These are not drawn like the others. See standards.go.
+		{declare, apart, 1, oneOf(standardWords...), (*cluster).declare},
+		{"new-patch", apart, 1, nil, (*cluster).releasePatch},
+		{"attend", apart, 1, nil, (*cluster).attendAll},
 		{daysPass, 15, 1, nil, func(*cluster, []string) bool { return true }},
 	}
 }

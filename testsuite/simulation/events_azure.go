@@ -114,7 +114,7 @@ func (c *cluster) upgradeByChannel([]string) bool {
 	if !exists || !c.onChannel {
 		return false
 	}
-	version := newestPatch(azure.CurrentVersion[:len("1.31")])
+	version := c.newestPatch(azure.CurrentVersion[:len("1.31")])
 	pools := collect.Map(azure.Pools, func(p emulator.Pool) string {
 		return fmt.Sprintf(`{"name":%q,"orchestratorVersion":%q}`, p.Name, version)
 	})
@@ -139,7 +139,7 @@ func (c *cluster) autoscale(words []string) bool {
 }
 
 func (c *cluster) releaseImage([]string) bool {
-	for n := range 12 {
+	for n := range 12 * 4 {
 		if next := nodeImage(n); next > c.image {
 			c.image = next
 			c.subscription.Configure(func(s *emulator.Settings) { s.LatestNodeImage = next })

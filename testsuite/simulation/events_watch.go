@@ -9,13 +9,18 @@ import (
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/internal/standard/keeper"
 	"github.com/aksflow/aksflow/internal/watch"
 )
 
 // newWatch returns one that remembers nothing. It has a process of its own, so that its readings are not a run's.
 func (w *world) newWatch() *watch.Watch {
+	editor := edit.New(w.newProcess("watch", w.defaults).reader)
 	return &watch.Watch{
-		Editor: edit.New(w.newProcess("watch", w.defaults).reader), Period: time.Minute,
+		Editor: editor, Period: time.Minute,
+		Standards: &keeper.Keeper{
+			Store: keeper.Store{Editor: editor}, Announce: func(context.Context, notify.Event) error { return nil },
+		},
 		Announce: func(_ context.Context, e notify.Event) error {
 			w.mu.Lock()
 			defer w.mu.Unlock()
@@ -46,6 +51,7 @@ func (c *cluster) watchAzure([]string) bool {
 	for _, c := range c.clusters {
 		if quiet[c] && c.isQuiet() && err == nil && before[c] == c.both(api.AnnotationRequest) {
 			c.checkWatched()
+			c.checkJudged()
 		}
 	}
 	return true

@@ -186,7 +186,9 @@ func isAbove(a, b string) bool {
 }
 
 // nodeImage returns the nth image that Azure releases. A later one sorts after an earlier.
-func nodeImage(n int) string { return fmt.Sprintf("AKSUbuntu-2204gen2containerd-2025%02d.07.0", n+1) }
+func nodeImage(n int) string {
+	return fmt.Sprintf("AKSUbuntu-2204gen2containerd-2025%02d.%02d.0", n/4+1, n%4*7+7)
+}
 
 // standsInFor returns the pool whose temporary pool this is, or "".
 func standsInFor(pool string) string {

@@ -129,6 +129,10 @@ func (k kube) List(ctx context.Context, out client.ObjectList, _ ...client.ListO
 			for _, r := range listed[*v1alpha1.Rollout](k.objects) {
 				list.Items = append(list.Items, *r.DeepCopy())
 			}
+		case *v1alpha1.StandardList:
+			for _, s := range listed[*v1alpha1.Standard](k.objects) {
+				list.Items = append(list.Items, *s.DeepCopy())
+			}
 		}
 		return nil
 	})
@@ -151,6 +155,15 @@ func (k kube) Create(ctx context.Context, object client.Object, _ ...client.Crea
 			return apierrors.NewAlreadyExists(schema.GroupResource{}, object.GetName())
 		}
 		k.save(ctx, object, object.DeepCopyObject().(client.Object))
+		return nil
+	})
+}
+
+// Delete is for a Standard's old rollouts.
+func (k kube) Delete(ctx context.Context, object client.Object, _ ...client.DeleteOption) error {
+	return k.write(ctx, func() error {
+		delete(k.objects.byKey, keyOf(object))
+		k.rollouts = collect.Filter(k.rollouts, func(r *rollOut) bool { return r.name != object.GetName() })
 		return nil
 	})
 }
@@ -300,10 +313,16 @@ func (s statusWriter) Patch(
 	})
 }
 
-// Update is for Rollouts. Their status goes through JSON, which cuts times to seconds.
+// Update is for Rollouts and Standards. Their status goes through JSON, which cuts times to seconds.
 func (s statusWriter) Update(ctx context.Context, object client.Object, _ ...client.SubResourceUpdateOption) error {
 	return s.kube.change(ctx, object, false, func(next client.Object) error {
-		next.(*v1alpha1.Rollout).Status = viaJSON[v1alpha1.RolloutStatus](object.(*v1alpha1.Rollout).Status)
+		switch next := next.(type) {
+		case *v1alpha1.Rollout:
+			next.Status = viaJSON[v1alpha1.RolloutStatus](object.(*v1alpha1.Rollout).Status)
+		case *v1alpha1.Standard:
+			next.Status = viaJSON[v1alpha1.StandardStatus](object.(*v1alpha1.Standard).Status)
+			s.kube.logf("the Standard says: %s %+v", next.Status.Message, next.Status.Clusters)
+		}
 		return checkVersion(next, object.GetResourceVersion())
 	})
 }

@@ -26,26 +26,34 @@ func (w *world) recover() {
 	}
 	w.faults, w.questions, w.worker.writesLeft = nil, nil, 0
 	w.subscription.Configure(func(s *emulator.Settings) { s.VCPUQuota = nil })
+	w.settle()
+}
+
+func (w *world) settle() {
 	for round := 1; !w.broken(); round++ {
 		w.wakeRollouts()
 		w.pass(2 * aWhile)
-		var open []string
-		for _, c := range w.clusters {
-			if left := c.attend(round); left != "" {
-				open = append(open, left)
-			}
-		}
-		for _, r := range w.rollouts {
-			if left := r.attend(round); left != "" {
-				open = append(open, left)
-			}
-		}
-		if open == nil {
+		if open := w.attendRound(round); open == nil {
 			return
 		} else if round == maxRounds {
 			w.breaks(ruleRecovery, "%s", open[0])
 		}
 	}
+}
+
+// attendRound returns what has yet to end.
+func (w *world) attendRound(round int) (open []string) {
+	for _, c := range w.clusters {
+		if left := c.attend(round); left != "" {
+			open = append(open, left)
+		}
+	}
+	for _, r := range w.rollouts {
+		if left := r.attend(round); left != "" {
+			open = append(open, left)
+		}
+	}
+	return open
 }
 
 // These are the messages from which a person takes more than a command. The last is Azure's.
@@ -150,7 +158,11 @@ func (r *rollOut) attend(round int) string {
 	case round > 3 && len(stuck) > 0:
 		r.steer(rollout.Skip, stuck[0].Name)
 	case rollout.SoakPause(object) != nil:
-		r.cluster(rollout.CurrentStage(object).Name[len("stage-"):]).start()
+		for _, name := range rollout.Names(rollout.CurrentStage(object)) {
+			r.cluster(name).start()
+		}
+	case round > 3 && time.Until(rollout.SoakEnd(object)) > 0:
+		r.pass(time.Until(rollout.SoakEnd(object)))
 	}
 	return "rollout " + r.name + " stays " + string(object.Status.Phase) + ": " + object.Status.Message
 }

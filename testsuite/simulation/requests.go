@@ -11,6 +11,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
 
@@ -21,6 +22,8 @@ type request struct {
 	field     field
 	value     string
 	everyPool bool
+	// also is a second field that it asks for, or nil.
+	also *request
 }
 
 // requestWords are the choices for [newRequest], each with its words joined by colons.
@@ -48,7 +51,11 @@ func (w *world) newRequest(word string) *request {
 	switch words[0] {
 	case "version":
 		q.change.KubernetesVersion = words[1]
-		q.field, q.value, q.everyPool = field{"", versionOf}, newestPatch(words[1]), true
+		q.field, q.value, q.everyPool = field{"", versionOf}, w.newestPatch(words[1]), true
+	case patched:
+		q = w.newRequest("image")
+		q.change.KubernetesVersion = "patch"
+		q.also = &request{field: field{"", versionOf}, value: w.newestPatch(firstVersion[:len("1.31")]), everyPool: true}
 	case "control-plane":
 		q.change.KubernetesVersion, q.change.ControlPlaneOnly = words[1], true
 		q.field, q.value = field{"", versionOf}, words[1]
@@ -88,8 +95,8 @@ func (w *world) newRequest(word string) *request {
 	return q
 }
 
-func newestPatch(version string) string {
-	for _, offered := range emulator.DefaultVersions() {
+func (w *world) newestPatch(version string) string {
+	for _, offered := range w.versions {
 		if offered.Minor == version {
 			return offered.Patches[len(offered.Patches)-1]
 		}
@@ -101,6 +108,8 @@ func (q *request) intent() *intent {
 	return &intent{names: q.names, named: func(c *cluster) facts {
 		azure, _ := c.inAzure()
 		switch {
+		case q.also != nil: // A patch that has come since may be the one that it gets.
+			return collect.Merge(q.of(&azure), c.newRequest(patched).also.of(&azure))
 		case q.field.name != ranges:
 			return q.of(&azure)
 		case q.metBy(&azure):
@@ -111,7 +120,8 @@ func (q *request) intent() *intent {
 }
 
 func (q *request) names(f field) bool {
-	return f == q.field || q.everyPool && f.name == q.field.name || q.field.name == exists && f.pool == q.field.pool
+	return f == q.field || q.everyPool && f.name == q.field.name || q.field.name == exists && f.pool == q.field.pool ||
+		q.also != nil && q.also.names(f)
 }
 
 // of returns what the request asks of a cluster.
@@ -138,9 +148,12 @@ func (q *request) metBy(azure *emulator.Cluster) bool {
 	}
 	has := factsInAzure(azure)
 	for f, value := range q.of(azure) {
-		if !meets(azure, has, f, cmp.Or(q.change.KubernetesVersion, value)) { // A person may choose another patch.
+		if f.name == versionOf {
+			value = cmp.Or(q.change.KubernetesVersion, value) // A person may choose another patch.
+		}
+		if !meets(azure, has, f, value) {
 			return false
 		}
 	}
-	return azure.ID != ""
+	return azure.ID != "" && (q.also == nil || q.also.metBy(azure))
 }

@@ -28,14 +28,18 @@ type rollOut struct {
 
 func (r *rollOut) object() *v1alpha1.Rollout { return stored[*v1alpha1.Rollout](r.objects, r.name) }
 
-// launch creates a Rollout as the command does, and starts its workflow.
+// launch creates a Rollout as the command does.
 func (w *world) launch(object *v1alpha1.Rollout, request *request) {
+	w.startWorkflow(object.Name, request)
+	check(w.person.Create(w.ctx, object))
+}
+
+func (w *world) startWorkflow(name string, request *request) {
 	r := &rollOut{
-		world: w, name: object.Name, wake: make(chan struct{}, 1), request: request,
+		world: w, name: name, wake: make(chan struct{}, 1), request: request,
 		hadChange: sets.New[string](), wereWell: sets.New[string](),
 	}
 	w.rollouts = append(w.rollouts, r)
-	check(w.person.Create(w.ctx, object))
 	w.follow("rollout "+r.name, r.wake, r.advance)
 }
 
@@ -50,6 +54,9 @@ func (w *world) wakeRollouts() {
 
 // advance takes one decision, and returns how soon the next is due.
 func (r *rollOut) advance(ctx context.Context) time.Duration {
+	if r.object() == nil { // The Standard has deleted it.
+		return 0
+	}
 	worker, meaning := r.worker, &intent{undo: true}
 	if r.request != nil {
 		meaning = r.request.intent()
@@ -106,8 +113,14 @@ func (w *world) afterRolloutWrite(by *process, before, now *v1alpha1.Rollout) {
 			w.breaks(ruleTruth, "rollout %s counts %v as done, and Azure has shown its change on %v",
 				r.name, stage.Done, sets.List(r.hadChange))
 		}
-		if i > 0 && stage.Began != nil && i < len(before.Status.Stages) && before.Status.Stages[i].Began == nil {
-			r.checkGate(now, i)
+		if i == 0 || i >= len(before.Status.Stages) {
+			continue
+		}
+		// A Standard's stage also begins when nobody answers, but only to skip its members.
+		if was := before.Status.Stages[i]; stage.Began != nil && was.Began == nil {
+			r.checkGate(now, i, now.Spec.Standard == nil)
+		} else if now.Spec.Standard != nil && len(stage.Done) > len(was.Done) && len(now.Status.Stages[i-1].Done) == 0 {
+			r.checkGate(now, i, true)
 		}
 	}
 	if done != now.Status.Done {
@@ -116,11 +129,11 @@ func (w *world) afterRolloutWrite(by *process, before, now *v1alpha1.Rollout) {
 }
 
 // checkGate judges the beginning of a later stage.
-func (r *rollOut) checkGate(now *v1alpha1.Rollout, i int) {
+func (r *rollOut) checkGate(now *v1alpha1.Rollout, i int, changes bool) {
 	stage, earlier := now.Spec.Stages[i], now.Status.Stages[i-1]
 	approved := strings.Contains(now.Annotations["aksflow.io/approve"], stage.Name)
 	switch {
-	case !approved && (stage.Approval || len(earlier.Done) == 0):
+	case changes && !approved && (stage.Approval || len(earlier.Done) == 0):
 		r.breaks(ruleHeld, "stage %s of rollout %s begins with no approval, after %d done", stage.Name, r.name,
 			len(earlier.Done))
 	case !r.wereWell.HasAll(earlier.Done...):

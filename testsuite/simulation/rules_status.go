@@ -40,6 +40,7 @@ func (c *cluster) noteReading(azure emulator.Cluster, byWorker bool) {
 		}
 	}
 	c.noteMet(&azure)
+	c.noteTried(&azure)
 	for _, r := range c.rollouts {
 		r.noteReading(c, &azure)
 	}

@@ -80,6 +80,7 @@ func (w *write) judge() {
 	default:
 		w.judgeFields(fields)
 		w.judgeForce()
+		w.judgeTried()
 		w.judgeDrains()
 	}
 	w.notePossessions()

@@ -18,6 +18,7 @@ var (
 	searchFor  = flag.Duration("search", 0, "how long TestSearch plays stories")
 	firstSeed  = flag.Uint64("seed", 1, "the seed of its first story")
 	seedStride = flag.Uint64("stride", 1, "how far apart the seeds are; the search sets this for its processes")
+	quarters   = flag.Uint64("quarters", 3, "how many quarters of a year are played with a Standard")
 	reportFile = flag.String("report", "", "where a process of the search writes its findings")
 )
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
@@ -101,5 +102,20 @@ func TestShrinkingLeavesOnlyWhatTheFaultNeeds(t *testing.T) {
 	shrunk := Shrink(story, func(s Story) bool { return len(collect.Filter(s.Events, needed)) == 2 })
 	if len(shrunk.Events) != 2 {
 		t.Errorf("the story is shrunk to\n%s", shrunk)
+	}
+}
+
+func TestAStandardKeepsAFleetPatchedForAQuarter(t *testing.T) {
+	for seed := range *quarters {
+		tally := Tally{}
+		result := Play(t, Quarter(seed), tally)
+		if result.Rule != "" {
+			t.Fatalf("quarter %d breaks the rule that %s: %s\n\n%s", seed, result.Rule, result.Fault,
+				strings.Join(result.Log, "\n"))
+		}
+		if started, completed := tally[startedByStandard], tally[countOf(phases, v1alpha1.Completed)]; completed < 4 {
+			t.Errorf("in quarter %d, %d rollouts start, and %d complete:\n%s", seed, started, completed,
+				strings.Join(result.Log, "\n"))
+		}
 	}
 }

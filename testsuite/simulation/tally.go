@@ -20,18 +20,20 @@ func countOf[Name ~string](group string, name Name) Count { return Count(group +
 
 // The groups of counts.
 const (
-	events = "Events"
-	steps  = "Steps"
-	holds  = "Holds"
-	phases = "Phases of rollouts"
+	events   = "Events"
+	steps    = "Steps"
+	holds    = "Holds"
+	phases   = "Phases of rollouts"
+	verdicts = "Verdicts of a Standard"
 )
 
 // These occur during a long step.
 const (
-	toldOfDrift  Count = "The watch/tells of a change"
-	fixedDrift   Count = "The watch/fixes drift"
-	besideAStep  Count = "During a step/a newer edit starts"
-	countedNodes Count = "During a step/nodes are counted"
+	toldOfDrift       Count = "The watch/tells of a change"
+	fixedDrift        Count = "The watch/fixes drift"
+	startedByStandard Count = "The watch/starts a Standard's rollout"
+	besideAStep       Count = "During a step/a newer edit starts"
+	countedNodes      Count = "During a step/nodes are counted"
 )
 
 // reasons has each reason for a hold.
@@ -64,7 +66,9 @@ func (c *cluster) notePlan(p *plan.Plan) {
 // expected lists what must occur, by group.
 func expected() (all []Count) {
 	for _, k := range kinds {
-		all = append(all, countOf(events, k.name))
+		if k.share != apart {
+			all = append(all, countOf(events, k.name))
+		}
 	}
 	for _, kind := range plan.Kinds {
 		all = append(all, countOf(steps, kind))
@@ -77,7 +81,8 @@ func expected() (all []Count) {
 	} {
 		all = append(all, countOf(phases, phase))
 	}
-	return append(all, besideAStep, countedNodes, toldOfDrift, fixedDrift)
+	return append(all, besideAStep, countedNodes, toldOfDrift, fixedDrift, startedByStandard,
+		countOf(verdicts, v1alpha1.Met), countOf(verdicts, v1alpha1.Unmet))
 }
 
 // Missing returns what has never occurred.

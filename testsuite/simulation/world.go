@@ -32,7 +32,7 @@ const (
 	credential = "cc-shop"
 	// operationTime is short, since each look at a running operation costs CPU time.
 	operationTime = 3 * time.Second
-	// maxTurns is several times what the busiest story takes.
+	// maxTurns is several times what the busiest story of [minEvents] takes.
 	maxTurns = 50_000
 )
 
@@ -69,8 +69,9 @@ type world struct {
 	azure        *emulator.Server
 	subscription *emulator.Subscription
 	faults       []*emulator.Injection
-	// image is the latest node image.
-	image string
+	// image is the latest node image, and versions are those that Azure offers.
+	image    string
+	versions []emulator.Version
 
 	defaults policy.Defaults
 	worker   *worker
@@ -79,6 +80,8 @@ type world struct {
 	person   driver.Store
 	clusters []*cluster
 	rollouts []*rollOut
+	// declared is nil until the story has a Standard.
+	declared *declared
 	// questions are those that commands have asked, and that nobody has answered yet.
 	questions []func()
 }
@@ -115,7 +118,7 @@ func newWorld(ctx context.Context, story Story, tally Tally) *world {
 	w := &world{
 		scheduler: newScheduler(story.Seed), story: story, ctx: ctx, tally: tally,
 		objects: &objects{byKey: map[objectKey]client.Object{}}, azure: emulator.New(),
-		defaults: policy.Defaults{}, image: nodeImage(0),
+		defaults: policy.Defaults{}, image: nodeImage(0), versions: emulator.DefaultVersions(),
 	}
 	w.subscription = w.azure.AddSubscription(emulator.Settings{OperationTime: operationTime, LatestNodeImage: w.image})
 	w.objects.put(sandbox.Credential(credential, w.subscription))
@@ -134,6 +137,7 @@ func (w *world) play() {
 		w.pass(e.Then)
 	}
 	w.recover()
+	w.catchUp()
 }
 
 func (w *world) happen(e Event) {
@@ -242,12 +246,16 @@ func (w *world) store(ctx context.Context, by *process, next client.Object) {
 		signal(c.rancherWake)
 	case *v1alpha1.Rollout:
 		before, _ := old.(*v1alpha1.Rollout)
-		w.afterRolloutWrite(by, before, next)
+		if before == nil && next.Spec.Standard != nil {
+			w.noteStarted(next)
+		} else {
+			w.afterRolloutWrite(by, before, next)
+		}
 	}
 }
 
 func (w *world) broken() bool {
-	if w.turns > maxTurns {
+	if w.turns > maxTurns*max(len(w.story.Events)/minEvents, 1) {
 		w.breaks(ruleRecovery, "aksflow never comes to rest")
 	}
 	return w.result.Rule != ""

@@ -115,3 +115,30 @@ groups:
         annotations:
           summary: The rollout {{ $labels.rollout }} has halted
           description: No further cluster starts. aksflow rollout status {{ $labels.rollout }} says why.
+
+      - alert: AksflowStandardStalled
+        expr: max by (standard_namespace, standard) (aksflow_standard_stalled) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The Standard {{ $labels.standard }} needs a person
+          description: aksflow standard status {{ $labels.standard }} says why.
+
+      - alert: AksflowVersionUnsupported
+        expr: max by (config_namespace, config, cluster_name) (aksflow_cluster_support{support="ended"})
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The Kubernetes version of {{ $labels.cluster_name }} has left support
+          description: aksflow versions {{ $labels.config }} shows what it can upgrade to.
+
+      - alert: AksflowVersionLeavesSupportNext
+        expr: max by (config_namespace, config, cluster_name) (aksflow_cluster_support{support="next"})
+        for: 15m
+        labels:
+          severity: info
+        annotations:
+          summary: The Kubernetes version of {{ $labels.cluster_name }} is the next to leave support
+          description: aksflow versions {{ $labels.config }} shows what it can upgrade to.

@@ -32,12 +32,12 @@ spec:
 {{- concat (list (print $prefix "starter") (print $prefix "worker")) .Values.admissionPolicies.recordWriters | toJson }}
 {{- end }}
 
-{{/* Configs, Rollouts and Rancher's AKS clusters, unless Rancher itself writes them. It ends with the conditions. */}}
+{{/* Configs, Rollouts, Standards and Rancher's AKS clusters, unless Rancher itself writes them. It ends with the conditions. */}}
 {{- define "aksflow.peoplesWrites" -}}
 matchConstraints:
   resourceRules:
     - {apiGroups: [aks.cattle.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [aksclusterconfigs]}
-    - {apiGroups: [aksflow.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [rollouts]}
+    - {apiGroups: [aksflow.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [rollouts, standards]}
     - {apiGroups: [management.cattle.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [clusters]}
 matchConditions:
   - name: not-rancher
@@ -69,9 +69,12 @@ matchConditions:
 - {name: me, expression: request.userInfo.username}
 - {name: editors, expression: "string(variables.now[?'audit.aksflow.io/edited-by'].orValue(''))"}
 - {name: oldEditors, expression: "string(variables.was[?'audit.aksflow.io/edited-by'].orValue(''))"}
+# Suspending a Standard, or exempting a cluster, makes nobody its editor.
 - name: edits
   expression: >-
-    variables.spec != variables.oldSpec || variables.changed.exists(name, name in {{ include "aksflow.edits" . }})
+    (object.kind != 'Standard' || oldObject == null ? variables.spec != variables.oldSpec :
+      ['selector', 'require', 'stages', 'schedule'].exists(field, object.spec[?field] != oldObject.spec[?field])) ||
+    variables.changed.exists(name, name in {{ include "aksflow.edits" . }})
 # The earlier editors and the caller.
 - name: withMe
   expression: >-

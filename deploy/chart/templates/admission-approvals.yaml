@@ -11,7 +11,7 @@ variables:
   - name: safeguards
     expression: >-
       {{ include "aksflow.safeguards" . }}.
-      filter(name, object.kind != 'Rollout' && ('aksflow.io/' + name) in variables.changed).
+      filter(name, !(object.kind in ['Rollout', 'Standard']) && ('aksflow.io/' + name) in variables.changed).
       map(name, {'name': name,
         'now': string(variables.now[?('aksflow.io/' + name)].orValue('')).trim().lowerAscii(),
         'was': string(variables.was[?('aksflow.io/' + name)].orValue('')).trim().lowerAscii()})
@@ -30,7 +30,30 @@ variables:
         s.name == 'freeze' && !(s.now in ['', 'none']) && (s.was in ['', 'none'] || s.now.startsWith(s.was + ';')) ||
         (s.name + '=' + s.now) in {{ include "aksflow.strictest" . }}
       )).map(s, 'aksflow.io/' + s.name)
+  # What a Standard newly asks of the safeguards, unless that is certain to tighten them.
+  - {name: required, expression: "object.kind == 'Standard' ? object.spec.require : dyn({})"}
+  - name: loosenedByStandard
+    expression: >-
+      object.kind != 'Standard' || oldObject != null &&
+      ['selector', 'require'].all(field, object.spec[?field] == oldObject.spec[?field]) ? [] :
+      {{ include "aksflow.safeguards" . }}.filter(name,
+        name in variables.required.?removePolicies.orValue([]) ||
+        name in variables.required.?policies.orValue({}) && (variables.required.policies[name] == null ||
+          [string(variables.required.policies[name]).trim().lowerAscii()].exists(value, !(
+            name == 'approval' && value == 'required' || name == 'freeze' && value != 'none' ||
+            (name + '=' + value) in {{ include "aksflow.strictest" . }}))))
+  - name: exempts
+    expression: >-
+      object.kind == 'Standard' && object.spec.?exemptions.orValue([]).exists(e,
+        oldObject == null || !(e in oldObject.spec.?exemptions.orValue([])))
 validations:
+  - expression: >-
+      variables.loosenedByStandard.size() == 0 && !variables.exempts ||
+      authorizer.group('aks.cattle.io').resource('aksclusterconfigs').namespace(object.metadata.namespace).check('loosen').allowed()
+    reason: Forbidden
+    messageExpression: >-
+      (variables.exempts ? 'an exemption' : 'requiring ' + variables.loosenedByStandard.join(', ') + ' may loosen a safeguard, which') +
+      ' needs the verb loosen on aksclusterconfigs'
   - expression: >-
       !{{ include "aksflow.approves" . }} ||
       variables.rights.check('approve').allowed()

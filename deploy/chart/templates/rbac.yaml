@@ -33,8 +33,10 @@ rules:
   # To publish the default policies. Kubernetes cannot limit create to one name.
   - {apiGroups: [""], resources: [configmaps], resourceNames: [aksflow-defaults], verbs: [get, update]}
   - {apiGroups: [""], resources: [configmaps], verbs: [create]}
-  - {apiGroups: [aksflow.io], resources: [rollouts], verbs: [get, list]}
-  - {apiGroups: [aksflow.io], resources: [rollouts/status], verbs: [update]}
+  # A Standard starts rollouts, and deletes its old ones.
+  - {apiGroups: [aksflow.io], resources: [rollouts], verbs: [get, list, create, delete]}
+  - {apiGroups: [aksflow.io], resources: [standards], verbs: [get, list]}
+  - {apiGroups: [aksflow.io], resources: [rollouts/status, standards/status], verbs: [update]}
   # To note when each subscription was last read.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, create, update]}
   # To read credentials, and to write the Secret from which Rancher gets a cluster's address and CA.

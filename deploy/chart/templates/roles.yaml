@@ -9,6 +9,7 @@ rules:
   {{- $verbs = concat (list "get" "list" "watch") $verbs }}
   - {apiGroups: [aks.cattle.io], resources: [aksclusterconfigs], verbs: {{ toJson $verbs }}}
   - {apiGroups: [aksflow.io], resources: [rollouts], verbs: {{ concat $verbs (ternary (list "create" "delete") (list) (eq $role "operator")) | toJson }}}
+  - {apiGroups: [aksflow.io], resources: [standards], verbs: [get, list, watch{{ if eq $role "operator" }}, create, patch, update, delete{{ end }}]}
   - {apiGroups: [management.cattle.io], resources: [clusters], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [configmaps], resourceNames: [aksflow-defaults], verbs: [get]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/failure"
@@ -92,9 +93,23 @@ func (d *Driver) decide(ctx context.Context, r *v1alpha1.Rollout) error {
 	case r.Status.Started == nil && !r.Status.Phase.Ended():
 		return d.begin(ctx, r)
 	default:
-		rollout.Next(r, d.observeStage(ctx, r))
+		of, err := d.standardOf(ctx, r)
+		if err != nil {
+			return err
+		}
+		rollout.Next(r, d.observeStage(ctx, r, of))
 	}
 	return ctx.Err() // A read that was cancelled says nothing of its member.
+}
+
+// standardOf returns the Standard that has started the rollout, or an empty one.
+func (d *Driver) standardOf(ctx context.Context, r *v1alpha1.Rollout) (*v1alpha1.Standard, error) {
+	of := &v1alpha1.Standard{}
+	if r.Spec.Standard == nil {
+		return of, nil
+	}
+	return of, client.IgnoreNotFound(d.Kube.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: r.Spec.Standard.Name},
+		of))
 }
 
 // begin first stores the members as a claim, and starts only if no other rollout is then seen to claim them too.

@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -30,11 +29,11 @@ func (s Store) Assign(ctx context.Context, r *v1alpha1.Rollout) (leftOut []strin
 		}
 		return nil, rollout.AssignUndo(r, source)
 	}
-	if err := cmp.Or(edit.CheckChange(r.Spec.Change), checkQuoted(r.Spec.Change)); err != nil {
+	if err := CheckChange(r.Spec.Change); err != nil {
 		return nil, failure.Refused("its change is wrong: %v", err)
 	}
 	for _, stage := range r.Spec.Stages {
-		if _, err := readQuery(stage.HealthQuery); stage.HealthQuery != "" && err != nil {
+		if err := CheckQuery(&stage); err != nil {
 			return nil, failure.Refused("stage %s cannot be judged: %v", stage.Name, err)
 		}
 	}
@@ -46,11 +45,20 @@ func (s Store) Assign(ctx context.Context, r *v1alpha1.Rollout) (leftOut []strin
 	return rollout.Assign(r, clusters)
 }
 
-func checkQuoted(change *v1alpha1.Change) error {
-	if change.Settings == nil {
-		return nil
+// CheckChange finds what is wrong with a change that has come from Kubernetes, whatever the cluster.
+func CheckChange(change *v1alpha1.Change) error {
+	if err := edit.CheckChange(change); err != nil || change.Settings == nil {
+		return err
 	}
 	return settings.CheckQuoted(change.Settings.Raw)
+}
+
+// CheckQuery finds what is wrong with a stage's health query, if it has one.
+func CheckQuery(stage *v1alpha1.Stage) (err error) {
+	if stage.HealthQuery != "" {
+		_, err = readQuery(stage.HealthQuery)
+	}
+	return err
 }
 
 // Rival says which other open rollout has some of this one's members, or is empty.

@@ -18,6 +18,7 @@ import (
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/standard"
 	"github.com/aksflow/aksflow/internal/status"
 )
 
@@ -29,7 +30,7 @@ const (
 )
 
 // observeStage reads all that the next decision needs.
-func (d *Driver) observeStage(ctx context.Context, r *v1alpha1.Rollout) rollout.Observation {
+func (d *Driver) observeStage(ctx context.Context, r *v1alpha1.Rollout, of *v1alpha1.Standard) rollout.Observation {
 	// The time is that before the first read, so that no gate opens on what was seen before the soak ended.
 	seen := rollout.Observation{Now: time.Now(), Members: map[string]rollout.MemberStatus{}}
 	retries := map[string]string{}
@@ -40,6 +41,7 @@ func (d *Driver) observeStage(ctx context.Context, r *v1alpha1.Rollout) rollout.
 	verify := func(name string) rollout.MemberStatus { return d.verify(ctx, r, name, retries[name]) }
 	add := func(names []string, read func(string) rollout.MemberStatus) {
 		for i, member := range parallel.Map(names, read) {
+			member.Exempt = standard.WhyExempt(of, names[i], member.ClusterName, seen.Now)
 			seen.Members[names[i]] = member
 		}
 	}
@@ -125,6 +127,7 @@ func (s Store) Observe(ctx context.Context, r *v1alpha1.Rollout, name, retry str
 		Lacks:       strings.Join(m.Lacks(r, &now), "; "),
 		Runs:        edit.Runs(r.Spec.Change, &now),
 		TurnTaken:   m.Marked(r, retry),
+		Altered:     m.Altered(r),
 	}
 	seen.Edited, seen.Overwritten, seen.Reverted = m.Check(r)
 
@@ -135,6 +138,12 @@ func (s Store) Observe(ctx context.Context, r *v1alpha1.Rollout, name, retry str
 	}
 	if power, managed := c.Policy().Power[""]; managed && isOff(c, power, &seen) {
 		seen.Off = cmp.Or(power.Schedule, "a stop by hand")
+	}
+	if r.Spec.Standard != nil && (r.Spec.Change.AsksForImages() || r.Spec.Change.AsksForVersions()) {
+		// By the time that held steps could start, Azure may have another image than the earlier stages run.
+		if pol, at := c.Policy(), time.Now(); pol.Next(at).Start.After(at) {
+			seen.Opens = pol.Next(at).Start
+		}
 	}
 	switch {
 	case now.Power == status.Stopped:

@@ -48,7 +48,7 @@ func tidy(r *v1alpha1.Rollout) {
 // Explain adds what to do to the error of a request for rollouts.
 func Explain(err error) error {
 	if meta.IsNoMatchError(err) {
-		return errors.New("the Rollout CRD is not installed: " +
+		return errors.New("the CRDs of Rollout and Standard are not installed: " +
 			"upgrade the chart, or run kubectl apply -f deploy/rollout-crd.yaml")
 	}
 	return configs.Explain(err)

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/aksflow/aksflow/internal/collect"
-
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/parallel"
@@ -19,6 +18,7 @@ var errNotNow = errors.New("the rollout has been paused or has ended")
 // takeTurns edits the members that have their turn, and notes in the status those that could not be edited.
 func (d *Driver) takeTurns(ctx context.Context, r *v1alpha1.Rollout) error {
 	latest := &sharedRead{read: func() (*v1alpha1.Rollout, error) { return d.Get(ctx, rollout.RefTo(r)) }}
+	others := &neighbours{Store: d.Store}
 	var mu sync.Mutex
 	var untried rollout.UntriedError
 	take := func(m v1alpha1.Member) v1alpha1.Member {
@@ -26,7 +26,10 @@ func (d *Driver) takeTurns(ctx context.Context, r *v1alpha1.Rollout) error {
 			return m
 		}
 		// Planning may take a while, so this is asked again just before the write.
-		err := d.TakeTurn(ctx, r, &m, func() error {
+		err := d.TakeTurn(ctx, r, &m, func(read edit.Member) error {
+			if err := others.checkIdle(ctx, r, read); err != nil {
+				return err
+			}
 			now, err := latest.get()
 			if err == nil && !rollout.MayEdit(now, &m) {
 				return errNotNow
@@ -55,7 +58,8 @@ func (d *Driver) takeTurns(ctx context.Context, r *v1alpha1.Rollout) error {
 }
 
 // TakeTurn makes the rollout's edit of one member, unless it has been made. Allow is asked last.
-func (s Store) TakeTurn(ctx context.Context, r *v1alpha1.Rollout, which *v1alpha1.Member, allow func() error) error {
+func (s Store) TakeTurn(ctx context.Context, r *v1alpha1.Rollout, which *v1alpha1.Member,
+	allow func(edit.Member) error) error {
 	m, err := s.member(ctx, r, which.Name)
 	if failure.Of(err) != nil && r.Spec.Undo != "" {
 		return failure.Refused("%v, so there is nothing to undo. Skip it", err)
@@ -65,7 +69,7 @@ func (s Store) TakeTurn(ctx context.Context, r *v1alpha1.Rollout, which *v1alpha
 	if err := s.checkLatest(ctx, r, which.Name); err != nil {
 		return err
 	}
-	return s.EditMember(ctx, r, m, which, allow)
+	return s.EditMember(ctx, r, m, which, func() error { return allow(m) })
 }
 
 // checkLatest keeps the retry of a completed rollout from working against its undo, or against a later change.

@@ -17,7 +17,6 @@ type Receiver struct {
 	// Down makes it answer 503.
 	Down atomic.Bool
 
-	t       testing.TB
 	mu      sync.Mutex
 	bodies  map[string][]string
 	refused int
@@ -25,7 +24,7 @@ type Receiver struct {
 
 // NewReceiver starts one for the test.
 func NewReceiver(t testing.TB) *Receiver {
-	r := &Receiver{t: t, bodies: map[string][]string{}}
+	r := &Receiver{bodies: map[string][]string{}}
 	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		body, err := io.ReadAll(req.Body)
 		r.mu.Lock()
@@ -58,9 +57,9 @@ func (r *Receiver) Got(path string, fragments ...string) []string {
 }
 
 // Wait waits for such a body, and returns it.
-func (r *Receiver) Wait(path string, fragments ...string) string {
-	r.t.Helper()
-	Eventually(r.t, func() error {
+func (r *Receiver) Wait(t testing.TB, path string, fragments ...string) string {
+	t.Helper()
+	Eventually(t, func() error {
 		return Unless(len(r.Got(path, fragments...)) > 0, "%s has nothing with %q in %q", path, fragments, r.Got(path))
 	})
 	return r.Got(path, fragments...)[0]

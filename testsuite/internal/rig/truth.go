@@ -184,5 +184,6 @@ func (a answeredCluster) has(change *v1alpha1.Change) bool {
 		return err == nil && order <= 0
 	}
 	behind := func(pool answeredPool) bool { return !meets(pool.version()) }
-	return meets(a.Properties.CurrentKubernetesVersion) && !slices.ContainsFunc(a.Properties.AgentPoolProfiles, behind)
+	return meets(a.Properties.CurrentKubernetesVersion) &&
+		(change.ControlPlaneOnly || !slices.ContainsFunc(a.Properties.AgentPoolProfiles, behind))
 }
