@@ -55,7 +55,7 @@ type standardReport struct {
 	v1alpha1.Tally
 	Clusters []standard.Row             `json:"clusters"`
 	Rollouts []v1alpha1.StandardRollout `json:"rollouts,omitempty"`
-	// Reading is the oldest of the namespace.
+	// Reading is the oldest of its clusters.
 	Reading *status.Reading `json:"reading,omitempty"`
 }
 
@@ -82,7 +82,7 @@ not known of some. One that is pending or exempt does not count.`,
 		r := standardReport{
 			Namespace: of.Namespace, Name: of.Name, Message: standard.Message(of), Tally: of.Status.Tally,
 			Clusters: append([]standard.Row{}, fleet.RowsOf(of, clusters)...), Rollouts: of.Status.Rollouts,
-			Reading: s.fleet.Configs.Readings(cmd.Context(), of.Namespace).Oldest(of.Namespace),
+			Reading: fleet.OldestReading(of, clusters, s.fleet.Configs.Readings(cmd.Context(), of.Namespace)),
 		}
 		switch err := s.standardReport(&r, output); {
 		case err != nil || !exitCode:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/standard"
 	"github.com/aksflow/aksflow/internal/standard/keeper"
 	"github.com/aksflow/aksflow/internal/status"
@@ -71,4 +72,15 @@ func (f *Fleet) JudgeNow(ctx context.Context, s *v1alpha1.Standard) (_ *standard
 	}
 	report, err := round.Report(ctx, s)
 	return report, unread, err
+}
+
+// OldestReading returns that of the clusters which a Standard has judged.
+func OldestReading(s *v1alpha1.Standard, clusters []*Entry, readings configs.FleetReadings) (oldest *status.Reading) {
+	verdicts := standard.VerdictsOf(s)
+	for _, e := range clusters {
+		if verdicts.Of(e.Config.UID).State != "" {
+			oldest = status.Older(oldest, readings.Of(e.Config))
+		}
+	}
+	return oldest
 }

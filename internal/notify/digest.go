@@ -62,7 +62,7 @@ func (d *Digest) count(e *Event) {
 type paragraph struct{ title, body, next string }
 
 // These are in characters. Escaping may make each of them six bytes.
-const maxChatText, maxNamesText = 340, 240
+const maxChatText, maxNamesText = 340, 200
 
 // listCommands show the subjects of one kind of event better than aksflow status does.
 var listCommands = map[Kind]string{

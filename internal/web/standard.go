@@ -44,7 +44,8 @@ func (s *site) showStandard(r *http.Request) (view, error) {
 	}
 	p := &standardPage{Standard: *found, Filter: filterOf(r.URL.Query())}
 	require, _ := yaml.Marshal(p.Spec.Require) // It has just been decoded.
-	p.Require, p.Reading = string(require), s.fleet.Configs.Readings(r.Context(), p.Namespace).Oldest(p.Namespace)
+	p.Require = string(require)
+	p.Reading = fleet.OldestReading(p.Standard, s.live.Clusters(), s.fleet.Configs.Readings(r.Context(), p.Namespace))
 	rows := fleet.RowsOf(p.Standard, s.live.Clusters())
 	for _, state := range standard.Standings {
 		in := collect.Filter(rows, func(row standard.Row) bool { return row.State == state })

@@ -154,7 +154,10 @@ func TestAMemberThatIsChangedBackInTheSoakFailsAndIsNotFoughtOver(t *testing.T) 
 	rig.ExpectText(t, fmt.Sprint(s.Kube.Update(t.Context(), r)), "cannot be edited")
 
 	s.StartRollout(t, s.name+"-next", v1alpha1.RolloutSpec{
-		Change: &v1alpha1.Change{Tags: map[string]*string{"next": new("1"), "Account Type": nil}},
+		Change: &v1alpha1.Change{
+			Tags:   map[string]*string{"next": new("1"), "Account Type": nil},
+			Fields: map[api.Field]string{"nodePools.np2.count": "5"},
+		},
 		Stages: []v1alpha1.Stage{{Name: "all", Selector: rig.Selecting("test", dev.Name)}},
 	})
 	s.WaitRollout(t, s.name+"-next", v1alpha1.Waiting, "rollout "+s.name+" is open")
@@ -172,7 +175,7 @@ func TestAMemberThatIsChangedBackInTheSoakFailsAndIsNotFoughtOver(t *testing.T) 
 	rig.Must(t, s.Kube.Delete(t.Context(), r))
 	s.WaitRollout(t, s.name+"-next", v1alpha1.Completed, "2 of 2")
 	dev.ExpectWrites("PutPool np2", "PutPool np2", "PutPool np2", "PatchTags")
-	prod.ExpectWrites("PatchTags")
+	prod.ExpectCount("np2", 5)
 }
 
 // Until Rancher has passed an edit on, the config is as active as it was before. The test keeps it so.

@@ -22,7 +22,7 @@ func TestUpgradeRaisesAFleetAndVersionsShowsIt(t *testing.T) {
 	first.Sub.Configure(func(s *emulator.Settings) { s.LatestNodeImage = "AKSUbuntu-2204gen2containerd-202601.07.0" })
 
 	sh.run(exitError, "upgrade", first.Name).has("say what to upgrade")
-	sh.run(exitError, "upgrade", first.Name, "--to", "latest").has(`"latest" is not a version`)
+	sh.run(exitError, "upgrade", first.Name, "--to", "newest").has(`"newest" is not a version`)
 	sh.run(exitFailed, "upgrade", first.Name, "--to", "1.99", "--yes").has("nothing is changed", "1.99 is not offered")
 	sh.run(0, "upgrade", second.Name, "--to", "1.29.0", "--node-image", "--yes").has("there is nothing to change")
 	sh.run(0, "upgrade", "-l", selector, "--to", "1.31", "--node-image", "--yes").golden("upgrade")

@@ -117,7 +117,7 @@ func (s *site) expectGuardedRollouts(editor, approver person) {
 func (s *site) expectGuardedStandards(editor, approver person) {
 	create := func(p person, spec, refusal string) {
 		s.t.Helper()
-		_, err := p.try("{apiVersion: aksflow.io/v1alpha1, kind: Standard, metadata: {name: owned, annotations: {"+
+		_, err := p.try("---\n{apiVersion: aksflow.io/v1alpha1, kind: Standard, metadata: {name: owned, annotations: {"+
 			api.AnnotationEditedBy+": '"+p.name+"'}}, spec: "+spec+"}", "create", "-f", "-", "--namespace="+rig.Namespace)
 		if (err == nil) != (refusal == "") || err != nil && !strings.Contains(err.Error(), refusal) {
 			s.t.Errorf("creating %s: got %v, want %q", spec, err, refusal)

@@ -139,6 +139,8 @@ func (w *world) catchUp() {
 	for day := 0; w.declared != nil && !w.broken(); day++ {
 		w.pass(time.Until(time.Now().UTC().Truncate(24 * time.Hour).Add(36 * time.Hour)))
 		w.clusters[0].watchAzure(nil)
+		w.settle()
+		w.clusters[0].watchAzure(nil)
 		behind := slices.IndexFunc(w.clusters, func(c *cluster) bool {
 			if c.config() == nil {
 				return false
