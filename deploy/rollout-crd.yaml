@@ -176,6 +176,10 @@ spec:
                       Fields gives a value to any field of the spec, by a path such as nodePools.work.maxCount or
                       nodePools.*.nodeLabels.tier. Each value is text, and a list has commas between its items.
                     type: object
+                  held:
+                    description: Held edits nothing, and so stands alone. It approves
+                      the steps that each member holds when the rollout begins.
+                    type: boolean
                   ipRanges:
                     description: IPRangeChange adds authorized IP ranges and removes
                       some.
@@ -519,6 +523,8 @@ spec:
             description: RolloutStatus is all that aksflow remembers of a rollout,
               apart from each member's edit.
             properties:
+              approver:
+                type: string
               asks:
                 description: Asks names the stage whose approval is all that the rollout
                   waits for.
@@ -590,6 +596,11 @@ spec:
                 type: string
               failed:
                 type: integer
+              heldPlans:
+                description: |-
+                  HeldPlans has the hash of the steps that each member held at the start, with spaces between, if the change is
+                  to approve those. Approver is then the rollout's author.
+                type: string
               leftOut:
                 description: LeftOut counts the clusters that matched the rollout's
                   selector at the start, and no stage's.
@@ -1060,6 +1071,10 @@ spec:
                       Fields gives a value to any field of the spec, by a path such as nodePools.work.maxCount or
                       nodePools.*.nodeLabels.tier. Each value is text, and a list has commas between its items.
                     type: object
+                  held:
+                    description: Held edits nothing, and so stands alone. It approves
+                      the steps that each member holds when the rollout begins.
+                    type: boolean
                   ipRanges:
                     description: IPRangeChange adds authorized IP ranges and removes
                       some.

@@ -50,6 +50,9 @@ type Change struct {
 	// Policies are set, by their names without aksflow.io/. One that is null is removed, like those in removePolicies.
 	Policies       map[string]*string `json:"policies,omitempty"`
 	RemovePolicies []string           `json:"removePolicies,omitempty"`
+
+	// Held edits nothing, and so stands alone. It approves the steps that each member holds when the rollout begins.
+	Held bool `json:"held,omitempty"`
 }
 
 // LatestImage is the one value of [Change.NodeImage].

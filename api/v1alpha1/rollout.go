@@ -135,3 +135,6 @@ const (
 	UntriedApprove = "approve"
 	UntriedAllow   = "allow"
 )
+
+// Releases reports whether the rollout approves held steps, and edits nothing.
+func (s *RolloutSpec) Releases() bool { return s.Change != nil && s.Change.Held }

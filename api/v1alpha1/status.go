@@ -47,6 +47,10 @@ type RolloutStatus struct {
 	// MemberUIDs has the first 8 characters of each member's UID, with spaces between.
 	// A config that takes a member's name later is no member.
 	MemberUIDs string `json:"memberUIDs,omitempty"`
+	// HeldPlans has the hash of the steps that each member held at the start, with spaces between, if the change is
+	// to approve those. Approver is then the rollout's author.
+	HeldPlans string `json:"heldPlans,omitempty"`
+	Approver  string `json:"approver,omitempty"`
 	// Undoes is the UID of the rollout that this one takes back.
 	Undoes types.UID `json:"undoes,omitempty"`
 	// UndoneBy names the last rollout that was started to take this one back.

@@ -2,6 +2,7 @@ package azure
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
@@ -77,4 +78,6 @@ type shared struct {
 	subnets  lookups[map[string]int64]
 	locks    lookups[[]aks.Lock]
 	images   lookups[string]
+	// clusters is by credential, since each may see others.
+	clusters lookups[map[string]json.RawMessage]
 }

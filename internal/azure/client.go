@@ -41,6 +41,8 @@ type Options struct {
 	// WorkloadIdentity and ManagedIdentity name the credentials, as
 	// namespace:name, that log in with the process's own identity.
 	WorkloadIdentity, ManagedIdentity []string
+	// OwnLogin, if set, is how a person or a pipeline logs in, in place of any cloud credential.
+	OwnLogin OwnLogin
 	// Tick is the shortest time between two looks at a cluster, and the unit of
 	// every other wait. The default is a second.
 	Tick time.Duration
@@ -99,6 +101,11 @@ func (cs *Clients) For(ctx context.Context, name string, data map[string][]byte)
 	if err != nil {
 		return nil, err
 	}
+	return cs.clientOf(ctx, cred)
+}
+
+func (cs *Clients) clientOf(ctx context.Context, cred credential) (*Client, error) {
+	name := cred.name
 	cs.mu.Lock()
 	cs.evictIdle()
 	client, subscription := cs.clients[name], strings.ToLower(cred.subscription)
@@ -116,7 +123,7 @@ func (cs *Clients) For(ctx context.Context, name string, data map[string][]byte)
 	}
 
 	// Not under the lock: discovering a tenant is a network call.
-	client, err = cs.newClient(ctx, cred, common)
+	client, err := cs.newClient(ctx, cred, common)
 	if err != nil {
 		return nil, err
 	}

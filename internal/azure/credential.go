@@ -36,6 +36,7 @@ const (
 	withSecret loginKind = iota
 	withWorkloadIdentity
 	withManagedIdentity
+	withAzureCLI
 )
 
 // credential is the content of one of Rancher's cloud credential Secrets.
@@ -44,6 +45,8 @@ type credential struct {
 	subscription, tenant, clientID, secret, environment string
 	windowsPassword                                     string
 	login                                               loginKind
+	// own says that it is the caller's, and not one with which aksflow writes.
+	own bool
 }
 
 func (o *Options) parseCredential(name string, data map[string][]byte) (credential, error) {
@@ -95,7 +98,7 @@ func (o *Options) login(
 ) (azcore.TokenCredential, error) {
 	var token azcore.TokenCredential
 	var err error
-	if c.tenant == "" && c.login != withManagedIdentity {
+	if c.tenant == "" && c.login != withManagedIdentity && c.login != withAzureCLI {
 		c.tenant, err = o.discoverTenant(ctx, c)
 		if err != nil {
 			return nil, err
@@ -111,6 +114,8 @@ func (o *Options) login(
 		token, err = azidentity.NewWorkloadIdentityCredential(&azidentity.WorkloadIdentityCredentialOptions{
 			ClientOptions: options, TenantID: c.tenant, ClientID: c.clientID, DisableInstanceDiscovery: private,
 		})
+	case withAzureCLI:
+		token, err = azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{Subscription: c.subscription})
 	case withManagedIdentity:
 		managed := &azidentity.ManagedIdentityCredentialOptions{ClientOptions: options}
 		if c.clientID != "" {

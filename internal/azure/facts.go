@@ -58,7 +58,7 @@ func (c *Client) Facts(
 	if need.Locks {
 		reads.Go(func() { facts.Locks = c.locksAbove(ctx, id, changing) })
 	}
-	if need.Rights {
+	if need.Rights && !c.own { // The caller's rights say nothing of aksflow's.
 		reads.Go(func() { facts.Rights, _ = c.Rights(ctx, id, exists) })
 	}
 	free := map[string]int64{}

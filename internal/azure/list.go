@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/aksflow/aksflow/internal/aks"
 )
@@ -97,3 +98,30 @@ func (c *Client) SameLogin(other *Client) bool {
 
 // Is reports whether that is how Azure names the client's principal.
 func (c *Client) Is(principal string) bool { return strings.EqualFold(principal, c.clientID) }
+
+type fromListKey struct{}
+
+// FromList lets a reading of a cluster come from a recent list of its subscription, which may lag behind a write.
+func FromList(ctx context.Context) context.Context {
+	return context.WithValue(ctx, fromListKey{}, true)
+}
+
+// listLife outlasts a plan of many clusters.
+const listLife = 5 * time.Minute
+
+// listed returns a cluster's document, or nil if it is to be read by itself.
+func (c *Client) listed(ctx context.Context, id aks.ID) json.RawMessage {
+	if ctx.Value(fromListKey{}) == nil {
+		return nil
+	}
+	bodies, _ := c.shared.clusters.get(ctx, c, c.name, listLife,
+		func(ctx context.Context, _ string) (map[string]json.RawMessage, error) {
+			all, err := c.List(ctx)
+			bodies := map[string]json.RawMessage{}
+			for _, entry := range all {
+				bodies[entry.ID.Key()] = entry.body
+			}
+			return bodies, err
+		})
+	return bodies[id.Key()]
+}

@@ -79,6 +79,9 @@ func withoutProperties(pool *aks.Pool) aks.Pool {
 // Read reads a cluster, with its own list of its pools.
 func (c *Client) Read(ctx context.Context, id aks.ID) (*View, error) {
 	v := &View{asked: time.Now()}
+	if body := c.listed(ctx, id); body != nil {
+		return v, c.decode(v, body)
+	}
 	body, err := c.request(ctx, http.MethodGet, c.inCluster(id), nil)
 	v.Answered = time.Now()
 	if isAbsent(err) {

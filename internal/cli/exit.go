@@ -16,6 +16,7 @@ const (
 	exitChanges     = 2
 	exitFailed      = 3
 	exitTimedOut    = 4
+	exitGated       = 5
 	exitInterrupted = 130
 )
 

@@ -19,7 +19,7 @@ type files []string
 
 func (f *files) addFlag(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP((*[]string)(f), "filename", "f", nil,
-		"YAML or JSON `file` with specs, or - for the standard input; may be repeated")
+		"`file` or folder with specs, a plan from terraform show -json, or - for the standard input; may be repeated")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // It fails only for a flag that does not exist.
 }
 
@@ -28,7 +28,7 @@ func (f *files) read(cmd *cobra.Command) ([]specfile.Entry, error) {
 	var all []specfile.Entry
 	var errs []error
 	for _, name := range *f {
-		entries, err := readFile(cmd, name, specfile.Read)
+		entries, err := readSpecs(cmd, name)
 		for _, entry := range entries {
 			if entry.Standard != nil && err == nil {
 				err = typeSettings(&entry.Standard.Spec.Require, entry.Place+": spec.require")
@@ -37,6 +37,18 @@ func (f *files) read(cmd *cobra.Command) ([]specfile.Entry, error) {
 		all, errs = append(all, entries...), append(errs, err)
 	}
 	return all, errors.Join(errs...)
+}
+
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir() && name != "-"
+}
+
+func readSpecs(cmd *cobra.Command, name string) ([]specfile.Entry, error) {
+	if isFolder(name) {
+		return specfile.ReadFolder(name)
+	}
+	return readFile(cmd, name, specfile.Read)
 }
 
 // readFile has read take a file, or for the name - the standard input.

@@ -112,7 +112,9 @@ func (g *globals) fleet() (*fleet.Fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &fleet.Fleet{Editor: edit.New(reader), Temporal: g.temporal()}, nil
+	f := &fleet.Fleet{Editor: edit.New(reader), Temporal: g.temporal()}
+	f.UseOwnLogin()
+	return f, nil
 }
 
 func (g *globals) temporal() history.Temporal {

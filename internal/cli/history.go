@@ -93,7 +93,11 @@ func (h *historyCommand) run(cmd *cobra.Command, args []string) error {
 	case err != nil:
 		return err
 	case h.format == asCSV:
-		return writeCSV(cmd.OutOrStdout(), runs)
+		rollouts, err := h.Rollouts().List(cmd.Context(), h.scope())
+		if err != nil && slices.ContainsFunc(runs, func(run *history.Run) bool { return run.Rollout != "" }) {
+			warnings.line("Warning: the stages of rollouts are missing: %s", err)
+		}
+		return writeCSV(cmd.OutOrStdout(), runs, rollouts)
 	case len(runs) == 0 && h.format == forPeople:
 		newPrinter(cmd.ErrOrStderr()).line("Temporal has no runs of %s.", cmp.Or(strings.Join(args, ""), "those clusters"))
 	}

@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -18,6 +19,19 @@ import (
 func (g *globals) addInsideFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&g.looksInside, "check-disruption-budgets", false,
 		"look inside each cluster, through your kubeconfig, for disruption budgets and for APIs that the upgrade removes")
+}
+
+// addLoginFlag is for a command that only reads Azure.
+func (g *globals) addLoginFlag(cmd *cobra.Command) {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.Func("azure-login", "read Azure as yourself, through `cli` (az login) or workload identity, and read no credential", func(value string) error {
+		g.azure.OwnLogin = azure.OwnLogin(value)
+		if g.azure.OwnLogin != azure.LoginCLI && g.azure.OwnLogin != azure.LoginWorkload {
+			return errors.New("use cli or workload")
+		}
+		return nil
+	})
+	cmd.Flags().AddFlagSet(allowEnvironment(flags))
 }
 
 // ownAccess finds the context of the person's kubeconfig that leads to a cluster, directly or through Rancher.

@@ -3,28 +3,35 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/fleet"
 	"github.com/aksflow/aksflow/internal/specfile"
+	"github.com/aksflow/aksflow/internal/text"
 )
 
 type planCommand struct {
 	reporter
 	files                     files
 	all, exitCode, countDrift bool
+	prune                     bool
+	failOn                    []string
 	// standards are those in the files.
 	standards []specfile.Entry
 }
 
 func newPlan(g *globals) *cobra.Command {
 	c := &planCommand{reporter: newReporter(g)}
-	cmd := c.command(&cobra.Command{
-		Use: "plan {CLUSTER | -f FILE | -l SELECTOR | --all}", Args: cobra.MaximumNArgs(1),
+	cmd := c.selection.command(&cobra.Command{
+		Use: "plan {CLUSTER | -f FILE|FOLDER | -l SELECTOR | --all}", Args: cobra.MaximumNArgs(1),
 		Short: "Show the steps that a run would take now, and change nothing",
 		Long: `Compares a spec with Azure, using the planner that runs use, and prints the steps
 in order. Each is marked with its risk, such as harmless or rolls nodes. Nothing is written.
@@ -33,10 +40,13 @@ A spec in a file is planned as an edit of the live config that has its name or,
 if it has none, its Azure name and resource group. Without one it is planned as new.
 For a Standard, it shows who meets it and the rollout that it would start.
 
-The exit code is 3 if a run would fail, and 1 if a plan could not be made. Drift is
-what differs in Azure and no step would change, such as a stopped cluster.`,
+The exit code is 3 if a run would fail, 1 if a plan could not be made, and 5 for --fail-on.
+Drift is what differs in Azure and no step would change, such as a stopped cluster.`,
 		Example: `  # Before applying an edit
   aksflow plan -f shop-eu.yaml
+  # In a pull request
+  aksflow plan -f clusters/ -o markdown --fail-on deletes,loosens --azure-login cli
+  terraform show -json tfplan | aksflow plan -f -
 
   # Would a run change anything? 0 if not, 2 if so
   aksflow plan --all --exit-code
@@ -45,7 +55,15 @@ what differs in Azure and no step would change, such as a stopped cluster.`,
   aksflow plan --all --count-drift`,
 		RunE: c.run,
 	})
+	c.addSelectorFlag(cmd)
+	c.format.addFlag(cmd, asMarkdown)
 	c.files.addFlag(cmd)
+	g.addLoginFlag(cmd)
+	cmd.Flags().BoolVar(&c.prune, "prune", false,
+		"plan the deletion of each cluster that no file has, within --selector. "+
+			"By default, a folder does so for those that the same Git tool has applied")
+	cmd.Flags().StringSliceVar(&c.failOn, "fail-on", nil, "exit 5 for a step of this `risk` or a worse one, or for a "+
+		"change that loosens a safeguard or overwrites drift: "+strings.Join(concerns, ", "))
 	g.addInsideFlag(cmd)
 	cmd.Flags().BoolVar(&c.all, "all", false, "plan every cluster")
 	cmd.Flags().BoolVar(&c.exitCode, "exit-code", false, "exit 2 if there are steps; drift does not count")
@@ -54,6 +72,14 @@ what differs in Azure and no step would change, such as a stopped cluster.`,
 }
 
 func (c *planCommand) run(cmd *cobra.Command, args []string) error {
+	for _, word := range c.failOn {
+		if !slices.Contains(concerns, word) {
+			return fmt.Errorf("--fail-on %q is none of %s", word, strings.Join(concerns, ", "))
+		}
+	}
+	if cmd.Flags().Changed("fail-on") && len(c.failOn) == 0 { // An unset variable must not turn the gate off.
+		return errors.New("--fail-on is empty")
+	}
 	subjects, err := c.subjects(cmd, args)
 	if err != nil {
 		return err
@@ -63,13 +89,32 @@ func (c *planCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if c.format != forPeople {
+	switch {
+	case c.format == asMarkdown && cmd.Context().Err() == nil:
+		_, err = io.WriteString(cmd.OutOrStdout(), planComment(slices.Concat(previews, members)))
+	case c.format != forPeople:
 		err = report(cmd, &c.reporter, slices.Concat(previews, members), nil)
-	} else if c.standards == nil || len(previews) > 0 {
+	case len(previews) > 0 || len(c.files) == 0:
 		err = report(cmd, &c.reporter, previews, (*printer).previews)
+	case c.standards == nil:
+		newPrinter(cmd.OutOrStdout()).line("Terraform changes no AKS cluster.")
 	}
 	previews = append(previews, members...)
-	return cmp.Or(err, exitFor(previews), exitIfAny(exitChanges, previews, c.countsAsChange))
+	return cmp.Or(err, exitFor(previews), c.gate(previews), exitIfAny(exitChanges, previews, c.countsAsChange))
+}
+
+var concerns = collect.Map(edit.Concerns(), func(c edit.Concern) string { return string(c) })
+
+// gate returns the exit for the first concern of --fail-on that a plan raises.
+func (c *planCommand) gate(previews []edit.Preview) error {
+	for _, word := range c.failOn {
+		if raised := collect.Filter(previews,
+			func(v edit.Preview) bool { return v.Raises(edit.Concern(word)) }); len(raised) > 0 {
+			titles := collect.Map(raised, func(v edit.Preview) string { return v.Title() })
+			return &exit{exitGated, fmt.Sprintf("--fail-on %s stops at %s", word, text.List(titles, 10))}
+		}
+	}
+	return nil
 }
 
 // planStandards prints what each would start, and returns the plans of those rollouts' members.
@@ -89,7 +134,8 @@ func (c *planCommand) planStandards(cmd *cobra.Command) (previews []edit.Preview
 }
 
 func (c *planCommand) countsAsChange(v edit.Preview) bool {
-	return (c.exitCode || c.countDrift) && len(v.Steps) > 0 || c.countDrift && len(v.Drift) > 0
+	return (c.exitCode || c.countDrift) && (len(v.Steps) > 0 || v.Removed || v.Unknown != nil) || c.countDrift &&
+		len(v.Drift) > 0
 }
 
 func (p *printer) previews(all []edit.Preview) {
@@ -106,8 +152,10 @@ func exitFor(previews []edit.Preview) error {
 }
 
 func (c *planCommand) subjects(cmd *cobra.Command, args []string) ([]edit.Subject, error) {
-	ways := []bool{len(args) == 1, len(c.files) > 0, c.all || c.selector != ""}
-	if len(collect.Filter(ways, func(used bool) bool { return used })) != 1 {
+	ways := []bool{len(args) == 1, len(c.files) > 0, c.all || c.selector != "" && !c.prune}
+	if c.prune && len(c.files) == 0 {
+		return nil, errors.New("--prune is about the clusters that no file has, so it needs --filename")
+	} else if len(collect.Filter(ways, func(used bool) bool { return used })) != 1 {
 		return nil, errors.New("say what to plan in one way: a cluster's name, --filename, or --selector or --all")
 	}
 	if len(c.files) > 0 {
@@ -120,7 +168,9 @@ func (c *planCommand) subjects(cmd *cobra.Command, args []string) ([]edit.Subjec
 		}
 		isStandard := func(entry specfile.Entry) bool { return entry.Standard != nil }
 		c.standards = collect.Filter(entries, isStandard)
-		return c.SubjectsOf(cmd.Context(), c.scope(), slices.DeleteFunc(entries, isStandard))
+		prune := fleet.Pruning{All: c.prune, SameSource: !cmd.Flags().Changed("prune") &&
+			slices.ContainsFunc(c.files, isFolder)}
+		return c.SubjectsOf(cmd.Context(), c.chosen(), slices.DeleteFunc(entries, isStandard), prune)
 	}
 	chosen, err := c.named(cmd.Context(), args)
 	return collect.Map(chosen, func(c *api.AKSClusterConfig) edit.Subject { return edit.Subject{Config: c} }), err

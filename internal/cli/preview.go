@@ -15,6 +15,8 @@ func (p *printer) preview(v *edit.Preview) {
 	name := painted{v.Title(), bold}
 	if v.New {
 		name.text += ", which has no config yet"
+	} else if v.Removed {
+		name.text += ", whose config is deleted"
 	}
 	switch {
 	case v.Error != "":
@@ -24,6 +26,8 @@ func (p *printer) preview(v *edit.Preview) {
 		p.checklist(v.Steps, false)
 	case len(v.Steps) == 0 && v.Unhealthy != "":
 		p.line("%s: no steps, but %s", name, painted{v.Unhealthy, yellow})
+	case len(v.Steps) == 0 && (v.Removed || v.Loosens != nil || v.Unknown != nil):
+		p.line("%s: no steps", name)
 	case len(v.Steps) == 0:
 		p.line("%s: no changes", name)
 	default:
@@ -35,7 +39,9 @@ func (p *printer) preview(v *edit.Preview) {
 		p.hold(v)
 	}
 	p.lines("  Drift, left alone: %s", v.Drift...)
-	p.notes(v.Notes...)
+	p.warnings(v.Warnings()...)
+	p.lines("  Not known until Terraform applies, and so not planned: %s", strings.Join(v.Unknown, ", "))
+	p.notes(v.PlainNotes()...)
 	p.lines("  Foreign pools, left alone: %s", strings.Join(v.LeftAlone(), ", "))
 	p.lines("  Foreign tags, left alone: %s", strings.Join(v.ForeignTags, ", "))
 }

@@ -21,7 +21,8 @@ cluster once one has failed. Each cluster's own approvals and windows still appl
   aksflow rollout status q1 --watch`,
 		RunE: showHelp,
 	}
-	cmd.AddCommand(newRolloutStart(g), newRolloutStatus(g), newRolloutList(g), newRolloutApprove(g), newRolloutUndo(g))
+	cmd.AddCommand(newRolloutStart(g), newRolloutStatus(g), newRolloutList(g), newRolloutApprove(g), newRolloutUndo(g),
+		newRolloutReport(g))
 	for _, control := range rolloutControls {
 		cmd.AddCommand(control.command(g))
 	}

@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
@@ -37,7 +41,13 @@ func (l *launch) run(s *rolloutSession, r *v1alpha1.Rollout) error {
 		return err
 	}
 	shown := l.toStart(r)
-	if err := l.agree(s, r, shown); err != nil || l.dryRun {
+	if r.Spec.Releases() {
+		metav1.SetMetaDataAnnotation(&shown.ObjectMeta, api.AnnotationEditedBy, s.rollouts.Caller(ctx))
+	}
+	if err := l.agree(s, r, shown); errors.Is(err, rollout.ErrNothingHeld) {
+		s.line("No rollout is needed, since %s.", err)
+		return nil
+	} else if err != nil || l.dryRun {
 		return err
 	}
 	if l.undone != nil {
@@ -46,13 +56,16 @@ func (l *launch) run(s *rolloutSession, r *v1alpha1.Rollout) error {
 		}
 	}
 	if now := r.DeepCopy(); !l.yes {
-		if _, err := s.rollouts.Assign(ctx, now); err != nil {
+		if _, err := s.assign(now); err != nil {
 			return err
 		}
 		if !rollout.SameMembers(&shown.Status, &now.Status) {
 			s.line("The members have changed since they were shown. These are the members now.")
 			return l.run(s, r)
 		}
+	}
+	if r.Spec.Releases() {
+		metav1.SetMetaDataAnnotation(&r.ObjectMeta, rollout.AnnotationShown, rollout.DigestOfPlans(shown))
 	}
 	err := s.rollouts.Create(ctx, l.toStart(r))
 	if err == nil {

@@ -2,12 +2,16 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
@@ -23,7 +27,7 @@ import (
 // previewRollout assigns and plans the members, and prints the stages.
 func (s *rolloutSession) previewRollout(r *v1alpha1.Rollout) (previews []*edit.Proposal, _ error) {
 	ctx := s.cmd.Context()
-	leftOut, err := s.rollouts.Assign(ctx, r)
+	leftOut, err := s.assign(r)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +58,25 @@ func (s *rolloutSession) previewRollout(r *v1alpha1.Rollout) (previews []*edit.P
 	return previews, err
 }
 
+// planPatience is how long the clusters of one merge may take to be planned.
+const planPatience = 5 * time.Minute
+
+// assign gives a rollout its members, once it is known what each holds.
+func (s *rolloutSession) assign(r *v1alpha1.Rollout) (leftOut []string, err error) {
+	var said bool
+	_ = wait.PollUntilContextTimeout(s.cmd.Context(), time.Second, planPatience, true,
+		func(context.Context) (bool, error) {
+			leftOut, err = s.rollouts.Assign(s.cmd.Context(), r)
+			_, undecided := errors.AsType[rollout.UndecidedError](err)
+			if undecided && !said {
+				said = true
+				newPrinter(s.cmd.ErrOrStderr()).line("Waiting, because %s…", err)
+			}
+			return !undecided, nil
+		}) // Its last answer says more than that the time is up.
+	return leftOut, cmp.Or(s.cmd.Context().Err(), err)
+}
+
 // listedMembers is the size of a stage from which only the members with something to say are printed.
 const listedMembers = 20
 
@@ -68,10 +91,14 @@ func (p *printer) stagePreview(r *v1alpha1.Rollout, stage *v1alpha1.Stage, membe
 	facts := []string{
 		text.Count(len(members), "cluster"), fmt.Sprint(atOnce, " at a time"), text.Count(rolls, "pool") + " to roll",
 	}
+	if r.Spec.Releases() {
+		facts = facts[:2] // Which pools roll is not in the record.
+	}
 	if stage.Approval {
 		facts = append(facts, "after approval")
 	}
-	if stage.Soak != nil && (r.Spec.Standard == nil || slices.ContainsFunc(members, (*edit.Proposal).Ready)) {
+	if stage.Soak != nil && len(members) > 0 &&
+		(r.Spec.Standard == nil || slices.ContainsFunc(members, (*edit.Proposal).Ready)) {
 		facts = append(facts, "then a soak of "+duration.HumanDuration(stage.Soak.Duration))
 	}
 	p.line("%s: %s", painted{"Stage " + stage.Name, bold}, strings.Join(facts, ", "))

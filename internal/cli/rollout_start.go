@@ -17,6 +17,7 @@ import (
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/fleet"
+	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/specfile"
 	"github.com/aksflow/aksflow/internal/standard"
 )
@@ -26,15 +27,18 @@ func newRolloutStart(g *globals) *cobra.Command {
 	var change setFlags
 	var stages stageFlags
 	var file, selector, stagesFrom string
+	var why reason
 	r := &v1alpha1.Rollout{}
 	cmd := &cobra.Command{
 		Use: "start [NAME]", Args: cobra.MaximumNArgs(1),
 		Short: "Plan a rollout for every member, and start it",
 		Long: `The change has the flags of aksflow set. Each --stage is followed by its own limits
-and gates; those before the first --stage apply to all. Or give a Rollout with -f.`,
+and gates; those before the first --stage apply to all. Or give a Rollout with -f.
+With --held it edits nothing, and approves in your name the steps that clusters hold now.`,
 		Example: `  aksflow rollout start q1 --kubernetes 1.33 --stage env=dev --soak 24h \
     --stage env=prod --max-parallel 2 --approval
   aksflow rollout start tier --setting cluster.sku.tier=Standard --stage env=dev --stage rest: --dry-run -o yaml
+  aksflow rollout start merge-42 --held --reason CHG-1234 --stage env=dev --soak 2h --stage env=prod
   aksflow rollout start -f q1.yaml`,
 		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
 			l.fromFile = file != ""
@@ -49,6 +53,9 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 				return errors.New("--stages-from brings the stages with their limits and gates, so give none of those")
 			}
 			r.Name = args[0]
+			if why != "" {
+				r.Annotations = map[string]string{edit.AnnotationReason: string(why)}
+			}
 			r.Spec = v1alpha1.RolloutSpec{Change: &change.Change, Stages: stages.stages}
 			r.Spec.Selector, err = labelSelector(selector)
 			if err != nil {
@@ -64,6 +71,9 @@ and gates; those before the first --stage apply to all. Or give a Rollout with -
 	}
 	change.add(cmd)
 	stages.add(cmd.Flags())
+	cmd.Flags().BoolVar(&change.Held, "held", false,
+		"approve the steps that the clusters hold, such as after a merge in Git")
+	cmd.Flags().Var(&why, "reason", "why, such as the number of a change ticket; it is kept in the report")
 	cmd.Flags().StringVarP(&selector, "selector", "l", "", "only clusters with these labels, such as team=shop")
 	cmd.Flags().StringVar(&stagesFrom, "stages-from", "", "take the stages and the selector of this `Standard`")
 	cmd.Flags().StringVarP(&file, "filename", "f", "", "YAML or JSON `file` with a Rollout, or - for the standard input")
@@ -115,6 +125,7 @@ func (s *rolloutSession) borrowStages(r *v1alpha1.Rollout, namespace, name strin
 func readRollout(file string, source io.Reader) (v1alpha1.Rollout, error) {
 	r, err := specfile.ReadRollout(file, source)
 	delete(r.Annotations, edit.AnnotationConfirmed)
+	delete(r.Annotations, rollout.AnnotationShown)
 	return r, cmp.Or(err, typeSettings(r.Spec.Change, file+": spec.change"))
 }
 

@@ -81,12 +81,13 @@ func newRolloutStatus(g *globals) *cobra.Command {
 		Use: "status ROLLOUT", Args: exactArgs("ROLLOUT"),
 		Short: "Show each stage's progress, what has failed, and what is awaited",
 		Long: `With --watch it follows the rollout until that ends or halts. It then exits 0 only
-if the rollout has completed with no failed or partial member.`,
+if the rollout has completed with no failed or partial member.
+As Markdown or CSV it prints what aksflow rollout report does.`,
 		Example: `  aksflow rollout status q1 --watch
   aksflow rollout status q1 -o markdown`,
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "follow it until it ends or halts")
-	output.addFlag(cmd, asMarkdown)
+	output.addFlag(cmd, asCSV, asMarkdown)
 	return g.onRollout(cmd, func(s *rolloutSession, r *v1alpha1.Rollout, _ []string) (err error) {
 		if watch {
 			r, err = s.follow(r, output)
@@ -94,9 +95,12 @@ if the rollout has completed with no failed or partial member.`,
 				return err
 			}
 		}
-		if output == asJSON || output == asYAML {
+		switch output {
+		case asJSON, asYAML:
 			err = encode(s.out, output, r)
-		} else {
+		case asCSV, asMarkdown:
+			err = s.audit(r, output)
+		default:
 			s.rolloutReport(r, s.rollouts.Outsiders(cmd.Context(), r), output)
 		}
 		if output == forPeople && !r.Status.Phase.Ended() { // A soak goes by what the watch has read.
@@ -170,12 +174,15 @@ func (p *printer) rolloutReport(r *v1alpha1.Rollout, outsiders []string, output 
 			text.List(outsiders, 10))
 	}
 	if r.Status.Failed > 0 && rollout.Retry.Possible(r) && output == forPeople {
-		others := "skip, abort or undo"
-		if r.Status.Phase.Ended() {
-			others = "skip or undo"
+		others := []string{"skip"}
+		if !r.Status.Phase.Ended() {
+			others = append(others, "abort")
+		}
+		if !r.Spec.Releases() {
+			others = append(others, "undo")
 		}
 		p.line("\naksflow status CLUSTER shows a whole failure. Fix the cause, and run aksflow rollout retry %s. "+
-			"Or use %s.", r.Name, others)
+			"Or use %s.", r.Name, strings.Replace(text.List(others, len(others)), " and ", " or ", 1))
 	}
 }
 

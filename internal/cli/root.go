@@ -47,7 +47,7 @@ func NewRoot() *cobra.Command {
 	g.addFlags(root.PersistentFlags())
 	addGroup(root, "See what is going on",
 		newStatus(g), newWait(g), newHistory(g), newVersions(g), newUI(g), newDoctor(g))
-	addGroup(root, "Prepare a change", newPlan(g), newValidate(), newExplain())
+	addGroup(root, "Prepare a change", newPlan(g), newExport(g), newValidate(), newExplain())
 	addGroup(root, "Change clusters", newSet(g), newUpgrade(g), newStart(g), newStop(g), newRollout(g),
 		newStandard(g), newReplacePool(g), newRotateCertificates(g), newResetServicePrincipal(g))
 	addGroup(root, "Steer an update",

@@ -42,7 +42,8 @@ management clusters, a bare aksConfig block or Standards.`,
 			// One spec can have many thousands of problems, and a write for each is slow.
 			out := bufio.NewWriter(p.out)
 			p.out = out
-			verdicts := collect.Map(entries, validate)
+			stays := func(entry specfile.Entry) bool { return entry.Fate != specfile.Deleted }
+			verdicts := collect.Map(collect.Filter(entries, stays), validate)
 			err = printList(p, output, verdicts, (*printer).verdicts)
 			return cmp.Or(err, out.Flush(), exitIfAny(exitError, verdicts, func(v edit.Verdict) bool { return !v.Valid }))
 		},

@@ -28,7 +28,7 @@ func (s *Store) Credential(ctx context.Context, name string) (*corev1.Secret, er
 		return nil, failure.Blocked("couldn't find secret [%s] in namespace [%s]", key.Name, key.Namespace).
 			Advise("Create it, or name another credential in the spec")
 	case apierrors.IsForbidden(err):
-		return nil, fmt.Errorf("this needs the cluster's Azure credential: %w", err)
+		return nil, fmt.Errorf("this needs the cluster's Azure credential, or for a plan --azure-login: %w", err)
 	case err != nil:
 		return nil, fmt.Errorf("reading the credential: %w", err)
 	}

@@ -164,12 +164,16 @@ func (e *Editor) Approve(ctx context.Context, config *api.AKSClusterConfig, a Ap
 }
 
 func (e *Editor) approving(ctx context.Context, config *api.AKSClusterConfig, value, reason string) patch {
+	return approvalBy(e.Caller(ctx), config, value, reason)
+}
+
+func approvalBy(approver string, config *api.AKSClusterConfig, value, reason string) patch {
 	if value == config.Annotations[api.AnnotationApprove] {
 		value += " @" + newRequest() // Somebody's approval has not counted, and only a new value starts a run.
 	}
 	// Nil removes what an earlier approver has left.
 	return patch{
-		api.AnnotationApprove: &value, api.AnnotationApprovedBy: orNil(e.Caller(ctx)),
+		api.AnnotationApprove: &value, api.AnnotationApprovedBy: orNil(approver),
 		api.AnnotationReason: orNil(reason),
 	}
 }

@@ -11,11 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aksflow/aksflow/api"
-	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/inputs"
 	"github.com/aksflow/aksflow/internal/plan"
-	"github.com/aksflow/aksflow/internal/policy"
 	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/internal/specfile"
 	"github.com/aksflow/aksflow/internal/status"
@@ -40,6 +39,13 @@ type Preview struct {
 
 	// Lacks repeats the notes that say what of a change cannot be made.
 	Lacks []string `json:"lacks,omitempty"`
+	// Loosens repeats those that name a safeguard which it weakens, and Overwrites those on drift that it undoes.
+	Loosens    []string `json:"loosens,omitempty"`
+	Overwrites []string `json:"overwrites,omitempty"`
+	// Removed says that the config would be deleted. The steps say whether its cluster is.
+	Removed bool `json:"removed,omitempty"`
+	// Unknown names the values that Terraform learns only when it applies, and that have no steps yet.
+	Unknown []string `json:"unknown,omitempty"`
 	// Failure is why a run would fail, and Error why it is not known what a run would do.
 	Failure string `json:"failure,omitempty"`
 	Error   string `json:"error,omitempty"`
@@ -75,6 +81,8 @@ type Hold struct {
 type Subject struct {
 	Config *api.AKSClusterConfig
 	Entry  *specfile.Entry
+	// AmongMany lets a cluster that the entry does not change be taken from its subscription's list.
+	AmongMany bool
 }
 
 func newPreview(config *api.AKSClusterConfig) Preview {
@@ -91,21 +99,20 @@ func (e *Editor) Preview(ctx context.Context, s Subject) Preview {
 		return v
 	}
 	if s.Entry != nil {
-		live := config.Clone()
-		config.Inherit(collect.Merge(policy.Controls(config.Record.Inherited), s.Entry.RancherAnnotations))
-		annotations := policy.Controls(collect.Merge(config.Annotations, s.Entry.Annotations))
-		config.Edit(s.Entry.Spec)
-		config.Annotations = annotations
-		v.ClusterName = s.Entry.Spec.ClusterName
-		v.Notes = loosened(live, config)
+		e.previewEntry(ctx, &v, config, s)
+	} else {
+		e.fill(ctx, &v, config)
 	}
-	e.fill(ctx, &v, config)
 	return v
 }
 
 // fill plans a config.
 func (e *Editor) fill(ctx context.Context, v *Preview, config *configs.Config) {
 	result, err := e.plan(ctx, config)
+	v.take(config, &result, err)
+}
+
+func (v *Preview) take(config *configs.Config, result *inputs.Result, err error) {
 	v.findings = result.Findings
 	if result.Observed != nil {
 		v.Seen = status.SeenOf(result.Observed.Seen())

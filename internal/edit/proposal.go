@@ -101,7 +101,8 @@ func (e *Editor) draft(ctx context.Context, object *api.AKSClusterConfig, change
 	if !p.request.Empty() {
 		p.besideSpec().set(api.AnnotationRequest, withRequest(config, p.request))
 	}
-	p.Notes = append(p.Notes, loosened(config, p.configAt(p.after))...)
+	p.Loosens = loosened(config, p.configAt(p.after))
+	p.Notes = append(p.Notes, p.Loosens...)
 	p.facts.add(string(config.UID))
 	p.facts.add(p.Notes...)
 	if p.urgent { // It may go ahead with no steps to compare, so nothing else may have changed.

@@ -29,6 +29,8 @@ const (
 	// AnnotationMark is written together with the last part of an edit, and so shows that it was made.
 	AnnotationMark = "rollout.aksflow.io/mark"
 
+	// AnnotationReason is on a Rollout, and says why its author has started it.
+	AnnotationReason = "rollout.aksflow.io/reason"
 	// AnnotationConfirmed is on a Rollout, and has the time at which a person confirmed its preview.
 	AnnotationConfirmed = "rollout.aksflow.io/confirmed"
 )
@@ -37,7 +39,9 @@ func markOf(r *v1alpha1.Rollout, retry string) string { return string(r.UID) + "
 
 // ProposeFor plans a rollout's edit of one cluster.
 func (e *Editor) ProposeFor(ctx context.Context, r *v1alpha1.Rollout, config *api.AKSClusterConfig) *Proposal {
-	if r.Spec.Change != nil {
+	if r.Spec.Releases() {
+		return e.proposeRelease(ctx, r, config)
+	} else if r.Spec.Change != nil {
 		return e.Propose(ctx, config, Set{
 			Change: r.Spec.Change, Attended: attended(r), standing: r.Spec.Standard != nil,
 			tried: rollout.Tried(r, config.Name), allowed: rollout.Allowed(r, config.Name),
@@ -141,6 +145,9 @@ func (e *Editor) EditMember(
 			return err
 		}
 		return e.annotate(ctx, m.AKSClusterConfig, again)
+	}
+	if r.Spec.Releases() {
+		return e.release(ctx, r, m, again, allow)
 	}
 	p := e.ProposeFor(ctx, r, m.AKSClusterConfig)
 	switch {

@@ -1,9 +1,11 @@
 package edit
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -27,6 +29,8 @@ type rolloutEdit struct {
 	Rollout types.UID `json:"rollout"`
 	// Name is the rollout's. An earlier release did not note it.
 	Name string `json:"name,omitempty"`
+	// Time is when it was made. An earlier release did not note it.
+	Time time.Time `json:"time,omitzero"`
 	// Standard has started that rollout. Repeats counts its edits in a row before, which gave a field the same value.
 	Standard string       `json:"standard,omitempty"`
 	Repeats  int          `json:"repeats,omitempty"`
@@ -53,8 +57,9 @@ func editBy(config *api.AKSClusterConfig, id types.UID) *rolloutEdit {
 // An earlier try may have made a part of it, and knows the values before that.
 func (p *Proposal) remember(r *v1alpha1.Rollout) {
 	made := rolloutEdit{Rollout: r.UID, Name: r.Name, Fields: p.alterations(), Lost: p.lost, Lacks: p.Lacks}
+	made.Time = time.Now().UTC().Truncate(time.Second)
 	if earlier := editBy(p.config.AKSClusterConfig, r.UID); earlier != nil {
-		made.Lost = collect.Union(made.Lost, earlier.Lost)
+		made.Time, made.Lost = cmp.Or(earlier.Time, made.Time), collect.Union(made.Lost, earlier.Lost)
 		for _, old := range earlier.Fields {
 			if !alters(made.Fields, old.field) {
 				made.Fields = append(made.Fields, old)
@@ -132,4 +137,12 @@ func (m Member) LastRollout() (last rollout.Ref) {
 func (m Member) Altered(r *v1alpha1.Rollout) bool {
 	made := editBy(m.AKSClusterConfig, r.UID)
 	return made != nil && len(made.Fields) > 0
+}
+
+// EditBy returns when a rollout edited a config and what it changed in the spec, if the config still has that.
+func EditBy(r *v1alpha1.Rollout, config *api.AKSClusterConfig) (time.Time, []api.Change) {
+	made := cmp.Or(editBy(config, r.UID), &rolloutEdit{})
+	return made.Time, collect.Map(made.Fields, func(a alteration) api.Change {
+		return api.Change{Field: a.String(), From: ptr.Deref(a.earlier(), ""), To: ptr.Deref(a.After, "")}
+	})
 }

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/aks"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/status"
@@ -56,10 +58,13 @@ func whyNoImage(now *status.Status, pool string) string {
 	return ""
 }
 
-// Runs returns the versions and the node images of a cluster, as far as the change is about those.
-func Runs(c *v1alpha1.Change, now *status.Status) (runs []string) {
+// Runs returns the versions and the node images of a member, as far as the change is about those.
+func (m Member) Runs(r *v1alpha1.Rollout, now *status.Status) (runs []string) {
+	c := r.Spec.Change
 	if c == nil {
 		return nil
+	} else if c.Held {
+		return versionsIn(cmp.Or(editBy(m.AKSClusterConfig, r.UID), &rolloutEdit{}).Fields)
 	}
 	reached := func(running, asked string) {
 		if running != "" && asked != "" && !aks.Rises(running, asked) {
@@ -100,8 +105,12 @@ func (e *Editor) Verify(ctx context.Context, r *v1alpha1.Rollout, m Member) (Ver
 	// Drafting the change again tells which fields it names.
 	now := stateOf(config)
 	p := &Proposal{editor: e, config: config, live: result.Observed, before: now, after: now.clone()}
-	// If it would be refused now, the fields so far are all that is known.
-	_ = Set{Change: r.Spec.Change, standing: r.Spec.Standard != nil}.draft(ctx, p)
+	if made := editBy(m.AKSClusterConfig, r.UID); made != nil && r.Spec.Releases() {
+		p.named = collect.Map(made.Fields, func(a alteration) api.Field { return api.Field(strings.TrimPrefix(string(a.field), "fields.")) })
+	} else {
+		// If it would be refused now, the fields so far are all that is known.
+		_ = Set{Change: r.Spec.Change, standing: r.Spec.Standard != nil}.draft(ctx, p)
+	}
 	var drift []string
 	for _, finding := range result.Findings {
 		if slices.Contains(p.named, finding.Field) {

@@ -3,12 +3,14 @@ package edit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/aksflow/aksflow/api"
@@ -155,6 +157,9 @@ func (p *Proposal) startEdit(ctx context.Context) error {
 
 // CheckChange finds what is wrong with a change whatever the cluster.
 func CheckChange(c *v1alpha1.Change) error {
+	if c.Held && !equality.Semantic.DeepEqual(*c, v1alpha1.Change{Held: true}) {
+		return errors.New("a rollout of held steps edits nothing, so it takes no other change")
+	}
 	for short, value := range c.AllPolicies() {
 		name := api.AnnotationPrefix + short
 		if !slices.Contains(policy.Settable, short) {

@@ -152,12 +152,15 @@ func (s *Survey) Manifest(c *Candidate, fromTags map[string]string) (*unstructur
 	}
 	metadata := metav1.ObjectMeta{Name: s.nameFor(c), Labels: labels}
 	if s.inRancher {
-		kind, wrapped := rancher.Importing(spec)
-		return manifest(kind, metadata, wrapped)
+		return manifest(rancher.ClusterKind, metadata, rancher.ClusterSpec[rancher.ImportSpec]{
+			DisplayName: c.Name, FleetWorkspaceName: rancher.DefaultWorkspace, AKSConfig: spec,
+		})
 	}
 	metadata.Namespace = s.namespace
-	return manifest(metav1.TypeMeta{APIVersion: api.GroupVersion.String(), Kind: api.Kind}, metadata, spec)
+	return manifest(configKind, metadata, spec)
 }
+
+var configKind = metav1.TypeMeta{APIVersion: api.GroupVersion.String(), Kind: api.Kind}
 
 func manifest[Spec any](kind metav1.TypeMeta, metadata metav1.ObjectMeta, spec Spec) (*unstructured.Unstructured,
 	error,

@@ -85,3 +85,9 @@ func (p *Planner) departure(ctx context.Context, c *configs.Config) (api.Departu
 	}
 	return departure, err
 }
+
+// PlanPlainDeletion plans one that nothing around the config speaks against, as when its owner deletes it.
+func PlanPlainDeletion(c *configs.Config) (result Result, err error) {
+	result.Plan, result.Record, err = plan.Deletion(inputOf(c, c.Policy()), api.Departure{})
+	return result, err
+}

@@ -47,6 +47,8 @@ type Planner struct {
 	ReadsBudgets bool
 	// OwnAccess, if set, has a preview look inside with a person's own rights.
 	OwnAccess Access
+	// SubscriptionOf finds a credential's subscription without its Secret, for a caller with a login of their own.
+	SubscriptionOf func(ctx context.Context, credential string) (string, error)
 }
 
 // Result is a plan and what came with it.
@@ -137,15 +139,7 @@ func (p *Planner) Connect(ctx context.Context, c *configs.Config) (*azure.Client
 	if err := p.checkCredentialNamespace(c); err != nil {
 		return nil, aks.ID{}, err
 	}
-	secret, err := p.Lookup.Credential(ctx, c.Spec.AzureCredentialSecret)
-	if apierrors.IsForbidden(err) && p.Defaults != nil {
-		namespace, name, _ := strings.Cut(c.Spec.AzureCredentialSecret, ":")
-		return nil, aks.ID{}, failure.Blocked(
-			"aksflow may not read secret [%s] in namespace [%s]. Grant its service account get on it", name, namespace)
-	} else if err != nil {
-		return nil, aks.ID{}, err
-	}
-	az, err := p.Azure.For(ctx, c.Spec.AzureCredentialSecret, secret.Data)
+	az, err := p.login(ctx, c)
 	if err != nil {
 		return nil, aks.ID{}, err
 	}
@@ -155,6 +149,28 @@ func (p *Planner) Connect(ctx context.Context, c *configs.Config) (*azure.Client
 	}
 	id.Subscription = az.Subscription()
 	return az, id, plan.CheckBinding(&c.Record, id)
+}
+
+func (p *Planner) login(ctx context.Context, c *configs.Config) (*azure.Client, error) {
+	if p.Azure.UsesOwnLogin() {
+		if id, bound := aks.ParseID(c.Record.Cluster); bound {
+			return p.Azure.Own(ctx, id.Subscription)
+		}
+		subscription, err := p.SubscriptionOf(ctx, c.Spec.AzureCredentialSecret)
+		if err != nil {
+			return nil, err
+		}
+		return p.Azure.Own(ctx, subscription)
+	}
+	secret, err := p.Lookup.Credential(ctx, c.Spec.AzureCredentialSecret)
+	if apierrors.IsForbidden(err) && p.Defaults != nil {
+		namespace, name, _ := strings.Cut(c.Spec.AzureCredentialSecret, ":")
+		return nil, failure.Blocked(
+			"aksflow may not read secret [%s] in namespace [%s]. Grant its service account get on it", name, namespace)
+	} else if err != nil {
+		return nil, err
+	}
+	return p.Azure.For(ctx, c.Spec.AzureCredentialSecret, secret.Data)
 }
 
 // PrometheusToken returns a token of the named cloud credential for Azure's managed Prometheus.
@@ -200,6 +216,8 @@ func (p *Planner) observe(
 	begins := c.Edited() && (c.Status.Phase == api.PhaseActive || c.Status.Phase == api.PhaseUpdating && !planned)
 	if err := explainFailures(ctx, az, &in); err != nil || begins {
 		return az, in, err
+	} else if p.Azure.UsesOwnLogin() { // Such a caller may read no Secret.
+		return az, in, nil
 	}
 	hasEndpoint, err := p.Lookup.HasEndpoint(ctx, c.AKSClusterConfig)
 	in.NeedsEndpoint = !hasEndpoint

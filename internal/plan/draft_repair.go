@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"strings"
+
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/record"
@@ -43,10 +45,15 @@ func (sit *situation) began(pool string) bool {
 	return sit.pending(pool) && sit.unfinished(pool).Step != string(UpdateTags)
 }
 
+const lastOperation = "the last operation is "
+
+// IsRepair reports whether a change only says that a write is sent again, and is no field's.
+func IsRepair(c api.Change) bool { return strings.HasPrefix(c.Field, lastOperation) }
+
 // repairOf says what sending a resource again will do.
 func (sit *situation) repairOf(pool string, state aks.State) api.Change {
 	write := sit.unfinished(pool)
-	repair := added("the last operation is "+string(state), "send it again")
+	repair := added(lastOperation+string(state), "send it again")
 	switch {
 	case state.Busy():
 		repair.To = "wait for its end"

@@ -38,15 +38,15 @@ type ImportSpec struct {
 	ResourceLocation      string `json:"resourceLocation"`
 }
 
-// ClusterSpec is the spec that Rancher's form gives a cluster which it imports.
-type ClusterSpec struct {
-	DisplayName        string     `json:"displayName"`
-	FleetWorkspaceName string     `json:"fleetWorkspaceName"`
-	AKSConfig          ImportSpec `json:"aksConfig"`
+// ClusterSpec is the spec that Rancher's form gives a cluster.
+type ClusterSpec[Spec ImportSpec | api.Spec] struct {
+	DisplayName        string `json:"displayName"`
+	FleetWorkspaceName string `json:"fleetWorkspaceName"`
+	AKSConfig          Spec   `json:"aksConfig"`
 }
 
-// Importing returns the kind and the spec of a cluster that has Rancher import one from Azure.
-func Importing(spec ImportSpec) (metav1.TypeMeta, ClusterSpec) {
-	return metav1.TypeMeta{APIVersion: ManagementGroup + "/v3", Kind: "Cluster"},
-		ClusterSpec{DisplayName: spec.ClusterName, FleetWorkspaceName: "fleet-default", AKSConfig: spec}
-}
+// ClusterKind is that of a management cluster.
+var ClusterKind = metav1.TypeMeta{APIVersion: ManagementGroup + "/v3", Kind: "Cluster"}
+
+// DefaultWorkspace is where Rancher's form puts a cluster.
+const DefaultWorkspace = "fleet-default"

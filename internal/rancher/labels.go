@@ -19,7 +19,9 @@ var ErrNoLabels = failure.Refused("this account may not list Rancher's clusters,
 // Labels has those of Rancher's clusters by name, or why they could not be read.
 type Labels struct {
 	ByCluster map[string]map[string]string
-	err       error
+	// Sources has the [SourceOf] each.
+	Sources map[string]string
+	err     error
 }
 
 // Labels reads those of every management cluster. A failure shows only for a config that needs them.
@@ -32,9 +34,10 @@ func (c *Client) Labels(ctx context.Context) Labels {
 	if err != nil {
 		return Labels{err: err}
 	}
-	all := Labels{ByCluster: map[string]map[string]string{}}
+	all := Labels{ByCluster: map[string]map[string]string{}, Sources: map[string]string{}}
 	for i := range list.Items {
 		all.ByCluster[list.Items[i].Name] = list.Items[i].Labels
+		all.Sources[list.Items[i].Name] = SourceOf(&list.Items[i])
 	}
 	return all
 }
@@ -50,4 +53,12 @@ func (l Labels) Of(config *api.AKSClusterConfig) (labels.Set, error) {
 		return nil, ErrNoLabels
 	}
 	return nil, fmt.Errorf("reading the labels of Rancher's clusters: %w", l.err)
+}
+
+// SourceOf is that of the object which has a config's spec.
+func (l Labels) SourceOf(config *api.AKSClusterConfig) string {
+	if owner := Owner(config); owner != nil {
+		return l.Sources[owner.Name]
+	}
+	return SourceOf(config)
 }

@@ -53,25 +53,9 @@ func (o *Owned) conditions() (conditions []metav1.Condition) {
 	return conditions
 }
 
-// managerMarks are labels and annotations that a tool leaves on the objects that it applies.
-var managerMarks = [][2]string{
-	{"argocd.argoproj.io/tracking-id", "Argo CD"},
-	{"argocd.argoproj.io/instance", "Argo CD"},
-	{"kustomize.toolkit.fluxcd.io/name", "Flux"},
-	{"meta.helm.sh/release-name", "Helm or Fleet"},
-	{"app.kubernetes.io/managed-by", "another tool"},
-}
-
-// Manager names the tool that seems to manage the spec, or is empty.
-func (o *Owned) Manager() string {
-	var object metav1.Object = o.config
-	if o.cluster != nil {
-		object = o.cluster
-	}
-	for _, mark := range managerMarks {
-		if object.GetLabels()[mark[0]]+object.GetAnnotations()[mark[0]] != "" {
-			return mark[1]
-		}
-	}
-	return ""
+// Placement returns the name that Rancher shows for its cluster, and the Fleet workspace.
+func (o *Owned) Placement() (displayName, workspace string) {
+	displayName, _, _ = unstructured.NestedString(o.cluster.Object, "spec", "displayName")
+	workspace, _, _ = unstructured.NestedString(o.cluster.Object, "spec", "fleetWorkspaceName")
+	return displayName, workspace
 }

@@ -39,6 +39,9 @@ func asksOf(c *v1alpha1.Change) (all []ask) {
 		}
 	}
 	addUpgrades(c.KubernetesVersion, c.NodeImage)
+	if c.Held {
+		add(anyValue, "the held steps")
+	}
 	for _, pool := range c.Pools {
 		addUpgrades(pool.Set.KubernetesVersion, pool.Set.NodeImage)
 		all = append(all, asksOfPool(pool)...)

@@ -38,6 +38,9 @@ type Cluster struct {
 	Name   string
 	UID    types.UID
 	Labels labels.Set
+	// Held is the hash of the steps that wait for an approval, and Undecided says that a plan for its last edit is to come.
+	Held      string
+	Undecided bool
 }
 
 // Assign deals the clusters out to the stages of the status. It returns those that match the rollout and no stage.
@@ -51,7 +54,7 @@ func Assign(r *v1alpha1.Rollout, clusters []Cluster) (leftOut []string, _ error)
 		return nil, failure.Refused("the rollout's selector is wrong: %v", err)
 	}
 	var stages []v1alpha1.StageStatus
-	var uids []string
+	var uids, plans []string
 	var bytes int
 	for _, stage := range r.Spec.Stages {
 		chosen, others, err := choose(stage.Selector, left)
@@ -61,6 +64,13 @@ func Assign(r *v1alpha1.Rollout, clusters []Cluster) (leftOut []string, _ error)
 		// Its gates would open with nothing tried. A Standard's cluster may have gone, and the next stage then asks.
 		if len(chosen) == 0 && r.Spec.Standard == nil {
 			return nil, failure.Refused("stage %s selects no cluster that an earlier stage does not have", stage.Name)
+		}
+		if r.Spec.Releases() { // So it does if none of them holds anything.
+			chosen, err = holding(chosen)
+			if err != nil {
+				return nil, err
+			}
+			plans = append(plans, collect.Map(chosen, func(c Cluster) string { return c.Held })...)
 		}
 		for _, c := range chosen {
 			uids = append(uids, uidStart(c.UID))
@@ -73,6 +83,12 @@ func Assign(r *v1alpha1.Rollout, clusters []Cluster) (leftOut []string, _ error)
 		return nil, failure.Refused("it selects %d clusters, with %d KiB of names. A rollout may have %d, and %d KiB",
 			len(uids), bytes>>10, MaxMembers, maxNameBytes>>10)
 	}
+	if r.Spec.Releases() {
+		left = collect.Filter(left, func(c Cluster) bool { return c.Held != "" })
+		if err := notePlans(r, plans); err != nil {
+			return nil, err
+		}
+	}
 	r.Status.Stages = stages
 	r.Status.MemberUIDs = strings.Join(uids, " ")
 	r.Status.LeftOut = len(left)
@@ -81,7 +97,7 @@ func Assign(r *v1alpha1.Rollout, clusters []Cluster) (leftOut []string, _ error)
 
 // Outsiders returns the clusters that match a rollout's selector, and are not its members.
 func Outsiders(r *v1alpha1.Rollout, clusters []Cluster) []string {
-	if r.Spec.Standard != nil { // That tells of all its clusters.
+	if r.Spec.Standard != nil || r.Spec.Releases() { // Those are about only some of the clusters that they select.
 		return nil
 	}
 	chosen, _, _ := choose(r.Spec.Selector, clusters) // The status says what is wrong with a selector.
@@ -129,7 +145,8 @@ func HasMember(r *v1alpha1.Rollout, config metav1.Object) bool {
 // SameMembers reports whether two assignments have the same clusters in the same stages.
 func SameMembers(a, b *v1alpha1.RolloutStatus) bool {
 	same := func(a, b v1alpha1.StageStatus) bool { return sets.New(a.Pending...).Equal(sets.New(b.Pending...)) }
-	return a.Undoes == b.Undoes && a.MemberUIDs == b.MemberUIDs && slices.EqualFunc(a.Stages, b.Stages, same)
+	return a.Undoes == b.Undoes && a.MemberUIDs == b.MemberUIDs && a.HeldPlans == b.HeldPlans &&
+		slices.EqualFunc(a.Stages, b.Stages, same)
 }
 
 // Rival says which other open rollout changes the same field of some of this one's members, or is empty.

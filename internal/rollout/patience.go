@@ -98,14 +98,16 @@ func (s stage) dropUnanswered(seen Observation) {
 	}
 }
 
-// deserted reports whether a Standard's rollout has no cluster left in the stage, so that there is nothing to approve.
+// deserted reports whether the stage has no cluster, or in a Standard's rollout none left, so that there is nothing
+// to approve.
 func (s stage) deserted() bool {
-	return s.rollout.Spec.Standard != nil && Size(s.StageStatus) == len(s.Skipped)
+	return Size(s.StageStatus) == 0 || s.rollout.Spec.Standard != nil && Size(s.StageStatus) == len(s.Skipped)
 }
 
 // Soak returns how long a stage must stay healthy. In a Standard's rollout, one that had the change already need not.
 func Soak(r *v1alpha1.Rollout, stage *v1alpha1.Stage) time.Duration {
-	if stage.Soak == nil || r.Spec.Standard != nil && !StageNamed(r, stage.Name).Changed {
+	if s := StageNamed(r, stage.Name); stage.Soak == nil || r.Spec.Standard != nil && !s.Changed ||
+		r.Spec.Releases() && Size(s) == 0 {
 		return 0
 	}
 	return stage.Soak.Duration

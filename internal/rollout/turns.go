@@ -90,6 +90,8 @@ func (s stage) obstacle(seen MemberStatus) string {
 		return seen.Exempt
 	case seen.Resting != "":
 		return seen.Resting
+	case seen.Condition == Held && s.rollout.Spec.Releases():
+		return seen.Unready
 	case seen.Condition == Held:
 		return "an earlier update is held: " + seen.Reason
 	case seen.Condition != Settled:

@@ -24,6 +24,10 @@ func Undo(source *v1alpha1.Rollout) v1alpha1.RolloutSpec {
 
 // AssignUndo gives each stage the members that the source may have edited in its stage of that name, the last first.
 func AssignUndo(r, source *v1alpha1.Rollout) error {
+	if source.Spec.Releases() {
+		return failure.Refused("rollout %s has only approved steps. Take the change back where it was made, such as in Git",
+			source.Name)
+	}
 	var stages []v1alpha1.StageStatus
 	for _, stage := range r.Spec.Stages {
 		from := StageNamed(source, stage.Name)

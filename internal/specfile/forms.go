@@ -79,6 +79,7 @@ func (f *reader) object(node *yaml.Node, m mapping, mayBeConfig bool) {
 			annotations := metadata.get("annotations")
 			f.add(node, slices.DeleteFunc(metadata, func(p pair) bool { return p.key.Value != "name" }), f.block(inside))
 			decodeInto(f, annotations, &f.entries[len(f.entries)-1].RancherAnnotations, "metadata.annotations")
+			f.entries[len(f.entries)-1].Home = InRancher
 			return
 		}
 		if !mayBeConfig {
@@ -94,6 +95,7 @@ func (f *reader) object(node *yaml.Node, m mapping, mayBeConfig bool) {
 		f.problem(node, "the config has no metadata.name")
 	}
 	f.add(node, metadata, spec)
+	f.entries[len(f.entries)-1].Home = InConfig
 }
 
 // checkMisspeltBlock tells a slip from a Rancher cluster that is not on AKS.

@@ -33,11 +33,41 @@ type Entry struct {
 	// RancherAnnotations are those of a Rancher management cluster.
 	RancherAnnotations map[string]string
 	Spec               api.Spec
+	// Home is the object that the file describes.
+	Home Home
+	// Fate is what Terraform does to the cluster, and is empty for any other file.
+	Fate Fate
+	// Unknown names the values that Terraform learns only when it applies. The spec has the earlier ones.
+	Unknown []string
+	Notes   []string
 	// Standard is set if the entry is one, in place of a spec.
 	Standard *v1alpha1.Standard
 	// Place is where the entry starts, as file:line.
 	Place string
 }
+
+// Home is the object that has a spec, and whose annotations a file may therefore add and drop.
+type Home int
+
+// The homes.
+const (
+	// NoHome is that of a bare block.
+	NoHome Home = iota
+	InConfig
+	InRancher
+)
+
+// Fate is what becomes of a cluster.
+type Fate string
+
+// The fates.
+const (
+	Created Fate = "created"
+	Updated Fate = "updated"
+	Deleted Fate = "deleted"
+	// Replaced is deleted, and created anew.
+	Replaced Fate = "replaced"
+)
 
 // Read returns every spec in a file, or its problems as joined errors that each
 // give their place. A file without any spec is a problem too.
@@ -46,7 +76,13 @@ func Read(file string, r io.Reader) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if isJSON(data) {
+	return entriesOf(file, data)
+}
+
+func entriesOf(file string, data []byte) ([]Entry, error) {
+	if fromTerraform.Match(data[:min(len(data), terraformHead)]) {
+		return readTerraform(file, data)
+	} else if isJSON(data) {
 		return collect(file, data, parseJSON)
 	}
 	entries, err := collect(file, data, parseYAMLParts)
@@ -64,12 +100,18 @@ func readText(file string, r io.Reader, limit int) ([]byte, error) {
 	if len(raw) > limit {
 		return nil, fmt.Errorf("%s is over %d MiB, the most that aksflow reads", file, limit>>20)
 	}
+	if bytes.HasPrefix(raw, []byte("PK\x03\x04")) {
+		return nil, fmt.Errorf("%s is a zip archive. If it is a plan of Terraform, give what terraform show -json prints",
+			file)
+	}
 	data, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), raw)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not UTF-8, nor UTF-16 with a byte-order mark: save it as UTF-8", file)
 	}
 	return data, nil
 }
+
+var errNoSpec = errors.New("holds no " + api.Kind + ", Rancher cluster with an aksConfig, or aksConfig block")
 
 // parser hands over nodes, which keep each scalar's place and its text as written.
 type parser func(data []byte, visit func(*yaml.Node)) error
@@ -81,7 +123,7 @@ func collect(file string, data []byte, parse parser) ([]Entry, error) {
 		return nil, err
 	}
 	if content.entries == nil {
-		return nil, fmt.Errorf("%s holds no %s, Rancher cluster with an aksConfig, or aksConfig block", file, api.Kind)
+		return nil, fmt.Errorf("%s %w", file, errNoSpec)
 	}
 	return content.entries, nil
 }

@@ -2,9 +2,11 @@ package status
 
 import (
 	"cmp"
+	"regexp"
 	"time"
 
 	"github.com/aksflow/aksflow/api"
+	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/plan"
 )
@@ -77,4 +79,11 @@ func (s Step) Title() string {
 		return "delete the cluster"
 	}
 	return s.Action
+}
+
+var poolInAction = regexp.MustCompile(`node pool \[\w+\]`)
+
+// Resource names the pool that the step is about, or the cluster. A run's history keeps only the action.
+func (s Step) Resource() string {
+	return cmp.Or(poolInAction.FindString(s.Action), aks.ResourceName(""))
 }

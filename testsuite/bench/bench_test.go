@@ -74,6 +74,7 @@ func TestBenchmark(t *testing.T) {
 		{"watch", watchAFleet},
 		{"standards", judgeStandards},
 		{"watched-upgrade", upgradeUnderWatch},
+		{"plan", planAFolder},
 		{"status", statusAlone},
 		{"ten-thousand", tenThousand},
 	} {

@@ -1,124 +1,106 @@
 package commands
 
 import (
-	"net/http"
-	"strings"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
 	"testing"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"github.com/google/cel-go/cel"
+	lua "github.com/yuin/gopher-lua"
+	"sigs.k8s.io/yaml"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
-func TestAFailedUpgradeShowsWhatAzureHasAfterIt(t *testing.T) {
-	e := rig.Shared(t, rig.Plain)
-	sh, c := shellIn(t, e), e.ActiveCluster(t)
-
-	failUpgrade(c)
-
-	sh.run(0, "status", c.Name).
-		has("1.30.6, with nodes at 1.29.0, 1.30.6", "node pool [np2] has failed in Azure", "2 × Standard_DS2_v2")
-}
-
-func TestAClusterWithAFailedPoolNeedsAPerson(t *testing.T) {
-	e := rig.Shared(t, rig.Plain)
-	sh, failed, paused, well := shellIn(t, e), e.ActiveCluster(t), e.ActiveCluster(t), e.ActiveCluster(t)
-	selector := label(t, failed, paused, well)
-	failDrain(failed, "The scaling failed.")
-	failed.ScaleInPortal("np2", 4)
-	failed.Edit(func(spec *api.Spec) { spec.Tags["team"] = "shop" })
-	failed.WaitOutcome(api.OutcomeSettled)
-	paused.Annotate(api.AnnotationPaused, "true")
-	paused.Edit(scale("np2", 3))
-	paused.WaitOutcome(api.OutcomeWaiting)
-
-	sh.run(0, "status", "--failed", "-l", selector).has(failed.Name, "settled,unhealthy")
-	listed := sh.run(0, "status", "--needs-person", "-l", selector)
-	if listed.has(failed.Name, paused.Name); strings.Contains(listed.stdout, well.Name) {
-		t.Errorf("a cluster that is well is listed:\n%s", listed.stdout)
+// luaOf converts decoded JSON, as Argo CD does.
+func luaOf(state *lua.LState, value any) lua.LValue {
+	table := state.NewTable()
+	switch value := value.(type) {
+	case map[string]any:
+		for key, item := range value {
+			table.RawSetString(key, luaOf(state, item))
+		}
+	case []any:
+		for _, item := range value {
+			table.Append(luaOf(state, item))
+		}
+	default:
+		return lua.LString(fmt.Sprint(value))
 	}
-	rig.ExpectText(t, failed.Config().Status.Conditions[0].Message, "node pool [np2] has failed in Azure")
+	return table
 }
 
-func TestAPlanShowsTheRiskOfADrainThatIsRunning(t *testing.T) {
-	e := rig.Shared(t, rig.Plain)
-	sh, c := shellIn(t, e), e.ActiveCluster(t)
-	drain := c.Hold(emulator.PutPool, "np2")
-	c.Edit(upgradeNP2)
-	c.WaitHit(drain)
-
-	sh.run(0, "plan", c.Name).has("node pool [np2] (rolls nodes)")
+func readExample[T any](t *testing.T, name string) (example T) {
+	t.Helper()
+	data, err := os.ReadFile("../../examples/" + name)
+	rig.Must(t, errors.Join(err, yaml.Unmarshal(data, &example)))
+	return example
 }
 
-func TestTheCASecretIsWrittenAgain(t *testing.T) {
-	e := rig.Shared(t, rig.Plain)
-	c := e.ActiveCluster(t, rig.Created)
-	read := func() (string, error) {
-		var secret corev1.Secret
-		err := e.Kube.Get(t.Context(), client.ObjectKeyFromObject(c.Config()), &secret)
-		return string(secret.Data["endpoint"]) + " " + string(secret.Data["ca"]), err
-	}
-	want, err := read()
+func argoHealth(t *testing.T, kind string, object map[string]any) string {
+	t.Helper()
+	state := lua.NewState()
+	defer state.Close()
+	state.SetGlobal("obj", luaOf(state, object))
+	scripts := readExample[struct{ Data map[string]string }](t, "argocd-health.yaml").Data
+	rig.Must(t, state.DoString(scripts["resource.customizations.health."+kind]))
+	return state.GetField(state.Get(-1), "status").String()
+}
+
+func fluxHealth(t *testing.T, object map[string]any) string {
+	t.Helper()
+	check := readExample[struct {
+		Spec struct {
+			HealthCheckExprs []struct{ Failed, Current string }
+		}
+	}](t, "flux-health.yaml").Spec.HealthCheckExprs[0]
+	env, err := cel.NewEnv(cel.Variable("status", cel.DynType))
 	rig.Must(t, err)
-
-	for _, harm := range []string{
-		`patch --patch '{"data":{"ca":"eA=="}}'`, `patch --patch '{"data":{"endpoint":null}}'`, "delete",
-	} {
-		e.Paste(t, "kubectl "+harm+" secret "+c.Name+" -n "+rig.Namespace)
-
-		rig.Eventually(t, func() error {
-			got, err := read()
-			return rig.Unless(got == want, "after %s, the Secret has %.60q (%v)", harm, got, err)
-		})
-		c.WaitSettled()
-	}
+	ast, issues := env.Compile(fmt.Sprintf("(%s) ? 'Failed' : (%s) ? 'Current' : 'InProgress'", check.Failed,
+		check.Current))
+	rig.Must(t, issues.Err())
+	program, err := env.Program(ast)
+	rig.Must(t, err)
+	health, _, err := program.Eval(object)
+	rig.Must(t, err)
+	return fmt.Sprint(health)
 }
 
-func TestAWindowOutsideTheRunningHoursIsWarnedOf(t *testing.T) {
-	e := rig.Shared(t, rig.Plain)
-	sh, c := shellIn(t, e), e.ActiveCluster(t)
-	c.Annotate(api.AnnotationWindow, "Sat 22:00-04:00 UTC")
-
-	sh.run(0, "start", c.Name, "--schedule", "weekdays 07:00-20:00 UTC", "--dry-run").
-		has("the maintenance window is never open while the cluster runs")
-}
-
-func TestRangesThatWereClearedInThePortalAreDriftAfterRanchersCopy(t *testing.T) {
+func TestTheHealthChecksShowAHeldAndAFailedUpdate(t *testing.T) {
 	e := rig.Shared(t, rig.Rancher215)
-	sh, c := shellIn(t, e), e.ActiveCluster(t, func(c *rig.Cluster) {
-		c.Spec.AuthorizedIPRanges = []string{"192.0.2.0/24"}
-	})
-	c.InPortal(http.MethodPut, "", `{"location":"eastus","properties":{"apiServerAccessProfile":{"authorizedIPRanges":[]}}}`)
-	// Rancher notes the time of a refresh in whole seconds.
-	lastWrite := c.WaitOutcome(api.OutcomeSettled).Record.LastWrite
-	rig.Eventually(t, func() error {
-		return rig.Unless(time.Now().Truncate(time.Second).After(lastWrite), "aksflow has just written")
-	})
-
-	rig.Must(t, e.Rancher.Refresh(t.Context(), c.Name))
-	c.WaitOutcome(api.OutcomeSettled)
-
-	sh.run(exitChanges, "plan", c.Name, "--count-drift").has("the API server is open to every address")
-	sh.run(0, "status", c.Name).has("Rancher copied a change from Azure")
-}
-
-func TestAHistoryThatIsCutShortSaysSoAndAnExportIsWhole(t *testing.T) {
-	e := rig.Shared(t, rig.Plain)
-	sh, c := shellIn(t, e), e.ActiveCluster(t)
-	first := c.Attempt().RunID
-	for i := range 10 {
-		c.Annotate(api.AnnotationRetry, strings.Repeat("x", i+1))
-		c.WaitSettled()
+	c := e.ActiveCluster(t)
+	get := func(what string) (object map[string]any) {
+		rig.Must(t, json.Unmarshal([]byte(e.Paste(t, "kubectl get -o json -n "+rig.Namespace+" "+what+" "+c.Name)),
+			&object))
+		return object
 	}
-
-	rig.Eventually(t, func() error {
-		export := sh.run(0, "history", c.Name, "-o", "csv").stdout
-		return rig.Unless(strings.Contains(export, first) && strings.Contains(export, c.Attempt().RunID),
-			"the export lacks a run:\n%s", export)
-	})
-	sh.run(0, "history", c.Name).has("only the last 10 runs", "--limit")
+	expect := func(argo, flux string) {
+		t.Helper()
+		rig.Eventually(t, func() error {
+			cluster := get("clusters.management.cattle.io")
+			got := []string{
+				argoHealth(t, "aks.cattle.io_AKSClusterConfig", get("akscc")), argoHealth(t, "management.cattle.io_Cluster",
+					cluster),
+				fluxHealth(t, cluster),
+			}
+			return rig.Unless(slices.Equal(got, []string{argo, argo, flux}), "the health is %q, want %s and %s", got, argo,
+				flux)
+		})
+	}
+	expect("Healthy", "Current")
+	c.Annotate(api.AnnotationApproval, "required")
+	c.Edit(func(spec *api.Spec) { spec.KubernetesVersion = "1.29.7" })
+	expect("Suspended", "InProgress")
+	running := c.Hold(emulator.PutCluster, "")
+	shellIn(t, e).run(0, "approve", c.Name, "--yes")
+	expect("Progressing", "InProgress")
+	running.Remove()
+	c.WaitSettled()
+	failScaling(c, "no capacity")
+	expect("Degraded", "Failed")
 }

@@ -17,6 +17,7 @@ const (
 	exitChanges  = 2
 	exitFailed   = 3
 	exitTimedOut = 4
+	exitGated    = 5
 )
 
 // markup is text that a terminal, a browser or a Markdown renderer would act on.

@@ -33,6 +33,7 @@ func TestTheAdmissionPoliciesKeepEditorsFromApproving(t *testing.T) {
 	s.expectNoWayToApprove(editor, c, hash)
 	s.expectGuardedRollouts(editor, approver)
 	s.expectGuardedStandards(editor, approver)
+	s.expectGuardedReleases()
 	s.expectGuardedCredentials(c)
 	s.hire("viewer", "aksflow-viewer").isRefused("cannot patch", onConfig(c, api.AnnotationPaused+"=true")...)
 	s.hire("restorer", "aksflow-operator").run(onConfig(c, api.AnnotationRecord+"-", "--dry-run=server")...)

@@ -48,6 +48,11 @@ variables:
         oldObject == null || !(e in oldObject.spec.?exemptions.orValue([])))
 validations:
   - expression: >-
+      object.kind != 'Rollout' || oldObject != null || !object.spec.?change.?held.orValue(false) ||
+      authorizer.group('aks.cattle.io').resource('aksclusterconfigs').namespace(object.metadata.namespace).check('approve').allowed()
+    reason: Forbidden
+    message: a rollout of held steps approves them, which needs the verb approve on aksclusterconfigs
+  - expression: >-
       variables.loosenedByStandard.size() == 0 && !variables.exempts ||
       authorizer.group('aks.cattle.io').resource('aksclusterconfigs').namespace(object.metadata.namespace).check('loosen').allowed()
     reason: Forbidden

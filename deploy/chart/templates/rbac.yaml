@@ -33,6 +33,8 @@ rules:
   # To publish the default policies. Kubernetes cannot limit create to one name.
   - {apiGroups: [""], resources: [configmaps], resourceNames: [aksflow-defaults], verbs: [get, update]}
   - {apiGroups: [""], resources: [configmaps], verbs: [create]}
+  # A rollout of held steps approves them in the name of its author, who needs this verb too.
+  - {apiGroups: [aks.cattle.io], resources: [aksclusterconfigs], verbs: [approve]}
   # A Standard starts rollouts, and deletes its old ones.
   - {apiGroups: [aksflow.io], resources: [rollouts], verbs: [get, list, create, delete]}
   - {apiGroups: [aksflow.io], resources: [standards], verbs: [get, list]}

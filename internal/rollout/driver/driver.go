@@ -119,7 +119,11 @@ func (d *Driver) begin(ctx context.Context, r *v1alpha1.Rollout) error {
 		if !d.canAskHealth(ctx, r) {
 			return nil
 		}
-		if _, err := d.Assign(ctx, r); failure.Of(err) != nil {
+		_, err := d.Assign(ctx, r)
+		if _, undecided := errors.AsType[rollout.UndecidedError](err); undecided {
+			rollout.Report(r, v1alpha1.Waiting, "The rollout starts later, because "+err.Error(), time.Now())
+			return nil
+		} else if failure.Of(err) != nil {
 			rollout.Report(r, v1alpha1.Halted, "The rollout cannot start, because "+err.Error(), time.Now())
 			return nil
 		} else if err != nil {

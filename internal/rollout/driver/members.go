@@ -1,16 +1,21 @@
 package driver
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
 	"github.com/aksflow/aksflow/internal/edit"
 	"github.com/aksflow/aksflow/internal/failure"
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/rancher"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/settings"
@@ -39,10 +44,13 @@ func (s Store) Assign(ctx context.Context, r *v1alpha1.Rollout) (leftOut []strin
 	}
 	selects := slices.ContainsFunc(r.Spec.Stages, func(s v1alpha1.Stage) bool { return s.Selector != nil })
 	clusters, err := s.clusters(ctx, r.Namespace, selects || r.Spec.Selector != nil)
+	if err == nil && r.Spec.Releases() {
+		err = s.noteHolds(ctx, clusters)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return rollout.Assign(r, clusters)
+	return rollout.Assign(r, collect.Map(clusters, candidate.cluster))
 }
 
 // CheckChange finds what is wrong with a change that has come from Kubernetes, whatever the cluster.
@@ -74,10 +82,37 @@ func (s Store) Outsiders(ctx context.Context, r *v1alpha1.Rollout) []string {
 	}
 	// They are only a hint, which whoever may read nothing but the rollout does without.
 	clusters, _ := s.clusters(ctx, r.Namespace, r.Spec.Selector != nil)
-	return rollout.Outsiders(r, clusters)
+	return rollout.Outsiders(r, collect.Map(clusters, candidate.cluster))
 }
 
-func (s Store) clusters(ctx context.Context, namespace string, withLabels bool) (clusters []rollout.Cluster, _ error) {
+// candidate is a config that may become a member.
+type candidate struct {
+	rollout.Cluster
+	config *api.AKSClusterConfig
+}
+
+func (c candidate) cluster() rollout.Cluster { return c.Cluster }
+
+// noteHolds says of each what it holds.
+func (s Store) noteHolds(ctx context.Context, all []candidate) error {
+	inRancher, err := s.Rancher.Specs(ctx)
+	if err != nil {
+		return fmt.Errorf("listing Rancher's clusters: %w", err)
+	}
+	for i := range all {
+		c := &all[i]
+		now := configs.StatusOf(c.config)
+		saved := inRancher[cmp.Or(rancher.Owner(c.config), &metav1.OwnerReference{}).Name]
+		c.Undecided = now.Undecided || now.Progress == api.Planning || saved != nil &&
+			plan.SpecDigest(*saved) != plan.SpecDigest(c.config.Spec)
+		if now.Held != nil && now.Held.NeedsApproval {
+			c.Held = now.Held.Hash
+		}
+	}
+	return nil
+}
+
+func (s Store) clusters(ctx context.Context, namespace string, withLabels bool) (clusters []candidate, _ error) {
 	var all api.AKSClusterConfigList
 	if err := s.Kube.List(ctx, &all, client.InNamespace(namespace)); err != nil {
 		return nil, configs.Explain(err)
@@ -92,7 +127,8 @@ func (s Store) clusters(ctx context.Context, namespace string, withLabels bool) 
 			return nil, err
 		}
 		if config.DeletionTimestamp == nil {
-			clusters = append(clusters, rollout.Cluster{Name: config.Name, UID: config.UID, Labels: labels})
+			clusters = append(clusters, candidate{rollout.Cluster{Name: config.Name, UID: config.UID, Labels: labels},
+				&config})
 		}
 	}
 	return clusters, nil

@@ -125,7 +125,7 @@ func (s Store) Observe(ctx context.Context, r *v1alpha1.Rollout, name, retry str
 		Unready:     cmp.Or(now.Unhealthy, m.Owned.Unready()),
 		Faulty:      now.Faults() != "",
 		Lacks:       strings.Join(m.Lacks(r, &now), "; "),
-		Runs:        edit.Runs(r.Spec.Change, &now),
+		Runs:        m.Runs(r, &now),
 		TurnTaken:   m.Marked(r, retry),
 		Altered:     m.Altered(r),
 	}

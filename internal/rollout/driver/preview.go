@@ -18,7 +18,7 @@ import (
 // PreviewMember plans a rollout's edit of one cluster, with notes on what a person should know before it starts.
 func (s Store) PreviewMember(ctx context.Context, r *v1alpha1.Rollout, config *api.AKSClusterConfig) *edit.Proposal {
 	p := s.ProposeFor(ctx, r, config)
-	if !p.Ready() {
+	if !p.Ready() || r.Spec.Releases() {
 		return p
 	}
 	if tool := p.Manager(ctx); tool != "" {

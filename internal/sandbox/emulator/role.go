@@ -9,8 +9,13 @@ import (
 // role lists the actions that a principal may take. Nil is Contributor.
 type role []string
 
+// Reader is the one action of Azure's built-in role of that name.
+const Reader = "*/read"
+
 func (r role) allows(action string) bool {
-	return r == nil || slices.ContainsFunc(r, func(allowed string) bool { return strings.EqualFold(allowed, action) })
+	return r == nil || slices.ContainsFunc(r, func(allowed string) bool {
+		return strings.EqualFold(allowed, action) || allowed == Reader && strings.HasSuffix(action, "/read")
+	})
 }
 
 // Restrict gives a principal a custom role with only these actions. It panics

@@ -68,6 +68,9 @@ func checkRequirement(c *v1alpha1.Change, note func(field string, err error)) {
 	if _, named := c.Fields[plan.CredentialField]; named {
 		note("require.fields."+string(plan.CredentialField), errNotInAzure)
 	}
+	if c.Held {
+		note("require.held", errors.New("only a person may approve held steps"))
+	}
 	if c.DropSettings != nil {
 		note("require.dropSettings", errNotInAzure)
 	}
