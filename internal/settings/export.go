@@ -21,7 +21,7 @@ var usual = map[Scope]map[string]string{
 	},
 	Pools: {
 		"type": "VirtualMachineScaleSets", "kubeletDiskType": "OS", "osSKU": "Ubuntu", "workloadRuntime": "OCIContainer",
-		"scaleDownMode": "Delete", "upgradeSettings.maxUnavailable": "0", "creationData": "", "tags.aksflow-created-by": "",
+		"securityProfile.sshAccess": "LocalUser", "scaleDownMode": "Delete", "upgradeSettings.maxUnavailable": "0", "creationData": "", "tags.aksflow-created-by": "",
 	},
 	Maintenance: {"maintenanceWindow.startDate": ""},
 }

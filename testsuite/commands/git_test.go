@@ -163,17 +163,17 @@ func TestAnExportChangesNothingAndAPlanNamesWhatAFileTakesAway(t *testing.T) {
 func TestAPlanOfTerraformNamesDeletionsAndUnknownValues(t *testing.T) {
 	e := rig.Shared(t, rig.Rancher215)
 	shop, old := e.ActiveCluster(t), e.ActiveCluster(t)
-	shop.Annotate(api.AnnotationPaused, "false")
 	data, err := os.ReadFile("../../internal/specfile/testdata/terraform/plan.json")
 	rig.Must(t, err)
 	var plan map[string]json.RawMessage
 	var changes []json.RawMessage
 	rig.Must(t, errors.Join(json.Unmarshal(data, &plan), json.Unmarshal(plan["resource_changes"], &changes)))
 	const fresh, gone, updated = 0, 2, 5
-	input := strings.NewReplacer(`"c-shop"`, strconv.Quote(shop.Name), `"c-old"`, strconv.Quote(old.Name),
+	input := strings.NewReplacer("1.33.2", "1.30.0", `"c-shop"`, strconv.Quote(shop.Name), `"c-old"`, strconv.Quote(old.Name),
 		"cattle-global-data:cc-shop", shop.Spec.AzureCredentialSecret, `"dns_prefix":"shop"`, `"dns_prefix":"`+shop.Spec.DNSPrefix+`"`,
 		`"name":"shop"`, `"name":"`+shop.Spec.ClusterName+`"`, `"resource_group":"shop"`, `"resource_group":"`+shop.Spec.ResourceGroup+`"`,
-	).Replace(fmt.Sprintf(`{"format_version":"1.2","planned_values":{},"resource_changes":[%s,%s,%s]}`, changes[fresh], changes[gone], changes[updated]))
+	).Replace(fmt.Sprintf(`{"format_version":"1.2","planned_values":{},"configuration":%s,"resource_changes":[%s,%s,%s]}`,
+		plan["configuration"], changes[fresh], changes[gone], changes[updated]))
 	shellIn(t, e).piping(input).run(0, "plan", "-f", "-", "-o", "markdown").has("### Deletes the cluster: 1 cluster",
 		"### New: 1 cluster",
 		"tags, vm_size of the new node pool [extra]", "delete node pool [np2]")
