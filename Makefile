@@ -3,7 +3,7 @@
 
 export PATH := $(CURDIR)/bin:$(PATH)
 
-TOOLS := bin/controller-gen bin/golangci-lint bin/workflowcheck
+TOOLS := bin/actionlint bin/controller-gen bin/golangci-lint bin/workflowcheck
 
 # A tag, or else the commit. Outside a clone, pass VERSION.
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
@@ -72,10 +72,11 @@ bin/previous/aksflow: Makefile
 	go -C $(@D)/source build -buildvcs=false -o ../aksflow ./cmd/aksflow
 	rm -r $(@D)/source
 
-lint: bin/golangci-lint bin/workflowcheck ## Check style, imports and workflow determinism
+lint: bin/actionlint bin/golangci-lint bin/workflowcheck ## Check style, imports and workflow determinism
 	bin/golangci-lint run --build-tags $(TAGS)
 	go vet -tags $(TAGS) ./...
 	bin/workflowcheck ./workflows/...
+	bin/actionlint examples/github-plan.yaml
 
 generate: bin/controller-gen ## Regenerate what is derived from the code
 	go generate ./...
@@ -95,6 +96,7 @@ dist: ## Build archives and their checksums in dist/, for each of PLATFORMS
 image: ## Build dist/aksflow-image.tar without Docker, and push it to REPOSITORY if that is set
 	go run ./deploy/genimage -version '$(VERSION)' -arch '$(ARCH)' -push '$(REPOSITORY)'
 
+bin/actionlint: PACKAGE := github.com/rhysd/actionlint/cmd/actionlint
 bin/controller-gen: PACKAGE := sigs.k8s.io/controller-tools/cmd/controller-gen
 bin/golangci-lint: PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 bin/workflowcheck: PACKAGE := go.temporal.io/sdk/contrib/tools/workflowcheck

@@ -19,6 +19,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/aks"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
+	"github.com/aksflow/aksflow/internal/settings"
 	"github.com/aksflow/aksflow/testsuite/internal/rig"
 )
 
@@ -165,4 +166,23 @@ func (c *cluster) resources() map[string][]byte {
 		rig.Must(c.t, err)
 	}
 	return all
+}
+
+func TestTheSettingsThatAreExportedOfARecordedClusterAreValidAndMet(t *testing.T) {
+	t.Parallel()
+	for _, r := range readRecordings(t, "clusters.jsonl") {
+		var cluster struct {
+			Properties struct{ AgentPoolProfiles []json.RawMessage }
+		}
+		rig.Must(t, json.Unmarshal(r.Body, &cluster))
+		pool := cluster.Properties.AgentPoolProfiles[0]
+		exported, left := new(settings.Document).Completed(r.Body, map[string]json.RawMessage{"first": pool}, nil)
+		t.Log(r.ID, exported.String(), left)
+		doc, err := settings.Parse(exported.String())
+		differences := slices.Concat(doc.Cluster().Differences(settings.Cluster, r.Body),
+			doc.Pool("first", false).Differences(settings.Pools, pool))
+		if err != nil || len(differences) > 0 {
+			t.Errorf("%s: the settings differ from Azure in %+v (%v)", r.ID, differences, err)
+		}
+	}
 }

@@ -111,6 +111,8 @@ type intent struct {
 	inParts bool
 	// byWatch says that it is the drift policy's.
 	byWatch bool
+	// releases has the steps of each cluster that it may approve.
+	releases map[string]*api.Hold
 	// undo says that it takes something back.
 	undo bool
 	// form has what Rancher's form showed for the fields that the spec did not set.
@@ -154,6 +156,9 @@ func (c *cluster) afterWrite(ctx context.Context) {
 	c.shown, c.cancelled = nil, false
 	c.noteEdit(i, &before, earlier)
 	c.noteNamed(i)
+	if i.releases != nil && controls[0][api.AnnotationApprove] != c.onConfig[api.AnnotationApprove] {
+		c.noteRelease(i.releases[c.name])
+	}
 	if c.both(api.AnnotationRetry) != retries {
 		c.noteRetry()
 	}

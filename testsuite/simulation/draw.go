@@ -95,6 +95,15 @@ func Draw(seed uint64) Story {
 				add(kindNamed("watch"), names[0], pauses...)
 			}
 		}
+	} else if random.IntN(6) == 0 { // A merge in Git, and its release.
+		for _, name := range names {
+			s.Events = append(s.Events, Event{Kind: "policy", Cluster: name, Words: []string{"config", "approval=required"}})
+			add(oneKind(riskyChanges), name, 0, aWhile)
+		}
+		add(kindNamed(releaseHeld), names[0], pauses...)
+		for range 4 {
+			add(oneKind(slices.Concat(interruptions, riskyChanges)), pick(random, names), pauses...)
+		}
 	}
 	return s
 }

@@ -40,9 +40,9 @@ var answers = []string{atOnce, atOnce, atOnce, later}
 // The words that choose the object for an annotation.
 var places = []string{"config", "rancher"}
 
-const daysPass = "days-pass"
+const daysPass, releaseHeld = "days-pass", "release-held"
 
-// apart is the share of a kind that only comes with a Standard.
+// apart is the share of a kind that only makes sense beside others.
 const apart = -1
 
 var origins = []string{
@@ -147,8 +147,9 @@ func init() {
 		{"end-run", 15, 1, oneOf("cancel", "terminate"), (*cluster).endRun},
 		{"lose-temporal", 10, 1, nil, (*cluster).loseTemporal},
 		{"defaults", 12, 1, oneOf("approval", "window", "freeze", none, none), (*cluster).changeDefaults},
-		// These are not drawn like the others. See standards.go.
+		// These are not drawn like the others.
 		{declare, apart, 1, oneOf(standardWords...), (*cluster).declare},
+		{releaseHeld, apart, 1, oneOf(gates...), (*cluster).releaseHeld},
 		{"new-patch", apart, 1, nil, (*cluster).releasePatch},
 		{"attend", apart, 1, nil, (*cluster).attendAll},
 		{daysPass, 15, 1, nil, func(*cluster, []string) bool { return true }},

@@ -215,19 +215,33 @@ func (c *cluster) pasteUndo([]string) bool {
 // maxRollouts keeps a story short.
 const maxRollouts = 3
 
-// startRollout has a stage for each cluster.
 func (c *cluster) startRollout(words []string) bool {
 	if len(c.rollouts) >= maxRollouts {
 		return false
 	}
 	q := c.newRequest(words[0])
-	r := c.newRollout(v1alpha1.RolloutSpec{Change: &q.change})
+	c.launch(c.staged(&q.change, words[1]), q)
+	return true
+}
+
+// releaseHeld starts a rollout of the steps that are held.
+func (c *cluster) releaseHeld(words []string) bool {
+	if len(c.rollouts) >= maxRollouts {
+		return false
+	}
+	c.launch(c.staged(&v1alpha1.Change{Held: true}, words[0]), nil)
+	return true
+}
+
+// staged returns a rollout with a stage for each cluster.
+func (c *cluster) staged(change *v1alpha1.Change, gate string) *v1alpha1.Rollout {
+	r := c.newRollout(v1alpha1.RolloutSpec{Change: change})
 	for _, member := range c.clusters {
 		stage := v1alpha1.Stage{
 			Name:     "stage-" + member.name,
 			Selector: &metav1.LabelSelector{MatchLabels: map[string]string{stageLabel: member.name}},
 		}
-		switch words[1] {
+		switch gate {
 		case "soak":
 			stage.Soak = &metav1.Duration{Duration: aWhile}
 		case "approval":
@@ -237,8 +251,7 @@ func (c *cluster) startRollout(words []string) bool {
 		}
 		r.Spec.Stages = append(r.Spec.Stages, stage)
 	}
-	c.launch(r, q)
-	return true
+	return r
 }
 
 func (w *world) newRollout(spec v1alpha1.RolloutSpec) *v1alpha1.Rollout {

@@ -8,8 +8,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/azure"
+	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/sandbox/emulator"
 )
@@ -24,6 +26,8 @@ type rollOut struct {
 	// hadChange has the members that Azure has shown with the whole change, and
 	// wereWell those that it has shown healthy during the current decision.
 	hadChange, wereWell sets.Set[string]
+	// held has what each cluster held when a rollout of held steps chose its members.
+	held map[string]*api.Hold
 }
 
 func (r *rollOut) object() *v1alpha1.Rollout { return stored[*v1alpha1.Rollout](r.objects, r.name) }
@@ -61,6 +65,9 @@ func (r *rollOut) advance(ctx context.Context) time.Duration {
 	if r.request != nil {
 		meaning = r.request.intent()
 		meaning.inParts = true
+	} else if r.object().Spec.Releases() {
+		meaning = noField()
+		meaning.releases = r.held
 	}
 	clear(r.wereWell)
 	summary, err := worker.rollouts.Advance(withIntent(worker.life, meaning), rollout.RefTo(r.object()))
@@ -103,6 +110,12 @@ func (w *world) afterRolloutWrite(by *process, before, now *v1alpha1.Rollout) {
 		w.tally[countOf(phases, now.Status.Phase)]++
 		w.wakeRollouts()
 	}
+	if now.Spec.Releases() && before.Status.Stages == nil {
+		r.held = map[string]*api.Hold{}
+		for _, c := range collect.Filter(w.clusters, func(c *cluster) bool { return c.config() != nil }) {
+			r.held[c.name] = c.status().Held
+		}
+	}
 	var done int
 	for i, stage := range now.Status.Stages {
 		done += len(stage.Done)
@@ -140,4 +153,14 @@ func (r *rollOut) checkGate(now *v1alpha1.Rollout, i int, changes bool) {
 		r.breaks(ruleTruth, "stage %s of rollout %s has passed, and Azure has not just shown %v healthy", earlier.Name,
 			r.name, earlier.Done)
 	}
+}
+
+// noteRelease takes a rollout's approval for one of the steps that were held at its start, and of no others.
+func (c *cluster) noteRelease(held *api.Hold) {
+	c.tally[released]++
+	if held == nil || held.Hash != strings.Fields(c.onConfig[api.AnnotationApprove])[0] {
+		c.breaks(ruleHeld, "a rollout approves steps that %s did not hold at its start", c.name)
+		return
+	}
+	c.noteApproval(held, false)
 }

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/aksflow/aksflow/api"
@@ -32,6 +33,7 @@ const (
 	toldOfDrift       Count = "The watch/tells of a change"
 	fixedDrift        Count = "The watch/fixes drift"
 	startedByStandard Count = "The watch/starts a Standard's rollout"
+	released          Count = "Holds/a rollout approves one"
 	besideAStep       Count = "During a step/a newer edit starts"
 	countedNodes      Count = "During a step/nodes are counted"
 )
@@ -81,6 +83,7 @@ func expected() (all []Count) {
 	} {
 		all = append(all, countOf(phases, phase))
 	}
+	all = slices.Insert(all, slices.Index(all, countOf(holds, reasons[0].name)), released)
 	return append(all, besideAStep, countedNodes, toldOfDrift, fixedDrift, startedByStandard,
 		countOf(verdicts, v1alpha1.Met), countOf(verdicts, v1alpha1.Unmet))
 }
