@@ -501,6 +501,10 @@ spec:
                     description: Requested says that a person has started it, and
                       not the schedule.
                     type: boolean
+                  shortened:
+                    description: Shortened says that it lacks some of the Standard's
+                      stages, whose clusters a later rollout may take.
+                    type: boolean
                 required:
                 - clusters
                 - name
@@ -642,6 +646,11 @@ spec:
                         reason:
                           type: string
                       type: object
+                    asked:
+                      description: Asked is when a Standard's rollout began to wait
+                        for the stage's approval.
+                      format: date-time
+                      type: string
                     began:
                       format: date-time
                       type: string
@@ -757,11 +766,6 @@ spec:
                           items:
                             type: string
                           type: array
-                        since:
-                          description: Since is when a Standard's rollout began to
-                            wait for the answer.
-                          format: date-time
-                          type: string
                         why:
                           type: string
                       required:

@@ -31,7 +31,8 @@ jobs:
           VIEWER: ${{ secrets.AKSFLOW_VIEWER_KUBECONFIG }}
         run: |
           (umask 077 && printenv VIEWER > "$RUNNER_TEMP/kubeconfig")
-          aksflow plan -f clusters/ --kubeconfig "$RUNNER_TEMP/kubeconfig" --azure-login cli \
+          # With --prune, a cluster that has no file counts as deleted. Add -l if the folder has only some clusters.
+          aksflow plan -f clusters/ --prune --kubeconfig "$RUNNER_TEMP/kubeconfig" --azure-login cli \
             --fail-on deletes,loosens -o markdown > "$RUNNER_TEMP/plan.md"
       - name: Comment
         if: ${{ !cancelled() }} # The plan that fails the check is the one that most needs reading.

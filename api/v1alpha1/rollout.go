@@ -92,6 +92,8 @@ type Origin struct {
 	// Exemptions are those that have kept a cluster out of it.
 	// +kubebuilder:validation:MaxItems=100
 	Exemptions []Exemption `json:"exemptions,omitempty"`
+	// Shortened says that it lacks some of the Standard's stages, whose clusters a later rollout may take.
+	Shortened bool `json:"shortened,omitempty"`
 	// Requested says that a person has started it, and not the schedule.
 	Requested bool `json:"requested,omitempty"`
 }

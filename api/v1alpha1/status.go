@@ -85,6 +85,8 @@ type StageStatus struct {
 	// Question is why the stage waits for a further approval, and Accepted what such approvals were about.
 	Question *StageQuestion `json:"question,omitempty"`
 	Accepted []string       `json:"accepted,omitempty"`
+	// Asked is when a Standard's rollout began to wait for the stage's approval.
+	Asked *metav1.Time `json:"asked,omitempty"`
 	// Approval keeps who approved the stage, since the annotations name only the last approver of any stage.
 	Approval *StageApproval `json:"approval,omitempty"`
 	Began    *metav1.Time   `json:"began,omitempty"`
@@ -103,8 +105,6 @@ type StageQuestion struct {
 	About []string `json:"about"`
 	// Earlier lists the stage's approvals from before the question, which do not answer it.
 	Earlier []string `json:"earlier,omitempty"`
-	// Since is when a Standard's rollout began to wait for the answer.
-	Since *metav1.Time `json:"since,omitempty"`
 }
 
 // SoakPause is the time for which one cause has kept a soak from counting.

@@ -1,6 +1,7 @@
 package aks
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -69,7 +70,7 @@ func (c Catalog) newestFor(asked string, at Version) (Version, error) {
 		}
 		return at, fmt.Errorf("its region does not offer %s", asked)
 	case asked == ChannelPatch && !c.Supports(at):
-		return at, fmt.Errorf("%d.%d gets no further patches, since its support has ended", at.Major, at.Minor)
+		return at, fmt.Errorf("%d.%d gets no further patches, since %w", at.Major, at.Minor, ErrSupportEnded)
 	case asked == ChannelPatch:
 		return c.newestOf(at.Minor), nil
 	}
@@ -79,6 +80,9 @@ func (c Catalog) newestFor(asked string, at Version) (Version, error) {
 	}
 	return newest, nil
 }
+
+// ErrSupportEnded ends the sentence about a minor version.
+var ErrSupportEnded = errors.New("its support has ended")
 
 const anyMinor = -1
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -45,6 +46,9 @@ func (l *launch) run(s *rolloutSession, r *v1alpha1.Rollout) error {
 		metav1.SetMetaDataAnnotation(&shown.ObjectMeta, api.AnnotationEditedBy, s.rollouts.Caller(ctx))
 	}
 	if err := l.agree(s, r, shown); errors.Is(err, rollout.ErrNothingHeld) {
+		if stuck, unread := s.warnOfUnreleased(shown); stuck || unread != nil {
+			return cmp.Or[error](unread, &exit{exitFailed, "nothing was started, since " + err.Error()})
+		}
 		s.line("No rollout is needed, since %s.", err)
 		return nil
 	} else if err != nil || l.dryRun {

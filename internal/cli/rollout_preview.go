@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -47,12 +48,18 @@ func (s *rolloutSession) previewRollout(r *v1alpha1.Rollout) (previews []*edit.P
 		s.stagePreview(r, &r.Spec.Stages[i], members)
 		previews = append(previews, members...)
 	}
-	if len(leftOut) > 0 {
+	if r.Spec.Releases() {
+		if _, err := s.warnOfUnreleased(r); err != nil {
+			return nil, err
+		}
+	} else if len(leftOut) > 0 {
 		s.line("No stage selects %s, so the rollout leaves out %s.",
 			text.Count(len(leftOut), "cluster"), text.List(leftOut, 10))
 	}
 	rival, err := s.rollouts.Rival(ctx, r)
-	if rival != "" && r.Spec.Undo == "" {
+	if rival != "" && r.Spec.Releases() { // What it is shown now would no longer be held by then.
+		return nil, fmt.Errorf("nothing was started, since %s. Run this again when that has ended", rival)
+	} else if rival != "" && r.Spec.Undo == "" {
 		s.line("It would start later, because %s.", rival)
 	}
 	return previews, err
@@ -102,6 +109,9 @@ func (p *printer) stagePreview(r *v1alpha1.Rollout, stage *v1alpha1.Stage, membe
 		facts = append(facts, "then a soak of "+duration.HumanDuration(stage.Soak.Duration))
 	}
 	p.line("%s: %s", painted{"Stage " + stage.Name, bold}, strings.Join(facts, ", "))
+	if r.Spec.Releases() {
+		members = p.heldSteps(members)
+	}
 	for _, m := range members {
 		steps := collect.Map(m.Steps, status.Step.Title)
 		switch {
@@ -116,4 +126,42 @@ func (p *printer) stagePreview(r *v1alpha1.Rollout, stage *v1alpha1.Stage, membe
 		p.lines("    Note: %s", m.Notes...)
 	}
 	p.warnings(driver.Shortages(members, atOnce)...)
+}
+
+// heldSteps prints all that would be approved, with like clusters together. It returns the members that would fail.
+func (p *printer) heldSteps(members []*edit.Proposal) []*edit.Proposal {
+	var firsts []*edit.Proposal
+	titles := map[string][]string{}
+	keyOf := func(m *edit.Proposal) string { return fmt.Sprint(m.Steps, m.Notes) }
+	for _, m := range collect.Filter(members, (*edit.Proposal).Ready) {
+		if titles[keyOf(m)] == nil {
+			firsts = append(firsts, m)
+		}
+		titles[keyOf(m)] = append(titles[keyOf(m)], m.Title())
+	}
+	for _, m := range firsts {
+		p.line("  %s:", text.List(titles[keyOf(m)], listedMembers))
+		p.checklist(m.Steps, false)
+		p.notes(m.Notes...)
+	}
+	return collect.Filter(members, wouldFail)
+}
+
+// warnOfUnreleased names the selected clusters that need a person, and that a rollout of held steps does not have.
+func (s *rolloutSession) warnOfUnreleased(r *v1alpha1.Rollout) (found bool, _ error) {
+	selector, err := metav1.LabelSelectorAsSelector(cmp.Or(r.Spec.Selector, &metav1.LabelSelector{}))
+	if err != nil {
+		return false, err
+	}
+	stuck, err := s.fleet.Choose(s.cmd.Context(),
+		fleet.Selection{Namespace: r.Namespace, Labels: selector.String(), NeedsPerson: true})
+	stuck = collect.Filter(stuck, func(e *fleet.Entry) bool {
+		return e.State != api.OutcomeSettled && (r.Status.MemberUIDs == "" || !rollout.HasMember(r, e.Config))
+	})
+	if len(stuck) > 0 {
+		s.warnings("the rollout does not have " +
+			text.List(collect.Map(stuck, func(e *fleet.Entry) string { return e.Title() }), 10) +
+			", whose last change has not landed. aksflow status --needs-person says why")
+	}
+	return len(stuck) > 0, err
 }

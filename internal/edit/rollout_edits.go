@@ -8,12 +8,14 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/configs"
+	"github.com/aksflow/aksflow/internal/plan"
 	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/rollout"
 )
@@ -35,6 +37,8 @@ type rolloutEdit struct {
 	Standard string       `json:"standard,omitempty"`
 	Repeats  int          `json:"repeats,omitempty"`
 	Fields   []alteration `json:"fields,omitempty"`
+	// Reapplied lists the fields of a Standard that the spec had already, and Azure had lost.
+	Reapplied []api.Field `json:"reapplied,omitempty"`
 	// Lost lists the settings that cannot go back.
 	Lost []string `json:"lost,omitempty"`
 	// Lacks says what of the change could not be made.
@@ -67,7 +71,7 @@ func (p *Proposal) remember(r *v1alpha1.Rollout) {
 		}
 	}
 	if r.Spec.Standard != nil {
-		made.Standard = r.Spec.Standard.Name
+		made.Standard, made.Reapplied = r.Spec.Standard.Name, collect.Keys(p.request.Apply)
 		made.countRepeats(editsOf(p.config.AKSClusterConfig))
 	}
 	edits := []rolloutEdit{made}
@@ -101,18 +105,23 @@ func (e *rolloutEdit) countRepeats(earlier []rolloutEdit) {
 	}
 	if last.Rollout == e.Rollout {
 		e.Repeats = last.Repeats
-	} else if slices.ContainsFunc(e.Fields, repeats) {
+	} else if slices.ContainsFunc(e.Fields, repeats) || sets.New(last.Reapplied...).HasAny(e.Reapplied...) {
 		e.Repeats = last.Repeats + 1
 	}
 }
 
-// TakenBack says, for each Standard whose edit has been taken out of the spec [record.MaxFixes] times, what went.
+// TakenBack says, for each Standard whose edit has been taken back [record.MaxFixes] times, what went.
 func TakenBack(c *configs.Config) map[string]string {
 	gone := map[string]string{}
 	edits := editsOf(c.AKSClusterConfig)
 	for _, e := range edits {
 		if e.Repeats+1 < record.MaxFixes || lastEditBy(edits, e.Standard).Rollout != e.Rollout {
 			continue
+		}
+		for _, field := range e.Reapplied {
+			if plan.HasDrifted(c.Record.Report, field) {
+				gone[e.Standard] = fmt.Sprintf("%s was changed back in Azure %d times, by a person or by a tool such as Terraform", field, e.Repeats+1)
+			}
 		}
 		now := stateOf(c).values()
 		for _, a := range e.Fields {

@@ -3,10 +3,12 @@ package edit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
@@ -14,6 +16,7 @@ import (
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/plan"
+	"github.com/aksflow/aksflow/internal/record"
 	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/status"
 	"github.com/aksflow/aksflow/internal/text"
@@ -26,7 +29,12 @@ type release struct{ rollout *v1alpha1.Rollout }
 func (x release) draft(_ context.Context, p *Proposal) error {
 	p.live = &aks.Cluster{}
 	hold := p.config.Describe().Held
-	if hold == nil || !hold.NeedsApproval {
+	switch now := p.config.Describe(); {
+	case hold == nil && now.State.Failed():
+		return failure.Refused("%s", now.Problem)
+	case hold == nil && !p.config.Settled(): // A run or a pause hides what it holds.
+		return errors.New(cmp.Or(now.Reason(), "it is busy with another update"))
+	case hold == nil || !hold.NeedsApproval:
 		p.Needless = "it no longer holds steps for an approval"
 		p.lack("it held no steps any more at its turn, so the rollout has approved none")
 		return nil
@@ -38,7 +46,7 @@ func (x release) draft(_ context.Context, p *Proposal) error {
 	if hold.Opens != "" {
 		p.note("its steps also wait for its maintenance window or a freeze, until %s", hold.Opens)
 	}
-	p.before.Spec = *cmp.Or(p.config.Record.Settled, &p.after.Spec)
+	p.rewind()
 	approver := x.rollout.Status.Approver
 	switch otherPerson := p.config.Policy().OtherPerson; {
 	case !rollout.MayApprove(x.rollout, hold.Hash):
@@ -53,6 +61,29 @@ func (x release) draft(_ context.Context, p *Proposal) error {
 			approver)
 	}
 	return nil
+}
+
+// rewind makes the proposal's earlier state the one that last settled, but for what others may change at any time.
+func (p *Proposal) rewind() {
+	before := cmp.Or(p.config.Record.Settled, &p.after.Spec).DeepCopy()
+	now := plan.Values(p.after.Spec)
+	for field := range plan.Values(*before) {
+		if now[field] == "" && !plan.IsEntry(field) { // It is left to Azure, and Rancher may fill it in again.
+			plan.SetValue(before, field, "")
+		}
+	}
+	for _, pool := range p.after.NodePools {
+		if old := plan.FindPool(before.NodePools, pool.Name); old != nil && ptr.Deref(pool.EnableAutoScaling, false) {
+			old.Count = pool.Count
+		}
+	}
+	p.before.Spec = *before
+	_, digests := plan.Digests(p.config.AKSClusterConfig, p.config.Record.Inherited)
+	for prefix, on := range map[string]annotations{"": p.before.onConfig, plan.InheritedPrefix: p.before.onRancher} {
+		if name := prefix + api.AnnotationSettings; digests[name] != record.SettledControls(&p.config.Record)[name] {
+			delete(on, api.AnnotationSettings) // Only a digest is kept of the earlier settings, so all count as new.
+		}
+	}
 }
 
 func (e *Editor) proposeRelease(ctx context.Context, r *v1alpha1.Rollout, config *api.AKSClusterConfig) *Proposal {

@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
@@ -45,7 +46,7 @@ func (s Set) draft(ctx context.Context, p *Proposal) error {
 	if err := CheckChange(s.Change); err != nil {
 		return failure.Refused("%v", err)
 	}
-	p.changePolicies(s.AllPolicies())
+	p.changePolicies(s.neededPolicies(p))
 	if p.config.Deleting() && onlyPolicies(*s.Change) { // That is how a held or refused deletion is decided.
 		p.urgent = true
 		return nil
@@ -83,6 +84,19 @@ func (s Set) draft(ctx context.Context, p *Proposal) error {
 		plan.Ask(&p.request, field, p.after.Spec, &pol.Settings)
 	}
 	return nil
+}
+
+// neededPolicies leaves out those of a Standard that the cluster has in a stricter form.
+func (s Set) neededPolicies(p *Proposal) map[string]*string {
+	policies := s.AllPolicies()
+	for _, choice := range p.config.Policy().InForce {
+		short := strings.TrimPrefix(choice.Annotation, api.AnnotationPrefix)
+		if s.standing && policy.Exceeds(choice.Annotation, choice.Value,
+			strings.TrimSpace(ptr.Deref(policies[short], ""))) {
+			delete(policies, short)
+		}
+	}
+	return policies
 }
 
 // needed leaves out the pools to add that a Standard finds in Azure already, whatever their size.

@@ -37,11 +37,15 @@ func (u Undo) draft(ctx context.Context, p *Proposal) error {
 		return cmp.Or[error](err, failure.Refused("the cluster does not exist in Azure, so it has no earlier state"))
 	}
 	p.live = in.Observed
-	if spec, found := u.withoutCause(p, in); found {
+	spec, found := u.withoutCause(p, in)
+	if !found || in.Record.Replacements != nil { // A replacement goes back as a whole, if that is still possible.
+		if err := u.retract(ctx, p, in); err != nil {
+			return err
+		}
+	}
+	if found && p.after.equal(p.before) {
 		p.after.Spec, p.request.Undone = spec, plan.Undone(p.before.Spec, spec, false)
 		p.note("only the cause of the failure is taken back. A second undo takes back any rest of the edit")
-	} else if err := u.retract(ctx, p, in); err != nil {
-		return err
 	}
 	for _, change := range plan.DescribeChanges(p.before.Spec, p.after.Spec) {
 		p.note("the spec goes back in %s", text.Clip(change.String(), 300))
@@ -73,7 +77,7 @@ func (p *Proposal) undoMistakes(mistake error) error {
 
 func (u Undo) withoutCause(p *Proposal, in plan.Input) (_ api.Spec, found bool) {
 	refused := p.config.Record.Attempt.Outcome == api.OutcomeRefused || in.Record.Halted != ""
-	if !refused || u.Fields != nil || in.Record.Replacements != nil {
+	if !refused || u.Fields != nil {
 		return api.Spec{}, false
 	}
 	return plan.Undo(in)

@@ -64,6 +64,8 @@ type AuditedChange struct {
 	After    string `json:"after"`
 	// Confirmed says that Azure was read with both. Otherwise After is only what was asked for.
 	Confirmed bool `json:"confirmed"`
+
+	sent bool
 }
 
 // Audit joins a rollout with its members' runs. Where Temporal has none, the values are those that the config keeps.
@@ -170,19 +172,19 @@ func (m *AuditedMember) add(run *history.Run) {
 func (m *AuditedMember) addStep(step *status.Step) {
 	resource := step.Resource()
 	for _, c := range step.Changes {
-		if plan.IsRepair(c) {
-			continue
-		}
 		same := func(other AuditedChange) bool { return other.Resource == resource && other.Field == c.Field }
-		if !slices.ContainsFunc(m.Changes, same) {
+		switch known := collect.Find(m.Changes, same); {
+		case plan.IsRepair(c), known != nil && known.sent && step.Started.IsZero(): // A later hop hides no earlier one.
+			continue
+		case known == nil:
 			m.Changes = append(m.Changes, AuditedChange{Resource: resource, Field: c.Field, Before: c.From})
 		}
 		change := collect.Find(m.Changes, same)
-		change.After, change.Confirmed = c.To, step.State == status.StepDone
+		change.After, change.Confirmed, change.sent = c.To, step.State == status.StepDone, !step.Started.IsZero()
 	}
 	// Sending a failed write again has no values of its own, since Azure shows them from the first try on.
 	for i := range m.Changes {
-		if m.Changes[i].Resource == resource && step.State == status.StepDone &&
+		if m.Changes[i].Resource == resource && m.Changes[i].sent && step.State == status.StepDone &&
 			slices.ContainsFunc(step.Changes, plan.IsRepair) {
 			m.Changes[i].Confirmed = true
 		}

@@ -248,7 +248,7 @@ func explainFailures(ctx context.Context, az *azure.Client, in *plan.Input) erro
 		if write.State != "" || write.Operation == "" || !in.Observed.StateOf(write.Pool).Broken() {
 			continue
 		}
-		_, err := az.Running(ctx, in.Observed.ResourceLocation, write.Operation)
+		running, err := az.Running(ctx, in.Observed.ResourceLocation, write.Operation)
 		failed, known := errors.AsType[*azure.OperationFailure](err)
 		switch {
 		case known && failure.Of(failed.Cause) == nil: // It was preempted.
@@ -257,6 +257,9 @@ func explainFailures(ctx context.Context, az *azure.Client, in *plan.Input) erro
 			write.Failure = "the operation on " + aks.ResourceName(write.Pool) + " failed: " + failed.Error()
 			write.Retry = in.Policy.Retry // Nobody had been told of the failure, so no retry so far is about it.
 			record.Fail(&in.Record, write, failure.Of(failed.Cause).Outcome)
+		// It has succeeded, so what has failed since is somebody else's, and may be an upgrade.
+		case err == nil && !running:
+			record.RaiseRisk(&in.Record, write.Pool)
 		case err != nil && !errors.Is(err, azure.ErrUnreadable):
 			return err
 		}

@@ -228,3 +228,10 @@ func (c *classification) forgetEndedDrift() {
 			path.isVersion() && c.raisedByChannel(d.Field, d.Earlier)
 	})
 }
+
+// HasDrifted reports whether a stored report has a finding on the field.
+func HasDrifted(report api.Report, field api.Field) bool {
+	return field == IPRangesField && report.Exposed || slices.ContainsFunc(report.Drift, func(sentence string) bool {
+		return strings.HasPrefix(sentence, pathOf(field).String()+" ")
+	})
+}

@@ -3,7 +3,10 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/aksflow/aksflow/api"
 )
 
 // comparedOpenings is how far ahead two windows are compared.
@@ -49,4 +52,10 @@ func liftsFreeze(p, before *Policy, now time.Time) bool {
 		}
 	}
 	return false
+}
+
+// Exceeds reports whether a policy's value does all that another does, and more.
+func Exceeds(annotation, value, other string) bool {
+	return annotation == api.AnnotationApproval && strings.EqualFold(value, otherPerson) &&
+		strings.EqualFold(other, required)
 }

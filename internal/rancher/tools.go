@@ -23,6 +23,7 @@ var managerMarks = []struct {
 	{"argocd.argoproj.io/instance", "Argo CD", true},
 	{"kustomize.toolkit.fluxcd.io/name", "Flux", true},
 	{"meta.helm.sh/release-name", "Helm or Fleet", true},
+	{"app.kubernetes.io/instance", "Argo CD or Helm", true},
 	{"app.kubernetes.io/managed-by", "another tool", false},
 }
 

@@ -152,3 +152,19 @@ func OwnerOf(r *api.Record, name string) string {
 	}
 	return name
 }
+
+// DeletionFailed reports whether Azure has taken a pool's deletion, and has not been seen to finish it.
+func DeletionFailed(r *api.Record, pool string) bool {
+	write, _ := PendingOn(r, pool)
+	return write.Risk == api.RiskDeletes && !write.Rejected
+}
+
+// RaiseRisk notes that sending a harmless write again may drain nodes.
+func RaiseRisk(r *api.Record, pool string) {
+	r.Pending = collect.Map(r.Pending, func(w api.Pending) api.Pending {
+		if w.Pool == pool && w.Risk == api.RiskHarmless {
+			w.Risk = api.RiskRolls
+		}
+		return w
+	})
+}

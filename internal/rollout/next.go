@@ -103,6 +103,9 @@ func (s stage) skip() {
 
 // leaveOut moves members to those that are skipped. Known is what is to be kept of some of them.
 func (s stage) leaveOut(names sets.Set[string], known []v1alpha1.Member) {
+	if s.Passed == nil && slices.ContainsFunc(slices.Concat(s.edited(), NamesOf(s.Members)), names.Has) {
+		s.Runs = nil // What they have run is no evidence any more. That of the others is noted again.
+	}
 	s.Skipped = append(s.Skipped, collect.Filter(slices.Concat(s.Pending, s.edited(), NamesOf(s.Members)), names.Has)...)
 	room := maxDescribed
 	for _, other := range s.rollout.Status.Stages {

@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -29,7 +28,7 @@ func (s stage) leaveBehind(seen Observation) {
 		return
 	}
 	var left []v1alpha1.Member
-	last := s.index == len(s.rollout.Status.Stages)-1 && s.finished()
+	last := s.index == len(s.rollout.Status.Stages)-1 && s.finished() && !s.rollout.Spec.Standard.Shortened
 	for i := range s.Members {
 		if why := whyLeft(&s.Members[i], seen.Members[s.Members[i].Name], last, seen.Now); why != "" {
 			left = append(left, s.Members[i])
@@ -52,7 +51,7 @@ func (s stage) leaveBehind(seen Observation) {
 
 // whyLeft also keeps the time since which the member has been waited for. Last says that only failures are left.
 func whyLeft(m *v1alpha1.Member, seen MemberStatus, last bool, now time.Time) string {
-	awaited := m.State == v1alpha1.MemberAwaited
+	awaited, held := m.State == v1alpha1.MemberAwaited, m.State == v1alpha1.MemberHeld && seen.Condition == Held
 	untouched := awaited || !seen.Edited && seen.Condition != Unknown
 	switch {
 	case untouched && seen.Exempt != "":
@@ -60,13 +59,14 @@ func whyLeft(m *v1alpha1.Member, seen MemberStatus, last bool, now time.Time) st
 	case m.State == v1alpha1.MemberFailed && (untouched || seen.Reverted), awaited &&
 		seen.Opens.Sub(now) > windowPatience:
 		return m.Reason
-	case last, awaited && m.Reason != "", seen.Resting != "" && !seen.Faulty && seen.Condition != Broken:
+	case last, held, awaited && m.Reason != "", seen.Resting != "" && !seen.Faulty && seen.Condition != Broken:
 		m.Since = cmp.Or(m.Since, &metav1.Time{Time: now})
 	default:
 		m.Since = nil
 		return ""
 	}
-	if waited := now.Sub(m.Since.Time); waited < patience || awaited && !seen.Opens.IsZero() && waited < windowPatience {
+	forWindow := awaited && !seen.Opens.IsZero() || held && seen.Resting == ""
+	if waited := now.Sub(m.Since.Time); waited < patience || forWindow && waited < windowPatience {
 		return ""
 	}
 	return cmp.Or(seen.Resting, m.Reason)
@@ -77,10 +77,13 @@ func (s stage) dropUnanswered(seen Observation) {
 	var why string
 	for i := s.index; i < len(s.rollout.Status.Stages); i++ {
 		later := stageAt(s.rollout, i)
-		if q := later.Question; q != nil && why == "" {
-			q.Since = cmp.Or(q.Since, &metav1.Time{Time: seen.Now})
-			if seen.Now.Sub(q.Since.Time) >= patience {
-				why = fmt.Sprintf("nobody approved stage %s, which waited because %s", later.Name, q.Why)
+		later.Asked = cmp.Or(later.Asked, &metav1.Time{Time: seen.Now})
+		if later.Question == nil && s.rollout.Status.Asks != later.Name || why != "" {
+			later.Asked = nil
+		} else if seen.Now.Sub(later.Asked.Time) >= patience {
+			why = "nobody approved stage " + later.Name
+			if later.Question != nil {
+				why += ", which waited because " + later.Question.Why
 			}
 		}
 		if why == "" {

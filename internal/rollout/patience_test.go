@@ -1,6 +1,7 @@
 package rollout_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -74,4 +75,33 @@ func TestAStandardsRolloutEndsIfNobodyAnswersItsQuestion(t *testing.T) {
 	w.expect("", v1alpha1.Waiting, "no cluster of stage dev is done")
 	w.now = w.now.Add(72 * time.Hour)
 	w.expect("", v1alpha1.Completed, "0 failed and 6 skipped")
+}
+
+func TestAStandardsRolloutEndsIfNobodyApprovesAStageOrAMembersSteps(t *testing.T) {
+	w := ofStandard(t)
+	w.Spec.Stages[0].Soak, w.Spec.Stages[1].Approval = nil, true
+	w.expect("dev1 dev2", v1alpha1.Progressing, "")
+	w.change("dev1", settle)
+	w.change("dev2", func(s *rollout.MemberStatus) { s.Condition, s.Reason = rollout.Held, "this needs approval" })
+	w.expect("dev1 dev2", v1alpha1.Waiting, "waits for dev2")
+	w.now = w.now.AddDate(0, 0, 8)
+	w.expect("dev1 dev2", v1alpha1.Waiting, "Stage prod needs approval")
+	w.now = w.now.AddDate(0, 0, 3)
+	w.expect("dev1 dev2", v1alpha1.Completed, "5 skipped")
+}
+
+func TestWhatASkippedMemberHasRunIsNoEvidence(t *testing.T) {
+	w := ofStandard(t)
+	w.expect("dev1 dev2", v1alpha1.Progressing, "")
+	for name, version := range map[string]string{"dev1": "1.34.2", "dev2": "1.33.5"} {
+		w.change(name, func(s *rollout.MemberStatus) {
+			s.Condition, s.Altered, s.Runs = rollout.Settled, true, []string{version}
+		})
+	}
+	w.expect("dev1 dev2", v1alpha1.Waiting, "must stay healthy")
+	w.change("dev1", func(s *rollout.MemberStatus) { s.Overwritten, s.Reverted = "it was changed back", true })
+	w.expect("dev1 dev2", v1alpha1.Waiting, "must stay healthy")
+	if runs := w.Status.Stages[0].Runs; !slices.Equal(runs, []string{"1.33.5"}) {
+		t.Errorf("the stage runs %q", runs)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,6 +69,16 @@ func TestAPlanOfTheRealProviderGivesTheSpecsThatItSends(t *testing.T) {
 	}
 }
 
+func TestABlockThatIsNotKnownYetIsNoClusterWithoutChanges(t *testing.T) {
+	t.Parallel()
+	got := terraformEntries(t, []byte(`{"format_version":"1.2","planned_values":{},"resource_changes":[{"mode":"managed",
+"type":"rancher2_cluster","change":{"actions":["update"],"before":{"id":"c-a","aks_config_v2":[{"name":"a"}]},
+"after":{"id":"c-a"},"after_unknown":{"aks_config_v2":true}}}]}`))
+	if !slices.Equal(got["a"].Unknown, []string{"aks_config_v2"}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 // savedAs has the ways in which editors and PowerShell write a file.
 var savedAs = map[string]func([]byte) []byte{
 	"with Windows line ends": func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("\n"), []byte("\r\n")) },
@@ -123,7 +134,7 @@ func TestAFolderGivesItsSpecsAndPassesOverTheRest(t *testing.T) {
 	}
 	files := map[string][]byte{
 		".git/a.yaml": []byte(config), "a.yaml.orig": []byte(config), "empty.yaml": nil, "values.yaml": []byte("a: {{ b }"),
-		"kustomization.yaml": []byte("kind: Kustomization\nresources: [prod]\n"),
+		"dev/kustomization.yaml": []byte("resources: [., ../prod]\n"), "dev/unlisted.yaml": []byte(config),
 	}
 	for how, save := range savedAs {
 		files["prod/"+how+".YML"] = save([]byte(config))

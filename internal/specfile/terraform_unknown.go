@@ -73,8 +73,9 @@ func nth(list []attributes, i int) attributes {
 func (a attributes) settle(before, unknown attributes, written expressions) (names []string) {
 	names = a.keep(before, unknown, written, []string{"annotations"})
 	aks := nth(a.blocks(terraformBlock), 0)
-	if aks == nil {
-		return nil
+	if aks == nil { // A dynamic block may be unknown as a whole.
+		a.setBlocks(terraformBlock, before.blocks(terraformBlock))
+		return append(names, terraformBlock)
 	}
 	before, unknown = nth(before.blocks(terraformBlock), 0), nth(unknown.blocks(terraformBlock), 0)
 	written = written.nested(terraformBlock, 0)

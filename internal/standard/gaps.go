@@ -3,6 +3,7 @@ package standard
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -26,8 +27,8 @@ type Gap struct {
 	Subject, Why string
 	// Goal is the version or the node image that it is to get. It is empty for anything else.
 	Goal string
-	// Later says that Azure cannot give it that now.
-	Later bool
+	// Later says that Azure cannot give it that now, and Never that no wait changes that.
+	Later, Never bool
 }
 
 // Sight is a cluster as Azure has it, with what Azure offers it.
@@ -190,7 +191,8 @@ func (r Requirement) upgradeGaps(s Sight) (gaps []Gap) {
 		controlPlane, err = s.Catalog.Aim(r.KubernetesVersion, seen.KubernetesVersion, nil)
 		if err != nil {
 			why := fmt.Sprintf("it runs %s, and %v", seen.KubernetesVersion, err)
-			gaps = append(gaps, Gap{Subject: versionSubject, Why: why, Later: true})
+			gaps = append(gaps, Gap{Subject: versionSubject, Why: why, Later: true,
+				Never: errors.Is(err, aks.ErrSupportEnded)})
 		} else if controlPlane != seen.KubernetesVersion {
 			why := fmt.Sprintf("it runs %s, not %s", seen.KubernetesVersion, controlPlane)
 			gaps = append(gaps, Gap{Subject: versionSubject, Why: why, Goal: controlPlane})
@@ -235,6 +237,8 @@ func policyGaps(c *v1alpha1.Change, cluster *Cluster) (gaps []Gap) {
 		switch {
 		case wanted[short] == nil:
 			met = inForce.Source != policy.FromConfig && inForce.Source != policy.FromRancher
+		case policy.Exceeds(name, inForce.Value, want):
+			met = true
 		case name == api.AnnotationFreeze && !strings.EqualFold(want, policy.NoFreeze):
 			met = strings.Contains("; "+inForce.Value+"; ", "; "+want+"; ")
 		}

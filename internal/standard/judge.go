@@ -136,7 +136,7 @@ func (j *judge) judge(c *Cluster) row {
 }
 
 func (r *row) set(state v1alpha1.Standing, why string) {
-	r.Verdict, r.brief = Verdict{Verdict: v1alpha1.Verdict{State: state, Why: why}}, why
+	r.Verdict, r.brief, r.unread = Verdict{Verdict: v1alpha1.Verdict{State: state, Why: why}}, why, false
 }
 
 // compare goes by Azure alone. Without a new reading, a verdict stands for as long as the last reading is not overdue.
@@ -180,7 +180,7 @@ func (j *judge) weigh(r *row, gaps []Gap) {
 		}
 	}
 	switch {
-	case r.Goals != nil:
+	case r.Goals != nil, slices.ContainsFunc(gaps, func(gap Gap) bool { return gap.Never }):
 		r.State = v1alpha1.Unmet
 	case gaps != nil:
 		r.State = v1alpha1.Pending

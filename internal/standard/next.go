@@ -54,6 +54,8 @@ func (r *Report) noteObstacles() {
 func (c *row) whyNever() string {
 	if c.stage < 0 {
 		return "no stage selects it"
+	} else if c.State == v1alpha1.Unmet && c.Goals == nil {
+		return "only an upgrade to a later minor version cures that"
 	}
 	return c.Hindrance
 }
@@ -164,23 +166,27 @@ func (r *Report) witnesses(met []*row) (chosen []*row) {
 
 // Scheduled returns the rollout that the schedule starts now, or nil.
 func (r *Report) Scheduled() *v1alpha1.Rollout {
-	spec := &r.Standard.Spec
 	// Until other workers have read their clusters too, a stage may lack some of its own.
 	unread := slices.ContainsFunc(r.rows, func(c row) bool { return c.unread })
-	if spec.Schedule == "" || spec.Suspend || r.Mistakes != nil || r.Open() != "" || unread || r.opening().After(r.Now) {
+	if r.Mistakes != nil || r.Open() != "" || unread || !IsOpen(r.Standard, r.Now) {
 		return nil
 	}
 	next, _ := r.Next(false) // The status says why there is none.
 	return next
 }
 
+// IsOpen reports whether the schedule lets a rollout begin.
+func IsOpen(s *v1alpha1.Standard, now time.Time) bool {
+	return s.Spec.Schedule != "" && !s.Spec.Suspend && !opening(s, now).After(now)
+}
+
 // opening returns when the schedule has opened, or next opens.
-func (r *Report) opening() time.Time {
-	window, _ := policy.ParseWindow(r.Standard.Spec.Schedule)
+func opening(s *v1alpha1.Standard, now time.Time) time.Time {
+	window, _ := policy.ParseWindow(s.Spec.Schedule)
 	if window == nil {
-		return r.Now
+		return now
 	}
-	start, _ := window.Next(r.Now)
+	start, _ := window.Next(now)
 	return start
 }
 
@@ -209,6 +215,7 @@ func (r *Report) Next(requested bool) (*v1alpha1.Rollout, error) {
 		}
 		origin.Clusters, origin.Goals = append(origin.Clusters, c.Name), goals
 	}
+	origin.Shortened = stages < len(Stages(s))
 	next := &v1alpha1.Rollout{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: s.Namespace, Name: r.nextName(), Labels: map[string]string{v1alpha1.LabelStandard: s.Name},

@@ -208,3 +208,23 @@ func TestTenThousandClustersWithAReasonEachFitInTheObject(t *testing.T) {
 	w.says(names[0], v1alpha1.Unmet, names[0])
 	w.says(names[9000], v1alpha1.Unmet, "it differs in tags.owner")
 }
+
+func TestAnExemptClusterThatAnotherWorkerReadsHoldsNoRollout(t *testing.T) {
+	w := newWorld(t)
+	w.Standard.Spec.Exemptions = []v1alpha1.Exemption{{Cluster: "prod2", Until: "2999-01-01", Reason: "x"}}
+	delete(w.Findings, "prod2")
+	w.lack("new", "dev1")
+	w.expect("dev1")
+	if !w.Rollouts[0].Spec.Standard.Shortened {
+		t.Error("the rollout does not say that it lacks a stage")
+	}
+}
+
+func TestAVersionThatGetsNoMorePatchesIsUnmetAndStartsNothing(t *testing.T) {
+	w := newWorld(t)
+	w.Findings["prod1"] = standard.Finding{Gaps: []standard.Gap{{Why: "its support has ended", Later: true, Never: true}}}
+	w.expect("")
+	if s := w.Standard.Status; s.Unmet != 1 || !strings.Contains(s.Clusters[0].Obstacle, "a later minor version") {
+		t.Errorf("the status is %+v", s)
+	}
+}

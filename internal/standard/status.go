@@ -122,8 +122,8 @@ func (r *Report) outlook(t *v1alpha1.Tally) string {
 		return "It has no schedule, so it only reports"
 	case !slices.ContainsFunc(r.rows, func(c row) bool { return c.due(false) }):
 		return "No rollout can take the others now"
-	case r.opening().After(r.Now):
-		return "The next rollout can start " + policy.When(r.opening())
+	case opening(r.Standard, r.Now).After(r.Now):
+		return "The next rollout can start " + policy.When(opening(r.Standard, r.Now))
 	}
 	return "A rollout is about to start"
 }

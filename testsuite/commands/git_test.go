@@ -106,8 +106,32 @@ func TestAMergeGoesFromItsPlanThroughAHeldRolloutToTheReport(t *testing.T) {
 	s.withoutTemporal().run(0, "rollout", "report", s.name, "-o", "csv").has("no value is confirmed",
 		"1.29.0,1.29.7,false")
 	s.name += "-again"
+	s.rollout(exitFailed, "start", "--held", "--stage=env=prod", "--yes").has("does not have " + edited.Spec.ClusterName)
 	s.selector += ",env=prod"
 	s.rollout(0, "start", "--held", "--stage=rest:", "--yes").has("No rollout is needed")
+}
+
+func TestAHeldRolloutHaltsIfTheMergeIsRevertedAndEndsIfNothingIsHeld(t *testing.T) {
+	s := newStaged(t, rig.Plain, 2)
+	dev, prod := s.clusters[0], s.clusters[1]
+	s.StartRollout(t, s.name+"-early", v1alpha1.RolloutSpec{
+		Change: &v1alpha1.Change{Held: true}, Stages: []v1alpha1.Stage{{Name: "all",
+			Selector: rig.Selecting("test", dev.Name)}},
+	})
+	s.WaitRollout(t, s.name+"-early", v1alpha1.Completed, "0 of 0")
+	for _, c := range s.clusters {
+		c.Annotate(api.AnnotationApproval, "required")
+		c.Annotate(api.AnnotationFreeze, "2020-01-01..2999-01-01 UTC")
+		c.Annotate(api.AnnotationSettings, "cluster: {oidcIssuerProfile: {enabled: true}}")
+	}
+	s.rollout(0, "start", "--held", "--stage=env=dev", "--stage=env=prod", "--yes").has("(cannot be undone",
+		"or a freeze")
+	s.reaches(v1alpha1.Waiting, "there is a freeze")
+	dev.Annotate(api.AnnotationSettings, "")
+	s.reaches(v1alpha1.Halted, "was changed back")
+	if approval := prod.Config().Annotations[api.AnnotationApprove]; approval != "" {
+		t.Errorf("prod has the approval %s", approval)
+	}
 }
 
 func TestAnExportChangesNothingAndAPlanNamesWhatAFileTakesAway(t *testing.T) {

@@ -115,6 +115,21 @@ func (w watched) stopsTrying(t *testing.T) {
 	w.waitStandard(t, c.Name, "contested", "the tag owner was changed back 3 times", "has stopped trying")
 }
 
+func (w watched) stopsFightingAzure(t *testing.T) {
+	sh, c := shellIn(t, w.Env), w.ActiveCluster(t, func(c *rig.Cluster) { c.Spec.Tags["owner"] = "platform" })
+	c.Annotate(api.AnnotationApproval, "other-person")
+	w.apply(t, standardFor(t, `require: {tags: {owner: platform}, policies: {approval: required}}`, c))
+	w.waitStandard(t, c.Name, "met by 1 of 1")
+	for i := range 3 {
+		c.InPortal(http.MethodPatch, "", `{"tags":{"owner":"shop"}}`)
+		sh.run(0, "standard", "run", c.Name)
+		w.WaitRollout(t, fmt.Sprint(c.Name, "-", i+1), v1alpha1.Completed, "1 of 1")
+	}
+	c.InPortal(http.MethodPatch, "", `{"tags":{"owner":"shop"}}`)
+	w.waitStandard(t, c.Name, "contested", "changed back")
+	rig.ExpectText(t, c.Config().Annotations[api.AnnotationApproval], "other-person")
+}
+
 func (w watched) namesMistakes(t *testing.T) {
 	sh, c := shellIn(t, w.Env), w.ActiveCluster(t)
 	manifest := standardFor(t, `require: {policies: {deletion: protcet}}, schedule: Tuesdays`, c)

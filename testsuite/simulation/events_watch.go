@@ -42,19 +42,27 @@ func (c *cluster) watchAzure([]string) bool {
 	before := map[*cluster]string{}
 	quiet := map[*cluster]bool{}
 	for _, c := range c.clusters {
-		before[c], quiet[c] = c.both(api.AnnotationRequest), c.isQuiet()
+		before[c], quiet[c] = c.marks(), c.isQuiet()
 		// A creation may leave drift, since Azure gives the first pools the control plane's version.
 		c.changedOutside = c.changedOutside || c.config() != nil && c.status().Sightings == nil && c.status().Drift != nil
 	}
 	var err error
 	c.perform(func() { err = c.worker.watch.Look(withIntent(c.ctx, &intent{byWatch: true})) })
 	for _, c := range c.clusters {
-		if quiet[c] && c.isQuiet() && err == nil && before[c] == c.both(api.AnnotationRequest) {
+		if quiet[c] && c.isQuiet() && err == nil && before[c] == c.marks() {
 			c.checkWatched()
 			c.checkJudged()
 		}
 	}
 	return true
+}
+
+// marks changes with each write of a rollout or of the drift policy, after which the watch waits for its next period.
+func (c *cluster) marks() string {
+	if c.config() == nil {
+		return ""
+	}
+	return c.both(api.AnnotationRequest) + c.config().Annotations[edit.AnnotationEdits]
 }
 
 // noteFix judges an edit that the watch has made.

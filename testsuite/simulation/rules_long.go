@@ -58,7 +58,7 @@ func (w *write) judgeCopy(name string) {
 	old, found := w.before.Pool(w.partner(name))
 	entry := w.replacements[old.Name]
 	if !found || entry == nil || old.State == deleting || poolIn(&w.saved, old.Name) != nil || w.recordLost ||
-		!w.inSync() {
+		w.forgotten || !w.inSync() {
 		return
 	}
 	entry.added = cmp.Or(entry.added, time.Now())

@@ -21,6 +21,7 @@ import (
 	"github.com/aksflow/aksflow/internal/failure"
 	"github.com/aksflow/aksflow/internal/notify"
 	"github.com/aksflow/aksflow/internal/rollout"
+	"github.com/aksflow/aksflow/internal/standard"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -116,12 +117,15 @@ func (d *Driver) standardOf(ctx context.Context, r *v1alpha1.Rollout) (*v1alpha1
 func (d *Driver) begin(ctx context.Context, r *v1alpha1.Rollout) error {
 	claimed := r.Status.Stages != nil
 	if !claimed {
-		if !d.canAskHealth(ctx, r) {
-			return nil
+		if closed, err := d.scheduleClosed(ctx, r); closed || err != nil || !d.canAskHealth(ctx, r) {
+			return err
 		}
 		_, err := d.Assign(ctx, r)
 		if _, undecided := errors.AsType[rollout.UndecidedError](err); undecided {
 			rollout.Report(r, v1alpha1.Waiting, "The rollout starts later, because "+err.Error(), time.Now())
+			return nil
+		} else if errors.Is(err, rollout.ErrNothingHeld) { // It must not wait to approve whatever comes next.
+			rollout.Report(r, v1alpha1.Completed, "", time.Now())
 			return nil
 		} else if failure.Of(err) != nil {
 			rollout.Report(r, v1alpha1.Halted, "The rollout cannot start, because "+err.Error(), time.Now())
@@ -142,6 +146,19 @@ func (d *Driver) begin(ctx context.Context, r *v1alpha1.Rollout) error {
 	}
 	rollout.Report(r, v1alpha1.Progressing, "The rollout is starting", time.Now())
 	return err
+}
+
+// scheduleClosed keeps a Standard's rollout that has had to wait from beginning at whatever hour that wait ends.
+func (d *Driver) scheduleClosed(ctx context.Context, r *v1alpha1.Rollout) (bool, error) {
+	if r.Spec.Standard == nil || r.Spec.Standard.Requested || time.Since(r.CreationTimestamp.Time) < shortestSleep {
+		return false, nil
+	}
+	of, err := d.standardOf(ctx, r)
+	if err != nil || of.Name == "" || standard.IsOpen(of, time.Now()) {
+		return false, err
+	}
+	rollout.Report(r, v1alpha1.Waiting, "The rollout starts later, because its Standard is suspended or its schedule is closed", time.Now())
+	return true, nil
 }
 
 // canAskHealth tries each health query before any member is edited, and reports in the status one that cannot be run.
