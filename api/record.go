@@ -187,7 +187,7 @@ type Imaging struct {
 	Only []string `json:"only,omitempty"`
 	// Owed names the pools that were stopped or had failed. They get the image once they can, even after the request.
 	Owed []string `json:"owed,omitempty"`
-	// Withdrawn names the pools that a rollback has taken out of the request.
+	// Withdrawn names the pools that a rollback or an undo has taken out of the request.
 	Withdrawn []string `json:"withdrawn,omitempty"`
 	// Tried, if set, lists the images that earlier stages of a rollout run. Any other waits for an approval.
 	Tried []string `json:"tried,omitempty"`

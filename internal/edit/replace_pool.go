@@ -75,7 +75,8 @@ func (r ReplacePool) check(p *Proposal) error {
 	case record.Rotating(rec, r.Pool) || slices.ContainsFunc(rec.Replacements, involved):
 		return failure.Refused("node pool [%s] is part of a rotation or a replacement that has not ended", r.Pool)
 	case record.DeletionFailed(rec, r.Pool):
-		return failure.Refused("node pool [%s] cannot be kept for a soak, since its deletion has begun. Add another pool instead", r.Pool)
+		return failure.Refused(
+			"node pool [%s] cannot be kept for a soak, since its deletion has begun. Add another pool instead", r.Pool)
 	case old.State.Busy() || old.Stopped:
 		return failure.Refused("node pool [%s] is stopped or busy in Azure. Try again when it runs and is idle", r.Pool)
 	case r.Count != nil && ptr.Deref(old.EnableAutoScaling, false):

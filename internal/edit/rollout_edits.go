@@ -120,14 +120,15 @@ func TakenBack(c *configs.Config) map[string]string {
 		}
 		for _, field := range e.Reapplied {
 			if plan.HasDrifted(c.Record.Report, field) {
-				gone[e.Standard] = fmt.Sprintf("%s was changed back in Azure %d times, by a person or by a tool such as Terraform", field, e.Repeats+1)
+				gone[e.Standard] = fmt.Sprintf(
+					"%s was changed back in Azure %d times, by a person or by a tool such as Terraform", field, e.Repeats+1)
 			}
 		}
 		now := stateOf(c).values()
 		for _, a := range e.Fields {
 			if _, reverted := a.check(now); reverted {
-				gone[e.Standard] = fmt.Sprintf("%s was changed back %d times, by a person or by a tool such as Git or Terraform",
-					&a, e.Repeats+1)
+				gone[e.Standard] = fmt.Sprintf(
+					"%s was changed back %d times, by a person or by a tool such as Git or Terraform", &a, e.Repeats+1)
 			}
 		}
 	}

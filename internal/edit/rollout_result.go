@@ -53,7 +53,7 @@ func whyNoImage(now *status.Status, pool string) string {
 	case slices.Contains(now.OwedImages, pool):
 		return "has yet to get the latest node image, since it was stopped or had failed"
 	case slices.Contains(now.WithdrawnImages, pool):
-		return "was rolled back before it got the latest node image"
+		return "did not get the latest node image, since the request was taken back"
 	}
 	return ""
 }
@@ -106,7 +106,9 @@ func (e *Editor) Verify(ctx context.Context, r *v1alpha1.Rollout, m Member) (Ver
 	now := stateOf(config)
 	p := &Proposal{editor: e, config: config, live: result.Observed, before: now, after: now.clone()}
 	if made := editBy(m.AKSClusterConfig, r.UID); made != nil && r.Spec.Releases() {
-		p.named = collect.Map(made.Fields, func(a alteration) api.Field { return api.Field(strings.TrimPrefix(string(a.field), "fields.")) })
+		p.named = collect.Map(made.Fields, func(a alteration) api.Field {
+			return api.Field(strings.TrimPrefix(string(a.field), "fields."))
+		})
 	} else {
 		// If it would be refused now, the fields so far are all that is known.
 		_ = Set{Change: r.Spec.Change, standing: r.Spec.Standard != nil}.draft(ctx, p)

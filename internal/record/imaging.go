@@ -25,10 +25,18 @@ func HandleImageRequest(r *api.Record, request string) {
 	default:
 		only = slices.Concat(last.Only, only)
 	}
+	var unserved []string
+	for _, pool := range r.Seen.Pools {
+		if WantsImage(r, pool.Name) {
+			unserved = append(unserved, pool.Name)
+		}
+	}
 	r.Imaging = api.Imaging{Request: request, Open: open, Only: only}
 	if open {
 		BeginEdit(r)
 		r.Imaging.Owed, r.Imaging.Tried = last.Owed, policy.TriedImages(request, last.Request)
+	} else {
+		r.Imaging.Withdrawn = collect.Union(last.Withdrawn, unserved)
 	}
 }
 

@@ -17,7 +17,8 @@ import (
 
 var (
 	// aboutUs matches a file that is meant to have a spec. A repository has many others, and some are templates.
-	aboutUs        = regexp.MustCompile(`(?i)AKSClusterConfig|aksConfig|azureCredentialSecret|aks\.cattle\.io|aksflow\.io/v1`)
+	aboutUs = regexp.MustCompile(
+		`(?i)AKSClusterConfig|aksConfig|azureCredentialSecret|aks\.cattle\.io|aksflow\.io/v1`)
 	kustomizations = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 	// plainKustomization has the keys with which Kustomize leaves its resources as they are.
 	plainKustomization = []string{"apiVersion", "kind", "metadata", "resources"}

@@ -63,7 +63,8 @@ func TestAPlanOfTheRealProviderGivesTheSpecsThatItSends(t *testing.T) {
 	if diff := cmp.Diff(map[string]string{
 		"fresh": " created [] 0 map[]", "legacy": "c-legacy updated [] 1 map[]", "old": "c-old deleted [] 0 map[]",
 		"renamed": "c-renamed replaced [] 0 map[]",
-		"shop":    "c-shop updated [tags vm_size of the new node pool [extra], which is left out] 0 map[aksflow.io/deletion:protect]",
+		"shop": "c-shop updated [tags vm_size of the new node pool [extra], which is left out] 0 " +
+			"map[aksflow.io/deletion:protect]",
 	}, said); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -103,7 +103,8 @@ type opponent struct {
 
 func newJudge(in Input) *judge {
 	j := &judge{
-		Input: in, digest: Digest(in.Standard), selector: Selector(in.Standard.Spec.Selector), last: VerdictsOf(in.Standard),
+		Input: in, digest: Digest(in.Standard), selector: Selector(in.Standard.Spec.Selector),
+		last:   VerdictsOf(in.Standard),
 		stages: collect.Map(Stages(in.Standard), func(s v1alpha1.Stage) labels.Selector { return Selector(s.Selector) }),
 	}
 	for _, other := range in.Others {

@@ -53,7 +53,7 @@ type Status struct {
 	Seen
 	// OwedImages names the pools that have yet to get the latest node image, because they were stopped or had failed.
 	OwedImages []string `json:"owedImages,omitempty"`
-	// WithdrawnImages names those that a rollback has taken out of the last request for it.
+	// WithdrawnImages names those that a rollback or an undo has taken out of the last request for it.
 	WithdrawnImages []string `json:"-"`
 
 	// Reading is nil if the cluster is not watched, or if that is not known.

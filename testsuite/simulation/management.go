@@ -166,6 +166,16 @@ func (c managementClient) Get(
 	return object, err
 }
 
+func (c managementClient) List(ctx context.Context, _ metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+	list := &unstructured.UnstructuredList{}
+	return list, c.read(ctx, func() error {
+		for _, m := range listed[*management](c.objects) {
+			list.Items = append(list.Items, *m.object())
+		}
+		return nil
+	})
+}
+
 func (c managementClient) change(
 	ctx context.Context, name string, dryRun []string, edit func(*management) error,
 ) (object *unstructured.Unstructured, err error) {

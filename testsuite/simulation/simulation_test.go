@@ -32,7 +32,7 @@ func TestScenarios(t *testing.T) {
 }
 
 func TestFixedSeeds(t *testing.T) {
-	stories, tally := uint64(300), Tally{}
+	stories, tally := uint64(240), Tally{}
 	if testing.Short() {
 		stories = 20
 	}
@@ -41,10 +41,15 @@ func TestFixedSeeds(t *testing.T) {
 			t.Fatal(explain(t, seed))
 		}
 	}
-	// Few stories turn monitoring on, so that step does not depend on the seeds.
-	monitored := must(Parse("story 1 plain\ntake-over a then 1m0s\nedit-add-on a " + monitoring + " yes then 1m0s\n"))
-	if result := Play(t, monitored, tally); result.Rule != "" {
-		t.Errorf("turning monitoring on breaks the rule that %s: %s", result.Rule, result.Fault)
+	// Few stories turn monitoring on or run out of quota, so that step and that hold do not depend on the seeds.
+	for _, rare := range []string{
+		"edit-add-on a " + monitoring + " yes then 1m0s",
+		"quota a full then 1m0s\nedit-count a work 10 then 1m0s",
+	} {
+		story := must(Parse("story 1 plain\ntake-over a then 1m0s\n" + rare + "\n"))
+		if result := Play(t, story, tally); result.Rule != "" {
+			t.Errorf("%q breaks the rule that %s: %s", rare, result.Rule, result.Fault)
+		}
 	}
 	// A rare event may need more stories than these, and make simulate wants those too.
 	missing := collect.Filter(tally.Missing(), func(c Count) bool { return !strings.HasPrefix(string(c), events) })

@@ -157,7 +157,8 @@ func (d *Driver) scheduleClosed(ctx context.Context, r *v1alpha1.Rollout) (bool,
 	if err != nil || of.Name == "" || standard.IsOpen(of, time.Now()) {
 		return false, err
 	}
-	rollout.Report(r, v1alpha1.Waiting, "The rollout starts later, because its Standard is suspended or its schedule is closed", time.Now())
+	rollout.Report(r, v1alpha1.Waiting,
+		"The rollout starts later, because its Standard is suspended or its schedule is closed", time.Now())
 	return true, nil
 }
 
