@@ -53,8 +53,10 @@ func TestAPoolFollowsItsOwnMinorVersionUpToItsControlPlane(t *testing.T) {
 func TestAnImageIsBehindOnlyALaterOne(t *testing.T) {
 	t.Parallel()
 	const kind = "AKSUbuntu-2204gen2containerd-"
-	for image, want := range map[string]bool{"202510.29.0": true, "202511.07.0": true, "202511.07.1": false,
-		"202512.06.0": false} {
+	for image, want := range map[string]bool{
+		"202510.29.0": true, "202511.07.0": true, "202511.07.1": false,
+		"202512.06.0": false,
+	} {
 		if aks.ImageIsBehind(kind+image, kind+"202511.07.1") != want {
 			t.Errorf("%s: want %t", image, want)
 		}

@@ -30,7 +30,8 @@ func (cs *Clients) Own(ctx context.Context, subscription string) (*Client, error
 		return nil, errors.New("AZURE_ENVIRONMENT must be AzurePublicCloud, AzureChinaCloud or AzureUSGovernmentCloud")
 	}
 	if cs.options.OwnLogin == LoginWorkload {
-		cred.login, cred.clientID, cred.tenant = withWorkloadIdentity, os.Getenv("AZURE_CLIENT_ID"), os.Getenv("AZURE_TENANT_ID")
+		cred.login = withWorkloadIdentity
+		cred.clientID, cred.tenant = os.Getenv("AZURE_CLIENT_ID"), os.Getenv("AZURE_TENANT_ID")
 		if cred.clientID == "" || os.Getenv("AZURE_FEDERATED_TOKEN_FILE") == "" {
 			return nil, errors.New("--azure-login workload needs AZURE_CLIENT_ID and AZURE_FEDERATED_TOKEN_FILE")
 		}

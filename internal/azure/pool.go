@@ -79,7 +79,7 @@ func (c *Client) PoolOffer(ctx context.Context, id aks.ID, pool string) (aks.Poo
 	return offer, c.classify(err)
 }
 
-// LatestImage returns the image that a pool would get. It asks once for all pools with that kind of image in the region.
+// LatestImage returns the image that a pool would get. It asks once for each kind of image in a region.
 func (c *Client) LatestImage(
 	ctx context.Context, id aks.ID, region string, pool api.SeenPool, maxAge time.Duration,
 ) (string, error) {

@@ -24,7 +24,8 @@ func (g *globals) addInsideFlag(cmd *cobra.Command) {
 // addLoginFlag is for a command that only reads Azure.
 func (g *globals) addLoginFlag(cmd *cobra.Command) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.Func("azure-login", "read Azure as yourself, through `cli` (az login) or workload identity, and read no credential", func(value string) error {
+	const usage = "read Azure as yourself, through `cli` (az login) or workload identity, and read no credential"
+	flags.Func("azure-login", usage, func(value string) error {
 		g.azure.OwnLogin = azure.OwnLogin(value)
 		if g.azure.OwnLogin != azure.LoginCLI && g.azure.OwnLogin != azure.LoginWorkload {
 			return errors.New("use cli or workload")

@@ -49,7 +49,8 @@ func planComment(previews []edit.Preview) string {
 		}
 	}
 	if left > 0 {
-		fmt.Fprintf(&b, "\nThere is no room for %s more. None is worse than those above. `aksflow plan` without `-o markdown` shows all.\n",
+		fmt.Fprintf(&b, "\nThere is no room for %s more. None is worse than those above. "+
+			"`aksflow plan` without `-o markdown` shows all.\n",
 			text.Count(left, "cluster"))
 	}
 	return b.String()

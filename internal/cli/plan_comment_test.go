@@ -24,8 +24,10 @@ func TestACommentHasTheWorstFirstAndFitsGitHub(t *testing.T) {
 		all = append(all, previewWith(fmt.Sprint("own-", i), api.RiskHarmless, fmt.Sprint(i, strings.Repeat("é", 900))),
 			previewWith(fmt.Sprint("same-", i), api.RiskRolls, "1.33"), edit.Preview{})
 	}
-	gone := edit.Preview{Names: status.Names{Name: "gone"},
-		Steps: []status.Step{{Kind: plan.RemoveCluster, Risk: api.RiskDeletes}}}
+	gone := edit.Preview{
+		Names: status.Names{Name: "gone"},
+		Steps: []status.Step{{Kind: plan.RemoveCluster, Risk: api.RiskDeletes}},
+	}
 	comment := planComment(append(all, previewWith("odd", api.RiskDeletes, "@team `x` <img src=x>\n# [a](b)"), gone))
 	rest := comment
 	for _, part := range []string{

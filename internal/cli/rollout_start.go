@@ -122,6 +122,7 @@ func (s *rolloutSession) borrowStages(r *v1alpha1.Rollout, namespace, name strin
 	}
 	return nil
 }
+
 func readRollout(file string, source io.Reader) (v1alpha1.Rollout, error) {
 	r, err := specfile.ReadRollout(file, source)
 	delete(r.Annotations, edit.AnnotationConfirmed)

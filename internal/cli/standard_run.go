@@ -90,7 +90,8 @@ func (s *rolloutSession) planStandard(entry *specfile.Entry, scope string) (_ []
 	if err != nil {
 		s.line("It would start no rollout now, because %s.", err)
 		return nil, nil
-	} else if of.Spec.Schedule == "" {
+	}
+	if of.Spec.Schedule == "" {
 		s.line("aksflow standard run would start this rollout:")
 	} else {
 		s.line("It would start this rollout:")

@@ -64,6 +64,7 @@ func validate(entry specfile.Entry) edit.Verdict {
 		Valid: problems == nil, Problems: problems,
 	}
 }
+
 func (p *printer) verdicts(all []edit.Verdict) {
 	for _, v := range all {
 		title := strings.TrimSpace(v.Kind + " " + status.Title(v.Spec.ClusterName, v.Name))

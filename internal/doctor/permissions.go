@@ -65,8 +65,10 @@ func neededRules(namespace string, management, provisioning rancher.Served, roll
 	}
 	if rollouts {
 		rules = append(rules,
-			rule{resource: "rollouts.aksflow.io", namespace: namespace, starter: "list watch",
-				worker: "get list create delete"},
+			rule{
+				resource: "rollouts.aksflow.io", namespace: namespace, starter: "list watch",
+				worker: "get list create delete",
+			},
 			rule{resource: "rollouts.aksflow.io/status", namespace: namespace, worker: "update"},
 			rule{resource: "standards.aksflow.io", namespace: namespace, worker: "get list"},
 			rule{resource: "standards.aksflow.io/status", namespace: namespace, worker: "update"})

@@ -23,7 +23,10 @@ var risks = []struct {
 	api.Risk
 	word Concern
 }{
-	{api.RiskHarmless, "harmless"}, {api.RiskDisrupts, "disrupts"}, {api.RiskRolls, "rolls"}, {api.RiskOneWay, "one-way"},
+	{api.RiskHarmless, "harmless"},
+	{api.RiskDisrupts, "disrupts"},
+	{api.RiskRolls, "rolls"},
+	{api.RiskOneWay, "one-way"},
 	{api.RiskDeletes, "deletes"},
 }
 

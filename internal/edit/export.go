@@ -135,7 +135,7 @@ func (x *Export) annotate(doc settings.Document) {
 		}
 	}
 	if shadowing != nil && pol.Trust != policy.TrustNone {
-		x.Notes = append(x.Notes, fmt.Sprintf("the config has annotations that win over the file's. Once that is applied, run "+
-			"kubectl annotate akscc %s -n %s %s", x.Name, x.Namespace, strings.Join(shadowing, " ")))
+		x.Notes = append(x.Notes, fmt.Sprintf("the config has annotations that win over the file's. Once that is applied, "+
+			"run kubectl annotate akscc %s -n %s %s", x.Name, x.Namespace, strings.Join(shadowing, " ")))
 	}
 }

@@ -50,7 +50,8 @@ func (x *Export) As(c Copy) {
 		lose("the setting "+name, "it names a resource that the new cluster cannot use")
 	}
 	if x.left != nil {
-		lose(text.List(x.left, 20), "aksflow does not know whether a new cluster takes that. You can add it to the settings")
+		lose(text.List(x.left, 20),
+			"aksflow does not know whether a new cluster takes that. You can add it to the settings")
 	}
 }
 

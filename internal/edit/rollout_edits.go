@@ -149,8 +149,8 @@ func (m Member) Altered(r *v1alpha1.Rollout) bool {
 	return made != nil && len(made.Fields) > 0
 }
 
-// EditBy returns when a rollout edited a config and what it changed in the spec, if the config still has that.
-func EditBy(r *v1alpha1.Rollout, config *api.AKSClusterConfig) (time.Time, []api.Change) {
+// MadeBy returns when a rollout edited a config and what it changed in the spec, if the config still has that.
+func MadeBy(r *v1alpha1.Rollout, config *api.AKSClusterConfig) (time.Time, []api.Change) {
 	made := cmp.Or(editBy(config, r.UID), &rolloutEdit{})
 	return made.Time, collect.Map(made.Fields, func(a alteration) api.Change {
 		return api.Change{Field: a.String(), From: ptr.Deref(a.earlier(), ""), To: ptr.Deref(a.After, "")}

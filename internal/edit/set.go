@@ -107,6 +107,7 @@ func (s Set) needed(p *Proposal) *v1alpha1.Change {
 	})
 	return &change
 }
+
 func (s Set) review(ctx context.Context, p *Proposal) {
 	// Where the spec has the value already and Azure does not, there is no edit, so the field must be asked for.
 	drifted := collect.Filter(p.named, p.finds)

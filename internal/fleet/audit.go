@@ -108,8 +108,10 @@ func membersOf(r *v1alpha1.Rollout) []AuditedMember {
 	for _, s := range r.Status.Stages {
 		add := func(m v1alpha1.Member, state string) {
 			names := status.Names{Namespace: r.Namespace, Name: m.Name, ClusterName: m.ClusterName}
-			all = append(all, AuditedMember{Names: names, Stage: s.Name, State: state, Why: m.Reason,
-				StageApproval: s.Approval})
+			all = append(all, AuditedMember{
+				Names: names, Stage: s.Name, State: state, Why: m.Reason,
+				StageApproval: s.Approval,
+			})
 		}
 		for _, m := range slices.Concat(s.Members, rollout.Partial(&s)) {
 			add(m, rollout.StateOf(&m))
@@ -133,7 +135,8 @@ func membersOf(r *v1alpha1.Rollout) []AuditedMember {
 
 // runsOf returns each member's runs for the rollout, the newest first.
 func (f *Fleet) runsOf(ctx context.Context, r *v1alpha1.Rollout, members []AuditedMember) (map[string][]*history.Run,
-	error) {
+	error,
+) {
 	temporal, err := f.Temporal.Dial(ctx)
 	if err != nil {
 		return nil, err
@@ -193,7 +196,7 @@ func (m *AuditedMember) addStep(step *status.Step) {
 
 // complete adds what the config knows, where no run has told it.
 func (m *AuditedMember) complete(r *v1alpha1.Rollout, config *api.AKSClusterConfig) {
-	at, changes := edit.EditBy(r, config)
+	at, changes := edit.MadeBy(r, config)
 	m.ClusterName = cmp.Or(m.ClusterName, config.Spec.ClusterName)
 	if m.Started.IsZero() {
 		m.Changes = collect.Map(changes, func(c api.Change) AuditedChange {

@@ -24,7 +24,8 @@ import (
 )
 
 // toolsLabel matches the labels that Rancher and Git tools put on an object by themselves.
-var toolsLabel = regexp.MustCompile(`^([^/]*\.)?(cattle|fluxcd|argoproj)\.io(/|$)|^app\.kubernetes\.io/(managed-by|instance)$`)
+var toolsLabel = regexp.MustCompile(
+	`^([^/]*\.)?(cattle|fluxcd|argoproj)\.io(/|$)|^app\.kubernetes\.io/(managed-by|instance)$`)
 
 // ManifestOf returns an export as the object to apply.
 func ManifestOf(x *edit.Export) (*unstructured.Unstructured, error) {

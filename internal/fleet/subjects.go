@@ -33,7 +33,8 @@ type Pruning struct {
 // SubjectsOf pairs each entry of a file with its live config, or with an empty one if it has none.
 // The selection's labels only limit what is pruned.
 func (f *Fleet) SubjectsOf(ctx context.Context, which Selection, entries []specfile.Entry,
-	prune Pruning) ([]edit.Subject, error) {
+	prune Pruning,
+) ([]edit.Subject, error) {
 	live, err := f.List(ctx, Selection{Namespace: which.Namespace})
 	if err != nil {
 		return nil, err
@@ -62,7 +63,8 @@ func (f *Fleet) SubjectsOf(ctx context.Context, which Selection, entries []specf
 }
 
 func (f *Fleet) pruned(ctx context.Context, which Selection, kept []edit.Subject, others []*api.AKSClusterConfig,
-	all bool) (pruned []edit.Subject, _ error) {
+	all bool,
+) (pruned []edit.Subject, _ error) {
 	selector, err := which.Selector()
 	if err != nil || others == nil {
 		return nil, err
@@ -83,8 +85,10 @@ func (f *Fleet) pruned(ctx context.Context, which Selection, kept []edit.Subject
 			continue
 		}
 		if selector.Matches(labels) {
-			pruned = append(pruned, edit.Subject{Config: config,
-				Entry: &specfile.Entry{Fate: specfile.Deleted, Notes: []string{why}}})
+			pruned = append(pruned, edit.Subject{
+				Config: config,
+				Entry:  &specfile.Entry{Fate: specfile.Deleted, Notes: []string{why}},
+			})
 		}
 	}
 	return pruned, nil

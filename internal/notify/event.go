@@ -156,10 +156,11 @@ var predicates = map[Kind]string{
 }
 
 func (e *Event) title() string {
-	subject := status.Title(e.Cluster, e.Config)
 	if e.Kind == Standard {
 		return "Standard " + e.Standard
-	} else if e.Kind == Rollout {
+	}
+	subject := status.Title(e.Cluster, e.Config)
+	if e.Kind == Rollout {
 		subject = "Rollout " + e.Rollout
 	}
 	return text.Plain(subject + ": " + cmp.Or(predicates[e.Kind], strings.ToLower(cmp.Or(e.State, e.Phase))))

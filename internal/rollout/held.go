@@ -42,7 +42,8 @@ func notePlans(r *v1alpha1.Rollout, hashes []string) error {
 	}
 	r.Status.HeldPlans = strings.Join(collect.Union(hashes), " ")
 	if shown := r.Annotations[AnnotationShown]; shown != "" && shown != DigestOfPlans(r) {
-		return failure.Refused("the held steps have changed since they were shown to its author. Delete it, and start another")
+		return failure.Refused(
+			"the held steps have changed since they were shown to its author. Delete it, and start another")
 	}
 	if author := r.Annotations[api.AnnotationEditedBy]; !strings.Contains(author, "\n") {
 		r.Status.Approver = author

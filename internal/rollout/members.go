@@ -38,8 +38,9 @@ type Cluster struct {
 	Name   string
 	UID    types.UID
 	Labels labels.Set
-	// Held is the hash of the steps that wait for an approval, and Undecided says that a plan for its last edit is to come.
-	Held      string
+	// Held is the hash of the steps that wait for an approval.
+	Held string
+	// Undecided says that a plan for its last edit is to come.
 	Undecided bool
 }
 
@@ -168,7 +169,8 @@ func Rival(r *v1alpha1.Rollout, all []v1alpha1.Rollout) string {
 
 // changeOf returns the change that a rollout makes or takes back, or nil.
 func changeOf(r *v1alpha1.Rollout, all []v1alpha1.Rollout) *v1alpha1.Change {
-	if source := collect.Find(all, func(other v1alpha1.Rollout) bool { return other.UID == r.Status.Undoes }); source != nil {
+	source := collect.Find(all, func(other v1alpha1.Rollout) bool { return other.UID == r.Status.Undoes })
+	if source != nil {
 		return source.Spec.Change
 	}
 	return r.Spec.Change

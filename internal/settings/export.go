@@ -21,7 +21,8 @@ var usual = map[Scope]map[string]string{
 	},
 	Pools: {
 		"type": "VirtualMachineScaleSets", "kubeletDiskType": "OS", "osSKU": "Ubuntu", "workloadRuntime": "OCIContainer",
-		"securityProfile.sshAccess": "LocalUser", "scaleDownMode": "Delete", "upgradeSettings.maxUnavailable": "0", "creationData": "", "tags.aksflow-created-by": "",
+		"securityProfile.sshAccess": "LocalUser", "scaleDownMode": "Delete", "upgradeSettings.maxUnavailable": "0",
+		"creationData": "", "tags.aksflow-created-by": "",
 	},
 	Maintenance: {"maintenanceWindow.startDate": ""},
 }
@@ -32,7 +33,8 @@ var alsoExported = []string{"osSKU", "enableFIPS", "securityProfile", "networkPr
 // Completed returns the document with what Azure has beyond the usual, where it says nothing itself. Left names the
 // other properties of that kind, which aksflow does not know well enough to ask for.
 func (d *Document) Completed(cluster json.RawMessage, pools, maintenance map[string]json.RawMessage) (all Document,
-	left []string) {
+	left []string,
+) {
 	all = *d
 	complete := func(scope Scope, lead []string, has Set, document tree) {
 		for _, s := range scope.leaves(nil, schema()[scope], document) {

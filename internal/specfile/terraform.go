@@ -82,7 +82,9 @@ func terraformEntry(r *tfjson.ResourceChange, written expressions) (*Entry, erro
 	}
 	e.Name, e.RancherAnnotations, e.Spec = was.ID, cluster.Annotations, cluster.spec()
 	if e.Spec.Imported && e.Fate != Deleted && cluster.AKS[0].asksForMore() {
-		e.Notes = []string{"with imported = true, the provider sends Rancher no version, pools or tags, so those have no effect"}
+		e.Notes = []string{
+			"with imported = true, the provider sends Rancher no version, pools or tags, so those have no effect",
+		}
 	}
 	return e, nil
 }

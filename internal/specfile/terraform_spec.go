@@ -81,7 +81,8 @@ func (c *terraformCluster) spec() api.Spec {
 	}
 	s.KubernetesVersion, s.DNSPrefix, s.NodeResourceGroup = a.KubernetesVersion, a.DNSPrefix, a.NodeResourceGroup
 	s.NetworkPlugin, s.NetworkPolicy, s.OutboundType = a.NetworkPlugin, a.NetworkPolicy, a.OutboundType
-	s.LoadBalancerSKU, s.DNSServiceIP, s.ServiceCIDR, s.PodCIDR = a.LoadBalancerSKU, a.DNSServiceIP, a.ServiceCIDR, a.PodCIDR
+	s.LoadBalancerSKU, s.DNSServiceIP = a.LoadBalancerSKU, a.DNSServiceIP
+	s.ServiceCIDR, s.PodCIDR = a.ServiceCIDR, a.PodCIDR
 	s.VirtualNetwork, s.VirtualNetworkResourceGroup, s.Subnet = a.VirtualNetwork, a.NetworkGroup, a.Subnet
 	s.LinuxAdminUsername, s.SSHPublicKey = a.AdminUsername, a.SSHPublicKey
 	s.PrivateCluster, s.HTTPApplicationRouting, s.Monitoring = &a.PrivateCluster, &a.Routing, &a.Monitoring

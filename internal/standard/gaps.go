@@ -191,8 +191,10 @@ func (r Requirement) upgradeGaps(s Sight) (gaps []Gap) {
 		controlPlane, err = s.Catalog.Aim(r.KubernetesVersion, seen.KubernetesVersion, nil)
 		if err != nil {
 			why := fmt.Sprintf("it runs %s, and %v", seen.KubernetesVersion, err)
-			gaps = append(gaps, Gap{Subject: versionSubject, Why: why, Later: true,
-				Never: errors.Is(err, aks.ErrSupportEnded)})
+			gaps = append(gaps, Gap{
+				Subject: versionSubject, Why: why, Later: true,
+				Never: errors.Is(err, aks.ErrSupportEnded),
+			})
 		} else if controlPlane != seen.KubernetesVersion {
 			why := fmt.Sprintf("it runs %s, not %s", seen.KubernetesVersion, controlPlane)
 			gaps = append(gaps, Gap{Subject: versionSubject, Why: why, Goal: controlPlane})

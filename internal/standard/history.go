@@ -12,7 +12,8 @@ import (
 	"github.com/aksflow/aksflow/internal/rollout"
 )
 
-// keptRollouts is how many of a Standard's rollouts stay once they are over, and listedRollouts how many its status has.
+// keptRollouts is how many of a Standard's rollouts stay once they are over.
+// Its status has listedRollouts of them.
 const keptRollouts, listedRollouts = 20, 5
 
 // numberOf returns the number that ends the name of a Standard's rollout, or 0 for any other name.
@@ -58,7 +59,8 @@ func historyOf(s *v1alpha1.Standard, all []v1alpha1.Rollout) []v1alpha1.Standard
 		history = append(history, entry)
 	}
 	slices.SortStableFunc(history, func(a,
-		b v1alpha1.StandardRollout) int {
+		b v1alpha1.StandardRollout,
+	) int {
 		return numberOf(s, a.Name) - numberOf(s, b.Name)
 	})
 	return withoutSpentGoals(history)

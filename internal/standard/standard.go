@@ -94,7 +94,8 @@ func DescribeExemption(e v1alpha1.Exemption) string {
 // Message is the status's, or says that there is none for this spec yet.
 func Message(s *v1alpha1.Standard) string {
 	if !Judged(s) {
-		return "No worker has judged it as it is now. If that lasts, check that --watch-azure is not 0, and run aksflow doctor"
+		return "No worker has judged it as it is now. " +
+			"If that lasts, check that --watch-azure is not 0, and run aksflow doctor"
 	}
 	return s.Status.Message
 }

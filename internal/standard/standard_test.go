@@ -49,8 +49,10 @@ func (w *world) lack(image string, names ...string) {
 	for _, name := range names {
 		w.Findings[types.UID(name)] = standard.Finding{}
 		if image != "" {
-			w.Findings[types.UID(name)] = standard.Finding{Gaps: []standard.Gap{{Subject: "nodeImage", Why: "no " + image,
-				Goal: image}}}
+			w.Findings[types.UID(name)] = standard.Finding{Gaps: []standard.Gap{{
+				Subject: "nodeImage", Why: "no " + image,
+				Goal: image,
+			}}}
 		}
 	}
 }

@@ -52,8 +52,10 @@ func (r *Report) Status() v1alpha1.StandardStatus {
 		holds bool
 	}{{api.ConditionReady, reason == "Met"}, {api.ConditionStalled, stalled}} {
 		meta.SetStatusCondition(&s.Conditions, metav1.Condition{
-			Type: c.name, Status: map[bool]metav1.ConditionStatus{true: metav1.ConditionTrue,
-				false: metav1.ConditionFalse}[c.holds],
+			Type: c.name, Status: map[bool]metav1.ConditionStatus{
+				true:  metav1.ConditionTrue,
+				false: metav1.ConditionFalse,
+			}[c.holds],
 			Reason: reason, Message: s.Message, ObservedGeneration: s.ObservedGeneration,
 			LastTransitionTime: metav1.NewTime(r.Now).Rfc3339Copy(),
 		})

@@ -191,8 +191,10 @@ func (v *visit) noteAgeing(ctx context.Context, az *azure.Client, targets []*tar
 			known[k] = o
 		}
 		if o.ended || o.next {
-			v.ageing = append(v.ageing, metrics.Ageing{Namespace: t.Namespace, Name: t.Name, ClusterName: t.id.Name,
-				Ended: o.ended})
+			v.ageing = append(v.ageing, metrics.Ageing{
+				Namespace: t.Namespace, Name: t.Name, ClusterName: t.id.Name,
+				Ended: o.ended,
+			})
 		}
 	}
 }

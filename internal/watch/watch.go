@@ -184,8 +184,10 @@ func (w *Watch) targetOf(object *api.AKSClusterConfig) *target {
 	if c, err := configs.Open(object); err == nil && (w.OnlyLogs || c.Record.Cluster != "") {
 		t.id, _ = plan.Bound(&c.Record, "")
 		seen := &c.Record.Seen
-		t.seen = api.Seen{KubernetesVersion: seen.KubernetesVersion, Region: seen.Region,
-			LongTermSupport: seen.LongTermSupport}
+		t.seen = api.Seen{
+			KubernetesVersion: seen.KubernetesVersion, Region: seen.Region,
+			LongTermSupport: seen.LongTermSupport,
+		}
 		t.busy = !w.atRest(c)
 		t.queued = t.busy && !c.Deleting() && c.Record.Attempt.Outcome != api.OutcomeRunning
 	}

@@ -114,7 +114,8 @@ func withoutReordering(r rune) rune {
 var looks = map[look][]string{
 	{"bad", "✗"}: {
 		"failed", "unhealthy", "blocked", "refused", "stopped", "Halted", "Aborted", "retrying",
-		string(rollout.HaltedAndPaused), string(rollout.CompletedWithFailures), "conflicting", "contested", "needs a person",
+		string(rollout.HaltedAndPaused), string(rollout.CompletedWithFailures),
+		"conflicting", "contested", "needs a person",
 	},
 	{"ask", "!"}:   {"needs approval", "partial", string(rollout.CompletedInPart), "unmet"},
 	{"wait", "◷"}:  {"waiting", "held", "awaited", "Waiting", "Paused", "paused", "stale", "unknown"},

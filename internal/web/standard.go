@@ -32,8 +32,10 @@ type standingTile struct {
 }
 
 func (s *site) showStandards(*http.Request) (view, error) {
-	return view{template: "standards", Title: "Standards", Section: "standards", Content: s.live.Standards(),
-		Live: true}, nil
+	return view{
+		template: "standards", Title: "Standards", Section: "standards", Content: s.live.Standards(),
+		Live: true,
+	}, nil
 }
 
 func (s *site) showStandard(r *http.Request) (view, error) {

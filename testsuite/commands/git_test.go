@@ -74,8 +74,10 @@ func TestAMergeGoesFromItsPlanThroughAHeldRolloutToTheReport(t *testing.T) {
 	git.replace(edited, "kubernetesVersion: 1.29.7", "kubernetesVersion: 1.30.0")
 	git.apply()
 	edited.WaitMessage("1.30.0")
-	failing.Sub.Inject(emulator.Fault{Effect: emulator.FailOperation, Kind: emulator.PutCluster, Times: 1,
-		Code: "UpgradeFailed"})
+	failing.Sub.Inject(emulator.Fault{
+		Effect: emulator.FailOperation, Kind: emulator.PutCluster, Times: 1,
+		Code: "UpgradeFailed",
+	})
 	s.rollout(0, "approve", "--reason=CHG-8")
 	s.reaches(v1alpha1.Halted, "2 clusters failed in stage dev")
 	s.rollout(0, "status").has("its held steps have changed since the rollout began")
@@ -115,8 +117,10 @@ func TestAHeldRolloutHaltsIfTheMergeIsRevertedAndEndsIfNothingIsHeld(t *testing.
 	s := newStaged(t, rig.Plain, 2)
 	dev, prod := s.clusters[0], s.clusters[1]
 	s.StartRollout(t, s.name+"-early", v1alpha1.RolloutSpec{
-		Change: &v1alpha1.Change{Held: true}, Stages: []v1alpha1.Stage{{Name: "all",
-			Selector: rig.Selecting("test", dev.Name)}},
+		Change: &v1alpha1.Change{Held: true}, Stages: []v1alpha1.Stage{{
+			Name:     "all",
+			Selector: rig.Selecting("test", dev.Name),
+		}},
 	})
 	s.WaitRollout(t, s.name+"-early", v1alpha1.Completed, "0 of 0")
 	for _, c := range s.clusters {

@@ -153,8 +153,10 @@ func TestAnImageRolloutPassesAPausedUpgradeAndALateImageWaitsForAPerson(t *testi
 		}
 	}
 	start := func(name string, flags ...string) {
-		sh.run(0, append([]string{"rollout", "start", name + dev.Name, "-l", selector, "--stage=env=dev", "--stage=rest:",
-			"--yes"}, flags...)...)
+		sh.run(0, append([]string{
+			"rollout", "start", name + dev.Name, "-l", selector, "--stage=env=dev", "--stage=rest:",
+			"--yes",
+		}, flags...)...)
 	}
 	sh.run(0, "rollout", "start", "q"+dev.Name, "-l", selector, "--kubernetes=1.30", "--stage=rest:", "--approval",
 		"--yes")

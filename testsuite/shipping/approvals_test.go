@@ -124,7 +124,8 @@ func (s *site) expectGuardedStandards(editor, approver person) {
 			s.t.Errorf("creating %s: got %v, want %q", spec, err, refusal)
 		}
 	}
-	const owned = "{selector: {matchLabels: {env: dev}}, require: {tags: {owner: a}, policies: {deletion: protect}}, schedule: always}"
+	const owned = "{selector: {matchLabels: {env: dev}}, " +
+		"require: {tags: {owner: a}, policies: {deletion: protect}}, schedule: always}"
 	s.kubectl.run("create", "clusterrole", "standards", "--verb=create", "--resource=standards.aksflow.io")
 	create(approver, owned, "cannot create")
 	create(s.hire("writer", "aksflow-viewer", "standards"), owned, "needs the right to create Rollouts")
@@ -143,6 +144,7 @@ func (s *site) expectGuardedStandards(editor, approver person) {
 		"an exemption needs the verb loosen")
 	s.hire("colleague", "aksflow-operator").aksflow(0, "standard", "suspend", "owned")
 }
+
 func (s *site) expectGuardedCredentials(c *rig.Cluster) {
 	tenant := s.hire("tenant", "aksflow-operator", "owner")
 	s.kubectl.run("create", "clusterrole", "creator", "--verb=create", "--resource=aksclusterconfigs")

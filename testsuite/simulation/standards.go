@@ -188,10 +188,16 @@ func Quarter(seed uint64) Story {
 	add(prod, declare+" "+patched, 9*time.Hour)
 	// Each trouble has its end, which comes up to ten days later.
 	troubles := [][2]string{
-		{"portal-power cluster stop", "portal-power cluster start"}, {"portal-power work stop", "portal-power work start"},
-		{"policy config freeze=today", "policy config freeze"}, {"policy config window=nightly", "policy config window"},
-		{"fail any UpgradeFailed 4", "attend"}, {"fail work QuotaExceeded 1", "attend"}, {"pause config", "resume yes"},
-		{"kill-worker 2", "refresh"}, {"lose-temporal", "kill-starter"}, {"new-image", "attend"},
+		{"portal-power cluster stop", "portal-power cluster start"},
+		{"portal-power work stop", "portal-power work start"},
+		{"policy config freeze=today", "policy config freeze"},
+		{"policy config window=nightly", "policy config window"},
+		{"fail any UpgradeFailed 4", "attend"},
+		{"fail work QuotaExceeded 1", "attend"},
+		{"pause config", "resume yes"},
+		{"kill-worker 2", "refresh"},
+		{"lose-temporal", "kill-starter"},
+		{"new-image", "attend"},
 	}
 	ends := map[int][][2]string{}
 	for day := range 13 * 7 {

@@ -121,16 +121,17 @@ func (d *Driver) begin(ctx context.Context, r *v1alpha1.Rollout) error {
 			return err
 		}
 		_, err := d.Assign(ctx, r)
-		if _, undecided := errors.AsType[rollout.UndecidedError](err); undecided {
+		switch _, undecided := errors.AsType[rollout.UndecidedError](err); {
+		case undecided:
 			rollout.Report(r, v1alpha1.Waiting, "The rollout starts later, because "+err.Error(), time.Now())
 			return nil
-		} else if errors.Is(err, rollout.ErrNothingHeld) { // It must not wait to approve whatever comes next.
+		case errors.Is(err, rollout.ErrNothingHeld): // It must not wait to approve whatever comes next.
 			rollout.Report(r, v1alpha1.Completed, "", time.Now())
 			return nil
-		} else if failure.Of(err) != nil {
+		case failure.Of(err) != nil:
 			rollout.Report(r, v1alpha1.Halted, "The rollout cannot start, because "+err.Error(), time.Now())
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 	}

@@ -127,8 +127,10 @@ func (s Store) clusters(ctx context.Context, namespace string, withLabels bool) 
 			return nil, err
 		}
 		if config.DeletionTimestamp == nil {
-			clusters = append(clusters, candidate{rollout.Cluster{Name: config.Name, UID: config.UID, Labels: labels},
-				&config})
+			clusters = append(clusters, candidate{
+				rollout.Cluster{Name: config.Name, UID: config.UID, Labels: labels},
+				&config,
+			})
 		}
 	}
 	return clusters, nil

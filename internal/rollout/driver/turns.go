@@ -59,7 +59,8 @@ func (d *Driver) takeTurns(ctx context.Context, r *v1alpha1.Rollout) error {
 
 // TakeTurn makes the rollout's edit of one member, unless it has been made. Allow is asked last.
 func (s Store) TakeTurn(ctx context.Context, r *v1alpha1.Rollout, which *v1alpha1.Member,
-	allow func(edit.Member) error) error {
+	allow func(edit.Member) error,
+) error {
 	m, err := s.member(ctx, r, which.Name)
 	if failure.Of(err) != nil && r.Spec.Undo != "" {
 		return failure.Refused("%v, so there is nothing to undo. Skip it", err)

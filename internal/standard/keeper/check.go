@@ -112,7 +112,8 @@ func Validate(s *v1alpha1.Standard) (all []string) {
 // specSchema returns that of the CRD. The CRD is part of the program, so nothing here can fail.
 var specSchema = sync.OnceValue(func() (schema *spec.Schema) {
 	var crd apiextensionsv1.CustomResourceDefinition
-	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(deploy.RolloutCRD)); crd.Spec.Names.Kind != v1alpha1.StandardKind.Kind; {
+	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(deploy.RolloutCRD))
+	for crd.Spec.Names.Kind != v1alpha1.StandardKind.Kind {
 		crd = apiextensionsv1.CustomResourceDefinition{}
 		utilruntime.Must(decoder.Decode(&crd))
 	}

@@ -127,7 +127,8 @@ func (x *examination) find(ctx context.Context, r standard.Requirement, last rem
 
 // offer returns as much of what Azure offers the cluster as the requirement is about.
 func (x *examination) offer(ctx context.Context, r standard.Requirement) (region aks.Region, images map[string]string,
-	err error) {
+	err error,
+) {
 	if r.AsksForVersions() {
 		region = x.az.Region(ctx, x.seen.Region, time.Since(x.offersSince))
 		if region.Releases == nil {
