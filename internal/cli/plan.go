@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -91,7 +92,7 @@ func (c *planCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	switch {
 	case c.format == asMarkdown && cmd.Context().Err() == nil:
-		_, err = io.WriteString(cmd.OutOrStdout(), planComment(slices.Concat(previews, members)))
+		_, err = io.WriteString(cmd.OutOrStdout(), planComment(slices.Concat(previews, members), c.standards))
 	case c.format != forPeople:
 		err = report(cmd, &c.reporter, slices.Concat(previews, members), nil)
 	case len(previews) > 0 || len(c.files) == 0:
@@ -151,7 +152,13 @@ func exitFor(previews []edit.Preview) error {
 		exitIfAny(exitFailed, previews, func(v edit.Preview) bool { return v.Failure != "" }))
 }
 
+// looksLikePath matches what no cluster is called, with or without its namespace.
+var looksLikePath = regexp.MustCompile(`^[./]|/$|\.(ya?ml|json)$`)
+
 func (c *planCommand) subjects(cmd *cobra.Command, args []string) ([]edit.Subject, error) {
+	if len(args) == 1 && looksLikePath.MatchString(args[0]) {
+		return nil, onlyFileFlags(cmd, args)
+	}
 	ways := []bool{len(args) == 1, len(c.files) > 0, c.all || c.selector != "" && !c.prune}
 	if c.prune && len(c.files) == 0 {
 		return nil, errors.New("--prune is about the clusters that no file has, so it needs --filename")

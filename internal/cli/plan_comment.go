@@ -9,6 +9,7 @@ import (
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/edit"
+	"github.com/aksflow/aksflow/internal/specfile"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -30,10 +31,13 @@ type section struct {
 }
 
 // planComment returns plans as Markdown for a pull request: the worst first, and like ones together.
-func planComment(previews []edit.Preview) string {
+func planComment(previews []edit.Preview, standards []specfile.Entry) string {
 	sections := sectionsOf(previews)
 	var b strings.Builder
 	b.WriteString(commentHead(previews, sections))
+	for _, s := range standards[:min(len(standards), maxCommentNames)] {
+		fmt.Fprintf(&b, "\n### Standard %s\n\n%s\n", asText(s.Name), asText(s.Standard.Status.Message+"."))
+	}
 	var left int
 	for _, s := range sections {
 		names := collect.Map(s.titles[:min(len(s.titles), maxCommentNames)], asText)

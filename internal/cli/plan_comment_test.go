@@ -28,7 +28,7 @@ func TestACommentHasTheWorstFirstAndFitsGitHub(t *testing.T) {
 		Names: status.Names{Name: "gone"},
 		Steps: []status.Step{{Kind: plan.RemoveCluster, Risk: api.RiskDeletes}},
 	}
-	comment := planComment(append(all, previewWith("odd", api.RiskDeletes, "@team `x` <img src=x>\n# [a](b)"), gone))
+	comment := planComment(append(all, previewWith("odd", api.RiskDeletes, "@team `x` <img src=x>\n# [a](b)"), gone), nil)
 	rest := comment
 	for _, part := range []string{
 		"6002 of 9002 clusters", "**Harmless**: 3000", "### Deletes the cluster: 1 cluster", "### Deletes nodes",

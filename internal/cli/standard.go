@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -105,6 +106,10 @@ func newStandardExempt(g *globals) *cobra.Command {
 		}
 		exemption, outcome := &v1alpha1.Exemption{Cluster: config.Name, Until: until, Reason: string(why)}, "until "+until
 		if end {
+			covers := func(e v1alpha1.Exemption) bool { return standard.Covers(e, status.NamesOf(config)) }
+			if !slices.ContainsFunc(of.Spec.Exemptions, covers) {
+				return fmt.Errorf("%s has no exemption from Standard %s", status.TitleOf(config), of.Name)
+			}
 			exemption, outcome = nil, "no longer"
 		}
 		err = s.fleet.Standards().Exempt(cmd.Context(), of, status.NamesOf(config), exemption)

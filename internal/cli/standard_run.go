@@ -91,7 +91,7 @@ func (s *rolloutSession) planStandard(entry *specfile.Entry, scope string) (_ []
 		s.line("It would start no rollout now, because %s.", err)
 		return nil, nil
 	}
-	if of.Spec.Schedule == "" {
+	if of.Spec.Schedule == "" || report.Standard.Spec.Suspend {
 		s.line("aksflow standard run would start this rollout:")
 	} else {
 		s.line("It would start this rollout:")

@@ -23,6 +23,9 @@ func (x *Export) As(c Copy) {
 	spec.ClusterName, spec.DNSPrefix = c.ClusterName, strings.ReplaceAll(c.ClusterName, "_", "-")
 	spec.ResourceLocation, spec.ResourceGroup = c.Region, cmp.Or(c.ResourceGroup, spec.ResourceGroup)
 	x.Notes = collect.Filter(x.Notes, func(note string) bool { return strings.Contains(note, onlyOnConfig) })
+	if c.ResourceGroup == "" {
+		x.Notes = append(x.Notes, "the new cluster shares the resource group "+spec.ResourceGroup+" with the original")
+	}
 	lose := func(what, why string) { x.Notes = append(x.Notes, what+" cannot be copied, since "+why) }
 	lose("what runs in the cluster, and the roles of its identity,", "aksflow manages neither")
 	if x.live.ServicePrincipal != "" {

@@ -149,10 +149,16 @@ func (m Member) Altered(r *v1alpha1.Rollout) bool {
 	return made != nil && len(made.Fields) > 0
 }
 
-// MadeBy returns when a rollout edited a config and what it changed in the spec, if the config still has that.
-func MadeBy(r *v1alpha1.Rollout, config *api.AKSClusterConfig) (time.Time, []api.Change) {
+// MadeBy returns when a rollout edited a config, all that it changed, and the policies among that.
+// The config keeps only its last few edits.
+func MadeBy(r *v1alpha1.Rollout, config *api.AKSClusterConfig) (at time.Time, all, policies []api.Change) {
 	made := cmp.Or(editBy(config, r.UID), &rolloutEdit{})
-	return made.Time, collect.Map(made.Fields, func(a alteration) api.Change {
-		return api.Change{Field: a.String(), From: ptr.Deref(a.earlier(), ""), To: ptr.Deref(a.After, "")}
-	})
+	for _, a := range made.Fields {
+		change := api.Change{Field: a.String(), From: ptr.Deref(a.earlier(), ""), To: ptr.Deref(a.After, "")}
+		all = append(all, change)
+		if name := a.annotation(); name != "" && name != api.AnnotationSettings && !a.isRequest() {
+			policies = append(policies, change)
+		}
+	}
+	return made.Time, all, policies
 }

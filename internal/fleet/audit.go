@@ -196,12 +196,13 @@ func (m *AuditedMember) addStep(step *status.Step) {
 
 // complete adds what the config knows, where no run has told it.
 func (m *AuditedMember) complete(r *v1alpha1.Rollout, config *api.AKSClusterConfig) {
-	at, changes := edit.MadeBy(r, config)
+	at, changes, policies := edit.MadeBy(r, config)
 	m.ClusterName = cmp.Or(m.ClusterName, config.Spec.ClusterName)
-	if m.Started.IsZero() {
-		m.Changes = collect.Map(changes, func(c api.Change) AuditedChange {
-			return AuditedChange{Field: c.Field, Before: c.From, After: c.To}
-		})
+	if !m.Started.IsZero() { // No step has the policies, since Azure knows nothing of them.
+		changes = policies
+	}
+	for _, c := range changes {
+		m.Changes = append(m.Changes, AuditedChange{Field: c.Field, Before: c.From, After: c.To})
 	}
 	m.Started = cmp.Or(m.Started, at)
 }

@@ -64,6 +64,9 @@ func (f *Fleet) JudgeNow(ctx context.Context, s *v1alpha1.Standard) (_ *standard
 	s = s.DeepCopy()
 	if i := slices.IndexFunc(stored, func(other v1alpha1.Standard) bool { return other.Name == s.Name }); i >= 0 {
 		s.Status, stored = stored[i].Status, slices.Delete(stored, i, i+1)
+		if err := f.Standards().AddCommanded(ctx, s); err != nil {
+			return nil, nil, err
+		}
 	}
 	round := (&keeper.Keeper{Store: f.Standards()}).RoundFor(ctx, append(stored, *s))
 	unread, err = watch.Show(ctx, f.Editor, s.Namespace, round)

@@ -64,6 +64,9 @@ func Assign(r *v1alpha1.Rollout, clusters []Cluster) (leftOut []string, _ error)
 		}
 		// Its gates would open with nothing tried. A Standard's cluster may have gone, and the next stage then asks.
 		if len(chosen) == 0 && r.Spec.Standard == nil {
+			if stage.Name == r.Spec.Stages[0].Name {
+				return nil, failure.Refused("stage %s selects no cluster", stage.Name)
+			}
 			return nil, failure.Refused("stage %s selects no cluster that an earlier stage does not have", stage.Name)
 		}
 		if r.Spec.Releases() { // So it does if none of them holds anything.

@@ -3,6 +3,8 @@ package rollout
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/collect"
 )
@@ -29,6 +31,7 @@ const (
 // MemberStatus is what was seen of a member.
 type MemberStatus struct {
 	ClusterName string
+	UID         types.UID
 	Condition   Condition
 	// Reason is the cluster's message or its failure.
 	Reason string

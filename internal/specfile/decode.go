@@ -88,6 +88,9 @@ func (f *reader) decodeScalar(node *yaml.Node, target reflect.Value, path string
 			f.problem(node, "%s has the YAML tag %s, which aksflow does not read: put the text in quotes",
 				path, short(node.Tag))
 		}
+		if f.forKubectl && node.Style == 0 && (node.Decode(new(float64)) == nil || node.Decode(new(bool)) == nil) {
+			f.problem(node, "%s is %s, which Kubernetes takes as text only in quotes", path, short(node.Value))
+		}
 		target.SetString(node.Value)
 	}
 }

@@ -16,7 +16,11 @@ import (
 // block is the key of the spec in a Rancher management cluster.
 const block = "aksConfig"
 
+const rancherVersion = "management.cattle.io/v3"
+
 var (
+	// kindIn has the one kind that is read, for each apiVersion that has others too.
+	kindIn = map[string]string{rancherVersion: "Cluster", v1alpha1.GroupVersion.String(): v1alpha1.StandardKind.Kind}
 	// hostedBlocks are the keys of Rancher's hosted providers, which differ by a letter or two.
 	hostedBlocks = []string{block, "eksConfig", "gkeConfig", "aliConfig"}
 	objectKeys   = []string{"apiVersion", "kind", "metadata", "spec", "status"}
@@ -59,6 +63,8 @@ func (f *reader) document(node *yaml.Node) {
 	case strings.HasSuffix(kind, "List"):
 	case ours, nearest(kind, []string{api.Kind}) != "":
 		f.problem(m.get("kind"), "unknown kind %q; did you mean %q?", short(kind), api.Kind)
+	case kindIn[m.text("apiVersion")] != "" && nearest(kind, []string{kindIn[m.text("apiVersion")]}) != "":
+		f.problem(m.get("kind"), "unknown kind %q; did you mean %q?", short(kind), kindIn[m.text("apiVersion")])
 	}
 }
 
@@ -75,6 +81,9 @@ func (f *reader) object(node *yaml.Node, m mapping, mayBeConfig bool) {
 	if !isConfig {
 		inside := f.mapping(spec, "spec")
 		if !isNull(inside.get(block)) {
+			if version := m.get("apiVersion"); version != nil && version.Value != rancherVersion && !mayBeConfig {
+				f.problem(version, "the apiVersion of Rancher's Cluster is %s, not %q", rancherVersion, short(version.Value))
+			}
 			// The config gets the cluster's name, and nothing else of its metadata.
 			annotations := metadata.get("annotations")
 			f.add(node, slices.DeleteFunc(metadata, func(p pair) bool { return p.key.Value != "name" }), f.block(inside))

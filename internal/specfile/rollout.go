@@ -78,6 +78,8 @@ func (f *reader) decodeWrapped(node *yaml.Node, target reflect.Value, path strin
 		target.Duration, err = ParseDuration(node.Value)
 		if err != nil {
 			f.problem(node, "%s is %q: %v", path, short(node.Value), err)
+		} else if _, err := time.ParseDuration(node.Value); err != nil && f.forKubectl {
+			f.problem(node, "%s is %q, which Kubernetes refuses: write %s", path, node.Value, target.Duration)
 		}
 	case *runtime.RawExtension:
 		target.Raw = f.asTyped(node, path)
@@ -135,7 +137,9 @@ func (f *reader) standard(node *yaml.Node, m mapping) {
 	metadata := f.mapping(m.get("metadata"), "metadata")
 	f.checkKeys(metadata, metadataKeys, "metadata")
 	s.Name, s.Namespace = metadata.text("name"), metadata.text("namespace")
+	f.forKubectl = true
 	decodeInto(f, m.get("spec"), &s.Spec, "spec")
+	f.forKubectl = false
 	f.entries = append(f.entries, Entry{
 		Name: s.Name, Namespace: s.Namespace, Standard: s, Place: fmt.Sprintf("%s:%d", f.file, node.Line),
 	})

@@ -178,6 +178,8 @@ type reader struct {
 	file     string
 	entries  []Entry
 	problems []error
+	// forKubectl is set within an object that only kubectl applies, so that nothing passes here that fails there.
+	forKubectl bool
 
 	// sizes holds the expanded size of each anchor, and aliased sums those of all aliases.
 	sizes   map[position]int

@@ -170,7 +170,25 @@ func TestAMistakeIsNamedWithItsPlace(t *testing.T) {
 		},
 		"misspelt annotations": {"metadata: {anotations: {}}\nspec: {clusterName: a}", `f:1:12: unknown key "anotations" in metadata; did you mean "annotations"?`},
 		"a misspelt kind":      {"kind: AKSClusterConfg", `f:1:7: unknown kind "AKSClusterConfg"; did you mean "AKSClusterConfig"?`},
-		"a misspelt block":     {"aksconfig: {}", `f:1:1: unknown key "aksconfig" in the document; did you mean "aksConfig"?`},
+		"Rancher's misspelt kind": {
+			"apiVersion: management.cattle.io/v3\nkind: cluster", `f:2:7: unknown kind "cluster"; did you mean "Cluster"?`,
+		},
+		"a misspelt Standard": {
+			"apiVersion: aksflow.io/v1alpha1\nkind: Standrad", `f:2:7: unknown kind "Standrad"; did you mean "Standard"?`,
+		},
+		"Rancher's misspelt group": {
+			"apiVersion: management.catle.io/v3\nkind: Cluster\nspec: {aksConfig: {clusterName: a}}",
+			`f:1:13: the apiVersion of Rancher's Cluster is management.cattle.io/v3, not "management.catle.io/v3"`,
+		},
+		"days in a Standard": {
+			"apiVersion: aksflow.io/v1alpha1\nkind: Standard\nspec: {stages: [{soak: 1d}]}",
+			`f:3:24: spec.stages[0].soak is "1d", which Kubernetes refuses: write 24h0m0s`,
+		},
+		"a number for a Standard's text": {
+			"apiVersion: aksflow.io/v1alpha1\nkind: Standard\nspec: {require: {kubernetesVersion: 1.30}}",
+			`f:3:37: spec.require.kubernetesVersion is 1.30, which Kubernetes takes as text only in quotes`,
+		},
+		"a misspelt block": {"aksconfig: {}", `f:1:1: unknown key "aksconfig" in the document; did you mean "aksConfig"?`},
 		"Rancher's misspelt": {
 			"kind: Cluster\nspec: {aksConfg: {}}", `f:2:8: unknown key "aksConfg" in spec; did you mean "aksConfig"?`,
 		},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/collect"
@@ -58,19 +59,33 @@ func historyOf(s *v1alpha1.Standard, all []v1alpha1.Rollout) []v1alpha1.Standard
 		}
 		history = append(history, entry)
 	}
-	slices.SortStableFunc(history, func(a,
-		b v1alpha1.StandardRollout,
-	) int {
+	slices.SortStableFunc(history, func(a, b v1alpha1.StandardRollout) int {
 		return numberOf(s, a.Name) - numberOf(s, b.Name)
 	})
-	return withoutSpentGoals(history)
+	return withoutSpentGoals(history, undoneSinceRequest(own, all))
+}
+
+// undoneSinceRequest names the rollouts that were undone after a person last started one, which so overrules nothing.
+func undoneSinceRequest(own, all []v1alpha1.Rollout) (names []string) {
+	var requested time.Time
+	for _, r := range own {
+		if r.Spec.Standard.Requested {
+			requested = r.CreationTimestamp.Time
+		}
+	}
+	for _, undo := range all {
+		if undo.Spec.Undo != "" && !requested.IsZero() && undo.CreationTimestamp.After(requested) {
+			names = append(names, undo.Spec.Undo)
+		}
+	}
+	return names
 }
 
 // withoutSpentGoals keeps the goals that hold a cluster back, or would after a stop, and drops the old entries without.
-func withoutSpentGoals(history []v1alpha1.StandardRollout) (kept []v1alpha1.StandardRollout) {
+func withoutSpentGoals(history []v1alpha1.StandardRollout, undone []string) (kept []v1alpha1.StandardRollout) {
 	var overruled bool
 	for _, entry := range slices.Backward(history) {
-		if overruled || entry.Phase.Ended() && entry.Stopped == "" {
+		if overruled && !slices.Contains(undone, entry.Name) || entry.Phase.Ended() && entry.Stopped == "" {
 			entry.Goals = nil
 		}
 		// The last one that a person has started stays, since it overrules the stops before it.

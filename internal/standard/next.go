@@ -13,7 +13,6 @@ import (
 	"github.com/aksflow/aksflow/api/v1alpha1"
 	"github.com/aksflow/aksflow/internal/collect"
 	"github.com/aksflow/aksflow/internal/policy"
-	"github.com/aksflow/aksflow/internal/rollout"
 	"github.com/aksflow/aksflow/internal/text"
 )
 
@@ -88,7 +87,7 @@ func (r *Report) recentTries() map[string]try {
 			continue
 		}
 		for _, s := range past.Status.Stages {
-			for _, name := range rollout.Names(&s) {
+			for _, name := range slices.Concat(s.Done, s.Partial, s.Skipped) {
 				tries[name] = try{rollout: &past}
 			}
 			for _, m := range slices.Concat(s.Members, s.PartialAs, s.SkippedAs) {

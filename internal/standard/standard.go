@@ -86,6 +86,14 @@ func WhyExempt(s *v1alpha1.Standard, name, clusterName string, now time.Time) st
 	return ""
 }
 
+// WhyLeftAlone is [WhyExempt], or else names the Standard that the last verdict found to ask for something else.
+func WhyLeftAlone(s *v1alpha1.Standard, last Verdict, name, clusterName string, now time.Time) string {
+	if why := WhyExempt(s, name, clusterName, now); why != "" || last.State != v1alpha1.Conflicting {
+		return why
+	}
+	return last.Why
+}
+
 // DescribeExemption completes a sentence about the cluster.
 func DescribeExemption(e v1alpha1.Exemption) string {
 	return fmt.Sprintf("it is exempt until %s: %s", e.Until, e.Reason)
@@ -94,7 +102,7 @@ func DescribeExemption(e v1alpha1.Exemption) string {
 // Message is the status's, or says that there is none for this spec yet.
 func Message(s *v1alpha1.Standard) string {
 	if !Judged(s) {
-		return "No worker has judged it as it is now. " +
+		return "No worker has judged it as it is now, which takes a few seconds. " +
 			"If that lasts, check that --watch-azure is not 0, and run aksflow doctor"
 	}
 	return s.Status.Message

@@ -161,6 +161,51 @@ func TestAStoppedRolloutHoldsItsGoalUntilAPersonStartsOne(t *testing.T) {
 	}
 }
 
+func TestAnUndoHoldsAlthoughAPersonHasStartedARolloutBeforeIt(t *testing.T) {
+	w := newWorld(t)
+	w.lack("x", "dev1")
+	w.expect("dev1")
+	w.end(v1alpha1.Completed)
+	requested := w.Rollouts[0].DeepCopy()
+	requested.Name, requested.Spec.Standard.Requested, requested.CreationTimestamp.Time = "fresh-2", true, w.Now
+	undo := v1alpha1.Rollout{Spec: v1alpha1.RolloutSpec{Undo: "fresh-1"}}
+	undo.CreationTimestamp.Time = w.Now.Add(time.Hour)
+	w.Rollouts, w.Now = append(w.Rollouts, *requested, undo), w.Now.Add(week)
+	w.expect("")
+	w.says("dev1", v1alpha1.Unmet, "rollout fresh-1 was undone")
+}
+
+func TestAClusterThatARolloutNeverReachedDoesNotRest(t *testing.T) {
+	w := newWorld(t)
+	w.lack("x", "dev1")
+	w.expect("dev1")
+	w.Rollouts[0].Status.Stages = []v1alpha1.StageStatus{{Pending: []string{"dev1"}}}
+	w.end(v1alpha1.Aborted)
+	requested := w.Rollouts[0].DeepCopy()
+	requested.Name, requested.Spec.Standard.Requested = "fresh-2", true
+	requested.Status.Phase, requested.Status.Stages = v1alpha1.Completed, nil
+	w.Rollouts = append(w.Rollouts, *requested)
+	w.expect("dev1")
+}
+
+func TestTheStatusSaysWhatItsRolloutWaitsForAndCallsNothingMetThatIsNot(t *testing.T) {
+	w := newWorld(t)
+	w.lack("x", "dev1")
+	w.expect("dev1")
+	w.Rollouts[0].Status.Phase, w.Rollouts[0].Status.Message = v1alpha1.Waiting, "Stage dev needs approval"
+	w.Standard.Spec.Suspend = true
+	w.expect("")
+	if said := w.Standard.Status.Message; !strings.Contains(said, "needs approval") ||
+		!strings.Contains(said, "suspended") {
+		t.Errorf("it says %q", said)
+	}
+	w.Clusters = nil
+	w.expect("")
+	if ready := meta.FindStatusCondition(w.Standard.Status.Conditions, api.ConditionReady); ready.Reason != "NoClusters" {
+		t.Errorf("without clusters it is %+v", ready)
+	}
+}
+
 func TestTheSameIsTriedOnceADay(t *testing.T) {
 	w := newWorld(t)
 	w.Standard.Spec.Schedule = "always"

@@ -34,13 +34,17 @@ func (r *Report) Status() v1alpha1.StandardStatus {
 	}
 	need := r.needOfPerson()
 	s.Message = text.Clip(text.Plain(r.message(&s.Tally, need)), maxMessage)
-	reason := "Unmet"
+	reason, ready := "Unmet", s.Unmet+s.Unknown == 0
 	switch {
 	case r.Mistakes != nil:
 		reason = ReasonMistake
 	case need != "":
 		reason = reasonPerson
-	case s.Unmet+s.Unknown == 0:
+	case s.Total == 0:
+		reason = "NoClusters"
+	case ready && s.Pending > 0:
+		reason = "Pending"
+	case ready:
 		reason = "Met"
 	}
 	stalled := reason == ReasonMistake || reason == reasonPerson
@@ -50,7 +54,7 @@ func (r *Report) Status() v1alpha1.StandardStatus {
 	for _, c := range []struct {
 		name  string
 		holds bool
-	}{{api.ConditionReady, reason == "Met"}, {api.ConditionStalled, stalled}} {
+	}{{api.ConditionReady, ready && !stalled}, {api.ConditionStalled, stalled}} {
 		meta.SetStatusCondition(&s.Conditions, metav1.Condition{
 			Type: c.name, Status: map[bool]metav1.ConditionStatus{
 				true:  metav1.ConditionTrue,
@@ -103,6 +107,12 @@ func (r *Report) message(t *v1alpha1.Tally, need string) string {
 		return "Nothing is judged, because of a mistake in " + strings.Join(r.Mistakes, "; and in ")
 	}
 	sentences := []string{DescribeTally(t), r.outlook(t), need}
+	if t.Total == 0 {
+		sentences[0] += " in the namespace " + r.Standard.Namespace
+	}
+	if r.Standard.Spec.Suspend {
+		sentences = slices.Insert(sentences, 1, "It is suspended")
+	}
 	for _, e := range r.Standard.Spec.Exemptions {
 		if Lasts(e, r.Now) && !slices.ContainsFunc(r.rows, func(c row) bool { return Covers(e, c.Names) }) {
 			sentences = append(sentences, "An exemption names "+e.Cluster+", which is none of its clusters")
@@ -115,10 +125,8 @@ func (r *Report) message(t *v1alpha1.Tally, need string) string {
 func (r *Report) outlook(t *v1alpha1.Tally) string {
 	switch spec := &r.Standard.Spec; {
 	case r.Open() != "":
-		return "Rollout " + r.Open() + " is open"
-	case spec.Suspend:
-		return "It is suspended"
-	case t.Unmet == 0:
+		return "Rollout " + r.Open() + " is open" + r.waitOfOpen()
+	case spec.Suspend, t.Unmet == 0:
 		return ""
 	case spec.Schedule == "":
 		return "It has no schedule, so it only reports"
@@ -128,6 +136,16 @@ func (r *Report) outlook(t *v1alpha1.Tally) string {
 		return "The next rollout can start " + policy.When(opening(r.Standard, r.Now))
 	}
 	return "A rollout is about to start"
+}
+
+// waitOfOpen adds a sentence if the open rollout waits, as it may for an approval that no stage has asked for.
+func (r *Report) waitOfOpen() string {
+	for _, open := range r.Rollouts {
+		if open.Name == r.Open() && open.Status.Phase == v1alpha1.Waiting {
+			return ". " + open.Status.Message
+		}
+	}
+	return ""
 }
 
 // needOfPerson says what will not pass by itself, or is empty.

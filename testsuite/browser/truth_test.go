@@ -148,7 +148,7 @@ func TestARolloutsPageSaysWhoApprovedWhatWaitsAndWhatIsLeftOut(t *testing.T) {
 	const stages = " --approval --stage env=dev --stage env=prod --yes"
 	e.Paste(t, "aksflow rollout start q1 --kubernetes 1.30"+stages+" && aksflow rollout approve q1 --reason CHG-1234")
 	e.WaitRollout(t, "q1", v1alpha1.Waiting, "this needs approval")
-	e.Paste(t, "aksflow rollout start q2 --tag quarter=2"+stages)
+	e.Paste(t, "aksflow rollout start q2 --kubernetes 1.30 --tag quarter=2"+stages)
 	e.WaitRollout(t, "q2", v1alpha1.Waiting, "starts later")
 	_, address := serve(t, e.Environ())
 	browser, rollouts := openBrowser(t), address+"rollouts/"+rig.Namespace

@@ -67,7 +67,10 @@ func (w watched) judgesByAzure(t *testing.T) {
 	w.waitStandard(t, has.Name, "exempt until 2999-01-01: CHG-1")
 	sh.run(0, "standard", "status", has.Name, "--exit-code")
 	sh.run(0, "standard", "run", has.Name).has("there is no cluster to change")
+	sh.piping(manifest).run(0, "plan", "-f", "-", "--exit-code", "-o", "markdown").
+		has("### Standard "+has.Name, "met by 1 of 2 clusters (exempt: 1)")
 	sh.run(0, "standard", "exempt", has.Name, lacks.Name, "--end")
+	sh.run(exitError, "standard", "exempt", has.Name, lacks.Name, "--end").has("has no exemption")
 
 	w.apply(t, strings.Replace(strings.Replace(manifest, "name: ", "name: other-", 1), "platform", "shop", 1))
 	w.waitStandard(t, has.Name, "the Standard other-"+has.Name+" asks for another value of tags.owner")
@@ -101,6 +104,22 @@ func (w watched) catchesUp(t *testing.T) {
 		"--dry-run").has("Stage prod: 3 clusters")
 	sh.run(0, "upgrade", prod.Name, "--to", "stable", "--dry-run").has("1.34.2")
 	sh.run(0, "versions", prod.Name).has("is the next to leave support")
+}
+
+func (w watched) yieldsToAConflict(t *testing.T) {
+	sh, dev, prod := shellIn(t, w.Env), w.ActiveCluster(t), w.ActiveCluster(t)
+	dev.Label("env", "dev")
+	manifest := standardFor(t, `require: {tags: {owner: platform}, policies: {deletion: protect}},
+  stages: [{name: dev, selector: {matchLabels: {env: dev}}}, {name: prod, approval: true}]`, dev, prod)
+	w.apply(t, manifest)
+	sh.run(0, "standard", "run", dev.Name)
+	w.WaitRollout(t, dev.Name+"-1", v1alpha1.Waiting, "Stage prod needs approval")
+	w.apply(t, strings.Replace(strings.Replace(manifest, "name: ", "name: other-", 1), "platform", "shop", 1))
+	w.waitStandard(t, dev.Name, prod.Spec.ClusterName, "asks for another value")
+	sh.run(0, "rollout", "approve", dev.Name+"-1")
+	w.WaitRollout(t, dev.Name+"-1", v1alpha1.Completed, "1 skipped")
+	prod.ExpectWrites()
+	sh.run(0, "rollout", "report", dev.Name+"-1", "-o", "csv").has("aksflow.io/deletion,,protect")
 }
 
 func (w watched) stopsTrying(t *testing.T) {

@@ -39,6 +39,7 @@ func TestTheWatch(t *testing.T) {
 		"judges a Standard by Azure":                                          w.judgesByAzure,
 		"has a Standard catch up with a cluster":                              w.catchesUp,
 		"has a Standard stop when its change is taken back":                   w.stopsTrying,
+		"has a Standard's open rollout yield to a conflict":                   w.yieldsToAConflict,
 		"has a Standard stop when Azure keeps losing its change":              w.stopsFightingAzure,
 		"names a Standard's mistakes":                                         w.namesMistakes,
 	} {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aksflow/aksflow/api"
 	"github.com/aksflow/aksflow/api/v1alpha1"
@@ -39,9 +41,10 @@ func (d *Driver) observeStage(ctx context.Context, r *v1alpha1.Rollout, of *v1al
 	}
 	observe := func(name string) rollout.MemberStatus { return d.Observe(ctx, r, name, retries[name]) }
 	verify := func(name string) rollout.MemberStatus { return d.verify(ctx, r, name, retries[name]) }
+	verdicts := d.conflictsOf(ctx, of)
 	add := func(names []string, read func(string) rollout.MemberStatus) {
 		for i, member := range parallel.Map(names, read) {
-			member.Exempt = standard.WhyExempt(of, names[i], member.ClusterName, seen.Now)
+			member.Exempt = standard.WhyLeftAlone(of, verdicts.Of(member.UID), names[i], member.ClusterName, seen.Now)
 			seen.Members[names[i]] = member
 		}
 	}
@@ -65,6 +68,22 @@ func (d *Driver) observeStage(ctx context.Context, r *v1alpha1.Rollout, of *v1al
 	}
 	add(rollout.ToVerify(r, seen), verify)
 	return seen
+}
+
+// conflictsOf returns the Standard's last verdicts, unless every Standard that it was in conflict with has gone since.
+func (s Store) conflictsOf(ctx context.Context, of *v1alpha1.Standard) (none standard.Verdicts) {
+	conflicts := func(group v1alpha1.VerdictGroup) bool { return group.State == v1alpha1.Conflicting }
+	if !slices.ContainsFunc(of.Status.Groups, conflicts) {
+		return none
+	}
+	opposes := func(other v1alpha1.Standard) bool {
+		return rollout.OpposedField(&of.Spec.Require, &other.Spec.Require) != ""
+	}
+	var all v1alpha1.StandardList
+	if s.Kube.List(ctx, &all, client.InNamespace(of.Namespace)) == nil && !slices.ContainsFunc(all.Items, opposes) {
+		return none
+	}
+	return standard.VerdictsOf(of)
 }
 
 // verify is [Store.Observe] with a reading of Azure, which it leaves in the config's record for everybody to see.
@@ -120,6 +139,7 @@ func (s Store) Observe(ctx context.Context, r *v1alpha1.Rollout, name, retry str
 	now := c.Describe()
 	seen := rollout.MemberStatus{
 		ClusterName: m.Spec.ClusterName,
+		UID:         m.UID,
 		Condition:   conditionOf(&now),
 		Reason:      now.Reason(),
 		Unready:     cmp.Or(now.Unhealthy, m.Owned.Unready()),

@@ -65,14 +65,15 @@ func (k *Keeper) Begin(ctx context.Context) (*Round, error) {
 	return k.RoundFor(ctx, all), err
 }
 
-// Changed reports whether a Standard has been made or edited since the last round began.
+// Changed reports whether a Standard has been made, edited or deleted since the last round began.
 func (k *Keeper) Changed(ctx context.Context) bool {
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(v1alpha1.StandardKind.Kind + "List"))
-	_ = k.Kube.List(ctx, list, client.InNamespace(k.Configs.Scope)) // The next round reports a failure.
-	return slices.ContainsFunc(list.Items, func(s metav1.PartialObjectMetadata) bool {
-		return k.generations[s.UID] != s.Generation
-	})
+	if k.Kube.List(ctx, list, client.InNamespace(k.Configs.Scope)) != nil {
+		return false // The next round reports the failure.
+	}
+	edited := func(s metav1.PartialObjectMetadata) bool { return k.generations[s.UID] != s.Generation }
+	return len(list.Items) != len(k.generations) || slices.ContainsFunc(list.Items, edited)
 }
 
 // End stores the status of each Standard, and starts the rollouts that are due.

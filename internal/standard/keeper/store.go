@@ -1,11 +1,15 @@
 package keeper
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -72,6 +76,32 @@ func (s Store) change(ctx context.Context, of *v1alpha1.Standard, edit func(*v1a
 		}
 		edited := now.DeepCopy()
 		edit(&edited.Spec)
-		return s.Kube.Patch(ctx, edited, client.MergeFromWithOptions(now, client.MergeFromWithOptimisticLock{}))
+		patch := client.MergeFromWithOptions(now, client.MergeFromWithOptimisticLock{})
+		return s.Kube.Patch(ctx, edited, patch, client.FieldOwner(commands))
 	})
+}
+
+// commands is the field manager of what aksflow's commands set in a Standard's spec.
+const commands = "aksflow"
+
+// AddCommanded gives a Standard from a file the exemptions and the suspension that applying it would leave in place.
+func (s Store) AddCommanded(ctx context.Context, file *v1alpha1.Standard) error {
+	var stored, applied v1alpha1.Standard
+	if err := s.Kube.Get(ctx, client.ObjectKeyFromObject(file), &stored); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	// kubectl removes what the file had last time. Only kubectl leaves this annotation.
+	_ = json.Unmarshal([]byte(stored.Annotations[corev1.LastAppliedConfigAnnotation]), &applied)
+	commanded := func(field string) bool {
+		return slices.ContainsFunc(stored.ManagedFields, func(m metav1.ManagedFieldsEntry) bool {
+			return m.Manager == commands && m.FieldsV1 != nil && bytes.Contains(m.FieldsV1.Raw, []byte(`"f:`+field+`"`))
+		})
+	}
+	if file.Spec.Exemptions == nil && applied.Spec.Exemptions == nil && commanded("exemptions") {
+		file.Spec.Exemptions = stored.Spec.Exemptions
+	}
+	if !applied.Spec.Suspend && commanded("suspend") {
+		file.Spec.Suspend = file.Spec.Suspend || stored.Spec.Suspend
+	}
+	return nil
 }
