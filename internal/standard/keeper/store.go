@@ -1,11 +1,11 @@
 package keeper
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -94,7 +94,7 @@ func (s Store) AddCommanded(ctx context.Context, file *v1alpha1.Standard) error 
 	_ = json.Unmarshal([]byte(stored.Annotations[corev1.LastAppliedConfigAnnotation]), &applied)
 	commanded := func(field string) bool {
 		return slices.ContainsFunc(stored.ManagedFields, func(m metav1.ManagedFieldsEntry) bool {
-			return m.Manager == commands && m.FieldsV1 != nil && bytes.Contains(m.FieldsV1.Raw, []byte(`"f:`+field+`"`))
+			return m.Manager == commands && m.FieldsV1 != nil && strings.Contains(m.FieldsV1.GetRawString(), `"f:`+field+`"`)
 		})
 	}
 	if file.Spec.Exemptions == nil && applied.Spec.Exemptions == nil && commanded("exemptions") {
