@@ -179,13 +179,12 @@ func (p *Proposal) listPools(concerned func(*aks.Pool) bool) {
 	}
 	r := &p.config.Record
 	for _, pool := range p.live.Pools {
-		_, dropped := r.Owned.Pools[pool.Name]
-		temporary := record.OwnerOf(r, pool.Name) != pool.Name
-		if entry := record.ReplacementOf(r, pool.Name); entry != nil {
-			// The pool stays once its successor has left the spec.
-			dropped = p.lists(entry.With) || record.DeletionFailed(r, pool.Name)
-			temporary = temporary || dropped
-		}
+		_, owned := r.Owned.Pools[pool.Name]
+		// A replacement that is given up leaves its old pool, which the settled spec then lacks already.
+		stayed := r.Settled != nil && r.Settled.NodePools != nil && plan.FindPool(r.Settled.NodePools, pool.Name) == nil &&
+			!slices.Contains(r.Added, pool.Name)
+		dropped := owned && !stayed
+		temporary := record.OwnerOf(r, pool.Name) != pool.Name || record.ReplacementOf(r, pool.Name) != nil
 		goes := !first && dropped || temporary || pool.State == aks.Deleting ||
 			plan.FindPool(p.before.NodePools, pool.Name) != nil
 		if p.lists(pool.Name) || goes || !first && !concerned(&pool) {
