@@ -38,7 +38,10 @@ func (u Undo) draft(ctx context.Context, p *Proposal) error {
 	}
 	p.live = in.Observed
 	spec, found := u.withoutCause(p, in)
-	if !found || in.Record.Replacements != nil { // A replacement goes back as a whole, if that is still possible.
+	samePools := slices.EqualFunc(spec.NodePools, p.before.NodePools,
+		func(a, b api.NodePool) bool { return a.Name == b.Name })
+	// A replacement that is the cause goes back as a whole, if that is still possible.
+	if !found || in.Record.Replacements != nil && !samePools {
 		if err := u.retract(ctx, p, in); err != nil {
 			return err
 		}

@@ -57,7 +57,7 @@ func (sit *situation) followRenewal() {
 	case state == aks.Succeeded && record.Arrived(w):
 		record.FinishTask(&sit.Record, renewal.Task)
 		record.Verified(&sit.Record, "")
-	case state == aks.Succeeded:
+	case state == aks.Succeeded, state.Broken() && !record.Arrived(w):
 		w.Failure = fmt.Sprintf("aksflow asked Azure to %s and got no answer, so it cannot tell whether that was done. "+
 			"Look in the cluster's activity log. Then retry to send it again, or run aksflow undo %s",
 			renewal.action, sit.Name)

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -232,6 +233,9 @@ func patchMetadata(object client.Object, data []byte) (p mergePatch, _ error) {
 		return p, notFound(object.GetName())
 	}
 	annotations := collect.Merge(nil, object.GetAnnotations())
+	if bytes.Contains(data, []byte(`"annotations":null`)) { // So a patch removes the last one.
+		clear(annotations)
+	}
 	for name, value := range p.Metadata.Annotations {
 		delete(annotations, name)
 		if value != nil {
