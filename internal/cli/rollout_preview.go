@@ -134,10 +134,11 @@ func (p *printer) heldSteps(members []*edit.Proposal) []*edit.Proposal {
 	titles := map[string][]string{}
 	keyOf := func(m *edit.Proposal) string { return fmt.Sprint(m.Steps, m.Notes) }
 	for _, m := range collect.Filter(members, (*edit.Proposal).Ready) {
-		if titles[keyOf(m)] == nil {
+		key := keyOf(m)
+		if titles[key] == nil {
 			firsts = append(firsts, m)
 		}
-		titles[keyOf(m)] = append(titles[keyOf(m)], m.Title())
+		titles[key] = append(titles[key], m.Title())
 	}
 	for _, m := range firsts {
 		p.line("  %s:", text.List(titles[keyOf(m)], listedMembers))

@@ -70,13 +70,14 @@ func (p *Proposal) remember(r *v1alpha1.Rollout) {
 			}
 		}
 	}
+	stored := editsOf(p.config.AKSClusterConfig)
 	if r.Spec.Standard != nil {
 		made.Standard, made.Reapplied = r.Spec.Standard.Name, collect.Keys(p.request.Apply)
-		made.countRepeats(editsOf(p.config.AKSClusterConfig))
+		made.countRepeats(stored)
 	}
 	edits := []rolloutEdit{made}
 	var size int
-	for _, e := range editsOf(p.config.AKSClusterConfig) {
+	for _, e := range stored {
 		data, _ := json.Marshal(e) // Plain data cannot fail.
 		size += len(data)
 		lastOfStandard := e.Standard != "" && lastEditBy(edits, e.Standard) == nil

@@ -28,8 +28,9 @@ type release struct{ rollout *v1alpha1.Rollout }
 
 func (x release) draft(_ context.Context, p *Proposal) error {
 	p.live = &aks.Cluster{}
-	hold := p.config.Describe().Held
-	switch now := p.config.Describe(); {
+	now := p.config.Describe()
+	hold := now.Held
+	switch {
 	case hold == nil && now.State.Failed():
 		return failure.Refused("%s", now.Problem)
 	case hold == nil && !p.config.Settled(): // A run or a pause hides what it holds.

@@ -125,8 +125,9 @@ func Allowed(r *v1alpha1.Rollout, member string) []string {
 
 // CheckTried returns an [UntriedError] unless the member may get those versions and images.
 func CheckTried(r *v1alpha1.Rollout, member string, gets []string) error {
-	if allowed := Allowed(r, member); allowed != nil && without(gets, allowed) != nil {
-		return UntriedError(without(gets, allowed))
+	allowed := Allowed(r, member)
+	if untried := without(gets, allowed); allowed != nil && untried != nil {
+		return UntriedError(untried)
 	}
 	return nil
 }

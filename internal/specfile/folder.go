@@ -102,7 +102,7 @@ func readInFolder(file string) ([]Entry, error) {
 	case err != nil:
 		return nil, err
 	case bytes.IndexByte(data, 0) >= 0:
-		return nil, fmt.Errorf("%s is not UTF-8, nor UTF-16 with a byte-order mark: save it as UTF-8", file)
+		return nil, fmt.Errorf("%s %w", file, errNotText)
 
 	case !aboutUs.Match(data):
 		return nil, nil

@@ -39,16 +39,15 @@ func (f *reader) document(node *yaml.Node) {
 		return
 	}
 	m := f.mapping(node, "a document")
-	kind := m.text("kind")
-	ours := strings.HasPrefix(m.text("apiVersion"), api.GroupVersion.Group+"/")
+	kind, version := m.text("kind"), m.text("apiVersion")
+	ours := strings.HasPrefix(version, api.GroupVersion.Group+"/")
 	switch {
 	case m == nil:
 	case m.get("items") != nil:
 		f.document(m.get("items"))
 	case jsonSize(node) > maxObjectSize:
 		f.problem(node, "%v", tooLargeError{})
-	case kind == v1alpha1.StandardKind.Kind &&
-		(m.text("apiVersion") == "" || strings.Contains(m.text("apiVersion"), "aksflow")):
+	case kind == v1alpha1.StandardKind.Kind && (version == "" || strings.Contains(version, "aksflow")):
 		f.standard(node, m)
 	case kind == api.Kind:
 		f.object(node, m, true)
@@ -63,8 +62,8 @@ func (f *reader) document(node *yaml.Node) {
 	case strings.HasSuffix(kind, "List"):
 	case ours, nearest(kind, []string{api.Kind}) != "":
 		f.problem(m.get("kind"), "unknown kind %q; did you mean %q?", short(kind), api.Kind)
-	case kindIn[m.text("apiVersion")] != "" && nearest(kind, []string{kindIn[m.text("apiVersion")]}) != "":
-		f.problem(m.get("kind"), "unknown kind %q; did you mean %q?", short(kind), kindIn[m.text("apiVersion")])
+	case kindIn[version] != "" && nearest(kind, []string{kindIn[version]}) != "":
+		f.problem(m.get("kind"), "unknown kind %q; did you mean %q?", short(kind), kindIn[version])
 	}
 }
 

@@ -106,12 +106,16 @@ func readText(file string, r io.Reader, limit int) ([]byte, error) {
 	}
 	data, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), raw)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not UTF-8, nor UTF-16 with a byte-order mark: save it as UTF-8", file)
+		return nil, fmt.Errorf("%s %w", file, errNotText)
 	}
 	return data, nil
 }
 
-var errNoSpec = errors.New("holds no " + api.Kind + ", Rancher cluster with an aksConfig, or aksConfig block")
+// Each follows the name of a file.
+var (
+	errNotText = errors.New("is not UTF-8, nor UTF-16 with a byte-order mark: save it as UTF-8")
+	errNoSpec  = errors.New("holds no " + api.Kind + ", Rancher cluster with an aksConfig, or aksConfig block")
+)
 
 // parser hands over nodes, which keep each scalar's place and its text as written.
 type parser func(data []byte, visit func(*yaml.Node)) error

@@ -123,25 +123,25 @@ func (r *Report) message(t *v1alpha1.Tally, need string) string {
 
 // outlook says what will be done about the clusters that do not meet it.
 func (r *Report) outlook(t *v1alpha1.Tally) string {
-	switch spec := &r.Standard.Spec; {
-	case r.Open() != "":
-		return "Rollout " + r.Open() + " is open" + r.waitOfOpen()
+	switch spec, open, opens := &r.Standard.Spec, r.Open(), opening(r.Standard, r.Now); {
+	case open != "":
+		return "Rollout " + open + " is open" + r.waitOf(open)
 	case spec.Suspend, t.Unmet == 0:
 		return ""
 	case spec.Schedule == "":
 		return "It has no schedule, so it only reports"
 	case !slices.ContainsFunc(r.rows, func(c row) bool { return c.due(false) }):
 		return "No rollout can take the others now"
-	case opening(r.Standard, r.Now).After(r.Now):
-		return "The next rollout can start " + policy.When(opening(r.Standard, r.Now))
+	case opens.After(r.Now):
+		return "The next rollout can start " + policy.When(opens)
 	}
 	return "A rollout is about to start"
 }
 
-// waitOfOpen adds a sentence if the open rollout waits, as it may for an approval that no stage has asked for.
-func (r *Report) waitOfOpen() string {
+// waitOf adds a sentence if that rollout waits, as it may for an approval that no stage has asked for.
+func (r *Report) waitOf(name string) string {
 	for _, open := range r.Rollouts {
-		if open.Name == r.Open() && open.Status.Phase == v1alpha1.Waiting {
+		if open.Name == name && open.Status.Phase == v1alpha1.Waiting {
 			return ". " + open.Status.Message
 		}
 	}

@@ -47,8 +47,9 @@ func (s *site) showStandard(r *http.Request) (view, error) {
 	p := &standardPage{Standard: *found, Filter: filterOf(r.URL.Query())}
 	require, _ := yaml.Marshal(p.Spec.Require) // It has just been decoded.
 	p.Require = string(require)
-	p.Reading = fleet.OldestReading(p.Standard, s.live.Clusters(), s.fleet.Configs.Readings(r.Context(), p.Namespace))
-	rows := fleet.RowsOf(p.Standard, s.live.Clusters())
+	clusters := s.live.Clusters()
+	p.Reading = fleet.OldestReading(p.Standard, clusters, s.fleet.Configs.Readings(r.Context(), p.Namespace))
+	rows := fleet.RowsOf(p.Standard, clusters)
 	for _, state := range standard.Standings {
 		in := collect.Filter(rows, func(row standard.Row) bool { return row.State == state })
 		if in != nil || state == v1alpha1.Met || state == v1alpha1.Unmet {

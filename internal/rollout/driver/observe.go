@@ -161,8 +161,9 @@ func (s Store) Observe(ctx context.Context, r *v1alpha1.Rollout, name, retry str
 	}
 	if r.Spec.Standard != nil && (r.Spec.Change.AsksForImages() || r.Spec.Change.AsksForVersions()) {
 		// By the time that held steps could start, Azure may have another image than the earlier stages run.
-		if pol, at := c.Policy(), time.Now(); pol.Next(at).Start.After(at) {
-			seen.Opens = pol.Next(at).Start
+		pol, at := c.Policy(), time.Now()
+		if opens := pol.Next(at).Start; opens.After(at) {
+			seen.Opens = opens
 		}
 	}
 	switch {
